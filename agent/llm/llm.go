@@ -1,0 +1,111 @@
+// Package llm is the contract between the agent and a language model. The providers are in
+// its subfolders.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Model answers requests. It is safe for concurrent use.
+type Model interface {
+	// Complete returns one whole response, or an [*Error], or the context's error. It retries
+	// passing faults itself. While text streams in, it calls progress, if not nil, with all
+	// the visible text of the current attempt; progress must not block.
+	Complete(ctx context.Context, req Request, progress func(text string)) (Response, error)
+	// ContextTokens is the size of the model's context: as configured, else as the server
+	// tells, else 32,768.
+	ContextTokens(ctx context.Context) int
+	// Name is the model's name at its provider.
+	Name() string
+}
+
+// Request is everything that the model sees. Equal requests are sent as equal bytes, and a
+// request that only adds messages begins with the bytes of the one before.
+type Request struct {
+	System   string
+	Tools    []Tool
+	Messages []Message
+}
+
+// Tool describes an action that the model may propose.
+type Tool struct {
+	Name, Description string
+	Schema            json.RawMessage
+}
+
+// Role says who a Message is from.
+type Role string
+
+// The roles of a Message.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	// Result answers one call. An assistant's calls are directly followed by their results.
+	Result Role = "result"
+)
+
+// Message is one entry of a history. Several user messages may follow each other.
+type Message struct {
+	Role Role
+	Text string
+	// Calls are an assistant's tool calls.
+	Calls []Call
+	// Extra is what a provider wants back with an assistant's message, such as thinking
+	// blocks. It is JSON that only that provider reads; others ignore it.
+	Extra json.RawMessage
+	// CallID and Failed belong to a Result.
+	CallID string
+	Failed bool
+}
+
+// Call is one tool call.
+type Call struct {
+	// ID is never empty, and is unique within its message.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Input is as the model wrote it, and so may not be valid JSON. A call written with no
+	// arguments at all has "{}".
+	Input string `json:"input"`
+	// Extra is as in Message: a thought signature, for one.
+	Extra json.RawMessage `json:"extra,omitempty"`
+}
+
+// Response is an assistant's message, with text or calls or both, and what it cost.
+type Response struct {
+	Message Message
+	Usage   Usage
+	// Truncated says that the text stopped at the model's output limit. Such a response has
+	// no calls.
+	Truncated bool
+}
+
+// Usage counts tokens. Input includes the cached ones.
+type Usage struct{ Input, Cached, Output int64 }
+
+// Fault is the kind of a failure, from which the user's sentence is chosen.
+type Fault string
+
+// The kinds of failure.
+const (
+	Unreachable  Fault = "unreachable"   // no connection, a timeout or a broken stream
+	Overloaded   Fault = "overloaded"    // 429 or 5xx
+	Unauthorized Fault = "unauthorized"  // the key was refused
+	NoCredit     Fault = "no credit"     // the account's credit or quota is used up
+	UnknownModel Fault = "unknown model" // the server has no such model or address
+	TooLong      Fault = "too long"      // the request does not fit the context
+	Empty        Fault = "empty"         // no text and no whole call came back
+	Rejected     Fault = "rejected"      // any other refusal
+)
+
+// Error is a failure that is left after retrying.
+type Error struct {
+	Fault Fault
+	// Status is the HTTP status, or zero.
+	Status int
+	// Detail is the provider's own explanation, on one line and without the API key. It may
+	// quote the request, so Error leaves it out and it is never logged.
+	Detail string
+}
+
+func (e *Error) Error() string { return "model request failed: " + string(e.Fault) }

@@ -1,0 +1,28 @@
+// Package backoff is Bridge's one policy for trying again.
+package backoff
+
+import (
+	"context"
+	"time"
+)
+
+// Delay is the pause after a number of failures in a row, counted from 1. Pauses double from
+// 250 ms, stay under 5 s for more than the first minute, and are 30 s from then on.
+func Delay(failures int) time.Duration {
+	if failures > 20 {
+		return 30 * time.Second
+	}
+	return 250 * time.Millisecond << min(max(failures-1, 0), 4)
+}
+
+// Sleep waits for d. It returns the context's error if that ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
