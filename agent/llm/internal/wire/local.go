@@ -1,0 +1,70 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"strings"
+)
+
+// unloadedContext is the smallest context that Ollama and LM Studio give a model by default.
+// Guessing higher would have them drop the start of the prompt without a word.
+const unloadedContext = 4096
+
+// LocalSize asks llama-server, Ollama and LM Studio, in their own APIs, for the context that a
+// model runs with. That is often far less than it was trained for.
+func (c *Client) LocalSize(ctx context.Context, root, model string) Size {
+	for _, ask := range []func(context.Context, string, string) Size{c.askLlama, c.askOllama, c.askLMStudio} {
+		if size := ask(ctx, root, model); size.Tokens > 0 {
+			return size
+		}
+	}
+	return Size{}
+}
+
+func (c *Client) askLlama(ctx context.Context, root, model string) Size {
+	type properties struct {
+		Slot struct {
+			Context int `json:"n_ctx"`
+		} `json:"default_generation_settings"`
+	}
+	props, _ := Get[properties](ctx, c, root+"/props?model="+url.QueryEscape(model))
+	return Size{Tokens: props.Slot.Context}
+}
+
+func (c *Client) askOllama(ctx context.Context, root, model string) Size {
+	type running struct {
+		Models []struct {
+			Name          string `json:"name"`
+			ContextLength int    `json:"context_length"`
+		} `json:"models"`
+	}
+	loaded, err := Get[running](ctx, c, root+"/api/ps")
+	// A cloud model is never loaded, and runs with its whole context.
+	if err != nil || loaded.Models == nil || strings.HasSuffix(model, "cloud") {
+		return Size{}
+	}
+	for _, entry := range loaded.Models {
+		if strings.EqualFold(entry.Name, model) || strings.EqualFold(entry.Name, model+":latest") {
+			return Size{Tokens: cmp.Or(entry.ContextLength, unloadedContext)}
+		}
+	}
+	return Size{Tokens: unloadedContext, Guess: true}
+}
+
+func (c *Client) askLMStudio(ctx context.Context, root, model string) Size {
+	type known struct {
+		Data []struct {
+			ID     string `json:"id"`
+			State  string `json:"state"`
+			Loaded int    `json:"loaded_context_length"`
+		} `json:"data"`
+	}
+	list, _ := Get[known](ctx, c, root+"/api/v0/models")
+	for _, entry := range list.Data {
+		if entry.ID == model && entry.State != "" {
+			return Size{Tokens: cmp.Or(entry.Loaded, unloadedContext), Guess: entry.Loaded == 0}
+		}
+	}
+	return Size{}
+}

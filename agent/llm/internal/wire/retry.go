@@ -1,0 +1,90 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"bridge/agent/llm"
+	"bridge/internal/backoff"
+)
+
+const (
+	// maxRetries makes the pauses add up to just under 4 s.
+	maxRetries = 4
+	// maxPauses is the most that a person is kept waiting at the server's request.
+	maxPauses = time.Minute
+)
+
+// Decoder builds the reply of one attempt from its events.
+type Decoder interface {
+	// Event takes the data of one event, and reports whether it ends the stream.
+	Event(data []byte) (last bool, err error)
+	// Whole reports whether the model has said why it stopped.
+	Whole() bool
+	// Response returns the reply, once the stream is over.
+	Response() (llm.Response, error)
+}
+
+// Exchange is one request in a provider's format.
+type Exchange struct {
+	URL string
+	// Encode returns the body, with its history in the given form.
+	Encode     func(Form) ([]byte, error)
+	NewDecoder func() Decoder
+}
+
+// Complete sends the request until it succeeds or its fault is not worth another try. A
+// refused request is never repeated, but a history that the server objects to is offered
+// again in [Plain] form: otherwise every later turn of that dialog would fail too.
+func (c *Client) Complete(ctx context.Context, exchange Exchange) (llm.Response, error) {
+	body, err := exchange.Encode(Full)
+	if err != nil {
+		return llm.Response{}, &llm.Error{Fault: llm.Rejected, Detail: err.Error()}
+	}
+	var paused time.Duration
+	for failures := 1; ; failures++ {
+		response, err := c.attempt(ctx, exchange, body)
+		if err == nil {
+			return response, nil
+		}
+		if ctx.Err() != nil {
+			return llm.Response{}, ctx.Err()
+		}
+		f := asFailure(err)
+		if f.blamesHistory() {
+			if plain, err := exchange.Encode(Plain); err == nil && !bytes.Equal(plain, body) {
+				body = plain
+				continue
+			}
+		}
+		pause := max(f.after, backoff.Delay(failures))
+		if paused += pause; failures > f.retries || paused > maxPauses {
+			return llm.Response{}, c.public(f)
+		}
+		if err := backoff.Sleep(ctx, pause); err != nil {
+			return llm.Response{}, err
+		}
+	}
+}
+
+func (c *Client) attempt(ctx context.Context, exchange Exchange, body []byte) (llm.Response, error) {
+	decoder := exchange.NewDecoder()
+	if err := c.stream(ctx, exchange.URL, body, decoder); err != nil {
+		return llm.Response{}, err
+	}
+	return decoder.Response()
+}
+
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, time.Hour.Seconds()) * float64(time.Second))
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return min(time.Until(at), time.Hour)
+	}
+	return 0
+}

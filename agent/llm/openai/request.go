@@ -1,0 +1,98 @@
+package openai
+
+import (
+	"encoding/json"
+	"strings"
+
+	"bridge/agent/llm"
+	"bridge/agent/llm/internal/wire"
+)
+
+const maxIDLength = 40
+
+// unsigned is Google's stand-in for the signature of a call that Gemini did not write.
+const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+
+type request struct {
+	Model         string `json:"model"`
+	Stream        bool   `json:"stream"`
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
+	Tools []tool `json:"tools,omitempty"`
+	// Messages come last, so that a longer history begins with the bytes of a shorter one.
+	Messages []message `json:"messages"`
+}
+
+type tool struct {
+	Type     string `json:"type"`
+	Function struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		Parameters  json.RawMessage `json:"parameters,omitempty"`
+	} `json:"function"`
+}
+
+type message struct {
+	Role    string `json:"role"`
+	CallID  string `json:"tool_call_id,omitempty"`
+	Content string `json:"content"`
+	Calls   []call `json:"tool_calls,omitempty"`
+	extra
+}
+
+// extra is what a server wants back with an assistant's message.
+type extra struct {
+	ReasoningContent string            `json:"reasoning_content,omitempty"`
+	ReasoningDetails []reasoningDetail `json:"reasoning_details,omitempty"`
+	ExtraContent     json.RawMessage   `json:"extra_content,omitempty"`
+}
+
+type call struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
+}
+
+func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
+	history := wire.History(req.Messages, form, func(id string) bool { return len(id) <= maxIDLength })
+	body := request{Model: m.name, Stream: true, Messages: make([]message, 0, len(history)+1)}
+	body.StreamOptions.IncludeUsage = true
+	for _, offered := range req.Tools {
+		t := tool{Type: "function"}
+		t.Function.Name, t.Function.Description, t.Function.Parameters = offered.Name, offered.Description, offered.Schema
+		body.Tools = append(body.Tools, t)
+	}
+	if req.System != "" {
+		body.Messages = append(body.Messages, message{Role: "system", Content: req.System})
+	}
+	for _, stored := range history {
+		body.Messages = append(body.Messages, m.message(stored))
+	}
+	return wire.Encode(&body)
+}
+
+func (m *model) message(stored llm.Message) message {
+	if stored.Role == llm.Result {
+		// This API has no flag for a failure.
+		if stored.Failed && !strings.HasPrefix(stored.Text, "Error") {
+			stored.Text = "Error: " + stored.Text
+		}
+		return message{Role: "tool", CallID: stored.CallID, Content: stored.Text}
+	}
+	out := message{Role: string(stored.Role), Content: stored.Text, extra: wire.Open[extra](m.origin, stored.Extra)}
+	for i, made := range stored.Calls {
+		c := call{ID: made.ID, Type: "function", ExtraContent: wire.Open[json.RawMessage](m.origin, made.Extra)}
+		c.Function.Name, c.Function.Arguments = made.Name, made.Input
+		// Gemini refuses a message whose first call has no signature.
+		if i == 0 && c.ExtraContent == nil && strings.HasPrefix(strings.TrimPrefix(m.name, "models/"), "gemini") {
+			c.ExtraContent = json.RawMessage(unsigned)
+		}
+		out.Calls = append(out.Calls, c)
+	}
+	return out
+}
