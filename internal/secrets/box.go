@@ -1,0 +1,98 @@
+// Package secrets encrypts the secrets that Bridge stores, and takes secrets out of text.
+package secrets
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	keyFile = "secret.key"
+	keySize = 32
+)
+
+// Box seals and unseals with the key of one home. It is safe for concurrent use.
+type Box struct {
+	aead cipher.AEAD
+	path string
+}
+
+// Open reads the home's key, creating it at the first use. A damaged key file is never replaced.
+func Open(home string) (*Box, error) {
+	path := filepath.Join(home, keyFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := createKey(path); err != nil {
+			return nil, fmt.Errorf("create the secret key: %w", err)
+		}
+		text, err = os.ReadFile(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the secret key: %w", err)
+	}
+	key, err := hex.DecodeString(strings.Trim(string(text), "\ufeff \t\r\n"))
+	if err != nil || len(key) != keySize {
+		return nil, fmt.Errorf("the secret key in %s is damaged; restore the file from a copy, "+
+			"or delete it and enter the secrets again with `bridge setup`", path)
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	if err != nil {
+		return nil, err
+	}
+	return &Box{aead: aead, path: path}, nil
+}
+
+// createKey links a finished file into place. A link never replaces, so the first process wins.
+func createKey(path string) error {
+	home := filepath.Dir(path)
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(home, keyFile+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	key := make([]byte, keySize)
+	rand.Read(key)
+	_, err = fmt.Fprintf(draft, "%x\n", key)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	folder, err := os.Open(home)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return folder.Sync()
+}
+
+// Seal encrypts a value so that it opens only under the same name.
+func (b *Box) Seal(name, value string) []byte {
+	return b.aead.Seal(nil, nil, []byte(value), []byte(name))
+}
+
+// Unseal returns the value that Seal was given.
+func (b *Box) Unseal(name string, sealed []byte) (string, error) {
+	value, err := b.aead.Open(nil, nil, sealed, []byte(name))
+	if err != nil {
+		return "", fmt.Errorf("the stored %s does not open with the key in %s; "+
+			"copy in the key file that it was saved with, or enter it again with `bridge setup`", name, b.path)
+	}
+	return string(value), nil
+}
