@@ -1,0 +1,144 @@
+// Package setup asks the questions of the first run. It stores nothing itself.
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/mdp/qrterminal/v3"
+	"github.com/muesli/cancelreader"
+	"golang.org/x/term"
+)
+
+// ErrInterrupted is what a prompt returns after Ctrl-C or Ctrl-D. It is a [context.Canceled].
+var ErrInterrupted = fmt.Errorf("setup was interrupted: %w", context.Canceled)
+
+// Terminal asks one question at a time. However a prompt ends, the terminal is left as it was
+// found, and nothing goes on reading it.
+type Terminal struct{ in, out *os.File }
+
+// NewTerminal returns a Terminal. Prompts fail if in is not a terminal.
+func NewTerminal(in, out *os.File) *Terminal { return &Terminal{in, out} }
+
+// Printf prints between prompts.
+func (t *Terminal) Printf(format string, args ...any) { _, _ = fmt.Fprintf(t.out, format, args...) }
+
+// ShowLink prints a link below its QR code.
+func (t *Terminal) ShowLink(url string) {
+	var code strings.Builder
+	qrterminal.GenerateHalfBlock(url, qrterminal.L, &code)
+	for line := range strings.Lines(code.String()) {
+		// White on black whatever the terminal's theme, as some cameras read no inverted code.
+		t.Printf("\x1b[97;40m%s\x1b[0m\n", strings.TrimSuffix(line, "\n"))
+	}
+	t.Printf("%s\n", url)
+}
+
+// Ask returns a line without its outer spaces, or fallback for an empty one.
+func (t *Terminal) Ask(ctx context.Context, question, fallback string) (string, error) {
+	if fallback != "" {
+		question += " [" + fallback + "]"
+	}
+	answer, err := t.readLine(ctx, question+": ", false)
+	if err != nil {
+		return "", err
+	}
+	return cmp.Or(answer, fallback), nil
+}
+
+// AskSecret is Ask without showing what is typed.
+func (t *Terminal) AskSecret(ctx context.Context, question string) (string, error) {
+	return t.readLine(ctx, question+" (hidden): ", true)
+}
+
+// Confirm asks for yes or no.
+func (t *Terminal) Confirm(ctx context.Context, question string, fallback bool) (bool, error) {
+	hint := " [y/N] "
+	if fallback {
+		hint = " [Y/n] "
+	}
+	for {
+		answer, err := t.readLine(ctx, question+hint, false)
+		if err != nil {
+			return false, err
+		}
+		switch strings.ToLower(answer) {
+		case "":
+			return fallback, nil
+		case "y", "yes":
+			return true, nil
+		case "n", "no":
+			return false, nil
+		}
+		t.Printf("Type y or n.\n")
+	}
+}
+
+// Choose returns the index of one of the options. The first is the default.
+func (t *Terminal) Choose(ctx context.Context, question string, options ...string) (int, error) {
+	t.Printf("%s\n", question)
+	for i, option := range options {
+		t.Printf("  %d) %s\n", i+1, option)
+	}
+	for {
+		answer, err := t.Ask(ctx, "Number", "1")
+		if err != nil {
+			return 0, err
+		}
+		if number, _ := strconv.Atoi(answer); number >= 1 && number <= len(options) {
+			return number - 1, nil
+		}
+		t.Printf("Type a number from 1 to %d.\n", len(options))
+	}
+}
+
+func (t *Terminal) readLine(ctx context.Context, prompt string, hidden bool) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	fd := int(t.in.Fd())
+	cooked, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", fmt.Errorf("setup needs a terminal: %w", err)
+	}
+	defer func() { _ = term.Restore(fd, cooked) }()
+	input, err := cancelreader.NewReader(t.in)
+	if err != nil {
+		return "", err
+	}
+	defer input.Close()
+	defer context.AfterFunc(ctx, func() { input.Cancel() })()
+
+	// Reading byte by byte leaves what was typed ahead for the next reader.
+	editor := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{oneByte{input}, t.out}, prompt)
+	if width, height, err := term.GetSize(fd); err == nil && width > 0 {
+		_ = editor.SetSize(width, height)
+	}
+	var line string
+	if hidden {
+		line, err = editor.ReadPassword(prompt)
+	} else {
+		line, err = editor.ReadLine()
+	}
+	if err == nil || errors.Is(err, term.ErrPasteIndicator) {
+		return strings.TrimSpace(line), nil
+	}
+	t.Printf("\r\n")
+	if errors.Is(err, io.EOF) {
+		err = ErrInterrupted
+	}
+	return "", cmp.Or(ctx.Err(), err)
+}
+
+type oneByte struct{ io.Reader }
+
+func (r oneByte) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), 1)]) }
