@@ -1,0 +1,108 @@
+package mailio
+
+import (
+	"bytes"
+	"io"
+	"mime"
+	"net/mail"
+	"regexp"
+	"strings"
+
+	"github.com/emersion/go-message/charset"
+	"github.com/jhillyerd/enmime/v2"
+)
+
+// Header is a mail's header fields in their order, which tells what a receiver added from
+// what a sender wrote.
+type Header []Field
+
+// Field is one header field, unfolded but not decoded.
+type Field struct{ Name, Value string }
+
+// Is reports whether the field has this name.
+func (f Field) Is(name string) bool { return strings.EqualFold(f.Name, name) }
+
+// SplitHeader divides a mail into its header and its body. It finds the same fields as the
+// DKIM verifier does, so that no field can be signed for one and unsigned for the other.
+func SplitHeader(raw []byte) (Header, []byte) {
+	var fields [][]byte
+	for len(raw) > 0 {
+		var line []byte
+		line, raw, _ = bytes.Cut(raw, []byte("\n"))
+		line = bytes.TrimSuffix(line, []byte("\r"))
+		if len(line) == 0 {
+			break
+		}
+		if len(fields) == 0 || line[0] != ' ' && line[0] != '\t' {
+			fields = append(fields, nil)
+		}
+		fields[len(fields)-1] = append(fields[len(fields)-1], line...)
+	}
+	var header Header
+	for _, field := range fields {
+		name, value, _ := strings.Cut(string(field), ":")
+		header = append(header, Field{strings.TrimSpace(name), strings.TrimSpace(value)})
+	}
+	return header, raw
+}
+
+// All returns the value of every field with this name, from the top.
+func (h Header) All(name string) []string {
+	var values []string
+	for _, field := range h {
+		if field.Is(name) {
+			values = append(values, field.Value)
+		}
+	}
+	return values
+}
+
+// Get returns the first value with this name, or "".
+func (h Header) Get(name string) string {
+	if values := h.All(name); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+// Text returns a field as a mail client shows it: decoded, and on one line.
+func (h Header) Text(name string) string {
+	return oneLine(enmime.DecodeRFC2047(h.Get(name)))
+}
+
+// A display name in an unknown charset must not hide its address.
+var addressParser = mail.AddressParser{WordDecoder: &mime.WordDecoder{
+	CharsetReader: func(name string, input io.Reader) (io.Reader, error) {
+		if decoded, err := charset.Reader(name, input); err == nil {
+			return decoded, nil
+		}
+		return input, nil
+	},
+}}
+
+// Addresses returns the addresses in a field, or none if it is malformed.
+func (h Header) Addresses(name string) []*mail.Address {
+	addresses, _ := addressParser.ParseList(strings.ToValidUTF8(h.Get(name), "\uFFFD"))
+	for _, address := range addresses {
+		address.Name = oneLine(address.Name)
+	}
+	return addresses
+}
+
+var messageID = regexp.MustCompile(`<([!-;=?-~]{1,250})>`)
+
+// IDs returns the message ids in a field, without their brackets.
+func (h Header) IDs(name string) []string {
+	var ids []string
+	for _, match := range messageID.FindAllStringSubmatch(h.Get(name), -1) {
+		ids = append(ids, match[1])
+	}
+	return ids
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "", "\uFEFF", "")
+
+// clean makes text fit to store: valid UTF-8 with no NUL, and Unix line ends.
+func clean(text string) string { return lineEnds.Replace(strings.ToValidUTF8(text, "\uFFFD")) }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(clean(text)), " ") }

@@ -1,0 +1,112 @@
+package mailio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"golang.org/x/oauth2"
+)
+
+// Tokens turns an OAuth refresh token into access tokens. It is safe for concurrent use.
+type Tokens struct {
+	client oauth2.Config
+	host   string
+	save   func(context.Context, string) error
+
+	mu    sync.Mutex
+	token *oauth2.Token
+	saved string
+}
+
+// NewTokens makes no request. If the provider replaces the refresh token, save is given the
+// new one; it may be nil.
+func NewTokens(client oauth2.Config, refresh string, save func(context.Context, string) error) (*Tokens, error) {
+	host, err := TokenHost(client.Endpoint.TokenURL)
+	if err != nil {
+		return nil, err
+	}
+	client.Endpoint.AuthStyle = oauth2.AuthStyleInParams
+	return &Tokens{client: client, host: host, save: save, token: &oauth2.Token{RefreshToken: refresh}, saved: refresh}, nil
+}
+
+// TokenHost returns the host of a token URL, or an error if secrets may not be sent there.
+func TokenHost(tokenURL string) (string, error) {
+	u, err := url.Parse(tokenURL)
+	if err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && isLoopback(u.Hostname())) {
+		return u.Hostname(), nil
+	}
+	return "", errors.New("write the provider's token address, which starts with https://")
+}
+
+func (t *Tokens) access(ctx context.Context, timeout time.Duration) (string, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// A refresh that has begun is finished and stored, since it may retire the old token.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer cancel()
+	token, err := t.client.TokenSource(ctx, t.token).Token()
+	if err != nil {
+		return "", TokenError(t.host, err)
+	}
+	t.token = token
+	if t.save != nil && token.RefreshToken != t.saved {
+		if err := t.save(ctx, token.RefreshToken); err != nil {
+			slog.Error("the new mail refresh token could not be stored; the next login tries again", "error", err)
+		} else {
+			t.saved = token.RefreshToken
+		}
+	}
+	return token.AccessToken, nil
+}
+
+// expire makes the next login fetch a new access token.
+func (t *Tokens) expire() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.token = &oauth2.Token{RefreshToken: t.token.RefreshToken}
+}
+
+// TokenError words a token server's failure without its response, which may hold secrets.
+func TokenError(host string, err error) error {
+	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return fmt.Errorf("asking %s for a token: %w", host, err)
+	}
+	status := answer.Response.StatusCode
+	if (status == http.StatusBadRequest || status == http.StatusUnauthorized) && answer.ErrorCode != "temporarily_unavailable" {
+		return &LoginError{Server: host, Reason: cmp.Or(answer.ErrorCode, answer.Response.Status)}
+	}
+	return fmt.Errorf("asking %s for a token: %s", host, answer.Response.Status)
+}
+
+// secret returns the password, or a current access token.
+func (a *Account) secret(ctx context.Context) (string, error) {
+	if a.Tokens == nil {
+		return a.Password, nil
+	}
+	return a.Tokens.access(ctx, a.timeout(0))
+}
+
+func (a *Account) refusedBy(server Server, reason string) error {
+	if a.Tokens != nil {
+		a.Tokens.expire()
+	}
+	return &LoginError{Server: server.Host, Reason: reason}
+}
+
+// xoauth2 is the SASL mechanism with which Google and Microsoft take an access token.
+type xoauth2 struct{ user, token string }
+
+func (x xoauth2) Start() (string, []byte, error) {
+	return "XOAUTH2", []byte("user=" + x.user + "\x01auth=Bearer " + x.token + "\x01\x01"), nil
+}
+
+// Next acknowledges an error report, so that the refusal follows. Nil would mean "done".
+func (xoauth2) Next([]byte) ([]byte, error) { return []byte{}, nil }

@@ -1,0 +1,71 @@
+package mailio
+
+import "golang.org/x/oauth2"
+
+// Preset is what is known of one provider.
+type Preset struct {
+	Name, Title      string
+	Domains          []string
+	IMAPURL, SMTPURL string
+	// Receiver is the name under which the provider records DMARC results, if it does.
+	Receiver string
+	// PasswordHelp says where to get a password. It is empty if the provider takes none.
+	PasswordHelp string
+	// OAuth is empty if the provider offers none. OAuthHelp says how to register a client.
+	OAuth     oauth2.Endpoint
+	Scopes    []string
+	OAuthHelp string
+}
+
+// Presets lists the known providers.
+var Presets = []Preset{
+	{
+		Name: "gmail", Title: "Gmail or Google Workspace",
+		Domains: []string{"gmail.com", "googlemail.com"},
+		IMAPURL: "imaps://imap.gmail.com", SMTPURL: "smtps://smtp.gmail.com",
+		Receiver:     "mx.google.com",
+		PasswordHelp: "Turn on 2-Step Verification, then make an app password at https://myaccount.google.com/apppasswords.",
+		OAuth: oauth2.Endpoint{
+			AuthURL:  "https://accounts.google.com/o/oauth2/auth",
+			TokenURL: "https://oauth2.googleapis.com/token",
+		},
+		Scopes: []string{"https://mail.google.com/"},
+		OAuthHelp: "In the Google Cloud console, make an OAuth client of the type Desktop app. " +
+			"Publish the app: while it is in testing, Google ends its logins after 7 days.",
+	},
+	{
+		Name: "outlook", Title: "Outlook.com or Microsoft 365",
+		Domains: []string{"outlook.com", "hotmail.com", "live.com", "msn.com"},
+		IMAPURL: "imaps://outlook.office365.com", SMTPURL: "smtp://smtp.office365.com",
+		Receiver: "mx.microsoft.com",
+		OAuth: oauth2.Endpoint{
+			DeviceAuthURL: "https://login.microsoftonline.com/common/oauth2/v2.0/devicecode",
+			TokenURL:      "https://login.microsoftonline.com/common/oauth2/v2.0/token",
+		},
+		Scopes: []string{
+			"https://outlook.office.com/IMAP.AccessAsUser.All", "https://outlook.office.com/SMTP.Send", "offline_access",
+		},
+		OAuthHelp: "In Microsoft Entra, register an app for any organisation and personal accounts, " +
+			"and allow public client flows. It needs no secret.",
+	},
+	{
+		Name: "fastmail", Title: "Fastmail",
+		Domains: []string{"fastmail.com", "fastmail.fm"},
+		IMAPURL: "imaps://imap.fastmail.com", SMTPURL: "smtps://smtp.fastmail.com",
+		Receiver:     "messagingengine.com",
+		PasswordHelp: "Make an app password for IMAP and SMTP in Fastmail's settings, under Privacy & Security.",
+	},
+	{
+		Name: "icloud", Title: "iCloud",
+		Domains: []string{"icloud.com", "me.com", "mac.com"},
+		IMAPURL: "imaps://imap.mail.me.com", SMTPURL: "smtp://smtp.mail.me.com",
+		Receiver:     "icloud.com",
+		PasswordHelp: "Make an app-specific password at https://account.apple.com, under Sign-In and Security.",
+	},
+	{
+		Name: "yandex", Title: "Yandex",
+		Domains: []string{"yandex.ru", "yandex.com", "yandex.by", "yandex.kz", "ya.ru"},
+		IMAPURL: "imaps://imap.yandex.com", SMTPURL: "smtps://smtp.yandex.com",
+		PasswordHelp: "Allow IMAP in Yandex Mail's settings, then make an app password for mail in Yandex ID, under Security.",
+	},
+}

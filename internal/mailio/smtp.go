@@ -1,0 +1,112 @@
+package mailio
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/emersion/go-sasl"
+	"github.com/emersion/go-smtp"
+)
+
+// RejectedError says that a server will never take this mail.
+type RejectedError struct {
+	Reason   string
+	TooLarge bool
+}
+
+func (e *RejectedError) Error() string { return "the mail server rejected it: " + e.Reason }
+
+// Send makes one attempt to submit a mail. Refused credentials give a [*LoginError] and a
+// refused mail a [*RejectedError]; any other error may pass.
+func (a *Account) Send(ctx context.Context, from string, to []string, raw []byte) error {
+	return a.submit(ctx, func(conn net.Conn, client *smtp.Client) error {
+		// The final answer is worth a long wait: without it, a retry may send a second copy.
+		err := within(ctx, 4*a.timeout(0)+a.timeout(int64(len(raw))), conn, func() error {
+			return client.SendMail(from, to, bytes.NewReader(raw))
+		})
+		answer, ok := errors.AsType[*smtp.SMTPError](err)
+		switch {
+		case !ok || answer.Temporary() || answer.EnhancedCode == dailyQuota:
+			return err
+		case answer.Code == authRequired:
+			return a.refusedBy(a.SMTP, answer.Error())
+		default:
+			return &RejectedError{Reason: answer.Error(), TooLarge: answer.Code == tooLarge || answer.EnhancedCode == tooLargeForSystem}
+		}
+	})
+}
+
+const (
+	authRequired = 530
+	tooLarge     = 552
+)
+
+var (
+	tooLargeForSystem = smtp.EnhancedCode{5, 3, 4}
+	// dailyQuota is how Gmail says that an account has sent enough for today.
+	dailyQuota = smtp.EnhancedCode{5, 4, 5}
+)
+
+// CheckSMTP logs in, and sends nothing.
+func (a *Account) CheckSMTP(ctx context.Context) error {
+	return a.submit(ctx, func(net.Conn, *smtp.Client) error { return nil })
+}
+
+func (a *Account) submit(ctx context.Context, send func(net.Conn, *smtp.Client) error) error {
+	secret, err := a.secret(ctx)
+	if err != nil {
+		return err
+	}
+	conn, err := a.SMTP.dial(ctx, a.timeout(0))
+	if err != nil {
+		return fmt.Errorf("connecting to SMTP: %w", err)
+	}
+	defer conn.Close()
+	var client *smtp.Client
+	err = within(ctx, a.timeout(0), conn, func() (err error) {
+		if a.SMTP.security != startTLS {
+			client = smtp.NewClient(conn)
+		} else if client, err = smtp.NewClientStartTLS(conn, a.SMTP.tlsConfig()); err != nil {
+			return fmt.Errorf("STARTTLS failed, and no login is sent without it: %w", err)
+		}
+		return a.loginSMTP(client, secret)
+	})
+	if err != nil {
+		return fmt.Errorf("opening SMTP: %w", err)
+	}
+	if err := send(conn, client); err != nil {
+		return err
+	}
+	// The mail has been accepted, whatever becomes of the goodbye.
+	_ = within(ctx, time.Second, conn, client.Quit)
+	return nil
+}
+
+func (a *Account) loginSMTP(client *smtp.Client, secret string) error {
+	if err := client.Hello("localhost"); err != nil {
+		return err
+	}
+	if offered, _ := client.Extension("AUTH"); !offered {
+		return nil // a relay that knows its clients by their network
+	}
+	mechanism := sasl.NewPlainClient("", a.Username, secret)
+	if a.Tokens != nil {
+		mechanism = xoauth2{a.Username, secret}
+	} else if !client.SupportsAuth(sasl.Plain) {
+		mechanism = sasl.NewLoginClient(a.Username, secret)
+	}
+	err := client.Auth(mechanism)
+	answer, ok := errors.AsType[*smtp.SMTPError](err)
+	if !ok {
+		return err
+	}
+	reason := redact(answer.Error(), secret)
+	if answer.Temporary() {
+		return fmt.Errorf("%s takes no login for now: %s", a.SMTP.Host, reason)
+	}
+	return a.refusedBy(a.SMTP, reason)
+}
