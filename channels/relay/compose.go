@@ -1,0 +1,92 @@
+package relay
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// shipment is what goes out as one: an outbox row or, as a letter, all the rows of a turn.
+type shipment struct {
+	db.Outbound // the first row, with the joined reply
+	ids         []int64
+	chat        db.Chat
+}
+
+// nextShipment takes the front of a chat's waiting rows. It reports false if there is nothing
+// to send yet.
+func (l *link) nextShipment(rows []db.ListOutboundRow) (shipment, bool) {
+	if len(rows) == 0 {
+		return shipment{}, false
+	}
+	s := shipment{Outbound: rows[0].Outbound, ids: []int64{rows[0].Outbound.ID}, chat: rows[0].Chat}
+	_, edits := l.adapter.(channels.Editor)
+	if s.Reply.Progress && (l.limits.Letters || s.Revises != nil && !edits) {
+		s.Reply = channels.Reply{}
+		return s, true
+	}
+	if !l.limits.Letters {
+		return s, true
+	}
+	s.Reply.Anchor = s.chat.Anchor
+	for _, row := range rows[1:] {
+		if !s.Reply.Interim {
+			break
+		}
+		s.ids = append(s.ids, row.Outbound.ID)
+		if next := row.Outbound.Reply; !next.Progress {
+			s.Reply = join(s.Reply, next)
+		}
+	}
+	return s, !s.Reply.Interim || len(rows) == letterRows
+}
+
+// letterRows is more rows than a turn makes.
+const letterRows = 200
+
+func join(a, b channels.Reply) channels.Reply {
+	a.Markdown = strings.TrimSpace(a.Markdown + "\n\n" + b.Markdown)
+	a.Buttons, a.Files = slices.Concat(a.Buttons, b.Buttons), slices.Concat(a.Files, b.Files)
+	a.Interim = b.Interim
+	if b.Topic != "" {
+		a.Topic = b.Topic
+	}
+	return a
+}
+
+// parts cuts a shipment into messages: its texts, with the buttons on the last, then its files.
+// It returns the index of that last text too.
+func (l *link) parts(s shipment) (parts []channels.Part, last int) {
+	markdown, files := s.Reply.Markdown, []channels.File(nil)
+	for _, file := range s.Reply.Files {
+		if l.limits.Upload > 0 && int64(len(file.Data)) > l.limits.Upload {
+			markdown += "\n\n" + text.For("").Sprintf("%s is larger than the %d MiB that this channel takes.", markup.Code(file.Name), l.limits.Upload>>20)
+		} else {
+			files = append(files, file)
+		}
+	}
+	for _, t := range l.adapter.Render(markdown) {
+		parts = append(parts, channels.Part{Text: t})
+	}
+	if last = len(parts) - 1; last >= 0 {
+		parts[last].Buttons = s.Reply.Buttons
+		if l.limits.Letters {
+			parts[last].Files, files = files, nil
+		}
+	}
+	for _, file := range files {
+		parts = append(parts, channels.Part{Files: []channels.File{file}})
+	}
+	for i := range parts {
+		parts[i].Nonce = s.Nonce + strconv.Itoa(i)
+	}
+	if len(parts) > 0 {
+		parts[0].Anchor = s.Reply.Anchor
+	}
+	return parts, last
+}

@@ -1,0 +1,121 @@
+package relay
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"bridge/channels"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// Accept implements [channels.Inbox].
+func (l *link) Accept(ctx context.Context, batch channels.Batch) error {
+	return l.db.InTx(ctx, func(tx *db.Tx) error {
+		for _, m := range batch.Messages {
+			if err := l.store(ctx, tx, m); err != nil {
+				return err
+			}
+		}
+		if batch.Cursor.Name == "" {
+			return nil
+		}
+		return tx.SaveCursor(ctx, l.name, batch.Cursor.Name, batch.Cursor.Value)
+	})
+}
+
+func (l *link) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
+	from, err := l.core.Admit(ctx, tx, l.name, &m)
+	if err != nil {
+		return err
+	}
+	if from == nil {
+		l.Acknowledge(tx, l.name, m.Ack, text.For(m.From.Language).Sprintf("This assistant is private, and you have not been let in."))
+		return nil
+	}
+	topic, err := l.resolveAnswer(ctx, tx, &m)
+	if err != nil {
+		return err
+	}
+	stored, err := tx.StoreInbound(ctx, db.StoreInboundParams{
+		Channel: l.name, Key: m.Key, ChatID: from.Chat.ID, PersonID: from.Person.ID, Topic: topic, Message: m,
+	})
+	if db.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	acknowledges, err := l.core.Route(ctx, tx, *from, m, stored)
+	if !acknowledges {
+		l.Acknowledge(tx, l.name, m.Ack, "")
+	}
+	return err
+}
+
+// resolveAnswer returns the topic of the reply that m answers. If m is just the word for one
+// of that reply's buttons, it becomes a press.
+func (l *link) resolveAnswer(ctx context.Context, tx *db.Tx, m *channels.Message) (topic string, err error) {
+	if m.ReplyTo == "" || m.Pressed {
+		return "", nil
+	}
+	answered, err := tx.FindAnswered(ctx, l.name, m.Address.Chat, string(m.ReplyTo))
+	if db.Missing(err) {
+		return "", nil
+	}
+	// Anything beside the word might be a condition, so it makes the message a correction.
+	word := strings.ToLower(strings.TrimRight(strings.TrimSpace(m.Text), ".!"))
+	for _, button := range slices.Backward(answered.Buttons) {
+		if slices.Contains(button.Words, word) && len(m.Files) == 0 {
+			m.Text, m.Pressed = button.Command, true
+			break
+		}
+	}
+	return answered.Topic, err
+}
+
+// Acknowledge responds to a press once tx has committed. It reports false if the channel has
+// no such response, so that a note has to be posted instead.
+func (r *Relay) Acknowledge(tx *db.Tx, channel, ack, note string) bool {
+	l := r.links[channel]
+	if l == nil || ack == "" {
+		return false
+	}
+	acknowledger, ok := l.adapter.(channels.Acknowledger)
+	if !ok {
+		return false
+	}
+	tx.After(func(committed bool) {
+		if !committed {
+			return
+		}
+		go func() {
+			ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+			defer cancel()
+			if err := acknowledger.Acknowledge(ctx, ack, note); err != nil {
+				slog.Debug("a press was not acknowledged", "channel", channel, "error", err)
+			}
+		}()
+	})
+	return true
+}
+
+// Cursors implements [channels.Inbox].
+func (l *link) Cursors(ctx context.Context) (map[string]string, error) {
+	rows, err := l.db.ListCursors(ctx, l.name)
+	cursors := make(map[string]string, len(rows))
+	for _, row := range rows {
+		cursors[row.Name] = row.Value
+	}
+	return cursors, err
+}
+
+// Senders implements [channels.Inbox].
+func (l *link) Senders(ctx context.Context) ([]string, error) { return l.db.ListSenders(ctx, l.name) }
+
+// Move implements [channels.Inbox].
+func (l *link) Move(ctx context.Context, oldChat, newChat string) error {
+	return l.db.MoveChat(ctx, newChat, l.name, oldChat)
+}

@@ -1,0 +1,210 @@
+// Package relay stands between the adapters and the agent. It stores what comes in before a
+// platform is told, and delivers what goes out in order, at the platform's pace, until it
+// is accepted or refused for good.
+package relay
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"bridge/channels"
+	"bridge/db"
+	"bridge/db/work"
+	"bridge/internal/backoff"
+)
+
+// Core is the agent, as the relay sees it.
+type Core interface {
+	// Admit returns the sender and their chat, or nil for a stranger. It may rewrite m.
+	Admit(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) (*db.Sender, error)
+	// Route takes charge of a message that has just been stored behind the sender's others. It
+	// reports whether the core will acknowledge the message itself.
+	Route(ctx context.Context, tx *db.Tx, from db.Sender, m channels.Message, stored db.StoreInboundRow) (bool, error)
+	// Menu lists the commands for a platform's menu.
+	Menu() []channels.Command
+}
+
+// Relay serves any number of adapters.
+type Relay struct {
+	db    *db.DB
+	work  *work.Engine
+	links map[string]*link
+}
+
+// link is the relay's side of one adapter. It is that adapter's Inbox.
+type link struct {
+	*Relay
+	adapter channels.Channel
+	core    Core
+	name    string
+	limits  channels.Limits
+	overall *rate.Limiter
+
+	mu     sync.Mutex
+	chats  map[int64]*chatState
+	paces  map[string]*pace
+	health channels.Health
+}
+
+// New returns a relay with no adapters.
+func New(database *db.DB, engine *work.Engine) *Relay {
+	return &Relay{db: database, work: engine, links: map[string]*link{}}
+}
+
+const receivePrefix = "receive_"
+
+func sendKind(channel string) work.Kind { return work.Kind("send_" + channel) }
+
+// Attach has this instance deliver for an adapter, and returns the inbox for whoever runs it.
+// Like Serve, it must be called before the engine starts.
+func (r *Relay) Attach(adapter channels.Channel, core Core) channels.Inbox {
+	limits := adapter.Limits()
+	l := &link{
+		Relay: r, adapter: adapter, core: core, name: adapter.Name(), limits: limits,
+		overall: limiter(limits.Overall), chats: map[int64]*chatState{}, paces: map[string]*pace{},
+	}
+	r.links[l.name] = l
+	r.work.Handle(sendKind(l.name), work.Options{}, l.deliver)
+	return l
+}
+
+// Serve attaches an adapter, and runs it whenever no other instance does.
+func (r *Relay) Serve(adapter channels.Channel, core Core) {
+	r.Attach(adapter, core)
+	r.work.Handle(work.Kind(receivePrefix+adapter.Name()), work.Options{Standing: true}, r.links[adapter.Name()].receive)
+}
+
+func (l *link) receive(ctx context.Context, _ *work.Claim) error {
+	var menu sync.WaitGroup
+	defer menu.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	menu.Go(func() { l.setMenu(ctx) })
+
+	l.Report(channels.Health{State: channels.Connecting})
+	if err := l.adapter.Run(ctx, l); err != nil && ctx.Err() == nil {
+		l.Report(channels.Health{State: channels.Stopped, Detail: err.Error()})
+	}
+	return ctx.Err()
+}
+
+func (l *link) setMenu(ctx context.Context) {
+	menu, ok := l.adapter.(channels.Menu)
+	for failures := 1; ok; failures++ {
+		err := menu.SetCommands(ctx, l.core.Menu())
+		if err == nil || refusal(err) != nil || backoff.Sleep(ctx, pause(err, failures)) != nil {
+			return
+		}
+	}
+}
+
+// Report implements [channels.Inbox].
+func (l *link) Report(health channels.Health) {
+	l.mu.Lock()
+	known := l.health == health
+	l.mu.Unlock()
+	if known {
+		return
+	}
+	level := slog.LevelInfo
+	if health.State == channels.Retrying || health.State == channels.Stopped {
+		level = slog.LevelWarn
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	if health.State != channels.Connecting {
+		slog.Log(ctx, level, "channel", "name", l.name, "state", health.State, "detail", health.Detail)
+	}
+	if l.db.SaveHealth(ctx, l.name, health.State, health.Detail) == nil {
+		l.mu.Lock()
+		l.health = health
+		l.mu.Unlock()
+	}
+}
+
+// Health returns the last report of each channel that has been served, and whether any
+// instance is running it now.
+func (r *Relay) Health(ctx context.Context, q *db.Queries) ([]db.ListHealthRow, error) {
+	return q.ListHealth(ctx, receivePrefix)
+}
+
+// Limits returns a channel's limits, which are zero if this instance does not have it.
+func (r *Relay) Limits(channel string) channels.Limits {
+	if l := r.links[channel]; l != nil {
+		return l.limits
+	}
+	return channels.Limits{}
+}
+
+var errChannelOff = &channels.Refused{Reason: "that channel is switched off"}
+
+// Fetch copies an incoming file into dst, from its start, and waits out passing faults for
+// about a minute. It stops after limit+1 bytes, and returns how many it wrote.
+func (r *Relay) Fetch(ctx context.Context, channel string, file channels.File, dst io.WriterAt, limit int64) (size int64, err error) {
+	if file.Ref == "" {
+		n, err := dst.WriteAt(file.Data, 0)
+		return int64(n), err
+	}
+	l := r.links[channel]
+	if l == nil {
+		return 0, errChannelOff
+	}
+	err = persist(ctx, func() error {
+		body, err := l.adapter.Open(ctx, file)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		size, err = io.Copy(io.NewOffsetWriter(dst, 0), io.LimitReader(body, limit+1))
+		return err
+	})
+	return size, err
+}
+
+// History returns what a message's History field stands for.
+func (r *Relay) History(ctx context.Context, channel, ref string) (quotes []channels.Quote, err error) {
+	l := r.links[channel]
+	if l == nil {
+		return nil, errChannelOff
+	}
+	if historian, ok := l.adapter.(channels.Historian); ok {
+		err = persist(ctx, func() error {
+			quotes, err = historian.History(ctx, ref)
+			return err
+		})
+	}
+	return quotes, err
+}
+
+// persist tries a read until it works, is refused, or has failed for about a minute.
+func persist(ctx context.Context, try func() error) error {
+	const tries = 20
+	for failures := 1; ; failures++ {
+		err := try()
+		if err == nil || refusal(err) != nil || failures == tries {
+			return err
+		}
+		if err := backoff.Sleep(ctx, pause(err, failures)); err != nil {
+			return err
+		}
+	}
+}
+
+func refusal(err error) *channels.Refused {
+	refused, _ := errors.AsType[*channels.Refused](err)
+	return refused
+}
+
+// pause is how long to wait after a passing fault.
+func pause(err error, failures int) time.Duration {
+	if throttled, ok := errors.AsType[*channels.Throttled](err); ok {
+		return throttled.Wait
+	}
+	return backoff.Delay(failures)
+}

@@ -1,0 +1,51 @@
+// Package db is Bridge's PostgreSQL store: the migrations, the queries that sqlc generates
+// from query/, and transactions.
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Each connection is a process of the server, and none is held across a model call.
+const maxConnections = 8
+
+// DB runs queries on a pool, each in a transaction of its own.
+type DB struct {
+	*Queries
+	Pool *pgxpool.Pool
+}
+
+// Open connects and brings the schema up to date.
+func Open(ctx context.Context, url string) (*DB, error) {
+	settings, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The library's error quotes the URL, and cannot always find the password in it.
+		return nil, errors.New("database.url is not a PostgreSQL URL; write it as postgres://user:password@host/name")
+	}
+	settings.MaxConns = maxConnections
+	// A frozen instance must not keep its locks.
+	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "30s"
+	pool, err := pgxpool.NewWithConfig(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(ctx, pool); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("opening the database: %w", err)
+	}
+	return &DB{Queries: New(cleaning{pool}), Pool: pool}, nil
+}
+
+// Close waits for the connections in use, and closes them all.
+func (d *DB) Close() { d.Pool.Close() }
+
+// Missing reports whether a query for one row found none.
+func Missing(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
+
+// Private reports whether only one person reads the chat.
+func (c Chat) Private() bool { return c.PersonID != nil }

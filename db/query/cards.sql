@@ -1,0 +1,93 @@
+-- name: CreateCard :one
+INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+RETURNING *;
+
+-- name: GetCard :one
+SELECT * FROM cards WHERE id = $1;
+
+-- name: LockCard :one
+-- Decisions take turns on this lock, so the first one wins.
+SELECT * FROM cards WHERE id = $1 FOR NO KEY UPDATE;
+
+-- name: UpdateCard :exec
+UPDATE cards SET
+    chat_id = $2, anchor = $3, state = $4, reason = $5, revision = $6, token = $7, digest = $8,
+    decided_by = $9, decided_in = $10, decided_at = $11, typed = $12, applied_at = $13
+WHERE id = $1;
+
+-- name: LockTwinCard :one
+SELECT * FROM cards
+WHERE dialog_id = $1 AND digest = $2 AND person_id = $3 AND state = 'waiting' AND expires_at > now()
+LIMIT 1 FOR NO KEY UPDATE;
+
+-- name: FindEditedCard :one
+SELECT id FROM cards
+WHERE state = 'editing' AND decided_by = @person_id::bigint AND decided_in = @chat_id::bigint AND decided_at > @after::timestamptz
+ORDER BY decided_at DESC LIMIT 1;
+
+-- name: ListPendingCards :many
+-- In private, the person's cards from all private dialogs; in a group, that group's.
+SELECT cards.* FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
+WHERE state IN ('waiting', 'editing') AND expires_at > now() AND (
+    dialogs.person_id = sqlc.narg(person_id)
+    OR sqlc.narg(person_id) IS NULL AND dialogs.person_id IS NULL AND dialogs.workspace_id = @workspace_id
+)
+ORDER BY cards.id;
+
+-- name: LockLatestChange :one
+-- The card that a bare /undo means: the asker's latest that changed something, or is doing so.
+SELECT cards.* FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
+WHERE cards.person_id = @person_id
+    AND CASE WHEN @private::boolean THEN dialogs.person_id IS NOT NULL
+        ELSE dialogs.person_id IS NULL AND dialogs.workspace_id = @workspace_id END
+    AND cards.state IN ('confirmed', 'applied', 'undoing')
+    AND EXISTS (
+        SELECT FROM calls WHERE card_id = cards.id AND action <> ALL(@reads::text[])
+            AND calls.state IN ('waiting', 'started', 'done', 'undoing')
+    )
+ORDER BY applied_at DESC NULLS FIRST LIMIT 1 FOR NO KEY UPDATE OF cards;
+
+-- name: CardPausesTurn :one
+SELECT EXISTS (SELECT FROM calls JOIN dialogs ON dialogs.id = calls.dialog_id AND dialogs.head_id = calls.message_id WHERE card_id = @card_id::bigint);
+
+-- name: CreateCall :one
+INSERT INTO calls (dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+RETURNING id;
+
+-- name: ListCardCalls :many
+SELECT * FROM calls WHERE card_id = @card_id::bigint ORDER BY id;
+
+-- name: ListMessageCalls :many
+SELECT sqlc.embed(calls), cards.state AS card_state
+FROM calls LEFT JOIN cards ON cards.id = calls.card_id
+WHERE message_id = @message_id::bigint ORDER BY calls.id;
+
+-- name: DetachCalls :exec
+UPDATE calls SET card_id = NULL WHERE card_id = @card_id::bigint;
+
+-- name: UpdateCall :exec
+UPDATE calls SET state = $2, preview = $3, stamp = $4, result = $5, outside = $6 WHERE id = $1;
+
+-- name: DeclineCalls :exec
+UPDATE calls SET state = 'declined', result = @result WHERE card_id = @card_id::bigint AND state = 'waiting';
+
+-- name: ListNews :many
+-- Outcomes that the model has not heard of.
+SELECT * FROM calls WHERE dialog_id = $1 AND state <> told AND state NOT IN ('started', 'undoing') ORDER BY id;
+
+-- name: MarkTold :exec
+UPDATE calls SET told = $2 WHERE id = $1;
+
+-- name: GetResult :one
+SELECT result, outside FROM calls WHERE id = $1 AND dialog_id = $2;
+
+-- name: SaveRestoreData :exec
+INSERT INTO restore_data (call_id, data) VALUES ($1, $2);
+
+-- name: GetRestoreData :one
+SELECT data FROM restore_data WHERE call_id = $1;
+
+-- name: PruneRestoreData :exec
+DELETE FROM restore_data WHERE saved_at < $1;

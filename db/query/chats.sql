@@ -1,0 +1,46 @@
+-- name: TouchChat :one
+-- The lock orders a message before or after a change of the chat's dialog.
+UPDATE chats SET anchor = coalesce(nullif(@anchor::text, ''), anchor)
+WHERE channel = @channel AND chat = @chat AND thread = @thread
+RETURNING *;
+
+-- name: CreateChat :one
+INSERT INTO chats (channel, chat, thread, person_id, dialog_id, anchor) VALUES ($1, $2, $3, $4, $5, $6)
+RETURNING *;
+
+-- name: GetChat :one
+SELECT * FROM chats WHERE id = $1;
+
+-- name: LockChatDialog :one
+SELECT dialog_id FROM chats WHERE id = $1 FOR SHARE;
+
+-- name: SetChatDialog :exec
+UPDATE chats SET dialog_id = $2 WHERE id = $1;
+
+-- name: MoveChat :exec
+-- A thread that already exists under the new id takes over the old one's dialog.
+WITH adopted AS (
+    UPDATE chats AS heir SET dialog_id = former.dialog_id FROM chats AS former
+    WHERE heir.channel = @channel AND heir.chat = @new_chat
+        AND (former.channel, former.thread) = (heir.channel, heir.thread) AND former.chat = @old_chat
+    RETURNING former.id
+)
+UPDATE chats SET chat = @new_chat, thread = CASE WHEN chats.id IN (SELECT id FROM adopted) THEN '#' || chats.id ELSE chats.thread END
+WHERE chats.channel = @channel AND chats.chat = @old_chat;
+
+-- name: ListCursors :many
+SELECT name, value FROM cursors WHERE channel = $1;
+
+-- name: SaveCursor :exec
+INSERT INTO cursors (channel, name, value) VALUES ($1, $2, $3)
+ON CONFLICT (channel, name) DO UPDATE SET value = excluded.value;
+
+-- name: SaveHealth :exec
+INSERT INTO channel_health (channel, state, detail) VALUES ($1, $2, $3)
+ON CONFLICT (channel) DO UPDATE SET state = excluded.state, detail = excluded.detail;
+
+-- name: ListHealth :many
+SELECT channel_health.*, EXISTS (
+    SELECT FROM claims WHERE kind = @kind_prefix::text || channel AND instance_alive(holder)
+) AS running
+FROM channel_health ORDER BY channel;

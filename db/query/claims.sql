@@ -1,0 +1,52 @@
+-- name: JoinAsInstance :one
+-- The lock lasts as long as this connection, which the server ends when the pings stop.
+SELECT id::bigint FROM (
+    SELECT id, pg_advisory_lock(id), set_config('idle_session_timeout', '10s', false)
+    FROM nextval('fences') AS id
+) AS joined;
+
+-- name: ListenForInterrupts :exec
+LISTEN interrupts;
+
+-- name: Interrupt :exec
+SELECT pg_notify('interrupts', fence::text) FROM claims WHERE kind = $1 AND key = $2 AND fence IS NOT NULL;
+
+-- name: RecordWake :one
+-- Notes that there is work, and offers it to the taker if it is new. The row stays locked.
+INSERT INTO claims (kind, key, holder, fence)
+VALUES (@kind, @key, sqlc.narg(taker), CASE WHEN sqlc.narg(taker)::bigint IS NOT NULL THEN nextval('fences') END)
+ON CONFLICT (kind, key) DO UPDATE SET wakes = claims.wakes + 1
+RETURNING fence, wakes, (wakes > 1 AND instance_alive(holder))::boolean AS busy;
+
+-- name: TakeClaim :one
+UPDATE claims SET holder = @holder::bigint, fence = nextval('fences'), since = clock_timestamp()
+WHERE kind = @kind AND key = @key
+RETURNING fence;
+
+-- name: CheckFence :one
+-- No row means that the claim has passed to someone else. The lock keeps it from doing so.
+SELECT wakes FROM claims WHERE kind = @kind AND key = @key AND fence = @fence::bigint FOR SHARE;
+
+-- name: FinishClaim :one
+-- No row means that the work was woken again, or has passed to someone else.
+DELETE FROM claims WHERE kind = @kind AND key = @key AND fence = @fence::bigint AND wakes = @wakes
+RETURNING key;
+
+-- name: FreeAbandonedClaims :many
+-- Work of a dead instance, work that this one holds without running it (its commit's outcome
+-- was unknown), and work whose job never came.
+UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp()
+WHERE (kind, key) IN (
+    SELECT c.kind, c.key FROM claims AS c
+    WHERE c.kind = ANY(@kinds::text[]) AND CASE
+        WHEN c.holder IS NULL THEN c.since < now() - interval '15 seconds'
+        WHEN c.holder = @instance::bigint
+            THEN c.since < now() - interval '5 seconds' AND c.fence <> ALL(@running::bigint[])
+        ELSE NOT instance_alive(c.holder)
+    END
+    FOR UPDATE SKIP LOCKED
+)
+RETURNING kind, key;
+
+-- name: LockForMigration :exec
+SELECT pg_advisory_lock(1, 1);

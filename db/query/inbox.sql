@@ -1,0 +1,50 @@
+-- name: StoreInbound :one
+-- No row means that the message is a repeat.
+INSERT INTO inbox (channel, key, chat_id, person_id, topic, message) VALUES ($1, $2, $3, $4, $5, $6)
+ON CONFLICT (channel, key) DO NOTHING
+RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead;
+
+-- name: GetInbound :one
+SELECT sqlc.embed(inbox), sqlc.embed(people), sqlc.embed(chats)
+FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
+WHERE inbox.id = $1;
+
+-- name: NextControl :one
+SELECT id FROM inbox WHERE chat_id = $1 AND lane = 'control' ORDER BY id LIMIT 1;
+
+-- name: ListWaiting :many
+-- A dialog's line, in order, except that a stop goes first.
+SELECT sqlc.embed(inbox), sqlc.embed(people), sqlc.embed(chats),
+    EXISTS (SELECT FROM cards WHERE decided_by = inbox.person_id AND state = 'editing') AS editing
+FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
+WHERE inbox.id = ANY(ARRAY(
+    SELECT line.id FROM (
+        SELECT i.id, i.lane FROM chats AS c JOIN inbox AS i ON i.chat_id = c.id
+        WHERE c.dialog_id = @dialog_id::bigint AND i.dialog_id IS NULL AND i.lane <> 'done'
+        UNION ALL
+        SELECT i.id, i.lane FROM inbox AS i WHERE i.dialog_id = @dialog_id::bigint AND i.lane <> 'done'
+    ) AS line
+    ORDER BY line.lane <> 'stop', line.id LIMIT 50
+))
+ORDER BY inbox.lane <> 'stop', inbox.id;
+
+-- name: SetLane :exec
+UPDATE inbox SET lane = $2 WHERE id = $1;
+
+-- name: MarkPrepared :one
+-- No row means that the message was stopped meanwhile.
+UPDATE inbox SET lane = 'dialog', message = $2, prepared = $3 WHERE id = $1 AND lane = 'prepare'
+RETURNING id;
+
+-- name: SendToDialog :exec
+UPDATE inbox SET lane = 'dialog', dialog_id = $2, topic = '', message = $3, prepared = $4 WHERE id = $1;
+
+-- name: FinishInbound :exec
+-- Only the key stays, to recognise a repeat.
+UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = ANY(@ids::bigint[]);
+
+-- name: DropWaiting :many
+UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}'
+WHERE chat_id = @chat_id AND id < @before AND lane IN ('prepare', 'dialog')
+    AND (person_id = @person_id OR @anyones::boolean)
+RETURNING id;

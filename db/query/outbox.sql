@@ -1,0 +1,40 @@
+-- name: QueueOutbound :one
+-- Returns the chat's channel.
+INSERT INTO outbox (chat_id, reply, topic, revises, nonce) VALUES ($1, $2, $3, $4, $5)
+RETURNING (SELECT channel FROM chats WHERE chats.id = $1)::text;
+
+-- name: ListCopies :many
+SELECT id, chat_id FROM outbox WHERE topic = $1 AND topic <> '' AND revises IS NULL ORDER BY id;
+
+-- name: ListOutbound :many
+SELECT sqlc.embed(outbox), sqlc.embed(chats)
+FROM outbox JOIN chats ON chats.id = outbox.chat_id
+WHERE chat_id = $1 AND state = 'waiting' ORDER BY outbox.id LIMIT $2;
+
+-- name: NotePartsSent :exec
+UPDATE outbox SET parts_sent = $2 WHERE id = $1;
+
+-- name: FinishOutbound :exec
+-- A sent reply keeps only what a later answer to it needs.
+UPDATE outbox SET state = 'sent', reply = @reply WHERE id = ANY(@ids::bigint[]);
+
+-- name: RefuseOutbound :exec
+UPDATE outbox SET state = 'refused', refusal = @refusal WHERE id = ANY(@ids::bigint[]);
+
+-- name: ListRefusals :many
+SELECT refusal, count(*) FROM outbox WHERE state = 'refused' AND created_at > now() - interval '7 days'
+GROUP BY refusal ORDER BY max(id) DESC LIMIT 3;
+
+-- name: SaveSentMessage :exec
+INSERT INTO sent_messages (chat_id, message_id, first_id, shown_id) VALUES (@chat_id, @message_id, @first_id, @shown_id)
+ON CONFLICT (chat_id, message_id) DO UPDATE SET first_id = excluded.first_id, shown_id = excluded.shown_id;
+
+-- name: FindSentMessage :one
+SELECT message_id FROM sent_messages WHERE first_id = $1 ORDER BY shown_id DESC LIMIT 1;
+
+-- name: FindAnswered :one
+-- The reply that a platform's message shows. Threads of one chat share their message ids.
+SELECT outbox.reply FROM chats
+JOIN sent_messages ON sent_messages.chat_id = chats.id
+JOIN outbox ON outbox.id = sent_messages.shown_id
+WHERE chats.channel = $1 AND chats.chat = $2 AND sent_messages.message_id = $3;

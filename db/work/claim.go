@@ -1,0 +1,129 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"bridge/db"
+	"bridge/internal/backoff"
+)
+
+// ErrLost says that a claim has passed to another holder, and nothing was committed.
+var ErrLost = errors.New("the claim has passed to another holder")
+
+// Claim is the right to do one piece of work.
+type Claim struct {
+	Key int64
+	// Resumed says that an earlier holder may have begun the work.
+	Resumed bool
+	// Failures counts the handler's failures since its last commit.
+	Failures int
+
+	engine     *Engine
+	kind       Kind
+	fence      int64
+	wakes      int64
+	interrupts chan struct{}
+}
+
+// Commit runs fn in a transaction that commits only while the claim is still held.
+func (c *Claim) Commit(ctx context.Context, fn func(*db.Tx) error) error {
+	err := c.engine.db.InTx(ctx, func(tx *db.Tx) error {
+		tx.Last(lockName(c.kind, c.Key)+" fence", func() error {
+			_, err := c.check(ctx, tx.Queries)
+			return err
+		})
+		return fn(tx)
+	})
+	if err == nil {
+		c.Failures = 0
+	}
+	return err
+}
+
+// Interruptible returns a context that also ends on [Engine.Interrupt]. An interrupt that came
+// since the last such context ends it at once.
+func (c *Claim) Interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		select {
+		case <-c.interrupts:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(); <-done }
+}
+
+// Lingering returns a context that outlasts ctx by a second. It is for a step whose outcome
+// would be unknown if a shutdown cut it short.
+func Lingering(ctx context.Context) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })
+	return longer, func() { stop(); cancel() }
+}
+
+// check returns how often the work has been woken.
+func (c *Claim) check(ctx context.Context, q *db.Queries) (int64, error) {
+	wakes, err := q.CheckFence(ctx, string(c.kind), c.Key, c.fence)
+	if db.Missing(err) {
+		return 0, ErrLost
+	}
+	return wakes, err
+}
+
+func (c *Claim) run(s *session) {
+	defer c.engine.track(c, -1)
+	service, ctx := c.engine.services[c.kind], s.ctx
+	if service.Standing {
+		ctx = s.standing
+	}
+	if service.slots != nil {
+		select {
+		case service.slots <- struct{}{}:
+			defer func() { <-service.slots }()
+		case <-ctx.Done():
+			return
+		}
+	}
+	for {
+		finished, err := c.attempt(ctx, service.handler)
+		if finished || ctx.Err() != nil || errors.Is(err, ErrLost) {
+			return
+		}
+		if err != nil {
+			c.Failures++
+			c.Resumed = true
+			slog.Error("work failed and will be tried again", "kind", c.kind, "key", c.Key, "error", err)
+			if backoff.Sleep(ctx, backoff.Delay(c.Failures)) != nil {
+				return
+			}
+		}
+	}
+}
+
+// attempt runs the handler once, and gives up the claim unless the work was woken meanwhile.
+func (c *Claim) attempt(ctx context.Context, handler Handler) (finished bool, err error) {
+	defer func() {
+		// The value is left out, because it may quote a message.
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic of type %T\n%s", p, debug.Stack())
+		}
+	}()
+	if err := handler(ctx, c); err != nil {
+		return false, err
+	}
+	queries := c.engine.db.Queries
+	_, err = queries.FinishClaim(ctx, db.FinishClaimParams{Kind: string(c.kind), Key: c.Key, Fence: c.fence, Wakes: c.wakes})
+	if !db.Missing(err) {
+		return err == nil, err
+	}
+	c.wakes, err = c.check(ctx, queries)
+	return false, err
+}

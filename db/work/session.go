@@ -1,0 +1,168 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"bridge/db"
+	"bridge/internal/backoff"
+)
+
+const (
+	// pingEvery is well inside the idle timeout that JoinAsInstance sets.
+	pingEvery   = time.Second
+	pingTimeout = 10 * time.Second
+)
+
+var errNoSession = errors.New("this instance has lost its lock and is rejoining")
+
+// session is the time for which an instance holds one advisory lock.
+type session struct {
+	id   int64
+	conn *pgx.Conn
+
+	ctx, standing    context.Context
+	end, endStanding context.CancelFunc
+
+	mu      sync.Mutex
+	running sync.WaitGroup
+}
+
+// spawn runs fn in the background, unless the session has ended.
+func (s *session) spawn(fn func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return false
+	}
+	s.running.Go(fn)
+	return true
+}
+
+// join takes a new lock and wakes the standing work.
+func (e *Engine) join(ctx context.Context) (*session, error) {
+	conn, err := pgx.ConnectConfig(ctx, e.db.Pool.Config().ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{conn: conn}
+	s.ctx, s.end = context.WithCancel(ctx)
+	s.standing, s.endStanding = context.WithCancel(s.ctx)
+	if err := e.begin(s); err != nil {
+		e.leave(s)
+		return nil, err
+	}
+	return s, nil
+}
+
+func (e *Engine) begin(s *session) (err error) {
+	if s.id, err = db.New(s.conn).JoinAsInstance(s.ctx); err != nil {
+		return err
+	}
+	if err := db.New(s.conn).ListenForInterrupts(s.ctx); err != nil {
+		return err
+	}
+	e.mu.Lock()
+	e.session = s
+	e.mu.Unlock()
+	return e.db.InTx(s.ctx, func(tx *db.Tx) error {
+		for kind, service := range e.services {
+			if service.Standing {
+				e.Wake(s.ctx, tx, kind, 0)
+			}
+		}
+		return nil
+	})
+}
+
+// leave cancels the session's work, and frees the lock once that has ended.
+func (e *Engine) leave(s *session) {
+	e.mu.Lock()
+	e.session = nil
+	e.mu.Unlock()
+	s.mu.Lock()
+	s.end()
+	s.mu.Unlock()
+	s.running.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = s.conn.Close(ctx) // the socket closes either way
+}
+
+// keepSession watches the lock, and rejoins whenever it is lost, until ctx ends.
+func (e *Engine) keepSession(ctx context.Context, s *session) {
+	for {
+		err := e.watch(s)
+		e.leave(s)
+		for failures := 1; err != nil; failures++ {
+			if ctx.Err() != nil {
+				return
+			}
+			slog.Warn("lost the database; reconnecting", "error", err)
+			if backoff.Sleep(ctx, backoff.Delay(failures)) == nil {
+				s, err = e.join(ctx)
+			}
+		}
+	}
+}
+
+// watch pings, passes on interrupts and queues abandoned work, until something fails.
+func (e *Engine) watch(s *session) error {
+	for {
+		if err := e.sweep(s); err != nil {
+			return err
+		}
+		if err := e.listen(s); err != nil {
+			return err
+		}
+	}
+}
+
+func (e *Engine) listen(s *session) error {
+	ctx, cancel := context.WithTimeout(s.ctx, pingEvery)
+	defer cancel()
+	for {
+		notice, err := s.conn.WaitForNotification(ctx)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		fence, _ := strconv.ParseInt(notice.Payload, 10, 64)
+		e.mu.Lock()
+		if claim := e.claims[fence]; claim != nil && len(claim.interrupts) == 0 {
+			claim.interrupts <- struct{}{}
+		}
+		e.mu.Unlock()
+	}
+}
+
+// sweep runs on the lock's own connection, so it is also the ping. If the instance dies
+// before the jobs are queued, the claims are found again when they have waited too long.
+func (e *Engine) sweep(s *session) error {
+	ctx, cancel := context.WithTimeout(s.ctx, pingTimeout)
+	defer cancel()
+	e.mu.Lock()
+	running := slices.AppendSeq([]int64{}, maps.Keys(e.claims))
+	e.mu.Unlock()
+	freed, err := db.New(s.conn).FreeAbandonedClaims(ctx, e.sharedKinds(), s.id, running)
+	if err != nil || len(freed) == 0 {
+		return err
+	}
+	return e.db.InTx(ctx, func(tx *db.Tx) error {
+		for _, claim := range freed {
+			if err := e.enqueue(ctx, tx, job{Kind(claim.Kind), claim.Key}, time.Time{}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

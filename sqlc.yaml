@@ -1,0 +1,26 @@
+version: "2"
+sql:
+  - engine: postgresql
+    schema: db/migrations
+    queries: db/query
+    gen:
+      go:
+        package: db
+        out: db
+        sql_package: pgx/v5
+        output_db_file_name: sqlc.go
+        emit_pointers_for_null_types: true
+        omit_unused_structs: true
+        query_parameter_limit: 3
+        rename:
+          inbox: Inbound
+          outbox: Outbound
+          channel_health: ChannelHealth
+        overrides:
+          - { db_type: timestamptz, go_type: time.Time }
+          - { db_type: timestamptz, nullable: true, go_type: { type: time.Time, pointer: true } }
+          - { column: inbox.message, go_type: bridge/channels.Message }
+          - { column: inbox.prepared, go_type: { type: Prepared } }
+          - { column: outbox.reply, go_type: bridge/channels.Reply }
+          - { column: channel_health.state, go_type: bridge/channels.State }
+          - { column: calls.preview, go_type: { type: Preview } }
