@@ -1,0 +1,116 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/mail"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// rule checks a value that is not empty and returns its usual form. Its error completes a
+// sentence that begins with the key, and never quotes the value.
+type rule func(value string) (string, error)
+
+// rules apply to a string, or to each entry of a list.
+var rules = map[string]rule{
+	"timezone":              timezone,
+	"database.url":          address("postgres://user:password@host/bridge", "postgres", "postgresql"),
+	"llm.provider":          oneOf("openai", "anthropic"),
+	"llm.base_url":          apiRoot("http://localhost:11434/v1"),
+	"llm.api_key":           token,
+	"telegram.token":        token,
+	"telegram.api_url":      apiRoot("https://api.telegram.org"),
+	"telegram.allow":        userID("a Telegram bot such as @userinfobot tells you yours"),
+	"discord.token":         token,
+	"discord.api_url":       apiRoot("https://discord.com"),
+	"discord.allow":         userID("turn on Developer Mode in Discord, right-click the person and choose Copy User ID"),
+	"email.address":         mailbox,
+	"email.preset":          func(value string) (string, error) { return strings.ToLower(value), nil },
+	"email.imap_url":        address("imaps://imap.example.com", "imaps", "imap"),
+	"email.smtp_url":        address("smtps://smtp.example.com", "smtps", "smtp"),
+	"email.allow":           func(value string) (string, error) { return mailbox(strings.ToLower(value)) },
+	"email.oauth_token_url": address("https://example.com/oauth/token", "https", "http"),
+	"voice.base_url":        apiRoot("http://localhost:8000/v1"),
+	"voice.api_key":         token,
+	"speech.base_url":       apiRoot("http://localhost:8880/v1"),
+	"speech.api_key":        token,
+	"http.listen":           listenAddress,
+	"log.level":             oneOf("debug", "info", "warn", "error"),
+}
+
+func oneOf(choices ...string) rule {
+	return func(value string) (string, error) {
+		if value = strings.ToLower(value); slices.Contains(choices, value) {
+			return value, nil
+		}
+		return "", fmt.Errorf("must be one of: %s", strings.Join(choices, ", "))
+	}
+}
+
+func timezone(value string) (string, error) {
+	if _, err := time.LoadLocation(value); err != nil {
+		return "", errors.New("must be an IANA zone name with its capitals, such as Europe/Berlin or UTC")
+	}
+	return value, nil
+}
+
+// token refuses what cannot go into a header or a path.
+func token(value string) (string, error) {
+	if strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\'' }) {
+		return "", errors.New("holds a space, a quote or a character outside ASCII; paste the key again, with nothing around it")
+	}
+	return value, nil
+}
+
+func address(example string, schemes ...string) rule {
+	return func(value string) (string, error) {
+		parsed, err := url.Parse(value)
+		if err == nil && slices.Contains(schemes, parsed.Scheme) {
+			// Only PostgreSQL does without a host: it then uses a socket.
+			rest := value[len(parsed.Scheme):]
+			if parsed.Hostname() != "" || schemes[0] == "postgres" && strings.HasPrefix(rest, "://") {
+				return parsed.Scheme + rest, nil
+			}
+		}
+		return "", fmt.Errorf("must be a URL that begins with %s://, such as %s, with special characters percent-encoded",
+			strings.Join(schemes, ":// or "), example)
+	}
+}
+
+// apiRoot is an address that paths are added to.
+func apiRoot(example string) rule {
+	return func(value string) (string, error) {
+		return address(example, "https", "http")(strings.TrimRight(value, "/"))
+	}
+}
+
+func userID(howToFind string) rule {
+	return func(value string) (string, error) {
+		id, err := strconv.ParseUint(value, 10, 64)
+		if err != nil || id == 0 {
+			return "", fmt.Errorf("must be a person's numeric user id, not a name or a group; %s", howToFind)
+		}
+		return strconv.FormatUint(id, 10), nil
+	}
+}
+
+func mailbox(value string) (string, error) {
+	parsed, err := mail.ParseAddress(value)
+	if err != nil || strings.Contains(parsed.Address, "*") {
+		return "", errors.New("must be one whole address, such as name@example.com, with no wildcard")
+	}
+	return parsed.Address, nil
+}
+
+func listenAddress(value string) (string, error) {
+	_, port, _ := net.SplitHostPort(value)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || strings.Contains(value, "/") {
+		return "", errors.New("must be a host and a port, such as 127.0.0.1:8470")
+	}
+	return value, nil
+}
