@@ -1,0 +1,184 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/go-telegram/bot/models"
+
+	"bridge/channels"
+	"bridge/internal/backoff"
+)
+
+const (
+	longPoll = 50 * time.Second
+	// conflictPoll outlasts a rival's pause, so that only its absence ends a conflict.
+	conflictPoll = 10 * time.Second
+)
+
+var errNotStored = errors.New("cannot store messages, which wait at Telegram meanwhile")
+
+// Run polls for updates. The library's own loop confirms an update before it is handled.
+//
+// No offset is stored. Telegram keeps what is unconfirmed, the inbox knows a repeat by its key,
+// and an old offset would discard new updates once their ids restart at a lower number.
+func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
+	p := poller{bot: b, in: in, reader: reader{bot: b.id}}
+	in.Report(channels.Health{State: channels.Connecting})
+	for failures := 0; ; {
+		err := p.poll(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return nil //nolint:nilerr // the failure is the stop that was asked for
+		case err == nil:
+			failures, p.wait, p.unstored = 0, longPoll, false
+			continue
+		case isBadToken(err) || errors.Is(err, errBadToken):
+			in.Report(channels.Health{State: channels.Stopped, Detail: errBadToken.Reason})
+			return errBadToken
+		}
+		failures++
+		if backoff.Sleep(ctx, max(p.fail(err), backoff.Delay(failures))) != nil {
+			return nil //nolint:nilerr // as above
+		}
+	}
+}
+
+type poller struct {
+	bot    *Bot
+	in     channels.Inbox
+	reader reader
+	// offset confirms the stored updates. It is used for one request only.
+	offset int64
+	// wait is how long Telegram may hold the next poll. None brings word of health at once.
+	wait time.Duration
+	// unstored says that the last failure was the inbox's.
+	unstored bool
+}
+
+// fail reports a failure, and returns the pause that Telegram asks for.
+func (p *poller) fail(err error) time.Duration {
+	p.wait, p.unstored = 0, errors.Is(err, errNotStored)
+	classified := p.bot.client.classify(err)
+	detail := classified.Error()
+	switch {
+	case code(err) == http.StatusConflict && says(err, "webhook"):
+		detail = "the bot has a webhook, so Telegram refuses polling: remove it with the Bot API's deleteWebhook, or give Bridge a bot of its own"
+	case code(err) == http.StatusConflict:
+		detail = "another program is polling with this bot token: stop it, or give Bridge a bot of its own"
+		p.wait = conflictPoll
+	}
+	p.in.Report(channels.Health{State: channels.Retrying, Detail: detail})
+	if throttled, ok := errors.AsType[*channels.Throttled](classified); ok {
+		return throttled.Wait
+	}
+	return 0
+}
+
+func (p *poller) poll(ctx context.Context) (err error) {
+	if p.reader.username == "" {
+		if p.reader.username, err = p.bot.Username(ctx); err != nil {
+			return err
+		}
+	}
+	updates, err := p.fetch(ctx)
+	if err != nil {
+		return err
+	}
+	connected := channels.Health{State: channels.Connected, Detail: "@" + p.reader.username}
+	if !p.unstored {
+		p.in.Report(connected)
+	}
+	if err := p.store(ctx, updates); err != nil {
+		return fmt.Errorf("%w: %w", errNotStored, err)
+	}
+	if len(updates) > 0 {
+		p.offset = updates[len(updates)-1].ID + 1
+	}
+	if p.unstored {
+		p.in.Report(connected)
+	}
+	return nil
+}
+
+func (p *poller) fetch(ctx context.Context) ([]update, error) {
+	query := url.Values{
+		"offset":          {strconv.FormatInt(p.offset, 10)},
+		"timeout":         {strconv.Itoa(int(p.wait.Seconds()))},
+		"allowed_updates": {`["message","callback_query"]`},
+	}
+	p.offset = 0
+	body, err := p.bot.client.get(ctx, p.bot.root+"/bot"+p.bot.token+"/getUpdates?"+query.Encode(), p.wait+callTimeout)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	var answer struct {
+		OK     bool     `json:"ok"`
+		Result []update `json:"result"`
+	}
+	if err := json.NewDecoder(body).Decode(&answer); err != nil {
+		return nil, fmt.Errorf("cannot read Telegram's answer: %w", err)
+	}
+	if !answer.OK {
+		return nil, errors.New("the server's answer is not the Bot API's: check telegram.api_url")
+	}
+	return answer.Result, nil
+}
+
+// update leaves its content undecoded, so that one bad update cannot hold up the others.
+type update struct {
+	ID      int64           `json:"update_id"`
+	Message json.RawMessage `json:"message"`
+	Press   json.RawMessage `json:"callback_query"`
+}
+
+// store hands in the messages, in order with any migrations between them.
+func (p *poller) store(ctx context.Context, updates []update) error {
+	var messages []channels.Message
+	flush := func() error {
+		if len(messages) == 0 {
+			return nil
+		}
+		batch := channels.Batch{Messages: messages}
+		messages = nil
+		return p.in.Accept(ctx, batch)
+	}
+	for _, u := range updates {
+		var m models.Message
+		var press models.CallbackQuery
+		switch {
+		case json.Unmarshal(u.Message, &m) == nil:
+			messages = append(messages, p.reader.message(&m)...)
+			if from, to := migration(&m); from != 0 {
+				if err := flush(); err != nil {
+					return err
+				}
+				if err := p.in.Move(ctx, strconv.FormatInt(from, 10), strconv.FormatInt(to, 10)); err != nil {
+					return err
+				}
+			}
+		case json.Unmarshal(u.Press, &press) == nil:
+			messages = append(messages, p.reader.press(&press))
+		case u.Message != nil || u.Press != nil:
+			slog.WarnContext(ctx, "a Telegram update cannot be decoded", "update", u.ID)
+			messages = append(messages, p.reader.unreadable(u.Message)...)
+		}
+	}
+	return flush()
+}
+
+// migration reads the notice that a group became a supergroup. Both chats get one.
+func migration(m *models.Message) (from, to int64) {
+	if m.MigrateToChatID != 0 {
+		return m.Chat.ID, m.MigrateToChatID
+	}
+	return m.MigrateFromChatID, m.Chat.ID
+}

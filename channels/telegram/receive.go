@@ -1,0 +1,209 @@
+package telegram
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-telegram/bot/models"
+
+	"bridge/channels"
+)
+
+// reader turns updates into the contract's messages.
+type reader struct {
+	bot      botID
+	username string
+	albums   []*album // the latest ones in groups
+}
+
+// envelope fills in where a message is and who sent it.
+func (r *reader) envelope(m *models.Message, from *models.User) channels.Message {
+	chat := strconv.FormatInt(m.Chat.ID, 10)
+	out := channels.Message{
+		Key:     r.bot.ref(chat, m.ID),
+		Address: channels.Address{Chat: chat},
+		Group:   m.Chat.Type != models.ChatTypePrivate,
+		From:    channels.Sender{ID: strconv.FormatInt(from.ID, 10), Name: fullName(from), Language: from.LanguageCode},
+	}
+	// A chain of replies has a thread id too.
+	if m.IsTopicMessage {
+		out.Address.Thread = strconv.Itoa(m.MessageThreadID)
+	}
+	if out.Group {
+		out.Anchor = out.Key
+	}
+	return out
+}
+
+// message returns what an update says to the bot: nothing, one message, or an album's items.
+func (r *reader) message(m *models.Message) []channels.Message {
+	if m.From == nil {
+		return nil
+	}
+	out := r.envelope(m, m.From)
+	switch {
+	case m.SenderChat != nil:
+		out.From.Doubt = "it was sent anonymously, or in the name of a channel"
+	case m.From.IsBot:
+		out.From.Doubt = "it was sent by a bot"
+	}
+
+	c := read(m)
+	if c.text == "" && len(c.files) == 0 && c.unusable == "" {
+		return nil // a service message
+	}
+	out.Files, out.Unusable = c.files, c.unusable
+	to := nobody
+	if m.ForwardOrigin == nil && m.ViaBot == nil {
+		out.Text, to = c.typed(r.bot, r.username)
+	} else {
+		out.Files = forwarded(c.files)
+		out.Quotes = r.quote(channels.Forwarded, m, c.shown(), m.From)
+	}
+	r.addReply(&out, m)
+	if out.Text == "" && len(out.Quotes) == 0 && len(out.Files) == 0 && to == us {
+		out.Text = c.text // a bare mention is still a call
+	}
+
+	addressed := !out.Group || to == us || out.ReplyTo != "" && to != anotherBot
+	switch {
+	case out.Group && m.MediaGroupID != "":
+		return r.album(out.Address.Chat+" "+out.From.ID+" "+m.MediaGroupID).add(out, addressed)
+	case addressed:
+		return []channels.Message{out}
+	}
+	return nil
+}
+
+// addReply adds the message that m answers, or the part of it that the sender picked.
+func (r *reader) addReply(out *channels.Message, m *models.Message) {
+	target := m.ReplyToMessage
+	if m.ExternalReply != nil {
+		target = &models.Message{ForwardOrigin: &m.ExternalReply.Origin}
+	}
+	// Every message in a topic answers the notice of its creation.
+	if target == nil || target.ForumTopicCreated != nil {
+		return
+	}
+	c := read(target)
+	if m.Quote != nil {
+		c.text, c.entities = m.Quote.Text, m.Quote.Entities
+	}
+	out.Quotes = append(r.quote(channels.Quoted, target, c.shown(), m.From), out.Quotes...)
+	if r.bot.is(target.From) {
+		out.ReplyTo = channels.MessageID(r.bot.ref(out.Address.Chat, target.ID))
+	} else if out.Group {
+		// Replying is the way to show the bot a file that was sent to the group.
+		out.Files = append(out.Files, forwarded(c.files)...)
+	}
+}
+
+// quote credits a message's text to whoever first wrote it.
+func (r *reader) quote(kind channels.QuoteKind, m *models.Message, text string, sender *models.User) []channels.Quote {
+	if text == "" {
+		return nil
+	}
+	name, user := author(m)
+	return []channels.Quote{{Kind: kind, Author: name, Text: text, Own: user != nil && user.ID == sender.ID || r.bot.is(user)}}
+}
+
+// author names who wrote a message. The user is nil unless Telegram vouches for one.
+func author(m *models.Message) (name string, user *models.User) {
+	switch origin := m.ForwardOrigin; {
+	case m.ViaBot != nil:
+		return fullName(m.ViaBot), nil
+	case origin == nil && m.SenderChat != nil:
+		return m.SenderChat.Title, nil
+	case origin == nil && m.From != nil:
+		return fullName(m.From), m.From
+	case origin == nil:
+	case origin.MessageOriginUser != nil:
+		return fullName(&origin.MessageOriginUser.SenderUser), &origin.MessageOriginUser.SenderUser
+	case origin.MessageOriginHiddenUser != nil:
+		return origin.MessageOriginHiddenUser.SenderUserName, nil
+	case origin.MessageOriginChat != nil:
+		return origin.MessageOriginChat.SenderChat.Title, nil
+	case origin.MessageOriginChannel != nil:
+		return origin.MessageOriginChannel.Chat.Title, nil
+	}
+	return "", nil
+}
+
+func fullName(u *models.User) string {
+	return cmp.Or(strings.TrimSpace(u.FirstName+" "+u.LastName), u.Username)
+}
+
+func forwarded(files []channels.File) []channels.File {
+	for i := range files {
+		files[i].Forwarded = true
+	}
+	return files
+}
+
+// press reads a button press. Of an old message, Telegram gives only the chat and the number.
+func (r *reader) press(q *models.CallbackQuery) channels.Message {
+	m := q.Message.Message
+	if old := q.Message.InaccessibleMessage; old != nil {
+		m = &models.Message{ID: old.MessageID, Chat: old.Chat}
+	} else if m == nil {
+		m = &models.Message{Chat: models.Chat{ID: q.From.ID, Type: models.ChatTypePrivate}}
+	}
+	out := r.envelope(m, &q.From)
+	if m.ID != 0 {
+		out.ReplyTo = channels.MessageID(out.Key)
+	}
+	out.Key, out.Text, out.Pressed, out.Ack = string(r.bot)+":press:"+q.ID, q.Data, true, q.ID
+	return out
+}
+
+// unreadable lets the sender of a private message that cannot be decoded be told so.
+func (r *reader) unreadable(raw json.RawMessage) []channels.Message {
+	var m struct {
+		ID      int          `json:"message_id"`
+		Thread  int          `json:"message_thread_id"`
+		InTopic bool         `json:"is_topic_message"`
+		Chat    models.Chat  `json:"chat"`
+		From    *models.User `json:"from"`
+	}
+	if json.Unmarshal(raw, &m) != nil || m.From == nil || m.Chat.Type != models.ChatTypePrivate {
+		return nil
+	}
+	out := r.envelope(&models.Message{ID: m.ID, MessageThreadID: m.Thread, IsTopicMessage: m.InTopic, Chat: m.Chat}, m.From)
+	out.Unusable = "unreadable message"
+	return []channels.Message{out}
+}
+
+// album is files sent to a group together. Each is an update, and one caption serves them all.
+type album struct {
+	key       string
+	items     []channels.Message
+	addressed bool
+}
+
+func (r *reader) album(key string) *album {
+	const remembered = 32
+	if i := slices.IndexFunc(r.albums, func(a *album) bool { return a.key == key }); i >= 0 {
+		return r.albums[i]
+	}
+	a := &album{key: key}
+	r.albums = append(r.albums[max(len(r.albums)-remembered, 0):], a)
+	return a
+}
+
+// add returns the items that are now known to be for the bot. The inbox drops any repeats.
+func (a *album) add(item channels.Message, addressed bool) []channels.Message {
+	if !slices.ContainsFunc(a.items, func(m channels.Message) bool { return m.Key == item.Key }) {
+		a.items = append(a.items, item)
+	}
+	switch {
+	case addressed:
+		a.addressed = true
+		return a.items
+	case a.addressed:
+		return []channels.Message{item}
+	}
+	return nil
+}

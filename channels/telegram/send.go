@@ -1,0 +1,200 @@
+package telegram
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"bridge/channels"
+)
+
+// noPreview keeps Telegram from fetching an address that the model wrote.
+var noPreview = &models.LinkPreviewOptions{IsDisabled: bot.True()}
+
+var errNotOurs = &channels.Refused{Reason: "the message was sent by another bot, or before the chat moved"}
+
+// Send sends text or a file. What is meant for a deleted or closed topic goes to its chat.
+func (b *Bot) Send(ctx context.Context, to channels.Address, part channels.Part) (channels.MessageID, error) {
+	send := b.sendText
+	if len(part.Files) > 0 {
+		send = b.sendFile
+	}
+	sent, err := send(ctx, to, part)
+	if to.Thread != "" && says(err, "thread not found", "topic_deleted", "topic_closed") {
+		to.Thread, part.Anchor = "", ""
+		sent, err = send(ctx, to, part)
+	}
+	if err != nil {
+		return "", b.client.classify(err)
+	}
+	return channels.MessageID(b.id.ref(to.Chat, sent.ID)), nil
+}
+
+func (b *Bot) sendText(ctx context.Context, to channels.Address, part channels.Part) (sent *models.Message, err error) {
+	err = richOrPlain(part.Text, func(text string, mode models.ParseMode) error {
+		sent, err = b.api.SendMessage(ctx, &bot.SendMessageParams{
+			ChatID: to.Chat, MessageThreadID: topic(to), Text: text, ParseMode: mode, LinkPreviewOptions: noPreview,
+			ReplyParameters: b.anchor(to, part), ReplyMarkup: keyboard(part.Buttons),
+		})
+		return err
+	})
+	return sent, err
+}
+
+// sendFile sends speech as a document to those who take no voice notes.
+func (b *Bot) sendFile(ctx context.Context, to channels.Address, part channels.Part) (*models.Message, error) {
+	file := part.Files[0]
+	upload := func(unnamed string) models.InputFile {
+		return &models.InputFileUpload{Filename: cmp.Or(file.Name, unnamed), Data: bytes.NewReader(file.Data)}
+	}
+	unnamed := "file"
+	if file.Speech {
+		unnamed = "voice.ogg"
+		sent, err := b.api.SendVoice(ctx, &bot.SendVoiceParams{
+			ChatID: to.Chat, MessageThreadID: topic(to), Voice: upload(unnamed),
+			ReplyParameters: b.anchor(to, part), ReplyMarkup: keyboard(part.Buttons),
+		})
+		if !says(err, "voice_messages_forbidden", "voice note", "voice message") {
+			return sent, err
+		}
+	}
+	return b.api.SendDocument(ctx, &bot.SendDocumentParams{
+		ChatID: to.Chat, MessageThreadID: topic(to), Document: upload(unnamed),
+		ReplyParameters: b.anchor(to, part), ReplyMarkup: keyboard(part.Buttons),
+	})
+}
+
+// richOrPlain tries HTML, and then plain text if it is the markup that Telegram refuses.
+func richOrPlain(text channels.Text, try func(string, models.ParseMode) error) error {
+	if text.Rich != "" {
+		err := try(text.Rich, models.ParseModeHTML)
+		if code(err) != http.StatusBadRequest || !says(err, "entit", "url", "too long", "too_long", "empty") {
+			return err
+		}
+	}
+	return try(text.Plain, "")
+}
+
+func topic(to channels.Address) int {
+	n, _ := strconv.Atoi(to.Thread)
+	return n
+}
+
+func (b *Bot) anchor(to channels.Address, part channels.Part) *models.ReplyParameters {
+	if n, ok := b.id.number(to.Chat, part.Anchor); ok {
+		return &models.ReplyParameters{MessageID: n, AllowSendingWithoutReply: true}
+	}
+	return nil
+}
+
+var buttonStyles = map[channels.Style]string{channels.Positive: "success", channels.Negative: "danger"}
+
+func keyboard(buttons []channels.Button) models.ReplyMarkup {
+	if len(buttons) == 0 {
+		return nil
+	}
+	keys := make([]models.InlineKeyboardButton, len(buttons))
+	for i, button := range buttons {
+		keys[i] = models.InlineKeyboardButton{Text: button.Label, CallbackData: button.Command, Style: buttonStyles[button.Style]}
+	}
+	return models.InlineKeyboardMarkup{InlineKeyboard: slices.Collect(slices.Chunk(keys, 3))}
+}
+
+// Edit replaces a message's text and buttons.
+func (b *Bot) Edit(ctx context.Context, to channels.Address, id channels.MessageID, part channels.Part) error {
+	n, ok := b.id.number(to.Chat, string(id))
+	if !ok {
+		return errNotOurs
+	}
+	err := richOrPlain(part.Text, func(text string, mode models.ParseMode) error {
+		_, err := b.api.EditMessageText(ctx, &bot.EditMessageTextParams{
+			ChatID: to.Chat, MessageID: n, Text: text, ParseMode: mode, LinkPreviewOptions: noPreview, ReplyMarkup: keyboard(part.Buttons),
+		})
+		return err
+	})
+	if says(err, "message is not modified") {
+		return nil
+	}
+	return b.client.classify(err)
+}
+
+// Delete removes a message. One that is already gone is no failure.
+func (b *Bot) Delete(ctx context.Context, to channels.Address, id channels.MessageID) error {
+	n, ok := b.id.number(to.Chat, string(id))
+	if !ok {
+		return errNotOurs
+	}
+	_, err := b.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: to.Chat, MessageID: n})
+	if says(err, "message to delete not found") {
+		return nil
+	}
+	return b.client.classify(err)
+}
+
+// Typing shows that the bot is writing.
+func (b *Bot) Typing(ctx context.Context, to channels.Address) error {
+	_, err := b.api.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: to.Chat, MessageThreadID: topic(to), Action: models.ChatActionTyping})
+	return b.client.classify(err)
+}
+
+// Draft shows a growing answer in a private chat.
+func (b *Bot) Draft(ctx context.Context, to channels.Address, id int32, text channels.Text) error {
+	if strings.HasPrefix(to.Chat, "-") {
+		return &channels.Refused{Reason: "groups have no drafts"}
+	}
+	err := richOrPlain(text, func(text string, mode models.ParseMode) error {
+		_, err := b.api.SendMessageDraft(ctx, &bot.SendMessageDraftParams{
+			ChatID: to.Chat, MessageThreadID: topic(to), DraftID: strconv.Itoa(int(id)), Text: text, ParseMode: mode,
+		})
+		return err
+	})
+	if code(err) == http.StatusNotFound {
+		return &channels.Refused{Reason: "this Bot API server has no drafts"}
+	}
+	return b.client.classify(err)
+}
+
+// Acknowledge stops a button's spinner, and shows the first 200 characters of a note. It is
+// refused once the press is too old.
+func (b *Bot) Acknowledge(ctx context.Context, ack, note string) error {
+	_, err := b.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: ack, Text: clip(note, 200)})
+	return b.client.classify(err)
+}
+
+// SetCommands fills the bot's menu.
+func (b *Bot) SetCommands(ctx context.Context, commands []channels.Command) error {
+	menu := make([]models.BotCommand, len(commands))
+	for i, command := range commands {
+		menu[i] = models.BotCommand{Command: command.Name, Description: clip(cmp.Or(command.Summary, command.Name), 256)}
+	}
+	_, err := b.api.SetMyCommands(ctx, &bot.SetMyCommandsParams{Commands: menu})
+	return b.client.classify(err)
+}
+
+// clip shortens s to a number of UTF-16 units.
+func clip(s string, limit int) string {
+	units := utf16.Encode([]rune(s))
+	if len(units) <= limit {
+		return s
+	}
+	return strings.TrimSuffix(string(utf16.Decode(units[:limit-1])), "\ufffd") + "…"
+}
+
+// Open asks for a fresh link each time, since one lasts only an hour.
+func (b *Bot) Open(ctx context.Context, file channels.File) (io.ReadCloser, error) {
+	found, err := b.api.GetFile(ctx, &bot.GetFileParams{FileID: file.Ref})
+	if err != nil {
+		return nil, b.client.classify(err)
+	}
+	body, err := b.client.get(ctx, b.api.FileDownloadLink(found), fileTimeout)
+	return body, b.client.classify(err)
+}
