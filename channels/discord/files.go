@@ -1,0 +1,84 @@
+package discord
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/bwmarrin/discordgo"
+
+	"bridge/channels"
+)
+
+// refLayout is a File's Ref: the channel, the message, the attachment and its signed address.
+const refLayout = "%d/%d/%d %s"
+
+var errFileGone = &channels.Refused{Reason: "the file is no longer on Discord"}
+
+// filesOf lists the attachments of m, which is holder itself or something that it forwards.
+func filesOf(holder, m message, forwarded bool) []channels.File {
+	var files []channels.File
+	for _, a := range m.Attachments {
+		files = append(files, channels.File{
+			Name:      a.Name,
+			MIME:      a.MIME,
+			Size:      a.Size,
+			Speech:    m.Flags&discordgo.MessageFlagsIsVoiceMessage != 0 || strings.HasPrefix(a.MIME, "audio/"),
+			Forwarded: forwarded,
+			Ref:       fmt.Sprintf(refLayout, holder.Channel, holder.ID, a.ID, a.URL),
+		})
+	}
+	return files
+}
+
+// Open implements [channels.Channel]. Once the address in the Ref has expired, reading the
+// message again gives a new one.
+func (b *Bot) Open(ctx context.Context, file channels.File) (io.ReadCloser, error) {
+	var chat, holder, id uint64
+	var address string
+	if _, err := fmt.Sscanf(file.Ref, refLayout, &chat, &holder, &id, &address); err != nil {
+		return nil, &channels.Refused{Reason: "not a reference to a Discord file"}
+	}
+	body, err := b.download(ctx, address)
+	if !errors.Is(err, errFileGone) {
+		return body, err
+	}
+	m, err := get[message](ctx, b.rest, fmt.Sprintf("channels/%d/messages/%d", chat, holder))
+	if err != nil {
+		return nil, err
+	}
+	attachments := m.Attachments
+	for _, forward := range m.Forwards {
+		attachments = append(attachments, forward.Message.Attachments...)
+	}
+	for _, a := range attachments {
+		if a.ID == snowflake(id) {
+			return b.download(ctx, a.URL)
+		}
+	}
+	return nil, errFileGone
+}
+
+func (b *Bot) download(ctx context.Context, address string) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, errFileGone
+	}
+	response, err := b.downloads.Do(request)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusForbidden, http.StatusNotFound, http.StatusGone:
+		return nil, errFileGone
+	default:
+		return nil, statusError(response.StatusCode)
+	}
+}

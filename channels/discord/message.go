@@ -1,0 +1,152 @@
+package discord
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bwmarrin/discordgo"
+
+	"bridge/channels"
+)
+
+// reader reads messages as the bot sees them in one server, or in direct channels.
+type reader struct {
+	self snowflake
+	// role is the bot's own. Discord offers it beside the bot, under the same name.
+	role  snowflake
+	group bool
+}
+
+func (c channel) address() channels.Address {
+	if (&discordgo.Channel{Type: c.Type}).IsThread() && c.Parent != 0 {
+		return channels.Address{Chat: c.Parent.String(), Thread: c.ID.String()}
+	}
+	return channels.Address{Chat: c.ID.String()}
+}
+
+// isForum reports a channel that holds threads and no messages.
+func (c channel) isForum() bool {
+	return c.Type == discordgo.ChannelTypeGuildForum || c.Type == discordgo.ChannelTypeGuildMedia
+}
+
+// addressed reports whether a person wrote m to Bridge.
+func (r reader) addressed(m message) bool {
+	if !m.written() || m.Author.Bot || m.Webhook != 0 || m.Author.ID == r.self {
+		return false
+	}
+	return !r.group || r.repliesToBridge(m) || slices.Contains(m.MentionRoles, r.role) ||
+		slices.ContainsFunc(m.Mentions, func(u user) bool { return u.ID == r.self })
+}
+
+func (r reader) repliesToBridge(m message) bool {
+	return m.RepliesTo != nil && m.RepliesTo.Author.ID == r.self
+}
+
+func (r reader) convert(m message, address channels.Address) channels.Message {
+	out := channels.Message{
+		Key:     m.ID.String(),
+		Address: address,
+		Group:   r.group,
+		From:    channels.Sender{ID: m.Author.ID.String(), Name: m.Author.name()},
+		Text:    r.readable(m),
+		Files:   filesOf(m, m, false),
+		Anchor:  anchor{id: m.ID, reply: r.group}.String(),
+	}
+	if address.Thread != "" {
+		out.History = fmt.Sprintf("%s/%s", m.Channel, m.ID)
+	}
+	if replied := m.RepliesTo; replied != nil {
+		own := replied.Author.ID == m.Author.ID
+		if text := quotable(*replied); text != "" {
+			out.Quotes = append(out.Quotes, channels.Quote{
+				Kind: channels.Quoted, Author: replied.Author.name(), Text: text,
+				// An embed is the text of a linked page, whoever posted the link.
+				Own: (own || r.repliesToBridge(m)) && len(replied.Embeds) == 0,
+			})
+		}
+		if r.repliesToBridge(m) {
+			out.ReplyTo = channels.MessageID(replied.ID.String())
+		} else {
+			out.Files = append(out.Files, filesOf(*replied, *replied, !own)...)
+			addForwards(&out, *replied)
+		}
+	}
+	addForwards(&out, m)
+	switch {
+	case len(m.Stickers) > 0:
+		out.Unusable = "sticker"
+	case m.Poll != nil:
+		out.Unusable = "poll"
+	case len(m.Forwards) > 0 && len(out.Quotes)+len(out.Files) == 0:
+		out.Unusable = "forwarded message"
+	}
+	return out
+}
+
+// addForwards adds what m forwards. Discord does not say who wrote it.
+func addForwards(out *channels.Message, m message) {
+	for _, forward := range m.Forwards {
+		if text := quotable(forward.Message); text != "" {
+			out.Quotes = append(out.Quotes, channels.Quote{Kind: channels.Forwarded, Text: text})
+		}
+		out.Files = append(out.Files, filesOf(m, forward.Message, true)...)
+	}
+}
+
+var mention = regexp.MustCompile(`<@[!&]?(\d+)>( ?)`)
+
+// readable is m's text with people named, and without the mentions of Bridge.
+func (r reader) readable(m message) string {
+	return strings.TrimSpace(mention.ReplaceAllStringFunc(m.Content, func(match string) string {
+		parts := mention.FindStringSubmatch(match)
+		id, _ := parseSnowflake(parts[1])
+		if id != 0 && (id == r.self || id == r.role) {
+			return ""
+		}
+		if i := slices.IndexFunc(m.Mentions, func(u user) bool { return u.ID == id }); i >= 0 {
+			return "@" + m.Mentions[i].name() + parts[2]
+		}
+		return match
+	}))
+}
+
+// quotable is all the text of a message, as other bots often write theirs in embeds.
+func quotable(m message) string {
+	lines := []string{reader{}.readable(m)}
+	for _, embed := range m.Embeds {
+		lines = append(lines, embed.Title, embed.Description)
+	}
+	return joinLines(lines)
+}
+
+func joinLines(lines []string) string {
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
+// anchor is the message or interaction that a part answers.
+type anchor struct {
+	id snowflake
+	// reply shows the part as a reply to that message, which helps only among several people.
+	reply bool
+}
+
+func (a anchor) String() string {
+	if a.reply {
+		return "reply/" + a.id.String()
+	}
+	return a.id.String()
+}
+
+func parseAnchor(s string) anchor {
+	s, reply := strings.CutPrefix(s, "reply/")
+	id, err := parseSnowflake(s)
+	return anchor{id: id, reply: reply && err == nil}
+}
+
+// channelOf is the channel that REST calls name: a thread is a channel of its own there.
+func channelOf(to channels.Address) (snowflake, error) {
+	return parseSnowflake(cmp.Or(to.Thread, to.Chat))
+}

@@ -1,0 +1,200 @@
+package discord
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+
+	"bridge/channels"
+	"bridge/internal/backoff"
+)
+
+const (
+	callTimeout   = 30 * time.Second
+	uploadTimeout = 5 * time.Minute
+
+	tokenFix = "press Reset Token on the Bot page at https://discord.com/developers/applications, and put the new token in discord.token"
+)
+
+// errToken is not a refusal, so that replies wait for the new token.
+var errToken = errors.New("the bot token was not accepted by Discord: " + tokenFix)
+
+// Discord's error codes that discordgo does not name.
+const (
+	codeSendsPaused       = 40004
+	codeBlockedByProxy    = 40333
+	codeNoMutualServer    = 50278
+	codeVoiceNotAllowed   = 50173
+	codeReplyNeedsHistory = 160002
+)
+
+var passingCodes = []int{discordgo.ErrCodeOpeningDirectMessagesTooFast, codeSendsPaused, codeBlockedByProxy}
+
+const (
+	permissionFix = "give the bot's role the permissions of the invite link in that channel"
+	directFix     = "the person must share a server with the bot and allow direct messages from it"
+)
+
+var refusalFixes = map[int]string{
+	discordgo.ErrCodeMissingAccess:                permissionFix,
+	discordgo.ErrCodeMissingPermissions:           permissionFix,
+	discordgo.ErrCodeCannotSendMessagesToThisUser: directFix,
+	codeNoMutualServer:                            directFix,
+}
+
+// refusal is a [*channels.Refused] that keeps Discord's error code.
+type refusal struct {
+	*channels.Refused
+	code int
+}
+
+func (r refusal) Unwrap() error { return r.Refused }
+
+func isRefused(err error) bool {
+	_, is := errors.AsType[*channels.Refused](err)
+	return is
+}
+
+func hasCode(err error, codes ...int) bool {
+	r, is := errors.AsType[refusal](err)
+	return is && slices.Contains(codes, r.code)
+}
+
+// client makes REST calls: one attempt each, with no wait of its own.
+type client struct {
+	token     string
+	transport *transport
+	session   *discordgo.Session
+}
+
+func newClient(token string, root *url.URL) *client {
+	c := &client{token: token, transport: newTransport(root)}
+	c.session = c.newSession()
+	return c
+}
+
+// newSession turns off discordgo's retries, which repeat a send and ignore the context, and
+// its log, which can hold message text.
+func (c *client) newSession() *discordgo.Session {
+	s, _ := discordgo.New("Bot " + c.token) // It has no way to fail.
+	s.Client = &http.Client{Transport: c.transport}
+	s.LogLevel = discordgo.LogError - 1
+	s.MaxRestRetries = 0
+	s.ShouldRetryOnRateLimit = false
+	s.ShouldReconnectOnError = false
+	s.StateEnabled = false
+	return s
+}
+
+func (c *client) call(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
+	timeout := callTimeout
+	if strings.HasPrefix(contentType, "multipart/") {
+		timeout = uploadTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	// A used bucket would sleep. The transport keeps the limits instead.
+	bucket := discordgo.NewRatelimiter().LockBucket("")
+	answer, err := c.session.RequestWithLockedBucket(method, discordgo.EndpointAPI+path, contentType, body, bucket, 0, discordgo.WithContext(ctx))
+	return answer, c.explain(err)
+}
+
+func (c *client) bare(ctx context.Context, method, path string) error {
+	_, err := c.call(ctx, method, path, "", nil)
+	return err
+}
+
+func get[T incoming](ctx context.Context, c *client, path string) (T, error) {
+	return decode[T](c.call(ctx, http.MethodGet, path, "", nil))
+}
+
+func submit[T outgoing](ctx context.Context, c *client, method, path string, body T) ([]byte, error) {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	return c.call(ctx, method, path, "application/json", data)
+}
+
+// decode reads the result of a call.
+func decode[T incoming](data []byte, err error) (T, error) {
+	var value T
+	if err != nil {
+		return value, err
+	}
+	if err := json.Unmarshal(data, &value); err != nil {
+		// The cause is not wrapped: a bad id here is no refusal.
+		return value, errors.New("unreadable answer from Discord: " + err.Error())
+	}
+	return value, nil
+}
+
+// explain sorts an error by whether trying again can help, and keeps secrets out of it.
+func (c *client) explain(err error) error {
+	failed, answered := errors.AsType[*discordgo.RESTError](err)
+	if !answered {
+		return c.redact(withoutURL(err))
+	}
+	status := failed.Response.StatusCode
+	switch {
+	case status == http.StatusUnauthorized && (failed.Message == nil || failed.Message.Code == 0):
+		return errToken
+	case status == http.StatusRequestEntityTooLarge:
+		return &channels.Refused{Reason: "the file is larger than Discord allows"}
+	case failed.Message == nil || failed.Message.Code == 0 || slices.Contains(passingCodes, failed.Message.Code):
+		// Without a code, the answer may be that of a proxy on the way.
+		return statusError(status)
+	}
+	reason := fmt.Sprintf("Discord refused: %s (code %d)", failed.Message.Message, failed.Message.Code)
+	if fix, known := refusalFixes[failed.Message.Code]; known {
+		reason += "; " + fix
+	}
+	return refusal{&channels.Refused{Reason: c.hideToken(reason)}, failed.Message.Code}
+}
+
+func (c *client) hideToken(s string) string { return strings.ReplaceAll(s, c.token, "[token]") }
+
+func (c *client) redact(err error) error {
+	if err != nil && strings.Contains(err.Error(), c.token) {
+		return errors.New(c.hideToken(err.Error()))
+	}
+	return err
+}
+
+// withoutURL drops the address, which holds an interaction's token or a file's signature.
+func withoutURL(err error) error {
+	if request, is := errors.AsType[*url.Error](err); is {
+		return request.Err
+	}
+	return err
+}
+
+func statusError(status int) error {
+	return fmt.Errorf("HTTP %d %s from Discord", status, http.StatusText(status))
+}
+
+// pause is how long to wait after a number of failures in a row, of which err is the last.
+func pause(err error, failures int) time.Duration {
+	if throttled, is := errors.AsType[*channels.Throttled](err); is {
+		return throttled.Wait
+	}
+	return backoff.Delay(failures)
+}
+
+// persist tries until it succeeds, it is refused, or ctx ends. It returns the last error.
+func persist(ctx context.Context, try func() error) error {
+	for failures := 1; ; failures++ {
+		err := try()
+		if err == nil || isRefused(err) || backoff.Sleep(ctx, pause(err, failures)) != nil {
+			return err
+		}
+	}
+}

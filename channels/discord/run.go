@@ -1,0 +1,107 @@
+package discord
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"bridge/channels"
+	"bridge/internal/backoff"
+)
+
+// fatalCloses holds the gateway's close codes after which connecting again cannot help.
+var fatalCloses = map[int]string{
+	4004: errToken.Error(),
+	4010: "the shard was not accepted by Discord: update Bridge",
+	4011: "the bot is in too many servers for one connection: give Bridge a bot of its own",
+	4012: "this version of the gateway is no longer served by Discord: update Bridge",
+	4013: "the intents were not accepted by Discord: update Bridge",
+	4014: "the bot may not read messages: turn on Message Content Intent, under Privileged Gateway Intents " +
+		"on the Bot page at https://discord.com/developers/applications, and restart Bridge",
+}
+
+// Run implements [channels.Channel]. Every connection is a new session followed by a catch-up
+// from history, so a dropped connection and a restart recover in the same way.
+func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
+	ctx, cancel := context.WithCancel(ctx)
+	r := newReceiver(b, in)
+	defer r.lanes.wait()
+	defer cancel()
+
+	in.Report(channels.Health{State: channels.Connecting})
+	var lastLogin time.Time
+	for failures := 1; ; failures++ {
+		err := b.prepare(ctx, r, lastLogin)
+		if err == nil {
+			lastLogin = time.Now()
+			var wasReady bool
+			if wasReady, err = b.listen(ctx, r.handler(ctx)); wasReady {
+				failures = 1
+			}
+		}
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // Being told to stop is no failure.
+		}
+		if fatal := fatalCause(err); fatal != nil {
+			in.Report(channels.Health{State: channels.Stopped, Detail: fatal.Error()})
+			return fatal
+		}
+		err = b.rest.explain(err)
+		slog.InfoContext(ctx, "discord: connecting again", "cause", err)
+		in.Report(channels.Health{State: channels.Retrying, Detail: err.Error()})
+		if backoff.Sleep(ctx, pause(err, failures)) != nil {
+			return nil //nolint:nilerr // As above.
+		}
+	}
+}
+
+// prepare returns once a login is both safe and possible.
+func (b *Bot) prepare(ctx context.Context, r *receiver, lastLogin time.Time) error {
+	info, err := get[gatewayInfo](ctx, b.rest, "gateway/bot")
+	if err != nil {
+		return err
+	}
+	if err := r.load(ctx); err != nil {
+		return err
+	}
+	wait := info.Logins.wait()
+	if wait > 0 {
+		r.in.Report(channels.Health{State: channels.Retrying, Detail: fmt.Sprintf(
+			"only %d of the day's %d logins are left, so the next waits %s; look for a crash loop, or another program with this token",
+			info.Logins.Remaining, info.Logins.Total, wait.Round(time.Second))})
+	}
+	return backoff.Sleep(ctx, max(wait, b.timing.spacing-time.Since(lastLogin)))
+}
+
+// loginBudget is what remains of the day's logins. Discord resets the token of a bot that
+// goes past them. Since Discord does the counting, the count outlasts a crash.
+type loginBudget struct {
+	Total       int   `json:"total"`
+	Remaining   int   `json:"remaining"`
+	ResetMillis int64 `json:"reset_after"`
+}
+
+// wait gives the first half of the budget freely, and spreads the rest over the time left.
+func (l loginBudget) wait() time.Duration {
+	if l.Remaining >= l.Total/2 {
+		return 0
+	}
+	// One attempt can cost two logins: see [line.Write].
+	const reserve, cost = 10, 2
+	attempts := max((l.Remaining-reserve)/cost, 1)
+	return time.Duration(l.ResetMillis) * time.Millisecond / time.Duration(attempts)
+}
+
+func fatalCause(err error) error {
+	if errors.Is(err, errToken) {
+		return errToken
+	}
+	if closed, is := errors.AsType[*websocket.CloseError](err); is && fatalCloses[closed.Code] != "" {
+		return fmt.Errorf("%s (close code %d)", fatalCloses[closed.Code], closed.Code)
+	}
+	return nil
+}

@@ -1,0 +1,213 @@
+package discord
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/bwmarrin/discordgo"
+
+	"bridge/channels"
+)
+
+// nonceWindow is safely inside the "few minutes" for which Discord remembers a nonce.
+const nonceWindow = time.Minute
+
+// post is a message to create or the new state of one.
+type post struct {
+	Content      string                 `json:"content"`
+	Components   []component            `json:"components"`
+	Flags        discordgo.MessageFlags `json:"flags"`
+	Mentions     noPings                `json:"allowed_mentions"`
+	Attachments  []upload               `json:"attachments,omitempty"`
+	Reference    *reference             `json:"message_reference,omitempty"`
+	Nonce        string                 `json:"nonce,omitempty"`
+	EnforceNonce bool                   `json:"enforce_nonce,omitempty"`
+}
+
+// noPings goes with every post, since an edit without it allows all mentions again.
+type noPings struct{}
+
+func (noPings) MarshalJSON() ([]byte, error) { return []byte(`{"parse":[],"replied_user":false}`), nil }
+
+type upload struct {
+	Index    int     `json:"id"`
+	Name     string  `json:"filename"`
+	Seconds  float64 `json:"duration_secs,omitempty"`
+	Waveform []byte  `json:"waveform,omitempty"`
+}
+
+type reference struct {
+	Message   snowflake `json:"message_id"`
+	MustExist bool      `json:"fail_if_not_exists"`
+}
+
+func newPost(part channels.Part) (post, error) {
+	rows, err := rowsOf(part.Buttons)
+	return post{Content: part.Text.Rich, Components: rows, Flags: discordgo.MessageFlagsSuppressEmbeds}, err
+}
+
+// Send implements [channels.Channel].
+func (b *Bot) Send(ctx context.Context, to channels.Address, part channels.Part) (channels.MessageID, error) {
+	chat, err := channelOf(to)
+	if err != nil {
+		return "", err
+	}
+	p, err := newPost(part)
+	if err != nil {
+		return "", err
+	}
+	p.Nonce, p.EnforceNonce = part.Nonce, part.Nonce != ""
+	if a := parseAnchor(part.Anchor); a.reply {
+		p.Reference = &reference{Message: a.id}
+	}
+
+	var id snowflake
+	if part.Repeat {
+		id, err = b.findSent(ctx, chat, p, part)
+	} else {
+		b.settled.raise(chat, snowflakeAt(b.rest.transport.now().Add(-nonceWindow)))
+	}
+	if id == 0 && err == nil {
+		id, err = b.create(ctx, chat, p, part.Files)
+		if hasCode(err, codeReplyNeedsHistory) {
+			p.Reference = nil
+			id, err = b.create(ctx, chat, p, part.Files)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	b.settled.raise(chat, id)
+	return channels.MessageID(id.String()), nil
+}
+
+// findSent looks for an earlier attempt that is too old for its nonce to be remembered, and
+// returns zero if there is none. History holds no nonces, so it goes by content. Parts go out
+// in order, so only Bridge's latest message can be the one. To be told from an equal message,
+// such as yesterday's reminder, it must also be newer than what it answers and than all that
+// is known to be settled. Where neither is known, a second copy is better than none.
+func (b *Bot) findSent(ctx context.Context, chat snowflake, p post, part channels.Part) (snowflake, error) {
+	after := max(b.settled.get(chat), parseAnchor(part.Anchor).id)
+	if after == 0 {
+		return 0, nil
+	}
+	self, err := b.whoami(ctx)
+	if err != nil {
+		return 0, err
+	}
+	newestFirst, err := get[[]message](ctx, b.rest, fmt.Sprintf("channels/%s/messages?limit=%d", chat, pageSize))
+	if err != nil && !isRefused(err) {
+		return 0, err
+	}
+	i := slices.IndexFunc(newestFirst, func(m message) bool { return m.Author.ID == self.ID })
+	if i < 0 {
+		return 0, nil
+	}
+	latest := newestFirst[i]
+	if latest.ID > after && b.rest.transport.now().Sub(latest.ID.time()) > nonceWindow && p.matches(latest, part.Files) {
+		return latest.ID, nil
+	}
+	return 0, nil
+}
+
+func (p post) matches(m message, files []channels.File) bool {
+	answersAnother := p.Reference != nil && m.RepliesTo != nil && m.RepliesTo.ID != p.Reference.Message
+	return !answersAnother && strings.TrimSpace(m.Content) == strings.TrimSpace(p.Content) &&
+		slices.EqualFunc(m.buttons(), buttonsIn(p.Components), func(a, b component) bool { return a.CustomID == b.CustomID }) &&
+		slices.EqualFunc(m.Attachments, files, func(a attachment, f channels.File) bool { return a.Size == int64(len(f.Data)) })
+}
+
+// create sends speech as a voice message where it can, and as a file where it cannot.
+func (b *Bot) create(ctx context.Context, chat snowflake, p post, files []channels.File) (snowflake, error) {
+	if len(files) == 1 && files[0].Speech && p.Content == "" && len(p.Components) == 0 {
+		if seconds, waveform, err := measure(files[0].Data); err == nil {
+			voice := p
+			voice.Flags |= discordgo.MessageFlagsIsVoiceMessage
+			voice.Attachments = []upload{{Name: "voice-message.ogg", Seconds: seconds, Waveform: waveform}}
+			id, err := b.deliver(ctx, chat, voice, []channels.File{{MIME: "audio/ogg", Data: files[0].Data}})
+			if !hasCode(err, codeVoiceNotAllowed, discordgo.ErrCodeMissingPermissions) {
+				return id, err
+			}
+		}
+	}
+	for i, file := range files {
+		name := cmp.Or(printable(file.Name), "file")
+		if file.Speech && file.Name == "" {
+			name = "speech.ogg"
+		}
+		p.Attachments = append(p.Attachments, upload{Index: i, Name: name})
+	}
+	return b.deliver(ctx, chat, p, files)
+}
+
+// deliver posts p, whose attachments name the files.
+func (b *Bot) deliver(ctx context.Context, chat snowflake, p post, files []channels.File) (snowflake, error) {
+	path := fmt.Sprintf("channels/%s/messages", chat)
+	if len(files) == 0 {
+		sent, err := decode[object](submit(ctx, b.rest, http.MethodPost, path, p))
+		return sent.ID, err
+	}
+	var parts []*discordgo.File
+	for i, file := range files {
+		parts = append(parts, &discordgo.File{Name: p.Attachments[i].Name, ContentType: printable(file.MIME), Reader: bytes.NewReader(file.Data)})
+	}
+	contentType, body, err := discordgo.MultipartBodyWithJSON(p, parts)
+	if err != nil {
+		return 0, err
+	}
+	sent, err := decode[object](b.rest.call(ctx, http.MethodPost, path, contentType, body))
+	return sent.ID, err
+}
+
+// printable drops what would end a header line.
+func printable(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsControl), " ") }
+
+// Edit implements [channels.Editor].
+func (b *Bot) Edit(ctx context.Context, to channels.Address, id channels.MessageID, part channels.Part) error {
+	path, err := messagePath(to, id)
+	if err != nil {
+		return err
+	}
+	p, err := newPost(part)
+	if err == nil {
+		_, err = submit(ctx, b.rest, http.MethodPatch, path, p)
+	}
+	return err
+}
+
+// Delete implements [channels.Editor]. A message that is already gone is no failure.
+func (b *Bot) Delete(ctx context.Context, to channels.Address, id channels.MessageID) error {
+	path, err := messagePath(to, id)
+	if err != nil {
+		return err
+	}
+	if err := b.rest.bare(ctx, http.MethodDelete, path); !hasCode(err, discordgo.ErrCodeUnknownMessage) {
+		return err
+	}
+	return nil
+}
+
+// Typing implements [channels.Typist].
+func (b *Bot) Typing(ctx context.Context, to channels.Address) error {
+	chat, err := channelOf(to)
+	if err != nil {
+		return err
+	}
+	return b.rest.bare(ctx, http.MethodPost, fmt.Sprintf("channels/%s/typing", chat))
+}
+
+func messagePath(to channels.Address, id channels.MessageID) (string, error) {
+	chat, err := channelOf(to)
+	if err != nil {
+		return "", err
+	}
+	message, err := parseSnowflake(string(id))
+	return fmt.Sprintf("channels/%s/messages/%s", chat, message), err
+}

@@ -1,0 +1,128 @@
+package discord
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+)
+
+// These types hold only what Bridge reads. discordgo's own lack forwards, and lose a whole
+// message, or a whole page of them, over one component that they do not know.
+
+type object struct {
+	ID snowflake `json:"id"`
+}
+
+type user struct {
+	ID         snowflake `json:"id"`
+	Username   string    `json:"username"`
+	GlobalName string    `json:"global_name"`
+	Bot        bool      `json:"bot"`
+}
+
+func (u user) name() string { return cmp.Or(u.GlobalName, u.Username) }
+
+type message struct {
+	ID           snowflake             `json:"id"`
+	Type         discordgo.MessageType `json:"type"`
+	Channel      snowflake             `json:"channel_id"`
+	Guild        snowflake             `json:"guild_id"` // only on the gateway
+	Author       user                  `json:"author"`
+	Webhook      snowflake             `json:"webhook_id"`
+	Content      string                `json:"content"`
+	Mentions     []user                `json:"mentions"`
+	MentionRoles []snowflake           `json:"mention_roles"`
+	Attachments  []attachment          `json:"attachments"`
+	Stickers     []object              `json:"sticker_items"`
+	Poll         *struct{}             `json:"poll"`
+	RepliesTo    *message              `json:"referenced_message"`
+	// Components are read only in Bridge's own messages.
+	Components json.RawMessage        `json:"components"`
+	Flags      discordgo.MessageFlags `json:"flags"`
+	Embeds     []struct {
+		Title       string `json:"title"`
+		Description string `json:"description"`
+	} `json:"embeds"`
+	Forwards []struct {
+		Message message `json:"message"`
+	} `json:"message_snapshots"`
+}
+
+// written tells a message that someone wrote from a notice, such as that of a pin.
+func (m message) written() bool {
+	return m.Type == discordgo.MessageTypeDefault || m.Type == discordgo.MessageTypeReply
+}
+
+type attachment struct {
+	ID   snowflake `json:"id"`
+	Name string    `json:"filename"`
+	MIME string    `json:"content_type"`
+	Size int64     `json:"size"`
+	URL  string    `json:"url"`
+}
+
+// channel is a direct conversation, a server channel or a thread.
+type channel struct {
+	ID   snowflake             `json:"id"`
+	Type discordgo.ChannelType `json:"type"`
+	// Parent is a thread's channel, or a channel's category.
+	Parent      snowflake `json:"parent_id"`
+	LastMessage snowflake `json:"last_message_id"`
+	Thread      *struct {
+		Archived time.Time `json:"archive_timestamp"`
+	} `json:"thread_metadata"`
+}
+
+type threadPage struct {
+	Threads []channel `json:"threads"`
+	More    bool      `json:"has_more"`
+}
+
+type guild struct {
+	ID          snowflake `json:"id"`
+	Unavailable bool      `json:"unavailable"`
+	Joined      time.Time `json:"joined_at"`
+	Channels    []channel `json:"channels"`
+	Threads     []channel `json:"threads"`
+	Roles       []role    `json:"roles"`
+}
+
+type role struct {
+	ID   snowflake `json:"id"`
+	Tags struct {
+		Bot snowflake `json:"bot_id"`
+	} `json:"tags"`
+}
+
+type roleEvent struct {
+	Guild snowflake `json:"guild_id"`
+	Role  role      `json:"role"`
+}
+
+type gatewayInfo struct {
+	Logins loginBudget `json:"session_start_limit"`
+}
+
+// component is a row, a button, a label or a text box.
+type component struct {
+	Type        discordgo.ComponentType `json:"type"`
+	CustomID    string                  `json:"custom_id,omitempty"`
+	Label       string                  `json:"label,omitempty"`
+	Description string                  `json:"description,omitempty"`
+	Style       int                     `json:"style,omitempty"`
+	Value       string                  `json:"value,omitempty"`
+	Child       *component              `json:"component,omitempty"`
+	Children    []component             `json:"components,omitempty"`
+}
+
+// incoming and outgoing list the bodies that cross the wire.
+type (
+	incoming interface {
+		object | user | message | []message | channel | threadPage | gatewayInfo | guild | roleEvent | interaction
+	}
+	outgoing interface {
+		post | callback | recipient | []command
+	}
+)
