@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"bridge/agent/llm"
 	"bridge/agent/llm/internal/wire"
@@ -19,6 +20,8 @@ type model struct {
 	client     *wire.Client
 	origin     wire.Origin
 	size       wire.ContextSize
+	// noReasoning is set once the server has said that it allows tools only without reasoning.
+	noReasoning atomic.Bool
 }
 
 // New returns the configured model. It makes no request.
@@ -49,5 +52,15 @@ func (m *model) Complete(ctx context.Context, req llm.Request, progress func(str
 		URL:        m.base + "/chat/completions",
 		Encode:     func(form wire.Form) ([]byte, error) { return m.encode(req, form) },
 		NewDecoder: func() wire.Decoder { return &decoder{origin: m.origin, text: wire.Text{Progress: progress}} },
+		Learn:      m.learn,
 	})
+}
+
+// learn follows the advice of OpenAI's newer models. Other models refuse that same setting.
+func (m *model) learn(explanation string) bool {
+	advised := strings.Contains(explanation, "set reasoning_effort to 'none'")
+	if advised {
+		m.noReasoning.Store(true)
+	}
+	return advised
 }

@@ -19,7 +19,8 @@ type request struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
-	Tools []tool `json:"tools,omitempty"`
+	ReasoningEffort string `json:"reasoning_effort,omitempty"`
+	Tools           []tool `json:"tools,omitempty"`
 	// Messages come last, so that a longer history begins with the bytes of a shorter one.
 	Messages []message `json:"messages"`
 }
@@ -62,6 +63,9 @@ func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 	history := wire.History(req.Messages, form, func(id string) bool { return len(id) <= maxIDLength })
 	body := request{Model: m.name, Stream: true, Messages: make([]message, 0, len(history)+1)}
 	body.StreamOptions.IncludeUsage = true
+	if m.noReasoning.Load() && len(req.Tools) > 0 {
+		body.ReasoningEffort = "none"
+	}
 	for _, offered := range req.Tools {
 		t := tool{Type: "function"}
 		t.Function.Name, t.Function.Description, t.Function.Parameters = offered.Name, offered.Description, offered.Schema

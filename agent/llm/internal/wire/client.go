@@ -42,7 +42,7 @@ var transport = &http.Transport{
 
 // Client talks to one server. It follows no redirect, which could take the key elsewhere.
 type Client struct {
-	Transport http.RoundTripper
+	transport http.RoundTripper
 	header    http.Header
 	key       string
 }
@@ -51,7 +51,7 @@ type Client struct {
 func NewClient(header http.Header, key string) *Client {
 	header.Set("Content-Type", "application/json")
 	header.Set("User-Agent", "Bridge")
-	return &Client{Transport: transport, header: header, key: key}
+	return &Client{transport: transport, header: header, key: key}
 }
 
 // Encode returns the JSON of a request or a part of one. Any raw JSON in it must be valid.
@@ -88,7 +88,7 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte) 
 	}
 	request.Header = c.header.Clone()
 	client := http.Client{
-		Transport:     c.Transport,
+		Transport:     c.transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	response, err := client.Do(request)

@@ -34,6 +34,25 @@ type Exchange struct {
 	// Encode returns the body, with its history in the given form.
 	Encode     func(Form) ([]byte, error)
 	NewDecoder func() Decoder
+	// Learn, if not nil, reads a refusal and reports whether Encode now avoids it.
+	Learn func(explanation string) bool
+}
+
+// revise returns another body for a request that failed, or nil.
+func (e Exchange) revise(f *failure, sent []byte) []byte {
+	var form Form
+	switch {
+	case f.fault == llm.Rejected && e.Learn != nil && e.Learn(f.detail):
+		form = Full
+	case f.blamesHistory():
+		form = Plain
+	default:
+		return nil
+	}
+	if body, err := e.Encode(form); err == nil && !bytes.Equal(body, sent) {
+		return body
+	}
+	return nil
 }
 
 // Complete sends the request until it succeeds or its fault is not worth another try. A
@@ -54,11 +73,9 @@ func (c *Client) Complete(ctx context.Context, exchange Exchange) (llm.Response,
 			return llm.Response{}, ctx.Err()
 		}
 		f := asFailure(err)
-		if f.blamesHistory() {
-			if plain, err := exchange.Encode(Plain); err == nil && !bytes.Equal(plain, body) {
-				body = plain
-				continue
-			}
+		if revised := exchange.revise(f, body); revised != nil && failures <= maxRetries {
+			body = revised
+			continue
 		}
 		pause := max(f.after, backoff.Delay(failures))
 		if paused += pause; failures > f.retries || paused > maxPauses {
