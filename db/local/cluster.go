@@ -112,7 +112,7 @@ func (c *cluster) majorVersion() (int, error) {
 	}
 	text, err := os.ReadFile(c.path(dataDir + "/PG_VERSION"))
 	if errors.Is(err, fs.ErrPermission) {
-		return 0, fmt.Errorf("%w; run Bridge as the user who made this home, or change its owner", err)
+		return 0, err
 	}
 	major, _ := strconv.Atoi(strings.TrimSpace(string(text)))
 	if major <= 0 {

@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"sync"
@@ -41,6 +42,9 @@ type Server struct {
 // only the call.
 func Attach(ctx context.Context, home string) (*Server, error) {
 	s, err := attach(ctx, home, systemPrograms())
+	if errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%w; run Bridge as the user who owns %s, or set BRIDGE_HOME to a folder of your own", err, home)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("start Bridge's own PostgreSQL: %w", err)
 	}

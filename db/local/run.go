@@ -51,7 +51,7 @@ func (c *cluster) ensureRunning(ctx context.Context) error {
 			}
 			started, deadline = true, time.Now().Add(patience)
 		default:
-			if ready, err := c.probe(ctx); ready || err != nil {
+			if ready, err := c.probe(ctx, started); ready || err != nil {
 				return err
 			}
 		}
@@ -64,7 +64,7 @@ func (c *cluster) ensureRunning(ctx context.Context) error {
 
 // probe reports whether the processes that hold the server lock accept connections. If they
 // never will, it hurries their exit.
-func (c *cluster) probe(ctx context.Context) (bool, error) {
+func (c *cluster) probe(ctx context.Context, justStarted bool) (bool, error) {
 	state := c.readPIDFile()
 	if state.status == statusReady {
 		if ready, err := c.ping(ctx); ready || err != nil {
@@ -72,7 +72,7 @@ func (c *cluster) probe(ctx context.Context) (bool, error) {
 		}
 	}
 	switch {
-	case state.pid == 0: // It has only just been started.
+	case justStarted && state.pid == 0: // It has not written its pid yet.
 	case !c.isPostmaster(state.pid):
 		c.killOrphans()
 	case state.status == statusStopping:

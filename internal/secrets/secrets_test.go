@@ -1,0 +1,123 @@
+package secrets
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func open(t *testing.T, home string) *Box {
+	t.Helper()
+	box, err := Open(home)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return box
+}
+
+func TestSealedValueOpensOnlyUnchangedAndUnderItsName(t *testing.T) {
+	home := t.TempDir()
+	box, reopened := open(t, home), open(t, home)
+	rapid.Check(t, func(t *rapid.T) {
+		name, value := rapid.String().Draw(t, "name"), rapid.String().Draw(t, "value")
+		sealed := box.Seal(name, value)
+		if got, err := reopened.Unseal(name, sealed); got != value || err != nil {
+			t.Fatalf("got %q, %v", got, err)
+		}
+		if bytes.Equal(sealed, box.Seal(name, value)) {
+			t.Fatal("a nonce was used twice")
+		}
+		if _, err := box.Unseal(name+"x", sealed); err == nil {
+			t.Fatal("opened under another name")
+		}
+		at := rapid.IntRange(0, len(sealed)-1).Draw(t, "at")
+		if _, err := box.Unseal(name, sealed[:at]); err == nil {
+			t.Fatal("opened when cut short")
+		}
+		sealed[at] ^= 1
+		if _, err := box.Unseal(name, sealed); err == nil {
+			t.Fatal("opened when changed")
+		}
+	})
+}
+
+func TestAnotherKeyNamesTheFix(t *testing.T) {
+	_, err := open(t, t.TempDir()).Unseal("llm.api_key", open(t, t.TempDir()).Seal("llm.api_key", "v"))
+	if err == nil || !strings.Contains(err.Error(), keyFile) || !strings.Contains(err.Error(), "bridge setup") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSimultaneousFirstUsesShareOnePrivateKey(t *testing.T) {
+	home := filepath.Join(t.TempDir(), "new")
+	sealed := make([][]byte, 16)
+	var group sync.WaitGroup
+	for i := range sealed {
+		group.Go(func() {
+			if box, err := Open(home); err != nil {
+				t.Error(err)
+			} else {
+				sealed[i] = box.Seal("name", "value")
+			}
+		})
+	}
+	group.Wait()
+	for _, value := range sealed {
+		if _, err := open(t, home).Unseal("name", value); err != nil {
+			t.Error(err)
+		}
+	}
+	files, _ := os.ReadDir(home)
+	if info, err := os.Stat(filepath.Join(home, keyFile)); err != nil || info.Mode() != 0o600 || len(files) != 1 {
+		t.Errorf("got %v, %v among %v", info, err, files)
+	}
+}
+
+func TestDamagedKeyIsReportedAndKept(t *testing.T) {
+	for _, damaged := range []string{"", "abcd", strings.Repeat("ab", 16), strings.Repeat("z", 64)} {
+		path := filepath.Join(t.TempDir(), keyFile)
+		if err := os.WriteFile(path, []byte(damaged), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := Open(filepath.Dir(path))
+		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "damaged") || string(after) != damaged {
+			t.Errorf("%q gave %v and became %q", damaged, err, after)
+		}
+	}
+}
+
+func TestScrub(t *testing.T) {
+	for _, test := range []struct {
+		text   string
+		values []string
+		want   string
+	}{
+		{"nothing here", []string{"", "key"}, "nothing here"},
+		{"ключ abc, abc", []string{"abc"}, "ключ [secret], [secret]"},
+		{"abcdef!", []string{"abc", "abcdef"}, "[secret]!"},
+		{"-abcde-", []string{"abcd", "cde"}, "-[secret]-"},
+		{"token", []string{"token", "secret"}, "[secret]"},
+		{"/bot1%3Aa?p=x+y", []string{"1:a", "x y"}, "/bot[secret]?p=[secret]"},
+	} {
+		if got := Scrub(test.text, test.values...); got != test.want {
+			t.Errorf("%q became %q, want %q", test.text, got, test.want)
+		}
+	}
+}
+
+func TestScrubLeavesNoSecret(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOf(rapid.StringMatching("[ab]{1,4}")).Draw(t, "values")
+		got := Scrub(rapid.StringMatching("[ab ]*").Draw(t, "text"), values...)
+		for _, value := range values {
+			if strings.Contains(got, value) {
+				t.Fatalf("%q is left in %q", value, got)
+			}
+		}
+	})
+}
