@@ -42,7 +42,7 @@ func TokenHost(tokenURL string) (string, error) {
 	if err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && isLoopback(u.Hostname())) {
 		return u.Hostname(), nil
 	}
-	return "", errors.New("write the provider's token address, which starts with https://")
+	return "", errors.New("write the provider's URL, starting with https://")
 }
 
 func (t *Tokens) access(ctx context.Context, timeout time.Duration) (string, error) {

@@ -1,0 +1,100 @@
+package email
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"bridge/internal/mailio"
+)
+
+// redirectURL is where the browser is sent with the code. Nothing listens there: the person
+// copies the address, so the browser can be on any machine.
+const redirectURL = "http://127.0.0.1:8471"
+
+// askConsent obtains the first refresh token. It returns an error if the provider gives none.
+func (in *interview) askConsent(ctx context.Context, preset mailio.Preset) error {
+	s := &in.settings
+	client := oauth2.Config{Endpoint: preset.OAuth, Scopes: preset.Scopes, RedirectURL: redirectURL}
+	if s.OAuthTokenURL = ""; preset.Name == "" {
+		in.askEndpoints(ctx, &client)
+		s.OAuthTokenURL = client.Endpoint.TokenURL
+	}
+	in.say(preset.OAuthHelp)
+	in.line(ctx, "OAuth client id", &s.OAuthClientID, nil)
+	s.OAuthClientSecret = in.secret(ctx, "OAuth client secret (empty if it has none)")
+	if in.err != nil {
+		return in.err
+	}
+	client.ClientID, client.ClientSecret = s.OAuthClientID, s.OAuthClientSecret
+	client.Endpoint.AuthStyle = oauth2.AuthStyleInParams
+	signIn := in.signInByAddress
+	if client.Endpoint.DeviceAuthURL != "" {
+		signIn = in.signInByCode
+	}
+	token, err := signIn(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: time.Minute}), client)
+	if err != nil {
+		host, _ := mailio.TokenHost(client.Endpoint.TokenURL)
+		return mailio.TokenError(host, err)
+	}
+	if s.OAuthRefreshToken = token.RefreshToken; token.RefreshToken == "" {
+		return errors.New("the provider gave no refresh token; allow the client offline access")
+	}
+	return nil
+}
+
+func (in *interview) askEndpoints(ctx context.Context, client *oauth2.Config) {
+	secure := func(typed string) error {
+		_, err := mailio.TokenHost(typed)
+		return err
+	}
+	address := &client.Endpoint.AuthURL
+	if in.choose(ctx, "How does the provider sign devices in?", "By a redirect to "+redirectURL, "By a device code") == 1 {
+		address = &client.Endpoint.DeviceAuthURL
+	}
+	in.line(ctx, "Its authorization URL for that", address, secure)
+	in.line(ctx, "Its token URL", &client.Endpoint.TokenURL, secure)
+	var scopes string
+	in.line(ctx, "The scopes for IMAP and SMTP", &scopes, nil)
+	client.Scopes = strings.Fields(scopes)
+}
+
+func (in *interview) signInByCode(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
+	device, err := client.DeviceAuth(ctx)
+	if err != nil {
+		return nil, err
+	}
+	in.say(fmt.Sprintf("On any device, open %s, enter the code %s, and sign in as %s.", device.VerificationURI, device.UserCode, in.settings.Address))
+	return client.DeviceAccessToken(ctx, device)
+}
+
+func (in *interview) signInByAddress(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
+	state, verifier := rand.Text(), oauth2.GenerateVerifier()
+	page := client.AuthCodeURL(state, oauth2.AccessTypeOffline, oauth2.ApprovalForce, oauth2.S256ChallengeOption(verifier),
+		oauth2.SetAuthURLParam("login_hint", in.settings.Address))
+	in.say(fmt.Sprintf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
+		"The browser then goes to a page that does not load. Copy that page's address.", in.settings.Address, page))
+	var pasted string
+	var answer url.Values
+	in.line(ctx, "The address", &pasted, func(typed string) error {
+		_, query, _ := strings.Cut(typed, "?")
+		if answer, _ = url.ParseQuery(query); answer.Get("state") != state {
+			return errors.New("paste the whole address, which starts with " + redirectURL)
+		}
+		return nil
+	})
+	if in.err != nil {
+		return nil, in.err
+	}
+	if refusal := answer.Get("error"); refusal != "" {
+		return nil, fmt.Errorf("the sign-in ended with %q", refusal)
+	}
+	return client.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(verifier))
+}

@@ -1,0 +1,94 @@
+// Package email is the email channel: it watches one mailbox over IMAP and answers over SMTP.
+//
+// A mail passes through receive.go (the connection and the cursor), judge.go (who wrote it)
+// and message.go (what it says). Replies leave through send.go.
+package email
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net"
+	"regexp"
+	"sync/atomic"
+	"time"
+
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/config"
+	"bridge/internal/mailio"
+)
+
+// Options is what a Mailbox needs.
+type Options struct {
+	Settings config.Email
+	Limits   config.Limits
+	// SaveRefreshToken stores the OAuth refresh token whenever the provider replaces it.
+	SaveRefreshToken func(ctx context.Context, token string) error
+}
+
+// Mailbox is the email channel.
+type Mailbox struct {
+	// address is Bridge's own, in lower case.
+	address  string
+	account  *mailio.Account
+	receiver receiver
+	// loginFix says what to do about a refused login.
+	loginFix           string
+	fileMiB, mimeDepth int
+	// A connection is checked after idle, or after poll if the server cannot push.
+	idle, poll time.Duration
+
+	keys  keyring
+	brake brake
+	// sendFault is why SMTP refuses the login, for as long as it does.
+	sendFault atomic.Pointer[string]
+	// wake makes Run look again.
+	wake chan struct{}
+}
+
+var _ channels.Channel = (*Mailbox)(nil)
+
+// New checks the settings and fills them from the provider's preset. It uses no network.
+func New(options Options) (*Mailbox, error) {
+	m := &Mailbox{
+		fileMiB:   cmp.Or(options.Limits.FileMiB, 50),
+		mimeDepth: cmp.Or(options.Limits.MIMEDepth, 32),
+		idle:      2 * time.Minute,
+		poll:      5 * time.Second,
+		keys:      keyring{lookup: net.DefaultResolver.LookupTXT},
+		wake:      make(chan struct{}, 1),
+	}
+	if err := m.configure(options.Settings, options.SaveRefreshToken); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Name implements [channels.Channel].
+func (*Mailbox) Name() string { return "email" }
+
+// Limits implements [channels.Channel]. 18 MiB of files make a mail of 25 MB, which is what
+// the large providers take.
+func (*Mailbox) Limits() channels.Limits {
+	return channels.Limits{Letters: true, Upload: 18 << 20}
+}
+
+// prefilled matches a mail link with a subject or body, which could pass for a button.
+var prefilled = regexp.MustCompile(`(<a href="mailto:[^"?]*)\?[^"]*`)
+
+// Render implements [channels.Channel]. A mail is never split.
+func (*Mailbox) Render(markdown string) []channels.Text {
+	text := markup.HTML(markdown)
+	if text.Plain == "" {
+		return nil
+	}
+	text.Rich = prefilled.ReplaceAllString(text.Rich, "$1")
+	return []channels.Text{text}
+}
+
+// Open implements [channels.Channel]. Attachments come with their content.
+func (*Mailbox) Open(_ context.Context, file channels.File) (io.ReadCloser, error) {
+	return io.NopCloser(bytes.NewReader(file.Data)), nil
+}

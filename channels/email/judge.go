@@ -1,0 +1,185 @@
+package email
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/mail"
+	"regexp"
+	"slices"
+	"strings"
+
+	"bridge/channels"
+	"bridge/internal/mailio"
+)
+
+// letter is a mail, with what its header says of its sender.
+type letter struct {
+	mailio.Summary
+	// from has a Doubt if the header alone rules the mail out.
+	from  channels.Sender
+	letIn bool
+	// naming lists which of To and Cc name Bridge, and alone says that they name nobody else.
+	naming []string
+	alone  bool
+	// vouched says that the receiving server has authenticated the mail. If it has not, one
+	// of the signatures has to verify.
+	vouched    bool
+	signatures []signature
+}
+
+// examine judges a mail by its header.
+func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
+	l, header := letter{Summary: summary, alone: true}, summary.Header
+	authors := header.Addresses("From")
+	if len(authors) > 0 && isPlainAddress(authors[0].Address) {
+		l.from = channels.Sender{ID: strings.ToLower(authors[0].Address), Name: clip(authors[0].Name, 100)}
+		l.letIn = slices.Contains(letIn, l.from.ID)
+	}
+	for _, field := range []string{"To", "Cc"} {
+		recipients := header.Addresses(field)
+		isBridge := func(a *mail.Address) bool { return strings.ToLower(a.Address) == m.address }
+		if slices.ContainsFunc(recipients, isBridge) {
+			l.naming = append(l.naming, field)
+		}
+		l.alone = l.alone && len(slices.DeleteFunc(recipients, isBridge)) == 0
+	}
+	// A signature covers the last of two fields, and a reader may look at the first.
+	repeated := slices.ContainsFunc([]string{"To", "Cc", "Subject"}, func(name string) bool { return len(header.All(name)) > 1 })
+	switch automatic := automaticKind(header, l.from.ID); {
+	case automatic != "":
+		l.from.Doubt = "it is " + automatic
+	case l.from.ID == "":
+		l.from.Doubt = "its From address cannot be read"
+	case len(authors) > 1 || len(header.All("From")) > 1:
+		l.from.Doubt = "it has more than one From address"
+	case l.from.ID == m.address || ourID.MatchString(strings.Trim(header.Get("Message-ID"), "<>")):
+		l.from.Doubt = "it is Bridge's own mail"
+	case repeated:
+		l.from.Doubt = "it has more than one To, Cc or Subject"
+	case len(l.naming) == 0:
+		l.from.Doubt = "Bridge's address is not in To or Cc"
+	default:
+		l.weighProof(m.receiver)
+	}
+	return l
+}
+
+// weighProof finds what could show that the sender wrote this mail, and wrote it to Bridge.
+func (l *letter) weighProof(r receiver) {
+	domain := domainOf(l.from.ID)
+	verdict, signatures := r.verdict(l.Header, domain), alignedSignatures(l.Header, domain)
+	for _, s := range signatures {
+		if l.isCoveredBy(s.fields) {
+			l.signatures = append(l.signatures, s)
+		}
+	}
+	// DMARC also passes for a signed mail that its recipient sends on with a new, unsigned To.
+	// The verdict does not say which signature held, so all must cover the recipients, unless
+	// SPF shows that the mail came straight from the sender's server.
+	l.vouched = verdict.dmarc && (verdict.spf || len(l.signatures) == len(signatures))
+	switch {
+	case l.vouched || len(l.signatures) > 0:
+	case len(signatures) > 0:
+		l.from.Doubt = "its signature does not cover its recipients and subject, so it could be a replay"
+	case r.id == "":
+		l.from.Doubt = "it has no DKIM signature of " + domain + ", and email.authserv_id is not set"
+	default:
+		l.from.Doubt = "it has no DKIM signature of " + domain + ", and no DMARC pass from " + r.id
+	}
+}
+
+// isCoveredBy reports whether signing these fields ties the mail to Bridge.
+func (l letter) isCoveredBy(signed []string) bool {
+	isSigned := func(name string) bool {
+		return slices.ContainsFunc(signed, func(s string) bool { return strings.EqualFold(strings.TrimSpace(s), name) })
+	}
+	return slices.ContainsFunc(l.naming, isSigned) && (l.Header.Get("Subject") == "" || isSigned("Subject"))
+}
+
+var (
+	robotAddress = regexp.MustCompile(`^(mailer-daemon|no-?reply|do-?not-?reply)@`)
+	robotSubject = regexp.MustCompile(`(?i)^(auto(matic)?[ -]?(reply|response)|out of office( autoreply)?|автоответ|автоматический ответ|automatische antwort|réponse automatique|respuesta automática) ?:`)
+	notAutomatic = regexp.MustCompile(`(?i)^(no\b|$)`)
+	bulk         = regexp.MustCompile(`(?i)^(bulk|list|junk|auto_reply)`)
+	noReturnPath = regexp.MustCompile(`(?i)^<\s*(>|mailer-daemon)`)
+)
+
+// automaticKind names the kind of mail that no person wrote to Bridge, or returns "".
+func automaticKind(h mailio.Header, from string) string {
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return len(h.All(name)) > 0 })
+	}
+	switch {
+	case has("X-Failed-Recipients") || strings.HasPrefix(strings.ToLower(h.Get("Content-Type")), "multipart/report"):
+		return "a delivery report"
+	case has("List-Id", "List-Post", "List-Unsubscribe") || bulk.MatchString(h.Get("Precedence")):
+		return "list or bulk mail"
+	case slices.ContainsFunc(h.All("Auto-Submitted"), func(v string) bool { return !notAutomatic.MatchString(v) }),
+		has("X-Autoreply", "X-Autorespond", "X-MS-Exchange-Inbox-Rules-Loop"), strings.EqualFold(h.Get("X-Apple-Action"), "vacation"),
+		noReturnPath.MatchString(h.Get("Return-Path")), robotAddress.MatchString(from), robotSubject.MatchString(h.Text("Subject")):
+		return "automatic mail"
+	}
+	return ""
+}
+
+// strangerBytes is the most that is fetched from someone who is not let in: enough for a
+// link code, with a signature and its logo.
+const strangerBytes = 256 << 10
+
+// judge returns the message for a mail, fetching its body only if that can matter. An error
+// means that the mail cannot be judged for now.
+func (s *session) judge(ctx context.Context, l letter) (channels.Message, error) {
+	// Encoding makes a file 37% larger, and the text comes on top.
+	limit := int64(s.fileMiB)<<20*137/100 + 1<<20
+	tooLarge := l.refused(fmt.Sprintf("mail over %d MiB", s.fileMiB))
+	if !l.letIn {
+		limit, tooLarge = strangerBytes, l.doubted("its sender is not let in, and it is too large to search for a link code")
+	}
+	switch {
+	case l.from.Doubt != "":
+		return l.doubted(l.from.Doubt), nil
+	case l.Size > limit && (l.vouched || !l.letIn):
+		return tooLarge, nil
+	}
+	var keys keySet
+	if !l.vouched {
+		if keys = s.keys.fetch(ctx, l); len(keys.records) == 0 {
+			return l.unverified(keys, "its DKIM key is not published")
+		}
+	}
+	var raw bytes.Buffer
+	verified := l.vouched
+	err := s.folder.Read(ctx, l.Summary, func(r io.Reader) error {
+		if l.Size <= limit {
+			raw.Grow(int(l.Size) + bytes.MinRead)
+			if _, err := raw.ReadFrom(io.LimitReader(r, limit+1)); err != nil {
+				return err
+			}
+		}
+		// Even a refusal needs an authentic sender, so an oversized mail is verified as a stream.
+		verified = verified || l.verify(io.MultiReader(bytes.NewReader(raw.Bytes()), r), keys)
+		return nil
+	})
+	switch {
+	case err != nil:
+		return channels.Message{}, err
+	case !verified:
+		return l.unverified(keys, "its DKIM signature does not verify")
+	case max(l.Size, int64(raw.Len())) > limit:
+		return tooLarge, nil
+	}
+	return l.read(raw.Bytes(), s.mimeDepth), nil
+}
+
+var errKeyUnavailable = errors.New("DNS does not answer for the DKIM key")
+
+// unverified doubts a mail, unless a key that is missing for now might still verify it.
+func (l letter) unverified(keys keySet, reason string) (channels.Message, error) {
+	if keys.incomplete {
+		return channels.Message{}, fmt.Errorf("%w of %s", errKeyUnavailable, domainOf(l.from.ID))
+	}
+	return l.doubted(reason), nil
+}

@@ -1,0 +1,167 @@
+package email
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"bridge/channels"
+	"bridge/internal/mailio"
+)
+
+// key is the same for each copy of a mail, whichever way it came and whatever its UID. The
+// body is part of it because some programs reuse a Message-ID.
+func (l letter) key(body []byte) string {
+	id := l.Header.Get("Message-ID")
+	if id == "" {
+		id = fmt.Sprint(l.UID)
+	}
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q %q %q %q\n", l.from.ID, id, l.Header.Get("Date"), l.Header.Text("Subject"))
+	sum.Write(body)
+	return fmt.Sprintf("%x", sum.Sum(nil)[:16])
+}
+
+// doubted is the message for a mail that must not be answered. It has no content.
+func (l letter) doubted(reason string) channels.Message {
+	from := cmp.Or(l.from.ID, "unknown sender")
+	return channels.Message{Key: l.key(nil), Address: channels.Address{Chat: from}, From: channels.Sender{ID: from, Doubt: reason}}
+}
+
+// refused is the message for an authentic mail that cannot be used.
+func (l letter) refused(what string) channels.Message {
+	message := l.envelope(lineageOf(l.Header), nil)
+	message.Unusable = what
+	return message
+}
+
+func (l letter) envelope(line lineage, body []byte) channels.Message {
+	key := l.key(body)
+	return channels.Message{
+		Key: key, From: l.from, Anchor: line.anchor(),
+		Address: channels.Address{Chat: l.from.ID, Thread: line.thread(key)},
+	}
+}
+
+var linkCommand = regexp.MustCompile(`(?i)^/link +\S+$`)
+
+// read is the message for an authentic mail.
+func (l letter) read(raw []byte, maxDepth int) channels.Message {
+	mail, err := mailio.Parse(raw, maxDepth)
+	if errors.Is(err, mailio.ErrTooDeep) {
+		return l.refused(fmt.Sprintf("mail nested over %d deep", maxDepth))
+	} else if err != nil {
+		return l.refused(fmt.Sprintf("mail of over %d parts", mailio.MaxParts))
+	}
+	line := lineageOf(l.Header)
+	_, body := mailio.SplitHeader(raw)
+	m := l.envelope(line, body)
+	forwards := addContent(&m, mail, line)
+	command, asked, pressed := line.pressed(m.Text)
+	switch {
+	case pressed && asked:
+		m.Text, m.Pressed = command, true
+	case pressed:
+		m.Text, m.Pressed, m.Quotes, m.Files = command, true, nil, nil
+		return m
+	case linkCommand.MatchString(line.subject):
+		m.Text = line.subject
+	default:
+		l.addSubject(&m, line)
+		if !forwards {
+			m.ReplyTo = line.answered()
+		}
+	}
+	if !l.letIn {
+		// All that a stranger can send is a code, and a greeting below must not spoil it.
+		first, _, _ := strings.Cut(m.Text, "\n")
+		m.Text, m.Quotes, m.Files = strings.TrimSpace(first), nil, nil
+	}
+	if mail.Damaged {
+		m.Unusable = "damaged mail"
+	} else if m.Text == "" && len(m.Quotes) == 0 && len(m.Files) == 0 {
+		m.Unusable = "empty mail"
+	}
+	return m
+}
+
+// addContent sorts a mail into what was typed, what was forwarded, and files. It reports
+// whether the mail is a forward, which may name a parent but does not answer it.
+func addContent(m *channels.Message, mail *mailio.Mail, line lineage) (forwards bool) {
+	forwards = forwardPrefix.MatchString(line.subject)
+	replies := !forwards && (replyPrefix.MatchString(line.subject) || line.knownThread() != "" && len(line.ancestors) > 0)
+	parts := divide(mail.Text, forwards)
+	m.Text = parts.typed
+	switch {
+	case forwards && parts.quoted == "" && parts.forwarded == "" && len(mail.Attached) == 0:
+		// With no sign of where the forward begins, none of it can count as the sender's.
+		m.Text, parts.forwarded = "", parts.typed
+	case forwards:
+		parts.forwarded = strings.TrimSpace(parts.quoted + "\n\n" + parts.forwarded)
+	case !replies && parts.quoted != "" && (len(line.ancestors) > 0 || !parts.byClient):
+		// Nobody is being answered, so it was pasted, or forwarded under a new subject.
+		m.Quotes = append(m.Quotes, channels.Quote{Kind: channels.Quoted, Text: parts.quoted})
+	}
+	if parts.forwarded != "" {
+		forwards = true
+		m.Quotes = append(m.Quotes, channels.Quote{Kind: channels.Forwarded, Author: authorOf(parts.forwarded), Text: parts.forwarded})
+	}
+	// Nothing tells the files of the mail below from any that the sender added.
+	borrowed := forwards || !replies && len(line.ancestors) > 0 && parts.quoted != ""
+	for _, file := range mail.Files {
+		if !file.Quoted || !replies || forwards {
+			m.Files = append(m.Files, incoming(file, borrowed || file.Quoted))
+		}
+	}
+	addAttached(m, mail.Attached)
+	return forwards
+}
+
+func addAttached(m *channels.Message, mails []*mailio.Mail) {
+	for _, mail := range mails {
+		var text strings.Builder
+		for _, name := range []string{"From", "To", "Cc", "Date", "Subject"} {
+			if value := mail.Header.Text(name); value != "" {
+				text.WriteString(name + ": " + value + "\n")
+			}
+		}
+		m.Quotes = append(m.Quotes, channels.Quote{
+			Kind: channels.Forwarded, Author: clip(mail.Header.Text("From"), 200), Text: strings.TrimSpace(text.String() + "\n" + mail.Text),
+		})
+		for _, file := range mail.Files {
+			m.Files = append(m.Files, incoming(file, true))
+		}
+		addAttached(m, mail.Attached)
+	}
+}
+
+// addSubject passes on the subject, unless it repeats one that the dialog has had.
+func (l letter) addSubject(m *channels.Message, line lineage) {
+	inherited := replyPrefix.MatchString(line.subject)
+	subject := subjectTag.ReplaceAllString(line.subject, "")
+	switch {
+	case subject == "":
+	case inherited && (line.knownThread() != "" || len(line.ancestors) > 0 && l.alone):
+	case inherited || forwardPrefix.MatchString(subject): // someone else may have written it
+		m.Quotes = slices.Insert(m.Quotes, 0, channels.Quote{Kind: channels.Subject, Text: subject})
+	case m.Text == "" && len(m.Quotes) == 0 && len(line.ancestors) == 0:
+		m.Text = subject
+	default:
+		m.Quotes = slices.Insert(m.Quotes, 0, channels.Quote{Kind: channels.Subject, Text: subject, Own: true})
+	}
+}
+
+var audioExtensions = []string{".aac", ".amr", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav"}
+
+func incoming(file mailio.File, forwarded bool) channels.File {
+	speech := strings.HasPrefix(file.MIME, "audio/") || file.MIME == "application/ogg" ||
+		slices.Contains(audioExtensions, strings.ToLower(path.Ext(file.Name)))
+	return channels.File{
+		Name: file.Name, MIME: file.MIME, Size: int64(len(file.Data)), Data: file.Data, Speech: speech, Forwarded: forwarded,
+	}
+}

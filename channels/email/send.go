@@ -1,0 +1,85 @@
+package email
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"net/mail"
+	"time"
+
+	"bridge/channels"
+	"bridge/internal/mailio"
+	"bridge/internal/text"
+)
+
+// Send implements [channels.Channel]. The mail goes to the chat's address alone, whatever
+// Reply-To and Cc said.
+func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.Part) (channels.MessageID, error) {
+	if !isPlainAddress(to.Chat) {
+		return "", &channels.Refused{Reason: "the recipient is not a mail address"}
+	}
+	if wait := m.brake.wait(to.Chat); wait > 0 {
+		return "", fmt.Errorf("the exchange looks like a mail loop: %w", &channels.Throttled{Wait: wait})
+	}
+	err := m.submit(ctx, to, part)
+	if rejected, ok := errors.AsType[*mailio.RejectedError](err); ok && rejected.TooLarge && len(part.Files) > 0 {
+		note := text.For("").Sprintf("The files are left out, because the mail server found them too large.")
+		part.Files = nil
+		part.Text.Plain += "\n\n" + note
+		part.Text.Rich += "<p>" + html.EscapeString(note) + "</p>"
+		err = m.submit(ctx, to, part)
+	}
+	if rejected, ok := errors.AsType[*mailio.RejectedError](err); ok {
+		return "", &channels.Refused{Reason: rejected.Error()}
+	}
+	if _, refused := errors.AsType[*mailio.LoginError](err); refused {
+		// The reply waits for the owner to mend the login, at a pace that locks no account.
+		fault := "replies are waiting: " + m.explain(err).Error()
+		m.setSendFault(&fault)
+		return "", fmt.Errorf("%s: %w", fault, &channels.Throttled{Wait: time.Minute})
+	}
+	if err != nil {
+		return "", err
+	}
+	m.setSendFault(nil)
+	m.brake.sent(to.Chat)
+	return channels.MessageID(part.Nonce), nil
+}
+
+func (m *Mailbox) setSendFault(fault *string) {
+	if m.sendFault.Swap(fault) != fault {
+		select {
+		case m.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (m *Mailbox) submit(ctx context.Context, to channels.Address, part channels.Part) error {
+	raw, err := m.compose(to, part).Bytes()
+	if err != nil {
+		return &mailio.RejectedError{Reason: err.Error()}
+	}
+	return m.account.Send(ctx, m.address, []string{to.Chat}, raw)
+}
+
+func (m *Mailbox) compose(to channels.Address, part channels.Part) mailio.Draft {
+	kind := "auto-replied"
+	if part.Anchor == "" {
+		kind = "auto-generated"
+	}
+	draft := mailio.Draft{
+		From: []*mail.Address{{Name: "Bridge", Address: m.address}},
+		To:   []*mail.Address{{Address: to.Chat}},
+		// These keep well-behaved robots from answering.
+		Extra: []mailio.Field{{Name: "Auto-Submitted", Value: kind}, {Name: "X-Auto-Response-Suppress", Value: "OOF, AutoReply"}},
+	}
+	thread := place(&draft, to.Thread, domainOf(m.address), part)
+	body := withButtons(part.Text, part.Buttons, m.address, thread)
+	draft.Text, draft.HTML = body.Plain, "<!DOCTYPE html>\n<html><body>\n"+body.Rich+"\n</body></html>"
+	for _, file := range part.Files {
+		draft.Files = append(draft.Files, mailio.File{Name: file.Name, MIME: file.MIME, Data: file.Data})
+	}
+	return draft
+}

@@ -1,0 +1,198 @@
+package email
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"bridge/config"
+	"bridge/internal/mailio"
+)
+
+// Prompter asks a person questions. An error means that they cannot or will not answer.
+type Prompter interface {
+	Ask(ctx context.Context, question, fallback string) (string, error)
+	AskSecret(ctx context.Context, question string) (string, error)
+	Confirm(ctx context.Context, question string, fallback bool) (bool, error)
+	Choose(ctx context.Context, question string, options ...string) (int, error)
+	Printf(format string, args ...any)
+}
+
+// Setup asks for a mailbox until both IMAP and SMTP accept its login. It returns the settings
+// by dotted key, to replace the whole email section. It sends no mail.
+func Setup(ctx context.Context, ask Prompter) (map[string]string, error) {
+	in := &interview{ask: ask}
+	ask.Printf("Bridge needs a mailbox of its own. You write to it from your usual address.\n")
+	for {
+		in.askAddresses(ctx)
+		preset := in.askProvider(ctx)
+		fault := in.askLogin(ctx, preset)
+		if in.err != nil {
+			return nil, in.err
+		}
+		if fault == nil {
+			fault = in.check(ctx)
+		}
+		if fault == nil {
+			ask.Printf("IMAP and SMTP both work. Once Bridge is running, write to %s from %s.\n", in.settings.Address, in.owner)
+			return in.keys(), nil
+		}
+		ask.Printf("%v\n", fault)
+		if again, err := ask.Confirm(ctx, "Try again?", true); err != nil || !again {
+			return nil, errors.Join(fault, err)
+		}
+	}
+}
+
+// interview holds the answers so far. Once a prompt has failed, err is set and no other is shown.
+type interview struct {
+	ask      Prompter
+	settings config.Email
+	owner    string
+	err      error
+}
+
+// line asks until check, if there is one, accepts the answer. What is in *answer is the default.
+func (in *interview) line(ctx context.Context, question string, answer *string, check func(string) error) {
+	for in.err == nil {
+		var typed string
+		if typed, in.err = in.ask.Ask(ctx, question, *answer); in.err != nil {
+			return
+		}
+		if check != nil {
+			if err := check(typed); err != nil {
+				in.ask.Printf("That will not work: %v.\n", err)
+				continue
+			}
+		}
+		*answer = typed
+		return
+	}
+}
+
+func (in *interview) secret(ctx context.Context, question string) (answer string) {
+	if in.err == nil {
+		answer, in.err = in.ask.AskSecret(ctx, question)
+	}
+	return answer
+}
+
+func (in *interview) choose(ctx context.Context, question string, options ...string) (choice int) {
+	if in.err == nil {
+		choice, in.err = in.ask.Choose(ctx, question, options...)
+	}
+	return choice
+}
+
+func (in *interview) say(text string) {
+	if in.err == nil && text != "" {
+		in.ask.Printf("%s\n", text)
+	}
+}
+
+func (in *interview) askAddresses(ctx context.Context) {
+	address := func(question string, answer *string, other string) {
+		in.line(ctx, question, answer, func(typed string) error {
+			parsed, err := parseAddress(typed)
+			if err == nil && parsed == other {
+				return errors.New("it is Bridge's address, and Bridge never answers its own mail")
+			}
+			return err
+		})
+		*answer, _ = parseAddress(*answer)
+	}
+	address("Bridge's address", &in.settings.Address, "")
+	address("Your own address", &in.owner, in.settings.Address)
+}
+
+// askProvider returns the provider's preset, which is empty for one that has none.
+func (in *interview) askProvider(ctx context.Context) mailio.Preset {
+	s := &in.settings
+	presets := append(slices.Clone(mailio.Presets), mailio.Preset{Title: "Another provider, or my own server"})
+	// The likely one goes first, which makes it the default.
+	likely, _ := presetFor(config.Email{}, s.Address)
+	i := slices.IndexFunc(presets, func(p mailio.Preset) bool { return p.Name == likely.Name })
+	presets = slices.Concat(presets[i:i+1], presets[:i], presets[i+1:])
+	var titles []string
+	for _, preset := range presets {
+		titles = append(titles, preset.Title)
+	}
+	preset := presets[in.choose(ctx, "Who hosts Bridge's mailbox?", titles...)]
+	if s.Preset = preset.Name; preset.Name != "" {
+		s.IMAPURL, s.SMTPURL, s.Username, s.AuthservID = "", "", "", ""
+		return preset
+	}
+	server := func(protocol string, answer *string) {
+		*answer = cmp.Or(*answer, protocol+"s://"+protocol+"."+domainOf(s.Address))
+		in.line(ctx, strings.ToUpper(protocol)+" server", answer, func(typed string) error {
+			_, err := mailio.ParseServer(protocol, typed)
+			return err
+		})
+	}
+	server("imap", &s.IMAPURL)
+	server("smtp", &s.SMTPURL)
+	s.Username = cmp.Or(s.Username, s.Address)
+	in.line(ctx, "Login name", &s.Username, nil)
+	in.say("Bridge checks DKIM signatures itself. If the server checks DMARC on all mail, Bridge can believe that too.")
+	in.line(ctx, "The name that begins its Authentication-Results header (empty if unsure)", &s.AuthservID, nil)
+	return preset
+}
+
+// askLogin returns an error if the provider refuses to sign in.
+func (in *interview) askLogin(ctx context.Context, preset mailio.Preset) error {
+	s := &in.settings
+	s.Password, s.OAuthRefreshToken = "", ""
+	custom := preset.Name == ""
+	password, oauth := custom || preset.PasswordHelp != "", custom || preset.OAuth.TokenURL != ""
+	if password && oauth {
+		oauth = in.choose(ctx, "How should Bridge log in?", "With a password", "With OAuth") == 1
+	}
+	if oauth {
+		return in.askConsent(ctx, preset)
+	}
+	s.OAuthClientID, s.OAuthClientSecret, s.OAuthTokenURL = "", "", ""
+	in.say(preset.PasswordHelp)
+	s.Password = in.secret(ctx, "Password")
+	return nil
+}
+
+func (in *interview) check(ctx context.Context) error {
+	m, err := New(Options{Settings: in.settings, SaveRefreshToken: func(_ context.Context, token string) error {
+		in.settings.OAuthRefreshToken = token
+		return nil
+	}})
+	if err != nil {
+		return err
+	}
+	if err := m.Check(ctx); err != nil {
+		return fmt.Errorf("the test failed: %w", err)
+	}
+	return nil
+}
+
+// Check logs in to both servers. It reads and sends no mail.
+func (m *Mailbox) Check(ctx context.Context) error {
+	folder, err := m.account.Open(ctx, inboxFolder)
+	if err != nil {
+		return m.explain(err)
+	}
+	folder.Close()
+	return m.explain(m.account.CheckSMTP(ctx))
+}
+
+func (in *interview) keys() map[string]string {
+	s := in.settings
+	keys := map[string]string{
+		"email.address": s.Address, "email.allow": in.owner, "email.preset": s.Preset,
+		"email.imap_url": s.IMAPURL, "email.smtp_url": s.SMTPURL, "email.authserv_id": s.AuthservID,
+		"email.username": s.Username, "email.password": s.Password,
+		"email.oauth_client_id": s.OAuthClientID, "email.oauth_client_secret": s.OAuthClientSecret,
+		"email.oauth_refresh_token": s.OAuthRefreshToken, "email.oauth_token_url": s.OAuthTokenURL,
+	}
+	maps.DeleteFunc(keys, func(_, value string) bool { return value == "" })
+	return keys
+}

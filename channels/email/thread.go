@@ -1,0 +1,170 @@
+package email
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"bridge/channels"
+	"bridge/internal/mailio"
+)
+
+// Nothing about threads is stored. A reply brings back all that is needed:
+//
+//   - Our Message-ID is NONCE.THREAD.bridge@domain, so In-Reply-To names the mail and its thread.
+//   - A provider may replace that id. So a mail with buttons also puts NONCE.THREAD.PARENT.mark@domain
+//     into References, just before its parent. In a direct reply, and only there, exactly two
+//     ids follow the mark: that parent, and whatever our mail came to be called.
+//   - A mail with buttons and no parent has no References, and ends its subject with
+//     [NONCE.THREAD] instead. A direct reply to it has a single reference.
+var (
+	ourID      = regexp.MustCompile(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.bridge@`)
+	ourMark    = regexp.MustCompile(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.([0-9a-f]{16})\.mark@`)
+	subjectTag = regexp.MustCompile(` ?\[([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\]`)
+	threadID   = regexp.MustCompile(`^[0-9a-f]{16}$`)
+
+	replyPrefix   = regexp.MustCompile(`(?i)^(\[[^\]]*\] *)?(re|aw|sv|vs|antw|odp|res|rif|ynt|отв|ответ|回复|回覆|答复)(\[\d+\])? ?[:：] *`)
+	forwardPrefix = regexp.MustCompile(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|vb|doorst|pd|пересл|转发|轉寄|転送) ?[:：]`)
+)
+
+// shortHash is 16 hex digits that stand for a text of any length.
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}
+
+// lineage is a received mail's place in its thread.
+type lineage struct {
+	id, subject string
+	// ancestors runs from the root to the parent.
+	ancestors []string
+	// listed is how many of them References named.
+	listed int
+}
+
+func lineageOf(header mailio.Header) lineage {
+	l := lineage{subject: header.Text("Subject"), ancestors: header.IDs("References")}
+	l.listed = len(l.ancestors)
+	if ids := header.IDs("Message-ID"); len(ids) > 0 {
+		l.id = ids[0]
+	}
+	if parents := header.IDs("In-Reply-To"); len(parents) > 0 && l.ancestor(1) != parents[0] {
+		l.ancestors = append(l.ancestors, parents[0])
+	}
+	return l
+}
+
+// ancestor returns the id n steps up, where the parent is 1, or "".
+func (l lineage) ancestor(n int) string {
+	if n > len(l.ancestors) {
+		return ""
+	}
+	return l.ancestors[len(l.ancestors)-n]
+}
+
+// knownThread returns the thread that one of our own ids or tags names, or "".
+func (l lineage) knownThread() string {
+	for _, id := range slices.Backward(l.ancestors) {
+		for _, ours := range []*regexp.Regexp{ourID, ourMark} {
+			if match := ours.FindStringSubmatch(id); match != nil {
+				return match[2]
+			}
+		}
+	}
+	if match := subjectTag.FindStringSubmatch(l.subject); match != nil {
+		return match[2]
+	}
+	if match := pressTag.FindStringSubmatch(l.subject); match != nil {
+		return match[2]
+	}
+	return ""
+}
+
+// thread returns the id of the mail's thread. A mail with no ids at all is known by its key.
+func (l lineage) thread(key string) string {
+	if known := l.knownThread(); known != "" {
+		return known
+	}
+	return shortHash(cmp.Or(l.ancestor(max(len(l.ancestors), 1)), l.id, key))
+}
+
+// answered returns the mail of ours that is this one's parent, or "".
+func (l lineage) answered() channels.MessageID {
+	if match := ourID.FindStringSubmatch(l.ancestor(1)); match != nil {
+		return channels.MessageID(match[1])
+	}
+	if l.listed != len(l.ancestors) {
+		return "" // References does not lead up to the parent
+	}
+	if match := ourMark.FindStringSubmatch(l.ancestor(3)); match != nil && match[3] == shortHash(l.ancestor(2)) {
+		return channels.MessageID(match[1])
+	}
+	if match := subjectTag.FindStringSubmatch(l.subject); match != nil && l.listed == 1 {
+		return channels.MessageID(match[1])
+	}
+	return ""
+}
+
+// anchor is what a reply to a mail needs.
+type anchor struct {
+	Subject string `json:"subject"`
+	// References ends with the mail's own id. It is empty if the mail had none.
+	References []string `json:"references,omitempty"`
+}
+
+// keptReferences bounds a thread's list of ids to the root and the latest.
+const keptReferences = 20
+
+func (l lineage) anchor() string {
+	// Marks and tags belong to one mail of ours, and must not pass to the next.
+	a := anchor{Subject: clip(subjectTag.ReplaceAllString(l.subject, ""), 300)}
+	if l.id != "" {
+		a.References = append(slices.DeleteFunc(slices.Clone(l.ancestors), ourMark.MatchString), l.id)
+	}
+	if extra := len(a.References) - keptReferences; extra > 0 {
+		a.References = slices.Delete(a.References, 1, 1+extra)
+	}
+	encoded, _ := json.Marshal(a) // strings always encode
+	return string(encoded)
+}
+
+// place gives a draft its id, subject and references, and returns the id of its thread.
+func place(draft *mailio.Draft, thread, domain string, part channels.Part) string {
+	if !threadID.MatchString(thread) {
+		thread = shortHash(part.Nonce)
+	}
+	name := part.Nonce + "." + thread
+	draft.ID = name + ".bridge@" + domain
+	var a anchor
+	if json.Unmarshal([]byte(part.Anchor), &a) == nil {
+		draft.Subject, draft.References = strings.TrimSpace("Re: "+withoutRe(a.Subject)), a.References
+	} else {
+		line, _, _ := strings.Cut(strings.TrimSpace(part.Text.Plain), "\n")
+		draft.Subject = cmp.Or(clip(withoutRe(subjectTag.ReplaceAllString(line, "")), 70), "Bridge")
+	}
+	if last := len(draft.References) - 1; len(part.Buttons) > 0 && last >= 0 {
+		draft.References = slices.Insert(draft.References, last, name+"."+shortHash(draft.References[last])+".mark@"+domain)
+	} else if len(part.Buttons) > 0 {
+		draft.Subject += " [" + name + "]"
+	}
+	return thread
+}
+
+func withoutRe(subject string) string {
+	for replyPrefix.MatchString(subject) {
+		subject = replyPrefix.ReplaceAllString(subject, "")
+	}
+	return subject
+}
+
+// clip shortens a text to at most n characters.
+func clip(text string, n int) string {
+	if runes := []rune(text); len(runes) > n {
+		return string(runes[:n-1]) + "…"
+	}
+	return text
+}
