@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -44,10 +45,12 @@ func discordTags(s *span, content string) (before, after string) {
 	return "", ""
 }
 
-// discordSyntax matches a bare web address, which a backslash would break, or else what could
-// be markup anywhere or at the start of a line.
-var discordSyntax = regexp.MustCompile(`\bhttps?://[\w.~:/?#@!$&+,;=%-]*[\w/]|` +
-	"[\\\\`*_~|<\\[\\]]|" + `(?m:^ *(?:[>#-]|[0-9]+\.\B))`)
+var (
+	// bareAddress is left as it is, since a backslash would break it.
+	bareAddress = regexp.MustCompile(`^https?://[\w.~:/?#@!$&+,;=%-]*[\w/]`)
+	// lineSyntax ends with the character that would make a line a quote, a heading or an item.
+	lineSyntax = regexp.MustCompile(`^ *(?:[>#-]|[0-9]+\.\B)`)
+)
 
 // escapeDiscord has no escapes to use in code, so it parts backticks with a zero-width space.
 func escapeDiscord(text string, s *span) string {
@@ -57,12 +60,29 @@ func escapeDiscord(text string, s *span) string {
 	case s.within(code) != nil:
 		return partTicks(text, "``")
 	}
-	return discordSyntax.ReplaceAllStringFunc(text, func(match string) string {
-		if strings.HasPrefix(match, "http") {
-			return match
+	out := make([]byte, 0, len(text)+16)
+	for i := 0; i < len(text); {
+		token, marks := text[i:i+1], false
+		switch c := text[i]; c {
+		case '\\', '`', '*', '_', '~', '|', '<', '[', ']':
+			marks = true
+		case 'h':
+			if strings.HasPrefix(text[i:], "http") {
+				token = cmp.Or(bareAddress.FindString(text[i:]), token)
+			}
+		default:
+			if (i == 0 || text[i-1] == '\n') && c <= '>' {
+				found := lineSyntax.FindString(text[i:])
+				token, marks = cmp.Or(found, token), found != ""
+			}
 		}
-		return escapeLast(match)
-	})
+		i += len(token)
+		if marks {
+			token = escapeLast(token)
+		}
+		out = append(out, token...)
+	}
+	return string(out)
 }
 
 func partTicks(text, closer string) string {

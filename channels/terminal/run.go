@@ -1,0 +1,151 @@
+package terminal
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"strings"
+
+	"bridge/channels"
+)
+
+const prompt = "> "
+
+// Run holds a chat, asks the one question, or sends each line of piped input. It returns nil
+// when the person is done or ctx ends. A read of In may outlast it.
+func (t *Terminal) Run(ctx context.Context, in channels.Inbox) error {
+	in.Report(channels.Health{State: channels.Connected})
+	s := session{Terminal: t, in: in}
+	var err error
+	switch {
+	case t.options.Question != "":
+		err = s.ask(ctx)
+	case t.attended && t.screen.redraws:
+		err = s.chat(ctx)
+	default:
+		err = s.converse(ctx, func() bool { return true })
+	}
+	_ = t.screen.preview("")
+	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// session turns what is typed into messages.
+type session struct {
+	*Terminal
+	in channels.Inbox
+	// asking is a press that waits for its text.
+	asking *channels.Message
+}
+
+func (s *session) live() offer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.offer
+}
+
+func (s *session) ask(ctx context.Context) error {
+	if err := s.send(ctx, channels.Message{Text: s.options.Question}); err != nil {
+		return err
+	}
+	if err := s.options.Settled(ctx); err != nil {
+		return err
+	}
+	return s.converse(ctx, func() bool { return s.attended && s.live().isCard() })
+}
+
+// converse reads a line and waits for its answer, for as long as more is wanted.
+func (s *session) converse(ctx context.Context, more func() bool) error {
+	input := bufio.NewReader(s.options.In)
+	for more() {
+		s.invite()
+		line, readErr := await(ctx, func() (string, error) { return input.ReadString('\n') })
+		sent, err := s.enter(ctx, strings.TrimPrefix(line, "\ufeff"))
+		if sent {
+			err = s.options.Settled(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		if readErr != nil {
+			return readErr
+		}
+	}
+	return nil
+}
+
+// invite shows the prompt where the person types. If the output goes elsewhere, so has the
+// card, and nobody should decide on one unseen.
+func (s *session) invite() {
+	switch live := s.live(); {
+	case !s.attended:
+	case isTerminal(s.options.Out):
+		_ = s.screen.print(prompt)
+	case live.isCard() && s.asking == nil:
+		_, _ = s.options.In.WriteString(live.shown + prompt)
+	default:
+		_, _ = s.options.In.WriteString(prompt)
+	}
+}
+
+// await stops waiting for a read when ctx ends.
+func await(ctx context.Context, read func() (string, error)) (string, error) {
+	type result struct {
+		text string
+		err  error
+	}
+	done := make(chan result, 1)
+	go func() {
+		text, err := read()
+		done <- result{text, err}
+	}()
+	select {
+	case r := <-done:
+		return r.text, r.err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// enter acts on a line: a message, a press, or the text that a press asked for. An empty line
+// takes such a press back.
+func (s *session) enter(ctx context.Context, line string) (sent bool, err error) {
+	line = strings.TrimSpace(line)
+	m, asking, live := channels.Message{Text: line}, s.asking, s.live()
+	s.asking = nil
+	button, pressed := live.pressed(line)
+	switch {
+	case line == "":
+		return false, nil
+	case asking != nil:
+		m = *asking
+		m.Text += " " + line
+	case pressed:
+		m = channels.Message{Text: button.Command, Pressed: true, ReplyTo: live.message}
+		if button.Asks != "" {
+			s.asking = &m
+			return false, s.screen.print(harmless(button.Asks) + "\n")
+		}
+	}
+	err = s.send(ctx, m)
+	return err == nil, err
+}
+
+// send hands in a message, after which the buttons that were live are no longer.
+func (s *session) send(ctx context.Context, m channels.Message) error {
+	m.Key, m.Address, m.From = rand.Text(), channels.Address{Chat: "main"}, channels.Sender{ID: "owner", Local: true}
+	answered := s.live().message
+	if err := s.in.Accept(ctx, channels.Batch{Messages: []channels.Message{m}}); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.offer.message == answered {
+		s.offer = offer{}
+	}
+	return nil
+}
