@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 	_ "time/tzdata" // A small server may have no zone files.
 )
@@ -35,17 +36,14 @@ func (c Config) Check() error {
 		if c.text(key) == "" {
 			return
 		}
-		fix := ""
-		for i, other := range needed {
+		var fixes []string
+		for _, other := range needed {
 			if c.text(other) != "" {
 				return
 			}
-			if i > 0 {
-				fix += " or "
-			}
-			fix += fmt.Sprintf("%s (%s)", other, variableName(other))
+			fixes = append(fixes, fmt.Sprintf("%s (%s)", other, variableName(other)))
 		}
-		errs = append(errs, fmt.Errorf("%s is set but cannot work alone; set %s too, or remove it", key, fix))
+		errs = append(errs, fmt.Errorf("%s is set but cannot work alone; set %s too, or remove it", key, strings.Join(fixes, " or ")))
 	}
 	requires("llm.model", "llm.api_key", "llm.base_url")
 	requires("email.address", "email.password", "email.oauth_refresh_token")

@@ -23,8 +23,8 @@ type entry struct {
 // BRIDGE_ variables of environ. An empty value hides the layers below it and means the default.
 //
 // A stored secret is left out when a higher layer names another server for it, so whoever stores
-// one must store its server's settings too. Load judges each value alone; see [Config.Check].
-// No error quotes a value, since a secret may have been pasted under the wrong key.
+// one must store its server's settings too; see [Config.ServerOf]. Load judges each value
+// alone; see [Config.Check]. No error quotes a value, which may be a secret under the wrong key.
 func Load(environ []string, stored map[string]string) (Config, error) {
 	variables := map[string]string{}
 	for _, pair := range environ {

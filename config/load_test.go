@@ -176,6 +176,17 @@ func TestStoredSecretGoesOnlyToItsOwnServer(t *testing.T) {
 	}
 }
 
+func TestSecretSavedWithItsServerFollowsThatServer(t *testing.T) {
+	l := env("BRIDGE_TELEGRAM_API_URL=https://own.example")
+	l.stored = l.mustLoad(t).ServerOf("telegram.token")
+	l.stored["telegram.token"] = "saved"
+	for _, l.env = range [][]string{l.env, nil} {
+		if got := l.mustLoad(t).Telegram; got.Token != "saved" || got.APIURL != "https://own.example" {
+			t.Errorf("with %q got %+v", l.env, got)
+		}
+	}
+}
+
 func TestIncompleteSettingsLoadAndStoredValuesCompleteThem(t *testing.T) {
 	for _, test := range []struct{ given, missing, value string }{
 		{"llm.model = 'm'", "llm.api_key", "k"},

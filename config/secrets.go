@@ -19,6 +19,16 @@ var secretServers = map[string][]string{
 	"speech.api_key":            {"speech.base_url"},
 }
 
+// ServerOf returns the settings that say where c would send a secret, such as "telegram.token".
+// Store them with the secret, or [Load] takes it for one that belongs to another server.
+func (c Config) ServerOf(secretKey string) map[string]string {
+	server := map[string]string{}
+	for _, key := range secretServers[secretKey] {
+		server[key] = c.text(key)
+	}
+	return server
+}
+
 // Secrets returns every secret that is set, passwords inside URLs included.
 func (c Config) Secrets() []string {
 	var values []string

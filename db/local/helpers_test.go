@@ -123,6 +123,12 @@ func newHome(t testing.TB) string {
 	return filepath.Join(dir, "home")
 }
 
+func shallowDir(t *testing.T) string {
+	dir := must(os.MkdirTemp("/tmp", "bridge-")) //nolint:usetesting // The path must be short, with no private parent.
+	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	return dir
+}
+
 func mustAttach(t testing.TB, home string) *Server {
 	t.Helper()
 	server, err := Attach(t.Context(), home)

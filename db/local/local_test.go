@@ -53,8 +53,7 @@ func TestHomeMayHaveAnyPathAndMayBeCopied(t *testing.T) {
 	}
 
 	// The copy has another owner, if this is root, and wider permissions.
-	other := filepath.Join(must(os.MkdirTemp("/tmp", "bridge-")), "a b+%41&")
-	t.Cleanup(func() { check(t, os.RemoveAll(filepath.Dir(other))) })
+	other := filepath.Join(shallowDir(t), "a b+%41&")
 	check(t, os.CopyFS(other, os.DirFS(home)))
 	wantValue(t, mustAttach(t, other).URL(), readNote, "kept")
 }
@@ -124,8 +123,7 @@ func TestOrdinaryUserRunsItAndRootMayJoin(t *testing.T) {
 		t.Skip("the other tests already run as an ordinary user")
 	}
 	const id = 65534 // nobody
-	dir := must(os.MkdirTemp("/tmp", "bridge-"))
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	dir := shallowDir(t)
 	program, home := filepath.Join(dir, "client"), filepath.Join(dir, "home")
 	check(t, exec.Command("install", "-m", "755", must(os.Executable()), program).Run())
 	check(t, os.Chown(dir, id, id))
