@@ -2,6 +2,7 @@ package llm_test
 
 import (
 	"encoding/json"
+	"flag"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ import (
 	"bridge/config"
 	"bridge/internal/fake/model"
 )
+
+// The command line can still set another seed.
+var _ = flag.Set("rapid.seed", "1")
 
 // drawHistory returns a history as the agent could have stored it from any model, and the
 // lengths at which it could have been sent.
