@@ -81,6 +81,8 @@ type Limits struct {
 	// Letters marks a platform where a turn gets one reply: the relay joins a turn's
 	// replies and files into one part, and sends no progress.
 	Letters bool
+	// Mute marks a channel that cannot play a voice note.
+	Mute bool
 }
 
 // Rate allows one call each Every, and Burst calls at once. The zero Rate is unlimited.

@@ -53,7 +53,7 @@ type Sender struct {
 	// message is a stranger's, and /status shows the reason.
 	Doubt string `json:"-"`
 	// Local marks someone at this machine's terminal, who is the owner.
-	Local bool `json:"-"`
+	Local bool `json:"local,omitempty"`
 }
 
 // Quote is text that came with a message but that its sender did not just type.

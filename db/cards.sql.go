@@ -21,10 +21,9 @@ func (q *Queries) CardPausesTurn(ctx context.Context, cardID int64) (bool, error
 	return exists, err
 }
 
-const createCall = `-- name: CreateCall :one
+const createCall = `-- name: CreateCall :exec
 INSERT INTO calls (dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-RETURNING id
 `
 
 type CreateCallParams struct {
@@ -41,8 +40,8 @@ type CreateCallParams struct {
 	Outside   bool
 }
 
-func (q *Queries) CreateCall(ctx context.Context, arg CreateCallParams) (int64, error) {
-	row := q.db.QueryRow(ctx, createCall,
+func (q *Queries) CreateCall(ctx context.Context, arg CreateCallParams) error {
+	_, err := q.db.Exec(ctx, createCall,
 		arg.DialogID,
 		arg.MessageID,
 		arg.CardID,
@@ -55,14 +54,12 @@ func (q *Queries) CreateCall(ctx context.Context, arg CreateCallParams) (int64, 
 		arg.Result,
 		arg.Outside,
 	)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+	return err
 }
 
 const createCard = `-- name: CreateCard :one
-INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 RETURNING id, dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at
 `
 
@@ -76,6 +73,8 @@ type CreateCardParams struct {
 	Revision  int32
 	Token     string
 	Digest    []byte
+	DecidedIn *int64
+	Typed     bool
 	ExpiresAt time.Time
 }
 
@@ -90,6 +89,8 @@ func (q *Queries) CreateCard(ctx context.Context, arg CreateCardParams) (Card, e
 		arg.Revision,
 		arg.Token,
 		arg.Digest,
+		arg.DecidedIn,
+		arg.Typed,
 		arg.ExpiresAt,
 	)
 	var i Card

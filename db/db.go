@@ -44,8 +44,11 @@ func Open(ctx context.Context, url string) (*DB, error) {
 // Close waits for the connections in use, and closes them all.
 func (d *DB) Close() { d.Pool.Close() }
 
+// ErrMissing is the error of a query for one row that found none.
+var ErrMissing = pgx.ErrNoRows
+
 // Missing reports whether a query for one row found none.
-func Missing(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
+func Missing(err error) bool { return errors.Is(err, ErrMissing) }
 
 // Private reports whether only one person reads the chat.
 func (c Chat) Private() bool { return c.PersonID != nil }

@@ -4,6 +4,8 @@ package db
 type Prepared struct {
 	// Heard is the transcript of the sender's own speech.
 	Heard string `json:"heard,omitempty"`
+	// Transcripts has Heard and any forwarded speech, to be shown with the answer.
+	Transcripts []string `json:"transcripts,omitempty"`
 	// Saved lists the workspace paths of the attached files.
 	Saved []string `json:"saved,omitempty"`
 	// Missing says, for the model, what could not be fetched or heard.

@@ -64,6 +64,22 @@ func (q *Queries) EnsureOwner(ctx context.Context) error {
 	return err
 }
 
+const findCode = `-- name: FindCode :one
+SELECT codes.person_id FROM codes LEFT JOIN people ON people.id = codes.person_id
+WHERE hash = $1 AND expires_at > now() AND (
+    codes.person_id IS NULL OR people.is_owner
+    OR EXISTS (SELECT FROM identities WHERE identities.person_id = people.id AND state = 'active')
+)
+`
+
+// A code is worth no more than the person who asked for it.
+func (q *Queries) FindCode(ctx context.Context, hash []byte) (*int64, error) {
+	row := q.db.QueryRow(ctx, findCode, hash)
+	var person_id *int64
+	err := row.Scan(&person_id)
+	return person_id, err
+}
+
 const findPerson = `-- name: FindPerson :one
 SELECT people.id, people.name, people.is_owner, people.language, people.speech_language, people.voice_replies FROM identities JOIN people ON people.id = identities.person_id
 WHERE channel = $1 AND sender = $2 AND state = 'active'
@@ -322,6 +338,15 @@ func (q *Queries) PruneVisitors(ctx context.Context) error {
 	return err
 }
 
+const removeMember = `-- name: RemoveMember :exec
+UPDATE identities SET state = 'removed' WHERE person_id = $1 AND state = 'active'
+`
+
+func (q *Queries) RemoveMember(ctx context.Context, personID int64) error {
+	_, err := q.db.Exec(ctx, removeMember, personID)
+	return err
+}
+
 const saveIdentity = `-- name: SaveIdentity :exec
 INSERT INTO identities (channel, sender, person_id, origin, state) VALUES ($1, $2, $3, $4, $5)
 ON CONFLICT (channel, sender) DO UPDATE
@@ -379,15 +404,15 @@ func (q *Queries) UnlistUnvouchedLinks(ctx context.Context) error {
 	return err
 }
 
-const useCode = `-- name: UseCode :one
-DELETE FROM codes WHERE hash = $1 AND expires_at > now() RETURNING person_id
+const useCode = `-- name: UseCode :exec
+WITH forgiven AS (DELETE FROM code_attempts WHERE channel = $2 AND sender = $3)
+DELETE FROM codes WHERE codes.hash = $1 OR codes.person_id = (SELECT used.person_id FROM codes AS used WHERE used.hash = $1)
 `
 
-func (q *Queries) UseCode(ctx context.Context, hash []byte) (*int64, error) {
-	row := q.db.QueryRow(ctx, useCode, hash)
-	var person_id *int64
-	err := row.Scan(&person_id)
-	return person_id, err
+// The same person's other codes go with it.
+func (q *Queries) UseCode(ctx context.Context, hash []byte, channel string, sender string) error {
+	_, err := q.db.Exec(ctx, useCode, hash, channel, sender)
+	return err
 }
 
 const voidCodes = `-- name: VoidCodes :exec

@@ -1,6 +1,6 @@
 -- name: CreateCard :one
-INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 RETURNING *;
 
 -- name: GetCard :one
@@ -51,10 +51,9 @@ ORDER BY applied_at DESC NULLS FIRST LIMIT 1 FOR NO KEY UPDATE OF cards;
 -- name: CardPausesTurn :one
 SELECT EXISTS (SELECT FROM calls JOIN dialogs ON dialogs.id = calls.dialog_id AND dialogs.head_id = calls.message_id WHERE card_id = @card_id::bigint);
 
--- name: CreateCall :one
+-- name: CreateCall :exec
 INSERT INTO calls (dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-RETURNING id;
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11);
 
 -- name: ListCardCalls :many
 SELECT * FROM calls WHERE card_id = @card_id::bigint ORDER BY id;

@@ -59,6 +59,9 @@ WHERE origin = 'link' AND state = 'active' AND person_id NOT IN (
     UNION SELECT person_id FROM identities WHERE origin <> 'link' AND state = 'active'
 );
 
+-- name: RemoveMember :exec
+UPDATE identities SET state = 'removed' WHERE person_id = $1 AND state = 'active';
+
 -- name: MergePeople :exec
 WITH
     i AS (UPDATE identities SET person_id = @kept WHERE identities.person_id = @merged),
@@ -78,8 +81,18 @@ DELETE FROM people WHERE people.id = @merged::bigint;
 -- name: CreateCode :exec
 INSERT INTO codes (hash, person_id, expires_at) VALUES ($1, $2, $3);
 
--- name: UseCode :one
-DELETE FROM codes WHERE hash = $1 AND expires_at > now() RETURNING person_id;
+-- name: FindCode :one
+-- A code is worth no more than the person who asked for it.
+SELECT codes.person_id FROM codes LEFT JOIN people ON people.id = codes.person_id
+WHERE hash = $1 AND expires_at > now() AND (
+    codes.person_id IS NULL OR people.is_owner
+    OR EXISTS (SELECT FROM identities WHERE identities.person_id = people.id AND state = 'active')
+);
+
+-- name: UseCode :exec
+-- The same person's other codes go with it.
+WITH forgiven AS (DELETE FROM code_attempts WHERE channel = $2 AND sender = $3)
+DELETE FROM codes WHERE codes.hash = $1 OR codes.person_id = (SELECT used.person_id FROM codes AS used WHERE used.hash = $1);
 
 -- name: VoidCodes :exec
 DELETE FROM codes WHERE person_id = @person_id::bigint;

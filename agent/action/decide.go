@@ -1,0 +1,234 @@
+package action
+
+import (
+	"context"
+	"crypto/subtle"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"bridge/channels"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// Decider is someone who is deciding a card, and where.
+type Decider struct {
+	Person db.Person
+	// Chat is nil on the command line.
+	Chat   *db.Chat
+	Anchor string
+	// Typed says that they are not looking at the card, so its outcome needs a new message.
+	Typed bool
+}
+
+func (d Decider) say() *text.Printer { return text.For(d.Person.Language) }
+
+func (d Decider) may(card db.Card) bool { return d.Person.IsOwner || d.Person.ID == card.PersonID }
+
+// Ref names one revision of a card in a button's command. It cannot be guessed.
+func Ref(card db.Card) string { return fmt.Sprintf("%d.%s", card.ID, card.Token) }
+
+// Decision acts on a locked card, and returns a short note if the decider should get one.
+type Decision func(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (note string, err error)
+
+// Decide finds the card that ref names and, if it is by's to decide and ref is not stale, hands
+// it to decision.
+func (c *Cards) Decide(ctx context.Context, tx *db.Tx, ref string, by Decider, decision Decision) (note string, err error) {
+	number, token, _ := strings.Cut(ref, ".")
+	id, _ := strconv.ParseInt(number, 10, 64)
+	card, err := tx.LockCard(ctx, id)
+	switch {
+	case db.Missing(err):
+		return by.say().Sprintf("There is no such card. /pending shows the ones that are waiting."), nil
+	case err != nil:
+		return "", err
+	case !by.may(card):
+		return by.say().Sprintf("Only the person who asked, or the owner, can decide this."), nil
+	case subtle.ConstantTimeCompare([]byte(token), []byte(card.Token)) != 1:
+		return by.say().Sprintf("These buttons are from an earlier version of the card. /pending shows what is waiting."), nil
+	}
+	if by.Chat != nil && !by.Chat.Private() {
+		// The outcome must not be posted where others read.
+		if dialog, err := tx.GetDialog(ctx, card.DialogID); err != nil || dialog.Dialog.PersonID != nil {
+			return by.say().Sprintf("That card is private. Decide it in a private chat."), err
+		}
+	}
+	if open(card) && time.Now().After(card.ExpiresAt) {
+		card.State = db.CardStateExpired
+		return standing(by.say(), card), c.decline(ctx, tx, card)
+	}
+	return decision(ctx, tx, card, by)
+}
+
+func open(card db.Card) bool {
+	return card.State == db.CardStateWaiting || card.State == db.CardStateEditing
+}
+
+// stamp records who decided.
+func (d Decider) stamp(card *db.Card, state db.CardState) {
+	card.State, card.DecidedBy, card.DecidedAt, card.DecidedIn, card.Typed = state, &d.Person.ID, new(time.Now()), nil, d.Typed
+	if d.Chat != nil {
+		card.DecidedIn = &d.Chat.ID
+	}
+}
+
+// Confirm is the Decision that has a card applied.
+func (c *Cards) Confirm(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
+	if card.State != db.CardStateWaiting {
+		return standing(by.say(), card), nil
+	}
+	by.stamp(&card, db.CardStateConfirmed)
+	c.Work.Wake(ctx, tx, Kind, card.ID)
+	return "", save(ctx, tx, card)
+}
+
+// Reject is the Decision that ends a card with nothing applied.
+func (c *Cards) Reject(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
+	if !open(card) {
+		return standing(by.say(), card), nil
+	}
+	by.stamp(&card, db.CardStateRejected)
+	return "", c.decline(ctx, tx, card)
+}
+
+// decline closes a card that has been rejected, replaced or left to expire.
+func (c *Cards) decline(ctx context.Context, tx *db.Tx, card db.Card) error {
+	result := "Not run: the user rejected it."
+	switch card.State {
+	case db.CardStateReplaced:
+		result, card.Typed = "Not run: the user wants it changed.", false
+	case db.CardStateExpired:
+		result, card.Typed = "Not run: nobody confirmed it in time.", false
+	}
+	if err := tx.DeclineCalls(ctx, result, card.ID); err != nil {
+		return err
+	}
+	c.Host.WakeDialog(ctx, tx, card.DialogID)
+	return c.update(ctx, tx, card, nil)
+}
+
+// Edit is the Decision that retires a card's buttons and asks for a correction.
+func (c *Cards) Edit(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
+	if card.State != db.CardStateWaiting {
+		return standing(by.say(), card), nil
+	}
+	by.stamp(&card, db.CardStateEditing)
+	card.Token, card.Typed = newToken(), false
+	if err := c.update(ctx, tx, card, nil); err != nil {
+		return "", err
+	}
+	if err := c.Work.WakeAt(ctx, tx, Kind, card.ID, card.DecidedAt.Add(editLife)); err != nil {
+		return "", err
+	}
+	return "", c.Outbox.Post(ctx, tx, by.Chat.ID, channels.Reply{
+		Markdown: by.say().Sprintf("What should change? Reply with text or a voice note."),
+		Buttons:  []channels.Button{{Label: by.say().Sprintf("Cancel"), Command: "/cancel " + Ref(card), Words: []string{"cancel"}}},
+		Topic:    editTopic + strconv.FormatInt(card.ID, 10),
+		Anchor:   by.Anchor,
+	})
+}
+
+// CancelEdit is the Decision that lets a card wait again, with new buttons.
+func (c *Cards) CancelEdit(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
+	if card.State != db.CardStateEditing {
+		return standing(by.say(), card), nil
+	}
+	by.stamp(&card, db.CardStateWaiting)
+	return "", c.update(ctx, tx, card, nil)
+}
+
+// CorrectedCard returns the id of the card that a message would correct, or zero: the one whose
+// card or prompt it answers, else the one that its sender has just begun to edit.
+func CorrectedCard(ctx context.Context, q *db.Queries, m db.Inbound) (int64, error) {
+	for _, prefix := range []string{cardTopic, editTopic} {
+		if number, ok := strings.CutPrefix(m.Topic, prefix); ok {
+			return strconv.ParseInt(number, 10, 64)
+		}
+	}
+	id, err := q.FindEditedCard(ctx, m.PersonID, m.ChatID, m.ReceivedAt.Add(-editLife))
+	if db.Missing(err) {
+		return 0, nil
+	}
+	return id, err
+}
+
+// Replace closes a locked card for a correction, and describes what it proposed. It returns
+// nil and a note if the card is not open to by.
+func (c *Cards) Replace(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (*db.Correction, string, error) {
+	if !open(card) || !by.may(card) {
+		return nil, standing(by.say(), card), nil
+	}
+	calls, err := tx.ListCardCalls(ctx, card.ID)
+	if err != nil {
+		return nil, "", err
+	}
+	var proposed []string
+	for _, call := range calls {
+		// The model's own calls are in its history already.
+		if call.MessageID != nil {
+			call.Input = call.Preview.Target
+		}
+		proposed = append(proposed, call.Action+" "+call.Input)
+	}
+	by.stamp(&card, db.CardStateReplaced)
+	return &db.Correction{Revision: card.Revision, Calls: strings.Join(proposed, "; ")}, "", c.decline(ctx, tx, card)
+}
+
+// Undo is the Decision that has a card's applied calls taken back.
+func (c *Cards) Undo(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
+	if card.State != db.CardStateApplied {
+		return standing(by.say(), card), nil
+	}
+	calls, err := tx.ListCardCalls(ctx, card.ID)
+	switch {
+	case err != nil:
+		return "", err
+	case slices.ContainsFunc(calls, undoable):
+		by.stamp(&card, db.CardStateUndoing)
+		c.Work.Wake(ctx, tx, Kind, card.ID)
+		return "", save(ctx, tx, card)
+	case slices.ContainsFunc(calls, func(call db.Call) bool { return call.State == db.CallStateUndone }):
+		return by.say().Sprintf("This has already been undone."), nil
+	}
+	return by.say().Sprintf("That cannot be undone: %s.", by.say().Sprintf(c.about(calls[0].Action).Title)), nil
+}
+
+// UndoLatest undoes the latest change that by asked for: in private, or in the given dialog's
+// group.
+func (c *Cards) UndoLatest(ctx context.Context, tx *db.Tx, in db.Dialog, by Decider) (string, error) {
+	card, err := tx.LockLatestChange(ctx, db.LockLatestChangeParams{
+		PersonID: by.Person.ID, Private: in.PersonID != nil, WorkspaceID: in.WorkspaceID, Reads: c.reads(),
+	})
+	if db.Missing(err) {
+		return by.say().Sprintf("There is nothing to undo."), nil
+	} else if err != nil {
+		return "", err
+	}
+	return c.Undo(ctx, tx, card, by)
+}
+
+func undoable(call db.Call) bool { return call.State == db.CallStateDone && call.Preview.Undoable }
+
+// standing says why a card cannot be decided in that way now.
+func standing(say *text.Printer, card db.Card) string {
+	switch card.State {
+	case db.CardStateWaiting:
+		return say.Sprintf("This card is still waiting for a decision.")
+	case db.CardStateEditing:
+		return say.Sprintf("This card is being edited.")
+	case db.CardStateConfirmed:
+		return say.Sprintf("This is already confirmed, and is running.")
+	case db.CardStateUndoing:
+		return say.Sprintf("This is being undone.")
+	case db.CardStateRejected:
+		return say.Sprintf("This was rejected, and nothing ran.")
+	case db.CardStateReplaced:
+		return say.Sprintf("This card was replaced after a correction.")
+	case db.CardStateExpired:
+		return say.Sprintf("This card expired after 7 days, and nothing ran. Ask again if you still want it.")
+	}
+	return say.Sprintf("This was already confirmed.")
+}

@@ -1,0 +1,96 @@
+package action
+
+import (
+	"context"
+	"strconv"
+
+	"bridge/channels"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// The topics of a card's copies and of its Edit prompts, each followed by the card's id.
+const (
+	cardTopic = "card:"
+	editTopic = "edit:"
+)
+
+// Render returns a card as it stands.
+func (c *Cards) Render(ctx context.Context, q *db.Queries, card db.Card) (channels.Reply, error) {
+	v, err := c.view(ctx, q, card)
+	return v.reply(), err
+}
+
+func (c *Cards) view(ctx context.Context, q *db.Queries, card db.Card) (view, error) {
+	asker, err := q.GetPerson(ctx, card.PersonID)
+	if err != nil {
+		return view{}, err
+	}
+	calls, err := q.ListCardCalls(ctx, card.ID)
+	return view{registry: c.Registry, say: text.For(asker.Language), card: card, calls: calls}, err
+}
+
+// Show posts one more copy of a card.
+func (c *Cards) Show(ctx context.Context, tx *db.Tx, card db.Card, chat int64, anchor string) error {
+	reply, err := c.Render(ctx, tx.Queries, card)
+	if err != nil {
+		return err
+	}
+	reply.Anchor = anchor
+	return c.Outbox.Post(ctx, tx, chat, reply)
+}
+
+// update saves a card and revises its copies, with the reasons why calls were not undone.
+// After a typed decision it posts a new copy too.
+func (c *Cards) update(ctx context.Context, tx *db.Tx, card db.Card, refusals map[int64]error) error {
+	if err := save(ctx, tx, card); err != nil {
+		return err
+	}
+	v, err := c.view(ctx, tx.Queries, card)
+	if err != nil {
+		return err
+	}
+	turnGoesOn, err := tx.CardPausesTurn(ctx, card.ID)
+	if err != nil {
+		return err
+	}
+	v.refusals = refusals
+	rendered := v.reply()
+	in := func(chat int64) channels.Reply {
+		reply := rendered
+		reply.Interim = turnGoesOn && card.State == db.CardStateApplied && same(card.ChatID, chat)
+		if same(card.ChatID, chat) {
+			reply.Anchor = card.Anchor
+		}
+		return reply
+	}
+	err = c.Outbox.Revise(ctx, tx, rendered.Topic, func(chat int64) channels.Reply {
+		reply := in(chat)
+		reply.Progress = card.Typed && same(card.DecidedIn, chat) ||
+			card.State == db.CardStateEditing || card.State == db.CardStateReplaced || card.State == db.CardStateExpired
+		return reply
+	})
+	if err != nil {
+		return err
+	}
+	if err := c.retirePrompt(ctx, tx, v); err != nil || !card.Typed || card.DecidedIn == nil {
+		return err
+	}
+	return c.Outbox.Post(ctx, tx, *card.DecidedIn, in(*card.DecidedIn))
+}
+
+// retirePrompt takes the Cancel button off a card's Edit prompts once the editing is over.
+func (c *Cards) retirePrompt(ctx context.Context, tx *db.Tx, v view) error {
+	closing := v.say.Sprintf("Nothing was corrected.")
+	switch v.card.State {
+	case db.CardStateReplaced:
+		closing = v.say.Sprintf("Correction taken.")
+	case db.CardStateEditing, db.CardStateApplied:
+		return nil
+	}
+	return c.Outbox.Revise(ctx, tx, editTopic+strconv.FormatInt(v.card.ID, 10), func(int64) channels.Reply {
+		return channels.Reply{Markdown: closing, Progress: true}
+	})
+}
+
+func same(id *int64, other int64) bool { return id != nil && *id == other }

@@ -1,0 +1,45 @@
+package agent
+
+import (
+	"context"
+
+	"bridge/agent/action"
+	"bridge/db"
+)
+
+// mayCorrect reports whether a message has yet to be checked for being a correction.
+func mayCorrect(row db.ListWaitingRow) bool {
+	return (row.Editing || row.Inbound.Topic != "") && row.Inbound.Prepared.Corrects == nil && !isCommand(row)
+}
+
+// correct is the step for a message that may correct a card. It reports whether it does.
+func (s *scene) correct(ctx context.Context, row db.ListWaitingRow) (corrected bool, err error) {
+	id, err := action.CorrectedCard(ctx, s.DB.Queries, row.Inbound)
+	if err != nil || id == 0 || s.Model == nil {
+		return false, err
+	}
+	err = s.claim.Commit(ctx, func(tx *db.Tx) error {
+		card, err := tx.LockCard(ctx, id)
+		if err != nil {
+			return err
+		}
+		note, err := s.replace(ctx, tx, card, decider(sender(row), row.Inbound), row.Inbound)
+		corrected = note == ""
+		return err
+	})
+	return corrected, err
+}
+
+// replace closes a locked card, and sends m to the card's dialog as its correction. It returns
+// a note instead if the card cannot be corrected.
+func (a *Agent) replace(ctx context.Context, tx *db.Tx, card db.Card, by action.Decider, m db.Inbound) (note string, err error) {
+	if m.Prepared.Corrects, note, err = a.cards.Replace(ctx, tx, card, by); err != nil || note != "" {
+		return note, err
+	}
+	return "", tx.SendToDialog(ctx, db.SendToDialogParams{ID: m.ID, DialogID: &card.DialogID, Message: m.Message, Prepared: m.Prepared})
+}
+
+func decider(from db.Sender, m db.Inbound) action.Decider {
+	// A word that answers a card is typed below it, however far down the chat has moved.
+	return action.Decider{Person: from.Person, Chat: &from.Chat, Anchor: m.Message.Anchor, Typed: !m.Message.Pressed || m.Message.ReplyTo != ""}
+}

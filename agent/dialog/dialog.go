@@ -1,0 +1,79 @@
+// Package dialog is a conversation's history: a tree of messages, and the path through it
+// that the model sees.
+package dialog
+
+import (
+	"context"
+	"encoding/json"
+
+	"bridge/agent/llm"
+	"bridge/agent/prompt"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// Entry is a message that is about to be stored.
+type Entry struct {
+	Role          db.Role
+	Preface, Text string
+	Calls         []llm.Call
+	Extra         json.RawMessage
+	CallID        string
+	Failed        bool
+	Outside       bool
+}
+
+// messageTokens is what a message costs beyond its text.
+const messageTokens = 4
+
+// Tokens estimates the entry's size in the prompt.
+func (e Entry) Tokens() int64 {
+	size := len(e.Preface) + len(e.Text)
+	for _, call := range e.Calls {
+		size += len(call.Name) + len(call.Input)
+	}
+	return messageTokens + prompt.Tokens(size)
+}
+
+// Message is the entry as the model reads it, now and after it has been stored.
+func (e Entry) Message() llm.Message {
+	role := llm.Role(e.Role)
+	if e.Role == db.RoleNote {
+		role = llm.User
+	}
+	return llm.Message{Role: role, Text: db.Clean(e.Preface) + db.Clean(e.Text), Calls: e.Calls, Extra: e.Extra, CallID: e.CallID, Failed: e.Failed}
+}
+
+// Calls decodes a stored message's calls.
+func Calls(stored []byte) (calls []llm.Call, err error) {
+	if stored != nil {
+		err = json.Unmarshal(stored, &calls)
+	}
+	return calls, err
+}
+
+// Append stores entries below a dialog's head, and moves the head to the last.
+func Append(ctx context.Context, tx *db.Tx, dialog db.GetDialogRow, turn int64, entries []Entry) error {
+	head, position, title := dialog.Dialog.HeadID, dialog.Length, ""
+	for _, e := range entries {
+		row := db.AppendMessageParams{
+			DialogID: dialog.Dialog.ID, ParentID: head, TurnID: turn, Role: e.Role, Preface: e.Preface, Text: e.Text,
+			Extra: e.Extra, CallID: e.CallID, Failed: e.Failed, Outside: e.Outside, Position: position, Tokens: e.Tokens(),
+		}
+		var err error
+		if len(e.Calls) > 0 {
+			if row.Calls, err = json.Marshal(e.Calls); err != nil {
+				return err
+			}
+		}
+		id, err := tx.AppendMessage(ctx, row)
+		if err != nil {
+			return err
+		}
+		head, position = &id, position+row.Tokens
+		if title == "" && e.Role == db.RoleUser {
+			title = text.Line(e.Text, 60)
+		}
+	}
+	return tx.MoveHead(ctx, head, title, dialog.Dialog.ID)
+}

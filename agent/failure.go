@@ -1,0 +1,45 @@
+package agent
+
+import (
+	"strings"
+
+	"bridge/agent/llm"
+	"bridge/channels/markup"
+	"bridge/internal/text"
+)
+
+// modelFailure says in one sentence why there is no answer. With detail, that may quote the provider.
+func modelFailure(say *text.Printer, failure *llm.Error, detail bool) string {
+	switch failure.Fault {
+	case llm.Unreachable:
+		return say.Sprintf("I could not reach the model's server.")
+	case llm.Overloaded:
+		return say.Sprintf("The model's server is overloaded or failing right now.")
+	case llm.Unauthorized:
+		return say.Sprintf("The model's server refused the API key, so check `llm.api_key`.")
+	case llm.NoCredit:
+		return say.Sprintf("The model's account has no credit or quota left.")
+	case llm.UnknownModel:
+		return say.Sprintf("The model's server does not have that model, so check `llm.model` and `llm.base_url`.")
+	case llm.TooLong:
+		return say.Sprintf("This is too long for the model's context, so send less at once, or send it as a file.")
+	case llm.Empty:
+		return say.Sprintf("The model gave no answer.")
+	}
+	if detail && failure.Detail != "" {
+		return say.Sprintf("The model's server refused the request: %s.", markup.Escape(strings.TrimRight(text.Line(failure.Detail, 200), ".")))
+	}
+	return say.Sprintf("The model's server refused the request.")
+}
+
+func noModel(say *text.Printer) string {
+	return say.Sprintf("No model is set up, so only commands work (see /help). To add one, run `bridge setup` on the server, or set `llm.base_url` and `llm.model`, and start Bridge again.")
+}
+
+func noSpeaker(say *text.Printer) string {
+	return say.Sprintf("Spoken replies need a speech server. Set `speech.base_url` and start Bridge again.")
+}
+
+func internalFailure(say *text.Printer) string {
+	return say.Sprintf("Something inside Bridge keeps failing on that message, so I have set it aside. The log has the cause.")
+}

@@ -1,0 +1,77 @@
+package people
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/db"
+)
+
+// RemoveInput is the input of the action remove_member.
+type RemoveInput struct {
+	Person int64 `json:"person" jsonschema:"the number that /people shows"`
+}
+
+// RemoveMember returns the action that shuts a member out. Their data stays.
+func RemoveMember() *action.Action {
+	return action.New(action.Spec[RemoveInput]{
+		ID: "remove_member", Title: "Remove member", Description: "Shut a member out on every channel.",
+		Capability: action.Capability{Name: "people", Owners: true}, Risk: action.High, OwnRows: true,
+		Preview: previewRemoval,
+		Apply: func(ctx context.Context, env action.Env, in RemoveInput) (action.Outcome, error) {
+			return action.Outcome{Text: "They are no longer let in. Their dialogs and files are kept."}, env.DB.RemoveMember(ctx, in.Person)
+		},
+		Restore: restoreMember,
+	})
+}
+
+func previewRemoval(ctx context.Context, env action.Env, in RemoveInput) (action.Preview, error) {
+	rows, err := env.DB.ListIdentities(ctx)
+	if err != nil {
+		return action.Preview{}, err
+	}
+	var identities []db.Identity
+	var lines []string
+	var member db.Person
+	for _, row := range rows {
+		if row.Person.ID == in.Person && !row.Person.IsOwner && row.Identity.State == db.IdentityStateActive {
+			member, identities = row.Person, append(identities, row.Identity)
+			lines = append(lines, row.Identity.Channel+" "+row.Identity.Sender)
+		}
+	}
+	if len(identities) == 0 {
+		return action.Preview{}, fmt.Errorf("there is no member %d; /people lists them", in.Person)
+	}
+	detail := strings.Join(lines, "\n")
+	before, err := json.Marshal(identities)
+	return action.Preview{Preview: db.Preview{Target: Label(member), Detail: detail, Undoable: true}, Stamp: detail, Before: before}, err
+}
+
+func restoreMember(ctx context.Context, env action.Env, _ RemoveInput, saved action.Saved) error {
+	var identities []db.Identity
+	if err := json.Unmarshal(saved.Before, &identities); err != nil {
+		return err
+	}
+	for _, was := range identities {
+		now, err := env.DB.GetIdentity(ctx, was.Channel, was.Sender)
+		if err != nil {
+			return err
+		}
+		if now.State != db.IdentityStateRemoved || now.PersonID != was.PersonID {
+			return errors.New("they have since been let in again, or taken off an allow list")
+		}
+		if err := save(ctx, env.DB, was); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Label names a person by their number and name.
+func Label(person db.Person) string {
+	return strings.TrimSpace(fmt.Sprintf("#%d %s", person.ID, person.Name))
+}

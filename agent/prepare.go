@@ -1,0 +1,192 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/db/work"
+	"bridge/internal/text"
+	"bridge/voice"
+)
+
+// preparation is the work on one message's attachments.
+type preparation struct {
+	*Agent
+	db.GetInboundRow
+	claim *work.Claim
+	say   *text.Printer
+	// problems are told to the sender at once.
+	problems []string
+}
+
+// prepare transcribes a message's speech and saves its files. The message keeps its place in
+// line, and starts no turn if nothing of it could be used.
+func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
+	row, err := a.DB.GetInbound(ctx, claim.Key)
+	if err != nil || row.Inbound.Lane != db.LanePrepare {
+		return err
+	}
+	p := preparation{Agent: a, GetInboundRow: row, claim: claim, say: text.For(row.Person.Language)}
+	stoppable, release := claim.Interruptible(ctx)
+	_, stopPreview := a.Chats.Preview(ctx, row.Chat, row.Inbound.Message.Anchor)
+	err = cmp.Or(p.gather(stoppable), stoppable.Err())
+	stopPreview()
+	release()
+	if err == nil {
+		err = claim.Commit(ctx, func(tx *db.Tx) error { return p.store(ctx, tx) })
+	}
+	if hopeless(ctx, claim, err) {
+		return a.setAside(ctx, claim, db.Sender{Person: row.Person, Chat: row.Chat}, row.Inbound)
+	}
+	if ctx.Err() == nil && errors.Is(err, context.Canceled) {
+		return nil // dropped by /stop
+	}
+	return err
+}
+
+func (p *preparation) gather(ctx context.Context) error {
+	m := &p.Inbound.Message
+	if m.Unusable != "" {
+		p.report(p.say.Sprintf("I cannot use this: %s. I can take text, voice and files.", markup.Escape(m.Unusable)))
+	}
+	if m.History != "" {
+		earlier, err := p.Chats.History(ctx, p.Chat.Channel, m.History)
+		if err != nil {
+			p.report(p.say.Sprintf("I could not read the earlier messages here: %s.", p.reason(err)))
+		}
+		m.Quotes = append(earlier, m.Quotes...)
+	}
+	for _, file := range m.Files {
+		if err := p.receive(ctx, file); err != nil {
+			return err
+		}
+	}
+	m.Files = nil
+	return nil
+}
+
+func (p *preparation) report(problem string) {
+	p.problems = append(p.problems, problem)
+	p.Inbound.Prepared.Missing = p.problems
+}
+
+// reason words a channel's error, which is fit to show only if it is a refusal.
+func (p *preparation) reason(err error) string {
+	if refused, ok := errors.AsType[*channels.Refused](err); ok {
+		return markup.Escape(refused.Reason)
+	}
+	return p.say.Sprintf("the download kept failing, so please send it again")
+}
+
+func (p *preparation) receive(ctx context.Context, file channels.File) error {
+	name := markup.Code(text.Line(cmp.Or(file.Name, p.say.Sprintf("the attachment")), 100))
+	limit := int64(p.Limits.FileMiB) << 20
+	if platform := p.Chats.Limits(p.Chat.Channel).Download; platform > 0 {
+		limit = min(limit, platform)
+	}
+	spool, err := os.CreateTemp("", "bridge-")
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	if err := os.Remove(spool.Name()); err != nil {
+		return err
+	}
+	size := file.Size
+	if size <= limit {
+		if file.Speech {
+			p.Transcriber.Warm()
+		}
+		size, err = p.Chats.Fetch(ctx, p.Chat.Channel, file, spool, limit)
+	}
+	switch content := io.NewSectionReader(spool, 0, size); {
+	case err != nil:
+		p.report(p.say.Sprintf("I could not fetch %s: %s.", name, p.reason(err)))
+	case size > limit:
+		p.report(p.say.Sprintf("I did not take %s, because it is larger than the limit of %d MiB.", name, limit>>20))
+	case file.Speech:
+		p.hear(ctx, file, content)
+	default:
+		return p.keep(ctx, file, name, content)
+	}
+	return nil
+}
+
+func (p *preparation) keep(ctx context.Context, file channels.File, name string, content *io.SectionReader) error {
+	dialog, err := p.DB.GetDialog(ctx, p.Chat.DialogID)
+	if err != nil {
+		return err
+	}
+	if saved, err := p.folder(dialog).Receive(file.Name, file.MIME, content); err != nil {
+		p.report(p.say.Sprintf("I could not save %s: %s.", name, markup.Escape(err.Error())))
+	} else {
+		p.Inbound.Prepared.Saved = append(p.Inbound.Prepared.Saved, saved)
+	}
+	return nil
+}
+
+func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.SectionReader) {
+	var announcing sync.WaitGroup
+	defer announcing.Wait()
+	announce := sync.OnceFunc(func() { announcing.Go(func() { p.announceFetch(ctx) }) })
+	heard, err := p.Transcriber.Transcribe(ctx, voice.Note{Audio: audio, Language: p.Person.SpeechLanguage, Fetching: func(voice.Progress) { announce() }})
+
+	prepared := &p.Inbound.Prepared
+	switch {
+	case ctx.Err() != nil:
+		return
+	case errors.Is(err, voice.ErrSilence):
+		p.report(p.say.Sprintf("I heard nothing in that recording. Please say it again."))
+		return
+	case err != nil:
+		slog.Warn("transcription failed", "error", err)
+		p.report(p.say.Sprintf("I could not transcribe that recording: %s.", markup.Escape(err.Error())))
+		return
+	case file.Forwarded:
+		p.Inbound.Message.Quotes = append(p.Inbound.Message.Quotes, channels.Quote{Kind: channels.Forwarded, Text: heard})
+	default:
+		prepared.Heard = strings.TrimSpace(prepared.Heard + "\n" + heard)
+	}
+	prepared.Transcripts = append(prepared.Transcripts, heard)
+}
+
+func (p *preparation) announceFetch(ctx context.Context) {
+	notice := p.say.Sprintf("I am fetching the speech model, which happens only once. Your note will be answered when it is ready.")
+	err := p.DB.InTx(ctx, func(tx *db.Tx) error {
+		return p.Chats.Post(ctx, tx, p.Chat.ID, channels.Reply{Markdown: notice, Progress: true})
+	})
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("a notice was not queued", "error", err)
+	}
+}
+
+func (p *preparation) store(ctx context.Context, tx *db.Tx) error {
+	m, prepared := p.Inbound.Message, p.Inbound.Prepared
+	if _, err := tx.MarkPrepared(ctx, p.Inbound.ID, m, prepared); db.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	usable := len(p.problems) == 0 || m.Text != "" || len(prepared.Transcripts)+len(prepared.Saved) > 0
+	if !usable {
+		if err := tx.FinishInbound(ctx, []int64{p.Inbound.ID}); err != nil {
+			return err
+		}
+	}
+	if len(p.problems) > 0 {
+		reply := channels.Reply{Markdown: strings.Join(p.problems, "\n"), Anchor: m.Anchor, Interim: usable}
+		if err := p.Chats.Post(ctx, tx, p.Chat.ID, reply); err != nil {
+			return err
+		}
+	}
+	return p.wakeChat(ctx, tx, p.Chat.ID)
+}

@@ -1,0 +1,93 @@
+// Package prompt words what the model reads. Nothing in it depends on when it is called, so
+// that each request begins with the one before.
+package prompt
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"bridge/agent/workspace"
+	"bridge/db"
+)
+
+//go:embed system.md
+var base string
+
+// System returns the system prompt: ours, then the workspace's SOUL.md and AGENTS.md.
+func System(folder workspace.Folder) (string, error) {
+	root, err := folder.Open()
+	if err != nil {
+		return "", workspace.Explain("the workspace", err)
+	}
+	defer root.Close()
+	system := base
+	for _, name := range []string{"SOUL.md", "AGENTS.md"} {
+		instructions, err := root.Instructions(name)
+		if err != nil {
+			return "", err
+		}
+		if instructions != "" {
+			system += "\n# " + name + "\n" + instructions + "\n"
+		}
+	}
+	return system, nil
+}
+
+var outsideTag = regexp.MustCompile(`(?i)<(\s*/?\s*outside)`)
+
+// Outside marks text as someone else's, in a way that the text cannot end.
+func Outside(source, text string) string {
+	defuse := func(s string) string { return outsideTag.ReplaceAllString(s, "&lt;$1") }
+	return fmt.Sprintf("<outside source=%q>\n%s\n</outside>", defuse(source), defuse(text))
+}
+
+// Incoming is a stored message as the model reads it.
+type Incoming struct {
+	// Preface comes before the sender's own words, which are in Text.
+	Preface, Text string
+	Outside       bool
+}
+
+// Receive words a stored message. The speaker is named only in a group.
+func Receive(m db.Inbound, speaker string, zone *time.Location) Incoming {
+	in := Incoming{Text: strings.TrimSpace(m.Message.Text + "\n" + m.Prepared.Heard)}
+	var b strings.Builder
+	b.WriteString("[" + m.ReceivedAt.In(zone).Format("Mon 2006-01-02 15:04 MST"))
+	if m.Message.Group {
+		fmt.Fprintf(&b, ", from %q", speaker)
+	}
+	if m.Prepared.Heard != "" {
+		b.WriteString(", by voice")
+	}
+	b.WriteString("]\n")
+	for _, quote := range m.Message.Quotes {
+		source := string(quote.Kind)
+		if quote.Author != "" {
+			source += ", by " + quote.Author
+		}
+		if quote.Own {
+			fmt.Fprintf(&b, "[%s: %q]\n", source, quote.Text)
+		} else {
+			b.WriteString(Outside(source, quote.Text) + "\n")
+			in.Outside = true
+		}
+	}
+	for _, name := range m.Prepared.Saved {
+		fmt.Fprintf(&b, "[Attached, and saved as %q]\n", name)
+	}
+	for _, missing := range m.Prepared.Missing {
+		fmt.Fprintf(&b, "[Attached but not available, as the user has been told: %s]\n", missing)
+	}
+	if correction := m.Prepared.Corrects; correction != nil {
+		fmt.Fprintf(&b, "[This corrects a proposal that has not run: %s. Make the calls again, corrected.]\n", correction.Calls)
+	}
+	in.Preface = b.String()
+	return in
+}
+
+// Tokens estimates how many tokens a text takes. Three bytes to a token overestimates English,
+// and is about right for code and Chinese.
+func Tokens(bytes int) int64 { return int64(bytes+2) / 3 }

@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"bridge/agent/action"
+	"bridge/agent/dialog"
+	"bridge/channels"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// stop is the step for /stop. It ends the sender's turn and drops their earlier messages; the
+// owner's also stops anyone else's. What was being asked stays in the history, for /retry.
+func (s *scene) stop(ctx context.Context) error {
+	by := s.line[0]
+	d, running, err := s.stoppedTurn(ctx, by)
+	if err != nil {
+		return err
+	}
+	return s.claim.Commit(ctx, func(tx *db.Tx) error {
+		if d != nil {
+			if _, err := d.save(ctx, tx); err != nil {
+				return err
+			}
+		}
+		if running != nil {
+			if err := s.Work.Interrupt(ctx, tx, action.Kind, *running); err != nil {
+				return err
+			}
+		}
+		dropped, err := tx.DropWaiting(ctx, db.DropWaitingParams{ChatID: by.Chat.ID, Before: by.Inbound.ID, PersonID: by.Person.ID, Anyones: by.Person.IsOwner})
+		if err != nil {
+			return err
+		}
+		for _, id := range dropped {
+			if err := tx.Interrupt(ctx, string(prepareKind), id); err != nil {
+				return err
+			}
+		}
+		say := text.For(by.Person.Language)
+		reply := channels.Reply{Markdown: say.Sprintf("Stopped."), Anchor: by.Inbound.Message.Anchor, Streamed: d != nil}
+		if d == nil && len(dropped) == 0 {
+			reply.Markdown = say.Sprintf("Nothing of yours is running.")
+		}
+		if err := tx.FinishInbound(ctx, []int64{by.Inbound.ID}); err != nil {
+			return err
+		}
+		return s.Chats.Post(ctx, tx, by.Chat.ID, reply)
+	})
+}
+
+// stoppedTurn drafts the end of the turn that by stops, if there is one, and returns the card
+// that the turn is running.
+func (s *scene) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (d *draft, running *int64, err error) {
+	earlier := slices.DeleteFunc(slices.Clone(s.line), func(row db.ListWaitingRow) bool {
+		return row.Inbound.ID >= by.Inbound.ID || row.Inbound.Lane == db.LaneStop
+	})
+	switch {
+	case s.turn != nil:
+		d = s.continueTurn()
+	case len(earlier) > 0:
+		d = s.beginTurn(earlier[0])
+	}
+	if d == nil || d.Person.ID != by.Person.ID && !by.Person.IsOwner {
+		return nil, nil, nil
+	}
+	_, stored, err := s.headCalls(ctx)
+	if state := cardState(stored); err != nil || state == db.CardStateWaiting || state == db.CardStateEditing {
+		return nil, nil, err
+	}
+	for _, row := range stored {
+		if row.Call.CardID != nil {
+			running = row.Call.CardID
+		}
+	}
+	if err := d.abandonCalls(ctx, "Not run: the user stopped the turn."); err != nil {
+		return nil, nil, err
+	}
+	if d.take(earlier, math.MaxInt64); s.turn == nil && len(d.taken) == 0 {
+		return nil, nil, nil
+	}
+	d.add(dialog.Entry{Role: db.RoleNote, Text: "[The user stopped that request. Do not carry it out.]"})
+	d.current.State = db.TurnStateStopped
+	return d, running, nil
+}

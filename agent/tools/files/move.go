@@ -1,0 +1,94 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/workspace"
+	"bridge/db"
+)
+
+type moveInput struct {
+	From string `json:"from"`
+	To   string `json:"to" jsonschema:"the whole new path"`
+}
+
+func moveFile() *action.Action {
+	return action.New(action.Spec[moveInput]{
+		ID: "move_file", Title: "Move", Description: "Move or rename a file or folder.",
+		Capability: capability, Risk: action.Medium,
+		Preview: rooted(previewMove), Apply: rooted(applyMove), Restore: restoring(restoreMove),
+	})
+}
+
+// move is a rename that would overwrite nothing.
+type move struct {
+	from, to    string
+	fingerprint string
+}
+
+func planMove(ctx context.Context, root workspace.Root, in moveInput) (move, error) {
+	t, err := scan(ctx, root, in.From)
+	if err != nil {
+		return move{}, err
+	}
+	to, err := root.ResolveEntry(in.To)
+	switch {
+	case err != nil:
+		return move{}, err
+	case exists(root, to) || strings.HasSuffix(in.To, "/") && !t.entries[0].info.IsDir():
+		return move{}, fmt.Errorf("%q is taken, or is a folder; give the whole new path, with a free name at its end", in.To)
+	case strings.HasPrefix(to, t.top+"/"):
+		return move{}, errors.New("a folder cannot be moved into itself")
+	}
+	return move{t.top, to, t.fingerprint(root)}, nil
+}
+
+func (m move) run(root workspace.Root) error {
+	if err := root.MkdirAll(path.Dir(m.to), 0o755); err != nil {
+		return workspace.Explain(m.to, err)
+	}
+	if err := root.Rename(m.from, m.to); err != nil {
+		return workspace.Explain(m.from, err)
+	}
+	return workspace.Explain(m.to, root.SyncDir(path.Dir(m.to)))
+}
+
+func previewMove(ctx context.Context, _ action.Env, root workspace.Root, in moveInput) (action.Preview, error) {
+	m, err := planMove(ctx, root, in)
+	if err != nil {
+		return action.Preview{}, err
+	}
+	target := m.from + " → " + m.to
+	return action.Preview{
+		Preview: db.Preview{Target: target, Undoable: true},
+		Stamp:   target + " " + m.fingerprint, Before: []byte(firstMissing(root, m.to)),
+	}, nil
+}
+
+func applyMove(ctx context.Context, _ action.Env, root workspace.Root, in moveInput) (action.Outcome, error) {
+	m, err := planMove(ctx, root, in)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	return action.Outcome{Text: "Moved.", Stamp: m.fingerprint}, m.run(root)
+}
+
+func restoreMove(ctx context.Context, root workspace.Root, in moveInput, saved action.Saved) error {
+	back, err := planMove(ctx, root, moveInput{From: in.To, To: path.Clean(in.From)})
+	if err != nil {
+		return err
+	}
+	if back.fingerprint != saved.Stamp {
+		return errors.New("it has changed since it was moved")
+	}
+	if err := back.run(root); err != nil {
+		return err
+	}
+	pruneFolders(root, back.from, string(saved.Before))
+	return nil
+}

@@ -1,0 +1,102 @@
+package files
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/workspace"
+	"bridge/internal/text"
+)
+
+type listInput struct {
+	Path string `json:"path,omitempty" jsonschema:"folder; the top if omitted"`
+}
+
+func listFiles() *action.Action {
+	return action.New(action.Spec[listInput]{
+		ID: "list_files", Title: "List files", Description: "List a folder of the workspace.",
+		Capability: capability, Apply: rooted(list),
+	})
+}
+
+func list(_ context.Context, _ action.Env, root workspace.Root, in listInput) (action.Outcome, error) {
+	dir, err := root.Resolve(in.Path)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	if info, err := root.Stat(dir); err != nil || !info.IsDir() {
+		return action.Outcome{}, workspace.Explain(dir, cmp.Or(err, errors.New("it is not a folder")))
+	}
+	entries, err := fs.ReadDir(root.FS(), dir)
+	var lines strings.Builder
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && !entry.IsDir() {
+			fmt.Fprintf(&lines, "%s (%d bytes)\n", entry.Name(), info.Size())
+		} else if err == nil {
+			fmt.Fprintf(&lines, "%s/\n", entry.Name())
+		}
+	}
+	return action.Outcome{Text: cmp.Or(lines.String(), "The folder is empty."), Outside: workspace.InInbox(dir)}, workspace.Explain(dir, err)
+}
+
+type readInput struct {
+	Path   string `json:"path"`
+	Offset int64  `json:"offset,omitempty" jsonschema:"byte to start at"`
+}
+
+func readFile() *action.Action {
+	return action.New(action.Spec[readInput]{
+		ID: "read_file", Title: "Read file", Description: "Read a text file.",
+		Capability: capability, Apply: rooted(read),
+	})
+}
+
+func read(_ context.Context, env action.Env, root workspace.Root, in readInput) (action.Outcome, error) {
+	name, err := root.Resolve(in.Path)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	content, err := openText(root, name)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	defer content.Close()
+	if _, err := io.CopyN(io.Discard, content, in.Offset); err != nil || in.Offset < 0 {
+		return action.Outcome{}, fmt.Errorf("%q has no byte %d; start again from 0", name, in.Offset)
+	}
+	size := env.PageBytes - action.PageSlack
+	page, err := io.ReadAll(io.LimitReader(content, int64(size)+1))
+	shown := text.Clip(string(page), size)
+	if len(shown) < len(page) {
+		shown += fmt.Sprintf("\n[The file goes on: call read_file with offset %d]", in.Offset+int64(len(shown)))
+	}
+	return action.Outcome{Text: cmp.Or(shown, "(empty)"), Outside: workspace.InInbox(name)}, workspace.Explain(name, err)
+}
+
+type textFile struct {
+	io.Reader
+	io.Closer
+}
+
+// openText refuses a file in a known format that is not text.
+func openText(root workspace.Root, name string) (textFile, error) {
+	file, _, err := root.OpenRegular(name)
+	if err != nil {
+		return textFile{}, err
+	}
+	buffered := bufio.NewReader(file)
+	start, _ := buffered.Peek(512)
+	if kind := http.DetectContentType(start); kind == "application/pdf" || !strings.HasPrefix(kind, "text/") && kind != "application/octet-stream" && !isText(start) {
+		file.Close()
+		return textFile{}, fmt.Errorf("%q is not text but %s", name, kind)
+	}
+	return textFile{workspace.Decode(buffered), file}, nil
+}

@@ -1,0 +1,93 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/workspace"
+	"bridge/internal/text"
+)
+
+const (
+	maxMatches = 200
+	// excerptBytes is how much of a matching line is shown.
+	excerptBytes = 240
+)
+
+type searchInput struct {
+	Query string `json:"query"`
+	Path  string `json:"path,omitempty" jsonschema:"folder or file; everywhere if omitted"`
+}
+
+func searchFiles() *action.Action {
+	return action.New(action.Spec[searchInput]{
+		ID: "search_files", Title: "Search files", Description: "Find literal text in file names and contents, in any case.",
+		Capability: capability, Apply: rooted(search),
+	})
+}
+
+type searcher struct {
+	root    workspace.Root
+	query   []byte
+	buffer  []byte
+	matches []string
+	outside bool
+}
+
+func search(ctx context.Context, _ action.Env, root workspace.Root, in searchInput) (action.Outcome, error) {
+	top, err := root.Resolve(in.Path)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	if strings.TrimSpace(in.Query) == "" {
+		return action.Outcome{}, errors.New("the query is empty; give the text to look for")
+	}
+	s := searcher{root: root, query: []byte(strings.ToLower(in.Query)), buffer: make([]byte, 64<<10)}
+	err = fs.WalkDir(root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case ctx.Err() != nil || err != nil && name == top:
+			return cmp.Or(ctx.Err(), err)
+		case len(s.matches) >= maxMatches:
+			return fs.SkipAll
+		case entry.IsDir() && entry.Name() == ".git" && name != top:
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			s.file(name)
+		}
+		return nil
+	})
+	if len(s.matches) >= maxMatches {
+		s.matches = append(s.matches, "[There may be more: narrow the query or the path]")
+	}
+	return action.Outcome{Text: cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches."), Outside: s.outside}, workspace.Explain(top, err)
+}
+
+func (s *searcher) file(name string) {
+	found := func(match string) {
+		s.matches, s.outside = append(s.matches, match), s.outside || workspace.InInbox(name)
+	}
+	if bytes.Contains(bytes.ToLower([]byte(name)), s.query) {
+		found(name)
+	}
+	content, err := openText(s.root, name)
+	if err != nil {
+		return
+	}
+	defer content.Close()
+	lines := bufio.NewScanner(content)
+	lines.Buffer(s.buffer, int(s.root.MaxFile))
+	for number := 1; len(s.matches) < maxMatches && lines.Scan(); number++ {
+		if at := bytes.Index(bytes.ToLower(lines.Bytes()), s.query); at >= 0 {
+			line := lines.Text()
+			before := text.Clip(line, max(at-excerptBytes/2, 0))
+			found(fmt.Sprintf("%s:%d: %s", name, number, text.Line(line[len(before):], excerptBytes)))
+		}
+	}
+}

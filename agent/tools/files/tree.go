@@ -1,0 +1,142 @@
+package files
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"bridge/agent/workspace"
+)
+
+// tree is a file, a link, or a folder with all that is in it.
+type tree struct {
+	top     string
+	entries []entry // each folder before what it holds
+	bytes   int64
+}
+
+type entry struct {
+	name string
+	info fs.FileInfo
+	link string
+}
+
+// scan reads the tree at a path as a person wrote it. It follows no link at or below it.
+func scan(ctx context.Context, root workspace.Root, name string) (tree, error) {
+	top, err := root.ResolveEntry(name)
+	if err != nil {
+		return tree{}, err
+	}
+	if top == "." {
+		return tree{}, errors.New("that is the workspace itself; name a file or folder in it")
+	}
+	t := tree{top: top}
+	err = t.add(ctx, root, top)
+	return t, workspace.Explain(top, err)
+}
+
+func (t *tree) add(ctx context.Context, root workspace.Root, name string) error {
+	info, err := root.Lstat(name)
+	if err != nil || ctx.Err() != nil {
+		return cmp.Or(err, ctx.Err())
+	}
+	e := entry{name: name, info: info}
+	var children []fs.DirEntry
+	switch info.Mode().Type() {
+	case fs.ModeSymlink:
+		e.link, err = root.Readlink(name)
+	case fs.ModeDir:
+		children, err = fs.ReadDir(root.FS(), name)
+	default:
+		t.bytes += info.Size()
+	}
+	t.entries = append(t.entries, e)
+	for _, child := range children {
+		if err := t.add(ctx, root, path.Join(name, child.Name())); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// hashedBytes is the largest file that a fingerprint reads; of a larger one it takes the time.
+const hashedBytes = 1 << 20
+
+// fingerprint changes when anything in the tree does, but not when the tree is moved.
+func (t tree) fingerprint(root workspace.Root) string {
+	sum := sha256.New()
+	for _, e := range t.entries {
+		fmt.Fprintf(sum, "%q %v %q\n", strings.TrimPrefix(e.name, t.top), e.info.Mode().Type(), e.link)
+		if !e.info.Mode().IsRegular() {
+			continue
+		}
+		if e.info.Size() <= hashedBytes {
+			if content, err := root.Read(e.name); err == nil {
+				fmt.Fprintf(sum, "%x\n", sha256.Sum256(content))
+				continue
+			}
+		}
+		fmt.Fprintln(sum, e.info.Size(), e.info.ModTime().UnixNano())
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// pack returns the tree as a tar archive. It reports false if unpacking could not bring it back.
+func (t tree) pack(root workspace.Root) ([]byte, bool) {
+	if t.bytes > root.MaxFile {
+		return nil, false
+	}
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	for _, e := range t.entries {
+		header, err := tar.FileInfoHeader(e.info, e.link)
+		if err != nil || e.info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+			return nil, false
+		}
+		var content []byte
+		if e.info.Mode().IsRegular() {
+			content, err = root.Read(e.name)
+		}
+		header.Name, header.Size, header.Format = e.name, int64(len(content)), tar.FormatPAX
+		if err != nil || w.WriteHeader(header) != nil {
+			return nil, false
+		}
+		_, _ = w.Write(content) // the size is as in the header, and a buffer takes all
+	}
+	err := w.Close()
+	return archive.Bytes(), err == nil
+}
+
+func unpack(root workspace.Root, archive []byte) error {
+	for r := tar.NewReader(bytes.NewReader(archive)); ; {
+		header, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		mode := header.FileInfo().Mode().Perm()
+		switch header.Typeflag {
+		case tar.TypeDir:
+			err = root.MkdirAll(header.Name, mode|0o700)
+		case tar.TypeSymlink:
+			err = errors.Join(root.MkdirAll(path.Dir(header.Name), 0o755), root.Symlink(header.Linkname, header.Name))
+		default:
+			if err = root.Create(header.Name, r, mode); err != nil {
+				return err
+			}
+			err = root.Chtimes(header.Name, header.ModTime, header.ModTime)
+		}
+		if err != nil {
+			return workspace.Explain(header.Name, err)
+		}
+	}
+}

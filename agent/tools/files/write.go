@@ -1,0 +1,170 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"bridge/agent/action"
+	"bridge/agent/workspace"
+	"bridge/db"
+)
+
+// rewrite is the input of an action that gives one file new content.
+type rewrite interface {
+	target() string
+	// content returns the new content. old is nil if there is no file yet.
+	content(old []byte) ([]byte, error)
+}
+
+type writeInput struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+func (in writeInput) target() string                 { return in.Path }
+func (in writeInput) content([]byte) ([]byte, error) { return []byte(in.Content), nil }
+
+func writeFile() *action.Action {
+	return rewriting[writeInput]("write_file", "Write file", "Create a file, or replace all of its content.")
+}
+
+type editInput struct {
+	Path string `json:"path"`
+	Old  string `json:"old" jsonschema:"exact text to replace"`
+	New  string `json:"new"`
+	All  bool   `json:"all,omitempty" jsonschema:"replace every match"`
+}
+
+func (in editInput) target() string { return in.Path }
+
+func (in editInput) content(old []byte) ([]byte, error) {
+	if old == nil {
+		return nil, workspace.Explain(in.Path, fs.ErrNotExist)
+	}
+	from, to := in.Old, in.New
+	if lines := bytes.Count(old, []byte("\n")); lines > 0 && lines == bytes.Count(old, []byte("\r\n")) {
+		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
+		from, to = crlf.Replace(from), crlf.Replace(to)
+	}
+	switch matches := bytes.Count(old, []byte(from)); {
+	case from == "":
+		return nil, errors.New("old is empty; give the text to replace")
+	case matches == 0:
+		return nil, fmt.Errorf("%q does not contain the old text; read the file and copy the text exactly", in.Path)
+	case matches > 1 && !in.All:
+		return nil, fmt.Errorf("%q contains the old text %d times; give more of its surroundings, or set all", in.Path, matches)
+	case matches*len(to) > maxGrowth:
+		return nil, fmt.Errorf("that would add more than %d MiB to %q", maxGrowth>>20, in.Path)
+	}
+	return bytes.ReplaceAll(old, []byte(from), []byte(to)), nil
+}
+
+// maxGrowth refuses a runaway replacement before it is made in memory.
+const maxGrowth = 256 << 20
+
+func editFile() *action.Action {
+	return rewriting[editInput]("edit_file", "Edit file", "Replace a piece of text in a file.")
+}
+
+func rewriting[In rewrite](id, title, description string) *action.Action {
+	return action.New(action.Spec[In]{
+		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Medium,
+		Preview: rooted(previewRewrite[In]), Apply: rooted(applyRewrite[In]), Restore: restoring(restoreRewrite[In]),
+	})
+}
+
+// change is a file's content before and after. A nil side is a file that does not exist.
+type change struct {
+	name     string
+	old, new []byte
+}
+
+func plan(root workspace.Root, in rewrite) (c change, err error) {
+	if c.name, err = root.Resolve(in.target()); err != nil {
+		return c, err
+	}
+	if c.old, err = root.Read(c.name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return c, err
+	}
+	if c.new, err = in.content(c.old); err != nil {
+		return c, err
+	}
+	c.new = append([]byte{}, c.new...)
+	return c, root.CheckSize(c.name, int64(len(c.new)))
+}
+
+func stamp(name string, content []byte) string {
+	return fmt.Sprintf("%s %t %x", name, content != nil, sha256.Sum256(content))
+}
+
+// The first byte of a rewrite's restore data says what follows.
+const (
+	hadContent = 'c' // the old content
+	wasMissing = 'm' // the first part of the path that did not exist
+)
+
+func previewRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.Root, in In) (action.Preview, error) {
+	c, err := plan(root, in)
+	if err != nil {
+		return action.Preview{}, err
+	}
+	before := append([]byte{hadContent}, c.old...)
+	if c.old == nil {
+		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
+	}
+	return action.Preview{
+		Preview: db.Preview{Target: c.name, Detail: diff(c), Diff: true, Undoable: true},
+		Stamp:   stamp(c.name, c.old), Before: before,
+	}, nil
+}
+
+func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
+
+func diff(c change) string {
+	from, to, old := c.name, c.name, string(c.old)
+	if c.old == nil {
+		from = "/dev/null"
+	} else if bytes.IndexByte(c.old, 0) >= 0 && isText(c.new) {
+		old = fmt.Sprintf("(%d bytes that are not text)\n", len(c.old))
+	}
+	if c.new == nil {
+		to = "/dev/null"
+	}
+	return cmp.Or(udiff.Unified(from, to, old, string(c.new)), fmt.Sprintf("--- %s\n+++ %s\n", from, to))
+}
+
+func applyRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.Root, in In) (action.Outcome, error) {
+	c, err := plan(root, in)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	outcome := action.Outcome{Text: fmt.Sprintf("Saved, %d bytes.", len(c.new)), Stamp: stamp(c.name, c.new)}
+	return outcome, root.Write(c.name, bytes.NewReader(c.new))
+}
+
+func restoreRewrite[In rewrite](_ context.Context, root workspace.Root, in In, saved action.Saved) error {
+	name, err := root.Resolve(in.target())
+	if err != nil {
+		return err
+	}
+	if now, _ := root.Read(name); stamp(name, now) != saved.Stamp {
+		return errChangedSince
+	}
+	if saved.Before[0] == hadContent {
+		return root.Write(name, bytes.NewReader(saved.Before[1:]))
+	}
+	if err := root.Remove(name); err != nil {
+		return workspace.Explain(name, err)
+	}
+	pruneFolders(root, name, string(saved.Before[1:]))
+	return nil
+}

@@ -1,0 +1,188 @@
+// Package workspace is the folder that a dialog works in. Nothing here reaches outside it,
+// by a path or by a link.
+package workspace
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Folder is a workspace's place on disk.
+type Folder struct {
+	// Dir is absolute. It is created when first opened.
+	Dir string
+	// MaxFile is the size in bytes of the largest file that is read or written.
+	MaxFile int64
+}
+
+// Root is an open Folder. Its paths come from [Root.Resolve].
+type Root struct {
+	*os.Root
+	MaxFile int64
+}
+
+// Open opens the folder, which the caller must close.
+func (f Folder) Open() (Root, error) {
+	root, err := os.OpenRoot(f.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(f.Dir, 0o700); err == nil {
+			root, err = os.OpenRoot(f.Dir)
+		}
+	}
+	return Root{root, f.MaxFile}, err
+}
+
+// Resolve returns the one true spelling of a path that a person or model wrote: clean, and
+// with every link followed. The file need not exist.
+func (r Root) Resolve(name string) (string, error) {
+	clean := path.Clean(name)
+	if !filepath.IsLocal(clean) {
+		return "", fmt.Errorf("%q is outside the workspace; give a path inside it, such as notes/today.md", name)
+	}
+	_, err := r.Stat(clean)
+	if errors.Is(err, fs.ErrNotExist) && clean != "." {
+		if _, err := r.Lstat(clean); err == nil {
+			return "", fmt.Errorf("%q is a link to something that does not exist", name)
+		}
+		return r.ResolveEntry(clean)
+	} else if err != nil {
+		return "", Explain(name, err)
+	}
+	top, topErr := filepath.EvalSymlinks(r.Name())
+	target, err := filepath.EvalSymlinks(filepath.Join(r.Name(), clean))
+	if err := errors.Join(topErr, err); err != nil {
+		return "", Explain(name, err)
+	}
+	return filepath.Rel(top, target)
+}
+
+// ResolveEntry is Resolve, except that a link at the end stands for itself.
+func (r Root) ResolveEntry(name string) (string, error) {
+	clean := path.Clean(name)
+	if !filepath.IsLocal(clean) || clean == "." {
+		return r.Resolve(name)
+	}
+	dir, err := r.Resolve(path.Dir(clean))
+	return path.Join(dir, path.Base(clean)), err
+}
+
+// Explain rewords a file system error for a person, without the folder's own location.
+func Explain(name string, err error) error {
+	for {
+		if wrapped, ok := errors.AsType[*fs.PathError](err); ok {
+			err = wrapped.Err
+		} else if wrapped, ok := errors.AsType[*os.LinkError](err); ok {
+			err = wrapped.Err
+		} else {
+			break
+		}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%q: %w", name, fs.ErrNotExist)
+	// os.Root exports no error for this.
+	case strings.Contains(err.Error(), "escapes from parent"):
+		return fmt.Errorf("%q is a link to somewhere outside the workspace", name)
+	}
+	return fmt.Errorf("%q: %w", name, err)
+}
+
+// OpenRegular opens a file for reading, and refuses anything else, such as a pipe that would
+// block for ever.
+func (r Root) OpenRegular(name string) (*os.File, fs.FileInfo, error) {
+	file, err := r.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, Explain(name, err)
+	}
+	info, err := file.Stat()
+	if err == nil && info.IsDir() {
+		err = errors.New("it is a folder, not a file")
+	} else if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("it is not an ordinary file")
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, Explain(name, err)
+	}
+	return file, info, nil
+}
+
+// Read returns a whole file, up to the size limit.
+func (r Root) Read(name string) ([]byte, error) {
+	file, info, err := r.OpenRegular(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if err := r.CheckSize(name, info.Size()); err != nil {
+		return nil, err
+	}
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = content.ReadFrom(io.LimitReader(file, r.MaxFile))
+	return content.Bytes(), Explain(name, err)
+}
+
+// CheckSize refuses a size past the limit.
+func (r Root) CheckSize(name string, size int64) error {
+	if size > r.MaxFile {
+		return fmt.Errorf("%q is larger than the limit of %d MiB (limits.file_mib)", name, r.MaxFile>>20)
+	}
+	return nil
+}
+
+// Write replaces a file all at once, keeping its permissions, and creates its folders. The
+// content is on disk when it returns.
+func (r Root) Write(name string, content io.Reader) error {
+	mode := fs.FileMode(0o644)
+	if info, err := r.Stat(name); err == nil {
+		mode = info.Mode().Perm()
+	}
+	return r.place(name, content, mode, r.Rename)
+}
+
+// Create is Write for a file that must not exist yet.
+func (r Root) Create(name string, content io.Reader, mode fs.FileMode) error {
+	return r.place(name, content, mode, r.Link)
+}
+
+func (r Root) place(name string, content io.Reader, mode fs.FileMode, publish func(from, to string) error) (err error) {
+	defer func() { err = Explain(name, err) }()
+	dir := path.Dir(name)
+	if err := r.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	temporary := path.Join(dir, ".bridge-"+rand.Text())
+	file, err := r.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = r.Remove(temporary) }() // a rename has taken it already
+	_, err = io.Copy(file, content)
+	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := publish(temporary, name); err != nil {
+		return err
+	}
+	return r.SyncDir(dir)
+}
+
+// SyncDir makes the entries of a folder survive a power cut.
+func (r Root) SyncDir(dir string) error {
+	folder, err := r.Root.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

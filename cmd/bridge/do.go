@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/channels/terminal"
+	"bridge/db"
+	"bridge/internal/setup"
+)
+
+func doCommand() *cobra.Command {
+	var yes, asJSON bool
+	cmd := &cobra.Command{
+		Use: "do ACTION [JSON]", Short: "Run one action as the owner, with no model", Args: cobra.RangeArgs(1, 2),
+		Long:    "Run one action as the owner, with no model. With - as its JSON, the input is read from standard input.",
+		Example: `  bridge do write_file '{"path": "notes.md", "content": "Buy milk\n"}' --yes`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			input := append(args, "{}")[1]
+			if input == "-" {
+				piped, err := io.ReadAll(os.Stdin)
+				if err != nil {
+					return err
+				}
+				input = strings.TrimPrefix(string(piped), "\ufeff")
+			}
+			call, err := do(cmd.Context(), args[0], input, yes)
+			if err != nil {
+				return err
+			}
+			return printOutcome(call, asJSON)
+		},
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "confirm the card without showing it")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the outcome as JSON")
+	return cmd
+}
+
+var errUnattended = errors.New("nothing was done: this action needs a confirmation, so run it at a terminal or add --yes")
+
+func do(ctx context.Context, id, input string, yes bool) (db.Call, error) {
+	h, err := openHome(ctx)
+	if err != nil {
+		return db.Call{}, err
+	}
+	defer h.close()
+	h.LLM.Model = ""
+	in, err := h.newInstance(true)
+	if err != nil {
+		return db.Call{}, err
+	}
+	if err := h.start(ctx, in); err != nil {
+		return db.Call{}, err
+	}
+	return in.agent.Do(ctx, firstTerminal, channels.Address{Chat: "main"}, id, input, func(card channels.Reply) (bool, error) {
+		if yes {
+			return true, nil
+		}
+		if err := terminal.Print(os.Stderr, card); err != nil {
+			return false, err
+		}
+		if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+			return false, errUnattended
+		}
+		return setup.NewTerminal(os.Stdin, os.Stderr).Confirm(ctx, "Confirm?", false)
+	})
+}
+
+// outcome is what --json prints.
+type outcome struct {
+	Action string `json:"action"`
+	// Status is "done", "failed", "declined" or "unknown".
+	Status   db.CallState `json:"status"`
+	Target   string       `json:"target,omitempty"`
+	Result   string       `json:"result"`
+	Undoable bool         `json:"undoable"`
+}
+
+func printOutcome(call db.Call, asJSON bool) (err error) {
+	done := call.State == db.CallStateDone
+	switch {
+	case asJSON:
+		err = json.NewEncoder(os.Stdout).Encode(outcome{call.Action, call.State, call.Preview.Target, call.Result, done && call.Preview.Undoable})
+	case !done:
+		return errors.New(markup.Terminal(markup.Escape(call.Result)).Plain)
+	case isTerminal(os.Stdout):
+		// A file's control characters must not drive the terminal.
+		err = terminal.Print(os.Stdout, channels.Reply{Markdown: markup.Block("", call.Result)})
+	default:
+		_, err = fmt.Println(strings.TrimSuffix(call.Result, "\n"))
+	}
+	if err == nil && !done {
+		return errReported
+	}
+	return err
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"bridge/config"
+	"bridge/db"
+	"bridge/db/local"
+	"bridge/internal/secrets"
+	"bridge/internal/stored"
+)
+
+// home is an open Bridge home: its settings and its database.
+type home struct {
+	config.Config
+	db      *db.DB
+	store   *stored.Store
+	closers []func()
+}
+
+func openHome(ctx context.Context) (*home, error) {
+	h := &home{}
+	if err := h.open(ctx); err != nil {
+		h.close()
+		return nil, err
+	}
+	return h, nil
+}
+
+func (h *home) open(ctx context.Context) (err error) {
+	if h.Config, err = config.Load(os.Environ(), nil); err != nil {
+		return err
+	}
+	h.logTo(os.Stderr, slog.LevelWarn)
+	if err := os.MkdirAll(h.Home, 0o700); err != nil {
+		return fmt.Errorf("%w; set BRIDGE_HOME to a folder that you can write", err)
+	}
+	url := h.Database.URL
+	if url == "" {
+		server, err := local.Attach(ctx, h.Home)
+		if err != nil {
+			return err
+		}
+		url = server.URL()
+		h.onClose(func() {
+			if err := server.Close(); err != nil {
+				slog.Warn("PostgreSQL did not stop cleanly", "error", err)
+			}
+		})
+	}
+	if h.db, err = db.Open(ctx, url); err != nil {
+		return errors.New(secrets.Scrub(err.Error(), h.Secrets()...))
+	}
+	h.onClose(h.db.Close)
+	if h.store, err = stored.Open(ctx, h.db, h.Home); err != nil {
+		return err
+	}
+	if err := h.db.EnsureOwner(ctx); err != nil {
+		return err
+	}
+	return h.reload()
+}
+
+// reload reads the settings again, with the stored ones.
+func (h *home) reload() error {
+	settings, err := config.Load(os.Environ(), h.store.Settings())
+	if err == nil {
+		h.Config = settings
+	}
+	return err
+}
+
+func (h *home) onClose(fn func()) { h.closers = append(h.closers, fn) }
+
+func (h *home) close() {
+	for _, fn := range slices.Backward(h.closers) {
+		fn()
+	}
+}
+
+// logTo sends the log, without secrets, to w. Below floor it shows only what was asked for by
+// setting the level to debug.
+func (h *home) logTo(w io.Writer, floor slog.Level) {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(h.Log.Level)) // config has checked it
+	if level > slog.LevelDebug {
+		level = max(level, floor)
+	}
+	slog.SetDefault(slog.New(slog.NewTextHandler(scrubbing{w, h.Secrets()}, &slog.HandlerOptions{Level: level})))
+}
+
+type scrubbing struct {
+	to      io.Writer
+	secrets []string
+}
+
+func (s scrubbing) Write(line []byte) (int, error) {
+	_, err := io.WriteString(s.to, secrets.Scrub(string(line), s.secrets...))
+	return len(line), err
+}
+
+// firstTerminal is the channel of a terminal that is the only one.
+const firstTerminal = "terminal-1"
+
+// claimTerminal returns a channel name that no other terminal on this home is using, so that
+// each gets its own replies, and a later one continues the dialog.
+func (h *home) claimTerminal() (string, error) {
+	for n := 1; ; n++ {
+		name := fmt.Sprint("terminal-", n)
+		lock := flock.New(filepath.Join(h.Home, "."+name+".lock"))
+		if locked, err := lock.TryLock(); err != nil || locked {
+			h.onClose(func() { lock.Close() })
+			return name, err
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"bridge/agent"
+	"bridge/agent/action"
+	"bridge/agent/llm"
+	"bridge/agent/llm/anthropic"
+	"bridge/agent/llm/openai"
+	"bridge/agent/people"
+	"bridge/agent/tools/files"
+	"bridge/channels"
+	"bridge/channels/discord"
+	"bridge/channels/email"
+	"bridge/channels/relay"
+	"bridge/channels/telegram"
+	"bridge/config"
+	"bridge/db/work"
+	"bridge/internal/stored"
+	"bridge/voice"
+	"bridge/voice/local"
+	"bridge/voice/remote"
+)
+
+// actions lists every action.
+func actions() *action.Registry {
+	return action.NewRegistry(slices.Concat(
+		files.Actions(),
+		[]*action.Action{action.ReadMore(), people.RemoveMember()},
+	)...)
+}
+
+// adapters lists every channel that has credentials.
+func (h *home) adapters() (all []channels.Channel, err error) {
+	for _, c := range []struct {
+		on   bool
+		open func() (channels.Channel, error)
+	}{
+		{h.Telegram.On(), func() (channels.Channel, error) { return telegram.New(h.Telegram) }},
+		{h.Discord.On(), func() (channels.Channel, error) { return discord.New(h.Discord) }},
+		{h.Email.On(), h.mailbox},
+	} {
+		if c.on {
+			adapter, err := c.open()
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, adapter)
+		}
+	}
+	return all, nil
+}
+
+// allowLists is in the order that decides who becomes the owner.
+func (h *home) allowLists() []people.List {
+	return []people.List{
+		{Channel: "telegram", Senders: h.Telegram.Allow},
+		{Channel: "discord", Senders: h.Discord.Allow},
+		{Channel: "email", Senders: h.Email.Allow},
+	}
+}
+
+func (h *home) mailbox() (channels.Channel, error) {
+	settings, note := h.Email, stored.Successor(h.Email.OAuthRefreshToken)
+	settings.OAuthRefreshToken = cmp.Or(h.store.Note(note), settings.OAuthRefreshToken)
+	return email.New(email.Options{
+		Settings: settings, Limits: h.Limits,
+		SaveRefreshToken: func(ctx context.Context, token string) error { return h.store.SaveNote(ctx, note, token) },
+	})
+}
+
+func newModel(settings config.LLM) llm.Model {
+	switch {
+	case !settings.On():
+		return nil
+	case settings.Provider == "anthropic":
+		return anthropic.New(settings)
+	}
+	return openai.New(settings)
+}
+
+// workerCommand runs the local recogniser's process.
+const workerCommand = "voice-worker"
+
+func newTranscriber(settings config.Config) (_ voice.Transcriber, release func(), err error) {
+	if settings.Voice.BaseURL != "" {
+		return remote.NewTranscriber(settings.Voice), func() {}, nil
+	}
+	self, err := os.Executable()
+	if err := cmp.Or(err, local.CheckModel(settings.Voice.Model)); err != nil {
+		return nil, nil, err
+	}
+	engine := local.New(local.Options{
+		Model: settings.Voice.Model, MaxAudio: time.Duration(settings.Limits.AudioMinutes) * time.Minute,
+		Worker: []string{self, workerCommand},
+	})
+	return engine, engine.Close, nil
+}
+
+// instance is the agent and the relay, joined.
+type instance struct {
+	work  *work.Engine
+	relay *relay.Relay
+	agent *agent.Agent
+}
+
+// newInstance joins the parts. A guest takes nobody else's work.
+func (h *home) newInstance(guest bool) (instance, error) {
+	if err := h.Check(); err != nil {
+		return instance{}, err
+	}
+	transcriber, release, err := newTranscriber(h.Config)
+	if err != nil {
+		return instance{}, err
+	}
+	h.onClose(release)
+	in := instance{work: work.New(h.db)}
+	in.relay = relay.New(h.db, in.work)
+	parts := agent.Parts{
+		DB: h.db, Work: in.work, Chats: in.relay, Actions: actions(), Model: newModel(h.LLM), Transcriber: transcriber,
+		Workspaces: filepath.Join(h.Home, "workspaces"), Zone: h.Location(), Limits: h.Limits, Guest: guest,
+	}
+	if h.Speech.BaseURL != "" {
+		parts.Speaker = remote.NewSpeaker(h.Speech)
+	}
+	in.agent = agent.New(parts)
+	return in, nil
+}
+
+// stopGrace is how long running work gets to finish. The rest resumes at the next start.
+const stopGrace = 2 * time.Second
+
+func (h *home) start(ctx context.Context, in instance) error {
+	if err := in.work.Start(ctx); err != nil {
+		return err
+	}
+	h.onClose(func() { in.work.Stop(stopGrace) })
+	return nil
+}

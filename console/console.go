@@ -1,0 +1,42 @@
+// Package console is Bridge's HTTP server.
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"bridge/db"
+)
+
+// Listen serves until stop is called. /healthz answers while the process runs, and /readyz
+// while the database answers too.
+func Listen(ctx context.Context, address string, database *db.DB) (stop func(), err error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+		defer cancel()
+		if database.Pool.Ping(ctx) != nil {
+			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			slog.Error("the HTTP server stopped", "error", err)
+		}
+	}()
+	slog.Info("listening", "address", listener.Addr().String())
+	return func() { server.Close() }, nil
+}
