@@ -72,10 +72,11 @@ func New(settings config.Discord) (*Bot, error) {
 	if err != nil || root.Host == "" || root.Scheme != "http" && root.Scheme != "https" {
 		return nil, errors.New("discord.api_url must look like https://discord.com")
 	}
+	rest := newClient(token, root)
 	return &Bot{
-		rest:      newClient(token, root),
+		rest:      rest,
 		timing:    timing{handshake: 15 * time.Second, silence: 100 * time.Second, spacing: 5 * time.Second, storing: 10 * time.Second},
-		downloads: &http.Client{Timeout: 10 * time.Minute},
+		downloads: &http.Client{Transport: rest.transport.base, Timeout: 10 * time.Minute},
 	}, nil
 }
 

@@ -3,6 +3,7 @@ package discord
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -199,8 +200,9 @@ func (r *receiver) checkpoint(ctx context.Context, server snowflake, now time.Ti
 func insist(ctx context.Context, try func() error) error {
 	err := persist(ctx, func() error {
 		err := try()
-		if err != nil && !isRefused(err) && ctx.Err() == nil {
-			slog.InfoContext(ctx, "discord: a read must be tried again", "error", err)
+		_, throttled := errors.AsType[*channels.Throttled](err)
+		if err != nil && !throttled && !isRefused(err) && ctx.Err() == nil {
+			slog.WarnContext(ctx, "discord: messages are waiting for a read that failed", "error", err)
 		}
 		return err
 	})

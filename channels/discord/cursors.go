@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"time"
 
 	"bridge/channels"
+	"bridge/internal/backoff"
 )
 
 // A cursor's value is an id up to which nothing is left to accept. Its name is the bot's id, a
@@ -49,7 +51,11 @@ func (r *receiver) load(ctx context.Context) (err error) {
 	if r.cursors.get(startCursor) != 0 {
 		return nil
 	}
-	return r.storeOnce(ctx, nil, startCursor, snowflakeAt(r.bot.rest.transport.now()))
+	if err := r.storeOnce(ctx, nil, startCursor, snowflakeAt(r.bot.rest.transport.now())); err != nil {
+		return err
+	}
+	// The cursor covers a whole millisecond, which must be over before the login.
+	return backoff.Sleep(ctx, time.Millisecond)
 }
 
 // store hands in messages and moves a cursor, if one is named. It fails only when ctx ends.

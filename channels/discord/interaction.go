@@ -114,8 +114,8 @@ func (i interaction) interpret() (callback, string) {
 	switch {
 	case i.Type == discordgo.InteractionApplicationCommand:
 		typed := "/" + i.Data.Name
-		for _, option := range i.Data.Options {
-			typed += " " + option.Value
+		if len(i.Data.Options) > 0 {
+			typed += " " + i.Data.Options[0].Value
 		}
 		privately := callbackData{Flags: discordgo.MessageFlagsEphemeral}
 		return callback{discordgo.InteractionResponseDeferredChannelMessageWithSource, privately}, typed

@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -144,20 +146,22 @@ func (c *client) explain(err error) error {
 		return c.redact(withoutURL(err))
 	}
 	status := failed.Response.StatusCode
+	answer := cmp.Or(failed.Message, &discordgo.APIErrorMessage{})
+	// Discord's errors have a code or read like "403: Forbidden". Others are a proxy's.
+	fromDiscord := answer.Code != 0 || strings.HasPrefix(answer.Message, strconv.Itoa(status)+": ")
 	switch {
-	case status == http.StatusUnauthorized && (failed.Message == nil || failed.Message.Code == 0):
+	case status == http.StatusUnauthorized && answer.Code == 0:
 		return errToken
 	case status == http.StatusRequestEntityTooLarge:
 		return &channels.Refused{Reason: "the file is larger than Discord allows"}
-	case failed.Message == nil || failed.Message.Code == 0 || slices.Contains(passingCodes, failed.Message.Code):
-		// Without a code, the answer may be that of a proxy on the way.
+	case !fromDiscord || slices.Contains(passingCodes, answer.Code):
 		return statusError(status)
 	}
-	reason := fmt.Sprintf("Discord refused: %s (code %d)", failed.Message.Message, failed.Message.Code)
-	if fix, known := refusalFixes[failed.Message.Code]; known {
+	reason := fmt.Sprintf("Discord refused: %s (code %d)", answer.Message, answer.Code)
+	if fix, known := refusalFixes[answer.Code]; known {
 		reason += "; " + fix
 	}
-	return refusal{&channels.Refused{Reason: c.hideToken(reason)}, failed.Message.Code}
+	return refusal{&channels.Refused{Reason: c.hideToken(reason)}, answer.Code}
 }
 
 func (c *client) hideToken(s string) string { return strings.ReplaceAll(s, c.token, "[token]") }

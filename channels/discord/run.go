@@ -44,7 +44,7 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 			}
 		}
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // Being told to stop is no failure.
+			return nil
 		}
 		if fatal := fatalCause(err); fatal != nil {
 			in.Report(channels.Health{State: channels.Stopped, Detail: fatal.Error()})
@@ -54,7 +54,7 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 		slog.InfoContext(ctx, "discord: connecting again", "cause", err)
 		in.Report(channels.Health{State: channels.Retrying, Detail: err.Error()})
 		if backoff.Sleep(ctx, pause(err, failures)) != nil {
-			return nil //nolint:nilerr // As above.
+			return nil
 		}
 	}
 }

@@ -18,6 +18,7 @@ import (
 // clock from the answers. A call over a limit fails with [*channels.Throttled], unsent.
 type transport struct {
 	root *url.URL
+	base *http.Transport
 
 	mu sync.Mutex
 	// buckets names the limit that each kind of call counts against.
@@ -39,7 +40,10 @@ type route struct {
 }
 
 func newTransport(root *url.URL) *transport {
-	return &transport{root: root, buckets: map[string]string{}, spent: map[limit]time.Time{}}
+	base := http.DefaultTransport.(*http.Transport).Clone()
+	// Without pings, every retry after a network change would go down the same dead connection.
+	base.HTTP2 = &http.HTTP2Config{SendPingTimeout: 15 * time.Second}
+	return &transport{root: root, base: base, buckets: map[string]string{}, spent: map[limit]time.Time{}}
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -49,7 +53,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	request = request.Clone(request.Context())
 	request.URL.Scheme, request.URL.Host, request.Host = t.root.Scheme, t.root.Host, ""
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := t.base.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}

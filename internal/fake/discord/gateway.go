@@ -139,6 +139,7 @@ func (s *Server) gateway(w http.ResponseWriter, r *http.Request) {
 		s.state.Do(func() {
 			switch p.Op {
 			case opHeartbeat:
+				s.seen.Heartbeats++
 				c.send(packet{Op: opHeartbeatAck})
 			case opIdentify:
 				s.identify(c, p.Data)

@@ -25,7 +25,7 @@ type Seen struct {
 	// RateLimited counts the answers of 429.
 	RateLimited int
 
-	Logins, HistoryReads, Downloads, Typing int
+	Logins, Heartbeats, HistoryReads, Downloads, Typing int
 }
 
 // Seen returns what the bot has done so far.
