@@ -151,8 +151,8 @@ func TestAnotherBotStartsAfresh(t *testing.T) {
 		t.Errorf("both bots gave the key %q", first.Key)
 	}
 	send(t, r.bot, first.Address, text("new"))
-	wantError[*channels.Refused](t, r.bot.Edit(t.Context(), first.Address, oldID, text("wrong")))
-	wantError[*channels.Refused](t, r.bot.Delete(t.Context(), first.Address, oldID))
+	wantRefused(t, r.bot.Edit(t.Context(), first.Address, oldID, text("wrong")))
+	wantRefused(t, r.bot.Delete(t.Context(), first.Address, oldID))
 	wantTexts(t, s.Messages(1), "new")
 }
 

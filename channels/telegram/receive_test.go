@@ -191,5 +191,5 @@ func TestFilesAreFetchedOnlyWhenOpened(t *testing.T) {
 
 	r.Attach(t, 1, "big.bin", make([]byte, r.bot.Limits().Download+1), "")
 	_, err = r.bot.Open(t.Context(), r.one(t).Files[0])
-	wantError[*channels.Refused](t, err)
+	wantRefused(t, err)
 }

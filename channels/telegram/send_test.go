@@ -44,6 +44,13 @@ func wantError[E error](t *testing.T, err error) E {
 	return typed
 }
 
+func wantRefused(t *testing.T, err error) {
+	t.Helper()
+	if wantError[*channels.Refused](t, err).Reason == "" {
+		t.Error("the refusal gives no reason")
+	}
+}
+
 func wantTexts(t *testing.T, messages []fake.Message, want ...string) {
 	t.Helper()
 	var got []string
@@ -114,7 +121,9 @@ func TestSendingTooFastIsThrottled(t *testing.T) {
 	for i := 0; i < 100 && err == nil; i++ {
 		_, err = bot.Send(t.Context(), to, text("hi"))
 	}
-	wantError[*channels.Throttled](t, err)
+	if wait := wantError[*channels.Throttled](t, err).Wait; wait != 3*time.Second {
+		t.Errorf("wait %s", wait)
+	}
 }
 
 func TestEditsAndDeletesCanBeRepeated(t *testing.T) {
@@ -132,17 +141,17 @@ func TestEditsAndDeletesCanBeRepeated(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantTexts(t, s.Messages(1))
-	wantError[*channels.Refused](t, bot.Edit(t.Context(), to, id, text("gone")))
+	wantRefused(t, bot.Edit(t.Context(), to, id, text("gone")))
 }
 
 func TestDraftsAreRefusedWhereThereAreNone(t *testing.T) {
 	s, bot, to := sender(t)
 	draft := text("so far").Text
-	wantError[*channels.Refused](t, bot.Draft(t.Context(), channels.Address{Chat: s.NewGroup().ID()}, 1, draft))
+	wantRefused(t, bot.Draft(t.Context(), channels.Address{Chat: s.NewGroup().ID()}, 1, draft))
 	s.Fail("sendMessageDraft", 1, faketelegram.Failure{Code: http.StatusNotFound})
-	wantError[*channels.Refused](t, bot.Draft(t.Context(), to, 1, draft))
+	wantRefused(t, bot.Draft(t.Context(), to, 1, draft))
 	s.RefuseDrafts()
-	wantError[*channels.Refused](t, bot.Draft(t.Context(), to, 1, draft))
+	wantRefused(t, bot.Draft(t.Context(), to, 1, draft))
 }
 
 func TestAMigratedGroupGivesItsNewID(t *testing.T) {
@@ -155,7 +164,7 @@ func TestAMigratedGroupGivesItsNewID(t *testing.T) {
 	if to.Chat = wantError[*channels.Moved](t, err).Chat; to.Chat != group.ID() {
 		t.Errorf("moved to %s, want %s", to.Chat, group.ID())
 	}
-	wantError[*channels.Refused](t, bot.Edit(t.Context(), to, id, text("its number may be another's now")))
+	wantRefused(t, bot.Edit(t.Context(), to, id, text("its number may be another's now")))
 	if len(s.Calls("editMessageText")) != 0 {
 		t.Error("an old number was used in the new chat")
 	}
@@ -211,7 +220,7 @@ func TestTypingTheMenuAndTheName(t *testing.T) {
 	}
 	s.SwitchBot()
 	_, err = bot.Username(t.Context())
-	wantError[*channels.Refused](t, err)
+	wantRefused(t, err)
 }
 
 func TestOnlyLastingFailuresAreRefusals(t *testing.T) {
@@ -225,7 +234,7 @@ func TestOnlyLastingFailuresAreRefusals(t *testing.T) {
 	}
 	s.Private(1).Block()
 	_, err := bot.Send(t.Context(), to, text("hi"))
-	wantError[*channels.Refused](t, err)
+	wantRefused(t, err)
 }
 
 func TestNoErrorHoldsTheToken(t *testing.T) {

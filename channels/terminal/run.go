@@ -29,7 +29,7 @@ func (t *Terminal) Run(ctx context.Context, in channels.Inbox) error {
 	}
 	_ = t.screen.preview("")
 	if errors.Is(err, io.EOF) || ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // both are ways of being done
 	}
 	return err
 }

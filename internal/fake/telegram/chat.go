@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -150,11 +151,11 @@ func (c Chat) Wait(t testing.TB, match func(fake.Message) bool) (found fake.Mess
 		}
 		return false
 	}, func() string {
-		shown := "a message on Telegram; the chat shows:"
+		var shown strings.Builder
 		for _, m := range c.standing() {
-			shown += fmt.Sprintf("\n%.500q, buttons %v, %d files", m.Text, m.Buttons, len(m.Files))
+			fmt.Fprintf(&shown, "\n%.500q, buttons %v, %d files", m.Text, m.Buttons, len(m.Files))
 		}
-		return shown
+		return "a message on Telegram; the chat shows:" + shown.String()
 	})
 	return found
 }

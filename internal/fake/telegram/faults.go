@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"testing"
@@ -93,7 +94,7 @@ func (s *Server) throttle(c *chat) *Failure {
 	if s.overall == nil || s.overall.Allow() && c.rate.Allow() {
 		return nil
 	}
-	wait := max(int(1/c.rate.Limit()), 1)
+	wait := int(math.Round(1 / float64(c.rate.Limit())))
 	return &Failure{Code: http.StatusTooManyRequests, Description: fmt.Sprint("Too Many Requests: retry after ", wait), RetryAfter: wait}
 }
 

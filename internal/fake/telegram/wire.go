@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -128,7 +129,7 @@ func stripTags(source string) (text, problem string) {
 			open = append(open, data)
 		case kind == html.EndTagToken && len(open) > 0 && open[len(open)-1] == data:
 			open = open[:len(open)-1]
-		case tokens.Err() == io.EOF && !stray && len(open) == 0:
+		case errors.Is(tokens.Err(), io.EOF) && !stray && len(open) == 0:
 			return out.String(), ""
 		default:
 			return "", "Unsupported, unmatched or unclosed tag"
