@@ -12,16 +12,14 @@ type Format struct {
 	Name string
 	// Extension is the usual one, without the dot.
 	Extension string
-	// demuxer is ffmpeg's name for it.
-	demuxer string
 }
 
 // The formats that Bridge decodes itself.
 var (
-	Opus = Format{"Ogg/Opus", "ogg", "ogg"}
-	WAV  = Format{"WAV", "wav", "wav"}
-	MP3  = Format{"MP3", "mp3", "mp3"}
-	MP4  = Format{"MP4", "mp4", "mov"}
+	oggOpus = Format{"Ogg/Opus", "ogg"}
+	wave    = Format{"WAV", "wav"}
+	mpeg3   = Format{"MP3", "mp3"}
+	mpeg4   = Format{"MP4", "mp4"}
 )
 
 // signatures are tried in order on a file's first bytes, each read as one character.
@@ -29,24 +27,24 @@ var signatures = []struct {
 	pattern *regexp.Regexp
 	format  Format
 }{
-	{starts(`OggS.{24}OpusHead`), Opus},
-	{starts(`OggS.{24}\x01vorbis`), Format{"Ogg/Vorbis", "ogg", "ogg"}},
-	{starts(`OggS`), Format{"Ogg", "ogg", "ogg"}},
-	{starts(`(RIFF|RF64).{4}WAVE`), WAV},
-	{starts(`RIFF.{4}AVI `), Format{"AVI", "avi", "avi"}},
-	{starts(`.{4}(ftyp|moov|mdat|wide)`), MP4},
-	{starts(`fLaC`), Format{"FLAC", "flac", "flac"}},
-	{starts(`\x1a\x45\xdf\xa3`), Format{"WebM or Matroska", "webm", "matroska"}},
-	{starts(`#!AMR`), Format{"AMR", "amr", "amr"}},
-	{starts(`FORM.{4}AIF[FC]`), Format{"AIFF", "aiff", "aiff"}},
-	{starts(`caff`), Format{"CAF", "caf", "caf"}},
-	{starts(`\.snd`), Format{"AU", "au", "au"}},
-	{starts(`\x30\x26\xb2\x75`), Format{"WMA", "wma", "asf"}},
-	{starts(`\x0b\x77`), Format{"AC-3", "ac3", "ac3"}},
-	{starts(`wvpk`), Format{"WavPack", "wv", "wv"}},
-	{starts(`\xff[\xf0\xf1\xf8\xf9]`), Format{"raw AAC", "aac", "aac"}},
-	{starts(`\xff[\xe2\xe3\xf2\xf3\xfa\xfb]`), MP3},
-	{starts(`\xff[\xf4\xf5\xfc\xfd]`), Format{"MP2", "mpga", "mp3"}},
+	{starts(`OggS.{24}OpusHead`), oggOpus},
+	{starts(`OggS.{24}\x01vorbis`), Format{"Ogg/Vorbis", "ogg"}},
+	{starts(`OggS`), Format{"Ogg", "ogg"}},
+	{starts(`(RIFF|RF64).{4}WAVE`), wave},
+	{starts(`RIFF.{4}AVI `), Format{"AVI", "avi"}},
+	{starts(`.{4}(ftyp|moov|mdat|wide)`), mpeg4},
+	{starts(`fLaC`), Format{"FLAC", "flac"}},
+	{starts(`\x1a\x45\xdf\xa3`), Format{"WebM or Matroska", "webm"}},
+	{starts(`#!AMR`), Format{"AMR", "amr"}},
+	{starts(`FORM.{4}AIF[FC]`), Format{"AIFF", "aiff"}},
+	{starts(`caff`), Format{"CAF", "caf"}},
+	{starts(`\.snd`), Format{"AU", "au"}},
+	{starts(`\x30\x26\xb2\x75`), Format{"WMA", "wma"}},
+	{starts(`\x0b\x77`), Format{"AC-3", "ac3"}},
+	{starts(`wvpk`), Format{"WavPack", "wv"}},
+	{starts(`\xff[\xf0\xf1\xf8\xf9]`), Format{"raw AAC", "aac"}},
+	{starts(`\xff[\xe2\xe3\xf2\xf3\xfa\xfb]`), mpeg3},
+	{starts(`\xff[\xf4\xf5\xfc\xfd]`), Format{"MP2", "mpga"}},
 }
 
 func starts(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?s)^` + pattern) }
@@ -66,7 +64,7 @@ func Sniff(file io.ReaderAt) (Format, bool) {
 		}
 	}
 	if start > 0 { // Taggers leave padding between the tag and the first frame.
-		return MP3, true
+		return mpeg3, true
 	}
 	return Format{}, false
 }

@@ -1,0 +1,57 @@
+package audio
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"time"
+
+	"bridge/voice"
+)
+
+const ownFormats = "Ogg/Opus, MP3, M4A or WAV"
+
+// variants names what our own decoders leave to ffmpeg.
+var variants = map[Format]string{
+	oggOpus: "Ogg/Opus with more than two channels",
+	wave:    "compressed WAV",
+	mpeg3:   "MP3 at 22.05 kHz or under 16 kHz",
+	mpeg4:   "MP4 that is not mono or stereo AAC-LC (such as HE-AAC or ALAC)",
+}
+
+// openFFmpeg decodes twice: first to find the length, which is quick beside recognition.
+func openFFmpeg(ctx context.Context, file *io.SectionReader, format Format, limit time.Duration) (source, error) {
+	program, err := exec.LookPath("ffmpeg")
+	if err != nil && format != (Format{}) {
+		name, ok := variants[format]
+		if !ok {
+			name = format.Name
+		}
+		err = &voice.Error{Reason: fmt.Sprintf("reading %s needs ffmpeg; install it, or send the recording as %s", name, ownFormats)}
+	}
+	if err != nil {
+		return source{}, err
+	}
+	mono := layout{channels: 1, width: 4, float: true}
+	size, err := io.Copy(io.Discard, runFFmpeg(ctx, program, file, limit))
+	if err != nil || size == 0 {
+		return source{}, errors.Join(err, errors.New("ffmpeg found no sound"))
+	}
+	return source{Rate, size / int64(mono.frameSize()), mono.reader(runFFmpeg(ctx, program, file, limit))}, nil
+}
+
+// runFFmpeg streams samples until ctx ends. ffmpeg gets no environment and may open nothing but
+// its input, so a playlist that poses as a recording reaches no file or address.
+func runFFmpeg(ctx context.Context, program string, file *io.SectionReader, limit time.Duration) io.Reader {
+	r, w := io.Pipe()
+	cmd := exec.CommandContext(ctx, program, "-nostdin", "-loglevel", "quiet",
+		"-protocol_whitelist", "cache,pipe", "-read_ahead_limit", "-1", "-i", "cache:pipe:0",
+		"-t", strconv.Itoa(int(limit.Seconds())+1), "-vn", "-ac", "1", "-ar", strconv.Itoa(Rate), "-f", "f32le", "pipe:1")
+	cmd.Env, cmd.Stdin, cmd.Stdout = []string{}, io.NewSectionReader(file, 0, file.Size()), w
+	context.AfterFunc(ctx, func() { r.CloseWithError(ctx.Err()) })
+	go func() { w.CloseWithError(cmd.Run()) }()
+	return r
+}

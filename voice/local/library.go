@@ -1,0 +1,138 @@
+package local
+
+import (
+	"archive/tar"
+	"compress/bzip2"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"bridge/voice/fetch"
+	"bridge/voice/sherpa"
+)
+
+// build is one platform's sherpa-onnx, which brings ONNX Runtime with it. Its makers publish it
+// both as a release on GitHub and as an npm package.
+type build struct{ release, releaseSum, npm, npmSum string }
+
+var builds = map[string]build{
+	"linux/amd64": {
+		"linux-x64-shared-no-tts-lib", "7e8dcc277dfab8efdb4a3461df46983fa565a95313732ecb4ae1682f0b3ff58d",
+		"linux-x64", "7db826dabf368aacc5bb63a918948d5aff206d01730c1153e5918ba67d705880",
+	},
+	"linux/arm64": {
+		"linux-aarch64-shared-cpu-lib", "e67c22b1d06a20cd5e1577d14be2d80d9be7cf555dc0732b9af3dbc37843a5dc",
+		"linux-arm64", "0d41c3b83cefc468990c718a276079a2d7a3c4eb8d3bf087cff0fbd71524d3c6",
+	},
+	"darwin/amd64": {
+		"osx-x64-shared-no-tts-lib", "cd652ba19061af79af4c475681ae2a204e413f529d1e696c1d9517ac23214c07",
+		"darwin-x64", "0818d29eaff62b9f9f4e8c4042b8f73920562c31879ad33f9862c91dbda10571",
+	},
+	"darwin/arm64": {
+		"osx-arm64-shared-no-tts-lib", "fb8854a17d2abd0704217da577a555a6b4b949f509f54f6e5386ded7c74b8818",
+		"darwin-arm64", "7e48259845d72528d344a0a4ca4c2837af7a6ea111bf5604096707dc3d3e2ff8",
+	},
+}
+
+const (
+	platform = runtime.GOOS + "/" + runtime.GOARCH
+	releases = "https://github.com/k2-fsa/sherpa-onnx/releases/download"
+
+	runtimeLibrary, sherpaLibrary = "libonnxruntime", "libsherpa-onnx-c-api"
+)
+
+// libraryFile finds a library in folder, whatever version and suffix follow its name.
+func libraryFile(folder, name string) (string, error) {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), name+".") {
+			return filepath.Join(folder, entry.Name()), nil
+		}
+	}
+	return "", errors.Join(err, fmt.Errorf("%s is missing", name))
+}
+
+// fetch unpacks the release into out, or else the npm package.
+func (b build) fetch(ctx context.Context, releases, downloads, out string, progress func(done, total int64)) error {
+	name := fmt.Sprintf("sherpa-onnx-v%s-%s.tar.bz2", sherpa.Version, b.release)
+	archive := filepath.Join(downloads, name)
+	err := fetch.Download(ctx, releases+"/v"+sherpa.Version+"/"+name, b.releaseSum, archive, progress)
+	if err != nil {
+		var npmErr error
+		if archive, npmErr = b.pack(ctx, downloads); npmErr != nil {
+			return fmt.Errorf("from GitHub, %w; from npm, %w", err, npmErr)
+		}
+	}
+	return unpack(archive, out)
+}
+
+// pack has npm fetch the package, by the user's own registry settings. It runs nothing from it.
+func (b build) pack(ctx context.Context, downloads string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	name := "sherpa-onnx-" + b.npm
+	cmd := exec.CommandContext(ctx, "npm", "pack", "--ignore-scripts", "--fetch-retries=0", name+"@"+sherpa.Version)
+	cmd.Dir = downloads
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "BRIDGE_") {
+			cmd.Env = append(cmd.Env, variable)
+		}
+	}
+	if err := cmd.Run(); err != nil {
+		return "", err
+	}
+	archive := filepath.Join(downloads, name+"-"+sherpa.Version+".tgz")
+	return archive, fetch.Verify(archive, b.npmSum)
+}
+
+// unpack copies the two libraries, and links to them, from wherever they are in a verified archive.
+func unpack(archive, out string) error {
+	file, err := os.Open(archive)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	plain := bzip2.NewReader(file)
+	if filepath.Ext(archive) == ".tgz" {
+		if plain, err = gzip.NewReader(file); err != nil {
+			return err
+		}
+	}
+	for entries := tar.NewReader(plain); ; {
+		entry, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			_, err = libraryFile(out, runtimeLibrary)
+			return err
+		} else if err != nil {
+			return err
+		}
+		name := path.Base(entry.Name)
+		if stem, _, _ := strings.Cut(name, "."); stem != runtimeLibrary && stem != sherpaLibrary {
+			continue
+		}
+		if err := extract(entry, entries, filepath.Join(out, name)); err != nil {
+			return err
+		}
+	}
+}
+
+func extract(entry *tar.Header, content io.Reader, to string) error {
+	if entry.Linkname != "" {
+		return os.Symlink(path.Base(entry.Linkname), to)
+	}
+	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o755)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}

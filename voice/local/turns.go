@@ -1,0 +1,63 @@
+package local
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+// turns is a lock that goes to whoever waits with the shortest recording.
+type turns struct {
+	mu      sync.Mutex
+	taken   bool
+	waiting []*waiter
+}
+
+type waiter struct {
+	length  time.Duration
+	granted chan struct{}
+}
+
+func (t *turns) take(ctx context.Context, length time.Duration) error {
+	t.mu.Lock()
+	if !t.taken {
+		t.taken = true
+		t.mu.Unlock()
+		return nil
+	}
+	w := &waiter{length, make(chan struct{})}
+	at := len(t.waiting)
+	for at > 0 && t.waiting[at-1].length > length {
+		at--
+	}
+	t.waiting = slices.Insert(t.waiting, at, w)
+	t.mu.Unlock()
+
+	select {
+	case <-w.granted:
+		return nil
+	case <-ctx.Done():
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if at := slices.Index(t.waiting, w); at >= 0 {
+		t.waiting = slices.Delete(t.waiting, at, at+1)
+	} else { // It was granted meanwhile.
+		t.pass()
+	}
+	return ctx.Err()
+}
+
+func (t *turns) release() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pass()
+}
+
+func (t *turns) pass() {
+	if t.taken = len(t.waiting) > 0; t.taken {
+		close(t.waiting[0].granted)
+		t.waiting = t.waiting[1:]
+	}
+}

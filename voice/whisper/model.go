@@ -1,0 +1,90 @@
+// Package whisper runs OpenAI's Whisper on ONNX Runtime, from a checkpoint that it imports itself.
+package whisper
+
+import (
+	"math"
+	"path/filepath"
+	"slices"
+
+	"bridge/voice/onnx"
+)
+
+// Model is a loaded Whisper. It hears one recording at a time.
+type Model struct {
+	spec
+	encoder, decoder *onnx.Session
+
+	// audioCache and textCache hold each decoder layer's keys, then its values.
+	audioCache, textCache [][]float32
+	// heard binds the part of audioCache that the last encode filled.
+	heard []onnx.Tensor
+	// length is how many tokens textCache holds.
+	length int
+	scores []float32
+}
+
+// Load reads a folder that [Import] wrote.
+func Load(runtime *onnx.Runtime, folder string) (m *Model, err error) {
+	m = &Model{}
+	if err = readJSON(folder, specFile, &m.spec); err != nil {
+		return nil, err
+	}
+	if m.encoder, err = runtime.Load(filepath.Join(folder, encoderFile)); err != nil {
+		return nil, err
+	}
+	if m.decoder, err = runtime.Load(filepath.Join(folder, decoderFile)); err != nil {
+		return nil, err
+	}
+	for range 2 * m.Shape.DecoderLayers {
+		m.audioCache = append(m.audioCache, make([]float32, audioPositions*m.Shape.Width))
+		m.textCache = append(m.textCache, make([]float32, textPositions*m.Shape.Width))
+	}
+	m.scores = make([]float32, m.Shape.Vocabulary)
+	return m, nil
+}
+
+func (m *Model) bind(kind string, cache [][]float32, positions int) []onnx.Tensor {
+	tensors := make([]onnx.Tensor, len(cache))
+	for i, data := range cache {
+		tensors[i] = onnx.Bind(cacheName(kind, i), data[:positions*m.Shape.Width], 1, m.Shape.Heads, positions, m.Shape.Width/m.Shape.Heads)
+	}
+	return tensors
+}
+
+// encode listens to samples, followed by silence to fill the given positions, and starts a new text.
+func (m *Model) encode(samples []float32, positions []int32) error {
+	padded := make([]float32, len(positions)*2*hop)
+	copy(padded, samples)
+	m.heard, m.length = m.bind("audio", m.audioCache, len(positions)), 0
+	return m.encoder.Run([]onnx.Tensor{
+		onnx.Bind("samples", padded, 1, 1, len(padded)),
+		onnx.Bind("positions", positions, 1, len(positions)),
+	}, m.heard)
+}
+
+// feed adds tokens to the text, and leaves in scores how well each token would follow them.
+func (m *Model) feed(tokens ...int32) error {
+	positions := make([]int32, len(tokens))
+	for i := range positions {
+		positions[i] = int32(m.length + i)
+	}
+	m.length += len(tokens)
+	inputs := slices.Concat(m.heard, m.bind("past", m.textCache, textPositions), []onnx.Tensor{
+		onnx.Bind("tokens", tokens, 1, len(tokens)),
+		onnx.Bind("positions", positions, 1, len(tokens)),
+		onnx.Bind("last", positions[len(positions)-1:], 1),
+		onnx.Bind("length", []int32{int32(m.length)}),
+	})
+	return m.decoder.Run(inputs, append(m.bind("present", m.textCache, textPositions), onnx.Bind("scores", m.scores, 1, len(m.scores))))
+}
+
+// logProbability is that of one token among scores.
+func logProbability(scores []float32, token int32) float64 {
+	top, sum := slices.Max(scores), 0.0
+	for _, score := range scores {
+		if score > top-16 { // The rest add nothing that matters.
+			sum += math.Exp(float64(score - top))
+		}
+	}
+	return float64(scores[token]-top) - math.Log(sum)
+}

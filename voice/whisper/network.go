@@ -1,0 +1,155 @@
+package whisper
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"bridge/voice/onnx"
+)
+
+const (
+	// audioPositions is the encoder's whole context: 30 s, at 20 ms a position.
+	audioPositions = 1500
+	// textPositions is the decoder's whole context, in tokens.
+	textPositions = 448
+)
+
+// network writes one half of Whisper as a graph.
+type network struct {
+	*onnx.Graph
+	weights *checkpoint
+	shape
+	// signed selects 7-bit signed weights, which x86 without VNNI multiplies a third faster than
+	// 8-bit ones, and cannot overflow on. That pays only where many rows go through at once.
+	signed bool
+}
+
+// cacheName names a layer's keys (even i) or values (odd i) among a graph's inputs and outputs.
+func cacheName(kind string, i int) string { return fmt.Sprintf("%s%d", kind, i) }
+
+// writeEncoder maps samples, and the position of each 20 ms of them, to the keys and values
+// that each layer of the decoder attends to.
+func (n network) writeEncoder() {
+	x := n.logMel(onnx.Input[float32](n.Graph, "samples"))
+	x = n.convolve("encoder.conv1", x, n.Mels, 1)
+	x = n.convolve("encoder.conv2", x, n.Width, 2)
+	x = n.With("Transpose", onnx.Ints("perm", 0, 2, 1))(x)
+	x = n.Op("Add", x, n.lookUp("encoder.embed_positions", audioPositions, "positions"))
+	for i := range n.EncoderLayers {
+		layer := fmt.Sprintf("encoder.layers.%d.", i)
+		qkv := n.project(layer+"self_attn.", n.normalise(layer+"self_attn_layer_norm", x), "q_proj", "k_proj", "v_proj")
+		heard := n.attend(n.Node("Split", []onnx.Value{qkv}, make([]onnx.Value, 3), onnx.Int("axis", 2))...)
+		x = n.Op("Add", x, n.project(layer+"self_attn.", heard, "out_proj"))
+		x = n.feedForward(layer, x)
+	}
+	x = n.normalise("encoder.layer_norm", x)
+	for i := range 2 * n.DecoderLayers {
+		y := n.project(fmt.Sprintf("decoder.layers.%d.encoder_attn.", i/2), x, [...]string{"k_proj", "v_proj"}[i%2])
+		y = n.Op("Reshape", y, onnx.Vector(n.Graph, 1, -1, int64(n.Heads), int64(n.Width/n.Heads)))
+		onnx.Output[float32](n.Graph, cacheName("audio", i), n.With("Transpose", onnx.Ints("perm", 0, 2, 1, 3))(y))
+	}
+}
+
+// writeDecoder maps new tokens to the scores of the one that follows. Given the same memory for
+// "past" and "present", GroupQueryAttention adds to the cache in place.
+func (n network) writeDecoder() {
+	words := n.weights.floats("decoder.embed_tokens.weight", n.Vocabulary, n.Width)
+	x := n.Op("Gather", onnx.Constant(n.Graph, words, n.Vocabulary, n.Width), onnx.Input[int32](n.Graph, "tokens"))
+	x = n.Op("Add", x, n.lookUp("decoder.embed_positions", textPositions, "positions"))
+	last, length := onnx.Input[int32](n.Graph, "last"), onnx.Input[int32](n.Graph, "length")
+	for i := range n.DecoderLayers {
+		layer := fmt.Sprintf("decoder.layers.%d.", i)
+		cache := func(kind string, half int) onnx.Value { return onnx.Input[float32](n.Graph, cacheName(kind, 2*i+half)) }
+		qkv := n.project(layer+"self_attn.", n.normalise(layer+"self_attn_layer_norm", x), "q_proj", "k_proj", "v_proj")
+		out := n.Node("com.microsoft.GroupQueryAttention",
+			[]onnx.Value{qkv, "", "", cache("past", 0), cache("past", 1), last, length},
+			[]onnx.Value{"", onnx.Value(cacheName("present", 2*i)), onnx.Value(cacheName("present", 2*i+1))},
+			onnx.Int("num_heads", n.Heads), onnx.Int("kv_num_heads", n.Heads))
+		for _, present := range out[1:] {
+			onnx.Output[float32](n.Graph, string(present), present)
+		}
+		x = n.Op("Add", x, n.project(layer+"self_attn.", out[0], "out_proj"))
+
+		query := n.project(layer+"encoder_attn.", n.normalise(layer+"encoder_attn_layer_norm", x), "q_proj")
+		x = n.Op("Add", x, n.project(layer+"encoder_attn.", n.attend(query, cache("audio", 0), cache("audio", 1)), "out_proj"))
+		x = n.feedForward(layer, x)
+	}
+	x = n.normalise("decoder.layer_norm", n.With("Gather", onnx.Int("axis", 1))(x, onnx.Scalar[int64](n.Graph, -1)))
+	onnx.Output[float32](n.Graph, "scores", n.linear(x, words, make([]float32, n.Vocabulary)))
+}
+
+func (n network) constant(name string, shape ...int) onnx.Value {
+	return onnx.Constant(n.Graph, n.weights.floats(name, shape...), shape...)
+}
+
+func (n network) lookUp(table string, rows int, input string) onnx.Value {
+	return n.Op("Gather", n.constant(table+".weight", rows, n.Width), onnx.Input[int32](n.Graph, input))
+}
+
+func (n network) convolve(name string, x onnx.Value, channels, stride int) onnx.Value {
+	conv := n.With("Conv", onnx.Ints("pads", 1, 1), onnx.Ints("strides", stride))
+	return n.Op("com.microsoft.Gelu", conv(x, n.constant(name+".weight", n.Width, channels, 3), n.constant(name+".bias", n.Width)))
+}
+
+func (n network) normalise(name string, x onnx.Value) onnx.Value {
+	return n.Op("LayerNormalization", x, n.constant(name+".weight", n.Width), n.constant(name+".bias", n.Width))
+}
+
+func (n network) attend(qkv ...onnx.Value) onnx.Value {
+	return n.With("com.microsoft.MultiHeadAttention", onnx.Int("num_heads", n.Heads))(qkv...)
+}
+
+func (n network) feedForward(layer string, x onnx.Value) onnx.Value {
+	dense := func(name string, x onnx.Value, in, out int) onnx.Value {
+		return n.linear(x, n.weights.floats(layer+name+".weight", out, in), n.weights.floats(layer+name+".bias", out))
+	}
+	inner := dense("fc1", n.normalise(layer+"final_layer_norm", x), n.Width, 4*n.Width)
+	return n.Op("Add", x, dense("fc2", n.Op("com.microsoft.Gelu", inner), 4*n.Width, n.Width))
+}
+
+// project applies some of an attention block's square matrices, side by side in one product.
+func (n network) project(block string, x onnx.Value, names ...string) onnx.Value {
+	var weights, biases []float32
+	for _, name := range names {
+		weights = append(weights, n.weights.floats(block+name+".weight", n.Width, n.Width)...)
+		if name == "k_proj" { // Keys have no bias.
+			biases = append(biases, make([]float32, n.Width)...)
+		} else {
+			biases = append(biases, n.weights.floats(block+name+".bias", n.Width)...)
+		}
+	}
+	return n.linear(x, weights, biases)
+}
+
+// linear multiplies by weights [out, in] in 8-bit arithmetic, with a scale for each output.
+func (n network) linear(x onnx.Value, weights, biases []float32) onnx.Value {
+	out := len(biases)
+	in := len(weights) / out
+	var matrix, zero onnx.Value
+	var scales []float32
+	if n.signed {
+		var levels []int8
+		levels, scales = quantise[int8](weights, in, 64, 0)
+		matrix = onnx.Constant(n.Graph, levels, in, out)
+	} else {
+		var levels []uint8
+		levels, scales = quantise[uint8](weights, in, 127, 128)
+		matrix, zero = onnx.Constant(n.Graph, levels, in, out), onnx.Scalar[uint8](n.Graph, 128)
+	}
+	return n.Op("com.microsoft.DynamicQuantizeMatMul", x, matrix, onnx.Vector(n.Graph, scales...), zero, onnx.Vector(n.Graph, biases...))
+}
+
+// quantise rounds each row of weights to whole steps within limit of zero, and transposes them.
+func quantise[T int8 | uint8](weights []float32, in, limit, zero int) (levels []T, scales []float32) {
+	levels = make([]T, len(weights))
+	out := len(weights) / in
+	for row := range slices.Chunk(weights, in) {
+		scale := max(slices.Max(row), -slices.Min(row), 1e-12) / float32(limit)
+		for i, w := range row {
+			levels[i*out+len(scales)] = T(int(math.RoundToEven(float64(w/scale))) + zero)
+		}
+		scales = append(scales, scale)
+	}
+	return levels, scales
+}
