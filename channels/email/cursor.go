@@ -45,6 +45,7 @@ func (s *session) resume(ctx context.Context) error {
 	}
 	if known && old.Validity == s.folder.Validity {
 		s.cursor = old
+		maps.DeleteFunc(s.retries, func(uid mailio.UID, _ retry) bool { return old.Held[uid].IsZero() })
 		return nil
 	}
 	clear(s.retries)

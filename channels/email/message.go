@@ -1,6 +1,7 @@
 package email
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -15,15 +16,25 @@ import (
 )
 
 // key is the same for each copy of a mail, whichever way it came and whatever its UID. The
-// body is part of it because some programs reuse a Message-ID.
+// body is part of it because some programs reuse a Message-ID. What can be changed without
+// breaking a signature is not: white space, and a second field above the signed one.
 func (l letter) key(body []byte) string {
-	id := l.Header.Get("Message-ID")
-	if id == "" {
-		id = fmt.Sprint(l.UID)
-	}
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%q %q %q %q\n", l.from.ID, id, l.Header.Get("Date"), l.Header.Text("Subject"))
-	sum.Write(body)
+	add := func(text []byte) {
+		for word := range bytes.FieldsSeq(text) {
+			sum.Write(word)
+		}
+		sum.Write([]byte("\n"))
+	}
+	add([]byte(l.from.ID))
+	for _, name := range []string{"Message-ID", "Date", "Subject"} {
+		if values := l.Header.All(name); len(values) > 0 {
+			add([]byte(values[len(values)-1]))
+		} else if name == "Message-ID" {
+			add(fmt.Append(nil, l.UID))
+		}
+	}
+	add(body)
 	return fmt.Sprintf("%x", sum.Sum(nil)[:16])
 }
 
@@ -83,9 +94,7 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 		m.Text, m.Quotes, m.Files = strings.TrimSpace(first), nil, nil
 	}
 	if mail.Damaged {
-		m.Unusable = "damaged mail"
-	} else if m.Text == "" && len(m.Quotes) == 0 && len(m.Files) == 0 {
-		m.Unusable = "empty mail"
+		m.Unusable = "damaged part of the mail"
 	}
 	return m
 }

@@ -2,6 +2,8 @@ package email
 
 import (
 	"context"
+	"flag"
+	"log/slog"
 	"net"
 	"strings"
 	"sync"
@@ -14,6 +16,14 @@ import (
 	"bridge/internal/fake/mail"
 	"bridge/internal/mailio"
 )
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more can run at once than there are cores.
+	_ = flag.Set("test.parallel", "8")
+	_ = flag.Set("rapid.seed", "1")
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	m.Run()
+}
 
 const ann = "user1@people.example"
 

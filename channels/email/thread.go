@@ -16,9 +16,10 @@ import (
 // Nothing about threads is stored. A reply brings back all that is needed:
 //
 //   - Our Message-ID is NONCE.THREAD.bridge@domain, so In-Reply-To names the mail and its thread.
-//   - A provider may replace that id. So a mail with buttons also puts NONCE.THREAD.PARENT.mark@domain
-//     into References, just before its parent. In a direct reply, and only there, exactly two
-//     ids follow the mark: that parent, and whatever our mail came to be called.
+//   - A provider may replace that id. So a mail that has buttons, or whose root does not tell
+//     its thread, also puts NONCE.THREAD.PARENT.mark@domain into References, just before its
+//     parent. In a direct reply, and only there, exactly two ids follow the mark: that parent,
+//     and whatever our mail came to be called.
 //   - A mail with buttons and no parent has no References, and ends its subject with
 //     [NONCE.THREAD] instead. A direct reply to it has a single reference.
 var (
@@ -144,11 +145,12 @@ func place(draft *mailio.Draft, thread, domain string, part channels.Part) strin
 		draft.Subject, draft.References = strings.TrimSpace("Re: "+withoutRe(a.Subject)), a.References
 	} else {
 		line, _, _ := strings.Cut(strings.TrimSpace(part.Text.Plain), "\n")
-		draft.Subject = cmp.Or(clip(withoutRe(subjectTag.ReplaceAllString(line, "")), 70), "Bridge")
+		draft.Subject = cmp.Or(withoutRe(clip(subjectTag.ReplaceAllString(line, ""), 70)), "Bridge")
 	}
-	if last := len(draft.References) - 1; len(part.Buttons) > 0 && last >= 0 {
+	switch last := len(draft.References) - 1; {
+	case last >= 0 && (len(part.Buttons) > 0 || thread != shortHash(draft.References[0])):
 		draft.References = slices.Insert(draft.References, last, name+"."+shortHash(draft.References[last])+".mark@"+domain)
-	} else if len(part.Buttons) > 0 {
+	case len(part.Buttons) > 0:
 		draft.Subject += " [" + name + "]"
 	}
 	return thread

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/emersion/go-message/charset"
-	"github.com/jhillyerd/enmime/v2"
 )
 
 // Header is a mail's header fields in their order, which tells what a receiver added from
@@ -67,22 +66,24 @@ func (h Header) Get(name string) string {
 
 // Text returns a field as a mail client shows it: decoded, and on one line.
 func (h Header) Text(name string) string {
-	return oneLine(enmime.DecodeRFC2047(h.Get(name)))
+	text, _ := wordDecoder.DecodeHeader(h.Get(name)) // it takes every charset
+	return oneLine(text)
 }
 
-// A display name in an unknown charset must not hide its address.
-var addressParser = mail.AddressParser{WordDecoder: &mime.WordDecoder{
+// wordDecoder passes an unknown charset through, so that a name cannot hide its address.
+var wordDecoder = &mime.WordDecoder{
 	CharsetReader: func(name string, input io.Reader) (io.Reader, error) {
 		if decoded, err := charset.Reader(name, input); err == nil {
 			return decoded, nil
 		}
 		return input, nil
 	},
-}}
+}
 
 // Addresses returns the addresses in a field, or none if it is malformed.
 func (h Header) Addresses(name string) []*mail.Address {
-	addresses, _ := addressParser.ParseList(strings.ToValidUTF8(h.Get(name), "\uFFFD"))
+	parser := mail.AddressParser{WordDecoder: wordDecoder}
+	addresses, _ := parser.ParseList(strings.ToValidUTF8(h.Get(name), "\uFFFD"))
 	for _, address := range addresses {
 		address.Name = oneLine(address.Name)
 	}

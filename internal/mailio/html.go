@@ -15,31 +15,37 @@ const SignatureLine = "-- "
 
 // placement is where in an HTML body something stands.
 type placement struct {
-	quotes                  int
-	signature, preformatted bool
+	quotes                             int
+	signature, forwarded, preformatted bool
 }
 
 // htmlText writes HTML as its author's client would have written the text part, so that
 // quotes look the same in both. It leaves out what is marked as a signature, and notes where
-// each embedded picture stands.
-func htmlText(source string, pictures map[string]placement) (string, error) {
+// each embedded picture stands. Signed says that it found such a signature.
+func htmlText(source string, pictures map[string]picture) (text string, signed bool, err error) {
 	document, err := html.Parse(strings.NewReader(source))
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	w := textWriter{pictures: pictures, blank: true}
 	w.node(document, placement{})
 	w.endLine()
-	return w.out.String(), nil
+	return w.out.String(), w.signed, nil
 }
 
 type textWriter struct {
-	pictures  map[string]placement
+	pictures  map[string]picture
 	out, line strings.Builder
 	// at is where the current line stands, and blank says that the one before it was empty.
 	at    placement
 	blank bool
+	// lines counts those with text, and sentence says that the last ended as one.
+	lines    int
+	sentence bool
+	signed   bool
 }
+
+var forwardMarks = regexp.MustCompile(`\b(gmail_quote|moz-forward-container)\b`)
 
 var signatureMarks = regexp.MustCompile(`(?i)\b(gmail_signature|moz-signature|ms-outlook-mobile-signature|protonmail_signature_block)\b|^ signature$`)
 
@@ -48,9 +54,7 @@ func (w *textWriter) node(n *html.Node, at placement) {
 		w.text(n.Data, at)
 		return
 	}
-	if signatureMarks.MatchString(attribute(n, "class")+" "+attribute(n, "id")) {
-		at.signature = true
-	}
+	w.mark(attribute(n, "class")+" "+attribute(n, "id"), &at)
 	switch n.DataAtom {
 	case atom.Head, atom.Style, atom.Script, atom.Template:
 		return
@@ -59,7 +63,8 @@ func (w *textWriter) node(n *html.Node, at placement) {
 	case atom.Img:
 		if id, ok := strings.CutPrefix(attribute(n, "src"), "cid:"); ok {
 			if id, _ = url.PathUnescape(id); id != "" {
-				w.pictures[id] = at
+				w.endLine()
+				w.pictures[id] = picture{placement: at, linesAbove: w.lines, announced: w.sentence}
 			}
 		}
 	case atom.Td, atom.Th:
@@ -75,6 +80,17 @@ func (w *textWriter) node(n *html.Node, at placement) {
 	w.edge(n)
 	w.children(n, at)
 	w.edge(n)
+}
+
+// mark notes what an element's class and id say of its content. Only the sender's own signature
+// counts, and only below some text: people do type into an empty mail's signature.
+func (w *textWriter) mark(names string, at *placement) {
+	at.forwarded = at.forwarded || forwardMarks.MatchString(names)
+	if !at.forwarded && at.quotes == 0 && signatureMarks.MatchString(names) {
+		if w.endLine(); w.lines > 0 {
+			at.signature, w.signed = true, true
+		}
+	}
 }
 
 func (w *textWriter) children(n *html.Node, at placement) {
@@ -142,13 +158,14 @@ func (w *textWriter) endLine() {
 
 // breakLine ends the current line. Empty lines in a row become one.
 func (w *textWriter) breakLine() {
-	line := w.line.String()
+	line := strings.ReplaceAll(w.line.String(), "\u00a0", " ")
 	w.line.Reset()
-	if !w.at.preformatted {
+	if !w.at.preformatted && line != SignatureLine {
 		line = strings.Join(strings.Fields(line), " ")
 	}
 	if line != "" {
 		w.out.WriteString(strings.Repeat("> ", min(w.at.quotes, 8)) + line)
+		w.lines, w.sentence = w.lines+1, strings.ContainsAny(line[len(line)-1:], ".:?!")
 	}
 	if line != "" || !w.blank {
 		w.out.WriteString("\n")

@@ -4,10 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"image"
-	_ "image/gif" // for the size of logos
-	_ "image/jpeg"
-	_ "image/png"
 	"path"
 	"regexp"
 	"slices"
@@ -28,16 +24,6 @@ type Mail struct {
 	Attached []*Mail
 	// Damaged says that some part could not be read, and is missing.
 	Damaged bool
-}
-
-// File is an attachment.
-type File struct {
-	Name, MIME string
-	Data       []byte
-	// Quoted marks a picture that is shown inside quoted text.
-	Quoted bool
-
-	contentID string
 }
 
 // The limits that [Parse] enforces.
@@ -77,11 +63,11 @@ func (p *parser) mail(raw []byte, depth int) (*Mail, error) {
 		}
 		return mail, nil
 	}
-	w := walker{parser: p, mail: mail, pictures: map[string]placement{}}
+	w := walker{parser: p, mail: mail, pictures: map[string]picture{}}
 	if mail.Text, err = w.walk(root, depth); err != nil {
 		return nil, err
 	}
-	w.sortPictures()
+	mail.Files = withoutLogos(mail.Files, w.pictures)
 	return mail, nil
 }
 
@@ -123,7 +109,9 @@ func (p *parser) tree(raw []byte) (*enmime.Part, error) {
 type walker struct {
 	*parser
 	mail     *Mail
-	pictures map[string]placement
+	pictures map[string]picture
+	// signed says that the HTML marks a signature, which the text part may not.
+	signed bool
 }
 
 // walk returns the text of a part and its children.
@@ -150,10 +138,14 @@ func (w *walker) walk(part *enmime.Part, depth int) (string, error) {
 			texts = append(texts, text)
 		}
 	}
-	if part.ContentType == "multipart/alternative" && len(texts) > 0 {
+	switch {
+	case part.ContentType != "multipart/alternative" || len(texts) == 0:
+		return strings.Join(texts, "\n"), nil
+	case w.signed:
+		return texts[len(texts)-1], nil
+	default:
 		return texts[0], nil // the plainest
 	}
-	return strings.Join(texts, "\n"), nil
 }
 
 var unshown = []string{
@@ -163,20 +155,21 @@ var unshown = []string{
 func (w *walker) leaf(part *enmime.Part, depth int) (string, error) {
 	kind, content := cmp.Or(part.ContentType, "text/plain"), part.Content
 	part.Content = nil // so that nested mails are not all in memory at once
-	body := part.Disposition != "attachment" && part.FileName == ""
+	name := fileName(part)
+	body := part.Disposition != "attachment" && name == ""
 	switch {
 	case strings.HasPrefix(kind, "multipart/"):
 		w.mail.Damaged = w.mail.Damaged || part.Parent == nil
 		return clean(string(content)), nil
-	case kind == "message/rfc822" || kind == "message/global" || strings.EqualFold(path.Ext(part.FileName), ".eml"):
+	case kind == "message/rfc822" || kind == "message/global" || strings.EqualFold(path.Ext(name), ".eml"):
 		attached, err := w.parser.mail(content, depth+1)
 		if err != nil {
 			return "", err
 		}
 		w.mail.Attached = append(w.mail.Attached, attached)
 	case body && kind == "text/html":
-		text, err := htmlText(clean(string(content)), w.pictures)
-		w.mail.Damaged = w.mail.Damaged || err != nil
+		text, signed, err := htmlText(clean(string(content)), w.pictures)
+		w.signed, w.mail.Damaged = w.signed || signed, w.mail.Damaged || err != nil
 		return text, nil
 	case body && (kind == "text/plain" || kind == "text/enriched"):
 		_, params, _, _ := mediatype.Parse(part.Header.Get("Content-Type"))
@@ -185,55 +178,7 @@ func (w *walker) leaf(part *enmime.Part, depth int) (string, error) {
 		}
 		return clean(string(content)), nil
 	case len(content) > 0 && !slices.Contains(unshown, kind):
-		w.mail.Files = append(w.mail.Files, File{Name: oneLine(part.FileName), MIME: oneLine(kind), Data: content, contentID: part.ContentID})
+		w.mail.Files = append(w.mail.Files, File{Name: name, MIME: oneLine(kind), Data: content, contentID: part.ContentID})
 	}
 	return "", nil
-}
-
-// sortPictures drops the logos among the pictures that the HTML shows, and marks quoted ones.
-func (w *walker) sortPictures() {
-	var files []File
-	for _, file := range w.mail.Files {
-		place, shown := w.pictures[file.contentID]
-		if shown && strings.HasPrefix(file.MIME, "image/") {
-			if place.signature || isLogoSized(file.Data) {
-				continue
-			}
-			file.Quoted = place.quotes > 0
-		}
-		files = append(files, file)
-	}
-	w.mail.Files = files
-}
-
-func isLogoSized(picture []byte) bool {
-	size, _, err := image.DecodeConfig(bytes.NewReader(picture))
-	return err == nil && size.Width <= 320 && size.Height <= 160
-}
-
-// unflow joins the lines that a client wrapped as RFC 3676 describes.
-func unflow(text string, deleteSpace bool) string {
-	var out strings.Builder
-	open, openQuotes := false, ""
-	for line := range strings.SplitSeq(text, "\n") {
-		rest := strings.TrimLeft(line, ">")
-		quotes := line[:len(line)-len(rest)]
-		rest = strings.TrimPrefix(rest, " ")
-		if open && (quotes != openQuotes || rest == SignatureLine) {
-			out.WriteString("\n")
-			open = false
-		}
-		if !open && quotes != "" {
-			out.WriteString(quotes + " ")
-		}
-		open, openQuotes = strings.HasSuffix(rest, " ") && rest != SignatureLine, quotes
-		if open && deleteSpace {
-			rest = rest[:len(rest)-1]
-		}
-		out.WriteString(rest)
-		if !open {
-			out.WriteString("\n")
-		}
-	}
-	return out.String()
 }

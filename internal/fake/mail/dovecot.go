@@ -53,7 +53,7 @@ passdb {
 }
 userdb {
   driver = static
-  args = uid={user} gid={group} home={dir}/home
+  args = uid={user} gid={group} home={dir}/home allow_all_users=yes
 }
 service anvil {
   chroot =

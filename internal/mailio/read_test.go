@@ -1,0 +1,170 @@
+package mailio
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"flag"
+	"fmt"
+	"image"
+	"image/png"
+	"net/mail"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
+
+func parse(t *testing.T, raw string) *Mail {
+	t.Helper()
+	parsed, err := Parse([]byte(raw), 32)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed
+}
+
+func TestBodiesReadAsText(t *testing.T) {
+	const html, flowed = "Content-Type: text/html\n\n", "Content-Type: text/plain; format=flowed"
+	alternative := func(plain, rich string) string {
+		return "Content-Type: multipart/alternative; boundary=b\n\n--b\n\n" + plain + "\n--b\n" + html + rich + "\n--b--\n"
+	}
+	for raw, want := range map[string]string{
+		"\uFEFFFrom a@b Mon\nSubject: x\n\nGrüße\r\nzwei":                             "Grüße\nzwei",
+		"Content-Type: text/plain; charset=US-ASCII\n\nGrüße":                         "Grüße",
+		"Content-Type: text/plain; charset=windows-1251\n\n\xe4\xe0":                  "да",
+		"Content-Type: text/plain; charset=x-unknown\n\na\x00b\xff":                   "ab\uFFFD",
+		"Content-Transfer-Encoding: 8bits\n\ntext":                                    "text",
+		"Content-Transfer-Encoding: base64\n\naGVsbG8":                                "hello",
+		flowed + "\n\none \ntwo\n>a \n>b \n>>c\n From \n-- \nAnn":                     "one two\n> a b \n>> c\nFrom \n-- \nAnn",
+		flowed + "; DelSp=Yes\n\nlo \nng":                                             "long",
+		html + "<style>p{}</style>a  &amp;\nb<br>c<script>x</script>":                 "a & b\nc",
+		html + "<ol><li>a<li><b>b</b></ol><pre>x\n  y</pre>":                          "1. a\n2. b\nx\n  y",
+		html + `<a href="https://a.example">this</a> <a href="http://b">http://b</a>`: "this <https://a.example> http://b",
+		html + "a<blockquote>b<blockquote>c</blockquote></blockquote>d":               "a\n> b\n> > c\nd",
+		html + `<blockquote style="margin:0 0 0 40px;border:none">indented`:           "indented",
+		html + "yes<br>--&nbsp;<br>Ann":                                               "yes\n-- \nAnn",
+		html + `<div id="Signature">typed into the signature</div>`:                   "typed into the signature",
+		html + `See<div class="gmail_quote"><div class="gmail_signature">Bob`:         "See\nBob",
+		alternative("plain", "rich"):                                                  "plain",
+		alternative(" ", "rich"):                                                      "rich",
+		alternative("yes\nAnn, CEO", `yes<div id="Signature">Ann, CEO</div>`):         "yes",
+	} {
+		if got := strings.TrimSpace(parse(t, raw).Text); got != want {
+			t.Errorf("%q gives %q, want %q", raw, got, want)
+		}
+	}
+}
+
+func TestLogosAreDroppedAndPastedPicturesKept(t *testing.T) {
+	const img = `<img src="cid:p%40x">`
+	for _, c := range []struct {
+		html          string
+		width, height int
+		kept          bool
+	}{
+		{`Hi<div class="gmail_signature">` + img, 900, 900, false},
+		{"Hi<br>Ann<br>" + img, 300, 80, false},
+		{"Hi<br>" + img, 32, 32, false},
+		{"Hi<br>Ann<br>" + img, 900, 600, true},
+		{"Hi<br>What is this error?" + img, 300, 80, true},
+		{"look" + img, 300, 80, true},
+		{img, 32, 32, true},
+		{"Hi<br>Ann", 32, 32, true},
+	} {
+		var data bytes.Buffer
+		if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, c.width, c.height))); err != nil {
+			t.Fatal(err)
+		}
+		parsed := parse(t, "Content-Type: multipart/related; boundary=b\n\n--b\nContent-Type: text/html\n\n"+c.html+
+			"\n--b\nContent-Type: image/png\nContent-ID: <p@x>\nContent-Transfer-Encoding: base64\n\n"+base64.StdEncoding.EncodeToString(data.Bytes())+"\n--b--\n")
+		if kept := len(parsed.Files) == 1; kept != c.kept {
+			t.Errorf("%+v: kept is %t", c, kept)
+		}
+	}
+}
+
+func TestAFileNameInAnyCharsetIsDecoded(t *testing.T) {
+	for _, name := range []string{"filename*=ISO-8859-1''caf%E9.mp3", "filename*0*=iso-8859-1'fr'caf; filename*1*=%E9.mp3", "filename*=UTF-8''caf%C3%A9.mp3"} {
+		if got := parse(t, "Content-Type: audio/mpeg\nContent-Disposition: attachment; "+name+"\n\nx").Files[0].Name; got != "café.mp3" {
+			t.Errorf("%s gives %q", name, got)
+		}
+	}
+}
+
+func nested(depth int, attached bool, core string) []byte {
+	var head, tail string
+	for i := range depth {
+		if attached {
+			head += "Content-Type: message/rfc822\n\n"
+		} else {
+			head += fmt.Sprintf("Content-Type: multipart/mixed; boundary=b%[1]d.\n\n--b%[1]d.\n", i)
+			tail = fmt.Sprintf("\n--b%d.--", i) + tail
+		}
+	}
+	return []byte(head + "\n" + core + tail)
+}
+
+func TestNestingIsReadUpToTheLimitAndRefusedPastIt(t *testing.T) {
+	for _, attached := range []bool{false, true} {
+		for depth, want := range map[int]error{32: nil, 33: ErrTooDeep, 3000: ErrTooDeep} {
+			if _, err := Parse(nested(depth, attached, "core"), 32); !errors.Is(err, want) {
+				t.Errorf("%d levels (attached: %t) give %v", depth, attached, err)
+			}
+		}
+	}
+}
+
+func TestADraftReadsBackAsItWasWritten(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		words := rapid.StringMatching(`[a-zя漢"=?.;\\]{1,40}( [a-zя漢]{1,90}){0,5}`)
+		draft := Draft{
+			From: []*mail.Address{{Address: "a@x"}}, To: []*mail.Address{{Address: "b@x"}}, ID: "id@x",
+			Subject: words.Draw(rt, "subject") + "\r\nBcc: c@x", Text: words.Draw(rt, "text") + "\n.\nend", HTML: "<p>rich",
+			Files: []File{{Name: rapid.StringMatching(`[a-zя]{1,80}\.bin`).Draw(rt, "name"), Data: rapid.SliceOfN(rapid.Byte(), 1, 500).Draw(rt, "data")}},
+		}
+		raw, err := draft.Bytes()
+		if err != nil {
+			rt.Fatal(err)
+		}
+		got := parse(t, string(raw))
+		if got.Header.Text("Subject") != oneLine(draft.Subject) || got.Header.Get("Bcc") != "" || got.Text != draft.Text ||
+			got.Files[0].Name != draft.Files[0].Name || !bytes.Equal(got.Files[0].Data, draft.Files[0].Data) {
+			rt.Fatalf("%s\nreads as %q %+v", raw, got.Header.Text("Subject"), got)
+		}
+	})
+}
+
+func FuzzParseGivesCleanTextOrNamesALimit(f *testing.F) {
+	f.Add(nested(3, false, "text"))
+	f.Add(nested(2, true, "\xff"))
+	f.Add([]byte("Content-Type: text/html\n\n<ol><li><pre>a\n</pre><a href=http://x><img src=cid:a></a><div id=signature>&#0;"))
+	f.Add([]byte("Content-Type: a/b; name*=koi8-r''%e4\nContent-Transfer-Encoding: base64\n\nYQ"))
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		parsed, err := Parse(raw, 4)
+		if errors.Is(err, ErrTooDeep) || errors.Is(err, ErrTooManyParts) {
+			return
+		}
+		if err != nil || !utf8.ValidString(parsed.Text) || strings.Contains(parsed.Text, "\x00") {
+			t.Fatalf("got %+v, %v", parsed, err)
+		}
+	})
+}
+
+func BenchmarkParse(b *testing.B) {
+	core := strings.Repeat(strings.Repeat("word ", 15)+"\n", 1<<16)
+	for _, depth := range []int{1, 32, 3000} {
+		raw := nested(depth, false, core)
+		b.Run(fmt.Sprint("depth ", depth), func(b *testing.B) {
+			for b.Loop() {
+				_, _ = Parse(raw, 32)
+			}
+		})
+	}
+}
