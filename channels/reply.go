@@ -58,6 +58,8 @@ type Part struct {
 	// Nonce is unguessable, the same on every attempt at this part, and at most 25 letters
 	// and digits.
 	Nonce string
-	// Repeat says that an earlier attempt may have arrived.
+	// Repeat says that an earlier attempt may have arrived. If so, it came after the message
+	// After, which is empty if Bridge had sent none in this conversation.
 	Repeat bool
+	After  MessageID
 }

@@ -557,6 +557,7 @@ type Outbound struct {
 	Revises   *int64
 	Nonce     string
 	PartsSent int32
+	LastSent  string
 	State     Delivery
 	Refusal   string
 	CreatedAt time.Time

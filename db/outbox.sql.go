@@ -38,13 +38,25 @@ func (q *Queries) FindSentMessage(ctx context.Context, firstID int64) (string, e
 }
 
 const finishOutbound = `-- name: FinishOutbound :exec
-UPDATE outbox SET state = 'sent', reply = $1 WHERE id = ANY($2::bigint[])
+UPDATE outbox SET state = 'sent', reply = $1, last_sent = coalesce(nullif($2::text, ''), last_sent)
+WHERE id = ANY($3::bigint[])
 `
 
 // A sent reply keeps only what a later answer to it needs.
-func (q *Queries) FinishOutbound(ctx context.Context, reply channels.Reply, ids []int64) error {
-	_, err := q.db.Exec(ctx, finishOutbound, reply, ids)
+func (q *Queries) FinishOutbound(ctx context.Context, reply channels.Reply, lastSent string, ids []int64) error {
+	_, err := q.db.Exec(ctx, finishOutbound, reply, lastSent, ids)
 	return err
+}
+
+const lastSent = `-- name: LastSent :one
+SELECT coalesce((SELECT last_sent FROM outbox WHERE chat_id = $1 AND last_sent <> '' ORDER BY id DESC LIMIT 1), '')::text
+`
+
+func (q *Queries) LastSent(ctx context.Context, chatID int64) (string, error) {
+	row := q.db.QueryRow(ctx, lastSent, chatID)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const listCopies = `-- name: ListCopies :many
@@ -77,7 +89,7 @@ func (q *Queries) ListCopies(ctx context.Context, topic string) ([]ListCopiesRow
 }
 
 const listOutbound = `-- name: ListOutbound :many
-SELECT outbox.id, outbox.chat_id, outbox.reply, outbox.topic, outbox.revises, outbox.nonce, outbox.parts_sent, outbox.state, outbox.refusal, outbox.created_at, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.dialog_id, chats.anchor
+SELECT outbox.id, outbox.chat_id, outbox.reply, outbox.topic, outbox.revises, outbox.nonce, outbox.parts_sent, outbox.last_sent, outbox.state, outbox.refusal, outbox.created_at, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.dialog_id, chats.anchor
 FROM outbox JOIN chats ON chats.id = outbox.chat_id
 WHERE chat_id = $1 AND state = 'waiting' ORDER BY outbox.id LIMIT $2
 `
@@ -104,6 +116,7 @@ func (q *Queries) ListOutbound(ctx context.Context, chatID int64, limit int32) (
 			&i.Outbound.Revises,
 			&i.Outbound.Nonce,
 			&i.Outbound.PartsSent,
+			&i.Outbound.LastSent,
 			&i.Outbound.State,
 			&i.Outbound.Refusal,
 			&i.Outbound.CreatedAt,
@@ -156,11 +169,11 @@ func (q *Queries) ListRefusals(ctx context.Context) ([]ListRefusalsRow, error) {
 }
 
 const notePartsSent = `-- name: NotePartsSent :exec
-UPDATE outbox SET parts_sent = $2 WHERE id = $1
+UPDATE outbox SET parts_sent = $1, last_sent = coalesce(nullif($2::text, ''), last_sent) WHERE id = $3
 `
 
-func (q *Queries) NotePartsSent(ctx context.Context, iD int64, partsSent int32) error {
-	_, err := q.db.Exec(ctx, notePartsSent, iD, partsSent)
+func (q *Queries) NotePartsSent(ctx context.Context, partsSent int32, lastSent string, iD int64) error {
+	_, err := q.db.Exec(ctx, notePartsSent, partsSent, lastSent, iD)
 	return err
 }
 

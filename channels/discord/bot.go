@@ -38,7 +38,6 @@ type Bot struct {
 	// downloads carries no token.
 	downloads *http.Client
 	self      atomic.Pointer[user]
-	settled   marks[snowflake]
 }
 
 // timing holds the waits that tests shorten.

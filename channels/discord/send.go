@@ -71,8 +71,6 @@ func (b *Bot) Send(ctx context.Context, to channels.Address, part channels.Part)
 	var id snowflake
 	if part.Repeat {
 		id, err = b.findSent(ctx, chat, p, part)
-	} else {
-		b.settled.raise(chat, snowflakeAt(b.rest.transport.now().Add(-nonceWindow)))
 	}
 	if id == 0 && err == nil {
 		id, err = b.create(ctx, chat, p, part.Files)
@@ -84,20 +82,17 @@ func (b *Bot) Send(ctx context.Context, to channels.Address, part channels.Part)
 	if err != nil {
 		return "", err
 	}
-	b.settled.raise(chat, id)
 	return channels.MessageID(id.String()), nil
 }
 
 // findSent looks for an earlier attempt that is too old for its nonce to be remembered, and
 // returns zero if there is none. History holds no nonces, so it goes by content. Parts go out
 // in order, so only Bridge's latest message can be the one. To be told from an equal message,
-// such as yesterday's reminder, it must also be newer than what it answers and than all that
-// is known to be settled. Where neither is known, a second copy is better than none.
+// such as yesterday's reminder, it must also be newer than the last that is known to have
+// arrived.
 func (b *Bot) findSent(ctx context.Context, chat snowflake, p post, part channels.Part) (snowflake, error) {
-	after := max(b.settled.get(chat), parseAnchor(part.Anchor).id)
-	if after == 0 {
-		return 0, nil
-	}
+	known, _ := parseSnowflake(string(part.After)) // zero if there is none
+	after := max(known, parseAnchor(part.Anchor).id)
 	self, err := b.whoami(ctx)
 	if err != nil {
 		return 0, err

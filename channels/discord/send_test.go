@@ -47,9 +47,6 @@ func TestLostResponseLeavesOneMessage(t *testing.T) {
 			for _, restart := range []bool{false, true} {
 				t.Run(fmt.Sprintf("%s after %s, restart %t", kind, wait, restart), func(t *testing.T) {
 					w, p := newWorld(t), p
-					if restart {
-						p.Anchor = w.Post(t, far.Post{User: 1, Text: "add milk"})
-					}
 					w.LoseResponses(1)
 					again := w.failOnce(p)
 					w.Advance(wait)
@@ -66,25 +63,15 @@ func TestLostResponseLeavesOneMessage(t *testing.T) {
 }
 
 func TestEqualEarlierMessageIsNotTakenForTheLostOne(t *testing.T) {
-	for name, between := range map[string]func(*world, *channels.Part){
-		"same process": func(*world, *channels.Part) {},
-		"restart":      func(w *world, _ *channels.Part) { w.newBot() },
-		"restart, and a new question": func(w *world, p *channels.Part) {
-			w.newBot()
-			p.Anchor = w.Post(w.t, far.Post{User: 1, Text: "again"})
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.send(w.direct(), part("Take your pills."))
-			w.FailSends(1)
-			again := w.failOnce(part("Take your pills."))
-			between(w, &again)
-			w.Advance(time.Hour)
-			w.send(w.direct(), again)
-			equal(t, len(w.Messages(1)), 2)
-		})
-	}
+	w := newWorld(t)
+	first := w.send(w.direct(), part("Take your pills."))
+	w.FailSends(1)
+	again := w.failOnce(part("Take your pills."))
+	again.After = channels.MessageID(first.ID)
+	w.newBot()
+	w.Advance(time.Hour)
+	w.send(w.direct(), again)
+	equal(t, len(w.Messages(1)), 2)
 }
 
 func TestNothingPingsOrEmbedsOnCreateOrEdit(t *testing.T) {

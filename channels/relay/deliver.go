@@ -1,14 +1,13 @@
 package relay
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 
 	"bridge/channels"
 	"bridge/db"
 	"bridge/db/work"
-	"bridge/internal/backoff"
 )
 
 // deliver sends a chat's waiting replies, in order.
@@ -42,25 +41,25 @@ func (l *link) deliver(ctx context.Context, claim *work.Claim) error {
 func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat bool) error {
 	parts, lastText := l.parts(s)
 	if int(s.PartsSent) >= len(parts) {
-		return claim.Commit(ctx, func(tx *db.Tx) error { return s.finish(ctx, tx) })
+		return claim.Commit(ctx, func(tx *db.Tx) error { return s.finish(ctx, tx, "") })
 	}
 	out := l.courier(s.chat)
 	defer out.done()
 	for i := int(s.PartsSent); i < len(parts); i++ {
-		part := parts[i]
-		part.Repeat, repeat = repeat, false
 		var replaces channels.MessageID
+		var err error
 		if i == 0 && lastText >= 0 {
-			var err error
 			if replaces, err = l.placeOf(ctx, out, s); err != nil {
 				return err
 			}
 		}
-		id, err := out.carry(ctx, part, replaces)
+		parts[i].Repeat, repeat = repeat, false
+		id, err := out.carry(ctx, parts[i], replaces)
 		if err != nil {
 			return err
 		}
-		if err := s.record(ctx, claim, i, len(parts), id, i == lastText); err != nil {
+		sent := sentPart{id: id, count: i + 1, last: i == len(parts)-1, lastText: i == lastText, revised: s.Revises != nil && id == replaces}
+		if err := s.record(ctx, claim, sent); err != nil {
 			return err
 		}
 	}
@@ -85,97 +84,38 @@ func (l *link) placeOf(ctx context.Context, out *courier, s shipment) (channels.
 	return channels.MessageID(id), err
 }
 
-// record notes that part i of n has been accepted. It outlasts a shutdown, which would
-// otherwise send the part again.
-func (s shipment) record(ctx context.Context, claim *work.Claim, i, n int, id channels.MessageID, lastText bool) error {
+// sentPart is a part that the platform has accepted.
+type sentPart struct {
+	id channels.MessageID
+	// count includes it and the parts before it.
+	count          int
+	last, lastText bool
+	// revised says that it is an older message, edited.
+	revised bool
+}
+
+// record outlasts a shutdown, which would otherwise send the part again.
+func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) error {
 	ctx, cancel := work.Lingering(ctx)
 	defer cancel()
 	return claim.Commit(ctx, func(tx *db.Tx) error {
-		if lastText && (s.Reply.Topic != "" || len(s.Reply.Buttons) > 0) {
-			first := s.ID
-			if s.Revises != nil {
-				first = *s.Revises
-			}
-			err := tx.SaveSentMessage(ctx, db.SaveSentMessageParams{ChatID: s.ChatID, MessageID: string(id), FirstID: first, ShownID: s.ID})
-			if err != nil {
+		if sent.lastText && (s.Reply.Topic != "" || len(s.Reply.Buttons) > 0) {
+			message := db.SaveSentMessageParams{ChatID: s.ChatID, MessageID: string(sent.id), FirstID: *cmp.Or(s.Revises, &s.ID), ShownID: s.ID}
+			if err := tx.SaveSentMessage(ctx, message); err != nil {
 				return err
 			}
 		}
-		if i < n-1 {
-			return tx.NotePartsSent(ctx, s.ID, int32(i+1))
+		newest := string(sent.id)
+		if sent.revised {
+			newest = ""
 		}
-		return s.finish(ctx, tx)
+		if !sent.last {
+			return tx.NotePartsSent(ctx, int32(sent.count), newest, s.ID)
+		}
+		return s.finish(ctx, tx, newest)
 	})
 }
 
-func (s shipment) finish(ctx context.Context, tx *db.Tx) error {
-	return tx.FinishOutbound(ctx, channels.Reply{Topic: s.Reply.Topic, Buttons: s.Reply.Buttons}, s.ids)
-}
-
-// courier makes one chat's calls, ahead of its previews.
-type courier struct {
-	*link
-	to    channels.Address
-	chat  db.Chat
-	pace  *pace
-	state *chatState
-}
-
-func (l *link) courier(chat db.Chat) *courier {
-	c := &courier{link: l, to: address(chat), chat: chat, pace: l.paceOf(chat), state: l.useChat(chat.ID)}
-	c.state.calling.Lock()
-	return c
-}
-
-func (c *courier) done() {
-	c.state.calling.Unlock()
-	c.leaveChat(c.chat.ID)
-}
-
-func address(chat db.Chat) channels.Address {
-	return channels.Address{Chat: chat.Chat, Thread: chat.Thread}
-}
-
-// carry gets a part onto the platform: in place of a message if one is given and can be
-// edited, else as a new one. It returns only when that is done or refused for good.
-func (c *courier) carry(ctx context.Context, part channels.Part, replaces channels.MessageID) (channels.MessageID, error) {
-	for failures := 1; ; failures++ {
-		if err := c.pace.wait(ctx, c.overall); err != nil {
-			return "", err
-		}
-		id, err := c.call(ctx, part, replaces)
-		moved, isMoved := errors.AsType[*channels.Moved](err)
-		switch {
-		case err == nil:
-			return id, nil
-		case refusal(err) != nil && replaces != "":
-			replaces = ""
-		case refusal(err) != nil:
-			return "", err
-		case isMoved && moved.Chat != c.to.Chat:
-			if err := c.Move(ctx, c.to.Chat, moved.Chat); err != nil {
-				return "", err
-			}
-			c.to.Chat, replaces = moved.Chat, ""
-		default:
-			if failures == 1 && ctx.Err() == nil {
-				slog.Warn("a send failed and will be tried again", "channel", c.name, "error", err)
-			}
-			if !c.pace.heed(err) {
-				part.Repeat = true
-				if err := backoff.Sleep(ctx, backoff.Delay(failures)); err != nil {
-					return "", err
-				}
-			}
-		}
-	}
-}
-
-func (c *courier) call(ctx context.Context, part channels.Part, replaces channels.MessageID) (channels.MessageID, error) {
-	ctx, cancel := work.Lingering(ctx)
-	defer cancel()
-	if editor, ok := c.adapter.(channels.Editor); ok && replaces != "" {
-		return replaces, editor.Edit(ctx, c.to, replaces, part)
-	}
-	return c.adapter.Send(ctx, c.to, part)
+func (s shipment) finish(ctx context.Context, tx *db.Tx, newest string) error {
+	return tx.FinishOutbound(ctx, channels.Reply{Topic: s.Reply.Topic, Buttons: s.Reply.Buttons}, newest, s.ids)
 }

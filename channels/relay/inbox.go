@@ -14,6 +14,9 @@ import (
 
 // Accept implements [channels.Inbox].
 func (l *link) Accept(ctx context.Context, batch channels.Batch) error {
+	if i := slices.IndexFunc(batch.Messages, func(m channels.Message) bool { return m.ReplyTo != "" && !m.Pressed }); i >= 0 {
+		l.awaitRecord(batch.Messages[i].Address.Chat)
+	}
 	return l.db.InTx(ctx, func(tx *db.Tx) error {
 		for _, m := range batch.Messages {
 			if err := l.store(ctx, tx, m); err != nil {

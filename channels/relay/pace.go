@@ -23,6 +23,8 @@ type pace struct {
 	limiter *rate.Limiter
 	// noDrafts remembers that the chat has refused a draft.
 	noDrafts atomic.Bool
+	// delivery closes when the chat's latest delivery has ended.
+	delivery atomic.Pointer[chan struct{}]
 
 	mu       sync.Mutex
 	heldTill time.Time

@@ -45,6 +45,8 @@ type link struct {
 	name    string
 	limits  channels.Limits
 	overall *rate.Limiter
+	// served marks a channel whose health is everyone's concern.
+	served bool
 
 	mu     sync.Mutex
 	chats  map[int64]*chatState
@@ -77,7 +79,9 @@ func (r *Relay) Attach(adapter channels.Channel, core Core) channels.Inbox {
 // Serve attaches an adapter, and runs it whenever no other instance does.
 func (r *Relay) Serve(adapter channels.Channel, core Core) {
 	r.Attach(adapter, core)
-	r.work.Handle(work.Kind(receivePrefix+adapter.Name()), work.Options{Standing: true}, r.links[adapter.Name()].receive)
+	l := r.links[adapter.Name()]
+	l.served = true
+	r.work.Handle(work.Kind(receivePrefix+l.name), work.Options{Standing: true}, l.receive)
 }
 
 func (l *link) receive(ctx context.Context, _ *work.Claim) error {
@@ -109,7 +113,7 @@ func (l *link) Report(health channels.Health) {
 	l.mu.Lock()
 	known := l.health == health
 	l.mu.Unlock()
-	if known {
+	if known || !l.served {
 		return
 	}
 	level := slog.LevelInfo

@@ -47,8 +47,8 @@ func New(options Options) *Terminal {
 // Name is the name in the options.
 func (t *Terminal) Name() string { return cmp.Or(t.options.Name, "terminal") }
 
-// Limits sets none.
-func (*Terminal) Limits() channels.Limits { return channels.Limits{} }
+// Limits only says that a terminal plays no voice notes.
+func (*Terminal) Limits() channels.Limits { return channels.Limits{Mute: true} }
 
 // Render never splits.
 func (*Terminal) Render(markdown string) []channels.Text {

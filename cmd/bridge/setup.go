@@ -111,7 +111,8 @@ func (w wizard) telegram(ctx context.Context) error {
 	if err != nil || token == "" {
 		return err
 	}
-	settings := map[string]string{"telegram.token": token, "telegram.api_url": w.Telegram.APIURL}
+	settings := w.ServerOf("telegram.token")
+	settings["telegram.token"] = token
 	return w.save(ctx, "telegram", settings, func() bool { return w.Telegram.Token == token })
 }
 
@@ -132,7 +133,8 @@ func (w wizard) discord(ctx context.Context) error {
 	if invite != "" {
 		w.Printf("Add the bot to a server of yours with this link:\n%s\n", invite)
 	}
-	settings := map[string]string{"discord.token": token, "discord.api_url": w.Discord.APIURL}
+	settings := w.ServerOf("discord.token")
+	settings["discord.token"] = token
 	return w.save(ctx, "discord", settings, func() bool { return w.Discord.Token == token })
 }
 

@@ -20,14 +20,14 @@ var (
 	databases atomic.Int64
 )
 
-// Main is the body of a TestMain. It runs the tests beside one server in a temporary home, and exits.
-func Main(m *testing.M) {
+// Run runs the tests beside one server in a temporary home, and returns TestMain's exit code.
+func Run(m *testing.M) int {
 	code, err := run(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "dbtest:", err)
 		code = 1
 	}
-	os.Exit(code)
+	return code
 }
 
 func run(m *testing.M) (code int, err error) {
@@ -47,7 +47,7 @@ func run(m *testing.M) (code int, err error) {
 func URL(t testing.TB) string {
 	t.Helper()
 	if server == nil {
-		t.Fatal("dbtest.URL needs a TestMain that calls dbtest.Main")
+		t.Fatal("dbtest.URL needs a TestMain that calls dbtest.Run")
 	}
 	address, err := url.Parse(server.URL())
 	if err != nil {

@@ -1,6 +1,7 @@
 package dbtest_test
 
 import (
+	"os"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -8,7 +9,7 @@ import (
 	"bridge/db/dbtest"
 )
 
-func TestMain(m *testing.M) { dbtest.Main(m) }
+func TestMain(m *testing.M) { os.Exit(dbtest.Run(m)) }
 
 func TestParallelTestsEachGetAnEmptyDatabase(t *testing.T) {
 	for range 4 {

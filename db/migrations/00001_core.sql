@@ -151,11 +151,14 @@ CREATE TABLE outbox (
     revises    bigint REFERENCES outbox,
     nonce      text NOT NULL,
     parts_sent integer NOT NULL DEFAULT 0,
+    -- The platform's id for the last part that was sent as a new message.
+    last_sent  text NOT NULL DEFAULT '',
     state      delivery NOT NULL DEFAULT 'waiting',
     refusal    text NOT NULL DEFAULT '',
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON outbox (chat_id, id) WHERE state = 'waiting';
+CREATE INDEX ON outbox (chat_id, id) WHERE last_sent <> '';
 CREATE INDEX ON outbox (topic) WHERE topic <> '';
 CREATE INDEX ON outbox (created_at) WHERE state = 'refused';
 

@@ -12,11 +12,15 @@ FROM outbox JOIN chats ON chats.id = outbox.chat_id
 WHERE chat_id = $1 AND state = 'waiting' ORDER BY outbox.id LIMIT $2;
 
 -- name: NotePartsSent :exec
-UPDATE outbox SET parts_sent = $2 WHERE id = $1;
+UPDATE outbox SET parts_sent = @parts_sent, last_sent = coalesce(nullif(@last_sent::text, ''), last_sent) WHERE id = @id;
+
+-- name: LastSent :one
+SELECT coalesce((SELECT last_sent FROM outbox WHERE chat_id = $1 AND last_sent <> '' ORDER BY id DESC LIMIT 1), '')::text;
 
 -- name: FinishOutbound :exec
 -- A sent reply keeps only what a later answer to it needs.
-UPDATE outbox SET state = 'sent', reply = @reply WHERE id = ANY(@ids::bigint[]);
+UPDATE outbox SET state = 'sent', reply = @reply, last_sent = coalesce(nullif(@last_sent::text, ''), last_sent)
+WHERE id = ANY(@ids::bigint[]);
 
 -- name: RefuseOutbound :exec
 UPDATE outbox SET state = 'refused', refusal = @refusal WHERE id = ANY(@ids::bigint[]);

@@ -1,0 +1,215 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"bridge/db/dbtest"
+	"bridge/internal/fake"
+	"bridge/internal/fake/model"
+	"bridge/internal/fake/speech"
+)
+
+// bridge is one home, with its far ends, and the server that runs on it.
+type bridge struct {
+	t        testing.TB
+	home     string
+	database string
+	env      []string
+	model    *model.Server
+	speech   *speech.Server
+
+	platforms []fake.Platform
+	server    *exec.Cmd
+	log       output
+}
+
+// newHome has only an empty home, and so runs its own PostgreSQL.
+func newHome(t testing.TB) *bridge {
+	t.Helper()
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
+	if err := build(); err != nil {
+		t.Fatal(err)
+	}
+	b := &bridge{t: t, home: filepath.Join(t.TempDir(), "home")}
+	b.env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BRIDGE_") || strings.Contains(v, "_API_KEY=") })
+	b.set("BRIDGE_HOME="+b.home, "BRIDGE_HTTP_LISTEN=127.0.0.1:0", "BRIDGE_TIMEZONE=UTC")
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log("Bridge's output:\n" + b.log.String())
+		}
+	})
+	return b
+}
+
+// newBridge has a database, a model that obeys, and a speech server.
+func newBridge(t testing.TB) *bridge {
+	t.Helper()
+	b := newHome(t)
+	b.database, b.model, b.speech = dbtest.URL(t), model.New(t), speech.New(t)
+	b.model.Script(obey)
+	b.set(b.model.Env()...)
+	b.set("BRIDGE_DATABASE_URL="+b.database, "BRIDGE_VOICE_BASE_URL="+b.speech.URL)
+	return b
+}
+
+func (b *bridge) set(env ...string) { b.env = append(b.env, env...) }
+
+func (b *bridge) unset(prefix string) {
+	b.env = slices.DeleteFunc(b.env, func(v string) bool { return strings.HasPrefix(v, prefix) })
+}
+
+// connect adds a platform. The first user who is ever allowed is the owner.
+func (b *bridge) connect(p fake.Platform, allowed ...int) {
+	b.platforms = append(b.platforms, p)
+	b.set(p.Env(allowed...)...)
+}
+
+func (b *bridge) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(binary, args...)
+	cmd.Env = b.env
+	return cmd
+}
+
+// start runs `bridge serve`, and returns once every platform has heard from it.
+func (b *bridge) start() {
+	b.t.Helper()
+	server := b.command("serve")
+	server.Stdout, server.Stderr = &b.log, &b.log
+	seen := len(b.log.String())
+	if err := server.Start(); err != nil {
+		b.t.Fatal(err)
+	}
+	b.server = server
+	b.t.Cleanup(func() {
+		if server.ProcessState == nil {
+			b.stop()
+		}
+	})
+	b.log.wait(b.t, seen, "msg=listening")
+	for _, p := range b.platforms {
+		p.WaitConnected(b.t)
+	}
+}
+
+func (b *bridge) stop() {
+	b.t.Helper()
+	if err := errors.Join(b.server.Process.Signal(syscall.SIGTERM), b.server.Wait()); err != nil {
+		b.t.Errorf("SIGTERM did not stop Bridge cleanly: %v", err)
+	}
+}
+
+func (b *bridge) kill() {
+	_ = b.server.Process.Kill()
+	_ = b.server.Wait()
+}
+
+// result is how a command ended.
+type result struct {
+	stdout, stderr string
+	code           int
+}
+
+// run runs a command with no terminal.
+func (b *bridge) run(stdin string, args ...string) result {
+	b.t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := b.command(args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		b.t.Fatal(err)
+	}
+	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// path is where a file of the owner's first workspace is.
+func (b *bridge) path(name string) string { return filepath.Join(b.home, "workspaces", "main", name) }
+
+func (b *bridge) write(name, content string) {
+	b.t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(b.path(name)), 0o700), os.WriteFile(b.path(name), []byte(content), 0o600)); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+const absent = "(no such file)"
+
+func (b *bridge) wantFile(name, want string) {
+	b.t.Helper()
+	content, err := os.ReadFile(b.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		content = []byte(absent)
+	}
+	if string(content) != want {
+		b.t.Fatalf("%s holds %q, want %q", name, content, want)
+	}
+}
+
+// sql runs statements behind Bridge's back, to let time pass or to break something.
+func (b *bridge) sql(statements string) {
+	b.t.Helper()
+	b.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, statements)
+		return err
+	})
+}
+
+func (b *bridge) withDatabase(use func(context.Context, *pgx.Conn) error) {
+	b.t.Helper()
+	conn, err := pgx.Connect(b.t.Context(), b.database)
+	if err == nil {
+		err = errors.Join(use(b.t.Context(), conn), conn.Close(b.t.Context()))
+	}
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// dump returns every row of every table, as text.
+func (b *bridge) dump() (all string) {
+	b.t.Helper()
+	b.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, `SELECT schema_to_xml('public', false, false, '')::text FROM set_config('xmlbinary', 'hex', false)`).Scan(&all)
+	})
+	return all
+}
+
+// output is what a process has written.
+type output struct {
+	fake.Monitor
+	text strings.Builder
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.Do(func() { o.text.Write(p) })
+	return len(p), nil
+}
+
+func (o *output) String() (text string) {
+	o.Do(func() { text = o.text.String() })
+	return text
+}
+
+// wait returns where the text ends, once it has appeared after the first from bytes.
+func (o *output) wait(t testing.TB, from int, text string) (end int) {
+	t.Helper()
+	o.Await(t, func() bool {
+		at := strings.Index(o.text.String()[from:], text)
+		end = from + at + len(text)
+		return at >= 0
+	}, func() string { return text + " in:\n" + o.text.String()[from:] })
+	return end
+}
