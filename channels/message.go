@@ -29,6 +29,8 @@ type Message struct {
 	Files   []File  `json:"files,omitempty"`
 	// Unusable names, in a word or two, content that Bridge cannot use, such as "sticker".
 	Unusable string `json:"unusable,omitempty"`
+	// Edits is the Key of an earlier message that this one is a new version of.
+	Edits string `json:"edits,omitempty"`
 	// ReplyTo is the message of Bridge's that this one answers.
 	ReplyTo MessageID `json:"reply_to,omitempty"`
 

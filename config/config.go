@@ -9,14 +9,25 @@ type Config struct {
 	Timezone string   `koanf:"timezone"`
 	Database Database `koanf:"database"`
 	LLM      LLM      `koanf:"llm"`
-	Telegram Telegram `koanf:"telegram"`
-	Discord  Discord  `koanf:"discord"`
-	Email    Email    `koanf:"email"`
-	Voice    Voice    `koanf:"voice"`
-	Speech   Speech   `koanf:"speech"`
-	HTTP     HTTP     `koanf:"http"`
-	Limits   Limits   `koanf:"limits"`
-	Log      Log      `koanf:"log"`
+	// Profiles are further models, by name. LLM is the profile "default".
+	Profiles  map[string]LLM `koanf:"profiles"`
+	Roles     Roles          `koanf:"roles"`
+	Budget    Budget         `koanf:"budget"`
+	Telegram  Telegram       `koanf:"telegram"`
+	Discord   Discord        `koanf:"discord"`
+	Email     Email          `koanf:"email"`
+	Voice     Voice          `koanf:"voice"`
+	Speech    Speech         `koanf:"speech"`
+	Artifacts Artifacts      `koanf:"artifacts"`
+	Privacy   Privacy        `koanf:"privacy"`
+	Web       Web            `koanf:"web"`
+	Shell     Shell          `koanf:"shell"`
+	// MCP holds the MCP servers, by name.
+	MCP     map[string]MCPServer `koanf:"mcp"`
+	Modules Modules              `koanf:"modules"`
+	HTTP    HTTP                 `koanf:"http"`
+	Limits  Limits               `koanf:"limits"`
+	Log     Log                  `koanf:"log"`
 }
 
 // Database names an outside PostgreSQL. Without one, Bridge runs its own.
@@ -24,7 +35,7 @@ type Database struct {
 	URL string `koanf:"url"`
 }
 
-// LLM is the model that answers. There is none while Model is empty.
+// LLM is a model profile. There is none while Model is empty.
 type LLM struct {
 	// Provider is "openai", for any compatible server, or "anthropic".
 	Provider string `koanf:"provider"`
@@ -34,6 +45,30 @@ type LLM struct {
 	Model   string `koanf:"model"`
 	// ContextTokens is asked of the server when zero.
 	ContextTokens int `koanf:"context_tokens"`
+	// Local says that what the model reads stays on the user's own machines, so that files and
+	// images need no consent. Unless it is set, it is true for a loopback address.
+	Local bool `koanf:"local"`
+	// The prices are for a million tokens, in any one currency. CachedPrice is InputPrice when zero.
+	InputPrice  float64 `koanf:"input_price"`
+	CachedPrice float64 `koanf:"cached_price"`
+	OutputPrice float64 `koanf:"output_price"`
+}
+
+// Roles assigns profiles to jobs. Assistant is "default" when empty, and the others are Assistant.
+type Roles struct {
+	Assistant string `koanf:"assistant"`
+	// Vision looks at images.
+	Vision string `koanf:"vision"`
+	// Code answers in a dialog that has loaded the shell, and for assistants that name it.
+	Code string `koanf:"code"`
+	// Utility writes titles, summaries and triage.
+	Utility string `koanf:"utility"`
+}
+
+// Budget stops model calls for the rest of the day once either figure is reached. Zero is none.
+type Budget struct {
+	DailyCost   float64 `koanf:"daily_cost"`
+	DailyTokens int     `koanf:"daily_tokens"`
 }
 
 // Telegram is on when it has a token.
@@ -93,15 +128,126 @@ type Speech struct {
 	Voice   string `koanf:"voice"`
 }
 
-// HTTP is the server for health checks.
+// Artifacts are a workspace's versioned documents.
+type Artifacts struct {
+	// Extract moves a long document or code block out of an answer, into an artifact.
+	Extract bool `koanf:"extract"`
+}
+
+// Privacy is what is kept, and for how long.
+type Privacy struct {
+	// Attachments is what is kept of images and audio: "metadata", "thumbnail" or "full".
+	Attachments string `koanf:"attachments"`
+	// HistoryDays is how long an unused dialog is kept. Zero is for ever.
+	HistoryDays int `koanf:"history_days"`
+	// Mirror writes messages, timeline and actions as JSON Lines in the workspace.
+	Mirror bool `koanf:"mirror"`
+}
+
+// Web is fetching and searching. There is no search without SearxngURL or BraveKey.
+type Web struct {
+	// Allow lists private hosts, addresses and networks that may be fetched all the same.
+	Allow      []string `koanf:"allow"`
+	SearxngURL string   `koanf:"searxng_url"`
+	BraveKey   string   `koanf:"brave_key"`
+	BraveURL   string   `koanf:"brave_url"`
+}
+
+// Shell runs commands in the workspace.
+type Shell struct {
+	Enabled bool `koanf:"enabled"`
+	// Unconfined lets commands run where the system cannot confine them.
+	Unconfined     bool `koanf:"unconfined"`
+	TimeoutSeconds int  `koanf:"timeout_seconds"`
+}
+
+// MCPServer is started by Command, or reached at URL.
+type MCPServer struct {
+	// Command is the program and its arguments.
+	Command []string `koanf:"command"`
+	// Env lists NAME=VALUE for the program. The values are secrets.
+	Env []string `koanf:"env"`
+	URL string   `koanf:"url"`
+	// Token is sent to URL as a bearer token.
+	Token string `koanf:"token"`
+	// Description is the server's line in the prompt.
+	Description string `koanf:"description"`
+	// ReadOnly lists the tools that run without a card; "*" is all of them.
+	ReadOnly       []string `koanf:"read_only"`
+	TimeoutSeconds int      `koanf:"timeout_seconds"`
+}
+
+// Modules are the vertical parts. Enabled is read once, at the start.
+type Modules struct {
+	Tasks     Tasks     `koanf:"tasks"`
+	Reminders Reminders `koanf:"reminders"`
+	Calendar  Calendar  `koanf:"calendar"`
+	Mail      Mail      `koanf:"mail"`
+}
+
+// Tasks is on unless switched off.
+type Tasks struct {
+	Enabled  bool     `koanf:"enabled"`
+	YouTrack YouTrack `koanf:"youtrack"`
+	Bitrix24 Bitrix24 `koanf:"bitrix24"`
+}
+
+// YouTrack is a tracker, if it has a URL.
+type YouTrack struct {
+	URL   string `koanf:"url"`
+	Token string `koanf:"token"`
+	// Query picks the issues, in YouTrack's search language. Empty is the module's default.
+	Query string `koanf:"query"`
+}
+
+// Bitrix24 is a tracker, if it has a URL. That URL is a secret.
+type Bitrix24 struct {
+	WebhookURL string `koanf:"webhook_url"`
+}
+
+// Reminders is on unless switched off.
+type Reminders struct {
+	Enabled bool `koanf:"enabled"`
+}
+
+// Calendar is on, unless switched, once it has a URL.
+type Calendar struct {
+	Enabled bool `koanf:"enabled"`
+	// URL is the first source: a CalDAV server, or an ICS address or file. It may be a secret.
+	URL      string `koanf:"url"`
+	Username string `koanf:"username"`
+	Password string `koanf:"password"`
+}
+
+// Mail is the owner's own mailbox. It is on, unless switched, once it has a login. Its settings
+// mean what those of Email do.
+type Mail struct {
+	Enabled  bool   `koanf:"enabled"`
+	Address  string `koanf:"address"`
+	Preset   string `koanf:"preset"`
+	Username string `koanf:"username"`
+	Password string `koanf:"password"`
+	IMAPURL  string `koanf:"imap_url"`
+	SMTPURL  string `koanf:"smtp_url"`
+
+	OAuthClientID     string `koanf:"oauth_client_id"`
+	OAuthClientSecret string `koanf:"oauth_client_secret"`
+	OAuthRefreshToken string `koanf:"oauth_refresh_token"`
+	OAuthTokenURL     string `koanf:"oauth_token_url"`
+}
+
+// HTTP is the server for the API.
 type HTTP struct {
 	Listen string `koanf:"listen"`
+	// Token is the owner's bearer token. Without one, the API lets nobody in.
+	Token string `koanf:"token"`
 }
 
 // Limits bound what people and models can ask for.
 type Limits struct {
 	MessageKiB   int `koanf:"message_kib"`
 	FileMiB      int `koanf:"file_mib"`
+	UnpackedMiB  int `koanf:"unpacked_mib"`
 	AudioMinutes int `koanf:"audio_minutes"`
 	MIMEDepth    int `koanf:"mime_depth"`
 	// Waiting is how many unanswered messages one person may have.

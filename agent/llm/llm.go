@@ -26,6 +26,24 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
+	Options
+}
+
+// Options are an assistant's wishes. What is not set is not sent.
+type Options struct {
+	Temperature      *float64 `yaml:"temperature"`
+	TopP             *float64 `yaml:"top_p"`
+	PresencePenalty  *float64 `yaml:"presence_penalty"`
+	FrequencyPenalty *float64 `yaml:"frequency_penalty"`
+	MaxTokens        *int     `yaml:"max_tokens"`
+	// MaxRetries is how often a request is repeated after a passing fault.
+	MaxRetries *int `yaml:"max_retries"`
+}
+
+// Image is a picture in a user's message: JPEG, PNG, GIF or WebP.
+type Image struct {
+	MIME string
+	Data []byte
 }
 
 // Tool describes an action that the model may propose.
@@ -47,8 +65,9 @@ const (
 
 // Message is one entry of a history. Several user messages may follow each other.
 type Message struct {
-	Role Role
-	Text string
+	Role   Role
+	Text   string
+	Images []Image
 	// Calls are an assistant's tool calls.
 	Calls []Call
 	// Extra is what a provider wants back with an assistant's message, such as thinking
