@@ -1,8 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // A small server may have no zone files.
@@ -20,6 +23,15 @@ func (d Discord) On() bool { return d.Token != "" }
 // On reports whether the channel has its credentials.
 func (e Email) On() bool { return e.Address != "" && (e.Password != "" || e.OAuthRefreshToken != "") }
 
+// Email returns the same mailbox as the settings of a channel, with nobody allowed.
+func (m Mail) Email() Email {
+	return Email{
+		Address: m.Address, Preset: m.Preset, Username: m.Username, Password: m.Password, IMAPURL: m.IMAPURL, SMTPURL: m.SMTPURL,
+		OAuthClientID: m.OAuthClientID, OAuthClientSecret: m.OAuthClientSecret,
+		OAuthRefreshToken: m.OAuthRefreshToken, OAuthTokenURL: m.OAuthTokenURL,
+	}
+}
+
 // Location is the zone that Timezone names, or else this machine's.
 func (c Config) Location() *time.Location {
 	if zone, err := time.LoadLocation(c.Timezone); err == nil && c.Timezone != "" {
@@ -31,13 +43,13 @@ func (c Config) Location() *time.Location {
 // Check reports settings that cannot work without another. Call it once the stored values are loaded.
 func (c Config) Check() error {
 	var errs []error
-	// Any one of the needed keys will do.
 	requires := func(key string, needed ...string) {
 		if c.text(key) == "" {
 			return
 		}
 		var fixes []string
 		for _, other := range needed {
+			other = sibling(key, other)
 			if c.text(other) != "" {
 				return
 			}
@@ -45,12 +57,57 @@ func (c Config) Check() error {
 		}
 		errs = append(errs, fmt.Errorf("%s is set but cannot work alone; set %s too, or remove it", key, strings.Join(fixes, " or ")))
 	}
-	requires("llm.model", "llm.api_key", "llm.base_url")
-	requires("email.address", "email.password", "email.oauth_refresh_token")
-	requires("email.password", "email.address")
-	requires("email.oauth_refresh_token", "email.address")
-	requires("email.oauth_refresh_token", "email.oauth_client_id")
-	requires("voice.api_key", "voice.base_url")
-	requires("speech.api_key", "speech.base_url")
-	return errors.Join(errs...)
+	for _, key := range c.keys() {
+		for _, names := range needs[kindOf(key)] {
+			requires(key, strings.Fields(names)...)
+		}
+	}
+	return errors.Join(slices.Concat(errs, c.checkModels(), c.checkServers())...)
+}
+
+// needs lists what a key needs in its own section. Any one name of an entry will do.
+var needs = map[string][]string{
+	"llm.model":                    {"api_key base_url"},
+	"email.address":                {"password oauth_refresh_token"},
+	"email.password":               {"address"},
+	"email.oauth_refresh_token":    {"address", "oauth_client_id"},
+	"voice.api_key":                {"base_url"},
+	"speech.api_key":               {"base_url"},
+	"mcp.NAME.env":                 {"command"},
+	"mcp.NAME.token":               {"url"},
+	"modules.tasks.youtrack.url":   {"token"},
+	"modules.tasks.youtrack.token": {"url"},
+	"modules.calendar.password":    {"url"},
+}
+
+var roles = []string{"assistant", "vision", "code", "utility"}
+
+func (c Config) checkModels() (errs []error) {
+	names := slices.Sorted(maps.Keys(c.Profiles))
+	for _, name := range names {
+		if name == "default" || slices.Contains(roles, name) {
+			errs = append(errs, fmt.Errorf("a profile cannot be called %s, which is a role or the [llm] section; rename [profiles.%[1]s]", name))
+		} else if !c.Profiles[name].On() {
+			errs = append(errs, fmt.Errorf("the profile %s has no model; set profiles.%[1]s.model, or remove the profile", name))
+		}
+	}
+	if c.LLM.On() {
+		names = append(names, "default")
+	}
+	for _, role := range roles {
+		if name := c.text("roles." + role); name != "" && !slices.Contains(names, name) {
+			errs = append(errs, fmt.Errorf("roles.%s names no profile; add a [profiles.NAME] section for it, or choose from: %s",
+				role, cmp.Or(strings.Join(names, ", "), "(none yet)")))
+		}
+	}
+	return errs
+}
+
+func (c Config) checkServers() (errs []error) {
+	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
+		if server := c.MCP[name]; (len(server.Command) == 0) == (server.URL == "") {
+			errs = append(errs, fmt.Errorf("the MCP server %s needs exactly one of mcp.%[1]s.command and mcp.%[1]s.url", name))
+		}
+	}
+	return errs
 }

@@ -4,263 +4,263 @@ package config
 // Config is every setting. A key is its section and its name, as in "llm.model".
 type Config struct {
 	// Home is the folder for the settings file, the database and the workspaces.
-	Home string `koanf:"-"`
+	Home string `key:"-"`
 	// Timezone is an IANA name. Empty means this machine's zone.
-	Timezone string   `koanf:"timezone"`
-	Database Database `koanf:"database"`
-	LLM      LLM      `koanf:"llm"`
+	Timezone string   `key:"timezone"`
+	Database Database `key:"database"`
+	LLM      LLM      `key:"llm"`
 	// Profiles are further models, by name. LLM is the profile "default".
-	Profiles  map[string]LLM `koanf:"profiles"`
-	Roles     Roles          `koanf:"roles"`
-	Budget    Budget         `koanf:"budget"`
-	Telegram  Telegram       `koanf:"telegram"`
-	Discord   Discord        `koanf:"discord"`
-	Email     Email          `koanf:"email"`
-	Voice     Voice          `koanf:"voice"`
-	Speech    Speech         `koanf:"speech"`
-	Artifacts Artifacts      `koanf:"artifacts"`
-	Privacy   Privacy        `koanf:"privacy"`
-	Web       Web            `koanf:"web"`
-	Shell     Shell          `koanf:"shell"`
+	Profiles  map[string]LLM `key:"profiles"`
+	Roles     Roles          `key:"roles"`
+	Budget    Budget         `key:"budget"`
+	Telegram  Telegram       `key:"telegram"`
+	Discord   Discord        `key:"discord"`
+	Email     Email          `key:"email"`
+	Voice     Voice          `key:"voice"`
+	Speech    Speech         `key:"speech"`
+	Artifacts Artifacts      `key:"artifacts"`
+	Privacy   Privacy        `key:"privacy"`
+	Web       Web            `key:"web"`
+	Shell     Shell          `key:"shell"`
 	// MCP holds the MCP servers, by name.
-	MCP     map[string]MCPServer `koanf:"mcp"`
-	Modules Modules              `koanf:"modules"`
-	HTTP    HTTP                 `koanf:"http"`
-	Limits  Limits               `koanf:"limits"`
-	Log     Log                  `koanf:"log"`
+	MCP     map[string]MCPServer `key:"mcp"`
+	Modules Modules              `key:"modules"`
+	HTTP    HTTP                 `key:"http"`
+	Limits  Limits               `key:"limits"`
+	Log     Log                  `key:"log"`
 }
 
 // Database names an outside PostgreSQL. Without one, Bridge runs its own.
 type Database struct {
-	URL string `koanf:"url"`
+	URL string `key:"url"`
 }
 
 // LLM is a model profile. There is none while Model is empty.
 type LLM struct {
 	// Provider is "openai", for any compatible server, or "anthropic".
-	Provider string `koanf:"provider"`
+	Provider string `key:"provider"`
 	// BaseURL is the provider's own address when empty.
-	BaseURL string `koanf:"base_url"`
-	APIKey  string `koanf:"api_key"`
-	Model   string `koanf:"model"`
+	BaseURL string `key:"base_url"`
+	APIKey  string `key:"api_key"`
+	Model   string `key:"model"`
 	// ContextTokens is asked of the server when zero.
-	ContextTokens int `koanf:"context_tokens"`
+	ContextTokens int `key:"context_tokens"`
 	// Local says that what the model reads stays on the user's own machines, so that files and
 	// images need no consent. Unless it is set, it is true for a loopback address.
-	Local bool `koanf:"local"`
+	Local bool `key:"local"`
 	// The prices are for a million tokens, in any one currency. CachedPrice is InputPrice when zero.
-	InputPrice  float64 `koanf:"input_price"`
-	CachedPrice float64 `koanf:"cached_price"`
-	OutputPrice float64 `koanf:"output_price"`
+	InputPrice  float64 `key:"input_price"`
+	CachedPrice float64 `key:"cached_price"`
+	OutputPrice float64 `key:"output_price"`
 }
 
 // Roles assigns profiles to jobs. Assistant is "default" when empty, and the others are Assistant.
 type Roles struct {
-	Assistant string `koanf:"assistant"`
+	Assistant string `key:"assistant"`
 	// Vision looks at images.
-	Vision string `koanf:"vision"`
+	Vision string `key:"vision"`
 	// Code answers in a dialog that has loaded the shell, and for assistants that name it.
-	Code string `koanf:"code"`
+	Code string `key:"code"`
 	// Utility writes titles, summaries and triage.
-	Utility string `koanf:"utility"`
+	Utility string `key:"utility"`
 }
 
 // Budget stops model calls for the rest of the day once either figure is reached. Zero is none.
 type Budget struct {
-	DailyCost   float64 `koanf:"daily_cost"`
-	DailyTokens int     `koanf:"daily_tokens"`
+	DailyCost   float64 `key:"daily_cost"`
+	DailyTokens int     `key:"daily_tokens"`
 }
 
 // Telegram is on when it has a token.
 type Telegram struct {
-	Token string `koanf:"token"`
+	Token string `key:"token"`
 	// APIURL is the Bot API's root, without /bot<token>.
-	APIURL string `koanf:"api_url"`
+	APIURL string `key:"api_url"`
 	// Allow lists numeric user ids.
-	Allow []string `koanf:"allow"`
+	Allow []string `key:"allow"`
 }
 
 // Discord is on when it has a token.
 type Discord struct {
-	Token string `koanf:"token"`
+	Token string `key:"token"`
 	// APIURL replaces the scheme and host of REST calls.
-	APIURL string `koanf:"api_url"`
+	APIURL string `key:"api_url"`
 	// Allow lists numeric user ids.
-	Allow []string `koanf:"allow"`
+	Allow []string `key:"allow"`
 }
 
 // Email is on when it has an address and either a password or an OAuth refresh token.
 type Email struct {
-	Address string `koanf:"address"`
+	Address string `key:"address"`
 	// Preset names a provider whose servers fill the settings that are left empty. It is
 	// guessed from the address when empty.
-	Preset string `koanf:"preset"`
+	Preset string `key:"preset"`
 	// Username is the address when empty.
-	Username string `koanf:"username"`
-	Password string `koanf:"password"`
-	IMAPURL  string `koanf:"imap_url"`
-	SMTPURL  string `koanf:"smtp_url"`
+	Username string `key:"username"`
+	Password string `key:"password"`
+	IMAPURL  string `key:"imap_url"`
+	SMTPURL  string `key:"smtp_url"`
 	// Allow lists addresses, in lower case.
-	Allow []string `koanf:"allow"`
+	Allow []string `key:"allow"`
 	// AuthservID names the receiver whose Authentication-Results header is believed.
-	AuthservID string `koanf:"authserv_id"`
+	AuthservID string `key:"authserv_id"`
 
-	OAuthClientID     string `koanf:"oauth_client_id"`
-	OAuthClientSecret string `koanf:"oauth_client_secret"`
-	OAuthRefreshToken string `koanf:"oauth_refresh_token"`
+	OAuthClientID     string `key:"oauth_client_id"`
+	OAuthClientSecret string `key:"oauth_client_secret"`
+	OAuthRefreshToken string `key:"oauth_refresh_token"`
 	// OAuthTokenURL is the preset's when empty.
-	OAuthTokenURL string `koanf:"oauth_token_url"`
+	OAuthTokenURL string `key:"oauth_token_url"`
 }
 
 // Voice is speech recognition: local, unless BaseURL is set.
 type Voice struct {
 	// Model is a name or a folder. Empty means the default of the engine or the server.
-	Model   string `koanf:"model"`
-	BaseURL string `koanf:"base_url"`
-	APIKey  string `koanf:"api_key"`
+	Model   string `key:"model"`
+	BaseURL string `key:"base_url"`
+	APIKey  string `key:"api_key"`
 }
 
 // Speech is an OpenAI-compatible server for spoken replies. There is none without BaseURL.
 type Speech struct {
-	BaseURL string `koanf:"base_url"`
-	APIKey  string `koanf:"api_key"`
-	Model   string `koanf:"model"`
-	Voice   string `koanf:"voice"`
+	BaseURL string `key:"base_url"`
+	APIKey  string `key:"api_key"`
+	Model   string `key:"model"`
+	Voice   string `key:"voice"`
 }
 
 // Artifacts are a workspace's versioned documents.
 type Artifacts struct {
 	// Extract moves a long document or code block out of an answer, into an artifact.
-	Extract bool `koanf:"extract"`
+	Extract bool `key:"extract"`
 }
 
 // Privacy is what is kept, and for how long.
 type Privacy struct {
 	// Attachments is what is kept of images and audio: "metadata", "thumbnail" or "full".
-	Attachments string `koanf:"attachments"`
+	Attachments string `key:"attachments"`
 	// HistoryDays is how long an unused dialog is kept. Zero is for ever.
-	HistoryDays int `koanf:"history_days"`
+	HistoryDays int `key:"history_days"`
 	// Mirror writes messages, timeline and actions as JSON Lines in the workspace.
-	Mirror bool `koanf:"mirror"`
+	Mirror bool `key:"mirror"`
 }
 
 // Web is fetching and searching. There is no search without SearxngURL or BraveKey.
 type Web struct {
 	// Allow lists private hosts, addresses and networks that may be fetched all the same.
-	Allow      []string `koanf:"allow"`
-	SearxngURL string   `koanf:"searxng_url"`
-	BraveKey   string   `koanf:"brave_key"`
-	BraveURL   string   `koanf:"brave_url"`
+	Allow      []string `key:"allow"`
+	SearxngURL string   `key:"searxng_url"`
+	BraveKey   string   `key:"brave_key"`
+	BraveURL   string   `key:"brave_url"`
 }
 
 // Shell runs commands in the workspace.
 type Shell struct {
-	Enabled bool `koanf:"enabled"`
+	Enabled bool `key:"enabled"`
 	// Unconfined lets commands run where the system cannot confine them.
-	Unconfined     bool `koanf:"unconfined"`
-	TimeoutSeconds int  `koanf:"timeout_seconds"`
+	Unconfined     bool `key:"unconfined"`
+	TimeoutSeconds int  `key:"timeout_seconds"`
 }
 
 // MCPServer is started by Command, or reached at URL.
 type MCPServer struct {
 	// Command is the program and its arguments.
-	Command []string `koanf:"command"`
+	Command []string `key:"command"`
 	// Env lists NAME=VALUE for the program. The values are secrets.
-	Env []string `koanf:"env"`
-	URL string   `koanf:"url"`
+	Env []string `key:"env"`
+	URL string   `key:"url"`
 	// Token is sent to URL as a bearer token.
-	Token string `koanf:"token"`
+	Token string `key:"token"`
 	// Description is the server's line in the prompt.
-	Description string `koanf:"description"`
+	Description string `key:"description"`
 	// ReadOnly lists the tools that run without a card; "*" is all of them.
-	ReadOnly       []string `koanf:"read_only"`
-	TimeoutSeconds int      `koanf:"timeout_seconds"`
+	ReadOnly       []string `key:"read_only"`
+	TimeoutSeconds int      `key:"timeout_seconds"`
 }
 
 // Modules are the vertical parts. Enabled is read once, at the start.
 type Modules struct {
-	Tasks     Tasks     `koanf:"tasks"`
-	Reminders Reminders `koanf:"reminders"`
-	Calendar  Calendar  `koanf:"calendar"`
-	Mail      Mail      `koanf:"mail"`
+	Tasks     Tasks     `key:"tasks"`
+	Reminders Reminders `key:"reminders"`
+	Calendar  Calendar  `key:"calendar"`
+	Mail      Mail      `key:"mail"`
 }
 
 // Tasks is on unless switched off.
 type Tasks struct {
-	Enabled  bool     `koanf:"enabled"`
-	YouTrack YouTrack `koanf:"youtrack"`
-	Bitrix24 Bitrix24 `koanf:"bitrix24"`
+	Enabled  bool     `key:"enabled"`
+	YouTrack YouTrack `key:"youtrack"`
+	Bitrix24 Bitrix24 `key:"bitrix24"`
 }
 
 // YouTrack is a tracker, if it has a URL.
 type YouTrack struct {
-	URL   string `koanf:"url"`
-	Token string `koanf:"token"`
+	URL   string `key:"url"`
+	Token string `key:"token"`
 	// Query picks the issues, in YouTrack's search language. Empty is the module's default.
-	Query string `koanf:"query"`
+	Query string `key:"query"`
 }
 
 // Bitrix24 is a tracker, if it has a URL. That URL is a secret.
 type Bitrix24 struct {
-	WebhookURL string `koanf:"webhook_url"`
+	WebhookURL string `key:"webhook_url"`
 }
 
 // Reminders is on unless switched off.
 type Reminders struct {
-	Enabled bool `koanf:"enabled"`
+	Enabled bool `key:"enabled"`
 }
 
 // Calendar is on, unless switched, once it has a URL.
 type Calendar struct {
-	Enabled bool `koanf:"enabled"`
+	Enabled bool `key:"enabled"`
 	// URL is the first source: a CalDAV server, or an ICS address or file. It may be a secret.
-	URL      string `koanf:"url"`
-	Username string `koanf:"username"`
-	Password string `koanf:"password"`
+	URL      string `key:"url"`
+	Username string `key:"username"`
+	Password string `key:"password"`
 }
 
 // Mail is the owner's own mailbox. It is on, unless switched, once it has a login. Its settings
 // mean what those of Email do.
 type Mail struct {
-	Enabled  bool   `koanf:"enabled"`
-	Address  string `koanf:"address"`
-	Preset   string `koanf:"preset"`
-	Username string `koanf:"username"`
-	Password string `koanf:"password"`
-	IMAPURL  string `koanf:"imap_url"`
-	SMTPURL  string `koanf:"smtp_url"`
+	Enabled  bool   `key:"enabled"`
+	Address  string `key:"address"`
+	Preset   string `key:"preset"`
+	Username string `key:"username"`
+	Password string `key:"password"`
+	IMAPURL  string `key:"imap_url"`
+	SMTPURL  string `key:"smtp_url"`
 
-	OAuthClientID     string `koanf:"oauth_client_id"`
-	OAuthClientSecret string `koanf:"oauth_client_secret"`
-	OAuthRefreshToken string `koanf:"oauth_refresh_token"`
-	OAuthTokenURL     string `koanf:"oauth_token_url"`
+	OAuthClientID     string `key:"oauth_client_id"`
+	OAuthClientSecret string `key:"oauth_client_secret"`
+	OAuthRefreshToken string `key:"oauth_refresh_token"`
+	OAuthTokenURL     string `key:"oauth_token_url"`
 }
 
 // HTTP is the server for the API.
 type HTTP struct {
-	Listen string `koanf:"listen"`
+	Listen string `key:"listen"`
 	// Token is the owner's bearer token. Without one, the API lets nobody in.
-	Token string `koanf:"token"`
+	Token string `key:"token"`
 }
 
 // Limits bound what people and models can ask for.
 type Limits struct {
-	MessageKiB   int `koanf:"message_kib"`
-	FileMiB      int `koanf:"file_mib"`
-	UnpackedMiB  int `koanf:"unpacked_mib"`
-	AudioMinutes int `koanf:"audio_minutes"`
-	MIMEDepth    int `koanf:"mime_depth"`
+	MessageKiB   int `key:"message_kib"`
+	FileMiB      int `key:"file_mib"`
+	UnpackedMiB  int `key:"unpacked_mib"`
+	AudioMinutes int `key:"audio_minutes"`
+	MIMEDepth    int `key:"mime_depth"`
 	// Waiting is how many unanswered messages one person may have.
-	Waiting int `koanf:"waiting"`
+	Waiting int `key:"waiting"`
 	// Steps is how many model calls one turn may take.
-	Steps     int `koanf:"steps"`
-	ResultKiB int `koanf:"result_kib"`
+	Steps     int `key:"steps"`
+	ResultKiB int `key:"result_kib"`
 	// Turns is how many dialogs one instance advances at once.
-	Turns int `koanf:"turns"`
+	Turns int `key:"turns"`
 }
 
 // Log is what goes to standard error.
 type Log struct {
 	// Level is "debug", "info", "warn" or "error".
-	Level string `koanf:"level"`
+	Level string `key:"level"`
 }

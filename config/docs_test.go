@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -15,15 +16,16 @@ func TestManualListsEveryKeyWithItsDefault(t *testing.T) {
 		t.Fatal(err)
 	}
 	documented := map[string]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z_.]+)` \\| [^|\n]+ \\| ([^|\n]+) \\| .+ \\|$").FindAllStringSubmatch(string(page), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-zA-Z0-9_.]+)` \\| [^|\n]+ \\| ([^|\n]+) \\| .+ \\|$").FindAllStringSubmatch(string(page), -1) {
 		documented[row[1]] = row[2]
-		if !slices.Contains(keys, row[1]) {
+		if !slices.Contains(patterns, row[1]) {
 			t.Errorf("%s is documented but is not a setting", row[1])
 		}
 	}
-	for _, key := range keys {
-		value := new(defaults()).field(key)
-		if shown, ok := documented[key]; !ok {
+	for _, key := range patterns {
+		value := defaultOf(key)
+		// A profile and the owner's mailbox are documented by the section that they resemble.
+		if shown := cmp.Or(documented[key], documented[kindOf(key)]); shown == "" {
 			t.Errorf("%s is missing from the page", key)
 		} else if want := fmt.Sprintf("`%v`", value); !value.IsZero() && shown != want {
 			t.Errorf("the default of %s is %s, but the page says %s", key, want, shown)

@@ -86,9 +86,9 @@ func (f *file) add(section string, pair *unstable.Node) {
 	var err error
 	if f.seen[key] {
 		err = errors.New("is set twice; remove one")
-	} else if _, known := fieldIndex[key]; known {
+	} else if known(key) {
 		f.seen[key] = true
-		e.value, err = valueText(value, new(Config).field(key).Kind())
+		e.value, err = valueText(value, defaultOf(key).Kind())
 	}
 	if err != nil {
 		f.errs = append(f.errs, fmt.Errorf("%s (%s) %w", key, e.place, err))
@@ -102,20 +102,29 @@ func valueText(value *unstable.Node, want reflect.Kind) (string, error) {
 	switch {
 	case value.Kind == unstable.String:
 		return string(value.Data), nil
-	case value.Kind == unstable.Integer && want != reflect.String:
+	case value.Kind == unstable.Integer && want != reflect.String,
+		value.Kind == unstable.Float && want == reflect.Float64,
+		value.Kind == unstable.Bool && want == reflect.Bool:
 		return strings.ReplaceAll(string(value.Data), "_", ""), nil
 	case value.Kind == unstable.Array && want == reflect.Slice:
 		var items []string
 		for child := value.Children(); child.Next(); {
+			if child.Node().Kind == unstable.Array {
+				return "", errNotList
+			}
 			item, err := valueText(child.Node(), want)
 			if err != nil {
 				return "", err
 			}
 			items = append(items, item)
 		}
-		return strings.Join(items, ","), nil
+		return listText(items), nil
 	case want == reflect.Slice:
-		return "", errors.New(`must be a list, such as ["one", "two"]`)
+		return "", errNotList
+	case want == reflect.Bool:
+		return "", errors.New("must be true or false")
+	case want == reflect.Float64:
+		return "", errors.New("must be a number, such as 2.5")
 	case want == reflect.Int:
 		return "", errors.New("must be a whole number")
 	}

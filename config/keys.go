@@ -2,122 +2,139 @@ package config
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
+	"maps"
 	"reflect"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 )
 
-// maxNumber keeps a limit from overflowing when it is turned into bytes or nanoseconds.
-const maxNumber = 100_000_000
+// anyName stands for the name of a profile or an MCP server, as in "profiles.NAME.model".
+const anyName = "NAME"
+
+var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,31}$`)
 
 func defaults() Config {
 	return Config{
 		LLM:      LLM{Provider: "openai"},
 		Telegram: Telegram{APIURL: "https://api.telegram.org"},
 		Speech:   Speech{Model: "tts-1", Voice: "alloy"},
+		Privacy:  Privacy{Attachments: "metadata"},
+		Web:      Web{BraveURL: "https://api.search.brave.com"},
+		Shell:    Shell{TimeoutSeconds: 60},
+		Modules:  Modules{Tasks: Tasks{Enabled: true}, Reminders: Reminders{Enabled: true}},
 		HTTP:     HTTP{Listen: "127.0.0.1:8470"},
 		Limits: Limits{
-			MessageKiB: 256, FileMiB: 50, AudioMinutes: 120, MIMEDepth: 32,
+			MessageKiB: 256, FileMiB: 50, UnpackedMiB: 200, AudioMinutes: 120, MIMEDepth: 32,
 			Waiting: 1000, Steps: 20, ResultKiB: 64, Turns: 64,
 		},
 		Log: Log{Level: "info"},
 	}
 }
 
-// keys lists every setting in the order of Config, and fieldIndex finds each one there.
-var keys, fieldIndex = func() (keys []string, index map[string][]int) {
+// blank holds the defaults of a named section, by the key of the map that it is in.
+var blank = map[string]reflect.Value{
+	"profiles": reflect.ValueOf(defaults().LLM),
+	"mcp":      reflect.ValueOf(MCPServer{TimeoutSeconds: 60}),
+}
+
+// patterns lists every key in the order of Config, and fieldIndex finds each one there. The
+// index of a named section's key is that of the map, then that of the field.
+var patterns, fieldIndex = func() (patterns []string, index map[string][]int) {
 	index = map[string][]int{}
 	var walk func(section reflect.Type, prefix string, path []int)
 	walk = func(section reflect.Type, prefix string, path []int) {
 		for field := range section.Fields() {
-			key, path := prefix+field.Tag.Get("koanf"), slices.Concat(path, field.Index)
-			if field.Type.Kind() == reflect.Struct {
+			key, path := prefix+field.Tag.Get("key"), slices.Concat(path, field.Index)
+			switch kind := field.Type.Kind(); {
+			case kind == reflect.Struct:
 				walk(field.Type, key+".", path)
-			} else if key != "-" {
-				keys, index[key] = append(keys, key), path
+			case kind == reflect.Map:
+				walk(field.Type.Elem(), key+"."+anyName+".", path)
+			case key != "-":
+				patterns, index[key] = append(patterns, key), path
 			}
 		}
 	}
 	walk(reflect.TypeFor[Config](), "", nil)
-	return keys, index
+	return patterns, index
 }()
 
-func (c *Config) field(key string) reflect.Value {
-	return reflect.ValueOf(c).Elem().FieldByIndex(fieldIndex[key])
+// split takes the name out of a named section's key. Any other key is its own pattern.
+func split(key string) (pattern, name string) {
+	section, rest, _ := strings.Cut(key, ".")
+	dot := strings.LastIndex(rest, ".")
+	if _, named := blank[section]; !named || dot < 1 {
+		return key, ""
+	}
+	return section + "." + anyName + rest[dot:], rest[:dot]
 }
 
-// text is the value of a key that holds a string.
-func (c *Config) text(key string) string { return c.field(key).String() }
-
-// set's error completes a sentence that begins with the key.
-func (c *Config) set(key, value string) error {
-	field := c.field(key)
-	value = strings.TrimSpace(value)
-	if value == "" {
-		field.Set(new(defaults()).field(key))
-		return nil
-	}
-	switch field.Kind() {
-	case reflect.Int:
-		// Zero stands for "not set" where that is the default, and would stop all work elsewhere.
-		least := min(1, new(defaults()).field(key).Int())
-		number, err := strconv.ParseInt(value, 10, 64)
-		if err != nil || number < least || number > maxNumber {
-			return fmt.Errorf("must be a whole number from %d to %d, with no unit", least, maxNumber)
-		}
-		field.SetInt(number)
-	case reflect.Slice:
-		items, err := cleanList(key, value)
-		if err != nil {
-			return err
-		}
-		field.Set(reflect.ValueOf(items))
-	default:
-		value, err := clean(key, value)
-		if err != nil {
-			return err
-		}
-		field.SetString(value)
-	}
-	return nil
+func known(key string) bool {
+	pattern, _ := split(key)
+	return fieldIndex[pattern] != nil
 }
 
-// cleanList keeps the order, since the first entry of an allow list may become the owner.
-func cleanList(key, value string) ([]string, error) {
-	var items []string
-	seen := map[string]bool{}
-	for i, item := range strings.Split(value, ",") {
-		if item = strings.TrimSpace(item); item == "" {
-			continue
-		}
-		item, err := clean(key, item)
-		if err != nil {
-			return nil, fmt.Errorf("entry %d %w", i+1, err)
-		}
-		if !seen[item] {
-			items, seen[item] = append(items, item), true
-		}
-	}
-	return items, nil
+// kindOf is the key under which the tables of rules and secrets list this one.
+func kindOf(key string) string {
+	pattern, _ := split(key)
+	return sameKind.Replace(pattern)
 }
 
-func clean(key, value string) (string, error) {
-	if strings.ContainsAny(value, "\x00\r\n") {
-		return "", errors.New("must be on one line")
+var sameKind = strings.NewReplacer("profiles."+anyName+".", "llm.", "modules.mail.", "email.")
+
+// sibling is the key of another setting in the same section.
+func sibling(key, name string) string { return key[:strings.LastIndex(key, ".")+1] + name }
+
+// keys lists the settings of c, those of its named sections included.
+func (c *Config) keys() []string {
+	names := map[string][]string{"profiles": slices.Sorted(maps.Keys(c.Profiles)), "mcp": slices.Sorted(maps.Keys(c.MCP))}
+	var keys []string
+	for _, pattern := range patterns {
+		section, field, named := strings.Cut(pattern, "."+anyName+".")
+		if !named {
+			keys = append(keys, pattern)
+		}
+		for _, name := range names[section] {
+			keys = append(keys, section+"."+name+"."+field)
+		}
 	}
-	if rule, ok := rules[key]; ok {
-		return rule(value)
+	return keys
+}
+
+// field finds a known key. A change to the value takes effect at save, which drops a named
+// section that is back at its defaults.
+func (c *Config) field(key string) (value reflect.Value, save func()) {
+	pattern, name := split(key)
+	root, index := reflect.ValueOf(c).Elem(), fieldIndex[pattern]
+	if name == "" {
+		return root.FieldByIndex(index), func() {}
 	}
-	return value, nil
+	group, _, _ := strings.Cut(key, ".")
+	all, id, section := root.Field(index[0]), reflect.ValueOf(name), reflect.New(blank[group].Type()).Elem()
+	section.Set(cmp.Or(all.MapIndex(id), blank[group]))
+	return section.Field(index[1]), func() {
+		if reflect.DeepEqual(section.Interface(), blank[group].Interface()) {
+			all.SetMapIndex(id, reflect.Value{})
+			return
+		}
+		if all.IsNil() {
+			all.Set(reflect.MakeMap(all.Type()))
+		}
+		all.SetMapIndex(id, section)
+	}
+}
+
+func defaultOf(key string) reflect.Value {
+	value, _ := new(defaults()).field(key)
+	return value
 }
 
 // nearestKey also finds a name that is right but lacks its section, or sits in the wrong one.
 func nearestKey(wrong string, extra ...string) string {
+	wrong, name := split(wrong)
 	flat := strings.NewReplacer(".", "_", "-", "_").Replace
 	wrong = flat(wrong)
 	distance := func(key string) int {
@@ -130,5 +147,6 @@ func nearestKey(wrong string, extra ...string) string {
 		}
 		return levenshtein.ComputeDistance(wrong, key)
 	}
-	return slices.MinFunc(slices.Concat(keys, extra), func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	nearest := slices.MinFunc(slices.Concat(patterns, extra), func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	return strings.Replace(nearest, anyName, cmp.Or(name, anyName), 1)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net"
+	"net/url"
 	"os/user"
 	"path/filepath"
 	"slices"
@@ -35,19 +37,41 @@ func Load(environ []string, stored map[string]string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
+	fromStore := readStored(stored)
 	fromFile, fileErr := readFile(filepath.Join(home, "bridge.toml"))
-	fromVariables, variablesErr := readVariables(variables)
+	fromVariables, variablesErr := readVariables(variables, slices.Concat(fromStore, fromFile))
 	overrides := slices.Concat(fromFile, fromVariables)
 
-	saved := defaults()
-	saved.Home = home
-	storedErr := saved.apply(readStored(stored))
-	c := saved
-	if err := errors.Join(storedErr, fileErr, variablesErr, c.apply(overrides)); err != nil {
+	c, saved, all := defaults(), defaults(), slices.Concat(fromStore, overrides)
+	c.Home = home
+	if err := errors.Join(fileErr, variablesErr, c.apply(all)); err != nil {
 		return Config{}, err
 	}
+	_ = saved.apply(fromStore) // judged above
 	c.withholdSecrets(saved, overrides)
+	c.resolve(all)
 	return c, nil
+}
+
+// resolve fills in the defaults that depend on other settings.
+func (c *Config) resolve(entries []entry) {
+	given := map[string]bool{}
+	for _, e := range entries {
+		given[e.key] = strings.TrimSpace(e.value) != ""
+	}
+	for _, key := range c.keys() {
+		on := kindOf(key) == "llm.local" && isLoopback(c.text(sibling(key, "base_url"))) ||
+			key == "modules.calendar.enabled" && c.Modules.Calendar.URL != "" ||
+			key == "modules.mail.enabled" && c.Modules.Mail.Email().On()
+		if on && !given[key] {
+			_ = c.set(key, "true") // always valid
+		}
+	}
+}
+
+func isLoopback(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && (strings.EqualFold(parsed.Hostname(), "localhost") || net.ParseIP(parsed.Hostname()).IsLoopback())
 }
 
 func findHome(variables map[string]string) (string, error) {
@@ -78,22 +102,48 @@ func readStored(stored map[string]string) []entry {
 }
 
 func variableName(key string) string {
-	return "BRIDGE_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+	return "BRIDGE_" + strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(key))
 }
 
-func readVariables(variables map[string]string) ([]entry, error) {
+// keyOfVariable returns "" for an unknown variable. A variable cannot spell a hyphen, so it takes
+// the name of a section from the entries below it where one fits.
+func keyOfVariable(variable string, below []entry) string {
+	for _, pattern := range patterns {
+		before, after, named := strings.Cut(variableName(pattern), "_"+anyName+"_")
+		if !named {
+			if before == variable {
+				return pattern
+			}
+			continue
+		}
+		rest, starts := strings.CutPrefix(variable, before+"_")
+		name, ends := strings.CutSuffix(rest, "_"+after)
+		if !starts || !ends || name == "" {
+			continue
+		}
+		for _, e := range below {
+			if _, other := split(e.key); strings.HasPrefix(variableName(e.key), before) && variableName(other) == variableName(name) {
+				name = other
+			}
+		}
+		return strings.Replace(pattern, anyName, strings.ToLower(name), 1)
+	}
+	return ""
+}
+
+func readVariables(variables map[string]string, below []entry) ([]entry, error) {
 	var entries []entry
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if !strings.HasPrefix(name, "BRIDGE_") || strings.HasPrefix(name, "BRIDGE_TEST_") ||
-			slices.Contains([]string{"BRIDGE_HOME", "BRIDGE_BIN", "BRIDGE_SAMPLES"}, name) {
+			slices.Contains([]string{"BRIDGE_HOME", "BRIDGE_SECRET_KEY", "BRIDGE_BIN", "BRIDGE_SAMPLES"}, name) {
 			continue
 		}
-		if i := slices.IndexFunc(keys, func(key string) bool { return variableName(key) == name }); i >= 0 {
-			entries = append(entries, entry{keys[i], variables[name], "in " + name})
+		if key := keyOfVariable(name, below); key != "" {
+			entries = append(entries, entry{key, variables[name], "in " + name})
 			continue
 		}
-		nearest := nearestKey(strings.ToLower(strings.TrimPrefix(name, "BRIDGE_")), "home")
+		nearest := nearestKey(strings.ToLower(strings.TrimPrefix(name, "BRIDGE_")), "home", "secret_key")
 		errs = append(errs, fmt.Errorf("the variable %s is not a setting; did you mean %s? If not, unset it",
 			name, variableName(nearest)))
 	}
@@ -104,7 +154,7 @@ func readVariables(variables map[string]string) ([]entry, error) {
 func (c *Config) apply(entries []entry) error {
 	var errs []error
 	for _, e := range entries {
-		if !slices.Contains(keys, e.key) {
+		if !known(e.key) {
 			errs = append(errs, fmt.Errorf("%q (%s) is not a setting; did you mean %s? If not, remove it",
 				e.key, e.place, nearestKey(e.key)))
 		} else if err := c.set(e.key, e.value); err != nil {
@@ -116,11 +166,11 @@ func (c *Config) apply(entries []entry) error {
 
 // withholdSecrets clears each stored secret whose server is no longer the one in saved.
 func (c *Config) withholdSecrets(saved Config, overrides []entry) {
-	for _, key := range keys {
+	for _, key := range c.keys() {
 		overridden := slices.ContainsFunc(overrides, func(e entry) bool { return e.key == key })
-		for _, serverKey := range secretServers[key] {
+		for _, serverKey := range serverKeys(key) {
 			if !overridden && c.text(key) != "" && c.text(serverKey) != saved.text(serverKey) {
-				c.field(key).SetZero()
+				_ = c.set(key, "") // the default is valid
 				slog.Warn("a stored secret is not used, because it was saved for another server",
 					"secret", key, "changed", serverKey)
 			}

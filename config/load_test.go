@@ -83,7 +83,7 @@ func TestValuesAreTidied(t *testing.T) {
 	want := defaults()
 	want.Telegram.Token, want.Telegram.Allow, want.Log.Level = "1:abc", []string{"7", "5"}, "debug"
 	want.Email.Allow, want.Email.Password = []string{"ann@example.com", "bo@example.com"}, "two words=1"
-	want.LLM.BaseURL, want.Timezone = "http://localhost:1/v1", "Asia/Tokyo"
+	want.LLM.BaseURL, want.LLM.Local, want.Timezone = "http://localhost:1/v1", true, "Asia/Tokyo"
 	if !reflect.DeepEqual(c, want) || c.Location().String() != "Asia/Tokyo" {
 		t.Errorf("got %+v", c)
 	}
@@ -162,6 +162,11 @@ func TestStoredSecretGoesOnlyToItsOwnServer(t *testing.T) {
 		{"email.oauth_refresh_token", "email.imap_url = 'imaps://other.example'"},
 		{"voice.api_key", "voice.base_url = 'https://other.example'"},
 		{"speech.api_key", "speech.base_url = 'https://other.example'"},
+		{"profiles.a.api_key", "profiles.a.base_url = 'https://other.example'"},
+		{"mcp.a.token", "mcp.a.url = 'https://other.example'"},
+		{"web.brave_key", "web.brave_url = 'https://other.example'"},
+		{"modules.mail.password", "modules.mail.imap_url = 'imaps://other.example'"},
+		{"modules.calendar.password", "modules.calendar.url = 'https://other.example'"},
 	} {
 		stored := map[string]string{test.secret: "saved", "llm.base_url": "https://own.example"}
 		for want, l := range map[string]layers{
@@ -211,7 +216,7 @@ func TestSecretsListsEverySecret(t *testing.T) {
 	l := env("BRIDGE_DATABASE_URL=postgres://u:p%40ss@a:1,b:2/db?sslpassword=q%21", "BRIDGE_LLM_BASE_URL=http://u:basic@h",
 		"BRIDGE_LLM_MODEL=public")
 	want := []string{"p@ss", "p%40ss", "q!", "q%21", "basic"}
-	for _, key := range keys {
+	for _, key := range new(Config).keys() {
 		if slices.ContainsFunc([]string{"key", "token", "password", "secret"}, func(end string) bool { return strings.HasSuffix(key, end) }) {
 			l.env, want = append(l.env, variableName(key)+"="+key), append(want, key)
 		}
@@ -224,7 +229,7 @@ func TestSecretsListsEverySecret(t *testing.T) {
 
 func TestOneWrongLetterSuggestsTheRightKey(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		key := rapid.SampledFrom(keys).Draw(t, "key")
+		key := rapid.SampledFrom(new(Config).keys()).Draw(t, "key")
 		at := rapid.IntRange(0, len(key)-1).Draw(t, "at")
 		typo := key[:at] + rapid.SampledFrom([]string{"", "x"}).Draw(t, "letter") + key[at+1:]
 		if got := nearestKey(typo); got != key {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/mail"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 // sentence that begins with the key, and never quotes the value.
 type rule func(value string) (string, error)
 
-// rules apply to a string, or to each entry of a list.
+// rules apply to a string, or to each entry of a list. See kindOf for their keys.
 var rules = map[string]rule{
 	"timezone":              timezone,
 	"database.url":          address("postgres://user:password@host/bridge", "postgres", "postgresql"),
@@ -30,7 +31,7 @@ var rules = map[string]rule{
 	"discord.api_url":       apiRoot("https://discord.com"),
 	"discord.allow":         userID("turn on Developer Mode in Discord, right-click the person and choose Copy User ID"),
 	"email.address":         mailbox,
-	"email.preset":          func(value string) (string, error) { return strings.ToLower(value), nil },
+	"email.preset":          lower,
 	"email.imap_url":        address("imaps://imap.example.com", "imaps", "imap"),
 	"email.smtp_url":        address("smtps://smtp.example.com", "smtps", "smtp"),
 	"email.allow":           func(value string) (string, error) { return mailbox(strings.ToLower(value)) },
@@ -41,6 +42,40 @@ var rules = map[string]rule{
 	"speech.api_key":        token,
 	"http.listen":           listenAddress,
 	"log.level":             oneOf("debug", "info", "warn", "error"),
+
+	"roles.assistant":     lower,
+	"roles.vision":        lower,
+	"roles.code":          lower,
+	"roles.utility":       lower,
+	"privacy.attachments": oneOf("metadata", "thumbnail", "full"),
+	"web.allow":           hostOrNetwork,
+	"web.searxng_url":     apiRoot("http://localhost:8080"),
+	"web.brave_url":       apiRoot("https://api.search.brave.com"),
+	"web.brave_key":       token,
+	"mcp.NAME.env":        assignment,
+	"mcp.NAME.url":        address("https://example.com/mcp", "https", "http"),
+	"mcp.NAME.token":      token,
+	"http.token":          token,
+
+	"modules.tasks.youtrack.url":         apiRoot("https://example.youtrack.cloud"),
+	"modules.tasks.youtrack.token":       token,
+	"modules.tasks.bitrix24.webhook_url": address("https://example.bitrix24.com/rest/1/code/", "https", "http"),
+}
+
+func lower(value string) (string, error) { return strings.ToLower(value), nil }
+
+func assignment(value string) (string, error) {
+	if name, _, ok := strings.Cut(value, "="); !ok || name == "" || strings.Contains(name, " ") {
+		return "", errors.New("must be NAME=VALUE, with no space before the =")
+	}
+	return value, nil
+}
+
+func hostOrNetwork(value string) (string, error) {
+	if _, err := netip.ParsePrefix(value); err != nil && strings.ContainsAny(value, "/*@ ") {
+		return "", errors.New("must be a host, an address or a network, such as nas.lan, 192.168.1.5 or 10.0.0.0/8")
+	}
+	return lower(value)
 }
 
 func oneOf(choices ...string) rule {

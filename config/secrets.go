@@ -2,45 +2,118 @@ package config
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// secretServers has a row for each secret, with the keys that decide where it is sent.
+// secretServers has a row for each kind of secret, with the keys of its section that decide where
+// it is sent.
 var secretServers = map[string][]string{
-	"llm.api_key":               {"llm.provider", "llm.base_url"},
-	"telegram.token":            {"telegram.api_url"},
-	"discord.token":             {"discord.api_url"},
-	"email.password":            {"email.address", "email.preset", "email.imap_url", "email.smtp_url"},
-	"email.oauth_client_secret": {"email.address", "email.preset", "email.oauth_token_url"},
+	"llm.api_key":               {"provider", "base_url"},
+	"telegram.token":            {"api_url"},
+	"discord.token":             {"api_url"},
+	"email.password":            {"address", "preset", "imap_url", "smtp_url"},
+	"email.oauth_client_secret": {"address", "preset", "oauth_token_url"},
 	// The access tokens that it buys go to the mail servers.
-	"email.oauth_refresh_token": {"email.address", "email.preset", "email.oauth_token_url", "email.imap_url", "email.smtp_url"},
-	"voice.api_key":             {"voice.base_url"},
-	"speech.api_key":            {"speech.base_url"},
+	"email.oauth_refresh_token": {"address", "preset", "oauth_token_url", "imap_url", "smtp_url"},
+	"voice.api_key":             {"base_url"},
+	"speech.api_key":            {"base_url"},
+	"web.brave_key":             {"brave_url"},
+	"mcp.NAME.env":              {"command"},
+	"mcp.NAME.token":            {"url"},
+	"http.token":                {},
+
+	"modules.tasks.youtrack.token":       {"url"},
+	"modules.tasks.bitrix24.webhook_url": {},
+	"modules.calendar.url":               {},
+	"modules.calendar.password":          {"url"},
+}
+
+// IsSecret reports whether a key's value must never be shown.
+func IsSecret(key string) bool { return known(key) && secretServers[kindOf(key)] != nil }
+
+func serverKeys(secretKey string) (keys []string) {
+	for _, name := range secretServers[kindOf(secretKey)] {
+		keys = append(keys, sibling(secretKey, name))
+	}
+	return keys
 }
 
 // ServerOf returns the settings that say where c would send a secret, such as "telegram.token".
 // Store them with the secret, or [Load] takes it for one that belongs to another server.
 func (c Config) ServerOf(secretKey string) map[string]string {
 	server := map[string]string{}
-	for _, key := range secretServers[secretKey] {
+	for _, key := range serverKeys(secretKey) {
 		server[key] = c.text(key)
 	}
 	return server
 }
 
-// Secrets returns every secret that is set, passwords inside URLs included.
+// Secrets returns every secret that is set. Of a URL, that is its password and its secret parts.
 func (c Config) Secrets() []string {
 	var values []string
-	for _, key := range keys {
-		if _, secret := secretServers[key]; secret {
-			values = append(values, c.text(key))
-		} else if strings.HasSuffix(key, "url") {
-			values = append(values, urlPasswords(c.text(key))...)
+	for _, key := range c.keys() {
+		switch value := c.text(key); {
+		case kindOf(key) == "mcp.NAME.env":
+			_, name := split(key)
+			values = append(values, envSecrets(c.MCP[name].Env)...)
+		case strings.HasSuffix(key, "url"):
+			values = append(values, urlPasswords(value)...)
+			if IsSecret(key) || kindOf(key) == "mcp.NAME.url" {
+				values = append(values, urlCodes(value)...)
+			}
+		case IsSecret(key):
+			values = append(values, value)
 		}
 	}
 	slices.Sort(values)
 	return slices.DeleteFunc(slices.Compact(values), func(value string) bool { return value == "" })
+}
+
+var (
+	secretName  = regexp.MustCompile(`(?i)(key|token|secret|pass|password|pwd|_pat|auth|authorization)$`)
+	plainWord   = regexp.MustCompile(`^(.{0,7}|[A-Za-z][a-z]{0,14})$`)
+	code        = regexp.MustCompile(`^[\w+=%-][\w+=%/-]{15,}$`)
+	words       = regexp.MustCompile(`^([A-Z]?[a-z]+|[A-Z]+|\d{1,4})([_/-]([A-Z]?[a-z]+|[A-Z]+|\d{1,4}))+$`)
+	webhookCode = regexp.MustCompile(`/rest/\d+/([^/?#]+)`)
+)
+
+// looksSecret leaves out the short and common values that ordinary text holds too.
+func looksSecret(name, value string) bool {
+	return secretName.MatchString(name) && !plainWord.MatchString(value) || code.MatchString(value) && !words.MatchString(value)
+}
+
+func envSecrets(env []string) (secrets []string) {
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		if secrets = append(secrets, urlPasswords(value)...); looksSecret(name, value) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
+// urlCodes returns the parts of a path or a query that open a private address.
+func urlCodes(address string) (codes []string) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
+		return nil
+	}
+	if match := webhookCode.FindStringSubmatch(parsed.Path); match != nil {
+		codes = append(codes, match[1])
+	}
+	for part := range strings.SplitSeq(parsed.Path, "/") {
+		if part = strings.TrimSuffix(part, ".ics"); looksSecret("", part) {
+			codes = append(codes, part)
+		}
+	}
+	for name, values := range parsed.Query() {
+		if looksSecret(name, values[0]) {
+			codes = append(codes, values[0])
+		}
+	}
+	return codes
 }
 
 // urlPasswords returns each password both as it is written and as it is meant.
