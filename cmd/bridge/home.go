@@ -15,7 +15,7 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/local"
-	"bridge/internal/secrets"
+	"bridge/internal/redact"
 	"bridge/internal/stored"
 )
 
@@ -58,7 +58,7 @@ func (h *home) open(ctx context.Context) (err error) {
 		})
 	}
 	if h.db, err = db.Open(ctx, url); err != nil {
-		return errors.New(secrets.Scrub(err.Error(), h.Secrets()...))
+		return errors.New(redact.Strict(h.Secrets()).Known(err.Error()))
 	}
 	h.onClose(h.db.Close)
 	if h.store, err = stored.Open(ctx, h.db, h.Home); err != nil {
@@ -95,16 +95,16 @@ func (h *home) logTo(w io.Writer, floor slog.Level) {
 	if level > slog.LevelDebug {
 		level = max(level, floor)
 	}
-	slog.SetDefault(slog.New(slog.NewTextHandler(scrubbing{w, h.Secrets()}, &slog.HandlerOptions{Level: level})))
+	slog.SetDefault(slog.New(slog.NewTextHandler(scrubbing{w, redact.Strict(h.Secrets())}, &slog.HandlerOptions{Level: level})))
 }
 
 type scrubbing struct {
 	to      io.Writer
-	secrets []string
+	secrets *redact.Redactor
 }
 
 func (s scrubbing) Write(line []byte) (int, error) {
-	_, err := io.WriteString(s.to, secrets.Scrub(string(line), s.secrets...))
+	_, err := io.WriteString(s.to, s.secrets.Text(string(line)))
 	return len(line), err
 }
 

@@ -1,4 +1,4 @@
-// Package secrets encrypts the secrets that Bridge stores, and takes secrets out of text.
+// Package secrets encrypts the secrets that Bridge stores.
 package secrets
 
 import (

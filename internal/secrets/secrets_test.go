@@ -90,34 +90,3 @@ func TestDamagedKeyIsReportedAndKept(t *testing.T) {
 		}
 	}
 }
-
-func TestScrub(t *testing.T) {
-	for _, test := range []struct {
-		text   string
-		values []string
-		want   string
-	}{
-		{"nothing here", []string{"", "key"}, "nothing here"},
-		{"ключ abc, abc", []string{"abc"}, "ключ [secret], [secret]"},
-		{"abcdef!", []string{"abc", "abcdef"}, "[secret]!"},
-		{"-abcde-", []string{"abcd", "cde"}, "-[secret]-"},
-		{"token", []string{"token", "secret"}, "[secret]"},
-		{"/bot1%3Aa?p=x+y", []string{"1:a", "x y"}, "/bot[secret]?p=[secret]"},
-	} {
-		if got := Scrub(test.text, test.values...); got != test.want {
-			t.Errorf("%q became %q, want %q", test.text, got, test.want)
-		}
-	}
-}
-
-func TestScrubLeavesNoSecret(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		values := rapid.SliceOf(rapid.StringMatching("[ab]{1,4}")).Draw(t, "values")
-		got := Scrub(rapid.StringMatching("[ab ]*").Draw(t, "text"), values...)
-		for _, value := range values {
-			if strings.Contains(got, value) {
-				t.Fatalf("%q is left in %q", value, got)
-			}
-		}
-	})
-}
