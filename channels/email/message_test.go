@@ -116,6 +116,8 @@ func TestContentIsSortedByWhoMadeIt(t *testing.T) {
 		{"a picture in the history", reply + multipart("Content-Type: text/html\n\nyes<blockquote><img src=cid:p></blockquote>", "Content-Type: image/png\nContent-ID: <p>\n\nPNG"), `"yes" answers n`},
 		{"a mail that is cut off", "Content-Type: multipart/mixed; boundary=b\n\n--b\n\nHalf a sent", `"Half a sent"`},
 		{"a broken attachment", multipart("\nRead this", "Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\nQUJDR"), `"Read this" damaged part of the mail`},
+		{"HTML too deep to parse", "Content-Type: text/html\n\n" + strings.Repeat("<div>", 600), `"" damaged part of the mail`},
+		{"the same with a text part", strings.Replace(multipart("\nok", "Content-Type: text/html\n\n"+strings.Repeat("<div>", 600)), "mixed", "alternative", 1), `"ok"`},
 		{"too many parts", multipart(strings.Split(strings.Repeat("\nx,", 1001), ",")...), `"" mail of over 1000 parts`},
 	} {
 		equal(t, c.name, summary(fromLetIn(t, c.mail)), c.want)

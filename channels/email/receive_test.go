@@ -329,6 +329,7 @@ func BenchmarkTakeIn(b *testing.B) {
 				b.Fatal(err)
 			}
 			defer s.folder.Close()
+			equal(b, "older mails", int(s.folder.Next)-1, older)
 			if err := s.resume(b.Context()); err != nil {
 				b.Fatal(err)
 			}

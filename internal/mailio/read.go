@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -50,59 +51,15 @@ var mboxLine = regexp.MustCompile(`^(\x{FEFF})?(From [^:\s][^\n]*\n)?`)
 
 func (p *parser) mail(raw []byte, depth int) (*Mail, error) {
 	raw = raw[len(mboxLine.Find(raw)):]
-	header, body := SplitHeader(raw)
-	mail := &Mail{Header: header}
-	root, err := p.tree(raw)
-	if errors.Is(err, ErrTooDeep) || errors.Is(err, ErrTooManyParts) {
-		return nil, err
-	}
+	header, _ := SplitHeader(raw)
+	w := walker{parser: p, mail: &Mail{Header: header}, pictures: map[string]picture{}}
+	text, err := w.walk(raw, depth)
 	if err != nil {
-		mail.Damaged = true
-		if !strings.Contains(strings.ToLower(header.Get("Content-Type")), "multipart/") {
-			mail.Text = clean(string(body))
-		}
-		return mail, nil
-	}
-	w := walker{parser: p, mail: mail, pictures: map[string]picture{}}
-	if mail.Text, err = w.walk(root, depth); err != nil {
 		return nil, err
 	}
-	mail.Files = withoutLogos(mail.Files, w.pictures)
-	return mail, nil
-}
-
-// tree splits a mail into decoded parts.
-func (p *parser) tree(raw []byte) (*enmime.Part, error) {
-	// Each level of nesting reads all below it again, and enmime has no limit on depth. Levels
-	// have different boundaries, so counting those stops it early; walk checks the exact depth.
-	boundaries := map[string]bool{}
-	tooMany := func() bool { return len(boundaries) > 2*p.maxDepth+32 }
-	mediaType := func(value string) (string, map[string]string, []string, error) {
-		kind, params, invalid, err := mediatype.Parse(value)
-		if boundaries[params["boundary"]] = true; tooMany() {
-			return "", nil, nil, ErrTooDeep
-		}
-		// The default charset is often claimed for text that is not ASCII.
-		if strings.EqualFold(params["charset"], "us-ascii") {
-			delete(params, "charset")
-		}
-		return kind, params, invalid, err
-	}
-	root, err := enmime.NewParser(
-		enmime.SetCustomParseMediaType(mediaType),
-		enmime.MaxMIMEParts(MaxParts),
-		enmime.SkipMalformedParts(true),
-		enmime.MultipartWOBoundaryAsSinglePart(true),
-		enmime.DisableCharacterDetection(true),
-		enmime.SetReadPartErrorPolicy(func(part *enmime.Part, _ error) bool { return part.TextContent() }),
-	).ReadParts(bytes.NewReader(raw))
-	if tooMany() {
-		return nil, ErrTooDeep
-	}
-	if _, ok := errors.AsType[*enmime.TooManyPartsError](err); ok {
-		return nil, ErrTooManyParts
-	}
-	return root, err
+	w.mail.Text, w.mail.Files = text, withoutLogos(w.mail.Files, w.pictures)
+	w.mail.Damaged = w.mail.Damaged || w.badHTML && strings.TrimSpace(text) == ""
+	return w.mail, nil
 }
 
 // walker sorts the parts of one mail into text, files and attached mails.
@@ -112,24 +69,26 @@ type walker struct {
 	pictures map[string]picture
 	// signed says that the HTML marks a signature, which the text part may not.
 	signed bool
+	// badHTML says that it nests too deeply to parse, as the history of a long thread can.
+	badHTML bool
 }
 
 // walk returns the text of a part and its children.
-func (w *walker) walk(part *enmime.Part, depth int) (string, error) {
+func (w *walker) walk(raw []byte, depth int) (string, error) {
 	if depth > w.maxDepth {
 		return "", ErrTooDeep
 	}
 	if w.parts++; w.parts > MaxParts {
 		return "", ErrTooManyParts
 	}
-	if slices.ContainsFunc(part.Errors, func(e *enmime.Error) bool { return e.Severe }) {
-		w.mail.Damaged = true
-	}
-	if part.FirstChild == nil {
-		return w.leaf(part, depth)
+	header, body := SplitHeader(raw)
+	kind, params, _, _ := mediaType(header.Get("Content-Type"))
+	if !strings.HasPrefix(kind, "multipart/") {
+		return w.leaf(raw, params, depth)
 	}
 	var texts []string
-	for child := part.FirstChild; child != nil; child = child.NextSibling {
+	before := w.parts
+	for child := range children(body, params["boundary"]) {
 		text, err := w.walk(child, depth+1)
 		if err != nil {
 			return "", err
@@ -139,7 +98,9 @@ func (w *walker) walk(part *enmime.Part, depth int) (string, error) {
 		}
 	}
 	switch {
-	case part.ContentType != "multipart/alternative" || len(texts) == 0:
+	case w.parts == before: // it has no parts after all
+		return clean(string(body)), nil
+	case kind != "multipart/alternative" || len(texts) == 0:
 		return strings.Join(texts, "\n"), nil
 	case w.signed:
 		return texts[len(texts)-1], nil
@@ -148,19 +109,70 @@ func (w *walker) walk(part *enmime.Part, depth int) (string, error) {
 	}
 }
 
+// children yields the parts of a multipart body, the last one also if it is cut off. This is
+// not left to enmime, whose time doubles with each nested level that is not closed.
+func children(body []byte, boundary string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		delimiter, start, offset := []byte("--"+boundary), -1, 0
+		for line := range bytes.Lines(body) {
+			end := offset
+			offset += len(line)
+			rest, found := bytes.CutPrefix(line, delimiter)
+			rest, last := bytes.CutPrefix(rest, []byte("--"))
+			if !found || boundary == "" || len(bytes.TrimSpace(rest)) > 0 {
+				continue
+			}
+			if start >= 0 && !yield(bytes.TrimSuffix(bytes.TrimSuffix(body[start:end], []byte("\n")), []byte("\r"))) || last {
+				return
+			}
+			start = offset
+		}
+		if start >= 0 {
+			yield(body[start:])
+		}
+	}
+}
+
+// mediaType reads a Content-Type or Content-Disposition, and mends the usual mistakes.
+func mediaType(value string) (kind string, params map[string]string, invalid []string, err error) {
+	if len(value) > 8<<10 {
+		return "", nil, nil, errors.New("the header is too long to mend in good time")
+	}
+	kind, params, invalid, err = mediatype.Parse(value)
+	// The default charset is often claimed for text that is not ASCII.
+	if strings.EqualFold(params["charset"], "us-ascii") {
+		delete(params, "charset")
+	}
+	return kind, params, invalid, err
+}
+
+// decoder undoes the encoding and charset of one part, and never looks for parts inside it.
+var decoder = enmime.NewParser(
+	enmime.SetCustomParseMediaType(func(value string) (string, map[string]string, []string, error) {
+		kind, params, invalid, err := mediaType(value)
+		delete(params, "boundary")
+		return kind, params, invalid, err
+	}),
+	enmime.MultipartWOBoundaryAsSinglePart(true),
+	enmime.DisableCharacterDetection(true),
+	enmime.SetReadPartErrorPolicy(func(part *enmime.Part, _ error) bool { return part.TextContent() }),
+)
+
 var unshown = []string{
 	"application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature", "text/x-amp-html",
 }
 
-func (w *walker) leaf(part *enmime.Part, depth int) (string, error) {
-	kind, content := cmp.Or(part.ContentType, "text/plain"), part.Content
-	part.Content = nil // so that nested mails are not all in memory at once
-	name := fileName(part)
+func (w *walker) leaf(raw []byte, params map[string]string, depth int) (string, error) {
+	part, err := decoder.ReadParts(bytes.NewReader(raw))
+	if err != nil || slices.ContainsFunc(part.Errors, func(e *enmime.Error) bool { return e.Severe }) {
+		w.mail.Damaged = true
+	}
+	if part == nil {
+		return "", nil
+	}
+	kind, name, content := cmp.Or(part.ContentType, "text/plain"), fileName(part), part.Content
 	body := part.Disposition != "attachment" && name == ""
 	switch {
-	case strings.HasPrefix(kind, "multipart/"):
-		w.mail.Damaged = w.mail.Damaged || part.Parent == nil
-		return clean(string(content)), nil
 	case kind == "message/rfc822" || kind == "message/global" || strings.EqualFold(path.Ext(name), ".eml"):
 		attached, err := w.parser.mail(content, depth+1)
 		if err != nil {
@@ -169,13 +181,11 @@ func (w *walker) leaf(part *enmime.Part, depth int) (string, error) {
 		w.mail.Attached = append(w.mail.Attached, attached)
 	case body && kind == "text/html":
 		text, signed, err := htmlText(clean(string(content)), w.pictures)
-		w.signed, w.mail.Damaged = w.signed || signed, w.mail.Damaged || err != nil
+		w.signed, w.badHTML = w.signed || signed, w.badHTML || err != nil
 		return text, nil
+	case body && kind == "text/plain" && strings.EqualFold(params["format"], "flowed"):
+		return unflow(clean(string(content)), strings.EqualFold(params["delsp"], "yes")), nil
 	case body && (kind == "text/plain" || kind == "text/enriched"):
-		_, params, _, _ := mediatype.Parse(part.Header.Get("Content-Type"))
-		if strings.EqualFold(params["format"], "flowed") {
-			return unflow(clean(string(content)), strings.EqualFold(params["delsp"], "yes")), nil
-		}
 		return clean(string(content)), nil
 	case len(content) > 0 && !slices.Contains(unshown, kind):
 		w.mail.Files = append(w.mail.Files, File{Name: name, MIME: oneLine(kind), Data: content, contentID: part.ContentID})

@@ -121,6 +121,13 @@ func TestNestingIsReadUpToTheLimitAndRefusedPastIt(t *testing.T) {
 	}
 }
 
+func TestNestedPartsThatAreNeverClosedAreRead(t *testing.T) {
+	cut, _, _ := strings.Cut(string(nested(32, false, "core")), "re\n")
+	if got := parse(t, cut).Text; got != "co" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestADraftReadsBackAsItWasWritten(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		words := rapid.StringMatching(`[a-zя漢"=?.;\\]{1,40}( [a-zя漢]{1,90}){0,5}`)

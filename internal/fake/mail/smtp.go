@@ -2,6 +2,7 @@ package mail
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -138,7 +139,7 @@ func parse(raw []byte) (sentMail, error) {
 	}
 	for {
 		part, err := reader.NextPart()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return m, nil
 		} else if err != nil {
 			return m, err
@@ -205,11 +206,12 @@ func (s *Server) Wait(t testing.TB, user int, match func(fake.Message) bool) (fo
 		}
 		return false
 	}, func() string {
-		what := fmt.Sprintf("a matching mail to user %d; Bridge has sent:", user)
+		var what strings.Builder
+		fmt.Fprintf(&what, "a matching mail to user %d; Bridge has sent:", user)
 		for _, m := range s.sent {
-			what += fmt.Sprintf("\n  to %d: %.300q", m.User, m.Text)
+			fmt.Fprintf(&what, "\n  to %d: %.300q", m.User, m.Text)
 		}
-		return what
+		return what.String()
 	})
 	return found
 }
