@@ -43,7 +43,7 @@ func pem(kind, newline string) string {
 
 func TestShapesAreReplacedWhole(t *testing.T) {
 	for secret, kind := range secrets {
-		for _, around := range []string{"@", "мой ключ:@.", `{"k":"a\n@"}`, "密钥@。", "X=@\r\n", "`@`, @"} {
+		for _, around := range []string{"@", "мой ключ:@.", `{"k":"a\n@"}`, "密钥@。", "paid @", "X=@\r\n", "`@`, @"} {
 			got := New(nil).Text(strings.ReplaceAll(around, "@", secret))
 			if got != strings.ReplaceAll(around, "@", "[redacted: "+kind+"]") || !Marked(got) || !slices.Equal(Kinds(got), []string{kind}) {
 				t.Errorf("%q in %q became %q", secret, around, got)
@@ -70,6 +70,7 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 	for _, text := range []string{
 		"commit b09311b80581fac8c9e49ad904309a40719e47fc", "41111111-1111-1111-8111-111111111111", "/confirm " + rand.Text()[:16],
 		"at 1798785931000123 in 1234567890123456789", "4111111111111112", "0.4111111111111111", "4111111111111111.5", "/orders/4111111111111111",
+		`"order_id": 4111111111111111`, "postgres://postgres:postgres@db",
 		"1999 4111 1111 1111 1111", "task-" + noise(40), "sk-ecdsa-sha2-nistp256-cert-v01@openssh.com", "data:image/png;base64," + noise(200),
 		`if line == "-----BEGIN PRIVATE KEY-----" {`, "apiKey = loadBase64EncodedKeyFromDisk", "Bearer YOUR_ACCESS_TOKEN_GOES_HERE",
 		"postgres://user:password@host", "https://u:${PASS}@h", "http://host:8080/a@b", "next_page_token=" + noise(40), "[redacted: by me]",

@@ -118,7 +118,10 @@ func shapeAt(before, word, rest string) span {
 	}
 	switch {
 	case strings.HasPrefix(after, "://"):
-		return following(password, urlPassword, func(value string) bool { return !placeholder.MatchString(value) })
+		return following(password, urlPassword, func(value string) bool {
+			// One that repeats the user's name is a sample, and could be read there anyway.
+			return !placeholder.MatchString(value) && !strings.HasPrefix(after, "://"+value+":")
+		})
 	case isDigit(word[0]):
 		return cardAt(before, word, rest)
 	case word == "Bearer" || word == "bearer":
@@ -154,8 +157,8 @@ var (
 	// Visa, Mastercard, Mir, JCB, Discover, UnionPay, and American Express.
 	issuer = regexp.MustCompile(`^(?:4\d{15}|(?:5[1-5]|2[3-6]|62|65)\d{14}|(?:22[2-9]|27[01]|35[3-8]|64[4-9])\d{13}|` +
 		`(?:220[0-4]|2720|352[89]|6011)\d{12}|3[47]\d{13})$`)
-	// continued is the end of a path, of a number's whole part, or of a row of numbers.
-	continued = regexp.MustCompile(`(?:/|\d\.|\d{4} )$`)
+	// continued is the end of a path, of a number's whole part, of a row of numbers, or of an id's label.
+	continued = regexp.MustCompile(`(?:/|\d\.|\d{4} |(?:(?:\b|_)(?:id|ID)|Id)\W{1,4})$`)
 	fraction  = anchored(`\.\d`)
 )
 
@@ -168,7 +171,7 @@ func cardAt(before, word, rest string) span {
 		return span{}
 	}
 	number := strings.Join(strings.FieldsFunc(rest[:at[3]], func(r rune) bool { return r < '0' || r > '9' }), "")
-	if !luhn(number) || !issuer.MatchString(number) || continued.MatchString(before[max(0, len(before)-5):]) || fraction.MatchString(rest[at[3]:]) {
+	if !luhn(number) || !issuer.MatchString(number) || continued.MatchString(before[max(0, len(before)-8):]) || fraction.MatchString(rest[at[3]:]) {
 		return span{}
 	}
 	return span{0, at[3], cardNumber}
