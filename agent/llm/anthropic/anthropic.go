@@ -55,6 +55,7 @@ func (m *model) Complete(ctx context.Context, req llm.Request, progress func(str
 		URL:        m.root + "/v1/messages",
 		Encode:     func(form wire.Form) ([]byte, error) { return m.encode(req, form) },
 		NewDecoder: func() wire.Decoder { return &decoder{origin: m.origin, text: wire.Text{Progress: progress}} },
+		MaxRetries: req.MaxRetries,
 	})
 }
 

@@ -15,6 +15,9 @@ type request struct {
 	Model     string `json:"model"`
 	MaxTokens int    `json:"max_tokens"`
 	Stream    bool   `json:"stream"`
+	// This API has no penalties.
+	Temperature *float64 `json:"temperature,omitempty"`
+	TopP        *float64 `json:"top_p,omitempty"`
 	// Cache has the server cache up to the last block, with no marker that moves in the history.
 	Cache  *cacheControl `json:"cache_control"`
 	Tools  []tool        `json:"tools,omitempty"`
@@ -43,6 +46,8 @@ type block struct {
 	Type string `json:"type"`
 	Text string `json:"text,omitempty"`
 
+	Image *image `json:"source,omitempty"`
+
 	Thinking  *string `json:"thinking,omitempty"` // required even when empty
 	Signature string  `json:"signature,omitempty"`
 	Data      string  `json:"data,omitempty"` // redacted thinking
@@ -58,10 +63,20 @@ type block struct {
 	Cache *cacheControl `json:"cache_control,omitempty"`
 }
 
+type image struct {
+	Type string `json:"type"`
+	MIME string `json:"media_type"`
+	Data []byte `json:"data"`
+}
+
 func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 	history := wire.History(req.Messages, form, wire.IsName)
 	cache := &cacheControl{Type: "ephemeral"}
 	body := request{Model: m.name, MaxTokens: maxTokens, Stream: true, Cache: cache, Messages: make([]message, 0, len(history))}
+	body.Temperature, body.TopP = req.Temperature, req.TopP
+	if req.MaxTokens != nil {
+		body.MaxTokens = *req.MaxTokens
+	}
 	for _, offered := range req.Tools {
 		if len(offered.Schema) == 0 {
 			offered.Schema = json.RawMessage(`{"type":"object"}`)
@@ -92,6 +107,9 @@ func (m *model) message(stored llm.Message) message {
 	blocks := wire.Open[[]block](m.origin, stored.Extra)
 	if !describes(blocks, stored) {
 		blocks = nil
+		for _, picture := range stored.Images {
+			blocks = append(blocks, block{Type: "image", Image: &image{"base64", picture.MIME, picture.Data}})
+		}
 		if stored.Text != "" {
 			blocks = append(blocks, block{Type: "text", Text: stored.Text})
 		}

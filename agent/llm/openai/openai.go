@@ -22,6 +22,8 @@ type model struct {
 	size       wire.ContextSize
 	// noReasoning is set once the server has said that it allows tools only without reasoning.
 	noReasoning atomic.Bool
+	// newLimitName is set once the server has said that max_tokens has another name.
+	newLimitName atomic.Bool
 }
 
 // New returns the configured model. It makes no request.
@@ -53,14 +55,19 @@ func (m *model) Complete(ctx context.Context, req llm.Request, progress func(str
 		Encode:     func(form wire.Form) ([]byte, error) { return m.encode(req, form) },
 		NewDecoder: func() wire.Decoder { return &decoder{origin: m.origin, text: wire.Text{Progress: progress}} },
 		Learn:      m.learn,
+		MaxRetries: req.MaxRetries,
 	})
 }
 
-// learn follows the advice of OpenAI's newer models. Other models refuse that same setting.
+// learn follows the advice of OpenAI's newer models. Other models refuse those same settings.
 func (m *model) learn(explanation string) bool {
-	advised := strings.Contains(explanation, "set reasoning_effort to 'none'")
-	if advised {
+	switch {
+	case strings.Contains(explanation, "set reasoning_effort to 'none'"):
 		m.noReasoning.Store(true)
+	case strings.Contains(explanation, "Use 'max_completion_tokens'"):
+		m.newLimitName.Store(true)
+	default:
+		return false
 	}
-	return advised
+	return true
 }

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"strings"
 
@@ -19,8 +20,14 @@ type request struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
-	ReasoningEffort string `json:"reasoning_effort,omitempty"`
-	Tools           []tool `json:"tools,omitempty"`
+	Temperature         *float64 `json:"temperature,omitempty"`
+	TopP                *float64 `json:"top_p,omitempty"`
+	PresencePenalty     *float64 `json:"presence_penalty,omitempty"`
+	FrequencyPenalty    *float64 `json:"frequency_penalty,omitempty"`
+	MaxTokens           *int     `json:"max_tokens,omitempty"`
+	MaxCompletionTokens *int     `json:"max_completion_tokens,omitempty"`
+	ReasoningEffort     string   `json:"reasoning_effort,omitempty"`
+	Tools               []tool   `json:"tools,omitempty"`
 	// Messages come last, so that a longer history begins with the bytes of a shorter one.
 	Messages []message `json:"messages"`
 }
@@ -37,9 +44,34 @@ type tool struct {
 type message struct {
 	Role    string `json:"role"`
 	CallID  string `json:"tool_call_id,omitempty"`
-	Content string `json:"content"`
+	Content parts  `json:"content"`
 	Calls   []call `json:"tool_calls,omitempty"`
 	extra
+}
+
+// parts is sent as a plain string unless it has images, since not every server takes a list.
+type parts struct {
+	text   string
+	images []llm.Image
+}
+
+func (p parts) MarshalJSON() ([]byte, error) {
+	if len(p.images) == 0 {
+		return wire.Encode(p.text)
+	}
+	type address struct {
+		URL string `json:"url"`
+	}
+	type part struct {
+		Type  string  `json:"type"`
+		Text  string  `json:"text,omitempty"`
+		Image address `json:"image_url,omitzero"`
+	}
+	var list []part
+	for _, image := range p.images {
+		list = append(list, part{Type: "image_url", Image: address{"data:" + image.MIME + ";base64," + base64.StdEncoding.EncodeToString(image.Data)}})
+	}
+	return wire.Encode(append(list, part{Type: "text", Text: p.text}))
 }
 
 // extra is what a server wants back with an assistant's message.
@@ -63,6 +95,11 @@ func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 	history := wire.History(req.Messages, form, func(id string) bool { return len(id) <= maxIDLength })
 	body := request{Model: m.name, Stream: true, Messages: make([]message, 0, len(history)+1)}
 	body.StreamOptions.IncludeUsage = true
+	body.Temperature, body.TopP, body.MaxTokens = req.Temperature, req.TopP, req.MaxTokens
+	body.PresencePenalty, body.FrequencyPenalty = req.PresencePenalty, req.FrequencyPenalty
+	if m.newLimitName.Load() {
+		body.MaxTokens, body.MaxCompletionTokens = nil, req.MaxTokens
+	}
 	if m.noReasoning.Load() && len(req.Tools) > 0 {
 		body.ReasoningEffort = "none"
 	}
@@ -72,7 +109,7 @@ func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 		body.Tools = append(body.Tools, t)
 	}
 	if req.System != "" {
-		body.Messages = append(body.Messages, message{Role: "system", Content: req.System})
+		body.Messages = append(body.Messages, message{Role: "system", Content: parts{text: req.System}})
 	}
 	for _, stored := range history {
 		body.Messages = append(body.Messages, m.message(stored))
@@ -86,9 +123,9 @@ func (m *model) message(stored llm.Message) message {
 		if stored.Failed && !strings.HasPrefix(stored.Text, "Error") {
 			stored.Text = "Error: " + stored.Text
 		}
-		return message{Role: "tool", CallID: stored.CallID, Content: stored.Text}
+		return message{Role: "tool", CallID: stored.CallID, Content: parts{text: stored.Text}}
 	}
-	out := message{Role: string(stored.Role), Content: stored.Text, extra: wire.Open[extra](m.origin, stored.Extra)}
+	out := message{Role: string(stored.Role), Content: parts{stored.Text, stored.Images}, extra: wire.Open[extra](m.origin, stored.Extra)}
 	for i, made := range stored.Calls {
 		c := call{ID: made.ID, Type: "function", ExtraContent: wire.Open[json.RawMessage](m.origin, made.Extra)}
 		c.Function.Name, c.Function.Arguments = made.Name, made.Input

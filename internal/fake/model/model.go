@@ -40,6 +40,13 @@ func (r Request) Last() Message { return r.Messages[len(r.Messages)-1] }
 type Message struct {
 	Role, Text, CallID string
 	Calls              []Call
+	Images             []Image
+}
+
+// Image is a picture that came with a message.
+type Image struct {
+	MIME string
+	Data []byte
 }
 
 // Call is a tool call. The server invents its id.

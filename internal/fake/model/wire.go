@@ -2,12 +2,14 @@ package model
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -29,11 +31,47 @@ type wireMessage struct {
 	CallID  string     `json:"tool_call_id,omitempty"`
 }
 
+// received is a message of a request, whose content is a string or a list of parts.
+type received struct {
+	wireMessage
+	Content content `json:"content"`
+}
+
+type content struct {
+	text   string
+	images []Image
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.text)
+	}
+	var parts []struct {
+		Type, Text string
+		Image      struct{ URL string } `json:"image_url"`
+	}
+	if err := json.Unmarshal(data, &parts); err != nil {
+		return err
+	}
+	for _, part := range parts {
+		if c.text += part.Text; part.Type == "text" {
+			continue
+		}
+		kind, encoded, _ := strings.Cut(strings.TrimPrefix(part.Image.URL, "data:"), ";base64,")
+		image, err := base64.StdEncoding.DecodeString(encoded)
+		if err != nil || len(image) == 0 || !slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, kind) {
+			return errors.New("unsupported image")
+		}
+		c.images = append(c.images, Image{kind, image})
+	}
+	return nil
+}
+
 // parse reads a request, and refuses what a real server would.
 func parse(body []byte) (Request, error) {
 	var wire struct {
 		Stream   bool
-		Messages []wireMessage
+		Messages []received
 		Tools    []struct{ Function wireFunction }
 	}
 	if !utf8.Valid(body) {
@@ -50,10 +88,10 @@ func parse(body []byte) (Request, error) {
 		request.Tools = append(request.Tools, tool.Function.Name)
 	}
 	if len(wire.Messages) > 0 && wire.Messages[0].Role == "system" {
-		request.System, wire.Messages = wire.Messages[0].Content, wire.Messages[1:]
+		request.System, wire.Messages = wire.Messages[0].Content.text, wire.Messages[1:]
 	}
 	for _, m := range wire.Messages {
-		message := Message{Role: m.Role, Text: m.Content, CallID: m.CallID}
+		message := Message{Role: m.Role, Text: m.Content.text, Images: m.Content.images, CallID: m.CallID}
 		for _, call := range m.Calls {
 			message.Calls = append(message.Calls, Call{call.Function.Name, call.Function.Arguments})
 		}
@@ -62,7 +100,7 @@ func parse(body []byte) (Request, error) {
 	return request, checkHistory(wire.Messages)
 }
 
-func checkHistory(messages []wireMessage) error {
+func checkHistory(messages []received) error {
 	if len(messages) == 0 {
 		return errors.New("messages is empty")
 	}

@@ -81,12 +81,15 @@ func History(messages []llm.Message, form Form, allowedID func(string) bool) []l
 func joinRuns(messages []llm.Message) []llm.Message {
 	out := messages[:0]
 	var texts []string
+	var images []llm.Image
 	for i, m := range messages {
+		images = append(images, m.Images...)
 		if m.Text != "" {
 			texts = append(texts, m.Text)
 		}
 		if m.Role == llm.Result || i+1 == len(messages) || messages[i+1].Role != m.Role {
 			m.Text, texts = strings.Join(texts, "\n\n"), texts[:0]
+			m.Images, images = images, nil
 			out = append(out, m)
 		}
 	}

@@ -36,6 +36,19 @@ type Exchange struct {
 	NewDecoder func() Decoder
 	// Learn, if not nil, reads a refusal and reports whether Encode now avoids it.
 	Learn func(explanation string) bool
+	// MaxRetries, if not nil, replaces the usual number of repeats after a passing fault.
+	MaxRetries *int
+}
+
+// retries is how often a fault is worth another try.
+func (e Exchange) retries(f *failure) int {
+	switch {
+	case e.MaxRetries == nil:
+		return f.retries
+	case f.retries == maxRetries:
+		return *e.MaxRetries
+	}
+	return min(f.retries, *e.MaxRetries)
 }
 
 // revise returns another body for a request that failed, or nil.
@@ -78,7 +91,7 @@ func (c *Client) Complete(ctx context.Context, exchange Exchange) (llm.Response,
 			continue
 		}
 		pause := max(f.after, backoff.Delay(failures))
-		if paused += pause; failures > f.retries || paused > maxPauses {
+		if paused += pause; failures > exchange.retries(f) || paused > maxPauses {
 			return llm.Response{}, c.public(f)
 		}
 		if err := backoff.Sleep(ctx, pause); err != nil {
