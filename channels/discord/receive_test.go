@@ -185,3 +185,21 @@ func TestRedeliveryHasTheSameKey(t *testing.T) {
 	w.Say(t, 1, "next")
 	w.expectTexts("once", "next")
 }
+
+func TestAnEditIsANewMessageThatNamesItsOriginal(t *testing.T) {
+	w := connected(t)
+	first := w.Post(t, far.Post{User: 1, Text: "add mlik"})
+	w.Say(t, 1, "and bread")
+	w.waitText("and bread")
+	w.EditEarlier(t, 1, "mlik", "add milk")
+	w.Redeliver(t, 1)
+	w.EditLast(t, 1, "and jam")
+	w.waitText("and jam")
+	equal(t, w.waitText("add milk").Edits, first)
+
+	chatter := w.SayIn(t, 1, far.General, "chatter")
+	w.EditLast(t, 1, "more chatter")
+	w.EditLast(t, 1, "<@"+far.BotID+"> now for you")
+	w.expectTexts("add mlik", "and bread", "add milk", "and jam", "now for you")
+	equal(t, w.waitText("now for you").Edits, chatter)
+}

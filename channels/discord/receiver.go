@@ -1,7 +1,9 @@
 package discord
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -80,6 +82,8 @@ func (r *receiver) handler(ctx context.Context) func(*discordgo.Event) {
 			read(event, func(e roleEvent) { r.directory.addRoles(e.Guild, r.self.ID, e.Role) })
 		case "MESSAGE_CREATE":
 			read(event, func(m message) { r.onMessage(ctx, conn, m) })
+		case "MESSAGE_UPDATE":
+			read(event, func(m message) { r.onEdit(ctx, conn, m) })
 		case "INTERACTION_CREATE":
 			read(event, func(i interaction) { r.onInteraction(ctx, i) })
 		}
@@ -132,6 +136,27 @@ func (r *receiver) onMessage(ctx context.Context, conn *connection, m message) {
 			}
 		})
 	}
+}
+
+// onEdit moves no cursor, since an edit has no place in history. It follows the original in its lane.
+func (r *receiver) onEdit(ctx context.Context, conn *connection, m message) {
+	// An embed that unfurls is an update too, but sets no time.
+	if m.Edited.IsZero() || !r.reader(m.Guild).addressed(m) {
+		return
+	}
+	if m.Guild == 0 {
+		r.directory.addDirect(m.Author.ID, m.Channel)
+	}
+	r.enqueue(cmp.Or(m.Guild, m.Author.ID), func(p *progress) {
+		if m.Guild == 0 && r.catchUpDirect(ctx, conn, p, m.Author.ID) != nil {
+			return
+		}
+		if address, err := r.addressOf(ctx, m.Guild, m.Channel); err == nil {
+			edit := r.reader(m.Guild).convert(m, address)
+			edit.Edits, edit.Key = edit.Key, fmt.Sprintf("%s:edit:%d", edit.Key, m.Edited.UnixMicro())
+			_ = r.store(ctx, []channels.Message{edit}, "", 0)
+		}
+	})
 }
 
 func (r *receiver) acceptLive(ctx context.Context, p *progress, m message, cursor string) error {

@@ -112,7 +112,7 @@ func (p *poller) fetch(ctx context.Context) ([]update, error) {
 	query := url.Values{
 		"offset":          {strconv.FormatInt(p.offset, 10)},
 		"timeout":         {strconv.Itoa(int(p.wait.Seconds()))},
-		"allowed_updates": {`["message","callback_query"]`},
+		"allowed_updates": {`["message","edited_message","callback_query"]`},
 	}
 	p.offset = 0
 	body, err := p.bot.client.get(ctx, p.bot.root+"/bot"+p.bot.token+"/getUpdates?"+query.Encode(), p.wait+callTimeout)
@@ -137,6 +137,7 @@ func (p *poller) fetch(ctx context.Context) ([]update, error) {
 type update struct {
 	ID      int64           `json:"update_id"`
 	Message json.RawMessage `json:"message"`
+	Edit    json.RawMessage `json:"edited_message"`
 	Press   json.RawMessage `json:"callback_query"`
 }
 
@@ -165,6 +166,8 @@ func (p *poller) store(ctx context.Context, updates []update) error {
 					return err
 				}
 			}
+		case json.Unmarshal(u.Edit, &m) == nil:
+			messages = append(messages, p.reader.edit(&m)...)
 		case json.Unmarshal(u.Press, &press) == nil:
 			messages = append(messages, p.reader.press(&press))
 		case u.Message != nil || u.Press != nil:

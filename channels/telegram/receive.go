@@ -3,6 +3,8 @@ package telegram
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,6 +78,20 @@ func (r *reader) message(m *models.Message) []channels.Message {
 		return []channels.Message{out}
 	}
 	return nil
+}
+
+// edit returns the new version of a message, if that is for the bot.
+func (r *reader) edit(m *models.Message) []channels.Message {
+	m.MediaGroupID = "" // The album's other items have not changed.
+	out := r.message(m)
+	// A live location is edited at each step.
+	if len(out) == 0 || out[0].Unusable != "" {
+		return nil
+	}
+	// The date is in whole seconds, so the text tells quick edits apart.
+	out[0].Edits = out[0].Key
+	out[0].Key += fmt.Sprintf(":edit:%d:%x", m.EditDate, crc32.ChecksumIEEE([]byte(out[0].Text)))
+	return out
 }
 
 // addReply adds the message that m answers, or the part of it that the sender picked.

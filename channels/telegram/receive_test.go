@@ -193,3 +193,26 @@ func TestFilesAreFetchedOnlyWhenOpened(t *testing.T) {
 	_, err = r.bot.Open(t.Context(), r.one(t).Files[0])
 	wantRefused(t, err)
 }
+
+func TestAnEditIsANewMessageThatNamesItsOriginal(t *testing.T) {
+	r := start(t, faketelegram.New(t))
+	r.Say(t, 1, "add mlik")
+	r.Say(t, 1, "and bread")
+	originals := r.received(t)
+	r.EditEarlier(t, 1, "mlik", "add milk")
+	r.EditEarlier(t, 1, "milk", "add tea")
+	r.EditLast(t, 1, "and jam")
+	r.Redeliver(t, 1)
+	got := r.received(t)
+	if len(got) != 4 || got[0].Text != "add milk" || got[0].Edits != originals[0].Key || got[2].Edits != originals[1].Key ||
+		got[0].Key == originals[0].Key || got[0].Key == got[1].Key || got[2].Key != got[3].Key {
+		t.Errorf("got %+v", got)
+	}
+
+	r.NewGroup().Post(t, 1, faketelegram.Post{Text: "chatter"})
+	r.EditLast(t, 1, "more chatter")
+	r.EditLast(t, 1, "@"+faketelegram.Username+" now for you")
+	if m := r.one(t); m.Text != "now for you" || m.Anchor != m.Edits || !m.Group {
+		t.Errorf("got %+v", m)
+	}
+}

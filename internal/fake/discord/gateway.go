@@ -201,6 +201,10 @@ func (s *Server) guild() guild {
 
 // announce sends a message to each session, as far as its intents go.
 func (s *Server) announce(m *message) {
+	name := "MESSAGE_CREATE"
+	if m.Edited != nil {
+		name = "MESSAGE_UPDATE"
+	}
 	where := s.channels[m.Channel]
 	needs := intentGuildMessages
 	if where.Type == directChannel {
@@ -215,7 +219,7 @@ func (s *Server) announce(m *message) {
 		if c.intents&intentContent == 0 && where.Guild != "" && m.Author != botUser && !slices.Contains(m.Mentions, botUser) {
 			event.Content, event.Attachments, event.Components = "", nil, nil
 		}
-		c.dispatch("MESSAGE_CREATE", encode(event))
+		c.dispatch(name, encode(event))
 	}
 }
 

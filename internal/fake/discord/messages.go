@@ -27,6 +27,16 @@ var mention = regexp.MustCompile(`\\.|<@([!&]?)(\d+)>|@everyone|@here`)
 // publish adds a message to a channel, and tells the bots that are connected.
 func (s *Server) publish(c *channel, m *message) {
 	m.ID, m.Channel, m.created = s.newID(), c.ID, s.now()
+	s.findMentions(m)
+	c.messages, c.LastMessage = append(c.messages, m), &m.ID
+	if c.Thread != nil && c.Thread.Archived {
+		c.Thread = &threadMetadata{Changed: s.now()}
+	}
+	s.announce(m)
+}
+
+func (s *Server) findMentions(m *message) {
+	m.Mentions, m.MentionRoles = nil, nil
 	for _, found := range mention.FindAllStringSubmatch(m.Content, -1) {
 		switch id := found[2]; {
 		case found[1] == "&":
@@ -37,11 +47,6 @@ func (s *Server) publish(c *channel, m *message) {
 			m.Mentions = append(m.Mentions, s.person(int(number(id)-userBase)))
 		}
 	}
-	c.messages, c.LastMessage = append(c.messages, m), &m.ID
-	if c.Thread != nil && c.Thread.Archived {
-		c.Thread = &threadMetadata{Changed: s.now()}
-	}
-	s.announce(m)
 }
 
 // view is a message as the API shows it now, with newly signed addresses.

@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"strings"
 	"testing"
 
 	"bridge/internal/fake"
@@ -131,6 +132,34 @@ func (s *Server) Redeliver(t testing.TB, user int) {
 			t.Fatalf("user %d has written nothing", user)
 		}
 		s.announce(s.latest[user])
+	})
+}
+
+// EditLast gives the user's latest message, in any channel, a new text.
+func (s *Server) EditLast(t testing.TB, user int, text string) {
+	t.Helper()
+	s.EditEarlier(t, user, "", text)
+}
+
+// EditEarlier gives a new text to the user's latest message that contains old.
+func (s *Server) EditEarlier(t testing.TB, user int, old, text string) {
+	t.Helper()
+	s.state.Do(func() {
+		var found *message
+		for _, c := range s.channels {
+			for _, m := range c.messages {
+				if m.Author == s.person(user) && strings.Contains(m.Content, old) && (found == nil || number(m.ID) > number(found.ID)) {
+					found = m
+				}
+			}
+		}
+		if found == nil {
+			t.Errorf("user %d has written no message with %q", user, old)
+			return
+		}
+		found.Content, found.Edited, s.latest[user] = text, new(s.now()), found
+		s.findMentions(found)
+		s.announce(found)
 	})
 }
 

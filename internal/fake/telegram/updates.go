@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -14,6 +15,7 @@ import (
 type update struct {
 	ID      int64           `json:"update_id"`
 	Message json.RawMessage `json:"message,omitempty"`
+	Edit    json.RawMessage `json:"edited_message,omitempty"`
 	Press   json.RawMessage `json:"callback_query,omitempty"`
 }
 
@@ -23,7 +25,9 @@ type queue struct {
 	nextUpdate int64
 	confirmed  int64
 	latest     map[int]update // of each user
+	posts      []*wireMessage // what users have sent, as it stands now
 	polls      int            // only the last may keep waiting
+	noEdits    bool           // the bot has asked for other kinds of update only
 	webhook    bool
 	closed     bool
 
@@ -53,6 +57,9 @@ func (s *Server) getUpdates(ctx context.Context, params url.Values) (result json
 		if offset := number(params, "offset"); offset > 0 && !s.webhook {
 			s.confirmed = offset
 			s.updates = slices.DeleteFunc(s.updates, func(u update) bool { return u.ID < offset })
+		}
+		if allowed := params.Get("allowed_updates"); allowed != "" {
+			s.noEdits = !strings.Contains(allowed, `"edited_message"`)
 		}
 		if s.greeted && wait == 0 {
 			s.greeted = false

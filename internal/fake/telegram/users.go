@@ -6,7 +6,9 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"bridge/internal/fake"
 )
@@ -59,7 +61,36 @@ func (c Chat) Post(t testing.TB, user int, p Post) {
 		default:
 			m.Document, m.Caption, m.CaptionEntities = s.store(*p.File), p.Text, entities(p.Text)
 		}
+		s.posts = append(s.posts, &m)
 		s.enqueue(user, update{Message: encode(m)})
+	})
+}
+
+// EditLast gives the user's latest message, in any chat, a new text.
+func (s *Server) EditLast(t testing.TB, user int, text string) {
+	t.Helper()
+	s.EditEarlier(t, user, "", text)
+}
+
+// EditEarlier gives a new text to the user's latest message that contains old.
+func (s *Server) EditEarlier(t testing.TB, user int, old, text string) {
+	t.Helper()
+	s.state.Do(func() {
+		for _, m := range slices.Backward(s.posts) {
+			if m.From.ID != userID(user) || !strings.Contains(m.Text+m.Caption, old) {
+				continue
+			}
+			if m.EditDate = time.Now().Unix(); m.Text != "" {
+				m.Text, m.Entities = text, entities(text)
+			} else {
+				m.Caption, m.CaptionEntities = text, entities(text)
+			}
+			if !s.noEdits {
+				s.enqueue(user, update{Edit: encode(m)})
+			}
+			return
+		}
+		t.Errorf("user %d has sent no message with %q", user, old)
 	})
 }
 

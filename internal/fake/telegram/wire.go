@@ -48,6 +48,7 @@ type wireOrigin struct {
 type wireMessage struct {
 	ID              int          `json:"message_id"`
 	Date            int64        `json:"date"`
+	EditDate        int64        `json:"edit_date,omitempty"`
 	Chat            wireChat     `json:"chat"`
 	From            wireUser     `json:"from"`
 	Topic           int          `json:"message_thread_id,omitempty"`
