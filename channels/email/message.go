@@ -59,7 +59,7 @@ func (l letter) envelope(line lineage, body []byte) channels.Message {
 	}
 }
 
-var linkCommand = regexp.MustCompile(`(?i)^/link +\S+$`)
+var linkCommand = regexp.MustCompile(`(?i)^/(link|start) +\S+$`)
 
 // read is the message for an authentic mail.
 func (l letter) read(raw []byte, maxDepth int) channels.Message {
