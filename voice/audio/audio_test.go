@@ -248,8 +248,8 @@ func FuzzDecode(f *testing.F) {
 	for name, options := range map[string]string{"a.opus": "", "a.mp3": "", "a.m4a": "", "b.m4a": "-movflags empty_moov", "a.wav": "-ar 8000"} {
 		f.Add(encode(f, name, options+" -t 0.1"))
 	}
-	f.Setenv("PATH", "")
 	f.Fuzz(func(t *testing.T, data []byte) {
+		t.Setenv("PATH", "")
 		_, err := decode(t.Context(), data)
 		if _, ok := errors.AsType[*voice.Error](err); err != nil && !ok {
 			t.Errorf("got %v", err)

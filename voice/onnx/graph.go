@@ -67,6 +67,12 @@ func Int(name string, n int) Attribute {
 	return Attribute(message{}.text(1, name).number(3, n).number(20, 2))
 }
 
+// Float is an attribute that holds a fraction.
+func Float(name string, x float32) Attribute {
+	const field2Fixed32 = 2<<3 | 5
+	return Attribute(append(append(message{}.text(1, name).number(20, 1), field2Fixed32), Bytes([]float32{x})...))
+}
+
 // Ints is an attribute that holds a list of numbers.
 func Ints(name string, list ...int) Attribute {
 	m := message{}.text(1, name)

@@ -9,14 +9,6 @@ import (
 )
 
 const (
-	// Whisper was trained on 30 s, padded with silence. It repeats itself if the padding is cut
-	// off, but not if it is thinned: these are the positions kept whole after the sound, and
-	// the spacing of the rest.
-	wholePadding, paddingStride = 50, 16
-
-	// A draft whose tokens have a mean log probability under doubt is heard again with all the padding.
-	doubt = -0.7
-
 	// maxTokensPerSecond leaves room for scripts that take several tokens a letter.
 	maxTokensPerSecond = 60
 	// minSplit is the shortest audio that is worth cutting in two when the decoder gets stuck.
@@ -25,25 +17,29 @@ const (
 
 // draft is one attempt at a transcript.
 type draft struct {
+	// noSpeech is the model's own probability that nobody speaks, and languageChance that of the
+	// likeliest language. Neither depends on the language that we ask for.
+	noSpeech, languageChance float64
+
 	tokens []int32
 	// confidence is the mean log probability of the tokens.
 	confidence float64
-	// noSpeech is the model's own probability that nobody speaks.
-	noSpeech float64
 	// stuck says that the decoder went round in a loop or ran out of room.
 	stuck bool
 }
 
-func (d draft) silent() bool { return d.noSpeech > 0.6 && (d.confidence < -0.6 || d.stuck) }
+// silent tells noise from speech. The words are no guide, since Whisper invents some with great
+// confidence, but noise sounds like no language to it.
+func (d draft) silent() bool {
+	return d.languageChance < 0.25 && d.noSpeech > 0.3 ||
+		d.languageChance < 0.5 && d.noSpeech > 0.2 && d.stuck ||
+		d.noSpeech > 0.6 && d.confidence < -1
+}
 
 // Transcribe returns what is said in at most 30 s at [audio.Rate], or "" if nothing is. The
 // language is an ISO 639-1 code, or empty to detect it.
 func (m *Model) Transcribe(samples []float32, language string) (string, error) {
-	positions := thinned(len(samples))
-	d, err := m.draft(samples, positions, language)
-	if err == nil && len(positions) < audioPositions && (d.stuck || d.confidence < doubt || repeats(d.tokens, 2, 2)) {
-		d, err = m.draft(samples, thinned(audio.MaxPassage), language)
-	}
+	d, err := m.draft(samples, thinned(len(samples)), language)
 	if err != nil || d.silent() {
 		return "", err
 	}
@@ -51,7 +47,7 @@ func (m *Model) Transcribe(samples []float32, language string) (string, error) {
 		return m.inHalves(samples, language)
 	}
 	var text []byte
-	for _, token := range d.tokens {
+	for _, token := range d.tokens[:len(d.tokens)-looped(d.tokens)] {
 		text = append(text, m.Tokens[token]...)
 	}
 	return strings.ToValidUTF8(string(text), ""), nil
@@ -67,30 +63,20 @@ func (m *Model) inHalves(samples []float32, language string) (string, error) {
 	return first + second, err
 }
 
-// thinned lists the positions to encode for so many samples.
-func thinned(samples int) (positions []int32) {
-	whole := samples/(2*hop) + wholePadding
-	for i := range audioPositions {
-		if i < whole || (i-whole)%paddingStride == paddingStride/2 {
-			positions = append(positions, int32(i))
-		}
-	}
-	return positions
-}
-
 // draft decodes greedily. The first step tells the language and whether anyone speaks.
-func (m *Model) draft(samples []float32, positions []int32, language string) (d draft, err error) {
-	if err = m.encode(samples, positions); err != nil {
+func (m *Model) draft(samples []float32, v view, language string) (d draft, err error) {
+	if err = m.encode(samples, v); err != nil {
 		return d, err
 	}
 	if err = m.feed(m.Markers.Start); err != nil {
 		return d, err
 	}
 	d.noSpeech = math.Exp(logProbability(m.scores, m.Markers.NoTimestamps-1))
+	d.languageChance = math.Exp(logProbability(m.scores, m.language("")))
 	next := []int32{m.language(language), m.Markers.Tasks.Transcribe, m.Markers.NoTimestamps}
 	room := min(textPositions-4, maxTokensPerSecond*(1+len(samples)/audio.Rate))
 	var sum float64
-	for !d.stuck {
+	for !d.stuck && !d.silent() {
 		if err = m.feed(next...); err != nil {
 			return d, err
 		}
@@ -100,7 +86,7 @@ func (m *Model) draft(samples []float32, positions []int32, language string) (d 
 			break
 		}
 		d.tokens, next = append(d.tokens, token), []int32{token}
-		d.stuck = len(d.tokens) == room || repeats(d.tokens, 4, 48)
+		d.stuck = len(d.tokens) == room || looped(d.tokens) > 0
 	}
 	d.confidence = sum / float64(len(d.tokens)+1)
 	return d, nil
@@ -129,14 +115,15 @@ func (m *Model) choose() (int32, float64) {
 	return best, logProbability(scores, best)
 }
 
-// repeats reports whether tokens end with one run said so many times, over at least span tokens.
-func repeats(tokens []int32, times, span int) bool {
-	for period := 1; period*times <= len(tokens); period++ {
-		if n := max(period*times, span); n <= len(tokens) {
-			if tail := tokens[len(tokens)-n:]; slices.Equal(tail[period:], tail[:n-period]) {
-				return true
-			}
+// looped returns how many of the last tokens only repeat the ones before, if they do so for
+// longer than people do, and otherwise 0.
+func looped(tokens []int32) int {
+	const times, span = 4, 48
+	for period := 1; max(period*times, span) <= len(tokens); period++ {
+		tail := tokens[len(tokens)-max(period*times, span):]
+		if slices.Equal(tail[period:], tail[:len(tail)-period]) {
+			return len(tail) - period
 		}
 	}
-	return false
+	return 0
 }

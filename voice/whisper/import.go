@@ -14,7 +14,7 @@ import (
 )
 
 // Layout changes whenever Import writes something else, so that older imports are not used.
-const Layout = "v1"
+const Layout = "v2"
 
 // CheckpointFiles are what Import reads: a model as the transformers library saves it.
 var CheckpointFiles = []string{"config.json", "generation_config.json", "vocab.json", "model.safetensors"}

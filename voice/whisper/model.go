@@ -16,6 +16,7 @@ type Model struct {
 
 	// audioCache and textCache hold each decoder layer's keys, then its values.
 	audioCache, textCache [][]float32
+	view                  view
 	// heard binds the part of audioCache that the last encode filled.
 	heard []onnx.Tensor
 	// length is how many tokens textCache holds.
@@ -51,14 +52,15 @@ func (m *Model) bind(kind string, cache [][]float32, positions int) []onnx.Tenso
 	return tensors
 }
 
-// encode listens to samples, followed by silence to fill the given positions, and starts a new text.
-func (m *Model) encode(samples []float32, positions []int32) error {
-	padded := make([]float32, len(positions)*2*hop)
+// encode listens to samples, followed by silence to fill the view, and starts a new text.
+func (m *Model) encode(samples []float32, v view) error {
+	padded := make([]float32, len(v.positions)*2*hop)
 	copy(padded, samples)
-	m.heard, m.length = m.bind("audio", m.audioCache, len(positions)), 0
+	m.view, m.heard, m.length = v, m.bind("audio", m.audioCache, len(v.positions)), 0
 	return m.encoder.Run([]onnx.Tensor{
 		onnx.Bind("samples", padded, 1, 1, len(padded)),
-		onnx.Bind("positions", positions, 1, len(positions)),
+		onnx.Bind("positions", v.positions, 1, len(v.positions)),
+		v.bind(len(v.positions)),
 	}, m.heard)
 }
 
@@ -72,6 +74,7 @@ func (m *Model) feed(tokens ...int32) error {
 	inputs := slices.Concat(m.heard, m.bind("past", m.textCache, textPositions), []onnx.Tensor{
 		onnx.Bind("tokens", tokens, 1, len(tokens)),
 		onnx.Bind("positions", positions, 1, len(tokens)),
+		m.view.bind(len(tokens)),
 		onnx.Bind("last", positions[len(positions)-1:], 1),
 		onnx.Bind("length", []int32{int32(m.length)}),
 	})

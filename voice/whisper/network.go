@@ -35,15 +35,16 @@ func (n network) writeEncoder() {
 	x = n.convolve("encoder.conv1", x, n.Mels, 1)
 	x = n.convolve("encoder.conv2", x, n.Width, 2)
 	x = n.With("Transpose", onnx.Ints("perm", 0, 2, 1))(x)
-	x = n.Op("Add", x, n.lookUp("encoder.embed_positions", audioPositions, "positions"))
+	r := &residual{x, n.lookUp("encoder.embed_positions", audioPositions, "positions")}
+	emphasis := onnx.Input[float32](n.Graph, "emphasis")
 	for i := range n.EncoderLayers {
 		layer := fmt.Sprintf("encoder.layers.%d.", i)
-		qkv := n.project(layer+"self_attn.", n.normalise(layer+"self_attn_layer_norm", x), "q_proj", "k_proj", "v_proj")
-		heard := n.attend(n.Node("Split", []onnx.Value{qkv}, make([]onnx.Value, 3), onnx.Int("axis", 2))...)
-		x = n.Op("Add", x, n.project(layer+"self_attn.", heard, "out_proj"))
-		x = n.feedForward(layer, x)
+		qkv := n.project(layer+"self_attn.", n.normalise(layer+"self_attn_layer_norm", r), "q_proj", "k_proj", "v_proj")
+		parts := n.Node("Split", []onnx.Value{qkv}, make([]onnx.Value, 3), onnx.Int("axis", 2))
+		r.change = n.project(layer+"self_attn.", n.attend(parts[0], parts[1], parts[2], emphasis), "out_proj")
+		r.change = n.feedForward(layer, n.normalise(layer+"final_layer_norm", r))
 	}
-	x = n.normalise("encoder.layer_norm", x)
+	x = n.normalise("encoder.layer_norm", r)
 	for i := range 2 * n.DecoderLayers {
 		y := n.project(fmt.Sprintf("decoder.layers.%d.encoder_attn.", i/2), x, [...]string{"k_proj", "v_proj"}[i%2])
 		y = n.Op("Reshape", y, onnx.Vector(n.Graph, 1, -1, int64(n.Heads), int64(n.Width/n.Heads)))
@@ -56,12 +57,13 @@ func (n network) writeEncoder() {
 func (n network) writeDecoder() {
 	words := n.weights.floats("decoder.embed_tokens.weight", n.Vocabulary, n.Width)
 	x := n.Op("Gather", onnx.Constant(n.Graph, words, n.Vocabulary, n.Width), onnx.Input[int32](n.Graph, "tokens"))
-	x = n.Op("Add", x, n.lookUp("decoder.embed_positions", textPositions, "positions"))
+	r := &residual{x, n.lookUp("decoder.embed_positions", textPositions, "positions")}
+	emphasis := onnx.Input[float32](n.Graph, "emphasis")
 	last, length := onnx.Input[int32](n.Graph, "last"), onnx.Input[int32](n.Graph, "length")
 	for i := range n.DecoderLayers {
 		layer := fmt.Sprintf("decoder.layers.%d.", i)
 		cache := func(kind string, half int) onnx.Value { return onnx.Input[float32](n.Graph, cacheName(kind, 2*i+half)) }
-		qkv := n.project(layer+"self_attn.", n.normalise(layer+"self_attn_layer_norm", x), "q_proj", "k_proj", "v_proj")
+		qkv := n.project(layer+"self_attn.", n.normalise(layer+"self_attn_layer_norm", r), "q_proj", "k_proj", "v_proj")
 		out := n.Node("com.microsoft.GroupQueryAttention",
 			[]onnx.Value{qkv, "", "", cache("past", 0), cache("past", 1), last, length},
 			[]onnx.Value{"", onnx.Value(cacheName("present", 2*i)), onnx.Value(cacheName("present", 2*i+1))},
@@ -69,13 +71,13 @@ func (n network) writeDecoder() {
 		for _, present := range out[1:] {
 			onnx.Output[float32](n.Graph, string(present), present)
 		}
-		x = n.Op("Add", x, n.project(layer+"self_attn.", out[0], "out_proj"))
+		r.change = n.project(layer+"self_attn.", out[0], "out_proj")
 
-		query := n.project(layer+"encoder_attn.", n.normalise(layer+"encoder_attn_layer_norm", x), "q_proj")
-		x = n.Op("Add", x, n.project(layer+"encoder_attn.", n.attend(query, cache("audio", 0), cache("audio", 1)), "out_proj"))
-		x = n.feedForward(layer, x)
+		query := n.project(layer+"encoder_attn.", n.normalise(layer+"encoder_attn_layer_norm", r), "q_proj")
+		r.change = n.project(layer+"encoder_attn.", n.attend(query, cache("audio", 0), cache("audio", 1), emphasis), "out_proj")
+		r.change = n.feedForward(layer, n.normalise(layer+"final_layer_norm", r))
 	}
-	x = n.normalise("decoder.layer_norm", n.With("Gather", onnx.Int("axis", 1))(x, onnx.Scalar[int64](n.Graph, -1)))
+	x = n.With("Gather", onnx.Int("axis", 1))(n.normalise("decoder.layer_norm", r), onnx.Scalar[int64](n.Graph, -1))
 	onnx.Output[float32](n.Graph, "scores", n.linear(x, words, make([]float32, n.Vocabulary)))
 }
 
@@ -92,20 +94,27 @@ func (n network) convolve(name string, x onnx.Value, channels, stride int) onnx.
 	return n.Op("com.microsoft.Gelu", conv(x, n.constant(name+".weight", n.Width, channels, 3), n.constant(name+".bias", n.Width)))
 }
 
-func (n network) normalise(name string, x onnx.Value) onnx.Value {
-	return n.Op("LayerNormalization", x, n.constant(name+".weight", n.Width), n.constant(name+".bias", n.Width))
+// residual is the sum that runs through the layers, and the change that is next to be added to it.
+type residual struct{ sum, change onnx.Value }
+
+// normalise adds the change and normalises the sum, which is quicker in one operator than in two.
+func (n network) normalise(name string, r *residual) onnx.Value {
+	inputs := []onnx.Value{r.sum, r.change, n.constant(name+".weight", n.Width), n.constant(name+".bias", n.Width)}
+	out := n.Node("com.microsoft.SkipLayerNormalization", inputs, make([]onnx.Value, 4), onnx.Float("epsilon", 1e-5))
+	r.sum = out[3]
+	return out[0]
 }
 
-func (n network) attend(qkv ...onnx.Value) onnx.Value {
-	return n.With("com.microsoft.MultiHeadAttention", onnx.Int("num_heads", n.Heads))(qkv...)
+// attend adds emphasis [1, 1, queries, keys] to the scores of attention.
+func (n network) attend(query, key, value, emphasis onnx.Value) onnx.Value {
+	return n.With("com.microsoft.MultiHeadAttention", onnx.Int("num_heads", n.Heads))(query, key, value, "", "", emphasis)
 }
 
 func (n network) feedForward(layer string, x onnx.Value) onnx.Value {
 	dense := func(name string, x onnx.Value, in, out int) onnx.Value {
 		return n.linear(x, n.weights.floats(layer+name+".weight", out, in), n.weights.floats(layer+name+".bias", out))
 	}
-	inner := dense("fc1", n.normalise(layer+"final_layer_norm", x), n.Width, 4*n.Width)
-	return n.Op("Add", x, dense("fc2", n.Op("com.microsoft.Gelu", inner), 4*n.Width, n.Width))
+	return dense("fc2", n.Op("com.microsoft.Gelu", dense("fc1", x, n.Width, 4*n.Width)), 4*n.Width, n.Width)
 }
 
 // project applies some of an attention block's square matrices, side by side in one product.

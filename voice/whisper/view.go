@@ -1,0 +1,37 @@
+package whisper
+
+import (
+	"math"
+	"slices"
+
+	"bridge/voice/onnx"
+)
+
+// Whisper always hears 30 s, padded with silence, so a short note costs as much as a long one.
+// If the padding is cut off, the model mishears and repeats itself. So we thin it instead: past
+// a margin, one position stands for a whole stride of its like, and attention weighs it as that many.
+const margin, stride = 50, 12
+
+// view is the positions that the model is shown.
+type view struct {
+	positions []int32
+	// emphasis is the log of how many positions each one stands for.
+	emphasis []float32
+}
+
+func thinned(samples int) (v view) {
+	for at := 0; at < audioPositions; {
+		count := 1
+		if at >= samples/(2*hop)+margin {
+			count = min(stride, audioPositions-at)
+		}
+		v.positions = append(v.positions, int32(at+count/2))
+		v.emphasis = append(v.emphasis, float32(math.Log(float64(count))))
+		at += count
+	}
+	return v
+}
+
+func (v view) bind(queries int) onnx.Tensor {
+	return onnx.Bind("emphasis", slices.Repeat(v.emphasis, queries), 1, 1, queries, len(v.emphasis))
+}
