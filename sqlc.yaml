@@ -23,4 +23,7 @@ sql:
           - { column: inbox.prepared, go_type: { type: Prepared } }
           - { column: outbox.reply, go_type: bridge/channels.Reply }
           - { column: channel_health.state, go_type: bridge/channels.State }
+          - { column: workspaces.variables, go_type: { type: Variables } }
+          - { column: dialogs.variables, go_type: { type: Variables } }
+          - { column: messages.summary, go_type: { type: Summary, pointer: true } }
           - { column: calls.preview, go_type: { type: Preview } }

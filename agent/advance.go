@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 
-	"bridge/channels"
 	"bridge/db"
 	"bridge/db/work"
 )
@@ -14,7 +13,7 @@ type scene struct {
 	claim  *work.Claim
 	dialog db.GetDialogRow
 	// turn is the open turn, if there is one.
-	turn *db.LatestTurnRow
+	turn *db.OpenTurnRow
 	// line is the front of the waiting messages, with any /stop first.
 	line []db.ListWaitingRow
 }
@@ -23,7 +22,9 @@ type scene struct {
 func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
 	for {
 		s, err := a.look(ctx, claim)
-		if err != nil {
+		if db.Missing(err) {
+			return nil // the dialog has been erased
+		} else if err != nil {
 			return err
 		}
 		more, err := s.step(ctx)
@@ -42,7 +43,7 @@ func (a *Agent) look(ctx context.Context, claim *work.Claim) (s *scene, err erro
 		return nil, err
 	}
 	if s.dialog.InTurn {
-		turn, err := a.DB.LatestTurn(ctx, claim.Key)
+		turn, err := a.DB.OpenTurn(ctx, claim.Key)
 		if err != nil {
 			return nil, err
 		}
@@ -57,6 +58,12 @@ func (s *scene) step(ctx context.Context) (more bool, err error) {
 	if len(s.line) > 0 && s.line[0].Inbound.Lane == db.LaneStop {
 		return true, s.stop(ctx)
 	}
+	if len(s.line) > 0 && s.line[0].Inbound.Lane == db.LanePrepare && !s.dialog.Acting {
+		// Its preparation may have been waiting for a command ahead of it.
+		if err := s.Work.Ensure(ctx, prepareKind, s.line[0].Inbound.ID); err != nil {
+			return false, err
+		}
+	}
 	next := s.next()
 	if next != nil && mayCorrect(*next) {
 		if corrected, err := s.correct(ctx, *next); corrected || err != nil {
@@ -64,16 +71,21 @@ func (s *scene) step(ctx context.Context) (more bool, err error) {
 		}
 	}
 	switch {
-	case s.dialog.HeadCalls != nil:
+	case s.dialog.Acting || s.turn == nil && next == nil:
+		return false, nil
+	case s.turn == nil && isCommand(*next):
+		line, _ := commandIn(*next)
+		return true, s.runCommand(ctx, s.claim, sender(*next), next.Inbound, line)
+	case s.dialog.Paused:
+		return false, nil
+	case s.turn != nil && s.dialog.HeadCalls != nil:
 		return s.resolveCalls(ctx)
 	case s.turn != nil:
-		return s.ask(ctx, s.continueTurn())
-	case next == nil:
-		return false, nil
-	case isCommand(*next):
-		return true, s.claim.Commit(ctx, func(tx *db.Tx) error { return s.runCommand(ctx, tx, sender(*next), next.Inbound) })
+		return s.continueTurn().ask(ctx)
+	case next.Inbound.Edits != "":
+		return s.edited(ctx, *next)
 	}
-	return s.ask(ctx, s.beginTurn(*next))
+	return s.beginTurn(*next).ask(ctx)
 }
 
 // next returns the first waiting message, if it is ready.
@@ -86,10 +98,9 @@ func (s *scene) next() *db.ListWaitingRow {
 
 func sender(row db.ListWaitingRow) db.Sender { return db.Sender{Person: row.Person, Chat: row.Chat} }
 
-// isCommand looks only at what was typed: speech and quotes are never commands.
 func isCommand(row db.ListWaitingRow) bool {
-	_, _, ok := channels.ParseCommand(row.Inbound.Message.Text)
-	return ok && row.Inbound.Prepared.Corrects == nil
+	_, ok := commandIn(row)
+	return ok
 }
 
 // giveUp ends the turn, or drops the message, whose step keeps failing.
@@ -101,5 +112,5 @@ func (s *scene) giveUp(ctx context.Context) error {
 	if err := d.abandonCalls(ctx, "Not run: an internal error."); err != nil {
 		return err
 	}
-	return d.fail(ctx, internalFailure(d.say))
+	return d.fail(ctx, internalFailure(d.env.Say))
 }

@@ -1,24 +1,28 @@
 // Package agent is Bridge's core: it takes stored messages through preparation, commands and
-// the turn loop. It knows no platform and no model provider by name.
+// the turn loop. It knows no platform, model provider or module by name.
 //
 // All of its state is in the database. Each handler reads rows, takes one step, and commits
-// that step with whatever it sends, so that a crash at any point resumes at the next.
+// that step with whatever it sends, so that a crash at any point resumes at the next. Start
+// reading at advance.go.
 package agent
 
 import (
 	"context"
+	"errors"
 	"io"
-	"path/filepath"
 	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/agent/llm"
-	"bridge/agent/workspace"
+	"bridge/agent/feature"
+	"bridge/agent/models"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/work"
+	"bridge/internal/backoff"
+	"bridge/internal/redact"
+	"bridge/internal/secrets"
 	"bridge/voice"
 )
 
@@ -38,28 +42,32 @@ type Chats interface {
 
 // Parts is what an Agent is made of.
 type Parts struct {
-	DB      *db.DB
-	Work    *work.Engine
-	Chats   Chats
-	Actions *action.Registry
-	// Model and Speaker are nil if there is none.
-	Model       llm.Model
+	DB          *db.DB
+	Work        *work.Engine
+	Chats       Chats
+	Models      *models.Set
 	Transcriber voice.Transcriber
-	Speaker     voice.Speaker
+	// Speaker is nil if there is none.
+	Speaker  voice.Speaker
+	Box      *secrets.Box
+	Redactor *redact.Redactor
 
 	// Workspaces is the folder that holds them.
 	Workspaces string
-	Zone       *time.Location
-	Limits     config.Limits
+	// Zone is for people who have set none. ZoneSet says that it is more than this machine's.
+	Zone    *time.Location
+	ZoneSet bool
+	Limits  config.Limits
 	// Guest has this instance do only the work that it causes itself.
 	Guest bool
 }
 
-// Agent is the core.
+// Agent is the core. It implements [feature.Core].
 type Agent struct {
 	Parts
 	cards    *action.Cards
 	commands command.Registry
+	features []feature.Feature
 }
 
 // The kinds of work, and what their keys are.
@@ -67,7 +75,7 @@ const (
 	dialogKind  work.Kind = "dialog"  // a dialog
 	controlKind work.Kind = "control" // a chat
 	prepareKind work.Kind = "prepare" // a stored message
-	speakKind   work.Kind = "speak"   // a turn
+	followKind  work.Kind = "follow"  // a turn that has been answered
 	tidyKind    work.Kind = "tidy"
 )
 
@@ -77,53 +85,82 @@ const prepareSlots = 32
 // New returns an agent that works once the engine starts.
 func New(parts Parts) *Agent {
 	a := &Agent{Parts: parts}
-	a.cards = &action.Cards{Registry: a.Actions, DB: a.DB, Work: a.Work, Outbox: a.Chats, Host: a}
-	a.addCommands()
+	a.cards = &action.Cards{Registry: &action.Registry{}, DB: a.DB, Work: a.Work, Outbox: a.Chats, Host: a, Box: a.Box, Redactor: a.Redactor}
+	a.Install(feature.Feature{Actions: a.coreActions(), Commands: a.coreCommands(), Tidy: a.prune})
 
 	a.Work.Handle(dialogKind, work.Options{OwnOnly: a.Guest, Slots: a.Limits.Turns}, a.advance)
 	a.Work.Handle(controlKind, work.Options{OwnOnly: a.Guest}, a.control)
 	a.Work.Handle(action.Kind, work.Options{OwnOnly: a.Guest}, a.cards.Settle)
 	a.Work.Handle(prepareKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots}, a.prepare)
-	a.Work.Handle(speakKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots}, a.speak)
+	a.Work.Handle(followKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots}, a.follow)
 	if !a.Guest {
 		a.Work.Handle(tidyKind, work.Options{Standing: true}, a.tidy)
 	}
 	return a
 }
 
+// Services returns what features are made from.
+func (a *Agent) Services() feature.Services {
+	return feature.Services{
+		DB: a.DB, Work: a.Work, Guest: a.Guest, Outbox: a.Chats, Core: a,
+		Box: a.Box, Redactor: a.Redactor, Limits: a.Limits, Workspaces: a.Workspaces,
+	}
+}
+
+// Install adds features, before the engine starts.
+func (a *Agent) Install(features ...feature.Feature) {
+	for _, f := range features {
+		a.cards.Add(f.Actions...)
+		a.cards.AddSources(f.Sources...)
+		a.commands.Add(f.Commands...)
+	}
+	a.features = append(a.features, features...)
+}
+
+// Close releases what the features hold, after the engine has stopped.
+func (a *Agent) Close() {
+	for _, f := range a.features {
+		if f.Close != nil {
+			f.Close()
+		}
+	}
+}
+
 // Menu lists the commands for a platform's menu.
 func (a *Agent) Menu() []channels.Command { return a.commands.Menu() }
 
-// WakeDialog implements [action.Host].
-func (a *Agent) WakeDialog(ctx context.Context, tx *db.Tx, dialog int64) {
+// CardChanged implements [action.Host].
+func (a *Agent) CardChanged(ctx context.Context, tx *db.Tx, dialog int64) {
 	a.Work.Wake(ctx, tx, dialogKind, dialog)
+	a.changed(ctx, tx, dialog)
 }
 
-// Env implements [action.Host].
-func (a *Agent) Env(ctx context.Context, q *db.Queries, dialogID, personID int64) (action.Env, error) {
-	dialog, err := q.GetDialog(ctx, dialogID)
-	if err != nil {
-		return action.Env{}, err
+func (a *Agent) changed(ctx context.Context, tx *db.Tx, dialog int64) {
+	for _, f := range a.features {
+		if f.Changed != nil {
+			f.Changed(ctx, tx, dialog)
+		}
 	}
-	person, err := q.GetPerson(ctx, personID)
-	if err != nil {
-		return action.Env{}, err
-	}
-	env := a.env(ctx, q, dialog, person)
-	letIn, err := q.IsLetIn(ctx, personID)
-	env.Revoked = !letIn
-	return env, err
 }
 
-func (a *Agent) env(ctx context.Context, q *db.Queries, dialog db.GetDialogRow, person db.Person) action.Env {
-	env := action.Env{DB: q, Person: person, Dialog: dialog.Dialog, Folder: a.folder(dialog), PageBytes: a.Limits.ResultKiB << 10}
-	if a.Model != nil {
-		// A quarter of the context, at three bytes to a token.
-		env.PageBytes = min(env.PageBytes, max(a.Model.ContextTokens(ctx)*3/4, 1<<10))
+// tidy has every feature erase, each hour, what it keeps only for a while.
+func (a *Agent) tidy(ctx context.Context, _ *work.Claim) error {
+	for {
+		var failures []error
+		for _, f := range a.features {
+			if f.Tidy != nil {
+				failures = append(failures, f.Tidy(ctx))
+			}
+		}
+		if err := errors.Join(failures...); err != nil {
+			return err
+		}
+		if err := backoff.Sleep(ctx, time.Hour); err != nil {
+			return err
+		}
 	}
-	return env
 }
 
-func (a *Agent) folder(dialog db.GetDialogRow) workspace.Folder {
-	return workspace.Folder{Dir: filepath.Join(a.Workspaces, dialog.Folder), MaxFile: int64(a.Limits.FileMiB) << 20}
+func (a *Agent) prune(ctx context.Context) error {
+	return errors.Join(a.DB.PruneRestoreData(ctx, time.Now().Add(-action.RestoreLife)), a.DB.PruneVisitors(ctx))
 }

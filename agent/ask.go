@@ -1,12 +1,16 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 
+	"bridge/agent/action"
 	"bridge/agent/dialog"
 	"bridge/agent/llm"
+	"bridge/agent/models"
 	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/channels/markup"
@@ -14,54 +18,76 @@ import (
 )
 
 // ask is the step that calls the model, and commits its answer or its calls.
-func (s *scene) ask(ctx context.Context, d *draft) (more bool, err error) {
-	env := s.env(ctx, s.DB.Queries, s.dialog, d.Person)
-	if err := d.takeNews(ctx, env.PageBytes); err != nil {
+func (d *draft) ask(ctx context.Context) (more bool, err error) {
+	trouble, err := d.setUp(ctx)
+	var req llm.Request
+	if err == nil && trouble == nil {
+		req, err = d.instruct(ctx)
+	}
+	if err := cmp.Or(err, d.takeNews(ctx)); err != nil {
 		return false, err
 	}
-	d.take(s.line, 2*prompt.Tokens(env.PageBytes))
-	system, err := prompt.System(env.Folder)
-	switch {
-	case s.Model == nil:
-		return true, d.fail(ctx, noModel(d.say))
-	case err != nil:
-		return true, d.fail(ctx, d.say.Sprintf("I cannot read my instructions: %s.", markup.Escape(err.Error())))
-	case int(d.current.Steps) >= s.Limits.Steps:
-		return true, d.fail(ctx, d.say.Sprintf("I stopped at the limit of %d steps in one turn; Retry lets me go on.", s.Limits.Steps))
+	d.take(d.line, 2*prompt.Tokens(d.env.PageBytes))
+	steps := min(d.Limits.Steps, cmp.Or(d.assistant.MaxSteps, d.Limits.Steps))
+	switch missing := d.assistant.Missing(scopeOf(d.env)); {
+	case trouble != nil:
+		return true, d.fail(ctx, setUpFailure(d.env.Say, trouble))
+	case missing != nil:
+		return true, d.askVariable(ctx, *missing)
+	case int(d.current.Steps) >= steps:
+		return true, d.fail(ctx, d.env.Say.Sprintf("I stopped at the limit of %d steps in one turn; Retry lets me go on.", steps))
+	case len(d.firstCalls) > 0:
+		d.add(dialog.Entry{Role: db.RoleAssistant, Calls: d.firstCalls})
+		return true, d.commit(ctx, channels.Reply{})
 	}
 
-	response, err := d.complete(ctx, llm.Request{System: system, Tools: s.Actions.Tools(env)})
+	response, err := d.complete(ctx, req)
 	failure, failed := errors.AsType[*llm.Error](err)
 	switch {
-	case ctx.Err() == nil && errors.Is(err, context.Canceled):
-		return true, nil // interrupted: the next step finds out why
+	case errors.Is(err, errCompacted) || ctx.Err() == nil && errors.Is(err, context.Canceled):
+		return true, nil // the next step finds a summary, or why it was interrupted
+	case errors.Is(err, models.ErrBudget):
+		return true, d.fail(ctx, setUpFailure(d.env.Say, err))
 	case failed:
-		slog.Warn("the model failed", "dialog", s.dialog.Dialog.ID, "fault", failure.Fault, "status", failure.Status)
-		return true, d.fail(ctx, modelFailure(d.say, failure, d.Person.IsOwner && d.Chat.Private()))
+		slog.Warn("the model failed", "profile", d.profile.Name, "fault", failure.Fault, "status", failure.Status)
+		return true, d.fail(ctx, modelFailure(d.env.Say, failure, d.env.Person.IsOwner && d.env.Chat.Private()))
 	case err != nil:
 		return false, err
 	}
-	return len(response.Message.Calls) > 0 || len(s.line) > len(d.taken), d.commit(ctx, d.answer(response))
+	return len(response.Message.Calls) > 0 || len(d.line) > len(d.taken), d.commit(ctx, d.answer(response))
 }
 
-// complete sends the request with as much history as fits. The estimate of tokens can be too
-// low, so a request that is refused as too long is tried with less.
+var errCompacted = errors.New("the history has been summarised")
+
+// complete sends the request with as much history as fits, unless it summarises that first. The
+// estimate of tokens can be too low, so a request that is refused as too long is tried with less.
 func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Response, err error) {
-	show, stopPreview := d.Chats.Preview(ctx, d.Chat, d.current.Anchor)
+	show, stopPreview := d.preview(ctx)
 	defer stopPreview()
 	stoppable, release := d.claim.Interruptible(ctx)
 	defer release()
 
-	budget := historyBudget(d.Model.ContextTokens(ctx), req)
+	budget, start := historyBudget(d.profile.Context(ctx), req), d.current.Position
+	path, err := dialog.Load(ctx, d.DB.Queries, d.dialog, start, budget)
+	if err != nil {
+		return response, err
+	}
+	path = path.With(d.entries, d.dialog.Length).Last(d.assistant.ContextMessages, start)
+	local := d.profile.Local || slices.Contains(d.env.Policy.Grants, action.ConsentGrant)
+	lead := req.Messages
 	for range 3 {
-		if req.Messages, err = dialog.Window(ctx, d.DB.Queries, d.dialog, d.entries, d.current.Position, budget); err != nil {
-			return response, err
+		if path.Tokens() > budget {
+			if compacted, err := d.compact(stoppable, path, budget); err != nil || compacted {
+				return response, cmp.Or(err, errCompacted)
+			}
 		}
-		response, err = d.Model.Complete(stoppable, req, show)
+		history, tainted := path.Fit(budget, start, local)
+		req.Messages, d.current.SawOutside = slices.Concat(lead, history), tainted
+		response, err = d.profile.Complete(stoppable, d.DB.Queries, req, show)
 		if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Fault != llm.TooLong {
 			break
 		}
-		budget = min(budget, d.dialog.Length) / 2
+		budget = min(budget, path.Tokens()) / 2
 	}
 	return response, err
 }
@@ -72,27 +98,37 @@ func historyBudget(contextTokens int, req llm.Request) int64 {
 	for _, tool := range req.Tools {
 		fixed += len(tool.Name) + len(tool.Description) + len(tool.Schema)
 	}
-	return int64(contextTokens-min(contextTokens/4, 8192)) - prompt.Tokens(fixed)
+	for _, m := range req.Messages {
+		fixed += len(m.Text)
+	}
+	return max(int64(contextTokens-min(contextTokens/4, 8192))-prompt.Tokens(fixed), int64(contextTokens/8))
 }
 
 // answer adds the model's response to the turn, and returns what the chat is told of it.
 func (d *draft) answer(response llm.Response) channels.Reply {
 	m, turn := response.Message, &d.current
+	m.Text = d.Redactor.Known(m.Text)
 	d.add(dialog.Entry{Role: db.RoleAssistant, Text: m.Text, Calls: m.Calls, Extra: m.Extra})
 	turn.Steps++
-	turn.Model = d.Model.Name()
-	turn.InputTokens += response.Usage.Input
-	turn.CachedTokens += response.Usage.Cached
-	turn.OutputTokens += response.Usage.Output
-
+	d.write(func(ctx context.Context, tx *db.Tx, turn int64) error {
+		usage := d.profile.Usage(response.Usage, d.env.Dialog, d.env.Person.ID)
+		usage.TurnID = &turn
+		return tx.RecordUsage(ctx, usage)
+	})
+	if response.Truncated {
+		d.notices = append(d.notices, d.env.Say.Sprintf("This answer was cut off at the model's length limit."))
+	}
 	if len(m.Calls) == 0 {
 		turn.State = db.TurnStateDone
 		if d.speaks() {
 			turn.ToSpeak = markup.Speech(m.Text)
 		}
+		if turn.ToSpeak != "" || d.needsTitle(d.dialog) {
+			d.write(func(ctx context.Context, tx *db.Tx, turn int64) error {
+				d.Work.Wake(ctx, tx, followKind, turn)
+				return nil
+			})
+		}
 	}
-	if response.Truncated {
-		m.Text += "\n\n" + d.say.Sprintf("(The answer was cut off at the model's length limit.)")
-	}
-	return channels.Reply{Markdown: m.Text, Interim: len(m.Calls) > 0 || turn.ToSpeak != ""}
+	return channels.Reply{Markdown: m.Text}
 }

@@ -1,40 +1,45 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"bridge/agent/action"
 	"bridge/agent/dialog"
 	"bridge/agent/llm"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/redact"
 )
 
 // resolveCalls is the step for a turn whose last message is the model's calls. It proposes
 // them, waits for their card, or hands their results back.
 func (s *scene) resolveCalls(ctx context.Context) (more bool, err error) {
-	d := s.continueTurn()
 	asked, stored, err := s.headCalls(ctx)
+	state := cardState(stored)
+	waits := state == db.CardStateWaiting || state == db.CardStateEditing
+	// A card never blocks the chat: a message that comes first ends its turn.
+	if err != nil || state == db.CardStateConfirmed || waits && s.next() == nil {
+		return false, err
+	}
+	d := s.continueTurn()
+	trouble, err := d.setUp(ctx)
 	switch {
 	case err != nil:
 		return false, err
+	case len(stored) == 0 && trouble != nil:
+		// Without its assistant's settings, nobody knows what the turn may do.
+		return true, cmp.Or(d.abandonCalls(ctx, "Not run: "+trouble.Error()), d.fail(ctx, setUpFailure(d.env.Say, trouble)))
 	case len(stored) == 0:
 		return true, d.propose(ctx, asked)
-	}
-	switch cardState(stored) {
-	case db.CardStateConfirmed:
-		return false, nil
-	case db.CardStateWaiting, db.CardStateEditing:
-		// A card never blocks the chat: a message that comes first ends its turn.
-		if s.next() == nil {
-			return false, nil
-		}
+	case waits || state == db.CardStateReplaced:
 		d.current.State = db.TurnStateDone
-	case db.CardStateRejected, db.CardStateReplaced, db.CardStateExpired:
-		d.current.State = db.TurnStateDone
+	case state == db.CardStateRejected || state == db.CardStateExpired:
+		d.current.State = db.TurnStateStopped
 	}
-	d.addResults(ctx, asked, stored)
+	d.addResults(asked, stored)
 	return true, d.commit(ctx, channels.Reply{})
 }
 
@@ -57,55 +62,54 @@ func cardState(stored []db.ListMessageCallsRow) db.CardState {
 
 // propose takes the calls through the gate. Reads run now, and again if this step is cut short.
 func (d *draft) propose(ctx context.Context, asked []llm.Call) error {
-	_, stopPreview := d.Chats.Preview(ctx, d.Chat, d.current.Anchor)
+	_, stopPreview := d.preview(ctx)
 	defer stopPreview()
 	stoppable, release := d.claim.Interruptible(ctx)
 	defer release()
 
-	env := d.env(ctx, d.DB.Queries, d.dialog, d.Person)
 	proposals := make([]action.Proposal, len(asked))
 	for i, call := range asked {
-		proposals[i] = d.cards.Consider(stoppable, env, call.Name, call.Input)
-		d.cards.RunIfRead(stoppable, env, &proposals[i])
+		proposals[i] = d.cards.Consider(stoppable, d.env, call.Name, call.Input)
 	}
 	if stoppable.Err() != nil {
 		return ctx.Err()
 	}
-	from := action.Origin{
-		Env: env, Message: d.dialog.Dialog.HeadID, Chat: &d.Chat.ID, Anchor: d.current.Anchor,
-		Corrects: d.current.Corrects, ReadOutside: d.current.ReadOutside,
-	}
+	from := action.Origin{Env: d.env, Message: d.dialog.Dialog.HeadID, Anchor: d.current.Anchor, Corrects: d.current.Corrects}
 	return d.claim.Commit(ctx, func(tx *db.Tx) error {
+		d.changed(ctx, tx, d.dialog.Dialog.ID)
 		card, err := d.cards.Propose(ctx, tx, from, proposals)
-		if err != nil || card == nil {
+		if err != nil || card == nil || from.Corrects == 0 {
 			return err
 		}
-		// Later cards of this turn are new ones, not revisions.
+		// The correction has been made. What follows in this turn is neither revised nor narrowed.
 		turn := d.current
-		turn.Corrects = 0
+		turn.Corrects, turn.OnlyThese = 0, nil
 		_, err = saveTurn(ctx, tx, turn)
 		return err
 	})
 }
 
 // addResults pairs each call with how it stands now. Any later change becomes news.
-func (d *draft) addResults(ctx context.Context, asked []llm.Call, stored []db.ListMessageCallsRow) {
-	pageBytes := d.env(ctx, d.DB.Queries, d.dialog, d.Person).PageBytes
+func (d *draft) addResults(asked []llm.Call, stored []db.ListMessageCallsRow) {
+	var all strings.Builder
 	for i, row := range stored {
-		d.add(dialog.Entry{
-			Role: db.RoleResult, CallID: asked[i].ID, Text: action.Result(row.Call, pageBytes),
-			Failed: row.Call.State == db.CallStateFailed, Outside: row.Call.Outside,
-		})
-		if row.Call.Told != row.Call.State {
-			d.told = append(d.told, row.Call)
+		entry := dialog.Entry{
+			Role: db.RoleResult, CallID: asked[i].ID, Text: action.Result(row.Call, d.env.PageBytes),
+			Failed: row.Call.State == db.CallStateFailed, Outside: row.Call.Outside, LocalOnly: row.Call.LocalOnly,
 		}
+		d.add(entry)
+		d.markTold(row.Call)
+		all.WriteString(entry.Text)
+	}
+	if kinds := redact.Kinds(all.String()); len(kinds) > 0 {
+		d.notices = append(d.notices, d.env.Say.Sprintf("Hidden from the model: %s.", strings.Join(kinds, ", ")))
 	}
 }
 
 // abandonCalls pairs any calls at the head with results, for a turn that ends early.
 func (d *draft) abandonCalls(ctx context.Context, why string) error {
 	asked, stored, err := d.headCalls(ctx)
-	d.addResults(ctx, asked, stored)
+	d.addResults(asked, stored)
 	for _, call := range asked[len(stored):] {
 		d.add(dialog.Entry{Role: db.RoleResult, CallID: call.ID, Text: why})
 	}

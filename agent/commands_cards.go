@@ -4,35 +4,32 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"unicode"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
-// firstWord splits off the first word of a command's arguments.
-func firstWord(args string) (word, rest string) {
-	if end := strings.IndexFunc(args, unicode.IsSpace); end >= 0 {
-		return args[:end], strings.TrimSpace(args[end:])
-	}
-	return args, ""
+func deciderOf(req command.Request) action.Decider {
+	return decider(db.Sender{Person: req.Person, Chat: req.Chat}, req.Inbound)
 }
 
 // deciding makes a command of a decision. Its argument names the card.
 func (a *Agent) deciding(decision action.Decision) func(context.Context, command.Request) (command.Response, error) {
 	return func(ctx context.Context, req command.Request) (command.Response, error) {
-		ref, _ := firstWord(req.Args)
-		return command.Note(a.cards.Decide(ctx, req.Tx, ref, decider(req.Sender, req.Inbound), decision))
+		ref, _ := command.FirstWord(req.Args)
+		return command.Note(a.cards.Decide(ctx, req.Tx, ref, deciderOf(req), decision))
 	}
 }
 
 func (a *Agent) editCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	_, correction := firstWord(req.Args)
+	_, correction := command.FirstWord(req.Args)
 	return a.deciding(func(ctx context.Context, tx *db.Tx, card db.Card, by action.Decider) (string, error) {
 		switch {
-		case a.Model == nil:
+		case !a.hasModel():
 			return req.Say.Sprintf("Editing needs a model. Reject this card and use /do again."), nil
 		case correction == "":
 			return a.cards.Edit(ctx, tx, card, by)
@@ -46,14 +43,14 @@ func (a *Agent) undoCommand(ctx context.Context, req command.Request) (command.R
 	if req.Args != "" {
 		return a.deciding(a.cards.Undo)(ctx, req)
 	}
-	return command.Note(a.cards.UndoLatest(ctx, req.Tx, req.Dialog.Dialog, decider(req.Sender, req.Inbound)))
+	return command.Note(a.cards.UndoLatest(ctx, req.Tx, deciderOf(req)))
 }
 
 // pendingShown is how many cards /pending shows: the newest.
 const pendingShown = 10
 
 func (a *Agent) pendingCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	cards, err := req.Tx.ListPendingCards(ctx, req.Chat.PersonID, req.Dialog.Dialog.WorkspaceID)
+	cards, err := req.Tx.ListPendingCards(ctx, req.Chat.PersonID, req.Chat.GroupID)
 	if err != nil {
 		return command.Response{}, err
 	} else if len(cards) == 0 {
@@ -74,22 +71,30 @@ func (a *Agent) pendingCommand(ctx context.Context, req command.Request) (comman
 var straighten = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "«", `"`, "»", `"`)
 
 func (a *Agent) doCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	env := a.env(ctx, req.Tx.Queries, req.Dialog, req.Person)
-	id, input := firstWord(req.Args)
-	if id == "" {
-		lines := []string{req.Say.Sprintf("Use it like this: %s", markup.Code(`/do read_file {"path": "notes.md"}`)) + "\n"}
-		for _, known := range a.Actions.Permitted(env) {
-			lines = append(lines, markup.Code(known.ID)+" – "+markup.Escape(known.Description))
-		}
-		return command.Markdown(strings.Join(lines, "\n"))
-	}
+	id, input := command.FirstWord(req.Args)
 	if !strings.Contains(input, `"`) {
 		input = straighten.Replace(input)
 	}
-	proposal := a.cards.Consider(ctx, env, id, cmp.Or(input, "{}"))
-	if proposal.State == db.CallStateFailed {
-		return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(proposal.Result)))
+	capability, isCapability := a.cards.Capability(id)
+	if id != "" && (!isCapability || input != "" || a.cards.Has(id)) {
+		return command.Response{Do: &db.PreparedCall{Action: id, Input: cmp.Or(input, "{}")}}, nil
 	}
-	_, err := a.cards.Propose(ctx, req.Tx, action.Origin{Env: env, Chat: &req.Chat.ID, Anchor: req.Inbound.Message.Anchor}, []action.Proposal{proposal})
-	return command.Response{}, err
+	lines := []string{req.Say.Sprintf("Use it like this: %s", markup.Code(`/do read_file {"path": "notes.md"}`)) + "\n"}
+	if isCapability && req.Permits(capability) == nil {
+		actions, err := a.cards.Of(ctx, capability)
+		if err != nil {
+			return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(a.Redactor.Text(err.Error()))))
+		}
+		for _, known := range actions {
+			lines = append(lines, markup.Code(known.Usage())+" "+markup.Escape(text.Line(known.Description, 200)))
+		}
+		return command.Markdown(strings.Join(lines, "\n"))
+	}
+	var buttons []channels.Button
+	for _, c := range a.cards.Capabilities() {
+		if req.Permits(c) == nil && c != action.Basics && len(buttons) < command.MaxButtons {
+			buttons = append(buttons, channels.Button{Label: c.Name, Command: text.Clip("/do "+c.Name, 64), Words: []string{c.Name}})
+		}
+	}
+	return command.Markdown(lines[0]+"\n"+req.Say.Sprintf("Which actions shall I list?"), buttons...)
 }

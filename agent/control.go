@@ -1,14 +1,18 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"strings"
+	"time"
 
+	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/db/work"
-	"bridge/internal/text"
 )
 
 // control runs a chat's presses and quick commands, in order, beside whatever turn is running.
@@ -25,13 +29,7 @@ func (a *Agent) control(ctx context.Context, claim *work.Claim) error {
 			return err
 		}
 		from := db.Sender{Person: row.Person, Chat: row.Chat}
-		err = claim.Commit(ctx, func(tx *db.Tx) error {
-			if err := a.runCommand(ctx, tx, from, row.Inbound); err != nil {
-				return err
-			}
-			// The messages behind it have waited.
-			return a.wakeChat(ctx, tx, from.Chat.ID)
-		})
+		err = a.runCommand(ctx, claim, from, row.Inbound, row.Inbound.Message.Text)
 		if hopeless(ctx, claim, err) {
 			err = a.setAside(ctx, claim, from, row.Inbound)
 		}
@@ -41,49 +39,130 @@ func (a *Agent) control(ctx context.Context, claim *work.Claim) error {
 	}
 }
 
-// runCommand runs a stored command and queues its response.
-func (a *Agent) runCommand(ctx context.Context, tx *db.Tx, from db.Sender, m db.Inbound) error {
-	// First, because a command may put its message back in line.
-	if err := tx.FinishInbound(ctx, []int64{m.ID}); err != nil {
-		return err
+// awaitLife is how long a command's question waits for its answer.
+const awaitLife = 10 * time.Minute
+
+// commandIn returns the command that a waiting message is or completes. Speech and quotes can
+// only answer a question, and are never commands themselves.
+func commandIn(row db.ListWaitingRow) (line string, ok bool) {
+	m, chat := row.Inbound, row.Chat
+	if m.DialogID != nil {
+		return "", false
 	}
-	dialog, err := tx.GetDialog(ctx, from.Chat.DialogID)
+	if _, _, ok := channels.ParseCommand(m.Message.Text); ok {
+		return m.Message.Text, true
+	}
+	waited := m.ReceivedAt.Sub(chat.AwaitedSince)
+	if chat.Awaited == "" || chat.AwaitedFrom == nil || *chat.AwaitedFrom != m.PersonID || waited < 0 || waited > awaitLife {
+		return "", false
+	}
+	return chat.Awaited + " " + m.Words(), m.Words() != "" && m.Edits == "" && m.Prepared.Only == nil && len(m.Prepared.Saved) == 0
+}
+
+// commandRun is one command on its way from a stored message to a committed response.
+type commandRun struct {
+	*Agent
+	command.Command
+	request  command.Request
+	response command.Response
+	proposal *action.Proposal
+}
+
+// runCommand runs the command line that a stored message holds, and commits its response.
+func (a *Agent) runCommand(ctx context.Context, claim *work.Claim, from db.Sender, m db.Inbound, line string) error {
+	dialog, err := a.DB.GetDialog(ctx, from.Chat.DialogID)
 	if err != nil {
 		return err
 	}
-	c, args, _ := a.commands.Find(m.Message.Text)
-	response, err := c.Execute(ctx, command.Request{Sender: from, Tx: tx, Inbound: m, Dialog: dialog, Args: args, Say: text.For(from.Person.Language)})
+	env, err := a.envOf(ctx, a.DB.Queries, dialog, from)
 	if err != nil {
 		return err
 	}
-	acknowledged := m.Lane == db.LaneControl && a.Chats.Acknowledge(tx, m.Channel, m.Message.Ack, response.Note)
-	if response.Note != "" && !acknowledged {
-		response.Markdown = markup.Escape(response.Note)
+	run := commandRun{Agent: a, request: command.Request{Env: env, Inbound: m}}
+	run.Command, run.request.Args, _ = a.commands.Find(line)
+	if run.Detached {
+		stoppable, release := claim.Interruptible(ctx)
+		err := run.execute(stoppable, line)
+		stopped := stoppable.Err() != nil
+		if release(); stopped {
+			return ctx.Err()
+		} else if err != nil {
+			return err
+		}
 	}
-	if response.Markdown == "" && len(response.Files) == 0 {
-		return nil
-	}
-	response.Anchor = m.Message.Anchor
-	return a.Chats.Post(ctx, tx, from.Chat.ID, response.Reply)
-}
-
-// maxFailures is how often one step may fail before its message is set aside.
-const maxFailures = 5
-
-// hopeless reports whether a step that has just failed has failed often enough to give up.
-func hopeless(ctx context.Context, claim *work.Claim, err error) bool {
-	return err != nil && ctx.Err() == nil && claim.Failures >= maxFailures-1
-}
-
-// setAside tells a sender that their message cannot be handled, so that it blocks no other.
-func (a *Agent) setAside(ctx context.Context, claim *work.Claim, from db.Sender, m db.Inbound) error {
 	return claim.Commit(ctx, func(tx *db.Tx) error {
+		// First, because a command may put its message back in line.
 		if err := tx.FinishInbound(ctx, []int64{m.ID}); err != nil {
 			return err
 		}
-		if err := a.wakeChat(ctx, tx, from.Chat.ID); err != nil {
+		if run.request.Env = env.In(tx); !run.Detached {
+			if err := run.execute(ctx, line); err != nil {
+				return err
+			}
+		}
+		// The messages behind it have waited.
+		return cmp.Or(run.await(ctx, tx), run.respond(ctx, tx), a.wakeChat(ctx, tx, from.Chat.ID))
+	})
+}
+
+func (r *commandRun) execute(ctx context.Context, line string) (err error) {
+	env := r.request.Env
+	r.response, err = r.Execute(ctx, r.request)
+	if do := r.response.Do; err == nil && do != nil {
+		r.proposal = new(r.cards.Consider(ctx, env, do.Action, do.Input))
+		if err = r.proposal.Err; err != nil && !errors.Is(err, action.ErrNoZone) {
+			r.response.Markdown, r.proposal, err = env.Say.Sprintf("I cannot do that: %s.", markup.Escape(r.proposal.Result)), nil, nil
+		}
+	}
+	if errors.Is(err, action.ErrNoZone) {
+		r.response, r.proposal, err = askZone(env), nil, nil
+		r.response.Then = line
+	}
+	return err
+}
+
+// await notes what the command waits for. If it was itself awaited, it runs what was deferred.
+func (r *commandRun) await(ctx context.Context, tx *db.Tx) error {
+	chat, person := r.request.Chat, r.request.Person.ID
+	awaited, _, _ := channels.ParseCommand(chat.Awaited)
+	if awaited != r.Name || chat.AwaitedFrom == nil || *chat.AwaitedFrom != person {
+		if r.response.Await == "" {
+			return nil
+		}
+		chat.Deferred = ""
+	}
+	next := db.AwaitParams{ID: chat.ID}
+	if r.response.Await != "" {
+		next = db.AwaitParams{ID: chat.ID, Awaited: r.response.Await, Deferred: cmp.Or(r.response.Then, chat.Deferred), AwaitedFrom: &person}
+	} else if chat.Deferred != "" && !r.response.Drop {
+		r.response.Interim = true
+		if err := r.Submit(ctx, tx, chat.ID, person, chat.Deferred); err != nil {
 			return err
 		}
-		return a.Chats.Post(ctx, tx, from.Chat.ID, channels.Reply{Markdown: internalFailure(text.For(from.Person.Language)), Anchor: m.Message.Anchor, Streamed: true})
-	})
+	}
+	return tx.Await(ctx, next)
+}
+
+func (r *commandRun) respond(ctx context.Context, tx *db.Tx) error {
+	m, env, response := r.request.Inbound, r.request.Env, r.response
+	acknowledged := m.Lane == db.LaneControl && r.Chats.Acknowledge(tx, m.Channel, m.Message.Ack, response.Note)
+	if response.Note != "" && !acknowledged {
+		response.Markdown = markup.Escape(response.Note)
+	}
+	if strings.TrimSpace(response.Markdown) != "" || len(response.Files) > 0 {
+		response.Anchor, response.Interim = m.Message.Anchor, response.Interim || r.proposal != nil || response.Ask != nil
+		if err := r.Chats.Post(ctx, tx, env.Chat.ID, response.Reply); err != nil {
+			return err
+		}
+	}
+	switch {
+	case r.proposal != nil:
+		r.changed(ctx, tx, env.Dialog.ID)
+		_, err := r.cards.Propose(ctx, tx, action.Origin{Env: env, Anchor: m.Message.Anchor}, []action.Proposal{*r.proposal})
+		return err
+	case response.Ask != nil:
+		m.Message.Text, m.Prepared.Only, m.Prepared.Heard = response.Ask.Text, response.Ask.Only, ""
+		return tx.SendToDialog(ctx, db.SendToDialogParams{ID: m.ID, DialogID: &env.Dialog.ID, Message: m.Message, Prepared: m.Prepared})
+	}
+	return nil
 }

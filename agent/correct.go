@@ -9,13 +9,13 @@ import (
 
 // mayCorrect reports whether a message has yet to be checked for being a correction.
 func mayCorrect(row db.ListWaitingRow) bool {
-	return (row.Editing || row.Inbound.Topic != "") && row.Inbound.Prepared.Corrects == nil && !isCommand(row)
+	return (row.Editing || row.Inbound.Topic != "") && row.Inbound.DialogID == nil && row.Inbound.Edits == "" && row.Inbound.Channel != "" && !isCommand(row)
 }
 
 // correct is the step for a message that may correct a card. It reports whether it does.
 func (s *scene) correct(ctx context.Context, row db.ListWaitingRow) (corrected bool, err error) {
 	id, err := action.CorrectedCard(ctx, s.DB.Queries, row.Inbound)
-	if err != nil || id == 0 || s.Model == nil {
+	if err != nil || id == 0 || !s.hasModel() {
 		return false, err
 	}
 	err = s.claim.Commit(ctx, func(tx *db.Tx) error {

@@ -1,14 +1,15 @@
 package agent
 
 import (
+	"cmp"
 	"context"
-	"strconv"
-	"strings"
+	"fmt"
 
+	"bridge/agent/action"
+	"bridge/agent/assistant"
 	"bridge/agent/dialog"
+	"bridge/agent/llm"
 	"bridge/agent/prompt"
-	"bridge/channels"
-	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
 )
@@ -17,29 +18,52 @@ import (
 // that is cut short is simply taken again.
 type draft struct {
 	*scene
-	db.Sender
-	say *text.Printer
+	// env is the asker's. Until setUp it has only who and where they are.
+	env action.Env
+	answerer
+	wording assistant.Wording
 
-	current     db.Turn // its ID is zero until the first commit
-	entries     []dialog.Entry
-	taken       []int64 // the waiting messages that are now entries
-	told        []db.Call
-	transcripts []string
+	current db.Turn // its ID is zero until the first commit
+	entries []dialog.Entry
+	// taken is the waiting messages that are now entries, and firstCalls are to be made for them.
+	taken      []int64
+	firstCalls []llm.Call
+	// transcripts and notices go above the reply.
+	transcripts, notices []string
+	// writes commit with the turn, whose id they are given.
+	writes []func(ctx context.Context, tx *db.Tx, turn int64) error
 }
 
 func (s *scene) newDraft(asker db.Sender, turn db.Turn) *draft {
-	return &draft{scene: s, Sender: asker, say: text.For(asker.Person.Language), current: turn}
+	env := action.Env{Person: asker.Person, Chat: asker.Chat, Say: text.For(asker.Person.Language), Zone: s.Zone, PageBytes: s.Limits.ResultKiB << 10}
+	return &draft{scene: s, env: env, current: turn}
 }
 
 func (s *scene) beginTurn(first db.ListWaitingRow) *draft {
-	return s.newDraft(sender(first), db.Turn{
+	turn := db.Turn{
 		DialogID: s.dialog.Dialog.ID, ChatID: first.Chat.ID, PersonID: first.Person.ID,
-		State: db.TurnStateOpen, Position: s.dialog.Length,
-	})
+		State: db.TurnStateOpen, Position: s.dialog.Length, OnlyThese: first.Inbound.Prepared.Only,
+	}
+	if correction := first.Inbound.Prepared.Corrects; correction != nil {
+		turn.Corrects, turn.OnlyThese = correction.Revision, correction.Capabilities
+	}
+	return s.newDraft(sender(first), turn)
 }
 
 func (s *scene) continueTurn() *draft {
 	return s.newDraft(db.Sender{Person: s.turn.Person, Chat: s.turn.Chat}, s.turn.Turn)
+}
+
+// setUp reads who answers, and what they may do. trouble says why nobody can.
+func (d *draft) setUp(ctx context.Context) (trouble, err error) {
+	env, err := d.envOf(ctx, d.DB.Queries, d.dialog, db.Sender{Person: d.env.Person, Chat: d.env.Chat})
+	if err != nil {
+		return nil, err
+	}
+	d.answerer, trouble = d.answererOf(env)
+	d.env = d.narrow(ctx, env, d.current.OnlyThese)
+	d.env.Turn.ReadOutside, d.env.Turn.Tainted = d.current.ReadOutside, d.current.SawOutside
+	return cmp.Or(env.Permits(action.Basics), trouble), nil
 }
 
 func (d *draft) add(entry dialog.Entry) {
@@ -47,119 +71,99 @@ func (d *draft) add(entry dialog.Entry) {
 	d.current.ReadOutside = d.current.ReadOutside || entry.Outside
 }
 
+func (d *draft) write(fn func(ctx context.Context, tx *db.Tx, turn int64) error) {
+	d.writes = append(d.writes, fn)
+}
+
 // take joins the asker's messages at the front of a line to the turn: one at least, and more
 // while they fit in budget tokens.
 func (d *draft) take(line []db.ListWaitingRow, budget int64) {
 	for i, row := range line {
 		m := row.Inbound
-		if m.Lane != db.LaneDialog || m.PersonID != d.Person.ID || m.ChatID != d.Chat.ID || isCommand(row) || i > 0 && mayCorrect(row) {
+		if m.Lane != db.LaneDialog || m.PersonID != d.env.Person.ID || m.ChatID != d.env.Chat.ID || isCommand(row) {
 			return
 		}
-		in := prompt.Receive(m, row.Person.Name, d.Zone)
-		entry := dialog.Entry{Role: db.RoleUser, Preface: in.Preface, Text: in.Text, Outside: in.Outside}
+		startsTurn := m.Edits != "" || m.Prepared.Only != nil || m.Prepared.Corrects != nil
+		if startsTurn && (i > 0 || d.current.ID != 0) || i > 0 && mayCorrect(row) {
+			return
+		}
+		in := prompt.Receive(m, row.Person.Name, d.env.Zone)
+		before, after := d.wording.Around(in.Time)
+		entry := dialog.Entry{Role: db.RoleUser, Source: source(m), Preface: in.Preface + before, Text: in.Text, Postscript: after, Outside: in.Outside}
 		if budget -= entry.Tokens(); budget < 0 && i > 0 {
 			return
 		}
 		d.add(entry)
 		d.taken, d.transcripts = append(d.taken, m.ID), append(d.transcripts, m.Prepared.Transcripts...)
-		d.current.Anchor, d.current.ByVoice = m.Message.Anchor, m.Prepared.Heard != ""
-		if m.Prepared.Corrects != nil {
-			d.current.Corrects = m.Prepared.Corrects.Revision
+		d.current.Anchor, d.current.ByVoice = cmp.Or(m.Message.Anchor, d.current.Anchor), m.Prepared.Heard != ""
+		for n, call := range m.Prepared.Calls {
+			d.firstCalls = append(d.firstCalls, llm.Call{ID: fmt.Sprintf("auto_%d_%d", m.ID, n), Name: call.Action, Input: call.Input})
 		}
 	}
 }
 
-// takeNews adds the outcomes that came after their calls had been answered.
-func (d *draft) takeNews(ctx context.Context, pageBytes int) error {
+// source is the same for every version of a message.
+func source(m db.Inbound) string { return m.Channel + " " + cmp.Or(m.Edits, m.Key) }
+
+// takeNews adds what has happened in the dialog that the model has not heard of.
+func (d *draft) takeNews(ctx context.Context) error {
 	if !d.dialog.HasNews {
 		return nil
 	}
-	calls, err := d.DB.ListNews(ctx, d.dialog.Dialog.ID)
+	calls, callsErr := d.DB.ListNews(ctx, d.dialog.Dialog.ID)
 	for _, call := range calls {
-		if news := d.Actions.News(call, pageBytes); news != "" {
-			d.add(dialog.Entry{Role: db.RoleNote, Text: news, Outside: call.Outside})
+		if news := action.News(call, d.env.PageBytes); news != "" {
+			d.add(dialog.Entry{Role: db.RoleNote, Text: news, Outside: call.Outside, LocalOnly: call.LocalOnly})
+		}
+		d.markTold(call)
+	}
+	notes, err := d.DB.ListNotes(ctx, d.dialog.Dialog.ID)
+	for _, note := range notes {
+		if note.Text = text.Clip(d.Redactor.Text(note.Text), d.env.PageBytes); note.Outside {
+			note.Text = prompt.Outside("update", note.Text)
+		}
+		d.add(dialog.Entry{Role: db.RoleNote, Text: "[Update] " + note.Text, Outside: note.Outside})
+		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.DeleteNote(ctx, note.ID) })
+	}
+	return cmp.Or(callsErr, err)
+}
+
+func (d *draft) markTold(call db.Call) {
+	if call.Told != call.State {
+		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.MarkTold(ctx, call.ID, call.State) })
+	}
+}
+
+// save stores the draft, and returns the turn's id and the dialog's new head.
+func (d *draft) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (turn int64, head *int64, err error) {
+	if turn, err = saveTurn(ctx, tx, d.current); err != nil {
+		return 0, nil, err
+	}
+	if head, err = dialog.Append(ctx, tx, d.dialog, turn, entries); err != nil {
+		return 0, nil, err
+	}
+	for _, write := range d.writes {
+		if err := write(ctx, tx, turn); err != nil {
+			return 0, nil, err
 		}
 	}
-	d.told = append(d.told, calls...)
-	return err
-}
-
-// commit stores the draft, and sends the reply if it says anything.
-func (d *draft) commit(ctx context.Context, reply channels.Reply) error {
-	return d.claim.Commit(ctx, func(tx *db.Tx) error {
-		turn, err := d.save(ctx, tx)
-		if err != nil {
-			return err
-		}
-		return d.post(ctx, tx, turn, reply)
-	})
-}
-
-// fail ends the turn with one sentence and a Retry button. Its completed steps are kept.
-func (d *draft) fail(ctx context.Context, sentence string) error {
-	d.current.State = db.TurnStateFailed
-	return d.commit(ctx, channels.Reply{Markdown: sentence})
-}
-
-func (d *draft) post(ctx context.Context, tx *db.Tx, turn int64, reply channels.Reply) error {
-	if d.current.State == db.TurnStateFailed {
-		reply.Buttons = []channels.Button{{Label: d.say.Sprintf("Retry"), Command: "/retry " + strconv.FormatInt(turn, 10), Words: []string{"retry"}}}
+	d.changed(ctx, tx, d.dialog.Dialog.ID)
+	if len(d.taken) > 0 {
+		err = tx.FinishInbound(ctx, d.taken)
 	}
-	d.quoteTranscripts(&reply)
-	if strings.TrimSpace(reply.Markdown) == "" {
-		return nil
-	}
-	reply.Anchor, reply.Streamed = d.current.Anchor, true
-	return d.Chats.Post(ctx, tx, d.Chat.ID, reply)
-}
-
-// transcriptBytes is how much of what was heard is quoted. A longer transcript is attached.
-const transcriptBytes = 1500
-
-func (d *draft) quoteTranscripts(reply *channels.Reply) {
-	if len(d.transcripts) == 0 {
-		return
-	}
-	whole := strings.Join(d.transcripts, "\n\n")
-	reply.Markdown = "> 🎤 " + markup.Escape(text.Line(whole, transcriptBytes)) + "\n\n" + reply.Markdown
-	if len(whole) > transcriptBytes {
-		reply.Files = append(reply.Files, channels.File{Name: "transcript.txt", MIME: "text/plain; charset=utf-8", Data: []byte(whole)})
-	}
-}
-
-// save returns the turn's id.
-func (d *draft) save(ctx context.Context, tx *db.Tx) (int64, error) {
-	turn, err := saveTurn(ctx, tx, d.current)
-	if err != nil {
-		return 0, err
-	}
-	if err := dialog.Append(ctx, tx, d.dialog, turn, d.entries); err != nil {
-		return 0, err
-	}
-	for _, call := range d.told {
-		if err := tx.MarkTold(ctx, call.ID, call.State); err != nil {
-			return 0, err
-		}
-	}
-	if d.current.ToSpeak != "" {
-		d.Work.Wake(ctx, tx, speakKind, turn)
-	}
-	if len(d.taken) == 0 {
-		return turn, nil
-	}
-	return turn, tx.FinishInbound(ctx, d.taken)
+	return turn, head, err
 }
 
 func saveTurn(ctx context.Context, tx *db.Tx, t db.Turn) (int64, error) {
 	if t.ID == 0 {
 		return tx.CreateTurn(ctx, db.CreateTurnParams{
 			DialogID: t.DialogID, ChatID: t.ChatID, PersonID: t.PersonID, Position: t.Position,
-			Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, ReadOutside: t.ReadOutside, ByVoice: t.ByVoice,
-			ToSpeak: t.ToSpeak, Model: t.Model, InputTokens: t.InputTokens, CachedTokens: t.CachedTokens, OutputTokens: t.OutputTokens,
+			Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, OnlyThese: t.OnlyThese,
+			ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak,
 		})
 	}
 	return t.ID, tx.UpdateTurn(ctx, db.UpdateTurnParams{
-		ID: t.ID, Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, ReadOutside: t.ReadOutside, ByVoice: t.ByVoice,
-		ToSpeak: t.ToSpeak, Model: t.Model, InputTokens: t.InputTokens, CachedTokens: t.CachedTokens, OutputTokens: t.OutputTokens,
+		ID: t.ID, Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, OnlyThese: t.OnlyThese,
+		ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak,
 	})
 }

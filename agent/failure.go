@@ -1,10 +1,17 @@
 package agent
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"strings"
 
 	"bridge/agent/llm"
+	"bridge/agent/models"
+	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/db/work"
 	"bridge/internal/text"
 )
 
@@ -42,4 +49,31 @@ func noSpeaker(say *text.Printer) string {
 
 func internalFailure(say *text.Printer) string {
 	return say.Sprintf("Something inside Bridge keeps failing on that message, so I have set it aside. The log has the cause.")
+}
+
+// maxFailures is how often one step may fail before its message is set aside.
+const maxFailures = 5
+
+// hopeless reports whether a step that has just failed has failed often enough to give up.
+func hopeless(ctx context.Context, claim *work.Claim, err error) bool {
+	return err != nil && ctx.Err() == nil && claim.Failures >= maxFailures-1
+}
+
+// setAside tells a sender that their message cannot be handled, so that it blocks no other.
+func (a *Agent) setAside(ctx context.Context, claim *work.Claim, from db.Sender, m db.Inbound) error {
+	reply := channels.Reply{Markdown: internalFailure(text.For(from.Person.Language)), Anchor: m.Message.Anchor, Streamed: true}
+	return claim.Commit(ctx, func(tx *db.Tx) error {
+		return cmp.Or(tx.FinishInbound(ctx, []int64{m.ID}), a.wakeChat(ctx, tx, from.Chat.ID), a.Chats.Post(ctx, tx, from.Chat.ID, reply))
+	})
+}
+
+// setUpFailure says why there is nobody to answer.
+func setUpFailure(say *text.Printer, err error) string {
+	switch {
+	case errors.Is(err, models.ErrNone):
+		return noModel(say)
+	case errors.Is(err, models.ErrBudget):
+		return say.Sprintf("Today's budget for models is used up, so only commands work until tomorrow; see /usage.")
+	}
+	return say.Sprintf("I cannot answer: %s.", markup.Escape(err.Error()))
 }

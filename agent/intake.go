@@ -2,69 +2,101 @@ package agent
 
 import (
 	"context"
+	"strings"
 
 	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/redact"
 	"bridge/internal/text"
 )
 
-// Admit returns a message's sender and chat, or nil for a stranger.
+// Admit returns a message's sender and chat, or nil for a stranger. It redacts the message,
+// which has not been stored yet.
 func (a *Agent) Admit(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) (*db.Sender, error) {
-	return people.Admit(ctx, tx, channel, m)
+	from, err := people.Admit(ctx, tx, channel, m)
+	if from != nil {
+		m.Text, m.Quotes = a.Redactor.Text(m.Text), a.redactQuotes(m.Quotes)
+	}
+	return from, err
+}
+
+func (a *Agent) redactQuotes(quotes []channels.Quote) (redacted []channels.Quote) {
+	for _, quote := range quotes {
+		quote.Text = a.Redactor.Text(quote.Text)
+		redacted = append(redacted, quote)
+	}
+	return redacted
 }
 
 // Route puts a message that has just been stored in its lane, and wakes whoever serves that. It
 // reports whether the agent will acknowledge the message.
 func (a *Agent) Route(ctx context.Context, tx *db.Tx, from db.Sender, m channels.Message, stored db.StoreInboundRow) (bool, error) {
-	lane := db.LaneDialog
-	if c, _, ok := a.commands.Find(m.Text); ok {
-		lane = c.Lane
-	} else if len(m.Files) > 0 || m.History != "" || m.Unusable != "" {
-		lane = db.LanePrepare
-	}
-	if refusal := a.refusal(text.For(from.Person.Language), m, lane, stored.Ahead); refusal != "" {
-		if err := tx.FinishInbound(ctx, []int64{stored.ID}); err != nil {
+	lane := a.laneOf(m)
+	notice, refused := a.notice(text.For(from.Person.Language), m, lane, stored)
+	if notice != "" {
+		reply := channels.Reply{Markdown: notice, Anchor: m.Anchor, Interim: !refused && !stored.Paused}
+		if err := a.Chats.Post(ctx, tx, from.Chat.ID, reply); err != nil {
 			return false, err
 		}
-		return false, a.Chats.Post(ctx, tx, from.Chat.ID, channels.Reply{Markdown: refusal, Anchor: m.Anchor})
 	}
-	switch lane {
-	case db.LaneControl:
+	switch {
+	case refused:
+		return false, tx.FinishInbound(ctx, []int64{stored.ID})
+	case lane == db.LaneControl:
 		a.Work.Wake(ctx, tx, controlKind, from.Chat.ID)
-	case db.LanePrepare:
+	case lane == db.LanePrepare:
 		a.Work.Wake(ctx, tx, prepareKind, stored.ID)
-	case db.LaneStop:
+	case lane == db.LaneStop:
 		if err := a.Work.Interrupt(ctx, tx, dialogKind, from.Chat.DialogID); err != nil {
 			return false, err
 		}
 	default:
-		a.WakeDialog(ctx, tx, from.Chat.DialogID)
+		a.Work.Wake(ctx, tx, dialogKind, from.Chat.DialogID)
 		return false, nil
 	}
 	return lane == db.LaneControl, tx.SetLane(ctx, stored.ID, lane)
 }
 
-// refusal names the limit that a message is past, if any.
-func (a *Agent) refusal(say *text.Printer, m channels.Message, lane db.Lane, ahead int64) string {
-	size := len(m.Text)
+func (a *Agent) laneOf(m channels.Message) db.Lane {
+	switch c, _, isCommand := a.commands.Find(m.Text); {
+	case isCommand && c.Name == stopCommand:
+		return db.LaneStop
+	case isCommand && c.AtOnce:
+		return db.LaneControl
+	case !isCommand && (len(m.Files) > 0 || m.History != "" || m.Unusable != ""):
+		return db.LanePrepare
+	}
+	return db.LaneDialog
+}
+
+// notice is what a sender is told at once, if anything: a limit that refuses their message, or
+// what has been done with it.
+func (a *Agent) notice(say *text.Printer, m channels.Message, lane db.Lane, stored db.StoreInboundRow) (notice string, refused bool) {
+	whole := m.Text
 	for _, quote := range m.Quotes {
-		size += len(quote.Text)
+		whole += quote.Text
 	}
+	_, _, isCommand := channels.ParseCommand(m.Text)
 	switch {
-	case size > a.Limits.MessageKiB<<10:
-		return say.Sprintf("That message is longer than the limit of %d KiB, so I did not read it. Send it as a file.", a.Limits.MessageKiB)
-	case ahead >= int64(a.Limits.Waiting) && (lane == db.LaneDialog || lane == db.LanePrepare):
-		return say.Sprintf("You have reached the limit of %d waiting messages, so I did not take this one. Send it again later, or /stop the others.", a.Limits.Waiting)
-	case size == 0 && lane == db.LaneDialog:
-		return say.Sprintf("That message has nothing in it that I can read.")
+	case len(whole) > a.Limits.MessageKiB<<10:
+		return say.Sprintf("That message is longer than the limit of %d KiB, so I did not read it. Send it as a file.", a.Limits.MessageKiB), true
+	case stored.Ahead >= int64(a.Limits.Waiting) && (lane == db.LaneDialog || lane == db.LanePrepare):
+		return say.Sprintf("You have reached the limit of %d waiting messages, so I did not take this one. Send it again later, or /stop the others.", a.Limits.Waiting), true
+	case whole == "" && lane == db.LaneDialog:
+		return say.Sprintf("That message has nothing in it that I can read."), true
+	case stored.Paused && !isCommand:
+		notice = say.Sprintf("I am paused. Your message is kept, and will be answered after /resume.") + "\n"
 	}
-	return ""
+	if kinds := redact.Kinds(m.Text); len(kinds) > 0 {
+		notice += say.Sprintf("I removed a secret (%s) from your message before storing it, and no model will see it. It is still in this chat, so delete it there.", strings.Join(kinds, ", "))
+	}
+	return notice, false
 }
 
 // wakeChat has the dialog that a chat is on look at its line again.
 func (a *Agent) wakeChat(ctx context.Context, tx *db.Tx, chat int64) error {
 	dialog, err := tx.LockChatDialog(ctx, chat)
-	a.WakeDialog(ctx, tx, dialog)
+	a.Work.Wake(ctx, tx, dialogKind, dialog)
 	return err
 }

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"strings"
 	"sync"
 
+	"bridge/agent/action"
+	"bridge/agent/feature"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -22,8 +25,8 @@ import (
 type preparation struct {
 	*Agent
 	db.GetInboundRow
-	claim *work.Claim
-	say   *text.Printer
+	env action.Env
+	say *text.Printer
 	// problems are told to the sender at once.
 	problems []string
 }
@@ -32,10 +35,22 @@ type preparation struct {
 // line, and starts no turn if nothing of it could be used.
 func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 	row, err := a.DB.GetInbound(ctx, claim.Key)
-	if err != nil || row.Inbound.Lane != db.LanePrepare {
+	if db.Missing(err) || err == nil && row.Inbound.Lane != db.LanePrepare {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	p := preparation{Agent: a, GetInboundRow: row, claim: claim, say: text.For(row.Person.Language)}
+	// A command ahead of it may move the chat to another workspace, where its files then belong.
+	if behind, err := a.DB.BehindCommand(ctx, row.Chat.ID, row.Inbound.ID); err != nil {
+		return err
+	} else if behind {
+		return nil // the dialog wakes it when it is first in line
+	}
+	env, err := a.EnvIn(ctx, a.DB.Queries, row.Chat.ID, row.Person.ID)
+	if err != nil {
+		return err
+	}
+	p := preparation{Agent: a, GetInboundRow: row, env: env, say: env.Say}
 	stoppable, release := claim.Interruptible(ctx)
 	_, stopPreview := a.Chats.Preview(ctx, row.Chat, row.Inbound.Message.Anchor)
 	err = cmp.Or(p.gather(stoppable), stoppable.Err())
@@ -63,10 +78,10 @@ func (p *preparation) gather(ctx context.Context) error {
 		if err != nil {
 			p.report(p.say.Sprintf("I could not read the earlier messages here: %s.", p.reason(err)))
 		}
-		m.Quotes = append(earlier, m.Quotes...)
+		m.Quotes = append(p.redactQuotes(earlier), m.Quotes...)
 	}
-	for _, file := range m.Files {
-		if err := p.receive(ctx, file); err != nil {
+	for i, file := range m.Files {
+		if err := p.receive(ctx, file, fmt.Sprintf("%d.%d", p.Inbound.ID, i)); err != nil {
 			return err
 		}
 	}
@@ -87,7 +102,7 @@ func (p *preparation) reason(err error) string {
 	return p.say.Sprintf("the download kept failing, so please send it again")
 }
 
-func (p *preparation) receive(ctx context.Context, file channels.File) error {
+func (p *preparation) receive(ctx context.Context, file channels.File, key string) error {
 	name := markup.Code(text.Line(cmp.Or(file.Name, p.say.Sprintf("the attachment")), 100))
 	limit := int64(p.Limits.FileMiB) << 20
 	if platform := p.Chats.Limits(p.Chat.Channel).Download; platform > 0 {
@@ -113,23 +128,40 @@ func (p *preparation) receive(ctx context.Context, file channels.File) error {
 		p.report(p.say.Sprintf("I could not fetch %s: %s.", name, p.reason(err)))
 	case size > limit:
 		p.report(p.say.Sprintf("I did not take %s, because it is larger than the limit of %d MiB.", name, limit>>20))
-	case file.Speech:
-		p.hear(ctx, file, content)
 	default:
-		return p.keep(ctx, file, name, content)
+		return p.use(ctx, feature.Attachment{File: file, Content: content, Key: key, Text: p.Inbound.Message.Text}, name)
 	}
 	return nil
 }
 
-func (p *preparation) keep(ctx context.Context, file channels.File, name string, content *io.SectionReader) error {
-	dialog, err := p.DB.GetDialog(ctx, p.Chat.DialogID)
-	if err != nil {
-		return err
+// use hears a recording, offers it or an image to the features, and saves any other file.
+func (p *preparation) use(ctx context.Context, file feature.Attachment, name string) error {
+	prepared, taken := &p.Inbound.Prepared, file.Speech
+	if file.Speech {
+		p.hear(ctx, file.File, file.Content)
 	}
-	if saved, err := p.folder(dialog).Receive(file.Name, file.MIME, content); err != nil {
+	for _, f := range p.features {
+		if f.Receive == nil || !file.Speech && !strings.HasPrefix(file.MIME, "image/") {
+			continue
+		}
+		received, err := f.Receive(ctx, p.env, file)
+		if err != nil {
+			return err
+		}
+		if received.Note != "" {
+			prepared.Notes, taken = append(prepared.Notes, received.Note), true
+		}
+		if received.Call != nil {
+			prepared.Calls = append(prepared.Calls, *received.Call)
+		}
+	}
+	if taken {
+		return nil
+	}
+	if saved, err := p.env.Folder.Receive(file.Name, file.MIME, file.Content); err != nil {
 		p.report(p.say.Sprintf("I could not save %s: %s.", name, markup.Escape(err.Error())))
 	} else {
-		p.Inbound.Prepared.Saved = append(p.Inbound.Prepared.Saved, saved)
+		prepared.Saved = append(prepared.Saved, saved)
 	}
 	return nil
 }
@@ -140,7 +172,7 @@ func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.Se
 	announce := sync.OnceFunc(func() { announcing.Go(func() { p.announceFetch(ctx) }) })
 	heard, err := p.Transcriber.Transcribe(ctx, voice.Note{Audio: audio, Language: p.Person.SpeechLanguage, Fetching: func(voice.Progress) { announce() }})
 
-	prepared := &p.Inbound.Prepared
+	prepared, heard := &p.Inbound.Prepared, p.Redactor.Text(heard)
 	switch {
 	case ctx.Err() != nil:
 		return
@@ -176,7 +208,7 @@ func (p *preparation) store(ctx context.Context, tx *db.Tx) error {
 	} else if err != nil {
 		return err
 	}
-	usable := len(p.problems) == 0 || m.Text != "" || len(prepared.Transcripts)+len(prepared.Saved) > 0
+	usable := len(p.problems) == 0 || m.Text != "" || len(prepared.Transcripts)+len(prepared.Saved)+len(prepared.Calls) > 0
 	if !usable {
 		if err := tx.FinishInbound(ctx, []int64{p.Inbound.ID}); err != nil {
 			return err

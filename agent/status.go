@@ -5,71 +5,84 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
+	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/channels/markup"
 )
 
+func (a *Agent) startCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	if req.Args != "" && req.Chat.Private() {
+		return people.LinkCommand(ctx, req)
+	}
+	greeting := req.Say.Sprintf("Hello, I am Bridge. Write to me, or send a voice note or a file. Before I change anything I show you a card to confirm, and you can undo it afterwards. /help lists the commands.")
+	if !a.hasModel() {
+		greeting += "\n\n" + noModel(req.Say)
+	}
+	return command.Markdown(greeting)
+}
+
 func (a *Agent) statusCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	lines := []string{noModel(req.Say)}
-	if a.Model != nil {
-		lines[0] = req.Say.Sprintf("Model: %s", markup.Code(a.Model.Name()))
+	status, err := a.Status(ctx, req.Env)
+	return command.Response{Reply: channels.Reply{Markdown: status}}, err
+}
+
+// Status implements [feature.Core].
+func (a *Agent) Status(ctx context.Context, env action.Env) (string, error) {
+	lines := []string{env.Say.Sprintf("Workspace: %s. Assistant: %s.", markup.Escape(env.Workspace.Name), markup.Escape(env.Dialog.Assistant))}
+	if who, trouble := a.answererOf(env); trouble != nil {
+		lines = append(lines, setUpFailure(env.Say, trouble))
+	} else {
+		lines = append(lines, env.Say.Sprintf("Model: %s", markup.Code(who.profile.Model)))
 	}
-	var dialog *int64
-	if !req.Chat.Private() {
-		dialog = &req.Chat.DialogID
+	usage, usageErr := usageLines(ctx, env, a.Models.Today(), false)
+	for _, line := range usage {
+		lines = append(lines, env.Say.Sprintf("Today, %s", line))
 	}
-	year, month, day := time.Now().In(a.Zone).Date()
-	usage, err := req.Tx.SumUsage(ctx, time.Date(year, month, day, 0, 0, 0, 0, a.Zone), req.Chat.PersonID, dialog)
-	if err != nil {
-		return command.Response{}, err
+	paused, pausedErr := env.DB.IsPaused(ctx)
+	if paused {
+		lines = append(lines, env.Say.Sprintf("Paused until /resume."))
 	}
-	lines = append(lines, req.Say.Sprintf("Tokens today: %d in (%d cached), %d out.", usage.Input, usage.Cached, usage.Output))
-	cards, err := req.Tx.ListPendingCards(ctx, req.Chat.PersonID, req.Dialog.Dialog.WorkspaceID)
-	if err != nil {
-		return command.Response{}, err
-	}
-	lines = append(lines, req.Say.Sprintf("%d cards are waiting.", len(cards)))
-	if req.Person.IsOwner && req.Chat.Private() {
-		more, err := a.ownersStatus(ctx, req)
-		if err != nil {
-			return command.Response{}, err
-		}
+	cards, err := env.DB.ListPendingCards(ctx, env.Chat.PersonID, env.Chat.GroupID)
+	lines = append(lines, env.Say.Sprintf("%d cards are waiting.", len(cards)))
+	if err = cmp.Or(usageErr, pausedErr, err); err == nil && env.Person.IsOwner && env.Chat.Private() {
+		var more []string
+		more, err = a.ownersStatus(ctx, env)
 		lines = append(lines, more...)
 	}
-	return command.Markdown(strings.Join(lines, "\n"))
+	return strings.Join(lines, "\n"), err
 }
 
 // ownersStatus reports on the channels, undelivered replies, and who was not let in.
-func (a *Agent) ownersStatus(ctx context.Context, req command.Request) (lines []string, err error) {
-	healths, err := a.Chats.Health(ctx, req.Tx.Queries)
+func (a *Agent) ownersStatus(ctx context.Context, env action.Env) (lines []string, err error) {
+	healths, err := a.Chats.Health(ctx, env.DB)
 	if err != nil {
 		return nil, err
 	}
 	for _, health := range healths {
-		state := req.Say.Sprintf(string(health.State))
+		state := env.Say.Sprintf(string(health.State))
 		if !health.Running && health.State != channels.Stopped {
-			state = req.Say.Sprintf("not running")
+			state = env.Say.Sprintf("not running")
 		} else if health.Detail != "" {
 			state += " (" + markup.Escape(health.Detail) + ")"
 		}
 		lines = append(lines, fmt.Sprintf("**%s**: %s", health.Channel, state))
 	}
-	refusals, err := req.Tx.ListRefusals(ctx)
+	refusals, err := env.DB.ListRefusals(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, refused := range refusals {
-		lines = append(lines, req.Say.Sprintf("%d replies could not be delivered: %s", refused.Count, markup.Escape(refused.Refusal)))
+		lines = append(lines, env.Say.Sprintf("%d replies could not be delivered: %s", refused.Count, markup.Escape(refused.Refusal)))
 	}
-	strangers, err := req.Tx.ListStrangers(ctx)
+	strangers, err := env.DB.ListStrangers(ctx)
 	if len(strangers) > 0 {
-		lines = append(lines, "\n"+req.Say.Sprintf("Not let in lately:"))
+		lines = append(lines, "\n"+env.Say.Sprintf("Not let in lately:"))
 	}
 	for _, s := range strangers {
-		why := cmp.Or(markup.Escape(s.Doubt), req.Say.Sprintf("not on the allow list"))
+		why := cmp.Or(markup.Escape(s.Doubt), env.Say.Sprintf("not on the allow list"))
 		lines = append(lines, fmt.Sprintf("%s %s: %s", s.Channel, markup.Code(s.Sender), why))
 	}
 	return lines, err

@@ -12,6 +12,8 @@ import (
 	"bridge/internal/text"
 )
 
+const stoppedNote = "[The user stopped that request. Do not carry it out.]"
+
 // stop is the step for /stop. It ends the sender's turn and drops their earlier messages; the
 // owner's also stops anyone else's. What was being asked stays in the history, for /retry.
 func (s *scene) stop(ctx context.Context) error {
@@ -22,7 +24,7 @@ func (s *scene) stop(ctx context.Context) error {
 	}
 	return s.claim.Commit(ctx, func(tx *db.Tx) error {
 		if d != nil {
-			if _, err := d.save(ctx, tx); err != nil {
+			if _, _, err := d.save(ctx, tx, d.entries); err != nil {
 				return err
 			}
 		}
@@ -31,7 +33,9 @@ func (s *scene) stop(ctx context.Context) error {
 				return err
 			}
 		}
-		dropped, err := tx.DropWaiting(ctx, db.DropWaitingParams{ChatID: by.Chat.ID, Before: by.Inbound.ID, PersonID: by.Person.ID, Anyones: by.Person.IsOwner})
+		dropped, err := tx.DropWaiting(ctx, db.DropWaitingParams{
+			ChatID: by.Chat.ID, DialogID: by.Inbound.DialogID, Before: by.Inbound.ID, PersonID: by.Person.ID, Anyones: by.Person.IsOwner,
+		})
 		if err != nil {
 			return err
 		}
@@ -45,7 +49,7 @@ func (s *scene) stop(ctx context.Context) error {
 		if d == nil && len(dropped) == 0 {
 			reply.Markdown = say.Sprintf("Nothing of yours is running.")
 		}
-		if err := tx.FinishInbound(ctx, []int64{by.Inbound.ID}); err != nil {
+		if err := tx.FinishInbound(ctx, []int64{by.Inbound.ID}); err != nil || s.dialog.JobID != nil {
 			return err
 		}
 		return s.Chats.Post(ctx, tx, by.Chat.ID, reply)
@@ -64,7 +68,7 @@ func (s *scene) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (d *draft
 	case len(earlier) > 0:
 		d = s.beginTurn(earlier[0])
 	}
-	if d == nil || d.Person.ID != by.Person.ID && !by.Person.IsOwner {
+	if d == nil || d.env.Person.ID != by.Person.ID && !by.Person.IsOwner {
 		return nil, nil, nil
 	}
 	_, stored, err := s.headCalls(ctx)
@@ -82,7 +86,7 @@ func (s *scene) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (d *draft
 	if d.take(earlier, math.MaxInt64); s.turn == nil && len(d.taken) == 0 {
 		return nil, nil, nil
 	}
-	d.add(dialog.Entry{Role: db.RoleNote, Text: "[The user stopped that request. Do not carry it out.]"})
+	d.add(dialog.Entry{Role: db.RoleNote, Text: stoppedNote})
 	d.current.State = db.TurnStateStopped
 	return d, running, nil
 }

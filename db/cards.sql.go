@@ -22,8 +22,8 @@ func (q *Queries) CardPausesTurn(ctx context.Context, cardID int64) (bool, error
 }
 
 const createCall = `-- name: CreateCall :exec
-INSERT INTO calls (dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO calls (dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside, local_only, changes)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 `
 
 type CreateCallParams struct {
@@ -38,6 +38,8 @@ type CreateCallParams struct {
 	Stamp     string
 	Result    string
 	Outside   bool
+	LocalOnly bool
+	Changes   bool
 }
 
 func (q *Queries) CreateCall(ctx context.Context, arg CreateCallParams) error {
@@ -53,20 +55,22 @@ func (q *Queries) CreateCall(ctx context.Context, arg CreateCallParams) error {
 		arg.Stamp,
 		arg.Result,
 		arg.Outside,
+		arg.LocalOnly,
+		arg.Changes,
 	)
 	return err
 }
 
 const createCard = `-- name: CreateCard :one
-INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-RETURNING id, dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at
+INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, quiet, tainted, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+RETURNING id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at
 `
 
 type CreateCardParams struct {
 	DialogID  int64
 	PersonID  int64
-	ChatID    *int64
+	ChatID    int64
 	Anchor    string
 	State     CardState
 	Reason    CardReason
@@ -75,6 +79,8 @@ type CreateCardParams struct {
 	Digest    []byte
 	DecidedIn *int64
 	Typed     bool
+	Quiet     bool
+	Tainted   bool
 	ExpiresAt time.Time
 }
 
@@ -91,6 +97,8 @@ func (q *Queries) CreateCard(ctx context.Context, arg CreateCardParams) (Card, e
 		arg.Digest,
 		arg.DecidedIn,
 		arg.Typed,
+		arg.Quiet,
+		arg.Tainted,
 		arg.ExpiresAt,
 	)
 	var i Card
@@ -99,6 +107,8 @@ func (q *Queries) CreateCard(ctx context.Context, arg CreateCardParams) (Card, e
 		&i.DialogID,
 		&i.PersonID,
 		&i.ChatID,
+		&i.Quiet,
+		&i.Tainted,
 		&i.Anchor,
 		&i.State,
 		&i.Reason,
@@ -147,7 +157,7 @@ func (q *Queries) FindEditedCard(ctx context.Context, personID int64, chatID int
 }
 
 const getCard = `-- name: GetCard :one
-SELECT id, dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at FROM cards WHERE id = $1
+SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at FROM cards WHERE id = $1
 `
 
 func (q *Queries) GetCard(ctx context.Context, id int64) (Card, error) {
@@ -158,6 +168,8 @@ func (q *Queries) GetCard(ctx context.Context, id int64) (Card, error) {
 		&i.DialogID,
 		&i.PersonID,
 		&i.ChatID,
+		&i.Quiet,
+		&i.Tainted,
 		&i.Anchor,
 		&i.State,
 		&i.Reason,
@@ -186,23 +198,24 @@ func (q *Queries) GetRestoreData(ctx context.Context, callID int64) ([]byte, err
 }
 
 const getResult = `-- name: GetResult :one
-SELECT result, outside FROM calls WHERE id = $1 AND dialog_id = $2
+SELECT result, outside, local_only FROM calls WHERE id = $1 AND dialog_id = $2
 `
 
 type GetResultRow struct {
-	Result  string
-	Outside bool
+	Result    string
+	Outside   bool
+	LocalOnly bool
 }
 
 func (q *Queries) GetResult(ctx context.Context, iD int64, dialogID int64) (GetResultRow, error) {
 	row := q.db.QueryRow(ctx, getResult, iD, dialogID)
 	var i GetResultRow
-	err := row.Scan(&i.Result, &i.Outside)
+	err := row.Scan(&i.Result, &i.Outside, &i.LocalOnly)
 	return i, err
 }
 
 const listCardCalls = `-- name: ListCardCalls :many
-SELECT id, dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside FROM calls WHERE card_id = $1::bigint ORDER BY id
+SELECT id, dialog_id, message_id, card_id, action, input, state, told, preview, changes, stamp, result, outside, local_only, created_at FROM calls WHERE card_id = $1::bigint ORDER BY id
 `
 
 func (q *Queries) ListCardCalls(ctx context.Context, cardID int64) ([]Call, error) {
@@ -224,9 +237,12 @@ func (q *Queries) ListCardCalls(ctx context.Context, cardID int64) ([]Call, erro
 			&i.State,
 			&i.Told,
 			&i.Preview,
+			&i.Changes,
 			&i.Stamp,
 			&i.Result,
 			&i.Outside,
+			&i.LocalOnly,
+			&i.CreatedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -239,7 +255,7 @@ func (q *Queries) ListCardCalls(ctx context.Context, cardID int64) ([]Call, erro
 }
 
 const listMessageCalls = `-- name: ListMessageCalls :many
-SELECT calls.id, calls.dialog_id, calls.message_id, calls.card_id, calls.action, calls.input, calls.state, calls.told, calls.preview, calls.stamp, calls.result, calls.outside, cards.state AS card_state
+SELECT calls.id, calls.dialog_id, calls.message_id, calls.card_id, calls.action, calls.input, calls.state, calls.told, calls.preview, calls.changes, calls.stamp, calls.result, calls.outside, calls.local_only, calls.created_at, cards.state AS card_state
 FROM calls LEFT JOIN cards ON cards.id = calls.card_id
 WHERE message_id = $1::bigint ORDER BY calls.id
 `
@@ -268,9 +284,12 @@ func (q *Queries) ListMessageCalls(ctx context.Context, messageID int64) ([]List
 			&i.Call.State,
 			&i.Call.Told,
 			&i.Call.Preview,
+			&i.Call.Changes,
 			&i.Call.Stamp,
 			&i.Call.Result,
 			&i.Call.Outside,
+			&i.Call.LocalOnly,
+			&i.Call.CreatedAt,
 			&i.CardState,
 		); err != nil {
 			return nil, err
@@ -284,7 +303,7 @@ func (q *Queries) ListMessageCalls(ctx context.Context, messageID int64) ([]List
 }
 
 const listNews = `-- name: ListNews :many
-SELECT id, dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside FROM calls WHERE dialog_id = $1 AND state <> told AND state NOT IN ('started', 'undoing') ORDER BY id
+SELECT id, dialog_id, message_id, card_id, action, input, state, told, preview, changes, stamp, result, outside, local_only, created_at FROM calls WHERE dialog_id = $1 AND state <> told AND state NOT IN ('started', 'undoing') ORDER BY id
 `
 
 // Outcomes that the model has not heard of.
@@ -307,9 +326,12 @@ func (q *Queries) ListNews(ctx context.Context, dialogID int64) ([]Call, error) 
 			&i.State,
 			&i.Told,
 			&i.Preview,
+			&i.Changes,
 			&i.Stamp,
 			&i.Result,
 			&i.Outside,
+			&i.LocalOnly,
+			&i.CreatedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -322,17 +344,15 @@ func (q *Queries) ListNews(ctx context.Context, dialogID int64) ([]Call, error) 
 }
 
 const listPendingCards = `-- name: ListPendingCards :many
-SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
-WHERE state IN ('waiting', 'editing') AND expires_at > now() AND (
-    dialogs.person_id = $1
-    OR $1 IS NULL AND dialogs.person_id IS NULL AND dialogs.workspace_id = $2
-)
+SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
+WHERE state IN ('waiting', 'editing') AND expires_at > now() AND dialogs.deleted_at IS NULL
+    AND (dialogs.person_id = $1 OR dialogs.group_id = $2)
 ORDER BY cards.id
 `
 
-// In private, the person's cards from all private dialogs; in a group, that group's.
-func (q *Queries) ListPendingCards(ctx context.Context, personID *int64, workspaceID int64) ([]Card, error) {
-	rows, err := q.db.Query(ctx, listPendingCards, personID, workspaceID)
+// A person's cards from all their private dialogs, or a group's.
+func (q *Queries) ListPendingCards(ctx context.Context, personID *int64, groupID *int64) ([]Card, error) {
+	rows, err := q.db.Query(ctx, listPendingCards, personID, groupID)
 	if err != nil {
 		return nil, err
 	}
@@ -345,6 +365,8 @@ func (q *Queries) ListPendingCards(ctx context.Context, personID *int64, workspa
 			&i.DialogID,
 			&i.PersonID,
 			&i.ChatID,
+			&i.Quiet,
+			&i.Tainted,
 			&i.Anchor,
 			&i.State,
 			&i.Reason,
@@ -369,7 +391,7 @@ func (q *Queries) ListPendingCards(ctx context.Context, personID *int64, workspa
 }
 
 const lockCard = `-- name: LockCard :one
-SELECT id, dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at FROM cards WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at FROM cards WHERE id = $1 FOR NO KEY UPDATE
 `
 
 // Decisions take turns on this lock, so the first one wins.
@@ -381,6 +403,8 @@ func (q *Queries) LockCard(ctx context.Context, id int64) (Card, error) {
 		&i.DialogID,
 		&i.PersonID,
 		&i.ChatID,
+		&i.Quiet,
+		&i.Tainted,
 		&i.Anchor,
 		&i.State,
 		&i.Reason,
@@ -398,39 +422,27 @@ func (q *Queries) LockCard(ctx context.Context, id int64) (Card, error) {
 }
 
 const lockLatestChange = `-- name: LockLatestChange :one
-SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
-WHERE cards.person_id = $1
-    AND CASE WHEN $2::boolean THEN dialogs.person_id IS NOT NULL
-        ELSE dialogs.person_id IS NULL AND dialogs.workspace_id = $3 END
+SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
+WHERE cards.person_id = $1 AND dialogs.group_id IS NOT DISTINCT FROM $2
     AND cards.state IN ('confirmed', 'applied', 'undoing')
     AND EXISTS (
-        SELECT FROM calls WHERE card_id = cards.id AND action <> ALL($4::text[])
-            AND calls.state IN ('waiting', 'started', 'done', 'undoing')
+        SELECT FROM calls WHERE card_id = cards.id AND calls.state IN ('waiting', 'started', 'done', 'undoing') AND changes
     )
 ORDER BY applied_at DESC NULLS FIRST LIMIT 1 FOR NO KEY UPDATE OF cards
 `
 
-type LockLatestChangeParams struct {
-	PersonID    int64
-	Private     bool
-	WorkspaceID int64
-	Reads       []string
-}
-
-// The card that a bare /undo means: the asker's latest that changed something, or is doing so.
-func (q *Queries) LockLatestChange(ctx context.Context, arg LockLatestChangeParams) (Card, error) {
-	row := q.db.QueryRow(ctx, lockLatestChange,
-		arg.PersonID,
-		arg.Private,
-		arg.WorkspaceID,
-		arg.Reads,
-	)
+// The card that a bare /undo means: the asker's latest that changed something, or is doing so,
+// in private or in a group.
+func (q *Queries) LockLatestChange(ctx context.Context, personID int64, groupID *int64) (Card, error) {
+	row := q.db.QueryRow(ctx, lockLatestChange, personID, groupID)
 	var i Card
 	err := row.Scan(
 		&i.ID,
 		&i.DialogID,
 		&i.PersonID,
 		&i.ChatID,
+		&i.Quiet,
+		&i.Tainted,
 		&i.Anchor,
 		&i.State,
 		&i.Reason,
@@ -448,8 +460,8 @@ func (q *Queries) LockLatestChange(ctx context.Context, arg LockLatestChangePara
 }
 
 const lockTwinCard = `-- name: LockTwinCard :one
-SELECT id, dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at FROM cards
-WHERE dialog_id = $1 AND digest = $2 AND person_id = $3 AND state = 'waiting' AND expires_at > now()
+SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at FROM cards
+WHERE dialog_id = $1 AND digest = $2 AND person_id = $3 AND state = 'waiting' AND NOT quiet AND expires_at > now()
 LIMIT 1 FOR NO KEY UPDATE
 `
 
@@ -461,6 +473,8 @@ func (q *Queries) LockTwinCard(ctx context.Context, dialogID int64, digest []byt
 		&i.DialogID,
 		&i.PersonID,
 		&i.ChatID,
+		&i.Quiet,
+		&i.Tainted,
 		&i.Anchor,
 		&i.State,
 		&i.Reason,
@@ -505,16 +519,17 @@ func (q *Queries) SaveRestoreData(ctx context.Context, callID int64, data []byte
 }
 
 const updateCall = `-- name: UpdateCall :exec
-UPDATE calls SET state = $2, preview = $3, stamp = $4, result = $5, outside = $6 WHERE id = $1
+UPDATE calls SET state = $2, preview = $3, stamp = $4, result = $5, outside = $6, local_only = $7 WHERE id = $1
 `
 
 type UpdateCallParams struct {
-	ID      int64
-	State   CallState
-	Preview Preview
-	Stamp   string
-	Result  string
-	Outside bool
+	ID        int64
+	State     CallState
+	Preview   Preview
+	Stamp     string
+	Result    string
+	Outside   bool
+	LocalOnly bool
 }
 
 func (q *Queries) UpdateCall(ctx context.Context, arg UpdateCallParams) error {
@@ -525,6 +540,7 @@ func (q *Queries) UpdateCall(ctx context.Context, arg UpdateCallParams) error {
 		arg.Stamp,
 		arg.Result,
 		arg.Outside,
+		arg.LocalOnly,
 	)
 	return err
 }
@@ -538,7 +554,7 @@ WHERE id = $1
 
 type UpdateCardParams struct {
 	ID        int64
-	ChatID    *int64
+	ChatID    int64
 	Anchor    string
 	State     CardState
 	Reason    CardReason
@@ -569,4 +585,15 @@ func (q *Queries) UpdateCard(ctx context.Context, arg UpdateCardParams) error {
 		arg.AppliedAt,
 	)
 	return err
+}
+
+const wasReturned = `-- name: WasReturned :one
+SELECT EXISTS (SELECT FROM calls WHERE dialog_id = $1 AND action = $2 AND state = 'done' AND strpos(result, $3::text) > 0)
+`
+
+func (q *Queries) WasReturned(ctx context.Context, dialogID int64, action string, text string) (bool, error) {
+	row := q.db.QueryRow(ctx, wasReturned, dialogID, action, text)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }

@@ -11,9 +11,30 @@ import (
 	"bridge/channels"
 )
 
+const await = `-- name: Await :exec
+UPDATE chats SET awaited = $2, deferred = $3, awaited_from = $4, awaited_since = now() WHERE id = $1
+`
+
+type AwaitParams struct {
+	ID          int64
+	Awaited     string
+	Deferred    string
+	AwaitedFrom *int64
+}
+
+func (q *Queries) Await(ctx context.Context, arg AwaitParams) error {
+	_, err := q.db.Exec(ctx, await,
+		arg.ID,
+		arg.Awaited,
+		arg.Deferred,
+		arg.AwaitedFrom,
+	)
+	return err
+}
+
 const createChat = `-- name: CreateChat :one
-INSERT INTO chats (channel, chat, thread, person_id, dialog_id, anchor) VALUES ($1, $2, $3, $4, $5, $6)
-RETURNING id, channel, chat, thread, person_id, dialog_id, anchor
+INSERT INTO chats (channel, chat, thread, person_id, group_id, dialog_id, anchor) VALUES ($1, $2, $3, $4, $5, $6, $7)
+RETURNING id, channel, chat, thread, person_id, group_id, dialog_id, anchor, awaited, deferred, awaited_from, awaited_since, active_at
 `
 
 type CreateChatParams struct {
@@ -21,6 +42,7 @@ type CreateChatParams struct {
 	Chat     string
 	Thread   string
 	PersonID *int64
+	GroupID  *int64
 	DialogID int64
 	Anchor   string
 }
@@ -31,6 +53,7 @@ func (q *Queries) CreateChat(ctx context.Context, arg CreateChatParams) (Chat, e
 		arg.Chat,
 		arg.Thread,
 		arg.PersonID,
+		arg.GroupID,
 		arg.DialogID,
 		arg.Anchor,
 	)
@@ -41,14 +64,71 @@ func (q *Queries) CreateChat(ctx context.Context, arg CreateChatParams) (Chat, e
 		&i.Chat,
 		&i.Thread,
 		&i.PersonID,
+		&i.GroupID,
 		&i.DialogID,
 		&i.Anchor,
+		&i.Awaited,
+		&i.Deferred,
+		&i.AwaitedFrom,
+		&i.AwaitedSince,
+		&i.ActiveAt,
+	)
+	return i, err
+}
+
+const createGroup = `-- name: CreateGroup :one
+INSERT INTO groups DEFAULT VALUES RETURNING id, workspace_id
+`
+
+func (q *Queries) CreateGroup(ctx context.Context) (Group, error) {
+	row := q.db.QueryRow(ctx, createGroup)
+	var i Group
+	err := row.Scan(&i.ID, &i.WorkspaceID)
+	return i, err
+}
+
+const findGroup = `-- name: FindGroup :one
+SELECT groups.id, groups.workspace_id FROM chats JOIN groups ON groups.id = chats.group_id WHERE channel = $1 AND chat = $2 ORDER BY chats.id LIMIT 1
+`
+
+func (q *Queries) FindGroup(ctx context.Context, channel string, chat string) (Group, error) {
+	row := q.db.QueryRow(ctx, findGroup, channel, chat)
+	var i Group
+	err := row.Scan(&i.ID, &i.WorkspaceID)
+	return i, err
+}
+
+const findReachableChat = `-- name: FindReachableChat :one
+SELECT other.id, other.channel, other.chat, other.thread, other.person_id, other.group_id, other.dialog_id, other.anchor, other.awaited, other.deferred, other.awaited_from, other.awaited_since, other.active_at FROM chats AS here JOIN chats AS other ON other.id = here.id OR other.person_id = here.person_id
+WHERE here.id = $1
+ORDER BY other.channel NOT IN (SELECT channel FROM channel_health), other.id <> here.id, other.active_at DESC
+LIMIT 1
+`
+
+// The chat itself if a platform carries it, else its person's latest chat that one does.
+func (q *Queries) FindReachableChat(ctx context.Context, id int64) (Chat, error) {
+	row := q.db.QueryRow(ctx, findReachableChat, id)
+	var i Chat
+	err := row.Scan(
+		&i.ID,
+		&i.Channel,
+		&i.Chat,
+		&i.Thread,
+		&i.PersonID,
+		&i.GroupID,
+		&i.DialogID,
+		&i.Anchor,
+		&i.Awaited,
+		&i.Deferred,
+		&i.AwaitedFrom,
+		&i.AwaitedSince,
+		&i.ActiveAt,
 	)
 	return i, err
 }
 
 const getChat = `-- name: GetChat :one
-SELECT id, channel, chat, thread, person_id, dialog_id, anchor FROM chats WHERE id = $1
+SELECT id, channel, chat, thread, person_id, group_id, dialog_id, anchor, awaited, deferred, awaited_from, awaited_since, active_at FROM chats WHERE id = $1
 `
 
 func (q *Queries) GetChat(ctx context.Context, id int64) (Chat, error) {
@@ -60,8 +140,14 @@ func (q *Queries) GetChat(ctx context.Context, id int64) (Chat, error) {
 		&i.Chat,
 		&i.Thread,
 		&i.PersonID,
+		&i.GroupID,
 		&i.DialogID,
 		&i.Anchor,
+		&i.Awaited,
+		&i.Deferred,
+		&i.AwaitedFrom,
+		&i.AwaitedSince,
+		&i.ActiveAt,
 	)
 	return i, err
 }
@@ -147,7 +233,7 @@ func (q *Queries) LockChatDialog(ctx context.Context, id int64) (int64, error) {
 
 const moveChat = `-- name: MoveChat :exec
 WITH adopted AS (
-    UPDATE chats AS heir SET dialog_id = former.dialog_id FROM chats AS former
+    UPDATE chats AS heir SET dialog_id = former.dialog_id, group_id = former.group_id FROM chats AS former
     WHERE heir.channel = $2 AND heir.chat = $1
         AND (former.channel, former.thread) = (heir.channel, heir.thread) AND former.chat = $3
     RETURNING former.id
@@ -192,9 +278,9 @@ func (q *Queries) SetChatDialog(ctx context.Context, iD int64, dialogID int64) e
 }
 
 const touchChat = `-- name: TouchChat :one
-UPDATE chats SET anchor = coalesce(nullif($1::text, ''), anchor)
+UPDATE chats SET anchor = coalesce(nullif($1::text, ''), anchor), active_at = now()
 WHERE channel = $2 AND chat = $3 AND thread = $4
-RETURNING id, channel, chat, thread, person_id, dialog_id, anchor
+RETURNING id, channel, chat, thread, person_id, group_id, dialog_id, anchor, awaited, deferred, awaited_from, awaited_since, active_at
 `
 
 type TouchChatParams struct {
@@ -219,8 +305,14 @@ func (q *Queries) TouchChat(ctx context.Context, arg TouchChatParams) (Chat, err
 		&i.Chat,
 		&i.Thread,
 		&i.PersonID,
+		&i.GroupID,
 		&i.DialogID,
 		&i.Anchor,
+		&i.Awaited,
+		&i.Deferred,
+		&i.AwaitedFrom,
+		&i.AwaitedSince,
+		&i.ActiveAt,
 	)
 	return i, err
 }

@@ -88,6 +88,17 @@ func (q *Queries) FreeAbandonedClaims(ctx context.Context, kinds []string, insta
 	return items, nil
 }
 
+const hasClaim = `-- name: HasClaim :one
+SELECT EXISTS (SELECT FROM claims WHERE kind = $1 AND key = $2)
+`
+
+func (q *Queries) HasClaim(ctx context.Context, kind string, key int64) (bool, error) {
+	row := q.db.QueryRow(ctx, hasClaim, kind, key)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const interrupt = `-- name: Interrupt :exec
 SELECT pg_notify('interrupts', fence::text) FROM claims WHERE kind = $1 AND key = $2 AND fence IS NOT NULL
 `

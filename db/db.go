@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -52,3 +53,6 @@ func Missing(err error) bool { return errors.Is(err, ErrMissing) }
 
 // Private reports whether only one person reads the chat.
 func (c Chat) Private() bool { return c.PersonID != nil }
+
+// Words is what the sender typed and said.
+func (m Inbound) Words() string { return strings.TrimSpace(m.Message.Text + "\n" + m.Prepared.Heard) }

@@ -7,29 +7,33 @@ package db
 
 import (
 	"context"
-	"time"
 )
 
 const appendMessage = `-- name: AppendMessage :one
-INSERT INTO messages (dialog_id, parent_id, turn_id, role, preface, text, calls, extra, call_id, failed, outside, position, tokens)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+INSERT INTO messages (
+    dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
+    position, tokens
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 RETURNING id
 `
 
 type AppendMessageParams struct {
-	DialogID int64
-	ParentID *int64
-	TurnID   int64
-	Role     Role
-	Preface  string
-	Text     string
-	Calls    []byte
-	Extra    []byte
-	CallID   string
-	Failed   bool
-	Outside  bool
-	Position int64
-	Tokens   int64
+	DialogID   int64
+	ParentID   *int64
+	TurnID     int64
+	Role       Role
+	Source     string
+	Preface    string
+	Text       string
+	Postscript string
+	Calls      []byte
+	Extra      []byte
+	CallID     string
+	Failed     bool
+	Outside    bool
+	LocalOnly  bool
+	Position   int64
+	Tokens     int64
 }
 
 func (q *Queries) AppendMessage(ctx context.Context, arg AppendMessageParams) (int64, error) {
@@ -38,13 +42,16 @@ func (q *Queries) AppendMessage(ctx context.Context, arg AppendMessageParams) (i
 		arg.ParentID,
 		arg.TurnID,
 		arg.Role,
+		arg.Source,
 		arg.Preface,
 		arg.Text,
+		arg.Postscript,
 		arg.Calls,
 		arg.Extra,
 		arg.CallID,
 		arg.Failed,
 		arg.Outside,
+		arg.LocalOnly,
 		arg.Position,
 		arg.Tokens,
 	)
@@ -54,11 +61,27 @@ func (q *Queries) AppendMessage(ctx context.Context, arg AppendMessageParams) (i
 }
 
 const createDialog = `-- name: CreateDialog :one
-INSERT INTO dialogs (workspace_id, person_id) VALUES ($1, $2) RETURNING id
+INSERT INTO dialogs (workspace_id, person_id, group_id, assistant)
+SELECT workspaces.id, $1, $2, coalesce(nullif($3::text, ''), workspaces.assistant)
+FROM workspaces WHERE workspaces.id = $4
+RETURNING id
 `
 
-func (q *Queries) CreateDialog(ctx context.Context, workspaceID int64, personID *int64) (int64, error) {
-	row := q.db.QueryRow(ctx, createDialog, workspaceID, personID)
+type CreateDialogParams struct {
+	PersonID    *int64
+	GroupID     *int64
+	Assistant   string
+	WorkspaceID int64
+}
+
+// With no assistant given, it starts with its workspace's.
+func (q *Queries) CreateDialog(ctx context.Context, arg CreateDialogParams) (int64, error) {
+	row := q.db.QueryRow(ctx, createDialog,
+		arg.PersonID,
+		arg.GroupID,
+		arg.Assistant,
+		arg.WorkspaceID,
+	)
 	var id int64
 	err := row.Scan(&id)
 	return id, err
@@ -66,28 +89,25 @@ func (q *Queries) CreateDialog(ctx context.Context, workspaceID int64, personID 
 
 const createTurn = `-- name: CreateTurn :one
 INSERT INTO turns (
-    dialog_id, chat_id, person_id, anchor, state, position, steps, corrects, read_outside, by_voice, to_speak,
-    model, input_tokens, cached_tokens, output_tokens
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+    dialog_id, chat_id, person_id, anchor, state, position, steps, corrects, only_these, read_outside, saw_outside, by_voice, to_speak
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 RETURNING id
 `
 
 type CreateTurnParams struct {
-	DialogID     int64
-	ChatID       int64
-	PersonID     int64
-	Anchor       string
-	State        TurnState
-	Position     int64
-	Steps        int32
-	Corrects     int32
-	ReadOutside  bool
-	ByVoice      bool
-	ToSpeak      string
-	Model        string
-	InputTokens  int64
-	CachedTokens int64
-	OutputTokens int64
+	DialogID    int64
+	ChatID      int64
+	PersonID    int64
+	Anchor      string
+	State       TurnState
+	Position    int64
+	Steps       int32
+	Corrects    int32
+	OnlyThese   []string
+	ReadOutside bool
+	SawOutside  bool
+	ByVoice     bool
+	ToSpeak     string
 }
 
 func (q *Queries) CreateTurn(ctx context.Context, arg CreateTurnParams) (int64, error) {
@@ -100,61 +120,99 @@ func (q *Queries) CreateTurn(ctx context.Context, arg CreateTurnParams) (int64, 
 		arg.Position,
 		arg.Steps,
 		arg.Corrects,
+		arg.OnlyThese,
 		arg.ReadOutside,
+		arg.SawOutside,
 		arg.ByVoice,
 		arg.ToSpeak,
-		arg.Model,
-		arg.InputTokens,
-		arg.CachedTokens,
-		arg.OutputTokens,
 	)
 	var id int64
 	err := row.Scan(&id)
 	return id, err
 }
 
-const createWorkspace = `-- name: CreateWorkspace :one
-INSERT INTO workspaces (folder, person_id) VALUES ($1, $2)
+const ensureWorkspace = `-- name: EnsureWorkspace :one
+INSERT INTO workspaces (folder, name, person_id, group_id) VALUES ($1, $2, $3, $4)
 ON CONFLICT (folder) DO UPDATE SET folder = excluded.folder
 RETURNING id
 `
 
-func (q *Queries) CreateWorkspace(ctx context.Context, folder string, personID *int64) (int64, error) {
-	row := q.db.QueryRow(ctx, createWorkspace, folder, personID)
+type EnsureWorkspaceParams struct {
+	Folder   string
+	Name     string
+	PersonID *int64
+	GroupID  *int64
+}
+
+func (q *Queries) EnsureWorkspace(ctx context.Context, arg EnsureWorkspaceParams) (int64, error) {
+	row := q.db.QueryRow(ctx, ensureWorkspace,
+		arg.Folder,
+		arg.Name,
+		arg.PersonID,
+		arg.GroupID,
+	)
 	var id int64
 	err := row.Scan(&id)
 	return id, err
 }
 
-const findGroupWorkspace = `-- name: FindGroupWorkspace :one
-SELECT workspace_id FROM chats JOIN dialogs ON dialogs.id = chats.dialog_id
-WHERE channel = $1 AND chat = $2 AND chats.person_id IS NULL ORDER BY chats.id LIMIT 1
+const findWritten = `-- name: FindWritten :one
+SELECT id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position, tokens, created_at FROM messages WHERE dialog_id = $1 AND source = $2 ORDER BY id DESC LIMIT 1
 `
 
-func (q *Queries) FindGroupWorkspace(ctx context.Context, channel string, chat string) (int64, error) {
-	row := q.db.QueryRow(ctx, findGroupWorkspace, channel, chat)
-	var workspace_id int64
-	err := row.Scan(&workspace_id)
-	return workspace_id, err
+// The latest version of what a person wrote as one message on a platform.
+func (q *Queries) FindWritten(ctx context.Context, dialogID int64, source string) (Message, error) {
+	row := q.db.QueryRow(ctx, findWritten, dialogID, source)
+	var i Message
+	err := row.Scan(
+		&i.ID,
+		&i.DialogID,
+		&i.ParentID,
+		&i.TurnID,
+		&i.Role,
+		&i.Source,
+		&i.Preface,
+		&i.Text,
+		&i.Postscript,
+		&i.Calls,
+		&i.Extra,
+		&i.CallID,
+		&i.Failed,
+		&i.Outside,
+		&i.LocalOnly,
+		&i.Summary,
+		&i.Position,
+		&i.Tokens,
+		&i.CreatedAt,
+	)
+	return i, err
 }
 
 const getDialog = `-- name: GetDialog :one
-SELECT dialogs.id, dialogs.workspace_id, dialogs.person_id, dialogs.title, dialogs.head_id, dialogs.updated_at, workspaces.folder,
+SELECT dialogs.id, dialogs.workspace_id, dialogs.person_id, dialogs.group_id, dialogs.title, dialogs.titled, dialogs.head_id, dialogs.assistant, dialogs.variables, dialogs.profile, dialogs.loaded, dialogs.snapshot, dialogs.warning, dialogs.updated_at, dialogs.deleted_at, workspaces.id, workspaces.folder, workspaces.person_id, workspaces.group_id, workspaces.name, workspaces.icon, workspaces.parent_id, workspaces.home_page, workspaces.variables, workspaces.assistant, workspaces.deleted_at, jobs.id AS job_id,
     head.calls AS head_calls, coalesce(head.position + head.tokens, 0)::bigint AS length,
-    EXISTS (SELECT FROM turns WHERE dialog_id = dialogs.id AND state = 'open') AS in_turn,
-    EXISTS (SELECT FROM calls WHERE dialog_id = dialogs.id AND state <> told) AS has_news
+    EXISTS (SELECT FROM turns WHERE turns.dialog_id = dialogs.id AND turns.state = 'open') AS in_turn,
+    (EXISTS (SELECT FROM calls WHERE calls.dialog_id = dialogs.id AND calls.state <> told)
+        OR EXISTS (SELECT FROM notes WHERE notes.dialog_id = dialogs.id))::boolean AS has_news,
+    -- An action that needed no card is still running, and what comes next may depend on it.
+    EXISTS (SELECT FROM cards WHERE cards.dialog_id = dialogs.id AND cards.state = 'confirmed' AND decided_at IS NULL) AS acting,
+    EXISTS (SELECT FROM pause) AS paused
 FROM dialogs JOIN workspaces ON workspaces.id = dialogs.workspace_id
 LEFT JOIN messages AS head ON head.id = dialogs.head_id
+LEFT JOIN jobs ON jobs.dialog_id = dialogs.id
 WHERE dialogs.id = $1
 `
 
 type GetDialogRow struct {
 	Dialog    Dialog
-	Folder    string
+	Workspace Workspace
+	JobID     *int64
 	HeadCalls []byte
 	Length    int64
 	InTurn    bool
 	HasNews   bool
+	Acting    bool
+	Paused    bool
 }
 
 func (q *Queries) GetDialog(ctx context.Context, id int64) (GetDialogRow, error) {
@@ -164,20 +222,42 @@ func (q *Queries) GetDialog(ctx context.Context, id int64) (GetDialogRow, error)
 		&i.Dialog.ID,
 		&i.Dialog.WorkspaceID,
 		&i.Dialog.PersonID,
+		&i.Dialog.GroupID,
 		&i.Dialog.Title,
+		&i.Dialog.Titled,
 		&i.Dialog.HeadID,
+		&i.Dialog.Assistant,
+		&i.Dialog.Variables,
+		&i.Dialog.Profile,
+		&i.Dialog.Loaded,
+		&i.Dialog.Snapshot,
+		&i.Dialog.Warning,
 		&i.Dialog.UpdatedAt,
-		&i.Folder,
+		&i.Dialog.DeletedAt,
+		&i.Workspace.ID,
+		&i.Workspace.Folder,
+		&i.Workspace.PersonID,
+		&i.Workspace.GroupID,
+		&i.Workspace.Name,
+		&i.Workspace.Icon,
+		&i.Workspace.ParentID,
+		&i.Workspace.HomePage,
+		&i.Workspace.Variables,
+		&i.Workspace.Assistant,
+		&i.Workspace.DeletedAt,
+		&i.JobID,
 		&i.HeadCalls,
 		&i.Length,
 		&i.InTurn,
 		&i.HasNews,
+		&i.Acting,
+		&i.Paused,
 	)
 	return i, err
 }
 
 const getMessage = `-- name: GetMessage :one
-SELECT id, dialog_id, parent_id, turn_id, role, preface, text, calls, extra, call_id, failed, outside, position, tokens, created_at FROM messages WHERE id = $1
+SELECT id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position, tokens, created_at FROM messages WHERE id = $1
 `
 
 func (q *Queries) GetMessage(ctx context.Context, id int64) (Message, error) {
@@ -189,13 +269,17 @@ func (q *Queries) GetMessage(ctx context.Context, id int64) (Message, error) {
 		&i.ParentID,
 		&i.TurnID,
 		&i.Role,
+		&i.Source,
 		&i.Preface,
 		&i.Text,
+		&i.Postscript,
 		&i.Calls,
 		&i.Extra,
 		&i.CallID,
 		&i.Failed,
 		&i.Outside,
+		&i.LocalOnly,
+		&i.Summary,
 		&i.Position,
 		&i.Tokens,
 		&i.CreatedAt,
@@ -204,7 +288,7 @@ func (q *Queries) GetMessage(ctx context.Context, id int64) (Message, error) {
 }
 
 const getTurn = `-- name: GetTurn :one
-SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.read_outside, turns.by_voice, turns.to_speak, turns.model, turns.input_tokens, turns.cached_tokens, turns.output_tokens, turns.started_at, people.language FROM turns JOIN people ON people.id = turns.person_id WHERE turns.id = $1
+SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, people.language FROM turns JOIN people ON people.id = turns.person_id WHERE turns.id = $1
 `
 
 type GetTurnRow struct {
@@ -225,93 +309,78 @@ func (q *Queries) GetTurn(ctx context.Context, id int64) (GetTurnRow, error) {
 		&i.Turn.Position,
 		&i.Turn.Steps,
 		&i.Turn.Corrects,
+		&i.Turn.OnlyThese,
 		&i.Turn.ReadOutside,
+		&i.Turn.SawOutside,
 		&i.Turn.ByVoice,
 		&i.Turn.ToSpeak,
-		&i.Turn.Model,
-		&i.Turn.InputTokens,
-		&i.Turn.CachedTokens,
-		&i.Turn.OutputTokens,
 		&i.Turn.StartedAt,
 		&i.Language,
 	)
 	return i, err
 }
 
-const latestTurn = `-- name: LatestTurn :one
-SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.read_outside, turns.by_voice, turns.to_speak, turns.model, turns.input_tokens, turns.cached_tokens, turns.output_tokens, turns.started_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.dialog_id, chats.anchor
-FROM turns JOIN people ON people.id = turns.person_id JOIN chats ON chats.id = turns.chat_id
-WHERE turns.dialog_id = $1 ORDER BY turns.id DESC LIMIT 1
+const lastWritten = `-- name: LastWritten :one
+WITH RECURSIVE path AS (
+    SELECT m.id, m.parent_id, m.role, m.source, m.text FROM messages AS m WHERE m.id = $1
+    UNION ALL
+    SELECT m.id, m.parent_id, m.role, m.source, m.text FROM path JOIN messages AS m ON m.id = path.parent_id WHERE path.role <> 'user'
+)
+SELECT id, source, text FROM path WHERE role = 'user'
 `
 
-type LatestTurnRow struct {
-	Turn   Turn
-	Person Person
-	Chat   Chat
+type LastWrittenRow struct {
+	ID     int64
+	Source string
+	Text   string
 }
 
-func (q *Queries) LatestTurn(ctx context.Context, dialogID int64) (LatestTurnRow, error) {
-	row := q.db.QueryRow(ctx, latestTurn, dialogID)
-	var i LatestTurnRow
-	err := row.Scan(
-		&i.Turn.ID,
-		&i.Turn.DialogID,
-		&i.Turn.ChatID,
-		&i.Turn.PersonID,
-		&i.Turn.Anchor,
-		&i.Turn.State,
-		&i.Turn.Position,
-		&i.Turn.Steps,
-		&i.Turn.Corrects,
-		&i.Turn.ReadOutside,
-		&i.Turn.ByVoice,
-		&i.Turn.ToSpeak,
-		&i.Turn.Model,
-		&i.Turn.InputTokens,
-		&i.Turn.CachedTokens,
-		&i.Turn.OutputTokens,
-		&i.Turn.StartedAt,
-		&i.Person.ID,
-		&i.Person.Name,
-		&i.Person.IsOwner,
-		&i.Person.Language,
-		&i.Person.SpeechLanguage,
-		&i.Person.VoiceReplies,
-		&i.Chat.ID,
-		&i.Chat.Channel,
-		&i.Chat.Chat,
-		&i.Chat.Thread,
-		&i.Chat.PersonID,
-		&i.Chat.DialogID,
-		&i.Chat.Anchor,
-	)
+// The last message of a person on the path to a head.
+func (q *Queries) LastWritten(ctx context.Context, headID int64) (LastWrittenRow, error) {
+	row := q.db.QueryRow(ctx, lastWritten, headID)
+	var i LastWrittenRow
+	err := row.Scan(&i.ID, &i.Source, &i.Text)
 	return i, err
 }
 
-const listDialogs = `-- name: ListDialogs :many
-SELECT id, workspace_id, person_id, title, head_id, updated_at FROM dialogs
-WHERE head_id IS NOT NULL
-    AND (person_id = $1 OR $1 IS NULL AND person_id IS NULL AND workspace_id = $2)
-ORDER BY updated_at DESC LIMIT 10
+const listForks = `-- name: ListForks :many
+WITH RECURSIVE path AS (
+    SELECT m.id, m.parent_id FROM messages AS m WHERE m.id = $2
+    UNION ALL
+    SELECT m.id, m.parent_id FROM path JOIN messages AS m ON m.id = path.parent_id
+), fork AS (
+    SELECT coalesce(m.parent_id, 0) AS parent FROM messages AS m WHERE m.dialog_id = $1
+    GROUP BY 1 HAVING count(*) > 1 AND bool_or(m.id IN (SELECT id FROM path)) ORDER BY 1 DESC LIMIT 3
+)
+SELECT m.id, coalesce(m.parent_id, 0)::bigint AS fork, m.role, left(m.text, 200)::text AS text, (m.id IN (SELECT id FROM path))::boolean AS current
+FROM messages AS m WHERE m.dialog_id = $1 AND coalesce(m.parent_id, 0) IN (SELECT parent FROM fork)
+ORDER BY fork DESC, m.id
 `
 
-// A person's own dialogs or, with no person, those of a group's workspace.
-func (q *Queries) ListDialogs(ctx context.Context, personID *int64, workspaceID int64) ([]Dialog, error) {
-	rows, err := q.db.Query(ctx, listDialogs, personID, workspaceID)
+type ListForksRow struct {
+	ID      int64
+	Fork    int64
+	Role    Role
+	Text    string
+	Current bool
+}
+
+// The latest messages on the path to a head that have siblings, each with those siblings.
+func (q *Queries) ListForks(ctx context.Context, dialogID int64, headID int64) ([]ListForksRow, error) {
+	rows, err := q.db.Query(ctx, listForks, dialogID, headID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Dialog
+	var items []ListForksRow
 	for rows.Next() {
-		var i Dialog
+		var i ListForksRow
 		if err := rows.Scan(
 			&i.ID,
-			&i.WorkspaceID,
-			&i.PersonID,
-			&i.Title,
-			&i.HeadID,
-			&i.UpdatedAt,
+			&i.Fork,
+			&i.Role,
+			&i.Text,
+			&i.Current,
 		); err != nil {
 			return nil, err
 		}
@@ -325,25 +394,34 @@ func (q *Queries) ListDialogs(ctx context.Context, personID *int64, workspaceID 
 
 const listPath = `-- name: ListPath :many
 WITH RECURSIVE path AS (
-    SELECT m.id, m.dialog_id, m.parent_id, m.turn_id, m.role, m.preface, m.text, m.calls, m.extra, m.call_id, m.failed, m.outside, m.position, m.tokens, m.created_at FROM messages AS m WHERE m.id = $1 AND m.position >= $2
+    SELECT m.id, m.parent_id, m.role, m.preface, m.text, m.postscript, m.calls, m.extra, m.call_id, m.failed, m.outside,
+        m.local_only, m.summary, m.position
+    FROM messages AS m WHERE m.id = $1
     UNION ALL
-    SELECT m.id, m.dialog_id, m.parent_id, m.turn_id, m.role, m.preface, m.text, m.calls, m.extra, m.call_id, m.failed, m.outside, m.position, m.tokens, m.created_at FROM path JOIN messages AS m ON m.id = path.parent_id WHERE m.position >= $2
+    SELECT m.id, m.parent_id, m.role, m.preface, m.text, m.postscript, m.calls, m.extra, m.call_id, m.failed, m.outside,
+        m.local_only, m.summary, m.position
+    FROM path JOIN messages AS m ON m.id = path.parent_id WHERE path.summary IS NULL AND m.position >= $2
 )
-SELECT role, preface, text, calls, extra, call_id, failed, position FROM path ORDER BY id
+SELECT id, role, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position FROM path ORDER BY id
 `
 
 type ListPathRow struct {
-	Role     Role
-	Preface  string
-	Text     string
-	Calls    []byte
-	Extra    []byte
-	CallID   string
-	Failed   bool
-	Position int64
+	ID         int64
+	Role       Role
+	Preface    string
+	Text       string
+	Postscript string
+	Calls      []byte
+	Extra      []byte
+	CallID     string
+	Failed     bool
+	Outside    bool
+	LocalOnly  bool
+	Summary    []byte
+	Position   int64
 }
 
-// The messages up to a head that stand at or after a position, oldest first.
+// The messages up to a head, oldest first: from the latest summary, or else from a position.
 func (q *Queries) ListPath(ctx context.Context, headID int64, start int64) ([]ListPathRow, error) {
 	rows, err := q.db.Query(ctx, listPath, headID, start)
 	if err != nil {
@@ -354,13 +432,18 @@ func (q *Queries) ListPath(ctx context.Context, headID int64, start int64) ([]Li
 	for rows.Next() {
 		var i ListPathRow
 		if err := rows.Scan(
+			&i.ID,
 			&i.Role,
 			&i.Preface,
 			&i.Text,
+			&i.Postscript,
 			&i.Calls,
 			&i.Extra,
 			&i.CallID,
 			&i.Failed,
+			&i.Outside,
+			&i.LocalOnly,
+			&i.Summary,
 			&i.Position,
 		); err != nil {
 			return nil, err
@@ -371,6 +454,15 @@ func (q *Queries) ListPath(ctx context.Context, headID int64, start int64) ([]Li
 		return nil, err
 	}
 	return items, nil
+}
+
+const loadCapability = `-- name: LoadCapability :exec
+UPDATE dialogs SET loaded = array_append(loaded, $1::text) WHERE id = $2 AND $1::text <> ALL(loaded)
+`
+
+func (q *Queries) LoadCapability(ctx context.Context, name string, iD int64) error {
+	_, err := q.db.Exec(ctx, loadCapability, name, iD)
+	return err
 }
 
 const markSpoken = `-- name: MarkSpoken :exec
@@ -392,52 +484,187 @@ func (q *Queries) MoveHead(ctx context.Context, headID *int64, title string, iD 
 	return err
 }
 
-const sumUsage = `-- name: SumUsage :one
-SELECT count(*) AS turns, coalesce(sum(input_tokens), 0)::bigint AS input,
-    coalesce(sum(cached_tokens), 0)::bigint AS cached, coalesce(sum(output_tokens), 0)::bigint AS output
-FROM turns WHERE started_at >= $1 AND (person_id = $2 OR dialog_id = $3)
+const newestBelow = `-- name: NewestBelow :one
+WITH RECURSIVE below AS (
+    SELECT m.id FROM messages AS m WHERE m.id = $1 AND m.dialog_id = $2
+    UNION ALL
+    SELECT m.id FROM below JOIN messages AS m ON m.parent_id = below.id
+)
+SELECT messages.id, messages.dialog_id, messages.parent_id, messages.turn_id, messages.role, messages.source, messages.preface, messages.text, messages.postscript, messages.calls, messages.extra, messages.call_id, messages.failed, messages.outside, messages.local_only, messages.summary, messages.position, messages.tokens, messages.created_at FROM messages WHERE messages.id = (SELECT max(below.id) FROM below)
 `
 
-type SumUsageRow struct {
-	Turns  int64
-	Input  int64
-	Cached int64
-	Output int64
-}
-
-// A person's usage in private or, with a dialog, that dialog's.
-func (q *Queries) SumUsage(ctx context.Context, since time.Time, personID *int64, dialogID *int64) (SumUsageRow, error) {
-	row := q.db.QueryRow(ctx, sumUsage, since, personID, dialogID)
-	var i SumUsageRow
+func (q *Queries) NewestBelow(ctx context.Context, iD int64, dialogID int64) (Message, error) {
+	row := q.db.QueryRow(ctx, newestBelow, iD, dialogID)
+	var i Message
 	err := row.Scan(
-		&i.Turns,
-		&i.Input,
-		&i.Cached,
-		&i.Output,
+		&i.ID,
+		&i.DialogID,
+		&i.ParentID,
+		&i.TurnID,
+		&i.Role,
+		&i.Source,
+		&i.Preface,
+		&i.Text,
+		&i.Postscript,
+		&i.Calls,
+		&i.Extra,
+		&i.CallID,
+		&i.Failed,
+		&i.Outside,
+		&i.LocalOnly,
+		&i.Summary,
+		&i.Position,
+		&i.Tokens,
+		&i.CreatedAt,
 	)
 	return i, err
 }
 
+const openTurn = `-- name: OpenTurn :one
+SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
+FROM turns JOIN people ON people.id = turns.person_id JOIN chats ON chats.id = turns.chat_id
+WHERE turns.dialog_id = $1 AND turns.state = 'open'
+`
+
+type OpenTurnRow struct {
+	Turn   Turn
+	Person Person
+	Chat   Chat
+}
+
+func (q *Queries) OpenTurn(ctx context.Context, dialogID int64) (OpenTurnRow, error) {
+	row := q.db.QueryRow(ctx, openTurn, dialogID)
+	var i OpenTurnRow
+	err := row.Scan(
+		&i.Turn.ID,
+		&i.Turn.DialogID,
+		&i.Turn.ChatID,
+		&i.Turn.PersonID,
+		&i.Turn.Anchor,
+		&i.Turn.State,
+		&i.Turn.Position,
+		&i.Turn.Steps,
+		&i.Turn.Corrects,
+		&i.Turn.OnlyThese,
+		&i.Turn.ReadOutside,
+		&i.Turn.SawOutside,
+		&i.Turn.ByVoice,
+		&i.Turn.ToSpeak,
+		&i.Turn.StartedAt,
+		&i.Person.ID,
+		&i.Person.Name,
+		&i.Person.IsOwner,
+		&i.Person.Language,
+		&i.Person.SpeechLanguage,
+		&i.Person.Timezone,
+		&i.Person.VoiceReplies,
+		&i.Chat.ID,
+		&i.Chat.Channel,
+		&i.Chat.Chat,
+		&i.Chat.Thread,
+		&i.Chat.PersonID,
+		&i.Chat.GroupID,
+		&i.Chat.DialogID,
+		&i.Chat.Anchor,
+		&i.Chat.Awaited,
+		&i.Chat.Deferred,
+		&i.Chat.AwaitedFrom,
+		&i.Chat.AwaitedSince,
+		&i.Chat.ActiveAt,
+	)
+	return i, err
+}
+
+const renewSnapshot = `-- name: RenewSnapshot :exec
+UPDATE dialogs SET snapshot = NULL WHERE id = $1
+`
+
+func (q *Queries) RenewSnapshot(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, renewSnapshot, id)
+	return err
+}
+
+const setDialogProfile = `-- name: SetDialogProfile :exec
+UPDATE dialogs SET profile = $2 WHERE id = $1
+`
+
+func (q *Queries) SetDialogProfile(ctx context.Context, iD int64, profile string) error {
+	_, err := q.db.Exec(ctx, setDialogProfile, iD, profile)
+	return err
+}
+
+const setDialogVariable = `-- name: SetDialogVariable :exec
+UPDATE dialogs SET variables = (variables::jsonb || jsonb_build_object($1::text, $2::text))::json WHERE id = $3
+`
+
+func (q *Queries) SetDialogVariable(ctx context.Context, name string, value string, iD int64) error {
+	_, err := q.db.Exec(ctx, setDialogVariable, name, value, iD)
+	return err
+}
+
+const setDialogVariables = `-- name: SetDialogVariables :exec
+UPDATE dialogs SET variables = $2 WHERE id = $1
+`
+
+func (q *Queries) SetDialogVariables(ctx context.Context, iD int64, variables Variables) error {
+	_, err := q.db.Exec(ctx, setDialogVariables, iD, variables)
+	return err
+}
+
+const setSnapshot = `-- name: SetSnapshot :exec
+UPDATE dialogs SET snapshot = $2 FROM set_config('synchronous_commit', 'off', true) WHERE id = $1
+`
+
+// Losing this to a crash only has it taken again, so it need not wait for the disk.
+func (q *Queries) SetSnapshot(ctx context.Context, iD int64, snapshot *string) error {
+	_, err := q.db.Exec(ctx, setSnapshot, iD, snapshot)
+	return err
+}
+
+const setSummary = `-- name: SetSummary :exec
+UPDATE messages SET summary = $2 WHERE id = $1
+`
+
+func (q *Queries) SetSummary(ctx context.Context, iD int64, summary *Summary) error {
+	_, err := q.db.Exec(ctx, setSummary, iD, summary)
+	return err
+}
+
+const setWarning = `-- name: SetWarning :exec
+UPDATE dialogs SET warning = $2 WHERE id = $1
+`
+
+func (q *Queries) SetWarning(ctx context.Context, iD int64, warning string) error {
+	_, err := q.db.Exec(ctx, setWarning, iD, warning)
+	return err
+}
+
+const suggestTitle = `-- name: SuggestTitle :exec
+UPDATE dialogs SET title = coalesce(nullif($1::text, ''), title), titled = true WHERE id = $2 AND NOT titled
+`
+
+func (q *Queries) SuggestTitle(ctx context.Context, title string, iD int64) error {
+	_, err := q.db.Exec(ctx, suggestTitle, title, iD)
+	return err
+}
+
 const updateTurn = `-- name: UpdateTurn :exec
 UPDATE turns SET
-    anchor = $2, state = $3, steps = $4, corrects = $5, read_outside = $6, by_voice = $7, to_speak = $8,
-    model = $9, input_tokens = $10, cached_tokens = $11, output_tokens = $12
+    anchor = $2, state = $3, steps = $4, corrects = $5, only_these = $6, read_outside = $7, saw_outside = $8, by_voice = $9, to_speak = $10
 WHERE id = $1
 `
 
 type UpdateTurnParams struct {
-	ID           int64
-	Anchor       string
-	State        TurnState
-	Steps        int32
-	Corrects     int32
-	ReadOutside  bool
-	ByVoice      bool
-	ToSpeak      string
-	Model        string
-	InputTokens  int64
-	CachedTokens int64
-	OutputTokens int64
+	ID          int64
+	Anchor      string
+	State       TurnState
+	Steps       int32
+	Corrects    int32
+	OnlyThese   []string
+	ReadOutside bool
+	SawOutside  bool
+	ByVoice     bool
+	ToSpeak     string
 }
 
 func (q *Queries) UpdateTurn(ctx context.Context, arg UpdateTurnParams) error {
@@ -447,13 +674,22 @@ func (q *Queries) UpdateTurn(ctx context.Context, arg UpdateTurnParams) error {
 		arg.State,
 		arg.Steps,
 		arg.Corrects,
+		arg.OnlyThese,
 		arg.ReadOutside,
+		arg.SawOutside,
 		arg.ByVoice,
 		arg.ToSpeak,
-		arg.Model,
-		arg.InputTokens,
-		arg.CachedTokens,
-		arg.OutputTokens,
 	)
 	return err
+}
+
+const wasTyped = `-- name: WasTyped :one
+SELECT EXISTS (SELECT FROM messages WHERE dialog_id = $1 AND role = 'user' AND NOT outside AND strpos(text, $2::text) > 0)
+`
+
+func (q *Queries) WasTyped(ctx context.Context, dialogID int64, text string) (bool, error) {
+	row := q.db.QueryRow(ctx, wasTyped, dialogID, text)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }

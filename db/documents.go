@@ -10,15 +10,40 @@ type Prepared struct {
 	Saved []string `json:"saved,omitempty"`
 	// Missing says, for the model, what could not be fetched or heard.
 	Missing []string `json:"missing,omitempty"`
+	// Notes tell the model of attachments that are not workspace files, and Calls are made
+	// for them before the model is asked.
+	Notes []string       `json:"notes,omitempty"`
+	Calls []PreparedCall `json:"calls,omitempty"`
+	// Only narrows the turn to these capabilities, and has them loaded.
+	Only []string `json:"only,omitempty"`
+	// Tainted marks a job's task that was written with outside text in view.
+	Tainted bool `json:"tainted,omitempty"`
 	// Corrects is set once the message has been taken as a correction of a card.
 	Corrects *Correction `json:"corrects,omitempty"`
+}
+
+// PreparedCall is an action's id and its input, as JSON.
+type PreparedCall struct {
+	Action string `json:"action"`
+	Input  string `json:"input"`
+}
+
+// Variables are the values for {{name}}, by name.
+type Variables map[string]string
+
+// Summary stands in for the earlier part of a dialog.
+type Summary struct {
+	Text string `json:"text"`
+	// Outside says that what it summarises held outside text.
+	Outside bool `json:"outside,omitempty"`
 }
 
 // Correction describes the card that a message replaces.
 type Correction struct {
 	Revision int32 `json:"revision"`
 	// Calls is what the card proposed, for the model.
-	Calls string `json:"calls"`
+	Calls        string   `json:"calls"`
+	Capabilities []string `json:"capabilities"`
 }
 
 // Preview is what a card shows of one call.
@@ -29,6 +54,16 @@ type Preview struct {
 	Diff   bool   `json:"diff,omitempty"`
 	// Undoable says that the call can be taken back.
 	Undoable bool `json:"undoable,omitempty"`
+	// Guarded says that no standing grant covers this call.
+	Guarded bool `json:"guarded,omitempty"`
+
+	// The gate fills in the rest.
+
+	Title      string `json:"title,omitempty"`
+	Capability string `json:"capability,omitempty"`
+	Risk       int    `json:"risk,omitempty"`
+	// Discloses names the received files whose content the call would show to a remote model.
+	Discloses string `json:"discloses,omitempty"`
 }
 
 // Sender is a person who has been let in, and the chat that they wrote in.

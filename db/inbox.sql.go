@@ -11,16 +11,36 @@ import (
 	"bridge/channels"
 )
 
+const behindCommand = `-- name: BehindCommand :one
+SELECT (
+    EXISTS (SELECT FROM inbox AS i WHERE i.chat_id = $1 AND i.id < $2 AND i.lane = 'dialog' AND i.message::text LIKE '%"text":"/%')
+    OR EXISTS (
+        SELECT FROM chats JOIN cards ON cards.dialog_id = chats.dialog_id
+        WHERE chats.id = $1 AND cards.state = 'confirmed' AND cards.decided_at IS NULL
+    )
+)::boolean
+`
+
+// Whether a command of the chat is still to run, or to take effect, before a message.
+func (q *Queries) BehindCommand(ctx context.Context, chatID int64, iD int64) (bool, error) {
+	row := q.db.QueryRow(ctx, behindCommand, chatID, iD)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const dropWaiting = `-- name: DropWaiting :many
 UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}'
 WHERE chat_id = $1 AND id < $2 AND lane IN ('prepare', 'dialog')
-    AND (person_id = $3 OR $4::boolean)
+    AND dialog_id IS NOT DISTINCT FROM $3
+    AND (person_id = $4 OR $5::boolean)
 RETURNING id
 `
 
 type DropWaitingParams struct {
 	ChatID   int64
 	Before   int64
+	DialogID *int64
 	PersonID int64
 	Anyones  bool
 }
@@ -29,6 +49,7 @@ func (q *Queries) DropWaiting(ctx context.Context, arg DropWaitingParams) ([]int
 	rows, err := q.db.Query(ctx, dropWaiting,
 		arg.ChatID,
 		arg.Before,
+		arg.DialogID,
 		arg.PersonID,
 		arg.Anyones,
 	)
@@ -61,7 +82,7 @@ func (q *Queries) FinishInbound(ctx context.Context, ids []int64) error {
 }
 
 const getInbound = `-- name: GetInbound :one
-SELECT inbox.id, inbox.channel, inbox.key, inbox.chat_id, inbox.person_id, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.dialog_id, chats.anchor
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = $1
 `
@@ -79,6 +100,8 @@ func (q *Queries) GetInbound(ctx context.Context, id int64) (GetInboundRow, erro
 		&i.Inbound.ID,
 		&i.Inbound.Channel,
 		&i.Inbound.Key,
+		&i.Inbound.Edits,
+		&i.Inbound.Digest,
 		&i.Inbound.ChatID,
 		&i.Inbound.PersonID,
 		&i.Inbound.Lane,
@@ -92,20 +115,39 @@ func (q *Queries) GetInbound(ctx context.Context, id int64) (GetInboundRow, erro
 		&i.Person.IsOwner,
 		&i.Person.Language,
 		&i.Person.SpeechLanguage,
+		&i.Person.Timezone,
 		&i.Person.VoiceReplies,
 		&i.Chat.ID,
 		&i.Chat.Channel,
 		&i.Chat.Chat,
 		&i.Chat.Thread,
 		&i.Chat.PersonID,
+		&i.Chat.GroupID,
 		&i.Chat.DialogID,
 		&i.Chat.Anchor,
+		&i.Chat.Awaited,
+		&i.Chat.Deferred,
+		&i.Chat.AwaitedFrom,
+		&i.Chat.AwaitedSince,
+		&i.Chat.ActiveAt,
 	)
 	return i, err
 }
 
+const lastVersion = `-- name: LastVersion :one
+SELECT digest FROM inbox WHERE channel = $1 AND (key = $2 OR edits = $2 AND edits <> '') ORDER BY id DESC LIMIT 1
+`
+
+// The hash of a message's text as it last stood.
+func (q *Queries) LastVersion(ctx context.Context, channel string, key string) ([]byte, error) {
+	row := q.db.QueryRow(ctx, lastVersion, channel, key)
+	var digest []byte
+	err := row.Scan(&digest)
+	return digest, err
+}
+
 const listWaiting = `-- name: ListWaiting :many
-SELECT inbox.id, inbox.channel, inbox.key, inbox.chat_id, inbox.person_id, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.dialog_id, chats.anchor,
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at,
     EXISTS (SELECT FROM cards WHERE decided_by = inbox.person_id AND state = 'editing') AS editing
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = ANY(ARRAY(
@@ -141,6 +183,8 @@ func (q *Queries) ListWaiting(ctx context.Context, dialogID int64) ([]ListWaitin
 			&i.Inbound.ID,
 			&i.Inbound.Channel,
 			&i.Inbound.Key,
+			&i.Inbound.Edits,
+			&i.Inbound.Digest,
 			&i.Inbound.ChatID,
 			&i.Inbound.PersonID,
 			&i.Inbound.Lane,
@@ -154,14 +198,21 @@ func (q *Queries) ListWaiting(ctx context.Context, dialogID int64) ([]ListWaitin
 			&i.Person.IsOwner,
 			&i.Person.Language,
 			&i.Person.SpeechLanguage,
+			&i.Person.Timezone,
 			&i.Person.VoiceReplies,
 			&i.Chat.ID,
 			&i.Chat.Channel,
 			&i.Chat.Chat,
 			&i.Chat.Thread,
 			&i.Chat.PersonID,
+			&i.Chat.GroupID,
 			&i.Chat.DialogID,
 			&i.Chat.Anchor,
+			&i.Chat.Awaited,
+			&i.Chat.Deferred,
+			&i.Chat.AwaitedFrom,
+			&i.Chat.AwaitedSince,
+			&i.Chat.ActiveAt,
 			&i.Editing,
 		); err != nil {
 			return nil, err
@@ -229,9 +280,10 @@ func (q *Queries) SetLane(ctx context.Context, iD int64, lane Lane) error {
 }
 
 const storeInbound = `-- name: StoreInbound :one
-INSERT INTO inbox (channel, key, chat_id, person_id, topic, message) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 ON CONFLICT (channel, key) DO NOTHING
-RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead
+RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead,
+    EXISTS (SELECT FROM pause) AS paused
 `
 
 type StoreInboundParams struct {
@@ -241,11 +293,14 @@ type StoreInboundParams struct {
 	PersonID int64
 	Topic    string
 	Message  channels.Message
+	Edits    string
+	Digest   []byte
 }
 
 type StoreInboundRow struct {
-	ID    int64
-	Ahead int64
+	ID     int64
+	Ahead  int64
+	Paused bool
 }
 
 // No row means that the message is a repeat.
@@ -257,8 +312,37 @@ func (q *Queries) StoreInbound(ctx context.Context, arg StoreInboundParams) (Sto
 		arg.PersonID,
 		arg.Topic,
 		arg.Message,
+		arg.Edits,
+		arg.Digest,
 	)
 	var i StoreInboundRow
-	err := row.Scan(&i.ID, &i.Ahead)
+	err := row.Scan(&i.ID, &i.Ahead, &i.Paused)
 	return i, err
+}
+
+const submitInbound = `-- name: SubmitInbound :exec
+INSERT INTO inbox (channel, key, chat_id, person_id, lane, dialog_id, topic, message, prepared, edits, digest)
+VALUES ('', gen_random_uuid()::text, $1, $2, $3, $4, '', $5, $6, '', '')
+`
+
+type SubmitInboundParams struct {
+	ChatID   int64
+	PersonID int64
+	Lane     Lane
+	DialogID *int64
+	Message  channels.Message
+	Prepared Prepared
+}
+
+// A message that Bridge puts in line itself.
+func (q *Queries) SubmitInbound(ctx context.Context, arg SubmitInboundParams) error {
+	_, err := q.db.Exec(ctx, submitInbound,
+		arg.ChatID,
+		arg.PersonID,
+		arg.Lane,
+		arg.DialogID,
+		arg.Message,
+		arg.Prepared,
+	)
+	return err
 }

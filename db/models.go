@@ -280,6 +280,50 @@ func (ns NullIdentityState) Value() (driver.Value, error) {
 	return string(ns.IdentityState), nil
 }
 
+type JobState string
+
+const (
+	JobStateRunning JobState = "running"
+	JobStateDone    JobState = "done"
+	JobStateFailed  JobState = "failed"
+	JobStateStopped JobState = "stopped"
+)
+
+func (e *JobState) Scan(src interface{}) error {
+	switch s := src.(type) {
+	case []byte:
+		*e = JobState(s)
+	case string:
+		*e = JobState(s)
+	default:
+		return fmt.Errorf("unsupported scan type for JobState: %T", src)
+	}
+	return nil
+}
+
+type NullJobState struct {
+	JobState JobState
+	Valid    bool // Valid is true if JobState is not NULL
+}
+
+// Scan implements the Scanner interface.
+func (ns *NullJobState) Scan(value interface{}) error {
+	if value == nil {
+		ns.JobState, ns.Valid = "", false
+		return nil
+	}
+	ns.Valid = true
+	return ns.JobState.Scan(value)
+}
+
+// Value implements the driver Valuer interface.
+func (ns NullJobState) Value() (driver.Value, error) {
+	if !ns.Valid {
+		return nil, nil
+	}
+	return string(ns.JobState), nil
+}
+
 type Lane string
 
 const (
@@ -466,16 +510,21 @@ type Call struct {
 	State     CallState
 	Told      CallState
 	Preview   Preview
+	Changes   bool
 	Stamp     string
 	Result    string
 	Outside   bool
+	LocalOnly bool
+	CreatedAt time.Time
 }
 
 type Card struct {
 	ID        int64
 	DialogID  int64
 	PersonID  int64
-	ChatID    *int64
+	ChatID    int64
+	Quiet     bool
+	Tainted   bool
 	Anchor    string
 	State     CardState
 	Reason    CardReason
@@ -491,22 +540,42 @@ type Card struct {
 }
 
 type Chat struct {
-	ID       int64
-	Channel  string
-	Chat     string
-	Thread   string
-	PersonID *int64
-	DialogID int64
-	Anchor   string
+	ID           int64
+	Channel      string
+	Chat         string
+	Thread       string
+	PersonID     *int64
+	GroupID      *int64
+	DialogID     int64
+	Anchor       string
+	Awaited      string
+	Deferred     string
+	AwaitedFrom  *int64
+	AwaitedSince time.Time
+	ActiveAt     time.Time
 }
 
 type Dialog struct {
 	ID          int64
 	WorkspaceID int64
 	PersonID    *int64
+	GroupID     *int64
 	Title       string
+	Titled      bool
 	HeadID      *int64
+	Assistant   string
+	Variables   Variables
+	Profile     string
+	Loaded      []string
+	Snapshot    *string
+	Warning     string
 	UpdatedAt   time.Time
+	DeletedAt   *time.Time
+}
+
+type Group struct {
+	ID          int64
+	WorkspaceID *int64
 }
 
 type Identity struct {
@@ -521,6 +590,8 @@ type Inbound struct {
 	ID         int64
 	Channel    string
 	Key        string
+	Edits      string
+	Digest     []byte
 	ChatID     int64
 	PersonID   int64
 	Lane       Lane
@@ -531,22 +602,45 @@ type Inbound struct {
 	ReceivedAt time.Time
 }
 
-type Message struct {
+type Job struct {
 	ID        int64
 	DialogID  int64
 	ParentID  *int64
-	TurnID    int64
-	Role      Role
-	Preface   string
-	Text      string
-	Calls     []byte
-	Extra     []byte
-	CallID    string
-	Failed    bool
-	Outside   bool
-	Position  int64
-	Tokens    int64
-	CreatedAt time.Time
+	ChatID    int64
+	PersonID  int64
+	Title     string
+	Ref       string
+	State     JobState
+	StartedAt time.Time
+}
+
+type Message struct {
+	ID         int64
+	DialogID   int64
+	ParentID   *int64
+	TurnID     int64
+	Role       Role
+	Source     string
+	Preface    string
+	Text       string
+	Postscript string
+	Calls      []byte
+	Extra      []byte
+	CallID     string
+	Failed     bool
+	Outside    bool
+	LocalOnly  bool
+	Summary    *Summary
+	Position   int64
+	Tokens     int64
+	CreatedAt  time.Time
+}
+
+type Note struct {
+	ID       int64
+	DialogID int64
+	Text     string
+	Outside  bool
 }
 
 type Outbound struct {
@@ -569,6 +663,7 @@ type Person struct {
 	IsOwner        bool
 	Language       string
 	SpeechLanguage string
+	Timezone       string
 	VoiceReplies   VoiceMode
 }
 
@@ -585,21 +680,33 @@ type Stranger struct {
 }
 
 type Turn struct {
-	ID           int64
-	DialogID     int64
-	ChatID       int64
-	PersonID     int64
-	Anchor       string
-	State        TurnState
-	Position     int64
-	Steps        int32
-	Corrects     int32
-	ReadOutside  bool
-	ByVoice      bool
-	ToSpeak      string
-	Model        string
-	InputTokens  int64
-	CachedTokens int64
-	OutputTokens int64
-	StartedAt    time.Time
+	ID          int64
+	DialogID    int64
+	ChatID      int64
+	PersonID    int64
+	Anchor      string
+	State       TurnState
+	Position    int64
+	Steps       int32
+	Corrects    int32
+	OnlyThese   []string
+	ReadOutside bool
+	SawOutside  bool
+	ByVoice     bool
+	ToSpeak     string
+	StartedAt   time.Time
+}
+
+type Workspace struct {
+	ID        int64
+	Folder    string
+	PersonID  *int64
+	GroupID   *int64
+	Name      string
+	Icon      string
+	ParentID  *int64
+	HomePage  string
+	Variables Variables
+	Assistant string
+	DeletedAt *time.Time
 }

@@ -89,7 +89,7 @@ func (q *Queries) ListCopies(ctx context.Context, topic string) ([]ListCopiesRow
 }
 
 const listOutbound = `-- name: ListOutbound :many
-SELECT outbox.id, outbox.chat_id, outbox.reply, outbox.topic, outbox.revises, outbox.nonce, outbox.parts_sent, outbox.last_sent, outbox.state, outbox.refusal, outbox.created_at, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.dialog_id, chats.anchor
+SELECT outbox.id, outbox.chat_id, outbox.reply, outbox.topic, outbox.revises, outbox.nonce, outbox.parts_sent, outbox.last_sent, outbox.state, outbox.refusal, outbox.created_at, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
 FROM outbox JOIN chats ON chats.id = outbox.chat_id
 WHERE chat_id = $1 AND state = 'waiting' ORDER BY outbox.id LIMIT $2
 `
@@ -125,8 +125,14 @@ func (q *Queries) ListOutbound(ctx context.Context, chatID int64, limit int32) (
 			&i.Chat.Chat,
 			&i.Chat.Thread,
 			&i.Chat.PersonID,
+			&i.Chat.GroupID,
 			&i.Chat.DialogID,
 			&i.Chat.Anchor,
+			&i.Chat.Awaited,
+			&i.Chat.Deferred,
+			&i.Chat.AwaitedFrom,
+			&i.Chat.AwaitedSince,
+			&i.Chat.ActiveAt,
 		); err != nil {
 			return nil, err
 		}

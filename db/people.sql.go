@@ -81,7 +81,7 @@ func (q *Queries) FindCode(ctx context.Context, hash []byte) (*int64, error) {
 }
 
 const findPerson = `-- name: FindPerson :one
-SELECT people.id, people.name, people.is_owner, people.language, people.speech_language, people.voice_replies FROM identities JOIN people ON people.id = identities.person_id
+SELECT people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies FROM identities JOIN people ON people.id = identities.person_id
 WHERE channel = $1 AND sender = $2 AND state = 'active'
 `
 
@@ -94,6 +94,7 @@ func (q *Queries) FindPerson(ctx context.Context, channel string, sender string)
 		&i.IsOwner,
 		&i.Language,
 		&i.SpeechLanguage,
+		&i.Timezone,
 		&i.VoiceReplies,
 	)
 	return i, err
@@ -117,7 +118,7 @@ func (q *Queries) GetIdentity(ctx context.Context, channel string, sender string
 }
 
 const getOwner = `-- name: GetOwner :one
-SELECT id, name, is_owner, language, speech_language, voice_replies FROM people WHERE is_owner
+SELECT id, name, is_owner, language, speech_language, timezone, voice_replies FROM people WHERE is_owner
 `
 
 func (q *Queries) GetOwner(ctx context.Context) (Person, error) {
@@ -129,13 +130,14 @@ func (q *Queries) GetOwner(ctx context.Context) (Person, error) {
 		&i.IsOwner,
 		&i.Language,
 		&i.SpeechLanguage,
+		&i.Timezone,
 		&i.VoiceReplies,
 	)
 	return i, err
 }
 
 const getPerson = `-- name: GetPerson :one
-SELECT id, name, is_owner, language, speech_language, voice_replies FROM people WHERE id = $1
+SELECT id, name, is_owner, language, speech_language, timezone, voice_replies FROM people WHERE id = $1
 `
 
 func (q *Queries) GetPerson(ctx context.Context, id int64) (Person, error) {
@@ -147,25 +149,14 @@ func (q *Queries) GetPerson(ctx context.Context, id int64) (Person, error) {
 		&i.IsOwner,
 		&i.Language,
 		&i.SpeechLanguage,
+		&i.Timezone,
 		&i.VoiceReplies,
 	)
 	return i, err
 }
 
-const isLetIn = `-- name: IsLetIn :one
-SELECT (is_owner OR EXISTS (SELECT FROM identities WHERE person_id = people.id AND state = 'active'))::boolean
-FROM people WHERE people.id = $1
-`
-
-func (q *Queries) IsLetIn(ctx context.Context, id int64) (bool, error) {
-	row := q.db.QueryRow(ctx, isLetIn, id)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const listIdentities = `-- name: ListIdentities :many
-SELECT identities.channel, identities.sender, identities.person_id, identities.origin, identities.state, people.id, people.name, people.is_owner, people.language, people.speech_language, people.voice_replies
+SELECT identities.channel, identities.sender, identities.person_id, identities.origin, identities.state, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies
 FROM identities JOIN people ON people.id = identities.person_id
 ORDER BY people.id, channel, sender
 `
@@ -195,6 +186,7 @@ func (q *Queries) ListIdentities(ctx context.Context) ([]ListIdentitiesRow, erro
 			&i.Person.IsOwner,
 			&i.Person.Language,
 			&i.Person.SpeechLanguage,
+			&i.Person.Timezone,
 			&i.Person.VoiceReplies,
 		); err != nil {
 			return nil, err
@@ -265,7 +257,7 @@ func (q *Queries) ListStrangers(ctx context.Context) ([]Stranger, error) {
 }
 
 const lockOwner = `-- name: LockOwner :one
-SELECT id, name, is_owner, language, speech_language, voice_replies FROM people WHERE is_owner FOR NO KEY UPDATE
+SELECT id, name, is_owner, language, speech_language, timezone, voice_replies FROM people WHERE is_owner FOR NO KEY UPDATE
 `
 
 // Changes to who is let in take turns on this row.
@@ -278,30 +270,18 @@ func (q *Queries) LockOwner(ctx context.Context) (Person, error) {
 		&i.IsOwner,
 		&i.Language,
 		&i.SpeechLanguage,
+		&i.Timezone,
 		&i.VoiceReplies,
 	)
 	return i, err
 }
 
 const mergePeople = `-- name: MergePeople :exec
-WITH
-    i AS (UPDATE identities SET person_id = $2 WHERE identities.person_id = $1),
-    w AS (UPDATE workspaces SET person_id = $2 WHERE workspaces.person_id = $1),
-    d AS (UPDATE dialogs SET person_id = $2 WHERE dialogs.person_id = $1),
-    c AS (UPDATE chats SET person_id = $2 WHERE chats.person_id = $1),
-    m AS (UPDATE inbox SET person_id = $2 WHERE inbox.person_id = $1),
-    t AS (UPDATE turns SET person_id = $2 WHERE turns.person_id = $1),
-    k AS (
-        UPDATE cards SET
-            person_id = CASE WHEN cards.person_id = $1 THEN $2 ELSE cards.person_id END,
-            decided_by = CASE WHEN decided_by = $1 THEN $2 ELSE decided_by END
-        WHERE cards.person_id = $1 OR decided_by = $1
-    )
-DELETE FROM people WHERE people.id = $1::bigint
+SELECT merge_people($1::bigint, $2::bigint)
 `
 
-func (q *Queries) MergePeople(ctx context.Context, merged int64, kept int64) error {
-	_, err := q.db.Exec(ctx, mergePeople, merged, kept)
+func (q *Queries) MergePeople(ctx context.Context, kept int64, merged int64) error {
+	_, err := q.db.Exec(ctx, mergePeople, kept, merged)
 	return err
 }
 
@@ -378,6 +358,15 @@ UPDATE people SET speech_language = $2 WHERE id = $1
 
 func (q *Queries) SetSpeechLanguage(ctx context.Context, iD int64, speechLanguage string) error {
 	_, err := q.db.Exec(ctx, setSpeechLanguage, iD, speechLanguage)
+	return err
+}
+
+const setTimezone = `-- name: SetTimezone :exec
+UPDATE people SET timezone = $2 WHERE id = $1
+`
+
+func (q *Queries) SetTimezone(ctx context.Context, iD int64, timezone string) error {
+	_, err := q.db.Exec(ctx, setTimezone, iD, timezone)
 	return err
 }
 

@@ -45,7 +45,7 @@ func TestVoiceNoteBecomesACardThatIsConfirmedAndUndone(t *testing.T) {
 		})
 		owner.Speak(t, 1, note)
 		card := owner.seesButton("Confirm", "Edit file", "list.txt", "Medium risk", "can be undone", "+milk")
-		if got := labels(card); !slices.Equal(got, []string{"Confirm", "Edit", "Reject"}) {
+		if got := labels(card); !slices.Equal(got, []string{"Confirm", "Edit", "Reject", "Always in this workspace"}) {
 			t.Fatalf("the buttons are %v", got)
 		}
 		owner.wantOnce("add milk to my list")

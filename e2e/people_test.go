@@ -124,7 +124,7 @@ func TestDiscordThreadsSlashCommandsAndPrivateRefusals(t *testing.T) {
 	thread := dc.NewThread(discord.General, "")
 	dc.SayIn(t, 3, thread, "the launch is on Friday")
 	dc.Mention(t, 1, thread, "note this @everyone\n"+writing("a.txt", "@everyone"))
-	card := dc.WaitIn(t, thread, func(m fake.Message) bool { return len(m.Buttons) == 3 })
+	card := dc.WaitIn(t, thread, func(m fake.Message) bool { return len(m.Buttons) > 2 })
 	want(t, "the request", b.lastRequest().Last().Text, `from "User 1"`, `<outside source="earlier, by User 3">`, "the launch is on Friday")
 
 	dc.Press(t, 2, card, "Confirm")

@@ -122,7 +122,7 @@ func TestGroupHasItsOwnDialogsAndFilesAndFollowsAMigration(t *testing.T) {
 
 	topic := group.Topic(2)
 	topic.Post(t, 2, telegram.Post{Text: writing("a.txt", "x"), Mention: true})
-	card := topic.Wait(t, func(m fake.Message) bool { return len(m.Buttons) == 3 })
+	card := topic.Wait(t, func(m fake.Message) bool { return len(m.Buttons) > 2 })
 	wantNot(t, "the topic's dialog", string(b.lastRequest().Body), "after the move")
 	owner.ask("/pending", "No cards")
 	tg.Press(t, 3, card, "Reject")

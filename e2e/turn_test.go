@@ -84,7 +84,7 @@ func TestEachRequestBeginsWithTheOneBeforeAndHasTheInstructions(t *testing.T) {
 	if size := len(b.model.Requests()[0].Body); size > 6500 {
 		t.Errorf("the first request has %d bytes", size)
 	}
-	if status := owner.ask("/status", "Tokens today"); !regexp.MustCompile(`today: [1-9]`).MatchString(status.Text) {
+	if status := owner.ask("/status", "tokens in"); !regexp.MustCompile(`default: [1-9]`).MatchString(status.Text) {
 		t.Errorf("no usage in %q", status.Text)
 	}
 }

@@ -6,10 +6,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"bridge/agent/workspace"
+	"bridge/agent/llm"
+	"bridge/channels"
 	"bridge/db"
 )
 
@@ -25,26 +29,20 @@ const (
 	Destructive             // as High, and loses something
 )
 
-// Capability is a group of actions that is permitted, and offered to the model, as one.
+// Capability is a group of actions that is permitted, and loaded by the model, as one.
 type Capability struct {
 	Name string
-	// Owners marks a capability that only the owner has, and only in private.
+	// Summary is its line in the prompt, in a few words. Without one, its actions are always
+	// offered instead.
+	Summary string
+	// Owners marks a capability that is the owner's, in private, until it is granted.
 	Owners bool
-	// Offered marks one whose actions are always described to the model.
-	Offered bool
-}
-
-// Env is whom and where an action runs for.
-type Env struct {
-	// DB is the transaction that commits with the result, when an OwnRows action is applied.
-	DB     *db.Queries
-	Person db.Person
-	// Revoked marks a person who has been shut out since they asked.
-	Revoked bool
-	Dialog  db.Dialog
-	Folder  workspace.Folder
-	// PageBytes is how much of a result the model is shown at once.
-	PageBytes int
+	// Fixed marks one that nobody can switch and nothing narrows.
+	Fixed bool
+	// Foreground marks one that a background job does not have.
+	Foreground bool
+	// Role is the model role that answers in a dialog that has loaded it, if that is assigned.
+	Role string
 }
 
 // Preview is what an action would do, worked out from its exact input.
@@ -64,6 +62,10 @@ type Outcome struct {
 	Outside bool
 	// Stamp is the state in which the target was left.
 	Stamp string
+	// Files are sent to the chat.
+	Files []channels.File
+	// Then, if not nil, commits with the result. It may run more than once, and then commits once.
+	Then func(context.Context, *db.Tx) error
 }
 
 // Saved is what was kept of an applied action for its undoing.
@@ -80,11 +82,17 @@ type Spec[In any] struct {
 	Title, Description string
 	Capability         Capability
 	Risk               Risk
-	// OwnRows marks an action that changes nothing but the database, through Env.DB. It runs
+	// OwnRows marks an action that changes nothing but the database, through Env.Tx. It runs
 	// exactly once. Any other change runs at most once.
 	OwnRows bool
+	// Navigates marks a Low action that only moves the chat, as to another workspace. Its receipt
+	// is just its outcome, and a bare /undo passes over it.
+	Navigates bool
 
-	// Preview changes nothing. A Read has none.
+	// Wary, if not nil, reports that this Read or Low call needs a card while outside text is
+	// in the prompt, because it could carry data away or plant something for later.
+	Wary func(context.Context, Env, In) (bool, error)
+	// Preview changes nothing. A Read needs one only if it is Wary.
 	Preview func(context.Context, Env, In) (Preview, error)
 	Apply   func(context.Context, Env, In) (Outcome, error)
 	// Restore takes an apply back, and refuses if the target has changed since. It is needed
@@ -96,6 +104,7 @@ type Spec[In any] struct {
 type Action struct {
 	Spec[string]
 	schema *jsonschema.Resolved
+	tool   llm.Tool
 }
 
 // New derives the input's JSON Schema from its type. It panics on a type that has none.
@@ -104,21 +113,67 @@ func New[In any](spec Spec[In]) *Action {
 	if err != nil {
 		panic(fmt.Sprintf("action %s: %v", spec.ID, err))
 	}
-	a := &Action{Spec: Spec[string]{
-		ID: spec.ID, Title: spec.Title, Description: spec.Description,
-		Capability: spec.Capability, Risk: spec.Risk, OwnRows: spec.OwnRows,
-		Preview: decoding(spec.Preview), Apply: decoding(spec.Apply),
-	}}
-	if a.schema, err = schema.Resolve(nil); err != nil {
+	a, err := WithSchema(spec, schema)
+	if err != nil {
 		panic(fmt.Sprintf("action %s: %v", spec.ID, err))
 	}
-	a.Restore = func(ctx context.Context, env Env, input string, saved Saved) error {
-		_, err := decoding(func(ctx context.Context, env Env, in In) (struct{}, error) {
-			return struct{}{}, spec.Restore(ctx, env, in, saved)
-		})(ctx, env, input)
-		return err
-	}
 	return a
+}
+
+// WithSchema is New for an action whose schema comes from elsewhere. In may be json.RawMessage.
+func WithSchema[In any](spec Spec[In], schema *jsonschema.Schema) (a *Action, err error) {
+	a = &Action{tool: llm.Tool{Name: spec.ID, Description: spec.Description}, Spec: Spec[string]{
+		ID: spec.ID, Title: spec.Title, Description: spec.Description,
+		Capability: spec.Capability, Risk: spec.Risk, OwnRows: spec.OwnRows, Navigates: spec.Navigates,
+		Wary: decoding(spec.Wary), Preview: decoding(spec.Preview), Apply: decoding(spec.Apply),
+		Restore: func(ctx context.Context, env Env, input string, saved Saved) error {
+			_, err := decoding(func(ctx context.Context, env Env, in In) (struct{}, error) {
+				return struct{}{}, spec.Restore(ctx, env, in, saved)
+			})(ctx, env, input)
+			return err
+		},
+	}}
+	if a.tool.Schema, err = json.Marshal(schema); err != nil {
+		return nil, err
+	}
+	a.schema, err = schema.Resolve(nil)
+	return a, err
+}
+
+// Usage is the action's id and the fields of its input, with a ? on the optional ones.
+func (a *Action) Usage() string {
+	schema := a.schema.Schema()
+	fields := schema.PropertyOrder
+	if fields == nil {
+		fields = slices.Sorted(maps.Keys(schema.Properties))
+	}
+	var shown []string
+	for _, field := range fields {
+		if !slices.Contains(schema.Required, field) {
+			field += "?"
+		}
+		shown = append(shown, field)
+	}
+	return a.ID + " {" + strings.Join(shown, ", ") + "}"
+}
+
+// Always is the Wary of an action whose every call is.
+func Always[In any](context.Context, Env, In) (bool, error) { return true, nil }
+
+// Naming returns a Preview that shows only a target.
+func Naming[In any](target func(In) string) func(context.Context, Env, In) (Preview, error) {
+	return func(_ context.Context, _ Env, in In) (Preview, error) {
+		return Preview{Preview: db.Preview{Target: target(in)}}, nil
+	}
+}
+
+// Source is a capability whose actions are known only once it is asked, such as a server's.
+type Source struct {
+	Capability Capability
+	// Prefix starts the id of each of its actions, and of no other.
+	Prefix string
+	// Actions is called whenever one is needed, so it keeps what it has found.
+	Actions func(context.Context) ([]*Action, error)
 }
 
 // decoding gives fn its input from JSON, and turns its panic into an error. A missing fn

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"fmt"
@@ -52,7 +53,7 @@ func (c *Cards) Decide(ctx context.Context, tx *db.Tx, ref string, by Decider, d
 	}
 	if by.Chat != nil && !by.Chat.Private() {
 		// The outcome must not be posted where others read.
-		if dialog, err := tx.GetDialog(ctx, card.DialogID); err != nil || dialog.Dialog.PersonID != nil {
+		if dialog, err := tx.GetDialog(ctx, card.DialogID); err != nil || !same(dialog.Dialog.GroupID, *by.Chat.GroupID) {
 			return by.say().Sprintf("That card is private. Decide it in a private chat."), err
 		}
 	}
@@ -85,12 +86,34 @@ func (c *Cards) Confirm(ctx context.Context, tx *db.Tx, card db.Card, by Decider
 	return "", save(ctx, tx, card)
 }
 
-// Reject is the Decision that ends a card with nothing applied.
+// ConfirmAlways is Confirm that also gives the standing grants that the card offers.
+func (c *Cards) ConfirmAlways(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
+	calls, callsErr := tx.ListCardCalls(ctx, card.ID)
+	dialog, err := tx.GetDialog(ctx, card.DialogID)
+	if err := cmp.Or(callsErr, err); err != nil || card.State != db.CardStateWaiting {
+		return standing(by.say(), card), err
+	}
+	for _, id := range grantable(card, calls) {
+		if err := tx.AddGrant(ctx, card.PersonID, dialog.Workspace.ID, id); err != nil {
+			return "", err
+		}
+	}
+	return c.Confirm(ctx, tx, card, by)
+}
+
+// Reject is the Decision that ends a card with nothing applied. That ends its turn too, unless
+// it only withholds a file.
 func (c *Cards) Reject(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
 	if !open(card) {
 		return standing(by.say(), card), nil
 	}
-	by.stamp(&card, db.CardStateRejected)
+	calls, err := tx.ListCardCalls(ctx, card.ID)
+	if err != nil {
+		return "", err
+	}
+	if by.stamp(&card, db.CardStateRejected); onlyConsent(card, calls) {
+		card.State, card.AppliedAt = db.CardStateApplied, card.DecidedAt
+	}
 	return "", c.decline(ctx, tx, card)
 }
 
@@ -98,6 +121,8 @@ func (c *Cards) Reject(ctx context.Context, tx *db.Tx, card db.Card, by Decider)
 func (c *Cards) decline(ctx context.Context, tx *db.Tx, card db.Card) error {
 	result := "Not run: the user rejected it."
 	switch card.State {
+	case db.CardStateApplied:
+		result = "Withheld: the user did not allow this file to be shown to you. Go on without it, and say so."
 	case db.CardStateReplaced:
 		result, card.Typed = "Not run: the user wants it changed.", false
 	case db.CardStateExpired:
@@ -106,7 +131,7 @@ func (c *Cards) decline(ctx context.Context, tx *db.Tx, card db.Card) error {
 	if err := tx.DeclineCalls(ctx, result, card.ID); err != nil {
 		return err
 	}
-	c.Host.WakeDialog(ctx, tx, card.DialogID)
+	c.Host.CardChanged(ctx, tx, card.DialogID)
 	return c.update(ctx, tx, card, nil)
 }
 
@@ -165,8 +190,10 @@ func (c *Cards) Replace(ctx context.Context, tx *db.Tx, card db.Card, by Decider
 	if err != nil {
 		return nil, "", err
 	}
+	correction := &db.Correction{Revision: card.Revision}
 	var proposed []string
 	for _, call := range calls {
+		correction.Capabilities = append(correction.Capabilities, call.Preview.Capability)
 		// The model's own calls are in its history already.
 		if call.MessageID != nil {
 			call.Input = call.Preview.Target
@@ -174,7 +201,8 @@ func (c *Cards) Replace(ctx context.Context, tx *db.Tx, card db.Card, by Decider
 		proposed = append(proposed, call.Action+" "+call.Input)
 	}
 	by.stamp(&card, db.CardStateReplaced)
-	return &db.Correction{Revision: card.Revision, Calls: strings.Join(proposed, "; ")}, "", c.decline(ctx, tx, card)
+	correction.Calls = c.Redactor.Text(strings.Join(proposed, "; "))
+	return correction, "", c.decline(ctx, tx, card)
 }
 
 // Undo is the Decision that has a card's applied calls taken back.
@@ -193,15 +221,12 @@ func (c *Cards) Undo(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (
 	case slices.ContainsFunc(calls, func(call db.Call) bool { return call.State == db.CallStateUndone }):
 		return by.say().Sprintf("This has already been undone."), nil
 	}
-	return by.say().Sprintf("That cannot be undone: %s.", by.say().Sprintf(c.about(calls[0].Action).Title)), nil
+	return by.say().Sprintf("That cannot be undone: %s.", by.say().Sprintf(calls[0].Preview.Title)), nil
 }
 
-// UndoLatest undoes the latest change that by asked for: in private, or in the given dialog's
-// group.
-func (c *Cards) UndoLatest(ctx context.Context, tx *db.Tx, in db.Dialog, by Decider) (string, error) {
-	card, err := tx.LockLatestChange(ctx, db.LockLatestChangeParams{
-		PersonID: by.Person.ID, Private: in.PersonID != nil, WorkspaceID: in.WorkspaceID, Reads: c.reads(),
-	})
+// UndoLatest undoes the latest change that by asked for: in private, or in their group.
+func (c *Cards) UndoLatest(ctx context.Context, tx *db.Tx, by Decider) (string, error) {
+	card, err := tx.LockLatestChange(ctx, by.Person.ID, by.Chat.GroupID)
 	if db.Missing(err) {
 		return by.say().Sprintf("There is nothing to undo."), nil
 	} else if err != nil {

@@ -5,12 +5,16 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"bridge/channels"
 	"bridge/db"
 	"bridge/db/work"
+	"bridge/internal/redact"
+	"bridge/internal/secrets"
 )
 
 const (
@@ -25,10 +29,12 @@ const (
 
 // Host is what cards need of the agent.
 type Host interface {
-	// Env returns the setting in which a person's actions run in a dialog.
-	Env(ctx context.Context, q *db.Queries, dialog, person int64) (Env, error)
-	// WakeDialog has a dialog take up a card's outcome.
-	WakeDialog(ctx context.Context, tx *db.Tx, dialog int64)
+	// Env returns the setting in which a person's actions run, in a dialog and a chat.
+	Env(ctx context.Context, q *db.Queries, dialog, chat, person int64) (Env, error)
+	// CardChanged has a dialog take up what has become of a card of its own.
+	CardChanged(ctx context.Context, tx *db.Tx, dialog int64)
+	// ForModel returns env as it is for the calls of the model that answers in its dialog.
+	ForModel(ctx context.Context, env Env) Env
 }
 
 // Outbox queues replies, which are sent once their transaction commits.
@@ -41,98 +47,44 @@ type Outbox interface {
 // Cards takes calls from proposal to receipt.
 type Cards struct {
 	*Registry
-	DB     *db.DB
-	Work   *work.Engine
-	Outbox Outbox
-	Host   Host
+	DB       *db.DB
+	Work     *work.Engine
+	Outbox   Outbox
+	Host     Host
+	Box      *secrets.Box
+	Redactor *redact.Redactor
 }
-
-// Proposal is a call that has been to the gate. It has failed, has run, or waits for its card.
-type Proposal struct {
-	db.Call
-	risk Risk
-}
-
-// Consider takes a call through the gate, and previews it. It changes nothing.
-func (c *Cards) Consider(ctx context.Context, env Env, id, input string) Proposal {
-	p := Proposal{Call: db.Call{Action: id, Input: db.Clean(input), State: db.CallStateWaiting}}
-	a, preview, err := c.preview(ctx, env, p.Call)
-	if err != nil {
-		fail(&p.Call, err)
-		return p
-	}
-	p.risk, p.Preview, p.Stamp = a.Risk, preview.Preview, preview.Stamp
-	return p
-}
-
-// RunIfRead runs a proposal at once if it only reads.
-func (c *Cards) RunIfRead(ctx context.Context, env Env, p *Proposal) {
-	if p.State == db.CallStateWaiting && p.risk == Read {
-		outcome, err := c.byID[p.Action].Apply(ctx, env, p.Input)
-		conclude(&p.Call, outcome, err)
-	}
-}
-
-func (c *Cards) preview(ctx context.Context, env Env, call db.Call) (*Action, Preview, error) {
-	a, err := c.gate(env, call.Action, call.Input)
-	if err != nil {
-		return nil, Preview{}, err
-	}
-	preview, err := a.Preview(ctx, env, call.Input)
-	return a, preview, err
-}
-
-func conclude(call *db.Call, outcome Outcome, err error) {
-	if err != nil {
-		fail(call, err)
-		return
-	}
-	call.State, call.Result, call.Outside, call.Stamp = db.CallStateDone, db.Clean(outcome.Text), outcome.Outside, outcome.Stamp
-}
-
-func fail(call *db.Call, err error) { call.State, call.Result = db.CallStateFailed, err.Error() }
 
 // Origin says where proposals came from.
 type Origin struct {
 	Env Env
 	// Message is the assistant's message that made the calls; nil if a person did.
 	Message *int64
-	// Chat is where the card is shown; nil if the caller shows it.
-	Chat   *int64
-	Anchor string
+	Anchor  string
+	// Quiet says that the caller shows the card and its outcome, and no chat does.
+	Quiet bool
 	// Corrects is the revision of the card that the proposals replace, or zero.
 	Corrects int32
-	// ReadOutside says that the turn has read outside text.
-	ReadOutside bool
 }
 
 // Propose stores the calls of one step. Those that wait share one card, which is returned. A
 // card that need not ask is confirmed from the start.
-func (c *Cards) Propose(ctx context.Context, tx *db.Tx, from Origin, proposals []Proposal) (*db.Card, error) {
-	var waiting []db.Call
-	risk := Read
-	for _, p := range proposals {
-		if p.State == db.CallStateWaiting {
-			waiting, risk = append(waiting, p.Call), max(risk, p.risk)
-		}
-	}
-	var card *db.Card
+func (c *Cards) Propose(ctx context.Context, tx *db.Tx, from Origin, proposals []Proposal) (card *db.Card, err error) {
+	waiting := slices.DeleteFunc(slices.Clone(proposals), func(p Proposal) bool { return p.State != db.CallStateWaiting })
 	if len(waiting) > 0 {
-		found, err := c.cardFor(ctx, tx, from, waiting, risk)
-		if err != nil {
+		if card, err = c.cardFor(ctx, tx, from, waiting); err != nil {
 			return nil, err
 		}
-		card = &found
 	}
 	for _, p := range proposals {
 		call := db.CreateCallParams{
-			DialogID: from.Env.Dialog.ID, MessageID: from.Message, Action: p.Action, Input: p.Input,
-			State: p.State, Told: p.State, Preview: p.Preview, Stamp: p.Stamp, Result: p.Result, Outside: p.Outside,
+			DialogID: from.Env.Dialog.ID, MessageID: from.Message, Action: p.Action, Input: p.Input, Changes: p.Changes,
+			State: p.State, Told: p.State, Preview: p.Preview, Stamp: p.Stamp, Result: p.Result, Outside: p.Outside, LocalOnly: p.LocalOnly,
 		}
 		if p.State == db.CallStateWaiting {
 			call.CardID = &card.ID
 		}
-		if err := tx.CreateCall(ctx, call); err != nil {
+		if err := errors.Join(tx.CreateCall(ctx, call), c.followUp(ctx, tx, from.Env.Chat.ID, p.outcome)); err != nil {
 			return nil, err
 		}
 	}
@@ -140,41 +92,61 @@ func (c *Cards) Propose(ctx context.Context, tx *db.Tx, from Origin, proposals [
 	case card == nil:
 	case card.State == db.CardStateConfirmed:
 		c.Work.Wake(ctx, tx, Kind, card.ID)
-	case from.Chat != nil:
-		return card, c.Show(ctx, tx, *card, *from.Chat, from.Anchor)
+	case !from.Quiet:
+		return card, c.Show(ctx, tx, *card, card.ChatID, from.Anchor)
 	}
 	return card, nil
 }
 
-// cardFor returns the card that already waits for the same calls, or else a new one.
-func (c *Cards) cardFor(ctx context.Context, tx *db.Tx, from Origin, calls []db.Call, risk Risk) (db.Card, error) {
-	card, err := tx.LockTwinCard(ctx, from.Env.Dialog.ID, digest(calls), from.Env.Person.ID)
-	if err == nil {
-		card.ChatID, card.Anchor = from.Chat, from.Anchor
-		if err := tx.DetachCalls(ctx, card.ID); err != nil {
-			return card, err
+// followUp does what an outcome asks for beside its result.
+func (c *Cards) followUp(ctx context.Context, tx *db.Tx, chat int64, outcome Outcome) error {
+	if outcome.Then != nil {
+		if err := outcome.Then(ctx, tx); err != nil {
+			return err
 		}
-		return card, save(ctx, tx, card)
-	} else if !db.Missing(err) {
-		return card, err
+	}
+	if len(outcome.Files) == 0 {
+		return nil
+	}
+	return c.Outbox.Post(ctx, tx, chat, channels.Reply{Files: outcome.Files, Interim: true})
+}
+
+// cardFor returns the card that already waits for the same calls, or else a new one.
+func (c *Cards) cardFor(ctx context.Context, tx *db.Tx, from Origin, waiting []Proposal) (*db.Card, error) {
+	env, need := from.Env, needNothing
+	calls := make([]db.Call, len(waiting))
+	for i, p := range waiting {
+		calls[i], need = p.Call, max(need, p.need)
 	}
 	fresh := db.CreateCardParams{
-		DialogID: from.Env.Dialog.ID, PersonID: from.Env.Person.ID, ChatID: from.Chat, Anchor: from.Anchor,
-		State: db.CardStateWaiting, Reason: db.CardReasonRisk, Revision: from.Corrects + 1,
+		DialogID: env.Dialog.ID, PersonID: env.Person.ID, ChatID: env.Chat.ID, Anchor: from.Anchor, Quiet: from.Quiet,
+		State: db.CardStateWaiting, Reason: db.CardReasonRisk, Revision: from.Corrects + 1, Tainted: env.Tainted(),
 		Token: newToken(), Digest: digest(calls), ExpiresAt: time.Now().Add(cardLife),
 	}
-	switch {
-	case risk == Low && from.ReadOutside:
+	switch need {
+	case needNothing:
+		fresh.State = db.CardStateConfirmed
+		if !from.Quiet {
+			// Its receipt is its first copy, as after a typed decision.
+			fresh.DecidedIn, fresh.Typed = &env.Chat.ID, true
+		}
+		card, err := tx.CreateCard(ctx, fresh)
+		return &card, err
+	case needAfterOutside:
 		fresh.Reason = db.CardReasonOutside
-	case risk <= Low:
-		// Its receipt is its first copy, as after a typed decision.
-		fresh.State, fresh.DecidedIn, fresh.Typed = db.CardStateConfirmed, from.Chat, true
-		return tx.CreateCard(ctx, fresh)
+	}
+	card, err := tx.LockTwinCard(ctx, env.Dialog.ID, fresh.Digest, env.Person.ID)
+	switch {
+	case err == nil && !from.Quiet:
+		card.ChatID, card.Anchor = env.Chat.ID, from.Anchor
+		return &card, errors.Join(tx.DetachCalls(ctx, card.ID), save(ctx, tx, card))
+	case err != nil && !db.Missing(err):
+		return nil, err
 	}
 	if card, err = tx.CreateCard(ctx, fresh); err != nil {
-		return card, err
+		return nil, err
 	}
-	return card, c.Work.WakeAt(ctx, tx, Kind, card.ID, card.ExpiresAt)
+	return &card, c.Work.WakeAt(ctx, tx, Kind, card.ID, card.ExpiresAt)
 }
 
 func newToken() string { return rand.Text()[:16] }
@@ -203,6 +175,6 @@ func save(ctx context.Context, tx *db.Tx, card db.Card) error {
 
 func saveCall(ctx context.Context, tx *db.Tx, call db.Call) error {
 	return tx.UpdateCall(ctx, db.UpdateCallParams{
-		ID: call.ID, State: call.State, Preview: call.Preview, Stamp: call.Stamp, Result: call.Result, Outside: call.Outside,
+		ID: call.ID, State: call.State, Preview: call.Preview, Stamp: call.Stamp, Result: call.Result, Outside: call.Outside, LocalOnly: call.LocalOnly,
 	})
 }

@@ -1,105 +1,141 @@
 package action
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"bridge/agent/llm"
+	"bridge/internal/redact"
 )
 
-// Registry holds every action, in a fixed order.
+// Registry holds every action, in a fixed order. It is filled before the engine starts.
 type Registry struct {
-	all   []*Action
-	byID  map[string]*Action
-	tools map[string]llm.Tool
+	all          []*Action
+	sources      []Source
+	capabilities []Capability
 }
 
-// NewRegistry panics if two actions share an id.
-func NewRegistry(actions ...*Action) *Registry {
-	r := &Registry{all: actions, byID: map[string]*Action{}, tools: map[string]llm.Tool{}}
+// Add registers actions. It panics if an id is taken.
+func (r *Registry) Add(actions ...*Action) {
 	for _, a := range actions {
-		schema, err := json.Marshal(a.schema.Schema())
-		if err != nil || r.byID[a.ID] != nil {
-			panic(fmt.Sprintf("action %s is registered twice, or has no schema: %v", a.ID, err))
+		if r.Has(a.ID) {
+			panic("action " + a.ID + " is registered twice")
 		}
-		r.byID[a.ID], r.tools[a.ID] = a, llm.Tool{Name: a.ID, Description: a.Description, Schema: schema}
+		r.all = append(r.all, a)
+		r.addCapability(a.Capability)
 	}
-	return r
 }
 
-// Permitted lists the actions that may be used in env.
-func (r *Registry) Permitted(env Env) []*Action {
-	var permitted []*Action
-	for _, a := range r.all {
-		if permits(env, a) == nil {
-			permitted = append(permitted, a)
-		}
-	}
-	return permitted
+// Has reports whether an action, other than a source's, has the id.
+func (r *Registry) Has(id string) bool {
+	return slices.ContainsFunc(r.all, func(a *Action) bool { return a.ID == id })
 }
 
-// Tools describes the actions that the model is offered in env.
-func (r *Registry) Tools(env Env) []llm.Tool {
-	var tools []llm.Tool
-	for _, a := range r.Permitted(env) {
-		if a.Capability.Offered {
-			tools = append(tools, r.tools[a.ID])
-		}
+// AddSources registers sources.
+func (r *Registry) AddSources(sources ...Source) {
+	r.sources = append(r.sources, sources...)
+	for _, source := range sources {
+		r.addCapability(source.Capability)
 	}
-	return tools
 }
 
-// gate stands before every action: known id, valid input, permission.
-func (r *Registry) gate(env Env, id, input string) (*Action, error) {
-	a := r.byID[id]
-	if a == nil {
-		var ids []string
-		for _, known := range r.Permitted(env) {
-			ids = append(ids, known.ID)
-		}
-		return nil, fmt.Errorf("there is no action %.64q; the actions are %s", id, strings.Join(ids, ", "))
+func (r *Registry) addCapability(c Capability) {
+	if _, known := r.Capability(c.Name); !known {
+		r.capabilities = append(r.capabilities, c)
 	}
-	if err := a.validate(input); err != nil {
-		return nil, fmt.Errorf("invalid input for %s: %.300s; it must match %s", id, err, r.tools[id].Schema)
-	}
-	return a, permits(env, a)
 }
 
-func (a *Action) validate(input string) error {
+// Capabilities lists them all.
+func (r *Registry) Capabilities() []Capability { return r.capabilities }
+
+// Capability finds one by its name.
+func (r *Registry) Capability(name string) (Capability, bool) {
+	if i := slices.IndexFunc(r.capabilities, func(c Capability) bool { return c.Name == name }); i >= 0 {
+		return r.capabilities[i], true
+	}
+	return Capability{}, false
+}
+
+// Of lists a capability's actions.
+func (r *Registry) Of(ctx context.Context, c Capability) ([]*Action, error) {
+	if i := slices.IndexFunc(r.sources, func(s Source) bool { return s.Capability.Name == c.Name }); i >= 0 {
+		return r.sources[i].Actions(ctx)
+	}
+	return slices.DeleteFunc(slices.Clone(r.all), func(a *Action) bool { return a.Capability.Name != c.Name }), nil
+}
+
+// Offer returns what the model is shown in env: the tools that are always offered or have been
+// loaded, and the capabilities that it may load.
+func (r *Registry) Offer(ctx context.Context, env Env, loaded []string) (tools []llm.Tool, loadable []Capability) {
+	for _, c := range r.capabilities {
+		if env.Permits(c) != nil {
+			continue
+		}
+		if c.Summary != "" {
+			if loadable = append(loadable, c); !slices.Contains(loaded, c.Name) {
+				continue
+			}
+		}
+		// A source that is down costs only its own tools. Loading it again says why.
+		actions, _ := r.Of(ctx, c)
+		for _, a := range actions {
+			tools = append(tools, a.tool)
+		}
+	}
+	return tools, loadable
+}
+
+// gate stands before every action: known id, permission, valid input.
+func (r *Registry) gate(ctx context.Context, env Env, id, input string) (*Action, error) {
+	a, err := r.find(ctx, env, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := env.Permits(a.Capability); err != nil {
+		return nil, err
+	}
 	var document any // the validator takes nothing else
 	if err := json.Unmarshal([]byte(input), &document); err != nil {
-		return fmt.Errorf("it is not JSON (%w)", err)
+		return nil, fmt.Errorf("invalid input for %s: it is not JSON (%w); it must match %s", id, err, a.tool.Schema)
 	}
-	return a.schema.Validate(document)
+	if err := a.schema.Validate(document); err != nil {
+		return nil, fmt.Errorf("invalid input for %s: %.300s; it must match %s", id, err.Error(), a.tool.Schema)
+	}
+	// Encoding it again undoes any escapes that hide a mark.
+	if plain, _ := json.Marshal(document); a.Risk > Read && redact.Marked(string(plain)) {
+		return nil, errors.New("the input holds a redaction mark in place of a secret, and must not be stored or sent; change only the text around it")
+	}
+	return a, nil
 }
 
-func permits(env Env, a *Action) error {
-	if env.Revoked {
-		return errors.New("the person who asked for it is no longer let in")
-	}
-	if a.Capability.Owners && (!env.Person.IsOwner || env.Dialog.PersonID == nil) {
-		return errors.New(a.ID + " is for the owner alone, in a private chat")
-	}
-	return nil
-}
-
-// reads lists the ids of the actions that change nothing.
-func (r *Registry) reads() []string {
-	ids := []string{}
-	for _, a := range r.all {
-		if a.Risk == Read {
-			ids = append(ids, a.ID)
+func (r *Registry) find(ctx context.Context, env Env, id string) (*Action, error) {
+	actions := r.all
+	for _, source := range r.sources {
+		if !strings.HasPrefix(id, source.Prefix) {
+			continue
 		}
+		// Nothing is started for someone who may not use it.
+		if err := env.Permits(source.Capability); err != nil {
+			return nil, err
+		}
+		found, err := source.Actions(ctx)
+		if err != nil {
+			return nil, err
+		}
+		actions = slices.Concat(found, actions)
 	}
-	return ids
-}
-
-// about returns an action for display, even one that a stored card names and this Bridge lacks.
-func (r *Registry) about(id string) *Action {
-	if a := r.byID[id]; a != nil {
-		return a
+	if i := slices.IndexFunc(actions, func(a *Action) bool { return a.ID == id }); i >= 0 {
+		return actions[i], nil
 	}
-	return &Action{Spec: Spec[string]{ID: id, Title: id, Risk: High}}
+	if c, ok := r.Capability(id); ok && env.Turn != nil && c.Summary != "" {
+		return nil, fmt.Errorf("%s is a capability, not an action; load it to get its actions", id)
+	}
+	if env.Turn != nil {
+		return nil, fmt.Errorf("there is no action %.64q; use one of your tools, or load more", id)
+	}
+	return nil, fmt.Errorf("there is no action %.64q; /do lists them", id)
 }

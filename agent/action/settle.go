@@ -1,9 +1,11 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"bridge/db"
@@ -28,8 +30,12 @@ func (c *Cards) Settle(ctx context.Context, claim *work.Claim) error {
 	if s.calls, err = c.DB.ListCardCalls(ctx, card.ID); err != nil {
 		return err
 	}
-	if s.env, err = c.Host.Env(ctx, c.DB.Queries, card.DialogID, card.PersonID); err != nil {
+	if s.env, err = c.Host.Env(ctx, c.DB.Queries, card.DialogID, card.ChatID, card.PersonID); err != nil {
 		return err
+	}
+	if len(s.calls) > 0 && s.calls[0].MessageID != nil && card.State == db.CardStateConfirmed {
+		s.env = c.Host.ForModel(ctx, s.env)
+		s.env.Turn.Tainted = card.Tainted
 	}
 	if card.State == db.CardStateUndoing {
 		return s.undo(ctx)
@@ -100,8 +106,8 @@ func (s *settlement) previewAgain(ctx context.Context) (changed bool) {
 		if call.State != db.CallStateWaiting {
 			continue
 		}
-		if _, preview, err := s.preview(ctx, s.env, *call); err != nil {
-			fail(call, err)
+		if _, preview, err := s.preview(ctx, s.envFor(*call), *call); err != nil {
+			s.fail(call, err)
 			changed = true
 		} else if preview.Stamp != call.Stamp {
 			call.Preview, call.Stamp, changed = preview.Preview, preview.Stamp, true
@@ -127,36 +133,46 @@ func (s *settlement) askAgain(ctx context.Context) error {
 		if err := s.Work.WakeAt(ctx, tx, Kind, s.card.ID, s.card.ExpiresAt); err != nil {
 			return err
 		}
-		s.Host.WakeDialog(ctx, tx, s.card.DialogID)
+		s.Host.CardChanged(ctx, tx, s.card.DialogID)
 		return s.update(ctx, tx, s.card, nil)
 	})
 }
 
+// envFor has the consent that confirming a call's card has given.
+func (s *settlement) envFor(call db.Call) Env { return s.env.forCall(call.Preview.Discloses != "") }
+
 func (s *settlement) applyCall(ctx context.Context, call *db.Call, checkStamp bool) error {
-	a, preview, err := s.preview(ctx, s.env, *call)
+	env := s.envFor(*call)
+	a, preview, err := s.preview(ctx, env, *call)
 	if err == nil && checkStamp && preview.Stamp != call.Stamp {
 		err = errChanged
 	}
 	if err != nil {
-		fail(call, err)
+		s.fail(call, err)
 		return s.claim.Commit(ctx, func(tx *db.Tx) error { return saveCall(ctx, tx, *call) })
 	}
 	call.Preview.Undoable = preview.Undoable
-	return s.run(ctx, a, call, attempt{
+	return s.run(ctx, env, a, call, attempt{
 		begun: db.CallStateStarted,
 		prepare: func(tx *db.Tx) error {
 			if !preview.Undoable {
 				return nil
 			}
-			return tx.SaveRestoreData(ctx, call.ID, append([]byte{}, preview.Before...))
+			return tx.SaveRestoreData(ctx, call.ID, s.Box.Seal(restoreName(*call), string(preview.Before)))
 		},
-		do: func(ctx context.Context, env Env) error {
+		do: func(ctx context.Context, env Env) (Outcome, error) {
 			outcome, err := a.Apply(ctx, env, call.Input)
-			conclude(call, outcome, err)
-			return err
+			if err != nil {
+				s.fail(call, err)
+				return Outcome{}, err
+			}
+			s.conclude(env, call, outcome)
+			return outcome, nil
 		},
 	})
 }
+
+func restoreName(call db.Call) string { return "restore data " + strconv.FormatInt(call.ID, 10) }
 
 // undo takes the calls back, last first. One that refuses leaves the others to go on.
 func (s *settlement) undo(ctx context.Context) error {
@@ -180,24 +196,25 @@ func (s *settlement) undo(ctx context.Context) error {
 var errTooOld = errors.New("what it replaced is kept for 30 days, and they have passed")
 
 func (s *settlement) undoCall(ctx context.Context, call *db.Call) (refusal, err error) {
-	a, refusal := s.gate(s.env, call.Action, call.Input)
-	if refusal != nil {
-		return refusal, nil //nolint:nilerr // the refusal is the result
-	}
-	before, err := s.DB.GetRestoreData(ctx, call.ID)
+	sealed, err := s.DB.GetRestoreData(ctx, call.ID)
 	if db.Missing(err) {
 		return errTooOld, nil
 	} else if err != nil {
 		return nil, err
 	}
-	err = s.run(ctx, a, call, attempt{
+	a, gateErr := s.gate(ctx, s.env, call.Action, call.Input)
+	before, keyErr := s.Box.Unseal(restoreName(*call), sealed)
+	if refusal = cmp.Or(gateErr, keyErr); refusal != nil {
+		return refusal, nil //nolint:nilerr // the refusal is the result
+	}
+	err = s.run(ctx, s.env, a, call, attempt{
 		begun:   db.CallStateUndoing,
 		prepare: func(*db.Tx) error { return nil },
-		do: func(ctx context.Context, env Env) error {
-			if refusal = a.Restore(ctx, env, call.Input, Saved{Before: before, Stamp: call.Stamp}); refusal == nil {
+		do: func(ctx context.Context, env Env) (Outcome, error) {
+			if refusal = a.Restore(ctx, env, call.Input, Saved{Before: []byte(before), Stamp: call.Stamp}); refusal == nil {
 				call.State = db.CallStateUndone
 			}
-			return refusal
+			return Outcome{}, refusal
 		},
 	})
 	return refusal, err
@@ -209,41 +226,45 @@ type attempt struct {
 	begun db.CallState
 	// prepare commits no later than the attempt.
 	prepare func(*db.Tx) error
-	// do leaves its outcome in the call. Its error only says that it failed.
-	do func(context.Context, Env) error
+	// do leaves its result, or its failure, in the call.
+	do func(context.Context, Env) (Outcome, error)
 }
 
 // run makes an attempt exactly once if it changes only our rows, and else at most once.
-func (s *settlement) run(ctx context.Context, a *Action, call *db.Call, try attempt) error {
+func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call, try attempt) error {
+	var outcome Outcome
+	var failure error
+	record := func(ctx context.Context, tx *db.Tx) error {
+		return cmp.Or(saveCall(ctx, tx, *call), s.followUp(ctx, tx, s.card.ChatID, outcome))
+	}
 	if a.OwnRows {
-		var failure error
 		err := s.claim.Commit(ctx, func(tx *db.Tx) error {
-			env := s.env
-			env.DB = tx.Queries
-			if failure = try.do(ctx, env); failure != nil {
+			if outcome, failure = try.do(ctx, env.In(tx)); failure != nil {
 				return failure
 			}
-			return errors.Join(try.prepare(tx), saveCall(ctx, tx, *call))
+			return cmp.Or(try.prepare(tx), record(ctx, tx))
 		})
 		if failure == nil {
 			return err
 		}
-		return s.claim.Commit(ctx, func(tx *db.Tx) error { return saveCall(ctx, tx, *call) })
+		return s.claim.Commit(ctx, func(tx *db.Tx) error { return record(ctx, tx) })
 	}
 	if a.Risk != Read {
 		begun := *call
 		begun.State = try.begun
-		err := s.claim.Commit(ctx, func(tx *db.Tx) error { return errors.Join(try.prepare(tx), saveCall(ctx, tx, begun)) })
-		if err != nil {
+		if err := s.claim.Commit(ctx, func(tx *db.Tx) error { return cmp.Or(try.prepare(tx), saveCall(ctx, tx, begun)) }); err != nil {
 			return err
 		}
 	}
-	ctx, cancel := work.Lingering(ctx)
+	lingering, cancel := work.Lingering(ctx)
 	defer cancel()
-	stoppable, stop := s.claim.Interruptible(ctx)
-	_ = try.do(stoppable, s.env) // the outcome is in the call
+	stoppable, stop := s.claim.Interruptible(lingering)
+	outcome, failure = try.do(stoppable, env)
+	if failure != nil && stoppable.Err() != nil && a.Risk != Read {
+		call.State, call.Result = db.CallStateUnknown, "It was stopped while running, so it may have happened in part. It was not run again."
+	}
 	stop()
-	return s.claim.Commit(ctx, func(tx *db.Tx) error { return saveCall(ctx, tx, *call) })
+	return s.claim.Commit(lingering, func(tx *db.Tx) error { return record(lingering, tx) })
 }
 
 func (s *settlement) giveUp(ctx context.Context, call *db.Call, why string) error {
@@ -253,7 +274,7 @@ func (s *settlement) giveUp(ctx context.Context, call *db.Call, why string) erro
 
 func (s *settlement) finish(ctx context.Context, refusals map[int64]error) error {
 	return s.claim.Commit(ctx, func(tx *db.Tx) error {
-		s.Host.WakeDialog(ctx, tx, s.card.DialogID)
+		s.Host.CardChanged(ctx, tx, s.card.DialogID)
 		return s.update(ctx, tx, s.card, refusals)
 	})
 }

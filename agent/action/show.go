@@ -27,7 +27,7 @@ func (c *Cards) view(ctx context.Context, q *db.Queries, card db.Card) (view, er
 		return view{}, err
 	}
 	calls, err := q.ListCardCalls(ctx, card.ID)
-	return view{registry: c.Registry, say: text.For(asker.Language), card: card, calls: calls}, err
+	return view{say: text.For(asker.Language), card: card, calls: calls}, err
 }
 
 // Show posts one more copy of a card.
@@ -58,8 +58,8 @@ func (c *Cards) update(ctx context.Context, tx *db.Tx, card db.Card, refusals ma
 	rendered := v.reply()
 	in := func(chat int64) channels.Reply {
 		reply := rendered
-		reply.Interim = turnGoesOn && card.State == db.CardStateApplied && same(card.ChatID, chat)
-		if same(card.ChatID, chat) {
+		reply.Interim = turnGoesOn && card.State == db.CardStateApplied && card.ChatID == chat
+		if card.ChatID == chat {
 			reply.Anchor = card.Anchor
 		}
 		return reply

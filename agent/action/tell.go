@@ -31,8 +31,8 @@ func Result(call db.Call, pageBytes int) string {
 
 // News is what the model is told of a call whose outcome came after its result. It is empty if
 // there is nothing worth telling.
-func (r *Registry) News(call db.Call, pageBytes int) string {
-	changed := call.State != db.CallStateFailed && call.State != db.CallStateDeclined && r.about(call.Action).Risk != Read
+func News(call db.Call, pageBytes int) string {
+	changed := call.State != db.CallStateFailed && call.State != db.CallStateDeclined && call.Changes
 	if call.MessageID == nil && !changed {
 		return ""
 	}
@@ -51,6 +51,9 @@ func page(whole string, id int64, offset, pageBytes int) string {
 	return fmt.Sprintf("%s\n[%d more bytes: call read_more with {\"result\":%d,\"offset\":%d}]", shown, len(whole)-next, id, next)
 }
 
+// Basics is the capability that the model always has.
+var Basics = Capability{Name: "basics", Fixed: true}
+
 type moreInput struct {
 	Result int64 `json:"result"`
 	Offset int   `json:"offset"`
@@ -60,7 +63,7 @@ type moreInput struct {
 func ReadMore() *Action {
 	return New(Spec[moreInput]{
 		ID: "read_more", Title: "Read more", Description: "Continue a result that was cut short.",
-		Capability: Capability{Name: "results", Offered: true},
+		Capability: Basics,
 		Apply: func(ctx context.Context, env Env, in moreInput) (Outcome, error) {
 			call, err := env.DB.GetResult(ctx, in.Result, env.Dialog.ID)
 			switch {
@@ -68,6 +71,8 @@ func ReadMore() *Action {
 				return Outcome{}, errors.New("this dialog has no result with that number")
 			case err != nil:
 				return Outcome{}, err
+			case call.LocalOnly && env.Disclose("an earlier result") != nil:
+				return Outcome{}, env.Disclose("an earlier result")
 			case in.Offset < 0 || in.Offset > len(call.Result):
 				return Outcome{}, fmt.Errorf("the offset must be from 0 to %d", len(call.Result))
 			}

@@ -18,7 +18,6 @@ const detailBytes = 1400
 
 // view words a card or its receipt. All that comes from a call is shown as literal text.
 type view struct {
-	registry *Registry
 	say      *text.Printer
 	card     db.Card
 	calls    []db.Call
@@ -33,11 +32,7 @@ func (v view) reply() channels.Reply {
 	switch v.card.State {
 	case db.CardStateWaiting:
 		v.question()
-		reply.Buttons = []channels.Button{
-			{Label: v.say.Sprintf("Confirm"), Command: "/confirm " + Ref(v.card), Style: channels.Positive, Words: []string{"yes", "confirm"}},
-			{Label: v.say.Sprintf("Edit"), Command: "/edit " + Ref(v.card), Asks: v.say.Sprintf("What should change?"), Words: []string{"edit"}},
-			{Label: v.say.Sprintf("Reject"), Command: "/reject " + Ref(v.card), Style: channels.Negative, Words: []string{"no", "reject"}},
-		}
+		reply.Buttons = v.choices()
 	case db.CardStateApplied:
 		v.receipt()
 		if slices.ContainsFunc(v.calls, undoable) {
@@ -53,10 +48,26 @@ func (v view) reply() channels.Reply {
 	return reply
 }
 
+func (v *view) choices() []channels.Button {
+	ref := Ref(v.card)
+	confirm := channels.Button{Label: v.say.Sprintf("Confirm"), Command: "/confirm " + ref, Style: channels.Positive, Words: []string{"yes", "confirm"}}
+	edit := channels.Button{Label: v.say.Sprintf("Edit"), Command: "/edit " + ref, Asks: v.say.Sprintf("What should change?"), Words: []string{"edit"}}
+	reject := channels.Button{Label: v.say.Sprintf("Reject"), Command: "/reject " + ref, Style: channels.Negative, Words: []string{"no", "reject", "skip"}}
+	always := channels.Button{Label: v.say.Sprintf("Always in this workspace"), Command: "/always " + ref, Words: []string{"always"}}
+	switch {
+	case onlyConsent(v.card, v.calls):
+		confirm.Label, reject.Label = v.say.Sprintf("Allow once"), v.say.Sprintf("Skip")
+		return []channels.Button{confirm, always, reject}
+	case len(grantable(v.card, v.calls)) > 0:
+		return []channels.Button{confirm, edit, reject, always}
+	}
+	return []channels.Button{confirm, edit, reject}
+}
+
 func (v *view) add(paragraph string) { v.paragraphs = append(v.paragraphs, paragraph) }
 
 func (v *view) heading(call db.Call) string {
-	heading := "**" + markup.Escape(v.say.Sprintf(v.registry.about(call.Action).Title)) + "**"
+	heading := "**" + markup.Escape(v.say.Sprintf(call.Preview.Title)) + "**"
 	if call.Preview.Target != "" {
 		heading += " " + markup.Code(call.Preview.Target)
 	}
@@ -77,11 +88,16 @@ func (v *view) question() {
 			v.outcome(call)
 			continue
 		}
-		undo := v.say.Sprintf("cannot be undone")
+		terms := v.risk(call)
 		if call.Preview.Undoable {
-			undo = v.say.Sprintf("can be undone")
+			terms += " · " + v.say.Sprintf("can be undone")
+		} else if Risk(call.Preview.Risk) > Read {
+			terms += " · " + v.say.Sprintf("cannot be undone")
 		}
-		v.add(v.heading(call) + "\n" + v.risk(call) + " · " + undo)
+		if call.Preview.Discloses != "" {
+			terms += "\n" + v.say.Sprintf("This sends the content of %s to a remote model.", markup.Code(call.Preview.Discloses))
+		}
+		v.add(v.heading(call) + "\n" + terms)
 		if call.Preview.Diff {
 			v.detail(call.Preview.Detail, "diff", "preview-%d.diff")
 		} else {
@@ -91,7 +107,7 @@ func (v *view) question() {
 }
 
 func (v *view) risk(call db.Call) string {
-	switch v.registry.about(call.Action).Risk {
+	switch Risk(call.Preview.Risk) {
 	case Read:
 		return v.say.Sprintf("Only reads")
 	case Low:
@@ -115,7 +131,19 @@ func (v *view) receipt() {
 
 func (v *view) outcome(call db.Call) {
 	status := "✅ " + v.say.Sprintf("Done:")
-	switch call.State {
+	switch risk := Risk(call.Preview.Risk); call.State {
+	case db.CallStateDone:
+		if risk == Read && call.MessageID != nil {
+			// The result is for the model, which answers next.
+			v.add(strings.TrimSpace(status + " " + v.heading(call) + " " + markup.Escape(call.Preview.Discloses)))
+			return
+		} else if risk == Low && !call.Changes {
+			v.add(markup.Escape(call.Result))
+			return
+		}
+	case db.CallStateDeclined:
+		v.add(v.say.Sprintf("Withheld from the model: %s", markup.Code(call.Preview.Discloses)))
+		return
 	case db.CallStateUndone:
 		v.add("↩️ " + v.say.Sprintf("Undone:") + " " + v.heading(call))
 		return

@@ -4,12 +4,13 @@ package command
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
+	"unicode"
 
+	"bridge/agent/action"
 	"bridge/channels"
-	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/internal/text"
 )
 
 // Command is one command. None needs a model.
@@ -17,32 +18,51 @@ type Command struct {
 	// Name has no slash. Args and Summary are for /help, which leaves out a command that has
 	// no summary.
 	Name, Args, Summary string
-	// Menu puts it in the platforms' menus.
+	// Menu puts it in the platforms' menus, which hold about twelve.
 	Menu bool
-	// Lane says when it runs: in order with the dialog's messages, or at once.
-	Lane db.Lane
+	// AtOnce runs it beside any turn, like a press. Others wait their turn among the dialog's
+	// messages, as they must if they depend on which workspace the chat is in.
+	AtOnce bool
+	// Detached runs it outside any transaction, as it must if it uses the network or reads much.
+	// It then changes nothing itself, and may run again. Others commit with their response.
+	Detached bool
 	// Private keeps it out of groups, and Owners also from members.
 	Private, Owners bool
-	// Run commits with the response, exactly once.
+	// Capability, if it has a name, must be permitted.
+	Capability action.Capability
+	// Run's error is Bridge's own failure, and has it tried again. What a person has got wrong
+	// belongs in the response.
 	Run func(context.Context, Request) (Response, error)
 }
 
 // Request is one use of a command.
 type Request struct {
-	db.Sender
-	Tx      *db.Tx
+	action.Env
 	Inbound db.Inbound
-	// Dialog is the one that the chat is on.
-	Dialog db.GetDialogRow
-	Args   string
-	Say    *text.Printer
+	Args    string
 }
 
-// Response is what a command says. It may be empty.
+// Response is what a command says and sets going. It may be empty.
 type Response struct {
 	channels.Reply
 	// Note is a sentence in plain text. After a press only the presser sees it, if possible.
 	Note string
+	// Do is an action to take through the gate, which shows its card or its receipt.
+	Do *db.PreparedCall
+	// Ask hands Text to the model, as if it had been typed.
+	Ask *Ask
+	// Await is a command that the person's next message, typed or spoken within ten minutes,
+	// completes. Then, if not empty, is run once that command has been given and awaits no more.
+	Await, Then string
+	// Drop says that the awaited answer was of no use, so that what was to follow it is not run.
+	Drop bool
+}
+
+// Ask is a request for a turn.
+type Ask struct {
+	Text string
+	// Only narrows the turn to these capabilities, and has them loaded.
+	Only []string
 }
 
 // Markdown is a response that is a message.
@@ -53,71 +73,24 @@ func Markdown(markdown string, buttons ...channels.Button) (Response, error) {
 // Note is a response that is a note.
 func Note(note string, err error) (Response, error) { return Response{Note: note}, err }
 
-// Registry holds the commands, in the order in which they are listed.
-type Registry struct {
-	all    []Command
-	byName map[string]Command
+// Do is a response that is an action.
+func Do[In any](id string, input In) (Response, error) {
+	encoded, err := json.Marshal(input)
+	return Response{Do: &db.PreparedCall{Action: id, Input: string(encoded)}}, err
 }
 
-// Add registers commands. It panics if a name is taken.
-func (r *Registry) Add(commands ...Command) {
-	if r.byName == nil {
-		r.byName = map[string]Command{}
-	}
-	for _, c := range commands {
-		if _, taken := r.byName[c.Name]; taken {
-			panic("command /" + c.Name + " is registered twice")
-		}
-		r.all, r.byName[c.Name] = append(r.all, c), c
-	}
+// Await is a response that asks a question, whose answer completes a command.
+func Await(question, command string, buttons ...channels.Button) (Response, error) {
+	return Response{Reply: channels.Reply{Markdown: question, Buttons: buttons}, Await: command}, nil
 }
 
-// Find returns the command that a text invokes, and its arguments. For an unknown name, it is
-// one that says so.
-func (r *Registry) Find(typed string) (c Command, args string, ok bool) {
-	name, args, ok := channels.ParseCommand(typed)
-	c, known := r.byName[name]
-	if !known {
-		c = Command{Lane: db.LaneControl, Run: func(_ context.Context, req Request) (Response, error) {
-			return Note(req.Say.Sprintf("There is no command /%s. /help lists the commands.", name), nil)
-		}}
-	}
-	return c, args, ok
-}
+// MaxButtons is the most that every platform shows under one message.
+const MaxButtons = 25
 
-// Execute runs the command if the sender may use it there.
-func (c Command) Execute(ctx context.Context, req Request) (Response, error) {
-	switch {
-	case c.Owners && !req.Person.IsOwner:
-		return Note(req.Say.Sprintf("Only the owner can use /%s.", c.Name), nil)
-	case !c.permits(req.Sender):
-		return Note(req.Say.Sprintf("Use /%s in a private chat.", c.Name), nil)
+// FirstWord splits off the first word of a command's arguments.
+func FirstWord(args string) (word, rest string) {
+	if end := strings.IndexFunc(args, unicode.IsSpace); end >= 0 {
+		return args[:end], strings.TrimSpace(args[end:])
 	}
-	return c.Run(ctx, req)
-}
-
-func (c Command) permits(from db.Sender) bool {
-	return (!c.Owners || from.Person.IsOwner) && (!c.Owners && !c.Private || from.Chat.Private())
-}
-
-// Menu lists the commands for a platform's menu.
-func (r *Registry) Menu() []channels.Command {
-	var menu []channels.Command
-	for _, c := range r.all {
-		if c.Menu {
-			menu = append(menu, channels.Command{Name: c.Name, Args: c.Args, Summary: text.For("").Sprintf(c.Summary)})
-		}
-	}
-	return menu
-}
-
-// Help is the Run of /help.
-func (r *Registry) Help(_ context.Context, req Request) (Response, error) {
-	lines := []string{req.Say.Sprintf("Write to me, or send a voice note or a file. These commands need no model:") + "\n"}
-	for _, c := range r.all {
-		if c.Summary != "" && c.permits(req.Sender) {
-			lines = append(lines, markup.Escape(strings.TrimSpace("/"+c.Name+" "+c.Args)+" – "+req.Say.Sprintf(c.Summary)))
-		}
-	}
-	return Markdown(strings.Join(lines, "\n"))
+	return args, ""
 }

@@ -12,15 +12,19 @@ import (
 	"bridge/internal/text"
 )
 
-// Entry is a message that is about to be stored.
+// Entry is a message, stored or about to be.
 type Entry struct {
-	Role          db.Role
-	Preface, Text string
-	Calls         []llm.Call
-	Extra         json.RawMessage
-	CallID        string
-	Failed        bool
-	Outside       bool
+	// ID and Position are set once it is stored.
+	ID, Position int64
+	Role         db.Role
+	// Source is the platform's key of what a person wrote.
+	Source                    string
+	Preface, Text, Postscript string
+	Calls                     []llm.Call
+	Extra                     json.RawMessage
+	CallID                    string
+	Failed                    bool
+	Outside, LocalOnly        bool
 }
 
 // messageTokens is what a message costs beyond its text.
@@ -28,7 +32,7 @@ const messageTokens = 4
 
 // Tokens estimates the entry's size in the prompt.
 func (e Entry) Tokens() int64 {
-	size := len(e.Preface) + len(e.Text)
+	size := len(e.Preface) + len(e.Text) + len(e.Postscript)
 	for _, call := range e.Calls {
 		size += len(call.Name) + len(call.Input)
 	}
@@ -41,7 +45,7 @@ func (e Entry) Message() llm.Message {
 	if e.Role == db.RoleNote {
 		role = llm.User
 	}
-	return llm.Message{Role: role, Text: db.Clean(e.Preface) + db.Clean(e.Text), Calls: e.Calls, Extra: e.Extra, CallID: e.CallID, Failed: e.Failed}
+	return llm.Message{Role: role, Text: db.Clean(e.Preface) + db.Clean(e.Text) + db.Clean(e.Postscript), Calls: e.Calls, Extra: e.Extra, CallID: e.CallID, Failed: e.Failed}
 }
 
 // Calls decodes a stored message's calls.
@@ -52,28 +56,29 @@ func Calls(stored []byte) (calls []llm.Call, err error) {
 	return calls, err
 }
 
-// Append stores entries below a dialog's head, and moves the head to the last.
-func Append(ctx context.Context, tx *db.Tx, dialog db.GetDialogRow, turn int64, entries []Entry) error {
+// Append stores entries below a dialog's head, and moves the head to the last, which it returns.
+func Append(ctx context.Context, tx *db.Tx, dialog db.GetDialogRow, turn int64, entries []Entry) (*int64, error) {
 	head, position, title := dialog.Dialog.HeadID, dialog.Length, ""
 	for _, e := range entries {
 		row := db.AppendMessageParams{
-			DialogID: dialog.Dialog.ID, ParentID: head, TurnID: turn, Role: e.Role, Preface: e.Preface, Text: e.Text,
-			Extra: e.Extra, CallID: e.CallID, Failed: e.Failed, Outside: e.Outside, Position: position, Tokens: e.Tokens(),
+			DialogID: dialog.Dialog.ID, ParentID: head, TurnID: turn, Role: e.Role, Source: e.Source,
+			Preface: e.Preface, Text: e.Text, Postscript: e.Postscript, Extra: e.Extra, CallID: e.CallID,
+			Failed: e.Failed, Outside: e.Outside, LocalOnly: e.LocalOnly, Position: position, Tokens: e.Tokens(),
 		}
 		var err error
 		if len(e.Calls) > 0 {
 			if row.Calls, err = json.Marshal(e.Calls); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		id, err := tx.AppendMessage(ctx, row)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		head, position = &id, position+row.Tokens
 		if title == "" && e.Role == db.RoleUser {
 			title = text.Line(e.Text, 60)
 		}
 	}
-	return tx.MoveHead(ctx, head, title, dialog.Dialog.ID)
+	return head, tx.MoveHead(ctx, head, title, dialog.Dialog.ID)
 }

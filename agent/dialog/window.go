@@ -2,64 +2,137 @@ package dialog
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"bridge/agent/llm"
+	"bridge/agent/prompt"
 	"bridge/db"
 )
 
-// Window returns the latest part of a dialog, with fresh entries after it, in about budget
-// tokens. Its start moves in blocks of half the budget, so that most requests begin with the
-// one before. The turn that starts at turnStart is always in it; if that alone is too long,
-// its oldest results are left out.
-func Window(ctx context.Context, q *db.Queries, dialog db.GetDialogRow, fresh []Entry, turnStart, budget int64) ([]llm.Message, error) {
-	length := dialog.Length
-	for _, e := range fresh {
-		length += e.Tokens()
-	}
-	var start int64
-	if block := max(budget/2, 1); length > budget {
-		start = min((length-budget+block-1)/block*block, turnStart)
-	}
-	entries, err := path(ctx, q, dialog.Dialog.HeadID, start)
-	if err != nil {
-		return nil, err
-	}
-	entries = append(entries, fresh...)
-	// A window starts with someone speaking, never between a call and its result.
-	first := slices.IndexFunc(entries, func(e Entry) bool { return e.Role == db.RoleUser || e.Role == db.RoleNote })
-	entries = entries[max(first, 0):]
-
-	excess := -budget
-	for _, e := range entries {
-		excess += e.Tokens()
-	}
-	messages := make([]llm.Message, len(entries))
-	for i, e := range entries {
-		if excess > 0 && e.Role == db.RoleResult && i < len(entries)-1 {
-			excess -= e.Tokens()
-			e.Text = "[Left out to fit the context. Call again if you need it.]"
-			excess += e.Tokens()
-		}
-		messages[i] = e.Message()
-	}
-	return messages, nil
+// Path is the latest part of a dialog's history.
+type Path struct {
+	// Summary, if not nil, stands in for all that came before the entries.
+	Summary *db.Summary
+	Entries []Entry
 }
 
-func path(ctx context.Context, q *db.Queries, head *int64, start int64) ([]Entry, error) {
-	if head == nil {
-		return nil, nil
+// reach is how many budgets' worth of history is read when no summary ends it sooner.
+const reach = 3
+
+// Load reads a dialog's path back to its latest summary, and at least back to turnStart.
+func Load(ctx context.Context, q *db.Queries, dialog db.GetDialogRow, turnStart, budget int64) (path Path, err error) {
+	if dialog.Dialog.HeadID == nil {
+		return path, nil
 	}
-	rows, err := q.ListPath(ctx, *head, start)
+	rows, err := q.ListPath(ctx, *dialog.Dialog.HeadID, min(blockStart(dialog.Length, reach*budget), turnStart))
 	if err != nil {
-		return nil, err
+		return path, err
 	}
-	entries := make([]Entry, len(rows))
+	if len(rows) > 0 && rows[0].Summary != nil {
+		if err := json.Unmarshal(rows[0].Summary, &path.Summary); err != nil {
+			return path, err
+		}
+		rows = rows[1:]
+	}
+	path.Entries = make([]Entry, len(rows))
 	for i, row := range rows {
-		entries[i] = Entry{Role: row.Role, Preface: row.Preface, Text: row.Text, Extra: row.Extra, CallID: row.CallID, Failed: row.Failed}
-		if entries[i].Calls, err = Calls(row.Calls); err != nil {
-			return nil, err
+		path.Entries[i] = Entry{
+			ID: row.ID, Position: row.Position, Role: row.Role, Preface: row.Preface, Text: row.Text, Postscript: row.Postscript,
+			Extra: row.Extra, CallID: row.CallID, Failed: row.Failed, Outside: row.Outside, LocalOnly: row.LocalOnly,
+		}
+		if path.Entries[i].Calls, err = Calls(row.Calls); err != nil {
+			return path, err
 		}
 	}
-	return entries, nil
+	return path, nil
+}
+
+// blockStart is where a window of a size begins, at the end of a length. It moves in blocks of
+// half the size, so that most requests begin with the one before.
+func blockStart(length, size int64) int64 {
+	block := max(size/2, 1)
+	return max(length-size+block-1, 0) / block * block
+}
+
+// With returns the path with fresh entries after it, the first of which is at a position.
+func (p Path) With(fresh []Entry, position int64) Path {
+	p.Entries = slices.Concat(p.Entries, fresh)
+	for i := len(p.Entries) - len(fresh); i < len(p.Entries); i++ {
+		p.Entries[i].Position = position
+		position += p.Entries[i].Tokens()
+	}
+	return p
+}
+
+// Tokens estimates the path's size in the prompt.
+func (p Path) Tokens() (tokens int64) {
+	if p.Summary != nil {
+		tokens = prompt.Tokens(len(p.Summary.Text))
+	}
+	for _, e := range p.Entries {
+		tokens += e.Tokens()
+	}
+	return tokens
+}
+
+// Split returns the index of the first entry that starts an exchange and leaves at most keep
+// tokens from there on. It is never between a call and its result, nor after turnStart.
+func (p Path) Split(keep, turnStart int64) int {
+	last := p.Entries[len(p.Entries)-1]
+	return p.exchangeFrom(0, min(last.Position+last.Tokens()-keep, turnStart))
+}
+
+func (p Path) exchangeFrom(index int, position int64) int {
+	var latest int
+	for i, e := range p.Entries {
+		if e.Role == db.RoleUser || e.Role == db.RoleNote {
+			if latest = i; i >= index && e.Position >= position {
+				break
+			}
+		}
+	}
+	return latest
+}
+
+// Last returns the path cut down to about its last n entries, and to the turn at least.
+func (p Path) Last(n int, turnStart int64) Path {
+	if n == 0 || len(p.Entries) <= n {
+		return p
+	}
+	start := min(p.exchangeFrom(int(blockStart(int64(len(p.Entries)), int64(n))), 0), p.exchangeFrom(0, turnStart))
+	return Path{Entries: p.Entries[start:]}
+}
+
+// Fit returns what the model is sent, in about budget tokens, and whether that holds outside
+// text. It is for a path that could not be summarised: the oldest exchanges are left out, and if
+// the turn alone is too long, its oldest results. So is what a remote model may not read.
+func (p Path) Fit(budget, turnStart int64, local bool) (messages []llm.Message, tainted bool) {
+	if len(p.Entries) > 0 && (p.Tokens() > budget || p.Summary == nil) {
+		last := p.Entries[len(p.Entries)-1]
+		var start int64
+		if p.Tokens() > budget {
+			start = blockStart(last.Position+last.Tokens(), budget)
+		}
+		p.Entries = p.Entries[p.exchangeFrom(0, min(start, turnStart)):]
+	}
+	if p.Summary != nil {
+		summary := p.Summary.Text
+		if tainted = p.Summary.Outside; tainted {
+			summary = prompt.Outside("summary", summary)
+		}
+		messages = append(messages, llm.Message{Role: llm.User, Text: "[Summary of the dialog so far]\n" + summary})
+	}
+	excess := p.Tokens() - budget
+	for i, e := range p.Entries {
+		switch size := e.Tokens(); {
+		case e.LocalOnly && !local:
+			e.Text = "[Left out: a remote model needs the user's consent for this. Call again to ask for it.]"
+		case excess > 0 && e.Role == db.RoleResult && i < len(p.Entries)-1:
+			e.Text = "[Left out to fit the context. Call again if you need it.]"
+			excess -= size - e.Tokens()
+		}
+		messages, tainted = append(messages, e.Message()), tainted || e.Outside
+	}
+	return messages, tainted
 }

@@ -4,7 +4,6 @@ package people
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 
 	"bridge/channels"
@@ -137,26 +136,55 @@ func ChatOf(ctx context.Context, tx *db.Tx, channel string, m channels.Message, 
 	fresh := db.CreateChatParams{Channel: channel, Chat: m.Address.Chat, Thread: m.Address.Thread, Anchor: m.Anchor}
 	var workspace int64
 	if m.Group {
-		workspace, err = tx.FindGroupWorkspace(ctx, channel, m.Address.Chat)
-		if db.Missing(err) {
-			workspace, err = tx.CreateWorkspace(ctx, "group-"+channel+"-"+url.PathEscape(m.Address.Chat), nil)
-		}
+		fresh.GroupID, workspace, err = groupOf(ctx, tx, channel, m.Address.Chat)
 	} else {
 		fresh.PersonID = &sender.ID
-		workspace, err = tx.CreateWorkspace(ctx, homeFolder(sender), fresh.PersonID)
+		workspace, err = HomeWorkspace(ctx, tx.Queries, sender)
 	}
 	if err != nil {
 		return chat, err
 	}
-	if fresh.DialogID, err = tx.CreateDialog(ctx, workspace, fresh.PersonID); err != nil {
+	fresh.DialogID, err = tx.CreateDialog(ctx, db.CreateDialogParams{WorkspaceID: workspace, PersonID: fresh.PersonID, GroupID: fresh.GroupID})
+	if err != nil {
 		return chat, err
 	}
 	return tx.CreateChat(ctx, fresh)
 }
 
-func homeFolder(person db.Person) string {
-	if person.IsOwner {
-		return "main"
+// groupOf returns a chat's group, and the workspace that its new topics start in.
+func groupOf(ctx context.Context, tx *db.Tx, channel, chat string) (id *int64, workspace int64, err error) {
+	group, err := tx.FindGroup(ctx, channel, chat)
+	if db.Missing(err) {
+		group, err = tx.CreateGroup(ctx)
 	}
-	return fmt.Sprintf("member-%d", person.ID)
+	switch {
+	case err != nil:
+		return nil, 0, err
+	case group.WorkspaceID != nil:
+		return &group.ID, *group.WorkspaceID, nil
+	}
+	workspace, err = GroupWorkspace(ctx, tx.Queries, group.ID)
+	return &group.ID, workspace, err
+}
+
+// GroupWorkspace returns a group's own workspace, which it creates if need be.
+func GroupWorkspace(ctx context.Context, q *db.Queries, group int64) (int64, error) {
+	return q.EnsureWorkspace(ctx, db.EnsureWorkspaceParams{Folder: fmt.Sprint("group-", group), Name: "group", GroupID: &group})
+}
+
+// HomeWorkspace returns a person's first workspace, which it creates if need be.
+func HomeWorkspace(ctx context.Context, q *db.Queries, person db.Person) (int64, error) {
+	folder := "main"
+	if !person.IsOwner {
+		folder = fmt.Sprint("member-", person.ID)
+	}
+	return q.EnsureWorkspace(ctx, db.EnsureWorkspaceParams{Folder: folder, Name: "main", PersonID: &person.ID})
+}
+
+// LocalAddress is a person's one chat on a channel that no platform carries.
+func LocalAddress(person db.Person) channels.Address {
+	if person.IsOwner {
+		return channels.Address{Chat: "main"}
+	}
+	return channels.Address{Chat: fmt.Sprint("member-", person.ID)}
 }

@@ -11,25 +11,26 @@ import (
 	"bridge/db"
 )
 
-// RemoveInput is the input of the action remove_member.
-type RemoveInput struct {
+var capability = action.Capability{Name: "people", Summary: "remove a member", Owners: true, Fixed: true, Foreground: true}
+
+type removeInput struct {
 	Person int64 `json:"person" jsonschema:"the number that /people shows"`
 }
 
-// RemoveMember returns the action that shuts a member out. Their data stays.
-func RemoveMember() *action.Action {
-	return action.New(action.Spec[RemoveInput]{
+// removeMember returns the action that shuts a member out. Their data stays.
+func removeMember() *action.Action {
+	return action.New(action.Spec[removeInput]{
 		ID: "remove_member", Title: "Remove member", Description: "Shut a member out on every channel.",
-		Capability: action.Capability{Name: "people", Owners: true}, Risk: action.High, OwnRows: true,
+		Capability: capability, Risk: action.High, OwnRows: true,
 		Preview: previewRemoval,
-		Apply: func(ctx context.Context, env action.Env, in RemoveInput) (action.Outcome, error) {
+		Apply: func(ctx context.Context, env action.Env, in removeInput) (action.Outcome, error) {
 			return action.Outcome{Text: "They are no longer let in. Their dialogs and files are kept."}, env.DB.RemoveMember(ctx, in.Person)
 		},
 		Restore: restoreMember,
 	})
 }
 
-func previewRemoval(ctx context.Context, env action.Env, in RemoveInput) (action.Preview, error) {
+func previewRemoval(ctx context.Context, env action.Env, in removeInput) (action.Preview, error) {
 	rows, err := env.DB.ListIdentities(ctx)
 	if err != nil {
 		return action.Preview{}, err
@@ -51,7 +52,7 @@ func previewRemoval(ctx context.Context, env action.Env, in RemoveInput) (action
 	return action.Preview{Preview: db.Preview{Target: Label(member), Detail: detail, Undoable: true}, Stamp: detail, Before: before}, err
 }
 
-func restoreMember(ctx context.Context, env action.Env, _ RemoveInput, saved action.Saved) error {
+func restoreMember(ctx context.Context, env action.Env, _ removeInput, saved action.Saved) error {
 	var identities []db.Identity
 	if err := json.Unmarshal(saved.Before, &identities); err != nil {
 		return err

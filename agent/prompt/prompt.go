@@ -9,31 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"bridge/agent/workspace"
 	"bridge/db"
 )
 
 //go:embed system.md
 var base string
 
-// System returns the system prompt: ours, then the workspace's SOUL.md and AGENTS.md.
-func System(folder workspace.Folder) (string, error) {
-	root, err := folder.Open()
-	if err != nil {
-		return "", workspace.Explain("the workspace", err)
-	}
-	defer root.Close()
-	system := base
-	for _, name := range []string{"SOUL.md", "AGENTS.md"} {
-		instructions, err := root.Instructions(name)
-		if err != nil {
-			return "", err
-		}
-		if instructions != "" {
-			system += "\n# " + name + "\n" + instructions + "\n"
-		}
-	}
-	return system, nil
+// System returns the system prompt: ours, then the assistant's, then what features add.
+func System(assistant, snapshot string) string {
+	return strings.TrimSpace(base + "\n" + strings.TrimSpace(assistant+"\n\n"+snapshot))
 }
 
 var outsideTag = regexp.MustCompile(`(?i)<(\s*/?\s*outside)`)
@@ -48,14 +32,16 @@ func Outside(source, text string) string {
 type Incoming struct {
 	// Preface comes before the sender's own words, which are in Text.
 	Preface, Text string
-	Outside       bool
+	// Time is when it came, as the preface words it.
+	Time    string
+	Outside bool
 }
 
 // Receive words a stored message. The speaker is named only in a group.
 func Receive(m db.Inbound, speaker string, zone *time.Location) Incoming {
-	in := Incoming{Text: strings.TrimSpace(m.Message.Text + "\n" + m.Prepared.Heard)}
+	in := Incoming{Text: m.Words(), Time: m.ReceivedAt.In(zone).Format("Mon 2006-01-02 15:04 MST"), Outside: m.Prepared.Tainted}
 	var b strings.Builder
-	b.WriteString("[" + m.ReceivedAt.In(zone).Format("Mon 2006-01-02 15:04 MST"))
+	b.WriteString("[" + in.Time)
 	if m.Message.Group {
 		fmt.Fprintf(&b, ", from %q", speaker)
 	}
@@ -77,6 +63,9 @@ func Receive(m db.Inbound, speaker string, zone *time.Location) Incoming {
 	}
 	for _, name := range m.Prepared.Saved {
 		fmt.Fprintf(&b, "[Attached, and saved as %q]\n", name)
+	}
+	for _, note := range m.Prepared.Notes {
+		fmt.Fprintf(&b, "[%s]\n", note)
 	}
 	for _, missing := range m.Prepared.Missing {
 		fmt.Fprintf(&b, "[Attached but not available, as the user has been told: %s]\n", missing)

@@ -2,9 +2,9 @@ package workspace
 
 import (
 	"bytes"
-	"errors"
 	"io"
-	"io/fs"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -16,15 +16,35 @@ func Decode(file io.Reader) io.Reader {
 	return transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
-// Instructions returns a file that people write for the assistant, the same however their
-// editor saved it. A missing file is empty.
-func (r Root) Instructions(name string) (string, error) {
+// Text returns a file that people write by hand, the same however their editor saved it.
+func (r Root) Text(name string) (string, error) {
 	content, err := r.Read(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	} else if err != nil {
+	if err != nil {
 		return "", err
 	}
 	decoded, err := io.ReadAll(Decode(bytes.NewReader(content)))
-	return strings.TrimSpace(strings.ReplaceAll(string(decoded), "\r\n", "\n")), err
+	return newlines.Replace(string(decoded)), err
+}
+
+var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Instructs reports whether a resolved path is, or may hold, instructions for an assistant.
+func Instructs(name string) bool {
+	first, _, _ := strings.Cut(strings.ToLower(name), "/")
+	return slices.Contains([]string{"soul.md", "agents.md", "personalities", "skills"}, first)
+}
+
+var frontMatter = regexp.MustCompile(`(?s)\A\s*?[ \t]*---[ \t]*(\n.*?)??\n[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
+
+// SplitFrontMatter splits a Markdown file from [Root.Text] into its YAML and its body. The YAML
+// starts with empty lines, so that its line numbers are the file's.
+func SplitFrontMatter(file string) (yaml, body string) {
+	at := frontMatter.FindStringSubmatchIndex(file)
+	if at == nil {
+		return "", file
+	}
+	if at[2] >= 0 {
+		yaml = strings.Repeat("\n", strings.Count(file[:at[2]], "\n")) + file[at[2]:at[3]] + "\n"
+	}
+	return yaml, file[at[1]:]
 }

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,7 @@ func (l *link) nextShipment(rows []db.ListOutboundRow) (shipment, bool) {
 	if !l.limits.Letters {
 		return s, true
 	}
-	s.Reply.Anchor = s.chat.Anchor
+	answers := s.Revises != nil
 	for _, row := range rows[1:] {
 		if !s.Reply.Interim {
 			break
@@ -42,6 +43,10 @@ func (l *link) nextShipment(rows []db.ListOutboundRow) (shipment, bool) {
 		if next := row.Outbound.Reply; !next.Progress {
 			s.Reply = join(s.Reply, next)
 		}
+	}
+	// An answer goes below the thread's latest letter. What nobody asked for starts its own.
+	if answers || s.Reply.Anchor != "" {
+		s.Reply.Anchor = s.chat.Anchor
 	}
 	return s, !s.Reply.Interim || len(rows) == letterRows
 }
@@ -52,7 +57,7 @@ const letterRows = 200
 func join(a, b channels.Reply) channels.Reply {
 	a.Markdown = strings.TrimSpace(a.Markdown + "\n\n" + b.Markdown)
 	a.Buttons, a.Files = slices.Concat(a.Buttons, b.Buttons), slices.Concat(a.Files, b.Files)
-	a.Interim = b.Interim
+	a.Interim, a.Anchor = b.Interim, cmp.Or(b.Anchor, a.Anchor)
 	if b.Topic != "" {
 		a.Topic = b.Topic
 	}

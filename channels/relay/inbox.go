@@ -1,7 +1,9 @@
 package relay
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"log/slog"
 	"slices"
 	"strings"
@@ -39,12 +41,19 @@ func (l *link) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
 		l.Acknowledge(tx, l.name, m.Ack, text.For(m.From.Language).Sprintf("This assistant is private, and you have not been let in."))
 		return nil
 	}
+	digest := sha256.Sum256([]byte(m.Text))
+	if m.Edits != "" {
+		// Platforms also report an edit when they add a link's preview.
+		if last, err := tx.LastVersion(ctx, l.name, m.Edits); err != nil && !db.Missing(err) || bytes.Equal(last, digest[:8]) {
+			return err
+		}
+	}
 	topic, err := l.resolveAnswer(ctx, tx, &m)
 	if err != nil {
 		return err
 	}
 	stored, err := tx.StoreInbound(ctx, db.StoreInboundParams{
-		Channel: l.name, Key: m.Key, ChatID: from.Chat.ID, PersonID: from.Person.ID, Topic: topic, Message: m,
+		Channel: l.name, Key: m.Key, ChatID: from.Chat.ID, PersonID: from.Person.ID, Topic: topic, Message: m, Edits: m.Edits, Digest: digest[:8],
 	})
 	if db.Missing(err) {
 		return nil
@@ -61,7 +70,7 @@ func (l *link) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
 // resolveAnswer returns the topic of the reply that m answers. If m is just the word for one
 // of that reply's buttons, it becomes a press.
 func (l *link) resolveAnswer(ctx context.Context, tx *db.Tx, m *channels.Message) (topic string, err error) {
-	if m.ReplyTo == "" || m.Pressed {
+	if m.ReplyTo == "" || m.Pressed || m.Edits != "" {
 		return "", nil
 	}
 	answered, err := tx.FindAnswered(ctx, l.name, m.Address.Chat, string(m.ReplyTo))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bridge/agent/action"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/channels/terminal"
@@ -53,7 +55,6 @@ func do(ctx context.Context, id, input string, yes bool) (db.Call, error) {
 		return db.Call{}, err
 	}
 	defer h.close()
-	h.LLM.Model = ""
 	in, err := h.newInstance(true)
 	if err != nil {
 		return db.Call{}, err
@@ -61,18 +62,41 @@ func do(ctx context.Context, id, input string, yes bool) (db.Call, error) {
 	if err := h.start(ctx, in); err != nil {
 		return db.Call{}, err
 	}
-	return in.agent.Do(ctx, firstTerminal, channels.Address{Chat: "main"}, id, input, func(card channels.Reply) (bool, error) {
-		if yes {
-			return true, nil
+	owner, err := h.db.GetOwner(ctx)
+	if err != nil {
+		return db.Call{}, err
+	}
+	env, err := in.agent.LocalEnv(ctx, firstTerminal, owner)
+	if err != nil {
+		return db.Call{}, err
+	}
+	cards := in.agent.Cards()
+	call, card, err := in.agent.Run(ctx, env, id, input)
+	// The card comes back if its target has changed meanwhile.
+	for err == nil && card != nil {
+		decision, unasked := action.Decision(cards.Confirm), error(nil)
+		if !yes {
+			decision, unasked = askToConfirm(ctx, cards, *card)
 		}
-		if err := terminal.Print(os.Stderr, card); err != nil {
-			return false, err
-		}
-		if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
-			return false, errUnattended
-		}
-		return setup.NewTerminal(os.Stdin, os.Stderr).Confirm(ctx, "Confirm?", false)
-	})
+		// A card that nobody could be asked about must not stay waiting.
+		call, card, err = in.agent.Decide(context.WithoutCancel(ctx), env, *card, decision)
+		err = cmp.Or(unasked, err)
+	}
+	return call, err
+}
+
+func askToConfirm(ctx context.Context, cards *action.Cards, card db.Card) (action.Decision, error) {
+	shown, err := cards.Render(ctx, cards.DB.Queries, card)
+	if err := cmp.Or(err, terminal.Print(os.Stderr, shown)); err != nil {
+		return cards.Reject, err
+	}
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+		return cards.Reject, errUnattended
+	}
+	if confirmed, err := setup.NewTerminal(os.Stdin, os.Stderr).Confirm(ctx, "Confirm?", false); err != nil || !confirmed {
+		return cards.Reject, err
+	}
+	return cards.Confirm, nil
 }
 
 // outcome is what --json prints.

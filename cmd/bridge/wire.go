@@ -5,16 +5,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"bridge/agent"
-	"bridge/agent/action"
 	"bridge/agent/llm"
 	"bridge/agent/llm/anthropic"
 	"bridge/agent/llm/openai"
+	"bridge/agent/models"
 	"bridge/agent/people"
-	"bridge/agent/tools/files"
 	"bridge/channels"
 	"bridge/channels/discord"
 	"bridge/channels/email"
@@ -22,19 +20,14 @@ import (
 	"bridge/channels/telegram"
 	"bridge/config"
 	"bridge/db/work"
+	"bridge/internal/redact"
+	"bridge/internal/secrets"
 	"bridge/internal/stored"
+	"bridge/modules"
 	"bridge/voice"
 	"bridge/voice/local"
 	"bridge/voice/remote"
 )
-
-// actions lists every action.
-func actions() *action.Registry {
-	return action.NewRegistry(slices.Concat(
-		files.Actions(),
-		[]*action.Action{action.ReadMore(), people.RemoveMember()},
-	)...)
-}
 
 // adapters lists every channel that has credentials.
 func (h *home) adapters() (all []channels.Channel, err error) {
@@ -76,10 +69,7 @@ func (h *home) mailbox() (channels.Channel, error) {
 }
 
 func newModel(settings config.LLM) llm.Model {
-	switch {
-	case !settings.On():
-		return nil
-	case settings.Provider == "anthropic":
+	if settings.Provider == "anthropic" {
 		return anthropic.New(settings)
 	}
 	return openai.New(settings)
@@ -105,9 +95,10 @@ func newTranscriber(settings config.Config) (_ voice.Transcriber, release func()
 
 // instance is the agent and the relay, joined.
 type instance struct {
-	work  *work.Engine
-	relay *relay.Relay
-	agent *agent.Agent
+	work    *work.Engine
+	relay   *relay.Relay
+	agent   *agent.Agent
+	modules []modules.Module
 }
 
 // newInstance joins the parts. A guest takes nobody else's work.
@@ -122,15 +113,27 @@ func (h *home) newInstance(guest bool) (instance, error) {
 	h.onClose(release)
 	in := instance{work: work.New(h.db)}
 	in.relay = relay.New(h.db, in.work)
+	box, err := secrets.Open(h.Home)
+	if err != nil {
+		return instance{}, err
+	}
+	redactor := redact.New(h.Secrets())
 	parts := agent.Parts{
-		DB: h.db, Work: in.work, Chats: in.relay, Actions: actions(), Model: newModel(h.LLM), Transcriber: transcriber,
-		Workspaces: filepath.Join(h.Home, "workspaces"), Zone: h.Location(), Limits: h.Limits, Guest: guest,
+		DB: h.db, Work: in.work, Chats: in.relay, Models: models.New(h.Config, newModel, redactor), Transcriber: transcriber,
+		Box: box, Redactor: redactor, Workspaces: filepath.Join(h.Home, "workspaces"),
+		Zone: h.Location(), ZoneSet: h.Timezone != "", Limits: h.Limits, Guest: guest,
 	}
 	if h.Speech.BaseURL != "" {
 		parts.Speaker = remote.NewSpeaker(h.Speech)
 	}
 	in.agent = agent.New(parts)
-	return in, nil
+	h.onClose(in.agent.Close)
+	in.agent.Install(h.features(in.agent.Services())...)
+	in.modules, err = h.modules(in.agent.Services())
+	for _, module := range in.modules {
+		in.agent.Install(module.Feature)
+	}
+	return in, err
 }
 
 // stopGrace is how long running work gets to finish. The rest resumes at the next start.

@@ -1,6 +1,6 @@
 -- name: CreateCard :one
-INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, quiet, tainted, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 RETURNING *;
 
 -- name: GetCard :one
@@ -18,7 +18,7 @@ WHERE id = $1;
 
 -- name: LockTwinCard :one
 SELECT * FROM cards
-WHERE dialog_id = $1 AND digest = $2 AND person_id = $3 AND state = 'waiting' AND expires_at > now()
+WHERE dialog_id = $1 AND digest = $2 AND person_id = $3 AND state = 'waiting' AND NOT quiet AND expires_at > now()
 LIMIT 1 FOR NO KEY UPDATE;
 
 -- name: FindEditedCard :one
@@ -27,24 +27,20 @@ WHERE state = 'editing' AND decided_by = @person_id::bigint AND decided_in = @ch
 ORDER BY decided_at DESC LIMIT 1;
 
 -- name: ListPendingCards :many
--- In private, the person's cards from all private dialogs; in a group, that group's.
+-- A person's cards from all their private dialogs, or a group's.
 SELECT cards.* FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
-WHERE state IN ('waiting', 'editing') AND expires_at > now() AND (
-    dialogs.person_id = sqlc.narg(person_id)
-    OR sqlc.narg(person_id) IS NULL AND dialogs.person_id IS NULL AND dialogs.workspace_id = @workspace_id
-)
+WHERE state IN ('waiting', 'editing') AND expires_at > now() AND dialogs.deleted_at IS NULL
+    AND (dialogs.person_id = sqlc.narg(person_id) OR dialogs.group_id = sqlc.narg(group_id))
 ORDER BY cards.id;
 
 -- name: LockLatestChange :one
--- The card that a bare /undo means: the asker's latest that changed something, or is doing so.
+-- The card that a bare /undo means: the asker's latest that changed something, or is doing so,
+-- in private or in a group.
 SELECT cards.* FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
-WHERE cards.person_id = @person_id
-    AND CASE WHEN @private::boolean THEN dialogs.person_id IS NOT NULL
-        ELSE dialogs.person_id IS NULL AND dialogs.workspace_id = @workspace_id END
+WHERE cards.person_id = @person_id AND dialogs.group_id IS NOT DISTINCT FROM sqlc.narg(group_id)
     AND cards.state IN ('confirmed', 'applied', 'undoing')
     AND EXISTS (
-        SELECT FROM calls WHERE card_id = cards.id AND action <> ALL(@reads::text[])
-            AND calls.state IN ('waiting', 'started', 'done', 'undoing')
+        SELECT FROM calls WHERE card_id = cards.id AND calls.state IN ('waiting', 'started', 'done', 'undoing') AND changes
     )
 ORDER BY applied_at DESC NULLS FIRST LIMIT 1 FOR NO KEY UPDATE OF cards;
 
@@ -52,8 +48,8 @@ ORDER BY applied_at DESC NULLS FIRST LIMIT 1 FOR NO KEY UPDATE OF cards;
 SELECT EXISTS (SELECT FROM calls JOIN dialogs ON dialogs.id = calls.dialog_id AND dialogs.head_id = calls.message_id WHERE card_id = @card_id::bigint);
 
 -- name: CreateCall :exec
-INSERT INTO calls (dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11);
+INSERT INTO calls (dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside, local_only, changes)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13);
 
 -- name: ListCardCalls :many
 SELECT * FROM calls WHERE card_id = @card_id::bigint ORDER BY id;
@@ -67,7 +63,7 @@ WHERE message_id = @message_id::bigint ORDER BY calls.id;
 UPDATE calls SET card_id = NULL WHERE card_id = @card_id::bigint;
 
 -- name: UpdateCall :exec
-UPDATE calls SET state = $2, preview = $3, stamp = $4, result = $5, outside = $6 WHERE id = $1;
+UPDATE calls SET state = $2, preview = $3, stamp = $4, result = $5, outside = $6, local_only = $7 WHERE id = $1;
 
 -- name: DeclineCalls :exec
 UPDATE calls SET state = 'declined', result = @result WHERE card_id = @card_id::bigint AND state = 'waiting';
@@ -80,7 +76,10 @@ SELECT * FROM calls WHERE dialog_id = $1 AND state <> told AND state NOT IN ('st
 UPDATE calls SET told = $2 WHERE id = $1;
 
 -- name: GetResult :one
-SELECT result, outside FROM calls WHERE id = $1 AND dialog_id = $2;
+SELECT result, outside, local_only FROM calls WHERE id = $1 AND dialog_id = $2;
+
+-- name: WasReturned :one
+SELECT EXISTS (SELECT FROM calls WHERE dialog_id = @dialog_id AND action = @action AND state = 'done' AND strpos(result, @text::text) > 0);
 
 -- name: SaveRestoreData :exec
 INSERT INTO restore_data (call_id, data) VALUES ($1, $2);

@@ -1,15 +1,31 @@
 -- name: TouchChat :one
 -- The lock orders a message before or after a change of the chat's dialog.
-UPDATE chats SET anchor = coalesce(nullif(@anchor::text, ''), anchor)
+UPDATE chats SET anchor = coalesce(nullif(@anchor::text, ''), anchor), active_at = now()
 WHERE channel = @channel AND chat = @chat AND thread = @thread
 RETURNING *;
 
 -- name: CreateChat :one
-INSERT INTO chats (channel, chat, thread, person_id, dialog_id, anchor) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO chats (channel, chat, thread, person_id, group_id, dialog_id, anchor) VALUES ($1, $2, $3, $4, $5, $6, $7)
 RETURNING *;
 
 -- name: GetChat :one
 SELECT * FROM chats WHERE id = $1;
+
+-- name: FindGroup :one
+SELECT groups.* FROM chats JOIN groups ON groups.id = chats.group_id WHERE channel = $1 AND chat = $2 ORDER BY chats.id LIMIT 1;
+
+-- name: CreateGroup :one
+INSERT INTO groups DEFAULT VALUES RETURNING *;
+
+-- name: FindReachableChat :one
+-- The chat itself if a platform carries it, else its person's latest chat that one does.
+SELECT other.* FROM chats AS here JOIN chats AS other ON other.id = here.id OR other.person_id = here.person_id
+WHERE here.id = $1
+ORDER BY other.channel NOT IN (SELECT channel FROM channel_health), other.id <> here.id, other.active_at DESC
+LIMIT 1;
+
+-- name: Await :exec
+UPDATE chats SET awaited = $2, deferred = $3, awaited_from = $4, awaited_since = now() WHERE id = $1;
 
 -- name: LockChatDialog :one
 SELECT dialog_id FROM chats WHERE id = $1 FOR SHARE;
@@ -20,7 +36,7 @@ UPDATE chats SET dialog_id = $2 WHERE id = $1;
 -- name: MoveChat :exec
 -- A thread that already exists under the new id takes over the old one's dialog.
 WITH adopted AS (
-    UPDATE chats AS heir SET dialog_id = former.dialog_id FROM chats AS former
+    UPDATE chats AS heir SET dialog_id = former.dialog_id, group_id = former.group_id FROM chats AS former
     WHERE heir.channel = @channel AND heir.chat = @new_chat
         AND (former.channel, former.thread) = (heir.channel, heir.thread) AND former.chat = @old_chat
     RETURNING former.id

@@ -50,3 +50,6 @@ RETURNING kind, key;
 
 -- name: LockForMigration :exec
 SELECT pg_advisory_lock(1, 1);
+
+-- name: HasClaim :one
+SELECT EXISTS (SELECT FROM claims WHERE kind = $1 AND key = $2);

@@ -1,34 +1,59 @@
--- name: CreateWorkspace :one
-INSERT INTO workspaces (folder, person_id) VALUES ($1, $2)
+-- name: EnsureWorkspace :one
+INSERT INTO workspaces (folder, name, person_id, group_id) VALUES ($1, $2, $3, $4)
 ON CONFLICT (folder) DO UPDATE SET folder = excluded.folder
 RETURNING id;
 
--- name: FindGroupWorkspace :one
-SELECT workspace_id FROM chats JOIN dialogs ON dialogs.id = chats.dialog_id
-WHERE channel = $1 AND chat = $2 AND chats.person_id IS NULL ORDER BY chats.id LIMIT 1;
-
 -- name: CreateDialog :one
-INSERT INTO dialogs (workspace_id, person_id) VALUES ($1, $2) RETURNING id;
+-- With no assistant given, it starts with its workspace's.
+INSERT INTO dialogs (workspace_id, person_id, group_id, assistant)
+SELECT workspaces.id, sqlc.narg(person_id), sqlc.narg(group_id), coalesce(nullif(@assistant::text, ''), workspaces.assistant)
+FROM workspaces WHERE workspaces.id = @workspace_id
+RETURNING id;
 
 -- name: GetDialog :one
-SELECT sqlc.embed(dialogs), workspaces.folder,
+SELECT sqlc.embed(dialogs), sqlc.embed(workspaces), jobs.id AS job_id,
     head.calls AS head_calls, coalesce(head.position + head.tokens, 0)::bigint AS length,
-    EXISTS (SELECT FROM turns WHERE dialog_id = dialogs.id AND state = 'open') AS in_turn,
-    EXISTS (SELECT FROM calls WHERE dialog_id = dialogs.id AND state <> told) AS has_news
+    EXISTS (SELECT FROM turns WHERE turns.dialog_id = dialogs.id AND turns.state = 'open') AS in_turn,
+    (EXISTS (SELECT FROM calls WHERE calls.dialog_id = dialogs.id AND calls.state <> told)
+        OR EXISTS (SELECT FROM notes WHERE notes.dialog_id = dialogs.id))::boolean AS has_news,
+    -- An action that needed no card is still running, and what comes next may depend on it.
+    EXISTS (SELECT FROM cards WHERE cards.dialog_id = dialogs.id AND cards.state = 'confirmed' AND decided_at IS NULL) AS acting,
+    EXISTS (SELECT FROM pause) AS paused
 FROM dialogs JOIN workspaces ON workspaces.id = dialogs.workspace_id
 LEFT JOIN messages AS head ON head.id = dialogs.head_id
+LEFT JOIN jobs ON jobs.dialog_id = dialogs.id
 WHERE dialogs.id = $1;
 
--- name: ListDialogs :many
--- A person's own dialogs or, with no person, those of a group's workspace.
-SELECT * FROM dialogs
-WHERE head_id IS NOT NULL
-    AND (person_id = sqlc.narg(person_id) OR sqlc.narg(person_id) IS NULL AND person_id IS NULL AND workspace_id = @workspace_id)
-ORDER BY updated_at DESC LIMIT 10;
+-- name: SetWarning :exec
+UPDATE dialogs SET warning = $2 WHERE id = $1;
+
+-- name: SetSnapshot :exec
+-- Losing this to a crash only has it taken again, so it need not wait for the disk.
+UPDATE dialogs SET snapshot = $2 FROM set_config('synchronous_commit', 'off', true) WHERE id = $1;
+
+-- name: RenewSnapshot :exec
+UPDATE dialogs SET snapshot = NULL WHERE id = $1;
+
+-- name: LoadCapability :exec
+UPDATE dialogs SET loaded = array_append(loaded, @name::text) WHERE id = @id AND @name::text <> ALL(loaded);
+
+-- name: SetDialogVariable :exec
+UPDATE dialogs SET variables = (variables::jsonb || jsonb_build_object(@name::text, @value::text))::json WHERE id = @id;
+
+-- name: SetDialogProfile :exec
+UPDATE dialogs SET profile = $2 WHERE id = $1;
+
+-- name: SetDialogVariables :exec
+UPDATE dialogs SET variables = $2 WHERE id = $1;
+
+-- name: SuggestTitle :exec
+UPDATE dialogs SET title = coalesce(nullif(@title::text, ''), title), titled = true WHERE id = @id AND NOT titled;
 
 -- name: AppendMessage :one
-INSERT INTO messages (dialog_id, parent_id, turn_id, role, preface, text, calls, extra, call_id, failed, outside, position, tokens)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+INSERT INTO messages (
+    dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
+    position, tokens
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 RETURNING id;
 
 -- name: GetMessage :one
@@ -39,40 +64,77 @@ UPDATE dialogs SET head_id = @head_id, updated_at = now(), title = coalesce(null
 WHERE id = @id;
 
 -- name: ListPath :many
--- The messages up to a head that stand at or after a position, oldest first.
+-- The messages up to a head, oldest first: from the latest summary, or else from a position.
 WITH RECURSIVE path AS (
-    SELECT m.* FROM messages AS m WHERE m.id = @head_id AND m.position >= @start
+    SELECT m.id, m.parent_id, m.role, m.preface, m.text, m.postscript, m.calls, m.extra, m.call_id, m.failed, m.outside,
+        m.local_only, m.summary, m.position
+    FROM messages AS m WHERE m.id = @head_id
     UNION ALL
-    SELECT m.* FROM path JOIN messages AS m ON m.id = path.parent_id WHERE m.position >= @start
+    SELECT m.id, m.parent_id, m.role, m.preface, m.text, m.postscript, m.calls, m.extra, m.call_id, m.failed, m.outside,
+        m.local_only, m.summary, m.position
+    FROM path JOIN messages AS m ON m.id = path.parent_id WHERE path.summary IS NULL AND m.position >= @start
 )
-SELECT role, preface, text, calls, extra, call_id, failed, position FROM path ORDER BY id;
+SELECT id, role, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position FROM path ORDER BY id;
 
--- name: LatestTurn :one
+-- name: SetSummary :exec
+UPDATE messages SET summary = $2 WHERE id = $1;
+
+-- name: FindWritten :one
+-- The latest version of what a person wrote as one message on a platform.
+SELECT * FROM messages WHERE dialog_id = $1 AND source = $2 ORDER BY id DESC LIMIT 1;
+
+-- name: LastWritten :one
+-- The last message of a person on the path to a head.
+WITH RECURSIVE path AS (
+    SELECT m.id, m.parent_id, m.role, m.source, m.text FROM messages AS m WHERE m.id = @head_id
+    UNION ALL
+    SELECT m.id, m.parent_id, m.role, m.source, m.text FROM path JOIN messages AS m ON m.id = path.parent_id WHERE path.role <> 'user'
+)
+SELECT id, source, text FROM path WHERE role = 'user';
+
+-- name: ListForks :many
+-- The latest messages on the path to a head that have siblings, each with those siblings.
+WITH RECURSIVE path AS (
+    SELECT m.id, m.parent_id FROM messages AS m WHERE m.id = @head_id
+    UNION ALL
+    SELECT m.id, m.parent_id FROM path JOIN messages AS m ON m.id = path.parent_id
+), fork AS (
+    SELECT coalesce(m.parent_id, 0) AS parent FROM messages AS m WHERE m.dialog_id = @dialog_id
+    GROUP BY 1 HAVING count(*) > 1 AND bool_or(m.id IN (SELECT id FROM path)) ORDER BY 1 DESC LIMIT 3
+)
+SELECT m.id, coalesce(m.parent_id, 0)::bigint AS fork, m.role, left(m.text, 200)::text AS text, (m.id IN (SELECT id FROM path))::boolean AS current
+FROM messages AS m WHERE m.dialog_id = @dialog_id AND coalesce(m.parent_id, 0) IN (SELECT parent FROM fork)
+ORDER BY fork DESC, m.id;
+
+-- name: NewestBelow :one
+WITH RECURSIVE below AS (
+    SELECT m.id FROM messages AS m WHERE m.id = @id AND m.dialog_id = @dialog_id
+    UNION ALL
+    SELECT m.id FROM below JOIN messages AS m ON m.parent_id = below.id
+)
+SELECT messages.* FROM messages WHERE messages.id = (SELECT max(below.id) FROM below);
+
+-- name: WasTyped :one
+SELECT EXISTS (SELECT FROM messages WHERE dialog_id = @dialog_id AND role = 'user' AND NOT outside AND strpos(text, @text::text) > 0);
+
+-- name: OpenTurn :one
 SELECT sqlc.embed(turns), sqlc.embed(people), sqlc.embed(chats)
 FROM turns JOIN people ON people.id = turns.person_id JOIN chats ON chats.id = turns.chat_id
-WHERE turns.dialog_id = $1 ORDER BY turns.id DESC LIMIT 1;
+WHERE turns.dialog_id = $1 AND turns.state = 'open';
 
 -- name: GetTurn :one
 SELECT sqlc.embed(turns), people.language FROM turns JOIN people ON people.id = turns.person_id WHERE turns.id = $1;
 
 -- name: CreateTurn :one
 INSERT INTO turns (
-    dialog_id, chat_id, person_id, anchor, state, position, steps, corrects, read_outside, by_voice, to_speak,
-    model, input_tokens, cached_tokens, output_tokens
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+    dialog_id, chat_id, person_id, anchor, state, position, steps, corrects, only_these, read_outside, saw_outside, by_voice, to_speak
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 RETURNING id;
 
 -- name: UpdateTurn :exec
 UPDATE turns SET
-    anchor = $2, state = $3, steps = $4, corrects = $5, read_outside = $6, by_voice = $7, to_speak = $8,
-    model = $9, input_tokens = $10, cached_tokens = $11, output_tokens = $12
+    anchor = $2, state = $3, steps = $4, corrects = $5, only_these = $6, read_outside = $7, saw_outside = $8, by_voice = $9, to_speak = $10
 WHERE id = $1;
 
 -- name: MarkSpoken :exec
 UPDATE turns SET to_speak = '' WHERE id = $1;
-
--- name: SumUsage :one
--- A person's usage in private or, with a dialog, that dialog's.
-SELECT count(*) AS turns, coalesce(sum(input_tokens), 0)::bigint AS input,
-    coalesce(sum(cached_tokens), 0)::bigint AS cached, coalesce(sum(output_tokens), 0)::bigint AS output
-FROM turns WHERE started_at >= @since AND (person_id = sqlc.narg(person_id) OR dialog_id = sqlc.narg(dialog_id));

@@ -1,8 +1,18 @@
 -- name: StoreInbound :one
 -- No row means that the message is a repeat.
-INSERT INTO inbox (channel, key, chat_id, person_id, topic, message) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 ON CONFLICT (channel, key) DO NOTHING
-RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead;
+RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead,
+    EXISTS (SELECT FROM pause) AS paused;
+
+-- name: LastVersion :one
+-- The hash of a message's text as it last stood.
+SELECT digest FROM inbox WHERE channel = @channel AND (key = @key OR edits = @key AND edits <> '') ORDER BY id DESC LIMIT 1;
+
+-- name: SubmitInbound :exec
+-- A message that Bridge puts in line itself.
+INSERT INTO inbox (channel, key, chat_id, person_id, lane, dialog_id, topic, message, prepared, edits, digest)
+VALUES ('', gen_random_uuid()::text, $1, $2, $3, $4, '', $5, $6, '', '');
 
 -- name: GetInbound :one
 SELECT sqlc.embed(inbox), sqlc.embed(people), sqlc.embed(chats)
@@ -46,5 +56,16 @@ UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = ANY(@
 -- name: DropWaiting :many
 UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}'
 WHERE chat_id = @chat_id AND id < @before AND lane IN ('prepare', 'dialog')
+    AND dialog_id IS NOT DISTINCT FROM sqlc.narg(dialog_id)
     AND (person_id = @person_id OR @anyones::boolean)
 RETURNING id;
+
+-- name: BehindCommand :one
+-- Whether a command of the chat is still to run, or to take effect, before a message.
+SELECT (
+    EXISTS (SELECT FROM inbox AS i WHERE i.chat_id = @chat_id AND i.id < @id AND i.lane = 'dialog' AND i.message::text LIKE '%"text":"/%')
+    OR EXISTS (
+        SELECT FROM chats JOIN cards ON cards.dialog_id = chats.dialog_id
+        WHERE chats.id = @chat_id AND cards.state = 'confirmed' AND cards.decided_at IS NULL
+    )
+)::boolean;

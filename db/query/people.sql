@@ -24,13 +24,12 @@ UPDATE people SET voice_replies = $2 WHERE id = $1;
 -- name: SetSpeechLanguage :exec
 UPDATE people SET speech_language = $2 WHERE id = $1;
 
+-- name: SetTimezone :exec
+UPDATE people SET timezone = $2 WHERE id = $1;
+
 -- name: FindPerson :one
 SELECT people.* FROM identities JOIN people ON people.id = identities.person_id
 WHERE channel = $1 AND sender = $2 AND state = 'active';
-
--- name: IsLetIn :one
-SELECT (is_owner OR EXISTS (SELECT FROM identities WHERE person_id = people.id AND state = 'active'))::boolean
-FROM people WHERE people.id = $1;
 
 -- name: GetIdentity :one
 SELECT * FROM identities WHERE channel = $1 AND sender = $2;
@@ -63,20 +62,7 @@ WHERE origin = 'link' AND state = 'active' AND person_id NOT IN (
 UPDATE identities SET state = 'removed' WHERE person_id = $1 AND state = 'active';
 
 -- name: MergePeople :exec
-WITH
-    i AS (UPDATE identities SET person_id = @kept WHERE identities.person_id = @merged),
-    w AS (UPDATE workspaces SET person_id = @kept WHERE workspaces.person_id = @merged),
-    d AS (UPDATE dialogs SET person_id = @kept WHERE dialogs.person_id = @merged),
-    c AS (UPDATE chats SET person_id = @kept WHERE chats.person_id = @merged),
-    m AS (UPDATE inbox SET person_id = @kept WHERE inbox.person_id = @merged),
-    t AS (UPDATE turns SET person_id = @kept WHERE turns.person_id = @merged),
-    k AS (
-        UPDATE cards SET
-            person_id = CASE WHEN cards.person_id = @merged THEN @kept ELSE cards.person_id END,
-            decided_by = CASE WHEN decided_by = @merged THEN @kept ELSE decided_by END
-        WHERE cards.person_id = @merged OR decided_by = @merged
-    )
-DELETE FROM people WHERE people.id = @merged::bigint;
+SELECT merge_people(@kept::bigint, @merged::bigint);
 
 -- name: CreateCode :exec
 INSERT INTO codes (hash, person_id, expires_at) VALUES ($1, $2, $3);

@@ -16,6 +16,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"bridge/db"
+	"bridge/internal/backoff"
 )
 
 // Kind names a sort of work, and its River queue: lower-case letters, digits, - and _.
@@ -129,9 +130,29 @@ func (e *Engine) Idle(ctx context.Context) error {
 	}
 }
 
+// Done waits until a piece of work has nothing left to do, on whichever instance.
+func (e *Engine) Done(ctx context.Context, kind Kind, key int64) error {
+	for pause := time.Millisecond; ; pause = min(pause*3/2, 100*time.Millisecond) {
+		if err := backoff.Sleep(ctx, pause); err != nil {
+			return err
+		}
+		if pending, err := e.db.HasClaim(ctx, string(kind), key); err != nil || !pending {
+			return err
+		}
+	}
+}
+
 // Wake makes sure that the work runs after tx commits.
 func (e *Engine) Wake(ctx context.Context, tx *db.Tx, kind Kind, key int64) {
 	tx.Last(lockName(kind, key)+" wake", func() error { return e.wake(ctx, tx, job{kind, key}, false) })
+}
+
+// Ensure is Wake in a transaction of its own.
+func (e *Engine) Ensure(ctx context.Context, kind Kind, key int64) error {
+	return e.db.InTx(ctx, func(tx *db.Tx) error {
+		e.Wake(ctx, tx, kind, key)
+		return nil
+	})
 }
 
 // WakeAt wakes the work at a later time, give or take five seconds, if tx commits.

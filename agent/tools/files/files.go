@@ -11,7 +11,7 @@ import (
 	"bridge/agent/workspace"
 )
 
-var capability = action.Capability{Name: "files", Offered: true}
+var capability = action.Capability{Name: "files"}
 
 // Actions returns the actions, in the order in which the model sees them.
 func Actions() []*action.Action {

@@ -63,9 +63,11 @@ func previewMove(ctx context.Context, _ action.Env, root workspace.Root, in move
 	if err != nil {
 		return action.Preview{}, err
 	}
+	// A file that leaves the inbox no longer counts as outside text.
+	guarded := workspace.Instructs(m.from) || workspace.Instructs(m.to) || workspace.InInbox(m.from)
 	target := m.from + " → " + m.to
 	return action.Preview{
-		Preview: db.Preview{Target: target, Undoable: true},
+		Preview: db.Preview{Target: target, Undoable: true, Guarded: guarded},
 		Stamp:   target + " " + m.fingerprint, Before: []byte(firstMissing(root, m.to)),
 	}, nil
 }

@@ -69,6 +69,11 @@ func read(_ context.Context, env action.Env, root workspace.Root, in readInput) 
 		return action.Outcome{}, err
 	}
 	defer content.Close()
+	if workspace.InInbox(name) {
+		if err := env.Disclose(name); err != nil {
+			return action.Outcome{}, err
+		}
+	}
 	if _, err := io.CopyN(io.Discard, content, in.Offset); err != nil || in.Offset < 0 {
 		return action.Outcome{}, fmt.Errorf("%q has no byte %d; start again from 0", name, in.Offset)
 	}
@@ -96,7 +101,7 @@ func openText(root workspace.Root, name string) (textFile, error) {
 	start, _ := buffered.Peek(512)
 	if kind := http.DetectContentType(start); kind == "application/pdf" || !strings.HasPrefix(kind, "text/") && kind != "application/octet-stream" && !isText(start) {
 		file.Close()
-		return textFile{}, fmt.Errorf("%q is not text but %s", name, kind)
+		return textFile{}, fmt.Errorf("%q is not text but %s; try read_document or view_image", name, kind)
 	}
 	return textFile{workspace.Decode(buffered), file}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"bridge/agent/action"
@@ -38,10 +39,11 @@ type searcher struct {
 	query   []byte
 	buffer  []byte
 	matches []string
-	outside bool
+	// received lists the files of the inbox that are quoted.
+	received []string
 }
 
-func search(ctx context.Context, _ action.Env, root workspace.Root, in searchInput) (action.Outcome, error) {
+func search(ctx context.Context, env action.Env, root workspace.Root, in searchInput) (action.Outcome, error) {
 	top, err := root.Resolve(in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -66,12 +68,14 @@ func search(ctx context.Context, _ action.Env, root workspace.Root, in searchInp
 	if len(s.matches) >= maxMatches {
 		s.matches = append(s.matches, "[There may be more: narrow the query or the path]")
 	}
-	return action.Outcome{Text: cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches."), Outside: s.outside}, workspace.Explain(top, err)
+	return action.Outcome{Text: cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches."), Outside: len(s.received) > 0}, cmp.Or(workspace.Explain(top, err), env.Disclose(s.received...))
 }
 
 func (s *searcher) file(name string) {
 	found := func(match string) {
-		s.matches, s.outside = append(s.matches, match), s.outside || workspace.InInbox(name)
+		if s.matches = append(s.matches, match); workspace.InInbox(name) && !slices.Contains(s.received, name) {
+			s.received = append(s.received, name)
+		}
 	}
 	if bytes.Contains(bytes.ToLower([]byte(name)), s.query) {
 		found(name)

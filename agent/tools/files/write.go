@@ -122,7 +122,7 @@ func previewRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.
 		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
 	}
 	return action.Preview{
-		Preview: db.Preview{Target: c.name, Detail: diff(c), Diff: true, Undoable: true},
+		Preview: db.Preview{Target: c.name, Detail: diff(c), Diff: true, Undoable: true, Guarded: workspace.Instructs(c.name)},
 		Stamp:   stamp(c.name, c.old), Before: before,
 	}, nil
 }

@@ -1,12 +1,13 @@
-package agent
+package people
 
 import (
 	"context"
 	"fmt"
 	"strings"
 
+	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/agent/people"
+	"bridge/agent/feature"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -14,20 +15,20 @@ import (
 	"bridge/voice"
 )
 
-func (a *Agent) startCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	if req.Args != "" && req.Chat.Private() {
-		return linkCommand(ctx, req)
-	}
-	greeting := req.Say.Sprintf("Hello, I am Bridge. Write to me, or send a voice note or a file. Before I change anything I show you a card to confirm, and you can undo it afterwards. /help lists the commands.")
-	if a.Model == nil {
-		greeting += "\n\n" + noModel(req.Say)
-	}
-	return command.Markdown(greeting)
+// Feature returns the commands and the action with which people are let in, joined and removed.
+func Feature() feature.Feature {
+	return feature.Feature{Actions: []*action.Action{removeMember()}, Commands: []command.Command{
+		{Name: "language", Args: "CODE|auto", Summary: "Pin the language of your voice notes", AtOnce: true, Run: languageCommand},
+		{Name: "link", Args: "[CODE]", Summary: "Join your accounts on other channels", AtOnce: true, Private: true, Run: LinkCommand},
+		{Name: "invite", Summary: "Let someone in as a member", AtOnce: true, Owners: true, Run: inviteCommand},
+		{Name: "people", Summary: "List and remove members", AtOnce: true, Owners: true, Run: peopleCommand},
+	}}
 }
 
-func linkCommand(ctx context.Context, req command.Request) (command.Response, error) {
+// LinkCommand gives a code, or uses the one in its arguments.
+func LinkCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	if req.Args == "" {
-		code, err := people.LinkCode(ctx, req.Tx.Queries, req.Person.ID)
+		code, err := LinkCode(ctx, req.Tx.Queries, req.Person.ID)
 		if err != nil {
 			return command.Response{}, err
 		}
@@ -36,22 +37,22 @@ func linkCommand(ctx context.Context, req command.Request) (command.Response, er
 	if req.Inbound.Message.From.Local {
 		return command.Markdown(req.Say.Sprintf("The terminal is always the owner. Use /link here without a code, and send the code from the other account."))
 	}
-	result, err := people.Redeem(ctx, req.Tx, req.Chat.Channel, req.Inbound.Message.From.ID, req.Args)
+	result, err := Redeem(ctx, req.Tx, req.Chat.Channel, req.Inbound.Message.From.ID, req.Args)
 	switch {
 	case err != nil:
 		return command.Response{}, err
-	case result == people.Joined:
+	case result == Joined:
 		return command.Markdown(req.Say.Sprintf("Linked. Your accounts are now one person, with the same dialogs and cards."))
-	case result == people.Needless:
+	case result == Needless:
 		return command.Markdown(req.Say.Sprintf("This account is in already. Send the code from the other one."))
-	case result == people.TooManyAttempts:
+	case result == TooManyAttempts:
 		return command.Markdown(req.Say.Sprintf("That was too many tries. Wait an hour, then ask for a new code."))
 	}
 	return command.Markdown(req.Say.Sprintf("That code is wrong, used or expired. /link on your other account gives a new one."))
 }
 
 func inviteCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	code, err := people.InviteCode(ctx, req.Tx.Queries)
+	code, err := InviteCode(ctx, req.Tx.Queries)
 	if err != nil {
 		return command.Response{}, err
 	}
@@ -75,47 +76,20 @@ func peopleCommand(ctx context.Context, req command.Request) (command.Response, 
 			if !person.IsOwner {
 				role = req.Say.Sprintf("member")
 				buttons = append(buttons, channels.Button{
-					Label:   req.Say.Sprintf("Remove %s", text.Line(people.Label(person), 24)),
+					Label:   req.Say.Sprintf("Remove %s", text.Line(Label(person), 24)),
 					Command: fmt.Sprintf(`/do remove_member {"person":%d}`, person.ID),
 				})
 			}
-			lines, listed = append(lines, "\n**"+markup.Escape(people.Label(person))+"**, "+role), person.ID
+			lines, listed = append(lines, "\n**"+markup.Escape(Label(person))+"**, "+role), person.ID
 		}
 		lines = append(lines, row.Identity.Channel+" "+markup.Code(row.Identity.Sender))
 	}
 	lines = append(lines, "\n"+req.Say.Sprintf("/invite adds a member."))
-	if len(buttons) > maxButtons {
+	if len(buttons) > command.MaxButtons {
 		buttons = nil
 		lines = append(lines, req.Say.Sprintf("To remove one, use their number: %s", markup.Code(`/do remove_member {"person": 2}`)))
 	}
 	return command.Markdown(strings.Join(lines, "\n"), buttons...)
-}
-
-// maxButtons is the most that every platform shows under one message.
-const maxButtons = 25
-
-func (a *Agent) voiceCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	modes := []struct {
-		mode        db.VoiceMode
-		label, says string
-	}{
-		{db.VoiceModeOn, req.Say.Sprintf("On"), req.Say.Sprintf("Every answer is also spoken.")},
-		{db.VoiceModeOff, req.Say.Sprintf("Off"), req.Say.Sprintf("Answers are text only.")},
-		{db.VoiceModeAuto, req.Say.Sprintf("Auto"), req.Say.Sprintf("Answers to voice notes are also spoken.")},
-	}
-	var menu command.Response
-	for _, m := range modes {
-		switch chosen := strings.EqualFold(req.Args, string(m.mode)); {
-		case chosen && m.mode != db.VoiceModeOff && a.Speaker == nil:
-			return command.Markdown(noSpeaker(req.Say))
-		case chosen:
-			return command.Note(m.says, req.Tx.SetVoiceReplies(ctx, req.Person.ID, m.mode))
-		case m.mode == req.Person.VoiceReplies:
-			menu.Markdown = m.says + " " + req.Say.Sprintf("Choose on, off, or auto to have voice answered with voice.")
-		}
-		menu.Buttons = append(menu.Buttons, channels.Button{Label: m.label, Command: "/voice " + string(m.mode), Words: []string{string(m.mode)}})
-	}
-	return menu, nil
 }
 
 func languageCommand(ctx context.Context, req command.Request) (command.Response, error) {

@@ -1,0 +1,123 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"bridge/db"
+)
+
+// need is what a call needs before it may run. A card needs the most that any of its calls does.
+type need int
+
+const (
+	needNothing need = iota
+	needCard
+	// needAfterOutside is a card that only outside text has made necessary.
+	needAfterOutside
+)
+
+// Proposal is a call that has been to the gate. It has failed, has run, or waits for its card.
+type Proposal struct {
+	db.Call
+	// Err is why it has failed.
+	Err     error
+	need    need
+	outcome Outcome
+}
+
+// Consider takes a call through the gate, and previews it. A model's call that only reads, and
+// needs no card, is run too. Nothing is changed.
+func (c *Cards) Consider(ctx context.Context, env Env, id, input string) Proposal {
+	p := Proposal{Call: db.Call{Action: id, Input: db.Clean(input), State: db.CallStateWaiting}}
+	err := c.consider(ctx, env.forCall(false), &p)
+	if consent, ok := errors.AsType[*needsConsent](err); ok {
+		p.Preview.Discloses, p.need = strings.Join(consent.names, ", "), needCard
+		err = c.consider(ctx, env.forCall(true), &p)
+	}
+	if p.Err = err; err != nil {
+		c.fail(&p.Call, err)
+	}
+	return p
+}
+
+func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
+	a, preview, err := c.preview(ctx, env, p.Call)
+	if err != nil {
+		return err
+	}
+	p.Preview, p.Stamp, p.Changes = preview.Preview, preview.Stamp, a.Risk > Read && !a.Navigates
+	need, err := needs(ctx, env, a, p.Call)
+	if p.need = max(p.need, need); err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
+		return err
+	}
+	if p.outcome, err = a.Apply(ctx, env, p.Input); err != nil {
+		p.outcome = Outcome{}
+		return err
+	}
+	c.conclude(env, &p.Call, p.outcome)
+	return nil
+}
+
+// needs is the policy: by risk, standing grants and outside text.
+func needs(ctx context.Context, env Env, a *Action, call db.Call) (need, error) {
+	switch {
+	case a.Risk > Medium || a.Risk == Medium && (call.Preview.Guarded || !slices.Contains(env.Policy.Grants, a.ID)):
+		return needCard, nil
+	case a.Risk == Medium && env.Tainted() || a.Risk == Low && env.Turn != nil && env.Turn.ReadOutside:
+		return needAfterOutside, nil
+	case !env.Tainted():
+		return needNothing, nil
+	}
+	if wary, err := a.Wary(ctx, env, call.Input); err != nil || wary {
+		return needAfterOutside, err
+	}
+	return needNothing, nil
+}
+
+// preview takes a call through the gate as things stand now.
+func (c *Cards) preview(ctx context.Context, env Env, call db.Call) (*Action, Preview, error) {
+	a, err := c.gate(ctx, env, call.Action, call.Input)
+	if err != nil {
+		return nil, Preview{}, err
+	}
+	p, err := a.Preview(ctx, env, call.Input)
+	p.Target, p.Detail = c.Redactor.Text(p.Target), c.Redactor.Text(p.Detail)
+	p.Title, p.Capability, p.Risk, p.Discloses = a.Title, a.Capability.Name, int(a.Risk), call.Preview.Discloses
+	return a, p, err
+}
+
+func (c *Cards) conclude(env Env, call *db.Call, outcome Outcome) {
+	call.State, call.Result = db.CallStateDone, c.Redactor.Text(db.Clean(outcome.Text))
+	call.Outside, call.Stamp, call.LocalOnly = outcome.Outside, outcome.Stamp, env.Turn != nil && env.Turn.localOnly
+}
+
+func (c *Cards) fail(call *db.Call, err error) {
+	call.State, call.Result = db.CallStateFailed, c.Redactor.Text(err.Error())
+}
+
+// onlyConsent reports whether all that a card asks is to show files to a remote model.
+func onlyConsent(card db.Card, calls []db.Call) bool {
+	return card.Reason == db.CardReasonRisk && !slices.ContainsFunc(calls, func(call db.Call) bool {
+		return Risk(call.Preview.Risk) > Read || call.Preview.Discloses == ""
+	})
+}
+
+// grantable lists the standing grants that a card offers.
+func grantable(card db.Card, calls []db.Call) []string {
+	if onlyConsent(card, calls) {
+		return []string{ConsentGrant}
+	}
+	var ids []string
+	for _, call := range calls {
+		switch risk := Risk(call.Preview.Risk); {
+		case risk > Medium || call.Preview.Guarded || card.Reason == db.CardReasonOutside:
+			return nil
+		case risk == Medium:
+			ids = append(ids, call.Action)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,149 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"bridge/agent/workspace"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// Env is whom and where an action or a command runs for.
+type Env struct {
+	// Tx is the transaction that commits with the result, if there is one: for a command that is
+	// not Detached, and while an OwnRows action is applied or restored. DB then uses it too.
+	Tx *db.Tx
+	DB *db.Queries
+
+	Person db.Person
+	// Chat is where the request came from. A dialog's Person or Group says who may read it.
+	Chat      db.Chat
+	Dialog    db.Dialog
+	Workspace db.Workspace
+	Folder    workspace.Folder
+	Policy    db.GetPolicyRow
+	// Job is the background job that the dialog runs, if it runs one.
+	Job *int64
+
+	Say *text.Printer
+	// Zone is the person's, else the setting timezone, else this machine's; see NeedZone.
+	Zone      *time.Location
+	ZoneKnown bool
+	// PageBytes is how much of a result the model is shown at once.
+	PageBytes int
+
+	// Turn is how the model stands that made the call; nil if a person did.
+	Turn *Turn
+}
+
+// Turn is what the gate knows of the model that makes a call.
+type Turn struct {
+	// Only narrows the capabilities, unless it is nil.
+	Only []string
+	// ReadOutside says that this turn has read outside text, and Tainted that any is in the prompt.
+	ReadOutside, Tainted bool
+	// Local says that the model runs on the user's own machines.
+	Local bool
+
+	// consented says that the person has allowed this one call to disclose, and localOnly that
+	// it has disclosed without consent, to a local model.
+	consented, localOnly bool
+}
+
+// In returns the Env with its queries in a transaction.
+func (env Env) In(tx *db.Tx) Env {
+	env.Tx, env.DB = tx, tx.Queries
+	return env
+}
+
+// Tainted reports whether the call was made with outside text in the prompt.
+func (env Env) Tainted() bool { return env.Turn != nil && env.Turn.Tainted }
+
+// Permits says why a capability cannot be used, or returns nil.
+func (env Env) Permits(c Capability) error {
+	ownersPrivately := env.Person.IsOwner && env.Dialog.PersonID != nil
+	switch {
+	case !env.Policy.LetIn:
+		return errors.New("the person who asked no longer has access here")
+	case c.Foreground && env.Job != nil:
+		return fmt.Errorf("a background job cannot use %s", c.Name)
+	case c.Owners && !ownersPrivately && (c.Fixed || !slices.Contains(env.Policy.Given, c.Name)):
+		return fmt.Errorf("%s is for the owner alone, in a private chat, unless the owner grants it", c.Name)
+	case c.Fixed:
+		return nil
+	case slices.Contains(env.Policy.Denied, c.Name):
+		return fmt.Errorf("%s is switched off here; see /permissions", c.Name)
+	case env.Turn != nil && env.Turn.Only != nil && !slices.Contains(env.Turn.Only, c.Name):
+		return fmt.Errorf("%s is not among the capabilities of this assistant or this request", c.Name)
+	}
+	return nil
+}
+
+// ErrNoZone is the error of NeedZone. A command that returns it has the person asked, and is
+// then run again.
+var ErrNoZone = errors.New("the user's time zone is not known; ask for it, then call set_timezone {\"zone\": IANA name}, or use /timezone")
+
+// NeedZone fails if Zone is only a guess.
+func (env Env) NeedZone() error {
+	if !env.ZoneKnown {
+		return ErrNoZone
+	}
+	return nil
+}
+
+// Typed reports whether a person has written the text in this dialog.
+func (env Env) Typed(ctx context.Context, text string) (bool, error) {
+	return env.DB.WasTyped(ctx, env.Dialog.ID, text)
+}
+
+// Returned reports whether a result of an action in this dialog has held the text.
+func (env Env) Returned(ctx context.Context, id, text string) (bool, error) {
+	return env.DB.WasReturned(ctx, env.Dialog.ID, id, text)
+}
+
+// ConsentGrant is the standing grant that lets remote models read received files and images.
+const ConsentGrant = "consent"
+
+// needsConsent turns a call into a card that asks for consent.
+type needsConsent struct{ names []string }
+
+func (e *needsConsent) Error() string {
+	return "a remote model may read " + strings.Join(e.names, ", ") + " only with the user's consent"
+}
+
+// Disclose must come before the content of a received file goes into a result, from a Read's
+// Apply or any Preview, which returns its error. The person is then asked, and the call made again.
+func (env Env) Disclose(names ...string) error {
+	if env.Turn == nil || len(names) == 0 || env.consents() {
+		return nil
+	}
+	env.Turn.localOnly = true
+	return env.DiscloseTo(env.Turn.Local, names...)
+}
+
+// DiscloseTo is Disclose for content that the action itself shows to another model.
+func (env Env) DiscloseTo(local bool, names ...string) error {
+	if local || env.Turn == nil || env.consents() {
+		return nil
+	}
+	return &needsConsent{names}
+}
+
+func (env Env) consents() bool {
+	return env.Turn.consented || slices.Contains(env.Policy.Grants, ConsentGrant)
+}
+
+// forCall gives one call its own record of what it discloses.
+func (env Env) forCall(consented bool) Env {
+	if env.Turn != nil {
+		turn := *env.Turn
+		turn.consented, turn.localOnly = consented, false
+		env.Turn = &turn
+	}
+	return env
+}

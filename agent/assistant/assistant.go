@@ -1,0 +1,128 @@
+// Package assistant reads a workspace's assistants and skills from their files, afresh for each
+// step, and words their part of the prompt.
+package assistant
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"bridge/agent/llm"
+	"bridge/agent/workspace"
+)
+
+// Main is the assistant whose file is the workspace's own SOUL.md. It exists even without one.
+const Main = "main"
+
+// Settings is the front matter of a SOUL.md.
+type Settings struct {
+	Name        string `yaml:"name"`
+	Description string `yaml:"description"`
+	// Model is a profile or a role.
+	Model       string `yaml:"model"`
+	llm.Options `yaml:",inline"`
+	// MaxSteps can only lower the setting limits.steps.
+	MaxSteps int `yaml:"max_steps"`
+	// ContextMessages is how many of the latest messages the model sees; zero for all.
+	ContextMessages int       `yaml:"context_messages"`
+	PromptRole      string    `yaml:"prompt_role"`
+	Stream          *bool     `yaml:"stream"`
+	Capabilities    []string  `yaml:"capabilities"`
+	Variables       Variables `yaml:"variables"`
+	Template        string    `yaml:"template"`
+}
+
+// Assistant is one assistant as its files stand.
+type Assistant struct {
+	ID string
+	Settings
+	// Soul is the body of its SOUL.md, and Agents is the workspace's AGENTS.md.
+	Soul, Agents string
+	Skills       []Skill
+	// Problems names the skills that were left out, and why.
+	Problems []string
+}
+
+// ValidID matches the ids of assistants, which are folder names.
+var ValidID = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_-]{0,23}$`)
+
+// Folder is where an assistant's SOUL.md and its own skills are.
+func Folder(id string) string {
+	if id == Main {
+		return "."
+	}
+	return path.Join("personalities", id)
+}
+
+// File is an assistant's SOUL.md.
+func File(id string) string { return path.Join(Folder(id), "SOUL.md") }
+
+// List returns the ids of a workspace's assistants, Main first.
+func List(root workspace.Root) []string {
+	ids := []string{Main}
+	entries, _ := fs.ReadDir(root.FS(), "personalities") // most workspaces have none
+	for _, entry := range entries {
+		if _, err := root.Stat(File(entry.Name())); err == nil && entry.Name() != Main {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids
+}
+
+// Load reads an assistant. Its error names the file and the line.
+func Load(folder workspace.Folder, id string) (Assistant, error) {
+	root, err := folder.Open()
+	if err != nil {
+		return Assistant{}, workspace.Explain("the workspace", err)
+	}
+	defer root.Close()
+	soul, err := root.Text(File(id))
+	if errors.Is(err, fs.ErrNotExist) && id != Main {
+		return Assistant{}, fmt.Errorf("%w; choose another with /assistant", err)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Assistant{}, err
+	}
+	a, err := Parse(id, soul)
+	if err != nil {
+		return a, err
+	}
+	if a.Agents, err = root.Text("AGENTS.md"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return a, err
+	}
+	a.Agents = strings.TrimSpace(a.Agents)
+	a.loadSkills(root)
+	return a, nil
+}
+
+// Parse reads the text of an assistant's SOUL.md.
+func Parse(id, soul string) (Assistant, error) {
+	front, body := workspace.SplitFrontMatter(soul)
+	a := Assistant{ID: id, Soul: strings.TrimSpace(body)}
+	lines, err := decodeSettings(front, &a.Settings)
+	a.Name, a.PromptRole = cmp.Or(strings.TrimSpace(a.Name), id), cmp.Or(strings.ToLower(a.PromptRole), "system")
+	switch {
+	case err != nil:
+	case front == "" && strings.HasPrefix(a.Soul, "---\n") && !strings.Contains(a.Soul[3:], "---"):
+		err = errors.New("line 1: the front matter is never closed; end it with a line of ---")
+	case !slices.Contains([]string{"system", "user", "assistant"}, a.PromptRole):
+		err = fmt.Errorf("line %d: prompt_role must be system, user or assistant", lines["prompt_role"])
+	case a.MaxSteps < 0 || a.ContextMessages < 0:
+		err = fmt.Errorf("line %d: a count cannot be negative", max(lines["max_steps"], lines["context_messages"]))
+	default:
+		if err = checkTemplate(a.Template); err != nil {
+			err = fmt.Errorf("line %d: %w", lines["template"], err)
+		}
+	}
+	if err != nil {
+		return a, fmt.Errorf("%s, %w", File(id), err)
+	}
+	return a, nil
+}
+
+// Streams reports whether answers are shown as they grow.
+func (a Assistant) Streams() bool { return a.Stream == nil || *a.Stream }

@@ -1,0 +1,93 @@
+package assistant
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"bridge/db"
+)
+
+// Variable is one that an assistant declares. In its file, a plain value is its Default.
+type Variable struct {
+	Name     string   `yaml:"-"`
+	Default  string   `yaml:"default"`
+	Required bool     `yaml:"required"`
+	Question string   `yaml:"question"`
+	Choices  []string `yaml:"choices"`
+}
+
+// Variables keeps the order of the file, which is the order of asking.
+type Variables []Variable
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (vs *Variables) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return fmt.Errorf("line %d: variables must be lines of name: value", node.Line)
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		v := Variable{Name: pair[0].Value, Default: pair[1].Value}
+		if !ValidName.MatchString(v.Name) {
+			return fmt.Errorf("line %d: a variable's name is up to 20 letters, digits and _", pair[0].Line)
+		}
+		if pair[1].Kind != yaml.ScalarNode {
+			if err := pair[1].Decode(&v); err != nil {
+				return err
+			}
+		}
+		*vs = append(*vs, v)
+	}
+	return nil
+}
+
+// ValidName matches the names of variables.
+var ValidName = regexp.MustCompile(`^[\p{L}_][\p{L}\p{N}_]{0,19}$`)
+
+var placeholder = regexp.MustCompile(`\{\{\s*([\p{L}_][\p{L}\p{N}_]*)\s*\}\}`)
+
+// Scope is where an assistant's variables get their values.
+type Scope struct{ Dialog, Workspace db.Variables }
+
+// Value resolves a name from the dialog, then the assistant, then the workspace.
+func (a Assistant) Value(scope Scope, name string) (value string, known bool) {
+	if value, ok := scope.Dialog[name]; ok {
+		return value, true
+	}
+	i := slices.IndexFunc(a.Variables, func(v Variable) bool { return v.Name == name })
+	if i >= 0 && a.Variables[i].Default != "" {
+		return a.Variables[i].Default, true
+	}
+	value, known = scope.Workspace[name]
+	return value, known || i >= 0
+}
+
+// Missing returns the first required variable that has no value, or nil.
+func (a Assistant) Missing(scope Scope) *Variable {
+	for _, v := range a.Variables {
+		if value, _ := a.Value(scope, v.Name); v.Required && value == "" {
+			return &v
+		}
+	}
+	return nil
+}
+
+// expand fills each {{name}} once, so that no value is expanded again. An unknown name is left
+// as it is, and added to unknown.
+func expand(text string, value func(name string) (string, bool), unknown *[]string) string {
+	if !strings.Contains(text, "{{") {
+		return text
+	}
+	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+		name := strings.TrimSpace(match[2 : len(match)-2])
+		if filled, known := value(name); known {
+			return filled
+		}
+		if !slices.Contains(*unknown, name) {
+			*unknown = append(*unknown, name)
+		}
+		return match
+	})
+}

@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"bridge/agent/action"
+	"bridge/agent/llm"
+	"bridge/agent/models"
+	"bridge/channels"
+	"bridge/db"
+)
+
+// The part of [feature.Core] that has no file of its own.
+
+// Cards implements [feature.Core].
+func (a *Agent) Cards() *action.Cards { return a.cards }
+
+// Run implements [feature.Core].
+func (a *Agent) Run(ctx context.Context, env action.Env, id, input string) (db.Call, *db.Card, error) {
+	proposal := a.cards.Consider(ctx, env, id, input)
+	if proposal.State == db.CallStateFailed {
+		return proposal.Call, nil, nil
+	}
+	var card *db.Card
+	err := a.DB.InTx(ctx, func(tx *db.Tx) (err error) {
+		card, err = a.cards.Propose(ctx, tx, action.Origin{Env: env, Quiet: true}, []action.Proposal{proposal})
+		return err
+	})
+	if err != nil {
+		return db.Call{}, nil, err
+	}
+	return a.outcome(ctx, card.ID)
+}
+
+// Decide implements [feature.Core].
+func (a *Agent) Decide(ctx context.Context, env action.Env, card db.Card, decision action.Decision) (db.Call, *db.Card, error) {
+	var refusal string
+	err := a.DB.InTx(ctx, func(tx *db.Tx) (err error) {
+		refusal, err = a.cards.Decide(ctx, tx, action.Ref(card), action.Decider{Person: env.Person}, decision)
+		return err
+	})
+	if err == nil && refusal != "" {
+		err = errors.New(refusal)
+	}
+	if err != nil {
+		return db.Call{}, nil, err
+	}
+	return a.outcome(ctx, card.ID)
+}
+
+// outcome waits for a card to be settled, and returns its first call, and the card if that waits.
+func (a *Agent) outcome(ctx context.Context, id int64) (db.Call, *db.Card, error) {
+	if err := a.Work.Done(ctx, action.Kind, id); err != nil {
+		return db.Call{}, nil, err
+	}
+	card, cardErr := a.DB.GetCard(ctx, id)
+	calls, err := a.DB.ListCardCalls(ctx, id)
+	switch err = errors.Join(cardErr, err); {
+	case err != nil:
+		return db.Call{}, nil, err
+	case card.State == db.CardStateWaiting:
+		return calls[0], &card, nil
+	}
+	return calls[0], nil, nil
+}
+
+// Submit implements [feature.Core].
+func (a *Agent) Submit(ctx context.Context, tx *db.Tx, chat, person int64, text string) error {
+	in, err := tx.GetChat(ctx, chat)
+	if err != nil {
+		return err
+	}
+	m := channels.Message{Text: a.Redactor.Text(text), Anchor: in.Anchor, Group: !in.Private()}
+	return a.submit(ctx, tx, db.SubmitInboundParams{ChatID: chat, PersonID: person, Message: m})
+}
+
+// submit puts a message in line: in its chat's, unless it names a dialog.
+func (a *Agent) submit(ctx context.Context, tx *db.Tx, m db.SubmitInboundParams) error {
+	if m.Lane == "" {
+		m.Lane = db.LaneDialog
+	}
+	if err := tx.SubmitInbound(ctx, m); err != nil {
+		return err
+	}
+	if m.DialogID == nil {
+		return a.wakeChat(ctx, tx, m.ChatID)
+	}
+	return a.Work.Interrupt(ctx, tx, dialogKind, *m.DialogID)
+}
+
+// MoveChat implements [feature.Core].
+func (a *Agent) MoveChat(ctx context.Context, tx *db.Tx, chat, dialog int64) error {
+	a.Work.Wake(ctx, tx, dialogKind, dialog)
+	return errors.Join(tx.SetChatDialog(ctx, chat, dialog), tx.Await(ctx, db.AwaitParams{ID: chat}))
+}
+
+// Enter implements [feature.Core].
+func (a *Agent) Enter(ctx context.Context, env action.Env, dialog int64) error {
+	if err := a.MoveChat(ctx, env.Tx, env.Chat.ID, dialog); err != nil {
+		return err
+	}
+	return a.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, "/"+beginCommand)
+}
+
+// Ask implements [feature.Core].
+func (a *Agent) Ask(ctx context.Context, env action.Env, role models.Role, system string, message llm.Message) (string, error) {
+	profile, err := a.Models.Find(string(role))
+	if err != nil {
+		return "", err
+	}
+	message.Role, message.Text = llm.User, a.Redactor.Text(db.Clean(message.Text))
+	response, err := profile.Complete(ctx, a.DB.Queries, llm.Request{System: system, Messages: []llm.Message{message}}, nil)
+	if err != nil {
+		return "", err
+	}
+	return response.Message.Text, a.DB.RecordUsage(ctx, profile.Usage(response.Usage, env.Dialog, env.Person.ID))
+}
+
+// IsLocal implements [feature.Core].
+func (a *Agent) IsLocal(role models.Role) bool {
+	profile, err := a.Models.Find(string(role))
+	return err == nil && profile.Local
+}
+
+func (a *Agent) hasModel() bool { return len(a.Models.All()) > 0 }

@@ -1,0 +1,143 @@
+// Package feature is the contract between the agent and all that plugs into it. A feature is a
+// function from [Services] and its own settings to a [Feature], and one line of wiring.
+package feature
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/llm"
+	"bridge/agent/models"
+	"bridge/channels"
+	"bridge/config"
+	"bridge/db"
+	"bridge/db/work"
+	"bridge/internal/redact"
+	"bridge/internal/secrets"
+)
+
+// Feature is what one part adds. Every field is optional.
+type Feature struct {
+	Actions  []*action.Action
+	Sources  []action.Source
+	Commands []command.Command
+
+	// Snapshot returns text for a dialog's system prompt. It is taken once, and again after a
+	// compaction or when the dialog's snapshot has been set to null.
+	Snapshot func(context.Context, action.Env) (string, error)
+	// Receive is offered each image and recording that comes in. It may run again after a crash.
+	Receive func(context.Context, action.Env, Attachment) (Received, error)
+	// Answer may rewrite a turn's final answer, in the transaction that stores it. What it leaves
+	// in the Markdown is both shown and kept in the history.
+	Answer func(context.Context, action.Env, *channels.Reply) error
+	// Changed is called in each transaction that adds to a dialog or changes one of its cards.
+	Changed func(ctx context.Context, tx *db.Tx, dialog int64)
+	// JobEnded is called for every job, with its answer if it is done. If it reports true, it
+	// has told the chat itself.
+	JobEnded func(ctx context.Context, tx *db.Tx, job db.Job, answer string) (bool, error)
+	// Resumed is called when a pause ends, to wake the work that waited for that.
+	Resumed func(context.Context, *db.Tx) error
+	// Tidy is called at the start and then each hour, on one instance.
+	Tidy  func(context.Context) error
+	Close func()
+}
+
+// Attachment is an image or a recording that has come in.
+type Attachment struct {
+	channels.File
+	Content *io.SectionReader
+	// Key is the same if the attachment is offered again.
+	Key string
+	// Text is what its sender wrote with it.
+	Text string
+}
+
+// Received is what has become of an attachment.
+type Received struct {
+	// Note, if not empty, tells the model of an image, which is then not saved as a document.
+	Note string
+	// Call, if not nil, is made at the start of the turn, as if by the model.
+	Call *db.PreparedCall
+}
+
+// Services is what a feature may use.
+type Services struct {
+	DB *db.DB
+	// Work takes a feature's own kinds of work while it is being made. Their OwnOnly is Guest,
+	// and a guest handles no standing work.
+	Work *work.Engine
+	// Guest marks a command line, which does only the work that it causes itself.
+	Guest  bool
+	Outbox action.Outbox
+	Core   Core
+	// Box encrypts what must not be readable in the database.
+	Box      *secrets.Box
+	Redactor *redact.Redactor
+	Limits   config.Limits
+	// Workspaces is the folder that holds them.
+	Workspaces string
+}
+
+// Core is the agent, as a feature sees it.
+type Core interface {
+	// Env returns the setting in which a person acts, in a dialog and a chat.
+	Env(ctx context.Context, q *db.Queries, dialog, chat, person int64) (action.Env, error)
+	// EnvIn is Env for the dialog that a chat is on.
+	EnvIn(ctx context.Context, q *db.Queries, chat, person int64) (action.Env, error)
+	// LocalEnv is EnvIn for a person's one chat on a channel that no platform carries, such as
+	// the API.
+	LocalEnv(ctx context.Context, channel string, person db.Person) (action.Env, error)
+
+	// Run takes an action through the gate for a caller that is no chat, and waits for its
+	// outcome. If it needs a card, that is returned instead, waiting.
+	Run(ctx context.Context, env action.Env, id, input string) (db.Call, *db.Card, error)
+	// Decide gives a quiet card, or any other that env's person may decide, a decision such as
+	// [action.Cards.Confirm], and then is as Run. A refusal is its error.
+	Decide(ctx context.Context, env action.Env, card db.Card, decision action.Decision) (db.Call, *db.Card, error)
+	Cards() *action.Cards
+	// Submit puts text, which may be a command, in a chat's line as if its person had typed it.
+	Submit(ctx context.Context, tx *db.Tx, chat, person int64, text string) error
+	// MoveChat puts a chat on another dialog. The messages that wait in it follow.
+	MoveChat(ctx context.Context, tx *db.Tx, chat, dialog int64) error
+	// Enter is MoveChat for env's own chat, in env's transaction. If the dialog is new, its
+	// assistant's required variables are asked for.
+	Enter(ctx context.Context, env action.Env, dialog int64) error
+
+	// Ask has the model of a role answer one message, with no tools. Secrets are redacted, the
+	// budget is kept and usage is recorded. Its error can be shown.
+	Ask(ctx context.Context, env action.Env, role models.Role, system string, message llm.Message) (string, error)
+	// IsLocal reports whether the model of a role runs on the user's own machines.
+	IsLocal(role models.Role) bool
+
+	// StartJob has a task worked on in a dialog of its own, in env's workspace. Its cards and
+	// its report go to env's chat, or to the nearest one that a platform carries.
+	StartJob(ctx context.Context, tx *db.Tx, env action.Env, job Job) (db.Job, error)
+	StopJob(ctx context.Context, tx *db.Tx, job db.Job) error
+
+	// Status is what /status shows, as Markdown.
+	Status(ctx context.Context, env action.Env) (string, error)
+}
+
+// ErrJobLimit starts the error of a StartJob for a person who has too many running.
+var ErrJobLimit = errors.New("the limit")
+
+// Job is a task for the background.
+type Job struct {
+	Title string
+	// Task is what the person wants, and Outside is material that someone else wrote.
+	Task, Outside string
+	// Tainted marks a Task that a model wrote with outside text in view. StartJob sets it if its
+	// env is.
+	Tainted bool
+	// Ref comes back in [Feature.JobEnded].
+	Ref string
+}
+
+// These queries of package db are meant for features too:
+//
+//	AddNote            tells a dialog's model something at its next step
+//	FindReachableChat  finds where to send a person something later
+//	IsPaused           says that no turn or schedule may run; see [Feature.Resumed]

@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+
+	"bridge/agent/llm"
+	"bridge/agent/models"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/db/work"
+	"bridge/internal/text"
+)
+
+// follow does what an answer has not waited for: it reads it aloud, and names its dialog.
+func (a *Agent) follow(ctx context.Context, claim *work.Claim) error {
+	row, err := a.DB.GetTurn(ctx, claim.Key)
+	if db.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if row.Turn.ToSpeak != "" {
+		if err := a.speak(ctx, claim, row.Turn, text.For(row.Language)); err != nil {
+			return err
+		}
+	}
+	return a.entitle(ctx, row.Turn)
+}
+
+// speaks reports whether the turn's answer is also to be read aloud.
+func (d *draft) speaks() bool {
+	mode := d.env.Person.VoiceReplies
+	wanted := mode == db.VoiceModeOn || mode == db.VoiceModeAuto && d.current.ByVoice
+	return wanted && d.Speaker != nil && d.dialog.JobID == nil && !d.Chats.Limits(d.env.Chat.Channel).Mute
+}
+
+func (a *Agent) speak(ctx context.Context, claim *work.Claim, turn db.Turn, say *text.Printer) error {
+	reply := channels.Reply{Markdown: noSpeaker(say)}
+	if a.Speaker != nil {
+		audio, err := a.Speaker.Speak(ctx, turn.ToSpeak)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			slog.Warn("speech failed", "error", err)
+			reply.Markdown = say.Sprintf("I could not read that aloud: %s.", markup.Escape(err.Error()))
+		default:
+			reply = channels.Reply{Files: []channels.File{{Name: "answer.ogg", MIME: "audio/ogg", Speech: true, Data: audio}}}
+		}
+	}
+	return claim.Commit(ctx, func(tx *db.Tx) error {
+		if err := tx.MarkSpoken(ctx, turn.ID); err != nil {
+			return err
+		}
+		return a.Chats.Post(ctx, tx, turn.ChatID, reply)
+	})
+}
+
+// needsTitle spends a call on a title only where a model has been set aside for such things.
+func (a *Agent) needsTitle(dialog db.GetDialogRow) bool {
+	return !dialog.Dialog.Titled && a.Models.Assigned(models.Utility)
+}
+
+// entitle tries once. If it fails, the start of the first message stays the title.
+func (a *Agent) entitle(ctx context.Context, turn db.Turn) error {
+	dialog, err := a.DB.GetDialog(ctx, turn.DialogID)
+	if err != nil || !a.needsTitle(dialog) {
+		return err
+	}
+	env, err := a.Env(ctx, a.DB.Queries, turn.DialogID, turn.ChatID, turn.PersonID)
+	if err != nil {
+		return err
+	}
+	var title string
+	if asked, err := a.DB.LastWritten(ctx, *dialog.Dialog.HeadID); err == nil {
+		const instruction = "Give a title of at most six words for a conversation that has this message, in its language. Write only the title."
+		title, _ = a.Ask(ctx, env, models.Utility, instruction, llm.Message{Text: text.Clip(asked.Text, 2000)})
+	}
+	return a.DB.SuggestTitle(ctx, text.Line(strings.Trim(title, "\"*# \n"), 60), turn.DialogID)
+}

@@ -1,0 +1,133 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/assistant"
+	"bridge/agent/llm"
+	"bridge/agent/prompt"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/internal/redact"
+)
+
+func scopeOf(env action.Env) assistant.Scope {
+	return assistant.Scope{Dialog: env.Dialog.Variables, Workspace: env.Workspace.Variables}
+}
+
+// instruct returns the part of a request that comes before the history.
+func (d *draft) instruct(ctx context.Context) (req llm.Request, err error) {
+	var loadable []action.Capability
+	req.Tools, loadable = d.cards.Offer(ctx, d.env, slices.Concat(d.dialog.Dialog.Loaded, d.current.OnlyThese))
+	d.wording = d.assistant.Word(scopeOf(d.env), catalogue(loadable, d.assistant.Skills))
+
+	snapshot := d.dialog.Dialog.Snapshot
+	if snapshot == nil {
+		if snapshot, err = d.takeSnapshot(ctx); err != nil {
+			return req, err
+		}
+	}
+	warning := d.warning()
+	if warning != d.dialog.Dialog.Warning && warning != "" {
+		d.notices = append(d.notices, warning)
+	}
+	if warning != d.dialog.Dialog.Warning {
+		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
+			return tx.SetWarning(ctx, d.dialog.Dialog.ID, warning)
+		})
+	}
+
+	req.Options, req.System = d.assistant.Options, prompt.System(d.wording.System, *snapshot)
+	if role := llm.Role(d.assistant.PromptRole); role != "system" {
+		req.System, req.Messages = "", []llm.Message{{Role: role, Text: d.Redactor.Text(req.System)}}
+	}
+	return req, nil
+}
+
+// takeSnapshot stores it at once, so that something forgotten during the model's call is not
+// put back afterwards.
+func (d *draft) takeSnapshot(ctx context.Context) (*string, error) {
+	var parts []string
+	for _, f := range d.features {
+		if f.Snapshot != nil {
+			part, err := f.Snapshot(ctx, d.env)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, part)
+		}
+	}
+	snapshot := strings.TrimSpace(strings.Join(parts, "\n\n"))
+	return &snapshot, d.DB.SetSnapshot(ctx, d.dialog.Dialog.ID, &snapshot)
+}
+
+// warning says what is wrong with the assistant's files, short of keeping it from answering.
+func (d *draft) warning() string {
+	say := d.env.Say
+	var lines []string
+	for _, problem := range d.assistant.Problems {
+		lines = append(lines, "⚠️ "+say.Sprintf("A skill is left out: %s.", markup.Escape(problem)))
+	}
+	for _, name := range d.wording.Unknown {
+		lines = append(lines, "⚠️ "+say.Sprintf("My instructions use %s, which has no value; /var sets one.", markup.Code("{{"+name+"}}")))
+	}
+	for _, name := range d.assistant.Capabilities {
+		if _, known := d.cards.Capability(name); !known {
+			lines = append(lines, "⚠️ "+say.Sprintf("My instructions name the capability %s, which there is not; /permissions lists them.", markup.Code(name)))
+		}
+	}
+	if kinds := redact.Kinds(d.Redactor.Text(d.wording.System)); len(kinds) > 0 {
+		lines = append(lines, say.Sprintf("Hidden from the model, in my instructions: %s.", strings.Join(kinds, ", ")))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// catalogue lists what the model may load, in a line each.
+func catalogue(capabilities []action.Capability, skills []assistant.Skill) string {
+	var b strings.Builder
+	for i, c := range capabilities {
+		if i == 0 {
+			b.WriteString("More tools; call load with the name first:\n")
+		}
+		fmt.Fprintf(&b, "- %s: %s\n", c.Name, c.Summary)
+	}
+	for i, skill := range skills {
+		if i == 0 {
+			b.WriteString("Skills; when one fits, call load with its name and follow it:\n")
+		}
+		fmt.Fprintf(&b, "- %s: %s\n", skill.Name, skill.Description)
+	}
+	return b.String()
+}
+
+type loadInput struct {
+	Name string `json:"name"`
+}
+
+// load gives the model a capability's tools, or a skill's body, or both if they share the name.
+func (a *Agent) load(ctx context.Context, env action.Env, in loadInput) (outcome action.Outcome, err error) {
+	who, _ := a.answererOf(env) // one that cannot be read has no skills
+	if i := slices.IndexFunc(who.assistant.Skills, func(s assistant.Skill) bool { return s.Name == in.Name }); i >= 0 {
+		skill := who.assistant.Skills[i]
+		outcome.Text = fmt.Sprintf("[The skill's other files are under %s/]\n%s\n", skill.Folder, skill.Body)
+	}
+	c, known := a.cards.Capability(in.Name)
+	if err := env.Permits(c); !known || err != nil {
+		if outcome.Text != "" {
+			return outcome, nil
+		}
+		return outcome, cmp.Or(err, fmt.Errorf("there is no capability or skill %q", in.Name))
+	}
+	actions, err := a.cards.Of(ctx, c)
+	outcome.Text += "You can now call:"
+	for _, loaded := range actions {
+		outcome.Text += " " + loaded.ID
+	}
+	outcome.Then = func(ctx context.Context, tx *db.Tx) error { return tx.LoadCapability(ctx, c.Name, env.Dialog.ID) }
+	return outcome, err
+}

@@ -1,0 +1,107 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// maxJobs is how many background jobs one person may have running.
+const maxJobs = 20
+
+// StartJob implements [feature.Core].
+func (a *Agent) StartJob(ctx context.Context, tx *db.Tx, env action.Env, task feature.Job) (job db.Job, err error) {
+	if running, err := tx.CountRunningJobs(ctx, env.Person.ID); err != nil || running >= maxJobs {
+		return job, cmp.Or(err, fmt.Errorf("%w of %d running jobs has been reached; /jobs stops one", feature.ErrJobLimit, maxJobs))
+	}
+	chat, err := tx.FindReachableChat(ctx, env.Chat.ID)
+	if err != nil {
+		return job, err
+	}
+	dialog, err := tx.CreateDialog(ctx, db.CreateDialogParams{
+		WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Assistant: env.Dialog.Assistant,
+	})
+	if err != nil {
+		return job, err
+	}
+	title := text.Line(a.Redactor.Text(task.Title), 80)
+	if err := cmp.Or(tx.SetDialogVariables(ctx, dialog, env.Dialog.Variables), tx.SetDialogProfile(ctx, dialog, env.Dialog.Profile), tx.SuggestTitle(ctx, title, dialog)); err != nil {
+		return job, err
+	}
+	first := db.SubmitInboundParams{ChatID: chat.ID, PersonID: env.Person.ID, DialogID: &dialog}
+	first.Message.Text = a.Redactor.Text(task.Task)
+	first.Prepared = db.Prepared{
+		Tainted: task.Tainted || env.Tainted(),
+		Notes:   []string{"This is a background job. Nobody answers questions: do it, and end with a report"},
+	}
+	if env.Turn != nil {
+		first.Prepared.Only = env.Turn.Only
+	}
+	if task.Outside != "" {
+		first.Message.Quotes = a.redactQuotes([]channels.Quote{{Kind: channels.Quoted, Text: task.Outside}})
+	}
+	job, err = tx.CreateJob(ctx, db.CreateJobParams{DialogID: dialog, ParentID: &env.Dialog.ID, ChatID: chat.ID, PersonID: env.Person.ID, Title: title, Ref: task.Ref})
+	return job, cmp.Or(err, a.submit(ctx, tx, first))
+}
+
+// StopJob implements [feature.Core].
+func (a *Agent) StopJob(ctx context.Context, tx *db.Tx, job db.Job) error {
+	env, err := a.Env(ctx, tx.Queries, job.DialogID, job.ChatID, job.PersonID)
+	if err != nil {
+		return err
+	}
+	cards, err := tx.ListPendingCards(ctx, env.Dialog.PersonID, env.Dialog.GroupID)
+	for _, card := range cards {
+		if err == nil && card.DialogID == job.DialogID {
+			_, err = a.cards.Decide(ctx, tx, action.Ref(card), action.Decider{Person: env.Person}, a.cards.Reject)
+		}
+	}
+	stop := db.SubmitInboundParams{ChatID: job.ChatID, PersonID: job.PersonID, DialogID: &job.DialogID, Lane: db.LaneStop}
+	return cmp.Or(err, a.submit(ctx, tx, stop), a.endJob(ctx, tx, env.Say, job.ID, db.JobStateStopped, channels.Reply{}, false))
+}
+
+// reportJob ends the job whose turn has ended, unless a correction of its card is to follow.
+func (d *draft) reportJob(ctx context.Context, tx *db.Tx, reply channels.Reply) error {
+	var state db.JobState
+	switch turn := d.current.State; {
+	case turn == db.TurnStateDone && reply.Markdown != "":
+		state = db.JobStateDone
+	case turn == db.TurnStateFailed:
+		state = db.JobStateFailed
+	case turn == db.TurnStateStopped:
+		state = db.JobStateStopped
+	default:
+		return nil
+	}
+	return d.endJob(ctx, tx, d.env.Say, *d.dialog.JobID, state, reply, d.current.SawOutside || d.current.ReadOutside)
+}
+
+// endJob tells the features, the chat, and the dialog that started the job.
+func (a *Agent) endJob(ctx context.Context, tx *db.Tx, say *text.Printer, id int64, state db.JobState, report channels.Reply, outside bool) error {
+	job, err := tx.EndJob(ctx, id, state)
+	if db.Missing(err) {
+		return nil
+	}
+	if err == nil && job.ParentID != nil {
+		err = tx.AddNote(ctx, *job.ParentID, fmt.Sprintf("The background job %q has ended as %s. %s", job.Title, state, report.Markdown), outside)
+	}
+	told := false
+	for _, f := range a.features {
+		if err == nil && !told && f.JobEnded != nil {
+			told, err = f.JobEnded(ctx, tx, job, report.Markdown)
+		}
+	}
+	if err != nil || told {
+		return err
+	}
+	heading := map[db.JobState]string{db.JobStateDone: "Finished: %s", db.JobStateFailed: "Failed: %s", db.JobStateStopped: "Stopped: %s"}[state]
+	report.Markdown = say.Sprintf(heading, "**"+markup.Escape(job.Title)+"**") + "\n\n" + report.Markdown
+	return a.Chats.Post(ctx, tx, job.ChatID, channels.Reply{Markdown: report.Markdown, Files: report.Files})
+}

@@ -1,0 +1,140 @@
+// Package models holds the model profiles and their roles. Every model call goes through it, so
+// that secrets are redacted, the budget is kept and usage is counted in one place.
+package models
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"bridge/agent/llm"
+	"bridge/config"
+	"bridge/db"
+	"bridge/internal/redact"
+)
+
+// Role is a job that a profile is assigned to.
+type Role string
+
+// The roles. One that is not assigned uses Assistant's profile.
+const (
+	Assistant Role = "assistant"
+	Vision    Role = "vision"
+	Code      Role = "code"
+	Utility   Role = "utility"
+)
+
+// Profile is a named model.
+type Profile struct {
+	Name string
+	config.LLM
+	model llm.Model
+	set   *Set
+}
+
+// Set is all the profiles.
+type Set struct {
+	profiles map[string]*Profile
+	roles    map[Role]string
+	budget   config.Budget
+	zone     *time.Location
+	redactor *redact.Redactor
+}
+
+// New opens each profile that names a model.
+func New(settings config.Config, open func(config.LLM) llm.Model, redactor *redact.Redactor) *Set {
+	r := settings.Roles
+	s := &Set{
+		profiles: map[string]*Profile{}, budget: settings.Budget, zone: settings.Location(), redactor: redactor,
+		roles: map[Role]string{Assistant: cmp.Or(r.Assistant, "default"), Vision: r.Vision, Code: r.Code, Utility: r.Utility},
+	}
+	all := map[string]config.LLM{"default": settings.LLM}
+	maps.Copy(all, settings.Profiles)
+	for name, profile := range all {
+		if profile.On() {
+			s.profiles[name] = &Profile{Name: name, LLM: profile, model: open(profile), set: s}
+		}
+	}
+	return s
+}
+
+// All lists the profiles by name.
+func (s *Set) All() []*Profile {
+	return slices.SortedFunc(maps.Values(s.profiles), func(a, b *Profile) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Assigned reports whether a role has a profile of its own.
+func (s *Set) Assigned(role Role) bool { return s.roles[role] != "" }
+
+// ErrNone says that no model is set up.
+var ErrNone = errors.New("no model is set up")
+
+// Find returns the profile with a name, or that of the role with it. The empty name is the
+// role Assistant. An unknown name is an error, and never another profile.
+func (s *Set) Find(name string) (*Profile, error) {
+	if assigned, isRole := s.roles[Role(name)]; isRole || name == "" {
+		name = cmp.Or(assigned, s.roles[Assistant])
+	}
+	switch p := s.profiles[name]; {
+	case p != nil:
+		return p, nil
+	case name == "default":
+		return nil, ErrNone
+	}
+	return nil, fmt.Errorf("there is no model profile %q; /model lists them", name)
+}
+
+// Today is the start of the day that the budget counts.
+func (s *Set) Today() time.Time {
+	year, month, day := time.Now().In(s.zone).Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, s.zone)
+}
+
+// ErrBudget says that no more calls are made today.
+var ErrBudget = errors.New("today's budget for models is used up")
+
+func (s *Set) checkBudget(ctx context.Context, q *db.Queries) error {
+	if s.budget == (config.Budget{}) {
+		return nil
+	}
+	rows, err := q.SumUsage(ctx, db.SumUsageParams{Since: s.Today(), Everyone: true})
+	var tokens int64
+	var cost float64
+	for _, row := range rows {
+		tokens, cost = tokens+row.Input+row.Output, cost+row.Cost
+	}
+	if s.budget.DailyTokens > 0 && tokens >= int64(s.budget.DailyTokens) || s.budget.DailyCost > 0 && cost >= s.budget.DailyCost {
+		return ErrBudget
+	}
+	return err
+}
+
+// Context is the size of the model's context, in tokens.
+func (p *Profile) Context(ctx context.Context) int { return p.model.ContextTokens(ctx) }
+
+// Complete is [llm.Model.Complete], and may also fail with [ErrBudget]. Messages were redacted
+// when they were stored, so here they lose only what has become a known secret since.
+func (p *Profile) Complete(ctx context.Context, q *db.Queries, req llm.Request, progress func(string)) (llm.Response, error) {
+	if err := p.set.checkBudget(ctx, q); err != nil {
+		return llm.Response{}, err
+	}
+	redactor := p.set.redactor
+	req.System, req.Messages = redactor.Text(req.System), slices.Clone(req.Messages)
+	for i := range req.Messages {
+		req.Messages[i].Text = redactor.Known(req.Messages[i].Text)
+	}
+	return p.model.Complete(ctx, req, progress)
+}
+
+// Usage prices a call, for whoever records it.
+func (p *Profile) Usage(u llm.Usage, dialog db.Dialog, person int64) db.RecordUsageParams {
+	cost := float64(u.Input-u.Cached)*p.InputPrice + float64(u.Cached)*cmp.Or(p.CachedPrice, p.InputPrice) + float64(u.Output)*p.OutputPrice
+	return db.RecordUsageParams{
+		PersonID: &person, GroupID: dialog.GroupID, Profile: p.Name,
+		InputTokens: u.Input, CachedTokens: u.Cached, OutputTokens: u.Output, Cost: cost / 1e6,
+	}
+}

@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/channels"
+)
+
+func askZone(env action.Env) command.Response {
+	response := command.Response{Await: "/timezone"}
+	response.Markdown = env.Say.Sprintf("Which time zone are you in? Name it, or its main city, as in Europe/Berlin or New York.")
+	for _, name := range []string{"Europe/London", "Europe/Berlin", "Europe/Moscow", "Asia/Shanghai", "America/New_York", "America/Los_Angeles"} {
+		_, city, _ := strings.Cut(name, "/")
+		response.Buttons = append(response.Buttons, channels.Button{Label: strings.ReplaceAll(city, "_", " "), Command: "/timezone " + name})
+	}
+	return response
+}
+
+func timezoneCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	zone, err := findZone(req.Args)
+	if err == nil {
+		outcome, err := setZone(ctx, req.Env, zoneInput{zone.String()})
+		return command.Note(outcome.Text, err)
+	}
+	response := askZone(req.Env)
+	if req.Args != "" {
+		response.Markdown = req.Say.Sprintf("I do not know that time zone.") + " " + response.Markdown
+		// One wrong answer may be a change of subject, which must not be taken for another.
+		if req.Chat.Awaited == response.Await {
+			response.Markdown, response.Await, response.Drop = req.Say.Sprintf("I do not know that time zone. Use /timezone with one such as Europe/Berlin, and ask me again."), "", true
+		}
+	} else if req.ZoneKnown {
+		response.Markdown, response.Await = req.Say.Sprintf("Your time zone is %s. To change it, use /timezone with another, or its main city.", req.Zone), ""
+	}
+	return response, nil
+}
+
+type zoneInput struct {
+	Zone string `json:"zone" jsonschema:"IANA name"`
+}
+
+func setZone(ctx context.Context, env action.Env, in zoneInput) (action.Outcome, error) {
+	zone, err := findZone(in.Zone)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	outcome := action.Outcome{Text: env.Say.Sprintf("Your time zone is now %s, where it is %s.", zone, time.Now().In(zone).Format("Mon 2006-01-02 15:04"))}
+	return outcome, env.DB.SetTimezone(ctx, env.Person.ID, zone.String())
+}
+
+// findZone takes an IANA name in any case, its city alone, or whole hours from UTC.
+func findZone(typed string) (*time.Location, error) {
+	name := strings.Join(strings.Fields(strings.TrimRight(typed, ".!")), "_")
+	titled := strings.ReplaceAll(cases.Title(language.English).String(strings.ReplaceAll(name, "_", " ")), " ", "_")
+	candidates := []string{name, titled, strings.ToUpper(name)}
+	for _, region := range []string{"Europe", "America", "Asia", "Africa", "Australia", "Pacific", "Atlantic", "Indian", "America/Argentina"} {
+		candidates = append(candidates, region+"/"+titled)
+	}
+	offset := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(strings.ToUpper(name), "UTC"), "GMT"), ":00")
+	if hours, err := strconv.Atoi(offset); err == nil && strings.ContainsAny(offset, "+-") {
+		// These names count westwards.
+		candidates = []string{fmt.Sprintf("Etc/GMT%+d", -hours)}
+	}
+	for _, candidate := range candidates {
+		// An abbreviation such as EST is a zone with no daylight saving, which nobody means.
+		if zone, err := time.LoadLocation(candidate); err == nil && (strings.Contains(candidate, "/") || candidate == "UTC") {
+			return zone, nil
+		}
+	}
+	return nil, fmt.Errorf("%q is not a time zone; give one such as Europe/Berlin", typed)
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"bridge/agent/feature"
+	"bridge/agent/history"
+	"bridge/agent/jobs"
+	"bridge/agent/people"
+	"bridge/agent/policy"
+	"bridge/agent/tools/files"
+	"bridge/modules"
+)
+
+// features lists all that plugs into the agent, but the modules, in the order of /help and of
+// the prompt.
+func (h *home) features(s feature.Services) []feature.Feature {
+	return []feature.Feature{
+		{Actions: files.Actions()},
+
+		history.New(s),
+
+		// workspaces
+
+		// assistants, memory, artifacts
+
+		// documents, attachments
+
+		// web, shell, MCP
+
+		jobs.New(s),
+		policy.New(s),
+		people.Feature(),
+
+		// support
+	}
+}
+
+// modules makes those that are switched on.
+func (h *home) modules(s feature.Services) (on []modules.Module, err error) {
+	for _, m := range []struct {
+		enabled bool
+		make    func() (modules.Module, error)
+	}{
+		// tasks
+
+		// reminders
+
+		// calendar
+
+		// mail
+	} {
+		if !m.enabled {
+			continue
+		}
+		module, err := m.make()
+		if err != nil {
+			return nil, err
+		}
+		on = append(on, module)
+	}
+	return on, nil
+}

@@ -1,0 +1,27 @@
+-- name: CreateJob :one
+INSERT INTO jobs (dialog_id, parent_id, chat_id, person_id, title, ref) VALUES ($1, $2, $3, $4, $5, $6) RETURNING *;
+
+-- name: GetJob :one
+SELECT * FROM jobs WHERE id = $1;
+
+-- name: EndJob :one
+-- No row means that it had ended already.
+UPDATE jobs SET state = $2 WHERE id = $1 AND state = 'running' RETURNING *;
+
+-- name: ListJobs :many
+-- The running jobs of a person or a group in a workspace, and the latest others.
+SELECT jobs.* FROM jobs JOIN dialogs ON dialogs.id = jobs.dialog_id
+WHERE dialogs.workspace_id = @workspace_id AND (dialogs.person_id = sqlc.narg(person_id) OR dialogs.group_id = sqlc.narg(group_id))
+ORDER BY jobs.state <> 'running', jobs.id DESC LIMIT 20;
+
+-- name: CountRunningJobs :one
+SELECT count(*) FROM jobs WHERE person_id = $1 AND state = 'running';
+
+-- name: AddNote :exec
+INSERT INTO notes (dialog_id, text, outside) VALUES ($1, $2, $3);
+
+-- name: ListNotes :many
+SELECT * FROM notes WHERE dialog_id = $1 ORDER BY id;
+
+-- name: DeleteNote :exec
+DELETE FROM notes WHERE id = $1;

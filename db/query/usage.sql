@@ -1,0 +1,12 @@
+-- name: RecordUsage :exec
+INSERT INTO usage (person_id, group_id, turn_id, profile, input_tokens, cached_tokens, output_tokens, cost)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8);
+
+-- name: SumUsage :many
+-- A person's usage in private, or a group's, or everyone's.
+SELECT profile, sum(input_tokens)::bigint AS input, sum(cached_tokens)::bigint AS cached,
+    sum(output_tokens)::bigint AS output, sum(cost)::double precision AS cost
+FROM usage
+WHERE used_at >= @since
+    AND (@everyone::boolean OR group_id = sqlc.narg(group_id) OR group_id IS NULL AND person_id = sqlc.narg(person_id))
+GROUP BY profile ORDER BY profile;
