@@ -72,7 +72,7 @@ func (r *Relay) Attach(adapter channels.Channel, core Core) channels.Inbox {
 		overall: limiter(limits.Overall), chats: map[int64]*chatState{}, paces: map[string]*pace{},
 	}
 	r.links[l.name] = l
-	r.work.Handle(sendKind(l.name), work.Options{}, l.deliver)
+	r.work.Handle(sendKind(l.name), work.Options{Brief: true}, l.deliver)
 	return l
 }
 

@@ -15,6 +15,8 @@ import (
 // ErrLost says that a claim has passed to another holder, and nothing was committed.
 var ErrLost = errors.New("the claim has passed to another holder")
 
+const briefGrace = 3 * time.Second
+
 // Claim is the right to do one piece of work.
 type Claim struct {
 	Key int64
@@ -84,6 +86,12 @@ func (c *Claim) run(s *session) {
 	if service.Standing {
 		ctx = s.standing
 	}
+	if service.Brief {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(c.engine.draining, func() { time.AfterFunc(briefGrace, cancel) })()
+	}
 	if service.slots != nil {
 		select {
 		case service.slots <- struct{}{}:
@@ -94,7 +102,8 @@ func (c *Claim) run(s *session) {
 	}
 	for {
 		finished, err := c.attempt(ctx, service.handler)
-		if finished || ctx.Err() != nil || errors.Is(err, ErrLost) {
+		passOn := c.engine.draining.Err() != nil && !service.OwnOnly && !service.Brief
+		if finished || passOn || ctx.Err() != nil || errors.Is(err, ErrLost) {
 			return
 		}
 		if err != nil {

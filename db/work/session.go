@@ -75,7 +75,7 @@ func (e *Engine) begin(s *session) (err error) {
 	e.mu.Unlock()
 	return e.db.InTx(s.ctx, func(tx *db.Tx) error {
 		for kind, service := range e.services {
-			if service.Standing {
+			if service.Standing && e.draining.Err() == nil {
 				e.Wake(s.ctx, tx, kind, 0)
 			}
 		}

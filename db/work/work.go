@@ -35,6 +35,9 @@ type Options struct {
 	// Standing marks work that runs for as long as the instance does, such as receiving. It has
 	// the key 0, is woken at the start, and does not count against being idle.
 	Standing bool
+	// Brief marks work that may be stuck on a setting which a reload corrects, such as sending. A
+	// draining instance gives it only a few seconds.
+	Brief bool
 }
 
 type service struct {
@@ -51,6 +54,10 @@ type Engine struct {
 	river    *river.Client[pgx.Tx]
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
+	stopping sync.Once
+	// draining ends when Drain begins.
+	draining context.Context
+	drain    context.CancelFunc
 
 	mu      sync.Mutex
 	session *session         // nil while this instance holds no lock
@@ -63,6 +70,7 @@ type Engine struct {
 func New(database *db.DB) *Engine {
 	e := &Engine{db: database, services: map[Kind]*service{}, claims: map[int64]*Claim{}, idle: make(chan struct{})}
 	close(e.idle)
+	e.draining, e.drain = context.WithCancel(context.Background())
 	return e
 }
 
@@ -103,6 +111,17 @@ func (e *Engine) Start(ctx context.Context) (err error) {
 func (e *Engine) Stop(grace time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
+	e.stopping.Do(func() { e.stop(ctx) })
+}
+
+// Drain is Stop for an instance whose successor is already running, with a grace that lasts until
+// ctx ends. Work that fails or is woken again meanwhile is left for the sweep to pass on.
+func (e *Engine) Drain(ctx context.Context) {
+	e.drain()
+	e.stopping.Do(func() { e.stop(ctx) })
+}
+
+func (e *Engine) stop(ctx context.Context) {
 	e.mu.Lock()
 	if e.session != nil {
 		e.session.endStanding()
