@@ -5,6 +5,8 @@ package config
 type Config struct {
 	// Home is the folder for the settings file, the database and the workspaces.
 	Home string `key:"-"`
+	// SecretKey is BRIDGE_SECRET_KEY, the key of the encrypted store.
+	SecretKey string `key:"-"`
 	// Timezone is an IANA name. Empty means this machine's zone.
 	Timezone string   `key:"timezone"`
 	Database Database `key:"database"`

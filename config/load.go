@@ -25,32 +25,36 @@ type entry struct {
 // BRIDGE_ variables of environ. An empty value hides the layers below it and means the default.
 //
 // A stored secret is left out when a higher layer names another server for it, so whoever stores
-// one must store its server's settings too; see [Config.ServerOf]. Load judges each value
+// one must store its server's settings too; see [Config.ServerOf] and [Config.Tied].
+// Load judges each value
 // alone; see [Config.Check]. No error quotes a value, which may be a secret under the wrong key.
 func Load(environ []string, stored map[string]string) (Config, error) {
+	c, saved, fromStore := defaults(), defaults(), readStored(stored)
+	overrides, err := c.readOverrides(environ, fromStore)
+	all := slices.Concat(fromStore, overrides)
+	if err := errors.Join(err, c.apply(all)); err != nil {
+		return Config{}, err
+	}
+	_ = saved.apply(fromStore) // judged above
+	c.withholdSecrets(saved, stored, overrides)
+	c.resolve(all)
+	return c, nil
+}
+
+// readOverrides sets what only the environment can, and returns the entries of the upper layers.
+func (c *Config) readOverrides(environ []string, fromStore []entry) (_ []entry, err error) {
 	variables := map[string]string{}
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
 		variables[name] = value
 	}
-	home, err := findHome(variables)
-	if err != nil {
-		return Config{}, err
+	c.SecretKey = strings.TrimSpace(variables["BRIDGE_SECRET_KEY"])
+	if c.Home, err = findHome(variables); err != nil {
+		return nil, err
 	}
-	fromStore := readStored(stored)
-	fromFile, fileErr := readFile(filepath.Join(home, "bridge.toml"))
+	fromFile, fileErr := readFile(filepath.Join(c.Home, "bridge.toml"))
 	fromVariables, variablesErr := readVariables(variables, slices.Concat(fromStore, fromFile))
-	overrides := slices.Concat(fromFile, fromVariables)
-
-	c, saved, all := defaults(), defaults(), slices.Concat(fromStore, overrides)
-	c.Home = home
-	if err := errors.Join(fileErr, variablesErr, c.apply(all)); err != nil {
-		return Config{}, err
-	}
-	_ = saved.apply(fromStore) // judged above
-	c.withholdSecrets(saved, overrides)
-	c.resolve(all)
-	return c, nil
+	return slices.Concat(fromFile, fromVariables), errors.Join(fileErr, variablesErr)
 }
 
 // resolve fills in the defaults that depend on other settings.
@@ -96,7 +100,9 @@ func findHome(variables map[string]string) (string, error) {
 func readStored(stored map[string]string) []entry {
 	var entries []entry
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
-		entries = append(entries, entry{key, stored[key], "saved by `bridge setup`"})
+		if !strings.Contains(key, TiedTo) {
+			entries = append(entries, entry{key, stored[key], "stored; `bridge secret rm " + key + "` removes it"})
+		}
 	}
 	return entries
 }
@@ -164,12 +170,16 @@ func (c *Config) apply(entries []entry) error {
 	return errors.Join(errs...)
 }
 
-// withholdSecrets clears each stored secret whose server is no longer the one in saved.
-func (c *Config) withholdSecrets(saved Config, overrides []entry) {
+// withholdSecrets clears each stored secret whose server is no longer the one that it was saved for.
+func (c *Config) withholdSecrets(saved Config, stored map[string]string, overrides []entry) {
 	for _, key := range c.keys() {
 		overridden := slices.ContainsFunc(overrides, func(e entry) bool { return e.key == key })
 		for _, serverKey := range serverKeys(key) {
-			if !overridden && c.text(key) != "" && c.text(serverKey) != saved.text(serverKey) {
+			server, tied := stored[key+TiedTo+serverKey]
+			if !tied {
+				server = saved.text(serverKey)
+			}
+			if !overridden && c.text(key) != "" && c.text(serverKey) != server {
 				_ = c.set(key, "") // the default is valid
 				slog.Warn("a stored secret is not used, because it was saved for another server",
 					"secret", key, "changed", serverKey)

@@ -131,7 +131,7 @@ func TestErrorsNameKeyPlaceAndFixButNoValue(t *testing.T) {
 		{layers{file: "[llm]\napi_key = 'hunter2'\napi_key = 'x'"}, "line 3|once"},
 		{layers{file: "[limits]\nsteps = 1.5"}, "limits.steps|whole number"},
 		{layers{file: "[telegram]\nallow = [true]"}, "telegram.allow|list"},
-		{layers{stored: map[string]string{"llm.modle": "hunter2"}}, "bridge setup|mean llm.model"},
+		{layers{stored: map[string]string{"llm.modle": "hunter2"}}, "bridge secret rm llm.modle|mean llm.model"},
 	} {
 		_, err := test.load(t)
 		if err == nil {

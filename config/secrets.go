@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -50,9 +52,28 @@ func (c Config) ServerOf(secretKey string) map[string]string {
 	return server
 }
 
+// TiedTo joins a secret's key and that of a server setting, in the store.
+const TiedTo = "@"
+
+// Tied returns what to store for a secret alone: its value, and a record of where c would send it.
+// Unlike [Config.ServerOf], that sets nothing, so a server that is taken out of the file is gone.
+func (c Config) Tied(key, value string) (map[string]string, error) {
+	if !IsSecret(key) {
+		return nil, errors.New("that is not the name of a secret; `bridge secret list` shows the names")
+	}
+	if err := new(Config).set(key, value); err != nil {
+		return nil, fmt.Errorf("%s %w", key, err)
+	}
+	rows := map[string]string{key: value}
+	for serverKey, server := range c.ServerOf(key) {
+		rows[key+TiedTo+serverKey] = server
+	}
+	return rows, nil
+}
+
 // Secrets returns every secret that is set. Of a URL, that is its password and its secret parts.
 func (c Config) Secrets() []string {
-	var values []string
+	values := []string{c.SecretKey}
 	for _, key := range c.keys() {
 		switch value := c.text(key); {
 		case kindOf(key) == "mcp.NAME.env":

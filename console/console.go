@@ -13,13 +13,8 @@ import (
 	"bridge/db"
 )
 
-// Listen serves until stop is called. /healthz answers while the process runs, and /readyz
-// while the database answers too.
-func Listen(ctx context.Context, address string, database *db.DB) (stop func(), err error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
-	}
+// Routes answers /healthz while the process runs, and /readyz while the database answers too.
+func Routes(database *db.DB) http.Handler {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -31,6 +26,15 @@ func Listen(ctx context.Context, address string, database *db.DB) (stop func(), 
 		}
 		fmt.Fprintln(w, "ok")
 	})
+	return routes
+}
+
+// Listen serves until stop is called.
+func Listen(ctx context.Context, address string, routes http.Handler) (stop func(), err error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
+	}
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

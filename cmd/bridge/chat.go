@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 
+	"bridge/channels"
 	"bridge/channels/terminal"
 )
 
@@ -15,28 +16,46 @@ func chat(ctx context.Context, question string) error {
 		return err
 	}
 	defer h.close()
-	in, err := h.newInstance(true)
-	if err != nil {
+	r := &runner{guest: true}
+	if err := r.openTerminal(h, question); err != nil {
 		return err
 	}
-	run, err := h.attachTerminal(in, question)
-	if err != nil {
+	if err := r.start(ctx, h, nil); err != nil {
 		return err
 	}
-	if err := h.start(ctx, in); err != nil {
-		return err
-	}
-	return run(ctx)
+	return r.chat(ctx)
 }
 
-// attachTerminal makes this terminal a channel, and returns the function that holds the chat.
-func (h *home) attachTerminal(in instance, question string) (func(context.Context) error, error) {
+// openTerminal makes this terminal a channel of each generation.
+func (r *runner) openTerminal(h *home, question string) error {
 	name, err := h.claimTerminal()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	screen := terminal.New(terminal.Options{Name: name, In: os.Stdin, Out: os.Stdout, Question: question, Settled: in.work.Idle})
-	h.logTo(screen.Logs(os.Stderr), slog.LevelWarn)
-	inbox := in.relay.Attach(screen, in.agent)
-	return func(ctx context.Context) error { return screen.Run(ctx, inbox) }, nil
+	r.screen = terminal.New(terminal.Options{Name: name, In: os.Stdin, Out: os.Stdout, Question: question, Settled: r.idle})
+	h.logTo(r.screen.Logs(os.Stderr), slog.LevelWarn)
+	return nil
+}
+
+func (r *runner) idle(ctx context.Context) error {
+	for _, g := range r.generations() {
+		if err := g.work.Idle(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) chat(ctx context.Context) error {
+	return r.screen.Run(ctx, currentInbox{r.current().inbox, r})
+}
+
+// currentInbox hands each message to the generation of the moment.
+type currentInbox struct {
+	channels.Inbox
+	runner *runner
+}
+
+func (in currentInbox) Accept(ctx context.Context, batch channels.Batch) error {
+	return in.runner.current().inbox.Accept(ctx, batch)
 }

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"os"
+
 	"bridge/agent/feature"
 	"bridge/agent/history"
 	"bridge/agent/jobs"
 	"bridge/agent/people"
 	"bridge/agent/policy"
 	"bridge/agent/tools/files"
+	"bridge/agent/tools/support"
 	"bridge/modules"
 )
 
@@ -30,7 +33,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		policy.New(s),
 		people.Feature(),
 
-		// support
+		support.New(s, support.Settings{Running: h.Config, Environ: os.Environ(), Store: h.store, Vet: h.vet}),
 	}
 }
 

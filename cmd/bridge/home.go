@@ -22,9 +22,26 @@ import (
 // home is an open Bridge home: its settings and its database.
 type home struct {
 	config.Config
-	db      *db.DB
-	store   *stored.Store
+	db    *db.DB
+	store *stored.Store
+	// version is that of the stored settings when they were read.
+	version string
+	log     logging
 	closers []func()
+}
+
+type logging struct {
+	to    io.Writer
+	floor slog.Level
+	// secrets holds the earlier ones too, which work that is draining still uses.
+	secrets []string
+}
+
+// fork returns a home on the same database that has its own settings and closers.
+func (h *home) fork() *home {
+	fork := *h
+	fork.closers = nil
+	return &fork
 }
 
 func openHome(ctx context.Context) (*home, error) {
@@ -36,7 +53,19 @@ func openHome(ctx context.Context) (*home, error) {
 	return h, nil
 }
 
-func (h *home) open(ctx context.Context) (err error) {
+func (h *home) open(ctx context.Context) error {
+	if err := h.connect(ctx); err != nil {
+		return err
+	}
+	if err := h.load(ctx); err != nil {
+		return err
+	}
+	h.logTo(os.Stderr, slog.LevelWarn)
+	return nil
+}
+
+// connect opens the database, and reads nothing that is stored in it.
+func (h *home) connect(ctx context.Context) (err error) {
 	if h.Config, err = config.Load(os.Environ(), nil); err != nil {
 		return err
 	}
@@ -61,10 +90,15 @@ func (h *home) open(ctx context.Context) (err error) {
 		return errors.New(redact.Strict(h.Secrets()).Known(err.Error()))
 	}
 	h.onClose(h.db.Close)
-	if h.store, err = stored.Open(ctx, h.db, h.Home); err != nil {
+	return h.db.EnsureOwner(ctx)
+}
+
+// load reads the store and the settings.
+func (h *home) load(ctx context.Context) (err error) {
+	if h.version, err = stored.Version(ctx, h.db.Queries); err != nil {
 		return err
 	}
-	if err := h.db.EnsureOwner(ctx); err != nil {
+	if h.store, err = stored.Open(ctx, h.db, h.Home); err != nil {
 		return err
 	}
 	return h.reload()
@@ -76,6 +110,17 @@ func (h *home) reload() error {
 	if err == nil {
 		h.Config = settings
 	}
+	return err
+}
+
+// vet reports settings from which an instance cannot be made. It starts nothing.
+func (h *home) vet(settings config.Config) error {
+	trial := &home{Config: settings, db: h.db, store: h.store}
+	defer trial.close()
+	if _, err := trial.adapters(); err != nil {
+		return err
+	}
+	_, err := trial.newInstance(true)
 	return err
 }
 
@@ -95,7 +140,8 @@ func (h *home) logTo(w io.Writer, floor slog.Level) {
 	if level > slog.LevelDebug {
 		level = max(level, floor)
 	}
-	slog.SetDefault(slog.New(slog.NewTextHandler(scrubbing{w, redact.Strict(h.Secrets())}, &slog.HandlerOptions{Level: level})))
+	h.log = logging{w, floor, slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.log.secrets, h.Secrets()))))}
+	slog.SetDefault(slog.New(slog.NewTextHandler(scrubbing{w, redact.Strict(h.log.secrets)}, &slog.HandlerOptions{Level: level})))
 }
 
 type scrubbing struct {

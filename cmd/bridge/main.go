@@ -51,7 +51,7 @@ func rootCommand() *cobra.Command {
 		Use: "chat [TEXT]", Short: "Chat in the terminal, or ask one question",
 		Example: `  bridge chat "What is in notes.md?"`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return chat(cmd.Context(), strings.Join(args, " ")) },
-	}, doCommand(), transcribeCommand(), &cobra.Command{
+	}, doCommand(), secretCommand(), transcribeCommand(), &cobra.Command{
 		Use: "setup", Short: "Add or change the model and the channels", Args: cobra.NoArgs,
 		Example: "  bridge setup",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return setUp(cmd.Context()) },

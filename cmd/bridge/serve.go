@@ -3,58 +3,119 @@ package main
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"os"
+	"os/signal"
+	"strings"
+	"sync/atomic"
+	"syscall"
 
 	"bridge/agent/people"
 	"bridge/console"
 	"bridge/db"
+	"bridge/internal/stored"
 )
 
 // serve runs the channels until a signal. With a person at the terminal it first sets up what
 // is missing, and then chats until they leave.
 func serve(ctx context.Context, attended bool) error {
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
 	h, err := openHome(ctx)
 	if err != nil {
 		return err
 	}
 	defer h.close()
-	if attended {
-		if err := h.firstRun(ctx); err != nil {
-			return err
-		}
-	} else {
+	r := &runner{}
+	if !attended {
 		h.logTo(os.Stderr, slog.LevelInfo)
-	}
-	in, err := h.newInstance(false)
-	if err != nil {
+	} else if err := h.firstRun(ctx); err != nil {
+		return err
+	} else if err := h.load(ctx); err != nil {
+		return err
+	} else if err := r.openTerminal(h, ""); err != nil {
 		return err
 	}
-	adapters, err := h.adapters()
-	if err != nil {
+	if err := h.noteVariables(ctx); err != nil {
 		return err
 	}
-	for _, adapter := range adapters {
-		in.relay.Serve(adapter, in.agent)
+	if err := r.start(ctx, h, hangUps); err != nil {
+		return err
 	}
-	wait := func(ctx context.Context) error { <-ctx.Done(); return nil }
+	if err := h.greet(ctx, r.current().served); err != nil {
+		return err
+	}
 	if attended {
-		if wait, err = h.attachTerminal(in, ""); err != nil {
-			return err
+		return r.chat(ctx)
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// noteVariables lets a terminal beside this server know which settings its environment decides.
+func (h *home) noteVariables(ctx context.Context) error {
+	var names []string
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "BRIDGE_") {
+			names = append(names, name+"=")
 		}
 	}
-	stopConsole, err := console.Listen(ctx, h.HTTP.Listen, h.db)
+	return h.store.SaveNote(ctx, stored.ServerVariables, strings.Join(names, " "))
+}
+
+// serve starts a generation with its channels and its HTTP routes.
+func (r *runner) serve(ctx context.Context, g *generation) (err error) {
+	if g.served, err = g.adapters(); err != nil {
+		return err
+	}
+	for _, adapter := range g.served {
+		g.relay.Serve(adapter, g.agent)
+	}
+	return r.web.switchTo(ctx, g.HTTP.Listen, console.Routes(g.db), func() error {
+		if err := g.db.InTx(ctx, func(tx *db.Tx) error { return people.ApplyLists(ctx, tx, g.allowLists()) }); err != nil {
+			return err
+		}
+		return g.start(ctx, g.instance)
+	})
+}
+
+// listener is an HTTP server whose socket outlasts a reload that keeps its address.
+type listener struct {
+	address string
+	stop    func()
+	handler atomic.Pointer[http.Handler]
+}
+
+func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	(*l.handler.Load()).ServeHTTP(w, r)
+}
+
+// switchTo changes nothing unless the address can be had and start succeeds.
+func (l *listener) switchTo(ctx context.Context, address string, handler http.Handler, start func() error) error {
+	l.handler.CompareAndSwap(nil, &handler)
+	if address == l.address {
+		err := start()
+		if err == nil {
+			l.handler.Store(&handler)
+		}
+		return err
+	}
+	stop, err := console.Listen(ctx, address, l)
 	if err != nil {
 		return err
 	}
-	h.onClose(stopConsole)
-	if err := h.db.InTx(ctx, func(tx *db.Tx) error { return people.ApplyLists(ctx, tx, h.allowLists()) }); err != nil {
+	if err := start(); err != nil {
+		stop()
 		return err
 	}
-	if err := h.start(ctx, in); err != nil {
-		return err
+	l.close()
+	l.address, l.stop = address, stop
+	l.handler.Store(&handler)
+	return nil
+}
+
+func (l *listener) close() {
+	if l.stop != nil {
+		l.stop()
 	}
-	if err := h.greet(ctx, adapters); err != nil {
-		return err
-	}
-	return wait(ctx)
 }

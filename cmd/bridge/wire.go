@@ -21,7 +21,6 @@ import (
 	"bridge/config"
 	"bridge/db/work"
 	"bridge/internal/redact"
-	"bridge/internal/secrets"
 	"bridge/internal/stored"
 	"bridge/modules"
 	"bridge/voice"
@@ -113,14 +112,10 @@ func (h *home) newInstance(guest bool) (instance, error) {
 	h.onClose(release)
 	in := instance{work: work.New(h.db)}
 	in.relay = relay.New(h.db, in.work)
-	box, err := secrets.Open(h.Home)
-	if err != nil {
-		return instance{}, err
-	}
 	redactor := redact.New(h.Secrets())
 	parts := agent.Parts{
 		DB: h.db, Work: in.work, Chats: in.relay, Models: models.New(h.Config, newModel, redactor), Transcriber: transcriber,
-		Box: box, Redactor: redactor, Workspaces: filepath.Join(h.Home, "workspaces"),
+		Box: h.store.Box(), Redactor: redactor, Workspaces: filepath.Join(h.Home, "workspaces"),
 		Zone: h.Location(), ZoneSet: h.Timezone != "", Limits: h.Limits, Guest: guest,
 	}
 	if h.Speech.BaseURL != "" {

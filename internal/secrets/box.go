@@ -5,6 +5,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -15,19 +16,52 @@ import (
 )
 
 const (
-	keyFile = "secret.key"
-	keySize = 32
+	keyFile     = "secret.key"
+	keyVariable = "BRIDGE_SECRET_KEY"
+	keySize     = 32
 )
 
 // Box seals and unseals with the key of one home. It is safe for concurrent use.
 type Box struct {
-	aead cipher.AEAD
-	path string
+	aead   cipher.AEAD
+	source string
 }
 
-// Open reads the home's key, creating it at the first use. A damaged key file is never replaced.
+// Open takes the key from BRIDGE_SECRET_KEY, or else from the home's file.
 func Open(home string) (*Box, error) {
-	path := filepath.Join(home, keyFile)
+	source, read := filepath.Join(home, keyFile), readKey
+	if os.Getenv(keyVariable) != "" {
+		source, read = keyVariable, keyFromVariable
+	}
+	key, err := read(source)
+	if err != nil {
+		return nil, err
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	if err != nil {
+		return nil, err
+	}
+	return &Box{aead: aead, source: source}, nil
+}
+
+// keyFromVariable takes the content of a key file, or any other random text that is long enough.
+func keyFromVariable(name string) ([]byte, error) {
+	text := strings.TrimSpace(os.Getenv(name))
+	if len(text) < keySize {
+		return nil, fmt.Errorf("%s needs at least %d characters; make one with `openssl rand -hex 32`", name, keySize)
+	}
+	if key, err := hex.DecodeString(text); err == nil && len(key) == keySize {
+		return key, nil
+	}
+	return new(sha256.Sum256([]byte(text)))[:], nil
+}
+
+// readKey creates the file at the first use. A damaged one is never replaced.
+func readKey(path string) ([]byte, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := createKey(path); err != nil {
@@ -41,17 +75,9 @@ func Open(home string) (*Box, error) {
 	key, err := hex.DecodeString(strings.Trim(string(text), "\ufeff \t\r\n"))
 	if err != nil || len(key) != keySize {
 		return nil, fmt.Errorf("the secret key in %s is damaged; restore the file from a copy, "+
-			"or delete it and enter the secrets again with `bridge setup`", path)
+			"or delete it and enter the secrets again", path)
 	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
-	if err != nil {
-		return nil, err
-	}
-	return &Box{aead: aead, path: path}, nil
+	return key, nil
 }
 
 // createKey links a finished file into place. A link never replaces, so the first process wins.
@@ -92,7 +118,7 @@ func (b *Box) Unseal(name string, sealed []byte) (string, error) {
 	value, err := b.aead.Open(nil, nil, sealed, []byte(name))
 	if err != nil {
 		return "", fmt.Errorf("the stored %s does not open with the key in %s; "+
-			"copy in the key file that it was saved with, or enter it again with `bridge setup`", name, b.path)
+			"bring back the key that it was saved with", name, b.source)
 	}
 	return string(value), nil
 }

@@ -48,7 +48,7 @@ func TestSealedValueOpensOnlyUnchangedAndUnderItsName(t *testing.T) {
 
 func TestAnotherKeyNamesTheFix(t *testing.T) {
 	_, err := open(t, t.TempDir()).Unseal("llm.api_key", open(t, t.TempDir()).Seal("llm.api_key", "v"))
-	if err == nil || !strings.Contains(err.Error(), keyFile) || !strings.Contains(err.Error(), "bridge setup") {
+	if err == nil || !strings.Contains(err.Error(), keyFile) || !strings.Contains(err.Error(), "bring back the key") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -88,5 +88,24 @@ func TestDamagedKeyIsReportedAndKept(t *testing.T) {
 		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "damaged") || string(after) != damaged {
 			t.Errorf("%q gave %v and became %q", damaged, err, after)
 		}
+	}
+}
+
+func TestKeyFromTheEnvironment(t *testing.T) {
+	home, elsewhere := t.TempDir(), t.TempDir()
+	sealed := open(t, home).Seal("name", "value")
+	file, _ := os.ReadFile(filepath.Join(home, keyFile))
+	t.Setenv(keyVariable, string(file))
+	got, err := open(t, elsewhere).Unseal("name", sealed)
+	if files, _ := os.ReadDir(elsewhere); got != "value" || len(files) > 0 {
+		t.Errorf("got %q, %v, and the files %v", got, err, files)
+	}
+	t.Setenv(keyVariable, strings.Repeat("other text ", 4))
+	if _, err := open(t, home).Unseal("name", sealed); err == nil || !strings.Contains(err.Error(), keyVariable) {
+		t.Errorf("got %v", err)
+	}
+	t.Setenv(keyVariable, "hunter2")
+	if _, err := Open(home); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
 	}
 }

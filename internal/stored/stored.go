@@ -1,4 +1,4 @@
-// Package stored keeps settings in the database, encrypted with the key in the home folder.
+// Package stored keeps settings in the database, encrypted.
 package stored
 
 import (
@@ -6,14 +6,32 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
+	"bridge/config"
 	"bridge/db"
 	"bridge/internal/secrets"
 )
 
 // notePrefix starts the keys that are Bridge's own notes, not settings.
 const notePrefix = "note."
+
+// ServerVariables names the note that lists the variables of the last server to start, each as "NAME=".
+const ServerVariables = "variables"
+
+// Version changes whenever a stored setting does.
+func Version(ctx context.Context, q *db.Queries) (string, error) {
+	rows, err := q.ListSettings(ctx)
+	var sealed []string
+	for _, row := range rows {
+		if !strings.HasPrefix(row.Key, notePrefix) {
+			sealed = append(sealed, string(row.Sealed))
+		}
+	}
+	slices.Sort(sealed)
+	return strings.Join(sealed, ""), err
+}
 
 // Store is the encrypted store as it was when opened, with its own changes since.
 type Store struct {
@@ -28,17 +46,39 @@ func Open(ctx context.Context, database *db.DB, home string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := database.ListSettings(ctx)
+	return (&Store{db: database, box: box}).Reread(ctx, database.Queries)
+}
+
+// Reread returns the store as it is now. It leaves out a note that another key has sealed.
+func (s *Store) Reread(ctx context.Context, q *db.Queries) (*Store, error) {
+	rows, err := q.ListSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: database, box: box, values: map[string]string{}}
+	now := &Store{db: s.db, box: s.box, values: map[string]string{}}
+	var closed []string
 	for _, row := range rows {
-		if s.values[row.Key], err = box.Unseal(row.Key, row.Sealed); err != nil {
-			return nil, err
+		if value, failure := s.box.Unseal(row.Key, row.Sealed); failure == nil {
+			now.values[row.Key] = value
+		} else if !strings.HasPrefix(row.Key, notePrefix) && !strings.Contains(row.Key, config.TiedTo) {
+			closed, err = append(closed, row.Key), failure
 		}
 	}
-	return s, nil
+	if err != nil {
+		return nil, fmt.Errorf("%w, or run `bridge secret rm %s` and set those again", err, strings.Join(closed, " "))
+	}
+	return now, nil
+}
+
+// Box returns the store's box.
+func (s *Store) Box() *secrets.Box { return s.box }
+
+// Put stores one setting in a transaction, for whoever reads the store next. An empty value removes it.
+func (s *Store) Put(ctx context.Context, tx *db.Tx, key, value string) error {
+	if value == "" {
+		return tx.DeleteSettings(ctx, key) // no setting's key begins with another's
+	}
+	return tx.SaveSetting(ctx, key, s.box.Seal(key, value))
 }
 
 // Settings returns the stored settings by dotted key.

@@ -1,0 +1,145 @@
+package support
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/config"
+	"bridge/db"
+	"bridge/internal/redact"
+	"bridge/internal/stored"
+)
+
+var settingsCapability = action.Capability{Name: "settings", Summary: "read or change Bridge's settings", Owners: true, Foreground: true}
+
+// Settings is where the settings come from. A change is stored, which has every process reload.
+type Settings struct {
+	// Running are the settings in effect.
+	Running config.Config
+	Environ []string
+	Store   *stored.Store
+	// Vet reports settings that load, but from which Bridge's parts cannot be made.
+	Vet func(config.Config) error
+}
+
+// list shows the settings whose keys start with prefix, without secrets.
+func (s Settings) list(prefix string) string {
+	var lines strings.Builder
+	values := s.Running.Values()
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if strings.HasPrefix(key, strings.ToLower(prefix)) {
+			fmt.Fprintf(&lines, "%s: %s\n", key, redact.Strict(s.Running.Secrets()).Text(values[key]))
+		}
+	}
+	return lines.String()
+}
+
+func (s Settings) read() *action.Action {
+	return action.New(action.Spec[struct{}]{
+		ID: "read_settings", Title: "Read the settings", Description: "Every setting in effect. The manual's page configuration explains them.",
+		Capability: settingsCapability, Risk: action.Read,
+		Apply: func(context.Context, action.Env, struct{}) (action.Outcome, error) {
+			return action.Outcome{Text: s.list("")}, nil
+		},
+	})
+}
+
+func (s Settings) command() command.Command {
+	return command.Command{
+		Name: "settings", Args: "[key [value]]", Summary: "Show or change a setting", Capability: settingsCapability,
+		Run: func(_ context.Context, req command.Request) (command.Response, error) {
+			key, value := command.FirstWord(req.Args)
+			if value != "" {
+				return command.Do("change_setting", changeInput{key, strings.TrimSpace(strings.TrimPrefix(value, "="))})
+			}
+			if lines := s.list(key); key != "" && lines != "" {
+				return command.Markdown(markup.Block("", lines))
+			}
+			var buttons []channels.Button
+			for key := range strings.Lines(s.list("")) {
+				name := key[:strings.IndexAny(key, ".:")]
+				buttons = append(buttons, channels.Button{Label: name, Command: "/settings " + name, Words: []string{name}})
+			}
+			buttons = slices.CompactFunc(buttons, func(a, b channels.Button) bool { return a.Label == b.Label })
+			return command.Markdown(req.Say.Sprintf("Choose a section. To change a setting, send its key and value: `/settings limits.steps 30`."), buttons...)
+		},
+	}
+}
+
+type changeInput struct {
+	Key   string `json:"key" jsonschema:"as in limits.steps"`
+	Value string `json:"value" jsonschema:"empty for the default"`
+}
+
+// plan is a change that has been checked.
+type plan struct {
+	changeInput
+	store *stored.Store
+	// was is the stored value that it replaces.
+	was, summary string
+}
+
+func (s Settings) plan(ctx context.Context, env action.Env, in changeInput) (p plan, err error) {
+	switch {
+	case !env.Person.IsOwner:
+		return p, errors.New("only the owner can change a setting")
+	case redact.Marked(in.Value):
+		return p, errors.New("that value held a secret, which must not pass through a chat; use `bridge secret set` on the server")
+	}
+	p.changeInput = changeInput{strings.ToLower(strings.TrimSpace(in.Key)), strings.TrimSpace(in.Value)}
+	if p.store, err = s.Store.Reread(ctx, env.DB); err != nil {
+		return p, err
+	}
+	change, err := config.Try(s.Environ, strings.Fields(p.store.Note(stored.ServerVariables)), p.store.Settings(), p.Key, p.Value)
+	if err != nil {
+		return p, err
+	}
+	when := env.Say.Sprintf("It takes effect within a few seconds.")
+	if slices.Contains(new(change.After).KeepFixed(change.Before), p.Key) {
+		when = env.Say.Sprintf("It takes effect when Bridge is restarted.")
+	}
+	p.was = p.store.Settings()[p.Key]
+	p.summary = fmt.Sprintf("%s: %s → %s\n%s", p.Key, redact.Strict(change.Before.Secrets()).Text(change.Old), change.New, when)
+	return p, s.Vet(change.After)
+}
+
+func (s Settings) change() *action.Action {
+	return action.New(action.Spec[changeInput]{
+		ID: "change_setting", Title: "Change a setting", Description: "Change one setting that is not a secret.",
+		Capability: settingsCapability, Risk: action.High, OwnRows: true,
+		Preview: func(ctx context.Context, env action.Env, in changeInput) (action.Preview, error) {
+			p, err := s.plan(ctx, env, in)
+			return action.Preview{Preview: db.Preview{Target: p.Key, Detail: p.summary, Undoable: true}, Stamp: p.summary, Before: s.Store.Box().Seal(undoName, p.was)}, err
+		},
+		Apply: func(ctx context.Context, env action.Env, in changeInput) (action.Outcome, error) {
+			p, err := s.plan(ctx, env, in)
+			if err != nil {
+				return action.Outcome{}, err
+			}
+			return action.Outcome{Text: p.summary, Stamp: p.Value}, p.store.Put(ctx, env.Tx, p.Key, p.Value)
+		},
+		Restore: func(ctx context.Context, env action.Env, in changeInput, saved action.Saved) (err error) {
+			if in.Value, err = s.Store.Box().Unseal(undoName, saved.Before); err != nil {
+				return err
+			}
+			p, err := s.plan(ctx, env, in)
+			if err != nil {
+				return err
+			} else if p.was != saved.Stamp {
+				return fmt.Errorf("%s has been changed again since", p.Key)
+			}
+			return p.store.Put(ctx, env.Tx, p.Key, p.Value)
+		},
+	})
+}
+
+// undoName is what the old value is sealed under, since a URL may hold a password.
+const undoName = "setting"

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bridge/config"
+	"bridge/db"
+	"bridge/internal/setup"
+)
+
+func secretCommand() *cobra.Command {
+	// Each opens the home as far as it needs to.
+	with := func(open func(*home, context.Context) error, run func(*home, context.Context, []string) error) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			h := &home{}
+			defer h.close()
+			if err := open(h, cmd.Context()); err != nil {
+				return err
+			}
+			return run(h, cmd.Context(), args)
+		}
+	}
+	cmd := &cobra.Command{Use: "secret", Short: "Set, list or remove the encrypted secrets"}
+	cmd.AddCommand(&cobra.Command{
+		Use: "set NAME", Short: "Store a secret, read from a hidden prompt or from standard input",
+		Example: "  bridge secret set llm.api_key\n  bridge secret set telegram.token < token.txt",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give only the secret's name; its value is asked for, which keeps it out of the shell's history")
+			}
+			return nil
+		},
+		RunE: with((*home).open, (*home).setSecret),
+	}, &cobra.Command{
+		Use: "list", Short: "Show which secrets are set", Args: cobra.NoArgs,
+		Example: "  bridge secret list",
+		RunE:    with((*home).open, (*home).listSecrets),
+	}, &cobra.Command{
+		Use: "rm NAME...", Short: "Remove stored secrets or settings", Args: cobra.MinimumNArgs(1),
+		Example: "  bridge secret rm discord.token",
+		// This is also the way out when what is stored cannot be read.
+		RunE: with((*home).connect, (*home).removeSecrets),
+	})
+	return cmd
+}
+
+func (h *home) setSecret(ctx context.Context, args []string) error {
+	key := strings.ToLower(args[0])
+	if _, err := h.Tied(key, ""); err != nil {
+		return err
+	}
+	value, err := readSecret(ctx, key)
+	if err != nil {
+		return err
+	}
+	if value = strings.Trim(value, "\ufeff \t\r\n"); value == "" {
+		return fmt.Errorf("no value was given, so nothing has changed; `bridge secret rm %s` removes a secret", key)
+	}
+	rows, err := h.Tied(key, value)
+	if err == nil {
+		err = h.store.Replace(ctx, key, rows)
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Println(key, "is set.")
+	if servers := slices.Sorted(maps.Keys(h.ServerOf(key))); len(servers) > 0 {
+		fmt.Printf("It is tied to the present %s. After a change there, set it again.\n", strings.Join(servers, ", "))
+	}
+	if place := config.HiddenBy(os.Environ(), h.store.Settings(), key); place != "" {
+		fmt.Printf("But it is also set %s, which wins.\n", place)
+	}
+	return nil
+}
+
+func readSecret(ctx context.Context, key string) (string, error) {
+	const limit = 64 << 10
+	if isTerminal(os.Stdin) {
+		return setup.NewTerminal(os.Stdin, os.Stderr).AskSecret(ctx, key)
+	}
+	piped, err := io.ReadAll(io.LimitReader(os.Stdin, limit+1))
+	if len(piped) > limit {
+		return "", errors.New("a secret can be at most 64 KiB; check what is piped in")
+	}
+	return string(piped), err
+}
+
+func (h *home) listSecrets(context.Context, []string) error {
+	values := h.Values()
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if config.IsSecret(key) {
+			fmt.Printf("%-36s %s\n", key, values[key])
+		}
+	}
+	return nil
+}
+
+func (h *home) removeSecrets(ctx context.Context, keys []string) error {
+	err := h.db.InTx(ctx, func(tx *db.Tx) error {
+		rows, err := tx.ListSettings(ctx)
+		if err != nil {
+			return err
+		}
+		for _, key := range keys {
+			key = strings.ToLower(key)
+			if !slices.ContainsFunc(rows, func(row db.Setting) bool { return row.Key == key }) {
+				return fmt.Errorf("%s is not stored, so nothing was removed; if it is set, that is in bridge.toml or a BRIDGE_ variable", key)
+			}
+			if err := tx.DeleteSettings(ctx, key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		fmt.Printf("Removed %s.\n", strings.Join(keys, ", "))
+	}
+	return err
+}
