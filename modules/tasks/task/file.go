@@ -1,0 +1,278 @@
+package task
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"bridge/agent/workspace"
+	"bridge/internal/text"
+)
+
+// File is a task's file.
+type File struct {
+	Task
+	// Content is the file as it is saved.
+	Content []byte
+
+	front, body string
+	// entries are the front matter's keys and values, in turn.
+	entries []*yaml.Node
+}
+
+// otherNames are read where a field is missing under its own name.
+var otherNames = map[string][]string{"status": {"state"}, "due": {"duedate", "deadline"}, "assignee": {"assignedto"}, "labels": {"tags", "label"}}
+
+var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Version is the Version of the task in a file.
+func Version(content []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(content)) }
+
+// Parse reads the file of the task with an id.
+func Parse(id string, content []byte) (f File, err error) {
+	f.Task, f.Content = Task{ID: id, Source: Local, Version: Version(content)}, content
+	decoded, err := io.ReadAll(workspace.Decode(bytes.NewReader(content)))
+	if err != nil {
+		return f, err
+	}
+	f.front, f.body = workspace.SplitFrontMatter(newlines.Replace(string(decoded)))
+	var document yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(f.front, "\u00a0", " ")))
+	if err = decoder.Decode(&document); err == nil { // YAML would skip what follows a dedent
+		err = cmp.Or(decoder.Decode(new(yaml.Node)), errors.New("the front matter has two parts"))
+	}
+	switch {
+	case !utf8.Valid(content) && strings.ContainsRune(f.front+f.body, utf8.RuneError):
+		return f, errors.New("it is not UTF-8 text; save it as UTF-8")
+	case !errors.Is(err, io.EOF):
+		return f, fmt.Errorf(`%s; write each field as name: value, with quotes round a value that has signs in it`, strings.TrimPrefix(err.Error(), "yaml: "))
+	case len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode:
+		return f, errors.New(`it has no front matter; start it with the lines "---", "status: todo" and "---"`)
+	}
+	f.entries, f.Body = document.Content[0].Content, strings.TrimSpace(f.body)
+	var outside string
+	err = cmp.Or(
+		read(f, "title", &f.Title, asText), read(f, "status", &f.Status, ParseStatus), read(f, "priority", &f.Priority, ParsePriority),
+		read(f, "due", &f.Due, ParseDate), read(f, "assignee", &f.Assignee, asText), read(f, "labels", &f.Labels, asLabels),
+		read(f, "outside", &outside, asText))
+	if at := f.find("tracker"); at >= 0 && (f.entries[at+1].Decode(&f.Link) != nil || f.Link != nil && f.Link.Key == "") {
+		f.Link = nil // the field is someone else's
+	}
+	if heading, ok := strings.CutPrefix(f.Body, "# "); ok && f.Title == "" {
+		f.Title, _, _ = strings.Cut(heading, "\n")
+	}
+	f.Title, f.Outside = text.Line(cmp.Or(f.Title, path.Base(id)), 500), f.Link != nil || outside == "true"
+	return f, err
+}
+
+func asText(s string) (string, error) { return s, nil }
+
+var labelGap = regexp.MustCompile(`[,;]\s*#?|(^|\s)#`)
+
+func asLabels(s string) (labels []string, _ error) {
+	for _, label := range labelGap.Split(s, -1) {
+		if label = strings.TrimSpace(label); label != "" {
+			labels = append(labels, label)
+		}
+	}
+	return labels, nil
+}
+
+// find returns the index of a field's key in entries, or -1.
+func (f File) find(field string) int {
+	for _, name := range append([]string{field}, otherNames[field]...) {
+		for at := 0; at < len(f.entries); at += 2 {
+			if Fold(f.entries[at].Value) == name {
+				return at
+			}
+		}
+	}
+	return -1
+}
+
+func read[T any](f File, field string, into *T, parse func(string) (T, error)) (err error) {
+	at := f.find(field)
+	if at < 0 {
+		*into, err = parse("")
+		return err
+	}
+	key, value := f.entries[at], f.entries[at+1]
+	written, ok := flatten(value)
+	// YAML takes "Fix bug #12" and "#home" for comments, which no one means.
+	if comment := cmp.Or(value.LineComment, key.LineComment); (field == "title" || field == "labels") && value.Style == 0 && !isRemark(comment) {
+		written += " " + comment
+	}
+	switch {
+	case hasTwin(f.entries[at+2:], key):
+		err = errors.New("it is given twice; keep one")
+	case !ok || value.Kind == yaml.SequenceNode && field == "title":
+		err = errors.New("this is not plain text; put it in quotes")
+	default:
+		*into, err = parse(strings.TrimSpace(written))
+	}
+	if err != nil {
+		return fmt.Errorf("line %d, %s: %w", key.Line, key.Value, err)
+	}
+	return nil
+}
+
+func hasTwin(entries []*yaml.Node, key *yaml.Node) bool {
+	for pair := range slices.Chunk(entries, 2) {
+		if Fold(pair[0].Value) == Fold(key.Value) {
+			return true
+		}
+	}
+	return false
+}
+
+func isRemark(comment string) bool { return strings.HasPrefix(comment, "# ") }
+
+// flatten returns a value, or a list of values with commas between them.
+func flatten(value *yaml.Node) (_ string, ok bool) {
+	value = cmp.Or(value.Alias, value)
+	items := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		items = value.Content
+	}
+	var texts []string
+	for _, item := range items {
+		if item.Kind != yaml.ScalarNode {
+			return "", false
+		} else if item.Tag != "!!null" {
+			texts = append(texts, item.Value)
+		}
+	}
+	return strings.Join(texts, ", "), true
+}
+
+// Change is an edit of a task. A nil field stays, and an empty one is cleared.
+type Change struct {
+	Title    *string   `json:"title,omitempty"`
+	Status   *string   `json:"status,omitempty" jsonschema:"backlog|todo|in-progress|review|done|cancelled"`
+	Priority *string   `json:"priority,omitempty" jsonschema:"low|normal|high|urgent"`
+	Due      *string   `json:"due,omitempty" jsonschema:"YYYY-MM-DD"`
+	Assignee *string   `json:"assignee,omitempty"`
+	Labels   *[]string `json:"labels,omitempty"`
+	Note     string    `json:"note,omitempty" jsonschema:"text to append"`
+
+	// Link and Outside are Bridge's own to set.
+	Link    *Link `json:"-"`
+	Outside bool  `json:"-"`
+}
+
+// New is the file of a task that has not been saved yet.
+func New(id string) File {
+	f, _ := Parse(id, []byte("---\ntitle:\nstatus: todo\n---\n")) // it is well formed
+	return f
+}
+
+// Edit returns the file with a change. It rewrites only the lines of the fields that change.
+func (f File) Edit(c Change) (File, error) {
+	if c.Title != nil && strings.TrimSpace(*c.Title) == "" {
+		return f, errors.New("a task needs a title")
+	}
+	e := editor{File: f, lines: strings.Split(strings.TrimSuffix(f.front, "\n"), "\n")}
+	err := cmp.Or(
+		write(&e, "title", c.Title, asScalar), write(&e, "status", c.Status, ParseStatus), write(&e, "priority", c.Priority, ParsePriority),
+		write(&e, "due", c.Due, ParseDate), write(&e, "assignee", c.Assignee, asScalar), write(&e, "labels", c.Labels, asList))
+	if l := c.Link; l != nil {
+		e.set("tracker", fmt.Sprintf("{source: %s, key: %q, url: %q}", l.Source, l.Key, l.URL))
+	} else if c.Outside && !f.Outside {
+		e.set("outside", "true")
+	}
+	if err := cmp.Or(err, e.err); err != nil {
+		return f, err
+	}
+	body := f.body
+	if note := strings.TrimSpace(newlines.Replace(c.Note)); note != "" {
+		gap := "\n\n"
+		if f.Body == "" {
+			gap = "\n"
+		}
+		body = strings.TrimRight(body, "\n") + gap + note + "\n"
+	}
+	front := strings.Join(slices.DeleteFunc(e.lines, func(line string) bool { return line == dropped }), "\n")
+	content := "---\n" + strings.TrimLeft(front, "\n") + "\n---\n" + body
+	if bytes.Contains(f.Content, []byte("\r\n")) {
+		content = strings.ReplaceAll(content, "\n", "\r\n")
+	}
+	if len(content) > MaxFile {
+		return f, errTooLarge
+	}
+	return Parse(f.ID, []byte(content))
+}
+
+// dropped stands for a line that is gone, so that the others keep their numbers.
+const dropped = "\x00"
+
+type editor struct {
+	File
+	lines []string
+	err   error
+}
+
+func write[In any, Out ~string](e *editor, field string, value *In, format func(In) (Out, error)) error {
+	if value == nil {
+		return nil
+	}
+	formatted, err := format(*value)
+	e.set(field, string(formatted))
+	return err
+}
+
+func (e *editor) set(field, value string) {
+	at, indent := e.find(field), strings.Repeat(" ", e.entries[0].Column-1)
+	if at < 0 {
+		if value != "" {
+			e.lines = append(e.lines, indent+field+": "+value)
+		}
+		return
+	}
+	key := e.entries[at]
+	first, end := key.Line-1, strings.Count(e.front, "\n")
+	if at+2 < len(e.entries) {
+		end = min(end, e.entries[at+2].Line-1)
+	}
+	if first >= end || !strings.HasPrefix(strings.TrimLeft(e.lines[first], ` "'`), key.Value) {
+		e.err = fmt.Errorf("%s is not on a line of its own in the file; edit it there", key.Value)
+		return
+	}
+	for i := first + 1; i < end; i++ {
+		if rest := strings.TrimSpace(e.lines[i]); rest != "" && !strings.HasPrefix(rest, "#") {
+			e.lines[i] = dropped
+		}
+	}
+	if comment := cmp.Or(e.entries[at+1].LineComment, key.LineComment); isRemark(comment) {
+		value += " " + comment
+	}
+	e.lines[first] = strings.TrimRight(indent+key.Value+": "+value, " ")
+}
+
+// asScalar quotes a text if YAML would read it as something else. Go's escapes are YAML's too.
+func asScalar(s string) (string, error) {
+	s = strings.Join(strings.Fields(s), " ")
+	plain, err := yaml.Marshal(s)
+	if s == "" || string(plain) == s+"\n" && !strings.ContainsAny(s, "[]{}:?") {
+		return s, err
+	}
+	return strconv.Quote(s), err
+}
+
+func asList(written []string) (_ string, err error) {
+	labels, err := asLabels(strings.Join(written, ","))
+	for i := range labels {
+		labels[i], err = asScalar(labels[i])
+	}
+	return "[" + strings.Join(labels, ", ") + "]", err
+}
