@@ -679,6 +679,14 @@ type Stranger struct {
 	SeenAt  time.Time
 }
 
+type TaskSnapshot struct {
+	Account   string
+	Tasks     []byte
+	FetchedAt *time.Time
+	Failure   string
+	TriedAt   time.Time
+}
+
 type Turn struct {
 	ID          int64
 	DialogID    int64

@@ -11,6 +11,7 @@ import (
 	"bridge/agent/tools/files"
 	"bridge/agent/tools/support"
 	"bridge/modules"
+	"bridge/modules/tasks"
 )
 
 // features lists all that plugs into the agent, but the modules, in the order of /help and of
@@ -43,7 +44,7 @@ func (h *home) modules(s feature.Services) (on []modules.Module, err error) {
 		enabled bool
 		make    func() (modules.Module, error)
 	}{
-		// tasks
+		{h.Modules.Tasks.Enabled, func() (modules.Module, error) { return tasks.New(s, h.Modules.Tasks).Module(), nil }},
 
 		// reminders
 

@@ -1,0 +1,186 @@
+package tasks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"bridge/agent/action"
+	"bridge/agent/workspace"
+	"bridge/db"
+	"bridge/internal/text"
+	"bridge/modules/tasks/task"
+)
+
+// Ref is the input of an action on one task.
+type Ref struct {
+	ID string `json:"id"`
+}
+
+// Update is the input of update_task.
+type Update struct {
+	ID      string `json:"id"`
+	Version string `json:"version,omitempty" jsonschema:"as read; refuses if stale"`
+	task.Change
+}
+
+func (s *Service) actions() []*action.Action {
+	all := []*action.Action{
+		action.New(action.Spec[Query]{
+			ID: "list_tasks", Title: "List tasks", Description: "List tasks, soonest due first.", Capability: Capability, Apply: s.listAction,
+		}),
+		action.New(action.Spec[Ref]{
+			ID: "read_task", Title: "Read task", Description: "Read a task with its text.", Capability: Capability, Apply: s.readAction,
+		}),
+		editing(s, "add_task", "Add task", "Add a task. It needs a title.", func(_ action.Env, root workspace.Root, c task.Change) (edit, error) {
+			c.Title = cmp.Or(c.Title, new(""))
+			return planNew(root, *c.Title, c)
+		}),
+		editing(s, "update_task", "Update task", "Change a local task. An empty value clears a field.", s.planUpdate),
+		s.delegateAction(),
+	}
+	if len(s.trackers) > 0 {
+		all = append(all, action.New(action.Spec[Ref]{
+			ID: "complete_tracker_task", Title: "Complete in the tracker", Description: "Mark a task done in YouTrack or Bitrix24.",
+			Capability: trackers, Risk: action.High, Preview: s.previewComplete, Apply: s.complete,
+		}))
+	}
+	return all
+}
+
+func (s *Service) listAction(ctx context.Context, env action.Env, q Query) (action.Outcome, error) {
+	q.Limit = cmp.Or(q.Limit, 20)
+	page, err := s.List(ctx, env, q)
+	lines := slices.Concat([]string{fmt.Sprintf("Tasks: %d", page.Total)}, warnings(env, page))
+	outside := slices.ContainsFunc(page.Sources, func(from Source) bool { return from.Error != "" })
+	for _, t := range page.Tasks {
+		lines, outside = append(lines, fmt.Sprintf("%s: %s (%s)", t.ID, t.Title, details(env, t))), outside || t.Link != nil
+	}
+	if page.Next != "" {
+		lines = append(lines, "For more, give the cursor "+page.Next)
+	}
+	return action.Outcome{Text: strings.Join(lines, "\n"), Outside: outside}, err
+}
+
+func (s *Service) readAction(ctx context.Context, env action.Env, in Ref) (action.Outcome, error) {
+	t, sources, err := s.Get(ctx, env, in.ID)
+	lines := append(warnings(env, TaskPage{Sources: sources}), fmt.Sprintf("%s: %s (%s)", t.ID, t.Title, details(env, &t)))
+	if t.Link != nil {
+		lines = append(lines, t.Link.ID()+" "+t.Link.URL)
+	}
+	if t.Version != "" {
+		lines = append(lines, "version "+t.Version)
+	}
+	return action.Outcome{Text: strings.Join(append(lines, "", t.Body), "\n"), Outside: t.Outside}, err
+}
+
+// edit is a task's file before and after a change. A new task has no Content before.
+type edit struct {
+	path          string
+	before, after task.File
+}
+
+func planNew(root workspace.Root, name string, c task.Change) (edit, error) {
+	file, err := task.New(task.FreeID(root, name)).Edit(c)
+	return edit{path: task.Path(file.ID), after: file}, err
+}
+
+func (s *Service) planUpdate(env action.Env, root workspace.Root, u Update) (e edit, _ error) {
+	if s.trackerOf(u.ID) != nil {
+		return e, errors.New("a tracker's task cannot be edited here; delegate it, complete it, or edit it in the tracker")
+	}
+	entry, err := s.local(env, u.ID)
+	if err != nil {
+		return e, err
+	}
+	e.path = entry.Path
+	if e.before, err = task.Read(root, e.path); err != nil {
+		return e, err
+	} else if u.Version != "" && u.Version != e.before.Version {
+		return e, errStale
+	}
+	e.after, err = e.before.Edit(u.Change)
+	return e, err
+}
+
+// stamp records an edit for its undoing, and for callers that need the task's id.
+func (e edit) stamp() string {
+	return task.Version(e.before.Content) + " " + e.after.Version + " " + e.path
+}
+
+// IDOf returns the id of the local task that a call of one of the actions has left behind.
+func IDOf(call db.Call) string {
+	_, name, _ := strings.Cut(call.Stamp, " "+task.Dir+"/")
+	return name[:max(len(name)-len(".md"), 0)]
+}
+
+func editing[In any](s *Service, id, title, description string, plan func(action.Env, workspace.Root, In) (edit, error)) *action.Action {
+	return action.New(action.Spec[In]{
+		ID: id, Title: title, Description: description, Capability: Capability, Risk: action.Low,
+		Preview: func(_ context.Context, env action.Env, in In) (action.Preview, error) {
+			root, err := env.Folder.Open()
+			if err != nil {
+				return action.Preview{}, workspace.Explain("the workspace", err)
+			}
+			defer root.Close()
+			e, err := plan(env, root, in)
+			diff := udiff.Unified(e.path, e.path, string(e.before.Content), string(e.after.Content))
+			return action.Preview{
+				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Undoable: true},
+				Stamp:   e.before.Version, Before: e.before.Content,
+			}, err
+		},
+		Apply: func(ctx context.Context, env action.Env, in In) (outcome action.Outcome, _ error) {
+			err := s.locked(ctx, env, func(root workspace.Root) error {
+				e, err := plan(env, root, in)
+				if err != nil {
+					return err
+				}
+				outcome = action.Outcome{Text: e.after.ID + ": " + details(env, &e.after.Task), Stamp: e.stamp()}
+				return task.Save(root, e.path, e.after.Content)
+			})
+			return outcome, err
+		},
+		Restore: func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
+			return s.locked(ctx, env, func(root workspace.Root) error { return restore(root, saved) })
+		},
+	})
+}
+
+func restore(root workspace.Root, saved action.Saved) error {
+	name := strings.SplitN(saved.Stamp, " ", 3)[2]
+	now, err := task.Read(root, name)
+	switch {
+	case err != nil || saved.Stamp != (edit{name, task.File{Content: saved.Before}, now}).stamp():
+		return errors.New("the task has changed since, and undoing would lose that change")
+	case len(saved.Before) == 0:
+		return workspace.Explain(name, root.Remove(name))
+	}
+	return task.Save(root, name, saved.Before)
+}
+
+func (s *Service) previewComplete(ctx context.Context, env action.Env, in Ref) (action.Preview, error) {
+	if s.trackerOf(in.ID) == nil {
+		return action.Preview{}, fmt.Errorf("%.80q is not a tracker's id, such as youtrack:AB-1; a local task is completed with update_task", in.ID)
+	}
+	t, _, err := s.Get(ctx, env, in.ID)
+	if err != nil {
+		return action.Preview{}, err
+	}
+	return action.Preview{Preview: db.Preview{Target: t.ID, Detail: t.Title + "\n" + t.Link.URL}, Stamp: t.Title + string(t.Status)}, nil
+}
+
+func (s *Service) complete(ctx context.Context, env action.Env, in Ref) (action.Outcome, error) {
+	from := s.trackerOf(in.ID)
+	state, err := from.Complete(ctx, strings.TrimPrefix(in.ID, from.Name()+":"))
+	_ = env.DB.OutdateTaskSnapshot(ctx, from.Account()) // else it is renewed within seconds
+	if err != nil {
+		return action.Outcome{}, fmt.Errorf("%s did not confirm it: %w", from.Name(), err)
+	}
+	return action.Outcome{Text: env.Say.Sprintf("Its state is now %q.", text.Line(state, 60))}, nil
+}
