@@ -1,0 +1,68 @@
+package documents
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+)
+
+// PDFium marks a hyphen at the end of a line with a character of its own.
+var pdfMarks = strings.NewReplacer(" \r\n", "\n", "\r\n", "\n", "\x02", "-\n", "\ufffe", "-\n")
+
+// parsePDF runs PDFium as WebAssembly, with no files in its reach. The end of the process frees it.
+func parsePDF(content []byte, cacheDir string) (document, error) {
+	runtime := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
+	// Without the cache it is only slower.
+	if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
+		runtime = runtime.WithCompilationCache(cache)
+	}
+	pool, err := webassembly.Init(webassembly.Config{MaxTotal: 1, RuntimeConfig: runtime, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard})
+	if err != nil {
+		return document{}, fmt.Errorf("the PDF reader did not start (%w); delete the cache folder in Bridge's home", err)
+	}
+	pdfium, err := pool.GetInstance(deadline)
+	if err != nil {
+		return document{}, err
+	}
+	opened, err := pdfium.OpenDocument(&requests.OpenDocument{File: &content})
+	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
+		return document{}, errEncrypted
+	} else if err != nil {
+		return document{}, errDamaged
+	}
+	pages, err := pdfium.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	if err != nil {
+		return document{}, errDamaged
+	}
+	pageText := func(n int) (string, error) {
+		page, err := pdfium.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: n - 1}}})
+		if err != nil {
+			return "", err
+		}
+		return strings.TrimSpace(pdfMarks.Replace(page.Text)), nil
+	}
+	for n := 1; ; n++ {
+		if n > pages.PageCount {
+			return document{}, errors.New("it has no text, so it is probably a scan; run it through OCR, or send its pages as photos")
+		} else if found, _ := pageText(n); found != "" {
+			break
+		}
+	}
+	return document{title: "PDF", unit: "page", count: pages.PageCount, part: func(n int) (string, error) {
+		found, err := pageText(n)
+		if err != nil {
+			found = "(this page is damaged)"
+		} else if found == "" {
+			found = "(no text: blank, or a scan)"
+		}
+		return fmt.Sprintf("--- page %d ---\n%s\n", n, found), nil
+	}}, nil
+}
