@@ -500,6 +500,19 @@ func (ns NullVoiceMode) Value() (driver.Value, error) {
 	return string(ns.VoiceMode), nil
 }
 
+type Attachment struct {
+	ID        int64
+	DialogID  int64
+	ChatID    int64
+	PersonID  int64
+	Key       string
+	Name      string
+	Mime      string
+	Size      int64
+	Original  []byte
+	Thumbnail []byte
+}
+
 type Call struct {
 	ID        int64
 	DialogID  int64

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 
+	"bridge/agent/attachments"
 	"bridge/agent/feature"
 	"bridge/agent/history"
 	"bridge/agent/jobs"
@@ -26,7 +27,8 @@ func (h *home) features(s feature.Services) []feature.Feature {
 
 		// assistants, memory, artifacts
 
-		// documents, attachments
+		h.documents(s),
+		attachments.New(s, h.Privacy.Attachments),
 
 		// web, shell, MCP
 

@@ -66,6 +66,7 @@ func rootCommand() *cobra.Command {
 		Use: workerCommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return local.ServeWorker(os.Stdin, os.Stdout) },
 	})
+	root.AddCommand(documentWorkerCommand())
 	return root
 }
 

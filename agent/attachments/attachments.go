@@ -1,0 +1,80 @@
+// Package attachments is what passes between a chat and a workspace besides text: images that
+// come in, what is kept of them and of recordings, and files that go out.
+package attachments
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+var capability = action.Capability{Name: "attachments", Summary: "send a file to the chat, view or save an image"}
+
+type attachments struct {
+	feature.Services
+	// keep is privacy.attachments.
+	keep string
+}
+
+// New returns the feature. Its keep is privacy.attachments.
+func New(services feature.Services, keep string) feature.Feature {
+	a := attachments{services, keep}
+	return feature.Feature{
+		Actions: []*action.Action{a.sendFile(), a.viewImage(), saveImage()},
+		Commands: []command.Command{{Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand}},
+		Receive: a.receive,
+		Changed: func(ctx context.Context, tx *db.Tx, _ int64) {
+			// Last, so that it sees the end of a turn that this transaction ends.
+			tx.Last("attachments", func() error { return tx.ReleaseAttachments(ctx) })
+		},
+		Tidy: func(ctx context.Context) error { return services.DB.ReleaseAttachments(ctx) },
+	}
+}
+
+func (a attachments) receive(ctx context.Context, env action.Env, file feature.Attachment) (feature.Received, error) {
+	if strings.HasPrefix(file.MIME, "image/svg") {
+		return feature.Received{}, nil // a drawing in XML is a document
+	}
+	place, err := a.store(ctx, env, file)
+	if err != nil || file.Speech {
+		return feature.Received{}, err
+	}
+	input, err := json.Marshal(viewInput{Path: place, Question: file.Text})
+	return feature.Received{
+		Note: fmt.Sprintf("An image is attached. Its path, for view_image and save_image, is %q.", place),
+		Call: &db.PreparedCall{Action: "view_image", Input: string(input)},
+	}, err
+}
+
+// store returns the path by which an attachment is found again.
+func (a attachments) store(ctx context.Context, env action.Env, file feature.Attachment) (string, error) {
+	if a.keep == "full" {
+		return env.Folder.Receive(file.Name, file.MIME, file.Content)
+	}
+	row := db.AddAttachmentParams{
+		DialogID: env.Dialog.ID, ChatID: env.Chat.ID, PersonID: env.Person.ID, Key: file.Key,
+		Name: a.Redactor.Text(text.Line(file.Name, 100)), Mime: text.Line(file.MIME, 100), Size: file.Content.Size(),
+	}
+	var err error
+	if !file.Speech {
+		if row.Original, err = io.ReadAll(io.NewSectionReader(file.Content, 0, row.Size)); err != nil {
+			return "", err
+		}
+	}
+	if !file.Speech && a.keep == "thumbnail" {
+		if row.Thumbnail, err = shrink(row.Original, thumbnailSide); err != nil {
+			slog.Info("an image has no thumbnail", "error", err) // view_image tells its sender why
+		}
+	}
+	id, err := env.DB.AddAttachment(ctx, row)
+	return fmt.Sprint(receivedPrefix, id), err
+}

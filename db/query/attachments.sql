@@ -1,0 +1,24 @@
+-- name: AddAttachment :one
+INSERT INTO attachments (dialog_id, chat_id, person_id, key, name, mime, size, original, thumbnail)
+VALUES (@dialog_id, @chat_id, @person_id, @key, @name, @mime, @size, @original, @thumbnail)
+ON CONFLICT (chat_id, key) DO UPDATE SET original = excluded.original
+RETURNING id;
+
+-- name: GetAttachment :one
+-- A waiting message follows its chat to another dialog, so either may ask.
+SELECT * FROM attachments WHERE id = @id AND (dialog_id = @dialog_id OR chat_id = @chat_id);
+
+-- name: ReleaseAttachments :exec
+-- Erases each original that no waiting message, open turn or undecided card can still need.
+UPDATE attachments SET original = NULL WHERE id IN (
+    SELECT a.id FROM attachments a
+    WHERE a.original IS NOT NULL
+      AND NOT EXISTS (SELECT FROM inbox i WHERE i.chat_id = a.chat_id AND i.lane IN ('prepare', 'dialog'))
+      AND NOT EXISTS (SELECT FROM turns t WHERE t.state = 'open' AND (t.dialog_id = a.dialog_id OR t.chat_id = a.chat_id))
+      AND NOT EXISTS (
+          SELECT FROM cards JOIN calls ON calls.card_id = cards.id
+          WHERE cards.state IN ('waiting', 'editing', 'confirmed') AND cards.expires_at > now()
+            AND (cards.dialog_id = a.dialog_id OR cards.chat_id = a.chat_id)
+            AND calls.input ~ ('image:' || a.id || '\M'))
+    FOR UPDATE SKIP LOCKED
+);
