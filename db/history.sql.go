@@ -9,6 +9,16 @@ import (
 	"context"
 )
 
+const addEvent = `-- name: AddEvent :exec
+INSERT INTO events (dialog_id, text) VALUES ($1, $2)
+`
+
+// Puts a line on a dialog's timeline.
+func (q *Queries) AddEvent(ctx context.Context, dialogID int64, text string) error {
+	_, err := q.db.Exec(ctx, addEvent, dialogID, text)
+	return err
+}
+
 const listDialogs = `-- name: ListDialogs :many
 SELECT id, workspace_id, person_id, group_id, title, titled, head_id, assistant, variables, profile, loaded, snapshot, warning, updated_at, deleted_at FROM dialogs
 WHERE dialogs.workspace_id = $1 AND (dialogs.person_id = $2 OR dialogs.group_id = $3)
