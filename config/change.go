@@ -62,7 +62,7 @@ func Try(environ, elsewhere []string, stored map[string]string, key, value strin
 	hiddenBy := func(key string) string { return HiddenBy(slices.Concat(elsewhere, environ), stored, key) }
 	switch {
 	case !known(key):
-		return c, fmt.Errorf("%q is not a setting; did you mean %s?", key, nearestKey(key))
+		return c, fmt.Errorf("%q is not a setting; the nearest is %s", key, nearestKey(key))
 	case IsSecret(key):
 		return c, fmt.Errorf("%s is a secret, which must not pass through a chat; run `bridge secret set %[1]s` on the server", key)
 	case key == "database.url" || key == "http.listen":

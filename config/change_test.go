@@ -11,7 +11,7 @@ func TestChangeFromAChatIsRefusedWithItsReason(t *testing.T) {
 	elsewhere := []string{"BRIDGE_TIMEZONE=", "BRIDGE_MCP_A_TOKEN="}
 	stored := map[string]string{"limits.steps": "5", "profiles.a.model": "m", "profiles.a.api_key": "k"}
 	for change, want := range map[string]string{
-		"limits.step=1":                       "mean limits.steps",
+		"limits.step=1":                       "nearest is limits.steps",
 		"limits.steps=many":                   "whole number",
 		"limits.steps=05":                     "already",
 		"telegram.token=1:a":                  "bridge secret set telegram.token",

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"bridge/internal/fake/discord"
 	"bridge/internal/fake/model"
 	"bridge/internal/fake/telegram"
 )
@@ -124,4 +125,20 @@ func TestTerminalChatOutlastsAReload(t *testing.T) {
 	s.answer("You said", "\x04")
 	s.wantCleanExit()
 	want(t, "the request", string(b.lastRequest().Body), `"model":"second"`, "one", "two")
+}
+
+func TestEveryMessageIsAnsweredOnceAcrossReloads(t *testing.T) {
+	b, guild := newBridge(t), discord.New(t)
+	b.connect(guild, 1)
+	b.start()
+	owner := newUser(t, guild, 1)
+	texts := []string{"alpha", "bravo", "charlie", "delta"}
+	for _, text := range texts {
+		owner.say(text)
+		b.hangUp("", reloaded)
+	}
+	owner.sync()
+	for _, text := range texts {
+		owner.wantOnce(text)
+	}
 }

@@ -28,6 +28,9 @@ func TestOwnerChangesASettingByCardAndTakesItBack(t *testing.T) {
 	seen = b.log.wait(t, seen, reloaded)
 	owner.ask("/settings llm", "llm.model: first")
 
+	owner.ask("/settings http.token plainword", "bridge secret set http.token")
+	wantNot(t, "the database", b.dump(), "plainword")
+
 	// This terminal lacks the server's variables.
 	b.unset("BRIDGE_TIMEZONE")
 	b.unset("BRIDGE_VOICE_BASE_URL")

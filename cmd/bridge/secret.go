@@ -29,7 +29,11 @@ func secretCommand() *cobra.Command {
 			return run(h, cmd.Context(), args)
 		}
 	}
-	cmd := &cobra.Command{Use: "secret", Short: "Set, list or remove the encrypted secrets"}
+	cmd := &cobra.Command{
+		Use: "secret", Short: "Set, list or remove the encrypted secrets", Args: cobra.NoArgs,
+		Example: "  bridge secret set llm.api_key",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(&cobra.Command{
 		Use: "set NAME", Short: "Store a secret, read from a hidden prompt or from standard input",
 		Example: "  bridge secret set llm.api_key\n  bridge secret set telegram.token < token.txt",

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -68,7 +69,10 @@ func page(name string) string {
 	return string(text)
 }
 
-// search returns the paragraphs and table rows that hold the most of the query's words.
+// passages matches a code block, a table's row or a paragraph.
+var passages = regexp.MustCompile("(?m)^```(?s:.*?)^```|^\\|.*|(?:^.+\n?)+")
+
+// search returns the passages that hold the most of the query's words.
 func search(query string) string {
 	const most = 8
 	type hit struct {
@@ -79,12 +83,12 @@ func search(query string) string {
 	var hits []hit
 	for _, name := range pages() {
 		heading := ""
-		for passage := range strings.SplitSeq(strings.ReplaceAll(page(name), "|\n|", "|\n\n|"), "\n\n") {
+		for _, passage := range passages.FindAllString(page(name), -1) {
 			if strings.HasPrefix(passage, "#") {
-				heading = strings.TrimLeft(passage, "# ")
+				heading = strings.Trim(passage, "# \n")
 				continue
 			}
-			h := hit{text: fmt.Sprintf("**%s: %s**\n%s", name, heading, strings.TrimSpace(passage))}
+			h := hit{text: fmt.Sprintf("**%s: %s**\n%s", name, heading, strings.Trim(passage, "| \n"))}
 			lower := strings.ToLower(h.text)
 			for _, word := range words[:min(len(words), 20)] {
 				if strings.Contains(lower, strings.TrimSuffix(word, "s")) {

@@ -58,6 +58,9 @@ func (s Settings) command() command.Command {
 		Run: func(_ context.Context, req command.Request) (command.Response, error) {
 			key, value := command.FirstWord(req.Args)
 			if value != "" {
+				if config.IsSecret(strings.ToLower(key)) {
+					value = "" // The call is refused, but stored.
+				}
 				return command.Do("change_setting", changeInput{key, strings.TrimSpace(strings.TrimPrefix(value, "="))})
 			}
 			if lines := s.list(key); key != "" && lines != "" {
