@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,38 +73,44 @@ func page(name string) string {
 // passages matches a code block, a table's row or a paragraph.
 var passages = regexp.MustCompile("(?m)^```(?s:.*?)^```|^\\|.*|(?:^.+\n?)+")
 
-// search returns the passages that hold the most of the query's words.
+type passage struct {
+	text string
+	// words is the text as wordsOf gives it, each after a space.
+	words string
+	score float64
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// search returns the passages that hold the most, and the rarest, of the query's words.
 func search(query string) string {
-	const most = 8
-	type hit struct {
-		text  string
-		score int
-	}
-	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	var hits []hit
+	const mostWords, mostPassages = 20, 8
+	var all []*passage
 	for _, name := range pages() {
 		heading := ""
-		for _, passage := range passages.FindAllString(page(name), -1) {
-			if strings.HasPrefix(passage, "#") {
-				heading = strings.Trim(passage, "# \n")
+		for _, text := range passages.FindAllString(page(name), -1) {
+			if strings.HasPrefix(text, "#") {
+				heading = strings.Trim(text, "# \n")
 				continue
 			}
-			h := hit{text: fmt.Sprintf("**%s: %s**\n%s", name, heading, strings.Trim(passage, "| \n"))}
-			lower := strings.ToLower(h.text)
-			for _, word := range words[:min(len(words), 20)] {
-				if strings.Contains(lower, strings.TrimSuffix(word, "s")) {
-					h.score += len(word) // longer words are rarer
-				}
-			}
-			if h.score > 0 {
-				hits = append(hits, h)
-			}
+			text = fmt.Sprintf("**%s: %s**\n%s", name, heading, strings.Trim(text, "| \n"))
+			all = append(all, &passage{text: text, words: " " + strings.Join(wordsOf(text), " ")})
 		}
 	}
-	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Or(b.score-a.score, len(a.text)-len(b.text)) })
+	words := wordsOf(query)
+	for _, word := range words[:min(len(words), mostWords)] {
+		found := slices.DeleteFunc(slices.Clone(all), func(p *passage) bool { return !strings.Contains(p.words, " "+strings.TrimSuffix(word, "s")) })
+		for _, p := range found {
+			p.score += 1 / math.Sqrt(float64(len(found)))
+		}
+	}
+	all = slices.DeleteFunc(all, func(p *passage) bool { return p.score == 0 })
+	slices.SortStableFunc(all, func(a, b *passage) int { return cmp.Or(cmp.Compare(b.score, a.score), len(a.text)-len(b.text)) })
 	var texts []string
-	for _, h := range hits[:min(len(hits), most)] {
-		texts = append(texts, h.text)
+	for _, p := range all[:min(len(all), mostPassages)] {
+		texts = append(texts, p.text)
 	}
 	return strings.Join(texts, "\n\n")
 }
