@@ -68,6 +68,19 @@ type Outcome struct {
 	Then func(context.Context, *db.Tx) error
 }
 
+// Outside marks an error that may quote someone else, as Outcome.Outside marks a result. It
+// leaves nil as it is.
+func Outside(err error) error {
+	if err == nil {
+		return nil
+	}
+	return outsideError{err}
+}
+
+type outsideError struct{ error }
+
+func (e outsideError) Unwrap() error { return e.error }
+
 // Saved is what was kept of an applied action for its undoing.
 type Saved struct {
 	Before []byte // from the Preview

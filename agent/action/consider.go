@@ -95,7 +95,8 @@ func (c *Cards) conclude(env Env, call *db.Call, outcome Outcome) {
 }
 
 func (c *Cards) fail(call *db.Call, err error) {
-	call.State, call.Result = db.CallStateFailed, c.Redactor.Text(err.Error())
+	call.State, call.Result = db.CallStateFailed, c.Redactor.Text(db.Clean(err.Error()))
+	_, call.Outside = errors.AsType[outsideError](err)
 }
 
 // onlyConsent reports whether all that a card asks is to show files to a remote model.

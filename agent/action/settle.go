@@ -164,6 +164,7 @@ func (s *settlement) applyCall(ctx context.Context, call *db.Call, checkStamp bo
 			outcome, err := a.Apply(ctx, env, call.Input)
 			if err != nil {
 				s.fail(call, err)
+				call.LocalOnly = env.Turn != nil && env.Turn.localOnly
 				return Outcome{}, err
 			}
 			s.conclude(env, call, outcome)
