@@ -10,7 +10,10 @@ import (
 	"bridge/agent/people"
 	"bridge/agent/policy"
 	"bridge/agent/tools/files"
+	"bridge/agent/tools/mcp"
+	"bridge/agent/tools/shell"
 	"bridge/agent/tools/support"
+	"bridge/agent/tools/web"
 	"bridge/modules"
 	"bridge/modules/tasks"
 )
@@ -30,7 +33,9 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		h.documents(s),
 		attachments.New(s, h.Privacy.Attachments),
 
-		// web, shell, MCP
+		web.New(h.Web),
+		shell.New(h.Shell, h.Home),
+		mcp.New(h.MCP),
 
 		jobs.New(s),
 		policy.New(s),

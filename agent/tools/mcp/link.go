@@ -1,0 +1,117 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/oauth2"
+
+	"bridge/agent/tools/shell/child"
+	"bridge/config"
+)
+
+// maxTools bounds what one server adds to the prompt.
+const maxTools = 1000
+
+// link is one run of a server's program, or one session with a remote server.
+type link struct {
+	// life ends when the server dies or is given up on. That ends its processes and its calls.
+	life context.Context
+	end  context.CancelCauseFunc
+	// ready closes once connect has returned.
+	ready   chan struct{}
+	session *sdk.ClientSession
+	running sync.WaitGroup
+	stderr  child.Output
+}
+
+// connect starts or reaches the server, and lists its tools.
+func (l *link) connect(settings config.MCPServer) (tools []*sdk.Tool, err error) {
+	transport := remote(settings)
+	if settings.URL == "" {
+		if transport, err = l.start(settings); err != nil {
+			return nil, err
+		}
+	}
+	client := sdk.NewClient(&sdk.Implementation{Name: "bridge", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	if l.session, err = client.Connect(l.life, transport, nil); err != nil {
+		return nil, err
+	}
+	context.AfterFunc(l.life, func() { _ = l.session.Close() })
+	go func() {
+		_ = l.session.Wait()
+		l.end(errStopped)
+	}()
+	for tool, err := range l.session.Tools(l.life, nil) {
+		if err != nil {
+			return nil, err
+		}
+		if tools = append(tools, tool); len(tools) > maxTools {
+			return nil, fmt.Errorf("it lists more than %d tools", maxTools)
+		}
+	}
+	return tools, nil
+}
+
+func remote(settings config.MCPServer) sdk.Transport {
+	client := &http.Client{}
+	if settings.Token != "" {
+		// The SDK follows no redirect to another origin, so the token stays with this one.
+		client.Transport = &oauth2.Transport{Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: settings.Token})}
+	}
+	return &sdk.StreamableClientTransport{Endpoint: settings.URL, HTTPClient: client, DisableStandaloneSSE: true}
+}
+
+// start does not use the SDK's CommandTransport, which would leave the children of a launcher
+// such as npx running.
+func (l *link) start(settings config.MCPServer) (sdk.Transport, error) {
+	l.stderr.Keep = 700
+	cmd := exec.Command(settings.Command[0], settings.Command[1:]...)
+	cmd.Env, cmd.Stderr = append(child.Env("HOME", "USER", "TMPDIR"), settings.Env...), &l.stderr
+	stdin, inErr := cmd.StdinPipe()
+	stdout, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return nil, err
+	}
+	end, err := child.Start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	l.running.Go(func() {
+		<-l.life.Done()
+		stdin.Close() // the protocol's request to exit
+		time.AfterFunc(time.Second, end)
+		_ = cmd.Wait()
+		end()
+	})
+	return &sdk.IOTransport{Reader: stdout, Writer: stdin}, nil
+}
+
+// wait returns nil once the link can be used.
+func (l *link) wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-l.ready:
+	}
+	if l.life.Err() != nil {
+		return l.failure()
+	}
+	return nil
+}
+
+// failure says why a link has ended, with what its program wrote to standard error.
+func (l *link) failure() error {
+	l.running.Wait()
+	if said := strings.TrimSpace(l.stderr.String()); said != "" {
+		return fmt.Errorf("%w; it wrote: %s", context.Cause(l.life), said)
+	}
+	return context.Cause(l.life)
+}

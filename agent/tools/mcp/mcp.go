@@ -1,0 +1,90 @@
+// Package mcp makes actions of the tools of MCP servers.
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/config"
+	"bridge/db"
+)
+
+// New has a capability for each server, and starts none of them.
+func New(servers map[string]config.MCPServer) feature.Feature {
+	life, end := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	var sources []action.Source
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		s := &server{MCPServer: servers[name], name: name, life: life, running: &running}
+		sources = append(sources, action.Source{Capability: s.capability(), Prefix: prefix(name), Actions: s.list})
+	}
+	return feature.Feature{Sources: sources, Close: func() {
+		end()
+		running.Wait()
+	}}
+}
+
+func (s *server) capability() action.Capability {
+	return action.Capability{Name: "mcp_" + s.name, Summary: cmp.Or(s.Description, "the tools of "+s.name), Owners: true}
+}
+
+// adopt orders the tools by name, so that the prompt is the same after a restart.
+func (s *server) adopt(tools []*sdk.Tool) []*action.Action {
+	byID := map[string]*action.Action{}
+	for _, tool := range tools {
+		spec := s.spec(tool)
+		declared, _ := json.Marshal(tool.InputSchema) // it was just decoded
+		var schema jsonschema.Schema
+		unreadable := json.Unmarshal(declared, &schema)
+		schema.Schema, schema.Type, schema.Types = "", "object", nil
+		a, err := action.WithSchema(spec, &schema)
+		if unreadable != nil || err != nil {
+			// Our validator lacks something, such as a lookahead in a pattern. The server has its own.
+			spec.Description += " Input: " + string(declared)
+			a, _ = action.WithSchema(spec, &jsonschema.Schema{Type: "object"})
+		}
+		byID[a.ID] = a
+	}
+	actions := slices.AppendSeq([]*action.Action{}, maps.Values(byID))
+	slices.SortFunc(actions, func(a, b *action.Action) int { return strings.Compare(a.ID, b.ID) })
+	return actions
+}
+
+func (s *server) spec(tool *sdk.Tool) action.Spec[json.RawMessage] {
+	spec := action.Spec[json.RawMessage]{
+		ID: actionID(s.name, tool.Name), Title: "Call tool", Description: tool.Description, Capability: s.capability(), Risk: action.High,
+		Wary: func(_ context.Context, _ action.Env, in json.RawMessage) (bool, error) {
+			return s.URL != "" || holdsAddress(in), nil
+		},
+		Preview: func(_ context.Context, _ action.Env, in json.RawMessage) (action.Preview, error) {
+			var indented bytes.Buffer
+			err := json.Indent(&indented, in, "", "  ")
+			return action.Preview{Preview: db.Preview{Target: s.name + ": " + tool.Name, Detail: indented.String()}}, err
+		},
+		Apply: func(ctx context.Context, _ action.Env, in json.RawMessage) (action.Outcome, error) {
+			result, err := s.call(ctx, &sdk.CallToolParams{Name: tool.Name, Arguments: in})
+			if err != nil {
+				return action.Outcome{}, err
+			} else if result.IsError {
+				return action.Outcome{}, action.Outside(errors.New(s.scrub(resultText(result))))
+			}
+			return action.Outcome{Text: resultText(result), Outside: true}, nil
+		},
+	}
+	if slices.Contains(s.ReadOnly, tool.Name) || slices.Contains(s.ReadOnly, "*") {
+		spec.Risk = action.Read
+	}
+	return spec
+}

@@ -1,0 +1,150 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"bridge/agent/action"
+	"bridge/config"
+	"bridge/internal/redact"
+)
+
+var (
+	errStopped = errors.New("it stopped")
+	errLate    = errors.New("it did not answer in time")
+)
+
+// server keeps one link alive, from the first time that it is needed.
+type server struct {
+	config.MCPServer
+	name string
+	// life ends with Bridge, and running counts what has yet to follow it.
+	life    context.Context
+	running *sync.WaitGroup
+
+	mu   sync.Mutex
+	link *link
+	// actions outlast a link, so that a server's death does not change the prompt.
+	actions []*action.Action
+	// hung says that the last start timed out.
+	hung bool
+}
+
+// list starts the server only if its tools are not known yet.
+func (s *server) list(ctx context.Context) ([]*action.Action, error) {
+	actions, hung := s.known()
+	if actions != nil {
+		return actions, nil
+	}
+	l := s.current()
+	// Every step of a dialog that has loaded the server comes here, and must not wait again.
+	if hung {
+		return nil, s.explain(errLate)
+	}
+	if err := l.wait(ctx); err != nil {
+		return nil, s.explain(err)
+	}
+	actions, _ = s.known()
+	return actions, nil
+}
+
+func (s *server) known() (actions []*action.Action, hung bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.actions, s.hung
+}
+
+// current returns the link, which is a new one if the last has ended.
+func (s *server) current() *link {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.link == nil || s.link.life.Err() != nil {
+		l := &link{ready: make(chan struct{})}
+		l.life, l.end = context.WithCancelCause(s.life)
+		s.link = l
+		s.running.Go(func() { s.open(l) })
+	}
+	return s.link
+}
+
+func (s *server) open(l *link) {
+	defer l.running.Wait()
+	defer close(l.ready)
+	defer s.watch(l).Stop()
+	tools, err := l.connect(s.MCPServer)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.hung = errors.Is(context.Cause(l.life), errLate); err != nil {
+		l.end(err)
+	} else {
+		s.actions = s.adopt(tools)
+	}
+}
+
+// watch gives up on a link unless the timer is stopped in time.
+func (s *server) watch(l *link) *time.Timer {
+	return time.AfterFunc(time.Duration(s.TimeoutSeconds)*time.Second, func() { l.end(errLate) })
+}
+
+func (s *server) call(ctx context.Context, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
+	result, err := s.try(ctx, params)
+	// A remote server that has restarted refuses the old session, without running the tool.
+	if errors.Is(err, sdk.ErrSessionMissing) {
+		result, err = s.try(ctx, params)
+	}
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	return result, nil
+}
+
+func (s *server) try(ctx context.Context, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
+	l := s.current()
+	if err := l.wait(ctx); err != nil {
+		return nil, err
+	}
+	defer s.watch(l).Stop()
+	bounded, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.life, cancel)()
+	result, err := l.session.CallTool(bounded, params)
+	_, refused := errors.AsType[*jsonrpc.Error](err)
+	_, cutOff := errors.AsType[*url.Error](err)
+	if err == nil || ctx.Err() != nil || refused && !cutOff && l.life.Err() == nil {
+		return result, err
+	}
+	l.end(fmt.Errorf("%w (%w)", errStopped, err))
+	if errors.Is(err, sdk.ErrSessionMissing) {
+		return nil, err
+	}
+	return nil, fmt.Errorf("the call may or may not have had its effect, and the next one starts afresh: %w", l.failure())
+}
+
+func (s *server) explain(err error) error {
+	if errors.Is(err, errLate) {
+		err = fmt.Errorf("%w (mcp.%s.timeout_seconds is %d)", err, s.name, s.TimeoutSeconds)
+	}
+	return action.Outside(fmt.Errorf("the MCP server %s failed: %s", s.name, s.scrub(err.Error())))
+}
+
+// scrub takes the server's secrets out of what it or a library has said.
+func (s *server) scrub(said string) string {
+	hidden := config.Config{MCP: map[string]config.MCPServer{s.name: s.MCPServer}}.Secrets()
+	if address, err := url.Parse(s.URL); err == nil {
+		hidden = append(hidden, address.RawQuery)
+	}
+	for _, pair := range s.Env {
+		if _, value, _ := strings.Cut(pair, "="); len(value) >= 6 { // a shorter one would blot out ordinary words
+			hidden = append(hidden, value)
+		}
+	}
+	return redact.Strict(hidden).Known(said)
+}

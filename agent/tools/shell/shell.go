@@ -1,0 +1,86 @@
+// Package shell runs commands that the owner has confirmed, confined to the workspace.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"unicode"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/agent/workspace"
+	"bridge/config"
+	"bridge/db"
+)
+
+type input struct {
+	Command string `json:"command"`
+}
+
+type shell struct {
+	config.Shell
+	home string
+}
+
+// New has run_command if the shell is enabled. No command can read home.
+func New(settings config.Shell, home string) feature.Feature {
+	if !settings.Enabled {
+		return feature.Feature{}
+	}
+	s := shell{settings, home}
+	return feature.Feature{Actions: []*action.Action{action.New(action.Spec[input]{
+		ID: "run_command", Title: "Run command", Risk: action.High, Preview: s.preview, Apply: s.apply,
+		Description: fmt.Sprintf("Run a sh command in the workspace, with no input, for up to %d s. Only files in the workspace last.", s.TimeoutSeconds),
+		Capability:  action.Capability{Name: "shell", Summary: "run commands", Owners: true, Role: "code"},
+	})}}
+}
+
+func (s shell) preview(_ context.Context, env action.Env, in input) (action.Preview, error) {
+	preview := action.Preview{Preview: db.Preview{Detail: in.Command}}
+	if strings.TrimSpace(in.Command) == "" || strings.ContainsFunc(in.Command, unseen) {
+		return preview, errors.New("the command is empty, or has control characters that its card cannot show; write those as printf escapes")
+	}
+	if !confinable() {
+		if !s.Unconfined {
+			return preview, errors.New("commands cannot be confined here, as that takes Landlock on Linux 6.2 or newer; to run them with all the access that Bridge has, set shell.unconfined")
+		}
+		preview.Target = "unconfined"
+	}
+	return preview, discloseInbox(env)
+}
+
+func unseen(r rune) bool {
+	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+}
+
+func (s shell) apply(ctx context.Context, env action.Env, in input) (action.Outcome, error) {
+	if err := discloseInbox(env); err != nil {
+		return action.Outcome{}, err
+	}
+	output, err := s.run(ctx, env.Folder.Dir, in.Command)
+	if err != nil {
+		return action.Outcome{}, action.Outside(fmt.Errorf("%w\n%s", err, output))
+	}
+	return action.Outcome{Text: cmp.Or(output, "(no output)"), Outside: true}, nil
+}
+
+// discloseInbox takes every command to print the received files, since any command might.
+func discloseInbox(env action.Env) error {
+	root, err := env.Folder.Open()
+	if err != nil {
+		return workspace.Explain("the workspace", err)
+	}
+	defer root.Close()
+	top, err := fs.ReadDir(root.FS(), ".")
+	if slices.ContainsFunc(top, func(entry fs.DirEntry) bool {
+		return workspace.InInbox(entry.Name()) && len(entries(env.Folder.Dir+"/"+entry.Name())) > 0
+	}) {
+		return env.Disclose("inbox/")
+	}
+	return workspace.Explain("the workspace", err)
+}

@@ -1,0 +1,3 @@
+package shell
+
+func dropCapabilities() error { return nil }

@@ -1,0 +1,107 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"code.dny.dev/ssrf"
+)
+
+const (
+	maxMiB       = 5
+	maxRedirects = 5
+	timeLimit    = 30 * time.Second
+)
+
+// parseAddress takes an address as people write it, where https:// may be left out.
+func parseAddress(written string) (*url.URL, error) {
+	written = strings.TrimSpace(written)
+	if before, _, found := strings.Cut(written, "://"); !found || strings.ContainsAny(before, "/?#") {
+		written = "https://" + written
+	}
+	address, err := url.Parse(written)
+	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("that is not a web address; give one that starts with https:// or http://")
+	}
+	return address, nil
+}
+
+// fetch returns a page as text.
+func fetch(ctx context.Context, allowed guard, written string) (string, error) {
+	address, err := parseAddress(written)
+	if err != nil {
+		return "", err
+	}
+	// This transport has no proxy, which would connect in our place and unchecked.
+	transport := &http.Transport{DialContext: allowed.dial, ForceAttemptHTTP2: true}
+	defer transport.CloseIdleConnections()
+	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects {
+			return fmt.Errorf("it redirects more than %d times", maxRedirects)
+		}
+		next.Header.Del("Referer")
+		return nil
+	}}
+	page, err := get(ctx, client, address.String(), http.Header{"Accept": {"text/html, text/*;q=0.9, */*;q=0.5"}})
+	if errors.Is(err, ssrf.ErrProhibitedIP) {
+		return "", errors.New("it leads to a private or local address, which is refused unless the owner lists it in web.allow")
+	} else if err != nil {
+		return "", err
+	}
+	return page.readable(ctx)
+}
+
+// document is a successful answer, from the address that the redirects led to.
+type document struct {
+	address     *url.URL
+	contentType string
+	body        []byte
+}
+
+// statusError is any other answer.
+type statusError int
+
+func (s statusError) Error() string {
+	return fmt.Sprintf("the server answered %d %s", int(s), http.StatusText(int(s)))
+}
+
+// get keeps to the limits. Its errors leave out the address, which may hold a password.
+func get(ctx context.Context, client http.Client, address string, header http.Header) (page document, err error) {
+	defer func() {
+		if failed, ok := errors.AsType[*url.Error](err); ok {
+			err = failed.Err
+		}
+	}()
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("the server took longer than %s", timeLimit))
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return page, err
+	}
+	request.Header = header
+	header.Set("User-Agent", "Mozilla/5.0 (compatible; Bridge)")
+	response, err := client.Do(request)
+	if err != nil {
+		return page, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return page, statusError(response.StatusCode)
+	}
+	page = document{address: response.Request.URL, contentType: response.Header.Get("Content-Type")}
+	if page.contentType != "" {
+		if _, err := textKind(page.contentType); err != nil {
+			return page, err
+		}
+	}
+	if page.body, err = io.ReadAll(io.LimitReader(response.Body, maxMiB<<20+1)); len(page.body) > maxMiB<<20 {
+		return page, fmt.Errorf("it is larger than the limit of %d MiB", maxMiB)
+	}
+	return page, err
+}

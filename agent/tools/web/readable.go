@@ -1,0 +1,55 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+)
+
+// textSubtypes are text although they are not under text/, alone or after a plus sign.
+var textSubtypes = []string{"json", "x-ndjson", "xml", "yaml", "x-yaml", "toml", "javascript", "x-sh", "sql"}
+
+// textKind returns a media type without its parameters, and refuses one that is not text.
+func textKind(contentType string) (string, error) {
+	kind, _, _ := mime.ParseMediaType(contentType)
+	subtype := path.Base(strings.ReplaceAll(kind, "+", "/"))
+	if !strings.HasPrefix(kind, "text/") && !slices.Contains(textSubtypes, subtype) {
+		return "", fmt.Errorf("it is not text but %.80q; only pages and text can be fetched", contentType)
+	}
+	return kind, nil
+}
+
+// readable returns HTML as Markdown, and other text as it is.
+func (d document) readable(ctx context.Context) (string, error) {
+	if len(d.body) == 0 {
+		return "", nil
+	}
+	contentType := cmp.Or(d.contentType, http.DetectContentType(d.body))
+	kind, err := textKind(contentType)
+	if err != nil {
+		return "", err
+	}
+	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
+	if !isHTML && !strings.Contains(strings.ToLower(contentType), "charset=") {
+		contentType = kind + "; charset=utf-8" // the library's default is that of HTML
+	}
+	decoder, err := charset.NewReader(bytes.NewReader(d.body), contentType)
+	if err != nil {
+		return "", err
+	}
+	decoded, err := io.ReadAll(decoder)
+	content := strings.TrimPrefix(string(decoded), "\ufeff")
+	if err != nil || !isHTML {
+		return content, err
+	}
+	return convert(ctx, content, d.address)
+}

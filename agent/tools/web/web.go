@@ -1,0 +1,78 @@
+// Package web fetches pages and searches the web.
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/config"
+	"bridge/db"
+)
+
+const searchID = "web_search"
+
+// New has web_fetch, and web_search if a service is set.
+func New(settings config.Web) feature.Feature {
+	if settings.SearxngURL == "" && settings.BraveKey == "" {
+		return feature.Feature{Actions: []*action.Action{fetchAction(action.Capability{Name: "web", Summary: "read web pages"}, settings.Allow)}}
+	}
+	capability := action.Capability{Name: "web", Summary: "search the web, read pages"}
+	return feature.Feature{Actions: []*action.Action{searchAction(capability, settings), fetchAction(capability, settings.Allow)}}
+}
+
+type fetchInput struct {
+	URL string `json:"url"`
+}
+
+func fetchAction(capability action.Capability, allowed guard) *action.Action {
+	return action.New(action.Spec[fetchInput]{
+		ID: "web_fetch", Title: "Fetch page", Description: "Read a web page as Markdown.", Capability: capability,
+		Wary: composed,
+		Preview: func(_ context.Context, _ action.Env, in fetchInput) (action.Preview, error) {
+			address, err := parseAddress(in.URL)
+			if err != nil {
+				return action.Preview{}, err
+			}
+			return action.Preview{Preview: db.Preview{Target: address.Host, Detail: address.String()}}, nil
+		},
+		Apply: func(ctx context.Context, _ action.Env, in fetchInput) (action.Outcome, error) {
+			page, err := fetch(ctx, allowed, in.URL)
+			return action.Outcome{Text: cmp.Or(page, "The page has no text. It may need JavaScript."), Outside: true}, action.Outside(err)
+		},
+	})
+}
+
+// composed reports whether the address is the model's own: nobody typed it, and no search gave it.
+func composed(ctx context.Context, env action.Env, in fetchInput) (bool, error) {
+	typed, typedErr := env.Typed(ctx, strings.TrimSuffix(strings.TrimPrefix(in.URL, "https://"), "/"))
+	found, foundErr := env.Returned(ctx, searchID, addressLine(in.URL))
+	return !typed && !found, errors.Join(typedErr, foundErr)
+}
+
+type searchInput struct {
+	Query string `json:"query"`
+}
+
+func searchAction(capability action.Capability, settings config.Web) *action.Action {
+	return action.New(action.Spec[searchInput]{
+		ID: searchID, Title: "Search the web", Description: "Search the web.", Capability: capability,
+		Wary: func(ctx context.Context, env action.Env, in searchInput) (bool, error) {
+			typed, err := env.Typed(ctx, in.Query)
+			return !typed, err
+		},
+		Preview: func(_ context.Context, _ action.Env, in searchInput) (action.Preview, error) {
+			if strings.TrimSpace(in.Query) == "" {
+				return action.Preview{}, errors.New("the query is empty")
+			}
+			return action.Preview{Preview: db.Preview{Detail: in.Query}}, nil
+		},
+		Apply: func(ctx context.Context, _ action.Env, in searchInput) (action.Outcome, error) {
+			hits, err := search(ctx, settings, in.Query)
+			return action.Outcome{Text: hits, Outside: true}, action.Outside(err)
+		},
+	})
+}

@@ -1,0 +1,20 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"bridge/agent/tools/shell"
+	"bridge/agent/tools/web"
+)
+
+// toolCommands are the hidden subcommands that the tools run in processes of their own.
+func toolCommands() []*cobra.Command {
+	return []*cobra.Command{{
+		Use: shell.Subcommand + " HOME WORKSPACE TEMPORARY COMMAND", Args: cobra.ExactArgs(4),
+		Hidden: true, DisableFlagParsing: true,
+		RunE: func(_ *cobra.Command, args []string) error { return shell.Confine(args[0], args[1], args[2], args[3]) },
+	}, {
+		Use: web.Subcommand + " ADDRESS", Args: cobra.ExactArgs(1), Hidden: true,
+		RunE: func(_ *cobra.Command, args []string) error { return web.Convert(args[0]) },
+	}}
+}
