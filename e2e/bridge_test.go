@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"errors"
 	"io/fs"
 	"os"
@@ -213,3 +214,6 @@ func (o *output) wait(t testing.TB, from int, text string) (end int) {
 	}, func() string { return text + " in:\n" + o.text.String()[from:] })
 	return end
 }
+
+// inHex is text as a dump shows it in a binary column.
+func inHex(text string) string { return strings.ToUpper(hex.EncodeToString([]byte(text))) }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -88,7 +87,7 @@ func TestFirstRunFindsAModelPairsTheOwnerAndKeepsSecretsEncrypted(t *testing.T) 
 	s.answer("", "\x04")
 	s.wantCleanExit()
 
-	wantNot(t, "the database and the screen", b.dump()+b.log.String(), token, fmt.Sprintf("%X", token))
+	wantNot(t, "the database and the screen", b.dump()+b.log.String(), token, inHex(token))
 	keys, _ := filepath.Glob(filepath.Join(b.home, "*key*"))
 	if info, err := os.Stat(keys[0]); err != nil || info.Mode().Perm() != 0o600 {
 		t.Fatalf("the key file: %v, %v", info, err)
