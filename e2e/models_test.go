@@ -122,7 +122,7 @@ func TestBranchesKeepEverythingAndRepeatNoAction(t *testing.T) {
 	wantNot(t, "the edit's branch", string(b.lastRequest().Body), "go on", "answer3x")
 
 	owner.ask("and then", "answer5x")
-	EDITOLDER
+	tg.EditEarlier(t, 1, "go further", "go back")
 	offer := owner.seesButton("Branch from there")
 	if answers != 5 {
 		t.Fatalf("%d answers: an unchanged or an older edit called the model", answers)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -87,7 +88,12 @@ func TestCapabilitiesAreLoadedOnDemandAndACorrectionNarrowsThem(t *testing.T) {
 
 func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 	home, env := profile(t, "home")
-	home.Script(obey)
+	home.Script(func(r model.Request) model.Response {
+		if r.Last().Role == "tool" {
+			return model.Response{Text: fmt.Sprint("Read a bird: ", strings.Contains(r.Last().Text, "the heron"))}
+		}
+		return obey(r)
+	})
 	b, _, owner := onTelegram(t, append(env, "BRIDGE_LLM_LOCAL=false")...)
 	b.write("inbox/a.txt", "the heron")
 	b.write("inbox/b.txt", "the stork")
@@ -105,8 +111,7 @@ func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 
 	// What a local model has read without asking does not follow the dialog to a remote one.
 	owner.say("/model home")
-	owner.ask(`call read_file {"path":"inbox/a.txt"}`, "Results:", "the heron")
-	b.sql(`UPDATE messages SET text = 'Read.' WHERE role = 'assistant' AND text LIKE '%heron%'`)
+	owner.ask(`call read_file {"path":"inbox/a.txt"}`, "Read a bird: true")
 	owner.say("/model clear")
 	owner.sync()
 	wantNot(t, "the remote model's requests", seen(), "the heron")

@@ -122,5 +122,5 @@ func merge(ctx context.Context, tx *db.Tx, kept, merged, owner int64) (int64, er
 	if kept == merged {
 		return kept, nil
 	}
-	return kept, tx.MergePeople(ctx, merged, kept)
+	return kept, tx.MergePeople(ctx, kept, merged)
 }
