@@ -22,6 +22,7 @@ sql:
           - { column: inbox.message, go_type: bridge/channels.Message }
           - { column: inbox.prepared, go_type: { type: Prepared } }
           - { column: outbox.reply, go_type: bridge/channels.Reply }
+          - { column: desk_replies.reply, go_type: bridge/channels.Reply }
           - { column: channel_health.state, go_type: bridge/channels.State }
           - { column: workspaces.variables, go_type: { type: Variables } }
           - { column: dialogs.variables, go_type: { type: Variables } }

@@ -41,7 +41,7 @@ func (a *Agent) Decide(ctx context.Context, env action.Env, card db.Card, decisi
 		return err
 	})
 	if err == nil && refusal != "" {
-		err = errors.New(refusal)
+		err = action.Refusal(refusal)
 	}
 	if err != nil {
 		return db.Call{}, nil, err

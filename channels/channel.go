@@ -96,7 +96,6 @@ type Editor interface {
 	// Edit replaces a message's text and buttons; no buttons removes them. An edit that
 	// changes nothing succeeds. It fails as Send does.
 	Edit(ctx context.Context, to Address, id MessageID, part Part) error
-	Delete(ctx context.Context, to Address, id MessageID) error
 }
 
 // Typist is a Channel that can show, for about five seconds, that an answer is on its way.

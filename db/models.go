@@ -568,6 +568,15 @@ type Chat struct {
 	ActiveAt     time.Time
 }
 
+type DeskReply struct {
+	ID        int64
+	ChatID    int64
+	Nonce     string
+	Replaces  *int64
+	Reply     channels.Reply
+	CreatedAt time.Time
+}
+
 type Dialog struct {
 	ID          int64
 	WorkspaceID int64

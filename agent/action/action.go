@@ -29,6 +29,8 @@ const (
 	Destructive             // as High, and loses something
 )
 
+func (r Risk) String() string { return [...]string{"read", "low", "medium", "high", "destructive"}[r] }
+
 // Capability is a group of actions that is permitted, and loaded by the model, as one.
 type Capability struct {
 	Name string

@@ -32,15 +32,26 @@ func (d Decider) may(card db.Card) bool { return d.Person.IsOwner || d.Person.ID
 // Ref names one revision of a card in a button's command. It cannot be guessed.
 func Ref(card db.Card) string { return fmt.Sprintf("%d.%s", card.ID, card.Token) }
 
+// ParseRef returns a card with only the id and the token that a ref names.
+func ParseRef(ref string) db.Card {
+	number, token, _ := strings.Cut(ref, ".")
+	id, _ := strconv.ParseInt(number, 10, 64) // no card has the id 0
+	return db.Card{ID: id, Token: token}
+}
+
+// Refusal is a decision's note, as an error.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
 // Decision acts on a locked card, and returns a short note if the decider should get one.
 type Decision func(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (note string, err error)
 
 // Decide finds the card that ref names and, if it is by's to decide and ref is not stale, hands
 // it to decision.
 func (c *Cards) Decide(ctx context.Context, tx *db.Tx, ref string, by Decider, decision Decision) (note string, err error) {
-	number, token, _ := strings.Cut(ref, ".")
-	id, _ := strconv.ParseInt(number, 10, 64)
-	card, err := tx.LockCard(ctx, id)
+	named := ParseRef(ref)
+	card, err := tx.LockCard(ctx, named.ID)
 	switch {
 	case db.Missing(err):
 		return by.say().Sprintf("There is no such card. /pending shows the ones that are waiting."), nil
@@ -48,7 +59,7 @@ func (c *Cards) Decide(ctx context.Context, tx *db.Tx, ref string, by Decider, d
 		return "", err
 	case !by.may(card):
 		return by.say().Sprintf("Only the person who asked, or the owner, can decide this."), nil
-	case subtle.ConstantTimeCompare([]byte(token), []byte(card.Token)) != 1:
+	case subtle.ConstantTimeCompare([]byte(named.Token), []byte(card.Token)) != 1:
 		return by.say().Sprintf("These buttons are from an earlier version of the card. /pending shows what is waiting."), nil
 	}
 	if by.Chat != nil && !by.Chat.Private() {
@@ -74,6 +85,14 @@ func (d Decider) stamp(card *db.Card, state db.CardState) {
 	if d.Chat != nil {
 		card.DecidedIn = &d.Chat.ID
 	}
+}
+
+// CheckOpen is the Decision that changes nothing, and only refuses a card that is closed.
+func (*Cards) CheckOpen(_ context.Context, _ *db.Tx, card db.Card, by Decider) (string, error) {
+	if !open(card) {
+		return standing(by.say(), card), nil
+	}
+	return "", nil
 }
 
 // Confirm is the Decision that has a card applied.

@@ -95,7 +95,7 @@ type Core interface {
 	// outcome. If it needs a card, that is returned instead, waiting.
 	Run(ctx context.Context, env action.Env, id, input string) (db.Call, *db.Card, error)
 	// Decide gives a quiet card, or any other that env's person may decide, a decision such as
-	// [action.Cards.Confirm], and then is as Run. A refusal is its error.
+	// [action.Cards.Confirm], and then is as Run. It may fail with an [action.Refusal].
 	Decide(ctx context.Context, env action.Env, card db.Card, decision action.Decision) (db.Call, *db.Card, error)
 	Cards() *action.Cards
 	// Submit puts text, which may be a command, in a chat's line as if its person had typed it.

@@ -1,0 +1,113 @@
+// Package api is Bridge's HTTP API. It acts as the owner, and changes things only through the
+// action gate.
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/channels"
+	"bridge/console/desk"
+	"bridge/db"
+	"bridge/modules"
+)
+
+// Channel is the name under which the API's chats are stored.
+const Channel = "api"
+
+// Parts is what the API is made of.
+type Parts struct {
+	feature.Services
+	// Token lets nobody in if it is empty.
+	Token   string
+	Desk    *desk.Desk
+	Inbox   channels.Inbox
+	Modules []modules.Module
+	// Channels names those that this instance is set up to serve, and Health reports on all.
+	Channels []string
+	Health   func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
+}
+
+type api struct {
+	Parts
+	huma.API
+}
+
+// Mount adds /healthz, /readyz, /metrics and /api/ to routes.
+func Mount(routes *http.ServeMux, parts Parts) {
+	a := &api{Parts: parts}
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
+	routes.HandleFunc("GET /readyz", a.ready)
+	// Describing the operations takes time and memory, which a Bridge without clients is spared.
+	guarded := a.guard(sync.OnceValue(a.handler))
+	routes.Handle("/api/", guarded)
+	routes.Handle("/metrics", guarded)
+}
+
+func (a *api) handler() http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", a.metrics())
+	settings := huma.DefaultConfig("Bridge", "1")
+	settings.OpenAPIPath, settings.DocsPath, settings.SchemasPath, settings.CreateHooks = "/api/openapi", "", "", nil
+	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	settings.Security = []map[string][]string{{"token": {}}}
+	a.API = humago.New(routes, settings)
+	a.addMessages()
+	a.addDialogs()
+	a.addCards()
+	huma.Register(a, huma.Operation{OperationID: "list-modules", Method: http.MethodGet, Path: "/api/modules", Summary: "List the modules that are on"}, a.listModules)
+	for _, module := range a.Modules {
+		if module.Routes != nil {
+			module.Routes(modules.API{API: a.API, Env: a.env, Do: a.do})
+		}
+	}
+	return routes
+}
+
+func (a *api) guard(next func() http.Handler) http.Handler {
+	want := sha256.Sum256([]byte(a.Token))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		got := sha256.Sum256([]byte(strings.TrimSpace(token)))
+		if a.Token == "" || !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "send the setting http.token as `Authorization: Bearer TOKEN`; `bridge secret set http.token` sets it", http.StatusUnauthorized)
+			return
+		}
+		next().ServeHTTP(w, r)
+	})
+}
+
+// env is the owner's, in the dialog and workspace that the API's own chat is on.
+func (a *api) env(ctx context.Context) (action.Env, error) {
+	owner, err := a.DB.GetOwner(ctx)
+	if err != nil {
+		return action.Env{}, err
+	}
+	return a.Core.LocalEnv(ctx, Channel, owner)
+}
+
+// answer is the output of an operation that returns JSON.
+type answer[T any] struct{ Body T }
+
+// ModuleList names the modules that are on.
+type ModuleList struct {
+	Modules []string `json:"modules" nullable:"false"`
+}
+
+func (a *api) listModules(context.Context, *struct{}) (*answer[ModuleList], error) {
+	list := ModuleList{Modules: []string{}}
+	for _, module := range a.Modules {
+		list.Modules = append(list.Modules, module.ID)
+	}
+	return &answer[ModuleList]{list}, nil
+}

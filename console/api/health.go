@@ -1,0 +1,93 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"bridge/channels"
+	"bridge/db"
+)
+
+const checkTimeout = 2 * time.Second
+
+// hearing reports whether a channel is connected. Each adapter stops being so once its platform
+// has been silent for longer than it should.
+func hearing(healths []db.ListHealthRow, channel string) bool {
+	return slices.ContainsFunc(healths, func(h db.ListHealthRow) bool {
+		return h.Channel == channel && h.Running && h.State == channels.Connected
+	})
+}
+
+// ready needs no token, so it gives no detail.
+func (a *api) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), checkTimeout)
+	defer cancel()
+	healths, err := a.Health(ctx, a.DB.Queries)
+	if err != nil {
+		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+		return
+	}
+	for _, channel := range a.Channels {
+		if !hearing(healths, channel) {
+			http.Error(w, channel+" is not connected; /status says why", http.StatusServiceUnavailable)
+			return
+		}
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+var (
+	waiting   = prometheus.NewDesc("bridge_waiting", "What waits, on all instances.", []string{"queue"}, nil)
+	refused   = prometheus.NewDesc("bridge_replies_refused", "Replies that a platform has refused for good.", nil, nil)
+	connected = prometheus.NewDesc("bridge_channel_connected", "Whether a channel hears from its platform.", []string{"channel"}, nil)
+	tokens    = prometheus.NewDesc("bridge_tokens_total", "Tokens used. Input includes cached.", []string{"profile", "kind"}, nil)
+	cost      = prometheus.NewDesc("bridge_cost_total", "What they cost, at the set prices.", []string{"profile"}, nil)
+)
+
+func (a *api) metrics() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collector{a})
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+// collector reads the database at each scrape, so that answering a message counts nothing.
+type collector struct{ *api }
+
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(metrics chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*checkTimeout)
+	defer cancel()
+	queues, queuesErr := c.DB.CountQueues(ctx)
+	healths, healthErr := c.Health(ctx, c.DB.Queries)
+	usage, err := c.DB.SumUsage(ctx, db.SumUsageParams{Everyone: true})
+	if err := cmp.Or(queuesErr, healthErr, err); err != nil {
+		metrics <- prometheus.NewInvalidMetric(waiting, err)
+		return
+	}
+	for queue, count := range map[string]int64{"messages": queues.Messages, "replies": queues.Replies, "cards": queues.Cards, "turns": queues.Turns} {
+		metrics <- prometheus.MustNewConstMetric(waiting, prometheus.GaugeValue, float64(count), queue)
+	}
+	metrics <- prometheus.MustNewConstMetric(refused, prometheus.GaugeValue, float64(queues.Refused))
+	for _, channel := range c.Channels {
+		var up float64
+		if hearing(healths, channel) {
+			up = 1
+		}
+		metrics <- prometheus.MustNewConstMetric(connected, prometheus.GaugeValue, up, channel)
+	}
+	for _, row := range usage {
+		for kind, count := range map[string]int64{"input": row.Input, "cached": row.Cached, "output": row.Output} {
+			metrics <- prometheus.MustNewConstMetric(tokens, prometheus.CounterValue, float64(count), row.Profile, kind)
+		}
+		metrics <- prometheus.MustNewConstMetric(cost, prometheus.CounterValue, row.Cost, row.Profile)
+	}
+}

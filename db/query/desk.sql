@@ -1,0 +1,55 @@
+-- name: FindChat :one
+SELECT * FROM chats WHERE channel = $1 AND chat = $2 AND thread = $3;
+
+-- name: AddDeskReply :one
+INSERT INTO desk_replies (chat_id, nonce, replaces, reply) VALUES ($1, $2, $3, $4)
+ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
+RETURNING id;
+
+-- name: ListDeskReplies :many
+SELECT * FROM desk_replies WHERE chat_id = @chat_id AND id > @after ORDER BY id LIMIT 100;
+
+-- name: LastDeskReply :one
+SELECT coalesce(max(id), 0)::bigint FROM desk_replies;
+
+-- name: PruneDeskReplies :exec
+DELETE FROM desk_replies WHERE created_at < now() - interval '7 days';
+
+-- name: ChatIsBusy :one
+-- Whether any work is under way that may still say something in a chat. Each piece wakes the
+-- next before it ends, so there is no gap.
+SELECT EXISTS (
+    SELECT FROM claims, chats WHERE chats.id = @chat_id AND (
+        claims.key = chats.id AND claims.kind IN ('control', 'send_' || chats.channel)
+        OR claims.kind = 'dialog' AND (claims.key = chats.dialog_id OR claims.key IN (
+            SELECT turns.dialog_id FROM turns WHERE turns.chat_id = chats.id AND turns.state = 'open'
+            UNION ALL SELECT inbox.dialog_id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done'
+        )) AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = claims.key)
+        OR claims.kind = 'prepare' AND claims.key IN (SELECT inbox.id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done')
+        OR claims.kind = 'card' AND EXISTS (SELECT FROM cards WHERE cards.id = claims.key AND chats.id IN (cards.chat_id, cards.decided_in))
+    )
+);
+
+-- name: PageDialogs :many
+-- A person's dialogs in every workspace that they can reach, newest first.
+SELECT dialogs.id, dialogs.title, dialogs.assistant, dialogs.updated_at, workspaces.name AS workspace
+FROM dialogs JOIN workspaces ON workspaces.id = dialogs.workspace_id
+WHERE dialogs.person_id = @person_id::bigint AND dialogs.id < @before AND head_id IS NOT NULL AND dialogs.deleted_at IS NULL
+    AND can_reach(dialogs.workspace_id, dialogs.person_id, NULL)
+ORDER BY dialogs.id DESC LIMIT @size;
+
+-- name: PageMessages :many
+-- The end of the path to a message of a dialog, oldest first.
+WITH RECURSIVE path AS (
+    SELECT m.id, m.parent_id, 1 AS depth FROM messages AS m WHERE m.id = @last_id AND m.dialog_id = @dialog_id
+    UNION ALL
+    SELECT m.id, m.parent_id, depth + 1 FROM path JOIN messages AS m ON m.id = path.parent_id WHERE depth < @size::integer
+)
+SELECT messages.* FROM messages WHERE messages.id IN (SELECT path.id FROM path) ORDER BY messages.id;
+
+-- name: CountQueues :one
+SELECT (SELECT count(*) FROM inbox WHERE lane <> 'done') AS messages,
+    (SELECT count(*) FROM outbox WHERE outbox.state = 'waiting') AS replies,
+    (SELECT count(*) FROM outbox WHERE outbox.state = 'refused') AS refused,
+    (SELECT count(*) FROM cards WHERE cards.state IN ('waiting', 'editing')) AS cards,
+    (SELECT count(*) FROM turns WHERE turns.state = 'open') AS turns;
