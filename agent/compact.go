@@ -58,6 +58,7 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 		}
 		for ; len(entries) > 0 && transcript.Len() < room*3/4; entries = entries[1:] {
 			e := entries[0]
+			summary.Outside = summary.Outside || e.Outside
 			// The summary may be read by any model.
 			if e.LocalOnly {
 				continue
@@ -67,7 +68,6 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 				said += "\n" + call.Name + " " + call.Input
 			}
 			fmt.Fprintf(&transcript, "%s: %s\n\n", e.Role, text.Clip(said, room/4))
-			summary.Outside = summary.Outside || e.Outside
 		}
 		if summary.Text, err = d.Ask(ctx, d.env, models.Utility, summaryPrompt, llm.Message{Text: transcript.String()}); err != nil {
 			return summary, err

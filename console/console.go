@@ -9,25 +9,7 @@ import (
 	"net"
 	"net/http"
 	"time"
-
-	"bridge/db"
 )
-
-// Routes answers /healthz while the process runs, and /readyz while the database answers too.
-func Routes(database *db.DB) http.Handler {
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
-		defer cancel()
-		if database.Pool.Ping(ctx) != nil {
-			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	})
-	return routes
-}
 
 // Listen serves until stop is called.
 func Listen(ctx context.Context, address string, routes http.Handler) (stop func(), err error) {

@@ -61,16 +61,16 @@ func (q *Queries) ChatIsBusy(ctx context.Context, chatID int64) (bool, error) {
 }
 
 const countQueues = `-- name: CountQueues :one
-SELECT (SELECT count(*) FROM inbox WHERE lane <> 'done') AS inbox,
-    (SELECT count(*) FROM outbox WHERE outbox.state = 'waiting') AS outbox,
+SELECT (SELECT count(*) FROM inbox WHERE lane <> 'done') AS messages,
+    (SELECT count(*) FROM outbox WHERE outbox.state = 'waiting') AS replies,
     (SELECT count(*) FROM outbox WHERE outbox.state = 'refused') AS refused,
     (SELECT count(*) FROM cards WHERE cards.state IN ('waiting', 'editing')) AS cards,
     (SELECT count(*) FROM turns WHERE turns.state = 'open') AS turns
 `
 
 type CountQueuesRow struct {
-	Inbound  int64
-	Outbound int64
+	Messages int64
+	Replies  int64
 	Refused  int64
 	Cards    int64
 	Turns    int64
@@ -80,8 +80,8 @@ func (q *Queries) CountQueues(ctx context.Context) (CountQueuesRow, error) {
 	row := q.db.QueryRow(ctx, countQueues)
 	var i CountQueuesRow
 	err := row.Scan(
-		&i.Inbound,
-		&i.Outbound,
+		&i.Messages,
+		&i.Replies,
 		&i.Refused,
 		&i.Cards,
 		&i.Turns,

@@ -3,7 +3,6 @@ package e2e
 import (
 	"errors"
 	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -186,11 +185,6 @@ func TestOwnPostgreSQLSurvivesKillsAndStopsWithBridge(t *testing.T) {
 	owner.sees("Results:")
 	b.wantFile("a.txt", "x")
 
-	addresses := regexp.MustCompile(`address=(\S+)`).FindAllStringSubmatch(b.log.String(), -1)
-	response, err := http.Get("http://" + addresses[1][1] + "/readyz")
-	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
-		t.Fatalf("/readyz: %v, %v", response, err)
-	}
 	b.stop()
 	if postgres() != 0 {
 		t.Fatal("PostgreSQL is still running")

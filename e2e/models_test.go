@@ -75,7 +75,7 @@ func TestLongDialogIsSummarisedByTheUtilityModelWhichAlsoNamesIt(t *testing.T) {
 	want(t, "the summary", last.Messages[0].Text, "They spoke of herons.", "<outside")
 	wantNot(t, "the last request", string(last.Body), "message0x")
 	want(t, "what was summarised", utility.Wait(t, asked("message0x")).Last().Text, "read_file")
-	wantNot(t, "what was summarised", utility.Wait(t, asked("message0x")).Last().Text, "a letter")
+	wantNot(t, "what was summarised", utility.Wait(t, asked("message0x")).Last().Text, "result: <outside")
 	want(t, "the history", b.dump(), "message0x")
 	want(t, "the dialogs", b.run("", "chat", "/dialogs").stdout, "Herons")
 }
@@ -134,4 +134,3 @@ func TestBranchesKeepEverythingAndRepeatNoAction(t *testing.T) {
 	owner.ask("/branch previous", "answer5x")
 	b.wantFile("count.txt", "xx")
 }
-

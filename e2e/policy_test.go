@@ -103,7 +103,10 @@ func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 		}
 		return all
 	}
-	ask := func(call string) fake.Message { owner.say(call); return owner.seesButton("Skip", "remote model", "inbox/") }
+	ask := func(call string) fake.Message {
+		owner.say(call)
+		return owner.seesButton("Skip", "remote model", "inbox/")
+	}
 
 	owner.press(ask(`call search_files {"query":"her"}`), "Skip")
 	owner.sees("Withheld from the model", "inbox/a.txt")

@@ -177,18 +177,6 @@ func (b *Bot) Edit(ctx context.Context, to channels.Address, id channels.Message
 	return err
 }
 
-// Delete implements [channels.Editor]. A message that is already gone is no failure.
-func (b *Bot) Delete(ctx context.Context, to channels.Address, id channels.MessageID) error {
-	path, err := messagePath(to, id)
-	if err != nil {
-		return err
-	}
-	if err := b.rest.bare(ctx, http.MethodDelete, path); !hasCode(err, discordgo.ErrCodeUnknownMessage) {
-		return err
-	}
-	return nil
-}
-
 // Typing implements [channels.Typist].
 func (b *Bot) Typing(ctx context.Context, to channels.Address) error {
 	chat, err := channelOf(to)

@@ -128,10 +128,7 @@ func TestButtonsWrapAndAnEditRemovesThem(t *testing.T) {
 		w.must(w.bot.Edit(t.Context(), w.direct(), id, part("Picked")))
 		equal(t, w.Detail(t, string(id)).Rows, nil)
 	}
-	for range 2 {
-		w.must(w.bot.Delete(t.Context(), w.direct(), id))
-		equal(t, len(w.Messages(1)), 0)
-	}
+	w.Remove(t, string(id))
 	equal(t, isRefused(w.bot.Edit(t.Context(), w.direct(), id, part("Gone"))), true)
 }
 

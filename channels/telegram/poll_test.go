@@ -152,7 +152,6 @@ func TestAnotherBotStartsAfresh(t *testing.T) {
 	}
 	send(t, r.bot, first.Address, text("new"))
 	wantRefused(t, r.bot.Edit(t.Context(), first.Address, oldID, text("wrong")))
-	wantRefused(t, r.bot.Delete(t.Context(), first.Address, oldID))
 	wantTexts(t, s.Messages(1), "new")
 }
 

@@ -127,19 +127,6 @@ func (b *Bot) Edit(ctx context.Context, to channels.Address, id channels.Message
 	return b.client.classify(err)
 }
 
-// Delete removes a message. One that is already gone is no failure.
-func (b *Bot) Delete(ctx context.Context, to channels.Address, id channels.MessageID) error {
-	n, ok := b.id.number(to.Chat, string(id))
-	if !ok {
-		return errNotOurs
-	}
-	_, err := b.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: to.Chat, MessageID: n})
-	if says(err, "message to delete not found") {
-		return nil
-	}
-	return b.client.classify(err)
-}
-
 // Typing shows that the bot is writing.
 func (b *Bot) Typing(ctx context.Context, to channels.Address) error {
 	_, err := b.api.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: to.Chat, MessageThreadID: topic(to), Action: models.ChatActionTyping})

@@ -126,7 +126,7 @@ func TestSendingTooFastIsThrottled(t *testing.T) {
 	}
 }
 
-func TestEditsAndDeletesCanBeRepeated(t *testing.T) {
+func TestEditsCanBeRepeated(t *testing.T) {
 	s, bot, to := sender(t)
 	id := send(t, bot, to, card)
 	for range 2 {
@@ -137,11 +137,7 @@ func TestEditsAndDeletesCanBeRepeated(t *testing.T) {
 	if m := s.Messages(1)[0]; m.Text != "Written." || len(m.Buttons) != 0 {
 		t.Errorf("got %+v", m)
 	}
-	if err := errors.Join(bot.Delete(t.Context(), to, id), bot.Delete(t.Context(), to, id)); err != nil {
-		t.Fatal(err)
-	}
-	wantTexts(t, s.Messages(1))
-	wantRefused(t, bot.Edit(t.Context(), to, id, text("gone")))
+	wantRefused(t, bot.Edit(t.Context(), to, id+"0", text("gone")))
 }
 
 func TestDraftsAreRefusedWhereThereAreNone(t *testing.T) {

@@ -18,7 +18,13 @@ import (
 
 // serve runs the channels until a signal. With a person at the terminal it first sets up what
 // is missing, and then chats until they leave.
-func serve(ctx context.Context, attended bool) error {
+func serve(ctx context.Context, attended bool) (err error) {
+	defer func() {
+		// A signal is how a server is meant to end, even while it starts.
+		if ctx.Err() != nil {
+			err = nil
+		}
+	}()
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
 	h, err := openHome(ctx)
@@ -71,7 +77,7 @@ func (r *runner) serve(ctx context.Context, g *generation) (err error) {
 	for _, adapter := range g.served {
 		g.relay.Serve(adapter, g.agent)
 	}
-	return r.web.switchTo(ctx, g.HTTP.Listen, console.Routes(g.db), func() error {
+	return r.web.switchTo(ctx, g.HTTP.Listen, g.routes(), func() error {
 		if err := g.db.InTx(ctx, func(tx *db.Tx) error { return people.ApplyLists(ctx, tx, g.allowLists()) }); err != nil {
 			return err
 		}

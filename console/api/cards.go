@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"net/http"
@@ -124,8 +125,8 @@ func (a *api) correct(ctx context.Context, in *decisionInput) error {
 }
 
 type actionInput struct {
-	ID      string `path:"id"`
-	RawBody []byte `contentType:"application/json"`
+	ID   string `path:"id"`
+	Body *json.RawMessage
 }
 
 type actionOutput struct {
@@ -134,7 +135,7 @@ type actionOutput struct {
 }
 
 func (a *api) runAction(ctx context.Context, in *actionInput) (*actionOutput, error) {
-	call, waiting, err := a.run(ctx, in.ID, cmp.Or(string(in.RawBody), "{}"))
+	call, waiting, err := a.run(ctx, in.ID, string(*cmp.Or(in.Body, new(json.RawMessage("{}")))))
 	if err != nil {
 		return nil, err
 	}
