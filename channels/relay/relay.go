@@ -122,13 +122,13 @@ func (l *link) Report(health channels.Health) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	if health.State != channels.Connecting {
-		slog.Log(ctx, level, "channel", "name", l.name, "state", health.State, "detail", health.Detail)
-	}
 	if l.db.SaveHealth(ctx, l.name, health.State, health.Detail) == nil {
 		l.mu.Lock()
 		l.health = health
 		l.mu.Unlock()
+	}
+	if health.State != channels.Connecting {
+		slog.Log(ctx, level, "channel", "name", l.name, "state", health.State, "detail", health.Detail)
 	}
 }
 
