@@ -33,12 +33,15 @@ func board(t *testing.T, fronts map[string]string) (*Service, action.Env, *youtr
 	err = store.Pool.QueryRow(t.Context(), `WITH p AS (INSERT INTO people DEFAULT VALUES RETURNING id)
 		INSERT INTO workspaces (folder, name, person_id) SELECT 'w', 'w', id FROM p RETURNING id`).Scan(&env.Dialog.WorkspaceID)
 	root, opening := env.Folder.Open()
+	if err = errors.Join(err, opening); err != nil {
+		t.Fatal(err)
+	}
 	defer root.Close()
 	for id, front := range fronts {
 		err = errors.Join(err, task.Save(root, task.Path(id), []byte("---\n"+front+"\n---\n")))
 	}
-	if err != nil || opening != nil {
-		t.Fatal(err, opening)
+	if err != nil {
+		t.Fatal(err)
 	}
 	yt := youtrack.New(t)
 	yt.Put(youtrack.Issue{Key: "SP-1", Summary: "Theirs", Due: "2027-03-01"})

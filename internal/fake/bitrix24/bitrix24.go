@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	// Code is the webhook's secret, and User the number of the user that it acts as.
+	// Code is the webhook's secret.
 	Code = "w3bh00kc0de5ecret"
+	// User is the number of the user that the webhook acts as.
 	User = 7
 
 	pageSize = 50

@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -57,7 +58,10 @@ func fingerprint(settings ...string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", settings)))
 }
 
+var login = regexp.MustCompile(`^(\w+://)[^/]*@`)
+
 func newTask(link task.Link, title, body string) task.Task {
+	link.URL = login.ReplaceAllString(link.URL, "$1")
 	return task.Task{
 		ID: link.ID(), Source: link.Source, Link: &link, Outside: true,
 		Title: text.Line(title, 500), Body: body, Status: task.Todo, Priority: task.Normal,

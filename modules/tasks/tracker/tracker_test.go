@@ -22,7 +22,7 @@ func withYouTrack(t *testing.T, query string) (*youtrack.Server, Tracker) {
 
 func withBitrix(t *testing.T) (*fakebitrix.Server, Tracker) {
 	server := fakebitrix.New(t)
-	return server, newBitrix24(config.Bitrix24{WebhookURL: server.URL + "profile.json"})
+	return server, newBitrix24(config.Bitrix24{WebhookURL: strings.Replace(server.URL, "//", "//proxy:password@", 1) + "profile.json"})
 }
 
 func list(t *testing.T, from Tracker) []task.Task {
