@@ -29,9 +29,9 @@ type attachments struct {
 func New(services feature.Services, keep string) feature.Feature {
 	a := attachments{services, keep}
 	return feature.Feature{
-		Actions: []*action.Action{a.sendFile(), a.viewImage(), saveImage()},
+		Actions:  []*action.Action{a.sendFile(), a.viewImage(), saveImage()},
 		Commands: []command.Command{{Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand}},
-		Receive: a.receive,
+		Receive:  a.receive,
 		Changed: func(ctx context.Context, tx *db.Tx, _ int64) {
 			// Last, so that it sees the end of a turn that this transaction ends.
 			tx.Last("attachments", func() error { return tx.ReleaseAttachments(ctx) })
