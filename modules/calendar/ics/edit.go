@@ -1,0 +1,219 @@
+package ics
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/teambition/rrule-go"
+)
+
+// line writes the moment, with a TZID unless it floats or is in UTC.
+func (m moment) line(name, zoneID string) line {
+	switch {
+	case m.date:
+		return line(name + ";VALUE=DATE:" + m.wall.Format(dateLayout))
+	case m.zone == nil:
+		return line(name + ":" + m.wall.Format(timeLayout))
+	case m.zone == time.UTC:
+		return line(name + ":" + m.wall.Format(timeLayout) + "Z")
+	case strings.ContainsAny(zoneID, ":;,"):
+		zoneID = `"` + zoneID + `"`
+	}
+	return line(name + ";TZID=" + zoneID + ":" + m.wall.Format(timeLayout))
+}
+
+// line writes a moment that is in the entry's zone, under the name that the entry uses for it.
+func (e *entry) line(name string, m moment) line {
+	return m.line(name, cmp.Or(e.get("DTSTART"), e.get("RECURRENCE-ID")).param("TZID"))
+}
+
+// own returns t in the form of the entry's start.
+func (e *entry) own(t time.Time) moment {
+	return moment{Wall(t.In(cmp.Or(e.start.zone, t.Location()))), e.start.zone, e.start.date}
+}
+
+// schedule sets the times. One in the hour that the clocks repeat can be written only in UTC.
+func (e *entry) schedule(start, end time.Time) {
+	write := func(name string, t time.Time) line {
+		if m := e.own(t); m.in(t.Location()).Equal(t) {
+			return e.line(name, m)
+		}
+		return moment{wall: t.UTC(), zone: time.UTC}.line(name, "")
+	}
+	first, last := write("DTSTART", start), write("DTEND", end)
+	e.replace("DURATION")
+	e.replace("DTSTART", first)
+	if e.replace("DTEND"); end.After(start) {
+		e.replace("DTEND", last)
+	}
+}
+
+// touch tells other programs that this is a new revision.
+func (e *entry) touch() {
+	now := moment{wall: time.Now().UTC(), zone: time.UTC}
+	e.replace("SEQUENCE", line(fmt.Sprint("SEQUENCE:", e.revision()+1)))
+	e.replace("DTSTAMP", now.line("DTSTAMP", ""))
+	e.replace("LAST-MODIFIED", now.line("LAST-MODIFIED", ""))
+}
+
+// New returns the data of a new event.
+func New(uid string, o Occurrence) string {
+	root := &block{name: "VCALENDAR", lines: []line{"VERSION:2.0", "PRODID:-//Bridge//Calendar//EN"}}
+	e := &entry{block: &block{name: "VEVENT", lines: []line{line("UID:" + uid)}}, start: moment{wall: Wall(o.Start), date: o.AllDay}}
+	if !o.AllDay {
+		e.start.zone = time.UTC
+	}
+	e.schedule(o.Start, o.End)
+	for _, field := range [][2]string{{"SUMMARY", o.Title}, {"LOCATION", o.Place}, {"DESCRIPTION", o.Notes}} {
+		if field[1] != "" {
+			e.replace(field[0], line(field[0]+":"+escape.Replace(field[1])))
+		}
+	}
+	e.touch()
+	root.children = []*block{e.block}
+	return root.String()
+}
+
+// Edit is one occurrence in the data of one event. It serves for a single change.
+type Edit struct {
+	Occurrence
+	root   *block
+	series *Series
+	target instance
+}
+
+// ErrGone is returned for an occurrence that does not exist.
+var ErrGone = errors.New("there is no such event now; look at the agenda again")
+
+// Open finds the occurrence in a slot.
+func Open(data, slot string, viewer *time.Location) (*Edit, error) {
+	c, err := Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.Series) != 1 || len(c.Faults) > 0 || slices.ContainsFunc(c.Series[0].overrides, func(e *entry) bool { return e.onward }) {
+		return nil, errors.New("this event is stored in a form that Bridge cannot change safely; use your calendar app")
+	}
+	s := c.Series[0]
+	wall, _ := time.Parse(timeLayout, slot) // a malformed slot matches nothing
+	for _, i := range s.instances(wall, wall, viewer) {
+		if o := s.describe(i, viewer); o.Slot == slot && !s.cancelled(i) {
+			return &Edit{o, c.root, s, i}, nil
+		}
+	}
+	return nil, ErrGone
+}
+
+// Move returns the data with this occurrence at another time.
+func (d *Edit) Move(start, end time.Time) string {
+	e := d.target.entry
+	if e.replaces == nil && d.Slot != "" {
+		e = &entry{block: &block{e.name, slices.Clone(e.lines), e.children}, start: e.start}
+		for _, name := range []string{"RRULE", "RDATE", "EXDATE", "EXRULE"} {
+			e.replace(name)
+		}
+		e.replace("RECURRENCE-ID", e.line("RECURRENCE-ID", d.target.slot))
+		d.root.children = append(d.root.children, e.block)
+	}
+	e.schedule(start, end)
+	e.touch()
+	return d.root.String()
+}
+
+// Cancel returns the data without this occurrence, or "" if nothing is left.
+func (d *Edit) Cancel() string {
+	if master := d.series.master; master != nil && d.Slot != "" {
+		master.lines = append(master.lines, master.line("EXDATE", d.target.slot))
+		master.touch()
+	}
+	if d.target.replaces != nil || d.Slot == "" {
+		d.root.children = slices.DeleteFunc(d.root.children, func(b *block) bool { return b == d.target.block })
+	}
+	if len(d.root.named("VEVENT")) == 0 {
+		return ""
+	}
+	return d.root.String()
+}
+
+// MoveSeries returns the data with all occurrences shifted so that this one has the given times.
+// Cancelled occurrences stay cancelled, and others that were moved on their own stay where they are.
+func (d *Edit) MoveSeries(start, end time.Time) (string, error) {
+	s, master, viewer := d.series, d.series.master, start.Location()
+	if master == nil || master.start.date != d.AllDay {
+		return "", errors.New("only this occurrence can be moved from here")
+	}
+	by := master.own(start).wall.Sub(d.target.slot.wall)
+	shifted := func(m moment) moment {
+		m = s.slot(m, viewer)
+		m.wall = m.wall.Add(by)
+		return m
+	}
+	if err := master.shiftRule(by, viewer); err != nil {
+		return "", err
+	}
+	reschedule := func(e *entry, slot moment) {
+		e.start = shifted(slot)
+		e.replace("DTSTART", master.line("DTSTART", e.start))
+		from := e.start.in(viewer)
+		if d.AllDay {
+			e.schedule(from, At(e.start.wall.Add(Wall(end).Sub(Wall(start))), viewer))
+		} else {
+			e.schedule(from, from.Add(end.Sub(start)))
+		}
+	}
+	for _, e := range s.overrides {
+		e.replace("RECURRENCE-ID", master.line("RECURRENCE-ID", shifted(*e.replaces)))
+		if e == d.target.entry || e.start.in(viewer).Equal(s.slot(*e.replaces, viewer).in(viewer)) && e.span() == master.span() {
+			reschedule(e, *e.replaces)
+		}
+		e.touch()
+	}
+	relist := func(name string, all []moment) {
+		master.replace(name)
+		for _, m := range all {
+			master.lines = append(master.lines, master.line(name, shifted(m)))
+		}
+	}
+	relist("EXDATE", master.skipped)
+	relist("RDATE", master.added)
+	reschedule(master, master.start)
+	master.touch()
+	return d.root.String(), nil
+}
+
+// shiftRule moves the rule's weekday and end with the start. It refuses a pattern that cannot follow.
+func (e *entry) shiftRule(by time.Duration, viewer *time.Location) error {
+	if e.rule == nil {
+		return nil
+	}
+	o, old, first := e.rule.options, e.start.wall, e.start.wall.Add(by)
+	parts := ruleParts(e.get("RRULE").value())
+	patterns := strings.Count(strings.Join(parts, ";"), "BY")
+	byDay := func(t time.Time) string { return "BYDAY=" + strings.ToUpper(t.Weekday().String()[:2]) }
+	follows := first.Truncate(day).Equal(old.Truncate(day))
+	if i := slices.Index(parts, byDay(old)); i >= 0 && patterns == 1 && o.Freq == rrule.WEEKLY {
+		parts[i], follows = byDay(first), true
+	} else if patterns == 0 {
+		// Every month has its first 28 days.
+		follows = follows || o.Freq > rrule.MONTHLY || first.Format("200601") == old.Format("200601") && max(first.Day(), old.Day()) <= 28
+	}
+	if !follows || len(o.Byhour)+len(o.Byminute) > 0 {
+		return errors.New("the pattern of this series cannot follow that move; move one occurrence, or use your calendar app")
+	}
+	if until := e.rule.until; until != nil {
+		last := e.own(until.in(viewer).In(viewer))
+		if until.date {
+			last.wall = until.wall.Add(day - time.Second)
+		}
+		if last.wall = last.wall.Add(by); last.zone != nil {
+			last = moment{wall: last.in(viewer).UTC(), zone: time.UTC}
+		}
+		parts[slices.IndexFunc(parts, func(part string) bool { return strings.HasPrefix(part, "UNTIL=") })] = "UNTIL=" + last.line("", "").value()
+	}
+	e.replace("RRULE", line("RRULE:"+strings.Join(parts, ";")))
+	return nil
+}

@@ -1,0 +1,105 @@
+package ics
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+//go:embed windows_zones.txt
+var windowsZones string
+
+// knownZones holds each *time.Location under its name or its definition.
+var knownZones sync.Map
+
+// zone resolves a TZID. A known name wins over the calendar's own definition, which is often
+// out of date; the definition serves names such as Outlook's "Customized Time Zone".
+func (b *block) zone(id string) (*time.Location, error) {
+	if zone, ok := knownZones.Load(id); ok {
+		return zone.(*time.Location), nil
+	}
+	name := id
+	if _, rest, ok := strings.Cut(windowsZones, "\n"+id+"="); ok {
+		name, _, _ = strings.Cut(rest, "\n")
+	}
+	if zone, err := time.LoadLocation(name); err == nil && zone != time.Local {
+		knownZones.Store(id, zone)
+		return zone, nil
+	}
+	for _, definition := range b.children {
+		if definition.name != "VTIMEZONE" || definition.get("TZID").text() != id {
+			continue
+		}
+		key := definition.String()
+		if zone, ok := knownZones.Load(key); ok {
+			return zone.(*time.Location), nil
+		}
+		if zone, err := definedZone(definition); err == nil {
+			knownZones.Store(key, zone)
+			return zone, nil
+		}
+	}
+	return nil, fmt.Errorf("the time zone %q is unknown", id)
+}
+
+// definedZone turns a VTIMEZONE into TZif data (RFC 8536), the only form that Go loads.
+func definedZone(definition *block) (*time.Location, error) {
+	type change struct {
+		at   int64
+		kind byte
+	}
+	var changes []change
+	var kinds []byte
+	for i, part := range definition.children {
+		from, errFrom := utcOffset(part.get("TZOFFSETFROM"))
+		to, errTo := utcOffset(part.get("TZOFFSETTO"))
+		e, err := readEntry(&block{}, part)
+		if err := cmp.Or(errFrom, errTo, err); err != nil {
+			return nil, err
+		}
+		kinds = append(binary.BigEndian.AppendUint32(kinds, uint32(to)), 0, 0)
+		for _, m := range e.starts(time.Unix(0, 0).UTC(), time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), time.FixedZone("", from)) {
+			changes = append(changes, change{m.wall.Unix() - int64(from), byte(i)})
+		}
+	}
+	slices.SortFunc(changes, func(a, b change) int { return cmp.Compare(a.at, b.at) })
+	// An empty version 1 part comes first.
+	header := append([]byte("TZif2"), make([]byte, 39)...)
+	data := slices.Concat(header, header[:32])
+	for _, count := range []int{len(changes), len(definition.children), 1} {
+		data = binary.BigEndian.AppendUint32(data, uint32(count))
+	}
+	var order []byte
+	for _, c := range changes {
+		data, order = binary.BigEndian.AppendUint64(data, uint64(c.at)), append(order, c.kind)
+	}
+	return time.LoadLocationFromTZData(definition.get("TZID").text(), slices.Concat(data, order, kinds, []byte{0}))
+}
+
+func utcOffset(l line) (int, error) {
+	t, err := time.Parse("-070000", (l.value() + "0000000")[:7])
+	_, seconds := t.Zone()
+	return seconds, err
+}
+
+// Wall returns what the clock shows at t, labelled as UTC, where every day has 24 hours.
+func Wall(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// At returns when the clocks of a zone show wall. A time that they show twice means the first,
+// and one that they skip is read with the offset from before. time.Date promises neither.
+func At(wall time.Time, zone *time.Location) time.Time {
+	with := func(near time.Time) time.Time { return wall.Add(near.Sub(Wall(near.In(zone)))).In(zone) }
+	early, late := with(wall.Add(-day)), with(wall.Add(day))
+	if !Wall(early).Equal(wall) && Wall(late).Equal(wall) {
+		return late
+	}
+	return early
+}
