@@ -513,6 +513,11 @@ type Attachment struct {
 	Thumbnail []byte
 }
 
+type CalendarSource struct {
+	Name   string
+	Sealed []byte
+}
+
 type Call struct {
 	ID        int64
 	DialogID  int64

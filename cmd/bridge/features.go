@@ -15,6 +15,7 @@ import (
 	"bridge/agent/tools/support"
 	"bridge/agent/tools/web"
 	"bridge/modules"
+	"bridge/modules/calendar"
 	"bridge/modules/tasks"
 )
 
@@ -55,7 +56,7 @@ func (h *home) modules(s feature.Services) (on []modules.Module, err error) {
 
 		// reminders
 
-		// calendar
+		{h.Modules.Calendar.Enabled, func() (modules.Module, error) { return calendar.New(s, h.Modules.Calendar).Module(), nil }},
 
 		// mail
 	} {

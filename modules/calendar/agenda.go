@@ -1,0 +1,207 @@
+package calendar
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/internal/text"
+	"bridge/modules/calendar/ics"
+)
+
+// Agenda is the events of a span, in order.
+type Agenda struct {
+	Events []Event `json:"events"`
+	// Problems names each calendar of which events may be missing or out of date.
+	Problems []CalendarProblem `json:"problems"`
+}
+
+// Event is an occurrence in a calendar. Its text is someone else's.
+type Event struct {
+	ics.Occurrence
+	// ID is set if the event can be changed.
+	ID       string `json:"id,omitempty"`
+	Calendar string `json:"calendar"`
+	Repeats  bool   `json:"repeats"`
+}
+
+// CalendarProblem is why a calendar was not read in full.
+type CalendarProblem struct {
+	Calendar string `json:"calendar"`
+	Reason   string `json:"reason"`
+}
+
+// shelf is a collection with its source, under the name that people know it by.
+type shelf struct {
+	*collection
+	source *source
+	title  string
+}
+
+func (sh shelf) id(o *object) string { return digest(sh.source.name + o.address.Path)[:8] }
+
+// read checks all sources side by side.
+func (s *Service) read(ctx context.Context) (shelves []shelf, problems []CalendarProblem, err error) {
+	sources, problems, err := s.sources(ctx)
+	snapshots := make([]snapshot, len(sources))
+	var reading sync.WaitGroup
+	for i, src := range sources {
+		reading.Go(func() { snapshots[i] = src.read(ctx) })
+	}
+	reading.Wait()
+	report := func(name string, failure error) {
+		if failure != nil {
+			problems = append(problems, CalendarProblem{name, failure.Error()})
+		}
+	}
+	for i, src := range sources {
+		report(src.name, snapshots[i].failure)
+		for _, c := range snapshots[i].collections {
+			sh := shelf{c, src, strings.TrimSuffix(src.name+"/"+text.Line(c.name, 40), "/")}
+			shelves = append(shelves, sh)
+			report(sh.title, c.failure)
+		}
+	}
+	return shelves, problems, err
+}
+
+// Agenda returns what overlaps a span, in the zone of from. The caller checks [Capability].
+func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error) {
+	shelves, problems, err := s.read(ctx)
+	a := Agenda{Events: []Event{}, Problems: append([]CalendarProblem{}, problems...)}
+	for _, sh := range shelves {
+		var faults []string
+		for _, o := range sh.objects {
+			faults = append(faults, o.Faults...)
+			for _, series := range o.Series {
+				for _, occurrence := range series.Between(from, to) {
+					e := Event{Occurrence: occurrence, Calendar: sh.title, Repeats: occurrence.Slot != ""}
+					if sh.writable {
+						e.ID = strings.TrimSuffix(sh.id(o)+"-"+e.Slot, "-")
+					}
+					a.Events = append(a.Events, e)
+				}
+			}
+		}
+		if len(faults) > 0 {
+			a.Problems = append(a.Problems, CalendarProblem{sh.title, fmt.Sprintf("%d left out as unreadable, such as %s", len(faults), slices.Min(faults))})
+		}
+	}
+	slices.SortFunc(a.Events, func(a, b Event) int {
+		return cmp.Or(a.Start.Compare(b.Start), b.End.Compare(a.End), strings.Compare(a.Title, b.Title), strings.Compare(a.Calendar, b.Calendar))
+	})
+	return a, err
+}
+
+func (a Agenda) problems(say *text.Printer) (lines []string) {
+	for _, p := range a.Problems {
+		lines = append(lines, say.Sprintf("Events of %s may be missing or out of date: %s.", p.Calendar, p.Reason))
+	}
+	return lines
+}
+
+func (e Event) label(say *text.Printer) string {
+	title := cmp.Or(text.Line(e.Title, 200), say.Sprintf("(no title)"))
+	if e.Place == "" {
+		return title
+	}
+	return title + " @ " + text.Line(e.Place, 120)
+}
+
+// report puts the zone and the problems before lines, where paging cannot hide them.
+func (a Agenda) report(env action.Env, from time.Time, lines []string, none string) action.Outcome {
+	zone := env.Say.Sprintf("Times are in %s.", zoneName(from))
+	if !env.ZoneKnown {
+		zone += " " + env.Say.Sprintf("That is a guess; /timezone sets it.")
+	}
+	if len(lines) == 0 {
+		lines = []string{none}
+	}
+	return action.Outcome{Text: strings.Join(slices.Concat([]string{zone}, a.problems(env.Say), lines), "\n"), Outside: len(a.Problems) > 0}
+}
+
+func (s *Service) agendaAction() *action.Action {
+	return action.New(action.Spec[span]{
+		ID: "calendar_agenda", Title: "Agenda", Description: "List events. Those with an id can be changed.", Capability: Capability,
+		Apply: func(ctx context.Context, env action.Env, in span) (action.Outcome, error) {
+			from, to, err := in.parse(env.Zone)
+			if err != nil {
+				return action.Outcome{}, err
+			}
+			agenda, err := s.Agenda(ctx, from, to)
+			var lines []string
+			for _, e := range agenda.Events {
+				line := when(env.Say, e.Occurrence) + " " + e.label(env.Say) + " [" + e.Calendar
+				if e.Repeats {
+					line += ", repeats"
+				}
+				if e.ID != "" {
+					line += ", id " + e.ID
+				}
+				lines = append(lines, strings.TrimSpace(line+"] "+text.Line(e.Notes, 200)))
+			}
+			outcome := agenda.report(env, from, lines, env.Say.Sprintf("No events."))
+			outcome.Outside = outcome.Outside || len(lines) > 0
+			return outcome, err
+		},
+	})
+}
+
+type freeInput struct {
+	span
+	Minutes uint16 `json:"minutes,omitempty" jsonschema:"least length, default 30"`
+	Hours   string `json:"hours,omitempty" jsonschema:"of each day, e.g. 09:00-18:00"`
+}
+
+func (s *Service) freeAction() *action.Action {
+	return action.New(action.Spec[freeInput]{
+		ID: "calendar_free", Title: "Free time", Description: "Find free time.", Capability: Capability,
+		Apply: func(ctx context.Context, env action.Env, in freeInput) (action.Outcome, error) {
+			from, to, err := in.parse(env.Zone)
+			if err != nil {
+				return action.Outcome{}, err
+			}
+			// Someone who gives times has chosen the hours.
+			hours := "09:00-18:00"
+			if _, isDate, _ := parseTime(in.From, env.Zone); !isDate && in.To != "" && !to.After(midnight(from, 1)) {
+				hours = "00:00-24:00"
+			}
+			var h1, m1, h2, m2 time.Duration
+			_, err = fmt.Sscanf(cmp.Or(in.Hours, hours), "%d:%d-%d:%d", &h1, &m1, &h2, &m2)
+			opens, closes := h1*time.Hour+m1*time.Minute, h2*time.Hour+m2*time.Minute
+			if err != nil || opens < 0 || closes <= opens || closes > 24*time.Hour {
+				return action.Outcome{}, errors.New("write the hours as 09:00-18:00, within one day")
+			}
+			agenda, err := s.Agenda(ctx, from, to)
+			var lines []string
+			for day := midnight(from, 0); day.Before(to); day = midnight(day, 1) {
+				start, end := onDay(day, opens), onDay(day, closes)
+				for _, gap := range agenda.gaps(later(start, from), earlier(end, to)) {
+					if gap.End.Sub(gap.Start) >= time.Duration(cmp.Or(in.Minutes, 30))*time.Minute {
+						lines = append(lines, env.Say.Sprintf("Free: %s", when(env.Say, gap)))
+					}
+				}
+			}
+			return agenda.report(env, from, lines, env.Say.Sprintf("No free time.")), err
+		},
+	})
+}
+
+// gaps returns the times between two others at which no event is busy.
+func (a Agenda) gaps(from, to time.Time) (gaps []ics.Occurrence) {
+	for _, e := range a.Events {
+		if e.Busy && e.End.After(later(from, e.Start)) && e.Start.Before(to) {
+			gaps, from = append(gaps, ics.Occurrence{Start: from, End: e.Start}), e.End
+		}
+	}
+	return slices.DeleteFunc(append(gaps, ics.Occurrence{Start: from, End: to}), func(gap ics.Occurrence) bool { return !gap.End.After(gap.Start) })
+}
+
+func earlier(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
+func later(times ...time.Time) time.Time   { return slices.MaxFunc(times, time.Time.Compare) }

@@ -1,0 +1,166 @@
+package calendar
+
+import (
+	"cmp"
+	"context"
+	"encoding/xml"
+	"errors"
+	"html"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+)
+
+// resource is one response in a WebDAV multistatus (RFC 4918, 4791).
+type resource struct {
+	Href      string    `xml:"href"`
+	Name      string    `xml:"propstat>prop>displayname"`
+	ETag      string    `xml:"propstat>prop>getetag"`
+	CTag      string    `xml:"propstat>prop>getctag"`
+	Data      string    `xml:"propstat>prop>calendar-data"`
+	Principal string    `xml:"propstat>prop>current-user-principal>href"`
+	Home      string    `xml:"propstat>prop>calendar-home-set>href"`
+	Folder    *struct{} `xml:"propstat>prop>resourcetype>collection"`
+	Calendar  *struct{} `xml:"propstat>prop>resourcetype>calendar"`
+	Holds     []holding `xml:"propstat>prop>supported-calendar-component-set>comp"`
+	Rights    []struct {
+		Right struct{ XMLName xml.Name } `xml:",any"`
+	} `xml:"propstat>prop>current-user-privilege-set>privilege"`
+	address *url.URL
+}
+
+type holding struct {
+	Name string `xml:"name,attr"`
+}
+
+func (r resource) writable() bool {
+	for _, granted := range r.Rights {
+		if slices.Contains([]string{"all", "write", "write-content"}, granted.Right.XMLName.Local) {
+			return true
+		}
+	}
+	return len(r.Rights) == 0
+}
+
+const namespaces = ` xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav" xmlns:s="http://calendarserver.org/ns/"`
+
+var errNotCalDAV = errors.New("no CalDAV calendar was found there; check the address")
+
+func (r *remote) ask(ctx context.Context, method string, to *url.URL, depth, body string) ([]resource, error) {
+	got, err := r.do(ctx, method, to, xml.Header+body, "Depth", depth, "Content-Type", "application/xml; charset=utf-8")
+	if err != nil {
+		return nil, err
+	}
+	var all struct {
+		XMLName   xml.Name   `xml:"DAV: multistatus"`
+		Resources []resource `xml:"response"`
+	}
+	if xml.Unmarshal([]byte(got.body), &all) != nil || len(all.Resources) == 0 {
+		return nil, errNotCalDAV
+	}
+	for i, found := range all.Resources {
+		if all.Resources[i].address, err = got.from.Parse(strings.TrimSpace(found.Href)); err != nil {
+			return nil, errNotCalDAV
+		}
+	}
+	return all.Resources, nil
+}
+
+func (r *remote) find(ctx context.Context, at *url.URL, depth, properties string) ([]resource, error) {
+	return r.ask(ctx, "PROPFIND", at, depth, "<propfind"+namespaces+"><prop>"+properties+"</prop></propfind>")
+}
+
+// get reads an object that is to be changed. A compressing proxy would alter its ETag.
+func (r *remote) get(ctx context.Context, at *url.URL) (answer, error) {
+	got, err := r.do(ctx, http.MethodGet, at, "", "Accept-Encoding", "identity")
+	if err == nil && got.etag == "" {
+		err = errors.New("the server gives no ETag, so a change could overwrite someone's edit")
+	}
+	return got, err
+}
+
+// discover follows an address to a calendar, or to the folder that holds an account's calendars.
+// It returns that, and the depth at which its calendars are listed.
+func (r *remote) discover(ctx context.Context, at *url.URL) (home *url.URL, depth string, err error) {
+	for range 2 {
+		found, err := r.find(ctx, at, "0", "<resourcetype/><current-user-principal/><c:calendar-home-set/>")
+		if err != nil {
+			return nil, "", err
+		}
+		here := found[0]
+		if here.Calendar != nil {
+			return here.address, "0", nil
+		}
+		next := strings.TrimSpace(cmp.Or(here.Home, here.Principal))
+		if at, err = here.address.Parse(next); err != nil || next == "" || here.Folder == nil && path.Ext(here.Href) == ".ics" {
+			break
+		}
+		if here.Home != "" {
+			return at, "1", nil
+		}
+	}
+	return nil, "", errNotCalDAV
+}
+
+// sync returns the calendars at home, and downloads only what has changed since old.
+func (r *remote) sync(ctx context.Context, home *url.URL, depth string, old []*collection) (all []*collection, err error) {
+	found, err := r.find(ctx, home, depth,
+		"<resourcetype/><displayname/><s:getctag/><c:supported-calendar-component-set/><current-user-privilege-set/>")
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range found {
+		if f.Calendar == nil || len(f.Holds) > 0 && !slices.Contains(f.Holds, holding{"VEVENT"}) {
+			continue
+		}
+		c := &collection{address: f.address}
+		if i := slices.IndexFunc(old, func(o *collection) bool { return o.address.String() == f.address.String() }); i >= 0 {
+			*c = *old[i]
+		}
+		c.name, c.writable = cmp.Or(f.Name, path.Base(f.address.Path)), f.writable()
+		if f.CTag == "" || f.CTag != c.tag || c.failure != nil {
+			c.tag, c.failure = f.CTag, r.download(ctx, c)
+		}
+		all = append(all, c)
+	}
+	if len(all) == 0 {
+		return nil, errors.New("the account has no calendar yet; make one in a calendar app")
+	}
+	slices.SortFunc(all, func(a, b *collection) int { return strings.Compare(a.name, b.name) })
+	return all, nil
+}
+
+// download gives c its present objects, or leaves it as it is.
+func (r *remote) download(ctx context.Context, c *collection) error {
+	listed, err := r.find(ctx, c.address, "1", "<resourcetype/><getetag/>")
+	if err != nil {
+		return err
+	}
+	objects := map[string]*object{}
+	var changed []string
+	for _, f := range listed {
+		if old := c.objects[f.address.String()]; old != nil && old.etag == f.ETag && f.ETag != "" {
+			objects[f.address.String()] = old
+		} else if f.Folder == nil {
+			changed = append(changed, "<href>"+html.EscapeString(f.address.EscapedPath())+"</href>")
+		}
+	}
+	for batch := range slices.Chunk(changed, 500) {
+		found, err := r.ask(ctx, "REPORT", c.address, "1", "<c:calendar-multiget"+namespaces+
+			"><prop><getetag/><c:calendar-data/></prop>"+strings.Join(batch, "")+"</c:calendar-multiget>")
+		if err != nil {
+			return err
+		}
+		for _, f := range found {
+			o, err := newObject(f.Data, f.ETag)
+			if err != nil {
+				o.Faults = []string{"an event: " + err.Error()}
+			}
+			o.address, objects[f.address.String()] = f.address, o
+		}
+	}
+	c.objects = objects
+	return nil
+}

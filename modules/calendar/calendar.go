@@ -1,0 +1,121 @@
+// Package calendar is the module for CalDAV and ICS calendars: the agenda, free time, and
+// creating, moving and cancelling events.
+package calendar
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/config"
+	"bridge/db"
+	"bridge/modules"
+)
+
+// Capability is what a person needs to see or change the calendar.
+var Capability = action.Capability{Name: "calendar", Summary: "agenda, free time; create, move, cancel events", Owners: true}
+
+// Service reads and changes the calendars. It is safe for concurrent use.
+type Service struct {
+	services feature.Services
+	settings config.Calendar
+
+	mu    sync.Mutex
+	known map[string]*source
+}
+
+// New contacts no source.
+func New(services feature.Services, settings config.Calendar) *Service {
+	return &Service{services: services, settings: settings}
+}
+
+// Module returns what the calendar adds to Bridge.
+func (s *Service) Module() modules.Module {
+	return modules.Module{ID: "calendar", Routes: s.routes, Today: s.today, Hints: s.hints, Feature: feature.Feature{
+		Actions: []*action.Action{
+			s.agendaAction(), s.freeAction(), s.createAction(), s.moveAction(), s.cancelAction(),
+			s.sourcesAction(), s.addSourceAction(), s.removeSourceAction(),
+		},
+		Commands: []command.Command{{
+			Name: "calendar", Args: "[day]", Summary: "Show or change your calendar",
+			Detached: true, Capability: Capability, Run: s.command,
+		}},
+	}}
+}
+
+type agendaRequest struct {
+	From string `query:"from" required:"true" doc:"A date or a date-time, in the caller's zone."`
+	To   string `query:"to" doc:"The same; a date is included. By default, the end of the first day."`
+}
+
+type agendaResponse struct{ Body Agenda }
+
+func (s *Service) routes(api modules.API) {
+	huma.Get(api.API, "/api/calendar/agenda", func(ctx context.Context, req *agendaRequest) (*agendaResponse, error) {
+		env, err := api.Env(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := env.Permits(Capability); err != nil {
+			return nil, huma.Error403Forbidden(err.Error())
+		}
+		from, to, err := span{req.From, req.To}.parse(env.Zone)
+		if err != nil {
+			return nil, huma.Error422UnprocessableEntity(err.Error())
+		}
+		agenda, err := s.Agenda(ctx, from, to)
+		return &agendaResponse{agenda}, err
+	})
+}
+
+// agendaFor is empty for someone who may not see the calendar.
+func (s *Service) agendaFor(ctx context.Context, env action.Env, from time.Time) (Agenda, error) {
+	if denied := env.Permits(Capability) != nil; denied {
+		return Agenda{}, nil
+	}
+	return s.Agenda(ctx, from, from.AddDate(0, 0, 1))
+}
+
+func (s *Service) today(ctx context.Context, env action.Env, day time.Time) (string, error) {
+	agenda, err := s.agendaFor(ctx, env, day)
+	return agenda.markdown(env, day, env.Say.Sprintf("Calendar"), false), err
+}
+
+const soon = 15 * time.Minute
+
+func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hints []modules.Hint, err error) {
+	agenda, err := s.agendaFor(ctx, env, now.In(env.Zone))
+	// latest is the busy event that ends last of those so far.
+	var latest Event
+	for _, e := range agenda.Events {
+		if e.AllDay {
+			continue
+		}
+		if e.Start.After(now) && e.Start.Sub(now) <= soon {
+			hints = append(hints, modules.Hint{
+				Key: "calendar start " + e.occasion(), Priority: modules.Urgent, Outside: true,
+				Text: env.Say.Sprintf("%s starts at %s.", e.label(env.Say), e.Start.Format(clockLayout)),
+			})
+		}
+		if e.Busy && e.Start.After(now) && e.Start.Before(latest.End) && e.occasion() != latest.occasion() {
+			hints = append(hints, modules.Hint{
+				Key: "calendar clash " + latest.occasion() + e.occasion(), Priority: modules.Normal, Outside: true,
+				Text:   env.Say.Sprintf("%s clashes with %s on %s.", e.label(env.Say), latest.label(env.Say), when(env.Say, e.Occurrence)),
+				Accept: &db.PreparedCall{Action: "calendar_free", Input: `{"from":"` + e.Start.Format(time.DateOnly) + `"}`},
+				Offer:  env.Say.Sprintf("Find free time"),
+			})
+		}
+		if e.Busy && e.End.After(latest.End) {
+			latest = e
+		}
+	}
+	return hints, err
+}
+
+// occasion is the same for copies of a meeting in several calendars, and changes if it is moved.
+func (e Event) occasion() string { return digest(e.Title + e.Start.UTC().String())[:16] }

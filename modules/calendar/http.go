@@ -1,0 +1,125 @@
+package calendar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"code.dny.dev/ssrf"
+	"golang.org/x/net/publicsuffix"
+)
+
+const maxBytes = 50 << 20
+
+var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxBytes>>20)
+
+// remote makes the requests of one source. Its errors hold no path or query, which may be a
+// secret, and no page that the server sent.
+type remote struct {
+	address *url.URL
+	login   *url.Userinfo
+	client  *http.Client
+}
+
+func newRemote(address *url.URL, mayBePrivate bool) *remote {
+	dialer := &net.Dialer{Timeout: 10 * time.Second}
+	transport := &http.Transport{DialContext: dialer.DialContext, ResponseHeaderTimeout: 30 * time.Second, IdleConnTimeout: time.Minute}
+	if mayBePrivate {
+		transport.Proxy = http.ProxyFromEnvironment
+	} else {
+		dialer.Control = ssrf.New(ssrf.WithAnyPort()).Safe
+	}
+	r := &remote{address: new(*address), login: address.User, client: &http.Client{
+		Transport: transport, Timeout: 2 * time.Minute,
+		// net/http would follow a redirect of PROPFIND or PUT with a GET.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	r.address.User = nil
+	return r
+}
+
+// status is an answer that is not a success.
+type status int
+
+func (s status) Error() string {
+	switch s {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return fmt.Sprintf("the server refused access (%d); check the user name, the password and its rights", int(s))
+	case http.StatusPreconditionFailed:
+		return "the event has been edited since, and going on would lose that edit"
+	}
+	return fmt.Sprintf("the server answered %d %s", int(s), http.StatusText(int(s)))
+}
+
+type answer struct {
+	from       *url.URL
+	body, etag string
+}
+
+// do sends a request, with headers given as names and values, and follows its redirects.
+func (r *remote) do(ctx context.Context, method string, to *url.URL, body string, headers ...string) (answer, error) {
+	for range 6 {
+		req, err := http.NewRequestWithContext(ctx, method, to.String(), strings.NewReader(body))
+		if err != nil {
+			return answer{}, errors.New("the address is malformed")
+		}
+		for i := 0; i < len(headers); i += 2 {
+			if headers[i+1] != "" {
+				req.Header.Set(headers[i], headers[i+1])
+			}
+		}
+		if password, _ := r.login.Password(); r.login != nil && r.trusts(to) {
+			req.SetBasicAuth(r.login.Username(), password)
+		}
+		resp, err := r.client.Do(req)
+		if err != nil {
+			return answer{}, unreachable(err)
+		}
+		data, err := readAll(resp.Body)
+		resp.Body.Close()
+		if next, _ := resp.Location(); next != nil && resp.StatusCode/100 == 3 {
+			to = next
+			continue
+		}
+		if resp.StatusCode/100 != 2 {
+			err = status(resp.StatusCode)
+		} else if err != nil && !errors.Is(err, errTooLarge) {
+			err = unreachable(err)
+		}
+		return answer{to, data, resp.Header.Get("ETag")}, err
+	}
+	return answer{}, errors.New("the server redirects in a circle")
+}
+
+// trusts says whether the login may go to an address. iCloud hands accounts on to sibling hosts.
+func (r *remote) trusts(to *url.URL) bool {
+	if to.Scheme != "https" || net.ParseIP(to.Hostname()) != nil {
+		return to.Scheme == r.address.Scheme && to.Host == r.address.Host
+	}
+	site, err := publicsuffix.EffectiveTLDPlusOne(r.address.Hostname())
+	return to.Hostname() == r.address.Hostname() || err == nil && strings.HasSuffix("."+to.Hostname(), "."+site)
+}
+
+func unreachable(err error) error {
+	if errors.Is(err, ssrf.ErrProhibitedIP) {
+		return errors.New("the address is on a private network; if that is meant, add the source with private set")
+	}
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err
+	}
+	return fmt.Errorf("the server cannot be reached: %.200v", err.Error())
+}
+
+func readAll(from io.Reader) (string, error) {
+	var data strings.Builder
+	if n, err := io.Copy(&data, io.LimitReader(from, maxBytes+1)); n <= maxBytes {
+		return data.String(), err
+	}
+	return "", errTooLarge
+}

@@ -1,0 +1,109 @@
+package calendar
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"bridge/internal/text"
+	"bridge/modules/calendar/ics"
+)
+
+const (
+	dayLayout   = "Mon 2006-01-02"
+	clockLayout = "15:04"
+	maxSpanDays = 366
+)
+
+// parseTime reads a date, or a time that is in zone unless it has an offset.
+func parseTime(written string, zone *time.Location) (t time.Time, isDate bool, err error) {
+	written = strings.Replace(strings.ToUpper(strings.TrimSpace(written)), " ", "T", 1)
+	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.RFC3339} {
+		if t, err = time.Parse(layout, written); err == nil && strings.Contains(layout, "Z") {
+			return t.In(zone), false, nil
+		} else if err == nil {
+			return ics.At(t, zone), layout == time.DateOnly, nil
+		}
+	}
+	return t, false, fmt.Errorf("%.40q is not a date or a time; write it as 2027-03-15 or 2027-03-15T09:30", written)
+}
+
+// onDay returns when the clock shows a time on the day of t.
+func onDay(t time.Time, clock time.Duration) time.Time {
+	return ics.At(ics.Wall(t).Truncate(24*time.Hour).Add(clock), t.Location())
+}
+
+// midnight returns the start of the day that is some days after that of t.
+func midnight(t time.Time, days int) time.Time { return onDay(t, time.Duration(days)*24*time.Hour) }
+
+type span struct {
+	From string `json:"from" jsonschema:"YYYY-MM-DD or YYYY-MM-DDTHH:MM, user's zone"`
+	To   string `json:"to,omitempty" jsonschema:"a date is included"`
+}
+
+func (s span) parse(zone *time.Location) (from, to time.Time, err error) {
+	from, _, errFrom := parseTime(s.From, zone)
+	to, isDate, errTo := parseTime(cmp.Or(s.To, from.Format(time.DateOnly)), zone)
+	if isDate {
+		to = midnight(to, 1)
+	}
+	if err = cmp.Or(errFrom, errTo); err == nil && (!to.After(from) || to.After(from.AddDate(0, 0, maxSpanDays))) {
+		err = fmt.Errorf("the end must be after the start, by %d days at most", maxSpanDays)
+	}
+	return from, to, err
+}
+
+// reschedule gives an event a new start. It keeps its length unless end is given, and its time
+// of day if start is a date.
+func reschedule(o ics.Occurrence, start, end string, zone *time.Location) (ics.Occurrence, error) {
+	first, isDate, err := parseTime(start, zone)
+	if err != nil {
+		return o, err
+	}
+	if isDate && !o.AllDay {
+		first = onDay(first, ics.Wall(o.Start).Sub(ics.Wall(o.Start).Truncate(24*time.Hour)))
+	}
+	last, endIsDate := first.Add(o.End.Sub(o.Start)), o.AllDay
+	if o.AllDay {
+		last = midnight(first, int(o.End.Sub(o.Start).Round(24*time.Hour).Hours()/24))
+	}
+	if end != "" {
+		if last, endIsDate, err = parseTime(end, zone); endIsDate {
+			last = midnight(last, 1)
+		}
+	}
+	switch o.Start, o.End = first, last; {
+	case err != nil:
+		return o, err
+	case o.AllDay && !isDate || endIsDate != o.AllDay:
+		return o, errors.New("an all-day event takes dates, and any other takes times")
+	case end != "" && !last.After(first):
+		return o, errors.New("the end must be after the start")
+	}
+	return o, nil
+}
+
+// when words an event's times in full.
+func when(say *text.Printer, o ics.Occurrence) string {
+	day, start := o.Start.Format(dayLayout), o.Start.Format(dayLayout+" "+clockLayout)
+	switch lastDay := o.End.Add(-time.Second).Format(dayLayout); {
+	case o.AllDay && lastDay == day:
+		return say.Sprintf("%s all day", day)
+	case o.AllDay:
+		return say.Sprintf("%s all day, to %s", day, lastDay)
+	case o.End.Equal(o.Start):
+		return start
+	case lastDay == day:
+		return start + "–" + o.End.Format(clockLayout)
+	}
+	return start + " – " + o.End.Format(dayLayout+" "+clockLayout)
+}
+
+func zoneName(t time.Time) string {
+	if t.Location() == time.Local {
+		return t.Format("MST")
+	}
+	return t.Location().String()
+}
