@@ -94,7 +94,7 @@ func (r *remote) discover(ctx context.Context, at *url.URL) (home *url.URL, dept
 			return here.address, "0", nil
 		}
 		next := strings.TrimSpace(cmp.Or(here.Home, here.Principal))
-		if at, err = here.address.Parse(next); err != nil || next == "" || here.Folder == nil && path.Ext(here.Href) == ".ics" {
+		if at, err = here.address.Parse(next); err != nil || next == "" {
 			break
 		}
 		if here.Home != "" {

@@ -128,9 +128,12 @@ func (s *source) fetch(ctx context.Context, old []*collection) (all []*collectio
 		s.home, s.depth, err = s.remote.discover(ctx, s.remote.address)
 	}
 	if refusal, refused := errors.AsType[status](err); refused && refusal != http.StatusUnauthorized || errors.Is(err, errNotCalDAV) {
-		if all, err = s.fetchFeed(ctx, nil); err == nil {
-			s.feed = true
-			return all, nil
+		// A CalDAV calendar answers a GET too, and must not turn read-only for one refusal.
+		if len(old) == 0 {
+			if all, err = s.fetchFeed(ctx, nil); err == nil {
+				s.feed = true
+				return all, nil
+			}
 		}
 		if s.home, s.depth, _ = s.remote.discover(ctx, s.remote.address.ResolveReference(&url.URL{Path: "/.well-known/caldav"})); s.home != nil {
 			err = nil

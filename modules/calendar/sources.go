@@ -60,7 +60,7 @@ func (s *Service) connect(name string, c connection) (*source, error) {
 	if c.Password != "" {
 		address.User = url.UserPassword(cmp.Or(c.Username, address.User.Username()), c.Password)
 	}
-	src.remote, src.feed = newRemote(address, c.MayBePrivate), src.feed || address.RawQuery != ""
+	src.remote, src.feed = newRemote(address, c.MayBePrivate), src.feed || address.RawQuery != "" || filepath.Ext(address.Path) == ".ics"
 	return src, nil
 }
 
