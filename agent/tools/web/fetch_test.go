@@ -4,12 +4,12 @@ import (
 	"compress/gzip"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -55,13 +55,13 @@ func want(t *testing.T, got string, texts ...string) {
 }
 
 func TestGuardKnowsAddressClasses(t *testing.T) {
-	for _, private := range strings.Fields(`127.0.0.1 127.9.9.9 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1
+	for private := range strings.FieldsSeq(`127.0.0.1 127.9.9.9 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1
 		224.0.0.1 :: ::1 fe80::1 fe80::1%eth0 fd00::1 ::ffff:10.1.2.3 64:ff9b::a01:203 2002:a01:203::1`) {
 		if (guard{"nas.example", "10.9.0.0/16"}).check(netip.MustParseAddr(private)) == nil {
 			t.Errorf("%s is let through", private)
 		}
 	}
-	for _, open := range strings.Fields("93.184.216.34 2606:2800::1 10.9.1.1 ::ffff:10.9.1.1 192.168.1.5 fd00::5") {
+	for open := range strings.FieldsSeq("93.184.216.34 2606:2800::1 10.9.1.1 ::ffff:10.9.1.1 192.168.1.5 fd00::5") {
 		if err := (guard{"10.9.0.0/16", "192.168.1.5", "FD00:0::5"}).check(netip.MustParseAddr(open)); err != nil {
 			t.Errorf("%s is refused: %v", open, err)
 		}
@@ -70,7 +70,7 @@ func TestGuardKnowsAddressClasses(t *testing.T) {
 
 func TestLocalServerIsReachedOnlyWhenListed(t *testing.T) {
 	var hits atomic.Int32
-	byAddress := serve(t, func(w http.ResponseWriter, _ *http.Request) { hits.Add(1); io.WriteString(w, "inside") })
+	byAddress := serve(t, func(w http.ResponseWriter, _ *http.Request) { hits.Add(1); fmt.Fprint(w, "inside") })
 	byName := strings.Replace(byAddress, "127.0.0.1", "localhost", 1)
 	redirector := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, byAddress, http.StatusFound) })
 
@@ -112,9 +112,12 @@ func TestPagesAreReadable(t *testing.T) {
 		"largest":        {"text/html", strings.Repeat(prose, (maxMiB<<20)/len(prose)-1) + "<p>The last words of all, at the end.", []string{"The last words"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "wide" && runtime.GOOS != "linux" {
+				t.Skip("only Linux limits the worker's memory")
+			}
 			got := fetched(t, loopback, serve(t, func(w http.ResponseWriter, _ *http.Request) {
 				w.Header()["Content-Type"] = []string{c.contentType}
-				io.WriteString(w, c.body)
+				fmt.Fprint(w, c.body)
 			})+"/docs/page")
 			want(t, got, c.want...)
 			if strings.Contains(got, "CLUTTER") || strings.Contains(got, "\ufeff") {
@@ -139,7 +142,7 @@ func TestLimitsAndFailuresAreNamed(t *testing.T) {
 		case hops > 0:
 			http.Redirect(w, r, fmt.Sprint("/", hops-1), http.StatusFound)
 		default:
-			io.WriteString(w, "arrived from <"+r.Referer()+">")
+			fmt.Fprint(w, "arrived from <"+r.Referer()+">")
 		}
 	})
 	want(t, fetched(t, loopback, root+"/5"), "arrived from <>")
@@ -157,7 +160,7 @@ func TestSlowServerIsGivenUpOn(t *testing.T) {
 			ours, theirs := net.Pipe()
 			go func() {
 				_, _ = theirs.Read(make([]byte, 4096))
-				io.WriteString(theirs, sent)
+				fmt.Fprint(theirs, sent)
 			}()
 			transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return ours, nil }}
 			_, err := get(t.Context(), http.Client{Transport: transport}, "http://slow.invalid", http.Header{})

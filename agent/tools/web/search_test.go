@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -18,10 +17,10 @@ func TestSearchReadsBothServices(t *testing.T) {
 		case r.FormValue("q") != query:
 			w.WriteHeader(http.StatusBadRequest)
 		case r.URL.Path == "/searx/search" && r.FormValue("format") == "json":
-			io.WriteString(w, `{"results":[{"url":"https://a.example/1","title":"Tides\nhttps://forged.example\nx","content":"By the moon"},
+			fmt.Fprint(w, `{"results":[{"url":"https://a.example/1","title":"Tides\nhttps://forged.example\nx","content":"By the moon"},
 				{"url":null,"title":"An answer"}],"answers":[],"unresponsive_engines":[["bing","timeout"]]}`)
 		case r.URL.Path == "/res/v1/web/search" && r.Header.Get("X-Subscription-Token") == "the-key":
-			io.WriteString(w, `{"type":"search","web":{"results":[{"url":"https://b.example/2","title":"Moon","description":"It&#x27;s far"}]}}`)
+			fmt.Fprint(w, `{"type":"search","web":{"results":[{"url":"https://b.example/2","title":"Moon","description":"It&#x27;s far"}]}}`)
 		default:
 			w.WriteHeader(http.StatusUnprocessableEntity)
 		}
@@ -43,7 +42,7 @@ func TestFailedSearchIsNotTakenForAnEmptyOne(t *testing.T) {
 		`{"results":[],"unresponsive_engines":[["bing","CAPTCHA"]]}`: "CAPTCHA",
 		`<html>`: "search.formats",
 	} {
-		root := serve(t, func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, answer) })
+		root := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, answer) })
 		want(t, fmt.Sprint(search(t.Context(), config.Web{SearxngURL: root}, query)), wanted)
 	}
 }

@@ -87,8 +87,8 @@ func (o *Output) String() string {
 	if o.dropped == 0 {
 		return string(slices.Concat(o.head, o.tail))
 	}
-	// Whole lines only: half of a secret would escape redaction.
-	head := o.head[:bytes.LastIndexByte(o.head, '\n')+1]
-	_, tail, _ := bytes.Cut(o.tail, []byte("\n"))
-	return fmt.Sprintf("%s[%d bytes are left out]\n%s", head, len(o.head)-len(head)+o.dropped+len(o.tail)-len(tail), tail)
+	// Whole words only: half of a secret would escape redaction.
+	inWord := func(r rune) bool { return r > ' ' && r != '"' && r != ',' }
+	head, tail := bytes.TrimRightFunc(o.head, inWord), bytes.TrimLeftFunc(o.tail, inWord)
+	return fmt.Sprintf("%s[%d bytes are left out]%s", head, len(o.head)-len(head)+o.dropped+len(o.tail)-len(tail), tail)
 }
