@@ -1,6 +1,6 @@
 package audio
 
-import "math"
+import "slices"
 
 const (
 	// MaxPassage is the most samples that a recogniser is given at once.
@@ -32,15 +32,41 @@ func power(samples []float32) float64 {
 	return float64(sum) / float64(max(len(samples), 1))
 }
 
+// levelFrame is the samples that a level is measured over: about a syllable.
+const levelFrame = Rate / 10
+
+func levels(samples []float32) (powers []float64) {
+	for frame := range slices.Chunk(samples, levelFrame) {
+		powers = append(powers, power(frame))
+	}
+	return powers
+}
+
 // MayBeSpeech is false for silence and for steady noise or tones. Speech rises and falls with its
 // syllables, even in noise as loud as itself.
 func MayBeSpeech(samples []float32) bool {
-	const frame, audible, rise = Rate / 10, 1e-9, 1.5
-	quietest, loudest := math.Inf(1), 0.0
-	// The ends are left out, where codecs fade in and out.
-	for at := frame / 2; at+frame+frame/2 <= len(samples); at += frame / 2 {
-		p := power(samples[at : at+frame])
-		quietest, loudest = min(quietest, p), max(loudest, p)
+	const audible, rise = 1e-10, 1.5
+	const fade = levelFrame / 2 // Codecs fade in and out.
+	whole := (len(samples) - 2*fade) / levelFrame
+	if whole < 2 {
+		return false
 	}
-	return loudest > audible && loudest > rise*quietest
+	powers := levels(samples[fade : fade+whole*levelFrame])
+	return slices.Max(powers) > max(audible, rise*slices.Min(powers))
+}
+
+// Sounding returns a measure of how many seconds between two places in samples stand out from
+// the background, and are within 25 dB of the loud parts.
+func Sounding(samples []float32) func(from, to int) float64 {
+	powers := levels(samples)
+	sorted := slices.Sorted(slices.Values(powers))
+	threshold := max(3*sorted[len(sorted)/10], sorted[len(sorted)*19/20]/300)
+	return func(from, to int) (seconds float64) {
+		for _, p := range powers[from/levelFrame : to/levelFrame] {
+			if p > threshold {
+				seconds += float64(levelFrame) / Rate
+			}
+		}
+		return seconds
+	}
 }

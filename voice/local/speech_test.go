@@ -164,6 +164,24 @@ func TestLongNoisyNoteLosesNothing(t *testing.T) {
 	wantAtMost(t, 8, all, transcribe(t, realEngine(t), wav(samples)))
 }
 
+func TestSpeechThatWhisperWouldSkipIsHeard(t *testing.T) {
+	e, english, russian := realEngine(t), clips(t, "en"), clips(t, "ru")
+	for name, parts := range map[string][]corpus.Clip{
+		"two languages": {english[1], russian[0], english[4]},
+		"said again":    {english[4], english[4], english[4]},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var all corpus.Clip
+			var samples []float32
+			for _, clip := range parts {
+				all.Text += " " + clip.Text
+				samples = slices.Concat(samples, samplesIn(t, clip), make([]float32, audio.Rate/2))
+			}
+			wantAtMost(t, 25, all, transcribe(t, e, wav(samples)))
+		})
+	}
+}
+
 func TestFaintRecordingIsUnderstood(t *testing.T) {
 	clip := clips(t, "en")[1]
 	samples := samplesIn(t, clip)

@@ -2,7 +2,6 @@
 package whisper
 
 import (
-	"math"
 	"path/filepath"
 	"slices"
 
@@ -54,7 +53,7 @@ func (m *Model) bind(kind string, cache [][]float32, positions int) []onnx.Tenso
 
 // encode listens to samples, followed by silence to fill the view, and starts a new text.
 func (m *Model) encode(samples []float32, v view) error {
-	padded := make([]float32, len(v.positions)*2*hop)
+	padded := make([]float32, len(v.positions)*positionSamples)
 	copy(padded, samples)
 	m.view, m.heard, m.length = v, m.bind("audio", m.audioCache, len(v.positions)), 0
 	return m.encoder.Run([]onnx.Tensor{
@@ -79,15 +78,4 @@ func (m *Model) feed(tokens ...int32) error {
 		onnx.Bind("length", []int32{int32(m.length)}),
 	})
 	return m.decoder.Run(inputs, append(m.bind("present", m.textCache, textPositions), onnx.Bind("scores", m.scores, 1, len(m.scores))))
-}
-
-// logProbability is that of one token among scores.
-func logProbability(scores []float32, token int32) float64 {
-	top, sum := slices.Max(scores), 0.0
-	for _, score := range scores {
-		if score > top-16 { // The rest add nothing that matters.
-			sum += math.Exp(float64(score - top))
-		}
-	}
-	return float64(scores[token]-top) - math.Log(sum)
 }

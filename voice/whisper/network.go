@@ -10,7 +10,8 @@ import (
 
 const (
 	// audioPositions is the encoder's whole context: 30 s, at 20 ms a position.
-	audioPositions = 1500
+	audioPositions  = 1500
+	positionSamples = 2 * hop
 	// textPositions is the decoder's whole context, in tokens.
 	textPositions = 448
 )

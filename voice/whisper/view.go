@@ -22,7 +22,7 @@ type view struct {
 func thinned(samples int) (v view) {
 	for at := 0; at < audioPositions; {
 		count := 1
-		if at >= samples/(2*hop)+margin {
+		if at >= samples/positionSamples+margin {
 			count = min(stride, audioPositions-at)
 		}
 		v.positions = append(v.positions, int32(at+count/2))

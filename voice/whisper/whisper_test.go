@@ -44,7 +44,7 @@ func TestQuantisedWeightsAreWithinHalfAStep(t *testing.T) {
 func TestThinningKeepsEveryPositionOfSound(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		samples := rapid.IntRange(1, audio.MaxPassage).Draw(t, "samples")
-		positions, last := thinned(samples).positions, (samples-1)/(2*hop)
+		positions, last := thinned(samples).positions, (samples-1)/positionSamples
 		if int(positions[last]) != last || !slices.IsSorted(positions) || positions[len(positions)-1] >= audioPositions {
 			t.Fatalf("got %v", positions)
 		}

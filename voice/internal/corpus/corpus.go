@@ -20,7 +20,7 @@ func Read(folder string) ([]Clip, error) {
 		return nil, err
 	}
 	var clips []Clip
-	for i, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
+	for i, line := range strings.Split(strings.TrimRight(string(table), "\n"), "\n")[1:] {
 		cells := strings.Split(line, "\t")
 		if len(cells) != 3 {
 			return nil, fmt.Errorf("line %d of transcripts.tsv does not have three columns", i+2)
