@@ -114,6 +114,11 @@ func (r *commandRun) execute(ctx context.Context, line string) (err error) {
 			r.response.Markdown, r.proposal, err = env.Say.Sprintf("I cannot do that: %s.", markup.Escape(r.proposal.Result)), nil, nil
 		}
 	}
+	if r.response.Ask != nil && r.hasModel() {
+		r.response.Reply = channels.Reply{}
+	} else if r.response.Markdown != "" {
+		r.response.Ask = nil
+	}
 	if errors.Is(err, action.ErrNoZone) {
 		r.response, r.proposal, err = askZone(env), nil, nil
 		r.response.Then = line
@@ -150,7 +155,7 @@ func (r *commandRun) respond(ctx context.Context, tx *db.Tx) error {
 		response.Markdown = markup.Escape(response.Note)
 	}
 	if strings.TrimSpace(response.Markdown) != "" || len(response.Files) > 0 {
-		response.Anchor, response.Interim = m.Message.Anchor, response.Interim || r.proposal != nil || response.Ask != nil
+		response.Anchor, response.Interim = m.Message.Anchor, response.Interim || r.proposal != nil
 		if err := r.Chats.Post(ctx, tx, env.Chat.ID, response.Reply); err != nil {
 			return err
 		}

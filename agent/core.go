@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/llm"
@@ -71,7 +72,11 @@ func (a *Agent) Submit(ctx context.Context, tx *db.Tx, chat, person int64, text 
 	if err != nil {
 		return err
 	}
-	m := channels.Message{Text: a.Redactor.Text(text), Anchor: in.Anchor, Group: !in.Private()}
+	m := channels.Message{Text: a.Redactor.Text(text), Group: !in.Private()}
+	// It is part of an exchange that is going on, or else something that nobody has just asked for.
+	if time.Since(in.ActiveAt) < time.Minute {
+		m.Anchor = in.Anchor
+	}
 	return a.submit(ctx, tx, db.SubmitInboundParams{ChatID: chat, PersonID: person, Message: m})
 }
 

@@ -40,7 +40,7 @@ func modelFailure(say *text.Printer, failure *llm.Error, detail bool) string {
 }
 
 func noModel(say *text.Printer) string {
-	return say.Sprintf("No model is set up, so only commands work (see /help). To add one, run `bridge setup` on the server, or set `llm.base_url` and `llm.model`, and start Bridge again.")
+	return say.Sprintf("No model is set up, so only commands work (see /help). To add one, run `bridge setup` on the server, or set `llm.base_url` and `llm.model` and restart Bridge.")
 }
 
 func noSpeaker(say *text.Printer) string {

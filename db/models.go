@@ -369,6 +369,49 @@ func (ns NullLane) Value() (driver.Value, error) {
 	return string(ns.Lane), nil
 }
 
+type ReminderKind string
+
+const (
+	ReminderKindText   ReminderKind = "text"
+	ReminderKindPrompt ReminderKind = "prompt"
+	ReminderKindBrief  ReminderKind = "brief"
+)
+
+func (e *ReminderKind) Scan(src interface{}) error {
+	switch s := src.(type) {
+	case []byte:
+		*e = ReminderKind(s)
+	case string:
+		*e = ReminderKind(s)
+	default:
+		return fmt.Errorf("unsupported scan type for ReminderKind: %T", src)
+	}
+	return nil
+}
+
+type NullReminderKind struct {
+	ReminderKind ReminderKind
+	Valid        bool // Valid is true if ReminderKind is not NULL
+}
+
+// Scan implements the Scanner interface.
+func (ns *NullReminderKind) Scan(value interface{}) error {
+	if value == nil {
+		ns.ReminderKind, ns.Valid = "", false
+		return nil
+	}
+	ns.Valid = true
+	return ns.ReminderKind.Scan(value)
+}
+
+// Value implements the driver Valuer interface.
+func (ns NullReminderKind) Value() (driver.Value, error) {
+	if !ns.Valid {
+		return nil, nil
+	}
+	return string(ns.ReminderKind), nil
+}
+
 type Role string
 
 const (
@@ -605,6 +648,31 @@ type Group struct {
 	WorkspaceID *int64
 }
 
+type Hint struct {
+	ID          int64
+	PersonID    int64
+	WorkspaceID int64
+	Key         string
+	Text        string
+	Outside     bool
+	Action      string
+	Input       string
+	Offer       string
+	Decision    string
+	ShownAt     time.Time
+}
+
+type HintSetting struct {
+	PersonID        int64
+	ChatID          int64
+	Enabled         bool
+	Threshold       int32
+	CooldownMinutes int32
+	QuietFrom       int32
+	QuietTo         int32
+	PausedUntil     time.Time
+}
+
 type Identity struct {
 	Channel  string
 	Sender   string
@@ -692,6 +760,26 @@ type Person struct {
 	SpeechLanguage string
 	Timezone       string
 	VoiceReplies   VoiceMode
+}
+
+type Reminder struct {
+	ID           int64
+	PersonID     int64
+	ChatID       int64
+	WorkspaceID  int64
+	DialogID     *int64
+	Kind         ReminderKind
+	Text         string
+	Tainted      bool
+	AskedSource  string
+	AskedID      int64
+	Repeat       string
+	DueAt        *time.Time
+	SnoozedUntil *time.Time
+	Sent         int32
+	Open         int32
+	CreatedAt    time.Time
+	UpdatedAt    time.Time
 }
 
 type Setting struct {

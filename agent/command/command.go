@@ -49,7 +49,8 @@ type Response struct {
 	Note string
 	// Do is an action to take through the gate, which shows its card or its receipt.
 	Do *db.PreparedCall
-	// Ask hands Text to the model, as if it had been typed.
+	// Ask hands Text to the model, as if it had been typed. The Reply is then only for when there
+	// is no model.
 	Ask *Ask
 	// Await is a command that the person's next message, typed or spoken within ten minutes,
 	// completes. Then, if not empty, is run once that command has been given and awaits no more.

@@ -16,6 +16,7 @@ import (
 	"bridge/agent/tools/web"
 	"bridge/modules"
 	"bridge/modules/calendar"
+	"bridge/modules/reminders"
 	"bridge/modules/tasks"
 )
 
@@ -54,7 +55,7 @@ func (h *home) modules(s feature.Services) (on []modules.Module, err error) {
 	}{
 		{h.Modules.Tasks.Enabled, func() (modules.Module, error) { return tasks.New(s, h.Modules.Tasks).Module(), nil }},
 
-		// reminders
+		{h.Modules.Reminders.Enabled, func() (modules.Module, error) { return reminders.New(s), nil }},
 
 		{h.Modules.Calendar.Enabled, func() (modules.Module, error) { return calendar.New(s, h.Modules.Calendar).Module(), nil }},
 

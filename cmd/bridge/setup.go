@@ -73,7 +73,7 @@ func setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.Printf("Saved. Start Bridge, or restart it, to use these settings.\n")
+	w.Printf("Saved. A Bridge that is running takes these settings up by itself.\n")
 	return h.offerPairing(ctx, adapters)
 }
 

@@ -23,6 +23,7 @@ import (
 	"bridge/internal/redact"
 	"bridge/internal/stored"
 	"bridge/modules"
+	"bridge/modules/brief"
 	"bridge/voice"
 	"bridge/voice/local"
 	"bridge/voice/remote"
@@ -128,6 +129,7 @@ func (h *home) newInstance(guest bool) (instance, error) {
 	for _, module := range in.modules {
 		in.agent.Install(module.Feature)
 	}
+	in.agent.Install(brief.New(in.agent.Services(), in.modules))
 	return in, err
 }
 

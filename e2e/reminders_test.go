@@ -1,0 +1,173 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"bridge/internal/fake/mail"
+	"bridge/internal/fake/telegram"
+)
+
+// whileDown stops Bridge, runs statements that let time pass, and starts it again.
+func (b *bridge) whileDown(statements string) {
+	b.t.Helper()
+	b.kill()
+	b.sql(statements)
+	b.start()
+}
+
+func TestReminderAsksForTheZoneOnceAndArrivesOnceWithoutAModel(t *testing.T) {
+	b, tg, owner := onTelegram(t, "BRIDGE_TIMEZONE=")
+	owner.press(owner.ask("/remind every day at 4pm water the fern", "Which time zone"), "Moscow")
+	owner.seesButton("Undo", "water the fern", "16:00 MSK, then")
+	owner.ask("/remind tea tomorrow at 4", "tea", "16:00 MSK")
+	tg.EditLast(t, 1, "/remind tea tomorrow at 5")
+	owner.sees("Move reminder", "Reminder 2:", "17:00 MSK")
+	newUser(t, tg, 2).ask("/remind cancel 2", "no such reminder")
+
+	b.whileDown(`UPDATE reminders SET due_at = due_at - interval '3 days'`)
+	fern := owner.seesButton("Done", "⏰ water the fern", "Late")
+	tea := owner.seesButton("Done", "⏰ tea", "Late")
+	owner.press(fern, "Done")
+	owner.press(tea, "Snooze 10 min")
+	owner.sees("Snoozed until")
+	owner.press(tea, "Tomorrow")
+	b.whileDown(`UPDATE reminders SET snoozed_until = now() WHERE snoozed_until < now() + interval '11 minutes'`)
+	wantNot(t, "a snoozed reminder", owner.seesButton("Done", "⏰ tea").Text, "Late")
+	wantNot(t, "the list", owner.ask("/remind", "water the fern", "🔁").Text, "tea")
+	if n := strings.Count(owner.transcript(), "⏰"); n != 1 || len(b.model.Requests()) > 0 {
+		t.Fatalf("%d reminders are open, after %d model requests:\n%s", n, len(b.model.Requests()), owner.transcript())
+	}
+}
+
+func TestCorrectionMovesAReminderAndAScheduledPromptNeedsACard(t *testing.T) {
+	b, tg, owner := onTelegram(t)
+	adding := `call add_reminder {"text":"call Ann","at":"2099-01-02T%s"}`
+	owner.ask(fmt.Sprintf(adding, "16:00"), "Results:", "Reminder 1: Fri 2 Jan 2099 16:00 UTC")
+	tg.EditLast(t, 1, fmt.Sprintf(adding, "17:00"))
+	owner.sees("Results:", "Reminder 1:", "17:00")
+	owner.ask(`call move_reminder {"at":"2099-01-02T18:00"}`, "Results:", "Reminder 1:", "18:00")
+	owner.ask("/undo", "Undone:")
+	if list := owner.ask("/remind", "call Ann", "17:00").Text; strings.Count(list, "call Ann") != 1 {
+		t.Fatalf("a second reminder:\n%s", list)
+	}
+	owner.ask("/remind on the next full moon howl", "You said", "full moon")
+	if tools := b.lastRequest().Tools; !slices.Contains(tools, "add_reminder") || slices.Contains(tools, "write_file") {
+		t.Errorf("the command should narrow the model to reminders: %v", tools)
+	}
+
+	owner.confirm(`call schedule_prompt {"text":"count the herons","repeat":"0 8 * * *"}`, "High risk", "count the herons")
+	owner.sees("Results:")
+	owner.ask("/pause", "Paused")
+	b.whileDown(`UPDATE reminders SET due_at = now() WHERE kind = 'prompt'`)
+	owner.ask("/status", "Paused")
+	wantNot(t, "the chat while paused", owner.transcript(), "Finished")
+	owner.say("/resume")
+	owner.sees("Finished:", "You said", "count the herons")
+}
+
+func TestDisabledRemindersLeaveNoTraceAndComeBackWhole(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	owner.ask("/remind in 1 hour tea", "Reminder 1")
+	b.set("BRIDGE_MODULES_REMINDERS_ENABLED=false")
+	b.whileDown(`UPDATE reminders SET due_at = now()`)
+	owner.ask("/remind", "no command /remind")
+	owner.ask("call list_reminders {}", "no action")
+	wantNot(t, "the chat and the prompt", owner.transcript()+b.lastRequest().System, "⏰", "- reminders")
+	b.stop()
+	b.unset("BRIDGE_MODULES_REMINDERS")
+	b.start()
+	owner.sees("⏰ tea")
+}
+
+func TestScheduledMailsHaveTheirOwnSubjects(t *testing.T) {
+	b := newBridge(t)
+	box := mail.New(t)
+	b.connect(box, 1)
+	b.start()
+	owner := newUser(t, box, 1)
+	owner.ask("/remind in 1 second the fern", "Reminder 1")
+	reminder := owner.seesButton("Done", "⏰ the fern")
+	raw := box.Raw(1)
+	wantNot(t, "the reminder's mail", string(raw[len(raw)-1]), "Subject: Re:", "In-Reply-To")
+	box.Reply(t, 1, reminder, "done")
+	owner.sees("✅ the fern")
+}
+
+func overdue(b *bridge, names ...string) {
+	for _, name := range names {
+		b.write("tasks/"+name+".md", "---\ntitle: "+name+"\nstatus: todo\ndue: 2020-01-01\n---\n")
+	}
+}
+
+func TestTodayGathersEveryModuleWithNoModelAndCanBeScheduled(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	overdue(b, "Rent")
+	owner.ask("/remind in 1 hour tea", "Reminder 1")
+	b.sql(`UPDATE reminders SET due_at = date_trunc('day', now(), 'UTC') + interval '1 day' - interval '1 millisecond'`)
+	owner.propose(`/do write_file {"path":"a.txt","content":"x"}`)
+	owner.press(owner.ask("/today", "Rent", "23:59 tea", "1 card is waiting"), "Every morning at 8")
+	owner.sees("Schedule brief", "08:00 UTC")
+	b.whileDown(`UPDATE reminders SET due_at = now() WHERE kind = 'brief'`)
+	owner.sees("Rent", "1 card is waiting")
+	wantNot(t, "a member's brief", newUser(t, owner.Platform, 2).ask("/today", "Nothing is planned").Text, "Rent")
+	if n := len(b.model.Requests()); n > 0 {
+		t.Fatalf("%d model requests", n)
+	}
+}
+
+func TestHintsKeepToTheirThresholdQuietHoursPauseAndCooldownAndNeverRepeat(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	overdue(b, "Rent", "Tax", "Visa")
+	hour := time.Now().UTC().Hour()
+	owner.ask("/hints", "Hints are off")
+	owner.ask("/hints on priority urgent quiet none", "Hints are on", "urgent")
+	owner.ask(fmt.Sprintf("/hints priority minor quiet %d-%d", hour, (hour+2)%24), "Quiet from")
+	owner.ask("/hints quiet none pause 1h", "Paused until")
+	b.whileDown(`SELECT 1`)
+	owner.ask("/hints", "Paused until", "To tune")
+	wantNot(t, "the chat", owner.transcript(), "💡")
+
+	owner.say("/hints pause 0")
+	first := owner.seesButton("Dismiss", "💡")
+	b.whileDown(`SELECT 1`)
+	owner.press(first, "Move into chat")
+	owner.sees("What shall we do")
+	owner.wantOnce("💡")
+	if n := len(b.model.Requests()); n > 0 {
+		t.Fatalf("%d model requests", n)
+	}
+	owner.ask("well?", "You said", "talk about this hint")
+
+	b.whileDown(`UPDATE hints SET shown_at = shown_at - interval '31 minutes'`)
+	second := owner.seesButton("Dismiss", "💡")
+	owner.press(second, second.Buttons[0].Label)
+	owner.seesButton("Undo", "Done:")
+	owner.say("/hints cooldown 0m")
+	third := owner.seesButton("Dismiss", "💡")
+	owner.press(third, "Dismiss")
+	if first.Text == second.Text || second.Text == third.Text || first.Text == third.Text {
+		t.Fatalf("a hint came twice: %q, %q, %q", first.Text, second.Text, third.Text)
+	}
+	owner.ask("/timeline", "Hint: ", "Moved into chat: ", "Accepted: ", "Dismissed: ")
+}
+
+// BenchmarkReminderDelay reports how long after its time a reminder reaches the platform.
+func BenchmarkReminderDelay(t *testing.B) {
+	b := newBridge(t)
+	tg := telegram.New(t)
+	b.connect(tg, 1)
+	b.start()
+	owner := newUser(t, tg, 1)
+	var worst time.Duration
+	for i := 0; t.Loop(); i++ {
+		due := time.Now().Add(3 * time.Second).Truncate(time.Second)
+		owner.say(fmt.Sprintf(`/do add_reminder {"text":"n%dx","at":%q}`, i, due.Format(time.RFC3339)))
+		owner.sees(fmt.Sprintf("⏰ n%dx", i))
+		worst = max(worst, time.Since(due))
+	}
+	t.ReportMetric(float64(worst.Microseconds())/1000, "worst-ms-late")
+}

@@ -1,0 +1,127 @@
+package brief
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/db/work"
+	"bridge/internal/backoff"
+	"bridge/modules"
+)
+
+const (
+	hintsKind work.Kind = "hints"
+	// watchEvery is how often the modules are asked.
+	watchEvery = 2 * time.Minute
+)
+
+// keepWatch gives each person who wants hints at most one in a round.
+func (s service) keepWatch(ctx context.Context, claim *work.Claim) error {
+	for ctx.Err() == nil {
+		people, err := s.DB.ListHintable(ctx)
+		for _, settings := range people {
+			err = cmp.Or(s.hint(ctx, claim, settings), err)
+		}
+		if err != nil {
+			return err
+		}
+		sleeping, wake := claim.Interruptible(ctx)
+		_ = backoff.Sleep(sleeping, watchEvery) // being woken early is no failure
+		wake()
+	}
+	return ctx.Err()
+}
+
+func quiet(settings db.HintSetting, hour int) bool {
+	return (hour-int(settings.QuietFrom)+24)%24 < int(settings.QuietTo-settings.QuietFrom+24)%24
+}
+
+// hint shows the weightiest candidate that has not been shown before.
+func (s service) hint(ctx context.Context, claim *work.Claim, settings db.HintSetting) error {
+	env, err := s.Core.EnvIn(ctx, s.DB.Queries, settings.ChatID, settings.PersonID)
+	now := time.Now()
+	if err != nil || env.Permits(capability) != nil || quiet(settings, now.In(env.Zone).Hour()) {
+		return err
+	}
+	offered := make([][]modules.Hint, len(s.modules))
+	s.each(ctx, func(ctx context.Context, i int, m modules.Module) {
+		if m.Hints == nil {
+			return
+		}
+		var err error
+		if offered[i], err = m.Hints(ctx, env, now); err != nil && ctx.Err() == nil {
+			slog.Warn("a module gave no hints", "module", m.ID, "error", err)
+		}
+		for j := range offered[i] {
+			offered[i][j].Key = m.ID + " " + offered[i][j].Key
+		}
+	})
+	candidates := slices.DeleteFunc(slices.Concat(offered...), func(h modules.Hint) bool { return int32(h.Priority) < settings.Threshold })
+	slices.SortStableFunc(candidates, func(a, b modules.Hint) int { return cmp.Compare(b.Priority, a.Priority) })
+	if len(candidates) == 0 {
+		return nil
+	}
+	return claim.Commit(ctx, func(tx *db.Tx) error {
+		for _, h := range candidates {
+			accept := cmp.Or(h.Accept, &db.PreparedCall{})
+			added, err := tx.AddHint(ctx, db.AddHintParams{
+				PersonID: env.Person.ID, WorkspaceID: env.Workspace.ID, Key: h.Key, Text: s.Redactor.Text(h.Text), Outside: h.Outside,
+				Action: accept.Action, Input: accept.Input, Offer: h.Offer,
+			})
+			if !db.Missing(err) {
+				return cmp.Or(err, s.show(ctx, env.In(tx), added))
+			}
+		}
+		return nil
+	})
+}
+
+func topic(h db.Hint) string { return fmt.Sprint("hint:", h.ID) }
+
+func (s service) show(ctx context.Context, env action.Env, h db.Hint) error {
+	reply := channels.Reply{Markdown: "💡 " + markup.Escape(h.Text), Topic: topic(h)}
+	add := func(label, decision string) {
+		reply.Buttons = append(reply.Buttons, channels.Button{Label: label, Command: fmt.Sprintf("/hint %s %d", decision, h.ID), Words: []string{decision}})
+	}
+	if h.Action != "" {
+		add(cmp.Or(h.Offer, env.Say.Sprintf("Accept")), "accept")
+	}
+	add(env.Say.Sprintf("Move into chat"), "chat")
+	add(env.Say.Sprintf("Dismiss"), "dismiss")
+	return cmp.Or(env.DB.AddEvent(ctx, env.Dialog.ID, env.Say.Sprintf("Hint: %s", h.Text)), s.Outbox.Post(ctx, env.Tx, env.Chat.ID, reply))
+}
+
+// hintCommand is a hint's button: a decision, and the hint's id.
+func (s service) hintCommand(ctx context.Context, req command.Request) (response command.Response, err error) {
+	decision, number := command.FirstWord(req.Args)
+	id, _ := strconv.ParseInt(number, 10, 64)
+	outcome := map[string]string{"accept": "Accepted", "chat": "Moved into chat", "dismiss": "Dismissed"}[decision]
+	h, err := req.DB.LockOpenHint(ctx, id, req.Person.ID)
+	switch {
+	case db.Missing(err) || outcome == "":
+		return command.Note(req.Say.Sprintf("That hint has been dealt with."), nil)
+	case err != nil:
+		return response, err
+	case h.WorkspaceID != req.Workspace.ID && decision != "dismiss":
+		return command.Note(req.Say.Sprintf("That hint is from another workspace. Switch to it first."), nil)
+	case decision == "accept" && h.Action != "":
+		response.Do = &db.PreparedCall{Action: h.Action, Input: h.Input}
+	case decision == "chat":
+		response.Markdown = req.Say.Sprintf("What shall we do about it?")
+		err = req.DB.AddNote(ctx, req.Dialog.ID, "The user wants to talk about this hint: "+h.Text, h.Outside)
+	}
+	closed := channels.Reply{Markdown: "💡 " + markup.Escape(h.Text) + "\n" + req.Say.Sprintf(outcome) + ".", Progress: true}
+	return response, cmp.Or(err, req.DB.DecideHint(ctx, h.ID, decision),
+		req.DB.AddEvent(ctx, req.Dialog.ID, req.Say.Sprintf(outcome)+": "+h.Text),
+		s.Outbox.Revise(ctx, req.Tx, topic(h), func(int64) channels.Reply { return closed }))
+}

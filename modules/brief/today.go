@@ -1,0 +1,108 @@
+// Package brief is what the modules tell a person together: the day's brief, and hints. It knows
+// them only through their contract, and calls no model.
+package brief
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/channels"
+	"bridge/db"
+	"bridge/db/work"
+	"bridge/modules"
+)
+
+var capability = action.Capability{Name: "brief", Summary: "today's overview; hint settings"}
+
+type service struct {
+	feature.Services
+	modules []modules.Module
+}
+
+// New returns the feature for the modules that are on.
+func New(services feature.Services, on []modules.Module) feature.Feature {
+	s := service{services, on}
+	if !s.Guest {
+		s.Work.Handle(hintsKind, work.Options{Standing: true}, s.keepWatch)
+	}
+	return feature.Feature{
+		Actions: []*action.Action{
+			action.New(action.Spec[struct{}]{
+				ID: "today", Title: "Today", Description: "Today's events, tasks, reminders and mail.", Capability: capability,
+				Apply: func(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
+					brief, _, err := s.today(ctx, env)
+					return action.Outcome{Text: brief, Outside: true}, err
+				},
+			}),
+			s.setHints(),
+		},
+		Commands: []command.Command{
+			{Name: "today", Summary: "Show the day at a glance", Menu: true, Detached: true, Capability: capability, Run: s.todayCommand},
+			{Name: "hints", Args: "[on|off]", Summary: "Have me point things out, or not", Private: true, Capability: capability, Run: s.hintsCommand},
+			{Name: "hint", AtOnce: true, Private: true, Run: s.hintCommand},
+		},
+		Resumed: func(ctx context.Context, tx *db.Tx) error { return s.Work.Interrupt(ctx, tx, hintsKind, 0) },
+	}
+}
+
+// moduleTimeout keeps one slow source from holding up the others' parts.
+const moduleTimeout = 30 * time.Second
+
+// each calls fn for every module at once, and waits.
+func (s service) each(ctx context.Context, fn func(ctx context.Context, i int, m modules.Module)) {
+	ctx, cancel := context.WithTimeout(ctx, moduleTimeout)
+	defer cancel()
+	var asking sync.WaitGroup
+	for i, m := range s.modules {
+		asking.Go(func() { fn(ctx, i, m) })
+	}
+	asking.Wait()
+}
+
+// today returns the brief, and how many cards wait.
+func (s service) today(ctx context.Context, env action.Env) (string, int, error) {
+	now := time.Now().In(env.Zone)
+	start := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, env.Zone)
+	parts := make([]string, len(s.modules))
+	s.each(ctx, func(ctx context.Context, i int, m modules.Module) {
+		if m.Today == nil {
+			return
+		}
+		var err error
+		if parts[i], err = m.Today(ctx, env, start); err != nil {
+			slog.Warn("a module gave no part of the brief", "module", m.ID, "error", err)
+			parts[i] = "⚠️ " + env.Say.Sprintf("The %s module did not answer.", m.ID)
+		}
+	})
+	cards, err := env.DB.ListPendingCards(ctx, env.Chat.PersonID, env.Chat.GroupID)
+	if len(cards) > 0 {
+		parts = append(parts, env.Say.Sprintf("%d cards are waiting.", len(cards)))
+	}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	brief := "**" + now.Format("Monday 2 January") + "**\n\n" + cmp.Or(strings.Join(parts, "\n\n"), env.Say.Sprintf("Nothing is planned or waiting."))
+	return s.Redactor.Text(brief), len(cards), err
+}
+
+func (s service) todayCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	if err := req.NeedZone(); err != nil {
+		return command.Response{}, err
+	}
+	brief, cards, err := s.today(ctx, req.Env)
+	response := command.Response{Reply: channels.Reply{Markdown: brief}}
+	if cards > 0 {
+		response.Buttons = append(response.Buttons, channels.Button{Label: req.Say.Sprintf("Show the cards"), Command: "/pending", Words: []string{"cards"}})
+	}
+	// One that Bridge has put in line itself is the scheduled one.
+	if req.Inbound.Channel != "" && s.Core.Cards().Has("schedule_brief") {
+		response.Buttons = append(response.Buttons, channels.Button{Label: req.Say.Sprintf("Every morning at 8"), Command: "/remind every day at 8:00 /today"})
+	}
+	return response, err
+}

@@ -1,0 +1,134 @@
+package reminders
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/db/work"
+	"bridge/internal/backoff"
+)
+
+const (
+	// longestSleep bounds the harm of a machine that was suspended, or a clock that was set.
+	longestSleep = time.Minute
+	lateAfter    = time.Minute
+)
+
+// keepTime sleeps until the next reminder is due, or until the reminders change.
+func (s service) keepTime(ctx context.Context, claim *work.Claim) error {
+	for ctx.Err() == nil {
+		wait := longestSleep
+		if first, err := s.DB.NextReminder(ctx); err != nil && !db.Missing(err) {
+			return err
+		} else if err == nil {
+			if wait = min(wait, time.Until(first.At)); wait <= 0 {
+				if err := claim.Commit(ctx, func(tx *db.Tx) error { return s.fire(ctx, tx, first.ID) }); err != nil {
+					return err
+				}
+				continue
+			}
+		}
+		sleeping, wake := claim.Interruptible(ctx)
+		_ = backoff.Sleep(sleeping, wait) // being woken early is no failure
+		wake()
+	}
+	return ctx.Err()
+}
+
+func nextTime(r db.Reminder) time.Time {
+	if r.SnoozedUntil != nil && (r.DueAt == nil || r.SnoozedUntil.Before(*r.DueAt)) {
+		return *r.SnoozedUntil
+	}
+	return *r.DueAt
+}
+
+// fire delivers a reminder and moves it on, in one transaction. Times missed in between are not
+// made up.
+func (s service) fire(ctx context.Context, tx *db.Tx, id int64) error {
+	r, err := tx.LockReminder(ctx, id)
+	now := time.Now()
+	if err != nil || r.DueAt == nil && r.SnoozedUntil == nil || nextTime(r).After(now) {
+		return err
+	}
+	env, err := s.Core.EnvIn(ctx, tx.Queries, r.ChatID, r.PersonID)
+	if err != nil {
+		return err
+	}
+	var late string
+	if at := nextTime(r); now.Sub(at) > lateAfter {
+		late = "\n" + env.Say.Sprintf("(Late: this was due %s.)", stamp(at, env.Zone))
+	}
+	r.SnoozedUntil = nil
+	if r.DueAt != nil && !r.DueAt.After(now) {
+		following, err := next(r.Repeat, *r.DueAt, now, env.Zone)
+		if r.DueAt = &following; err != nil {
+			r.DueAt = nil // it does not repeat
+		}
+	}
+	switch {
+	case !env.Policy.LetIn:
+	case r.Kind == db.ReminderKindText:
+		err = s.remind(ctx, env.In(tx), &r, late)
+	case r.Kind == db.ReminderKindBrief:
+		err = s.Core.Submit(ctx, tx, r.ChatID, r.PersonID, "/today")
+	default:
+		err = s.runPrompt(ctx, env.In(tx), &r, late)
+	}
+	return cmp.Or(err, s.save(ctx, tx, r))
+}
+
+func topic(r db.Reminder) string { return fmt.Sprintf("reminder:%d.%d", r.ID, r.Open) }
+
+func (s service) remind(ctx context.Context, env action.Env, r *db.Reminder, late string) error {
+	r.Sent++
+	r.Open = r.Sent
+	button := func(label, answer string, words ...string) channels.Button {
+		return channels.Button{Label: label, Command: fmt.Sprintf("/reminded %d %d %s", r.ID, r.Open, answer), Words: words}
+	}
+	if env.Workspace.ID == r.WorkspaceID {
+		if err := env.DB.AddNote(ctx, env.Dialog.ID, fmt.Sprintf("Reminder %d has been delivered: %q", r.ID, r.Text), r.Tainted); err != nil {
+			return err
+		}
+	}
+	return s.Outbox.Post(ctx, env.Tx, r.ChatID, channels.Reply{Markdown: "⏰ " + markup.Escape(r.Text) + late, Topic: topic(*r), Buttons: []channels.Button{
+		button(env.Say.Sprintf("Done"), "done", "done"),
+		button(env.Say.Sprintf("Snooze 10 min"), "10m", "snooze"),
+		button(env.Say.Sprintf("1 hour"), "1h", "1 hour"),
+		button(env.Say.Sprintf("Tomorrow"), "24h", "tomorrow"),
+	}})
+}
+
+// runPrompt starts a job in the workspace where the schedule was made, wherever its chat is now.
+func (s service) runPrompt(ctx context.Context, here action.Env, r *db.Reminder, late string) (err error) {
+	if r.DialogID == nil {
+		id, err := here.DB.CreateDialog(ctx, db.CreateDialogParams{WorkspaceID: r.WorkspaceID, PersonID: here.Chat.PersonID, GroupID: here.Chat.GroupID})
+		if r.DialogID = &id; err != nil {
+			return err
+		}
+	}
+	env, err := s.Core.Env(ctx, here.DB, *r.DialogID, r.ChatID, r.PersonID)
+	if err != nil {
+		return err
+	}
+	if env.Dialog.DeletedAt != nil {
+		r.DialogID = nil
+		return s.runPrompt(ctx, here, r, late)
+	}
+	refusal := env.Permits(capability)
+	if refusal == nil {
+		_, refusal = s.Core.StartJob(ctx, here.Tx, env, feature.Job{Title: r.Text + late, Task: r.Text, Tainted: r.Tainted})
+		if !errors.Is(refusal, feature.ErrJobLimit) {
+			return refusal
+		}
+	}
+	notice := env.Say.Sprintf("Schedule %s was not run: %s.", fmt.Sprint(r.ID), markup.Escape(refusal.Error()))
+	return s.Outbox.Post(ctx, here.Tx, r.ChatID, channels.Reply{Markdown: notice})
+}

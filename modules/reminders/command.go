@@ -1,0 +1,123 @@
+package reminders
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// remindCommand takes "WHEN TEXT" in either order, "move [N] WHEN", "cancel [N]" or "new".
+func (service) remindCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	verb, rest := command.FirstWord(req.Args)
+	number, afterNumber := command.FirstWord(rest)
+	id, notNumber := strconv.ParseInt(number, 10, 64)
+	if notNumber == nil {
+		rest = afterNumber
+	}
+	when, left, understood := parse(rest, time.Now(), req.Zone)
+	switch verb = strings.ToLower(verb); {
+	case verb == "":
+		return listCommand(ctx, req)
+	case verb == "new" && rest == "":
+		return command.Await(req.Say.Sprintf("What shall I remind you of, and when?"), "/remind")
+	case verb == "cancel" && rest == "":
+		return command.Do("cancel_reminder", target{id})
+	case verb == "move" && rest == "":
+		return command.Await(req.Say.Sprintf("To when?"), fmt.Sprint("/remind move ", id))
+	case verb == "move" && understood && left == "":
+		return command.Do("move_reminder", moveInput{target{id}, when, ""})
+	}
+	when, left, understood = parse(strings.TrimPrefix(req.Args, "new "), time.Now(), req.Zone)
+	switch {
+	case !understood || left == "":
+		return command.Response{
+			Reply: channels.Reply{Markdown: req.Say.Sprintf("I need a time at the start or the end, as in `/remind tomorrow at 5pm call Ann` or `/remind stretch every 2 hours`.")},
+			Ask:   &command.Ask{Text: "Remind: " + req.Args, Only: []string{capability.Name, "chat"}},
+		}, nil
+	case strings.EqualFold(left, "/today"):
+		return command.Do("schedule_brief", addInput{"/today", when})
+	case req.Inbound.Edits != "":
+		id, err := req.DB.FindReminderOfCommand(ctx, req.Inbound.Channel, req.Inbound.Edits, req.Inbound.ID)
+		if !db.Missing(err) {
+			response, _ := command.Do("move_reminder", moveInput{target{id}, when, left})
+			return response, err
+		}
+	}
+	return command.Do("add_reminder", addInput{left, when})
+}
+
+// listed is how many reminders a list shows: the soonest.
+const listed = 12
+
+func listCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	all, err := visible(ctx, req.Env)
+	if err != nil {
+		return command.Response{}, err
+	}
+	var lines []string
+	buttons := []channels.Button{{Label: req.Say.Sprintf("New"), Command: "/remind new", Asks: req.Say.Sprintf("What, and when?"), Words: []string{"new"}}}
+	for _, r := range all[:min(len(all), listed)] {
+		number := strconv.FormatInt(r.ID, 10)
+		line := fmt.Sprintf("**%s** %s · %s", number, markup.Escape(text.Line(r.Text, 80)), stamp(nextTime(r), req.Zone))
+		if r.Repeat != "" {
+			line += " 🔁"
+		}
+		lines = append(lines, line)
+		buttons = append(buttons,
+			channels.Button{Label: req.Say.Sprintf("Move %s", number), Command: "/remind move " + number, Asks: req.Say.Sprintf("To when?"), Words: []string{"move " + number}},
+			channels.Button{Label: req.Say.Sprintf("Cancel %s", number), Command: "/remind cancel " + number, Words: []string{"cancel " + number}})
+	}
+	if len(all) > listed {
+		lines = append(lines, req.Say.Sprintf("`/do list_reminders` shows all %d.", len(all)))
+	}
+	return command.Markdown(cmp.Or(strings.Join(lines, "\n"), req.Say.Sprintf("You have no reminders.")), buttons...)
+}
+
+// remindedCommand is a delivered reminder's button: its id, which delivery, and "done" or a wait.
+func (s service) remindedCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	var id int64
+	var delivery int32
+	var answer string
+	_, _ = fmt.Sscan(req.Args, &id, &delivery, &answer)
+	r, err := req.DB.LockOwnReminder(ctx, req.Person.ID, req.Chat.GroupID, id)
+	if err != nil && !db.Missing(err) {
+		return command.Response{}, err
+	} else if err != nil || delivery == 0 || r.Open != delivery {
+		return command.Note(req.Say.Sprintf("That reminder is not yours, or has been dealt with."), nil)
+	}
+	outcome := "✅ " + markup.Escape(r.Text)
+	if wait, err := time.ParseDuration(answer); err == nil && wait > 0 {
+		r.SnoozedUntil = new(time.Now().Add(wait))
+		if wait == day {
+			r.SnoozedUntil = new(instant(wall(time.Now(), req.Zone).Add(day), req.Zone))
+		}
+		outcome = "💤 " + markup.Escape(r.Text) + "\n" + req.Say.Sprintf("Snoozed until %s.", stamp(*r.SnoozedUntil, req.Zone))
+	}
+	err = s.Outbox.Revise(ctx, req.Tx, topic(r), func(int64) channels.Reply { return channels.Reply{Markdown: outcome} })
+	r.Open = 0
+	return command.Response{}, cmp.Or(err, s.save(ctx, req.Tx, r))
+}
+
+func today(ctx context.Context, env action.Env, start time.Time) (string, error) {
+	all, err := visible(ctx, env)
+	var lines []string
+	for _, r := range all {
+		if at := nextTime(r); r.Kind == db.ReminderKindText && at.Before(start.AddDate(0, 0, 1)) {
+			lines = append(lines, at.In(env.Zone).Format("15:04")+" "+markup.Escape(text.Line(r.Text, 100)))
+		}
+	}
+	if len(lines) == 0 || env.Permits(capability) != nil {
+		return "", err
+	}
+	return "**" + env.Say.Sprintf("Reminders") + "**\n" + strings.Join(lines, "\n"), err
+}

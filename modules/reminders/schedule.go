@@ -1,0 +1,124 @@
+package reminders
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+)
+
+// Calendar arithmetic is done on wall times, which are held as UTC and know no daylight saving.
+
+func wall(t time.Time, zone *time.Location) time.Time {
+	_, offset := t.In(zone).Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// instant is when a zone's clocks show a wall time. One that a change skips comes just as much
+// after the change, and one that comes twice is the first.
+func instant(clock time.Time, zone *time.Location) time.Time {
+	_, offset := clock.Add(-24 * time.Hour).In(zone).Zone()
+	before := clock.Add(-time.Duration(offset) * time.Second)
+	_, offset = clock.Add(24 * time.Hour).In(zone).Zone()
+	after := clock.Add(-time.Duration(offset) * time.Second)
+	if !wall(before, zone).Equal(clock) && wall(after, zone).Equal(clock) {
+		return after
+	}
+	return before
+}
+
+var interval = regexp.MustCompile(`^every ([1-9]\d{0,3}) (minute|hour|day|week)s?$`)
+
+// next returns a repeat's first time after now. An interval counts on from the time last, so that
+// it does not drift, and in days keeps its time of day.
+func next(repeat string, last, now time.Time, zone *time.Location) (time.Time, error) {
+	if match := interval.FindStringSubmatch(repeat); match != nil {
+		count, _ := strconv.Atoi(match[1])
+		step := time.Duration(count) * units[match[2]]
+		steps := max(now.Sub(last)/step, 0)
+		if units[match[2]] < day {
+			return last.Add((steps + 1) * step), nil
+		}
+		for clock := wall(last, zone).Add(steps * step); ; clock = clock.Add(step) {
+			if at := instant(clock, zone); at.After(now) {
+				return at, nil
+			}
+		}
+	}
+	if len(strings.Fields(repeat)) != 5 || strings.Contains(repeat, "=") {
+		return time.Time{}, fmt.Errorf(`%q is no repeat; give five cron fields, as "30 8 * * 1-5", or an interval, as "every 2 weeks"`, repeat)
+	}
+	schedule, err := cron.ParseStandard(repeat)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%q is not a cron line: %w", repeat, err)
+	}
+	// Starting early finds a skipped time that has been moved past the change.
+	for clock := wall(now, zone).Add(-2 * time.Hour); ; {
+		if clock = schedule.Next(clock); clock.IsZero() {
+			return clock, errors.New("that repeat never comes")
+		} else if at := instant(clock, zone); at.After(now) {
+			return at, nil
+		}
+	}
+}
+
+const day = 24 * time.Hour
+
+var units = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": day, "week": 7 * day}
+
+// When is the part of an action's input that says when.
+type When struct {
+	At     string `json:"at,omitempty" jsonschema:"user's local time, 2006-01-02T15:04"`
+	In     string `json:"in,omitempty" jsonschema:"or from now, as 1h30m"`
+	Repeat string `json:"repeat,omitempty" jsonschema:"cron in local time, or every N minutes|hours|days|weeks"`
+}
+
+// first returns the first time.
+func (w When) first(now time.Time, zone *time.Location) (at time.Time, err error) {
+	if w.Repeat != "" {
+		if at, err = next(w.Repeat, now.Truncate(time.Second), now, zone); err != nil {
+			return at, err
+		}
+	}
+	switch {
+	case w.At != "" && w.In != "":
+		return at, errors.New("give at or in, not both")
+	case w.In != "":
+		wait, err := time.ParseDuration(w.In)
+		if err != nil || wait <= 0 {
+			return at, fmt.Errorf("%q is not a time from now; write it as 45m or 1h30m", w.In)
+		}
+		return now.Add(wait), nil
+	case w.At != "":
+		if at, err = parseAt(w.At, zone); err == nil && !at.After(now) {
+			err = fmt.Errorf("%s has passed; it is now %s", stamp(at, zone), stamp(now, zone))
+		}
+		return at, err
+	case w.Repeat == "":
+		return at, errors.New("say when: give at, in or repeat")
+	}
+	return at, nil
+}
+
+const wallLayout = "2006-01-02T15:04"
+
+func parseAt(written string, zone *time.Location) (time.Time, error) {
+	written = strings.Replace(strings.TrimSpace(written), " ", "T", 1)
+	for _, layout := range []string{wallLayout, wallLayout + ":05"} {
+		if clock, err := time.Parse(layout, written); err == nil {
+			return instant(clock, zone), nil
+		} else if at, err := time.Parse(layout+"Z07:00", written); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a date with a time; write it as 2027-03-14T09:30", written)
+}
+
+// stamp is a time as receipts state it.
+func stamp(t time.Time, zone *time.Location) string {
+	return t.In(zone).Format("Mon 2 Jan 2006 15:04 MST")
+}
