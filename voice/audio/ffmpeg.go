@@ -18,7 +18,7 @@ const ownFormats = "Ogg/Opus, MP3, M4A or WAV"
 var variants = map[Format]string{
 	oggOpus: "Ogg/Opus with more than two channels",
 	wave:    "compressed WAV",
-	mpeg3:   "MP3 at 22.05 kHz or under 16 kHz",
+	mpeg3:   "MP3 that is damaged, at 22.05 kHz or under 16 kHz",
 	mpeg4:   "MP4 that is not mono or stereo AAC-LC (such as HE-AAC or ALAC)",
 }
 

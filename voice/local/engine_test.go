@@ -64,15 +64,15 @@ func scriptedEngine(t *testing.T) *Engine {
 	return e
 }
 
-func syllables(seconds float64, language string) voice.Note {
-	note := wav(sound(seconds, func(s, noise float64) float64 { return noise * math.Sin(8*s) / 10 }))
+func syllables(language string) voice.Note {
+	note := wav(sound(1, func(s, noise float64) float64 { return noise * math.Sin(8*s) / 10 }))
 	note.Language = language
 	return note
 }
 
 func workerPID(t *testing.T, e *Engine) int {
 	t.Helper()
-	pid, err := strconv.Atoi(transcribe(t, e, syllables(1, "")))
+	pid, err := strconv.Atoi(transcribe(t, e, syllables("")))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +102,7 @@ func TestWorkerIsKeptAndReplacedWhenKilled(t *testing.T) {
 
 func TestNextNoteWorksAfterAFailure(t *testing.T) {
 	e := scriptedEngine(t)
-	_, err := e.Transcribe(t.Context(), syllables(1, "crash"))
+	_, err := e.Transcribe(t.Context(), syllables("crash"))
 	wantReason(t, err, "exit status 3")
 	workerPID(t, e)
 
@@ -112,7 +112,7 @@ func TestNextNoteWorksAfterAFailure(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if _, err = e.Transcribe(ctx, syllables(1, "hang")); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err = e.Transcribe(ctx, syllables("hang")); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want the context's error", err)
 	}
 	workerPID(t, e)
@@ -121,13 +121,13 @@ func TestNextNoteWorksAfterAFailure(t *testing.T) {
 func TestHungWorkerMeetsItsDeadline(t *testing.T) {
 	e := scriptedEngine(t)
 	e.deadline = 100 * time.Millisecond
-	_, err := e.Transcribe(t.Context(), syllables(1, "hang"))
+	_, err := e.Transcribe(t.Context(), syllables("hang"))
 	wantReason(t, err, "took too long")
 }
 
 func TestWorkerGetsNoSecrets(t *testing.T) {
 	t.Setenv("BRIDGE_LLM_API_KEY", "hunter2")
-	if text := transcribe(t, scriptedEngine(t), syllables(1, "environment")); strings.Contains(text, "hunter2") || strings.Contains(text, "HOME") {
+	if text := transcribe(t, scriptedEngine(t), syllables("environment")); strings.Contains(text, "hunter2") || strings.Contains(text, "HOME") {
 		t.Errorf("the worker %s", text)
 	}
 }
@@ -149,7 +149,7 @@ func TestWorkerLeavesWhenIdleOrClosed(t *testing.T) {
 	if e.Close(); syscall.Kill(pid, 0) == nil {
 		t.Error("the worker outlived Close")
 	}
-	if _, err := e.Transcribe(t.Context(), syllables(1, "")); !errors.Is(err, context.Canceled) {
+	if _, err := e.Transcribe(t.Context(), syllables("")); !errors.Is(err, context.Canceled) {
 		t.Errorf("after Close, got %v", err)
 	}
 }

@@ -100,14 +100,14 @@ func findModel(setting string) (model, error) {
 	if files, ok := sherpa.Find(folder); ok {
 		return model{sherpa: files}, nil
 	}
-	state := folder // A checkpoint that changes is imported anew.
+	state := []byte(folder) // A checkpoint that changes is imported anew.
 	for _, file := range whisper.CheckpointFiles {
 		info, err := os.Stat(filepath.Join(folder, file))
 		if err != nil {
 			return model{}, &voice.Error{Reason: fmt.Sprintf("the folder in voice.model holds no model; it needs a Whisper checkpoint (%s), or Parakeet or SenseVoice in sherpa-onnx's layout", strings.Join(whisper.CheckpointFiles, ", "))}
 		}
-		state += fmt.Sprint("/", info.Size(), "/", info.ModTime().UnixNano())
+		state = fmt.Append(state, "/", info.Size(), "/", info.ModTime().UnixNano())
 	}
-	sum := sha256.Sum256([]byte(state))
+	sum := sha256.Sum256(state)
 	return model{folder: folder, key: fmt.Sprintf("folder-%x-%s", sum[:8], whisper.Layout)}, nil
 }

@@ -22,6 +22,9 @@ const (
 	stepImport  = "Preparing the speech model"
 )
 
+// librarySize is roughly that of any build's archive, for when no server has told it.
+const librarySize = 12e6
+
 // setup says where the worker's files are, or will be.
 type setup struct {
 	Library string
@@ -71,14 +74,14 @@ func (e *Engine) Prepare(ctx context.Context, progress func(voice.Progress)) err
 			}
 		}
 	}
-	err := fetch.Install(ctx, e.setup.Library, func() { report(stepLibrary)(0, 0) }, func(downloads, out string) error {
-		report(stepLibrary)(0, 0)
+	err := fetch.Install(ctx, e.setup.Library, func() { report(stepLibrary)(0, librarySize) }, func(downloads, out string) error {
+		report(stepLibrary)(0, librarySize)
 		return builds[platform].fetch(ctx, e.releases, downloads, out, report(stepLibrary))
 	})
 	if err != nil || e.setup.Whisper == "" {
 		return explain(ctx, err, "the speech engine could not be downloaded", "check the network, or install npm")
 	}
-	err = fetch.Install(ctx, e.setup.Whisper, func() { report(stepModel)(0, 0) }, func(downloads, out string) error {
+	err = fetch.Install(ctx, e.setup.Whisper, func() { report(stepModel)(0, checkpoints[e.model.name].size) }, func(downloads, out string) error {
 		from := e.model.folder
 		if from == "" {
 			from = downloads

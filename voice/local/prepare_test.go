@@ -44,7 +44,7 @@ func TestModelSettingIsChecked(t *testing.T) {
 	}
 	wantReason(t, CheckModel("whisper-smal"), "whisper-base, whisper-small, whisper-tiny")
 	wantReason(t, CheckModel(folderOf(t, map[string]string{"tokens.txt": "", "encoder.onnx": ""})), "holds no model")
-	_, err := newEngine(t, "whisper-smal", realWorker).Transcribe(t.Context(), syllables(1, ""))
+	_, err := newEngine(t, "whisper-smal", realWorker).Transcribe(t.Context(), syllables(""))
 	wantReason(t, err, "voice.model")
 }
 
@@ -120,12 +120,12 @@ func TestFirstNoteWaitsForTheModelFromHFEndpoint(t *testing.T) {
 	e.setup = setup{Library: t.TempDir(), Whisper: filepath.Join(t.TempDir(), "toy")}
 
 	t.Setenv("HF_ENDPOINT", serve(t, http.NotFoundHandler()))
-	_, err := e.Transcribe(t.Context(), syllables(1, ""))
+	_, err := e.Transcribe(t.Context(), syllables(""))
 	wantReason(t, err, "HF_ENDPOINT")
 
 	t.Setenv("HF_ENDPOINT", serve(t, http.StripPrefix("/openai/toy/resolve/0123456789", http.FileServer(http.Dir(folderOf(t, files)))))+"/")
 	var steps []string
-	note := syllables(1, "")
+	note := syllables("")
 	note.Fetching = func(p voice.Progress) { steps = append(steps, p.What) }
 	transcribe(t, e, note)
 	if !slices.Equal(slices.Compact(steps), []string{stepModel, stepImport}) || !e.Ready() {
@@ -176,11 +176,11 @@ func TestSenseVoiceFolderRunsInSherpa(t *testing.T) {
 	if err := g.Close(); err != nil {
 		t.Fatal(err)
 	}
-	if text := transcribe(t, newEngine(t, folder, realWorker), syllables(1, "")); text != "digits" {
+	if text := transcribe(t, newEngine(t, folder, realWorker), syllables("")); text != "digits" {
 		t.Errorf("got %q", text)
 	}
 
 	broken := folderOf(t, map[string]string{"tokens.txt": "a 0\n", "model.onnx": "not a model"})
-	_, err := newEngine(t, broken, realWorker).Transcribe(t.Context(), syllables(1, ""))
+	_, err := newEngine(t, broken, realWorker).Transcribe(t.Context(), syllables(""))
 	wantReason(t, err, "voice.model")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -140,7 +141,7 @@ func (s *Session) Run(inputs, outputs []Tensor) error {
 	names, values := make([]*byte, count), make([]uintptr, count)
 	var pins runtime.Pinner
 	defer pins.Unpin()
-	for i, t := range append(inputs[:len(inputs):len(inputs)], outputs...) {
+	for i, t := range slices.Concat(inputs, outputs) {
 		data := unsafe.SliceData(t.data)
 		names[i] = cString(t.name)
 		pins.Pin(data)
