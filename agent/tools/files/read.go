@@ -2,6 +2,7 @@ package files
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"bridge/agent/action"
@@ -83,13 +85,21 @@ func read(_ context.Context, env action.Env, root workspace.Root, in readInput) 
 	if len(shown) < len(page) {
 		shown += fmt.Sprintf("\n[The file goes on: call read_file with offset %d]", in.Offset+int64(len(shown)))
 	}
-	return action.Outcome{Text: cmp.Or(shown, "(empty)"), Outside: workspace.InInbox(name)}, workspace.Explain(name, err)
+	return action.Outcome{Text: cmp.Or(shown, "(empty)"), Outside: content.outside}, workspace.Explain(name, err)
 }
 
 type textFile struct {
 	io.Reader
 	io.Closer
+	// outside says that someone else wrote it.
+	outside bool
 }
+
+// outsideMark is the front matter of a file that quotes someone else, such as a delegated task.
+var outsideMark = regexp.MustCompile(`(?mi)^outside: *true\b`)
+
+// markBytes is how far into a file the mark is looked for.
+const markBytes = 16 << 10
 
 // openText refuses a file in a known format that is not text.
 func openText(root workspace.Root, name string) (textFile, error) {
@@ -97,11 +107,13 @@ func openText(root workspace.Root, name string) (textFile, error) {
 	if err != nil {
 		return textFile{}, err
 	}
-	buffered := bufio.NewReader(file)
-	start, _ := buffered.Peek(512)
+	buffered := bufio.NewReaderSize(file, markBytes)
+	head, _ := buffered.Peek(markBytes)
+	start := head[:min(len(head), 512)]
 	if kind := http.DetectContentType(start); kind == "application/pdf" || !strings.HasPrefix(kind, "text/") && kind != "application/octet-stream" && !isText(start) {
 		file.Close()
 		return textFile{}, fmt.Errorf("%q is not text but %s; try read_document or view_image", name, kind)
 	}
-	return textFile{workspace.Decode(buffered), file}, nil
+	marked := bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \r\n"), []byte("---")) && outsideMark.Match(head)
+	return textFile{workspace.Decode(buffered), file, marked || workspace.InInbox(name)}, nil
 }

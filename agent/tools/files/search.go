@@ -41,6 +41,7 @@ type searcher struct {
 	matches []string
 	// received lists the files of the inbox that are quoted.
 	received []string
+	outside  bool
 }
 
 func search(ctx context.Context, env action.Env, root workspace.Root, in searchInput) (action.Outcome, error) {
@@ -68,7 +69,7 @@ func search(ctx context.Context, env action.Env, root workspace.Root, in searchI
 	if len(s.matches) >= maxMatches {
 		s.matches = append(s.matches, "[There may be more: narrow the query or the path]")
 	}
-	return action.Outcome{Text: cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches."), Outside: len(s.received) > 0}, cmp.Or(workspace.Explain(top, err), env.Disclose(s.received...))
+	return action.Outcome{Text: cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches."), Outside: s.outside || len(s.received) > 0}, cmp.Or(workspace.Explain(top, err), env.Disclose(s.received...))
 }
 
 func (s *searcher) file(name string) {
@@ -89,6 +90,7 @@ func (s *searcher) file(name string) {
 	lines.Buffer(s.buffer, int(s.root.MaxFile))
 	for number := 1; len(s.matches) < maxMatches && lines.Scan(); number++ {
 		if at := bytes.Index(bytes.ToLower(lines.Bytes()), s.query); at >= 0 {
+			s.outside = s.outside || content.outside
 			line := lines.Text()
 			before := text.Clip(line, max(at-excerptBytes/2, 0))
 			found(fmt.Sprintf("%s:%d: %s", name, number, text.Line(line[len(before):], excerptBytes)))

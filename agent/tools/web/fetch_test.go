@@ -100,6 +100,7 @@ func TestPagesAreReadable(t *testing.T) {
 			[]string{"# On tides\n\nTides rise", "/docs/more?a=1)", "```go\nx := 1", "| Mon | 2 m |"}},
 		"index":          {"text/html", `<style>CLUTTER</style><ul><li><a href="a">First</a><li><a href="b">Second</a></ul>`, []string{"- [First](http://127.0.0.1", "/docs/b)"}},
 		"header charset": {"Text/HTML; Charset=windows-1251", "<p>" + russian, []string{"Привет, мир"}},
+		"late UTF-8":     {"text/html", "<p>" + strings.Repeat("ascii ", 300) + "Привет", []string{"Привет"}},
 		"meta charset":   {"text/html", `<meta charset="gbk"><p>` + chinese, []string{"你好世界"}},
 		"plain":          {"text/plain; charset=windows-1251", "<b>*" + russian, []string{"<b>*Привет, мир"}},
 		"json":           {"application/ld+json", strings.Repeat(" ", 2000) + `{"a":"é"}`, []string{`{"a":"é"}`}},

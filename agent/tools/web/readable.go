@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 )
@@ -39,7 +40,7 @@ func (d document) readable(ctx context.Context) (string, error) {
 		return "", err
 	}
 	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
-	if !isHTML && !strings.Contains(strings.ToLower(contentType), "charset=") {
+	if (!isHTML || utf8.Valid(d.body)) && !strings.Contains(strings.ToLower(contentType), "charset=") {
 		contentType = kind + "; charset=utf-8" // the library's default is that of HTML
 	}
 	decoder, err := charset.NewReader(bytes.NewReader(d.body), contentType)

@@ -188,7 +188,9 @@ func (f File) Edit(c Change) (File, error) {
 		write(&e, "due", c.Due, ParseDate), write(&e, "assignee", c.Assignee, asScalar), write(&e, "labels", c.Labels, asList))
 	if l := c.Link; l != nil {
 		e.set("tracker", fmt.Sprintf("{source: %s, key: %q, url: %q}", l.Source, l.Key, l.URL))
-	} else if c.Outside && !f.Outside {
+	}
+	// The file actions know this mark too.
+	if c.Link != nil || c.Outside {
 		e.set("outside", "true")
 	}
 	if err := cmp.Or(err, e.err); err != nil {
