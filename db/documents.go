@@ -56,6 +56,9 @@ type Preview struct {
 	Undoable bool `json:"undoable,omitempty"`
 	// Guarded says that no standing grant covers this call.
 	Guarded bool `json:"guarded,omitempty"`
+	// Strands says that the call may put its own dialog out of reach, as by deleting it. It can be
+	// undone from there all the same, so its Restore checks whose the target is.
+	Strands bool `json:"strands,omitempty"`
 
 	// The gate fills in the rest.
 

@@ -203,7 +203,9 @@ func (s *settlement) undoCall(ctx context.Context, call *db.Call) (refusal, err 
 	} else if err != nil {
 		return nil, err
 	}
-	a, gateErr := s.gate(ctx, s.env, call.Action, call.Input)
+	env := s.env
+	env.Policy.LetIn = env.Policy.LetIn || call.Preview.Strands
+	a, gateErr := s.gate(ctx, env, call.Action, call.Input)
 	before, keyErr := s.Box.Unseal(restoreName(*call), sealed)
 	if refusal = cmp.Or(gateErr, keyErr); refusal != nil {
 		return refusal, nil //nolint:nilerr // the refusal is the result
