@@ -7,50 +7,95 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const addEvent = `-- name: AddEvent :exec
 INSERT INTO events (dialog_id, text) VALUES ($1, $2)
 `
 
-// Puts a line on a dialog's timeline.
+// Puts a line on a dialog's timeline, where it counts as outside text.
 func (q *Queries) AddEvent(ctx context.Context, dialogID int64, text string) error {
 	_, err := q.db.Exec(ctx, addEvent, dialogID, text)
 	return err
 }
 
-const listDialogs = `-- name: ListDialogs :many
+const findOwnDialog = `-- name: FindOwnDialog :one
 SELECT id, workspace_id, person_id, group_id, title, titled, head_id, assistant, variables, profile, loaded, snapshot, warning, updated_at, deleted_at FROM dialogs
-WHERE dialogs.workspace_id = $1 AND (dialogs.person_id = $2 OR dialogs.group_id = $3)
-    AND head_id IS NOT NULL AND deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = dialogs.id)
-ORDER BY updated_at DESC LIMIT 10
+WHERE dialogs.id = $1 AND dialogs.workspace_id = $2
+    AND (dialogs.person_id = $3 OR dialogs.group_id = $4)
+    AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = dialogs.id)
 `
 
-func (q *Queries) ListDialogs(ctx context.Context, workspaceID int64, personID *int64, groupID *int64) ([]Dialog, error) {
-	rows, err := q.db.Query(ctx, listDialogs, workspaceID, personID, groupID)
+type FindOwnDialogParams struct {
+	ID          int64
+	WorkspaceID int64
+	PersonID    *int64
+	GroupID     *int64
+}
+
+// It may have been deleted.
+func (q *Queries) FindOwnDialog(ctx context.Context, arg FindOwnDialogParams) (Dialog, error) {
+	row := q.db.QueryRow(ctx, findOwnDialog,
+		arg.ID,
+		arg.WorkspaceID,
+		arg.PersonID,
+		arg.GroupID,
+	)
+	var i Dialog
+	err := row.Scan(
+		&i.ID,
+		&i.WorkspaceID,
+		&i.PersonID,
+		&i.GroupID,
+		&i.Title,
+		&i.Titled,
+		&i.HeadID,
+		&i.Assistant,
+		&i.Variables,
+		&i.Profile,
+		&i.Loaded,
+		&i.Snapshot,
+		&i.Warning,
+		&i.UpdatedAt,
+		&i.DeletedAt,
+	)
+	return i, err
+}
+
+const listBranch = `-- name: ListBranch :many
+WITH RECURSIVE path AS (
+    SELECT m.id, m.parent_id FROM messages AS m WHERE m.id = $1
+    UNION ALL
+    SELECT m.id, m.parent_id FROM path JOIN messages AS m ON m.id = path.parent_id
+)
+SELECT said.role, said.text, said.created_at, people.name
+FROM path JOIN said ON said.id = path.id JOIN people ON people.id = said.person_id
+WHERE said.text <> '' ORDER BY said.id
+`
+
+type ListBranchRow struct {
+	Role      Role
+	Text      string
+	CreatedAt time.Time
+	Name      string
+}
+
+// All that was said on the path to a head.
+func (q *Queries) ListBranch(ctx context.Context, headID int64) ([]ListBranchRow, error) {
+	rows, err := q.db.Query(ctx, listBranch, headID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Dialog
+	var items []ListBranchRow
 	for rows.Next() {
-		var i Dialog
+		var i ListBranchRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.WorkspaceID,
-			&i.PersonID,
-			&i.GroupID,
-			&i.Title,
-			&i.Titled,
-			&i.HeadID,
-			&i.Assistant,
-			&i.Variables,
-			&i.Profile,
-			&i.Loaded,
-			&i.Snapshot,
-			&i.Warning,
-			&i.UpdatedAt,
-			&i.DeletedAt,
+			&i.Role,
+			&i.Text,
+			&i.CreatedAt,
+			&i.Name,
 		); err != nil {
 			return nil, err
 		}
@@ -60,4 +105,246 @@ func (q *Queries) ListDialogs(ctx context.Context, workspaceID int64, personID *
 		return nil, err
 	}
 	return items, nil
+}
+
+const listDialogs = `-- name: ListDialogs :many
+SELECT dialogs.id, dialogs.workspace_id, dialogs.person_id, dialogs.group_id, dialogs.title, dialogs.titled, dialogs.head_id, dialogs.assistant, dialogs.variables, dialogs.profile, dialogs.loaded, dialogs.snapshot, dialogs.warning, dialogs.updated_at, dialogs.deleted_at, EXISTS (SELECT FROM turns WHERE turns.dialog_id = dialogs.id AND saw_outside) AS outside
+FROM dialogs
+WHERE dialogs.workspace_id = $1 AND (dialogs.person_id = $2 OR dialogs.group_id = $3)
+    AND head_id IS NOT NULL AND deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = dialogs.id)
+ORDER BY updated_at DESC, dialogs.id DESC LIMIT $5 OFFSET $4
+`
+
+type ListDialogsParams struct {
+	WorkspaceID int64
+	PersonID    *int64
+	GroupID     *int64
+	Skip        int32
+	Most        int32
+}
+
+type ListDialogsRow struct {
+	Dialog  Dialog
+	Outside bool
+}
+
+// A title is outside text if the model that wrote it had read any.
+func (q *Queries) ListDialogs(ctx context.Context, arg ListDialogsParams) ([]ListDialogsRow, error) {
+	rows, err := q.db.Query(ctx, listDialogs,
+		arg.WorkspaceID,
+		arg.PersonID,
+		arg.GroupID,
+		arg.Skip,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListDialogsRow
+	for rows.Next() {
+		var i ListDialogsRow
+		if err := rows.Scan(
+			&i.Dialog.ID,
+			&i.Dialog.WorkspaceID,
+			&i.Dialog.PersonID,
+			&i.Dialog.GroupID,
+			&i.Dialog.Title,
+			&i.Dialog.Titled,
+			&i.Dialog.HeadID,
+			&i.Dialog.Assistant,
+			&i.Dialog.Variables,
+			&i.Dialog.Profile,
+			&i.Dialog.Loaded,
+			&i.Dialog.Snapshot,
+			&i.Dialog.Warning,
+			&i.Dialog.UpdatedAt,
+			&i.Dialog.DeletedAt,
+			&i.Outside,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listTimeline = `-- name: ListTimeline :many
+SELECT timeline.dialog_id, timeline.happened_at, timeline.kind, timeline.id, timeline.state, timeline.text, timeline.preview, timeline.outside, timeline.local_only FROM timeline
+WHERE timeline.dialog_id = ANY(ARRAY(
+    SELECT d.id FROM dialogs AS d
+    WHERE d.workspace_id = $1 AND (d.person_id = $2 OR d.group_id = $3)
+        AND d.deleted_at IS NULL AND $4::bigint IN (0, d.id)
+)) AND happened_at >= $5::timestamptz AND happened_at < $6::timestamptz
+ORDER BY happened_at DESC, kind = 'turn', timeline.id DESC, kind DESC LIMIT $7
+`
+
+type ListTimelineParams struct {
+	WorkspaceID int64
+	PersonID    *int64
+	GroupID     *int64
+	DialogID    int64
+	Since       time.Time
+	Until       time.Time
+	Most        int32
+}
+
+// The latest entries of a period, newest first: in one dialog, or with a zero in all of the reader's.
+func (q *Queries) ListTimeline(ctx context.Context, arg ListTimelineParams) ([]Timeline, error) {
+	rows, err := q.db.Query(ctx, listTimeline,
+		arg.WorkspaceID,
+		arg.PersonID,
+		arg.GroupID,
+		arg.DialogID,
+		arg.Since,
+		arg.Until,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Timeline
+	for rows.Next() {
+		var i Timeline
+		if err := rows.Scan(
+			&i.DialogID,
+			&i.HappenedAt,
+			&i.Kind,
+			&i.ID,
+			&i.State,
+			&i.Text,
+			&i.Preview,
+			&i.Outside,
+			&i.LocalOnly,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const newestMessage = `-- name: NewestMessage :one
+SELECT coalesce(max(id), 0)::bigint FROM messages
+`
+
+func (q *Queries) NewestMessage(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, newestMessage)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const renameDialog = `-- name: RenameDialog :exec
+UPDATE dialogs SET title = $2, titled = true WHERE id = $1
+`
+
+func (q *Queries) RenameDialog(ctx context.Context, iD int64, title string) error {
+	_, err := q.db.Exec(ctx, renameDialog, iD, title)
+	return err
+}
+
+const searchMessages = `-- name: SearchMessages :many
+WITH hits AS MATERIALIZED (
+    SELECT m.id, m.dialog_id FROM messages AS m
+    WHERE m.role IN ('user', 'assistant') AND search_vector(m.text) @@ (SELECT search_query($5::text))
+        AND m.id > $6::bigint AND m.id <= $7::bigint
+)
+SELECT said.id, said.dialog_id, said.role, said.text, said.created_at, said.person_id, said.outside, said.local_only, dialogs.title FROM said JOIN dialogs ON dialogs.id = said.dialog_id
+WHERE said.id = ANY(ARRAY(
+    SELECT hits.id FROM hits WHERE (hits.dialog_id IN (
+        SELECT d.id FROM dialogs AS d
+        WHERE d.workspace_id = $1 AND (d.person_id = $2 OR d.group_id = $3)
+            AND d.deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = d.id)
+    )) IS TRUE
+    ORDER BY hits.id DESC LIMIT $4::integer
+))
+ORDER BY said.id DESC
+`
+
+type SearchMessagesParams struct {
+	WorkspaceID int64
+	PersonID    *int64
+	GroupID     *int64
+	Most        int32
+	Words       string
+	After       int64
+	Until       int64
+}
+
+type SearchMessagesRow struct {
+	ID        int64
+	DialogID  int64
+	Role      Role
+	Text      string
+	CreatedAt time.Time
+	PersonID  int64
+	Outside   bool
+	LocalOnly bool
+	Title     string
+}
+
+// The newest matches in a range of ids. The planner is kept from seeing the words and the
+// dialogs, either of which could make it parse every message instead of using the index.
+func (q *Queries) SearchMessages(ctx context.Context, arg SearchMessagesParams) ([]SearchMessagesRow, error) {
+	rows, err := q.db.Query(ctx, searchMessages,
+		arg.WorkspaceID,
+		arg.PersonID,
+		arg.GroupID,
+		arg.Most,
+		arg.Words,
+		arg.After,
+		arg.Until,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SearchMessagesRow
+	for rows.Next() {
+		var i SearchMessagesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.DialogID,
+			&i.Role,
+			&i.Text,
+			&i.CreatedAt,
+			&i.PersonID,
+			&i.Outside,
+			&i.LocalOnly,
+			&i.Title,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const setDialogDeleted = `-- name: SetDialogDeleted :exec
+UPDATE dialogs SET deleted_at = CASE WHEN $1::boolean THEN now() END WHERE id = $2
+`
+
+func (q *Queries) SetDialogDeleted(ctx context.Context, deleted bool, iD int64) error {
+	_, err := q.db.Exec(ctx, setDialogDeleted, deleted, iD)
+	return err
+}
+
+const touchDialog = `-- name: TouchDialog :exec
+UPDATE dialogs SET updated_at = now() WHERE id = $1
+`
+
+func (q *Queries) TouchDialog(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, touchDialog, id)
+	return err
 }

@@ -643,6 +643,14 @@ type Dialog struct {
 	DeletedAt   *time.Time
 }
 
+type Erasure struct {
+	ID      int64
+	Dialog  *int64
+	Person  *int64
+	AskedIn int64
+	AskedAt time.Time
+}
+
 type Group struct {
 	ID          int64
 	WorkspaceID *int64
@@ -800,6 +808,18 @@ type TaskSnapshot struct {
 	FetchedAt *time.Time
 	Failure   string
 	TriedAt   time.Time
+}
+
+type Timeline struct {
+	DialogID   int64
+	HappenedAt time.Time
+	Kind       string
+	ID         int64
+	State      string
+	Text       string
+	Preview    []byte
+	Outside    bool
+	LocalOnly  bool
 }
 
 type Turn struct {

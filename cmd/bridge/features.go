@@ -9,6 +9,8 @@ import (
 	"bridge/agent/jobs"
 	"bridge/agent/people"
 	"bridge/agent/policy"
+	"bridge/agent/privacy"
+	"bridge/agent/spaces"
 	"bridge/agent/tools/files"
 	"bridge/agent/tools/mcp"
 	"bridge/agent/tools/shell"
@@ -27,8 +29,8 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		{Actions: files.Actions()},
 
 		history.New(s),
-
-		// workspaces
+		spaces.New(s),
+		privacy.New(s, h.Privacy),
 
 		// assistants, memory, artifacts
 

@@ -1,9 +1,70 @@
 -- name: ListDialogs :many
-SELECT * FROM dialogs
+-- A title is outside text if the model that wrote it had read any.
+SELECT sqlc.embed(dialogs), EXISTS (SELECT FROM turns WHERE turns.dialog_id = dialogs.id AND saw_outside) AS outside
+FROM dialogs
 WHERE dialogs.workspace_id = @workspace_id AND (dialogs.person_id = sqlc.narg(person_id) OR dialogs.group_id = sqlc.narg(group_id))
     AND head_id IS NOT NULL AND deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = dialogs.id)
-ORDER BY updated_at DESC LIMIT 10;
+ORDER BY updated_at DESC, dialogs.id DESC LIMIT @most OFFSET @skip;
+
+-- name: FindOwnDialog :one
+-- It may have been deleted.
+SELECT * FROM dialogs
+WHERE dialogs.id = @id AND dialogs.workspace_id = @workspace_id
+    AND (dialogs.person_id = sqlc.narg(person_id) OR dialogs.group_id = sqlc.narg(group_id))
+    AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = dialogs.id);
+
+-- name: TouchDialog :exec
+UPDATE dialogs SET updated_at = now() WHERE id = $1;
+
+-- name: RenameDialog :exec
+UPDATE dialogs SET title = $2, titled = true WHERE id = $1;
+
+-- name: SetDialogDeleted :exec
+UPDATE dialogs SET deleted_at = CASE WHEN @deleted::boolean THEN now() END WHERE id = @id;
+
+-- name: NewestMessage :one
+SELECT coalesce(max(id), 0)::bigint FROM messages;
+
+-- name: SearchMessages :many
+-- The newest matches in a range of ids. The planner is kept from seeing the words and the
+-- dialogs, either of which could make it parse every message instead of using the index.
+WITH hits AS MATERIALIZED (
+    SELECT m.id, m.dialog_id FROM messages AS m
+    WHERE m.role IN ('user', 'assistant') AND search_vector(m.text) @@ (SELECT search_query(@words::text))
+        AND m.id > @after::bigint AND m.id <= @until::bigint
+)
+SELECT said.*, dialogs.title FROM said JOIN dialogs ON dialogs.id = said.dialog_id
+WHERE said.id = ANY(ARRAY(
+    SELECT hits.id FROM hits WHERE (hits.dialog_id IN (
+        SELECT d.id FROM dialogs AS d
+        WHERE d.workspace_id = @workspace_id AND (d.person_id = sqlc.narg(person_id) OR d.group_id = sqlc.narg(group_id))
+            AND d.deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = d.id)
+    )) IS TRUE
+    ORDER BY hits.id DESC LIMIT @most::integer
+))
+ORDER BY said.id DESC;
+
+-- name: ListBranch :many
+-- All that was said on the path to a head.
+WITH RECURSIVE path AS (
+    SELECT m.id, m.parent_id FROM messages AS m WHERE m.id = @head_id
+    UNION ALL
+    SELECT m.id, m.parent_id FROM path JOIN messages AS m ON m.id = path.parent_id
+)
+SELECT said.role, said.text, said.created_at, people.name
+FROM path JOIN said ON said.id = path.id JOIN people ON people.id = said.person_id
+WHERE said.text <> '' ORDER BY said.id;
+
+-- name: ListTimeline :many
+-- The latest entries of a period, newest first: in one dialog, or with a zero in all of the reader's.
+SELECT timeline.* FROM timeline
+WHERE timeline.dialog_id = ANY(ARRAY(
+    SELECT d.id FROM dialogs AS d
+    WHERE d.workspace_id = @workspace_id AND (d.person_id = sqlc.narg(person_id) OR d.group_id = sqlc.narg(group_id))
+        AND d.deleted_at IS NULL AND @dialog_id::bigint IN (0, d.id)
+)) AND happened_at >= @since::timestamptz AND happened_at < @until::timestamptz
+ORDER BY happened_at DESC, kind = 'turn', timeline.id DESC, kind DESC LIMIT @most;
 
 -- name: AddEvent :exec
--- Puts a line on a dialog's timeline.
+-- Puts a line on a dialog's timeline, where it counts as outside text.
 INSERT INTO events (dialog_id, text) VALUES ($1, $2);

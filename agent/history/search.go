@@ -1,0 +1,114 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+const (
+	maxHits  = 8
+	maxQuery = 500
+	// firstRange is how many of the newest messages are searched first. A common word is found
+	// among them, and the rows of its other matches are never read.
+	firstRange = 2000
+)
+
+var errLongQuery = fmt.Errorf("a search is up to %d bytes; give a few words", maxQuery)
+
+// search returns the newest messages that have all the words, on any branch.
+func search(ctx context.Context, env action.Env, words string) (hits []db.SearchMessagesRow, err error) {
+	if len(words) > maxQuery {
+		return nil, errLongQuery
+	}
+	query := db.SearchMessagesParams{WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Words: words}
+	query.Until, err = env.DB.NewestMessage(ctx)
+	for span := int64(firstRange); err == nil && query.Until > 0 && len(hits) < maxHits; span *= 8 {
+		var found []db.SearchMessagesRow
+		query.After, query.Most = query.Until-span, int32(maxHits-len(hits))
+		found, err = env.DB.SearchMessages(ctx, query)
+		hits, query.Until = append(hits, found...), query.After
+	}
+	return hits, err
+}
+
+// snippet returns about size bytes around the longest start of a query's word that the message has.
+func snippet(message, words string, size int) string {
+	lower, at, longest := strings.ToLower(message), 0, 0
+	for word := range strings.FieldsSeq(strings.ToLower(words)) {
+		for ; len(word) > longest; word = text.Clip(word, len(word)-1) {
+			if i := strings.Index(lower, word); i >= 0 {
+				at, longest = i, len(word)
+			}
+		}
+	}
+	// Lowering keeps the count of characters, though not of bytes.
+	if skip := utf8.RuneCountInString(lower[:at]) - size/8; skip > 0 && len(message) > size {
+		message = "…" + string([]rune(message)[skip:])
+	}
+	return text.Line(message, size)
+}
+
+// quoting returns a result that quotes earlier messages, under the rules that those fall under.
+func quoting(env action.Env, result string, outside, localOnly bool) (action.Outcome, error) {
+	if localOnly {
+		if err := env.Disclose(env.Say.Sprintf("files quoted in earlier messages")); err != nil {
+			return action.Outcome{}, err
+		}
+	}
+	return action.Outcome{Text: cmp.Or(result, "There is nothing."), Outside: outside || localOnly}, nil
+}
+
+type searchInput struct {
+	Query string `json:"query"`
+}
+
+func searchAction(ctx context.Context, env action.Env, in searchInput) (action.Outcome, error) {
+	hits, err := search(ctx, env, in.Query)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	var result strings.Builder
+	var outside, localOnly bool
+	for _, hit := range hits {
+		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format("2006-01-02 15:04"), hit.Role, snippet(hit.Text, in.Query, 600))
+		outside, localOnly = outside || hit.Outside, localOnly || hit.LocalOnly
+	}
+	return quoting(env, result.String(), outside, localOnly)
+}
+
+func searchCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	if req.Args == "" {
+		return command.Await(req.Say.Sprintf("Which words shall I look for?"), "/search")
+	}
+	hits, err := search(ctx, req.Env, req.Args)
+	switch {
+	case errors.Is(err, errLongQuery):
+		return command.Note(req.Say.Sprintf("I cannot do that: %s.", err), nil)
+	case err != nil || len(hits) == 0:
+		return command.Note(req.Say.Sprintf("No message in this workspace has all of those words."), err)
+	}
+	var sections []string
+	var buttons []channels.Button
+	places := map[int64]int{}
+	for _, hit := range hits {
+		if _, seen := places[hit.DialogID]; !seen {
+			n, title := len(sections)+1, Title(req.Env, hit.Title)
+			places[hit.DialogID] = n - 1
+			sections = append(sections, fmt.Sprintf("**%d. %s** · %s", n, markup.Escape(title), hit.CreatedAt.In(req.Zone).Format(stamp)))
+			buttons = append(buttons, opener(n, hit.DialogID, title))
+		}
+		sections[places[hit.DialogID]] += "\n- " + markup.Escape(snippet(hit.Text, req.Args, 200))
+	}
+	return command.Markdown(strings.Join(sections, "\n\n"), buttons...)
+}

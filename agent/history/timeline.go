@@ -1,0 +1,125 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// Describe words an entry of a timeline, on one line.
+func Describe(say *text.Printer, entry db.Timeline) string {
+	var call db.Preview
+	_ = json.Unmarshal(entry.Preview, &call) // a call that failed at the gate has none
+	subject := strings.TrimSpace(say.Sprintf(call.Title) + " " + text.Line(call.Target, 100))
+	if detail := text.Line(entry.Text, 160); subject != "" && detail != "" {
+		subject += " – " + detail
+	} else {
+		subject += detail
+	}
+	switch {
+	case entry.Kind == "event":
+		return "💡 " + subject
+	case entry.Kind == "turn" && (entry.State == "failed" || entry.State == "stopped"):
+		return "💬 " + subject + " (" + say.Sprintf(entry.State) + ")"
+	case entry.Kind == "turn":
+		return "💬 " + subject
+	case entry.Kind == "decision":
+		return "👆 " + say.Sprintf(entry.State) + ": " + subject
+	}
+	return "⚙️ " + say.Sprintf(entry.State) + ": " + subject
+}
+
+// timeline returns the latest entries, oldest first: of env's dialog, or of all in its workspace
+// since a time.
+func timeline(ctx context.Context, env action.Env, since, until time.Time, most int) (entries []db.Timeline, cut bool, err error) {
+	query := db.ListTimelineParams{
+		WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID,
+		Since: since, Until: cmp.Or(until, time.Now().AddDate(0, 0, 1)), Most: int32(most + 1),
+	}
+	if since.IsZero() {
+		query.DialogID = env.Dialog.ID
+	}
+	entries, err = env.DB.ListTimeline(ctx, query)
+	entries, cut = entries[:min(len(entries), most)], len(entries) > most
+	slices.Reverse(entries)
+	return entries, cut, err
+}
+
+type timelineInput struct {
+	From string `json:"from,omitempty" jsonschema:"YYYY-MM-DD, or with HH:MM"`
+	To   string `json:"to,omitempty" jsonschema:"inclusive"`
+}
+
+// span returns the start and the end of a day or a minute, which are zero if none is given.
+func span(when string, zone *time.Location) (start, end time.Time, err error) {
+	if when == "" {
+		return start, end, nil
+	} else if start, err = time.ParseInLocation(time.DateOnly, when, zone); err == nil {
+		return start, start.AddDate(0, 0, 1), nil
+	} else if start, err = time.ParseInLocation("2006-01-02 15:04", strings.Replace(when, "T", " ", 1), zone); err != nil {
+		return start, end, fmt.Errorf("%q is not YYYY-MM-DD or YYYY-MM-DD HH:MM", when)
+	}
+	return start, start.Add(time.Minute), nil
+}
+
+func timelineAction(ctx context.Context, env action.Env, in timelineInput) (action.Outcome, error) {
+	since, _, fromErr := span(in.From, env.Zone)
+	_, until, err := span(in.To, env.Zone)
+	if err := errors.Join(fromErr, err); err != nil {
+		return action.Outcome{}, err
+	}
+	entries, cut, err := timeline(ctx, env, since, until, 200)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	var result strings.Builder
+	if cut {
+		result.WriteString("There are earlier entries; set to, to get them.\n")
+	}
+	var outside, localOnly bool
+	for _, entry := range entries {
+		fmt.Fprintf(&result, "%s dialog %d %s\n", entry.HappenedAt.In(env.Zone).Format("2006-01-02 15:04"), entry.DialogID, Describe(env.Say, entry))
+		outside, localOnly = outside || entry.Outside, localOnly || entry.LocalOnly
+	}
+	return quoting(env, result.String(), outside, localOnly)
+}
+
+func timelineCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	var since time.Time
+	heading := req.Say.Sprintf("**This dialog**")
+	today, _, _ := span(time.Now().In(req.Zone).Format(time.DateOnly), req.Zone)
+	switch strings.ToLower(req.Args) {
+	case "today":
+		since, heading = today, req.Say.Sprintf("**Today in this workspace**")
+	case "week":
+		since, heading = today.AddDate(0, 0, -6), req.Say.Sprintf("**Seven days in this workspace**")
+	}
+	entries, cut, err := timeline(ctx, req.Env, since, time.Time{}, 30)
+	if err != nil {
+		return command.Response{}, err
+	}
+	lines := []string{heading}
+	if cut {
+		lines = append(lines, req.Say.Sprintf("These are the latest %d entries. Ask me for earlier ones.", len(entries)))
+	} else if len(entries) == 0 {
+		lines = append(lines, req.Say.Sprintf("Nothing has happened yet."))
+	}
+	for _, entry := range entries {
+		lines = append(lines, entry.HappenedAt.In(req.Zone).Format(stamp)+" "+markup.Escape(Describe(req.Say, entry)))
+	}
+	return command.Markdown(strings.Join(lines, "\n"),
+		channels.Button{Label: req.Say.Sprintf("Today"), Command: "/timeline today", Words: []string{"today"}},
+		channels.Button{Label: req.Say.Sprintf("Week"), Command: "/timeline week", Words: []string{"week"}})
+}

@@ -1,0 +1,158 @@
+package spaces
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"bridge/agent/action"
+	"bridge/agent/assistant"
+	"bridge/agent/workspace"
+	"bridge/db"
+)
+
+const (
+	maxName     = 60
+	maxIcon     = 12
+	maxValue    = 4 << 10
+	maxHomePage = 16 << 10
+)
+
+func isShortLine(s string, most int) bool {
+	return utf8.RuneCountInString(s) <= most && !strings.ContainsFunc(s, unicode.IsControl)
+}
+
+func checkName(name string) error {
+	if name = strings.TrimSpace(name); name == "" || name[0] == '#' || !isShortLine(name, maxName) {
+		return fmt.Errorf("a name is one line of up to %d characters, and does not start with #", maxName)
+	}
+	return nil
+}
+
+// settings is what can be edited of a workspace.
+type settings db.UpdateWorkspaceParams
+
+func settingsOf(w db.Workspace) settings {
+	s := settings{ID: w.ID, Name: w.Name, Icon: w.Icon, HomePage: w.HomePage, Variables: db.Variables{}, Assistant: w.Assistant}
+	maps.Copy(s.Variables, w.Variables)
+	return s
+}
+
+func (s settings) String() string {
+	lines := []string{"name: " + s.Name, "icon: " + s.Icon, "assistant: " + s.Assistant}
+	for _, name := range slices.Sorted(maps.Keys(s.Variables)) {
+		lines = append(lines, fmt.Sprintf("{{%s}}: %q", name, s.Variables[name]))
+	}
+	return strings.TrimSpace(strings.Join(append(lines, "home page:", s.HomePage), "\n")) + "\n"
+}
+
+// editing completes an action that changes a workspace's settings.
+func editing[In interface{ target() string }](spec action.Spec[In], change func(In, entry, *settings) error) *action.Action {
+	plan := func(ctx context.Context, env action.Env, in In) (e entry, after settings, err error) {
+		if e, err = findOwn(ctx, env, in.target()); err != nil {
+			return e, after, err
+		}
+		after = settingsOf(e.Workspace)
+		if err = change(in, e, &after); err == nil && after.String() == settingsOf(e.Workspace).String() {
+			err = errors.New("that would change nothing")
+		}
+		return e, after, err
+	}
+	spec.Capability, spec.OwnRows = capability, true
+	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
+		e, after, err := plan(ctx, env, in)
+		before := settingsOf(e.Workspace)
+		saved, _ := json.Marshal(before)
+		diff := udiff.Unified(e.Name, after.Name, before.String(), after.String())
+		return action.Preview{Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: true}, Stamp: diff, Before: saved}, err
+	}
+	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
+		_, after, err := plan(ctx, env, in)
+		if err != nil {
+			return action.Outcome{}, err
+		}
+		said := env.Say.Sprintf("Saved: %s", strings.TrimSpace(after.Icon+" "+after.Name))
+		return action.Outcome{Text: said, Stamp: after.String()}, env.DB.UpdateWorkspace(ctx, db.UpdateWorkspaceParams(after))
+	}
+	spec.Restore = func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
+		var before db.UpdateWorkspaceParams
+		if err := json.Unmarshal(saved.Before, &before); err != nil {
+			return err
+		}
+		if now, err := env.DB.LockWorkspace(ctx, before.ID); err != nil || settingsOf(now).String() != saved.Stamp {
+			return errors.New("the workspace has changed since")
+		}
+		return env.DB.UpdateWorkspace(ctx, before)
+	}
+	return action.New(spec)
+}
+
+func (r reference) target() string { return r.Workspace }
+
+type renameInput struct {
+	reference
+	Name string  `json:"name,omitempty"`
+	Icon *string `json:"icon,omitempty" jsonschema:"an emoji"`
+}
+
+func (spaces) renaming() *action.Action {
+	return editing(action.Spec[renameInput]{
+		ID: "rename_workspace", Title: "Rename workspace", Description: "Set a workspace's name or icon.", Risk: action.Low,
+	}, func(in renameInput, _ entry, w *settings) error {
+		w.Name, w.Icon = cmp.Or(strings.TrimSpace(in.Name), w.Name), strings.TrimSpace(*cmp.Or(in.Icon, &w.Icon))
+		if !isShortLine(w.Icon, maxIcon) {
+			return fmt.Errorf("an icon is an emoji, or up to %d characters", maxIcon)
+		}
+		return checkName(w.Name)
+	})
+}
+
+type configureInput struct {
+	reference
+	HomePage  *string      `json:"home_page,omitempty" jsonschema:"Markdown"`
+	Variables db.Variables `json:"variables,omitempty" jsonschema:"an empty value removes one"`
+	Assistant string       `json:"assistant,omitempty" jsonschema:"id; new dialogs start with it"`
+}
+
+func (s spaces) configuring() *action.Action {
+	return editing(action.Spec[configureInput]{
+		ID: "configure_workspace", Title: "Set up workspace", Description: "Set a workspace's home page, variables or default assistant.",
+		Risk: action.Medium,
+	}, func(in configureInput, e entry, w *settings) error {
+		if w.HomePage = strings.TrimSpace(*cmp.Or(in.HomePage, &w.HomePage)); len(w.HomePage) > maxHomePage {
+			return fmt.Errorf("a home page is up to %d KiB", maxHomePage>>10)
+		}
+		for name, value := range in.Variables {
+			if !assistant.ValidName.MatchString(name) || len(value) > maxValue {
+				return fmt.Errorf("a variable's name is up to 20 letters, digits and _, and its value up to %d KiB", maxValue>>10)
+			}
+			if w.Variables[name] = value; value == "" {
+				delete(w.Variables, name)
+			}
+		}
+		if in.Assistant == "" {
+			return nil
+		}
+		root, err := workspace.Folder{Dir: Dir(s.Services, e.Folder)}.Open()
+		if err != nil {
+			return workspace.Explain("the workspace", err)
+		}
+		defer root.Close()
+		known := assistant.List(root)
+		i := slices.IndexFunc(known, func(id string) bool { return strings.EqualFold(id, in.Assistant) })
+		if i < 0 {
+			return fmt.Errorf("there is no assistant %q there; it has %s", in.Assistant, strings.Join(known, ", "))
+		}
+		w.Assistant = known[i]
+		return nil
+	})
+}
