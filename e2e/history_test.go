@@ -2,13 +2,23 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"bridge/agent/action"
+	"bridge/agent/history"
 	"bridge/db"
 	"bridge/db/dbtest"
+	"bridge/internal/backoff"
+	"bridge/internal/fake"
+	"bridge/internal/fake/discord"
 )
 
 func TestSearchStemsFoldsCaseAndSplitsChinese(t *testing.T) {
@@ -46,5 +56,227 @@ func TestSearchStemsFoldsCaseAndSplitsChinese(t *testing.T) {
 			}
 			return err
 		})
+	}
+}
+
+// inDiscord starts Bridge with Discord, and returns its owner and a member.
+func inDiscord(t testing.TB, env ...string) (b *bridge, dc *discord.Server, owner, member *user) {
+	t.Helper()
+	b, dc = newBridge(t), discord.New(t)
+	b.connect(dc, 1, 2)
+	b.set(env...)
+	b.start()
+	return b, dc, newUser(t, dc, 1), newUser(t, dc, 2)
+}
+
+// awaitState waits for what no message announces.
+func awaitState(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	for !holds() {
+		if backoff.Sleep(ctx, 20*time.Millisecond) != nil {
+			t.Fatal("still waiting for " + what)
+		}
+	}
+}
+
+// numberOf returns the number that a query selects.
+func (b *bridge) numberOf(query string) (n int64) {
+	b.t.Helper()
+	b.withDatabase(func(ctx context.Context, conn *pgx.Conn) error { return conn.QueryRow(ctx, query).Scan(&n) })
+	return n
+}
+
+func (b *bridge) awaitErasure() {
+	b.t.Helper()
+	awaitState(b.t, "the erasure", func() bool { return b.numberOf("SELECT count(*) FROM erasures") == 0 })
+}
+
+// mirrored returns all the mirrors' lines, which must be JSON.
+func (b *bridge) mirrored() (all string) {
+	names, _ := filepath.Glob(filepath.Join(b.home, "workspaces/*/inbox/.history/*/*.jsonl"))
+	for _, name := range names {
+		content, _ := os.ReadFile(name)
+		for line := range strings.Lines(string(content)) {
+			if strings.HasSuffix(line, "\n") && !json.Valid([]byte(line)) {
+				b.t.Fatalf("%s has %s", name, line)
+			}
+			all += filepath.Base(name) + " " + line
+		}
+	}
+	return all
+}
+
+func TestDialogsAreSearchedExportedRenamedAndDeleted(t *testing.T) {
+	b, _, owner, _ := inDiscord(t)
+	owner.ask("/var city Oslo", "Oslo")
+	owner.ask("Обсудим БЮДЖЕТЫ 明天的预算", "You said")
+	owner.confirm(writing("plan.txt", "x"))
+	owner.sees("Results:")
+	owner.ask("/timeline", "💬 Обсудим", "confirmed: Write file plan.txt", "done: Write file plan.txt")
+	owner.ask("/dialogs rename Money", "Done:")
+	owner.say("/export")
+	file := owner.await(func(m fake.Message) bool { return len(m.Files) > 0 }).Files[0]
+	want(t, "the export", string(file.Data), "# Money", "## Assistant", "明天的预算")
+
+	owner.ask("/new sibling", "same assistant")
+	owner.ask("/var", "Oslo")
+	owner.press(owner.ask("/search бюджет", "1. Money", "БЮДЖЕТЫ"), "1. Money")
+	owner.sees("Continuing: Money")
+
+	receipt := owner.confirm("/dialogs delete", "Money")
+	owner.ask("/search бюджет", "No message")
+	owner.ask("/dialogs 1", "no dialogs")
+	owner.press(receipt, "Undo")
+	owner.sees("Undone:")
+	owner.ask(`call search_dialogs {"query":"预算"}`+"\n"+`call timeline {"from":"2001-01-01"}`, "Results:", "user: Обсудим", "done: Write file")
+
+	b.sql(`INSERT INTO dialogs (workspace_id, person_id, assistant, title, head_id, updated_at)
+		SELECT workspace_id, person_id, 'main', 'Old' || n, head_id, now() - n * interval '1 day' FROM dialogs, generate_series(1, 9) AS n WHERE title = 'Money'`)
+	owner.press(owner.ask("/dialogs", "Money", "Old8"), "Older")
+	owner.sees("Old9")
+	b.wantFile("inbox/.history", absent)
+	if n := b.numberOf("SELECT count(*) FROM mirrors"); n != 0 || b.mirrored() != "" {
+		t.Fatal("the mirror is off, and has run")
+	}
+}
+
+func TestQuotedHistoryKeepsItsMarks(t *testing.T) {
+	b, _, owner, _ := inDiscord(t, "BRIDGE_LLM_LOCAL=false")
+	owner.ask("the walrus report", "You said")
+	b.sql("UPDATE messages SET local_only = true WHERE role = 'user'")
+	owner.ask("/new", "new dialog")
+	seen := len(b.model.Requests())
+	owner.say(`call search_dialogs {"query":"reports"}`)
+	card := owner.seesButton("Allow once", "remote model")
+	for _, request := range b.model.Requests()[seen:] {
+		wantNot(t, "a request before consent", string(request.Body), "walrus")
+	}
+	owner.press(card, "Allow once")
+	owner.sees("Results:", "<outside", "walrus")
+}
+
+func TestForgetLeavesNothingInTheDatabaseOrTheMirror(t *testing.T) {
+	b, dc, owner, member := inDiscord(t, "BRIDGE_PRIVACY_MIRROR=true")
+	b.write("inbox/scan.txt", "narwhal")
+	owner.ask("a lasting topic", "You said")
+	owner.ask("/new", "new dialog")
+	owner.ask("zebra\n"+`call read_file {"path":"inbox/scan.txt"}`, "Results:")
+	owner.confirm(writing("zebra.txt", "x"))
+	owner.sees("Results:")
+	owner.ask("/jobs start count zebras", "Done:")
+	owner.sees("You said", "count zebras")
+	owner.ask("/dialogs", "zebra")
+	awaitState(t, "the mirror", func() bool { return strings.Contains(b.mirrored(), `"state":"done","action":"write_file"`) })
+	want(t, "the mirror", b.mirrored(), "messages.jsonl", "timeline.jsonl", "a lasting topic", `"withheld":true`)
+	for line := range strings.Lines(b.mirrored()) {
+		if strings.Contains(line, "narwhal") && !strings.Contains(line, `"role":"assistant"`) {
+			t.Fatalf("the mirror has a received file: %s", line)
+		}
+	}
+	if n := strings.Count(b.mirrored(), `"role":"user","text":"a lasting topic"`); n != 1 {
+		t.Fatalf("a message is mirrored %d times", n)
+	}
+
+	owner.press(owner.ask("/forget", "What shall I erase"), "This dialog")
+	owner.press(owner.seesButton("Confirm", "Destructive", "cannot be undone", "Goes:"), "Confirm")
+	owner.sees("Done:", "erased")
+	b.awaitErasure()
+	wantNot(t, "what is stored", b.dump()+b.mirrored(), "zebra", "narwhal")
+	want(t, "the mirror", b.mirrored(), "a lasting topic")
+	b.wantFile("zebra.txt", "x")
+
+	thread := dc.NewThread(discord.General, "")
+	for i, words := range []string{"first words", "okapi in public", "last words"} {
+		dc.Mention(t, 1+i%2, thread, words)
+		dc.WaitIn(t, thread, says("You said", words))
+	}
+	member.ask("okapi in private", "You said")
+	member.ask("/forget person 1", "only the owner")
+	member.confirm("/forget me", "Access ends")
+	b.awaitErasure()
+	wantNot(t, "what is stored", b.dump()+b.mirrored(), "okapi", "User 2", "<sender>"+dc.UserID(2))
+	dc.Mention(t, 1, thread, "and now")
+	dc.WaitIn(t, thread, says("You said", "and now"))
+	want(t, "the group's dialog", string(b.lastRequest().Body), "first words", "last words")
+
+	owner.confirm("call forget_person {}", "You stay the owner")
+	b.awaitErasure()
+	wantNot(t, "what is stored", b.dump()+b.mirrored(), "lasting", "first words")
+	owner.ask("/people", "owner")
+	b.wantFile("zebra.txt", "x")
+}
+
+func TestRetentionSparesDialogsThatAreInUse(t *testing.T) {
+	b, _, owner, _ := inDiscord(t)
+	owner.ask("stale", "You said")
+	owner.ask("/new", "new dialog")
+	owner.propose(writing("undecided.txt", "x"))
+	owner.ask("/new", "new dialog")
+	owner.ask("binned", "You said")
+	owner.confirm("/dialogs delete")
+	owner.ask("present", "You said")
+	b.stop()
+	b.sql("UPDATE dialogs SET updated_at = now() - interval '40 days', deleted_at = deleted_at - interval '31 days'")
+	b.start()
+	awaitState(t, "the deleted dialog to go", func() bool { return !strings.Contains(b.dump(), "binned") })
+	want(t, "the database with no retention set", b.dump(), "stale")
+	b.stop()
+	b.set("BRIDGE_PRIVACY_HISTORY_DAYS=30")
+	b.start()
+	awaitState(t, "the unused dialog to go", func() bool { return !strings.Contains(b.dump(), "stale") })
+	want(t, "the database", b.dump(), "undecided.txt", "present")
+}
+
+// BenchmarkHistory compares a turn on an empty database with one beside 100,000 messages, and
+// searches those. The two take turns, so that both meet the same load. The figures are medians.
+func BenchmarkHistory(t *testing.B) {
+	_, _, empty, _ := inDiscord(t)
+	b, _, full, _ := inDiscord(t)
+	empty.sync()
+	full.sync()
+	b.sql(`
+		INSERT INTO dialogs (workspace_id, person_id, assistant, title) SELECT workspace_id, person_id, 'main', 'Old' FROM dialogs, generate_series(1, 1000);
+		INSERT INTO turns (dialog_id, chat_id, person_id, anchor, state, position)
+		SELECT d.id, chats.id, d.person_id, '', 'done', 0 FROM dialogs AS d, chats, generate_series(1, 50) WHERE d.title = 'Old' ORDER BY d.id;
+		INSERT INTO messages (dialog_id, turn_id, role, source, preface, text, postscript, call_id, failed, outside, local_only, position, tokens)
+		SELECT dialog_id, turns.id, role, '', '', format('We went over the budget for item%s, и обсудили отчёт номер %s. 明天开会 %s', turns.id, turns.id % 977, md5(turns.id::text)), '', '', false, false, false, 0, 30
+		FROM turns, unnest('{user,assistant}'::role[]) AS role WHERE dialog_id > 1 ORDER BY turns.id;
+		ANALYZE`)
+	store, err := db.Open(t.Context(), b.database)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	times := map[string][]float64{}
+	timed := func(name string, do func()) {
+		// Discord takes about one message a second in a chat.
+		_ = backoff.Sleep(t.Context(), 250*time.Millisecond)
+		start := time.Now()
+		do()
+		times[name] = append(times[name], time.Since(start).Seconds()*1000)
+	}
+	for t.Loop() {
+		timed("empty-turn", empty.sync)
+		timed("full-turn", full.sync)
+		for name, words := range map[string]string{"common": "budget", "rare": "item77 budget", "chinese": "开会"} {
+			timed(name+"-search", func() {
+				hits, err := history.Search(t.Context(), action.Env{DB: store.Queries, Workspace: db.Workspace{ID: 1}, Dialog: db.Dialog{PersonID: new(int64(1))}}, words)
+				if err != nil || len(hits) < 2 {
+					t.Fatalf("%d hits: %v", len(hits), err)
+				}
+			})
+		}
+		timed("others-search", func() {
+			hits, err := history.Search(t.Context(), action.Env{DB: store.Queries, Workspace: db.Workspace{ID: 1}, Dialog: db.Dialog{PersonID: new(int64(2))}}, "budget")
+			if err != nil || len(hits) > 0 {
+				t.Fatalf("%d hits: %v", len(hits), err)
+			}
+		})
+	}
+	for name, all := range times {
+		slices.Sort(all)
+		t.ReportMetric(all[len(all)/2], name+"-ms")
 	}
 }

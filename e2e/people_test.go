@@ -42,12 +42,18 @@ func TestOnePersonAcrossThreeChannels(t *testing.T) {
 	phone.sees("Results:")
 	b.wantFile("a.txt", "x")
 
-	dialogs := desk.ask("/dialogs", "the blue proposal", "written as a member")
+	dialogs := desk.ask("/dialogs", "the blue proposal")
 	desk.press(dialogs, dialogs.Buttons[0].Label)
 	desk.sees("Continuing", "the blue proposal")
 	desk.sync()
 	want(t, "the continued dialog", string(b.lastRequest().Body), "the blue proposal")
 	wantNot(t, "the phone", phone.transcript(), "sync1x")
+
+	// What they wrote as a member is in the workspace that they had then.
+	merged := desk.ask("/workspace", "main #")
+	desk.press(merged, merged.Buttons[0].Label)
+	desk.sees("now in")
+	desk.ask("/dialogs", "written as a member")
 }
 
 func TestGuessingCodesIsLimited(t *testing.T) {

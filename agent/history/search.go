@@ -26,8 +26,8 @@ const (
 
 var errLongQuery = fmt.Errorf("a search is up to %d bytes; give a few words", maxQuery)
 
-// search returns the newest messages that have all the words, on any branch.
-func search(ctx context.Context, env action.Env, words string) (hits []db.SearchMessagesRow, err error) {
+// Search returns the newest messages that have all the words, on any branch.
+func Search(ctx context.Context, env action.Env, words string) (hits []db.SearchMessagesRow, err error) {
 	if len(words) > maxQuery {
 		return nil, errLongQuery
 	}
@@ -74,7 +74,7 @@ type searchInput struct {
 }
 
 func searchAction(ctx context.Context, env action.Env, in searchInput) (action.Outcome, error) {
-	hits, err := search(ctx, env, in.Query)
+	hits, err := Search(ctx, env, in.Query)
 	if err != nil {
 		return action.Outcome{}, err
 	}
@@ -91,7 +91,7 @@ func searchCommand(ctx context.Context, req command.Request) (command.Response, 
 	if req.Args == "" {
 		return command.Await(req.Say.Sprintf("Which words shall I look for?"), "/search")
 	}
-	hits, err := search(ctx, req.Env, req.Args)
+	hits, err := Search(ctx, req.Env, req.Args)
 	switch {
 	case errors.Is(err, errLongQuery):
 		return command.Note(req.Say.Sprintf("I cannot do that: %s.", err), nil)
