@@ -11,19 +11,19 @@ import (
 	"bridge/db"
 )
 
-type deleteInput struct {
+// DeleteInput is the input of [Delete].
+type DeleteInput struct {
 	Path string `json:"path"`
 }
 
-func deleteFile() *action.Action {
-	return action.New(action.Spec[deleteInput]{
-		ID: "delete_file", Title: "Delete", Description: "Delete a file, or a folder with all in it.",
-		Capability: capability, Risk: action.Destructive,
-		Preview: rooted(previewDelete), Apply: rooted(applyDelete), Restore: restoring(restoreDelete),
-	})
+// Delete removes a file or a folder.
+var Delete = action.Spec[DeleteInput]{
+	ID: "delete_file", Title: "Delete", Description: "Delete a file, or a folder with all in it.",
+	Capability: capability, Risk: action.Destructive,
+	Preview: rooted(previewDelete), Apply: rooted(applyDelete), Restore: restoring(restoreDelete),
 }
 
-func previewDelete(ctx context.Context, _ action.Env, root workspace.Root, in deleteInput) (action.Preview, error) {
+func previewDelete(ctx context.Context, _ action.Env, root workspace.Root, in DeleteInput) (action.Preview, error) {
 	t, err := scan(ctx, root, in.Path)
 	if err != nil {
 		return action.Preview{}, err
@@ -32,7 +32,7 @@ func previewDelete(ctx context.Context, _ action.Env, root workspace.Root, in de
 	preview.Before, preview.Undoable = t.pack(root)
 	if t.entries[0].info.Mode().IsRegular() && t.bytes <= hashedBytes {
 		if content, err := root.Read(t.top); err == nil && isText(content) {
-			preview.Detail, preview.Diff = diff(change{name: t.top, old: content}), true
+			preview.Detail, preview.Diff = Diff(t.top, content, nil), true
 			return preview, nil
 		}
 	}
@@ -51,7 +51,7 @@ func previewDelete(ctx context.Context, _ action.Env, root workspace.Root, in de
 	return preview, nil
 }
 
-func applyDelete(_ context.Context, _ action.Env, root workspace.Root, in deleteInput) (action.Outcome, error) {
+func applyDelete(_ context.Context, _ action.Env, root workspace.Root, in DeleteInput) (action.Outcome, error) {
 	name, err := root.ResolveEntry(in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -62,7 +62,7 @@ func applyDelete(_ context.Context, _ action.Env, root workspace.Root, in delete
 	return action.Outcome{Text: "Deleted."}, workspace.Explain(name, err)
 }
 
-func restoreDelete(_ context.Context, root workspace.Root, in deleteInput, saved action.Saved) error {
+func restoreDelete(_ context.Context, root workspace.Root, in DeleteInput, saved action.Saved) error {
 	name, err := root.ResolveEntry(in.Path)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ var capability = action.Capability{Name: "files"}
 
 // Actions returns the actions, in the order in which the model sees them.
 func Actions() []*action.Action {
-	return []*action.Action{listFiles(), searchFiles(), readFile(), writeFile(), editFile(), moveFile(), deleteFile()}
+	return []*action.Action{listFiles(), searchFiles(), readFile(), action.New(Write), action.New(edit), action.New(Move), action.New(Delete)}
 }
 
 // rooted opens the workspace for the time of one call.

@@ -12,17 +12,17 @@ import (
 	"bridge/db"
 )
 
-type moveInput struct {
+// MoveInput is the input of [Move].
+type MoveInput struct {
 	From string `json:"from"`
 	To   string `json:"to" jsonschema:"the whole new path"`
 }
 
-func moveFile() *action.Action {
-	return action.New(action.Spec[moveInput]{
-		ID: "move_file", Title: "Move", Description: "Move or rename a file or folder.",
-		Capability: capability, Risk: action.Medium,
-		Preview: rooted(previewMove), Apply: rooted(applyMove), Restore: restoring(restoreMove),
-	})
+// Move renames a file or a folder.
+var Move = action.Spec[MoveInput]{
+	ID: "move_file", Title: "Move", Description: "Move or rename a file or folder.",
+	Capability: capability, Risk: action.Medium,
+	Preview: rooted(previewMove), Apply: rooted(applyMove), Restore: restoring(restoreMove),
 }
 
 // move is a rename that would overwrite nothing.
@@ -31,7 +31,7 @@ type move struct {
 	fingerprint string
 }
 
-func planMove(ctx context.Context, root workspace.Root, in moveInput) (move, error) {
+func planMove(ctx context.Context, root workspace.Root, in MoveInput) (move, error) {
 	t, err := scan(ctx, root, in.From)
 	if err != nil {
 		return move{}, err
@@ -58,7 +58,7 @@ func (m move) run(root workspace.Root) error {
 	return workspace.Explain(m.to, root.SyncDir(path.Dir(m.to)))
 }
 
-func previewMove(ctx context.Context, _ action.Env, root workspace.Root, in moveInput) (action.Preview, error) {
+func previewMove(ctx context.Context, _ action.Env, root workspace.Root, in MoveInput) (action.Preview, error) {
 	m, err := planMove(ctx, root, in)
 	if err != nil {
 		return action.Preview{}, err
@@ -72,7 +72,7 @@ func previewMove(ctx context.Context, _ action.Env, root workspace.Root, in move
 	}, nil
 }
 
-func applyMove(ctx context.Context, _ action.Env, root workspace.Root, in moveInput) (action.Outcome, error) {
+func applyMove(ctx context.Context, _ action.Env, root workspace.Root, in MoveInput) (action.Outcome, error) {
 	m, err := planMove(ctx, root, in)
 	if err != nil {
 		return action.Outcome{}, err
@@ -80,8 +80,8 @@ func applyMove(ctx context.Context, _ action.Env, root workspace.Root, in moveIn
 	return action.Outcome{Text: "Moved.", Stamp: m.fingerprint}, m.run(root)
 }
 
-func restoreMove(ctx context.Context, root workspace.Root, in moveInput, saved action.Saved) error {
-	back, err := planMove(ctx, root, moveInput{From: in.To, To: path.Clean(in.From)})
+func restoreMove(ctx context.Context, root workspace.Root, in MoveInput, saved action.Saved) error {
+	back, err := planMove(ctx, root, MoveInput{From: in.To, To: path.Clean(in.From)})
 	if err != nil {
 		return err
 	}

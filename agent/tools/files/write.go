@@ -25,17 +25,17 @@ type rewrite interface {
 	content(old []byte) ([]byte, error)
 }
 
-type writeInput struct {
+// WriteInput is the input of [Write].
+type WriteInput struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
 }
 
-func (in writeInput) target() string                 { return in.Path }
-func (in writeInput) content([]byte) ([]byte, error) { return []byte(in.Content), nil }
+func (in WriteInput) target() string                 { return in.Path }
+func (in WriteInput) content([]byte) ([]byte, error) { return []byte(in.Content), nil }
 
-func writeFile() *action.Action {
-	return rewriting[writeInput]("write_file", "Write file", "Create a file, or replace all of its content.")
-}
+// Write gives a file its whole content.
+var Write = rewriting[WriteInput]("write_file", "Write file", "Create a file, or replace all of its content.")
 
 type editInput struct {
 	Path string `json:"path"`
@@ -50,7 +50,11 @@ func (in editInput) content(old []byte) ([]byte, error) {
 	if old == nil {
 		return nil, workspace.Explain(in.Path, fs.ErrNotExist)
 	}
-	from, to := in.Old, in.New
+	return Replace(in.Path, old, in.Old, in.New, in.All)
+}
+
+// Replace replaces the one match of a piece of text in a document, or all of them.
+func Replace(name string, old []byte, from, to string, all bool) ([]byte, error) {
 	if lines := bytes.Count(old, []byte("\n")); lines > 0 && lines == bytes.Count(old, []byte("\r\n")) {
 		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
 		from, to = crlf.Replace(from), crlf.Replace(to)
@@ -59,11 +63,11 @@ func (in editInput) content(old []byte) ([]byte, error) {
 	case from == "":
 		return nil, errors.New("old is empty; give the text to replace")
 	case matches == 0:
-		return nil, fmt.Errorf("%q does not contain the old text; read the file and copy the text exactly", in.Path)
-	case matches > 1 && !in.All:
-		return nil, fmt.Errorf("%q contains the old text %d times; give more of its surroundings, or set all", in.Path, matches)
+		return nil, fmt.Errorf("%q does not contain the old text; read it and copy the text exactly", name)
+	case matches > 1 && !all:
+		return nil, fmt.Errorf("%q contains the old text %d times; give more of its surroundings, or set all", name, matches)
 	case matches*len(to) > maxGrowth:
-		return nil, fmt.Errorf("that would add more than %d MiB to %q", maxGrowth>>20, in.Path)
+		return nil, fmt.Errorf("that would add more than %d MiB to %q", maxGrowth>>20, name)
 	}
 	return bytes.ReplaceAll(old, []byte(from), []byte(to)), nil
 }
@@ -71,15 +75,13 @@ func (in editInput) content(old []byte) ([]byte, error) {
 // maxGrowth refuses a runaway replacement before it is made in memory.
 const maxGrowth = 256 << 20
 
-func editFile() *action.Action {
-	return rewriting[editInput]("edit_file", "Edit file", "Replace a piece of text in a file.")
-}
+var edit = rewriting[editInput]("edit_file", "Edit file", "Replace a piece of text in a file.")
 
-func rewriting[In rewrite](id, title, description string) *action.Action {
-	return action.New(action.Spec[In]{
+func rewriting[In rewrite](id, title, description string) action.Spec[In] {
+	return action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Medium,
 		Preview: rooted(previewRewrite[In]), Apply: rooted(applyRewrite[In]), Restore: restoring(restoreRewrite[In]),
-	})
+	}
 }
 
 // change is a file's content before and after. A nil side is a file that does not exist.
@@ -122,24 +124,25 @@ func previewRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.
 		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
 	}
 	return action.Preview{
-		Preview: db.Preview{Target: c.name, Detail: diff(c), Diff: true, Undoable: true, Guarded: workspace.Instructs(c.name)},
+		Preview: db.Preview{Target: c.name, Detail: Diff(c.name, c.old, c.new), Diff: true, Undoable: true, Guarded: workspace.Instructs(c.name)},
 		Stamp:   stamp(c.name, c.old), Before: before,
 	}, nil
 }
 
 func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
 
-func diff(c change) string {
-	from, to, old := c.name, c.name, string(c.old)
-	if c.old == nil {
+// Diff is the unified diff of a document. A nil side is one that does not exist.
+func Diff(name string, before, after []byte) string {
+	from, to, old := name, name, string(before)
+	if before == nil {
 		from = "/dev/null"
-	} else if bytes.IndexByte(c.old, 0) >= 0 && isText(c.new) {
-		old = fmt.Sprintf("(%d bytes that are not text)\n", len(c.old))
+	} else if bytes.IndexByte(before, 0) >= 0 && isText(after) {
+		old = fmt.Sprintf("(%d bytes that are not text)\n", len(before))
 	}
-	if c.new == nil {
+	if after == nil {
 		to = "/dev/null"
 	}
-	return cmp.Or(udiff.Unified(from, to, old, string(c.new)), fmt.Sprintf("--- %s\n+++ %s\n", from, to))
+	return cmp.Or(udiff.Unified(from, to, old, string(after)), fmt.Sprintf("--- %s\n+++ %s\n", from, to))
 }
 
 func applyRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.Root, in In) (action.Outcome, error) {
