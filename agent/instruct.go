@@ -26,11 +26,9 @@ func (d *draft) instruct(ctx context.Context) (req llm.Request, err error) {
 	req.Tools, loadable = d.cards.Offer(ctx, d.env, slices.Concat(d.dialog.Dialog.Loaded, d.current.OnlyThese))
 	d.wording = d.assistant.Word(scopeOf(d.env), catalogue(loadable, d.assistant.Skills))
 
-	snapshot := d.dialog.Dialog.Snapshot
-	if snapshot == nil {
-		if snapshot, err = d.takeSnapshot(ctx); err != nil {
-			return req, err
-		}
+	snapshot, err := d.snapshot(ctx)
+	if err != nil {
+		return req, err
 	}
 	warning := d.warning()
 	if warning != d.dialog.Dialog.Warning && warning != "" {
@@ -42,34 +40,54 @@ func (d *draft) instruct(ctx context.Context) (req llm.Request, err error) {
 		})
 	}
 
-	req.Options, req.System = d.assistant.Options, prompt.System(d.wording.System, *snapshot)
+	req.Options, req.System = d.assistant.Options, prompt.System(d.wording.System, snapshot)
 	if role := llm.Role(d.assistant.PromptRole); role != "system" {
 		req.System, req.Messages = "", []llm.Message{{Role: role, Text: d.Redactor.Text(req.System)}}
 	}
 	return req, nil
 }
 
-// takeSnapshot stores it at once, so that something forgotten during the model's call is not
-// put back afterwards.
-func (d *draft) takeSnapshot(ctx context.Context) (*string, error) {
-	var parts []string
-	for _, f := range d.features {
-		if f.Snapshot != nil {
-			part, err := f.Snapshot(ctx, d.env)
-			if err != nil {
-				return nil, err
-			}
-			parts = append(parts, part)
+// snapshot returns what features add to the prompt. It is stored under a line that names the
+// capabilities that were not permitted, and is taken again when those change.
+func (d *draft) snapshot(ctx context.Context) (snapshot string, err error) {
+	var denied []string
+	for _, c := range d.cards.Capabilities() {
+		if d.env.Permits(c) != nil {
+			denied = append(denied, c.Name)
 		}
 	}
-	snapshot := strings.TrimSpace(strings.Join(parts, "\n\n"))
-	return &snapshot, d.DB.SetSnapshot(ctx, d.dialog.Dialog.ID, &snapshot)
+	heading, id := strings.Join(denied, " ")+"\n", d.dialog.Dialog.ID
+	if kept := d.dialog.Dialog.Snapshot; kept != nil && strings.HasPrefix(*kept, heading) {
+		return (*kept)[len(heading):], nil
+	}
+	// It is stored at once, with the dialog locked, so that nothing forgotten meanwhile is put back.
+	err = d.DB.InTx(ctx, func(tx *db.Tx) error {
+		if err := tx.RenewSnapshot(ctx, id); err != nil {
+			return err
+		}
+		var parts []string
+		for _, f := range d.features {
+			if f.Snapshot != nil {
+				part, err := f.Snapshot(ctx, d.env.In(tx))
+				if err != nil {
+					return err
+				}
+				parts = append(parts, part)
+			}
+		}
+		snapshot = strings.TrimSpace(strings.Join(parts, "\n\n"))
+		return tx.SetSnapshot(ctx, id, new(heading+snapshot))
+	})
+	return snapshot, err
 }
 
 // warning says what is wrong with the assistant's files, short of keeping it from answering.
 func (d *draft) warning() string {
 	say := d.env.Say
 	var lines []string
+	if gone := d.assistant.Replaces; gone != "" {
+		lines = append(lines, "⚠️ "+say.Sprintf("There is no assistant %s any more, so the main one answers; /assistant chooses another.", markup.Code(gone)))
+	}
 	for _, problem := range d.assistant.Problems {
 		lines = append(lines, "⚠️ "+say.Sprintf("A skill is left out: %s.", markup.Escape(problem)))
 	}
@@ -112,8 +130,7 @@ type loadInput struct {
 // load gives the model a capability's tools, or a skill's body, or both if they share the name.
 func (a *Agent) load(ctx context.Context, env action.Env, in loadInput) (outcome action.Outcome, err error) {
 	who, _ := a.answererOf(env) // one that cannot be read has no skills
-	if i := slices.IndexFunc(who.assistant.Skills, func(s assistant.Skill) bool { return s.Name == in.Name }); i >= 0 {
-		skill := who.assistant.Skills[i]
+	if skill, found := who.assistant.Skill(in.Name); found {
 		outcome.Text = fmt.Sprintf("[The skill's other files are under %s/]\n%s\n", skill.Folder, skill.Body)
 	}
 	c, known := a.cards.Capability(in.Name)

@@ -44,6 +44,8 @@ type Assistant struct {
 	// Soul is the body of its SOUL.md, and Agents is the workspace's AGENTS.md.
 	Soul, Agents string
 	Skills       []Skill
+	// Replaces is the assistant that was asked for, if that has no file and this is Main instead.
+	Replaces string
 	// Problems names the skills that were left out, and why.
 	Problems []string
 }
@@ -74,7 +76,7 @@ func List(root workspace.Root) []string {
 	return ids
 }
 
-// Load reads an assistant. Its error names the file and the line.
+// Load reads an assistant, or Main if that one is gone. Its error names the file and the line.
 func Load(folder workspace.Folder, id string) (Assistant, error) {
 	root, err := folder.Open()
 	if err != nil {
@@ -83,7 +85,9 @@ func Load(folder workspace.Folder, id string) (Assistant, error) {
 	defer root.Close()
 	soul, err := root.Text(File(id))
 	if errors.Is(err, fs.ErrNotExist) && id != Main {
-		return Assistant{}, fmt.Errorf("%w; choose another with /assistant", err)
+		main, err := Load(folder, Main)
+		main.Replaces = id
+		return main, err
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Assistant{}, err
 	}
@@ -91,12 +95,21 @@ func Load(folder workspace.Folder, id string) (Assistant, error) {
 	if err != nil {
 		return a, err
 	}
-	if a.Agents, err = root.Text("AGENTS.md"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if a.Agents, err = OptionalText(root, "AGENTS.md"); err != nil {
 		return a, err
 	}
 	a.Agents = strings.TrimSpace(a.Agents)
 	a.loadSkills(root)
 	return a, nil
+}
+
+// OptionalText is empty for a file that is not there.
+func OptionalText(root workspace.Root, name string) (string, error) {
+	content, err := root.Text(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return content, err
 }
 
 // Parse reads the text of an assistant's SOUL.md.

@@ -23,6 +23,14 @@ type Skill struct {
 	Body              string
 }
 
+// Skill finds one of the assistant's skills.
+func (a Assistant) Skill(name string) (Skill, bool) {
+	if i := slices.IndexFunc(a.Skills, func(s Skill) bool { return s.Name == name }); i >= 0 {
+		return a.Skills[i], true
+	}
+	return Skill{}, false
+}
+
 // loadSkills reads the workspace's skills and then the assistant's own, which win.
 func (a *Assistant) loadSkills(root workspace.Root) {
 	for _, top := range slices.Compact([]string{"skills", path.Join(Folder(a.ID), "skills")}) {
