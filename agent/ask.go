@@ -82,7 +82,7 @@ func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Res
 			}
 		}
 		history, tainted := path.Fit(budget, start, local)
-		req.Messages, d.current.SawOutside = slices.Concat(lead, history), tainted
+		req.Messages, d.current.SawOutside, d.env.Turn.Tainted = slices.Concat(lead, history), tainted, tainted
 		response, err = d.profile.Complete(stoppable, d.DB.Queries, req, show)
 		if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Fault != llm.TooLong {
 			break

@@ -20,7 +20,10 @@ func (d *draft) commit(ctx context.Context, reply channels.Reply) error {
 			if err := d.rewriteAnswer(ctx, tx, &reply); err != nil {
 				return err
 			}
-			entries[last].Text = reply.Markdown
+			if entries[last].Text != reply.Markdown {
+				// What the provider wants back describes the text as it was.
+				entries[last].Text, entries[last].Extra = reply.Markdown, nil
+			}
 		}
 		turn, _, err := d.save(ctx, tx, entries)
 		if err != nil {
