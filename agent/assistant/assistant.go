@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -116,25 +117,48 @@ func OptionalText(root workspace.Root, name string) (string, error) {
 func Parse(id, soul string) (Assistant, error) {
 	front, body := workspace.SplitFrontMatter(soul)
 	a := Assistant{ID: id, Soul: strings.TrimSpace(body)}
-	lines, err := decodeSettings(front, &a.Settings)
-	a.Name, a.PromptRole = cmp.Or(strings.TrimSpace(a.Name), id), cmp.Or(strings.ToLower(a.PromptRole), "system")
-	switch {
-	case err != nil:
-	case front == "" && strings.HasPrefix(a.Soul, "---\n") && !strings.Contains(a.Soul[3:], "---"):
+	err := a.read(front)
+	a.Name = cmp.Or(strings.TrimSpace(a.Name), id)
+	if body == soul && opensFrontMatter.MatchString(soul) {
 		err = errors.New("line 1: the front matter is never closed; end it with a line of ---")
-	case !slices.Contains([]string{"system", "user", "assistant"}, a.PromptRole):
-		err = fmt.Errorf("line %d: prompt_role must be system, user or assistant", lines["prompt_role"])
-	case a.MaxSteps < 0 || a.ContextMessages < 0:
-		err = fmt.Errorf("line %d: a count cannot be negative", max(lines["max_steps"], lines["context_messages"]))
-	default:
-		if err = checkTemplate(a.Template); err != nil {
-			err = fmt.Errorf("line %d: %w", lines["template"], err)
-		}
 	}
 	if err != nil {
 		return a, fmt.Errorf("%s, %w", File(id), err)
 	}
 	return a, nil
+}
+
+var opensFrontMatter = regexp.MustCompile(`\A\s*---[ \t]*\n`)
+
+func (s *Settings) read(front string) error {
+	fields, err := parseFields(front)
+	if err != nil {
+		return err
+	}
+	lines, err := decode(fields, s)
+	if err != nil {
+		return err
+	}
+	for i, name := range s.Capabilities {
+		s.Capabilities[i] = strings.ToLower(name)
+	}
+	if s.PromptRole = cmp.Or(strings.ToLower(s.PromptRole), "system"); !slices.Contains([]string{"system", "user", "assistant"}, s.PromptRole) {
+		return fmt.Errorf("line %d: prompt_role must be system, user or assistant", lines["prompt_role"])
+	}
+	for key, count := range map[string]*int{"max_steps": &s.MaxSteps, "context_messages": &s.ContextMessages, "max_tokens": s.MaxTokens, "max_retries": s.MaxRetries} {
+		if count != nil && *count < 0 {
+			return fmt.Errorf("line %d: %s cannot be negative", lines[key], key)
+		}
+	}
+	for key, n := range map[string]*float64{"temperature": s.Temperature, "top_p": s.TopP, "presence_penalty": s.PresencePenalty, "frequency_penalty": s.FrequencyPenalty} {
+		if n != nil && (math.IsNaN(*n) || math.IsInf(*n, 0)) {
+			return fmt.Errorf("line %d: %s must be a finite number", lines[key], key)
+		}
+	}
+	if err := checkTemplate(s.Template); err != nil {
+		return fmt.Errorf("line %d: %w", lines["template"], err)
+	}
+	return nil
 }
 
 // Streams reports whether answers are shown as they grow.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -49,31 +48,27 @@ func (a *Assistant) loadSkills(root workspace.Root) {
 	}
 }
 
-// bareColon finds a description that has a colon but no quotes. That is not YAML, but many
-// published skills have one.
-var bareColon = regexp.MustCompile(`(?mi)^description:[ \t]+([^"'>|\n].*:(?: .*)?)$`)
-
-// maxDescription is the format's limit.
-const maxDescription = 1024
+// maxDescription is in bytes, and holds the format's 1,024 characters in most scripts.
+const maxDescription = 3 * 1024
 
 func readSkill(root workspace.Root, folder string) (Skill, error) {
-	name := path.Join(folder, "SKILL.md")
-	file, err := root.Text(name)
+	file, err := root.Text(path.Join(folder, "SKILL.md"))
 	if err != nil {
 		return Skill{}, err
 	}
+	return parseSkill(folder, file)
+}
+
+func parseSkill(folder, file string) (Skill, error) {
 	front, body := workspace.SplitFrontMatter(file)
-	front = bareColon.ReplaceAllStringFunc(front, func(line string) string {
-		return "description: '" + strings.ReplaceAll(bareColon.FindStringSubmatch(line)[1], "'", "''") + "'"
-	})
-	var fields map[string]yaml.Node
-	if err := yaml.Unmarshal([]byte(front), &fields); err != nil {
-		return Skill{}, fmt.Errorf("%s, %w", name, plainly(err))
+	fields, err := parseFields(front)
+	if err != nil {
+		return Skill{}, fmt.Errorf("%s/SKILL.md, %w", folder, err)
 	}
-	for key, value := range fields {
-		if strings.EqualFold(key, "description") && strings.TrimSpace(value.Value) != "" {
-			return Skill{Name: path.Base(folder), Description: text.Line(value.Value, maxDescription), Folder: folder, Body: strings.TrimSpace(body)}, nil
+	for pair := range slices.Chunk(fields.Content, 2) {
+		if fields.Kind == yaml.MappingNode && strings.EqualFold(pair[0].Value, "description") && strings.TrimSpace(pair[1].Value) != "" {
+			return Skill{Name: path.Base(folder), Description: text.Line(pair[1].Value, maxDescription), Folder: folder, Body: strings.TrimSpace(body)}, nil
 		}
 	}
-	return Skill{}, fmt.Errorf("%s, line 1: it needs front matter with a description, between lines of ---", name)
+	return Skill{}, fmt.Errorf("%s/SKILL.md, line 1: it needs front matter with a description, between lines of ---", folder)
 }

@@ -33,8 +33,11 @@ func (vs *Variables) UnmarshalYAML(node *yaml.Node) error {
 		if !ValidName.MatchString(v.Name) {
 			return fmt.Errorf("line %d: a variable's name is up to 20 letters, digits and _", pair[0].Line)
 		}
+		if slices.ContainsFunc(*vs, func(earlier Variable) bool { return earlier.Name == v.Name }) {
+			return fmt.Errorf("line %d: the variable %s is declared twice", pair[0].Line, v.Name)
+		}
 		if pair[1].Kind != yaml.ScalarNode {
-			if err := pair[1].Decode(&v); err != nil {
+			if _, err := decode(pair[1], &v); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,112 @@
+package assistant
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"bridge/agent/workspace"
+	"bridge/db"
+)
+
+const (
+	soul  = "---\nname: Кот\ntemperature: 0.5\ncapabilities: [files]\nvariables:\n  城市:\n    required: true\n    choices: [a, b]\n---\nBe brief.\nAnd kind.\n"
+	skill = "---\nname: tea\ndescription: Use when: it's time for 茶\nmetadata:\n  version: 1\n---\n# Tea\nSteep.\n"
+)
+
+func load(t testing.TB, soul, skill string) (Assistant, error) {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range map[string]string{"SOUL.md": soul, "skills/tea/SKILL.md": skill} {
+		name = filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return Load(workspace.Folder{Dir: dir, MaxFile: 1 << 20}, Main)
+}
+
+func TestFilesReadTheSameHoweverTheyWereSaved(t *testing.T) {
+	clean, err := load(t, soul, skill)
+	if err != nil || clean.Name != "Кот" || *clean.Temperature != 0.5 || clean.Missing(Scope{}).Name != "城市" || clean.Soul != "Be brief.\nAnd kind." ||
+		len(clean.Skills) != 1 || clean.Skills[0].Description != "Use when: it's time for 茶" {
+		t.Fatalf("%+v, %v", clean, err)
+	}
+	for name, save := range map[string]func(string) string{
+		"BOM":         func(s string) string { return "\ufeff" + s },
+		"CRLF":        strings.NewReplacer("\n", "\r\n").Replace,
+		"blank lines": func(s string) string { return "\n \n" + s + "\n\n" },
+		"spaces":      strings.NewReplacer("---\n", "--- \t\n", "]\n", "]  \n", "name:", "name :  ").Replace,
+		"letter case": strings.NewReplacer("name:", "Name:", "description:", "Description:", "required:", "Required:", "[files]", "[Files]").Replace,
+		"UTF-16": func(s string) string {
+			saved, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
+			return saved
+		},
+	} {
+		if got, err := load(t, save(soul), save(skill)); err != nil || !reflect.DeepEqual(got, clean) {
+			t.Errorf("%s: %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestBrokenFileIsReportedWithItsLine(t *testing.T) {
+	for keys, problem := range map[string]string{
+		"name: a\nteperature: 1":                   `line 3: "teperature" is not a setting`,
+		"name: a\n\nstream: maybe":                 "line 4: the value `maybe` is not of the type true or false",
+		"name: a\nName: b":                         "line 3",
+		"prompt_role: boss":                        "line 2: prompt_role",
+		"max_steps: -1\ncontext_messages: 4":       "line 2: max_steps cannot be negative",
+		"name: a\nmax_retries: -1":                 "line 3: max_retries cannot be negative",
+		"name: a\ntemperature: .nan":               "line 3: temperature",
+		"template: '{{input}}'":                    "line 2: a template needs",
+		"variables:\n  a: {requird: true}":         `line 3: "requird" is not a setting`,
+		"variables:\n  a: 1\n  a: 2":               "line 4",
+		"variables:\n  two words: 1":               "line 3: a variable's name",
+		"name: a\ndescription: *missing":           "line ",
+		"name: a\ndescription: [never closed\nx: ": "line ",
+	} {
+		if _, err := Parse(Main, "---\n"+keys+"\n---\n"); err == nil || !strings.HasPrefix(err.Error(), "SOUL.md, "+problem) {
+			t.Errorf("%q: %v, want %s", keys, err, problem)
+		}
+	}
+	for _, unclosed := range []string{"---\nname: a\nBe brief.", "--- \nname: a\nA table: |---|"} {
+		if _, err := Parse(Main, unclosed); err == nil || !strings.Contains(err.Error(), "never closed") {
+			t.Errorf("%q: %v", unclosed, err)
+		}
+	}
+}
+
+func TestDescriptionOfAnAssistantMayHaveAColon(t *testing.T) {
+	if a, err := Parse(Main, "---\ndescription: Editor: terse\n---\n"); err != nil || a.Description != "Editor: terse" {
+		t.Fatalf("%q, %v", a.Description, err)
+	}
+}
+
+var namesALine = regexp.MustCompile(`^SOUL\.md, line [1-9]`)
+
+func FuzzFrontMatter(f *testing.F) {
+	for _, seed := range []string{soul, skill, "---\ntemplate: '{{a}}{{history}}{{input}}'\nvariables: &v {a: *v}\n---\n{{a}}"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, file string) {
+		if s, err := parseSkill("skills/a", file); err == nil && s.Description == "" {
+			t.Fatal("a skill has no description")
+		}
+		a, err := Parse(Main, file)
+		if err != nil {
+			if !namesALine.MatchString(err.Error()) {
+				t.Fatalf("no line in: %v", err)
+			}
+			return
+		}
+		a.Word(Scope{Dialog: db.Variables{"a": "{{a}}"}}, "").Around("now")
+	})
+}
