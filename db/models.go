@@ -543,6 +543,17 @@ func (ns NullVoiceMode) Value() (driver.Value, error) {
 	return string(ns.VoiceMode), nil
 }
 
+type Artifact struct {
+	ID          int64
+	WorkspaceID int64
+	PersonID    *int64
+	GroupID     *int64
+	Name        string
+	Version     int32
+	Outside     bool
+	DeletedAt   *time.Time
+}
+
 type Attachment struct {
 	ID        int64
 	DialogID  int64

@@ -3,14 +3,17 @@ package main
 import (
 	"os"
 
+	"bridge/agent/artifacts"
 	"bridge/agent/attachments"
 	"bridge/agent/feature"
 	"bridge/agent/history"
 	"bridge/agent/jobs"
+	"bridge/agent/memory"
 	"bridge/agent/people"
 	"bridge/agent/policy"
 	"bridge/agent/privacy"
 	"bridge/agent/spaces"
+	"bridge/agent/tools/assistants"
 	"bridge/agent/tools/files"
 	"bridge/agent/tools/mcp"
 	"bridge/agent/tools/shell"
@@ -32,7 +35,9 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		spaces.New(s),
 		privacy.New(s, h.Privacy),
 
-		// assistants, memory, artifacts
+		assistants.New(s),
+		memory.New(),
+		artifacts.New(s, h.Artifacts),
 
 		h.documents(s),
 		attachments.New(s, h.Privacy.Attachments),

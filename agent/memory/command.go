@@ -1,0 +1,79 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"bridge/agent/command"
+	"bridge/channels"
+	"bridge/channels/markup"
+)
+
+const pageFacts = 8
+
+func memoryCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	verb, rest := command.FirstWord(req.Args)
+	number, notNumber := strconv.ParseInt(strings.TrimPrefix(rest, "#"), 10, 64)
+	switch verb = strings.ToLower(verb); verb {
+	case "add", "everywhere", "shared":
+		if rest == "" {
+			return command.Await(req.Say.Sprintf("What shall I remember?"), "/memory "+verb)
+		}
+		return command.Do("remember", rememberInput{Text: rest, Scope: strings.TrimPrefix(verb, "add")})
+	case "forget", "delete":
+		if notNumber != nil {
+			return found(ctx, req, rest)
+		}
+		return command.Do("forget", forgetInput{number})
+	case "search":
+		if rest == "" {
+			return command.Await(req.Say.Sprintf("What shall I look for?"), "/memory search")
+		}
+		return found(ctx, req, rest)
+	case "":
+		return page(ctx, req, math.MaxInt64)
+	case "from":
+		if notNumber == nil {
+			return page(ctx, req, number)
+		}
+	}
+	return found(ctx, req, req.Args)
+}
+
+func found(ctx context.Context, req command.Request, words string) (command.Response, error) {
+	facts, err := search(ctx, req.Env, words, pageFacts+1)
+	response := show(req, facts, req.Say.Sprintf("No fact has those words."))
+	if len(facts) > pageFacts {
+		response.Markdown += "\n\n" + req.Say.Sprintf("These are the best matches; there are more.")
+	}
+	return response, err
+}
+
+func page(ctx context.Context, req command.Request, from int64) (command.Response, error) {
+	facts, err := list(ctx, req.Env, from, pageFacts+1)
+	response := show(req, facts, req.Say.Sprintf("Nothing is remembered here."))
+	if len(facts) > pageFacts {
+		older := channels.Button{Label: req.Say.Sprintf("Older"), Command: fmt.Sprint("/memory from ", facts[pageFacts].ID), Words: []string{"older"}}
+		response.Buttons = append(response.Buttons, older)
+	}
+	return response, err
+}
+
+func show(req command.Request, facts []fact, ifNone string) (response command.Response) {
+	var paragraphs []string
+	for _, f := range facts[:min(len(facts), pageFacts)] {
+		id := strconv.FormatInt(f.ID, 10)
+		paragraphs = append(paragraphs, fmt.Sprintf("**#%s** %s\n*%s · %s · %s*", id, markup.Escape(f.Text), date(req.Env, f), markup.Escape(f.Source), audience(req.Say, f)))
+		response.Buttons = append(response.Buttons, channels.Button{Label: req.Say.Sprintf("Forget #%s", id), Command: "/memory forget " + id, Words: []string{"forget " + id}})
+	}
+	if response.Markdown = strings.Join(paragraphs, "\n\n"); len(facts) == 0 {
+		response.Markdown = ifNone
+	}
+	response.Buttons = append(response.Buttons,
+		channels.Button{Label: req.Say.Sprintf("Add"), Command: "/memory add", Asks: req.Say.Sprintf("What shall I remember?"), Words: []string{"add"}},
+		channels.Button{Label: req.Say.Sprintf("Search"), Command: "/memory search", Asks: req.Say.Sprintf("What shall I look for?"), Words: []string{"search"}})
+	return response
+}

@@ -1,0 +1,243 @@
+// Package memory keeps short facts apart from the history. The newest are in the prompt, and the
+// rest are found by search.
+package memory
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+var capability = action.Capability{Name: "memory"}
+
+const (
+	maxCharacters = 400
+	snapshotBytes = 2000
+	// snapshotFacts is more than can fit in snapshotBytes.
+	snapshotFacts = 150
+	recallFacts   = 20
+)
+
+// New returns the feature.
+func New() feature.Feature {
+	return feature.Feature{
+		Actions: []*action.Action{
+			action.New(action.Spec[rememberInput]{
+				ID: "remember", Title: "Remember", Description: "Keep a short, lasting fact for later dialogs.",
+				Capability: capability, Risk: action.Low, OwnRows: true, Wary: action.Always[rememberInput],
+				Preview: previewRemember, Apply: remember, Restore: undoRemember,
+			}),
+			action.New(action.Spec[recallInput]{ID: "recall", Title: "Recall", Description: "Search the kept facts.", Capability: capability, Apply: recall}),
+			action.New(action.Spec[forgetInput]{
+				ID: "forget", Title: "Forget", Description: "Delete a kept fact.",
+				Capability: capability, Risk: action.Low, OwnRows: true, Preview: previewForget, Apply: forget, Restore: undoForget,
+			}),
+		},
+		Commands: []command.Command{{
+			Name: "memory", Args: "[add FACT|search WORDS|forget N]", Summary: "List, add and delete remembered facts",
+			Menu: true, Capability: capability, Run: memoryCommand,
+		}},
+		Snapshot: snapshot,
+	}
+}
+
+type fact = db.ListMemoriesRow
+
+// list returns the newest facts that env may see, from an id down.
+func list(ctx context.Context, env action.Env, from int64, most int32) ([]fact, error) {
+	return env.DB.ListMemories(ctx, db.ListMemoriesParams{
+		Person: env.Dialog.PersonID, ChatGroup: env.Dialog.GroupID, Workspace: env.Workspace.ID, FromID: from, Most: most,
+	})
+}
+
+func search(ctx context.Context, env action.Env, words string, most int32) (facts []fact, err error) {
+	if words = text.Clip(strings.TrimSpace(db.Clean(words)), 4*maxCharacters); words == "" {
+		return list(ctx, env, math.MaxInt64, most)
+	}
+	rows, err := env.DB.SearchMemories(ctx, db.SearchMemoriesParams{
+		Person: env.Dialog.PersonID, ChatGroup: env.Dialog.GroupID, Workspace: env.Workspace.ID, Words: words, Most: most,
+	})
+	for _, row := range rows {
+		facts = append(facts, fact(row))
+	}
+	return facts, err
+}
+
+var errUnknown = errors.New("there is no such fact here; /memory lists them")
+
+func get(ctx context.Context, env action.Env, id int64) (fact, error) {
+	facts, err := list(ctx, env, id, 1)
+	if err != nil || len(facts) == 0 || facts[0].ID != id {
+		return fact{}, cmp.Or(err, errUnknown)
+	}
+	return facts[0], nil
+}
+
+func date(env action.Env, f fact) string { return f.CreatedAt.In(env.Zone).Format(time.DateOnly) }
+
+// audience says who can see a fact.
+func audience(say *text.Printer, f fact) string {
+	switch {
+	case f.GroupID != nil:
+		return say.Sprintf("for this group")
+	case f.PersonID == nil:
+		return say.Sprintf("for all who share this workspace")
+	case f.WorkspaceID == nil:
+		return say.Sprintf("for you, in all your workspaces")
+	}
+	return say.Sprintf("for you, in this workspace")
+}
+
+func snapshot(ctx context.Context, env action.Env) (string, error) {
+	if env.Permits(capability) != nil {
+		return "", nil //nolint:nilerr // a refusal only leaves memory out
+	}
+	facts, err := list(ctx, env, math.MaxInt64, snapshotFacts)
+	if err != nil || len(facts) == 0 {
+		return "", err
+	}
+	const more = "There are more; find them with recall."
+	var b strings.Builder
+	b.WriteString("# Remembered facts\n")
+	for _, f := range facts {
+		line := fmt.Sprintf("#%d %s (%s)\n", f.ID, f.Text, date(env, f))
+		if b.Len()+len(line)+len(more) > snapshotBytes {
+			return b.String() + more, nil
+		}
+		b.WriteString(line)
+	}
+	return b.String(), nil
+}
+
+type recallInput struct {
+	Query string `json:"query"`
+}
+
+func recall(ctx context.Context, env action.Env, in recallInput) (action.Outcome, error) {
+	facts, err := search(ctx, env, in.Query, recallFacts+1)
+	var lines []string
+	for _, f := range facts {
+		lines = append(lines, fmt.Sprintf("#%d %s (%s, %s)", f.ID, f.Text, date(env, f), f.Source))
+	}
+	if len(lines) > recallFacts {
+		lines[recallFacts] = "[There are more: use other words]"
+	}
+	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "Nothing matches. An empty query lists the newest.")}, err
+}
+
+type rememberInput struct {
+	Text  string `json:"text"`
+	Scope string `json:"scope,omitempty" jsonschema:"only if asked: everywhere, or shared"`
+}
+
+// plan returns the fact to add. If it is a repeat, it has the earlier one's ID.
+func (in rememberInput) plan(ctx context.Context, env action.Env) (f fact, err error) {
+	f = fact{
+		PersonID: env.Dialog.PersonID, WorkspaceID: &env.Workspace.ID, CreatedAt: time.Now(),
+		Text:   strings.Join(strings.Fields(db.Clean(in.Text)), " "),
+		Source: strings.TrimSpace(text.Line(env.Person.Name, 40) + " via " + env.Chat.Channel),
+	}
+	switch scope := strings.ToLower(in.Scope); {
+	case f.Text == "" || utf8.RuneCountInString(f.Text) > maxCharacters:
+		return f, fmt.Errorf("a fact has from 1 to %d characters; a longer text belongs in a file or an artifact", maxCharacters)
+	case env.Dialog.GroupID != nil:
+		f.GroupID, f.WorkspaceID = env.Dialog.GroupID, nil
+	case scope == "everywhere":
+		f.WorkspaceID = nil
+	case scope == "shared":
+		f.PersonID = nil
+	case scope != "":
+		return f, errors.New(`the scope is "everywhere" (all of the user's workspaces), "shared" (all who share this one), or left out`)
+	}
+	f.ID, err = env.DB.FindRepeatedMemory(ctx, db.FindRepeatedMemoryParams{Text: f.Text, Person: f.PersonID, ChatGroup: f.GroupID, Workspace: f.WorkspaceID})
+	if db.Missing(err) {
+		return f, nil
+	}
+	return f, err
+}
+
+func previewRemember(ctx context.Context, env action.Env, in rememberInput) (action.Preview, error) {
+	f, err := in.plan(ctx, env)
+	return action.Preview{Preview: db.Preview{Target: f.Text, Detail: audience(env.Say, f), Undoable: f.ID == 0}}, err
+}
+
+func remember(ctx context.Context, env action.Env, in rememberInput) (action.Outcome, error) {
+	f, err := in.plan(ctx, env)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	repeat := f.ID != 0
+	if !repeat {
+		f.ID, err = env.DB.AddMemory(ctx, db.AddMemoryParams(f))
+	}
+	if repeat || db.Missing(err) {
+		return action.Outcome{Text: env.Say.Sprintf("That was remembered already.")}, nil
+	}
+	id := strconv.FormatInt(f.ID, 10)
+	return action.Outcome{Text: env.Say.Sprintf("Kept as #%s, %s.", id, audience(env.Say, f)), Stamp: id}, err
+}
+
+func undoRemember(ctx context.Context, env action.Env, _ rememberInput, saved action.Saved) error {
+	id, _ := strconv.ParseInt(saved.Stamp, 10, 64) // a repeat has none
+	if _, err := forget(ctx, env, forgetInput{id}); !errors.Is(err, errUnknown) {
+		return err
+	}
+	return nil
+}
+
+type forgetInput struct {
+	ID int64 `json:"id"`
+}
+
+func previewForget(ctx context.Context, env action.Env, in forgetInput) (action.Preview, error) {
+	f, err := get(ctx, env, in.ID)
+	if err != nil {
+		return action.Preview{}, err
+	}
+	// The model is told the target of what a person does, and must not learn the fact that way.
+	target := fmt.Sprint("#", f.ID)
+	if env.Turn != nil {
+		target += " " + f.Text
+	}
+	before, err := json.Marshal(f)
+	return action.Preview{Preview: db.Preview{Target: target, Undoable: true}, Before: before}, err
+}
+
+func forget(ctx context.Context, env action.Env, in forgetInput) (action.Outcome, error) {
+	f, err := get(ctx, env, in.ID)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	return action.Outcome{Text: env.Say.Sprintf("Forgotten.")}, cmp.Or(env.DB.DeleteMemory(ctx, f.ID), renewSnapshots(ctx, env, f))
+}
+
+func undoForget(ctx context.Context, env action.Env, _ forgetInput, saved action.Saved) error {
+	var f fact
+	if err := json.Unmarshal(saved.Before, &f); err != nil {
+		return err
+	}
+	if f.PersonID != nil {
+		f.PersonID = env.Dialog.PersonID // they may have been linked to another since
+	}
+	if _, err := env.DB.AddMemory(ctx, db.AddMemoryParams(f)); err != nil && !db.Missing(err) {
+		return err
+	}
+	return renewSnapshots(ctx, env, f)
+}
+
+func renewSnapshots(ctx context.Context, env action.Env, f fact) error {
+	return env.DB.RenewSnapshotsOfMemory(ctx, f.PersonID, f.GroupID, f.WorkspaceID)
+}

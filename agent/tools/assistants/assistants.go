@@ -1,0 +1,154 @@
+// Package assistants lets people list, choose, create, rename and delete a workspace's
+// assistants and skills. Package assistant reads them.
+package assistants
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/assistant"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/agent/workspace"
+	"bridge/internal/text"
+)
+
+var capability = action.Capability{Name: "assistants", Summary: "switch, create, rename, delete assistants and skills", Foreground: true}
+
+// New returns the feature.
+func New(services feature.Services) feature.Feature {
+	return feature.Feature{
+		Actions: append([]*action.Action{
+			action.New(action.Spec[struct{}]{
+				ID: "list_assistants", Title: "List assistants", Description: "List the assistants, and the active one's skills.", Capability: capability, Apply: list,
+			}),
+			action.New(action.Spec[showInput]{
+				ID: "show_instructions", Title: "Instructions", Description: "Read the file of an assistant, or of one of its skills.", Capability: capability, Apply: show,
+			}),
+			action.New(action.Spec[idInput]{
+				ID: "switch_assistant", Title: "Switch assistant", Description: "Have another assistant answer in this dialog.",
+				Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, Wary: action.Always[idInput],
+				Preview: action.Naming(func(in idInput) string { return in.ID }), Apply: switcher{services.Core}.apply,
+			}),
+		}, changes()...),
+		Commands: []command.Command{
+			{
+				Name: "assistant", Args: "[NAME|new|show|rename|delete]", Summary: "Choose and manage assistants",
+				Menu: true, Capability: capability, Run: assistantCommand,
+			},
+			{Name: "skills", Args: "[NAME|new|delete]", Summary: "List and manage skills", Capability: capability, Run: skillsCommand},
+		},
+	}
+}
+
+// ids lists the workspace's assistants.
+func ids(env action.Env) []string {
+	root, err := env.Folder.Open()
+	if err != nil {
+		return []string{assistant.Main} // loading it says what is wrong
+	}
+	defer root.Close()
+	return assistant.List(root)
+}
+
+func mustExist(env action.Env, id string) error {
+	if all := ids(env); !slices.Contains(all, id) {
+		return fmt.Errorf("there is no assistant %.40q; there are: %s", id, strings.Join(all, ", "))
+	}
+	return nil
+}
+
+// active is the assistant that answers in env's dialog.
+func active(env action.Env) string {
+	if mustExist(env, env.Dialog.Assistant) != nil {
+		return assistant.Main
+	}
+	return env.Dialog.Assistant
+}
+
+// describe says in a line what an assistant is, or what is wrong with its file.
+func describe(env action.Env, id string) string {
+	a, err := assistant.Load(env.Folder, id)
+	switch {
+	case err != nil:
+		return "⚠️ " + err.Error()
+	case a.Name != id && a.Description != "":
+		return text.Line(a.Name+": "+a.Description, 160)
+	case a.Name != id:
+		return text.Line(a.Name, 160)
+	}
+	return text.Line(a.Description, 160)
+}
+
+func list(_ context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
+	var b strings.Builder
+	for _, id := range ids(env) {
+		fmt.Fprintf(&b, "%s (%s) %s\n", id, assistant.File(id), describe(env, id))
+	}
+	a, _ := assistant.Load(env.Folder, active(env)) // its line says what is wrong
+	fmt.Fprintf(&b, "Active: %s\n", active(env))
+	for _, skill := range a.Skills {
+		fmt.Fprintf(&b, "Skill: %s/\n", skill.Folder)
+	}
+	return action.Outcome{Text: b.String() + strings.Join(a.Problems, "\n")}, nil
+}
+
+type showInput struct {
+	Assistant string `json:"assistant,omitempty" jsonschema:"the active one if omitted"`
+	Skill     string `json:"skill,omitempty"`
+}
+
+func show(_ context.Context, env action.Env, in showInput) (action.Outcome, error) {
+	id := cmp.Or(in.Assistant, active(env))
+	if err := mustExist(env, id); err != nil {
+		return action.Outcome{}, err
+	}
+	name := assistant.File(id)
+	if in.Skill != "" {
+		a, err := assistant.Load(env.Folder, id)
+		skill, found := a.Skill(in.Skill)
+		if !found {
+			return action.Outcome{}, cmp.Or(err, fmt.Errorf("%s has no skill %.64q; /skills lists them", id, in.Skill))
+		}
+		name = path.Join(skill.Folder, "SKILL.md")
+	}
+	content, err := readText(env, name)
+	return action.Outcome{Text: name + "\n\n" + cmp.Or(content, env.Say.Sprintf("(nothing yet)"))}, err
+}
+
+// readText is empty for a file that is not there.
+func readText(env action.Env, name string) (string, error) {
+	root, err := env.Folder.Open()
+	if err != nil {
+		return "", workspace.Explain("the workspace", err)
+	}
+	defer root.Close()
+	return assistant.OptionalText(root, name)
+}
+
+type idInput struct {
+	ID string `json:"id"`
+}
+
+type switcher struct{ core feature.Core }
+
+func (s switcher) apply(ctx context.Context, env action.Env, in idInput) (action.Outcome, error) {
+	if err := mustExist(env, in.ID); err != nil {
+		return action.Outcome{}, err
+	}
+	a, err := assistant.Load(env.Folder, in.ID)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	// In a turn, the next step asks.
+	missing := a.Missing(assistant.Scope{Dialog: env.Dialog.Variables, Workspace: env.Workspace.Variables})
+	if missing != nil && env.Turn == nil {
+		err = s.core.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, "/var "+missing.Name)
+	}
+	return action.Outcome{Text: env.Say.Sprintf("%s now answers in this dialog.", a.Name)}, cmp.Or(err, env.DB.SetDialogAssistant(ctx, env.Dialog.ID, in.ID))
+}
