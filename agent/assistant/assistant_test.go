@@ -59,19 +59,21 @@ func TestFilesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 
 func TestBrokenFileIsReportedWithItsLine(t *testing.T) {
 	for keys, problem := range map[string]string{
-		"name: a\nteperature: 1":                   `line 3: "teperature" is not a setting`,
-		"name: a\n\nstream: maybe":                 "line 4: the value `maybe` is not of the type true or false",
-		"name: a\nName: b":                         "line 3",
-		"prompt_role: boss":                        "line 2: prompt_role",
-		"max_steps: -1\ncontext_messages: 4":       "line 2: max_steps cannot be negative",
-		"name: a\nmax_retries: -1":                 "line 3: max_retries cannot be negative",
-		"name: a\ntemperature: .nan":               "line 3: temperature",
-		"template: '{{input}}'":                    "line 2: a template needs",
-		"variables:\n  a: {requird: true}":         `line 3: "requird" is not a setting`,
-		"variables:\n  a: 1\n  a: 2":               "line 4",
-		"variables:\n  two words: 1":               "line 3: a variable's name",
-		"name: a\ndescription: *missing":           "line ",
-		"name: a\ndescription: [never closed\nx: ": "line ",
+		"name: a\nteperature: 1":                                     `line 3: "teperature" is not a setting`,
+		"name: a\n\nstream: maybe":                                   "line 4: the value `maybe` is not of the type true or false",
+		"name: a\nName: b":                                           "line 3",
+		"prompt_role: boss":                                          "line 2: prompt_role",
+		"max_steps: -1\ncontext_messages: 4":                         "line 2: max_steps cannot be negative",
+		"name: a\nmax_retries: -1":                                   "line 3: max_retries cannot be negative",
+		"name: a\ntemperature: .nan":                                 "line 3: temperature",
+		"template: '{{input}}'":                                      "line 2: a template needs",
+		"variables:\n  a: {requird: true}":                           `line 3: "requird" is not a setting`,
+		"variables:\n  a: 1\n  a: 2":                                 "line 4",
+		"variables:\n  two words: 1":                                 "line 3: a variable's name",
+		"name: a\ndescription: *missing":                             "line 3",
+		"name: a\ndescription: [never closed\nx: ":                   "line 3",
+		"name: a\nvariables:\n  a: {question: Who?, required: true}": "line 4",
+		"name: a\nvariables:\n    a: 1\n  b: 2\nstream: true":        "line 5",
 	} {
 		if _, err := Parse(Main, "---\n"+keys+"\n---\n"); err == nil || !strings.HasPrefix(err.Error(), "SOUL.md, "+problem) {
 			t.Errorf("%q: %v, want %s", keys, err, problem)

@@ -21,10 +21,30 @@ func parseFields(front string) (*yaml.Node, error) {
 		return "description: '" + strings.ReplaceAll(bareColon.FindStringSubmatch(line)[1], "'", "''") + "'"
 	})
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(front), &document); err != nil || len(document.Content) == 0 {
-		return &yaml.Node{Kind: yaml.MappingNode}, plainly(err)
+	if err := yaml.Unmarshal([]byte(front), &document); err != nil {
+		return nil, syntaxError(front, err)
+	} else if len(document.Content) == 0 {
+		return &yaml.Node{Kind: yaml.MappingNode}, nil
 	}
 	return document.Content[0], nil
+}
+
+// maxSearchedLines bounds the search for the line of a syntax error.
+const maxSearchedLines = 200
+
+// syntaxError names the line after the longest start that parses. The library's own number is
+// often that of an earlier line.
+func syntaxError(front string, err error) error {
+	lines := strings.SplitAfter(front, "\n")
+	if len(lines) > maxSearchedLines {
+		return plainly(err)
+	}
+	good := len(lines) - 1
+	for yaml.Unmarshal([]byte(strings.Join(lines[:good], "")), new(yaml.Node)) != nil {
+		good--
+	}
+	_, cause, _ := strings.Cut(plainly(err).Error(), ": ")
+	return fmt.Errorf("line %d: %s; check the indentation, and put text that has punctuation in quotes", good+1, cause)
 }
 
 var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
