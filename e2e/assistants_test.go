@@ -10,8 +10,8 @@ import (
 	"bridge/internal/fake/telegram"
 )
 
-// atTerminal says something as the owner, with no server, and wants the texts in the answer.
-func (b *bridge) atTerminal(text string, texts ...string) string {
+// chatOnce says something as the owner, with no server, and wants the texts in the answer.
+func (b *bridge) chatOnce(text string, texts ...string) string {
 	b.t.Helper()
 	r := b.run("", "chat", text)
 	want(b.t, "the answer to "+text, r.stdout+r.stderr, texts...)
@@ -26,7 +26,7 @@ func TestEachFrontMatterKeyTakesEffectAtTheNextTurn(t *testing.T) {
 	with := func(keys, text string, texts ...string) model.Request {
 		t.Helper()
 		b.write("SOUL.md", frontMatter(keys, "Be a pirate."))
-		b.atTerminal(text, texts...)
+		b.chatOnce(text, texts...)
 		return b.model.Wait(t, func(r model.Request) bool { return len(r.Tools) > 0 })
 	}
 	b.write("AGENTS.md", "House rules.")
@@ -85,24 +85,24 @@ func TestAssistantThatDoesNotStreamShowsOnlyWholeAnswers(t *testing.T) {
 
 func TestVariablesResolveInOrderOnceAndFillEachSlot(t *testing.T) {
 	b := newBridge(t)
-	b.atTerminal("/var a dialog-{{b}}", "is now")
+	b.chatOnce("/var a dialog-{{b}}", "is now")
 	b.sql(`UPDATE workspaces SET variables = '{"a":"space-a","b":"space-b","c":"space-{{tools}}"}'`)
 	b.write("SOUL.md", frontMatter(`variables: {a: own-a, b: own-b}
 template: |
   S<{{system_prompt}}> T<{{tools}}> W<{{workspace_vars}}> I<{{input_vars}}>
   {{history}}
   At {{currentTime}} for {{b}}: <{{input}}>`, "{{a}}, {{ b }}, {{c}}, {{nobody}}"))
-	b.atTerminal("hello {{a}}", "{{nobody}}", "has no value")
+	b.chatOnce("hello {{a}}", "{{nobody}}", "has no value")
 	r := b.model.Wait(t, asked("hello"))
 	want(t, "the system prompt", r.System, "S<# SOUL.md\ndialog-{{b}}, own-b, space-{{tools}}, {{nobody}}>", "T<More tools",
 		`W<{"a":"space-a","b":"space-b","c":"space-{{tools}}"}>`, `I<{"a":"dialog-{{b}}","b":"own-b"}>`)
 	want(t, "the message", r.Last().Text, "At ", " UTC for own-b: <hello {{a}}>")
-	wantNot(t, "the second answer", b.atTerminal("again", "You said"), "has no value")
+	wantNot(t, "the second answer", b.chatOnce("again", "You said"), "has no value")
 }
 
 func TestRequiredVariableIsAskedAtAFirstMessageAtNewAndAfterASwitch(t *testing.T) {
 	b, _, owner := onTelegram(t)
-	b.write("SOUL.md", frontMatter("variables:\n  tone: {required: true, question: Which tone?, choices: [dry, warm]}", "Be {{tone}}."))
+	b.write("SOUL.md", frontMatter("variables:\n  tone: {required: true, question: 'Which tone?', choices: [dry, warm]}", "Be {{tone}}."))
 	b.write("personalities/guide/SOUL.md", frontMatter("variables:\n  city: {required: true}", "Guide to {{city}}."))
 	owner.say("my first words")
 	owner.press(owner.seesButton("warm", "Which tone?"), "warm")
@@ -124,21 +124,21 @@ func TestSkillIsALineUntilLoadedAndAnAssistantsOwnOnlyWhileItIsActive(t *testing
 	b.write("skills/bad/SKILL.md", "no front matter")
 	b.write("personalities/chef/SOUL.md", "Cook.")
 	b.write("personalities/chef/skills/roast/SKILL.md", frontMatter("description: Roasts things", "Heat the oven."))
-	b.atTerminal(`call load {"name":"roast"}`, "no capability or skill", "skills/bad/SKILL.md, line 1")
+	b.chatOnce(`call load {"name":"roast"}`, "no capability or skill", "skills/bad/SKILL.md, line 1")
 	r := b.model.Wait(t, asked("no capability or skill"))
 	want(t, "the prompt", r.System, "- brew: Makes tea")
 	wantNot(t, "the request", string(r.Body), "Steep", "Roasts", "Cook.")
-	b.atTerminal(`call load {"name":"brew"}`, "Steep for four minutes.")
-	b.atTerminal(`call switch_assistant {"id":"chef"}`, "now answers")
-	b.atTerminal(`call load {"name":"roast"}`, "Heat the oven.")
+	b.chatOnce(`call load {"name":"brew"}`, "Steep for four minutes.")
+	b.chatOnce(`call switch_assistant {"id":"chef"}`, "now answers")
+	b.chatOnce(`call load {"name":"roast"}`, "Heat the oven.")
 	want(t, "the prompt", b.model.Wait(t, asked("Heat the oven.")).System, "Cook.", "- roast: Roasts things", "- brew:")
-	b.atTerminal("/skills", "brew", "Roasts things", "skills/bad")
-	b.atTerminal("/skills roast", "Heat the oven.")
+	b.chatOnce("/skills", "brew", "Roasts things", "skills/bad")
+	b.chatOnce("/skills roast", "Heat the oven.")
 
 	b.run("", "do", "create_skill", `{"name":"pack","description":"When: \"travelling\"","instructions":"Roll."}`, "--yes")
 	b.run("", "do", "delete_skill", `{"name":"roast","assistant":"chef"}`, "--yes")
-	wantNot(t, "the skills", b.atTerminal("/skills", `When: "travelling"`), "roast")
-	b.atTerminal(`call delete_skill {"name":".."}`+"\n"+`call switch_assistant {"id":"../.."}`+"\n"+`call delete_assistant {"id":"main"}`,
+	wantNot(t, "the skills", b.chatOnce("/skills", `When: "travelling"`), "roast")
+	b.chatOnce(`call delete_skill {"name":".."}`+"\n"+`call switch_assistant {"id":"../.."}`+"\n"+`call delete_assistant {"id":"main"}`,
 		"not the name of a skill", "there is no assistant", "always exists")
 }
 
@@ -164,16 +164,16 @@ func TestAssistantIsCreatedRenamedAndDeletedByCardsThatNoGrantCovers(t *testing.
 		return b.model.Wait(t, func(r model.Request) bool { return asked(marker)(r) && len(r.Tools) > 0 }).System
 	}
 	owner.confirm("/assistant rename poet bard", "personalities/poet → personalities/bard")
-	want(t, "the prompt", instructions("one"), "personalities/bard/SOUL.md\nRhyme.")
+	want(t, "the prompt", instructions("renamed?"), "personalities/bard/SOUL.md\nRhyme.")
 	wantNot(t, "the database", b.dump(), "<assistant>poet<")
 
 	receipt := owner.confirm("/assistant delete bard", "-Rhyme.")
 	if _, err := os.Stat(b.path("personalities/bard")); err == nil {
 		t.Fatal("the folder is still there")
 	}
-	wantNot(t, "the prompt", instructions("two", "no assistant bard"), "Rhyme.")
+	wantNot(t, "the prompt", instructions("deleted?", "no assistant bard"), "Rhyme.")
 	owner.press(receipt, "Undo")
 	owner.sees("Undone:", "Delete")
 	owner.ask("/undo", "Undone:", "Rename")
-	want(t, "the prompt", instructions("three"), "personalities/poet/SOUL.md\nRhyme.")
+	want(t, "the prompt", instructions("back?"), "personalities/poet/SOUL.md\nRhyme.")
 }

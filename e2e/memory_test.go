@@ -13,35 +13,35 @@ import (
 // promptFor says something at the terminal, and returns the system prompt that answered it.
 func (b *bridge) promptFor(marker string) string {
 	b.t.Helper()
-	b.atTerminal(marker, marker)
+	b.chatOnce(marker, marker)
 	return b.model.Wait(b.t, func(r model.Request) bool { return asked(marker)(r) && len(r.Tools) > 0 }).System
 }
 
 func TestFactIsKeptOnceFoundPutInThePromptAndForgotten(t *testing.T) {
 	b := newBridge(t)
 	wantNot(t, "an empty memory", b.promptFor("first"), "Remembered")
-	b.atTerminal(`call remember {"text":"Likes green\ntea."}`, "Kept as #1")
-	b.atTerminal(`call remember {"text":"likes  green tea"}`+"\n"+`call remember {"text":"Живёт в Казани"}`+"\n"+`call remember {"text":"他喜欢喝咖啡"}`+"\n"+
+	b.chatOnce(`call remember {"text":"Likes green\ntea."}`, "Kept as #1")
+	b.chatOnce(`call remember {"text":"likes  green tea"}`+"\n"+`call remember {"text":"Живёт в Казани"}`+"\n"+`call remember {"text":"他喜欢喝咖啡"}`+"\n"+
 		`call remember {"text":"`+strings.Repeat("x", 401)+`"}`, "already", "Kept as #3", "400 characters")
 	for query, found := range map[string]string{"which teas or juices": "#1 Likes green tea. (20", "казань": "#2", "咖啡": "#3"} {
 		if got := b.run("", "do", "recall", fmt.Sprintf(`{"query":%q}`, query)).stdout; !strings.Contains(got, found) || strings.Count(got, "via terminal") != 1 {
 			t.Fatalf("%s finds %s", query, got)
 		}
 	}
-	b.atTerminal("/new")
+	b.chatOnce("/new")
 	want(t, "a new dialog", b.promptFor("second"), "#1 Likes green tea.", "#2 Живёт")
-	b.atTerminal("/memory forget 1", "Forgotten")
+	b.chatOnce("/memory forget 1", "Forgotten")
 	b.promptFor("third")
 	wantNot(t, "the request after a forget", string(b.model.Wait(t, asked("third")).Body), "green tea")
-	b.atTerminal("/undo", "Undone")
+	b.chatOnce("/undo", "Undone")
 	want(t, "the prompt after an undo", b.promptFor("fourth"), "#1 Likes green tea.")
 
 	b.write("SOUL.md", frontMatter("capabilities: [files]", ""))
 	wantNot(t, "a prompt without the capability", b.promptFor("fifth"), "Remembered")
 	b.write("SOUL.md", "")
-	b.atTerminal("/memory add Owns a kayak", "Kept as #4")
+	b.chatOnce("/memory add Owns a kayak", "Kept as #4")
 	want(t, "a prompt that has it again", b.promptFor("sixth"), "kayak")
-	b.atTerminal("/undo", "Undone")
+	b.chatOnce("/undo", "Undone")
 	wantNot(t, "the prompt after undoing a remember", b.promptFor("seventh"), "kayak")
 }
 
@@ -83,9 +83,9 @@ func TestArtifactVersionsAreOnlyAddedTo(t *testing.T) {
 		t.Fatalf("sent %s: %q", file.Name, file.Data)
 	}
 	b.run("", "do", "delete_artifact", `{"id":1}`, "--yes")
-	b.atTerminal("/artifacts 1", "no artifact 1")
-	b.atTerminal("/undo", "Undone")
-	b.atTerminal(`call list_artifacts {"id":1}`+"\n"+`call read_artifact {"id":1,"version":3}`, "version 4,", "version 1,", "fly back")
+	b.chatOnce("/artifacts 1", "no artifact 1")
+	b.chatOnce("/undo", "Undone")
+	b.chatOnce(`call list_artifacts {"id":1}`+"\n"+`call read_artifact {"id":1,"version":3}`, "version 4,", "version 1,", "fly back")
 }
 
 func TestLongBlockBecomesAnArtifactThatStaysOutsideText(t *testing.T) {
