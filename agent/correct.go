@@ -41,5 +41,5 @@ func (a *Agent) replace(ctx context.Context, tx *db.Tx, card db.Card, by action.
 
 func decider(from db.Sender, m db.Inbound) action.Decider {
 	// A word that answers a card is typed below it, however far down the chat has moved.
-	return action.Decider{Person: from.Person, Chat: &from.Chat, Anchor: m.Message.Anchor, Typed: !m.Message.Pressed || m.Message.ReplyTo != ""}
+	return action.Decider{Person: from.Person, Chat: &from.Chat, Anchor: m.Message.Anchor, Typed: !m.Message.Pressed || m.Message.ReplyTo != "" && m.Message.Ack == ""}
 }

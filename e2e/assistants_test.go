@@ -156,6 +156,7 @@ func TestAssistantIsCreatedRenamedAndDeletedByCardsThatNoGrantCovers(t *testing.
 	owner.press(card, "Confirm")
 	owner.sees("Done:")
 	owner.ask("/assistant poet", "now answers")
+	owner.wantOnce("Done:")
 	b.sql(`UPDATE workspaces SET assistant = 'poet'`)
 
 	instructions := func(marker string, texts ...string) string {
