@@ -19,7 +19,7 @@ import (
 type Agenda struct {
 	Events []Event `json:"events"`
 	// Problems names each calendar of which events may be missing or out of date.
-	Problems []CalendarProblem `json:"problems"`
+	Problems []SourceProblem `json:"problems"`
 }
 
 // Event is an occurrence in a calendar. Its text is someone else's.
@@ -31,8 +31,8 @@ type Event struct {
 	Repeats  bool   `json:"repeats"`
 }
 
-// CalendarProblem is why a calendar was not read in full.
-type CalendarProblem struct {
+// SourceProblem is why a calendar was not read in full.
+type SourceProblem struct {
 	Calendar string `json:"calendar"`
 	Reason   string `json:"reason"`
 }
@@ -47,7 +47,7 @@ type shelf struct {
 func (sh shelf) id(o *object) string { return digest(sh.source.name + o.address.Path)[:8] }
 
 // read checks all sources side by side.
-func (s *Service) read(ctx context.Context) (shelves []shelf, problems []CalendarProblem, err error) {
+func (s *Service) read(ctx context.Context) (shelves []shelf, problems []SourceProblem, err error) {
 	sources, problems, err := s.sources(ctx)
 	snapshots := make([]snapshot, len(sources))
 	var reading sync.WaitGroup
@@ -57,7 +57,7 @@ func (s *Service) read(ctx context.Context) (shelves []shelf, problems []Calenda
 	reading.Wait()
 	report := func(name string, failure error) {
 		if failure != nil {
-			problems = append(problems, CalendarProblem{name, failure.Error()})
+			problems = append(problems, SourceProblem{name, failure.Error()})
 		}
 	}
 	for i, src := range sources {
@@ -74,7 +74,7 @@ func (s *Service) read(ctx context.Context) (shelves []shelf, problems []Calenda
 // Agenda returns what overlaps a span, in the zone of from. The caller checks [Capability].
 func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error) {
 	shelves, problems, err := s.read(ctx)
-	a := Agenda{Events: []Event{}, Problems: append([]CalendarProblem{}, problems...)}
+	a := Agenda{Events: []Event{}, Problems: append([]SourceProblem{}, problems...)}
 	for _, sh := range shelves {
 		var faults []string
 		for _, o := range sh.objects {
@@ -90,7 +90,7 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 			}
 		}
 		if len(faults) > 0 {
-			a.Problems = append(a.Problems, CalendarProblem{sh.title, fmt.Sprintf("%d left out as unreadable, such as %s", len(faults), slices.Min(faults))})
+			a.Problems = append(a.Problems, SourceProblem{sh.title, fmt.Sprintf("%d left out as unreadable, such as %s", len(faults), slices.Min(faults))})
 		}
 	}
 	slices.SortFunc(a.Events, func(a, b Event) int {

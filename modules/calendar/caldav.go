@@ -121,7 +121,7 @@ func (r *remote) sync(ctx context.Context, home *url.URL, depth string, old []*c
 		}
 		c.name, c.writable = cmp.Or(f.Name, path.Base(f.address.Path)), f.writable()
 		if f.CTag == "" || f.CTag != c.tag || c.failure != nil {
-			c.tag, c.failure = f.CTag, r.download(ctx, c)
+			c.tag, c.failure = f.CTag, r.patient.download(ctx, c)
 		}
 		all = append(all, c)
 	}

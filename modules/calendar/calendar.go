@@ -75,10 +75,10 @@ func (s *Service) routes(api modules.API) {
 
 // agendaFor is empty for someone who may not see the calendar.
 func (s *Service) agendaFor(ctx context.Context, env action.Env, from time.Time) (Agenda, error) {
-	if denied := env.Permits(Capability) != nil; denied {
-		return Agenda{}, nil
+	if env.Permits(Capability) == nil {
+		return s.Agenda(ctx, from, from.AddDate(0, 0, 1))
 	}
-	return s.Agenda(ctx, from, from.AddDate(0, 0, 1))
+	return Agenda{}, nil
 }
 
 func (s *Service) today(ctx context.Context, env action.Env, day time.Time) (string, error) {

@@ -180,7 +180,7 @@ func TestCalDAV(t *testing.T) {
 			{"cancel", `{"id":%q}`, "Only this", []string{"15 09:00", "29 09:00"}},
 			{"cancel", `{"id":%q,"series":true}`, "whole series", nil},
 			{"create", `{"title":%q,"start":"2027-03-28T10:00"}`, "10:00–11:00", []string{"15 09:00", "22 09:00", "28 10:00", "29 09:00"}},
-			{"create", `{"title":%q,"start":"2027-03-27","end":"2027-03-28"}`, "all day, to Sun 2027-03-28", []string{"15 09:00", "22 09:00", "27 00:00", "29 09:00"}},
+			{"create", `{"title":%q,"start":"2027-03-27","end":"2027-03-28"}`, "all day (to Sun 2027-03-28)", []string{"15 09:00", "22 09:00", "27 00:00", "29 09:00"}},
 		} {
 			undo := f.do(c.action, fmt.Sprintf(c.input, id), c.says, "Europe/Berlin")
 			if f.wantMarch(c.want...); c.want != nil {
@@ -383,7 +383,7 @@ func BenchmarkWeek(b *testing.B) {
 			for i, e := range events {
 				server.Seed(b, fmt.Sprintf("/ann/big/%d.ics", i), file(e))
 			}
-			server.Do(b, "GET", "/ann/big/", "") // Radicale indexes them
+			server.Do(b, "PROPFIND", "/ann/big/", "") // Radicale indexes them
 			return login(server.URL, "ann")
 		},
 	} {

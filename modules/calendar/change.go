@@ -115,7 +115,7 @@ func (s *Service) open(ctx context.Context, env action.Env, id string) (change, 
 }
 
 // despite adds the problems that may be the reason why something was not found.
-func despite(env action.Env, problems []CalendarProblem, err error) error {
+func despite(env action.Env, problems []SourceProblem, err error) error {
 	return errors.New(strings.Join(append([]string{err.Error()}, Agenda{Problems: problems}.problems(env.Say)...), "\n"))
 }
 

@@ -24,7 +24,9 @@ var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxBytes>>
 type remote struct {
 	address *url.URL
 	login   *url.Userinfo
-	client  *http.Client
+	client  http.Client
+	// patient waits for a server that is known to be up. Listing a large calendar can take minutes.
+	patient *remote
 }
 
 func newRemote(address *url.URL, mayBePrivate bool) *remote {
@@ -35,12 +37,14 @@ func newRemote(address *url.URL, mayBePrivate bool) *remote {
 	} else {
 		dialer.Control = ssrf.New(ssrf.WithAnyPort()).Safe
 	}
-	r := &remote{address: new(*address), login: address.User, client: &http.Client{
-		Transport: transport, Timeout: 2 * time.Minute,
+	r := &remote{address: new(*address), login: address.User, client: http.Client{
+		Transport: transport, Timeout: 5 * time.Minute,
 		// net/http would follow a redirect of PROPFIND or PUT with a GET.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	r.address.User = nil
+	r.address.User, r.patient = nil, new(*r)
+	unhurried := transport.Clone()
+	unhurried.ResponseHeaderTimeout, r.patient.client.Transport = 0, unhurried
 	return r
 }
 

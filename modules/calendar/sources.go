@@ -67,7 +67,7 @@ func (s *Service) connect(name string, c connection) (*source, error) {
 func sealName(name string) string { return "calendar source " + name }
 
 // sources returns the configured source and then the stored ones, each with the copy that it has.
-func (s *Service) sources(ctx context.Context) (all []*source, problems []CalendarProblem, err error) {
+func (s *Service) sources(ctx context.Context) (all []*source, problems []SourceProblem, err error) {
 	rows, err := s.services.DB.ListCalendarSources(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -82,7 +82,7 @@ func (s *Service) sources(ctx context.Context) (all []*source, problems []Calend
 			src, err = s.connect(name, c)
 		}
 		if err != nil {
-			problems = append(problems, CalendarProblem{name, err.Error()})
+			problems = append(problems, SourceProblem{name, err.Error()})
 			return
 		}
 		all, s.known[name] = append(all, src), src
@@ -97,7 +97,7 @@ func (s *Service) sources(ctx context.Context) (all []*source, problems []Calend
 		add(row.Name, c, err)
 	}
 	if len(all)+len(problems) == 0 {
-		problems = []CalendarProblem{{configured, "no calendar is connected; set modules.calendar.url, or use /calendar connect"}}
+		problems = []SourceProblem{{configured, "no calendar is connected; set modules.calendar.url, or use /calendar connect"}}
 	}
 	return all, problems, nil
 }

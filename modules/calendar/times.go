@@ -92,7 +92,7 @@ func when(say *text.Printer, o ics.Occurrence) string {
 	case o.AllDay && lastDay == day:
 		return say.Sprintf("%s all day", day)
 	case o.AllDay:
-		return say.Sprintf("%s all day, to %s", day, lastDay)
+		return say.Sprintf("%s all day (to %s)", day, lastDay)
 	case o.End.Equal(o.Start):
 		return start
 	case lastDay == day:
