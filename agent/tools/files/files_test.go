@@ -69,10 +69,10 @@ func TestAnyChangesUndoneInReverseLeaveTheWorkspaceAsItWas(t *testing.T) {
 		var undos []func()
 		for range rapid.IntRange(1, 5).Draw(r, "changes") {
 			call := rapid.SampledFrom([][2]string{
-				{"write_file", encode(writeInput{name.Draw(r, "path"), words.Draw(r, "content")})},
+				{"write_file", encode(WriteInput{name.Draw(r, "path"), words.Draw(r, "content")})},
 				{"edit_file", encode(editInput{Path: name.Draw(r, "path"), Old: words.Draw(r, "old"), New: words.Draw(r, "new")})},
-				{"move_file", encode(moveInput{name.Draw(r, "from"), name.Draw(r, "to")})},
-				{"delete_file", encode(deleteInput{name.Draw(r, "path")})},
+				{"move_file", encode(MoveInput{name.Draw(r, "from"), name.Draw(r, "to")})},
+				{"delete_file", encode(DeleteInput{name.Draw(r, "path")})},
 			}).Draw(r, "call")
 			a, before := find(call[0]), snapshot(t, env)
 			preview, err := a.Preview(t.Context(), env, call[1])
@@ -136,7 +136,7 @@ func TestWhatCannotBeReadAsTextIsRefusedWithTheCause(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if preview, err := find("delete_file").Preview(t.Context(), env, encode(deleteInput{"big"})); err != nil || preview.Undoable {
+	if preview, err := find("delete_file").Preview(t.Context(), env, encode(DeleteInput{"big"})); err != nil || preview.Undoable {
 		t.Errorf("deleting a file past the limit promises an undo: %v", err)
 	}
 }
