@@ -44,6 +44,9 @@ func TestSearchStemsFoldsCaseAndSplitsChinese(t *testing.T) {
 		{"我们明天讨论Q3预算，好吗？", "预算", true},
 		{"我们明天讨论Q3预算，好吗？", "q3 讨", true},
 		{"预先计算", "预算", false},
+		{"明天的预算", "明天的预算", true},
+		{"明天的预算", "猫 预算", false},
+		{"明天的预算", "预算 猫", false},
 		{"the budget", "budget report", false},
 		{"the budget", `') | !:* \`, false},
 		{distinct.String(), "一丁", true},
@@ -230,7 +233,7 @@ func TestRetentionSparesDialogsThatAreInUse(t *testing.T) {
 }
 
 // BenchmarkHistory compares a turn on an empty database with one beside 100,000 messages, and
-// searches those. The two take turns, so that both meet the same load. The figures are medians.
+// searches those. The two take turns, so that both meet the same load. It reports the median and the best.
 func BenchmarkHistory(t *testing.B) {
 	_, _, empty, _ := inDiscord(t)
 	b, _, full, _ := inDiscord(t)
@@ -278,5 +281,6 @@ func BenchmarkHistory(t *testing.B) {
 	for name, all := range times {
 		slices.Sort(all)
 		t.ReportMetric(all[len(all)/2], name+"-ms")
+		t.ReportMetric(all[0], name+"-best-ms")
 	}
 }

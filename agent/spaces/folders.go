@@ -42,7 +42,7 @@ func Remove(s feature.Services, folder, name string) error {
 	}
 	defer root.Close()
 	if _, err := root.Lstat(name); err != nil && !errors.Is(err, fs.ErrPermission) {
-		return nil //nolint:nilerr // what cannot be reached from the root was not written through it
+		return nil // what cannot be reached from the root was not written through it
 	}
 	return workspace.Explain(name, root.RemoveAll(name))
 }

@@ -15,9 +15,11 @@ RETURN left(regexp_replace(regexp_replace(regexp_replace(normalize(body, NFKC),
 CREATE FUNCTION search_vector(body text) RETURNS tsvector LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE COST 10000
 RETURN to_tsvector('russian', search_words(body));
 
--- Matches a vector that has all of the words.
+-- Matches a vector that has all of the words. A character that is part of a pair is left out,
+-- since it would only slow the search.
 CREATE FUNCTION search_query(words text) RETURNS tsquery LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN plainto_tsquery('russian', search_words(words));
+RETURN plainto_tsquery('russian', regexp_replace(search_words(words),
+    '(?<![\u3041-\u9fff])([\u3041-\u9fff] ){1,2}(?=[\u3041-\u9fff]{2})|(?<=[\u3041-\u9fff]{2})( [\u3041-\u9fff]){2}(?![\u3041-\u9fff])', ' ', 'g'));
 
 -- What the timeline shows that is no turn, card or call.
 CREATE TABLE events (
