@@ -3,9 +3,13 @@ package agent
 import (
 	"context"
 
+	"bridge/agent/action"
 	"bridge/db"
 	"bridge/db/work"
 )
+
+// lineLength is how many waiting messages one step looks at.
+const lineLength = 50
 
 // scene is a dialog as one step finds it.
 type scene struct {
@@ -27,8 +31,12 @@ func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
 		} else if err != nil {
 			return err
 		}
-		more, err := s.step(ctx)
-		if hopeless(ctx, claim, err) {
+		var more bool
+		err = action.Safely(func() (err error) {
+			more, err = s.step(ctx)
+			return err
+		})
+		if action.Hopeless(ctx, claim, err) {
 			more, err = true, s.giveUp(ctx)
 		}
 		if err != nil || !more {
@@ -49,7 +57,7 @@ func (a *Agent) look(ctx context.Context, claim *work.Claim) (s *scene, err erro
 		}
 		s.turn = &turn
 	}
-	s.line, err = a.DB.ListWaiting(ctx, claim.Key)
+	s.line, err = a.DB.ListWaiting(ctx, claim.Key, lineLength)
 	return s, err
 }
 

@@ -54,7 +54,7 @@ func (d *draft) ask(ctx context.Context) (more bool, err error) {
 	case err != nil:
 		return false, err
 	}
-	return len(response.Message.Calls) > 0 || len(d.line) > len(d.taken), d.commit(ctx, d.answer(response))
+	return len(response.Message.Calls) > 0 || len(d.line) > len(d.taken) || len(d.line) == lineLength, d.commit(ctx, d.answer(response))
 }
 
 var errCompacted = errors.New("the history has been summarised")
@@ -74,7 +74,13 @@ func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Res
 	}
 	path = path.With(d.entries, d.dialog.Length).Last(d.assistant.ContextMessages, start)
 	local := d.profile.Local || slices.Contains(d.env.Policy.Grants, action.ConsentGrant)
-	lead := req.Messages
+	lead, others := req.Messages, false
+	if !d.env.Chat.Private() {
+		// To the asker, what others in a group have written is outside text.
+		if others, err = d.DB.OthersHaveSpoken(ctx, d.dialog.Dialog.ID, d.env.Person.ID); err != nil {
+			return response, err
+		}
+	}
 	for range 3 {
 		if path.Tokens() > budget {
 			if compacted, err := d.compact(stoppable, path, budget); err != nil || compacted {
@@ -82,6 +88,7 @@ func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Res
 			}
 		}
 		history, tainted := path.Fit(budget, start, local)
+		tainted = tainted || others
 		req.Messages, d.current.SawOutside, d.env.Turn.Tainted = slices.Concat(lead, history), tainted, tainted
 		response, err = d.profile.Complete(stoppable, d.DB.Queries, req, show)
 		if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Fault != llm.TooLong {

@@ -25,7 +25,7 @@ import (
 func (s *scene) edited(ctx context.Context, row db.ListWaitingRow) (more bool, err error) {
 	original, err := s.DB.FindWritten(ctx, s.dialog.Dialog.ID, source(row.Inbound))
 	if db.Missing(err) {
-		return s.beginTurn(row).ask(ctx)
+		return s.editedElsewhere(ctx, row)
 	} else if err != nil {
 		return false, err
 	}
@@ -33,6 +33,16 @@ func (s *scene) edited(ctx context.Context, row db.ListWaitingRow) (more bool, e
 	latest, err := s.DB.LastWritten(ctx, *head)
 	if err != nil && !db.Missing(err) {
 		return false, err
+	}
+	// The new branch has no trace of what was done on the old one.
+	done, err := s.DB.ListChangesSince(ctx, s.dialog.Dialog.ID, original.ID)
+	if err != nil {
+		return false, err
+	}
+	for _, call := range done {
+		prepared := &s.line[0].Inbound.Prepared
+		note := fmt.Sprintf("This edits a message that has led to %s %.200s (%s). That stands: adjust it if need be, and do not repeat it", call.Action, call.Input, call.State)
+		prepared.Notes, prepared.Tainted = append(prepared.Notes, note), prepared.Tainted || call.Tainted
 	}
 	s.dialog.Dialog.HeadID, s.dialog.Length = original.ParentID, original.Position
 	d := s.beginTurn(row)
@@ -50,6 +60,21 @@ func (s *scene) edited(ctx context.Context, row db.ListWaitingRow) (more bool, e
 			Markdown: d.env.Say.Sprintf("You have edited an earlier message. I can go on from there, and keep this branch too."),
 			Buttons:  []channels.Button{{Label: d.env.Say.Sprintf("Branch from there"), Command: fmt.Sprint("/branch ", *sibling), Words: []string{"branch"}}},
 		})
+	})
+}
+
+// editedElsewhere answers an edit as a new message only if the original never reached Bridge,
+// as when it lacked a mention.
+func (s *scene) editedElsewhere(ctx context.Context, row db.ListWaitingRow) (more bool, err error) {
+	m := row.Inbound
+	if seen, err := s.DB.WasStored(ctx, m.Channel, m.Edits); err != nil {
+		return false, err
+	} else if !seen {
+		return s.beginTurn(row).ask(ctx)
+	}
+	notice := text.For(row.Person.Language).Sprintf("The message that you edited is not part of this dialog, so I have left it. Send it anew if you want an answer.")
+	return true, s.claim.Commit(ctx, func(tx *db.Tx) error {
+		return cmp.Or(finishWaiting(ctx, tx, m.ID), s.Chats.Post(ctx, tx, m.ChatID, channels.Reply{Markdown: notice, Anchor: m.Message.Anchor}))
 	})
 }
 

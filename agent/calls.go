@@ -19,7 +19,7 @@ import (
 func (s *scene) resolveCalls(ctx context.Context) (more bool, err error) {
 	asked, stored, err := s.headCalls(ctx)
 	state := cardState(stored)
-	waits := state == db.CardStateWaiting || state == db.CardStateEditing
+	waits := action.Waits(state)
 	// A card never blocks the chat: a message that comes first ends its turn.
 	if err != nil || state == db.CardStateConfirmed || waits && s.next() == nil {
 		return false, err

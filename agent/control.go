@@ -29,8 +29,8 @@ func (a *Agent) control(ctx context.Context, claim *work.Claim) error {
 			return err
 		}
 		from := db.Sender{Person: row.Person, Chat: row.Chat}
-		err = a.runCommand(ctx, claim, from, row.Inbound, row.Inbound.Message.Text)
-		if hopeless(ctx, claim, err) {
+		err = action.Safely(func() error { return a.runCommand(ctx, claim, from, row.Inbound, row.Inbound.Message.Text) })
+		if action.Hopeless(ctx, claim, err) {
 			err = a.setAside(ctx, claim, from, row.Inbound)
 		}
 		if err != nil {
@@ -49,7 +49,7 @@ func commandIn(row db.ListWaitingRow) (line string, ok bool) {
 	if m.DialogID != nil {
 		return "", false
 	}
-	if _, _, ok := channels.ParseCommand(m.Message.Text); ok {
+	if channels.IsCommand(m.Message.Text) {
 		return m.Message.Text, true
 	}
 	waited := m.ReceivedAt.Sub(chat.AwaitedSince)
@@ -92,7 +92,7 @@ func (a *Agent) runCommand(ctx context.Context, claim *work.Claim, from db.Sende
 	}
 	return claim.Commit(ctx, func(tx *db.Tx) error {
 		// First, because a command may put its message back in line.
-		if err := tx.FinishInbound(ctx, []int64{m.ID}); err != nil {
+		if err := finishWaiting(ctx, tx, m.ID); err != nil {
 			return err
 		}
 		if run.request.Env = env.In(tx); !run.Detached {

@@ -77,7 +77,7 @@ func (a *Agent) Submit(ctx context.Context, tx *db.Tx, chat, person int64, text 
 	if time.Since(in.ActiveAt) < time.Minute {
 		m.Anchor = in.Anchor
 	}
-	return a.submit(ctx, tx, db.SubmitInboundParams{ChatID: chat, PersonID: person, Message: m})
+	return a.submit(ctx, tx, db.SubmitInboundParams{ChatID: chat, PersonID: person, Message: m, Command: channels.IsCommand(m.Text)})
 }
 
 // submit puts a message in line: in its chat's, unless it names a dialog.

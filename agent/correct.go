@@ -18,6 +18,9 @@ func (s *scene) correct(ctx context.Context, row db.ListWaitingRow) (corrected b
 	if err != nil || id == 0 || !s.hasModel() {
 		return false, err
 	}
+	if card, err := s.DB.GetCard(ctx, id); db.Missing(err) || err == nil && !action.Waits(card.State) {
+		return false, nil
+	}
 	err = s.claim.Commit(ctx, func(tx *db.Tx) error {
 		card, err := tx.LockCard(ctx, id)
 		if err != nil {
@@ -41,5 +44,5 @@ func (a *Agent) replace(ctx context.Context, tx *db.Tx, card db.Card, by action.
 
 func decider(from db.Sender, m db.Inbound) action.Decider {
 	// A word that answers a card is typed below it, however far down the chat has moved.
-	return action.Decider{Person: from.Person, Chat: &from.Chat, Anchor: m.Message.Anchor, Typed: !m.Message.Pressed || m.Message.ReplyTo != "" && m.Message.Ack == ""}
+	return action.Decider{Person: from.Person, Chat: &from.Chat, Anchor: m.Message.Anchor, Typed: !m.Message.Pressed || m.Message.Worded, Inbound: m.ID}
 }

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"bridge/agent/action"
@@ -149,9 +150,19 @@ func (d *draft) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (tu
 	}
 	d.changed(ctx, tx, d.dialog.Dialog.ID)
 	if len(d.taken) > 0 {
-		err = tx.FinishInbound(ctx, d.taken)
+		err = finishWaiting(ctx, tx, d.taken...)
 	}
 	return turn, head, err
+}
+
+var errTaken = errors.New("another dialog has taken the message")
+
+// finishWaiting finishes messages, and fails if any no longer waits.
+func finishWaiting(ctx context.Context, tx *db.Tx, ids ...int64) error {
+	if n, err := tx.TakeInbound(ctx, ids); err != nil || int(n) == len(ids) {
+		return err
+	}
+	return errTaken
 }
 
 func saveTurn(ctx context.Context, tx *db.Tx, t db.Turn) (int64, error) {

@@ -51,14 +51,6 @@ func internalFailure(say *text.Printer) string {
 	return say.Sprintf("Something inside Bridge keeps failing on that message, so I have set it aside. The log has the cause.")
 }
 
-// maxFailures is how often one step may fail before its message is set aside.
-const maxFailures = 5
-
-// hopeless reports whether a step that has just failed has failed often enough to give up.
-func hopeless(ctx context.Context, claim *work.Claim, err error) bool {
-	return err != nil && ctx.Err() == nil && claim.Failures >= maxFailures-1
-}
-
 // setAside tells a sender that their message cannot be handled, so that it blocks no other.
 func (a *Agent) setAside(ctx context.Context, claim *work.Claim, from db.Sender, m db.Inbound) error {
 	reply := channels.Reply{Markdown: internalFailure(text.For(from.Person.Language)), Anchor: m.Message.Anchor, Streamed: true}

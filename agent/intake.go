@@ -48,7 +48,7 @@ func (a *Agent) Route(ctx context.Context, tx *db.Tx, from db.Sender, m channels
 	case lane == db.LanePrepare:
 		a.Work.Wake(ctx, tx, prepareKind, stored.ID)
 	case lane == db.LaneStop:
-		if err := a.Work.Interrupt(ctx, tx, dialogKind, from.Chat.DialogID); err != nil {
+		if err := a.interruptFor(ctx, tx, from, stored.Ahead > 0); err != nil {
 			return false, err
 		}
 	default:
@@ -56,6 +56,17 @@ func (a *Agent) Route(ctx context.Context, tx *db.Tx, from db.Sender, m channels
 		return false, nil
 	}
 	return lane == db.LaneControl, tx.SetLane(ctx, stored.ID, lane)
+}
+
+// interruptFor has a dialog see a /stop, at once if its sender may have something to stop.
+func (a *Agent) interruptFor(ctx context.Context, tx *db.Tx, from db.Sender, waits bool) error {
+	a.Work.Wake(ctx, tx, dialogKind, from.Chat.DialogID)
+	if !from.Chat.Private() && !from.Person.IsOwner && !waits {
+		if open, err := tx.OpenTurn(ctx, from.Chat.DialogID); db.Missing(err) || err == nil && open.Person.ID != from.Person.ID {
+			return nil
+		}
+	}
+	return a.Work.Interrupt(ctx, tx, dialogKind, from.Chat.DialogID)
 }
 
 func (a *Agent) laneOf(m channels.Message) db.Lane {
@@ -77,7 +88,6 @@ func (a *Agent) notice(say *text.Printer, m channels.Message, lane db.Lane, stor
 	for _, quote := range m.Quotes {
 		whole += quote.Text
 	}
-	_, _, isCommand := channels.ParseCommand(m.Text)
 	switch {
 	case len(whole) > a.Limits.MessageKiB<<10:
 		return say.Sprintf("That message is longer than the limit of %d KiB, so I did not read it. Send it as a file.", a.Limits.MessageKiB), true
@@ -85,7 +95,7 @@ func (a *Agent) notice(say *text.Printer, m channels.Message, lane db.Lane, stor
 		return say.Sprintf("You have reached the limit of %d waiting messages, so I did not take this one. Send it again later, or /stop the others.", a.Limits.Waiting), true
 	case whole == "" && lane == db.LaneDialog:
 		return say.Sprintf("That message has nothing in it that I can read."), true
-	case stored.Paused && !isCommand:
+	case stored.Paused && (!channels.IsCommand(m.Text) || lane == db.LaneDialog && stored.Ahead > 0):
 		notice = say.Sprintf("I am paused. Your message is kept, and will be answered after /resume.") + "\n"
 	}
 	if kinds := redact.Kinds(m.Text); len(kinds) > 0 {

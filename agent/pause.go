@@ -12,7 +12,7 @@ func (a *Agent) pauseCommand(ctx context.Context, req command.Request) (command.
 	if !req.Person.IsOwner {
 		return command.Note(req.Say.Sprintf("Only the owner can use /%s.", "pause"), nil)
 	}
-	response, _ := command.Markdown(req.Say.Sprintf("Paused: no turn or schedule runs, for anyone, until /resume. Messages are kept, and commands and cards work."),
+	response, _ := command.Markdown(req.Say.Sprintf("Paused: no turn or schedule runs, for anyone, until /resume. Cards still work. Messages are kept, and so are the commands behind them."),
 		channels.Button{Label: req.Say.Sprintf("Resume"), Command: "/resume", Words: []string{"resume"}})
 	if err := req.DB.Pause(ctx); err != nil {
 		return response, err

@@ -53,13 +53,13 @@ func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 	p := preparation{Agent: a, GetInboundRow: row, env: env, say: env.Say}
 	stoppable, release := claim.Interruptible(ctx)
 	_, stopPreview := a.Chats.Preview(ctx, row.Chat, row.Inbound.Message.Anchor)
-	err = cmp.Or(p.gather(stoppable), stoppable.Err())
+	err = cmp.Or(action.Safely(func() error { return p.gather(stoppable) }), stoppable.Err())
 	stopPreview()
 	release()
 	if err == nil {
 		err = claim.Commit(ctx, func(tx *db.Tx) error { return p.store(ctx, tx) })
 	}
-	if hopeless(ctx, claim, err) {
+	if action.Hopeless(ctx, claim, err) {
 		return a.setAside(ctx, claim, db.Sender{Person: row.Person, Chat: row.Chat}, row.Inbound)
 	}
 	if ctx.Err() == nil && errors.Is(err, context.Canceled) {

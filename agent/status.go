@@ -8,15 +8,11 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/channels/markup"
 )
 
-func (a *Agent) startCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	if req.Args != "" && req.Chat.Private() {
-		return people.LinkCommand(ctx, req)
-	}
+func (a *Agent) startCommand(_ context.Context, req command.Request) (command.Response, error) {
 	greeting := req.Say.Sprintf("Hello, I am Bridge. Write to me, or send a voice note or a file. Before I change anything I show you a card to confirm, and you can undo it afterwards. /help lists the commands.")
 	if !a.hasModel() {
 		greeting += "\n\n" + noModel(req.Say)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -18,7 +19,7 @@ const stoppedNote = "[The user stopped that request. Do not carry it out.]"
 // owner's also stops anyone else's. What was being asked stays in the history, for /retry.
 func (s *scene) stop(ctx context.Context) error {
 	by := s.line[0]
-	d, running, err := s.stoppedTurn(ctx, by)
+	d, err := s.stoppedTurn(ctx, by)
 	if err != nil {
 		return err
 	}
@@ -28,13 +29,15 @@ func (s *scene) stop(ctx context.Context) error {
 				return err
 			}
 		}
-		if running != nil {
-			if err := s.Work.Interrupt(ctx, tx, action.Kind, *running); err != nil {
-				return err
-			}
+		running, err := tx.ListRunningCards(ctx, s.dialog.Dialog.ID, by.Person.ID, by.Person.IsOwner)
+		for _, card := range running {
+			err = cmp.Or(err, tx.Interrupt(ctx, string(action.Kind), card))
+		}
+		if err != nil {
+			return err
 		}
 		dropped, err := tx.DropWaiting(ctx, db.DropWaitingParams{
-			ChatID: by.Chat.ID, DialogID: by.Inbound.DialogID, Before: by.Inbound.ID, PersonID: by.Person.ID, Anyones: by.Person.IsOwner,
+			ChatID: by.Chat.ID, DialogID: s.dialog.Dialog.ID, FromChat: by.Inbound.DialogID == nil, Before: by.Inbound.ID, PersonID: by.Person.ID, Anyones: by.Person.IsOwner,
 		})
 		if err != nil {
 			return err
@@ -46,7 +49,7 @@ func (s *scene) stop(ctx context.Context) error {
 		}
 		say := text.For(by.Person.Language)
 		reply := channels.Reply{Markdown: say.Sprintf("Stopped."), Anchor: by.Inbound.Message.Anchor, Streamed: d != nil}
-		if d == nil && len(dropped) == 0 {
+		if d == nil && len(dropped)+len(running) == 0 {
 			reply.Markdown = say.Sprintf("Nothing of yours is running.")
 		}
 		if err := tx.FinishInbound(ctx, []int64{by.Inbound.ID}); err != nil || s.dialog.JobID != nil {
@@ -56,9 +59,8 @@ func (s *scene) stop(ctx context.Context) error {
 	})
 }
 
-// stoppedTurn drafts the end of the turn that by stops, if there is one, and returns the card
-// that the turn is running.
-func (s *scene) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (d *draft, running *int64, err error) {
+// stoppedTurn drafts the end of the turn that by stops, if there is one.
+func (s *scene) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (d *draft, err error) {
 	earlier := slices.DeleteFunc(slices.Clone(s.line), func(row db.ListWaitingRow) bool {
 		return row.Inbound.ID >= by.Inbound.ID || row.Inbound.Lane == db.LaneStop
 	})
@@ -69,24 +71,19 @@ func (s *scene) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (d *draft
 		d = s.beginTurn(earlier[0])
 	}
 	if d == nil || d.env.Person.ID != by.Person.ID && !by.Person.IsOwner {
-		return nil, nil, nil
+		return nil, nil
 	}
 	_, stored, err := s.headCalls(ctx)
-	if state := cardState(stored); err != nil || state == db.CardStateWaiting || state == db.CardStateEditing {
-		return nil, nil, err
-	}
-	for _, row := range stored {
-		if row.Call.CardID != nil {
-			running = row.Call.CardID
-		}
+	if err != nil || action.Waits(cardState(stored)) {
+		return nil, err
 	}
 	if err := d.abandonCalls(ctx, "Not run: the user stopped the turn."); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if d.take(earlier, math.MaxInt64); s.turn == nil && len(d.taken) == 0 {
-		return nil, nil, nil
+		return nil, nil
 	}
 	d.add(dialog.Entry{Role: db.RoleNote, Text: stoppedNote})
 	d.current.State = db.TurnStateStopped
-	return d, running, nil
+	return d, nil
 }

@@ -17,3 +17,6 @@ func ParseCommand(text string) (name, args string, ok bool) {
 	}
 	return strings.ToLower(match[1]), strings.TrimSpace(text[len(match[0]):]), true
 }
+
+// IsCommand reports whether text is a command.
+func IsCommand(text string) bool { return commandName.MatchString(strings.TrimSpace(text)) }

@@ -27,6 +27,8 @@ type Message struct {
 	Pressed bool    `json:"pressed,omitempty"`
 	Quotes  []Quote `json:"quotes,omitempty"`
 	Files   []File  `json:"files,omitempty"`
+	// Worded marks a press that was typed as the button's word. The relay sets it.
+	Worded bool `json:"worded,omitempty"`
 	// Unusable names, in a word or two, content that Bridge cannot use, such as "sticker".
 	Unusable string `json:"unusable,omitempty"`
 	// Edits is the Key of an earlier message that this one is a new version of.

@@ -10,6 +10,16 @@ import (
 	"time"
 )
 
+const abandonCalls = `-- name: AbandonCalls :exec
+UPDATE calls SET state = CASE WHEN state = 'waiting' THEN 'failed' ELSE 'unknown' END::call_state, result = $1
+WHERE card_id = $2::bigint AND state IN ('waiting', 'started', 'undoing')
+`
+
+func (q *Queries) AbandonCalls(ctx context.Context, result string, cardID int64) error {
+	_, err := q.db.Exec(ctx, abandonCalls, result, cardID)
+	return err
+}
+
 const cardPausesTurn = `-- name: CardPausesTurn :one
 SELECT EXISTS (SELECT FROM calls JOIN dialogs ON dialogs.id = calls.dialog_id AND dialogs.head_id = calls.message_id WHERE card_id = $1::bigint)
 `
@@ -64,7 +74,7 @@ func (q *Queries) CreateCall(ctx context.Context, arg CreateCallParams) error {
 const createCard = `-- name: CreateCard :one
 INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, quiet, tainted, expires_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-RETURNING id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at
+RETURNING id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at
 `
 
 type CreateCardParams struct {
@@ -118,6 +128,7 @@ func (q *Queries) CreateCard(ctx context.Context, arg CreateCardParams) (Card, e
 		&i.DecidedBy,
 		&i.DecidedIn,
 		&i.DecidedAt,
+		&i.DecidedWith,
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
@@ -146,18 +157,31 @@ func (q *Queries) DetachCalls(ctx context.Context, cardID int64) error {
 const findEditedCard = `-- name: FindEditedCard :one
 SELECT id FROM cards
 WHERE state = 'editing' AND decided_by = $1::bigint AND decided_in = $2::bigint AND decided_at > $3::timestamptz
+    AND decided_with < $4
 ORDER BY decided_at DESC LIMIT 1
 `
 
-func (q *Queries) FindEditedCard(ctx context.Context, personID int64, chatID int64, after time.Time) (int64, error) {
-	row := q.db.QueryRow(ctx, findEditedCard, personID, chatID, after)
+type FindEditedCardParams struct {
+	PersonID  int64
+	ChatID    int64
+	After     time.Time
+	InboundID int64
+}
+
+func (q *Queries) FindEditedCard(ctx context.Context, arg FindEditedCardParams) (int64, error) {
+	row := q.db.QueryRow(ctx, findEditedCard,
+		arg.PersonID,
+		arg.ChatID,
+		arg.After,
+		arg.InboundID,
+	)
 	var id int64
 	err := row.Scan(&id)
 	return id, err
 }
 
 const getCard = `-- name: GetCard :one
-SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at FROM cards WHERE id = $1
+SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at FROM cards WHERE id = $1
 `
 
 func (q *Queries) GetCard(ctx context.Context, id int64) (Card, error) {
@@ -179,6 +203,7 @@ func (q *Queries) GetCard(ctx context.Context, id int64) (Card, error) {
 		&i.DecidedBy,
 		&i.DecidedIn,
 		&i.DecidedAt,
+		&i.DecidedWith,
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
@@ -243,6 +268,45 @@ func (q *Queries) ListCardCalls(ctx context.Context, cardID int64) ([]Call, erro
 			&i.Outside,
 			&i.LocalOnly,
 			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listChangesSince = `-- name: ListChangesSince :many
+SELECT calls.action, calls.input, calls.state, cards.tainted FROM calls JOIN cards ON cards.id = calls.card_id
+WHERE calls.dialog_id = $1 AND message_id > $2::bigint AND changes AND calls.state IN ('waiting', 'started', 'done', 'unknown')
+ORDER BY calls.id LIMIT 10
+`
+
+type ListChangesSinceRow struct {
+	Action  string
+	Input   string
+	State   CallState
+	Tainted bool
+}
+
+// The model's changes after a message, on any branch, that are done or may yet be.
+func (q *Queries) ListChangesSince(ctx context.Context, dialogID int64, messageID int64) ([]ListChangesSinceRow, error) {
+	rows, err := q.db.Query(ctx, listChangesSince, dialogID, messageID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListChangesSinceRow
+	for rows.Next() {
+		var i ListChangesSinceRow
+		if err := rows.Scan(
+			&i.Action,
+			&i.Input,
+			&i.State,
+			&i.Tainted,
 		); err != nil {
 			return nil, err
 		}
@@ -344,7 +408,7 @@ func (q *Queries) ListNews(ctx context.Context, dialogID int64) ([]Call, error) 
 }
 
 const listPendingCards = `-- name: ListPendingCards :many
-SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
+SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.decided_with, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
 WHERE state IN ('waiting', 'editing') AND expires_at > now() AND dialogs.deleted_at IS NULL
     AND (dialogs.person_id = $1 OR dialogs.group_id = $2)
 ORDER BY cards.id
@@ -376,6 +440,7 @@ func (q *Queries) ListPendingCards(ctx context.Context, personID *int64, groupID
 			&i.DecidedBy,
 			&i.DecidedIn,
 			&i.DecidedAt,
+			&i.DecidedWith,
 			&i.Typed,
 			&i.AppliedAt,
 			&i.ExpiresAt,
@@ -390,8 +455,32 @@ func (q *Queries) ListPendingCards(ctx context.Context, personID *int64, groupID
 	return items, nil
 }
 
+const listRunningCards = `-- name: ListRunningCards :many
+SELECT id FROM cards WHERE dialog_id = $1 AND state = 'confirmed' AND (person_id = $2 OR $3::boolean)
+`
+
+func (q *Queries) ListRunningCards(ctx context.Context, dialogID int64, personID int64, anyones bool) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listRunningCards, dialogID, personID, anyones)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockCard = `-- name: LockCard :one
-SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at FROM cards WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at FROM cards WHERE id = $1 FOR NO KEY UPDATE
 `
 
 // Decisions take turns on this lock, so the first one wins.
@@ -414,6 +503,7 @@ func (q *Queries) LockCard(ctx context.Context, id int64) (Card, error) {
 		&i.DecidedBy,
 		&i.DecidedIn,
 		&i.DecidedAt,
+		&i.DecidedWith,
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
@@ -422,7 +512,7 @@ func (q *Queries) LockCard(ctx context.Context, id int64) (Card, error) {
 }
 
 const lockLatestChange = `-- name: LockLatestChange :one
-SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
+SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.decided_with, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
 WHERE cards.person_id = $1 AND dialogs.group_id IS NOT DISTINCT FROM $2
     AND cards.state IN ('confirmed', 'applied', 'undoing')
     AND EXISTS (
@@ -452,6 +542,7 @@ func (q *Queries) LockLatestChange(ctx context.Context, personID int64, groupID 
 		&i.DecidedBy,
 		&i.DecidedIn,
 		&i.DecidedAt,
+		&i.DecidedWith,
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
@@ -460,7 +551,7 @@ func (q *Queries) LockLatestChange(ctx context.Context, personID int64, groupID 
 }
 
 const lockTwinCard = `-- name: LockTwinCard :one
-SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, typed, applied_at, expires_at FROM cards
+SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at FROM cards
 WHERE dialog_id = $1 AND digest = $2 AND person_id = $3 AND state = 'waiting' AND NOT quiet AND expires_at > now()
 LIMIT 1 FOR NO KEY UPDATE
 `
@@ -484,6 +575,7 @@ func (q *Queries) LockTwinCard(ctx context.Context, dialogID int64, digest []byt
 		&i.DecidedBy,
 		&i.DecidedIn,
 		&i.DecidedAt,
+		&i.DecidedWith,
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
@@ -548,24 +640,25 @@ func (q *Queries) UpdateCall(ctx context.Context, arg UpdateCallParams) error {
 const updateCard = `-- name: UpdateCard :exec
 UPDATE cards SET
     chat_id = $2, anchor = $3, state = $4, reason = $5, revision = $6, token = $7, digest = $8,
-    decided_by = $9, decided_in = $10, decided_at = $11, typed = $12, applied_at = $13
+    decided_by = $9, decided_in = $10, decided_at = $11, typed = $12, applied_at = $13, decided_with = $14
 WHERE id = $1
 `
 
 type UpdateCardParams struct {
-	ID        int64
-	ChatID    int64
-	Anchor    string
-	State     CardState
-	Reason    CardReason
-	Revision  int32
-	Token     string
-	Digest    []byte
-	DecidedBy *int64
-	DecidedIn *int64
-	DecidedAt *time.Time
-	Typed     bool
-	AppliedAt *time.Time
+	ID          int64
+	ChatID      int64
+	Anchor      string
+	State       CardState
+	Reason      CardReason
+	Revision    int32
+	Token       string
+	Digest      []byte
+	DecidedBy   *int64
+	DecidedIn   *int64
+	DecidedAt   *time.Time
+	Typed       bool
+	AppliedAt   *time.Time
+	DecidedWith int64
 }
 
 func (q *Queries) UpdateCard(ctx context.Context, arg UpdateCardParams) error {
@@ -583,6 +676,7 @@ func (q *Queries) UpdateCard(ctx context.Context, arg UpdateCardParams) error {
 		arg.DecidedAt,
 		arg.Typed,
 		arg.AppliedAt,
+		arg.DecidedWith,
 	)
 	return err
 }

@@ -575,6 +575,17 @@ func (q *Queries) OpenTurn(ctx context.Context, dialogID int64) (OpenTurnRow, er
 	return i, err
 }
 
+const othersHaveSpoken = `-- name: OthersHaveSpoken :one
+SELECT EXISTS (SELECT FROM turns WHERE dialog_id = $1 AND person_id <> $2)
+`
+
+func (q *Queries) OthersHaveSpoken(ctx context.Context, dialogID int64, personID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, othersHaveSpoken, dialogID, personID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const renewSnapshot = `-- name: RenewSnapshot :exec
 UPDATE dialogs SET snapshot = NULL WHERE id = $1
 `
@@ -684,11 +695,14 @@ func (q *Queries) UpdateTurn(ctx context.Context, arg UpdateTurnParams) error {
 }
 
 const wasTyped = `-- name: WasTyped :one
-SELECT EXISTS (SELECT FROM messages WHERE dialog_id = $1 AND role = 'user' AND NOT outside AND strpos(text, $2::text) > 0)
+SELECT EXISTS (
+    SELECT FROM messages JOIN turns ON turns.id = messages.turn_id
+    WHERE messages.dialog_id = $1 AND turns.person_id = $2 AND role = 'user' AND NOT outside AND strpos(text, $3::text) > 0
+)
 `
 
-func (q *Queries) WasTyped(ctx context.Context, dialogID int64, text string) (bool, error) {
-	row := q.db.QueryRow(ctx, wasTyped, dialogID, text)
+func (q *Queries) WasTyped(ctx context.Context, dialogID int64, personID int64, text string) (bool, error) {
+	row := q.db.QueryRow(ctx, wasTyped, dialogID, personID, text)
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err

@@ -13,7 +13,7 @@ import (
 
 const behindCommand = `-- name: BehindCommand :one
 SELECT (
-    EXISTS (SELECT FROM inbox AS i WHERE i.chat_id = $1 AND i.id < $2 AND i.lane = 'dialog' AND i.message::text LIKE '%"text":"/%')
+    EXISTS (SELECT FROM inbox AS i WHERE i.chat_id = $1 AND i.id < $2 AND i.lane = 'dialog' AND i.command)
     OR EXISTS (
         SELECT FROM chats JOIN cards ON cards.dialog_id = chats.dialog_id
         WHERE chats.id = $1 AND cards.state = 'confirmed' AND cards.decided_at IS NULL
@@ -32,15 +32,16 @@ func (q *Queries) BehindCommand(ctx context.Context, chatID int64, iD int64) (bo
 const dropWaiting = `-- name: DropWaiting :many
 UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}'
 WHERE chat_id = $1 AND id < $2 AND lane IN ('prepare', 'dialog')
-    AND dialog_id IS NOT DISTINCT FROM $3
-    AND (person_id = $4 OR $5::boolean)
+    AND (dialog_id = $3::bigint OR dialog_id IS NULL AND $4::boolean)
+    AND (person_id = $5 OR $6::boolean)
 RETURNING id
 `
 
 type DropWaitingParams struct {
 	ChatID   int64
 	Before   int64
-	DialogID *int64
+	DialogID int64
+	FromChat bool
 	PersonID int64
 	Anyones  bool
 }
@@ -50,6 +51,7 @@ func (q *Queries) DropWaiting(ctx context.Context, arg DropWaitingParams) ([]int
 		arg.ChatID,
 		arg.Before,
 		arg.DialogID,
+		arg.FromChat,
 		arg.PersonID,
 		arg.Anyones,
 	)
@@ -82,7 +84,7 @@ func (q *Queries) FinishInbound(ctx context.Context, ids []int64) error {
 }
 
 const getInbound = `-- name: GetInbound :one
-SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = $1
 `
@@ -104,6 +106,7 @@ func (q *Queries) GetInbound(ctx context.Context, id int64) (GetInboundRow, erro
 		&i.Inbound.Digest,
 		&i.Inbound.ChatID,
 		&i.Inbound.PersonID,
+		&i.Inbound.Command,
 		&i.Inbound.Lane,
 		&i.Inbound.DialogID,
 		&i.Inbound.Topic,
@@ -147,7 +150,7 @@ func (q *Queries) LastVersion(ctx context.Context, channel string, key string) (
 }
 
 const listWaiting = `-- name: ListWaiting :many
-SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at,
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at,
     EXISTS (SELECT FROM cards WHERE decided_by = inbox.person_id AND state = 'editing') AS editing
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = ANY(ARRAY(
@@ -157,7 +160,7 @@ WHERE inbox.id = ANY(ARRAY(
         UNION ALL
         SELECT i.id, i.lane FROM inbox AS i WHERE i.dialog_id = $1::bigint AND i.lane <> 'done'
     ) AS line
-    ORDER BY line.lane <> 'stop', line.id LIMIT 50
+    ORDER BY line.lane <> 'stop', line.id LIMIT $2
 ))
 ORDER BY inbox.lane <> 'stop', inbox.id
 `
@@ -170,8 +173,8 @@ type ListWaitingRow struct {
 }
 
 // A dialog's line, in order, except that a stop goes first.
-func (q *Queries) ListWaiting(ctx context.Context, dialogID int64) ([]ListWaitingRow, error) {
-	rows, err := q.db.Query(ctx, listWaiting, dialogID)
+func (q *Queries) ListWaiting(ctx context.Context, dialogID int64, size int32) ([]ListWaitingRow, error) {
+	rows, err := q.db.Query(ctx, listWaiting, dialogID, size)
 	if err != nil {
 		return nil, err
 	}
@@ -187,6 +190,7 @@ func (q *Queries) ListWaiting(ctx context.Context, dialogID int64) ([]ListWaitin
 			&i.Inbound.Digest,
 			&i.Inbound.ChatID,
 			&i.Inbound.PersonID,
+			&i.Inbound.Command,
 			&i.Inbound.Lane,
 			&i.Inbound.DialogID,
 			&i.Inbound.Topic,
@@ -280,7 +284,7 @@ func (q *Queries) SetLane(ctx context.Context, iD int64, lane Lane) error {
 }
 
 const storeInbound = `-- name: StoreInbound :one
-INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (channel, key) DO NOTHING
 RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead,
     EXISTS (SELECT FROM pause) AS paused
@@ -295,6 +299,7 @@ type StoreInboundParams struct {
 	Message  channels.Message
 	Edits    string
 	Digest   []byte
+	Command  bool
 }
 
 type StoreInboundRow struct {
@@ -314,6 +319,7 @@ func (q *Queries) StoreInbound(ctx context.Context, arg StoreInboundParams) (Sto
 		arg.Message,
 		arg.Edits,
 		arg.Digest,
+		arg.Command,
 	)
 	var i StoreInboundRow
 	err := row.Scan(&i.ID, &i.Ahead, &i.Paused)
@@ -321,8 +327,8 @@ func (q *Queries) StoreInbound(ctx context.Context, arg StoreInboundParams) (Sto
 }
 
 const submitInbound = `-- name: SubmitInbound :exec
-INSERT INTO inbox (channel, key, chat_id, person_id, lane, dialog_id, topic, message, prepared, edits, digest)
-VALUES ('', gen_random_uuid()::text, $1, $2, $3, $4, '', $5, $6, '', '')
+INSERT INTO inbox (channel, key, chat_id, person_id, lane, dialog_id, topic, message, prepared, edits, digest, command)
+VALUES ('', gen_random_uuid()::text, $1, $2, $3, $4, '', $5, $6, '', '', $7)
 `
 
 type SubmitInboundParams struct {
@@ -332,6 +338,7 @@ type SubmitInboundParams struct {
 	DialogID *int64
 	Message  channels.Message
 	Prepared Prepared
+	Command  bool
 }
 
 // A message that Bridge puts in line itself.
@@ -343,6 +350,33 @@ func (q *Queries) SubmitInbound(ctx context.Context, arg SubmitInboundParams) er
 		arg.DialogID,
 		arg.Message,
 		arg.Prepared,
+		arg.Command,
 	)
 	return err
+}
+
+const takeInbound = `-- name: TakeInbound :one
+WITH taken AS (
+    UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = ANY($1::bigint[]) AND lane <> 'done' RETURNING id
+)
+SELECT count(*) FROM taken
+`
+
+// FinishInbound, for messages that another dialog may have taken after their chat moved.
+func (q *Queries) TakeInbound(ctx context.Context, ids []int64) (int64, error) {
+	row := q.db.QueryRow(ctx, takeInbound, ids)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const wasStored = `-- name: WasStored :one
+SELECT EXISTS (SELECT FROM inbox WHERE channel = $1 AND key = $2)
+`
+
+func (q *Queries) WasStored(ctx context.Context, channel string, key string) (bool, error) {
+	row := q.db.QueryRow(ctx, wasStored, channel, key)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }

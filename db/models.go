@@ -591,24 +591,25 @@ type Call struct {
 }
 
 type Card struct {
-	ID        int64
-	DialogID  int64
-	PersonID  int64
-	ChatID    int64
-	Quiet     bool
-	Tainted   bool
-	Anchor    string
-	State     CardState
-	Reason    CardReason
-	Revision  int32
-	Token     string
-	Digest    []byte
-	DecidedBy *int64
-	DecidedIn *int64
-	DecidedAt *time.Time
-	Typed     bool
-	AppliedAt *time.Time
-	ExpiresAt time.Time
+	ID          int64
+	DialogID    int64
+	PersonID    int64
+	ChatID      int64
+	Quiet       bool
+	Tainted     bool
+	Anchor      string
+	State       CardState
+	Reason      CardReason
+	Revision    int32
+	Token       string
+	Digest      []byte
+	DecidedBy   *int64
+	DecidedIn   *int64
+	DecidedAt   *time.Time
+	DecidedWith int64
+	Typed       bool
+	AppliedAt   *time.Time
+	ExpiresAt   time.Time
 }
 
 type Chat struct {
@@ -708,6 +709,7 @@ type Inbound struct {
 	Digest     []byte
 	ChatID     int64
 	PersonID   int64
+	Command    bool
 	Lane       Lane
 	DialogID   *int64
 	Topic      string

@@ -65,19 +65,24 @@ func (q *Queries) EnsureOwner(ctx context.Context) error {
 }
 
 const findCode = `-- name: FindCode :one
-SELECT codes.person_id FROM codes LEFT JOIN people ON people.id = codes.person_id
-WHERE hash = $1 AND expires_at > now() AND (
+SELECT codes.hash, codes.person_id FROM codes LEFT JOIN people ON people.id = codes.person_id
+WHERE hash = ANY($1::bytea[]) AND expires_at > now() AND (
     codes.person_id IS NULL OR people.is_owner
     OR EXISTS (SELECT FROM identities WHERE identities.person_id = people.id AND state = 'active')
 )
 `
 
+type FindCodeRow struct {
+	Hash     []byte
+	PersonID *int64
+}
+
 // A code is worth no more than the person who asked for it.
-func (q *Queries) FindCode(ctx context.Context, hash []byte) (*int64, error) {
-	row := q.db.QueryRow(ctx, findCode, hash)
-	var person_id *int64
-	err := row.Scan(&person_id)
-	return person_id, err
+func (q *Queries) FindCode(ctx context.Context, hashes [][]byte) (FindCodeRow, error) {
+	row := q.db.QueryRow(ctx, findCode, hashes)
+	var i FindCodeRow
+	err := row.Scan(&i.Hash, &i.PersonID)
+	return i, err
 }
 
 const findPerson = `-- name: FindPerson :one

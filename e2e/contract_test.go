@@ -55,6 +55,7 @@ func TestVoiceNoteBecomesACardThatIsConfirmedAndUndone(t *testing.T) {
 		receipt := owner.seesButton("Undo", "Done:", "list.txt")
 		b.wantFile("list.txt", "bread\nmilk\n")
 		owner.Wait(t, 1, says("Results:", "Saved"))
+		owner.wantOnce("Done:")
 
 		owner.press(receipt, "Undo")
 		owner.sees("Undone:")

@@ -195,15 +195,14 @@ type Source struct {
 // returns the zero value.
 func decoding[In, Out any](fn func(context.Context, Env, In) (Out, error)) func(context.Context, Env, string) (Out, error) {
 	return func(ctx context.Context, env Env, input string) (out Out, err error) {
-		defer func() {
-			if p := recover(); p != nil {
-				err = fmt.Errorf("the action crashed: %v", p)
-			}
-		}()
 		var in In
 		if err := json.Unmarshal([]byte(input), &in); err != nil || fn == nil {
 			return out, err
 		}
-		return fn(ctx, env, in)
+		err = Safely(func() (err error) {
+			out, err = fn(ctx, env, in)
+			return err
+		})
+		return out, err
 	}
 }

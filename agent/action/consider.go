@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -84,9 +85,36 @@ func (c *Cards) preview(ctx context.Context, env Env, call db.Call) (*Action, Pr
 		return nil, Preview{}, err
 	}
 	p, err := a.Preview(ctx, env, call.Input)
-	p.Target, p.Detail = c.Redactor.Text(p.Target), c.Redactor.Text(p.Detail)
+	p.Target, p.Detail = c.redactAround(p.Target, call.Input), c.redactAround(p.Detail, call.Input)
 	p.Title, p.Capability, p.Risk, p.Discloses = a.Title, a.Capability.Name, int(a.Risk), call.Preview.Discloses
 	return a, p, err
+}
+
+// redactAround redacts a preview, except for the lines that the input itself supplies. Whoever
+// confirms must see those whole, even if they are made to look like a secret.
+func (c *Cards) redactAround(preview, input string) string {
+	if c.Redactor.Text(preview) == preview {
+		return preview
+	}
+	bare := func(line string) string { return strings.TrimLeft(strings.TrimSpace(line), "+ ") }
+	supplied := map[string]bool{}
+	tokens := json.NewDecoder(strings.NewReader(input))
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		text, _ := token.(string)
+		for line := range strings.Lines(text) {
+			supplied[bare(line)] = bare(line) != ""
+		}
+	}
+	var shown, other strings.Builder
+	for line := range strings.Lines(preview) {
+		if !supplied[bare(line)] {
+			other.WriteString(line)
+			continue
+		}
+		shown.WriteString(c.Redactor.Text(other.String()) + c.Redactor.Known(line))
+		other.Reset()
+	}
+	return shown.String() + c.Redactor.Text(other.String())
 }
 
 func (c *Cards) conclude(env Env, call *db.Call, outcome Outcome) {

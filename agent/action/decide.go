@@ -21,6 +21,8 @@ type Decider struct {
 	// Chat is nil on the command line.
 	Chat   *db.Chat
 	Anchor string
+	// Inbound is the id of the stored message that decides.
+	Inbound int64
 	// Typed says that they are not looking at the card, so its outcome needs a new message.
 	Typed bool
 }
@@ -68,28 +70,29 @@ func (c *Cards) Decide(ctx context.Context, tx *db.Tx, ref string, by Decider, d
 			return by.say().Sprintf("That card is private. Decide it in a private chat."), err
 		}
 	}
-	if open(card) && time.Now().After(card.ExpiresAt) {
+	if Waits(card.State) && time.Now().After(card.ExpiresAt) {
 		card.State = db.CardStateExpired
 		return standing(by.say(), card), c.decline(ctx, tx, card)
 	}
 	return decision(ctx, tx, card, by)
 }
 
-func open(card db.Card) bool {
-	return card.State == db.CardStateWaiting || card.State == db.CardStateEditing
+// Waits reports whether a card in a state is still to be decided.
+func Waits(state db.CardState) bool {
+	return state == db.CardStateWaiting || state == db.CardStateEditing
 }
 
 // stamp records who decided.
 func (d Decider) stamp(card *db.Card, state db.CardState) {
 	card.State, card.DecidedBy, card.DecidedAt, card.DecidedIn, card.Typed = state, &d.Person.ID, new(time.Now()), nil, d.Typed
 	if d.Chat != nil {
-		card.DecidedIn = &d.Chat.ID
+		card.DecidedIn, card.DecidedWith = &d.Chat.ID, d.Inbound
 	}
 }
 
 // CheckOpen is the Decision that changes nothing, and only refuses a card that is closed.
 func (*Cards) CheckOpen(_ context.Context, _ *db.Tx, card db.Card, by Decider) (string, error) {
-	if !open(card) {
+	if !Waits(card.State) {
 		return standing(by.say(), card), nil
 	}
 	return "", nil
@@ -123,7 +126,7 @@ func (c *Cards) ConfirmAlways(ctx context.Context, tx *db.Tx, card db.Card, by D
 // Reject is the Decision that ends a card with nothing applied. That ends its turn too, unless
 // it only withholds a file.
 func (c *Cards) Reject(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
-	if !open(card) {
+	if !Waits(card.State) {
 		return standing(by.say(), card), nil
 	}
 	calls, err := tx.ListCardCalls(ctx, card.ID)
@@ -192,7 +195,7 @@ func CorrectedCard(ctx context.Context, q *db.Queries, m db.Inbound) (int64, err
 			return strconv.ParseInt(number, 10, 64)
 		}
 	}
-	id, err := q.FindEditedCard(ctx, m.PersonID, m.ChatID, m.ReceivedAt.Add(-editLife))
+	id, err := q.FindEditedCard(ctx, db.FindEditedCardParams{PersonID: m.PersonID, ChatID: m.ChatID, After: m.ReceivedAt.Add(-editLife), InboundID: m.ID})
 	if db.Missing(err) {
 		return 0, nil
 	}
@@ -202,7 +205,7 @@ func CorrectedCard(ctx context.Context, q *db.Queries, m db.Inbound) (int64, err
 // Replace closes a locked card for a correction, and describes what it proposed. It returns
 // nil and a note if the card is not open to by.
 func (c *Cards) Replace(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (*db.Correction, string, error) {
-	if !open(card) || !by.may(card) {
+	if !Waits(card.State) || !by.may(card) {
 		return nil, standing(by.say(), card), nil
 	}
 	calls, err := tx.ListCardCalls(ctx, card.ID)
@@ -240,7 +243,7 @@ func (c *Cards) Undo(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (
 	case slices.ContainsFunc(calls, func(call db.Call) bool { return call.State == db.CallStateUndone }):
 		return by.say().Sprintf("This has already been undone."), nil
 	}
-	return by.say().Sprintf("That cannot be undone: %s.", by.say().Sprintf(calls[0].Preview.Title)), nil
+	return by.say().Sprintf("That cannot be undone: %s.", text.Label(by.say(), calls[0].Preview.Title)), nil
 }
 
 // UndoLatest undoes the latest change that by asked for: in private, or in their group.

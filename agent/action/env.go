@@ -96,9 +96,9 @@ func (env Env) NeedZone() error {
 	return nil
 }
 
-// Typed reports whether a person has written the text in this dialog.
+// Typed reports whether the asker has written the text in this dialog.
 func (env Env) Typed(ctx context.Context, text string) (bool, error) {
-	return env.DB.WasTyped(ctx, env.Dialog.ID, text)
+	return env.DB.WasTyped(ctx, env.Dialog.ID, env.Person.ID, text)
 }
 
 // Returned reports whether a result of an action in this dialog has held the text.

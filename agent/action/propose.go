@@ -169,7 +169,7 @@ func save(ctx context.Context, tx *db.Tx, card db.Card) error {
 	return tx.UpdateCard(ctx, db.UpdateCardParams{
 		ID: card.ID, ChatID: card.ChatID, Anchor: card.Anchor, State: card.State, Reason: card.Reason,
 		Revision: card.Revision, Token: card.Token, Digest: card.Digest, DecidedBy: card.DecidedBy,
-		DecidedIn: card.DecidedIn, DecidedAt: card.DecidedAt, Typed: card.Typed, AppliedAt: card.AppliedAt,
+		DecidedIn: card.DecidedIn, DecidedAt: card.DecidedAt, Typed: card.Typed, AppliedAt: card.AppliedAt, DecidedWith: card.DecidedWith,
 	})
 }
 

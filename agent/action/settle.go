@@ -21,7 +21,7 @@ func (c *Cards) Settle(ctx context.Context, claim *work.Claim) error {
 		return nil
 	case err != nil:
 		return err
-	case open(card):
+	case Waits(card.State):
 		return claim.Commit(ctx, func(tx *db.Tx) error { return c.lapse(ctx, tx, card.ID) })
 	case card.State != db.CardStateConfirmed && card.State != db.CardStateUndoing:
 		return nil
@@ -37,17 +37,26 @@ func (c *Cards) Settle(ctx context.Context, claim *work.Claim) error {
 		s.env = c.Host.ForModel(ctx, s.env)
 		s.env.Turn.Tainted = card.Tainted
 	}
+	lingering, cancel := work.Lingering(ctx)
+	defer cancel()
+	var release func()
+	s.stoppable, release = claim.Interruptible(lingering)
+	defer release()
+	settle := s.apply
 	if card.State == db.CardStateUndoing {
-		return s.undo(ctx)
+		settle = s.undo
 	}
-	return s.apply(ctx)
+	if err = Safely(func() error { return settle(ctx) }); Hopeless(ctx, claim, err) {
+		return s.abandon(ctx)
+	}
+	return err
 }
 
 // lapse ends a wait that has lasted too long.
 func (c *Cards) lapse(ctx context.Context, tx *db.Tx, id int64) error {
 	card, err := tx.LockCard(ctx, id)
 	switch {
-	case err != nil || !open(card):
+	case err != nil || !Waits(card.State):
 		return err
 	case !time.Now().Before(card.ExpiresAt):
 		card.State = db.CardStateExpired
@@ -66,9 +75,16 @@ type settlement struct {
 	card  db.Card
 	calls []db.Call
 	env   Env
+	// stoppable ends on /stop, and a moment after a shutdown.
+	stoppable context.Context
 }
 
-var errChanged = errors.New("its target changed after the preview, so it was not run")
+var (
+	errChanged      = errors.New("its target changed after the preview, so it was not run")
+	errAfterFailure = errors.New("it was not run, because the step before it did not work")
+	errStopped      = errors.New("it was not run, because the user stopped the turn")
+	errInternal     = errors.New("something inside Bridge keeps failing on it; the log has the cause")
+)
 
 func (s *settlement) apply(ctx context.Context) error {
 	resumed := slices.ContainsFunc(s.calls, func(call db.Call) bool {
@@ -81,18 +97,32 @@ func (s *settlement) apply(ctx context.Context) error {
 			return s.askAgain(ctx)
 		}
 	}
+	// A call may count on the ones before it, so none runs after one that has not worked.
+	var halted error
+	var touched []string
 	for i := range s.calls {
-		var err error
-		switch call := &s.calls[i]; call.State {
-		case db.CallStateStarted:
-			err = s.giveUp(ctx, call, "Bridge stopped while this was running, so it may or may not have happened. It was not run again.")
-		case db.CallStateWaiting:
-			// The card was checked as a whole, and its calls may touch one target in turn.
-			// After a crash that check is old.
-			err = s.applyCall(ctx, call, resumed || i == 0)
+		call := &s.calls[i]
+		if s.stoppable.Err() != nil {
+			halted = errStopped
+		}
+		was, err := call.State, ctx.Err()
+		switch {
+		case err != nil:
+		case was == db.CallStateStarted:
+			err = s.giveUp(ctx, call, s.env.Say.Sprintf("Bridge stopped while this was running, so it may or may not have happened. It was not run again."))
+		case was == db.CallStateWaiting && halted != nil:
+			err = s.refuse(ctx, call, halted)
+		case was == db.CallStateWaiting:
+			// Two changes to one target were previewed side by side, and apply one on the other.
+			err = s.applyCall(ctx, call, resumed || !slices.Contains(touched, call.Preview.Target))
 		}
 		if err != nil {
 			return err
+		}
+		if call.State == db.CallStateDone {
+			touched = append(touched, call.Preview.Target)
+		} else if was != db.CallStateFailed || resumed {
+			halted = cmp.Or(halted, errAfterFailure)
 		}
 	}
 	s.card.State, s.card.AppliedAt = db.CardStateApplied, new(time.Now())
@@ -148,8 +178,7 @@ func (s *settlement) applyCall(ctx context.Context, call *db.Call, checkStamp bo
 		err = errChanged
 	}
 	if err != nil {
-		s.fail(call, err)
-		return s.claim.Commit(ctx, func(tx *db.Tx) error { return saveCall(ctx, tx, *call) })
+		return s.refuse(ctx, call, err)
 	}
 	call.Preview.Undoable = preview.Undoable
 	return s.run(ctx, env, a, call, attempt{
@@ -182,7 +211,7 @@ func (s *settlement) undo(ctx context.Context) error {
 		var err error
 		switch call := &s.calls[i]; {
 		case call.State == db.CallStateUndoing:
-			err = s.giveUp(ctx, call, "Bridge stopped while undoing this, so it may or may not have been undone. It was not tried again.")
+			err = s.giveUp(ctx, call, s.env.Say.Sprintf("Bridge stopped while undoing this, so it may or may not have been undone. It was not tried again."))
 		case undoable(*call):
 			refusals[call.ID], err = s.undoCall(ctx, call)
 		}
@@ -261,13 +290,25 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 	}
 	lingering, cancel := work.Lingering(ctx)
 	defer cancel()
-	stoppable, stop := s.claim.Interruptible(lingering)
-	outcome, failure = try.do(stoppable, env)
-	if failure != nil && stoppable.Err() != nil && a.Risk != Read {
-		call.State, call.Result = db.CallStateUnknown, "It was stopped while running, so it may have happened in part. It was not run again."
+	outcome, failure = try.do(s.stoppable, env)
+	if failure != nil && s.stoppable.Err() != nil && a.Risk != Read {
+		call.State, call.Result = db.CallStateUnknown, s.env.Say.Sprintf("It was stopped while running, so it may have happened in part. It was not run again.")
 	}
-	stop()
 	return s.claim.Commit(lingering, func(tx *db.Tx) error { return record(lingering, tx) })
+}
+
+func (s *settlement) refuse(ctx context.Context, call *db.Call, why error) error {
+	s.fail(call, why)
+	return s.claim.Commit(ctx, func(tx *db.Tx) error { return saveCall(ctx, tx, *call) })
+}
+
+// abandon ends a card whose settling keeps failing, so that it holds up no dialog.
+func (s *settlement) abandon(ctx context.Context) error {
+	if err := s.claim.Commit(ctx, func(tx *db.Tx) error { return tx.AbandonCalls(ctx, errInternal.Error(), s.card.ID) }); err != nil {
+		return err
+	}
+	s.card.State, s.card.AppliedAt = db.CardStateApplied, cmp.Or(s.card.AppliedAt, new(time.Now()))
+	return s.finish(ctx, nil)
 }
 
 func (s *settlement) giveUp(ctx context.Context, call *db.Call, why string) error {

@@ -67,7 +67,7 @@ func (v *view) choices() []channels.Button {
 func (v *view) add(paragraph string) { v.paragraphs = append(v.paragraphs, paragraph) }
 
 func (v *view) heading(call db.Call) string {
-	heading := "**" + markup.Escape(v.say.Sprintf(call.Preview.Title)) + "**"
+	heading := "**" + markup.Escape(text.Label(v.say, call.Preview.Title)) + "**"
 	if call.Preview.Target != "" {
 		heading += " " + markup.Code(call.Preview.Target)
 	}

@@ -1,17 +1,24 @@
 package people
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"slices"
 	"strings"
 	"time"
 
 	"bridge/db"
 )
 
-// maxAttempts is how many codes one identity may try in an hour.
-const maxAttempts = 5
+const (
+	// maxAttempts is how many codes one identity may try in an hour.
+	maxAttempts = 5
+	linkLength  = 10
+	linkLife    = 10 * time.Minute
+)
 
 // PairingCode returns a code that makes whoever sends it, within a day, the owner.
 func PairingCode(ctx context.Context, q *db.Queries) (string, error) {
@@ -25,7 +32,7 @@ func PairingCode(ctx context.Context, q *db.Queries) (string, error) {
 // LinkCode returns a code, short enough to type, that joins an identity to a person within ten
 // minutes.
 func LinkCode(ctx context.Context, q *db.Queries, person int64) (string, error) {
-	return newCode(ctx, q, &person, 10, 10*time.Minute)
+	return newCode(ctx, q, &person, linkLength, linkLife)
 }
 
 // InviteCode returns a code that makes whoever sends it, within a day, a member.
@@ -47,71 +54,81 @@ func hash(typed string) []byte {
 }
 
 // Redemption is what came of a code.
-type Redemption int
+type Redemption struct {
+	Outcome Outcome
+	// With Unconfirmed, Issuer is who asked for the code, and Code confirms it.
+	Issuer int64
+	Code   string
+}
 
-// The outcomes of Redeem.
+// Outcome is the kind of a Redemption.
+type Outcome int
+
+// The outcomes.
 const (
-	Invalid Redemption = iota
+	Invalid Outcome = iota
 	TooManyAttempts
 	// Needless is a code that would change nothing for its sender. It stays valid.
 	Needless
+	// Unconfirmed is a member's code, sent by someone who has data of their own. They may have
+	// been talked into sending it, so they must first see whom it joins them to.
+	Unconfirmed
 	Joined
 )
 
 // Redeem uses a code for an identity. If both the identity and the code have a person, the two
 // become one, with all their data.
-func Redeem(ctx context.Context, tx *db.Tx, channel, sender, code string) (Redemption, error) {
+func Redeem(ctx context.Context, tx *db.Tx, channel, sender, code string) (r Redemption, err error) {
 	owner, err := tx.LockOwner(ctx)
 	if err != nil {
-		return Invalid, err
+		return r, err
 	}
 	if attempts, err := tx.CountCodeAttempt(ctx, channel, sender); err != nil || attempts > maxAttempts {
-		return TooManyAttempts, err
+		return Redemption{Outcome: TooManyAttempts}, err
 	}
-	target, err := tx.FindCode(ctx, hash(code))
+	// A confirming code is stored so that it works for this identity alone.
+	bound := func(code string) []byte { return slices.Concat(hash(code), []byte(channel+" "+sender)) }
+	found, err := tx.FindCode(ctx, [][]byte{hash(code), bound(code)})
 	if db.Missing(err) {
-		return Invalid, nil
-	} else if err != nil {
-		return Invalid, err
+		return r, nil
 	}
-	identity, err := tx.GetIdentity(ctx, channel, sender)
-	known := err == nil
+	identity, identityErr := tx.GetIdentity(ctx, channel, sender)
+	known, target := identityErr == nil, found.PersonID
 	active := known && identity.State == db.IdentityStateActive
 	switch {
-	case err != nil && !db.Missing(err):
-		return Invalid, err
+	case err != nil || !known && !db.Missing(identityErr):
+		return r, cmp.Or(err, identityErr)
 	case active && (target == nil || *target == identity.PersonID):
-		return Needless, nil
+		return Redemption{Outcome: Needless}, nil
+	case active && *target != owner.ID && !bytes.Equal(found.Hash, bound(code)):
+		r = Redemption{Outcome: Unconfirmed, Issuer: *target, Code: rand.Text()[:linkLength]}
+		return r, tx.CreateCode(ctx, bound(r.Code), target, time.Now().Add(linkLife))
 	case known && !active && target != nil && *target != owner.ID && *target != identity.PersonID:
-		// A member cannot let back in someone whom the owner has shut out.
-		return Invalid, nil
+		return r, nil // a member cannot let back in someone whom the owner has shut out
 	case known && !active && target == nil && identity.PersonID == owner.ID:
-		// An invitation makes a member, and this identity's chats are the owner's.
-		return Invalid, nil
+		return r, nil // an invitation makes a member, and this identity's chats are the owner's
 	}
-	joined := db.Identity{Channel: channel, Sender: sender, Origin: db.IdentityOriginLink, State: db.IdentityStateActive}
-	if active {
-		joined.Origin = identity.Origin
-	} else if target == nil {
-		joined.Origin = db.IdentityOriginInvite
+	if !known {
+		identity = db.Identity{Channel: channel, Sender: sender}
+	}
+	return Redemption{Outcome: Joined}, cmp.Or(tx.UseCode(ctx, found.Hash, channel, sender), join(ctx, tx, identity, target, owner.ID))
+}
+
+// join lets an identity in: as the target person, or without one as a member.
+func join(ctx context.Context, tx *db.Tx, identity db.Identity, target *int64, owner int64) (err error) {
+	if identity.State != db.IdentityStateActive {
+		identity.Origin, identity.State = db.IdentityOriginLink, db.IdentityStateActive
 	}
 	switch {
-	case known && target != nil:
-		joined.PersonID, err = merge(ctx, tx, *target, identity.PersonID, owner.ID)
-	case known:
-		joined.PersonID, err = identity.PersonID, nil
 	case target != nil:
-		joined.PersonID, err = *target, nil
-	default:
-		joined.PersonID, err = tx.CreateMember(ctx)
+		identity.PersonID, err = merge(ctx, tx, *target, cmp.Or(identity.PersonID, *target), owner)
+	case identity.PersonID == 0:
+		identity.PersonID, err = tx.CreateMember(ctx)
 	}
-	if err != nil {
-		return Invalid, err
+	if target == nil {
+		identity.Origin = db.IdentityOriginInvite
 	}
-	if err := tx.UseCode(ctx, hash(code), channel, sender); err != nil {
-		return Invalid, err
-	}
-	return Joined, save(ctx, tx.Queries, joined)
+	return cmp.Or(err, save(ctx, tx.Queries, identity))
 }
 
 // merge makes one person of two, and returns them: the owner, if either is.

@@ -19,14 +19,14 @@ import (
 func Feature() feature.Feature {
 	return feature.Feature{Actions: []*action.Action{removeMember()}, Commands: []command.Command{
 		{Name: "language", Args: "CODE|auto", Summary: "Pin the language of your voice notes", AtOnce: true, Run: languageCommand},
-		{Name: "link", Args: "[CODE]", Summary: "Join your accounts on other channels", AtOnce: true, Private: true, Run: LinkCommand},
+		{Name: "link", Args: "[CODE]", Summary: "Join your accounts on other channels", AtOnce: true, Private: true, Run: linkCommand},
 		{Name: "invite", Summary: "Let someone in as a member", AtOnce: true, Owners: true, Run: inviteCommand},
 		{Name: "people", Summary: "List and remove members", AtOnce: true, Owners: true, Run: peopleCommand},
 	}}
 }
 
-// LinkCommand gives a code, or uses the one in its arguments.
-func LinkCommand(ctx context.Context, req command.Request) (command.Response, error) {
+// linkCommand gives a code, or uses the one in its arguments.
+func linkCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	if req.Args == "" {
 		code, err := LinkCode(ctx, req.Tx.Queries, req.Person.ID)
 		if err != nil {
@@ -41,14 +41,32 @@ func LinkCommand(ctx context.Context, req command.Request) (command.Response, er
 	switch {
 	case err != nil:
 		return command.Response{}, err
-	case result == Joined:
+	case result.Outcome == Joined:
 		return command.Markdown(req.Say.Sprintf("Linked. Your accounts are now one person, with the same dialogs and cards."))
-	case result == Needless:
+	case result.Outcome == Unconfirmed:
+		return confirmLink(ctx, req, result)
+	case result.Outcome == Needless:
 		return command.Markdown(req.Say.Sprintf("This account is in already. Send the code from the other one."))
-	case result == TooManyAttempts:
+	case result.Outcome == TooManyAttempts:
 		return command.Markdown(req.Say.Sprintf("That was too many tries. Wait an hour, then ask for a new code."))
 	}
 	return command.Markdown(req.Say.Sprintf("That code is wrong, used or expired. /link on your other account gives a new one."))
+}
+
+func confirmLink(ctx context.Context, req command.Request, r Redemption) (command.Response, error) {
+	rows, err := req.DB.ListIdentities(ctx)
+	if err != nil {
+		return command.Response{}, err
+	}
+	var accounts []string
+	for _, row := range rows {
+		if row.Person.ID == r.Issuer && row.Identity.State == db.IdentityStateActive {
+			accounts = append(accounts, row.Identity.Channel+" "+markup.Code(row.Identity.Sender))
+		}
+	}
+	return command.Markdown(
+		req.Say.Sprintf("That code comes from %s. Go on only if that is you: it gets all of your dialogs, files and rights, and this cannot be undone.", strings.Join(accounts, ", ")),
+		channels.Button{Label: req.Say.Sprintf("That is me"), Command: "/link " + r.Code, Style: channels.Negative, Words: []string{"link"}})
 }
 
 func inviteCommand(ctx context.Context, req command.Request) (command.Response, error) {

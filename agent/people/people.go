@@ -120,7 +120,7 @@ func identify(ctx context.Context, tx *db.Tx, channel string, m *channels.Messag
 	}
 	if result, err := Redeem(ctx, tx, channel, m.From.ID, code); err != nil {
 		return person, err
-	} else if result == Joined {
+	} else if result.Outcome == Joined {
 		m.Text = "/start"
 	}
 	return tx.FindPerson(ctx, channel, m.From.ID)

@@ -53,7 +53,7 @@ func (l *link) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
 		return err
 	}
 	stored, err := tx.StoreInbound(ctx, db.StoreInboundParams{
-		Channel: l.name, Key: m.Key, ChatID: from.Chat.ID, PersonID: from.Person.ID, Topic: topic, Message: m, Edits: m.Edits, Digest: digest[:8],
+		Channel: l.name, Key: m.Key, ChatID: from.Chat.ID, PersonID: from.Person.ID, Topic: topic, Message: m, Edits: m.Edits, Digest: digest[:8], Command: channels.IsCommand(m.Text),
 	})
 	if db.Missing(err) {
 		return nil
@@ -81,7 +81,7 @@ func (l *link) resolveAnswer(ctx context.Context, tx *db.Tx, m *channels.Message
 	word := strings.ToLower(strings.TrimRight(strings.TrimSpace(m.Text), ".!"))
 	for _, button := range slices.Backward(answered.Buttons) {
 		if slices.Contains(button.Words, word) && len(m.Files) == 0 {
-			m.Text, m.Pressed = button.Command, true
+			m.Text, m.Pressed, m.Worded = button.Command, true, true
 			break
 		}
 	}

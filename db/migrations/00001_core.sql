@@ -249,6 +249,7 @@ CREATE TABLE inbox (
     digest      bytea NOT NULL,
     chat_id     bigint NOT NULL REFERENCES chats ON DELETE CASCADE,
     person_id   bigint NOT NULL REFERENCES people ON DELETE CASCADE,
+    command     boolean NOT NULL DEFAULT false,
     lane        lane NOT NULL DEFAULT 'dialog',
     -- Null for a message that goes to whichever dialog its chat is on when its turn comes.
     dialog_id   bigint REFERENCES dialogs ON DELETE CASCADE,
@@ -428,6 +429,8 @@ CREATE TABLE cards (
     decided_by bigint REFERENCES people ON DELETE SET NULL,
     decided_in bigint REFERENCES chats ON DELETE SET NULL,
     decided_at timestamptz,
+    -- The stored message that gave it. Only a later one can be its correction.
+    decided_with bigint NOT NULL DEFAULT 0,
     typed      boolean NOT NULL DEFAULT false,
     applied_at timestamptz,
     expires_at timestamptz NOT NULL

@@ -13,7 +13,7 @@ SELECT * FROM cards WHERE id = $1 FOR NO KEY UPDATE;
 -- name: UpdateCard :exec
 UPDATE cards SET
     chat_id = $2, anchor = $3, state = $4, reason = $5, revision = $6, token = $7, digest = $8,
-    decided_by = $9, decided_in = $10, decided_at = $11, typed = $12, applied_at = $13
+    decided_by = $9, decided_in = $10, decided_at = $11, typed = $12, applied_at = $13, decided_with = $14
 WHERE id = $1;
 
 -- name: LockTwinCard :one
@@ -24,6 +24,7 @@ LIMIT 1 FOR NO KEY UPDATE;
 -- name: FindEditedCard :one
 SELECT id FROM cards
 WHERE state = 'editing' AND decided_by = @person_id::bigint AND decided_in = @chat_id::bigint AND decided_at > @after::timestamptz
+    AND decided_with < @inbound_id
 ORDER BY decided_at DESC LIMIT 1;
 
 -- name: ListPendingCards :many
@@ -89,3 +90,16 @@ SELECT data FROM restore_data WHERE call_id = $1;
 
 -- name: PruneRestoreData :exec
 DELETE FROM restore_data WHERE saved_at < $1;
+
+-- name: AbandonCalls :exec
+UPDATE calls SET state = CASE WHEN state = 'waiting' THEN 'failed' ELSE 'unknown' END::call_state, result = @result
+WHERE card_id = @card_id::bigint AND state IN ('waiting', 'started', 'undoing');
+
+-- name: ListRunningCards :many
+SELECT id FROM cards WHERE dialog_id = @dialog_id AND state = 'confirmed' AND (person_id = @person_id OR @anyones::boolean);
+
+-- name: ListChangesSince :many
+-- The model's changes after a message, on any branch, that are done or may yet be.
+SELECT calls.action, calls.input, calls.state, cards.tainted FROM calls JOIN cards ON cards.id = calls.card_id
+WHERE calls.dialog_id = @dialog_id AND message_id > @message_id::bigint AND changes AND calls.state IN ('waiting', 'started', 'done', 'unknown')
+ORDER BY calls.id LIMIT 10;

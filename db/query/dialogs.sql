@@ -115,7 +115,13 @@ WITH RECURSIVE below AS (
 SELECT messages.* FROM messages WHERE messages.id = (SELECT max(below.id) FROM below);
 
 -- name: WasTyped :one
-SELECT EXISTS (SELECT FROM messages WHERE dialog_id = @dialog_id AND role = 'user' AND NOT outside AND strpos(text, @text::text) > 0);
+SELECT EXISTS (
+    SELECT FROM messages JOIN turns ON turns.id = messages.turn_id
+    WHERE messages.dialog_id = @dialog_id AND turns.person_id = @person_id AND role = 'user' AND NOT outside AND strpos(text, @text::text) > 0
+);
+
+-- name: OthersHaveSpoken :one
+SELECT EXISTS (SELECT FROM turns WHERE dialog_id = @dialog_id AND person_id <> @person_id);
 
 -- name: OpenTurn :one
 SELECT sqlc.embed(turns), sqlc.embed(people), sqlc.embed(chats)

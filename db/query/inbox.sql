@@ -1,6 +1,6 @@
 -- name: StoreInbound :one
 -- No row means that the message is a repeat.
-INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (channel, key) DO NOTHING
 RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead,
     EXISTS (SELECT FROM pause) AS paused;
@@ -11,8 +11,8 @@ SELECT digest FROM inbox WHERE channel = @channel AND (key = @key OR edits = @ke
 
 -- name: SubmitInbound :exec
 -- A message that Bridge puts in line itself.
-INSERT INTO inbox (channel, key, chat_id, person_id, lane, dialog_id, topic, message, prepared, edits, digest)
-VALUES ('', gen_random_uuid()::text, $1, $2, $3, $4, '', $5, $6, '', '');
+INSERT INTO inbox (channel, key, chat_id, person_id, lane, dialog_id, topic, message, prepared, edits, digest, command)
+VALUES ('', gen_random_uuid()::text, $1, $2, $3, $4, '', $5, $6, '', '', $7);
 
 -- name: GetInbound :one
 SELECT sqlc.embed(inbox), sqlc.embed(people), sqlc.embed(chats)
@@ -34,7 +34,7 @@ WHERE inbox.id = ANY(ARRAY(
         UNION ALL
         SELECT i.id, i.lane FROM inbox AS i WHERE i.dialog_id = @dialog_id::bigint AND i.lane <> 'done'
     ) AS line
-    ORDER BY line.lane <> 'stop', line.id LIMIT 50
+    ORDER BY line.lane <> 'stop', line.id LIMIT @size
 ))
 ORDER BY inbox.lane <> 'stop', inbox.id;
 
@@ -53,17 +53,27 @@ UPDATE inbox SET lane = 'dialog', dialog_id = $2, topic = '', message = $3, prep
 -- Only the key stays, to recognise a repeat.
 UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = ANY(@ids::bigint[]);
 
+-- name: TakeInbound :one
+-- FinishInbound, for messages that another dialog may have taken after their chat moved.
+WITH taken AS (
+    UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = ANY(@ids::bigint[]) AND lane <> 'done' RETURNING id
+)
+SELECT count(*) FROM taken;
+
+-- name: WasStored :one
+SELECT EXISTS (SELECT FROM inbox WHERE channel = $1 AND key = $2);
+
 -- name: DropWaiting :many
 UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}'
 WHERE chat_id = @chat_id AND id < @before AND lane IN ('prepare', 'dialog')
-    AND dialog_id IS NOT DISTINCT FROM sqlc.narg(dialog_id)
+    AND (dialog_id = @dialog_id::bigint OR dialog_id IS NULL AND @from_chat::boolean)
     AND (person_id = @person_id OR @anyones::boolean)
 RETURNING id;
 
 -- name: BehindCommand :one
 -- Whether a command of the chat is still to run, or to take effect, before a message.
 SELECT (
-    EXISTS (SELECT FROM inbox AS i WHERE i.chat_id = @chat_id AND i.id < @id AND i.lane = 'dialog' AND i.message::text LIKE '%"text":"/%')
+    EXISTS (SELECT FROM inbox AS i WHERE i.chat_id = @chat_id AND i.id < @id AND i.lane = 'dialog' AND i.command)
     OR EXISTS (
         SELECT FROM chats JOIN cards ON cards.dialog_id = chats.dialog_id
         WHERE chats.id = @chat_id AND cards.state = 'confirmed' AND cards.decided_at IS NULL

@@ -69,8 +69,8 @@ INSERT INTO codes (hash, person_id, expires_at) VALUES ($1, $2, $3);
 
 -- name: FindCode :one
 -- A code is worth no more than the person who asked for it.
-SELECT codes.person_id FROM codes LEFT JOIN people ON people.id = codes.person_id
-WHERE hash = $1 AND expires_at > now() AND (
+SELECT codes.hash, codes.person_id FROM codes LEFT JOIN people ON people.id = codes.person_id
+WHERE hash = ANY(@hashes::bytea[]) AND expires_at > now() AND (
     codes.person_id IS NULL OR people.is_owner
     OR EXISTS (SELECT FROM identities WHERE identities.person_id = people.id AND state = 'active')
 );

@@ -3,6 +3,8 @@
 package text
 
 import (
+	"strings"
+
 	"golang.org/x/text/feature/plural"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -41,3 +43,8 @@ var (
 	languages = messages.Languages()
 	matcher   = messages.Matcher()
 )
+
+// Label words a name that has no arguments, and may not be in the catalogue.
+func Label(say *Printer, name string) string {
+	return say.Sprintf(message.Key(name, strings.ReplaceAll(name, "%", "%%")))
+}

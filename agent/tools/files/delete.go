@@ -51,7 +51,7 @@ func previewDelete(ctx context.Context, _ action.Env, root workspace.Root, in De
 	return preview, nil
 }
 
-func applyDelete(_ context.Context, _ action.Env, root workspace.Root, in DeleteInput) (action.Outcome, error) {
+func applyDelete(_ context.Context, env action.Env, root workspace.Root, in DeleteInput) (action.Outcome, error) {
 	name, err := root.ResolveEntry(in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -59,7 +59,7 @@ func applyDelete(_ context.Context, _ action.Env, root workspace.Root, in Delete
 	if err = root.RemoveAll(name); err == nil {
 		err = root.SyncDir(path.Dir(name))
 	}
-	return action.Outcome{Text: "Deleted."}, workspace.Explain(name, err)
+	return action.Outcome{Text: env.Say.Sprintf("Deleted.")}, workspace.Explain(name, err)
 }
 
 func restoreDelete(_ context.Context, root workspace.Root, in DeleteInput, saved action.Saved) error {

@@ -15,10 +15,11 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
+	"bridge/internal/text"
 )
 
 func newEnv(t *testing.T, files map[string]string) action.Env {
-	env := action.Env{Folder: workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, PageBytes: 1 << 10}
+	env := action.Env{Folder: workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, PageBytes: 1 << 10, Say: text.For("")}
 	for name, content := range files {
 		name = filepath.Join(env.Folder.Dir, name)
 		must(t, os.MkdirAll(filepath.Dir(name), 0o755))

@@ -72,12 +72,12 @@ func previewMove(ctx context.Context, _ action.Env, root workspace.Root, in Move
 	}, nil
 }
 
-func applyMove(ctx context.Context, _ action.Env, root workspace.Root, in MoveInput) (action.Outcome, error) {
+func applyMove(ctx context.Context, env action.Env, root workspace.Root, in MoveInput) (action.Outcome, error) {
 	m, err := planMove(ctx, root, in)
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	return action.Outcome{Text: "Moved.", Stamp: m.fingerprint}, m.run(root)
+	return action.Outcome{Text: env.Say.Sprintf("Moved."), Stamp: m.fingerprint}, m.run(root)
 }
 
 func restoreMove(ctx context.Context, root workspace.Root, in MoveInput, saved action.Saved) error {

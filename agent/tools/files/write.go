@@ -145,12 +145,12 @@ func Diff(name string, before, after []byte) string {
 	return cmp.Or(udiff.Unified(from, to, old, string(after)), fmt.Sprintf("--- %s\n+++ %s\n", from, to))
 }
 
-func applyRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.Root, in In) (action.Outcome, error) {
+func applyRewrite[In rewrite](_ context.Context, env action.Env, root workspace.Root, in In) (action.Outcome, error) {
 	c, err := plan(root, in)
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	outcome := action.Outcome{Text: fmt.Sprintf("Saved, %d bytes.", len(c.new)), Stamp: stamp(c.name, c.new)}
+	outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d bytes.", len(c.new)), Stamp: stamp(c.name, c.new)}
 	return outcome, root.Write(c.name, bytes.NewReader(c.new))
 }
 

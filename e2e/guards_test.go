@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"bridge/internal/fake"
+	"bridge/internal/fake/model"
+	"bridge/internal/fake/telegram"
+)
+
+func TestMembersCodeJoinsNobodyWithoutAsking(t *testing.T) {
+	_, tg, owner := onTelegram(t)
+	member := newUser(t, tg, 2)
+	link := codeCommand.FindString(member.ask("/link", "/link ").Text)
+	owner.ask(strings.Replace(link, "link", "start", 1), "Hello")
+	question := owner.ask(link, "That code comes from", tg.UserID(2))
+	member.press(question, "That is me")
+	member.ask("/invite", "Only the owner")
+	owner.press(question, "That is me")
+	owner.sees("Linked")
+	member.ask("/invite", "/start ")
+}
+
+func TestLongBacklogIsAnsweredWhole(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	b.stop()
+	for i := range 120 {
+		owner.say(fmt.Sprintf("m%dx", i))
+	}
+	b.start()
+	owner.sees("m119x")
+	for i := range 120 {
+		owner.wantOnce(fmt.Sprintf("m%dx", i))
+	}
+}
+
+func TestCardShowsAllThatItWritesEvenIfThatLooksLikeASecret(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	content := "-----BEGIN PRIVATE" + " KEY----- a: x; unseen\nb: y\n" + strings.Repeat("A", 40) + "\n"
+	b.model.Script(func(model.Request) model.Response {
+		return model.Response{Calls: []model.Call{{Name: "write_file", Input: fmt.Sprintf(`{"path":"a.txt","content":%q}`, content)}}}
+	})
+	owner.propose("go on", "unseen", "+b: y")
+}
+
+func TestLaterCallOfACardDoesNotRunOnATargetThatAnEarlierOneChanged(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	b.write("keep.txt", "precious")
+	b.write("old/x.txt", "x")
+	owner.confirm(`call move_file {"from":"keep.txt","to":"old/keep.txt"}`+"\n"+`call delete_file {"path":"old"}`+"\n"+writing("after.txt", "x"), "old/x.txt")
+	owner.sees("Results:", "target changed", "step before it")
+	b.wantFile("old/keep.txt", "precious")
+	b.wantFile("after.txt", absent)
+}
+
+func TestStopEndsARunningCardAndTheRestOfIt(t *testing.T) {
+	b, _, owner := onTelegram(t, "BRIDGE_SHELL_ENABLED=true", "BRIDGE_SHELL_UNCONFINED=true")
+	b.write("keep.txt", "x")
+	if err := syscall.Mkfifo(b.path("started"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	owner.press(owner.propose(`call run_command {"command":"echo > started; sleep 50"}`+"\n"+`call delete_file {"path":"keep.txt"}`), "Confirm")
+	if _, err := os.ReadFile(b.path("started")); err != nil {
+		t.Fatal(err)
+	}
+	owner.ask("/stop", "Stopped.")
+	owner.sees("the user stopped")
+	b.wantFile("keep.txt", "x")
+}
+
+func TestMessageFromBeforeEditIsNoCorrection(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	card := owner.propose(writing("a.txt", "x"))
+	release := make(chan struct{})
+	b.model.Script(func(r model.Request) model.Response {
+		<-release
+		return obey(r)
+	})
+	owner.say("something slow")
+	b.model.Wait(t, asked("something slow"))
+	owner.say("the weather")
+	owner.press(card, "Edit")
+	owner.seesButton("Cancel")
+	close(release)
+	wantNot(t, "the earlier message", owner.sees("the weather").Text, "corrects")
+	owner.say("/cancel")
+	owner.seesButton("Confirm", "a.txt")
+}
+
+func TestCardThatKeepsFailingIsGivenUp(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	b.sql(`ALTER TABLE restore_data ADD CHECK (false)`)
+	owner.ask("/permissions jobs off", "Failed:", "keeps failing")
+	owner.sync()
+}
+
+func TestOthersWordsInAGroupSuspendAStandingGrant(t *testing.T) {
+	_, tg, owner := onTelegram(t)
+	group := tg.NewGroup()
+	group.Post(t, 1, telegram.Post{Text: writing("a.txt", "x"), Mention: true})
+	owner.press(group.Wait(t, func(m fake.Message) bool { return len(m.Buttons) == 4 }), always)
+	group.Wait(t, says("Results:"))
+	group.Post(t, 2, telegram.Post{Text: "a suggestion", Mention: true})
+	group.Post(t, 1, telegram.Post{Text: writing("b.txt", "x"), Mention: true})
+	group.Wait(t, says("text from outside", "b.txt"))
+}
