@@ -14,7 +14,7 @@ import (
 // whileDown stops Bridge, runs statements that let time pass, and starts it again.
 func (b *bridge) whileDown(statements string) {
 	b.t.Helper()
-	b.kill()
+	b.stop()
 	b.sql(statements)
 	b.start()
 }
