@@ -60,7 +60,7 @@ func (l letter) verify(raw io.Reader, keys keySet) bool {
 		return false
 	}
 	return slices.ContainsFunc(checks, func(check *dkim.Verification) bool {
-		return check.Err == nil && aligned(strings.ToLower(check.Domain), domainOf(l.from.ID)) && l.isCoveredBy(check.HeaderKeys)
+		return check.Err == nil && aligned(strings.ToLower(check.Domain), mailio.DomainOf(l.from.ID)) && l.isCoveredBy(check.HeaderKeys)
 	})
 }
 

@@ -31,11 +31,9 @@ type Options struct {
 // Mailbox is the email channel.
 type Mailbox struct {
 	// address is Bridge's own, in lower case.
-	address  string
-	account  *mailio.Account
-	receiver receiver
-	// loginFix says what to do about a refused login.
-	loginFix           string
+	address            string
+	account            *mailio.Account
+	receiver           receiver
 	fileMiB, mimeDepth int
 	// A connection is checked after idle, or after poll if the server cannot push.
 	idle, poll time.Duration

@@ -34,7 +34,7 @@ type letter struct {
 func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
 	l, header := letter{Summary: summary, alone: true}, summary.Header
 	authors := header.Addresses("From")
-	if len(authors) > 0 && isPlainAddress(authors[0].Address) {
+	if len(authors) > 0 && mailio.IsPlainAddress(authors[0].Address) {
 		l.from = channels.Sender{ID: strings.ToLower(authors[0].Address), Name: clip(authors[0].Name, 100)}
 		l.letIn = slices.Contains(letIn, l.from.ID)
 	}
@@ -69,7 +69,7 @@ func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
 
 // weighProof finds what could show that the sender wrote this mail, and wrote it to Bridge.
 func (l *letter) weighProof(r receiver) {
-	domain := domainOf(l.from.ID)
+	domain := mailio.DomainOf(l.from.ID)
 	verdict, signatures := r.verdict(l.Header, domain), alignedSignatures(l.Header, domain)
 	for _, s := range signatures {
 		if l.isCoveredBy(s.fields) {
@@ -179,7 +179,7 @@ var errKeyUnavailable = errors.New("DNS does not answer for the DKIM key")
 // unverified doubts a mail, unless a key that is missing for now might still verify it.
 func (l letter) unverified(keys keySet, reason string) (channels.Message, error) {
 	if keys.incomplete {
-		return channels.Message{}, fmt.Errorf("%w of %s", errKeyUnavailable, domainOf(l.from.ID))
+		return channels.Message{}, fmt.Errorf("%w of %s", errKeyUnavailable, mailio.DomainOf(l.from.ID))
 	}
 	return l.doubted(reason), nil
 }

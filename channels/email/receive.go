@@ -49,21 +49,13 @@ func (m *Mailbox) Run(ctx context.Context, in channels.Inbox) error {
 		}
 		if _, refused := errors.AsType[*mailio.LoginError](err); refused {
 			if s.spareRefusals--; s.spareRefusals < 0 {
-				return m.explain(err)
+				return m.account.Explain(err)
 			}
 		}
 		in.Report(channels.Health{State: channels.Retrying, Detail: err.Error()})
 		s.failures++
 		_ = backoff.Sleep(ctx, backoff.Delay(s.failures)) // watch notices the end of ctx
 	}
-}
-
-// explain adds the fix to a refused login.
-func (m *Mailbox) explain(err error) error {
-	if refused, ok := errors.AsType[*mailio.LoginError](err); ok {
-		return fmt.Errorf("%w; %s", refused, m.loginFix)
-	}
-	return err
 }
 
 // watch takes in mail for as long as one connection lasts.

@@ -54,8 +54,8 @@ func (r receiver) verdict(header mailio.Header, domain string) verdict {
 	dmarc, spf := only(results, "dmarc"), only(results, "spf")
 	checked, named := dmarc.properties["header.from"]
 	return verdict{
-		dmarc: dmarc.outcome == "pass" && (!named || domainOf(checked) == domain),
-		spf:   spf.outcome == "pass" && aligned(domainOf(spf.properties["smtp.mailfrom"]), domain),
+		dmarc: dmarc.outcome == "pass" && (!named || mailio.DomainOf(checked) == domain),
+		spf:   spf.outcome == "pass" && aligned(mailio.DomainOf(spf.properties["smtp.mailfrom"]), domain),
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // Send implements [channels.Channel]. The mail goes to the chat's address alone, whatever
 // Reply-To and Cc said.
 func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.Part) (channels.MessageID, error) {
-	if !isPlainAddress(to.Chat) {
+	if !mailio.IsPlainAddress(to.Chat) {
 		return "", &channels.Refused{Reason: "the recipient is not a mail address"}
 	}
 	if wait := m.brake.wait(to.Chat); wait > 0 {
@@ -35,7 +35,7 @@ func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.P
 	}
 	if _, refused := errors.AsType[*mailio.LoginError](err); refused {
 		// The reply waits for the owner to mend the login, at a pace that locks no account.
-		fault := "replies are waiting: " + m.explain(err).Error()
+		fault := "replies are waiting: " + m.account.Explain(err).Error()
 		m.setSendFault(&fault)
 		return "", fmt.Errorf("%s: %w", fault, &channels.Throttled{Wait: time.Minute})
 	}
@@ -75,7 +75,7 @@ func (m *Mailbox) compose(to channels.Address, part channels.Part) mailio.Draft 
 		// These keep well-behaved robots from answering.
 		Extra: []mailio.Field{{Name: "Auto-Submitted", Value: kind}, {Name: "X-Auto-Response-Suppress", Value: "OOF, AutoReply"}},
 	}
-	thread := place(&draft, to.Thread, domainOf(m.address), part)
+	thread := place(&draft, to.Thread, mailio.DomainOf(m.address), part)
 	body := withButtons(part.Text, part.Buttons, m.address, thread)
 	draft.Text, draft.HTML = body.Plain, "<!DOCTYPE html>\n<html><body>\n"+body.Rich+"\n</body></html>"
 	for _, file := range part.Files {

@@ -97,13 +97,13 @@ func (in *interview) say(text string) {
 func (in *interview) askAddresses(ctx context.Context) {
 	address := func(question string, answer *string, other string) {
 		in.line(ctx, question, answer, func(typed string) error {
-			parsed, err := parseAddress(typed)
+			parsed, err := mailio.ParseAddress(typed)
 			if err == nil && parsed == other {
 				return errors.New("it is Bridge's address, and Bridge never answers its own mail")
 			}
 			return err
 		})
-		*answer, _ = parseAddress(*answer)
+		*answer, _ = mailio.ParseAddress(*answer)
 	}
 	address("Bridge's address", &in.settings.Address, "")
 	address("Your own address", &in.owner, in.settings.Address)
@@ -114,7 +114,7 @@ func (in *interview) askProvider(ctx context.Context) mailio.Preset {
 	s := &in.settings
 	presets := append(slices.Clone(mailio.Presets), mailio.Preset{Title: "Another provider, or my own server"})
 	// The likely one goes first, which makes it the default.
-	likely, _ := presetFor(config.Email{}, s.Address)
+	likely, _ := mailio.PresetFor(config.Email{}, s.Address)
 	i := slices.IndexFunc(presets, func(p mailio.Preset) bool { return p.Name == likely.Name })
 	presets = slices.Concat(presets[i:i+1], presets[:i], presets[i+1:])
 	var titles []string
@@ -127,7 +127,7 @@ func (in *interview) askProvider(ctx context.Context) mailio.Preset {
 		return preset
 	}
 	server := func(protocol string, answer *string) {
-		*answer = cmp.Or(*answer, protocol+"s://"+protocol+"."+domainOf(s.Address))
+		*answer = cmp.Or(*answer, protocol+"s://"+protocol+"."+mailio.DomainOf(s.Address))
 		in.line(ctx, strings.ToUpper(protocol)+" server", answer, func(typed string) error {
 			_, err := mailio.ParseServer(protocol, typed)
 			return err
@@ -178,10 +178,10 @@ func (in *interview) check(ctx context.Context) error {
 func (m *Mailbox) Check(ctx context.Context) error {
 	folder, err := m.account.Open(ctx, inboxFolder)
 	if err != nil {
-		return m.explain(err)
+		return m.account.Explain(err)
 	}
 	folder.Close()
-	return m.explain(m.account.CheckSMTP(ctx))
+	return m.account.Explain(m.account.CheckSMTP(ctx))
 }
 
 func (in *interview) keys() map[string]string {

@@ -15,6 +15,12 @@ import (
 
 // Account is a mailbox and the way into it.
 type Account struct {
+	// Address is in lower case. Preset is empty for a provider that is not known.
+	Address string
+	Preset  Preset
+	// LoginFix says what to do about a refused login.
+	LoginFix string
+
 	IMAP, SMTP Server
 	Username   string
 	// Password is used unless there are Tokens.

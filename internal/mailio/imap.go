@@ -18,9 +18,10 @@ import (
 // UID names a mail within one Validity of its folder. Later mail has higher ones.
 type UID = imap.UID
 
-// Folder is a connection with one folder open. It changes nothing there, flags included.
+// Folder is a connection with one folder open. Reading changes nothing there, flags included.
 // Every command has a timeout. It is not safe for concurrent use.
 type Folder struct {
+	Name string
 	// Validity changes when the server renumbers the folder.
 	Validity uint32
 	// Next was the lowest unused UID when the folder was opened.
@@ -29,6 +30,7 @@ type Folder struct {
 	account *Account
 	conn    net.Conn
 	client  *imapclient.Client
+	count   uint32
 	canIdle bool
 	changed chan struct{}
 }
@@ -124,10 +126,20 @@ func (f *Folder) examine(name string) error {
 		// Some servers open nothing before ID. Others offer it and then refuse it.
 		_, _ = f.client.ID(&imap.IDData{Name: "Bridge"}).Wait()
 	}
-	folder, err := f.client.Select(name, &imap.SelectOptions{ReadOnly: true}).Wait()
+	return f.choose(name, false)
+}
+
+// Switch opens another folder. Only a writable one lets its mail be changed.
+func (f *Folder) Switch(ctx context.Context, name string, writable bool) error {
+	return f.do(ctx, func() error { return f.choose(name, writable) })
+}
+
+func (f *Folder) choose(name string, writable bool) error {
+	folder, err := f.client.Select(name, &imap.SelectOptions{ReadOnly: !writable}).Wait()
 	if err != nil {
 		return err
 	}
+	f.Name, f.count = name, folder.NumMessages
 	f.Validity, f.Next = folder.UIDValidity, max(folder.UIDNext, 1)
 	if folder.UIDNext != 0 || folder.NumMessages == 0 {
 		return nil

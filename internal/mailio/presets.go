@@ -9,6 +9,8 @@ type Preset struct {
 	IMAPURL, SMTPURL string
 	// Receiver is the name under which the provider records DMARC results, if it does.
 	Receiver string
+	// FilesSent says that its SMTP server puts a copy of each mail in Sent.
+	FilesSent bool
 	// PasswordHelp says where to get a password. It is empty if the provider takes none.
 	PasswordHelp string
 	// OAuth is empty if the provider offers none. OAuthHelp says how to register a client.
@@ -23,7 +25,7 @@ var Presets = []Preset{
 		Name: "gmail", Title: "Gmail or Google Workspace",
 		Domains: []string{"gmail.com", "googlemail.com"},
 		IMAPURL: "imaps://imap.gmail.com", SMTPURL: "smtps://smtp.gmail.com",
-		Receiver:     "mx.google.com",
+		Receiver: "mx.google.com", FilesSent: true,
 		PasswordHelp: "Turn on 2-Step Verification, then make an app password at https://myaccount.google.com/apppasswords.",
 		OAuth: oauth2.Endpoint{
 			AuthURL:  "https://accounts.google.com/o/oauth2/auth",
@@ -37,7 +39,7 @@ var Presets = []Preset{
 		Name: "outlook", Title: "Outlook.com or Microsoft 365",
 		Domains: []string{"outlook.com", "hotmail.com", "live.com", "msn.com"},
 		IMAPURL: "imaps://outlook.office365.com", SMTPURL: "smtp://smtp.office365.com",
-		Receiver: "mx.microsoft.com",
+		Receiver: "mx.microsoft.com", FilesSent: true,
 		OAuth: oauth2.Endpoint{
 			DeviceAuthURL: "https://login.microsoftonline.com/common/oauth2/v2.0/devicecode",
 			TokenURL:      "https://login.microsoftonline.com/common/oauth2/v2.0/token",

@@ -20,6 +20,9 @@ type RejectedError struct {
 
 func (e *RejectedError) Error() string { return "the mail server rejected it: " + e.Reason }
 
+// ErrUnconfirmed says that the connection failed during a send, so that the mail may have left.
+var ErrUnconfirmed = errors.New("the mail server did not confirm it")
+
 // Send makes one attempt to submit a mail. Refused credentials give a [*LoginError] and a
 // refused mail a [*RejectedError]; any other error may pass.
 func (a *Account) Send(ctx context.Context, from string, to []string, raw []byte) error {
@@ -30,6 +33,8 @@ func (a *Account) Send(ctx context.Context, from string, to []string, raw []byte
 		})
 		answer, ok := errors.AsType[*smtp.SMTPError](err)
 		switch {
+		case !ok && err != nil:
+			return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
 		case !ok || answer.Temporary() || answer.EnhancedCode == dailyQuota:
 			return err
 		case answer.Code == authRequired:

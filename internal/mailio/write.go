@@ -16,13 +16,14 @@ import (
 
 // Draft is a mail to send. Message ids are without their brackets.
 type Draft struct {
-	From, To []*mail.Address
-	Subject  string
-	ID       string
+	From, To, Cc []*mail.Address
+	Subject      string
+	ID           string
 	// References is the thread so far. Its last id is the mail being answered.
 	References []string
 	// Extra are further header fields.
-	Extra      []Field
+	Extra []Field
+	// A mail with no HTML and no Files is plain text.
 	Text, HTML string
 	Files      []File
 }
@@ -32,6 +33,7 @@ func (d Draft) Bytes() ([]byte, error) {
 	var header mail.Header
 	header.SetAddressList("From", d.From)
 	header.SetAddressList("To", d.To)
+	header.SetAddressList("Cc", d.Cc)
 	header.SetSubject(oneLine(d.Subject))
 	header.SetDate(time.Now())
 	header.SetMessageID(d.ID)
@@ -48,6 +50,14 @@ func (d Draft) Bytes() ([]byte, error) {
 }
 
 func (d Draft) write(out io.Writer, header mail.Header) error {
+	if len(d.Files) == 0 && d.HTML == "" {
+		header.SetContentType("text/plain", map[string]string{"charset": "utf-8"})
+		body, err := mail.CreateSingleInlineWriter(out, header)
+		if err != nil {
+			return err
+		}
+		return fill(body, []byte(d.Text))
+	}
 	if len(d.Files) == 0 {
 		body, err := mail.CreateInlineWriter(out, header)
 		if err != nil {

@@ -39,6 +39,12 @@ first_valid_uid = 1
 first_valid_gid = 0
 mail_location = mdbox:~/mail
 mail_fsync = never
+namespace inbox {
+  inbox = yes
+  mailbox ` + MarkedSent + ` {
+    special_use = \Sent
+  }
+}
 passdb {
   driver = static
   mechanisms = plain login
@@ -148,12 +154,12 @@ func (s *Server) Deliver(t testing.TB, raw []byte) {
 	t.Helper()
 	s.postmanMu.Lock()
 	defer s.postmanMu.Unlock()
-	s.deliver(t, raw, time.Now())
+	s.put(t, "INBOX", raw, time.Now())
 }
 
-func (s *Server) deliver(t testing.TB, raw []byte, arrived time.Time) imap.UID {
+func (s *Server) put(t testing.TB, folder string, raw []byte, arrived time.Time, flags ...imap.Flag) imap.UID {
 	t.Helper()
-	command := s.postman.Append("INBOX", int64(len(raw)), &imap.AppendOptions{Time: arrived})
+	command := s.postman.Append(folder, int64(len(raw)), &imap.AppendOptions{Time: arrived, Flags: flags})
 	_, err := command.Write(raw)
 	must(t, err)
 	must(t, command.Close())
@@ -170,7 +176,7 @@ func (s *Server) Fill(t testing.TB, n int) {
 	var uids imap.UIDSet
 	for i := range have {
 		raw := s.Compose(t, 1, Letter{Subject: fmt.Sprint("Old mail ", i), Text: "This is old.", Date: then})
-		s.withInbox(t, func() { uids.AddNum(s.deliver(t, raw, then)) })
+		s.withInbox(t, func() { uids.AddNum(s.put(t, "INBOX", raw, then)) })
 	}
 	s.withInbox(t, func() {
 		for have < n {
