@@ -60,12 +60,15 @@ func (h *home) allowLists() []people.List {
 }
 
 func (h *home) mailbox() (channels.Channel, error) {
-	settings, note := h.Email, stored.Successor(h.Email.OAuthRefreshToken)
+	settings, save := h.rotated(h.Email)
+	return email.New(email.Options{Settings: settings, Limits: h.Limits, SaveRefreshToken: save})
+}
+
+// rotated returns a mail account with its latest OAuth refresh token, and what stores the next.
+func (h *home) rotated(settings config.Email) (_ config.Email, save func(context.Context, string) error) {
+	note := stored.Successor(settings.OAuthRefreshToken)
 	settings.OAuthRefreshToken = cmp.Or(h.store.Note(note), settings.OAuthRefreshToken)
-	return email.New(email.Options{
-		Settings: settings, Limits: h.Limits,
-		SaveRefreshToken: func(ctx context.Context, token string) error { return h.store.SaveNote(ctx, note, token) },
-	})
+	return settings, func(ctx context.Context, token string) error { return h.store.SaveNote(ctx, note, token) }
 }
 
 func newModel(settings config.LLM) llm.Model {
