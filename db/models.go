@@ -730,6 +730,13 @@ type Job struct {
 	StartedAt time.Time
 }
 
+type MailVerdict struct {
+	Key         string
+	NeedsAnswer bool
+	Urgent      bool
+	Summary     string
+}
+
 type Message struct {
 	ID         int64
 	DialogID   int64

@@ -21,6 +21,7 @@ import (
 	"bridge/agent/tools/web"
 	"bridge/modules"
 	"bridge/modules/calendar"
+	"bridge/modules/mail"
 	"bridge/modules/reminders"
 	"bridge/modules/tasks"
 )
@@ -66,7 +67,10 @@ func (h *home) modules(s feature.Services) (on []modules.Module, err error) {
 
 		{h.Modules.Calendar.Enabled, func() (modules.Module, error) { return calendar.New(s, h.Modules.Calendar).Module(), nil }},
 
-		// mail
+		{h.Modules.Mail.Enabled, func() (modules.Module, error) {
+			settings, save := h.rotated(h.Modules.Mail.Email())
+			return mail.New(s, settings, save)
+		}},
 	} {
 		if !m.enabled {
 			continue

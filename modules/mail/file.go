@@ -1,0 +1,157 @@
+package mail
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"bridge/agent/action"
+	"bridge/db"
+	"bridge/internal/mailio"
+)
+
+type several struct {
+	IDs []string `json:"ids"`
+}
+
+type move struct {
+	IDs    []string `json:"ids"`
+	Folder string   `json:"folder" jsonschema:"Inbox, Trash, Junk or any other"`
+}
+
+// journey is what undoes a move. The mails are found again by their keys, which needs no
+// extension of the server's and outlasts a renumbering.
+type journey struct {
+	From, To string
+	Keys     []string
+	Oldest   time.Time
+}
+
+func moving[In any](s *service, id, title, description string, plan func(In) move) *action.Action {
+	return action.New(action.Spec[In]{
+		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Medium,
+		Preview: online(s, func(c session, ctx context.Context, in In) (action.Preview, error) {
+			return c.previewMove(ctx, plan(in))
+		}),
+		Apply:   online(s, func(c session, ctx context.Context, in In) (action.Outcome, error) { return c.move(ctx, plan(in)) }),
+		Restore: undoing[In](s, session.moveBack),
+	})
+}
+
+// listed is a preview that lists mails. Its target names none, since the model is shown that unmarked.
+func (c session) listed(items []item, target string) action.Preview {
+	titles := each(items, func(m item) string { return m.title(c.env) })
+	if len(items) > 1 {
+		target = c.env.Say.Sprintf("%d mails, %s", len(items), target)
+	}
+	return action.Preview{Preview: db.Preview{Target: target, Detail: strings.Join(titles, "\n"), Undoable: true}}
+}
+
+func (c session) previewMove(ctx context.Context, in move) (p action.Preview, _ error) {
+	to, err := c.folder(in.Folder)
+	if err != nil && strings.EqualFold(in.Folder, "Archive") {
+		to = in.Folder // it is made on first use
+	} else if err != nil {
+		return p, err
+	}
+	items, err := c.load(ctx, false, in.IDs...)
+	if err != nil {
+		return p, err
+	} else if to == c.box.Name {
+		return p, refuse("that mail is already in %s", to)
+	}
+	p = c.listed(items, c.box.Name+" → "+to)
+	// Providers empty these two by themselves.
+	p.Stamp, p.Guarded = to, to == c.folders.Find("Trash") || to == c.folders.Find("Junk")
+	p.Before, err = json.Marshal(journey{c.box.Name, to, each(items, keyOf), slices.MinFunc(items, inOrder).Arrived})
+	return p, err
+}
+
+func (c session) move(ctx context.Context, in move) (out action.Outcome, _ error) {
+	to, err := c.ensure(ctx, strings.TrimSpace(in.Folder))
+	if err != nil {
+		return out, err
+	}
+	uids, err := c.locate(ctx, true, in.IDs...)
+	if err != nil {
+		return out, err
+	}
+	return action.Outcome{Text: c.env.Say.Sprintf("Moved to %s.", to)}, c.box.Move(ctx, uids, to)
+}
+
+func (c session) moveBack(ctx context.Context, saved action.Saved) error {
+	var j journey
+	if err := json.Unmarshal(saved.Before, &j); err != nil {
+		return err
+	} else if err := c.box.Switch(ctx, j.To, true); err != nil {
+		return err
+	}
+	var uids []mailio.UID
+	err := c.box.Scan(ctx, imap.SearchCriteria{Since: j.Oldest.AddDate(0, 0, -1)}, 0, func(e mailio.Entry) bool {
+		if at := slices.Index(j.Keys, c.item(e).key); at >= 0 {
+			uids, j.Keys = append(uids, e.UID), slices.Delete(j.Keys, at, at+1)
+		}
+		return len(j.Keys) > 0
+	})
+	if err != nil {
+		return err
+	} else if len(j.Keys) > 0 {
+		return refuse("%d of the mails can no longer be found in %s, so none was moved back", len(j.Keys), j.To)
+	}
+	return c.box.Move(ctx, uids, j.From)
+}
+
+type mark struct {
+	IDs []string `json:"ids"`
+	As  string   `json:"as" jsonschema:"flagged, unflagged, read or unread"`
+}
+
+var markFlags = map[string]imap.Flag{"flagged": imap.FlagFlagged, "read": imap.FlagSeen}
+
+func (in mark) flag() (flag imap.Flag, on bool) {
+	name, off := strings.CutPrefix(strings.ToLower(strings.TrimSpace(in.As)), "un")
+	return markFlags[name], !off
+}
+
+func (c session) previewMark(ctx context.Context, in mark) (p action.Preview, _ error) {
+	flag, on := in.flag()
+	if flag == "" {
+		return p, refuse("a mail can be marked as flagged, unflagged, read or unread")
+	}
+	items, err := c.load(ctx, false, in.IDs...)
+	if err != nil {
+		return p, err
+	}
+	p = c.listed(items, in.As)
+	changed := slices.DeleteFunc(items, func(m item) bool { return m.Has(flag) == on })
+	p.Undoable = len(changed) > 0
+	p.Before, err = json.Marshal(mark{each(changed, func(m item) string { return m.id }), in.As})
+	return p, err
+}
+
+func (c session) mark(ctx context.Context, in mark) (action.Outcome, error) {
+	flag, on := in.flag()
+	return action.Outcome{Text: c.env.Say.Sprintf("Marked as %s.", in.As)}, c.setFlag(ctx, flag, on, in.IDs...)
+}
+
+// unmark takes a mark back from the mails that it changed.
+func (c session) unmark(ctx context.Context, saved action.Saved) error {
+	var changed mark
+	if err := json.Unmarshal(saved.Before, &changed); err != nil {
+		return err
+	}
+	flag, on := changed.flag()
+	return c.setFlag(ctx, flag, !on, changed.IDs...)
+}
+
+func (c session) setFlag(ctx context.Context, flag imap.Flag, on bool, ids ...string) error {
+	items, err := c.load(ctx, true, ids...)
+	if err != nil {
+		return err
+	}
+	return c.box.Mark(ctx, each(items, uidOf), flag, on)
+}

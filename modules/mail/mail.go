@@ -1,0 +1,72 @@
+// Package mail is the owner's own mailbox: searching, reading, triage, filing and sending. The
+// mail stays on its server, and only what triage makes of it is stored.
+package mail
+
+import (
+	"context"
+	"sync"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/config"
+	"bridge/internal/mailio"
+	"bridge/modules"
+)
+
+var capability = action.Capability{Name: "mail", Summary: "the user's mailbox: search, read, triage, send, file", Owners: true}
+
+type service struct {
+	feature.Services
+	account *mailio.Account
+	// triaging keeps two requests from analysing the same mail.
+	triaging sync.Mutex
+}
+
+// New checks the settings, and uses no network. save stores a replaced OAuth refresh token.
+func New(services feature.Services, settings config.Email, save func(context.Context, string) error) (modules.Module, error) {
+	account, err := mailio.NewAccount(mailio.Section{Name: "modules.mail", SignIn: "follow docs/mailbox.md"}, settings, save)
+	if err != nil {
+		return modules.Module{}, err
+	}
+	s := &service{Services: services, account: account}
+	return modules.Module{ID: "mail", Today: s.today, Hints: s.hints, Feature: feature.Feature{
+		Actions: s.actions(),
+		Commands: []command.Command{{
+			Name: "mail", Args: "[words | triage | send ADDRESS SUBJECT]", Summary: "Show your mailbox", Menu: true,
+			Detached: true, Capability: capability, Run: s.command,
+		}},
+	}}, nil
+}
+
+func (s *service) actions() []*action.Action {
+	return []*action.Action{
+		action.New(action.Spec[query]{
+			ID: "mail_search", Title: "Search mail", Description: "List a folder's mail, newest first.",
+			Capability: capability, Apply: online(s, listing(session.search)),
+		}),
+		action.New(action.Spec[one]{
+			ID: "mail_read", Title: "Read mail", Description: "Read a mail with its thread.",
+			Capability: capability, Apply: online(s, session.read),
+		}),
+		action.New(action.Spec[query]{
+			ID: "mail_triage", Title: "Triage mail", Description: "As mail_search, with summaries and what needs an answer. Only if the user asks for that.",
+			Capability: capability, Apply: online(s, listing(session.triage)),
+		}),
+		action.New(action.Spec[message]{
+			ID: "mail_draft", Title: "Save draft", Description: "Save a mail in Drafts, unsent.",
+			Capability: capability, Risk: action.Low, Wary: action.Always[message],
+			Preview: online(s, session.previewDraft), Apply: online(s, session.draft), Restore: undoing[message](s, session.discard),
+		}),
+		action.New(action.Spec[message]{
+			ID: "mail_send", Title: "Send mail", Description: "Send a mail or a reply.",
+			Capability: capability, Risk: action.High, Preview: online(s, session.previewSend), Apply: online(s, session.send),
+		}),
+		moving(s, "mail_move", "Move mail", "Move mails of one folder.", func(in move) move { return in }),
+		moving(s, "mail_archive", "Archive mail", "Archive mails of one folder.", func(in several) move { return move{in.IDs, "Archive"} }),
+		action.New(action.Spec[mark]{
+			ID: "mail_flag", Title: "Mark mail", Description: "Mark mails of one folder.", Capability: capability, Risk: action.Low,
+			Preview: online(s, session.previewMark), Apply: online(s, session.mark), Restore: undoing[mark](s, session.unmark),
+		}),
+	}
+}

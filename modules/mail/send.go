@@ -1,0 +1,113 @@
+package mail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"bridge/agent/action"
+	"bridge/db"
+	"bridge/internal/mailio"
+)
+
+func (c session) previewSend(ctx context.Context, in message) (p action.Preview, _ error) {
+	l, err := c.compose(ctx, in)
+	switch p.Detail = l.shown(); {
+	case err != nil:
+		return action.Preview{}, err
+	case len(l.recipients()) == 0:
+		return action.Preview{}, refuse("the mail has no recipient; name one")
+	case c.Redactor.Text(p.Detail) != p.Detail:
+		return action.Preview{}, refuse("the mail holds what looks like a password or key, which its card cannot show; leave that out, or send it from a mail program")
+	}
+	p.Stamp = digest(p.Detail)
+	return p, nil
+}
+
+// send makes one attempt. Once the mail has left, nothing turns the outcome into a failure.
+func (c session) send(ctx context.Context, in message) (out action.Outcome, _ error) {
+	l, err := c.compose(ctx, in)
+	if err != nil {
+		return out, err
+	}
+	sent, kept, err := l.encode()
+	if err == nil {
+		err = c.account.Send(ctx, c.account.Address, l.recipients(), sent)
+	}
+	if errors.Is(err, mailio.ErrUnconfirmed) {
+		return out, fmt.Errorf("the mail may or may not have left, and was not sent again; ask its recipient before repeating it: %w", err)
+	} else if err != nil {
+		return out, fmt.Errorf("nothing was sent: %w", err)
+	}
+	// A reply's recipients come from someone else's mail.
+	out = action.Outcome{Text: c.env.Say.Sprintf("Sent to %s.", strings.Join(l.recipients(), ", ")), Outside: in.Answers != ""}
+	if err := c.keep(ctx, l.ID, kept); err != nil {
+		out.Text, out.Outside = out.Text+" "+c.env.Say.Sprintf("No copy could be put in Sent: %s.", err), true
+	}
+	if in.Answers != "" {
+		_ = c.setFlag(ctx, imap.FlagAnswered, true, in.Answers) // the copy in Sent tells the same
+	}
+	return out, nil
+}
+
+// keep puts a copy in Sent, unless the provider does.
+func (c session) keep(ctx context.Context, id string, raw []byte) error {
+	// A preset's word holds only for its own SMTP server.
+	if p := c.account.Preset; p.FilesSent && strings.HasSuffix(p.SMTPURL, "//"+c.account.SMTP.Host) {
+		return nil
+	}
+	folder, err := c.ensure(ctx, "Sent")
+	if err != nil {
+		return err
+	}
+	criteria := header("Message-ID", id)
+	criteria.Since = time.Now().AddDate(0, 0, -1)
+	if filed, err := c.newestIn(ctx, folder, criteria, 1); err != nil || len(filed) > 0 {
+		return err
+	}
+	return c.box.Append(ctx, folder, raw, imap.FlagSeen)
+}
+
+func (c session) previewDraft(ctx context.Context, in message) (action.Preview, error) {
+	l, err := c.compose(ctx, in)
+	return action.Preview{Preview: db.Preview{Detail: l.shown(), Undoable: true}}, err
+}
+
+func (c session) draft(ctx context.Context, in message) (out action.Outcome, _ error) {
+	l, err := c.compose(ctx, in)
+	if err != nil {
+		return out, err
+	}
+	_, kept, err := l.encode()
+	if err != nil {
+		return out, err
+	}
+	folder, err := c.ensure(ctx, "Drafts")
+	if err != nil {
+		return out, err
+	}
+	if err := c.box.Append(ctx, folder, kept, imap.FlagDraft, imap.FlagSeen); err != nil {
+		return out, err
+	}
+	// Its id is the stamp: a mail program that edits a draft replaces it, and so changes that.
+	saved, _ := c.newestIn(ctx, folder, header("Message-ID", l.ID), 1) // without it, only Undo fails
+	out.Text = c.env.Say.Sprintf("Saved in %s. Nothing was sent.", folder)
+	if len(saved) > 0 {
+		out.Stamp = saved[0].id
+	}
+	return out, nil
+}
+
+func (c session) discard(ctx context.Context, saved action.Saved) error {
+	items, err := c.load(ctx, true, saved.Stamp)
+	if _, gone := errors.AsType[refusal](err); gone {
+		return refuse("the draft has been edited, sent or deleted since")
+	} else if err != nil {
+		return err
+	}
+	return c.box.Remove(ctx, each(items, uidOf))
+}

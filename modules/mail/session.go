@@ -1,0 +1,201 @@
+package mail
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/mail"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+
+	"bridge/agent/action"
+	"bridge/db"
+	"bridge/internal/mailio"
+	"bridge/internal/text"
+)
+
+// session is one connection to the mailbox, for one request.
+type session struct {
+	*service
+	env     action.Env
+	box     *mailio.Folder
+	folders mailio.Folders
+}
+
+// refusal is an error in our own words, which never quote a mail.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// online runs fn in a session that starts in the inbox. Any error but a refusal may hold a
+// server's words, and is marked as outside text.
+func online[In, Out any](s *service, fn func(session, context.Context, In) (Out, error)) func(context.Context, action.Env, In) (Out, error) {
+	return func(ctx context.Context, env action.Env, in In) (out Out, err error) {
+		c := session{service: s, env: env}
+		if c.box, err = s.account.Open(ctx, "INBOX"); err == nil {
+			defer c.box.Close()
+			if c.folders, err = c.box.Folders(ctx); err == nil {
+				out, err = fn(c, ctx, in)
+			}
+		}
+		if _, ours := errors.AsType[refusal](err); !ours {
+			err = action.Outside(s.account.Explain(err))
+		}
+		return out, err
+	}
+}
+
+// undoing is online for a Restore.
+func undoing[In any](s *service, fn func(session, context.Context, action.Saved) error) func(context.Context, action.Env, In, action.Saved) error {
+	run := online(s, func(c session, ctx context.Context, saved action.Saved) (struct{}, error) {
+		return struct{}{}, fn(c, ctx, saved)
+	})
+	return func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
+		_, err := run(ctx, env, saved)
+		return err
+	}
+}
+
+// item is a mail in a folder.
+type item struct {
+	mailio.Entry
+	// id says where it lies, and key is the same wherever that is.
+	id, key, folder string
+	// own says that the mailbox's owner wrote it.
+	own bool
+	// verdict is nil until it has been triaged.
+	verdict *db.MailVerdict
+}
+
+// An id is a digest of the folder's name, one of its numbering, and the mail's UID.
+var idShape = regexp.MustCompile(`^([0-9a-f]{6})([0-9a-f]{6})-([1-9][0-9]{0,9})$`)
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}
+
+// place is how the ids of the open folder start.
+func (c session) place() string {
+	return digest(c.box.Name)[:6] + digest(c.account.Username, c.account.IMAP.Host, fmt.Sprint(c.box.Validity))[:6]
+}
+
+func (c session) item(e mailio.Entry) item {
+	h := e.Header
+	return item{
+		Entry: e, id: fmt.Sprintf("%s-%d", c.place(), e.UID), folder: c.box.Name, own: c.namesUs(h, "From"),
+		key: digest(c.account.Address, h.Get("Message-ID"), h.Get("From"), h.Get("Date"), h.Get("Subject")),
+	}
+}
+
+func (c session) namesUs(h mailio.Header, field string) bool {
+	return slices.ContainsFunc(h.Addresses(field), func(a *mail.Address) bool { return strings.EqualFold(a.Address, c.account.Address) })
+}
+
+const maxIDs = 200
+
+// locate opens the one folder that the ids are in.
+func (c session) locate(ctx context.Context, writable bool, ids ...string) (uids []mailio.UID, _ error) {
+	if len(ids) == 0 || len(ids) > maxIDs {
+		return nil, refuse("give from 1 to %d mails", maxIDs)
+	}
+	for _, id := range ids {
+		parts := idShape.FindStringSubmatch(id)
+		if parts == nil {
+			return nil, refuse("that is not a mail's id; take one from a search")
+		} else if parts[1] != ids[0][:6] {
+			return nil, refuse("these mails lie in different folders; make one call for each folder")
+		}
+		if len(uids) == 0 {
+			at := slices.IndexFunc(c.folders, func(l *imap.ListData) bool { return digest(l.Mailbox)[:6] == parts[1] })
+			if at < 0 {
+				return nil, refuse("the folder of mail %s has been renamed or deleted; search for the mail again", id)
+			} else if err := c.box.Switch(ctx, c.folders[at].Mailbox, writable); err != nil {
+				return nil, err
+			}
+		}
+		uid, err := strconv.ParseUint(parts[3], 10, 32)
+		if err != nil || parts[1]+parts[2] != c.place() {
+			return nil, refuse("the id %s is out of date, as the server has renumbered the folder; search for the mail again", id)
+		}
+		uids = append(uids, mailio.UID(uid))
+	}
+	return uids, nil
+}
+
+// load is locate for mails that must all be there.
+func (c session) load(ctx context.Context, writable bool, ids ...string) (items []item, _ error) {
+	uids, err := c.locate(ctx, writable, ids...)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := c.box.Entries(ctx, uids)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		items = append(items, c.item(e))
+	}
+	for _, id := range ids {
+		if !slices.ContainsFunc(items, func(m item) bool { return m.id == id }) {
+			return nil, refuse("mail %s has been moved or deleted; search for it again", id)
+		}
+	}
+	return items, nil
+}
+
+// newest returns up to n matching mails of the open folder, from under a UID unless that is zero.
+func (c session) newest(ctx context.Context, criteria imap.SearchCriteria, below mailio.UID, n int) (items []item, _ error) {
+	err := c.box.Scan(ctx, criteria, below, func(e mailio.Entry) bool {
+		items = append(items, c.item(e))
+		return len(items) < n
+	})
+	return items, err
+}
+
+// newestIn is newest for a folder, which need not exist.
+func (c session) newestIn(ctx context.Context, folder string, criteria imap.SearchCriteria, n int) ([]item, error) {
+	if folder == "" {
+		return nil, nil
+	} else if err := c.box.Switch(ctx, folder, false); err != nil {
+		return nil, err
+	}
+	return c.newest(ctx, criteria, 0, n)
+}
+
+func (c session) folder(name string) (string, error) {
+	if found := c.folders.Find(strings.TrimSpace(name)); found != "" {
+		return found, nil
+	}
+	var names []string
+	for _, l := range c.folders {
+		names = append(names, l.Mailbox)
+	}
+	return "", refuse("there is no such folder; there are: %s", text.Line(strings.Join(names, ", "), 2000))
+}
+
+// ensure returns the folder that a name means, and makes it if there is none.
+func (c session) ensure(ctx context.Context, name string) (string, error) {
+	if found := c.folders.Find(name); found != "" {
+		return found, nil
+	}
+	return name, c.box.Create(ctx, name)
+}
+
+func each[T any](items []item, field func(item) T) (all []T) {
+	for _, m := range items {
+		all = append(all, field(m))
+	}
+	return all
+}
+
+func uidOf(m item) mailio.UID { return m.UID }
+func keyOf(m item) string     { return m.key }
+
+func header(name, value string) imap.SearchCriteria {
+	return imap.SearchCriteria{Header: []imap.SearchCriteriaHeaderField{{Key: name, Value: value}}}
+}

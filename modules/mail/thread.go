@@ -1,0 +1,159 @@
+package mail
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+
+	"bridge/agent/action"
+	"bridge/internal/mailio"
+	"bridge/internal/text"
+)
+
+type one struct {
+	ID string `json:"id"`
+}
+
+// A thread shows this many of its latest mails. The one asked for is whole, and the others are cut.
+const threadMails, otherMailBytes = 10, 4000
+
+const separator = "\n\n-----\n"
+
+// thread is a mail among the others of its conversation, oldest first.
+type thread struct {
+	asked     item
+	askedText string
+	texts     []string
+}
+
+func (c session) read(ctx context.Context, in one) (action.Outcome, error) {
+	t, err := c.thread(ctx, in.ID)
+	return action.Outcome{Text: strings.Join(t.texts, separator), Outside: true}, err
+}
+
+func (c session) thread(ctx context.Context, id string) (t thread, _ error) {
+	items, err := c.load(ctx, false, id)
+	if err != nil {
+		return t, err
+	}
+	t.asked = items[0]
+	others, err := c.related(ctx, t.asked)
+	if err != nil {
+		return t, err
+	}
+	if len(others) >= threadMails {
+		others, t.texts = others[:threadMails-1], []string{c.env.Say.Sprintf("Earlier mails of this thread are left out.")}
+	}
+	items = append(items, others...)
+	slices.SortStableFunc(items, inOrder)
+	for _, m := range items {
+		whole, err := c.show(ctx, m)
+		if err != nil {
+			return t, err
+		} else if m.id == id {
+			t.askedText = whole
+		} else if len(whole) > otherMailBytes {
+			whole = text.Clip(whole, otherMailBytes) + "\n" + c.env.Say.Sprintf("[Cut short; read it by its id.]")
+		}
+		t.texts = append(t.texts, "Id: "+m.id+"\n"+whole)
+	}
+	return t, nil
+}
+
+func inOrder(a, b item) int {
+	return cmp.Or(a.Arrived.Compare(b.Arrived), cmp.Compare(len(a.ancestors()), len(b.ancestors())))
+}
+
+// ancestors are the message ids of the mails that this one follows, from the first.
+func (m item) ancestors() []string {
+	if ids := m.Header.IDs("References"); len(ids) > 0 {
+		return ids
+	}
+	return m.Header.IDs("In-Reply-To")
+}
+
+// lineage is the ancestors and the mail's own message id.
+func (m item) lineage() []string { return append(m.ancestors(), m.Header.IDs("Message-ID")...) }
+
+// related finds the latest other mails of a thread, newest first.
+func (c session) related(ctx context.Context, m item) (others []item, _ error) {
+	ids := m.lineage()
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	root, own := "<"+ids[0]+">", "<"+ids[len(ids)-1]+">"
+	criteria := header("Message-ID", root)
+	for _, also := range []imap.SearchCriteria{header("References", root), header("In-Reply-To", root), header("In-Reply-To", own)} {
+		criteria = imap.SearchCriteria{Or: [][2]imap.SearchCriteria{{criteria, also}}}
+	}
+	folders, seen := []string{m.folder, "INBOX", c.folders.Find("Sent"), c.folders.Find("Archive")}, map[string]bool{m.key: true}
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		found, err := c.newestIn(ctx, folder, criteria, threadMails+1)
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range found {
+			if !seen[other.key] {
+				others, seen[other.key] = append(others, other), true
+			}
+		}
+	}
+	slices.SortStableFunc(others, func(a, b item) int { return inOrder(b, a) })
+	return others, nil
+}
+
+// show returns a mail as plain text: its main fields, the names of its attachments, and its body.
+func (c session) show(ctx context.Context, m item) (string, error) {
+	var out strings.Builder
+	for _, name := range []string{"From", "Reply-To", "To", "Cc", "Subject"} {
+		if value := m.Header.Text(name); value != "" {
+			fmt.Fprintf(&out, "%s: %s\n", name, text.Line(value, 1000))
+		}
+	}
+	fmt.Fprintf(&out, "Date: %s\n", m.arrival(c.env))
+	say := c.env.Say.Sprintf
+	if m.Size > int64(c.Limits.FileMiB)<<20 {
+		return out.String() + say("[Not read: the mail is over the limit of %d MiB.]", c.Limits.FileMiB), nil
+	}
+	raw, err := c.download(ctx, m)
+	if err != nil {
+		return "", err
+	}
+	parsed, unreadable := mailio.Parse(raw, c.Limits.MIMEDepth)
+	if unreadable != nil {
+		return out.String() + say("[Not read: %s.]", unreadable), nil
+	}
+	for _, file := range parsed.Files {
+		out.WriteString(say("Attachment: %s (%d bytes)", text.Line(cmp.Or(file.Name, file.MIME), 150), len(file.Data)) + "\n")
+	}
+	for _, attached := range parsed.Attached {
+		out.WriteString(say("Attached mail: %s", text.Line(attached.Header.Text("Subject"), 150)) + "\n")
+	}
+	if parsed.Damaged {
+		out.WriteString(say("[A part of this mail is damaged, and is missing.]") + "\n")
+	}
+	body := strings.TrimSpace(parsed.Text)
+	if limit := c.Limits.MessageKiB; len(body) > limit<<10 {
+		body = text.Clip(body, limit<<10) + "\n" + say("[Cut at the limit of %d KiB.]", limit)
+	}
+	return out.String() + "\n" + body, nil
+}
+
+func (c session) download(ctx context.Context, m item) (raw []byte, err error) {
+	if !strings.HasPrefix(m.id, c.place()) {
+		if _, err := c.locate(ctx, false, m.id); err != nil {
+			return nil, err
+		}
+	}
+	err = c.box.Read(ctx, m.Summary, func(r io.Reader) (err error) {
+		raw, err = io.ReadAll(io.LimitReader(r, int64(c.Limits.FileMiB)<<20))
+		return err
+	})
+	return raw, err
+}

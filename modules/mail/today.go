@@ -1,0 +1,100 @@
+package mail
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/channels/markup"
+	"bridge/modules"
+)
+
+const (
+	// Mail waits for an answer for this many days, and this many mails are looked at.
+	waitingDays, waitingMails = 7, 500
+	// patience is how long the brief and the hints wait for the server.
+	patience                = 15 * time.Second
+	briefMails, hintedMails = 5, 3
+)
+
+// unanswered returns the inbox's recent mails that need an answer, newest first.
+func (c session) unanswered(ctx context.Context, now time.Time) ([]item, error) {
+	since := now.AddDate(0, 0, -waitingDays)
+	items, err := c.newest(ctx, imap.SearchCriteria{Since: since, NotFlag: []imap.Flag{imap.FlagAnswered}}, 0, waitingMails)
+	if err != nil {
+		return nil, err
+	}
+	// Not every mail program marks what it answers.
+	sent, err := c.newestIn(ctx, c.folders.Find("Sent"), imap.SearchCriteria{Since: since}, waitingMails)
+	if err = errors.Join(err, c.recall(ctx, items)); err != nil {
+		return nil, err
+	}
+	answered := slices.Concat(each(sent, item.ancestors)...)
+	return slices.DeleteFunc(items, func(m item) bool {
+		return !c.needsAnswer(m) || slices.ContainsFunc(m.Header.IDs("Message-ID"), func(id string) bool { return slices.Contains(answered, id) })
+	}), nil
+}
+
+var robot = regexp.MustCompile(`(?i)(no|do.?not).?reply|mailer-daemon@|notifications?@`)
+
+// needsAnswer is what triage has said. Failing that, it holds for a mail that a person wrote to
+// us, and that is unread, flagged or a question.
+func (c session) needsAnswer(m item) bool {
+	if m.verdict != nil {
+		return m.verdict.NeedsAnswer
+	}
+	h := m.Header
+	automatic := h.Get("List-Id")+h.Get("List-Unsubscribe")+h.Get("Precedence") != "" || robot.MatchString(h.Get("From")) ||
+		strings.HasPrefix(strings.ToLower(h.Get("Auto-Submitted")), "auto")
+	return !automatic && !m.own && c.namesUs(h, "To") &&
+		(!m.Has(imap.FlagSeen) || m.Has(imap.FlagFlagged) || strings.Contains(h.Text("Subject"), "?"))
+}
+
+// waiting is empty for someone who may not see the mailbox.
+func (s *service) waiting(ctx context.Context, env action.Env, now time.Time) ([]item, error) {
+	if denied := env.Permits(capability) != nil; denied {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("it is slow to answer"))
+	defer cancel()
+	return online(s, session.unanswered)(ctx, env, now)
+}
+
+func (s *service) today(ctx context.Context, env action.Env, day time.Time) (string, error) {
+	items, down := s.waiting(ctx, env, day)
+	lines := each(items[:min(len(items), briefMails)], func(m item) string { return "- " + markup.Escape(m.line(env)) })
+	switch {
+	case down != nil:
+		lines = []string{"⚠️ " + env.Say.Sprintf("The mailbox cannot be read: %s", markup.Escape(down.Error()))}
+	case len(items) == 0:
+		return "", nil
+	case len(items) > briefMails:
+		lines = append(lines, "- "+env.Say.Sprintf("%d more in /mail", len(items)-briefMails))
+	}
+	return env.Say.Sprintf("**Mail to answer**") + "\n" + strings.Join(lines, "\n"), nil
+}
+
+// hints offers the latest mails that have waited two days, or four hours if they are urgent.
+func (s *service) hints(ctx context.Context, env action.Env, now time.Time) (hints []modules.Hint, _ error) {
+	items, err := s.waiting(ctx, env, now)
+	for _, m := range items {
+		wait, priority := 48*time.Hour, modules.Normal
+		if m.verdict != nil && m.verdict.Urgent {
+			wait, priority = 4*time.Hour, modules.Urgent
+		}
+		if read, err := command.Do("mail_read", one{m.id}); err == nil && now.Sub(m.Arrived) >= wait && len(hints) < hintedMails {
+			hints = append(hints, modules.Hint{
+				Key: "mail unanswered " + m.key, Priority: priority, Outside: true, Accept: read.Do, Offer: env.Say.Sprintf("Read it"),
+				Text: env.Say.Sprintf("The mail %q from %s has had no answer since %s.", m.subject(env), m.sender(), m.arrival(env)),
+			})
+		}
+	}
+	return hints, err
+}
