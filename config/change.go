@@ -67,6 +67,8 @@ func Try(environ, elsewhere []string, stored map[string]string, key, value strin
 		return c, fmt.Errorf("%s is a secret, which must not pass through a chat; run `bridge secret set %[1]s` on the server", key)
 	case key == "database.url" || key == "http.listen":
 		return c, fmt.Errorf("a wrong %s would stop Bridge from starting, so set it in bridge.toml", key)
+	case key == "work.only":
+		return c, fmt.Errorf("%s would apply to every instance, so set it for one, in %s", key, variableName(key))
 	case hiddenBy(key) != "":
 		return c, fmt.Errorf("%s is set %s, which would hide this change; change it there", key, hiddenBy(key))
 	}

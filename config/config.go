@@ -29,6 +29,7 @@ type Config struct {
 	Modules Modules              `key:"modules"`
 	HTTP    HTTP                 `key:"http"`
 	Limits  Limits               `key:"limits"`
+	Work    Work                 `key:"work"`
 	Log     Log                  `key:"log"`
 }
 
@@ -259,6 +260,12 @@ type Limits struct {
 	ResultKiB int `key:"result_kib"`
 	// Turns is how many dialogs one instance advances at once.
 	Turns int `key:"turns"`
+}
+
+// Work is what one of several instances does.
+type Work struct {
+	// Only lists "channels", "turns" or "voice". Empty is all work.
+	Only []string `key:"only"`
 }
 
 // Log is what goes to standard error.

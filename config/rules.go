@@ -41,6 +41,7 @@ var rules = map[string]rule{
 	"speech.base_url":       apiRoot("http://localhost:8880/v1"),
 	"speech.api_key":        token,
 	"http.listen":           listenAddress,
+	"work.only":             oneOf("channels", "turns", "voice"),
 	"log.level":             oneOf("debug", "info", "warn", "error"),
 
 	"roles.assistant":     lower,

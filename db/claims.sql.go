@@ -9,6 +9,29 @@ import (
 	"context"
 )
 
+const beginTrial = `-- name: BeginTrial :one
+UPDATE claims SET deaths = deaths + 1, wakes = wakes + 1 WHERE kind = $1 AND key = $2 AND fence = $3::bigint
+RETURNING deaths
+`
+
+// Counts a death in advance, and has the handler run once more afterwards.
+func (q *Queries) BeginTrial(ctx context.Context, kind string, key int64, fence int64) (int32, error) {
+	row := q.db.QueryRow(ctx, beginTrial, kind, key, fence)
+	var deaths int32
+	err := row.Scan(&deaths)
+	return deaths, err
+}
+
+const callLeader = `-- name: CallLeader :exec
+SELECT pg_notify('interrupts', $1::text)
+`
+
+// Has the instance that holds a kind of standing work look for what runs beside it.
+func (q *Queries) CallLeader(ctx context.Context, kind string) error {
+	_, err := q.db.Exec(ctx, callLeader, kind)
+	return err
+}
+
 const checkFence = `-- name: CheckFence :one
 SELECT wakes FROM claims WHERE kind = $1 AND key = $2 AND fence = $3::bigint FOR SHARE
 `
@@ -19,6 +42,15 @@ func (q *Queries) CheckFence(ctx context.Context, kind string, key int64, fence 
 	var wakes int64
 	err := row.Scan(&wakes)
 	return wakes, err
+}
+
+const clearDeaths = `-- name: ClearDeaths :exec
+UPDATE claims SET deaths = 0 WHERE kind = $1 AND key = $2
+`
+
+func (q *Queries) ClearDeaths(ctx context.Context, kind string, key int64) error {
+	_, err := q.db.Exec(ctx, clearDeaths, kind, key)
+	return err
 }
 
 const finishClaim = `-- name: FinishClaim :one
@@ -47,13 +79,15 @@ func (q *Queries) FinishClaim(ctx context.Context, arg FinishClaimParams) (int64
 }
 
 const freeAbandonedClaims = `-- name: FreeAbandonedClaims :many
-UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp()
+UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp(),
+    deaths = deaths + (holder IS NOT NULL AND holder <> $1::bigint AND deaths < $2::integer)::integer
 WHERE (kind, key) IN (
     SELECT c.kind, c.key FROM claims AS c
-    WHERE c.kind = ANY($1::text[]) AND CASE
-        WHEN c.holder IS NULL THEN c.since < now() - interval '15 seconds'
-        WHEN c.holder = $2::bigint
-            THEN c.since < now() - interval '5 seconds' AND c.fence <> ALL($3::bigint[])
+    WHERE c.kind = ANY($3::text[]) AND CASE
+        WHEN c.holder IS NULL THEN c.kind = ANY($4::text[])
+            OR c.since < now() - CASE WHEN c.kind = ANY($5::text[]) THEN interval '2 seconds' ELSE interval '15 seconds' END
+        WHEN c.holder = $1::bigint
+            THEN c.since < now() - interval '5 seconds' AND c.fence <> ALL($6::bigint[])
         ELSE NOT instance_alive(c.holder)
     END
     FOR UPDATE SKIP LOCKED
@@ -61,15 +95,32 @@ WHERE (kind, key) IN (
 RETURNING kind, key
 `
 
+type FreeAbandonedClaimsParams struct {
+	Instance int64
+	Suspect  int32
+	Kinds    []string
+	Led      []string
+	Roomy    []string
+	Running  []int64
+}
+
 type FreeAbandonedClaimsRow struct {
 	Kind string
 	Key  int64
 }
 
 // Work of a dead instance, work that this one holds without running it (its commit's outcome
-// was unknown), and work whose job never came.
-func (q *Queries) FreeAbandonedClaims(ctx context.Context, kinds []string, instance int64, running []int64) ([]FreeAbandonedClaimsRow, error) {
-	rows, err := q.db.Query(ctx, freeAbandonedClaims, kinds, instance, running)
+// was unknown), and work whose job never came: soon if this instance has room for it, and at
+// once if no other may take it.
+func (q *Queries) FreeAbandonedClaims(ctx context.Context, arg FreeAbandonedClaimsParams) ([]FreeAbandonedClaimsRow, error) {
+	rows, err := q.db.Query(ctx, freeAbandonedClaims,
+		arg.Instance,
+		arg.Suspect,
+		arg.Kinds,
+		arg.Led,
+		arg.Roomy,
+		arg.Running,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -163,14 +214,32 @@ func (q *Queries) RecordWake(ctx context.Context, kind string, key int64, taker 
 }
 
 const takeClaim = `-- name: TakeClaim :one
-UPDATE claims SET holder = $1::bigint, fence = nextval('fences'), since = clock_timestamp()
-WHERE kind = $2 AND key = $3
-RETURNING fence
+UPDATE claims SET holder = $1::bigint, fence = nextval('fences'), since = clock_timestamp(),
+    deaths = deaths + (holder IS NOT NULL AND deaths < $2::integer)::integer
+WHERE kind = $3 AND key = $4
+RETURNING fence, deaths
 `
 
-func (q *Queries) TakeClaim(ctx context.Context, holder int64, kind string, key int64) (*int64, error) {
-	row := q.db.QueryRow(ctx, takeClaim, holder, kind, key)
-	var fence *int64
-	err := row.Scan(&fence)
-	return fence, err
+type TakeClaimParams struct {
+	Holder  int64
+	Suspect int32
+	Kind    string
+	Key     int64
+}
+
+type TakeClaimRow struct {
+	Fence  *int64
+	Deaths int32
+}
+
+func (q *Queries) TakeClaim(ctx context.Context, arg TakeClaimParams) (TakeClaimRow, error) {
+	row := q.db.QueryRow(ctx, takeClaim,
+		arg.Holder,
+		arg.Suspect,
+		arg.Kind,
+		arg.Key,
+	)
+	var i TakeClaimRow
+	err := row.Scan(&i.Fence, &i.Deaths)
+	return i, err
 }

@@ -15,6 +15,7 @@ import (
 // courier makes one chat's calls, ahead of its previews.
 type courier struct {
 	*link
+	claim *work.Claim
 	to    channels.Address
 	chat  db.Chat
 	pace  *pace
@@ -23,8 +24,8 @@ type courier struct {
 	finished chan struct{}
 }
 
-func (l *link) courier(chat db.Chat) *courier {
-	c := &courier{link: l, to: address(chat), chat: chat, pace: l.paceOf(chat), state: l.useChat(chat.ID), finished: make(chan struct{})}
+func (l *link) courier(claim *work.Claim, chat db.Chat) *courier {
+	c := &courier{link: l, claim: claim, to: address(chat), chat: chat, pace: l.paceOf(chat), state: l.useChat(chat.ID), finished: make(chan struct{})}
 	c.pace.delivery.Store(&c.finished)
 	c.state.calling.Lock()
 	return c
@@ -59,6 +60,9 @@ func address(chat db.Chat) channels.Address {
 func (c *courier) carry(ctx context.Context, part channels.Part, replaces channels.MessageID) (channels.MessageID, error) {
 	for failures := 1; ; failures++ {
 		if err := c.pace.wait(ctx, c.overall); err != nil {
+			return "", err
+		}
+		if err := c.claim.Confirm(ctx); err != nil {
 			return "", err
 		}
 		id, err := c.call(ctx, part, replaces)

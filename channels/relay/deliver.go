@@ -43,7 +43,7 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 	if int(s.PartsSent) >= len(parts) {
 		return claim.Commit(ctx, func(tx *db.Tx) error { return s.finish(ctx, tx, "") })
 	}
-	out := l.courier(s.chat)
+	out := l.courier(claim, s.chat)
 	defer out.done()
 	for i := int(s.PartsSent); i < len(parts); i++ {
 		var replaces channels.MessageID

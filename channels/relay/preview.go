@@ -104,7 +104,8 @@ func (p *preview) run(ctx context.Context) {
 // overtake its answer nor leave a message that nobody knows of.
 func (p *preview) refresh(ctx context.Context, state *chatState, pace *pace) error {
 	var markdown string
-	if latest := p.latest.Load(); latest != nil && !p.lost {
+	// An instance that will not deliver the answer shows only that it is being written.
+	if latest := p.latest.Load(); latest != nil && !p.lost && (!p.served || p.work.Leads(p.receiver())) {
 		markdown = *latest
 	}
 	if markdown == p.shown && time.Since(p.shownAt) < typingEvery || !pace.spare(p.overall) {
@@ -136,7 +137,8 @@ func (p *preview) stream(ctx context.Context, state *chatState, pace *pace, text
 	if !ok {
 		return nil
 	}
-	part := channels.Part{Text: texts[0], Anchor: p.anchor, Nonce: newNonce()}
+	// A crash can leave this message behind, so it must not look like a finished answer.
+	part := channels.Part{Text: p.adapter.Render(p.shown + "\n…")[0], Anchor: p.anchor, Nonce: newNonce()}
 	if id := state.preview.Load(); id != nil {
 		return editor.Edit(ctx, to, *id, part)
 	}

@@ -66,23 +66,31 @@ func sendKind(channel string) work.Kind { return work.Kind("send_" + channel) }
 // Attach has this instance deliver for an adapter, and returns the inbox for whoever runs it.
 // Like Serve, it must be called before the engine starts.
 func (r *Relay) Attach(adapter channels.Channel, core Core) channels.Inbox {
+	l := r.newLink(adapter, core)
+	r.work.Handle(sendKind(l.name), work.Options{Role: work.Always, Brief: true}, l.deliver)
+	return l
+}
+
+func (r *Relay) newLink(adapter channels.Channel, core Core) *link {
 	limits := adapter.Limits()
 	l := &link{
 		Relay: r, adapter: adapter, core: core, name: adapter.Name(), limits: limits,
 		overall: limiter(limits.Overall), chats: map[int64]*chatState{}, paces: map[string]*pace{},
 	}
 	r.links[l.name] = l
-	r.work.Handle(sendKind(l.name), work.Options{Brief: true}, l.deliver)
 	return l
 }
 
-// Serve attaches an adapter, and runs it whenever no other instance does.
+// Serve runs an adapter whenever no other instance does. The instance that runs it also makes all
+// of its deliveries, so that rates, and the waits that a platform asks for, are kept in one place.
 func (r *Relay) Serve(adapter channels.Channel, core Core) {
-	r.Attach(adapter, core)
-	l := r.links[adapter.Name()]
+	l := r.newLink(adapter, core)
 	l.served = true
-	r.work.Handle(work.Kind(receivePrefix+l.name), work.Options{Standing: true}, l.receive)
+	r.work.Handle(l.receiver(), work.Options{Role: work.Channels, Standing: true}, l.receive)
+	r.work.Handle(sendKind(l.name), work.Options{Role: work.Channels, Brief: true, Beside: l.receiver()}, l.deliver)
 }
+
+func (l *link) receiver() work.Kind { return work.Kind(receivePrefix + l.name) }
 
 func (l *link) receive(ctx context.Context, _ *work.Claim) error {
 	var menu sync.WaitGroup

@@ -114,7 +114,10 @@ func (h *home) newInstance(guest bool) (instance, error) {
 		return instance{}, err
 	}
 	h.onClose(release)
-	in := instance{work: work.New(h.db)}
+	in := instance{work: work.New(h.db, h.Work.Only...)}
+	if guest {
+		in.work = work.New(h.db)
+	}
 	in.relay = relay.New(h.db, in.work)
 	redactor := redact.New(h.Secrets())
 	parts := agent.Parts{

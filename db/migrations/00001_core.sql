@@ -19,6 +19,8 @@ CREATE TABLE claims (
     holder bigint,
     fence  bigint,
     wakes  bigint NOT NULL DEFAULT 1,
+    -- How many holders have died since the last commit; see db/work/trial.go.
+    deaths integer NOT NULL DEFAULT 0,
     since  timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (kind, key),
     CONSTRAINT held_with_a_fence CHECK ((holder IS NULL) = (fence IS NULL))

@@ -11,6 +11,10 @@ LISTEN interrupts;
 -- name: Interrupt :exec
 SELECT pg_notify('interrupts', fence::text) FROM claims WHERE kind = $1 AND key = $2 AND fence IS NOT NULL;
 
+-- name: CallLeader :exec
+-- Has the instance that holds a kind of standing work look for what runs beside it.
+SELECT pg_notify('interrupts', @kind::text);
+
 -- name: RecordWake :one
 -- Notes that there is work, and offers it to the taker if it is new. The row stays locked.
 INSERT INTO claims (kind, key, holder, fence)
@@ -19,9 +23,18 @@ ON CONFLICT (kind, key) DO UPDATE SET wakes = claims.wakes + 1
 RETURNING fence, wakes, (wakes > 1 AND instance_alive(holder))::boolean AS busy;
 
 -- name: TakeClaim :one
-UPDATE claims SET holder = @holder::bigint, fence = nextval('fences'), since = clock_timestamp()
+UPDATE claims SET holder = @holder::bigint, fence = nextval('fences'), since = clock_timestamp(),
+    deaths = deaths + (holder IS NOT NULL AND deaths < @suspect::integer)::integer
 WHERE kind = @kind AND key = @key
-RETURNING fence;
+RETURNING fence, deaths;
+
+-- name: BeginTrial :one
+-- Counts a death in advance, and has the handler run once more afterwards.
+UPDATE claims SET deaths = deaths + 1, wakes = wakes + 1 WHERE kind = @kind AND key = @key AND fence = @fence::bigint
+RETURNING deaths;
+
+-- name: ClearDeaths :exec
+UPDATE claims SET deaths = 0 WHERE kind = @kind AND key = @key;
 
 -- name: CheckFence :one
 -- No row means that the claim has passed to someone else. The lock keeps it from doing so.
@@ -34,12 +47,15 @@ RETURNING key;
 
 -- name: FreeAbandonedClaims :many
 -- Work of a dead instance, work that this one holds without running it (its commit's outcome
--- was unknown), and work whose job never came.
-UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp()
+-- was unknown), and work whose job never came: soon if this instance has room for it, and at
+-- once if no other may take it.
+UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp(),
+    deaths = deaths + (holder IS NOT NULL AND holder <> @instance::bigint AND deaths < @suspect::integer)::integer
 WHERE (kind, key) IN (
     SELECT c.kind, c.key FROM claims AS c
     WHERE c.kind = ANY(@kinds::text[]) AND CASE
-        WHEN c.holder IS NULL THEN c.since < now() - interval '15 seconds'
+        WHEN c.holder IS NULL THEN c.kind = ANY(@led::text[])
+            OR c.since < now() - CASE WHEN c.kind = ANY(@roomy::text[]) THEN interval '2 seconds' ELSE interval '15 seconds' END
         WHEN c.holder = @instance::bigint
             THEN c.since < now() - interval '5 seconds' AND c.fence <> ALL(@running::bigint[])
         ELSE NOT instance_alive(c.holder)

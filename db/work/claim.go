@@ -26,16 +26,27 @@ type Claim struct {
 	Failures int
 
 	engine     *Engine
+	session    *session
 	kind       Kind
 	fence      int64
 	wakes      int64
 	interrupts chan struct{}
+	// deaths counts the holders that have died since the last commit.
+	deaths int32
+	// endTrial is set while the claim is on trial.
+	endTrial func()
 }
 
 // Commit runs fn in a transaction that commits only while the claim is still held.
 func (c *Claim) Commit(ctx context.Context, fn func(*db.Tx) error) error {
 	err := c.engine.db.InTx(ctx, func(tx *db.Tx) error {
 		tx.Last(lockName(c.kind, c.Key)+" fence", func() error {
+			if c.deaths > 0 {
+				// Ahead of the check, whose weaker lock could otherwise deadlock with a wake.
+				if err := tx.ClearDeaths(ctx, string(c.kind), c.Key); err != nil {
+					return err
+				}
+			}
 			_, err := c.check(ctx, tx.Queries)
 			return err
 		})
@@ -43,8 +54,21 @@ func (c *Claim) Commit(ctx context.Context, fn func(*db.Tx) error) error {
 	})
 	if err == nil {
 		c.Failures = 0
+		c.acquit()
 	}
 	return err
+}
+
+// Confirm returns once the claim is surely still held, and fails if it is not. It goes ahead of
+// an outside effect, which no fence can stop. It costs nothing unless the instance has stalled.
+func (c *Claim) Confirm(ctx context.Context) error {
+	for !c.session.fresh() {
+		// A ping is due, and ends ctx if it fails.
+		if err := backoff.Sleep(ctx, 50*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
 // Interruptible returns a context that also ends on [Engine.Interrupt]. An interrupt that came
@@ -80,11 +104,15 @@ func (c *Claim) check(ctx context.Context, q *db.Queries) (int64, error) {
 	return wakes, err
 }
 
-func (c *Claim) run(s *session) {
+func (c *Claim) run() {
 	defer c.engine.track(c, -1)
-	service, ctx := c.engine.services[c.kind], s.ctx
+	service, ctx := c.engine.services[c.kind], c.session.ctx
 	if service.Standing {
-		ctx = s.standing
+		ctx = c.session.standing
+	}
+	defer c.survive()
+	if !c.awaitTrial(ctx) {
+		return
 	}
 	if service.Brief {
 		var cancel context.CancelFunc
@@ -101,7 +129,7 @@ func (c *Claim) run(s *session) {
 		}
 	}
 	for {
-		finished, err := c.attempt(ctx, service.handler)
+		finished, err := c.attempt(ctx, service)
 		passOn := c.engine.draining.Err() != nil && !service.OwnOnly && !service.Brief
 		if finished || passOn || ctx.Err() != nil || errors.Is(err, ErrLost) {
 			return
@@ -118,15 +146,26 @@ func (c *Claim) run(s *session) {
 }
 
 // attempt runs the handler once, and gives up the claim unless the work was woken meanwhile.
-func (c *Claim) attempt(ctx context.Context, handler Handler) (finished bool, err error) {
+func (c *Claim) attempt(ctx context.Context, service *service) (finished bool, err error) {
 	defer func() {
 		// The value is left out, because it may quote a message.
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic of type %T\n%s", p, debug.Stack())
 		}
 	}()
-	if err := handler(ctx, c); err != nil {
+	if c.deaths > fatalAfter {
+		slog.Error("work is set aside, because the process has died each time that it ran", "kind", c.kind, "key", c.Key)
+		if err := service.GiveUp(ctx, c); err != nil {
+			return false, err
+		}
+	}
+	if err := service.handler(ctx, c); err != nil {
 		return false, err
+	}
+	if c.deaths > 0 {
+		if err := c.Commit(ctx, func(*db.Tx) error { return nil }); err != nil {
+			return false, err
+		}
 	}
 	queries := c.engine.db.Queries
 	_, err = queries.FinishClaim(ctx, db.FinishClaimParams{Kind: string(c.kind), Key: c.Key, Fence: c.fence, Wakes: c.wakes})

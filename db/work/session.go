@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,6 +21,8 @@ const (
 	// pingEvery is well inside the idle timeout that JoinAsInstance sets.
 	pingEvery   = time.Second
 	pingTimeout = 10 * time.Second
+	// lease is how long after a ping the lock is surely still held: half of that timeout.
+	lease = 5 * time.Second
 )
 
 var errNoSession = errors.New("this instance has lost its lock and is rejoining")
@@ -32,8 +35,29 @@ type session struct {
 	ctx, standing    context.Context
 	end, endStanding context.CancelFunc
 
+	// pinged is when the last ping that worked began, by the wall clock, which counts a suspension too.
+	pinged atomic.Int64
+
 	mu      sync.Mutex
 	running sync.WaitGroup
+	leads   []Kind // the standing work that it has taken
+}
+
+func (s *session) fresh() bool { return time.Since(time.Unix(0, s.pinged.Load())).Abs() < lease }
+
+func (s *session) lead(standing Kind) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.leads = append(s.leads, standing)
+}
+
+func (s *session) leading(standing Kind) bool {
+	if s == nil {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Contains(s.leads, standing)
 }
 
 // spawn runs fn in the background, unless the session has ended.
@@ -64,6 +88,8 @@ func (e *Engine) join(ctx context.Context) (*session, error) {
 }
 
 func (e *Engine) begin(s *session) (err error) {
+	e.clearSurvivors()
+	s.pinged.Store(time.Now().UnixNano())
 	if s.id, err = db.New(s.conn).JoinAsInstance(s.ctx); err != nil {
 		return err
 	}
@@ -92,6 +118,7 @@ func (e *Engine) leave(s *session) {
 	s.end()
 	s.mu.Unlock()
 	s.running.Wait()
+	e.clearSurvivors()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = s.conn.Close(ctx) // the socket closes either way
@@ -126,6 +153,7 @@ func (e *Engine) watch(s *session) error {
 	}
 }
 
+// listen returns when the next sweep is due, or has been called for.
 func (e *Engine) listen(s *session) error {
 	ctx, cancel := context.WithTimeout(s.ctx, pingEvery)
 	defer cancel()
@@ -136,6 +164,9 @@ func (e *Engine) listen(s *session) error {
 		} else if err != nil {
 			return err
 		}
+		if s.leading(Kind(notice.Payload)) {
+			return nil
+		}
 		fence, _ := strconv.ParseInt(notice.Payload, 10, 64)
 		e.mu.Lock()
 		if claim := e.claims[fence]; claim != nil && len(claim.interrupts) == 0 {
@@ -145,24 +176,40 @@ func (e *Engine) listen(s *session) error {
 	}
 }
 
-// sweep runs on the lock's own connection, so it is also the ping. If the instance dies
-// before the jobs are queued, the claims are found again when they have waited too long.
+// sweep runs on the lock's own connection, so it is also the ping, and waits for nothing else.
+// A claim that it frees and then fails to take or pass on is found again by a later sweep.
 func (e *Engine) sweep(s *session) error {
 	ctx, cancel := context.WithTimeout(s.ctx, pingTimeout)
 	defer cancel()
+	began, leaving := time.Now(), s.standing.Err() != nil || e.draining.Err() != nil
+	wanted := db.FreeAbandonedClaimsParams{Instance: s.id, Suspect: suspectAfter, Kinds: e.sharedKinds()}
+	for _, kind := range wanted.Kinds {
+		switch {
+		case leaving || e.sessionFor(Kind(kind), false) == nil:
+		case e.services[Kind(kind)].Beside != "":
+			wanted.Led = append(wanted.Led, kind)
+		default:
+			wanted.Roomy = append(wanted.Roomy, kind)
+		}
+	}
 	e.mu.Lock()
-	running := slices.AppendSeq([]int64{}, maps.Keys(e.claims))
+	wanted.Running = slices.AppendSeq([]int64{}, maps.Keys(e.claims))
 	e.mu.Unlock()
-	freed, err := db.New(s.conn).FreeAbandonedClaims(ctx, e.sharedKinds(), s.id, running)
-	if err != nil || len(freed) == 0 {
+	freed, err := db.New(s.conn).FreeAbandonedClaims(ctx, wanted)
+	if err != nil {
 		return err
 	}
-	return e.db.InTx(ctx, func(tx *db.Tx) error {
-		for _, claim := range freed {
-			if err := e.enqueue(ctx, tx, job{Kind(claim.Kind), claim.Key}, time.Time{}); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	s.pinged.Store(began.UnixNano())
+	for _, claim := range freed {
+		j := job{Kind(claim.Kind), claim.Key}
+		s.spawn(func() {
+			_ = e.db.InTx(s.ctx, func(tx *db.Tx) error {
+				if leaving {
+					return e.pass(s.ctx, tx, j)
+				}
+				return e.wake(s.ctx, tx, j, false)
+			})
+		})
+	}
+	return nil
 }

@@ -7,8 +7,9 @@
 package work
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,8 +27,22 @@ type Kind string
 // again if it fails or if the work was woken meanwhile, so it must be idempotent.
 type Handler func(ctx context.Context, claim *Claim) error
 
+// Role is a group of kinds that an instance can be limited to.
+type Role string
+
+// The roles, as the setting work.only names them.
+const (
+	Turns    Role = "turns"
+	Voice    Role = "voice"
+	Channels Role = "channels"
+	// Always marks work that no other instance could do.
+	Always Role = "always"
+)
+
 // Options says how an instance takes part in one kind of work.
 type Options struct {
+	// Role is Turns when empty.
+	Role Role
 	// Slots is how many claims run here at once. Zero means no limit.
 	Slots int
 	// OwnOnly takes no work but what this instance wakes itself.
@@ -38,6 +53,11 @@ type Options struct {
 	// Brief marks work that may be stuck on a setting which a reload corrects, such as sending. A
 	// draining instance gives it only a few seconds.
 	Brief bool
+	// Beside names standing work. Only the instance that has taken it, its leader, does this kind.
+	Beside Kind
+	// GiveUp, if set, runs ahead of the handler once the work has killed too many instances. It
+	// must commit, and remove the cause.
+	GiveUp Handler
 }
 
 type service struct {
@@ -50,6 +70,7 @@ type service struct {
 // Engine is one instance.
 type Engine struct {
 	db       *db.DB
+	only     []string
 	services map[Kind]*service
 	river    *river.Client[pgx.Tx]
 	cancel   context.CancelFunc
@@ -58,24 +79,35 @@ type Engine struct {
 	// draining ends when Drain begins.
 	draining context.Context
 	drain    context.CancelFunc
+	// trial is held by the one suspect that runs.
+	trial chan struct{}
 
 	mu      sync.Mutex
 	session *session         // nil while this instance holds no lock
 	claims  map[int64]*Claim // by fence
 	busy    int              // claims that are not standing
 	idle    chan struct{}    // closed while busy is zero
+	// survivors is the work whose count of deaths is to be cleared.
+	survivors []job
 }
 
-// New returns an engine that does nothing until it is started.
-func New(database *db.DB) *Engine {
-	e := &Engine{db: database, services: map[Kind]*service{}, claims: map[int64]*Claim{}, idle: make(chan struct{})}
+// New returns an engine that does nothing until it is started. If any roles are named, it takes
+// only their work.
+func New(database *db.DB, only ...string) *Engine {
+	e := &Engine{
+		db: database, only: only, services: map[Kind]*service{}, claims: map[int64]*Claim{},
+		idle: make(chan struct{}), trial: make(chan struct{}, 1),
+	}
 	close(e.idle)
 	e.draining, e.drain = context.WithCancel(context.Background())
 	return e
 }
 
-// Handle has this instance do a kind of work. It must be called before Start.
+// Handle has this instance do a kind of work, if it has that role. It must be called before Start.
 func (e *Engine) Handle(kind Kind, options Options, handler Handler) {
+	if role := cmp.Or(options.Role, Turns); len(e.only) > 0 && role != Always && !slices.Contains(e.only, string(role)) {
+		return
+	}
 	s := &service{Options: options, handler: handler}
 	if options.Slots > 0 {
 		s.slots = make(chan struct{}, options.Slots)
@@ -183,71 +215,4 @@ func (e *Engine) WakeAt(ctx context.Context, tx *db.Tx, kind Kind, key int64, at
 func (e *Engine) Interrupt(ctx context.Context, tx *db.Tx, kind Kind, key int64) error {
 	e.Wake(ctx, tx, kind, key)
 	return tx.Interrupt(ctx, string(kind), key)
-}
-
-func lockName(kind Kind, key int64) string { return fmt.Sprint(kind, " ", key) }
-
-// wake records the work and takes it, or queues it. With insist, a full instance takes it too.
-func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error {
-	var taker *int64
-	s := e.sessionFor(j.Work, insist)
-	if s != nil {
-		taker = &s.id
-	}
-	row, err := tx.RecordWake(ctx, string(j.Work), j.Key, taker)
-	switch {
-	case err != nil || row.Busy:
-		return err
-	case s == nil && insist:
-		return errNoSession
-	case s == nil:
-		return e.enqueue(ctx, tx, j, time.Time{})
-	case row.Wakes > 1:
-		if row.Fence, err = tx.TakeClaim(ctx, s.id, string(j.Work), j.Key); err != nil {
-			return err
-		}
-	}
-	claim := &Claim{
-		Key: j.Key, Resumed: insist || row.Wakes > 1,
-		engine: e, kind: j.Work, fence: *row.Fence, wakes: row.Wakes, interrupts: make(chan struct{}, 1),
-	}
-	e.track(claim, +1)
-	tx.After(func(committed bool) {
-		if !committed || !s.spawn(func() { claim.run(s) }) {
-			e.track(claim, -1)
-		}
-	})
-	return nil
-}
-
-// sessionFor returns the session under which this instance can take a claim, or nil.
-func (e *Engine) sessionFor(kind Kind, insist bool) *session {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if s := e.services[kind]; s == nil || !insist && s.Slots > 0 && s.taken >= s.Slots {
-		return nil
-	}
-	return e.session
-}
-
-// track counts a claim in (+1) or out (-1).
-func (e *Engine) track(claim *Claim, change int) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if change > 0 {
-		e.claims[claim.fence] = claim
-	} else {
-		delete(e.claims, claim.fence)
-	}
-	s := e.services[claim.kind]
-	s.taken += change
-	if s.Standing {
-		return
-	}
-	if e.busy == 0 {
-		e.idle = make(chan struct{})
-	}
-	if e.busy += change; e.busy == 0 {
-		close(e.idle)
-	}
 }
