@@ -58,6 +58,9 @@ func (a *Agent) look(ctx context.Context, claim *work.Claim) (s *scene, err erro
 		s.turn = &turn
 	}
 	s.line, err = a.DB.ListWaiting(ctx, claim.Key, lineLength)
+	if claim.OnTrial() && len(s.line) > 1 {
+		s.line = s.line[:1] // so that a message is not blamed for the one behind it
+	}
 	return s, err
 }
 

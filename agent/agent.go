@@ -88,10 +88,10 @@ func New(parts Parts) *Agent {
 	a.cards = &action.Cards{Registry: &action.Registry{}, DB: a.DB, Work: a.Work, Outbox: a.Chats, Host: a, Box: a.Box, Redactor: a.Redactor}
 	a.Install(feature.Feature{Actions: a.coreActions(), Commands: a.coreCommands(), Tidy: a.prune})
 
-	a.Work.Handle(dialogKind, work.Options{OwnOnly: a.Guest, Slots: a.Limits.Turns}, a.advance)
-	a.Work.Handle(controlKind, work.Options{OwnOnly: a.Guest}, a.control)
-	a.Work.Handle(action.Kind, work.Options{OwnOnly: a.Guest}, a.cards.Settle)
-	a.Work.Handle(prepareKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots}, a.prepare)
+	a.Work.Handle(dialogKind, work.Options{OwnOnly: a.Guest, Slots: a.Limits.Turns, GiveUp: a.giveUpDialog}, a.advance)
+	a.Work.Handle(controlKind, work.Options{OwnOnly: a.Guest, GiveUp: a.giveUpControl}, a.control)
+	a.Work.Handle(action.Kind, work.Options{OwnOnly: a.Guest, GiveUp: a.cards.GiveUp}, a.cards.Settle)
+	a.Work.Handle(prepareKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots, GiveUp: a.giveUpPrepare, Role: work.Voice}, a.prepare)
 	a.Work.Handle(followKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots}, a.follow)
 	if !a.Guest {
 		a.Work.Handle(tidyKind, work.Options{Standing: true}, a.tidy)

@@ -1,0 +1,44 @@
+package agent
+
+import (
+	"context"
+
+	"bridge/db"
+	"bridge/db/work"
+)
+
+// These set aside what has crashed the process each time; see [work.Options.GiveUp].
+
+func (a *Agent) giveUpDialog(ctx context.Context, claim *work.Claim) error {
+	s, err := a.look(ctx, claim)
+	if db.Missing(err) || err == nil && s.turn == nil && len(s.line) == 0 {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return s.giveUp(ctx)
+}
+
+func (a *Agent) giveUpControl(ctx context.Context, claim *work.Claim) error {
+	id, err := a.DB.NextControl(ctx, claim.Key)
+	if db.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return a.giveUpMessage(ctx, claim, id)
+}
+
+func (a *Agent) giveUpPrepare(ctx context.Context, claim *work.Claim) error {
+	return a.giveUpMessage(ctx, claim, claim.Key)
+}
+
+func (a *Agent) giveUpMessage(ctx context.Context, claim *work.Claim, id int64) error {
+	row, err := a.DB.GetInbound(ctx, id)
+	if db.Missing(err) || err == nil && row.Inbound.Lane == db.LaneDone {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return a.setAside(ctx, claim, db.Sender{Person: row.Person, Chat: row.Chat}, row.Inbound)
+}
