@@ -37,6 +37,7 @@ type Server struct {
 	sent  []sentMail
 	// failures is how many more sends fail, and sizeLimit the largest that is taken.
 	failures, sizeLimit int
+	toLose              int
 	rewriteIDs          bool
 	written             int
 	// roots holds the Message-ID that began each user's thread, and latest their last mail.

@@ -30,7 +30,7 @@ func (s *Server) serveSMTP(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &submission{server: s}, nil }))
+	server := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) { return &submission{server: s, conn: c.Conn()}, nil }))
 	server.AllowInsecureAuth = true
 	server.MaxLineLength = 1000
 	go server.Serve(listener) //nolint:errcheck // it returns when it is closed
@@ -44,6 +44,7 @@ func (s *Server) serveSMTP(t testing.TB) string {
 // submission is one SMTP connection.
 type submission struct {
 	server   *Server
+	conn     net.Conn
 	loggedIn bool
 	users    []int
 }
@@ -119,6 +120,10 @@ func (c *submission) Data(r io.Reader) error {
 		for _, m.User = range c.users {
 			s.sent = append(s.sent, m)
 		}
+		if s.toLose > 0 {
+			s.toLose--
+			c.conn.Close()
+		}
 	})
 	return err
 }
@@ -164,6 +169,9 @@ func parse(raw []byte) (sentMail, error) {
 
 // FailSends implements [fake.Platform].
 func (s *Server) FailSends(n int) { s.state.Do(func() { s.failures = n }) }
+
+// LoseResponses has the next n mails taken, and their connections cut before the response.
+func (s *Server) LoseResponses(n int) { s.state.Do(func() { s.toLose = n }) }
 
 // LimitSize sets the largest mail that SMTP takes, which is 25 MiB at first.
 func (s *Server) LimitSize(bytes int) { s.state.Do(func() { s.sizeLimit = bytes }) }

@@ -61,6 +61,8 @@ type Response struct {
 	ErrorBody string
 	// Hold, if set, keeps back the second half of the text until it closes.
 	Hold <-chan struct{}
+	// Cut drops the connection in place of that half.
+	Cut bool
 }
 
 // Server is the fake. It stops when the test ends.

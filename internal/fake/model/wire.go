@@ -161,6 +161,9 @@ func stream(w http.ResponseWriter, request Request, response Response, number in
 			return
 		}
 	}
+	if response.Cut {
+		panic(http.ErrAbortHandler)
+	}
 	send(wireMessage{Content: second})
 	finish, written := "stop", len(response.Text)
 	for i, call := range response.Calls {

@@ -3,6 +3,7 @@ package speech
 
 import (
 	"encoding/json"
+	"io"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -60,6 +61,11 @@ func (s *Server) Hear(texts ...string) {
 	s.monitor.Do(func() { s.queue, s.failure = append(s.queue, texts...), 0 })
 }
 
+const wordsMark = "\nwords:"
+
+// Saying returns a note that is always heard as the words, whatever is queued.
+func Saying(note []byte, words string) []byte { return slices.Concat(note, []byte(wordsMark+words)) }
+
 // Fail has both endpoints answer with the status until Hear is next called.
 func (s *Server) Fail(status int) { s.monitor.Do(func() { s.failure = status }) }
 
@@ -85,6 +91,8 @@ func (s *Server) transcribe(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer file.Close()
+	recording, _ := io.ReadAll(file)
+	_, words, _ := strings.Cut(string(recording), wordsMark)
 	var status int
 	var result struct {
 		Text string `json:"text"`
@@ -98,6 +106,8 @@ func (s *Server) transcribe(w http.ResponseWriter, r *http.Request) {
 			status = http.StatusRequestEntityTooLarge
 		case header.Size == 0 || !slices.Contains(extensions, path.Ext(header.Filename)):
 			status = http.StatusBadRequest
+		case words != "":
+			result.Text = words
 		case len(s.queue) > 0:
 			result.Text, s.queue = s.queue[0], s.queue[1:]
 		}

@@ -51,6 +51,7 @@ type faults struct {
 	planned  []*plannedFailure
 	holds    []*Held
 	noDrafts bool
+	toLose   int
 }
 
 type plannedFailure struct {
@@ -69,6 +70,9 @@ func (s *Server) plan(n int, failure Failure, methods ...string) {
 	failure.Description = cmp.Or(failure.Description, http.StatusText(failure.Code))
 	s.state.Do(func() { s.planned = append(s.planned, &plannedFailure{methods, n, failure}) })
 }
+
+// LoseResponses has the next n text messages stored, and their connections cut before the response.
+func (s *Server) LoseResponses(n int) { s.state.Do(func() { s.toLose = n }) }
 
 // Recover drops the failures that are still to come.
 func (s *Server) Recover() { s.state.Do(func() { s.planned = nil }) }

@@ -181,6 +181,7 @@ func (s *Server) handle(r *http.Request, method string) (result json.RawMessage,
 	if failure == nil && method == "getUpdates" {
 		result, failure = s.getUpdates(r.Context(), call.Params)
 	}
+	var lost bool
 	s.state.Do(func() {
 		if failure == nil && method != "getUpdates" {
 			result, failure = s.dispatch(call)
@@ -189,7 +190,13 @@ func (s *Server) handle(r *http.Request, method string) (result json.RawMessage,
 			call.Failure = failure.Description
 		}
 		s.calls = append(s.calls, call)
+		if lost = method == "sendMessage" && failure == nil && s.toLose > 0; lost {
+			s.toLose--
+		}
 	})
+	if lost {
+		panic(http.ErrAbortHandler)
+	}
 	s.pause(r.Context(), method, true)
 	return result, failure
 }

@@ -1,0 +1,174 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"bridge/internal/backoff"
+	"bridge/internal/fake/model"
+	"bridge/internal/fake/telegram"
+)
+
+// fault is one kind of trouble. Its function returns when the cause is over.
+type fault struct {
+	name string
+	// doubt is for how much longer it can leave the outcome of a send unknown, if it can at all.
+	doubt  time.Duration
+	inject func(*rand.Rand)
+}
+
+func (c *campaign) allFaults() []fault {
+	const notice = 5 * time.Second
+	faults := []fault{
+		{"kill -9", notice, func(r *rand.Rand) { c.signal(c.victim(r), syscall.SIGKILL) }},
+		{"freeze", 0, c.freeze},
+		{"PostgreSQL restart", notice, c.restartPostgres},
+		{"dropped connections", notice, c.dropConnections},
+		{"429", 0, func(r *rand.Rand) {
+			c.telegram.Fail("sendMessage", 3, telegram.Failure{Code: 429, RetryAfter: 1 + r.IntN(2)})
+			c.discord.Throttle(time.Second)
+			c.spoilModel(model.Response{Status: 429})
+		}},
+		{"5xx", 0, func(r *rand.Rand) {
+			for _, p := range c.platforms {
+				p.FailSends(1 + r.IntN(3))
+			}
+			for _, method := range []string{"getUpdates", "editMessageText", "download"} {
+				c.telegram.Fail(method, 1, telegram.Failure{Code: 502})
+			}
+			c.speech.Fail(503)
+			c.spoilModel(model.Response{Status: 500})
+			c.speech.Hear()
+		}},
+		{"lost response", 4 * notice, func(*rand.Rand) {
+			c.telegram.LoseResponses(2)
+			c.discord.LoseResponses(2)
+			c.mail.LoseResponses(1)
+		}},
+		{"hanging model", 0, func(r *rand.Rand) {
+			hold := make(chan struct{})
+			time.AfterFunc(time.Duration(2+r.IntN(4))*time.Second, func() { close(hold) })
+			c.spoilModel(model.Response{Hold: hold, Cut: r.IntN(2) == 0})
+		}},
+		{"broken stream", 0, func(*rand.Rand) { c.spoilModel(model.Response{Cut: true}) }},
+	}
+	if c.smallDisk {
+		faults = append(faults, fault{"full disk", notice, c.fillDisk})
+	}
+	return faults
+}
+
+// injectFaults deals from a shuffled deck, so that each kind comes equally often.
+func (c *campaign) injectFaults(random *rand.Rand) {
+	deck := c.allFaults()
+	for n := 0; n < c.faults && c.ctx.Err() == nil; n++ {
+		if n%len(deck) == 0 {
+			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+		}
+		f, began := deck[n%len(deck)], time.Now()
+		c.injected.Add(1)
+		c.pause(time.Duration(300+random.IntN(900)) * time.Millisecond)
+		c.note("fault: " + f.name)
+		if f.inject(rand.New(rand.NewPCG(random.Uint64(), 0))); f.doubt > 0 {
+			c.doubts = append(c.doubts, doubt{began, time.Now().Add(f.doubt)})
+		}
+		c.pause(c.rest)
+	}
+}
+
+func (c *campaign) pause(d time.Duration) { _ = backoff.Sleep(c.ctx, d) }
+
+// victim is mostly the instance that last took over a receiver, since that has the most to lose.
+func (c *campaign) victim(r *rand.Rand) int {
+	if n := r.IntN(3 * instances); n < instances {
+		return n
+	}
+	return int(c.receiver.Load())
+}
+
+func (c *campaign) signal(instance int, signal syscall.Signal) {
+	_ = c.processes[instance].Load().Signal(signal) // It may be down already.
+}
+
+// freeze outlasts the lock's timeout half of the time, while other faults go on.
+func (c *campaign) freeze(r *rand.Rand) {
+	victim, length := c.victim(r), time.Duration(2+10*r.IntN(2))*time.Second
+	c.signal(victim, syscall.SIGSTOP)
+	c.doubts = append(c.doubts, doubt{time.Now(), time.Now().Add(length + time.Second)})
+	c.background.Go(func() {
+		c.pause(length)
+		c.signal(victim, syscall.SIGCONT)
+	})
+}
+
+// restartPostgres ends the campaign's own server, cleanly or as in a crash. db/local starts it again.
+func (c *campaign) restartPostgres(r *rand.Rand) {
+	c.awaitPostgres()
+	content, err := os.ReadFile(filepath.Join(c.disk, "postgres", "cluster", "data", "postmaster.pid"))
+	line, _, _ := strings.Cut(string(content), "\n")
+	pid, _ := strconv.Atoi(line)
+	if err != nil || pid <= 1 {
+		c.t.Fatalf("no server to restart: %v", err)
+	}
+	if err := syscall.Kill(pid, []syscall.Signal{syscall.SIGINT, syscall.SIGQUIT}[r.IntN(2)]); err != nil {
+		c.t.Fatal(err)
+	}
+	eventually(c.t, "PostgreSQL to stop", func() bool { return syscall.Kill(pid, 0) != nil })
+	c.awaitPostgres()
+}
+
+func (c *campaign) awaitPostgres() {
+	eventually(c.t, "PostgreSQL", func() bool { return c.try(`SELECT 1`) == nil })
+}
+
+func (c *campaign) try(statement string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, c.database)
+	if err == nil {
+		_, err = conn.Exec(ctx, statement)
+		err = errors.Join(err, conn.Close(ctx))
+	}
+	return err
+}
+
+func (c *campaign) dropConnections(*rand.Rand) {
+	c.discord.Disconnect()
+	c.mail.Disconnect()
+	eventually(c.t, "connections to be dropped", func() bool {
+		return c.try(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname IS NOT NULL AND pid <> pg_backend_pid() AND random() < 0.5`) == nil
+	})
+}
+
+// spoilModel gives each of the next second's responses a flaw.
+func (c *campaign) spoilModel(flaw model.Response) {
+	c.flaw.Store(&flaw)
+	c.pause(time.Second)
+	c.flaw.Store(&model.Response{})
+}
+
+// fillDisk leaves no room for the database, the workspaces or temporary files.
+func (c *campaign) fillDisk(*rand.Rand) {
+	name := filepath.Join(c.disk, "filler")
+	filler, err := os.Create(name)
+	for chunk := slices.Repeat([]byte{1}, 1<<20); err == nil; {
+		_, err = filler.Write(chunk)
+	}
+	if !errors.Is(err, syscall.ENOSPC) {
+		c.t.Fatal(err)
+	}
+	c.pause(2 * time.Second)
+	if err := errors.Join(filler.Close(), os.Remove(name)); err != nil {
+		c.t.Fatal(err)
+	}
+}
