@@ -92,7 +92,7 @@ func New(parts Parts) *Agent {
 	a.Work.Handle(controlKind, work.Options{OwnOnly: a.Guest, GiveUp: a.giveUpControl}, a.control)
 	a.Work.Handle(action.Kind, work.Options{OwnOnly: a.Guest, GiveUp: a.cards.GiveUp}, a.cards.Settle)
 	a.Work.Handle(prepareKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots, GiveUp: a.giveUpPrepare, Role: work.Voice}, a.prepare)
-	a.Work.Handle(followKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots}, a.follow)
+	a.Work.Handle(followKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots, GiveUp: a.giveUpFollow}, a.follow)
 	if !a.Guest {
 		a.Work.Handle(tidyKind, work.Options{Standing: true}, a.tidy)
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 
 	"bridge/db"
@@ -41,4 +42,17 @@ func (a *Agent) giveUpMessage(ctx context.Context, claim *work.Claim, id int64) 
 		return err
 	}
 	return a.setAside(ctx, claim, db.Sender{Person: row.Person, Chat: row.Chat}, row.Inbound)
+}
+
+// giveUpFollow leaves an answer unspoken, and its dialog with the title that it has.
+func (a *Agent) giveUpFollow(ctx context.Context, claim *work.Claim) error {
+	row, err := a.DB.GetTurn(ctx, claim.Key)
+	if db.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return claim.Commit(ctx, func(tx *db.Tx) error {
+		return cmp.Or(tx.MarkSpoken(ctx, row.Turn.ID), tx.SuggestTitle(ctx, "", row.Turn.DialogID))
+	})
 }

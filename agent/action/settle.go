@@ -15,6 +15,15 @@ import (
 // Settle is the handler for [Kind]. While a card is confirmed or being undone, only it
 // changes the card.
 func (c *Cards) Settle(ctx context.Context, claim *work.Claim) error {
+	return c.settle(ctx, claim, false)
+}
+
+// GiveUp ends a card whose settling has crashed the process each time.
+func (c *Cards) GiveUp(ctx context.Context, claim *work.Claim) error {
+	return c.settle(ctx, claim, true)
+}
+
+func (c *Cards) settle(ctx context.Context, claim *work.Claim, hopeless bool) error {
 	card, err := c.DB.GetCard(ctx, claim.Key)
 	switch {
 	case db.Missing(err):
@@ -32,6 +41,9 @@ func (c *Cards) Settle(ctx context.Context, claim *work.Claim) error {
 	}
 	if s.env, err = c.Host.Env(ctx, c.DB.Queries, card.DialogID, card.ChatID, card.PersonID); err != nil {
 		return err
+	}
+	if hopeless {
+		return s.abandon(ctx)
 	}
 	if len(s.calls) > 0 && s.calls[0].MessageID != nil && card.State == db.CardStateConfirmed {
 		s.env = c.Host.ForModel(ctx, s.env)
