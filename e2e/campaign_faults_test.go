@@ -75,6 +75,13 @@ func (c *campaign) injectFaults(random *rand.Rand) {
 		if n%len(deck) == 0 {
 			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		}
+		// The faults wait for the traffic, as the traffic does for them.
+		for int(c.total.Load())*c.faults < (n*9/10-1)*c.messages && c.stalled.Load() == 0 && !c.t.Failed() {
+			c.pause(c.glance)
+		}
+		if n%20 == 19 {
+			c.t.Logf("%s: %d faults, %d messages", time.Now().Format(time.TimeOnly), n, c.total.Load())
+		}
 		f, began := deck[n%len(deck)], time.Now()
 		c.injected.Add(1)
 		c.pause(time.Duration(300+random.IntN(900)) * time.Millisecond)

@@ -39,17 +39,17 @@ type campaign struct {
 	disk      string
 	smallDisk bool
 
-	faults int
+	messages, faults int
 	// glance is how often a user looks at their chat, and rest the pause after a fault.
 	glance, rest time.Duration
 
-	processes         [instances]atomic.Pointer[os.Process]
-	receiver          atomic.Int32
-	flaw              atomic.Pointer[model.Response]
-	injected, stalled atomic.Int32
-	doubts            []doubt
-	background        sync.WaitGroup
-	journal           output
+	processes                [instances]atomic.Pointer[os.Process]
+	receiver                 atomic.Int32
+	flaw                     atomic.Pointer[model.Response]
+	injected, total, stalled atomic.Int32
+	doubts                   []doubt
+	background               sync.WaitGroup
+	journal                  output
 }
 
 func testSetting(t *testing.T, name string, otherwise int) int {
@@ -115,7 +115,7 @@ func TestCampaignOfFaultsLosesNothingAndRunsNothingTwice(t *testing.T) {
 
 func newCampaign(t *testing.T, messages, faults int) *campaign {
 	c := &campaign{
-		bridge: newHome(t), ctx: t.Context(), disk: t.TempDir(), faults: faults,
+		bridge: newHome(t), ctx: t.Context(), disk: t.TempDir(), messages: messages, faults: faults,
 		telegram: telegram.New(t), discord: discord.New(t), mail: mail.New(t),
 		glance: min(time.Duration(messages)*time.Millisecond/2, 500*time.Millisecond), rest: min(time.Duration(messages)*time.Millisecond, time.Second),
 	}

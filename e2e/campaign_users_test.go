@@ -58,8 +58,13 @@ type player struct {
 	spoken string
 }
 
-func (p *player) word(kind string) string {
+func (p *player) count() {
 	p.sent++
+	p.total.Add(1)
+}
+
+func (p *player) word(kind string) string {
+	p.count()
 	return fmt.Sprintf("%s%dn%dz", kind, p.id, p.sent)
 }
 
@@ -184,7 +189,7 @@ func (p *player) decide(card *cardRecord, shown fake.Message, label string, outc
 }
 
 func (p *player) press(m fake.Message, label string) {
-	p.sent++
+	p.count()
 	t := p.t
 	if p.channel == "discord" {
 		t = unanswered{t}
@@ -250,7 +255,7 @@ func (p *player) look() {
 			p.refused = append(p.refused, p.spoken)
 		}
 		if slices.Contains(labels(m), "Retry") {
-			p.sent++
+			p.count()
 			p.platform.Say(p.t, p.n, "Please try again")
 		}
 	}
