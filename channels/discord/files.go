@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -26,7 +25,7 @@ func filesOf(holder, m message, forwarded bool) []channels.File {
 			Name:      a.Name,
 			MIME:      a.MIME,
 			Size:      a.Size,
-			Speech:    m.Flags&discordgo.MessageFlagsIsVoiceMessage != 0 || strings.HasPrefix(a.MIME, "audio/"),
+			Speech:    m.Flags&discordgo.MessageFlagsIsVoiceMessage != 0 || channels.IsAudio(a.Name, a.MIME),
 			Forwarded: forwarded,
 			Ref:       fmt.Sprintf(refLayout, holder.Channel, holder.ID, a.ID, a.URL),
 		})

@@ -203,3 +203,10 @@ func TestAnEditIsANewMessageThatNamesItsOriginal(t *testing.T) {
 	w.expectTexts("add mlik", "and bread", "add milk", "and jam", "now for you")
 	equal(t, w.waitText("now for you").Edits, chatter)
 }
+
+func TestAudioWithoutATypeIsKnownByItsName(t *testing.T) {
+	m := message{Attachments: []attachment{{Name: "Memo.M4A"}, {Name: "notes.txt"}}}
+	files := filesOf(m, m, false)
+	equal(t, files[0].Speech, true)
+	equal(t, files[1].Speech, false)
+}

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -165,12 +164,9 @@ func (l letter) addSubject(m *channels.Message, line lineage) {
 	}
 }
 
-var audioExtensions = []string{".aac", ".amr", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav"}
-
 func incoming(file mailio.File, forwarded bool) channels.File {
-	speech := strings.HasPrefix(file.MIME, "audio/") || file.MIME == "application/ogg" ||
-		slices.Contains(audioExtensions, strings.ToLower(path.Ext(file.Name)))
 	return channels.File{
-		Name: file.Name, MIME: file.MIME, Size: int64(len(file.Data)), Data: file.Data, Speech: speech, Forwarded: forwarded,
+		Name: file.Name, MIME: file.MIME, Size: int64(len(file.Data)), Data: file.Data,
+		Speech: channels.IsAudio(file.Name, file.MIME), Forwarded: forwarded,
 	}
 }

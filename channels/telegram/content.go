@@ -2,7 +2,6 @@ package telegram
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -64,8 +63,6 @@ func unusable(m *models.Message) string {
 	return ""
 }
 
-var audioExtensions = []string{".aac", ".amr", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav"}
-
 func files(m *models.Message) []channels.File {
 	one := func(id, name, mime string, size int64, speech bool) []channels.File {
 		return []channels.File{{Ref: id, Name: name, MIME: mime, Size: size, Speech: speech}}
@@ -85,8 +82,7 @@ func files(m *models.Message) []channels.File {
 		return one(m.Video.FileID, cmp.Or(m.Video.FileName, "video.mp4"), m.Video.MimeType, m.Video.FileSize, false)
 	case m.Document != nil:
 		d := m.Document
-		audio := strings.HasPrefix(d.MimeType, "audio/") || slices.Contains(audioExtensions, strings.ToLower(path.Ext(d.FileName)))
-		return one(d.FileID, d.FileName, d.MimeType, d.FileSize, audio)
+		return one(d.FileID, d.FileName, d.MimeType, d.FileSize, channels.IsAudio(d.FileName, d.MimeType))
 	case len(photo) > 0:
 		largest := slices.MaxFunc(photo, func(a, b models.PhotoSize) int { return cmp.Compare(a.Width, b.Width) })
 		return one(largest.FileID, "photo.jpg", "image/jpeg", int64(largest.FileSize), false)
