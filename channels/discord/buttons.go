@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/bwmarrin/discordgo"
 
 	"bridge/channels"
+	"bridge/channels/markup"
 )
 
 const (
@@ -35,7 +35,7 @@ func rowsOf(buttons []channels.Button) ([]component, error) {
 	for i, button := range buttons {
 		all = append(all, component{
 			Type:     discordgo.ButtonComponent,
-			Label:    clip(button.Label, maxLabel),
+			Label:    markup.Clip(button.Label, maxLabel),
 			Style:    int(cmp.Or(styles[button.Style], discordgo.SecondaryButton)),
 			CustomID: customID(i, button.Command, button.Asks),
 		})
@@ -66,7 +66,7 @@ func buttonsIn(rows []component) []component {
 // button's place, which makes it unique, the command's length, the command, and the question.
 func customID(place int, command, question string) string {
 	id := fmt.Sprintf("%d:%d:%s", place, len(command), command)
-	return id + clip(question, maxCustomID-units(id))
+	return id + markup.Clip(question, maxCustomID-len(id))
 }
 
 func parseCustomID(id string) (command, question string, ok bool) {
@@ -77,21 +77,4 @@ func parseCustomID(id string) (command, question string, ok bool) {
 		return "", "", false
 	}
 	return rest[:n], rest[n:], true
-}
-
-// units is a length in UTF-16 code units, the stricter reading of Discord's "characters".
-func units(s string) int { return len(utf16.Encode([]rune(s))) }
-
-// clip shortens s to at most limit units.
-func clip(s string, limit int) string {
-	if units(s) <= limit {
-		return s
-	}
-	used := 0
-	for i, r := range s {
-		if used += utf16.RuneLen(r); used >= limit {
-			return s[:i] + "…"
-		}
-	}
-	return s
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"bridge/channels"
@@ -19,7 +20,7 @@ func FuzzCustomIDKeepsItsCommand(f *testing.F) {
 		}
 		id := customID(maxButtons-1, command, question)
 		gotCommand, gotQuestion, ok := parseCustomID(id)
-		if !ok || gotCommand != command || (gotQuestion == "") != (question == "") || units(id) > maxCustomID || !utf8.ValidString(id) {
+		if !ok || gotCommand != command || (gotQuestion == "") != (question == "") || len(utf16.Encode([]rune(id))) > maxCustomID || !utf8.ValidString(id) {
 			t.Fatalf("%q gives %q and %q", id, gotCommand, gotQuestion)
 		}
 	})

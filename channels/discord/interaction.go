@@ -144,12 +144,12 @@ func (i interaction) modal(question string) callback {
 		}
 	}
 	box := component{Type: discordgo.TextInputComponent, CustomID: "answer", Style: int(discordgo.TextInputParagraph)}
-	label := component{Type: labelComponent, Label: clip(question, maxModalLine), Child: &box}
+	label := component{Type: labelComponent, Label: markup.Clip(question, maxModalLine), Child: &box}
 	if label.Label != question {
 		label.Description = question
 	}
 	return callback{discordgo.InteractionResponseModal, callbackData{
-		CustomID: i.Data.CustomID, Title: clip(title, maxModalLine), Components: []component{label},
+		CustomID: i.Data.CustomID, Title: markup.Clip(title, maxModalLine), Components: []component{label},
 	}}
 }
 

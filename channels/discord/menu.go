@@ -9,6 +9,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"bridge/channels"
+	"bridge/channels/markup"
 )
 
 const (
@@ -28,9 +29,9 @@ type command struct {
 func (b *Bot) SetCommands(ctx context.Context, commands []channels.Command) error {
 	menu := []command{}
 	for _, c := range commands[:min(len(commands), maxCommands)] {
-		entry := command{Type: int(discordgo.ChatApplicationCommand), Name: c.Name, Description: clip(cmp.Or(c.Summary, c.Name), maxDescription)}
+		entry := command{Type: int(discordgo.ChatApplicationCommand), Name: c.Name, Description: markup.Clip(cmp.Or(c.Summary, c.Name), maxDescription)}
 		if c.Args != "" {
-			entry.Options = []command{{Type: int(discordgo.ApplicationCommandOptionString), Name: "args", Description: clip(c.Args, maxDescription)}}
+			entry.Options = []command{{Type: int(discordgo.ApplicationCommandOptionString), Name: "args", Description: markup.Clip(c.Args, maxDescription)}}
 		}
 		menu = append(menu, entry)
 	}

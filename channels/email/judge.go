@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"bridge/channels"
+	"bridge/channels/markup"
 	"bridge/internal/mailio"
 )
 
@@ -35,7 +36,7 @@ func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
 	l, header := letter{Summary: summary, alone: true}, summary.Header
 	authors := header.Addresses("From")
 	if len(authors) > 0 && mailio.IsPlainAddress(authors[0].Address) {
-		l.from = channels.Sender{ID: strings.ToLower(authors[0].Address), Name: clip(authors[0].Name, 100)}
+		l.from = channels.Sender{ID: strings.ToLower(authors[0].Address), Name: markup.Clip(authors[0].Name, 100)}
 		l.letIn = slices.Contains(letIn, l.from.ID)
 	}
 	for _, field := range []string{"To", "Cc"} {

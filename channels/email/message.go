@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bridge/channels"
+	"bridge/channels/markup"
 	"bridge/internal/mailio"
 )
 
@@ -139,7 +140,7 @@ func addAttached(m *channels.Message, mails []*mailio.Mail) {
 			}
 		}
 		m.Quotes = append(m.Quotes, channels.Quote{
-			Kind: channels.Forwarded, Author: clip(mail.Header.Text("From"), 200), Text: strings.TrimSpace(text.String() + "\n" + mail.Text),
+			Kind: channels.Forwarded, Author: markup.Clip(mail.Header.Text("From"), 200), Text: strings.TrimSpace(text.String() + "\n" + mail.Text),
 		})
 		for _, file := range mail.Files {
 			m.Files = append(m.Files, incoming(file, true))

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"bridge/channels"
+	"bridge/channels/markup"
 	"bridge/internal/mailio"
 )
 
@@ -122,7 +123,7 @@ const keptReferences = 20
 
 func (l lineage) anchor() string {
 	// Marks and tags belong to one mail of ours, and must not pass to the next.
-	a := anchor{Subject: clip(subjectTag.ReplaceAllString(l.subject, ""), 300)}
+	a := anchor{Subject: markup.Clip(subjectTag.ReplaceAllString(l.subject, ""), 300)}
 	if l.id != "" {
 		a.References = append(slices.DeleteFunc(slices.Clone(l.ancestors), ourMark.MatchString), l.id)
 	}
@@ -145,7 +146,7 @@ func place(draft *mailio.Draft, thread, domain string, part channels.Part) strin
 		draft.Subject, draft.References = strings.TrimSpace("Re: "+withoutRe(a.Subject)), a.References
 	} else {
 		line, _, _ := strings.Cut(strings.TrimSpace(part.Text.Plain), "\n")
-		draft.Subject = cmp.Or(withoutRe(clip(subjectTag.ReplaceAllString(line, ""), 70)), "Bridge")
+		draft.Subject = cmp.Or(withoutRe(markup.Clip(subjectTag.ReplaceAllString(line, ""), 70)), "Bridge")
 	}
 	switch last := len(draft.References) - 1; {
 	case last >= 0 && (len(part.Buttons) > 0 || thread != shortHash(draft.References[0])):
@@ -161,12 +162,4 @@ func withoutRe(subject string) string {
 		subject = replyPrefix.ReplaceAllString(subject, "")
 	}
 	return subject
-}
-
-// clip shortens a text to at most n characters.
-func clip(text string, n int) string {
-	if runes := []rune(text); len(runes) > n {
-		return string(runes[:n-1]) + "…"
-	}
-	return text
 }

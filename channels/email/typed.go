@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/channels/markup"
 	"bridge/internal/mailio"
 )
 
@@ -173,7 +174,7 @@ func authorOf(forwarded string) string {
 	lines := strings.SplitN(forwarded, "\n", 9)
 	for _, line := range lines[:min(len(lines), 8)] {
 		if name := fromLabel.FindString(line); name != "" {
-			return clip(strings.TrimSpace(line[len(name):]), 200)
+			return markup.Clip(strings.TrimSpace(line[len(name):]), 200)
 		}
 	}
 	return ""

@@ -146,3 +146,17 @@ func units(s string) int {
 	}
 	return n
 }
+
+// Clip shortens s to at most limit UTF-16 units, the strictest reading of "characters".
+func Clip(s string, limit int) string {
+	if units(s) <= limit {
+		return s
+	}
+	used := 0
+	for i, r := range s {
+		if used += utf16.RuneLen(r); used >= limit {
+			return s[:i] + "…"
+		}
+	}
+	return s
+}

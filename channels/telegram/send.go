@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
 	"bridge/channels"
+	"bridge/channels/markup"
 )
 
 // noPreview keeps Telegram from fetching an address that the model wrote.
@@ -153,7 +153,7 @@ func (b *Bot) Draft(ctx context.Context, to channels.Address, id int32, text cha
 // Acknowledge stops a button's spinner, and shows the first 200 characters of a note. It is
 // refused once the press is too old.
 func (b *Bot) Acknowledge(ctx context.Context, ack, note string) error {
-	_, err := b.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: ack, Text: clip(note, 200)})
+	_, err := b.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: ack, Text: markup.Clip(note, 200)})
 	return b.client.classify(err)
 }
 
@@ -161,19 +161,10 @@ func (b *Bot) Acknowledge(ctx context.Context, ack, note string) error {
 func (b *Bot) SetCommands(ctx context.Context, commands []channels.Command) error {
 	menu := make([]models.BotCommand, len(commands))
 	for i, command := range commands {
-		menu[i] = models.BotCommand{Command: command.Name, Description: clip(cmp.Or(command.Summary, command.Name), 256)}
+		menu[i] = models.BotCommand{Command: command.Name, Description: markup.Clip(cmp.Or(command.Summary, command.Name), 256)}
 	}
 	_, err := b.api.SetMyCommands(ctx, &bot.SetMyCommandsParams{Commands: menu})
 	return b.client.classify(err)
-}
-
-// clip shortens s to a number of UTF-16 units.
-func clip(s string, limit int) string {
-	units := utf16.Encode([]rune(s))
-	if len(units) <= limit {
-		return s
-	}
-	return strings.TrimSuffix(string(utf16.Decode(units[:limit-1])), "\ufffd") + "…"
 }
 
 // Open asks for a fresh link each time, since one lasts only an hour.
