@@ -157,7 +157,11 @@ func (p *poller) store(ctx context.Context, updates []update) error {
 		var press models.CallbackQuery
 		switch {
 		case json.Unmarshal(u.Message, &m) == nil:
-			messages = append(messages, p.reader.message(&m)...)
+			read := p.reader.message(&m)
+			if len(read) == 0 && m.Chat.Type == models.ChatTypePrivate && !isNotice(u.Message) {
+				read = p.reader.unreadable(u.Message)
+			}
+			messages = append(messages, read...)
 			if from, to := migration(&m); from != 0 {
 				if err := flush(); err != nil {
 					return err

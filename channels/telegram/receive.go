@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,7 +57,7 @@ func (r *reader) message(m *models.Message) []channels.Message {
 
 	c := read(m)
 	if c.text == "" && len(c.files) == 0 && c.unusable == "" {
-		return nil // a service message
+		return nil // a notice, or a kind that is newer than Bridge
 	}
 	out.Files, out.Unusable = c.files, c.unusable
 	to := nobody
@@ -175,7 +177,16 @@ func (r *reader) press(q *models.CallbackQuery) channels.Message {
 	return out
 }
 
-// unreadable lets the sender of a private message that cannot be decoded be told so.
+// noticeField matches the field of a notice, most of which are named for what has happened.
+var noticeField = regexp.MustCompile(`(ed|_set|_done)$|^(pinned_|connected_)|gift|payment|transfer`)
+
+// isNotice tells a service message from one that somebody wrote and expects an answer to.
+func isNotice(raw json.RawMessage) bool {
+	var fields map[string]json.RawMessage
+	return json.Unmarshal(raw, &fields) == nil && slices.ContainsFunc(slices.Collect(maps.Keys(fields)), noticeField.MatchString)
+}
+
+// unreadable lets the sender of a private message that cannot be read be told so.
 func (r *reader) unreadable(raw json.RawMessage) []channels.Message {
 	var m struct {
 		ID      int          `json:"message_id"`
