@@ -69,7 +69,7 @@ func (r *receiver) catchUpDirect(ctx context.Context, conn *connection, p *progr
 	p.found = map[snowflake]bool{}
 	chat := r.directory.direct(person)
 	if chat == 0 {
-		err := insist(ctx, func() error {
+		err := r.insist(ctx, func() error {
 			opened, err := decode[channel](submit(ctx, r.bot.rest, http.MethodPost, "users/@me/channels", recipient{person}))
 			chat = opened.ID
 			return err
@@ -120,7 +120,7 @@ func (r *receiver) catchUpChannel(ctx context.Context, p *progress, reader reade
 	for {
 		var page []message
 		path := fmt.Sprintf("channels/%s/messages?limit=%d&after=%s", chat.ID, pageSize, after)
-		if err := fetch(ctx, r.bot.rest, path, &page); err != nil {
+		if err := fetch(ctx, r, path, &page); err != nil {
 			return err
 		}
 		slices.SortFunc(page, func(a, b message) int { return cmp.Compare(a.ID, b.ID) })
@@ -152,7 +152,7 @@ func (r *receiver) archivedThreads(ctx context.Context, parent channel, since sn
 	list := func(path string, next func(last channel) string) error {
 		for query := ""; ; {
 			var page threadPage
-			if err := fetch(ctx, r.bot.rest, fmt.Sprintf("channels/%s/%s?limit=%d%s", parent.ID, path, pageSize, query), &page); err != nil {
+			if err := fetch(ctx, r, fmt.Sprintf("channels/%s/%s?limit=%d%s", parent.ID, path, pageSize, query), &page); err != nil {
 				return err
 			}
 			found = append(found, page.Threads...)
@@ -197,15 +197,22 @@ func (r *receiver) checkpoint(ctx context.Context, server snowflake, now time.Ti
 
 // insist persists at a read. It takes a refusal, such as that of a channel which the bot may
 // not see, to mean that there is nothing to read, and so fails only when ctx ends.
-func insist(ctx context.Context, try func() error) error {
+func (r *receiver) insist(ctx context.Context, try func() error) error {
+	var over func()
 	err := persist(ctx, func() error {
 		err := try()
 		_, throttled := errors.AsType[*channels.Throttled](err)
 		if err != nil && !throttled && !isRefused(err) && ctx.Err() == nil {
 			slog.WarnContext(ctx, "discord: messages are waiting for a read that failed", "error", err)
+			if over == nil {
+				over = r.health.stall()
+			}
 		}
 		return err
 	})
+	if over != nil {
+		over()
+	}
 	if isRefused(err) {
 		return nil
 	}
@@ -213,9 +220,9 @@ func insist(ctx context.Context, try func() error) error {
 }
 
 // fetch insists on a GET, and leaves into as it is if that is refused.
-func fetch[T incoming](ctx context.Context, c *client, path string, into *T) error {
-	return insist(ctx, func() error {
-		value, err := get[T](ctx, c, path)
+func fetch[T incoming](ctx context.Context, r *receiver, path string, into *T) error {
+	return r.insist(ctx, func() error {
+		value, err := get[T](ctx, r.bot.rest, path)
 		if err == nil {
 			*into = value
 		}

@@ -193,3 +193,18 @@ func TestNoSequenceOfFaultsLosesOrReordersAMessage(t *testing.T) {
 		})
 	}
 }
+
+func TestAStalledCatchUpIsNotReportedAsConnected(t *testing.T) {
+	w := connected(t)
+	w.whileDown(func() {
+		w.Advance(time.Second)
+		w.Mention(t, 1, far.General, "missed")
+		w.FailHistory(far.General)
+	})
+	w.in.Wait(t, func(s inbox.State) bool {
+		return s.Health.State == channels.Retrying && strings.Contains(s.Health.Detail, "history")
+	})
+	w.FailHistory()
+	w.waitText("missed")
+	equal(t, w.in.State().Health.State, channels.Connected)
+}

@@ -22,6 +22,7 @@ import (
 type receiver struct {
 	bot       *Bot
 	in        channels.Inbox
+	health    health
 	self      user
 	lanes     lanes
 	cursors   marks[string]
@@ -50,6 +51,7 @@ func newReceiver(bot *Bot, in channels.Inbox) *receiver {
 	return &receiver{
 		bot:       bot,
 		in:        in,
+		health:    health{in: in},
 		lanes:     lanes{waiting: map[lane][]func(){}},
 		directory: newDirectory(),
 		progress:  map[snowflake]*progress{},
@@ -74,7 +76,7 @@ func (r *receiver) handler(ctx context.Context) func(*discordgo.Event) {
 	return func(event *discordgo.Event) {
 		switch event.Type {
 		case "READY":
-			r.in.Report(channels.Health{State: channels.Connected, Detail: r.self.Username})
+			r.health.set(channels.Connected, r.self.Username)
 			r.lanes.aside(func() { r.sweepDirects(ctx, conn) })
 		case "GUILD_CREATE":
 			read(event, func(g guild) { r.onServer(ctx, conn, g) })
@@ -179,7 +181,7 @@ func (r *receiver) addressOf(ctx context.Context, server, chat snowflake) (chann
 	}
 	found := channel{ID: chat}
 	if server != 0 {
-		if err := fetch(ctx, r.bot.rest, "channels/"+chat.String(), &found); err != nil {
+		if err := fetch(ctx, r, "channels/"+chat.String(), &found); err != nil {
 			return channels.Address{}, err
 		}
 		r.directory.addChannels(found)

@@ -32,7 +32,7 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 	defer r.lanes.wait()
 	defer cancel()
 
-	in.Report(channels.Health{State: channels.Connecting})
+	r.health.set(channels.Connecting, "")
 	var lastLogin time.Time
 	for failures := 1; ; failures++ {
 		err := b.prepare(ctx, r, lastLogin)
@@ -47,12 +47,12 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 			return nil
 		}
 		if fatal := fatalCause(err); fatal != nil {
-			in.Report(channels.Health{State: channels.Stopped, Detail: fatal.Error()})
+			r.health.set(channels.Stopped, fatal.Error())
 			return fatal
 		}
 		err = b.rest.explain(err)
 		slog.InfoContext(ctx, "discord: connecting again", "cause", err)
-		in.Report(channels.Health{State: channels.Retrying, Detail: err.Error()})
+		r.health.set(channels.Retrying, err.Error())
 		if backoff.Sleep(ctx, pause(err, failures)) != nil {
 			return nil
 		}
@@ -70,9 +70,9 @@ func (b *Bot) prepare(ctx context.Context, r *receiver, lastLogin time.Time) err
 	}
 	wait := info.Logins.wait()
 	if wait > 0 {
-		r.in.Report(channels.Health{State: channels.Retrying, Detail: fmt.Sprintf(
+		r.health.set(channels.Retrying, fmt.Sprintf(
 			"only %d of the day's %d logins are left, so the next waits %s; look for a crash loop, or another program with this token",
-			info.Logins.Remaining, info.Logins.Total, wait.Round(time.Second))})
+			info.Logins.Remaining, info.Logins.Total, wait.Round(time.Second)))
 	}
 	return backoff.Sleep(ctx, max(wait, b.timing.spacing-time.Since(lastLogin)))
 }
