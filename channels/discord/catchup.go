@@ -81,11 +81,40 @@ func (r *receiver) catchUpDirect(ctx context.Context, conn *connection, p *progr
 	}
 	cursor := directCursor(person, chat)
 	after := max(r.cursors.get(startCursor), r.cursors.get(cursor))
+	if err := r.catchUpEdits(ctx, person, chat); err != nil {
+		return err
+	}
 	if err := r.catchUpChannel(ctx, p, r.reader(0), channel{ID: chat}, cursor, after); err != nil {
 		return err
 	}
 	p.caughtUp = conn
 	return nil
+}
+
+// catchUpEdits finds missed edits in the latest page of a direct channel. A message that has
+// yet to be accepted needs none, since history gives it as it now stands.
+func (r *receiver) catchUpEdits(ctx context.Context, person, chat snowflake) error {
+	accepted := r.cursors.get(directCursor(person, chat))
+	if accepted == 0 {
+		return nil
+	}
+	var page []message
+	if err := fetch(ctx, r, fmt.Sprintf("channels/%s/messages?limit=%d", chat, pageSize), &page); err != nil {
+		return err
+	}
+	reader, since := r.reader(0), max(r.cursors.get(startCursor), r.cursors.get(editCursor(person)))
+	page = slices.DeleteFunc(page, func(m message) bool { return snowflakeAt(m.Edited) <= since || !reader.addressed(m) })
+	if len(page) == 0 {
+		return nil
+	}
+	slices.SortFunc(page, func(a, b message) int { return a.Edited.Compare(b.Edited) })
+	var edits []channels.Message
+	for _, m := range page {
+		if m.ID <= accepted {
+			edits = append(edits, reader.convertEdit(m, channel{ID: chat}.address()))
+		}
+	}
+	return r.store(ctx, edits, editCursor(person), snowflakeAt(page[len(page)-1].Edited))
 }
 
 // catchUpServer reads each channel and thread that has a message newer than its cursor.

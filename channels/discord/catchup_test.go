@@ -208,3 +208,27 @@ func TestAStalledCatchUpIsNotReportedAsConnected(t *testing.T) {
 	w.waitText("missed")
 	equal(t, w.in.State().Health.State, channels.Connected)
 }
+
+func TestADirectMessageEditedWhileDownIsFoundOnce(t *testing.T) {
+	w := connected(t)
+	w.Advance(time.Second)
+	w.Say(t, 1, "add mlik")
+	original := w.waitText("add mlik").Key
+	w.whileDown(func() {
+		w.EditLast(t, 1, "add milk")
+		w.Say(t, 1, "and braed")
+		w.Advance(time.Second)
+		w.EditLast(t, 1, "and bread")
+	})
+	equal(t, w.waitText("add milk").Edits, original)
+	equal(t, w.waitText("and bread").Edits, "")
+	w.whileDown(func() { w.Advance(time.Second) })
+	w.EditLast(t, 1, "and jam")
+	w.waitText("and jam")
+	w.Say(t, 1, "next")
+	w.waitText("next")
+	repeats := w.in.State().Repeats // The last edit may have come both live and from history.
+	w.whileDown(func() { w.Say(t, 1, "last") })
+	w.expectTexts("add mlik", "add milk", "and bread", "and jam", "next", "last")
+	equal(t, w.in.State().Repeats, repeats)
+}

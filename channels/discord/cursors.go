@@ -16,11 +16,13 @@ import (
 //
 //	start              the first start, before which nothing is answered
 //	dm/USER/CHANNEL    one person's direct messages
+//	edit/USER          the edits among them, by their time
 //	channel/CHANNEL    one server channel or thread
 //	server/GUILD       all of a server, so that a channel needs no cursor before its first mention
 const startCursor = "start"
 
 func directCursor(person, chat snowflake) string { return fmt.Sprintf("dm/%s/%s", person, chat) }
+func editCursor(person snowflake) string         { return "edit/" + person.String() }
 func channelCursor(chat snowflake) string        { return "channel/" + chat.String() }
 func serverCursor(server snowflake) string       { return "server/" + server.String() }
 

@@ -86,6 +86,13 @@ func (r reader) convert(m message, address channels.Address) channels.Message {
 	return out
 }
 
+// convertEdit is m as the new version of itself.
+func (r reader) convertEdit(m message, address channels.Address) channels.Message {
+	edit := r.convert(m, address)
+	edit.Edits, edit.Key = edit.Key, fmt.Sprintf("%s:edit:%d", edit.Key, m.Edited.UnixMicro())
+	return edit
+}
+
 // addForwards adds what m forwards. Discord does not say who wrote it.
 func addForwards(out *channels.Message, m message) {
 	for _, forward := range m.Forwards {

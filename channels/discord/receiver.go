@@ -3,7 +3,6 @@ package discord
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -140,23 +139,23 @@ func (r *receiver) onMessage(ctx context.Context, conn *connection, m message) {
 	}
 }
 
-// onEdit moves no cursor, since an edit has no place in history. It follows the original in its lane.
+// onEdit has an edit follow the original in its lane.
 func (r *receiver) onEdit(ctx context.Context, conn *connection, m message) {
 	// An embed that unfurls is an update too, but sets no time.
 	if m.Edited.IsZero() || !r.reader(m.Guild).addressed(m) {
 		return
 	}
+	var cursor string
 	if m.Guild == 0 {
 		r.directory.addDirect(m.Author.ID, m.Channel)
+		cursor = editCursor(m.Author.ID)
 	}
 	r.enqueue(cmp.Or(m.Guild, m.Author.ID), func(p *progress) {
 		if m.Guild == 0 && r.catchUpDirect(ctx, conn, p, m.Author.ID) != nil {
 			return
 		}
 		if address, err := r.addressOf(ctx, m.Guild, m.Channel); err == nil {
-			edit := r.reader(m.Guild).convert(m, address)
-			edit.Edits, edit.Key = edit.Key, fmt.Sprintf("%s:edit:%d", edit.Key, m.Edited.UnixMicro())
-			_ = r.store(ctx, []channels.Message{edit}, "", 0)
+			_ = r.store(ctx, []channels.Message{r.reader(m.Guild).convertEdit(m, address)}, cursor, snowflakeAt(m.Edited))
 		}
 	})
 }
