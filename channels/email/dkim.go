@@ -25,6 +25,8 @@ type signature struct {
 	// key is the DNS name of its public key.
 	key    string
 	fields []string
+	// partial says that it signs only the start of the body, so anyone can add to that.
+	partial bool
 }
 
 // alignedSignatures returns the signatures that claim to be by a domain's owner.
@@ -37,7 +39,7 @@ func alignedSignatures(header mailio.Header, domain string) []signature {
 			tags[name] = value
 		}
 		if aligned(tags["d"], domain) {
-			found = append(found, signature{key: tags["s"] + "._domainkey." + tags["d"], fields: strings.Split(tags["h"], ":")})
+			found = append(found, signature{tags["s"] + "._domainkey." + tags["d"], strings.Split(tags["h"], ":"), tags["l"] != ""})
 		}
 	}
 	return found

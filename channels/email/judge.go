@@ -73,7 +73,7 @@ func (l *letter) weighProof(r receiver) {
 	domain := mailio.DomainOf(l.from.ID)
 	verdict, signatures := r.verdict(l.Header, domain), alignedSignatures(l.Header, domain)
 	for _, s := range signatures {
-		if l.isCoveredBy(s.fields) {
+		if l.isCoveredBy(s.fields) && !s.partial {
 			l.signatures = append(l.signatures, s)
 		}
 	}
@@ -84,7 +84,7 @@ func (l *letter) weighProof(r receiver) {
 	switch {
 	case l.vouched || len(l.signatures) > 0:
 	case len(signatures) > 0:
-		l.from.Doubt = "its signature does not cover its recipients and subject, so it could be a replay"
+		l.from.Doubt = "its signature does not cover its recipients, subject and whole text, so it could be a replay"
 	case r.id == "":
 		l.from.Doubt = "it has no DKIM signature of " + domain + ", and email.authserv_id is not set"
 	default:

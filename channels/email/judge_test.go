@@ -64,6 +64,7 @@ func TestWhichAuthenticationResultsAreBelieved(t *testing.T) {
 		{"a signature that covers To", "", passed + withTo, true},
 		{"an unsigned To that may be a replay", "", passed + withoutTo, false},
 		{"a replay with a made-up signature", "", passed + withTo + withoutTo, false},
+		{"a signature that lets text be added", "", passed + strings.Replace(withTo, "s=a;", "s=a; l=4;", 1), false},
 		{"an unsigned To, straight from the sender", "", ar + mail.Receiver + "; " + spf + "; " + pass + withoutTo, true},
 		{"an unsigned To, from another's server", "", ar + mail.Receiver + "; spf=pass smtp.mailfrom=evil.example; " + pass + withoutTo, false},
 

@@ -17,7 +17,8 @@ import (
 
 // key is the same for each copy of a mail, whichever way it came and whatever its UID. The
 // body is part of it because some programs reuse a Message-ID. What can be changed without
-// breaking a signature is not: white space, and a second field above the signed one.
+// breaking a signature is not: white space, and a second field above the signed one. Many
+// signatures leave out Message-ID, so it does not count in a mail of which others have a copy.
 func (l letter) key(body []byte) string {
 	sum := sha256.New()
 	add := func(text []byte) {
@@ -27,7 +28,11 @@ func (l letter) key(body []byte) string {
 		sum.Write([]byte("\n"))
 	}
 	add([]byte(l.from.ID))
-	for _, name := range []string{"Message-ID", "Date", "Subject"} {
+	names := []string{"Message-ID", "Date", "Subject"}
+	if !l.alone && l.Header.Get("Date") != "" {
+		names = names[1:]
+	}
+	for _, name := range names {
 		if values := l.Header.All(name); len(values) > 0 {
 			add([]byte(values[len(values)-1]))
 		} else if name == "Message-ID" {

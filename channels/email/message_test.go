@@ -128,6 +128,8 @@ func TestMailsThatShareAMessageIDAreNotRepeats(t *testing.T) {
 	const header = "Message-ID: <same@people.example>\n\n"
 	equal(t, "a copy by another route is a repeat", fromLetIn(t, "Received: by b\n"+header+"a").Key == fromLetIn(t, header+"a").Key, true)
 	equal(t, "a disguised replay is a repeat", fromLetIn(t, "Message-ID: <new@x>\n"+header+"a \n\n").Key == fromLetIn(t, header+"a").Key, true)
+	const shared = "Cc: bob@other.example\nDate: Mon, 4 Jan 2027 09:15:00 +0000\n"
+	equal(t, "Bob's replay under a new id is a repeat", fromLetIn(t, shared+"Message-ID: <new@x>\n\na").Key == fromLetIn(t, shared+header+"a").Key, true)
 	equal(t, "another body is a repeat", fromLetIn(t, header+"b").Key == fromLetIn(t, header+"a").Key, false)
 }
 
