@@ -92,6 +92,9 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 		if !forwards {
 			m.ReplyTo = line.answered()
 		}
+		if m.ReplyTo != "" {
+			m.Text = withoutName(m.Text, l.from.Name)
+		}
 	}
 	if !l.letIn {
 		// All that a stranger can send is a code, and a greeting below must not spoil it.

@@ -156,3 +156,25 @@ func FuzzAnyMailGivesAMessageThatCanBeStoredAndAnswered(f *testing.F) {
 		}
 	})
 }
+
+func TestAWordAboveTheSendersNameStandsAlone(t *testing.T) {
+	for body, alone := range map[string]bool{
+		"yes\n\nAnn":          true,
+		"yes\nThanks,\n- Ann": true,
+		"yes\n\nBest regards,\n\n*Ann Lee*\nHead of Sales | Acme\n+1 555 0100\nann@acme.example": true,
+
+		"yes\n\nBob":                               false,
+		"yes\n\nAnn\nShould get a copy":            false,
+		"yes\nbut on Friday\n\nAnn Lee":            false,
+		"yes\n\nAnn Lee\n\nP.S. Make it Friday":    false,
+		"yes\n\nAnn Lee\nAcme\nand make it Friday": false,
+		"Sign it like this:\n\nAnn Lee":            false,
+	} {
+		raw := crlf(passed + strings.Replace(fromAnn, "Ann", "Ann Lee", 1) + reply + "\n" + body + "\n\n" + attribution + "> Delete it?\n")
+		want := body
+		if alone {
+			want = "yes"
+		}
+		equal(t, body, examined(t, offline, raw).read(raw, 32).Text, want)
+	}
+}

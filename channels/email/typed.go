@@ -169,6 +169,32 @@ func withoutSignature(lines []string) []string {
 	return nil
 }
 
+var (
+	signOff = regexp.MustCompile(`(?i)^((best|kind|warm) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|с уважением|спасибо)[,.!]?$`)
+	// afterthought begins a line that is no title, firm or address.
+	afterthought = regexp.MustCompile(`^(?i:p\.? ?s\b|n\.?b\b|but\b|only\b|except\b|also\b|please\b|if\b|not\b|do\b|don.t\b|но |только )|^\p{Ll}+ `)
+)
+
+// withoutName cuts an unmarked signature from below a single word, such as "yes". It begins
+// with the sender's own name, and only the full name may have a title or an address under it.
+func withoutName(typed, name string) string {
+	lines := slices.DeleteFunc(strings.Split(typed, "\n"), isBlank)
+	if len(lines) < 2 || len(lines) > 10 || len(strings.Fields(lines[0])) != 1 {
+		return typed
+	}
+	rest := lines[1:]
+	if len(rest) > 1 && signOff.MatchString(strings.TrimSpace(rest[0])) {
+		rest = rest[1:]
+	}
+	signed := strings.Trim(rest[0], " *-–—")
+	given, _, hasSurname := strings.Cut(name, " ")
+	if name != "" && len(rest) == 1 && signed == given ||
+		hasSurname && signed == name && !slices.ContainsFunc(rest[1:], afterthought.MatchString) {
+		return strings.TrimSpace(lines[0])
+	}
+	return typed
+}
+
 // authorOf returns whom the header lines above a forwarded text name as its sender.
 func authorOf(forwarded string) string {
 	lines := strings.SplitN(forwarded, "\n", 9)
