@@ -71,6 +71,9 @@ func (b bitrix24) List(ctx context.Context) (tasks []task.Task, _ error) {
 		if err != nil {
 			return nil, err
 		}
+		if page.Result.Tasks == nil { // An empty list would count every task as closed.
+			return nil, fmt.Errorf("its answer holds no list of tasks; check %s", b.setting)
+		}
 		for _, item := range page.Result.Tasks {
 			after, tasks = item.ID, append(tasks, b.task(item))
 		}

@@ -27,6 +27,8 @@ const (
 	maxTasks    = 5000
 	maxAnswer   = 32 << 20
 	maxAttempts = 6
+	// maxWait is the longest Retry-After that is worth making a person wait for.
+	maxWait = 30 * time.Second
 )
 
 var errTooMany = fmt.Errorf("it lists more than %d open tasks, which is the limit", maxTasks)
@@ -101,7 +103,8 @@ func call[Out any](ctx context.Context, a api, path string, body []byte) (out Ou
 				return out, fmt.Errorf("its answer is not that of the API; check %s", a.setting)
 			}
 			return out, nil
-		case attempt < maxAttempts && (fault.Code == "QUERY_LIMIT_EXCEEDED" || answer.status == http.StatusTooManyRequests && fault.Code != "OPERATION_TIME_LIMIT"):
+		case attempt < maxAttempts && answer.wait <= maxWait &&
+			(fault.Code == "QUERY_LIMIT_EXCEEDED" || answer.status == http.StatusTooManyRequests && fault.Code != "OPERATION_TIME_LIMIT"):
 			if err := backoff.Sleep(ctx, max(answer.wait, backoff.Delay(attempt))); err != nil {
 				return out, err
 			}

@@ -155,3 +155,24 @@ func TestCompletingSaysWhatBecameOfTheTask(t *testing.T) {
 		t.Error("a completed task is still listed")
 	}
 }
+
+func TestALongRetryAfterIsReportedAndNotWaitedFor(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	if _, err := newYouTrack(config.YouTrack{URL: server.URL}).List(t.Context()); err == nil || !strings.Contains(err.Error(), "429") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestOnlyAListOfTasksCanBeEmpty(t *testing.T) {
+	for body, isList := range map[string]bool{`{"result":{"tasks":[]}}`: true, `{"status":"maintenance"}`: false} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) }))
+		_, err := newBitrix24(config.Bitrix24{WebhookURL: server.URL + "/rest/1/code/"}).List(t.Context())
+		if server.Close(); (err == nil) != isList {
+			t.Errorf("%s gives %v", body, err)
+		}
+	}
+}
