@@ -166,13 +166,11 @@ func printable(s string) string { return strings.Join(strings.FieldsFunc(s, unic
 
 // Edit implements [channels.Editor].
 func (b *Bot) Edit(ctx context.Context, to channels.Address, id channels.MessageID, part channels.Part) error {
-	path, err := messagePath(to, id)
-	if err != nil {
-		return err
-	}
+	chat, badChat := channelOf(to)
+	message, badID := parseSnowflake(string(id))
 	p, err := newPost(part)
-	if err == nil {
-		_, err = submit(ctx, b.rest, http.MethodPatch, path, p)
+	if err = cmp.Or(badChat, badID, err); err == nil {
+		_, err = submit(ctx, b.rest, http.MethodPatch, fmt.Sprintf("channels/%s/messages/%s", chat, message), p)
 	}
 	return err
 }
@@ -184,13 +182,4 @@ func (b *Bot) Typing(ctx context.Context, to channels.Address) error {
 		return err
 	}
 	return b.rest.bare(ctx, http.MethodPost, fmt.Sprintf("channels/%s/typing", chat))
-}
-
-func messagePath(to channels.Address, id channels.MessageID) (string, error) {
-	chat, err := channelOf(to)
-	if err != nil {
-		return "", err
-	}
-	message, err := parseSnowflake(string(id))
-	return fmt.Sprintf("channels/%s/messages/%s", chat, message), err
 }

@@ -18,10 +18,6 @@ func (c *channel) find(id string) *message {
 	return nil
 }
 
-func (c *channel) remove(m *message) {
-	c.messages = slices.DeleteFunc(c.messages, func(other *message) bool { return other == m })
-}
-
 var mention = regexp.MustCompile(`\\.|<@([!&]?)(\d+)>|@everyone|@here`)
 
 // publish adds a message to a channel, and tells the bots that are connected.
@@ -179,14 +175,6 @@ func (s *Server) revise(r *http.Request, m *message) response {
 	*m = revised
 	s.observe(f, m)
 	return ok(s.view(*m))
-}
-
-func (s *Server) deleteMessage(_ *http.Request, c *channel, m *message) response {
-	if m.Author.ID != BotID {
-		return missingPermissions
-	}
-	c.remove(m)
-	return noContent
 }
 
 func (f form) apply(m *message) {

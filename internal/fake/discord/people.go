@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -174,7 +175,8 @@ func (s *Server) Remove(t testing.TB, id string) {
 		for _, a := range m.Attachments {
 			delete(s.files, a.ID)
 		}
-		s.channels[m.Channel].remove(m)
+		c := s.channels[m.Channel]
+		c.messages = slices.DeleteFunc(c.messages, func(other *message) bool { return other == m })
 	})
 }
 

@@ -62,7 +62,6 @@ func (s *Server) routes() http.Handler {
 	add("POST", "channels/{channel}/messages", s.inChannel(s.createMessage))
 	add("GET", "channels/{channel}/messages/{message}", s.onMessage(s.getMessage))
 	add("PATCH", "channels/{channel}/messages/{message}", s.onMessage(s.editMessage))
-	add("DELETE", "channels/{channel}/messages/{message}", s.onMessage(s.deleteMessage))
 	add("GET", "channels/{channel}/threads/archived/public", s.inChannel(s.archived(publicThread)))
 	add("GET", "channels/{channel}/users/@me/threads/archived/private", s.inChannel(s.archived(privateThread)))
 

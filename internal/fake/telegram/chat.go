@@ -30,10 +30,9 @@ type chat struct {
 // message is one of the bot's.
 type message struct {
 	fake.Message
-	wire    wireMessage
-	topic   int
-	source  string // with its markup
-	deleted bool
+	wire   wireMessage
+	topic  int
+	source string // with its markup
 }
 
 func messageID(bot int64, n int) string { return fmt.Sprintf("%d:%d", bot, n) }
@@ -59,7 +58,7 @@ func (s *Server) chat(id int64) *chat {
 
 func (c *chat) find(params url.Values) *message {
 	for _, m := range c.messages {
-		if int64(m.wire.ID) == number(params, "message_id") && m.wire.Chat == c.wireChat && !m.deleted {
+		if int64(m.wire.ID) == number(params, "message_id") && m.wire.Chat == c.wireChat {
 			return m
 		}
 	}
@@ -133,7 +132,7 @@ func (c Chat) Messages() (messages []fake.Message) {
 
 func (c Chat) standing() (messages []fake.Message) {
 	for _, m := range c.chat.messages {
-		if !m.deleted && m.topic == c.topic {
+		if m.topic == c.topic {
 			messages = append(messages, m.Message)
 		}
 	}

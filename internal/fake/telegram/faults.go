@@ -74,9 +74,6 @@ func (s *Server) plan(n int, failure Failure, methods ...string) {
 // LoseResponses has the next n text messages stored, and their connections cut before the response.
 func (s *Server) LoseResponses(n int) { s.state.Do(func() { s.toLose = n }) }
 
-// Recover drops the failures that are still to come.
-func (s *Server) Recover() { s.state.Do(func() { s.planned = nil }) }
-
 func (s *Server) injected(method string) *Failure {
 	for _, p := range s.planned {
 		if p.left > 0 && slices.Contains(p.methods, method) {

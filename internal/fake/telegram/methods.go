@@ -34,8 +34,6 @@ func (s *Server) dispatch(call Call) (json.RawMessage, *Failure) {
 		method = s.send
 	case "editMessageText":
 		method = s.edit
-	case "deleteMessage":
-		method = remove
 	case "sendMessageDraft":
 		method = s.draft
 	case "sendChatAction":
@@ -159,15 +157,6 @@ func (s *Server) edit(c *chat, call Call) (json.RawMessage, *Failure) {
 	c.edits = append(c.edits, m.Text)
 	c.writes++
 	return encode(m.onWire()), nil
-}
-
-func remove(c *chat, call Call) (json.RawMessage, *Failure) {
-	m := c.find(call.Params)
-	if m == nil {
-		return nil, badRequest("message to delete not found")
-	}
-	m.deleted = true
-	return succeeded, nil
 }
 
 func (s *Server) draft(c *chat, call Call) (json.RawMessage, *Failure) {

@@ -101,7 +101,7 @@ func (s *Server) store(file fake.File) *wireFile {
 	return &wireFile{ID: id, Name: file.Name, MIME: kind, Size: len(file.Data)}
 }
 
-// lookUp finds a message of the bot's, even a deleted one.
+// lookUp finds a message of the bot's.
 func (s *Server) lookUp(t testing.TB, wanted fake.Message) (in Chat, found *message) {
 	t.Helper()
 	s.state.Do(func() {
