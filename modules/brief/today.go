@@ -17,6 +17,7 @@ import (
 	"bridge/channels"
 	"bridge/db"
 	"bridge/db/work"
+	"bridge/internal/civil"
 	"bridge/modules"
 )
 
@@ -70,7 +71,7 @@ func (s service) each(ctx context.Context, fn func(ctx context.Context, i int, m
 // today returns the brief, and how many cards wait.
 func (s service) today(ctx context.Context, env action.Env) (string, int, error) {
 	now := time.Now().In(env.Zone)
-	start := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, env.Zone)
+	start := civil.Midnight(now, 0)
 	parts := make([]string, len(s.modules))
 	s.each(ctx, func(ctx context.Context, i int, m modules.Module) {
 		if m.Today == nil {

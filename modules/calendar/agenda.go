@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/internal/civil"
 	"bridge/internal/text"
 	"bridge/modules/calendar/ics"
 )
@@ -169,7 +170,7 @@ func (s *Service) freeAction() *action.Action {
 			}
 			// Someone who gives times has chosen the hours.
 			hours := "09:00-18:00"
-			if _, isDate, _ := parseTime(in.From, env.Zone); !isDate && in.To != "" && !to.After(midnight(from, 1)) {
+			if _, isDate, _ := civil.Parse(in.From, env.Zone); !isDate && in.To != "" && !to.After(civil.Midnight(from, 1)) {
 				hours = "00:00-24:00"
 			}
 			var h1, m1, h2, m2 time.Duration
@@ -180,8 +181,8 @@ func (s *Service) freeAction() *action.Action {
 			}
 			agenda, err := s.Agenda(ctx, from, to)
 			var lines []string
-			for day := midnight(from, 0); day.Before(to); day = midnight(day, 1) {
-				start, end := onDay(day, opens), onDay(day, closes)
+			for day := civil.Midnight(from, 0); day.Before(to); day = civil.Midnight(day, 1) {
+				start, end := civil.OnDay(day, opens), civil.OnDay(day, closes)
 				for _, gap := range agenda.gaps(later(start, from), earlier(end, to)) {
 					if gap.End.Sub(gap.Start) >= time.Duration(cmp.Or(in.Minutes, 30))*time.Minute {
 						lines = append(lines, env.Say.Sprintf("Free: %s", when(env.Say, gap)))

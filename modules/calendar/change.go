@@ -15,6 +15,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/db"
+	"bridge/internal/civil"
 	"bridge/modules/calendar/ics"
 )
 
@@ -145,7 +146,7 @@ func (s *Service) createAction() *action.Action {
 			return c, errors.New("the event needs a title")
 		}
 		c.event = ics.Occurrence{Title: in.Title, Place: in.Place, Notes: in.Notes, End: time.Time{}.Add(time.Hour)}
-		if _, c.event.AllDay, _ = parseTime(in.Start, env.Zone); c.event.AllDay {
+		if _, c.event.AllDay, _ = civil.Parse(in.Start, env.Zone); c.event.AllDay {
 			c.event.End = time.Time{}.AddDate(0, 0, 1)
 		}
 		if c.event, err = reschedule(c.event, in.Start, in.End, env.Zone); err != nil {

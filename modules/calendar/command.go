@@ -11,6 +11,7 @@ import (
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/civil"
 )
 
 const usage = `/calendar today, tomorrow, week, or 2027-03-15
@@ -24,7 +25,7 @@ var clocks = regexp.MustCompile(`^(\d\d?:\d\d)(?:[-–](\d\d?:\d\d))?$`)
 
 // days reads a word for one or more days.
 func days(word string, now time.Time) span {
-	date := func(later int) string { return midnight(now, later).Format(time.DateOnly) }
+	date := func(later int) string { return civil.Midnight(now, later).Format(time.DateOnly) }
 	switch strings.ToLower(word) {
 	case "", "today":
 		return span{From: date(0)}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
+	"bridge/internal/civil"
 	"bridge/internal/text"
 	"bridge/modules/calendar/ics"
 )
@@ -17,37 +17,16 @@ const (
 	maxSpanDays = 366
 )
 
-// parseTime reads a date, or a time that is in zone unless it has an offset.
-func parseTime(written string, zone *time.Location) (t time.Time, isDate bool, err error) {
-	written = strings.Replace(strings.ToUpper(strings.TrimSpace(written)), " ", "T", 1)
-	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.RFC3339} {
-		if t, err = time.Parse(layout, written); err == nil && strings.Contains(layout, "Z") {
-			return t.In(zone), false, nil
-		} else if err == nil {
-			return ics.At(t, zone), layout == time.DateOnly, nil
-		}
-	}
-	return t, false, fmt.Errorf("%.40q is not a date or a time; write it as 2027-03-15 or 2027-03-15T09:30", written)
-}
-
-// onDay returns when the clock shows a time on the day of t.
-func onDay(t time.Time, clock time.Duration) time.Time {
-	return ics.At(ics.Wall(t).Truncate(24*time.Hour).Add(clock), t.Location())
-}
-
-// midnight returns the start of the day that is some days after that of t.
-func midnight(t time.Time, days int) time.Time { return onDay(t, time.Duration(days)*24*time.Hour) }
-
 type span struct {
 	From string `json:"from" jsonschema:"YYYY-MM-DD or YYYY-MM-DDTHH:MM, user's zone"`
 	To   string `json:"to,omitempty" jsonschema:"a date is included"`
 }
 
 func (s span) parse(zone *time.Location) (from, to time.Time, err error) {
-	from, _, errFrom := parseTime(s.From, zone)
-	to, isDate, errTo := parseTime(cmp.Or(s.To, from.Format(time.DateOnly)), zone)
+	from, _, errFrom := civil.Parse(s.From, zone)
+	to, isDate, errTo := civil.Parse(cmp.Or(s.To, from.Format(time.DateOnly)), zone)
 	if isDate {
-		to = midnight(to, 1)
+		to = civil.Midnight(to, 1)
 	}
 	if err = cmp.Or(errFrom, errTo); err == nil && (!to.After(from) || to.After(from.AddDate(0, 0, maxSpanDays))) {
 		err = fmt.Errorf("the end must be after the start, by %d days at most", maxSpanDays)
@@ -58,20 +37,20 @@ func (s span) parse(zone *time.Location) (from, to time.Time, err error) {
 // reschedule gives an event a new start. It keeps its length unless end is given, and its time
 // of day if start is a date.
 func reschedule(o ics.Occurrence, start, end string, zone *time.Location) (ics.Occurrence, error) {
-	first, isDate, err := parseTime(start, zone)
+	first, isDate, err := civil.Parse(start, zone)
 	if err != nil {
 		return o, err
 	}
 	if isDate && !o.AllDay {
-		first = onDay(first, ics.Wall(o.Start).Sub(ics.Wall(o.Start).Truncate(24*time.Hour)))
+		first = civil.OnDay(first, civil.Wall(o.Start).Sub(civil.Wall(o.Start).Truncate(24*time.Hour)))
 	}
 	last, endIsDate := first.Add(o.End.Sub(o.Start)), o.AllDay
 	if o.AllDay {
-		last = midnight(first, int(o.End.Sub(o.Start).Round(24*time.Hour).Hours()/24))
+		last = civil.Midnight(first, int(o.End.Sub(o.Start).Round(24*time.Hour).Hours()/24))
 	}
 	if end != "" {
-		if last, endIsDate, err = parseTime(end, zone); endIsDate {
-			last = midnight(last, 1)
+		if last, endIsDate, err = civil.Parse(end, zone); endIsDate {
+			last = civil.Midnight(last, 1)
 		}
 	}
 	switch o.Start, o.End = first, last; {

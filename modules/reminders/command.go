@@ -13,6 +13,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/civil"
 	"bridge/internal/text"
 )
 
@@ -99,7 +100,7 @@ func (s service) remindedCommand(ctx context.Context, req command.Request) (comm
 	if wait, err := time.ParseDuration(answer); err == nil && wait > 0 {
 		r.SnoozedUntil = new(time.Now().Add(wait))
 		if wait == day {
-			r.SnoozedUntil = new(instant(wall(time.Now(), req.Zone).Add(day), req.Zone))
+			r.SnoozedUntil = new(civil.At(civil.Wall(time.Now().In(req.Zone)).Add(day), req.Zone))
 		}
 		outcome = "💤 " + markup.Escape(r.Text) + "\n" + req.Say.Sprintf("Snoozed until %s.", stamp(*r.SnoozedUntil, req.Zone))
 	}
@@ -112,7 +113,7 @@ func today(ctx context.Context, env action.Env, start time.Time) (string, error)
 	all, err := visible(ctx, env)
 	var lines []string
 	for _, r := range all {
-		if at := nextTime(r); r.Kind == db.ReminderKindText && at.Before(start.AddDate(0, 0, 1)) {
+		if at := nextTime(r); r.Kind == db.ReminderKindText && at.Before(civil.Midnight(start, 1)) {
 			lines = append(lines, at.In(env.Zone).Format("15:04")+" "+markup.Escape(text.Line(r.Text, 100)))
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"bridge/internal/civil"
 )
 
 // phrase gathers what the words for a time have said. Only those at the start or the end of a
@@ -144,7 +146,7 @@ func parse(request string, now time.Time, zone *time.Location) (when When, text 
 	if len(words) > 0 && slices.Contains([]string{"me", "мне"}, strings.ToLower(words[0])) {
 		words = words[1:]
 	}
-	p := phrase{now: wall(now, zone)}
+	p := phrase{now: civil.Wall(now.In(zone))}
 	words = words[p.consume(words):]
 	for start := max(len(words)-phraseWords, 1); start < len(words); start++ {
 		if tried := p; tried.consume(words[start:]) == len(words)-start {
@@ -183,6 +185,6 @@ func (p phrase) when() (w When, ok bool) {
 	for p.date.IsZero() && (!at.After(p.now) || len(p.weekdays) > 0 && strconv.Itoa(int(at.Weekday())) != p.weekdays[0][:1]) {
 		at = at.Add(day)
 	}
-	w.At = at.Format(wallLayout)
+	w.At = at.Format("2006-01-02T15:04")
 	return w, true
 }

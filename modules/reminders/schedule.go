@@ -9,27 +9,9 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"bridge/internal/civil"
 )
-
-// Calendar arithmetic is done on wall times, which are held as UTC and know no daylight saving.
-
-func wall(t time.Time, zone *time.Location) time.Time {
-	_, offset := t.In(zone).Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
-}
-
-// instant is when a zone's clocks show a wall time. One that a change skips comes just as much
-// after the change, and one that comes twice is the first.
-func instant(clock time.Time, zone *time.Location) time.Time {
-	_, offset := clock.Add(-24 * time.Hour).In(zone).Zone()
-	before := clock.Add(-time.Duration(offset) * time.Second)
-	_, offset = clock.Add(24 * time.Hour).In(zone).Zone()
-	after := clock.Add(-time.Duration(offset) * time.Second)
-	if !wall(before, zone).Equal(clock) && wall(after, zone).Equal(clock) {
-		return after
-	}
-	return before
-}
 
 var interval = regexp.MustCompile(`^every ([1-9]\d{0,3}) (minute|hour|day|week)s?$`)
 
@@ -43,8 +25,8 @@ func next(repeat string, last, now time.Time, zone *time.Location) (time.Time, e
 		if units[match[2]] < day {
 			return last.Add((steps + 1) * step), nil
 		}
-		for clock := wall(last, zone).Add(steps * step); ; clock = clock.Add(step) {
-			if at := instant(clock, zone); at.After(now) {
+		for clock := civil.Wall(last.In(zone)).Add(steps * step); ; clock = clock.Add(step) {
+			if at := civil.At(clock, zone); at.After(now) {
 				return at, nil
 			}
 		}
@@ -57,10 +39,10 @@ func next(repeat string, last, now time.Time, zone *time.Location) (time.Time, e
 		return time.Time{}, fmt.Errorf("%q is not a cron line: %w", repeat, err)
 	}
 	// Starting early finds a skipped time that has been moved past the change.
-	for clock := wall(now, zone).Add(-2 * time.Hour); ; {
+	for clock := civil.Wall(now.In(zone)).Add(-2 * time.Hour); ; {
 		if clock = schedule.Next(clock); clock.IsZero() {
 			return clock, errors.New("that repeat never comes")
-		} else if at := instant(clock, zone); at.After(now) {
+		} else if at := civil.At(clock, zone); at.After(now) {
 			return at, nil
 		}
 	}
@@ -94,7 +76,10 @@ func (w When) first(now time.Time, zone *time.Location) (at time.Time, err error
 		}
 		return now.Add(wait), nil
 	case w.At != "":
-		if at, err = parseAt(w.At, zone); err == nil && !at.After(now) {
+		at, isDate, err := civil.Parse(w.At, zone)
+		if isDate {
+			err = fmt.Errorf("%q has no time of day; write it as 2027-03-15T09:30", w.At)
+		} else if err == nil && !at.After(now) {
 			err = fmt.Errorf("%s has passed; it is now %s", stamp(at, zone), stamp(now, zone))
 		}
 		return at, err
@@ -102,20 +87,6 @@ func (w When) first(now time.Time, zone *time.Location) (at time.Time, err error
 		return at, errors.New("say when: give at, in or repeat")
 	}
 	return at, nil
-}
-
-const wallLayout = "2006-01-02T15:04"
-
-func parseAt(written string, zone *time.Location) (time.Time, error) {
-	written = strings.Replace(strings.TrimSpace(written), " ", "T", 1)
-	for _, layout := range []string{wallLayout, wallLayout + ":05"} {
-		if clock, err := time.Parse(layout, written); err == nil {
-			return instant(clock, zone), nil
-		} else if at, err := time.Parse(layout+"Z07:00", written); err == nil {
-			return at, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%q is not a date with a time; write it as 2027-03-14T09:30", written)
 }
 
 // stamp is a time as receipts state it.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"bridge/internal/civil"
 )
 
 func zone(t testing.TB, name string) *time.Location {
@@ -60,12 +62,12 @@ func TestDailyRepeatComesOnceEachDayAcrossEveryClockChange(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		z := zone(t, rapid.SampledFrom([]string{"Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "Asia/Shanghai"}).Draw(r, "zone"))
 		clock := time.Date(2027, 1, 1, rapid.IntRange(0, 4).Draw(r, "hour"), rapid.SampledFrom([]int{0, 15, 30}).Draw(r, "minute"), 0, 0, time.UTC)
-		repeat, at := clock.Format("4 15 * * *"), instant(clock, z)
+		repeat, at := clock.Format("4 15 * * *"), civil.At(clock, z)
 		for range 365 {
 			following, err := next(repeat, at, at.Add(time.Second), z)
 			clock = clock.Add(day)
-			shift := wall(following, z).Sub(clock)
-			skipped := !wall(instant(clock, z), z).Equal(clock)
+			shift := civil.Wall(following.In(z)).Sub(clock)
+			skipped := !civil.Wall(civil.At(clock, z)).Equal(clock)
 			if err != nil || shift != 0 && !(skipped && shift > 0 && shift <= time.Hour) {
 				r.Fatalf("after %s comes %s, not %s: %v", at.In(z), following.In(z), clock, err)
 			}

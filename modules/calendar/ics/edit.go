@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/teambition/rrule-go"
+
+	"bridge/internal/civil"
 )
 
 // line writes the moment, with a TZID unless it floats or is in UTC.
@@ -33,7 +35,7 @@ func (e *entry) line(name string, m moment) line {
 
 // own returns t in the form of the entry's start.
 func (e *entry) own(t time.Time) moment {
-	return moment{Wall(t.In(cmp.Or(e.start.zone, t.Location()))), e.start.zone, e.start.date}
+	return moment{civil.Wall(t.In(cmp.Or(e.start.zone, t.Location()))), e.start.zone, e.start.date}
 }
 
 // schedule sets the times. One in the hour that the clocks repeat can be written only in UTC.
@@ -63,7 +65,7 @@ func (e *entry) touch() {
 // New returns the data of a new event.
 func New(uid string, o Occurrence) string {
 	root := &block{name: "VCALENDAR", lines: []line{"VERSION:2.0", "PRODID:-//Bridge//Calendar//EN"}}
-	e := &entry{block: &block{name: "VEVENT", lines: []line{line("UID:" + uid)}}, start: moment{wall: Wall(o.Start), date: o.AllDay}}
+	e := &entry{block: &block{name: "VEVENT", lines: []line{line("UID:" + uid)}}, start: moment{wall: civil.Wall(o.Start), date: o.AllDay}}
 	if !o.AllDay {
 		e.start.zone = time.UTC
 	}
@@ -160,7 +162,7 @@ func (d *Edit) MoveSeries(start, end time.Time) (string, error) {
 		e.replace("DTSTART", master.line("DTSTART", e.start))
 		from := e.start.in(viewer)
 		if d.AllDay {
-			e.schedule(from, At(e.start.wall.Add(Wall(end).Sub(Wall(start))), viewer))
+			e.schedule(from, civil.At(e.start.wall.Add(civil.Wall(end).Sub(civil.Wall(start))), viewer))
 		} else {
 			e.schedule(from, from.Add(end.Sub(start)))
 		}

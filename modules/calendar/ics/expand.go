@@ -3,6 +3,8 @@ package ics
 import (
 	"cmp"
 	"time"
+
+	"bridge/internal/civil"
 )
 
 // Occurrence is one time at which an event takes place, in the viewer's zone.
@@ -31,7 +33,7 @@ func (s *Series) slot(m moment, viewer *time.Location) moment {
 	slot := s.master.start
 	switch {
 	case slot.date && m.zone == time.UTC && !m.wall.Truncate(day).Equal(m.wall):
-		slot.wall = Wall(m.in(viewer).In(viewer)).Truncate(day)
+		slot.wall = civil.Wall(m.in(viewer).In(viewer)).Truncate(day)
 	case slot.date:
 		slot.wall = m.wall.Truncate(day)
 	case m.date:
@@ -39,7 +41,7 @@ func (s *Series) slot(m moment, viewer *time.Location) moment {
 	case m.zone == nil || m.zone == slot.zone:
 		slot.wall = m.wall
 	default:
-		slot.wall = Wall(m.in(viewer).In(cmp.Or(slot.zone, viewer)))
+		slot.wall = civil.Wall(m.in(viewer).In(cmp.Or(slot.zone, viewer)))
 	}
 	return slot
 }

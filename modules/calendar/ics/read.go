@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"bridge/internal/civil"
 )
 
 const (
@@ -24,7 +26,7 @@ type moment struct {
 	date bool
 }
 
-func (m moment) in(viewer *time.Location) time.Time { return At(m.wall, cmp.Or(m.zone, viewer)) }
+func (m moment) in(viewer *time.Location) time.Time { return civil.At(m.wall, cmp.Or(m.zone, viewer)) }
 
 func parseMoment(value string, zone *time.Location) (moment, error) {
 	value = strings.ToUpper(strings.TrimSpace(value))

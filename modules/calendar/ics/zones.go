@@ -86,20 +86,3 @@ func utcOffset(l line) (int, error) {
 	_, seconds := t.Zone()
 	return seconds, err
 }
-
-// Wall returns what the clock shows at t, labelled as UTC, where every day has 24 hours.
-func Wall(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
-}
-
-// At returns when the clocks of a zone show wall. A time that they show twice means the first,
-// and one that they skip is read with the offset from before. time.Date promises neither.
-func At(wall time.Time, zone *time.Location) time.Time {
-	with := func(near time.Time) time.Time { return wall.Add(near.Sub(Wall(near.In(zone)))).In(zone) }
-	early, late := with(wall.Add(-day)), with(wall.Add(day))
-	if !Wall(early).Equal(wall) && Wall(late).Equal(wall) {
-		return late
-	}
-	return early
-}

@@ -1,0 +1,49 @@
+// Package civil turns instants into what a zone's clocks show, and back. Arithmetic on days is
+// done on such wall times, which are labelled as UTC, where every day has 24 hours.
+package civil
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+const day = 24 * time.Hour
+
+// Wall returns what the clock shows at t.
+func Wall(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// At returns when the clocks of a zone show wall. A time that they show twice means the first,
+// and one that they skip is read with the offset from before. time.Date promises neither.
+func At(wall time.Time, zone *time.Location) time.Time {
+	with := func(near time.Time) time.Time { return wall.Add(near.Sub(Wall(near.In(zone)))).In(zone) }
+	early, late := with(wall.Add(-day)), with(wall.Add(day))
+	if !Wall(early).Equal(wall) && Wall(late).Equal(wall) {
+		return late
+	}
+	return early
+}
+
+// OnDay returns when the clock shows a time on the day of t.
+func OnDay(t time.Time, clock time.Duration) time.Time {
+	return At(Wall(t).Truncate(day).Add(clock), t.Location())
+}
+
+// Midnight returns the start of the day that is some days after that of t.
+func Midnight(t time.Time, days int) time.Time { return OnDay(t, time.Duration(days)*day) }
+
+// Parse reads a date, or a time that is in zone unless it has an offset.
+func Parse(written string, zone *time.Location) (t time.Time, isDate bool, err error) {
+	written = strings.Replace(strings.ToUpper(strings.TrimSpace(written)), " ", "T", 1)
+	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.RFC3339} {
+		if t, err = time.Parse(layout, written); err == nil && strings.Contains(layout, "Z") {
+			return t.In(zone), false, nil
+		} else if err == nil {
+			return At(t, zone), layout == time.DateOnly, nil
+		}
+	}
+	return t, false, fmt.Errorf("%.40q is not a date or a time; write it as 2027-03-15 or 2027-03-15T09:30", written)
+}
