@@ -54,6 +54,8 @@ type Preview struct {
 	Stamp string
 	// Before is what Restore needs. It is committed before the apply.
 	Before []byte
+	// Outside marks a Target that someone else wrote. The call is then outside text, however it ends.
+	Outside bool
 }
 
 // Outcome is what an action did.

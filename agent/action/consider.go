@@ -49,7 +49,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	if err != nil {
 		return err
 	}
-	p.Preview, p.Stamp, p.Changes = preview.Preview, preview.Stamp, a.Risk > Read && !a.Navigates
+	p.Preview, p.Stamp, p.Outside, p.Changes = preview.Preview, preview.Stamp, preview.Outside, a.Risk > Read && !a.Navigates
 	need, err := needs(ctx, env, a, p.Call)
 	if p.need = max(p.need, need); err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
 		return err
@@ -119,12 +119,13 @@ func (c *Cards) redactAround(preview, input string) string {
 
 func (c *Cards) conclude(env Env, call *db.Call, outcome Outcome) {
 	call.State, call.Result = db.CallStateDone, c.Redactor.Text(db.Clean(outcome.Text))
-	call.Outside, call.Stamp, call.LocalOnly = outcome.Outside, outcome.Stamp, env.Turn != nil && env.Turn.localOnly
+	call.Outside, call.Stamp, call.LocalOnly = call.Outside || outcome.Outside, outcome.Stamp, env.Turn != nil && env.Turn.localOnly
 }
 
 func (c *Cards) fail(call *db.Call, err error) {
 	call.State, call.Result = db.CallStateFailed, c.Redactor.Text(db.Clean(err.Error()))
-	_, call.Outside = errors.AsType[outsideError](err)
+	_, quotes := errors.AsType[outsideError](err)
+	call.Outside = call.Outside || quotes
 }
 
 // onlyConsent reports whether all that a card asks is to show files to a remote model.

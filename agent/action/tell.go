@@ -36,6 +36,10 @@ func News(call db.Call, pageBytes int) string {
 	if call.MessageID == nil && !changed {
 		return ""
 	}
+	if call.Outside { // its target may be, too
+		call.Outside = false
+		return fmt.Sprintf("[Update on %s] ", call.Action) + prompt.Outside(call.Action, call.Preview.Target+"\n"+Result(call, pageBytes))
+	}
 	return fmt.Sprintf("[Update on %s %q] %s", call.Action, call.Preview.Target, Result(call, pageBytes))
 }
 
