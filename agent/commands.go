@@ -27,7 +27,7 @@ func (a *Agent) coreCommands() []command.Command {
 		{Name: "model", Args: "[PROFILE|clear]", Summary: "Choose this dialog's model", Run: a.modelCommand},
 		{Name: "usage", Summary: "Show tokens, cache hits and cost", AtOnce: true, Run: a.usageCommand},
 		{Name: "var", Args: "[NAME [VALUE]]", Summary: "Show or set this dialog's variables", Run: a.varCommand},
-		{Name: "timezone", Args: "[ZONE]", Summary: "Set your time zone", Run: timezoneCommand},
+		{Name: "timezone", Args: "[ZONE]", Summary: "Set your time zone", Run: a.timezoneCommand},
 		{Name: "voice", Args: "on|off|auto", Summary: "Choose when answers are also spoken", Run: a.voiceCommand},
 		{Name: "pause", Summary: "Hold all turns and schedules", AtOnce: true, Run: a.pauseCommand},
 		{Name: "resume", Summary: "End a pause", AtOnce: true, Run: a.resumeCommand},
@@ -68,7 +68,7 @@ func (a *Agent) coreActions() []*action.Action {
 		action.New(action.Spec[zoneInput]{
 			ID: "set_timezone", Title: "Set time zone", Description: "Set the user's time zone.",
 			Capability: chatSettings, Risk: action.Low, OwnRows: true, Navigates: true,
-			Preview: action.Naming(func(in zoneInput) string { return in.Zone }), Apply: setZone,
+			Preview: action.Naming(func(in zoneInput) string { return in.Zone }), Apply: a.setZone,
 		}),
 		action.New(action.Spec[struct{}]{
 			ID: "usage", Title: "Usage", Description: "Tokens and cost, today and over 30 days.", Capability: chatSettings, Apply: a.usageAction,

@@ -25,10 +25,10 @@ func askZone(env action.Env) command.Response {
 	return response
 }
 
-func timezoneCommand(ctx context.Context, req command.Request) (command.Response, error) {
+func (a *Agent) timezoneCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	zone, err := findZone(req.Args)
 	if err == nil {
-		outcome, err := setZone(ctx, req.Env, zoneInput{zone.String()})
+		outcome, err := a.setZone(ctx, req.Env, zoneInput{zone.String()})
 		return command.Note(outcome.Text, err)
 	}
 	response := askZone(req.Env)
@@ -48,10 +48,17 @@ type zoneInput struct {
 	Zone string `json:"zone" jsonschema:"IANA name"`
 }
 
-func setZone(ctx context.Context, env action.Env, in zoneInput) (action.Outcome, error) {
+func (a *Agent) setZone(ctx context.Context, env action.Env, in zoneInput) (action.Outcome, error) {
 	zone, err := findZone(in.Zone)
 	if err != nil {
 		return action.Outcome{}, err
+	}
+	for _, f := range a.features {
+		if f.ZoneChanged != nil {
+			if err := f.ZoneChanged(ctx, env, zone); err != nil {
+				return action.Outcome{}, err
+			}
+		}
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("Your time zone is now %s, where it is %s.", zone, time.Now().In(zone).Format("Mon 2006-01-02 15:04"))}
 	return outcome, env.DB.SetTimezone(ctx, env.Person.ID, zone.String())

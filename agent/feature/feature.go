@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
@@ -40,6 +41,8 @@ type Feature struct {
 	JobEnded func(ctx context.Context, tx *db.Tx, job db.Job, answer string) (bool, error)
 	// Resumed is called when a pause ends, to wake the work that waited for that.
 	Resumed func(context.Context, *db.Tx) error
+	// ZoneChanged is called in env's transaction when its person leaves env's zone for another.
+	ZoneChanged func(context.Context, action.Env, *time.Location) error
 	// Tidy is called at the start and then each hour, on one instance.
 	Tidy  func(context.Context) error
 	Close func()
