@@ -44,7 +44,10 @@ func (a *Agent) EnvIn(ctx context.Context, q *db.Queries, chat, person int64) (a
 func (a *Agent) LocalEnv(ctx context.Context, channel string, person db.Person) (action.Env, error) {
 	var chat db.Chat
 	err := a.DB.InTx(ctx, func(tx *db.Tx) (err error) {
-		chat, err = people.ChatOf(ctx, tx, channel, channels.Message{Address: people.LocalAddress(person)}, person)
+		address := people.LocalAddress(person)
+		if err = tx.LockLocalChat(ctx, channel, address.Chat); err == nil {
+			chat, err = people.ChatOf(ctx, tx, channel, channels.Message{Address: address}, person)
+		}
 		return err
 	})
 	if err != nil {

@@ -14,6 +14,11 @@ import (
 // Admit returns a message's sender and chat, or nil for a stranger. It redacts the message,
 // which has not been stored yet.
 func (a *Agent) Admit(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) (*db.Sender, error) {
+	if m.From.Local {
+		if err := tx.LockLocalChat(ctx, channel, m.Address.Chat); err != nil {
+			return nil, err
+		}
+	}
 	from, err := people.Admit(ctx, tx, channel, m)
 	if from != nil {
 		m.Text, m.Quotes = a.Redactor.Text(m.Text), a.redactQuotes(m.Quotes)

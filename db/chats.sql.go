@@ -231,6 +231,16 @@ func (q *Queries) LockChatDialog(ctx context.Context, id int64) (int64, error) {
 	return dialog_id, err
 }
 
+const lockLocalChat = `-- name: LockLocalChat :exec
+SELECT pg_advisory_xact_lock(hashtext($1::text), hashtext($2::text))
+`
+
+// A chat that no platform carries has no single receiver, so several requests could create it at once.
+func (q *Queries) LockLocalChat(ctx context.Context, channel string, chat string) error {
+	_, err := q.db.Exec(ctx, lockLocalChat, channel, chat)
+	return err
+}
+
 const moveChat = `-- name: MoveChat :exec
 WITH adopted AS (
     UPDATE chats AS heir SET dialog_id = former.dialog_id, group_id = former.group_id FROM chats AS former

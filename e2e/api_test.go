@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"bridge/console/api"
@@ -125,6 +126,22 @@ func TestAPIStreamsAnAnswerAndListsOnlyTheOwnersDialogs(t *testing.T) {
 	}
 	b.fetch(404, "GET", "/api/dialogs/1", "")
 	wantNot(t, "another dialog's cursor", b.fetch(200, "GET", path+"&cursor=2", ""), "member")
+}
+
+func TestAPIFirstRequestsOfAChatMayComeAtOnce(t *testing.T) {
+	b := newBridge(t)
+	b.set("BRIDGE_HTTP_TOKEN=" + apiToken)
+	b.start()
+	b.sql(`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM pg_sleep(0.3); RETURN NEW; END$$;
+		CREATE TRIGGER slow BEFORE INSERT ON chats FOR EACH ROW EXECUTE FUNCTION slow()`)
+	var all sync.WaitGroup
+	for range 3 {
+		all.Go(func() { b.fetch(200, "GET", "/api/tasks", "") })
+		all.Go(func() {
+			want(t, "the stream", b.fetch(200, "POST", "/api/messages", `{"text":"/help","thread":"new"}`), "event: end\ndata: {}")
+		})
+	}
+	all.Wait()
 }
 
 func TestAPIChangesThingsOnlyThroughCards(t *testing.T) {
