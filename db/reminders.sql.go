@@ -173,9 +173,51 @@ func (q *Queries) LockReminder(ctx context.Context, id int64) (Reminder, error) 
 	return i, err
 }
 
+const lockRepeats = `-- name: LockRepeats :many
+SELECT id, person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, due_at, snoozed_until, sent, open, created_at, updated_at FROM reminders WHERE person_id = $1 AND repeat <> '' AND due_at IS NOT NULL ORDER BY id FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockRepeats(ctx context.Context, personID int64) ([]Reminder, error) {
+	rows, err := q.db.Query(ctx, lockRepeats, personID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Reminder
+	for rows.Next() {
+		var i Reminder
+		if err := rows.Scan(
+			&i.ID,
+			&i.PersonID,
+			&i.ChatID,
+			&i.WorkspaceID,
+			&i.DialogID,
+			&i.Kind,
+			&i.Text,
+			&i.Tainted,
+			&i.AskedSource,
+			&i.AskedID,
+			&i.Repeat,
+			&i.DueAt,
+			&i.SnoozedUntil,
+			&i.Sent,
+			&i.Open,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const nextReminder = `-- name: NextReminder :one
 SELECT id, least(due_at, snoozed_until)::timestamptz AS at FROM reminders
-WHERE least(due_at, snoozed_until) IS NOT NULL AND NOT EXISTS (SELECT FROM pause)
+WHERE least(due_at, snoozed_until) IS NOT NULL AND id <> ALL ($1::bigint[]) AND NOT EXISTS (SELECT FROM pause)
 ORDER BY least(due_at, snoozed_until) LIMIT 1
 `
 
@@ -184,8 +226,8 @@ type NextReminderRow struct {
 	At time.Time
 }
 
-func (q *Queries) NextReminder(ctx context.Context) (NextReminderRow, error) {
-	row := q.db.QueryRow(ctx, nextReminder)
+func (q *Queries) NextReminder(ctx context.Context, passedOver []int64) (NextReminderRow, error) {
+	row := q.db.QueryRow(ctx, nextReminder, passedOver)
 	var i NextReminderRow
 	err := row.Scan(&i.ID, &i.At)
 	return i, err

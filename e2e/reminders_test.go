@@ -69,6 +69,32 @@ func TestCorrectionMovesAReminderAndAScheduledPromptNeedsACard(t *testing.T) {
 	owner.sees("Finished:", "You said", "count the herons")
 }
 
+func TestReminderThatFailsHoldsUpNoOtherAndIsNotLost(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	owner.ask("/remind in 1 hour tea", "Reminder 1")
+	owner.ask("/remind in 2 hours cake", "Reminder 2")
+	b.whileDown(`UPDATE reminders SET due_at = due_at - interval '1 day'; ALTER TABLE reminders ADD CONSTRAINT broken CHECK (id <> 1 OR sent = 0)`)
+	owner.sees("⏰ cake")
+	b.sql(`ALTER TABLE reminders DROP CONSTRAINT broken`)
+	owner.sees("⏰ tea")
+	owner.wantOnce("⏰ cake")
+}
+
+func TestRepeatsFollowTheirPersonToAnotherZone(t *testing.T) {
+	_, _, owner := onTelegram(t)
+	owner.ask("/remind every 2 weeks on 2099-01-02 at 9 bins", "Reminder 1")
+	owner.ask("/remind on 2099-01-02 at 9 call", "Reminder 2")
+	owner.ask("/timezone Tokyo", "Asia/Tokyo")
+	owner.ask("/remind", "bins · Fri 2 Jan 2099 09:00 JST", "call · Fri 2 Jan 2099 18:00 JST")
+}
+
+func TestScheduledJobCannotBringItsOwnScheduleForward(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	owner.confirm(`/do schedule_prompt {"text":"call move_reminder {\"in\":\"1s\"}","repeat":"0 8 * * *"}`)
+	b.whileDown(`UPDATE reminders SET due_at = now()`)
+	owner.sees("Finished:", "more than was confirmed")
+}
+
 func TestDisabledRemindersLeaveNoTraceAndComeBackWhole(t *testing.T) {
 	b, _, owner := onTelegram(t)
 	owner.ask("/remind in 1 hour tea", "Reminder 1")

@@ -12,6 +12,8 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/feature"
 	"bridge/db"
+	"bridge/db/work"
+	"bridge/internal/backoff"
 )
 
 // Module is a feature with more to offer. Every field but ID is optional.
@@ -62,3 +64,10 @@ const (
 	Normal
 	Urgent
 )
+
+// Sleep has standing work wait for a time, or until it is interrupted.
+func Sleep(ctx context.Context, claim *work.Claim, wait time.Duration) {
+	sleeping, wake := claim.Interruptible(ctx)
+	defer wake()
+	_ = backoff.Sleep(sleeping, wait) // being woken early is no failure
+}

@@ -32,11 +32,14 @@ ORDER BY r.id LIMIT 1;
 
 -- name: NextReminder :one
 SELECT id, least(due_at, snoozed_until)::timestamptz AS at FROM reminders
-WHERE least(due_at, snoozed_until) IS NOT NULL AND NOT EXISTS (SELECT FROM pause)
+WHERE least(due_at, snoozed_until) IS NOT NULL AND id <> ALL (@passed_over::bigint[]) AND NOT EXISTS (SELECT FROM pause)
 ORDER BY least(due_at, snoozed_until) LIMIT 1;
 
 -- name: LockReminder :one
 SELECT * FROM reminders WHERE id = $1 FOR NO KEY UPDATE;
+
+-- name: LockRepeats :many
+SELECT * FROM reminders WHERE person_id = $1 AND repeat <> '' AND due_at IS NOT NULL ORDER BY id FOR NO KEY UPDATE;
 
 -- name: PruneReminders :exec
 -- Those that have been over for longer than their receipts can be undone.

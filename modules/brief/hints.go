@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strconv"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/db/work"
-	"bridge/internal/backoff"
 	"bridge/modules"
 )
 
@@ -35,9 +33,7 @@ func (s service) keepWatch(ctx context.Context, claim *work.Claim) error {
 		if err != nil {
 			return err
 		}
-		sleeping, wake := claim.Interruptible(ctx)
-		_ = backoff.Sleep(sleeping, watchEvery) // being woken early is no failure
-		wake()
+		modules.Sleep(ctx, claim, watchEvery)
 	}
 	return ctx.Err()
 }
@@ -54,17 +50,14 @@ func (s service) hint(ctx context.Context, claim *work.Claim, settings db.HintSe
 		return err
 	}
 	offered := make([][]modules.Hint, len(s.modules))
-	s.each(ctx, func(ctx context.Context, i int, m modules.Module) {
-		if m.Hints == nil {
-			return
-		}
-		var err error
-		if offered[i], err = m.Hints(ctx, env, now); err != nil && ctx.Err() == nil {
-			slog.Warn("a module gave no hints", "module", m.ID, "error", err)
+	s.each(ctx, func(ctx context.Context, i int, m modules.Module) (err error) {
+		if m.Hints != nil {
+			offered[i], err = m.Hints(ctx, env, now)
 		}
 		for j := range offered[i] {
 			offered[i][j].Key = m.ID + " " + offered[i][j].Key
 		}
+		return err
 	})
 	candidates := slices.DeleteFunc(slices.Concat(offered...), func(h modules.Hint) bool { return int32(h.Priority) < settings.Threshold })
 	slices.SortStableFunc(candidates, func(a, b modules.Hint) int { return cmp.Compare(b.Priority, a.Priority) })

@@ -57,13 +57,17 @@ func New(services feature.Services, on []modules.Module) feature.Feature {
 // moduleTimeout keeps one slow source from holding up the others' parts.
 const moduleTimeout = 30 * time.Second
 
-// each calls fn for every module at once, and waits.
-func (s service) each(ctx context.Context, fn func(ctx context.Context, i int, m modules.Module)) {
-	ctx, cancel := context.WithTimeout(ctx, moduleTimeout)
+// each calls fn for every module at once, and waits. A module that fails or panics stops no other.
+func (s service) each(ctx context.Context, fn func(ctx context.Context, i int, m modules.Module) error) {
+	limited, cancel := context.WithTimeout(ctx, moduleTimeout)
 	defer cancel()
 	var asking sync.WaitGroup
 	for i, m := range s.modules {
-		asking.Go(func() { fn(ctx, i, m) })
+		asking.Go(func() {
+			if err := action.Safely(func() error { return fn(limited, i, m) }); err != nil && ctx.Err() == nil {
+				slog.Warn("a module did not answer", "module", m.ID, "error", err)
+			}
+		})
 	}
 	asking.Wait()
 }
@@ -73,15 +77,16 @@ func (s service) today(ctx context.Context, env action.Env) (string, int, error)
 	now := time.Now().In(env.Zone)
 	start := civil.Midnight(now, 0)
 	parts := make([]string, len(s.modules))
-	s.each(ctx, func(ctx context.Context, i int, m modules.Module) {
+	s.each(ctx, func(ctx context.Context, i int, m modules.Module) error {
 		if m.Today == nil {
-			return
+			return nil
 		}
-		var err error
-		if parts[i], err = m.Today(ctx, env, start); err != nil {
-			slog.Warn("a module gave no part of the brief", "module", m.ID, "error", err)
-			parts[i] = "⚠️ " + env.Say.Sprintf("The %s module did not answer.", m.ID)
+		parts[i] = "⚠️ " + env.Say.Sprintf("The %s module did not answer.", m.ID)
+		part, err := m.Today(ctx, env, start)
+		if err == nil {
+			parts[i] = part
 		}
+		return err
 	})
 	cards, err := env.DB.ListPendingCards(ctx, env.Chat.PersonID, env.Chat.GroupID)
 	if len(cards) > 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"bridge/agent/action"
@@ -13,34 +14,59 @@ import (
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/db/work"
-	"bridge/internal/backoff"
+	"bridge/internal/civil"
+	"bridge/modules"
 )
 
 const (
 	// longestSleep bounds the harm of a machine that was suspended, or a clock that was set.
 	longestSleep = time.Minute
 	lateAfter    = time.Minute
+	retryAfter   = 5 * time.Second
 )
 
 // keepTime sleeps until the next reminder is due, or until the reminders change.
 func (s service) keepTime(ctx context.Context, claim *work.Claim) error {
 	for ctx.Err() == nil {
-		wait := longestSleep
-		if first, err := s.DB.NextReminder(ctx); err != nil && !db.Missing(err) {
+		wait, err := s.fireDue(ctx, claim)
+		if err != nil {
 			return err
-		} else if err == nil {
-			if wait = min(wait, time.Until(first.At)); wait <= 0 {
-				if err := claim.Commit(ctx, func(tx *db.Tx) error { return s.fire(ctx, tx, first.ID) }); err != nil {
-					return err
-				}
-				continue
-			}
 		}
-		sleeping, wake := claim.Interruptible(ctx)
-		_ = backoff.Sleep(sleeping, wait) // being woken early is no failure
-		wake()
+		modules.Sleep(ctx, claim, wait)
 	}
 	return ctx.Err()
+}
+
+// fireDue returns how long it is until there is more to do. A reminder that fails holds up no
+// other, and stays due.
+func (s service) fireDue(ctx context.Context, claim *work.Claim) (time.Duration, error) {
+	for failed, wait := []int64{}, longestSleep; ; {
+		first, err := s.DB.NextReminder(ctx, failed)
+		if db.Missing(err) {
+			return wait, nil
+		} else if err != nil || first.At.After(time.Now()) {
+			return min(wait, time.Until(first.At)), err
+		}
+		err = action.Safely(func() error { return claim.Commit(ctx, func(tx *db.Tx) error { return s.fire(ctx, tx, first.ID) }) })
+		if errors.Is(err, work.ErrLost) || ctx.Err() != nil {
+			return 0, err
+		} else if err != nil {
+			slog.Error("a reminder failed and will be tried again", "id", first.ID, "error", err)
+			failed, wait = append(failed, first.ID), retryAfter
+		}
+	}
+}
+
+// followZone keeps the time of day of a person's repeats when they move to another zone.
+func (s service) followZone(ctx context.Context, env action.Env, to *time.Location) error {
+	repeats, err := env.DB.LockRepeats(ctx, env.Person.ID)
+	for _, r := range repeats {
+		if match := interval.FindStringSubmatch(r.Repeat); err == nil && (match == nil || units[match[2]] >= day) {
+			r.DueAt = new(civil.At(civil.Wall(r.DueAt.In(env.Zone)), to))
+			err = s.save(ctx, env.Tx, r)
+		}
+	}
+	return err
 }
 
 func nextTime(r db.Reminder) time.Time {

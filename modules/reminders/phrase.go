@@ -95,7 +95,7 @@ var clauses = sync.OnceValue(func() (all []clause) {
 	add(`(?:at|в) (\d{1,2})(?:[:.](\d\d))? ?`+half+`?`, (*phrase).setTime)
 	add(`(\d{1,2}):(\d\d) ?`+half+`?`, (*phrase).setTime)
 	add(`(\d{1,2})() ?`+half, (*phrase).setTime)
-	add(`at noon|в полдень`, func(p *phrase, _ []string) { p.hour, p.timed = 12, true })
+	add(`at noon|в полдень`, func(p *phrase, _ []string) { p.hour, p.minute, p.timed = 12, 0, true })
 	return all
 })
 
@@ -132,9 +132,18 @@ func (p *phrase) consume(words []string) (taken int) {
 			return taken
 		}
 		match := clauses()[i].pattern.FindStringSubmatch(rest)
+		was := *p
 		clauses()[i].apply(p, match)
+		// In "at 4 leave for the train at 5", only a reader knows which time is meant.
+		p.bad = p.bad || was.timed && (p.hour != was.hour || p.minute != was.minute) ||
+			restated(was.date, p.date) || restated(was.wait, p.wait) || restated(was.every, p.every)
 		taken += len(strings.Fields(match[0]))
 	}
+}
+
+func restated[T comparable](was, now T) bool {
+	var unsaid T
+	return was != unsaid && was != now
 }
 
 // phraseWords is the most words that a time takes.
@@ -166,7 +175,9 @@ const morning = 9
 func (p phrase) when() (w When, ok bool) {
 	dated := !p.date.IsZero() || len(p.weekdays) > 0
 	switch {
-	case p.bad || p.wait > 0 && (dated || p.timed || p.every != "") || len(p.weekdays) > 1 && p.every == "":
+	case p.bad || p.wait > 0 && (dated || p.timed || p.every != "") || len(p.weekdays) > 1 && p.every != "day":
+		return w, false
+	case !p.date.IsZero() && len(p.weekdays) > 0 && strconv.Itoa(int(p.date.Weekday())) != p.weekdays[0]:
 		return w, false
 	case p.wait > 0:
 		return When{In: p.wait.String()}, true

@@ -51,8 +51,7 @@ func New(services feature.Services) modules.Module {
 			{Name: "remind", Args: "[WHEN TEXT]", Summary: "Set, list and move reminders", Menu: true, Capability: capability, Run: s.remindCommand},
 			{Name: "reminded", AtOnce: true, Run: s.remindedCommand},
 		},
-		Resumed: s.rewind,
-		Tidy:    s.DB.PruneReminders,
+		Resumed: s.rewind, ZoneChanged: s.followZone, Tidy: s.DB.PruneReminders,
 	}}
 }
 
@@ -191,7 +190,7 @@ func restoring[In any](s service) func(context.Context, action.Env, In, action.S
 			return err
 		}
 		was = cmp.Or(was, &db.Reminder{Text: now.Text})
-		now.Text, now.Repeat, now.DueAt, now.SnoozedUntil = was.Text, was.Repeat, was.DueAt, was.SnoozedUntil
+		now.Text, now.Tainted, now.Repeat, now.DueAt, now.SnoozedUntil = was.Text, now.Tainted || was.Tainted, was.Repeat, was.DueAt, was.SnoozedUntil
 		return s.save(ctx, env.Tx, now)
 	}
 }
@@ -242,7 +241,7 @@ func move(env action.Env, in moveInput, r *db.Reminder) error {
 	switch {
 	case len(in.Text) > maxTextBytes:
 		return fmt.Errorf("the text is longer than %d bytes", maxTextBytes)
-	case r.Kind == db.ReminderKindPrompt && (r.DueAt == nil || cmp.Or(in.Repeat, r.Repeat) != r.Repeat || in.Text != ""):
+	case r.Kind == db.ReminderKindPrompt && (r.DueAt == nil || env.Job != nil || cmp.Or(in.Repeat, r.Repeat) != r.Repeat || in.Text != ""):
 		return errors.New("that would run more than was confirmed; cancel the schedule, and make it anew")
 	}
 	r.DueAt, r.SnoozedUntil, r.Repeat = &at, nil, cmp.Or(in.Repeat, r.Repeat)
@@ -268,7 +267,7 @@ func changing[In interface{ reminder() int64 }](s service, id, title, descriptio
 		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Low, OwnRows: true, Restore: restoring[In](s),
 		Preview: func(ctx context.Context, env action.Env, in In) (p action.Preview, err error) {
 			was, now, err := plan(ctx, env, in)
-			p.Target, p.Undoable, p.Stamp = text.Line(was.Text, 80), true, state(was)
+			p.Target, p.Outside, p.Undoable, p.Stamp = text.Line(was.Text, 80), was.Tainted, true, state(was)
 			p.Detail = describe(env, was.DueAt, was.Repeat) + " → " + describe(env, now.DueAt, now.Repeat)
 			p.Before, _ = json.Marshal(was)
 			return p, err
