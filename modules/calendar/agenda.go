@@ -83,6 +83,7 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 			for _, series := range o.Series {
 				for _, occurrence := range series.Between(from, to) {
 					e := Event{Occurrence: occurrence, Calendar: sh.title, Repeats: occurrence.Slot != ""}
+					e.Busy = e.Busy && !e.DeclinedBy(sh.source.key.Username, sh.name, o.Name)
 					if sh.writable {
 						e.ID = strings.TrimSuffix(sh.id(o)+"-"+e.Slot, "-")
 					}

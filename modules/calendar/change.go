@@ -55,7 +55,7 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 		detail := strings.Join(lines, "\n")
 		return action.Preview{
 			Preview: db.Preview{Target: Event{Occurrence: c.event}.label(env.Say), Detail: detail, Undoable: true, Guarded: c.event.Guests},
-			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body),
+			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body), Outside: c.old.body != "",
 		}, nil
 	}
 	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
@@ -107,7 +107,7 @@ func (s *Service) open(ctx context.Context, env action.Env, id string) (change, 
 			}
 			edit, err := ics.Open(old.body, strings.ToUpper(slot), env.Zone)
 			if err != nil {
-				return change{}, nil, err
+				return change{}, nil, action.Outside(err)
 			}
 			return change{shelf: sh, address: o.address, old: old, event: edit.Occurrence}, edit, nil
 		}
@@ -115,9 +115,10 @@ func (s *Service) open(ctx context.Context, env action.Env, id string) (change, 
 	return change{}, nil, cmp.Or(err, despite(env, problems, ics.ErrGone))
 }
 
-// despite adds the problems that may be the reason why something was not found.
+// despite adds the problems that may be the reason why something was not found. They, and the
+// names of calendars, are others' words.
 func despite(env action.Env, problems []SourceProblem, err error) error {
-	return errors.New(strings.Join(append([]string{err.Error()}, Agenda{Problems: problems}.problems(env.Say)...), "\n"))
+	return action.Outside(errors.New(strings.Join(append([]string{err.Error()}, Agenda{Problems: problems}.problems(env.Say)...), "\n")))
 }
 
 func scope(env action.Env, o ics.Occurrence, series bool) string {

@@ -13,6 +13,8 @@ import (
 
 	"code.dny.dev/ssrf"
 	"golang.org/x/net/publicsuffix"
+
+	"bridge/agent/action"
 )
 
 const maxBytes = 50 << 20
@@ -117,7 +119,7 @@ func unreachable(err error) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
 	}
-	return fmt.Errorf("the server cannot be reached: %.200v", err.Error())
+	return action.Outside(fmt.Errorf("the server cannot be reached: %.200v", err.Error())) // it may quote a malformed answer
 }
 
 func readAll(from io.Reader) (string, error) {

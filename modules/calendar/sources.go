@@ -180,7 +180,7 @@ func (s *Service) addSourceAction() *action.Action {
 				return action.Outcome{}, err
 			}
 			if err := src.read(ctx).failure; err != nil {
-				return action.Outcome{}, fmt.Errorf("the source was not added: %w", err)
+				return action.Outcome{}, action.Outside(fmt.Errorf("the source was not added: %w", err))
 			}
 			return action.Outcome{Text: env.Say.Sprintf("Connected.")}, store(ctx, env, in.Name, s.services.Box.Seal(sealName(in.Name), string(plain)))
 		},

@@ -37,9 +37,9 @@ func (s *Service) actions() []*action.Action {
 		action.New(action.Spec[Ref]{
 			ID: "read_task", Title: "Read task", Description: "Read a task with its text.", Capability: Capability, Apply: s.readAction,
 		}),
-		editing(s, "add_task", "Add task", "Add a task. It needs a title.", func(_ action.Env, root workspace.Root, c task.Change) (edit, error) {
+		editing(s, "add_task", "Add task", "Add a task. It needs a title.", func(env action.Env, root workspace.Root, c task.Change) (edit, error) {
 			c.Title = cmp.Or(c.Title, new(""))
-			return planNew(root, *c.Title, c)
+			return planNew(env, root, *c.Title, c)
 		}),
 		editing(s, "update_task", "Update task", "Change a local task. An empty value clears a field.", s.planUpdate),
 		s.delegateAction(),
@@ -59,7 +59,7 @@ func (s *Service) listAction(ctx context.Context, env action.Env, q Query) (acti
 	lines := slices.Concat([]string{fmt.Sprintf("Tasks: %d", page.Total)}, warnings(env, page))
 	outside := slices.ContainsFunc(page.Sources, func(from Source) bool { return from.Error != "" })
 	for _, t := range page.Tasks {
-		lines, outside = append(lines, fmt.Sprintf("%s: %s (%s)", t.ID, t.Title, details(env, t))), outside || t.Link != nil
+		lines, outside = append(lines, fmt.Sprintf("%s: %s (%s)", t.ID, t.Title, details(env, t))), outside || t.Outside
 	}
 	if page.Next != "" {
 		lines = append(lines, "For more, give the cursor "+page.Next)
@@ -85,8 +85,14 @@ type edit struct {
 	before, after task.File
 }
 
-func planNew(root workspace.Root, name string, c task.Change) (edit, error) {
-	file, err := task.New(task.FreeID(root, name)).Edit(c)
+// marked has text that a model wrote with outside text in view stay outside text.
+func marked(env action.Env, c task.Change) task.Change {
+	c.Outside = c.Outside || env.Tainted() && (c.Title != nil || c.Assignee != nil || c.Labels != nil || c.Note != "")
+	return c
+}
+
+func planNew(env action.Env, root workspace.Root, name string, c task.Change) (edit, error) {
+	file, err := task.New(task.FreeID(root, name)).Edit(marked(env, c))
 	return edit{path: task.Path(file.ID), after: file}, err
 }
 
@@ -104,7 +110,7 @@ func (s *Service) planUpdate(env action.Env, root workspace.Root, u Update) (e e
 	} else if u.Version != "" && u.Version != e.before.Version {
 		return e, errStale
 	}
-	e.after, err = e.before.Edit(u.Change)
+	e.after, err = e.before.Edit(marked(env, u.Change))
 	return e, err
 }
 
@@ -132,7 +138,7 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 			diff := udiff.Unified(e.path, e.path, string(e.before.Content), string(e.after.Content))
 			return action.Preview{
 				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Undoable: true},
-				Stamp:   e.before.Version, Before: e.before.Content,
+				Stamp:   e.before.Version, Before: e.before.Content, Outside: e.before.Outside,
 			}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in In) (outcome action.Outcome, _ error) {
@@ -180,7 +186,7 @@ func (s *Service) complete(ctx context.Context, env action.Env, in Ref) (action.
 	state, err := from.Complete(ctx, strings.TrimPrefix(in.ID, from.Name()+":"))
 	_ = env.DB.OutdateTaskSnapshot(ctx, from.Account()) // else it is renewed within seconds
 	if err != nil {
-		return action.Outcome{}, fmt.Errorf("%s did not confirm it: %w", from.Name(), err)
+		return action.Outcome{}, action.Outside(fmt.Errorf("%s did not confirm it: %w", from.Name(), err))
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Its state is now %q.", text.Line(state, 60))}, nil
+	return action.Outcome{Text: env.Say.Sprintf("Its state is now %q.", text.Line(state, 60)), Outside: true}, nil
 }

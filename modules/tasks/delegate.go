@@ -37,7 +37,7 @@ func (s *Service) delegateAction() *action.Action {
 		Wary: action.Always[Delegation],
 		Preview: func(ctx context.Context, env action.Env, in Delegation) (action.Preview, error) {
 			t, err := s.toDelegate(ctx, env, in.ID)
-			return action.Preview{Preview: db.Preview{Target: text.Line(t.Title, 100), Detail: in.Note}}, err
+			return action.Preview{Preview: db.Preview{Target: text.Line(t.Title, 100), Detail: in.Note}, Outside: t.Outside}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in Delegation) (outcome action.Outcome, _ error) {
 			err := s.locked(ctx, env, func(root workspace.Root) (err error) {
@@ -79,7 +79,7 @@ func (s *Service) delegate(ctx context.Context, env action.Env, root workspace.R
 		e, err = s.planUpdate(env, root, Update{ID: t.ID, Change: change})
 	} else {
 		change.Title, change.Link, change.Note = &t.Title, t.Link, text.Clip(t.Body, task.MaxFile/4)+"\n\n"+change.Note
-		e, err = planNew(root, t.ID, change)
+		e, err = planNew(env, root, t.ID, change)
 	}
 	running, lookup := env.DB.IsTaskRunning(ctx, jobPrefix+e.after.ID, env.Dialog.WorkspaceID)
 	outcome := action.Outcome{Stamp: e.stamp()}

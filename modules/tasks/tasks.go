@@ -132,7 +132,7 @@ func (s *Service) Get(ctx context.Context, env action.Env, id string) (task.Task
 	} else if at := slices.IndexFunc(all, func(t task.Task) bool { return t.ID == id }); at >= 0 {
 		return all[at], sources, nil
 	} else if sources[0].Error != "" {
-		return task.Task{}, nil, Refusal{unavailable, fmt.Errorf("%s cannot be read: %s", from.Name(), sources[0].Error)}
+		return task.Task{}, nil, action.Outside(Refusal{unavailable, fmt.Errorf("%s cannot be read: %s", from.Name(), sources[0].Error)})
 	}
 	return task.Task{}, nil, Refusal{missing, fmt.Errorf("%.80q is not among the open tasks of %s", id, from.Name())}
 }

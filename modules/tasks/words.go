@@ -100,7 +100,7 @@ func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hin
 	// Only the latest few, so that a neglected board is no flood.
 	for _, t := range page.Tasks[max(len(page.Tasks)-5, 0):] {
 		hint := modules.Hint{
-			Key: fmt.Sprint("overdue ", shortID(env, t), " ", t.Due), Priority: modules.Normal, Outside: t.Link != nil,
+			Key: fmt.Sprint("overdue ", shortID(env, t), " ", t.Due), Priority: modules.Normal, Outside: t.Outside,
 			Text: env.Say.Sprintf("The task %q was due on %s.", text.Line(t.Title, 120), t.Due),
 		}
 		if t.Priority == task.Urgent {

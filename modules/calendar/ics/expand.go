@@ -2,6 +2,8 @@ package ics
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"bridge/internal/civil"
@@ -22,6 +24,16 @@ type Occurrence struct {
 	// Slot tells the occurrences of a series apart, and stays the same when one is moved. It is
 	// empty if the event does not repeat.
 	Slot string `json:"-"`
+
+	entry *entry
+}
+
+// DeclinedBy reports whether a guest with one of the addresses has declined.
+func (o Occurrence) DeclinedBy(addresses ...string) bool {
+	return o.Guests && slices.ContainsFunc(o.entry.lines, func(l line) bool {
+		return l.is("ATTENDEE") && strings.EqualFold(l.param("PARTSTAT"), "DECLINED") &&
+			slices.ContainsFunc(addresses, func(a string) bool { return strings.EqualFold(l.value(), "mailto:"+a) })
+	})
 }
 
 // slot returns the start that the series gives to the occurrence that m means, in the series'
@@ -124,7 +136,7 @@ func (i instance) times(viewer *time.Location) (start, end time.Time) {
 func (s *Series) describe(i instance, viewer *time.Location) Occurrence {
 	o := Occurrence{
 		Title: i.get("SUMMARY").text(), Place: i.get("LOCATION").text(), Notes: i.get("DESCRIPTION").text(),
-		AllDay: i.at.date, Guests: i.get("ATTENDEE") != "",
+		AllDay: i.at.date, Guests: i.get("ATTENDEE") != "", entry: i.entry,
 		// Apple marks neither kind, and takes all-day events as free.
 		Busy: i.says("TRANSP", "OPAQUE") || !i.at.date && !i.says("TRANSP", "TRANSPARENT"),
 	}

@@ -142,6 +142,8 @@ type Series struct {
 
 // Calendar is the events of one file.
 type Calendar struct {
+	// Name is its owner's address in an export of Google's.
+	Name   string
 	Series []*Series
 	// Faults names each event that could not be read, and says why.
 	Faults []string
@@ -154,7 +156,7 @@ func Parse(data string) (*Calendar, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Calendar{root: calendars[0]}
+	c := &Calendar{root: calendars[0], Name: calendars[0].get("X-WR-CALNAME").text()}
 	byUID := map[string]*Series{}
 	for _, calendar := range calendars {
 		zones := &block{children: calendar.named("VTIMEZONE")}
