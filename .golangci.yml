@@ -48,6 +48,23 @@ linters:
             - { pkg: bridge/channels/terminal, desc: the agent knows no platform }
             - { pkg: bridge/agent/llm/openai, desc: the agent knows no provider }
             - { pkg: bridge/agent/llm/anthropic, desc: the agent knows no provider }
+            - { pkg: bridge/modules, desc: the agent knows no module }
+        modules:
+          files: ["**/modules/**", "!**/modules/tasks/**", "!**/modules/calendar/**"]
+          deny:
+            - { pkg: bridge/modules/, desc: a module imports no other }
+        tasks:
+          files: ["**/modules/tasks/**"]
+          list-mode: lax
+          allow: [bridge/modules/tasks/]
+          deny:
+            - { pkg: bridge/modules/, desc: a module imports no other }
+        calendar:
+          files: ["**/modules/calendar/**"]
+          list-mode: lax
+          allow: [bridge/modules/calendar/]
+          deny:
+            - { pkg: bridge/modules/, desc: a module imports no other }
         channels:
           files: ["**/channels/**", "!$test"]
           deny:
