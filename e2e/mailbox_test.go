@@ -36,7 +36,8 @@ func (b *bridge) killBeforeCallIs(state string, start func()) {
 		_, err := conn.Exec(ctx, `SELECT pg_advisory_lock(8, 8)`)
 		start()
 		for blocked := false; err == nil && !blocked; {
-			err = conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_locks WHERE classid = 8 AND NOT granted) FROM pg_sleep(0.02)`).Scan(&blocked)
+			err = conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database AS d ON d.oid = database
+				WHERE datname = current_database() AND classid = 8 AND NOT granted) FROM pg_sleep(0.02)`).Scan(&blocked)
 		}
 		b.kill()
 		return err
