@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 
 	"bridge/agent/action"
 	"bridge/db"
@@ -30,6 +31,9 @@ func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
 			return nil // the dialog has been erased
 		} else if err != nil {
 			return err
+		}
+		if s.foreign() {
+			return work.ErrNotMine
 		}
 		var more bool
 		err = action.Safely(func() (err error) {
@@ -97,6 +101,16 @@ func (s *scene) step(ctx context.Context) (more bool, err error) {
 		return s.edited(ctx, *next)
 	}
 	return s.beginTurn(*next).ask(ctx)
+}
+
+// foreign reports whether this is a command line, and all that waits is from other channels. A
+// server has the settings for those.
+func (s *scene) foreign() bool {
+	own := func(row db.ListWaitingRow) bool { return s.Chats.Has(row.Chat.Channel) }
+	if !s.Guest || slices.ContainsFunc(s.line, own) {
+		return false
+	}
+	return len(s.line) > 0 || s.turn != nil && !s.Chats.Has(s.turn.Chat.Channel)
 }
 
 // next returns the first waiting message, if it is ready.

@@ -36,6 +36,7 @@ type Chats interface {
 	// Fetch copies up to limit+1 bytes of an incoming file, and returns how many.
 	Fetch(ctx context.Context, channel string, file channels.File, dst io.WriterAt, limit int64) (int64, error)
 	History(ctx context.Context, channel, ref string) ([]channels.Quote, error)
+	Has(channel string) bool
 	Limits(channel string) channels.Limits
 	Health(ctx context.Context, q *db.Queries) ([]db.ListHealthRow, error)
 }

@@ -40,6 +40,9 @@ func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 	} else if err != nil {
 		return err
 	}
+	if a.Guest && !a.Chats.Has(row.Chat.Channel) {
+		return work.ErrNotMine
+	}
 	// A command ahead of it may move the chat to another workspace, where its files then belong.
 	if behind, err := a.DB.BehindCommand(ctx, row.Chat.ID, row.Inbound.ID); err != nil {
 		return err

@@ -213,6 +213,15 @@ func (q *Queries) RecordWake(ctx context.Context, kind string, key int64, taker 
 	return i, err
 }
 
+const releaseClaim = `-- name: ReleaseClaim :exec
+UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp() WHERE kind = $1 AND key = $2 AND fence = $3::bigint
+`
+
+func (q *Queries) ReleaseClaim(ctx context.Context, kind string, key int64, fence int64) error {
+	_, err := q.db.Exec(ctx, releaseClaim, kind, key, fence)
+	return err
+}
+
 const takeClaim = `-- name: TakeClaim :one
 UPDATE claims SET holder = $1::bigint, fence = nextval('fences'), since = clock_timestamp(),
     deaths = deaths + (holder IS NOT NULL AND deaths < $2::integer)::integer

@@ -131,6 +131,8 @@ func TestTerminalChatHasTheSameCardsBesideARunningServer(t *testing.T) {
 
 	// The terminal is the owner, so it can decide the owner's other cards.
 	owner.propose(writing("b.txt", "y"))
+	// The turn that follows is the server's, which has the model.
+	b.unset("BRIDGE_LLM_")
 	want(t, "the terminal", b.run("/pending\nyes\n", "chat").stdout, "b.txt", "Done:")
 	owner.sees("Done:", "b.txt")
 	owner.sees("Results:")

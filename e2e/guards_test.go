@@ -108,3 +108,14 @@ func TestOthersWordsInAGroupSuspendAStandingGrant(t *testing.T) {
 	group.Post(t, 1, telegram.Post{Text: writing("b.txt", "x"), Mention: true})
 	group.Wait(t, says("text from outside", "b.txt"))
 }
+
+func TestRefusedPartHoldsBackNoOtherAndTheChatIsTold(t *testing.T) {
+	b, tg, owner := onTelegram(t)
+	b.model.Script(func(model.Request) model.Response {
+		return model.Response{Text: strings.Repeat("Many words. ", 400) + "\n\nThe end."}
+	})
+	tg.Fail("sendMessage", 1, telegram.Failure{Code: 400, Description: "Bad Request: MESSAGE_NOT_WANTED"})
+	owner.ask("go on", "The end.")
+	owner.sees("could not be sent")
+	owner.ask("/status", "1 reply could not be delivered")
+}

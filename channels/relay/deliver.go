@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"strings"
 
 	"bridge/channels"
+	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/db/work"
+	"bridge/internal/text"
 )
 
 // deliver sends a chat's waiting replies, in order.
@@ -26,10 +29,6 @@ func (l *link) deliver(ctx context.Context, claim *work.Claim) error {
 			return nil
 		}
 		err = l.ship(ctx, claim, s, repeat)
-		if refused := refusal(err); refused != nil {
-			slog.Warn("a reply was refused for good", "channel", l.name, "reason", refused.Reason)
-			err = claim.Commit(ctx, func(tx *db.Tx) error { return tx.RefuseOutbound(ctx, l.name+": "+refused.Reason, s.ids) })
-		}
 		// A row that came after the list has woken this work again.
 		if err != nil || len(rows) == len(s.ids) && len(rows) < int(limit) {
 			return err
@@ -45,6 +44,9 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 	}
 	out := l.courier(claim, s.chat)
 	defer out.done()
+	// A part that is refused does not hold back the others.
+	var refused *channels.Refused
+	arrived := s.PartsSent > 0
 	for i := int(s.PartsSent); i < len(parts); i++ {
 		var replaces channels.MessageID
 		var err error
@@ -55,15 +57,34 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 		}
 		parts[i].Repeat, repeat = repeat, false
 		id, err := out.carry(ctx, parts[i], replaces)
-		if err != nil {
+		if refusal(err) != nil {
+			refused = refusal(err)
+			continue
+		} else if err != nil {
 			return err
 		}
-		sent := sentPart{id: id, count: i + 1, last: i == len(parts)-1, lastText: i == lastText, revised: s.Revises != nil && id == replaces}
+		arrived = true
+		sent := sentPart{id: id, count: i + 1, last: i == len(parts)-1 && refused == nil, lastText: i == lastText, revised: s.Revises != nil && id == replaces}
 		if err := s.record(ctx, claim, sent); err != nil {
 			return err
 		}
 	}
-	return nil
+	if refused == nil {
+		return nil
+	}
+	return l.refuse(ctx, claim, s, refused, arrived || lastText < 0)
+}
+
+// refuse keeps a shipment as undelivered, and tells the chat if that may still be reached.
+func (l *link) refuse(ctx context.Context, claim *work.Claim, s shipment, refused *channels.Refused, tell bool) error {
+	slog.Warn("a reply was refused for good", "channel", l.name, "reason", refused.Reason)
+	return claim.Commit(ctx, func(tx *db.Tx) error {
+		if err := tx.RefuseOutbound(ctx, l.name+": "+refused.Reason, s.ids); err != nil || !tell {
+			return err
+		}
+		notice := text.For("").Sprintf("A part of my reply could not be sent: %s.", markup.Escape(strings.TrimRight(refused.Reason, ".")))
+		return l.Post(ctx, tx, s.ChatID, channels.Reply{Markdown: notice})
+	})
 }
 
 // placeOf returns the message that a shipment's first part replaces, if there is one.

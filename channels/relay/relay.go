@@ -146,6 +146,9 @@ func (r *Relay) Health(ctx context.Context, q *db.Queries) ([]db.ListHealthRow, 
 	return q.ListHealth(ctx, receivePrefix)
 }
 
+// Has reports whether this instance has a channel's adapter.
+func (r *Relay) Has(channel string) bool { return r.links[channel] != nil }
+
 // Limits returns a channel's limits, which are zero if this instance does not have it.
 func (r *Relay) Limits(channel string) channels.Limits {
 	if l := r.links[channel]; l != nil {

@@ -69,3 +69,6 @@ SELECT pg_advisory_lock(1, 1);
 
 -- name: HasClaim :one
 SELECT EXISTS (SELECT FROM claims WHERE kind = $1 AND key = $2);
+
+-- name: ReleaseClaim :exec
+UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp() WHERE kind = @kind AND key = @key AND fence = @fence::bigint;

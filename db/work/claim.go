@@ -17,6 +17,9 @@ var ErrLost = errors.New("the claim has passed to another holder")
 
 const briefGrace = 3 * time.Second
 
+// ErrNotMine is what a handler returns to have another instance do the work.
+var ErrNotMine = errors.New("this work is for another instance")
+
 // Claim is the right to do one piece of work.
 type Claim struct {
 	Key int64
@@ -145,6 +148,12 @@ func (c *Claim) run() {
 	}
 }
 
+func (c *Claim) passOn(ctx context.Context) error {
+	return c.engine.db.InTx(ctx, func(tx *db.Tx) error {
+		return errors.Join(tx.ReleaseClaim(ctx, string(c.kind), c.Key, c.fence), c.engine.enqueue(ctx, tx, job{c.kind, c.Key}, time.Time{}))
+	})
+}
+
 // attempt runs the handler once, and gives up the claim unless the work was woken meanwhile.
 func (c *Claim) attempt(ctx context.Context, service *service) (finished bool, err error) {
 	defer func() {
@@ -159,7 +168,10 @@ func (c *Claim) attempt(ctx context.Context, service *service) (finished bool, e
 			return false, err
 		}
 	}
-	if err := service.handler(ctx, c); err != nil {
+	if err := service.handler(ctx, c); errors.Is(err, ErrNotMine) {
+		err = c.passOn(ctx)
+		return err == nil, err
+	} else if err != nil {
 		return false, err
 	}
 	if c.deaths > 0 {
