@@ -15,14 +15,14 @@ const (
 // coreCommands are those that need the agent's insides, in the order of /help.
 func (a *Agent) coreCommands() []command.Command {
 	return []command.Command{
-		{Name: "start", Summary: "Say hello", Menu: true, AtOnce: true, Run: a.startCommand},
+		{Name: "start", Summary: "Say hello", AtOnce: true, Run: a.startCommand},
 		{Name: "help", Summary: "List the commands", Menu: true, AtOnce: true, Run: a.commands.Help},
 		{Name: stopCommand, Summary: "Stop the answer under way", Menu: true},
 		{Name: "retry", Summary: "Answer the last message again", Menu: true, Run: retryCommand},
 		{Name: "branch", Summary: "Move between a dialog's branches", Run: branchCommand},
 		{Name: "pending", Summary: "Show the cards that are waiting", Menu: true, AtOnce: true, Run: a.pendingCommand},
 		{Name: "undo", Summary: "Undo your last change", Menu: true, AtOnce: true, Run: a.undoCommand},
-		{Name: "do", Args: "ACTION JSON", Summary: "Run an action without the model", Menu: true, Detached: true, Run: a.doCommand},
+		{Name: "do", Args: "ACTION JSON", Summary: "Run an action without the model", Detached: true, Run: a.doCommand},
 		{Name: "status", Summary: "Show the model, usage and channels", Menu: true, AtOnce: true, Run: a.statusCommand},
 		{Name: "model", Args: "[PROFILE|clear]", Summary: "Choose this dialog's model", Run: a.modelCommand},
 		{Name: "usage", Summary: "Show tokens, cache hits and cost", AtOnce: true, Run: a.usageCommand},

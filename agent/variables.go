@@ -115,7 +115,7 @@ type variableInput struct {
 var errBadVariable = errors.New("a variable's name is up to 20 letters, digits and _, and its value up to 4 KiB")
 
 func setVariable(ctx context.Context, env action.Env, in variableInput) (action.Outcome, error) {
-	if !assistant.ValidName.MatchString(in.Name) || len(in.Value) > 4<<10 {
+	if !assistant.ValidName(in.Name) || len(in.Value) > 4<<10 {
 		return action.Outcome{}, errBadVariable
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("In this dialog, %s is now %q.", in.Name, text.Line(in.Value, 100))}

@@ -15,6 +15,7 @@ import (
 
 	"bridge/agent/llm"
 	"bridge/agent/workspace"
+	"bridge/internal/text"
 )
 
 // Main is the assistant whose file is the workspace's own SOUL.md. It exists even without one.
@@ -52,7 +53,7 @@ type Assistant struct {
 }
 
 // ValidID matches the ids of assistants, which are folder names.
-var ValidID = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_-]{0,23}$`)
+var ValidID = text.Name(`[\p{L}\p{N}][\p{L}\p{N}_-]*`, 24)
 
 // Folder is where an assistant's SOUL.md and its own skills are.
 func Folder(id string) string {

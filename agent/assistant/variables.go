@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // Variable is one that an assistant declares. In its file, a plain value is its Default.
@@ -30,7 +31,7 @@ func (vs *Variables) UnmarshalYAML(node *yaml.Node) error {
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		v := Variable{Name: pair[0].Value, Default: pair[1].Value}
-		if !ValidName.MatchString(v.Name) {
+		if !ValidName(v.Name) {
 			return fmt.Errorf("line %d: a variable's name is up to 20 letters, digits and _", pair[0].Line)
 		}
 		if slices.ContainsFunc(*vs, func(earlier Variable) bool { return earlier.Name == v.Name }) {
@@ -47,7 +48,7 @@ func (vs *Variables) UnmarshalYAML(node *yaml.Node) error {
 }
 
 // ValidName matches the names of variables.
-var ValidName = regexp.MustCompile(`^[\p{L}_][\p{L}\p{N}_]{0,19}$`)
+var ValidName = text.Name(`[\p{L}_][\p{L}\p{N}_]*`, 20)
 
 var placeholder = regexp.MustCompile(`\{\{\s*([\p{L}_][\p{L}\p{N}_]*)\s*\}\}`)
 

@@ -132,7 +132,7 @@ func (s spaces) configuring() *action.Action {
 			return fmt.Errorf("a home page is up to %d KiB", maxHomePage>>10)
 		}
 		for name, value := range in.Variables {
-			if !assistant.ValidName.MatchString(name) || len(value) > maxValue {
+			if !assistant.ValidName(name) || len(value) > maxValue {
 				return fmt.Errorf("a variable's name is up to 20 letters, digits and _, and its value up to %d KiB", maxValue>>10)
 			}
 			if w.Variables[name] = value; value == "" {

@@ -1,7 +1,9 @@
 package text
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -23,4 +25,11 @@ func Line(s string, n int) string {
 		return clipped + "…"
 	}
 	return s
+}
+
+// Name returns a test for names that match a pattern and have at most n characters. The length is
+// kept out of the pattern, since counted Unicode classes take megabytes to compile.
+func Name(pattern string, n int) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") })
+	return func(s string) bool { return utf8.RuneCountInString(s) <= n && compiled().MatchString(s) }
 }

@@ -33,7 +33,7 @@ func New(services feature.Services, settings config.Email, save func(context.Con
 	return modules.Module{ID: "mail", Today: s.today, Hints: s.hints, Feature: feature.Feature{
 		Actions: s.actions(),
 		Commands: []command.Command{{
-			Name: "mail", Args: "[words | triage | send ADDRESS SUBJECT]", Summary: "Show your mailbox", Menu: true,
+			Name: "mail", Args: "[words | triage | send ADDRESS SUBJECT]", Summary: "Show your mailbox",
 			Detached: true, Capability: capability, Run: s.command,
 		}},
 	}}, nil

@@ -39,7 +39,7 @@ func New(services feature.Services) feature.Feature {
 		Commands: []command.Command{
 			{
 				Name: "assistant", Args: "[NAME|new|show|rename|delete]", Summary: "Choose and manage assistants",
-				Menu: true, Capability: capability, Run: assistantCommand,
+				Capability: capability, Run: assistantCommand,
 			},
 			{Name: "skills", Args: "[NAME|new|delete]", Summary: "List and manage skills", Capability: capability, Run: skillsCommand},
 		},

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"bridge/agent/assistant"
 	"bridge/agent/tools/files"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // fileChange is the input of an action that is carried out by an action on files, whose input is F.
@@ -87,7 +87,7 @@ func deleting(file string) action.Spec[files.DeleteInput] {
 }
 
 func mustBeFree(env action.Env, id, except string) error {
-	if !assistant.ValidID.MatchString(id) {
+	if !assistant.ValidID(id) {
 		return errors.New("an assistant's id is one word of up to 24 letters, digits, _ and -")
 	}
 	if slices.ContainsFunc(ids(env), func(taken string) bool { return taken != except && strings.EqualFold(taken, id) }) {
@@ -160,12 +160,12 @@ type createSkillInput struct {
 	Instructions string `json:"instructions"`
 }
 
-var validSkillName = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}][\p{Ll}\p{Lo}\p{N}-]{0,63}$`)
+var validSkillName = text.Name(`[\p{Ll}\p{Lo}\p{N}][\p{Ll}\p{Lo}\p{N}-]*`, 64)
 
 func (in createSkillInput) check(env action.Env) error {
 	taken, err := readText(env, in.onFiles().Path)
 	switch {
-	case !validSkillName.MatchString(in.Name):
+	case !validSkillName(in.Name):
 		return errors.New("a skill's name is up to 64 small letters, digits and -")
 	case strings.TrimSpace(in.Description) == "":
 		return errors.New("a skill needs a description, which says when to use it")
