@@ -56,8 +56,10 @@ type Sender struct {
 	// Doubt says why ID cannot be believed or the message must not be answered. Such a
 	// message is a stranger's, and /status shows the reason.
 	Doubt string `json:"-"`
-	// Local marks someone at this machine's terminal, who is the owner.
-	Local bool `json:"local,omitempty"`
+	// Local marks someone whom Bridge itself has let in, as at its terminal. That is the owner,
+	// unless Person has the number of someone else who has signed in.
+	Local  bool  `json:"local,omitempty"`
+	Person int64 `json:"person,omitempty"`
 }
 
 // Quote is text that came with a message but that its sender did not just type.

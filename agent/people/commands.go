@@ -34,7 +34,9 @@ func linkCommand(ctx context.Context, req command.Request) (command.Response, er
 		}
 		return command.Markdown(req.Say.Sprintf("Within 10 minutes, send me this in private from your other account:\n\n%s\n\nIt works once. Whoever sends it becomes you, so give it to nobody.", markup.Code("/link "+code)))
 	}
-	if req.Inbound.Message.From.Local {
+	if from := req.Inbound.Message.From; from.Person != 0 {
+		return command.Markdown(req.Say.Sprintf("The console is not an account. Use /link here without a code, and send the code from the other account."))
+	} else if from.Local {
 		return command.Markdown(req.Say.Sprintf("The terminal is always the owner. Use /link here without a code, and send the code from the other account."))
 	}
 	result, err := Redeem(ctx, req.Tx, req.Chat.Channel, req.Inbound.Message.From.ID, req.Args)

@@ -108,6 +108,8 @@ func Admit(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) 
 
 func identify(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) (db.Person, error) {
 	switch {
+	case m.From.Local && m.From.Person != 0:
+		return tx.GetPerson(ctx, m.From.Person)
 	case m.From.Local:
 		return tx.GetOwner(ctx)
 	case m.From.Doubt != "":
