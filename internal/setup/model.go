@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -139,6 +140,15 @@ func (t *Terminal) chooseModel(ctx context.Context, s source) (string, error) {
 // test reports whether the model makes a tool call, and says what it found.
 func (t *Terminal) test(ctx context.Context, model llm.Model) bool {
 	t.Printf("Testing %s with a tool call...\n", model.Name())
+	finding, works := TestModel(ctx, model)
+	if ctx.Err() == nil {
+		t.Printf("%s\n", finding)
+	}
+	return works
+}
+
+// TestModel asks a model for a tool call, and says what it found.
+func TestModel(ctx context.Context, model llm.Model) (finding string, works bool) {
 	limited, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
 	response, err := model.Complete(limited, llm.Request{
@@ -150,20 +160,15 @@ func (t *Terminal) test(ctx context.Context, model llm.Model) bool {
 		Messages: []llm.Message{{Role: llm.User, Text: `Call save_note with the text "hello".`}},
 	}, nil)
 	switch {
-	case ctx.Err() != nil:
-		return false
 	case err != nil:
-		t.Printf("Warning: the test failed: %s\n", explain(err))
-		return false
+		return "Warning: the test failed: " + explain(err), false
 	case !slices.ContainsFunc(response.Message.Calls, savesNote):
-		t.Printf("Warning: the model answered, but made no usable tool call. It can chat, but may not act.\n")
-		return false
+		return "Warning: the model answered, but made no usable tool call. It can chat, but may not act.", false
 	}
-	t.Printf("It works.\n")
 	if tokens := model.ContextTokens(ctx); tokens < smallContext {
-		t.Printf("Its context is only %d tokens, so it will forget quickly. Raise that in the server (for Ollama, with OLLAMA_CONTEXT_LENGTH).\n", tokens)
+		return fmt.Sprintf("It works.\nIts context is only %d tokens, so it will forget quickly. Raise that in the server (for Ollama, with OLLAMA_CONTEXT_LENGTH).", tokens), true
 	}
-	return true
+	return "It works.", true
 }
 
 func savesNote(call llm.Call) bool {
