@@ -69,6 +69,8 @@ func Try(environ, elsewhere []string, stored map[string]string, key, value strin
 		return c, fmt.Errorf("a wrong %s would stop Bridge from starting, so set it in bridge.toml", key)
 	case key == "work.only":
 		return c, fmt.Errorf("%s would apply to every instance, so set it for one, in %s", key, variableName(key))
+	case key == "http.public_url":
+		return c, fmt.Errorf("%s decides where sign-in links lead, so set it in bridge.toml", key)
 	case hiddenBy(key) != "":
 		return c, fmt.Errorf("%s is set %s, which would hide this change; change it there", key, hiddenBy(key))
 	}

@@ -239,9 +239,11 @@ type Mail struct {
 	OAuthTokenURL     string `key:"oauth_token_url"`
 }
 
-// HTTP is the server for the API.
+// HTTP is the server for the API and the console.
 type HTTP struct {
 	Listen string `key:"listen"`
+	// PublicURL is where people reach the console, if that is not at Listen.
+	PublicURL string `key:"public_url"`
 	// Token is the owner's bearer token. Without one, the API lets nobody in.
 	Token string `key:"token"`
 }

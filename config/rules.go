@@ -42,6 +42,7 @@ var rules = map[string]rule{
 	"speech.api_key":        token,
 	"http.listen":           listenAddress,
 	"work.only":             oneOf("channels", "turns", "voice"),
+	"http.public_url":       origin,
 	"log.level":             oneOf("debug", "info", "warn", "error"),
 
 	"roles.assistant":     lower,
@@ -123,6 +124,15 @@ func apiRoot(example string) rule {
 	return func(value string) (string, error) {
 		return address(example, "https", "http")(strings.TrimRight(value, "/"))
 	}
+}
+
+// origin is the address of a whole site.
+func origin(value string) (string, error) {
+	value, err := apiRoot("https://bridge.example.com")(strings.ToLower(value))
+	if _, host, _ := strings.Cut(value, "://"); strings.ContainsAny(host, "/?#@") {
+		return "", errors.New("must be a scheme and a host with no path, such as https://bridge.example.com")
+	}
+	return value, err
 }
 
 func userID(howToFind string) rule {
