@@ -13,7 +13,9 @@ import (
 )
 
 const addDeskReply = `-- name: AddDeskReply :one
-INSERT INTO desk_replies (chat_id, nonce, replaces, reply) VALUES ($1, $2, $3, $4)
+WITH drafted AS (DELETE FROM desk_drafts WHERE desk_drafts.chat_id = $1)
+INSERT INTO desk_replies (chat_id, nonce, replaces, reply, file, dialog_id, head_id)
+VALUES ($1, $2, $3, $4, $5, $6::bigint, coalesce((SELECT d.head_id FROM dialogs AS d WHERE d.id = $6::bigint), 0))
 ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
 RETURNING id
 `
@@ -23,6 +25,8 @@ type AddDeskReplyParams struct {
 	Nonce    string
 	Replaces *int64
 	Reply    channels.Reply
+	File     string
+	DialogID int64
 }
 
 func (q *Queries) AddDeskReply(ctx context.Context, arg AddDeskReplyParams) (int64, error) {
@@ -31,6 +35,8 @@ func (q *Queries) AddDeskReply(ctx context.Context, arg AddDeskReplyParams) (int
 		arg.Nonce,
 		arg.Replaces,
 		arg.Reply,
+		arg.File,
+		arg.DialogID,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -114,6 +120,17 @@ func (q *Queries) FindChat(ctx context.Context, channel string, chat string, thr
 	return i, err
 }
 
+const getDeskDraft = `-- name: GetDeskDraft :one
+SELECT coalesce((SELECT markdown FROM desk_drafts WHERE chat_id = $1), '')::text
+`
+
+func (q *Queries) GetDeskDraft(ctx context.Context, chatID int64) (string, error) {
+	row := q.db.QueryRow(ctx, getDeskDraft, chatID)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const lastDeskReply = `-- name: LastDeskReply :one
 SELECT coalesce(max(id), 0)::bigint FROM desk_replies
 `
@@ -126,7 +143,7 @@ func (q *Queries) LastDeskReply(ctx context.Context) (int64, error) {
 }
 
 const listDeskReplies = `-- name: ListDeskReplies :many
-SELECT id, chat_id, nonce, replaces, reply, created_at FROM desk_replies WHERE chat_id = $1 AND id > $2 ORDER BY id LIMIT 100
+SELECT id, chat_id, nonce, replaces, reply, created_at, dialog_id, head_id, file FROM desk_replies WHERE chat_id = $1 AND id > $2 ORDER BY id LIMIT 100
 `
 
 func (q *Queries) ListDeskReplies(ctx context.Context, chatID int64, after int64) ([]DeskReply, error) {
@@ -145,6 +162,9 @@ func (q *Queries) ListDeskReplies(ctx context.Context, chatID int64, after int64
 			&i.Replaces,
 			&i.Reply,
 			&i.CreatedAt,
+			&i.DialogID,
+			&i.HeadID,
+			&i.File,
 		); err != nil {
 			return nil, err
 		}
@@ -255,5 +275,27 @@ DELETE FROM desk_replies WHERE created_at < now() - interval '7 days'
 
 func (q *Queries) PruneDeskReplies(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, pruneDeskReplies)
+	return err
+}
+
+const saveDeskDraft = `-- name: SaveDeskDraft :exec
+INSERT INTO desk_drafts (chat_id, markdown) SELECT id, $1 FROM chats WHERE channel = $2 AND chat = $3 AND thread = $4
+ON CONFLICT (chat_id) DO UPDATE SET markdown = excluded.markdown
+`
+
+type SaveDeskDraftParams struct {
+	Markdown string
+	Channel  string
+	Chat     string
+	Thread   string
+}
+
+func (q *Queries) SaveDeskDraft(ctx context.Context, arg SaveDeskDraftParams) error {
+	_, err := q.db.Exec(ctx, saveDeskDraft,
+		arg.Markdown,
+		arg.Channel,
+		arg.Chat,
+		arg.Thread,
+	)
 	return err
 }

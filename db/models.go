@@ -635,6 +635,9 @@ type DeskReply struct {
 	Replaces  *int64
 	Reply     channels.Reply
 	CreatedAt time.Time
+	DialogID  *int64
+	HeadID    int64
+	File      string
 }
 
 type Dialog struct {
@@ -808,6 +811,14 @@ type Reminder struct {
 	Open         int32
 	CreatedAt    time.Time
 	UpdatedAt    time.Time
+}
+
+type SentRequest struct {
+	DialogID int64
+	HeadID   int64
+	Opening  string
+	Account  []byte
+	SentAt   time.Time
 }
 
 type Setting struct {

@@ -116,18 +116,23 @@ func (s *Set) checkBudget(ctx context.Context, q *db.Queries) error {
 // Context is the size of the model's context, in tokens.
 func (p *Profile) Context(ctx context.Context) int { return p.model.ContextTokens(ctx) }
 
-// Complete is [llm.Model.Complete], and may also fail with [ErrBudget]. Messages were redacted
-// when they were stored, so here they lose only what has become a known secret since.
+// Complete is [llm.Model.Complete], and may also fail with [ErrBudget].
 func (p *Profile) Complete(ctx context.Context, q *db.Queries, req llm.Request, progress func(string)) (llm.Response, error) {
 	if err := p.set.checkBudget(ctx, q); err != nil {
 		return llm.Response{}, err
 	}
+	return p.model.Complete(ctx, p.Redact(req), progress)
+}
+
+// Redact returns a request as Complete sends it. Messages were redacted when they were stored, so
+// here they lose only what has become a known secret since.
+func (p *Profile) Redact(req llm.Request) llm.Request {
 	redactor := p.set.redactor
 	req.System, req.Messages = redactor.Text(req.System), slices.Clone(req.Messages)
 	for i := range req.Messages {
 		req.Messages[i].Text = redactor.Known(req.Messages[i].Text)
 	}
-	return p.model.Complete(ctx, req, progress)
+	return req
 }
 
 // Usage prices a call, for whoever records it.

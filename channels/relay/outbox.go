@@ -38,6 +38,17 @@ func (r *Relay) Revise(ctx context.Context, tx *db.Tx, topic string, revision fu
 	return nil
 }
 
+// Resend queues a refused reply again: one of a person's own, or anyone's for the owner.
+func (r *Relay) Resend(ctx context.Context, reply int64, by db.Person) error {
+	return r.db.InTx(ctx, func(tx *db.Tx) error {
+		chat, err := tx.RequeueOutbound(ctx, reply, by.IsOwner, by.ID)
+		if err == nil {
+			r.work.Wake(ctx, tx, sendKind(chat.Channel), chat.ID)
+		}
+		return err
+	})
+}
+
 func (r *Relay) queue(ctx context.Context, tx *db.Tx, chat int64, reply channels.Reply, revises *int64) error {
 	reply.Markdown = db.Clean(reply.Markdown)
 	channel, err := tx.QueueOutbound(ctx, db.QueueOutboundParams{

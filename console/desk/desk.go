@@ -3,6 +3,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strconv"
@@ -20,12 +21,12 @@ type Desk struct {
 	db   *db.DB
 
 	mu       sync.Mutex
-	watchers map[chan string]channels.Address
+	watchers map[chan struct{}]channels.Address
 }
 
 // New returns a desk with a channel's name.
 func New(name string, database *db.DB) *Desk {
-	return &Desk{name: name, db: database, watchers: map[chan string]channels.Address{}}
+	return &Desk{name: name, db: database, watchers: map[chan struct{}]channels.Address{}}
 }
 
 // Name implements [channels.Channel].
@@ -72,25 +73,31 @@ func (d *Desk) keep(ctx context.Context, to channels.Address, part channels.Part
 	if err != nil {
 		return "", err
 	}
-	reply := channels.Reply{Markdown: part.Text.Rich, Buttons: part.Buttons, Files: part.Files}
-	id, err := d.db.AddDeskReply(ctx, db.AddDeskReplyParams{ChatID: chat.ID, Nonce: part.Nonce, Replaces: replaces, Reply: reply})
-	d.tell(to, "")
+	row := db.AddDeskReplyParams{
+		ChatID: chat.ID, DialogID: chat.DialogID, Nonce: part.Nonce, Replaces: replaces,
+		Reply: channels.Reply{Markdown: part.Text.Rich, Buttons: part.Buttons, Files: part.Files},
+	}
+	if len(part.Files) > 0 {
+		row.File = cmp.Or(part.Files[0].Name, "file")
+	}
+	id, err := d.db.AddDeskReply(ctx, row)
+	d.tell(to)
 	return channels.MessageID(strconv.FormatInt(id, 10)), err
 }
 
-// Draft reaches only the clients of the instance that runs the turn.
-func (d *Desk) Draft(_ context.Context, to channels.Address, _ int32, text channels.Text) error {
-	d.tell(to, text.Rich)
-	return nil
+// Draft is kept until the chat's next reply.
+func (d *Desk) Draft(ctx context.Context, to channels.Address, _ int32, text channels.Text) error {
+	defer d.tell(to)
+	return d.db.SaveDeskDraft(ctx, db.SaveDeskDraftParams{Channel: d.name, Chat: to.Chat, Thread: to.Thread, Markdown: text.Rich})
 }
 
-// tell wakes a chat's watchers, with a draft or with nothing. One that is busy looks again anyway.
-func (d *Desk) tell(to channels.Address, draft string) {
+// tell wakes a chat's watchers on this instance. The others look again soon anyway.
+func (d *Desk) tell(to channels.Address) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for watcher, watched := range d.watchers {
 		if watched == to && len(watcher) == 0 {
-			watcher <- draft
+			watcher <- struct{}{}
 		}
 	}
 }
@@ -109,7 +116,7 @@ const lookEvery = 500 * time.Millisecond
 
 // Follow passes on a chat's replies after the one with an id, and its drafts, until ctx ends.
 func (d *Desk) Follow(ctx context.Context, chat db.Chat, after int64, f Follower) error {
-	woken := make(chan string, 1)
+	woken := make(chan struct{}, 1)
 	d.mu.Lock()
 	d.watchers[woken] = channels.Address{Chat: chat.Chat, Thread: chat.Thread}
 	d.mu.Unlock()
@@ -118,8 +125,9 @@ func (d *Desk) Follow(ctx context.Context, chat db.Chat, after int64, f Follower
 		defer d.mu.Unlock()
 		delete(d.watchers, woken)
 	}()
+	at := place{after: after}
 	for pause := time.Millisecond; ; pause = min(2*pause, lookEvery) {
-		more, err := d.look(ctx, chat.ID, &after, f)
+		more, err := d.look(ctx, chat.ID, &at, f)
 		if err != nil || !more {
 			return err
 		}
@@ -127,32 +135,41 @@ func (d *Desk) Follow(ctx context.Context, chat db.Chat, after int64, f Follower
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(pause):
-		case draft := <-woken:
-			if draft == "" {
-				pause = time.Millisecond
-			} else if err := f.Draft(draft); err != nil {
-				return err
-			}
+		case <-woken:
+			pause = time.Millisecond
 		}
 	}
 }
 
+// place is what a follower has been given.
+type place struct {
+	after int64
+	draft string
+}
+
 // look asks whether the chat is busy before it reads, so that idle means that all has been read.
-func (d *Desk) look(ctx context.Context, chat int64, after *int64, f Follower) (more bool, err error) {
+func (d *Desk) look(ctx context.Context, chat int64, at *place, f Follower) (more bool, err error) {
 	busy, err := d.db.ChatIsBusy(ctx, chat)
 	if err != nil {
 		return false, err
 	}
-	replies, err := d.db.ListDeskReplies(ctx, chat, *after)
+	replies, err := d.db.ListDeskReplies(ctx, chat, at.after)
 	for _, reply := range replies {
-		if *after = reply.ID; err == nil {
+		if at.after = reply.ID; err == nil {
 			err = f.Reply(reply)
 		}
 	}
-	if err != nil || busy || len(replies) > 0 {
+	if err != nil || len(replies) > 0 {
 		return true, err
+	} else if !busy {
+		return f.Idle()
 	}
-	return f.Idle()
+	draft, err := d.db.GetDeskDraft(ctx, chat)
+	if err == nil && draft != "" && draft != at.draft {
+		err = f.Draft(draft)
+	}
+	at.draft = draft
+	return true, err
 }
 
 // Upload is a file that a client has sent with a message.

@@ -2,9 +2,18 @@
 SELECT * FROM chats WHERE channel = $1 AND chat = $2 AND thread = $3;
 
 -- name: AddDeskReply :one
-INSERT INTO desk_replies (chat_id, nonce, replaces, reply) VALUES ($1, $2, $3, $4)
+WITH drafted AS (DELETE FROM desk_drafts WHERE desk_drafts.chat_id = @chat_id)
+INSERT INTO desk_replies (chat_id, nonce, replaces, reply, file, dialog_id, head_id)
+VALUES (@chat_id, @nonce, @replaces, @reply, @file, @dialog_id::bigint, coalesce((SELECT d.head_id FROM dialogs AS d WHERE d.id = @dialog_id::bigint), 0))
 ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
 RETURNING id;
+
+-- name: SaveDeskDraft :exec
+INSERT INTO desk_drafts (chat_id, markdown) SELECT id, @markdown FROM chats WHERE channel = @channel AND chat = @chat AND thread = @thread
+ON CONFLICT (chat_id) DO UPDATE SET markdown = excluded.markdown;
+
+-- name: GetDeskDraft :one
+SELECT coalesce((SELECT markdown FROM desk_drafts WHERE chat_id = $1), '')::text;
 
 -- name: ListDeskReplies :many
 SELECT * FROM desk_replies WHERE chat_id = @chat_id AND id > @after ORDER BY id LIMIT 100;
