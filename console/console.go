@@ -11,11 +11,11 @@ import (
 	"time"
 )
 
-// Listen serves until stop is called.
-func Listen(ctx context.Context, address string, routes http.Handler) (stop func(), err error) {
+// Listen serves until stop is called. bound has the port that was picked for a port 0.
+func Listen(ctx context.Context, address string, routes http.Handler) (bound string, stop func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
+		return "", nil, fmt.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
 	}
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	go func() {
@@ -24,5 +24,5 @@ func Listen(ctx context.Context, address string, routes http.Handler) (stop func
 		}
 	}()
 	slog.Info("listening", "address", listener.Addr().String())
-	return func() { server.Close() }, nil
+	return listener.Addr().String(), func() { server.Close() }, nil
 }

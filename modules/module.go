@@ -22,6 +22,8 @@ type Module struct {
 	feature.Feature
 	// Routes registers the module's operations, under /api.
 	Routes func(API)
+	// Pages are its pages in the web console.
+	Pages []Page
 	// Today returns the module's lines of the day's brief, as Markdown under its own bold
 	// heading, or "" if it has none or env may not see them. day is midnight in env's zone. It
 	// calls no model, and names a source that is down instead of failing.

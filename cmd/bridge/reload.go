@@ -143,6 +143,7 @@ func (r *runner) build(ctx context.Context, g *generation) (err error) {
 	if g.instance, err = g.newInstance(r.guest); err != nil {
 		return err
 	}
+	g.agent.Install(r.signIn(g).Feature())
 	if r.screen != nil {
 		g.inbox = g.relay.Attach(r.screen, g.agent)
 	}

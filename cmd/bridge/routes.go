@@ -1,14 +1,17 @@
 package main
 
 import (
+	"context"
+	"fmt"
 	"net/http"
 
 	"bridge/agent/feature"
 	"bridge/console/api"
 	"bridge/console/desk"
+	"bridge/console/web"
 )
 
-// routes joins the HTTP API to an instance that has not started yet.
+// routes joins the HTTP API and the console to an instance that has not started yet.
 func (g *generation) routes() http.Handler {
 	routes := http.NewServeMux()
 	front := desk.New(api.Channel, g.db)
@@ -21,5 +24,29 @@ func (g *generation) routes() http.Handler {
 	}
 	g.agent.Install(feature.Feature{Tidy: g.db.PruneDeskReplies})
 	api.Mount(routes, parts)
+	chat := desk.New(web.Channel, g.db)
+	routes.Handle("/", web.New(web.Parts{
+		Services: g.agent.Services(), Settings: g.Config, Models: g.agent.Models, Modules: g.instance.modules,
+		Desk: chat, Inbox: g.relay.Attach(chat, g.agent), Health: g.relay.Health, Resend: g.relay.Resend, NewModel: newModel,
+	}))
 	return routes
+}
+
+// signIn gives links to this process's console, or from a guest to that of the settings.
+func (r *runner) signIn(g *generation) web.Links {
+	return web.Links{DB: g.db, Settings: g.HTTP, Bound: r.web.bound.Load}
+}
+
+// offerConsole prints the owner's link. It is kept out of the log, which is often shared.
+func (r *runner) offerConsole(ctx context.Context) error {
+	g := r.current()
+	owner, err := g.db.GetOwner(ctx)
+	if err != nil {
+		return err
+	}
+	link, err := r.signIn(g).Make(ctx, g.db.Queries, owner.ID)
+	if err == nil {
+		fmt.Printf("Open the console with this link. It works once, for 15 minutes; /console gives another:\n%s\n", link)
+	}
+	return err
 }

@@ -51,6 +51,9 @@ func serve(ctx context.Context, attended bool) (err error) {
 	if err := h.greet(ctx, r.current().served); err != nil {
 		return err
 	}
+	if err := r.offerConsole(ctx); err != nil {
+		return err
+	}
 	if attended {
 		return r.chat(ctx)
 	}
@@ -89,6 +92,7 @@ func (r *runner) serve(ctx context.Context, g *generation) (err error) {
 type listener struct {
 	address string
 	stop    func()
+	bound   atomic.Pointer[string]
 	handler atomic.Pointer[http.Handler]
 }
 
@@ -106,7 +110,7 @@ func (l *listener) switchTo(ctx context.Context, address string, handler http.Ha
 		}
 		return err
 	}
-	stop, err := console.Listen(ctx, address, l)
+	bound, stop, err := console.Listen(ctx, address, l)
 	if err != nil {
 		return err
 	}
@@ -116,6 +120,7 @@ func (l *listener) switchTo(ctx context.Context, address string, handler http.Ha
 	}
 	l.close()
 	l.address, l.stop = address, stop
+	l.bound.Store(&bound)
 	l.handler.Store(&handler)
 	return nil
 }

@@ -34,6 +34,7 @@ var shapes = []shape{
 	{apiKey, "SG.", whole(`SG\.[\w-]{22}\.[\w-]{43}`)},
 	{token, "ghp_ gho_ ghu_ ghs_ ghr_ npm_ hf_", whole(`[a-z]+_[A-Za-z0-9]{30,}`)},
 	{token, "github_pat_ glpat- xoxb- xoxp- xoxa- xapp- pypi-AgE dop_v1_ ya29.", whole(`(?:ya29\.)?[\w-]{26,}`)},
+	{token, "bridge_", whole(`bridge_[A-Z2-7]{26}`)},                                     // a sign-in link of the console
 	{token, "eyJ", whole(`[\w-]{10,}\.eyJ[\w-]{7,}\.[\w-]{16,}`)},                        // a JWT
 	{token, "MT Mj Mz ND NT Nj Nz OD OT", whole(`[\w-]{24,28}\.[\w-]{6}\.[\w-]{27,40}`)}, // Discord
 	{token, "bot " + digits, anchored(`(?:bot)?(\d{6,12}:A[\w-]{34,})`)},                 // Telegram

@@ -36,7 +36,7 @@ func New(services feature.Services, settings config.Calendar) *Service {
 
 // Module returns what the calendar adds to Bridge.
 func (s *Service) Module() modules.Module {
-	return modules.Module{ID: "calendar", Routes: s.routes, Today: s.today, Hints: s.hints, Feature: feature.Feature{
+	return modules.Module{ID: "calendar", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints, Feature: feature.Feature{
 		Actions: []*action.Action{
 			s.agendaAction(), s.freeAction(), s.createAction(), s.moveAction(), s.cancelAction(),
 			s.sourcesAction(), s.addSourceAction(), s.removeSourceAction(),

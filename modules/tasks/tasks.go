@@ -46,7 +46,7 @@ func New(services feature.Services, settings config.Tasks) *Service {
 
 // Module is the service's way into Bridge.
 func (s *Service) Module() modules.Module {
-	return modules.Module{ID: "tasks", Routes: s.routes, Today: s.today, Hints: s.hints, Feature: feature.Feature{
+	return modules.Module{ID: "tasks", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints, Feature: feature.Feature{
 		Actions: s.actions(), JobEnded: s.jobEnded,
 		Commands: []command.Command{{
 			Name: "tasks", Args: "[words | add TITLE]", Summary: "Show the task board", Menu: true,

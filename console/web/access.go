@@ -1,0 +1,195 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/agent/people"
+	"bridge/config"
+	"bridge/db"
+)
+
+const (
+	linkLife    = 15 * time.Minute
+	sessionLife = 30 * 24 * time.Hour
+	cookieName  = "bridge_session"
+	policy      = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+func hash(token string) []byte {
+	sum := sha256.Sum256([]byte(token))
+	return sum[:]
+}
+
+// newToken has a shape that package redact knows, so that a quoted link reaches no model.
+func newToken(ctx context.Context, q *db.Queries, person int64, isSession bool, life time.Duration) (string, error) {
+	token := "bridge_" + rand.Text()[:26]
+	return token, q.AddConsoleToken(ctx, db.AddConsoleTokenParams{Hash: hash(token), PersonID: person, IsSession: isSession, ExpiresAt: time.Now().Add(life)})
+}
+
+// Links makes sign-in links.
+type Links struct {
+	DB       *db.DB
+	Settings config.HTTP
+	// Bound returns where this process listens, or nil.
+	Bound func() *string
+}
+
+// Make returns a link that signs a person in, once.
+func (l Links) Make(ctx context.Context, q *db.Queries, person int64) (string, error) {
+	host, _, _ := net.SplitHostPort(l.Settings.Listen)
+	_, port, _ := net.SplitHostPort(*cmp.Or(l.Bound(), &l.Settings.Listen))
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	token, err := newToken(ctx, q, person, false, linkLife)
+	return cmp.Or(l.Settings.PublicURL, "http://"+net.JoinHostPort(host, port)) + "/enter/" + token, err
+}
+
+// Feature is the command /console.
+func (l Links) Feature() feature.Feature {
+	return feature.Feature{Tidy: l.DB.PruneConsoleTokens, Commands: []command.Command{{
+		Name: "console", Summary: "Get a link to the web console", AtOnce: true, Private: true,
+		Run: func(ctx context.Context, req command.Request) (command.Response, error) {
+			link, err := l.Make(ctx, req.DB, req.Person.ID)
+			if err != nil {
+				return command.Response{}, err
+			}
+			return command.Markdown(req.Say.Sprintf("This link signs you in to the console. It works once, for 15 minutes. Give it to nobody.") + "\n\n<" + link + ">")
+		},
+	}}}
+}
+
+func hostOf(address string) string { return strings.ToLower((&url.URL{Host: address}).Hostname()) }
+
+// isPublic reports whether a request came for the host of http.public_url.
+func (c *console) isPublic(r *http.Request) bool {
+	_, public, isSet := strings.Cut(c.Settings.HTTP.PublicURL, "://")
+	return isSet && hostOf(r.Host) == hostOf(public)
+}
+
+// guard refuses other sites' requests, and names that another site could point at this machine.
+func (c *console) guard(next http.Handler) http.Handler {
+	origins := http.NewCrossOriginProtection()
+	if public := c.Settings.HTTP.PublicURL; public != "" {
+		_ = origins.AddTrustedOrigin(public) // the settings have been checked
+	}
+	next = origins.Handler(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range map[string]string{
+			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin",
+			"Cross-Origin-Resource-Policy": "same-origin", "X-DNS-Prefetch-Control": "off", "Cache-Control": "no-store",
+		} {
+			w.Header().Set(name, value)
+		}
+		host := hostOf(r.Host)
+		if host != "localhost" && !net.ParseIP(host).IsLoopback() && (host == "" || host != hostOf(c.Settings.HTTP.Listen)) && !c.isPublic(r) {
+			http.Error(w, "Bridge does not answer to this host name. To use it, set http.public_url.", http.StatusMisdirectedRequest)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// offerEntry leaves the link unused, since a preview or a mail scanner may be fetching it.
+func (c *console) offerEntry(w http.ResponseWriter, r *http.Request) {
+	if person, err := c.DB.FindConsolePerson(r.Context(), hash(r.PathValue("token")), false); err != nil {
+		c.turnAway(w, r, "This link is used or expired", err)
+	} else {
+		showDoor(w, http.StatusOK, door{Heading: "Sign in to Bridge", Text: "This link signs this browser in as " + nameOf(person) + ", for 30 days.", Enter: true})
+	}
+}
+
+func (c *console) enter(w http.ResponseWriter, r *http.Request) {
+	ctx, link := r.Context(), hash(r.PathValue("token"))
+	cookie := &http.Cookie{
+		Name: cookieName, Path: "/", MaxAge: int(sessionLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: c.isPublic(r) && strings.HasPrefix(c.Settings.HTTP.PublicURL, "https:"),
+	}
+	err := c.DB.InTx(ctx, func(tx *db.Tx) error {
+		person, err := tx.FindConsolePerson(ctx, link, false)
+		if err != nil {
+			return err
+		} else if used, err := tx.DeleteConsoleToken(ctx, link); err != nil || used == 0 {
+			return cmp.Or(err, db.ErrMissing)
+		}
+		cookie.Value, err = newToken(ctx, tx.Queries, person.ID, true, sessionLife)
+		return err
+	})
+	if err != nil {
+		c.turnAway(w, r, "This link is used or expired", err)
+		return
+	}
+	http.SetCookie(w, cookie)
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+func leave(v visit) error {
+	if _, err := v.env.DB.DeleteConsoleToken(v.Context(), v.session); err != nil {
+		return err
+	}
+	http.SetCookie(v.w, &http.Cookie{Name: cookieName, Path: "/", MaxAge: -1})
+	http.Redirect(v.w, v.Request, "/", http.StatusSeeOther)
+	return nil
+}
+
+func (c *console) turnAway(w http.ResponseWriter, r *http.Request, heading string, err error) {
+	if !db.Missing(err) {
+		c.fail(w, r, err)
+		return
+	}
+	showDoor(w, http.StatusUnauthorized, door{Heading: heading, Text: "For a sign-in link, send /console to Bridge in a private chat, or run “bridge chat /console” on its server."})
+}
+
+func (c *console) signedIn(handle func(visit) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := visit{Request: r, w: w, session: hash("")}
+		if cookie, err := r.Cookie(cookieName); err == nil {
+			v.session = hash(cookie.Value)
+		}
+		person, err := c.DB.FindConsolePerson(r.Context(), v.session, true)
+		if err != nil {
+			c.turnAway(w, r, "You are not signed in", err)
+			return
+		}
+		// A form spells a byte in up to three.
+		r.Body = http.MaxBytesReader(w, r.Body, c.maxUpload()+3*int64(c.Limits.MessageKiB)<<10)
+		if v.env, err = c.envOf(r.Context(), person); err == nil {
+			err = handle(v)
+		}
+		if err != nil {
+			c.fail(w, r, err)
+		}
+	})
+}
+
+// envOf writes nothing once the chat exists, so that showing a page is no change to announce.
+func (c *console) envOf(ctx context.Context, person db.Person) (env action.Env, err error) {
+	chat, err := c.DB.FindChat(ctx, Channel, people.LocalAddress(person).Chat, "")
+	if db.Missing(err) {
+		return c.Core.LocalEnv(ctx, Channel, person)
+	} else if err != nil {
+		return env, err
+	}
+	if env, err = c.Core.EnvIn(ctx, c.DB.Queries, chat.ID, person.ID); err == nil && !env.Policy.LetIn {
+		err = action.Refusal("You no longer have access to this workspace.")
+	}
+	return env, err
+}
+
+func nameOf(person db.Person) string {
+	if person.IsOwner {
+		return cmp.Or(person.Name, "the owner")
+	}
+	return cmp.Or(person.Name, "member "+people.Label(person))
+}

@@ -1,0 +1,101 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"net/url"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/channels"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+const (
+	cardsShown = 15
+	// pastDetail is how much of a past change is shown. A waiting one is shown whole.
+	pastDetail = 8 << 10
+)
+
+// card is worded by the gate, as it is for any chat.
+type card struct {
+	channels.Reply
+	ID        int64
+	Waits     bool
+	Workspace string
+	At        time.Time
+	// Previews has what the wording has no room for.
+	Previews []db.Preview
+}
+
+func (c *console) card(ctx context.Context, row db.Card) (shown card, err error) {
+	shown = card{ID: row.ID, Waits: row.State == db.CardStateWaiting}
+	calls, callsErr := c.DB.ListCardCalls(ctx, row.ID)
+	shown.Reply, err = c.Core.Cards().Render(ctx, c.DB.Queries, row)
+	for _, call := range calls {
+		if !shown.Waits && len(call.Preview.Detail) > pastDetail {
+			call.Preview.Detail = text.Clip(call.Preview.Detail, pastDetail) + "\n…"
+		}
+		if shown.At = call.CreatedAt; call.Preview.Detail != "" && (!shown.Waits || len(shown.Files) > 0) {
+			shown.Previews = append(shown.Previews, call.Preview)
+		}
+	}
+	return shown, cmp.Or(callsErr, err)
+}
+
+// ownCard is nil unless the card is from one of env's person's private dialogs.
+func (c *console) ownCard(ctx context.Context, env action.Env, id int64) (*card, error) {
+	row, err := c.DB.GetCard(ctx, id)
+	var in db.GetDialogRow
+	if err == nil {
+		in, err = c.DB.GetDialog(ctx, row.DialogID)
+	}
+	if err != nil && !db.Missing(err) {
+		return nil, err
+	} else if !isTheirs(env, in.Dialog.PersonID) {
+		return nil, nil
+	}
+	shown, err := c.card(ctx, row)
+	return &shown, err
+}
+
+type cardList struct {
+	Cards []card
+	Next  int64
+}
+
+type actionsPage struct{ Waiting, Past cardList }
+
+func (c *console) actions(ctx context.Context, env action.Env, query url.Values) (actionsPage, error) {
+	list := func(waiting bool, from string) (l cardList, err error) {
+		rows, err := c.DB.ListConsoleCards(ctx, db.ListConsoleCardsParams{
+			PersonID: env.Person.ID, Waiting: waiting, FromID: number(query, from, math.MaxInt64), Most: cardsShown + 1,
+		})
+		rows, l.Next = cut(rows, cardsShown, func(row db.ListConsoleCardsRow) int64 { return row.Card.ID })
+		for _, row := range rows {
+			shown, cardErr := c.card(ctx, row.Card)
+			shown.Workspace = row.Workspace
+			l.Cards, err = append(l.Cards, shown), cmp.Or(err, cardErr)
+		}
+		return l, err
+	}
+	waiting, waitingErr := list(true, "waiting")
+	past, err := list(false, "past")
+	return actionsPage{waiting, past}, cmp.Or(waitingErr, err)
+}
+
+type hintsPage struct {
+	On    bool
+	Hints []db.Hint
+}
+
+func hints(ctx context.Context, env action.Env, _ url.Values) (hintsPage, error) {
+	settings, err := env.DB.GetHintSettings(ctx, env.Person.ID)
+	if err != nil && !db.Missing(err) {
+		return hintsPage{}, err
+	}
+	rows, err := env.DB.ListConsoleHints(ctx, env.Person.ID, env.Workspace.ID)
+	return hintsPage{settings.Enabled, rows}, err
+}

@@ -1,0 +1,183 @@
+package web
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/people"
+	"bridge/channels"
+	"bridge/console/desk"
+	"bridge/db"
+	"bridge/internal/setup"
+	"bridge/modules"
+)
+
+func (c *console) maxUpload() int64 { return int64(c.Limits.FileMiB) << 20 }
+
+// form reads a form of either encoding, with its lines ended as they were typed.
+func (c *console) form(v visit) (url.Values, error) {
+	err := cmp.Or(v.ParseForm(), v.ParseMultipartForm(c.maxUpload()))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, action.Refusal(fmt.Sprintf("That is more than the limit of %d MiB at a time.", c.Limits.FileMiB))
+	} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
+		return nil, action.Refusal("The form did not arrive whole. Send it again.")
+	}
+	for _, values := range v.PostForm {
+		for i := range values {
+			values[i] = strings.ReplaceAll(values[i], "\r\n", "\n")
+		}
+	}
+	return v.PostForm, nil
+}
+
+// back leads to the page that the form names, or else the one that it was on, with a card to show.
+func (c *console) back(v visit, cardID int64) error {
+	to, err := url.Parse(cmp.Or(v.URL.Query().Get("to"), v.Referer()))
+	if err != nil || !slices.ContainsFunc(c.pages, func(p modules.Page) bool { return p.Path == to.Path }) {
+		to = &url.URL{Path: "/"}
+	}
+	query := to.Query()
+	if query.Del("card"); cardID != 0 && to.Path != "/actions" {
+		query.Set("card", fmt.Sprint(cardID))
+	}
+	http.Redirect(v.w, v.Request, (&url.URL{Path: to.Path, RawQuery: query.Encode()}).String(), http.StatusSeeOther)
+	return nil
+}
+
+// say hands in a message, as a platform would.
+func (c *console) say(v visit, m channels.Message) error {
+	person := v.env.Person
+	m.Key, m.Address, m.From = rand.Text(), people.LocalAddress(person), channels.Sender{ID: fmt.Sprint(person.ID), Local: true, Person: person.ID}
+	if err := c.Inbox.Accept(v.Context(), channels.Batch{Messages: []channels.Message{m}}); err != nil {
+		return err
+	}
+	return c.back(v, 0)
+}
+
+func (c *console) send(v visit) error {
+	form, err := c.form(v)
+	if err != nil {
+		return err
+	}
+	m := channels.Message{Text: strings.TrimSpace(form.Get("text")), Edits: form.Get("edits")}
+	for _, header := range cmp.Or(v.MultipartForm, &multipart.Form{}).File["files"] {
+		file, err := header.Open()
+		if err != nil {
+			return err
+		}
+		data, err := io.ReadAll(file)
+		if err := cmp.Or(err, file.Close()); err != nil {
+			return err
+		}
+		m.Files = append(m.Files, desk.Upload(header.Filename, header.Header.Get("Content-Type"), data))
+	}
+	switch {
+	case m.Text == "" && len(m.Files) == 0:
+		return c.back(v, 0)
+	case len(m.Text) > c.Limits.MessageKiB<<10:
+		// The chat would say so too, but the text would be gone from its box by then.
+		return action.Refusal(fmt.Sprintf("That message is longer than the limit of %d KiB. Send it as a file.", c.Limits.MessageKiB))
+	}
+	return c.say(v, m)
+}
+
+// press is a button. A card's decision is waited for, so that its refusal is shown on any page.
+func (c *console) press(v visit) error {
+	form, err := c.form(v)
+	if err != nil {
+		return err
+	}
+	cards := c.Core.Cards()
+	name, ref := command.FirstWord(form.Get("command"))
+	decision := map[string]action.Decision{"/confirm": cards.Confirm, "/always": cards.ConfirmAlways, "/reject": cards.Reject, "/undo": cards.Undo}[name]
+	if decision == nil {
+		return c.say(v, channels.Message{Text: strings.TrimSpace(form.Get("command") + " " + form.Get("answer")), Pressed: true})
+	}
+	named := action.ParseRef(ref)
+	call, _, err := c.Core.Decide(v.Context(), v.env, named, decision)
+	if err != nil {
+		return err
+	} else if name == "/undo" && call.State == db.CallStateDone && call.Preview.Undoable {
+		return action.Refusal("It was not undone: its target has changed since, or its 30 days have passed.")
+	}
+	// A card that was shown over the page stays there, as its receipt.
+	if from, err := url.Parse(v.Referer()); err == nil && name != "/reject" && number(from.Query(), "card", 0) == named.ID {
+		return c.back(v, named.ID)
+	}
+	return c.back(v, 0)
+}
+
+// inputOf makes an action's input of a form. A field is text, unless it is named NAME:json, or
+// NAME:pair for an object whose one key and value are the field's two values.
+func inputOf(form url.Values) (string, error) {
+	input := map[string]json.RawMessage{}
+	for field, values := range form {
+		switch name, kind, _ := strings.Cut(field, ":"); {
+		case kind == "json":
+			input[name] = json.RawMessage(values[0])
+		case kind == "pair" && len(values) == 2:
+			input[name], _ = json.Marshal(map[string]string{values[0]: values[1]})
+		default:
+			input[name], _ = json.Marshal(values[0])
+		}
+	}
+	encoded, err := json.Marshal(input)
+	if err != nil {
+		return "", action.Refusal("A field of the form is not a number. Reload the page.")
+	}
+	return string(encoded), nil
+}
+
+// do takes an action through the gate.
+func (c *console) do(v visit) error {
+	form, err := c.form(v)
+	if err != nil {
+		return err
+	}
+	input, err := inputOf(form)
+	if err != nil {
+		return err
+	}
+	call, waiting, err := c.Core.Run(v.Context(), v.env, v.PathValue("action"), input)
+	switch {
+	case err != nil:
+		return err
+	case waiting == nil && call.State != db.CallStateDone:
+		return action.Refusal("That cannot be done: " + call.Result + ".")
+	case waiting != nil || call.Changes:
+		return c.back(v, *call.CardID)
+	}
+	return c.back(v, 0)
+}
+
+func (c *console) resend(v visit) error {
+	if err := c.Resend(v.Context(), number(v.URL.Query(), "reply", 0), v.env.Person); err != nil {
+		return err
+	}
+	return c.back(v, 0)
+}
+
+func (c *console) testModel(v visit) error {
+	profile, err := c.Models.Find(v.FormValue("profile"))
+	if err != nil || !v.env.Person.IsOwner {
+		return db.ErrMissing
+	}
+	finding, works := setup.TestModel(v.Context(), c.NewModel(profile.LLM))
+	if finding = profile.Name + ": " + finding; !works {
+		return action.Refusal(finding)
+	}
+	v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, err = io.WriteString(v.w, finding)
+	return err
+}

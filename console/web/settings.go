@@ -1,0 +1,131 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/assistant"
+	"bridge/agent/models"
+	"bridge/config"
+	"bridge/db"
+)
+
+type settingsPage struct {
+	Usage        chart
+	Undelivered  []db.ListUndeliveredRow
+	Capabilities []capability
+	Assistants   []soul
+	Profiles     []*models.Profile
+	// The rest is for the owner.
+	Health  []db.ListHealthRow
+	People  []member
+	Secrets map[string]string
+}
+
+type capability struct {
+	action.Capability
+	// Why says why it is off.
+	Why error
+}
+
+// soul is an assistant with its file, or with what is wrong with that.
+type soul struct {
+	assistant.Assistant
+	File, Text string
+	Problem    error
+}
+
+type member struct {
+	db.Person
+	Accounts []string
+}
+
+func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p settingsPage, err error) {
+	p = settingsPage{Profiles: c.Models.All(), Assistants: souls(env)}
+	for _, known := range c.Core.Cards().Capabilities() {
+		if !known.Fixed {
+			p.Capabilities = append(p.Capabilities, capability{known, env.Permits(known)})
+		}
+	}
+	var usageErr, healthErr, peopleErr error
+	p.Usage, usageErr = c.usage(ctx, env)
+	p.Undelivered, err = c.DB.ListUndelivered(ctx, env.Person.ID, env.Person.IsOwner)
+	if env.Person.IsOwner {
+		p.Health, healthErr = c.Health(ctx, env.DB)
+		p.People, peopleErr = members(ctx, env)
+		p.Secrets = c.Settings.Values()
+		maps.DeleteFunc(p.Secrets, func(key, _ string) bool { return !config.IsSecret(key) })
+	}
+	return p, errors.Join(err, usageErr, healthErr, peopleErr)
+}
+
+func souls(env action.Env) (all []soul) {
+	root, err := env.Folder.Open()
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
+	for _, id := range assistant.List(root) {
+		s := soul{File: assistant.File(id)}
+		if s.Text, s.Problem = assistant.OptionalText(root, s.File); s.Problem == nil {
+			s.Assistant, s.Problem = assistant.Parse(id, s.Text)
+		}
+		s.ID = id
+		all = append(all, s)
+	}
+	return all
+}
+
+func members(ctx context.Context, env action.Env) ([]member, error) {
+	all := []member{{Person: env.Person}}
+	rows, err := env.DB.ListIdentities(ctx)
+	for _, row := range rows {
+		if row.Identity.State != db.IdentityStateActive {
+			continue
+		}
+		at := slices.IndexFunc(all, func(m member) bool { return m.ID == row.Person.ID })
+		if at < 0 {
+			at, all = len(all), append(all, member{Person: row.Person})
+		}
+		all[at].Accounts = append(all[at].Accounts, row.Identity.Channel+" "+row.Identity.Sender)
+	}
+	return all, err
+}
+
+const chartDays = 30
+
+// chart has a bar for each day, in a picture that is 100 high and 10 wide for each.
+type chart struct {
+	Bars         [chartDays]bar
+	Tokens, Peak int64
+	Cost         float64
+}
+
+type bar struct {
+	Day                  time.Time
+	X, Y, Height, Tokens int64
+}
+
+func (c *console) usage(ctx context.Context, env action.Env) (u chart, err error) {
+	since := c.Models.Today().AddDate(0, 0, 1-chartDays)
+	var starts []time.Time
+	for i := range u.Bars {
+		starts = append(starts, since.AddDate(0, 0, i))
+		u.Bars[i] = bar{Day: starts[i], X: int64(10*i + 1)}
+	}
+	rows, err := c.DB.SumUsageByDay(ctx, db.SumUsageByDayParams{Starts: starts, Since: since, Everyone: env.Person.IsOwner, PersonID: env.Person.ID})
+	for _, row := range rows {
+		u.Bars[row.Day-1].Tokens = row.Tokens
+		u.Tokens, u.Peak, u.Cost = u.Tokens+row.Tokens, max(u.Peak, row.Tokens), u.Cost+row.Cost
+	}
+	for i, b := range u.Bars {
+		height := 1 + 99*b.Tokens/max(u.Peak, 1)
+		u.Bars[i].Y, u.Bars[i].Height = 100-height, height
+	}
+	return u, err
+}

@@ -1,0 +1,217 @@
+// The server renders every page. This script sends forms without leaving the page, keeps the
+// page current, and adds dragging and the microphone.
+"use strict";
+
+const find = (selector) => document.querySelector(selector);
+
+function toast(text, bad) {
+  Object.assign(find("#toast"), { textContent: text, className: bad ? "bad" : "" });
+}
+
+// morph makes a node like a fresh one, and so keeps focus, scrolling and what has been typed.
+function morph(node, fresh) {
+  if (node.nodeType !== Node.ELEMENT_NODE) {
+    if (node.nodeValue !== fresh.nodeValue) node.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if (node.matches("[data-keep], #toast")) return;
+  for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === "open" || name === "aria-busy") continue;
+    const value = fresh.getAttribute(name);
+    if (value === null) node.removeAttribute(name);
+    else if (value !== node.getAttribute(name)) node.setAttribute(name, value);
+  }
+  // A form's fields hide its properties, so the id is read as an attribute.
+  const key = (n) => n.nodeName + (n.getAttribute?.("id") ?? "");
+  const wanted = new Set([...fresh.childNodes].map(key));
+  for (const child of [...node.childNodes]) if (!wanted.has(key(child))) child.remove();
+  let at = node.firstChild;
+  for (const child of [...fresh.childNodes]) {
+    let match = at;
+    while (match && key(match) !== key(child) && child.nodeType === Node.ELEMENT_NODE) match = match.nextSibling;
+    if (!match || key(match) !== key(child)) {
+      node.insertBefore(child, at);
+      continue;
+    }
+    while (at !== match) at = drop(at);
+    morph(match, child);
+    at = match.nextSibling;
+  }
+  while (at) at = drop(at);
+}
+
+function drop(node) {
+  const next = node.nextSibling;
+  node.remove();
+  return next;
+}
+
+function show(html, url) {
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  const page = fresh.querySelector("main").dataset.page;
+  if (page !== find("main").dataset.page) return location.assign(url);
+  history.replaceState(null, "", url);
+  morph(document.body, fresh.body);
+}
+
+// Requests take turns, so that an older page never replaces a newer one.
+let turn = Promise.resolve();
+let refreshQueued = false;
+
+function refresh() {
+  if (refreshQueued) return;
+  refreshQueued = true;
+  turn = turn.then(async () => {
+    refreshQueued = false;
+    const response = await fetch(location.href);
+    if (response.status === 401) location.reload();
+    else if (response.ok) show(await response.text(), location.href);
+  }).catch(() => {}); // the event stream says when Bridge is back
+}
+
+async function post(form, url, body) {
+  form.setAttribute("aria-busy", "true");
+  toast("");
+  // The box is emptied at once, so that the next message can be typed, and filled again on failure.
+  const box = form.matches("#composer") && body.has("text") && form.elements.text;
+  const typed = box?.value;
+  if (box) box.value = "";
+  let sent = false;
+  try {
+    const response = await fetch(url, { method: "POST", body });
+    const text = await response.text();
+    sent = response.ok;
+    if (response.status === 401) return location.assign("/");
+    if (!response.redirected) return toast(text, !sent);
+    await (turn = turn.then(() => show(text, response.url)).catch(() => {}));
+    if (box) attach(form.elements.files, "");
+    else if (!form.matches("#composer, [data-retain]")) form.reset();
+    form.closest(".ask")?.removeAttribute("open");
+    find("#over")?.focus();
+    if (form.matches("#composer")) find("#scroll").scrollTop = 0;
+    refresh();
+  } catch {
+    toast("Bridge cannot be reached. Try again.", true);
+  } finally {
+    form.removeAttribute("aria-busy");
+    if (box && !sent) box.value = typed + box.value;
+    if (!sent && form.querySelector("[data-submit]")) form.reset();
+  }
+  return sent;
+}
+
+function attach(input, value) {
+  if (value === "") input.value = value;
+  find("#attached").textContent = [...input.files].map((file) => file.name).join(", ");
+}
+
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.getAttribute("method") !== "post") return;
+  event.preventDefault();
+  const url = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  if (!form.hasAttribute("aria-busy")) post(form, url, new FormData(form, event.submitter));
+});
+
+addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submit]")) target.form.requestSubmit();
+  if (target.type === "file") attach(target);
+});
+
+function closeCard() {
+  const url = new URL(location);
+  url.searchParams.delete("card");
+  history.replaceState(null, "", url);
+  find("#over")?.remove();
+}
+
+addEventListener("keydown", (event) => {
+  const sends = event.key === "Enter" && !event.shiftKey && !event.isComposing && !matchMedia("(pointer: coarse)").matches;
+  if (sends && event.target.matches("#composer textarea")) {
+    event.preventDefault();
+    event.target.form.requestSubmit();
+  } else if (event.key === "Escape") {
+    closeCard();
+    toast("");
+  }
+});
+
+addEventListener("click", ({ target }) => {
+  if (target.closest("[data-close]")) closeCard();
+  if (target.closest("#toast")) toast("");
+  if (target.closest("#microphone")) record(find("#microphone")).catch((error) => toast(`The microphone cannot be used: ${error.message}`, true));
+  const ask = target.closest(".ask > summary");
+  if (ask) setTimeout(() => ask.parentNode.querySelector("input:not([type=hidden]), textarea").focus());
+});
+
+// Dropping a form on a column picks that column in the form's list.
+let dragged;
+addEventListener("dragstart", ({ target }) => (dragged = target.closest?.("form[draggable]")));
+for (const type of ["dragover", "dragleave", "drop"]) {
+  addEventListener(type, (event) => {
+    const column = dragged && event.target.closest?.("[data-drop]");
+    if (!column) return;
+    event.preventDefault();
+    column.classList.toggle("target", type === "dragover");
+    if (type === "drop" && !column.contains(dragged)) {
+      dragged.querySelector("select").value = column.dataset.drop;
+      dragged.requestSubmit();
+    }
+  });
+}
+addEventListener("dragend", () => (dragged = null));
+
+// A recording is sent as WAV, which the server decodes by itself. One that could not be sent is
+// kept as an attachment.
+let recorder;
+async function record(button) {
+  if (recorder?.state === "recording") return recorder.stop();
+  if (!navigator.mediaDevices) throw new Error("a browser allows it only over HTTPS or on localhost.");
+  const stream = await navigator.mediaDevices.getUserMedia({ audio: true });
+  recorder = new MediaRecorder(stream);
+  const recorded = new Promise((resolve) => (recorder.ondataavailable = (event) => resolve(event.data)));
+  recorder.start();
+  button.ariaPressed = "true";
+  find("#attached").textContent = "Recording; press again to send";
+  const blob = await recorded;
+  stream.getTracks().forEach((track) => track.stop());
+  button.ariaPressed = "false";
+  const input = button.form.elements.files;
+  attach(input);
+  const audio = await new OfflineAudioContext(1, 1, 16000).decodeAudioData(await blob.arrayBuffer());
+  const files = new DataTransfer();
+  for (const file of [...input.files, wav(audio)]) files.items.add(file);
+  input.files = files.files;
+  attach(input);
+  button.form.requestSubmit();
+}
+
+function wav(audio) {
+  const samples = Int16Array.from(audio.getChannelData(0), (sample) => Math.max(-1, Math.min(1, sample)) * 0x7fff);
+  const words = (...values) => new Uint32Array(values);
+  const mono16 = [words(16), new Uint16Array([1, 1]), words(audio.sampleRate, audio.sampleRate * 2), new Uint16Array([2, 16])];
+  const parts = ["RIFF", words(36 + samples.byteLength), "WAVEfmt ", ...mono16, "data", words(samples.byteLength), samples];
+  return new File(parts, "voice.wav", { type: "audio/wav" });
+}
+
+// A hidden tab does not listen, since a browser has few connections for one server.
+let events;
+function listen() {
+  events?.close();
+  if (document.hidden) return;
+  events = new EventSource("/events");
+  events.addEventListener("change", refresh);
+  events.addEventListener("draft", ({ data }) => {
+    const draft = find(".draft");
+    if (draft) draft.innerHTML = JSON.parse(data); // rendered and escaped by the server
+    else if (find("#composer")) refresh();
+  });
+  events.onerror = () => {
+    if (events.readyState !== EventSource.CLOSED) return;
+    refresh();
+    setTimeout(listen, 5000);
+  };
+}
+document.addEventListener("visibilitychange", listen);
+listen();
+find("aside [aria-current=page]").scrollIntoView({ block: "nearest", inline: "center" });

@@ -1,0 +1,132 @@
+// Package web is the console: pages that read through the features' own queries, and forms that
+// become messages, actions and decisions. It holds no rules of its own but who is signed in.
+package web
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/agent/llm"
+	"bridge/agent/models"
+	"bridge/channels"
+	"bridge/config"
+	"bridge/console/desk"
+	"bridge/db"
+	"bridge/modules"
+)
+
+// Channel is the name under which the console's chats are stored.
+const Channel = "web"
+
+// Parts is what the console is made of.
+type Parts struct {
+	feature.Services
+	Settings config.Config
+	Models   *models.Set
+	Modules  []modules.Module
+	Desk     *desk.Desk
+	Inbox    channels.Inbox
+	Health   func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
+	Resend   func(ctx context.Context, reply int64, by db.Person) error
+	NewModel func(config.LLM) llm.Model
+}
+
+type console struct {
+	Parts
+	pages []modules.Page
+}
+
+//go:embed pages static
+var assets embed.FS
+
+// New returns the console, which is put together at its first request.
+func New(parts Parts) http.Handler {
+	routes := sync.OnceValue((&console{Parts: parts}).routes)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { routes().ServeHTTP(w, r) })
+}
+
+func (c *console) routes() http.Handler {
+	own := func(path, title, capability, file string, show modules.Show) {
+		source, _ := assets.ReadFile("pages/" + file + ".html") // the tests show every page
+		c.pages = append(c.pages, modules.Page{Path: path, Title: title, Capability: capability, Template: string(source), Show: show})
+	}
+	own("/", "Chat", "", "chat", modules.Showing(c.chat))
+	own("/actions", "Actions", "", "actions", modules.Showing(c.actions))
+	own("/hints", "Hints", "brief", "hints", modules.Showing(hints))
+	for _, module := range c.Modules {
+		c.pages = append(c.pages, module.Pages...)
+	}
+	own("/dialogs", "Dialogs", "", "dialogs", modules.Showing(dialogs))
+	own("/context", "Context", "", "context", modules.Showing(c.lastRequest))
+	own("/artifacts", "Artifacts", "artifacts", "artifacts", modules.Showing(artifacts))
+	own("/memory", "Memory", "memory", "memory", modules.Showing(memory))
+	own("/workspace", "Workspace", "", "workspace", modules.Showing(workspaces))
+	own("/settings", "Settings", "", "settings", modules.Showing(c.settings))
+
+	routes := http.NewServeMux()
+	for _, page := range c.pages {
+		pattern := page.Path
+		if pattern == "/" {
+			pattern += "{$}"
+		}
+		routes.Handle("GET "+pattern, c.signedIn(c.showing(page)))
+	}
+	routes.Handle("GET /static/{file}", http.FileServerFS(assets))
+	routes.HandleFunc("GET /enter/{token}", c.offerEntry)
+	routes.HandleFunc("POST /enter/{token}", c.enter)
+	for pattern, handle := range map[string]func(visit) error{
+		"GET /events": c.events, "GET /files/{id}": download, "POST /leave": leave,
+		"POST /send": c.send, "POST /press": c.press, "POST /do/{action}": c.do, "POST /resend": c.resend, "POST /test": c.testModel,
+	} {
+		routes.Handle(pattern, c.signedIn(handle))
+	}
+	return c.guard(routes)
+}
+
+// visit is a request of someone who is signed in. Its env is that of their chat on the console.
+type visit struct {
+	*http.Request
+	w       http.ResponseWriter
+	env     action.Env
+	session []byte
+}
+
+// fail shows a refusal, and logs any other error. A form gets plain text, for the script to show.
+func (c *console) fail(w http.ResponseWriter, r *http.Request, err error) {
+	status, said := http.StatusInternalServerError, "Something went wrong inside Bridge. Try again; its log has the cause."
+	if refusal, ok := errors.AsType[action.Refusal](err); ok {
+		status, said = http.StatusUnprocessableEntity, c.Redactor.Text(string(refusal))
+	} else if db.Missing(err) {
+		status, said = http.StatusNotFound, "There is no such thing in this workspace."
+	} else if r.Context().Err() == nil {
+		slog.Error("the console failed", "route", r.Pattern, "error", err)
+	}
+	if r.Method == http.MethodPost {
+		http.Error(w, said, status)
+		return
+	}
+	showDoor(w, status, door{Heading: "That cannot be shown", Text: said, Back: true})
+}
+
+// number is a query's value, or else the given one.
+func number(query url.Values, name string, otherwise int64) int64 {
+	n, _ := strconv.ParseInt(query.Get(name), 10, 64)
+	return cmp.Or(n, otherwise)
+}
+
+// cut takes a list of up to size+1 rows, and returns size of them and the id of the one left over.
+func cut[T any](rows []T, size int, id func(T) int64) (_ []T, next int64) {
+	if len(rows) > size {
+		return rows[:size], id(rows[size])
+	}
+	return rows, 0
+}

@@ -1,0 +1,52 @@
+package calendar
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"net/url"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/modules"
+)
+
+//go:embed page.html
+var agendaTemplate string
+
+type week struct {
+	Days           [7]dayPlan
+	Previous, Next string
+	Problems       []string
+}
+
+type dayPlan struct {
+	Date, End time.Time
+	Today     bool
+	Events    []Event
+}
+
+func (s *Service) pages() []modules.Page {
+	return []modules.Page{{Path: "/agenda", Title: "Agenda", Capability: Capability.Name, Template: agendaTemplate, Show: modules.Showing(s.week)}}
+}
+
+func (s *Service) week(ctx context.Context, env action.Env, query url.Values) (w week, err error) {
+	today := midnight(time.Now().In(env.Zone), 0)
+	from, _, err := parseTime(cmp.Or(query.Get("from"), today.Format(time.DateOnly)), env.Zone)
+	if err != nil {
+		return w, action.Refusal(err.Error())
+	}
+	agenda, err := s.Agenda(ctx, midnight(from, 0), midnight(from, len(w.Days)))
+	w.Previous, w.Next = midnight(from, -len(w.Days)).Format(time.DateOnly), midnight(from, len(w.Days)).Format(time.DateOnly)
+	w.Problems = agenda.problems(env.Say)
+	for i := range w.Days {
+		d := dayPlan{Date: midnight(from, i), End: midnight(from, i+1), Today: midnight(from, i).Equal(today)}
+		for _, e := range agenda.Events {
+			if e.Start.Before(d.End) && (e.End.After(d.Date) || e.Start.Equal(d.Date)) {
+				d.Events = append(d.Events, e)
+			}
+		}
+		w.Days[i] = d
+	}
+	return w, err
+}

@@ -1,0 +1,44 @@
+package modules
+
+import (
+	"context"
+	"html/template"
+	"io"
+	"net/url"
+	"time"
+
+	"bridge/agent/action"
+)
+
+// Page is a page of the web console. It only reads: its forms post to /do/ACTION.
+type Page struct {
+	Path, Title string
+	// Capability, if not empty, names the one without which the page is absent.
+	Capability string
+	// Template is the source of its content, which may use the console's shared templates.
+	Template string
+	Show     Show
+}
+
+// Show writes a page's content with its parsed template.
+type Show func(ctx context.Context, env action.Env, query url.Values, t *template.Template, w io.Writer) error
+
+// View is what a page's template is given.
+type View[T any] struct {
+	action.Env
+	Page T
+}
+
+// When words a time in the person's zone.
+func (v View[T]) When(t time.Time) string { return t.In(v.Zone).Format("2 Jan 2006, 15:04") }
+
+// Showing makes a page's Show. An [action.Refusal] from load is shown, and a missing row is a 404.
+func Showing[T any](load func(context.Context, action.Env, url.Values) (T, error)) Show {
+	return func(ctx context.Context, env action.Env, query url.Values, t *template.Template, w io.Writer) error {
+		page, err := load(ctx, env, query)
+		if err != nil {
+			return err
+		}
+		return t.Execute(w, View[T]{env, page})
+	}
+}
