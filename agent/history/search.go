@@ -42,8 +42,8 @@ func Search(ctx context.Context, env action.Env, words string) (hits []db.Search
 	return hits, err
 }
 
-// snippet returns about size bytes around the longest start of a query's word that the message has.
-func snippet(message, words string, size int) string {
+// Snippet returns about size bytes around the longest start of a query's word that the message has.
+func Snippet(message, words string, size int) string {
 	lower, at, longest := strings.ToLower(message), 0, 0
 	for word := range strings.FieldsSeq(strings.ToLower(words)) {
 		for ; len(word) > longest; word = text.Clip(word, len(word)-1) {
@@ -81,7 +81,7 @@ func searchAction(ctx context.Context, env action.Env, in searchInput) (action.O
 	var result strings.Builder
 	var outside, localOnly bool
 	for _, hit := range hits {
-		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format("2006-01-02 15:04"), hit.Role, snippet(hit.Text, in.Query, 600))
+		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format("2006-01-02 15:04"), hit.Role, Snippet(hit.Text, in.Query, 600))
 		outside, localOnly = outside || hit.Outside, localOnly || hit.LocalOnly
 	}
 	return quoting(env, result.String(), outside, localOnly)
@@ -108,7 +108,7 @@ func searchCommand(ctx context.Context, req command.Request) (command.Response, 
 			sections = append(sections, fmt.Sprintf("**%d. %s** · %s", n, markup.Escape(title), hit.CreatedAt.In(req.Zone).Format(stamp)))
 			buttons = append(buttons, opener(n, hit.DialogID, title))
 		}
-		sections[places[hit.DialogID]] += "\n- " + markup.Escape(snippet(hit.Text, req.Args, 200))
+		sections[places[hit.DialogID]] += "\n- " + markup.Escape(Snippet(hit.Text, req.Args, 200))
 	}
 	return command.Markdown(strings.Join(sections, "\n\n"), buttons...)
 }
