@@ -15,7 +15,8 @@ import (
 const addDeskReply = `-- name: AddDeskReply :one
 WITH drafted AS (DELETE FROM desk_drafts WHERE desk_drafts.chat_id = $1)
 INSERT INTO desk_replies (chat_id, nonce, replaces, reply, file, dialog_id, head_id)
-VALUES ($1, $2, $3, $4, $5, $6::bigint, coalesce((SELECT d.head_id FROM dialogs AS d WHERE d.id = $6::bigint), 0))
+SELECT $1, $2, $3, $4, $5, coalesce(old.dialog_id, d.id), coalesce(old.head_id, d.head_id, 0)
+FROM chats JOIN dialogs AS d ON d.id = chats.dialog_id LEFT JOIN desk_replies AS old ON old.id = $3 WHERE chats.id = $1
 ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
 RETURNING id
 `
@@ -26,9 +27,9 @@ type AddDeskReplyParams struct {
 	Replaces *int64
 	Reply    channels.Reply
 	File     string
-	DialogID int64
 }
 
+// It stands where its chat does, or where the reply stood that it replaces.
 func (q *Queries) AddDeskReply(ctx context.Context, arg AddDeskReplyParams) (int64, error) {
 	row := q.db.QueryRow(ctx, addDeskReply,
 		arg.ChatID,
@@ -36,7 +37,6 @@ func (q *Queries) AddDeskReply(ctx context.Context, arg AddDeskReplyParams) (int
 		arg.Replaces,
 		arg.Reply,
 		arg.File,
-		arg.DialogID,
 	)
 	var id int64
 	err := row.Scan(&id)

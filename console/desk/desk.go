@@ -74,7 +74,7 @@ func (d *Desk) keep(ctx context.Context, to channels.Address, part channels.Part
 		return "", err
 	}
 	row := db.AddDeskReplyParams{
-		ChatID: chat.ID, DialogID: chat.DialogID, Nonce: part.Nonce, Replaces: replaces,
+		ChatID: chat.ID, Nonce: part.Nonce, Replaces: replaces,
 		Reply: channels.Reply{Markdown: part.Text.Rich, Buttons: part.Buttons, Files: part.Files},
 	}
 	if len(part.Files) > 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"net/url"
+	"strings"
 	"time"
 
 	"bridge/agent/action"
@@ -26,8 +27,13 @@ type card struct {
 	Waits     bool
 	Workspace string
 	At        time.Time
-	// Previews has what the wording has no room for.
-	Previews []db.Preview
+	// More has what the wording has no room for.
+	More []extra
+}
+
+type extra struct {
+	Name, Text string
+	Diff       bool
 }
 
 func (c *console) card(ctx context.Context, row db.Card) (shown card, err error) {
@@ -35,12 +41,16 @@ func (c *console) card(ctx context.Context, row db.Card) (shown card, err error)
 	calls, callsErr := c.DB.ListCardCalls(ctx, row.ID)
 	shown.Reply, err = c.Core.Cards().Render(ctx, c.DB.Queries, row)
 	for _, call := range calls {
-		if !shown.Waits && len(call.Preview.Detail) > pastDetail {
-			call.Preview.Detail = text.Clip(call.Preview.Detail, pastDetail) + "\n…"
+		detail := call.Preview.Detail
+		if len(detail) > pastDetail {
+			detail = text.Clip(detail, pastDetail) + "\n…"
 		}
-		if shown.At = call.CreatedAt; call.Preview.Detail != "" && (!shown.Waits || len(shown.Files) > 0) {
-			shown.Previews = append(shown.Previews, call.Preview)
+		if shown.At = call.CreatedAt; detail != "" && !shown.Waits {
+			shown.More = append(shown.More, extra{"The preview", detail, call.Preview.Diff})
 		}
+	}
+	for _, file := range shown.Files {
+		shown.More = append(shown.More, extra{file.Name, string(file.Data), strings.HasSuffix(file.Name, ".diff")})
 	}
 	return shown, cmp.Or(callsErr, err)
 }

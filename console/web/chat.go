@@ -131,11 +131,8 @@ func (p *chatPage) readNotices(ctx context.Context, env action.Env) error {
 	}
 	for _, n := range all {
 		at := slices.IndexFunc(p.Messages, func(m message) bool { return m.ID == n.head })
-		if len(n.Buttons) == 0 {
-			n.Markdown = beside(n.Markdown, p.Messages[:at+1])
-		}
-		switch {
-		case n.Markdown == "" && n.File == "":
+		switch n.Markdown = beside(n.Markdown, p.Messages[:at+1]); {
+		case n.Markdown == "" && n.File == "" && len(n.Buttons) == 0:
 		case at >= 0:
 			p.Messages[at].After = append(p.Messages[at].After, n)
 		case n.head == 0 && p.Earlier == nil:

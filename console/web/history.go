@@ -41,7 +41,8 @@ type entry struct {
 }
 
 func dialogs(ctx context.Context, env action.Env, query url.Values) (p dialogsPage, err error) {
-	if p.Chosen, err = history.ParseReference(query.Get("dialog")).Lookup(ctx, env); err != nil {
+	chosen := db.FindOwnDialogParams{ID: number(query, "dialog", env.Dialog.ID), WorkspaceID: env.Workspace.ID, PersonID: &env.Person.ID}
+	if p.Chosen, err = env.DB.FindOwnDialog(ctx, chosen); err != nil {
 		return p, err
 	}
 	if p.Words = strings.TrimSpace(query.Get("q")); p.Words != "" {
@@ -60,6 +61,9 @@ func dialogs(ctx context.Context, env action.Env, query url.Values) (p dialogsPa
 	})
 	rows, p.Until = cut(rows, entriesShown, func(row db.Timeline) int64 { return row.HappenedAt.UnixMicro() + 1 })
 	for _, row := range rows {
+		if row.Kind == "turn" {
+			row.Text = cmp.Or(row.Text, "(no new text)")
+		}
 		p.Timeline = append(p.Timeline, entry{row.HappenedAt, history.Describe(env.Say, row)})
 	}
 	return p, cmp.Or(err, timelineErr)

@@ -64,6 +64,9 @@ func colour(escaped string) string {
 		case '@':
 			tag = "i"
 		}
+		if strings.ContainsAny(line[:1], "+- ") {
+			line = "<b>" + line[:1] + "</b>" + line[1:]
+		}
 		b.WriteString("<" + tag + ">" + line + "</" + tag + ">")
 	}
 	return `<pre class="diff">` + b.String() + "</pre>"

@@ -46,7 +46,7 @@ type member struct {
 }
 
 func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p settingsPage, err error) {
-	p = settingsPage{Profiles: c.Models.All(), Assistants: souls(env)}
+	p = settingsPage{Profiles: c.Models.All(), Assistants: c.souls(env)}
 	for _, known := range c.Core.Cards().Capabilities() {
 		if !known.Fixed {
 			p.Capabilities = append(p.Capabilities, capability{known, env.Permits(known)})
@@ -64,7 +64,7 @@ func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p
 	return p, errors.Join(err, usageErr, healthErr, peopleErr)
 }
 
-func souls(env action.Env) (all []soul) {
+func (c *console) souls(env action.Env) (all []soul) {
 	root, err := env.Folder.Open()
 	if err != nil {
 		return nil
@@ -73,6 +73,7 @@ func souls(env action.Env) (all []soul) {
 	for _, id := range assistant.List(root) {
 		s := soul{File: assistant.File(id)}
 		if s.Text, s.Problem = assistant.OptionalText(root, s.File); s.Problem == nil {
+			s.Text = c.Redactor.Text(s.Text)
 			s.Assistant, s.Problem = assistant.Parse(id, s.Text)
 		}
 		s.ID = id

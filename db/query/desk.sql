@@ -2,9 +2,11 @@
 SELECT * FROM chats WHERE channel = $1 AND chat = $2 AND thread = $3;
 
 -- name: AddDeskReply :one
+-- It stands where its chat does, or where the reply stood that it replaces.
 WITH drafted AS (DELETE FROM desk_drafts WHERE desk_drafts.chat_id = @chat_id)
 INSERT INTO desk_replies (chat_id, nonce, replaces, reply, file, dialog_id, head_id)
-VALUES (@chat_id, @nonce, @replaces, @reply, @file, @dialog_id::bigint, coalesce((SELECT d.head_id FROM dialogs AS d WHERE d.id = @dialog_id::bigint), 0))
+SELECT @chat_id, @nonce, sqlc.narg(replaces), @reply, @file, coalesce(old.dialog_id, d.id), coalesce(old.head_id, d.head_id, 0)
+FROM chats JOIN dialogs AS d ON d.id = chats.dialog_id LEFT JOIN desk_replies AS old ON old.id = sqlc.narg(replaces) WHERE chats.id = @chat_id
 ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
 RETURNING id;
 

@@ -17,7 +17,7 @@ var boardTemplate string
 // columnSize is how many tasks a column shows. A search finds the rest.
 const columnSize = 30
 
-type board struct {
+type boardPage struct {
 	Words    string
 	Total    int
 	Columns  []column
@@ -36,7 +36,7 @@ func (s *Service) pages() []modules.Page {
 	return []modules.Page{{Path: "/tasks", Title: "Tasks", Capability: Capability.Name, Template: boardTemplate, Show: modules.Showing(s.board)}}
 }
 
-func (s *Service) board(ctx context.Context, env action.Env, query url.Values) (b board, err error) {
+func (s *Service) board(ctx context.Context, env action.Env, query url.Values) (b boardPage, err error) {
 	if id := query.Get("task"); id != "" {
 		open, _, err := s.Get(ctx, env, id)
 		if refusal, ok := errors.AsType[Refusal](err); ok {

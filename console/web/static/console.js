@@ -46,12 +46,20 @@ function drop(node) {
   return next;
 }
 
+let later;
 function show(html, url) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
   const page = fresh.querySelector("main").dataset.page;
   if (page !== find("main").dataset.page) return location.assign(url);
   history.replaceState(null, "", url);
+  const focused = document.activeElement;
+  const form = focused.form?.getAttribute("id");
   morph(document.body, fresh.body);
+  // A form that has moved, as a task does, keeps the focus.
+  if (form && !focused.isConnected) document.getElementById(form)?.elements[focused.name]?.focus();
+  // A turn's silent steps are not announced.
+  clearTimeout(later);
+  if (find("#working")) later = setTimeout(refresh, 2000);
 }
 
 // Requests take turns, so that an older page never replaces a newer one.
@@ -73,7 +81,7 @@ async function post(form, url, body) {
   form.setAttribute("aria-busy", "true");
   toast("");
   // The box is emptied at once, so that the next message can be typed, and filled again on failure.
-  const box = form.matches("#composer") && body.has("text") && form.elements.text;
+  const box = form.matches("#composer") && form.elements.text;
   const typed = box?.value;
   if (box) box.value = "";
   let sent = false;
@@ -84,11 +92,13 @@ async function post(form, url, body) {
     if (response.status === 401) return location.assign("/");
     if (!response.redirected) return toast(text, !sent);
     await (turn = turn.then(() => show(text, response.url)).catch(() => {}));
-    if (box) attach(form.elements.files, "");
-    else if (!form.matches("#composer, [data-retain]")) form.reset();
+    if (box) {
+      form.elements.files.value = "";
+      attach(form.elements.files);
+      find("#scroll").scrollTop = 0;
+    } else if (!form.matches("[data-retain]")) form.reset();
     form.closest(".ask")?.removeAttribute("open");
-    find("#over")?.focus();
-    if (form.matches("#composer")) find("#scroll").scrollTop = 0;
+    find("#over.asks")?.focus();
     refresh();
   } catch {
     toast("Bridge cannot be reached. Try again.", true);
@@ -97,11 +107,9 @@ async function post(form, url, body) {
     if (box && !sent) box.value = typed + box.value;
     if (!sent && form.querySelector("[data-submit]")) form.reset();
   }
-  return sent;
 }
 
-function attach(input, value) {
-  if (value === "") input.value = value;
+function attach(input) {
   find("#attached").textContent = [...input.files].map((file) => file.name).join(", ");
 }
 

@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+// browser is a tab of headless Chromium, with a microphone that beeps.
+type browser struct {
+	t    testing.TB
+	ctx  context.Context
+	site string
+}
+
+// openBrowser signs in with a link.
+func openBrowser(t testing.TB, link string) *browser {
+	t.Helper()
+	path, err := exec.LookPath("chromium")
+	if err != nil {
+		skipUnlessCI(t, "chromium is not on PATH")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1280, 860), chromedp.DisableGPU)
+	for _, flag := range []string{"disable-quic", "disable-component-update", "use-fake-ui-for-media-stream", "use-fake-device-for-media-stream"} {
+		options = append(options, chromedp.Flag(flag, true))
+	}
+	options = append(options, chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(options, chromedp.StartTimeout(time.Minute))...)
+	t.Cleanup(stop)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(closeTab)
+	if err := chromedp.Do(ctx, chromedp.Navigate(link)); err != nil {
+		t.Fatal(err)
+	}
+	br := &browser{t: t, ctx: ctx}
+	br.site, _, _ = strings.Cut(link, "/enter/")
+	br.click("", "Sign in")
+	br.until(`document.querySelector("#composer")`)
+	return br
+}
+
+func (br *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	br.t.Helper()
+	ctx, cancel := context.WithTimeout(br.ctx, 30*time.Second)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		br.t.Fatalf("%v, on:\n%s", err, br.text())
+	}
+}
+
+func (br *browser) open(path string) { br.t.Helper(); br.do(chromedp.Navigate(br.site + path)) }
+
+func (br *browser) text() string {
+	text, _ := chromedp.Run(br.ctx, chromedp.Evaluate[string](`document.body.innerText`))
+	return text
+}
+
+// until waits for a script's value to be truthy on a loaded page, through any navigation.
+func (br *browser) until(script string) {
+	br.t.Helper()
+	for deadline, tick := time.Now().Add(30*time.Second), time.Tick(25*time.Millisecond); ; <-tick {
+		holds, err := chromedp.Run(br.ctx, chromedp.Evaluate[bool](`document.readyState == "complete" && !!(`+script+`)`))
+		if holds {
+			return
+		} else if time.Now().After(deadline) {
+			br.t.Fatalf("never true (%v): %s\non:\n%s", err, script, br.text())
+		}
+	}
+}
+
+// sees waits for an element whose text has the words.
+func (br *browser) sees(selector, words string) {
+	br.t.Helper()
+	br.until(fmt.Sprintf(`[...document.querySelectorAll(%q)].some(e => e.innerText.includes(%q))`, selector, words))
+}
+
+// click presses the first control with a label inside the selector, once no form is being sent.
+func (br *browser) click(within, label string) {
+	br.t.Helper()
+	br.until(fmt.Sprintf(`!document.querySelector("[aria-busy]") && [...document.querySelectorAll(%q)]
+		.some(e => e.checkVisibility() && (e.ariaLabel ?? e.innerText).trim().startsWith(%q) && !e.click())`, within+" :is(button, a, summary)", label))
+}
+
+// write types into a field, in place of its text.
+func (br *browser) write(selector, text string) {
+	br.t.Helper()
+	br.until(fmt.Sprintf(`!document.querySelector("[aria-busy]") && (e => (e.focus(), e.select(), document.execCommand("insertText", false, %q)))(document.querySelector(%q))`, text, selector))
+}
+
+func (br *browser) say(text string) {
+	br.t.Helper()
+	br.write("#composer textarea", text)
+	br.click("#composer", "Send")
+}
