@@ -223,7 +223,7 @@ func (q *Queries) GetRestoreData(ctx context.Context, callID int64) ([]byte, err
 }
 
 const getResult = `-- name: GetResult :one
-SELECT result, outside, local_only FROM calls WHERE id = $1 AND dialog_id = $2
+SELECT result, outside, local_only FROM calls WHERE id = $1 AND dialog_id = $2 AND (message_id IS NOT NULL OR changes)
 `
 
 type GetResultRow struct {
@@ -232,6 +232,7 @@ type GetResultRow struct {
 	LocalOnly bool
 }
 
+// What a person has only read by command is not the model's to page through.
 func (q *Queries) GetResult(ctx context.Context, iD int64, dialogID int64) (GetResultRow, error) {
 	row := q.db.QueryRow(ctx, getResult, iD, dialogID)
 	var i GetResultRow

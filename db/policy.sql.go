@@ -75,7 +75,11 @@ SELECT
     ARRAY(
         SELECT capability FROM permissions AS s WHERE allowed AND (s.person_id = d.person_id OR s.group_id = d.group_id)
     )::text[] AS given,
-    ARRAY(SELECT action FROM grants AS g WHERE g.person_id = p.id AND g.workspace_id = d.workspace_id)::text[] AS grants
+    ARRAY(SELECT action FROM grants AS g WHERE g.person_id = p.id AND g.workspace_id = d.workspace_id)::text[] AS grants,
+    (d.person_id IS NOT NULL AND (
+        EXISTS (SELECT FROM workspace_shares AS s JOIN workspaces AS w ON w.id = s.workspace_id WHERE w.id = d.workspace_id AND s.person_id <> w.person_id)
+        OR EXISTS (SELECT FROM groups WHERE groups.workspace_id = d.workspace_id)
+    ))::boolean AS shared
 FROM people AS p, dialogs AS d WHERE p.id = $1 AND d.id = $2
 `
 
@@ -84,6 +88,7 @@ type GetPolicyRow struct {
 	Denied []string
 	Given  []string
 	Grants []string
+	Shared bool
 }
 
 // All that decides what a person may do in a dialog.
@@ -95,6 +100,7 @@ func (q *Queries) GetPolicy(ctx context.Context, personID int64, dialogID int64)
 		&i.Denied,
 		&i.Given,
 		&i.Grants,
+		&i.Shared,
 	)
 	return i, err
 }

@@ -35,7 +35,7 @@ func (c *Cards) Consider(ctx context.Context, env Env, id, input string) Proposa
 	p := Proposal{Call: db.Call{Action: id, Input: db.Clean(input), State: db.CallStateWaiting}}
 	err := c.consider(ctx, env.forCall(false), &p)
 	if consent, ok := errors.AsType[*needsConsent](err); ok {
-		p.Preview.Discloses, p.need = strings.Join(consent.names, ", "), needCard
+		p.Preview.Discloses, p.need, p.LocalOnly = strings.Join(consent.names, ", "), needCard, false
 		err = c.consider(ctx, env.forCall(true), &p)
 	}
 	if p.Err = err; err != nil {
@@ -55,7 +55,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 		return err
 	}
 	if p.outcome, err = a.Apply(ctx, env, p.Input); err != nil {
-		p.outcome = Outcome{}
+		p.outcome, p.LocalOnly = Outcome{}, env.call.localOnly
 		return err
 	}
 	c.conclude(env, &p.Call, p.outcome)
@@ -69,7 +69,8 @@ func needs(ctx context.Context, env Env, a *Action, call db.Call) (need, error) 
 		return needCard, nil
 	case a.Risk == Medium && env.Tainted() || a.Risk == Low && env.Turn != nil && env.Turn.ReadOutside:
 		return needAfterOutside, nil
-	case !env.Tainted():
+	// Whoever shares a workspace can write its instructions, files and facts.
+	case !env.Tainted() && (env.Turn == nil || !env.Policy.Shared):
 		return needNothing, nil
 	}
 	if wary, err := a.Wary(ctx, env, call.Input); err != nil || wary {
@@ -119,7 +120,7 @@ func (c *Cards) redactAround(preview, input string) string {
 
 func (c *Cards) conclude(env Env, call *db.Call, outcome Outcome) {
 	call.State, call.Result = db.CallStateDone, c.Redactor.Text(db.Clean(outcome.Text))
-	call.Outside, call.Stamp, call.LocalOnly = call.Outside || outcome.Outside, outcome.Stamp, env.Turn != nil && env.Turn.localOnly
+	call.Outside, call.Stamp, call.LocalOnly = call.Outside || outcome.Outside, outcome.Stamp, env.call.localOnly
 }
 
 func (c *Cards) fail(call *db.Call, err error) {

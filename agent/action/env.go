@@ -39,6 +39,15 @@ type Env struct {
 
 	// Turn is how the model stands that made the call; nil if a person did.
 	Turn *Turn
+
+	call *disclosure
+}
+
+// disclosure is one call's record of the received files in its result.
+type disclosure struct {
+	// consented says that the person has allowed this call to disclose, and localOnly that it has
+	// disclosed without consent: to a local model, or to the person who made it.
+	consented, localOnly bool
 }
 
 // Turn is what the gate knows of the model that makes a call.
@@ -49,10 +58,6 @@ type Turn struct {
 	ReadOutside, Tainted bool
 	// Local says that the model runs on the user's own machines.
 	Local bool
-
-	// consented says that the person has allowed this one call to disclose, and localOnly that
-	// it has disclosed without consent, to a local model.
-	consented, localOnly bool
 }
 
 // In returns the Env with its queries in a transaction.
@@ -119,31 +124,29 @@ func (e *needsConsent) Error() string {
 // Disclose must come before the content of a received file goes into a result, from a Read's
 // Apply or any Preview, which returns its error. The person is then asked, and the call made again.
 func (env Env) Disclose(names ...string) error {
-	if env.Turn == nil || len(names) == 0 || env.consents() {
+	if len(names) == 0 || env.consents() {
 		return nil
 	}
-	env.Turn.localOnly = true
-	return env.DiscloseTo(env.Turn.Local, names...)
+	if env.call != nil {
+		env.call.localOnly = true
+	}
+	return env.DiscloseTo(env.Turn == nil || env.Turn.Local, names...)
 }
 
 // DiscloseTo is Disclose for content that the action itself shows to another model.
 func (env Env) DiscloseTo(local bool, names ...string) error {
-	if local || env.Turn == nil || env.consents() {
+	if local || env.consents() {
 		return nil
 	}
 	return &needsConsent{names}
 }
 
 func (env Env) consents() bool {
-	return env.Turn.consented || slices.Contains(env.Policy.Grants, ConsentGrant)
+	return env.call != nil && env.call.consented || slices.Contains(env.Policy.Grants, ConsentGrant)
 }
 
 // forCall gives one call its own record of what it discloses.
 func (env Env) forCall(consented bool) Env {
-	if env.Turn != nil {
-		turn := *env.Turn
-		turn.consented, turn.localOnly = consented, false
-		env.Turn = &turn
-	}
+	env.call = &disclosure{consented: consented}
 	return env
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -203,15 +204,30 @@ func (s *settlement) applyCall(ctx context.Context, call *db.Call, checkStamp bo
 		},
 		do: func(ctx context.Context, env Env) (Outcome, error) {
 			outcome, err := a.Apply(ctx, env, call.Input)
+			if err == nil && s.card.Quiet && len(outcome.Files) > 0 {
+				outcome, err = inline(outcome)
+			}
 			if err != nil {
 				s.fail(call, err)
-				call.LocalOnly = env.Turn != nil && env.Turn.localOnly
+				call.LocalOnly = env.call.localOnly
 				return Outcome{}, err
 			}
 			s.conclude(env, call, outcome)
 			return outcome, nil
 		},
 	})
+}
+
+// inline makes an outcome's files its text, for a caller that has no chat to receive them.
+func inline(outcome Outcome) (Outcome, error) {
+	files := outcome.Files
+	outcome.Text, outcome.Files = "", nil
+	for _, file := range files {
+		if outcome.Text += string(file.Data); db.Clean(outcome.Text) != outcome.Text {
+			return Outcome{}, fmt.Errorf("%q is not text, so only a chat can take it", file.Name)
+		}
+	}
+	return outcome, nil
 }
 
 func restoreName(call db.Call) string { return "restore data " + strconv.FormatInt(call.ID, 10) }

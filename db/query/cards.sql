@@ -77,7 +77,8 @@ SELECT * FROM calls WHERE dialog_id = $1 AND state <> told AND state NOT IN ('st
 UPDATE calls SET told = $2 WHERE id = $1;
 
 -- name: GetResult :one
-SELECT result, outside, local_only FROM calls WHERE id = $1 AND dialog_id = $2;
+-- What a person has only read by command is not the model's to page through.
+SELECT result, outside, local_only FROM calls WHERE id = $1 AND dialog_id = $2 AND (message_id IS NOT NULL OR changes);
 
 -- name: WasReturned :one
 SELECT EXISTS (SELECT FROM calls WHERE dialog_id = @dialog_id AND action = @action AND state = 'done' AND strpos(result, @text::text) > 0);
