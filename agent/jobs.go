@@ -90,7 +90,7 @@ func (a *Agent) endJob(ctx context.Context, tx *db.Tx, say *text.Printer, id int
 		return nil
 	}
 	if err == nil && job.ParentID != nil {
-		err = tx.AddNote(ctx, *job.ParentID, fmt.Sprintf("The background job %q has ended as %s. %s", job.Title, state, report.Markdown), outside)
+		err = tx.AddNote(ctx, *job.ParentID, fmt.Sprintf("The background job %q has ended as %s. %s", job.Title, state, report.Markdown), outside || job.Ref != "")
 	}
 	told := false
 	for _, f := range a.features {
