@@ -46,10 +46,12 @@ func (q *Queries) AddAttachment(ctx context.Context, arg AddAttachmentParams) (i
 }
 
 const getAttachment = `-- name: GetAttachment :one
-SELECT id, dialog_id, chat_id, person_id, key, name, mime, size, original, thumbnail FROM attachments WHERE id = $1 AND (dialog_id = $2 OR chat_id = $3)
+SELECT id, dialog_id, chat_id, person_id, key, name, mime, size, original, thumbnail FROM attachments AS a WHERE a.id = $1 AND (a.dialog_id = $2 OR a.chat_id = $3 AND EXISTS (
+    SELECT FROM messages AS m WHERE m.dialog_id = $2 AND m.role = 'user' AND strpos(m.preface, '"image:' || a.id || '"') > 0
+))
 `
 
-// A waiting message follows its chat to another dialog, so either may ask.
+// A waiting message follows its chat to another dialog, which may then ask too.
 func (q *Queries) GetAttachment(ctx context.Context, iD int64, dialogID int64, chatID int64) (Attachment, error) {
 	row := q.db.QueryRow(ctx, getAttachment, iD, dialogID, chatID)
 	var i Attachment

@@ -78,6 +78,22 @@ func List(root workspace.Root) []string {
 	return ids
 }
 
+// Instructs reports whether a resolved path is, or may hold, instructions for an assistant: by
+// its name, or as the target of a link such as AGENTS.md to CLAUDE.md.
+func Instructs(root workspace.Root, name string) bool {
+	name = strings.ToLower(name) + "/"
+	places := []string{"SOUL.md", "AGENTS.md", "personalities", "skills"}
+	for _, pattern := range []string{"skills/*", "skills/*/SKILL.md", "personalities/*", "personalities/*/*", "personalities/*/skills/*", "personalities/*/skills/*/SKILL.md"} {
+		found, _ := fs.Glob(root.FS(), pattern) // the patterns are valid
+		places = append(places, found...)
+	}
+	return slices.ContainsFunc(places, func(place string) bool {
+		target, _ := root.Resolve(place) // empty for a broken link
+		target = strings.ToLower(target) + "/"
+		return strings.HasPrefix(name, strings.ToLower(place)+"/") || strings.HasPrefix(name, target) || strings.HasPrefix(target, name)
+	})
+}
+
 // Load reads an assistant, or Main if that one is gone. Its error names the file and the line.
 func Load(folder workspace.Folder, id string) (Assistant, error) {
 	root, err := folder.Open()

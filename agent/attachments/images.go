@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/assistant"
 	"bridge/agent/llm"
 	"bridge/agent/models"
 	"bridge/agent/workspace"
@@ -55,6 +56,12 @@ func (a attachments) viewImage() *action.Action {
 	return action.New(action.Spec[viewInput]{
 		ID: "view_image", Title: "Look at image", Description: "Ask about an attached image, or one in the workspace.",
 		Capability: capability, Apply: a.view,
+		Preview: func(_ context.Context, env action.Env, in viewInput) (action.Preview, error) {
+			if env.Turn != nil {
+				return action.Preview{}, nil // view asks, once it knows that the image can be read
+			}
+			return action.Preview{}, env.DiscloseTo(a.Core.IsLocal(models.Vision), in.Path)
+		},
 	})
 }
 
@@ -70,8 +77,9 @@ func (a attachments) view(ctx context.Context, env action.Env, in viewInput) (ac
 			return action.Outcome{}, workspace.Explain(in.Path, err)
 		}
 	}
-	// A file outside the inbox asks too, since it may be a received image that was saved.
-	if err := env.DiscloseTo(a.Core.IsLocal(models.Vision), found.Name); err != nil {
+	// A file outside the inbox asks too, since it may be a received image that was saved. The
+	// answer copies out the image's text, so the model that reads it counts as well.
+	if err := cmp.Or(env.DiscloseTo(a.Core.IsLocal(models.Vision), found.Name), env.Disclose(found.Name)); err != nil {
 		return action.Outcome{}, err
 	}
 	seen, err := a.Core.Ask(ctx, env, models.Vision, viewing, llm.Message{
@@ -109,10 +117,13 @@ func planSave(ctx context.Context, env action.Env, in saveInput) (string, []byte
 		return "", nil, fmt.Errorf("%q exists already; choose another name", name)
 	case name == "" || !errors.Is(err, fs.ErrNotExist):
 		return "", nil, err
-	case workspace.Instructs(name):
-		return "", nil, fmt.Errorf("%q would be read as instructions; choose another place", name)
 	}
-	return name, found.Original, nil
+	return name, found.Original, inWorkspace(env, func(root workspace.Root) error {
+		if assistant.Instructs(root, name) {
+			return fmt.Errorf("%q would be read as instructions; choose another place", name)
+		}
+		return nil
+	})
 }
 
 func previewSave(ctx context.Context, env action.Env, in saveInput) (action.Preview, error) {

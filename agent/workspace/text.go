@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -27,12 +26,6 @@ func (r Root) Text(name string) (string, error) {
 }
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// Instructs reports whether a resolved path is, or may hold, instructions for an assistant.
-func Instructs(name string) bool {
-	first, _, _ := strings.Cut(strings.ToLower(name), "/")
-	return slices.Contains([]string{"soul.md", "agents.md", "personalities", "skills"}, first)
-}
 
 var frontMatter = regexp.MustCompile(`(?s)\A\s*?[ \t]*---[ \t]*(\n.*?)??\n[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
 

@@ -2,7 +2,9 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 
+	"bridge/agent/action"
 	"bridge/agent/artifacts"
 	"bridge/agent/attachments"
 	"bridge/agent/feature"
@@ -14,6 +16,7 @@ import (
 	"bridge/agent/privacy"
 	"bridge/agent/spaces"
 	"bridge/agent/tools/assistants"
+	"bridge/agent/tools/documents"
 	"bridge/agent/tools/files"
 	"bridge/agent/tools/mcp"
 	"bridge/agent/tools/shell"
@@ -30,7 +33,7 @@ import (
 // the prompt.
 func (h *home) features(s feature.Services) []feature.Feature {
 	return []feature.Feature{
-		{Actions: files.Actions()},
+		{Actions: files.Actions(s.Redactor)},
 
 		history.New(s),
 		spaces.New(s),
@@ -40,7 +43,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		memory.New(),
 		artifacts.New(s, h.Artifacts),
 
-		h.documents(s),
+		{Actions: []*action.Action{documents.Reader{Redactor: s.Redactor, CacheDir: filepath.Join(h.Home, "cache"), UnpackedMiB: s.Limits.UnpackedMiB}.Action()}},
 		attachments.New(s, h.Privacy.Attachments),
 
 		web.New(h.Web),

@@ -66,7 +66,6 @@ func rootCommand() *cobra.Command {
 		Use: workerCommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return local.ServeWorker(os.Stdin, os.Stdout) },
 	})
-	root.AddCommand(documentWorkerCommand())
 	root.AddCommand(toolCommands()...)
 	return root
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"bridge/agent/tools/documents"
 	"bridge/agent/tools/shell"
 	"bridge/agent/tools/web"
 )
@@ -14,7 +15,10 @@ func toolCommands() []*cobra.Command {
 		Hidden: true, DisableFlagParsing: true,
 		RunE: func(_ *cobra.Command, args []string) error { return shell.Confine(args[0], args[1], args[2], args[3]) },
 	}, {
-		Use: web.Subcommand + " ADDRESS", Args: cobra.ExactArgs(1), Hidden: true,
-		RunE: func(_ *cobra.Command, args []string) error { return web.Convert(args[0]) },
+		Use: web.Parser.Subcommand, Hidden: true,
+		RunE: func(*cobra.Command, []string) error { return web.Parser.Serve() },
+	}, {
+		Use: documents.Parser.Subcommand, Hidden: true,
+		RunE: func(*cobra.Command, []string) error { return documents.Parser.Serve() },
 	}}
 }

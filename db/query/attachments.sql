@@ -5,8 +5,10 @@ ON CONFLICT (chat_id, key) DO UPDATE SET original = excluded.original
 RETURNING id;
 
 -- name: GetAttachment :one
--- A waiting message follows its chat to another dialog, so either may ask.
-SELECT * FROM attachments WHERE id = @id AND (dialog_id = @dialog_id OR chat_id = @chat_id);
+-- A waiting message follows its chat to another dialog, which may then ask too.
+SELECT * FROM attachments AS a WHERE a.id = @id AND (a.dialog_id = @dialog_id OR a.chat_id = @chat_id AND EXISTS (
+    SELECT FROM messages AS m WHERE m.dialog_id = @dialog_id AND m.role = 'user' AND strpos(m.preface, '"image:' || a.id || '"') > 0
+));
 
 -- name: ReleaseAttachments :exec
 -- Erases each original that no waiting message, open turn or undecided card can still need.

@@ -48,7 +48,7 @@ func BenchmarkScale(b *testing.B) {
 			req.PageBytes = 1 << 30
 			timed := func(content []byte, parts int) time.Duration {
 				start := time.Now()
-				got, err := askWorker(b.Context(), worker("worker"), req, bytes.NewReader(content))
+				got, err := Parser.Ask(b.Context(), content, req)
 				if err != nil || !strings.Contains(got, fmt.Sprintf("1-%d of %[1]d]", parts)) {
 					b.Fatalf("%.80s, %v", got, err)
 				}

@@ -3,18 +3,21 @@
 package documents
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"bridge/agent/action"
+	"bridge/agent/tools/worker"
 	"bridge/agent/workspace"
+	"bridge/internal/redact"
 )
 
 // Reader is what read_document needs.
 type Reader struct {
-	// Worker is the command line of a process that calls [ServeWorker].
-	Worker []string
+	Redactor *redact.Redactor
 	// CacheDir keeps the PDF reader's compiled code.
 	CacheDir string
 	// UnpackedMiB is limits.unpacked_mib.
@@ -27,6 +30,23 @@ type input struct {
 	To     int    `json:"to,omitempty" jsonschema:"last one"`
 	Sheet  string `json:"sheet,omitempty"`
 	Offset int    `json:"offset,omitempty" jsonschema:"only as a result says"`
+}
+
+type request struct {
+	input
+	Extension, CacheDir    string
+	PageBytes, UnpackedMiB int
+}
+
+// Parser is the worker that reads a document.
+var Parser = worker.Parser[request]{Subcommand: "document-worker", MemoryMiB: 1024, Parse: extract}
+
+func extract(content []byte, req request) (string, error) {
+	doc, err := parse(content, req)
+	if err != nil {
+		return "", err
+	}
+	return doc.excerpt(req.input, req.PageBytes)
 }
 
 // Action returns read_document.
@@ -47,12 +67,8 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	file, info, err := root.OpenRegular(name)
+	content, err := root.Read(name)
 	if err != nil {
-		return action.Outcome{}, err
-	}
-	defer file.Close()
-	if err := root.CheckSize(name, info.Size()); err != nil {
 		return action.Outcome{}, err
 	}
 	if workspace.InInbox(name) {
@@ -60,9 +76,13 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 			return action.Outcome{}, err
 		}
 	}
-	text, err := askWorker(ctx, r.Worker, request{
-		input: in, Extension: strings.ToLower(path.Ext(name)), CacheDir: r.CacheDir,
-		PageBytes: env.PageBytes, UnpackedMiB: r.UnpackedMiB, MemoryBytes: memoryCap,
-	}, file)
-	return action.Outcome{Text: text, Outside: true}, workspace.Explain(name, err)
+	// A range could cut a secret in two, and neither part would be recognised.
+	if utf8.Valid(content) && !bytes.Contains(content[:min(len(content), 1024)], []byte("%PDF-")) {
+		content = []byte(r.Redactor.Text(string(content)))
+	}
+	text, err := Parser.Ask(ctx, content, request{
+		input: in, Extension: strings.ToLower(path.Ext(name)), CacheDir: r.CacheDir, PageBytes: env.PageBytes, UnpackedMiB: r.UnpackedMiB,
+	})
+	// An error may quote the file, as in the names of its sheets.
+	return action.Outcome{Text: text, Outside: true}, action.Outside(workspace.Explain(name, err))
 }

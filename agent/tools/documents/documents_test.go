@@ -4,8 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
@@ -24,32 +21,19 @@ import (
 
 var cacheDir string
 
-// The test binary is its own worker, and plays the ones that go wrong.
+// The test binary is its own worker.
 func TestMain(m *testing.M) {
-	switch os.Args[len(os.Args)-1] {
-	case "worker":
-		if ServeWorker(os.Stdin, os.Stdout) != nil {
-			os.Exit(1)
-		}
-	case "crashing":
-		panic("in a parser")
-	case "hanging":
-		<-time.After(time.Hour)
-	case "telling":
-		fmt.Printf(`{"Text": "%d variables"}`, len(os.Environ()))
-	default:
+	if os.Args[len(os.Args)-1] != Parser.Subcommand {
 		cacheDir, _ = os.MkdirTemp("", "documents-")
 		m.Run()
 		os.RemoveAll(cacheDir)
-		return
+	} else if Parser.Serve() != nil {
+		os.Exit(1)
 	}
-	os.Exit(0)
 }
 
-func worker(kind string) []string { return []string{os.Args[0], kind} }
-
 func requestFor(in input) request {
-	return request{input: in, Extension: filepath.Ext(in.Path), CacheDir: cacheDir, PageBytes: 16 << 10, UnpackedMiB: 200, MemoryBytes: memoryCap}
+	return request{input: in, Extension: filepath.Ext(in.Path), CacheDir: cacheDir, PageBytes: 16 << 10, UnpackedMiB: 200}
 }
 
 func fixture(t testing.TB, name string) []byte {
@@ -71,7 +55,7 @@ func read(t testing.TB, in input, content []byte) (string, error) {
 	if err := os.WriteFile(filepath.Join(env.Folder.Dir, in.Path), content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	out, err := Reader{worker("worker"), cacheDir, 200}.read(t.Context(), env, in)
+	out, err := Reader{nil, cacheDir, 200}.read(t.Context(), env, in)
 	if err == nil && !out.Outside {
 		t.Error("a document's text is not marked as outside text")
 	}
@@ -184,24 +168,11 @@ func TestRefusesWhatUnpacksPastTheLimit(t *testing.T) {
 	wantFault(t, err, "2 MiB (limits.unpacked_mib)")
 }
 
-func TestAWorkerThatGoesWrongCostsOnlyItsCall(t *testing.T) {
-	req := requestFor(input{})
-	_, err := askWorker(t.Context(), worker("crashing"), req, strings.NewReader(""))
-	wantFault(t, err, "its parser crashed")
-
-	soon, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-	defer cancel()
-	if _, err = askWorker(soon, worker("hanging"), req, strings.NewReader("")); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("a hanging worker gave %v", err)
+func TestARangeShowsNoPartOfASecret(t *testing.T) {
+	key := "-----BEGIN PRIVATE " + "KEY-----\n" + strings.Repeat(strings.Repeat("QZJX", 16)+"\n", 3) + "-----END PRIVATE KEY-----\nafter\n"
+	if got, err := read(t, input{Path: "a.txt", From: 2}, []byte(key)); err != nil || strings.Contains(got, "QZJX") || !strings.Contains(got, "after") {
+		t.Fatalf("%q, %v", got, err)
 	}
-
-	req.MemoryBytes = 64 << 20
-	greedy := zipped(t, "word/document.xml", "<body>"+strings.Repeat("<p/>", 4<<20)+"</body>")
-	_, err = askWorker(t.Context(), worker("worker"), req, bytes.NewReader(greedy))
-	wantFault(t, err, "more than 64 MiB of memory")
-
-	got, err := askWorker(t.Context(), worker("telling"), req, strings.NewReader(""))
-	want(t, got, err, "0 variables")
 }
 
 func TestNumbersClausesAndKeepsMergedCellsInPlace(t *testing.T) {

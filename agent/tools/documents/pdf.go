@@ -12,6 +12,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"bridge/agent/tools/worker"
 )
 
 // PDFium marks a hyphen at the end of a line with a character of its own.
@@ -28,7 +30,7 @@ func parsePDF(content []byte, cacheDir string) (document, error) {
 	if err != nil {
 		return document{}, fmt.Errorf("the PDF reader did not start (%w); delete the cache folder in Bridge's home", err)
 	}
-	pdfium, err := pool.GetInstance(deadline)
+	pdfium, err := pool.GetInstance(worker.Deadline)
 	if err != nil {
 		return document{}, err
 	}

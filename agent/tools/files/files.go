@@ -9,13 +9,15 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
+	"bridge/internal/redact"
 )
 
 var capability = action.Capability{Name: "files"}
 
 // Actions returns the actions, in the order in which the model sees them.
-func Actions() []*action.Action {
-	return []*action.Action{listFiles(), searchFiles(), readFile(), action.New(Write), action.New(edit), action.New(Move), action.New(Delete)}
+func Actions(redactor *redact.Redactor) []*action.Action {
+	r := reader{redactor}
+	return []*action.Action{listFiles(), r.searchFiles(), r.readFile(), action.New(Write), action.New(edit), action.New(Move), action.New(Delete)}
 }
 
 // rooted opens the workspace for the time of one call.

@@ -15,6 +15,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
+	"bridge/internal/redact"
 	"bridge/internal/text"
 )
 
@@ -36,7 +37,7 @@ func must(t *testing.T, err error) {
 }
 
 func find(id string) *action.Action {
-	all := Actions()
+	all := Actions(redact.New([]string{knownSecret}))
 	return all[slices.IndexFunc(all, func(a *action.Action) bool { return a.ID == id })]
 }
 
@@ -155,6 +156,42 @@ func TestSearchIgnoresCaseAndMarksWhatOthersWrote(t *testing.T) {
 	} {
 		if outcome, err := find(id).Apply(t.Context(), env, input); err != nil || !outcome.Outside {
 			t.Errorf("%s: %+v, %v", id, outcome, err)
+		}
+	}
+}
+
+const knownSecret = "QZJXQZJXWWQZJXQZ"
+
+func TestNoOffsetOrSearchShowsAPartOfASecret(t *testing.T) {
+	key := "-----BEGIN PRIVATE " + "KEY-----\n" + strings.Repeat(strings.Repeat("QZJX", 16)+"\n", 3) + "-----END PRIVATE KEY-----\n"
+	content := "one " + knownSecret + " two\n" + key + "three " + strings.Repeat("- ", 55) + knownSecret + strings.Repeat(" -", 56) + " four\n"
+	env := newEnv(t, map[string]string{"a.txt": content})
+	env.PageBytes = action.PageSlack + 40
+	for offset := range len(content) {
+		out, err := find("read_file").Apply(t.Context(), env, encode(readInput{"a.txt", int64(offset)}))
+		if err != nil || strings.ContainsAny(out.Text, "QZJX") {
+			t.Fatalf("at %d: %q, %v", offset, out.Text, err)
+		}
+	}
+	for query, want := range map[string]string{"qzj": "Nothing matches", "two": "a.txt:1: one [redacted: secret] two", "four": "a.txt:7: "} {
+		out, err := find("search_files").Apply(t.Context(), env, encode(searchInput{Query: query}))
+		if err != nil || strings.ContainsAny(out.Text, "QZJX") || !strings.Contains(out.Text, want) {
+			t.Fatalf("%s finds %q, %v", query, out.Text, err)
+		}
+	}
+}
+
+func TestNoGrantCoversAFileThatInstructionsLinkTo(t *testing.T) {
+	env := newEnv(t, map[string]string{"CLAUDE.md": "", "kit/pdf/SKILL.md": "", "skills/own/SKILL.md": "", "notes/a.md": ""})
+	must(t, os.Symlink("CLAUDE.md", filepath.Join(env.Folder.Dir, "AGENTS.md")))
+	must(t, os.Symlink("../kit/pdf", filepath.Join(env.Folder.Dir, "skills/pdf")))
+	for name, guarded := range map[string]bool{
+		"AGENTS.md": true, "CLAUDE.md": true, "kit/pdf/SKILL.md": true, "skills/pdf/more.md": true, "soul.md": true, "personalities/new/SOUL.md": true,
+		"notes/a.md": false, "kit/b.md": false, "skillset.md": false,
+	} {
+		preview, err := find("write_file").Preview(t.Context(), env, encode(WriteInput{name, "x"}))
+		if err != nil || preview.Guarded != guarded {
+			t.Errorf("%s is guarded: %t, %v", name, preview.Guarded, err)
 		}
 	}
 }

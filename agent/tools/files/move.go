@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/assistant"
 	"bridge/agent/workspace"
 	"bridge/db"
 )
@@ -58,16 +59,19 @@ func (m move) run(root workspace.Root) error {
 	return workspace.Explain(m.to, root.SyncDir(path.Dir(m.to)))
 }
 
-func previewMove(ctx context.Context, _ action.Env, root workspace.Root, in MoveInput) (action.Preview, error) {
+func previewMove(ctx context.Context, env action.Env, root workspace.Root, in MoveInput) (action.Preview, error) {
 	m, err := planMove(ctx, root, in)
 	if err != nil {
 		return action.Preview{}, err
 	}
-	// A file that leaves the inbox no longer counts as outside text.
-	guarded := workspace.Instructs(m.from) || workspace.Instructs(m.to) || workspace.InInbox(m.from)
+	var detail string
+	if workspace.InInbox(m.from) && !workspace.InInbox(m.to) {
+		detail = env.Say.Sprintf("Out of the inbox it counts as your own text,\nand a remote model may read it without asking.")
+	}
+	guarded := assistant.Instructs(root, m.from) || assistant.Instructs(root, m.to) || detail != ""
 	target := m.from + " → " + m.to
 	return action.Preview{
-		Preview: db.Preview{Target: target, Undoable: true, Guarded: guarded},
+		Preview: db.Preview{Target: target, Detail: detail, Undoable: true, Guarded: guarded},
 		Stamp:   target + " " + m.fingerprint, Before: []byte(firstMissing(root, m.to)),
 	}, nil
 }

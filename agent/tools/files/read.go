@@ -15,6 +15,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
+	"bridge/internal/redact"
 	"bridge/internal/text"
 )
 
@@ -54,14 +55,33 @@ type readInput struct {
 	Offset int64  `json:"offset,omitempty" jsonschema:"byte to start at"`
 }
 
-func readFile() *action.Action {
+// reader shows parts of files.
+type reader struct{ redactor *redact.Redactor }
+
+// margin is longer than any secret.
+const margin = 8 << 10
+
+// part returns s[from:to] redacted, also where its edge cuts through a secret.
+func (r reader) part(s string, from, to int) string {
+	start, end := max(from-margin, 0), min(to+margin, len(s))
+	before, whole, after := r.redactor.Text(s[start:from]), r.redactor.Text(s[start:end]), r.redactor.Text(s[to:end])
+	for before != "" && whole != "" && before[0] == whole[0] {
+		before, whole = before[1:], whole[1:]
+	}
+	for after != "" && whole != "" && after[len(after)-1] == whole[len(whole)-1] {
+		after, whole = after[:len(after)-1], whole[:len(whole)-1]
+	}
+	return whole
+}
+
+func (r reader) readFile() *action.Action {
 	return action.New(action.Spec[readInput]{
 		ID: "read_file", Title: "Read file", Description: "Read a text file.",
-		Capability: capability, Apply: rooted(read),
+		Capability: capability, Apply: rooted(r.read),
 	})
 }
 
-func read(_ context.Context, env action.Env, root workspace.Root, in readInput) (action.Outcome, error) {
+func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in readInput) (action.Outcome, error) {
 	name, err := root.Resolve(in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -76,14 +96,16 @@ func read(_ context.Context, env action.Env, root workspace.Root, in readInput) 
 			return action.Outcome{}, err
 		}
 	}
-	if _, err := io.CopyN(io.Discard, content, in.Offset); err != nil || in.Offset < 0 {
+	size, from := env.PageBytes-action.PageSlack, int(min(max(in.Offset, 0), margin))
+	_, skipErr := io.CopyN(io.Discard, content, in.Offset-int64(from))
+	around, err := io.ReadAll(io.LimitReader(content, int64(from+size+margin)))
+	if skipErr != nil || in.Offset < 0 || len(around) < from {
 		return action.Outcome{}, fmt.Errorf("%q has no byte %d; start again from 0", name, in.Offset)
 	}
-	size := env.PageBytes - action.PageSlack
-	page, err := io.ReadAll(io.LimitReader(content, int64(size)+1))
-	shown := text.Clip(string(page), size)
-	if len(shown) < len(page) {
-		shown += fmt.Sprintf("\n[The file goes on: call read_file with offset %d]", in.Offset+int64(len(shown)))
+	length := len(text.Clip(string(around[from:]), size))
+	shown := r.part(string(around), from, from+length)
+	if from+length < len(around) {
+		shown += fmt.Sprintf("\n[The file goes on: call read_file with offset %d]", in.Offset+int64(length))
 	}
 	return action.Outcome{Text: cmp.Or(shown, "(empty)"), Outside: content.outside}, workspace.Explain(name, err)
 }

@@ -27,14 +27,15 @@ type searchInput struct {
 	Path  string `json:"path,omitempty" jsonschema:"folder or file; everywhere if omitted"`
 }
 
-func searchFiles() *action.Action {
+func (r reader) searchFiles() *action.Action {
 	return action.New(action.Spec[searchInput]{
 		ID: "search_files", Title: "Search files", Description: "Find literal text in file names and contents, in any case.",
-		Capability: capability, Apply: rooted(search),
+		Capability: capability, Apply: rooted(r.search),
 	})
 }
 
 type searcher struct {
+	reader
 	root    workspace.Root
 	query   []byte
 	buffer  []byte
@@ -44,7 +45,7 @@ type searcher struct {
 	outside  bool
 }
 
-func search(ctx context.Context, env action.Env, root workspace.Root, in searchInput) (action.Outcome, error) {
+func (r reader) search(ctx context.Context, env action.Env, root workspace.Root, in searchInput) (action.Outcome, error) {
 	top, err := root.Resolve(in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -52,7 +53,7 @@ func search(ctx context.Context, env action.Env, root workspace.Root, in searchI
 	if strings.TrimSpace(in.Query) == "" {
 		return action.Outcome{}, errors.New("the query is empty; give the text to look for")
 	}
-	s := searcher{root: root, query: []byte(strings.ToLower(in.Query)), buffer: make([]byte, 64<<10)}
+	s := searcher{reader: r, root: root, query: []byte(strings.ToLower(in.Query)), buffer: make([]byte, 64<<10)}
 	err = fs.WalkDir(root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case ctx.Err() != nil || err != nil && name == top:
@@ -88,12 +89,19 @@ func (s *searcher) file(name string) {
 	defer content.Close()
 	lines := bufio.NewScanner(content)
 	lines.Buffer(s.buffer, int(s.root.MaxFile))
+	var read []byte // the line, after a margin of those before it
 	for number := 1; len(s.matches) < maxMatches && lines.Scan(); number++ {
-		if at := bytes.Index(bytes.ToLower(lines.Bytes()), s.query); at >= 0 {
+		read = append(append(read[max(len(read)-margin, 0):], '\n'), lines.Bytes()...)
+		at := bytes.Index(bytes.ToLower(lines.Bytes()), s.query)
+		if at < 0 {
+			continue
+		}
+		from := len(read) - len(lines.Bytes()) + len(text.Clip(lines.Text(), max(at-excerptBytes/2, 0)))
+		to := min(from+excerptBytes+len(s.query), len(read))
+		// A match inside a secret is dropped, or guesses could spell the secret out.
+		if excerpt := s.part(string(read), from, to); excerpt == string(read[from:to]) || strings.Contains(strings.ToLower(excerpt), string(s.query)) {
 			s.outside = s.outside || content.outside
-			line := lines.Text()
-			before := text.Clip(line, max(at-excerptBytes/2, 0))
-			found(fmt.Sprintf("%s:%d: %s", name, number, text.Line(line[len(before):], excerptBytes)))
+			found(fmt.Sprintf("%s:%d: %s", name, number, text.Line(strings.ToValidUTF8(excerpt, ""), excerptBytes)))
 		}
 	}
 }

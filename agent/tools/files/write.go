@@ -14,6 +14,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"bridge/agent/action"
+	"bridge/agent/assistant"
 	"bridge/agent/workspace"
 	"bridge/db"
 )
@@ -124,7 +125,7 @@ func previewRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.
 		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
 	}
 	return action.Preview{
-		Preview: db.Preview{Target: c.name, Detail: Diff(c.name, c.old, c.new), Diff: true, Undoable: true, Guarded: workspace.Instructs(c.name)},
+		Preview: db.Preview{Target: c.name, Detail: Diff(c.name, c.old, c.new), Diff: true, Undoable: true, Guarded: assistant.Instructs(root, c.name)},
 		Stamp:   stamp(c.name, c.old), Before: before,
 	}, nil
 }

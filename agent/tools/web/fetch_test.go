@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"os"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -23,9 +22,9 @@ import (
 var loopback = guard{"127.0.0.1"}
 
 func TestMain(m *testing.M) {
-	if len(os.Args) != 3 || os.Args[1] != Subcommand {
+	if os.Args[len(os.Args)-1] != Parser.Subcommand {
 		m.Run()
-	} else if Convert(os.Args[2]) != nil {
+	} else if Parser.Serve() != nil {
 		os.Exit(1)
 	}
 }
@@ -113,9 +112,6 @@ func TestPagesAreReadable(t *testing.T) {
 		"largest":        {"text/html", strings.Repeat(prose, (maxMiB<<20)/len(prose)-1) + "<p>The last words of all, at the end.", []string{"The last words"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if name == "wide" && runtime.GOOS != "linux" {
-				t.Skip("only Linux limits the worker's memory")
-			}
 			got := fetched(t, loopback, serve(t, func(w http.ResponseWriter, _ *http.Request) {
 				w.Header()["Content-Type"] = []string{c.contentType}
 				fmt.Fprint(w, c.body)

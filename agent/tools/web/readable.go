@@ -52,5 +52,8 @@ func (d document) readable(ctx context.Context) (string, error) {
 	if err != nil || !isHTML {
 		return content, err
 	}
-	return convert(ctx, content, d.address)
+	if content, err = Parser.Ask(ctx, []byte(content), d.address.String()); err != nil {
+		return "", fmt.Errorf("its HTML is too tangled to read (%w)", err)
+	}
+	return content, nil
 }

@@ -1,0 +1,51 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+var hoard [][]byte
+
+var playing = Parser[string]{Subcommand: "play", MemoryMiB: 64, Parse: func(content []byte, role string) (string, error) {
+	switch role {
+	case "crashing":
+		panic("in a parser")
+	case "hanging":
+		<-time.After(time.Hour)
+	case "greedy":
+		for range 256 {
+			hoard = append(hoard, make([]byte, 1<<20))
+		}
+		<-time.After(time.Hour)
+	}
+	return fmt.Sprintf("%s and %d variables", content, len(os.Environ())), nil
+}}
+
+func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] != playing.Subcommand {
+		m.Run()
+	} else if playing.Serve() != nil {
+		os.Exit(1)
+	}
+}
+
+func TestAWorkerThatGoesWrongCostsOnlyItsCall(t *testing.T) {
+	for role, want := range map[string]string{
+		"crashing": "its parser crashed", "hanging": "deadline exceeded", "greedy": "more than 64 MiB", "sound": "a\nb and 0 variables",
+	} {
+		patience := time.Minute
+		if role == "hanging" {
+			patience = 100 * time.Millisecond
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		if got, err := playing.Ask(ctx, []byte("a\nb"), role); !strings.Contains(fmt.Sprint(got, err), want) {
+			t.Errorf("a %s worker gave %q, %v", role, got, err)
+		}
+		cancel()
+	}
+}
