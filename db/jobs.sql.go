@@ -18,6 +18,17 @@ func (q *Queries) AddNote(ctx context.Context, dialogID int64, text string, outs
 	return err
 }
 
+const anySawOutside = `-- name: AnySawOutside :one
+SELECT EXISTS (SELECT FROM turns WHERE dialog_id = ANY($1::bigint[]) AND saw_outside)
+`
+
+func (q *Queries) AnySawOutside(ctx context.Context, dialogs []int64) (bool, error) {
+	row := q.db.QueryRow(ctx, anySawOutside, dialogs)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const countRunningJobs = `-- name: CountRunningJobs :one
 SELECT count(*) FROM jobs WHERE person_id = $1 AND state = 'running'
 `

@@ -130,7 +130,7 @@ func TestDialogsAreSearchedExportedRenamedAndDeleted(t *testing.T) {
 
 	receipt := owner.confirm("/dialogs delete", "Money")
 	owner.ask("/search бюджет", "No message")
-	owner.ask("/dialogs 1", "no dialogs")
+	owner.ask("/dialogs #1", "no dialogs")
 	owner.press(receipt, "Undo")
 	owner.sees("Undone:")
 	owner.ask(`call search_dialogs {"query":"预算"}`+"\n"+`call timeline {"from":"2001-01-01"}`, "Results:", "user: Обсудим", "done: Write file")
@@ -138,7 +138,12 @@ func TestDialogsAreSearchedExportedRenamedAndDeleted(t *testing.T) {
 	b.sql(`INSERT INTO dialogs (workspace_id, person_id, assistant, title, head_id, updated_at)
 		SELECT workspace_id, person_id, 'main', 'Old' || n, head_id, now() - n * interval '1 day' FROM dialogs, generate_series(1, 9) AS n WHERE title = 'Money'`)
 	owner.press(owner.ask("/dialogs", "Money", "Old8"), "Older")
-	owner.sees("Old9")
+	owner.sees("11. Old9")
+	owner.ask("/dialogs 11", "Continuing: Old9")
+	owner.ask("/dialogs 12", "Which dialog")
+	owner.propose("/forget dialog 1", "Old9")
+	owner.ask("/permissions dialogs off", "Done:")
+	owner.ask("/search бюджет", "switched off")
 	b.wantFile("inbox/.history", absent)
 	if n := b.numberOf("SELECT count(*) FROM mirrors"); n != 0 || b.mirrored() != "" {
 		t.Fatal("the mirror is off, and has run")
@@ -232,20 +237,23 @@ func TestRetentionSparesDialogsThatAreInUse(t *testing.T) {
 	want(t, "the database", b.dump(), "undecided.txt", "present")
 }
 
-// BenchmarkHistory compares a turn on an empty database with one beside 100,000 messages, and
-// searches those. The two take turns, so that both meet the same load. It reports the median and the best.
+// BenchmarkHistory compares a turn on an empty database with one beside 100,000 messages and
+// 10,000 facts, and searches the messages. The two take turns, so that both meet the same load. It reports the median and the best.
 func BenchmarkHistory(t *testing.B) {
 	_, _, empty, _ := inDiscord(t)
 	b, _, full, _ := inDiscord(t)
 	empty.sync()
 	full.sync()
 	b.sql(`
-		INSERT INTO dialogs (workspace_id, person_id, assistant, title) SELECT workspace_id, person_id, 'main', 'Old' FROM dialogs, generate_series(1, 1000);
+		INSERT INTO memories (person_id, workspace_id, text, source, created_at) SELECT 1, 1, 'Project ' || n || ' meets on Tuesdays', '', now() FROM generate_series(1, 10000) AS n;
+		INSERT INTO dialogs (workspace_id, person_id, assistant, title)
+		SELECT workspace_id, CASE WHEN n % 51 = 0 THEN 2 ELSE 1 END, 'main', 'Old' FROM dialogs, generate_series(1, 1020) AS n;
 		INSERT INTO turns (dialog_id, chat_id, person_id, anchor, state, position)
 		SELECT d.id, chats.id, d.person_id, '', 'done', 0 FROM dialogs AS d, chats, generate_series(1, 50) WHERE d.title = 'Old' ORDER BY d.id;
 		INSERT INTO messages (dialog_id, turn_id, role, source, preface, text, postscript, call_id, failed, outside, local_only, position, tokens)
-		SELECT dialog_id, turns.id, role, '', '', format('We went over the budget for item%s, и обсудили отчёт номер %s. 明天开会 %s', turns.id, turns.id % 977, md5(turns.id::text)), '', '', false, false, false, 0, 30
+		SELECT dialog_id, turns.id, role, '', '', format('We went over the %s for item%s, и обсудили отчёт номер %s. 明天开会 %s', (ARRAY['budget', 'plan'])[person_id], turns.id, turns.id % 977, md5(turns.id::text)), '', '', false, false, false, 0, 30
 		FROM turns, unnest('{user,assistant}'::role[]) AS role WHERE dialog_id > 1 ORDER BY turns.id;
+		UPDATE dialogs SET snapshot = NULL;
 		ANALYZE`)
 	store, err := db.Open(t.Context(), b.database)
 	if err != nil {

@@ -149,9 +149,12 @@ func TestMemberGroupAndOtherWorkspaceSeeNoneOfAPersonsFactsOrArtifacts(t *testin
 	group.Post(t, 1, telegram.Post{Text: pry(), Mention: true})
 	refused("a group", group.Wait(t, says("Results:")), all...)
 
-	b.sql(`INSERT INTO workspace_shares SELECT w.id, p.id FROM workspaces AS w, people AS p WHERE w.folder = 'main' AND NOT p.is_owner;
-		UPDATE groups SET workspace_id = (SELECT id FROM workspaces WHERE folder = 'main');
-		UPDATE dialogs SET workspace_id = (SELECT id FROM workspaces WHERE folder = 'main'), snapshot = NULL`)
+	owner.press(owner.propose("/workspace share 2"), "Confirm")
+	owner.sees("They find it")
+	member.ask("/workspace #1", "now in")
+	group.Post(t, 1, telegram.Post{Text: "/workspace bind main", Mention: true})
+	owner.press(group.Wait(t, says("Everyone in this group")), "Confirm")
+	group.Wait(t, says("now works in it"))
 	inside := `call recall {"query":"secret"}` + "\n" + `call forget {"id":2}` + "\ncall list_artifacts {}"
 	group.Post(t, 1, telegram.Post{Text: inside, Mention: true})
 	group.Wait(t, says("SHARED", "no such fact", "TITLE"))
@@ -159,8 +162,6 @@ func TestMemberGroupAndOtherWorkspaceSeeNoneOfAPersonsFactsOrArtifacts(t *testin
 	member.ask(inside, "SHARED", "no such fact", "TITLE")
 	wantNot(t, "a sharing member's request", string(b.model.Wait(t, asked("TITLE")).Body), "PRIVATE", "EVERYWHERE")
 
-	owner.ask("/new", "new dialog")
-	b.sql(`WITH other AS (INSERT INTO workspaces (folder, name, person_id) SELECT 'other', 'other', id FROM people WHERE is_owner RETURNING id)
-		UPDATE dialogs SET workspace_id = (SELECT id FROM other) WHERE id = (SELECT max(id) FROM dialogs)`)
+	owner.ask("/workspace new Other", "Done:", "Other")
 	refused("another workspace", owner.ask(pry(), "Results:", "EVERYWHERE", "no such fact"), "PRIVATE", "SHARED", "TITLE", "BODY")
 }

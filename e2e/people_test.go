@@ -78,7 +78,7 @@ func TestMembersAreInvitedKeptApartAndRemoved(t *testing.T) {
 	guest.ask(codeCommand.FindString(owner.ask("/invite", "/start ").Text), "Hello")
 	guest.ask("call list_files {}", "The folder is empty")
 	guest.ask("/pending", "No cards")
-	guest.ask("/dialogs 1", "Which dialog")
+	guest.ask("/dialogs #1", "Which dialog")
 	guest.ask("/people", "Only the owner")
 	wantNot(t, "the guest's chat", guest.transcript(), "plan.txt", "private.txt")
 

@@ -113,7 +113,7 @@ func TestSharingOpensFilesButNeverDialogs(t *testing.T) {
 	member.ask("/workspace rename Mine", "only the person")
 	member.ask("/search plans", "plans")
 	member.ask("/timeline today", "Today")
-	member.ask("/dialogs 1", "Which dialog")
+	member.ask("/dialogs #1", "Which dialog")
 	wantNot(t, "what the member saw", member.transcript()+string(b.lastRequest().Body), "walrus", "Diary")
 	owner.press(shared, "Undo")
 	member.sees("no longer open")

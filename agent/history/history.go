@@ -64,10 +64,10 @@ func New(services feature.Services) feature.Feature {
 		},
 		Commands: []command.Command{
 			{Name: "new", Args: "[sibling]", Summary: "Start a new dialog", Menu: true, Run: h.newCommand},
-			{Name: "dialogs", Args: "[rename TITLE|delete]", Summary: "Continue an earlier dialog, from any channel", Menu: true, Run: h.dialogsCommand},
-			{Name: "search", Args: "WORDS", Summary: "Search your dialogs in this workspace", Run: searchCommand},
-			{Name: "timeline", Args: "[today|week]", Summary: "Show turns, decisions and results", Run: timelineCommand},
-			{Name: "export", Summary: "Get this dialog as a Markdown file", Detached: true, Run: h.exportCommand},
+			{Name: "dialogs", Args: "[N|rename TITLE|delete]", Summary: "Continue an earlier dialog, from any channel", Menu: true, Capability: capability, Run: h.dialogsCommand},
+			{Name: "search", Args: "WORDS", Summary: "Search your dialogs in this workspace", Capability: capability, Run: searchCommand},
+			{Name: "timeline", Args: "[today|week]", Summary: "Show turns, decisions and results", Capability: capability, Run: timelineCommand},
+			{Name: "export", Summary: "Get this dialog as a Markdown file", Detached: true, Capability: capability, Run: h.exportCommand},
 		},
 	}
 }
@@ -87,6 +87,28 @@ func ParseReference(number string) Reference {
 		id = -1
 	}
 	return Reference{id}
+}
+
+// pick is ParseReference for a command, where #N is a dialog's own number and N its place in /dialogs.
+func pick(ctx context.Context, env action.Env, number string) (Reference, error) {
+	place, notPlace := strconv.ParseUint(number, 10, 16)
+	if notPlace != nil {
+		return ParseReference(number), nil //nolint:nilerr // it is read the other way
+	}
+	rows, _, err := page(ctx, env, uint16((place+pageSize-1)/pageSize))
+	if i := int(place+pageSize-1) % pageSize; place > 0 && i < len(rows) {
+		return Reference{rows[i].Dialog.ID}, err
+	}
+	return Reference{-1}, err
+}
+
+// Do is the response that takes an action on the dialog that a command names.
+func Do(ctx context.Context, env action.Env, id, number string) (command.Response, error) {
+	picked, err := pick(ctx, env, number)
+	if err != nil {
+		return command.Response{}, err
+	}
+	return command.Do(id, picked)
 }
 
 var errNoDialog = errors.New("there is no such dialog in this workspace; /dialogs lists them")
@@ -174,14 +196,18 @@ func (h history) dialogsCommand(ctx context.Context, req command.Request) (comma
 		number, _ := strconv.ParseUint(rest, 10, 15)
 		return listing(ctx, req, max(uint16(number), 1))
 	case "delete":
-		return command.Do("delete_dialog", ParseReference(rest))
+		return Do(ctx, req.Env, "delete_dialog", rest)
 	case "rename":
 		if rest == "" {
 			return command.Await(req.Say.Sprintf("What is this dialog's new title?"), "/dialogs rename")
 		}
 		return command.Do("rename_dialog", renameInput{Title: rest})
 	}
-	outcome, err := h.open(ctx, req.Env, ParseReference(req.Args))
+	picked, err := pick(ctx, req.Env, req.Args)
+	if err != nil {
+		return command.Response{}, err
+	}
+	outcome, err := h.open(ctx, req.Env, picked)
 	if errors.Is(err, errNoDialog) {
 		return listing(ctx, req, 1)
 	}
@@ -190,7 +216,7 @@ func (h history) dialogsCommand(ctx context.Context, req command.Request) (comma
 
 // opener is the button that opens the nth dialog of a list.
 func opener(n int, dialog int64, title string) channels.Button {
-	return channels.Button{Label: fmt.Sprintf("%d. %s", n, text.Line(title, 24)), Command: fmt.Sprint("/dialogs ", dialog), Words: []string{strconv.Itoa(n)}}
+	return channels.Button{Label: fmt.Sprintf("%d. %s", n, text.Line(title, 24)), Command: fmt.Sprint("/dialogs #", dialog), Words: []string{strconv.Itoa(n)}}
 }
 
 func listing(ctx context.Context, req command.Request, number uint16) (command.Response, error) {
@@ -217,7 +243,7 @@ func listing(ctx context.Context, req command.Request, number uint16) (command.R
 		buttons = append(buttons,
 			channels.Button{Label: req.Say.Sprintf("Sibling"), Command: "/new sibling", Words: []string{"sibling"}},
 			channels.Button{Label: req.Say.Sprintf("Rename this"), Command: "/dialogs rename", Words: []string{"rename"}},
-			channels.Button{Label: req.Say.Sprintf("Delete this"), Command: fmt.Sprint("/dialogs delete ", req.Dialog.ID), Words: []string{"delete"}})
+			channels.Button{Label: req.Say.Sprintf("Delete this"), Command: fmt.Sprint("/dialogs delete #", req.Dialog.ID), Words: []string{"delete"}})
 	}
 	return command.Markdown(strings.Join(lines, "\n"), buttons...)
 }

@@ -66,12 +66,14 @@ func visible(ctx context.Context, env action.Env) ([]db.Job, error) {
 func list(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
 	all, err := visible(ctx, env)
 	var lines []string
+	var dialogs []int64
 	for _, job := range all {
-		lines = append(lines, fmt.Sprintf("%d %s: %q", job.ID, job.State, job.Title))
+		lines, dialogs = append(lines, fmt.Sprintf("%d %s: %q", job.ID, job.State, job.Title)), append(dialogs, job.DialogID)
 	}
-	// A title may come from a tracker's item.
-	outside := slices.ContainsFunc(all, func(job db.Job) bool { return job.Ref != "" })
-	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "There are none."), Outside: outside}, err
+	// A title may come from a tracker's item, or from a model that had read outside text.
+	outside, outsideErr := env.DB.AnySawOutside(ctx, dialogs)
+	outside = outside || slices.ContainsFunc(all, func(job db.Job) bool { return job.Ref != "" })
+	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "There are none."), Outside: outside}, cmp.Or(err, outsideErr)
 }
 
 type stopInput struct {

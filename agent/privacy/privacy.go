@@ -50,19 +50,19 @@ func New(services feature.Services, settings config.Privacy) feature.Feature {
 	return f
 }
 
-func forgetCommand(_ context.Context, req command.Request) (command.Response, error) {
+func forgetCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	word, rest := command.FirstWord(strings.ToLower(req.Args))
 	person, _ := strconv.ParseInt(strings.TrimPrefix(rest, "#"), 10, 64)
 	switch {
 	case word == "dialog":
-		return command.Do("forget_dialog", history.ParseReference(rest))
+		return history.Do(ctx, req.Env, "forget_dialog", rest)
 	case word == "me" && rest == "":
 		return command.Do("forget_person", personInput{})
 	case word == "person" && person > 0:
 		return command.Do("forget_person", personInput{person})
 	}
 	question := req.Say.Sprintf("What shall I erase? I will show what goes before anything does.")
-	buttons := []channels.Button{{Label: req.Say.Sprintf("This dialog"), Command: fmt.Sprint("/forget dialog ", req.Dialog.ID), Words: []string{"dialog"}}}
+	buttons := []channels.Button{{Label: req.Say.Sprintf("This dialog"), Command: fmt.Sprint("/forget dialog #", req.Dialog.ID), Words: []string{"dialog"}}}
 	if req.Chat.Private() {
 		buttons = append(buttons, channels.Button{Label: req.Say.Sprintf("Everything about me"), Command: "/forget me", Words: []string{"me"}})
 		if req.Person.IsOwner {

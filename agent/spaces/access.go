@@ -87,6 +87,9 @@ func changing[In any](spec action.Spec[In], do, undo accessFunc, planFor func(co
 		if err := json.Unmarshal(saved.Before, &a); err != nil {
 			return err
 		}
+		if _, err := env.DB.GetPerson(ctx, a.Person); a.Person != 0 && db.Missing(err) {
+			return errors.New("that person has since been linked to another, or erased; /workspace settings shows who can reach it")
+		}
 		return undo(ctx, env, a)
 	}
 	return action.New(spec)

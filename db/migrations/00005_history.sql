@@ -60,7 +60,10 @@ FROM calls AS c JOIN cards ON cards.id = c.card_id WHERE cards.decided_at IS NOT
 UNION ALL
 SELECT c.dialog_id, greatest(cards.applied_at, cards.decided_at, c.created_at), 'result', c.id, c.state::text,
     CASE WHEN c.changes OR c.state = 'failed' THEN left(c.result, 200) ELSE '' END, c.preview,
-    c.outside AND c.changes OR coalesce(cards.tainted, false), c.local_only
+    c.outside AND (c.changes OR c.state = 'failed')
+        OR EXISTS (SELECT FROM messages AS m JOIN turns AS t ON t.id = m.turn_id WHERE m.id = c.message_id AND t.saw_outside)
+        OR coalesce(cards.tainted, false),
+    c.local_only
 FROM calls AS c LEFT JOIN cards ON cards.id = c.card_id WHERE c.state NOT IN ('started', 'undoing')
 UNION ALL
 SELECT e.dialog_id, e.happened_at, 'event', e.id, '', e.text, '{}', true, false FROM events AS e;

@@ -25,3 +25,6 @@ SELECT * FROM notes WHERE dialog_id = $1 ORDER BY id;
 
 -- name: DeleteNote :exec
 DELETE FROM notes WHERE id = $1;
+
+-- name: AnySawOutside :one
+SELECT EXISTS (SELECT FROM turns WHERE dialog_id = ANY(@dialogs::bigint[]) AND saw_outside);
