@@ -27,7 +27,7 @@ var (
 	cppModel  = flag.String("whisper-cpp", os.Getenv("WHISPER_CPP_MODEL"), "whisper.cpp's model file, or empty to leave it out")
 	fastModel = flag.String("faster-whisper", os.Getenv("FASTER_WHISPER_MODEL"), "faster-whisper's model folder, or empty to leave it out")
 	rounds    = flag.Int("rounds", 3, "how often to time each note")
-	scored    = flag.String("score", "", "a folder of other clips to score in place of the samples")
+	scored    = flag.String("score", "", `a folder of other clips to score in place of the samples, or "none"`)
 	verbose   = flag.Bool("v", false, "log each transcript")
 )
 
@@ -77,9 +77,11 @@ func compare() error {
 	if err != nil {
 		return fmt.Errorf("making notes from $BRIDGE_SAMPLES: %w", err)
 	}
-	clips, err := corpus.Read(cmp.Or(*scored, samples))
-	if err != nil {
-		return err
+	var clips []corpus.Clip
+	if *scored != "none" {
+		if clips, err = corpus.Read(cmp.Or(*scored, samples)); err != nil {
+			return err
+		}
 	}
 	notes, err := withWAV(append(joined, clips...), scratch)
 	if err != nil {
