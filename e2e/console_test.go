@@ -469,6 +469,7 @@ func BenchmarkConsole(t *testing.B) {
 			}
 			slices.Sort(times)
 			t.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
+			t.ReportMetric(times[0].Seconds()*1000, "best-ms")
 		})
 	}
 }
