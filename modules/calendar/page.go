@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/internal/civil"
 	"bridge/modules"
 )
 
@@ -31,16 +32,16 @@ func (s *Service) pages() []modules.Page {
 }
 
 func (s *Service) week(ctx context.Context, env action.Env, query url.Values) (w week, err error) {
-	today := midnight(time.Now().In(env.Zone), 0)
-	from, _, err := parseTime(cmp.Or(query.Get("from"), today.Format(time.DateOnly)), env.Zone)
+	today := civil.Midnight(time.Now().In(env.Zone), 0)
+	from, _, err := civil.Parse(cmp.Or(query.Get("from"), today.Format(time.DateOnly)), env.Zone)
 	if err != nil {
 		return w, action.Refusal(err.Error())
 	}
-	agenda, err := s.Agenda(ctx, midnight(from, 0), midnight(from, len(w.Days)))
-	w.Previous, w.Next = midnight(from, -len(w.Days)).Format(time.DateOnly), midnight(from, len(w.Days)).Format(time.DateOnly)
+	agenda, err := s.Agenda(ctx, civil.Midnight(from, 0), civil.Midnight(from, len(w.Days)))
+	w.Previous, w.Next = civil.Midnight(from, -len(w.Days)).Format(time.DateOnly), civil.Midnight(from, len(w.Days)).Format(time.DateOnly)
 	w.Problems = agenda.problems(env.Say)
 	for i := range w.Days {
-		d := dayPlan{Date: midnight(from, i), End: midnight(from, i+1), Today: midnight(from, i).Equal(today)}
+		d := dayPlan{Date: civil.Midnight(from, i), End: civil.Midnight(from, i+1), Today: civil.Midnight(from, i).Equal(today)}
 		for _, e := range agenda.Events {
 			if e.Start.Before(d.End) && (e.End.After(d.Date) || e.Start.Equal(d.Date)) {
 				d.Events = append(d.Events, e)
