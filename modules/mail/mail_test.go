@@ -52,7 +52,7 @@ func TestThreadSpansFoldersNamesAttachmentsAndLeavesMailUnread(t *testing.T) {
 	})
 	read := do(r, "mail_read", one{r.ids(query{})[0]})
 	r.want(read.Text, "Text of First", "Text of Second", "Attachment: plan.txt (11 bytes)", "See the file")
-	if !read.Outside || strings.Contains(read.Text, "Other") || strings.Contains(read.Text, "the content") {
+	if !read.Outcome.Outside || strings.Contains(read.Text, "Other") || strings.Contains(read.Text, "the content") {
 		t.Fatalf("%+v", read.Outcome)
 	}
 	r.holds("INBOX", "Other, Third")
