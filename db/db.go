@@ -21,8 +21,8 @@ type DB struct {
 	Pool *pgxpool.Pool
 }
 
-// Open connects and brings the schema up to date.
-func Open(ctx context.Context, url string) (*DB, error) {
+// Connect returns a pool, and leaves the schema as it is.
+func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	settings, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The library's error quotes the URL, and cannot always find the password in it.
@@ -31,7 +31,12 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	settings.MaxConns = maxConnections
 	// A frozen instance must not keep its locks.
 	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "30s"
-	pool, err := pgxpool.NewWithConfig(ctx, settings)
+	return pgxpool.NewWithConfig(ctx, settings)
+}
+
+// Open connects and brings the schema up to date.
+func Open(ctx context.Context, url string) (*DB, error) {
+	pool, err := Connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}

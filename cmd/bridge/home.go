@@ -70,27 +70,35 @@ func (h *home) connect(ctx context.Context) (err error) {
 		return err
 	}
 	h.logTo(os.Stderr, slog.LevelWarn)
-	if err := os.MkdirAll(h.Home, 0o700); err != nil {
-		return fmt.Errorf("%w; set BRIDGE_HOME to a folder that you can write", err)
-	}
-	url := h.Database.URL
-	if url == "" {
-		server, err := local.Attach(ctx, h.Home)
-		if err != nil {
-			return err
-		}
-		url = server.URL()
-		h.onClose(func() {
-			if err := server.Close(); err != nil {
-				slog.Warn("PostgreSQL did not stop cleanly", "error", err)
-			}
-		})
+	url, err := h.databaseURL(ctx)
+	if err != nil {
+		return err
 	}
 	if h.db, err = db.Open(ctx, url); err != nil {
 		return errors.New(redact.Strict(h.Secrets()).Known(err.Error()))
 	}
 	h.onClose(h.db.Close)
 	return h.db.EnsureOwner(ctx)
+}
+
+// databaseURL is the setting, or else that of the home's own server, which runs until close.
+func (h *home) databaseURL(ctx context.Context) (string, error) {
+	if err := os.MkdirAll(h.Home, 0o700); err != nil {
+		return "", fmt.Errorf("%w; set BRIDGE_HOME to a folder that you can write", err)
+	}
+	if h.Database.URL != "" {
+		return h.Database.URL, nil
+	}
+	server, err := local.Attach(ctx, h.Home)
+	if err != nil {
+		return "", err
+	}
+	h.onClose(func() {
+		if err := server.Close(); err != nil {
+			slog.Warn("PostgreSQL did not stop cleanly", "error", err)
+		}
+	})
+	return server.URL(), nil
 }
 
 // load reads the store and the settings.
