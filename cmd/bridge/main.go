@@ -67,6 +67,7 @@ func rootCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return local.ServeWorker(os.Stdin, os.Stdout) },
 	})
 	root.AddCommand(toolCommands()...)
+	root.AddCommand(backupCommand(), restoreCommand())
 	return root
 }
 

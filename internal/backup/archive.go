@@ -1,0 +1,109 @@
+// Package backup saves a home and its database to one file, and brings them back.
+//
+// The file is a ZIP archive, followed by that archive's SHA-256. Its entries are the manifest,
+// each table as COPY writes it, and the home's files under their own names.
+package backup
+
+import (
+	"archive/zip"
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"bridge/config"
+	"bridge/db"
+)
+
+const (
+	format = 1
+
+	manifestFile = "bridge-backup.json"
+	settingsFile = "bridge.toml"
+	keyFile      = "secret.key"
+	tablesDir    = "database/"
+	spacesDir    = "workspaces/"
+)
+
+// Job is one backup or restore.
+type Job struct {
+	File     string
+	Settings config.Config
+	// WithoutKey leaves the key out of a backup, or lets a restore go on under another.
+	WithoutKey bool
+	// Connect may make a new cluster, so it is called only after the checks that need none.
+	Connect func() (*pgxpool.Pool, error)
+}
+
+type manifest struct {
+	Format    int                        `json:"format"`
+	Taken     time.Time                  `json:"taken"`
+	Schema    db.Version                 `json:"schema"`
+	Tables    []string                   `json:"tables"`
+	Sequences []db.CatalogueSequencesRow `json:"sequences"`
+	Adopted   []string                   `json:"adopted"`
+	// KeyProof opens only with the key that sealed the database's secrets.
+	KeyProof []byte `json:"key_proof"`
+}
+
+// archive is a backup that is whole, and that this program can restore.
+type archive struct {
+	*zip.Reader
+	manifest
+}
+
+func readArchive(file *os.File) (a archive, err error) {
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return a, err
+	}
+	size = max(size-sha256.Size, 0)
+	hash := sha256.New()
+	_, err = io.Copy(hash, io.NewSectionReader(file, 0, size))
+	sum, sumErr := io.ReadAll(io.NewSectionReader(file, size, sha256.Size))
+	if err := errors.Join(err, sumErr); err != nil {
+		return a, err
+	} else if !bytes.Equal(sum, hash.Sum(nil)) {
+		return a, fmt.Errorf("%s is damaged, cut short or not a Bridge backup; use another copy", file.Name())
+	}
+	if a.Reader, err = zip.NewReader(file, size); err != nil {
+		return a, err
+	}
+	text, err := fs.ReadFile(a, manifestFile)
+	if err == nil {
+		err = json.Unmarshal(text, &a.manifest)
+	}
+	if known := db.KnownVersion(); a.Format > format || a.Schema.Bridge > known.Bridge || a.Schema.River > known.River {
+		return a, fmt.Errorf("%s was made by a newer Bridge; upgrade this one first", file.Name())
+	}
+	return a, err
+}
+
+// replaceable reports whether a path is free, or holds nothing but an earlier backup.
+func replaceable(path string) bool {
+	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() && info.Size() == 0 {
+		return true
+	}
+	earlier, err := zip.OpenReader(path)
+	if err != nil {
+		return false
+	}
+	defer earlier.Close()
+	_, err = fs.Stat(earlier, manifestFile)
+	return err == nil
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

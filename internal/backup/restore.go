@@ -1,0 +1,218 @@
+package backup
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"bridge/internal/secrets"
+)
+
+const (
+	// stageDir is where files are unpacked. It is among the workspaces, which may be a volume of their own.
+	stageDir     = ".restoring"
+	lostAndFound = "lost+found"
+)
+
+type restorer struct {
+	Job
+	archive
+	report []string
+	// placed lists what has been put into the home, to be taken away after a failure.
+	placed []string
+}
+
+// Restore brings a backup into an empty home and database, and returns what its user should be
+// told. A failure leaves no rows and no files. The next start migrates an older schema.
+func Restore(ctx context.Context, job Job) (report []string, err error) {
+	file, err := os.Open(job.File)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	r := &restorer{Job: job}
+	if r.archive, err = readArchive(file); err != nil {
+		return nil, err
+	}
+	r.say("Restored the backup of %s into %s.", r.Taken.Format("2 Jan 2006 15:04 MST"), job.Settings.Home)
+	if err := r.restore(ctx); err != nil {
+		for _, path := range r.placed {
+			err = errors.Join(err, os.RemoveAll(path))
+		}
+		return nil, err
+	}
+	for _, adopted := range r.Adopted {
+		r.say("The adopted folder %s is not in the backup; see that it is at that path.", adopted)
+	}
+	r.say("Stop the Bridge that the backup came from, then start this one with the same BRIDGE_ variables for its settings.")
+	return r.report, nil
+}
+
+func (r *restorer) say(format string, values ...any) {
+	r.report = append(r.report, fmt.Sprintf(format, values...))
+}
+
+func (r *restorer) path(names ...string) string {
+	return filepath.Join(r.Settings.Home, filepath.Join(names...))
+}
+
+func (r *restorer) restore(ctx context.Context) error {
+	present, err := os.ReadDir(r.path(spacesDir))
+	if slices.ContainsFunc(present, func(e fs.DirEntry) bool { return e.Name() != stageDir && e.Name() != lostAndFound }) {
+		return fmt.Errorf("%s already holds data; restore into a new BRIDGE_HOME", r.path(spacesDir))
+	} else if unlessGone(err) != nil {
+		return err
+	}
+	pool, err := r.Connect()
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	conn, err := connect(ctx, pool)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if err := r.makeTables(ctx, pool, conn); err != nil {
+		return err
+	}
+	if err := r.placeKey(); err != nil {
+		return err
+	}
+	// A signal must not leave the commit's outcome unknown.
+	return pgx.BeginFunc(context.WithoutCancel(ctx), conn, func(tx pgx.Tx) error {
+		if err := r.loadTables(ctx, tx); err != nil {
+			return err
+		}
+		if err := r.placeWorkspaces(ctx); err != nil {
+			return err
+		}
+		return errors.Join(r.placeSettings(), syncFolder(r.path()))
+	})
+}
+
+// place writes a new file in the home.
+func (r *restorer) place(name string, content []byte) error {
+	file, err := os.OpenFile(r.path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	r.placed = append(r.placed, file.Name())
+	_, err = file.Write(content)
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// placeKey never replaces a key, and makes sure that the one in force is the backup's.
+func (r *restorer) placeKey() error {
+	if _, err := os.Lstat(r.path(keyFile)); err != nil && r.Settings.SecretKey == "" {
+		if key, err := fs.ReadFile(r, keyFile); err != nil {
+			r.placed = append(r.placed, r.path(keyFile)) // opening the box makes one
+		} else if err := r.place(keyFile, key); err != nil {
+			return err
+		}
+	}
+	box, err := secrets.Open(r.Settings.Home)
+	if err != nil {
+		return err
+	}
+	_, wrong := box.Unseal(manifestFile, r.KeyProof)
+	switch _, absent := fs.Stat(r, keyFile); {
+	case wrong == nil:
+		r.say("The secret key is the backup's, so stored secrets and Undo work.")
+	case r.WithoutKey:
+		r.say("The secret key is not the backup's: old receipts cannot be undone, and the first start names the secrets to enter again.")
+	case absent == nil:
+		return fmt.Errorf("the backup has its own secret key, and this home has another; unset BRIDGE_SECRET_KEY and move %s away", r.path(keyFile))
+	default:
+		return fmt.Errorf("the backup needs the secret key that it was made with; set BRIDGE_SECRET_KEY or copy the key to %s. If it is lost, add --without-key", r.path(keyFile))
+	}
+	return nil
+}
+
+var databaseLine = regexp.MustCompile(`(?im)^\x{feff}?([ \t]*(url|database\.url|database)[ \t]*=.*postgres(ql)?://.*)$`)
+
+// placeSettings keeps a file that is there, and does not let Bridge go back to the old database.
+func (r *restorer) placeSettings() error {
+	content, err := fs.ReadFile(r, settingsFile)
+	if err != nil {
+		return unlessGone(err)
+	}
+	if _, err := os.Lstat(r.path(settingsFile)); err == nil {
+		r.say("This home's %s is kept. The backup's is beside it, as %[1]s.restored; copy over what you need before you start.", settingsFile)
+		return r.place(settingsFile+".restored", content)
+	}
+	url := r.Settings.Database.URL
+	if line := databaseLine.Find(content); line != nil && (url == "" || !bytes.Contains(line, []byte(`"`+url+`"`))) {
+		r.say("In %s, database.url named the old database, and is commented out.", settingsFile)
+		content = databaseLine.ReplaceAll(content, []byte("# $1"))
+	}
+	return r.place(settingsFile, content)
+}
+
+func (r *restorer) placeWorkspaces(ctx context.Context) error {
+	stage := r.path(spacesDir, stageDir)
+	if err := errors.Join(os.RemoveAll(stage), os.MkdirAll(stage, 0o700)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(stage)
+	root, err := os.OpenRoot(stage)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, entry := range r.Reader.File {
+		if name, ok := strings.CutPrefix(entry.Name, spacesDir); ok {
+			if err := errors.Join(ctx.Err(), unpack(root, filepath.Clean(name), entry)); err != nil {
+				return fmt.Errorf("unpack %q: %w", entry.Name, err)
+			}
+		}
+	}
+	workspaces, err := os.ReadDir(stage)
+	for _, workspace := range workspaces {
+		if !workspace.IsDir() {
+			return fmt.Errorf("the backup's workspace %q is not a folder; use another copy", workspace.Name())
+		}
+		place := r.path(spacesDir, workspace.Name())
+		if err := os.Rename(filepath.Join(stage, workspace.Name()), place); err != nil {
+			return err
+		}
+		r.placed = append(r.placed, place)
+	}
+	return errors.Join(err, syncFolder(r.path(spacesDir)))
+}
+
+// unpack relies on root to refuse a name or a link that leads outside.
+func unpack(root *os.Root, name string, entry *zip.File) error {
+	mode := entry.Mode()
+	if mode.IsDir() {
+		return errors.Join(root.Mkdir(name, 0o700), root.Chmod(name, mode.Perm()|0o700))
+	}
+	content, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if mode.Type() == fs.ModeSymlink {
+		target, err := io.ReadAll(io.LimitReader(content, 1<<16))
+		return errors.Join(err, root.Symlink(string(target), name))
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	modified, timeErr := time.Parse(time.RFC3339Nano, entry.Comment)
+	_, err = io.Copy(file, content)
+	return errors.Join(err, timeErr, file.Chmod(mode.Perm()), root.Chtimes(name, modified, modified), file.Sync(), file.Close())
+}

@@ -1,0 +1,204 @@
+package backup
+
+import (
+	"archive/zip"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"bridge/internal/secrets"
+)
+
+type writer struct {
+	Job
+	manifest
+	zip   *zip.Writer
+	draft fs.FileInfo
+	files int
+}
+
+// Write makes a backup, and returns what its user should be told. The file appears only once it is whole.
+func Write(ctx context.Context, job Job) (report []string, err error) {
+	if !replaceable(job.File) {
+		return nil, fmt.Errorf("%s exists and is not a Bridge backup; give another file name", job.File)
+	}
+	if _, err := os.Stat(filepath.Join(job.Settings.Home, "postgres")); err != nil && job.Settings.Database.URL == "" {
+		return nil, fmt.Errorf("%s has no database; set BRIDGE_HOME and database.url as they are for the server", job.Settings.Home)
+	}
+	folder := filepath.Dir(job.File)
+	draft, err := os.CreateTemp(folder, "."+filepath.Base(job.File)+".*")
+	if err != nil {
+		return nil, fmt.Errorf("%w; give a file in a folder that you can write", err)
+	}
+	defer os.Remove(draft.Name())
+	w := &writer{Job: job, manifest: manifest{Format: format}}
+	err = w.fill(ctx, draft)
+	size, _ := draft.Seek(0, io.SeekCurrent)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.Rename(draft.Name(), job.File), syncFolder(folder)); err != nil {
+		return nil, err
+	}
+	report = append(report, fmt.Sprintf("Saved %s (%s): the database, the settings and the workspaces (files: %d).", job.File, humanize.IBytes(uint64(size)), w.files))
+	for _, adopted := range w.Adopted {
+		report = append(report, fmt.Sprintf("The files of the adopted folder %s are NOT in it; back them up yourself.", adopted))
+	}
+	switch {
+	case job.Settings.SecretKey != "":
+		return append(report, "The secret key is NOT in it. A restore needs the same BRIDGE_SECRET_KEY, so keep a copy of that."), nil
+	case job.WithoutKey:
+		return append(report, fmt.Sprintf("The secret key is NOT in it. A restore needs %s, so keep a copy of that.", filepath.Join(job.Settings.Home, keyFile))), nil
+	}
+	return append(report, "The secret key IS in it: whoever has this file can read your tokens and passwords. --without-key leaves the key out."), nil
+}
+
+func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
+	if w.draft, err = draft.Stat(); err != nil {
+		return err
+	}
+	hash := sha256.New()
+	w.zip = zip.NewWriter(io.MultiWriter(draft, hash))
+	pool, err := w.Connect()
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	// The rows come first, so that every file that they name is already there.
+	if err := w.addTables(ctx, pool); err != nil {
+		return err
+	}
+	if err := errors.Join(w.addWorkspaces(ctx), w.addSettings()); err != nil {
+		return err
+	}
+	entry, err := w.create(manifestFile, 0o600, w.Taken)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.NewEncoder(entry).Encode(w.manifest), w.zip.Close()); err != nil {
+		return err
+	}
+	_, err = draft.Write(hash.Sum(nil))
+	return err
+}
+
+func (w *writer) create(name string, mode fs.FileMode, modified time.Time) (io.Writer, error) {
+	// ZIP's own time is in seconds, and a card compares its target's to the nanosecond.
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: modified, Comment: modified.Format(time.RFC3339Nano)}
+	header.SetMode(mode)
+	return w.zip.CreateHeader(header)
+}
+
+func (w *writer) addBytes(name string, mode fs.FileMode, content []byte) error {
+	entry, err := w.create(name, mode, w.Taken)
+	if err == nil {
+		_, err = entry.Write(content)
+	}
+	return err
+}
+
+func (w *writer) addSettings() error {
+	box, err := secrets.Open(w.Settings.Home)
+	if err != nil {
+		return err
+	}
+	w.KeyProof = box.Seal(manifestFile, "")
+	names := []string{settingsFile}
+	if !w.WithoutKey && w.Settings.SecretKey == "" {
+		names = append(names, keyFile)
+	}
+	for _, name := range names {
+		content, err := os.ReadFile(filepath.Join(w.Settings.Home, name))
+		if err == nil {
+			err = w.addBytes(name, 0o600, content)
+		}
+		if err := unlessGone(err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unlessGone forgives a file that is not there, as Bridge may delete one at any time.
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (w *writer) addWorkspaces(ctx context.Context) error {
+	entries, err := os.ReadDir(filepath.Join(w.Settings.Home, spacesDir))
+	for _, entry := range entries {
+		if err := unlessGone(w.addWorkspace(ctx, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return unlessGone(err)
+}
+
+// addWorkspace follows a link that stands for the whole workspace, as Bridge does, and no other.
+func (w *writer) addWorkspace(ctx context.Context, name string) error {
+	top, err := filepath.EvalSymlinks(filepath.Join(w.Settings.Home, spacesDir, name))
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(top); err != nil || !info.IsDir() || name == lostAndFound {
+		return err
+	}
+	root, err := os.OpenRoot(top)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil {
+			inside, _ := filepath.Rel(top, path)
+			err = w.addEntry(root, inside, filepath.Join(spacesDir, name, inside))
+		}
+		return errors.Join(ctx.Err(), unlessGone(err))
+	})
+}
+
+// addEntry leaves out sockets, pipes and devices.
+func (w *writer) addEntry(root *os.Root, path, name string) error {
+	info, err := root.Lstat(path)
+	switch {
+	case err != nil:
+		return err
+	case os.SameFile(info, w.draft):
+		return fmt.Errorf("%s is inside a workspace, where the model could read it; give another place", w.File)
+	case info.IsDir():
+		_, err = w.create(name+"/", info.Mode(), info.ModTime())
+		return err
+	case info.Mode().Type() == fs.ModeSymlink:
+		target, err := root.Readlink(path)
+		if err != nil {
+			return err
+		}
+		return w.addBytes(name, info.Mode(), []byte(target))
+	case !info.Mode().IsRegular():
+		return nil
+	}
+	file, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	defer file.Close()
+	entry, err := w.create(name, info.Mode(), info.ModTime())
+	if err == nil {
+		w.files++
+		_, err = io.Copy(entry, file)
+	}
+	return err
+}
