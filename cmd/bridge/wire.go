@@ -25,6 +25,7 @@ import (
 	"bridge/modules"
 	"bridge/modules/brief"
 	"bridge/voice"
+	"bridge/voice/audio"
 	"bridge/voice/local"
 	"bridge/voice/remote"
 )
@@ -82,15 +83,16 @@ func newModel(settings config.LLM) llm.Model {
 const workerCommand = "voice-worker"
 
 func newTranscriber(settings config.Config) (_ voice.Transcriber, release func(), err error) {
+	longest := time.Duration(settings.Limits.AudioMinutes) * time.Minute
 	if settings.Voice.BaseURL != "" {
-		return remote.NewTranscriber(settings.Voice), func() {}, nil
+		return audio.Limited{Transcriber: remote.NewTranscriber(settings.Voice), Longest: longest}, func() {}, nil
 	}
 	self, err := os.Executable()
 	if err := cmp.Or(err, local.CheckModel(settings.Voice.Model)); err != nil {
 		return nil, nil, err
 	}
 	engine := local.New(local.Options{
-		Model: settings.Voice.Model, MaxAudio: time.Duration(settings.Limits.AudioMinutes) * time.Minute,
+		Model: settings.Voice.Model, MaxAudio: longest,
 		Worker: []string{self, workerCommand},
 	})
 	return engine, engine.Close, nil

@@ -65,7 +65,7 @@ func Open(ctx context.Context, file *io.SectionReader, limit time.Duration) (*St
 	}
 	seconds := float64(s.source.length) / float64(s.source.rate)
 	if seconds > limit.Seconds() {
-		return nil, &voice.Error{Reason: fmt.Sprintf("the recording is longer than the limit of %g min; send it in parts, or raise limits.audio_minutes", limit.Minutes())}
+		return nil, tooLong(limit)
 	}
 	s.Length = time.Duration(seconds * float64(time.Second))
 	s.resampler = newResampler(s.source.rate)
