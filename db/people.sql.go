@@ -291,10 +291,16 @@ func (q *Queries) MergePeople(ctx context.Context, kept int64, merged int64) err
 }
 
 const noteStranger = `-- name: NoteStranger :exec
+WITH forgotten AS (
+    DELETE FROM strangers AS old WHERE old.channel = $1 AND old.sender IN (
+        SELECT s.sender FROM strangers AS s WHERE s.channel = $1 AND s.sender <> $2 ORDER BY s.seen_at DESC OFFSET 99
+    )
+)
 INSERT INTO strangers (channel, sender, doubt) VALUES ($1, $2, $3)
 ON CONFLICT (channel, sender) DO UPDATE SET doubt = excluded.doubt, seen_at = now()
 `
 
+// Only a channel's latest hundred are kept.
 func (q *Queries) NoteStranger(ctx context.Context, channel string, sender string, doubt string) error {
 	_, err := q.db.Exec(ctx, noteStranger, channel, sender, doubt)
 	return err

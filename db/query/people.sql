@@ -91,6 +91,12 @@ ON CONFLICT (channel, sender) DO UPDATE SET
 RETURNING count;
 
 -- name: NoteStranger :exec
+-- Only a channel's latest hundred are kept.
+WITH forgotten AS (
+    DELETE FROM strangers AS old WHERE old.channel = $1 AND old.sender IN (
+        SELECT s.sender FROM strangers AS s WHERE s.channel = $1 AND s.sender <> $2 ORDER BY s.seen_at DESC OFFSET 99
+    )
+)
 INSERT INTO strangers (channel, sender, doubt) VALUES ($1, $2, $3)
 ON CONFLICT (channel, sender) DO UPDATE SET doubt = excluded.doubt, seen_at = now();
 
