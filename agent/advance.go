@@ -25,7 +25,7 @@ type scene struct {
 
 // advance is the turn loop: it takes a dialog's next step for as long as there is one.
 func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
-	for {
+	for admitted := false; ; {
 		s, err := a.look(ctx, claim)
 		if db.Missing(err) {
 			return nil // the dialog has been erased
@@ -34,6 +34,13 @@ func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
 		}
 		if s.foreign() {
 			return work.ErrNotMine
+		}
+		if asker := s.asker(); asker != 0 && !admitted {
+			release, waited, err := a.turnShares.Take(ctx, claim, asker)
+			defer release()
+			if admitted = err == nil; waited {
+				continue
+			}
 		}
 		var more bool
 		err = action.Safely(func() (err error) {
@@ -66,6 +73,19 @@ func (a *Agent) look(ctx context.Context, claim *work.Claim) (s *scene, err erro
 		s.line = s.line[:1] // so that a message is not blamed for the one behind it
 	}
 	return s, err
+}
+
+// asker returns the person whose turn the next step belongs to, or zero for a stop or a command.
+func (s *scene) asker() int64 {
+	switch next := s.next(); {
+	case len(s.line) > 0 && s.line[0].Inbound.Lane == db.LaneStop:
+		return 0
+	case s.turn != nil:
+		return s.turn.Turn.PersonID
+	case next != nil && !isCommand(*next):
+		return next.Person.ID
+	}
+	return 0
 }
 
 // step does one thing and commits it. It reports whether there may be more to do.

@@ -8,7 +8,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"io"
 	"time"
 
@@ -20,7 +19,6 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/work"
-	"bridge/internal/backoff"
 	"bridge/internal/redact"
 	"bridge/internal/secrets"
 	"bridge/voice"
@@ -69,6 +67,8 @@ type Agent struct {
 	cards    *action.Cards
 	commands command.Registry
 	features []feature.Feature
+	// These leave some slots to others, however much one person sends.
+	turnShares, prepareShares work.Shares
 }
 
 // The kinds of work, and what their keys are.
@@ -86,6 +86,7 @@ const prepareSlots = 32
 // New returns an agent that works once the engine starts.
 func New(parts Parts) *Agent {
 	a := &Agent{Parts: parts}
+	a.turnShares.Most, a.prepareShares.Most = a.Limits.Turns-max(a.Limits.Turns/8, 1), prepareSlots/4
 	a.cards = &action.Cards{Registry: &action.Registry{}, DB: a.DB, Work: a.Work, Outbox: a.Chats, Host: a, Box: a.Box, Redactor: a.Redactor}
 	a.Install(feature.Feature{Actions: a.coreActions(), Commands: a.coreCommands(), Tidy: a.prune})
 
@@ -142,26 +143,4 @@ func (a *Agent) changed(ctx context.Context, tx *db.Tx, dialog int64) {
 			f.Changed(ctx, tx, dialog)
 		}
 	}
-}
-
-// tidy has every feature erase, each hour, what it keeps only for a while.
-func (a *Agent) tidy(ctx context.Context, _ *work.Claim) error {
-	for {
-		var failures []error
-		for _, f := range a.features {
-			if f.Tidy != nil {
-				failures = append(failures, f.Tidy(ctx))
-			}
-		}
-		if err := errors.Join(failures...); err != nil {
-			return err
-		}
-		if err := backoff.Sleep(ctx, time.Hour); err != nil {
-			return err
-		}
-	}
-}
-
-func (a *Agent) prune(ctx context.Context) error {
-	return errors.Join(a.DB.PruneRestoreData(ctx, time.Now().Add(-action.RestoreLife)), a.DB.PruneVisitors(ctx))
 }

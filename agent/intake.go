@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"bridge/agent/people"
@@ -20,7 +21,10 @@ func (a *Agent) Admit(ctx context.Context, tx *db.Tx, channel string, m *channel
 		}
 	}
 	from, err := people.Admit(ctx, tx, channel, m)
-	if from != nil {
+	if limit := a.Limits.MessageKiB << 10; from != nil && len(m.Text) > limit {
+		// It will be refused, so only its length is worth reading or storing.
+		m.Text, m.Quotes, m.Files = strings.Repeat(" ", limit+1), nil, nil
+	} else if from != nil {
 		m.Text, m.Quotes = a.Redactor.Text(m.Text), a.redactQuotes(m.Quotes)
 	}
 	return from, err
@@ -41,7 +45,10 @@ func (a *Agent) Route(ctx context.Context, tx *db.Tx, from db.Sender, m channels
 	notice, refused := a.notice(text.For(from.Person.Language), m, lane, stored)
 	if notice != "" {
 		reply := channels.Reply{Markdown: notice, Anchor: m.Anchor, Interim: !refused && !stored.Paused}
-		if err := a.Chats.Post(ctx, tx, from.Chat.ID, reply); err != nil {
+		if refused && a.overflows(lane, stored) && !m.From.Local {
+			reply.Topic = fmt.Sprint("flood:", from.Person.ID)
+		}
+		if err := a.postOnce(ctx, tx, from.Chat, reply); err != nil {
 			return false, err
 		}
 	}
@@ -74,6 +81,21 @@ func (a *Agent) interruptFor(ctx context.Context, tx *db.Tx, from db.Sender, wai
 	return a.Work.Interrupt(ctx, tx, dialogKind, from.Chat.DialogID)
 }
 
+// postOnce leaves out a reply whose topic has just been posted, so that a flood is not answered
+// with a flood.
+func (a *Agent) postOnce(ctx context.Context, tx *db.Tx, chat db.Chat, reply channels.Reply) error {
+	if reply.Topic != "" {
+		if posted, err := tx.PostedJustNow(ctx, reply.Topic, chat.Channel); err != nil || posted {
+			return err
+		}
+	}
+	return a.Chats.Post(ctx, tx, chat.ID, reply)
+}
+
+func (a *Agent) overflows(lane db.Lane, stored db.StoreInboundRow) bool {
+	return stored.Ahead >= int64(a.Limits.Waiting) && (lane == db.LaneDialog || lane == db.LanePrepare)
+}
+
 func (a *Agent) laneOf(m channels.Message) db.Lane {
 	switch c, _, isCommand := a.commands.Find(m.Text); {
 	case isCommand && c.Name == stopCommand:
@@ -96,8 +118,8 @@ func (a *Agent) notice(say *text.Printer, m channels.Message, lane db.Lane, stor
 	switch {
 	case len(whole) > a.Limits.MessageKiB<<10:
 		return say.Sprintf("That message is longer than the limit of %d KiB, so I did not read it. Send it as a file.", a.Limits.MessageKiB), true
-	case stored.Ahead >= int64(a.Limits.Waiting) && (lane == db.LaneDialog || lane == db.LanePrepare):
-		return say.Sprintf("You have reached the limit of %d waiting messages, so I did not take this one. Send it again later, or /stop the others.", a.Limits.Waiting), true
+	case a.overflows(lane, stored):
+		return say.Sprintf("You have reached the limit of %d waiting messages, so I did not take this one, and take no more until some are answered. Send them again later, or /stop the others.", a.Limits.Waiting), true
 	case whole == "" && lane == db.LaneDialog:
 		return say.Sprintf("That message has nothing in it that I can read."), true
 	case stored.Paused && (!channels.IsCommand(m.Text) || lane == db.LaneDialog && stored.Ahead > 0):

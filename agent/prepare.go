@@ -43,6 +43,14 @@ func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 	if a.Guest && !a.Chats.Has(row.Chat.Channel) {
 		return work.ErrNotMine
 	}
+	releaseShare, waited, err := a.prepareShares.Take(ctx, claim, row.Person.ID)
+	defer releaseShare()
+	if waited && err == nil {
+		row, err = a.DB.GetInbound(ctx, claim.Key)
+	}
+	if err != nil || row.Inbound.Lane != db.LanePrepare {
+		return a.Work.Ensure(ctx, prepareKind, claim.Key) // to begin again
+	}
 	// A command ahead of it may move the chat to another workspace, where its files then belong.
 	if behind, err := a.DB.BehindCommand(ctx, row.Chat.ID, row.Inbound.ID); err != nil {
 		return err

@@ -1,0 +1,40 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/db/work"
+	"bridge/internal/backoff"
+)
+
+// answerableFor outlasts a card's week and then its receipt's Undo.
+const answerableFor = action.RestoreLife + 8*24*time.Hour
+
+// tidy erases delivered replies each minute. Each hour it has every feature erase what it keeps
+// only for a while.
+func (a *Agent) tidy(ctx context.Context, _ *work.Claim) error {
+	for minute := 0; ; minute++ {
+		failures := []error{a.DB.PruneOutbox(ctx, time.Now().Add(-answerableFor))}
+		for _, f := range a.features {
+			if f.Tidy != nil && minute%60 == 0 {
+				failures = append(failures, f.Tidy(ctx))
+			}
+		}
+		if err := errors.Join(failures...); err != nil {
+			return err
+		}
+		if err := backoff.Sleep(ctx, time.Minute); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *Agent) prune(ctx context.Context) error {
+	return errors.Join(
+		a.DB.PruneRestoreData(ctx, time.Now().Add(-action.RestoreLife)), a.DB.PruneVisitors(ctx), a.DB.PruneInbox(ctx),
+		a.DB.ShortenOldResults(ctx, int32(a.Limits.ResultKiB)<<10, time.Now().Add(-answerableFor)),
+	)
+}
