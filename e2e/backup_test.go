@@ -55,6 +55,7 @@ func TestRestoredBridgeGoesOnWhereTheBackupWasTaken(t *testing.T) {
 	b, tg, owner := onTelegram(t)
 	member := newUser(t, tg, 2)
 	b.write("old.txt", "before")
+	b.write("../.gitignore", "loose")
 	b.write("junk/large", strings.Repeat("x", 2<<20))
 	b.write("junk/caf\xe9.txt", "x")
 	succeed(t, os.Symlink("/etc/hostname", b.path("junk/link")),
@@ -86,6 +87,7 @@ func TestRestoredBridgeGoesOnWhereTheBackupWasTaken(t *testing.T) {
 		t.Fatal(target, err)
 	}
 	b.wantFile("junk/caf\xe9.txt", "x")
+	b.wantFile("../.gitignore", "loose")
 	b.sql(`UPDATE reminders SET due_at = now(); UPDATE river_job SET scheduled_at = now() WHERE state = 'scheduled'`)
 	b.model.Script(obey)
 	b.start()

@@ -46,7 +46,7 @@ func Restore(ctx context.Context, job Job) (report []string, err error) {
 	if r.archive, err = readArchive(file); err != nil {
 		return nil, err
 	}
-	r.say("Restored the backup of %s into %s.", r.Taken.Format("2 Jan 2006 15:04 MST"), job.Settings.Home)
+	r.say(fmt.Sprintf("Restored the backup of %s into %s.", r.Taken.Format("2 Jan 2006 15:04 MST"), job.Settings.Home))
 	if err := r.restore(ctx); err != nil {
 		for _, path := range r.placed {
 			err = errors.Join(err, os.RemoveAll(path))
@@ -54,15 +54,13 @@ func Restore(ctx context.Context, job Job) (report []string, err error) {
 		return nil, err
 	}
 	for _, adopted := range r.Adopted {
-		r.say("The adopted folder %s is not in the backup; see that it is at that path.", adopted)
+		r.say(fmt.Sprintf("The adopted folder %s is not in the backup; see that it is at that path.", adopted))
 	}
 	r.say("Stop the Bridge that the backup came from, then start this one with the same BRIDGE_ variables for its settings.")
 	return r.report, nil
 }
 
-func (r *restorer) say(format string, values ...any) {
-	r.report = append(r.report, fmt.Sprintf(format, values...))
-}
+func (r *restorer) say(line string) { r.report = append(r.report, line) }
 
 func (r *restorer) path(names ...string) string {
 	return filepath.Join(r.Settings.Home, filepath.Join(names...))
@@ -150,12 +148,12 @@ func (r *restorer) placeSettings() error {
 		return unlessGone(err)
 	}
 	if _, err := os.Lstat(r.path(settingsFile)); err == nil {
-		r.say("This home's %s is kept. The backup's is beside it, as %[1]s.restored; copy over what you need before you start.", settingsFile)
+		r.say(fmt.Sprintf("This home's %s is kept. The backup's is beside it, as %[1]s.restored; copy over what you need before you start.", settingsFile))
 		return r.place(settingsFile+".restored", content)
 	}
 	url := r.Settings.Database.URL
 	if line := databaseLine.Find(content); line != nil && (url == "" || !bytes.Contains(line, []byte(`"`+url+`"`))) {
-		r.say("In %s, database.url named the old database, and is commented out.", settingsFile)
+		r.say(fmt.Sprintf("In %s, database.url named the old database, and is commented out.", settingsFile))
 		content = databaseLine.ReplaceAll(content, []byte("# $1"))
 	}
 	return r.place(settingsFile, content)
@@ -181,8 +179,8 @@ func (r *restorer) placeWorkspaces(ctx context.Context) error {
 	}
 	workspaces, err := os.ReadDir(stage)
 	for _, workspace := range workspaces {
-		if !workspace.IsDir() {
-			return fmt.Errorf("the backup's workspace %q is not a folder; use another copy", workspace.Name())
+		if workspace.Type() == fs.ModeSymlink {
+			return fmt.Errorf("the backup's workspace %q is a link, which could lead anywhere; use another copy", workspace.Name())
 		}
 		place := r.path(spacesDir, workspace.Name())
 		if err := os.Rename(filepath.Join(stage, workspace.Name()), place); err != nil {

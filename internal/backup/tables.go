@@ -110,7 +110,7 @@ func (r *restorer) loadTables(ctx context.Context, tx pgx.Tx) error {
 	}
 	for _, table := range r.Tables {
 		if !slices.Contains(ours, table) {
-			r.say("The table %q is not Bridge's, and stays in the archive.", table)
+			r.say(fmt.Sprintf("The table %q is not Bridge's, and stays in the archive.", table))
 		} else if err := r.loadTable(ctx, tx, table); err != nil {
 			return fmt.Errorf("load the table %s: %w", table, err)
 		}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -153,18 +154,23 @@ func (w *writer) addWorkspace(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(top); err != nil || !info.IsDir() || name == lostAndFound {
+	info, err := os.Stat(top)
+	if err != nil || name == lostAndFound || name == stageDir {
 		return err
 	}
-	root, err := os.OpenRoot(top)
+	folder := top
+	if !info.IsDir() {
+		folder = filepath.Dir(top) // a loose file among the workspaces
+	}
+	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	return filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
 		if err == nil {
-			inside, _ := filepath.Rel(top, path)
-			err = w.addEntry(root, inside, filepath.Join(spacesDir, name, inside))
+			inside, _ := filepath.Rel(folder, path)
+			err = w.addEntry(root, inside, spacesDir+name+strings.TrimPrefix(path, top))
 		}
 		return errors.Join(ctx.Err(), unlessGone(err))
 	})
