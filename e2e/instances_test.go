@@ -145,11 +145,12 @@ func TestVoiceCardsStopAndSettingsWorkWithEachRoleOnAnotherInstance(t *testing.T
 }
 
 func TestWaitThatAPlatformAsksForHoldsEveryInstance(t *testing.T) {
-	b, tg, owner := onTelegram(t, "BRIDGE_WORK_ONLY=channels")
-	b.join("BRIDGE_WORK_ONLY=")
+	b, tg, owner := onTelegram(t, "BRIDGE_WORK_ONLY=channels", "BRIDGE_LIMITS_MESSAGE_KIB=1")
+	b.join("BRIDGE_WORK_ONLY=channels,turns")
 	group := tg.NewGroup()
 	tg.Fail("sendMessage", 1, telegram.Failure{Code: 429, RetryAfter: 600})
-	group.Topic(2).Post(t, 1, telegram.Post{Text: "held", Mention: true})
+	// The first instance refuses this message itself, and the second answers the next.
+	group.Topic(2).Post(t, 1, telegram.Post{Text: strings.Repeat("long ", 300), Mention: true})
 	tg.WaitCalls(t, "sendMessage", 1)
 	// The topics of a group are delivered apart, and share its rate.
 	group.Topic(3).Post(t, 1, telegram.Post{Text: "also held", Mention: true})
