@@ -229,6 +229,26 @@ func TestMessageThatCrashesBridgeIsSetAsideAndTheOthersAreAnswered(t *testing.T)
 	}
 }
 
+func TestAnswerThatReplacedItsPreviewIsNotSentAgainAfterAKill(t *testing.T) {
+	b, platform := newBridge(t), discord.New(t)
+	b.connect(platform, 1)
+	b.start()
+	owner, hold := newUser(t, platform, 1), make(chan struct{})
+	b.model.Script(func(model.Request) model.Response {
+		return model.Response{Text: "herons wade and kites soar", Hold: hold}
+	})
+	b.sql(`ALTER TABLE outbox ADD CONSTRAINT unrecorded CHECK (state <> 'sent')`)
+	owner.ask("tell me", "herons", "…")
+	close(hold)
+	owner.sees("kites soar")
+	b.kill()
+	b.sql(`ALTER TABLE outbox DROP CONSTRAINT unrecorded`)
+	b.model.Script(obey)
+	b.start()
+	owner.sync()
+	owner.wantOnce("herons")
+}
+
 // BenchmarkFailover kills an instance that has all the receivers and 50 turns, and measures how
 // long another takes to have them all.
 func BenchmarkFailover(t *testing.B) {

@@ -93,7 +93,7 @@ func (l *link) placeOf(ctx context.Context, out *courier, s shipment) (channels.
 		return "", nil
 	}
 	if s.Reply.Streamed {
-		return out.state.takePreview(), nil
+		return out.previewOf(ctx, s)
 	}
 	if s.Revises == nil {
 		return "", nil
@@ -103,6 +103,19 @@ func (l *link) placeOf(ctx context.Context, out *courier, s shipment) (channels.
 		return "", nil
 	}
 	return channels.MessageID(id), err
+}
+
+// previewOf returns the preview that a streamed reply replaces. That is recorded first, because an
+// edit carries no nonce: after a crash, the reply would otherwise be sent again as a new message.
+func (c *courier) previewOf(ctx context.Context, s shipment) (channels.MessageID, error) {
+	if s.LastSent != "" {
+		return channels.MessageID(s.LastSent), nil
+	}
+	id := c.state.takePreview()
+	if id == "" {
+		return "", nil
+	}
+	return id, c.claim.Commit(ctx, func(tx *db.Tx) error { return tx.NotePartsSent(ctx, 0, string(id), s.ID) })
 }
 
 // sentPart is a part that the platform has accepted.
