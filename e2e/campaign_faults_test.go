@@ -3,8 +3,10 @@ package e2e
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -166,6 +168,14 @@ func (c *campaign) spoilModel(flaw model.Response) {
 
 // fillDisk leaves no room for the database, the workspaces or temporary files.
 func (c *campaign) fillDisk(*rand.Rand) {
+	resize := func(bytes uint64) error {
+		return exec.Command("mount", "-o", fmt.Sprint("remount,size=", bytes), c.disk).Run()
+	}
+	// Shrinking it first only saves time.
+	var disk syscall.Statfs_t
+	if syscall.Statfs(c.disk, &disk) == nil {
+		_ = resize((disk.Blocks-disk.Bfree)*uint64(disk.Bsize) + 4<<20)
+	}
 	name := filepath.Join(c.disk, "filler")
 	filler, err := os.Create(name)
 	for chunk := slices.Repeat([]byte{1}, 1<<20); err == nil; {
@@ -175,7 +185,7 @@ func (c *campaign) fillDisk(*rand.Rand) {
 		c.t.Fatal(err)
 	}
 	c.pause(2 * time.Second)
-	if err := errors.Join(filler.Close(), os.Remove(name)); err != nil {
+	if err := errors.Join(filler.Close(), os.Remove(name), resize(c.diskSize())); err != nil {
 		c.t.Fatal(err)
 	}
 }

@@ -91,9 +91,9 @@ func TestCampaignOfFaultsLosesNothingAndRunsNothingTwice(t *testing.T) {
 
 	var sent, cards, unknown, reminders, refused, repeats int
 	for _, p := range players {
-		p.look()
-		for i, card := range p.cards {
-			if p.cards[i].after = p.content(card.file); card.outcome == "Outcome unknown" {
+		p.review()
+		for _, card := range p.cards {
+			if card.outcome == "Outcome unknown" {
 				unknown++
 			}
 		}
@@ -120,7 +120,7 @@ func newCampaign(t *testing.T, messages, faults int) *campaign {
 		glance: min(time.Duration(messages)*time.Millisecond/2, 500*time.Millisecond), rest: min(time.Duration(messages)*time.Millisecond, time.Second),
 	}
 	t.Cleanup(c.keepJournal)
-	c.mountDisk(128 + messages/25)
+	c.mountDisk()
 	server, err := local.Attach(t.Context(), c.disk)
 	if err != nil {
 		t.Fatal(err)
@@ -143,8 +143,8 @@ func newCampaign(t *testing.T, messages, faults int) *campaign {
 	return c
 }
 
-func (c *campaign) mountDisk(mebibytes int) {
-	if out, err := exec.Command("mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%dm", mebibytes), "tmpfs", c.disk).CombinedOutput(); err != nil {
+func (c *campaign) mountDisk() {
+	if out, err := exec.Command("mount", "-t", "tmpfs", "-o", fmt.Sprint("size=", c.diskSize()), "tmpfs", c.disk).CombinedOutput(); err != nil {
 		c.t.Logf("the full disk is left out, because it needs root to mount a small tmpfs: %v: %s", err, out)
 		return
 	}
@@ -155,6 +155,8 @@ func (c *campaign) mountDisk(mebibytes int) {
 		}
 	})
 }
+
+func (c *campaign) diskSize() uint64 { return uint64(128+c.messages/25) << 20 }
 
 // cast makes enough users for the platforms' rates to let the messages through.
 func (c *campaign) cast(seed uint64, messages int) (players []*player) {

@@ -161,6 +161,19 @@ func (p *player) propose() bool {
 	return ok
 }
 
+// review reads the chat and the files for the last time. A second press on Discord may have undone
+// what the first could not.
+func (p *player) review() {
+	p.look()
+	for i := range p.cards {
+		card := &p.cards[i]
+		if _, undone := p.find(card.file, "Undone:"); undone && card.outcome == "Not undone" {
+			card.outcome = "Undone:"
+		}
+		card.after = p.content(card.file)
+	}
+}
+
 func (p *player) content(file string) string {
 	content, _ := os.ReadFile(filepath.Join(p.folder, file))
 	return string(content)
@@ -228,7 +241,9 @@ func (p *player) find(texts ...string) (fake.Message, bool) {
 
 // watch reads the chat until done, or until it is clear that nothing more will come.
 func (p *player) watch(done func() bool) bool {
-	for deadline := time.Now().Add(2 * fake.Patience); time.Now().Before(deadline) && p.ctx.Err() == nil; time.Sleep(p.glance) {
+	// On a busy machine, a message can stand behind those of all the other users.
+	patience := max(fake.Patience, time.Duration(p.messages)*30*time.Millisecond)
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && p.ctx.Err() == nil; time.Sleep(p.glance) {
 		if p.look(); done() {
 			return true
 		}
