@@ -18,7 +18,10 @@ const (
 // Render returns a card as it stands.
 func (c *Cards) Render(ctx context.Context, q *db.Queries, card db.Card) (channels.Reply, error) {
 	v, err := c.view(ctx, q, card)
-	return v.reply(), err
+	if err != nil {
+		return channels.Reply{}, err
+	}
+	return v.reply(), nil
 }
 
 func (c *Cards) view(ctx context.Context, q *db.Queries, card db.Card) (view, error) {
