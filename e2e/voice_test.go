@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,6 +51,28 @@ func TestVoiceNoteIsUnderstoodOnThisMachine(t *testing.T) {
 	owner.sees("could not transcribe")
 	owner.Speak(t, 1, audio)
 	owner.sees("🎤", "You said", "young man")
+
+	// With the engine in the cache but no model, the chat hears of the download, and of its failure.
+	release := make(chan struct{})
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		<-release
+		http.NotFound(w, r)
+	}))
+	defer hub.Close()
+	defer close(release)
+	cached, _ := os.UserCacheDir()
+	libraries, _ := filepath.Glob(filepath.Join(cached, "bridge", "voice", "sherpa-onnx-*[^k]"))
+	cache := t.TempDir()
+	if err := os.CopyFS(filepath.Join(cache, "bridge", "voice", filepath.Base(libraries[0])), os.DirFS(libraries[0])); err != nil {
+		t.Fatal(err)
+	}
+	b.stop()
+	b.set("XDG_CACHE_HOME="+cache, "HF_ENDPOINT="+hub.URL)
+	b.start()
+	owner.Speak(t, 1, audio)
+	owner.sees("fetching the speech model")
+	release <- struct{}{}
+	owner.sees("could not transcribe")
 }
 
 func TestPinnedLanguageReachesTheRecogniser(t *testing.T) {

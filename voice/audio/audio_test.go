@@ -150,6 +150,37 @@ func TestBadFilesAreExplained(t *testing.T) {
 	wantReason(t, flipped, "Ogg/Opus file is damaged")
 }
 
+func TestMissingOrCutOggPagesAreDamage(t *testing.T) {
+	pages := bytes.SplitAfter(encode(t, "a.ogg", "-c:a libopus -page_duration 200000"), []byte("OggS"))
+	wantReason(t, bytes.Join(slices.Delete(slices.Clone(pages), 5, 7), nil), "damaged")
+	// The library takes an end between two segments for the end of the file.
+	last := pages[6]
+	wantReason(t, append(bytes.Join(pages[:6], nil), last[:23+int(last[22])+int(last[23])]...), "damaged")
+	flac := encode(t, "a.flac", "")
+	wantReason(t, flac[:len(flac)*2/3], "damaged")
+}
+
+func TestMP3WithATagAtItsEndOrAChangeOfRateIsHeardWhole(t *testing.T) {
+	const bare = " -id3v2_version 0 -write_xing 0"
+	fast, slow := encode(t, "a.mp3", "-ar 44100"+bare), encode(t, "b.mp3", "-ar 16000"+bare)
+	passages, err := decode(t.Context(), slices.Concat(fast, slow))
+	if seconds := float64(len(slices.Concat(passages...))) / Rate; err != nil || seconds < 3.9 || seconds > 4.4 {
+		t.Errorf("two rates: %.2f s, %v", seconds, err)
+	}
+	t.Setenv("PATH", "")
+	wantTone(t, append(fast, ("TAG\xce\xe1\xfa\xff\xe2\xeb\xe5\xed\xe8\xe5"+strings.Repeat("\x00", 115))...))
+}
+
+func TestCircularOrEndlessBoxesAreGivenUp(t *testing.T) {
+	t.Setenv("PATH", "")
+	const start = "\x00\x00\x00\x10ftypM4A \x00\x00\x00\x00"
+	circle := "\x00\x00\x00\x10free\x00\x00\x00\x00\x00\x00\x00\x00" + "\x00\x00\x00\x01free\xff\xff\xff\xff\xff\xff\xff\xf0"
+	endless := "\x00\x7a\x12\x08moov" + strings.Repeat("\x00\x00\x00\x08trak", 1_000_000)
+	for _, boxes := range []string{circle, endless} {
+		wantReason(t, []byte(start+boxes), "MP4")
+	}
+}
+
 func TestOverlongRecordingIsRefusedOnOpening(t *testing.T) {
 	for _, name := range []string{"a.opus", "a.mp3", "a.m4a", "a.wav", "a.flac"} {
 		_, err := Open(t.Context(), section(encode(t, name, "")), 1500*time.Millisecond)

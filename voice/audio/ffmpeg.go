@@ -14,11 +14,14 @@ import (
 
 const ownFormats = "Ogg/Opus, MP3, M4A or WAV"
 
+// measureTimeout is far more than decoding the longest recording takes.
+const measureTimeout = 5 * time.Minute
+
 // variants names what our own decoders leave to ffmpeg.
 var variants = map[Format]string{
 	oggOpus: "Ogg/Opus with more than two channels",
 	wave:    "compressed WAV",
-	mpeg3:   "MP3 that is damaged, at 22.05 kHz or under 16 kHz",
+	mpeg3:   "MP3 that is damaged, changes its rate, or is at 22.05 kHz or under 16 kHz",
 	mpeg4:   "MP4 that is not mono or stereo AAC-LC (such as HE-AAC or ALAC)",
 }
 
@@ -36,7 +39,9 @@ func openFFmpeg(ctx context.Context, file *io.SectionReader, format Format, limi
 		return source{}, err
 	}
 	mono := layout{channels: 1, width: 4, float: true}
-	size, err := io.Copy(io.Discard, runFFmpeg(ctx, program, file, limit))
+	measuring, cancel := context.WithTimeout(ctx, measureTimeout)
+	defer cancel()
+	size, err := io.Copy(io.Discard, runFFmpeg(measuring, program, file, limit))
 	if err != nil || size == 0 {
 		return source{}, errors.Join(err, errors.New("ffmpeg found no sound"))
 	}
@@ -47,7 +52,7 @@ func openFFmpeg(ctx context.Context, file *io.SectionReader, format Format, limi
 // its input, so a playlist that poses as a recording reaches no file or address.
 func runFFmpeg(ctx context.Context, program string, file *io.SectionReader, limit time.Duration) io.Reader {
 	r, w := io.Pipe()
-	cmd := exec.CommandContext(ctx, program, "-nostdin", "-loglevel", "quiet",
+	cmd := exec.CommandContext(ctx, program, "-nostdin", "-loglevel", "quiet", "-xerror",
 		"-protocol_whitelist", "cache,pipe", "-read_ahead_limit", "-1", "-i", "cache:pipe:0",
 		"-t", strconv.Itoa(int(limit.Seconds())+1), "-vn", "-ac", "1", "-ar", strconv.Itoa(Rate), "-f", "f32le", "pipe:1")
 	cmd.Env, cmd.Stdin, cmd.Stdout = []string{}, io.NewSectionReader(file, 0, file.Size()), w

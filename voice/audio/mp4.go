@@ -32,7 +32,27 @@ type frame struct {
 	size   uint32
 }
 
-func openMP4(file *io.SectionReader) (source, error) {
+// boxFile bounds a walk over a file's boxes, which a hostile file can make circular or endless.
+type boxFile struct {
+	*io.SectionReader
+	seeks int
+}
+
+// maxSeeks is enough for some 10,000 fragments, and maxFrames for hours at the highest rates.
+const (
+	maxSeeks  = 200_000
+	maxFrames = 1 << 20
+)
+
+func (f *boxFile) Seek(offset int64, whence int) (int64, error) {
+	if f.seeks++; f.seeks > maxSeeks {
+		return 0, errVariant
+	}
+	return f.SectionReader.Seek(offset, whence)
+}
+
+func openMP4(section *io.SectionReader) (source, error) {
+	file := &boxFile{SectionReader: section}
 	t, err := soundTrack(file)
 	if err != nil {
 		return source{}, err
@@ -76,7 +96,7 @@ func path(names ...string) (p mp4.BoxPath) {
 	return p
 }
 
-func soundTrack(file *io.SectionReader) (*track, error) {
+func soundTrack(file *boxFile) (*track, error) {
 	traks, err := mp4.ExtractBox(file, nil, path("moov", "trak"))
 	if err != nil || len(traks) == 0 {
 		return nil, errors.Join(err, errors.New("no tracks"))
@@ -95,7 +115,7 @@ func soundTrack(file *io.SectionReader) (*track, error) {
 	return nil, &voice.Error{Reason: "the video has no sound track; record it again with sound"}
 }
 
-func readTrack(file *io.SectionReader, trak *mp4.BoxInfo) (*track, error) {
+func readTrack(file *boxFile, trak *mp4.BoxInfo) (*track, error) {
 	table := func(names ...string) mp4.BoxPath { return append(path("mdia", "minf", "stbl"), path(names...)...) }
 	boxes, err := mp4.ExtractBoxesWithPayload(file, trak, []mp4.BoxPath{
 		path("tkhd"), table("stsd", "mp4a", "esds"), table("stsd", "mp4a", "wave", "esds"),
@@ -136,7 +156,7 @@ func readTrack(file *io.SectionReader, trak *mp4.BoxInfo) (*track, error) {
 }
 
 // addChunks lists the frames of the sample tables. Each run gives the frames in a chunk from some chunk on.
-func (t *track) addChunks(file *io.SectionReader, chunks []uint64, runs []mp4.StscEntry, sizes *mp4.Stsz) error {
+func (t *track) addChunks(file *boxFile, chunks []uint64, runs []mp4.StscEntry, sizes *mp4.Stsz) error {
 	var perChunk uint32
 	for i, offset := range chunks {
 		if len(runs) > 0 && int(runs[0].FirstChunk) <= i+1 {
@@ -157,9 +177,12 @@ func (t *track) addChunks(file *io.SectionReader, chunks []uint64, runs []mp4.St
 
 // add lists the frame at offset, and moves offset past it. No AAC frame is under 4 bytes, so
 // the list cannot grow out of proportion to the file.
-func (t *track) add(file *io.SectionReader, offset *uint64, size uint32) error {
+func (t *track) add(file *boxFile, offset *uint64, size uint32) error {
 	if size == 0 || size > maxAACFrame || *offset+uint64(size) > uint64(file.Size()) || int64(len(t.frames)) > file.Size()/4 {
 		return io.ErrUnexpectedEOF
+	}
+	if len(t.frames) == maxFrames {
+		return errVariant
 	}
 	t.frames = append(t.frames, frame{*offset, size})
 	*offset += uint64(size)
@@ -167,7 +190,7 @@ func (t *track) add(file *io.SectionReader, offset *uint64, size uint32) error {
 }
 
 // addFragments lists the frames that follow the tables, which is how browsers record.
-func (t *track) addFragments(file *io.SectionReader) error {
+func (t *track) addFragments(file *boxFile) error {
 	fragments, err := mp4.ExtractBox(file, nil, path("moof"))
 	if err != nil {
 		return err
@@ -193,16 +216,16 @@ func (t *track) addFragments(file *io.SectionReader) error {
 	return nil
 }
 
-func readBox(file *io.SectionReader, box *mp4.BoxInfo, into mp4.IBox) error {
+func readBox(file *boxFile, box *mp4.BoxInfo, into mp4.IBox) error {
 	size := box.Size - box.HeaderSize
 	_, err := mp4.Unmarshal(io.NewSectionReader(file, int64(box.Offset+box.HeaderSize), int64(size)), size, into, box.Context)
 	return err
 }
 
-func (t *track) addRun(file *io.SectionReader, header *mp4.Tfhd, box *mp4.BoxInfo) error {
+func (t *track) addRun(file *boxFile, header *mp4.Tfhd, box *mp4.BoxInfo) error {
 	// A run's entries may take no bytes at all, so check their count before the library makes them.
 	var start [8]byte
-	if _, err := file.ReadAt(start[:], int64(box.Offset+box.HeaderSize)); err != nil || int64(binary.BigEndian.Uint32(start[4:])) > file.Size()/4 {
+	if _, err := file.ReadAt(start[:], int64(box.Offset+box.HeaderSize)); err != nil || int64(binary.BigEndian.Uint32(start[4:])) > min(file.Size()/4, maxFrames) {
 		return io.ErrUnexpectedEOF
 	}
 	var run mp4.Trun

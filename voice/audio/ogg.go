@@ -1,6 +1,7 @@
 package audio
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -35,6 +36,33 @@ func (p *opusPackets) next() ([]byte, error) {
 		}
 		if len(packet) > 0 && !bytes.HasPrefix(packet, []byte("OpusHead")) && !bytes.HasPrefix(packet, []byte("OpusTags")) {
 			return packet, nil
+		}
+	}
+}
+
+// checkPages finds a page that is cut short or missing, which the reader passes over in silence.
+func checkPages(file io.Reader) error {
+	const headerBytes = 27
+	pages := bufio.NewReader(file)
+	var due uint32
+	for header := make([]byte, headerBytes+maxSegments); ; due++ {
+		if _, err := io.ReadFull(pages, header[:headerBytes]); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		number := binary.LittleEndian.Uint32(header[18:])
+		if header[5]&firstPage != 0 {
+			due = number
+		}
+		lacing := header[headerBytes : headerBytes+int(header[headerBytes-1])]
+		_, lacingErr := io.ReadFull(pages, lacing)
+		size := 0
+		for _, segment := range lacing {
+			size += int(segment)
+		}
+		if _, err := pages.Discard(size); lacingErr != nil || err != nil || number != due {
+			return io.ErrUnexpectedEOF
 		}
 	}
 }

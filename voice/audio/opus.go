@@ -2,6 +2,7 @@ package audio
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 
@@ -10,7 +11,7 @@ import (
 
 func openOpus(file *io.SectionReader) (source, error) {
 	length, err := opusLength(io.NewSectionReader(file, 0, file.Size()))
-	if err != nil {
+	if err := cmp.Or(err, checkPages(io.NewSectionReader(file, 0, file.Size()))); err != nil {
 		return source{}, err
 	}
 	packets, err := newOpusPackets(bufio.NewReader(file))
