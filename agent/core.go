@@ -19,7 +19,8 @@ func (a *Agent) Cards() *action.Cards { return a.cards }
 
 // Run implements [feature.Core].
 func (a *Agent) Run(ctx context.Context, env action.Env, id, input string) (db.Call, *db.Card, error) {
-	proposal := a.cards.Consider(ctx, env, id, input)
+	// As in a chat, a secret is not stored, and the gate then refuses a change that held one.
+	proposal := a.cards.Consider(ctx, env, id, a.Redactor.Text(input))
 	if proposal.State == db.CallStateFailed {
 		return proposal.Call, nil, nil
 	}

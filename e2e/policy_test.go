@@ -141,6 +141,7 @@ func TestPlantedSecretsAppearNowhere(t *testing.T) {
 	owner.confirm(`call edit_file {"path":"env.txt","old":"name=one","new":"name=two"}`, "+name=two")
 	owner.sees("Results:", "Saved")
 	b.wantFile("env.txt", "name=two\ntoken="+filed+"\nother="+known+"\ncommit=3f786850e387550fdab836ed7e6dc881de23001b\n")
+	want(t, "the command line", b.run("", "do", "remember", `{"text":"`+pasted+`"}`).stderr, "redaction mark")
 	owner.say("/export")
 	owner.await(func(m fake.Message) bool { return len(m.Files) > 0 })
 

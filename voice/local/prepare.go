@@ -85,6 +85,7 @@ func (e *Engine) Prepare(ctx context.Context, progress func(voice.Progress)) err
 		from := e.model.folder
 		if from == "" {
 			from = downloads
+			report(stepModel)(0, checkpoints[e.model.name].size)
 			if err := checkpoints[e.model.name].download(ctx, e.model.name, from, report(stepModel)); err != nil {
 				return err
 			}
