@@ -388,3 +388,13 @@ func (q *Queries) TakeUnmirroredEntries(ctx context.Context, dialogID int64) ([]
 	}
 	return items, nil
 }
+
+const unnameSources = `-- name: UnnameSources :exec
+UPDATE memories SET source = regexp_replace(source, '^.* via ', 'someone via ') WHERE starts_with(source, '#' || $1::bigint || ' ')
+`
+
+// The facts that a person has left to a group or a workspace stay, without their name.
+func (q *Queries) UnnameSources(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, unnameSources, id)
+	return err
+}

@@ -17,6 +17,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/people"
 	"bridge/db"
 	"bridge/internal/text"
 )
@@ -148,7 +149,7 @@ func (in rememberInput) plan(ctx context.Context, env action.Env) (f fact, err e
 	f = fact{
 		PersonID: env.Dialog.PersonID, WorkspaceID: &env.Workspace.ID, CreatedAt: time.Now(),
 		Text:   strings.Join(strings.Fields(db.Clean(in.Text)), " "),
-		Source: strings.TrimSpace(text.Line(env.Person.Name, 40) + " via " + env.Chat.Channel),
+		Source: people.Label(env.Person) + " via " + env.Chat.Channel,
 	}
 	switch scope := strings.ToLower(in.Scope); {
 	case f.Text == "" || utf8.RuneCountInString(f.Text) > maxCharacters:

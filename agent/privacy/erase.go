@@ -65,7 +65,7 @@ func (p privacy) erasePerson(ctx context.Context, tx *db.Tx, person int64) error
 			err = cmp.Or(err, spaces.Erase(ctx, tx, w.ID))
 		}
 	}
-	return cmp.Or(err, tx.ErasePerson(ctx, person))
+	return cmp.Or(err, tx.UnnameSources(ctx, person), tx.ErasePerson(ctx, person))
 }
 
 // prune erases the dialogs whose deletion can no longer be undone, and those past their retention.

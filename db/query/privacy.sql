@@ -47,6 +47,10 @@ DELETE FROM dialogs WHERE id = ANY(@ids::bigint[]);
 -- name: ErasePerson :exec
 SELECT erase_person(@id::bigint);
 
+-- name: UnnameSources :exec
+-- The facts that a person has left to a group or a workspace stay, without their name.
+UPDATE memories SET source = regexp_replace(source, '^.* via ', 'someone via ') WHERE starts_with(source, '#' || @id::bigint || ' ');
+
 -- name: CreateErasure :one
 INSERT INTO erasures (dialog, person, asked_in) VALUES ($1, $2, $3) RETURNING id;
 
