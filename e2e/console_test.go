@@ -445,7 +445,7 @@ func BenchmarkConsole(t *testing.B) {
 		OVERRIDING SYSTEM VALUE SELECT 2*turns.id + n, lag(2*turns.id + n) OVER w, dialog_id, turns.id, ('{user,assistant}'::role[])[n + 1], '', '',
 			format('We went over the **budget** for item%s, and agreed to look at it again next week.', turns.id), '', '', false, false, false, 30 * row_number() OVER w, 30
 		FROM turns, generate_series(0, 1) AS n WINDOW w AS (PARTITION BY dialog_id ORDER BY turns.id, n);
-		SELECT setval('messages_id_seq', 200000);
+		SELECT setval('messages_id_seq', max(id)) FROM messages;
 		UPDATE dialogs SET head_id = (SELECT max(id) FROM messages WHERE dialog_id = dialogs.id);
 		UPDATE messages SET summary = '{"text":"The gist."}' WHERE id = 1801;
 		INSERT INTO usage SELECT 1, NULL, id, 'default', 900, 0, 50, 0, now() - id * interval '10 minutes' FROM turns;

@@ -50,6 +50,9 @@ func dialogs(ctx context.Context, env action.Env, query url.Values) (p dialogsPa
 		for i, hit := range p.Hits {
 			p.Hits[i].Text = history.Snippet(hit.Text, p.Words, 200)
 		}
+		if !query.Has("dialog") {
+			return p, err // no hit has been chosen yet
+		}
 	} else {
 		skip := min(max(number(query, "skip", 0), 0), 1<<30)
 		p.Dialogs, err = env.DB.ListDialogs(ctx, db.ListDialogsParams{WorkspaceID: env.Workspace.ID, PersonID: &env.Person.ID, Skip: int32(skip), Most: dialogsShown + 1})
