@@ -23,15 +23,14 @@ import (
 	"bridge/internal/fake/telegram"
 )
 
-// ends runs a command, and returns its output if it has the exit code and the texts.
-func (b *bridge) ends(code int, args []string, texts ...string) string {
+// ends runs a command, and checks its exit code and the texts.
+func (b *bridge) ends(code int, args []string, texts ...string) {
 	b.t.Helper()
 	r := b.run("", args...)
 	if r.code != code {
 		b.t.Fatalf("%v: %+v", args, r)
 	}
 	want(b.t, fmt.Sprint(args), r.stdout+r.stderr, texts...)
-	return r.stdout + r.stderr
 }
 
 // moveOut goes to an empty home, and an empty database whose role is no superuser.

@@ -184,6 +184,7 @@ func TestTenTimesEachLimitIsRefusedOnEveryRoute(t *testing.T) {
 			want(t, method+" "+path, response.Status+string(refusal), "413", "limit")
 		}
 	}
+	want(t, "a body of a known size", b.fetch(413, "POST", "/api/messages", strings.Repeat("a", 8<<20), "Expect", "100-continue"), "this route's limit")
 	send := func(body string, texts ...string) {
 		t.Helper()
 		want(t, "the answer", b.fetch(200, "POST", "/api/messages", body), texts...)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -61,6 +62,7 @@ func (a *api) handler() http.Handler {
 	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	settings.Security = []map[string][]string{{"token": {}}}
 	a.API = humago.New(routes, settings)
+	a.UseMiddleware(a.refuseLarge)
 	a.addMessages()
 	a.addDialogs()
 	a.addCards()
@@ -71,6 +73,16 @@ func (a *api) handler() http.Handler {
 		}
 	}
 	return routes
+}
+
+// refuseLarge spares the memory that reading a body up to its limit would take.
+func (a *api) refuseLarge(ctx huma.Context, next func(huma.Context)) {
+	request, _ := humago.Unwrap(ctx)
+	if limit := ctx.Operation().MaxBodyBytes; limit > 0 && request.ContentLength > limit {
+		_ = huma.WriteErr(a, ctx, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than this route's limit of %d bytes", limit))
+		return
+	}
+	next(ctx)
 }
 
 func (a *api) guard(next func() http.Handler) http.Handler {
