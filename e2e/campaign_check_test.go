@@ -55,7 +55,7 @@ var contentAfter = map[string][]string{
 
 // broken lists the promises that were not kept, and counts the repeats that were allowed.
 func (r record) broken(doubts []doubt) (faults []string, repeats int) {
-	report := func(format string, args ...string) { faults = append(faults, format+": "+strings.Join(args, ", ")) }
+	report := func(fault string, details ...string) { faults = append(faults, fault+": "+strings.Join(details, ", ")) }
 	var distinct []seenMessage
 	for _, m := range r.chat {
 		first := slices.IndexFunc(distinct, func(d seenMessage) bool { return d.Text == m.Text && slices.Equal(d.Buttons, m.Buttons) })
@@ -105,18 +105,25 @@ func (r record) broken(doubts []doubt) (faults []string, repeats int) {
 		}
 	}
 	for _, c := range r.cards {
-		switch {
-		case c.outcome == "" || c.outcome == waiting && c.pressed != "" || c.outcome == "Done:" && c.pressed == "Undo":
-			report("card lost", c.file, c.pressed)
-		case c.before != "x" || c.after != "x" && (c.pressed == "" || c.pressed == "Reject"):
-			report("applied unconfirmed", c.file)
-		case len(c.after) > len("xx"):
-			report("applied twice", c.file)
-		case !slices.Contains(contentAfter[c.outcome], c.after):
-			report("untrue receipt", c.file, c.outcome, c.after)
+		if fault := c.broken(); fault != "" {
+			report(fault, fmt.Sprintf("%+v", c))
 		}
 	}
 	return faults, repeats
+}
+
+func (c cardRecord) broken() string {
+	switch {
+	case c.outcome == "" || c.outcome == waiting && c.pressed != "" || c.outcome == "Done:" && c.pressed == "Undo":
+		return "card lost"
+	case c.before != "x" || c.after != "x" && (c.pressed == "" || c.pressed == "Reject"):
+		return "applied unconfirmed"
+	case len(c.after) > len("xx"):
+		return "applied twice"
+	case !slices.Contains(contentAfter[c.outcome], c.after):
+		return "untrue receipt"
+	}
+	return ""
 }
 
 func TestCheckerCatchesEachBrokenPromise(t *testing.T) {

@@ -95,9 +95,9 @@ func (p *player) play() {
 			p.random.Shuffle(len(moves), func(i, j int) { moves[i], moves[j] = moves[j], moves[i] })
 		}
 		for int(p.injected.Load())*p.quota < (p.sent-1)*p.faults && p.ctx.Err() == nil {
-			time.Sleep(p.glance)
+			p.pause(p.glance)
 		}
-		time.Sleep(time.Duration(p.random.Int64N(int64(2 * p.glance))))
+		p.pause(time.Duration(p.random.Int64N(int64(2 * p.glance))))
 		ok = moves[move%len(moves)]()
 	}
 	for _, word := range p.reminders {
@@ -243,7 +243,7 @@ func (p *player) find(texts ...string) (fake.Message, bool) {
 func (p *player) watch(done func() bool) bool {
 	// On a busy machine, a message can stand behind those of all the other users.
 	patience := max(fake.Patience, time.Duration(p.messages)*30*time.Millisecond)
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && p.ctx.Err() == nil; time.Sleep(p.glance) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && p.ctx.Err() == nil; p.pause(p.glance) {
 		if p.look(); done() {
 			return true
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"bridge/internal/backoff"
 	"bridge/internal/fake"
 	"bridge/internal/fake/discord"
 	"bridge/internal/fake/mail"
@@ -294,8 +295,8 @@ func BenchmarkFailover(t *testing.B) {
 // eventually waits for what has no event.
 func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(fake.Patience); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for deadline := time.Now().Add(fake.Patience); !done(); {
+		if backoff.Sleep(t.Context(), 10*time.Millisecond) != nil || time.Now().After(deadline) {
 			t.Fatal("timed out waiting for", what)
 		}
 	}
