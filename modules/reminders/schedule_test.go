@@ -75,7 +75,7 @@ func TestDailyRepeatComesOnceEachDayAcrossEveryClockChange(t *testing.T) {
 			clock = clock.Add(day)
 			shift := civil.Wall(following.In(z)).Sub(clock)
 			skipped := !civil.Wall(civil.At(clock, z)).Equal(clock)
-			if err != nil || shift != 0 && !(skipped && shift > 0 && shift <= time.Hour) {
+			if err != nil || shift != 0 && (!skipped || shift < 0 || shift > time.Hour) {
 				r.Fatalf("after %s comes %s, not %s: %v", at.In(z), following.In(z), clock, err)
 			}
 			at = following
