@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
@@ -64,12 +65,12 @@ func (s *scene) edited(ctx context.Context, row db.ListWaitingRow) (more bool, e
 }
 
 // editedElsewhere answers an edit as a new message only if the original never reached Bridge,
-// as when it lacked a mention.
+// as when it lacked a mention. Of an old one that is no longer known, so it is left.
 func (s *scene) editedElsewhere(ctx context.Context, row db.ListWaitingRow) (more bool, err error) {
 	m := row.Inbound
 	if seen, err := s.DB.WasStored(ctx, m.Channel, m.Edits); err != nil {
 		return false, err
-	} else if !seen {
+	} else if !seen && time.Since(m.Message.Written) < keyLife {
 		return s.beginTurn(row).ask(ctx)
 	}
 	notice := text.For(row.Person.Language).Sprintf("The message that you edited is not part of this dialog, so I have left it. Send it anew if you want an answer.")

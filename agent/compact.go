@@ -63,11 +63,11 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 			if e.LocalOnly {
 				continue
 			}
-			said := e.Preface + e.Text
+			said := []string{e.Preface + e.Text}
 			for _, call := range e.Calls {
-				said += "\n" + call.Name + " " + call.Input
+				said = append(said, call.Name+" "+call.Input)
 			}
-			fmt.Fprintf(&transcript, "%s: %s\n\n", e.Role, text.Clip(said, room/4))
+			fmt.Fprintf(&transcript, "%s: %s\n\n", e.Role, text.Clip(strings.Join(said, "\n"), room/4))
 		}
 		if summary.Text, err = d.Ask(ctx, d.env, models.Utility, summaryPrompt, llm.Message{Text: transcript.String()}); err != nil {
 			return summary, err

@@ -111,16 +111,16 @@ func (a *Agent) laneOf(m channels.Message) db.Lane {
 // notice is what a sender is told at once, if anything: a limit that refuses their message, or
 // what has been done with it.
 func (a *Agent) notice(say *text.Printer, m channels.Message, lane db.Lane, stored db.StoreInboundRow) (notice string, refused bool) {
-	whole := m.Text
+	size := len(m.Text)
 	for _, quote := range m.Quotes {
-		whole += quote.Text
+		size += len(quote.Text)
 	}
 	switch {
-	case len(whole) > a.Limits.MessageKiB<<10:
+	case size > a.Limits.MessageKiB<<10:
 		return say.Sprintf("That message is longer than the limit of %d KiB, so I did not read it. Send it as a file.", a.Limits.MessageKiB), true
 	case a.overflows(lane, stored):
 		return say.Sprintf("You have reached the limit of %d waiting messages, so I did not take this one, and take no more until some are answered. Send them again later, or /stop the others.", a.Limits.Waiting), true
-	case whole == "" && lane == db.LaneDialog:
+	case size == 0 && lane == db.LaneDialog:
 		return say.Sprintf("That message has nothing in it that I can read."), true
 	case stored.Paused && (!channels.IsCommand(m.Text) || lane == db.LaneDialog && stored.Ahead > 0):
 		notice = say.Sprintf("I am paused. Your message is kept, and will be answered after /resume.") + "\n"

@@ -32,9 +32,12 @@ func (a *Agent) tidy(ctx context.Context, _ *work.Claim) error {
 	}
 }
 
+// keyLife is how long a message is recognised. No platform hands one over again after that.
+const keyLife = 30 * 24 * time.Hour
+
 func (a *Agent) prune(ctx context.Context) error {
 	return errors.Join(
-		a.DB.PruneRestoreData(ctx, time.Now().Add(-action.RestoreLife)), a.DB.PruneVisitors(ctx), a.DB.PruneInbox(ctx),
+		a.DB.PruneRestoreData(ctx, time.Now().Add(-action.RestoreLife)), a.DB.PruneVisitors(ctx), a.DB.PruneInbox(ctx, time.Now().Add(-keyLife)),
 		a.DB.ShortenOldResults(ctx, int32(a.Limits.ResultKiB)<<10, time.Now().Add(-answerableFor)),
 	)
 }

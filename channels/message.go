@@ -1,5 +1,7 @@
 package channels
 
+import "time"
+
 // Address names a conversation on one channel.
 type Address struct {
 	Chat string `json:"chat"`
@@ -33,6 +35,8 @@ type Message struct {
 	Unusable string `json:"unusable,omitempty"`
 	// Edits is the Key of an earlier message that this one is a new version of.
 	Edits string `json:"edits,omitempty"`
+	// Written is when the first version of an edited message was sent.
+	Written time.Time `json:"written,omitzero"`
 	// ReplyTo is the message of Bridge's that this one answers.
 	ReplyTo MessageID `json:"reply_to,omitempty"`
 

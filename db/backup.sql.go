@@ -74,10 +74,10 @@ func (q *Queries) CatalogueSequences(ctx context.Context) ([]CatalogueSequencesR
 
 const catalogueTables = `-- name: CatalogueTables :many
 SELECT tablename::text FROM pg_catalog.pg_tables
-WHERE schemaname = current_schema() AND tablename NOT IN ('goose_db_version', 'river_migration') ORDER BY 1
+WHERE schemaname = current_schema() AND tablename NOT IN ('goose_db_version', 'river_migration', 'console_tokens') ORDER BY 1
 `
 
-// All but those in which the migrations keep their own record.
+// All but those in which the migrations keep their own record, and sessions, which a restore must not revive.
 func (q *Queries) CatalogueTables(ctx context.Context) ([]string, error) {
 	rows, err := q.db.Query(ctx, catalogueTables)
 	if err != nil {

@@ -376,8 +376,8 @@ func (q *Queries) PruneConsoleTokens(ctx context.Context) error {
 }
 
 const requeueOutbound = `-- name: RequeueOutbound :one
-UPDATE outbox SET state = 'waiting', refusal = '' FROM chats
-WHERE outbox.id = $1 AND outbox.state = 'refused' AND chats.id = outbox.chat_id AND ($2::boolean OR chats.person_id = $3::bigint)
+UPDATE outbox SET state = 'waiting', refusal = '', parts_sent = 0, last_sent = '' FROM chats
+WHERE outbox.refused_as = (SELECT o.refused_as FROM outbox AS o WHERE o.id = $1) AND outbox.state = 'refused' AND chats.id = outbox.chat_id AND ($2::boolean OR chats.person_id = $3::bigint)
 RETURNING chats.id, chats.channel
 `
 
@@ -386,6 +386,7 @@ type RequeueOutboundRow struct {
 	Channel string
 }
 
+// It starts again from the first part, since any of them may be the one that was refused.
 func (q *Queries) RequeueOutbound(ctx context.Context, iD int64, anyones bool, personID int64) (RequeueOutboundRow, error) {
 	row := q.db.QueryRow(ctx, requeueOutbound, iD, anyones, personID)
 	var i RequeueOutboundRow

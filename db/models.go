@@ -780,6 +780,7 @@ type Outbound struct {
 	LastSent  string
 	State     Delivery
 	Refusal   string
+	RefusedAs *int64
 	CreatedAt time.Time
 }
 

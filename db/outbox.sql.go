@@ -89,7 +89,7 @@ func (q *Queries) ListCopies(ctx context.Context, topic string) ([]ListCopiesRow
 }
 
 const listOutbound = `-- name: ListOutbound :many
-SELECT outbox.id, outbox.chat_id, outbox.reply, outbox.topic, outbox.revises, outbox.nonce, outbox.parts_sent, outbox.last_sent, outbox.state, outbox.refusal, outbox.created_at, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
+SELECT outbox.id, outbox.chat_id, outbox.reply, outbox.topic, outbox.revises, outbox.nonce, outbox.parts_sent, outbox.last_sent, outbox.state, outbox.refusal, outbox.refused_as, outbox.created_at, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
 FROM outbox JOIN chats ON chats.id = outbox.chat_id
 WHERE chat_id = $1 AND state = 'waiting' ORDER BY outbox.id LIMIT $2
 `
@@ -119,6 +119,7 @@ func (q *Queries) ListOutbound(ctx context.Context, chatID int64, limit int32) (
 			&i.Outbound.LastSent,
 			&i.Outbound.State,
 			&i.Outbound.Refusal,
+			&i.Outbound.RefusedAs,
 			&i.Outbound.CreatedAt,
 			&i.Chat.ID,
 			&i.Chat.Channel,
@@ -211,7 +212,7 @@ func (q *Queries) QueueOutbound(ctx context.Context, arg QueueOutboundParams) (s
 }
 
 const refuseOutbound = `-- name: RefuseOutbound :exec
-UPDATE outbox SET state = 'refused', refusal = $1 WHERE id = ANY($2::bigint[])
+UPDATE outbox SET state = 'refused', refusal = $1, refused_as = ($2::bigint[])[1] WHERE id = ANY($2::bigint[])
 `
 
 func (q *Queries) RefuseOutbound(ctx context.Context, refusal string, ids []int64) error {

@@ -27,12 +27,11 @@ func (q *Queries) PostedJustNow(ctx context.Context, topic string, channel strin
 }
 
 const pruneInbox = `-- name: PruneInbox :exec
-DELETE FROM inbox WHERE lane = 'done' AND received_at < now() - interval '30 days'
+DELETE FROM inbox WHERE lane = 'done' AND received_at < $1::timestamptz
 `
 
-// No platform hands a message over again after this long.
-func (q *Queries) PruneInbox(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, pruneInbox)
+func (q *Queries) PruneInbox(ctx context.Context, before time.Time) error {
+	_, err := q.db.Exec(ctx, pruneInbox, before)
 	return err
 }
 

@@ -204,3 +204,13 @@ func TestOlderSchemaIsRestoredIntoBridgesOwnPostgreSQL(t *testing.T) {
 	owner.ask(`call remember {"text":"likes tea"}`, "Results:")
 	owner.ask("/people", "Zoë")
 }
+
+func TestBackupIsRefusedIfItWouldLeakOrLackAWorkspace(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	adopted := t.TempDir()
+	owner.ask("hello", "You said")
+	b.sql(fmt.Sprintf(`UPDATE workspaces SET folder = '%s' WHERE id = 1`, adopted))
+	b.ends(1, []string{"backup", filepath.Join(adopted, "bridge.zip")}, "inside a workspace")
+	succeed(t, os.Symlink(filepath.Join(adopted, "unmounted"), b.path("../elsewhere")))
+	b.ends(1, []string{"backup", filepath.Join(t.TempDir(), "bridge.zip")}, "leads nowhere")
+}

@@ -146,7 +146,7 @@ func TestBadSettingStopsTheStartWithTheKeyAndTheFix(t *testing.T) {
 	b := newHome(t)
 	env := b.env
 	for setting, advice := range map[string]string{
-		"BRIDGE_LLM_MODLE=x":          "BRIDGE_LLM_MODEL",
+		"BRIDGE_LLM_MODELL=x":         "BRIDGE_LLM_MODEL",
 		"BRIDGE_TELEGRAM_ALLOW=@ann":  "telegram.allow",
 		"BRIDGE_LLM_PROVIDER=skynet":  "anthropic",
 		"BRIDGE_DATABASE_URL=mysql:x": "database.url",

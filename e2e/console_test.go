@@ -327,9 +327,13 @@ func TestConsoleLetsInOnlyByALinkAndShowsAMemberOnlyTheirOwn(t *testing.T) {
 	b.wantFile("private.md", absent)
 	wantNot(t, "the owner's dialogs", owner.get(http.StatusOK, "/dialogs"), "my own words")
 
+	want(t, "a text that looks like a diff", owner.say("\n\n```\n--- ; rm -r notes\n+++ \n@@ -1 +1 @@\n-a\n+b\n```"), "<i>--- ; rm -r notes")
+	b.sql(`UPDATE outbox SET parts_sent = 9 WHERE state = 'refused'`) // as when later parts had arrived
 	owner.post(http.StatusOK, retry)
 	u.sees("private and undelivered")
 	owner.do("remove_member", "person:json", "2")
+	member.get(http.StatusUnauthorized, "/")
+	b.sql(`UPDATE identities SET state = 'active'`)
 	member.get(http.StatusUnauthorized, "/")
 	b.sql(`UPDATE console_tokens SET expires_at = now()`)
 	owner.get(http.StatusUnauthorized, "/")

@@ -66,7 +66,7 @@ func TestVoiceNoteBecomesACardThatIsConfirmedAndUndone(t *testing.T) {
 }
 
 func TestCardConfirmedAfterAKillRunsOnceHoweverOftenItIsPressed(t *testing.T) {
-	everywhere(t, func(t *testing.T, b *bridge, owner *user) {
+	everywhere(t, func(_ *testing.T, b *bridge, owner *user) {
 		b.write("count.txt", "x")
 		card := owner.propose(`call edit_file {"path":"count.txt","old":"x","new":"xx","all":true}`)
 		b.kill()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"bridge/internal/fake/model"
 )
@@ -133,4 +134,15 @@ func TestBranchesKeepEverythingAndRepeatNoAction(t *testing.T) {
 	wantNot(t, "the older edit's branch", string(b.lastRequest().Body), "and then")
 	owner.ask("/branch previous", "answer5x")
 	b.wantFile("count.txt", "xx")
+}
+
+func TestEditOfAMessageWhoseKeyIsGoneIsNoNewRequest(t *testing.T) {
+	b, tg, owner := onTelegram(t)
+	owner.ask("buy mlik", "You said")
+	owner.ask("/new", "new dialog")
+	tg.Backdate(31 * 24 * time.Hour)
+	b.sql(`DELETE FROM inbox WHERE lane = 'done'`)
+	tg.EditEarlier(t, 1, "mlik", "buy milk")
+	owner.sees("not part of this dialog")
+	wantNot(t, "the request", string(b.lastRequest().Body), "milk")
 }

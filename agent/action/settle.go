@@ -265,7 +265,7 @@ func (s *settlement) undoCall(ctx context.Context, call *db.Call) (refusal, err 
 	a, gateErr := s.gate(ctx, env, call.Action, call.Input)
 	before, keyErr := s.Box.Unseal(restoreName(*call), sealed)
 	if refusal = cmp.Or(gateErr, keyErr); refusal != nil {
-		return refusal, nil //nolint:nilerr // the refusal is the result
+		return refusal, nil
 	}
 	err = s.run(ctx, s.env, a, call, attempt{
 		begun:   db.CallStateUndoing,

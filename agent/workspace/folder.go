@@ -180,7 +180,7 @@ func (r Root) place(name string, content io.Reader, mode fs.FileMode, publish fu
 
 // SyncDir makes the entries of a folder survive a power cut.
 func (r Root) SyncDir(dir string) error {
-	folder, err := r.Root.Open(dir)
+	folder, err := r.Open(dir)
 	if err != nil {
 		return err
 	}

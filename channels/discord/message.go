@@ -90,6 +90,7 @@ func (r reader) convert(m message, address channels.Address) channels.Message {
 func (r reader) convertEdit(m message, address channels.Address) channels.Message {
 	edit := r.convert(m, address)
 	edit.Edits, edit.Key = edit.Key, fmt.Sprintf("%s:edit:%d", edit.Key, m.Edited.UnixMicro())
+	edit.Written = m.ID.time()
 	return edit
 }
 

@@ -201,7 +201,9 @@ func TestAnEditIsANewMessageThatNamesItsOriginal(t *testing.T) {
 	w.EditLast(t, 1, "more chatter")
 	w.EditLast(t, 1, "<@"+far.BotID+"> now for you")
 	w.expectTexts("add mlik", "and bread", "add milk", "and jam", "now for you")
-	equal(t, w.waitText("now for you").Edits, chatter)
+	edit := w.waitText("now for you")
+	equal(t, edit.Edits, chatter)
+	equal(t, time.Since(edit.Written).Abs() < 24*time.Hour, true)
 }
 
 func TestAudioWithoutATypeIsKnownByItsName(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-telegram/bot/models"
 
@@ -91,7 +92,7 @@ func (r *reader) edit(m *models.Message) []channels.Message {
 		return nil
 	}
 	// The date is in whole seconds, so the text tells quick edits apart.
-	out[0].Edits = out[0].Key
+	out[0].Edits, out[0].Written = out[0].Key, time.Unix(int64(m.Date), 0)
 	out[0].Key += fmt.Sprintf(":edit:%d:%x", m.EditDate, crc32.ChecksumIEEE([]byte(out[0].Text)))
 	return out
 }

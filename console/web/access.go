@@ -191,5 +191,5 @@ func nameOf(person db.Person) string {
 	if person.IsOwner {
 		return cmp.Or(person.Name, "the owner")
 	}
-	return cmp.Or(person.Name, "member "+people.Label(person))
+	return "member " + people.Label(person) // they chose the name, which may be the owner's
 }

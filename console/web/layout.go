@@ -48,12 +48,14 @@ func diff(unified string) template.HTML {
 	return template.HTML(colour(template.HTMLEscapeString(unified)))
 }
 
-// colour marks the lines of a unified diff that has been escaped, and drops its file names.
+// colour marks the lines of a unified diff that has been escaped. It drops none, since a command
+// that waits to be confirmed may be dressed up as a diff.
 func colour(escaped string) string {
+	var b strings.Builder
 	if at := strings.Index(escaped, "\n@@ "); at >= 0 && strings.HasPrefix(escaped, "--- ") {
+		b.WriteString("<i>" + escaped[:at+1] + "</i>")
 		escaped = escaped[at+1:]
 	}
-	var b strings.Builder
 	for line := range strings.Lines(escaped) {
 		tag := "span"
 		switch line[0] {

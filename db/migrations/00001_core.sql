@@ -281,6 +281,8 @@ CREATE TABLE outbox (
     last_sent  text NOT NULL DEFAULT '',
     state      delivery NOT NULL DEFAULT 'waiting',
     refusal    text NOT NULL DEFAULT '',
+    -- The first of the rows that were refused together, as one letter.
+    refused_as bigint,
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON outbox (chat_id, id) WHERE state = 'waiting';

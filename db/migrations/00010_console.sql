@@ -13,6 +13,17 @@ CREATE VIEW valid_console_tokens AS
 SELECT t.hash, t.person_id, t.is_session FROM console_tokens AS t JOIN people ON people.id = t.person_id
 WHERE t.expires_at > now() AND (people.is_owner OR EXISTS (SELECT FROM identities AS i WHERE i.person_id = people.id AND i.state = 'active'));
 
+-- Whoever held an account that is shut out may have signed in with it.
+-- +goose StatementBegin
+CREATE FUNCTION end_sessions() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM console_tokens WHERE person_id = OLD.person_id;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER shut_out AFTER UPDATE ON identities FOR EACH ROW
+WHEN (OLD.state = 'active' AND NEW.state <> 'active') EXECUTE FUNCTION end_sessions();
+
 -- Where its chat stood when a reply came, and the name of its file if it is one.
 ALTER TABLE desk_replies
     ADD dialog_id bigint REFERENCES dialogs ON DELETE CASCADE,

@@ -6,9 +6,9 @@ SELECT set_config('datestyle', 'ISO', false), set_config('intervalstyle', 'postg
     set_config('idle_in_transaction_session_timeout', '0', false);
 
 -- name: CatalogueTables :many
--- All but those in which the migrations keep their own record.
+-- All but those in which the migrations keep their own record, and sessions, which a restore must not revive.
 SELECT tablename::text FROM pg_catalog.pg_tables
-WHERE schemaname = current_schema() AND tablename NOT IN ('goose_db_version', 'river_migration') ORDER BY 1;
+WHERE schemaname = current_schema() AND tablename NOT IN ('goose_db_version', 'river_migration', 'console_tokens') ORDER BY 1;
 
 -- name: CatalogueSequences :many
 SELECT sequencename::text AS name, last_value::bigint AS value FROM pg_catalog.pg_sequences

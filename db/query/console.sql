@@ -68,8 +68,9 @@ WHERE (outbox.state = 'refused' OR outbox.state = 'waiting' AND outbox.created_a
 ORDER BY outbox.id DESC LIMIT 20;
 
 -- name: RequeueOutbound :one
-UPDATE outbox SET state = 'waiting', refusal = '' FROM chats
-WHERE outbox.id = @id AND outbox.state = 'refused' AND chats.id = outbox.chat_id AND (@anyones::boolean OR chats.person_id = @person_id::bigint)
+-- It starts again from the first part, since any of them may be the one that was refused.
+UPDATE outbox SET state = 'waiting', refusal = '', parts_sent = 0, last_sent = '' FROM chats
+WHERE outbox.refused_as = (SELECT o.refused_as FROM outbox AS o WHERE o.id = @id) AND outbox.state = 'refused' AND chats.id = outbox.chat_id AND (@anyones::boolean OR chats.person_id = @person_id::bigint)
 RETURNING chats.id, chats.channel;
 
 -- name: SaveSentRequest :exec

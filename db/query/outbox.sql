@@ -23,7 +23,7 @@ UPDATE outbox SET state = 'sent', reply = @reply, last_sent = coalesce(nullif(@l
 WHERE id = ANY(@ids::bigint[]);
 
 -- name: RefuseOutbound :exec
-UPDATE outbox SET state = 'refused', refusal = @refusal WHERE id = ANY(@ids::bigint[]);
+UPDATE outbox SET state = 'refused', refusal = @refusal, refused_as = (@ids::bigint[])[1] WHERE id = ANY(@ids::bigint[]);
 
 -- name: ListRefusals :many
 SELECT refusal, count(*) FROM outbox WHERE state = 'refused' AND created_at > now() - interval '7 days'

@@ -14,8 +14,7 @@ WHERE o.state <> 'waiting' AND o.created_at < CASE
     AND (o.last_sent = '' OR EXISTS (SELECT FROM outbox AS later WHERE later.chat_id = o.chat_id AND later.last_sent <> '' AND later.id > o.id));
 
 -- name: PruneInbox :exec
--- No platform hands a message over again after this long.
-DELETE FROM inbox WHERE lane = 'done' AND received_at < now() - interval '30 days';
+DELETE FROM inbox WHERE lane = 'done' AND received_at < @before::timestamptz;
 
 -- name: ShortenOldResults :exec
 -- What the model read of a result is in its dialog. The rest was kept for paging.

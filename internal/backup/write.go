@@ -26,6 +26,8 @@ type writer struct {
 	zip   *zip.Writer
 	draft fs.FileInfo
 	files int
+	// added holds the names of the workspaces' entries.
+	added map[string]bool
 }
 
 // Write makes a backup, and returns what its user should be told. The file appears only once it is whole.
@@ -42,7 +44,7 @@ func Write(ctx context.Context, job Job) (report []string, err error) {
 		return nil, fmt.Errorf("%w; give a file in a folder that you can write", err)
 	}
 	defer os.Remove(draft.Name())
-	w := &writer{Job: job, manifest: manifest{Format: format}}
+	w := &writer{Job: job, manifest: manifest{Format: format}, added: map[string]bool{}}
 	err = w.fill(ctx, draft)
 	size, _ := draft.Seek(0, io.SeekCurrent)
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
@@ -79,7 +81,17 @@ func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
 	if err := w.addTables(ctx, pool); err != nil {
 		return err
 	}
-	if err := errors.Join(w.addWorkspaces(ctx), w.addSettings()); err != nil {
+	if err := w.outsideAdopted(draft.Name()); err != nil {
+		return err
+	}
+	// A file that is moved to a folder which has been read is found by the next pass.
+	for pass, known := 0, -1; pass < passes && known < len(w.added); pass++ {
+		known = len(w.added)
+		if err := w.addWorkspaces(ctx); err != nil {
+			return err
+		}
+	}
+	if err := w.addSettings(); err != nil {
 		return err
 	}
 	entry, err := w.create(manifestFile, 0o600, w.Taken)
@@ -90,6 +102,27 @@ func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
 		return err
 	}
 	_, err = draft.Write(hash.Sum(nil))
+	return err
+}
+
+// passes bounds the search for new files in workspaces that never come to rest.
+const passes = 5
+
+func (w *writer) inWorkspace() error {
+	return fmt.Errorf("%s is inside a workspace, where the model could read it; give another place", w.File)
+}
+
+// outsideAdopted checks the workspaces that are not read, and so would not reveal the draft.
+func (w *writer) outsideAdopted(draft string) error {
+	at, err := filepath.Abs(draft)
+	if err == nil {
+		at, err = filepath.EvalSymlinks(at)
+	}
+	for _, folder := range w.Adopted {
+		if inside, err := filepath.Rel(folder, at); err == nil && filepath.IsLocal(inside) {
+			return w.inWorkspace()
+		}
+	}
 	return err
 }
 
@@ -150,8 +183,12 @@ func (w *writer) addWorkspaces(ctx context.Context) error {
 
 // addWorkspace follows a link that stands for the whole workspace, as Bridge does, and no other.
 func (w *writer) addWorkspace(ctx context.Context, name string) error {
-	top, err := filepath.EvalSymlinks(filepath.Join(w.Settings.Home, spacesDir, name))
+	path := filepath.Join(w.Settings.Home, spacesDir, name)
+	top, err := filepath.EvalSymlinks(path)
 	if err != nil {
+		if _, gone := os.Lstat(path); gone == nil {
+			return fmt.Errorf("%s is a link that leads nowhere; mount its folder, or remove the link", path)
+		}
 		return err
 	}
 	info, err := os.Stat(top)
@@ -168,9 +205,11 @@ func (w *writer) addWorkspace(ctx context.Context, name string) error {
 	}
 	defer root.Close()
 	return filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
-		if err == nil {
+		if entry := spacesDir + name + strings.TrimPrefix(path, top); err == nil && !w.added[entry] {
 			inside, _ := filepath.Rel(folder, path)
-			err = w.addEntry(root, inside, spacesDir+name+strings.TrimPrefix(path, top))
+			if err = w.addEntry(root, inside, entry); err == nil {
+				w.added[entry] = true
+			}
 		}
 		return errors.Join(ctx.Err(), unlessGone(err))
 	})
@@ -183,7 +222,7 @@ func (w *writer) addEntry(root *os.Root, path, name string) error {
 	case err != nil:
 		return err
 	case os.SameFile(info, w.draft):
-		return fmt.Errorf("%s is inside a workspace, where the model could read it; give another place", w.File)
+		return w.inWorkspace()
 	case info.IsDir():
 		_, err = w.create(name+"/", info.Mode(), info.ModTime())
 		return err

@@ -32,7 +32,9 @@ type WriteInput struct {
 	Content string `json:"content"`
 }
 
-func (in WriteInput) target() string                 { return in.Path }
+func (in WriteInput) target() string { return in.Path }
+
+//nolint:unparam // an edit's can fail
 func (in WriteInput) content([]byte) ([]byte, error) { return []byte(in.Content), nil }
 
 // Write gives a file its whole content.

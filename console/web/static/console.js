@@ -38,6 +38,8 @@ function morph(node, fresh) {
     at = match.nextSibling;
   }
   while (at) at = drop(at);
+  // An editor whose text has been saved follows later versions again.
+  if (node.matches("[data-retain] textarea") && node.value === node.defaultValue) node.form.reset();
 }
 
 function drop(node) {

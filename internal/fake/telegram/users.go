@@ -66,6 +66,15 @@ func (c Chat) Post(t testing.TB, user int, p Post) {
 	})
 }
 
+// Backdate makes every message that users have sent older.
+func (s *Server) Backdate(by time.Duration) {
+	s.state.Do(func() {
+		for _, m := range s.posts {
+			m.Date -= int64(by.Seconds())
+		}
+	})
+}
+
 // EditLast gives the user's latest message, in any chat, a new text.
 func (s *Server) EditLast(t testing.TB, user int, text string) {
 	t.Helper()
