@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"mime/multipart"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -101,6 +102,18 @@ func (v visitor) post(status int, path string, fields ...string) string {
 		form.Add(pair[0], pair[1])
 	}
 	page, _ := v.fetch(status, http.MethodPost, path, form.Encode())
+	return page
+}
+
+// upload sends a file to the chat.
+func (v visitor) upload(status int, name, content string) string {
+	v.t.Helper()
+	var body strings.Builder
+	form := multipart.NewWriter(&body)
+	file, _ := form.CreateFormFile("files", name)
+	_, err := io.WriteString(file, content)
+	succeed(v.t, err, form.Close())
+	page, _ := v.fetch(status, http.MethodPost, "/send", body.String(), "Content-Type", form.FormDataContentType())
 	return page
 }
 
@@ -245,7 +258,8 @@ func TestConsoleShowsPlantedMarkupAsText(t *testing.T) {
 	v.do("remember", "text", planted)
 	v.do("create_artifact", "name", planted, "content", planted)
 	v.do("edit_artifact", "id:json", "1", "new", planted+planted)
-	v.do("add_task", "title", planted, "assignee", planted, "note", planted)
+	v.do("add_task", "title", planted, "assignee", planted, "note", planted, "labels:json", fmt.Sprintf("[%q]", planted))
+	v.upload(http.StatusOK, `'"><u id=planted>.txt`, planted)
 	v.say(planted + "\n\n![picture](" + v.site + "/picture.png) [link](javascript:alert(1))\n\n```\n@@ " + planted + "\n```")
 	v.say(writing(strings.ReplaceAll(planted, "/", ""), planted))
 	v.do("rename_dialog", "title", planted)

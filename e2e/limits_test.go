@@ -269,6 +269,21 @@ func TestCleaningKeepsWhatACardOrAnUndoNeeds(t *testing.T) {
 	}
 }
 
+func TestTenTimesEachLimitIsRefusedInTheConsole(t *testing.T) {
+	b := newBridge(t)
+	b.set(lowLimits...)
+	b.start()
+	v := signIn(t, b.consoleLink())
+	big := strings.Repeat("a", 50<<20)
+	for _, path := range []string{"/send", "/press", "/do/remember"} {
+		want(t, path, v.post(http.StatusUnprocessableEntity, path, "text", big), "limit of 5 MiB")
+	}
+	want(t, "a large file", v.upload(http.StatusUnprocessableEntity, "big.bin", big), "limit of 5 MiB")
+	want(t, "a long text", v.post(http.StatusUnprocessableEntity, "/send", "text", big[:10<<10]), "limit of 1 KiB")
+	want(t, "the next message", v.say("hello"), "You said")
+	b.wantPeakBelow(150)
+}
+
 var soakFor = flag.Duration("soak", time.Hour, "when BenchmarkSoak stops, if it has not sent all its messages")
 
 // BenchmarkSoak sends 100,000 messages through the API, and prints what should stay flat.
