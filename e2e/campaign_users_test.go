@@ -133,7 +133,11 @@ func (p *player) remind() bool {
 	word := p.word("r")
 	p.reminders = append(p.reminders, word)
 	p.platform.Say(p.t, p.n, "/remind in 3 seconds "+word)
-	_, ok := p.await(word)
+	receipt, ok := p.await(word)
+	// On a full disk, they are told that it was not set.
+	if says("Failed:", "No space left")(receipt) {
+		p.reminders = p.reminders[:len(p.reminders)-1]
+	}
 	return ok
 }
 

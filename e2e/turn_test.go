@@ -169,3 +169,18 @@ func TestLosingTheDatabaseConnectionsLosesNoMessage(t *testing.T) {
 	owner.ask("after the cut", "after the cut")
 	owner.wantOnce("before the cut")
 }
+
+func TestPreviewFromBeforeTheChannelChangedHandsIsNotReused(t *testing.T) {
+	b, dc, owner, _ := inDiscord(t)
+	b.model.Script(func(model.Request) model.Response {
+		return model.Response{Text: "early early late late", Hold: make(chan struct{})}
+	})
+	owner.say("before the cut")
+	owner.sees("early", "…")
+	b.model.Script(obey)
+	b.sql(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
+	awaitState(t, "the answer", func() bool { return strings.Contains(owner.transcript(), "You said") })
+	if chat := dc.Messages(1); !strings.HasSuffix(chat[0].Text, "…") {
+		t.Fatalf("the old preview was edited:\n%s", owner.transcript())
+	}
+}

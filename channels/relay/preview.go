@@ -50,6 +50,18 @@ func (l *link) leaveChat(id int64) {
 	}
 }
 
+// forgetPreviews is for when the channel changes hands. Another instance may then answer below a
+// preview, and a later answer must not take that place.
+func (l *link) forgetPreviews() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for id, state := range l.chats {
+		if state.takePreview(); state.users == 0 {
+			delete(l.chats, id)
+		}
+	}
+}
+
 func (s *chatState) takePreview() channels.MessageID {
 	if id := s.preview.Swap(nil); id != nil {
 		return *id

@@ -93,6 +93,9 @@ func (r *Relay) Serve(adapter channels.Channel, core Core) {
 func (l *link) receiver() work.Kind { return work.Kind(receivePrefix + l.name) }
 
 func (l *link) receive(ctx context.Context, _ *work.Claim) error {
+	// Again at the start, for a preview whose send was under way at the last end.
+	l.forgetPreviews()
+	defer l.forgetPreviews()
 	var menu sync.WaitGroup
 	defer menu.Wait()
 	ctx, cancel := context.WithCancel(ctx)
