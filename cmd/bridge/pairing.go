@@ -13,6 +13,7 @@ import (
 	"bridge/channels/telegram"
 	"bridge/db"
 	"bridge/internal/setup"
+	"bridge/internal/text"
 )
 
 // greet says what is missing at the start, and how to become the owner if nobody is.
@@ -52,7 +53,7 @@ func (h *home) offerPairing(ctx context.Context, adapters []channels.Channel) er
 		defer cancel()
 		if name, err := bot.Username(ctx); err == nil {
 			link := fmt.Sprintf("https://t.me/%s?start=%s", name, code)
-			fmt.Println("Open this link and press Start. It works once, for a day, and makes you the owner:")
+			fmt.Println(text.For("").Sprintf("Open this link and press Start. It works once, for a day, and makes you the owner:"))
 			if isTerminal(os.Stdout) {
 				setup.NewTerminal(os.Stdin, os.Stdout).ShowLink(link)
 			} else {
@@ -61,6 +62,6 @@ func (h *home) offerPairing(ctx context.Context, adapters []channels.Channel) er
 			return nil
 		}
 	}
-	fmt.Printf("Send this to Bridge in private, by %s. It works once, for a day, and makes you the owner there:\n/link %s\n", unpaired[0].Name(), code)
+	fmt.Println(text.For("").Sprintf("Send this to Bridge in private, by %s. It works once, for a day, and makes you the owner there:\n/link %s", unpaired[0].Name(), code))
 	return nil
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/mdp/qrterminal/v3"
 	"github.com/muesli/cancelreader"
 	"golang.org/x/term"
+
+	"bridge/internal/text"
 )
 
 // ErrInterrupted is what a prompt returns after Ctrl-C or Ctrl-D. It is a [context.Canceled].
@@ -26,8 +28,11 @@ type Terminal struct{ in, out *os.File }
 // NewTerminal returns a Terminal. Prompts fail if in is not a terminal.
 func NewTerminal(in, out *os.File) *Terminal { return &Terminal{in, out} }
 
+// Setup runs before anyone has a language.
+var say = text.For("")
+
 // Printf prints between prompts.
-func (t *Terminal) Printf(format string, args ...any) { _, _ = fmt.Fprintf(t.out, format, args...) }
+func (t *Terminal) Printf(format string, args ...any) { _, _ = say.Fprintf(t.out, format, args...) }
 
 // ShowLink prints a link below its QR code.
 func (t *Terminal) ShowLink(url string) {
@@ -42,6 +47,7 @@ func (t *Terminal) ShowLink(url string) {
 
 // Ask returns a line without its outer spaces, or fallback for an empty one.
 func (t *Terminal) Ask(ctx context.Context, question, fallback string) (string, error) {
+	question = text.Label(say, question)
 	if fallback != "" {
 		question += " [" + fallback + "]"
 	}
@@ -54,7 +60,7 @@ func (t *Terminal) Ask(ctx context.Context, question, fallback string) (string, 
 
 // AskSecret is Ask without showing what is typed.
 func (t *Terminal) AskSecret(ctx context.Context, question string) (string, error) {
-	return t.readLine(ctx, question+" (hidden): ", true)
+	return t.readLine(ctx, say.Sprintf("%s (hidden): ", text.Label(say, question)), true)
 }
 
 // Confirm asks for yes or no.
@@ -64,7 +70,7 @@ func (t *Terminal) Confirm(ctx context.Context, question string, fallback bool) 
 		hint = " [Y/n] "
 	}
 	for {
-		answer, err := t.readLine(ctx, question+hint, false)
+		answer, err := t.readLine(ctx, text.Label(say, question)+hint, false)
 		if err != nil {
 			return false, err
 		}
@@ -82,9 +88,9 @@ func (t *Terminal) Confirm(ctx context.Context, question string, fallback bool) 
 
 // Choose returns the index of one of the options. The first is the default.
 func (t *Terminal) Choose(ctx context.Context, question string, options ...string) (int, error) {
-	t.Printf("%s\n", question)
+	t.Printf("%s\n", text.Label(say, question))
 	for i, option := range options {
-		t.Printf("  %d) %s\n", i+1, option)
+		t.Printf("  %d) %s\n", i+1, text.Label(say, option))
 	}
 	for {
 		answer, err := t.Ask(ctx, "Number", "1")
