@@ -90,8 +90,9 @@ func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Res
 		history, tainted := path.Fit(budget, start, local)
 		tainted = tainted || others
 		req.Messages, d.current.SawOutside, d.env.Turn.Tainted = slices.Concat(lead, history), tainted, tainted
-		response, err = d.profile.Complete(stoppable, d.DB.Queries, req, show)
-		d.record(req, path, len(history), response.Usage, err)
+		var sent llm.Request
+		sent, response, err = d.profile.Complete(stoppable, d.DB.Queries, req, show)
+		d.record(sent, path, len(history), response.Usage, err)
 		if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Fault != llm.TooLong {
 			break
 		}

@@ -116,7 +116,7 @@ func (a *Agent) Ask(ctx context.Context, env action.Env, role models.Role, syste
 		return "", err
 	}
 	message.Role, message.Text = llm.User, a.Redactor.Text(db.Clean(message.Text))
-	response, err := profile.Complete(ctx, a.DB.Queries, llm.Request{System: system, Messages: []llm.Message{message}}, nil)
+	_, response, err := profile.Complete(ctx, a.DB.Queries, llm.Request{System: system, Messages: []llm.Message{message}}, nil)
 	if err != nil {
 		return "", err
 	}

@@ -135,7 +135,6 @@ func defaultOf(key string) reflect.Value {
 // nearestKey also finds a name that is right but lacks its section, or sits in the wrong one.
 func nearestKey(wrong string, extra ...string) string {
 	wrong, name := split(wrong)
-	flat := strings.NewReplacer(".", "_", "-", "_").Replace
 	wrong = flat(wrong)
 	distance := func(key string) int {
 		key = flat(key)

@@ -107,9 +107,9 @@ func readStored(stored map[string]string) []entry {
 	return entries
 }
 
-func variableName(key string) string {
-	return "BRIDGE_" + strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(key))
-}
+var flat = strings.NewReplacer(".", "_", "-", "_").Replace
+
+func variableName(key string) string { return "BRIDGE_" + strings.ToUpper(flat(key)) }
 
 // keyOfVariable returns "" for an unknown variable. A variable cannot spell a hyphen, so it takes
 // the name of a section from the entries below it where one fits.

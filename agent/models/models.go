@@ -116,17 +116,19 @@ func (s *Set) checkBudget(ctx context.Context, q *db.Queries) error {
 // Context is the size of the model's context, in tokens.
 func (p *Profile) Context(ctx context.Context) int { return p.model.ContextTokens(ctx) }
 
-// Complete is [llm.Model.Complete], and may also fail with [ErrBudget].
-func (p *Profile) Complete(ctx context.Context, q *db.Queries, req llm.Request, progress func(string)) (llm.Response, error) {
+// Complete is [llm.Model.Complete], and may also fail with [ErrBudget]. It returns the request as it was sent too.
+func (p *Profile) Complete(ctx context.Context, q *db.Queries, req llm.Request, progress func(string)) (sent llm.Request, response llm.Response, err error) {
 	if err := p.set.checkBudget(ctx, q); err != nil {
-		return llm.Response{}, err
+		return sent, response, err
 	}
-	return p.model.Complete(ctx, p.Redact(req), progress)
+	sent = p.redact(req)
+	response, err = p.model.Complete(ctx, sent, progress)
+	return sent, response, err
 }
 
-// Redact returns a request as Complete sends it. Messages were redacted when they were stored, so
+// redact returns a request as it may be sent. Messages were redacted when they were stored, so
 // here they lose only what has become a known secret since.
-func (p *Profile) Redact(req llm.Request) llm.Request {
+func (p *Profile) redact(req llm.Request) llm.Request {
 	redactor := p.set.redactor
 	req.System, req.Messages = redactor.Text(req.System), slices.Clone(req.Messages)
 	for i := range req.Messages {

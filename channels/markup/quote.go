@@ -10,10 +10,12 @@ import (
 // inlineSyntax matches what could be markup anywhere in a line, or at either end of one.
 var inlineSyntax = regexp.MustCompile("[\\\\`*_~\\[\\]<>&|#]|^[[:punct:]]|^[0-9]+[.)]|!$")
 
+var toSpaces = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
+
 // Escape makes s stay text within a line of Markdown. Line breaks become spaces, space at
 // either end is dropped, and control and bidi-override characters are spelled out.
 func Escape(s string) string {
-	s = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(strings.TrimSpace(s))
+	s = toSpaces.Replace(strings.TrimSpace(s))
 	return inlineSyntax.ReplaceAllStringFunc(reveal(s, isHidden), escapeLast)
 }
 

@@ -15,6 +15,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // configured is the name of the source that modules.calendar.url gives.
@@ -130,7 +131,7 @@ type addSourceInput struct {
 }
 
 var (
-	validName   = regexp.MustCompile(`^[\pL\pN_-]{1,20}$`)
+	validName   = text.Name(`[\pL\pN_-]+`, 20)
 	errTaken    = errors.New("a source of that name exists; choose another name, or remove it first")
 	errNoSecret = errors.New(`a password or a secret address must not pass through a chat. On the server, set CALENDAR_URL ` +
 		`(and CALENDAR_USERNAME, CALENDAR_PASSWORD) and run: bridge do calendar_add_source '{"name": "work"}'`)
@@ -142,7 +143,7 @@ func (s *Service) connection(env action.Env, in addSourceInput) (c connection, e
 	c = connection{Address: strings.TrimSpace(in.Address), MayBePrivate: in.Private}
 	address, malformed := url.Parse(c.Address)
 	switch own := strings.TrimSpace(os.Getenv("CALENDAR_URL")); {
-	case !validName.MatchString(in.Name):
+	case !validName(in.Name):
 		return c, errors.New("name the source with one word of up to 20 letters or digits")
 	case in.Name == configured:
 		return c, errTaken

@@ -33,10 +33,10 @@ type Settings struct {
 // list shows the settings whose keys start with prefix, without secrets.
 func (s Settings) list(prefix string) string {
 	var lines strings.Builder
-	values := s.Running.Values()
+	values, hide := s.Running.Values(), redact.Strict(s.Running.Secrets())
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if strings.HasPrefix(key, strings.ToLower(prefix)) {
-			fmt.Fprintf(&lines, "%s: %s\n", key, redact.Strict(s.Running.Secrets()).Text(values[key]))
+			fmt.Fprintf(&lines, "%s: %s\n", key, hide.Text(values[key]))
 		}
 	}
 	return lines.String()
@@ -63,8 +63,10 @@ func (s Settings) command() command.Command {
 				}
 				return command.Do("change_setting", changeInput{key, strings.TrimSpace(strings.TrimPrefix(value, "="))})
 			}
-			if lines := s.list(key); key != "" && lines != "" {
-				return command.Markdown(markup.Block("", lines))
+			if key != "" {
+				if lines := s.list(key); lines != "" {
+					return command.Markdown(markup.Block("", lines))
+				}
 			}
 			var buttons []channels.Button
 			for key := range strings.Lines(s.list("")) {

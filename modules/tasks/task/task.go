@@ -142,9 +142,10 @@ func ParseDate(s string) (string, error) {
 	if !dotted.MatchString(s) {
 		layouts = append(layouts, "1 2 2006")
 	}
+	written := ordinal.ReplaceAllString(strings.Join(words, " "), "$1")
 	var days []string
 	for _, layout := range layouts {
-		if day, err := time.Parse(layout, ordinal.ReplaceAllString(strings.Join(words, " "), "$1")); err == nil {
+		if day, err := time.Parse(layout, written); err == nil {
 			days = append(days, day.Format(time.DateOnly))
 		}
 	}
