@@ -108,27 +108,6 @@ func (q *Queries) EndJob(ctx context.Context, iD int64, state JobState) (Job, er
 	return i, err
 }
 
-const getJob = `-- name: GetJob :one
-SELECT id, dialog_id, parent_id, chat_id, person_id, title, ref, state, started_at FROM jobs WHERE id = $1
-`
-
-func (q *Queries) GetJob(ctx context.Context, id int64) (Job, error) {
-	row := q.db.QueryRow(ctx, getJob, id)
-	var i Job
-	err := row.Scan(
-		&i.ID,
-		&i.DialogID,
-		&i.ParentID,
-		&i.ChatID,
-		&i.PersonID,
-		&i.Title,
-		&i.Ref,
-		&i.State,
-		&i.StartedAt,
-	)
-	return i, err
-}
-
 const listJobs = `-- name: ListJobs :many
 SELECT jobs.id, jobs.dialog_id, jobs.parent_id, jobs.chat_id, jobs.person_id, jobs.title, jobs.ref, jobs.state, jobs.started_at FROM jobs JOIN dialogs ON dialogs.id = jobs.dialog_id
 WHERE dialogs.workspace_id = $1 AND (dialogs.person_id = $2 OR dialogs.group_id = $3)

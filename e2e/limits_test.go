@@ -19,8 +19,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"bridge/internal/backoff"
 	"bridge/internal/fake"
 	"bridge/internal/fake/mail"
@@ -40,12 +38,9 @@ func (b *bridge) wantPeakBelow(mib int) {
 	}
 }
 
-func (b *bridge) count(rows string) (n int) {
+func (b *bridge) count(rows string) int {
 	b.t.Helper()
-	b.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, "SELECT count(*) FROM "+rows).Scan(&n)
-	})
-	return n
+	return int(b.numberOf("SELECT count(*) FROM " + rows))
 }
 
 func (b *bridge) awaitCount(rows string, n int) {

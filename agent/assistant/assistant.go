@@ -180,3 +180,13 @@ func (s *Settings) read(front string) error {
 
 // Streams reports whether answers are shown as they grow.
 func (a Assistant) Streams() bool { return a.Stream == nil || *a.Stream }
+
+// ListIn is [List] for a folder. One that cannot be opened has only Main, whose loading says what is wrong.
+func ListIn(folder workspace.Folder) []string {
+	root, err := folder.Open()
+	if err != nil {
+		return []string{Main}
+	}
+	defer root.Close()
+	return List(root)
+}

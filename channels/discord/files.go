@@ -10,6 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"bridge/channels"
+	"bridge/internal/redact"
 )
 
 // refLayout is a File's Ref: the channel, the message, the attachment and its signed address.
@@ -68,7 +69,7 @@ func (b *Bot) download(ctx context.Context, address string) (io.ReadCloser, erro
 	}
 	response, err := b.downloads.Do(request)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, redact.WithoutURL(err)
 	}
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil

@@ -17,6 +17,7 @@ import (
 
 	"bridge/channels"
 	"bridge/internal/backoff"
+	"bridge/internal/redact"
 )
 
 const (
@@ -60,10 +61,7 @@ type refusal struct {
 
 func (r refusal) Unwrap() error { return r.Refused }
 
-func isRefused(err error) bool {
-	_, is := errors.AsType[*channels.Refused](err)
-	return is
-}
+func isRefused(err error) bool { return channels.Refusal(err) != nil }
 
 func hasCode(err error, codes ...int) bool {
 	r, is := errors.AsType[refusal](err)
@@ -143,7 +141,7 @@ func decode[T incoming](data []byte, err error) (T, error) {
 func (c *client) explain(err error) error {
 	failed, answered := errors.AsType[*discordgo.RESTError](err)
 	if !answered {
-		return c.redact(withoutURL(err))
+		return c.redact(redact.WithoutURL(err))
 	}
 	status := failed.Response.StatusCode
 	answer := cmp.Or(failed.Message, &discordgo.APIErrorMessage{})
@@ -173,31 +171,15 @@ func (c *client) redact(err error) error {
 	return err
 }
 
-// withoutURL drops the address, which holds an interaction's token or a file's signature.
-func withoutURL(err error) error {
-	if request, is := errors.AsType[*url.Error](err); is {
-		return request.Err
-	}
-	return err
-}
-
 func statusError(status int) error {
 	return fmt.Errorf("HTTP %d %s from Discord", status, http.StatusText(status))
-}
-
-// pause is how long to wait after a number of failures in a row, of which err is the last.
-func pause(err error, failures int) time.Duration {
-	if throttled, is := errors.AsType[*channels.Throttled](err); is {
-		return throttled.Wait
-	}
-	return backoff.Delay(failures)
 }
 
 // persist tries until it succeeds, it is refused, or ctx ends. It returns the last error.
 func persist(ctx context.Context, try func() error) error {
 	for failures := 1; ; failures++ {
 		err := try()
-		if err == nil || isRefused(err) || backoff.Sleep(ctx, pause(err, failures)) != nil {
+		if err == nil || isRefused(err) || backoff.Sleep(ctx, channels.Pause(err, failures)) != nil {
 			return err
 		}
 	}

@@ -53,7 +53,7 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 		err = b.rest.explain(err)
 		slog.InfoContext(ctx, "discord: connecting again", "cause", err)
 		r.health.set(channels.Retrying, err.Error())
-		if backoff.Sleep(ctx, pause(err, failures)) != nil {
+		if backoff.Sleep(ctx, channels.Pause(err, failures)) != nil {
 			return nil
 		}
 	}

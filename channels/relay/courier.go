@@ -70,9 +70,9 @@ func (c *courier) carry(ctx context.Context, part channels.Part, replaces channe
 		switch {
 		case err == nil:
 			return id, nil
-		case refusal(err) != nil && replaces != "":
+		case channels.Refusal(err) != nil && replaces != "":
 			replaces = ""
-		case refusal(err) != nil:
+		case channels.Refusal(err) != nil:
 			return "", err
 		case isMoved && moved.Chat != c.to.Chat:
 			if err := c.Move(ctx, c.to.Chat, moved.Chat); err != nil {

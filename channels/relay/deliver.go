@@ -57,8 +57,8 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 		}
 		parts[i].Repeat, repeat = repeat, false
 		id, err := out.carry(ctx, parts[i], replaces)
-		if refusal(err) != nil {
-			refused = refusal(err)
+		if channels.Refusal(err) != nil {
+			refused = channels.Refusal(err)
 			continue
 		} else if err != nil {
 			return err

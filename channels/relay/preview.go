@@ -140,7 +140,7 @@ func (p *preview) stream(ctx context.Context, state *chatState, pace *pace, text
 	to := address(p.chat)
 	if drafter, ok := p.adapter.(channels.Drafter); ok && !pace.noDrafts.Load() {
 		err := drafter.Draft(ctx, to, p.draft, texts[len(texts)-1])
-		if refusal(err) == nil {
+		if channels.Refusal(err) == nil {
 			return err
 		}
 		pace.noDrafts.Store(true)

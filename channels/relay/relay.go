@@ -5,7 +5,6 @@ package relay
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"sync"
@@ -113,7 +112,7 @@ func (l *link) setMenu(ctx context.Context) {
 	menu, ok := l.adapter.(channels.Menu)
 	for failures := 1; ok; failures++ {
 		err := menu.SetCommands(ctx, l.core.Menu())
-		if err == nil || refusal(err) != nil || backoff.Sleep(ctx, pause(err, failures)) != nil {
+		if err == nil || channels.Refusal(err) != nil || backoff.Sleep(ctx, channels.Pause(err, failures)) != nil {
 			return
 		}
 	}
@@ -205,24 +204,11 @@ func persist(ctx context.Context, try func() error) error {
 	const tries = 20
 	for failures := 1; ; failures++ {
 		err := try()
-		if err == nil || refusal(err) != nil || failures == tries {
+		if err == nil || channels.Refusal(err) != nil || failures == tries {
 			return err
 		}
-		if err := backoff.Sleep(ctx, pause(err, failures)); err != nil {
+		if err := backoff.Sleep(ctx, channels.Pause(err, failures)); err != nil {
 			return err
 		}
 	}
-}
-
-func refusal(err error) *channels.Refused {
-	refused, _ := errors.AsType[*channels.Refused](err)
-	return refused
-}
-
-// pause is how long to wait after a passing fault.
-func pause(err error, failures int) time.Duration {
-	if throttled, ok := errors.AsType[*channels.Throttled](err); ok {
-		return throttled.Wait
-	}
-	return backoff.Delay(failures)
 }

@@ -53,17 +53,8 @@ type notice struct {
 	head int64
 }
 
-func assistants(env action.Env) []string {
-	root, err := env.Folder.Open()
-	if err != nil {
-		return []string{assistant.Main} // the next turn says what is wrong
-	}
-	defer root.Close()
-	return assistant.List(root)
-}
-
 func (c *console) chat(ctx context.Context, env action.Env, query url.Values) (p chatPage, err error) {
-	p = chatPage{Assistants: assistants(env), Profiles: c.Models.All(), Past: query.Has("until")}
+	p = chatPage{Assistants: assistant.ListIn(env.Folder), Profiles: c.Models.All(), Past: query.Has("until")}
 	if p.Busy, err = env.DB.ChatIsBusy(ctx, env.Chat.ID); err != nil {
 		return p, err
 	}

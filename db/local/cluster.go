@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"bridge/internal/disk"
 )
 
 // Paths under <home>/postgres. Only clusterDir belongs to the account that runs the server.
@@ -145,7 +147,7 @@ func (c *cluster) initialise(ctx context.Context, bin string, lock *os.File) err
 	if err := os.Rename(c.path(newDataDir), c.path(dataDir)); err != nil {
 		return err
 	}
-	return syncPath(c.path(clusterDir))
+	return disk.Sync(c.path(clusterDir))
 }
 
 // ensurePassword keeps a password that exists, since a cluster that was moved aside needs it.
@@ -156,14 +158,5 @@ func (c *cluster) ensurePassword() error {
 			return err
 		}
 	}
-	return errors.Join(c.handOver(path), syncPath(path))
-}
-
-func syncPath(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return file.Sync()
+	return errors.Join(c.handOver(path), disk.Sync(path))
 }

@@ -1,9 +1,6 @@
 -- name: CreateJob :one
 INSERT INTO jobs (dialog_id, parent_id, chat_id, person_id, title, ref) VALUES ($1, $2, $3, $4, $5, $6) RETURNING *;
 
--- name: GetJob :one
-SELECT * FROM jobs WHERE id = $1;
-
 -- name: EndJob :one
 -- No row means that it had ended already.
 UPDATE jobs SET state = $2 WHERE id = $1 AND state = 'running' RETURNING *;

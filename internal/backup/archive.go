@@ -99,11 +99,3 @@ func replaceable(path string) bool {
 	_, err = fs.Stat(earlier, manifestFile)
 	return err == nil
 }
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}

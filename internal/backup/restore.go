@@ -17,6 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"bridge/internal/disk"
 	"bridge/internal/secrets"
 )
 
@@ -97,7 +98,7 @@ func (r *restorer) restore(ctx context.Context) error {
 		if err := r.placeWorkspaces(ctx); err != nil {
 			return err
 		}
-		return errors.Join(r.placeSettings(), syncFolder(r.path()))
+		return errors.Join(r.placeSettings(), disk.Sync(r.path()))
 	})
 }
 
@@ -188,7 +189,7 @@ func (r *restorer) placeWorkspaces(ctx context.Context) error {
 		}
 		r.placed = append(r.placed, place)
 	}
-	return errors.Join(err, syncFolder(r.path(spacesDir)))
+	return errors.Join(err, disk.Sync(r.path(spacesDir)))
 }
 
 // unpack relies on root to refuse a name or a link that leads outside.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"bridge/internal/disk"
 	"bridge/internal/secrets"
 )
 
@@ -50,7 +51,7 @@ func Write(ctx context.Context, job Job) (report []string, err error) {
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.Rename(draft.Name(), job.File), syncFolder(folder)); err != nil {
+	if err := errors.Join(os.Rename(draft.Name(), job.File), disk.Sync(folder)); err != nil {
 		return nil, err
 	}
 	report = append(report, fmt.Sprintf("Saved %s (%s): the database, the settings and the workspaces (files: %d).", job.File, humanize.IBytes(uint64(size)), w.files))

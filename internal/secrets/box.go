@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"bridge/internal/disk"
 )
 
 const (
@@ -100,12 +102,7 @@ func createKey(path string) error {
 	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	folder, err := os.Open(home)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
+	return disk.Sync(home)
 }
 
 // Seal encrypts a value so that it opens only under the same name.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"bridge/agent/action"
+	"bridge/internal/redact"
 )
 
 const maxBytes = 50 << 20
@@ -116,9 +117,7 @@ func unreachable(err error) error {
 	if errors.Is(err, ssrf.ErrProhibitedIP) {
 		return errors.New("the address is on a private network; if that is meant, add the source with private set")
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
+	err = redact.WithoutURL(err)
 	return action.Outside(fmt.Errorf("the server cannot be reached: %.200v", err.Error())) // it may quote a malformed answer
 }
 

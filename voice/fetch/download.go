@@ -10,11 +10,11 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"time"
 
 	"bridge/internal/backoff"
+	"bridge/internal/redact"
 )
 
 // attempts is how many requests in a row may bring nothing new.
@@ -110,8 +110,8 @@ func (t *transfer) request(ctx context.Context, address string) error {
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", t.done))
 	}
 	resp, err := http.DefaultClient.Do(req)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
+	if err != nil {
+		return redact.WithoutURL(err)
 	}
 	defer resp.Body.Close()
 	switch status := resp.StatusCode; {

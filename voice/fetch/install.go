@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"bridge/internal/disk"
 )
 
 // Installed reports whether [Install] has made the folder.
@@ -60,11 +62,7 @@ func syncFiles(folder string) error {
 		return err
 	}
 	for _, entry := range entries {
-		file, err := os.Open(filepath.Join(folder, entry.Name()))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		if err := disk.Sync(filepath.Join(folder, entry.Name())); err != nil {
 			return err
 		}
 	}

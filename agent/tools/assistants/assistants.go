@@ -46,18 +46,8 @@ func New(services feature.Services) feature.Feature {
 	}
 }
 
-// ids lists the workspace's assistants.
-func ids(env action.Env) []string {
-	root, err := env.Folder.Open()
-	if err != nil {
-		return []string{assistant.Main} // loading it says what is wrong
-	}
-	defer root.Close()
-	return assistant.List(root)
-}
-
 func mustExist(env action.Env, id string) error {
-	if all := ids(env); !slices.Contains(all, id) {
+	if all := assistant.ListIn(env.Folder); !slices.Contains(all, id) {
 		return fmt.Errorf("there is no assistant %.40q; there are: %s", id, strings.Join(all, ", "))
 	}
 	return nil
@@ -87,7 +77,7 @@ func describe(env action.Env, id string) string {
 
 func list(_ context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
 	var b strings.Builder
-	for _, id := range ids(env) {
+	for _, id := range assistant.ListIn(env.Folder) {
 		fmt.Fprintf(&b, "%s (%s) %s\n", id, assistant.File(id), describe(env, id))
 	}
 	a, _ := assistant.Load(env.Folder, active(env)) // its line says what is wrong

@@ -90,7 +90,7 @@ func mustBeFree(env action.Env, id, except string) error {
 	if !assistant.ValidID(id) {
 		return errors.New("an assistant's id is one word of up to 24 letters, digits, _ and -")
 	}
-	if slices.ContainsFunc(ids(env), func(taken string) bool { return taken != except && strings.EqualFold(taken, id) }) {
+	if slices.ContainsFunc(assistant.ListIn(env.Folder), func(taken string) bool { return taken != except && strings.EqualFold(taken, id) }) {
 		return fmt.Errorf("there is an assistant %q already", id)
 	}
 	return nil

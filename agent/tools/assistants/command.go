@@ -45,7 +45,7 @@ func verbButton(label, name, verb string) channels.Button {
 }
 
 func assistantCommand(_ context.Context, req command.Request) (command.Response, error) {
-	say, all := req.Say, ids(req.Env)
+	say, all := req.Say, assistant.ListIn(req.Folder)
 	verb, args := command.FirstWord(req.Args)
 	word, rest := command.FirstWord(args)
 	id := resolve(all, word)

@@ -23,7 +23,7 @@ import (
 
 const formats = "I can read PDF, DOCX, XLSX, CSV, HTML and text"
 
-// No error quotes the file or a parser's view of it, since errors are not marked as outside text.
+// No error quotes the file or a parser's view of it.
 var (
 	errEncrypted = errors.New("it is encrypted; save a copy without the password")
 	errDamaged   = errors.New("it is damaged or cut short; save or send it again")

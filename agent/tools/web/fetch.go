@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"code.dny.dev/ssrf"
+
+	"bridge/internal/redact"
 )
 
 const (
@@ -73,11 +75,7 @@ func (s statusError) Error() string {
 
 // get keeps to the limits. Its errors leave out the address, which may hold a password.
 func get(ctx context.Context, client http.Client, address string, header http.Header) (page document, err error) {
-	defer func() {
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err
-		}
-	}()
+	defer func() { err = redact.WithoutURL(err) }()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("the server took longer than %s", timeLimit))
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strconv"
 	"time"
@@ -125,11 +124,7 @@ type answer struct {
 }
 
 func (a api) send(ctx context.Context, path string, body []byte) (_ answer, err error) {
-	defer func() {
-		if wrapped, ok := errors.AsType[*url.Error](err); ok {
-			err = wrapped.Err // without the address
-		}
-	}()
+	defer func() { err = redact.WithoutURL(err) }()
 	method := http.MethodGet
 	if body != nil {
 		method = http.MethodPost
