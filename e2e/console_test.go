@@ -149,6 +149,8 @@ func TestConsoleInABrowser(t *testing.T) {
 	b.model.Script(func(model.Request) model.Response {
 		return model.Response{Text: fmt.Sprintf("Take %d, with a longer tail.", takes.Add(1)), Hold: rest}
 	})
+	// The draft overtakes the page that has a place for it.
+	br.until(`(turn = new Promise(go => events.addEventListener("draft", go, {once: true})))`)
 	br.write("#composer textarea", "first words")
 	br.do(chromedp.KeyEvent(kb.Enter))
 	br.sees(".draft", "Take 1")

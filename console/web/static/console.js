@@ -204,6 +204,12 @@ function wav(audio) {
   return new File(parts, "voice.wav", { type: "audio/wav" });
 }
 
+let draft = "";
+function showDraft() {
+  const place = find(".draft");
+  if (place) place.innerHTML = draft; // rendered and escaped by the server
+}
+
 // A hidden tab does not listen, since a browser has few connections for one server.
 let events;
 function listen() {
@@ -212,9 +218,13 @@ function listen() {
   events = new EventSource("/events");
   events.addEventListener("change", refresh);
   events.addEventListener("draft", ({ data }) => {
-    const draft = find(".draft");
-    if (draft) draft.innerHTML = JSON.parse(data); // rendered and escaped by the server
-    else if (find("#composer")) refresh();
+    draft = JSON.parse(data);
+    if (find(".draft")) showDraft();
+    else if (find("#composer")) {
+      // It has overtaken the page that has a place for it, and is not sent again.
+      refresh();
+      turn = turn.then(showDraft);
+    }
   });
   events.onerror = () => {
     if (events.readyState !== EventSource.CLOSED) return;
