@@ -60,6 +60,16 @@ func (p peer) signal(t testing.TB, signal syscall.Signal) {
 	}
 }
 
+// freeze returns once every thread has stopped, which is later than the signal is sent.
+func (p peer) freeze(t testing.TB) {
+	t.Helper()
+	p.signal(t, syscall.SIGSTOP)
+	var status syscall.WaitStatus
+	if _, err := syscall.Wait4(p.Process.Pid, &status, syscall.WUNTRACED, nil); err != nil || !status.Stopped() {
+		t.Fatal(status, err)
+	}
+}
+
 func upTo(n int) (numbers []int) {
 	for i := range n {
 		numbers = append(numbers, i+1)
@@ -180,7 +190,7 @@ func TestFrozenInstanceThatWakesNeitherCommitsNorSends(t *testing.T) {
 	})
 	owner.say("making")
 	b.model.Wait(t, asked("making"))
-	frozen.signal(t, syscall.SIGSTOP)
+	frozen.freeze(t)
 	b.model.Script(obey)
 	close(thaw)
 
