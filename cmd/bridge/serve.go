@@ -114,13 +114,15 @@ func (l *listener) switchTo(ctx context.Context, address string, handler http.Ha
 	if err != nil {
 		return err
 	}
+	// A message can ask for the console's link as soon as start has begun.
+	before := l.bound.Swap(&bound)
 	if err := start(); err != nil {
+		l.bound.Store(before)
 		stop()
 		return err
 	}
 	l.close()
 	l.address, l.stop = address, stop
-	l.bound.Store(&bound)
 	l.handler.Store(&handler)
 	return nil
 }
