@@ -15,6 +15,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // ask is the step that calls the model, and commits its answer or its calls.
@@ -57,7 +58,7 @@ func (d *draft) ask(ctx context.Context) (more bool, err error) {
 	return len(response.Message.Calls) > 0 || len(d.line) > len(d.taken) || len(d.line) == lineLength, d.commit(ctx, d.answer(response))
 }
 
-var errCompacted = errors.New("the history has been summarised")
+var errCompacted = text.Errorf("the history has been summarised")
 
 // complete sends the request with as much history as fits, unless it summarises that first. The
 // estimate of tokens can be too low, so a request that is refused as too long is tried with less.

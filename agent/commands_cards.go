@@ -100,7 +100,7 @@ func (a *Agent) doCommand(ctx context.Context, req command.Request) (command.Res
 	if isCapability && req.Permits(capability) == nil {
 		actions, err := a.cards.Of(ctx, capability)
 		if err != nil {
-			return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(a.Redactor.Text(err.Error()))))
+			return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(a.Redactor.Text(text.Explain(req.Say, err)))))
 		}
 		for _, known := range actions {
 			lines = append(lines, markup.Code(known.Usage())+" "+markup.Escape(text.Line(known.Description, 200)))

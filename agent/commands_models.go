@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 type modelInput struct {
@@ -26,7 +26,7 @@ func (a *Agent) setModel(ctx context.Context, env action.Env, in modelInput) (ac
 		for _, profile := range a.Models.All() {
 			names = append(names, profile.Name)
 		}
-		return action.Outcome{}, fmt.Errorf("%w (the profiles: %s)", err, strings.Join(names, ", "))
+		return action.Outcome{}, text.Errorf("%w (the profiles: %s)", err, strings.Join(names, ", "))
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("This dialog now uses %s (%s).", who.profile.Name, who.profile.Model)}
 	return outcome, env.DB.SetDialogProfile(ctx, env.Dialog.ID, in.Profile)

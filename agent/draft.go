@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"bridge/agent/action"
@@ -155,7 +154,7 @@ func (d *draft) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (tu
 	return turn, head, err
 }
 
-var errTaken = errors.New("another dialog has taken the message")
+var errTaken = text.Errorf("another dialog has taken the message")
 
 // finishWaiting finishes messages, and fails if any no longer waits.
 func finishWaiting(ctx context.Context, tx *db.Tx, ids ...int64) error {

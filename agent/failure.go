@@ -67,5 +67,5 @@ func setUpFailure(say *text.Printer, err error) string {
 	case errors.Is(err, models.ErrBudget):
 		return say.Sprintf("Today's budget for models is used up, so only commands work until tomorrow; see /usage.")
 	}
-	return say.Sprintf("I cannot answer: %s.", markup.Escape(err.Error()))
+	return say.Sprintf("I cannot answer: %s.", markup.Escape(text.Explain(say, err)))
 }

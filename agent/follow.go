@@ -46,7 +46,7 @@ func (a *Agent) speak(ctx context.Context, claim *work.Claim, turn db.Turn, say 
 			return ctx.Err()
 		case err != nil:
 			slog.Warn("speech failed", "error", err)
-			reply.Markdown = say.Sprintf("I could not read that aloud: %s.", markup.Escape(err.Error()))
+			reply.Markdown = say.Sprintf("I could not read that aloud: %s.", markup.Escape(text.Explain(say, err)))
 		default:
 			reply = channels.Reply{Files: []channels.File{{Name: "answer.ogg", MIME: "audio/ogg", Speech: true, Data: audio}}}
 		}

@@ -14,6 +14,7 @@ import (
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 func scopeOf(env action.Env) assistant.Scope {
@@ -138,7 +139,7 @@ func (a *Agent) load(ctx context.Context, env action.Env, in loadInput) (outcome
 		if outcome.Text != "" {
 			return outcome, nil
 		}
-		return outcome, cmp.Or(err, fmt.Errorf("there is no capability or skill %q", in.Name))
+		return outcome, cmp.Or(err, text.Errorf("there is no capability or skill %q", in.Name))
 	}
 	actions, err := a.cards.Of(ctx, c)
 	outcome.Text += "You can now call:"

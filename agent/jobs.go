@@ -19,7 +19,7 @@ const maxJobs = 20
 // StartJob implements [feature.Core].
 func (a *Agent) StartJob(ctx context.Context, tx *db.Tx, env action.Env, task feature.Job) (job db.Job, err error) {
 	if running, err := tx.CountRunningJobs(ctx, env.Person.ID); err != nil || running >= maxJobs {
-		return job, cmp.Or(err, fmt.Errorf("%w of %d running jobs has been reached; /jobs stops one", feature.ErrJobLimit, maxJobs))
+		return job, cmp.Or(err, text.Errorf("%w of %d running jobs has been reached; /jobs stops one", feature.ErrJobLimit, maxJobs))
 	}
 	chat, err := tx.FindReachableChat(ctx, env.Chat.ID)
 	if err != nil {

@@ -170,7 +170,7 @@ func (p *preparation) use(ctx context.Context, file feature.Attachment, name str
 		return nil
 	}
 	if saved, err := p.env.Folder.Receive(file.Name, file.MIME, file.Content); err != nil {
-		p.report(p.say.Sprintf("I could not save %s: %s.", name, markup.Escape(err.Error())))
+		p.report(p.say.Sprintf("I could not save %s: %s.", name, markup.Escape(text.Explain(p.say, err))))
 	} else {
 		prepared.Saved = append(prepared.Saved, saved)
 	}
@@ -192,7 +192,7 @@ func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.Se
 		return
 	case err != nil:
 		slog.Warn("transcription failed", "error", err)
-		p.report(p.say.Sprintf("I could not transcribe that recording: %s.", markup.Escape(err.Error())))
+		p.report(p.say.Sprintf("I could not transcribe that recording: %s.", markup.Escape(text.Explain(p.say, err))))
 		return
 	case file.Forwarded:
 		p.Inbound.Message.Quotes = append(p.Inbound.Message.Quotes, channels.Quote{Kind: channels.Forwarded, Text: heard})

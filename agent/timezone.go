@@ -13,6 +13,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/channels"
+	"bridge/internal/text"
 )
 
 func askZone(env action.Env) command.Response {
@@ -83,5 +84,5 @@ func findZone(typed string) (*time.Location, error) {
 			return zone, nil
 		}
 	}
-	return nil, fmt.Errorf("%q is not a time zone; give one such as Europe/Berlin", typed)
+	return nil, text.Errorf("%q is not a time zone; give one such as Europe/Berlin", typed)
 }

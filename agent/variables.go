@@ -112,7 +112,7 @@ type variableInput struct {
 	Value string `json:"value"`
 }
 
-var errBadVariable = errors.New("a variable's name is up to 20 letters, digits and _, and its value up to 4 KiB")
+var errBadVariable = text.Errorf("a variable's name is up to 20 letters, digits and _, and its value up to 4 KiB")
 
 func setVariable(ctx context.Context, env action.Env, in variableInput) (action.Outcome, error) {
 	if !assistant.ValidName(in.Name) || len(in.Value) > 4<<10 {

@@ -4,18 +4,19 @@ package console
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"time"
+
+	"bridge/internal/text"
 )
 
 // Listen serves until stop is called. bound has the port that was picked for a port 0.
 func Listen(ctx context.Context, address string, routes http.Handler) (bound string, stop func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return "", nil, fmt.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
+		return "", nil, text.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
 	}
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	go func() {

@@ -3,8 +3,9 @@ package voice
 
 import (
 	"context"
-	"errors"
 	"io"
+
+	"bridge/internal/text"
 )
 
 // Transcriber hears speech. It is safe for concurrent use.
@@ -40,7 +41,7 @@ type Speaker interface {
 }
 
 // ErrSilence says that a recording holds no speech.
-var ErrSilence = errors.New("no speech in the recording")
+var ErrSilence = text.Errorf("no speech in the recording")
 
 // Error is a failure that can be shown to the user and logged.
 type Error struct {

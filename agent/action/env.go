@@ -2,8 +2,6 @@ package action
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -74,24 +72,24 @@ func (env Env) Permits(c Capability) error {
 	ownersPrivately := env.Person.IsOwner && env.Dialog.PersonID != nil
 	switch {
 	case !env.Policy.LetIn:
-		return errors.New("the person who asked no longer has access here")
+		return text.Errorf("the person who asked no longer has access here")
 	case c.Foreground && env.Job != nil:
-		return fmt.Errorf("a background job cannot use %s", c.Name)
+		return text.Errorf("a background job cannot use %s", c.Name)
 	case c.Owners && !ownersPrivately && (c.Fixed || !slices.Contains(env.Policy.Given, c.Name)):
-		return fmt.Errorf("%s is for the owner alone, in a private chat, unless the owner grants it", c.Name)
+		return text.Errorf("%s is for the owner alone, in a private chat, unless the owner grants it", c.Name)
 	case c.Fixed:
 		return nil
 	case slices.Contains(env.Policy.Denied, c.Name):
-		return fmt.Errorf("%s is switched off here; see /permissions", c.Name)
+		return text.Errorf("%s is switched off here; see /permissions", c.Name)
 	case env.Turn != nil && env.Turn.Only != nil && !slices.Contains(env.Turn.Only, c.Name):
-		return fmt.Errorf("%s is not among the capabilities of this assistant or this request", c.Name)
+		return text.Errorf("%s is not among the capabilities of this assistant or this request", c.Name)
 	}
 	return nil
 }
 
 // ErrNoZone is the error of NeedZone. A command that returns it has the person asked, and is
 // then run again.
-var ErrNoZone = errors.New("the user's time zone is not known; ask for it, then call set_timezone {\"zone\": IANA name}, or use /timezone")
+var ErrNoZone = text.Errorf("the user's time zone is not known; ask for it, then call set_timezone {\"zone\": IANA name}, or use /timezone")
 
 // NeedZone fails if Zone is only a guess.
 func (env Env) NeedZone() error {

@@ -2,15 +2,15 @@ package action
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
 
 	"bridge/db/work"
+	"bridge/internal/text"
 )
 
-var errCrashed = errors.New("it crashed; the log has the place")
+var errCrashed = text.Errorf("it crashed; the log has the place")
 
 // Safely turns fn's panic into an error. The value is not logged, because it may quote a message.
 func Safely(fn func() error) (err error) {

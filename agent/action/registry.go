@@ -3,13 +3,12 @@ package action
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"bridge/agent/llm"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 // Registry holds every action, in a fixed order. It is filled before the engine starts.
@@ -100,14 +99,14 @@ func (r *Registry) gate(ctx context.Context, env Env, id, input string) (*Action
 	}
 	var document any // the validator takes nothing else
 	if err := json.Unmarshal([]byte(input), &document); err != nil {
-		return nil, fmt.Errorf("invalid input for %s: it is not JSON (%w); it must match %s", id, err, a.tool.Schema)
+		return nil, text.Errorf("invalid input for %s: it is not JSON (%w); it must match %s", id, err, a.tool.Schema)
 	}
 	if err := a.schema.Validate(document); err != nil {
-		return nil, fmt.Errorf("invalid input for %s: %.300s; it must match %s", id, err.Error(), a.tool.Schema)
+		return nil, text.Errorf("invalid input for %s: %.300s; it must match %s", id, err.Error(), a.tool.Schema)
 	}
 	// Encoding it again undoes any escapes that hide a mark.
 	if plain, _ := json.Marshal(document); a.Risk > Read && redact.Marked(string(plain)) {
-		return nil, errors.New("the input holds a redaction mark in place of a secret, and must not be stored or sent; change only the text around it")
+		return nil, text.Errorf("the input holds a redaction mark in place of a secret, and must not be stored or sent; change only the text around it")
 	}
 	return a, nil
 }
@@ -132,10 +131,10 @@ func (r *Registry) find(ctx context.Context, env Env, id string) (*Action, error
 		return actions[i], nil
 	}
 	if c, ok := r.Capability(id); ok && env.Turn != nil && c.Summary != "" {
-		return nil, fmt.Errorf("%s is a capability, not an action; load it to get its actions", id)
+		return nil, text.Errorf("%s is a capability, not an action; load it to get its actions", id)
 	}
 	if env.Turn != nil {
-		return nil, fmt.Errorf("there is no action %.64q; use one of your tools, or load more", id)
+		return nil, text.Errorf("there is no action %.64q; use one of your tools, or load more", id)
 	}
-	return nil, fmt.Errorf("there is no action %.64q; /do lists them", id)
+	return nil, text.Errorf("there is no action %.64q; /do lists them", id)
 }

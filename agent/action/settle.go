@@ -3,14 +3,13 @@ package action
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
 	"bridge/db"
 	"bridge/db/work"
+	"bridge/internal/text"
 )
 
 // Settle is the handler for [Kind]. While a card is confirmed or being undone, only it
@@ -93,10 +92,10 @@ type settlement struct {
 }
 
 var (
-	errChanged      = errors.New("its target changed after the preview, so it was not run")
-	errAfterFailure = errors.New("it was not run, because the step before it did not work")
-	errStopped      = errors.New("it was not run, because the user stopped the turn")
-	errInternal     = errors.New("something inside Bridge keeps failing on it; the log has the cause")
+	errChanged      = text.Errorf("its target changed after the preview, so it was not run")
+	errAfterFailure = text.Errorf("it was not run, because the step before it did not work")
+	errStopped      = text.Errorf("it was not run, because the user stopped the turn")
+	errInternal     = text.Errorf("something inside Bridge keeps failing on it; the log has the cause")
 )
 
 func (s *settlement) apply(ctx context.Context) error {
@@ -224,7 +223,7 @@ func inline(outcome Outcome) (Outcome, error) {
 	outcome.Text, outcome.Files = "", nil
 	for _, file := range files {
 		if outcome.Text += string(file.Data); db.Clean(outcome.Text) != outcome.Text {
-			return Outcome{}, fmt.Errorf("%q is not text, so only a chat can take it", file.Name)
+			return Outcome{}, text.Errorf("%q is not text, so only a chat can take it", file.Name)
 		}
 	}
 	return outcome, nil
@@ -251,7 +250,7 @@ func (s *settlement) undo(ctx context.Context) error {
 	return s.finish(ctx, refusals)
 }
 
-var errTooOld = errors.New("what it replaced is kept for 30 days, and they have passed")
+var errTooOld = text.Errorf("what it replaced is kept for 30 days, and they have passed")
 
 func (s *settlement) undoCall(ctx context.Context, call *db.Call) (refusal, err error) {
 	sealed, err := s.DB.GetRestoreData(ctx, call.ID)

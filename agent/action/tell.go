@@ -2,7 +2,6 @@ package action
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"bridge/agent/prompt"
@@ -72,13 +71,13 @@ func ReadMore() *Action {
 			call, err := env.DB.GetResult(ctx, in.Result, env.Dialog.ID)
 			switch {
 			case db.Missing(err):
-				return Outcome{}, errors.New("this dialog has no result with that number")
+				return Outcome{}, text.Errorf("this dialog has no result with that number")
 			case err != nil:
 				return Outcome{}, err
 			case call.LocalOnly && env.Disclose("an earlier result") != nil:
 				return Outcome{}, env.Disclose("an earlier result")
 			case in.Offset < 0 || in.Offset > len(call.Result):
-				return Outcome{}, fmt.Errorf("the offset must be from 0 to %d", len(call.Result))
+				return Outcome{}, text.Errorf("the offset must be from 0 to %d", len(call.Result))
 			}
 			return Outcome{Text: page(call.Result, in.Result, in.Offset, env.PageBytes), Outside: call.Outside}, nil
 		},

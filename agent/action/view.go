@@ -124,7 +124,7 @@ func (v *view) receipt() {
 	for _, call := range v.calls {
 		v.outcome(call)
 		if refusal := v.refusals[call.ID]; refusal != nil {
-			v.add("⚠️ " + v.say.Sprintf("Not undone: %s.", markup.Escape(refusal.Error())))
+			v.add("⚠️ " + v.say.Sprintf("Not undone: %s.", markup.Escape(text.Explain(v.say, refusal))))
 		}
 	}
 }

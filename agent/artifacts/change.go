@@ -3,7 +3,6 @@ package artifacts
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -19,8 +18,8 @@ const (
 )
 
 var (
-	errTooLong      = fmt.Errorf("an artifact holds at most %d MiB; a longer text belongs in a file", maxBodyBytes>>20)
-	errChangedSince = errors.New("it has changed since; /artifacts can restore any version")
+	errTooLong      = text.Errorf("an artifact holds at most %d MiB; a longer text belongs in a file", maxBodyBytes>>20)
+	errChangedSince = text.Errorf("it has changed since; /artifacts can restore any version")
 )
 
 func changes() []*action.Action {
@@ -54,7 +53,7 @@ func addVersion(ctx context.Context, env action.Env, a db.Artifact, body string)
 	body = db.Clean(body)
 	version, err := env.DB.AddArtifactVersion(ctx, db.AddArtifactVersionParams{ID: a.ID, Follows: a.Version, Body: body, Outside: env.Tainted()})
 	if db.Missing(err) {
-		err = errors.New("someone has just changed it; try again")
+		err = text.Errorf("someone has just changed it; try again")
 	}
 	return action.Outcome{Text: env.Say.Sprintf("Saved as version %d of artifact #%s.", version, fmt.Sprint(a.ID)), Stamp: stamp(a.ID, body)}, err
 }
@@ -69,7 +68,7 @@ func tidyName(name string) string { return text.Line(db.Clean(name), maxNameByte
 func previewCreate(_ context.Context, _ action.Env, in createInput) (action.Preview, error) {
 	switch name := tidyName(in.Name); {
 	case strings.TrimSpace(name) == "":
-		return action.Preview{}, errors.New("an artifact needs a name")
+		return action.Preview{}, text.Errorf("an artifact needs a name")
 	case len(in.Content) > maxBodyBytes:
 		return action.Preview{}, errTooLong
 	default:
@@ -150,7 +149,7 @@ func plan(ctx context.Context, env action.Env, in revision) (latest document, bo
 	case len(body) > maxBodyBytes:
 		err = errTooLong
 	case body == latest.Body:
-		err = errors.New("the latest version has that text already")
+		err = text.Errorf("the latest version has that text already")
 	}
 	return latest, body, err
 }

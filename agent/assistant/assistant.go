@@ -137,7 +137,7 @@ func Parse(id, soul string) (Assistant, error) {
 	err := a.read(front)
 	a.Name = cmp.Or(strings.TrimSpace(a.Name), id)
 	if body == soul && opensFrontMatter.MatchString(soul) {
-		err = errors.New("line 1: the front matter is never closed; end it with a line of ---")
+		err = text.Errorf("line 1: the front matter is never closed; end it with a line of ---")
 	}
 	if err != nil {
 		return a, fmt.Errorf("%s, %w", File(id), err)
@@ -160,20 +160,20 @@ func (s *Settings) read(front string) error {
 		s.Capabilities[i] = strings.ToLower(name)
 	}
 	if s.PromptRole = cmp.Or(strings.ToLower(s.PromptRole), "system"); !slices.Contains([]string{"system", "user", "assistant"}, s.PromptRole) {
-		return fmt.Errorf("line %d: prompt_role must be system, user or assistant", lines["prompt_role"])
+		return text.Errorf("line %d: prompt_role must be system, user or assistant", lines["prompt_role"])
 	}
 	for key, count := range map[string]*int{"max_steps": &s.MaxSteps, "context_messages": &s.ContextMessages, "max_tokens": s.MaxTokens, "max_retries": s.MaxRetries} {
 		if count != nil && *count < 0 {
-			return fmt.Errorf("line %d: %s cannot be negative", lines[key], key)
+			return text.Errorf("line %d: %s cannot be negative", lines[key], key)
 		}
 	}
 	for key, n := range map[string]*float64{"temperature": s.Temperature, "top_p": s.TopP, "presence_penalty": s.PresencePenalty, "frequency_penalty": s.FrequencyPenalty} {
 		if n != nil && (math.IsNaN(*n) || math.IsInf(*n, 0)) {
-			return fmt.Errorf("line %d: %s must be a finite number", lines[key], key)
+			return text.Errorf("line %d: %s must be a finite number", lines[key], key)
 		}
 	}
 	if err := checkTemplate(s.Template); err != nil {
-		return fmt.Errorf("line %d: %w", lines["template"], err)
+		return text.Errorf("line %d: %w", lines["template"], err)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package assistant
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -63,12 +62,12 @@ func parseSkill(folder, file string) (Skill, error) {
 	front, body := workspace.SplitFrontMatter(file)
 	fields, err := parseFields(front)
 	if err != nil {
-		return Skill{}, fmt.Errorf("%s/SKILL.md, %w", folder, err)
+		return Skill{}, text.Errorf("%s/SKILL.md, %w", folder, err)
 	}
 	for pair := range slices.Chunk(fields.Content, 2) {
 		if fields.Kind == yaml.MappingNode && strings.EqualFold(pair[0].Value, "description") && strings.TrimSpace(pair[1].Value) != "" {
 			return Skill{Name: path.Base(folder), Description: text.Line(pair[1].Value, maxDescription), Folder: folder, Body: strings.TrimSpace(body)}, nil
 		}
 	}
-	return Skill{}, fmt.Errorf("%s/SKILL.md, line 1: it needs front matter with a description, between lines of ---", folder)
+	return Skill{}, text.Errorf("%s/SKILL.md, line 1: it needs front matter with a description, between lines of ---", folder)
 }

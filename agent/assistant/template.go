@@ -3,12 +3,12 @@ package assistant
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"maps"
 	"regexp"
 	"strings"
 
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // A template is cut at {{history}}. What comes before is the system prompt, and what comes after
@@ -23,7 +23,7 @@ var (
 func checkTemplate(template string) error {
 	halves := historySlot.Split(template, -1)
 	if template != "" && (len(halves) != 2 || inputSlot.MatchString(halves[0]) || len(inputSlot.Split(halves[1], -1)) != 2) {
-		return errors.New("a template needs {{history}} once, and after it {{input}} once")
+		return text.Errorf("a template needs {{history}} once, and after it {{input}} once")
 	}
 	return nil
 }

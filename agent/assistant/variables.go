@@ -1,7 +1,6 @@
 package assistant
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,15 +26,15 @@ type Variables []Variable
 // UnmarshalYAML implements [yaml.Unmarshaler].
 func (vs *Variables) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.MappingNode {
-		return fmt.Errorf("line %d: variables must be lines of name: value", node.Line)
+		return text.Errorf("line %d: variables must be lines of name: value", node.Line)
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		v := Variable{Name: pair[0].Value, Default: pair[1].Value}
 		if !ValidName(v.Name) {
-			return fmt.Errorf("line %d: a variable's name is up to 20 letters, digits and _", pair[0].Line)
+			return text.Errorf("line %d: a variable's name is up to 20 letters, digits and _", pair[0].Line)
 		}
 		if slices.ContainsFunc(*vs, func(earlier Variable) bool { return earlier.Name == v.Name }) {
-			return fmt.Errorf("line %d: the variable %s is declared twice", pair[0].Line, v.Name)
+			return text.Errorf("line %d: the variable %s is declared twice", pair[0].Line, v.Name)
 		}
 		if pair[1].Kind != yaml.ScalarNode {
 			if _, err := decode(pair[1], &v); err != nil {

@@ -2,13 +2,14 @@ package assistant
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"bridge/internal/text"
 )
 
 // bareColon finds a description that has a colon but no quotes. That is not YAML, but many
@@ -44,7 +45,7 @@ func syntaxError(front string, err error) error {
 		good--
 	}
 	_, cause, _ := strings.Cut(plainly(err).Error(), ": ")
-	return fmt.Errorf("line %d: %s; check the indentation, and put text that has punctuation in quotes", good+1, cause)
+	return text.Errorf("line %d: %s; check the indentation, and put text that has punctuation in quotes", good+1, cause)
 }
 
 var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
@@ -53,7 +54,7 @@ var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 // of each.
 func decode[T Settings | Variable](fields *yaml.Node, into *T) (lines map[string]int, err error) {
 	if fields.Kind != yaml.MappingNode {
-		return nil, fmt.Errorf("line %d: there must be lines of key: value here", fields.Line)
+		return nil, text.Errorf("line %d: there must be lines of key: value here", fields.Line)
 	}
 	var keys []string
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
@@ -68,7 +69,7 @@ func decode[T Settings | Variable](fields *yaml.Node, into *T) (lines map[string
 			return strings.EqualFold(keySeparators.Replace(known), keySeparators.Replace(strings.TrimSpace(key.Value)))
 		})
 		if i < 0 {
-			return nil, fmt.Errorf("line %d: %q is not a setting; the settings are %s", key.Line, key.Value, strings.Join(keys, ", "))
+			return nil, text.Errorf("line %d: %q is not a setting; the settings are %s", key.Line, key.Value, strings.Join(keys, ", "))
 		}
 		key.Value, lines[keys[i]] = keys[i], key.Line
 	}

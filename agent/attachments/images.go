@@ -17,6 +17,7 @@ import (
 	"bridge/agent/models"
 	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // receivedPrefix and a row's id make the path of an image that is not a file.
@@ -33,7 +34,7 @@ func findImage(ctx context.Context, env action.Env, path string) (found db.Attac
 	found, err = env.DB.GetAttachment(ctx, id, env.Dialog.ID, env.Chat.ID)
 	found.Name = cmp.Or(found.Name, path)
 	if db.Missing(err) {
-		err = fmt.Errorf("%s was not received in this dialog", path)
+		err = text.Errorf("%s was not received in this dialog", path)
 	} else if err == nil && found.Original == nil && found.Thumbnail == nil {
 		err = erased(path, found)
 	}
@@ -41,7 +42,7 @@ func findImage(ctx context.Context, env action.Env, path string) (found db.Attac
 }
 
 func erased(path string, image db.Attachment) error {
-	return fmt.Errorf("%s (%d bytes) was erased when its turn ended, as privacy.attachments says; it has to be sent again", path, image.Size)
+	return text.Errorf("%s (%d bytes) was erased when its turn ended, as privacy.attachments says; it has to be sent again", path, image.Size)
 }
 
 type viewInput struct {
@@ -86,7 +87,7 @@ func (a attachments) view(ctx context.Context, env action.Env, in viewInput) (ac
 		Role: llm.User, Text: cmp.Or(in.Question, "What is in this image?"), Images: []llm.Image{{MIME: "image/jpeg", Data: shown}},
 	})
 	if err != nil {
-		return action.Outcome{}, fmt.Errorf("%w (roles.vision names the model for images)", err)
+		return action.Outcome{}, text.Errorf("%w (roles.vision names the model for images)", err)
 	}
 	return action.Outcome{Text: caveat + seen, Outside: true}, nil
 }
@@ -114,13 +115,13 @@ func planSave(ctx context.Context, env action.Env, in saveInput) (string, []byte
 	name, _, err := readFile(env, in.To)
 	switch {
 	case err == nil:
-		return "", nil, fmt.Errorf("%q exists already; choose another name", name)
+		return "", nil, text.Errorf("%q exists already; choose another name", name)
 	case name == "" || !errors.Is(err, fs.ErrNotExist):
 		return "", nil, err
 	}
 	return name, found.Original, inWorkspace(env, func(root workspace.Root) error {
 		if assistant.Instructs(root, name) {
-			return fmt.Errorf("%q would be read as instructions; choose another place", name)
+			return text.Errorf("%q would be read as instructions; choose another place", name)
 		}
 		return nil
 	})
@@ -149,7 +150,7 @@ func save(ctx context.Context, env action.Env, in saveInput) (action.Outcome, er
 func unsave(_ context.Context, env action.Env, in saveInput, saved action.Saved) error {
 	name, content, err := readFile(env, in.To)
 	if err != nil || stamp(name, content) != saved.Stamp {
-		return errors.New("it has changed since, and undoing would lose that change")
+		return text.Errorf("it has changed since, and undoing would lose that change")
 	}
 	return inWorkspace(env, func(root workspace.Root) error { return workspace.Explain(name, root.Remove(name)) })
 }

@@ -2,8 +2,6 @@ package attachments
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"image"
 	"image/color"
 	"image/jpeg"
@@ -11,6 +9,8 @@ import (
 
 	"github.com/disintegration/imaging"
 	_ "golang.org/x/image/webp" // for image.Decode
+
+	"bridge/internal/text"
 )
 
 const (
@@ -30,16 +30,16 @@ func shrink(original []byte, side int) ([]byte, error) {
 	size, format, err := image.DecodeConfig(bytes.NewReader(original))
 	// TIFF's tiles can take memory that its size does not tell.
 	if err != nil || format == "tiff" || size.Width == 0 || size.Height == 0 {
-		return nil, errors.New("it is not a JPEG, PNG, GIF, WebP or BMP image; send it as a photo, or convert it")
+		return nil, text.Errorf("it is not a JPEG, PNG, GIF, WebP or BMP image; send it as a photo, or convert it")
 	}
 	if size.Width > maxMegapixels*1_000_000/size.Height {
-		return nil, fmt.Errorf("it has %d×%d pixels, which is past the limit of %d megapixels; scale it down", size.Width, size.Height, maxMegapixels)
+		return nil, text.Errorf("it has %d×%d pixels, which is past the limit of %d megapixels; scale it down", size.Width, size.Height, maxMegapixels)
 	}
 	decoding.Lock()
 	defer decoding.Unlock()
 	picture, err := imaging.Decode(bytes.NewReader(original), imaging.AutoOrientation(true))
 	if err != nil {
-		return nil, errors.New("the image is damaged or cut short; send it again")
+		return nil, text.Errorf("the image is damaged or cut short; send it again")
 	}
 	fitted := imaging.Fit(picture, side, side, imaging.Linear)
 	// JPEG would show what is transparent as black, and so hide dark text.

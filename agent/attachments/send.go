@@ -3,7 +3,6 @@ package attachments
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"mime"
 	"net/http"
 	"path"
@@ -17,6 +16,7 @@ import (
 	"bridge/agent/workspace"
 	"bridge/channels"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 func inWorkspace(env action.Env, use func(workspace.Root) error) error {
@@ -56,7 +56,7 @@ func (a attachments) send(_ context.Context, env action.Env, in sendInput) (acti
 	if err != nil {
 		return action.Outcome{}, err
 	} else if len(content) == 0 {
-		return action.Outcome{}, fmt.Errorf("%q is empty, and chats take no empty file", name)
+		return action.Outcome{}, text.Errorf("%q is empty, and chats take no empty file", name)
 	}
 	extension, sniffed := path.Ext(name), http.DetectContentType(content)
 	file := channels.File{Name: path.Base(name), MIME: cmp.Or(mime.TypeByExtension(extension), sniffed), Data: content}
@@ -64,7 +64,7 @@ func (a attachments) send(_ context.Context, env action.Env, in sendInput) (acti
 	decoded, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(content))
 	if strings.Contains(decoded, "\x00") || sniffed == "application/pdf" {
 		if raw := string(content); a.Redactor.Known(raw) != raw {
-			return action.Outcome{}, fmt.Errorf("%q holds one of Bridge's secrets, and it is not text that could be redacted", name)
+			return action.Outcome{}, text.Errorf("%q holds one of Bridge's secrets, and it is not text that could be redacted", name)
 		}
 	} else if clean := a.Redactor.Text(decoded); clean != decoded {
 		file.Name, file.Data = strings.TrimSuffix(file.Name, extension)+" (redacted)"+extension, []byte(clean)

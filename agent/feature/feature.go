@@ -4,7 +4,6 @@ package feature
 
 import (
 	"context"
-	"errors"
 	"io"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"bridge/db/work"
 	"bridge/internal/redact"
 	"bridge/internal/secrets"
+	"bridge/internal/text"
 )
 
 // Feature is what one part adds. Every field is optional.
@@ -125,7 +125,7 @@ type Core interface {
 }
 
 // ErrJobLimit starts the error of a StartJob for a person who has too many running.
-var ErrJobLimit = errors.New("the limit")
+var ErrJobLimit = text.Errorf("the limit")
 
 // Job is a task for the background.
 type Job struct {

@@ -12,9 +12,10 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
-var errEmpty = errors.New("nothing has been said in this dialog yet")
+var errEmpty = text.Errorf("nothing has been said in this dialog yet")
 
 // export sends the current branch to the chat. Its result quotes nothing, so no model reads it.
 func (h history) export(ctx context.Context, env action.Env, in Reference) (action.Outcome, error) {

@@ -111,7 +111,7 @@ func Do(ctx context.Context, env action.Env, id, number string) (command.Respons
 	return command.Do(id, picked)
 }
 
-var errNoDialog = errors.New("there is no such dialog in this workspace; /dialogs lists them")
+var errNoDialog = text.Errorf("there is no such dialog in this workspace; /dialogs lists them")
 
 // Lookup returns a dialog of env's person or group in env's workspace, even a deleted one.
 func (r Reference) Lookup(ctx context.Context, env action.Env) (db.Dialog, error) {
@@ -259,7 +259,7 @@ func renaming() *action.Action {
 		Preview: func(ctx context.Context, env action.Env, in renameInput) (action.Preview, error) {
 			d, err := in.find(ctx, env)
 			if strings.TrimSpace(in.Title) == "" || len(in.Title) > maxTitle {
-				err = fmt.Errorf("a title is 1 to %d bytes long", maxTitle)
+				err = text.Errorf("a title is 1 to %d bytes long", maxTitle)
 			}
 			return action.Preview{Preview: db.Preview{Target: in.Title, Undoable: true}, Before: []byte(d.Title)}, err
 		},
@@ -270,7 +270,7 @@ func renaming() *action.Action {
 		Restore: func(ctx context.Context, env action.Env, in renameInput, saved action.Saved) error {
 			d, err := in.find(ctx, env)
 			if err != nil || d.Title != saved.Stamp {
-				return cmp.Or(err, errors.New("it has been renamed again since"))
+				return cmp.Or(err, text.Errorf("it has been renamed again since"))
 			}
 			return env.DB.RenameDialog(ctx, d.ID, string(saved.Before))
 		},

@@ -24,7 +24,7 @@ const (
 	firstRange = 2000
 )
 
-var errLongQuery = fmt.Errorf("a search is up to %d bytes; give a few words", maxQuery)
+var errLongQuery = text.Errorf("a search is up to %d bytes; give a few words", maxQuery)
 
 // Search returns the newest messages that have all the words, on any branch.
 func Search(ctx context.Context, env action.Env, words string) (hits []db.SearchMessagesRow, err error) {

@@ -69,7 +69,7 @@ func span(when string, zone *time.Location) (start, end time.Time, err error) {
 	} else if start, err = time.ParseInLocation(time.DateOnly, when, zone); err == nil {
 		return start, start.AddDate(0, 0, 1), nil
 	} else if start, err = time.ParseInLocation("2006-01-02 15:04", strings.Replace(when, "T", " ", 1), zone); err != nil {
-		return start, end, fmt.Errorf("%q is not YYYY-MM-DD or YYYY-MM-DD HH:MM", when)
+		return start, end, text.Errorf("%q is not YYYY-MM-DD or YYYY-MM-DD HH:MM", when)
 	}
 	return start, start.Add(time.Minute), nil
 }

@@ -4,7 +4,6 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 var capability = action.Capability{Name: "jobs", Summary: "run long work in the background", Foreground: true}
@@ -32,7 +32,7 @@ func New(services feature.Services) feature.Feature {
 				Capability: capability, Risk: action.Low, OwnRows: true, Apply: j.start,
 				Preview: func(_ context.Context, _ action.Env, in startInput) (action.Preview, error) {
 					if strings.TrimSpace(in.Task) == "" {
-						return action.Preview{}, errors.New("the task is empty")
+						return action.Preview{}, text.Errorf("the task is empty")
 					}
 					return action.Preview{Preview: db.Preview{Target: in.Title, Detail: in.Task}}, nil
 				},
@@ -85,9 +85,9 @@ func (j jobs) stop(ctx context.Context, env action.Env, in stopInput) (action.Ou
 	i := slices.IndexFunc(all, func(job db.Job) bool { return job.ID == in.Job && job.State == db.JobStateRunning })
 	switch {
 	case err != nil || i < 0:
-		return action.Outcome{}, cmp.Or(err, fmt.Errorf("no job %d is running here; /jobs lists them", in.Job))
+		return action.Outcome{}, cmp.Or(err, text.Errorf("no job %d is running here; /jobs lists them", in.Job))
 	case all[i].PersonID != env.Person.ID && !env.Person.IsOwner:
-		return action.Outcome{}, errors.New("only the person who started it, or the owner, can stop it")
+		return action.Outcome{}, text.Errorf("only the person who started it, or the owner, can stop it")
 	}
 	return action.Outcome{Text: env.Say.Sprintf("It takes no further step.")}, j.core.StopJob(ctx, env.Tx, all[i])
 }

@@ -77,7 +77,7 @@ func search(ctx context.Context, env action.Env, words string, most int32) (fact
 	return facts, err
 }
 
-var errUnknown = errors.New("there is no such fact here; /memory lists them")
+var errUnknown = text.Errorf("there is no such fact here; /memory lists them")
 
 func get(ctx context.Context, env action.Env, id int64) (fact, error) {
 	facts, err := list(ctx, env, id, 1)
@@ -153,7 +153,7 @@ func (in rememberInput) plan(ctx context.Context, env action.Env) (f fact, err e
 	}
 	switch scope := strings.ToLower(in.Scope); {
 	case f.Text == "" || utf8.RuneCountInString(f.Text) > maxCharacters:
-		return f, fmt.Errorf("a fact has from 1 to %d characters; a longer text belongs in a file or an artifact", maxCharacters)
+		return f, text.Errorf("a fact has from 1 to %d characters; a longer text belongs in a file or an artifact", maxCharacters)
 	case env.Dialog.GroupID != nil:
 		f.GroupID, f.WorkspaceID = env.Dialog.GroupID, nil
 	case scope == "everywhere":
@@ -161,7 +161,7 @@ func (in rememberInput) plan(ctx context.Context, env action.Env) (f fact, err e
 	case scope == "shared":
 		f.PersonID = nil
 	case scope != "":
-		return f, errors.New(`the scope is "everywhere" (all of the user's workspaces), "shared" (all who share this one), or left out`)
+		return f, text.Errorf(`the scope is "everywhere" (all of the user's workspaces), "shared" (all who share this one), or left out`)
 	}
 	f.ID, err = env.DB.FindRepeatedMemory(ctx, db.FindRepeatedMemoryParams{Text: f.Text, Person: f.PersonID, ChatGroup: f.GroupID, Workspace: f.WorkspaceID})
 	if db.Missing(err) {

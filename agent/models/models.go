@@ -5,8 +5,6 @@ package models
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 // Role is a job that a profile is assigned to.
@@ -71,7 +70,7 @@ func (s *Set) All() []*Profile {
 func (s *Set) Assigned(role Role) bool { return s.roles[role] != "" }
 
 // ErrNone says that no model is set up.
-var ErrNone = errors.New("no model is set up")
+var ErrNone = text.Errorf("no model is set up")
 
 // Find returns the profile with a name, or that of the role with it. The empty name is the
 // role Assistant. An unknown name is an error, and never another profile.
@@ -85,7 +84,7 @@ func (s *Set) Find(name string) (*Profile, error) {
 	case name == "default":
 		return nil, ErrNone
 	}
-	return nil, fmt.Errorf("there is no model profile %q; /model lists them", name)
+	return nil, text.Errorf("there is no model profile %q; /model lists them", name)
 }
 
 // Today is the start of the day that the budget counts.
@@ -95,7 +94,7 @@ func (s *Set) Today() time.Time {
 }
 
 // ErrBudget says that no more calls are made today.
-var ErrBudget = errors.New("today's budget for models is used up")
+var ErrBudget = text.Errorf("today's budget for models is used up")
 
 func (s *Set) checkBudget(ctx context.Context, q *db.Queries) error {
 	if s.budget == (config.Budget{}) {

@@ -3,12 +3,12 @@ package people
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
 	"bridge/agent/action"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 var capability = action.Capability{Name: "people", Summary: "remove a member", Owners: true, Fixed: true, Foreground: true}
@@ -45,7 +45,7 @@ func previewRemoval(ctx context.Context, env action.Env, in removeInput) (action
 		}
 	}
 	if len(identities) == 0 {
-		return action.Preview{}, fmt.Errorf("there is no member %d; /people lists them", in.Person)
+		return action.Preview{}, text.Errorf("there is no member %d; /people lists them", in.Person)
 	}
 	detail := strings.Join(lines, "\n")
 	before, err := json.Marshal(identities)
@@ -63,7 +63,7 @@ func restoreMember(ctx context.Context, env action.Env, _ removeInput, saved act
 			return err
 		}
 		if now.State != db.IdentityStateRemoved || now.PersonID != was.PersonID {
-			return errors.New("they have since been let in again, or taken off an allow list")
+			return text.Errorf("they have since been let in again, or taken off an allow list")
 		}
 		if err := save(ctx, env.DB, was); err != nil {
 			return err

@@ -5,8 +5,6 @@ package policy
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 
 	"bridge/agent/action"
@@ -14,6 +12,7 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/people"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 var capability = action.Capability{Name: "permissions", Summary: "switch capabilities, revoke standing grants", Fixed: true, Foreground: true}
@@ -55,7 +54,7 @@ type subject struct {
 
 func (p policy) subjectOf(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
 	if c, known := p.registry.Capability(in.Capability); !known || c.Fixed {
-		return s, fmt.Errorf("there is no capability %q that can be switched; /permissions lists them", in.Capability)
+		return s, text.Errorf("there is no capability %q that can be switched; /permissions lists them", in.Capability)
 	}
 	s, err = whose(ctx, env, in)
 	s.Capability = in.Capability
@@ -66,17 +65,17 @@ func whose(ctx context.Context, env action.Env, in switchInput) (s subject, err 
 	ownsWorkspace := env.Workspace.PersonID != nil && *env.Workspace.PersonID == env.Person.ID
 	switch {
 	case !env.Person.IsOwner && (in.Person != 0 || in.Group || !ownsWorkspace):
-		return s, errors.New("only the owner can change that")
+		return s, text.Errorf("only the owner can change that")
 	case in.Person != 0 && !env.Chat.Private():
-		return s, errors.New("a person's permissions are changed in a private chat")
+		return s, text.Errorf("a person's permissions are changed in a private chat")
 	case in.Person != 0:
 		person, err := env.DB.GetPerson(ctx, in.Person)
 		if err != nil {
-			return s, fmt.Errorf("there is no person %d; /people lists them", in.Person)
+			return s, text.Errorf("there is no person %d; /people lists them", in.Person)
 		}
 		s.PersonID, s.label = &person.ID, people.Label(person)
 	case in.Group && env.Dialog.GroupID == nil:
-		return s, errors.New("this is not a group; do that in the group itself")
+		return s, text.Errorf("this is not a group; do that in the group itself")
 	case in.Group:
 		s.GroupID, s.label = env.Dialog.GroupID, env.Say.Sprintf("this group")
 	default:
@@ -130,7 +129,7 @@ func (p policy) switching(id, title string, allowed bool, risk action.Risk) *act
 			}
 			var was *bool
 			if now, err := s.setting(ctx, env.DB); err != nil || now == nil || *now != allowed || json.Unmarshal(saved.Before, &was) != nil {
-				return errors.New("it has been switched again since")
+				return text.Errorf("it has been switched again since")
 			}
 			return s.set(ctx, env.DB, was)
 		},
@@ -143,7 +142,7 @@ type revokeInput struct {
 
 func previewRevoke(_ context.Context, env action.Env, in revokeInput) (action.Preview, error) {
 	if !slices.Contains(env.Policy.Grants, in.Action) {
-		return action.Preview{}, fmt.Errorf("there is no such grant here; the grants are %q", env.Policy.Grants)
+		return action.Preview{}, text.Errorf("there is no such grant here; the grants are %q", env.Policy.Grants)
 	}
 	return action.Preview{Preview: db.Preview{Target: in.Action, Undoable: true}}, nil
 }

@@ -4,7 +4,6 @@ package privacy
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/work"
+	"bridge/internal/text"
 )
 
 var capability = action.Capability{Name: "privacy", Summary: "erase a dialog or a person", Fixed: true, Foreground: true}
@@ -85,7 +85,7 @@ func (p privacy) forgetDialog() *action.Action {
 		Preview: func(ctx context.Context, env action.Env, in history.Reference) (action.Preview, error) {
 			d, err := in.Lookup(ctx, env)
 			if err == nil && d.GroupID != nil && !env.Person.IsOwner {
-				err = errors.New("only the owner can erase a group's dialog")
+				err = text.Errorf("only the owner can erase a group's dialog")
 			}
 			detail := env.Say.Sprintf("Goes: its messages on every branch, its cards and their Undo,\nits attachments, its jobs and its mirror.\nStays: workspace files, artifacts and memory.")
 			return action.Preview{Preview: db.Preview{Target: history.Title(env, d.Title), Detail: detail}}, err
@@ -118,13 +118,13 @@ func previewPerson(ctx context.Context, env action.Env, in personInput) (action.
 	id := cmp.Or(in.Person, env.Person.ID)
 	switch {
 	case !env.Chat.Private():
-		return action.Preview{}, errors.New("ask for that in a private chat")
+		return action.Preview{}, text.Errorf("ask for that in a private chat")
 	case id != env.Person.ID && !env.Person.IsOwner:
-		return action.Preview{}, errors.New("only the owner can erase someone else")
+		return action.Preview{}, text.Errorf("only the owner can erase someone else")
 	}
 	person, err := env.DB.GetPerson(ctx, id)
 	if db.Missing(err) {
-		err = fmt.Errorf("there is no person %d; /people lists them", id)
+		err = text.Errorf("there is no person %d; /people lists them", id)
 	}
 	access := env.Say.Sprintf("Access ends too. An allow list that names them restores it\nat the next start.")
 	if person.IsOwner {

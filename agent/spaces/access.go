@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"bridge/agent/action"
 	"bridge/agent/people"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // access is a change of who can reach a workspace. It is also what Undo needs.
@@ -27,7 +26,7 @@ func (s spaces) give(ctx context.Context, env action.Env, a access) error {
 	w, err := env.DB.LockWorkspace(ctx, a.Workspace)
 	switch {
 	case db.Missing(err) || err == nil && w.DeletedAt != nil && !a.Whole:
-		return errors.New("the workspace has been deleted")
+		return text.Errorf("the workspace has been deleted")
 	case err != nil:
 		return err
 	case a.Whole:
@@ -40,7 +39,7 @@ func (s spaces) give(ctx context.Context, env action.Env, a access) error {
 	}
 	bound, err := env.DB.BindGroups(ctx, w.ID, a.Groups)
 	if err == nil && !a.Whole && int(bound) < len(a.Groups) {
-		return errors.New("the group is bound to a workspace already; /workspace unbind ends that")
+		return text.Errorf("the group is bound to a workspace already; /workspace unbind ends that")
 	}
 	// The holder's mirrored dialogs must be gone before anyone else can read the folder.
 	return cmp.Or(err, env.DB.ResetWorkspaceMirrors(ctx, w.ID), Remove(s.Services, w.Folder, MirrorDir))
@@ -88,7 +87,7 @@ func changing[In any](spec action.Spec[In], do, undo accessFunc, planFor func(co
 			return err
 		}
 		if _, err := env.DB.GetPerson(ctx, a.Person); a.Person != 0 && db.Missing(err) {
-			return errors.New("that person has since been linked to another, or erased; /workspace settings shows who can reach it")
+			return text.Errorf("that person has since been linked to another, or erased; /workspace settings shows who can reach it")
 		}
 		return undo(ctx, env, a)
 	}
@@ -114,7 +113,7 @@ func nameFor(env action.Env, person db.Person) string {
 
 func planShare(ctx context.Context, env action.Env, in shareInput, wantShared bool) (plan, error) {
 	if !env.Chat.Private() {
-		return plan{}, errors.New("a workspace is shared with a person from a private chat")
+		return plan{}, text.Errorf("a workspace is shared with a person from a private chat")
 	}
 	e, err := findOwn(ctx, env, in.Workspace)
 	if err != nil {
@@ -122,13 +121,13 @@ func planShare(ctx context.Context, env action.Env, in shareInput, wantShared bo
 	}
 	person, err := env.DB.GetPerson(ctx, in.Person)
 	if db.Missing(err) || person.ID == env.Person.ID {
-		return plan{}, fmt.Errorf("there is no other person %d; the owner's /people lists them", in.Person)
+		return plan{}, text.Errorf("there is no other person %d; the owner's /people lists them", in.Person)
 	}
 	shares, sharesErr := env.DB.ListWorkspaceShares(ctx, e.ID)
 	if shared := slices.Contains(shares, person); shared && wantShared {
-		return plan{}, errors.New("it is shared with them already")
+		return plan{}, text.Errorf("it is shared with them already")
 	} else if !shared && !wantShared {
-		return plan{}, errors.New("it is not shared with them")
+		return plan{}, text.Errorf("it is not shared with them")
 	}
 	return plan{access: access{Workspace: e.ID, Person: person.ID}, target: e.label + ": " + nameFor(env, person)}, cmp.Or(err, sharesErr)
 }
@@ -168,14 +167,14 @@ func (s spaces) binding() *action.Action {
 		ID: "bind_group", Title: "Open workspace to this group", Description: "Bind this group to a workspace.", Risk: action.High,
 	}, give, s.take, func(ctx context.Context, env action.Env, in bindInput) (plan, error) {
 		if env.Chat.Private() {
-			return plan{}, errors.New("do that in the group itself")
+			return plan{}, text.Errorf("do that in the group itself")
 		}
 		// A bare number would have the card tell the group a name that nobody had given.
 		asker := env
 		asker.Dialog.PersonID, asker.Dialog.GroupID = &env.Person.ID, nil
 		e, err := findOwn(ctx, asker, in.Name)
 		if err != nil || checkName(in.Name) != nil {
-			return plan{}, errors.New("give the name of a workspace of your own, as /workspace shows it in private")
+			return plan{}, text.Errorf("give the name of a workspace of your own, as /workspace shows it in private")
 		}
 		return plan{
 			access{Workspace: e.ID, Groups: []int64{*env.Chat.GroupID}}, e.label,
@@ -203,9 +202,9 @@ func (s spaces) unbinding() *action.Action {
 		}
 		switch {
 		case err != nil || len(p.Groups) == 0:
-			return p, cmp.Or(err, errors.New("no group is bound here"))
+			return p, cmp.Or(err, text.Errorf("no group is bound here"))
 		case !env.Person.IsOwner && !same(e.PersonID, &env.Person.ID):
-			return p, errors.New("only the person whose workspace it is, or the owner, can unbind it")
+			return p, text.Errorf("only the person whose workspace it is, or the owner, can unbind it")
 		}
 		p.Workspace, p.target, p.done = e.ID, e.label, env.Say.Sprintf("The group is back in its own workspace.")
 		p.detail = env.Say.Sprintf("The group will no longer see its files, or its own dialogs there.")
@@ -219,7 +218,7 @@ func (s spaces) deleting() *action.Action {
 	}, s.take, s.give, func(ctx context.Context, env action.Env, in reference) (plan, error) {
 		e, err := findOwn(ctx, env, in.Workspace)
 		if err != nil || isFirst(env, e.Workspace) {
-			return plan{}, cmp.Or(err, errors.New("a first workspace cannot be deleted"))
+			return plan{}, cmp.Or(err, text.Errorf("a first workspace cannot be deleted"))
 		}
 		detail := env.Say.Sprintf("After 30 days its files, dialogs, artifacts and memory are erased.")
 		if strings.HasPrefix(e.Folder, "/") {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"bridge/agent/assistant"
 	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 const (
@@ -33,7 +33,7 @@ func isShortLine(s string, most int) bool {
 
 func checkName(name string) error {
 	if name = strings.TrimSpace(name); name == "" || name[0] == '#' || !isShortLine(name, maxName) {
-		return fmt.Errorf("a name is one line of up to %d characters, and does not start with #", maxName)
+		return text.Errorf("a name is one line of up to %d characters, and does not start with #", maxName)
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func editing[In interface{ target() string }](spec action.Spec[In], change func(
 		}
 		after = settingsOf(e.Workspace)
 		if err = change(in, e, &after); err == nil && after.String() == settingsOf(e.Workspace).String() {
-			err = errors.New("that would change nothing")
+			err = text.Errorf("that would change nothing")
 		}
 		return e, after, err
 	}
@@ -89,7 +89,7 @@ func editing[In interface{ target() string }](spec action.Spec[In], change func(
 			return err
 		}
 		if now, err := env.DB.LockWorkspace(ctx, before.ID); err != nil || settingsOf(now).String() != saved.Stamp {
-			return errors.New("the workspace has changed since")
+			return text.Errorf("the workspace has changed since")
 		}
 		return env.DB.UpdateWorkspace(ctx, before)
 	}
@@ -110,7 +110,7 @@ func (spaces) renaming() *action.Action {
 	}, func(in renameInput, _ entry, w *settings) error {
 		w.Name, w.Icon = cmp.Or(strings.TrimSpace(in.Name), w.Name), strings.TrimSpace(*cmp.Or(in.Icon, &w.Icon))
 		if !isShortLine(w.Icon, maxIcon) {
-			return fmt.Errorf("an icon is an emoji, or up to %d characters", maxIcon)
+			return text.Errorf("an icon is an emoji, or up to %d characters", maxIcon)
 		}
 		return checkName(w.Name)
 	})
@@ -129,11 +129,11 @@ func (s spaces) configuring() *action.Action {
 		Risk: action.Medium,
 	}, func(in configureInput, e entry, w *settings) error {
 		if w.HomePage = strings.TrimSpace(*cmp.Or(in.HomePage, &w.HomePage)); len(w.HomePage) > maxHomePage {
-			return fmt.Errorf("a home page is up to %d KiB", maxHomePage>>10)
+			return text.Errorf("a home page is up to %d KiB", maxHomePage>>10)
 		}
 		for name, value := range in.Variables {
 			if !assistant.ValidName(name) || len(value) > maxValue {
-				return fmt.Errorf("a variable's name is up to 20 letters, digits and _, and its value up to %d KiB", maxValue>>10)
+				return text.Errorf("a variable's name is up to 20 letters, digits and _, and its value up to %d KiB", maxValue>>10)
 			}
 			if w.Variables[name] = value; value == "" {
 				delete(w.Variables, name)
@@ -150,7 +150,7 @@ func (s spaces) configuring() *action.Action {
 		known := assistant.List(root)
 		i := slices.IndexFunc(known, func(id string) bool { return strings.EqualFold(id, in.Assistant) })
 		if i < 0 {
-			return fmt.Errorf("there is no assistant %q there; it has %s", in.Assistant, strings.Join(known, ", "))
+			return text.Errorf("there is no assistant %q there; it has %s", in.Assistant, strings.Join(known, ", "))
 		}
 		w.Assistant = known[i]
 		return nil

@@ -128,7 +128,7 @@ func unmaking[In any](s spaces) func(context.Context, action.Env, In, action.Sav
 			return err
 		}
 		if used, err := env.DB.WorkspaceIsUsed(ctx, w.ID); err != nil || used {
-			return cmp.Or(err, errors.New("it has been used since; /workspace delete removes it"))
+			return cmp.Or(err, text.Errorf("it has been used since; /workspace delete removes it"))
 		}
 		return s.delete(ctx, env, w.ID)
 	}
@@ -139,7 +139,7 @@ func stamped(ctx context.Context, env action.Env, saved action.Saved) (db.Worksp
 	id, _ := strconv.ParseInt(saved.Stamp, 10, 64)
 	w, err := env.DB.LockWorkspace(ctx, id)
 	if db.Missing(err) {
-		err = errors.New("the workspace has been erased")
+		err = text.Errorf("the workspace has been erased")
 	}
 	return w, err
 }
@@ -174,24 +174,24 @@ func (s spaces) adopting() *action.Action {
 func (s spaces) adoptable(ctx context.Context, env action.Env, path string) (string, error) {
 	switch {
 	case !env.Person.IsOwner || !env.Chat.Private():
-		return "", errors.New("only the owner can adopt a folder, in a private chat")
+		return "", text.Errorf("only the owner can adopt a folder, in a private chat")
 	case !filepath.IsAbs(path):
-		return "", errors.New("give the folder's full path, from /")
+		return "", text.Errorf("give the folder's full path, from /")
 	}
 	dir, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return "", workspace.Explain(path, err)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("%q is not a folder", path)
+		return "", text.Errorf("%q is not a folder", path)
 	}
 	if overlap(dir, filepath.Dir(s.Workspaces)) || overlap(dir, s.Workspaces) {
-		return "", fmt.Errorf("%q holds Bridge's home or lies in it", path)
+		return "", text.Errorf("%q holds Bridge's home or lies in it", path)
 	}
 	all, err := env.DB.ListAllWorkspaces(ctx)
 	for _, w := range all {
 		if again := w.Folder == dir && w.DeletedAt != nil; !again && overlap(dir, Dir(s.Services, w.Folder)) {
-			return "", fmt.Errorf("%q overlaps the folder of workspace #%d", path, w.ID)
+			return "", text.Errorf("%q overlaps the folder of workspace #%d", path, w.ID)
 		}
 	}
 	return dir, err

@@ -4,7 +4,6 @@ package spaces
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 var capability = action.Capability{Name: "workspaces", Summary: "list, switch, create, set up, share", Foreground: true}
@@ -101,14 +101,14 @@ func find(ctx context.Context, env action.Env, name string) (entry, error) {
 	}
 	switch all = slices.DeleteFunc(all, func(e entry) bool { return !strings.EqualFold(e.Name, name) }); len(all) {
 	case 0:
-		return entry{}, fmt.Errorf("there is no workspace %q here; /workspace lists them", name)
+		return entry{}, text.Errorf("there is no workspace %q here; /workspace lists them", name)
 	case 1:
 		return all[0], nil
 	}
-	return entry{}, fmt.Errorf("several workspaces are named %q; give the number that /workspace shows", name)
+	return entry{}, text.Errorf("several workspaces are named %q; give the number that /workspace shows", name)
 }
 
-var errNotHolder = errors.New("only the person or group whose workspace it is can change it, in their own chat")
+var errNotHolder = text.Errorf("only the person or group whose workspace it is can change it, in their own chat")
 
 func findOwn(ctx context.Context, env action.Env, name string) (entry, error) {
 	e, err := find(ctx, env, name)

@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"bridge/internal/text"
 )
 
 // Folder is a workspace's place on disk.
@@ -46,12 +48,12 @@ func (f Folder) Open() (Root, error) {
 func (r Root) Resolve(name string) (string, error) {
 	clean := path.Clean(name)
 	if !filepath.IsLocal(clean) {
-		return "", fmt.Errorf("%q is outside the workspace; give a path inside it, such as notes/today.md", name)
+		return "", text.Errorf("%q is outside the workspace; give a path inside it, such as notes/today.md", name)
 	}
 	_, err := r.Stat(clean)
 	if errors.Is(err, fs.ErrNotExist) && clean != "." {
 		if _, err := r.Lstat(clean); err == nil {
-			return "", fmt.Errorf("%q is a link to something that does not exist", name)
+			return "", text.Errorf("%q is a link to something that does not exist", name)
 		}
 		return r.ResolveEntry(clean)
 	} else if err != nil {
@@ -93,7 +95,7 @@ func Explain(name string, err error) error {
 		return fmt.Errorf("%q: %w", name, fs.ErrNotExist)
 	// os.Root exports no error for this.
 	case strings.Contains(err.Error(), "escapes from parent"):
-		return fmt.Errorf("%q is a link to somewhere outside the workspace", name)
+		return text.Errorf("%q is a link to somewhere outside the workspace", name)
 	}
 	return fmt.Errorf("%q: %w", name, err)
 }
@@ -107,9 +109,9 @@ func (r Root) OpenRegular(name string) (*os.File, fs.FileInfo, error) {
 	}
 	info, err := file.Stat()
 	if err == nil && info.IsDir() {
-		err = errors.New("it is a folder, not a file")
+		err = text.Errorf("it is a folder, not a file")
 	} else if err == nil && !info.Mode().IsRegular() {
-		err = errors.New("it is not an ordinary file")
+		err = text.Errorf("it is not an ordinary file")
 	}
 	if err != nil {
 		file.Close()
@@ -136,7 +138,7 @@ func (r Root) Read(name string) ([]byte, error) {
 // CheckSize refuses a size past the limit.
 func (r Root) CheckSize(name string, size int64) error {
 	if size > r.MaxFile {
-		return fmt.Errorf("%q is larger than the limit of %d MiB (limits.file_mib)", name, r.MaxFile>>20)
+		return text.Errorf("%q is larger than the limit of %d MiB (limits.file_mib)", name, r.MaxFile>>20)
 	}
 	return nil
 }

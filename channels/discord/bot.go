@@ -22,6 +22,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/config"
+	"bridge/internal/text"
 )
 
 const (
@@ -69,7 +70,7 @@ func New(settings config.Discord) (*Bot, error) {
 	}
 	root, err := url.Parse(cmp.Or(settings.APIURL, discordgo.EndpointDiscord))
 	if err != nil || root.Host == "" || root.Scheme != "http" && root.Scheme != "https" {
-		return nil, errors.New("discord.api_url must look like https://discord.com")
+		return nil, text.Errorf("discord.api_url must look like https://discord.com")
 	}
 	rest := newClient(token, root)
 	return &Bot{

@@ -9,6 +9,7 @@ import (
 
 	"bridge/channels"
 	"bridge/internal/backoff"
+	"bridge/internal/text"
 )
 
 // A cursor's value is an id up to which nothing is left to accept. Its name is the bot's id, a
@@ -36,7 +37,7 @@ func (r *receiver) load(ctx context.Context) (err error) {
 	}
 	stored, err := r.in.Cursors(ctx)
 	if err != nil {
-		return fmt.Errorf("reading the cursors: %w", err)
+		return text.Errorf("reading the cursors: %w", err)
 	}
 	for name, value := range stored {
 		name, mine := strings.CutPrefix(name, r.self.ID.String()+"/")
@@ -80,7 +81,7 @@ func (r *receiver) storeOnce(ctx context.Context, messages []channels.Message, c
 			slog.WarnContext(ctx, "discord: cannot store what was received", "error", err)
 		}
 		// The cause is not wrapped, since no failure of the inbox is to be taken as final.
-		return fmt.Errorf("cannot store what was received: %s", err.Error())
+		return text.Errorf("cannot store what was received: %s", err.Error())
 	}
 	if moves {
 		r.cursors.raise(cursor, to)

@@ -18,6 +18,7 @@ import (
 	"bridge/channels"
 	"bridge/internal/backoff"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 const (
@@ -172,7 +173,7 @@ func (c *client) redact(err error) error {
 }
 
 func statusError(status int) error {
-	return fmt.Errorf("HTTP %d %s from Discord", status, http.StatusText(status))
+	return text.Errorf("HTTP %d %s from Discord", status, http.StatusText(status))
 }
 
 // persist tries until it succeeds, it is refused, or ctx ends. It returns the last error.

@@ -11,6 +11,7 @@ import (
 
 	"bridge/channels"
 	"bridge/internal/backoff"
+	"bridge/internal/text"
 )
 
 // fatalCloses holds the gateway's close codes after which connecting again cannot help.
@@ -101,7 +102,7 @@ func fatalCause(err error) error {
 		return errToken
 	}
 	if closed, is := errors.AsType[*websocket.CloseError](err); is && fatalCloses[closed.Code] != "" {
-		return fmt.Errorf("%s (close code %d)", fatalCloses[closed.Code], closed.Code)
+		return text.Errorf("%s (close code %d)", fatalCloses[closed.Code], closed.Code)
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pion/opus"
 	"github.com/pion/opus/pkg/oggreader"
+
+	"bridge/internal/text"
 )
 
 const (
@@ -58,7 +60,7 @@ func measure(ogg []byte) (seconds float64, waveform []byte, err error) {
 		}
 	}
 	if samples <= int(header.PreSkip) {
-		return 0, nil, errors.New("the audio is empty")
+		return 0, nil, text.Errorf("the audio is empty")
 	}
 	for group := range slices.Chunk(peaks, (len(peaks)+maxPoints-1)/maxPoints) {
 		waveform = append(waveform, byte(min(slices.Max(group), 1)*math.MaxUint8))

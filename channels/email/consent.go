@@ -13,6 +13,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 )
 
 // redirectURL is where the browser is sent with the code. Nothing listens there: the person
@@ -45,7 +46,7 @@ func (in *interview) askConsent(ctx context.Context, preset mailio.Preset) error
 		return mailio.TokenError(host, err)
 	}
 	if s.OAuthRefreshToken = token.RefreshToken; token.RefreshToken == "" {
-		return errors.New("the provider gave no refresh token; allow the client offline access")
+		return text.Errorf("the provider gave no refresh token; allow the client offline access")
 	}
 	return nil
 }
@@ -94,7 +95,7 @@ func (in *interview) signInByAddress(ctx context.Context, client oauth2.Config) 
 		return nil, in.err
 	}
 	if refusal := answer.Get("error"); refusal != "" {
-		return nil, fmt.Errorf("the sign-in ended with %q", refusal)
+		return nil, text.Errorf("the sign-in ended with %q", refusal)
 	}
 	return client.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(verifier))
 }

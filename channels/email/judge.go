@@ -3,7 +3,6 @@ package email
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/mail"
@@ -14,6 +13,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 )
 
 // letter is a mail, with what its header says of its sender.
@@ -175,12 +175,12 @@ func (s *session) judge(ctx context.Context, l letter) (channels.Message, error)
 	return l.read(raw.Bytes(), s.mimeDepth), nil
 }
 
-var errKeyUnavailable = errors.New("DNS does not answer for the DKIM key")
+var errKeyUnavailable = text.Errorf("DNS does not answer for the DKIM key")
 
 // unverified doubts a mail, unless a key that is missing for now might still verify it.
 func (l letter) unverified(keys keySet, reason string) (channels.Message, error) {
 	if keys.incomplete {
-		return channels.Message{}, fmt.Errorf("%w of %s", errKeyUnavailable, mailio.DomainOf(l.from.ID))
+		return channels.Message{}, text.Errorf("%w of %s", errKeyUnavailable, mailio.DomainOf(l.from.ID))
 	}
 	return l.doubted(reason), nil
 }

@@ -20,7 +20,7 @@ func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.P
 		return "", &channels.Refused{Reason: "the recipient is not a mail address"}
 	}
 	if wait := m.brake.wait(to.Chat); wait > 0 {
-		return "", fmt.Errorf("the exchange looks like a mail loop: %w", &channels.Throttled{Wait: wait})
+		return "", text.Errorf("the exchange looks like a mail loop: %w", &channels.Throttled{Wait: wait})
 	}
 	err := m.submit(ctx, to, part)
 	if rejected, ok := errors.AsType[*mailio.RejectedError](err); ok && rejected.TooLarge && len(part.Files) > 0 {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"bridge/config"
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 )
 
 // Prompter asks a person questions. An error means that they cannot or will not answer.
@@ -99,7 +99,7 @@ func (in *interview) askAddresses(ctx context.Context) {
 		in.line(ctx, question, answer, func(typed string) error {
 			parsed, err := mailio.ParseAddress(typed)
 			if err == nil && parsed == other {
-				return errors.New("it is Bridge's address, and Bridge never answers its own mail")
+				return text.Errorf("it is Bridge's address, and Bridge never answers its own mail")
 			}
 			return err
 		})
@@ -169,7 +169,7 @@ func (in *interview) check(ctx context.Context) error {
 		return err
 	}
 	if err := m.Check(ctx); err != nil {
-		return fmt.Errorf("the test failed: %w", err)
+		return text.Errorf("the test failed: %w", err)
 	}
 	return nil
 }

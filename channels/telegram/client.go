@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"bridge/channels"
+	"bridge/internal/text"
 )
 
 const (
@@ -98,7 +99,7 @@ func (c client) classify(err error) error {
 		return nil
 	}
 	if transport, ok := errors.AsType[*url.Error](err); ok {
-		err = fmt.Errorf("cannot reach Telegram: %w", transport.Err)
+		err = text.Errorf("cannot reach Telegram: %w", transport.Err)
 	}
 	if f, ok := errors.AsType[*failure](err); ok {
 		switch err = f; {

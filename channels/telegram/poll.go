@@ -15,6 +15,7 @@ import (
 
 	"bridge/channels"
 	"bridge/internal/backoff"
+	"bridge/internal/text"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 	conflictPoll = 10 * time.Second
 )
 
-var errNotStored = errors.New("cannot store messages, which wait at Telegram meanwhile")
+var errNotStored = text.Errorf("cannot store messages, which wait at Telegram meanwhile")
 
 // Run polls for updates. The library's own loop confirms an update before it is handled.
 //
@@ -125,10 +126,10 @@ func (p *poller) fetch(ctx context.Context) ([]update, error) {
 		Result []update `json:"result"`
 	}
 	if err := json.NewDecoder(body).Decode(&answer); err != nil {
-		return nil, fmt.Errorf("cannot read Telegram's answer: %w", err)
+		return nil, text.Errorf("cannot read Telegram's answer: %w", err)
 	}
 	if !answer.OK {
-		return nil, errors.New("the server's answer is not the Bot API's: check telegram.api_url")
+		return nil, text.Errorf("the server's answer is not the Bot API's: check telegram.api_url")
 	}
 	return answer.Result, nil
 }

@@ -4,7 +4,6 @@ package telegram
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -18,6 +17,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/config"
+	"bridge/internal/text"
 )
 
 // Bot is one Telegram bot.
@@ -45,11 +45,11 @@ func New(settings config.Telegram) (*Bot, error) {
 	token := strings.TrimSpace(settings.Token)
 	parts := tokenForm.FindStringSubmatch(token)
 	if parts == nil {
-		return nil, errors.New("telegram.token is not a bot token: copy the whole token from @BotFather, with the digits and the colon")
+		return nil, text.Errorf("telegram.token is not a bot token: copy the whole token from @BotFather, with the digits and the colon")
 	}
 	root := strings.TrimRight(cmp.Or(strings.TrimSpace(settings.APIURL), "https://api.telegram.org"), "/")
 	if u, err := url.Parse(root); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("telegram.api_url is not a web address: give the Bot API's root, such as https://api.telegram.org")
+		return nil, text.Errorf("telegram.api_url is not a web address: give the Bot API's root, such as https://api.telegram.org")
 	}
 	b := &Bot{id: botID(parts[1]), root: root, token: token, client: newClient(parts[2])}
 	var err error

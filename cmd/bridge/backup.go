@@ -15,6 +15,7 @@ import (
 	"bridge/db"
 	"bridge/internal/backup"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 func backupCommand() *cobra.Command {
@@ -35,7 +36,7 @@ func archiveCommand(run func(context.Context, backup.Job) ([]string, error), key
 	withoutKey := cmd.Flags().Bool("without-key", false, keyHelp)
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) != 1 {
-			return fmt.Errorf("give one file, as in: %s", strings.TrimSpace(cmd.Example))
+			return text.Errorf("give one file, as in: %s", strings.TrimSpace(cmd.Example))
 		}
 		return nil
 	}

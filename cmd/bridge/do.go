@@ -18,6 +18,7 @@ import (
 	"bridge/channels/terminal"
 	"bridge/db"
 	"bridge/internal/setup"
+	"bridge/internal/text"
 )
 
 func doCommand() *cobra.Command {
@@ -47,7 +48,7 @@ func doCommand() *cobra.Command {
 	return cmd
 }
 
-var errUnattended = errors.New("nothing was done: this action needs a confirmation, so run it at a terminal or add --yes")
+var errUnattended = text.Errorf("nothing was done: this action needs a confirmation, so run it at a terminal or add --yes")
 
 func do(ctx context.Context, id, input string, yes bool) (db.Call, error) {
 	h, err := openHome(ctx)

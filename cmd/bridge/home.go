@@ -17,6 +17,7 @@ import (
 	"bridge/db/local"
 	"bridge/internal/redact"
 	"bridge/internal/stored"
+	"bridge/internal/text"
 )
 
 // home is an open Bridge home: its settings and its database.
@@ -84,7 +85,7 @@ func (h *home) connect(ctx context.Context) (err error) {
 // databaseURL is the setting, or else that of the home's own server, which runs until close.
 func (h *home) databaseURL(ctx context.Context) (string, error) {
 	if err := os.MkdirAll(h.Home, 0o700); err != nil {
-		return "", fmt.Errorf("%w; set BRIDGE_HOME to a folder that you can write", err)
+		return "", text.Errorf("%w; set BRIDGE_HOME to a folder that you can write", err)
 	}
 	if h.Database.URL != "" {
 		return h.Database.URL, nil

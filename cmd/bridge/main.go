@@ -14,11 +14,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"bridge/internal/text"
 	"bridge/voice/local"
 )
 
 // errReported ends the program with a failure that has already been printed.
-var errReported = errors.New("failed")
+var errReported = text.Errorf("failed")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -15,6 +14,7 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/setup"
+	"bridge/internal/text"
 )
 
 func secretCommand() *cobra.Command {
@@ -39,7 +39,7 @@ func secretCommand() *cobra.Command {
 		Example: "  bridge secret set llm.api_key\n  bridge secret set telegram.token < token.txt",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return errors.New("give only the secret's name; its value is asked for, which keeps it out of the shell's history")
+				return text.Errorf("give only the secret's name; its value is asked for, which keeps it out of the shell's history")
 			}
 			return nil
 		},
@@ -67,7 +67,7 @@ func (h *home) setSecret(ctx context.Context, args []string) error {
 		return err
 	}
 	if value = strings.Trim(value, "\ufeff \t\r\n"); value == "" {
-		return fmt.Errorf("no value was given, so nothing has changed; `bridge secret rm %s` removes a secret", key)
+		return text.Errorf("no value was given, so nothing has changed; `bridge secret rm %s` removes a secret", key)
 	}
 	rows, err := h.Tied(key, value)
 	if err == nil {
@@ -93,7 +93,7 @@ func readSecret(ctx context.Context, key string) (string, error) {
 	}
 	piped, err := io.ReadAll(io.LimitReader(os.Stdin, limit+1))
 	if len(piped) > limit {
-		return "", errors.New("a secret can be at most 64 KiB; check what is piped in")
+		return "", text.Errorf("a secret can be at most 64 KiB; check what is piped in")
 	}
 	return string(piped), err
 }
@@ -117,7 +117,7 @@ func (h *home) removeSecrets(ctx context.Context, keys []string) error {
 		for _, key := range keys {
 			key = strings.ToLower(key)
 			if !slices.ContainsFunc(rows, func(row db.Setting) bool { return row.Key == key }) {
-				return fmt.Errorf("%s is not stored, so nothing was removed; if it is set, that is in bridge.toml or a BRIDGE_ variable", key)
+				return text.Errorf("%s is not stored, so nothing was removed; if it is set, that is in bridge.toml or a BRIDGE_ variable", key)
 			}
 			if err := tx.DeleteSettings(ctx, key); err != nil {
 				return err

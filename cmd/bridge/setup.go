@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os"
 
 	"bridge/channels/discord"
@@ -10,6 +9,7 @@ import (
 	"bridge/channels/telegram"
 	"bridge/config"
 	"bridge/internal/setup"
+	"bridge/internal/text"
 	"bridge/voice/local"
 )
 
@@ -49,7 +49,7 @@ func (h *home) firstRun(ctx context.Context) error {
 // setUp is the command `bridge setup`.
 func setUp(ctx context.Context) error {
 	if !attended() {
-		return errors.New("setup asks questions, so it needs a terminal; without one, use bridge.toml or BRIDGE_* variables")
+		return text.Errorf("setup asks questions, so it needs a terminal; without one, use bridge.toml or BRIDGE_* variables")
 	}
 	h, err := openHome(ctx)
 	if err != nil {

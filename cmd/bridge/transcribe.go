@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bridge/config"
+	"bridge/internal/text"
 	"bridge/voice"
 )
 
@@ -23,7 +24,7 @@ func transcribeCommand() *cobra.Command {
 		Example: "  bridge transcribe note.oga",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if language = strings.ToLower(language); language != "" && !voice.KnownLanguage(language) {
-				return fmt.Errorf("--language %q is not known; give a two-letter code, such as en", language)
+				return text.Errorf("--language %q is not known; give a two-letter code, such as en", language)
 			}
 			return transcribe(cmd.Context(), names, language)
 		},
@@ -65,7 +66,7 @@ func transcribeFile(ctx context.Context, transcriber voice.Transcriber, name, la
 	if err != nil {
 		return "", errors.Unwrap(err)
 	} else if !info.Mode().IsRegular() {
-		return "", errors.New("it is not a file; save the audio to one")
+		return "", text.Errorf("it is not a file; save the audio to one")
 	}
 	file, err := os.Open(name)
 	if err != nil {

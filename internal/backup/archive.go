@@ -10,7 +10,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -20,6 +19,7 @@ import (
 
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 const (
@@ -71,17 +71,17 @@ func readArchive(file *os.File) (a archive, err error) {
 	if err := errors.Join(err, sumErr); err != nil {
 		return a, err
 	} else if !bytes.Equal(sum, hash.Sum(nil)) {
-		return a, fmt.Errorf("%s is damaged, cut short or not a Bridge backup; use another copy", file.Name())
+		return a, text.Errorf("%s is damaged, cut short or not a Bridge backup; use another copy", file.Name())
 	}
 	if a.Reader, err = zip.NewReader(file, size); err != nil {
 		return a, err
 	}
-	text, err := fs.ReadFile(a, manifestFile)
+	content, err := fs.ReadFile(a, manifestFile)
 	if err == nil {
-		err = json.Unmarshal(text, &a.manifest)
+		err = json.Unmarshal(content, &a.manifest)
 	}
 	if known := db.KnownVersion(); a.Format > format || a.Schema.Bridge > known.Bridge || a.Schema.River > known.River {
-		return a, fmt.Errorf("%s was made by a newer Bridge; upgrade this one first", file.Name())
+		return a, text.Errorf("%s was made by a newer Bridge; upgrade this one first", file.Name())
 	}
 	return a, err
 }

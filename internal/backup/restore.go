@@ -19,6 +19,7 @@ import (
 
 	"bridge/internal/disk"
 	"bridge/internal/secrets"
+	"bridge/internal/text"
 )
 
 const (
@@ -70,7 +71,7 @@ func (r *restorer) path(names ...string) string {
 func (r *restorer) restore(ctx context.Context) error {
 	present, err := os.ReadDir(r.path(spacesDir))
 	if slices.ContainsFunc(present, func(e fs.DirEntry) bool { return e.Name() != stageDir && e.Name() != lostAndFound }) {
-		return fmt.Errorf("%s already holds data; restore into a new BRIDGE_HOME", r.path(spacesDir))
+		return text.Errorf("%s already holds data; restore into a new BRIDGE_HOME", r.path(spacesDir))
 	} else if unlessGone(err) != nil {
 		return err
 	}
@@ -133,9 +134,9 @@ func (r *restorer) placeKey() error {
 	case r.WithoutKey:
 		r.say("The secret key is not the backup's: old receipts cannot be undone, and the first start names the secrets to enter again.")
 	case absent == nil:
-		return fmt.Errorf("the backup has its own secret key, and this home has another; unset BRIDGE_SECRET_KEY and move %s away", r.path(keyFile))
+		return text.Errorf("the backup has its own secret key, and this home has another; unset BRIDGE_SECRET_KEY and move %s away", r.path(keyFile))
 	default:
-		return fmt.Errorf("the backup needs the secret key that it was made with; set BRIDGE_SECRET_KEY or copy the key to %s. If it is lost, add --without-key", r.path(keyFile))
+		return text.Errorf("the backup needs the secret key that it was made with; set BRIDGE_SECRET_KEY or copy the key to %s. If it is lost, add --without-key", r.path(keyFile))
 	}
 	return nil
 }
@@ -174,14 +175,14 @@ func (r *restorer) placeWorkspaces(ctx context.Context) error {
 	for _, entry := range r.Reader.File {
 		if name, ok := strings.CutPrefix(entry.Name, spacesDir); ok {
 			if err := errors.Join(ctx.Err(), unpack(root, filepath.Clean(name), entry)); err != nil {
-				return fmt.Errorf("unpack %q: %w", entry.Name, err)
+				return text.Errorf("unpack %q: %w", entry.Name, err)
 			}
 		}
 	}
 	workspaces, err := os.ReadDir(stage)
 	for _, workspace := range workspaces {
 		if workspace.Type() == fs.ModeSymlink {
-			return fmt.Errorf("the backup's workspace %q is a link, which could lead anywhere; use another copy", workspace.Name())
+			return text.Errorf("the backup's workspace %q is a link, which could lead anywhere; use another copy", workspace.Name())
 		}
 		place := r.path(spacesDir, workspace.Name())
 		if err := os.Rename(filepath.Join(stage, workspace.Name()), place); err != nil {

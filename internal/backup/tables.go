@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 func quoted(table string) string { return pgx.Identifier{table}.Sanitize() }
@@ -40,7 +41,7 @@ func (w *writer) addTables(ctx context.Context, pool *pgxpool.Pool) error {
 		if w.Tables, err = q.CatalogueTables(ctx); err != nil {
 			return err
 		} else if len(w.Tables) == 0 {
-			return errors.New("the database is empty; check BRIDGE_HOME and database.url")
+			return text.Errorf("the database is empty; check BRIDGE_HOME and database.url")
 		}
 		// A migration that rewrote a table would hide its rows from the snapshot.
 		for _, table := range w.Tables {
@@ -54,7 +55,7 @@ func (w *writer) addTables(ctx context.Context, pool *pgxpool.Pool) error {
 				return err
 			}
 			if _, err := conn.PgConn().CopyTo(ctx, entry, "COPY "+quoted(table)+" TO STDOUT (HEADER)"); err != nil {
-				return fmt.Errorf("copy the table %s: %w", table, err)
+				return text.Errorf("copy the table %s: %w", table, err)
 			}
 		}
 		var failures [3]error
@@ -81,11 +82,11 @@ func (r *restorer) makeTables(ctx context.Context, pool *pgxpool.Pool, conn *pgx
 		if found, err := conn.Exec(ctx, "SELECT FROM "+quoted(table)+" LIMIT 1"); err != nil {
 			return err
 		} else if found.RowsAffected() > 0 {
-			return fmt.Errorf("the database already holds data, in the table %s; %s", table, fix)
+			return text.Errorf("the database already holds data, in the table %s; %s", table, fix)
 		}
 	}
 	if err := db.MigrateTo(ctx, pool, r.Schema); err != nil {
-		return fmt.Errorf("make the tables: %w", err)
+		return text.Errorf("make the tables: %w", err)
 	}
 	version, err := db.ReadVersion(ctx, conn)
 	if err == nil && version != r.Schema {
@@ -112,7 +113,7 @@ func (r *restorer) loadTables(ctx context.Context, tx pgx.Tx) error {
 		if !slices.Contains(ours, table) {
 			r.say(fmt.Sprintf("The table %q is not Bridge's, and stays in the archive.", table))
 		} else if err := r.loadTable(ctx, tx, table); err != nil {
-			return fmt.Errorf("load the table %s: %w", table, err)
+			return text.Errorf("load the table %s: %w", table, err)
 		}
 	}
 	for _, key := range keys {

@@ -19,6 +19,7 @@ import (
 
 	"bridge/internal/disk"
 	"bridge/internal/secrets"
+	"bridge/internal/text"
 )
 
 type writer struct {
@@ -34,15 +35,15 @@ type writer struct {
 // Write makes a backup, and returns what its user should be told. The file appears only once it is whole.
 func Write(ctx context.Context, job Job) (report []string, err error) {
 	if !replaceable(job.File) {
-		return nil, fmt.Errorf("%s exists and is not a Bridge backup; give another file name", job.File)
+		return nil, text.Errorf("%s exists and is not a Bridge backup; give another file name", job.File)
 	}
 	if _, err := os.Stat(filepath.Join(job.Settings.Home, "postgres")); err != nil && job.Settings.Database.URL == "" {
-		return nil, fmt.Errorf("%s has no database; set BRIDGE_HOME and database.url as they are for the server", job.Settings.Home)
+		return nil, text.Errorf("%s has no database; set BRIDGE_HOME and database.url as they are for the server", job.Settings.Home)
 	}
 	folder := filepath.Dir(job.File)
 	draft, err := os.CreateTemp(folder, "."+filepath.Base(job.File)+".*")
 	if err != nil {
-		return nil, fmt.Errorf("%w; give a file in a folder that you can write", err)
+		return nil, text.Errorf("%w; give a file in a folder that you can write", err)
 	}
 	defer os.Remove(draft.Name())
 	w := &writer{Job: job, manifest: manifest{Format: format}, added: map[string]bool{}}
@@ -110,7 +111,7 @@ func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
 const passes = 5
 
 func (w *writer) inWorkspace() error {
-	return fmt.Errorf("%s is inside a workspace, where the model could read it; give another place", w.File)
+	return text.Errorf("%s is inside a workspace, where the model could read it; give another place", w.File)
 }
 
 // outsideAdopted checks the workspaces that are not read, and so would not reveal the draft.
@@ -188,7 +189,7 @@ func (w *writer) addWorkspace(ctx context.Context, name string) error {
 	top, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		if _, gone := os.Lstat(path); gone == nil {
-			return fmt.Errorf("%s is a link that leads nowhere; mount its folder, or remove the link", path)
+			return text.Errorf("%s is a link that leads nowhere; mount its folder, or remove the link", path)
 		}
 		return err
 	}

@@ -3,9 +3,10 @@
 package civil
 
 import (
-	"fmt"
 	"strings"
 	"time"
+
+	"bridge/internal/text"
 )
 
 const day = 24 * time.Hour
@@ -45,5 +46,5 @@ func Parse(written string, zone *time.Location) (t time.Time, isDate bool, err e
 			return At(t, zone), layout == time.DateOnly, nil
 		}
 	}
-	return t, false, fmt.Errorf("%.40q is not a date or a time; write it as 2027-03-15 or 2027-03-15T09:30", written)
+	return t, false, text.Errorf("%.40q is not a date or a time; write it as 2027-03-15 or 2027-03-15T09:30", written)
 }

@@ -3,7 +3,6 @@ package mailio
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"regexp"
@@ -13,6 +12,8 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 	"github.com/emersion/go-sasl"
+
+	"bridge/internal/text"
 )
 
 // UID names a mail within one Validity of its folder. Later mail has higher ones.
@@ -43,7 +44,7 @@ func (a *Account) Open(ctx context.Context, name string) (*Folder, error) {
 	}
 	conn, err := a.IMAP.dial(ctx, a.timeout(0))
 	if err != nil {
-		return nil, fmt.Errorf("connecting to IMAP: %w", err)
+		return nil, text.Errorf("connecting to IMAP: %w", err)
 	}
 	f := &Folder{account: a, conn: conn, changed: make(chan struct{}, 1)}
 	err = f.do(ctx, f.greet)
@@ -55,7 +56,7 @@ func (a *Account) Open(ctx context.Context, name string) (*Folder, error) {
 	}
 	if err != nil {
 		conn.Close()
-		return nil, fmt.Errorf("opening IMAP: %w", err)
+		return nil, text.Errorf("opening IMAP: %w", err)
 	}
 	return f, nil
 }
@@ -84,7 +85,7 @@ func (f *Folder) greet() (err error) {
 		return f.client.WaitGreeting()
 	}
 	if f.client, err = imapclient.NewStartTLS(f.conn, options); err != nil {
-		return fmt.Errorf("STARTTLS failed, and no login is sent without it: %w", err)
+		return text.Errorf("STARTTLS failed, and no login is sent without it: %w", err)
 	}
 	return nil
 }
@@ -114,7 +115,7 @@ func (f *Folder) login(secret string) error {
 	}
 	reason := redact(answer.Text, secret)
 	if slices.Contains(passingCodes, answer.Code) || passingWords.MatchString(reason) {
-		return fmt.Errorf("%s takes no login for now: %s", a.IMAP.Host, reason)
+		return text.Errorf("%s takes no login for now: %s", a.IMAP.Host, reason)
 	}
 	return a.refusedBy(a.IMAP, reason)
 }
@@ -149,7 +150,7 @@ func (f *Folder) choose(name string, writable bool) error {
 		return err
 	}
 	if len(last) == 0 {
-		return errors.New("the server does not tell its latest UID")
+		return text.Errorf("the server does not tell its latest UID")
 	}
 	f.Next = last[0] + 1
 	return nil
@@ -185,7 +186,7 @@ func (f *Folder) Since(ctx context.Context, t time.Time) ([]UID, error) {
 }
 
 // ErrGone says that a mail has been deleted or moved.
-var ErrGone = errors.New("the mail is no longer in the folder")
+var ErrGone = text.Errorf("the mail is no longer in the folder")
 
 // Summary is what is known of a mail without its body.
 type Summary struct {
@@ -248,9 +249,9 @@ func (f *Folder) fetch(ctx context.Context, mail *Summary, part imap.PartSpecifi
 		return ErrGone
 	}
 	if err != nil {
-		return fmt.Errorf("fetching mail %d: %w", mail.UID, err)
+		return text.Errorf("fetching mail %d: %w", mail.UID, err)
 	}
-	return fmt.Errorf("fetching mail %d: the server sent no content", mail.UID)
+	return text.Errorf("fetching mail %d: the server sent no content", mail.UID)
 }
 
 // Wait returns when there may be new mail, when wake delivers, or after limit. It asks a

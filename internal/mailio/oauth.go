@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -12,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
+
+	"bridge/internal/text"
 )
 
 // Tokens turns an OAuth refresh token into access tokens. It is safe for concurrent use.
@@ -42,7 +43,7 @@ func TokenHost(tokenURL string) (string, error) {
 	if err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && isLoopback(u.Hostname())) {
 		return u.Hostname(), nil
 	}
-	return "", errors.New("write the provider's URL, starting with https://")
+	return "", text.Errorf("write the provider's URL, starting with https://")
 }
 
 func (t *Tokens) access(ctx context.Context, timeout time.Duration) (string, error) {
@@ -77,13 +78,13 @@ func (t *Tokens) expire() {
 func TokenError(host string, err error) error {
 	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
-		return fmt.Errorf("asking %s for a token: %w", host, err)
+		return text.Errorf("asking %s for a token: %w", host, err)
 	}
 	status := answer.Response.StatusCode
 	if (status == http.StatusBadRequest || status == http.StatusUnauthorized) && answer.ErrorCode != "temporarily_unavailable" {
 		return &LoginError{Server: host, Reason: cmp.Or(answer.ErrorCode, answer.Response.Status)}
 	}
-	return fmt.Errorf("asking %s for a token: %s", host, answer.Response.Status)
+	return text.Errorf("asking %s for a token: %s", host, answer.Response.Status)
 }
 
 // secret returns the password, or a current access token.

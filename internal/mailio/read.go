@@ -3,7 +3,6 @@ package mailio
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"iter"
 	"path"
 	"regexp"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/jhillyerd/enmime/v2"
 	"github.com/jhillyerd/enmime/v2/mediatype"
+
+	"bridge/internal/text"
 )
 
 // Mail is a mail as a client shows it.
@@ -29,8 +30,8 @@ type Mail struct {
 
 // The limits that [Parse] enforces.
 var (
-	ErrTooDeep      = errors.New("the mail's parts are nested too deeply")
-	ErrTooManyParts = errors.New("the mail has too many parts")
+	ErrTooDeep      = text.Errorf("the mail's parts are nested too deeply")
+	ErrTooManyParts = text.Errorf("the mail has too many parts")
 )
 
 // MaxParts is the most MIME parts that one mail may have, those of attached mails included.
@@ -136,7 +137,7 @@ func children(body []byte, boundary string) iter.Seq[[]byte] {
 // mediaType reads a Content-Type or Content-Disposition, and mends the usual mistakes.
 func mediaType(value string) (kind string, params map[string]string, invalid []string, err error) {
 	if len(value) > 8<<10 {
-		return "", nil, nil, errors.New("the header is too long to mend in good time")
+		return "", nil, nil, text.Errorf("the header is too long to mend in good time")
 	}
 	kind, params, invalid, err = mediatype.Parse(value)
 	// The default charset is often claimed for text that is not ASCII.

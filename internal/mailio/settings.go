@@ -13,6 +13,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"bridge/config"
+	"bridge/internal/text"
 )
 
 // Section is where an account's settings stand, for the wording of errors.
@@ -27,23 +28,23 @@ type Section struct {
 func NewAccount(in Section, s config.Email, save func(context.Context, string) error) (_ *Account, err error) {
 	a := &Account{Password: s.Password}
 	if a.Address, err = ParseAddress(s.Address); err != nil {
-		return nil, fmt.Errorf("%s.address: %w", in.Name, err)
+		return nil, text.Errorf("%s.address: %w", in.Name, err)
 	}
 	a.Username = cmp.Or(s.Username, a.Address)
 	if a.Preset, err = PresetFor(s, a.Address); err != nil {
-		return nil, fmt.Errorf("%s.preset: %w; for another provider, set %[1]s.imap_url and %[1]s.smtp_url instead", in.Name, err)
+		return nil, text.Errorf("%s.preset: %w; for another provider, set %[1]s.imap_url and %[1]s.smtp_url instead", in.Name, err)
 	}
 	if a.IMAP, err = ParseServer("imap", cmp.Or(s.IMAPURL, a.Preset.IMAPURL)); err != nil {
-		return nil, fmt.Errorf("%s.imap_url: %w; or set %[1]s.preset to one of %[3]s", in.Name, err, presetNames())
+		return nil, text.Errorf("%s.imap_url: %w; or set %[1]s.preset to one of %[3]s", in.Name, err, presetNames())
 	}
 	if a.SMTP, err = ParseServer("smtp", cmp.Or(s.SMTPURL, a.Preset.SMTPURL)); err != nil {
-		return nil, fmt.Errorf("%s.smtp_url: %w", in.Name, err)
+		return nil, text.Errorf("%s.smtp_url: %w", in.Name, err)
 	}
 	switch {
 	case s.OAuthRefreshToken != "":
 		return a, a.useOAuth(in, s, save)
 	case s.Password == "":
-		return nil, fmt.Errorf("%s.password: set it, or %s to sign in with OAuth", in.Name, in.SignIn)
+		return nil, text.Errorf("%s.password: set it, or %s to sign in with OAuth", in.Name, in.SignIn)
 	case a.Preset.Name != "" && a.Preset.PasswordHelp == "":
 		a.LoginFix = "this provider takes no password; " + in.SignIn + " to sign in with OAuth"
 	default:
@@ -54,14 +55,14 @@ func NewAccount(in Section, s config.Email, save func(context.Context, string) e
 
 func (a *Account) useOAuth(in Section, s config.Email, save func(context.Context, string) error) (err error) {
 	if s.OAuthClientID == "" {
-		return fmt.Errorf("%s.oauth_client_id: set it to the client that %[1]s.oauth_refresh_token was issued to, or %s", in.Name, in.SignIn)
+		return text.Errorf("%s.oauth_client_id: set it to the client that %[1]s.oauth_refresh_token was issued to, or %s", in.Name, in.SignIn)
 	}
 	client := oauth2.Config{
 		ClientID: s.OAuthClientID, ClientSecret: s.OAuthClientSecret,
 		Endpoint: oauth2.Endpoint{TokenURL: cmp.Or(s.OAuthTokenURL, a.Preset.OAuth.TokenURL)},
 	}
 	if a.Tokens, err = NewTokens(client, s.OAuthRefreshToken, save); err != nil {
-		return fmt.Errorf("%s.oauth_token_url: %w", in.Name, err)
+		return text.Errorf("%s.oauth_token_url: %w", in.Name, err)
 	}
 	a.LoginFix = fmt.Sprintf("check that the account has IMAP and SMTP turned on, and %s to renew %s.oauth_refresh_token", in.SignIn, in.Name)
 	return nil
@@ -88,7 +89,7 @@ func PresetFor(s config.Email, address string) (Preset, error) {
 		}
 	}
 	if name != "" {
-		return Preset{}, fmt.Errorf("%q is not one of %s", s.Preset, presetNames())
+		return Preset{}, text.Errorf("%q is not one of %s", s.Preset, presetNames())
 	}
 	return Preset{}, nil
 }
@@ -102,10 +103,10 @@ func presetNames() string {
 }
 
 // ParseAddress returns an address in lower case.
-func ParseAddress(text string) (string, error) {
-	address, err := mail.ParseAddress(text)
+func ParseAddress(content string) (string, error) {
+	address, err := mail.ParseAddress(content)
 	if err != nil || !IsPlainAddress(address.Address) {
-		return "", errors.New("write one address in ASCII, such as name@example.com")
+		return "", text.Errorf("write one address in ASCII, such as name@example.com")
 	}
 	return strings.ToLower(address.Address), nil
 }

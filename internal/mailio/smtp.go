@@ -10,6 +10,8 @@ import (
 
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
+
+	"bridge/internal/text"
 )
 
 // RejectedError says that a server will never take this mail.
@@ -21,7 +23,7 @@ type RejectedError struct {
 func (e *RejectedError) Error() string { return "the mail server rejected it: " + e.Reason }
 
 // ErrUnconfirmed says that the connection failed during a send, so that the mail may have left.
-var ErrUnconfirmed = errors.New("the mail server did not confirm it")
+var ErrUnconfirmed = text.Errorf("the mail server did not confirm it")
 
 // Send makes one attempt to submit a mail. Refused credentials give a [*LoginError] and a
 // refused mail a [*RejectedError]; any other error may pass.
@@ -68,7 +70,7 @@ func (a *Account) submit(ctx context.Context, send func(net.Conn, *smtp.Client) 
 	}
 	conn, err := a.SMTP.dial(ctx, a.timeout(0))
 	if err != nil {
-		return fmt.Errorf("connecting to SMTP: %w", err)
+		return text.Errorf("connecting to SMTP: %w", err)
 	}
 	defer conn.Close()
 	var client *smtp.Client
@@ -76,12 +78,12 @@ func (a *Account) submit(ctx context.Context, send func(net.Conn, *smtp.Client) 
 		if a.SMTP.security != startTLS {
 			client = smtp.NewClient(conn)
 		} else if client, err = smtp.NewClientStartTLS(conn, a.SMTP.tlsConfig()); err != nil {
-			return fmt.Errorf("STARTTLS failed, and no login is sent without it: %w", err)
+			return text.Errorf("STARTTLS failed, and no login is sent without it: %w", err)
 		}
 		return a.loginSMTP(client, secret)
 	})
 	if err != nil {
-		return fmt.Errorf("opening SMTP: %w", err)
+		return text.Errorf("opening SMTP: %w", err)
 	}
 	if err := send(conn, client); err != nil {
 		return err
@@ -111,7 +113,7 @@ func (a *Account) loginSMTP(client *smtp.Client, secret string) error {
 	}
 	reason := redact(answer.Error(), secret)
 	if answer.Temporary() {
-		return fmt.Errorf("%s takes no login for now: %s", a.SMTP.Host, reason)
+		return text.Errorf("%s takes no login for now: %s", a.SMTP.Host, reason)
 	}
 	return a.refusedBy(a.SMTP, reason)
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"bridge/internal/disk"
+	"bridge/internal/text"
 )
 
 const (
@@ -52,31 +53,31 @@ func Open(home string) (*Box, error) {
 
 // keyFromVariable takes the content of a key file, or any other random text that is long enough.
 func keyFromVariable(name string) ([]byte, error) {
-	text := strings.TrimSpace(os.Getenv(name))
-	if len(text) < keySize {
-		return nil, fmt.Errorf("%s needs at least %d characters; make one with `openssl rand -hex 32`", name, keySize)
+	content := strings.TrimSpace(os.Getenv(name))
+	if len(content) < keySize {
+		return nil, text.Errorf("%s needs at least %d characters; make one with `openssl rand -hex 32`", name, keySize)
 	}
-	if key, err := hex.DecodeString(text); err == nil && len(key) == keySize {
+	if key, err := hex.DecodeString(content); err == nil && len(key) == keySize {
 		return key, nil
 	}
-	return new(sha256.Sum256([]byte(text)))[:], nil
+	return new(sha256.Sum256([]byte(content)))[:], nil
 }
 
 // readKey creates the file at the first use. A damaged one is never replaced.
 func readKey(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
+	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := createKey(path); err != nil {
-			return nil, fmt.Errorf("create the secret key: %w", err)
+			return nil, text.Errorf("create the secret key: %w", err)
 		}
-		text, err = os.ReadFile(path)
+		content, err = os.ReadFile(path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read the secret key: %w", err)
+		return nil, text.Errorf("read the secret key: %w", err)
 	}
-	key, err := hex.DecodeString(strings.Trim(string(text), "\ufeff \t\r\n"))
+	key, err := hex.DecodeString(strings.Trim(string(content), "\ufeff \t\r\n"))
 	if err != nil || len(key) != keySize {
-		return nil, fmt.Errorf("the secret key in %s is damaged; restore the file from a copy, "+
+		return nil, text.Errorf("the secret key in %s is damaged; restore the file from a copy, "+
 			"or delete it and enter the secrets again", path)
 	}
 	return key, nil
@@ -114,7 +115,7 @@ func (b *Box) Seal(name, value string) []byte {
 func (b *Box) Unseal(name string, sealed []byte) (string, error) {
 	value, err := b.aead.Open(nil, nil, sealed, []byte(name))
 	if err != nil {
-		return "", fmt.Errorf("the stored %s does not open with the key in %s; "+
+		return "", text.Errorf("the stored %s does not open with the key in %s; "+
 			"bring back the key that it was saved with", name, b.source)
 	}
 	return string(value), nil

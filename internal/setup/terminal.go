@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -19,7 +18,7 @@ import (
 )
 
 // ErrInterrupted is what a prompt returns after Ctrl-C or Ctrl-D. It is a [context.Canceled].
-var ErrInterrupted = fmt.Errorf("setup was interrupted: %w", context.Canceled)
+var ErrInterrupted = text.Errorf("setup was interrupted: %w", context.Canceled)
 
 // Terminal asks one question at a time. However a prompt ends, the terminal is left as it was
 // found, and nothing goes on reading it.
@@ -111,7 +110,7 @@ func (t *Terminal) readLine(ctx context.Context, prompt string, hidden bool) (st
 	fd := int(t.in.Fd())
 	cooked, err := term.MakeRaw(fd)
 	if err != nil {
-		return "", fmt.Errorf("setup needs a terminal: %w", err)
+		return "", text.Errorf("setup needs a terminal: %w", err)
 	}
 	defer func() { _ = term.Restore(fd, cooked) }()
 	input, err := cancelreader.NewReader(t.in)

@@ -12,6 +12,7 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/secrets"
+	"bridge/internal/text"
 )
 
 // notePrefix starts the keys that are Bridge's own notes, not settings.
@@ -65,7 +66,7 @@ func (s *Store) Reread(ctx context.Context, q *db.Queries) (*Store, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w, or run `bridge secret rm %s` and set those again", err, strings.Join(closed, " "))
+		return nil, text.Errorf("%w, or run `bridge secret rm %s` and set those again", err, strings.Join(closed, " "))
 	}
 	return now, nil
 }

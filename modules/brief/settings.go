@@ -3,7 +3,6 @@ package brief
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/text"
 	"bridge/modules"
 )
 
@@ -39,25 +39,25 @@ func settingsOf(ctx context.Context, env action.Env) (db.HintSetting, error) {
 func (in hintsInput) changed(ctx context.Context, env action.Env) (db.HintSetting, error) {
 	s, err := settingsOf(ctx, env)
 	if err != nil || !env.Chat.Private() {
-		return s, cmp.Or(err, errors.New("hints are set in a private chat"))
+		return s, cmp.Or(err, text.Errorf("hints are set in a private chat"))
 	}
 	s.Enabled = *cmp.Or(in.On, &s.Enabled)
 	if in.Priority != "" {
 		if s.Threshold = int32(slices.Index(priorities, in.Priority) + 1); s.Threshold == 0 {
-			return s, errors.New("the priority is minor, normal or urgent")
+			return s, text.Errorf("the priority is minor, normal or urgent")
 		}
 	}
 	cooldown, cooldownErr := time.ParseDuration(cmp.Or(in.Cooldown, fmt.Sprint(s.CooldownMinutes, "m")))
 	pause, pauseErr := time.ParseDuration(cmp.Or(in.Pause, "0"))
 	if cooldownErr != nil || pauseErr != nil || cooldown < 0 {
-		return s, errors.New("write a length of time as 30m or 3h")
+		return s, text.Errorf("write a length of time as 30m or 3h")
 	}
 	if s.CooldownMinutes = int32(cooldown.Minutes()); in.Pause != "" {
 		s.PausedUntil = time.Now().Add(pause)
 	}
 	if hours := strings.ReplaceAll(strings.ReplaceAll(in.Quiet, "none", "0-0"), ":00", ""); hours != "" {
 		if _, err := fmt.Sscanf(hours+"\n", "%d-%d\n", &s.QuietFrom, &s.QuietTo); err != nil || min(s.QuietFrom, s.QuietTo) < 0 || max(s.QuietFrom, s.QuietTo) > 24 {
-			return s, errors.New("write the quiet hours as 22-8, or none")
+			return s, text.Errorf("write the quiet hours as 22-8, or none")
 		}
 	}
 	if s.Enabled {

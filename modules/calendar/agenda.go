@@ -3,7 +3,6 @@ package calendar
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -178,7 +177,7 @@ func (s *Service) freeAction() *action.Action {
 			_, err = fmt.Sscanf(cmp.Or(in.Hours, hours), "%d:%d-%d:%d", &h1, &m1, &h2, &m2)
 			opens, closes := h1*time.Hour+m1*time.Minute, h2*time.Hour+m2*time.Minute
 			if err != nil || opens < 0 || closes <= opens || closes > 24*time.Hour {
-				return action.Outcome{}, errors.New("write the hours as 09:00-18:00, within one day")
+				return action.Outcome{}, text.Errorf("write the hours as 09:00-18:00, within one day")
 			}
 			agenda, err := s.Agenda(ctx, from, to)
 			var lines []string

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/xml"
-	"errors"
 	"html"
 	"net/http"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+
+	"bridge/internal/text"
 )
 
 // resource is one response in a WebDAV multistatus (RFC 4918, 4791).
@@ -46,7 +47,7 @@ func (r resource) writable() bool {
 
 const namespaces = ` xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav" xmlns:s="http://calendarserver.org/ns/"`
 
-var errNotCalDAV = errors.New("no CalDAV calendar was found there; check the address")
+var errNotCalDAV = text.Errorf("no CalDAV calendar was found there; check the address")
 
 func (r *remote) ask(ctx context.Context, method string, to *url.URL, depth, body string) ([]resource, error) {
 	got, err := r.do(ctx, method, to, xml.Header+body, "Depth", depth, "Content-Type", "application/xml; charset=utf-8")
@@ -76,7 +77,7 @@ func (r *remote) find(ctx context.Context, at *url.URL, depth, properties string
 func (r *remote) get(ctx context.Context, at *url.URL) (answer, error) {
 	got, err := r.do(ctx, http.MethodGet, at, "", "Accept-Encoding", "identity")
 	if err == nil && got.etag == "" {
-		err = errors.New("the server gives no ETag, so a change could overwrite someone's edit")
+		err = text.Errorf("the server gives no ETag, so a change could overwrite someone's edit")
 	}
 	return got, err
 }
@@ -126,7 +127,7 @@ func (r *remote) sync(ctx context.Context, home *url.URL, depth string, old []*c
 		all = append(all, c)
 	}
 	if len(all) == 0 {
-		return nil, errors.New("the account has no calendar yet; make one in a calendar app")
+		return nil, text.Errorf("the account has no calendar yet; make one in a calendar app")
 	}
 	slices.SortFunc(all, func(a, b *collection) int { return strings.Compare(a.name, b.name) })
 	return all, nil

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"bridge/agent/action"
 	"bridge/db"
 	"bridge/internal/civil"
+	"bridge/internal/text"
 	"bridge/modules/calendar/ics"
 )
 
@@ -84,7 +84,7 @@ func (s *Service) restore(ctx context.Context, saved action.Saved) error {
 	case err != nil:
 		return err
 	case i < 0:
-		return fmt.Errorf("the source %s has been removed", w.Source)
+		return text.Errorf("the source %s has been removed", w.Source)
 	case w.Replaced != digest(string(saved.Before)): // it was edited between the preview and the apply
 		return status(http.StatusPreconditionFailed)
 	}
@@ -144,7 +144,7 @@ func (s *Service) createAction() *action.Action {
 	spec := action.Spec[createInput]{ID: "calendar_create", Title: "Create event", Description: "Create a one-off event.", Risk: action.Medium}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in createInput) (c change, err error) {
 		if strings.TrimSpace(in.Title) == "" {
-			return c, errors.New("the event needs a title")
+			return c, text.Errorf("the event needs a title")
 		}
 		c.event = ics.Occurrence{Title: in.Title, Place: in.Place, Notes: in.Notes, End: time.Time{}.Add(time.Hour)}
 		if _, c.event.AllDay, _ = civil.Parse(in.Start, env.Zone); c.event.AllDay {
@@ -177,9 +177,9 @@ func (s *Service) choose(ctx context.Context, env action.Env, name string) (shel
 		}
 	}
 	if len(titles) == 0 {
-		return shelf{}, cmp.Or(err, despite(env, problems, errors.New("no calendar can be written to; that takes a CalDAV source")))
+		return shelf{}, cmp.Or(err, despite(env, problems, text.Errorf("no calendar can be written to; that takes a CalDAV source")))
 	}
-	return shelf{}, despite(env, problems, fmt.Errorf("name one of these calendars: %s", strings.Join(titles, ", ")))
+	return shelf{}, despite(env, problems, text.Errorf("name one of these calendars: %s", strings.Join(titles, ", ")))
 }
 
 type cancelInput struct {

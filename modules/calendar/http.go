@@ -16,11 +16,12 @@ import (
 
 	"bridge/agent/action"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 const maxBytes = 50 << 20
 
-var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxBytes>>20)
+var errTooLarge = text.Errorf("it is larger than the limit of %d MiB", maxBytes>>20)
 
 // remote makes the requests of one source. Its errors hold no path or query, which may be a
 // secret, and no page that the server sent.
@@ -74,7 +75,7 @@ func (r *remote) do(ctx context.Context, method string, to *url.URL, body string
 	for range 6 {
 		req, err := http.NewRequestWithContext(ctx, method, to.String(), strings.NewReader(body))
 		if err != nil {
-			return answer{}, errors.New("the address is malformed")
+			return answer{}, text.Errorf("the address is malformed")
 		}
 		for i := 0; i < len(headers); i += 2 {
 			if headers[i+1] != "" {
@@ -101,7 +102,7 @@ func (r *remote) do(ctx context.Context, method string, to *url.URL, body string
 		}
 		return answer{to, data, resp.Header.Get("ETag")}, err
 	}
-	return answer{}, errors.New("the server redirects in a circle")
+	return answer{}, text.Errorf("the server redirects in a circle")
 }
 
 // trusts says whether the login may go to an address. iCloud hands accounts on to sibling hosts.
@@ -115,10 +116,10 @@ func (r *remote) trusts(to *url.URL) bool {
 
 func unreachable(err error) error {
 	if errors.Is(err, ssrf.ErrProhibitedIP) {
-		return errors.New("the address is on a private network; if that is meant, add the source with private set")
+		return text.Errorf("the address is on a private network; if that is meant, add the source with private set")
 	}
 	err = redact.WithoutURL(err)
-	return action.Outside(fmt.Errorf("the server cannot be reached: %.200v", err.Error())) // it may quote a malformed answer
+	return action.Outside(text.Errorf("the server cannot be reached: %.200v", err.Error())) // it may quote a malformed answer
 }
 
 func readAll(from io.Reader) (string, error) {

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/internal/text"
 	"bridge/modules/calendar/ics"
 )
 
@@ -100,7 +101,7 @@ func (s *source) read(ctx context.Context) snapshot {
 	case <-done:
 	case <-enough:
 	case <-ctx.Done():
-		return snapshot{collections: s.snapshot().collections, failure: errors.New("the server did not answer in time")}
+		return snapshot{collections: s.snapshot().collections, failure: text.Errorf("the server did not answer in time")}
 	}
 	return s.snapshot()
 }
@@ -173,7 +174,7 @@ func (s *source) download(ctx context.Context, etag string) (got answer, err err
 	}
 	// A mistyped secret address is taken for a path, so the path is not repeated.
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = fmt.Errorf("the file cannot be read: %w", failure.Err)
+		err = text.Errorf("the file cannot be read: %w", failure.Err)
 	}
 	return got, err
 }
@@ -196,7 +197,7 @@ func (s *source) write(ctx context.Context, to *url.URL, etag, data string) (str
 	}
 	got, err := s.remote.do(ctx, method, to, data, "If-Match", etag, "If-None-Match", absent, "Content-Type", "text/calendar; charset=utf-8")
 	if _, refused := errors.AsType[status](err); err != nil && !refused {
-		return "", fmt.Errorf("%w; the change may or may not have been made, so look at the agenda", err)
+		return "", text.Errorf("%w; the change may or may not have been made, so look at the agenda", err)
 	}
 	if err != nil || data == "" {
 		return "", err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -53,7 +52,7 @@ func (s *Service) connect(name string, c connection) (*source, error) {
 	}
 	address, err := url.Parse(c.Address)
 	if err != nil {
-		return nil, errors.New("the address is malformed")
+		return nil, text.Errorf("the address is malformed")
 	}
 	if src.feed = strings.HasPrefix(address.Scheme, "webcal"); src.feed {
 		address.Scheme = "https"
@@ -132,7 +131,7 @@ type addSourceInput struct {
 
 var (
 	validName   = text.Name(`[\pL\pN_-]+`, 20)
-	errTaken    = errors.New("a source of that name exists; choose another name, or remove it first")
+	errTaken    = text.Errorf("a source of that name exists; choose another name, or remove it first")
 	errNoSecret = errors.New(`a password or a secret address must not pass through a chat. On the server, set CALENDAR_URL ` +
 		`(and CALENDAR_USERNAME, CALENDAR_PASSWORD) and run: bridge do calendar_add_source '{"name": "work"}'`)
 )
@@ -144,7 +143,7 @@ func (s *Service) connection(env action.Env, in addSourceInput) (c connection, e
 	address, malformed := url.Parse(c.Address)
 	switch own := strings.TrimSpace(os.Getenv("CALENDAR_URL")); {
 	case !validName(in.Name):
-		return c, errors.New("name the source with one word of up to 20 letters or digits")
+		return c, text.Errorf("name the source with one word of up to 20 letters or digits")
 	case in.Name == configured:
 		return c, errTaken
 	case c.Address == "" && own != "" && s.services.Guest && env.Turn == nil:
@@ -181,7 +180,7 @@ func (s *Service) addSourceAction() *action.Action {
 				return action.Outcome{}, err
 			}
 			if err := src.read(ctx).failure; err != nil {
-				return action.Outcome{}, action.Outside(fmt.Errorf("the source was not added: %w", err))
+				return action.Outcome{}, action.Outside(text.Errorf("the source was not added: %w", err))
 			}
 			return action.Outcome{Text: env.Say.Sprintf("Connected.")}, store(ctx, env, in.Name, s.services.Box.Seal(sealName(in.Name), string(plain)))
 		},
@@ -203,7 +202,7 @@ func (s *Service) removeSourceAction() *action.Action {
 		Preview: func(ctx context.Context, env action.Env, in sourceName) (action.Preview, error) {
 			sealed, err := env.DB.GetCalendarSource(ctx, in.Name)
 			if db.Missing(err) {
-				err = fmt.Errorf("no added source is named %q; %q is removed by unsetting modules.calendar.url", in.Name, configured)
+				err = text.Errorf("no added source is named %q; %q is removed by unsetting modules.calendar.url", in.Name, configured)
 			}
 			preview := db.Preview{Target: in.Name, Detail: env.Say.Sprintf("Its events stay where they are."), Undoable: true}
 			return action.Preview{Preview: preview, Stamp: digest(string(sealed)), Before: sealed}, err

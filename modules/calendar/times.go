@@ -2,8 +2,6 @@ package calendar
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"time"
 
 	"bridge/internal/civil"
@@ -29,7 +27,7 @@ func (s span) parse(zone *time.Location) (from, to time.Time, err error) {
 		to = civil.Midnight(to, 1)
 	}
 	if err = cmp.Or(errFrom, errTo); err == nil && (!to.After(from) || to.After(from.AddDate(0, 0, maxSpanDays))) {
-		err = fmt.Errorf("the end must be after the start, by %d days at most", maxSpanDays)
+		err = text.Errorf("the end must be after the start, by %d days at most", maxSpanDays)
 	}
 	return from, to, err
 }
@@ -57,9 +55,9 @@ func reschedule(o ics.Occurrence, start, end string, zone *time.Location) (ics.O
 	case err != nil:
 		return o, err
 	case o.AllDay && !isDate || endIsDate != o.AllDay:
-		return o, errors.New("an all-day event takes dates, and any other takes times")
+		return o, text.Errorf("an all-day event takes dates, and any other takes times")
 	case end != "" && !last.After(first):
-		return o, errors.New("the end must be after the start")
+		return o, text.Errorf("the end must be after the start")
 	}
 	return o, nil
 }

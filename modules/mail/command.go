@@ -20,7 +20,7 @@ const chatPage, chatMailBytes, maxButtonBytes = 10, 6000, 64
 func (s *service) command(ctx context.Context, req command.Request) (command.Response, error) {
 	response, err := s.respond(ctx, req.Env, req.Args)
 	if err != nil && ctx.Err() == nil { // a mail server's failure is not ours to try again
-		return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(strings.TrimSuffix(err.Error(), "."))))
+		return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(strings.TrimSuffix(text.Explain(req.Say, err), "."))))
 	}
 	return response, err
 }

@@ -3,7 +3,6 @@ package mail
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"bridge/agent/action"
 	"bridge/db"
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 )
 
 func (c session) previewSend(ctx context.Context, in message) (p action.Preview, _ error) {
@@ -39,9 +39,9 @@ func (c session) send(ctx context.Context, in message) (out action.Outcome, _ er
 		err = c.account.Send(ctx, c.account.Address, l.recipients(), sent)
 	}
 	if errors.Is(err, mailio.ErrUnconfirmed) {
-		return out, fmt.Errorf("the mail may or may not have left, and was not sent again; ask its recipient before repeating it: %w", err)
+		return out, text.Errorf("the mail may or may not have left, and was not sent again; ask its recipient before repeating it: %w", err)
 	} else if err != nil {
-		return out, fmt.Errorf("nothing was sent: %w", err)
+		return out, text.Errorf("nothing was sent: %w", err)
 	}
 	// A reply's recipients come from someone else's mail.
 	out = action.Outcome{Text: c.env.Say.Sprintf("Sent to %s.", strings.Join(l.recipients(), ", ")), Outside: in.Answers != ""}

@@ -13,6 +13,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/channels/markup"
+	"bridge/internal/text"
 	"bridge/modules"
 )
 
@@ -62,7 +63,7 @@ func (s *service) waiting(ctx context.Context, env action.Env, now time.Time) ([
 	if denied := env.Permits(capability) != nil; denied {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("it is slow to answer"))
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, text.Errorf("it is slow to answer"))
 	defer cancel()
 	return online(s, session.unanswered)(ctx, env, now)
 }
@@ -72,7 +73,7 @@ func (s *service) today(ctx context.Context, env action.Env, day time.Time) (str
 	lines := each(items[:min(len(items), briefMails)], func(m item) string { return "- " + markup.Escape(m.line(env)) })
 	switch {
 	case down != nil:
-		lines = []string{"⚠️ " + env.Say.Sprintf("The mailbox cannot be read: %s", markup.Escape(down.Error()))}
+		lines = []string{"⚠️ " + env.Say.Sprintf("The mailbox cannot be read: %s", markup.Escape(text.Explain(env.Say, down)))}
 	case len(items) == 0:
 		return "", nil
 	case len(items) > briefMails:

@@ -51,7 +51,7 @@ func (c session) triage(ctx context.Context, q query) (page, error) {
 	err = c.recall(ctx, p.items)
 	if left := len(unjudged(p.items)); left > 0 {
 		if failure == nil {
-			failure = errors.New("the model gave no usable answer for them")
+			failure = text.Errorf("the model gave no usable answer for them")
 		}
 		p.warning = c.env.Say.Sprintf("Not analysed: %d of these (%s). The next triage tries them again.", left, failure)
 	}

@@ -15,6 +15,7 @@ import (
 	"bridge/db"
 	"bridge/db/work"
 	"bridge/internal/civil"
+	"bridge/internal/text"
 	"bridge/modules"
 )
 
@@ -155,6 +156,6 @@ func (s service) runPrompt(ctx context.Context, here action.Env, r *db.Reminder,
 			return refusal
 		}
 	}
-	notice := env.Say.Sprintf("Schedule %s was not run: %s.", fmt.Sprint(r.ID), markup.Escape(refusal.Error()))
+	notice := env.Say.Sprintf("Schedule %s was not run: %s.", fmt.Sprint(r.ID), markup.Escape(text.Explain(env.Say, refusal)))
 	return s.Outbox.Post(ctx, here.Tx, r.ChatID, channels.Reply{Markdown: notice})
 }

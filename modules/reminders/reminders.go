@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,7 +99,7 @@ func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, descr
 		ID: id, Title: title, Description: description, Capability: capability, Risk: risk, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in addInput) (p action.Preview, err error) {
 			if strings.TrimSpace(in.Text) == "" && kind != db.ReminderKindBrief || len(in.Text) > maxTextBytes {
-				return p, fmt.Errorf("it needs a text of up to %d bytes", maxTextBytes)
+				return p, text.Errorf("it needs a text of up to %d bytes", maxTextBytes)
 			}
 			at, err := due(env, in.When)
 			if err != nil {
@@ -132,7 +131,7 @@ func twinOf(ctx context.Context, env action.Env, kind db.ReminderKind, in addInp
 	asked, askedErr := asker(ctx, env)
 	all, err := visible(ctx, env)
 	if len(all) >= maxActive {
-		return nil, fmt.Errorf("the limit of %d reminders has been reached; cancel some", maxActive)
+		return nil, text.Errorf("the limit of %d reminders has been reached; cancel some", maxActive)
 	}
 	i := slices.IndexFunc(all, func(r db.Reminder) bool {
 		same := strings.EqualFold(r.Text, in.Text) && r.Repeat == in.Repeat && r.DueAt != nil && r.DueAt.Equal(at)
@@ -183,7 +182,7 @@ func restoring[In any](s service) func(context.Context, action.Env, In, action.S
 		_, _ = fmt.Sscan(saved.Stamp, &id)
 		now, err := own(ctx, env, id)
 		if err != nil || state(now) != saved.Stamp {
-			return cmp.Or(err, errors.New("it has been delivered or changed since"))
+			return cmp.Or(err, text.Errorf("it has been delivered or changed since"))
 		}
 		var was *db.Reminder
 		if err := json.Unmarshal(saved.Before, &was); err != nil {
@@ -208,7 +207,7 @@ func hidden(env action.Env, r db.Reminder) bool {
 func own(ctx context.Context, env action.Env, id int64) (db.Reminder, error) {
 	r, err := env.DB.LockOwnReminder(ctx, env.Person.ID, env.Dialog.GroupID, id)
 	if db.Missing(err) || err == nil && hidden(env, r) {
-		return r, errors.New("you have no such reminder; /remind lists them")
+		return r, text.Errorf("you have no such reminder; /remind lists them")
 	}
 	return r, err
 }
@@ -240,9 +239,9 @@ func move(env action.Env, in moveInput, r *db.Reminder) error {
 	at, err := due(env, in.When)
 	switch {
 	case len(in.Text) > maxTextBytes:
-		return fmt.Errorf("the text is longer than %d bytes", maxTextBytes)
+		return text.Errorf("the text is longer than %d bytes", maxTextBytes)
 	case r.Kind == db.ReminderKindPrompt && (r.DueAt == nil || env.Job != nil || cmp.Or(in.Repeat, r.Repeat) != r.Repeat || in.Text != ""):
-		return errors.New("that would run more than was confirmed; cancel the schedule, and make it anew")
+		return text.Errorf("that would run more than was confirmed; cancel the schedule, and make it anew")
 	}
 	r.DueAt, r.SnoozedUntil, r.Repeat = &at, nil, cmp.Or(in.Repeat, r.Repeat)
 	r.Text, r.Tainted = cmp.Or(in.Text, r.Text), r.Tainted || in.Text != "" && env.Tainted()

@@ -1,8 +1,6 @@
 package reminders
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"bridge/internal/civil"
+	"bridge/internal/text"
 )
 
 var interval = regexp.MustCompile(`^every ([1-9]\d{0,3}) (minute|hour|day|week)s?$`)
@@ -32,16 +31,16 @@ func next(repeat string, last, now time.Time, zone *time.Location) (time.Time, e
 		}
 	}
 	if len(strings.Fields(repeat)) != 5 || strings.Contains(repeat, "=") {
-		return time.Time{}, fmt.Errorf(`%q is no repeat; give five cron fields, as "30 8 * * 1-5", or an interval, as "every 2 weeks"`, repeat)
+		return time.Time{}, text.Errorf(`%q is no repeat; give five cron fields, as "30 8 * * 1-5", or an interval, as "every 2 weeks"`, repeat)
 	}
 	schedule, err := cron.ParseStandard(repeat)
 	if err != nil {
-		return time.Time{}, fmt.Errorf("%q is not a cron line: %w", repeat, err)
+		return time.Time{}, text.Errorf("%q is not a cron line: %w", repeat, err)
 	}
 	// Starting early finds a skipped time that has been moved past the change.
 	for clock := civil.Wall(now.In(zone)).Add(-2 * time.Hour); ; {
 		if clock = schedule.Next(clock); clock.IsZero() {
-			return clock, errors.New("that repeat never comes")
+			return clock, text.Errorf("that repeat never comes")
 		} else if at := civil.At(clock, zone); at.After(now) {
 			return at, nil
 		}
@@ -68,23 +67,23 @@ func (w When) first(now time.Time, zone *time.Location) (at time.Time, err error
 	}
 	switch {
 	case w.At != "" && w.In != "":
-		return at, errors.New("give at or in, not both")
+		return at, text.Errorf("give at or in, not both")
 	case w.In != "":
 		wait, err := time.ParseDuration(w.In)
 		if err != nil || wait <= 0 {
-			return at, fmt.Errorf("%q is not a time from now; write it as 45m or 1h30m", w.In)
+			return at, text.Errorf("%q is not a time from now; write it as 45m or 1h30m", w.In)
 		}
 		return now.Add(wait), nil
 	case w.At != "":
 		at, isDate, err := civil.Parse(w.At, zone)
 		if isDate {
-			err = fmt.Errorf("%q has no time of day; write it as 2027-03-15T09:30", w.At)
+			err = text.Errorf("%q has no time of day; write it as 2027-03-15T09:30", w.At)
 		} else if err == nil && !at.After(now) {
-			err = fmt.Errorf("%s has passed; it is now %s", stamp(at, zone), stamp(now, zone))
+			err = text.Errorf("%s has passed; it is now %s", stamp(at, zone), stamp(now, zone))
 		}
 		return at, err
 	case w.Repeat == "":
-		return at, errors.New("say when: give at, in or repeat")
+		return at, text.Errorf("say when: give at, in or repeat")
 	}
 	return at, nil
 }

@@ -3,7 +3,6 @@ package tasks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -98,7 +97,7 @@ func planNew(env action.Env, root workspace.Root, name string, c task.Change) (e
 
 func (s *Service) planUpdate(env action.Env, root workspace.Root, u Update) (e edit, _ error) {
 	if s.trackerOf(u.ID) != nil {
-		return e, errors.New("a tracker's task cannot be edited here; delegate it, complete it, or edit it in the tracker")
+		return e, text.Errorf("a tracker's task cannot be edited here; delegate it, complete it, or edit it in the tracker")
 	}
 	entry, err := s.local(env, u.ID)
 	if err != nil {
@@ -163,7 +162,7 @@ func restore(root workspace.Root, saved action.Saved) error {
 	now, err := task.Read(root, name)
 	switch {
 	case err != nil || saved.Stamp != (edit{name, task.File{Content: saved.Before}, now}).stamp():
-		return errors.New("the task has changed since, and undoing would lose that change")
+		return text.Errorf("the task has changed since, and undoing would lose that change")
 	case len(saved.Before) == 0:
 		return workspace.Explain(name, root.Remove(name))
 	}
@@ -172,7 +171,7 @@ func restore(root workspace.Root, saved action.Saved) error {
 
 func (s *Service) previewComplete(ctx context.Context, env action.Env, in Ref) (action.Preview, error) {
 	if s.trackerOf(in.ID) == nil {
-		return action.Preview{}, fmt.Errorf("%.80q is not a tracker's id, such as youtrack:AB-1; a local task is completed with update_task", in.ID)
+		return action.Preview{}, text.Errorf("%.80q is not a tracker's id, such as youtrack:AB-1; a local task is completed with update_task", in.ID)
 	}
 	t, _, err := s.Get(ctx, env, in.ID)
 	if err != nil {
@@ -186,7 +185,7 @@ func (s *Service) complete(ctx context.Context, env action.Env, in Ref) (action.
 	state, err := from.Complete(ctx, strings.TrimPrefix(in.ID, from.Name()+":"))
 	_ = env.DB.OutdateTaskSnapshot(ctx, from.Account()) // else it is renewed within seconds
 	if err != nil {
-		return action.Outcome{}, action.Outside(fmt.Errorf("%s did not confirm it: %w", from.Name(), err))
+		return action.Outcome{}, action.Outside(text.Errorf("%s did not confirm it: %w", from.Name(), err))
 	}
 	return action.Outcome{Text: env.Say.Sprintf("Its state is now %q.", text.Line(state, 60)), Outside: true}, nil
 }

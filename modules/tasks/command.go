@@ -21,7 +21,7 @@ const chatPage = 10
 func (s *Service) command(ctx context.Context, req command.Request) (command.Response, error) {
 	response, err := s.respond(ctx, req.Env, req.Args)
 	if _, refused := errors.AsType[Refusal](err); refused {
-		return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(err.Error())))
+		return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(text.Explain(req.Say, err))))
 	}
 	return response, err
 }

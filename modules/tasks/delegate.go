@@ -87,9 +87,9 @@ func (s *Service) delegate(ctx context.Context, env action.Env, root workspace.R
 	case err != nil || lookup != nil:
 		return outcome, cmp.Or(err, lookup)
 	case env.Job != nil:
-		return outcome, errors.New("a background job cannot delegate")
+		return outcome, text.Errorf("a background job cannot delegate")
 	case running && in.Note != "":
-		return outcome, errors.New("it is still being worked on; send it back with the note once it is in review")
+		return outcome, text.Errorf("it is still being worked on; send it back with the note once it is in review")
 	case running:
 		outcome.Text = env.Say.Sprintf("%s is already being worked on.", e.after.ID)
 		return outcome, nil

@@ -13,6 +13,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/db"
+	"bridge/internal/text"
 	"bridge/modules/tasks/task"
 	"bridge/modules/tasks/tracker"
 )
@@ -51,7 +52,7 @@ type TaskPage struct {
 // The first page freezes the list for two minutes.
 func (s *Service) List(ctx context.Context, env action.Env, q Query) (TaskPage, error) {
 	if q.Limit = cmp.Or(q.Limit, defaultLimit); q.Limit < 1 || q.Limit > maxLimit {
-		return TaskPage{}, Refusal{invalid, fmt.Errorf("limit must be from 1 to %d", maxLimit)}
+		return TaskPage{}, Refusal{invalid, text.Errorf("limit must be from 1 to %d", maxLimit)}
 	} else if q.Cursor != "" {
 		return s.laterPage(ctx, env, q)
 	}
@@ -77,7 +78,7 @@ func (s *Service) laterPage(ctx context.Context, env action.Env, q Query) (page 
 	list, number, _ := strings.Cut(q.Cursor, "-")
 	parsed, err := strconv.ParseUint(number, 10, 30)
 	if err != nil {
-		return page, Refusal{invalid, errors.New("that is not a cursor; give the next of the page before")}
+		return page, Refusal{invalid, text.Errorf("that is not a cursor; give the next of the page before")}
 	}
 	offset := int(parsed)
 	parts, err := env.DB.ReadTaskList(ctx, db.ReadTaskListParams{
@@ -92,7 +93,7 @@ func (s *Service) laterPage(ctx context.Context, env action.Env, q Query) (page 
 	if err != nil {
 		return TaskPage{}, err
 	} else if offset >= page.Total || len(page.Sources) > len(s.trackersFor(env)) {
-		return TaskPage{}, Refusal{expired, errors.New("the cursor has expired, since a list is kept for two minutes; start again from the first page")}
+		return TaskPage{}, Refusal{expired, text.Errorf("the cursor has expired, since a list is kept for two minutes; start again from the first page")}
 	}
 	tasks = tasks[offset%partSize:]
 	page.Tasks, page.Offset = tasks[:min(q.Limit, len(tasks))], offset
@@ -111,7 +112,7 @@ func (s *Service) all(ctx context.Context, env action.Env, q Query) (page TaskPa
 	source := task.Fold(q.Source)
 	asked := slices.DeleteFunc(s.trackersFor(env), func(t tracker.Tracker) bool { return source != "" && source != t.Name() })
 	if source != "" && source != task.Local && len(asked) == 0 {
-		return page, Refusal{invalid, fmt.Errorf("%.40q is not a source that is set up and permitted here", q.Source)}
+		return page, Refusal{invalid, text.Errorf("%.40q is not a source that is set up and permitted here", q.Source)}
 	}
 	outside, sources, err := s.fromTrackers(ctx, env, asked)
 	if err != nil {

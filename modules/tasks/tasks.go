@@ -4,7 +4,6 @@ package tasks
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"bridge/agent/workspace"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/text"
 	"bridge/modules"
 	"bridge/modules/tasks/task"
 	"bridge/modules/tasks/tracker"
@@ -64,7 +64,7 @@ type Refusal struct {
 
 const invalid, missing, stale, expired, unavailable = 422, 404, 409, 410, 503
 
-var errStale = Refusal{stale, errors.New("the task has changed since it was read; look at it again")}
+var errStale = Refusal{stale, text.Errorf("the task has changed since it was read; look at it again")}
 
 func (s *Service) trackersFor(env action.Env) []tracker.Tracker {
 	if env.Permits(trackers) != nil {
@@ -97,7 +97,7 @@ func (s *Service) local(env action.Env, id string) (*task.Entry, error) {
 		return e.Task.ID == id || e.Task.Link != nil && e.Task.Link.ID() == id || strings.HasPrefix(id, "~") && handle(env, e.Task.ID) == id
 	})
 	if at < 0 {
-		return nil, Refusal{missing, fmt.Errorf("there is no task %.80q in this workspace", id)}
+		return nil, Refusal{missing, text.Errorf("there is no task %.80q in this workspace", id)}
 	} else if entries[at].Err != nil {
 		return nil, Refusal{invalid, entries[at].Err}
 	}
@@ -132,9 +132,9 @@ func (s *Service) Get(ctx context.Context, env action.Env, id string) (task.Task
 	} else if at := slices.IndexFunc(all, func(t task.Task) bool { return t.ID == id }); at >= 0 {
 		return all[at], sources, nil
 	} else if sources[0].Error != "" {
-		return task.Task{}, nil, action.Outside(Refusal{unavailable, fmt.Errorf("%s cannot be read: %s", from.Name(), sources[0].Error)})
+		return task.Task{}, nil, action.Outside(Refusal{unavailable, text.Errorf("%s cannot be read: %s", from.Name(), sources[0].Error)})
 	}
-	return task.Task{}, nil, Refusal{missing, fmt.Errorf("%.80q is not among the open tasks of %s", id, from.Name())}
+	return task.Task{}, nil, Refusal{missing, text.Errorf("%.80q is not among the open tasks of %s", id, from.Name())}
 }
 
 // locked runs fn as the one writer of the workspace's tasks, on any instance, until the

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"bridge/internal/text"
 	"bridge/voice"
 )
 
@@ -43,7 +44,7 @@ func openFFmpeg(ctx context.Context, file *io.SectionReader, format Format, limi
 	defer cancel()
 	size, err := io.Copy(io.Discard, runFFmpeg(measuring, program, file, limit))
 	if err != nil || size == 0 {
-		return source{}, errors.Join(err, errors.New("ffmpeg found no sound"))
+		return source{}, errors.Join(err, text.Errorf("ffmpeg found no sound"))
 	}
 	return source{Rate, size / int64(mono.frameSize()), mono.reader(runFFmpeg(ctx, program, file, limit))}, nil
 }

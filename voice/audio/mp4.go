@@ -9,6 +9,7 @@ import (
 	"github.com/abema/go-mp4"
 	aac "github.com/tphakala/go-aac/pcm"
 
+	"bridge/internal/text"
 	"bridge/voice"
 )
 
@@ -99,7 +100,7 @@ func path(names ...string) (p mp4.BoxPath) {
 func soundTrack(file *boxFile) (*track, error) {
 	traks, err := mp4.ExtractBox(file, nil, path("moov", "trak"))
 	if err != nil || len(traks) == 0 {
-		return nil, errors.Join(err, errors.New("no tracks"))
+		return nil, errors.Join(err, text.Errorf("no tracks"))
 	}
 	for _, trak := range traks {
 		handlers, err := mp4.ExtractBoxWithPayload(file, trak, path("mdia", "hdlr"))

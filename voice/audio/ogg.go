@@ -12,6 +12,8 @@ import (
 
 	"github.com/pion/opus"
 	"github.com/pion/opus/pkg/oggreader"
+
+	"bridge/internal/text"
 )
 
 // OpusRate is the samples a second at which Opus is coded.
@@ -97,7 +99,7 @@ func JoinOpus(files ...[]byte) ([]byte, error) {
 			return nil, err
 		}
 		if packets.header.ChannelMap != 0 {
-			return nil, errors.New("more than two channels")
+			return nil, text.Errorf("more than two channels")
 		}
 		if out == nil {
 			out = newOggWriter(packets.header.Channels, packets.header.PreSkip)
@@ -109,13 +111,13 @@ func JoinOpus(files ...[]byte) ([]byte, error) {
 			} else if err != nil {
 				return nil, err
 			} else if len(packet) >= 255*maxSegments {
-				return nil, errors.New("an oversized packet")
+				return nil, text.Errorf("an oversized packet")
 			}
 			out.add(packet)
 		}
 	}
 	if out == nil || out.samples == 0 {
-		return nil, errors.New("no audio")
+		return nil, text.Errorf("no audio")
 	}
 	return out.finish(), nil
 }

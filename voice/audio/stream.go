@@ -3,10 +3,10 @@ package audio
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
+	"bridge/internal/text"
 	"bridge/voice"
 )
 
@@ -23,7 +23,7 @@ type source struct {
 }
 
 // errVariant says that a file is sound, but that our decoder for its format cannot read it.
-var errVariant = errors.New("unsupported variant")
+var errVariant = text.Errorf("unsupported variant")
 
 var decoders = map[Format]func(*io.SectionReader) (source, error){
 	oggOpus: openOpus, wave: openWAV, mpeg3: openMP3, mpeg4: openMP4,
@@ -76,7 +76,7 @@ func Open(ctx context.Context, file *io.SectionReader, limit time.Duration) (*St
 func guarded(decode func() error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("decoder panicked: %v", fault)
+			err = text.Errorf("decoder panicked: %v", fault)
 		}
 	}()
 	return decode()

@@ -2,8 +2,9 @@ package audio
 
 import (
 	"encoding/binary"
-	"errors"
 	"io"
+
+	"bridge/internal/text"
 )
 
 // wavFormat is the "fmt " chunk.
@@ -22,7 +23,7 @@ func (f wavFormat) layout() (layout, error) {
 		f.Coding = f.Subformat
 	}
 	if f.Channels == 0 || f.FrameSize < f.Channels {
-		return layout{}, errors.New("no format before the samples")
+		return layout{}, text.Errorf("no format before the samples")
 	}
 	l := layout{int(f.Channels), int(f.FrameSize / f.Channels), f.Coding == float}
 	if f.Coding == integer || l.float && (l.width == 4 || l.width == 8) {

@@ -15,6 +15,7 @@ import (
 
 	"bridge/internal/backoff"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 // attempts is how many requests in a row may bring nothing new.
@@ -24,7 +25,7 @@ const attempts = 4
 var stall = 30 * time.Second
 
 // ErrHash says that a file is not the one that was pinned.
-var ErrHash = errors.New("its checksum is wrong")
+var ErrHash = text.Errorf("its checksum is wrong")
 
 // refusal is a status that asking again would not change.
 type refusal int
@@ -100,11 +101,11 @@ func (t *transfer) finish(ctx context.Context, address string) error {
 func (t *transfer) request(ctx context.Context, address string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	t.watchdog = time.AfterFunc(stall, func() { cancel(errors.New("the server stopped sending")) })
+	t.watchdog = time.AfterFunc(stall, func() { cancel(text.Errorf("the server stopped sending")) })
 	defer t.watchdog.Stop()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return errors.New("the address is not valid")
+		return text.Errorf("the address is not valid")
 	}
 	if t.done > 0 {
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", t.done))

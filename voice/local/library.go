@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"bridge/internal/text"
 	"bridge/voice/fetch"
 	"bridge/voice/sherpa"
 )
@@ -58,7 +59,7 @@ func libraryFile(folder, name string) (string, error) {
 			return filepath.Join(folder, entry.Name()), nil
 		}
 	}
-	return "", errors.Join(err, fmt.Errorf("%s is missing", name))
+	return "", errors.Join(err, text.Errorf("%s is missing", name))
 }
 
 // fetch unpacks the release into out, or else the npm package.
@@ -69,7 +70,7 @@ func (b build) fetch(ctx context.Context, releases, downloads, out string, progr
 	if err != nil {
 		var npmErr error
 		if archive, npmErr = b.pack(ctx, downloads); npmErr != nil {
-			return fmt.Errorf("from GitHub, %w; from npm, %w", err, npmErr)
+			return text.Errorf("from GitHub, %w; from npm, %w", err, npmErr)
 		}
 	}
 	return unpack(archive, out)

@@ -4,16 +4,17 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
 	"time"
+
+	"bridge/internal/text"
 )
 
 var (
-	errDied = errors.New("it stopped")
-	errLate = errors.New("it took too long")
+	errDied = text.Errorf("it stopped")
+	errLate = text.Errorf("it took too long")
 )
 
 // process is a running worker.
@@ -64,7 +65,7 @@ func (p *process) ask(ctx context.Context, req request, deadline time.Duration) 
 	case !spared:
 		return "", context.Cause(ctx)
 	case err != nil:
-		return "", fmt.Errorf("%w, with %s", errDied, p.cmd.ProcessState)
+		return "", text.Errorf("%w, with %s", errDied, p.cmd.ProcessState)
 	}
 	return "", errors.New(rep.Fault)
 }

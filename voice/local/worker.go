@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"bridge/internal/text"
 	"bridge/voice/onnx"
 	"bridge/voice/sherpa"
 	"bridge/voice/whisper"
@@ -47,7 +48,7 @@ func ServeWorker(stdin io.Reader, stdout io.Writer) error {
 		case req.Setup != nil:
 			loaded, err = req.Setup.load()
 		case loaded == nil:
-			return errors.New("the first request must name a model")
+			return text.Errorf("the first request must name a model")
 		default:
 			rep.Text, err = loaded.Transcribe(req.Samples, req.Language)
 		}

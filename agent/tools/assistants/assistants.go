@@ -48,7 +48,7 @@ func New(services feature.Services) feature.Feature {
 
 func mustExist(env action.Env, id string) error {
 	if all := assistant.ListIn(env.Folder); !slices.Contains(all, id) {
-		return fmt.Errorf("there is no assistant %.40q; there are: %s", id, strings.Join(all, ", "))
+		return text.Errorf("there is no assistant %.40q; there are: %s", id, strings.Join(all, ", "))
 	}
 	return nil
 }
@@ -103,7 +103,7 @@ func show(_ context.Context, env action.Env, in showInput) (action.Outcome, erro
 		a, err := assistant.Load(env.Folder, id)
 		skill, found := a.Skill(in.Skill)
 		if !found {
-			return action.Outcome{}, cmp.Or(err, fmt.Errorf("%s has no skill %.64q; /skills lists them", id, in.Skill))
+			return action.Outcome{}, cmp.Or(err, text.Errorf("%s has no skill %.64q; /skills lists them", id, in.Skill))
 		}
 		name = path.Join(skill.Folder, "SKILL.md")
 	}

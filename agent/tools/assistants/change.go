@@ -3,7 +3,6 @@ package assistants
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -88,17 +87,17 @@ func deleting(file string) action.Spec[files.DeleteInput] {
 
 func mustBeFree(env action.Env, id, except string) error {
 	if !assistant.ValidID(id) {
-		return errors.New("an assistant's id is one word of up to 24 letters, digits, _ and -")
+		return text.Errorf("an assistant's id is one word of up to 24 letters, digits, _ and -")
 	}
 	if slices.ContainsFunc(assistant.ListIn(env.Folder), func(taken string) bool { return taken != except && strings.EqualFold(taken, id) }) {
-		return fmt.Errorf("there is an assistant %q already", id)
+		return text.Errorf("there is an assistant %q already", id)
 	}
 	return nil
 }
 
 func mustHaveFolder(env action.Env, id string) error {
 	if id == assistant.Main {
-		return errors.New("main always exists, under that id; edit SOUL.md to change its name or instructions")
+		return text.Errorf("main always exists, under that id; edit SOUL.md to change its name or instructions")
 	}
 	return mustExist(env, id)
 }
@@ -145,7 +144,7 @@ type skillInput struct {
 
 func (in skillInput) check(env action.Env) error {
 	if in.Name == "." || in.Name == ".." || path.Base(in.Name) != in.Name || in.Name == "/" {
-		return fmt.Errorf("%.64q is not the name of a skill; /skills lists them", in.Name)
+		return text.Errorf("%.64q is not the name of a skill; /skills lists them", in.Name)
 	}
 	return mustExist(env, cmp.Or(in.Assistant, assistant.Main))
 }
@@ -166,11 +165,11 @@ func (in createSkillInput) check(env action.Env) error {
 	taken, err := readText(env, in.onFiles().Path)
 	switch {
 	case !validSkillName(in.Name):
-		return errors.New("a skill's name is up to 64 small letters, digits and -")
+		return text.Errorf("a skill's name is up to 64 small letters, digits and -")
 	case strings.TrimSpace(in.Description) == "":
-		return errors.New("a skill needs a description, which says when to use it")
+		return text.Errorf("a skill needs a description, which says when to use it")
 	case taken != "":
-		return fmt.Errorf("there is a skill %q already", in.Name)
+		return text.Errorf("there is a skill %q already", in.Name)
 	}
 	return cmp.Or(in.skillInput.check(env), err)
 }

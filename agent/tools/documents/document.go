@@ -44,7 +44,7 @@ func (d document) excerpt(in input, size int) (string, error) {
 	case d.count == 0:
 		return strings.TrimSpace(fmt.Sprintf("[%s: empty]\n%s", d.title, notes)), nil
 	case first > last:
-		return "", fmt.Errorf("it has %ss 1-%d, and the range is not within them", d.unit, d.count)
+		return "", text.Errorf("it has %ss 1-%d, and the range is not within them", d.unit, d.count)
 	}
 	// The title is counted twice, since the way on repeats a sheet's name.
 	room := max(size-2*len(d.title)-len(notes)-2*action.PageSlack, action.PageSlack)
@@ -57,7 +57,7 @@ func (d document) excerpt(in input, size int) (string, error) {
 		}
 		if n == first {
 			if in.Offset < 0 || in.Offset > len(part) {
-				return "", fmt.Errorf("%s %d has no offset %d; leave the offset out", d.unit, n, in.Offset)
+				return "", text.Errorf("%s %d has no offset %d; leave the offset out", d.unit, n, in.Offset)
 			}
 			part = part[in.Offset:]
 		}

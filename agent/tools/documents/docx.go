@@ -3,12 +3,13 @@ package documents
 import (
 	"archive/zip"
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
+
+	"bridge/internal/text"
 )
 
 // word turns Word's markup into Markdown, as it reads with all tracked changes accepted.
@@ -39,7 +40,7 @@ func parseDOCX(archive *zip.Reader, body string) (document, error) {
 		}
 	}
 	if pictures, _ := fs.Glob(archive, "word/media/*"); parts == nil && pictures != nil {
-		return document{}, errors.New("it has pictures but no text, so it is probably a scan; send its pages as photos")
+		return document{}, text.Errorf("it has pictures but no text, so it is probably a scan; send its pages as photos")
 	}
 	return inLines("DOCX", strings.Join(parts, "\n\n")), nil
 }

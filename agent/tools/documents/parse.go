@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"fmt"
 	"net/http"
 	"path"
 	"regexp"
@@ -19,14 +18,16 @@ import (
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"bridge/internal/text"
 )
 
 const formats = "I can read PDF, DOCX, XLSX, CSV, HTML and text"
 
 // No error quotes the file or a parser's view of it.
 var (
-	errEncrypted = errors.New("it is encrypted; save a copy without the password")
-	errDamaged   = errors.New("it is damaged or cut short; save or send it again")
+	errEncrypted = text.Errorf("it is encrypted; save a copy without the password")
+	errDamaged   = text.Errorf("it is damaged or cut short; save or send it again")
 )
 
 // parse tells the format by content. The name counts only among the kinds of text.
@@ -42,11 +43,11 @@ func parse(content []byte, req request) (document, error) {
 		if stream, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String("EncryptedPackage"); bytes.Contains(content, []byte(stream)) {
 			return document{}, errEncrypted
 		}
-		return document{}, errors.New("it is in an old Office format, such as .doc or .xls; save it as DOCX, XLSX or PDF")
+		return document{}, text.Errorf("it is in an old Office format, such as .doc or .xls; save it as DOCX, XLSX or PDF")
 	case bytes.HasPrefix(content, []byte(`{\rtf`)):
-		return document{}, errors.New("it is RTF; save it as DOCX or PDF")
+		return document{}, text.Errorf("it is RTF; save it as DOCX or PDF")
 	case strings.HasPrefix(kind, "image/") && !utf8.Valid(content):
-		return document{}, errors.New("it is an image; use view_image")
+		return document{}, text.Errorf("it is an image; use view_image")
 	}
 	return parseText(content, req.Extension)
 }
@@ -60,7 +61,7 @@ func parseOffice(content []byte, req request) (document, error) {
 	room := uint64(req.UnpackedMiB) << 20
 	for _, file := range archive.File {
 		if file.UncompressedSize64 > room {
-			return document{}, fmt.Errorf("it unpacks to more than the limit of %d MiB (limits.unpacked_mib)", req.UnpackedMiB)
+			return document{}, text.Errorf("it unpacks to more than the limit of %d MiB (limits.unpacked_mib)", req.UnpackedMiB)
 		}
 		room -= file.UncompressedSize64
 	}
@@ -88,7 +89,7 @@ func parseText(content []byte, extension string) (document, error) {
 		}
 	}
 	if err != nil || !utf8.Valid(decoded) {
-		return document{}, errors.New(`it is not Unicode text, so its letters would come out wrong; save it as UTF-8 (in a spreadsheet, "CSV UTF-8" or XLSX)`)
+		return document{}, text.Errorf(`it is not Unicode text, so its letters would come out wrong; save it as UTF-8 (in a spreadsheet, "CSV UTF-8" or XLSX)`)
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
 	switch {

@@ -14,6 +14,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"bridge/agent/tools/worker"
+	"bridge/internal/text"
 )
 
 // PDFium marks a hyphen at the end of a line with a character of its own.
@@ -28,7 +29,7 @@ func parsePDF(content []byte, cacheDir string) (document, error) {
 	}
 	pool, err := webassembly.Init(webassembly.Config{MaxTotal: 1, RuntimeConfig: runtime, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard})
 	if err != nil {
-		return document{}, fmt.Errorf("the PDF reader did not start (%w); delete the cache folder in Bridge's home", err)
+		return document{}, text.Errorf("the PDF reader did not start (%w); delete the cache folder in Bridge's home", err)
 	}
 	pdfium, err := pool.GetInstance(worker.Deadline)
 	if err != nil {
@@ -53,7 +54,7 @@ func parsePDF(content []byte, cacheDir string) (document, error) {
 	}
 	for n := 1; ; n++ {
 		if n > pages.PageCount {
-			return document{}, errors.New("it has no text, so it is probably a scan; run it through OCR, or send its pages as photos")
+			return document{}, text.Errorf("it has no text, so it is probably a scan; run it through OCR, or send its pages as photos")
 		} else if found, _ := pageText(n); found != "" {
 			break
 		}

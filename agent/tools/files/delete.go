@@ -9,6 +9,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // DeleteInput is the input of [Delete].
@@ -68,7 +69,7 @@ func restoreDelete(_ context.Context, root workspace.Root, in DeleteInput, saved
 		return err
 	}
 	if exists(root, name) {
-		return fmt.Errorf("there is a new %q, which undoing would overwrite", name)
+		return text.Errorf("there is a new %q, which undoing would overwrite", name)
 	}
 	return unpack(root, saved.Before)
 }

@@ -10,6 +10,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/workspace"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 var capability = action.Capability{Name: "files"}
@@ -42,7 +43,7 @@ func restoring[In any](fn func(context.Context, workspace.Root, In, action.Saved
 	}
 }
 
-var errChangedSince = errors.New("it has changed since, and undoing would lose that change")
+var errChangedSince = text.Errorf("it has changed since, and undoing would lose that change")
 
 func exists(root workspace.Root, name string) bool {
 	_, err := root.Lstat(name)

@@ -2,8 +2,6 @@ package files
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"path"
 	"strings"
 
@@ -11,6 +9,7 @@ import (
 	"bridge/agent/assistant"
 	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // MoveInput is the input of [Move].
@@ -42,9 +41,9 @@ func planMove(ctx context.Context, root workspace.Root, in MoveInput) (move, err
 	case err != nil:
 		return move{}, err
 	case exists(root, to) || strings.HasSuffix(in.To, "/") && !t.entries[0].info.IsDir():
-		return move{}, fmt.Errorf("%q is taken, or is a folder; give the whole new path, with a free name at its end", in.To)
+		return move{}, text.Errorf("%q is taken, or is a folder; give the whole new path, with a free name at its end", in.To)
 	case strings.HasPrefix(to, t.top+"/"):
-		return move{}, errors.New("a folder cannot be moved into itself")
+		return move{}, text.Errorf("a folder cannot be moved into itself")
 	}
 	return move{t.top, to, t.fingerprint(root)}, nil
 }
@@ -90,7 +89,7 @@ func restoreMove(ctx context.Context, root workspace.Root, in MoveInput, saved a
 		return err
 	}
 	if back.fingerprint != saved.Stamp {
-		return errors.New("it has changed since it was moved")
+		return text.Errorf("it has changed since it was moved")
 	}
 	if err := back.run(root); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -36,7 +35,7 @@ func list(_ context.Context, _ action.Env, root workspace.Root, in listInput) (a
 		return action.Outcome{}, err
 	}
 	if info, err := root.Stat(dir); err != nil || !info.IsDir() {
-		return action.Outcome{}, workspace.Explain(dir, cmp.Or(err, errors.New("it is not a folder")))
+		return action.Outcome{}, workspace.Explain(dir, cmp.Or(err, text.Errorf("it is not a folder")))
 	}
 	entries, err := fs.ReadDir(root.FS(), dir)
 	var lines strings.Builder
@@ -100,7 +99,7 @@ func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in 
 	_, skipErr := io.CopyN(io.Discard, content, in.Offset-int64(from))
 	around, err := io.ReadAll(io.LimitReader(content, int64(from+size+margin)))
 	if skipErr != nil || in.Offset < 0 || len(around) < from {
-		return action.Outcome{}, fmt.Errorf("%q has no byte %d; start again from 0", name, in.Offset)
+		return action.Outcome{}, text.Errorf("%q has no byte %d; start again from 0", name, in.Offset)
 	}
 	length := len(text.Clip(string(around[from:]), size))
 	shown := r.part(string(around), from, from+length)
@@ -134,7 +133,7 @@ func openText(root workspace.Root, name string) (textFile, error) {
 	start := head[:min(len(head), 512)]
 	if kind := http.DetectContentType(start); kind == "application/pdf" || !strings.HasPrefix(kind, "text/") && kind != "application/octet-stream" && !isText(start) {
 		file.Close()
-		return textFile{}, fmt.Errorf("%q is not text but %s; try read_document or view_image", name, kind)
+		return textFile{}, text.Errorf("%q is not text but %s; try read_document or view_image", name, kind)
 	}
 	marked := bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \r\n"), []byte("---")) && outsideMark.Match(head)
 	return textFile{workspace.Decode(buffered), file, marked || workspace.InInbox(name)}, nil

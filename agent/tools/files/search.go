@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -51,7 +50,7 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 		return action.Outcome{}, err
 	}
 	if strings.TrimSpace(in.Query) == "" {
-		return action.Outcome{}, errors.New("the query is empty; give the text to look for")
+		return action.Outcome{}, text.Errorf("the query is empty; give the text to look for")
 	}
 	s := searcher{reader: r, root: root, query: []byte(strings.ToLower(in.Query)), buffer: make([]byte, 64<<10)}
 	err = fs.WalkDir(root.FS(), top, func(name string, entry fs.DirEntry, err error) error {

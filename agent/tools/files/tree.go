@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"bridge/agent/workspace"
+	"bridge/internal/text"
 )
 
 // tree is a file, a link, or a folder with all that is in it.
@@ -36,7 +37,7 @@ func scan(ctx context.Context, root workspace.Root, name string) (tree, error) {
 		return tree{}, err
 	}
 	if top == "." {
-		return tree{}, errors.New("that is the workspace itself; name a file or folder in it")
+		return tree{}, text.Errorf("that is the workspace itself; name a file or folder in it")
 	}
 	t := tree{top: top}
 	err = t.add(ctx, root, top)

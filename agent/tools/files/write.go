@@ -17,6 +17,7 @@ import (
 	"bridge/agent/assistant"
 	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // rewrite is the input of an action that gives one file new content.
@@ -64,13 +65,13 @@ func Replace(name string, old []byte, from, to string, all bool) ([]byte, error)
 	}
 	switch matches := bytes.Count(old, []byte(from)); {
 	case from == "":
-		return nil, errors.New("old is empty; give the text to replace")
+		return nil, text.Errorf("old is empty; give the text to replace")
 	case matches == 0:
-		return nil, fmt.Errorf("%q does not contain the old text; read it and copy the text exactly", name)
+		return nil, text.Errorf("%q does not contain the old text; read it and copy the text exactly", name)
 	case matches > 1 && !all:
-		return nil, fmt.Errorf("%q contains the old text %d times; give more of its surroundings, or set all", name, matches)
+		return nil, text.Errorf("%q contains the old text %d times; give more of its surroundings, or set all", name, matches)
 	case matches*len(to) > maxGrowth:
-		return nil, fmt.Errorf("that would add more than %d MiB to %q", maxGrowth>>20, name)
+		return nil, text.Errorf("that would add more than %d MiB to %q", maxGrowth>>20, name)
 	}
 	return bytes.ReplaceAll(old, []byte(from), []byte(to)), nil
 }

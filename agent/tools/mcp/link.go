@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"os/exec"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"bridge/agent/tools/shell/child"
 	"bridge/config"
+	"bridge/internal/text"
 )
 
 // maxTools bounds what one server adds to the prompt.
@@ -54,7 +54,7 @@ func (l *link) connect(settings config.MCPServer) (tools []*sdk.Tool, err error)
 			return nil, err
 		}
 		if tools = append(tools, tool); len(tools) > maxTools {
-			return nil, fmt.Errorf("it lists more than %d tools", maxTools)
+			return nil, text.Errorf("it lists more than %d tools", maxTools)
 		}
 	}
 	return tools, nil
@@ -111,7 +111,7 @@ func (l *link) wait(ctx context.Context) error {
 func (l *link) failure() error {
 	l.running.Wait()
 	if said := strings.TrimSpace(l.stderr.String()); said != "" {
-		return fmt.Errorf("%w; it wrote: %s", context.Cause(l.life), said)
+		return text.Errorf("%w; it wrote: %s", context.Cause(l.life), said)
 	}
 	return context.Cause(l.life)
 }

@@ -15,11 +15,12 @@ import (
 	"bridge/agent/action"
 	"bridge/config"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 var (
-	errStopped = errors.New("it stopped")
-	errLate    = errors.New("it did not answer in time")
+	errStopped = text.Errorf("it stopped")
+	errLate    = text.Errorf("it did not answer in time")
 )
 
 // server keeps one link alive, from the first time that it is needed.
@@ -125,14 +126,14 @@ func (s *server) try(ctx context.Context, params *sdk.CallToolParams) (*sdk.Call
 	if errors.Is(err, sdk.ErrSessionMissing) {
 		return nil, err
 	}
-	return nil, fmt.Errorf("the call may or may not have had its effect, and the next one starts afresh: %w", l.failure())
+	return nil, text.Errorf("the call may or may not have had its effect, and the next one starts afresh: %w", l.failure())
 }
 
 func (s *server) explain(err error) error {
 	if errors.Is(err, errLate) {
-		err = fmt.Errorf("%w (mcp.%s.timeout_seconds is %d)", err, s.name, s.TimeoutSeconds)
+		err = text.Errorf("%w (mcp.%s.timeout_seconds is %d)", err, s.name, s.TimeoutSeconds)
 	}
-	return action.Outside(fmt.Errorf("the MCP server %s failed: %s", s.name, s.scrub(err.Error())))
+	return action.Outside(text.Errorf("the MCP server %s failed: %s", s.name, s.scrub(err.Error())))
 }
 
 // scrub takes the server's secrets out of what it or a library has said.

@@ -3,13 +3,13 @@ package shell
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"time"
 
 	"bridge/agent/tools/shell/child"
+	"bridge/internal/text"
 )
 
 // keptBytes is how much of the start of the output is kept, and how much of its end.
@@ -23,7 +23,7 @@ func (s shell) run(ctx context.Context, workspace, command string) (string, erro
 	}
 	defer os.RemoveAll(temporary)
 	limit := time.Duration(s.TimeoutSeconds) * time.Second
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was ended after %s (shell.timeout_seconds)", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, text.Errorf("it was ended after %s (shell.timeout_seconds)", limit))
 	defer cancel()
 
 	output := &child.Output{Keep: keptBytes}
@@ -32,7 +32,7 @@ func (s shell) run(ctx context.Context, workspace, command string) (string, erro
 	cmd.Env = append(cmd.Env, "HOME="+temporary, "TMPDIR="+temporary)
 	end, err := child.Start(cmd)
 	if err != nil {
-		return "", fmt.Errorf("it could not be started: %w", err)
+		return "", text.Errorf("it could not be started: %w", err)
 	}
 	defer end()
 	spare := context.AfterFunc(ctx, end)

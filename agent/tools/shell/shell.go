@@ -4,7 +4,6 @@ package shell
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"bridge/agent/workspace"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 type input struct {
@@ -43,11 +43,11 @@ func New(settings config.Shell, home string) feature.Feature {
 func (s shell) preview(_ context.Context, env action.Env, in input) (action.Preview, error) {
 	preview := action.Preview{Preview: db.Preview{Detail: in.Command}}
 	if strings.TrimSpace(in.Command) == "" || strings.ContainsFunc(in.Command, unseen) {
-		return preview, errors.New("the command is empty, or has control characters that its card cannot show; write those as printf escapes")
+		return preview, text.Errorf("the command is empty, or has control characters that its card cannot show; write those as printf escapes")
 	}
 	if !confinable() {
 		if !s.Unconfined {
-			return preview, errors.New("commands cannot be confined here, as that takes Landlock on Linux 6.2 or newer; to run them with all the access that Bridge has, set shell.unconfined")
+			return preview, text.Errorf("commands cannot be confined here, as that takes Landlock on Linux 6.2 or newer; to run them with all the access that Bridge has, set shell.unconfined")
 		}
 		preview.Target = "unconfined"
 	}

@@ -15,6 +15,7 @@ import (
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/docs"
+	"bridge/internal/text"
 )
 
 type manualInput struct {
@@ -28,11 +29,11 @@ func readManual() *action.Action {
 		Capability: capability, Risk: action.Read,
 		Apply: func(_ context.Context, _ action.Env, in manualInput) (action.Outcome, error) {
 			list := strings.Join(pages(), ", ")
-			switch text := page(in.Page); {
-			case text != "":
-				return action.Outcome{Text: text}, nil
+			switch content := page(in.Page); {
+			case content != "":
+				return action.Outcome{Text: content}, nil
 			case in.Page != "":
-				return action.Outcome{}, fmt.Errorf("there is no page %q; the pages are: %s", in.Page, list)
+				return action.Outcome{}, text.Errorf("there is no page %q; the pages are: %s", in.Page, list)
 			}
 			return action.Outcome{Text: cmp.Or(search(in.Search), "The pages are: "+list)}, nil
 		},

@@ -2,7 +2,6 @@ package support
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"bridge/db"
 	"bridge/internal/redact"
 	"bridge/internal/stored"
+	"bridge/internal/text"
 )
 
 var settingsCapability = action.Capability{Name: "settings", Summary: "read or change Bridge's settings", Owners: true, Foreground: true}
@@ -95,9 +95,9 @@ type plan struct {
 func (s Settings) plan(ctx context.Context, env action.Env, in changeInput) (p plan, err error) {
 	switch {
 	case !env.Person.IsOwner:
-		return p, errors.New("only the owner can change a setting")
+		return p, text.Errorf("only the owner can change a setting")
 	case redact.Marked(in.Value):
-		return p, errors.New("that value held a secret, which must not pass through a chat; use `bridge secret set` on the server")
+		return p, text.Errorf("that value held a secret, which must not pass through a chat; use `bridge secret set` on the server")
 	}
 	p.changeInput = changeInput{strings.ToLower(strings.TrimSpace(in.Key)), strings.TrimSpace(in.Value)}
 	if p.store, err = s.Store.Reread(ctx, env.DB); err != nil {
@@ -139,7 +139,7 @@ func (s Settings) change() *action.Action {
 			if err != nil {
 				return err
 			} else if p.was != saved.Stamp {
-				return fmt.Errorf("%s has been changed again since", p.Key)
+				return text.Errorf("%s has been changed again since", p.Key)
 			}
 			return p.store.Put(ctx, env.Tx, p.Key, p.Value)
 		},

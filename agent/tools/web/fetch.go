@@ -13,6 +13,7 @@ import (
 	"code.dny.dev/ssrf"
 
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 const (
@@ -29,7 +30,7 @@ func parseAddress(written string) (*url.URL, error) {
 	}
 	address, err := url.Parse(written)
 	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, errors.New("that is not a web address; give one that starts with https:// or http://")
+		return nil, text.Errorf("that is not a web address; give one that starts with https:// or http://")
 	}
 	return address, nil
 }
@@ -45,14 +46,14 @@ func fetch(ctx context.Context, allowed guard, written string) (string, error) {
 	defer transport.CloseIdleConnections()
 	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
-			return fmt.Errorf("it redirects more than %d times", maxRedirects)
+			return text.Errorf("it redirects more than %d times", maxRedirects)
 		}
 		next.Header.Del("Referer")
 		return nil
 	}}
 	page, err := get(ctx, client, address.String(), http.Header{"Accept": {"text/html, text/*;q=0.9, */*;q=0.5"}})
 	if errors.Is(err, ssrf.ErrProhibitedIP) {
-		return "", errors.New("it leads to a private or local address, which is refused unless the owner lists it in web.allow")
+		return "", text.Errorf("it leads to a private or local address, which is refused unless the owner lists it in web.allow")
 	} else if err != nil {
 		return "", err
 	}
@@ -76,7 +77,7 @@ func (s statusError) Error() string {
 // get keeps to the limits. Its errors leave out the address, which may hold a password.
 func get(ctx context.Context, client http.Client, address string, header http.Header) (page document, err error) {
 	defer func() { err = redact.WithoutURL(err) }()
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("the server took longer than %s", timeLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, text.Errorf("the server took longer than %s", timeLimit))
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -99,7 +100,7 @@ func get(ctx context.Context, client http.Client, address string, header http.He
 		}
 	}
 	if page.body, err = io.ReadAll(io.LimitReader(response.Body, maxMiB<<20+1)); len(page.body) > maxMiB<<20 {
-		return page, fmt.Errorf("it is larger than the limit of %d MiB", maxMiB)
+		return page, text.Errorf("it is larger than the limit of %d MiB", maxMiB)
 	}
 	return page, err
 }

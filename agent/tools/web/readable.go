@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"mime"
 	"net/http"
@@ -14,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+
+	"bridge/internal/text"
 )
 
 // textSubtypes are text although they are not under text/, alone or after a plus sign.
@@ -24,7 +25,7 @@ func textKind(contentType string) (string, error) {
 	kind, _, _ := mime.ParseMediaType(contentType)
 	subtype := path.Base(strings.ReplaceAll(kind, "+", "/"))
 	if !strings.HasPrefix(kind, "text/") && !slices.Contains(textSubtypes, subtype) {
-		return "", fmt.Errorf("it is not text but %.80q; only pages and text can be fetched", contentType)
+		return "", text.Errorf("it is not text but %.80q; only pages and text can be fetched", contentType)
 	}
 	return kind, nil
 }
@@ -53,7 +54,7 @@ func (d document) readable(ctx context.Context) (string, error) {
 		return content, err
 	}
 	if content, err = Parser.Ask(ctx, []byte(content), d.address.String()); err != nil {
-		return "", fmt.Errorf("its HTML is too tangled to read (%w)", err)
+		return "", text.Errorf("its HTML is too tangled to read (%w)", err)
 	}
 	return content, nil
 }

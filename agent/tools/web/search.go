@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"html"
 	"net/http"
@@ -41,14 +40,14 @@ func search(ctx context.Context, settings config.Web, query string) (string, err
 	answer, err := get(ctx, client, strings.TrimRight(root, "/")+endpoint+"&q="+url.QueryEscape(query), header)
 	var found findings
 	if err == nil && json.Unmarshal(answer.body, &found) != nil {
-		err = errors.New("the answer is not a list of results")
+		err = text.Errorf("the answer is not a list of results")
 	}
 	if err != nil {
-		return "", fmt.Errorf("the search failed: %w; %s", err, advice)
+		return "", text.Errorf("the search failed: %w; %s", err, advice)
 	}
 	hits := append(found.Results, found.Web.Results...)
 	if len(hits) == 0 && len(found.Unresponsive) > 0 {
-		return "", fmt.Errorf("nothing was found, but some of SearXNG's engines failed: %.60q", found.Unresponsive)
+		return "", text.Errorf("nothing was found, but some of SearXNG's engines failed: %.60q", found.Unresponsive)
 	}
 	var list strings.Builder
 	for i, h := range hits[:min(len(hits), maxHits)] {

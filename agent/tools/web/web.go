@@ -11,6 +11,7 @@ import (
 	"bridge/agent/feature"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 const searchID = "web_search"
@@ -66,7 +67,7 @@ func searchAction(capability action.Capability, settings config.Web) *action.Act
 		},
 		Preview: func(_ context.Context, _ action.Env, in searchInput) (action.Preview, error) {
 			if strings.TrimSpace(in.Query) == "" {
-				return action.Preview{}, errors.New("the query is empty")
+				return action.Preview{}, text.Errorf("the query is empty")
 			}
 			return action.Preview{Preview: db.Preview{Detail: in.Query}}, nil
 		},

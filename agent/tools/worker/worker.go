@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"bridge/agent/tools/shell/child"
+	"bridge/internal/text"
 )
 
 const (
@@ -38,7 +38,7 @@ type Parser[Request any] struct {
 
 type reply struct{ Text, Fault string }
 
-var errSlow = errors.New("reading it took over a minute; try a smaller part")
+var errSlow = text.Errorf("reading it took over a minute; try a smaller part")
 
 // Ask has a new process parse content. It is given nothing of our environment.
 func (p Parser[Request]) Ask(ctx context.Context, content []byte, req Request) (string, error) {
@@ -63,11 +63,11 @@ func (p Parser[Request]) Ask(ctx context.Context, content []byte, req Request) (
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case cmd.ProcessState.ExitCode() == outOfMemory:
-		return "", fmt.Errorf("reading it takes more than %d MiB of memory; try a smaller file", p.MemoryMiB)
+		return "", text.Errorf("reading it takes more than %d MiB of memory; try a smaller file", p.MemoryMiB)
 	case cmd.ProcessState == nil:
-		return "", fmt.Errorf("its parser did not start (%w); restart Bridge", errors.Unwrap(err))
+		return "", text.Errorf("its parser did not start (%w); restart Bridge", errors.Unwrap(err))
 	case err != nil || json.Unmarshal(output, &rep) != nil:
-		return "", fmt.Errorf("its parser crashed (%v); try it in another format", cmd.ProcessState)
+		return "", text.Errorf("its parser crashed (%v); try it in another format", cmd.ProcessState)
 	case rep.Fault != "":
 		return "", errors.New(rep.Fault)
 	}

@@ -2,7 +2,6 @@ package ics
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/teambition/rrule-go"
 
 	"bridge/internal/civil"
+	"bridge/internal/text"
 )
 
 // line writes the moment, with a TZID unless it floats or is in UTC.
@@ -89,7 +89,7 @@ type Edit struct {
 }
 
 // ErrGone is returned for an occurrence that does not exist.
-var ErrGone = errors.New("there is no such event now; look at the agenda again")
+var ErrGone = text.Errorf("there is no such event now; look at the agenda again")
 
 // Open finds the occurrence in a slot.
 func Open(data, slot string, viewer *time.Location) (*Edit, error) {
@@ -98,7 +98,7 @@ func Open(data, slot string, viewer *time.Location) (*Edit, error) {
 		return nil, err
 	}
 	if len(c.Series) != 1 || len(c.Faults) > 0 || slices.ContainsFunc(c.Series[0].overrides, func(e *entry) bool { return e.onward }) {
-		return nil, errors.New("this event is stored in a form that Bridge cannot change safely; use your calendar app")
+		return nil, text.Errorf("this event is stored in a form that Bridge cannot change safely; use your calendar app")
 	}
 	s := c.Series[0]
 	wall, _ := time.Parse(timeLayout, slot) // a malformed slot matches nothing
@@ -146,7 +146,7 @@ func (d *Edit) Cancel() string {
 func (d *Edit) MoveSeries(start, end time.Time) (string, error) {
 	s, master, viewer := d.series, d.series.master, start.Location()
 	if master == nil || master.start.date != d.AllDay {
-		return "", errors.New("only this occurrence can be moved from here")
+		return "", text.Errorf("only this occurrence can be moved from here")
 	}
 	by := master.own(start).wall.Sub(d.target.slot.wall)
 	shifted := func(m moment) moment {
@@ -204,7 +204,7 @@ func (e *entry) shiftRule(by time.Duration, viewer *time.Location) error {
 		follows = follows || o.Freq > rrule.MONTHLY || first.Format("200601") == old.Format("200601") && max(first.Day(), old.Day()) <= 28
 	}
 	if !follows || len(o.Byhour)+len(o.Byminute) > 0 {
-		return errors.New("the pattern of this series cannot follow that move; move one occurrence, or use your calendar app")
+		return text.Errorf("the pattern of this series cannot follow that move; move one occurrence, or use your calendar app")
 	}
 	if until := e.rule.until; until != nil {
 		last := e.own(until.in(viewer).In(viewer))

@@ -4,7 +4,6 @@
 package ics
 
 import (
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +12,7 @@ import (
 )
 
 // ErrNotCalendar is returned for data of some other kind, such as a login page.
-var ErrNotCalendar = errors.New("it holds no iCalendar data")
+var ErrNotCalendar = text.Errorf("it holds no iCalendar data")
 
 // line is an unfolded content line: NAME;PARAM=x:value.
 type line string
@@ -88,7 +87,7 @@ func parseBlocks(data string) ([]*block, error) {
 		return nil, ErrNotCalendar
 	}
 	if len(open) > 1 {
-		return nil, errors.New("its data is cut short or damaged: a BEGIN has no END")
+		return nil, text.Errorf("its data is cut short or damaged: a BEGIN has no END")
 	}
 	return calendars, nil
 }

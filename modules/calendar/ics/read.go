@@ -2,7 +2,6 @@ package ics
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"bridge/internal/civil"
+	"bridge/internal/text"
 )
 
 const (
@@ -38,7 +38,7 @@ func parseMoment(value string, zone *time.Location) (moment, error) {
 	}
 	wall, err := time.Parse(timeLayout, strings.TrimSuffix(value, "Z"))
 	if err != nil {
-		return moment{}, fmt.Errorf("%.30q is not a date or a time", value)
+		return moment{}, text.Errorf("%.30q is not a date or a time", value)
 	}
 	return moment{wall: wall, zone: zone}, nil
 }
@@ -91,7 +91,7 @@ func readEntry(calendar, b *block) (*entry, error) {
 	e := &entry{block: b, added: read("RDATE"), skipped: read("EXDATE")}
 	starts, ends, replaces := read("DTSTART"), read("DTEND"), read("RECURRENCE-ID")
 	if starts = append(starts, replaces...); failure != nil || len(starts) == 0 {
-		return nil, cmp.Or(failure, errors.New("it has no start"))
+		return nil, cmp.Or(failure, text.Errorf("it has no start"))
 	}
 	if e.start = starts[0]; len(replaces) > 0 {
 		e.replaces, e.onward = &replaces[0], strings.EqualFold(b.get("RECURRENCE-ID").param("RANGE"), "THISANDFUTURE")
@@ -122,7 +122,7 @@ var duration = regexp.MustCompile(`(?i)^(?:-.*|\+?P(?:(\d{1,4})W)?(?:(\d{1,5})D)
 func (e *entry) readDuration(value string) error {
 	match := duration.FindStringSubmatch(value)
 	if match == nil {
-		return fmt.Errorf("%.30q is not a duration", value)
+		return text.Errorf("%.30q is not a duration", value)
 	}
 	part := func(i int) int {
 		n, _ := strconv.Atoi(match[i]) // a missing part is 0

@@ -1,12 +1,12 @@
 package ics
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/teambition/rrule-go"
+
+	"bridge/internal/text"
 )
 
 // maxCount bounds the one kind of rule that must be followed from its start.
@@ -23,7 +23,7 @@ type rule struct {
 func parseRule(written string, start moment) (r *rule, err error) {
 	defer func() {
 		if err != nil {
-			r, err = nil, fmt.Errorf("the repeat rule %.80q is not supported: %w", written, err)
+			r, err = nil, text.Errorf("the repeat rule %.80q is not supported: %w", written, err)
 		}
 	}()
 	r = &rule{}
@@ -44,13 +44,13 @@ func parseRule(written string, start moment) (r *rule, err error) {
 	}
 	switch {
 	case o.Freq > rrule.HOURLY || len(o.Byminute) > 4 || len(o.Bysecond) > 1 || len(o.Byhour) > 24:
-		return nil, errors.New("it repeats too often")
+		return nil, text.Errorf("it repeats too often")
 	case o.Count > maxCount || o.Interval > 10_000 || len(o.Byeaster) > 0 || o.Freq == rrule.HOURLY && len(o.Byhour)+len(o.Bysetpos) > 0:
-		return nil, errors.New("it is too unusual")
+		return nil, text.Errorf("it is too unusual")
 	}
 	for _, weekday := range o.Byweekday {
 		if (o.Freq != rrule.YEARLY || len(o.Bymonth) > 0) && max(weekday.N(), -weekday.N()) > 5 || max(weekday.N(), -weekday.N()) > 52 {
-			return nil, errors.New("it counts more weeks than there are")
+			return nil, text.Errorf("it counts more weeks than there are")
 		}
 	}
 	o.Dtstart, o.Until = start.wall, endOfTime

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"bridge/internal/text"
 )
 
 //go:embed windows_zones.txt
@@ -44,7 +45,7 @@ func (b *block) zone(id string) (*time.Location, error) {
 			return zone, nil
 		}
 	}
-	return nil, fmt.Errorf("the time zone %q is unknown", id)
+	return nil, text.Errorf("the time zone %q is unknown", id)
 }
 
 // definedZone turns a VTIMEZONE into TZif data (RFC 8536), the only form that Go loads.

@@ -50,15 +50,15 @@ func Parse(id string, content []byte) (f File, err error) {
 	var document yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(f.front, "\u00a0", " ")))
 	if err = decoder.Decode(&document); err == nil { // YAML would skip what follows a dedent
-		err = cmp.Or(decoder.Decode(new(yaml.Node)), errors.New("the front matter has two parts"))
+		err = cmp.Or(decoder.Decode(new(yaml.Node)), text.Errorf("the front matter has two parts"))
 	}
 	switch {
 	case !utf8.Valid(content) && strings.ContainsRune(f.front+f.body, utf8.RuneError):
-		return f, errors.New("it is not UTF-8 text; save it as UTF-8")
+		return f, text.Errorf("it is not UTF-8 text; save it as UTF-8")
 	case !errors.Is(err, io.EOF):
-		return f, fmt.Errorf(`%s; write each field as name: value, with quotes round a value that has signs in it`, strings.TrimPrefix(err.Error(), "yaml: "))
+		return f, text.Errorf(`%s; write each field as name: value, with quotes round a value that has signs in it`, strings.TrimPrefix(err.Error(), "yaml: "))
 	case len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode:
-		return f, errors.New(`it has no front matter; start it with the lines "---", "status: todo" and "---"`)
+		return f, text.Errorf(`it has no front matter; start it with the lines "---", "status: todo" and "---"`)
 	}
 	f.entries, f.Body = document.Content[0].Content, strings.TrimSpace(f.body)
 	var outside string
@@ -115,14 +115,14 @@ func read[T any](f File, field string, into *T, parse func(string) (T, error)) (
 	}
 	switch {
 	case hasTwin(f.entries[at+2:], key):
-		err = errors.New("it is given twice; keep one")
+		err = text.Errorf("it is given twice; keep one")
 	case !ok || value.Kind == yaml.SequenceNode && field == "title":
-		err = errors.New("this is not plain text; put it in quotes")
+		err = text.Errorf("this is not plain text; put it in quotes")
 	default:
 		*into, err = parse(strings.TrimSpace(written))
 	}
 	if err != nil {
-		return fmt.Errorf("line %d, %s: %w", key.Line, key.Value, err)
+		return text.Errorf("line %d, %s: %w", key.Line, key.Value, err)
 	}
 	return nil
 }
@@ -180,7 +180,7 @@ func New(id string) File {
 // Edit returns the file with a change. It rewrites only the lines of the fields that change.
 func (f File) Edit(c Change) (File, error) {
 	if c.Title != nil && strings.TrimSpace(*c.Title) == "" {
-		return f, errors.New("a task needs a title")
+		return f, text.Errorf("a task needs a title")
 	}
 	e := editor{File: f, lines: strings.Split(strings.TrimSuffix(f.front, "\n"), "\n")}
 	err := cmp.Or(
@@ -247,7 +247,7 @@ func (e *editor) set(field, value string) {
 		end = min(end, e.entries[at+2].Line-1)
 	}
 	if first >= end || !strings.HasPrefix(strings.TrimLeft(e.lines[first], ` "'`), key.Value) {
-		e.err = fmt.Errorf("%s is not on a line of its own in the file; edit it there", key.Value)
+		e.err = text.Errorf("%s is not on a line of its own in the file; edit it there", key.Value)
 		return
 	}
 	for i := first + 1; i < end; i++ {

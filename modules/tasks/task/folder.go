@@ -26,7 +26,7 @@ const (
 	settling = 2 * time.Second
 )
 
-var errTooLarge = errors.New("a task's file can hold 1 MiB at most; move its long text to another file")
+var errTooLarge = text.Errorf("a task's file can hold 1 MiB at most; move its long text to another file")
 
 // Entry is one Markdown file under [Dir]: a task, or else the reason why it is none.
 type Entry struct {

@@ -3,12 +3,13 @@ package task
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+
+	"bridge/internal/text"
 )
 
 // Local is the source of tasks that are files.
@@ -122,7 +123,7 @@ func oneOf[T ~string](what, s string, words map[string]T, all []T) (T, error) {
 	if value, ok := words[Fold(s)]; ok {
 		return value, nil
 	}
-	return "", fmt.Errorf("%.40q is not a %s; write one of %v", s, what, all)
+	return "", text.Errorf("%.40q is not a %s; write one of %v", s, what, all)
 }
 
 var (
@@ -151,9 +152,9 @@ func ParseDate(s string) (string, error) {
 	}
 	switch days = slices.Compact(days); len(days) {
 	case 0:
-		return "", fmt.Errorf("%.40q is not a date; write it as YYYY-MM-DD", s)
+		return "", text.Errorf("%.40q is not a date; write it as YYYY-MM-DD", s)
 	case 1:
 		return days[0], nil
 	}
-	return "", fmt.Errorf("%q could be %s or %s; write the one that you mean", s, days[0], days[1])
+	return "", text.Errorf("%q could be %s or %s; write the one that you mean", s, days[0], days[1])
 }

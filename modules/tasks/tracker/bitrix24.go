@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"bridge/config"
+	"bridge/internal/text"
 	"bridge/modules/tasks/task"
 )
 
@@ -61,7 +61,7 @@ var (
 // List pages by id, with the count switched off, as Bitrix24 advises for long lists.
 func (b bitrix24) List(ctx context.Context) (tasks []task.Task, _ error) {
 	if b.base == "" {
-		return nil, errors.New("modules.tasks.bitrix24.webhook_url must look like https://PORTAL/rest/USER/CODE/")
+		return nil, text.Errorf("modules.tasks.bitrix24.webhook_url must look like https://PORTAL/rest/USER/CODE/")
 	}
 	type reply struct{ Result struct{ Tasks []bitrixTask } }
 	for after := json.Number("0"); len(tasks) <= maxTasks; {
@@ -72,7 +72,7 @@ func (b bitrix24) List(ctx context.Context) (tasks []task.Task, _ error) {
 			return nil, err
 		}
 		if page.Result.Tasks == nil { // An empty list would count every task as closed.
-			return nil, fmt.Errorf("its answer holds no list of tasks; check %s", b.setting)
+			return nil, text.Errorf("its answer holds no list of tasks; check %s", b.setting)
 		}
 		for _, item := range page.Result.Tasks {
 			after, tasks = item.ID, append(tasks, b.task(item))

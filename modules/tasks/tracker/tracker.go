@@ -30,7 +30,7 @@ const (
 	maxWait = 30 * time.Second
 )
 
-var errTooMany = fmt.Errorf("it lists more than %d open tasks, which is the limit", maxTasks)
+var errTooMany = text.Errorf("it lists more than %d open tasks, which is the limit", maxTasks)
 
 // Tracker is an outside source of tasks. Its errors hold no secret.
 type Tracker interface {
@@ -99,7 +99,7 @@ func call[Out any](ctx context.Context, a api, path string, body []byte) (out Ou
 		switch {
 		case answer.status == http.StatusOK && fault.Code == "":
 			if json.Unmarshal(answer.body, &out) != nil {
-				return out, fmt.Errorf("its answer is not that of the API; check %s", a.setting)
+				return out, text.Errorf("its answer is not that of the API; check %s", a.setting)
 			}
 			return out, nil
 		case attempt < maxAttempts && answer.wait <= maxWait &&
@@ -113,7 +113,7 @@ func call[Out any](ctx context.Context, a api, path string, body []byte) (out Ou
 		if answer.status < http.StatusInternalServerError && answer.status != http.StatusTooManyRequests {
 			why += "; check " + a.setting
 		}
-		return out, fmt.Errorf("HTTP %d: %s", answer.status, why)
+		return out, text.Errorf("HTTP %d: %s", answer.status, why)
 	}
 }
 

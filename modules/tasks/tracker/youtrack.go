@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"bridge/config"
+	"bridge/internal/text"
 	"bridge/modules/tasks/task"
 )
 
@@ -89,7 +89,7 @@ func (y youTrack) List(ctx context.Context) (tasks []task.Task, _ error) {
 			return tasks, nil
 		}
 	}
-	return nil, fmt.Errorf("%w; narrow modules.tasks.youtrack.query", errTooMany)
+	return nil, text.Errorf("%w; narrow modules.tasks.youtrack.query", errTooMany)
 }
 
 // givenUp has YouTrack's own resolved states that mean that the work was not done.
@@ -136,21 +136,21 @@ func (y youTrack) Complete(ctx context.Context, key string) (string, error) {
 	}
 	at := slices.IndexFunc(found.CustomFields, func(f customField) bool { return f.Type == "StateIssueCustomField" })
 	if at < 0 {
-		return "", errors.New("it has no state that can be set directly, or a workflow governs it; complete it in YouTrack")
+		return "", text.Errorf("it has no state that can be set directly, or a workflow governs it; complete it in YouTrack")
 	}
 	field := found.CustomFields[at]
 	states := slices.DeleteFunc(field.ProjectCustomField.Bundle.Values, func(e element) bool {
 		return !e.IsResolved || e.Archived || slices.Contains(givenUp, task.Fold(e.Name))
 	})
 	if len(states) == 0 {
-		return "", errors.New("its project has no resolved state that means done; complete it in YouTrack")
+		return "", text.Errorf("its project has no resolved state that means done; complete it in YouTrack")
 	}
 	usual := slices.IndexFunc(states, func(e element) bool { return slices.Contains([]string{"done", "fixed"}, task.Fold(e.Name)) })
 	state := states[max(usual, 0)]
 	body := fmt.Appendf(nil, `{"customFields":[{"id":%q,"$type":%q,"value":{"id":%q}}]}`, field.ID, field.Type, state.ID)
 	changed, err := call[issue](ctx, y.api, path+"resolved", body)
 	if err == nil && changed.Resolved == nil {
-		err = fmt.Errorf("its state was set to %q, but YouTrack does not count it as resolved; look at it there", state.Name)
+		err = text.Errorf("its state was set to %q, but YouTrack does not count it as resolved; look at it there", state.Name)
 	}
 	return state.Name, err
 }
