@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"bridge/agent/llm"
+	"bridge/internal/backoff"
 )
 
 const (
@@ -101,7 +102,7 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte) 
 	defer response.Body.Close()
 	explanation, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
 	refusal := classify(response.StatusCode, explanation)
-	refusal.after = retryAfter(response.Header)
+	refusal.after = backoff.RetryAfter(response.Header)
 	return nil, refusal
 }
 

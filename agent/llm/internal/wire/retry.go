@@ -3,8 +3,6 @@ package wire
 import (
 	"bytes"
 	"context"
-	"net/http"
-	"strconv"
 	"time"
 
 	"bridge/agent/llm"
@@ -106,15 +104,4 @@ func (c *Client) attempt(ctx context.Context, exchange Exchange, body []byte) (l
 		return llm.Response{}, err
 	}
 	return decoder.Response()
-}
-
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, time.Hour.Seconds()) * float64(time.Second))
-	}
-	if at, err := http.ParseTime(value); err == nil {
-		return min(time.Until(at), time.Hour)
-	}
-	return 0
 }
