@@ -5,14 +5,7 @@ package action
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
-	"bridge/agent/llm"
 	"bridge/channels"
 	"bridge/db"
 )
@@ -56,6 +49,9 @@ type Preview struct {
 	Before []byte
 	// Outside marks a Target that someone else wrote. The call is then outside text, however it ends.
 	Outside bool
+	// Apply does what the preview has worked out, for a Spec that has no Apply of its own. It is
+	// always that of a fresh preview, made in the transaction if there is one.
+	Apply func() (Outcome, error)
 }
 
 // Outcome is what an action did.
@@ -117,63 +113,6 @@ type Spec[In any] struct {
 	Restore func(context.Context, Env, In, Saved) error
 }
 
-// Action is a Spec whose input is JSON.
-type Action struct {
-	Spec[string]
-	schema *jsonschema.Resolved
-	tool   llm.Tool
-}
-
-// New derives the input's JSON Schema from its type. It panics on a type that has none.
-func New[In any](spec Spec[In]) *Action {
-	schema, err := jsonschema.For[In](nil)
-	if err != nil {
-		panic(fmt.Sprintf("action %s: %v", spec.ID, err))
-	}
-	a, err := WithSchema(spec, schema)
-	if err != nil {
-		panic(fmt.Sprintf("action %s: %v", spec.ID, err))
-	}
-	return a
-}
-
-// WithSchema is New for an action whose schema comes from elsewhere. In may be json.RawMessage.
-func WithSchema[In any](spec Spec[In], schema *jsonschema.Schema) (a *Action, err error) {
-	a = &Action{tool: llm.Tool{Name: spec.ID, Description: spec.Description}, Spec: Spec[string]{
-		ID: spec.ID, Title: spec.Title, Description: spec.Description,
-		Capability: spec.Capability, Risk: spec.Risk, OwnRows: spec.OwnRows, Navigates: spec.Navigates,
-		Wary: decoding(spec.Wary), Preview: decoding(spec.Preview), Apply: decoding(spec.Apply),
-		Restore: func(ctx context.Context, env Env, input string, saved Saved) error {
-			_, err := decoding(func(ctx context.Context, env Env, in In) (struct{}, error) {
-				return struct{}{}, spec.Restore(ctx, env, in, saved)
-			})(ctx, env, input)
-			return err
-		},
-	}}
-	if a.tool.Schema, err = json.Marshal(schema); err != nil {
-		return nil, err
-	}
-	a.schema, err = schema.Resolve(nil)
-	return a, err
-}
-
-// Usage is the action's id and the fields of its input, with a ? on the optional ones.
-func (a *Action) Usage() string {
-	schema := a.schema.Schema()
-	fields := schema.PropertyOrder
-	if fields == nil {
-		fields = slices.Sorted(maps.Keys(schema.Properties))
-	}
-	var shown []string
-	for _, field := range fields {
-		if !slices.Contains(schema.Required, field) {
-			field += "?"
-		}
-		shown = append(shown, field)
-	}
-	return a.ID + " {" + strings.Join(shown, ", ") + "}"
-}
-
 // Always is the Wary of an action whose every call is.
 func Always[In any](context.Context, Env, In) (bool, error) { return true, nil }
 
@@ -184,6 +123,23 @@ func Naming[In any](target func(In) string) func(context.Context, Env, In) (Prev
 	}
 }
 
+// Keep encodes a [Preview.Before] for [Restoring].
+func Keep[T any](before T) []byte {
+	encoded, _ := json.Marshal(before) // plain data always encodes
+	return encoded
+}
+
+// Restoring returns a Restore that gets what [Keep] was given, and the outcome's stamp.
+func Restoring[In, T any](restore func(ctx context.Context, env Env, before T, stamp string) error) func(context.Context, Env, In, Saved) error {
+	return func(ctx context.Context, env Env, _ In, saved Saved) error {
+		var before T
+		if err := json.Unmarshal(saved.Before, &before); err != nil {
+			return err
+		}
+		return restore(ctx, env, before, saved.Stamp)
+	}
+}
+
 // Source is a capability whose actions are known only once it is asked, such as a server's.
 type Source struct {
 	Capability Capability
@@ -191,20 +147,4 @@ type Source struct {
 	Prefix string
 	// Actions is called whenever one is needed, so it keeps what it has found.
 	Actions func(context.Context) ([]*Action, error)
-}
-
-// decoding gives fn its input from JSON, and turns its panic into an error. A missing fn
-// returns the zero value.
-func decoding[In, Out any](fn func(context.Context, Env, In) (Out, error)) func(context.Context, Env, string) (Out, error) {
-	return func(ctx context.Context, env Env, input string) (out Out, err error) {
-		var in In
-		if err := json.Unmarshal([]byte(input), &in); err != nil || fn == nil {
-			return out, err
-		}
-		err = Safely(func() (err error) {
-			out, err = fn(ctx, env, in)
-			return err
-		})
-		return out, err
-	}
 }

@@ -39,7 +39,7 @@ func (c *Cards) Consider(ctx context.Context, env Env, id, input string) Proposa
 		err = c.consider(ctx, env.forCall(true), &p)
 	}
 	if p.Err = err; err != nil {
-		c.fail(&p.Call, err)
+		c.fail(env, &p.Call, err)
 	}
 	return p
 }
@@ -123,8 +123,8 @@ func (c *Cards) conclude(env Env, call *db.Call, outcome Outcome) {
 	call.Outside, call.Stamp, call.LocalOnly = call.Outside || outcome.Outside, outcome.Stamp, env.call.localOnly
 }
 
-func (c *Cards) fail(call *db.Call, err error) {
-	call.State, call.Result = db.CallStateFailed, c.Redactor.Text(db.Clean(err.Error()))
+func (c *Cards) fail(env Env, call *db.Call, err error) {
+	call.State, call.Result = db.CallStateFailed, c.Redactor.Text(db.Clean(Explain(env.Say, err)))
 	_, quotes := errors.AsType[outsideError](err)
 	call.Outside = call.Outside || quotes
 }

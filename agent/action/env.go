@@ -67,22 +67,37 @@ func (env Env) In(tx *db.Tx) Env {
 // Tainted reports whether the call was made with outside text in the prompt.
 func (env Env) Tainted() bool { return env.Turn != nil && env.Turn.Tainted }
 
+// May reports whether a capability can be used.
+func (env Env) May(c Capability) bool { return env.obstacle(c) == nil }
+
 // Permits says why a capability cannot be used, or returns nil.
 func (env Env) Permits(c Capability) error {
+	if why := env.obstacle(c); why != nil {
+		return why(c.Name)
+	}
+	return nil
+}
+
+// obstacle leaves the wording for later, since every turn asks about every capability.
+func (env Env) obstacle(c Capability) func(name string) error {
 	ownersPrivately := env.Person.IsOwner && env.Dialog.PersonID != nil
 	switch {
 	case !env.Policy.LetIn:
-		return text.Errorf("the person who asked no longer has access here")
+		return func(string) error { return text.Errorf("the person who asked no longer has access here") }
 	case c.Foreground && env.Job != nil:
-		return text.Errorf("a background job cannot use %s", c.Name)
+		return func(name string) error { return text.Errorf("a background job cannot use %s", name) }
 	case c.Owners && !ownersPrivately && (c.Fixed || !slices.Contains(env.Policy.Given, c.Name)):
-		return text.Errorf("%s is for the owner alone, in a private chat, unless the owner grants it", c.Name)
+		return func(name string) error {
+			return text.Errorf("%s is for the owner alone, in a private chat, unless the owner grants it", name)
+		}
 	case c.Fixed:
 		return nil
 	case slices.Contains(env.Policy.Denied, c.Name):
-		return text.Errorf("%s is switched off here; see /permissions", c.Name)
+		return func(name string) error { return text.Errorf("%s is switched off here; see /permissions", name) }
 	case env.Turn != nil && env.Turn.Only != nil && !slices.Contains(env.Turn.Only, c.Name):
-		return text.Errorf("%s is not among the capabilities of this assistant or this request", c.Name)
+		return func(name string) error {
+			return text.Errorf("%s is not among the capabilities of this assistant or this request", name)
+		}
 	}
 	return nil
 }

@@ -16,15 +16,20 @@ type Registry struct {
 	all          []*Action
 	sources      []Source
 	capabilities []Capability
+	// members has each capability's actions, by its name.
+	members map[string][]*Action
 }
 
 // Add registers actions. It panics if an id is taken.
 func (r *Registry) Add(actions ...*Action) {
+	if r.members == nil {
+		r.members = map[string][]*Action{}
+	}
 	for _, a := range actions {
 		if r.Has(a.ID) {
 			panic("action " + a.ID + " is registered twice")
 		}
-		r.all = append(r.all, a)
+		r.all, r.members[a.Capability.Name] = append(r.all, a), append(r.members[a.Capability.Name], a)
 		r.addCapability(a.Capability)
 	}
 }
@@ -64,14 +69,14 @@ func (r *Registry) Of(ctx context.Context, c Capability) ([]*Action, error) {
 	if i := slices.IndexFunc(r.sources, func(s Source) bool { return s.Capability.Name == c.Name }); i >= 0 {
 		return r.sources[i].Actions(ctx)
 	}
-	return slices.DeleteFunc(slices.Clone(r.all), func(a *Action) bool { return a.Capability.Name != c.Name }), nil
+	return slices.Clip(r.members[c.Name]), nil
 }
 
 // Offer returns what the model is shown in env: the tools that are always offered or have been
 // loaded, and the capabilities that it may load.
 func (r *Registry) Offer(ctx context.Context, env Env, loaded []string) (tools []llm.Tool, loadable []Capability) {
 	for _, c := range r.capabilities {
-		if env.Permits(c) != nil {
+		if !env.May(c) {
 			continue
 		}
 		if c.Summary != "" {
@@ -82,7 +87,7 @@ func (r *Registry) Offer(ctx context.Context, env Env, loaded []string) (tools [
 		// A source that is down costs only its own tools. Loading it again says why.
 		actions, _ := r.Of(ctx, c)
 		for _, a := range actions {
-			tools = append(tools, a.tool)
+			tools = append(tools, a.tool())
 		}
 	}
 	return tools, loadable
@@ -99,10 +104,14 @@ func (r *Registry) gate(ctx context.Context, env Env, id, input string) (*Action
 	}
 	var document any // the validator takes nothing else
 	if err := json.Unmarshal([]byte(input), &document); err != nil {
-		return nil, text.Errorf("invalid input for %s: it is not JSON (%w); it must match %s", id, err, a.tool.Schema)
+		return nil, text.Errorf("invalid input for %s: it is not JSON (%w); it must match %s", id, err, a.tool().Schema)
 	}
-	if err := a.schema.Validate(document); err != nil {
-		return nil, text.Errorf("invalid input for %s: %.300s; it must match %s", id, err.Error(), a.tool.Schema)
+	validator, err := a.validator()
+	if err != nil {
+		return nil, err
+	}
+	if err := validator.Validate(document); err != nil {
+		return nil, text.Errorf("invalid input for %s: %.300s; it must match %s", id, err.Error(), a.tool().Schema)
 	}
 	// Encoding it again undoes any escapes that hide a mark.
 	if plain, _ := json.Marshal(document); a.Risk > Read && redact.Marked(string(plain)) {

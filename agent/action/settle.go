@@ -149,7 +149,7 @@ func (s *settlement) previewAgain(ctx context.Context) (changed bool) {
 			continue
 		}
 		if _, preview, err := s.preview(ctx, s.envFor(*call), *call); err != nil {
-			s.fail(call, err)
+			s.fail(s.env, call, err)
 			changed = true
 		} else if preview.Stamp != call.Stamp {
 			call.Preview, call.Stamp, changed = preview.Preview, preview.Stamp, true
@@ -207,7 +207,7 @@ func (s *settlement) applyCall(ctx context.Context, call *db.Call, checkStamp bo
 				outcome, err = inline(outcome)
 			}
 			if err != nil {
-				s.fail(call, err)
+				s.fail(s.env, call, err)
 				call.LocalOnly = env.call.localOnly
 				return Outcome{}, err
 			}
@@ -325,7 +325,7 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 }
 
 func (s *settlement) refuse(ctx context.Context, call *db.Call, why error) error {
-	s.fail(call, why)
+	s.fail(s.env, call, why)
 	return s.claim.Commit(ctx, func(tx *db.Tx) error { return saveCall(ctx, tx, *call) })
 }
 

@@ -11,6 +11,7 @@ import (
 	"bridge/agent/action"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // Command is one command. None needs a model.
@@ -74,6 +75,19 @@ func Markdown(markdown string, buttons ...channels.Button) (Response, error) {
 // Note is a response that is a note.
 func Note(note string, err error) (Response, error) { return Response{Note: note}, err }
 
+// Refuse is a response that says why the command cannot be carried out.
+func (r Request) Refuse(why error) (Response, error) { return Response{Note: Cannot(r.Say, why)}, nil }
+
+// Cannot is the sentence of [Request.Refuse], as plain text.
+func Cannot(say *text.Printer, why error) string {
+	return say.Sprintf("I cannot do that: %s.", strings.TrimSuffix(action.Explain(say, why), "."))
+}
+
+// Button is a button that runs a command line. Where there are no buttons, any of the words does.
+func Button(label, line string, words ...string) channels.Button {
+	return channels.Button{Label: label, Command: line, Words: words}
+}
+
 // Do is a response that is an action.
 func Do[In any](id string, input In) (Response, error) {
 	encoded, err := json.Marshal(input)
@@ -85,7 +99,7 @@ func Await(question, command string, buttons ...channels.Button) (Response, erro
 	return Response{Reply: channels.Reply{Markdown: question, Buttons: buttons}, Await: command}, nil
 }
 
-// MaxButtons is the most that every platform shows under one message.
+// MaxButtons is the most that every platform shows under one message. A response loses any more.
 const MaxButtons = 25
 
 // FirstWord splits off the first word of a command's arguments.

@@ -47,7 +47,9 @@ func (c Command) Execute(ctx context.Context, req Request) (Response, error) {
 	if refusal := c.refusal(req.Env); refusal != "" {
 		return Note(refusal, nil)
 	}
-	return c.Run(ctx, req)
+	response, err := c.Run(ctx, req)
+	response.Buttons = response.Buttons[:min(len(response.Buttons), MaxButtons)]
+	return response, err
 }
 
 func (c Command) refusal(env action.Env) string {
@@ -56,8 +58,8 @@ func (c Command) refusal(env action.Env) string {
 		return env.Say.Sprintf("Only the owner can use /%s.", c.Name)
 	case (c.Owners || c.Private) && !env.Chat.Private():
 		return env.Say.Sprintf("Use /%s in a private chat.", c.Name)
-	case c.Capability.Name != "" && env.Permits(c.Capability) != nil:
-		return env.Say.Sprintf("I cannot do that: %s.", env.Permits(c.Capability))
+	case c.Capability.Name != "" && !env.May(c.Capability):
+		return Cannot(env.Say, env.Permits(c.Capability))
 	}
 	return ""
 }

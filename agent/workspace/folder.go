@@ -6,13 +6,11 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"bridge/internal/text"
@@ -32,7 +30,7 @@ type Root struct {
 	MaxFile int64
 }
 
-// Open opens the folder, which the caller must close.
+// Open opens the folder, which the caller must close. Its error can be shown.
 func (f Folder) Open() (Root, error) {
 	root, err := os.OpenRoot(f.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -40,7 +38,20 @@ func (f Folder) Open() (Root, error) {
 			root, err = os.OpenRoot(f.Dir)
 		}
 	}
-	return Root{root, f.MaxFile}, err
+	if err != nil {
+		return Root{}, text.Errorf("the workspace's folder cannot be opened: %w", cause(err))
+	}
+	return Root{root, f.MaxFile}, nil
+}
+
+// With calls fn with the folder open.
+func With[T any](f Folder, fn func(Root) (T, error)) (result T, err error) {
+	root, err := f.Open()
+	if err != nil {
+		return result, err
+	}
+	defer root.Close()
+	return fn(root)
 }
 
 // Resolve returns the one true spelling of a path that a person or model wrote: clean, and
@@ -75,29 +86,6 @@ func (r Root) ResolveEntry(name string) (string, error) {
 	}
 	dir, err := r.Resolve(path.Dir(clean))
 	return path.Join(dir, path.Base(clean)), err
-}
-
-// Explain rewords a file system error for a person, without the folder's own location.
-func Explain(name string, err error) error {
-	for {
-		if wrapped, ok := errors.AsType[*fs.PathError](err); ok {
-			err = wrapped.Err
-		} else if wrapped, ok := errors.AsType[*os.LinkError](err); ok {
-			err = wrapped.Err
-		} else {
-			break
-		}
-	}
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%q: %w", name, fs.ErrNotExist)
-	// os.Root exports no error for this.
-	case strings.Contains(err.Error(), "escapes from parent"):
-		return text.Errorf("%q is a link to somewhere outside the workspace", name)
-	}
-	return fmt.Errorf("%q: %w", name, err)
 }
 
 // OpenRegular opens a file for reading, and refuses anything else, such as a pipe that would
