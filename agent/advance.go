@@ -58,17 +58,17 @@ func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
 
 func (a *Agent) look(ctx context.Context, claim *work.Claim) (s *scene, err error) {
 	s = &scene{Agent: a, claim: claim}
-	if s.dialog, err = a.DB.GetDialog(ctx, claim.Key); err != nil {
-		return nil, err
+	err = a.DB.Together(ctx, func(q *db.Queries) (err error) {
+		s.dialog, err = q.GetDialog(ctx, claim.Key)
+		return err
+	}, func(q *db.Queries) (err error) {
+		s.line, err = q.ListWaiting(ctx, claim.Key, lineLength)
+		return err
+	})
+	if err == nil && s.dialog.InTurn {
+		s.turn = new(db.OpenTurnRow)
+		*s.turn, err = a.DB.OpenTurn(ctx, claim.Key)
 	}
-	if s.dialog.InTurn {
-		turn, err := a.DB.OpenTurn(ctx, claim.Key)
-		if err != nil {
-			return nil, err
-		}
-		s.turn = &turn
-	}
-	s.line, err = a.DB.ListWaiting(ctx, claim.Key, lineLength)
 	if claim.OnTrial() && len(s.line) > 1 {
 		s.line = s.line[:1] // so that a message is not blamed for the one behind it
 	}

@@ -55,7 +55,8 @@ func (d *draft) ask(ctx context.Context) (more bool, err error) {
 	case err != nil:
 		return false, err
 	}
-	return len(response.Message.Calls) > 0 || len(d.line) > len(d.taken) || len(d.line) == lineLength, d.commit(ctx, d.answer(response))
+	d.final = len(response.Message.Calls) == 0 && len(d.line) == len(d.taken) && len(d.line) < lineLength
+	return !d.final, d.commit(ctx, d.answer(response))
 }
 
 var errCompacted = text.Errorf("the history has been summarised")
@@ -123,7 +124,8 @@ func (d *draft) answer(response llm.Response) channels.Reply {
 	d.write(func(ctx context.Context, tx *db.Tx, turn int64) error {
 		usage := d.profile.Usage(response.Usage, d.env.Dialog, d.env.Person.ID)
 		usage.TurnID = &turn
-		return tx.RecordUsage(ctx, usage)
+		tx.Later(func(q *db.Queries) error { return q.RecordUsage(ctx, usage) })
+		return nil
 	})
 	if response.Truncated {
 		d.notices = append(d.notices, d.env.Say.Sprintf("This answer was cut off at the model's length limit."))

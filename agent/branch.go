@@ -75,7 +75,7 @@ func (s *scene) editedElsewhere(ctx context.Context, row db.ListWaitingRow) (mor
 	}
 	notice := text.For(row.Person.Language).Sprintf("The message that you edited is not part of this dialog, so I have left it. Send it anew if you want an answer.")
 	return true, s.claim.Commit(ctx, func(tx *db.Tx) error {
-		return cmp.Or(finishWaiting(ctx, tx, m.ID), s.Chats.Post(ctx, tx, m.ChatID, channels.Reply{Markdown: notice, Anchor: m.Message.Anchor}))
+		return cmp.Or(finishWaiting(ctx, tx.Queries, m.ID), s.Chats.Post(ctx, tx, m.ChatID, channels.Reply{Markdown: notice, Anchor: m.Message.Anchor}))
 	})
 }
 

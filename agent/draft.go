@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"bridge/agent/action"
@@ -30,6 +31,8 @@ type draft struct {
 	firstCalls []llm.Call
 	// transcripts and notices go above the reply.
 	transcripts, notices []string
+	// final says that nothing is left to do after this step.
+	final bool
 	// writes commit with the turn, whose id they are given.
 	writes []func(ctx context.Context, tx *db.Tx, turn int64) error
 }
@@ -136,6 +139,10 @@ func (d *draft) markTold(call db.Call) {
 
 // save stores the draft, and returns the turn's id and the dialog's new head.
 func (d *draft) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (turn int64, head *int64, err error) {
+	if len(d.taken) > 0 {
+		tx.Later(func(q *db.Queries) error { return finishWaiting(ctx, q, d.taken...) })
+	}
+	dialog.Number(ctx, tx, entries)
 	if turn, err = saveTurn(ctx, tx, d.current); err != nil {
 		return 0, nil, err
 	}
@@ -148,17 +155,14 @@ func (d *draft) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (tu
 		}
 	}
 	d.changed(ctx, tx, d.dialog.Dialog.ID)
-	if len(d.taken) > 0 {
-		err = finishWaiting(ctx, tx, d.taken...)
-	}
-	return turn, head, err
+	return turn, head, nil
 }
 
-var errTaken = text.Errorf("another dialog has taken the message")
+var errTaken = errors.New("another dialog has taken the message")
 
 // finishWaiting finishes messages, and fails if any no longer waits.
-func finishWaiting(ctx context.Context, tx *db.Tx, ids ...int64) error {
-	if n, err := tx.TakeInbound(ctx, ids); err != nil || int(n) == len(ids) {
+func finishWaiting(ctx context.Context, q *db.Queries, ids ...int64) error {
+	if n, err := q.TakeInbound(ctx, ids); err != nil || int(n) == len(ids) {
 		return err
 	}
 	return errTaken

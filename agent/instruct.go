@@ -63,9 +63,7 @@ func (d *draft) snapshot(ctx context.Context) (snapshot string, err error) {
 	}
 	// It is stored at once, with the dialog locked, so that nothing forgotten meanwhile is put back.
 	err = d.DB.InTx(ctx, func(tx *db.Tx) error {
-		if err := tx.RenewSnapshot(ctx, id); err != nil {
-			return err
-		}
+		tx.Later(func(q *db.Queries) error { return q.RenewSnapshot(ctx, id) })
 		var parts []string
 		for _, f := range d.features {
 			if f.Snapshot != nil {
@@ -77,7 +75,8 @@ func (d *draft) snapshot(ctx context.Context) (snapshot string, err error) {
 			}
 		}
 		snapshot = strings.TrimSpace(strings.Join(parts, "\n\n"))
-		return tx.SetSnapshot(ctx, id, new(heading+snapshot))
+		tx.Later(func(q *db.Queries) error { return q.SetSnapshot(ctx, id, new(heading+snapshot)) })
+		return nil
 	})
 	return snapshot, err
 }

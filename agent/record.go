@@ -28,6 +28,6 @@ func (d *draft) record(req llm.Request, path dialog.Path, history int, usage llm
 		history--
 	}
 	d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
-		return sent.Save(ctx, tx.Queries, d.dialog.Dialog.ID, req, path.Entries[len(path.Entries)-history:], account)
+		return sent.Save(ctx, tx, d.dialog.Dialog.ID, req, path.Entries[len(path.Entries)-history:], account)
 	})
 }

@@ -14,7 +14,11 @@ import (
 
 // commit stores the draft, and sends the reply if it says anything.
 func (d *draft) commit(ctx context.Context, reply channels.Reply) error {
-	return d.claim.Commit(ctx, func(tx *db.Tx) error {
+	commit := d.claim.Commit
+	if d.final {
+		commit = d.claim.Finish
+	}
+	return commit(ctx, func(tx *db.Tx) error {
 		reply, entries := reply, slices.Clone(d.entries)
 		if last := len(entries) - 1; d.current.State == db.TurnStateDone && last >= 0 && entries[last].Role == db.RoleAssistant {
 			if err := d.rewriteAnswer(ctx, tx, &reply); err != nil {

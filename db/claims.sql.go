@@ -32,18 +32,6 @@ func (q *Queries) CallLeader(ctx context.Context, kind string) error {
 	return err
 }
 
-const checkFence = `-- name: CheckFence :one
-SELECT wakes FROM claims WHERE kind = $1 AND key = $2 AND fence = $3::bigint FOR SHARE
-`
-
-// No row means that the claim has passed to someone else. The lock keeps it from doing so.
-func (q *Queries) CheckFence(ctx context.Context, kind string, key int64, fence int64) (int64, error) {
-	row := q.db.QueryRow(ctx, checkFence, kind, key, fence)
-	var wakes int64
-	err := row.Scan(&wakes)
-	return wakes, err
-}
-
 const clearDeaths = `-- name: ClearDeaths :exec
 UPDATE claims SET deaths = 0 WHERE kind = $1 AND key = $2
 `
@@ -51,31 +39,6 @@ UPDATE claims SET deaths = 0 WHERE kind = $1 AND key = $2
 func (q *Queries) ClearDeaths(ctx context.Context, kind string, key int64) error {
 	_, err := q.db.Exec(ctx, clearDeaths, kind, key)
 	return err
-}
-
-const finishClaim = `-- name: FinishClaim :one
-DELETE FROM claims WHERE kind = $1 AND key = $2 AND fence = $3::bigint AND wakes = $4
-RETURNING key
-`
-
-type FinishClaimParams struct {
-	Kind  string
-	Key   int64
-	Fence int64
-	Wakes int64
-}
-
-// No row means that the work was woken again, or has passed to someone else.
-func (q *Queries) FinishClaim(ctx context.Context, arg FinishClaimParams) (int64, error) {
-	row := q.db.QueryRow(ctx, finishClaim,
-		arg.Kind,
-		arg.Key,
-		arg.Fence,
-		arg.Wakes,
-	)
-	var key int64
-	err := row.Scan(&key)
-	return key, err
 }
 
 const freeAbandonedClaims = `-- name: FreeAbandonedClaims :many
@@ -150,6 +113,29 @@ func (q *Queries) HasClaim(ctx context.Context, kind string, key int64) (bool, e
 	return exists, err
 }
 
+const holdClaim = `-- name: HoldClaim :one
+SELECT hold_claim($1, $2, $3, $4)
+`
+
+type HoldClaimParams struct {
+	Kind     string
+	Key      int64
+	Fence    int64
+	FinishAt int64
+}
+
+func (q *Queries) HoldClaim(ctx context.Context, arg HoldClaimParams) (int64, error) {
+	row := q.db.QueryRow(ctx, holdClaim,
+		arg.Kind,
+		arg.Key,
+		arg.Fence,
+		arg.FinishAt,
+	)
+	var hold_claim int64
+	err := row.Scan(&hold_claim)
+	return hold_claim, err
+}
+
 const interrupt = `-- name: Interrupt :exec
 SELECT pg_notify('interrupts', fence::text) FROM claims WHERE kind = $1 AND key = $2 AND fence IS NOT NULL
 `
@@ -157,6 +143,17 @@ SELECT pg_notify('interrupts', fence::text) FROM claims WHERE kind = $1 AND key 
 func (q *Queries) Interrupt(ctx context.Context, kind string, key int64) error {
 	_, err := q.db.Exec(ctx, interrupt, kind, key)
 	return err
+}
+
+const isAlone = `-- name: IsAlone :one
+SELECT (count_instances() = 1)::boolean
+`
+
+func (q *Queries) IsAlone(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, isAlone)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const joinAsInstance = `-- name: JoinAsInstance :one
@@ -193,24 +190,17 @@ func (q *Queries) LockForMigration(ctx context.Context) error {
 }
 
 const recordWake = `-- name: RecordWake :one
-INSERT INTO claims (kind, key, holder, fence)
-VALUES ($1, $2, $3, CASE WHEN $3::bigint IS NOT NULL THEN nextval('fences') END)
+INSERT INTO claims (kind, key) VALUES ($1, $2)
 ON CONFLICT (kind, key) DO UPDATE SET wakes = claims.wakes + 1
-RETURNING fence, wakes, (wakes > 1 AND instance_alive(holder))::boolean AS busy
+RETURNING instance_alive(holder)
 `
 
-type RecordWakeRow struct {
-	Fence *int64
-	Wakes int64
-	Busy  bool
-}
-
-// Notes that there is work, and offers it to the taker if it is new. The row stays locked.
-func (q *Queries) RecordWake(ctx context.Context, kind string, key int64, taker *int64) (RecordWakeRow, error) {
-	row := q.db.QueryRow(ctx, recordWake, kind, key, taker)
-	var i RecordWakeRow
-	err := row.Scan(&i.Fence, &i.Wakes, &i.Busy)
-	return i, err
+// Notes that there is work, and reports whether somebody has it. The row stays locked.
+func (q *Queries) RecordWake(ctx context.Context, kind string, key int64) (bool, error) {
+	row := q.db.QueryRow(ctx, recordWake, kind, key)
+	var instance_alive bool
+	err := row.Scan(&instance_alive)
+	return instance_alive, err
 }
 
 const releaseClaim = `-- name: ReleaseClaim :exec
@@ -223,32 +213,33 @@ func (q *Queries) ReleaseClaim(ctx context.Context, kind string, key int64, fenc
 }
 
 const takeClaim = `-- name: TakeClaim :one
-UPDATE claims SET holder = $1::bigint, fence = nextval('fences'), since = clock_timestamp(),
-    deaths = deaths + (holder IS NOT NULL AND deaths < $2::integer)::integer
-WHERE kind = $3 AND key = $4
-RETURNING fence, deaths
+SELECT kind, key, holder, fence, wakes, deaths, since FROM take_claim($1, $2, $3, $4)
 `
 
 type TakeClaimParams struct {
-	Holder  int64
-	Suspect int32
 	Kind    string
 	Key     int64
+	Holder  int64
+	Suspect int32
 }
 
-type TakeClaimRow struct {
-	Fence  *int64
-	Deaths int32
-}
-
-func (q *Queries) TakeClaim(ctx context.Context, arg TakeClaimParams) (TakeClaimRow, error) {
+// RecordWake, for an instance that takes the work. No row means that somebody has it.
+func (q *Queries) TakeClaim(ctx context.Context, arg TakeClaimParams) (Claim, error) {
 	row := q.db.QueryRow(ctx, takeClaim,
-		arg.Holder,
-		arg.Suspect,
 		arg.Kind,
 		arg.Key,
+		arg.Holder,
+		arg.Suspect,
 	)
-	var i TakeClaimRow
-	err := row.Scan(&i.Fence, &i.Deaths)
+	var i Claim
+	err := row.Scan(
+		&i.Kind,
+		&i.Key,
+		&i.Holder,
+		&i.Fence,
+		&i.Wakes,
+		&i.Deaths,
+		&i.Since,
+	)
 	return i, err
 }

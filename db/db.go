@@ -12,9 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// Each connection is a process of the server, and none is held across a model call.
-const maxConnections = 8
-
 // DB runs queries on a pool, each in a transaction of its own.
 type DB struct {
 	*Queries
@@ -28,7 +25,10 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		// The library's error quotes the URL, and cannot always find the password in it.
 		return nil, errors.New("database.url is not a PostgreSQL URL; write it as postgres://user:password@host/name")
 	}
-	settings.MaxConns = maxConnections
+	// Each connection is a process of the server, and none is held across a model call.
+	settings.MaxConns = min(settings.MaxConns, 16)
+	// Planning a short query takes longer than running it; see [replanned].
+	settings.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
 	// A frozen instance must not keep its locks.
 	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "30s"
 	return pgxpool.NewWithConfig(ctx, settings)
@@ -44,7 +44,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		pool.Close()
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
-	return &DB{Queries: New(cleaning{pool}), Pool: pool}, nil
+	return &DB{Queries: New(pooled{pool}), Pool: pool}, nil
 }
 
 // Close waits for the connections in use, and closes them all.
@@ -55,6 +55,11 @@ var ErrMissing = pgx.ErrNoRows
 
 // Missing reports whether a query for one row found none.
 func Missing(err error) bool { return errors.Is(err, ErrMissing) }
+
+// Clean returns text as PostgreSQL will store it: NUL and invalid UTF-8 become U+FFFD.
+func Clean(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}
 
 // Private reports whether only one person reads the chat.
 func (c Chat) Private() bool { return c.PersonID != nil }

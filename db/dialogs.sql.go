@@ -9,15 +9,15 @@ import (
 	"context"
 )
 
-const appendMessage = `-- name: AppendMessage :one
+const appendMessage = `-- name: AppendMessage :exec
 INSERT INTO messages (
-    dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
+    id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
     position, tokens
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
-RETURNING id
+) OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 `
 
 type AppendMessageParams struct {
+	ID         int64
 	DialogID   int64
 	ParentID   *int64
 	TurnID     int64
@@ -36,8 +36,9 @@ type AppendMessageParams struct {
 	Tokens     int64
 }
 
-func (q *Queries) AppendMessage(ctx context.Context, arg AppendMessageParams) (int64, error) {
-	row := q.db.QueryRow(ctx, appendMessage,
+func (q *Queries) AppendMessage(ctx context.Context, arg AppendMessageParams) error {
+	_, err := q.db.Exec(ctx, appendMessage,
+		arg.ID,
 		arg.DialogID,
 		arg.ParentID,
 		arg.TurnID,
@@ -55,9 +56,7 @@ func (q *Queries) AppendMessage(ctx context.Context, arg AppendMessageParams) (i
 		arg.Position,
 		arg.Tokens,
 	)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+	return err
 }
 
 const createDialog = `-- name: CreateDialog :one
@@ -482,6 +481,30 @@ WHERE id = $3
 func (q *Queries) MoveHead(ctx context.Context, headID *int64, title string, iD int64) error {
 	_, err := q.db.Exec(ctx, moveHead, headID, title, iD)
 	return err
+}
+
+const newMessageIDs = `-- name: NewMessageIDs :many
+SELECT nextval('messages_id_seq') FROM generate_series(1, $1::integer)
+`
+
+func (q *Queries) NewMessageIDs(ctx context.Context, count int32) ([]int64, error) {
+	rows, err := q.db.Query(ctx, newMessageIDs, count)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var nextval int64
+		if err := rows.Scan(&nextval); err != nil {
+			return nil, err
+		}
+		items = append(items, nextval)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const newestBelow = `-- name: NewestBelow :one

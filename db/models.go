@@ -628,6 +628,16 @@ type Chat struct {
 	ActiveAt     time.Time
 }
 
+type Claim struct {
+	Kind   string
+	Key    int64
+	Holder *int64
+	Fence  *int64
+	Wakes  int64
+	Deaths int32
+	Since  time.Time
+}
+
 type DeskReply struct {
 	ID        int64
 	ChatID    int64

@@ -9,15 +9,29 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // Tx runs queries in one transaction.
 type Tx struct {
 	*Queries
-	Raw pgx.Tx
+	conn *pgxpool.Conn
+	pipe pipe
 
 	last  map[string]func() error
 	after []func(committed bool)
+}
+
+// Later takes a step in one round trip with the next query, or with the commit. A step that
+// must be able to prevent the commit has to fail in the database.
+func (tx *Tx) Later(step Step) { tx.pipe.waiting = append(tx.pipe.waiting, step) }
+
+// Raw returns the transaction for a library, which must not end it.
+func (tx *Tx) Raw(ctx context.Context) (pgx.Tx, error) {
+	if err := tx.pipe.flush(ctx); err != nil {
+		return nil, err
+	}
+	return tx.conn.Conn().BeginTx(ctx, pgx.TxOptions{BeginQuery: "-- begun"})
 }
 
 // Last runs fn just before the commit, once for each name and in the order of the names.
@@ -39,24 +53,34 @@ func (d *DB) InTx(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (d *DB) tryTx(ctx context.Context, fn func(*Tx) error) error {
-	tx, committed := &Tx{last: map[string]func() error{}}, false
+	conn, err := d.Pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	tx, committed := &Tx{conn: conn, pipe: pipe{to: conn}, last: map[string]func() error{}}, false
+	tx.Queries = New(&tx.pipe)
 	defer func() {
+		if conn.Conn().PgConn().TxStatus() != 'I' {
+			_, _ = conn.Exec(ctx, "ROLLBACK") // Failing that, the pool closes the connection.
+		}
+		conn.Release()
 		for _, after := range tx.after {
 			after(committed)
 		}
 	}()
-	err := pgx.BeginFunc(ctx, d.Pool, func(raw pgx.Tx) error {
-		tx.Queries, tx.Raw = New(cleaning{raw}), raw
-		if err := fn(tx); err != nil {
+	tx.Later(statement(ctx, "BEGIN"))
+	if err := fn(tx); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(tx.last)) {
+		if err := tx.last[name](); err != nil {
 			return err
 		}
-		for _, name := range slices.Sorted(maps.Keys(tx.last)) {
-			if err := tx.last[name](); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
+	tag, err := tx.pipe.Exec(ctx, "COMMIT")
+	if err == nil && tag.String() != "COMMIT" {
+		return pgx.ErrTxCommitRollback
+	}
 	committed = err == nil
 	return err
 }

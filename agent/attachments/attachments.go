@@ -34,7 +34,10 @@ func New(services feature.Services, keep string) feature.Feature {
 		Receive:  a.receive,
 		Changed: func(ctx context.Context, tx *db.Tx, _ int64) {
 			// Last, so that it sees the end of a turn that this transaction ends.
-			tx.Last("attachments", func() error { return tx.ReleaseAttachments(ctx) })
+			tx.Last("attachments", func() error {
+				tx.Later(func(q *db.Queries) error { return q.ReleaseAttachments(ctx) })
+				return nil
+			})
 		},
 		Tidy: func(ctx context.Context) error { return services.DB.ReleaseAttachments(ctx) },
 	}

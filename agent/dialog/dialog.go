@@ -56,12 +56,23 @@ func Calls(stored []byte) (calls []llm.Call, err error) {
 	return calls, err
 }
 
-// Append stores entries below a dialog's head, and moves the head to the last, which it returns.
+// Number gives entries their ids, by the time that tx has made its next query.
+func Number(ctx context.Context, tx *db.Tx, entries []Entry) {
+	tx.Later(func(q *db.Queries) error {
+		ids, err := q.NewMessageIDs(ctx, int32(len(entries)))
+		for i, id := range ids {
+			entries[i].ID = id
+		}
+		return err
+	})
+}
+
+// Append stores numbered entries below a dialog's head, and moves the head to the last, which it returns.
 func Append(ctx context.Context, tx *db.Tx, dialog db.GetDialogRow, turn int64, entries []Entry) (*int64, error) {
 	head, position, title := dialog.Dialog.HeadID, dialog.Length, ""
 	for _, e := range entries {
 		row := db.AppendMessageParams{
-			DialogID: dialog.Dialog.ID, ParentID: head, TurnID: turn, Role: e.Role, Source: e.Source,
+			ID: e.ID, DialogID: dialog.Dialog.ID, ParentID: head, TurnID: turn, Role: e.Role, Source: e.Source,
 			Preface: e.Preface, Text: e.Text, Postscript: e.Postscript, Extra: e.Extra, CallID: e.CallID,
 			Failed: e.Failed, Outside: e.Outside, LocalOnly: e.LocalOnly, Position: position, Tokens: e.Tokens(),
 		}
@@ -71,14 +82,12 @@ func Append(ctx context.Context, tx *db.Tx, dialog db.GetDialogRow, turn int64, 
 				return nil, err
 			}
 		}
-		id, err := tx.AppendMessage(ctx, row)
-		if err != nil {
-			return nil, err
-		}
-		head, position = &id, position+row.Tokens
+		tx.Later(func(q *db.Queries) error { return q.AppendMessage(ctx, row) })
+		head, position = &e.ID, position+row.Tokens
 		if title == "" && e.Role == db.RoleUser {
 			title = text.Line(e.Text, 60)
 		}
 	}
-	return head, tx.MoveHead(ctx, head, title, dialog.Dialog.ID)
+	tx.Later(func(q *db.Queries) error { return q.MoveHead(ctx, head, title, dialog.Dialog.ID) })
+	return head, nil
 }

@@ -98,9 +98,7 @@ func Admit(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) 
 		described.Language = text.Line(m.From.Language, 35)
 	}
 	if described != person {
-		if err := tx.DescribePerson(ctx, person.ID, described.Name, described.Language); err != nil {
-			return nil, err
-		}
+		tx.Later(func(q *db.Queries) error { return q.DescribePerson(ctx, person.ID, described.Name, described.Language) })
 	}
 	chat, err := ChatOf(ctx, tx, channel, *m, person)
 	return &db.Sender{Person: described, Chat: chat}, err

@@ -39,7 +39,7 @@ type Request struct {
 
 // Save notes a request whose last messages stand for entries. It belongs in the transaction that
 // has stored those, and the answer if there is one.
-func Save(ctx context.Context, q *db.Queries, dialogID int64, req llm.Request, entries []dialog.Entry, account Account) error {
+func Save(ctx context.Context, tx *db.Tx, dialogID int64, req llm.Request, entries []dialog.Entry, account Account) error {
 	lead := len(req.Messages) - len(entries)
 	account.Stored, account.Changed = len(entries), map[int]string{}
 	for i, e := range entries {
@@ -53,7 +53,8 @@ func Save(ctx context.Context, q *db.Queries, dialogID int64, req llm.Request, e
 	if err := cmp.Or(openingErr, err); err != nil {
 		return err
 	}
-	return q.SaveSentRequest(ctx, string(opening), encoded, dialogID)
+	tx.Later(func(q *db.Queries) error { return q.SaveSentRequest(ctx, string(opening), encoded, dialogID) })
+	return nil
 }
 
 // Load returns a dialog's latest request, or [db.ErrMissing].

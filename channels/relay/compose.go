@@ -17,6 +17,8 @@ type shipment struct {
 	db.Outbound // the first row, with the joined reply
 	ids         []int64
 	chat        db.Chat
+	// final says that no other row waits.
+	final bool
 }
 
 // nextShipment takes the front of a chat's waiting rows. It reports false if there is nothing

@@ -28,9 +28,9 @@ func (l *link) deliver(ctx context.Context, claim *work.Claim) error {
 		if !ok {
 			return nil
 		}
-		err = l.ship(ctx, claim, s, repeat)
-		// A row that came after the list has woken this work again.
-		if err != nil || len(rows) == len(s.ids) && len(rows) < int(limit) {
+		// A row that comes after the list wakes this work again.
+		s.final = len(rows) == len(s.ids) && len(rows) < int(limit)
+		if err := l.ship(ctx, claim, s, repeat); err != nil || s.final {
 			return err
 		}
 	}
@@ -40,7 +40,7 @@ func (l *link) deliver(ctx context.Context, claim *work.Claim) error {
 func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat bool) error {
 	parts, lastText := l.parts(s)
 	if int(s.PartsSent) >= len(parts) {
-		return claim.Commit(ctx, func(tx *db.Tx) error { return s.finish(ctx, tx, "") })
+		return claim.Commit(ctx, func(tx *db.Tx) error { return s.finish(ctx, tx.Queries, "") })
 	}
 	out := l.courier(claim, s.chat)
 	defer out.done()
@@ -132,24 +132,29 @@ type sentPart struct {
 func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) error {
 	ctx, cancel := work.Lingering(ctx)
 	defer cancel()
-	return claim.Commit(ctx, func(tx *db.Tx) error {
+	commit := claim.Commit
+	if sent.last && s.final {
+		commit = claim.Finish
+	}
+	return commit(ctx, func(tx *db.Tx) error {
 		if sent.lastText && (s.Reply.Topic != "" || len(s.Reply.Buttons) > 0) {
 			message := db.SaveSentMessageParams{ChatID: s.ChatID, MessageID: string(sent.id), FirstID: *cmp.Or(s.Revises, &s.ID), ShownID: s.ID}
-			if err := tx.SaveSentMessage(ctx, message); err != nil {
-				return err
-			}
+			tx.Later(func(q *db.Queries) error { return q.SaveSentMessage(ctx, message) })
 		}
 		newest := string(sent.id)
 		if sent.revised {
 			newest = ""
 		}
-		if !sent.last {
-			return tx.NotePartsSent(ctx, int32(sent.count), newest, s.ID)
-		}
-		return s.finish(ctx, tx, newest)
+		tx.Later(func(q *db.Queries) error {
+			if !sent.last {
+				return q.NotePartsSent(ctx, int32(sent.count), newest, s.ID)
+			}
+			return s.finish(ctx, q, newest)
+		})
+		return nil
 	})
 }
 
-func (s shipment) finish(ctx context.Context, tx *db.Tx, newest string) error {
-	return tx.FinishOutbound(ctx, channels.Reply{Topic: s.Reply.Topic, Buttons: s.Reply.Buttons}, newest, s.ids)
+func (s shipment) finish(ctx context.Context, q *db.Queries, newest string) error {
+	return q.FinishOutbound(ctx, channels.Reply{Topic: s.Reply.Topic, Buttons: s.Reply.Buttons}, newest, s.ids)
 }

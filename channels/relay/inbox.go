@@ -25,10 +25,10 @@ func (l *link) Accept(ctx context.Context, batch channels.Batch) error {
 				return err
 			}
 		}
-		if batch.Cursor.Name == "" {
-			return nil
+		if batch.Cursor.Name != "" {
+			tx.Later(func(q *db.Queries) error { return q.SaveCursor(ctx, l.name, batch.Cursor.Name, batch.Cursor.Value) })
 		}
-		return tx.SaveCursor(ctx, l.name, batch.Cursor.Name, batch.Cursor.Value)
+		return nil
 	})
 }
 

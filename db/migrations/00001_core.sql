@@ -29,6 +29,48 @@ CREATE TABLE claims (
 CREATE FUNCTION instance_alive(instance bigint) RETURNS boolean LANGUAGE sql VOLATILE
     AS 'SELECT instance IS NOT NULL AND NOT pg_try_advisory_xact_lock_shared(instance)';
 
+CREATE FUNCTION count_instances() RETURNS bigint LANGUAGE sql VOLATILE
+    AS 'SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database
+        WHERE datname = current_database() AND locktype = ''advisory'' AND mode = ''ExclusiveLock'' AND objsubid = 1';
+
+-- Notes that there is work, and returns its claim if that has thereby become the taker's.
+-- +goose StatementBegin
+CREATE FUNCTION take_claim(of_kind text, of_key bigint, taker bigint, suspect integer) RETURNS SETOF claims LANGUAGE plpgsql AS $$
+DECLARE
+    claim claims;
+BEGIN
+    INSERT INTO claims (kind, key, holder, fence) VALUES (of_kind, of_key, taker, nextval('fences'))
+    ON CONFLICT (kind, key) DO UPDATE SET wakes = claims.wakes + 1 RETURNING * INTO claim;
+    IF claim.wakes = 1 THEN
+        RETURN NEXT claim;
+    ELSIF NOT instance_alive(claim.holder) THEN
+        RETURN QUERY UPDATE claims SET holder = taker, fence = nextval('fences'), since = clock_timestamp(),
+            deaths = deaths + (holder IS NOT NULL AND deaths < suspect)::integer
+        WHERE kind = of_kind AND key = of_key RETURNING *;
+    END IF;
+END
+$$;
+-- +goose StatementEnd
+
+-- Fails if a claim has passed to someone else, and keeps it from doing so. Returns how often the
+-- work has been woken, unless that is finish_at: then it ends the claim, and returns zero.
+-- +goose StatementBegin
+CREATE FUNCTION hold_claim(of_kind text, of_key bigint, held bigint, finish_at bigint) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    woken bigint;
+BEGIN
+    IF finish_at > 0 THEN
+        DELETE FROM claims WHERE kind = of_kind AND key = of_key AND fence = held AND wakes = finish_at;
+        IF FOUND THEN
+            RETURN 0;
+        END IF;
+    END IF;
+    SELECT wakes INTO STRICT woken FROM claims WHERE kind = of_kind AND key = of_key AND fence = held FOR SHARE;
+    RETURN woken;
+END
+$$;
+-- +goose StatementEnd
+
 CREATE TYPE voice_mode AS ENUM ('off', 'on', 'auto');
 
 CREATE TABLE people (

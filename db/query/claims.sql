@@ -16,17 +16,14 @@ SELECT pg_notify('interrupts', fence::text) FROM claims WHERE kind = $1 AND key 
 SELECT pg_notify('interrupts', @kind::text);
 
 -- name: RecordWake :one
--- Notes that there is work, and offers it to the taker if it is new. The row stays locked.
-INSERT INTO claims (kind, key, holder, fence)
-VALUES (@kind, @key, sqlc.narg(taker), CASE WHEN sqlc.narg(taker)::bigint IS NOT NULL THEN nextval('fences') END)
+-- Notes that there is work, and reports whether somebody has it. The row stays locked.
+INSERT INTO claims (kind, key) VALUES (@kind, @key)
 ON CONFLICT (kind, key) DO UPDATE SET wakes = claims.wakes + 1
-RETURNING fence, wakes, (wakes > 1 AND instance_alive(holder))::boolean AS busy;
+RETURNING instance_alive(holder);
 
 -- name: TakeClaim :one
-UPDATE claims SET holder = @holder::bigint, fence = nextval('fences'), since = clock_timestamp(),
-    deaths = deaths + (holder IS NOT NULL AND deaths < @suspect::integer)::integer
-WHERE kind = @kind AND key = @key
-RETURNING fence, deaths;
+-- RecordWake, for an instance that takes the work. No row means that somebody has it.
+SELECT * FROM take_claim(@kind, @key, @holder, @suspect);
 
 -- name: BeginTrial :one
 -- Counts a death in advance, and has the handler run once more afterwards.
@@ -36,14 +33,8 @@ RETURNING deaths;
 -- name: ClearDeaths :exec
 UPDATE claims SET deaths = 0 WHERE kind = @kind AND key = @key;
 
--- name: CheckFence :one
--- No row means that the claim has passed to someone else. The lock keeps it from doing so.
-SELECT wakes FROM claims WHERE kind = @kind AND key = @key AND fence = @fence::bigint FOR SHARE;
-
--- name: FinishClaim :one
--- No row means that the work was woken again, or has passed to someone else.
-DELETE FROM claims WHERE kind = @kind AND key = @key AND fence = @fence::bigint AND wakes = @wakes
-RETURNING key;
+-- name: HoldClaim :one
+SELECT hold_claim(@kind, @key, @fence, @finish_at);
 
 -- name: FreeAbandonedClaims :many
 -- Work of a dead instance, work that this one holds without running it (its commit's outcome
@@ -63,6 +54,9 @@ WHERE (kind, key) IN (
     FOR UPDATE SKIP LOCKED
 )
 RETURNING kind, key;
+
+-- name: IsAlone :one
+SELECT (count_instances() = 1)::boolean;
 
 -- name: LockForMigration :exec
 SELECT pg_advisory_lock(1, 1);

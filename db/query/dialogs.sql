@@ -49,12 +49,14 @@ UPDATE dialogs SET variables = $2 WHERE id = $1;
 -- name: SuggestTitle :exec
 UPDATE dialogs SET title = coalesce(nullif(@title::text, ''), title), titled = true WHERE id = @id AND NOT titled;
 
--- name: AppendMessage :one
+-- name: NewMessageIDs :many
+SELECT nextval('messages_id_seq') FROM generate_series(1, @count::integer);
+
+-- name: AppendMessage :exec
 INSERT INTO messages (
-    dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
+    id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
     position, tokens
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
-RETURNING id;
+) OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17);
 
 -- name: GetMessage :one
 SELECT * FROM messages WHERE id = $1;

@@ -8,6 +8,9 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"bridge/db"
 	"bridge/internal/backoff"
 )
@@ -33,6 +36,7 @@ type Claim struct {
 	kind       Kind
 	fence      int64
 	wakes      int64
+	finished   bool
 	interrupts chan struct{}
 	// deaths counts the holders that have died since the last commit.
 	deaths int32
@@ -42,16 +46,31 @@ type Claim struct {
 
 // Commit runs fn in a transaction that commits only while the claim is still held.
 func (c *Claim) Commit(ctx context.Context, fn func(*db.Tx) error) error {
-	err := c.engine.db.InTx(ctx, func(tx *db.Tx) error {
+	_, err := c.commit(ctx, 0, fn)
+	return err
+}
+
+// Finish is Commit for a handler that then returns. It saves the commit that would end the claim.
+func (c *Claim) Finish(ctx context.Context, fn func(*db.Tx) error) error {
+	wakes, err := c.commit(ctx, c.wakes, fn)
+	c.finished = err == nil && wakes == 0
+	return err
+}
+
+// commit returns how often the work has been woken. If that is finishAt, it ends the claim and
+// returns zero.
+func (c *Claim) commit(ctx context.Context, finishAt int64, fn func(*db.Tx) error) (wakes int64, err error) {
+	err = c.engine.db.InTx(ctx, func(tx *db.Tx) error {
 		tx.Last(lockName(c.kind, c.Key)+" fence", func() error {
 			if c.deaths > 0 {
 				// Ahead of the check, whose weaker lock could otherwise deadlock with a wake.
-				if err := tx.ClearDeaths(ctx, string(c.kind), c.Key); err != nil {
-					return err
-				}
+				tx.Later(func(q *db.Queries) error { return q.ClearDeaths(ctx, string(c.kind), c.Key) })
 			}
-			_, err := c.check(ctx, tx.Queries)
-			return err
+			tx.Later(func(q *db.Queries) (err error) {
+				wakes, err = c.hold(ctx, q, finishAt)
+				return err
+			})
+			return nil
 		})
 		return fn(tx)
 	})
@@ -59,7 +78,15 @@ func (c *Claim) Commit(ctx context.Context, fn func(*db.Tx) error) error {
 		c.Failures = 0
 		c.acquit()
 	}
-	return err
+	return wakes, err
+}
+
+func (c *Claim) hold(ctx context.Context, q *db.Queries, finishAt int64) (wakes int64, err error) {
+	wakes, err = q.HoldClaim(ctx, db.HoldClaimParams{Kind: string(c.kind), Key: c.Key, Fence: c.fence, FinishAt: finishAt})
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == pgerrcode.NoDataFound {
+		return 0, ErrLost
+	}
+	return wakes, err
 }
 
 // Confirm returns once the claim is surely still held, and fails if it is not. It goes ahead of
@@ -98,17 +125,8 @@ func Lingering(ctx context.Context) (context.Context, context.CancelFunc) {
 	return longer, func() { stop(); cancel() }
 }
 
-// check returns how often the work has been woken.
-func (c *Claim) check(ctx context.Context, q *db.Queries) (int64, error) {
-	wakes, err := q.CheckFence(ctx, string(c.kind), c.Key, c.fence)
-	if db.Missing(err) {
-		return 0, ErrLost
-	}
-	return wakes, err
-}
-
 func (c *Claim) run() {
-	defer c.engine.track(c, -1)
+	defer c.engine.release(c)
 	service, ctx := c.engine.services[c.kind], c.session.ctx
 	if service.Standing {
 		ctx = c.session.standing
@@ -162,6 +180,12 @@ func (c *Claim) attempt(ctx context.Context, service *service) (finished bool, e
 			err = fmt.Errorf("panic of type %T\n%s", p, debug.Stack())
 		}
 	}()
+	if c.Failures > 0 {
+		// What failed may have been the answer to a commit that did end the claim.
+		if _, err := c.hold(ctx, c.engine.db.Queries, 0); err != nil {
+			return false, err
+		}
+	}
 	if c.deaths > fatalAfter {
 		slog.Error("work is set aside, because the process has died each time that it ran", "kind", c.kind, "key", c.Key)
 		if err := service.GiveUp(ctx, c); err != nil {
@@ -174,16 +198,12 @@ func (c *Claim) attempt(ctx context.Context, service *service) (finished bool, e
 	} else if err != nil {
 		return false, err
 	}
-	if c.deaths > 0 {
-		if err := c.Commit(ctx, func(*db.Tx) error { return nil }); err != nil {
-			return false, err
-		}
+	if c.finished {
+		return true, nil
 	}
-	queries := c.engine.db.Queries
-	_, err = queries.FinishClaim(ctx, db.FinishClaimParams{Kind: string(c.kind), Key: c.Key, Fence: c.fence, Wakes: c.wakes})
-	if !db.Missing(err) {
-		return err == nil, err
+	wakes, err := c.commit(ctx, c.wakes, func(*db.Tx) error { return nil })
+	if err == nil {
+		c.wakes = wakes
 	}
-	c.wakes, err = c.check(ctx, queries)
-	return false, err
+	return err == nil && wakes == 0, err
 }

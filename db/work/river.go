@@ -50,7 +50,7 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 		Queues:                      map[string]river.QueueConfig{},
 		Logger:                      slog.New(warnings{slog.Default().Handler()}),
 		FetchCooldown:               river.FetchCooldownMin,
-		FetchPollInterval:           time.Second,
+		FetchPollInterval:           20 * time.Second, // The sweep finds work whose notice was dropped.
 		JobTimeout:                  30 * time.Second,
 		RescueStuckJobsAfter:        time.Minute,
 		CompletedJobRetentionPeriod: time.Minute,
@@ -76,7 +76,11 @@ func (e *Engine) sharedKinds() []string {
 
 // enqueue queues a wake-up: now, if at is zero.
 func (e *Engine) enqueue(ctx context.Context, tx *db.Tx, j job, at time.Time) error {
-	_, err := e.river.InsertTx(ctx, tx.Raw, j, &river.InsertOpts{Queue: string(j.Work), ScheduledAt: at})
+	raw, err := tx.Raw(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = e.river.InsertTx(ctx, raw, j, &river.InsertOpts{Queue: string(j.Work), ScheduledAt: at})
 	return err
 }
 

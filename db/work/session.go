@@ -200,6 +200,13 @@ func (e *Engine) sweep(s *session) error {
 		return err
 	}
 	s.pinged.Store(began.UnixNano())
+	alone, err := db.New(s.conn).IsAlone(ctx)
+	if err != nil {
+		return err
+	}
+	e.mu.Lock()
+	e.alone = alone
+	e.mu.Unlock()
 	for _, claim := range freed {
 		j := job{Kind(claim.Kind), claim.Key}
 		s.spawn(func() {

@@ -12,42 +12,57 @@ func lockName(kind Kind, key int64) string { return fmt.Sprint(kind, " ", key) }
 
 // wake records the work and takes it, or queues it. With insist, a full instance takes it too.
 func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error {
-	var taker *int64
 	s := e.sessionFor(j.Work, insist)
-	if s != nil {
-		taker = &s.id
-	}
-	row, err := tx.RecordWake(ctx, string(j.Work), j.Key, taker)
-	taken := db.TakeClaimRow{Fence: row.Fence}
-	switch {
-	case err != nil || row.Busy:
-		return err
-	case s == nil && insist && e.services[j.Work].Beside == "":
-		return errNoSession
-	case s == nil:
-		return e.pass(ctx, tx, j)
-	case row.Wakes > 1:
-		if taken, err = tx.TakeClaim(ctx, db.TakeClaimParams{Kind: string(j.Work), Key: j.Key, Holder: s.id, Suspect: suspectAfter}); err != nil {
+	if s == nil {
+		if busy, err := tx.RecordWake(ctx, string(j.Work), j.Key); err != nil || busy {
 			return err
+		} else if insist && e.services[j.Work].Beside == "" {
+			return errNoSession
 		}
+		return e.pass(ctx, tx, j)
 	}
-	claim := &Claim{
-		Key: j.Key, Resumed: insist || row.Wakes > 1,
-		engine: e, session: s, kind: j.Work, fence: *taken.Fence, wakes: row.Wakes, interrupts: make(chan struct{}, 1),
-	}
-	if e.services[j.Work].GiveUp != nil {
-		claim.deaths = taken.Deaths
-	}
-	e.track(claim, +1)
+	var row db.Claim
+	tx.Later(func(q *db.Queries) (err error) {
+		row, err = q.TakeClaim(ctx, db.TakeClaimParams{Kind: string(j.Work), Key: j.Key, Holder: s.id, Suspect: suspectAfter})
+		if db.Missing(err) {
+			return nil
+		}
+		return err
+	})
+	e.count(j.Work, +1)
 	tx.After(func(committed bool) {
-		if committed && e.services[j.Work].Standing {
-			s.lead(j.Work)
-		}
-		if !committed || !s.spawn(claim.run) {
-			e.track(claim, -1)
+		if committed && row.Fence != nil {
+			e.launch(&Claim{Key: j.Key, Resumed: insist || row.Wakes > 1, engine: e, session: s, kind: j.Work, interrupts: make(chan struct{}, 1)}, row)
+		} else {
+			e.count(j.Work, -1)
 		}
 	})
 	return nil
+}
+
+// launch runs a claim that has been counted and taken.
+func (e *Engine) launch(claim *Claim, taken db.Claim) {
+	service := e.services[claim.kind]
+	claim.fence, claim.wakes = *taken.Fence, taken.Wakes
+	if service.GiveUp != nil {
+		claim.deaths = taken.Deaths
+	}
+	if service.Standing {
+		claim.session.lead(claim.kind)
+	}
+	e.mu.Lock()
+	e.claims[claim.fence] = claim
+	e.mu.Unlock()
+	if !claim.session.spawn(claim.run) {
+		e.release(claim)
+	}
+}
+
+func (e *Engine) release(claim *Claim) {
+	e.mu.Lock()
+	delete(e.claims, claim.fence)
+	e.mu.Unlock()
+	e.count(claim.kind, -1)
 }
 
 // pass leaves work to another instance.
@@ -71,22 +86,21 @@ func (e *Engine) sessionFor(kind Kind, insist bool) *session {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	s := e.services[kind]
-	if s == nil || !insist && s.Slots > 0 && s.taken >= s.Slots || s.Beside != "" && !e.session.leading(s.Beside) {
+	if s == nil || s.Beside != "" && !e.session.leading(s.Beside) {
+		return nil
+	}
+	// With nobody to pass it to, work waits for a slot here.
+	if full := s.Slots > 0 && s.taken >= s.Slots; full && !insist && !e.alone {
 		return nil
 	}
 	return e.session
 }
 
-// track counts a claim in (+1) or out (-1).
-func (e *Engine) track(claim *Claim, change int) {
+// count counts a claim in (+1) or out (-1).
+func (e *Engine) count(kind Kind, change int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if change > 0 {
-		e.claims[claim.fence] = claim
-	} else {
-		delete(e.claims, claim.fence)
-	}
-	s := e.services[claim.kind]
+	s := e.services[kind]
 	s.taken += change
 	if s.Standing {
 		return

@@ -84,6 +84,7 @@ type Engine struct {
 
 	mu      sync.Mutex
 	session *session         // nil while this instance holds no lock
+	alone   bool             // whether the last sweep found no other instance
 	claims  map[int64]*Claim // by fence
 	busy    int              // claims that are not standing
 	idle    chan struct{}    // closed while busy is zero
@@ -206,7 +207,7 @@ func (e *Engine) Ensure(ctx context.Context, kind Kind, key int64) error {
 	})
 }
 
-// WakeAt wakes the work at a later time, give or take five seconds, if tx commits.
+// WakeAt wakes the work at a later time, or up to half a minute after it, if tx commits.
 func (e *Engine) WakeAt(ctx context.Context, tx *db.Tx, kind Kind, key int64, at time.Time) error {
 	return e.enqueue(ctx, tx, job{kind, key}, at)
 }
