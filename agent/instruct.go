@@ -89,7 +89,7 @@ func (d *draft) warning() string {
 		lines = append(lines, "⚠️ "+say.Sprintf("There is no assistant %s any more, so the main one answers; /assistant chooses another.", markup.Code(gone)))
 	}
 	for _, problem := range d.assistant.Problems {
-		lines = append(lines, "⚠️ "+say.Sprintf("A skill is left out: %s.", markup.Escape(problem)))
+		lines = append(lines, "⚠️ "+say.Sprintf("A skill is left out: %s.", markup.Escape(text.Explain(say, problem))))
 	}
 	for _, name := range d.wording.Unknown {
 		lines = append(lines, "⚠️ "+say.Sprintf("My instructions use %s, which has no value; /var sets one.", markup.Code("{{"+name+"}}")))

@@ -6,8 +6,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"path"
-	"regexp"
 	"strings"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/agent/tools/files"
+	"bridge/agent/workspace"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
@@ -146,13 +145,10 @@ func send(ctx context.Context, env action.Env, in versionInput) (action.Outcome,
 	return action.Outcome{Text: env.Say.Sprintf("Sent version %d of %s.", d.Version, label(d.Artifact)), Files: []channels.File{asFile(d.Artifact.Name, d.Body)}}, nil
 }
 
-var (
-	unfitForFiles = regexp.MustCompile(`[\pC/\\:*?"<>|]+`)
-	extension     = regexp.MustCompile(`^\.[a-zA-Z][a-zA-Z0-9]{0,9}$`)
-)
+var hasExtension = text.Name(`.*\.[a-zA-Z][a-zA-Z0-9]{0,9}`, maxNameBytes)
 
 func asFile(name, body string) channels.File {
-	if name = unfitForFiles.ReplaceAllString(text.Line(name, maxNameBytes), "_"); !extension.MatchString(path.Ext(name)) {
+	if name = workspace.SafeName(text.Line(name, maxNameBytes)); !hasExtension(name) {
 		name += ".md"
 	}
 	// Platforms refuse an empty file.

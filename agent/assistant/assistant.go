@@ -1,5 +1,5 @@
-// Package assistant reads a workspace's assistants and skills from their files, afresh for each
-// step, and words their part of the prompt.
+// Package assistant reads a workspace's assistants and skills from their files, and words their
+// part of the prompt.
 package assistant
 
 import (
@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -49,7 +48,7 @@ type Assistant struct {
 	// Replaces is the assistant that was asked for, if that has no file and this is Main instead.
 	Replaces string
 	// Problems names the skills that were left out, and why.
-	Problems []string
+	Problems []error
 }
 
 // ValidID matches the ids of assistants, which are folder names.
@@ -78,6 +77,16 @@ func List(root workspace.Root) []string {
 	return ids
 }
 
+// ListIn is [List] for a folder. One that cannot be opened has only Main, whose loading says what is wrong.
+func ListIn(folder workspace.Folder) []string {
+	root, err := folder.Open()
+	if err != nil {
+		return []string{Main}
+	}
+	defer root.Close()
+	return List(root)
+}
+
 // Instructs reports whether a resolved path is, or may hold, instructions for an assistant: by
 // its name, or as the target of a link such as AGENTS.md to CLAUDE.md.
 func Instructs(root workspace.Root, name string) bool {
@@ -94,33 +103,6 @@ func Instructs(root workspace.Root, name string) bool {
 	})
 }
 
-// Load reads an assistant, or Main if that one is gone. Its error names the file and the line.
-func Load(folder workspace.Folder, id string) (Assistant, error) {
-	root, err := folder.Open()
-	if err != nil {
-		return Assistant{}, workspace.Explain("the workspace", err)
-	}
-	defer root.Close()
-	soul, err := root.Text(File(id))
-	if errors.Is(err, fs.ErrNotExist) && id != Main {
-		main, err := Load(folder, Main)
-		main.Replaces = id
-		return main, err
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Assistant{}, err
-	}
-	a, err := Parse(id, soul)
-	if err != nil {
-		return a, err
-	}
-	if a.Agents, err = OptionalText(root, "AGENTS.md"); err != nil {
-		return a, err
-	}
-	a.Agents = strings.TrimSpace(a.Agents)
-	a.loadSkills(root)
-	return a, nil
-}
-
 // OptionalText is empty for a file that is not there.
 func OptionalText(root workspace.Root, name string) (string, error) {
 	content, err := root.Text(name)
@@ -133,10 +115,10 @@ func OptionalText(root workspace.Root, name string) (string, error) {
 // Parse reads the text of an assistant's SOUL.md.
 func Parse(id, soul string) (Assistant, error) {
 	front, body := workspace.SplitFrontMatter(soul)
-	a := Assistant{ID: id, Soul: strings.TrimSpace(body)}
+	a := Assistant{ID: id, Soul: strings.TrimSpace(body), Settings: Settings{PromptRole: "system"}}
 	err := a.read(front)
 	a.Name = cmp.Or(strings.TrimSpace(a.Name), id)
-	if body == soul && opensFrontMatter.MatchString(soul) {
+	if first, _, more := strings.Cut(a.Soul, "\n"); body == soul && more && strings.TrimSpace(first) == "---" {
 		err = text.Errorf("line 1: the front matter is never closed; end it with a line of ---")
 	}
 	if err != nil {
@@ -145,9 +127,10 @@ func Parse(id, soul string) (Assistant, error) {
 	return a, nil
 }
 
-var opensFrontMatter = regexp.MustCompile(`\A\s*---[ \t]*\n`)
-
 func (s *Settings) read(front string) error {
+	if front == "" {
+		return nil
+	}
 	fields, err := parseFields(front)
 	if err != nil {
 		return err
@@ -172,21 +155,11 @@ func (s *Settings) read(front string) error {
 			return text.Errorf("line %d: %s must be a finite number", lines[key], key)
 		}
 	}
-	if err := checkTemplate(s.Template); err != nil {
-		return text.Errorf("line %d: %w", lines["template"], err)
+	if _, valid := cutTemplate(s.Template); !valid {
+		return text.Errorf("line %d: a template needs {{history}} once, and after it {{input}} once", lines["template"])
 	}
 	return nil
 }
 
 // Streams reports whether answers are shown as they grow.
 func (a Assistant) Streams() bool { return a.Stream == nil || *a.Stream }
-
-// ListIn is [List] for a folder. One that cannot be opened has only Main, whose loading says what is wrong.
-func ListIn(folder workspace.Folder) []string {
-	root, err := folder.Open()
-	if err != nil {
-		return []string{Main}
-	}
-	defer root.Close()
-	return List(root)
-}

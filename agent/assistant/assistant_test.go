@@ -1,12 +1,15 @@
 package assistant
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -19,18 +22,18 @@ const (
 	skill = "---\nname: tea\ndescription: Use when: it's time for 茶\nmetadata:\n  version: 1\n---\n# Tea\nSteep.\n"
 )
 
+func write(t testing.TB, name, content string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(content), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func load(t testing.TB, soul, skill string) (Assistant, error) {
 	t.Helper()
 	dir := t.TempDir()
-	for name, content := range map[string]string{"SOUL.md": soul, "skills/tea/SKILL.md": skill} {
-		name = filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	write(t, filepath.Join(dir, "SOUL.md"), soul)
+	write(t, filepath.Join(dir, "skills/tea/SKILL.md"), skill)
 	return Load(workspace.Folder{Dir: dir, MaxFile: 1 << 20}, Main)
 }
 
@@ -60,7 +63,7 @@ func TestFilesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 func TestBrokenFileIsReportedWithItsLine(t *testing.T) {
 	for keys, problem := range map[string]string{
 		"name: a\nteperature: 1":                                     `line 3: "teperature" is not a setting`,
-		"name: a\n\nstream: maybe":                                   "line 4: the value `maybe` is not of the type true or false",
+		"name: a\n\nstream: maybe":                                   "line 4: the value `maybe` is not of the type true/false",
 		"name: a\nName: b":                                           "line 3",
 		"prompt_role: boss":                                          "line 2: prompt_role",
 		"max_steps: -1\ncontext_messages: 4":                         "line 2: max_steps cannot be negative",
@@ -89,6 +92,41 @@ func TestBrokenFileIsReportedWithItsLine(t *testing.T) {
 func TestDescriptionOfAnAssistantMayHaveAColon(t *testing.T) {
 	if a, err := Parse(Main, "---\ndescription: Editor: terse\n---\n"); err != nil || a.Description != "Editor: terse" {
 		t.Fatalf("%q, %v", a.Description, err)
+	}
+}
+
+func TestEveryEditShowsInTheNextLoad(t *testing.T) {
+	defer func(tick time.Duration) { clockTick = tick }(clockTick)
+	// With no allowance for the clock, every reading is kept, and only the files' states tell.
+	for _, clockTick = range []time.Duration{clockTick, -time.Hour} {
+		folder := workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}
+		for _, step := range []struct{ file, content, want string }{
+			{"SOUL.md", "one", "main one  0"},
+			{"SOUL.md", "three", "main three  0"},
+			{"AGENTS.md", "all", "main three all 0"},
+			{"skills/tea/notes.md", "", "main three all 0"},
+			{"skills/tea/SKILL.md", skill, "main three all 1"},
+			{"personalities/cat/SOUL.md", "purr", "cat purr all 1"},
+			{"personalities/cat/skills/nap/SKILL.md", skill, "cat purr all 2"},
+			{"skills/tea/SKILL.md", "broken", "cat purr all 1"},
+		} {
+			write(t, filepath.Join(folder.Dir, step.file), step.content)
+			for range 2 {
+				a, err := Load(folder, "cat")
+				if got := fmt.Sprint(a.ID, " ", a.Soul, " ", a.Agents, " ", len(a.Skills)); err != nil || got != step.want {
+					t.Fatalf("after %s: %q, %v; want %q", step.file, got, err, step.want)
+				}
+			}
+		}
+	}
+}
+
+func TestSlotsAreFilledOnceAndOnlyWhereTheyAreNames(t *testing.T) {
+	var unknown []string
+	value := func(name string) (string, bool) { return "{{b}}", name == "a" || name == "城市" }
+	got := expand(`{{a}} {{ 城市 }} {{{a}}} {{b}} {{1a}} {{a b}} {"x":{"y":1}} {{b}} {{a`, value, &unknown)
+	if want := `{{b}} {{b}} {{{b}}} {{b}} {{1a}} {{a b}} {"x":{"y":1}} {{b}} {{a`; got != want || fmt.Sprint(unknown) != "[b]" {
+		t.Fatalf("%q, with %q unknown", got, unknown)
 	}
 }
 

@@ -1,8 +1,7 @@
 package assistant
 
 import (
-	"errors"
-	"io/fs"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -29,40 +28,14 @@ func (a Assistant) Skill(name string) (Skill, bool) {
 	return Skill{}, false
 }
 
-// loadSkills reads the workspace's skills and then the assistant's own, which win.
-func (a *Assistant) loadSkills(root workspace.Root) {
-	for _, top := range slices.Compact([]string{"skills", path.Join(Folder(a.ID), "skills")}) {
-		entries, _ := fs.ReadDir(root.FS(), top) // most have none
-		for _, entry := range entries {
-			if entry.Type().IsRegular() {
-				continue
-			}
-			skill, err := readSkill(root, path.Join(top, entry.Name()))
-			if err == nil {
-				a.Skills = append(slices.DeleteFunc(a.Skills, func(s Skill) bool { return s.Name == skill.Name }), skill)
-			} else if !errors.Is(err, fs.ErrNotExist) {
-				a.Problems = append(a.Problems, err.Error())
-			}
-		}
-	}
-}
-
 // maxDescription is in bytes, and holds the format's 1,024 characters in most scripts.
 const maxDescription = 3 * 1024
-
-func readSkill(root workspace.Root, folder string) (Skill, error) {
-	file, err := root.Text(path.Join(folder, "SKILL.md"))
-	if err != nil {
-		return Skill{}, err
-	}
-	return parseSkill(folder, file)
-}
 
 func parseSkill(folder, file string) (Skill, error) {
 	front, body := workspace.SplitFrontMatter(file)
 	fields, err := parseFields(front)
 	if err != nil {
-		return Skill{}, text.Errorf("%s/SKILL.md, %w", folder, err)
+		return Skill{}, fmt.Errorf("%s/SKILL.md, %w", folder, err)
 	}
 	for pair := range slices.Chunk(fields.Content, 2) {
 		if fields.Kind == yaml.MappingNode && strings.EqualFold(pair[0].Value, "description") && strings.TrimSpace(pair[1].Value) != "" {

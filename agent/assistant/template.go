@@ -4,28 +4,25 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"strings"
 
 	"bridge/db"
-	"bridge/internal/text"
 )
 
 // A template is cut at {{history}}. What comes before is the system prompt, and what comes after
 // goes around each new message, so that a request still begins with the one before.
 const defaultTemplate = "{{system_prompt}}\n\n{{tools}}\n{{history}}\n{{input}}"
 
-var (
-	historySlot = regexp.MustCompile(`\{\{\s*history\s*\}\}`)
-	inputSlot   = regexp.MustCompile(`\{\{\s*input\s*\}\}`)
-)
+// template is one, cut at {{history}} and at {{input}}.
+type template struct{ system, before, after string }
 
-func checkTemplate(template string) error {
-	halves := historySlot.Split(template, -1)
-	if template != "" && (len(halves) != 2 || inputSlot.MatchString(halves[0]) || len(inputSlot.Split(halves[1], -1)) != 2) {
-		return text.Errorf("a template needs {{history}} once, and after it {{input}} once")
+func cutTemplate(written string) (t template, valid bool) {
+	halves := splitAt(cmp.Or(written, defaultTemplate), "history")
+	if len(halves) != 2 || len(splitAt(halves[0], "input")) != 1 {
+		return t, false
 	}
-	return nil
+	around := splitAt(strings.TrimSpace(halves[1]), "input")
+	return template{halves[0], around[0], around[len(around)-1]}, len(around) == 2
 }
 
 // Wording is an assistant's template with all but the time filled in.
@@ -34,8 +31,8 @@ type Wording struct {
 	// Unknown lists the names in braces that have no value.
 	Unknown []string
 
-	before, after string
-	slots         func(now string) func(name string) (string, bool)
+	template template
+	slot     func(name, now string) (string, bool)
 }
 
 // Word fills in an assistant's template. tools lists what the model may load.
@@ -43,42 +40,40 @@ func (a Assistant) Word(scope Scope, tools string) Wording {
 	var w Wording
 	variable := func(name string) (string, bool) { return a.Value(scope, name) }
 	var instructions []string
-	for _, file := range [][2]string{{File(a.ID), a.Soul}, {"AGENTS.md", a.Agents}} {
-		if file[1] != "" {
-			instructions = append(instructions, "# "+file[0]+"\n"+expand(file[1], variable, &w.Unknown))
-		}
+	if a.Soul != "" {
+		instructions = append(instructions, "# "+File(a.ID)+"\n"+expand(a.Soul, variable, &w.Unknown))
 	}
-	w.slots = func(now string) func(string) (string, bool) {
-		return func(name string) (string, bool) {
-			switch name {
-			case "system_prompt":
-				return strings.Join(instructions, "\n\n"), true
-			case "tools":
-				return tools, true
-			case "currentTime":
-				return now, true
-			case "workspace_vars":
-				return asJSON(scope.Workspace), true
-			case "input_vars":
-				return asJSON(a.inputs(scope)), true
-			}
-			return variable(name)
-		}
+	if a.Agents != "" {
+		instructions = append(instructions, "# AGENTS.md\n"+expand(a.Agents, variable, &w.Unknown))
 	}
-	halves := historySlot.Split(cmp.Or(a.Template, defaultTemplate), 2)
-	around := inputSlot.Split(strings.TrimSpace(halves[1]), 2)
-	w.System = strings.TrimSpace(expand(halves[0], w.slots("(given with each message)"), &w.Unknown))
-	w.before, w.after = around[0], around[1]
-	expand(w.before+w.after, w.slots(""), &w.Unknown)
+	w.slot = func(name, now string) (string, bool) {
+		switch name {
+		case "system_prompt":
+			return strings.Join(instructions, "\n\n"), true
+		case "tools":
+			return tools, true
+		case "currentTime":
+			return now, true
+		case "workspace_vars":
+			return asJSON(scope.Workspace), true
+		case "input_vars":
+			return asJSON(a.inputs(scope)), true
+		}
+		return variable(name)
+	}
+	w.template, _ = cutTemplate(a.Template) // Parse has checked it
+	w.System = strings.TrimSpace(w.fill(w.template.system, "(given with each message)"))
+	w.fill(w.template.before+w.template.after, "") // for its unknown names
 	return w
+}
+
+func (w *Wording) fill(part, now string) string {
+	return expand(part, func(name string) (string, bool) { return w.slot(name, now) }, &w.Unknown)
 }
 
 // Around returns what goes before and after a message that came at a time.
 func (w Wording) Around(now string) (before, after string) {
-	if w.slots == nil {
-		return "", ""
-	}
-	return expand(w.before, w.slots(now), new([]string)), expand(w.after, w.slots(now), new([]string))
+	return w.fill(w.template.before, now), w.fill(w.template.after, now)
 }
 
 // inputs has the dialog's values, and those of the variables that the assistant declares.

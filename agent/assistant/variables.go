@@ -1,9 +1,8 @@
 package assistant
 
 import (
-	"regexp"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -46,10 +45,8 @@ func (vs *Variables) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// ValidName matches the names of variables.
-var ValidName = text.Name(`[\p{L}_][\p{L}\p{N}_]*`, 20)
-
-var placeholder = regexp.MustCompile(`\{\{\s*([\p{L}_][\p{L}\p{N}_]*)\s*\}\}`)
+// ValidName reports whether a variable may have the name.
+func ValidName(name string) bool { return utf8.RuneCountInString(name) <= 20 && isName(name) }
 
 // Scope is where an assistant's variables get their values.
 type Scope struct{ Dialog, Workspace db.Variables }
@@ -75,22 +72,4 @@ func (a Assistant) Missing(scope Scope) *Variable {
 		}
 	}
 	return nil
-}
-
-// expand fills each {{name}} once, so that no value is expanded again. An unknown name is left
-// as it is, and added to unknown.
-func expand(text string, value func(name string) (string, bool), unknown *[]string) string {
-	if !strings.Contains(text, "{{") {
-		return text
-	}
-	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
-		name := strings.TrimSpace(match[2 : len(match)-2])
-		if filled, known := value(name); known {
-			return filled
-		}
-		if !slices.Contains(*unknown, name) {
-			*unknown = append(*unknown, name)
-		}
-		return match
-	})
 }

@@ -2,10 +2,12 @@ package assistant
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -14,12 +16,14 @@ import (
 
 // bareColon finds a description that has a colon but no quotes. That is not YAML, but many
 // published skills have one.
-var bareColon = regexp.MustCompile(`(?mi)^description:[ \t]+([^"'>|\[\s].*:(?: .*)?)$`)
+var bareColon = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?mi)^description:[ \t]+([^"'>|\[\s].*:(?: .*)?)$`)
+})
 
 // parseFields returns the mapping that front matter holds.
 func parseFields(front string) (*yaml.Node, error) {
-	front = bareColon.ReplaceAllStringFunc(front, func(line string) string {
-		return "description: '" + strings.ReplaceAll(bareColon.FindStringSubmatch(line)[1], "'", "''") + "'"
+	front = bareColon().ReplaceAllStringFunc(front, func(line string) string {
+		return "description: '" + strings.ReplaceAll(bareColon().FindStringSubmatch(line)[1], "'", "''") + "'"
 	})
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(front), &document); err != nil {
@@ -48,8 +52,6 @@ func syntaxError(front string, err error) error {
 	return text.Errorf("line %d: %s; check the indentation, and put text that has punctuation in quotes", good+1, cause)
 }
 
-var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
-
 // decode takes keys in any spelling, such as maxSteps, refuses unknown ones, and returns the line
 // of each.
 func decode[T Settings | Variable](fields *yaml.Node, into *T) (lines map[string]int, err error) {
@@ -63,10 +65,11 @@ func decode[T Settings | Variable](fields *yaml.Node, into *T) (lines map[string
 		}
 	}
 	lines = map[string]int{}
+	bare := strings.NewReplacer("_", "", "-", "", " ", "")
 	for pair := range slices.Chunk(fields.Content, 2) {
 		key := pair[0]
 		i := slices.IndexFunc(keys, func(known string) bool {
-			return strings.EqualFold(keySeparators.Replace(known), keySeparators.Replace(strings.TrimSpace(key.Value)))
+			return strings.EqualFold(bare.Replace(known), bare.Replace(strings.TrimSpace(key.Value)))
 		})
 		if i < 0 {
 			return nil, text.Errorf("line %d: %q is not a setting; the settings are %s", key.Line, key.Value, strings.Join(keys, ", "))
@@ -76,20 +79,25 @@ func decode[T Settings | Variable](fields *yaml.Node, into *T) (lines map[string
 	return lines, plainly(fields.Decode(into))
 }
 
-var wrongType = regexp.MustCompile(`cannot unmarshal !!\w+ (.*?) ?into (.+)`)
-
 // plainly rewords the library's error. One that names no line gets that of the opening ---.
 func plainly(err error) error {
-	if err == nil {
-		return nil
-	}
-	first := strings.TrimPrefix(err.Error(), "yaml: ")
 	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
-		first = wrong.Errors[0]
+		var line int
+		var tag string
+		start, kind, mistyped := strings.Cut(wrong.Errors[0], " into ")
+		if n, _ := fmt.Sscanf(start, "line %d: cannot unmarshal %s", &line, &tag); n < 2 || !mistyped {
+			return errors.New(wrong.Errors[0])
+		}
+		_, value, _ := strings.Cut(start, tag)
+		kind = strings.NewReplacer("float64", "number", "[]string", "list [a, b]", "bool", "true/false").Replace(kind)
+		return text.Errorf("line %d: the value %s is not of the type %s", line, strings.TrimSpace(value), kind)
 	}
-	if !strings.HasPrefix(first, "line ") {
-		first = "line 1: in the front matter, " + first
+	if err == nil || !strings.HasPrefix(err.Error(), "yaml: ") {
+		return err
 	}
-	first = wrongType.ReplaceAllString(first, "the value $1 is not of the type $2")
-	return errors.New(strings.NewReplacer("float64", "number", "[]string", "list, such as [a, b]", "bool", "true or false").Replace(first))
+	said := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.HasPrefix(said, "line ") {
+		return errors.New(said)
+	}
+	return text.Errorf("line 1: in the front matter, %s", said)
 }

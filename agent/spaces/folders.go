@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
@@ -82,15 +82,13 @@ func (s spaces) creating() *action.Action {
 	})
 }
 
-var (
-	notInFolderName = regexp.MustCompile(`[^\p{L}\p{N}]+`)
-	// firstFolder matches the folders of first workspaces, which may be yet to come.
-	firstFolder = regexp.MustCompile(`^(main|(member|group)-\d+)$`)
-)
+// firstFolder matches the folders of first workspaces, which may be yet to come.
+var firstFolder = text.Name(`main|(member|group)-\d+`, 100)
 
 // create gives a new workspace a folder that did not exist, so that it inherits nobody's files.
 func (s spaces) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceParams) (int64, error) {
-	stem := cmp.Or(strings.Trim(notInFolderName.ReplaceAllString(text.Clip(strings.ToLower(w.Name), 100), "-"), "-"), "workspace")
+	words := strings.FieldsFunc(text.Clip(strings.ToLower(w.Name), 100), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number) })
+	stem := cmp.Or(strings.Join(words, "-"), "workspace")
 	if err := os.MkdirAll(s.Workspaces, 0o700); err != nil {
 		return 0, workspace.Explain("workspaces", err)
 	}
@@ -98,7 +96,7 @@ func (s spaces) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceP
 		if w.Folder = stem; n > 1 {
 			w.Folder = fmt.Sprint(stem, "_", n)
 		}
-		if firstFolder.MatchString(w.Folder) {
+		if firstFolder(w.Folder) {
 			continue
 		}
 		if err := os.Mkdir(Dir(s.Services, w.Folder), 0o700); errors.Is(err, fs.ErrExist) {

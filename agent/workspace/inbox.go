@@ -32,7 +32,7 @@ func (f Folder) Receive(name, mimeType string, content *io.SectionReader) (strin
 		return "", err
 	}
 	defer root.Close()
-	stem, extension := safeName(name, mimeType)
+	stem, extension := splitName(name, mimeType)
 	for n := 1; ; n++ {
 		candidate := path.Join(inbox, stem+extension)
 		if n > 1 {
@@ -65,14 +65,18 @@ func (r Root) holds(name string, content *io.SectionReader) bool {
 	return ourErr == nil && theirErr == nil && bytes.Equal(ours.Sum(nil), theirs.Sum(nil))
 }
 
-func safeName(name, mimeType string) (stem, extension string) {
-	name = name[strings.LastIndexAny(name, `/\`)+1:]
-	name = strings.Trim(strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) || strings.ContainsRune(`<>:"|?*[]`, r) {
+// SafeName has _ for each character that some system refuses in a file's name.
+func SafeName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) || strings.ContainsRune(`/\<>:"|?*[]`, r) {
 			return '_'
 		}
 		return r
-	}, name), ". ")
+	}, name)
+}
+
+func splitName(name, mimeType string) (stem, extension string) {
+	name = strings.Trim(SafeName(name[strings.LastIndexAny(name, `/\`)+1:]), ". ")
 	extension = text.Clip(path.Ext(name), 16)
 	if stem = text.Clip(strings.TrimSuffix(name, path.Ext(name)), 180); stem == "" {
 		stem = "file"

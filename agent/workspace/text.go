@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -22,17 +23,20 @@ func (r Root) Text(name string) (string, error) {
 		return "", err
 	}
 	decoded, err := io.ReadAll(Decode(bytes.NewReader(content)))
-	return newlines.Replace(string(decoded)), err
+	return strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n"), err
 }
 
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-var frontMatter = regexp.MustCompile(`(?s)\A\s*?[ \t]*---[ \t]*(\n.*?)??\n[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
+var frontMatter = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\A\s*?[ \t]*---[ \t]*(\n.*?)??\n[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
+})
 
 // SplitFrontMatter splits a Markdown file from [Root.Text] into its YAML and its body. The YAML
 // starts with empty lines, so that its line numbers are the file's.
 func SplitFrontMatter(file string) (yaml, body string) {
-	at := frontMatter.FindStringSubmatchIndex(file)
+	if !strings.HasPrefix(strings.TrimSpace(file), "---") {
+		return "", file
+	}
+	at := frontMatter().FindStringSubmatchIndex(file)
 	if at == nil {
 		return "", file
 	}

@@ -85,7 +85,10 @@ func list(_ context.Context, env action.Env, _ struct{}) (action.Outcome, error)
 	for _, skill := range a.Skills {
 		fmt.Fprintf(&b, "Skill: %s/\n", skill.Folder)
 	}
-	return action.Outcome{Text: b.String() + strings.Join(a.Problems, "\n")}, nil
+	for _, problem := range a.Problems {
+		fmt.Fprintln(&b, problem)
+	}
+	return action.Outcome{Text: b.String()}, nil
 }
 
 type showInput struct {

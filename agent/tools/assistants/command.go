@@ -148,7 +148,7 @@ func listSkills(say *text.Printer, a assistant.Assistant, names []string) (comma
 		lines = append(lines, "**"+markup.Escape(skill.Name)+"** "+markup.Escape(text.Line(skill.Description, 160)))
 	}
 	for _, problem := range a.Problems {
-		lines = append(lines, "⚠️ "+say.Sprintf("A skill is left out: %s.", markup.Escape(problem)))
+		lines = append(lines, "⚠️ "+say.Sprintf("A skill is left out: %s.", markup.Escape(text.Explain(say, problem))))
 	}
 	return command.Markdown(strings.Join(lines, "\n"), buttons...)
 }

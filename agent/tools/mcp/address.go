@@ -5,17 +5,21 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"sync"
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
 )
 
-var (
-	// plainAddress matches a URL, a network path or an IP address.
-	plainAddress = regexp.MustCompile(`(?i)[/\\]{2}|\b(https?|ftp|wss?):|\d+(\.\d+){3}|::[\da-f]|([\da-f]+:){7}`)
-	// dottedName captures the last part of a name that does not follow a slash, as a file's would.
-	dottedName = regexp.MustCompile(`(?:^|[^\pL\d_./-])(?:[\pL\d_-]+[.。．｡])+([\pL\d-]+)`)
-)
+// plainAddress matches a URL, a network path or an IP address.
+var plainAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)[/\\]{2}|\b(https?|ftp|wss?):|\d+(\.\d+){3}|::[\da-f]|([\da-f]+:){7}`)
+})
+
+// dottedName captures the last part of a name that does not follow a slash, as a file's would.
+var dottedName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[^\pL\d_./-])(?:[\pL\d_-]+[.。．｡])+([\pL\d-]+)`)
+})
 
 // holdsAddress reports whether a string in the input could name another machine. A bare file
 // name such as notes.md could.
@@ -24,7 +28,7 @@ func holdsAddress(input json.RawMessage) bool {
 	decoder.UseNumber()
 	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 		value, _ := token.(string)
-		if plainAddress.MatchString(value) || slices.ContainsFunc(dottedName.FindAllStringSubmatch(value, -1), func(name []string) bool {
+		if plainAddress().MatchString(value) || slices.ContainsFunc(dottedName().FindAllStringSubmatch(value, -1), func(name []string) bool {
 			top, _ := idna.Lookup.ToASCII(name[1])
 			_, isDomain := publicsuffix.PublicSuffix("a." + top)
 			return isDomain

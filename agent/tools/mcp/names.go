@@ -3,20 +3,28 @@ package mcp
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"bridge/internal/text"
 )
 
 const maxID = 64
 
-var unsafe = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+// safe has _ for each character that a provider refuses in a tool's name.
+func safe(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r <= unicode.MaxASCII && unicode.In(r, unicode.Letter, unicode.Digit) {
+			return r
+		}
+		return '_'
+	}, name)
+}
 
 // prefix starts the ids of one server's tools, and of no other's: its only double underscore
 // is at its end.
 func prefix(server string) string {
-	plain := strings.Join(strings.FieldsFunc(unsafe.ReplaceAllString(server, "_"), func(r rune) bool { return r == '_' }), "_")
+	plain := strings.Join(strings.FieldsFunc(safe(server), func(r rune) bool { return r == '_' }), "_")
 	return "mcp_" + fit(server, plain, 24) + "__"
 }
 
@@ -24,7 +32,7 @@ func prefix(server string) string {
 // another tool when the server's list changes.
 func actionID(server, tool string) string {
 	start := prefix(server)
-	return start + fit(tool, unsafe.ReplaceAllString(tool, "_"), maxID-len(start))
+	return start + fit(tool, safe(tool), maxID-len(start))
 }
 
 // fit returns a name as it is if it is plain and short, and otherwise the start of its plain
