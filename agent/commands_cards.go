@@ -79,7 +79,7 @@ func (a *Agent) pendingCommand(ctx context.Context, req command.Request) (comman
 		}
 	}
 	if len(cards) > pendingShown {
-		return command.Markdown(req.Say.Sprintf("%d cards are waiting.", len(cards)) + " " + req.Say.Sprintf("Decide these to see the older ones."))
+		return command.Markdown(req.Say.Sprintf("%d {card is|cards are} waiting.", len(cards)) + " " + req.Say.Sprintf("Decide these to see the older ones."))
 	}
 	return command.Response{}, nil
 }

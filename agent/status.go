@@ -42,7 +42,7 @@ func (a *Agent) Status(ctx context.Context, env action.Env) (string, error) {
 		lines = append(lines, env.Say.Sprintf("Paused until /resume."))
 	}
 	cards, err := env.DB.ListPendingCards(ctx, env.Chat.PersonID, env.Chat.GroupID)
-	lines = append(lines, env.Say.Sprintf("%d cards are waiting.", len(cards)))
+	lines = append(lines, env.Say.Sprintf("%d {card is|cards are} waiting.", len(cards)))
 	if err = cmp.Or(usageErr, pausedErr, err); err == nil && env.Person.IsOwner && env.Chat.Private() {
 		var more []string
 		more, err = a.ownersStatus(ctx, env)
@@ -71,7 +71,7 @@ func (a *Agent) ownersStatus(ctx context.Context, env action.Env) (lines []strin
 		return nil, err
 	}
 	for _, refused := range refusals {
-		lines = append(lines, env.Say.Sprintf("%d replies could not be delivered: %s", refused.Count, markup.Escape(refused.Refusal)))
+		lines = append(lines, env.Say.Sprintf("%d {reply|replies} could not be delivered: %s", refused.Count, markup.Escape(refused.Refusal)))
 	}
 	strangers, err := env.DB.ListStrangers(ctx)
 	if len(strangers) > 0 {

@@ -9,19 +9,22 @@ import (
 
 // worded is an error that remembers its wording, so that it can be said in another language.
 type worded struct {
-	english error
-	format  string
-	args    []any
+	plain  error
+	format string
+	args   []any
 }
 
 // Errorf is [fmt.Errorf] for an error that a person may read. Its format is a key of the catalogue.
 func Errorf(format string, args ...any) error {
-	return &worded{fmt.Errorf(format, args...), format, args}
+	if false {
+		_ = fmt.Errorf(format, args...) // Has go vet check the callers.
+	}
+	return &worded{fmt.Errorf(english.plurals(format, args), args...), format, args}
 }
 
-func (e *worded) Error() string { return e.english.Error() }
+func (e *worded) Error() string { return e.plain.Error() }
 
-func (e *worded) Unwrap() error { return e.english }
+func (e *worded) Unwrap() error { return e.plain }
 
 // Explain words an error for a person. What came from a library or a server stays as it is.
 func Explain(say *Printer, err error) string {
@@ -32,7 +35,10 @@ func Explain(say *Printer, err error) string {
 				args[i] = Explain(say, cause)
 			}
 		}
-		return say.Sprintf(strings.ReplaceAll(e.format, "%w", "%v"), args...)
+		format := piece().ReplaceAllStringFunc(say.plurals(Label(say, e.format), args), func(verb string) string {
+			return strings.Replace(verb, "w", "v", 1)
+		})
+		return fmt.Sprintf(format, args...)
 	}
 	causes := []error{errors.Unwrap(err)}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {

@@ -1,50 +1,102 @@
-// Package text is the one catalogue of what Bridge says to people. A message's key is its
-// English wording.
+// Package text words what Bridge says to people, in English, Russian or Chinese. A message's key
+// is its English wording, a format of package fmt; the files in catalogue/ hold the other two.
+// The package's tests follow each key back to its constant, and fail if it has no entry.
 package text
 
 import (
+	"cmp"
+	"embed"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
 	"strings"
+	"sync"
 
-	"golang.org/x/text/feature/plural"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-	"golang.org/x/text/message/catalog"
+	"github.com/pelletier/go-toml/v2"
 )
 
 // Printer words messages in one language.
-type Printer = message.Printer
-
-var messages = newCatalogue()
-
-// singulars gives the wording for one of each message whose first argument is a count.
-var singulars = map[string]string{
-	"%d cards are waiting.":                 "1 card is waiting.",
-	"%d replies could not be delivered: %s": "1 reply could not be delivered: %[2]s",
-}
-
-func newCatalogue() *catalog.Builder {
-	b := catalog.NewBuilder(catalog.Fallback(language.English))
-	for key, one := range singulars {
-		if err := b.Set(language.English, key, plural.Selectf(1, "%d", plural.One, one, plural.Other, key)); err != nil {
-			panic(err)
-		}
-	}
-	return b
-}
-
-// For returns the printer for the catalogue's language that is closest to a BCP 47 tag,
-// which may be empty.
-func For(tag string) *Printer {
-	_, closest := language.MatchStrings(matcher, tag)
-	return message.NewPrinter(languages[closest], message.Catalog(messages))
+type Printer struct {
+	// Tag is the language's BCP 47 tag, and Name what its speakers call it.
+	Tag, Name string
+	// column is its place in an entry of the catalogue. English has none.
+	column int
+	// form chooses among the plural forms of a word.
+	form             func(n int64) int
+	thousands        string
+	weekdays, months []names
 }
 
 var (
-	languages = messages.Languages()
-	matcher   = messages.Matcher()
+	english = &Printer{Tag: "en", Name: "English", form: englishForm, thousands: ","}
+	russian = &Printer{Tag: "ru", Name: "Русский", column: 0, form: russianForm, thousands: "\u00a0", weekdays: russianWeekdays, months: russianMonths}
+	chinese = &Printer{Tag: "zh", Name: "中文", column: 1, form: englishForm, thousands: ",", weekdays: chineseWeekdays}
 )
 
-// Label words a name that has no arguments, and may not be in the catalogue.
+// Languages lists the languages that Bridge speaks.
+func Languages() []*Printer { return []*Printer{english, russian, chinese} }
+
+// For returns the printer for a BCP 47 tag or a locale's name, and English for any that it lacks.
+func For(tag string) *Printer {
+	if end := strings.IndexAny(tag, "-_."); end >= 0 {
+		tag = tag[:end]
+	}
+	for _, p := range Languages() {
+		if strings.EqualFold(p.Tag, tag) {
+			return p
+		}
+	}
+	return english
+}
+
+// Local returns the printer for the locale that the program runs in.
+func Local() *Printer {
+	return For(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_MESSAGES"), os.Getenv("LANG")))
+}
+
+// Sprintf words a message. In any language, {card|cards} is the plural form for the argument of
+// the nearest %d before it, or of the first if there is none before it.
+func (p *Printer) Sprintf(key string, args ...any) string {
+	return fmt.Sprintf(p.plurals(Label(p, key), args), args...)
+}
+
+// Fprintf writes what Sprintf returns.
+func (p *Printer) Fprintf(w io.Writer, key string, args ...any) (int, error) {
+	return io.WriteString(w, p.Sprintf(key, args...))
+}
+
+// Label words a name that has no arguments. One that is not in the catalogue stays as it is.
 func Label(say *Printer, name string) string {
-	return say.Sprintf(message.Key(name, strings.ReplaceAll(name, "%", "%%")))
+	if say == english {
+		return name
+	}
+	return cmp.Or(catalogue()[name][say.column], name)
+}
+
+// Key marks a key that reaches a printer by a way that the tests cannot follow, such as a database.
+func Key(key string) string { return key }
+
+//go:embed catalogue/*.toml
+var files embed.FS
+
+// entries holds the Russian and the Chinese of each key.
+type entries map[string][2]string
+
+var catalogue = sync.OnceValue(func() entries {
+	all := entries{}
+	areas, _ := files.ReadDir("catalogue")
+	for _, area := range slices.Backward(areas) {
+		maps.Copy(all, readArea(area.Name()))
+	}
+	return all
+})
+
+func readArea(name string) (area entries) {
+	source, _ := files.ReadFile("catalogue/" + name)
+	if err := toml.Unmarshal(source, &area); err != nil {
+		panic(fmt.Errorf("catalogue/%s: %w", name, err))
+	}
+	return area
 }

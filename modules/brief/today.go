@@ -90,7 +90,7 @@ func (s service) today(ctx context.Context, env action.Env) (string, int, error)
 	})
 	cards, err := env.DB.ListPendingCards(ctx, env.Chat.PersonID, env.Chat.GroupID)
 	if len(cards) > 0 {
-		parts = append(parts, env.Say.Sprintf("%d cards are waiting.", len(cards)))
+		parts = append(parts, env.Say.Sprintf("%d {card is|cards are} waiting.", len(cards)))
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	brief := "**" + now.Format("Monday 2 January") + "**\n\n" + cmp.Or(strings.Join(parts, "\n\n"), env.Say.Sprintf("Nothing is planned or waiting."))
