@@ -9,13 +9,41 @@ import (
 	"context"
 )
 
-const deleteSettings = `-- name: DeleteSettings :exec
-DELETE FROM settings WHERE starts_with(key, $1::text)
+const addMark = `-- name: AddMark :execrows
+INSERT INTO settings (key, sealed) VALUES ($1, '') ON CONFLICT (key) DO NOTHING
 `
 
-func (q *Queries) DeleteSettings(ctx context.Context, prefix string) error {
-	_, err := q.db.Exec(ctx, deleteSettings, prefix)
-	return err
+func (q *Queries) AddMark(ctx context.Context, key string) (int64, error) {
+	result, err := q.db.Exec(ctx, addMark, key)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const deleteSettings = `-- name: DeleteSettings :execrows
+DELETE FROM settings WHERE split_part(key, '@', 1) = $1::text OR starts_with(key, $1::text || '.')
+`
+
+// The name is a section or a key. What follows a key's @ is the server that it is tied to.
+func (q *Queries) DeleteSettings(ctx context.Context, name string) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteSettings, name)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const digestSettings = `-- name: DigestSettings :one
+SELECT coalesce(sha256(string_agg(sealed, '' ORDER BY key)), '')::text FROM settings
+WHERE NOT starts_with(key, $1::text)
+`
+
+func (q *Queries) DigestSettings(ctx context.Context, otherThan string) (string, error) {
+	row := q.db.QueryRow(ctx, digestSettings, otherThan)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const listSettings = `-- name: ListSettings :many

@@ -71,7 +71,7 @@ func (h *home) modules(s feature.Services) (on []modules.Module, err error) {
 		{h.Modules.Calendar.Enabled, func() (modules.Module, error) { return calendar.New(s, h.Modules.Calendar).Module(), nil }},
 
 		{h.Modules.Mail.Enabled, func() (modules.Module, error) {
-			settings, save := h.rotated(h.Modules.Mail.Email())
+			settings, save := h.store.Rotated(h.Modules.Mail.Email())
 			return mail.New(s, settings, save)
 		}},
 	} {

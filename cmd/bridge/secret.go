@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"bridge/config"
-	"bridge/db"
 	"bridge/internal/setup"
+	"bridge/internal/stored"
 	"bridge/internal/text"
 )
 
@@ -109,22 +109,7 @@ func (h *home) listSecrets(context.Context, []string) error {
 }
 
 func (h *home) removeSecrets(ctx context.Context, keys []string) error {
-	err := h.db.InTx(ctx, func(tx *db.Tx) error {
-		rows, err := tx.ListSettings(ctx)
-		if err != nil {
-			return err
-		}
-		for _, key := range keys {
-			key = strings.ToLower(key)
-			if !slices.ContainsFunc(rows, func(row db.Setting) bool { return row.Key == key }) {
-				return text.Errorf("%s is not stored, so nothing was removed; if it is set, that is in bridge.toml or a BRIDGE_ variable", key)
-			}
-			if err := tx.DeleteSettings(ctx, key); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	err := stored.Remove(ctx, h.db, keys)
 	if err == nil {
 		fmt.Printf("Removed %s.\n", strings.Join(keys, ", "))
 	}

@@ -79,7 +79,7 @@ func setUp(ctx context.Context) error {
 
 // save stores a section's settings, and says so if the file or the environment hides them.
 func (w wizard) save(ctx context.Context, section string, settings map[string]string, inEffect func() bool) error {
-	if err := w.store.Replace(ctx, section+".", settings); err != nil {
+	if err := w.store.Replace(ctx, section, settings); err != nil {
 		return err
 	}
 	if err := w.reload(); err != nil {

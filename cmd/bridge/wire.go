@@ -21,7 +21,6 @@ import (
 	"bridge/config"
 	"bridge/db/work"
 	"bridge/internal/redact"
-	"bridge/internal/stored"
 	"bridge/modules"
 	"bridge/modules/brief"
 	"bridge/voice"
@@ -61,15 +60,8 @@ func (h *home) allowLists() []people.List {
 }
 
 func (h *home) mailbox() (channels.Channel, error) {
-	settings, save := h.rotated(h.Email)
+	settings, save := h.store.Rotated(h.Email)
 	return email.New(email.Options{Settings: settings, Limits: h.Limits, SaveRefreshToken: save})
-}
-
-// rotated returns a mail account with its latest OAuth refresh token, and what stores the next.
-func (h *home) rotated(settings config.Email) (_ config.Email, save func(context.Context, string) error) {
-	note := stored.Successor(settings.OAuthRefreshToken)
-	settings.OAuthRefreshToken = cmp.Or(h.store.Note(note), settings.OAuthRefreshToken)
-	return settings, func(ctx context.Context, token string) error { return h.store.SaveNote(ctx, note, token) }
 }
 
 func newModel(settings config.LLM) llm.Model {

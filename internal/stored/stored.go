@@ -2,11 +2,11 @@
 package stored
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"bridge/config"
@@ -23,15 +23,13 @@ const ServerVariables = "variables"
 
 // Version changes whenever a stored setting does.
 func Version(ctx context.Context, q *db.Queries) (string, error) {
-	rows, err := q.ListSettings(ctx)
-	var sealed []string
-	for _, row := range rows {
-		if !strings.HasPrefix(row.Key, notePrefix) {
-			sealed = append(sealed, string(row.Sealed))
-		}
-	}
-	slices.Sort(sealed)
-	return strings.Join(sealed, ""), err
+	return q.DigestSettings(ctx, notePrefix)
+}
+
+// FirstTime reports whether this is the first call with a name to be committed.
+func FirstTime(ctx context.Context, q *db.Queries, name string) (bool, error) {
+	added, err := q.AddMark(ctx, notePrefix+name)
+	return added > 0, err
 }
 
 // Store is the encrypted store as it was when opened, with its own changes since.
@@ -74,14 +72,6 @@ func (s *Store) Reread(ctx context.Context, q *db.Queries) (*Store, error) {
 // Box returns the store's box.
 func (s *Store) Box() *secrets.Box { return s.box }
 
-// Put stores one setting in a transaction, for whoever reads the store next. An empty value removes it.
-func (s *Store) Put(ctx context.Context, tx *db.Tx, key, value string) error {
-	if value == "" {
-		return tx.DeleteSettings(ctx, key) // no setting's key begins with another's
-	}
-	return tx.SaveSetting(ctx, key, s.box.Seal(key, value))
-}
-
 // Settings returns the stored settings by dotted key.
 func (s *Store) Settings() map[string]string {
 	settings := maps.Clone(s.values)
@@ -89,24 +79,45 @@ func (s *Store) Settings() map[string]string {
 	return settings
 }
 
-// Replace stores settings in place of all whose keys start with prefix.
-func (s *Store) Replace(ctx context.Context, prefix string, settings map[string]string) error {
-	err := s.db.InTx(ctx, func(tx *db.Tx) error {
-		if err := tx.DeleteSettings(ctx, prefix); err != nil {
+// Put stores settings in place of a section or a key, for whoever reads the store next. It leaves
+// out empty settings, but not the ties of a secret, where empty is a server like any other.
+func (s *Store) Put(ctx context.Context, tx *db.Tx, name string, settings map[string]string) error {
+	if _, err := tx.DeleteSettings(ctx, name); err != nil {
+		return err
+	}
+	for key, value := range settings {
+		if value == "" && !strings.Contains(key, config.TiedTo) {
+			continue
+		}
+		if err := tx.SaveSetting(ctx, key, s.box.Seal(key, value)); err != nil {
 			return err
 		}
-		for key, value := range settings {
-			if err := tx.SaveSetting(ctx, key, s.box.Seal(key, value)); err != nil {
-				return err
+	}
+	return nil
+}
+
+// Replace is Put in a transaction of its own, and shows in s.
+func (s *Store) Replace(ctx context.Context, name string, settings map[string]string) error {
+	if err := s.db.InTx(ctx, func(tx *db.Tx) error { return s.Put(ctx, tx, name, settings) }); err != nil {
+		return err
+	}
+	now, err := s.Reread(ctx, s.db.Queries)
+	if err == nil {
+		*s = *now
+	}
+	return err
+}
+
+// Remove removes all of the keys or none. It works when the store cannot be read.
+func Remove(ctx context.Context, database *db.DB, keys []string) error {
+	return database.InTx(ctx, func(tx *db.Tx) error {
+		for _, key := range keys {
+			if removed, err := tx.DeleteSettings(ctx, strings.ToLower(key)); err != nil || removed == 0 {
+				return cmp.Or(err, text.Errorf("%s is not stored, so nothing was removed; if it is set, that is in bridge.toml or a BRIDGE_ variable", key))
 			}
 		}
 		return nil
 	})
-	if err == nil {
-		maps.DeleteFunc(s.values, func(key, _ string) bool { return strings.HasPrefix(key, prefix) })
-		maps.Copy(s.values, settings)
-	}
-	return err
 }
 
 // Note returns a note as it was at the start, or "".
@@ -117,6 +128,10 @@ func (s *Store) SaveNote(ctx context.Context, name, value string) error {
 	return s.db.SaveSetting(ctx, notePrefix+name, s.box.Seal(notePrefix+name, value))
 }
 
-// Successor names the note that holds what a provider has replaced a configured token with. A
-// newly configured token has no successor.
-func Successor(token string) string { return fmt.Sprintf("successor.%x", sha256.Sum256([]byte(token))) }
+// Rotated returns a mail account with its latest OAuth refresh token, and what stores the next.
+// A newly configured token has no successor.
+func (s *Store) Rotated(account config.Email) (_ config.Email, save func(context.Context, string) error) {
+	note := fmt.Sprintf("successor.%x", sha256.Sum256([]byte(account.OAuthRefreshToken)))
+	account.OAuthRefreshToken = cmp.Or(s.Note(note), account.OAuthRefreshToken)
+	return account, func(ctx context.Context, token string) error { return s.SaveNote(ctx, note, token) }
+}

@@ -129,7 +129,7 @@ func (s Settings) change() *action.Action {
 			if err != nil {
 				return action.Outcome{}, err
 			}
-			return action.Outcome{Text: p.summary, Stamp: p.Value}, p.store.Put(ctx, env.Tx, p.Key, p.Value)
+			return action.Outcome{Text: p.summary, Stamp: p.Value}, p.store.Put(ctx, env.Tx, p.Key, map[string]string{p.Key: p.Value})
 		},
 		Restore: func(ctx context.Context, env action.Env, in changeInput, saved action.Saved) (err error) {
 			if in.Value, err = s.Store.Box().Unseal(undoName, saved.Before); err != nil {
@@ -141,7 +141,7 @@ func (s Settings) change() *action.Action {
 			} else if p.was != saved.Stamp {
 				return text.Errorf("%s has been changed again since", p.Key)
 			}
-			return p.store.Put(ctx, env.Tx, p.Key, p.Value)
+			return p.store.Put(ctx, env.Tx, p.Key, map[string]string{p.Key: p.Value})
 		},
 	})
 }

@@ -10,13 +10,14 @@ import (
 	"bridge/agent/feature"
 )
 
-var capability = action.Capability{Name: "support", Summary: "Bridge's own manual and status"}
+// Capability covers what Bridge tells of itself.
+var Capability = action.Capability{Name: "support", Summary: "Bridge's own manual and status"}
 
 // New returns the feature.
 func New(services feature.Services, settings Settings) feature.Feature {
 	status := action.New(action.Spec[struct{}]{
 		ID: "bridge_status", Title: "Read the status", Description: "Bridge's model, channels and waiting work.",
-		Capability: capability, Risk: action.Read,
+		Capability: Capability, Risk: action.Read,
 		Apply: func(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
 			text, err := services.Core.Status(ctx, env)
 			// The owner's status names strangers, as they call themselves.
