@@ -21,17 +21,14 @@ func (q *Queries) AddMark(ctx context.Context, key string) (int64, error) {
 	return result.RowsAffected(), nil
 }
 
-const deleteSettings = `-- name: DeleteSettings :execrows
+const deleteSettings = `-- name: DeleteSettings :exec
 DELETE FROM settings WHERE split_part(key, '@', 1) = $1::text OR starts_with(key, $1::text || '.')
 `
 
 // The name is a section or a key. What follows a key's @ is the server that it is tied to.
-func (q *Queries) DeleteSettings(ctx context.Context, name string) (int64, error) {
-	result, err := q.db.Exec(ctx, deleteSettings, name)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+func (q *Queries) DeleteSettings(ctx context.Context, name string) error {
+	_, err := q.db.Exec(ctx, deleteSettings, name)
+	return err
 }
 
 const digestSettings = `-- name: DigestSettings :one

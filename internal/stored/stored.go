@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"bridge/config"
@@ -82,7 +83,7 @@ func (s *Store) Settings() map[string]string {
 // Put stores settings in place of a section or a key, for whoever reads the store next. It leaves
 // out empty settings, but not the ties of a secret, where empty is a server like any other.
 func (s *Store) Put(ctx context.Context, tx *db.Tx, name string, settings map[string]string) error {
-	if _, err := tx.DeleteSettings(ctx, name); err != nil {
+	if err := tx.DeleteSettings(ctx, name); err != nil {
 		return err
 	}
 	for key, value := range settings {
@@ -111,9 +112,17 @@ func (s *Store) Replace(ctx context.Context, name string, settings map[string]st
 // Remove removes all of the keys or none. It works when the store cannot be read.
 func Remove(ctx context.Context, database *db.DB, keys []string) error {
 	return database.InTx(ctx, func(tx *db.Tx) error {
+		rows, err := tx.ListSettings(ctx)
+		if err != nil {
+			return err
+		}
 		for _, key := range keys {
-			if removed, err := tx.DeleteSettings(ctx, strings.ToLower(key)); err != nil || removed == 0 {
-				return cmp.Or(err, text.Errorf("%s is not stored, so nothing was removed; if it is set, that is in bridge.toml or a BRIDGE_ variable", key))
+			key = strings.ToLower(key)
+			if !slices.ContainsFunc(rows, func(row db.Setting) bool { return row.Key == key }) {
+				return text.Errorf("%s is not stored, so nothing was removed; if it is set, that is in bridge.toml or a BRIDGE_ variable", key)
+			}
+			if err := tx.DeleteSettings(ctx, key); err != nil {
+				return err
 			}
 		}
 		return nil
