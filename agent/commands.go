@@ -15,7 +15,6 @@ const (
 // coreCommands are those that need the agent's insides, in the order of /help.
 func (a *Agent) coreCommands() []command.Command {
 	return []command.Command{
-		{Name: "start", Summary: "Say hello", AtOnce: true, Run: a.startCommand},
 		{Name: "help", Summary: "List the commands", Menu: true, AtOnce: true, Run: a.commands.Help},
 		{Name: stopCommand, Summary: "Stop the answer under way", Menu: true},
 		{Name: "retry", Summary: "Answer the last message again", Menu: true, Run: retryCommand},

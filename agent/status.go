@@ -12,14 +12,6 @@ import (
 	"bridge/channels/markup"
 )
 
-func (a *Agent) startCommand(_ context.Context, req command.Request) (command.Response, error) {
-	greeting := req.Say.Sprintf("Hello, I am Bridge. Write to me, or send a voice note or a file. Before I change anything I show you a card to confirm, and you can undo it afterwards. /help lists the commands.")
-	if !a.hasModel() {
-		greeting += "\n\n" + noModel(req.Say)
-	}
-	return command.Markdown(greeting)
-}
-
 func (a *Agent) statusCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	status, err := a.Status(ctx, req.Env)
 	return command.Response{Reply: channels.Reply{Markdown: status}}, err

@@ -22,6 +22,7 @@ import (
 	"bridge/agent/tools/shell"
 	"bridge/agent/tools/support"
 	"bridge/agent/tools/web"
+	"bridge/agent/welcome"
 	"bridge/modules"
 	"bridge/modules/calendar"
 	"bridge/modules/mail"
@@ -35,6 +36,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 	return []feature.Feature{
 		{Actions: files.Actions(s.Redactor)},
 
+		welcome.New(h.LLM.On() || len(h.Profiles) > 0),
 		history.New(s),
 		spaces.New(s),
 		privacy.New(s, h.Privacy),
