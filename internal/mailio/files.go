@@ -2,18 +2,10 @@ package mailio
 
 import (
 	"bytes"
-	"cmp"
 	"image"
 	_ "image/gif" // for the size of logos
 	_ "image/jpeg"
 	_ "image/png"
-	"io"
-	"mime"
-	"regexp"
-	"strings"
-
-	"github.com/emersion/go-message/charset"
-	"github.com/jhillyerd/enmime/v2"
 )
 
 // File is an attachment.
@@ -24,24 +16,6 @@ type File struct {
 	Quoted bool
 
 	contentID string
-}
-
-// nameCharset finds the charset of a file name that is written as RFC 2231 describes.
-var nameCharset = regexp.MustCompile(`(?i)(name\*(?:0\*)?=)([\w-]+)'`)
-
-// fileName is needed because Go's mime package drops such a name unless it is in UTF-8.
-func fileName(part *enmime.Part) string {
-	for _, field := range []string{"Content-Disposition", "Content-Type"} {
-		value := part.Header.Get(field)
-		if match := nameCharset.FindStringSubmatch(value); match != nil {
-			_, params, _ := mime.ParseMediaType(nameCharset.ReplaceAllString(value, "${1}utf-8'"))
-			if decoder, err := charset.Reader(match[2], strings.NewReader(cmp.Or(params["filename"], params["name"]))); err == nil {
-				name, _ := io.ReadAll(decoder) // it replaces what it cannot decode
-				return oneLine(cmp.Or(string(name), part.FileName))
-			}
-		}
-	}
-	return oneLine(part.FileName)
 }
 
 // picture is where an HTML body shows an embedded picture.

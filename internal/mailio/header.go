@@ -5,10 +5,8 @@ import (
 	"io"
 	"mime"
 	"net/mail"
-	"regexp"
+	"slices"
 	"strings"
-
-	"github.com/emersion/go-message/charset"
 )
 
 // Header is a mail's header fields in their order, which tells what a receiver added from
@@ -56,6 +54,11 @@ func (h Header) All(name string) []string {
 	return values
 }
 
+// Has reports whether there is a field with any of these names.
+func (h Header) Has(names ...string) bool {
+	return slices.ContainsFunc(h, func(f Field) bool { return slices.ContainsFunc(names, f.Is) })
+}
+
 // Get returns the first value with this name, or "".
 func (h Header) Get(name string) string {
 	if values := h.All(name); len(values) > 0 {
@@ -65,18 +68,18 @@ func (h Header) Get(name string) string {
 }
 
 // Text returns a field as a mail client shows it: decoded, and on one line.
-func (h Header) Text(name string) string {
-	text, _ := wordDecoder.DecodeHeader(h.Get(name)) // it takes every charset
+func (h Header) Text(name string) string { return decodeWords(h.Get(name)) }
+
+func decodeWords(value string) string {
+	text, _ := wordDecoder.DecodeHeader(value) // it takes every charset
 	return oneLine(text)
 }
 
 // wordDecoder passes an unknown charset through, so that a name cannot hide its address.
 var wordDecoder = &mime.WordDecoder{
-	CharsetReader: func(name string, input io.Reader) (io.Reader, error) {
-		if decoded, err := charset.Reader(name, input); err == nil {
-			return decoded, nil
-		}
-		return input, nil
+	CharsetReader: func(charset string, input io.Reader) (io.Reader, error) {
+		text, err := io.ReadAll(input)
+		return bytes.NewReader(toUTF8(charset, text)), err
 	},
 }
 
@@ -90,13 +93,14 @@ func (h Header) Addresses(name string) []*mail.Address {
 	return addresses
 }
 
-var messageID = regexp.MustCompile(`<([!-;=?-~]{1,250})>`)
-
 // IDs returns the message ids in a field, without their brackets.
 func (h Header) IDs(name string) []string {
 	var ids []string
-	for _, match := range messageID.FindAllStringSubmatch(h.Get(name), -1) {
-		ids = append(ids, match[1])
+	for _, rest := range strings.Split(h.Get(name), "<")[1:] {
+		id, _, closed := strings.Cut(rest, ">")
+		if closed && id != "" && len(id) <= 250 && !strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' }) {
+			ids = append(ids, id)
+		}
 	}
 	return ids
 }

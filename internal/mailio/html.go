@@ -2,7 +2,7 @@ package mailio
 
 import (
 	"net/url"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,16 +45,18 @@ type textWriter struct {
 	signed   bool
 }
 
-var forwardMarks = regexp.MustCompile(`\b(gmail_quote|moz-forward-container)\b`)
-
-var signatureMarks = regexp.MustCompile(`(?i)\b(gmail_signature|moz-signature|ms-outlook-mobile-signature|protonmail_signature_block)\b|^ signature$`)
+// The classes and ids with which mail programs mark a forward and a signature.
+var (
+	forwardMarks   = []string{"gmail_quote", "moz-forward-container"}
+	signatureMarks = []string{"gmail_signature", "moz-signature", "ms-outlook-mobile-signature", "protonmail_signature_block"}
+)
 
 func (w *textWriter) node(n *html.Node, at placement) {
 	if n.Type == html.TextNode {
 		w.text(n.Data, at)
 		return
 	}
-	w.mark(attribute(n, "class")+" "+attribute(n, "id"), &at)
+	w.mark(n, &at)
 	switch n.DataAtom {
 	case atom.Head, atom.Style, atom.Script, atom.Template:
 		return
@@ -84,9 +86,11 @@ func (w *textWriter) node(n *html.Node, at placement) {
 
 // mark notes what an element's class and id say of its content. Only the sender's own signature
 // counts, and only below some text: people do type into an empty mail's signature.
-func (w *textWriter) mark(names string, at *placement) {
-	at.forwarded = at.forwarded || forwardMarks.MatchString(names)
-	if !at.forwarded && at.quotes == 0 && signatureMarks.MatchString(names) {
+func (w *textWriter) mark(n *html.Node, at *placement) {
+	names := strings.ToLower(attribute(n, "class") + " " + attribute(n, "id"))
+	has := func(mark string) bool { return strings.Contains(names, mark) }
+	at.forwarded = at.forwarded || slices.ContainsFunc(forwardMarks, has)
+	if !at.forwarded && at.quotes == 0 && (names == " signature" || slices.ContainsFunc(signatureMarks, has)) {
 		if w.endLine(); w.lines > 0 {
 			at.signature, w.signed = true, true
 		}

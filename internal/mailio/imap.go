@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 	"net"
-	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -95,7 +95,7 @@ var (
 		imap.ResponseCodeUnavailable, imap.ResponseCodeServerBug, imap.ResponseCodeLimit, imap.ResponseCodeInUse,
 	}
 	// Some servers, Gmail among them, tell a busy account from a bad password only in words.
-	passingWords = regexp.MustCompile(`(?i)too many|try again|temporar|exceeded|unavailable`)
+	passingWords = []string{"too many", "try again", "temporar", "exceeded", "unavailable"}
 )
 
 func (f *Folder) login(secret string) error {
@@ -114,10 +114,8 @@ func (f *Folder) login(secret string) error {
 		return err
 	}
 	reason := redact(answer.Text, secret)
-	if slices.Contains(passingCodes, answer.Code) || passingWords.MatchString(reason) {
-		return text.Errorf("%s takes no login for now: %s", a.IMAP.Host, reason)
-	}
-	return a.refusedBy(a.IMAP, reason)
+	says := func(words string) bool { return strings.Contains(strings.ToLower(reason), words) }
+	return a.refusedBy(a.IMAP, reason, slices.Contains(passingCodes, answer.Code) || slices.ContainsFunc(passingWords, says))
 }
 
 func (f *Folder) examine(name string) error {

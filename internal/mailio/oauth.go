@@ -95,7 +95,11 @@ func (a *Account) secret(ctx context.Context) (string, error) {
 	return a.Tokens.access(ctx, a.timeout(0))
 }
 
-func (a *Account) refusedBy(server Server, reason string) error {
+// refusedBy is the error for a failed login. A passing one is no fault of the credentials.
+func (a *Account) refusedBy(server Server, reason string, passing bool) error {
+	if passing {
+		return text.Errorf("%s takes no login for now: %s", server.Host, reason)
+	}
 	if a.Tokens != nil {
 		a.Tokens.expire()
 	}

@@ -2,15 +2,9 @@ package mailio
 
 import (
 	"bytes"
-	"cmp"
-	"iter"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/jhillyerd/enmime/v2"
-	"github.com/jhillyerd/enmime/v2/mediatype"
 
 	"bridge/internal/text"
 )
@@ -48,10 +42,9 @@ type parser struct {
 	maxDepth, parts int
 }
 
-var mboxLine = regexp.MustCompile(`^(\x{FEFF})?(From [^:\s][^\n]*\n)?`)
-
 func (p *parser) mail(raw []byte, depth int) (*Mail, error) {
-	raw = raw[len(mboxLine.Find(raw)):]
+	// A saved mail may begin with a byte order mark. An mbox's "From " line passes for a field.
+	raw = bytes.TrimPrefix(raw, []byte("\uFEFF"))
 	header, _ := SplitHeader(raw)
 	w := walker{parser: p, mail: &Mail{Header: header}, pictures: map[string]picture{}}
 	text, err := w.walk(raw, depth)
@@ -82,14 +75,13 @@ func (w *walker) walk(raw []byte, depth int) (string, error) {
 	if w.parts++; w.parts > MaxParts {
 		return "", ErrTooManyParts
 	}
-	header, body := SplitHeader(raw)
-	kind, params, _, _ := mediaType(header.Get("Content-Type"))
-	if !strings.HasPrefix(kind, "multipart/") {
-		return w.leaf(raw, params, depth)
+	p := newPart(raw)
+	if !strings.HasPrefix(p.kind, "multipart/") {
+		return w.leaf(p, depth)
 	}
 	var texts []string
 	before := w.parts
-	for child := range children(body, params["boundary"]) {
+	for child := range p.children() {
 		text, err := w.walk(child, depth+1)
 		if err != nil {
 			return "", err
@@ -100,8 +92,8 @@ func (w *walker) walk(raw []byte, depth int) (string, error) {
 	}
 	switch {
 	case w.parts == before: // it has no parts after all
-		return clean(string(body)), nil
-	case kind != "multipart/alternative" || len(texts) == 0:
+		return clean(string(p.body)), nil
+	case p.kind != "multipart/alternative" || len(texts) == 0:
 		return strings.Join(texts, "\n"), nil
 	case w.signed:
 		return texts[len(texts)-1], nil
@@ -110,86 +102,36 @@ func (w *walker) walk(raw []byte, depth int) (string, error) {
 	}
 }
 
-// children yields the parts of a multipart body, the last one also if it is cut off. This is
-// not left to enmime, whose time doubles with each nested level that is not closed.
-func children(body []byte, boundary string) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		delimiter, start, offset := []byte("--"+boundary), -1, 0
-		for line := range bytes.Lines(body) {
-			end := offset
-			offset += len(line)
-			rest, found := bytes.CutPrefix(line, delimiter)
-			rest, last := bytes.CutPrefix(rest, []byte("--"))
-			if !found || boundary == "" || len(bytes.TrimSpace(rest)) > 0 {
-				continue
-			}
-			if start >= 0 && !yield(bytes.TrimSuffix(bytes.TrimSuffix(body[start:end], []byte("\n")), []byte("\r"))) || last {
-				return
-			}
-			start = offset
-		}
-		if start >= 0 {
-			yield(body[start:])
-		}
-	}
-}
-
-// mediaType reads a Content-Type or Content-Disposition, and mends the usual mistakes.
-func mediaType(value string) (kind string, params map[string]string, invalid []string, err error) {
-	if len(value) > 8<<10 {
-		return "", nil, nil, text.Errorf("the header is too long to mend in good time")
-	}
-	kind, params, invalid, err = mediatype.Parse(value)
-	// The default charset is often claimed for text that is not ASCII.
-	if strings.EqualFold(params["charset"], "us-ascii") {
-		delete(params, "charset")
-	}
-	return kind, params, invalid, err
-}
-
-// decoder undoes the encoding and charset of one part, and never looks for parts inside it.
-var decoder = enmime.NewParser(
-	enmime.SetCustomParseMediaType(func(value string) (string, map[string]string, []string, error) {
-		kind, params, invalid, err := mediaType(value)
-		delete(params, "boundary")
-		return kind, params, invalid, err
-	}),
-	enmime.MultipartWOBoundaryAsSinglePart(true),
-	enmime.DisableCharacterDetection(true),
-	enmime.SetReadPartErrorPolicy(func(part *enmime.Part, _ error) bool { return part.TextContent() }),
-)
-
 var unshown = []string{
 	"application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature", "text/x-amp-html",
 }
 
-func (w *walker) leaf(raw []byte, params map[string]string, depth int) (string, error) {
-	part, err := decoder.ReadParts(bytes.NewReader(raw))
-	if err != nil || slices.ContainsFunc(part.Errors, func(e *enmime.Error) bool { return e.Severe }) {
-		w.mail.Damaged = true
+func (w *walker) leaf(p part, depth int) (string, error) {
+	content, err := p.content()
+	if err != nil {
+		// Half of a text is worth reading, and half of another file is not.
+		if w.mail.Damaged = true; !strings.HasPrefix(p.kind, "text/") {
+			return "", nil
+		}
 	}
-	if part == nil {
-		return "", nil
-	}
-	kind, name, content := cmp.Or(part.ContentType, "text/plain"), fileName(part), part.Content
-	body := part.Disposition != "attachment" && name == ""
+	name, isFile := p.fileName()
 	switch {
-	case kind == "message/rfc822" || kind == "message/global" || strings.EqualFold(path.Ext(name), ".eml"):
+	case p.kind == "message/rfc822" || p.kind == "message/global" || strings.EqualFold(path.Ext(name), ".eml"):
 		attached, err := w.parser.mail(content, depth+1)
 		if err != nil {
 			return "", err
 		}
 		w.mail.Attached = append(w.mail.Attached, attached)
-	case body && kind == "text/html":
+	case !isFile && p.kind == "text/html":
 		text, signed, err := htmlText(clean(string(content)), w.pictures)
 		w.signed, w.badHTML = w.signed || signed, w.badHTML || err != nil
 		return text, nil
-	case body && kind == "text/plain" && strings.EqualFold(params["format"], "flowed"):
-		return unflow(clean(string(content)), strings.EqualFold(params["delsp"], "yes")), nil
-	case body && (kind == "text/plain" || kind == "text/enriched"):
+	case !isFile && p.kind == "text/plain" && strings.EqualFold(p.params["format"], "flowed"):
+		return unflow(clean(string(content)), strings.EqualFold(p.params["delsp"], "yes")), nil
+	case !isFile && (p.kind == "text/plain" || p.kind == "text/enriched"):
 		return clean(string(content)), nil
-	case len(content) > 0 && !slices.Contains(unshown, kind):
-		w.mail.Files = append(w.mail.Files, File{Name: name, MIME: oneLine(kind), Data: content, contentID: part.ContentID})
+	case len(content) > 0 && !slices.Contains(unshown, p.kind):
+		w.mail.Files = append(w.mail.Files, File{Name: name, MIME: oneLine(p.kind), Data: content, contentID: strings.Trim(p.header.Get("Content-ID"), "<>")})
 	}
 	return "", nil
 }

@@ -32,6 +32,7 @@ func parse(t *testing.T, raw string) *Mail {
 
 func TestBodiesReadAsText(t *testing.T) {
 	const html, flowed = "Content-Type: text/html\n\n", "Content-Type: text/plain; format=flowed"
+	long := strings.Repeat("x", 5000)
 	alternative := func(plain, rich string) string {
 		return "Content-Type: multipart/alternative; boundary=b\n\n--b\n\n" + plain + "\n--b\n" + html + rich + "\n--b--\n"
 	}
@@ -40,6 +41,10 @@ func TestBodiesReadAsText(t *testing.T) {
 		"Content-Type: text/plain; charset=US-ASCII\n\nGrüße":                         "Grüße",
 		"Content-Type: text/plain; charset=windows-1251\n\n\xe4\xe0":                  "да",
 		"Content-Type: text/plain; charset=x-unknown\n\na\x00b\xff":                   "ab\uFFFD",
+		"Content-Type: text/plain charset=\"GB2312\"; charset=x\n\n\xca\xc7":          "是",
+		"Content-Type: text/plain; charset=iso-8859-1 (Latin)\n\n\x93a\x94":           "“a”",
+		"Content-Transfer-Encoding: Quoted-Printable\n\n" + long + "=3D=\n=ZZ\fend":   long + "==ZZ\fend",
+		"Content-Transfer-Encoding: base64\n\n aGVs\n\tbG8=!\n":                       "hello",
 		"Content-Transfer-Encoding: 8bits\n\ntext":                                    "text",
 		"Content-Transfer-Encoding: base64\n\naGVsbG8":                                "hello",
 		flowed + "\n\none \ntwo\n>a \n>b \n>>c\n From \n-- \nAnn":                     "one two\n> a b \n>> c\nFrom \n-- \nAnn",
@@ -91,7 +96,8 @@ func TestLogosAreDroppedAndPastedPicturesKept(t *testing.T) {
 }
 
 func TestAFileNameInAnyCharsetIsDecoded(t *testing.T) {
-	for _, name := range []string{"filename*=ISO-8859-1''caf%E9.mp3", "filename*0*=iso-8859-1'fr'caf; filename*1*=%E9.mp3", "filename*=UTF-8''caf%C3%A9.mp3"} {
+	for _, name := range []string{"filename*=ISO-8859-1''caf%E9.mp3", "filename*0*=iso-8859-1'fr'caf; filename*1*=%E9.mp3", "filename*=UTF-8''caf%C3%A9.mp3",
+		"filename==?utf-8?q?caf=C3=A9.mp3?=", `filename=cafe.mp3; FILENAME*=utf-8''caf%C3%A9.mp3;`, `size=1 ; filename = "café.mp3" x`} {
 		if got := parse(t, "Content-Type: audio/mpeg\nContent-Disposition: attachment; "+name+"\n\nx").Files[0].Name; got != "café.mp3" {
 			t.Errorf("%s gives %q", name, got)
 		}

@@ -68,6 +68,16 @@ func (a *Account) useOAuth(in Section, s config.Email, save func(context.Context
 	return nil
 }
 
+// Check logs in to both servers. It reads and sends no mail.
+func (a *Account) Check(ctx context.Context) error {
+	folder, err := a.Open(ctx, "INBOX")
+	if err == nil {
+		folder.Close()
+		err = a.CheckSMTP(ctx)
+	}
+	return a.Explain(err)
+}
+
 // Explain adds the fix to a refused login, and leaves any other error as it is.
 func (a *Account) Explain(err error) error {
 	if refused, ok := errors.AsType[*LoginError](err); ok {

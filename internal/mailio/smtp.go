@@ -40,7 +40,7 @@ func (a *Account) Send(ctx context.Context, from string, to []string, raw []byte
 		case !ok || answer.Temporary() || answer.EnhancedCode == dailyQuota:
 			return err
 		case answer.Code == authRequired:
-			return a.refusedBy(a.SMTP, answer.Error())
+			return a.refusedBy(a.SMTP, answer.Error(), false)
 		default:
 			return &RejectedError{Reason: answer.Error(), TooLarge: answer.Code == tooLarge || answer.EnhancedCode == tooLargeForSystem}
 		}
@@ -111,9 +111,5 @@ func (a *Account) loginSMTP(client *smtp.Client, secret string) error {
 	if !ok {
 		return err
 	}
-	reason := redact(answer.Error(), secret)
-	if answer.Temporary() {
-		return text.Errorf("%s takes no login for now: %s", a.SMTP.Host, reason)
-	}
-	return a.refusedBy(a.SMTP, reason)
+	return a.refusedBy(a.SMTP, redact(answer.Error(), secret), answer.Temporary())
 }

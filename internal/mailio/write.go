@@ -3,8 +3,6 @@ package mailio
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"io"
 	"mime"
 	"path"
 	"strings"
@@ -30,7 +28,8 @@ type Draft struct {
 
 // Bytes returns the mail as it goes over SMTP.
 func (d Draft) Bytes() ([]byte, error) {
-	var header mail.Header
+	whole := d.content()
+	header := mail.Header{Header: whole.Header}
 	header.SetAddressList("From", d.From)
 	header.SetAddressList("To", d.To)
 	header.SetAddressList("Cc", d.Cc)
@@ -44,81 +43,46 @@ func (d Draft) Bytes() ([]byte, error) {
 	for _, field := range d.Extra {
 		header.Set(field.Name, field.Value)
 	}
+	whole.Header = header.Header
 	var out bytes.Buffer
-	err := d.write(&out, header)
+	err := whole.WriteTo(&out)
 	return out.Bytes(), err
 }
 
-func (d Draft) write(out io.Writer, header mail.Header) error {
-	if len(d.Files) == 0 && d.HTML == "" {
-		header.SetContentType("text/plain", map[string]string{"charset": "utf-8"})
-		body, err := mail.CreateSingleInlineWriter(out, header)
-		if err != nil {
-			return err
-		}
-		return fill(body, []byte(d.Text))
+func (d Draft) content() *message.Entity {
+	body := entity("text/plain; charset=utf-8", "quoted-printable", []byte(d.Text))
+	if d.HTML != "" {
+		body = container("multipart/alternative", body, entity("text/html; charset=utf-8", "quoted-printable", []byte(d.HTML)))
 	}
 	if len(d.Files) == 0 {
-		body, err := mail.CreateInlineWriter(out, header)
-		if err != nil {
-			return err
-		}
-		return d.writeBody(body)
+		return body
 	}
-	whole, err := mail.CreateWriter(out, header)
-	if err != nil {
-		return err
-	}
-	body, err := whole.CreateInline()
-	if err != nil {
-		return err
-	}
-	if err := d.writeBody(body); err != nil {
-		return err
-	}
+	parts := []*message.Entity{body}
 	for _, file := range d.Files {
-		part, err := whole.CreateAttachment(file.header())
-		if err != nil {
-			return err
-		}
-		if err := fill(part, file.Data); err != nil {
-			return err
-		}
+		parts = append(parts, file.entity())
 	}
-	return whole.Close()
+	return container("multipart/mixed", parts...)
 }
 
-func (d Draft) writeBody(body *mail.InlineWriter) error {
-	for _, form := range []Field{{"text/plain", d.Text}, {"text/html", d.HTML}} {
-		var header message.Header
-		header.SetContentType(form.Name, map[string]string{"charset": "utf-8"})
-		part, err := body.CreatePart(mail.InlineHeader{Header: header})
-		if err != nil {
-			return err
-		}
-		if err := fill(part, []byte(form.Value)); err != nil {
-			return err
-		}
-	}
-	return body.Close()
-}
-
-func (f File) header() mail.AttachmentHeader {
+func (f File) entity() *message.Entity {
 	kind, params, err := mime.ParseMediaType(cmp.Or(f.MIME, mime.TypeByExtension(path.Ext(f.Name))))
 	// Containers may not be encoded, and a file must arrive byte for byte.
 	if err != nil || strings.HasPrefix(kind, "multipart/") || strings.HasPrefix(kind, "message/") {
-		kind, params = "application/octet-stream", nil
+		kind = "application/octet-stream"
+	} else if strings.EqualFold(params["charset"], "utf-8") {
+		kind += "; charset=utf-8"
 	}
-	var header mail.AttachmentHeader
-	header.SetContentType(kind, nil)
-	if strings.EqualFold(params["charset"], "utf-8") {
-		header.SetContentType(kind, map[string]string{"charset": "utf-8"})
-	}
-	header.SetFilename(cmp.Or(oneLine(f.Name), "file"))
-	return header
+	e := entity(kind, "base64", f.Data)
+	e.Header.SetContentDisposition("attachment", map[string]string{"filename": cmp.Or(oneLine(f.Name), "file")})
+	return e
 }
 
-func fill(part io.WriteCloser, content []byte) error {
-	_, err := part.Write(content)
-	return errors.Join(err, part.Close())
+func entity(kind, encoding string, content []byte) *message.Entity {
+	header := message.HeaderFromMap(map[string][]string{"Content-Type": {kind}, "Content-Transfer-Encoding": {encoding}})
+	return &message.Entity{Header: header, Body: bytes.NewReader(content)}
+}
+
+func container(kind string, parts ...*message.Entity) *message.Entity {
+	e, _ := message.NewMultipart(message.HeaderFromMap(map[string][]string{"Content-Type": {kind}}), parts) // it has no encoding to fail on
+	return e
 }

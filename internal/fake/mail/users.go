@@ -12,7 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jhillyerd/enmime/v2"
+	"github.com/emersion/go-message"
+	"github.com/emersion/go-message/mail"
 
 	"bridge/internal/fake"
 )
@@ -42,23 +43,24 @@ func (s *Server) compose(t testing.TB, user int, l Letter) (raw []byte, id strin
 		s.written++
 		id = fmt.Sprintf("letter-%d@people.example", s.written)
 	})
-	builder := enmime.Builder().From(fmt.Sprint("User ", user), s.Address(user)).To("", Bot).
-		Subject(l.Subject).Date(cmp.Or(l.Date, time.Now())).Header("Message-ID", "<"+id+">").Text([]byte(l.Text))
-	if n := len(l.References); n > 0 {
-		builder = builder.Header("In-Reply-To", "<"+l.References[n-1]+">").Header("References", "<"+strings.Join(l.References, "> <")+">")
-	}
-	for _, file := range l.Files {
-		if file.Voice {
-			builder = builder.AddInline(file.Data, "audio/ogg", file.Name, "")
-		} else {
-			builder = builder.AddAttachment(file.Data, cmp.Or(mime.TypeByExtension(path.Ext(file.Name)), "application/octet-stream"), file.Name)
+	var header mail.Header
+	header.SetAddressList("From", []*mail.Address{{Name: fmt.Sprint("User ", user), Address: s.Address(user)}})
+	header.SetAddressList("To", []*mail.Address{{Address: Bot}})
+	header.SetSubject(l.Subject)
+	header.SetDate(cmp.Or(l.Date, time.Now()))
+	header.SetMessageID(id)
+	header.SetMsgIDList("In-Reply-To", l.References[max(len(l.References)-1, 0):])
+	header.SetMsgIDList("References", l.References)
+	whole := part(header.Header, "text/plain; charset=utf-8", "quoted-printable", []byte(l.Text))
+	if len(l.Files) > 0 {
+		parts := []*message.Entity{part(message.Header{}, "text/plain; charset=utf-8", "quoted-printable", []byte(l.Text))}
+		for _, file := range l.Files {
+			parts = append(parts, filePart(file))
 		}
-	}
-	root, err := builder.Build()
-	must(t, err)
-	// Only Base64 keeps a text file's line ends.
-	for _, part := range root.DepthMatchAll(func(p *enmime.Part) bool { return p.Disposition != "" }) {
-		part.ContentTransferEncoding = "base64"
+		header.Set("Content-Type", "multipart/mixed")
+		var err error
+		whole, err = message.NewMultipart(header.Header, parts)
+		must(t, err)
 	}
 	outcome := "pass"
 	if l.Forged {
@@ -67,8 +69,26 @@ func (s *Server) compose(t testing.TB, user int, l Letter) (raw []byte, id strin
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "Return-Path: <%[1]s>\r\nAuthentication-Results: %[2]s;\r\n\tspf=%[3]s smtp.mailfrom=%[1]s;\r\n"+
 		"\tdmarc=%[3]s (p=none; dis=none) header.from=people.example\r\n", s.Address(user), Receiver, outcome)
-	must(t, root.Encode(&out))
+	must(t, whole.WriteTo(&out))
 	return out.Bytes(), id
+}
+
+func part(header message.Header, kind, encoding string, content []byte) *message.Entity {
+	header = header.Copy()
+	header.Set("Content-Type", kind)
+	header.Set("Content-Transfer-Encoding", encoding)
+	return &message.Entity{Header: header, Body: bytes.NewReader(content)}
+}
+
+// filePart marks a voice note as inline, as phones do.
+func filePart(file fake.File) *message.Entity {
+	kind, disposition := cmp.Or(mime.TypeByExtension(path.Ext(file.Name)), "application/octet-stream"), "attachment"
+	if file.Voice {
+		kind, disposition = "audio/ogg", "inline"
+	}
+	var header message.Header
+	header.SetContentDisposition(disposition, map[string]string{"filename": file.Name})
+	return part(header, kind, "base64", file.Data)
 }
 
 // Write delivers a letter, and returns its Message-ID.

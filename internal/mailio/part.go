@@ -1,0 +1,141 @@
+package mailio
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"iter"
+	"mime"
+	"mime/quotedprintable"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/htmlindex"
+)
+
+// part is one MIME part. The libraries' readers give up on a part at its first mistake, such as
+// an unquoted name or a missing boundary, and much real mail has one.
+type part struct {
+	header Header
+	body   []byte
+	// kind is the Content-Type, in lower case, and params are its parameters.
+	kind   string
+	params map[string]string
+}
+
+func newPart(raw []byte) (p part) {
+	p.header, p.body = SplitHeader(raw)
+	if p.kind, p.params = withParameters(p.header.Get("Content-Type")); !strings.Contains(p.kind, "/") {
+		p.kind = "text/plain"
+	}
+	return p
+}
+
+// children yields the parts of a multipart body, the last one also if it is cut off.
+func (p part) children() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		delimiter, start, offset := []byte("--"+p.params["boundary"]), -1, 0
+		for line := range bytes.Lines(p.body) {
+			end := offset
+			offset += len(line)
+			rest, found := bytes.CutPrefix(line, delimiter)
+			rest, last := bytes.CutPrefix(rest, []byte("--"))
+			if !found || p.params["boundary"] == "" || len(bytes.TrimSpace(rest)) > 0 {
+				continue
+			}
+			if start >= 0 && !yield(bytes.TrimSuffix(bytes.TrimSuffix(p.body[start:end], []byte("\n")), []byte("\r"))) || last {
+				return
+			}
+			start = offset
+		}
+		if start >= 0 {
+			yield(p.body[start:])
+		}
+	}
+}
+
+// content is the decoded body, in UTF-8 if it is text. With an error comes what could be read.
+func (p part) content() (content []byte, err error) {
+	switch encoding, _ := withParameters(p.header.Get("Content-Transfer-Encoding")); encoding {
+	case "base64":
+		// RFC 2045 has a reader skip all that is not of the alphabet.
+		letters := slices.DeleteFunc(slices.Clone(p.body), func(c byte) bool {
+			return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '/' || c > '9') && c != '+'
+		})
+		content, err = base64.RawStdEncoding.AppendDecode(nil, letters)
+	case "quoted-printable":
+		// The decoder stops at a control character, and at a line that is longer than its buffer.
+		var mended bytes.Buffer
+		for _, c := range p.body {
+			if c < ' ' && c != '\t' && c != '\r' && c != '\n' || c == 0x7f {
+				fmt.Fprintf(&mended, "=%02X", c)
+			} else {
+				mended.WriteByte(c)
+			}
+		}
+		content, err = io.ReadAll(quotedprintable.NewReader(bufio.NewReaderSize(&mended, mended.Len()+1)))
+	default:
+		content = p.body
+	}
+	if strings.HasPrefix(p.kind, "text/") {
+		content = toUTF8(p.params["charset"], content)
+	}
+	return content, err
+}
+
+// fileName is empty for a part that has none. Attached says that the part is no body text.
+func (p part) fileName() (name string, attached bool) {
+	disposition, params := withParameters(p.header.Get("Content-Disposition"))
+	name = decodeWords(cmp.Or(params["filename"], p.params["name"]))
+	return name, name != "" || disposition == "attachment"
+}
+
+// toUTF8 leaves text as it is if its charset is unknown, or is the default one, which is often
+// claimed for text that is not ASCII.
+func toUTF8(charset string, text []byte) []byte {
+	charset = firstWord(charset)
+	encoding, err := htmlindex.Get(charset)
+	if err != nil || charset == "us-ascii" || charset == "utf-8" {
+		return text
+	}
+	text, _ = encoding.NewDecoder().Bytes(text) // it replaces what it cannot decode
+	return text
+}
+
+func firstWord(value string) string {
+	for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return r <= ' ' || r == ';' || r == '"' }) {
+		return strings.ToLower(word)
+	}
+	return ""
+}
+
+var parameter = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[;\s]([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;"\\]*))`)
+})
+
+// withParameters reads a field such as Content-Type. Each parameter is put in the one form that
+// the mime package takes: given once, quoted, and said to be in UTF-8.
+func withParameters(field string) (value string, params map[string]string) {
+	const maxBytes = 8 << 10
+	mended, seen, charsets := "a/b", map[string]bool{}, map[string]string{}
+	for _, match := range parameter().FindAllStringSubmatch(field[:min(len(field), maxBytes)], -1) {
+		name, value := strings.ToLower(match[1]), match[2]+strings.TrimSpace(match[3])
+		base, section, extended := strings.Cut(name, "*")
+		if charset, rest, ok := strings.Cut(value, "'"); ok && extended && (section == "" || section == "0*") {
+			charsets[base], value = charset, "utf-8'"+rest
+		}
+		if !seen[name] {
+			mended, seen[name] = mended+"; "+name+`="`+value+`"`, true
+		}
+	}
+	_, params, _ = mime.ParseMediaType(mended)
+	for name, value := range params {
+		params[name] = string(toUTF8(charsets[name], []byte(value)))
+	}
+	return firstWord(field), params
+}
