@@ -3,7 +3,6 @@ package email
 import (
 	"html"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,15 +13,12 @@ import (
 // A button opens a new mail with the subject "COMMAND [press THREAD]", or "[answer THREAD]"
 // if the body belongs to the command. The command is left readable, so that people see what
 // they send. A "Re:" or "Fwd:" before it makes it an ordinary subject.
-var (
-	pressTag     = regexp.MustCompile(`\[(press|answer) ([0-9a-f]{16})\]$`)
-	pressSubject = regexp.MustCompile(`^(/\S.*) ` + pressTag.String())
-)
+var pressSubject = pattern(`^(.*?) ?\[(press|answer) ([0-9a-f]{16})\]$`)
 
 // pressed returns the command for a mail that a button opened.
 func (l lineage) pressed(typed string) (command string, asked, ok bool) {
-	match := pressSubject.FindStringSubmatch(l.subject)
-	if match == nil || len(l.ancestors) > 0 {
+	match := pressSubject().FindStringSubmatch(l.subject)
+	if match == nil || !strings.HasPrefix(match[1], "/") || len(l.ancestors) > 0 {
 		return "", false, false
 	}
 	if match[2] == "answer" {

@@ -42,8 +42,7 @@ func (in *interview) askConsent(ctx context.Context, preset mailio.Preset) error
 	}
 	token, err := signIn(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: time.Minute}), client)
 	if err != nil {
-		host, _ := mailio.TokenHost(client.Endpoint.TokenURL)
-		return mailio.TokenError(host, err)
+		return mailio.TokenError(err)
 	}
 	if s.OAuthRefreshToken = token.RefreshToken; token.RefreshToken == "" {
 		return text.Errorf("the provider gave no refresh token; allow the client offline access")
@@ -52,16 +51,12 @@ func (in *interview) askConsent(ctx context.Context, preset mailio.Preset) error
 }
 
 func (in *interview) askEndpoints(ctx context.Context, client *oauth2.Config) {
-	secure := func(typed string) error {
-		_, err := mailio.TokenHost(typed)
-		return err
-	}
 	address := &client.Endpoint.AuthURL
 	if in.choose(ctx, "How does the provider sign devices in?", "By a redirect to "+redirectURL, "By a device code") == 1 {
 		address = &client.Endpoint.DeviceAuthURL
 	}
-	in.line(ctx, "Its authorization URL for that", address, secure)
-	in.line(ctx, "Its token URL", &client.Endpoint.TokenURL, secure)
+	in.line(ctx, "Its authorization URL for that", address, mailio.CheckTokenURL)
+	in.line(ctx, "Its token URL", &client.Endpoint.TokenURL, mailio.CheckTokenURL)
 	var scopes string
 	in.line(ctx, "The scopes for IMAP and SMTP", &scopes, nil)
 	client.Scopes = strings.Fields(scopes)

@@ -11,6 +11,9 @@ import (
 	"io"
 	"net"
 	"regexp"
+	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +21,7 @@ import (
 	"bridge/channels/markup"
 	"bridge/config"
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 )
 
 // Options is what a Mailbox needs.
@@ -30,8 +34,6 @@ type Options struct {
 
 // Mailbox is the email channel.
 type Mailbox struct {
-	// address is Bridge's own, in lower case.
-	address            string
 	account            *mailio.Account
 	receiver           receiver
 	fileMiB, mimeDepth int
@@ -50,18 +52,32 @@ var _ channels.Channel = (*Mailbox)(nil)
 
 // New checks the settings and fills them from the provider's preset. It uses no network.
 func New(options Options) (*Mailbox, error) {
-	m := &Mailbox{
+	account, err := mailio.NewAccount("email", options.Settings, options.SaveRefreshToken)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(options.Settings.Allow, func(a string) bool { return strings.EqualFold(a, account.Address) }) {
+		return nil, text.Errorf("email.allow: it lists email.address, but Bridge never answers its own mail; give Bridge a mailbox of its own")
+	}
+	id := strings.ToLower(strings.TrimSpace(cmp.Or(options.Settings.AuthservID, account.Preset.Receiver)))
+	if strings.ContainsAny(id, "; ") {
+		return nil, text.Errorf("email.authserv_id: write only the name that begins your server's Authentication-Results header, such as mx.example.com")
+	}
+	return &Mailbox{
+		account:   account,
+		receiver:  receiver{id: id, nameless: id == microsoft || account.Preset.Receiver == microsoft},
 		fileMiB:   cmp.Or(options.Limits.FileMiB, 50),
 		mimeDepth: cmp.Or(options.Limits.MIMEDepth, 32),
 		idle:      2 * time.Minute,
 		poll:      5 * time.Second,
 		keys:      keyring{lookup: net.DefaultResolver.LookupTXT},
 		wake:      make(chan struct{}, 1),
-	}
-	if err := m.configure(options.Settings, options.SaveRefreshToken); err != nil {
-		return nil, err
-	}
-	return m, nil
+	}, nil
+}
+
+// pattern is a regular expression that is compiled at its first use.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 // Name implements [channels.Channel].
@@ -74,16 +90,16 @@ func (*Mailbox) Limits() channels.Limits {
 }
 
 // prefilled matches a mail link with a subject or body, which could pass for a button.
-var prefilled = regexp.MustCompile(`(<a href="mailto:[^"?]*)\?[^"]*`)
+var prefilled = pattern(`(<a href="mailto:[^"?]*)\?[^"]*`)
 
 // Render implements [channels.Channel]. A mail is never split.
 func (*Mailbox) Render(markdown string) []channels.Text {
-	text := markup.HTML(markdown)
-	if text.Plain == "" {
+	body := markup.HTML(markdown)
+	if body.Plain == "" {
 		return nil
 	}
-	text.Rich = prefilled.ReplaceAllString(text.Rich, "$1")
-	return []channels.Text{text}
+	body.Rich = prefilled().ReplaceAllString(body.Rich, "$1")
+	return []channels.Text{body}
 }
 
 // Open implements [channels.Channel]. Attachments come with their content.

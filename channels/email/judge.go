@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/mail"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"bridge/channels"
 	"bridge/channels/markup"
@@ -41,14 +41,14 @@ func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
 	}
 	for _, field := range []string{"To", "Cc"} {
 		recipients := header.Addresses(field)
-		isBridge := func(a *mail.Address) bool { return strings.ToLower(a.Address) == m.address }
+		isBridge := func(a *mail.Address) bool { return strings.ToLower(a.Address) == m.account.Address }
 		if slices.ContainsFunc(recipients, isBridge) {
 			l.naming = append(l.naming, field)
 		}
 		l.alone = l.alone && len(slices.DeleteFunc(recipients, isBridge)) == 0
 	}
 	// A signature covers the last of two fields, and a reader may look at the first.
-	repeated := slices.ContainsFunc([]string{"To", "Cc", "Subject"}, func(name string) bool { return len(header.All(name)) > 1 })
+	repeated := slices.ContainsFunc([]string{"To", "Cc", "Subject", "Date"}, func(name string) bool { return len(header.All(name)) > 1 })
 	switch automatic := automaticKind(header, l.from.ID); {
 	case automatic != "":
 		l.from.Doubt = "it is " + automatic
@@ -56,16 +56,29 @@ func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
 		l.from.Doubt = "its From address cannot be read"
 	case len(authors) > 1 || len(header.All("From")) > 1:
 		l.from.Doubt = "it has more than one From address"
-	case l.from.ID == m.address || ourID.MatchString(strings.Trim(header.Get("Message-ID"), "<>")):
+	case l.from.ID == m.account.Address || ourID().MatchString(strings.Trim(header.Get("Message-ID"), "<>")):
 		l.from.Doubt = "it is Bridge's own mail"
 	case repeated:
-		l.from.Doubt = "it has more than one To, Cc or Subject"
+		l.from.Doubt = "it has more than one To, Cc, Subject or Date"
+	case l.age() > maxAge:
+		l.from.Doubt = "its Date is over two weeks before its arrival, so it could be a replay"
 	case len(l.naming) == 0:
 		l.from.Doubt = "Bridge's address is not in To or Cc"
 	default:
 		l.weighProof(m.receiver)
 	}
 	return l
+}
+
+// maxAge is well inside the 30 days for which the inbox knows a repeat by its key.
+const maxAge = 14 * 24 * time.Hour
+
+// age is how old the mail was when it arrived, or zero if it does not tell.
+func (l letter) age() time.Duration {
+	if written, err := mail.ParseDate(l.Header.Get("Date")); err == nil {
+		return l.Arrived.Sub(written)
+	}
+	return 0
 }
 
 // weighProof finds what could show that the sender wrote this mail, and wrote it to Bridge.
@@ -84,7 +97,7 @@ func (l *letter) weighProof(r receiver) {
 	switch {
 	case l.vouched || len(l.signatures) > 0:
 	case len(signatures) > 0:
-		l.from.Doubt = "its signature does not cover its recipients, subject and whole text, so it could be a replay"
+		l.from.Doubt = "its signature does not cover its recipients, subject, date and whole text, so it could be a replay"
 	case r.id == "":
 		l.from.Doubt = "it has no DKIM signature of " + domain + ", and email.authserv_id is not set"
 	default:
@@ -92,35 +105,33 @@ func (l *letter) weighProof(r receiver) {
 	}
 }
 
-// isCoveredBy reports whether signing these fields ties the mail to Bridge.
+// isCoveredBy reports whether signing these fields ties the mail to Bridge, and fixes its key.
 func (l letter) isCoveredBy(signed []string) bool {
 	isSigned := func(name string) bool {
 		return slices.ContainsFunc(signed, func(s string) bool { return strings.EqualFold(strings.TrimSpace(s), name) })
 	}
-	return slices.ContainsFunc(l.naming, isSigned) && (l.Header.Get("Subject") == "" || isSigned("Subject"))
+	return slices.ContainsFunc(l.naming, isSigned) && isSigned("Date") && l.Header.Get("Date") != "" &&
+		(l.Header.Get("Subject") == "" || isSigned("Subject"))
 }
 
 var (
-	robotAddress = regexp.MustCompile(`^(mailer-daemon|no-?reply|do-?not-?reply)@`)
-	robotSubject = regexp.MustCompile(`(?i)^(auto(matic)?[ -]?(reply|response)|out of office( autoreply)?|автоответ|автоматический ответ|automatische antwort|réponse automatique|respuesta automática) ?:`)
-	notAutomatic = regexp.MustCompile(`(?i)^(no\b|$)`)
-	bulk         = regexp.MustCompile(`(?i)^(bulk|list|junk|auto_reply)`)
-	noReturnPath = regexp.MustCompile(`(?i)^<\s*(>|mailer-daemon)`)
+	robotAddress = pattern(`^(mailer-daemon|no-?reply|do-?not-?reply)@`)
+	robotSubject = pattern(`(?i)^(auto(matic)?[ -]?(reply|response)|out of office( autoreply)?|автоответ|автоматический ответ|automatische antwort|réponse automatique|respuesta automática|自动回复|自动答复|自動回覆) ?[:：]`)
+	notAutomatic = pattern(`(?i)^(no\b|$)`)
+	bulk         = pattern(`(?i)^(bulk|list|junk|auto_reply)`)
+	noReturnPath = pattern(`(?i)^<\s*(>|mailer-daemon)`)
 )
 
 // automaticKind names the kind of mail that no person wrote to Bridge, or returns "".
 func automaticKind(h mailio.Header, from string) string {
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return len(h.All(name)) > 0 })
-	}
 	switch {
-	case has("X-Failed-Recipients") || strings.HasPrefix(strings.ToLower(h.Get("Content-Type")), "multipart/report"):
+	case h.Has("X-Failed-Recipients") || strings.HasPrefix(strings.ToLower(h.Get("Content-Type")), "multipart/report"):
 		return "a delivery report"
-	case has("List-Id", "List-Post", "List-Unsubscribe") || bulk.MatchString(h.Get("Precedence")):
+	case h.Has("List-Id", "List-Post", "List-Unsubscribe") || bulk().MatchString(h.Get("Precedence")):
 		return "list or bulk mail"
-	case slices.ContainsFunc(h.All("Auto-Submitted"), func(v string) bool { return !notAutomatic.MatchString(v) }),
-		has("X-Autoreply", "X-Autorespond", "X-MS-Exchange-Inbox-Rules-Loop"), strings.EqualFold(h.Get("X-Apple-Action"), "vacation"),
-		noReturnPath.MatchString(h.Get("Return-Path")), robotAddress.MatchString(from), robotSubject.MatchString(h.Text("Subject")):
+	case slices.ContainsFunc(h.All("Auto-Submitted"), func(v string) bool { return !notAutomatic().MatchString(v) }),
+		h.Has("X-Autoreply", "X-Autorespond", "X-MS-Exchange-Inbox-Rules-Loop"), strings.EqualFold(h.Get("X-Apple-Action"), "vacation"),
+		noReturnPath().MatchString(h.Get("Return-Path")), robotAddress().MatchString(from), robotSubject().MatchString(h.Text("Subject")):
 		return "automatic mail"
 	}
 	return ""

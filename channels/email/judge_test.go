@@ -32,7 +32,7 @@ func TestWhichAuthenticationResultsAreBelieved(t *testing.T) {
 		received = "Received: from somewhere\n"
 		// Microsoft's signatures leave out To.
 		withoutTo = "DKIM-Signature: v=1; d=people.example; s=a; h=From:Date:Subject\n"
-		withTo    = "DKIM-Signature: v=1; d=people.example; s=a; h=From:\n To:Subject\n"
+		withTo    = "DKIM-Signature: v=1; d=people.example; s=a; h=From:\n To:Subject:Date\n"
 		fastmail  = ar + "phl-mx-01.messagingengine.com; x-csa=none; x-ptr=pass smtp.helo=a\n" +
 			ar + "phl-mx-01.messagingengine.com; bimi=none (No BIMI records found)\n" +
 			ar + "phl-mx-01.messagingengine.com; arc=none (no signatures found)\n" +
@@ -62,6 +62,7 @@ func TestWhichAuthenticationResultsAreBelieved(t *testing.T) {
 		{"no name, at another provider", "", ar + spf + "; " + pass, false},
 
 		{"a signature that covers To", "", passed + withTo, true},
+		{"an unsigned Date, which could disguise a replay", "", passed + strings.Replace(withTo, ":Date", "", 1), false},
 		{"an unsigned To that may be a replay", "", passed + withoutTo, false},
 		{"a replay with a made-up signature", "", passed + withTo + withoutTo, false},
 		{"a signature that lets text be added", "", passed + strings.Replace(withTo, "s=a;", "s=a; l=4;", 1), false},
@@ -83,7 +84,7 @@ func TestWhichAuthenticationResultsAreBelieved(t *testing.T) {
 		if c.preset != "" {
 			settings = config.Email{Address: mail.Bot, Password: "x", Preset: c.preset}
 		}
-		l := examined(t, settings, crlf(c.header+fromAnn+"Subject: Hi\n\n"))
+		l := examined(t, settings, crlf(c.header+fromAnn+dated+"Subject: Hi\n\n"))
 		equal(t, c.name+": believed", l.vouched && l.from.Doubt == "", c.believed)
 	}
 }
@@ -99,6 +100,8 @@ func TestHeadersThatRuleAMailOut(t *testing.T) {
 		"From: " + ann + "\nTo: other@people.example\nBcc: " + mail.Bot + "\n": "not in To or Cc",
 		"From: " + ann + "\nTo: \"" + mail.Bot + "\" <x@evil.example>\n":       "not in To or Cc",
 		fromAnn + "to : other@people.example\n":                                "more than one To",
+		fromAnn + dated + dated:                                                "more than one To",
+		fromAnn + "Subject: =?gb2312?b?19S2r7vYuLSjug==?=\n":                   "automatic",
 		fromAnn + "From: x@evil.example\n":                                     "more than one From",
 		"From: " + ann + ", x@evil.example\n" + to:                             "more than one From",
 		"From: \"" + ann + "\" <x@evil.example>\n" + to:                        "no DKIM signature of evil.example",
@@ -141,6 +144,9 @@ func (s signer) lookup(_ context.Context, name string) ([]string, error) {
 func (s signer) sign(options dkim.SignOptions, text string) []byte {
 	s.t.Helper()
 	options.Domain, options.Selector, options.Signer = cmp.Or(options.Domain, "people.example"), cmp.Or(options.Selector, "key"), s.key
+	if !strings.Contains(text, "Date:") {
+		text = dated + text
+	}
 	var signed bytes.Buffer
 	if err := dkim.Sign(&signed, bytes.NewReader(crlf(text)), &options); err != nil {
 		s.t.Fatal(err)
@@ -161,22 +167,24 @@ func TestOnlyAnAlignedSignatureOverTheRecipientCounts(t *testing.T) {
 		doubt string
 	}{
 		{s.sign(dkim.SignOptions{}, hello), ""},
-		{s.sign(dkim.SignOptions{Domain: "Mail.People.Example"}, hello), ""},
+		{s.sign(dkim.SignOptions{Domain: "Mail.People.Example"}, strings.Replace(hello, "Hi", "Hi again", 1)), ""},
 		{s.sign(dkim.SignOptions{Domain: "evil.example"}, hello), "no DKIM signature of people.example"},
 		{s.sign(dkim.SignOptions{Domain: "example"}, hello), "no DKIM signature of people.example"},
 		{s.sign(dkim.SignOptions{Selector: "retired"}, hello), "not published"},
-		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "Subject"}}, hello), "replay"},
-		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "To"}}, hello), "replay"},
+		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "Subject", "Date"}}, hello), "replay"},
+		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "To", "Date"}}, hello), "replay"},
+		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "To", "Subject"}}, hello), "replay"},
+		{s.sign(dkim.SignOptions{}, "Date: "+time.Now().AddDate(0, 0, -15).Format(time.RFC1123Z)+"\n"+hello), "two weeks"},
 		{append(s.sign(dkim.SignOptions{}, hello), "and more\r\n"...), "does not verify"},
 		{toOther, "not in To or Cc"},
 		{append(crlf("To: "+mail.Bot+"\n"), toOther...), "more than one To"},
 		{append(crlf("Cc: "+mail.Bot+"\n"), toOther...), "replay"},
-		{append(crlf("DKIM-Signature: v=1; d=people.example; s=key; h=From:Cc:Subject\nCc: "+mail.Bot+"\n"), toOther...), "does not verify"},
-		{s.sign(dkim.SignOptions{Domain: "evil.example"}, "DKIM-Signature: v=1; d=people.example; s=key; h=From:To:Subject\n"+hello), "does not verify"},
+		{append(crlf("DKIM-Signature: v=1; d=people.example; s=key; h=From:Cc:Subject:Date\nCc: "+mail.Bot+"\n"), toOther...), "does not verify"},
+		{s.sign(dkim.SignOptions{Domain: "evil.example"}, "DKIM-Signature: v=1; d=people.example; s=key; h=From:To:Subject:Date\n"+hello), "does not verify"},
 	}
 	r.whileDown(func() {
-		for i, c := range cases {
-			r.Deliver(t, append(crlf("Message-ID: <"+strings.Repeat("x", i+1)+"@people.example>\n"), c.raw...))
+		for _, c := range cases {
+			r.Deliver(t, c.raw)
 		}
 	})
 	for _, c := range cases {
@@ -186,6 +194,20 @@ func TestOnlyAnAlignedSignatureOverTheRecipientCounts(t *testing.T) {
 			r.expectDoubt(c.doubt)
 		}
 	}
+}
+
+func TestASignedMailSentAgainUnderANewMessageIDIsARepeat(t *testing.T) {
+	r, s := newRig(t), newSigner(t)
+	r.box.keys.lookup = s.lookup
+	signed := s.sign(dkim.SignOptions{}, fromAnn+"\npay Bob\n")
+	r.whileDown(func() {
+		for _, id := range []string{"Message-ID: <a@x>\n", "Message-ID: <b@x>\n", ""} {
+			r.Deliver(t, append(crlf(id), signed...))
+		}
+		r.Say(t, 1, "next")
+	})
+	r.expect("pay Bob", "next")
+	equal(t, "repeats", r.inbox.State().Repeats, 2)
 }
 
 func TestAnOversizedMailIsRefusedOnlyIfItsSignatureHolds(t *testing.T) {

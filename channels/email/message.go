@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,38 +14,25 @@ import (
 	"bridge/internal/mailio"
 )
 
-// key is the same for each copy of a mail, whichever way it came and whatever its UID. The
-// body is part of it because some programs reuse a Message-ID. What can be changed without
-// breaking a signature is not: white space, and a second field above the signed one. Many
-// signatures leave out Message-ID, so it does not count in a mail of which others have a copy.
+// key is the same for each copy of a mail, whichever way it came and whatever its UID. It
+// leaves out what can be changed without breaking a signature: white space and, as many
+// signatures do not cover it, the Message-ID. That stands in only for a missing Date.
 func (l letter) key(body []byte) string {
-	sum := sha256.New()
-	add := func(text []byte) {
+	sum, h := sha256.New(), l.Header
+	written := cmp.Or(h.Get("Date"), h.Get("Message-ID"), fmt.Sprint(l.UID))
+	for _, text := range [][]byte{[]byte(l.from.ID), []byte(written), []byte(h.Get("Subject")), body} {
 		for word := range bytes.FieldsSeq(text) {
 			sum.Write(word)
 		}
 		sum.Write([]byte("\n"))
 	}
-	add([]byte(l.from.ID))
-	names := []string{"Message-ID", "Date", "Subject"}
-	if !l.alone && l.Header.Get("Date") != "" {
-		names = names[1:]
-	}
-	for _, name := range names {
-		if values := l.Header.All(name); len(values) > 0 {
-			add([]byte(values[len(values)-1]))
-		} else if name == "Message-ID" {
-			add(fmt.Append(nil, l.UID))
-		}
-	}
-	add(body)
 	return fmt.Sprintf("%x", sum.Sum(nil)[:16])
 }
 
 // doubted is the message for a mail that must not be answered. It has no content.
 func (l letter) doubted(reason string) channels.Message {
 	from := cmp.Or(l.from.ID, "unknown sender")
-	return channels.Message{Key: l.key(nil), Address: channels.Address{Chat: from}, From: channels.Sender{ID: from, Doubt: reason}}
+	return channels.Message{Key: l.key(fmt.Append(nil, l.UID)), Address: channels.Address{Chat: from}, From: channels.Sender{ID: from, Doubt: reason}}
 }
 
 // refused is the message for an authentic mail that cannot be used.
@@ -64,7 +50,7 @@ func (l letter) envelope(line lineage, body []byte) channels.Message {
 	}
 }
 
-var linkCommand = regexp.MustCompile(`(?i)^/(link|start) +\S+$`)
+var linkCommand = pattern(`(?i)^/(link|start) +\S+$`)
 
 // read is the message for an authentic mail.
 func (l letter) read(raw []byte, maxDepth int) channels.Message {
@@ -85,7 +71,7 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 	case pressed:
 		m.Text, m.Pressed, m.Quotes, m.Files = command, true, nil, nil
 		return m
-	case linkCommand.MatchString(line.subject):
+	case linkCommand().MatchString(line.subject):
 		m.Text = line.subject
 	default:
 		l.addSubject(&m, line)
@@ -110,8 +96,8 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 // addContent sorts a mail into what was typed, what was forwarded, and files. It reports
 // whether the mail is a forward, which may name a parent but does not answer it.
 func addContent(m *channels.Message, mail *mailio.Mail, line lineage) (forwards bool) {
-	forwards = forwardPrefix.MatchString(line.subject)
-	replies := !forwards && (replyPrefix.MatchString(line.subject) || line.knownThread() != "" && len(line.ancestors) > 0)
+	forwards = forwardPrefix().MatchString(line.subject)
+	replies := !forwards && (replyPrefix().MatchString(line.subject) || line.knownThread() != "" && len(line.ancestors) > 0)
 	parts := divide(mail.Text, forwards)
 	m.Text = parts.typed
 	switch {
@@ -159,12 +145,12 @@ func addAttached(m *channels.Message, mails []*mailio.Mail) {
 
 // addSubject passes on the subject, unless it repeats one that the dialog has had.
 func (l letter) addSubject(m *channels.Message, line lineage) {
-	inherited := replyPrefix.MatchString(line.subject)
-	subject := subjectTag.ReplaceAllString(line.subject, "")
+	inherited := replyPrefix().MatchString(line.subject)
+	subject := subjectTag().ReplaceAllString(line.subject, "")
 	switch {
 	case subject == "":
 	case inherited && (line.knownThread() != "" || len(line.ancestors) > 0 && l.alone):
-	case inherited || forwardPrefix.MatchString(subject): // someone else may have written it
+	case inherited || forwardPrefix().MatchString(subject): // someone else may have written it
 		m.Quotes = slices.Insert(m.Quotes, 0, channels.Quote{Kind: channels.Subject, Text: subject})
 	case m.Text == "" && len(m.Quotes) == 0 && len(line.ancestors) == 0:
 		m.Text = subject

@@ -29,9 +29,17 @@ func TestTextIsOnlyWhatWasTyped(t *testing.T) {
 		"yes\n\n" + attribution + "\nhistory with no marks\n":                                    "yes",
 		"yes\n\n-- \nAnn\n555 0100\n\n" + attribution + "> ?\n":                                  "yes",
 		"yes\n\n--\nAnn\n": "yes",
-		"yes\n\nSent from my Samsung Galaxy smartphone.\n":        "yes",
-		"yes\n\nGet Outlook for iOS<https://aka.example/o>\n":     "yes",
-		"да\n\nОтправлено с iPhone\n":                             "да",
+		"yes\n\nSent from my Samsung Galaxy smartphone.\n":                                            "yes",
+		"yes\n\nGet Outlook for iOS<https://aka.example/o>\n":                                         "yes",
+		"да\n\nОтправлено с iPhone\n":                                                                 "да",
+		"да\n\nПолучить Outlook для iOS<https://aka.example/o>\n":                                     "да",
+		"да\n\n04.01.2027 09:15, Bridge пишет:\n> ?\n":                                                "да",
+		"да\n\n*От:* Bridge\n*Отправлено:* 4 января\n*Кому:* Анна\n\nнет\n":                           "да",
+		"是\n\nBridge <bridge@provider.example> 于2027年1月4日周一 09:15写道：\n\n> ?\n":                        "是",
+		"是\n\nBridge <bridge@provider.example> 於 2027年1月4日 週一 上午9:15寫道：\n\n> ?\n":                     "是",
+		"是\n\n发自我的iPhone\n\n------------------\u00a0原始邮件\u00a0------------------\n发件人: Bridge\n\n否\n": "是",
+		"是\n\n发自网易邮箱大师\n---- 回复的原邮件 ----\n| 发件人 | Bridge |\n否\n":                                      "是",
+		"是\n\n获取 Outlook for iOS\n寄件者: Bridge\n寄件日期: 2027年1月4日\n收件者: Ann\n\n否\n":                      "是",
 		attribution + "> yes\n":                                   "",
 		attribution + "> When?\n\nNoon.\n\n> Where?\n\nHere.\n":   "Noon.\n\nHere.",
 		"About this part:\n> When?\nNoon.\n-- \nAnn\n":            "About this part:\n\nNoon.",
@@ -125,11 +133,9 @@ func TestContentIsSortedByWhoMadeIt(t *testing.T) {
 }
 
 func TestMailsThatShareAMessageIDAreNotRepeats(t *testing.T) {
-	const header = "Message-ID: <same@people.example>\n\n"
+	header := dated + "Message-ID: <same@people.example>\n\n"
 	equal(t, "a copy by another route is a repeat", fromLetIn(t, "Received: by b\n"+header+"a").Key == fromLetIn(t, header+"a").Key, true)
 	equal(t, "a disguised replay is a repeat", fromLetIn(t, "Message-ID: <new@x>\n"+header+"a \n\n").Key == fromLetIn(t, header+"a").Key, true)
-	const shared = "Cc: bob@other.example\nDate: Mon, 4 Jan 2027 09:15:00 +0000\n"
-	equal(t, "Bob's replay under a new id is a repeat", fromLetIn(t, shared+"Message-ID: <new@x>\n\na").Key == fromLetIn(t, shared+header+"a").Key, true)
 	equal(t, "another body is a repeat", fromLetIn(t, header+"b").Key == fromLetIn(t, header+"a").Key, false)
 }
 
@@ -147,7 +153,7 @@ func FuzzAnyMailGivesAMessageThatCanBeStoredAndAnswered(f *testing.F) {
 		for _, file := range m.Files {
 			texts += file.Name + file.MIME
 		}
-		if !utf8.ValidString(texts) || strings.Contains(texts, "\x00") || !json.Valid([]byte(m.Anchor)) || !threadID.MatchString(m.Address.Thread) {
+		if !utf8.ValidString(texts) || strings.Contains(texts, "\x00") || !json.Valid([]byte(m.Anchor)) || !threadID().MatchString(m.Address.Thread) {
 			t.Fatalf("cannot store %+v", m)
 		}
 		raw, err := newBox(t, Options{Settings: offline}).compose(m.Address, channels.Part{Anchor: m.Anchor, Nonce: "n"}).Bytes()

@@ -41,7 +41,6 @@ type retry struct {
 // Run implements [channels.Channel].
 func (m *Mailbox) Run(ctx context.Context, in channels.Inbox) error {
 	s := &session{Mailbox: m, inbox: in, retries: map[mailio.UID]retry{}}
-	in.Report(channels.Health{State: channels.Connecting, Detail: m.address})
 	for {
 		err := s.watch(ctx)
 		if ctx.Err() != nil {
@@ -49,7 +48,7 @@ func (m *Mailbox) Run(ctx context.Context, in channels.Inbox) error {
 		}
 		if _, refused := errors.AsType[*mailio.LoginError](err); refused {
 			if s.spareRefusals--; s.spareRefusals < 0 {
-				return m.account.Explain(err)
+				return err
 			}
 		}
 		in.Report(channels.Health{State: channels.Retrying, Detail: err.Error()})
@@ -94,7 +93,7 @@ func (s *session) health() channels.Health {
 			return channels.Health{State: channels.Retrying, Detail: "a mail is waiting, while others are answered: " + r.cause.Error()}
 		}
 	}
-	return channels.Health{State: channels.Connected, Detail: s.address}
+	return channels.Health{State: channels.Connected, Detail: s.account.Address}
 }
 
 // sweep takes in new mail, and the held mail whose turn has come.

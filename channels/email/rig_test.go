@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"bridge/channels"
 	"bridge/config"
@@ -142,6 +143,8 @@ const (
 	passed  = "Authentication-Results: " + mail.Receiver + "; dmarc=pass header.from=people.example\n"
 	fromAnn = "From: Ann <" + ann + ">\nTo: " + mail.Bot + "\n"
 )
+
+var dated = "Date: " + time.Now().Format(time.RFC1123Z) + "\n"
 
 var offline = config.Email{
 	Address: mail.Bot, Password: "x", IMAPURL: "imap://127.0.0.1:1", SMTPURL: "smtp://127.0.0.1:1", AuthservID: mail.Receiver,

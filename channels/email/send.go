@@ -20,7 +20,7 @@ func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.P
 		return "", &channels.Refused{Reason: "the recipient is not a mail address"}
 	}
 	if wait := m.brake.wait(to.Chat); wait > 0 {
-		return "", text.Errorf("the exchange looks like a mail loop: %w", &channels.Throttled{Wait: wait})
+		return "", fmt.Errorf("the exchange looks like a mail loop: %w", &channels.Throttled{Wait: wait})
 	}
 	err := m.submit(ctx, to, part)
 	if rejected, ok := errors.AsType[*mailio.RejectedError](err); ok && rejected.TooLarge && len(part.Files) > 0 {
@@ -35,7 +35,7 @@ func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.P
 	}
 	if _, refused := errors.AsType[*mailio.LoginError](err); refused {
 		// The reply waits for the owner to mend the login, at a pace that locks no account.
-		fault := "replies are waiting: " + m.account.Explain(err).Error()
+		fault := "replies are waiting: " + err.Error()
 		m.setSendFault(&fault)
 		return "", fmt.Errorf("%s: %w", fault, &channels.Throttled{Wait: time.Minute})
 	}
@@ -59,9 +59,9 @@ func (m *Mailbox) setSendFault(fault *string) {
 func (m *Mailbox) submit(ctx context.Context, to channels.Address, part channels.Part) error {
 	raw, err := m.compose(to, part).Bytes()
 	if err != nil {
-		return &mailio.RejectedError{Reason: err.Error()}
+		return &channels.Refused{Reason: err.Error()}
 	}
-	return m.account.Send(ctx, m.address, []string{to.Chat}, raw)
+	return m.account.Send(ctx, m.account.Address, []string{to.Chat}, raw)
 }
 
 func (m *Mailbox) compose(to channels.Address, part channels.Part) mailio.Draft {
@@ -70,13 +70,13 @@ func (m *Mailbox) compose(to channels.Address, part channels.Part) mailio.Draft 
 		kind = "auto-generated"
 	}
 	draft := mailio.Draft{
-		From: []*mail.Address{{Name: "Bridge", Address: m.address}},
+		From: []*mail.Address{{Name: "Bridge", Address: m.account.Address}},
 		To:   []*mail.Address{{Address: to.Chat}},
 		// These keep well-behaved robots from answering.
 		Extra: []mailio.Field{{Name: "Auto-Submitted", Value: kind}, {Name: "X-Auto-Response-Suppress", Value: "OOF, AutoReply"}},
 	}
-	thread := place(&draft, to.Thread, mailio.DomainOf(m.address), part)
-	body := withButtons(part.Text, part.Buttons, m.address, thread)
+	thread := place(&draft, to.Thread, mailio.DomainOf(m.account.Address), part)
+	body := withButtons(part.Text, part.Buttons, m.account.Address, thread)
 	draft.Text, draft.HTML = body.Plain, "<!DOCTYPE html>\n<html><body>\n"+body.Rich+"\n</body></html>"
 	for _, file := range part.Files {
 		draft.Files = append(draft.Files, mailio.File{Name: file.Name, MIME: file.MIME, Data: file.Data})

@@ -3,10 +3,7 @@ package email
 import (
 	"cmp"
 	"context"
-	"errors"
-	"maps"
 	"slices"
-	"strings"
 
 	"bridge/config"
 	"bridge/internal/mailio"
@@ -22,15 +19,34 @@ type Prompter interface {
 	Printf(format string, args ...any)
 }
 
-// Setup asks for a mailbox until both IMAP and SMTP accept its login. It returns the settings
-// by dotted key, to replace the whole email section. It sends no mail.
+// Setup asks for Bridge's mailbox until both IMAP and SMTP accept its login. It returns the
+// settings by dotted key, to replace the whole section, or none if the person gives up. It
+// sends no mail.
 func Setup(ctx context.Context, ask Prompter) (map[string]string, error) {
-	in := &interview{ask: ask}
 	ask.Printf("Bridge needs a mailbox of its own. You write to it from your usual address.\n")
+	return (&interview{ask: ask, section: channelSection}).run(ctx)
+}
+
+// SetupOwn is Setup for the owner's own mailbox, which the mail module reads.
+func SetupOwn(ctx context.Context, ask Prompter) (map[string]string, error) {
+	return (&interview{ask: ask, section: "modules.mail"}).run(ctx)
+}
+
+const channelSection = "email"
+
+// interview holds the answers so far. Once a prompt has failed, err is set and no other is shown.
+type interview struct {
+	ask      Prompter
+	section  string
+	settings config.Email
+	owner    string
+	err      error
+}
+
+func (in *interview) run(ctx context.Context) (map[string]string, error) {
 	for {
 		in.askAddresses(ctx)
-		preset := in.askProvider(ctx)
-		fault := in.askLogin(ctx, preset)
+		fault := in.askLogin(ctx, in.askProvider(ctx))
 		if in.err != nil {
 			return nil, in.err
 		}
@@ -38,22 +54,18 @@ func Setup(ctx context.Context, ask Prompter) (map[string]string, error) {
 			fault = in.check(ctx)
 		}
 		if fault == nil {
-			ask.Printf("IMAP and SMTP both work. Once Bridge is running, write to %s from %s.\n", in.settings.Address, in.owner)
-			return in.keys(), nil
+			break
 		}
-		ask.Printf("%v\n", fault)
-		if again, err := ask.Confirm(ctx, "Try again?", true); err != nil || !again {
-			return nil, errors.Join(fault, err)
+		in.ask.Printf("That did not work: %v\n", fault)
+		if again, err := in.ask.Confirm(ctx, "Try again?", true); err != nil || !again {
+			return nil, err
 		}
 	}
-}
-
-// interview holds the answers so far. Once a prompt has failed, err is set and no other is shown.
-type interview struct {
-	ask      Prompter
-	settings config.Email
-	owner    string
-	err      error
+	in.ask.Printf("IMAP and SMTP both work.\n")
+	if in.section == channelSection {
+		in.ask.Printf("Once Bridge is running, write to %s from %s.\n", in.settings.Address, in.owner)
+	}
+	return in.keys(), nil
 }
 
 // line asks until check, if there is one, accepts the answer. What is in *answer is the default.
@@ -105,6 +117,10 @@ func (in *interview) askAddresses(ctx context.Context) {
 		})
 		*answer, _ = mailio.ParseAddress(*answer)
 	}
+	if in.section != channelSection {
+		address("Your own address", &in.settings.Address, "")
+		return
+	}
 	address("Bridge's address", &in.settings.Address, "")
 	address("Your own address", &in.owner, in.settings.Address)
 }
@@ -121,22 +137,25 @@ func (in *interview) askProvider(ctx context.Context) mailio.Preset {
 	for _, preset := range presets {
 		titles = append(titles, preset.Title)
 	}
-	preset := presets[in.choose(ctx, "Who hosts Bridge's mailbox?", titles...)]
+	preset := presets[in.choose(ctx, "Who hosts the mailbox?", titles...)]
 	if s.Preset = preset.Name; preset.Name != "" {
 		s.IMAPURL, s.SMTPURL, s.Username, s.AuthservID = "", "", "", ""
 		return preset
 	}
-	server := func(protocol string, answer *string) {
+	server := func(question, protocol string, answer *string) {
 		*answer = cmp.Or(*answer, protocol+"s://"+protocol+"."+mailio.DomainOf(s.Address))
-		in.line(ctx, strings.ToUpper(protocol)+" server", answer, func(typed string) error {
+		in.line(ctx, question, answer, func(typed string) error {
 			_, err := mailio.ParseServer(protocol, typed)
 			return err
 		})
 	}
-	server("imap", &s.IMAPURL)
-	server("smtp", &s.SMTPURL)
+	server("IMAP server", "imap", &s.IMAPURL)
+	server("SMTP server", "smtp", &s.SMTPURL)
 	s.Username = cmp.Or(s.Username, s.Address)
 	in.line(ctx, "Login name", &s.Username, nil)
+	if in.section != channelSection {
+		return preset
+	}
 	in.say("Bridge checks DKIM signatures itself. If the server checks DMARC on all mail, Bridge can believe that too.")
 	in.line(ctx, "The name that begins its Authentication-Results header (empty if unsure)", &s.AuthservID, nil)
 	return preset
@@ -161,38 +180,33 @@ func (in *interview) askLogin(ctx context.Context, preset mailio.Preset) error {
 }
 
 func (in *interview) check(ctx context.Context) error {
-	m, err := New(Options{Settings: in.settings, SaveRefreshToken: func(_ context.Context, token string) error {
+	if in.section == channelSection {
+		if _, err := New(Options{Settings: in.settings}); err != nil {
+			return err
+		}
+	}
+	account, err := mailio.NewAccount(in.section, in.settings, func(_ context.Context, token string) error {
 		in.settings.OAuthRefreshToken = token
 		return nil
-	}})
+	})
 	if err != nil {
 		return err
 	}
-	if err := m.Check(ctx); err != nil {
-		return text.Errorf("the test failed: %w", err)
-	}
-	return nil
-}
-
-// Check logs in to both servers. It reads and sends no mail.
-func (m *Mailbox) Check(ctx context.Context) error {
-	folder, err := m.account.Open(ctx, inboxFolder)
-	if err != nil {
-		return m.account.Explain(err)
-	}
-	folder.Close()
-	return m.account.Explain(m.account.CheckSMTP(ctx))
+	return account.Check(ctx)
 }
 
 func (in *interview) keys() map[string]string {
-	s := in.settings
-	keys := map[string]string{
-		"email.address": s.Address, "email.allow": in.owner, "email.preset": s.Preset,
-		"email.imap_url": s.IMAPURL, "email.smtp_url": s.SMTPURL, "email.authserv_id": s.AuthservID,
-		"email.username": s.Username, "email.password": s.Password,
-		"email.oauth_client_id": s.OAuthClientID, "email.oauth_client_secret": s.OAuthClientSecret,
-		"email.oauth_refresh_token": s.OAuthRefreshToken, "email.oauth_token_url": s.OAuthTokenURL,
+	s, keys := in.settings, map[string]string{}
+	for key, value := range map[string]string{
+		"address": s.Address, "allow": in.owner, "preset": s.Preset,
+		"imap_url": s.IMAPURL, "smtp_url": s.SMTPURL, "authserv_id": s.AuthservID,
+		"username": s.Username, "password": s.Password,
+		"oauth_client_id": s.OAuthClientID, "oauth_client_secret": s.OAuthClientSecret,
+		"oauth_refresh_token": s.OAuthRefreshToken, "oauth_token_url": s.OAuthTokenURL,
+	} {
+		if value != "" {
+			keys[in.section+"."+key] = value
+		}
 	}
-	maps.DeleteFunc(keys, func(_, value string) bool { return value == "" })
 	return keys
 }

@@ -211,6 +211,19 @@ func TestSetupAsksAgainUntilBothServersAcceptTheLogin(t *testing.T) {
 	}
 }
 
+func TestSetupOfTheOwnersMailboxAsksNothingOfSendersAndCanBeGivenUp(t *testing.T) {
+	s := newRig(t).Settings()
+	answers := []string{mail.Bot, "Another", s.IMAPURL, s.SMTPURL, "", "password"}
+	keys, err := SetupOwn(t.Context(), &person{answers: append(answers, mail.Password)})
+	equal(t, "settings", fmt.Sprint(keys, err), fmt.Sprint(map[string]string{
+		"modules.mail.address": mail.Bot, "modules.mail.username": mail.Bot, "modules.mail.password": mail.Password,
+		"modules.mail.imap_url": s.IMAPURL, "modules.mail.smtp_url": s.SMTPURL,
+	}, nil))
+	if keys, err := SetupOwn(t.Context(), &person{answers: append(answers, "typo", "no")}); keys != nil || err != nil {
+		t.Errorf("giving up gives %v, %v", keys, err)
+	}
+}
+
 func TestSetupSuggestsTheProviderAndStopsWhenThePersonLeaves(t *testing.T) {
 	p := &person{answers: []string{"b@fastmail.com", ann, ""}}
 	if _, err := Setup(t.Context(), p); !errors.Is(err, io.EOF) || !strings.Contains(p.screen.String(), "Fastmail's settings") {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,13 +23,13 @@ import (
 //   - A mail with buttons and no parent has no References, and ends its subject with
 //     [NONCE.THREAD] instead. A direct reply to it has a single reference.
 var (
-	ourID      = regexp.MustCompile(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.bridge@`)
-	ourMark    = regexp.MustCompile(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.([0-9a-f]{16})\.mark@`)
-	subjectTag = regexp.MustCompile(` ?\[([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\]`)
-	threadID   = regexp.MustCompile(`^[0-9a-f]{16}$`)
+	ourID      = pattern(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.bridge@`)
+	ourMark    = pattern(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.([0-9a-f]{16})\.mark@`)
+	subjectTag = pattern(` ?\[([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\]`)
+	threadID   = pattern(`^[0-9a-f]{16}$`)
 
-	replyPrefix   = regexp.MustCompile(`(?i)^(\[[^\]]*\] *)?(re|aw|sv|vs|antw|odp|res|rif|ynt|отв|ответ|回复|回覆|答复)(\[\d+\])? ?[:：] *`)
-	forwardPrefix = regexp.MustCompile(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|vb|doorst|pd|пересл|转发|轉寄|転送) ?[:：]`)
+	replyPrefix   = pattern(`(?i)^(\[[^\]]*\] *)?(re|aw|sv|vs|antw|odp|res|rif|ynt|отв|ответ|回复|回覆|答复|答覆)(\[\d+\])? ?[:：] *`)
+	forwardPrefix = pattern(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|vb|doorst|pd|пересл|转发|轉寄|轉發|転送) ?[:：]`)
 )
 
 // shortHash is 16 hex digits that stand for a text of any length.
@@ -71,17 +70,18 @@ func (l lineage) ancestor(n int) string {
 // knownThread returns the thread that one of our own ids or tags names, or "".
 func (l lineage) knownThread() string {
 	for _, id := range slices.Backward(l.ancestors) {
-		for _, ours := range []*regexp.Regexp{ourID, ourMark} {
-			if match := ours.FindStringSubmatch(id); match != nil {
-				return match[2]
-			}
+		if match := ourID().FindStringSubmatch(id); match != nil {
+			return match[2]
+		}
+		if match := ourMark().FindStringSubmatch(id); match != nil {
+			return match[2]
 		}
 	}
-	if match := subjectTag.FindStringSubmatch(l.subject); match != nil {
+	if match := subjectTag().FindStringSubmatch(l.subject); match != nil {
 		return match[2]
 	}
-	if match := pressTag.FindStringSubmatch(l.subject); match != nil {
-		return match[2]
+	if match := pressSubject().FindStringSubmatch(l.subject); match != nil {
+		return match[3]
 	}
 	return ""
 }
@@ -96,16 +96,16 @@ func (l lineage) thread(key string) string {
 
 // answered returns the mail of ours that is this one's parent, or "".
 func (l lineage) answered() channels.MessageID {
-	if match := ourID.FindStringSubmatch(l.ancestor(1)); match != nil {
+	if match := ourID().FindStringSubmatch(l.ancestor(1)); match != nil {
 		return channels.MessageID(match[1])
 	}
 	if l.listed != len(l.ancestors) {
 		return "" // References does not lead up to the parent
 	}
-	if match := ourMark.FindStringSubmatch(l.ancestor(3)); match != nil && match[3] == shortHash(l.ancestor(2)) {
+	if match := ourMark().FindStringSubmatch(l.ancestor(3)); match != nil && match[3] == shortHash(l.ancestor(2)) {
 		return channels.MessageID(match[1])
 	}
-	if match := subjectTag.FindStringSubmatch(l.subject); match != nil && l.listed == 1 {
+	if match := subjectTag().FindStringSubmatch(l.subject); match != nil && l.listed == 1 {
 		return channels.MessageID(match[1])
 	}
 	return ""
@@ -123,9 +123,9 @@ const keptReferences = 20
 
 func (l lineage) anchor() string {
 	// Marks and tags belong to one mail of ours, and must not pass to the next.
-	a := anchor{Subject: markup.Clip(subjectTag.ReplaceAllString(l.subject, ""), 300)}
+	a := anchor{Subject: markup.Clip(subjectTag().ReplaceAllString(l.subject, ""), 300)}
 	if l.id != "" {
-		a.References = append(slices.DeleteFunc(slices.Clone(l.ancestors), ourMark.MatchString), l.id)
+		a.References = append(slices.DeleteFunc(slices.Clone(l.ancestors), ourMark().MatchString), l.id)
 	}
 	if extra := len(a.References) - keptReferences; extra > 0 {
 		a.References = slices.Delete(a.References, 1, 1+extra)
@@ -136,7 +136,7 @@ func (l lineage) anchor() string {
 
 // place gives a draft its id, subject and references, and returns the id of its thread.
 func place(draft *mailio.Draft, thread, domain string, part channels.Part) string {
-	if !threadID.MatchString(thread) {
+	if !threadID().MatchString(thread) {
 		thread = shortHash(part.Nonce)
 	}
 	name := part.Nonce + "." + thread
@@ -146,7 +146,7 @@ func place(draft *mailio.Draft, thread, domain string, part channels.Part) strin
 		draft.Subject, draft.References = strings.TrimSpace("Re: "+withoutRe(a.Subject)), a.References
 	} else {
 		line, _, _ := strings.Cut(strings.TrimSpace(part.Text.Plain), "\n")
-		draft.Subject = cmp.Or(withoutRe(markup.Clip(subjectTag.ReplaceAllString(line, ""), 70)), "Bridge")
+		draft.Subject = cmp.Or(withoutRe(markup.Clip(subjectTag().ReplaceAllString(line, ""), 70)), "Bridge")
 	}
 	switch last := len(draft.References) - 1; {
 	case last >= 0 && (len(part.Buttons) > 0 || thread != shortHash(draft.References[0])):
@@ -158,8 +158,8 @@ func place(draft *mailio.Draft, thread, domain string, part channels.Part) strin
 }
 
 func withoutRe(subject string) string {
-	for replyPrefix.MatchString(subject) {
-		subject = replyPrefix.ReplaceAllString(subject, "")
+	for replyPrefix().MatchString(subject) {
+		subject = replyPrefix().ReplaceAllString(subject, "")
 	}
 	return subject
 }

@@ -18,33 +18,33 @@ type bodyParts struct {
 
 // What mail programs write around other people's words, in their most used languages.
 var (
-	forwardLine = regexp.MustCompile(`(?i)^(-{2,} ?)?(begin forwarded message|forwarded message( from .*)?|` +
+	forwardLine = pattern(`(?i)^(-{2,} ?)?(begin forwarded message|forwarded message( from .*)?|` +
 		`пересылаемое сообщение|перенаправленное сообщение|начало переадресованного сообщения|` +
 		`weitergeleitete nachricht|anfang der weitergeleiteten nachricht|message transféré|début du message (transféré|réexpédié)|` +
-		`mensaje reenviado|inicio del mensaje reenviado|messaggio inoltrato|mensagem encaminhada|转发的?邮件信?息?)( ?-{2,}| ?[:：])$`)
-	historyLine = regexp.MustCompile(`(?i)^-{2,} ?(original message|reply message|исходное сообщение|ursprüngliche nachricht|` +
-		`message d'origine|mensaje original|messaggio originale|mensagem original|原始邮件) ?-{2,}$`)
-	ruleLine = regexp.MustCompile(`^(_{10,}|-{10,})$`)
+		`mensaje reenviado|inicio del mensaje reenviado|messaggio inoltrato|mensagem encaminhada|转发的?(邮件信?息?|消息)|下面是被转发的邮件|開始轉寄郵件)( ?-{2,}| ?[:：])$`)
+	historyLine = pattern(`(?i)^-{2,} ?(original message|reply message|исходное сообщение|ursprüngliche nachricht|` +
+		`message d'origine|mensaje original|messaggio originale|mensagem original|原始邮件|回复的原邮件|原始郵件) ?-{2,}$`)
+	ruleLine = pattern(`^(_{10,}|-{10,})$`)
 
-	fromLabel    = label(`from|от|от кого|von|de|da|van|från|od|发件人|差出人`)
-	sentLabel    = label(`sent|отправлено|gesendet|envoyé|enviado( el)?|enviada em|inviato|verzonden|skickat|wysłano|发送时间|送信日時`)
+	fromLabel    = label(`from|от|от кого|von|de|da|van|från|od|发件人|寄件者|差出人`)
+	sentLabel    = label(`sent|отправлено|gesendet|envoyé|enviado( el)?|enviada em|inviato|verzonden|skickat|wysłano|发送时间|寄件日期|送信日時`)
 	dateLabel    = label(`date|дата|datum|fecha|data|日期`)
-	toLabel      = label(`to|кому|an|à|para|a|aan|till|do|收件人|宛先`)
-	subjectLabel = label(`subject|тема|betreff|objet|asunto|oggetto|assunto|onderwerp|ämne|temat|主题|件名`)
+	toLabel      = label(`to|кому|an|à|para|a|aan|till|do|收件人|收件者|宛先`)
+	subjectLabel = label(`subject|тема|betreff|objet|asunto|oggetto|assunto|onderwerp|ämne|temat|主题|主旨|件名`)
 
-	wrote     = regexp.MustCompile(`(?i)(wrote|writes|написал(а|\(а\))?|пишет|schrieb.*|a écrit|escribió|ha scritto|escreveu|schreef.*|写道) ?[:：]$`)
-	clockTime = regexp.MustCompile(`\d:\d\d`)
-	year      = regexp.MustCompile(`\b20\d\d\b|\b\d\d?[./]\d\d?[./]\d\d\b`)
+	wrote     = pattern(`(?i)(wrote|writes|написал(а|\(а\))?|пишет|schrieb.*|a écrit|escribió|ha scritto|escreveu|schreef.*|写道|寫道) ?[:：]$`)
+	clockTime = pattern(`\d:\d\d`)
+	year      = pattern(`\b20\d\d\b|\b\d\d?[./]\d\d?[./]\d\d\b`)
 
-	sentFrom = regexp.MustCompile(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ )?(iphone|ipad|phone|smartphone|mobile|android|samsung|galaxy|blackberry|` +
+	sentFrom = pattern(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ )?(iphone|ipad|phone|smartphone|mobile|android|samsung|galaxy|blackberry|` +
 		`huawei|pixel|outlook|yahoo mail|gmail|mail for windows|proton ?mail)\b[^,;!?]{0,50}|get outlook for (ios|android|mac).*|` +
-		`отправлено (с|из) (моего |мобильно\S+ )?(iphone|ipad|телефона|устройства|приложения|почты|яндекс).{0,40}|` +
-		`von meinem \S+ gesendet|envoyé de mon \S+|enviado d(esde mi|o meu) \S+|发自我的 ?\S+)$`)
+		`отправлено (с|из) (моего |мобильно\S+ )?(iphone|ipad|телефона|устройства|приложения|почты|яндекс|mail\.ru).{0,40}|(получить|скачайте|获取|取得) ?outlook .*|` +
+		`von meinem \S+ gesendet|envoyé de mon \S+|enviado d(esde mi|o meu) \S+|发自我的 ?\S+|发自网易邮箱大师|从我的 ?\S+ ?发送)$`)
 )
 
 // label matches a header line that a client has copied into the text, in bold or not.
-func label(names string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\*?(?:` + names + `)\s?[:：]\*?`)
+func label(names string) func() *regexp.Regexp {
+	return pattern(`(?i)^\*?(?:` + names + `)\s?[:：]\*?`)
 }
 
 // divide finds what the sender typed: every line that is not quoted, above any history or
@@ -58,7 +58,7 @@ func divide(text string, isForward bool) bodyParts {
 	}
 	for i, line := range lines {
 		bare, isQuote := strings.CutPrefix(line, ">")
-		if bare = strings.TrimSpace(bare); forwardLine.MatchString(bare) && (!isQuote || isForward) {
+		if bare = strings.TrimSpace(bare); forwardLine().MatchString(bare) && (!isQuote || isForward) {
 			parts.forwarded = unquoted(lines[i+1:])
 			break
 		}
@@ -71,7 +71,7 @@ func divide(text string, isForward bool) bodyParts {
 			continue
 		}
 		if beginsHistory(lines[i:]) {
-			parts.byClient = historyLine.MatchString(bare) || strings.Contains(bare, "[mailto:")
+			parts.byClient = historyLine().MatchString(bare) || strings.Contains(bare, "[mailto:")
 			quoted = append(quoted, lines[i:]...)
 			break
 		}
@@ -106,22 +106,22 @@ func withoutBlankEnd(lines []string) []string {
 // beginsHistory reports whether an earlier mail starts here, with no ">" before its lines.
 func beginsHistory(lines []string) bool {
 	first := strings.TrimSpace(lines[0])
-	if historyLine.MatchString(first) {
+	if historyLine().MatchString(first) {
 		return true
 	}
 	next := lines[1:min(len(lines), 10)]
-	if isDatedAttribution(first) && wrote.MatchString(first) {
+	if isDatedAttribution(first) && wrote().MatchString(first) {
 		i := slices.IndexFunc(next, func(line string) bool { return !isBlank(line) })
 		return i >= 0 && !strings.HasPrefix(next[i], ">")
 	}
-	if !fromLabel.MatchString(first) && !dateLabel.MatchString(first) && !subjectLabel.MatchString(first) {
+	if !fromLabel().MatchString(first) && !dateLabel().MatchString(first) && !subjectLabel().MatchString(first) {
 		return false
 	}
 	if end := slices.IndexFunc(next, isBlank); end >= 0 {
 		next = next[:end]
 	}
-	has := func(label *regexp.Regexp) bool {
-		return label.MatchString(first) || slices.ContainsFunc(next, label.MatchString)
+	has := func(label func() *regexp.Regexp) bool {
+		return label().MatchString(first) || slices.ContainsFunc(next, label().MatchString)
 	}
 	// From, To and Date alone could be a journey that someone typed.
 	return has(fromLabel) && (has(sentLabel) && has(toLabel) || has(subjectLabel) && (has(sentLabel) || has(dateLabel)))
@@ -129,7 +129,7 @@ func beginsHistory(lines []string) bool {
 
 func isDatedAttribution(line string) bool {
 	return len(line) < 400 && (strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")) &&
-		clockTime.MatchString(line) && year.MatchString(line) && (strings.Contains(line, "@") || wrote.MatchString(line))
+		clockTime().MatchString(line) && year().MatchString(line) && (strings.Contains(line, "@") || wrote().MatchString(line))
 }
 
 // attributionStart finds the "On Monday, Ann wrote:" that ends these lines, which a client
@@ -142,8 +142,8 @@ func attributionStart(lines []string) int {
 			return start
 		}
 	}
-	if last := len(lines) - 1; last >= 0 && wrote.MatchString(strings.TrimSpace(lines[last])) &&
-		(strings.Contains(lines[last], "@") || clockTime.MatchString(lines[last]) || year.MatchString(lines[last])) {
+	if last := len(lines) - 1; last >= 0 && wrote().MatchString(strings.TrimSpace(lines[last])) &&
+		(strings.Contains(lines[last], "@") || clockTime().MatchString(lines[last]) || year().MatchString(lines[last])) {
 		return last
 	}
 	return -1
@@ -161,7 +161,7 @@ func withoutSignature(lines []string) []string {
 	}
 	for len(lines) > 0 {
 		last := strings.TrimSpace(lines[len(lines)-1])
-		if last != "" && !ruleLine.MatchString(last) && !sentFrom.MatchString(last) {
+		if last != "" && !ruleLine().MatchString(last) && !sentFrom().MatchString(last) {
 			return append(lines[slices.IndexFunc(lines, func(line string) bool { return !isBlank(line) }):], "")
 		}
 		lines = lines[:len(lines)-1]
@@ -170,9 +170,9 @@ func withoutSignature(lines []string) []string {
 }
 
 var (
-	signOff = regexp.MustCompile(`(?i)^((best|kind|warm) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|с уважением|спасибо)[,.!]?$`)
+	signOff = pattern(`(?i)^((best|kind|warm) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|с уважением|спасибо|всего доброго|谢谢|此致|祝好)[,.!，。！]?$`)
 	// afterthought begins a line that is no title, firm or address.
-	afterthought = regexp.MustCompile(`^(?i:p\.? ?s\b|n\.?b\b|but\b|only\b|except\b|also\b|please\b|if\b|not\b|do\b|don.t\b|но |только )|^\p{Ll}+ `)
+	afterthought = pattern(`^(?i:p\.? ?s\b|n\.?b\b|but\b|only\b|except\b|also\b|please\b|if\b|not\b|do\b|don.t\b|но |только |但|不过|不要|只|请)|^\p{Ll}+ `)
 )
 
 // withoutName cuts an unmarked signature from below a single word, such as "yes". It begins
@@ -183,13 +183,13 @@ func withoutName(typed, name string) string {
 		return typed
 	}
 	rest := lines[1:]
-	if len(rest) > 1 && signOff.MatchString(strings.TrimSpace(rest[0])) {
+	if len(rest) > 1 && signOff().MatchString(strings.TrimSpace(rest[0])) {
 		rest = rest[1:]
 	}
 	signed := strings.Trim(rest[0], " *-–—")
 	given, _, hasSurname := strings.Cut(name, " ")
 	if name != "" && len(rest) == 1 && signed == given ||
-		hasSurname && signed == name && !slices.ContainsFunc(rest[1:], afterthought.MatchString) {
+		hasSurname && signed == name && !slices.ContainsFunc(rest[1:], afterthought().MatchString) {
 		return strings.TrimSpace(lines[0])
 	}
 	return typed
@@ -199,7 +199,7 @@ func withoutName(typed, name string) string {
 func authorOf(forwarded string) string {
 	lines := strings.SplitN(forwarded, "\n", 9)
 	for _, line := range lines[:min(len(lines), 8)] {
-		if name := fromLabel.FindString(line); name != "" {
+		if name := fromLabel().FindString(line); name != "" {
 			return markup.Clip(strings.TrimSpace(line[len(name):]), 200)
 		}
 	}

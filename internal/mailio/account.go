@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/emersion/go-smtp"
+
 	"bridge/internal/text"
 )
 
@@ -19,14 +21,14 @@ type Account struct {
 	// Address is in lower case. Preset is empty for a provider that is not known.
 	Address string
 	Preset  Preset
-	// LoginFix says what to do about a refused login.
-	LoginFix string
+	// loginFix says what to do about a refused login.
+	loginFix error
 
 	IMAP, SMTP Server
 	Username   string
-	// Password is used unless there are Tokens.
+	// Password is used unless there are tokens.
 	Password string
-	Tokens   *Tokens
+	tokens   *tokens
 	// Timeout is how long a server may take over one command. Zero means 30 seconds.
 	Timeout time.Duration
 }
@@ -37,13 +39,20 @@ func (a *Account) timeout(size int64) time.Duration {
 	return cmp.Or(a.Timeout, 30*time.Second) + time.Duration(size/slowBytesPerSecond)*time.Second
 }
 
-// LoginError says that a server refused the credentials themselves.
-type LoginError struct {
-	// Server is a host, and Reason is what it said, without any secret.
-	Server, Reason string
-}
+// LoginError says that a server refused the credentials themselves, and names the fix.
+type LoginError struct{ error }
 
-func (e *LoginError) Error() string { return e.Server + " refused the login: " + e.Reason }
+func (e *LoginError) Unwrap() error { return e.error }
+
+// Check logs in to both servers. It reads and sends no mail.
+func (a *Account) Check(ctx context.Context) error {
+	folder, err := a.Open(ctx, "INBOX")
+	if err != nil {
+		return err
+	}
+	folder.Close()
+	return a.submit(ctx, func(net.Conn, *smtp.Client) error { return nil })
+}
 
 // redact makes a server's answer to a login fit to show, even if it echoes the secret.
 func redact(answer, secret string) string {

@@ -102,7 +102,7 @@ func (f *Folder) login(secret string) error {
 	a := f.account
 	var err error
 	switch {
-	case a.Tokens != nil:
+	case a.tokens != nil:
 		err = f.client.Authenticate(xoauth2{a.Username, secret})
 	case f.client.Caps().Has(imap.AuthCap(sasl.Plain)):
 		err = f.client.Authenticate(sasl.NewPlainClient("", a.Username, secret))

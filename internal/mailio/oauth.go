@@ -15,38 +15,27 @@ import (
 	"bridge/internal/text"
 )
 
-// Tokens turns an OAuth refresh token into access tokens. It is safe for concurrent use.
-type Tokens struct {
+// tokens turns an OAuth refresh token into access tokens. It is safe for concurrent use.
+type tokens struct {
 	client oauth2.Config
-	host   string
-	save   func(context.Context, string) error
+	// save, unless it is nil, stores the refresh token when the provider replaces it.
+	save func(context.Context, string) error
 
 	mu    sync.Mutex
 	token *oauth2.Token
 	saved string
 }
 
-// NewTokens makes no request. If the provider replaces the refresh token, save is given the
-// new one; it may be nil.
-func NewTokens(client oauth2.Config, refresh string, save func(context.Context, string) error) (*Tokens, error) {
-	host, err := TokenHost(client.Endpoint.TokenURL)
-	if err != nil {
-		return nil, err
-	}
-	client.Endpoint.AuthStyle = oauth2.AuthStyleInParams
-	return &Tokens{client: client, host: host, save: save, token: &oauth2.Token{RefreshToken: refresh}, saved: refresh}, nil
-}
-
-// TokenHost returns the host of a token URL, or an error if secrets may not be sent there.
-func TokenHost(tokenURL string) (string, error) {
-	u, err := url.Parse(tokenURL)
+// CheckTokenURL fails if secrets may not be sent to an address.
+func CheckTokenURL(address string) error {
+	u, err := url.Parse(address)
 	if err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && isLoopback(u.Hostname())) {
-		return u.Hostname(), nil
+		return nil
 	}
-	return "", text.Errorf("write the provider's URL, starting with https://")
+	return text.Errorf("write the provider's URL, starting with https://")
 }
 
-func (t *Tokens) access(ctx context.Context, timeout time.Duration) (string, error) {
+func (t *tokens) access(ctx context.Context, timeout time.Duration) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// A refresh that has begun is finished and stored, since it may retire the old token.
@@ -54,7 +43,7 @@ func (t *Tokens) access(ctx context.Context, timeout time.Duration) (string, err
 	defer cancel()
 	token, err := t.client.TokenSource(ctx, t.token).Token()
 	if err != nil {
-		return "", TokenError(t.host, err)
+		return "", TokenError(err)
 	}
 	t.token = token
 	if t.save != nil && token.RefreshToken != t.saved {
@@ -68,31 +57,31 @@ func (t *Tokens) access(ctx context.Context, timeout time.Duration) (string, err
 }
 
 // expire makes the next login fetch a new access token.
-func (t *Tokens) expire() {
+func (t *tokens) expire() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.token = &oauth2.Token{RefreshToken: t.token.RefreshToken}
 }
 
 // TokenError words a token server's failure without its response, which may hold secrets.
-func TokenError(host string, err error) error {
+func TokenError(err error) error {
 	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
-		return text.Errorf("asking %s for a token: %w", host, err)
+		return text.Errorf("asking for an OAuth token: %w", err)
 	}
 	status := answer.Response.StatusCode
 	if (status == http.StatusBadRequest || status == http.StatusUnauthorized) && answer.ErrorCode != "temporarily_unavailable" {
-		return &LoginError{Server: host, Reason: cmp.Or(answer.ErrorCode, answer.Response.Status)}
+		return &LoginError{text.Errorf("the OAuth server refused the login: %s; run `bridge setup` to sign in again", cmp.Or(answer.ErrorCode, answer.Response.Status))}
 	}
-	return text.Errorf("asking %s for a token: %s", host, answer.Response.Status)
+	return text.Errorf("asking for an OAuth token: %w", errors.New(answer.Response.Status))
 }
 
 // secret returns the password, or a current access token.
 func (a *Account) secret(ctx context.Context) (string, error) {
-	if a.Tokens == nil {
+	if a.tokens == nil {
 		return a.Password, nil
 	}
-	return a.Tokens.access(ctx, a.timeout(0))
+	return a.tokens.access(ctx, a.timeout(0))
 }
 
 // refusedBy is the error for a failed login. A passing one is no fault of the credentials.
@@ -100,10 +89,10 @@ func (a *Account) refusedBy(server Server, reason string, passing bool) error {
 	if passing {
 		return text.Errorf("%s takes no login for now: %s", server.Host, reason)
 	}
-	if a.Tokens != nil {
-		a.Tokens.expire()
+	if a.tokens != nil {
+		a.tokens.expire()
 	}
-	return &LoginError{Server: server.Host, Reason: reason}
+	return &LoginError{text.Errorf("%s refused the login: %s; %w", server.Host, reason, a.loginFix)}
 }
 
 // xoauth2 is the SASL mechanism with which Google and Microsoft take an access token.

@@ -3,7 +3,6 @@ package mailio
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/mail"
 	"slices"
@@ -16,74 +15,50 @@ import (
 	"bridge/internal/text"
 )
 
-// Section is where an account's settings stand, for the wording of errors.
-type Section struct {
-	Name string
-	// SignIn says how to get an OAuth refresh token into it.
-	SignIn string
-}
-
-// NewAccount checks the settings and fills them from the provider's preset. It uses no network.
-// save stores the OAuth refresh token whenever the provider replaces it.
-func NewAccount(in Section, s config.Email, save func(context.Context, string) error) (_ *Account, err error) {
+// NewAccount checks the settings of a section, such as "email", and fills them from the provider's
+// preset. It uses no network. save stores the OAuth refresh token whenever the provider replaces it.
+func NewAccount(section string, s config.Email, save func(context.Context, string) error) (_ *Account, err error) {
 	a := &Account{Password: s.Password}
 	if a.Address, err = ParseAddress(s.Address); err != nil {
-		return nil, text.Errorf("%s.address: %w", in.Name, err)
+		return nil, fmt.Errorf("%s.address: %w", section, err)
 	}
 	a.Username = cmp.Or(s.Username, a.Address)
 	if a.Preset, err = PresetFor(s, a.Address); err != nil {
-		return nil, text.Errorf("%s.preset: %w; for another provider, set %[1]s.imap_url and %[1]s.smtp_url instead", in.Name, err)
+		return nil, text.Errorf("%s.preset: %w; for another provider, set %[1]s.imap_url and %[1]s.smtp_url instead", section, err)
 	}
 	if a.IMAP, err = ParseServer("imap", cmp.Or(s.IMAPURL, a.Preset.IMAPURL)); err != nil {
-		return nil, text.Errorf("%s.imap_url: %w; or set %[1]s.preset to one of %[3]s", in.Name, err, presetNames())
+		return nil, text.Errorf("%s.imap_url: %w; or set %[1]s.preset to one of %[3]s", section, err, presetNames())
 	}
 	if a.SMTP, err = ParseServer("smtp", cmp.Or(s.SMTPURL, a.Preset.SMTPURL)); err != nil {
-		return nil, text.Errorf("%s.smtp_url: %w", in.Name, err)
+		return nil, fmt.Errorf("%s.smtp_url: %w", section, err)
 	}
 	switch {
 	case s.OAuthRefreshToken != "":
-		return a, a.useOAuth(in, s, save)
+		return a, a.useOAuth(section, s, save)
 	case s.Password == "":
-		return nil, text.Errorf("%s.password: set it, or %s to sign in with OAuth", in.Name, in.SignIn)
+		return nil, text.Errorf("%s.password: set it, or run `bridge setup` to sign in with OAuth", section)
 	case a.Preset.Name != "" && a.Preset.PasswordHelp == "":
-		a.LoginFix = "this provider takes no password; " + in.SignIn + " to sign in with OAuth"
+		a.loginFix = text.Errorf("this provider takes no password; run `bridge setup` to sign in with OAuth")
 	default:
-		a.LoginFix = strings.TrimSpace(fmt.Sprintf("check %s.username and %[1]s.password. %s", in.Name, a.Preset.PasswordHelp))
+		a.loginFix = text.Errorf("check %s.username and %[1]s.password, which at most providers is an app password; `bridge setup` says where to get one", section)
 	}
 	return a, nil
 }
 
-func (a *Account) useOAuth(in Section, s config.Email, save func(context.Context, string) error) (err error) {
+func (a *Account) useOAuth(section string, s config.Email, save func(context.Context, string) error) error {
 	if s.OAuthClientID == "" {
-		return text.Errorf("%s.oauth_client_id: set it to the client that %[1]s.oauth_refresh_token was issued to, or %s", in.Name, in.SignIn)
+		return text.Errorf("%s.oauth_client_id: set it to the client that %[1]s.oauth_refresh_token was issued to, or run `bridge setup`", section)
 	}
-	client := oauth2.Config{
-		ClientID: s.OAuthClientID, ClientSecret: s.OAuthClientSecret,
-		Endpoint: oauth2.Endpoint{TokenURL: cmp.Or(s.OAuthTokenURL, a.Preset.OAuth.TokenURL)},
+	endpoint := oauth2.Endpoint{TokenURL: cmp.Or(s.OAuthTokenURL, a.Preset.OAuth.TokenURL), AuthStyle: oauth2.AuthStyleInParams}
+	if err := CheckTokenURL(endpoint.TokenURL); err != nil {
+		return fmt.Errorf("%s.oauth_token_url: %w", section, err)
 	}
-	if a.Tokens, err = NewTokens(client, s.OAuthRefreshToken, save); err != nil {
-		return text.Errorf("%s.oauth_token_url: %w", in.Name, err)
+	a.tokens = &tokens{
+		client: oauth2.Config{ClientID: s.OAuthClientID, ClientSecret: s.OAuthClientSecret, Endpoint: endpoint},
+		save:   save, token: &oauth2.Token{RefreshToken: s.OAuthRefreshToken}, saved: s.OAuthRefreshToken,
 	}
-	a.LoginFix = fmt.Sprintf("check that the account has IMAP and SMTP turned on, and %s to renew %s.oauth_refresh_token", in.SignIn, in.Name)
+	a.loginFix = text.Errorf("check that the account has IMAP and SMTP turned on, and run `bridge setup` to sign in again")
 	return nil
-}
-
-// Check logs in to both servers. It reads and sends no mail.
-func (a *Account) Check(ctx context.Context) error {
-	folder, err := a.Open(ctx, "INBOX")
-	if err == nil {
-		folder.Close()
-		err = a.CheckSMTP(ctx)
-	}
-	return a.Explain(err)
-}
-
-// Explain adds the fix to a refused login, and leaves any other error as it is.
-func (a *Account) Explain(err error) error {
-	if refused, ok := errors.AsType[*LoginError](err); ok {
-		return fmt.Errorf("%w; %s", refused, a.LoginFix)
-	}
-	return err
 }
 
 // PresetFor returns the named preset, else that of the IMAP server, else that of the address.

@@ -16,11 +16,11 @@ import (
 
 // RejectedError says that a server will never take this mail.
 type RejectedError struct {
-	Reason   string
+	error
 	TooLarge bool
 }
 
-func (e *RejectedError) Error() string { return "the mail server rejected it: " + e.Reason }
+func (e *RejectedError) Unwrap() error { return e.error }
 
 // ErrUnconfirmed says that the connection failed during a send, so that the mail may have left.
 var ErrUnconfirmed = text.Errorf("the mail server did not confirm it")
@@ -42,7 +42,7 @@ func (a *Account) Send(ctx context.Context, from string, to []string, raw []byte
 		case answer.Code == authRequired:
 			return a.refusedBy(a.SMTP, answer.Error(), false)
 		default:
-			return &RejectedError{Reason: answer.Error(), TooLarge: answer.Code == tooLarge || answer.EnhancedCode == tooLargeForSystem}
+			return &RejectedError{text.Errorf("the mail server rejected it: %s", answer.Error()), answer.Code == tooLarge || answer.EnhancedCode == tooLargeForSystem}
 		}
 	})
 }
@@ -57,11 +57,6 @@ var (
 	// dailyQuota is how Gmail says that an account has sent enough for today.
 	dailyQuota = smtp.EnhancedCode{5, 4, 5}
 )
-
-// CheckSMTP logs in, and sends nothing.
-func (a *Account) CheckSMTP(ctx context.Context) error {
-	return a.submit(ctx, func(net.Conn, *smtp.Client) error { return nil })
-}
 
 func (a *Account) submit(ctx context.Context, send func(net.Conn, *smtp.Client) error) error {
 	secret, err := a.secret(ctx)
@@ -101,7 +96,7 @@ func (a *Account) loginSMTP(client *smtp.Client, secret string) error {
 		return nil // a relay that knows its clients by their network
 	}
 	mechanism := sasl.NewPlainClient("", a.Username, secret)
-	if a.Tokens != nil {
+	if a.tokens != nil {
 		mechanism = xoauth2{a.Username, secret}
 	} else if !client.SupportsAuth(sasl.Plain) {
 		mechanism = sasl.NewLoginClient(a.Username, secret)

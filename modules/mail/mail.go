@@ -25,7 +25,7 @@ type service struct {
 
 // New checks the settings, and uses no network. save stores a replaced OAuth refresh token.
 func New(services feature.Services, settings config.Email, save func(context.Context, string) error) (modules.Module, error) {
-	account, err := mailio.NewAccount(mailio.Section{Name: "modules.mail", SignIn: "follow docs/mailbox.md"}, settings, save)
+	account, err := mailio.NewAccount("modules.mail", settings, save)
 	if err != nil {
 		return modules.Module{}, err
 	}

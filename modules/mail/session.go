@@ -44,7 +44,7 @@ func online[In, Out any](s *service, fn func(session, context.Context, In) (Out,
 			}
 		}
 		if _, ours := errors.AsType[refusal](err); !ours {
-			err = action.Outside(s.account.Explain(err))
+			err = action.Outside(err)
 		}
 		return out, err
 	}

@@ -43,6 +43,8 @@ type Server struct {
 	// roots holds the Message-ID that began each user's thread, and latest their last mail.
 	roots  map[int]string
 	latest map[int][]byte
+	// dates holds the last Date of each letter's content, in Unix seconds.
+	dates map[string]int64
 }
 
 var _ fake.Platform = (*Server)(nil)
@@ -51,7 +53,7 @@ var _ fake.Platform = (*Server)(nil)
 // fails it in CI.
 func New(t testing.TB) *Server {
 	t.Helper()
-	s := &Server{socket: startDovecot(t), sizeLimit: 25 << 20, roots: map[int]string{}, latest: map[int][]byte{}}
+	s := &Server{socket: startDovecot(t), sizeLimit: 25 << 20, roots: map[int]string{}, latest: map[int][]byte{}, dates: map[string]int64{}}
 	s.connectPostman(t)
 	s.imapAddress, s.smtpAddress = s.serveFront(t), s.serveSMTP(t)
 	return s

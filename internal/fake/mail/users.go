@@ -42,12 +42,17 @@ func (s *Server) compose(t testing.TB, user int, l Letter) (raw []byte, id strin
 	s.state.Do(func() {
 		s.written++
 		id = fmt.Sprintf("letter-%d@people.example", s.written)
+		// Nobody writes the same letter twice in one second, so its Date tells it from a copy.
+		if same := fmt.Sprint(user, l.Subject, l.Text); l.Date.IsZero() {
+			l.Date = time.Unix(max(time.Now().Unix(), s.dates[same]+1), 0)
+			s.dates[same] = l.Date.Unix()
+		}
 	})
 	var header mail.Header
 	header.SetAddressList("From", []*mail.Address{{Name: fmt.Sprint("User ", user), Address: s.Address(user)}})
 	header.SetAddressList("To", []*mail.Address{{Address: Bot}})
 	header.SetSubject(l.Subject)
-	header.SetDate(cmp.Or(l.Date, time.Now()))
+	header.SetDate(l.Date)
 	header.SetMessageID(id)
 	header.SetMsgIDList("In-Reply-To", l.References[max(len(l.References)-1, 0):])
 	header.SetMsgIDList("References", l.References)
