@@ -45,21 +45,23 @@ func (c *Cards) Consider(ctx context.Context, env Env, id, input string) Proposa
 }
 
 func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
-	a, preview, err := c.preview(ctx, env, p.Call)
+	now, err := c.check(ctx, env, p.Call)
 	if err != nil {
 		return err
 	}
-	p.Preview, p.Stamp, p.Outside, p.Changes = preview.Preview, preview.Stamp, preview.Outside, a.Risk > Read && !a.Navigates
+	a := now.action
+	c.setPreview(&p.Call, now)
+	p.Outside, p.Changes = now.preview.Outside, a.Risk > Read && !a.Navigates
 	need, err := needs(ctx, env, a, p.Call)
 	if p.need = max(p.need, need); err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
 		return err
 	}
-	if p.outcome, err = a.Apply(ctx, env, p.Input); err != nil {
-		p.outcome, p.LocalOnly = Outcome{}, env.call.localOnly
-		return err
+	outcome, err := a.Apply(ctx, env, p.Input)
+	if p.LocalOnly = env.call.localOnly; err == nil {
+		p.outcome = outcome
+		c.conclude(&p.Call, outcome)
 	}
-	c.conclude(env, &p.Call, p.outcome)
-	return nil
+	return err
 }
 
 // needs is the policy: by risk, standing grants and outside text.
@@ -79,16 +81,27 @@ func needs(ctx context.Context, env Env, a *Action, call db.Call) (need, error) 
 	return needNothing, nil
 }
 
-// preview takes a call through the gate as things stand now.
-func (c *Cards) preview(ctx context.Context, env Env, call db.Call) (*Action, Preview, error) {
-	a, err := c.gate(ctx, env, call.Action, call.Input)
-	if err != nil {
-		return nil, Preview{}, err
+// checked is a call that has passed the gate as things stand now, with its preview.
+type checked struct {
+	env     Env
+	action  *Action
+	preview Preview
+}
+
+func (c *Cards) check(ctx context.Context, env Env, call db.Call) (now checked, err error) {
+	if now.action, err = c.gate(ctx, env, call.Action, call.Input); err == nil {
+		now.preview, err = now.action.Preview(ctx, env, call.Input)
 	}
-	p, err := a.Preview(ctx, env, call.Input)
+	now.env = env
+	return now, err
+}
+
+// setPreview gives a call what its card shows.
+func (c *Cards) setPreview(call *db.Call, now checked) {
+	p, a := now.preview.Preview, now.action
 	p.Target, p.Detail = c.redactAround(p.Target, call.Input), c.redactAround(p.Detail, call.Input)
 	p.Title, p.Capability, p.Risk, p.Discloses = a.Title, a.Capability.Name, int(a.Risk), call.Preview.Discloses
-	return a, p, err
+	call.Preview, call.Stamp = p, now.preview.Stamp
 }
 
 // redactAround redacts a preview, except for the lines that the input itself supplies. Whoever
@@ -118,9 +131,9 @@ func (c *Cards) redactAround(preview, input string) string {
 	return shown.String() + c.Redactor.Text(other.String())
 }
 
-func (c *Cards) conclude(env Env, call *db.Call, outcome Outcome) {
+func (c *Cards) conclude(call *db.Call, outcome Outcome) {
 	call.State, call.Result = db.CallStateDone, c.Redactor.Text(db.Clean(outcome.Text))
-	call.Outside, call.Stamp, call.LocalOnly = call.Outside || outcome.Outside, outcome.Stamp, env.call.localOnly
+	call.Outside, call.Stamp = call.Outside || outcome.Outside, outcome.Stamp
 }
 
 func (c *Cards) fail(env Env, call *db.Call, err error) {

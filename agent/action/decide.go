@@ -5,12 +5,10 @@ import (
 	"context"
 	"crypto/subtle"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/text"
 )
@@ -155,127 +153,4 @@ func (c *Cards) decline(ctx context.Context, tx *db.Tx, card db.Card) error {
 	}
 	c.Host.CardChanged(ctx, tx, card.DialogID)
 	return c.update(ctx, tx, card, nil)
-}
-
-// Edit is the Decision that retires a card's buttons and asks for a correction.
-func (c *Cards) Edit(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
-	if card.State != db.CardStateWaiting {
-		return standing(by.say(), card), nil
-	}
-	by.stamp(&card, db.CardStateEditing)
-	card.Token, card.Typed = newToken(), false
-	if err := c.update(ctx, tx, card, nil); err != nil {
-		return "", err
-	}
-	if err := c.Work.WakeAt(ctx, tx, Kind, card.ID, card.DecidedAt.Add(editLife)); err != nil {
-		return "", err
-	}
-	return "", c.Outbox.Post(ctx, tx, by.Chat.ID, channels.Reply{
-		Markdown: by.say().Sprintf("What should change? Reply with text or a voice note."),
-		Buttons:  []channels.Button{{Label: by.say().Sprintf("Cancel"), Command: "/cancel " + Ref(card), Words: []string{"cancel"}}},
-		Topic:    editTopic + strconv.FormatInt(card.ID, 10),
-		Anchor:   by.Anchor,
-	})
-}
-
-// CancelEdit is the Decision that lets a card wait again, with new buttons.
-func (c *Cards) CancelEdit(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
-	if card.State != db.CardStateEditing {
-		return standing(by.say(), card), nil
-	}
-	by.stamp(&card, db.CardStateWaiting)
-	return "", c.update(ctx, tx, card, nil)
-}
-
-// CorrectedCard returns the id of the card that a message would correct, or zero: the one whose
-// card or prompt it answers, else the one that its sender has just begun to edit.
-func CorrectedCard(ctx context.Context, q *db.Queries, m db.Inbound) (int64, error) {
-	for _, prefix := range []string{cardTopic, editTopic} {
-		if number, ok := strings.CutPrefix(m.Topic, prefix); ok {
-			return strconv.ParseInt(number, 10, 64)
-		}
-	}
-	id, err := q.FindEditedCard(ctx, db.FindEditedCardParams{PersonID: m.PersonID, ChatID: m.ChatID, After: m.ReceivedAt.Add(-editLife), InboundID: m.ID})
-	if db.Missing(err) {
-		return 0, nil
-	}
-	return id, err
-}
-
-// Replace closes a locked card for a correction, and describes what it proposed. It returns
-// nil and a note if the card is not open to by.
-func (c *Cards) Replace(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (*db.Correction, string, error) {
-	if !Waits(card.State) || !by.may(card) {
-		return nil, standing(by.say(), card), nil
-	}
-	calls, err := tx.ListCardCalls(ctx, card.ID)
-	if err != nil {
-		return nil, "", err
-	}
-	correction := &db.Correction{Revision: card.Revision}
-	var proposed []string
-	for _, call := range calls {
-		correction.Capabilities = append(correction.Capabilities, call.Preview.Capability)
-		// The model's own calls are in its history already.
-		if call.MessageID != nil {
-			call.Input = call.Preview.Target
-		}
-		proposed = append(proposed, call.Action+" "+call.Input)
-	}
-	by.stamp(&card, db.CardStateReplaced)
-	correction.Calls = c.Redactor.Text(strings.Join(proposed, "; "))
-	return correction, "", c.decline(ctx, tx, card)
-}
-
-// Undo is the Decision that has a card's applied calls taken back.
-func (c *Cards) Undo(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
-	if card.State != db.CardStateApplied {
-		return standing(by.say(), card), nil
-	}
-	calls, err := tx.ListCardCalls(ctx, card.ID)
-	switch {
-	case err != nil:
-		return "", err
-	case slices.ContainsFunc(calls, undoable):
-		by.stamp(&card, db.CardStateUndoing)
-		c.Work.Wake(ctx, tx, Kind, card.ID)
-		return "", save(ctx, tx, card)
-	case slices.ContainsFunc(calls, func(call db.Call) bool { return call.State == db.CallStateUndone }):
-		return by.say().Sprintf("This has already been undone."), nil
-	}
-	return by.say().Sprintf("That cannot be undone: %s.", text.Label(by.say(), calls[0].Preview.Title)), nil
-}
-
-// UndoLatest undoes the latest change that by asked for: in private, or in their group.
-func (c *Cards) UndoLatest(ctx context.Context, tx *db.Tx, by Decider) (string, error) {
-	card, err := tx.LockLatestChange(ctx, by.Person.ID, by.Chat.GroupID)
-	if db.Missing(err) {
-		return by.say().Sprintf("There is nothing to undo."), nil
-	} else if err != nil {
-		return "", err
-	}
-	return c.Undo(ctx, tx, card, by)
-}
-
-func undoable(call db.Call) bool { return call.State == db.CallStateDone && call.Preview.Undoable }
-
-// standing says why a card cannot be decided in that way now.
-func standing(say *text.Printer, card db.Card) string {
-	switch card.State {
-	case db.CardStateWaiting:
-		return say.Sprintf("This card is still waiting for a decision.")
-	case db.CardStateEditing:
-		return say.Sprintf("This card is being edited.")
-	case db.CardStateConfirmed:
-		return say.Sprintf("This is already confirmed, and is running.")
-	case db.CardStateUndoing:
-		return say.Sprintf("This is being undone.")
-	case db.CardStateRejected:
-		return say.Sprintf("This was rejected, and nothing ran.")
-	case db.CardStateReplaced:
-		return say.Sprintf("This card was replaced after a correction.")
-	case db.CardStateExpired:
-		return say.Sprintf("This card expired after 7 days, and nothing ran. Ask again if you still want it.")
-	}
-	return say.Sprintf("This was already confirmed.")
 }

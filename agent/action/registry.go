@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -140,10 +141,10 @@ func (r *Registry) find(ctx context.Context, env Env, id string) (*Action, error
 		return actions[i], nil
 	}
 	if c, ok := r.Capability(id); ok && env.Turn != nil && c.Summary != "" {
-		return nil, text.Errorf("%s is a capability, not an action; load it to get its actions", id)
+		return nil, fmt.Errorf("%s is a capability, not an action; load it to get its actions", id)
 	}
 	if env.Turn != nil {
-		return nil, text.Errorf("there is no action %.64q; use one of your tools, or load more", id)
+		return nil, fmt.Errorf("there is no action %.64q; use one of your tools, or load more", id)
 	}
 	return nil, text.Errorf("there is no action %.64q; /do lists them", id)
 }

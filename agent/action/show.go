@@ -2,7 +2,6 @@ package action
 
 import (
 	"context"
-	"strconv"
 
 	"bridge/channels"
 	"bridge/db"
@@ -80,20 +79,6 @@ func (c *Cards) update(ctx context.Context, tx *db.Tx, card db.Card, refusals ma
 		return err
 	}
 	return c.Outbox.Post(ctx, tx, *card.DecidedIn, in(*card.DecidedIn))
-}
-
-// retirePrompt takes the Cancel button off a card's Edit prompts once the editing is over.
-func (c *Cards) retirePrompt(ctx context.Context, tx *db.Tx, v view) error {
-	closing := v.say.Sprintf("Nothing was corrected.")
-	switch v.card.State {
-	case db.CardStateReplaced:
-		closing = v.say.Sprintf("Correction taken.")
-	case db.CardStateEditing, db.CardStateApplied:
-		return nil
-	}
-	return c.Outbox.Revise(ctx, tx, editTopic+strconv.FormatInt(v.card.ID, 10), func(int64) channels.Reply {
-		return channels.Reply{Markdown: closing, Progress: true}
-	})
 }
 
 func same(id *int64, other int64) bool { return id != nil && *id == other }

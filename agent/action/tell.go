@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"bridge/agent/prompt"
@@ -69,15 +70,13 @@ func ReadMore() *Action {
 		Capability: Basics,
 		Apply: func(ctx context.Context, env Env, in moreInput) (Outcome, error) {
 			call, err := env.DB.GetResult(ctx, in.Result, env.Dialog.ID)
-			switch {
-			case db.Missing(err):
-				return Outcome{}, text.Errorf("this dialog has no result with that number")
-			case err != nil:
-				return Outcome{}, err
-			case call.LocalOnly && env.Disclose("an earlier result") != nil:
-				return Outcome{}, env.Disclose("an earlier result")
-			case in.Offset < 0 || in.Offset > len(call.Result):
-				return Outcome{}, text.Errorf("the offset must be from 0 to %d", len(call.Result))
+			if err == nil && call.LocalOnly {
+				err = env.Disclose(env.Say.Sprintf("an earlier result"))
+			}
+			if err != nil {
+				return Outcome{}, IfMissing(err, errors.New("this dialog has no result with that number"))
+			} else if in.Offset < 0 || in.Offset > len(call.Result) {
+				return Outcome{}, fmt.Errorf("the offset must be from 0 to %d", len(call.Result))
 			}
 			return Outcome{Text: page(call.Result, in.Result, in.Offset, env.PageBytes), Outside: call.Outside}, nil
 		},

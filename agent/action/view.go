@@ -36,7 +36,7 @@ func (v view) reply() channels.Reply {
 	case db.CardStateApplied:
 		v.receipt()
 		if slices.ContainsFunc(v.calls, undoable) {
-			reply.Buttons = []channels.Button{{Label: v.say.Sprintf("Undo"), Command: "/undo " + Ref(v.card), Words: []string{"undo"}}}
+			reply.Buttons = []channels.Button{{Label: v.say.Sprintf("Undo"), Command: "/undo " + Ref(v.card), Words: words(v.say.Sprintf("undo"), "undo")}}
 		}
 	default:
 		for _, call := range v.calls {
@@ -50,10 +50,10 @@ func (v view) reply() channels.Reply {
 
 func (v *view) choices() []channels.Button {
 	ref := Ref(v.card)
-	confirm := channels.Button{Label: v.say.Sprintf("Confirm"), Command: "/confirm " + ref, Style: channels.Positive, Words: []string{"yes", "confirm"}}
-	edit := channels.Button{Label: v.say.Sprintf("Edit"), Command: "/edit " + ref, Asks: v.say.Sprintf("What should change?"), Words: []string{"edit"}}
-	reject := channels.Button{Label: v.say.Sprintf("Reject"), Command: "/reject " + ref, Style: channels.Negative, Words: []string{"no", "reject", "skip"}}
-	always := channels.Button{Label: v.say.Sprintf("Always in this workspace"), Command: "/always " + ref, Words: []string{"always"}}
+	confirm := channels.Button{Label: v.say.Sprintf("Confirm"), Command: "/confirm " + ref, Style: channels.Positive, Words: words(v.say.Sprintf("yes confirm"), "yes confirm")}
+	edit := channels.Button{Label: v.say.Sprintf("Edit"), Command: "/edit " + ref, Asks: v.say.Sprintf("What should change?"), Words: words(v.say.Sprintf("edit"), "edit")}
+	reject := channels.Button{Label: v.say.Sprintf("Reject"), Command: "/reject " + ref, Style: channels.Negative, Words: words(v.say.Sprintf("no reject skip"), "no reject skip")}
+	always := channels.Button{Label: v.say.Sprintf("Always in this workspace"), Command: "/always " + ref, Words: words(v.say.Sprintf("always"), "always")}
 	switch {
 	case onlyConsent(v.card, v.calls):
 		confirm.Label, reject.Label = v.say.Sprintf("Allow once"), v.say.Sprintf("Skip")
@@ -62,6 +62,14 @@ func (v *view) choices() []channels.Button {
 		return []channels.Button{confirm, edit, reject, always}
 	}
 	return []channels.Button{confirm, edit, reject}
+}
+
+// words lists what may be typed for a button: in the person's language, and always in English.
+func words(own, english string) []string {
+	if own == english {
+		return strings.Fields(own)
+	}
+	return strings.Fields(own + " " + english)
 }
 
 func (v *view) add(paragraph string) { v.paragraphs = append(v.paragraphs, paragraph) }
@@ -124,7 +132,7 @@ func (v *view) receipt() {
 	for _, call := range v.calls {
 		v.outcome(call)
 		if refusal := v.refusals[call.ID]; refusal != nil {
-			v.add("⚠️ " + v.say.Sprintf("Not undone: %s.", markup.Escape(text.Explain(v.say, refusal))))
+			v.add("⚠️ " + v.say.Sprintf("Not undone: %s.", markup.Escape(Explain(v.say, refusal))))
 		}
 	}
 }
@@ -176,4 +184,25 @@ func (v *view) detail(whole, language, name string) {
 		v.add(v.say.Sprintf("This is only the start. All of it is in %s.", markup.Code(name)))
 		v.files = append(v.files, channels.File{Name: name, MIME: "text/plain; charset=utf-8", Data: []byte(whole)})
 	}
+}
+
+// standing says why a card cannot be decided in that way now.
+func standing(say *text.Printer, card db.Card) string {
+	switch card.State {
+	case db.CardStateWaiting:
+		return say.Sprintf("This card is still waiting for a decision.")
+	case db.CardStateEditing:
+		return say.Sprintf("This card is being edited.")
+	case db.CardStateConfirmed:
+		return say.Sprintf("This is already confirmed, and is running.")
+	case db.CardStateUndoing:
+		return say.Sprintf("This is being undone.")
+	case db.CardStateRejected:
+		return say.Sprintf("This was rejected, and nothing ran.")
+	case db.CardStateReplaced:
+		return say.Sprintf("This card was replaced after a correction.")
+	case db.CardStateExpired:
+		return say.Sprintf("This card expired after 7 days, and nothing ran. Ask again if you still want it.")
+	}
+	return say.Sprintf("This was already confirmed.")
 }

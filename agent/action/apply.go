@@ -1,0 +1,156 @@
+package action
+
+import (
+	"bridge/db"
+	"bridge/internal/text"
+	"cmp"
+	"context"
+	"slices"
+	"time"
+)
+
+var (
+	errChanged      = text.Errorf("its target changed after the preview, so it was not run")
+	errAfterFailure = text.Errorf("it was not run, because the step before it did not work")
+	errStopped      = text.Errorf("it was not run, because the user stopped the turn")
+)
+
+// apply runs a confirmed card's calls in order, unless any target has changed since the card.
+func (s *settlement) apply(ctx context.Context) error {
+	resumed := anyIn(s.calls, db.CallStateStarted, db.CallStateDone)
+	// fresh is the first waiting call's check, which holds until something has run.
+	var fresh *checked
+	if !resumed {
+		var changed bool
+		if fresh, changed = s.previewAgain(ctx); ctx.Err() != nil {
+			return ctx.Err()
+		} else if changed {
+			return s.askAgain(ctx)
+		}
+	}
+	// A call may count on the ones before it, so none runs after one that has not worked.
+	var halted error
+	var touched []string
+	for i := range s.calls {
+		call := &s.calls[i]
+		if s.stoppable.Err() != nil {
+			halted = errStopped
+		}
+		was, err := call.State, ctx.Err()
+		switch {
+		case err != nil:
+		case was == db.CallStateStarted:
+			err = s.unknown(ctx, call, s.env.Say.Sprintf("Bridge stopped while this was running, so it may or may not have happened. It was not run again."))
+		case was == db.CallStateWaiting && halted != nil:
+			err = s.refuse(ctx, call, halted)
+		case was == db.CallStateWaiting && fresh != nil:
+			err, fresh = s.applyCall(ctx, call, *fresh), nil
+		case was == db.CallStateWaiting:
+			// Two changes to one target were previewed side by side, and apply one on the other.
+			err = s.checkAndApply(ctx, call, resumed || !slices.Contains(touched, call.Preview.Target))
+		}
+		if err != nil {
+			return err
+		}
+		if call.State == db.CallStateDone {
+			touched = append(touched, call.Preview.Target)
+		} else if was != db.CallStateFailed || resumed {
+			halted = cmp.Or(halted, errAfterFailure)
+		}
+	}
+	return s.finish(ctx, nil)
+}
+
+func anyIn(calls []db.Call, states ...db.CallState) bool {
+	return slices.ContainsFunc(calls, func(call db.Call) bool { return slices.Contains(states, call.State) })
+}
+
+// recheck has the consent that confirming the call's card has given.
+func (s *settlement) recheck(ctx context.Context, call db.Call) (checked, error) {
+	return s.check(ctx, s.env.forCall(call.Preview.Discloses != ""), call)
+}
+
+// previewAgain renews the waiting calls' previews, and reports whether any target has changed.
+func (s *settlement) previewAgain(ctx context.Context) (first *checked, changed bool) {
+	for i := range s.calls {
+		call := &s.calls[i]
+		if call.State != db.CallStateWaiting {
+			continue
+		}
+		now, err := s.recheck(ctx, *call)
+		if first = cmp.Or(first, &now); err != nil {
+			s.fail(s.env, call, err)
+			changed = true
+		} else if now.preview.Stamp != call.Stamp {
+			s.setPreview(call, now)
+			changed = true
+		}
+	}
+	return first, changed
+}
+
+// askAgain shows the new previews under new buttons, or a receipt if nothing is left to run.
+func (s *settlement) askAgain(ctx context.Context) error {
+	s.card.State, s.card.AppliedAt = db.CardStateApplied, new(time.Now())
+	if anyIn(s.calls, db.CallStateWaiting) {
+		s.card.State, s.card.AppliedAt, s.card.Reason = db.CardStateWaiting, nil, db.CardReasonChanged
+		s.card.Token, s.card.Digest = newToken(), digest(s.calls)
+		s.card.Revision++
+	}
+	return s.claim.Commit(ctx, func(tx *db.Tx) error {
+		for _, call := range s.calls {
+			if err := saveCall(ctx, tx, call); err != nil {
+				return err
+			}
+		}
+		s.Host.CardChanged(ctx, tx, s.card.DialogID)
+		return cmp.Or(s.Work.WakeAt(ctx, tx, Kind, s.card.ID, s.card.ExpiresAt), s.update(ctx, tx, s.card, nil))
+	})
+}
+
+func (s *settlement) checkAndApply(ctx context.Context, call *db.Call, sameStamp bool) error {
+	now, err := s.recheck(ctx, *call)
+	if err == nil && sameStamp && now.preview.Stamp != call.Stamp {
+		err = errChanged
+	}
+	if err != nil {
+		return s.refuse(ctx, call, err)
+	}
+	return s.applyCall(ctx, call, now)
+}
+
+func (s *settlement) applyCall(ctx context.Context, call *db.Call, now checked) error {
+	try := attempt{begun: db.CallStateStarted, do: func(ctx context.Context, env Env) (Outcome, error) {
+		outcome, err := now.action.Apply(ctx, env, call.Input)
+		if err == nil && s.card.Quiet && len(outcome.Files) > 0 {
+			outcome, err = inline(outcome)
+		}
+		if call.LocalOnly = env.call.localOnly; err != nil {
+			s.fail(env, call, err)
+			return Outcome{}, err
+		}
+		s.conclude(call, outcome)
+		return outcome, nil
+	}}
+	if call.Preview.Undoable = now.preview.Undoable; call.Preview.Undoable {
+		try.restoreData = s.Box.Seal(restoreName(*call), string(now.preview.Before))
+	}
+	return s.run(ctx, now.env, now.action, call, try)
+}
+
+func (s *settlement) refuse(ctx context.Context, call *db.Call, why error) error {
+	s.fail(s.env, call, why)
+	return s.record(ctx, *call, Outcome{})
+}
+
+// inline makes an outcome's files its text, for a caller that has no chat to receive them.
+func inline(outcome Outcome) (Outcome, error) {
+	files := outcome.Files
+	outcome.Text, outcome.Files = "", nil
+	for _, file := range files {
+		if outcome.Text += string(file.Data); db.Clean(outcome.Text) != outcome.Text {
+			return Outcome{}, text.Errorf("%q is not text, so only a chat can take it", file.Name)
+		}
+	}
+	return outcome, nil
+}
