@@ -23,7 +23,7 @@ func (c *Cards) Edit(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (
 	}
 	return "", c.Outbox.Post(ctx, tx, by.Chat.ID, channels.Reply{
 		Markdown: by.say().Sprintf("What should change? Reply with text or a voice note."),
-		Buttons:  []channels.Button{{Label: by.say().Sprintf("Cancel"), Command: "/cancel " + Ref(card), Words: words(by.say().Sprintf("cancel"), "cancel")}},
+		Buttons:  []channels.Button{{Label: by.say().Sprintf("Cancel"), Command: "/cancel " + Ref(card), Words: by.say().Words("cancel")}},
 		Topic:    editTopic + strconv.FormatInt(card.ID, 10),
 		Anchor:   by.Anchor,
 	})

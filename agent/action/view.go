@@ -36,7 +36,7 @@ func (v view) reply() channels.Reply {
 	case db.CardStateApplied:
 		v.receipt()
 		if slices.ContainsFunc(v.calls, undoable) {
-			reply.Buttons = []channels.Button{{Label: v.say.Sprintf("Undo"), Command: "/undo " + Ref(v.card), Words: words(v.say.Sprintf("undo"), "undo")}}
+			reply.Buttons = []channels.Button{{Label: v.say.Sprintf("Undo"), Command: "/undo " + Ref(v.card), Words: v.say.Words("undo")}}
 		}
 	default:
 		for _, call := range v.calls {
@@ -50,10 +50,10 @@ func (v view) reply() channels.Reply {
 
 func (v *view) choices() []channels.Button {
 	ref := Ref(v.card)
-	confirm := channels.Button{Label: v.say.Sprintf("Confirm"), Command: "/confirm " + ref, Style: channels.Positive, Words: words(v.say.Sprintf("yes confirm"), "yes confirm")}
-	edit := channels.Button{Label: v.say.Sprintf("Edit"), Command: "/edit " + ref, Asks: v.say.Sprintf("What should change?"), Words: words(v.say.Sprintf("edit"), "edit")}
-	reject := channels.Button{Label: v.say.Sprintf("Reject"), Command: "/reject " + ref, Style: channels.Negative, Words: words(v.say.Sprintf("no reject skip"), "no reject skip")}
-	always := channels.Button{Label: v.say.Sprintf("Always in this workspace"), Command: "/always " + ref, Words: words(v.say.Sprintf("always"), "always")}
+	confirm := channels.Button{Label: v.say.Sprintf("Confirm"), Command: "/confirm " + ref, Style: channels.Positive, Words: v.say.Words("yes", "confirm")}
+	edit := channels.Button{Label: v.say.Sprintf("Edit"), Command: "/edit " + ref, Asks: v.say.Sprintf("What should change?"), Words: v.say.Words("edit")}
+	reject := channels.Button{Label: v.say.Sprintf("Reject"), Command: "/reject " + ref, Style: channels.Negative, Words: v.say.Words("no", "reject", "skip")}
+	always := channels.Button{Label: v.say.Sprintf("Always in this workspace"), Command: "/always " + ref, Words: v.say.Words("always")}
 	switch {
 	case onlyConsent(v.card, v.calls):
 		confirm.Label, reject.Label = v.say.Sprintf("Allow once"), v.say.Sprintf("Skip")
@@ -62,14 +62,6 @@ func (v *view) choices() []channels.Button {
 		return []channels.Button{confirm, edit, reject, always}
 	}
 	return []channels.Button{confirm, edit, reject}
-}
-
-// words lists what may be typed for a button: in the person's language, and always in English.
-func words(own, english string) []string {
-	if own == english {
-		return strings.Fields(own)
-	}
-	return strings.Fields(own + " " + english)
 }
 
 func (v *view) add(paragraph string) { v.paragraphs = append(v.paragraphs, paragraph) }

@@ -25,12 +25,16 @@ var capability = action.Capability{Name: "artifacts", Summary: "long-lived docum
 // New returns the feature.
 func New(services feature.Services, settings config.Artifacts) feature.Feature {
 	f := feature.Feature{
-		Actions: append(changes(),
+		Actions: []*action.Action{
+			changing("create_artifact", "Create artifact", "Start a document that keeps its versions.", action.Low, create, undoCreate),
+			changing("edit_artifact", "Edit artifact", "Add a version, with a piece of text replaced.", action.Medium, edit, undoRevision),
+			changing("restore_artifact", "Restore artifact", "Add an earlier version again, as the latest.", action.Medium, restore, undoRevision),
+			changing("delete_artifact", "Delete artifact", "Delete an artifact with all its versions.", action.Destructive, remove, undoRemove),
 			reading("list_artifacts", "List artifacts", "List the artifacts, or one's versions.", listAction),
 			reading("read_artifact", "Read artifact", "Read an artifact.", read),
 			reading("compare_artifact", "Compare versions", "Diff two versions of an artifact.", compare),
 			reading("send_artifact", "Send artifact", "Send an artifact to the user as a file.", send),
-		),
+		},
 		Commands: []command.Command{{
 			Name: "artifacts", Args: "[N|new NAME]", Summary: "List, edit and send versioned documents", Capability: capability, Run: artifactsCommand,
 		}},
@@ -49,25 +53,16 @@ func reading[In any](id, title, description string, apply func(context.Context, 
 // document is an artifact with one of its versions.
 type document = db.GetArtifactRow
 
-// unknownError is the same for what does not exist and for what env may not see.
-type unknownError versionInput
-
-func (e unknownError) Error() string {
-	if e.Version != 0 {
-		return fmt.Sprintf("there is no version %d of artifact %d here; /artifacts lists them", e.Version, e.ID)
-	}
-	return fmt.Sprintf("there is no artifact %d here; /artifacts lists them", e.ID)
-}
-
-// get returns a version, or the latest for zero.
+// get returns a version, or the latest for zero. Its error is the same for what does not exist and
+// for what env may not see.
 func get(ctx context.Context, env action.Env, id int64, version int32) (document, error) {
 	d, err := env.DB.GetArtifact(ctx, db.GetArtifactParams{
 		ID: id, Version: version, Person: env.Dialog.PersonID, ChatGroup: env.Dialog.GroupID, Workspace: env.Workspace.ID,
 	})
-	if db.Missing(err) {
-		err = unknownError{id, version}
+	if version != 0 {
+		return d, action.IfMissing(err, text.Errorf("there is no version %d of artifact %d here; /artifacts lists them", version, id))
 	}
-	return d, err
+	return d, action.IfMissing(err, text.Errorf("there is no artifact %d here; /artifacts lists them", id))
 }
 
 func list(ctx context.Context, env action.Env, from int64, most int32) ([]db.ListArtifactsRow, error) {

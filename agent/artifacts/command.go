@@ -3,9 +3,7 @@ package artifacts
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"bridge/agent/command"
@@ -19,11 +17,8 @@ const (
 	excerptBytes = 1200
 )
 
-// number reads 12, #12 or v12. Anything else is zero.
-func number(word string) int64 {
-	n, _ := strconv.ParseInt(strings.TrimLeft(word, "#v"), 10, 64)
-	return n
-}
+// number reads a version's v12 too.
+func number(word string) int64 { return command.Number(strings.TrimPrefix(word, "v")) }
 
 func artifactsCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	verb, args := command.FirstWord(req.Args)
@@ -69,7 +64,7 @@ func newCommand(req command.Request, args string) (command.Response, error) {
 }
 
 func button(label, word, args string) channels.Button {
-	return channels.Button{Label: label, Command: "/artifacts " + args, Words: []string{word}}
+	return command.Button(label, "/artifacts "+args, word)
 }
 
 func listCommand(ctx context.Context, req command.Request, from int64) (command.Response, error) {
@@ -96,10 +91,8 @@ func listCommand(ctx context.Context, req command.Request, from int64) (command.
 func showCommand(ctx context.Context, req command.Request, id int64, version int32) (command.Response, error) {
 	say := req.Say
 	d, err := get(ctx, req.Env, id, version)
-	if _, unknown := errors.AsType[unknownError](err); unknown {
-		return command.Note(say.Sprintf("I cannot do that: %s.", err), nil)
-	} else if err != nil {
-		return command.Response{}, err
+	if err != nil {
+		return req.Refuse(err)
 	}
 	this := fmt.Sprint(id, " ", d.Version)
 	buttons := []channels.Button{button(say.Sprintf("Send as a file"), "send", "send "+this)}
@@ -116,7 +109,7 @@ func showCommand(ctx context.Context, req command.Request, id int64, version int
 	versions, err := req.DB.ListArtifactVersions(ctx, id, d.Version, pageRows)
 	for _, v := range versions {
 		name := fmt.Sprint("v", v.Version)
-		lines = append(lines, say.Sprintf("%s · %s · %d bytes", name, when(req.Env, v.CreatedAt), v.Bytes))
+		lines = append(lines, say.Sprintf("%s · %s · %d {byte|bytes}", name, when(req.Env, v.CreatedAt), v.Bytes))
 		if v.Version != d.Version {
 			buttons = append(buttons, button(name, name, fmt.Sprint(id, " ", name)))
 		}

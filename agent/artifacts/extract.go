@@ -3,7 +3,6 @@ package artifacts
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -28,21 +27,18 @@ type part struct {
 // extract leaves a reference in place of each long part of an answer, and attaches the part.
 func extract(ctx context.Context, env action.Env, reply *channels.Reply) error {
 	// A job's answer is read by whatever started it.
-	if len(reply.Markdown) < longBytes || env.Job != nil || env.Permits(capability) != nil {
-		return nil //nolint:nilerr // a refusal only leaves the answer whole
+	if len(reply.Markdown) < longBytes || env.Job != nil || !env.May(capability) {
+		return nil
 	}
 	var rest strings.Builder
 	var at int
 	for _, p := range longParts(reply.Markdown) {
 		a := db.CreateArtifactParams{WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Name: tidyName(p.name)}
-		id, err := env.DB.CreateArtifact(ctx, a)
-		if err == nil {
-			_, err = addVersion(ctx, env, db.Artifact{ID: id}, p.body)
-		}
+		added, err := add(ctx, env, a, p.body)
 		if err != nil {
 			return err
 		}
-		rest.WriteString(reply.Markdown[at:p.start] + "\n📄 " + env.Say.Sprintf("%s is attached, and kept as artifact #%s.", markup.Code(a.Name), fmt.Sprint(id)) + "\n\n")
+		rest.WriteString(reply.Markdown[at:p.start] + "\n📄 " + env.Say.Sprintf("%s is attached, and kept as artifact #%d.", markup.Code(a.Name), stampedID(added.Stamp)) + "\n\n")
 		reply.Files, at = append(reply.Files, asFile(a.Name, p.body)), p.end
 	}
 	if at > 0 {
@@ -51,9 +47,11 @@ func extract(ctx context.Context, env action.Env, reply *channels.Reply) error {
 	return nil
 }
 
-var extensions = map[string]string{
-	"": "txt", "text": "txt", "python": "py", "javascript": "js", "typescript": "ts", "bash": "sh", "shell": "sh",
-	"rust": "rs", "ruby": "rb", "kotlin": "kt", "csharp": "cs", "c#": "cs", "c++": "cpp", "markdown": "md",
+func extensionOf(language string) string {
+	return cmp.Or(map[string]string{
+		"": "txt", "text": "txt", "python": "py", "javascript": "js", "typescript": "ts", "bash": "sh", "shell": "sh",
+		"rust": "rs", "ruby": "rb", "kotlin": "kt", "csharp": "cs", "c#": "cs", "c++": "cpp", "markdown": "md",
+	}[language], language)
 }
 
 // longParts finds the fenced code blocks, and the document that runs from a title to the end.
@@ -76,7 +74,7 @@ func longParts(answer string) (parts []part) {
 			if body := string(lines.Value(source)); fits(body) {
 				_, after, _ := strings.Cut(answer[lines.At(lines.Len()-1).Stop:], "\n") // the closing fence
 				language := strings.ToLower(string(node.Language(source)))
-				parts = append(parts, part{lineStart(start - 1), len(answer) - len(after), "code." + cmp.Or(extensions[language], language), body})
+				parts = append(parts, part{lineStart(start - 1), len(answer) - len(after), "code." + extensionOf(language), body})
 			}
 		}
 	}

@@ -29,7 +29,19 @@ type attachments struct {
 func New(services feature.Services, keep string) feature.Feature {
 	a := attachments{services, keep}
 	return feature.Feature{
-		Actions:  []*action.Action{a.sendFile(), a.viewImage(), saveImage()},
+		Actions: []*action.Action{
+			action.New(action.Spec[sendInput]{
+				ID: "send_file", Title: "Send file", Description: "Send a workspace file to this chat.", Capability: capability, Apply: a.send,
+			}),
+			action.New(action.Spec[viewInput]{
+				ID: "view_image", Title: "Look at image", Description: "Ask about an attached image, or one in the workspace.",
+				Capability: capability, Preview: a.previewView, Apply: a.view,
+			}),
+			action.New(action.Spec[saveInput]{
+				ID: "save_image", Title: "Save image", Description: "Keep an attached image as a file. Call it in the turn that brought the image.",
+				Capability: capability, Risk: action.Medium, Preview: save, Restore: unsave,
+			}),
+		},
 		Commands: []command.Command{{Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand}},
 		Receive:  a.receive,
 		Changed: func(ctx context.Context, tx *db.Tx, _ int64) {

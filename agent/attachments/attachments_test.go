@@ -121,12 +121,16 @@ func TestSendsNoSecret(t *testing.T) {
 func TestSavingOverwritesNothingAndUndoLosesNothing(t *testing.T) {
 	env := envWith(t, "a.png", "pixels")
 	for to, fault := range map[string]string{"a.png": "exists already", "AGENTS.md": "instructions", "../b.png": "outside"} {
-		if _, err := previewSave(t.Context(), env, saveInput{"a.png", to}); err == nil || !strings.Contains(err.Error(), fault) {
+		if _, err := save(t.Context(), env, saveInput{"a.png", to}); err == nil || !strings.Contains(err.Error(), fault) {
 			t.Errorf("to %s: %v", to, err)
 		}
 	}
 	in := saveInput{"a.png", "b.png"}
-	out, err := save(t.Context(), env, in)
+	preview, err := save(t.Context(), env, in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, err := preview.Apply()
 	if err != nil {
 		t.Fatal(err)
 	}

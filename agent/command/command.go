@@ -5,6 +5,7 @@ package command
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -108,4 +109,10 @@ func FirstWord(args string) (word, rest string) {
 		return args[:end], strings.TrimSpace(args[end:])
 	}
 	return args, ""
+}
+
+// Number reads 12 or #12. Anything else is zero.
+func Number(word string) int64 {
+	n, _ := strconv.ParseInt(strings.TrimPrefix(word, "#"), 10, 64)
+	return n
 }

@@ -7,7 +7,6 @@ import (
 	"bridge/agent/action"
 	"bridge/channels"
 	"bridge/channels/markup"
-	"bridge/internal/text"
 )
 
 // Registry holds the commands, in the order in which they are listed.
@@ -64,12 +63,12 @@ func (c Command) refusal(env action.Env) string {
 	return ""
 }
 
-// Menu lists the commands for a platform's menu.
+// Menu lists the commands for a platform's menu. Their summaries are keys of the catalogue.
 func (r *Registry) Menu() []channels.Command {
 	var menu []channels.Command
 	for _, c := range r.all {
 		if c.Menu {
-			menu = append(menu, channels.Command{Name: c.Name, Args: c.Args, Summary: text.For("").Sprintf(c.Summary)})
+			menu = append(menu, channels.Command{Name: c.Name, Args: c.Args, Summary: c.Summary})
 		}
 	}
 	return menu

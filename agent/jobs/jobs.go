@@ -56,7 +56,7 @@ type startInput struct {
 
 func (j jobs) start(ctx context.Context, env action.Env, in startInput) (action.Outcome, error) {
 	job, err := j.core.StartJob(ctx, env.Tx, env, feature.Job{Title: cmp.Or(in.Title, in.Task), Task: in.Task})
-	return action.Outcome{Text: env.Say.Sprintf("Job %s is running, and will report here.", fmt.Sprint(job.ID))}, err
+	return action.Outcome{Text: env.Say.Sprintf("Job %d is running, and will report here.", job.ID)}, err
 }
 
 func visible(ctx context.Context, env action.Env) ([]db.Job, error) {
@@ -95,8 +95,7 @@ func (j jobs) stop(ctx context.Context, env action.Env, in stopInput) (action.Ou
 func jobsCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	switch verb, rest := command.FirstWord(req.Args); {
 	case strings.EqualFold(verb, "stop"):
-		id, _ := strconv.ParseInt(rest, 10, 64)
-		return command.Do("stop_job", stopInput{id})
+		return command.Do("stop_job", stopInput{command.Number(rest)})
 	case strings.EqualFold(verb, "start") && rest == "":
 		return command.Await(req.Say.Sprintf("What shall I work on in the background?"), "/jobs start")
 	case strings.EqualFold(verb, "start"):
@@ -112,7 +111,7 @@ func jobsCommand(ctx context.Context, req command.Request) (command.Response, er
 		number := strconv.FormatInt(job.ID, 10)
 		lines = append(lines, fmt.Sprintf("**%s** %s · %s", number, markup.Escape(job.Title), req.Say.Sprintf(string(job.State))))
 		if job.State == db.JobStateRunning {
-			buttons = append(buttons, channels.Button{Label: req.Say.Sprintf("Stop %s", number), Command: "/jobs stop " + number, Words: []string{"stop " + number}})
+			buttons = append(buttons, command.Button(req.Say.Sprintf("Stop %s", number), "/jobs stop "+number, "stop "+number))
 		}
 	}
 	buttons = append(buttons, channels.Button{Label: req.Say.Sprintf("Start one"), Command: "/jobs start", Asks: req.Say.Sprintf("What shall I work on?")})

@@ -3,7 +3,6 @@ package policy
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"bridge/agent/action"
@@ -24,20 +23,18 @@ func (p policy) command(ctx context.Context, req command.Request) (command.Respo
 	case first == "group":
 		in.Group, words, prefix = true, words[1:], prefix+"group "
 	case first == "person" && len(words) > 1:
-		if in.Person, _ = strconv.ParseInt(strings.TrimPrefix(words[1], "#"), 10, 64); in.Person <= 0 {
+		if in.Person = command.Number(words[1]); in.Person <= 0 {
 			return command.Markdown(req.Say.Sprintf("Give the person's number, which /people shows."))
 		}
 		words, prefix = words[2:], fmt.Sprint(prefix, "person ", in.Person, " ")
 	}
-	if len(words) != 2 {
-		return p.list(ctx, req, in, prefix)
-	}
-	in.Capability = strings.ToLower(words[0])
-	switch strings.ToLower(words[1]) {
-	case "on":
-		return command.Do("allow_capability", in)
-	case "off":
-		return command.Do("deny_capability", in)
+	if len(words) == 2 {
+		switch in.Capability = strings.ToLower(words[0]); strings.ToLower(words[1]) {
+		case "on":
+			return command.Do("allow_capability", in)
+		case "off":
+			return command.Do("deny_capability", in)
+		}
 	}
 	return p.list(ctx, req, in, prefix)
 }
@@ -46,7 +43,7 @@ func (p policy) list(ctx context.Context, req command.Request, in switchInput, p
 	s, refusal := whose(ctx, req.Env, in)
 	here := in.Person == 0 && !in.Group
 	if refusal != nil && !here {
-		return command.Note(req.Say.Sprintf("I cannot do that: %s.", refusal), nil)
+		return req.Refuse(refusal)
 	}
 	lines := []string{req.Say.Sprintf("**What I may do for you here**")}
 	if !here {
@@ -61,22 +58,22 @@ func (p policy) list(ctx context.Context, req command.Request, in switchInput, p
 		if err != nil {
 			return command.Response{}, err
 		}
-		mark, flip := "🚫", "on"
+		mark, flip, label := "🚫", "on", req.Say.Sprintf("%s on", c.Name)
 		if on {
-			mark, flip = "✅", "off"
+			mark, flip, label = "✅", "off", req.Say.Sprintf("%s off", c.Name)
 		}
 		line := mark + " " + markup.Escape(c.Name)
 		if why := req.Permits(c); here && on && why != nil {
-			line = "🚫 " + markup.Escape(why.Error())
+			line = "🚫 " + markup.Escape(text.Explain(req.Say, why))
 		} else if refusal == nil {
-			buttons = append(buttons, channels.Button{Label: c.Name + " " + flip, Command: text.Clip(prefix+c.Name+" "+flip, 64), Words: []string{c.Name + " " + flip}})
+			buttons = append(buttons, command.Button(label, text.Clip(prefix+c.Name+" "+flip, 64), c.Name+" "+flip))
 		}
 		lines = append(lines, line)
 	}
 	if here {
 		lines, buttons = footer(req, lines, buttons)
 	}
-	return command.Markdown(strings.Join(lines, "\n"), buttons[:min(len(buttons), command.MaxButtons)]...)
+	return command.Markdown(strings.Join(lines, "\n"), buttons...)
 }
 
 // isOn says how a subject's own switch stands. A workspace can only take away.
@@ -110,7 +107,7 @@ func footer(req command.Request, lines []string, buttons []channels.Button) ([]s
 		if lines = append(lines, markup.Code(id)); id == action.ConsentGrant {
 			lines[len(lines)-1] += " " + req.Say.Sprintf("(received files and images go to remote models)")
 		}
-		first = append(first, channels.Button{Label: req.Say.Sprintf("Revoke %s", id), Command: text.Clip("/permissions revoke "+id, 64), Words: []string{"revoke " + id}})
+		first = append(first, command.Button(req.Say.Sprintf("Revoke %s", id), text.Clip("/permissions revoke "+id, 64), "revoke "+id))
 	}
 	return lines, append(first, buttons...)
 }

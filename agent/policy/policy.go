@@ -28,7 +28,7 @@ func New(services feature.Services) feature.Feature {
 			p.switching("deny_capability", "Switch off", false, action.Low),
 			action.New(action.Spec[revokeInput]{
 				ID: "revoke_grant", Title: "Revoke grant", Description: "Have an action ask again in this workspace.",
-				Capability: capability, Risk: action.Low, OwnRows: true, Preview: previewRevoke, Apply: revoke,
+				Capability: capability, Risk: action.Low, OwnRows: true, Preview: revoke,
 				Restore: func(ctx context.Context, env action.Env, in revokeInput, _ action.Saved) error {
 					return env.DB.AddGrant(ctx, env.Person.ID, env.Workspace.ID, in.Action)
 				},
@@ -105,22 +105,18 @@ func (s subject) set(ctx context.Context, q *db.Queries, allowed *bool) error {
 func (p policy) switching(id, title string, allowed bool, risk action.Risk) *action.Action {
 	return action.New(action.Spec[switchInput]{
 		ID: id, Title: title, Description: title + " a capability.", Capability: capability, Risk: risk, OwnRows: true,
-		Preview: func(ctx context.Context, env action.Env, in switchInput) (preview action.Preview, err error) {
+		Preview: func(ctx context.Context, env action.Env, in switchInput) (action.Preview, error) {
 			s, err := p.subjectOf(ctx, env, in)
 			if err != nil {
-				return preview, err
+				return action.Preview{}, err
 			}
 			was, err := s.setting(ctx, env.DB)
-			preview.Target, preview.Undoable = in.Capability+": "+s.label, true
-			preview.Before, _ = json.Marshal(was)
-			return preview, err
-		},
-		Apply: func(ctx context.Context, env action.Env, in switchInput) (action.Outcome, error) {
-			s, err := p.subjectOf(ctx, env, in)
-			if err != nil {
-				return action.Outcome{}, err
-			}
-			return action.Outcome{Text: env.Say.Sprintf("This holds from the next call on.")}, s.set(ctx, env.DB, &allowed)
+			return action.Preview{
+				Preview: db.Preview{Target: in.Capability + ": " + s.label, Undoable: true}, Before: action.Keep(was),
+				Apply: func() (action.Outcome, error) {
+					return action.Outcome{Text: env.Say.Sprintf("This holds from the next call on.")}, s.set(ctx, env.DB, &allowed)
+				},
+			}, err
 		},
 		Restore: func(ctx context.Context, env action.Env, in switchInput, saved action.Saved) error {
 			s, err := p.subjectOf(ctx, env, in)
@@ -140,13 +136,11 @@ type revokeInput struct {
 	Action string `json:"action" jsonschema:"its id, or consent"`
 }
 
-func previewRevoke(_ context.Context, env action.Env, in revokeInput) (action.Preview, error) {
+func revoke(ctx context.Context, env action.Env, in revokeInput) (action.Preview, error) {
 	if !slices.Contains(env.Policy.Grants, in.Action) {
 		return action.Preview{}, text.Errorf("there is no such grant here; the grants are %q", env.Policy.Grants)
 	}
-	return action.Preview{Preview: db.Preview{Target: in.Action, Undoable: true}}, nil
-}
-
-func revoke(ctx context.Context, env action.Env, in revokeInput) (action.Outcome, error) {
-	return action.Outcome{Text: env.Say.Sprintf("I will ask again each time.")}, env.DB.RevokeGrant(ctx, env.Person.ID, env.Workspace.ID, in.Action)
+	return action.Preview{Preview: db.Preview{Target: in.Action, Undoable: true}, Apply: func() (action.Outcome, error) {
+		return action.Outcome{Text: env.Say.Sprintf("I will ask again each time.")}, env.DB.RevokeGrant(ctx, env.Person.ID, env.Workspace.ID, in.Action)
+	}}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"bridge/agent/action"
@@ -52,7 +51,7 @@ func New(services feature.Services, settings config.Privacy) feature.Feature {
 
 func forgetCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	word, rest := command.FirstWord(strings.ToLower(req.Args))
-	person, _ := strconv.ParseInt(strings.TrimPrefix(rest, "#"), 10, 64)
+	person := command.Number(rest)
 	switch {
 	case word == "dialog":
 		return history.Do(ctx, req.Env, "forget_dialog", rest)
@@ -62,9 +61,9 @@ func forgetCommand(ctx context.Context, req command.Request) (command.Response, 
 		return command.Do("forget_person", personInput{person})
 	}
 	question := req.Say.Sprintf("What shall I erase? I will show what goes before anything does.")
-	buttons := []channels.Button{{Label: req.Say.Sprintf("This dialog"), Command: fmt.Sprint("/forget dialog #", req.Dialog.ID), Words: []string{"dialog"}}}
+	buttons := []channels.Button{command.Button(req.Say.Sprintf("This dialog"), fmt.Sprint("/forget dialog #", req.Dialog.ID), "dialog")}
 	if req.Chat.Private() {
-		buttons = append(buttons, channels.Button{Label: req.Say.Sprintf("Everything about me"), Command: "/forget me", Words: []string{"me"}})
+		buttons = append(buttons, command.Button(req.Say.Sprintf("Everything about me"), "/forget me", "me"))
 		if req.Person.IsOwner {
 			question += "\n\n" + req.Say.Sprintf("`/forget person N` erases one of /people.")
 		}
@@ -123,9 +122,7 @@ func previewPerson(ctx context.Context, env action.Env, in personInput) (action.
 		return action.Preview{}, text.Errorf("only the owner can erase someone else")
 	}
 	person, err := env.DB.GetPerson(ctx, id)
-	if db.Missing(err) {
-		err = text.Errorf("there is no person %d; /people lists them", id)
-	}
+	err = action.IfMissing(err, text.Errorf("there is no person %d; /people lists them", id))
 	access := env.Say.Sprintf("Access ends too. An allow list that names them restores it\nat the next start.")
 	if person.IsOwner {
 		access = env.Say.Sprintf("You stay the owner, on the same accounts.")

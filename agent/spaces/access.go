@@ -3,7 +3,6 @@ package spaces
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -53,11 +52,6 @@ func (s spaces) take(ctx context.Context, env action.Env, a access) error {
 	return cmp.Or(err, Evict(ctx, s.Services, env))
 }
 
-func (s spaces) delete(ctx context.Context, env action.Env, id int64) error {
-	groups, err := env.DB.ListBoundGroups(ctx, id)
-	return cmp.Or(err, s.take(ctx, env, access{Workspace: id, Groups: groups, Whole: true}))
-}
-
 // plan is an access change with the words of its card and its receipt.
 type plan struct {
 	access
@@ -71,26 +65,18 @@ func changing[In any](spec action.Spec[In], do, undo accessFunc, planFor func(co
 	spec.Capability, spec.OwnRows = capability, true
 	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
 		p, err := planFor(ctx, env, in)
-		saved, _ := json.Marshal(p.access)
-		return action.Preview{Preview: db.Preview{Target: p.target, Detail: p.detail, Undoable: true, Strands: true}, Stamp: string(saved), Before: saved}, err
+		saved := action.Keep(p.access)
+		return action.Preview{
+			Preview: db.Preview{Target: p.target, Detail: p.detail, Undoable: true, Strands: true}, Stamp: string(saved), Before: saved,
+			Apply: func() (action.Outcome, error) { return action.Outcome{Text: p.done}, do(ctx, env, p.access) },
+		}, err
 	}
-	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
-		p, err := planFor(ctx, env, in)
-		if err != nil {
-			return action.Outcome{}, err
-		}
-		return action.Outcome{Text: p.done}, do(ctx, env, p.access)
-	}
-	spec.Restore = func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
-		var a access
-		if err := json.Unmarshal(saved.Before, &a); err != nil {
-			return err
-		}
+	spec.Restore = action.Restoring[In](func(ctx context.Context, env action.Env, a access, _ string) error {
 		if _, err := env.DB.GetPerson(ctx, a.Person); a.Person != 0 && db.Missing(err) {
 			return text.Errorf("that person has since been linked to another, or erased; /workspace settings shows who can reach it")
 		}
 		return undo(ctx, env, a)
-	}
+	})
 	return action.New(spec)
 }
 

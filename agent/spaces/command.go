@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"bridge/agent/command"
@@ -20,70 +19,65 @@ type verb struct {
 	name, label string
 	// question asks for the rest of the command, if it needs one.
 	question string
-	do       func(req command.Request, rest string) (command.Response, error)
-}
-
-// clearable reads "-" as nothing, since an empty message cannot be sent.
-func clearable(value string) *string {
-	if value == "-" {
-		value = ""
-	}
-	return &value
-}
-
-func personVerb(id string) func(command.Request, string) (command.Response, error) {
-	return func(req command.Request, rest string) (command.Response, error) {
-		person, err := strconv.ParseInt(strings.TrimPrefix(rest, "#"), 10, 64)
-		if err != nil {
-			return command.Note(req.Say.Sprintf("Give the person's number, which the owner's /people shows."), nil)
-		}
-		return command.Do(id, shareInput{Person: person})
-	}
 }
 
 var verbs = []verb{
-	{"new", "New", "What shall the new workspace be called?", func(_ command.Request, rest string) (command.Response, error) {
+	{"new", "New", "What shall the new workspace be called?"},
+	{"nest", "New inside this", "What shall the new workspace be called?"},
+	{"rename", "Rename", "What is its new name?"},
+	{"icon", "Icon", "Send an emoji, or - for none."},
+	{"page", "Home page", "Send the home page as Markdown, or - for none."},
+	{"var", "Variable", "Send a name and its value. A name alone removes it."},
+	{"assistant", "Default assistant", "Which assistant shall new dialogs start with?"},
+	{"share", "Share", "With whom? Give their number."},
+	{"unshare", "Stop sharing", "With whom? Give their number."},
+	{"bind", "Bind this group", "What is the name of your workspace? Everyone here will see it."},
+	{"unbind", "Unbind", ""},
+	{"adopt", "Adopt a folder", "What is the folder's full path?"},
+	{"delete", "Delete", ""},
+}
+
+func (v verb) do(req command.Request, rest string) (command.Response, error) {
+	// "-" stands for nothing, since an empty message cannot be sent.
+	clearable := &rest
+	if rest == "-" {
+		clearable = new("")
+	}
+	switch v.name {
+	case "new":
 		return command.Do("create_workspace", createInput{Name: rest})
-	}},
-	{"nest", "New inside this", "What shall the new workspace be called?", func(req command.Request, rest string) (command.Response, error) {
+	case "nest":
 		return command.Do("create_workspace", createInput{rest, fmt.Sprint("#", req.Workspace.ID)})
-	}},
-	{"rename", "Rename", "What is its new name?", func(_ command.Request, rest string) (command.Response, error) {
+	case "rename":
 		return command.Do("rename_workspace", renameInput{Name: rest})
-	}},
-	{"icon", "Icon", "Send an emoji, or - for none.", func(_ command.Request, rest string) (command.Response, error) {
-		return command.Do("rename_workspace", renameInput{Icon: clearable(rest)})
-	}},
-	{"page", "Home page", "Send the home page as Markdown, or - for none.", func(_ command.Request, rest string) (command.Response, error) {
-		return command.Do("configure_workspace", configureInput{HomePage: clearable(rest)})
-	}},
-	{"var", "Variable", "Send a name and its value. A name alone removes it.", func(_ command.Request, rest string) (command.Response, error) {
+	case "icon":
+		return command.Do("rename_workspace", renameInput{Icon: clearable})
+	case "page":
+		return command.Do("configure_workspace", configureInput{HomePage: clearable})
+	case "var":
 		name, value := command.FirstWord(rest)
 		return command.Do("configure_workspace", configureInput{Variables: db.Variables{name: strings.TrimPrefix(value, "= ")}})
-	}},
-	{"assistant", "Default assistant", "Which assistant shall new dialogs start with?", func(_ command.Request, rest string) (command.Response, error) {
+	case "assistant":
 		return command.Do("configure_workspace", configureInput{Assistant: rest})
-	}},
-	{"share", "Share", "With whom? Give their number.", personVerb("share_workspace")},
-	{"unshare", "Stop sharing", "With whom? Give their number.", personVerb("unshare_workspace")},
-	{"bind", "Bind this group", "What is the name of your workspace? Everyone here will see it.", func(_ command.Request, rest string) (command.Response, error) {
+	case "bind":
 		return command.Do("bind_group", bindInput{rest})
-	}},
-	{"unbind", "Unbind", "", func(_ command.Request, rest string) (command.Response, error) {
+	case "unbind":
 		return command.Do("unbind_group", reference{rest})
-	}},
-	{"adopt", "Adopt a folder", "What is the folder's full path?", func(_ command.Request, rest string) (command.Response, error) {
+	case "adopt":
 		return command.Do("adopt_folder", adoptInput{rest})
-	}},
-	{"delete", "Delete", "", func(_ command.Request, rest string) (command.Response, error) {
+	case "delete":
 		return command.Do("delete_workspace", reference{rest})
-	}},
+	}
+	if person := command.Number(rest); person > 0 {
+		return command.Do(v.name+"_workspace", shareInput{Person: person})
+	}
+	return command.Note(req.Say.Sprintf("Give the person's number, which the owner's /people shows."), nil)
 }
 
 func verbButtons(req command.Request, names ...string) (buttons []channels.Button) {
 	for _, v := range verbs {
 		if slices.Contains(names, v.name) {
-			buttons = append(buttons, channels.Button{Label: req.Say.Sprintf(v.label), Command: "/workspace " + v.name, Words: []string{v.name}})
+			buttons = append(buttons, command.Button(req.Say.Sprintf(v.label), "/workspace "+v.name, v.name))
 		}
 	}
 	return buttons
@@ -105,9 +99,9 @@ func (s spaces) command(ctx context.Context, req command.Request) (command.Respo
 	}
 	e, err := find(ctx, req.Env, req.Args)
 	if err != nil {
-		return command.Note(req.Say.Sprintf("I cannot do that: %s.", err), nil)
+		return req.Refuse(err)
 	}
-	return command.Response{Reply: channels.Reply{Markdown: req.Say.Sprintf("This chat is now in") + " " + e.front()}}, s.enter(ctx, req.Env, e.ID)
+	return command.Response{Reply: channels.Reply{Markdown: req.Say.Sprintf("This chat is now in %s.", e.bold()) + "\n\n" + e.HomePage}}, s.enter(ctx, req.Env, e.ID)
 }
 
 // peopleButtons offers whom to share with or to stop sharing with.
@@ -130,9 +124,9 @@ func peopleButtons(ctx context.Context, req command.Request, verb string) (butto
 	}
 	for _, person := range slices.Compact(offered) {
 		number := fmt.Sprint(person.ID)
-		buttons = append(buttons, channels.Button{Label: nameFor(req.Env, person), Command: "/workspace " + verb + " " + number, Words: []string{number}})
+		buttons = append(buttons, command.Button(nameFor(req.Env, person), "/workspace "+verb+" "+number, number))
 	}
-	return buttons[:min(len(buttons), command.MaxButtons)], err
+	return buttons, err
 }
 
 func overview(ctx context.Context, req command.Request) (command.Response, error) {
@@ -145,13 +139,13 @@ func overview(ctx context.Context, req command.Request) (command.Response, error
 	walk(all, func(e entry, depth int) {
 		line := markup.Escape(e.title())
 		if e.ID == req.Workspace.ID {
-			line = "**" + line + "** · " + req.Say.Sprintf("you are here")
+			line = e.bold() + " · " + req.Say.Sprintf("you are here")
 		} else if len(buttons) < command.MaxButtons-2 {
-			buttons = append(buttons, channels.Button{Label: text.Line(e.title(), 60), Command: "/workspace " + e.number(), Words: []string{strings.ToLower(e.label)}})
+			buttons = append(buttons, command.Button(text.Line(e.title(), 60), "/workspace "+e.number(), strings.ToLower(e.label)))
 		}
 		lines = append(lines, strings.Repeat("  ", depth)+"- "+line)
 	})
-	settings := channels.Button{Label: req.Say.Sprintf("Settings"), Command: "/workspace settings", Words: []string{"settings"}}
+	settings := command.Button(req.Say.Sprintf("Settings"), "/workspace settings", "settings")
 	return command.Markdown(strings.Join(lines, "\n"), append(append(buttons, verbButtons(req, "new")...), settings)...)
 }
 

@@ -3,7 +3,6 @@ package spaces
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,42 +56,31 @@ func (s settings) String() string {
 
 // editing completes an action that changes a workspace's settings.
 func editing[In interface{ target() string }](spec action.Spec[In], change func(In, entry, *settings) error) *action.Action {
-	plan := func(ctx context.Context, env action.Env, in In) (e entry, after settings, err error) {
-		if e, err = findOwn(ctx, env, in.target()); err != nil {
-			return e, after, err
-		}
-		after = settingsOf(e.Workspace)
-		if err = change(in, e, &after); err == nil && after.String() == settingsOf(e.Workspace).String() {
-			err = text.Errorf("that would change nothing")
-		}
-		return e, after, err
-	}
 	spec.Capability, spec.OwnRows = capability, true
 	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
-		e, after, err := plan(ctx, env, in)
-		before := settingsOf(e.Workspace)
-		saved, _ := json.Marshal(before)
-		diff := udiff.Unified(e.Name, after.Name, before.String(), after.String())
-		return action.Preview{Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: true}, Stamp: diff, Before: saved}, err
-	}
-	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
-		_, after, err := plan(ctx, env, in)
+		e, err := findOwn(ctx, env, in.target())
 		if err != nil {
-			return action.Outcome{}, err
+			return action.Preview{}, err
 		}
-		said := env.Say.Sprintf("Saved: %s", strings.TrimSpace(after.Icon+" "+after.Name))
-		return action.Outcome{Text: said, Stamp: after.String()}, env.DB.UpdateWorkspace(ctx, db.UpdateWorkspaceParams(after))
+		before, after := settingsOf(e.Workspace), settingsOf(e.Workspace)
+		if err = change(in, e, &after); err == nil && after.String() == before.String() {
+			err = text.Errorf("that would change nothing")
+		}
+		diff := udiff.Unified(e.Name, after.Name, before.String(), after.String())
+		return action.Preview{
+			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: true}, Stamp: diff, Before: action.Keep(before),
+			Apply: func() (action.Outcome, error) {
+				said := env.Say.Sprintf("Saved: %s", strings.TrimSpace(after.Icon+" "+after.Name))
+				return action.Outcome{Text: said, Stamp: after.String()}, env.DB.UpdateWorkspace(ctx, db.UpdateWorkspaceParams(after))
+			},
+		}, err
 	}
-	spec.Restore = func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
-		var before db.UpdateWorkspaceParams
-		if err := json.Unmarshal(saved.Before, &before); err != nil {
-			return err
-		}
-		if now, err := env.DB.LockWorkspace(ctx, before.ID); err != nil || settingsOf(now).String() != saved.Stamp {
+	spec.Restore = action.Restoring[In](func(ctx context.Context, env action.Env, before db.UpdateWorkspaceParams, stamp string) error {
+		if now, err := env.DB.LockWorkspace(ctx, before.ID); err != nil || settingsOf(now).String() != stamp {
 			return text.Errorf("the workspace has changed since")
 		}
 		return env.DB.UpdateWorkspace(ctx, before)
-	}
+	})
 	return action.New(spec)
 }
 
@@ -142,12 +130,7 @@ func (s spaces) configuring() *action.Action {
 		if in.Assistant == "" {
 			return nil
 		}
-		root, err := workspace.Folder{Dir: Dir(s.Services, e.Folder)}.Open()
-		if err != nil {
-			return workspace.Explain("the workspace", err)
-		}
-		defer root.Close()
-		known := assistant.List(root)
+		known := assistant.ListIn(workspace.Folder{Dir: Dir(s.Services, e.Folder)})
 		i := slices.IndexFunc(known, func(id string) bool { return strings.EqualFold(id, in.Assistant) })
 		if i < 0 {
 			return text.Errorf("there is no assistant %q there; it has %s", in.Assistant, strings.Join(known, ", "))

@@ -28,9 +28,9 @@ func Evict(ctx context.Context, s feature.Services, env action.Env) error {
 	type reader struct{ person, group int64 }
 	told := map[reader]bool{}
 	for _, row := range chats {
-		chat, say := row.Chat, text.For("")
+		chat, language := row.Chat, ""
 		if !row.Reaches {
-			if row.WorkspaceID, say, err = first(ctx, tx, chat.PersonID, chat.GroupID); err != nil {
+			if row.WorkspaceID, language, err = first(ctx, tx, chat.PersonID, chat.GroupID); err != nil {
 				return err
 			}
 		}
@@ -43,7 +43,7 @@ func Evict(ctx context.Context, s feature.Services, env action.Env) error {
 			continue
 		}
 		told[who] = true
-		notice := say.Sprintf("The workspace that this chat was in is no longer open to it. It is back in its first one.")
+		notice := text.For(language).Sprintf("The workspace that this chat was in is no longer open to it. It is back in its first one.")
 		if err := s.Outbox.Post(ctx, tx, chat.ID, channels.Reply{Markdown: notice, Anchor: chat.Anchor, Interim: chat.ID == env.Chat.ID}); err != nil {
 			return err
 		}
@@ -52,17 +52,17 @@ func Evict(ctx context.Context, s feature.Services, env action.Env) error {
 }
 
 // first returns the first workspace of a person or else a group, and their language.
-func first(ctx context.Context, tx *db.Tx, person, group *int64) (int64, *text.Printer, error) {
+func first(ctx context.Context, tx *db.Tx, person, group *int64) (id int64, language string, err error) {
 	if group != nil {
-		id, err := people.GroupWorkspace(ctx, tx.Queries, *group)
-		return id, text.For(""), err
+		id, err = people.GroupWorkspace(ctx, tx.Queries, *group)
+		return id, "", err
 	}
 	holder, err := tx.GetPerson(ctx, *person)
 	if err != nil {
-		return 0, nil, err
+		return 0, "", err
 	}
-	id, err := people.HomeWorkspace(ctx, tx.Queries, holder)
-	return id, text.For(holder.Language), err
+	id, err = people.HomeWorkspace(ctx, tx.Queries, holder)
+	return id, holder.Language, err
 }
 
 // Erase deletes a workspace's rows. The dialogs that others had in it are not its holder's to

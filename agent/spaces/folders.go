@@ -38,7 +38,7 @@ func Remove(s feature.Services, folder, name string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
-		return workspace.Explain("the workspace", err)
+		return workspace.Explain(folder, err)
 	}
 	defer root.Close()
 	if _, err := root.Lstat(name); err != nil && !errors.Is(err, fs.ErrPermission) {
@@ -52,33 +52,23 @@ type createInput struct {
 	Parent string `json:"parent,omitempty" jsonschema:"workspace to list it under"`
 }
 
-func (in createInput) parent(ctx context.Context, env action.Env) (*int64, error) {
-	if in.Parent == "" {
-		return nil, nil
-	}
-	e, err := findOwn(ctx, env, in.Parent)
-	return &e.ID, err
-}
-
 func (s spaces) creating() *action.Action {
 	return action.New(action.Spec[createInput]{
 		ID: "create_workspace", Title: "Create workspace", Description: "Create a workspace, and switch to it.",
-		Capability: capability, Risk: action.Low, OwnRows: true,
+		Capability: capability, Risk: action.Low, OwnRows: true, Restore: unmaking[createInput](s),
 		Preview: func(ctx context.Context, env action.Env, in createInput) (action.Preview, error) {
-			_, err := in.parent(ctx, env)
-			return action.Preview{Preview: db.Preview{Target: in.Name, Undoable: true}}, cmp.Or(checkName(in.Name), err)
-		},
-		Apply: func(ctx context.Context, env action.Env, in createInput) (action.Outcome, error) {
-			parent, err := in.parent(ctx, env)
-			if err != nil {
-				return action.Outcome{}, err
+			w := db.CreateWorkspaceParams{Name: strings.TrimSpace(in.Name), PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID}
+			err := checkName(in.Name)
+			if err == nil && in.Parent != "" {
+				var parent entry
+				parent, err = findOwn(ctx, env, in.Parent)
+				w.ParentID = &parent.ID
 			}
-			id, err := s.create(ctx, env.DB, db.CreateWorkspaceParams{
-				Name: strings.TrimSpace(in.Name), PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, ParentID: parent,
-			})
-			return s.opened(ctx, env, id, err)
+			return action.Preview{Preview: db.Preview{Target: in.Name, Undoable: true}, Apply: func() (action.Outcome, error) {
+				id, err := s.create(ctx, env.DB, w)
+				return s.opened(ctx, env, id, err)
+			}}, err
 		},
-		Restore: unmaking[createInput](s),
 	})
 }
 
@@ -121,97 +111,15 @@ func (s spaces) opened(ctx context.Context, env action.Env, id int64, err error)
 // unmaking is the Restore of an action that ends in opened.
 func unmaking[In any](s spaces) func(context.Context, action.Env, In, action.Saved) error {
 	return func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
-		w, err := stamped(ctx, env, saved)
-		if err != nil {
-			return err
+		id, _ := strconv.ParseInt(saved.Stamp, 10, 64)
+		if _, err := env.DB.LockWorkspace(ctx, id); err != nil {
+			return action.IfMissing(err, text.Errorf("the workspace has been erased"))
 		}
-		if used, err := env.DB.WorkspaceIsUsed(ctx, w.ID); err != nil || used {
+		if used, err := env.DB.WorkspaceIsUsed(ctx, id); err != nil || used {
 			return cmp.Or(err, text.Errorf("it has been used since; /workspace delete removes it"))
 		}
-		return s.delete(ctx, env, w.ID)
-	}
-}
-
-// stamped returns the workspace whose id is an outcome's stamp.
-func stamped(ctx context.Context, env action.Env, saved action.Saved) (db.Workspace, error) {
-	id, _ := strconv.ParseInt(saved.Stamp, 10, 64)
-	w, err := env.DB.LockWorkspace(ctx, id)
-	if db.Missing(err) {
-		err = text.Errorf("the workspace has been erased")
-	}
-	return w, err
-}
-
-type adoptInput struct {
-	Path string `json:"path" jsonschema:"absolute"`
-}
-
-func (s spaces) adopting() *action.Action {
-	return action.New(action.Spec[adoptInput]{
-		ID: "adopt_folder", Title: "Adopt folder", Description: "Make an existing folder a workspace.",
-		Capability: capability, Risk: action.High, OwnRows: true,
-		Preview: func(ctx context.Context, env action.Env, in adoptInput) (action.Preview, error) {
-			dir, err := s.adoptable(ctx, env, in.Path)
-			detail := env.Say.Sprintf("I will be able to read all that is in it, and propose changes.\nA SOUL.md or AGENTS.md in it will instruct me.")
-			return action.Preview{Preview: db.Preview{Target: dir, Detail: detail, Undoable: true}, Stamp: dir}, err
-		},
-		Apply: func(ctx context.Context, env action.Env, in adoptInput) (action.Outcome, error) {
-			_, lockErr := env.DB.LockOwner(ctx) // so that two adoptions see each other
-			dir, err := s.adoptable(ctx, env, in.Path)
-			if err := cmp.Or(lockErr, err); err != nil {
-				return action.Outcome{}, err
-			}
-			id, err := env.DB.AdoptFolder(ctx, dir, text.Line(filepath.Base(dir), maxName), &env.Person.ID)
-			return s.opened(ctx, env, id, err)
-		},
-		Restore: unmaking[adoptInput](s),
-	})
-}
-
-// adoptable returns the real path of a folder that may be adopted.
-func (s spaces) adoptable(ctx context.Context, env action.Env, path string) (string, error) {
-	switch {
-	case !env.Person.IsOwner || !env.Chat.Private():
-		return "", text.Errorf("only the owner can adopt a folder, in a private chat")
-	case !filepath.IsAbs(path):
-		return "", text.Errorf("give the folder's full path, from /")
-	}
-	dir, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return "", workspace.Explain(path, err)
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", text.Errorf("%q is not a folder", path)
-	}
-	if overlap(dir, filepath.Dir(s.Workspaces)) || overlap(dir, s.Workspaces) {
-		return "", text.Errorf("%q holds Bridge's home or lies in it", path)
-	}
-	all, err := env.DB.ListAllWorkspaces(ctx)
-	for _, w := range all {
-		if again := w.Folder == dir && w.DeletedAt != nil; !again && overlap(dir, Dir(s.Services, w.Folder)) {
-			return "", text.Errorf("%q overlaps the folder of workspace #%d", path, w.ID)
-		}
-	}
-	return dir, err
-}
-
-func overlap(a, b string) bool { return within(a, b) || within(b, a) }
-
-// within compares folders and not names, which links and letter case can disguise.
-func within(inner, outer string) bool {
-	top, err := os.Stat(outer)
-	if err != nil {
-		return false
-	}
-	if resolved, err := filepath.EvalSymlinks(inner); err == nil {
-		inner = resolved
-	}
-	for ; ; inner = filepath.Dir(inner) {
-		if info, err := os.Stat(inner); err == nil && os.SameFile(info, top) {
-			return true
-		} else if inner == filepath.Dir(inner) {
-			return false
-		}
+		groups, err := env.DB.ListBoundGroups(ctx, id)
+		return cmp.Or(err, s.take(ctx, env, access{Workspace: id, Groups: groups, Whole: true}))
 	}
 }
 

@@ -49,6 +49,8 @@ type entry struct {
 
 func (e entry) title() string { return strings.TrimSpace(e.Icon + " " + e.label) }
 
+func (e entry) bold() string { return "**" + markup.Escape(e.title()) + "**" }
+
 func (e entry) number() string { return fmt.Sprint("#", e.ID) }
 
 func same(a, b *int64) bool { return a != nil && b != nil && *a == *b }
@@ -71,8 +73,10 @@ func reachable(ctx context.Context, env action.Env) ([]entry, error) {
 	all, uses := make([]entry, len(rows)), map[string]int{}
 	for i, row := range rows {
 		e := entry{row.Workspace, row.Workspace.Name, holds(env, row.Workspace)}
-		if !e.own {
-			e.label = env.Say.Sprintf("%s (from %s)", e.Name, cmp.Or(row.Holder, env.Say.Sprintf("the owner")))
+		if !e.own && row.Holder == "" {
+			e.label = env.Say.Sprintf("%s (from the owner)", e.Name)
+		} else if !e.own {
+			e.label = env.Say.Sprintf("%s (from %s)", e.Name, row.Holder)
 		}
 		all[i] = e
 		uses[strings.ToLower(e.label)]++
@@ -108,12 +112,10 @@ func find(ctx context.Context, env action.Env, name string) (entry, error) {
 	return entry{}, text.Errorf("several workspaces are named %q; give the number that /workspace shows", name)
 }
 
-var errNotHolder = text.Errorf("only the person or group whose workspace it is can change it, in their own chat")
-
 func findOwn(ctx context.Context, env action.Env, name string) (entry, error) {
 	e, err := find(ctx, env, name)
 	if err == nil && !e.own {
-		return entry{}, errNotHolder
+		return entry{}, text.Errorf("only the person or group whose workspace it is can change it, in their own chat")
 	}
 	return e, err
 }
@@ -155,24 +157,17 @@ func (s spaces) switching() *action.Action {
 		Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true,
 		Preview: func(ctx context.Context, env action.Env, in reference) (action.Preview, error) {
 			e, err := find(ctx, env, in.Workspace)
-			return action.Preview{Preview: db.Preview{Target: e.label}}, err
-		},
-		Apply: func(ctx context.Context, env action.Env, in reference) (action.Outcome, error) {
-			e, err := find(ctx, env, in.Workspace)
-			if err == nil && e.HomePage != "" && env.Turn != nil {
-				// Not in the result, which would carry it into this workspace's dialog.
-				err = s.Outbox.Post(ctx, env.Tx, env.Chat.ID, channels.Reply{Markdown: e.front(), Interim: true})
-			}
-			if err != nil {
-				return action.Outcome{}, err
-			}
-			return action.Outcome{Text: env.Say.Sprintf("This chat is now in %s.", e.title())}, s.enter(ctx, env, e.ID)
+			return action.Preview{Preview: db.Preview{Target: e.label}, Apply: func() (action.Outcome, error) {
+				var err error
+				if e.HomePage != "" && env.Turn != nil {
+					// Not in the result, which would carry it into this workspace's dialog.
+					err = s.Outbox.Post(ctx, env.Tx, env.Chat.ID, channels.Reply{Markdown: e.bold() + "\n\n" + e.HomePage, Interim: true})
+				}
+				return action.Outcome{Text: env.Say.Sprintf("This chat is now in %s.", e.title())}, cmp.Or(err, s.enter(ctx, env, e.ID))
+			}}, err
 		},
 	})
 }
-
-// front is what greets whoever enters.
-func (e entry) front() string { return "**" + markup.Escape(e.title()) + "**\n\n" + e.HomePage }
 
 // enter puts env's chat on its last dialog in a workspace.
 func (s spaces) enter(ctx context.Context, env action.Env, workspace int64) error {

@@ -66,7 +66,7 @@ func describe(env action.Env, id string) string {
 	a, err := assistant.Load(env.Folder, id)
 	switch {
 	case err != nil:
-		return "⚠️ " + err.Error()
+		return "⚠️ " + text.Explain(env.Say, err)
 	case a.Name != id && a.Description != "":
 		return text.Line(a.Name+": "+a.Description, 160)
 	case a.Name != id:
@@ -116,12 +116,7 @@ func show(_ context.Context, env action.Env, in showInput) (action.Outcome, erro
 
 // readText is empty for a file that is not there.
 func readText(env action.Env, name string) (string, error) {
-	root, err := env.Folder.Open()
-	if err != nil {
-		return "", workspace.Explain("the workspace", err)
-	}
-	defer root.Close()
-	return assistant.OptionalText(root, name)
+	return workspace.With(env.Folder, func(root workspace.Root) (string, error) { return assistant.OptionalText(root, name) })
 }
 
 type idInput struct {

@@ -35,13 +35,13 @@ func resolve(names []string, word string) string {
 // choices has a button for each name, and leaves room for four more.
 func choices(prefix string, names []string) (buttons []channels.Button) {
 	for _, name := range names[:min(len(names), command.MaxButtons-4)] {
-		buttons = append(buttons, channels.Button{Label: text.Line(name, 40), Command: prefix + " " + ref(name), Words: []string{strings.ToLower(name)}})
+		buttons = append(buttons, command.Button(text.Line(name, 40), prefix+" "+ref(name), strings.ToLower(name)))
 	}
 	return buttons
 }
 
 func verbButton(label, name, verb string) channels.Button {
-	return channels.Button{Label: label, Command: name + " " + verb, Words: []string{verb}}
+	return command.Button(label, name+" "+verb, verb)
 }
 
 func assistantCommand(_ context.Context, req command.Request) (command.Response, error) {
@@ -97,7 +97,7 @@ func skillsCommand(_ context.Context, req command.Request) (command.Response, er
 	say := req.Say
 	a, err := assistant.Load(req.Folder, req.Dialog.Assistant)
 	if err != nil {
-		return command.Note(say.Sprintf("I cannot do that: %s.", err), nil)
+		return req.Refuse(err)
 	}
 	var names []string
 	for _, skill := range a.Skills {

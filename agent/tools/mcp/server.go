@@ -133,7 +133,11 @@ func (s *server) explain(err error) error {
 	if errors.Is(err, errLate) {
 		err = text.Errorf("%w (mcp.%s.timeout_seconds is %d)", err, s.name, s.TimeoutSeconds)
 	}
-	return action.Outside(text.Errorf("the MCP server %s failed: %s", s.name, s.scrub(err.Error())))
+	// What had a secret in it loses its wording in other languages with it.
+	if said := s.scrub(err.Error()); said != err.Error() {
+		err = errors.New(said)
+	}
+	return action.Outside(text.Errorf("the MCP server %s failed: %v", s.name, err))
 }
 
 // scrub takes the server's secrets out of what it or a library has said.

@@ -49,7 +49,7 @@ func (s shell) preview(_ context.Context, env action.Env, in input) (action.Prev
 		if !s.Unconfined {
 			return preview, text.Errorf("commands cannot be confined here, as that takes Landlock on Linux 6.2 or newer; to run them with all the access that Bridge has, set shell.unconfined")
 		}
-		preview.Target = "unconfined"
+		preview.Target = env.Say.Sprintf("unconfined")
 	}
 	return preview, discloseInbox(env)
 }
@@ -66,14 +66,14 @@ func (s shell) apply(ctx context.Context, env action.Env, in input) (action.Outc
 	if err != nil {
 		return action.Outcome{}, action.Outside(fmt.Errorf("%w\n%s", err, output))
 	}
-	return action.Outcome{Text: cmp.Or(output, "(no output)"), Outside: true}, nil
+	return action.Outcome{Text: cmp.Or(output, env.Say.Sprintf("(no output)")), Outside: true}, nil
 }
 
 // discloseInbox takes every command to print the received files, since any command might.
 func discloseInbox(env action.Env) error {
 	root, err := env.Folder.Open()
 	if err != nil {
-		return workspace.Explain("the workspace", err)
+		return err
 	}
 	defer root.Close()
 	top, err := fs.ReadDir(root.FS(), ".")
@@ -82,5 +82,5 @@ func discloseInbox(env action.Env) error {
 	}) {
 		return env.Disclose("inbox/")
 	}
-	return workspace.Explain("the workspace", err)
+	return workspace.Explain(".", err)
 }

@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -67,13 +66,6 @@ type document struct {
 	body        []byte
 }
 
-// statusError is any other answer.
-type statusError int
-
-func (s statusError) Error() string {
-	return fmt.Sprintf("the server answered %d %s", int(s), http.StatusText(int(s)))
-}
-
 // get keeps to the limits. Its errors leave out the address, which may hold a password.
 func get(ctx context.Context, client http.Client, address string, header http.Header) (page document, err error) {
 	defer func() { err = redact.WithoutURL(err) }()
@@ -91,7 +83,7 @@ func get(ctx context.Context, client http.Client, address string, header http.He
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return page, statusError(response.StatusCode)
+		return page, text.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
 	page = document{address: response.Request.URL, contentType: response.Header.Get("Content-Type")}
 	if page.contentType != "" {

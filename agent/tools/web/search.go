@@ -29,10 +29,10 @@ type findings struct {
 
 // search asks SearXNG if there is one, and otherwise Brave.
 func search(ctx context.Context, settings config.Web, query string) (string, error) {
-	root, endpoint, advice := settings.SearxngURL, "/search?format=json", "check web.searxng_url, and that SearXNG has json among its search.formats"
+	root, endpoint, advice := settings.SearxngURL, "/search?format=json", text.Errorf("check web.searxng_url, and that SearXNG has json among its search.formats")
 	header := http.Header{"Accept": {"application/json"}}
 	if root == "" {
-		root, endpoint, advice = settings.BraveURL, "/res/v1/web/search?text_decorations=false", "check web.brave_key and its quota"
+		root, endpoint, advice = settings.BraveURL, "/res/v1/web/search?text_decorations=false", text.Errorf("check web.brave_key and its quota")
 		header.Set("X-Subscription-Token", settings.BraveKey)
 	}
 	// A redirect would take the key or the query somewhere that the owner did not name.
@@ -43,7 +43,7 @@ func search(ctx context.Context, settings config.Web, query string) (string, err
 		err = text.Errorf("the answer is not a list of results")
 	}
 	if err != nil {
-		return "", text.Errorf("the search failed: %w; %s", err, advice)
+		return "", text.Errorf("the search failed: %w; %w", err, advice)
 	}
 	hits := append(found.Results, found.Web.Results...)
 	if len(hits) == 0 && len(found.Unresponsive) > 0 {

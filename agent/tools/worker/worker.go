@@ -34,6 +34,20 @@ type Parser[Request any] struct {
 	Subcommand string
 	MemoryMiB  uint64
 	Parse      func(content []byte, req Request) (string, error)
+
+	language string
+}
+
+// In returns the parser with its own errors worded for a person. They leave the worker as text.
+func (p Parser[Request]) In(say *text.Printer) Parser[Request] {
+	p.language = say.Tag
+	return p
+}
+
+// heading is the first line of a worker's input.
+type heading[Request any] struct {
+	Language string
+	Request  Request
 }
 
 type reply struct{ Text, Fault string }
@@ -50,7 +64,7 @@ func (p Parser[Request]) Ask(ctx context.Context, content []byte, req Request) (
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, Deadline, errSlow)
 	defer cancel()
-	head, err := json.Marshal(req)
+	head, err := json.Marshal(heading[Request]{p.language, req})
 	if err != nil {
 		return "", err
 	}
@@ -78,14 +92,14 @@ func (p Parser[Request]) Ask(ctx context.Context, content []byte, req Request) (
 func (p Parser[Request]) Serve() error {
 	all, err := io.ReadAll(os.Stdin)
 	head, content, _ := bytes.Cut(all, []byte("\n"))
-	var req Request
-	if err := errors.Join(err, json.Unmarshal(head, &req)); err != nil {
+	var asked heading[Request]
+	if err := errors.Join(err, json.Unmarshal(head, &asked)); err != nil {
 		return err
 	}
 	go watch(p.MemoryMiB << 20)
 	var rep reply
-	if rep.Text, err = p.Parse(content, req); err != nil {
-		rep.Fault = err.Error()
+	if rep.Text, err = p.Parse(content, asked.Request); err != nil {
+		rep.Fault = text.Explain(text.For(asked.Language), err)
 	}
 	return json.NewEncoder(os.Stdout).Encode(rep)
 }
