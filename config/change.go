@@ -50,6 +50,38 @@ func HiddenBy(environ []string, stored map[string]string, key string) (place str
 	return place
 }
 
+func errHidden(key, place string) error {
+	return fmt.Errorf("%s is set %s, which would hide this change; change it there", key, place)
+}
+
+// Replacing returns the settings as they would be with values stored in place of a section or a
+// key. It refuses a value that is invalid, or that the file or the environment would hide.
+func Replacing(environ []string, stored map[string]string, name string, values map[string]string) (Config, error) {
+	wanted, rows := defaults(), map[string]string{}
+	for key, value := range stored {
+		if key, _, _ := strings.Cut(key, TiedTo); strings.HasPrefix(key+".", name+".") {
+			continue
+		}
+		rows[key] = value
+	}
+	for key, value := range values {
+		if err := wanted.set(key, value); err != nil {
+			return wanted, fmt.Errorf("%s %w", key, err)
+		}
+		rows[key] = value
+	}
+	after, err := Load(environ, rows)
+	if err != nil {
+		return after, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if place := HiddenBy(environ, rows, key); place != "" && after.text(key) != wanted.text(key) {
+			return after, errHidden(key, place)
+		}
+	}
+	return after, after.Check()
+}
+
 // Change is what storing one value would do.
 type Change struct {
 	Old, New      string
@@ -72,32 +104,27 @@ func Try(environ, elsewhere []string, stored map[string]string, key, value strin
 	case key == "http.public_url":
 		return c, fmt.Errorf("%s decides where sign-in links lead, so set it in bridge.toml", key)
 	case hiddenBy(key) != "":
-		return c, fmt.Errorf("%s is set %s, which would hide this change; change it there", key, hiddenBy(key))
+		return c, errHidden(key, hiddenBy(key))
 	}
 	if c.Before, err = Load(environ, stored); err != nil {
 		return c, err
 	}
-	for _, pattern := range patterns {
+	for _, pattern := range schema().patterns {
 		_, name := split(key)
 		secret := strings.Replace(pattern, anyName, name, 1)
 		if slices.Contains(serverKeys(secret), key) && (c.Before.text(secret) != "" || hiddenBy(secret) != "") {
 			return c, fmt.Errorf("%s decides where %s is sent; change it in bridge.toml, and then run `bridge secret set %[2]s`", key, secret)
 		}
 	}
-	if err := new(Config).set(key, value); err != nil {
-		return c, fmt.Errorf("%s %w", key, err)
-	}
-	changed := map[string]string{}
-	maps.Copy(changed, stored)
-	changed[key] = value
-	if c.After, err = Load(environ, changed); err != nil {
+	if c.After, err = Replacing(environ, stored, key, map[string]string{key: value}); err != nil {
 		return c, err
 	}
+	secrets := c.Before.Secrets()
 	switch c.Old, c.New = c.Before.shown(key), c.After.shown(key); {
 	case c.Old == c.New:
 		return c, fmt.Errorf("%s already has that value", key)
-	case slices.ContainsFunc(c.After.Secrets(), func(s string) bool { return !slices.Contains(c.Before.Secrets(), s) }):
+	case slices.ContainsFunc(c.After.Secrets(), func(s string) bool { return !slices.Contains(secrets, s) }):
 		return c, fmt.Errorf("that %s holds a secret, which must not pass through a chat; set it in bridge.toml", key)
 	}
-	return c, c.After.Check()
+	return c, nil
 }

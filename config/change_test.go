@@ -59,11 +59,20 @@ func TestReloadKeepsWhatIsReadOnlyAtTheStart(t *testing.T) {
 	}
 }
 
-// The store removes a setting, with the record of its server, by prefix.
-func TestNoKeyBeginsWithAnother(t *testing.T) {
-	for _, key := range patterns {
-		if slices.ContainsFunc(patterns, func(other string) bool { return other != key && strings.HasPrefix(other, key) }) {
-			t.Errorf("another key begins with %s", key)
-		}
+func TestReplacingTakesOneWholeSectionAndRefusesWhatWouldBeHidden(t *testing.T) {
+	environ := []string{"BRIDGE_HOME=" + t.TempDir()}
+	stored := map[string]string{
+		"profiles.a.model": "old", "profiles.a.api_key": "key", "profiles.a.local": "true",
+		"profiles.ab.model": "other", "profiles.ab.api_key": "key",
+	}
+	values := map[string]string{"profiles.a.model": "new", "profiles.a.base_url": "https://example.com/", "profiles.a.api_key": ""}
+	c, err := Replacing(append(environ, "BRIDGE_PROFILES_A_BASE_URL=https://example.com"), stored, "profiles.a", values)
+	if want := (LLM{Provider: "openai", Model: "new", BaseURL: "https://example.com"}); err != nil || c.Profiles["a"] != want || !c.Profiles["ab"].On() {
+		t.Errorf("got %+v, %v", c.Profiles, err)
+	}
+	// That key would go to the new server.
+	_, err = Replacing(append(environ, "BRIDGE_PROFILES_A_API_KEY=for-another"), stored, "profiles.a", values)
+	if err == nil || !strings.Contains(err.Error(), "BRIDGE_PROFILES_A_API_KEY") {
+		t.Errorf("got %v", err)
 	}
 }

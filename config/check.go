@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // A small server may have no zone files.
 )
+
+// HasModel reports whether there is any profile.
+func (c Config) HasModel() bool { return c.LLM.On() || len(c.Profiles) > 0 }
 
 // On reports whether there is a model.
 func (l LLM) On() bool { return l.Model != "" }
@@ -31,6 +35,9 @@ func (m Mail) Email() Email {
 		OAuthRefreshToken: m.OAuthRefreshToken, OAuthTokenURL: m.OAuthTokenURL,
 	}
 }
+
+// Workspaces is the folder that holds them.
+func (c Config) Workspaces() string { return filepath.Join(c.Home, "workspaces") }
 
 // Location is the zone that Timezone names, or else this machine's.
 func (c Config) Location() *time.Location {

@@ -1,186 +1,152 @@
-// Package config holds Bridge's settings: their types, defaults and validation.
+// Package config holds Bridge's settings: their types, defaults and validation. The comments of
+// this file are the text of docs/settings.md, so they speak of keys.
 package config
 
 // Config is every setting. A key is its section and its name, as in "llm.model".
 type Config struct {
-	// Home is the folder for the settings file, the database and the workspaces.
-	Home string `key:"-"`
-	// SecretKey is BRIDGE_SECRET_KEY, the key of the encrypted store.
-	SecretKey string `key:"-"`
-	// Timezone is an IANA name. Empty means this machine's zone.
-	Timezone string   `key:"timezone"`
-	Database Database `key:"database"`
-	LLM      LLM      `key:"llm"`
-	// Profiles are further models, by name. LLM is the profile "default".
-	Profiles  map[string]LLM `key:"profiles"`
-	Roles     Roles          `key:"roles"`
-	Budget    Budget         `key:"budget"`
-	Telegram  Telegram       `key:"telegram"`
-	Discord   Discord        `key:"discord"`
-	Email     Email          `key:"email"`
-	Voice     Voice          `key:"voice"`
-	Speech    Speech         `key:"speech"`
-	Artifacts Artifacts      `key:"artifacts"`
-	Privacy   Privacy        `key:"privacy"`
-	Web       Web            `key:"web"`
-	Shell     Shell          `key:"shell"`
-	// MCP holds the MCP servers, by name.
-	MCP     map[string]MCPServer `key:"mcp"`
-	Modules Modules              `key:"modules"`
-	HTTP    HTTP                 `key:"http"`
-	Limits  Limits               `key:"limits"`
-	Work    Work                 `key:"work"`
-	Log     Log                  `key:"log"`
+	Home      string `key:"-"` // The folder for the settings file, the database and the workspaces.
+	SecretKey string `key:"-"` // BRIDGE_SECRET_KEY, the key of the encrypted store.
+
+	Timezone  string               `key:"timezone"` // The IANA zone of people who have set none, or else this machine's.
+	Database  Database             `key:"database"`
+	LLM       LLM                  `key:"llm"`
+	Profiles  map[string]LLM       `key:"profiles"` // Further models, by name. Each has the keys and defaults of `llm`, and inherits nothing.
+	Roles     Roles                `key:"roles"`
+	Budget    Budget               `key:"budget"`
+	Telegram  Telegram             `key:"telegram"`
+	Discord   Discord              `key:"discord"`
+	Email     Email                `key:"email"`
+	Voice     Voice                `key:"voice"`
+	Speech    Speech               `key:"speech"`
+	Artifacts Artifacts            `key:"artifacts"`
+	Privacy   Privacy              `key:"privacy"`
+	Web       Web                  `key:"web"`
+	Shell     Shell                `key:"shell"`
+	MCP       map[string]MCPServer `key:"mcp"`
+	Modules   Modules              `key:"modules"`
+	HTTP      HTTP                 `key:"http"`
+	Limits    Limits               `key:"limits"`
+	Work      Work                 `key:"work"`
+	Log       Log                  `key:"log"`
 }
 
-// Database names an outside PostgreSQL. Without one, Bridge runs its own.
+// Database names an outside PostgreSQL 15 or newer. Without one, Bridge [runs its own](database.md).
 type Database struct {
-	URL string `key:"url"`
+	URL string `key:"url"` // As in `postgres://user:password@host/name`.
 }
 
-// LLM is a model profile. There is none while Model is empty.
+// LLM is the model profile `default`. Without a model, commands and actions still work.
 type LLM struct {
-	// Provider is "openai", for any compatible server, or "anthropic".
-	Provider string `key:"provider"`
-	// BaseURL is the provider's own address when empty.
-	BaseURL string `key:"base_url"`
-	APIKey  string `key:"api_key"`
-	Model   string `key:"model"`
-	// ContextTokens is asked of the server when zero.
-	ContextTokens int `key:"context_tokens"`
-	// Local says that what the model reads stays on the user's own machines, so that files and
-	// images need no consent. Unless it is set, it is true for a loopback address.
-	Local bool `key:"local"`
-	// The prices are for a million tokens, in any one currency. CachedPrice is InputPrice when zero.
-	InputPrice  float64 `key:"input_price"`
-	CachedPrice float64 `key:"cached_price"`
-	OutputPrice float64 `key:"output_price"`
+	Provider      string  `key:"provider"`       // `openai` for any compatible server, or `anthropic`.
+	BaseURL       string  `key:"base_url"`       // The root of the API, such as `http://localhost:11434/v1`, if not the provider's own.
+	APIKey        string  `key:"api_key"`        // A local server may need none.
+	Model         string  `key:"model"`          // The model that answers. It needs a key or a base URL.
+	ContextTokens int     `key:"context_tokens"` // The context size. With 0 it is asked of the server, and is 32,768 if that does not tell.
+	Local         bool    `key:"local"`          // What the model reads stays on your own machines, so files and images need no consent. Unless set, it is on for a loopback address: switch it off for a local proxy to a remote model.
+	InputPrice    float64 `key:"input_price"`    // The price of a million input tokens, in any one currency.
+	CachedPrice   float64 `key:"cached_price"`   // The same for tokens read from the cache. With 0 it is the input price.
+	OutputPrice   float64 `key:"output_price"`   // The price of a million output tokens.
 }
 
-// Roles assigns profiles to jobs. Assistant is "default" when empty, and the others are Assistant.
+// Roles gives each job to a profile. One that is not set has the assistant's.
 type Roles struct {
-	Assistant string `key:"assistant"`
-	// Vision looks at images.
-	Vision string `key:"vision"`
-	// Code answers in a dialog that has loaded the shell, and for assistants that name it.
-	Code string `key:"code"`
-	// Utility writes titles, summaries and triage.
-	Utility string `key:"utility"`
+	Assistant string `key:"assistant"` // Answers. Unless set, it is `default`.
+	Vision    string `key:"vision"`    // Looks at images.
+	Code      string `key:"code"`      // Answers in a dialog that has loaded the shell, and for assistants that name it.
+	Utility   string `key:"utility"`   // Writes titles, summaries and triage.
 }
 
-// Budget stops model calls for the rest of the day once either figure is reached. Zero is none.
+// Budget stops model calls for the rest of the day once either figure is reached. 0 is no limit.
 type Budget struct {
-	DailyCost   float64 `key:"daily_cost"`
-	DailyTokens int     `key:"daily_tokens"`
+	DailyCost   float64 `key:"daily_cost"`   // In the currency of the prices.
+	DailyTokens int     `key:"daily_tokens"` // Input and output together.
 }
 
 // Telegram is on when it has a token.
 type Telegram struct {
-	Token string `key:"token"`
-	// APIURL is the Bot API's root, without /bot<token>.
-	APIURL string `key:"api_url"`
-	// Allow lists numeric user ids.
-	Allow []string `key:"allow"`
+	Token  string   `key:"token"`   // The bot's token, from @BotFather.
+	APIURL string   `key:"api_url"` // The root of the Bot API, without `/bot<token>`.
+	Allow  []string `key:"allow"`   // Numeric user ids. Names are refused, since they can change hands.
 }
 
 // Discord is on when it has a token.
 type Discord struct {
-	Token string `key:"token"`
-	// APIURL replaces the scheme and host of REST calls.
-	APIURL string `key:"api_url"`
-	// Allow lists numeric user ids.
-	Allow []string `key:"allow"`
+	Token  string   `key:"token"`   // The bot's token, without `Bot` before it.
+	APIURL string   `key:"api_url"` // Replaces the scheme and host of REST calls.
+	Allow  []string `key:"allow"`   // Numeric user ids.
 }
 
 // Email is on when it has an address and either a password or an OAuth refresh token.
 type Email struct {
-	Address string `key:"address"`
-	// Preset names a provider whose servers fill the settings that are left empty. It is
-	// guessed from the address when empty.
-	Preset string `key:"preset"`
-	// Username is the address when empty.
-	Username string `key:"username"`
-	Password string `key:"password"`
-	IMAPURL  string `key:"imap_url"`
-	SMTPURL  string `key:"smtp_url"`
-	// Allow lists addresses, in lower case.
-	Allow []string `key:"allow"`
-	// AuthservID names the receiver whose Authentication-Results header is believed.
-	AuthservID string `key:"authserv_id"`
+	Address    string   `key:"address"`     // Bridge's own mailbox.
+	Preset     string   `key:"preset"`      // `gmail`, `outlook`, `fastmail`, `icloud` or `yandex`, or else guessed from the address. Fills the server settings that are left empty.
+	Username   string   `key:"username"`    // The login name, if not the address.
+	Password   string   `key:"password"`    // Usually an app password.
+	IMAPURL    string   `key:"imap_url"`    // `imaps://host`, or `imap://host`, which demands STARTTLS except on loopback.
+	SMTPURL    string   `key:"smtp_url"`    // `smtps://host`, or `smtp://host`, with the same demand.
+	Allow      []string `key:"allow"`       // Whole addresses that may write to Bridge, in any letter case.
+	AuthservID string   `key:"authserv_id"` // The receiver whose `Authentication-Results` header is believed.
 
-	OAuthClientID     string `key:"oauth_client_id"`
-	OAuthClientSecret string `key:"oauth_client_secret"`
-	OAuthRefreshToken string `key:"oauth_refresh_token"`
-	// OAuthTokenURL is the preset's when empty.
-	OAuthTokenURL string `key:"oauth_token_url"`
+	OAuthClientID     string `key:"oauth_client_id"`     // Your OAuth client. A refresh token needs it.
+	OAuthClientSecret string `key:"oauth_client_secret"` // The client's secret, if it has one.
+	OAuthRefreshToken string `key:"oauth_refresh_token"` // Logs in with OAuth instead of a password.
+	OAuthTokenURL     string `key:"oauth_token_url"`     // Where the refresh token is exchanged.
 }
 
-// Voice is speech recognition: local, unless BaseURL is set.
+// Voice is speech recognition, which is local unless it has a base URL.
 type Voice struct {
-	// Model is a name or a folder. Empty means the default of the engine or the server.
-	Model   string `key:"model"`
-	BaseURL string `key:"base_url"`
-	APIKey  string `key:"api_key"`
+	Model   string `key:"model"`    // A model's name, or for local recognition a folder, if not the engine's or the server's default.
+	BaseURL string `key:"base_url"` // An OpenAI-compatible server for `/audio/transcriptions`.
+	APIKey  string `key:"api_key"`  // The key for that server.
 }
 
-// Speech is an OpenAI-compatible server for spoken replies. There is none without BaseURL.
+// Speech is for spoken replies. There are none without a base URL.
 type Speech struct {
-	BaseURL string `key:"base_url"`
-	APIKey  string `key:"api_key"`
-	Model   string `key:"model"`
-	Voice   string `key:"voice"`
+	BaseURL string `key:"base_url"` // An OpenAI-compatible server for `/audio/speech`.
+	APIKey  string `key:"api_key"`  // The key for that server.
+	Model   string `key:"model"`    // The model that speaks.
+	Voice   string `key:"voice"`    // Its voice.
 }
 
 // Artifacts are a workspace's versioned documents.
 type Artifacts struct {
-	// Extract moves a long document or code block out of an answer, into an artifact.
-	Extract bool `key:"extract"`
+	Extract bool `key:"extract"` // Moves a long document or code block out of an answer, into an artifact.
 }
 
 // Privacy is what is kept, and for how long.
 type Privacy struct {
-	// Attachments is what is kept of images and audio: "metadata", "thumbnail" or "full".
-	Attachments string `key:"attachments"`
-	// HistoryDays is how long an unused dialog is kept. Zero is for ever.
-	HistoryDays int `key:"history_days"`
-	// Mirror writes messages, timeline and actions as JSON Lines in the workspace.
-	Mirror bool `key:"mirror"`
+	Attachments string `key:"attachments"`  // What is kept of images and audio: `metadata`, `thumbnail` or `full`.
+	HistoryDays int    `key:"history_days"` // How long an unused dialog is kept. 0 is for ever.
+	Mirror      bool   `key:"mirror"`       // Writes messages, timeline and actions as JSON Lines in the workspace.
 }
 
-// Web is fetching and searching. There is no search without SearxngURL or BraveKey.
+// Web is fetching and searching. There is no search without SearXNG or Brave.
 type Web struct {
-	// Allow lists private hosts, addresses and networks that may be fetched all the same.
-	Allow      []string `key:"allow"`
-	SearxngURL string   `key:"searxng_url"`
-	BraveKey   string   `key:"brave_key"`
-	BraveURL   string   `key:"brave_url"`
+	Allow      []string `key:"allow"`       // Private hosts, addresses and networks that may be fetched, such as `nas.lan` or `10.0.0.0/8`.
+	SearxngURL string   `key:"searxng_url"` // A SearXNG server to search with.
+	BraveKey   string   `key:"brave_key"`   // A Brave Search key to search with.
+	BraveURL   string   `key:"brave_url"`   // The root of Brave's API, without `/res/v1`.
 }
 
 // Shell runs commands in the workspace.
 type Shell struct {
-	Enabled bool `key:"enabled"`
-	// Unconfined lets commands run where the system cannot confine them.
-	Unconfined     bool `key:"unconfined"`
-	TimeoutSeconds int  `key:"timeout_seconds"`
+	Enabled        bool `key:"enabled"`         // Lets the assistant propose commands.
+	Unconfined     bool `key:"unconfined"`      // Lets commands run where the system cannot confine them to the workspace.
+	TimeoutSeconds int  `key:"timeout_seconds"` // The longest that a command runs.
 }
 
-// MCPServer is started by Command, or reached at URL.
+// MCPServer has either a command or a URL.
 type MCPServer struct {
-	// Command is the program and its arguments.
-	Command []string `key:"command"`
-	// Env lists NAME=VALUE for the program. The values are secrets.
-	Env []string `key:"env"`
-	URL string   `key:"url"`
-	// Token is sent to URL as a bearer token.
-	Token string `key:"token"`
-	// Description is the server's line in the prompt.
-	Description string `key:"description"`
-	// ReadOnly lists the tools that run without a card; "*" is all of them.
-	ReadOnly       []string `key:"read_only"`
-	TimeoutSeconds int      `key:"timeout_seconds"`
+	Command        []string `key:"command"`         // The program and each of its arguments, as in `["npx", "-y", "name"]`.
+	Env            []string `key:"env"`             // `NAME=VALUE` entries for the program. Values that look like keys or passwords are redacted from text.
+	URL            string   `key:"url"`             // A streamable HTTP server.
+	Token          string   `key:"token"`           // The bearer token for that URL.
+	Description    string   `key:"description"`     // The server's line in the prompt.
+	ReadOnly       []string `key:"read_only"`       // The tools that run without a card; `*` is all.
+	TimeoutSeconds int      `key:"timeout_seconds"` // The longest that a call takes.
 }
 
-// Modules are the vertical parts. Enabled is read once, at the start.
+// Modules are the vertical parts. Whether one is enabled is read once, at the start.
 type Modules struct {
 	Tasks     Tasks     `key:"tasks"`
 	Reminders Reminders `key:"reminders"`
@@ -188,45 +154,42 @@ type Modules struct {
 	Mail      Mail      `key:"mail"`
 }
 
-// Tasks is on unless switched off.
+// Tasks is the task board, with its trackers.
 type Tasks struct {
-	Enabled  bool     `key:"enabled"`
+	Enabled  bool     `key:"enabled"` // Switches the module.
 	YouTrack YouTrack `key:"youtrack"`
 	Bitrix24 Bitrix24 `key:"bitrix24"`
 }
 
 // YouTrack is a tracker, if it has a URL.
 type YouTrack struct {
-	URL   string `key:"url"`
-	Token string `key:"token"`
-	// Query picks the issues, in YouTrack's search language. Empty is the module's default.
-	Query string `key:"query"`
+	URL   string `key:"url"`   // The server. It needs the token.
+	Token string `key:"token"` // A permanent token.
+	Query string `key:"query"` // Picks the issues, in YouTrack's search language, in place of the module's query.
 }
 
-// Bitrix24 is a tracker, if it has a URL. That URL is a secret.
+// Bitrix24 is a tracker, if it has a URL.
 type Bitrix24 struct {
-	WebhookURL string `key:"webhook_url"`
+	WebhookURL string `key:"webhook_url"` // An inbound webhook, as in `https://example.bitrix24.com/rest/1/code/`.
 }
 
-// Reminders is on unless switched off.
+// Reminders are messages and tasks for a later time.
 type Reminders struct {
-	Enabled bool `key:"enabled"`
+	Enabled bool `key:"enabled"` // Switches the module.
 }
 
-// Calendar is on, unless switched, once it has a URL.
+// Calendar names the first source of events.
 type Calendar struct {
-	Enabled bool `key:"enabled"`
-	// URL is the first source: a CalDAV server, or an ICS address or file. It may be a secret.
-	URL      string `key:"url"`
-	Username string `key:"username"`
-	Password string `key:"password"`
+	Enabled  bool   `key:"enabled"`  // Unless set, it is on once there is a URL.
+	URL      string `key:"url"`      // A CalDAV server, or an ICS address or file.
+	Username string `key:"username"` // The login name.
+	Password string `key:"password"` // Its password.
 }
 
-// Mail is the owner's own mailbox. It is on, unless switched, once it has a login. Its settings
-// mean what those of Email do.
+// Mail is your own mailbox. Its keys mean what those of `email` do.
 type Mail struct {
-	Enabled  bool   `key:"enabled"`
-	Address  string `key:"address"`
+	Enabled  bool   `key:"enabled"` // Unless set, it is on once there is a login.
+	Address  string `key:"address"` // Your address.
 	Preset   string `key:"preset"`
 	Username string `key:"username"`
 	Password string `key:"password"`
@@ -239,39 +202,32 @@ type Mail struct {
 	OAuthTokenURL     string `key:"oauth_token_url"`
 }
 
-// HTTP is the server for the API and the console.
+// HTTP is the server for the [console](console.md), the API and the health checks.
 type HTTP struct {
-	Listen string `key:"listen"`
-	// PublicURL is where people reach the console, if that is not at Listen.
-	PublicURL string `key:"public_url"`
-	// Token is the owner's bearer token. Without one, the API lets nobody in.
-	Token string `key:"token"`
+	Listen    string `key:"listen"`     // Its host and port. Port 0 picks a free one.
+	PublicURL string `key:"public_url"` // Where people reach the console, such as `https://bridge.example.com` behind a proxy. Sign-in links use it, and its host is accepted.
+	Token     string `key:"token"`      // The owner's bearer token. Without it the API lets nobody in.
 }
 
-// Limits bound what people and models can ask for.
+// Limits bound what people and models can ask for. Each is at least 1.
 type Limits struct {
-	MessageKiB   int `key:"message_kib"`
-	FileMiB      int `key:"file_mib"`
-	UnpackedMiB  int `key:"unpacked_mib"`
-	AudioMinutes int `key:"audio_minutes"`
-	MIMEDepth    int `key:"mime_depth"`
-	// Waiting is how many unanswered messages one person may have.
-	Waiting int `key:"waiting"`
-	// Steps is how many model calls one turn may take.
-	Steps     int `key:"steps"`
-	ResultKiB int `key:"result_kib"`
-	// Turns is how many dialogs one instance advances at once.
-	Turns int `key:"turns"`
+	MessageKiB   int `key:"message_kib"`   // The most text in one message, in KiB.
+	FileMiB      int `key:"file_mib"`      // The largest file, in MiB. A platform's own cap may be lower.
+	UnpackedMiB  int `key:"unpacked_mib"`  // The most that a compressed document may unpack to, in MiB.
+	AudioMinutes int `key:"audio_minutes"` // The longest recording.
+	MIMEDepth    int `key:"mime_depth"`    // How deep the parts of a mail may nest.
+	Waiting      int `key:"waiting"`       // Unanswered messages from one person.
+	Steps        int `key:"steps"`         // Model calls in one turn.
+	ResultKiB    int `key:"result_kib"`    // The most of a tool's result that the model sees at once, in KiB.
+	Turns        int `key:"turns"`         // Dialogs that one instance advances at once.
 }
 
-// Work is what one of several instances does.
+// Work is what [one of several instances](operations.md#several-instances) does.
 type Work struct {
-	// Only lists "channels", "turns" or "voice". Empty is all work.
-	Only []string `key:"only"`
+	Only []string `key:"only"` // Any of `channels`, `turns` and `voice`. Empty is all work.
 }
 
 // Log is what goes to standard error.
 type Log struct {
-	// Level is "debug", "info", "warn" or "error".
-	Level string `key:"level"`
+	Level string `key:"level"` // `debug`, `info`, `warn` or `error`.
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -14,7 +14,7 @@ import (
 // anyName stands for the name of a profile or an MCP server, as in "profiles.NAME.model".
 const anyName = "NAME"
 
-var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,31}$`)
+var validName = matcher(`^[a-z0-9][a-z0-9_-]{0,31}$`)
 
 func defaults() Config {
 	return Config{
@@ -40,10 +40,15 @@ var blank = map[string]reflect.Value{
 	"mcp":      reflect.ValueOf(MCPServer{TimeoutSeconds: 60}),
 }
 
-// patterns lists every key in the order of Config, and fieldIndex finds each one there. The
-// index of a named section's key is that of the map, then that of the field.
-var patterns, fieldIndex = func() (patterns []string, index map[string][]int) {
-	index = map[string][]int{}
+type keyTable struct {
+	// patterns lists every key in the order of Config.
+	patterns []string
+	// index finds each one there. That of a named section's key is the map's, then the field's.
+	index map[string][]int
+}
+
+var schema = sync.OnceValue(func() (table keyTable) {
+	table.index = map[string][]int{}
 	var walk func(section reflect.Type, prefix string, path []int)
 	walk = func(section reflect.Type, prefix string, path []int) {
 		for field := range section.Fields() {
@@ -54,13 +59,13 @@ var patterns, fieldIndex = func() (patterns []string, index map[string][]int) {
 			case kind == reflect.Map:
 				walk(field.Type.Elem(), key+"."+anyName+".", path)
 			case key != "-":
-				patterns, index[key] = append(patterns, key), path
+				table.patterns, table.index[key] = append(table.patterns, key), path
 			}
 		}
 	}
 	walk(reflect.TypeFor[Config](), "", nil)
-	return patterns, index
-}()
+	return table
+})
 
 // split takes the name out of a named section's key. Any other key is its own pattern.
 func split(key string) (pattern, name string) {
@@ -74,7 +79,7 @@ func split(key string) (pattern, name string) {
 
 func known(key string) bool {
 	pattern, _ := split(key)
-	return fieldIndex[pattern] != nil
+	return schema().index[pattern] != nil
 }
 
 // kindOf is the key under which the tables of rules and secrets list this one.
@@ -92,7 +97,7 @@ func sibling(key, name string) string { return key[:strings.LastIndex(key, ".")+
 func (c *Config) keys() []string {
 	names := map[string][]string{"profiles": slices.Sorted(maps.Keys(c.Profiles)), "mcp": slices.Sorted(maps.Keys(c.MCP))}
 	var keys []string
-	for _, pattern := range patterns {
+	for _, pattern := range schema().patterns {
 		section, field, named := strings.Cut(pattern, "."+anyName+".")
 		if !named {
 			keys = append(keys, pattern)
@@ -108,7 +113,7 @@ func (c *Config) keys() []string {
 // section that is back at its defaults.
 func (c *Config) field(key string) (value reflect.Value, save func()) {
 	pattern, name := split(key)
-	root, index := reflect.ValueOf(c).Elem(), fieldIndex[pattern]
+	root, index := reflect.ValueOf(c).Elem(), schema().index[pattern]
 	if name == "" {
 		return root.FieldByIndex(index), func() {}
 	}
@@ -146,6 +151,6 @@ func nearestKey(wrong string, extra ...string) string {
 		}
 		return levenshtein.ComputeDistance(wrong, key)
 	}
-	nearest := slices.MinFunc(slices.Concat(patterns, extra), func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	nearest := slices.MinFunc(slices.Concat(schema().patterns, extra), func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
 	return strings.Replace(nearest, anyName, cmp.Or(name, anyName), 1)
 }

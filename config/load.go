@@ -26,8 +26,8 @@ type entry struct {
 //
 // A stored secret is left out when a higher layer names another server for it, so whoever stores
 // one must store its server's settings too; see [Config.ServerOf] and [Config.Tied].
-// Load judges each value
-// alone; see [Config.Check]. No error quotes a value, which may be a secret under the wrong key.
+// Load judges each value alone; see [Config.Check]. No error quotes a value, which may be a secret
+// under the wrong key.
 func Load(environ []string, stored map[string]string) (Config, error) {
 	c, saved, fromStore := defaults(), defaults(), readStored(stored)
 	overrides, err := c.readOverrides(environ, fromStore)
@@ -114,7 +114,7 @@ func variableName(key string) string { return "BRIDGE_" + strings.ToUpper(flat(k
 // keyOfVariable returns "" for an unknown variable. A variable cannot spell a hyphen, so it takes
 // the name of a section from the entries below it where one fits.
 func keyOfVariable(variable string, below []entry) string {
-	for _, pattern := range patterns {
+	for _, pattern := range schema().patterns {
 		before, after, named := strings.Cut(variableName(pattern), "_"+anyName+"_")
 		if !named {
 			if before == variable {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // secretServers has a row for each kind of secret, with the keys of its section that decide where
@@ -93,16 +94,21 @@ func (c Config) Secrets() []string {
 }
 
 var (
-	secretName  = regexp.MustCompile(`(?i)(key|token|secret|pass|password|pwd|_pat|auth|authorization)$`)
-	plainWord   = regexp.MustCompile(`^(.{0,7}|[A-Za-z][a-z]{0,14})$`)
-	code        = regexp.MustCompile(`^[\w+=%-][\w+=%/-]{15,}$`)
-	words       = regexp.MustCompile(`^([A-Z]?[a-z]+|[A-Z]+|\d{1,4})([_/-]([A-Z]?[a-z]+|[A-Z]+|\d{1,4}))+$`)
-	webhookCode = regexp.MustCompile(`/rest/\d+/([^/?#]+)`)
+	secretName  = matcher(`(?i)(key|token|secret|pass|password|pwd|_pat|auth|authorization)$`)
+	plainWord   = matcher(`^(.{0,7}|[A-Za-z][a-z]{0,14})$`)
+	code        = matcher(`^[\w+=%-][\w+=%/-]{15,}$`)
+	words       = matcher(`^([A-Z]?[a-z]+|[A-Z]+|\d{1,4})([_/-]([A-Z]?[a-z]+|[A-Z]+|\d{1,4}))+$`)
+	webhookCode = matcher(`/rest/\d+/([^/?#]+)`)
 )
+
+// matcher compiles a pattern at its first use.
+func matcher(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // looksSecret leaves out the short and common values that ordinary text holds too.
 func looksSecret(name, value string) bool {
-	return secretName.MatchString(name) && !plainWord.MatchString(value) || code.MatchString(value) && !words.MatchString(value)
+	return secretName().MatchString(name) && !plainWord().MatchString(value) || code().MatchString(value) && !words().MatchString(value)
 }
 
 func envSecrets(env []string) (secrets []string) {
@@ -121,7 +127,7 @@ func urlCodes(address string) (codes []string) {
 	if err != nil || parsed.Host == "" {
 		return nil
 	}
-	if match := webhookCode.FindStringSubmatch(parsed.Path); match != nil {
+	if match := webhookCode().FindStringSubmatch(parsed.Path); match != nil {
 		codes = append(codes, match[1])
 	}
 	for part := range strings.SplitSeq(parsed.Path, "/") {

@@ -42,7 +42,7 @@ func listText(items []string) string {
 
 // set's error completes a sentence that begins with the key.
 func (c *Config) set(key, value string) error {
-	if _, name := split(key); name != "" && !validName.MatchString(name) {
+	if _, name := split(key); name != "" && !validName().MatchString(name) {
 		return errors.New("needs a section name of at most 32 Latin letters, digits, - and _")
 	}
 	field, save := c.field(key)

@@ -44,6 +44,6 @@ func TestOwnerChangesASettingByCardAndTakesItBack(t *testing.T) {
 	b.run("", "do", "change_setting", `{"key":"limits.steps","value":"7"}`, "--yes")
 	b.log.wait(t, seen, reloaded)
 	owner.ask("/settings limits", "limits.steps: 7")
-	owner.press(owner.ask("/manual", "Choose a page"), "secrets")
+	owner.press(owner.ask("/manual", "Choose a page", "workspaces"), "configuration")
 	owner.sees("SIGHUP")
 }

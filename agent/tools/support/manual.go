@@ -49,10 +49,14 @@ func manualCommand() command.Command {
 			}
 			var buttons []channels.Button
 			names := pages()
-			for _, name := range names[:min(len(names), command.MaxButtons)] {
-				buttons = append(buttons, channels.Button{Label: name, Command: "/manual " + name, Words: []string{name}})
+			for _, name := range names {
+				buttons = append(buttons, command.Button(name, "/manual "+name, name))
 			}
-			return command.Markdown(req.Say.Sprintf("Choose a page, or send /manual with some English words to search for."), buttons...)
+			prompt := req.Say.Sprintf("Choose a page, or send /manual with some English words to search for.")
+			if len(names) > command.MaxButtons {
+				prompt += "\n\n" + req.Say.Sprintf("/manual also takes these names: %s", strings.Join(names[command.MaxButtons:], ", "))
+			}
+			return command.Markdown(prompt, buttons...)
 		},
 	}
 }
@@ -71,8 +75,8 @@ func page(name string) string {
 	return string(text)
 }
 
-// passages matches a code block, a table's row or a paragraph.
-var passages = regexp.MustCompile("(?m)^```(?s:.*?)^```|^\\|.*|(?:^.+\n?)+")
+// passagePattern matches a code block, a table's row or a paragraph.
+const passagePattern = "(?m)^```(?s:.*?)^```|^\\|.*|(?:^.+\n?)+"
 
 type passage struct {
 	text string
@@ -89,6 +93,7 @@ func wordsOf(text string) []string {
 func search(query string) string {
 	const mostWords, mostPassages = 20, 8
 	var all []*passage
+	passages := regexp.MustCompile(passagePattern)
 	for _, name := range pages() {
 		heading := ""
 		for _, text := range passages.FindAllString(page(name), -1) {

@@ -7,7 +7,7 @@ import (
 
 func TestSearchFindsWholePassages(t *testing.T) {
 	for query, want := range map[string]string{
-		"Shell timeout":          "**configuration: Web and shell**\n`shell.timeout_seconds`",
+		"Shell timeout":          "**settings: shell**\n`shell.timeout_seconds`",
 		"roles small qwen3 4b":   "model = \"qwen3:4b\"\n\n[roles]\nutility = \"small\"\n```",
 		"how do I send a SIGHUP": "**secrets: Reloading**\nSIGHUP",
 	} {

@@ -44,7 +44,7 @@ func (s Settings) list(prefix string) string {
 
 func (s Settings) read() *action.Action {
 	return action.New(action.Spec[struct{}]{
-		ID: "read_settings", Title: "Read the settings", Description: "Every setting in effect. The manual's page configuration explains them.",
+		ID: "read_settings", Title: "Read the settings", Description: "Every setting in effect. The manual's page settings explains them.",
 		Capability: settingsCapability, Risk: action.Read,
 		Apply: func(context.Context, action.Env, struct{}) (action.Outcome, error) {
 			return action.Outcome{Text: s.list("")}, nil
@@ -71,7 +71,7 @@ func (s Settings) command() command.Command {
 			var buttons []channels.Button
 			for key := range strings.Lines(s.list("")) {
 				name := key[:strings.IndexAny(key, ".:")]
-				buttons = append(buttons, channels.Button{Label: name, Command: "/settings " + name, Words: []string{name}})
+				buttons = append(buttons, command.Button(name, "/settings "+name, name))
 			}
 			buttons = slices.CompactFunc(buttons, func(a, b channels.Button) bool { return a.Label == b.Label })
 			return command.Markdown(req.Say.Sprintf("Choose a section. To change a setting, send its key and value: `/settings limits.steps 30`."), buttons...)
@@ -90,6 +90,10 @@ type plan struct {
 	store *stored.Store
 	// was is the stored value that it replaces.
 	was, summary string
+}
+
+func (p plan) put(ctx context.Context, env action.Env) error {
+	return p.store.Put(ctx, env.Tx, p.Key, map[string]string{p.Key: p.Value})
 }
 
 func (s Settings) plan(ctx context.Context, env action.Env, in changeInput) (p plan, err error) {
@@ -122,14 +126,12 @@ func (s Settings) change() *action.Action {
 		Capability: settingsCapability, Risk: action.High, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in changeInput) (action.Preview, error) {
 			p, err := s.plan(ctx, env, in)
-			return action.Preview{Preview: db.Preview{Target: p.Key, Detail: p.summary, Undoable: true}, Stamp: p.summary, Before: s.Store.Box().Seal(undoName, p.was)}, err
-		},
-		Apply: func(ctx context.Context, env action.Env, in changeInput) (action.Outcome, error) {
-			p, err := s.plan(ctx, env, in)
-			if err != nil {
-				return action.Outcome{}, err
-			}
-			return action.Outcome{Text: p.summary, Stamp: p.Value}, p.store.Put(ctx, env.Tx, p.Key, map[string]string{p.Key: p.Value})
+			return action.Preview{
+				Preview: db.Preview{Target: p.Key, Detail: p.summary, Undoable: true}, Stamp: p.summary, Before: s.Store.Box().Seal(undoName, p.was),
+				Apply: func() (action.Outcome, error) {
+					return action.Outcome{Text: p.summary, Stamp: p.Value}, p.put(ctx, env)
+				},
+			}, err
 		},
 		Restore: func(ctx context.Context, env action.Env, in changeInput, saved action.Saved) (err error) {
 			if in.Value, err = s.Store.Box().Unseal(undoName, saved.Before); err != nil {
@@ -141,7 +143,7 @@ func (s Settings) change() *action.Action {
 			} else if p.was != saved.Stamp {
 				return text.Errorf("%s has been changed again since", p.Key)
 			}
-			return p.store.Put(ctx, env.Tx, p.Key, map[string]string{p.Key: p.Value})
+			return p.put(ctx, env)
 		},
 	})
 }
