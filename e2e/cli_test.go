@@ -63,15 +63,13 @@ func TestFirstRunFindsAModelPairsTheOwnerAndKeepsSecretsEncrypted(t *testing.T) 
 	tg := telegram.New(t)
 	token := tg.Config().Token
 	b.unset("BRIDGE_LLM_")
-	closed := "127.0.0.1:1"
-	b.set("BRIDGE_TELEGRAM_API_URL="+tg.URL, "LLAMA_SERVER_HOST="+strings.TrimSuffix(b.model.URL, "/v1"), "OLLAMA_HOST="+closed, "LM_STUDIO_HOST="+closed)
-	b.model.Script(model.Echo)
+	b.noLocalModels()
+	b.set("BRIDGE_TELEGRAM_API_URL="+tg.URL, "LLAMA_SERVER_HOST="+strings.TrimSuffix(b.model.URL, "/v1"))
+	b.model.Script(passesTheTest)
 
 	s := b.atTerminal()
 	s.answer("Skip for now", "")
 	s.answer(": ", "\r")
-	s.answer("anyway", "")
-	s.answer(": ", "2\r")
 	s.answer("bot token", token+"\r")
 	s.answer("oice notes", "")
 	s.answer("█", "")
@@ -80,7 +78,8 @@ func TestFirstRunFindsAModelPairsTheOwnerAndKeepsSecretsEncrypted(t *testing.T) 
 	s.answer("You said", "")
 	code := regexp.MustCompile(`t\.me/` + telegram.Username + `\?start=(\w+)`).FindStringSubmatch(b.log.String())[1]
 	owner := newUser(t, tg, 1)
-	owner.ask("/start "+code, "Hello")
+	owner.confirm("/start "+code, "welcome.md")
+	owner.ask("from the phone", "You said")
 	tg.Say(t, 2, "/start "+code)
 	wantNot(t, "/people", owner.ask("/people", "owner", tg.UserID(1)).Text, tg.UserID(2))
 	s.answer("", "\x04")
@@ -98,13 +97,18 @@ func TestFirstRunFindsAModelPairsTheOwnerAndKeepsSecretsEncrypted(t *testing.T) 
 func TestDoShowsTheCardAndAsks(t *testing.T) {
 	b := newBridge(t)
 	input := `{"path":"a.txt","content":"x\n"}`
-	if got := b.run("", "do", "write_file", input); got.code == 0 || !strings.Contains(got.stderr, "+x") || !strings.Contains(got.stderr, "--yes") {
+	if got := b.run("", "do", "write_file", input); got.code != 4 || !strings.Contains(got.stderr, "+x") || !strings.Contains(got.stderr, "--yes") {
 		t.Fatalf("with no terminal: %+v", got)
 	}
 	want(t, "/pending", b.run("", "chat", "/pending").stdout, "No cards")
 	b.wantFile("a.txt", absent)
 
 	s := b.atTerminal("do", "write_file", input)
+	s.answer("Confirm?", "n\r")
+	if _ = s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != 4 {
+		t.Fatalf("declined: %v", s.cmd.ProcessState)
+	}
+	s = b.atTerminal("do", "write_file", input)
 	s.answer("Confirm?", "y\r")
 	s.wantCleanExit()
 	b.wantFile("a.txt", "x\n")
@@ -152,7 +156,7 @@ func TestBadSettingStopsTheStartWithTheKeyAndTheFix(t *testing.T) {
 		"BRIDGE_DATABASE_URL=mysql:x": "database.url",
 	} {
 		b.env = append(env, setting)
-		if got := b.run("", "serve"); got.code != 1 || !strings.Contains(got.stderr, advice) {
+		if got := b.run("", "serve"); got.code != 3 || !strings.Contains(got.stderr, advice) {
 			t.Errorf("%s: %+v", setting, got)
 		}
 	}

@@ -20,7 +20,7 @@ const actionID, notePath = "write_welcome", "welcome.md"
 // New returns the feature.
 func New(hasModel bool) feature.Feature {
 	start := func(ctx context.Context, req command.Request) (command.Response, error) {
-		greeting := req.Say.Sprintf("Hello, I am Bridge. Write to me, or send a voice note or a file. Before I change anything I show you a card to confirm, and you can undo it afterwards. /help lists the commands.")
+		greeting := req.Say.Sprintf("Hello, I am Bridge. Write to me, or send a voice note or a file. Before a risky change I show you a card to confirm, and most changes can be undone. /help lists the commands.")
 		if !hasModel {
 			greeting += "\n\n" + req.Say.Sprintf("No model is set up, so only commands work. To add one, run `bridge setup` on the server.")
 		}
@@ -42,7 +42,7 @@ func New(hasModel bool) feature.Feature {
 
 // cardIsDue is true once: the first time that the card would work.
 func cardIsDue(ctx context.Context, env action.Env) (bool, error) {
-	if !env.Person.IsOwner || !env.Chat.Private() || errors.Join(env.Permits(support.Capability), checkNew(env, notePath)) != nil {
+	if !env.Person.IsOwner || !env.Chat.Private() || !env.May(support.Capability) || checkNew(env, notePath) != nil {
 		return false, nil //nolint:nilerr // The greeting does without the card.
 	}
 	return stored.FirstTime(ctx, env.DB, "welcome")

@@ -20,10 +20,7 @@ import (
 	"bridge/channels"
 	"bridge/config"
 	"bridge/internal/fake/mail"
-	"bridge/internal/setup"
 )
-
-var _ Prompter = (*setup.Terminal)(nil)
 
 func TestPresetsFillWhatIsLeftEmpty(t *testing.T) {
 	for _, c := range []struct {

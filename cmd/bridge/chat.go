@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"log/slog"
 	"os"
 
 	"bridge/channels"
@@ -11,11 +10,11 @@ import (
 
 // chat is a terminal chat, or one question. It starts no receivers.
 func chat(ctx context.Context, question string) error {
-	h, err := openHome(ctx)
-	if err != nil {
+	h := &home{}
+	defer h.close()
+	if err := h.open(ctx); err != nil {
 		return err
 	}
-	defer h.close()
 	r := &runner{guest: true}
 	if err := r.openTerminal(h, question); err != nil {
 		return err
@@ -33,7 +32,8 @@ func (r *runner) openTerminal(h *home, question string) error {
 		return err
 	}
 	r.screen = terminal.New(terminal.Options{Name: name, In: os.Stdin, Out: os.Stdout, Question: question, Settled: r.idle})
-	h.logTo(r.screen.Logs(os.Stderr), slog.LevelWarn)
+	h.log.to = r.screen.Logs(os.Stderr)
+	h.applyLog()
 	return nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"bridge/channels/markup"
 	"bridge/channels/terminal"
 	"bridge/db"
+	"bridge/docs"
 	"bridge/internal/setup"
 	"bridge/internal/text"
 )
@@ -24,9 +25,10 @@ import (
 func doCommand() *cobra.Command {
 	var yes, asJSON bool
 	cmd := &cobra.Command{
-		Use: "do ACTION [JSON]", Short: "Run one action as the owner, with no model", Args: cobra.RangeArgs(1, 2),
-		Long:    "Run one action as the owner, with no model. With - as its JSON, the input is read from standard input.",
-		Example: `  bridge do write_file '{"path": "notes.md", "content": "Buy milk\n"}' --yes`,
+		Use: "do ACTION [JSON]", Short: say.Sprintf("Run one action as the owner, with no model"), Args: cobra.RangeArgs(1, 2),
+		Long:              say.Sprintf("Run one action as the owner, with no model. With - as its JSON, the input is read from standard input."),
+		Example:           `  bridge do write_file '{"path": "notes.md", "content": "Buy milk\n"}' --yes`,
+		ValidArgsFunction: completeActions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			input := append(args, "{}")[1]
 			if input == "-" {
@@ -43,19 +45,28 @@ func doCommand() *cobra.Command {
 			return printOutcome(call, asJSON)
 		},
 	}
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "confirm the card without showing it")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the outcome as JSON")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, say.Sprintf("confirm the card without showing it"))
+	cmd.Flags().BoolVar(&asJSON, "json", false, say.Sprintf("print the outcome as JSON"))
 	return cmd
 }
 
-var errUnattended = text.Errorf("nothing was done: this action needs a confirmation, so run it at a terminal or add --yes")
+// completeActions reads the ids from the generated reference, so that it starts no database.
+func completeActions(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	page, _ := docs.Pages.ReadFile("actions.md") // it is built in
+	for line := range strings.Lines(string(page)) {
+		if cells := strings.Split(line, " | "); len(args) == 0 && strings.HasPrefix(line, "| `") {
+			ids = append(ids, cobra.CompletionWithDesc(strings.Trim(cells[0], "| `"), strings.TrimSuffix(cells[len(cells)-1], " |\n")))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
 
 func do(ctx context.Context, id, input string, yes bool) (db.Call, error) {
-	h, err := openHome(ctx)
-	if err != nil {
+	h := &home{}
+	defer h.close()
+	if err := h.open(ctx); err != nil {
 		return db.Call{}, err
 	}
-	defer h.close()
 	in, err := h.newInstance(true)
 	if err != nil {
 		return db.Call{}, err
@@ -92,7 +103,7 @@ func askToConfirm(ctx context.Context, cards *action.Cards, card db.Card) (actio
 		return cards.Reject, err
 	}
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
-		return cards.Reject, errUnattended
+		return cards.Reject, exit{exitUnconfirmed, text.Errorf("nothing was done: this action needs a confirmation, so run it at a terminal or add --yes")}
 	}
 	if confirmed, err := setup.NewTerminal(os.Stdin, os.Stderr).Confirm(ctx, "Confirm?", false); err != nil || !confirmed {
 		return cards.Reject, err
@@ -111,12 +122,15 @@ type outcome struct {
 }
 
 func printOutcome(call db.Call, asJSON bool) (err error) {
-	done := call.State == db.CallStateDone
+	done, failure := call.State == db.CallStateDone, exit{code: exitFailed}
+	if call.State == db.CallStateDeclined {
+		failure.code = exitUnconfirmed
+	}
 	switch {
 	case asJSON:
 		err = json.NewEncoder(os.Stdout).Encode(outcome{call.Action, call.State, call.Preview.Target, call.Result, done && call.Preview.Undoable})
 	case !done:
-		return errors.New(markup.Terminal(markup.Escape(call.Result)).Plain)
+		failure.cause = errors.New(markup.Terminal(markup.Escape(call.Result)).Plain)
 	case isTerminal(os.Stdout):
 		// A file's control characters must not drive the terminal.
 		err = terminal.Print(os.Stdout, channels.Reply{Markdown: markup.Block("", call.Result)})
@@ -124,7 +138,7 @@ func printOutcome(call db.Call, asJSON bool) (err error) {
 		_, err = fmt.Println(strings.TrimSuffix(call.Result, "\n"))
 	}
 	if err == nil && !done {
-		return errReported
+		return failure
 	}
 	return err
 }

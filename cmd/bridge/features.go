@@ -36,7 +36,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 	return []feature.Feature{
 		{Actions: files.Actions(s.Redactor)},
 
-		welcome.New(h.LLM.On() || len(h.Profiles) > 0),
+		welcome.New(h.HasModel()),
 		history.New(s),
 		spaces.New(s),
 		privacy.New(s, h.Privacy),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/local"
+	"bridge/internal/progress"
 	"bridge/internal/redact"
 	"bridge/internal/stored"
 	"bridge/internal/text"
@@ -32,8 +34,10 @@ type home struct {
 }
 
 type logging struct {
-	to    io.Writer
-	floor slog.Level
+	// to is standard error if nil.
+	to io.Writer
+	// served shows what a server's log does. Else there are only warnings, short of the level debug.
+	served bool
 	// secrets holds the earlier ones too, which work that is draining still uses.
 	secrets []string
 }
@@ -45,41 +49,43 @@ func (h *home) fork() *home {
 	return &fork
 }
 
-func openHome(ctx context.Context) (*home, error) {
-	h := &home{}
-	if err := h.open(ctx); err != nil {
-		h.close()
-		return nil, err
-	}
-	return h, nil
-}
-
+// open reads the settings, the stored ones included. Even if it fails, h has to be closed.
 func (h *home) open(ctx context.Context) error {
 	if err := h.connect(ctx); err != nil {
 		return err
 	}
-	if err := h.load(ctx); err != nil {
-		return err
+	return h.load(ctx)
+}
+
+// read takes the settings from the file and the environment, over the stored ones if any.
+func (h *home) read(stored map[string]string) error {
+	settings, err := config.Load(os.Environ(), stored)
+	if err == nil {
+		h.Config = settings
+		h.applyLog()
 	}
-	h.logTo(os.Stderr, slog.LevelWarn)
-	return nil
+	return badSettings(err)
 }
 
 // connect opens the database, and reads nothing that is stored in it.
-func (h *home) connect(ctx context.Context) (err error) {
-	if h.Config, err = config.Load(os.Environ(), nil); err != nil {
+func (h *home) connect(ctx context.Context) error {
+	if err := h.read(nil); err != nil {
 		return err
 	}
-	h.logTo(os.Stderr, slog.LevelWarn)
 	url, err := h.databaseURL(ctx)
 	if err != nil {
 		return err
 	}
 	if h.db, err = db.Open(ctx, url); err != nil {
-		return errors.New(redact.Strict(h.Secrets()).Known(err.Error()))
+		return h.scrub(ctx, err)
 	}
 	h.onClose(h.db.Close)
 	return h.db.EnsureOwner(ctx)
+}
+
+// scrub takes the secrets out of a library's error.
+func (h *home) scrub(ctx context.Context, err error) error {
+	return errors.Join(ctx.Err(), errors.New(redact.Strict(h.Secrets()).Known(text.Explain(say, err))))
 }
 
 // databaseURL is the setting, or else that of the home's own server, which runs until close.
@@ -90,7 +96,9 @@ func (h *home) databaseURL(ctx context.Context) (string, error) {
 	if h.Database.URL != "" {
 		return h.Database.URL, nil
 	}
+	end := progress.Start(say.Sprintf("Starting PostgreSQL"))
 	server, err := local.Attach(ctx, h.Home)
+	end()
 	if err != nil {
 		return "", err
 	}
@@ -110,16 +118,7 @@ func (h *home) load(ctx context.Context) (err error) {
 	if h.store, err = stored.Open(ctx, h.db, h.Home); err != nil {
 		return err
 	}
-	return h.reload()
-}
-
-// reload reads the settings again, with the stored ones.
-func (h *home) reload() error {
-	settings, err := config.Load(os.Environ(), h.store.Settings())
-	if err == nil {
-		h.Config = settings
-	}
-	return err
+	return h.read(h.store.Settings())
 }
 
 // vet reports settings from which an instance cannot be made. It starts nothing.
@@ -141,16 +140,16 @@ func (h *home) close() {
 	}
 }
 
-// logTo sends the log, without secrets, to w. Below floor it shows only what was asked for by
-// setting the level to debug.
-func (h *home) logTo(w io.Writer, floor slog.Level) {
+// applyLog sets up the log by the settings, and keeps their secrets out of it.
+func (h *home) applyLog() {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(h.Log.Level)) // config has checked it
-	if level > slog.LevelDebug {
-		level = max(level, floor)
+	if level > slog.LevelDebug && !h.log.served {
+		level = max(level, slog.LevelWarn)
 	}
-	h.log = logging{w, floor, slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.log.secrets, h.Secrets()))))}
-	slog.SetDefault(slog.New(slog.NewTextHandler(scrubbing{w, redact.Strict(h.log.secrets)}, &slog.HandlerOptions{Level: level})))
+	h.log.secrets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.log.secrets, h.Secrets()))))
+	to := scrubbing{cmp.Or[io.Writer](h.log.to, os.Stderr), redact.Strict(h.log.secrets)}
+	slog.SetDefault(slog.New(slog.NewTextHandler(to, &slog.HandlerOptions{Level: level})))
 }
 
 type scrubbing struct {

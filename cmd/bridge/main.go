@@ -2,74 +2,73 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"bridge/internal/text"
-	"bridge/voice/local"
 )
 
-// errReported ends the program with a failure that has already been printed.
-var errReported = text.Errorf("failed")
+// say words what the command line prints.
+var say = text.Local()
+
+// The exit codes, which exitCodes explains.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitSettings    = 3
+	exitUnconfirmed = 4
+	exitInterrupted = 130
+)
+
+func exitCodes() string {
+	return say.Sprintf("Exit codes:\n  0    done\n  1    failed\n  2    wrong usage\n  3    a setting is wrong\n  4    the action was not confirmed\n  130  interrupted")
+}
+
+// exit is a failure with its code. One without a cause has already been printed.
+type exit struct {
+	code  int
+	cause error
+}
+
+func (e exit) Error() string { return fmt.Sprint(e.cause) }
+func (e exit) Unwrap() error { return e.cause }
+
+// badSettings marks an error that a restart cannot mend. It leaves nil as it is.
+func badSettings(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exit{exitSettings, err}
+}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the program at once.
 	context.AfterFunc(ctx, stop)
-	switch err := rootCommand().ExecuteContext(ctx); {
+	root, understood := rootCommand(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	cmd, err := root.ExecuteContextC(ctx)
+	failure, coded := errors.AsType[exit](err)
+	switch {
+	case err == nil:
+		return
 	case errors.Is(err, context.Canceled):
-		os.Exit(130)
-	case errors.Is(err, errReported):
-		os.Exit(1)
-	case err != nil:
-		fmt.Fprintln(os.Stderr, "bridge:", err)
-		os.Exit(1)
+		os.Exit(exitInterrupted)
+	case !understood:
+		failure.code, err = exitUsage, text.Errorf("%w\nFor example:\n%s\n`%s --help` tells more.", err, cmd.Example, cmd.CommandPath())
 	}
-}
-
-func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "bridge",
-		Short: "A self-hosted assistant that shows what it will do, and can take it back",
-		Long:  "With no command, Bridge sets itself up if it has to, serves its channels, and chats in this terminal.",
-		Args:  cobra.NoArgs, SilenceUsage: true, SilenceErrors: true,
-		RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd.Context(), attended()) },
+	if !coded || failure.cause != nil {
+		fmt.Fprintln(os.Stderr, "bridge:", text.Explain(say, err))
 	}
-	root.AddCommand(&cobra.Command{
-		Use: "serve", Short: "Serve the channels, and never prompt", Args: cobra.NoArgs,
-		Example: "  BRIDGE_TELEGRAM_TOKEN=123:abc bridge serve",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return serve(cmd.Context(), false) },
-	}, &cobra.Command{
-		Use: "chat [TEXT]", Short: "Chat in the terminal, or ask one question",
-		Example: `  bridge chat "What is in notes.md?"`,
-		RunE:    func(cmd *cobra.Command, args []string) error { return chat(cmd.Context(), strings.Join(args, " ")) },
-	}, doCommand(), secretCommand(), transcribeCommand(), &cobra.Command{
-		Use: "setup", Short: "Add or change the model and the channels", Args: cobra.NoArgs,
-		Example: "  bridge setup",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return setUp(cmd.Context()) },
-	}, &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		Example: "  bridge version",
-		Run: func(*cobra.Command, []string) {
-			info, _ := debug.ReadBuildInfo()
-			fmt.Println("bridge", info.Main.Version, info.GoVersion)
-		},
-	}, &cobra.Command{
-		Use: workerCommand, Hidden: true,
-		RunE: func(*cobra.Command, []string) error { return local.ServeWorker(os.Stdin, os.Stdout) },
-	})
-	root.AddCommand(toolCommands()...)
-	root.AddCommand(backupCommand(), restoreCommand())
-	return root
+	os.Exit(cmp.Or(failure.code, exitFailed))
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -104,10 +104,9 @@ func (r *runner) reload(ctx, drains context.Context) error {
 		return err
 	}
 	fixed := h.KeepFixed(old.Config)
-	h.logTo(h.log.to, h.log.floor)
 	if err := r.begin(ctx, h); err != nil {
 		h.Log = old.Log // The cause may quote a new secret, so those stay out of the log.
-		h.logTo(h.log.to, h.log.floor)
+		h.applyLog()
 		return err
 	}
 	ctx, cancel := context.WithTimeout(drains, drainLimit)

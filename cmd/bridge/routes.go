@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net/http"
+	"os"
 
 	"bridge/agent/feature"
 	"bridge/console/api"
@@ -46,7 +46,7 @@ func (r *runner) offerConsole(ctx context.Context) error {
 	}
 	link, err := r.signIn(g).Make(ctx, g.db.Queries, owner.ID)
 	if err == nil {
-		fmt.Printf("Open the console with this link. It works once, for 15 minutes; /console gives another:\n%s\n", link)
+		_, err = say.Fprintf(os.Stdout, "Open the console with this link. It works once, for 15 minutes; /console gives another:\n%s\n", link)
 	}
 	return err
 }

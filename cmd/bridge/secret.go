@@ -30,12 +30,12 @@ func secretCommand() *cobra.Command {
 		}
 	}
 	cmd := &cobra.Command{
-		Use: "secret", Short: "Set, list or remove the encrypted secrets", Args: cobra.NoArgs,
+		Use: "secret", Short: say.Sprintf("Set, list or remove the encrypted secrets"), Args: cobra.NoArgs,
 		Example: "  bridge secret set llm.api_key",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:    showHelp,
 	}
 	cmd.AddCommand(&cobra.Command{
-		Use: "set NAME", Short: "Store a secret, read from a hidden prompt or from standard input",
+		Use: "set NAME", Short: say.Sprintf("Store a secret, read from a hidden prompt or from standard input"),
 		Example: "  bridge secret set llm.api_key\n  bridge secret set telegram.token < token.txt",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -43,18 +43,28 @@ func secretCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: with((*home).open, (*home).setSecret),
+		ValidArgsFunction: completeSecrets, RunE: with((*home).open, (*home).setSecret),
 	}, &cobra.Command{
-		Use: "list", Short: "Show which secrets are set", Args: cobra.NoArgs,
+		Use: "list", Short: say.Sprintf("Show which secrets are set"), Args: cobra.NoArgs,
 		Example: "  bridge secret list",
 		RunE:    with((*home).open, (*home).listSecrets),
 	}, &cobra.Command{
-		Use: "rm NAME...", Short: "Remove stored secrets or settings", Args: cobra.MinimumNArgs(1),
-		Example: "  bridge secret rm discord.token",
+		Use: "rm NAME...", Short: say.Sprintf("Remove stored secrets or settings"), Args: cobra.MinimumNArgs(1),
+		Example: "  bridge secret rm discord.token", ValidArgsFunction: completeSecrets,
 		// This is also the way out when what is stored cannot be read.
 		RunE: with((*home).connect, (*home).removeSecrets),
 	})
 	return cmd
+}
+
+// completeSecrets starts no database, so of the named sections it knows only those in the file.
+func completeSecrets(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	settings, _ := config.Load(os.Environ(), nil) // Without them, the fixed keys remain.
+	return secretKeys(settings), cobra.ShellCompDirectiveNoFileComp
+}
+
+func secretKeys(settings config.Config) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(settings.Values())), func(key string) bool { return !config.IsSecret(key) })
 }
 
 func (h *home) setSecret(ctx context.Context, args []string) error {
@@ -76,12 +86,12 @@ func (h *home) setSecret(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(key, "is set.")
+	fmt.Println(say.Sprintf("%s is set.", key))
 	if servers := slices.Sorted(maps.Keys(h.ServerOf(key))); len(servers) > 0 {
-		fmt.Printf("It is tied to the present %s. After a change there, set it again.\n", strings.Join(servers, ", "))
+		fmt.Println(say.Sprintf("It is tied to the present %s. After a change there, set it again.", strings.Join(servers, ", ")))
 	}
 	if place := config.HiddenBy(os.Environ(), h.store.Settings(), key); place != "" {
-		fmt.Printf("But it is also set %s, which wins.\n", place)
+		fmt.Println(say.Sprintf("But it is also set %s, which wins.", place))
 	}
 	return nil
 }
@@ -100,10 +110,8 @@ func readSecret(ctx context.Context, key string) (string, error) {
 
 func (h *home) listSecrets(context.Context, []string) error {
 	values := h.Values()
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if config.IsSecret(key) {
-			fmt.Printf("%-36s %s\n", key, values[key])
-		}
+	for _, key := range secretKeys(h.Config) {
+		fmt.Printf("%-36s %s\n", key, values[key])
 	}
 	return nil
 }
@@ -111,7 +119,7 @@ func (h *home) listSecrets(context.Context, []string) error {
 func (h *home) removeSecrets(ctx context.Context, keys []string) error {
 	err := stored.Remove(ctx, h.db, keys)
 	if err == nil {
-		fmt.Printf("Removed %s.\n", strings.Join(keys, ", "))
+		fmt.Println(say.Sprintf("Removed %s.", strings.Join(keys, ", ")))
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
@@ -11,8 +12,10 @@ import (
 	"syscall"
 
 	"bridge/agent/people"
+	"bridge/channels"
 	"bridge/console"
 	"bridge/db"
+	"bridge/internal/setup"
 	"bridge/internal/stored"
 )
 
@@ -27,20 +30,18 @@ func serve(ctx context.Context, attended bool) (err error) {
 	}()
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
-	h, err := openHome(ctx)
-	if err != nil {
+	h, r := &home{log: logging{served: !attended}}, &runner{}
+	defer h.close()
+	if err := h.open(ctx); err != nil {
 		return err
 	}
-	defer h.close()
-	r := &runner{}
-	if !attended {
-		h.logTo(os.Stderr, slog.LevelInfo)
-	} else if err := h.firstRun(ctx); err != nil {
-		return err
-	} else if err := h.load(ctx); err != nil {
-		return err
-	} else if err := r.openTerminal(h, ""); err != nil {
-		return err
+	if attended {
+		if err := h.ask(ctx, (*setup.Wizard).FirstRun); err != nil {
+			return err
+		}
+		if err := r.openTerminal(h, ""); err != nil {
+			return err
+		}
 	}
 	if err := h.noteVariables(ctx); err != nil {
 		return err
@@ -48,10 +49,10 @@ func serve(ctx context.Context, attended bool) (err error) {
 	if err := r.start(ctx, h, hangUps); err != nil {
 		return err
 	}
-	if err := h.greet(ctx, r.current().served); err != nil {
+	if err := r.offerConsole(ctx); err != nil {
 		return err
 	}
-	if err := r.offerConsole(ctx); err != nil {
+	if err := h.greet(ctx, r.current().served); err != nil {
 		return err
 	}
 	if attended {
@@ -59,6 +60,24 @@ func serve(ctx context.Context, attended bool) (err error) {
 	}
 	<-ctx.Done()
 	return nil
+}
+
+// greet says what is missing at the start, and how to become the owner if nobody is.
+func (h *home) greet(ctx context.Context, adapters []channels.Channel) error {
+	warn := func(line string) { slog.Warn(line) } //nolint:sloglint // It is one of two sentences.
+	if !h.log.served {
+		warn = func(line string) { fmt.Println(line) }
+	}
+	if !h.HasModel() {
+		warn(say.Sprintf("No model is set, so only commands work; run `bridge setup`, or set llm.base_url and llm.model."))
+	}
+	if len(adapters) == 0 {
+		warn(say.Sprintf("No channel is set, so only the terminal and the console work; run `bridge setup`, or set telegram.token."))
+	}
+	if paired, err := h.db.OwnerIsPaired(ctx); err != nil || paired {
+		return err
+	}
+	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, adapters)
 }
 
 // noteVariables lets a terminal beside this server know which settings its environment decides.

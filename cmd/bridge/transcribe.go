@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"bridge/config"
+	"bridge/internal/progress"
 	"bridge/internal/text"
 	"bridge/voice"
 )
@@ -19,29 +21,39 @@ import (
 func transcribeCommand() *cobra.Command {
 	var language string
 	cmd := &cobra.Command{
-		Use: "transcribe FILE...", Short: "Print each file's transcript on a line", Args: cobra.MinimumNArgs(1),
-		Long:    "Print each file's transcript on a line. The line of a file that is silent or cannot be read is empty, and the reason goes to standard error.",
-		Example: "  bridge transcribe note.oga",
+		Use: "transcribe FILE...", Short: say.Sprintf("Print each file's transcript on a line"), Args: cobra.MinimumNArgs(1),
+		Long:    say.Sprintf("Print each file's transcript on a line. The line of a file that is silent or cannot be read is empty, and the reason goes to standard error."),
+		Example: "  bridge transcribe note.oga", ValidArgsFunction: completeFiles,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if language = strings.ToLower(language); language != "" && !voice.KnownLanguage(language) {
-				return text.Errorf("--language %q is not known; give a two-letter code, such as en", language)
+				return exit{exitUsage, text.Errorf("--language %q is not known; give a two-letter code, such as en", language)}
 			}
 			return transcribe(cmd.Context(), names, language)
 		},
 	}
-	cmd.Flags().StringVarP(&language, "language", "l", "", "the spoken language, such as en; detected if not given")
+	cmd.Flags().StringVarP(&language, "language", "l", "", say.Sprintf("the spoken language, such as en; detected if not given"))
 	return cmd
 }
 
-// transcribe needs no database, as setup stores no voice settings.
+// voiceSettings opens the database only if the home has one. It is closed before the long work.
+func voiceSettings(ctx context.Context) (config.Config, error) {
+	h := &home{}
+	defer h.close()
+	err := h.read(nil)
+	if _, missing := os.Stat(filepath.Join(h.Home, "postgres")); err == nil && (missing == nil || h.Database.URL != "") {
+		err = h.open(ctx)
+	}
+	return h.Config, err
+}
+
 func transcribe(ctx context.Context, names []string, language string) (failed error) {
-	settings, err := config.Load(os.Environ(), nil)
+	settings, err := voiceSettings(ctx)
 	if err != nil {
 		return err
 	}
 	transcriber, release, err := newTranscriber(settings)
 	if err != nil {
-		return err
+		return badSettings(err)
 	}
 	defer release()
 	transcriber.Warm()
@@ -51,10 +63,10 @@ func transcribe(ctx context.Context, names []string, language string) (failed er
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, voice.ErrSilence):
-			fmt.Fprintf(os.Stderr, "bridge: %s: I heard nothing\n", name)
+			fmt.Fprintf(os.Stderr, "bridge: %s: %s\n", name, say.Sprintf("I heard nothing"))
 		case err != nil:
-			fmt.Fprintf(os.Stderr, "bridge: %s: %v\n", name, err)
-			failed = errReported
+			fmt.Fprintf(os.Stderr, "bridge: %s: %s\n", name, text.Explain(say, err))
+			failed = exit{code: exitFailed}
 		}
 		fmt.Println(strings.Join(strings.Fields(heard), " "))
 	}
@@ -73,37 +85,12 @@ func transcribeFile(ctx context.Context, transcriber voice.Transcriber, name, la
 		return "", errors.Unwrap(err)
 	}
 	defer file.Close()
-	var bar progressBar
-	defer bar.end()
-	return transcriber.Transcribe(ctx, voice.Note{Audio: io.NewSectionReader(file, 0, info.Size()), Language: language, Fetching: bar.show})
-}
-
-// progressBar shows a download on standard error: redrawn at a terminal, else one line a step.
-type progressBar struct {
-	mu      sync.Mutex
-	what    string
-	percent int64
-}
-
-func (b *progressBar) show(p voice.Progress) {
-	const width = 25
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	percent := min(100*p.Done/max(p.Total, 1), 100)
-	switch {
-	case !isTerminal(os.Stderr) && p.What != b.what:
-		fmt.Fprintf(os.Stderr, "%s (%d MB)\n", p.What, p.Total/1e6)
-	case isTerminal(os.Stderr) && (p.What != b.what || percent != b.percent):
-		filled := int(percent) * width / 100
-		fmt.Fprintf(os.Stderr, "\r\x1b[K%s [%s%s] %d%% of %d MB", p.What, strings.Repeat("#", filled), strings.Repeat("-", width-filled), percent, p.Total/1e6)
-	}
-	b.what, b.percent = p.What, percent
-}
-
-func (b *progressBar) end() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.what != "" && isTerminal(os.Stderr) {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
-	}
+	defer progress.Start(name)()
+	var announced atomic.Value
+	return transcriber.Transcribe(ctx, voice.Note{Audio: io.NewSectionReader(file, 0, info.Size()), Language: language, Fetching: func(p voice.Progress) {
+		what := text.Label(say, p.What)
+		if progress.Report(what, p.Done, p.Total); announced.Swap(what) != what && !isTerminal(os.Stderr) {
+			fmt.Fprintf(os.Stderr, "%s (%d MB)\n", what, p.Total/1e6)
+		}
+	}})
 }

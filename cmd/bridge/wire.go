@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"time"
 
 	"bridge/agent"
@@ -42,7 +41,7 @@ func (h *home) adapters() (all []channels.Channel, err error) {
 		if c.on {
 			adapter, err := c.open()
 			if err != nil {
-				return nil, err
+				return nil, badSettings(err)
 			}
 			all = append(all, adapter)
 		}
@@ -71,9 +70,6 @@ func newModel(settings config.LLM) llm.Model {
 	return openai.New(settings)
 }
 
-// workerCommand runs the local recogniser's process.
-const workerCommand = "voice-worker"
-
 func newTranscriber(settings config.Config) (_ voice.Transcriber, release func(), err error) {
 	longest := time.Duration(settings.Limits.AudioMinutes) * time.Minute
 	if settings.Voice.BaseURL != "" {
@@ -101,11 +97,11 @@ type instance struct {
 // newInstance joins the parts. A guest takes nobody else's work.
 func (h *home) newInstance(guest bool) (instance, error) {
 	if err := h.Check(); err != nil {
-		return instance{}, err
+		return instance{}, badSettings(err)
 	}
 	transcriber, release, err := newTranscriber(h.Config)
 	if err != nil {
-		return instance{}, err
+		return instance{}, badSettings(err)
 	}
 	h.onClose(release)
 	in := instance{work: work.New(h.db, h.Work.Only...)}
@@ -116,7 +112,7 @@ func (h *home) newInstance(guest bool) (instance, error) {
 	redactor := redact.New(h.Secrets())
 	parts := agent.Parts{
 		DB: h.db, Work: in.work, Chats: in.relay, Models: models.New(h.Config, newModel, redactor), Transcriber: transcriber,
-		Box: h.store.Box(), Redactor: redactor, Workspaces: filepath.Join(h.Home, "workspaces"),
+		Box: h.store.Box(), Redactor: redactor, Workspaces: h.Workspaces(),
 		Zone: h.Location(), ZoneSet: h.Timezone != "", Limits: h.Limits, Guest: guest,
 	}
 	if h.Speech.BaseURL != "" {
@@ -130,7 +126,7 @@ func (h *home) newInstance(guest bool) (instance, error) {
 		in.agent.Install(module.Feature)
 	}
 	in.agent.Install(brief.New(in.agent.Services(), in.modules))
-	return in, err
+	return in, badSettings(err)
 }
 
 // stopGrace is how long running work gets to finish. The rest resumes at the next start.

@@ -19,7 +19,7 @@ import (
 	"bridge/channels"
 	"bridge/console/desk"
 	"bridge/db"
-	"bridge/internal/setup"
+	"bridge/internal/doctor"
 	"bridge/modules"
 )
 
@@ -173,8 +173,9 @@ func (c *console) testModel(v visit) error {
 	if err != nil || !v.env.Person.IsOwner {
 		return db.ErrMissing
 	}
-	finding, works := setup.TestModel(v.Context(), c.NewModel(profile.LLM))
-	if finding = profile.Name + ": " + finding; !works {
+	tested := doctor.TestModel(v.Context(), v.env.Say, c.NewModel(profile.LLM))
+	finding := profile.Name + ": " + tested.Text
+	if tested.Verdict == doctor.Failed {
 		return action.Refusal(finding)
 	}
 	v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")

@@ -1,61 +1,95 @@
 package setup
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"bridge/agent/llm"
 	"bridge/config"
+	"bridge/internal/doctor"
+	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
-const (
-	// testTimeout leaves a local server time to load the model.
-	testTimeout  = 3 * time.Minute
-	listedModels = 8
-	smallContext = 8192
-)
+const listedModels = 8
 
-// Model finds a model and tests it. It returns llm.provider, llm.base_url, llm.api_key (which
-// may be empty) and llm.model, or nothing if the user skips. A key goes only to the provider
-// that the user has chosen.
-func Model(ctx context.Context, t *Terminal, environ []string, newModel func(config.LLM) llm.Model) (map[string]string, error) {
-	for {
-		chosen, err := t.chooseSource(ctx, append(keysIn(environ), runningServers(ctx, environ)...))
-		if err != nil || chosen == nil {
-			return nil, err
-		}
-		settings := chosen.settings
-		if settings.BaseURL == "" {
-			continue
-		}
-		if settings.Model, err = t.chooseModel(ctx, *chosen); err != nil {
-			return nil, err
-		}
-		if settings.Model == "" {
-			continue
-		}
-		next := saveAnyway
-		if !t.test(ctx, newModel(settings)) {
-			next, err = t.afterFailure(ctx)
-		}
-		switch {
-		case err != nil || next == skip:
-			return nil, err
-		case next == saveAnyway:
-			return map[string]string{
-				"llm.provider": settings.Provider,
-				"llm.base_url": settings.BaseURL,
-				"llm.api_key":  settings.APIKey,
-				"llm.model":    settings.Model,
-			}, nil
+func (w *Wizard) mainModel(ctx context.Context) error { return w.model(ctx, "llm") }
+
+func (w *Wizard) furtherModel(ctx context.Context) error {
+	name, err := w.Ask(ctx, "A short name for it, such as small, or Enter to skip", "")
+	if name = strings.ToLower(name); err != nil || name == "" {
+		return err
+	}
+	section := "profiles." + name
+	if _, ok := w.try(section, answers{section + ".model": "any", section + ".api_key": "any"}); !ok {
+		return nil
+	}
+	if err := w.model(ctx, section); err != nil || !w.Settings.Profiles[name].On() {
+		return err
+	}
+	return w.roleOf(ctx, name)
+}
+
+func (w *Wizard) role(ctx context.Context) error {
+	names := slices.Sorted(maps.Keys(w.Settings.Profiles))
+	if len(names) == 0 {
+		w.Printf("One model has every role. Add a further model first.\n")
+		return nil
+	} else if w.Settings.LLM.On() {
+		names = append(names, "default")
+	}
+	at, err := w.Choose(ctx, "Which model?", names...)
+	if err != nil {
+		return err
+	}
+	return w.roleOf(ctx, names[at])
+}
+
+// roleOf gives a profile a role, and tests it in that.
+func (w *Wizard) roleOf(ctx context.Context, profile string) error {
+	at, err := w.Choose(ctx, say.Sprintf("Which role should %s have?", profile),
+		"None: /model chooses it for a dialog", "assistant: it answers", "vision: it looks at images",
+		"code: it answers once the shell is loaded", "utility: it writes titles, summaries and triage")
+	if err != nil || at == 0 {
+		return err
+	}
+	key, section := "roles."+[]string{"assistant", "vision", "code", "utility"}[at-1], "profiles."+profile
+	if profile == "default" {
+		section = "llm"
+	}
+	given := answers{key: profile}
+	settings, ok := w.try(key, given)
+	if !ok {
+		return nil
+	}
+	if finding := w.Doctor.Test(ctx, settings, section); finding.Verdict == doctor.Failed {
+		w.Printf("The test failed: %s\n", finding.Text)
+		if anyway, err := w.Confirm(ctx, "Save it anyway?", false); err != nil || !anyway {
+			return err
 		}
 	}
+	return w.save(ctx, key, given)
+}
+
+// model finds one for a profile's section. A key goes only to the provider that the person has chosen.
+func (w *Wizard) model(ctx context.Context, section string) error {
+	return w.configure(ctx, section, func() (answers, error) {
+		for {
+			chosen, err := w.chooseSource(ctx, append(keysIn(w.Environ), runningServers(ctx, w.Environ)...))
+			if err != nil || chosen == nil {
+				return nil, err
+			} else if chosen.BaseURL == "" {
+				continue
+			}
+			if name, err := w.chooseModel(ctx, *chosen); err != nil || name != "" {
+				return answers{
+					section + ".provider": chosen.Provider, section + ".base_url": chosen.BaseURL,
+					section + ".api_key": chosen.APIKey, section + ".model": name,
+				}, err
+			}
+		}
+	})
 }
 
 // chooseSource returns nil to skip, and a source with no address to go back.
@@ -65,7 +99,7 @@ func (t *Terminal) chooseSource(ctx context.Context, found []source) (*source, e
 		options = append(options, s.label)
 	}
 	options = append(options, "A provider, with an API key that I type", "A server at an address that I type", "Skip for now")
-	at, err := t.Choose(ctx, "\nWhere is the model that Bridge should use?", options...)
+	at, err := t.Choose(ctx, "Where is the model that Bridge should use?", options...)
 	switch {
 	case err != nil:
 		return nil, err
@@ -88,7 +122,7 @@ func (t *Terminal) askService(ctx context.Context) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, err := t.AskSecret(ctx, names[at]+" API key, or Enter to go back")
+	key, err := t.AskSecret(ctx, say.Sprintf("%s API key, or Enter to go back", names[at]))
 	if key == "" {
 		return &source{}, err
 	}
@@ -114,7 +148,7 @@ func (t *Terminal) askServer(ctx context.Context) (*source, error) {
 		address.Path = "/v1"
 	}
 	key, err := t.AskSecret(ctx, "API key, or Enter for none")
-	return &source{settings: config.LLM{Provider: provider, BaseURL: address.String(), APIKey: key}}, err
+	return &source{LLM: config.LLM{Provider: provider, BaseURL: address.String(), APIKey: key}}, err
 }
 
 // chooseModel returns no name to go back.
@@ -124,7 +158,7 @@ func (t *Terminal) chooseModel(ctx context.Context, s source) (string, error) {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil:
-		t.Printf("Warning: cannot list the models: %s\n", explain(err))
+		t.Printf("The models cannot be listed: %s\n", redact.Strict(config.Config{LLM: s.LLM}.Secrets()).Known(text.Explain(say, doctor.ModelFault(err))))
 	case len(names) == 1:
 		return names[0], nil
 	case len(names) > 1:
@@ -135,62 +169,4 @@ func (t *Terminal) chooseModel(ctx context.Context, s source) (string, error) {
 		}
 	}
 	return t.Ask(ctx, "The model's name, or Enter to go back", "")
-}
-
-// test reports whether the model makes a tool call, and says what it found.
-func (t *Terminal) test(ctx context.Context, model llm.Model) bool {
-	t.Printf("Testing %s with a tool call...\n", model.Name())
-	finding, works := TestModel(ctx, model)
-	if ctx.Err() == nil {
-		t.Printf("%s\n", finding)
-	}
-	return works
-}
-
-// TestModel asks a model for a tool call, and says what it found.
-func TestModel(ctx context.Context, model llm.Model) (finding string, works bool) {
-	limited, cancel := context.WithTimeout(ctx, testTimeout)
-	defer cancel()
-	response, err := model.Complete(limited, llm.Request{
-		Tools: []llm.Tool{{
-			Name:        "save_note",
-			Description: "Save a note.",
-			Schema:      json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`),
-		}},
-		Messages: []llm.Message{{Role: llm.User, Text: `Call save_note with the text "hello".`}},
-	}, nil)
-	switch {
-	case err != nil:
-		return "Warning: the test failed: " + explain(err), false
-	case !slices.ContainsFunc(response.Message.Calls, savesNote):
-		return "Warning: the model answered, but made no usable tool call. It can chat, but may not act.", false
-	}
-	if tokens := model.ContextTokens(ctx); tokens < smallContext {
-		return fmt.Sprintf("It works.\nIts context is only %d tokens, so it will forget quickly. Raise that in the server (for Ollama, with OLLAMA_CONTEXT_LENGTH).", tokens), true
-	}
-	return "It works.", true
-}
-
-func savesNote(call llm.Call) bool {
-	var input struct{ Text string }
-	return call.Name == "save_note" && json.Unmarshal([]byte(call.Input), &input) == nil && input.Text != ""
-}
-
-var explanations = map[llm.Fault]string{
-	llm.Unreachable:  "the server cannot be reached.",
-	llm.Overloaded:   "the server is busy or failing.",
-	llm.Unauthorized: "the key was refused.",
-	llm.NoCredit:     "the account has no credit.",
-	llm.UnknownModel: "there is no such model or address.",
-	llm.Empty:        "the answer was empty.",
-}
-
-func explain(err error) string {
-	if failed, ok := errors.AsType[*llm.Error](err); ok {
-		return strings.TrimSpace(cmp.Or(explanations[failed.Fault], "the request was refused.") + " " + failed.Detail)
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		return "no answer came in time."
-	}
-	return err.Error()
 }

@@ -13,7 +13,6 @@ import (
 	"bridge/agent/llm/openai"
 	"bridge/config"
 	"bridge/internal/fake/model"
-	"bridge/internal/setup"
 )
 
 func listen(t *testing.T, handler http.HandlerFunc) string {
@@ -31,7 +30,12 @@ func (u *user) findModel(newModel func(config.LLM) llm.Model, environ ...string)
 		http.NotFound(w, r)
 	})
 	environ = append([]string{"OLLAMA_HOST=" + nothing, "LM_STUDIO_HOST=" + nothing, "LLAMA_SERVER_HOST=" + nothing}, environ...)
-	return start(func() (map[string]string, error) { return setup.Model(u.t.Context(), u.Terminal, environ, newModel) })
+	w := u.wizard(append(environ, "BRIDGE_DISCORD_TOKEN=unused")...)
+	w.Doctor.NewModel = newModel
+	return start(func() (map[string]string, error) {
+		err := w.FirstRun(u.t.Context())
+		return w.Doctor.Store.Settings(), err
+	})
 }
 
 func toolCaller(t *testing.T) *model.Server {
@@ -45,6 +49,7 @@ func toolCaller(t *testing.T) *model.Server {
 func wantSettings(t *testing.T, outcome func() (map[string]string, error), address, key, name string) {
 	t.Helper()
 	want := map[string]string{"llm.provider": "openai", "llm.base_url": address, "llm.api_key": key, "llm.model": name}
+	maps.DeleteFunc(want, func(_, value string) bool { return value == "" })
 	if got, err := outcome(); err != nil || !maps.Equal(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
@@ -56,7 +61,7 @@ func TestALocalServerTakesOneKeystroke(t *testing.T) {
 	outcome := u.findModel(openai.New, "OLLAMA_HOST="+strings.Replace(host, "127.0.0.1", "0.0.0.0", 1))
 	u.see("1) Ollama at " + host)
 	u.answer("[1]: ", "")
-	u.see("It works.")
+	u.see("It works:")
 	wantSettings(t, outcome, server.URL, "", model.Name)
 }
 
@@ -80,15 +85,15 @@ func TestAKeyIsSentOnlyOnceItsProviderIsChosen(t *testing.T) {
 	u.see("4) o1\r\n  5) Another")
 	u.answer("[1]: ", "")
 	wantSettings(t, outcome, gateway, "sk-two", "gpt-5.10-mini")
-	if screen := u.see("It works."); strings.Contains(screen, "sk-") || !contacted.Load() {
+	if screen := u.see("It works:"); strings.Contains(screen, "sk-") || !contacted.Load() {
 		t.Errorf("a key was shown, or not used:\n%s", screen)
 	}
 }
 
 func TestAModelThatFailsItsTestCanBeSavedAnyway(t *testing.T) {
 	for warning, response := range map[string]model.Response{
-		"no usable tool call":                  {Text: "Hello!"},
-		"the key was refused. Wrong key [key]": {Status: 401, ErrorBody: `{"error":"Wrong key sk-typed"}`},
+		"no usable tool call":              {Text: "Hello!"},
+		"check api_key\r\nWrong key [key]": {Status: 401, ErrorBody: `{"error":"Wrong key sk-typed"}`},
 	} {
 		u, server := newUser(t), model.New(t)
 		server.Script(func(model.Request) model.Response { return response })
@@ -112,7 +117,7 @@ func TestSkippingGivesNoSettings(t *testing.T) {
 	u.answer("[1]: ", "")
 	u.answer("(hidden): ", "") // back
 	u.answer("[1]: ", "3")
-	if got, err := outcome(); got != nil || err != nil {
+	if got, err := outcome(); len(got) > 0 || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

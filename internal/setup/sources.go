@@ -3,7 +3,6 @@ package setup
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"net/url"
 	"regexp"
@@ -19,12 +18,12 @@ import (
 	"bridge/config"
 )
 
-const findTimeout = 2 * time.Second
+const findTimeout, listTimeout = 2 * time.Second, 20 * time.Second
 
 // source is a place that serves models.
 type source struct {
-	label    string
-	settings config.LLM
+	label string
+	config.LLM
 	// preferred matches the names of a family that is good at tools and fairly priced.
 	preferred string
 }
@@ -79,10 +78,10 @@ func keysIn(environ []string) (found []source) {
 			if !ok {
 				continue
 			}
-			next.settings.BaseURL = address.String()
-			next.label += " at " + address.Host
+			next.BaseURL = address.String()
+			next.label = say.Sprintf("%s at %s", s.name, address.Host)
 		}
-		next.label += ", with the key in " + s.keyVars[at]
+		next.label = say.Sprintf("%s, with the key in %s", next.label, s.keyVars[at])
 		found = append(found, next)
 	}
 	return found
@@ -100,9 +99,9 @@ func runningServers(ctx context.Context, environ []string) []source {
 			continue
 		}
 		probes.Go(func() {
-			s := source{settings: config.LLM{Provider: "openai", BaseURL: address.JoinPath("v1").String()}}
+			s := source{LLM: config.LLM{Provider: "openai", BaseURL: address.JoinPath("v1").String()}}
 			if names, _ := s.models(ctx); len(names) > 0 {
-				s.label = fmt.Sprintf("%s at %s", server.name, address.Host)
+				s.label = say.Sprintf("%s at %s", server.name, address.Host)
 				found[i] = s
 			}
 		})
@@ -134,12 +133,12 @@ func parseAddress(text string) (*url.URL, bool) {
 // models returns the names of the chat models, with the preferred first, newest version first.
 func (s source) models(ctx context.Context) ([]string, error) {
 	list := openai.Models
-	if s.settings.Provider == "anthropic" {
+	if s.Provider == "anthropic" {
 		list = anthropic.Models
 	}
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	names, err := list(ctx, s.settings)
+	names, err := list(ctx, s.LLM)
 	otherKind := regexp.MustCompile(`(?i)embed|rerank|whisper|tts|transcribe|audio|realtime|image|dall-e|moderation|guard`)
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return name == "" || otherKind.MatchString(name) || strings.ContainsFunc(name, unicode.IsControl)

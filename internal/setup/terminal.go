@@ -1,48 +1,33 @@
-// Package setup asks the questions of the first run. It stores nothing itself.
 package setup
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/mdp/qrterminal/v3"
 	"github.com/muesli/cancelreader"
 	"golang.org/x/term"
 
 	"bridge/internal/text"
 )
 
-// ErrInterrupted is what a prompt returns after Ctrl-C or Ctrl-D. It is a [context.Canceled].
-var ErrInterrupted = text.Errorf("setup was interrupted: %w", context.Canceled)
-
-// Terminal asks one question at a time. However a prompt ends, the terminal is left as it was
-// found, and nothing goes on reading it.
+// Terminal words its questions through the catalogue. It asks one question at a time. However a prompt ends, the terminal is left as it was
+// found, and nothing goes on reading it. Ctrl-C and Ctrl-D give [context.Canceled].
 type Terminal struct{ in, out *os.File }
 
 // NewTerminal returns a Terminal. Prompts fail if in is not a terminal.
 func NewTerminal(in, out *os.File) *Terminal { return &Terminal{in, out} }
 
-// Setup runs before anyone has a language.
-var say = text.For("")
+var say = text.Local()
 
 // Printf prints between prompts.
 func (t *Terminal) Printf(format string, args ...any) { _, _ = say.Fprintf(t.out, format, args...) }
-
-// ShowLink prints a link below its QR code.
-func (t *Terminal) ShowLink(url string) {
-	var code strings.Builder
-	qrterminal.GenerateHalfBlock(url, qrterminal.L, &code)
-	for line := range strings.Lines(code.String()) {
-		// White on black whatever the terminal's theme, as some cameras read no inverted code.
-		t.Printf("\x1b[97;40m%s\x1b[0m\n", strings.TrimSuffix(line, "\n"))
-	}
-	t.Printf("%s\n", url)
-}
 
 // Ask returns a line without its outer spaces, or fallback for an empty one.
 func (t *Terminal) Ask(ctx context.Context, question, fallback string) (string, error) {
@@ -73,12 +58,12 @@ func (t *Terminal) Confirm(ctx context.Context, question string, fallback bool) 
 		if err != nil {
 			return false, err
 		}
-		switch strings.ToLower(answer) {
-		case "":
+		switch answer = strings.ToLower(answer); {
+		case answer == "":
 			return fallback, nil
-		case "y", "yes":
+		case slices.Contains(say.Words("yes", "y"), answer):
 			return true, nil
-		case "n", "no":
+		case slices.Contains(say.Words("no", "n"), answer):
 			return false, nil
 		}
 		t.Printf("Type y or n.\n")
@@ -87,9 +72,9 @@ func (t *Terminal) Confirm(ctx context.Context, question string, fallback bool) 
 
 // Choose returns the index of one of the options. The first is the default.
 func (t *Terminal) Choose(ctx context.Context, question string, options ...string) (int, error) {
-	t.Printf("%s\n", text.Label(say, question))
+	fmt.Fprintf(t.out, "\n%s\n", text.Label(say, question))
 	for i, option := range options {
-		t.Printf("  %d) %s\n", i+1, text.Label(say, option))
+		fmt.Fprintf(t.out, "  %d) %s\n", i+1, text.Label(say, option))
 	}
 	for {
 		answer, err := t.Ask(ctx, "Number", "1")
@@ -137,9 +122,9 @@ func (t *Terminal) readLine(ctx context.Context, prompt string, hidden bool) (st
 	if err == nil || errors.Is(err, term.ErrPasteIndicator) {
 		return strings.TrimSpace(line), nil
 	}
-	t.Printf("\r\n")
+	fmt.Fprint(t.out, "\r\n")
 	if errors.Is(err, io.EOF) {
-		err = ErrInterrupted
+		err = context.Canceled
 	}
 	return "", cmp.Or(ctx.Err(), err)
 }

@@ -118,7 +118,7 @@ func TestAnEndedPromptLeavesTheNextInputAlone(t *testing.T) {
 	defer cancel()
 	secret := start(func() (string, error) { return u.AskSecret(ctx, "Key") })
 	u.press("(hidden): ", "half"+ctrlC)
-	if got, err := secret(); got != "" || !errors.Is(err, setup.ErrInterrupted) {
+	if got, err := secret(); got != "" || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	name := start(func() (string, error) { return u.Ask(ctx, "Name", "x") })
@@ -132,51 +132,4 @@ func TestAnEndedPromptLeavesTheNextInputAlone(t *testing.T) {
 	if _, err := fmt.Fscanln(u.tty, &next); next != "next" {
 		t.Errorf("the next reader got %q, %v", next, err)
 	}
-}
-
-func TestAToken(t *testing.T) {
-	for name, c := range map[string]struct {
-		answers []string // to the prompt for a token and to the menu, in turn
-		want    string
-	}{
-		"that works":        {[]string{" good-token "}, "good-token @bot"},
-		"skipped":           {[]string{""}, " "},
-		"tried again":       {[]string{"bad-token", "", "good-token"}, "good-token @bot"},
-		"saved anyway":      {[]string{"bad-token", "2"}, "bad-token "},
-		"given up when bad": {[]string{"bad-token", "3"}, " "},
-	} {
-		t.Run(name, func(t *testing.T) {
-			u := newUser(t)
-			outcome := start(func() (string, error) {
-				token, account, err := setup.Token(t.Context(), u.Terminal, "Bot token", "Ask BotFather.", func(_ context.Context, token string) (string, error) {
-					if token != "good-token" {
-						return "", fmt.Errorf("%s was refused", token)
-					}
-					return "@bot", nil
-				})
-				u.Printf("the end")
-				return token + " " + account, err
-			})
-			for i, answer := range c.answers {
-				u.answer([]string{"(hidden): ", "[1]: "}[i%2], answer)
-			}
-			if got, err := outcome(); got != c.want || err != nil {
-				t.Errorf("got %q, %v", got, err)
-			}
-			if screen := u.see("the end"); strings.Contains(screen, "-token") {
-				t.Errorf("the token was shown:\n%s", screen)
-			}
-		})
-	}
-}
-
-func TestALinkComesWithItsCode(t *testing.T) {
-	u := newUser(t)
-	shown := start(func() (bool, error) {
-		u.ShowLink("https://t.me/a_bot?start=50%25")
-		return true, nil
-	})
-	u.see("█ ▄▄▄▄▄ █")
-	u.see("https://t.me/a_bot?start=50%25")
-	_, _ = shown()
 }

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bridge/agent/tools/documents"
+	"bridge/agent/tools/shell"
+	"bridge/agent/tools/web"
+	"bridge/voice/local"
+)
+
+// version is set by a release's linker, with -X main.version.
+var version string
+
+// workerCommand runs the local recogniser's process.
+const workerCommand = "voice-worker"
+
+func rootCommand() *cobra.Command {
+	build, _ := debug.ReadBuildInfo()
+	root := &cobra.Command{
+		Use:     "bridge",
+		Short:   say.Sprintf("A self-hosted assistant that shows what it will do, and can take it back"),
+		Long:    say.Sprintf("With no command, Bridge sets itself up if it has to, serves its channels, and chats in this terminal."),
+		Example: "  bridge", Version: cmp.Or(version, build.Main.Version) + " " + runtime.Version(),
+		SilenceUsage: true, SilenceErrors: true,
+		RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd.Context(), attended()) },
+	}
+	root.AddCommand(&cobra.Command{
+		Use: "serve", Short: say.Sprintf("Serve the channels, and never prompt"), Args: cobra.NoArgs,
+		Example: "  BRIDGE_LOG_LEVEL=debug bridge serve",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return serve(cmd.Context(), false) },
+	}, &cobra.Command{
+		Use: "chat [TEXT]", Short: say.Sprintf("Chat in the terminal, or ask one question"),
+		Example: `  bridge chat "What is in notes.md?"`,
+		RunE:    func(cmd *cobra.Command, args []string) error { return chat(cmd.Context(), strings.Join(args, " ")) },
+	}, &cobra.Command{
+		Use: "setup", Short: say.Sprintf("Add or change a model, a channel or a module, each tested first"), Args: cobra.NoArgs,
+		Example: "  bridge setup",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return setUp(cmd.Context()) },
+	}, &cobra.Command{
+		Use: "doctor", Short: say.Sprintf("Check everything that is set up, and say how to fix what fails"), Args: cobra.NoArgs,
+		Example: "  bridge doctor",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return examine(cmd.Context()) },
+	}, &cobra.Command{
+		Use: "version", Short: say.Sprintf("Print the version"), Args: cobra.NoArgs,
+		Example: "  bridge version",
+		Run:     func(*cobra.Command, []string) { fmt.Println("bridge", root.Version) },
+	}, doCommand(), secretCommand(), transcribeCommand(), backupCommand(), restoreCommand())
+	root.AddCommand(childCommands()...)
+	addHelp(root)
+	return root
+}
+
+// addHelp fills in what cobra's own commands and its template lack.
+func addHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Short, help.Long, help.Example = say.Sprintf("Explain a command"), "", "  bridge help do"
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Short, completion.Long = say.Sprintf("Print the completion script for a shell"), ""
+	completion.Example, completion.RunE = "  source <(bridge completion bash)", showHelp
+	for _, forShell := range completion.Commands() {
+		forShell.Example = "  bridge completion " + forShell.Name()
+	}
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	root.PersistentFlags().BoolP("help", "h", false, say.Sprintf("explain this command"))
+	root.Flags().Bool("version", false, say.Sprintf("print the version"))
+	root.SetVersionTemplate("bridge {{.Version}}\n")
+	root.SetUsageFunc(func(cmd *cobra.Command) error {
+		cmd.Print(usage(cmd), "\n", exitCodes(), "\n")
+		return nil
+	})
+}
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
+func usage(cmd *cobra.Command) string {
+	var commands strings.Builder
+	for _, child := range cmd.Commands() {
+		if !child.Hidden {
+			fmt.Fprintf(&commands, "  %-12s%s\n", child.Name(), child.Short)
+		}
+	}
+	usage := say.Sprintf("Usage:\n  %s\n\nExample:\n%s\n\nFlags:\n%s", cmd.UseLine(), cmd.Example, cmd.Flags().FlagUsages())
+	if commands.Len() > 0 {
+		usage += "\n" + say.Sprintf("Commands:\n%s", commands.String())
+	}
+	return usage
+}
+
+// childCommands are hidden. Bridge runs them in processes of their own.
+func childCommands() []*cobra.Command {
+	return []*cobra.Command{{
+		Use: shell.Subcommand + " HOME WORKSPACE TEMPORARY COMMAND", Args: cobra.ExactArgs(4),
+		Hidden: true, DisableFlagParsing: true,
+		RunE: func(_ *cobra.Command, args []string) error { return shell.Confine(args[0], args[1], args[2], args[3]) },
+	}, {
+		Use: web.Parser.Subcommand, Hidden: true,
+		RunE: func(*cobra.Command, []string) error { return web.Parser.Serve() },
+	}, {
+		Use: documents.Parser.Subcommand, Hidden: true,
+		RunE: func(*cobra.Command, []string) error { return documents.Parser.Serve() },
+	}, {
+		Use: workerCommand, Hidden: true,
+		RunE: func(*cobra.Command, []string) error { return local.ServeWorker(os.Stdin, os.Stdout) },
+	}}
+}
+
+// completeFiles is for a command whose arguments are files.
+var completeFiles = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)

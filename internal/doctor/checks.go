@@ -1,0 +1,114 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/agent/tools/mcp"
+	"bridge/agent/tools/web"
+	"bridge/channels/discord"
+	"bridge/channels/telegram"
+	"bridge/config"
+	"bridge/internal/mailio"
+	"bridge/modules/calendar"
+	"bridge/modules/tasks/tracker"
+)
+
+// subject is the settings under test.
+type subject struct {
+	Doctor
+	config.Config
+}
+
+// checks lists one for each part that is configured.
+func (d Doctor) checks(settings config.Config) []check {
+	s, modules := subject{d, settings}, settings.Modules
+	all := []check{{"llm", s.LLM.On(), modelLimit, s.profile("default", s.LLM)}}
+	for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
+		all = append(all, check{"profiles." + name, s.Profiles[name].On(), modelLimit, s.profile(name, s.Profiles[name])})
+	}
+	all = append(all, []check{
+		{"voice", true, modelLimit, s.hearing},
+		{"speech", s.Speech.BaseURL != "", modelLimit, s.speaking},
+		{"telegram", s.Telegram.On(), serviceLimit, s.telegram},
+		{"discord", s.Discord.On(), serviceLimit, s.discord},
+		{"email", s.Email.On(), serviceLimit, s.mailbox("email", s.Email)},
+		{"modules.mail", modules.Mail.Enabled, serviceLimit, s.mailbox("modules.mail", modules.Mail.Email())},
+		{"modules.calendar", modules.Calendar.Enabled, serviceLimit, s.calendar},
+		{"web", s.Web.SearxngURL != "" || s.Web.BraveKey != "", serviceLimit, s.search},
+	}...)
+	for _, source := range tracker.Configured(modules.Tasks) {
+		all = append(all, check{"modules.tasks." + source.Name(), modules.Tasks.Enabled, modelLimit, s.tracker(source)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.MCP)) {
+		all = append(all, check{"mcp." + name, true, modelLimit, s.mcp(name)})
+	}
+	return slices.DeleteFunc(all, func(c check) bool { return !c.on })
+}
+
+func (s subject) telegram(ctx context.Context) (string, error) {
+	bot, err := telegram.New(s.Telegram)
+	if err != nil {
+		return "", err
+	}
+	name, err := bot.Username(ctx)
+	return s.Say.Sprintf("the bot is @%s", name), err
+}
+
+func (s subject) discord(ctx context.Context) (string, error) {
+	bot, err := discord.New(s.Discord)
+	if err != nil {
+		return "", err
+	}
+	name, invite, err := bot.Invite(ctx)
+	return s.Say.Sprintf("the bot is %s; this link adds it to a server of yours:\n%s", name, invite), err
+}
+
+func (s subject) mailbox(section string, settings config.Email) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		settings, save := s.Store.Rotated(settings)
+		account, err := mailio.NewAccount(section, settings, save)
+		if err != nil {
+			return "", err
+		}
+		return s.Say.Sprintf("IMAP and SMTP accept the login of %s", settings.Address), account.Check(ctx)
+	}
+}
+
+func (s subject) calendar(ctx context.Context) (string, error) {
+	now := time.Now().In(s.Location())
+	calendars := calendar.New(feature.Services{DB: s.DB, Box: s.Store.Box(), Workspaces: s.Workspaces()}, s.Modules.Calendar)
+	agenda, err := calendars.Agenda(ctx, now, now.AddDate(0, 0, 7))
+	for _, problem := range agenda.Problems {
+		err = errors.Join(err, errors.New(problem.Calendar+": "+problem.Reason))
+	}
+	return s.Say.Sprintf("%d {event|events} in the next seven days", len(agenda.Events)), err
+}
+
+func (s subject) tracker(source tracker.Tracker) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		tasks, err := source.List(ctx)
+		return s.Say.Sprintf("%d open {task|tasks}", len(tasks)), err
+	}
+}
+
+func (s subject) search(ctx context.Context) (string, error) {
+	actions := web.New(s.Web).Actions
+	search := actions[slices.IndexFunc(actions, func(a *action.Action) bool { return a.ID == "web_search" })]
+	_, err := search.Apply(ctx, action.Env{Say: s.Say}, `{"query": "weather"}`)
+	return s.Say.Sprintf("the search service answers"), err
+}
+
+func (s subject) mcp(name string) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		server := mcp.New(map[string]config.MCPServer{name: s.MCP[name]})
+		defer server.Close()
+		tools, err := server.Sources[0].Actions(ctx)
+		return s.Say.Sprintf("%d {tool|tools}", len(tools)), err
+	}
+}

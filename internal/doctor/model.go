@@ -1,0 +1,99 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"bridge/agent/llm"
+	"bridge/agent/models"
+	"bridge/config"
+	"bridge/internal/text"
+)
+
+// smallContext is where the prompt leaves a dialog too little room.
+const smallContext = 8192
+
+var errNoCall = text.Errorf("the model answered, but made no usable tool call, so it can chat but not act; choose another, or switch on the server's tool calling")
+
+// profile tests a model once, for all the roles that it has.
+func (s subject) profile(name string, settings config.LLM) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		all := models.New(s.Config, s.NewModel, nil)
+		roles := slices.DeleteFunc([]string{"assistant", "code", "vision", "utility"}, func(role string) bool {
+			profile, err := all.Find(role)
+			return err != nil || profile.Name != name
+		})
+		found, err := tryModel(ctx, s.Say, s.NewModel(settings))
+		if len(roles) == 0 {
+			return found, err
+		}
+		if errors.Is(err, errNoCall) && !slices.Contains(roles, "assistant") && !slices.Contains(roles, "code") {
+			found, err = s.Say.Sprintf("%s answers, and its roles need no tool calls", settings.Model), nil
+		}
+		return s.Say.Sprintf("%s; roles: %s", found, strings.Join(roles, ", ")), err
+	}
+}
+
+// TestModel is the check of a model by itself, outside any settings.
+func TestModel(ctx context.Context, say *text.Printer, model llm.Model) Finding {
+	ctx, cancel := context.WithTimeout(ctx, modelLimit)
+	defer cancel()
+	found, err := tryModel(ctx, say, model)
+	return Doctor{Say: say}.finding(config.Config{}, say.Sprintf("It works: %s", found), err)
+}
+
+// tryModel asks a model for a tool call, and its server for the size of its context.
+func tryModel(ctx context.Context, say *text.Printer, model llm.Model) (found string, err error) {
+	response, err := model.Complete(ctx, llm.Request{
+		Tools: []llm.Tool{{
+			Name:        "save_note",
+			Description: "Save a note.",
+			Schema:      json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`),
+		}},
+		Messages: []llm.Message{{Role: llm.User, Text: `Call save_note with the text "hello".`}},
+	}, nil)
+	if err != nil {
+		return "", ModelFault(err)
+	} else if !slices.ContainsFunc(response.Message.Calls, savesNote) {
+		return "", errNoCall
+	}
+	tokens := model.ContextTokens(ctx)
+	if tokens < smallContext {
+		err = warning{text.Errorf("%s makes tool calls, but its context is only %d tokens, so it will forget quickly; raise that in the server (for Ollama, with OLLAMA_CONTEXT_LENGTH)", model.Name(), tokens)}
+	}
+	return say.Sprintf("%s makes tool calls, and has a context of %d {token|tokens}", model.Name(), tokens), err
+}
+
+func savesNote(call llm.Call) bool {
+	var input struct{ Text string }
+	return call.Name == "save_note" && json.Unmarshal([]byte(call.Input), &input) == nil && input.Text != ""
+}
+
+// ModelFault gives a provider's failure its cause and its fix.
+func ModelFault(err error) error {
+	failed, ok := errors.AsType[*llm.Error](err)
+	if !ok {
+		return err
+	}
+	switch failed.Fault {
+	case llm.Unreachable:
+		err = text.Errorf("the server cannot be reached; check base_url, and that the server runs")
+	case llm.Overloaded:
+		err = text.Errorf("the server is busy or failing; try again later")
+	case llm.Unauthorized:
+		err = text.Errorf("the key was refused; check api_key")
+	case llm.NoCredit:
+		err = text.Errorf("the account has no credit; add some at the provider")
+	case llm.UnknownModel:
+		err = text.Errorf("there is no such model or address; check model and base_url")
+	default:
+		err = text.Errorf("the request was refused or not answered; choose a model that takes tools")
+	}
+	if failed.Detail != "" {
+		return errors.Join(err, errors.New(text.Line(failed.Detail, 300)))
+	}
+	return err
+}

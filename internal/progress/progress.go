@@ -1,0 +1,100 @@
+// Package progress shows long work on one line of standard error, if that is a terminal.
+package progress
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/term"
+)
+
+const (
+	// quick is how long work may take and show nothing.
+	quick, redrawEvery = time.Second, 200 * time.Millisecond
+	barWidth           = 20
+	clearLine          = "\r\x1b[K"
+)
+
+type step struct {
+	what        string
+	done, total int64
+}
+
+// current is shared, as the line is.
+var current atomic.Pointer[step]
+
+// Start shows what is being done, and for how long, until end is called.
+func Start(what string) (end func()) {
+	Report(what, 0, 0)
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return func() {}
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	var drawing sync.WaitGroup
+	drawing.Go(func() { draw(ctx) })
+	return func() {
+		stop()
+		drawing.Wait()
+	}
+}
+
+// Report tells how far the work that was started has come, in bytes. An unknown total is zero.
+func Report(what string, done, total int64) { current.Store(&step{what, done, total}) }
+
+func draw(ctx context.Context) {
+	began := time.Now()
+	for wait := quick; ; wait = redrawEvery {
+		select {
+		case <-time.After(wait):
+			fmt.Fprintf(os.Stderr, "%s%s %s", clearLine, current.Load(), time.Since(began).Round(time.Second))
+		case <-ctx.Done():
+			if wait != quick {
+				fmt.Fprint(os.Stderr, clearLine)
+			}
+			return
+		}
+	}
+}
+
+func (s step) String() string {
+	switch {
+	case s.total > 0:
+		filled := int(barWidth * min(s.done, s.total) / s.total)
+		return fmt.Sprintf("%s [%-*s] %s / %s,", s.what, barWidth, strings.Repeat("#", filled), humanize.Bytes(uint64(s.done)), humanize.Bytes(uint64(s.total)))
+	case s.done > 0:
+		return fmt.Sprintf("%s: %s,", s.what, humanize.Bytes(uint64(s.done)))
+	}
+	return s.what + "…"
+}
+
+// Transport is the default one, but it reports each download under its own text.
+type Transport string
+
+// RoundTrip implements [http.RoundTripper].
+func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err == nil {
+		response.Body = &download{response.Body, step{what: string(t), total: response.ContentLength}}
+	}
+	return response, err
+}
+
+type download struct {
+	io.ReadCloser
+	step
+}
+
+func (d *download) Read(p []byte) (int, error) {
+	n, err := d.ReadCloser.Read(p)
+	d.done += int64(n)
+	Report(d.what, d.done, d.total)
+	return n, err
+}
