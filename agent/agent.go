@@ -119,6 +119,9 @@ func (a *Agent) Install(features ...feature.Feature) {
 	a.features = append(a.features, features...)
 }
 
+// Features lists what is installed, the core's own first.
+func (a *Agent) Features() []feature.Feature { return a.features }
+
 // Close releases what the features hold, after the engine has stopped.
 func (a *Agent) Close() {
 	for _, f := range a.features {

@@ -53,7 +53,7 @@ func (d *draft) instruct(ctx context.Context) (req llm.Request, err error) {
 func (d *draft) snapshot(ctx context.Context) (snapshot string, err error) {
 	var denied []string
 	for _, c := range d.cards.Capabilities() {
-		if d.env.Permits(c) != nil {
+		if !d.env.May(c) {
 			denied = append(denied, c.Name)
 		}
 	}

@@ -55,6 +55,8 @@ type Part struct {
 	Buttons []Button
 	Files   []File
 	Anchor  string
+	// Language is the reader's, as a BCP 47 tag, or empty.
+	Language string
 	// Nonce is unguessable, the same on every attempt at this part, and at most 25 letters
 	// and digits.
 	Nonce string

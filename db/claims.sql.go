@@ -145,17 +145,6 @@ func (q *Queries) Interrupt(ctx context.Context, kind string, key int64) error {
 	return err
 }
 
-const isAlone = `-- name: IsAlone :one
-SELECT (count_instances() = 1)::boolean
-`
-
-func (q *Queries) IsAlone(ctx context.Context) (bool, error) {
-	row := q.db.QueryRow(ctx, isAlone)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const joinAsInstance = `-- name: JoinAsInstance :one
 SELECT id::bigint FROM (
     SELECT id, pg_advisory_lock(id), set_config('idle_session_timeout', '10s', false)
@@ -212,6 +201,22 @@ func (q *Queries) ReleaseClaim(ctx context.Context, kind string, key int64, fenc
 	return err
 }
 
+const survey = `-- name: Survey :one
+SELECT (count_instances() = 1)::boolean AS alone, jobs_due() AS jobs_due
+`
+
+type SurveyRow struct {
+	Alone   bool
+	JobsDue bool
+}
+
+func (q *Queries) Survey(ctx context.Context) (SurveyRow, error) {
+	row := q.db.QueryRow(ctx, survey)
+	var i SurveyRow
+	err := row.Scan(&i.Alone, &i.JobsDue)
+	return i, err
+}
+
 const takeClaim = `-- name: TakeClaim :one
 SELECT kind, key, holder, fence, wakes, deaths, since FROM take_claim($1, $2, $3, $4)
 `
@@ -242,4 +247,13 @@ func (q *Queries) TakeClaim(ctx context.Context, arg TakeClaimParams) (Claim, er
 		&i.Since,
 	)
 	return i, err
+}
+
+const unlockAfterMigration = `-- name: UnlockAfterMigration :exec
+SELECT pg_advisory_unlock(1, 1)
+`
+
+func (q *Queries) UnlockAfterMigration(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, unlockAfterMigration)
+	return err
 }

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -15,7 +17,8 @@ import (
 // DB runs queries on a pool, each in a transaction of its own.
 type DB struct {
 	*Queries
-	Pool *pgxpool.Pool
+	Pool  *pgxpool.Pool
+	conns thrifty
 }
 
 // Connect returns a pool, and leaves the schema as it is.
@@ -26,9 +29,12 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		return nil, errors.New("database.url is not a PostgreSQL URL; write it as postgres://user:password@host/name")
 	}
 	// Each connection is a process of the server, and none is held across a model call.
-	settings.MaxConns = min(settings.MaxConns, 16)
-	// Planning a short query takes longer than running it; see [replanned].
-	settings.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
+	settings.MaxConns, settings.MaxConnIdleTime = min(settings.MaxConns, 16), 5*time.Minute
+	// Planning a short query takes longer than running it, so it is done once; see [replanned]. The
+	// plan uses indexes even while its tables are small, since it has to last as they grow.
+	maps.Copy(settings.ConnConfig.RuntimeParams, map[string]string{
+		"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "random_page_cost": "1.1", "jit": "off",
+	})
 	// A frozen instance must not keep its locks.
 	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "30s"
 	return pgxpool.NewWithConfig(ctx, settings)
@@ -44,7 +50,8 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		pool.Close()
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
-	return &DB{Queries: New(pooled{pool}), Pool: pool}, nil
+	conns := newThrifty(pool)
+	return &DB{Queries: New(conns), Pool: pool, conns: conns}, nil
 }
 
 // Close waits for the connections in use, and closes them all.

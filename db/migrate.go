@@ -46,12 +46,22 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	if err != nil {
 		return err
 	}
-	lock := acquired.Hijack()
-	defer lock.Close(context.WithoutCancel(ctx))
-	if err := New(lock).LockForMigration(ctx); err != nil {
+	defer acquired.Release()
+	if err := New(acquired).LockForMigration(ctx); err != nil {
 		return err
 	}
-	return MigrateTo(ctx, pool, KnownVersion())
+	known := KnownVersion()
+	found, err := ReadVersion(ctx, acquired)
+	if err == nil && found == known {
+		return New(acquired).UnlockAfterMigration(ctx)
+	}
+	defer acquired.Hijack().Close(context.WithoutCancel(ctx))
+	if found.Bridge > known.Bridge || found.River > known.River {
+		return fmt.Errorf("its schema is version %d.%d, and this Bridge knows only %d.%d; upgrade Bridge", found.Bridge, found.River, known.Bridge, known.River)
+	}
+	// The connections that migrate would keep the memory which that takes.
+	defer pool.Reset()
+	return MigrateTo(ctx, pool, known)
 }
 
 // MigrateTo applies what is missing up to a version. The caller holds [Queries.LockForMigration].
@@ -80,14 +90,6 @@ func migrateBridge(ctx context.Context, pool *pgxpool.Pool, target int64) error 
 		return err
 	}
 	defer provider.Close()
-	current, known, err := provider.GetVersions(ctx)
-	switch {
-	case err != nil:
-		return err
-	case current > known:
-		return fmt.Errorf("its schema is version %d, and this Bridge knows only %d; upgrade Bridge", current, known)
-	case current < target:
-		_, err = provider.UpTo(ctx, target)
-	}
+	_, err = provider.UpTo(ctx, target)
 	return err
 }

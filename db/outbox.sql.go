@@ -89,14 +89,15 @@ func (q *Queries) ListCopies(ctx context.Context, topic string) ([]ListCopiesRow
 }
 
 const listOutbound = `-- name: ListOutbound :many
-SELECT outbox.id, outbox.chat_id, outbox.reply, outbox.topic, outbox.revises, outbox.nonce, outbox.parts_sent, outbox.last_sent, outbox.state, outbox.refusal, outbox.refused_as, outbox.created_at, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
-FROM outbox JOIN chats ON chats.id = outbox.chat_id
+SELECT outbox.id, outbox.chat_id, outbox.reply, outbox.topic, outbox.revises, outbox.nonce, outbox.parts_sent, outbox.last_sent, outbox.state, outbox.refusal, outbox.refused_as, outbox.created_at, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at, coalesce(people.language, '')::text AS language
+FROM outbox JOIN chats ON chats.id = outbox.chat_id LEFT JOIN people ON people.id = chats.person_id
 WHERE chat_id = $1 AND state = 'waiting' ORDER BY outbox.id LIMIT $2
 `
 
 type ListOutboundRow struct {
 	Outbound Outbound
 	Chat     Chat
+	Language string
 }
 
 func (q *Queries) ListOutbound(ctx context.Context, chatID int64, limit int32) ([]ListOutboundRow, error) {
@@ -134,6 +135,7 @@ func (q *Queries) ListOutbound(ctx context.Context, chatID int64, limit int32) (
 			&i.Chat.AwaitedFrom,
 			&i.Chat.AwaitedSince,
 			&i.Chat.ActiveAt,
+			&i.Language,
 		); err != nil {
 			return nil, err
 		}

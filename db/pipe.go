@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // The untyped arguments in this file are those of sqlc's interface.
@@ -20,15 +20,12 @@ type Step func(*Queries) error
 
 // Together takes the steps in order, in one round trip.
 func (d *DB) Together(ctx context.Context, steps ...Step) error {
-	p := &pipe{to: d.Pool, waiting: steps}
-	return p.flush(ctx)
+	return d.conns.pipe(steps...).flush(ctx)
 }
 
 // pipe sends each query in one round trip with the steps that wait for it.
 type pipe struct {
-	to interface {
-		SendBatch(context.Context, *pgx.Batch) pgx.BatchResults
-	}
+	to      func(context.Context, *pgx.Batch) (pgx.BatchResults, error)
 	waiting []Step
 	// failed is the error of a step, which spoils the transaction.
 	failed error
@@ -50,7 +47,7 @@ func (p *pipe) send(ctx context.Context, sql string, args []any) (pgx.BatchResul
 		return nil, p.failed
 	}
 	if strings.Contains(sql, replanned) {
-		p.waiting = append(p.waiting, statement(ctx, "SELECT set_config('plan_cache_mode', 'auto', true)"))
+		p.waiting = append(p.waiting, statement(ctx, "SELECT set_config('plan_cache_mode', 'auto', true), set_config('enable_seqscan', 'on', true)"))
 	}
 	steps, batch := p.waiting, &learning{}
 	p.waiting = nil
@@ -60,7 +57,10 @@ func (p *pipe) send(ctx context.Context, sql string, args []any) (pgx.BatchResul
 	if sql != "" {
 		_ = batch.queue(sql, args)
 	}
-	results := p.to.SendBatch(ctx, &batch.Batch)
+	results, err := p.to(ctx, &batch.Batch)
+	if err != nil {
+		return nil, err
+	}
 	for _, step := range steps {
 		if p.failed = step(New(reading{results})); Missing(p.failed) && sql != "" {
 			// The caller would take it for its own query's.
@@ -101,7 +101,7 @@ func (p *pipe) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, er
 		_ = results.Close()
 		return nil, err
 	}
-	return lastRows{rows, results}, nil
+	return lastRows{rows, sync.OnceValue(results.Close)}, nil
 }
 
 func (p *pipe) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
@@ -117,12 +117,12 @@ func (p *pipe) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 // lastRows ends its round trip, which outside a transaction is also the commit.
 type lastRows struct {
 	pgx.Rows
-	results pgx.BatchResults
+	end func() error
 }
 
-func (r lastRows) Close() { r.Rows.Close(); _ = r.results.Close() }
+func (r lastRows) Close() { r.Rows.Close(); _ = r.end() }
 
-func (r lastRows) Err() error { return cmp.Or(r.Rows.Err(), r.results.Close()) }
+func (r lastRows) Err() error { return cmp.Or(r.Rows.Err(), r.end()) }
 
 type scanner func(...any) error
 
@@ -166,18 +166,3 @@ func (r reading) Exec(context.Context, string, ...any) (pgconn.CommandTag, error
 func (r reading) Query(context.Context, string, ...any) (pgx.Rows, error) { return r.results.Query() }
 
 func (r reading) QueryRow(context.Context, string, ...any) pgx.Row { return r.results.QueryRow() }
-
-// pooled gives each query a pipe of its own.
-type pooled struct{ pool *pgxpool.Pool }
-
-func (p pooled) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	return (&pipe{to: p.pool}).Exec(ctx, sql, args...)
-}
-
-func (p pooled) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return (&pipe{to: p.pool}).Query(ctx, sql, args...)
-}
-
-func (p pooled) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	return (&pipe{to: p.pool}).QueryRow(ctx, sql, args...)
-}

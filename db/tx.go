@@ -53,17 +53,20 @@ func (d *DB) InTx(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (d *DB) tryTx(ctx context.Context, fn func(*Tx) error) error {
-	conn, err := d.Pool.Acquire(ctx)
+	conn, err := d.conns.acquire(ctx)
 	if err != nil {
 		return err
 	}
-	tx, committed := &Tx{conn: conn, pipe: pipe{to: conn}, last: map[string]func() error{}}, false
+	tx, committed := &Tx{conn: conn, last: map[string]func() error{}}, false
+	tx.pipe.to = func(ctx context.Context, batch *pgx.Batch) (pgx.BatchResults, error) {
+		return conn.SendBatch(ctx, batch), nil
+	}
 	tx.Queries = New(&tx.pipe)
 	defer func() {
 		if conn.Conn().PgConn().TxStatus() != 'I' {
 			_, _ = conn.Exec(ctx, "ROLLBACK") // Failing that, the pool closes the connection.
 		}
-		conn.Release()
+		d.conns.release(conn)
 		for _, after := range tx.after {
 			after(committed)
 		}

@@ -45,10 +45,18 @@ func New(services feature.Services, keep string) feature.Feature {
 		Commands: []command.Command{{Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand}},
 		Receive:  a.receive,
 		Changed: func(ctx context.Context, tx *db.Tx, _ int64) {
+			// Mostly there are none, which is far cheaper to learn, if the answer comes in time.
+			held := true
+			tx.Later(func(q *db.Queries) (err error) {
+				held, err = q.HoldsAttachments(ctx)
+				return err
+			})
 			// Last, so that it sees the end of a turn that this transaction ends.
 			tx.Last("attachments", func() error {
-				tx.Later(func(q *db.Queries) error { return q.ReleaseAttachments(ctx) })
-				return nil
+				if !held {
+					return nil
+				}
+				return tx.ReleaseAttachments(ctx)
 			})
 		},
 		Tidy: func(ctx context.Context) error { return services.DB.ReleaseAttachments(ctx) },

@@ -17,6 +17,8 @@ type shipment struct {
 	db.Outbound // the first row, with the joined reply
 	ids         []int64
 	chat        db.Chat
+	// language is that of a private chat's person.
+	language string
 	// final says that no other row waits.
 	final bool
 }
@@ -27,7 +29,7 @@ func (l *link) nextShipment(rows []db.ListOutboundRow) (shipment, bool) {
 	if len(rows) == 0 {
 		return shipment{}, false
 	}
-	s := shipment{Outbound: rows[0].Outbound, ids: []int64{rows[0].Outbound.ID}, chat: rows[0].Chat}
+	s := shipment{Outbound: rows[0].Outbound, ids: []int64{rows[0].Outbound.ID}, chat: rows[0].Chat, language: rows[0].Language}
 	_, edits := l.adapter.(channels.Editor)
 	if s.Reply.Progress && (l.limits.Letters || s.Revises != nil && !edits) {
 		s.Reply = channels.Reply{}
@@ -72,7 +74,7 @@ func (l *link) parts(s shipment) (parts []channels.Part, last int) {
 	markdown, files := s.Reply.Markdown, []channels.File(nil)
 	for _, file := range s.Reply.Files {
 		if l.limits.Upload > 0 && int64(len(file.Data)) > l.limits.Upload {
-			markdown += "\n\n" + text.For("").Sprintf("%s is larger than the %d MiB that this channel takes.", markup.Code(file.Name), l.limits.Upload>>20)
+			markdown += "\n\n" + text.For(s.language).Sprintf("%s is larger than the %d MiB that this channel takes.", markup.Code(file.Name), l.limits.Upload>>20)
 		} else {
 			files = append(files, file)
 		}
@@ -90,7 +92,7 @@ func (l *link) parts(s shipment) (parts []channels.Part, last int) {
 		parts = append(parts, channels.Part{Files: []channels.File{file}})
 	}
 	for i := range parts {
-		parts[i].Nonce = s.Nonce + strconv.Itoa(i)
+		parts[i].Nonce, parts[i].Language = s.Nonce+strconv.Itoa(i), s.language
 	}
 	if len(parts) > 0 {
 		parts[0].Anchor = s.Reply.Anchor

@@ -82,7 +82,7 @@ func (l *link) refuse(ctx context.Context, claim *work.Claim, s shipment, refuse
 		if err := tx.RefuseOutbound(ctx, l.name+": "+refused.Reason, s.ids); err != nil || !tell {
 			return err
 		}
-		notice := text.For("").Sprintf("A part of my reply could not be sent: %s.", markup.Escape(strings.TrimRight(refused.Reason, ".")))
+		notice := text.For(s.language).Sprintf("A part of my reply could not be sent: %s.", markup.Escape(strings.TrimRight(refused.Reason, ".")))
 		return l.Post(ctx, tx, s.ChatID, channels.Reply{Markdown: notice})
 	})
 }

@@ -78,9 +78,9 @@ func (l *link) resolveAnswer(ctx context.Context, tx *db.Tx, m *channels.Message
 		return "", nil
 	}
 	// Anything beside the word might be a condition, so it makes the message a correction.
-	word := strings.ToLower(strings.TrimRight(strings.TrimSpace(m.Text), ".!"))
+	word := strings.ToLower(strings.TrimRight(strings.TrimSpace(m.Text), ".!。！"))
 	for _, button := range slices.Backward(answered.Buttons) {
-		if slices.Contains(button.Words, word) && len(m.Files) == 0 {
+		if (slices.Contains(button.Words, word) || len(button.Words) > 0 && strings.EqualFold(button.Label, word)) && len(m.Files) == 0 {
 			m.Text, m.Pressed, m.Worded = button.Command, true, true
 			break
 		}

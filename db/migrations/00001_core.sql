@@ -33,6 +33,15 @@ CREATE FUNCTION count_instances() RETURNS bigint LANGUAGE sql VOLATILE
     AS 'SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database
         WHERE datname = current_database() AND locktype = ''advisory'' AND mode = ''ExclusiveLock'' AND objsubid = 1';
 
+-- Whether River has a job to run soon, or one to clean up. Its table is made after ours.
+-- +goose StatementBegin
+CREATE FUNCTION jobs_due() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM river_job WHERE scheduled_at < now() + interval '10 seconds');
+END
+$$;
+-- +goose StatementEnd
+
 -- Notes that there is work, and returns its claim if that has thereby become the taker's.
 -- +goose StatementBegin
 CREATE FUNCTION take_claim(of_kind text, of_key bigint, taker bigint, suspect integer) RETURNS SETOF claims LANGUAGE plpgsql AS $$
@@ -125,6 +134,7 @@ CREATE TABLE identities (
     state     identity_state NOT NULL DEFAULT 'active',
     PRIMARY KEY (channel, sender)
 );
+CREATE INDEX ON identities (person_id);
 
 -- A one-time code. It joins its user to a person, or, without one, makes a new member.
 CREATE TABLE codes (

@@ -45,3 +45,5 @@ CREATE TABLE sent_requests (
     account   json NOT NULL,
     sent_at   timestamptz NOT NULL DEFAULT now()
 );
+-- Compressing it would delay the answer.
+ALTER TABLE sent_requests ALTER opening SET STORAGE EXTERNAL;

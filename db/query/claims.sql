@@ -55,11 +55,14 @@ WHERE (kind, key) IN (
 )
 RETURNING kind, key;
 
--- name: IsAlone :one
-SELECT (count_instances() = 1)::boolean;
+-- name: Survey :one
+SELECT (count_instances() = 1)::boolean AS alone, jobs_due() AS jobs_due;
 
 -- name: LockForMigration :exec
 SELECT pg_advisory_lock(1, 1);
+
+-- name: UnlockAfterMigration :exec
+SELECT pg_advisory_unlock(1, 1);
 
 -- name: HasClaim :one
 SELECT EXISTS (SELECT FROM claims WHERE kind = $1 AND key = $2);

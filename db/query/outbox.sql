@@ -7,8 +7,8 @@ RETURNING (SELECT channel FROM chats WHERE chats.id = $1)::text;
 SELECT id, chat_id FROM outbox WHERE topic = $1 AND topic <> '' AND revises IS NULL ORDER BY id;
 
 -- name: ListOutbound :many
-SELECT sqlc.embed(outbox), sqlc.embed(chats)
-FROM outbox JOIN chats ON chats.id = outbox.chat_id
+SELECT sqlc.embed(outbox), sqlc.embed(chats), coalesce(people.language, '')::text AS language
+FROM outbox JOIN chats ON chats.id = outbox.chat_id LEFT JOIN people ON people.id = chats.person_id
 WHERE chat_id = $1 AND state = 'waiting' ORDER BY outbox.id LIMIT $2;
 
 -- name: NotePartsSent :exec

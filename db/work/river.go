@@ -63,6 +63,24 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 	return river.NewClient(riverpgxv5.New(e.db.Pool), settings)
 }
 
+// runRiver takes jobs for as long as there are any, or another instance that may make some. The
+// rest of the time, River's connection and its polling are saved.
+func (e *Engine) runRiver(ctx context.Context) {
+	for running := false; ctx.Err() == nil || running; {
+		wanted := false
+		select {
+		case wanted = <-e.riverWanted:
+		case <-ctx.Done():
+		}
+		if wanted && !running {
+			running = e.river.Start(ctx) == nil // Otherwise the next sweep asks again.
+		} else if !wanted && running {
+			running = false
+			_ = e.river.Stop(context.WithoutCancel(ctx)) // only a context makes it fail
+		}
+	}
+}
+
 // sharedKinds lists the kinds of work that this instance takes from the others.
 func (e *Engine) sharedKinds() []string {
 	kinds := []string{}

@@ -200,13 +200,17 @@ func (e *Engine) sweep(s *session) error {
 		return err
 	}
 	s.pinged.Store(began.UnixNano())
-	alone, err := db.New(s.conn).IsAlone(ctx)
+	survey, err := db.New(s.conn).Survey(ctx)
 	if err != nil {
 		return err
 	}
 	e.mu.Lock()
-	e.alone = alone
+	e.alone = survey.Alone
 	e.mu.Unlock()
+	select {
+	case e.riverWanted <- !survey.Alone || survey.JobsDue:
+	default:
+	}
 	for _, claim := range freed {
 		j := job{Kind(claim.Kind), claim.Key}
 		s.spawn(func() {

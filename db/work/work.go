@@ -74,8 +74,11 @@ type Engine struct {
 	services map[Kind]*service
 	river    *river.Client[pgx.Tx]
 	cancel   context.CancelFunc
-	running  sync.WaitGroup
-	stopping sync.Once
+	// riverWanted has what the last sweep found.
+	riverWanted chan bool
+	stopRiver   context.CancelFunc
+	running     sync.WaitGroup
+	stopping    sync.Once
 	// draining ends when Drain begins.
 	draining context.Context
 	drain    context.CancelFunc
@@ -97,7 +100,7 @@ type Engine struct {
 func New(database *db.DB, only ...string) *Engine {
 	e := &Engine{
 		db: database, only: only, services: map[Kind]*service{}, claims: map[int64]*Claim{},
-		idle: make(chan struct{}), trial: make(chan struct{}, 1),
+		idle: make(chan struct{}), trial: make(chan struct{}, 1), riverWanted: make(chan bool, 1),
 	}
 	close(e.idle)
 	e.draining, e.drain = context.WithCancel(context.Background())
@@ -129,12 +132,9 @@ func (e *Engine) Start(ctx context.Context) (err error) {
 		return err
 	}
 	e.running.Go(func() { e.keepSession(life, first) })
-	if len(e.sharedKinds()) == 0 {
-		return nil
-	}
-	if err := e.river.Start(life); err != nil {
-		e.Stop(0)
-		return err
+	var serving context.Context
+	if serving, e.stopRiver = context.WithCancel(life); len(e.sharedKinds()) > 0 {
+		e.running.Go(func() { e.runRiver(serving) })
 	}
 	return nil
 }
@@ -160,13 +160,10 @@ func (e *Engine) stop(ctx context.Context) {
 		e.session.endStanding()
 	}
 	e.mu.Unlock()
-	_ = e.river.Stop(ctx) // only the grace can run out
+	e.stopRiver()
 	_ = e.Idle(ctx)
 	e.cancel()
 	e.running.Wait()
-	if len(e.sharedKinds()) > 0 {
-		<-e.river.Stopped()
-	}
 }
 
 // Idle waits until this instance has nothing to do but its standing work.

@@ -137,3 +137,34 @@ func TestFailedAndPanickingWorkIsTriedAgainButARolledBackWakeIsNotRun(t *testing
 		t.Fatalf("%v; %d runs", err, len(runs))
 	}
 }
+
+func TestFinishEndsAClaimUnlessItWasWokenMeanwhile(t *testing.T) {
+	t.Parallel()
+	var engine *work.Engine
+	var runs atomic.Int64
+	engine, _ = start(t, dbtest.URL(t), work.Options{}, func(ctx context.Context, claim *work.Claim) error {
+		if runs.Add(1) == 1 {
+			if err := engine.Ensure(ctx, kind, claim.Key); err != nil {
+				return err
+			}
+		}
+		return claim.Finish(ctx, func(*db.Tx) error { return nil })
+	})
+	must(t, engine.Ensure(t.Context(), kind, 1))
+	if must(t, engine.Done(t.Context(), kind, 1)); runs.Load() != 2 {
+		t.Fatalf("%d runs for two wakes", runs.Load())
+	}
+}
+
+func TestLoneInstanceRunsAScheduledWake(t *testing.T) {
+	t.Parallel()
+	runs := make(chan int64, 1)
+	engine, database := start(t, dbtest.URL(t), work.Options{}, func(_ context.Context, claim *work.Claim) error {
+		runs <- claim.Key
+		return nil
+	})
+	must(t, database.InTx(t.Context(), func(tx *db.Tx) error { return engine.WakeAt(t.Context(), tx, kind, 7, time.Now()) }))
+	if key := receive(t, runs); key != 7 {
+		t.Fatalf("it ran %d", key)
+	}
+}

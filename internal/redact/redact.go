@@ -22,11 +22,11 @@ const (
 
 const markStart = "[redacted: "
 
-var markPattern = regexp.MustCompile(regexp.QuoteMeta(markStart) +
+var markPattern = compile(regexp.QuoteMeta(markStart) +
 	"(" + strings.Join([]string{knownSecret, apiKey, token, privateKey, password, cardNumber}, "|") + `)\]`)
 
 // Marked reports whether s holds a mark.
-func Marked(s string) bool { return strings.Contains(s, markStart) && markPattern.MatchString(s) }
+func Marked(s string) bool { return strings.Contains(s, markStart) && markPattern().MatchString(s) }
 
 // Kinds lists the kinds of the marks in s, each once, in the order in which they appear.
 func Kinds(s string) (kinds []string) {
@@ -46,7 +46,7 @@ type span struct {
 
 func marks(s string) (found []span) {
 	if strings.Contains(s, markStart) {
-		for _, at := range markPattern.FindAllStringSubmatchIndex(s, -1) {
+		for _, at := range markPattern().FindAllStringSubmatchIndex(s, -1) {
 			found = append(found, span{at[0], at[1], s[at[2]:at[3]]})
 		}
 	}

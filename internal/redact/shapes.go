@@ -3,6 +3,7 @@ package redact
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // shape is a kind of secret that begins at the start of a word.
@@ -10,14 +11,21 @@ type shape struct {
 	kind string
 	// starts lists, with spaces between, how the word may begin. The pattern runs only then.
 	starts  string
-	pattern *regexp.Regexp
+	pattern lazy
+}
+
+// lazy is a pattern that is compiled when it is first needed, which for most is never.
+type lazy func() *regexp.Regexp
+
+func compile(pattern string) lazy {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // anchored makes a pattern whose first group is the secret.
-func anchored(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)`) }
+func anchored(pattern string) lazy { return compile(`^(?:` + pattern + `)`) }
 
 // whole makes a pattern for a secret that ends where a word does.
-func whole(pattern string) *regexp.Regexp { return anchored(`(` + pattern + `)(?:[^\w-]|$)`) }
+func whole(pattern string) lazy { return anchored(`(` + pattern + `)(?:[^\w-]|$)`) }
 
 const (
 	// gap is a line's end or a space, also as a quoted string spells it.
@@ -93,7 +101,7 @@ func findShapes(s string) (found []span) {
 
 var (
 	urlPassword = anchored(`://[^\s/:@"'<>\[]*:([^\s/?#,"'<>\\\x60]+)@[\w\[]`)
-	placeholder = regexp.MustCompile(`(?i)^([$%{*\[(].*|\.+|x+|pass|pwd|secret|.*password)$`)
+	placeholder = compile(`(?i)^([$%{*\[(].*|\.+|x+|pass|pwd|secret|.*password)$`)
 	bearerValue = anchored(` ([\w.~+/-]{20,}=*)`)
 	namedValue  = anchored(`\\?["']? ?[:=] ?\\?["']?([\w+/-]{20,}=*)(?:[\s"'\\,;&]|$)`)
 	secretNames = strings.Fields("api_key api-key apikey secret secret_key access_key password access_token auth_token refresh_token")
@@ -107,12 +115,12 @@ func shapeAt(before, word, rest string) span {
 		if !strings.HasPrefix(rest, p.text) || isDigit(word[0]) && !strings.HasPrefix(after, ":A") {
 			continue
 		}
-		if at := p.pattern.FindStringSubmatchIndex(rest); at != nil {
+		if at := p.pattern().FindStringSubmatchIndex(rest); at != nil {
 			return span{at[2], at[3], p.kind}
 		}
 	}
-	following := func(kind string, pattern *regexp.Regexp, accept func(string) bool) span {
-		if at := pattern.FindStringSubmatchIndex(after); at != nil && accept(after[at[2]:at[3]]) {
+	following := func(kind string, pattern lazy, accept func(string) bool) span {
+		if at := pattern().FindStringSubmatchIndex(after); at != nil && accept(after[at[2]:at[3]]) {
 			return span{len(word) + at[2], len(word) + at[3], kind}
 		}
 		return span{}
@@ -121,7 +129,7 @@ func shapeAt(before, word, rest string) span {
 	case strings.HasPrefix(after, "://"):
 		return following(password, urlPassword, func(value string) bool {
 			// One that repeats the user's name is a sample, and could be read there anyway.
-			return !placeholder.MatchString(value) && !strings.HasPrefix(after, "://"+value+":")
+			return !placeholder().MatchString(value) && !strings.HasPrefix(after, "://"+value+":")
 		})
 	case isDigit(word[0]):
 		return cardAt(before, word, rest)
@@ -156,10 +164,10 @@ func looksRandom(value string) bool {
 var (
 	cardLayout = whole(`\d{15,16}|\d{4}(?:[ \x{a0}-]\d{4}){3}|\d{4}[ \x{a0}-]\d{6}[ \x{a0}-]\d{5}`)
 	// Visa, Mastercard, Mir, JCB, Discover, UnionPay, and American Express.
-	issuer = regexp.MustCompile(`^(?:4\d{15}|(?:5[1-5]|2[3-6]|62|65)\d{14}|(?:22[2-9]|27[01]|35[3-8]|64[4-9])\d{13}|` +
+	issuer = compile(`^(?:4\d{15}|(?:5[1-5]|2[3-6]|62|65)\d{14}|(?:22[2-9]|27[01]|35[3-8]|64[4-9])\d{13}|` +
 		`(?:220[0-4]|2720|352[89]|6011)\d{12}|3[47]\d{13})$`)
 	// continued is the end of a path, of a number's whole part, of a row of numbers, or of an id's label.
-	continued = regexp.MustCompile(`(?:/|\d\.|\d{4} |(?:(?:\b|_)(?:id|ID)|Id)\W{1,4})$`)
+	continued = compile(`(?:/|\d\.|\d{4} |(?:(?:\b|_)(?:id|ID)|Id)\W{1,4})$`)
 	fraction  = anchored(`\.\d`)
 )
 
@@ -167,12 +175,12 @@ func cardAt(before, word, rest string) span {
 	if size := len(word); word[0] < '2' || word[0] > '6' || size != 4 && (size < 15 || size > 19) {
 		return span{}
 	}
-	at := cardLayout.FindStringSubmatchIndex(rest)
+	at := cardLayout().FindStringSubmatchIndex(rest)
 	if at == nil {
 		return span{}
 	}
 	number := strings.Join(strings.FieldsFunc(rest[:at[3]], func(r rune) bool { return r < '0' || r > '9' }), "")
-	if !luhn(number) || !issuer.MatchString(number) || continued.MatchString(before[max(0, len(before)-8):]) || fraction.MatchString(rest[at[3]:]) {
+	if !luhn(number) || !issuer().MatchString(number) || continued().MatchString(before[max(0, len(before)-8):]) || fraction().MatchString(rest[at[3]:]) {
 		return span{}
 	}
 	return span{0, at[3], cardNumber}
