@@ -75,7 +75,8 @@ func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Res
 		return response, err
 	}
 	path = path.With(d.entries, d.dialog.Length).Last(d.assistant.ContextMessages, start)
-	local := d.profile.Local || slices.Contains(d.env.Policy.Grants, action.ConsentGrant)
+	local := d.mayReadFiles(d.profile)
+	d.localOnly = local && path.LocalOnly()
 	lead, others := req.Messages, false
 	if !d.env.Chat.Private() {
 		// To the asker, what others in a group have written is outside text.
@@ -103,6 +104,11 @@ func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Res
 	return response, err
 }
 
+// mayReadFiles reports whether a model may be sent what came from a received file.
+func (d *draft) mayReadFiles(model *models.Profile) bool {
+	return model.Local || slices.Contains(d.env.Policy.Grants, action.ConsentGrant)
+}
+
 // historyBudget is the context, less the fixed part of a request and room for the answer.
 func historyBudget(contextTokens int, req llm.Request) int64 {
 	fixed := len(req.System)
@@ -119,7 +125,7 @@ func historyBudget(contextTokens int, req llm.Request) int64 {
 func (d *draft) answer(response llm.Response) channels.Reply {
 	m, turn := response.Message, &d.current
 	m.Text = d.Redactor.Known(m.Text)
-	d.add(dialog.Entry{Role: db.RoleAssistant, Text: m.Text, Calls: m.Calls, Extra: m.Extra})
+	d.add(dialog.Entry{Role: db.RoleAssistant, Text: m.Text, Calls: m.Calls, Extra: m.Extra, LocalOnly: d.localOnly})
 	turn.Steps++
 	d.write(func(ctx context.Context, tx *db.Tx, turn int64) error {
 		usage := d.profile.Usage(response.Usage, d.env.Dialog, d.env.Person.ID)

@@ -50,6 +50,10 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 	if err != nil {
 		return summary, err
 	}
+	local := d.mayReadFiles(profile)
+	if summary.LocalOnly && !local {
+		summary.Text, summary.LocalOnly = "", false
+	}
 	room := profile.Context(ctx) * 3 / 2 // half of it, in bytes
 	for len(entries) > 0 {
 		var transcript strings.Builder
@@ -59,10 +63,10 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 		for ; len(entries) > 0 && transcript.Len() < room*3/4; entries = entries[1:] {
 			e := entries[0]
 			summary.Outside = summary.Outside || e.Outside
-			// The summary may be read by any model.
-			if e.LocalOnly {
+			if e.LocalOnly && !local {
 				continue
 			}
+			summary.LocalOnly = summary.LocalOnly || e.LocalOnly
 			said := []string{e.Preface + e.Text}
 			for _, call := range e.Calls {
 				said = append(said, call.Name+" "+call.Input)

@@ -31,6 +31,8 @@ type draft struct {
 	firstCalls []llm.Call
 	// transcripts and notices go above the reply.
 	transcripts, notices []string
+	// localOnly says that the request held what only a local model may read, as its answer then may.
+	localOnly bool
 	// final says that nothing is left to do after this step.
 	final bool
 	// writes commit with the turn, whose id they are given.

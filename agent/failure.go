@@ -40,11 +40,11 @@ func modelFailure(say *text.Printer, failure *llm.Error, detail bool) string {
 }
 
 func noModel(say *text.Printer) string {
-	return say.Sprintf("No model is set up, so only commands work (see /help). To add one, run `bridge setup` on the server, or set `llm.base_url` and `llm.model` and restart Bridge.")
+	return say.Sprintf("No model is set up, so only commands work (see /help). To add one, run `bridge setup` on the server, or set `llm.base_url` and `llm.model`.")
 }
 
 func noSpeaker(say *text.Printer) string {
-	return say.Sprintf("Spoken replies need a speech server. Set `speech.base_url` and start Bridge again.")
+	return say.Sprintf("Spoken replies need a speech server. Set `speech.base_url`.")
 }
 
 func internalFailure(say *text.Printer) string {

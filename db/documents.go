@@ -36,6 +36,8 @@ type Summary struct {
 	Text string `json:"text"`
 	// Outside says that what it summarises held outside text.
 	Outside bool `json:"outside,omitempty"`
+	// LocalOnly says that it tells of a received file that only a local model may read.
+	LocalOnly bool `json:"local_only,omitempty"`
 }
 
 // Correction describes the card that a message replaces.

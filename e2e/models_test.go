@@ -65,7 +65,7 @@ func TestLongDialogIsSummarisedByTheUtilityModelWhichAlsoNamesIt(t *testing.T) {
 		return model.Response{Text: "They spoke of herons."}
 	})
 	b := newBridge(t)
-	b.set(append(env, "BRIDGE_ROLES_UTILITY=small", "BRIDGE_LLM_CONTEXT_TOKENS=6000")...)
+	b.set(append(env, "BRIDGE_ROLES_UTILITY=small", "BRIDGE_PROFILES_SMALL_LOCAL=false", "BRIDGE_LLM_CONTEXT_TOKENS=6000")...)
 	b.write("inbox/letter.txt", "a letter")
 	script := `call read_file {"path":"inbox/letter.txt"}` + "\n"
 	for i := range 8 {
@@ -76,7 +76,7 @@ func TestLongDialogIsSummarisedByTheUtilityModelWhichAlsoNamesIt(t *testing.T) {
 	want(t, "the summary", last.Messages[0].Text, "They spoke of herons.", "<outside")
 	wantNot(t, "the last request", string(last.Body), "message0x")
 	want(t, "what was summarised", utility.Wait(t, asked("message0x")).Last().Text, "read_file")
-	wantNot(t, "what was summarised", utility.Wait(t, asked("message0x")).Last().Text, "result: <outside")
+	wantNot(t, "what was summarised", utility.Wait(t, asked("message0x")).Last().Text, "a letter") // nor in an answer
 	want(t, "the history", b.dump(), "message0x")
 	want(t, "the dialogs", b.run("", "chat", "/dialogs").stdout, "Herons")
 }

@@ -117,7 +117,9 @@ func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 	owner.ask(`call read_file {"path":"inbox/a.txt"}`, "Read a bird: true")
 	owner.say("/model clear")
 	owner.sync()
+	owner.ask("and now?", "You said")
 	wantNot(t, "the remote model's requests", seen(), "the heron")
+	wantNot(t, "the remote model's requests", seen(), "Read a bird")
 
 	owner.press(ask(`call read_file {"path":"inbox/b.txt"}`), "Allow once")
 	owner.sees("Results:", "the stork")

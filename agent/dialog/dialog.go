@@ -48,6 +48,19 @@ func (e Entry) Message() llm.Message {
 	return llm.Message{Role: role, Text: db.Clean(e.Preface) + db.Clean(e.Text) + db.Clean(e.Postscript), Calls: e.Calls, Extra: e.Extra, CallID: e.CallID, Failed: e.Failed}
 }
 
+// Withheld stands for what a remote model may not read.
+const Withheld = "[Left out: a remote model needs the user's consent for this. Call again to ask for it.]"
+
+// Withhold returns the entry with nothing of its content.
+func (e Entry) Withhold() Entry {
+	calls := e.Calls
+	e.Text, e.Extra, e.Calls = Withheld, nil, nil
+	for _, call := range calls {
+		e.Calls = append(e.Calls, llm.Call{ID: call.ID, Name: call.Name, Input: "{}"})
+	}
+	return e
+}
+
 // Calls decodes a stored message's calls.
 func Calls(stored []byte) (calls []llm.Call, err error) {
 	if stored != nil {

@@ -104,6 +104,11 @@ func (p Path) Last(n int, turnStart int64) Path {
 	return Path{Entries: p.Entries[start:]}
 }
 
+// LocalOnly reports whether the path holds anything that only a local model may read.
+func (p Path) LocalOnly() bool {
+	return p.Summary != nil && p.Summary.LocalOnly || slices.ContainsFunc(p.Entries, func(e Entry) bool { return e.LocalOnly })
+}
+
 // Fit returns what the model is sent, in about budget tokens, and whether that holds outside
 // text. It is for a path that could not be summarised: the oldest exchanges are left out, and if
 // the turn alone is too long, its oldest results. So is what a remote model may not read.
@@ -118,7 +123,9 @@ func (p Path) Fit(budget, turnStart int64, local bool) (messages []llm.Message, 
 	}
 	if p.Summary != nil {
 		summary := p.Summary.Text
-		if tainted = p.Summary.Outside; tainted {
+		if p.Summary.LocalOnly && !local {
+			summary = Withheld
+		} else if tainted = p.Summary.Outside; tainted {
 			summary = prompt.Outside("summary", summary)
 		}
 		messages = append(messages, llm.Message{Role: llm.User, Text: "[Summary of the dialog so far]\n" + summary})
@@ -127,7 +134,7 @@ func (p Path) Fit(budget, turnStart int64, local bool) (messages []llm.Message, 
 	for i, e := range p.Entries {
 		switch size := e.Tokens(); {
 		case e.LocalOnly && !local:
-			e.Text = "[Left out: a remote model needs the user's consent for this. Call again to ask for it.]"
+			e = e.Withhold()
 		case excess > 0 && e.Role == db.RoleResult && i < len(p.Entries)-1:
 			e.Text = "[Left out to fit the context. Call again if you need it.]"
 			excess -= size - e.Tokens()

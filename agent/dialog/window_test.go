@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -61,4 +62,17 @@ func TestEveryWindowHasTheWholeTurnAndPairsEachCallWithItsResult(t *testing.T) {
 			t.Fatalf("a summary would end before %+v", split)
 		}
 	})
+}
+
+func TestRemoteModelGetsNothingThatWasWrittenWithALocalFileInView(t *testing.T) {
+	path := Path{Summary: &db.Summary{Text: "heron", LocalOnly: true}, Entries: []Entry{
+		{Role: db.RoleUser, Text: "go on"},
+		{Role: db.RoleAssistant, Text: "heron", Extra: []byte(`"heron"`), Calls: []llm.Call{{ID: "1", Name: "recall", Input: `{"query":"heron"}`}}, LocalOnly: true},
+	}}
+	for local, want := range map[bool]int{true: 4, false: 0} {
+		messages, _ := path.Fit(1000, 0, local)
+		if sent, _ := json.Marshal(messages); strings.Count(string(sent), "heron") != want || len(messages[2].Calls) != 1 {
+			t.Errorf("local %t: %s", local, sent)
+		}
+	}
 }

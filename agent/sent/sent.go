@@ -77,11 +77,16 @@ func Load(ctx context.Context, q *db.Queries, dialogID int64) (r Request, err er
 	}
 	r.Earlier = path[0].ParentID != nil
 	for _, m := range path[:r.Stored] {
-		message := dialog.Entry{Role: m.Role, Preface: m.Preface, Text: m.Text, Postscript: m.Postscript, Extra: m.Extra, CallID: m.CallID, Failed: m.Failed}.Message()
-		if message.Calls, err = dialog.Calls(m.Calls); err != nil {
+		entry := dialog.Entry{Role: m.Role, Preface: m.Preface, Text: m.Text, Postscript: m.Postscript, Extra: m.Extra, CallID: m.CallID, Failed: m.Failed}
+		if entry.Calls, err = dialog.Calls(m.Calls); err != nil {
 			return r, err
 		}
-		if text, changed := r.Changed[len(r.Messages)]; changed {
+		text, changed := r.Changed[len(r.Messages)]
+		if text == dialog.Withheld {
+			entry = entry.Withhold()
+		}
+		message := entry.Message()
+		if changed {
 			message.Text = text
 		}
 		r.Messages = append(r.Messages, message)
