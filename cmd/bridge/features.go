@@ -7,6 +7,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/artifacts"
 	"bridge/agent/attachments"
+	"bridge/agent/changes"
 	"bridge/agent/feature"
 	"bridge/agent/history"
 	"bridge/agent/jobs"
@@ -38,6 +39,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 
 		welcome.New(h.HasModel()),
 		history.New(s),
+		changes.New(),
 		spaces.New(s),
 		privacy.New(s, h.Privacy),
 

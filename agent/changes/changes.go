@@ -1,0 +1,142 @@
+// Package changes answers "what did you change, and what did it cost?" from the records of the
+// gate and of the models' usage, so that the answer does not depend on what a model remembers.
+package changes
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/internal/civil"
+	"bridge/internal/text"
+)
+
+var capability = action.Capability{Name: "changes", Summary: "what you changed on a day, and the cost"}
+
+// most is how many changes are listed: the latest.
+const most = 100
+
+type input struct {
+	Day string `json:"day,omitempty" jsonschema:"YYYY-MM-DD; default today"`
+}
+
+// New returns the feature.
+func New() feature.Feature {
+	return feature.Feature{
+		Actions: []*action.Action{action.New(action.Spec[input]{
+			ID: "list_changes", Title: "List changes", Capability: capability, Apply: list,
+			Description: "List what was changed on a day, on every channel, and what the models cost.",
+		})},
+		Commands: []command.Command{{
+			Name: "changes", Args: "[yesterday|DATE]", Summary: "Show what I changed today, and the cost", Detached: true, Capability: capability, Run: show,
+		}},
+	}
+}
+
+// report is one day, as plain text.
+type report struct {
+	heading        string
+	changes, notes []string
+	// outside says that it quotes someone else, and received that it quotes a received file.
+	outside, received bool
+}
+
+func list(ctx context.Context, env action.Env, in input) (_ action.Outcome, err error) {
+	day := time.Now().In(env.Zone)
+	if in.Day != "" {
+		if day, _, err = civil.Parse(in.Day, env.Zone); err != nil {
+			return action.Outcome{}, err
+		}
+	}
+	r, err := reportOn(ctx, env, day)
+	if err == nil && r.received {
+		err = env.Disclose(env.Say.Sprintf("files quoted in earlier messages"))
+	}
+	return action.Outcome{Text: strings.Join(slices.Concat([]string{r.heading}, r.changes, r.notes), "\n"), Outside: r.outside || r.received}, err
+}
+
+func show(ctx context.Context, req command.Request) (_ command.Response, err error) {
+	day := time.Now().In(req.Zone)
+	switch strings.ToLower(req.Args) {
+	case "", "today":
+	case "yesterday":
+		day = civil.Midnight(day, -1)
+	default:
+		if day, _, err = civil.Parse(req.Args, req.Zone); err != nil {
+			return command.Note(req.Say.Sprintf("I cannot do that: %s.", text.Explain(req.Say, err)), nil)
+		}
+	}
+	r, err := reportOn(ctx, req.Env, day)
+	if err != nil {
+		return command.Response{}, err
+	}
+	markdown := "**" + markup.Escape(r.heading) + "**"
+	for _, change := range r.changes {
+		markdown += "\n- " + markup.Escape(change)
+	}
+	before := channels.Button{Label: req.Say.Sprintf("The day before"), Command: "/changes " + civil.Midnight(day, -1).Format(time.DateOnly), Words: []string{"before"}}
+	return command.Markdown(markdown+"\n\n"+markup.Escape(strings.Join(r.notes, "\n")), before)
+}
+
+func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ error) {
+	period := db.ListChangesParams{PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Since: civil.Midnight(day, 0), Until: civil.Midnight(day, 1)}
+	all, changesErr := env.DB.ListChanges(ctx, period)
+	spent, err := env.DB.SumSpending(ctx, db.SumSpendingParams{Since: period.Since, Until: period.Until, PersonID: period.PersonID, GroupID: period.GroupID})
+	// Nothing crosses from one workspace to the model of another.
+	shown := slices.DeleteFunc(slices.Clone(all), func(c db.ListChangesRow) bool { return env.Turn != nil && c.WorkspaceID != env.Workspace.ID })
+	if elsewhere := len(all) - len(shown); elsewhere > 0 {
+		r.notes = append(r.notes, env.Say.Sprintf("%d more were made in other workspaces; /changes lists them.", elsewhere))
+	}
+	if len(shown) > most {
+		shown, r.notes = shown[:most], append(r.notes, env.Say.Sprintf("Only the latest %d are listed; /timeline has the others.", most))
+	}
+	for _, c := range slices.Backward(shown) {
+		r.changes, r.outside, r.received = append(r.changes, describe(env, c)), r.outside || c.Outside, r.received || c.LocalOnly
+	}
+	r.heading = env.Say.Sprintf("%d changes on %s", len(all), day.Format("Monday 2 January"))
+	r.notes = append(r.notes, bill(env.Say, spent)...)
+	return r, cmp.Or(changesErr, err)
+}
+
+func describe(env action.Env, c db.ListChangesRow) string {
+	parts := []string{strings.TrimSpace(text.Label(env.Say, c.Preview.Title) + " " + text.Line(c.Preview.Target, 100))}
+	switch c.State {
+	case db.CallStateUndone:
+		parts = append(parts, env.Say.Sprintf("undone"))
+	case db.CallStateUnknown:
+		parts = append(parts, env.Say.Sprintf("outcome unknown"))
+	default:
+		parts = append(parts, text.Line(c.Result, 160))
+	}
+	if c.WorkspaceID != env.Workspace.ID {
+		parts = append(parts, env.Say.Sprintf("in the workspace %s", c.Workspace))
+	}
+	return c.AppliedAt.In(env.Zone).Format("15:04 ") + strings.Join(parts, " · ")
+}
+
+// bill has a line for each model, since one with no price would make a bare total look smaller.
+func bill(say *text.Printer, spent []db.SumSpendingRow) (lines []string) {
+	var total float64
+	for _, s := range spent {
+		if total += s.Cost; s.Cost > 0 {
+			lines = append(lines, say.Sprintf("The model %s took %d tokens, which cost %.4f.", s.Profile, s.Tokens, s.Cost))
+		} else {
+			lines = append(lines, say.Sprintf("The model %s took %d tokens; no price is set for it.", s.Profile, s.Tokens))
+		}
+	}
+	switch {
+	case len(spent) == 0:
+		return []string{say.Sprintf("No model was used.")}
+	case len(spent) > 1 && total > 0:
+		return append(lines, say.Sprintf("The cost in all is %.4f.", total))
+	}
+	return lines
+}
