@@ -816,6 +816,7 @@ type Reminder struct {
 	AskedSource  string
 	AskedID      int64
 	Repeat       string
+	StartsAt     time.Time
 	DueAt        *time.Time
 	SnoozedUntil *time.Time
 	Sent         int32

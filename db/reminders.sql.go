@@ -11,8 +11,8 @@ import (
 )
 
 const createReminder = `-- name: CreateReminder :one
-INSERT INTO reminders (person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, due_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO reminders (person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)
 RETURNING id
 `
 
@@ -27,7 +27,7 @@ type CreateReminderParams struct {
 	AskedSource string
 	AskedID     int64
 	Repeat      string
-	DueAt       *time.Time
+	StartsAt    time.Time
 }
 
 func (q *Queries) CreateReminder(ctx context.Context, arg CreateReminderParams) (int64, error) {
@@ -42,7 +42,7 @@ func (q *Queries) CreateReminder(ctx context.Context, arg CreateReminderParams) 
 		arg.AskedSource,
 		arg.AskedID,
 		arg.Repeat,
-		arg.DueAt,
+		arg.StartsAt,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -68,7 +68,7 @@ func (q *Queries) FindReminderOfCommand(ctx context.Context, channel string, key
 }
 
 const listOwnReminders = `-- name: ListOwnReminders :many
-SELECT reminders.id, reminders.person_id, reminders.chat_id, reminders.workspace_id, reminders.dialog_id, reminders.kind, reminders.text, reminders.tainted, reminders.asked_source, reminders.asked_id, reminders.repeat, reminders.due_at, reminders.snoozed_until, reminders.sent, reminders.open, reminders.created_at, reminders.updated_at FROM reminders JOIN chats ON chats.id = reminders.chat_id
+SELECT reminders.id, reminders.person_id, reminders.chat_id, reminders.workspace_id, reminders.dialog_id, reminders.kind, reminders.text, reminders.tainted, reminders.asked_source, reminders.asked_id, reminders.repeat, reminders.starts_at, reminders.due_at, reminders.snoozed_until, reminders.sent, reminders.open, reminders.created_at, reminders.updated_at FROM reminders JOIN chats ON chats.id = reminders.chat_id
 WHERE reminders.person_id = $1 AND chats.group_id IS NOT DISTINCT FROM $2
     AND least(due_at, snoozed_until) IS NOT NULL
 ORDER BY least(due_at, snoozed_until), reminders.id
@@ -95,6 +95,7 @@ func (q *Queries) ListOwnReminders(ctx context.Context, personID int64, groupID 
 			&i.AskedSource,
 			&i.AskedID,
 			&i.Repeat,
+			&i.StartsAt,
 			&i.DueAt,
 			&i.SnoozedUntil,
 			&i.Sent,
@@ -113,7 +114,7 @@ func (q *Queries) ListOwnReminders(ctx context.Context, personID int64, groupID 
 }
 
 const lockOwnReminder = `-- name: LockOwnReminder :one
-SELECT reminders.id, reminders.person_id, reminders.chat_id, reminders.workspace_id, reminders.dialog_id, reminders.kind, reminders.text, reminders.tainted, reminders.asked_source, reminders.asked_id, reminders.repeat, reminders.due_at, reminders.snoozed_until, reminders.sent, reminders.open, reminders.created_at, reminders.updated_at FROM reminders JOIN chats ON chats.id = reminders.chat_id
+SELECT reminders.id, reminders.person_id, reminders.chat_id, reminders.workspace_id, reminders.dialog_id, reminders.kind, reminders.text, reminders.tainted, reminders.asked_source, reminders.asked_id, reminders.repeat, reminders.starts_at, reminders.due_at, reminders.snoozed_until, reminders.sent, reminders.open, reminders.created_at, reminders.updated_at FROM reminders JOIN chats ON chats.id = reminders.chat_id
 WHERE reminders.person_id = $1 AND chats.group_id IS NOT DISTINCT FROM $2 AND $3::bigint IN (0, reminders.id)
 ORDER BY reminders.id DESC LIMIT 1 FOR NO KEY UPDATE OF reminders
 `
@@ -134,6 +135,7 @@ func (q *Queries) LockOwnReminder(ctx context.Context, personID int64, groupID *
 		&i.AskedSource,
 		&i.AskedID,
 		&i.Repeat,
+		&i.StartsAt,
 		&i.DueAt,
 		&i.SnoozedUntil,
 		&i.Sent,
@@ -145,7 +147,7 @@ func (q *Queries) LockOwnReminder(ctx context.Context, personID int64, groupID *
 }
 
 const lockReminder = `-- name: LockReminder :one
-SELECT id, person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, due_at, snoozed_until, sent, open, created_at, updated_at FROM reminders WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at, snoozed_until, sent, open, created_at, updated_at FROM reminders WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockReminder(ctx context.Context, id int64) (Reminder, error) {
@@ -163,6 +165,7 @@ func (q *Queries) LockReminder(ctx context.Context, id int64) (Reminder, error) 
 		&i.AskedSource,
 		&i.AskedID,
 		&i.Repeat,
+		&i.StartsAt,
 		&i.DueAt,
 		&i.SnoozedUntil,
 		&i.Sent,
@@ -174,7 +177,7 @@ func (q *Queries) LockReminder(ctx context.Context, id int64) (Reminder, error) 
 }
 
 const lockRepeats = `-- name: LockRepeats :many
-SELECT id, person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, due_at, snoozed_until, sent, open, created_at, updated_at FROM reminders WHERE person_id = $1 AND repeat <> '' AND due_at IS NOT NULL ORDER BY id FOR NO KEY UPDATE
+SELECT id, person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at, snoozed_until, sent, open, created_at, updated_at FROM reminders WHERE person_id = $1 AND repeat <> '' AND due_at IS NOT NULL ORDER BY id FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockRepeats(ctx context.Context, personID int64) ([]Reminder, error) {
@@ -198,6 +201,7 @@ func (q *Queries) LockRepeats(ctx context.Context, personID int64) ([]Reminder, 
 			&i.AskedSource,
 			&i.AskedID,
 			&i.Repeat,
+			&i.StartsAt,
 			&i.DueAt,
 			&i.SnoozedUntil,
 			&i.Sent,
@@ -245,7 +249,7 @@ func (q *Queries) PruneReminders(ctx context.Context) error {
 
 const updateReminder = `-- name: UpdateReminder :exec
 UPDATE reminders SET text = $2, tainted = $3, repeat = $4, due_at = $5, snoozed_until = $6, sent = $7, open = $8, dialog_id = $9, asked_id = $10,
-    updated_at = now()
+    starts_at = $11, updated_at = now()
 WHERE id = $1
 `
 
@@ -260,6 +264,7 @@ type UpdateReminderParams struct {
 	Open         int32
 	DialogID     *int64
 	AskedID      int64
+	StartsAt     time.Time
 }
 
 func (q *Queries) UpdateReminder(ctx context.Context, arg UpdateReminderParams) error {
@@ -274,6 +279,7 @@ func (q *Queries) UpdateReminder(ctx context.Context, arg UpdateReminderParams) 
 		arg.Open,
 		arg.DialogID,
 		arg.AskedID,
+		arg.StartsAt,
 	)
 	return err
 }

@@ -18,6 +18,8 @@ CREATE TABLE reminders (
     asked_id      bigint NOT NULL,
     -- A cron line or "every N UNIT", in the person's zone; '' for once.
     repeat        text NOT NULL,
+    -- Its first time, from which an interval counts.
+    starts_at     timestamptz NOT NULL,
     -- Null once it is over or cancelled.
     due_at        timestamptz,
     snoozed_until timestamptz,

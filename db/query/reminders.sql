@@ -1,11 +1,11 @@
 -- name: CreateReminder :one
-INSERT INTO reminders (person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, due_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO reminders (person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)
 RETURNING id;
 
 -- name: UpdateReminder :exec
 UPDATE reminders SET text = $2, tainted = $3, repeat = $4, due_at = $5, snoozed_until = $6, sent = $7, open = $8, dialog_id = $9, asked_id = $10,
-    updated_at = now()
+    starts_at = $11, updated_at = now()
 WHERE id = $1;
 
 -- name: LockOwnReminder :one

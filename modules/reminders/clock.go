@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/channels"
 	"bridge/channels/markup"
@@ -60,10 +61,11 @@ func (s service) fireDue(ctx context.Context, claim *work.Claim) (time.Duration,
 
 // followZone keeps the time of day of a person's repeats when they move to another zone.
 func (s service) followZone(ctx context.Context, env action.Env, to *time.Location) error {
+	moved := func(t time.Time) time.Time { return civil.At(civil.Wall(t.In(env.Zone)), to) }
 	repeats, err := env.DB.LockRepeats(ctx, env.Person.ID)
 	for _, r := range repeats {
-		if match := interval.FindStringSubmatch(r.Repeat); err == nil && (match == nil || units[match[2]] >= day) {
-			r.DueAt = new(civil.At(civil.Wall(r.DueAt.In(env.Zone)), to))
+		if step, inDays := interval(r.Repeat); err == nil && (step == 0 || inDays) {
+			r.StartsAt, r.DueAt = moved(r.StartsAt), new(moved(*r.DueAt))
 			err = s.save(ctx, env.Tx, r)
 		}
 	}
@@ -91,11 +93,11 @@ func (s service) fire(ctx context.Context, tx *db.Tx, id int64) error {
 	}
 	var late string
 	if at := nextTime(r); now.Sub(at) > lateAfter {
-		late = "\n" + env.Say.Sprintf("(Late: this was due %s.)", stamp(at, env.Zone))
+		late = "\n" + env.Say.Sprintf("(Late: this was due %s.)", stamp(env, at))
 	}
 	r.SnoozedUntil = nil
 	if r.DueAt != nil && !r.DueAt.After(now) {
-		following, err := next(r.Repeat, *r.DueAt, now, env.Zone)
+		following, err := next(r.Repeat, r.StartsAt, now, env.Zone)
 		if r.DueAt = &following; err != nil {
 			r.DueAt = nil // it does not repeat
 		}
@@ -118,7 +120,7 @@ func (s service) remind(ctx context.Context, env action.Env, r *db.Reminder, lat
 	r.Sent++
 	r.Open = r.Sent
 	button := func(label, answer string, words ...string) channels.Button {
-		return channels.Button{Label: label, Command: fmt.Sprintf("/reminded %d %d %s", r.ID, r.Open, answer), Words: words}
+		return command.Button(label, fmt.Sprintf("/reminded %d %d %s", r.ID, r.Open, answer), words...)
 	}
 	if env.Workspace.ID == r.WorkspaceID {
 		if err := env.DB.AddNote(ctx, env.Dialog.ID, fmt.Sprintf("Reminder %d has been delivered: %q", r.ID, r.Text), r.Tainted); err != nil {
@@ -126,7 +128,7 @@ func (s service) remind(ctx context.Context, env action.Env, r *db.Reminder, lat
 		}
 	}
 	return s.Outbox.Post(ctx, env.Tx, r.ChatID, channels.Reply{Markdown: "⏰ " + markup.Escape(r.Text) + late, Topic: topic(*r), Buttons: []channels.Button{
-		button(env.Say.Sprintf("Done"), "done", "done"),
+		button(env.Say.Sprintf("Done"), "done", env.Say.Words("done")...),
 		button(env.Say.Sprintf("Snooze 10 min"), "10m", "snooze"),
 		button(env.Say.Sprintf("1 hour"), "1h", "1 hour"),
 		button(env.Say.Sprintf("Tomorrow"), "24h", "tomorrow"),
@@ -156,6 +158,6 @@ func (s service) runPrompt(ctx context.Context, here action.Env, r *db.Reminder,
 			return refusal
 		}
 	}
-	notice := env.Say.Sprintf("Schedule %s was not run: %s.", fmt.Sprint(r.ID), markup.Escape(text.Explain(env.Say, refusal)))
+	notice := env.Say.Sprintf("Schedule %d was not run: %s.", r.ID, markup.Escape(text.Explain(env.Say, refusal)))
 	return s.Outbox.Post(ctx, here.Tx, r.ChatID, channels.Reply{Markdown: notice})
 }

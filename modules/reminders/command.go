@@ -46,7 +46,7 @@ func (service) remindCommand(ctx context.Context, req command.Request) (command.
 			Ask:   &command.Ask{Text: "Remind: " + req.Args, Only: []string{capability.Name, "chat"}},
 		}, nil
 	case strings.EqualFold(left, "/today"):
-		return command.Do("schedule_brief", addInput{"/today", when})
+		return command.Do("schedule_brief", addInput{When: when})
 	case req.Inbound.Edits != "":
 		id, err := req.DB.FindReminderOfCommand(ctx, req.Inbound.Channel, req.Inbound.Edits, req.Inbound.ID)
 		if !db.Missing(err) {
@@ -66,17 +66,17 @@ func listCommand(ctx context.Context, req command.Request) (command.Response, er
 		return command.Response{}, err
 	}
 	var lines []string
-	buttons := []channels.Button{{Label: req.Say.Sprintf("New"), Command: "/remind new", Asks: req.Say.Sprintf("What, and when?"), Words: []string{"new"}}}
+	buttons := []channels.Button{{Label: req.Say.Sprintf("Add"), Command: "/remind new", Asks: req.Say.Sprintf("What, and when?"), Words: []string{"new"}}}
 	for _, r := range all[:min(len(all), listed)] {
 		number := strconv.FormatInt(r.ID, 10)
-		line := fmt.Sprintf("**%s** %s · %s", number, markup.Escape(text.Line(r.Text, 80)), stamp(nextTime(r), req.Zone))
+		line := fmt.Sprintf("**%s** %s · %s", number, markup.Escape(text.Line(r.Text, 80)), stamp(req.Env, nextTime(r)))
 		if r.Repeat != "" {
 			line += " 🔁"
 		}
 		lines = append(lines, line)
 		buttons = append(buttons,
 			channels.Button{Label: req.Say.Sprintf("Move %s", number), Command: "/remind move " + number, Asks: req.Say.Sprintf("To when?"), Words: []string{"move " + number}},
-			channels.Button{Label: req.Say.Sprintf("Cancel %s", number), Command: "/remind cancel " + number, Words: []string{"cancel " + number}})
+			command.Button(req.Say.Sprintf("Cancel %s", number), "/remind cancel "+number, "cancel "+number))
 	}
 	if len(all) > listed {
 		lines = append(lines, req.Say.Sprintf("`/do list_reminders` shows all %d.", len(all)))
@@ -102,7 +102,7 @@ func (s service) remindedCommand(ctx context.Context, req command.Request) (comm
 		if wait == day {
 			r.SnoozedUntil = new(civil.At(civil.Wall(time.Now().In(req.Zone)).Add(day), req.Zone))
 		}
-		outcome = "💤 " + markup.Escape(r.Text) + "\n" + req.Say.Sprintf("Snoozed until %s.", stamp(*r.SnoozedUntil, req.Zone))
+		outcome = "💤 " + markup.Escape(r.Text) + "\n" + req.Say.Sprintf("Snoozed until %s.", stamp(req.Env, *r.SnoozedUntil))
 	}
 	err = s.Outbox.Revise(ctx, req.Tx, topic(r), func(int64) channels.Reply { return channels.Reply{Markdown: outcome} })
 	r.Open = 0
@@ -114,10 +114,10 @@ func today(ctx context.Context, env action.Env, start time.Time) (string, error)
 	var lines []string
 	for _, r := range all {
 		if at := nextTime(r); r.Kind == db.ReminderKindText && at.Before(civil.Midnight(start, 1)) {
-			lines = append(lines, at.In(env.Zone).Format("15:04")+" "+markup.Escape(text.Line(r.Text, 100)))
+			lines = append(lines, at.In(env.Zone).Format("- 15:04")+" "+markup.Escape(text.Line(r.Text, 100)))
 		}
 	}
-	if len(lines) == 0 || env.Permits(capability) != nil {
+	if len(lines) == 0 || !env.May(capability) {
 		return "", err
 	}
 	return "**" + env.Say.Sprintf("Reminders") + "**\n" + strings.Join(lines, "\n"), err

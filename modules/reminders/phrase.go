@@ -44,8 +44,10 @@ var (
 
 func either(words []string) string { return "(" + strings.Join(words, "|") + ")" }
 
-func which(words []string, word string) int {
-	return slices.IndexFunc(words, func(pattern string) bool { return regexp.MustCompile("^(?:" + pattern + ")$").MatchString(word) })
+// numbering returns a function that tells which of the words it is given.
+func numbering(words []string) func(string) int {
+	groups := regexp.MustCompile("^(?:(" + strings.Join(words, ")|(") + "))$")
+	return func(word string) int { return slices.Index(groups.FindStringSubmatch(word)[1:], word) }
 }
 
 func number(digits string) int {
@@ -66,10 +68,11 @@ var clauses = sync.OnceValue(func() (all []clause) {
 		all = append(all, clause{regexp.MustCompile(`^(?:` + pattern + `)[,:]?(?: |$)`), apply})
 	}
 	unit, weekday, month := either(unitWords), either(weekdayWords), either(monthWords)
+	whichUnit, whichWeekday, whichMonth := numbering(unitWords), numbering(weekdayWords), numbering(monthWords)
 	add(`in half an hour|через полчаса`, func(p *phrase, _ []string) { p.wait += 30 * time.Minute })
 	add(`(?:in|через) (\d{1,4} ?|an? )?`+unit+`(?: ?(?:and )?(\d{1,2}) ?(?:`+unitWords[1]+`))?`, func(p *phrase, m []string) {
 		minutes, _ := strconv.Atoi(m[3])
-		if wait := time.Duration(number(strings.TrimSpace(m[1]))) * units[unitNames[which(unitWords, m[2])]]; wait%day == 0 && which(unitWords, m[2]) > 2 {
+		if wait := time.Duration(number(strings.TrimSpace(m[1]))) * units[unitNames[whichUnit(m[2])]]; wait%day == 0 && whichUnit(m[2]) > 2 {
 			p.date = p.now.Truncate(day).Add(wait)
 		} else {
 			p.wait += wait + time.Duration(minutes)*time.Minute
@@ -78,10 +81,10 @@ var clauses = sync.OnceValue(func() (all []clause) {
 	add(`every ?day|daily|каждый день|ежедневно`, func(p *phrase, _ []string) { p.every = "day" })
 	add(`every weekday|(?:on )?weekdays|по будням`, func(p *phrase, _ []string) { p.every, p.weekdays = "day", []string{"1-5"} })
 	add(`(?:every|кажд(?:ые|ый|ую)) (?:(\d{1,4}) ?)?`+unit, func(p *phrase, m []string) {
-		p.every = fmt.Sprint(number(m[1]), " ", unitNames[which(unitWords, m[2])], "s")
+		p.every = fmt.Sprint(number(m[1]), " ", unitNames[whichUnit(m[2])], "s")
 	})
 	add(`(?:(every|кажд(?:ый|ую|ое)|по)|on|next|and|во?|и)? ?`+weekday, func(p *phrase, m []string) {
-		if p.weekdays = append(p.weekdays, strconv.Itoa(which(weekdayWords, m[2]))); m[1] != "" || strings.HasSuffix(m[2], "days") {
+		if p.weekdays = append(p.weekdays, strconv.Itoa(whichWeekday(m[2]))); m[1] != "" || strings.HasSuffix(m[2], "days") {
 			p.every = "day"
 		}
 	})
@@ -89,8 +92,8 @@ var clauses = sync.OnceValue(func() (all []clause) {
 		p.date = p.now.Truncate(day).AddDate(0, 0, slices.IndexFunc(m[1:], func(s string) bool { return s != "" }))
 	})
 	add(`(?:on )?(\d{4})-(\d\d)-(\d\d)`, func(p *phrase, m []string) { p.setDate(m[1], number(m[2]), m[3]) })
-	add(`(?:on )?(?:the )?(\d{1,2})(?:st|nd|rd|th)? (?:of )?`+month+`(?: (20\d\d))?`, func(p *phrase, m []string) { p.setDate(m[3], 1+which(monthWords, m[2]), m[1]) })
-	add(`(?:on )?`+month+` (\d{1,2})(?:st|nd|rd|th)?(?:,? (20\d\d))?`, func(p *phrase, m []string) { p.setDate(m[3], 1+which(monthWords, m[1]), m[2]) })
+	add(`(?:on )?(?:the )?(\d{1,2})(?:st|nd|rd|th)? (?:of )?`+month+`(?: (20\d\d))?`, func(p *phrase, m []string) { p.setDate(m[3], 1+whichMonth(m[2]), m[1]) })
+	add(`(?:on )?`+month+` (\d{1,2})(?:st|nd|rd|th)?(?:,? (20\d\d))?`, func(p *phrase, m []string) { p.setDate(m[3], 1+whichMonth(m[1]), m[2]) })
 	const half = `(am|pm|утра|дня|вечера)`
 	add(`(?:at|в) (\d{1,2})(?:[:.](\d\d))? ?`+half+`?`, (*phrase).setTime)
 	add(`(\d{1,2}):(\d\d) ?`+half+`?`, (*phrase).setTime)

@@ -1,30 +1,40 @@
 package reminders
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
 
+	"bridge/agent/action"
 	"bridge/internal/civil"
 	"bridge/internal/text"
 )
 
-var interval = regexp.MustCompile(`^every ([1-9]\d{0,3}) (minute|hour|day|week)s?$`)
+// interval reads a repeat such as "every 2 weeks". The step is zero for any other.
+func interval(repeat string) (step time.Duration, inDays bool) {
+	words := strings.Fields(repeat)
+	if len(words) != 3 || words[0] != "every" {
+		return 0, false
+	}
+	count, err := strconv.Atoi(words[1])
+	unit := units[strings.TrimSuffix(words[2], "s")]
+	if err != nil || count < 1 || count > 9999 || unit < time.Minute {
+		return 0, false
+	}
+	return time.Duration(count) * unit, unit >= day
+}
 
-// next returns a repeat's first time after now. An interval counts on from the time last, so that
-// it does not drift, and in days keeps its time of day.
-func next(repeat string, last, now time.Time, zone *time.Location) (time.Time, error) {
-	if match := interval.FindStringSubmatch(repeat); match != nil {
-		count, _ := strconv.Atoi(match[1])
-		step := time.Duration(count) * units[match[2]]
-		steps := max(now.Sub(last)/step, 0)
-		if units[match[2]] < day {
-			return last.Add((steps + 1) * step), nil
+// next returns a repeat's first time after now. An interval always counts from start, so that it
+// does not drift, and in days keeps that time of day.
+func next(repeat string, start, now time.Time, zone *time.Location) (time.Time, error) {
+	if step, inDays := interval(repeat); step > 0 {
+		steps := max(now.Sub(start)/step, 0)
+		if !inDays {
+			return start.Add((steps + 1) * step), nil
 		}
-		for clock := civil.Wall(last.In(zone)).Add(steps * step); ; clock = clock.Add(step) {
+		for clock := civil.Wall(start.In(zone)).Add(steps * step); ; clock = clock.Add(step) {
 			if at := civil.At(clock, zone); at.After(now) {
 				return at, nil
 			}
@@ -47,7 +57,10 @@ func next(repeat string, last, now time.Time, zone *time.Location) (time.Time, e
 	}
 }
 
-const day = 24 * time.Hour
+const (
+	day          = 24 * time.Hour
+	minuteLayout = "2006-01-02 15:04"
+)
 
 var units = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": day, "week": 7 * day}
 
@@ -79,7 +92,7 @@ func (w When) first(now time.Time, zone *time.Location) (at time.Time, err error
 		if isDate {
 			err = text.Errorf("%q has no time of day; write it as 2027-03-15T09:30", w.At)
 		} else if err == nil && !at.After(now) {
-			err = text.Errorf("%s has passed; it is now %s", stamp(at, zone), stamp(now, zone))
+			err = text.Errorf("%s has passed; it is now %s", at.Format(minuteLayout), now.In(zone).Format(minuteLayout))
 		}
 		return at, err
 	case w.Repeat == "":
@@ -89,6 +102,6 @@ func (w When) first(now time.Time, zone *time.Location) (at time.Time, err error
 }
 
 // stamp is a time as receipts state it.
-func stamp(t time.Time, zone *time.Location) string {
-	return t.In(zone).Format("Mon 2 Jan 2006 15:04 MST")
+func stamp(env action.Env, t time.Time) string {
+	return env.Say.Time(t.In(env.Zone), "Mon 2 Jan 2006 15:04 MST")
 }

@@ -69,9 +69,10 @@ func TestDailyRepeatComesOnceEachDayAcrossEveryClockChange(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		z := zone(t, rapid.SampledFrom([]string{"Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "Asia/Shanghai"}).Draw(r, "zone"))
 		clock := time.Date(2027, 1, 1, rapid.IntRange(0, 4).Draw(r, "hour"), rapid.SampledFrom([]int{0, 15, 30}).Draw(r, "minute"), 0, 0, time.UTC)
-		repeat, at := clock.Format("4 15 * * *"), civil.At(clock, z)
+		repeat, start := rapid.SampledFrom([]string{clock.Format("4 15 * * *"), "every 1 day"}).Draw(r, "repeat"), civil.At(clock, z)
+		at := start
 		for range 365 {
-			following, err := next(repeat, at, at.Add(time.Second), z)
+			following, err := next(repeat, start, at.Add(time.Second), z)
 			clock = clock.Add(day)
 			shift := civil.Wall(following.In(z)).Sub(clock)
 			skipped := !civil.Wall(civil.At(clock, z)).Equal(clock)

@@ -1,0 +1,175 @@
+package reminders
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// schedule gives a reminder a new first time. One from now needs no time zone.
+func schedule(env action.Env, r *db.Reminder, when When) (err error) {
+	if when.At != "" || when.Repeat != "" {
+		if err := env.NeedZone(); err != nil {
+			return err
+		}
+	}
+	r.StartsAt, err = when.first(time.Now(), env.Zone)
+	r.DueAt, r.SnoozedUntil, r.Repeat = new(r.StartsAt), nil, cmp.Or(when.Repeat, r.Repeat)
+	return err
+}
+
+type addInput struct {
+	Text string `json:"text,omitempty"`
+	When
+}
+
+var errText = text.Errorf("it needs a text of up to %d bytes", maxTextBytes)
+
+func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, description string) *action.Action {
+	return action.New(action.Spec[addInput]{
+		ID: id, Title: title, Description: description, Capability: capability, Risk: risk, OwnRows: true, Restore: action.Restoring[addInput](s.restore),
+		Preview: func(ctx context.Context, env action.Env, in addInput) (p action.Preview, _ error) {
+			if kind == db.ReminderKindBrief {
+				in.Text = "/today"
+			} else if strings.TrimSpace(in.Text) == "" || len(in.Text) > maxTextBytes {
+				return p, errText
+			}
+			asked, err := asker(ctx, env)
+			r := db.Reminder{Kind: kind, Text: in.Text, Tainted: env.Tainted(), AskedSource: asked.Source, AskedID: asked.ID}
+			if err := cmp.Or(err, schedule(env, &r, in.When)); err != nil {
+				return p, err
+			}
+			twin, err := twinOf(ctx, env, r)
+			p.Target, p.Detail, p.Undoable, p.Before = text.Line(r.Text, 80), describe(env, r)+"\n"+r.Text, true, action.Keep(twin)
+			p.Apply = func() (action.Outcome, error) {
+				if twin == nil {
+					return s.create(ctx, env, r)
+				}
+				r.ID, r.DialogID, r.Sent, r.Open, r.SnoozedUntil = twin.ID, twin.DialogID, twin.Sent, twin.Open, twin.SnoozedUntil
+				return receipt(env, r), s.save(ctx, env.Tx, r)
+			}
+			return p, err
+		},
+	})
+}
+
+// asker returns the message that has the model act, if a model acts.
+func asker(ctx context.Context, env action.Env) (db.LastWrittenRow, error) {
+	if env.Turn == nil || env.Dialog.HeadID == nil {
+		return db.LastWrittenRow{}, nil
+	}
+	return env.DB.LastWritten(ctx, *env.Dialog.HeadID)
+}
+
+// twinOf returns the reminder that a fresh one would only repeat or correct: the same again, or
+// one that an earlier version of the same message has set. It is nil if there is none.
+func twinOf(ctx context.Context, env action.Env, fresh db.Reminder) (*db.Reminder, error) {
+	all, err := visible(ctx, env)
+	if len(all) >= maxActive {
+		return nil, text.Errorf("the limit of %d reminders has been reached; cancel some", maxActive)
+	}
+	i := slices.IndexFunc(all, func(r db.Reminder) bool {
+		same := strings.EqualFold(r.Text, fresh.Text) && r.Repeat == fresh.Repeat && r.DueAt != nil && r.DueAt.Equal(*fresh.DueAt)
+		return r.Kind == fresh.Kind && (same || fresh.AskedID != 0 && r.AskedSource == fresh.AskedSource && r.AskedID != fresh.AskedID)
+	})
+	if i < 0 {
+		return nil, err
+	}
+	return &all[i], nil
+}
+
+func (s service) create(ctx context.Context, env action.Env, r db.Reminder) (action.Outcome, error) {
+	chat, err := env.DB.FindReachableChat(ctx, env.Chat.ID)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	r.ID, err = env.DB.CreateReminder(ctx, db.CreateReminderParams{
+		PersonID: env.Person.ID, ChatID: chat.ID, WorkspaceID: env.Workspace.ID, DialogID: &env.Dialog.ID, Kind: r.Kind,
+		Text: r.Text, Tainted: r.Tainted, AskedSource: r.AskedSource, AskedID: r.AskedID, Repeat: r.Repeat, StartsAt: r.StartsAt,
+	})
+	return receipt(env, r), cmp.Or(err, s.rewind(ctx, env.Tx))
+}
+
+func receipt(env action.Env, r db.Reminder) action.Outcome {
+	return action.Outcome{Text: env.Say.Sprintf("Reminder %d: %s.", r.ID, describe(env, r)), Stamp: state(r)}
+}
+
+// state changes with a reminder's plan, but not as a repeating one goes by.
+func state(r db.Reminder) string {
+	if r.DueAt == nil || r.Repeat != "" {
+		return fmt.Sprintf("%d %t %q %q", r.ID, r.DueAt == nil, r.Repeat, r.Text)
+	}
+	return fmt.Sprintf("%d %d %q", r.ID, r.DueAt.Unix(), r.Text)
+}
+
+// restore puts a reminder back as it was, or cancels one that was new.
+func (s service) restore(ctx context.Context, env action.Env, was *db.Reminder, stamp string) error {
+	var id int64
+	_, _ = fmt.Sscan(stamp, &id)
+	now, err := own(ctx, env, id)
+	if err != nil || state(now) != stamp {
+		return cmp.Or(err, text.Errorf("it has been delivered or changed since"))
+	}
+	was = cmp.Or(was, &db.Reminder{Text: now.Text, StartsAt: now.StartsAt})
+	now.Text, now.Tainted, now.Repeat = was.Text, now.Tainted || was.Tainted, was.Repeat
+	now.StartsAt, now.DueAt, now.SnoozedUntil = was.StartsAt, was.DueAt, was.SnoozedUntil
+	return s.save(ctx, env.Tx, now)
+}
+
+// target names a reminder in an action's input.
+type target struct {
+	ID int64 `json:"id,omitempty" jsonschema:"the latest if omitted"`
+}
+
+func (t target) reminder() int64 { return t.ID }
+
+type moveInput struct {
+	target
+	When
+	Text string `json:"text,omitempty"`
+}
+
+func move(env action.Env, in moveInput, r *db.Reminder) error {
+	switch {
+	case len(in.Text) > maxTextBytes:
+		return errText
+	case r.Kind == db.ReminderKindPrompt && (r.DueAt == nil || env.Job != nil || cmp.Or(in.Repeat, r.Repeat) != r.Repeat || in.Text != ""):
+		return text.Errorf("that would run more than was confirmed; cancel the schedule, and make it anew")
+	}
+	r.Text, r.Tainted = cmp.Or(in.Text, r.Text), r.Tainted || in.Text != "" && env.Tainted()
+	if in.Text != "" && in.When == (When{}) {
+		return nil
+	}
+	return schedule(env, r, in.When)
+}
+
+func cancel(_ action.Env, _ target, r *db.Reminder) error {
+	r.DueAt, r.SnoozedUntil = nil, nil
+	return nil
+}
+
+// changing makes an action of a change to one reminder.
+func changing[In interface{ reminder() int64 }](s service, id, title, description string, change func(action.Env, In, *db.Reminder) error) *action.Action {
+	return action.New(action.Spec[In]{
+		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Low, OwnRows: true, Restore: action.Restoring[In](s.restore),
+		Preview: func(ctx context.Context, env action.Env, in In) (p action.Preview, _ error) {
+			was, err := own(ctx, env, in.reminder())
+			if err != nil {
+				return p, err
+			}
+			now := was
+			err = change(env, in, &now)
+			p.Target, p.Outside, p.Undoable, p.Stamp, p.Before = text.Line(now.Text, 80), was.Tainted, true, state(was), action.Keep(was)
+			p.Detail = describe(env, was) + " → " + describe(env, now)
+			p.Apply = func() (action.Outcome, error) { return receipt(env, now), s.save(ctx, env.Tx, now) }
+			return p, err
+		},
+	})
+}
