@@ -3,6 +3,7 @@ package calendar
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +36,18 @@ type Event struct {
 type SourceProblem struct {
 	Calendar string `json:"calendar"`
 	Reason   string `json:"reason"`
+	cause    error
+}
+
+func problem(calendar string, cause error) SourceProblem {
+	return SourceProblem{calendar, cause.Error(), cause}
+}
+
+func (p SourceProblem) explain(say *text.Printer) string {
+	if errors.Is(p.cause, errNoSource) {
+		return say.Sprintf("No calendar is connected. Set modules.calendar.url, or use /calendar connect.")
+	}
+	return say.Sprintf("Events of %s may be missing or out of date: %s.", p.Calendar, text.Explain(say, p.cause))
 }
 
 // shelf is a collection with its source, under the name that people know it by.
@@ -57,7 +70,7 @@ func (s *Service) read(ctx context.Context) (shelves []shelf, problems []SourceP
 	reading.Wait()
 	report := func(name string, failure error) {
 		if failure != nil {
-			problems = append(problems, SourceProblem{name, failure.Error()})
+			problems = append(problems, problem(name, failure))
 		}
 	}
 	for i, src := range sources {
@@ -76,7 +89,7 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 	shelves, problems, err := s.read(ctx)
 	a := Agenda{Events: []Event{}, Problems: append([]SourceProblem{}, problems...)}
 	for _, sh := range shelves {
-		var faults []string
+		var faults []error
 		for _, o := range sh.objects {
 			faults = append(faults, o.Faults...)
 			for _, series := range o.Series {
@@ -91,7 +104,8 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 			}
 		}
 		if len(faults) > 0 {
-			a.Problems = append(a.Problems, SourceProblem{sh.title, fmt.Sprintf("%d left out as unreadable, such as %s", len(faults), slices.Min(faults))})
+			example := slices.MinFunc(faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+			a.Problems = append(a.Problems, problem(sh.title, text.Errorf("%d left out as unreadable, such as %w", len(faults), example)))
 		}
 	}
 	slices.SortFunc(a.Events, func(a, b Event) int {
@@ -102,7 +116,7 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 
 func (a Agenda) problems(say *text.Printer) (lines []string) {
 	for _, p := range a.Problems {
-		lines = append(lines, say.Sprintf("Events of %s may be missing or out of date: %s.", p.Calendar, p.Reason))
+		lines = append(lines, p.explain(say))
 	}
 	return lines
 }
@@ -181,11 +195,11 @@ func (s *Service) freeAction() *action.Action {
 			}
 			agenda, err := s.Agenda(ctx, from, to)
 			var lines []string
-			for day := civil.Midnight(from, 0); day.Before(to); day = civil.Midnight(day, 1) {
-				start, end := civil.OnDay(day, opens), civil.OnDay(day, closes)
-				for _, gap := range agenda.gaps(later(start, from), earlier(end, to)) {
-					if gap.End.Sub(gap.Start) >= time.Duration(cmp.Or(in.Minutes, 30))*time.Minute {
-						lines = append(lines, env.Say.Sprintf("Free: %s", when(env.Say, gap)))
+			for _, gap := range agenda.gaps(from, to) {
+				for day := civil.Midnight(gap.Start, 0); day.Before(gap.End); day = civil.Midnight(day, 1) {
+					free := ics.Occurrence{Start: later(gap.Start, civil.OnDay(day, opens)), End: earlier(gap.End, civil.OnDay(day, closes))}
+					if free.End.Sub(free.Start) >= time.Duration(cmp.Or(in.Minutes, 30))*time.Minute {
+						lines = append(lines, env.Say.Sprintf("Free: %s", when(env.Say, free)))
 					}
 				}
 			}
@@ -194,14 +208,14 @@ func (s *Service) freeAction() *action.Action {
 	})
 }
 
-// gaps returns the times between two others at which no event is busy.
+// gaps returns the times between two others at which no event is busy. Some may be empty.
 func (a Agenda) gaps(from, to time.Time) (gaps []ics.Occurrence) {
 	for _, e := range a.Events {
 		if e.Busy && e.End.After(later(from, e.Start)) && e.Start.Before(to) {
 			gaps, from = append(gaps, ics.Occurrence{Start: from, End: e.Start}), e.End
 		}
 	}
-	return slices.DeleteFunc(append(gaps, ics.Occurrence{Start: from, End: to}), func(gap ics.Occurrence) bool { return !gap.End.After(gap.Start) })
+	return append(gaps, ics.Occurrence{Start: from, End: to})
 }
 
 func earlier(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }

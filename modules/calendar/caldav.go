@@ -23,7 +23,6 @@ type resource struct {
 	Data      string    `xml:"propstat>prop>calendar-data"`
 	Principal string    `xml:"propstat>prop>current-user-principal>href"`
 	Home      string    `xml:"propstat>prop>calendar-home-set>href"`
-	Folder    *struct{} `xml:"propstat>prop>resourcetype>collection"`
 	Calendar  *struct{} `xml:"propstat>prop>resourcetype>calendar"`
 	Holds     []holding `xml:"propstat>prop>supported-calendar-component-set>comp"`
 	Rights    []struct {
@@ -58,7 +57,7 @@ func (r *remote) ask(ctx context.Context, method string, to *url.URL, depth, bod
 		XMLName   xml.Name   `xml:"DAV: multistatus"`
 		Resources []resource `xml:"response"`
 	}
-	if xml.Unmarshal([]byte(got.body), &all) != nil || len(all.Resources) == 0 {
+	if xml.Unmarshal([]byte(got.body), &all) != nil || len(all.Resources) == 0 && method == "PROPFIND" {
 		return nil, errNotCalDAV
 	}
 	for i, found := range all.Resources {
@@ -135,7 +134,9 @@ func (r *remote) sync(ctx context.Context, home *url.URL, depth string, old []*c
 
 // download gives c its present objects, or leaves it as it is.
 func (r *remote) download(ctx context.Context, c *collection) error {
-	listed, err := r.find(ctx, c.address, "1", "<resourcetype/><getetag/>")
+	// A PROPFIND would list tasks too, and takes Radicale quadratic time.
+	listed, err := r.ask(ctx, "REPORT", c.address, "1", "<c:calendar-query"+namespaces+`><prop><getetag/></prop>`+
+		`<c:filter><c:comp-filter name="VCALENDAR"><c:comp-filter name="VEVENT"/></c:comp-filter></c:filter></c:calendar-query>`)
 	if err != nil {
 		return err
 	}
@@ -144,7 +145,7 @@ func (r *remote) download(ctx context.Context, c *collection) error {
 	for _, f := range listed {
 		if old := c.objects[f.address.String()]; old != nil && old.etag == f.ETag && f.ETag != "" {
 			objects[f.address.String()] = old
-		} else if f.Folder == nil {
+		} else if !strings.HasSuffix(f.address.Path, "/") { // some servers list the calendar itself
 			changed = append(changed, "<href>"+html.EscapeString(f.address.EscapedPath())+"</href>")
 		}
 	}
@@ -157,7 +158,7 @@ func (r *remote) download(ctx context.Context, c *collection) error {
 		for _, f := range found {
 			o, err := newObject(f.Data, f.ETag)
 			if err != nil {
-				o.Faults = []string{"an event: " + err.Error()}
+				o.Faults = []error{err}
 			}
 			o.address, objects[f.address.String()] = f.address, o
 		}

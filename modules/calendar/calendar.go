@@ -57,12 +57,9 @@ type agendaResponse struct{ Body Agenda }
 
 func (s *Service) routes(api modules.API) {
 	huma.Get(api.API, "/api/calendar/agenda", func(ctx context.Context, req *agendaRequest) (*agendaResponse, error) {
-		env, err := api.Env(ctx)
+		env, err := api.Permitted(ctx, Capability)
 		if err != nil {
 			return nil, err
-		}
-		if err := env.Permits(Capability); err != nil {
-			return nil, huma.Error403Forbidden(err.Error())
 		}
 		from, to, err := span{req.From, req.To}.parse(env.Zone)
 		if err != nil {
@@ -75,7 +72,7 @@ func (s *Service) routes(api modules.API) {
 
 // agendaFor is empty for someone who may not see the calendar.
 func (s *Service) agendaFor(ctx context.Context, env action.Env, from time.Time) (Agenda, error) {
-	if env.Permits(Capability) == nil {
+	if env.May(Capability) {
 		return s.Agenda(ctx, from, from.AddDate(0, 0, 1))
 	}
 	return Agenda{}, nil

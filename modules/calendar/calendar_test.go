@@ -181,6 +181,8 @@ func TestCalDAV(t *testing.T) {
 			{"cancel", `{"id":%q,"series":true}`, "whole series", nil},
 			{"create", `{"title":%q,"start":"2027-03-28T10:00"}`, "10:00–11:00", []string{"15 09:00", "22 09:00", "28 10:00", "29 09:00"}},
 			{"create", `{"title":%q,"start":"2027-03-27","end":"2027-03-28"}`, "all day (to Sun 2027-03-28)", []string{"15 09:00", "22 09:00", "27 00:00", "29 09:00"}},
+			{"create", `{"title":%q,"start":"2027-03-23T10:00","repeat":"FREQ=WEEKLY;UNTIL=20270330"}`, "Then: Tue 2027-03-30 10:00–11:00\nRepeats", []string{"15 09:00", "22 09:00", "23 10:00", "29 09:00", "30 10:00"}},
+			{"create", `{"title":%q,"start":"2027-03-27","repeat":"rrule:freq=daily;until=20270328"}`, "Then: Sun 2027-03-28 all day", []string{"15 09:00", "22 09:00", "27 00:00", "28 00:00", "29 09:00"}},
 		} {
 			undo := f.do(c.action, fmt.Sprintf(c.input, id), c.says, "Europe/Berlin")
 			if f.wantMarch(c.want...); c.want != nil {
@@ -196,6 +198,8 @@ func TestCalDAV(t *testing.T) {
 		f.refuses("cancel", `{"id":"`+id[:9]+`20270323T090000"}`, "no such event")
 		f.refuses("create", `{"title":"a","start":"2027-03-01T10:00","end":"2027-03-01T09:00"}`, "after the start")
 		f.refuses("create", `{"title":"a","start":"2027-03-01","calendar":"home"}`, "main/ann/work")
+		f.refuses("create", `{"title":"a","start":"2027-03-01","repeat":"weekly"}`, "not supported")
+		f.refuses("create", `{"title":"a","start":"2027-03-01","repeat":"FREQ=DAILY\nATTENDEE:mailto:bob@example.com"}`, "not supported")
 		f.refuses("agenda", `{"from":"2027-03-01","to":"2030-01-01"}`, "366 days")
 	})
 	t.Run("an account is found from any of its addresses", func(t *testing.T) {

@@ -56,19 +56,12 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 		return action.Preview{
 			Preview: db.Preview{Target: Event{Occurrence: c.event}.label(env.Say), Detail: detail, Undoable: true, Guarded: c.event.Guests},
 			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body), Outside: c.old.body != "",
+			Apply: func() (action.Outcome, error) {
+				etag, err := c.source.write(ctx, c.address, c.old.etag, c.data)
+				stamp := action.Keep(written{c.source.name, c.address.String(), etag, digest(c.old.body)})
+				return action.Outcome{Text: strings.Join(c.lines, "\n"), Stamp: string(stamp)}, err
+			},
 		}, nil
-	}
-	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
-		c, err := plan(ctx, env, in)
-		if err != nil {
-			return action.Outcome{}, err
-		}
-		etag, err := c.source.write(ctx, c.address, c.old.etag, c.data)
-		if err != nil {
-			return action.Outcome{}, err
-		}
-		stamp, err := json.Marshal(written{c.source.name, c.address.String(), etag, digest(c.old.body)})
-		return action.Outcome{Text: strings.Join(c.lines, "\n"), Stamp: string(stamp)}, err
 	}
 	spec.Restore = func(ctx context.Context, _ action.Env, _ In, saved action.Saved) error { return s.restore(ctx, saved) }
 	return action.New(spec)
@@ -118,7 +111,7 @@ func (s *Service) open(ctx context.Context, env action.Env, id string) (change, 
 // despite adds the problems that may be the reason why something was not found. They, and the
 // names of calendars, are others' words.
 func despite(env action.Env, problems []SourceProblem, err error) error {
-	return action.Outside(errors.New(strings.Join(append([]string{err.Error()}, Agenda{Problems: problems}.problems(env.Say)...), "\n")))
+	return action.Outside(errors.New(strings.Join(append([]string{text.Explain(env.Say, err)}, Agenda{Problems: problems}.problems(env.Say)...), "\n")))
 }
 
 func scope(env action.Env, o ics.Occurrence, series bool) string {
@@ -138,10 +131,11 @@ type createInput struct {
 	Place    string `json:"place,omitempty"`
 	Notes    string `json:"notes,omitempty"`
 	Calendar string `json:"calendar,omitempty"`
+	Repeat   string `json:"repeat,omitempty" jsonschema:"an RRULE, as FREQ=WEEKLY;BYDAY=MO,TH;COUNT=10"`
 }
 
 func (s *Service) createAction() *action.Action {
-	spec := action.Spec[createInput]{ID: "calendar_create", Title: "Create event", Description: "Create a one-off event.", Risk: action.Medium}
+	spec := action.Spec[createInput]{ID: "calendar_create", Title: "Create event", Description: "Create an event or a series.", Risk: action.Medium}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in createInput) (c change, err error) {
 		if strings.TrimSpace(in.Title) == "" {
 			return c, text.Errorf("the event needs a title")
@@ -157,9 +151,28 @@ func (s *Service) createAction() *action.Action {
 			return c, err
 		}
 		uid := rand.Text()
-		c.address, c.data, c.lines = c.shelf.address.JoinPath(uid+".ics"), ics.New(uid, c.event), []string{when(env.Say, c.event)}
-		return c, nil
+		c.address, c.lines = c.shelf.address.JoinPath(uid+".ics"), []string{when(env.Say, c.event)}
+		if c.data, err = ics.New(uid, c.event, in.Repeat); err != nil || in.Repeat == "" {
+			return c, err
+		}
+		following, err := followers(env.Say, c.data, c.event.Start)
+		c.lines = slices.Concat(c.lines, following, []string{env.Say.Sprintf("Repeats: %s", in.Repeat)})
+		return c, err
 	})
+}
+
+// followers words the next few occurrences of a new series as they will be read back, since few
+// people can tell what a rule means.
+func followers(say *text.Printer, data string, start time.Time) (lines []string, _ error) {
+	made, err := ics.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	all := made.Series[0].Between(start, start.AddDate(4, 0, 1))
+	for _, o := range all[1:min(len(all), 4)] {
+		lines = append(lines, say.Sprintf("Then: %s", when(say, o)))
+	}
+	return lines, nil
 }
 
 // choose returns the writable calendar of a name, or else the first. It does not pass over a

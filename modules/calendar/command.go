@@ -5,6 +5,7 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"bridge/agent/action"
@@ -21,7 +22,7 @@ const usage = `/calendar today, tomorrow, week, or 2027-03-15
 /calendar cancel ID (or ID series)
 /calendar sources, connect NAME ADDRESS, or remove NAME`
 
-var clocks = regexp.MustCompile(`^(\d\d?:\d\d)(?:[-–](\d\d?:\d\d))?$`)
+var clocks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d\d?:\d\d)(?:[-–](\d\d?:\d\d))?$`) })
 
 // days reads a word for one or more days.
 func days(word string, now time.Time) span {
@@ -42,7 +43,7 @@ func times(args string, now time.Time) (start, end, rest string) {
 	word, rest := command.FirstWord(args)
 	day := days(word, now).From
 	word, after := command.FirstWord(rest)
-	match := clocks.FindStringSubmatch(word)
+	match := clocks().FindStringSubmatch(word)
 	if match == nil {
 		return day, "", rest
 	}
@@ -102,7 +103,7 @@ func (s *Service) show(ctx context.Context, env action.Env, from, to time.Time) 
 	var buttons []channels.Button
 	for _, label := range []string{"Today", "Tomorrow", "Week", "Free", "Add", "Help"} {
 		word := strings.ToLower(label)
-		buttons = append(buttons, channels.Button{Label: env.Say.Sprintf(label), Command: "/calendar " + word, Words: []string{word}})
+		buttons = append(buttons, command.Button(env.Say.Sprintf(label), "/calendar "+word, word))
 	}
 	return command.Markdown(cmp.Or(agenda.markdown(env, from, "", true), env.Say.Sprintf("No events.")), buttons...)
 }
@@ -112,7 +113,7 @@ func (a Agenda) markdown(env action.Env, from time.Time, heading string, withIDs
 	var lines []string
 	shown := ""
 	for _, e := range a.Events {
-		day := later(from, e.Start).Format(dayLayout)
+		day := env.Say.Time(later(from, e.Start), dayLayout)
 		if day != shown {
 			lines, shown = append(lines, "\n**"+cmp.Or(heading, day)+"**"), day
 		}
@@ -123,10 +124,10 @@ func (a Agenda) markdown(env action.Env, from time.Time, heading string, withIDs
 		lines = append(lines, line)
 	}
 	if len(lines) == 0 && len(a.Problems) > 0 {
-		lines = []string{"**" + cmp.Or(heading, from.Format(dayLayout)) + "**"}
+		lines = []string{"**" + cmp.Or(heading, env.Say.Time(from, dayLayout)) + "**"}
 	}
 	for _, problem := range a.problems(env.Say) {
-		lines = append(lines, "\n"+markup.Escape(problem))
+		lines = append(lines, "\n⚠️ "+markup.Escape(problem))
 	}
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

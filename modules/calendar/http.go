@@ -3,7 +3,6 @@ package calendar
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -55,14 +54,17 @@ func newRemote(address *url.URL, mayBePrivate bool) *remote {
 // status is an answer that is not a success.
 type status int
 
-func (s status) Error() string {
+func (s status) Error() string { return s.Unwrap().Error() }
+
+// Unwrap returns its wording.
+func (s status) Unwrap() error {
 	switch s {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Sprintf("the server refused access (%d); check the user name, the password and its rights", int(s))
+		return text.Errorf("the server refused access (%d); check the user name, the password and its rights", int(s))
 	case http.StatusPreconditionFailed:
-		return "the event has been edited since, and going on would lose that edit"
+		return text.Errorf("the event has been edited since, and going on would lose that edit")
 	}
-	return fmt.Sprintf("the server answered %d %s", int(s), http.StatusText(int(s)))
+	return text.Errorf("the server answered %d %s", int(s), http.StatusText(int(s)))
 }
 
 type answer struct {

@@ -48,6 +48,7 @@ type collection struct {
 type snapshot struct {
 	collections []*collection
 	checked     time.Time
+	took        time.Duration
 	failure     error
 }
 
@@ -73,7 +74,8 @@ type source struct {
 }
 
 const (
-	// A source that was checked within recently has only patience to answer again.
+	// A source that was checked within recently has only patience to answer again, and none if it
+	// took much longer then.
 	recently = time.Minute
 	patience = 80 * time.Millisecond
 )
@@ -89,7 +91,9 @@ func (s *source) read(ctx context.Context) snapshot {
 	var enough <-chan time.Time
 	s.mu.Lock()
 	if s.remote != nil && time.Since(s.last.checked) < recently {
-		enough = time.After(patience)
+		if enough = time.After(patience); s.last.took > 2*patience {
+			enough = time.After(0)
+		}
 	}
 	if s.checking == nil {
 		s.checking = make(chan struct{})
@@ -109,7 +113,7 @@ func (s *source) read(ctx context.Context) snapshot {
 func (s *source) check(ctx context.Context) {
 	s.busy.Lock()
 	defer s.busy.Unlock()
-	old := s.snapshot().collections
+	old, start := s.snapshot().collections, time.Now()
 	collections, err := s.fetch(ctx, old)
 	if err != nil {
 		collections, s.home = old, nil
@@ -117,7 +121,7 @@ func (s *source) check(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	close(s.checking)
-	s.last, s.checking = snapshot{collections, time.Now(), err}, nil
+	s.last, s.checking = snapshot{collections, time.Now(), time.Since(start), err}, nil
 }
 
 // fetch finds out at first what kind of source an address is.

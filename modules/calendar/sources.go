@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
 	"bridge/agent/action"
@@ -31,11 +31,14 @@ type connection struct {
 	MayBePrivate       bool
 }
 
-var webAddress = regexp.MustCompile(`(?i)^(https?|webcals?)://`)
+func onTheWeb(address string) bool {
+	scheme, _, ok := strings.Cut(strings.ToLower(address), "://")
+	return ok && slices.Contains([]string{"http", "https", "webcal", "webcals"}, scheme)
+}
 
 func (s *Service) connect(name string, c connection) (*source, error) {
 	src := &source{name: name, key: c}
-	if !webAddress.MatchString(c.Address) {
+	if !onTheWeb(c.Address) {
 		src.feed, src.open = true, func() (*os.File, error) {
 			if c.Workspace == "" {
 				return os.Open(strings.TrimPrefix(c.Address, "file://"))
@@ -82,7 +85,7 @@ func (s *Service) sources(ctx context.Context) (all []*source, problems []Source
 			src, err = s.connect(name, c)
 		}
 		if err != nil {
-			problems = append(problems, SourceProblem{name, err.Error()})
+			problems = append(problems, problem(name, err))
 			return
 		}
 		all, s.known[name] = append(all, src), src
@@ -97,7 +100,7 @@ func (s *Service) sources(ctx context.Context) (all []*source, problems []Source
 		add(row.Name, c, err)
 	}
 	if len(all)+len(problems) == 0 {
-		problems = []SourceProblem{{configured, "no calendar is connected; set modules.calendar.url, or use /calendar connect"}}
+		problems = []SourceProblem{problem("", errNoSource)}
 	}
 	return all, problems, nil
 }
@@ -132,7 +135,8 @@ type addSourceInput struct {
 var (
 	validName   = text.Name(`[\pL\pN_-]+`, 20)
 	errTaken    = text.Errorf("a source of that name exists; choose another name, or remove it first")
-	errNoSecret = errors.New(`a password or a secret address must not pass through a chat. On the server, set CALENDAR_URL ` +
+	errNoSource = errors.New("no calendar is connected")
+	errNoSecret = text.Errorf(`a password or a secret address must not pass through a chat. On the server, set CALENDAR_URL ` +
 		`(and CALENDAR_USERNAME, CALENDAR_PASSWORD) and run: bridge do calendar_add_source '{"name": "work"}'`)
 )
 
@@ -148,12 +152,12 @@ func (s *Service) connection(env action.Env, in addSourceInput) (c connection, e
 		return c, errTaken
 	case c.Address == "" && own != "" && s.services.Guest && env.Turn == nil:
 		c = connection{Address: own, Username: os.Getenv("CALENDAR_USERNAME"), Password: os.Getenv("CALENDAR_PASSWORD"), MayBePrivate: true}
-		if !webAddress.MatchString(own) {
+		if !onTheWeb(own) {
 			c.Address, err = filepath.Abs(strings.TrimPrefix(own, "file://"))
 		}
 	case c.Address == "" || malformed == nil && address.User != nil:
 		return c, errNoSecret
-	case !webAddress.MatchString(c.Address):
+	case !onTheWeb(c.Address):
 		c.Workspace, err = filepath.Rel(s.services.Workspaces, env.Folder.Dir)
 	}
 	return c, err

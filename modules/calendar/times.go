@@ -64,8 +64,9 @@ func reschedule(o ics.Occurrence, start, end string, zone *time.Location) (ics.O
 
 // when words an event's times in full.
 func when(say *text.Printer, o ics.Occurrence) string {
-	day, start := o.Start.Format(dayLayout), o.Start.Format(dayLayout+" "+clockLayout)
-	switch lastDay := o.End.Add(-time.Second).Format(dayLayout); {
+	day := say.Time(o.Start, dayLayout)
+	start := day + " " + o.Start.Format(clockLayout)
+	switch lastDay := say.Time(o.End.Add(-time.Second), dayLayout); {
 	case o.AllDay && lastDay == day:
 		return say.Sprintf("%s all day", day)
 	case o.AllDay:
@@ -75,7 +76,7 @@ func when(say *text.Printer, o ics.Occurrence) string {
 	case lastDay == day:
 		return start + "–" + o.End.Format(clockLayout)
 	}
-	return start + " – " + o.End.Format(dayLayout+" "+clockLayout)
+	return start + " – " + say.Time(o.End, dayLayout) + " " + o.End.Format(clockLayout)
 }
 
 func zoneName(t time.Time) string {

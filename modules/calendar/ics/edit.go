@@ -62,22 +62,35 @@ func (e *entry) touch() {
 	e.replace("LAST-MODIFIED", now.line("LAST-MODIFIED", ""))
 }
 
-// New returns the data of a new event.
-func New(uid string, o Occurrence) string {
+// New returns the data of a new event. With an RRULE it is a series, which keeps its time of day
+// in the zone of its start.
+func New(uid string, o Occurrence, repeat string) (_ string, err error) {
 	root := &block{name: "VCALENDAR", lines: []line{"VERSION:2.0", "PRODID:-//Bridge//Calendar//EN"}}
 	e := &entry{block: &block{name: "VEVENT", lines: []line{line("UID:" + uid)}}, start: moment{wall: civil.Wall(o.Start), date: o.AllDay}}
-	if !o.AllDay {
+	switch zone := o.Start.Location(); {
+	case o.AllDay:
+	case repeat == "" || zone == time.UTC:
 		e.start.zone = time.UTC
+	default:
+		e.start.zone, root.children = zone, []*block{define(o.Start)}
+		e.replace("DTSTART", e.start.line("DTSTART", zone.String()))
 	}
 	e.schedule(o.Start, o.End)
+	if repeat != "" {
+		repeat = strings.TrimPrefix(strings.ToUpper(repeat), "RRULE:")
+		if e.rule, err = parseRule(repeat, e.start); e.rule == nil {
+			return "", cmp.Or(err, text.Errorf("that repeat never comes"))
+		}
+		e.writeRule(ruleParts(repeat), 0, o.Start.Location())
+	}
 	for _, field := range [][2]string{{"SUMMARY", o.Title}, {"LOCATION", o.Place}, {"DESCRIPTION", o.Notes}} {
 		if field[1] != "" {
 			e.replace(field[0], line(field[0]+":"+escape.Replace(field[1])))
 		}
 	}
 	e.touch()
-	root.children = []*block{e.block}
-	return root.String()
+	root.children = append(root.children, e.block)
+	return root.String(), nil
 }
 
 // Edit is one occurrence in the data of one event. It serves for a single change.
@@ -206,6 +219,12 @@ func (e *entry) shiftRule(by time.Duration, viewer *time.Location) error {
 	if !follows || len(o.Byhour)+len(o.Byminute) > 0 {
 		return text.Errorf("the pattern of this series cannot follow that move; move one occurrence, or use your calendar app")
 	}
+	e.writeRule(parts, by, viewer)
+	return nil
+}
+
+// writeRule sets the RRULE, with its end shifted, and in the form that the entry's start demands.
+func (e *entry) writeRule(parts []string, by time.Duration, viewer *time.Location) {
 	if until := e.rule.until; until != nil {
 		last := e.own(until.in(viewer).In(viewer))
 		if until.date {
@@ -217,5 +236,4 @@ func (e *entry) shiftRule(by time.Duration, viewer *time.Location) error {
 		parts[slices.IndexFunc(parts, func(part string) bool { return strings.HasPrefix(part, "UNTIL=") })] = "UNTIL=" + last.line("", "").value()
 	}
 	e.replace("RRULE", line("RRULE:"+strings.Join(parts, ";")))
-	return nil
 }

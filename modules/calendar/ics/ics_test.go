@@ -121,7 +121,7 @@ func TestABrokenEventIsNamedAndHidesNoOther(t *testing.T) {
 		"DTSTART:20260101 RRULE:FREQ=MONTHLY;BYDAY=53MO", "DTSTART:20260101 RRULE:RSCALE=HEBREW;FREQ=YEARLY",
 	} {
 		c, err := Parse(wrap("SUMMARY:Bad "+broken, "DTSTART:20260101"))
-		if err != nil || len(c.Series) != 1 || len(c.Faults) != 1 || !strings.Contains(c.Faults[0], "Bad") {
+		if err != nil || len(c.Series) != 1 || len(c.Faults) != 1 || !strings.Contains(c.Faults[0].Error(), "Bad") {
 			t.Errorf("%s: %v, %v", broken, c, err)
 		}
 	}
@@ -214,7 +214,7 @@ func TestANewEventReadsBackAsGiven(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		title := "a" + rapid.StringOf(rapid.RuneFrom([]rune("я;,:\\n\n\" 😀"))).Draw(t, "title") + "\nEND:VEVENT"
 		start := at("2026-10-25").Add(time.Duration(rapid.IntRange(0, 9).Draw(t, "start")) * 30 * time.Minute)
-		data := New("a", Occurrence{Title: title, Start: start, End: start.Add(time.Hour)})
+		data, _ := New("a", Occurrence{Title: title, Start: start, End: start.Add(time.Hour)}, "")
 		if d, err := Open(data, "", berlin); err != nil || d.Title != title || !d.Start.Equal(start) || d.End.Sub(start) != time.Hour {
 			t.Fatalf("%v, %v", d, err)
 		}
@@ -244,4 +244,20 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestANewSeriesCarriesItsZoneForProgramsThatDoNotKnowTheName(t *testing.T) {
+	for _, name := range []string{"Europe/Berlin", "Australia/Lord_Howe", "Asia/Tokyo"} {
+		zone, _ := time.LoadLocation(name)
+		start := time.Date(2027, 3, 1, 9, 0, 0, 0, zone)
+		data, _ := New("a", Occurrence{Start: start, End: start.Add(time.Hour)}, "FREQ=DAILY")
+		c, err := Parse(strings.ReplaceAll(data, name, "Unknown"))
+		if err != nil || len(c.Series) != 1 {
+			t.Fatal(err, data)
+		}
+		all := c.Series[0].Between(start, start.AddDate(19, 0, 0))
+		if i := slices.IndexFunc(all, func(o Occurrence) bool { return o.Start.Format("15:04") != "09:00" }); i >= 0 || len(all) < 19*365 {
+			t.Errorf("%s: %d occurrences, of which number %d is at another time", name, len(all), i)
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"bridge/internal/text"
 )
@@ -42,14 +43,14 @@ var (
 	unescape = strings.NewReplacer(`\n`, "\n", `\N`, "\n", `\,`, ",", `\;`, ";", `\\`, `\`)
 	escape   = strings.NewReplacer("\r\n", `\n`, "\n", `\n`, "\r", `\n`, ",", `\,`, ";", `\;`, `\`, `\\`)
 	unfold   = strings.NewReplacer("\r\n ", "", "\r\n\t", "", "\n ", "", "\n\t", "", "\r ", "", "\r\t", "", "\r", "\n")
-	params   = regexp.MustCompile(`;([\w-]+)=(?:"([^"]*)"|([^;]*))`)
+	params   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`;([\w-]+)=(?:"([^"]*)"|([^;]*))`) })
 )
 
 func (l line) text() string { return strings.ToValidUTF8(unescape.Replace(l.value()), "\ufffd") }
 
 func (l line) param(name string) string {
 	head, _ := l.split()
-	for _, match := range params.FindAllStringSubmatch(head, -1) {
+	for _, match := range params().FindAllStringSubmatch(head, -1) {
 		if strings.EqualFold(match[1], name) {
 			return unescape.Replace(match[2] + match[3])
 		}

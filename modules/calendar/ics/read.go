@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"bridge/internal/civil"
@@ -117,10 +118,12 @@ func readEntry(calendar, b *block) (*entry, error) {
 	return e, failure
 }
 
-var duration = regexp.MustCompile(`(?i)^(?:-.*|\+?P(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T(?:(\d{1,6})H)?(?:(\d{1,7})M)?(?:(\d{1,9})S)?)?)?$`)
+var duration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(?:-.*|\+?P(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T(?:(\d{1,6})H)?(?:(\d{1,7})M)?(?:(\d{1,9})S)?)?)?$`)
+})
 
 func (e *entry) readDuration(value string) error {
-	match := duration.FindStringSubmatch(value)
+	match := duration().FindStringSubmatch(value)
 	if match == nil {
 		return text.Errorf("%.30q is not a duration", value)
 	}
@@ -146,7 +149,7 @@ type Calendar struct {
 	Name   string
 	Series []*Series
 	// Faults names each event that could not be read, and says why.
-	Faults []string
+	Faults []error
 	root   *block
 }
 
@@ -163,7 +166,7 @@ func Parse(data string) (*Calendar, error) {
 		for _, b := range calendar.named("VEVENT") {
 			e, err := readEntry(zones, b)
 			if err != nil {
-				c.Faults = append(c.Faults, fmt.Sprintf("%.60q: %v", b.get("SUMMARY").text(), err))
+				c.Faults = append(c.Faults, fmt.Errorf("%.60q: %w", b.get("SUMMARY").text(), err))
 				continue
 			}
 			uid := b.get("UID").value()

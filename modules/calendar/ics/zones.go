@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/internal/civil"
 	"bridge/internal/text"
 )
 
@@ -80,6 +81,32 @@ func definedZone(definition *block) (*time.Location, error) {
 		data, order = binary.BigEndian.AppendUint64(data, uint64(c.at)), append(order, c.kind)
 	}
 	return time.LoadLocationFromTZData(definition.get("TZID").text(), slices.Concat(data, order, kinds, []byte{0}))
+}
+
+// define returns the VTIMEZONE of a time's zone, for twenty years from it. Programs that know the
+// zone's name do not need it.
+func define(t time.Time) *block {
+	definition := &block{name: "VTIMEZONE", lines: []line{line("TZID:" + t.Location().String())}}
+	add := func(at time.Time) {
+		_, offset := at.Add(-time.Second).Zone()
+		before := at.In(time.FixedZone("", offset))
+		part := &block{name: "STANDARD", lines: []line{
+			line("DTSTART:" + before.Format(timeLayout)), line(before.Format("TZOFFSETFROM:-0700")), line(at.Format("TZOFFSETTO:-0700")),
+		}}
+		if at.IsDST() {
+			part.name = "DAYLIGHT"
+		}
+		definition.children = append(definition.children, part)
+	}
+	add(civil.Midnight(t, -1))
+	// ZoneBounds alone cannot lead from one change to the next: it sticks at the end of a leap year.
+	for at, end := t.Add(-day), t.AddDate(20, 0, 0); at.Before(end); at = at.Add(day) {
+		if following := at.Add(day); civil.Wall(following).Sub(civil.Wall(at)) != day {
+			change, _ := following.ZoneBounds()
+			add(change)
+		}
+	}
+	return definition
 }
 
 func utcOffset(l line) (int, error) {
