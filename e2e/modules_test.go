@@ -51,7 +51,7 @@ func TestEveryModuleAtOnceKeepsThePromptSmallAndTheOwnersDataPrivate(t *testing.
 		t.Errorf("that is over 6,500:\n%s", first.Body)
 	}
 
-	want(t, "the modules", b.fetch(200, "GET", "/api/modules", ""), `["tasks","reminders","calendar","mail"]`)
+	want(t, "the modules", b.fetch(200, "GET", "/api/modules", ""), `["calendar","tasks","reminders","mail"]`)
 	want(t, "the document", b.fetch(200, "GET", "/api/openapi.json", ""), `"/api/tasks/{id}/delegate"`, `"/api/calendar/agenda"`, `"/api/messages"`)
 	agenda := "/api/calendar/agenda?from=" + start.UTC().Format(time.RFC3339)
 	want(t, "the agenda", b.fetch(200, "GET", agenda, ""), `"title":"Dentist"`, `"problems":[]`)

@@ -43,6 +43,15 @@ type API struct {
 	Do func(ctx context.Context, id, input string) (db.Call, error)
 }
 
+// Permitted is Env for a caller who needs a capability.
+func (api API) Permitted(ctx context.Context, c action.Capability) (action.Env, error) {
+	env, err := api.Env(ctx)
+	if err == nil && !env.May(c) {
+		err = huma.Error403Forbidden(env.Permits(c).Error())
+	}
+	return env, err
+}
+
 // Hint is something that a person may want to act on.
 type Hint struct {
 	// Key is the same for the same occasion, which is hinted at only once.

@@ -12,7 +12,6 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/civil"
@@ -71,7 +70,7 @@ func show(ctx context.Context, req command.Request) (_ command.Response, err err
 		day = civil.Midnight(day, -1)
 	default:
 		if day, _, err = civil.Parse(req.Args, req.Zone); err != nil {
-			return command.Note(req.Say.Sprintf("I cannot do that: %s.", text.Explain(req.Say, err)), nil)
+			return req.Refuse(err)
 		}
 	}
 	r, err := reportOn(ctx, req.Env, day)
@@ -82,8 +81,12 @@ func show(ctx context.Context, req command.Request) (_ command.Response, err err
 	for _, change := range r.changes {
 		markdown += "\n- " + markup.Escape(change)
 	}
-	before := channels.Button{Label: req.Say.Sprintf("The day before"), Command: "/changes " + civil.Midnight(day, -1).Format(time.DateOnly), Words: []string{"before"}}
-	return command.Markdown(markdown+"\n\n"+markup.Escape(strings.Join(r.notes, "\n")), before)
+	markdown += "\n"
+	for _, note := range r.notes {
+		markdown += "\n" + markup.Escape(note)
+	}
+	before := command.Button(req.Say.Sprintf("The day before"), "/changes "+civil.Midnight(day, -1).Format(time.DateOnly), "before")
+	return command.Markdown(markdown, before)
 }
 
 func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ error) {
@@ -93,7 +96,7 @@ func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ e
 	// Nothing crosses from one workspace to the model of another.
 	shown := slices.DeleteFunc(slices.Clone(all), func(c db.ListChangesRow) bool { return env.Turn != nil && c.WorkspaceID != env.Workspace.ID })
 	if elsewhere := len(all) - len(shown); elsewhere > 0 {
-		r.notes = append(r.notes, env.Say.Sprintf("%d more were made in other workspaces; /changes lists them.", elsewhere))
+		r.notes = append(r.notes, env.Say.Sprintf("%d more {was|were} made in other workspaces; /changes lists all.", elsewhere))
 	}
 	if len(shown) > most {
 		shown, r.notes = shown[:most], append(r.notes, env.Say.Sprintf("Only the latest %d are listed; /timeline has the others.", most))
@@ -101,7 +104,7 @@ func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ e
 	for _, c := range slices.Backward(shown) {
 		r.changes, r.outside, r.received = append(r.changes, describe(env, c)), r.outside || c.Outside, r.received || c.LocalOnly
 	}
-	r.heading = env.Say.Sprintf("%d changes on %s", len(all), day.Format("Monday 2 January"))
+	r.heading = env.Say.Sprintf("%s: %d {change|changes}", env.Say.Time(day, "Monday 2 January"), len(all))
 	r.notes = append(r.notes, bill(env.Say, spent)...)
 	return r, cmp.Or(changesErr, err)
 }
@@ -127,9 +130,9 @@ func bill(say *text.Printer, spent []db.SumSpendingRow) (lines []string) {
 	var total float64
 	for _, s := range spent {
 		if total += s.Cost; s.Cost > 0 {
-			lines = append(lines, say.Sprintf("The model %s took %d tokens, which cost %.4f.", s.Profile, s.Tokens, s.Cost))
+			lines = append(lines, say.Sprintf("The model %s took %d tokens, which cost %.4f.", s.Profile, say.Number(s.Tokens), s.Cost))
 		} else {
-			lines = append(lines, say.Sprintf("The model %s took %d tokens; no price is set for it.", s.Profile, s.Tokens))
+			lines = append(lines, say.Sprintf("The model %s took %d tokens; no price is set for it.", s.Profile, say.Number(s.Tokens)))
 		}
 	}
 	switch {

@@ -68,11 +68,11 @@ func (h *home) modules(s feature.Services) (on []modules.Module, err error) {
 		enabled bool
 		make    func() (modules.Module, error)
 	}{
+		{h.Modules.Calendar.Enabled, func() (modules.Module, error) { return calendar.New(s, h.Modules.Calendar).Module(), nil }},
+
 		{h.Modules.Tasks.Enabled, func() (modules.Module, error) { return tasks.New(s, h.Modules.Tasks).Module(), nil }},
 
 		{h.Modules.Reminders.Enabled, func() (modules.Module, error) { return reminders.New(s), nil }},
-
-		{h.Modules.Calendar.Enabled, func() (modules.Module, error) { return calendar.New(s, h.Modules.Calendar).Module(), nil }},
 
 		{h.Modules.Mail.Enabled, func() (modules.Module, error) {
 			settings, save := h.store.Rotated(h.Modules.Mail.Email())

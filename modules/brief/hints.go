@@ -46,7 +46,7 @@ func quiet(settings db.HintSetting, hour int) bool {
 func (s service) hint(ctx context.Context, claim *work.Claim, settings db.HintSetting) error {
 	env, err := s.Core.EnvIn(ctx, s.DB.Queries, settings.ChatID, settings.PersonID)
 	now := time.Now()
-	if err != nil || env.Permits(capability) != nil || quiet(settings, now.In(env.Zone).Hour()) {
+	if err != nil || !env.May(capability) || quiet(settings, now.In(env.Zone).Hour()) {
 		return err
 	}
 	offered := make([][]modules.Hint, len(s.modules))
@@ -84,7 +84,7 @@ func topic(h db.Hint) string { return fmt.Sprint("hint:", h.ID) }
 func (s service) show(ctx context.Context, env action.Env, h db.Hint) error {
 	reply := channels.Reply{Markdown: "💡 " + markup.Escape(h.Text), Topic: topic(h)}
 	add := func(label, decision string) {
-		reply.Buttons = append(reply.Buttons, channels.Button{Label: label, Command: fmt.Sprintf("/hint %s %d", decision, h.ID), Words: []string{decision}})
+		reply.Buttons = append(reply.Buttons, command.Button(label, fmt.Sprintf("/hint %s %d", decision, h.ID), decision))
 	}
 	if h.Action != "" {
 		add(cmp.Or(h.Offer, env.Say.Sprintf("Accept")), "accept")
@@ -98,7 +98,7 @@ func (s service) show(ctx context.Context, env action.Env, h db.Hint) error {
 func (s service) hintCommand(ctx context.Context, req command.Request) (response command.Response, err error) {
 	decision, number := command.FirstWord(req.Args)
 	id, _ := strconv.ParseInt(number, 10, 64)
-	outcome := map[string]string{"accept": "Accepted", "chat": "Moved into chat", "dismiss": "Dismissed"}[decision]
+	outcome := map[string]string{"accept": "Accepted: %s", "chat": "Moved into chat: %s", "dismiss": "Dismissed: %s"}[decision]
 	h, err := req.DB.LockOpenHint(ctx, id, req.Person.ID)
 	switch {
 	case db.Missing(err) || outcome == "":
@@ -113,8 +113,8 @@ func (s service) hintCommand(ctx context.Context, req command.Request) (response
 		response.Markdown = req.Say.Sprintf("What shall we do about it?")
 		err = req.DB.AddNote(ctx, req.Dialog.ID, "The user wants to talk about this hint: "+h.Text, h.Outside)
 	}
-	closed := channels.Reply{Markdown: "💡 " + markup.Escape(h.Text) + "\n" + req.Say.Sprintf(outcome) + ".", Progress: true}
+	closed := channels.Reply{Markdown: "💡 " + markup.Escape(req.Say.Sprintf(outcome, h.Text)), Progress: true}
 	return response, cmp.Or(err, req.DB.DecideHint(ctx, h.ID, decision),
-		req.DB.AddEvent(ctx, req.Dialog.ID, req.Say.Sprintf(outcome)+": "+h.Text),
+		req.DB.AddEvent(ctx, req.Dialog.ID, req.Say.Sprintf(outcome, h.Text)),
 		s.Outbox.Revise(ctx, req.Tx, topic(h), func(int64) channels.Reply { return closed }))
 }

@@ -70,12 +70,12 @@ func describe(env action.Env, s db.HintSetting) string {
 	if !s.Enabled {
 		return env.Say.Sprintf("Hints are off.")
 	}
-	said := env.Say.Sprintf("Hints are on, from priority %s up, at least %d minutes apart.", priorities[s.Threshold-1], s.CooldownMinutes)
+	said := env.Say.Sprintf("Hints are on, from priority %s up, at least %d {minute|minutes} apart.", priorities[s.Threshold-1], s.CooldownMinutes)
 	if s.QuietFrom != s.QuietTo {
 		said += " " + env.Say.Sprintf("Quiet from %d:00 to %d:00.", s.QuietFrom, s.QuietTo)
 	}
 	if s.PausedUntil.After(time.Now()) {
-		said += " " + env.Say.Sprintf("Paused until %s.", s.PausedUntil.In(env.Zone).Format("Mon 15:04"))
+		said += " " + env.Say.Sprintf("Paused until %s.", env.Say.Time(s.PausedUntil.In(env.Zone), "Mon 15:04"))
 	}
 	return said
 }
@@ -84,22 +84,18 @@ func (s service) setHints() *action.Action {
 	return action.New(action.Spec[hintsInput]{
 		ID: "set_hints", Title: "Set hints", Description: "Change when unasked hints are given.",
 		Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true,
-		Preview: func(ctx context.Context, env action.Env, in hintsInput) (action.Preview, error) {
+		Preview: func(ctx context.Context, env action.Env, in hintsInput) (p action.Preview, _ error) {
 			settings, err := in.changed(ctx, env)
 			if err != nil {
-				return action.Preview{}, err
+				return p, err
 			}
-			return action.Preview{Preview: db.Preview{Detail: describe(env, settings)}}, nil
-		},
-		Apply: func(ctx context.Context, env action.Env, in hintsInput) (action.Outcome, error) {
-			settings, settingsErr := in.changed(ctx, env)
 			chat, err := env.DB.FindReachableChat(ctx, env.Chat.ID)
-			if err := cmp.Or(settingsErr, err); err != nil {
-				return action.Outcome{}, err
+			settings.ChatID, p.Detail = chat.ID, describe(env, settings)
+			p.Apply = func() (action.Outcome, error) {
+				return action.Outcome{Text: p.Detail},
+					cmp.Or(env.DB.SaveHintSettings(ctx, db.SaveHintSettingsParams(settings)), s.Work.Interrupt(ctx, env.Tx, hintsKind, 0))
 			}
-			settings.ChatID = chat.ID
-			return action.Outcome{Text: describe(env, settings)},
-				cmp.Or(env.DB.SaveHintSettings(ctx, db.SaveHintSettingsParams(settings)), s.Work.Interrupt(ctx, env.Tx, hintsKind, 0))
+			return p, err
 		},
 	})
 }
@@ -122,11 +118,10 @@ func (service) hintsCommand(ctx context.Context, req command.Request) (command.R
 	if err != nil {
 		return command.Response{}, err
 	}
-	buttons := []channels.Button{{Label: req.Say.Sprintf("On"), Command: "/hints on", Words: []string{"on"}}}
+	buttons := []channels.Button{command.Button(req.Say.Sprintf("Switch on"), "/hints on", "on")}
 	if settings.Enabled {
 		buttons = []channels.Button{
-			{Label: req.Say.Sprintf("Off"), Command: "/hints off", Words: []string{"off"}},
-			{Label: req.Say.Sprintf("Pause for a day"), Command: "/hints pause 24h", Words: []string{"pause"}},
+			command.Button(req.Say.Sprintf("Switch off"), "/hints off", "off"), command.Button(req.Say.Sprintf("Pause for a day"), "/hints pause 24h", "pause"),
 		}
 	}
 	return command.Markdown(describe(req.Env, settings)+"\n"+

@@ -93,7 +93,7 @@ func (s service) today(ctx context.Context, env action.Env) (string, int, error)
 		parts = append(parts, env.Say.Sprintf("%d {card is|cards are} waiting.", len(cards)))
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	brief := "**" + now.Format("Monday 2 January") + "**\n\n" + cmp.Or(strings.Join(parts, "\n\n"), env.Say.Sprintf("Nothing is planned or waiting."))
+	brief := "**" + env.Say.Time(now, "Monday 2 January") + "**\n\n" + cmp.Or(strings.Join(parts, "\n\n"), env.Say.Sprintf("Nothing is planned or waiting."))
 	return s.Redactor.Text(brief), len(cards), err
 }
 
@@ -104,11 +104,11 @@ func (s service) todayCommand(ctx context.Context, req command.Request) (command
 	brief, cards, err := s.today(ctx, req.Env)
 	response := command.Response{Reply: channels.Reply{Markdown: brief}}
 	if cards > 0 {
-		response.Buttons = append(response.Buttons, channels.Button{Label: req.Say.Sprintf("Show the cards"), Command: "/pending", Words: []string{"cards"}})
+		response.Buttons = append(response.Buttons, command.Button(req.Say.Sprintf("Show the cards"), "/pending", "cards"))
 	}
 	// One that Bridge has put in line itself is the scheduled one.
 	if req.Inbound.Channel != "" && s.Core.Cards().Has("schedule_brief") {
-		response.Buttons = append(response.Buttons, channels.Button{Label: req.Say.Sprintf("Every morning at 8"), Command: "/remind every day at 8:00 /today"})
+		response.Buttons = append(response.Buttons, command.Button(req.Say.Sprintf("Every morning at 8"), "/remind every day at 8:00 /today"))
 	}
 	return response, err
 }

@@ -20,7 +20,7 @@ const chatPage, chatMailBytes, maxButtonBytes = 10, 6000, 64
 func (s *service) command(ctx context.Context, req command.Request) (command.Response, error) {
 	response, err := s.respond(ctx, req.Env, req.Args)
 	if err != nil && ctx.Err() == nil { // a mail server's failure is not ours to try again
-		return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(strings.TrimSuffix(text.Explain(req.Say, err), "."))))
+		return req.Refuse(err)
 	}
 	return response, err
 }
@@ -28,13 +28,14 @@ func (s *service) command(ctx context.Context, req command.Request) (command.Res
 func (s *service) respond(ctx context.Context, env action.Env, args string) (command.Response, error) {
 	verb, rest := command.FirstWord(args)
 	id, more := command.FirstWord(rest)
+	_, _, isID := parseID(id)
 	switch verb = strings.ToLower(verb); {
 	case verb == "search" && rest == "":
 		return command.Await(env.Say.Sprintf("What should I look for?"), "/mail search")
 	case verb == "search":
 		return s.list(ctx, env, session.search, "", rest)
 	case verb == "triage":
-		if !idShape.MatchString(id) {
+		if !isID {
 			id, more = "", rest
 		}
 		return s.list(ctx, env, session.triage, id, more)
@@ -44,7 +45,7 @@ func (s *service) respond(ctx context.Context, env action.Env, args string) (com
 		head, body, _ := strings.Cut(rest, "\n")
 		_, subject := command.FirstWord(head)
 		return command.Do("mail_send", message{To: strings.Split(id, ","), Subject: subject, Text: body})
-	case !idShape.MatchString(id): // a search for a word that may also be a verb
+	case !isID: // a search for a word that may also be a verb
 	case verb == "from":
 		return s.list(ctx, env, session.search, id, more)
 	case verb == "read":
@@ -108,7 +109,7 @@ func (s *service) list(ctx context.Context, env action.Env, find func(session, c
 	var buttons []channels.Button
 	for i, m := range p.items {
 		lines = append(lines, fmt.Sprintf("**%d.** %s", i+1, markup.Escape(m.line(env))))
-		buttons = append(buttons, button(env, strconv.Itoa(i+1), "read "+m.id, ""))
+		buttons = append(buttons, command.Button(strconv.Itoa(i+1), "/mail read "+m.id, strconv.Itoa(i+1)))
 	}
 	if p.warning != "" {
 		lines = append(lines, "⚠️ "+markup.Escape(p.warning))

@@ -2,7 +2,6 @@ package mail
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -46,7 +45,7 @@ func moving[In any](s *service, id, title, description string, plan func(In) mov
 func (c session) listed(items []item, target string) action.Preview {
 	titles := each(items, func(m item) string { return m.title(c.env) })
 	if len(items) > 1 {
-		target = c.env.Say.Sprintf("%d mails, %s", len(items), target)
+		target = c.env.Say.Sprintf("%d {mail|mails}, %s", len(items), target)
 	}
 	return action.Preview{Preview: db.Preview{Target: target, Detail: strings.Join(titles, "\n"), Undoable: true}}
 }
@@ -67,8 +66,8 @@ func (c session) previewMove(ctx context.Context, in move) (p action.Preview, _ 
 	p = c.listed(items, c.box.Name+" → "+to)
 	// Providers empty these two by themselves.
 	p.Stamp, p.Guarded = to, to == c.folders.Find("Trash") || to == c.folders.Find("Junk")
-	p.Before, err = json.Marshal(journey{c.box.Name, to, each(items, keyOf), slices.MinFunc(items, inOrder).Arrived})
-	return p, err
+	p.Before = action.Keep(journey{c.box.Name, to, each(items, keyOf), slices.MinFunc(items, inOrder).Arrived})
+	return p, nil
 }
 
 func (c session) move(ctx context.Context, in move) (out action.Outcome, _ error) {
@@ -83,11 +82,8 @@ func (c session) move(ctx context.Context, in move) (out action.Outcome, _ error
 	return action.Outcome{Text: c.env.Say.Sprintf("Moved to %s.", to)}, c.box.Move(ctx, uids, to)
 }
 
-func (c session) moveBack(ctx context.Context, saved action.Saved) error {
-	var j journey
-	if err := json.Unmarshal(saved.Before, &j); err != nil {
-		return err
-	} else if err := c.box.Switch(ctx, j.To, true); err != nil {
+func (c session) moveBack(ctx context.Context, j journey, _ string) error {
+	if err := c.box.Switch(ctx, j.To, true); err != nil {
 		return err
 	}
 	var uids []mailio.UID
@@ -117,6 +113,14 @@ func (in mark) flag() (flag imap.Flag, on bool) {
 	return markFlags[name], !off
 }
 
+func (in mark) word(env action.Env) string {
+	flag, on := in.flag()
+	if flag == imap.FlagSeen {
+		return env.Say.Sprintf(map[bool]string{true: "read", false: "unread"}[on])
+	}
+	return env.Say.Sprintf(map[bool]string{true: "flagged", false: "unflagged"}[on])
+}
+
 func (c session) previewMark(ctx context.Context, in mark) (p action.Preview, _ error) {
 	flag, on := in.flag()
 	if flag == "" {
@@ -126,24 +130,19 @@ func (c session) previewMark(ctx context.Context, in mark) (p action.Preview, _ 
 	if err != nil {
 		return p, err
 	}
-	p = c.listed(items, in.As)
+	p = c.listed(items, in.word(c.env))
 	changed := slices.DeleteFunc(items, func(m item) bool { return m.Has(flag) == on })
-	p.Undoable = len(changed) > 0
-	p.Before, err = json.Marshal(mark{each(changed, func(m item) string { return m.id }), in.As})
-	return p, err
+	p.Undoable, p.Before = len(changed) > 0, action.Keep(mark{each(changed, func(m item) string { return m.id }), in.As})
+	return p, nil
 }
 
 func (c session) mark(ctx context.Context, in mark) (action.Outcome, error) {
 	flag, on := in.flag()
-	return action.Outcome{Text: c.env.Say.Sprintf("Marked as %s.", in.As)}, c.setFlag(ctx, flag, on, in.IDs...)
+	return action.Outcome{Text: c.env.Say.Sprintf("Marked as %s.", in.word(c.env))}, c.setFlag(ctx, flag, on, in.IDs...)
 }
 
 // unmark takes a mark back from the mails that it changed.
-func (c session) unmark(ctx context.Context, saved action.Saved) error {
-	var changed mark
-	if err := json.Unmarshal(saved.Before, &changed); err != nil {
-		return err
-	}
+func (c session) unmark(ctx context.Context, changed mark, _ string) error {
 	flag, on := changed.flag()
 	return c.setFlag(ctx, flag, !on, changed.IDs...)
 }

@@ -46,7 +46,7 @@ func (c session) send(ctx context.Context, in message) (out action.Outcome, _ er
 	// A reply's recipients come from someone else's mail.
 	out = action.Outcome{Text: c.env.Say.Sprintf("Sent to %s.", strings.Join(l.recipients(), ", ")), Outside: in.Answers != ""}
 	if err := c.keep(ctx, l.ID, kept); err != nil {
-		out.Text, out.Outside = out.Text+" "+c.env.Say.Sprintf("No copy could be put in Sent: %s.", err), true
+		out.Text, out.Outside = out.Text+" "+c.env.Say.Sprintf("No copy could be put in Sent: %s.", text.Explain(c.env.Say, err)), true
 	}
 	if in.Answers != "" {
 		_ = c.setFlag(ctx, imap.FlagAnswered, true, in.Answers) // the copy in Sent tells the same
@@ -74,7 +74,7 @@ func (c session) keep(ctx context.Context, id string, raw []byte) error {
 
 func (c session) previewDraft(ctx context.Context, in message) (action.Preview, error) {
 	l, err := c.compose(ctx, in)
-	return action.Preview{Preview: db.Preview{Detail: l.shown(), Undoable: true}}, err
+	return action.Preview{Preview: db.Preview{Detail: l.shown(), Undoable: true}, Before: action.Keep(struct{}{})}, err
 }
 
 func (c session) draft(ctx context.Context, in message) (out action.Outcome, _ error) {
@@ -102,8 +102,8 @@ func (c session) draft(ctx context.Context, in message) (out action.Outcome, _ e
 	return out, nil
 }
 
-func (c session) discard(ctx context.Context, saved action.Saved) error {
-	items, err := c.load(ctx, true, saved.Stamp)
+func (c session) discard(ctx context.Context, _ struct{}, id string) error {
+	items, err := c.load(ctx, true, id)
 	if _, gone := errors.AsType[refusal](err); gone {
 		return refuse("the draft has been edited, sent or deleted since")
 	} else if err != nil {

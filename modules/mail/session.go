@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/mail"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +29,9 @@ type session struct {
 // refusal is an error in our own words, which never quote a mail.
 type refusal struct{ error }
 
-func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+func (r refusal) Unwrap() error { return r.error }
+
+func refuse(format string, args ...any) error { return refusal{text.Errorf(format, args...)} }
 
 // online runs fn in a session that starts in the inbox. Any error but a refusal may hold a
 // server's words, and is marked as outside text.
@@ -51,14 +52,11 @@ func online[In, Out any](s *service, fn func(session, context.Context, In) (Out,
 }
 
 // undoing is online for a Restore.
-func undoing[In any](s *service, fn func(session, context.Context, action.Saved) error) func(context.Context, action.Env, In, action.Saved) error {
-	run := online(s, func(c session, ctx context.Context, saved action.Saved) (struct{}, error) {
-		return struct{}{}, fn(c, ctx, saved)
-	})
-	return func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
-		_, err := run(ctx, env, saved)
+func undoing[In, T any](s *service, fn func(c session, ctx context.Context, before T, stamp string) error) func(context.Context, action.Env, In, action.Saved) error {
+	return action.Restoring[In](func(ctx context.Context, env action.Env, before T, stamp string) error {
+		_, err := online(s, func(c session, ctx context.Context, _ T) (T, error) { return before, fn(c, ctx, before, stamp) })(ctx, env, before)
 		return err
-	}
+	})
 }
 
 // item is a mail in a folder.
@@ -72,8 +70,13 @@ type item struct {
 	verdict *db.MailVerdict
 }
 
-// An id is a digest of the folder's name, one of its numbering, and the mail's UID.
-var idShape = regexp.MustCompile(`^([0-9a-f]{6})([0-9a-f]{6})-([1-9][0-9]{0,9})$`)
+// parseID splits an id into its place, which is a digest of the folder's name and one of its
+// numbering, and the mail's UID.
+func parseID(id string) (place string, uid mailio.UID, ok bool) {
+	place, number, _ := strings.Cut(id, "-")
+	n, err := strconv.ParseUint(number, 10, 32)
+	return place, mailio.UID(n), err == nil && n > 0 && len(place) == 12 && strings.Trim(place, "0123456789abcdef") == ""
+}
 
 func digest(parts ...string) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
@@ -104,25 +107,24 @@ func (c session) locate(ctx context.Context, writable bool, ids ...string) (uids
 		return nil, refuse("give from 1 to %d mails", maxIDs)
 	}
 	for _, id := range ids {
-		parts := idShape.FindStringSubmatch(id)
-		if parts == nil {
+		place, uid, ok := parseID(id)
+		if !ok {
 			return nil, refuse("that is not a mail's id; take one from a search")
-		} else if parts[1] != ids[0][:6] {
+		} else if place[:6] != ids[0][:6] {
 			return nil, refuse("these mails lie in different folders; make one call for each folder")
 		}
 		if len(uids) == 0 {
-			at := slices.IndexFunc(c.folders, func(l *imap.ListData) bool { return digest(l.Mailbox)[:6] == parts[1] })
+			at := slices.IndexFunc(c.folders, func(l *imap.ListData) bool { return digest(l.Mailbox)[:6] == place[:6] })
 			if at < 0 {
 				return nil, refuse("the folder of mail %s has been renamed or deleted; search for the mail again", id)
 			} else if err := c.box.Switch(ctx, c.folders[at].Mailbox, writable); err != nil {
 				return nil, err
 			}
 		}
-		uid, err := strconv.ParseUint(parts[3], 10, 32)
-		if err != nil || parts[1]+parts[2] != c.place() {
+		if place != c.place() {
 			return nil, refuse("the id %s is out of date, as the server has renumbered the folder; search for the mail again", id)
 		}
-		uids = append(uids, mailio.UID(uid))
+		uids = append(uids, uid)
 	}
 	return uids, nil
 }

@@ -117,9 +117,9 @@ func (c session) show(ctx context.Context, m item) (string, error) {
 		}
 	}
 	fmt.Fprintf(&out, "Date: %s\n", m.arrival(c.env))
-	say := c.env.Say.Sprintf
+	say := c.env.Say
 	if m.Size > int64(c.Limits.FileMiB)<<20 {
-		return out.String() + say("[Not read: the mail is over the limit of %d MiB.]", c.Limits.FileMiB), nil
+		return out.String() + say.Sprintf("[Not read: the mail is over the limit of %d MiB.]", c.Limits.FileMiB), nil
 	}
 	raw, err := c.download(ctx, m)
 	if err != nil {
@@ -127,20 +127,20 @@ func (c session) show(ctx context.Context, m item) (string, error) {
 	}
 	parsed, unreadable := mailio.Parse(raw, c.Limits.MIMEDepth)
 	if unreadable != nil {
-		return out.String() + say("[Not read: %s.]", unreadable), nil
+		return out.String() + say.Sprintf("[Not read: %s.]", text.Explain(say, unreadable)), nil
 	}
 	for _, file := range parsed.Files {
-		out.WriteString(say("Attachment: %s (%d bytes)", text.Line(cmp.Or(file.Name, file.MIME), 150), len(file.Data)) + "\n")
+		out.WriteString(say.Sprintf("Attachment: %s (%d {byte|bytes})", text.Line(cmp.Or(file.Name, file.MIME), 150), len(file.Data)) + "\n")
 	}
 	for _, attached := range parsed.Attached {
-		out.WriteString(say("Attached mail: %s", text.Line(attached.Header.Text("Subject"), 150)) + "\n")
+		out.WriteString(say.Sprintf("Attached mail: %s", text.Line(attached.Header.Text("Subject"), 150)) + "\n")
 	}
 	if parsed.Damaged {
-		out.WriteString(say("[A part of this mail is damaged, and is missing.]") + "\n")
+		out.WriteString(say.Sprintf("[A part of this mail is damaged, and is missing.]") + "\n")
 	}
 	body := strings.TrimSpace(parsed.Text)
 	if limit := c.Limits.MessageKiB; len(body) > limit<<10 {
-		body = text.Clip(body, limit<<10) + "\n" + say("[Cut at the limit of %d KiB.]", limit)
+		body = text.Clip(body, limit<<10) + "\n" + say.Sprintf("[Cut at the limit of %d KiB.]", limit)
 	}
 	return out.String() + "\n" + body, nil
 }

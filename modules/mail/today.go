@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -37,13 +38,18 @@ func (c session) unanswered(ctx context.Context, now time.Time) ([]item, error) 
 	if err = errors.Join(err, c.recall(ctx, items)); err != nil {
 		return nil, err
 	}
-	answered := slices.Concat(each(sent, item.ancestors)...)
+	answered := map[string]bool{}
+	for _, id := range slices.Concat(each(sent, item.ancestors)...) {
+		answered[id] = true
+	}
 	return slices.DeleteFunc(items, func(m item) bool {
-		return !c.needsAnswer(m) || slices.ContainsFunc(m.Header.IDs("Message-ID"), func(id string) bool { return slices.Contains(answered, id) })
+		return !c.needsAnswer(m) || slices.ContainsFunc(m.Header.IDs("Message-ID"), func(id string) bool { return answered[id] })
 	}), nil
 }
 
-var robot = regexp.MustCompile(`(?i)(no|do.?not).?reply|mailer-daemon@|notifications?@`)
+var robot = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(no|do.?not).?reply|mailer-daemon@|notifications?@`)
+})
 
 // needsAnswer is what triage has said. Failing that, it holds for a mail that a person wrote to
 // us, and that is unread, flagged or a question.
@@ -52,7 +58,7 @@ func (c session) needsAnswer(m item) bool {
 		return m.verdict.NeedsAnswer
 	}
 	h := m.Header
-	automatic := h.Get("List-Id")+h.Get("List-Unsubscribe")+h.Get("Precedence") != "" || robot.MatchString(h.Get("From")) ||
+	automatic := h.Get("List-Id")+h.Get("List-Unsubscribe")+h.Get("Precedence") != "" || robot().MatchString(h.Get("From")) ||
 		strings.HasPrefix(strings.ToLower(h.Get("Auto-Submitted")), "auto")
 	return !automatic && !m.own && c.namesUs(h, "To") &&
 		(!m.Has(imap.FlagSeen) || m.Has(imap.FlagFlagged) || strings.Contains(h.Text("Subject"), "?"))
@@ -60,7 +66,7 @@ func (c session) needsAnswer(m item) bool {
 
 // waiting is empty for someone who may not see the mailbox.
 func (s *service) waiting(ctx context.Context, env action.Env, now time.Time) ([]item, error) {
-	if denied := env.Permits(capability) != nil; denied {
+	if !env.May(capability) {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, text.Errorf("it is slow to answer"))

@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"bridge/agent/llm"
 	"bridge/agent/models"
@@ -50,10 +52,8 @@ func (c session) triage(ctx context.Context, q query) (page, error) {
 	}
 	err = c.recall(ctx, p.items)
 	if left := len(unjudged(p.items)); left > 0 {
-		if failure == nil {
-			failure = text.Errorf("the model gave no usable answer for them")
-		}
-		p.warning = c.env.Say.Sprintf("Not analysed: %d of these (%s). The next triage tries them again.", left, failure)
+		failure = cmp.Or(failure, text.Errorf("the model gave no usable answer for them"))
+		p.warning = c.env.Say.Sprintf("Not analysed: %d of these (%s). The next triage tries them again.", left, text.Explain(c.env.Say, failure))
 	}
 	return p, err
 }
@@ -69,7 +69,7 @@ func unjudged(items []item) (fresh []item) {
 }
 
 // flatObject finds the verdicts also where a model has put them in a list or a code block.
-var flatObject = regexp.MustCompile(`\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}`)
+var flatObject = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}`) })
 
 func (c session) analyse(ctx context.Context, batch []item) error {
 	var mails []string
@@ -81,7 +81,7 @@ func (c session) analyse(ctx context.Context, batch []item) error {
 		mails = append(mails, prompt.Outside(fmt.Sprint("mail ", i+1), text.Clip(whole, triagedBytes)))
 	}
 	answer, err := c.Core.Ask(ctx, c.env, models.Utility, fmt.Sprintf(triagePrompt, c.account.Address), llm.Message{Text: strings.Join(mails, "\n")})
-	for _, object := range flatObject.FindAllString(answer, -1) {
+	for _, object := range flatObject().FindAllString(answer, -1) {
 		var v struct {
 			Mail        int    `json:"mail"`
 			NeedsAnswer bool   `json:"needs_answer"`

@@ -55,7 +55,7 @@ func (s *Service) actions() []*action.Action {
 func (s *Service) listAction(ctx context.Context, env action.Env, q Query) (action.Outcome, error) {
 	q.Limit = cmp.Or(q.Limit, 20)
 	page, err := s.List(ctx, env, q)
-	lines := slices.Concat([]string{fmt.Sprintf("Tasks: %d", page.Total)}, warnings(env, page))
+	lines := slices.Concat([]string{env.Say.Sprintf("Tasks: %d", page.Total)}, warnings(env, page))
 	outside := slices.ContainsFunc(page.Sources, func(from Source) bool { return from.Error != "" })
 	for _, t := range page.Tasks {
 		lines, outside = append(lines, fmt.Sprintf("%s: %s (%s)", t.ID, t.Title, details(env, t))), outside || t.Outside
@@ -118,8 +118,8 @@ func (e edit) stamp() string {
 	return task.Version(e.before.Content) + " " + e.after.Version + " " + e.path
 }
 
-// IDOf returns the id of the local task that a call of one of the actions has left behind.
-func IDOf(call db.Call) string {
+// idOf returns the id of the local task that a call of one of the actions has left behind.
+func idOf(call db.Call) string {
 	_, name, _ := strings.Cut(call.Stamp, " "+task.Dir+"/")
 	return name[:max(len(name)-len(".md"), 0)]
 }
@@ -128,12 +128,7 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 	return action.New(action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: Capability, Risk: action.Low,
 		Preview: func(_ context.Context, env action.Env, in In) (action.Preview, error) {
-			root, err := env.Folder.Open()
-			if err != nil {
-				return action.Preview{}, workspace.Explain("the workspace", err)
-			}
-			defer root.Close()
-			e, err := plan(env, root, in)
+			e, err := workspace.With(env.Folder, func(root workspace.Root) (edit, error) { return plan(env, root, in) })
 			diff := udiff.Unified(e.path, e.path, string(e.before.Content), string(e.after.Content))
 			return action.Preview{
 				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Undoable: true},

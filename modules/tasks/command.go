@@ -21,7 +21,7 @@ const chatPage = 10
 func (s *Service) command(ctx context.Context, req command.Request) (command.Response, error) {
 	response, err := s.respond(ctx, req.Env, req.Args)
 	if _, refused := errors.AsType[Refusal](err); refused {
-		return command.Markdown(req.Say.Sprintf("I cannot do that: %s.", markup.Escape(text.Explain(req.Say, err))))
+		return req.Refuse(err)
 	}
 	return response, err
 }
@@ -63,7 +63,7 @@ func (s *Service) respond(ctx context.Context, env action.Env, args string) (com
 }
 
 func button(label, args, word string) channels.Button {
-	return channels.Button{Label: label, Command: "/tasks " + args, Words: []string{word}}
+	return command.Button(label, "/tasks "+args, word)
 }
 
 func shortID(env action.Env, t *task.Task) string {
@@ -136,7 +136,7 @@ func (s *Service) buttons(env action.Env, t task.Task) (all []channels.Button) {
 	default:
 		all = append(all, move("Done", task.Done, "done"), delegate, move("Cancel task", task.Cancelled, "cancel"))
 	}
-	if t.Link != nil && s.trackerOf(t.Link.ID()) != nil && env.Permits(trackers) == nil && len(t.Link.ID()) <= 48 {
+	if t.Link != nil && s.trackerOf(t.Link.ID()) != nil && env.May(trackers) && len(t.Link.ID()) <= 48 {
 		all = append(all, button(env.Say.Sprintf("Complete in the tracker"), "complete "+t.Link.ID(), "complete"))
 	}
 	return all

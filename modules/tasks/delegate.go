@@ -94,7 +94,7 @@ func (s *Service) delegate(ctx context.Context, env action.Env, root workspace.R
 		outcome.Text = env.Say.Sprintf("%s is already being worked on.", e.after.ID)
 		return outcome, nil
 	case t.Source == task.Local && in.Note == "" && (t.Status == task.Review || !t.Status.Open()):
-		outcome.Text = env.Say.Sprintf("%s is already at %s. To have it worked on again, send it back with a note.", t.ID, t.Status)
+		outcome.Text = env.Say.Sprintf("%s already has the status %s. To have it worked on again, send it back with a note.", t.ID, env.Say.Sprintf(string(t.Status)))
 		return outcome, nil
 	}
 	job := feature.Job{Title: text.Line(t.Title, 80), Task: brief, Ref: jobPrefix + e.after.ID}

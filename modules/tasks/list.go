@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -135,13 +134,13 @@ func (s *Service) all(ctx context.Context, env action.Env, q Query) (page TaskPa
 	}
 	for _, entry := range entries {
 		if entry.Err != nil {
-			page.Problems = append(page.Problems, entry.Err.Error())
+			page.Problems = append(page.Problems, text.Explain(env.Say, entry.Err))
 		} else {
 			add(&entry.Task)
 		}
 	}
 	if slices.Sort(page.Problems); len(page.Problems) > maxProblems {
-		page.Problems = append(page.Problems[:maxProblems], fmt.Sprintf("and %d more", len(page.Problems)-maxProblems))
+		page.Problems = append(page.Problems[:maxProblems], env.Say.Sprintf("and %d more", len(page.Problems)-maxProblems))
 	}
 	slices.SortFunc(page.Tasks, task.Compare)
 	page.Total = len(page.Tasks)

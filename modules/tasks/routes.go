@@ -69,11 +69,9 @@ type answer[Body any] struct{ Body Body }
 func route[In, Out any](api modules.API, method, path, id string, handle func(context.Context, action.Env, *In) (Out, error)) {
 	operation := huma.Operation{OperationID: id, Method: method, Path: "/api/tasks" + path, Tags: []string{"tasks"}}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
-		env, err := api.Env(ctx)
+		env, err := api.Permitted(ctx, Capability)
 		if err != nil {
 			return nil, err
-		} else if err := env.Permits(Capability); err != nil {
-			return nil, huma.Error403Forbidden(err.Error())
 		}
 		out, err := handle(ctx, env, in)
 		if refusal, ok := errors.AsType[Refusal](err); ok {
@@ -93,6 +91,6 @@ func change[In any](ctx context.Context, s *Service, api modules.API, env action
 	if err != nil {
 		return task.Task{}, err
 	}
-	t, _, err := s.Get(ctx, env, IDOf(call))
+	t, _, err := s.Get(ctx, env, idOf(call))
 	return t, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/db"
+	"bridge/internal/text"
 	"bridge/modules/tasks/task"
 	"bridge/modules/tasks/tracker"
 )
@@ -36,13 +37,13 @@ func (s *Service) fromTrackers(ctx context.Context, env action.Env, asked []trac
 		if snapshots[i], err = env.DB.GetTaskSnapshot(ctx, from.Account()); err != nil && !db.Missing(err) {
 			return nil, nil, err
 		} else if env.Tx == nil && time.Since(snapshots[i].TriedAt) >= freshFor {
-			fetches[i] = s.fetches.DoChan(from.Name(), func() (any, error) { return s.fetch(context.WithoutCancel(ctx), from) })
+			fetches[i] = s.fetches.DoChan(from.Name(), func() (any, error) { return s.fetch(context.WithoutCancel(ctx), env.Say, from) })
 		}
 	}
 	start := time.Now()
 	for i, snapshot := range snapshots {
 		if fetches[i] != nil {
-			if snapshot, err = s.await(fetches[i], snapshot, start); err != nil {
+			if snapshot, err = s.await(env.Say, fetches[i], snapshot, start); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -61,7 +62,7 @@ func (s *Service) fromTrackers(ctx context.Context, env action.Env, asked []trac
 
 // await returns the new snapshot, or the old one if the tracker is slow. One that failed last
 // time gets less patience.
-func (s *Service) await(fetch <-chan singleflight.Result, old db.TaskSnapshot, start time.Time) (db.TaskSnapshot, error) {
+func (s *Service) await(say *text.Printer, fetch <-chan singleflight.Result, old db.TaskSnapshot, start time.Time) (db.TaskSnapshot, error) {
 	wait := s.patience
 	if old.Failure != "" {
 		wait /= 4
@@ -70,18 +71,18 @@ func (s *Service) await(fetch <-chan singleflight.Result, old db.TaskSnapshot, s
 	case result := <-fetch:
 		return result.Val.(db.TaskSnapshot), result.Err
 	case <-time.After(max(wait-time.Since(start), time.Millisecond)):
-		old.Failure = cmp.Or(old.Failure, "it is slow to answer")
+		old.Failure = cmp.Or(old.Failure, say.Sprintf("it is slow to answer"))
 		return old, nil
 	}
 }
 
 // fetch replaces a tracker's snapshot as a whole, or notes why it could not.
-func (s *Service) fetch(ctx context.Context, from tracker.Tracker) (db.TaskSnapshot, error) {
+func (s *Service) fetch(ctx context.Context, say *text.Printer, from tracker.Tracker) (db.TaskSnapshot, error) {
 	limited, stop := context.WithTimeout(ctx, fetchTime)
 	defer stop()
 	tasks, failure := from.List(limited)
 	if failure != nil {
-		return s.services.DB.FailTaskSnapshot(ctx, from.Account(), failure.Error())
+		return s.services.DB.FailTaskSnapshot(ctx, from.Account(), text.Explain(say, failure))
 	}
 	encoded, err := json.Marshal(tasks)
 	if err != nil {

@@ -62,24 +62,21 @@ type Refusal struct {
 	error
 }
 
+func (r Refusal) Unwrap() error { return r.error }
+
 const invalid, missing, stale, expired, unavailable = 422, 404, 409, 410, 503
 
 var errStale = Refusal{stale, text.Errorf("the task has changed since it was read; look at it again")}
 
 func (s *Service) trackersFor(env action.Env) []tracker.Tracker {
-	if env.Permits(trackers) != nil {
+	if !env.May(trackers) {
 		return nil
 	}
 	return slices.Clone(s.trackers)
 }
 
 func (s *Service) scan(env action.Env) ([]*task.Entry, error) {
-	root, err := env.Folder.Open()
-	if err != nil {
-		return nil, workspace.Explain("the workspace", err)
-	}
-	defer root.Close()
-	return s.index.Scan(root), nil
+	return workspace.With(env.Folder, func(root workspace.Root) ([]*task.Entry, error) { return s.index.Scan(root), nil })
 }
 
 // handle names a task's file in few enough bytes for a button, and in one workspace only.
@@ -147,7 +144,7 @@ func (s *Service) locked(ctx context.Context, env action.Env, fn func(workspace.
 	}
 	root, err := env.Folder.Open()
 	if err != nil {
-		return workspace.Explain("the workspace", err)
+		return err
 	}
 	defer root.Close()
 	return fn(root)

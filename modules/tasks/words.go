@@ -18,8 +18,8 @@ import (
 // details words a task's fields, as plain text.
 func details(env action.Env, t *task.Task) string {
 	parts := []string{env.Say.Sprintf(string(t.Status))}
-	if t.Priority != task.Normal {
-		parts = append(parts, env.Say.Sprintf("%s priority", env.Say.Sprintf(string(t.Priority))))
+	if priority, unusual := map[task.Priority]string{task.Urgent: "urgent priority", task.High: "high priority", task.Low: "low priority"}[t.Priority]; unusual {
+		parts = append(parts, env.Say.Sprintf(priority))
 	}
 	if t.Due != "" {
 		parts = append(parts, env.Say.Sprintf("due %s", t.Due))
@@ -48,7 +48,7 @@ func warnings(env action.Env, page TaskPage) (lines []string) {
 		if from.Error != "" && from.FetchedAt == nil {
 			lines = append(lines, env.Say.Sprintf("%s is down (%s), so its tasks are missing.", from.Name, from.Error))
 		} else if from.Error != "" {
-			lines = append(lines, env.Say.Sprintf("%s is down (%s). Its tasks are as they were %s ago.", from.Name, from.Error, time.Since(*from.FetchedAt).Round(time.Second)))
+			lines = append(lines, env.Say.Sprintf("%s is down (%s). Its tasks are as they were %s ago.", from.Name, from.Error, env.Say.Duration(time.Since(*from.FetchedAt))))
 		}
 	}
 	for _, problem := range page.Problems {
@@ -66,7 +66,7 @@ func withWarnings(env action.Env, lines []string, page TaskPage) string {
 
 // dueBy lists the open tasks that are due on a day or before it, if env may see tasks.
 func (s *Service) dueBy(ctx context.Context, env action.Env, day time.Time) (page TaskPage, err error) {
-	if env.Permits(Capability) == nil {
+	if env.May(Capability) {
 		page, err = s.all(ctx, env, Query{Status: "open"})
 	}
 	last := day.In(env.Zone).Format(time.DateOnly)

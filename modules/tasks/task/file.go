@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,10 +77,10 @@ func Parse(id string, content []byte) (f File, err error) {
 
 func asText(s string) (string, error) { return s, nil }
 
-var labelGap = regexp.MustCompile(`[,;]\s*#?|(^|\s)#`)
+var labelGap = pattern(`[,;]\s*#*|(^|\s)#+`)
 
 func asLabels(s string) (labels []string, _ error) {
-	for _, label := range labelGap.Split(s, -1) {
+	for _, label := range labelGap().Split(s, -1) {
 		if label = strings.TrimSpace(label); label != "" {
 			labels = append(labels, label)
 		}

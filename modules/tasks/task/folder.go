@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"bridge/agent/workspace"
 	"bridge/internal/text"
@@ -128,11 +128,10 @@ func Save(root workspace.Root, name string, content []byte) error {
 	return root.Write(target, bytes.NewReader(content))
 }
 
-var notInName = regexp.MustCompile(`[^\pL\pM\pN]+`)
-
 // Slug is the id that a task with a title gets, unless it is taken.
 func Slug(title string) string {
-	return cmp.Or(strings.Trim(text.Clip(notInName.ReplaceAllString(strings.ToLower(title), "-"), 48), "-"), "task")
+	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
+	return cmp.Or(strings.TrimSuffix(text.Clip(strings.Join(words, "-"), 48), "-"), "task")
 }
 
 // FreeID returns an id made from a title that no file has yet.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -112,38 +113,44 @@ func Fold(s string) string {
 }
 
 // ParseStatus reads a status as people write it. None is [Todo].
-func ParseStatus(s string) (Status, error) { return oneOf("status", s, statusWords, Statuses) }
+func ParseStatus(s string) (Status, error) {
+	return oneOf("%.40q is not a status; write one of %v", s, statusWords, Statuses)
+}
 
 // ParsePriority reads a priority as people write it. None is [Normal].
 func ParsePriority(s string) (Priority, error) {
-	return oneOf("priority", s, priorityWords, priorities)
+	return oneOf("%.40q is not a priority; write one of %v", s, priorityWords, priorities)
 }
 
-func oneOf[T ~string](what, s string, words map[string]T, all []T) (T, error) {
+func oneOf[T ~string](complaint, s string, words map[string]T, all []T) (T, error) {
 	if value, ok := words[Fold(s)]; ok {
 		return value, nil
 	}
-	return "", text.Errorf("%.40q is not a %s; write one of %v", s, what, all)
+	return "", text.Errorf(complaint, s, all)
+}
+
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
 var (
-	besideDate = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|[t ]\d\d?:\d\d.*`)
-	ordinal    = regexp.MustCompile(`(?i)(\d)(st|nd|rd|th)( of)?`)
-	dotted     = regexp.MustCompile(`^\d\d?\. ?\d\d?\. ?\d{4}`)
+	besideDate = pattern(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|[t ]\d\d?:\d\d.*`)
+	ordinal    = pattern(`(?i)(\d)(st|nd|rd|th)( of)?`)
+	dotted     = pattern(`^\d\d?\. ?\d\d?\. ?\d{4}`)
 )
 
 // ParseDate reads a day as people write it, and returns it as YYYY-MM-DD. A time of day is
 // dropped. It refuses what could be two days.
 func ParseDate(s string) (string, error) {
-	if s == "" {
-		return "", nil
+	if _, err := time.Parse(time.DateOnly, s); s == "" || err == nil {
+		return s, nil
 	}
-	words := strings.FieldsFunc(besideDate.ReplaceAllString(s, ""), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",./-", r) })
+	words := strings.FieldsFunc(besideDate().ReplaceAllString(s, ""), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",./-", r) })
 	layouts := []string{"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 1 2006"}
-	if !dotted.MatchString(s) {
+	if !dotted().MatchString(s) {
 		layouts = append(layouts, "1 2 2006")
 	}
-	written := ordinal.ReplaceAllString(strings.Join(words, " "), "$1")
+	written := ordinal().ReplaceAllString(strings.Join(words, " "), "$1")
 	var days []string
 	for _, layout := range layouts {
 		if day, err := time.Parse(layout, written); err == nil {

@@ -17,17 +17,15 @@ import (
 // bitrixPage is fixed by the API.
 const bitrixPage = 50
 
-// webhookForm finds the portal, the user's number and the secret code.
-var webhookForm = regexp.MustCompile(`^(.+)/rest/(\d+)/([^/]+)`)
-
 type bitrix24 struct {
 	api
 	portal, user string
 }
 
 func newBitrix24(settings config.Bitrix24) (b bitrix24) {
+	// The parts are the portal, the user's number and the secret code.
 	// Bitrix24 shows a new webhook with a method at its end, which is dropped here.
-	if m := webhookForm.FindStringSubmatch(settings.WebhookURL); m != nil {
+	if m := regexp.MustCompile(`^(.+)/rest/(\d+)/([^/]+)`).FindStringSubmatch(settings.WebhookURL); m != nil {
 		b = bitrix24{api{base: m[0] + "/", secret: m[3], setting: "modules.tasks.bitrix24.webhook_url"}, m[1], m[2]}
 	}
 	return b

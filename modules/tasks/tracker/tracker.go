@@ -7,12 +7,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
-	"strconv"
+	"net/url"
+	"slices"
 	"time"
 
 	"bridge/config"
@@ -59,10 +58,11 @@ func fingerprint(settings ...string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", settings)))
 }
 
-var login = regexp.MustCompile(`^(\w+://)[^/]*@`)
-
 func newTask(link task.Link, title, body string) task.Task {
-	link.URL = login.ReplaceAllString(link.URL, "$1")
+	if address, err := url.Parse(link.URL); err == nil {
+		address.User = nil
+		link.URL = address.String()
+	}
 	return task.Task{
 		ID: link.ID(), Source: link.Source, Link: &link, Outside: true,
 		Title: text.Line(title, 500), Body: body, Status: task.Todo, Priority: task.Normal,
@@ -89,7 +89,7 @@ func call[Out any](ctx context.Context, a api, path string, body []byte) (out Ou
 	for attempt := 1; ; attempt++ {
 		answer, err := a.send(ctx, path, body)
 		if err != nil {
-			return out, errors.New(hide("no answer: " + err.Error()))
+			return out, text.Errorf("no answer: %s", hide(err.Error()))
 		}
 		var fault struct {
 			Code        string `json:"error"`
@@ -109,11 +109,13 @@ func call[Out any](ctx context.Context, a api, path string, body []byte) (out Ou
 			}
 			continue
 		}
-		why := text.Line(hide(cmp.Or(fault.Description, fault.Code, http.StatusText(answer.status))), 200)
+		// Words that quote the secret are left out whole, since a redaction mark alarms its reader.
+		reasons := slices.DeleteFunc([]string{fault.Description, fault.Code, http.StatusText(answer.status)}, func(s string) bool { return hide(s) != s })
+		why := text.Line(cmp.Or(reasons...), 200)
 		if answer.status < http.StatusInternalServerError && answer.status != http.StatusTooManyRequests {
-			why += "; check " + a.setting
+			return out, text.Errorf("HTTP %d: %s; check %s", answer.status, why, a.setting)
 		}
-		return out, text.Errorf("HTTP %d: %s", answer.status, why)
+		return out, fmt.Errorf("HTTP %d: %s", answer.status, why)
 	}
 }
 
@@ -143,7 +145,6 @@ func (a api) send(ctx context.Context, path string, body []byte) (_ answer, err 
 		return answer{}, err
 	}
 	defer response.Body.Close()
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 	content, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-	return answer{response.StatusCode, time.Duration(seconds) * time.Second, content}, err
+	return answer{response.StatusCode, backoff.RetryAfter(response.Header), content}, err
 }
