@@ -28,11 +28,11 @@ var clocks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^
 func days(word string, now time.Time) span {
 	date := func(later int) string { return civil.Midnight(now, later).Format(time.DateOnly) }
 	switch strings.ToLower(word) {
-	case "", "today":
+	case "", "today", "сегодня", "今天":
 		return span{From: date(0)}
-	case "tomorrow":
+	case "tomorrow", "завтра", "明天":
 		return span{From: date(1)}
-	case "week":
+	case "week", "неделя", "一周":
 		return span{date(0), date(6)}
 	}
 	return span{From: word}
