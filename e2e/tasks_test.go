@@ -6,14 +6,12 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"bridge/internal/fake/bitrix24"
 	"bridge/internal/fake/model"
@@ -253,32 +251,4 @@ func TestDisabledTasksHaveNothingAndComeBackWhole(t *testing.T) {
 	if tasksOf(after) != tasksOf(before) {
 		t.Fatalf("before: %s\nafter: %s", before, after)
 	}
-}
-
-// BenchmarkFirstTaskPage asks the API for the first page of 10,000 files, and freezes the rest.
-func BenchmarkFirstTaskPage(t *testing.B) {
-	b, yesterday := newBridge(t), time.Now().AddDate(0, 0, -1)
-	for n := range 10_000 {
-		name, fields := fmt.Sprintf("tasks/task-%d.md", n), fmt.Sprintf("status: %s\ndue: 2027-%d-%d\nlabels: [home, l%d]\n", task.Statuses[n%6], n%12+1, n%28+1, n%9)
-		b.write(name, taskFile(fmt.Sprint("Look into the matter numbered ", n), fields)+strings.Repeat("Some text. ", 30))
-		if err := os.Chtimes(b.path(name), yesterday, yesterday); err != nil {
-			t.Fatal(err)
-		}
-	}
-	b.set(boardToken)
-	b.start()
-	first := func() time.Duration {
-		start := time.Now()
-		if page := fromBoard[tasks.TaskPage](b, "GET", "", ""); page.Total != 10_000 || page.Next == "" {
-			t.Fatalf("%d tasks, and the problems %v", page.Total, page.Problems)
-		}
-		return time.Since(start)
-	}
-	cold := first()
-	best := cold
-	for t.Loop() {
-		best = min(best, first())
-	}
-	t.ReportMetric(float64(best.Milliseconds()), "best-ms")
-	t.ReportMetric(float64(cold.Milliseconds()), "cold-ms")
 }

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"bridge/agent/action"
+	"bridge/agent/tools/files"
 	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
@@ -129,7 +128,7 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 		ID: id, Title: title, Description: description, Capability: Capability, Risk: action.Low,
 		Preview: func(_ context.Context, env action.Env, in In) (action.Preview, error) {
 			e, err := workspace.With(env.Folder, func(root workspace.Root) (edit, error) { return plan(env, root, in) })
-			diff := udiff.Unified(e.path, e.path, string(e.before.Content), string(e.after.Content))
+			diff := files.Diff(e.path, e.before.Content, e.after.Content)
 			return action.Preview{
 				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Undoable: true},
 				Stamp:   e.before.Version, Before: e.before.Content, Outside: e.before.Outside,
