@@ -113,7 +113,7 @@ func TestTaskPagesAreWholeAndStableAndOutliveASource(t *testing.T) {
 	}
 	_, answer := b.board("GET", "", "")
 	listed := b.run("", "do", "list_tasks").stdout
-	want(t, "the list", listed, "bitrix24 is down (HTTP 500", "as they were 5m")
+	want(t, "the list", listed, "bitrix24 is down (HTTP 500", "as they were 5 min")
 	wantNot(t, "what left the server", answer+listed+b.log.String()+b.dump(), youtrack.Token, bitrix24.Code)
 	b.sql(`UPDATE task_snapshots SET fetched_at = fetched_at - interval '1 hour' WHERE failure <> ''`)
 	want(t, "the list", b.run("", "do", "list_tasks").stdout, "Tasks: 530", "its tasks are missing")
