@@ -1,15 +1,14 @@
 // Package discord is the Discord channel: direct messages, and server channels and threads
 // where Bridge is mentioned or replied to.
 //
-// Events come over the gateway (run.go, connection.go) and wait in lanes, one for each person
-// and each server, behind the catch-up from history that every connection begins with
+// Events come over the gateway (run.go, connection.go) and wait in lanes, one for each direct
+// channel and each server, behind the catch-up from history that every connection begins with
 // (receiver.go, catchup.go). Everything else is a REST call (rest.go).
 package discord
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -66,7 +65,7 @@ var _ interface {
 func New(settings config.Discord) (*Bot, error) {
 	token := strings.TrimPrefix(strings.TrimSpace(settings.Token), "Bot ")
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, errors.New("discord.token is not a bot token: " + tokenFix)
+		return nil, text.Errorf("discord.token is not a bot token: " + tokenFix)
 	}
 	root, err := url.Parse(cmp.Or(settings.APIURL, discordgo.EndpointDiscord))
 	if err != nil || root.Host == "" || root.Scheme != "http" && root.Scheme != "https" {
@@ -104,7 +103,7 @@ func (b *Bot) Invite(ctx context.Context) (account, link string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	app, err := b.application(ctx)
+	app, err := get[object](ctx, b.rest, "applications/@me")
 	if err != nil {
 		return "", "", err
 	}
@@ -121,8 +120,4 @@ func (b *Bot) whoami(ctx context.Context) (user, error) {
 		b.self.Store(&self)
 	}
 	return self, err
-}
-
-func (b *Bot) application(ctx context.Context) (object, error) {
-	return get[object](ctx, b.rest, "applications/@me")
 }

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -28,233 +28,178 @@ const (
 	soonestArchive = time.Hour
 )
 
-type recipient struct {
-	ID snowflake `json:"recipient_id"`
-}
-
 // sweepDirects starts the catch-up of everyone who is let in or has written before. Discord
 // does not list a bot's direct channels.
 func (r *receiver) sweepDirects(ctx context.Context, conn *connection) {
-	var people []snowflake
-	err := persist(ctx, func() error {
-		senders, err := r.in.Senders(ctx)
-		for _, sender := range senders {
-			if person, err := parseSnowflake(sender); err == nil {
-				people = append(people, person)
-			}
-		}
+	var senders []string
+	r.insist(ctx, func() (err error) {
+		senders, err = r.in.Senders(ctx)
 		return err
 	})
-	if err != nil {
-		return
-	}
 	pace := rate.NewLimiter(10, 10)
-	others := r.directory.allDirects()
-	for _, person := range people {
-		delete(others, person)
-	}
-	for _, person := range slices.AppendSeq(people, maps.Keys(others)) {
-		if pace.Wait(ctx) != nil {
-			return
+	catchUp := func(chat snowflake) {
+		if chat != 0 {
+			r.lanes.add(chat, func(l *lane) { r.catchUpDirect(ctx, conn, l, chat) })
 		}
-		r.enqueue(person, func(p *progress) { _ = r.catchUpDirect(ctx, conn, p, person) })
+	}
+	for _, sender := range senders {
+		if person, err := parseSnowflake(sender); err == nil && pace.Wait(ctx) == nil {
+			r.lanes.running.Go(func() { catchUp(r.directOf(ctx, person)) })
+		}
+	}
+	for name := range r.cursors.snapshot() {
+		if chat, err := parseSnowflake(strings.TrimPrefix(name, directCursor)); err == nil && pace.Wait(ctx) == nil {
+			catchUp(chat)
+		}
 	}
 }
 
-// catchUpDirect reads one person's missed direct messages, once for each connection.
-func (r *receiver) catchUpDirect(ctx context.Context, conn *connection, p *progress, person snowflake) error {
-	if p.caughtUp == conn {
-		return nil
-	}
-	p.found = map[snowflake]bool{}
-	chat := r.directory.direct(person)
-	if chat == 0 {
-		err := r.insist(ctx, func() error {
-			opened, err := decode[channel](submit(ctx, r.bot.rest, http.MethodPost, "users/@me/channels", recipient{person}))
-			chat = opened.ID
+// directOf returns a person's direct channel, or zero if Discord opens none.
+func (r *receiver) directOf(ctx context.Context, person snowflake) snowflake {
+	if r.directs.get(person) == 0 {
+		r.insist(ctx, func() error {
+			opened, err := decode[object](submit(ctx, r.bot.rest, http.MethodPost, "users/@me/channels", recipient{person}))
+			r.directs.set(person, opened.ID)
 			return err
 		})
-		if err != nil || chat == 0 {
-			return err
-		}
-		r.directory.addDirect(person, chat)
 	}
-	cursor := directCursor(person, chat)
-	after := max(r.cursors.get(startCursor), r.cursors.get(cursor))
-	if err := r.catchUpEdits(ctx, person, chat); err != nil {
-		return err
+	return r.directs.get(person)
+}
+
+// catchUpDirect reads what a direct channel has missed, once for each connection.
+func (r *receiver) catchUpDirect(ctx context.Context, conn *connection, l *lane, chat snowflake) {
+	if l.caughtUp != conn {
+		l.caughtUp, l.found = conn, map[snowflake]bool{}
+		r.catchUpEdits(ctx, channel{ID: chat})
+		cursor := directCursor + chat.String()
+		r.catchUpChannel(ctx, l, r.reader(0), channel{ID: chat}, cursor, r.place(cursor))
 	}
-	if err := r.catchUpChannel(ctx, p, r.reader(0), channel{ID: chat}, cursor, after); err != nil {
-		return err
-	}
-	p.caughtUp = conn
-	return nil
 }
 
 // catchUpEdits finds missed edits in the latest page of a direct channel. A message that has
 // yet to be accepted needs none, since history gives it as it now stands.
-func (r *receiver) catchUpEdits(ctx context.Context, person, chat snowflake) error {
-	accepted := r.cursors.get(directCursor(person, chat))
+func (r *receiver) catchUpEdits(ctx context.Context, chat channel) {
+	accepted, cursor := r.cursors.get(directCursor+chat.ID.String()), editCursor+chat.ID.String()
 	if accepted == 0 {
-		return nil
+		return
 	}
-	var page []message
-	if err := fetch(ctx, r, fmt.Sprintf("channels/%s/messages?limit=%d", chat, pageSize), &page); err != nil {
-		return err
-	}
-	reader, since := r.reader(0), max(r.cursors.get(startCursor), r.cursors.get(editCursor(person)))
-	page = slices.DeleteFunc(page, func(m message) bool { return snowflakeAt(m.Edited) <= since || !reader.addressed(m) })
+	page := fetch[[]message](ctx, r, fmt.Sprintf("channels/%s/messages?limit=%d", chat.ID, pageSize))
+	page = slices.DeleteFunc(page, func(m message) bool { return snowflakeAt(m.Edited) <= r.place(cursor) || !r.reader(0).addressed(m) })
 	if len(page) == 0 {
-		return nil
+		return
 	}
 	slices.SortFunc(page, func(a, b message) int { return a.Edited.Compare(b.Edited) })
 	var edits []channels.Message
 	for _, m := range page {
 		if m.ID <= accepted {
-			edits = append(edits, reader.convertEdit(m, channel{ID: chat}.address()))
+			edits = append(edits, r.reader(0).convertEdit(m, chat.address()))
 		}
 	}
-	return r.store(ctx, edits, editCursor(person), snowflakeAt(page[len(page)-1].Edited))
+	r.store(ctx, cursor, snowflakeAt(page[len(page)-1].Edited), edits...)
 }
 
 // catchUpServer reads each channel and thread that has a message newer than its cursor.
-func (r *receiver) catchUpServer(ctx context.Context, conn *connection, p *progress, g guild) error {
-	p.found = map[snowflake]bool{}
-	since := max(r.cursors.get(startCursor), r.cursors.get(serverCursor(g.ID)), snowflakeAt(g.Joined))
+func (r *receiver) catchUpServer(ctx context.Context, conn *connection, l *lane, g guild) {
+	l.caughtUp, l.found = conn, map[snowflake]bool{}
+	since := max(r.place(serverCursor+g.ID.String()), snowflakeAt(g.Joined))
 	chats := slices.Concat(g.Channels, g.Threads)
 	if r.bot.rest.transport.now().Sub(since.time()) > soonestArchive {
 		for _, parent := range g.Channels {
-			archived, err := r.archivedThreads(ctx, parent, since)
-			if err != nil {
-				return err
-			}
-			chats = append(chats, archived...)
+			chats = append(chats, r.archivedThreads(ctx, parent, since)...)
 		}
 	}
 	for _, chat := range chats {
-		cursor := channelCursor(chat.ID)
-		after := max(since, r.cursors.get(cursor))
-		if chat.LastMessage <= after || chat.isForum() {
-			continue
-		}
-		if err := r.catchUpChannel(ctx, p, r.reader(g.ID), chat, cursor, after); err != nil {
-			return err
+		cursor := channelCursor + chat.ID.String()
+		if after := max(since, r.place(cursor)); chat.LastMessage > after && !chat.isForum() {
+			r.catchUpChannel(ctx, l, r.reader(g.ID), chat, cursor, after)
 		}
 	}
-	p.caughtUp = conn
-	return r.checkpoint(ctx, g.ID, conn.began)
+	r.checkpoint(ctx, g.ID, conn.began)
 }
 
-func (r *receiver) catchUpChannel(ctx context.Context, p *progress, reader reader, chat channel, cursor string, after snowflake) error {
-	for {
-		var page []message
-		path := fmt.Sprintf("channels/%s/messages?limit=%d&after=%s", chat.ID, pageSize, after)
-		if err := fetch(ctx, r, path, &page); err != nil {
-			return err
-		}
+func (r *receiver) catchUpChannel(ctx context.Context, l *lane, reader reader, chat channel, cursor string, after snowflake) {
+	for more := true; more; {
+		page := fetch[[]message](ctx, r, fmt.Sprintf("channels/%s/messages?limit=%d&after=%s", chat.ID, pageSize, after))
 		slices.SortFunc(page, func(a, b message) int { return cmp.Compare(a.ID, b.ID) })
 		var missed []channels.Message
 		for _, m := range page {
-			after = m.ID
-			if reader.addressed(m) {
+			if after = m.ID; reader.addressed(m) {
 				missed = append(missed, reader.convert(m, chat.address()))
-				p.found[m.ID] = true
+				l.found[m.ID] = true
 			}
 		}
-		more := len(page) == pageSize
-		if len(missed) > 0 || more {
-			if err := r.store(ctx, missed, cursor, after); err != nil {
-				return err
-			}
-		}
-		if !more {
-			return nil
+		if more = len(page) == pageSize; more || len(missed) > 0 {
+			r.store(ctx, cursor, after, missed...)
 		}
 	}
 }
 
 // archivedThreads lists a channel's threads that went quiet after since. The gateway announces
 // only the active ones.
-func (r *receiver) archivedThreads(ctx context.Context, parent channel, since snowflake) ([]channel, error) {
-	var found []channel
+func (r *receiver) archivedThreads(ctx context.Context, parent channel, since snowflake) (found []channel) {
 	// list pages for as long as next names a place to go on from.
-	list := func(path string, next func(last channel) string) error {
+	list := func(path string, next func(last channel) string) {
 		for query := ""; ; {
-			var page threadPage
-			if err := fetch(ctx, r, fmt.Sprintf("channels/%s/%s?limit=%d%s", parent.ID, path, pageSize, query), &page); err != nil {
-				return err
-			}
+			page := fetch[threadPage](ctx, r, fmt.Sprintf("channels/%s/%s?limit=%d%s", parent.ID, path, pageSize, query))
 			found = append(found, page.Threads...)
-			if !page.More || len(page.Threads) == 0 {
-				return nil
+			if !page.More || len(page.Threads) == 0 || next(found[len(found)-1]) == "" {
+				return
 			}
-			before := next(found[len(found)-1])
-			if before == "" {
-				return nil
-			}
-			query = "&before=" + url.QueryEscape(before)
+			query = "&before=" + url.QueryEscape(next(found[len(found)-1]))
 		}
 	}
 	isText := parent.Type == discordgo.ChannelTypeGuildText
-	if !isText && !parent.isForum() && parent.Type != discordgo.ChannelTypeGuildNews {
-		return nil, nil
+	if isText || parent.isForum() || parent.Type == discordgo.ChannelTypeGuildNews {
+		list("threads/archived/public", func(last channel) string {
+			if last.Thread.Archived.Before(since.time()) {
+				return ""
+			}
+			return last.Thread.Archived.Format(time.RFC3339Nano)
+		})
 	}
-	err := list("threads/archived/public", func(last channel) string {
-		if last.Thread == nil || last.Thread.Archived.Before(since.time()) {
-			return ""
-		}
-		return last.Thread.Archived.Format(time.RFC3339Nano)
-	})
-	if err == nil && isText {
-		err = list("users/@me/threads/archived/private", func(last channel) string { return last.ID.String() })
+	if isText {
+		list("users/@me/threads/archived/private", func(last channel) string { return last.ID.String() })
 	}
-	return found, err
+	return found
 }
 
 func (r *receiver) checkpointDue(server snowflake, now time.Time) bool {
-	last := max(r.cursors.get(startCursor), r.cursors.get(serverCursor(server)))
-	return now.Sub(last.time()) > checkpointEvery+reordering
+	return now.Sub(r.place(serverCursor+server.String()).time()) > checkpointEvery+reordering
 }
 
 // checkpoint records, now and then, that a server's lane has dealt with all that came by now.
-func (r *receiver) checkpoint(ctx context.Context, server snowflake, now time.Time) error {
-	if !r.checkpointDue(server, now) {
-		return nil
+func (r *receiver) checkpoint(ctx context.Context, server snowflake, now time.Time) {
+	if r.checkpointDue(server, now) {
+		r.store(ctx, serverCursor+server.String(), snowflakeAt(now.Add(-reordering)))
 	}
-	return r.store(ctx, nil, serverCursor(server), snowflakeAt(now.Add(-reordering)))
 }
 
-// insist persists at a read. It takes a refusal, such as that of a channel which the bot may
-// not see, to mean that there is nothing to read, and so fails only when ctx ends.
-func (r *receiver) insist(ctx context.Context, try func() error) error {
-	var over func()
-	err := persist(ctx, func() error {
+// insist persists at a read. A refusal, such as that of a channel which the bot may not see,
+// means that there is nothing to read.
+func (r *receiver) insist(ctx context.Context, try func() error) {
+	stalled := false
+	_ = persist(ctx, func() error {
 		err := try()
 		_, throttled := errors.AsType[*channels.Throttled](err)
 		if err != nil && !throttled && !isRefused(err) && ctx.Err() == nil {
 			slog.WarnContext(ctx, "discord: messages are waiting for a read that failed", "error", err)
-			if over == nil {
-				over = r.health.stall()
+			if !stalled {
+				stalled = true
+				r.report(func() { r.stalled++ })
 			}
 		}
 		return err
 	})
-	if over != nil {
-		over()
+	if stalled {
+		r.report(func() { r.stalled-- })
 	}
-	if isRefused(err) {
-		return nil
-	}
-	return err
 }
 
-// fetch insists on a GET, and leaves into as it is if that is refused.
-func fetch[T incoming](ctx context.Context, r *receiver, path string, into *T) error {
-	return r.insist(ctx, func() error {
-		value, err := get[T](ctx, r.bot.rest, path)
-		if err == nil {
-			*into = value
-		}
+// fetch insists on a GET. It returns the zero value if that is refused, or Run is ending.
+func fetch[T incoming](ctx context.Context, r *receiver, path string) (value T) {
+	r.insist(ctx, func() (err error) {
+		value, err = get[T](ctx, r.bot.rest, path)
 		return err
 	})
+	return value
 }

@@ -59,6 +59,18 @@ func TestCatchUpCoversKnownDirectChannelsOfOthers(t *testing.T) {
 	w.expectTexts("hello", "/link CODE")
 }
 
+func TestCursorsNameNoPerson(t *testing.T) {
+	w := connected(t)
+	w.Say(t, 1, "helo")
+	w.Advance(time.Second)
+	w.EditLast(t, 1, "hello")
+	w.waitText("hello")
+	cursors, err := w.in.Cursors(t.Context())
+	w.must(err)
+	equal(t, len(cursors), 3)
+	equal(t, strings.Contains(fmt.Sprint(cursors), w.UserID(1)), false)
+}
+
 func TestCatchUpCoversChannelsAndThreadsNeverSeen(t *testing.T) {
 	w := connected(t)
 	want := map[string]channels.Address{}

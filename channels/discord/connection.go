@@ -2,6 +2,7 @@ package discord
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"sync"
@@ -10,18 +11,16 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
-
-	"bridge/internal/text"
 )
 
 const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages |
 	discordgo.IntentDirectMessages | discordgo.IntentMessageContent
 
 var (
-	errHandshake   = text.Errorf("the gateway did not become ready in time")
-	errSilent      = text.Errorf("the gateway fell silent")
-	errClosed      = text.Errorf("the gateway closed the connection")
-	errInvalidated = text.Errorf("the gateway ended the session")
+	errHandshake   = errors.New("the gateway did not become ready in time")
+	errSilent      = errors.New("the gateway fell silent")
+	errClosed      = errors.New("the gateway closed the connection")
+	errInvalidated = errors.New("the gateway ended the session")
 )
 
 // listen holds one gateway connection until it ends, and says why it did. It gives handle the

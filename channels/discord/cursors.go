@@ -2,6 +2,7 @@ package discord
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -9,23 +10,23 @@ import (
 
 	"bridge/channels"
 	"bridge/internal/backoff"
-	"bridge/internal/text"
 )
 
 // A cursor's value is an id up to which nothing is left to accept. Its name is the bot's id, a
-// slash, and one of these:
-//
-//	start              the first start, before which nothing is answered
-//	dm/USER/CHANNEL    one person's direct messages
-//	edit/USER          the edits among them, by their time
-//	channel/CHANNEL    one server channel or thread
-//	server/GUILD       all of a server, so that a channel needs no cursor before its first mention
-const startCursor = "start"
+// slash, one of these, and the id of a channel or server. None names a person, as cursors outlast
+// /forget: without them, the erased messages would be found in history again.
+const (
+	startCursor   = "start"    // the first start, before which nothing is answered
+	directCursor  = "dm/"      // the messages of a direct channel
+	editCursor    = "edit/"    // the edits among them, by their time
+	channelCursor = "channel/" // a server's channel or thread
+	serverCursor  = "server/"  // all of a server, so that a channel needs no cursor before its first mention
+)
 
-func directCursor(person, chat snowflake) string { return fmt.Sprintf("dm/%s/%s", person, chat) }
-func editCursor(person snowflake) string         { return "edit/" + person.String() }
-func channelCursor(chat snowflake) string        { return "channel/" + chat.String() }
-func serverCursor(server snowflake) string       { return "server/" + server.String() }
+// place returns a cursor, or the first start if there is none.
+func (r *receiver) place(cursor string) snowflake {
+	return max(r.cursors.get(startCursor), r.cursors.get(cursor))
+}
 
 // load reads the cursors, once. On the very first start it stores that moment, before any login.
 func (r *receiver) load(ctx context.Context) (err error) {
@@ -37,36 +38,30 @@ func (r *receiver) load(ctx context.Context) (err error) {
 	}
 	stored, err := r.in.Cursors(ctx)
 	if err != nil {
-		return text.Errorf("reading the cursors: %w", err)
+		return fmt.Errorf("reading the cursors: %w", err)
 	}
 	for name, value := range stored {
-		name, mine := strings.CutPrefix(name, r.self.ID.String()+"/")
-		id, err := parseSnowflake(value)
-		if !mine || err != nil {
-			continue
-		}
-		r.cursors.raise(name, id)
-		var person, chat uint64
-		if _, err := fmt.Sscanf(name, "dm/%d/%d", &person, &chat); err == nil {
-			r.directory.addDirect(snowflake(person), snowflake(chat))
+		if name, mine := strings.CutPrefix(name, r.self.ID.String()+"/"); mine {
+			id, _ := parseSnowflake(value)
+			r.cursors.set(name, id)
 		}
 	}
 	if r.cursors.get(startCursor) != 0 {
 		return nil
 	}
-	if err := r.storeOnce(ctx, nil, startCursor, snowflakeAt(r.bot.rest.transport.now())); err != nil {
+	if err := r.storeOnce(ctx, startCursor, snowflakeAt(r.bot.rest.transport.now())); err != nil {
 		return err
 	}
 	// The cursor covers a whole millisecond, which must be over before the login.
 	return backoff.Sleep(ctx, time.Millisecond)
 }
 
-// store hands in messages and moves a cursor, if one is named. It fails only when ctx ends.
-func (r *receiver) store(ctx context.Context, messages []channels.Message, cursor string, to snowflake) error {
-	return persist(ctx, func() error { return r.storeOnce(ctx, messages, cursor, to) })
+// store hands in messages and raises a cursor, if one is named. Only the end of ctx stops it.
+func (r *receiver) store(ctx context.Context, cursor string, to snowflake, messages ...channels.Message) (stored bool) {
+	return persist(ctx, func() error { return r.storeOnce(ctx, cursor, to, messages...) }) == nil
 }
 
-func (r *receiver) storeOnce(ctx context.Context, messages []channels.Message, cursor string, to snowflake) error {
+func (r *receiver) storeOnce(ctx context.Context, cursor string, to snowflake, messages ...channels.Message) error {
 	// A job that was cut short leaves a gap, which the next in its lane must not pass.
 	if err := ctx.Err(); err != nil {
 		return err
@@ -81,10 +76,10 @@ func (r *receiver) storeOnce(ctx context.Context, messages []channels.Message, c
 			slog.WarnContext(ctx, "discord: cannot store what was received", "error", err)
 		}
 		// The cause is not wrapped, since no failure of the inbox is to be taken as final.
-		return text.Errorf("cannot store what was received: %s", err.Error())
+		return errors.New("cannot store what was received: " + err.Error())
 	}
 	if moves {
-		r.cursors.raise(cursor, to)
+		r.cursors.set(cursor, to)
 	}
 	return nil
 }

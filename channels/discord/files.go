@@ -11,12 +11,13 @@ import (
 
 	"bridge/channels"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 )
 
 // refLayout is a File's Ref: the channel, the message, the attachment and its signed address.
 const refLayout = "%d/%d/%d %s"
 
-var errFileGone = &channels.Refused{Reason: "the file is no longer on Discord"}
+var errFileGone = &channels.Refused{Reason: text.Key("the file is no longer on Discord")}
 
 // filesOf lists the attachments of m, which is holder itself or something that it forwards.
 func filesOf(holder, m message, forwarded bool) []channels.File {

@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -41,7 +42,7 @@ type interaction struct {
 	Locale      string                    `json:"locale"`
 	Message     message                   `json:"message"`
 	User        user                      `json:"user"`
-	Member      *struct {
+	Member      struct {
 		User user `json:"user"`
 	} `json:"member"`
 	Data struct {
@@ -75,7 +76,7 @@ func (r *receiver) onInteraction(ctx context.Context, i interaction) {
 		return
 	}
 	responded := make(chan struct{})
-	r.lanes.aside(func() {
+	r.lanes.running.Go(func() {
 		defer close(responded)
 		r.bot.respond(ctx, i, response)
 	})
@@ -84,10 +85,10 @@ func (r *receiver) onInteraction(ctx context.Context, i interaction) {
 	}
 	m := i.convert(typed)
 	storing, cancel := context.WithTimeout(ctx, r.bot.timing.storing)
-	r.lanes.add(lane{owner: i.sender().ID, interactions: true}, func() {
+	r.lanes.add(i.sender().ID, func(*lane) {
 		defer cancel()
 		<-responded // Acknowledge must not come first.
-		if r.store(storing, []channels.Message{m}, "", 0) == nil {
+		if r.store(storing, "", 0, m) {
 			return
 		}
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), responseTime)
@@ -97,14 +98,6 @@ func (r *receiver) onInteraction(ctx context.Context, i interaction) {
 			slog.WarnContext(ctx, "discord: cannot say that an interaction was lost", "error", err)
 		}
 	})
-}
-
-// afterInteractions closes once a person's interactions so far are dealt with, so that a
-// message does not overtake the /new before it.
-func (r *receiver) afterInteractions(person snowflake) <-chan struct{} {
-	done := make(chan struct{})
-	r.lanes.add(lane{owner: person, interactions: true}, func() { close(done) })
-	return done
 }
 
 // interpret returns the first response, and the text that i stands for if it is complete.
@@ -153,18 +146,11 @@ func (i interaction) modal(question string) callback {
 	}}
 }
 
-func (i interaction) sender() user {
-	if i.Member != nil {
-		return i.Member.User
-	}
-	return i.User
-}
+func (i interaction) sender() user { return cmp.Or(i.Member.User, i.User) }
 
 func (i interaction) convert(typed string) channels.Message {
 	chat := i.Channel
-	if chat.ID == 0 {
-		chat.ID = i.ChannelID
-	}
+	chat.ID = cmp.Or(chat.ID, i.ChannelID)
 	return channels.Message{
 		Key:     i.ID.String(),
 		Address: chat.address(),

@@ -14,7 +14,7 @@ import (
 var (
 	confirm = channels.Button{Label: "Confirm", Command: "/confirm 7 1", Style: channels.Positive}
 	edit    = channels.Button{Label: "Edit", Command: "/edit 7 1", Asks: "What should change?"}
-	menu    = []channels.Command{{Name: "new", Summary: "Start afresh"}, {Name: "do", Args: "ACTION JSON", Summary: "Run an action"}}
+	menu    = []channels.Command{{Name: "new", Summary: "Begin"}, {Name: "do", Args: "ACTION JSON", Summary: "Do it"}}
 )
 
 func containing(text string) func(fake.Message) bool {
@@ -71,8 +71,8 @@ func TestSlashCommandLeavesNoThinkingState(t *testing.T) {
 	w := connected(t)
 	w.must(w.bot.SetCommands(t.Context(), menu))
 	equal(t, w.Seen().Commands, []far.Command{
-		{Type: 1, Name: "new", Description: "Start afresh"},
-		{Type: 1, Name: "do", Description: "Run an action", Options: []far.Command{{Type: 3, Name: "args", Description: "ACTION JSON"}}},
+		{Type: 1, Name: "new", Description: "Begin"},
+		{Type: 1, Name: "do", Description: "Do it", Options: []far.Command{{Type: 3, Name: "args", Description: "ACTION JSON"}}},
 	})
 	w.Slash(t, 1, "", "/new")
 	w.Slash(t, 1, far.General, `/do recall {"query":"milk"}`)
@@ -88,6 +88,13 @@ func TestSlashCommandLeavesNoThinkingState(t *testing.T) {
 	equal(t, w.Seen().Thinking, 0)
 	equal(t, len(w.Notes(1)), 1)
 	equal(t, w.Notes(1)[0].Text, "Not here.")
+}
+
+func TestMenuIsInTheLanguageOfEachClient(t *testing.T) {
+	w := newWorld(t)
+	w.must(w.bot.SetCommands(t.Context(), []channels.Command{{Name: "confirm", Summary: "Confirm"}}))
+	localized := w.Seen().Commands[0].Localized
+	equal(t, []string{localized["ru"], localized["zh-CN"]}, []string{"Подтвердить", "确认"})
 }
 
 func TestInteractionsAreAnsweredInTimeAndKeepTheirOrderWhileTheDatabaseHangs(t *testing.T) {

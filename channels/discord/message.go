@@ -3,13 +3,13 @@ package discord
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bwmarrin/discordgo"
 
 	"bridge/channels"
+	"bridge/internal/text"
 )
 
 // reader reads messages as the bot sees them in one server, or in direct channels.
@@ -60,9 +60,9 @@ func (r reader) convert(m message, address channels.Address) channels.Message {
 	}
 	if replied := m.RepliesTo; replied != nil {
 		own := replied.Author.ID == m.Author.ID
-		if text := quotable(*replied); text != "" {
+		if said := quotable(*replied); said != "" {
 			out.Quotes = append(out.Quotes, channels.Quote{
-				Kind: channels.Quoted, Author: replied.Author.name(), Text: text,
+				Kind: channels.Quoted, Author: replied.Author.name(), Text: said,
 				// An embed is the text of a linked page, whoever posted the link.
 				Own: (own || r.repliesToBridge(m)) && len(replied.Embeds) == 0,
 			})
@@ -77,11 +77,11 @@ func (r reader) convert(m message, address channels.Address) channels.Message {
 	addForwards(&out, m)
 	switch {
 	case len(m.Stickers) > 0:
-		out.Unusable = "sticker"
+		out.Unusable = text.Key("sticker")
 	case m.Poll != nil:
-		out.Unusable = "poll"
+		out.Unusable = text.Key("poll")
 	case len(m.Forwards) > 0 && len(out.Quotes)+len(out.Files) == 0:
-		out.Unusable = "forwarded message"
+		out.Unusable = text.Key("forwarded message")
 	}
 	return out
 }
@@ -97,28 +97,24 @@ func (r reader) convertEdit(m message, address channels.Address) channels.Messag
 // addForwards adds what m forwards. Discord does not say who wrote it.
 func addForwards(out *channels.Message, m message) {
 	for _, forward := range m.Forwards {
-		if text := quotable(forward.Message); text != "" {
-			out.Quotes = append(out.Quotes, channels.Quote{Kind: channels.Forwarded, Text: text})
+		if said := quotable(forward.Message); said != "" {
+			out.Quotes = append(out.Quotes, channels.Quote{Kind: channels.Forwarded, Text: said})
 		}
 		out.Files = append(out.Files, filesOf(m, forward.Message, true)...)
 	}
 }
 
-var mention = regexp.MustCompile(`<@[!&]?(\d+)>( ?)`)
-
 // readable is m's text with people named, and without the mentions of Bridge.
 func (r reader) readable(m message) string {
-	return strings.TrimSpace(mention.ReplaceAllStringFunc(m.Content, func(match string) string {
-		parts := mention.FindStringSubmatch(match)
-		id, _ := parseSnowflake(parts[1])
-		if id != 0 && (id == r.self || id == r.role) {
-			return ""
-		}
-		if i := slices.IndexFunc(m.Mentions, func(u user) bool { return u.ID == id }); i >= 0 {
-			return "@" + m.Mentions[i].name() + parts[2]
-		}
-		return match
-	}))
+	var pairs []string
+	for _, ours := range []string{"<@" + r.self.String() + ">", "<@&" + r.role.String() + ">"} {
+		pairs = append(pairs, ours+" ", "", ours, "")
+	}
+	for _, person := range m.Mentions {
+		pairs = append(pairs, "<@"+person.ID.String()+">", "@"+person.name())
+	}
+	// "<@!" is the older form of "<@".
+	return strings.TrimSpace(strings.NewReplacer(pairs...).Replace(strings.ReplaceAll(m.Content, "<@!", "<@")))
 }
 
 // quotable is all the text of a message, as other bots often write theirs in embeds.

@@ -11,33 +11,29 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"bridge/channels"
+	"bridge/internal/text"
 )
 
 // receiver turns gateway events into accepted messages, for the length of one Run. Its lanes
 // outlast a connection, so what is waiting for the database is not dropped with it.
 //
-// A job in a lane fails only because Run is ending. It then leaves its cursor where it was,
-// and the next start finds the messages in history.
+// Its jobs return no errors: they try until they succeed or Run ends. From then on nothing is
+// stored, so the cursors stay where they were, and the next start finds the messages in history.
 type receiver struct {
-	bot       *Bot
-	in        channels.Inbox
-	health    health
-	self      user
-	lanes     lanes
-	cursors   marks[string]
-	directory *directory
+	bot     *Bot
+	in      channels.Inbox
+	self    user
+	lanes   lanes
+	cursors table[string, snowflake]
+	// directs holds the direct channel of each person who is let in, roles the role that Discord
+	// made for the bot in each server, and addresses the channels and threads there.
+	directs, roles table[snowflake, snowflake]
+	addresses      table[snowflake, channels.Address]
 
-	mu sync.Mutex
-	// progress is kept by the owner of a lane, and each entry is used by that lane alone.
-	progress map[snowflake]*progress
-}
-
-// progress is how far a lane has come.
-type progress struct {
-	// caughtUp is the latest connection whose catch-up is done.
-	caughtUp *connection
-	// found holds what that catch-up accepted, which may yet arrive live as well.
-	found map[snowflake]bool
+	mu      sync.Mutex
+	gateway channels.Health
+	// stalled counts the reads that keep failing, behind which messages wait.
+	stalled int
 }
 
 // connection stands for one gateway session.
@@ -46,27 +42,21 @@ type connection struct {
 	began time.Time
 }
 
-func newReceiver(bot *Bot, in channels.Inbox) *receiver {
-	return &receiver{
-		bot:       bot,
-		in:        in,
-		health:    health{in: in},
-		lanes:     lanes{waiting: map[lane][]func(){}},
-		directory: newDirectory(),
-		progress:  map[snowflake]*progress{},
-	}
-}
-
-// enqueue adds a job to the lane of a server or of a person's direct messages.
-func (r *receiver) enqueue(owner snowflake, job func(*progress)) {
+// report makes a change to gateway or stalled, and tells the inbox of the outcome.
+func (r *receiver) report(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	p := r.progress[owner]
-	if p == nil {
-		p = &progress{}
-		r.progress[owner] = p
+	change()
+	now := r.gateway
+	if now.State == channels.Connected && r.stalled > 0 {
+		now.State = channels.Retrying
+		now.Detail = text.Key("some messages are waiting, because Discord fails to give a chat's history; the log has the cause")
 	}
-	r.lanes.add(lane{owner: owner}, func() { job(p) })
+	r.in.Report(now)
+}
+
+func (r *receiver) reportGateway(state channels.State, detail string) {
+	r.report(func() { r.gateway = channels.Health{State: state, Detail: detail} })
 }
 
 // handler takes the events of a new connection. It waits for neither Discord nor the database.
@@ -75,12 +65,12 @@ func (r *receiver) handler(ctx context.Context) func(*discordgo.Event) {
 	return func(event *discordgo.Event) {
 		switch event.Type {
 		case "READY":
-			r.health.set(channels.Connected, r.self.Username)
-			r.lanes.aside(func() { r.sweepDirects(ctx, conn) })
+			r.reportGateway(channels.Connected, r.self.Username)
+			r.lanes.running.Go(func() { r.sweepDirects(ctx, conn) })
 		case "GUILD_CREATE":
 			read(event, func(g guild) { r.onServer(ctx, conn, g) })
 		case "GUILD_ROLE_CREATE":
-			read(event, func(e roleEvent) { r.directory.addRoles(e.Guild, r.self.ID, e.Role) })
+			read(event, func(e roleEvent) { r.onRole(e.Guild, e.Role) })
 		case "MESSAGE_CREATE":
 			read(event, func(m message) { r.onMessage(ctx, conn, m) })
 		case "MESSAGE_UPDATE":
@@ -104,39 +94,47 @@ func (r *receiver) onServer(ctx context.Context, conn *connection, g guild) {
 	if g.Unavailable {
 		return
 	}
-	r.directory.addRoles(g.ID, r.self.ID, g.Roles...)
-	r.directory.addChannels(slices.Concat(g.Channels, g.Threads)...)
-	r.enqueue(g.ID, func(p *progress) { _ = r.catchUpServer(ctx, conn, p, g) })
+	for _, role := range g.Roles {
+		r.onRole(g.ID, role)
+	}
+	for _, chat := range slices.Concat(g.Channels, g.Threads) {
+		r.addresses.set(chat.ID, chat.address())
+	}
+	r.lanes.add(g.ID, func(l *lane) { r.catchUpServer(ctx, conn, l, g) })
+}
+
+func (r *receiver) onRole(server snowflake, role role) {
+	if role.Tags.Bot == r.self.ID {
+		r.roles.set(server, role.ID)
+	}
 }
 
 func (r *receiver) onMessage(ctx context.Context, conn *connection, m message) {
-	switch addressed := r.reader(m.Guild).addressed(m); {
-	case m.Guild == 0 && addressed:
-		r.directory.addDirect(m.Author.ID, m.Channel)
-		interactions := r.afterInteractions(m.Author.ID)
-		r.enqueue(m.Author.ID, func(p *progress) {
-			<-interactions
-			if r.catchUpDirect(ctx, conn, p, m.Author.ID) == nil {
-				_ = r.acceptLive(ctx, p, m, directCursor(m.Author.ID, m.Channel))
-			}
-		})
-	case m.Guild != 0 && addressed:
-		interactions := r.afterInteractions(m.Author.ID)
-		r.enqueue(m.Guild, func(p *progress) {
-			<-interactions
-			cursor := channelCursor(m.Channel)
-			if p.caughtUp != conn {
-				cursor = "" // The server has yet to be announced, and its catch-up needs the gap.
-			}
-			_ = r.acceptLive(ctx, p, m, cursor)
-		})
-	case m.Guild != 0 && r.checkpointDue(m.Guild, m.ID.time()):
-		r.enqueue(m.Guild, func(p *progress) {
-			if p.caughtUp == conn {
-				_ = r.checkpoint(ctx, m.Guild, m.ID.time())
-			}
-		})
+	if !r.reader(m.Guild).addressed(m) {
+		if m.Guild != 0 && r.checkpointDue(m.Guild, m.ID.time()) {
+			r.lanes.add(m.Guild, func(l *lane) {
+				if l.caughtUp == conn {
+					r.checkpoint(ctx, m.Guild, m.ID.time())
+				}
+			})
+		}
+		return
 	}
+	// A message must not overtake the /new before it.
+	interactions := r.lanes.add(m.Author.ID, func(*lane) {})
+	r.lanes.add(cmp.Or(m.Guild, m.Channel), func(l *lane) {
+		<-interactions
+		cursor := "" // A server may have yet to be announced, and its catch-up needs the gap.
+		if m.Guild == 0 {
+			r.catchUpDirect(ctx, conn, l, m.Channel)
+			cursor = directCursor + m.Channel.String()
+		} else if l.caughtUp == conn {
+			cursor = channelCursor + m.Channel.String()
+		}
+		if !l.found[m.ID] {
+			r.store(ctx, cursor, m.ID, r.reader(m.Guild).convert(m, r.addressOf(ctx, m)))
+		}
+	})
 }
 
 // onEdit has an edit follow the original in its lane.
@@ -145,49 +143,31 @@ func (r *receiver) onEdit(ctx context.Context, conn *connection, m message) {
 	if m.Edited.IsZero() || !r.reader(m.Guild).addressed(m) {
 		return
 	}
-	var cursor string
-	if m.Guild == 0 {
-		r.directory.addDirect(m.Author.ID, m.Channel)
-		cursor = editCursor(m.Author.ID)
-	}
-	r.enqueue(cmp.Or(m.Guild, m.Author.ID), func(p *progress) {
-		if m.Guild == 0 && r.catchUpDirect(ctx, conn, p, m.Author.ID) != nil {
-			return
+	r.lanes.add(cmp.Or(m.Guild, m.Channel), func(l *lane) {
+		cursor := ""
+		if m.Guild == 0 {
+			r.catchUpDirect(ctx, conn, l, m.Channel)
+			cursor = editCursor + m.Channel.String()
 		}
-		if address, err := r.addressOf(ctx, m.Guild, m.Channel); err == nil {
-			_ = r.store(ctx, []channels.Message{r.reader(m.Guild).convertEdit(m, address)}, cursor, snowflakeAt(m.Edited))
-		}
+		r.store(ctx, cursor, snowflakeAt(m.Edited), r.reader(m.Guild).convertEdit(m, r.addressOf(ctx, m)))
 	})
-}
-
-func (r *receiver) acceptLive(ctx context.Context, p *progress, m message, cursor string) error {
-	if p.found[m.ID] {
-		delete(p.found, m.ID)
-		return nil
-	}
-	address, err := r.addressOf(ctx, m.Guild, m.Channel)
-	if err != nil {
-		return err
-	}
-	return r.store(ctx, []channels.Message{r.reader(m.Guild).convert(m, address)}, cursor, m.ID)
 }
 
 // addressOf asks Discord about a server channel that is new, since a message does not say
 // whether it is in a thread.
-func (r *receiver) addressOf(ctx context.Context, server, chat snowflake) (channels.Address, error) {
-	if address, known := r.directory.address(chat); known {
-		return address, nil
+func (r *receiver) addressOf(ctx context.Context, m message) channels.Address {
+	if known := r.addresses.get(m.Channel); known.Chat != "" {
+		return known
 	}
-	found := channel{ID: chat}
-	if server != 0 {
-		if err := fetch(ctx, r, "channels/"+chat.String(), &found); err != nil {
-			return channels.Address{}, err
-		}
-		r.directory.addChannels(found)
+	var chat channel
+	if m.Guild != 0 {
+		chat = fetch[channel](ctx, r, "channels/"+m.Channel.String())
 	}
-	return found.address(), nil
+	chat.ID = m.Channel
+	r.addresses.set(chat.ID, chat.address())
+	return chat.address()
 }
 
 func (r *receiver) reader(server snowflake) reader {
-	return reader{self: r.self.ID, role: r.directory.role(server), group: server != 0}
+	return reader{self: r.self.ID, role: r.roles.get(server), group: server != 0}
 }

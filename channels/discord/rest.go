@@ -25,11 +25,13 @@ const (
 	callTimeout   = 30 * time.Second
 	uploadTimeout = 5 * time.Minute
 
-	tokenFix = "press Reset Token on the Bot page at https://discord.com/developers/applications, and put the new token in discord.token"
+	permissionFix = "give the bot's role the permissions of the invite link in that channel"
+	directFix     = "the person must share a server with the bot and allow direct messages from it"
+	tokenFix      = "press Reset Token on the Bot page at https://discord.com/developers/applications, and put the new token in discord.token"
 )
 
 // errToken is not a refusal, so that replies wait for the new token.
-var errToken = errors.New("the bot token was not accepted by Discord: " + tokenFix)
+var errToken = text.Errorf("the bot token was not accepted by Discord: " + tokenFix)
 
 // Discord's error codes that discordgo does not name.
 const (
@@ -41,11 +43,6 @@ const (
 )
 
 var passingCodes = []int{discordgo.ErrCodeOpeningDirectMessagesTooFast, codeSendsPaused, codeBlockedByProxy}
-
-const (
-	permissionFix = "give the bot's role the permissions of the invite link in that channel"
-	directFix     = "the person must share a server with the bot and allow direct messages from it"
-)
 
 var refusalFixes = map[int]string{
 	discordgo.ErrCodeMissingAccess:                permissionFix,
@@ -127,13 +124,13 @@ func submit[T outgoing](ctx context.Context, c *client, method, path string, bod
 
 // decode reads the result of a call.
 func decode[T incoming](data []byte, err error) (T, error) {
-	var value T
+	var value, none T
 	if err != nil {
-		return value, err
+		return none, err
 	}
 	if err := json.Unmarshal(data, &value); err != nil {
 		// The cause is not wrapped: a bad id here is no refusal.
-		return value, errors.New("unreadable answer from Discord: " + err.Error())
+		return none, errors.New("unreadable answer from Discord: " + err.Error())
 	}
 	return value, nil
 }
@@ -142,7 +139,10 @@ func decode[T incoming](data []byte, err error) (T, error) {
 func (c *client) explain(err error) error {
 	failed, answered := errors.AsType[*discordgo.RESTError](err)
 	if !answered {
-		return c.redact(redact.WithoutURL(err))
+		if err = redact.WithoutURL(err); err != nil && strings.Contains(err.Error(), c.token) {
+			return errors.New(c.hideToken(err.Error()))
+		}
+		return err
 	}
 	status := failed.Response.StatusCode
 	answer := cmp.Or(failed.Message, &discordgo.APIErrorMessage{})
@@ -152,7 +152,7 @@ func (c *client) explain(err error) error {
 	case status == http.StatusUnauthorized && answer.Code == 0:
 		return errToken
 	case status == http.StatusRequestEntityTooLarge:
-		return &channels.Refused{Reason: "the file is larger than Discord allows"}
+		return &channels.Refused{Reason: text.Key("the file is larger than Discord allows")}
 	case !fromDiscord || slices.Contains(passingCodes, answer.Code):
 		return statusError(status)
 	}
@@ -165,15 +165,8 @@ func (c *client) explain(err error) error {
 
 func (c *client) hideToken(s string) string { return strings.ReplaceAll(s, c.token, "[token]") }
 
-func (c *client) redact(err error) error {
-	if err != nil && strings.Contains(err.Error(), c.token) {
-		return errors.New(c.hideToken(err.Error()))
-	}
-	return err
-}
-
 func statusError(status int) error {
-	return text.Errorf("HTTP %d %s from Discord", status, http.StatusText(status))
+	return fmt.Errorf("HTTP %d %s from Discord", status, http.StatusText(status))
 }
 
 // persist tries until it succeeds, it is refused, or ctx ends. It returns the last error.

@@ -14,26 +14,27 @@ import (
 	"bridge/internal/text"
 )
 
+var errOutdated = text.Errorf("this way of connecting is no longer served by Discord: update Bridge")
+
 // fatalCloses holds the gateway's close codes after which connecting again cannot help.
-var fatalCloses = map[int]string{
-	4004: errToken.Error(),
-	4010: "the shard was not accepted by Discord: update Bridge",
-	4011: "the bot is in too many servers for one connection: give Bridge a bot of its own",
-	4012: "this version of the gateway is no longer served by Discord: update Bridge",
-	4013: "the intents were not accepted by Discord: update Bridge",
-	4014: "the bot may not read messages: turn on Message Content Intent, under Privileged Gateway Intents " +
-		"on the Bot page at https://discord.com/developers/applications, and restart Bridge",
+var fatalCloses = map[int]error{
+	4004: errToken,
+	4010: errOutdated,
+	4011: text.Errorf("the bot is in too many servers for one connection: give Bridge a bot of its own"),
+	4012: errOutdated,
+	4013: errOutdated,
+	4014: text.Errorf("the bot may not read messages: turn on Message Content Intent, under Privileged Gateway Intents " +
+		"on the Bot page at https://discord.com/developers/applications, and restart Bridge"),
 }
 
 // Run implements [channels.Channel]. Every connection is a new session followed by a catch-up
 // from history, so a dropped connection and a restart recover in the same way.
 func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 	ctx, cancel := context.WithCancel(ctx)
-	r := newReceiver(b, in)
-	defer r.lanes.wait()
+	r := &receiver{bot: b, in: in, lanes: lanes{all: map[snowflake]*lane{}}}
+	defer r.lanes.running.Wait()
 	defer cancel()
 
-	r.health.set(channels.Connecting, "")
 	var lastLogin time.Time
 	for failures := 1; ; failures++ {
 		err := b.prepare(ctx, r, lastLogin)
@@ -47,13 +48,15 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 		if ctx.Err() != nil {
 			return nil
 		}
-		if fatal := fatalCause(err); fatal != nil {
-			r.health.set(channels.Stopped, fatal.Error())
-			return fatal
+		if closed, is := errors.AsType[*websocket.CloseError](err); is && fatalCloses[closed.Code] != nil {
+			return fatalCloses[closed.Code]
+		}
+		if errors.Is(err, errToken) {
+			return errToken
 		}
 		err = b.rest.explain(err)
 		slog.InfoContext(ctx, "discord: connecting again", "cause", err)
-		r.health.set(channels.Retrying, err.Error())
+		r.reportGateway(channels.Retrying, err.Error())
 		if backoff.Sleep(ctx, channels.Pause(err, failures)) != nil {
 			return nil
 		}
@@ -71,7 +74,7 @@ func (b *Bot) prepare(ctx context.Context, r *receiver, lastLogin time.Time) err
 	}
 	wait := info.Logins.wait()
 	if wait > 0 {
-		r.health.set(channels.Retrying, fmt.Sprintf(
+		r.reportGateway(channels.Retrying, fmt.Sprintf(
 			"only %d of the day's %d logins are left, so the next waits %s; look for a crash loop, or another program with this token",
 			info.Logins.Remaining, info.Logins.Total, wait.Round(time.Second)))
 	}
@@ -95,14 +98,4 @@ func (l loginBudget) wait() time.Duration {
 	const reserve, cost = 10, 2
 	attempts := max((l.Remaining-reserve)/cost, 1)
 	return time.Duration(l.ResetMillis) * time.Millisecond / time.Duration(attempts)
-}
-
-func fatalCause(err error) error {
-	if errors.Is(err, errToken) {
-		return errToken
-	}
-	if closed, is := errors.AsType[*websocket.CloseError](err); is && fatalCloses[closed.Code] != "" {
-		return text.Errorf("%s (close code %d)", fatalCloses[closed.Code], closed.Code)
-	}
-	return nil
 }

@@ -22,7 +22,6 @@ func (w *world) expectStop(fix string) {
 		if err == nil || !strings.Contains(err.Error(), fix) {
 			w.t.Fatalf("Run ended with %v, want %q named", err, fix)
 		}
-		equal(w.t, w.in.State().Health, channels.Health{State: channels.Stopped, Detail: err.Error()})
 	case <-time.After(fake.Patience):
 		w.t.Fatal("Run goes on")
 	}

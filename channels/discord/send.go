@@ -55,12 +55,9 @@ func newPost(part channels.Part) (post, error) {
 
 // Send implements [channels.Channel].
 func (b *Bot) Send(ctx context.Context, to channels.Address, part channels.Part) (channels.MessageID, error) {
-	chat, err := channelOf(to)
-	if err != nil {
-		return "", err
-	}
+	chat, badChat := channelOf(to)
 	p, err := newPost(part)
-	if err != nil {
+	if err = cmp.Or(badChat, err); err != nil {
 		return "", err
 	}
 	p.Nonce, p.EnforceNonce = part.Nonce, part.Nonce != ""
@@ -121,39 +118,30 @@ func (p post) matches(m message, files []channels.File) bool {
 
 // create sends speech as a voice message where it can, and as a file where it cannot.
 func (b *Bot) create(ctx context.Context, chat snowflake, p post, files []channels.File) (snowflake, error) {
-	if len(files) == 1 && files[0].Speech && p.Content == "" && len(p.Components) == 0 {
-		if seconds, waveform, err := measure(files[0].Data); err == nil {
-			voice := p
-			voice.Flags |= discordgo.MessageFlagsIsVoiceMessage
-			voice.Attachments = []upload{{Name: "voice-message.ogg", Seconds: seconds, Waveform: waveform}}
-			id, err := b.deliver(ctx, chat, voice, []channels.File{{MIME: "audio/ogg", Data: files[0].Data}})
-			if !hasCode(err, codeVoiceNotAllowed, discordgo.ErrCodeMissingPermissions) {
-				return id, err
-			}
-		}
-	}
-	for i, file := range files {
-		name := cmp.Or(printable(file.Name), "file")
-		if file.Speech && file.Name == "" {
-			name = "speech.ogg"
-		}
-		p.Attachments = append(p.Attachments, upload{Index: i, Name: name})
-	}
-	return b.deliver(ctx, chat, p, files)
-}
-
-// deliver posts p, whose attachments name the files.
-func (b *Bot) deliver(ctx context.Context, chat snowflake, p post, files []channels.File) (snowflake, error) {
 	path := fmt.Sprintf("channels/%s/messages", chat)
 	if len(files) == 0 {
 		sent, err := decode[object](submit(ctx, b.rest, http.MethodPost, path, p))
 		return sent.ID, err
 	}
-	var parts []*discordgo.File
-	for i, file := range files {
-		parts = append(parts, &discordgo.File{Name: p.Attachments[i].Name, ContentType: printable(file.MIME), Reader: bytes.NewReader(file.Data)})
+	file, fallbackName := files[0], "file" // A part has one at most.
+	if file.Speech {
+		fallbackName, file.MIME = "speech.ogg", "audio/ogg"
+		if described, ok := asVoice(ctx, file.Data); ok {
+			voice := p
+			voice.Flags |= discordgo.MessageFlagsIsVoiceMessage
+			if id, err := b.upload(ctx, path, voice, described, file); !hasCode(err, codeVoiceNotAllowed, discordgo.ErrCodeMissingPermissions) {
+				return id, err
+			}
+		}
 	}
-	contentType, body, err := discordgo.MultipartBodyWithJSON(p, parts)
+	return b.upload(ctx, path, p, upload{Name: cmp.Or(printable(file.Name), fallbackName)}, file)
+}
+
+func (b *Bot) upload(ctx context.Context, path string, p post, described upload, file channels.File) (snowflake, error) {
+	p.Attachments = []upload{described}
+	contentType, body, err := discordgo.MultipartBodyWithJSON(p, []*discordgo.File{
+		{Name: described.Name, ContentType: printable(file.MIME), Reader: bytes.NewReader(file.Data)},
+	})
 	if err != nil {
 		return 0, err
 	}

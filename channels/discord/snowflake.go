@@ -2,7 +2,6 @@ package discord
 
 import (
 	"strconv"
-	"sync"
 	"time"
 
 	"bridge/channels"
@@ -39,25 +38,4 @@ func (s snowflake) MarshalText() ([]byte, error) { return []byte(s.String()), ni
 func (s *snowflake) UnmarshalText(text []byte) (err error) {
 	*s, err = parseSnowflake(string(text))
 	return err
-}
-
-// marks holds ids that only ever rise. The zero value is ready, and safe for concurrent use.
-type marks[K comparable] struct {
-	mu sync.Mutex
-	at map[K]snowflake
-}
-
-func (m *marks[K]) get(key K) snowflake {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.at[key]
-}
-
-func (m *marks[K]) raise(key K, id snowflake) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.at == nil {
-		m.at = map[K]snowflake{}
-	}
-	m.at[key] = max(m.at[key], id)
 }

@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"bridge/channels"
+	"bridge/internal/backoff"
 )
 
 // transport sends REST calls to the configured host, and learns Discord's rate limits and
@@ -90,10 +92,7 @@ func routeOf(request *http.Request) route {
 
 // limitOf needs the lock.
 func (t *transport) limitOf(r route) limit {
-	if bucket, known := t.buckets[r.kind]; known {
-		return limit{bucket, r.resource}
-	}
-	return limit{r.kind, r.resource}
+	return limit{cmp.Or(t.buckets[r.kind], r.kind), r.resource}
 }
 
 func (t *transport) wait(r route) time.Duration {
@@ -126,16 +125,13 @@ func (t *transport) learn(r route, header http.Header) {
 }
 
 func (t *transport) throttle(r route, response *http.Response) error {
-	// The header serves when the body is a proxy's page, and not Discord's finer figure.
+	// The body has the finer figure, unless it is a proxy's page.
 	body := struct {
 		RetryAfter json.Number `json:"retry_after"`
 		Global     bool        `json:"global"`
-	}{RetryAfter: json.Number(response.Header.Get("Retry-After")), Global: true}
+	}{Global: true}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 4<<10)).Decode(&body)
-	wait := seconds(body.RetryAfter.String())
-	if wait <= 0 {
-		wait = time.Second
-	}
+	wait := cmp.Or(seconds(body.RetryAfter.String()), backoff.RetryAfter(response.Header), time.Second)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.spent[t.limitOf(r)] = time.Now().Add(wait)
@@ -154,5 +150,5 @@ func (t *transport) now() time.Time {
 
 func seconds(s string) time.Duration {
 	n, _ := strconv.ParseFloat(s, 64)
-	return time.Duration(n * float64(time.Second))
+	return time.Duration(max(n, 0) * float64(time.Second))
 }

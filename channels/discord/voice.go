@@ -2,68 +2,39 @@ package discord
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"math"
-	"slices"
+	"time"
 
-	"github.com/pion/opus"
-	"github.com/pion/opus/pkg/oggreader"
-
-	"bridge/internal/text"
+	"bridge/voice/audio"
 )
 
-const (
-	sampleRate = 48000
-	// longestPacket is the 120 ms that Opus allows, in samples.
-	longestPacket = sampleRate * 120 / 1000
-	// A waveform has a point for each 100 ms, but no more than maxPoints.
-	pointSamples = sampleRate / 10
-	maxPoints    = 256
-)
-
-// measure returns the length of Ogg/Opus audio and its loudness over time, which a voice
-// message must state.
-func measure(ogg []byte) (seconds float64, waveform []byte, err error) {
-	packets, header, err := oggreader.NewWith(bytes.NewReader(ogg))
+// asVoice describes Ogg/Opus as a voice message must: by its length, and its loudness over time.
+func asVoice(ctx context.Context, ogg []byte) (_ upload, ok bool) {
+	if !bytes.HasPrefix(ogg, []byte("OggS")) {
+		return upload{}, false
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := audio.Open(ctx, io.NewSectionReader(bytes.NewReader(ogg), 0, int64(len(ogg))), time.Hour)
 	if err != nil {
-		return 0, nil, err
+		return upload{}, false
 	}
-	decoder, err := opus.NewDecoderWithOutput(sampleRate, 1)
-	if err != nil {
-		return 0, nil, err
-	}
-	var peaks []float64
-	var samples int
-	pcm := make([]float32, longestPacket)
-	for {
-		packet, _, err := packets.ParseNextPacket()
-		if errors.Is(err, io.EOF) {
-			break
-		}
+	// A waveform has a point for each 100 ms, but no more than 256.
+	seconds := stream.Length.Seconds()
+	waveform := make([]byte, min(max(int(math.Round(seconds*10)), 1), 256))
+	step := int(seconds*audio.Rate)/len(waveform) + 1
+	for n := 0; ; {
+		samples, err := stream.Next()
 		if err != nil {
-			return 0, nil, err
+			return upload{Name: "voice-message.ogg", Seconds: seconds, Waveform: waveform}, errors.Is(err, io.EOF) && n > 0
 		}
-		if bytes.HasPrefix(packet, []byte("OpusTags")) {
-			continue
-		}
-		n, err := decoder.DecodeToFloat32(packet, pcm)
-		if err != nil {
-			return 0, nil, err
-		}
-		for _, sample := range pcm[:n] {
-			if samples%pointSamples == 0 {
-				peaks = append(peaks, 0)
-			}
-			peaks[len(peaks)-1] = max(peaks[len(peaks)-1], math.Abs(float64(sample)))
-			samples++
+		for _, sample := range samples {
+			point := &waveform[min(n/step, len(waveform)-1)]
+			*point = max(*point, byte(min(math.Abs(float64(sample)), 1)*math.MaxUint8))
+			n++
 		}
 	}
-	if samples <= int(header.PreSkip) {
-		return 0, nil, text.Errorf("the audio is empty")
-	}
-	for group := range slices.Chunk(peaks, (len(peaks)+maxPoints-1)/maxPoints) {
-		waveform = append(waveform, byte(min(slices.Max(group), 1)*math.MaxUint8))
-	}
-	return float64(samples-int(header.PreSkip)) / sampleRate, waveform, nil
 }

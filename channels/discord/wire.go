@@ -71,7 +71,7 @@ type channel struct {
 	// Parent is a thread's channel, or a channel's category.
 	Parent      snowflake `json:"parent_id"`
 	LastMessage snowflake `json:"last_message_id"`
-	Thread      *struct {
+	Thread      struct {
 		Archived time.Time `json:"archive_timestamp"`
 	} `json:"thread_metadata"`
 }
@@ -100,6 +100,10 @@ type role struct {
 type roleEvent struct {
 	Guild snowflake `json:"guild_id"`
 	Role  role      `json:"role"`
+}
+
+type recipient struct {
+	ID snowflake `json:"recipient_id"`
 }
 
 type gatewayInfo struct {

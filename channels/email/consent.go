@@ -3,8 +3,6 @@ package email
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -67,7 +65,7 @@ func (in *interview) signInByCode(ctx context.Context, client oauth2.Config) (*o
 	if err != nil {
 		return nil, err
 	}
-	in.say(fmt.Sprintf("On any device, open %s, enter the code %s, and sign in as %s.", device.VerificationURI, device.UserCode, in.settings.Address))
+	in.ask.Printf("On any device, open %s, enter the code %s, and sign in as %s.\n", device.VerificationURI, device.UserCode, in.settings.Address)
 	return client.DeviceAccessToken(ctx, device)
 }
 
@@ -75,14 +73,14 @@ func (in *interview) signInByAddress(ctx context.Context, client oauth2.Config) 
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	page := client.AuthCodeURL(state, oauth2.AccessTypeOffline, oauth2.ApprovalForce, oauth2.S256ChallengeOption(verifier),
 		oauth2.SetAuthURLParam("login_hint", in.settings.Address))
-	in.say(fmt.Sprintf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
-		"The browser then goes to a page that does not load. Copy that page's address.", in.settings.Address, page))
+	in.ask.Printf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
+		"The browser then goes to a page that does not load. Copy that page's address.\n", in.settings.Address, page)
 	var pasted string
 	var answer url.Values
 	in.line(ctx, "The address", &pasted, func(typed string) error {
 		_, query, _ := strings.Cut(typed, "?")
 		if answer, _ = url.ParseQuery(query); answer.Get("state") != state {
-			return errors.New("paste the whole address, which starts with " + redirectURL)
+			return text.Errorf("paste the whole address, which starts with %s", redirectURL)
 		}
 		return nil
 	})

@@ -3,13 +3,13 @@ package email
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	netmail "net/mail"
 	"time"
 
 	"bridge/channels"
 	"bridge/internal/mailio"
-	"bridge/internal/text"
 )
 
 // cursor is Bridge's place in the inbox.
@@ -40,7 +40,7 @@ func (s *session) resume(ctx context.Context) error {
 	var old cursor
 	if known {
 		if err := json.Unmarshal([]byte(value), &old); err != nil {
-			return text.Errorf("reading the stored place in the mailbox: %w", err)
+			return fmt.Errorf("reading the stored place in the mailbox: %w", err)
 		}
 	}
 	if known && old.Validity == s.folder.Validity {
@@ -72,7 +72,7 @@ func (s *session) commit(ctx context.Context, next cursor, messages ...channels.
 	}
 	batch := channels.Batch{Messages: messages, Cursor: channels.Cursor{Name: s.cursorName(), Value: string(value)}}
 	if err := s.inbox.Accept(ctx, batch); err != nil {
-		return text.Errorf("storing mail: %w", err)
+		return fmt.Errorf("storing mail: %w", err)
 	}
 	s.cursor = next
 	return nil

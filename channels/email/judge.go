@@ -49,21 +49,20 @@ func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
 	}
 	// A signature covers the last of two fields, and a reader may look at the first.
 	repeated := slices.ContainsFunc([]string{"To", "Cc", "Subject", "Date"}, func(name string) bool { return len(header.All(name)) > 1 })
-	switch automatic := automaticKind(header, l.from.ID); {
-	case automatic != "":
-		l.from.Doubt = "it is " + automatic
+	switch l.from.Doubt = automatic(header, l.from.ID); {
+	case l.from.Doubt != "":
 	case l.from.ID == "":
-		l.from.Doubt = "its From address cannot be read"
+		l.from.Doubt = text.Key("its From address cannot be read")
 	case len(authors) > 1 || len(header.All("From")) > 1:
-		l.from.Doubt = "it has more than one From address"
+		l.from.Doubt = text.Key("it has more than one From address")
 	case l.from.ID == m.account.Address || ourID().MatchString(strings.Trim(header.Get("Message-ID"), "<>")):
-		l.from.Doubt = "it is Bridge's own mail"
+		l.from.Doubt = text.Key("it is Bridge's own mail")
 	case repeated:
-		l.from.Doubt = "it has more than one To, Cc, Subject or Date"
-	case l.age() > maxAge:
-		l.from.Doubt = "its Date is over two weeks before its arrival, so it could be a replay"
+		l.from.Doubt = text.Key("it has more than one To, Cc, Subject or Date")
 	case len(l.naming) == 0:
-		l.from.Doubt = "Bridge's address is not in To or Cc"
+		l.from.Doubt = text.Key("Bridge's address is not in To or Cc")
+	case l.age() > maxAge:
+		l.from.Doubt = text.Key("its Date is over two weeks before its arrival, so it could be a replay")
 	default:
 		l.weighProof(m.receiver)
 	}
@@ -97,11 +96,11 @@ func (l *letter) weighProof(r receiver) {
 	switch {
 	case l.vouched || len(l.signatures) > 0:
 	case len(signatures) > 0:
-		l.from.Doubt = "its signature does not cover its recipients, subject, date and whole text, so it could be a replay"
+		l.from.Doubt = text.Key("its signature does not cover its recipients, subject, date and whole text, so it could be a replay")
 	case r.id == "":
-		l.from.Doubt = "it has no DKIM signature of " + domain + ", and email.authserv_id is not set"
+		l.from.Doubt = text.Key("it has no DKIM signature of the sender's domain, and email.authserv_id is not set")
 	default:
-		l.from.Doubt = "it has no DKIM signature of " + domain + ", and no DMARC pass from " + r.id
+		l.from.Doubt = text.Key("it has no DKIM signature of the sender's domain, and no DMARC pass from the server in email.authserv_id")
 	}
 }
 
@@ -122,17 +121,17 @@ var (
 	noReturnPath = pattern(`(?i)^<\s*(>|mailer-daemon)`)
 )
 
-// automaticKind names the kind of mail that no person wrote to Bridge, or returns "".
-func automaticKind(h mailio.Header, from string) string {
+// automatic returns the doubt about a mail that no person wrote to Bridge, or "".
+func automatic(h mailio.Header, from string) string {
 	switch {
 	case h.Has("X-Failed-Recipients") || strings.HasPrefix(strings.ToLower(h.Get("Content-Type")), "multipart/report"):
-		return "a delivery report"
+		return text.Key("it is a delivery report")
 	case h.Has("List-Id", "List-Post", "List-Unsubscribe") || bulk().MatchString(h.Get("Precedence")):
-		return "list or bulk mail"
+		return text.Key("it is list or bulk mail")
 	case slices.ContainsFunc(h.All("Auto-Submitted"), func(v string) bool { return !notAutomatic().MatchString(v) }),
 		h.Has("X-Autoreply", "X-Autorespond", "X-MS-Exchange-Inbox-Rules-Loop"), strings.EqualFold(h.Get("X-Apple-Action"), "vacation"),
 		noReturnPath().MatchString(h.Get("Return-Path")), robotAddress().MatchString(from), robotSubject().MatchString(h.Text("Subject")):
-		return "automatic mail"
+		return text.Key("it is automatic mail")
 	}
 	return ""
 }
@@ -148,7 +147,7 @@ func (s *session) judge(ctx context.Context, l letter) (channels.Message, error)
 	limit := int64(s.fileMiB)<<20*137/100 + 1<<20
 	tooLarge := l.refused(fmt.Sprintf("mail over %d MiB", s.fileMiB))
 	if !l.letIn {
-		limit, tooLarge = strangerBytes, l.doubted("its sender is not let in, and it is too large to search for a link code")
+		limit, tooLarge = strangerBytes, l.doubted(text.Key("its sender is not let in, and it is too large to search for a link code"))
 	}
 	switch {
 	case l.from.Doubt != "":
@@ -159,7 +158,7 @@ func (s *session) judge(ctx context.Context, l letter) (channels.Message, error)
 	var keys keySet
 	if !l.vouched {
 		if keys = s.keys.fetch(ctx, l); len(keys.records) == 0 {
-			return l.unverified(keys, "its DKIM key is not published")
+			return l.unverified(keys, text.Key("its DKIM key is not published"))
 		}
 	}
 	var raw bytes.Buffer
@@ -179,19 +178,19 @@ func (s *session) judge(ctx context.Context, l letter) (channels.Message, error)
 	case err != nil:
 		return channels.Message{}, err
 	case !verified:
-		return l.unverified(keys, "its DKIM signature does not verify")
+		return l.unverified(keys, text.Key("its DKIM signature does not verify"))
 	case max(l.Size, int64(raw.Len())) > limit:
 		return tooLarge, nil
 	}
 	return l.read(raw.Bytes(), s.mimeDepth), nil
 }
 
-var errKeyUnavailable = text.Errorf("DNS does not answer for the DKIM key")
+var errKeyUnavailable = text.Errorf("DNS does not answer for the sender's DKIM key")
 
 // unverified doubts a mail, unless a key that is missing for now might still verify it.
 func (l letter) unverified(keys keySet, reason string) (channels.Message, error) {
 	if keys.incomplete {
-		return channels.Message{}, text.Errorf("%w of %s", errKeyUnavailable, mailio.DomainOf(l.from.ID))
+		return channels.Message{}, errKeyUnavailable
 	}
 	return l.doubted(reason), nil
 }

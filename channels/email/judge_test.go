@@ -89,6 +89,10 @@ func TestWhichAuthenticationResultsAreBelieved(t *testing.T) {
 	}
 }
 
+func TestADisplayNameIsNotTheSender(t *testing.T) {
+	equal(t, "sender", examined(t, offline, crlf("From: \""+ann+"\" <x@evil.example>\n\n")).from.ID, "x@evil.example")
+}
+
 func TestHeadersThatRuleAMailOut(t *testing.T) {
 	const to = "To: " + mail.Bot + "\n"
 	for header, doubt := range map[string]string{
@@ -104,7 +108,7 @@ func TestHeadersThatRuleAMailOut(t *testing.T) {
 		fromAnn + "Subject: =?gb2312?b?19S2r7vYuLSjug==?=\n":                   "automatic",
 		fromAnn + "From: x@evil.example\n":                                     "more than one From",
 		"From: " + ann + ", x@evil.example\n" + to:                             "more than one From",
-		"From: \"" + ann + "\" <x@evil.example>\n" + to:                        "no DKIM signature of evil.example",
+		"From: \"" + ann + "\" <x@evil.example>\n" + to:                        "no DKIM signature",
 		"From: \"" + ann + "\"@evil.example\n" + to:                            "cannot be read",
 		"From: \u212aim@people.example\n" + to:                                 "cannot be read",
 		fromAnn + "Message-ID: <n.0123456789abcdef.bridge@other.example>\n":    "own mail",
@@ -168,8 +172,8 @@ func TestOnlyAnAlignedSignatureOverTheRecipientCounts(t *testing.T) {
 	}{
 		{s.sign(dkim.SignOptions{}, hello), ""},
 		{s.sign(dkim.SignOptions{Domain: "Mail.People.Example"}, strings.Replace(hello, "Hi", "Hi again", 1)), ""},
-		{s.sign(dkim.SignOptions{Domain: "evil.example"}, hello), "no DKIM signature of people.example"},
-		{s.sign(dkim.SignOptions{Domain: "example"}, hello), "no DKIM signature of people.example"},
+		{s.sign(dkim.SignOptions{Domain: "evil.example"}, hello), "no DKIM signature"},
+		{s.sign(dkim.SignOptions{Domain: "example"}, hello), "no DKIM signature"},
 		{s.sign(dkim.SignOptions{Selector: "retired"}, hello), "not published"},
 		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "Subject", "Date"}}, hello), "replay"},
 		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "To", "Date"}}, hello), "replay"},

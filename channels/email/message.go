@@ -12,6 +12,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 )
 
 // key is the same for each copy of a mail, whichever way it came and whatever its UID. It
@@ -88,7 +89,7 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 		m.Text, m.Quotes, m.Files = strings.TrimSpace(first), nil, nil
 	}
 	if mail.Damaged {
-		m.Unusable = "damaged part of the mail"
+		m.Unusable = text.Key("damaged part of the mail")
 	}
 	return m
 }

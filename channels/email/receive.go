@@ -3,6 +3,7 @@ package email
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -78,7 +79,7 @@ func (s *session) watch(ctx context.Context) (err error) {
 			wait = min(wait, time.Until(r.due))
 		}
 		if err := s.folder.Wait(ctx, wait, s.poll, s.wake); err != nil {
-			return text.Errorf("waiting for mail: %w", err)
+			return fmt.Errorf("waiting for mail: %w", err)
 		}
 		s.failures = 0
 	}
@@ -100,7 +101,7 @@ func (s *session) health() channels.Health {
 func (s *session) sweep(ctx context.Context) error {
 	fresh, err := s.folder.From(ctx, s.cursor.Next)
 	if err != nil {
-		return text.Errorf("listing new mail: %w", err)
+		return fmt.Errorf("listing new mail: %w", err)
 	}
 	var first, last []mailio.UID
 	for _, uid := range slices.Sorted(maps.Keys(s.cursor.Held)) {
@@ -129,7 +130,7 @@ func (s *session) sweep(ctx context.Context) error {
 func (s *session) take(ctx context.Context, uid mailio.UID, heard map[string]bool) error {
 	senders, err := s.inbox.Senders(ctx)
 	if err != nil {
-		return text.Errorf("listing who is let in: %w", err)
+		return fmt.Errorf("listing who is let in: %w", err)
 	}
 	summary, err := s.folder.Summary(ctx, uid)
 	if err == nil && s.cursor.isOld(summary) {
@@ -188,7 +189,7 @@ func (s *session) hold(ctx context.Context, l letter, cause error) error {
 		slog.Error("gave up on a mail, which stays in the inbox", "uid", l.UID, "error", cause)
 		message := l.doubted(cause.Error())
 		if l.vouched {
-			message = l.refused("unreadable mail")
+			message = l.refused(text.Key("unreadable mail"))
 		}
 		err = s.finish(ctx, l.Summary, message)
 	} else {

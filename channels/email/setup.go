@@ -56,7 +56,7 @@ func (in *interview) run(ctx context.Context) (map[string]string, error) {
 		if fault == nil {
 			break
 		}
-		in.ask.Printf("That did not work: %v\n", fault)
+		in.ask.Printf("That did not work: %s\n", text.Explain(text.Local(), fault))
 		if again, err := in.ask.Confirm(ctx, "Try again?", true); err != nil || !again {
 			return nil, err
 		}
@@ -77,7 +77,7 @@ func (in *interview) line(ctx context.Context, question string, answer *string, 
 		}
 		if check != nil {
 			if err := check(typed); err != nil {
-				in.ask.Printf("That will not work: %v.\n", err)
+				in.ask.Printf("That will not work: %s.\n", text.Explain(text.Local(), err))
 				continue
 			}
 		}
@@ -100,9 +100,9 @@ func (in *interview) choose(ctx context.Context, question string, options ...str
 	return choice
 }
 
-func (in *interview) say(text string) {
-	if in.err == nil && text != "" {
-		in.ask.Printf("%s\n", text)
+func (in *interview) say(hint string) {
+	if in.err == nil && hint != "" {
+		in.ask.Printf("%s\n", text.Label(text.Local(), hint))
 	}
 }
 

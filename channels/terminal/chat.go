@@ -67,8 +67,8 @@ func (s *session) chat(ctx context.Context) error {
 
 // complain goes on after a failure, since the line can be brought back from the history.
 func (c *chat) complain(err error) {
-	if err != nil && c.ctx.Err() == nil {
-		_ = c.screen.print(harmless(text.For("").Sprintf("That was not sent: %s", err.Error())) + "\n")
+	if say := text.Local(); err != nil && c.ctx.Err() == nil {
+		_ = c.screen.print(harmless(say.Sprintf("That was not sent: %s", text.Explain(say, err))) + "\n")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bridge/channels"
+	"bridge/internal/text"
 )
 
 const prompt = "> "
@@ -94,18 +95,16 @@ func (s *session) invite() {
 
 // await stops waiting for a read when ctx ends.
 func await(ctx context.Context, read func() (string, error)) (string, error) {
-	type result struct {
-		text string
-		err  error
-	}
-	done := make(chan result, 1)
+	var typed string
+	done := make(chan error, 1)
 	go func() {
-		text, err := read()
-		done <- result{text, err}
+		var err error
+		typed, err = read()
+		done <- err
 	}()
 	select {
-	case r := <-done:
-		return r.text, r.err
+	case err := <-done:
+		return typed, err
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
@@ -137,7 +136,7 @@ func (s *session) enter(ctx context.Context, line string) (sent bool, err error)
 
 // send hands in a message, after which the buttons that were live are no longer.
 func (s *session) send(ctx context.Context, m channels.Message) error {
-	m.Key, m.Address, m.From = rand.Text(), channels.Address{Chat: "main"}, channels.Sender{ID: "owner", Local: true}
+	m.Key, m.Address, m.From = rand.Text(), channels.Address{Chat: "main"}, channels.Sender{ID: "owner", Local: true, Language: text.Local().Tag}
 	answered := s.live().message
 	if err := s.in.Accept(ctx, channels.Batch{Messages: []channels.Message{m}}); err != nil {
 		return err

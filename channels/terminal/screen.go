@@ -53,7 +53,7 @@ func (s *screen) format(body channels.Text, files []channels.File) string {
 	}
 	for _, file := range files {
 		name := markup.Code(file.Name)
-		markdown := text.For("").Sprintf("%s is not text, so it cannot be shown here.", name)
+		markdown := text.Local().Sprintf("%s is not text, so it cannot be shown here.", name)
 		if utf8.Valid(file.Data) && !bytes.Contains(file.Data, []byte{0}) {
 			markdown = name + "\n" + markup.Block(strings.TrimPrefix(path.Ext(file.Name), "."), string(file.Data))
 		}

@@ -11,6 +11,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/terminal"
+	"bridge/internal/text"
 )
 
 var (
@@ -30,7 +31,7 @@ func TestLinesAreTheOwnersAndCanBeEditedAndRecalled(t *testing.T) {
 	first := r.gets("hello", false)
 	r.types("\x1b[A\x1b[A!\r")
 	second := r.gets("hello!", false)
-	if first.Key == second.Key || first.From != (channels.Sender{ID: "owner", Local: true}) || first.Address.Chat != "main" {
+	if first.Key == second.Key || first.From != (channels.Sender{ID: "owner", Local: true, Language: text.Local().Tag}) || first.Address.Chat != "main" {
 		t.Errorf("got %+v and %+v", first, second)
 	}
 	r.types("\x04")

@@ -198,6 +198,11 @@ func validCommands(commands []Command, most int) bool {
 		if names[c.Name] || !commandName.MatchString(c.Name) || !fits(c.Description, 1, 100) || !validCommands(c.Options, 25) {
 			return false
 		}
+		for _, description := range c.Localized {
+			if !fits(description, 1, 100) {
+				return false
+			}
+		}
 		names[c.Name] = true
 	}
 	return len(commands) <= most

@@ -141,11 +141,12 @@ type form struct {
 
 // Command is a registered slash command, or an option of one.
 type Command struct {
-	Type        int       `json:"type"`
-	Name        string    `json:"name"`
-	Description string    `json:"description"`
-	Required    bool      `json:"required,omitempty"`
-	Options     []Command `json:"options,omitempty"`
+	Type        int               `json:"type"`
+	Name        string            `json:"name"`
+	Description string            `json:"description"`
+	Localized   map[string]string `json:"description_localizations,omitempty"`
+	Required    bool              `json:"required,omitempty"`
+	Options     []Command         `json:"options,omitempty"`
 }
 
 type apiError struct {
