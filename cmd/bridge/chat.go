@@ -3,20 +3,16 @@ package main
 import (
 	"context"
 	"os"
+	"strings"
 
 	"bridge/channels"
 	"bridge/channels/terminal"
 )
 
 // chat is a terminal chat, or one question. It starts no receivers.
-func chat(ctx context.Context, question string) error {
-	h := &home{}
-	defer h.close()
-	if err := h.open(ctx); err != nil {
-		return err
-	}
+func (h *home) chat(ctx context.Context, question []string) error {
 	r := &runner{guest: true}
-	if err := r.openTerminal(h, question); err != nil {
+	if err := r.openTerminal(h, strings.Join(question, " ")); err != nil {
 		return err
 	}
 	if err := r.start(ctx, h, nil); err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"runtime"
@@ -25,7 +26,7 @@ const workerCommand = "voice-worker"
 func rootCommand() *cobra.Command {
 	build, _ := debug.ReadBuildInfo()
 	root := &cobra.Command{
-		Use:     "bridge",
+		Use:     "bridge [COMMAND]",
 		Short:   say.Sprintf("A self-hosted assistant that shows what it will do, and can take it back"),
 		Long:    say.Sprintf("With no command, Bridge sets itself up if it has to, serves its channels, and chats in this terminal."),
 		Example: "  bridge", Version: cmp.Or(version, build.Main.Version) + " " + runtime.Version(),
@@ -39,11 +40,11 @@ func rootCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use: "chat [TEXT]", Short: say.Sprintf("Chat in the terminal, or ask one question"),
 		Example: `  bridge chat "What is in notes.md?"`,
-		RunE:    func(cmd *cobra.Command, args []string) error { return chat(cmd.Context(), strings.Join(args, " ")) },
+		RunE:    onHome((*home).open, (*home).chat),
 	}, &cobra.Command{
 		Use: "setup", Short: say.Sprintf("Add or change a model, a channel or a module, each tested first"), Args: cobra.NoArgs,
 		Example: "  bridge setup",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return setUp(cmd.Context()) },
+		RunE:    onHome((*home).openAttended, (*home).setUp),
 	}, &cobra.Command{
 		Use: "doctor", Short: say.Sprintf("Check everything that is set up, and say how to fix what fails"), Args: cobra.NoArgs,
 		Example: "  bridge doctor",
@@ -78,6 +79,18 @@ func addHelp(root *cobra.Command) {
 		cmd.Print(usage(cmd), "\n", exitCodes(), "\n")
 		return nil
 	})
+}
+
+// onHome runs a command on a home that has been opened as far as it needs.
+func onHome(open func(*home, context.Context) error, run func(*home, context.Context, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		h := &home{}
+		defer h.close()
+		if err := open(h, cmd.Context()); err != nil {
+			return err
+		}
+		return run(h, cmd.Context(), args)
+	}
 }
 
 func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

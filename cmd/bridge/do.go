@@ -29,7 +29,7 @@ func doCommand() *cobra.Command {
 		Long:              say.Sprintf("Run one action as the owner, with no model. With - as its JSON, the input is read from standard input."),
 		Example:           `  bridge do write_file '{"path": "notes.md", "content": "Buy milk\n"}' --yes`,
 		ValidArgsFunction: completeActions,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: onHome((*home).open, func(h *home, ctx context.Context, args []string) error { //nolint:revive // It has the shape of a method.
 			input := append(args, "{}")[1]
 			if input == "-" {
 				piped, err := io.ReadAll(os.Stdin)
@@ -38,12 +38,12 @@ func doCommand() *cobra.Command {
 				}
 				input = strings.TrimPrefix(string(piped), "\ufeff")
 			}
-			call, err := do(cmd.Context(), args[0], input, yes)
+			call, err := h.do(ctx, args[0], input, yes)
 			if err != nil {
 				return err
 			}
 			return printOutcome(call, asJSON)
-		},
+		}),
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, say.Sprintf("confirm the card without showing it"))
 	cmd.Flags().BoolVar(&asJSON, "json", false, say.Sprintf("print the outcome as JSON"))
@@ -61,12 +61,7 @@ func completeActions(_ *cobra.Command, args []string, _ string) (ids []cobra.Com
 	return ids, cobra.ShellCompDirectiveNoFileComp
 }
 
-func do(ctx context.Context, id, input string, yes bool) (db.Call, error) {
-	h := &home{}
-	defer h.close()
-	if err := h.open(ctx); err != nil {
-		return db.Call{}, err
-	}
+func (h *home) do(ctx context.Context, id, input string, yes bool) (db.Call, error) {
 	in, err := h.newInstance(true)
 	if err != nil {
 		return db.Call{}, err

@@ -18,17 +18,6 @@ import (
 )
 
 func secretCommand() *cobra.Command {
-	// Each opens the home as far as it needs to.
-	with := func(open func(*home, context.Context) error, run func(*home, context.Context, []string) error) func(*cobra.Command, []string) error {
-		return func(cmd *cobra.Command, args []string) error {
-			h := &home{}
-			defer h.close()
-			if err := open(h, cmd.Context()); err != nil {
-				return err
-			}
-			return run(h, cmd.Context(), args)
-		}
-	}
 	cmd := &cobra.Command{
 		Use: "secret", Short: say.Sprintf("Set, list or remove the encrypted secrets"), Args: cobra.NoArgs,
 		Example: "  bridge secret set llm.api_key",
@@ -43,16 +32,16 @@ func secretCommand() *cobra.Command {
 			}
 			return nil
 		},
-		ValidArgsFunction: completeSecrets, RunE: with((*home).open, (*home).setSecret),
+		ValidArgsFunction: completeSecrets, RunE: onHome((*home).open, (*home).setSecret),
 	}, &cobra.Command{
 		Use: "list", Short: say.Sprintf("Show which secrets are set"), Args: cobra.NoArgs,
 		Example: "  bridge secret list",
-		RunE:    with((*home).open, (*home).listSecrets),
+		RunE:    onHome((*home).open, (*home).listSecrets),
 	}, &cobra.Command{
 		Use: "rm NAME...", Short: say.Sprintf("Remove stored secrets or settings"), Args: cobra.MinimumNArgs(1),
 		Example: "  bridge secret rm discord.token", ValidArgsFunction: completeSecrets,
 		// This is also the way out when what is stored cannot be read.
-		RunE: with((*home).connect, (*home).removeSecrets),
+		RunE: onHome((*home).connect, (*home).removeSecrets),
 	})
 	return cmd
 }

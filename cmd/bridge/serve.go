@@ -64,7 +64,7 @@ func serve(ctx context.Context, attended bool) (err error) {
 
 // greet says what is missing at the start, and how to become the owner if nobody is.
 func (h *home) greet(ctx context.Context, adapters []channels.Channel) error {
-	warn := func(line string) { slog.Warn(line) } //nolint:sloglint // It is one of two sentences.
+	warn := func(line string) { slog.Warn(line) }
 	if !h.log.served {
 		warn = func(line string) { fmt.Println(line) }
 	}

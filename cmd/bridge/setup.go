@@ -28,15 +28,14 @@ func (h *home) ask(ctx context.Context, questions func(*setup.Wizard, context.Co
 	return h.load(ctx)
 }
 
-func setUp(ctx context.Context) error {
+func (h *home) openAttended(ctx context.Context) error {
 	if !attended() {
 		return exit{exitUsage, text.Errorf("setup asks questions, so it needs a terminal; without one, use bridge.toml or BRIDGE_* variables")}
 	}
-	h := &home{}
-	defer h.close()
-	if err := h.open(ctx); err != nil {
-		return err
-	}
+	return h.open(ctx)
+}
+
+func (h *home) setUp(ctx context.Context, _ []string) error {
 	if err := h.ask(ctx, (*setup.Wizard).Menu); err != nil {
 		return err
 	}

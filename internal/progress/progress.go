@@ -20,7 +20,8 @@ const (
 	// quick is how long work may take and show nothing.
 	quick, redrawEvery = time.Second, 200 * time.Millisecond
 	barWidth           = 20
-	clearLine          = "\r\x1b[K"
+
+	clearLine, noWrap, wrap = "\r\x1b[K", "\x1b[?7l", "\x1b[?7h"
 )
 
 type step struct {
@@ -54,7 +55,8 @@ func draw(ctx context.Context) {
 	for wait := quick; ; wait = redrawEvery {
 		select {
 		case <-time.After(wait):
-			fmt.Fprintf(os.Stderr, "%s%s %s", clearLine, current.Load(), time.Since(began).Round(time.Second))
+			// A line that wrapped could not be drawn over.
+			fmt.Fprint(os.Stderr, clearLine, noWrap, current.Load().String(), " ", time.Since(began).Round(time.Second), wrap)
 		case <-ctx.Done():
 			if wait != quick {
 				fmt.Fprint(os.Stderr, clearLine)

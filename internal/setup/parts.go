@@ -114,7 +114,7 @@ func (w *Wizard) voice(ctx context.Context) error {
 	end := progress.Start(say.Sprintf("Voice notes"))
 	err = engine.Prepare(ctx, func(p voice.Progress) { progress.Report(text.Label(say, p.What), p.Done, p.Total) })
 	if end(); err != nil && ctx.Err() == nil {
-		w.Printf("That failed, and the first voice note will try again: %s\n", text.Explain(say, err))
+		w.Printf("That failed, and the first voice note will try again: %s\n", err)
 	}
 	return ctx.Err()
 }

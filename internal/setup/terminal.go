@@ -26,8 +26,10 @@ func NewTerminal(in, out *os.File) *Terminal { return &Terminal{in, out} }
 
 var say = text.Local()
 
-// Printf prints between prompts.
-func (t *Terminal) Printf(format string, args ...any) { _, _ = say.Fprintf(t.out, format, args...) }
+// Printf prints between prompts. Errors among the arguments are worded too.
+func (t *Terminal) Printf(format string, args ...any) {
+	fmt.Fprint(t.out, text.Explain(say, text.Errorf(format, args...)))
+}
 
 // Ask returns a line without its outer spaces, or fallback for an empty one.
 func (t *Terminal) Ask(ctx context.Context, question, fallback string) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"bridge/config"
 	"bridge/internal/doctor"
@@ -124,18 +125,20 @@ func (w *Wizard) configure(ctx context.Context, section string, ask func() (answ
 func (w *Wizard) try(section string, given answers) (_ config.Config, ok bool) {
 	settings, err := config.Replacing(w.Environ, w.Doctor.Store.Settings(), section, given)
 	if err != nil {
-		w.Printf("That cannot be saved: %s\n", text.Explain(say, err))
+		w.Printf("That cannot be saved: %s\n", err)
 	}
 	return settings, err == nil
 }
 
 func (w *Wizard) save(ctx context.Context, section string, given answers) error {
-	// No question asks for these, so they outlast the rest of their section.
-	stored := w.Doctor.Store.Settings()
-	rows := answers{}
-	for _, key := range []string{section + ".allow", section + ".query"} {
-		if stored[key] != "" {
-			rows[key] = stored[key]
+	// No question asks for an allow list, a query or a model's prices, so those stay.
+	stored, rows := w.Doctor.Store.Settings(), answers{}
+	same := func(name string) bool { return stored[section+name] == given[section+name] }
+	sameModel := given[section+".model"] != "" && same(".model") && same(".base_url")
+	for key, value := range stored {
+		name, inSection := strings.CutPrefix(key, section+".")
+		if inSection && (name == "allow" || name == "query" || sameModel && !strings.HasPrefix(name, "api_key")) {
+			rows[key] = value
 		}
 	}
 	maps.Copy(rows, given)
