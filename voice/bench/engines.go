@@ -8,29 +8,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime/multipart"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"strconv"
 	"syscall"
 	"time"
 
-	"bridge/internal/backoff"
 	"bridge/voice"
+	"bridge/voice/internal/corpus"
 	"bridge/voice/local"
 )
 
-// engine is a recogniser that keeps its model loaded between notes.
+// engine is a recogniser, which starts at its first clip. The peers are told the language, and Bridge is not.
 type engine interface {
-	hear(n note) (string, error)
+	fmt.Stringer
+	hear(clip corpus.Clip) (text string, took time.Duration, err error)
 	// stop returns the peak of its resident memory, in bytes.
 	stop() int64
 }
 
-// bridge is given the Opus file, and is not told the language.
 type bridge struct{ *local.Engine }
 
 func newBridge(model string) bridge {
@@ -38,28 +36,28 @@ func newBridge(model string) bridge {
 	return bridge{local.New(local.Options{Model: model, Worker: []string{self, workerArgument}})}
 }
 
-func (b bridge) hear(n note) (string, error) {
-	data, err := os.ReadFile(n.Path)
+func (bridge) String() string { return "Bridge" }
+
+func (b bridge) hear(clip corpus.Clip) (string, time.Duration, error) {
+	began := time.Now()
+	data, err := os.ReadFile(clip.Path)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	text, err := b.Transcribe(context.Background(), voice.Note{Audio: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))})
 	if errors.Is(err, voice.ErrSilence) {
-		return "", nil
+		err = nil
 	}
-	return text, err
+	return text, time.Since(began), err
 }
 
+// stop takes the largest child that has ended for the worker, so Bridge must run before the peers.
 func (b bridge) stop() int64 {
 	b.Close()
-	return peak(syscall.RUSAGE_SELF) + peak(syscall.RUSAGE_CHILDREN)
-}
-
-// peak of RUSAGE_CHILDREN is that of the largest child that has ended, so Bridge is stopped before the peers.
-func peak(who int) int64 {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(who, &usage)
-	return residentBytes(&usage)
+	var self, worker syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &self) // The arguments are valid.
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &worker)
+	return residentBytes(&self) + residentBytes(&worker)
 }
 
 func residentBytes(usage *syscall.Rusage) int64 {
@@ -69,87 +67,88 @@ func residentBytes(usage *syscall.Rusage) int64 {
 	return usage.Maxrss << 10
 }
 
-// peer is another project's process.
-type peer struct{ *exec.Cmd }
-
-func (p peer) stop() int64 {
-	_ = p.Process.Kill()
-	_ = p.Wait()
-	return residentBytes(p.ProcessState.SysUsage().(*syscall.Rusage))
-}
-
+// whisperCpp runs whisper-cli for each clip, and does not count the time that it spends on loading.
 type whisperCpp struct {
-	peer
-	url string
+	model  string
+	greedy bool
+	peak   int64
 }
 
-func startWhisperCpp(model string) (engine, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
+var cppTimings = regexp.MustCompile(`(?s)load time = *([\d.]+) ms.*total time = *([\d.]+) ms`)
+
+func (w *whisperCpp) String() string {
+	if w.greedy {
+		return "whisper.cpp, greedy"
 	}
-	address := listener.Addr().String()
-	listener.Close()
-	host, port, _ := net.SplitHostPort(address)
-	w := whisperCpp{peer{exec.Command("whisper-server", "--model", model, "--host", host, "--port", port)}, "http://" + address + "/inference"}
-	if err := w.Start(); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	for backoff.Sleep(ctx, 10*time.Millisecond) == nil {
-		if conn, err := net.Dial("tcp", address); err == nil {
-			return w, conn.Close()
-		}
-	}
-	w.stop()
-	return nil, errors.New("whisper-server did not start; check its model")
+	return "whisper.cpp"
 }
 
-func (w whisperCpp) hear(n note) (string, error) {
-	wav, err := os.ReadFile(n.wav)
+func (w *whisperCpp) hear(clip corpus.Clip) (string, time.Duration, error) {
+	wav, err := asWAV(clip)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
-	var body bytes.Buffer // Writes to it cannot fail.
-	form := multipart.NewWriter(&body)
-	_ = form.WriteField("language", n.Language)
-	_ = form.WriteField("response_format", "text")
-	file, _ := form.CreateFormFile("file", "note.wav")
-	_, _ = file.Write(wav)
-	_ = form.Close()
-	resp, err := http.Post(w.url, form.FormDataContentType(), &body)
-	if err != nil {
-		return "", err
+	cmd := exec.Command("whisper-cli", "--model", w.model, "--language", clip.Language, "--file", "-", "--output-txt", "--output-file", "-")
+	if w.greedy {
+		cmd.Args = append(cmd.Args, "--beam-size", "1", "--best-of", "1", "--no-timestamps")
 	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return "", errors.New(resp.Status)
+	var diagnostics bytes.Buffer
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(wav), &diagnostics
+	text, err := cmd.Output()
+	timings := cppTimings.FindStringSubmatch(diagnostics.String())
+	if err != nil || timings == nil {
+		return "", 0, errors.Join(err, errors.New(diagnostics.String()))
 	}
-	text, err := io.ReadAll(resp.Body)
-	return string(text), err
+	w.peak = max(w.peak, residentBytes(cmd.ProcessState.SysUsage().(*syscall.Rusage)))
+	load, loadErr := time.ParseDuration(timings[1] + "ms")
+	total, totalErr := time.ParseDuration(timings[2] + "ms")
+	return string(text), total - load, errors.Join(loadErr, totalErr)
 }
+
+func (w *whisperCpp) stop() int64 { return w.peak }
 
 //go:embed faster_whisper_peer.py
 var fasterWhisperScript string
 
 type fasterWhisper struct {
-	peer
-	in  io.Writer
-	out *bufio.Reader
+	model string
+	tuned bool
+	cmd   *exec.Cmd
+	in    io.Writer
+	out   *bufio.Reader
 }
 
-func startFasterWhisper(model, mode string) (engine, error) {
-	cmd := exec.Command("python3", "-c", fasterWhisperScript, model, mode, strconv.Itoa(runtime.GOMAXPROCS(0)))
-	cmd.Stderr = os.Stderr
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StdoutPipe()
-	return fasterWhisper{peer{cmd}, in, bufio.NewReader(out)}, errors.Join(inErr, outErr, cmd.Start())
-}
-
-func (f fasterWhisper) hear(n note) (string, error) {
-	if _, err := fmt.Fprintf(f.in, "%s\t%s\n", n.Language, n.wav); err != nil {
-		return "", err
+func (f *fasterWhisper) String() string {
+	if f.tuned {
+		return "faster-whisper, int8 and greedy"
 	}
-	return f.out.ReadString('\n')
+	return "faster-whisper"
+}
+
+func (f *fasterWhisper) hear(clip corpus.Clip) (string, time.Duration, error) {
+	if f.cmd == nil {
+		cmd := exec.Command("python3", "-c", fasterWhisperScript, f.model, strconv.FormatBool(f.tuned), strconv.Itoa(runtime.GOMAXPROCS(0)))
+		cmd.Stderr = os.Stderr
+		in, inErr := cmd.StdinPipe()
+		out, outErr := cmd.StdoutPipe()
+		if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+			return "", 0, err
+		}
+		f.cmd, f.in, f.out = cmd, in, bufio.NewReader(out)
+	}
+	began := time.Now()
+	if _, err := fmt.Fprintf(f.in, "%s\t%s\n", clip.Language, clip.Path); err != nil {
+		return "", 0, err
+	}
+	text, err := f.out.ReadString('\n')
+	return text, time.Since(began), err
+}
+
+func (f *fasterWhisper) stop() int64 {
+	if f.cmd == nil {
+		return 0
+	}
+	_ = f.cmd.Process.Kill()
+	_ = f.cmd.Wait()
+	return residentBytes(f.cmd.ProcessState.SysUsage().(*syscall.Rusage))
 }

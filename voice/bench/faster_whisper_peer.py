@@ -5,8 +5,7 @@ import sys
 from faster_whisper import WhisperModel
 
 
-def main(folder: str, mode: str, threads: int) -> None:
-    tuned = mode == "tuned"
+def main(folder: str, tuned: bool, threads: int) -> None:
     model = WhisperModel(folder, device="cpu", cpu_threads=threads, compute_type="int8" if tuned else "default")
     for line in sys.stdin:
         language, path = line.rstrip("\n").split("\t")
@@ -17,4 +16,4 @@ def main(folder: str, mode: str, threads: int) -> None:
         print(" ".join("".join(segment.text for segment in segments).split()), flush=True)
 
 
-main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+main(sys.argv[1], sys.argv[2] == "true", int(sys.argv[3]))

@@ -1,5 +1,5 @@
 // Command bench times local speech recognition beside whisper.cpp and faster-whisper, and scores
-// all three. It needs ffmpeg on PATH, and for the peers whisper-server, and a python3 that has
+// all three. It needs ffmpeg on PATH, and for the peers whisper-cli, and a python3 that has
 // faster-whisper. It prints Markdown.
 package main
 
@@ -24,18 +24,16 @@ const workerArgument = "voice-worker"
 
 var (
 	model     = flag.String("model", "", "Bridge's voice.model")
-	cppModel  = flag.String("whisper-cpp", os.Getenv("WHISPER_CPP_MODEL"), "whisper.cpp's model file, or empty to leave it out")
-	fastModel = flag.String("faster-whisper", os.Getenv("FASTER_WHISPER_MODEL"), "faster-whisper's model folder, or empty to leave it out")
+	cppModel  = flag.String("whisper-cpp", "", "whisper.cpp's model file, or empty to leave it out")
+	fastModel = flag.String("faster-whisper", "", "faster-whisper's model folder, or empty to leave it out")
 	rounds    = flag.Int("rounds", 3, "how often to time each note")
 	scored    = flag.String("score", "", `a folder of other clips to score in place of the samples, or "none"`)
 	verbose   = flag.Bool("v", false, "log each transcript")
 )
 
-// contestant is an engine and its results.
-type contestant struct {
-	name  string
-	start func() (engine, error)
-	engine
+// result is how one engine did. times is by a note's name, and scores by its language.
+type result struct {
+	name   string
 	cold   time.Duration
 	times  map[string][]time.Duration
 	scores map[string]corpus.Score
@@ -53,19 +51,6 @@ func main() {
 	}
 }
 
-func contestants() []*contestant {
-	all := []*contestant{{name: "Bridge", start: func() (engine, error) { return newBridge(*model), nil }}}
-	if *cppModel != "" {
-		all = append(all, &contestant{name: "whisper.cpp", start: func() (engine, error) { return startWhisperCpp(*cppModel) }})
-	}
-	if *fastModel != "" {
-		all = append(all,
-			&contestant{name: "faster-whisper", start: func() (engine, error) { return startFasterWhisper(*fastModel, "shipped") }},
-			&contestant{name: "faster-whisper, int8 and greedy", start: func() (engine, error) { return startFasterWhisper(*fastModel, "tuned") }})
-	}
-	return all
-}
-
 func compare() error {
 	scratch, err := os.MkdirTemp("", "voice-bench")
 	if err != nil {
@@ -77,93 +62,88 @@ func compare() error {
 	if err != nil {
 		return fmt.Errorf("making notes from $BRIDGE_SAMPLES: %w", err)
 	}
-	var clips []corpus.Clip
+	clips := slices.Repeat(joined, max(*rounds, 1))
 	if *scored != "none" {
-		if clips, err = corpus.Read(cmp.Or(*scored, samples)); err != nil {
+		more, err := corpus.Read(cmp.Or(*scored, samples))
+		if err != nil {
 			return err
 		}
+		clips = append(clips, more...)
 	}
-	notes, err := withWAV(append(joined, clips...), scratch)
-	if err != nil {
+	own := newBridge(*model)
+	if err := own.Prepare(context.Background(), nil); err != nil {
 		return err
 	}
-	if err := newBridge(*model).Prepare(context.Background(), nil); err != nil {
-		return err
+	engines := []engine{own}
+	if *cppModel != "" {
+		engines = append(engines, &whisperCpp{model: *cppModel}, &whisperCpp{model: *cppModel, greedy: true})
 	}
-	all := contestants()
-	err = race(all, notes[:len(joined)], notes[len(joined):])
-	for _, c := range all {
-		if c.engine != nil {
-			c.peak = c.stop()
+	if *fastModel != "" {
+		engines = append(engines, &fasterWhisper{model: *fastModel}, &fasterWhisper{model: *fastModel, tuned: true})
+	}
+	results := make([]result, len(engines))
+	for i, e := range engines {
+		if results[i], err = measure(e, clips); err != nil {
+			return fmt.Errorf("%s: %w", e, err)
 		}
 	}
-	if err == nil {
-		report(all)
-	}
-	return err
-}
-
-// race gives each note to every engine in turn, so that a change in the machine's load falls on all.
-func race(all []*contestant, timedNotes, scoredNotes []note) error {
-	for _, c := range all {
-		c.times, c.scores = map[string][]time.Duration{}, map[string]corpus.Score{}
-		began := time.Now()
-		started, err := c.start()
-		if err == nil {
-			c.engine = started
-			_, err = c.hear(timedNotes[0])
-		}
-		if c.cold = time.Since(began); err != nil {
-			return fmt.Errorf("%s: %w", c.name, err)
-		}
-	}
-	for i, n := range append(slices.Repeat(timedNotes, max(*rounds, 1)), scoredNotes...) {
-		for _, c := range all {
-			began := time.Now()
-			text, err := c.hear(n)
-			if err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
-			c.times[n.Name] = append(c.times[n.Name], time.Since(began))
-			if *verbose {
-				log.Printf("%s, %s, %.2f s: %s", c.name, n.Name, time.Since(began).Seconds(), strings.TrimSpace(text))
-			}
-			group := n.Language
-			if i < len(timedNotes)*max(*rounds, 1) {
-				group = "timed"
-			}
-			score := c.scores[group]
-			score.Add(n.Clip, text)
-			c.scores[group] = score
-		}
-	}
+	report(results)
 	return nil
 }
 
-func (c *contestant) median(name string) float64 {
-	times := slices.Sorted(slices.Values(c.times[name]))
+// measure has an engine hear the first clip cold, and then every clip.
+func measure(e engine, clips []corpus.Clip) (r result, err error) {
+	r = result{name: e.String(), times: map[string][]time.Duration{}, scores: map[string]corpus.Score{}}
+	defer func() { r.peak = e.stop() }()
+	began := time.Now()
+	if _, _, err := e.hear(clips[0]); err != nil {
+		return r, err
+	}
+	r.cold = time.Since(began)
+	for _, clip := range clips {
+		text, took, err := e.hear(clip)
+		if err != nil {
+			return r, err
+		}
+		if *verbose {
+			log.Printf("%s, %s, %.2f s: %s", e, clip.Name, took.Seconds(), strings.TrimSpace(text))
+		}
+		r.times[clip.Name] = append(r.times[clip.Name], took)
+		group := clip.Language
+		if slices.ContainsFunc(timed, func(n recipe) bool { return n.name == clip.Name }) {
+			group = "timed"
+		}
+		score := r.scores[group]
+		score.Add(clip, text)
+		r.scores[group] = score
+	}
+	return r, nil
+}
+
+func (r result) median(name string) float64 {
+	times := slices.Sorted(slices.Values(r.times[name]))
 	return (times[len(times)/2] + times[(len(times)-1)/2]).Seconds() / 2
 }
 
-func report(all []*contestant) {
-	row := func(name string, cell func(*contestant) string) {
-		for _, c := range all {
-			name += " | " + cell(c)
+func report(all []result) {
+	row := func(name string, cell func(result) string) {
+		for _, r := range all {
+			name += " | " + cell(r)
 		}
 		fmt.Println("| " + name + " |")
 	}
-	row("", func(c *contestant) string { return c.name })
-	row("---", func(*contestant) string { return "---" })
+	row("", func(r result) string { return r.name })
+	row("---", func(result) string { return "---" })
 	for _, n := range timed {
-		row(n.name+" note, warm", func(c *contestant) string {
-			return fmt.Sprintf("%.2f s (%.1f×)", c.median(n.name), c.median(n.name)/all[0].median(n.name))
+		row(n.name+" note, warm", func(r result) string {
+			return fmt.Sprintf("%.2f s (%.1f×)", r.median(n.name), r.median(n.name)/all[0].median(n.name))
 		})
 	}
-	row(timed[0].name+" note, cold", func(c *contestant) string { return fmt.Sprintf("%.2f s", c.cold.Seconds()) })
-	row("Peak memory", func(c *contestant) string { return fmt.Sprintf("%d MiB", c.peak>>20) })
+	row(timed[0].name+" note, cold", func(r result) string { return fmt.Sprintf("%.2f s", r.cold.Seconds()) })
+	row("Peak memory", func(r result) string { return fmt.Sprintf("%d MiB", r.peak>>20) })
 	for _, group := range slices.Sorted(maps.Keys(all[0].scores)) {
-		row("Error, "+group, func(c *contestant) string {
-			score := c.scores[group]
+		row("Error, "+group, func(r result) string {
+			score := r.scores[group]
 			return fmt.Sprintf("%.1f%% (%d/%d)", score.Percent(), score.Errors, score.Length)
 		})
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -10,28 +11,28 @@ import (
 	"bridge/voice/internal/corpus"
 )
 
-// note is a clip, and the same sound as the 16 kHz WAV that whisper.cpp needs.
-type note struct {
-	corpus.Clip
-	wav string
-}
-
-// timed says which of the samples are joined to make each timed note. The last is kept just under
-// 30 s, since more would cost the peers a second window.
-var timed = []struct {
+// recipe says which of the samples are joined to make a note.
+type recipe struct {
 	name, seconds string
 	clips         []string
-}{
+}
+
+// timed ends just under 30 s, since more would cost the peers a second window.
+var timed = []recipe{
 	{"3 s", "3", []string{"0880"}},
 	{"10 s", "10", []string{"0870", "0880"}},
 	{"30 s", "29.95", []string{"0001", "0870", "0890", "0920", "0880"}},
 }
 
-func ffmpeg(args ...string) error {
-	if out, err := exec.Command("ffmpeg", append([]string{"-v", "error"}, args...)...).CombinedOutput(); err != nil {
-		return fmt.Errorf("ffmpeg: %w: %s", err, out)
-	}
-	return nil
+func ffmpeg(args ...string) ([]byte, error) {
+	cmd := exec.Command("ffmpeg", append([]string{"-v", "error"}, args...)...)
+	cmd.Stderr = os.Stderr
+	return cmd.Output()
+}
+
+// asWAV is for whisper.cpp, which reads no Opus.
+func asWAV(clip corpus.Clip) ([]byte, error) {
+	return ffmpeg("-i", clip.Path, "-ar", "16000", "-ac", "1", "-f", "wav", "-")
 }
 
 func timedClips(samples, scratch string) (made []corpus.Clip, err error) {
@@ -51,21 +52,10 @@ func timedClips(samples, scratch string) (made []corpus.Clip, err error) {
 			joined.Text += " " + clips[i].Text
 		}
 		concat := fmt.Sprintf("concat=n=%d:v=0:a=1", len(recipe.clips))
-		if err := ffmpeg(append(args, "-filter_complex", concat, "-t", recipe.seconds, "-c:a", "libopus", "-b:a", "32k", joined.Path)...); err != nil {
+		if _, err := ffmpeg(append(args, "-filter_complex", concat, "-t", recipe.seconds, "-c:a", "libopus", "-b:a", "32k", joined.Path)...); err != nil {
 			return nil, err
 		}
 		made = append(made, joined)
 	}
 	return made, nil
-}
-
-func withWAV(clips []corpus.Clip, scratch string) (notes []note, err error) {
-	for _, clip := range clips {
-		n := note{clip, filepath.Join(scratch, clip.Name+".wav")}
-		if err := ffmpeg("-i", clip.Path, "-ar", "16000", "-ac", "1", n.wav); err != nil {
-			return nil, err
-		}
-		notes = append(notes, n)
-	}
-	return notes, nil
 }

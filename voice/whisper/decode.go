@@ -10,17 +10,15 @@ import (
 // maxTokensPerSecond leaves room for scripts that take several tokens a letter.
 const maxTokensPerSecond = 60
 
-// draft is one attempt at a transcript.
+// draft is one attempt at a transcript. The zero value is silence.
 type draft struct {
-	// noSpeech is the model's own probability that nobody speaks, and languageChance that of the
-	// likeliest language. Neither depends on the language that we ask for.
-	noSpeech, languageChance float64
-
 	segments []segment
 	// resume, unless 0, is where the model saw more speech begin, and left it for the next call.
 	resume int
-	// confidence is the mean log probability of the tokens.
-	confidence float64
+	// likelihood is the log probability of the text, which has length tokens. Timestamps play no
+	// part, since the model spreads their chance over many neighbours.
+	likelihood float64
+	length     int
 	// stuck says that the decoder went round in a loop or ran out of room.
 	stuck bool
 }
@@ -31,78 +29,53 @@ type segment struct {
 	tokens   []int32
 }
 
-// silent tells noise from speech. The words are no guide, since Whisper invents some with great
-// confidence, but noise sounds like no language to it.
-func (d draft) silent() bool {
-	return d.languageChance < 0.25 && d.noSpeech > 0.3 ||
-		d.languageChance < 0.5 && d.noSpeech > 0.2 && d.stuck ||
-		d.noSpeech > 0.6 && d.confidence < -1
-}
+// confidence is the mean log probability of a token.
+func (d draft) confidence() float64 { return d.likelihood / float64(max(d.length, 1)) }
 
-// draft decodes greedily. The first step tells the language and whether anyone speaks.
-func (m *Model) draft(samples []float32, language string) (d draft, err error) {
-	if err = m.encode(samples, thinned(len(samples))); err != nil {
-		return d, err
-	}
-	if err = m.feed(m.Markers.Start); err != nil {
-		return d, err
-	}
-	d.noSpeech = math.Exp(logProbability(m.scores, m.Markers.NoTimestamps-1))
-	d.languageChance = math.Exp(logProbability(m.scores, m.language("")))
-	if d.silent() {
-		return d, nil
-	}
+// decode greedily writes down, in one language, the samples that were last encoded. It gives up
+// once the likelihood is under floor, since that can only fall.
+func (m *Model) decode(samples int, language int32, floor float64) (d draft, err error) {
+	m.length = 1 // Every draft shares the start token.
 	// The first timestamp is all but always zero, so it costs no step of its own.
-	next := []int32{m.language(language), m.Markers.Tasks.Transcribe, m.timestamp(0)}
-	d.segments = []segment{{to: len(samples)}}
-	room := min(textPositions-4, maxTokensPerSecond*(1+len(samples)/audio.Rate))
+	next := []int32{language, m.Markers.Tasks.Transcribe, m.timestamp(0)}
+	d.segments = []segment{{to: samples}}
+	room := min(textPositions-4, maxTokensPerSecond*(1+samples/audio.Rate))
 	var text []int32
-	var sum, steps float64
-	for open := true; !d.stuck; {
+	for open, steps := true, 1; !d.stuck; steps++ {
+		if d.likelihood < floor {
+			return d, nil
+		}
 		if err = m.feed(next...); err != nil {
 			return d, err
 		}
 		last := &d.segments[len(d.segments)-1]
-		token, chance := m.choose(*last, open)
-		next, sum, steps = []int32{token}, sum+chance, steps+1
-		d.confidence = sum / steps
+		token, likelihood := m.choose(*last, open)
+		next = []int32{token}
 		switch at := int(token-m.timestamp(0)) * positionSamples; {
 		case token == m.Markers.End && len(last.tokens) == 0:
 			if d.segments = d.segments[:len(d.segments)-1]; last.from >= minPiece {
 				d.resume = last.from
 			}
 			return d, nil
-		case token == m.Markers.End, !open && at >= len(samples):
+		case token == m.Markers.End, !open && at >= samples:
 			return d, nil
 		case token < m.Markers.End:
 			last.tokens, text = append(last.tokens, token), append(text, token)
+			d.likelihood, d.length = d.likelihood+likelihood, len(text)
 		case open:
-			last.to, open = min(at, len(samples)), false
+			last.to, open = min(at, samples), false
 		default:
-			d.segments, open = append(d.segments, segment{from: at, to: len(samples)}), true
+			d.segments, open = append(d.segments, segment{from: at, to: samples}), true
 		}
-		d.stuck = int(steps) == room || looped(text) > 0
+		d.stuck = steps == room || looped(text) > 0
 	}
-	d.segments = []segment{{0, len(samples), text[:len(text)-looped(text)]}}
+	d.segments = []segment{{0, samples, text[:len(text)-looped(text)]}}
 	return d, nil
 }
 
 // timestamp is the token for a place in the audio.
 func (m *Model) timestamp(sample int) int32 {
 	return m.Markers.NoTimestamps + 1 + int32(sample/positionSamples)
-}
-
-// language returns the token for a code, or else the one that scores best.
-func (m *Model) language(code string) int32 {
-	best, pinned := m.Markers.Languages[languageToken(code)]
-	if !pinned {
-		for _, token := range m.Markers.Languages {
-			if best == 0 || m.scores[token] > m.scores[best] {
-				best = token
-			}
-		}
-	}
-	return best
 }
 
 // choose returns the best token that may follow, and its log probability. A segment is a
@@ -131,7 +104,7 @@ func (m *Model) choose(last segment, open bool) (int32, float64) {
 		ban(0, end+1)
 	}
 	best := int32(slices.Index(m.scores, slices.Max(m.scores)))
-	return best, logProbability(m.scores, best)
+	return best, float64(m.scores[best]) - logSum(m.scores)
 }
 
 // looped returns how many of the last tokens only repeat the ones before, if they do so for
@@ -145,10 +118,6 @@ func looped(tokens []int32) int {
 		}
 	}
 	return 0
-}
-
-func logProbability(scores []float32, token int32) float64 {
-	return float64(scores[token]) - logSum(scores)
 }
 
 // logSum is the log of the sum of the scores' exponentials.

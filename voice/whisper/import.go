@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"unicode"
 
 	"bridge/voice/onnx"
@@ -116,6 +115,3 @@ func tokenBytes(vocabulary map[string]int, count int) [][]byte {
 	}
 	return tokens
 }
-
-// languageToken is how Whisper spells an ISO 639-1 code.
-func languageToken(code string) string { return "<|" + strings.Replace(code, "jv", "jw", 1) + "|>" }

@@ -33,8 +33,8 @@ func (m *Model) hear(samples []float32, language string, depth int) (string, err
 	if !audio.MayBeSpeech(samples) {
 		return "", nil
 	}
-	d, err := m.draft(samples, language)
-	if err != nil || d.silent() {
+	d, err := m.likeliest(samples, language)
+	if err != nil || d.segments == nil {
 		return "", err
 	}
 	text := m.spell(d)

@@ -1,0 +1,81 @@
+package whisper
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Whisper's first step guesses the language, and whether anyone speaks. On a few words or an
+// accent it often guesses wrong, so where it is unsure the words decide: they come out much
+// likelier in the right language than in another, and likelier from speech than from noise.
+const (
+	// A language is tried if it is among the first maxGuesses, and has minShare of the first one's chance.
+	maxGuesses, minShare = 5, 1.0 / 30
+	// minChance is what language and words together must reach in a sound that seems to be noise.
+	// A clear word has about 1 in 20, and what Whisper invents under 1 in 150.
+	minChance = 1.0 / 50
+)
+
+// guess is a language's token, and its probability.
+type guess struct {
+	token  int32
+	chance float64
+}
+
+// likeliest returns the best draft of those in each likely language, which share one encoder pass.
+func (m *Model) likeliest(samples []float32, language string) (best draft, err error) {
+	if err := m.encode(samples, thinned(len(samples))); err != nil {
+		return draft{}, err
+	}
+	if err := m.feed(m.Markers.Start); err != nil {
+		return draft{}, err
+	}
+	noSpeech, guesses := m.guess(language)
+	// toBeat is a log probability of language and words together.
+	toBeat, surest := math.Inf(-1), guesses[0].chance
+	if noSpeech > 0.3 && surest < 0.25 {
+		toBeat = math.Log(minChance)
+	}
+	for _, g := range guesses {
+		floor := toBeat - math.Log(g.chance)
+		d, err := m.decode(len(samples), g.token, floor)
+		if err != nil {
+			return draft{}, err
+		}
+		// A draft that skips speech has a better sum for having fewer terms, so the mean must be better too.
+		if d.likelihood < floor || best.segments != nil && (d.stuck || d.length == 0 || d.confidence() < best.confidence()) {
+			continue
+		}
+		if best, toBeat = d, d.likelihood+math.Log(g.chance); d.stuck {
+			break // The likelihood of a loop means nothing.
+		}
+	}
+	if noSpeech > 0.2 && surest < 0.5 && best.stuck || noSpeech > 0.6 && best.confidence() < -1 {
+		return draft{}, nil
+	}
+	return best, nil
+}
+
+// guess reads the first step's scores: the chance that nobody speaks, and the languages to try,
+// likeliest first. A pinned language is the only one, and takes the place of the likeliest.
+func (m *Model) guess(language string) (noSpeech float64, guesses []guess) {
+	total := logSum(m.scores)
+	chance := func(token int32) float64 { return math.Exp(float64(m.scores[token]) - total) }
+	tokens := slices.SortedFunc(maps.Values(m.Markers.Languages), func(a, b int32) int {
+		return cmp.Or(cmp.Compare(m.scores[b], m.scores[a]), cmp.Compare(a, b))
+	})
+	for _, token := range tokens {
+		if len(guesses) == maxGuesses || chance(token) < minShare*chance(tokens[0]) {
+			break
+		}
+		guesses = append(guesses, guess{token, chance(token)})
+	}
+	// Whisper spells Javanese its own way.
+	if token, pinned := m.Markers.Languages["<|"+strings.Replace(language, "jv", "jw", 1)+"|>"]; pinned {
+		guesses = []guess{{token, guesses[0].chance}}
+	}
+	return chance(m.Markers.NoTimestamps - 1), guesses
+}
