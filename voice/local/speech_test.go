@@ -191,6 +191,16 @@ func TestFaintRecordingIsUnderstood(t *testing.T) {
 	wantAtMost(t, 15, clip, transcribe(t, realEngine(t), wav(samples)))
 }
 
+func TestALoneWordIsNotNoiseAndTheRoomAroundItIs(t *testing.T) {
+	e := realEngine(t)
+	word := samplesIn(t, clips(t, "zh")[0])[audio.Rate/4 : audio.Rate]
+	wantAtMost(t, 0, corpus.Clip{Language: "zh", Text: "广州"}, transcribe(t, e, wav(word)))
+	pause := samplesIn(t, clips(t, "ru")[0])[46000:61000]
+	if text, err := e.Transcribe(t.Context(), wav(pause)); !errors.Is(err, voice.ErrSilence) {
+		t.Errorf("a pause gave %q, %v", text, err)
+	}
+}
+
 func TestNoiseIsNeverASentence(t *testing.T) {
 	e := realEngine(t)
 	for name, at := range map[string]func(second, noise float64) float64{

@@ -3,7 +3,9 @@ package whisper
 import (
 	"math"
 	"slices"
+	"strings"
 
+	"bridge/voice"
 	"bridge/voice/audio"
 )
 
@@ -12,6 +14,8 @@ const maxTokensPerSecond = 60
 
 // draft is one attempt at a transcript. The zero value is silence.
 type draft struct {
+	// text is empty for a line that Whisper invents.
+	text     string
 	segments []segment
 	// resume, unless 0, is where the model saw more speech begin, and left it for the next call.
 	resume int
@@ -35,12 +39,13 @@ func (d draft) confidence() float64 { return d.likelihood / float64(max(d.length
 // decode greedily writes down, in one language, the samples that were last encoded. It gives up
 // once the likelihood is under floor, since that can only fall.
 func (m *Model) decode(samples int, language int32, floor float64) (d draft, err error) {
+	defer func() { d.text = m.spell(d.segments) }()
 	m.length = 1 // Every draft shares the start token.
 	// The first timestamp is all but always zero, so it costs no step of its own.
 	next := []int32{language, m.Markers.Tasks.Transcribe, m.timestamp(0)}
 	d.segments = []segment{{to: samples}}
 	room := min(textPositions-4, maxTokensPerSecond*(1+samples/audio.Rate))
-	var text []int32
+	var tokens []int32
 	for open, steps := true, 1; !d.stuck; steps++ {
 		if d.likelihood < floor {
 			return d, nil
@@ -60,17 +65,30 @@ func (m *Model) decode(samples int, language int32, floor float64) (d draft, err
 		case token == m.Markers.End, !open && at >= samples:
 			return d, nil
 		case token < m.Markers.End:
-			last.tokens, text = append(last.tokens, token), append(text, token)
-			d.likelihood, d.length = d.likelihood+likelihood, len(text)
+			last.tokens, tokens = append(last.tokens, token), append(tokens, token)
+			d.likelihood, d.length = d.likelihood+likelihood, len(tokens)
 		case open:
 			last.to, open = min(at, samples), false
 		default:
 			d.segments, open = append(d.segments, segment{from: at, to: samples}), true
 		}
-		d.stuck = steps == room || looped(text) > 0
+		d.stuck = steps == room || looped(tokens) > 0
 	}
-	d.segments = []segment{{0, samples, text[:len(text)-looped(text)]}}
+	d.segments = []segment{{0, samples, tokens[:len(tokens)-looped(tokens)]}}
 	return d, nil
+}
+
+func (m *Model) spell(segments []segment) string {
+	var text strings.Builder
+	for _, s := range segments {
+		for _, token := range s.tokens {
+			text.Write(m.Tokens[token])
+		}
+	}
+	if _, err := voice.Heard(text.String()); err != nil {
+		return ""
+	}
+	return strings.ToValidUTF8(text.String(), "")
 }
 
 // timestamp is the token for a place in the audio.

@@ -15,8 +15,10 @@ const (
 	// A language is tried if it is among the first maxGuesses, and has minShare of the first one's chance.
 	maxGuesses, minShare = 5, 1.0 / 30
 	// minChance is what language and words together must reach in a sound that seems to be noise.
-	// A clear word has about 1 in 20, and what Whisper invents under 1 in 150.
+	// A clear word has about 1 in 20, and what Whisper invents under 1 in 100, fillers apart.
 	minChance = 1.0 / 50
+	// minConfidence is where Whisper's makers count a draft as failed.
+	minConfidence = -1
 )
 
 // guess is a language's token, and its probability.
@@ -25,8 +27,8 @@ type guess struct {
 	chance float64
 }
 
-// likeliest returns the best draft of those in each likely language, which share one encoder pass.
-func (m *Model) likeliest(samples []float32, language string) (best draft, err error) {
+// draft decodes the samples in each likely language, from one encoder pass, and returns the best.
+func (m *Model) draft(samples []float32, language string) (draft, error) {
 	if err := m.encode(samples, thinned(len(samples))); err != nil {
 		return draft{}, err
 	}
@@ -34,29 +36,44 @@ func (m *Model) likeliest(samples []float32, language string) (best draft, err e
 		return draft{}, err
 	}
 	noSpeech, guesses := m.guess(language)
+	return likeliest(noSpeech, guesses, func(token int32, floor float64) (draft, error) { return m.decode(len(samples), token, floor) })
+}
+
+func likeliest(noSpeech float64, guesses []guess, decode func(token int32, floor float64) (draft, error)) (best draft, _ error) {
 	// toBeat is a log probability of language and words together.
 	toBeat, surest := math.Inf(-1), guesses[0].chance
-	if noSpeech > 0.3 && surest < 0.25 {
+	seemsNoise := noSpeech > 0.3 && surest < 0.25 || noSpeech > 0.5 && surest < 0.35
+	if seemsNoise {
 		toBeat = math.Log(minChance)
 	}
 	for _, g := range guesses {
 		floor := toBeat - math.Log(g.chance)
-		d, err := m.decode(len(samples), g.token, floor)
+		d, err := decode(g.token, floor)
 		if err != nil {
 			return draft{}, err
 		}
-		// A draft that skips speech has a better sum for having fewer terms, so the mean must be better too.
-		if d.likelihood < floor || best.segments != nil && (d.stuck || d.length == 0 || d.confidence() < best.confidence()) {
+		if d.likelihood < floor || seemsNoise && d.isFiller() || best.segments != nil && !d.mayReplace(best) {
 			continue
 		}
 		if best, toBeat = d, d.likelihood+math.Log(g.chance); d.stuck {
 			break // The likelihood of a loop means nothing.
 		}
 	}
-	if noSpeech > 0.2 && surest < 0.5 && best.stuck || noSpeech > 0.6 && best.confidence() < -1 {
+	if noSpeech > 0.2 && surest < 0.5 && best.stuck || noSpeech > 0.6 && best.confidence() < minConfidence {
 		return draft{}, nil
 	}
 	return best, nil
+}
+
+// isFiller reports whether the text is what Whisper most likes to write for a quiet room.
+func (d draft) isFiller() bool {
+	return slices.Contains([]string{"", "you", "thank you"}, strings.ToLower(strings.Trim(d.text, " .!")))
+}
+
+// mayReplace keeps a draft from winning by a loop, by invention, or by skipping speech, which
+// makes for a better sum of fewer terms.
+func (d draft) mayReplace(other draft) bool {
+	return !d.stuck && d.text != "" && d.confidence() > max(other.confidence(), minConfidence)
 }
 
 // guess reads the first step's scores: the chance that nobody speaks, and the languages to try,

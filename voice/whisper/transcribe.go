@@ -2,9 +2,7 @@ package whisper
 
 import (
 	"cmp"
-	"strings"
 
-	"bridge/voice"
 	"bridge/voice/audio"
 )
 
@@ -33,11 +31,11 @@ func (m *Model) hear(samples []float32, language string, depth int) (string, err
 	if !audio.MayBeSpeech(samples) {
 		return "", nil
 	}
-	d, err := m.likeliest(samples, language)
+	d, err := m.draft(samples, language)
 	if err != nil || d.segments == nil {
 		return "", err
 	}
-	text := m.spell(d)
+	text := d.text
 	from, to, faulty := d.fault(samples)
 	from, to = max(from, minPiece), min(to, len(samples)-minPiece)
 	if !faulty || depth == 0 || from > to {
@@ -58,20 +56,6 @@ func (m *Model) hear(samples []float32, language string, depth int) (string, err
 		text = first + second
 	}
 	return text, err
-}
-
-// spell returns the draft's text, unless that is a line that Whisper invents.
-func (m *Model) spell(d draft) string {
-	var text strings.Builder
-	for _, s := range d.segments {
-		for _, token := range s.tokens {
-			text.Write(m.Tokens[token])
-		}
-	}
-	if _, err := voice.Heard(text.String()); err != nil {
-		return ""
-	}
-	return strings.ToValidUTF8(text.String(), "")
 }
 
 // fault reports whether the draft seems to miss speech, and between which samples to cut.
