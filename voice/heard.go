@@ -3,12 +3,13 @@ package voice
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
 // credits matches, whole and folded, the lines that Whisper learned from the subtitles of
 // videos, and writes when it hears no speech.
-var credits = regexp.MustCompile(`^(` + strings.Join([]string{
+var credits = pattern(
 	`(subtitles|captions|subs|transcription|transcribed) by( \S+){1,5}`,
 	`(\S+ ){1,8}amara org( \S+)?`,
 	`.{0,8}amara org.{0,12}字幕`,
@@ -26,10 +27,14 @@ var credits = regexp.MustCompile(`^(` + strings.Join([]string{
 	`字幕(by|由|志愿者|製作|制作).{1,16}`,
 	`(谢谢|謝謝)(观看|觀看)`,
 	`请不吝点赞.{1,30}`,
-}, "|") + `)$`)
+)
 
 // soundLabel matches a transcript that only names sounds, as in "[BLANK_AUDIO]" or "(music)".
-var soundLabel = regexp.MustCompile(`^(\s*(\[[^\]]*\]|\([^)]*\)|\*[^*]*\*))+$`)
+var soundLabel = pattern(`(\s*(\[[^\]]*\]|\([^)]*\)|\*[^*]*\*))+`)
+
+func pattern(alternatives ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(` + strings.Join(alternatives, "|") + `)$`) })
+}
 
 // Heard tidies a recogniser's output. It returns [ErrSilence] if that has no word in it, or is
 // one of the lines that recognisers invent.
@@ -38,7 +43,7 @@ func Heard(transcript string) (string, error) {
 	words := strings.FieldsFunc(strings.ToLower(transcript), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark)
 	})
-	if len(words) == 0 || soundLabel.MatchString(transcript) || credits.MatchString(strings.Join(words, " ")) {
+	if len(words) == 0 || soundLabel().MatchString(transcript) || credits().MatchString(strings.Join(words, " ")) {
 		return "", ErrSilence
 	}
 	return transcript, nil

@@ -12,8 +12,9 @@ import (
 type Transcriber interface {
 	// Warm starts, without waiting, whatever the next Transcribe would have to load.
 	Warm()
-	// Transcribe returns what was said, which is never blank. It fails with [ErrSilence], an
-	// [*Error] or the context's error, and retries passing faults itself.
+	// Transcribe returns what was said, which is never blank. It retries passing faults itself, and
+	// fails with [ErrSilence], the context's error, or one for [text.Explain] that names the cause
+	// and the fix, and holds no secret and nothing that was said.
 	Transcribe(ctx context.Context, note Note) (string, error)
 }
 
@@ -30,24 +31,16 @@ type Note struct {
 
 // Progress is how far one step of the first use has come, in bytes.
 type Progress struct {
+	// What is a key of the catalogue.
 	What        string
 	Done, Total int64
 }
 
 // Speaker reads text aloud. It is safe for concurrent use.
 type Speaker interface {
-	// Speak returns the text as Ogg/Opus. It fails with an [*Error] or the context's error.
+	// Speak returns the text as Ogg/Opus. It fails as a [Transcriber] does.
 	Speak(ctx context.Context, text string) ([]byte, error)
 }
 
 // ErrSilence says that a recording holds no speech.
 var ErrSilence = text.Errorf("no speech in the recording")
-
-// Error is a failure that can be shown to the user and logged.
-type Error struct {
-	// Reason names the cause and the fix, as a clause in lower case with no full stop. It holds
-	// no secret and nothing that was said.
-	Reason string
-}
-
-func (e *Error) Error() string { return e.Reason }

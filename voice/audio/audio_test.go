@@ -97,7 +97,7 @@ func wantTone(t *testing.T, data []byte) {
 func wantReason(t *testing.T, data []byte, part string) {
 	t.Helper()
 	_, err := decode(t.Context(), data)
-	if fault, ok := errors.AsType[*voice.Error](err); !ok || !strings.Contains(fault.Reason, part) {
+	if err == nil || !strings.Contains(err.Error(), part) {
 		t.Errorf("got %v, want a reason with %q", err, part)
 	}
 }
@@ -110,8 +110,8 @@ func TestCommonFormatsNeedNoFFmpeg(t *testing.T) {
 		"mono.mp3": "-ar 24000", "16.mp3": "-ar 16000", "untagged.mp3": "-ac 2 -id3v2_version 0 -write_id3v1 1",
 		"mono.m4a": "-ar 24000", "video.mp4": video + "-ac 2", "phone.mov": video,
 		"fragments.mp4": video + "-movflags empty_moov+default_base_moof -frag_duration 500000",
-		"offsets.m4a":   "-movflags empty_moov -frag_duration 500000",
-		"8.wav":         "-c:a pcm_u8 -ar 8000", "16.wav": "-ar 11025 -ac 2", "24.wav": "-c:a pcm_s24le -ar 96000 -ac 6",
+		"96.mov":        "-ar 96000", "timed.ismv": "", "offsets.m4a": "-movflags empty_moov -frag_duration 500000",
+		"8.wav": "-c:a pcm_u8 -ar 8000", "16.wav": "-ar 11025 -ac 2", "24.wav": "-c:a pcm_s24le -ar 96000 -ac 6",
 		"32.wav": "-c:a pcm_s32le -ar 16000 -rf64 always", "64.wav": "-c:a pcm_f64le -ar 44101",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -275,6 +275,46 @@ func TestMemoryStaysFlatOverAnHour(t *testing.T) {
 	}
 }
 
+// deaf is a transcriber that takes any format.
+type deaf struct{ voice.Transcriber }
+
+func (deaf) Transcribe(context.Context, voice.Note) (string, error) { return "", voice.ErrSilence }
+
+func TestLimitHoldsBackOnlyWhatIsKnownToBeLong(t *testing.T) {
+	for data, held := range map[string]bool{string(wav(Rate, make([]float32, 2*Rate))): true, string(wav(Rate, make([]float32, Rate))): false, "RIFF....WAVE": false} {
+		_, err := Limited{deaf{}, time.Second}.Transcribe(t.Context(), voice.Note{Audio: section([]byte(data))})
+		if errors.Is(err, voice.ErrSilence) == held {
+			t.Errorf("%d bytes: got %v", len(data), err)
+		}
+	}
+}
+
+// The guard in Open would hide a panic from FuzzDecode.
+func FuzzMovie(f *testing.F) {
+	for name, options := range map[string]string{"a.m4a": "", "a.mov": "", "b.m4a": "-movflags empty_moov"} {
+		f.Add(encode(f, name, options+" -t 0.1"))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if m, err := readMovie(section(data)); err == nil {
+			for _, frame := range m.frames {
+				if frame.start < 0 || frame.end <= frame.start || frame.end > int64(len(data)) {
+					t.Fatalf("a frame lies at %v", frame)
+				}
+			}
+		}
+	})
+}
+
+func TestMP4WithATrailerIsHeardAndACutFragmentIsDamage(t *testing.T) {
+	whole, fragments := encode(t, "a.m4a", ""), encode(t, "b.m4a", "-movflags empty_moov -frag_duration 500000")
+	t.Setenv("PATH", "")
+	wantTone(t, append(whole, "a phone's own notes"...))
+	last := bytes.LastIndex(fragments, []byte("moof"))
+	for _, end := range []int{last + 20, last - 100} {
+		wantReason(t, fragments[:end], "damaged")
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	for name, options := range map[string]string{"a.opus": "", "a.mp3": "", "a.m4a": "", "b.m4a": "-movflags empty_moov", "a.wav": "-ar 8000"} {
 		f.Add(encode(f, name, options+" -t 0.1"))
@@ -282,8 +322,8 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		t.Setenv("PATH", "")
 		_, err := decode(t.Context(), data)
-		if _, ok := errors.AsType[*voice.Error](err); err != nil && !ok {
-			t.Errorf("got %v", err)
+		if err != nil && !strings.Contains(err.Error(), "; ") {
+			t.Errorf("%q names no fix", err)
 		}
 	})
 }

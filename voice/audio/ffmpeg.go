@@ -3,48 +3,46 @@ package audio
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os/exec"
 	"strconv"
 	"time"
 
 	"bridge/internal/text"
-	"bridge/voice"
 )
-
-const ownFormats = "Ogg/Opus, MP3, M4A or WAV"
 
 // measureTimeout is far more than decoding the longest recording takes.
 const measureTimeout = 5 * time.Minute
 
-// variants names what our own decoders leave to ffmpeg.
-var variants = map[Format]string{
-	oggOpus: "Ogg/Opus with more than two channels",
-	wave:    "compressed WAV",
-	mpeg3:   "MP3 that is damaged, changes its rate, or is at 22.05 kHz or under 16 kHz",
-	mpeg4:   "MP4 that is not mono or stereo AAC-LC (such as HE-AAC or ALAC)",
+var errNoFFmpeg = errors.New("no ffmpeg")
+
+// needsFFmpeg names a format, or what our own decoder for it leaves to ffmpeg.
+func needsFFmpeg(format Format) error {
+	switch format {
+	case oggOpus:
+		return text.Errorf("Ogg/Opus with more than two channels needs ffmpeg; install it, or send mono or stereo")
+	case wave:
+		return text.Errorf("compressed WAV needs ffmpeg; install it, or send plain WAV")
+	case mpeg3:
+		return text.Errorf("MP3 that is damaged, changes its rate, or is at 22.05 kHz or under 16 kHz needs ffmpeg; install it, or send Ogg/Opus, M4A or WAV")
+	case mpeg4:
+		return text.Errorf("MP4 that is not mono or stereo AAC-LC (such as HE-AAC or ALAC) needs ffmpeg; install it, or send Ogg/Opus, MP3 or WAV")
+	}
+	return text.Errorf("%s needs ffmpeg; install it, or send Ogg/Opus, MP3, M4A or WAV", format.Name)
 }
 
 // openFFmpeg decodes twice: first to find the length, which is quick beside recognition.
-func openFFmpeg(ctx context.Context, file *io.SectionReader, format Format, limit time.Duration) (source, error) {
+func openFFmpeg(ctx context.Context, file *io.SectionReader, limit time.Duration) (source, error) {
 	program, err := exec.LookPath("ffmpeg")
-	if err != nil && format != (Format{}) {
-		name, ok := variants[format]
-		if !ok {
-			name = format.Name
-		}
-		err = &voice.Error{Reason: fmt.Sprintf("reading %s needs ffmpeg; install it, or send the recording as %s", name, ownFormats)}
-	}
 	if err != nil {
-		return source{}, err
+		return source{}, errNoFFmpeg
 	}
 	mono := layout{channels: 1, width: 4, float: true}
 	measuring, cancel := context.WithTimeout(ctx, measureTimeout)
 	defer cancel()
 	size, err := io.Copy(io.Discard, runFFmpeg(measuring, program, file, limit))
 	if err != nil || size == 0 {
-		return source{}, errors.Join(err, text.Errorf("ffmpeg found no sound"))
+		return source{}, errDamaged
 	}
 	return source{Rate, size / int64(mono.frameSize()), mono.reader(runFFmpeg(ctx, program, file, limit))}, nil
 }

@@ -3,12 +3,13 @@ package audio
 
 import (
 	"io"
-	"regexp"
+	"slices"
+	"strings"
 )
 
-// Format is a kind of audio file.
+// Format is a kind of audio file. The zero value is one that we do not know.
 type Format struct {
-	// Name is what people call it.
+	// Name is what people call it, in any language.
 	Name string
 	// Extension is the usual one, without the dot.
 	Extension string
@@ -22,51 +23,46 @@ var (
 	mpeg4   = Format{"MP4", "mp4"}
 )
 
-// signatures are tried in order on a file's first bytes, each read as one character.
+// signatures are tried in order: a file has the format if any of the marks stands at the offset.
 var signatures = []struct {
-	pattern *regexp.Regexp
-	format  Format
+	format Format
+	offset int
+	marks  []string
 }{
-	{starts(`OggS.{24}OpusHead`), oggOpus},
-	{starts(`OggS.{24}\x01vorbis`), Format{"Ogg/Vorbis", "ogg"}},
-	{starts(`OggS`), Format{"Ogg", "ogg"}},
-	{starts(`(RIFF|RF64).{4}WAVE`), wave},
-	{starts(`RIFF.{4}AVI `), Format{"AVI", "avi"}},
-	{starts(`.{4}(ftyp|moov|mdat|wide)`), mpeg4},
-	{starts(`fLaC`), Format{"FLAC", "flac"}},
-	{starts(`\x1a\x45\xdf\xa3`), Format{"WebM or Matroska", "webm"}},
-	{starts(`#!AMR`), Format{"AMR", "amr"}},
-	{starts(`FORM.{4}AIF[FC]`), Format{"AIFF", "aiff"}},
-	{starts(`caff`), Format{"CAF", "caf"}},
-	{starts(`\.snd`), Format{"AU", "au"}},
-	{starts(`\x30\x26\xb2\x75`), Format{"WMA", "wma"}},
-	{starts(`\x0b\x77`), Format{"AC-3", "ac3"}},
-	{starts(`wvpk`), Format{"WavPack", "wv"}},
-	{starts(`\xff[\xf0\xf1\xf8\xf9]`), Format{"raw AAC", "aac"}},
-	{starts(`\xff[\xe2\xe3\xf2\xf3\xfa\xfb]`), mpeg3},
-	{starts(`\xff[\xf4\xf5\xfc\xfd]`), Format{"MP2", "mpga"}},
+	{oggOpus, 28, []string{"OpusHead"}},
+	{Format{"Ogg/Vorbis", "ogg"}, 28, []string{"\x01vorbis"}},
+	{Format{"Ogg", "ogg"}, 0, []string{"OggS"}},
+	{wave, 8, []string{"WAVE"}},
+	{Format{"AVI", "avi"}, 8, []string{"AVI "}},
+	{mpeg4, 4, []string{"ftyp", "moov", "mdat", "wide"}},
+	{Format{"FLAC", "flac"}, 0, []string{"fLaC"}},
+	{Format{"WebM/Matroska", "webm"}, 0, []string{"\x1a\x45\xdf\xa3"}},
+	{Format{"AMR", "amr"}, 0, []string{"#!AMR"}},
+	{Format{"AIFF", "aiff"}, 8, []string{"AIFF", "AIFC"}},
+	{Format{"CAF", "caf"}, 0, []string{"caff"}},
+	{Format{"AU", "au"}, 0, []string{".snd"}},
+	{Format{"WMA", "wma"}, 0, []string{"\x30\x26\xb2\x75"}},
+	{Format{"AC-3", "ac3"}, 0, []string{"\x0b\x77"}},
+	{Format{"WavPack", "wv"}, 0, []string{"wvpk"}},
+	{Format{"AAC (ADTS)", "aac"}, 0, []string{"\xff\xf0", "\xff\xf1", "\xff\xf8", "\xff\xf9"}},
+	{mpeg3, 0, []string{"\xff\xe2", "\xff\xe3", "\xff\xf2", "\xff\xf3", "\xff\xfa", "\xff\xfb"}},
+	{Format{"MP2", "mpga"}, 0, []string{"\xff\xf4", "\xff\xf5", "\xff\xfc", "\xff\xfd"}},
 }
 
-func starts(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?s)^` + pattern) }
-
-// Sniff tells a file's format from its content. It reports false for one it does not know.
-func Sniff(file io.ReaderAt) (Format, bool) {
+// Sniff tells a file's format from its content.
+func Sniff(file io.ReaderAt) Format {
 	start := afterID3(file)
 	var head [64]byte
-	n, _ := file.ReadAt(head[:], start)
-	chars := make([]rune, n)
-	for i := range chars {
-		chars[i] = rune(head[i])
-	}
+	_, _ = file.ReadAt(head[:], start) // What cannot be read stays zero, and matches nothing.
 	for _, s := range signatures {
-		if s.pattern.MatchString(string(chars)) {
-			return s.format, true
+		if slices.ContainsFunc(s.marks, func(mark string) bool { return strings.HasPrefix(string(head[s.offset:]), mark) }) {
+			return s.format
 		}
 	}
 	if start > 0 { // Taggers leave padding between the tag and the first frame.
-		return mpeg3, true
+		return mpeg3
 	}
-	return Format{}, false
+	return Format{}
 }
 
 // afterID3 returns the length of the ID3 tag that a file begins with, or 0.

@@ -1,7 +1,6 @@
 package audio
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -11,83 +10,7 @@ import (
 	"slices"
 
 	"github.com/pion/opus"
-	"github.com/pion/opus/pkg/oggreader"
-
-	"bridge/internal/text"
 )
-
-// OpusRate is the samples a second at which Opus is coded.
-const OpusRate = 48000
-
-// opusPackets reads the audio packets of an Ogg/Opus file, through all its chained streams.
-type opusPackets struct {
-	ogg    *oggreader.OggReader
-	header *oggreader.OggHeader
-}
-
-func newOpusPackets(file io.Reader) (*opusPackets, error) {
-	ogg, header, err := oggreader.NewWith(file)
-	return &opusPackets{ogg, header}, err
-}
-
-func (p *opusPackets) next() ([]byte, error) {
-	for {
-		packet, _, err := p.ogg.ParseNextPacket()
-		if err != nil {
-			return nil, err
-		}
-		if len(packet) > 0 && !bytes.HasPrefix(packet, []byte("OpusHead")) && !bytes.HasPrefix(packet, []byte("OpusTags")) {
-			return packet, nil
-		}
-	}
-}
-
-// checkPages finds a page that is cut short or missing, which the reader passes over in silence.
-func checkPages(file io.Reader) error {
-	const headerBytes = 27
-	pages := bufio.NewReader(file)
-	var due uint32
-	for header := make([]byte, headerBytes+maxSegments); ; due++ {
-		if _, err := io.ReadFull(pages, header[:headerBytes]); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		number := binary.LittleEndian.Uint32(header[18:])
-		if header[5]&firstPage != 0 {
-			due = number
-		}
-		lacing := header[headerBytes : headerBytes+int(header[headerBytes-1])]
-		_, lacingErr := io.ReadFull(pages, lacing)
-		size := 0
-		for _, segment := range lacing {
-			size += int(segment)
-		}
-		if _, err := pages.Discard(size); lacingErr != nil || err != nil || number != due {
-			return io.ErrUnexpectedEOF
-		}
-	}
-}
-
-// packetSamples is a packet's length at 48 kHz, by RFC 6716, section 3.1.
-func packetSamples(packet []byte) int {
-	var frame int
-	switch config := packet[0] >> 3; {
-	case config < 12:
-		frame = [...]int{480, 960, 1920, 2880}[config%4]
-	case config < 16:
-		frame = 480 << (config % 2)
-	default:
-		frame = 120 << (config % 4)
-	}
-	switch code := packet[0] & 3; {
-	case code == 0:
-		return frame
-	case code == 3 && len(packet) > 1:
-		return frame * int(packet[1]&63)
-	}
-	return 2 * frame
-}
 
 // JoinOpus makes one Ogg/Opus stream of several, without encoding them again. Players stop at
 // the end of the first stream if the files are merely put end to end.
@@ -99,7 +22,7 @@ func JoinOpus(files ...[]byte) ([]byte, error) {
 			return nil, err
 		}
 		if packets.header.ChannelMap != 0 {
-			return nil, text.Errorf("more than two channels")
+			return nil, errors.New("more than two channels")
 		}
 		if out == nil {
 			out = newOggWriter(packets.header.Channels, packets.header.PreSkip)
@@ -111,13 +34,13 @@ func JoinOpus(files ...[]byte) ([]byte, error) {
 			} else if err != nil {
 				return nil, err
 			} else if len(packet) >= 255*maxSegments {
-				return nil, text.Errorf("an oversized packet")
+				return nil, errors.New("an oversized packet")
 			}
 			out.add(packet)
 		}
 	}
 	if out == nil || out.samples == 0 {
-		return nil, text.Errorf("no audio")
+		return nil, errors.New("no audio")
 	}
 	return out.finish(), nil
 }

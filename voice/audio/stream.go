@@ -3,11 +3,11 @@ package audio
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
 	"bridge/internal/text"
-	"bridge/voice"
 )
 
 // Rate is the samples a second that recordings are decoded to.
@@ -22,14 +22,14 @@ type source struct {
 	next func() ([]float32, error)
 }
 
-// errVariant says that a file is sound, but that our decoder for its format cannot read it.
-var errVariant = text.Errorf("unsupported variant")
+var (
+	// errVariant says that a file is sound, but that our decoder for its format cannot read it.
+	errVariant      = errors.New("unsupported variant")
+	errDamaged      = errors.New("damaged")
+	errNoSoundTrack = errors.New("no sound track")
+)
 
-var decoders = map[Format]func(*io.SectionReader) (source, error){
-	oggOpus: openOpus, wave: openWAV, mpeg3: openMP3, mpeg4: openMP4,
-}
-
-// Stream is a recording being decoded. Its methods fail with a [*voice.Error] or the context's error.
+// Stream is a recording being decoded. Its errors are worded for people, or are the context's.
 type Stream struct {
 	// Length is how long the recording lasts.
 	Length time.Duration
@@ -45,65 +45,66 @@ type Stream struct {
 // Open tells a file's format from its content, and refuses one that is longer than limit. The
 // caller must end ctx when it is done, which stops ffmpeg if the format needed it.
 func Open(ctx context.Context, file *io.SectionReader, limit time.Duration) (*Stream, error) {
-	if file.Size() == 0 {
-		return nil, &voice.Error{Reason: "the audio file is empty; send it again"}
+	s, err := measure(ctx, file, limit)
+	if err != nil {
+		return nil, err
 	}
-	s := &Stream{ctx: ctx}
-	s.format, _ = Sniff(file)
-	err := errVariant
-	if open, ok := decoders[s.format]; ok {
-		err = guarded(func() (err error) {
-			s.source, err = open(io.NewSectionReader(file, 0, file.Size()))
-			return err
-		})
-	}
-	if errors.Is(err, errVariant) {
-		s.source, err = openFFmpeg(ctx, file, s.format, limit)
-	}
-	if err != nil || s.source.rate < minRate || s.source.rate > maxRate {
-		return nil, s.explain(err)
-	}
-	seconds := float64(s.source.length) / float64(s.source.rate)
-	if seconds > limit.Seconds() {
+	if s.Length > limit {
 		return nil, tooLong(limit)
 	}
-	s.Length = time.Duration(seconds * float64(time.Second))
 	s.resampler = newResampler(s.source.rate)
 	return s, nil
 }
 
+// measure finds a recording's decoder and its length, which need not be exact beyond limit.
+func measure(ctx context.Context, file *io.SectionReader, limit time.Duration) (*Stream, error) {
+	if file.Size() == 0 {
+		return nil, text.Errorf("the audio file is empty; send it again")
+	}
+	s := &Stream{ctx: ctx, format: Sniff(file)}
+	err := errVariant
+	if open, ok := map[Format]func(*io.SectionReader) (source, error){oggOpus: openOpus, wave: openWAV, mpeg3: openMP3, mpeg4: openMP4}[s.format]; ok {
+		s.source, err = guarded(func() (source, error) { return open(io.NewSectionReader(file, 0, file.Size())) })
+	}
+	if errors.Is(err, errVariant) {
+		s.source, err = openFFmpeg(ctx, file, limit)
+	}
+	if err != nil || s.source.rate < minRate || s.source.rate > maxRate {
+		return nil, s.explain(err)
+	}
+	s.Length = time.Duration(float64(s.source.length) / float64(s.source.rate) * float64(time.Second))
+	return s, nil
+}
+
 // guarded turns a panic into an error: go-mp3, for one, indexes past its tables on bad input.
-func guarded(decode func() error) (err error) {
+func guarded[T source | []float32](decode func() (T, error)) (_ T, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = text.Errorf("decoder panicked: %v", fault)
+			err = fmt.Errorf("decoder panicked: %v", fault)
 		}
 	}()
 	return decode()
 }
 
 func (s *Stream) explain(err error) error {
-	if s.ctx.Err() != nil {
+	switch {
+	case s.ctx.Err() != nil:
 		return s.ctx.Err()
+	case s.format == Format{}:
+		return text.Errorf("the file is not audio in a known format; send it as Ogg/Opus, MP3, M4A or WAV")
+	case errors.Is(err, errNoSoundTrack):
+		return text.Errorf("the video has no sound track; record it again with sound")
+	case errors.Is(err, errNoFFmpeg):
+		return needsFFmpeg(s.format)
 	}
-	if _, ok := errors.AsType[*voice.Error](err); ok {
-		return err
-	}
-	if s.format == (Format{}) {
-		return &voice.Error{Reason: "the file is not audio in a known format; send it as " + ownFormats}
-	}
-	return &voice.Error{Reason: "the " + s.format.Name + " file is damaged, cut short or without sound; record or send it again"}
+	return text.Errorf("the %s file is damaged, cut short or without sound; record or send it again", s.format.Name)
 }
 
 // Next returns the next passage: at most [MaxPassage] samples at [Rate], which end at a pause.
 // The passages hold every sample once, and are followed by io.EOF.
 func (s *Stream) Next() ([]float32, error) {
 	for !s.ended && len(s.pending) < MaxPassage+minLastPassage {
-		var samples []float32
-		err := guarded(func() (err error) {
-			samples, err = s.source.next()
-			return err
-		})
+		samples, err := guarded(s.source.next)
 		if s.ended = errors.Is(err, io.EOF); s.ended {
 			samples = s.resampler.tail()
 		} else if err != nil || s.ctx.Err() != nil {

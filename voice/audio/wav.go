@@ -3,8 +3,6 @@ package audio
 import (
 	"encoding/binary"
 	"io"
-
-	"bridge/internal/text"
 )
 
 // wavFormat is the "fmt " chunk.
@@ -23,7 +21,7 @@ func (f wavFormat) layout() (layout, error) {
 		f.Coding = f.Subformat
 	}
 	if f.Channels == 0 || f.FrameSize < f.Channels {
-		return layout{}, text.Errorf("no format before the samples")
+		return layout{}, errDamaged
 	}
 	l := layout{int(f.Channels), int(f.FrameSize / f.Channels), f.Coding == float}
 	if f.Coding == integer || l.float && (l.width == 4 || l.width == 8) {

@@ -27,11 +27,6 @@ var stall = 30 * time.Second
 // ErrHash says that a file is not the one that was pinned.
 var ErrHash = text.Errorf("its checksum is wrong")
 
-// refusal is a status that asking again would not change.
-type refusal int
-
-func (r refusal) Error() string { return fmt.Sprintf("the server answered HTTP %d", int(r)) }
-
 // Verify checks a file's SHA-256, given in hex.
 func Verify(path, sum string) error {
 	file, err := os.Open(path)
@@ -77,8 +72,10 @@ func Download(ctx context.Context, address, sum, path string, progress func(done
 type transfer struct {
 	file        *os.File
 	done, total int64
-	progress    func(done, total int64)
-	watchdog    *time.Timer
+	// refused says that asking again would not change the answer.
+	refused  bool
+	progress func(done, total int64)
+	watchdog *time.Timer
 }
 
 func (t *transfer) finish(ctx context.Context, address string) error {
@@ -87,9 +84,8 @@ func (t *transfer) finish(ctx context.Context, address string) error {
 		if t.done > best {
 			failures, best = 1, t.done
 		}
-		_, refused := errors.AsType[refusal](err)
 		_, disk := errors.AsType[*fs.PathError](err)
-		if err == nil || refused || disk || failures == attempts {
+		if err == nil || t.refused || disk || failures == attempts {
 			return err
 		}
 		if err := backoff.Sleep(ctx, backoff.Delay(failures)); err != nil {
@@ -104,7 +100,7 @@ func (t *transfer) request(ctx context.Context, address string) error {
 	t.watchdog = time.AfterFunc(stall, func() { cancel(text.Errorf("the server stopped sending")) })
 	defer t.watchdog.Stop()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
+	if t.refused = err != nil; t.refused {
 		return text.Errorf("the address is not valid")
 	}
 	if t.done > 0 {
@@ -123,10 +119,9 @@ func (t *transfer) request(ctx context.Context, address string) error {
 		if err := t.file.Truncate(0); err != nil {
 			return err
 		}
-	case status >= 500 || status == http.StatusTooManyRequests:
-		return errors.New(refusal(status).Error())
 	case status != http.StatusPartialContent:
-		return refusal(status)
+		t.refused = status < 500 && status != http.StatusTooManyRequests
+		return text.Errorf("the server answered HTTP %d", status)
 	}
 	if t.total = 0; resp.ContentLength >= 0 {
 		t.total = t.done + resp.ContentLength

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"bridge/internal/text"
 	"bridge/voice"
 	"bridge/voice/audio"
 )
@@ -95,24 +95,24 @@ func (e *Engine) Transcribe(ctx context.Context, note voice.Note) (string, error
 		if err := e.Prepare(ctx, note.Fetching); err != nil {
 			return "", err
 		}
-		text, err := e.hear(ctx, stream.Length, request{Samples: samples, Language: note.Language})
+		heard, err := e.hear(ctx, stream.Length, request{Samples: samples, Language: note.Language})
 		if err != nil {
 			return "", err
 		}
-		if text, err := voice.Heard(text); err == nil {
-			if first, _ := utf8.DecodeRuneInString(text); !unicode.In(first, unicode.Han, unicode.Hiragana, unicode.Katakana) {
+		if words, err := voice.Heard(heard); err == nil {
+			if first, _ := utf8.DecodeRuneInString(words); !unicode.In(first, unicode.Han, unicode.Hiragana, unicode.Katakana) {
 				transcript.WriteByte(' ')
 			}
-			transcript.WriteString(text)
+			transcript.WriteString(words)
 		}
 	}
 }
 
 // hear gives a passage to the worker, and to a new one if that dies.
-func (e *Engine) hear(ctx context.Context, length time.Duration, passage request) (text string, err error) {
+func (e *Engine) hear(ctx context.Context, length time.Duration, passage request) (heard string, err error) {
 	for range 2 {
 		err = e.withWorker(ctx, length, func() (err error) {
-			text, err = e.worker.ask(ctx, passage, e.deadline)
+			heard, err = e.worker.ask(ctx, passage, e.deadline)
 			return err
 		})
 		if !errors.Is(err, errDied) {
@@ -120,11 +120,11 @@ func (e *Engine) hear(ctx context.Context, length time.Duration, passage request
 		}
 		slog.Warn("the speech worker died", "error", err)
 	}
-	if err != nil && e.life.Err() != nil {
-		return "", e.life.Err()
+	if err == nil {
+		return heard, nil
 	}
-	fix := fmt.Sprintf("check voice.model and that 1 GB of memory is free, or delete %s to fetch it again", filepath.Dir(e.setup.Library))
-	return text, explain(ctx, err, "the speech engine failed", fix)
+	return "", cmp.Or(ctx.Err(), e.life.Err(),
+		text.Errorf("the speech engine failed (%w); check voice.model and that 1 GB of memory is free, or delete %s to fetch it again", err, filepath.Dir(e.setup.Library)))
 }
 
 // withWorker waits for its turn and calls use with a loaded worker, which is gone if use fails.

@@ -81,7 +81,7 @@ func workerPID(t *testing.T, e *Engine) int {
 
 func wantReason(t *testing.T, err error, part string) {
 	t.Helper()
-	if fault, ok := errors.AsType[*voice.Error](err); !ok || !strings.Contains(fault.Reason, part) {
+	if err == nil || !strings.Contains(err.Error(), part) {
 		t.Errorf("got %v, want a reason with %q", err, part)
 	}
 }

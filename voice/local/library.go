@@ -2,12 +2,14 @@ package local
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/bzip2"
 	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -16,7 +18,6 @@ import (
 	"strings"
 	"time"
 
-	"bridge/internal/text"
 	"bridge/voice/fetch"
 	"bridge/voice/sherpa"
 )
@@ -59,7 +60,7 @@ func libraryFile(folder, name string) (string, error) {
 			return filepath.Join(folder, entry.Name()), nil
 		}
 	}
-	return "", errors.Join(err, text.Errorf("%s is missing", name))
+	return "", cmp.Or(err, fmt.Errorf("%s: %w", name, fs.ErrNotExist))
 }
 
 // fetch unpacks the release into out, or else the npm package.
@@ -70,7 +71,7 @@ func (b build) fetch(ctx context.Context, releases, downloads, out string, progr
 	if err != nil {
 		var npmErr error
 		if archive, npmErr = b.pack(ctx, downloads); npmErr != nil {
-			return text.Errorf("from GitHub, %w; from npm, %w", err, npmErr)
+			return fmt.Errorf("GitHub: %w; npm: %w", err, npmErr)
 		}
 	}
 	return unpack(archive, out)

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/voice"
+	"bridge/internal/text"
 	"bridge/voice/fetch"
 	"bridge/voice/sherpa"
 	"bridge/voice/whisper"
@@ -95,7 +95,7 @@ func findModel(setting string) (model, error) {
 	folder, _ := filepath.Abs(setting)
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		names := strings.Join(slices.Sorted(maps.Keys(checkpoints)), ", ")
-		return model{}, &voice.Error{Reason: fmt.Sprintf("voice.model is %q, which is neither a model's name nor a folder; use one of %s, or a folder", setting, names)}
+		return model{}, text.Errorf("voice.model is %q, which is neither a model's name nor a folder; use one of %s, or a folder", setting, names)
 	}
 	if files, ok := sherpa.Find(folder); ok {
 		return model{sherpa: files}, nil
@@ -104,7 +104,7 @@ func findModel(setting string) (model, error) {
 	for _, file := range whisper.CheckpointFiles {
 		info, err := os.Stat(filepath.Join(folder, file))
 		if err != nil {
-			return model{}, &voice.Error{Reason: fmt.Sprintf("the folder in voice.model holds no model; it needs a Whisper checkpoint (%s), or Parakeet or SenseVoice in sherpa-onnx's layout", strings.Join(whisper.CheckpointFiles, ", "))}
+			return model{}, text.Errorf("the folder in voice.model holds no model; it needs a Whisper checkpoint (%s), or Parakeet or SenseVoice in sherpa-onnx's layout", strings.Join(whisper.CheckpointFiles, ", "))
 		}
 		state = fmt.Append(state, "/", info.Size(), "/", info.ModTime().UnixNano())
 	}

@@ -86,7 +86,7 @@ func TestLibraryFromNowhereIsExplained(t *testing.T) {
 	wantReason(t, e.Prepare(t.Context(), nil), "install npm")
 
 	t.Setenv("PATH", folderOf(t, map[string]string{"npm": fmt.Sprintf("#!/bin/sh\necho other >sherpa-onnx-%s-%s.tgz", builds[platform].npm, sherpa.Version)}))
-	wantReason(t, e.Prepare(t.Context(), nil), "from npm, its checksum is wrong")
+	wantReason(t, e.Prepare(t.Context(), nil), "npm: its checksum is wrong")
 }
 
 // toyCheckpoint is a Whisper of width 16 with no layers, in 16-bit floats that are all zero.

@@ -3,7 +3,7 @@ package local
 import (
 	"context"
 	"encoding/gob"
-	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	errDied = text.Errorf("it stopped")
-	errLate = text.Errorf("it took too long")
+	errDied = text.Errorf("its process ended")
+	errLate = text.Errorf("its process took too long")
 )
 
 // process is a running worker.
@@ -65,9 +65,12 @@ func (p *process) ask(ctx context.Context, req request, deadline time.Duration) 
 	case !spared:
 		return "", context.Cause(ctx)
 	case err != nil:
-		return "", text.Errorf("%w, with %s", errDied, p.cmd.ProcessState)
+		return "", fmt.Errorf("%w: %s", errDied, p.cmd.ProcessState)
 	}
-	return "", errors.New(rep.Fault)
+	if req.Setup != nil {
+		return "", text.Errorf("it could not load its library or the model: %s", rep.Fault)
+	}
+	return "", text.Errorf("it could not run the model: %s", rep.Fault)
 }
 
 func (p *process) stop() {

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"bridge/internal/text"
 	"bridge/voice/onnx"
 	"bridge/voice/sherpa"
 	"bridge/voice/whisper"
@@ -23,7 +22,7 @@ type request struct {
 	Language string
 }
 
-// reply answers each request.
+// reply answers each request. Fault is a library's diagnosis, which the engine puts in a sentence.
 type reply struct{ Text, Fault string }
 
 type recogniser interface {
@@ -48,7 +47,7 @@ func ServeWorker(stdin io.Reader, stdout io.Writer) error {
 		case req.Setup != nil:
 			loaded, err = req.Setup.load()
 		case loaded == nil:
-			return text.Errorf("the first request must name a model")
+			return errors.New("the first request must name a model")
 		default:
 			rep.Text, err = loaded.Transcribe(req.Samples, req.Language)
 		}

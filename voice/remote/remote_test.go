@@ -27,7 +27,7 @@ func note(data string) voice.Note {
 
 func wantReason(t *testing.T, err error, part string) {
 	t.Helper()
-	if fault, ok := errors.AsType[*voice.Error](err); !ok || !strings.Contains(fault.Reason, part) {
+	if err == nil || !strings.Contains(err.Error(), part) {
 		t.Errorf("got %v, want a reason with %q", err, part)
 	}
 }
@@ -111,10 +111,21 @@ func TestAnotherKindOfServerIsNamedAsTheFault(t *testing.T) {
 	wantReason(t, err, "speech.base_url")
 }
 
+func TestRedirectsAreNotFollowed(t *testing.T) {
+	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the request went elsewhere") })
+	for _, status := range []int{http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect} {
+		url := serve(t, http.RedirectHandler(elsewhere, status).ServeHTTP)
+		_, err := NewTranscriber(config.Voice{BaseURL: url, APIKey: "key"}).Transcribe(t.Context(), note("audio"))
+		wantReason(t, err, "voice.base_url redirects")
+		_, err = NewSpeaker(config.Speech{BaseURL: url, APIKey: "key"}).Speak(t.Context(), "Hello")
+		wantReason(t, err, "speech.base_url redirects")
+	}
+}
+
 func TestLongTextBecomesOneVoiceNote(t *testing.T) {
 	server := speech.New(t)
 	text := strings.Repeat("One more sentence. ", 300) + "The end."
-	ogg, err := NewSpeaker(config.Speech{BaseURL: server.URL}).Speak(t.Context(), text)
+	ogg, err := NewSpeaker(config.Speech{BaseURL: server.URL, Model: "tts-1", Voice: "alloy"}).Speak(t.Context(), text)
 	if err != nil {
 		t.Fatal(err)
 	}

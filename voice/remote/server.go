@@ -4,15 +4,13 @@ package remote
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
 	"bridge/internal/backoff"
-	"bridge/voice"
+	"bridge/internal/text"
 )
 
 const (
@@ -26,24 +24,13 @@ const (
 
 // server is one section of the settings. Its errors name that section's keys, and never quote
 // the server, which may echo the key or what was said.
-type server struct {
-	name, section string
-	url, key      string
-}
-
-func newServer(name, section, baseURL, path, key string) server {
-	return server{name, section, strings.TrimRight(baseURL, "/") + path, key}
-}
-
-func (s server) fault(format string) error {
-	return &voice.Error{Reason: "the " + s.name + " " + strings.ReplaceAll(format, "*.", s.section+".")}
-}
+type server struct{ section, baseURL, key string }
 
 // payload is a request's body, which can be sent more than once.
 type payload struct {
-	contentType string
-	size        int64
-	open        func() io.Reader
+	path, contentType string
+	size              int64
+	open              func() io.Reader
 }
 
 // answer is a reply. Its status is 0 if none came.
@@ -61,15 +48,15 @@ func (s server) post(ctx context.Context, p payload) ([]byte, error) {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case errors.Is(err, context.DeadlineExceeded):
-			return nil, s.fault("did not answer in time; check that it is running well")
+			return nil, text.Errorf("the server in %s.base_url did not answer in time; check that it is running well", s.section)
 		case len(a.body) > maxAnswer:
-			return nil, s.fault("sent far too much; check *.base_url")
+			return nil, text.Errorf("the server in %s.base_url sent far too much; check that address", s.section)
 		case a.status == http.StatusOK:
 			return a.body, nil
 		}
 		passing := a.status == 0 || a.status >= 500 || a.status == http.StatusTooManyRequests || a.status == http.StatusRequestTimeout
 		if !passing || failures == attempts || a.retryAfter > maxPause {
-			return nil, s.fault(explain(a.status))
+			return nil, s.explain(a.status)
 		}
 		if err := backoff.Sleep(ctx, max(backoff.Delay(failures), a.retryAfter)); err != nil {
 			return nil, err
@@ -80,7 +67,7 @@ func (s server) post(ctx context.Context, p payload) ([]byte, error) {
 func (s server) send(ctx context.Context, p payload) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, p.open())
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(s.baseURL, "/")+p.path, p.open())
 	if err != nil {
 		return answer{}, err
 	}
@@ -90,7 +77,9 @@ func (s server) send(ctx context.Context, p payload) (answer, error) {
 	if s.key != "" {
 		req.Header.Set("Authorization", "Bearer "+s.key)
 	}
-	resp, err := http.DefaultClient.Do(req)
+	// A redirect could take the key, the audio or the text to a server that nobody chose.
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	resp, err := client.Do(req)
 	if err != nil {
 		return answer{}, ctx.Err()
 	}
@@ -99,24 +88,25 @@ func (s server) send(ctx context.Context, p payload) (answer, error) {
 	if err != nil {
 		return answer{}, ctx.Err()
 	}
-	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-	return answer{resp.StatusCode, body, time.Duration(seconds) * time.Second}, nil
+	return answer{resp.StatusCode, body, backoff.RetryAfter(resp.Header)}, nil
 }
 
-func explain(status int) string {
+func (s server) explain(status int) error {
 	switch {
 	case status == 0:
-		return "cannot be reached; check *.base_url and that it is running"
+		return text.Errorf("the server in %s.base_url cannot be reached; check that address, and that it is running", s.section)
+	case status/100 == 3:
+		return text.Errorf("the server in %s.base_url redirects elsewhere; give the final address", s.section)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return "refused the key; check *.api_key"
+		return text.Errorf("the server refused the key; check %s.api_key", s.section)
 	case status == http.StatusNotFound:
-		return "does not know that address or model; check *.base_url and *.model"
+		return text.Errorf("the server does not know that address or model; check %s.base_url and %[1]s.model", s.section)
 	case status == http.StatusRequestEntityTooLarge:
-		return "takes nothing this large; send something shorter"
+		return text.Errorf("the server in %s.base_url takes nothing this large; send something shorter", s.section)
 	case status == http.StatusTooManyRequests:
-		return "is over its rate limit or quota; try again later"
+		return text.Errorf("the server in %s.base_url is over its rate limit or quota; try again later", s.section)
 	case status >= 500:
-		return fmt.Sprintf("is failing (HTTP %d); try again later", status)
+		return text.Errorf("the server in %s.base_url is failing (HTTP %d); try again later", s.section, status)
 	}
-	return fmt.Sprintf("refused the request (HTTP %d); check *.model and that it takes this input", status)
+	return text.Errorf("the server refused the request (HTTP %d); check %s.model, and that it takes this input", status, s.section)
 }

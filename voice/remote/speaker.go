@@ -2,13 +2,13 @@ package remote
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"io"
 	"strings"
 
 	"bridge/config"
+	"bridge/internal/text"
 	"bridge/voice"
 	"bridge/voice/audio"
 )
@@ -24,15 +24,12 @@ type speaker struct {
 
 // NewSpeaker has text read by the server's /audio/speech.
 func NewSpeaker(cfg config.Speech) voice.Speaker {
-	return speaker{
-		newServer("speech server", "speech", cfg.BaseURL, "/audio/speech", cfg.APIKey),
-		cmp.Or(cfg.Model, "tts-1"), cmp.Or(cfg.Voice, "alloy"),
-	}
+	return speaker{server{"speech", cfg.BaseURL, cfg.APIKey}, cfg.Model, cfg.Voice}
 }
 
-func (s speaker) Speak(ctx context.Context, text string) ([]byte, error) {
+func (s speaker) Speak(ctx context.Context, words string) ([]byte, error) {
 	var parts [][]byte
-	for _, passage := range passages(text) {
+	for _, passage := range passages(words) {
 		part, err := s.read(ctx, passage)
 		if err != nil {
 			return nil, err
@@ -40,11 +37,11 @@ func (s speaker) Speak(ctx context.Context, text string) ([]byte, error) {
 		parts = append(parts, part)
 	}
 	if len(parts) == 0 {
-		return nil, &voice.Error{Reason: "there is no text to read aloud"}
+		return nil, text.Errorf("there is no text to read aloud")
 	}
 	note, err := audio.JoinOpus(parts...)
 	if err != nil {
-		return nil, s.server.fault("did not send Ogg/Opus; set *.base_url to one that can")
+		return nil, text.Errorf("the server did not send Ogg/Opus; set speech.base_url to one that can")
 	}
 	return note, nil
 }
@@ -56,7 +53,7 @@ func (s speaker) read(ctx context.Context, passage string) ([]byte, error) {
 		Input  string `json:"input"`
 		Format string `json:"response_format"`
 	}{s.model, s.voice, passage, "opus"})
-	return s.server.post(ctx, payload{"application/json", int64(len(body)), func() io.Reader { return bytes.NewReader(body) }})
+	return s.server.post(ctx, payload{"/audio/speech", "application/json", int64(len(body)), func() io.Reader { return bytes.NewReader(body) }})
 }
 
 // passages cuts text into pieces of at most maxInput bytes.

@@ -9,6 +9,7 @@ import (
 	"mime/multipart"
 
 	"bridge/config"
+	"bridge/internal/text"
 	"bridge/voice"
 	"bridge/voice/audio"
 )
@@ -20,10 +21,7 @@ type transcriber struct {
 
 // NewTranscriber sends notes to the server's /audio/transcriptions.
 func NewTranscriber(cfg config.Voice) voice.Transcriber {
-	return transcriber{
-		newServer("transcription server", "voice", cfg.BaseURL, "/audio/transcriptions", cfg.APIKey),
-		cmp.Or(cfg.Model, "whisper-1"),
-	}
+	return transcriber{server{"voice", cfg.BaseURL, cfg.APIKey}, cmp.Or(cfg.Model, "whisper-1")}
 }
 
 func (transcriber) Warm() {}
@@ -37,7 +35,7 @@ func (t transcriber) Transcribe(ctx context.Context, note voice.Note) (string, e
 		Text *string `json:"text"`
 	}
 	if json.Unmarshal(body, &result) != nil || result.Text == nil {
-		return "", t.server.fault("sent no transcript; check *.base_url")
+		return "", text.Errorf("the server sent no transcript; check voice.base_url")
 	}
 	return voice.Heard(*result.Text)
 }
@@ -45,7 +43,6 @@ func (t transcriber) Transcribe(ctx context.Context, note voice.Note) (string, e
 // form streams the audio between the two halves of a form, so that it is never held in memory.
 // Servers go by the file's name, and OpenAI's refuses Telegram's ".oga".
 func (t transcriber) form(note voice.Note) payload {
-	format, _ := audio.Sniff(note.Audio)
 	var buffer bytes.Buffer // Writes to it cannot fail.
 	form := multipart.NewWriter(&buffer)
 	_ = form.WriteField("model", t.model)
@@ -53,11 +50,11 @@ func (t transcriber) form(note voice.Note) payload {
 	if note.Language != "" {
 		_ = form.WriteField("language", note.Language)
 	}
-	_, _ = form.CreateFormFile("file", "note."+cmp.Or(format.Extension, "ogg"))
+	_, _ = form.CreateFormFile("file", "note."+cmp.Or(audio.Sniff(note.Audio).Extension, "ogg"))
 	split := buffer.Len()
 	_ = form.Close()
 	frame, size := buffer.Bytes(), note.Audio.Size()
-	return payload{form.FormDataContentType(), int64(len(frame)) + size, func() io.Reader {
+	return payload{"/audio/transcriptions", form.FormDataContentType(), int64(len(frame)) + size, func() io.Reader {
 		return io.MultiReader(bytes.NewReader(frame[:split]), io.NewSectionReader(note.Audio, 0, size), bytes.NewReader(frame[split:]))
 	}}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"bridge/internal/text"
 	"bridge/voice/onnx"
 )
 
@@ -55,7 +56,7 @@ func (c *checkpoint) floats(name string, shape ...int) []float32 {
 	}
 	entry := c.tensors["model."+name]
 	if err := c.read(entry, shape, values); err != nil {
-		c.err = fmt.Errorf("tensor %s: %w", name, err)
+		c.err = fmt.Errorf("%s: %w", name, err)
 		return values
 	}
 	c.done += entry.Offsets[1] - entry.Offsets[0]
@@ -65,7 +66,7 @@ func (c *checkpoint) floats(name string, shape ...int) []float32 {
 
 func (c *checkpoint) read(entry tensorEntry, shape []int, values []float32) error {
 	if !slices.Equal(entry.Shape, shape) {
-		return fmt.Errorf("its shape is %v, not %v", entry.Shape, shape)
+		return text.Errorf("its shape is %v, not %v", entry.Shape, shape)
 	}
 	at := c.start + entry.Offsets[0]
 	switch entry.Type {
@@ -80,7 +81,7 @@ func (c *checkpoint) read(entry tensorEntry, shape []int, values []float32) erro
 		}
 		return err
 	}
-	return fmt.Errorf("its type is %s, not F32 or F16", entry.Type)
+	return text.Errorf("its type is %s, not F32 or F16", entry.Type)
 }
 
 // fromHalf widens a finite 16-bit float. The product moves the exponent to float32's bias.

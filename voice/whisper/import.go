@@ -3,12 +3,12 @@ package whisper
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"unicode"
 
+	"bridge/internal/text"
 	"bridge/voice/onnx"
 )
 
@@ -70,7 +70,7 @@ func Import(from, to string, progress func(done, total int64) error) error {
 		return err
 	}
 	if len(s.Markers.Languages) == 0 || s.Shape.Heads <= 0 || s.Markers.End <= 0 || s.Shape.Vocabulary <= int(s.Markers.NoTimestamps) {
-		return errors.New("it is not a multilingual Whisper checkpoint")
+		return text.Errorf("it is not a multilingual Whisper checkpoint")
 	}
 	s.Tokens = tokenBytes(vocabulary, int(s.Markers.End))
 

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Clip is one voice note.
@@ -57,21 +60,12 @@ func units(text, language string) []string {
 	return words
 }
 
-// distance is Levenshtein's.
+// distance is Levenshtein's, with a character to stand for each distinct unit.
 func distance(a, b []string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+	all := slices.Concat(a, b)
+	letters := make([]rune, len(all))
+	for i, unit := range all {
+		letters[i] = rune(slices.Index(all, unit))
 	}
-	for i := range a {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range b {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return levenshtein.ComputeDistance(string(letters[:len(a)]), string(letters[len(a):]))
 }
