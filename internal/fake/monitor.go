@@ -1,6 +1,9 @@
 package fake
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -54,4 +57,24 @@ func (m *Monitor) Await(t testing.TB, done func() bool, what func() string) {
 		m.Do(func() { missing = what() })
 		t.Fatalf("timed out waiting for %s", missing)
 	}
+}
+
+// AwaitMessage returns the last of the listed messages that matches, waiting for one if need be.
+func (m *Monitor) AwaitMessage(t testing.TB, list func() []Message, match func(Message) bool) (found Message) {
+	t.Helper()
+	m.Await(t, func() bool {
+		for _, found = range slices.Backward(list()) {
+			if match(found) {
+				return true
+			}
+		}
+		return false
+	}, func() string {
+		var shown strings.Builder
+		for _, message := range list() {
+			fmt.Fprintf(&shown, "\n%.500q, buttons %v, %d files", message.Text, message.Buttons, len(message.Files))
+		}
+		return "a matching message; so far there are:" + shown.String()
+	})
+	return found
 }

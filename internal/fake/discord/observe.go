@@ -3,7 +3,6 @@ package discord
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -71,7 +70,7 @@ func (s *Server) MessagesIn(channel string) (messages []fake.Message) {
 // WaitIn is Wait for a channel or a thread.
 func (s *Server) WaitIn(t testing.TB, channel string, match func(fake.Message) bool) fake.Message {
 	t.Helper()
-	return s.waitAmong(t, func() []fake.Message { return s.fromBot(channel) }, match)
+	return s.state.AwaitMessage(t, func() []fake.Message { return s.fromBot(channel) }, match)
 }
 
 // Notes returns the ephemeral messages that a user has been shown, oldest first.
@@ -83,7 +82,7 @@ func (s *Server) Notes(user int) (notes []fake.Message) {
 // WaitNote is Wait for a user's ephemeral messages.
 func (s *Server) WaitNote(t testing.TB, user int, match func(fake.Message) bool) fake.Message {
 	t.Helper()
-	return s.waitAmong(t, func() []fake.Message { return s.notes(user) }, match)
+	return s.state.AwaitMessage(t, func() []fake.Message { return s.notes(user) }, match)
 }
 
 // Detail is what a [fake.Message] does not tell.
@@ -119,25 +118,6 @@ func (s *Server) Detail(t testing.TB, id string) (d Detail) {
 		}
 	})
 	return d
-}
-
-func (s *Server) waitAmong(t testing.TB, list func() []fake.Message, match func(fake.Message) bool) (found fake.Message) {
-	t.Helper()
-	s.state.Await(t, func() bool {
-		for _, found = range slices.Backward(list()) {
-			if match(found) {
-				return true
-			}
-		}
-		return false
-	}, func() string {
-		var texts []string
-		for _, m := range list() {
-			texts = append(texts, m.Text)
-		}
-		return fmt.Sprintf("a Discord message; so far there are %q", texts)
-	})
-	return found
 }
 
 func (s *Server) fromBot(channel string) (messages []fake.Message) {

@@ -188,8 +188,15 @@ func (s *Server) sentTo(user int) (mails []sentMail) {
 
 // Messages implements [fake.Platform]. Text is the text part, and ID the Message-ID.
 func (s *Server) Messages(user int) (messages []fake.Message) {
-	for _, m := range s.sentTo(user) {
-		messages = append(messages, m.Message)
+	s.state.Do(func() { messages = s.messages(user) })
+	return messages
+}
+
+func (s *Server) messages(user int) (messages []fake.Message) {
+	for _, m := range s.sent {
+		if m.User == user {
+			messages = append(messages, m.Message)
+		}
 	}
 	return messages
 }
@@ -203,23 +210,7 @@ func (s *Server) Raw(user int) (mails [][]byte) {
 }
 
 // Wait implements [fake.Platform].
-func (s *Server) Wait(t testing.TB, user int, match func(fake.Message) bool) (found fake.Message) {
+func (s *Server) Wait(t testing.TB, user int, match func(fake.Message) bool) fake.Message {
 	t.Helper()
-	s.state.Await(t, func() bool {
-		for _, m := range slices.Backward(s.sent) {
-			if m.User == user && match(m.Message) {
-				found = m.Message
-				return true
-			}
-		}
-		return false
-	}, func() string {
-		var what strings.Builder
-		fmt.Fprintf(&what, "a matching mail to user %d; Bridge has sent:", user)
-		for _, m := range s.sent {
-			fmt.Fprintf(&what, "\n  to %d: %.300q", m.User, m.Text)
-		}
-		return what.String()
-	})
-	return found
+	return s.state.AwaitMessage(t, func() []fake.Message { return s.messages(user) }, match)
 }

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -140,23 +139,9 @@ func (c Chat) standing() (messages []fake.Message) {
 }
 
 // Wait returns the bot's latest message here that matches, waiting for one if need be.
-func (c Chat) Wait(t testing.TB, match func(fake.Message) bool) (found fake.Message) {
+func (c Chat) Wait(t testing.TB, match func(fake.Message) bool) fake.Message {
 	t.Helper()
-	c.server.state.Await(t, func() bool {
-		for _, found = range slices.Backward(c.standing()) {
-			if match(found) {
-				return true
-			}
-		}
-		return false
-	}, func() string {
-		var shown strings.Builder
-		for _, m := range c.standing() {
-			fmt.Fprintf(&shown, "\n%.500q, buttons %v, %d files", m.Text, m.Buttons, len(m.Files))
-		}
-		return "a message on Telegram; the chat shows:" + shown.String()
-	})
-	return found
+	return c.server.state.AwaitMessage(t, c.standing, match)
 }
 
 // Progress is what a chat, topics included, has shown besides new messages.
