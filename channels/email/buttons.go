@@ -30,18 +30,19 @@ func (l lineage) pressed(typed string) (command string, asked, ok bool) {
 var buttonColours = map[channels.Style]string{"": "#57606a", channels.Positive: "#1a7f37", channels.Negative: "#cf222e"}
 
 // withButtons adds links to the HTML, and to both forms how to do without them.
-func withButtons(body channels.Text, buttons []channels.Button, address, thread string) channels.Text {
+func withButtons(part channels.Part, address, thread string) channels.Text {
+	body, buttons, say := part.Text, part.Buttons, text.For(part.Language)
 	if len(buttons) == 0 {
 		return body
 	}
 	body.Rich += "\n<p>"
 	for _, b := range buttons {
-		body.Rich += `<a href="` + html.EscapeString(mailto(b, address, thread)) + `" style="display:inline-block;margin:0 8px 8px 0;` +
+		body.Rich += `<a href="` + html.EscapeString(mailto(say, b, address, thread)) + `" style="display:inline-block;margin:0 8px 8px 0;` +
 			`padding:8px 16px;border-radius:6px;text-decoration:none;color:#fff;background:` + buttonColours[b.Style] + `">` +
 			html.EscapeString(b.Label) + "</a>\n"
 	}
 	body.Rich += "</p>"
-	words, others := instructions(buttons)
+	words, others := instructions(say, buttons)
 	if words != "" {
 		body.Rich += `<p style="color:#57606a">` + html.EscapeString(words) + "</p>"
 	}
@@ -49,7 +50,7 @@ func withButtons(body channels.Text, buttons []channels.Button, address, thread 
 	return body
 }
 
-func mailto(b channels.Button, address, thread string) string {
+func mailto(say *text.Printer, b channels.Button, address, thread string) string {
 	// In a mailto link, a plus sign is not a space.
 	escape := func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
 	link := "mailto:" + strings.Replace(escape(address), "%40", "@", 1) + "?subject="
@@ -57,13 +58,12 @@ func mailto(b channels.Button, address, thread string) string {
 		return link + escape(b.Command+" [answer "+thread+"]")
 	}
 	return link + escape(b.Command+" [press "+thread+"]") +
-		"&body=" + escape(text.For("").Sprintf("Send this mail to choose %s.", b.Label))
+		"&body=" + escape(say.Sprintf("Send this mail to choose %s.", b.Label))
 }
 
 // instructions returns a line that names the words to reply with, and a line for each button
 // that has no word. Where two buttons share a word, it presses the later one.
-func instructions(buttons []channels.Button) (words, others string) {
-	say := text.For("")
+func instructions(say *text.Printer, buttons []channels.Button) (words, others string) {
 	var choices []string
 	for i, b := range buttons {
 		shares := func(later channels.Button) bool { return slices.Contains(later.Words, b.Words[0]) }

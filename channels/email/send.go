@@ -24,7 +24,7 @@ func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.P
 	}
 	err := m.submit(ctx, to, part)
 	if rejected, ok := errors.AsType[*mailio.RejectedError](err); ok && rejected.TooLarge && len(part.Files) > 0 {
-		note := text.For("").Sprintf("The files are left out, because the mail server found them too large.")
+		note := text.For(part.Language).Sprintf("The files are left out, because the mail server found them too large.")
 		part.Files = nil
 		part.Text.Plain += "\n\n" + note
 		part.Text.Rich += "<p>" + html.EscapeString(note) + "</p>"
@@ -76,7 +76,7 @@ func (m *Mailbox) compose(to channels.Address, part channels.Part) mailio.Draft 
 		Extra: []mailio.Field{{Name: "Auto-Submitted", Value: kind}, {Name: "X-Auto-Response-Suppress", Value: "OOF, AutoReply"}},
 	}
 	thread := place(&draft, to.Thread, mailio.DomainOf(m.account.Address), part)
-	body := withButtons(part.Text, part.Buttons, m.account.Address, thread)
+	body := withButtons(part, m.account.Address, thread)
 	draft.Text, draft.HTML = body.Plain, "<!DOCTYPE html>\n<html><body>\n"+body.Rich+"\n</body></html>"
 	for _, file := range part.Files {
 		draft.Files = append(draft.Files, mailio.File{Name: file.Name, MIME: file.MIME, Data: file.Data})

@@ -171,9 +171,15 @@ func TestEveryButtonCanBePressedWithoutHTML(t *testing.T) {
 	undo := func(command string) channels.Button {
 		return channels.Button{Label: "<Undo>", Command: command, Words: []string{"undo"}}
 	}
-	body := withButtons(channels.Text{Plain: "Done."}, []channels.Button{undo("/undo a"), undo("/undo b"), card[1]}, mail.Bot, "t")
+	body := withButtons(channels.Part{Text: channels.Text{Plain: "Done."}, Buttons: []channels.Button{undo("/undo a"), undo("/undo b"), card[1]}}, mail.Bot, "t")
 	equal(t, "text", body.Plain, "Done.\n\nReply with just “undo” for <Undo>.\nFor <Undo>, reply with: /undo a\nFor Edit, reply with your answer to: What should change?")
 	equal(t, "a label is markup", strings.Contains(body.Rich, "<Undo>"), false)
+}
+
+func TestButtonsAreExplainedInTheReadersLanguage(t *testing.T) {
+	buttons := []channels.Button{{Label: "Подтвердить", Command: "/confirm 1", Words: []string{"да", "yes"}}}
+	body := withButtons(channels.Part{Buttons: buttons, Language: "ru"}, mail.Bot, "0123456789abcdef")
+	equal(t, "text", strings.TrimSpace(body.Plain), "Можно просто ответить: «да» (Подтвердить).")
 }
 
 func TestSendTellsPassingFailuresFromLastingOnes(t *testing.T) {
