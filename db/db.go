@@ -29,7 +29,7 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		return nil, errors.New("database.url is not a PostgreSQL URL; write it as postgres://user:password@host/name")
 	}
 	// Each connection is a process of the server, and none is held across a model call.
-	settings.MaxConns, settings.MaxConnIdleTime = min(settings.MaxConns, 16), 5*time.Minute
+	settings.MaxConns, settings.MaxConnIdleTime = 8, 5*time.Minute
 	// Planning a short query takes longer than running it, so it is done once; see [replanned]. The
 	// plan uses indexes even while its tables are small, since it has to last as they grow.
 	maps.Copy(settings.ConnConfig.RuntimeParams, map[string]string{

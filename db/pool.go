@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -31,6 +32,10 @@ func (t thrifty) acquire(ctx context.Context) (*pgxpool.Conn, error) {
 		defer func() { <-t.front }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
+	}
+	// With a connection for each core and one for the disk, another helps only if they are all stuck.
+	if int(t.pool.Stat().TotalConns()) > runtime.NumCPU() {
+		deadline = time.Now().Add(growAfter)
 	}
 	for t.allBusy() && time.Now().Before(deadline) {
 		select {
