@@ -13,10 +13,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"bridge/db/dbtest"
+	"bridge/internal/backoff"
 	"bridge/internal/fake"
 	"bridge/internal/fake/model"
 	"bridge/internal/fake/speech"
@@ -217,3 +219,13 @@ func (o *output) wait(t testing.TB, from int, text string) (end int) {
 
 // inHex is text as a dump shows it in a binary column.
 func inHex(text string) string { return strings.ToUpper(hex.EncodeToString([]byte(text))) }
+
+// eventually waits for a state that no event tells of.
+func eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(fake.Patience); !done(); {
+		if backoff.Sleep(t.Context(), 10*time.Millisecond) != nil || time.Now().After(deadline) {
+			t.Fatal("timed out waiting for", what)
+		}
+	}
+}

@@ -131,7 +131,7 @@ func (v visitor) do(id string, fields ...string) {
 func (v visitor) say(text string) (page string) {
 	v.t.Helper()
 	v.post(http.StatusOK, "/send", "text", text)
-	awaitState(v.t, "the answer", func() bool {
+	eventually(v.t, "the answer", func() bool {
 		page = v.get(http.StatusOK, "/")
 		return !strings.Contains(page, `id="working"`)
 	})
@@ -308,7 +308,7 @@ func TestConsoleLetsInOnlyByALinkAndShowsAMemberOnlyTheirOwn(t *testing.T) {
 	// A reply that was refused is sent again.
 	tg.Fail("sendMessage", 1, telegram.Failure{Code: http.StatusForbidden, Description: "Forbidden: bot was blocked by the user"})
 	u.say("private and undelivered")
-	awaitState(t, "the refusal", func() bool { return b.numberOf(`SELECT count(*) FROM outbox WHERE state = 'refused'`) == 1 })
+	eventually(t, "the refusal", func() bool { return b.numberOf(`SELECT count(*) FROM outbox WHERE state = 'refused'`) == 1 })
 	retry := fmt.Sprint("/resend?reply=", b.numberOf(`SELECT id FROM outbox WHERE state = 'refused'`))
 	settings := owner.get(http.StatusOK, "/settings")
 	want(t, "the settings", settings, retry, "private and undelivered", "connected", "telegram.token")

@@ -72,18 +72,6 @@ func inDiscord(t testing.TB, env ...string) (b *bridge, dc *discord.Server, owne
 	return b, dc, newUser(t, dc, 1), newUser(t, dc, 2)
 }
 
-// awaitState waits for what no message announces.
-func awaitState(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-	defer cancel()
-	for !holds() {
-		if backoff.Sleep(ctx, 20*time.Millisecond) != nil {
-			t.Fatal("still waiting for " + what)
-		}
-	}
-}
-
 // numberOf returns the number that a query selects.
 func (b *bridge) numberOf(query string) (n int64) {
 	b.t.Helper()
@@ -93,7 +81,7 @@ func (b *bridge) numberOf(query string) (n int64) {
 
 func (b *bridge) awaitErasure() {
 	b.t.Helper()
-	awaitState(b.t, "the erasure", func() bool { return b.numberOf("SELECT count(*) FROM erasures") == 0 })
+	eventually(b.t, "the erasure", func() bool { return b.numberOf("SELECT count(*) FROM erasures") == 0 })
 }
 
 // mirrored returns all the mirrors' lines, which must be JSON.
@@ -176,7 +164,7 @@ func TestForgetLeavesNothingInTheDatabaseOrTheMirror(t *testing.T) {
 	owner.ask("/jobs start count zebras", "Done:")
 	owner.sees("You said", "count zebras")
 	owner.ask("/dialogs", "zebra")
-	awaitState(t, "the mirror", func() bool { return strings.Contains(b.mirrored(), `"state":"done","action":"write_file"`) })
+	eventually(t, "the mirror", func() bool { return strings.Contains(b.mirrored(), `"state":"done","action":"write_file"`) })
 	want(t, "the mirror", b.mirrored(), "messages.jsonl", "timeline.jsonl", "a lasting topic", `"withheld":true`)
 	for line := range strings.Lines(b.mirrored()) {
 		if strings.Contains(line, "narwhal") && !strings.Contains(line, `"role":"assistant"`) {
@@ -228,12 +216,12 @@ func TestRetentionSparesDialogsThatAreInUse(t *testing.T) {
 	b.stop()
 	b.sql("UPDATE dialogs SET updated_at = now() - interval '40 days', deleted_at = deleted_at - interval '31 days'")
 	b.start()
-	awaitState(t, "the deleted dialog to go", func() bool { return !strings.Contains(b.dump(), "binned") })
+	eventually(t, "the deleted dialog to go", func() bool { return !strings.Contains(b.dump(), "binned") })
 	want(t, "the database with no retention set", b.dump(), "stale")
 	b.stop()
 	b.set("BRIDGE_PRIVACY_HISTORY_DAYS=30")
 	b.start()
-	awaitState(t, "the unused dialog to go", func() bool { return !strings.Contains(b.dump(), "stale") })
+	eventually(t, "the unused dialog to go", func() bool { return !strings.Contains(b.dump(), "stale") })
 	want(t, "the database", b.dump(), "undecided.txt", "present")
 }
 

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/backoff"
 	"bridge/internal/fake"
 	"bridge/internal/fake/discord"
 	"bridge/internal/fake/mail"
@@ -303,11 +302,3 @@ func BenchmarkFailover(t *testing.B) {
 }
 
 // eventually waits for what has no event.
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(fake.Patience); !done(); {
-		if backoff.Sleep(t.Context(), 10*time.Millisecond) != nil || time.Now().After(deadline) {
-			t.Fatal("timed out waiting for", what)
-		}
-	}
-}

@@ -19,7 +19,6 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/backoff"
 	"bridge/internal/fake"
 	"bridge/internal/fake/mail"
 	"bridge/internal/fake/model"
@@ -45,13 +44,7 @@ func (b *bridge) count(rows string) int {
 
 func (b *bridge) awaitCount(rows string, n int) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.t.Context(), fake.Patience)
-	defer cancel()
-	for b.count(rows) != n {
-		if backoff.Sleep(ctx, 50*time.Millisecond) != nil {
-			b.t.Fatalf("there are %d rows of %s, want %d", b.count(rows), rows, n)
-		}
-	}
+	eventually(b.t, fmt.Sprint(n, " rows of ", rows), func() bool { return b.count(rows) == n })
 }
 
 // posting is a request of the owner's that sends a message.

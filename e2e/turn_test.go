@@ -179,7 +179,7 @@ func TestPreviewFromBeforeTheChannelChangedHandsIsNotReused(t *testing.T) {
 	owner.sees("early", "…")
 	b.model.Script(obey)
 	b.sql(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
-	awaitState(t, "the answer", func() bool { return strings.Contains(owner.transcript(), "You said") })
+	eventually(t, "the answer", func() bool { return strings.Contains(owner.transcript(), "You said") })
 	if chat := dc.Messages(1); !strings.HasSuffix(chat[0].Text, "…") {
 		t.Fatalf("the old preview was edited:\n%s", owner.transcript())
 	}

@@ -63,7 +63,7 @@ func TestWorkspaceIsCreatedSetUpDeletedAndErased(t *testing.T) {
 	b.stop()
 	b.sql("UPDATE workspaces SET deleted_at = deleted_at - interval '31 days'")
 	b.start()
-	awaitState(t, "the deleted workspaces to go", func() bool { return b.numberOf("SELECT count(*) FROM workspaces") == 2 })
+	eventually(t, "the deleted workspaces to go", func() bool { return b.numberOf("SELECT count(*) FROM workspaces") == 2 })
 	b.wantFile("../trip_2/SOUL.md", absent)
 	b.wantFile("../trip/stray.txt", "x")
 	if _, err := os.Stat(kept); err != nil {
@@ -96,7 +96,7 @@ func TestSharingOpensFilesButNeverDialogs(t *testing.T) {
 	b, dc, owner, member := inDiscord(t, "BRIDGE_PRIVACY_MIRROR=true")
 	b.write("common.txt", "x")
 	owner.ask("walrus plans", "You said")
-	awaitState(t, "the mirror", func() bool { return b.mirrored() != "" })
+	eventually(t, "the mirror", func() bool { return b.mirrored() != "" })
 	owner.ask("/workspace new Diary", "Done:")
 	b.write("../diary/p.txt", "walrus plans")
 	wantNot(t, "another workspace", owner.ask(prying, "Results:").Text, "walrus")
