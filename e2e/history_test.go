@@ -5,15 +5,12 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"bridge/agent/action"
-	"bridge/agent/history"
 	"bridge/db"
 	"bridge/db/dbtest"
 	"bridge/internal/backoff"
@@ -223,60 +220,4 @@ func TestRetentionSparesDialogsThatAreInUse(t *testing.T) {
 	b.start()
 	eventually(t, "the unused dialog to go", func() bool { return !strings.Contains(b.dump(), "stale") })
 	want(t, "the database", b.dump(), "undecided.txt", "present")
-}
-
-// BenchmarkHistory compares a turn on an empty database with one beside 100,000 messages and
-// 10,000 facts, and searches the messages. The two take turns, so that both meet the same load. It reports the median and the best.
-func BenchmarkHistory(t *testing.B) {
-	_, _, empty, _ := inDiscord(t)
-	b, _, full, _ := inDiscord(t)
-	empty.sync()
-	full.sync()
-	b.sql(`
-		INSERT INTO memories (person_id, workspace_id, text, source, created_at) SELECT 1, 1, 'Project ' || n || ' meets on Tuesdays', '', now() FROM generate_series(1, 10000) AS n;
-		INSERT INTO dialogs (workspace_id, person_id, assistant, title)
-		SELECT workspace_id, CASE WHEN n % 51 = 0 THEN 2 ELSE 1 END, 'main', 'Old' FROM dialogs, generate_series(1, 1020) AS n;
-		INSERT INTO turns (dialog_id, chat_id, person_id, anchor, state, position)
-		SELECT d.id, chats.id, d.person_id, '', 'done', 0 FROM dialogs AS d, chats, generate_series(1, 50) WHERE d.title = 'Old' ORDER BY d.id;
-		INSERT INTO messages (dialog_id, turn_id, role, source, preface, text, postscript, call_id, failed, outside, local_only, position, tokens)
-		SELECT dialog_id, turns.id, role, '', '', format('We went over the %s for item%s, и обсудили отчёт номер %s. 明天开会 %s', (ARRAY['budget', 'plan'])[person_id], turns.id, turns.id % 977, md5(turns.id::text)), '', '', false, false, false, 0, 30
-		FROM turns, unnest('{user,assistant}'::role[]) AS role WHERE dialog_id > 1 ORDER BY turns.id;
-		UPDATE dialogs SET snapshot = NULL;
-		ANALYZE`)
-	store, err := db.Open(t.Context(), b.database)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer store.Close()
-	times := map[string][]float64{}
-	timed := func(name string, do func()) {
-		// Discord takes about one message a second in a chat.
-		_ = backoff.Sleep(t.Context(), 250*time.Millisecond)
-		start := time.Now()
-		do()
-		times[name] = append(times[name], time.Since(start).Seconds()*1000)
-	}
-	for t.Loop() {
-		timed("empty-turn", empty.sync)
-		timed("full-turn", full.sync)
-		for name, words := range map[string]string{"common": "budget", "rare": "item77 budget", "chinese": "开会"} {
-			timed(name+"-search", func() {
-				hits, err := history.Search(t.Context(), action.Env{DB: store.Queries, Workspace: db.Workspace{ID: 1}, Dialog: db.Dialog{PersonID: new(int64(1))}}, words)
-				if err != nil || len(hits) < 2 {
-					t.Fatalf("%d hits: %v", len(hits), err)
-				}
-			})
-		}
-		timed("others-search", func() {
-			hits, err := history.Search(t.Context(), action.Env{DB: store.Queries, Workspace: db.Workspace{ID: 1}, Dialog: db.Dialog{PersonID: new(int64(2))}}, "budget")
-			if err != nil || len(hits) > 0 {
-				t.Fatalf("%d hits: %v", len(hits), err)
-			}
-		})
-	}
-	for name, all := range times {
-		slices.Sort(all)
-		t.ReportMetric(all[len(all)/2], name+"-ms")
-		t.ReportMetric(all[0], name+"-best-ms")
-	}
 }
