@@ -10,7 +10,6 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/workspace"
 	"bridge/internal/redact"
-	"bridge/internal/text"
 )
 
 var capability = action.Capability{Name: "files"}
@@ -18,32 +17,35 @@ var capability = action.Capability{Name: "files"}
 // Actions returns the actions, in the order in which the model sees them.
 func Actions(redactor *redact.Redactor) []*action.Action {
 	r := reader{redactor}
-	return []*action.Action{listFiles(), r.searchFiles(), r.readFile(), action.New(Write), action.New(edit), action.New(Move), action.New(Delete)}
+	return []*action.Action{
+		reading("list_files", "List files", "List a folder of the workspace.", list),
+		reading("search_files", "Search files", "Find literal text in file names and contents, in any case.", r.search),
+		reading("read_file", "Read file", "Read a text file.", r.read),
+		action.New(Write), action.New(edit), action.New(Move), action.New(Delete),
+	}
+}
+
+// inRoot is a step of an action, with the workspace open.
+type inRoot[In, Out any] = func(context.Context, action.Env, workspace.Root, In) (Out, error)
+
+func reading[In any](id, title, description string, apply inRoot[In, action.Outcome]) *action.Action {
+	return action.New(action.Spec[In]{ID: id, Title: title, Description: description, Capability: capability, Apply: rooted(apply)})
 }
 
 // rooted opens the workspace for the time of one call.
-func rooted[In, Out any](fn func(context.Context, action.Env, workspace.Root, In) (Out, error)) func(context.Context, action.Env, In) (Out, error) {
-	return func(ctx context.Context, env action.Env, in In) (out Out, err error) {
-		root, err := env.Folder.Open()
-		if err != nil {
-			return out, workspace.Explain("the workspace", err)
-		}
-		defer root.Close()
-		return fn(ctx, env, root, in)
+func rooted[In, Out any](fn inRoot[In, Out]) func(context.Context, action.Env, In) (Out, error) {
+	return func(ctx context.Context, env action.Env, in In) (Out, error) {
+		return workspace.With(env.Folder, func(root workspace.Root) (Out, error) { return fn(ctx, env, root, in) })
 	}
 }
 
 // restoring is rooted for a Restore.
 func restoring[In any](fn func(context.Context, workspace.Root, In, action.Saved) error) func(context.Context, action.Env, In, action.Saved) error {
 	return func(ctx context.Context, env action.Env, in In, saved action.Saved) error {
-		_, err := rooted(func(ctx context.Context, _ action.Env, root workspace.Root, in In) (struct{}, error) {
-			return struct{}{}, fn(ctx, root, in, saved)
-		})(ctx, env, in)
+		_, err := workspace.With(env.Folder, func(root workspace.Root) (struct{}, error) { return struct{}{}, fn(ctx, root, in, saved) })
 		return err
 	}
 }
-
-var errChangedSince = text.Errorf("it has changed since, and undoing would lose that change")
 
 func exists(root workspace.Root, name string) bool {
 	_, err := root.Lstat(name)

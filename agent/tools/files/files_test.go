@@ -2,6 +2,7 @@ package files
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -108,6 +109,18 @@ func TestEditKeepsAFilesLineEndsAndRefusesToGuess(t *testing.T) {
 	_, err := find("edit_file").Apply(t.Context(), env, encode(editInput{Path: "a", Old: "one\ntwo", New: "1\n2"}))
 	if got := snapshot(t, env)["/a"]; err != nil || got != "-rw-r----- \ufeff1\r\n2\r\ntwo\r\n" {
 		t.Fatalf("got %q, %v", got, err)
+	}
+}
+
+func TestADiffOfManyChangesShowsOnlyThose(t *testing.T) {
+	var before, after []byte
+	for n := range 5000 {
+		before = fmt.Appendf(before, "line %d\n\n", n)
+		after = fmt.Appendf(after, "line %d%s\n\n", n, map[bool]string{true: "!"}[n%10 == 0])
+	}
+	got := Diff("a", before, after)
+	if removed := strings.Count(got, "\n-"); removed != 500 || !strings.HasPrefix(got, "--- a\n+++ a\n@@ -1,4 +1,4 @@\n-line 0\n+line 0!\n") {
+		t.Fatalf("%d lines are removed in:\n%.200s", removed, got)
 	}
 }
 

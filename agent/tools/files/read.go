@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
@@ -20,13 +21,6 @@ import (
 
 type listInput struct {
 	Path string `json:"path,omitempty" jsonschema:"folder; the top if omitted"`
-}
-
-func listFiles() *action.Action {
-	return action.New(action.Spec[listInput]{
-		ID: "list_files", Title: "List files", Description: "List a folder of the workspace.",
-		Capability: capability, Apply: rooted(list),
-	})
 }
 
 func list(_ context.Context, _ action.Env, root workspace.Root, in listInput) (action.Outcome, error) {
@@ -57,13 +51,13 @@ type readInput struct {
 // reader shows parts of files.
 type reader struct{ redactor *redact.Redactor }
 
-// margin is longer than any secret.
-const margin = 8 << 10
+// Margin is longer than any secret.
+const Margin = 8 << 10
 
-// part returns s[from:to] redacted, also where its edge cuts through a secret.
-func (r reader) part(s string, from, to int) string {
-	start, end := max(from-margin, 0), min(to+margin, len(s))
-	before, whole, after := r.redactor.Text(s[start:from]), r.redactor.Text(s[start:end]), r.redactor.Text(s[to:end])
+// RedactPart returns s[from:to] redacted, also where its edge cuts through a secret.
+func RedactPart(redactor *redact.Redactor, s string, from, to int) string {
+	start, end := max(from-Margin, 0), min(to+Margin, len(s))
+	before, whole, after := redactor.Text(s[start:from]), redactor.Text(s[start:end]), redactor.Text(s[to:end])
 	for before != "" && whole != "" && before[0] == whole[0] {
 		before, whole = before[1:], whole[1:]
 	}
@@ -71,13 +65,6 @@ func (r reader) part(s string, from, to int) string {
 		after, whole = after[:len(after)-1], whole[:len(whole)-1]
 	}
 	return whole
-}
-
-func (r reader) readFile() *action.Action {
-	return action.New(action.Spec[readInput]{
-		ID: "read_file", Title: "Read file", Description: "Read a text file.",
-		Capability: capability, Apply: rooted(r.read),
-	})
 }
 
 func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in readInput) (action.Outcome, error) {
@@ -95,14 +82,14 @@ func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in 
 			return action.Outcome{}, err
 		}
 	}
-	size, from := env.PageBytes-action.PageSlack, int(min(max(in.Offset, 0), margin))
+	size, from := env.PageBytes-action.PageSlack, int(min(max(in.Offset, 0), Margin))
 	_, skipErr := io.CopyN(io.Discard, content, in.Offset-int64(from))
-	around, err := io.ReadAll(io.LimitReader(content, int64(from+size+margin)))
+	around, err := io.ReadAll(io.LimitReader(content, int64(from+size+Margin)))
 	if skipErr != nil || in.Offset < 0 || len(around) < from {
 		return action.Outcome{}, text.Errorf("%q has no byte %d; start again from 0", name, in.Offset)
 	}
 	length := len(text.Clip(string(around[from:]), size))
-	shown := r.part(string(around), from, from+length)
+	shown := RedactPart(r.redactor, string(around), from, from+length)
 	if from+length < len(around) {
 		shown += fmt.Sprintf("\n[The file goes on: call read_file with offset %d]", in.Offset+int64(length))
 	}
@@ -117,7 +104,7 @@ type textFile struct {
 }
 
 // outsideMark is the front matter of a file that quotes someone else, such as a delegated task.
-var outsideMark = regexp.MustCompile(`(?mi)^outside: *true\b`)
+var outsideMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?mi)^outside: *true\b`) })
 
 // markBytes is how far into a file the mark is looked for.
 const markBytes = 16 << 10
@@ -135,6 +122,6 @@ func openText(root workspace.Root, name string) (textFile, error) {
 		file.Close()
 		return textFile{}, text.Errorf("%q is not text but %s; try read_document or view_image", name, kind)
 	}
-	marked := bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \r\n"), []byte("---")) && outsideMark.Match(head)
+	marked := bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \r\n"), []byte("---")) && outsideMark().Match(head)
 	return textFile{workspace.Decode(buffered), file, marked || workspace.InInbox(name)}, nil
 }

@@ -26,13 +26,6 @@ type searchInput struct {
 	Path  string `json:"path,omitempty" jsonschema:"folder or file; everywhere if omitted"`
 }
 
-func (r reader) searchFiles() *action.Action {
-	return action.New(action.Spec[searchInput]{
-		ID: "search_files", Title: "Search files", Description: "Find literal text in file names and contents, in any case.",
-		Capability: capability, Apply: rooted(r.search),
-	})
-}
-
 type searcher struct {
 	reader
 	root    workspace.Root
@@ -90,7 +83,7 @@ func (s *searcher) file(name string) {
 	lines.Buffer(s.buffer, int(s.root.MaxFile))
 	var read []byte // the line, after a margin of those before it
 	for number := 1; len(s.matches) < maxMatches && lines.Scan(); number++ {
-		read = append(append(read[max(len(read)-margin, 0):], '\n'), lines.Bytes()...)
+		read = append(append(read[max(len(read)-Margin, 0):], '\n'), lines.Bytes()...)
 		at := bytes.Index(bytes.ToLower(lines.Bytes()), s.query)
 		if at < 0 {
 			continue
@@ -98,7 +91,7 @@ func (s *searcher) file(name string) {
 		from := len(read) - len(lines.Bytes()) + len(text.Clip(lines.Text(), max(at-excerptBytes/2, 0)))
 		to := min(from+excerptBytes+len(s.query), len(read))
 		// A match inside a secret is dropped, or guesses could spell the secret out.
-		if excerpt := s.part(string(read), from, to); excerpt == string(read[from:to]) || strings.Contains(strings.ToLower(excerpt), string(s.query)) {
+		if excerpt := RedactPart(s.redactor, string(read), from, to); excerpt == string(read[from:to]) || strings.Contains(strings.ToLower(excerpt), string(s.query)) {
 			s.outside = s.outside || content.outside
 			found(fmt.Sprintf("%s:%d: %s", name, number, text.Line(strings.ToValidUTF8(excerpt, ""), excerptBytes)))
 		}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
@@ -137,16 +137,17 @@ func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte
 
 // Diff is the unified diff of a document. A nil side is one that does not exist.
 func Diff(name string, before, after []byte) string {
-	from, to, old := name, name, string(before)
+	from, to, old := name, name, before
 	if before == nil {
 		from = "/dev/null"
 	} else if bytes.IndexByte(before, 0) >= 0 && isText(after) {
-		old = fmt.Sprintf("(%d bytes that are not text)\n", len(before))
+		old = fmt.Appendf(nil, "(%d bytes that are not text)\n", len(before))
 	}
 	if after == nil {
 		to = "/dev/null"
 	}
-	return cmp.Or(udiff.Unified(from, to, old, string(after)), fmt.Sprintf("--- %s\n+++ %s\n", from, to))
+	changes := strings.TrimPrefix(string(diff.Diff(from, old, to, after)), fmt.Sprintf("diff %s %s\n", from, to))
+	return cmp.Or(changes, fmt.Sprintf("--- %s\n+++ %s\n", from, to))
 }
 
 func applyRewrite[In rewrite](_ context.Context, env action.Env, root workspace.Root, in In) (action.Outcome, error) {
@@ -154,7 +155,7 @@ func applyRewrite[In rewrite](_ context.Context, env action.Env, root workspace.
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d bytes.", len(c.new)), Stamp: stamp(c.name, c.new)}
+	outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", len(c.new)), Stamp: stamp(c.name, c.new)}
 	return outcome, root.Write(c.name, bytes.NewReader(c.new))
 }
 
@@ -164,7 +165,7 @@ func restoreRewrite[In rewrite](_ context.Context, root workspace.Root, in In, s
 		return err
 	}
 	if now, _ := root.Read(name); stamp(name, now) != saved.Stamp {
-		return errChangedSince
+		return text.Errorf("it has changed since, and undoing would lose that change")
 	}
 	if saved.Before[0] == hadContent {
 		return root.Write(name, bytes.NewReader(saved.Before[1:]))
