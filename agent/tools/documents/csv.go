@@ -7,21 +7,17 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"bridge/internal/text"
 )
 
-var (
-	declaredSeparator = regexp.MustCompile(`^(?i)"?sep=([^"\n])"?[,;\t ]*\n`)
-	// separatingComma is one that neither prose nor a decimal number would have.
-	separatingComma = regexp.MustCompile(`\D,\S|,[^\d\s]|,\d+,`)
-	decimalComma    = regexp.MustCompile(`\d,\d`)
-)
+var declaredSeparator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)"?sep=([^"\n])"?[,;\t ]*\n`) })
 
 // parseCSV converts no value. Where the columns are in doubt, it returns the lines as written.
 func parseCSV(content string) document {
 	var comma rune
-	if declared := declaredSeparator.FindStringSubmatch(content); declared != nil {
+	if declared := declaredSeparator().FindStringSubmatch(content); declared != nil {
 		comma, content = []rune(declared[1])[0], content[len(declared[0]):]
 	} else if comma = separator(text.Clip(content, 64<<10)); comma == 0 {
 		return inLines("CSV as written (it has no clear columns)", content)
@@ -47,6 +43,8 @@ func csvReader(content string, comma rune) *csv.Reader {
 // separator returns the mark that divides the most rows, or zero if none divides half of them.
 // A tie goes against the comma, which is also part of numbers and sentences.
 func separator(sample string) rune {
+	// A separating comma is one that neither prose nor a decimal number would have.
+	separatingComma, decimalComma := regexp.MustCompile(`\D,\S|,[^\d\s]|,\d+,`), regexp.MustCompile(`\d,\d`)
 	best, most := rune(0), 0
 	for _, comma := range "\t;,|" {
 		divided, rows := 0, 0

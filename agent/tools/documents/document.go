@@ -1,13 +1,6 @@
 package documents
 
-import (
-	"cmp"
-	"fmt"
-	"strings"
-
-	"bridge/agent/action"
-	"bridge/internal/text"
-)
+import "strings"
 
 // document is a run of parts, numbered from 1.
 type document struct {
@@ -16,12 +9,14 @@ type document struct {
 	count       int
 	// notes are lines that stand above every excerpt.
 	notes string
-	// part is called with rising numbers. Its text ends with a newline, unless it is empty.
-	part func(n int) (string, error)
+	// part returns a text that ends with a newline, unless it is empty.
+	part func(n int) string
+	// heading, if set, stands above each part.
+	heading func(n int) string
 }
 
 func inParts(title, unit string, parts []string) document {
-	return document{title: title, unit: unit, count: len(parts), part: func(n int) (string, error) { return parts[n-1], nil }}
+	return document{title: title, unit: unit, count: len(parts), part: func(n int) string { return parts[n-1] }}
 }
 
 func inLines(title, whole string) document {
@@ -30,67 +25,6 @@ func inLines(title, whole string) document {
 		lines = append(lines, strings.TrimRight(line, " \t\n")+"\n")
 	}
 	return inParts(title, "line", lines)
-}
-
-// excerpt returns as many whole parts as fit in size bytes, with their place and the way on.
-// Only a part that is too long by itself is cut.
-func (d document) excerpt(in input, size int) (string, error) {
-	notes := d.notes
-	if len(notes) > size/4 {
-		notes = text.Clip(notes, size/4) + "…\n"
-	}
-	first, last := max(in.From, 1), min(cmp.Or(in.To, d.count), d.count)
-	switch {
-	case d.count == 0:
-		return strings.TrimSpace(fmt.Sprintf("[%s: empty]\n%s", d.title, notes)), nil
-	case first > last:
-		return "", text.Errorf("it has %ss 1-%d, and the range is not within them", d.unit, d.count)
-	}
-	// The title is counted twice, since the way on repeats a sheet's name.
-	room := max(size-2*len(d.title)-len(notes)-2*action.PageSlack, action.PageSlack)
-	var body strings.Builder
-	shown, next := first, ""
-	for n := first; n <= last && next == ""; n++ {
-		part, err := d.part(n)
-		if err != nil {
-			return "", err
-		}
-		if n == first {
-			if in.Offset < 0 || in.Offset > len(part) {
-				return "", text.Errorf("%s %d has no offset %d; leave the offset out", d.unit, n, in.Offset)
-			}
-			part = part[in.Offset:]
-		}
-		switch {
-		case body.Len()+len(part) <= room:
-			body.WriteString(part)
-			shown = n
-		case n == first:
-			part = text.Clip(part, room)
-			body.WriteString(part + "\n")
-			next = fmt.Sprintf("from %d, offset %d", n, in.Offset+len(part))
-		default:
-			next = fmt.Sprintf("from %d", n)
-		}
-	}
-	place := fmt.Sprintf("%ss %d-%d", d.unit, first, shown)
-	if shown == first {
-		place = fmt.Sprintf("%s %d", d.unit, first)
-	}
-	return strings.TrimSuffix(fmt.Sprintf("[%s, %s of %d]\n%s%s%s", d.title, place, d.count, notes, body.String(), wayOn(in, next)), "\n"), nil
-}
-
-func wayOn(in input, next string) string {
-	if next == "" {
-		return ""
-	}
-	if in.To != 0 {
-		next += fmt.Sprintf(", to %d", in.To)
-	}
-	if in.Sheet != "" {
-		next += fmt.Sprintf(", sheet %q", in.Sheet)
-	}
-	return "[It goes on: call read_document with " + next + "]"
 }
 
 var cellEscapes = strings.NewReplacer("|", `\|`, "\r\n", "<br>", "\n", "<br>")

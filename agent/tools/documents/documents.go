@@ -5,6 +5,7 @@ package documents
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"path"
 	"strings"
 	"unicode/utf8"
@@ -39,14 +40,16 @@ type request struct {
 }
 
 // Parser is the worker that reads a document.
-var Parser = worker.Parser[request]{Subcommand: "document-worker", MemoryMiB: 1024, Parse: extract}
+var Parser = worker.Parser[request]{Subcommand: "document-worker", MemoryMiB: 1024, Parse: encodeExcerpt}
 
-func extract(content []byte, req request) (string, error) {
+func encodeExcerpt(content []byte, req request) (string, error) {
 	doc, err := parse(content, req)
 	if err != nil {
 		return "", err
 	}
-	return doc.excerpt(req.input, req.PageBytes)
+	e, err := doc.excerpt(req.input, req.PageBytes)
+	encoded, _ := json.Marshal(e) // plain data always encodes
+	return string(encoded), err
 }
 
 // Action returns read_document.
@@ -60,7 +63,7 @@ func (r Reader) Action() *action.Action {
 func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outcome, error) {
 	root, err := env.Folder.Open()
 	if err != nil {
-		return action.Outcome{}, workspace.Explain("the workspace", err)
+		return action.Outcome{}, err
 	}
 	defer root.Close()
 	name, err := root.Resolve(in.Path)
@@ -76,13 +79,17 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 			return action.Outcome{}, err
 		}
 	}
-	// A range could cut a secret in two, and neither part would be recognised.
+	// Cells and Markdown's escapes would change a secret past recognition.
 	if utf8.Valid(content) && !bytes.Contains(content[:min(len(content), 1024)], []byte("%PDF-")) {
 		content = []byte(r.Redactor.Text(string(content)))
 	}
-	text, err := Parser.Ask(ctx, content, request{
+	encoded, err := Parser.In(env.Say).Ask(ctx, content, request{
 		input: in, Extension: strings.ToLower(path.Ext(name)), CacheDir: r.CacheDir, PageBytes: env.PageBytes, UnpackedMiB: r.UnpackedMiB,
 	})
+	var e excerpt
+	if err == nil {
+		err = json.Unmarshal([]byte(encoded), &e)
+	}
 	// An error may quote the file, as in the names of its sheets.
-	return action.Outcome{Text: text, Outside: true}, action.Outside(workspace.Explain(name, err))
+	return action.Outcome{Text: e.show(r.Redactor), Outside: true}, action.Outside(workspace.Explain(name, err))
 }

@@ -17,6 +17,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
+	"bridge/internal/text"
 )
 
 var cacheDir string
@@ -36,6 +37,16 @@ func requestFor(in input) request {
 	return request{input: in, Extension: filepath.Ext(in.Path), CacheDir: cacheDir, PageBytes: 16 << 10, UnpackedMiB: 200}
 }
 
+// extract does a worker's job in this process.
+func extract(content []byte, req request) (string, error) {
+	doc, err := parse(content, req)
+	if err != nil {
+		return "", err
+	}
+	e, err := doc.excerpt(req.input, req.PageBytes)
+	return e.show(nil), err
+}
+
 func fixture(t testing.TB, name string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join("testdata", name))
@@ -51,7 +62,7 @@ func read(t testing.TB, in input, content []byte) (string, error) {
 	if content == nil {
 		content = fixture(t, in.Path)
 	}
-	env := action.Env{Folder: workspace.Folder{Dir: t.TempDir(), MaxFile: 50 << 20}, PageBytes: 64 << 10}
+	env := action.Env{Folder: workspace.Folder{Dir: t.TempDir(), MaxFile: 50 << 20}, PageBytes: 64 << 10, Say: text.For("")}
 	if err := os.WriteFile(filepath.Join(env.Folder.Dir, in.Path), content, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -168,10 +179,33 @@ func TestRefusesWhatUnpacksPastTheLimit(t *testing.T) {
 	wantFault(t, err, "2 MiB (limits.unpacked_mib)")
 }
 
+// pdfOf has a page for each text.
+func pdfOf(pages ...string) []byte {
+	file := []byte("%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n")
+	var kids string
+	for i, page := range pages {
+		stream := "BT /F 8 Tf 16 TL 50 780 Td (" + strings.ReplaceAll(page, "\n", ")' (") + ")' ET"
+		kids += fmt.Sprintf("%d 0 R ", 3+2*i)
+		file = fmt.Appendf(file, "%d 0 obj<</Type/Page/Parent 2 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>/Contents %d 0 R>>endobj\n"+
+			"%[2]d 0 obj<</Length %d>>stream\n%s\nendstream endobj\n", 3+2*i, 4+2*i, len(stream), stream)
+	}
+	return fmt.Appendf(file, "2 0 obj<</Type/Pages/Count %d/Kids[%s]>>endobj\ntrailer<</Root 1 0 R>>\n", len(pages), kids)
+}
+
 func TestARangeShowsNoPartOfASecret(t *testing.T) {
-	key := "-----BEGIN PRIVATE " + "KEY-----\n" + strings.Repeat(strings.Repeat("QZJX", 16)+"\n", 3) + "-----END PRIVATE KEY-----\nafter\n"
-	if got, err := read(t, input{Path: "a.txt", From: 2}, []byte(key)); err != nil || strings.Contains(got, "QZJX") || !strings.Contains(got, "after") {
-		t.Fatalf("%q, %v", got, err)
+	line := strings.Repeat("QZJX", 16)
+	start, end := "-----BEGIN PRIVATE "+"KEY-----\n"+line, line+"\n-----END PRIVATE KEY-----\nafter"
+	for name, content := range map[string][]byte{
+		"a.txt":  []byte(start + "\n" + end),
+		"a.docx": zipped(t, "word/document.xml", "<p><t>"+start+"\n"+end+"</t></p>"),
+		"a.pdf":  pdfOf(start, end),
+	} {
+		for _, in := range []input{{}, {From: 2}, {Offset: 20}} {
+			in.Path = name
+			if got, err := read(t, in, content); err != nil || strings.Contains(got, "QZJX") || !strings.Contains(got, "after") {
+				t.Errorf("%+v: %q, %v", in, got, err)
+			}
+		}
 	}
 }
 

@@ -14,7 +14,8 @@ import (
 
 // word turns Word's markup into Markdown, as it reads with all tracked changes accepted.
 type word struct {
-	styles, numbering node
+	// Each is indexed by its id.
+	styles, lists, designs map[string]node
 	// counts has, for each list, how many items each level has had.
 	counts map[string][listLevels]int
 }
@@ -22,10 +23,10 @@ type word struct {
 const listLevels = 9
 
 func parseDOCX(archive *zip.Reader, body string) (document, error) {
-	w := word{counts: map[string][listLevels]int{}}
 	// A document need have neither.
-	w.styles, _ = readXML(archive, "word/styles.xml")
-	w.numbering, _ = readXML(archive, "word/numbering.xml")
+	styles, _ := readXML(archive, "word/styles.xml")
+	numbering, _ := readXML(archive, "word/numbering.xml")
+	w := word{styles.index("styleId"), numbering.index("numId"), numbering.index("abstractNumId"), map[string][listLevels]int{}}
 	var parts []string
 	for _, pattern := range []string{"word/header*.xml", body, "word/*notes.xml", "word/comments.xml", "word/footer*.xml"} {
 		names, _ := fs.Glob(archive, pattern)
@@ -46,9 +47,9 @@ func parseDOCX(archive *zip.Reader, body string) (document, error) {
 }
 
 func (w word) text(n node) string {
-	switch name := n.XMLName.Local; name {
+	switch name := n.name; name {
 	case "t":
-		return n.Text
+		return n.text
 	case "tab":
 		return "\t"
 	case "br", "cr":
@@ -65,7 +66,7 @@ func (w word) text(n node) string {
 	case "tbl", "txbxContent":
 		return "\n" + w.inner(n) + "\n"
 	case "tr":
-		if row := n.child("trPr"); row.child("del").XMLName.Local == "" {
+		if row := n.child("trPr"); row.child("del").name == "" {
 			return tableRow(append(make([]string, row.number("gridBefore")), w.cells(n)...))
 		}
 		return ""
@@ -82,20 +83,20 @@ func (w word) text(n node) string {
 
 func (w word) inner(n node) string {
 	var all strings.Builder
-	for _, child := range n.Children {
+	for _, child := range n.children {
 		all.WriteString(w.text(child))
 	}
 	return all.String()
 }
 
 func (w word) cells(n node) (cells []string) {
-	for _, child := range n.Children {
-		if child.XMLName.Local != "tc" {
+	for _, child := range n.children {
+		if child.name != "tc" {
 			cells = append(cells, w.cells(child)...) // a form's field wraps its cell
 			continue
 		}
 		properties, content := child.child("tcPr"), w.inner(child)
-		if merge := properties.child("vMerge"); merge.XMLName.Local != "" && merge.attr("val") != "restart" {
+		if merge := properties.child("vMerge"); merge.name != "" && merge.attr("val") != "restart" {
 			content = mergedUp
 		}
 		cells = append(append(cells, content), slices.Repeat([]string{mergedLeft}, max(properties.number("gridSpan")-1, 0))...)
@@ -105,13 +106,13 @@ func (w word) cells(n node) (cells []string) {
 
 // marker returns what stands before a heading or a list's item.
 func (w word) marker(properties node) (marker string) {
-	style := w.styles.find("styleId", properties.value("pStyle"))
+	style := w.styles[properties.value("pStyle")]
 	var depth uint8
 	if _, err := fmt.Sscanf(strings.ToLower(style.value("name")), "heading %d", &depth); err == nil {
 		marker = strings.Repeat("#", int(depth)) + " "
 	}
 	own, styled := properties.child("numPr"), style.child("pPr").child("numPr")
-	list := w.numbering.find("numId", cmp.Or(own.value("numId"), styled.value("numId")))
+	list := w.lists[cmp.Or(own.value("numId"), styled.value("numId"))]
 	level, _ := strconv.Atoi(cmp.Or(own.value("ilvl"), styled.value("ilvl")))
 	if label := w.label(list, min(max(level, 0), listLevels-1)); label != "" {
 		marker += label + " "
@@ -122,7 +123,7 @@ func (w word) marker(properties node) (marker string) {
 // label counts an item, and spells its number. Clauses are cited by it, and it is not in the text.
 func (w word) label(list node, level int) string {
 	id := list.value("abstractNumId")
-	levels := w.numbering.find("abstractNumId", id)
+	levels := w.designs[id]
 	own := levels.find("ilvl", strconv.Itoa(level))
 	if own.value("numFmt") == "bullet" {
 		return strings.Repeat("  ", level) + "-"

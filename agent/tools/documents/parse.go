@@ -3,7 +3,6 @@ package documents
 import (
 	"archive/zip"
 	"bytes"
-	"errors"
 	"net/http"
 	"path"
 	"regexp"
@@ -21,8 +20,6 @@ import (
 
 	"bridge/internal/text"
 )
-
-const formats = "I can read PDF, DOCX, XLSX, CSV, HTML and text"
 
 // No error quotes the file or a parser's view of it.
 var (
@@ -67,18 +64,18 @@ func parseOffice(content []byte, req request) (document, error) {
 	}
 	for _, file := range archive.File {
 		if file.Name == "xl/workbook.xml" {
-			return parseXLSX(content, archive, req)
+			return parseXLSX(archive, req.Sheet)
 		} else if isBody, _ := path.Match("word/document*.xml", file.Name); isBody {
 			return parseDOCX(archive, file.Name)
 		}
 	}
-	return document{}, errors.New("it is a zip archive, but neither DOCX nor XLSX; " + formats)
+	return document{}, text.Errorf("it is a zip archive, but neither DOCX nor XLSX; I can read PDF, DOCX, XLSX, CSV, HTML and text")
 }
 
 func parseText(content []byte, extension string) (document, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil || bytes.IndexByte(decoded, 0) >= 0 {
-		return document{}, errors.New("its format is unknown (it has zero bytes, which text does not); " + formats)
+		return document{}, text.Errorf("its format is unknown (it has zero bytes, which text does not); I can read PDF, DOCX, XLSX, CSV, HTML and text")
 	}
 	start := strings.ToLower(strings.TrimSpace(string(decoded[:min(len(decoded), 1024)])))
 	isHTML := extension == ".html" || extension == ".htm" || strings.HasPrefix(start, "<!doctype html") ||
@@ -95,13 +92,11 @@ func parseText(content []byte, extension string) (document, error) {
 	switch {
 	case isHTML:
 		return parseHTML(text)
-	case extension == ".csv" || extension == ".tsv" || declaredSeparator.MatchString(text):
+	case extension == ".csv" || extension == ".tsv" || declaredSeparator().MatchString(text):
 		return parseCSV(text), nil
 	}
 	return inLines("Text", text), nil
 }
-
-var embeddedData = regexp.MustCompile(`\(data:[^,()\s]*;base64,[^)]*\)`)
 
 func parseHTML(page string) (document, error) {
 	convert := converter.NewConverter(converter.WithPlugins(
@@ -112,5 +107,6 @@ func parseHTML(page string) (document, error) {
 	convert.Register.TagType("td", converter.TagTypeBlock, converter.PriorityEarly)
 	convert.Register.TagType("th", converter.TagTypeBlock, converter.PriorityEarly)
 	markdown, err := convert.ConvertString(page)
+	embeddedData := regexp.MustCompile(`\(data:[^,()\s]*;base64,[^)]*\)`)
 	return inLines("HTML", embeddedData.ReplaceAllString(markdown, "()")), err
 }

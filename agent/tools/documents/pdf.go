@@ -1,6 +1,7 @@
 package documents
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,12 @@ import (
 
 	"bridge/agent/tools/worker"
 	"bridge/internal/text"
+)
+
+// What stands for a page's text.
+const (
+	damagedPage = "(this page is damaged)"
+	blankPage   = "(no text: blank, or a scan)"
 )
 
 // PDFium marks a hyphen at the end of a line with a character of its own.
@@ -45,27 +52,24 @@ func parsePDF(content []byte, cacheDir string) (document, error) {
 	if err != nil {
 		return document{}, errDamaged
 	}
-	pageText := func(n int) (string, error) {
-		page, err := pdfium.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: n - 1}}})
-		if err != nil {
-			return "", err
+	texts := map[int]string{}
+	pageText := func(n int) string {
+		if _, read := texts[n]; !read {
+			page, err := pdfium.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: n - 1}}})
+			if texts[n] = damagedPage; err == nil {
+				texts[n] = cmp.Or(strings.TrimSpace(pdfMarks.Replace(page.Text)), blankPage)
+			}
 		}
-		return strings.TrimSpace(pdfMarks.Replace(page.Text)), nil
+		return texts[n]
 	}
-	for n := 1; ; n++ {
-		if n > pages.PageCount {
-			return document{}, text.Errorf("it has no text, so it is probably a scan; run it through OCR, or send its pages as photos")
-		} else if found, _ := pageText(n); found != "" {
-			break
+	for n := 1; n <= pages.PageCount; n++ {
+		if found := pageText(n); found != damagedPage && found != blankPage {
+			return document{
+				title: "PDF", unit: "page", count: pages.PageCount,
+				part:    func(n int) string { return pageText(n) + "\n" },
+				heading: func(n int) string { return fmt.Sprintf("--- page %d ---\n", n) },
+			}, nil
 		}
 	}
-	return document{title: "PDF", unit: "page", count: pages.PageCount, part: func(n int) (string, error) {
-		found, err := pageText(n)
-		if err != nil {
-			found = "(this page is damaged)"
-		} else if found == "" {
-			found = "(no text: blank, or a scan)"
-		}
-		return fmt.Sprintf("--- page %d ---\n%s\n", n, found), nil
-	}}, nil
+	return document{}, text.Errorf("it has no text, so it is probably a scan; run it through OCR, or send its pages as photos")
 }
