@@ -2,7 +2,6 @@ package markup
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"bridge/channels"
@@ -47,9 +46,9 @@ func discordTags(s *span, content string) (before, after string) {
 
 var (
 	// bareAddress is left as it is, since a backslash would break it.
-	bareAddress = regexp.MustCompile(`^https?://[\w.~:/?#@!$&+,;=%-]*[\w/]`)
+	bareAddress = pattern(`^https?://[\w.~:/?#@!$&+,;=%-]*[\w/]`)
 	// lineSyntax ends with the character that would make a line a quote, a heading or an item.
-	lineSyntax = regexp.MustCompile(`^ *(?:[>#-]|[0-9]+\.\B)`)
+	lineSyntax = pattern(`^ *(?:[>#-]|[0-9]+\.\B)`)
 )
 
 // escapeDiscord has no escapes to use in code, so it parts backticks with a zero-width space.
@@ -68,11 +67,11 @@ func escapeDiscord(text string, s *span) string {
 			marks = true
 		case 'h':
 			if strings.HasPrefix(text[i:], "http") {
-				token = cmp.Or(bareAddress.FindString(text[i:]), token)
+				token = cmp.Or(bareAddress().FindString(text[i:]), token)
 			}
 		default:
 			if (i == 0 || text[i-1] == '\n') && c <= '>' {
-				found := lineSyntax.FindString(text[i:])
+				found := lineSyntax().FindString(text[i:])
 				token, marks = cmp.Or(found, token), found != ""
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -21,15 +22,22 @@ import (
 )
 
 // gfm reads no link reference definitions, so they stay in sight as text.
-var gfm = parser.NewParser(
-	parser.WithBlockParsers(shallow(parser.DefaultBlockParsers())...),
-	parser.WithInlineParsers(append(parser.DefaultInlineParsers(),
-		util.Prioritized(markLimit{}, -1),
-		util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
-		util.Prioritized(extension.NewStrikethroughParser(), 500),
-	)...),
-	parser.WithParagraphTransformers(util.Prioritized(regularTables{extension.NewTableParagraphTransformer()}, 0)),
-)
+var gfm = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(shallow(parser.DefaultBlockParsers())...),
+		parser.WithInlineParsers(append(parser.DefaultInlineParsers(),
+			util.Prioritized(markLimit{}, -1),
+			util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
+			util.Prioritized(extension.NewStrikethroughParser(), 500),
+		)...),
+		parser.WithParagraphTransformers(util.Prioritized(regularTables{extension.NewTableParagraphTransformer()}, 0)),
+	)
+})
+
+// pattern compiles a regular expression at its first use.
+func pattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
 
 // tree is parsed Markdown.
 type tree struct {
@@ -40,7 +48,7 @@ type tree struct {
 func parse(markdown string) tree {
 	markdown = strings.TrimPrefix(markdown, "\ufeff")
 	source := []byte(strings.ToValidUTF8(strings.ReplaceAll(markdown, "\r\n", "\n"), "\ufffd"))
-	return tree{source, gfm.Parse(text.NewReader(source))}
+	return tree{source, gfm().Parse(text.NewReader(source))}
 }
 
 // literal returns the text of a node that has no formatting inside it.
@@ -116,11 +124,11 @@ func isWeb(address string) bool {
 		len(address) <= maxAddress && !strings.ContainsAny(address, " <>\\`")
 }
 
-var languageName = regexp.MustCompile(`^[\w+.-]{1,32}$`)
+var languageName = pattern(`^[\w+.-]{1,32}$`)
 
 // language returns a code block's language, if it names one.
 func (t tree) language(node ast.Node) string {
-	if n, ok := node.(*ast.FencedCodeBlock); ok && languageName.Match(n.Language(t.source)) {
+	if n, ok := node.(*ast.FencedCodeBlock); ok && languageName().Match(n.Language(t.source)) {
 		return string(n.Language(t.source))
 	}
 	return ""
@@ -136,14 +144,14 @@ func (t tree) number(list *ast.List, item ast.Node, index int) int {
 	return list.Start + index
 }
 
-var escaped = regexp.MustCompile(`\\[[:punct:]]|&#?[[:alnum:]]{1,32};`)
+var escaped = pattern(`\\[[:punct:]]|&#?[[:alnum:]]{1,32};`)
 
 // unescape resolves backslash escapes and character references.
 func unescape(raw []byte) string {
 	if !bytes.ContainsAny(raw, `\&`) {
 		return string(raw)
 	}
-	return escaped.ReplaceAllStringFunc(string(raw), func(s string) string {
+	return escaped().ReplaceAllStringFunc(string(raw), func(s string) string {
 		if s[0] == '\\' {
 			return s[1:]
 		}

@@ -1,14 +1,13 @@
 package markup
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 )
 
 // inlineSyntax matches what could be markup anywhere in a line, or at either end of one.
-var inlineSyntax = regexp.MustCompile("[\\\\`*_~\\[\\]<>&|#]|^[[:punct:]]|^[0-9]+[.)]|!$")
+var inlineSyntax = pattern("[\\\\`*_~\\[\\]<>&|#]|^[[:punct:]]|^[0-9]+[.)]|!$")
 
 var toSpaces = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
 
@@ -16,7 +15,7 @@ var toSpaces = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
 // either end is dropped, and control and bidi-override characters are spelled out.
 func Escape(s string) string {
 	s = toSpaces.Replace(strings.TrimSpace(s))
-	return inlineSyntax.ReplaceAllStringFunc(reveal(s, isHidden), escapeLast)
+	return inlineSyntax().ReplaceAllStringFunc(reveal(s, isHidden), escapeLast)
 }
 
 // escapeLast puts a backslash before the last byte.
@@ -38,7 +37,7 @@ func Code(s string) string {
 // Block makes s a code block that s cannot close. It must stand on lines of its own, and ends
 // without a line break. Control and bidi-override characters are spelled out.
 func Block(language, s string) string {
-	if !languageName.MatchString(language) {
+	if !languageName().MatchString(language) {
 		language = ""
 	}
 	s = reveal(s, func(r rune) bool { return r != '\n' && r != '\t' && isHidden(r) })
