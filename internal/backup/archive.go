@@ -7,6 +7,7 @@ package backup
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -40,7 +41,26 @@ type Job struct {
 	WithoutKey bool
 	// Connect may make a new cluster, so it is called only after the checks that need none.
 	Connect func() (*pgxpool.Pool, error)
+	// Progress, if set, is told the bytes written or read so far. The total is 0 if it is unknown.
+	Progress func(done, total int64)
 }
+
+// meter counts the bytes that pass through a file.
+type meter struct {
+	file        *os.File
+	progress    func(done, total int64)
+	done, total int64
+}
+
+func (m *meter) count(n int, err error) (int, error) {
+	if m.done += int64(n); m.progress != nil {
+		m.progress(min(m.done, cmp.Or(m.total, m.done)), m.total)
+	}
+	return n, err
+}
+
+func (m *meter) Write(p []byte) (int, error)            { return m.count(m.file.Write(p)) }
+func (m *meter) ReadAt(p []byte, at int64) (int, error) { return m.count(m.file.ReadAt(p, at)) }
 
 type manifest struct {
 	Format    int                        `json:"format"`
@@ -59,21 +79,22 @@ type archive struct {
 	manifest
 }
 
-func readArchive(file *os.File) (a archive, err error) {
+func readArchive(file *os.File, progress func(done, total int64)) (a archive, err error) {
 	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
 		return a, err
 	}
 	size = max(size-sha256.Size, 0)
-	hash := sha256.New()
-	_, err = io.Copy(hash, io.NewSectionReader(file, 0, size))
+	// It is read twice: for its checksum, and for its content.
+	metered, hash := &meter{file: file, progress: progress, total: 2 * size}, sha256.New()
+	_, err = io.Copy(hash, io.NewSectionReader(metered, 0, size))
 	sum, sumErr := io.ReadAll(io.NewSectionReader(file, size, sha256.Size))
 	if err := errors.Join(err, sumErr); err != nil {
 		return a, err
 	} else if !bytes.Equal(sum, hash.Sum(nil)) {
 		return a, text.Errorf("%s is damaged, cut short or not a Bridge backup; use another copy", file.Name())
 	}
-	if a.Reader, err = zip.NewReader(file, size); err != nil {
+	if a.Reader, err = zip.NewReader(metered, size); err != nil {
 		return a, err
 	}
 	content, err := fs.ReadFile(a, manifestFile)

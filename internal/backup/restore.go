@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -45,10 +44,10 @@ func Restore(ctx context.Context, job Job) (report []string, err error) {
 	}
 	defer file.Close()
 	r := &restorer{Job: job}
-	if r.archive, err = readArchive(file); err != nil {
+	if r.archive, err = readArchive(file, job.Progress); err != nil {
 		return nil, err
 	}
-	r.say(fmt.Sprintf("Restored the backup of %s into %s.", r.Taken.Format("2 Jan 2006 15:04 MST"), job.Settings.Home))
+	r.say(text.Local().Sprintf("Restored the backup of %s into %s.", text.Local().Time(r.Taken, "Mon 2 Jan 2006 15:04 MST"), job.Settings.Home))
 	if err := r.restore(ctx); err != nil {
 		for _, path := range r.placed {
 			err = errors.Join(err, os.RemoveAll(path))
@@ -56,9 +55,9 @@ func Restore(ctx context.Context, job Job) (report []string, err error) {
 		return nil, err
 	}
 	for _, adopted := range r.Adopted {
-		r.say(fmt.Sprintf("The adopted folder %s is not in the backup; see that it is at that path.", adopted))
+		r.say(text.Local().Sprintf("The adopted folder %s is not in the backup; see that it is at that path.", adopted))
 	}
-	r.say("Stop the Bridge that the backup came from, then start this one with the same BRIDGE_ variables for its settings.")
+	r.say(text.Local().Sprintf("Stop the Bridge that the backup came from, then start this one with the same BRIDGE_ variables for its settings."))
 	return r.report, nil
 }
 
@@ -130,9 +129,9 @@ func (r *restorer) placeKey() error {
 	_, wrong := box.Unseal(manifestFile, r.KeyProof)
 	switch _, absent := fs.Stat(r, keyFile); {
 	case wrong == nil:
-		r.say("The secret key is the backup's, so stored secrets and Undo work.")
+		r.say(text.Local().Sprintf("The secret key is the backup's, so stored secrets and Undo work."))
 	case r.WithoutKey:
-		r.say("The secret key is not the backup's: old receipts cannot be undone, and the first start names the secrets to enter again.")
+		r.say(text.Local().Sprintf("The secret key is not the backup's: old receipts cannot be undone, and the first start names the secrets to enter again."))
 	case absent == nil:
 		return text.Errorf("the backup has its own secret key, and this home has another; unset BRIDGE_SECRET_KEY and move %s away", r.path(keyFile))
 	default:
@@ -141,8 +140,6 @@ func (r *restorer) placeKey() error {
 	return nil
 }
 
-var databaseLine = regexp.MustCompile(`(?im)^\x{feff}?([ \t]*(url|database\.url|database)[ \t]*=.*postgres(ql)?://.*)$`)
-
 // placeSettings keeps a file that is there, and does not let Bridge go back to the old database.
 func (r *restorer) placeSettings() error {
 	content, err := fs.ReadFile(r, settingsFile)
@@ -150,12 +147,13 @@ func (r *restorer) placeSettings() error {
 		return unlessGone(err)
 	}
 	if _, err := os.Lstat(r.path(settingsFile)); err == nil {
-		r.say(fmt.Sprintf("This home's %s is kept. The backup's is beside it, as %[1]s.restored; copy over what you need before you start.", settingsFile))
+		r.say(text.Local().Sprintf("This home's %s is kept. The backup's is beside it, as %[1]s.restored; copy over what you need before you start.", settingsFile))
 		return r.place(settingsFile+".restored", content)
 	}
+	databaseLine := regexp.MustCompile(`(?im)^\x{feff}?([ \t]*(url|database\.url|database)[ \t]*=.*postgres(ql)?://.*)$`)
 	url := r.Settings.Database.URL
 	if line := databaseLine.Find(content); line != nil && (url == "" || !bytes.Contains(line, []byte(`"`+url+`"`))) {
-		r.say(fmt.Sprintf("In %s, database.url named the old database, and is commented out.", settingsFile))
+		r.say(text.Local().Sprintf("In %s, database.url named the old database, and is commented out.", settingsFile))
 		content = databaseLine.ReplaceAll(content, []byte("# $1"))
 	}
 	return r.place(settingsFile, content)

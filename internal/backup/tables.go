@@ -3,7 +3,6 @@ package backup
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -77,12 +76,11 @@ func (r *restorer) makeTables(ctx context.Context, pool *pgxpool.Pool, conn *pgx
 	if err != nil {
 		return err
 	}
-	const fix = "restore into a new BRIDGE_HOME, or set database.url to a new database"
 	for _, table := range tables {
 		if found, err := conn.Exec(ctx, "SELECT FROM "+quoted(table)+" LIMIT 1"); err != nil {
 			return err
 		} else if found.RowsAffected() > 0 {
-			return text.Errorf("the database already holds data, in the table %s; %s", table, fix)
+			return text.Errorf("the database already holds data, in the table %s; restore into a new BRIDGE_HOME, or set database.url to a new database", table)
 		}
 	}
 	if err := db.MigrateTo(ctx, pool, r.Schema); err != nil {
@@ -90,7 +88,7 @@ func (r *restorer) makeTables(ctx context.Context, pool *pgxpool.Pool, conn *pgx
 	}
 	version, err := db.ReadVersion(ctx, conn)
 	if err == nil && version != r.Schema {
-		return errors.New("the database has newer tables than the backup; " + fix)
+		return text.Errorf("the database has newer tables than the backup; restore into a new BRIDGE_HOME, or set database.url to a new database")
 	}
 	return err
 }
@@ -111,7 +109,7 @@ func (r *restorer) loadTables(ctx context.Context, tx pgx.Tx) error {
 	}
 	for _, table := range r.Tables {
 		if !slices.Contains(ours, table) {
-			r.say(fmt.Sprintf("The table %q is not Bridge's, and stays in the archive.", table))
+			r.say(text.Local().Sprintf("The table %q is not Bridge's, and stays in the archive.", table))
 		} else if err := r.loadTable(ctx, tx, table); err != nil {
 			return text.Errorf("load the table %s: %w", table, err)
 		}

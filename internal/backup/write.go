@@ -55,17 +55,18 @@ func Write(ctx context.Context, job Job) (report []string, err error) {
 	if err := errors.Join(os.Rename(draft.Name(), job.File), disk.Sync(folder)); err != nil {
 		return nil, err
 	}
-	report = append(report, fmt.Sprintf("Saved %s (%s): the database, the settings and the workspaces (files: %d).", job.File, humanize.IBytes(uint64(size)), w.files))
+	say := text.Local()
+	report = append(report, say.Sprintf("Saved %s (%s): the database, the settings and the workspaces, with %d {file|files}.", job.File, humanize.IBytes(uint64(size)), w.files))
 	for _, adopted := range w.Adopted {
-		report = append(report, fmt.Sprintf("The files of the adopted folder %s are NOT in it; back them up yourself.", adopted))
+		report = append(report, say.Sprintf("The files of the adopted folder %s are NOT in it; back them up yourself.", adopted))
 	}
 	switch {
 	case job.Settings.SecretKey != "":
-		return append(report, "The secret key is NOT in it. A restore needs the same BRIDGE_SECRET_KEY, so keep a copy of that."), nil
+		return append(report, say.Sprintf("The secret key is NOT in it. A restore needs the same BRIDGE_SECRET_KEY, so keep a copy of that.")), nil
 	case job.WithoutKey:
-		return append(report, fmt.Sprintf("The secret key is NOT in it. A restore needs %s, so keep a copy of that.", filepath.Join(job.Settings.Home, keyFile))), nil
+		return append(report, say.Sprintf("The secret key is NOT in it. A restore needs %s, so keep a copy of that.", filepath.Join(job.Settings.Home, keyFile))), nil
 	}
-	return append(report, "The secret key IS in it: whoever has this file can read your tokens and passwords. --without-key leaves the key out."), nil
+	return append(report, say.Sprintf("The secret key IS in it: whoever has this file can read your tokens and passwords. --without-key leaves the key out.")), nil
 }
 
 func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
@@ -73,7 +74,7 @@ func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
 		return err
 	}
 	hash := sha256.New()
-	w.zip = zip.NewWriter(io.MultiWriter(draft, hash))
+	w.zip = zip.NewWriter(io.MultiWriter(&meter{file: draft, progress: w.Progress}, hash))
 	pool, err := w.Connect()
 	if err != nil {
 		return err
