@@ -253,30 +253,28 @@ func (q *Queries) RenameDialog(ctx context.Context, iD int64, title string) erro
 
 const searchMessages = `-- name: SearchMessages :many
 WITH hits AS MATERIALIZED (
-    SELECT m.id, m.dialog_id FROM messages AS m
-    WHERE m.role IN ('user', 'assistant') AND search_vector(m.text) @@ (SELECT search_query($5::text))
-        AND m.id > $6::bigint AND m.id <= $7::bigint
+    SELECT m.id FROM messages AS m
+    WHERE m.role IN ('user', 'assistant') AND search_vector(m.text) @@ (SELECT search_query($2::text))
+        AND m.id > $3::bigint AND m.id <= $4::bigint
+        AND (m.dialog_id IN (
+            SELECT d.id FROM dialogs AS d
+            WHERE d.workspace_id = $5 AND (d.person_id = $6 OR d.group_id = $7)
+                AND d.deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = d.id)
+        )) IS TRUE
 )
 SELECT said.id, said.dialog_id, said.role, said.text, said.created_at, said.person_id, said.outside, said.local_only, dialogs.title FROM said JOIN dialogs ON dialogs.id = said.dialog_id
-WHERE said.id = ANY(ARRAY(
-    SELECT hits.id FROM hits WHERE (hits.dialog_id IN (
-        SELECT d.id FROM dialogs AS d
-        WHERE d.workspace_id = $1 AND (d.person_id = $2 OR d.group_id = $3)
-            AND d.deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = d.id)
-    )) IS TRUE
-    ORDER BY hits.id DESC LIMIT $4::integer
-))
+WHERE said.id = ANY(ARRAY(SELECT hits.id FROM hits ORDER BY hits.id DESC LIMIT $1::integer))
 ORDER BY said.id DESC
 `
 
 type SearchMessagesParams struct {
-	WorkspaceID int64
-	PersonID    *int64
-	GroupID     *int64
 	Most        int32
 	Words       string
 	After       int64
 	Until       int64
+	WorkspaceID int64
+	PersonID    *int64
+	GroupID     *int64
 }
 
 type SearchMessagesRow struct {
@@ -295,13 +293,13 @@ type SearchMessagesRow struct {
 // dialogs, either of which could make it parse every message instead of using the index.
 func (q *Queries) SearchMessages(ctx context.Context, arg SearchMessagesParams) ([]SearchMessagesRow, error) {
 	rows, err := q.db.Query(ctx, searchMessages,
-		arg.WorkspaceID,
-		arg.PersonID,
-		arg.GroupID,
 		arg.Most,
 		arg.Words,
 		arg.After,
 		arg.Until,
+		arg.WorkspaceID,
+		arg.PersonID,
+		arg.GroupID,
 	)
 	if err != nil {
 		return nil, err

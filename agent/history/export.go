@@ -31,7 +31,7 @@ func (h history) export(ctx context.Context, env action.Env, in Reference) (acti
 		if m.Role == db.RoleUser {
 			speaker = cmp.Or(m.Name, env.Say.Sprintf("User"))
 		}
-		fmt.Fprintf(&page, "\n## %s · %s\n\n%s\n", markup.Escape(speaker), m.CreatedAt.In(env.Zone).Format("2006-01-02 15:04"), m.Text)
+		fmt.Fprintf(&page, "\n## %s · %s\n\n%s\n", markup.Escape(speaker), m.CreatedAt.In(env.Zone).Format(isoMinute), m.Text)
 	}
 	file := channels.File{Name: fmt.Sprintf("dialog-%d.md", d.ID), MIME: "text/markdown; charset=utf-8", Data: []byte(h.Redactor.Text(page.String()))}
 	return action.Outcome{Text: env.Say.Sprintf("Sent as %s.", file.Name), Files: []channels.File{file}}, err
@@ -40,7 +40,7 @@ func (h history) export(ctx context.Context, env action.Env, in Reference) (acti
 func (h history) exportCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	outcome, err := h.export(ctx, req.Env, Reference{})
 	if errors.Is(err, errEmpty) || errors.Is(err, errNoDialog) {
-		return command.Note(req.Say.Sprintf("I cannot do that: %s.", err), nil)
+		return req.Refuse(err)
 	}
 	return command.Response{Reply: channels.Reply{Files: outcome.Files}}, err
 }

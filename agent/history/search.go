@@ -20,7 +20,8 @@ const (
 	maxHits  = 8
 	maxQuery = 500
 	// firstRange is how many of the newest messages are searched first. A common word is found
-	// among them, and the rows of its other matches are never read.
+	// among them, and the rows of its other matches are never read. Each range reads all of a word's
+	// entries in the index, so they grow fast.
 	firstRange = 2000
 )
 
@@ -33,7 +34,7 @@ func Search(ctx context.Context, env action.Env, words string) (hits []db.Search
 	}
 	query := db.SearchMessagesParams{WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Words: words}
 	query.Until, err = env.DB.NewestMessage(ctx)
-	for span := int64(firstRange); err == nil && query.Until > 0 && len(hits) < maxHits; span *= 8 {
+	for span := int64(firstRange); err == nil && query.Until > 0 && len(hits) < maxHits; span *= 64 {
 		var found []db.SearchMessagesRow
 		query.After, query.Most = query.Until-span, int32(maxHits-len(hits))
 		found, err = env.DB.SearchMessages(ctx, query)
@@ -81,7 +82,7 @@ func searchAction(ctx context.Context, env action.Env, in searchInput) (action.O
 	var result strings.Builder
 	var outside, localOnly bool
 	for _, hit := range hits {
-		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format("2006-01-02 15:04"), hit.Role, Snippet(hit.Text, in.Query, 600))
+		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format(isoMinute), hit.Role, Snippet(hit.Text, in.Query, 600))
 		outside, localOnly = outside || hit.Outside, localOnly || hit.LocalOnly
 	}
 	return quoting(env, result.String(), outside, localOnly)
@@ -94,7 +95,7 @@ func searchCommand(ctx context.Context, req command.Request) (command.Response, 
 	hits, err := Search(ctx, req.Env, req.Args)
 	switch {
 	case errors.Is(err, errLongQuery):
-		return command.Note(req.Say.Sprintf("I cannot do that: %s.", err), nil)
+		return req.Refuse(err)
 	case err != nil || len(hits) == 0:
 		return command.Note(req.Say.Sprintf("No message in this workspace has all of those words."), err)
 	}
@@ -105,7 +106,7 @@ func searchCommand(ctx context.Context, req command.Request) (command.Response, 
 		if _, seen := places[hit.DialogID]; !seen {
 			n, title := len(sections)+1, Title(req.Env, hit.Title)
 			places[hit.DialogID] = n - 1
-			sections = append(sections, fmt.Sprintf("**%d. %s** · %s", n, markup.Escape(title), hit.CreatedAt.In(req.Zone).Format(stamp)))
+			sections = append(sections, fmt.Sprintf("**%d. %s** · %s", n, markup.Escape(title), when(req.Env, hit.CreatedAt)))
 			buttons = append(buttons, opener(n, hit.DialogID, title))
 		}
 		sections[places[hit.DialogID]] += "\n- " + markup.Escape(Snippet(hit.Text, req.Args, 200))

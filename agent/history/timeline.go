@@ -12,7 +12,6 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
@@ -22,7 +21,7 @@ import (
 func Describe(say *text.Printer, entry db.Timeline) string {
 	var call db.Preview
 	_ = json.Unmarshal(entry.Preview, &call) // a call that failed at the gate has none
-	subject := strings.TrimSpace(say.Sprintf(call.Title) + " " + text.Line(call.Target, 100))
+	subject := strings.TrimSpace(text.Label(say, call.Title) + " " + text.Line(call.Target, 100))
 	if detail := text.Line(entry.Text, 160); subject != "" && detail != "" {
 		subject += " – " + detail
 	} else {
@@ -31,14 +30,25 @@ func Describe(say *text.Printer, entry db.Timeline) string {
 	switch {
 	case entry.Kind == "event":
 		return "💡 " + subject
-	case entry.Kind == "turn" && (entry.State == "failed" || entry.State == "stopped"):
-		return "💬 " + subject + " (" + say.Sprintf(entry.State) + ")"
+	case entry.Kind == "turn" && entry.State == "failed":
+		return "💬 " + say.Sprintf("%s (failed)", subject)
+	case entry.Kind == "turn" && entry.State == "stopped":
+		return "💬 " + say.Sprintf("%s (stopped)", subject)
 	case entry.Kind == "turn":
 		return "💬 " + subject
 	case entry.Kind == "decision":
-		return "👆 " + say.Sprintf(entry.State) + ": " + subject
+		return "👆 " + inState(say, entry.State, subject)
 	}
-	return "⚙️ " + say.Sprintf(entry.State) + ": " + subject
+	return "⚙️ " + inState(say, entry.State, subject)
+}
+
+// inState words the state of a decision or of a call.
+func inState(say *text.Printer, state, subject string) string {
+	formats := map[string]string{
+		"confirmed": "confirmed: %s", "rejected": "rejected: %s", "undo": "undo: %s",
+		"waiting": "waiting: %s", "done": "done: %s", "failed": "failed: %s", "declined": "declined: %s", "undone": "undone: %s",
+	}
+	return say.Sprintf(cmp.Or(formats[state], "unknown: %s"), subject)
 }
 
 // timeline returns the latest entries, oldest first: of env's dialog, or of all in its workspace
@@ -68,7 +78,7 @@ func span(when string, zone *time.Location) (start, end time.Time, err error) {
 		return start, end, nil
 	} else if start, err = time.ParseInLocation(time.DateOnly, when, zone); err == nil {
 		return start, start.AddDate(0, 0, 1), nil
-	} else if start, err = time.ParseInLocation("2006-01-02 15:04", strings.Replace(when, "T", " ", 1), zone); err != nil {
+	} else if start, err = time.ParseInLocation(isoMinute, strings.Replace(when, "T", " ", 1), zone); err != nil {
 		return start, end, text.Errorf("%q is not YYYY-MM-DD or YYYY-MM-DD HH:MM", when)
 	}
 	return start, start.Add(time.Minute), nil
@@ -90,7 +100,7 @@ func timelineAction(ctx context.Context, env action.Env, in timelineInput) (acti
 	}
 	var outside, localOnly bool
 	for _, entry := range entries {
-		fmt.Fprintf(&result, "%s dialog %d %s\n", entry.HappenedAt.In(env.Zone).Format("2006-01-02 15:04"), entry.DialogID, Describe(env.Say, entry))
+		fmt.Fprintf(&result, "%s dialog %d %s\n", entry.HappenedAt.In(env.Zone).Format(isoMinute), entry.DialogID, Describe(env.Say, entry))
 		outside, localOnly = outside || entry.Outside, localOnly || entry.LocalOnly
 	}
 	return quoting(env, result.String(), outside, localOnly)
@@ -117,9 +127,9 @@ func timelineCommand(ctx context.Context, req command.Request) (command.Response
 		lines = append(lines, req.Say.Sprintf("Nothing has happened yet."))
 	}
 	for _, entry := range entries {
-		lines = append(lines, entry.HappenedAt.In(req.Zone).Format(stamp)+" "+markup.Escape(Describe(req.Say, entry)))
+		lines = append(lines, when(req.Env, entry.HappenedAt)+" "+markup.Escape(Describe(req.Say, entry)))
 	}
 	return command.Markdown(strings.Join(lines, "\n"),
-		channels.Button{Label: req.Say.Sprintf("Today"), Command: "/timeline today", Words: []string{"today"}},
-		channels.Button{Label: req.Say.Sprintf("Week"), Command: "/timeline week", Words: []string{"week"}})
+		command.Button(req.Say.Sprintf("Today"), "/timeline today", "today"),
+		command.Button(req.Say.Sprintf("Week"), "/timeline week", "week"))
 }

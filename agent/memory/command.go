@@ -56,18 +56,29 @@ func page(ctx context.Context, req command.Request, from int64) (command.Respons
 	facts, err := list(ctx, req.Env, from, pageFacts+1)
 	response := show(req, facts, req.Say.Sprintf("Nothing is remembered here."))
 	if len(facts) > pageFacts {
-		older := channels.Button{Label: req.Say.Sprintf("Older"), Command: fmt.Sprint("/memory from ", facts[pageFacts].ID), Words: []string{"older"}}
+		older := command.Button(req.Say.Sprintf("Older"), fmt.Sprint("/memory from ", facts[pageFacts].ID), "older")
 		response.Buttons = append(response.Buttons, older)
 	}
 	return response, err
+}
+
+// origin is a fact's source without Bridge's own numbers: "#2 Ann via terminal-1" is "Ann, terminal".
+func origin(f fact) string {
+	at := strings.LastIndex(f.Source, " via ")
+	if at < 0 {
+		return f.Source
+	}
+	_, name, _ := strings.Cut(f.Source[:at], " ")
+	channel, _, _ := strings.Cut(f.Source[at+len(" via "):], "-")
+	return strings.TrimPrefix(name+", "+channel, ", ")
 }
 
 func show(req command.Request, facts []fact, ifNone string) (response command.Response) {
 	var paragraphs []string
 	for _, f := range facts[:min(len(facts), pageFacts)] {
 		id := strconv.FormatInt(f.ID, 10)
-		paragraphs = append(paragraphs, fmt.Sprintf("**#%s** %s\n*%s · %s · %s*", id, markup.Escape(f.Text), date(req.Env, f), markup.Escape(f.Source), audience(req.Say, f)))
-		response.Buttons = append(response.Buttons, channels.Button{Label: req.Say.Sprintf("Forget #%s", id), Command: "/memory forget " + id, Words: []string{"forget " + id}})
+		paragraphs = append(paragraphs, fmt.Sprintf("**#%s** %s\n*%s · %s · %s*", id, markup.Escape(f.Text), date(req.Env, f), markup.Escape(origin(f)), audience(req.Say, f)))
+		response.Buttons = append(response.Buttons, command.Button(req.Say.Sprintf("Forget #%s", id), "/memory forget "+id, "forget "+id))
 	}
 	if response.Markdown = strings.Join(paragraphs, "\n\n"); len(facts) == 0 {
 		response.Markdown = ifNone

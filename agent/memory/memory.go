@@ -5,7 +5,6 @@ package memory
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -44,7 +43,7 @@ func New() feature.Feature {
 			action.New(action.Spec[recallInput]{ID: "recall", Title: "Recall", Description: "Search the kept facts.", Capability: capability, Apply: recall}),
 			action.New(action.Spec[forgetInput]{
 				ID: "forget", Title: "Forget", Description: "Delete a kept fact.",
-				Capability: capability, Risk: action.Low, OwnRows: true, Preview: previewForget, Apply: forget, Restore: undoForget,
+				Capability: capability, Risk: action.Low, OwnRows: true, Preview: previewForget, Apply: forget, Restore: action.Restoring[forgetInput](undoForget),
 			}),
 		},
 		Commands: []command.Command{{
@@ -103,8 +102,8 @@ func audience(say *text.Printer, f fact) string {
 }
 
 func snapshot(ctx context.Context, env action.Env) (string, error) {
-	if env.Permits(capability) != nil {
-		return "", nil //nolint:nilerr // a refusal only leaves memory out
+	if !env.May(capability) {
+		return "", nil
 	}
 	facts, err := list(ctx, env, math.MaxInt64, snapshotFacts)
 	if err != nil || len(facts) == 0 {
@@ -213,8 +212,7 @@ func previewForget(ctx context.Context, env action.Env, in forgetInput) (action.
 	if env.Turn != nil {
 		target += " " + f.Text
 	}
-	before, err := json.Marshal(f)
-	return action.Preview{Preview: db.Preview{Target: target, Undoable: true}, Before: before}, err
+	return action.Preview{Preview: db.Preview{Target: target, Undoable: true}, Before: action.Keep(f)}, nil
 }
 
 func forget(ctx context.Context, env action.Env, in forgetInput) (action.Outcome, error) {
@@ -225,11 +223,7 @@ func forget(ctx context.Context, env action.Env, in forgetInput) (action.Outcome
 	return action.Outcome{Text: env.Say.Sprintf("Forgotten.")}, cmp.Or(env.DB.DeleteMemory(ctx, f.ID), renewSnapshots(ctx, env, f))
 }
 
-func undoForget(ctx context.Context, env action.Env, _ forgetInput, saved action.Saved) error {
-	var f fact
-	if err := json.Unmarshal(saved.Before, &f); err != nil {
-		return err
-	}
+func undoForget(ctx context.Context, env action.Env, f fact, _ string) error {
 	if f.PersonID != nil {
 		f.PersonID = env.Dialog.PersonID // they may have been linked to another since
 	}

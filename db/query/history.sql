@@ -29,19 +29,17 @@ SELECT coalesce(max(id), 0)::bigint FROM messages;
 -- The newest matches in a range of ids. The planner is kept from seeing the words and the
 -- dialogs, either of which could make it parse every message instead of using the index.
 WITH hits AS MATERIALIZED (
-    SELECT m.id, m.dialog_id FROM messages AS m
+    SELECT m.id FROM messages AS m
     WHERE m.role IN ('user', 'assistant') AND search_vector(m.text) @@ (SELECT search_query(@words::text))
         AND m.id > @after::bigint AND m.id <= @until::bigint
+        AND (m.dialog_id IN (
+            SELECT d.id FROM dialogs AS d
+            WHERE d.workspace_id = @workspace_id AND (d.person_id = sqlc.narg(person_id) OR d.group_id = sqlc.narg(group_id))
+                AND d.deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = d.id)
+        )) IS TRUE
 )
 SELECT said.*, dialogs.title FROM said JOIN dialogs ON dialogs.id = said.dialog_id
-WHERE said.id = ANY(ARRAY(
-    SELECT hits.id FROM hits WHERE (hits.dialog_id IN (
-        SELECT d.id FROM dialogs AS d
-        WHERE d.workspace_id = @workspace_id AND (d.person_id = sqlc.narg(person_id) OR d.group_id = sqlc.narg(group_id))
-            AND d.deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = d.id)
-    )) IS TRUE
-    ORDER BY hits.id DESC LIMIT @most::integer
-))
+WHERE said.id = ANY(ARRAY(SELECT hits.id FROM hits ORDER BY hits.id DESC LIMIT @most::integer))
 ORDER BY said.id DESC;
 
 -- name: ListBranch :many

@@ -1,0 +1,103 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+type pageInput struct {
+	Page uint16 `json:"page,omitempty"`
+}
+
+func page(ctx context.Context, env action.Env, number uint16) (rows []db.ListDialogsRow, more bool, err error) {
+	rows, err = env.DB.ListDialogs(ctx, db.ListDialogsParams{
+		WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID,
+		Skip: int32(max(number, 1)-1) * pageSize, Most: pageSize + 1,
+	})
+	return rows[:min(len(rows), pageSize)], len(rows) > pageSize, err
+}
+
+func list(ctx context.Context, env action.Env, in pageInput) (outcome action.Outcome, err error) {
+	rows, more, err := page(ctx, env, in.Page)
+	for _, row := range rows {
+		outcome.Text += fmt.Sprintf("%d %q %s\n", row.Dialog.ID, row.Dialog.Title, row.Dialog.UpdatedAt.In(env.Zone).Format(isoMinute))
+		outcome.Outside = outcome.Outside || row.Outside
+	}
+	if more {
+		outcome.Text += "The next page has more."
+	}
+	outcome.Text = cmp.Or(outcome.Text, "There are none.")
+	return outcome, err
+}
+
+func (h history) dialogsCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	word, rest := command.FirstWord(req.Args)
+	switch strings.ToLower(word) {
+	case "":
+		return listing(ctx, req, 1)
+	case "page":
+		number, _ := strconv.ParseUint(rest, 10, 15)
+		return listing(ctx, req, max(uint16(number), 1))
+	case "delete":
+		return Do(ctx, req.Env, "delete_dialog", rest)
+	case "rename":
+		if rest == "" {
+			return command.Await(req.Say.Sprintf("What is this dialog's new title?"), "/dialogs rename")
+		}
+		return command.Do("rename_dialog", renameInput{Title: rest})
+	}
+	picked, err := pick(ctx, req.Env, req.Args)
+	if err != nil {
+		return command.Response{}, err
+	}
+	outcome, err := h.open(ctx, req.Env, picked)
+	if errors.Is(err, errNoDialog) {
+		return listing(ctx, req, 1)
+	}
+	return command.Note(outcome.Text, err)
+}
+
+// opener is the button that opens the nth dialog of a list.
+func opener(n int, dialog int64, title string) channels.Button {
+	return command.Button(fmt.Sprintf("%d. %s", n, text.Line(title, 24)), fmt.Sprint("/dialogs #", dialog), strconv.Itoa(n))
+}
+
+func listing(ctx context.Context, req command.Request, number uint16) (command.Response, error) {
+	rows, more, err := page(ctx, req.Env, number)
+	if err != nil {
+		return command.Response{}, err
+	} else if len(rows) == 0 {
+		return command.Markdown(req.Say.Sprintf("There are no dialogs yet."))
+	}
+	lines := []string{req.Say.Sprintf("Which dialog shall we continue here?") + "\n"}
+	var buttons []channels.Button
+	for i, row := range rows {
+		n, title := int(number-1)*pageSize+i+1, Title(req.Env, row.Dialog.Title)
+		line := fmt.Sprintf("%d. %s · %s", n, markup.Escape(title), when(req.Env, row.Dialog.UpdatedAt))
+		if row.Dialog.ID == req.Dialog.ID {
+			line += " · " + req.Say.Sprintf("this one")
+		}
+		lines, buttons = append(lines, line), append(buttons, opener(n, row.Dialog.ID, title))
+	}
+	if more {
+		buttons = append(buttons, command.Button(req.Say.Sprintf("Older"), fmt.Sprint("/dialogs page ", number+1), "older"))
+	}
+	if req.Dialog.HeadID != nil {
+		buttons = append(buttons,
+			command.Button(req.Say.Sprintf("Sibling"), "/new sibling", "sibling"),
+			command.Button(req.Say.Sprintf("Rename this"), "/dialogs rename", "rename"),
+			command.Button(req.Say.Sprintf("Delete this"), fmt.Sprint("/dialogs delete #", req.Dialog.ID), "delete"))
+	}
+	return command.Markdown(strings.Join(lines, "\n"), buttons...)
+}
