@@ -13,13 +13,10 @@ import (
 	"bridge/internal/text"
 )
 
-// maxJobs is how many background jobs one person may have running.
-const maxJobs = 20
-
 // StartJob implements [feature.Core].
 func (a *Agent) StartJob(ctx context.Context, tx *db.Tx, env action.Env, task feature.Job) (job db.Job, err error) {
-	if running, err := tx.CountRunningJobs(ctx, env.Person.ID); err != nil || running >= maxJobs {
-		return job, cmp.Or(err, text.Errorf("%w of %d running jobs has been reached; /jobs stops one", feature.ErrJobLimit, maxJobs))
+	if running, err := tx.CountRunningJobs(ctx, env.Person.ID); err != nil || running >= feature.MaxJobs {
+		return job, cmp.Or(err, feature.ErrJobLimit)
 	}
 	chat, err := tx.FindReachableChat(ctx, env.Chat.ID)
 	if err != nil {

@@ -212,3 +212,23 @@ func TestActionCutShortByAKillIsUnknownAndNotRepeated(t *testing.T) {
 	owner.sync()
 	b.wantFile("count.txt", "xx")
 }
+
+func TestFullDiskIsSaidInPlainWords(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	b.sql(`CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE disk_full USING MESSAGE = 'could not extend file'; END$$;
+		CREATE TRIGGER full_disk BEFORE INSERT ON artifacts EXECUTE FUNCTION full_disk()`)
+	if receipt := owner.ask("/artifacts new Plan | text", "Failed:", "disk is full"); strings.Contains(receipt.Text, "SQLSTATE") {
+		t.Fatalf("the receipt quotes the database: %s", receipt.Text)
+	}
+}
+
+func TestCardReceiptAndFailureAreInTheAskersLanguage(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	owner.sync()
+	b.sql(`UPDATE people SET language = 'ru'`)
+	owner.ask("/send ../a.txt", "Не могу это сделать", "за пределы пространства")
+	owner.ask("/send a.txt", "такого файла нет")
+	card := owner.ask("/workspace var client Acme", "Настроить пространство", "Средний риск", "можно откатить")
+	owner.press(card, "Подтвердить")
+	owner.sees("Готово:", "Переменная client")
+}

@@ -124,8 +124,11 @@ type Core interface {
 	Status(ctx context.Context, env action.Env) (string, error)
 }
 
-// ErrJobLimit starts the error of a StartJob for a person who has too many running.
-var ErrJobLimit = text.Errorf("the limit")
+// MaxJobs is how many background jobs one person may have running.
+const MaxJobs = 20
+
+// ErrJobLimit is the error of a StartJob past that.
+var ErrJobLimit = text.Errorf("the limit of %d running jobs has been reached; /jobs stops one", MaxJobs)
 
 // Job is a task for the background.
 type Job struct {

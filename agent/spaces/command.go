@@ -101,7 +101,18 @@ func (s spaces) command(ctx context.Context, req command.Request) (command.Respo
 	if err != nil {
 		return req.Refuse(err)
 	}
-	return command.Response{Reply: channels.Reply{Markdown: req.Say.Sprintf("This chat is now in %s.", e.bold()) + "\n\n" + e.HomePage}}, s.enter(ctx, req.Env, e.ID)
+	if err := s.enter(ctx, req.Env, e.ID); err != nil {
+		return command.Response{}, err
+	}
+	now, err := s.Core.EnvIn(ctx, req.DB, req.Chat.ID, req.Person.ID)
+	if err != nil {
+		return command.Response{}, err
+	}
+	shown := req.Say.Sprintf("This chat is now in %s.", e.bold())
+	if now.Dialog.Title != "" {
+		shown += " " + req.Say.Sprintf("It goes on with the dialog “%s”.", markup.Escape(text.Line(now.Dialog.Title, 100)))
+	}
+	return command.Markdown(strings.TrimSpace(shown + "\n\n" + e.HomePage))
 }
 
 // peopleButtons offers whom to share with or to stop sharing with.

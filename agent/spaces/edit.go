@@ -10,10 +10,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"bridge/agent/action"
 	"bridge/agent/assistant"
+	"bridge/agent/tools/files"
 	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
@@ -54,6 +53,31 @@ func (s settings) String() string {
 	return strings.TrimSpace(strings.Join(append(lines, "home page:", s.HomePage), "\n")) + "\n"
 }
 
+// since says what has been set.
+func (s settings) since(say *text.Printer, before settings) string {
+	var said []string
+	if s.Name != before.Name || s.Icon != before.Icon {
+		said = append(said, say.Sprintf("Saved: %s", strings.TrimSpace(s.Icon+" "+s.Name)))
+	}
+	if s.HomePage != before.HomePage {
+		said = append(said, say.Sprintf("The home page is saved."))
+	}
+	if s.Assistant != before.Assistant {
+		said = append(said, say.Sprintf("New dialogs start with the assistant %s.", s.Assistant))
+	}
+	all := db.Variables{}
+	maps.Copy(all, before.Variables)
+	maps.Copy(all, s.Variables)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if value := s.Variables[name]; value == "" {
+			said = append(said, say.Sprintf("The variable %s is removed.", name))
+		} else if value != before.Variables[name] {
+			said = append(said, say.Sprintf("The variable %s is now %q.", name, text.Line(value, 100)))
+		}
+	}
+	return strings.Join(said, " ")
+}
+
 // editing completes an action that changes a workspace's settings.
 func editing[In interface{ target() string }](spec action.Spec[In], change func(In, entry, *settings) error) *action.Action {
 	spec.Capability, spec.OwnRows = capability, true
@@ -66,12 +90,12 @@ func editing[In interface{ target() string }](spec action.Spec[In], change func(
 		if err = change(in, e, &after); err == nil && after.String() == before.String() {
 			err = text.Errorf("that would change nothing")
 		}
-		diff := udiff.Unified(e.Name, after.Name, before.String(), after.String())
+		diff := files.Diff(e.Name, []byte(before.String()), []byte(after.String()))
 		return action.Preview{
 			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: true}, Stamp: diff, Before: action.Keep(before),
 			Apply: func() (action.Outcome, error) {
-				said := env.Say.Sprintf("Saved: %s", strings.TrimSpace(after.Icon+" "+after.Name))
-				return action.Outcome{Text: said, Stamp: after.String()}, env.DB.UpdateWorkspace(ctx, db.UpdateWorkspaceParams(after))
+				outcome := action.Outcome{Text: after.since(env.Say, before), Stamp: after.String()}
+				return outcome, env.DB.UpdateWorkspace(ctx, db.UpdateWorkspaceParams(after))
 			},
 		}, err
 	}
