@@ -225,9 +225,12 @@ func TestFullDiskIsSaidInPlainWords(t *testing.T) {
 func TestCardReceiptAndFailureAreInTheAskersLanguage(t *testing.T) {
 	b, _, owner := onTelegram(t)
 	owner.sync()
-	b.sql(`UPDATE people SET language = 'ru'`)
-	owner.ask("/send ../a.txt", "Не могу это сделать", "за пределы пространства")
+	// The trigger keeps the fake client's English from replacing it.
+	b.sql(`UPDATE people SET language = 'ru'; CREATE FUNCTION russian() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.language = 'ru'; RETURN NEW; END$$;
+		CREATE TRIGGER russian BEFORE UPDATE ON people FOR EACH ROW EXECUTE FUNCTION russian()`)
+	owner.ask("/send ../a.txt", "Не удалось:", "за пределы пространства")
 	owner.ask("/send a.txt", "такого файла нет")
+	owner.ask("/workspace nowhere", "Не могу это сделать", "здесь нет пространства")
 	card := owner.ask("/workspace var client Acme", "Настроить пространство", "Средний риск", "можно откатить")
 	owner.press(card, "Подтвердить")
 	owner.sees("Готово:", "Переменная client")
