@@ -67,7 +67,7 @@ func addHelp(root *cobra.Command) {
 	help.Short, help.Long, help.Example = say.Sprintf("Explain a command"), "", "  bridge help do"
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Short, completion.Long = say.Sprintf("Print the completion script for a shell"), ""
-	completion.Example, completion.RunE = "  source <(bridge completion bash)", showHelp
+	completion.Use, completion.Example, completion.RunE = "completion bash|zsh|fish|powershell", "  source <(bridge completion bash)", showHelp
 	for _, forShell := range completion.Commands() {
 		forShell.Example = "  bridge completion " + forShell.Name()
 	}
