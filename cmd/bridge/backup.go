@@ -37,13 +37,17 @@ func archiveCommand(run func(context.Context, backup.Job) ([]string, error), doi
 			return err
 		}
 		end := progress.Start(doing)
-		report, err := run(ctx, backup.Job{File: args[0], Settings: h.Config, WithoutKey: *withoutKey, Connect: func() (*pgxpool.Pool, error) {
-			url, err := h.databaseURL(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return db.Connect(ctx, url)
-		}})
+		report, err := run(ctx, backup.Job{
+			File: args[0], Settings: h.Config, WithoutKey: *withoutKey,
+			Progress: func(done, total int64) { progress.Report(doing, done, total) },
+			Connect: func() (*pgxpool.Pool, error) {
+				url, err := h.databaseURL(ctx)
+				if err != nil {
+					return nil, err
+				}
+				return db.Connect(ctx, url)
+			},
+		})
 		if end(); err != nil {
 			return h.scrub(ctx, err)
 		}

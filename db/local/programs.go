@@ -16,6 +16,9 @@ import (
 	"time"
 
 	embedded "github.com/fergusstrange/embedded-postgres/v2"
+
+	"bridge/internal/progress"
+	"bridge/internal/text"
 )
 
 const oldestMajor, newestMajor = 15, 18
@@ -43,7 +46,7 @@ func systemPrograms() programs {
 	}
 	return programs{dirs: dirs, download: embedded.DownloadProvider{
 		CacheDir: filepath.Join(cache, "bridge-postgres"),
-		Client:   &http.Client{Timeout: 30 * time.Minute},
+		Client:   &http.Client{Timeout: 30 * time.Minute, Transport: progress.Transport(text.Local().Sprintf("Downloading PostgreSQL"))},
 	}}
 }
 

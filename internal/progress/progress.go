@@ -32,11 +32,12 @@ type step struct {
 // current is shared, as the line is.
 var current atomic.Pointer[step]
 
-// Start shows what is being done, and for how long, until end is called.
+// Start shows what is being done, and for how long, until end is called. Work inside other work
+// borrows that one's line.
 func Start(what string) (end func()) {
-	Report(what, 0, 0)
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		return func() {}
+	outer := current.Swap(&step{what: what})
+	if outer != nil || !term.IsTerminal(int(os.Stderr.Fd())) {
+		return func() { current.Store(outer) }
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	var drawing sync.WaitGroup
@@ -44,11 +45,16 @@ func Start(what string) (end func()) {
 	return func() {
 		stop()
 		drawing.Wait()
+		current.Store(nil)
 	}
 }
 
 // Report tells how far the work that was started has come, in bytes. An unknown total is zero.
-func Report(what string, done, total int64) { current.Store(&step{what, done, total}) }
+func Report(what string, done, total int64) {
+	if now := current.Load(); now != nil {
+		current.CompareAndSwap(now, &step{what, done, total})
+	}
+}
 
 func draw(ctx context.Context) {
 	began := time.Now()

@@ -32,6 +32,9 @@ func TestADownloadShowsABarThatIsClearedAtTheEnd(t *testing.T) {
 	defer server.Close()
 
 	end := Start("Starting")
+	endInner := Start("Inner")
+	see("Inner… ")
+	endInner()
 	see("Starting… ")
 	response, err := (&http.Client{Transport: Transport("Fetching")}).Get(server.URL)
 	if err != nil {
