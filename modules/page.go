@@ -12,6 +12,7 @@ import (
 
 // Page is a page of the web console. It only reads: its forms post to /do/ACTION.
 type Page struct {
+	// Title is a key of the catalogue, marked with text.Key.
 	Path, Title string
 	// Capability, if not empty, names the one without which the page is absent.
 	Capability string
@@ -29,8 +30,8 @@ type View[T any] struct {
 	Page T
 }
 
-// When words a time in the person's zone.
-func (v View[T]) When(t time.Time) string { return t.In(v.Zone).Format("2 Jan 2006, 15:04") }
+// When words a time in the person's zone and language.
+func (v View[T]) When(t time.Time) string { return v.Say.Time(t.In(v.Zone), "2 Jan 2006, 15:04") }
 
 // Showing makes a page's Show. An [action.Refusal] from load is shown, and a missing row is a 404.
 func Showing[T any](load func(context.Context, action.Env, url.Values) (T, error)) Show {

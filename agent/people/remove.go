@@ -2,7 +2,6 @@ package people
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -24,9 +23,9 @@ func removeMember() *action.Action {
 		Capability: capability, Risk: action.High, OwnRows: true,
 		Preview: previewRemoval,
 		Apply: func(ctx context.Context, env action.Env, in removeInput) (action.Outcome, error) {
-			return action.Outcome{Text: "They are no longer let in. Their dialogs and files are kept."}, env.DB.RemoveMember(ctx, in.Person)
+			return action.Outcome{Text: env.Say.Sprintf("They are no longer let in. Their dialogs and files are kept.")}, env.DB.RemoveMember(ctx, in.Person)
 		},
-		Restore: restoreMember,
+		Restore: action.Restoring[removeInput](restoreMember),
 	})
 }
 
@@ -48,15 +47,10 @@ func previewRemoval(ctx context.Context, env action.Env, in removeInput) (action
 		return action.Preview{}, text.Errorf("there is no member %d; /people lists them", in.Person)
 	}
 	detail := strings.Join(lines, "\n")
-	before, err := json.Marshal(identities)
-	return action.Preview{Preview: db.Preview{Target: Label(member), Detail: detail, Undoable: true}, Stamp: detail, Before: before}, err
+	return action.Preview{Preview: db.Preview{Target: Label(member), Detail: detail, Undoable: true}, Stamp: detail, Before: action.Keep(identities)}, nil
 }
 
-func restoreMember(ctx context.Context, env action.Env, _ removeInput, saved action.Saved) error {
-	var identities []db.Identity
-	if err := json.Unmarshal(saved.Before, &identities); err != nil {
-		return err
-	}
+func restoreMember(ctx context.Context, env action.Env, identities []db.Identity, _ string) error {
 	for _, was := range identities {
 		now, err := env.DB.GetIdentity(ctx, was.Channel, was.Sender)
 		if err != nil {

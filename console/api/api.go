@@ -7,6 +7,8 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -62,7 +64,7 @@ func (a *api) handler() http.Handler {
 	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	settings.Security = []map[string][]string{{"token": {}}}
 	a.API = humago.New(routes, settings)
-	a.UseMiddleware(a.refuseLarge)
+	a.UseMiddleware(a.refuseLarge, a.adoptLanguage)
 	a.addMessages()
 	a.addDialogs()
 	a.addCards()
@@ -75,12 +77,35 @@ func (a *api) handler() http.Handler {
 	return routes
 }
 
-// refuseLarge spares the memory that reading a body up to its limit would take.
+// refuseLarge spares the memory that huma's growing buffer would take to read a body up to its
+// limit. One of no stated length is measured first, in pieces that are never copied.
 func (a *api) refuseLarge(ctx huma.Context, next func(huma.Context)) {
 	request, _ := humago.Unwrap(ctx)
-	if limit := ctx.Operation().MaxBodyBytes; limit > 0 && request.ContentLength > limit {
+	limit, length := ctx.Operation().MaxBodyBytes, request.ContentLength
+	if limit > 0 && length < 0 {
+		var pieces net.Buffers
+		var err error
+		for length = 0; length <= limit && err == nil; {
+			piece, n := make([]byte, 64<<10), 0
+			n, err = io.ReadFull(request.Body, piece)
+			pieces, length = append(pieces, piece[:n]), length+int64(n)
+		}
+		request.Body = io.NopCloser(io.MultiReader(&pieces, request.Body)) // which repeats its error
+	}
+	if limit > 0 && length > limit {
 		_ = huma.WriteErr(a, ctx, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than this route's limit of %d bytes", limit))
 		return
+	}
+	next(ctx)
+}
+
+func (a *api) adoptLanguage(ctx huma.Context, next func(huma.Context)) {
+	if request, _ := humago.Unwrap(ctx); desk.Language(request) != "" {
+		owner, err := a.DB.GetOwner(ctx.Context())
+		if err != nil || desk.Adopt(request, a.DB.Queries, &owner) != nil {
+			_ = huma.WriteErr(a, ctx, http.StatusServiceUnavailable, "the database does not answer")
+			return
+		}
 	}
 	next(ctx)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"math"
 	"net/http"
-
 	"strings"
 	"time"
 
@@ -94,29 +93,26 @@ func (a *api) decide(ctx context.Context, in *decisionInput) (*answer[Card], err
 	if err != nil {
 		return nil, err
 	}
-	cards, named := a.Core.Cards(), action.ParseRef(in.Ref)
-	decision := map[string]action.Decision{
-		"confirm": cards.Confirm, "always": cards.ConfirmAlways, "reject": cards.Reject, "undo": cards.Undo, "edit": cards.CheckOpen,
-	}[in.Body.Decision]
-	if in.Body.Decision == "edit" && strings.TrimSpace(in.Body.Text) == "" {
-		return nil, huma.Error422UnprocessableEntity("edit needs text that says what should change")
+	named := action.ParseRef(in.Ref)
+	if in.Body.Decision == "edit" {
+		err = a.correct(ctx, env, in)
+	} else {
+		err = desk.Decide(ctx, a.Core, env, named, in.Body.Decision)
 	}
-	_, _, err = a.Core.Decide(ctx, env, named, decision)
 	if refusal, ok := errors.AsType[action.Refusal](err); ok {
 		return nil, huma.Error409Conflict(string(refusal))
 	}
-	if err == nil && in.Body.Decision == "edit" {
-		err = a.correct(ctx, in)
-	}
 	card, cardErr := a.card(ctx, named.ID)
-	if err = cmp.Or(err, cardErr); err == nil && in.Body.Decision == "undo" && card.Calls[0].Status == db.CallStateDone && card.Calls[0].Undoable {
-		return nil, huma.Error409Conflict("it was not undone: its target has changed since, or its 30 days have passed")
-	}
-	return &answer[Card]{card}, err
+	return &answer[Card]{card}, cmp.Or(err, cardErr)
 }
 
 // correct sends the correction as a press of Edit would, and waits for the model's new proposal.
-func (a *api) correct(ctx context.Context, in *decisionInput) error {
+func (a *api) correct(ctx context.Context, env action.Env, in *decisionInput) error {
+	if strings.TrimSpace(in.Body.Text) == "" {
+		return huma.Error422UnprocessableEntity("edit needs text that says what should change")
+	} else if _, _, err := a.Core.Decide(ctx, env, action.ParseRef(in.Ref), a.Core.Cards().CheckOpen); err != nil {
+		return err
+	}
 	chat, err := a.accept(ctx, channels.Message{Address: address(""), Text: "/edit " + in.Ref + " " + in.Body.Text, Pressed: true})
 	if err != nil {
 		return err

@@ -44,14 +44,6 @@ func (a *api) ready(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintln(w, "ok")
 }
 
-var (
-	waiting   = prometheus.NewDesc("bridge_waiting", "What waits, on all instances.", []string{"queue"}, nil)
-	refused   = prometheus.NewDesc("bridge_replies_refused", "Replies that a platform has refused for good.", nil, nil)
-	connected = prometheus.NewDesc("bridge_channel_connected", "Whether a channel hears from its platform.", []string{"channel"}, nil)
-	tokens    = prometheus.NewDesc("bridge_tokens_total", "Tokens used. Input includes cached.", []string{"profile", "kind"}, nil)
-	cost      = prometheus.NewDesc("bridge_cost_total", "What they cost, at the set prices.", []string{"profile"}, nil)
-)
-
 func (a *api) metrics() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collector{a})
@@ -69,6 +61,11 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	queues, queuesErr := c.DB.CountQueues(ctx)
 	healths, healthErr := c.Health(ctx, c.DB.Queries)
 	usage, err := c.DB.SumUsage(ctx, db.SumUsageParams{Everyone: true})
+	waiting := prometheus.NewDesc("bridge_waiting", "What waits, on all instances.", []string{"queue"}, nil)
+	refused := prometheus.NewDesc("bridge_replies_refused", "Replies that a platform has refused for good.", nil, nil)
+	connected := prometheus.NewDesc("bridge_channel_connected", "Whether a channel hears from its platform.", []string{"channel"}, nil)
+	tokens := prometheus.NewDesc("bridge_tokens_total", "Tokens used. Input includes cached.", []string{"profile", "kind"}, nil)
+	cost := prometheus.NewDesc("bridge_cost_total", "What they cost, at the set prices.", []string{"profile"}, nil)
 	if err := cmp.Or(queuesErr, healthErr, err); err != nil {
 		metrics <- prometheus.NewInvalidMetric(waiting, err)
 		return

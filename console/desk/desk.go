@@ -171,8 +171,3 @@ func (d *Desk) look(ctx context.Context, chat int64, at *place, f Follower) (mor
 	at.draft = draft
 	return true, err
 }
-
-// Upload is a file that a client has sent with a message.
-func Upload(name, mime string, data []byte) channels.File {
-	return channels.File{Name: name, MIME: mime, Size: int64(len(data)), Speech: channels.IsAudio(name, mime), Data: data}
-}

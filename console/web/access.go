@@ -16,7 +16,9 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/people"
 	"bridge/config"
+	"bridge/console/desk"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 const (
@@ -94,7 +96,7 @@ func (c *console) guard(next http.Handler) http.Handler {
 		}
 		host := hostOf(r.Host)
 		if host != "localhost" && !net.ParseIP(host).IsLoopback() && (host == "" || host != hostOf(c.Settings.HTTP.Listen)) && !c.isPublic(r) {
-			http.Error(w, "Bridge does not answer to this host name. To use it, set http.public_url.", http.StatusMisdirectedRequest)
+			http.Error(w, text.For(desk.Language(r)).Sprintf("Bridge does not answer to this host name. To use it, set http.public_url."), http.StatusMisdirectedRequest)
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -102,19 +104,23 @@ func (c *console) guard(next http.Handler) http.Handler {
 }
 
 // offerEntry leaves the link unused, since a preview or a mail scanner may be fetching it.
-func (c *console) offerEntry(w http.ResponseWriter, r *http.Request) {
-	if person, err := c.DB.FindConsolePerson(r.Context(), hash(r.PathValue("token")), false); err != nil {
-		c.turnAway(w, r, "This link is used or expired", err)
-	} else {
-		showDoor(w, http.StatusOK, door{Heading: "Sign in to Bridge", Text: "This link signs this browser in as " + nameOf(person) + ", for 30 days.", Enter: true})
+func (c *console) offerEntry(v *visit) error {
+	say := v.env.Say
+	person, err := c.DB.FindConsolePerson(v.Context(), hash(v.PathValue("token")), false)
+	if err != nil {
+		return c.turnAway(v, say.Sprintf("This link is used or expired"), err)
 	}
+	c.showDoor(v, http.StatusOK, door{
+		Heading: say.Sprintf("Sign in to Bridge"), Text: say.Sprintf("This link signs this browser in as %s, for 30 days.", nameOf(say, person)), Enter: true,
+	})
+	return nil
 }
 
-func (c *console) enter(w http.ResponseWriter, r *http.Request) {
-	ctx, link := r.Context(), hash(r.PathValue("token"))
+func (c *console) enter(v *visit) error {
+	ctx, link := v.Context(), hash(v.PathValue("token"))
 	cookie := &http.Cookie{
 		Name: cookieName, Path: "/", MaxAge: int(sessionLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: c.isPublic(r) && strings.HasPrefix(c.Settings.HTTP.PublicURL, "https:"),
+		Secure: c.isPublic(v.Request) && strings.HasPrefix(c.Settings.HTTP.PublicURL, "https:"),
 	}
 	err := c.DB.InTx(ctx, func(tx *db.Tx) error {
 		person, err := tx.FindConsolePerson(ctx, link, false)
@@ -124,17 +130,17 @@ func (c *console) enter(w http.ResponseWriter, r *http.Request) {
 			return cmp.Or(err, db.ErrMissing)
 		}
 		cookie.Value, err = newToken(ctx, tx.Queries, person.ID, true, sessionLife)
-		return err
+		return cmp.Or(err, desk.Adopt(v.Request, tx.Queries, &person))
 	})
 	if err != nil {
-		c.turnAway(w, r, "This link is used or expired", err)
-		return
+		return c.turnAway(v, v.env.Say.Sprintf("This link is used or expired"), err)
 	}
-	http.SetCookie(w, cookie)
-	http.Redirect(w, r, "/", http.StatusSeeOther)
+	http.SetCookie(v.w, cookie)
+	http.Redirect(v.w, v.Request, "/", http.StatusSeeOther)
+	return nil
 }
 
-func leave(v visit) error {
+func leave(v *visit) error {
 	if _, err := v.env.DB.DeleteConsoleToken(v.Context(), v.session); err != nil {
 		return err
 	}
@@ -143,53 +149,55 @@ func leave(v visit) error {
 	return nil
 }
 
-func (c *console) turnAway(w http.ResponseWriter, r *http.Request, heading string, err error) {
+// turnAway answers a missing link or session, and returns any other error.
+func (c *console) turnAway(v *visit, heading string, err error) error {
 	if !db.Missing(err) {
-		c.fail(w, r, err)
-		return
+		return err
 	}
-	showDoor(w, http.StatusUnauthorized, door{Heading: heading, Text: "For a sign-in link, send /console to Bridge in a private chat, or run “bridge chat /console” on its server."})
+	c.showDoor(v, http.StatusUnauthorized, door{
+		Heading: heading, Text: v.env.Say.Sprintf("For a sign-in link, send /console to Bridge in a private chat, or run “bridge chat /console” on its server."),
+	})
+	return nil
 }
 
-func (c *console) signedIn(handle func(visit) error) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := visit{Request: r, w: w, session: hash("")}
-		if cookie, err := r.Cookie(cookieName); err == nil {
+func (c *console) signedIn(handle handler) handler {
+	return func(v *visit) error {
+		v.session = hash("")
+		if cookie, err := v.Cookie(cookieName); err == nil {
 			v.session = hash(cookie.Value)
 		}
-		person, err := c.DB.FindConsolePerson(r.Context(), v.session, true)
+		person, err := c.DB.FindConsolePerson(v.Context(), v.session, true)
 		if err != nil {
-			c.turnAway(w, r, "You are not signed in", err)
-			return
+			return c.turnAway(v, v.env.Say.Sprintf("You are not signed in"), err)
+		}
+		adoptErr := desk.Adopt(v.Request, c.DB.Queries, &person)
+		v.env, err = c.envOf(v.Context(), person)
+		v.env.Person, v.env.Say = person, text.For(person.Language)
+		if err := cmp.Or(adoptErr, err); err != nil {
+			return err
+		} else if !v.env.Policy.LetIn {
+			return action.Refusal(v.env.Say.Sprintf("You no longer have access to this workspace."))
 		}
 		// A form spells a byte in up to three.
-		r.Body = http.MaxBytesReader(w, r.Body, c.maxUpload()+3*int64(c.Limits.MessageKiB)<<10)
-		if v.env, err = c.envOf(r.Context(), person); err == nil {
-			err = handle(v)
-		}
-		if err != nil {
-			c.fail(w, r, err)
-		}
-	})
+		v.Body = http.MaxBytesReader(v.w, v.Body, c.maxUpload()+3*int64(c.Limits.MessageKiB)<<10)
+		return handle(v)
+	}
 }
 
 // envOf writes nothing once the chat exists, so that showing a page is no change to announce.
-func (c *console) envOf(ctx context.Context, person db.Person) (env action.Env, err error) {
+func (c *console) envOf(ctx context.Context, person db.Person) (action.Env, error) {
 	chat, err := c.DB.FindChat(ctx, Channel, people.LocalAddress(person).Chat, "")
 	if db.Missing(err) {
 		return c.Core.LocalEnv(ctx, Channel, person)
 	} else if err != nil {
-		return env, err
+		return action.Env{}, err
 	}
-	if env, err = c.Core.EnvIn(ctx, c.DB.Queries, chat.ID, person.ID); err == nil && !env.Policy.LetIn {
-		err = action.Refusal("You no longer have access to this workspace.")
-	}
-	return env, err
+	return c.Core.EnvIn(ctx, c.DB.Queries, chat.ID, person.ID)
 }
 
-func nameOf(person db.Person) string {
+func nameOf(say *text.Printer, person db.Person) string {
 	if person.IsOwner {
-		return cmp.Or(person.Name, "the owner")
+		return cmp.Or(person.Name, say.Sprintf("the owner"))
 	}
-	return "member " + people.Label(person) // they chose the name, which may be the owner's
+	return say.Sprintf("member %s", people.Label(person)) // they chose the name, which may be the owner's
 }

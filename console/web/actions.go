@@ -36,7 +36,7 @@ type extra struct {
 	Diff       bool
 }
 
-func (c *console) card(ctx context.Context, row db.Card) (shown card, err error) {
+func (c *console) card(ctx context.Context, say *text.Printer, row db.Card) (shown card, err error) {
 	shown = card{ID: row.ID, Waits: row.State == db.CardStateWaiting}
 	calls, callsErr := c.DB.ListCardCalls(ctx, row.ID)
 	shown.Reply, err = c.Core.Cards().Render(ctx, c.DB.Queries, row)
@@ -46,7 +46,7 @@ func (c *console) card(ctx context.Context, row db.Card) (shown card, err error)
 			detail = text.Clip(detail, pastDetail) + "\n…"
 		}
 		if shown.At = call.CreatedAt; detail != "" && !shown.Waits {
-			shown.More = append(shown.More, extra{"The preview", detail, call.Preview.Diff})
+			shown.More = append(shown.More, extra{say.Sprintf("The preview"), detail, call.Preview.Diff})
 		}
 	}
 	for _, file := range shown.Files {
@@ -67,7 +67,7 @@ func (c *console) ownCard(ctx context.Context, env action.Env, id int64) (*card,
 	} else if !isTheirs(env, in.Dialog.PersonID) {
 		return nil, nil
 	}
-	shown, err := c.card(ctx, row)
+	shown, err := c.card(ctx, env.Say, row)
 	return &shown, err
 }
 
@@ -85,7 +85,7 @@ func (c *console) actions(ctx context.Context, env action.Env, query url.Values)
 		})
 		rows, l.Next = cut(rows, cardsShown, func(row db.ListConsoleCardsRow) int64 { return row.Card.ID })
 		for _, row := range rows {
-			shown, cardErr := c.card(ctx, row.Card)
+			shown, cardErr := c.card(ctx, env.Say, row.Card)
 			shown.Workspace = row.Workspace
 			l.Cards, err = append(l.Cards, shown), cmp.Or(err, cardErr)
 		}

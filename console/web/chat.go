@@ -141,7 +141,7 @@ func beside(reply string, history []message) string {
 		rest, repeats := strings.CutSuffix("\n\n"+reply, "\n\n"+answer)
 		if m.Role == db.RoleAssistant && answer != "" && repeats {
 			paragraphs := slices.DeleteFunc(strings.Split(rest, "\n\n"), func(s string) bool {
-				return strings.HasSuffix(s, ":") || strings.HasPrefix(s, "> 🎤")
+				return strings.HasSuffix(s, ":") || strings.HasSuffix(s, "：") || strings.HasPrefix(s, "> 🎤")
 			})
 			return strings.TrimSpace(strings.Join(paragraphs, "\n\n"))
 		}

@@ -26,12 +26,12 @@ import (
 func (c *console) maxUpload() int64 { return int64(c.Limits.FileMiB) << 20 }
 
 // form reads a form of either encoding, with its lines ended as they were typed.
-func (c *console) form(v visit) (url.Values, error) {
+func (c *console) form(v *visit) (url.Values, error) {
 	err := cmp.Or(v.ParseForm(), v.ParseMultipartForm(c.maxUpload()))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, action.Refusal(fmt.Sprintf("That is more than the limit of %d MiB at a time.", c.Limits.FileMiB))
+		return nil, action.Refusal(v.env.Say.Sprintf("That is more than the limit of %d MiB at a time.", c.Limits.FileMiB))
 	} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
-		return nil, action.Refusal("The form did not arrive whole. Send it again.")
+		return nil, action.Refusal(v.env.Say.Sprintf("The form did not arrive whole. Send it again."))
 	}
 	for _, values := range v.PostForm {
 		for i := range values {
@@ -42,7 +42,7 @@ func (c *console) form(v visit) (url.Values, error) {
 }
 
 // back leads to the page that the form names, or else the one that it was on, with a card to show.
-func (c *console) back(v visit, cardID int64) error {
+func (c *console) back(v *visit, cardID int64) error {
 	to, err := url.Parse(cmp.Or(v.URL.Query().Get("to"), v.Referer()))
 	if err != nil || !slices.ContainsFunc(c.pages, func(p modules.Page) bool { return p.Path == to.Path }) {
 		to = &url.URL{Path: "/"}
@@ -56,7 +56,7 @@ func (c *console) back(v visit, cardID int64) error {
 }
 
 // say hands in a message, as a platform would.
-func (c *console) say(v visit, m channels.Message) error {
+func (c *console) say(v *visit, m channels.Message) error {
 	person := v.env.Person
 	m.Key, m.Address, m.From = rand.Text(), people.LocalAddress(person), channels.Sender{ID: fmt.Sprint(person.ID), Local: true, Person: person.ID}
 	if err := c.Inbox.Accept(v.Context(), channels.Batch{Messages: []channels.Message{m}}); err != nil {
@@ -65,7 +65,7 @@ func (c *console) say(v visit, m channels.Message) error {
 	return c.back(v, 0)
 }
 
-func (c *console) send(v visit) error {
+func (c *console) send(v *visit) error {
 	form, err := c.form(v)
 	if err != nil {
 		return err
@@ -87,32 +87,27 @@ func (c *console) send(v visit) error {
 		return c.back(v, 0)
 	case len(m.Text) > c.Limits.MessageKiB<<10:
 		// The chat would say so too, but the text would be gone from its box by then.
-		return action.Refusal(fmt.Sprintf("That message is longer than the limit of %d KiB. Send it as a file.", c.Limits.MessageKiB))
+		return action.Refusal(v.env.Say.Sprintf("That message is longer than the limit of %d KiB. Send it as a file.", c.Limits.MessageKiB))
 	}
 	return c.say(v, m)
 }
 
 // press is a button. A card's decision is waited for, so that its refusal is shown on any page.
-func (c *console) press(v visit) error {
+func (c *console) press(v *visit) error {
 	form, err := c.form(v)
 	if err != nil {
 		return err
 	}
-	cards := c.Core.Cards()
-	name, ref := command.FirstWord(form.Get("command"))
-	decision := map[string]action.Decision{"/confirm": cards.Confirm, "/always": cards.ConfirmAlways, "/reject": cards.Reject, "/undo": cards.Undo}[name]
-	if decision == nil {
+	name, ref := command.FirstWord(strings.TrimPrefix(form.Get("command"), "/"))
+	if desk.Decisions(c.Core.Cards())[name] == nil {
 		return c.say(v, channels.Message{Text: strings.TrimSpace(form.Get("command") + " " + form.Get("answer")), Pressed: true})
 	}
 	named := action.ParseRef(ref)
-	call, _, err := c.Core.Decide(v.Context(), v.env, named, decision)
-	if err != nil {
+	if err := desk.Decide(v.Context(), c.Core, v.env, named, name); err != nil {
 		return err
-	} else if name == "/undo" && call.State == db.CallStateDone && call.Preview.Undoable {
-		return action.Refusal("It was not undone: its target has changed since, or its 30 days have passed.")
 	}
 	// A card that was shown over the page stays there, as its receipt.
-	if from, err := url.Parse(v.Referer()); err == nil && name != "/reject" && number(from.Query(), "card", 0) == named.ID {
+	if from, err := url.Parse(v.Referer()); err == nil && name != "reject" && number(from.Query(), "card", 0) == named.ID {
 		return c.back(v, named.ID)
 	}
 	return c.back(v, 0)
@@ -120,7 +115,7 @@ func (c *console) press(v visit) error {
 
 // inputOf makes an action's input of a form. A field is text, unless it is named NAME:json, or
 // NAME:pair for an object whose one key and value are the field's two values.
-func inputOf(form url.Values) (string, error) {
+func inputOf(form url.Values) ([]byte, error) {
 	input := map[string]json.RawMessage{}
 	for field, values := range form {
 		switch name, kind, _ := strings.Cut(field, ":"); {
@@ -132,43 +127,39 @@ func inputOf(form url.Values) (string, error) {
 			input[name], _ = json.Marshal(values[0])
 		}
 	}
-	encoded, err := json.Marshal(input)
-	if err != nil {
-		return "", action.Refusal("A field of the form is not a number. Reload the page.")
-	}
-	return string(encoded), nil
+	return json.Marshal(input)
 }
 
 // do takes an action through the gate.
-func (c *console) do(v visit) error {
+func (c *console) do(v *visit) error {
 	form, err := c.form(v)
 	if err != nil {
 		return err
 	}
 	input, err := inputOf(form)
 	if err != nil {
-		return err
+		return action.Refusal(v.env.Say.Sprintf("A field of the form is not a number. Reload the page."))
 	}
-	call, waiting, err := c.Core.Run(v.Context(), v.env, v.PathValue("action"), input)
+	call, waiting, err := c.Core.Run(v.Context(), v.env, v.PathValue("action"), string(input))
 	switch {
 	case err != nil:
 		return err
 	case waiting == nil && call.State != db.CallStateDone:
-		return action.Refusal("That cannot be done: " + call.Result + ".")
+		return action.Refusal(v.env.Say.Sprintf("That cannot be done: %s.", call.Result))
 	case waiting != nil || call.Changes:
 		return c.back(v, *call.CardID)
 	}
 	return c.back(v, 0)
 }
 
-func (c *console) resend(v visit) error {
+func (c *console) resend(v *visit) error {
 	if err := c.Resend(v.Context(), number(v.URL.Query(), "reply", 0), v.env.Person); err != nil {
 		return err
 	}
 	return c.back(v, 0)
 }
 
-func (c *console) testModel(v visit) error {
+func (c *console) testModel(v *visit) error {
 	profile, err := c.Models.Find(v.FormValue("profile"))
 	if err != nil || !v.env.Person.IsOwner {
 		return db.ErrMissing

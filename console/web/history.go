@@ -65,7 +65,7 @@ func dialogs(ctx context.Context, env action.Env, query url.Values) (p dialogsPa
 	rows, p.Until = cut(rows, entriesShown, func(row db.Timeline) int64 { return row.HappenedAt.UnixMicro() + 1 })
 	for _, row := range rows {
 		if row.Kind == "turn" {
-			row.Text = cmp.Or(row.Text, "(no new text)")
+			row.Text = cmp.Or(row.Text, env.Say.Sprintf("(no new text)"))
 		}
 		p.Timeline = append(p.Timeline, entry{row.HappenedAt, history.Describe(env.Say, row)})
 	}

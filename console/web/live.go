@@ -13,7 +13,7 @@ import (
 
 // events streams drafts, and says when a page is worth fetching again. All of it is read from the
 // database, so it does not matter which instance does the work.
-func (c *console) events(v visit) error {
+func (c *console) events(v *visit) error {
 	ctx := v.Context()
 	after, err := c.DB.LastDeskReply(ctx)
 	if err != nil {
@@ -47,7 +47,7 @@ func (c *console) events(v visit) error {
 }
 
 // download serves a file that Bridge has sent, in a way that no browser runs it.
-func download(v visit) error {
+func download(v *visit) error {
 	id, _ := strconv.ParseInt(v.PathValue("id"), 10, 64)
 	reply, err := v.env.DB.GetDeskReply(v.Context(), id, v.env.Chat.ID)
 	if err != nil {

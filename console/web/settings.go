@@ -13,9 +13,12 @@ import (
 	"bridge/agent/models"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 type settingsPage struct {
+	// Language is the tag of the one that the person has chosen, if any.
+	Language     string
 	Usage        chart
 	Undelivered  []db.ListUndeliveredRow
 	Capabilities []capability
@@ -47,8 +50,12 @@ type member struct {
 
 func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p settingsPage, err error) {
 	p = settingsPage{Profiles: c.Models.All(), Assistants: c.souls(env)}
+	if false {
+		p.Language = env.Person.Language
+	}
 	for _, known := range c.Core.Cards().Capabilities() {
 		if !known.Fixed {
+			known.Summary = text.Label(env.Say, known.Summary)
 			p.Capabilities = append(p.Capabilities, capability{known, env.Permits(known)})
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"bridge/config"
 	"bridge/console/desk"
 	"bridge/db"
+	"bridge/internal/text"
 	"bridge/modules"
 )
 
@@ -42,7 +43,8 @@ type Parts struct {
 
 type console struct {
 	Parts
-	pages []modules.Page
+	pages  []modules.Page
+	frames templates
 }
 
 //go:embed pages static
@@ -50,14 +52,14 @@ var assets embed.FS
 
 // New returns the console, which is put together at its first request.
 func New(parts Parts) http.Handler {
-	routes := sync.OnceValue((&console{Parts: parts}).routes)
+	routes := sync.OnceValue((&console{Parts: parts, frames: parse("")}).routes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { routes().ServeHTTP(w, r) })
 }
 
 func (c *console) routes() http.Handler {
 	own := func(path, title, capability, file string, show modules.Show) {
 		source, _ := assets.ReadFile("pages/" + file + ".html") // the tests show every page
-		c.pages = append(c.pages, modules.Page{Path: path, Title: title, Capability: capability, Template: string(source), Show: show})
+		c.pages = append(c.pages, modules.Page{Path: path, Title: text.Key(title), Capability: capability, Template: string(source), Show: show})
 	}
 	own("/", "Chat", "", "chat", modules.Showing(c.chat))
 	own("/actions", "Actions", "", "actions", modules.Showing(c.actions))
@@ -78,21 +80,22 @@ func (c *console) routes() http.Handler {
 		if pattern == "/" {
 			pattern += "{$}"
 		}
-		routes.Handle("GET "+pattern, c.signedIn(c.showing(page)))
+		routes.Handle("GET "+pattern, c.serve(c.signedIn(c.showing(page))))
 	}
 	routes.Handle("GET /static/{file}", http.FileServerFS(assets))
-	routes.HandleFunc("GET /enter/{token}", c.offerEntry)
-	routes.HandleFunc("POST /enter/{token}", c.enter)
-	for pattern, handle := range map[string]func(visit) error{
+	routes.Handle("GET /enter/{token}", c.serve(c.offerEntry))
+	routes.Handle("POST /enter/{token}", c.serve(c.enter))
+	for pattern, handle := range map[string]handler{
 		"GET /events": c.events, "GET /files/{id}": download, "POST /leave": leave,
 		"POST /send": c.send, "POST /press": c.press, "POST /do/{action}": c.do, "POST /resend": c.resend, "POST /test": c.testModel,
 	} {
-		routes.Handle(pattern, c.signedIn(handle))
+		routes.Handle(pattern, c.serve(c.signedIn(handle)))
 	}
 	return c.guard(routes)
 }
 
-// visit is a request of someone who is signed in. Its env is that of their chat on the console.
+// visit is a request. Its env is that of its person's chat on the console; until they are known,
+// it has only the browser's language.
 type visit struct {
 	*http.Request
 	w       http.ResponseWriter
@@ -100,21 +103,31 @@ type visit struct {
 	session []byte
 }
 
-// fail shows a refusal, and logs any other error. A form gets plain text, for the script to show.
-func (c *console) fail(w http.ResponseWriter, r *http.Request, err error) {
-	status, said := http.StatusInternalServerError, "Something went wrong inside Bridge. Try again; its log has the cause."
-	if refusal, ok := errors.AsType[action.Refusal](err); ok {
-		status, said = http.StatusUnprocessableEntity, c.Redactor.Text(string(refusal))
-	} else if db.Missing(err) {
-		status, said = http.StatusNotFound, "There is no such thing in this workspace."
-	} else if r.Context().Err() == nil {
-		slog.Error("the console failed", "route", r.Pattern, "error", err)
+type handler func(*visit) error
+
+// serve shows a handler's refusal, and logs any other error. A form gets plain text, for the
+// script to show.
+func (c *console) serve(handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{Request: r, w: w, env: action.Env{Say: text.For(desk.Language(r))}}
+		err := handle(v)
+		if err == nil {
+			return
+		}
+		status, said := http.StatusInternalServerError, v.env.Say.Sprintf("Something went wrong inside Bridge. Try again; its log has the cause.")
+		if refusal, ok := errors.AsType[action.Refusal](err); ok {
+			status, said = http.StatusUnprocessableEntity, c.Redactor.Text(string(refusal))
+		} else if db.Missing(err) {
+			status, said = http.StatusNotFound, v.env.Say.Sprintf("There is no such thing in this workspace.")
+		} else if r.Context().Err() == nil {
+			slog.Error("the console failed", "route", r.Pattern, "error", err)
+		}
+		if r.Method == http.MethodPost {
+			http.Error(w, said, status)
+			return
+		}
+		c.showDoor(v, status, door{Heading: v.env.Say.Sprintf("That cannot be shown"), Text: said, Back: true})
 	}
-	if r.Method == http.MethodPost {
-		http.Error(w, said, status)
-		return
-	}
-	showDoor(w, status, door{Heading: "That cannot be shown", Text: said, Back: true})
 }
 
 // number is a query's value, or else the given one.

@@ -1,9 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"net/url"
+	"slices"
 	"strings"
 
 	"bridge/agent/action"
@@ -82,3 +84,38 @@ func memory(ctx context.Context, env action.Env, query url.Values) (p memoryPage
 	}
 	return p, err
 }
+
+// branch is a workspace with those that are listed under it.
+type branch struct {
+	db.Workspace
+	// From names whoever has shared it.
+	From    string
+	Current bool
+	Below   []branch
+}
+
+func tree(ctx context.Context, env action.Env) ([]branch, error) {
+	rows, err := env.DB.ListWorkspaces(ctx, &env.Person.ID, nil)
+	children := map[int64][]db.ListWorkspacesRow{}
+	for _, row := range rows {
+		parent := *cmp.Or(row.Workspace.ParentID, new(int64))
+		if !slices.ContainsFunc(rows, func(other db.ListWorkspacesRow) bool { return other.Workspace.ID == parent }) {
+			parent = 0
+		}
+		children[parent] = append(children[parent], row)
+	}
+	var below func(parent int64) []branch
+	below = func(parent int64) (branches []branch) {
+		for _, row := range children[parent] {
+			b := branch{Workspace: row.Workspace, Current: row.Workspace.ID == env.Workspace.ID, Below: below(row.Workspace.ID)}
+			if !isTheirs(env, b.PersonID) {
+				b.From = cmp.Or(row.Holder, env.Say.Sprintf("the owner"))
+			}
+			branches = append(branches, b)
+		}
+		return branches
+	}
+	return below(0), err
+}
+
+func isTheirs(env action.Env, person *int64) bool { return person != nil && *person == env.Person.ID }

@@ -9,6 +9,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/internal/civil"
+	"bridge/internal/text"
 	"bridge/modules"
 )
 
@@ -28,14 +29,14 @@ type dayPlan struct {
 }
 
 func (s *Service) pages() []modules.Page {
-	return []modules.Page{{Path: "/agenda", Title: "Agenda", Capability: Capability.Name, Template: agendaTemplate, Show: modules.Showing(s.week)}}
+	return []modules.Page{{Path: "/agenda", Title: text.Key("Agenda"), Capability: Capability.Name, Template: agendaTemplate, Show: modules.Showing(s.week)}}
 }
 
 func (s *Service) week(ctx context.Context, env action.Env, query url.Values) (w week, err error) {
 	today := civil.Midnight(time.Now().In(env.Zone), 0)
 	from, _, err := civil.Parse(cmp.Or(query.Get("from"), today.Format(time.DateOnly)), env.Zone)
 	if err != nil {
-		return w, action.Refusal(err.Error())
+		return w, action.Refusal(text.Explain(env.Say, err))
 	}
 	agenda, err := s.Agenda(ctx, civil.Midnight(from, 0), civil.Midnight(from, len(w.Days)))
 	w.Previous, w.Next = civil.Midnight(from, -len(w.Days)).Format(time.DateOnly), civil.Midnight(from, len(w.Days)).Format(time.DateOnly)

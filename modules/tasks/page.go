@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"bridge/agent/action"
+	"bridge/internal/text"
 	"bridge/modules"
 	"bridge/modules/tasks/task"
 )
@@ -33,14 +34,14 @@ type column struct {
 }
 
 func (s *Service) pages() []modules.Page {
-	return []modules.Page{{Path: "/tasks", Title: "Tasks", Capability: Capability.Name, Template: boardTemplate, Show: modules.Showing(s.board)}}
+	return []modules.Page{{Path: "/tasks", Title: text.Key("Tasks"), Capability: Capability.Name, Template: boardTemplate, Show: modules.Showing(s.board)}}
 }
 
 func (s *Service) board(ctx context.Context, env action.Env, query url.Values) (b boardPage, err error) {
 	if id := query.Get("task"); id != "" {
 		open, _, err := s.Get(ctx, env, id)
 		if refusal, ok := errors.AsType[Refusal](err); ok {
-			return b, action.Refusal(refusal.Error())
+			return b, action.Refusal(text.Explain(env.Say, refusal))
 		} else if err != nil {
 			return b, err
 		}

@@ -4,6 +4,9 @@
 
 const find = (selector) => document.querySelector(selector);
 
+// The page holds what this script says, in its language.
+const say = (name) => find("#toast").dataset[name];
+
 function toast(text, bad) {
   Object.assign(find("#toast"), { textContent: text, className: bad ? "bad" : "" });
 }
@@ -53,6 +56,7 @@ function show(html, url) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
   const page = fresh.querySelector("main").dataset.page;
   if (page !== find("main").dataset.page) return location.assign(url);
+  if (fresh.documentElement.lang !== document.documentElement.lang) return location.reload();
   history.replaceState(null, "", url);
   const focused = document.activeElement;
   const form = focused.form?.getAttribute("id");
@@ -103,7 +107,7 @@ async function post(form, url, body) {
     find("#over.asks")?.focus();
     refresh();
   } catch {
-    toast("Bridge cannot be reached. Try again.", true);
+    toast(say("unreachable"), true);
   } finally {
     form.removeAttribute("aria-busy");
     if (box && !sent) box.value = typed + box.value;
@@ -149,7 +153,7 @@ addEventListener("keydown", (event) => {
 addEventListener("click", ({ target }) => {
   if (target.closest("[data-close]")) closeCard();
   if (target.closest("#toast")) toast("");
-  if (target.closest("#microphone")) record(find("#microphone")).catch((error) => toast(`The microphone cannot be used: ${error.message}`, true));
+  if (target.closest("#microphone")) record(find("#microphone")).catch((error) => toast(`${say("noMicrophone")} ${error.message}`, true));
   const ask = target.closest(".ask > summary");
   if (ask) setTimeout(() => ask.parentNode.querySelector("input:not([type=hidden]), textarea").focus());
 });
@@ -176,13 +180,13 @@ addEventListener("dragend", () => (dragged = null));
 let recorder;
 async function record(button) {
   if (recorder?.state === "recording") return recorder.stop();
-  if (!navigator.mediaDevices) throw new Error("a browser allows it only over HTTPS or on localhost.");
+  if (!navigator.mediaDevices) throw new Error(say("insecure"));
   const stream = await navigator.mediaDevices.getUserMedia({ audio: true });
   recorder = new MediaRecorder(stream);
   const recorded = new Promise((resolve) => (recorder.ondataavailable = (event) => resolve(event.data)));
   recorder.start();
   button.ariaPressed = "true";
-  find("#attached").textContent = "Recording; press again to send";
+  find("#attached").textContent = say("recording");
   const blob = await recorded;
   stream.getTracks().forEach((track) => track.stop());
   button.ariaPressed = "false";

@@ -1,0 +1,54 @@
+package web
+
+import (
+	"html/template"
+	"regexp"
+	"strings"
+	"sync"
+
+	"bridge/channels/markup"
+)
+
+// Text has its < and > escaped, so these match only markup.
+var (
+	styled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(<\w+[^<>]*?) style="[^"]*"`) })
+	diffed = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`<pre><code>((?:--- .*\n\+\+\+ .*\n)?@@ [^<]*)</code></pre>`)
+	})
+)
+
+// markdown loads nothing: an image becomes a link. The styles that mail needs are dropped.
+func markdown(source string) template.HTML {
+	page := styled().ReplaceAllString(markup.HTML(source).Rich, "$1")
+	return template.HTML(diffed().ReplaceAllStringFunc(page, func(block string) string { return colour(diffed().FindStringSubmatch(block)[1]) }))
+}
+
+func diff(unified string) template.HTML {
+	return template.HTML(colour(template.HTMLEscapeString(unified)))
+}
+
+// colour marks the lines of a unified diff that has been escaped. It drops none, since a command
+// that waits to be confirmed may be dressed up as a diff.
+func colour(escaped string) string {
+	var b strings.Builder
+	if at := strings.Index(escaped, "\n@@ "); at >= 0 && strings.HasPrefix(escaped, "--- ") {
+		b.WriteString("<i>" + escaped[:at+1] + "</i>")
+		escaped = escaped[at+1:]
+	}
+	for line := range strings.Lines(escaped) {
+		tag := "span"
+		switch line[0] {
+		case '+':
+			tag = "ins"
+		case '-':
+			tag = "del"
+		case '@':
+			tag = "i"
+		}
+		if strings.ContainsAny(line[:1], "+- ") {
+			line = "<b>" + line[:1] + "</b>" + line[1:]
+		}
+		b.WriteString("<" + tag + ">" + line + "</" + tag + ">")
+	}
+	return `<pre class="diff">` + b.String() + "</pre>"
+}
