@@ -139,5 +139,10 @@ func merge(ctx context.Context, tx *db.Tx, kept, merged, owner int64) (int64, er
 	if kept == merged {
 		return kept, nil
 	}
-	return kept, tx.MergePeople(ctx, kept, merged)
+	// An account that has done nothing yet would be left in an empty workspace, also named main.
+	home, err := HomeWorkspace(ctx, tx.Queries, db.Person{ID: kept, IsOwner: kept == owner})
+	if err != nil {
+		return 0, err
+	}
+	return kept, cmp.Or(tx.LeaveUnusedWorkspace(ctx, home, merged), tx.MergePeople(ctx, kept, merged))
 }
