@@ -174,5 +174,5 @@ func (a *Agent) switchBranch(ctx context.Context, env action.Env, in branchInput
 	if in.Next {
 		line = "/branch next"
 	}
-	return action.Outcome{Text: "Switching the branch after this answer."}, a.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, line)
+	return action.Outcome{Text: env.Say.Sprintf("Switching the branch after this answer.")}, a.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, line)
 }

@@ -92,7 +92,8 @@ func (a *Agent) usageAction(ctx context.Context, env action.Env, _ struct{}) (ac
 func usageLines(ctx context.Context, env action.Env, since time.Time, everyone bool) (lines []string, err error) {
 	rows, err := env.DB.SumUsage(ctx, db.SumUsageParams{Since: since, Everyone: everyone, PersonID: env.Chat.PersonID, GroupID: env.Chat.GroupID})
 	for _, row := range rows {
-		line := env.Say.Sprintf("%s: %d tokens in (%d%% from cache), %d out", markup.Escape(row.Profile), row.Input, 100*row.Cached/max(row.Input, 1), row.Output)
+		line := env.Say.Sprintf("%s: %d {token|tokens} in (%d%% from cache), %d out",
+			markup.Escape(row.Profile), env.Say.Number(row.Input), 100*row.Cached/max(row.Input, 1), env.Say.Number(row.Output))
 		if row.Cost > 0 {
 			line += env.Say.Sprintf(", cost %.4f", row.Cost)
 		}

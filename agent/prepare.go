@@ -82,7 +82,7 @@ func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 func (p *preparation) gather(ctx context.Context) error {
 	m := &p.Inbound.Message
 	if m.Unusable != "" {
-		p.report(p.say.Sprintf("I cannot use this: %s. I can take text, voice and files.", markup.Escape(m.Unusable)))
+		p.report(p.say.Sprintf("I cannot use this: %s. I can take text, voice and files.", markup.Escape(text.Label(p.say, m.Unusable))))
 	}
 	if m.History != "" {
 		earlier, err := p.Chats.History(ctx, p.Chat.Channel, m.History)
@@ -108,7 +108,7 @@ func (p *preparation) report(problem string) {
 // reason words a channel's error, which is fit to show only if it is a refusal.
 func (p *preparation) reason(err error) string {
 	if refused, ok := errors.AsType[*channels.Refused](err); ok {
-		return markup.Escape(refused.Reason)
+		return markup.Escape(text.Label(p.say, refused.Reason))
 	}
 	return p.say.Sprintf("the download kept failing, so please send it again")
 }

@@ -10,6 +10,7 @@ import (
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/text"
 )
 
 func (a *Agent) statusCommand(ctx context.Context, req command.Request) (command.Response, error) {
@@ -54,7 +55,7 @@ func (a *Agent) ownersStatus(ctx context.Context, env action.Env) (lines []strin
 		if !health.Running && health.State != channels.Stopped {
 			state = env.Say.Sprintf("not running")
 		} else if health.Detail != "" {
-			state += " (" + markup.Escape(health.Detail) + ")"
+			state += " (" + markup.Escape(text.Label(env.Say, health.Detail)) + ")"
 		}
 		lines = append(lines, fmt.Sprintf("**%s**: %s", health.Channel, state))
 	}
@@ -70,7 +71,7 @@ func (a *Agent) ownersStatus(ctx context.Context, env action.Env) (lines []strin
 		lines = append(lines, "\n"+env.Say.Sprintf("Not let in lately:"))
 	}
 	for _, s := range strangers {
-		why := cmp.Or(markup.Escape(s.Doubt), env.Say.Sprintf("not on the allow list"))
+		why := cmp.Or(markup.Escape(text.Label(env.Say, s.Doubt)), env.Say.Sprintf("not on the allow list"))
 		lines = append(lines, fmt.Sprintf("%s %s: %s", s.Channel, markup.Code(s.Sender), why))
 	}
 	return lines, err

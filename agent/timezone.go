@@ -12,21 +12,30 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/channels"
 	"bridge/internal/text"
 )
+
+// cities are offered as buttons, and may also be typed in the person's language.
+var cities = []struct{ name, zone string }{
+	{"London", "Europe/London"}, {"Berlin", "Europe/Berlin"}, {"Moscow", "Europe/Moscow"},
+	{"Shanghai", "Asia/Shanghai"}, {"New York", "America/New_York"}, {"Los Angeles", "America/Los_Angeles"},
+}
 
 func askZone(env action.Env) command.Response {
 	response := command.Response{Await: "/timezone"}
 	response.Markdown = env.Say.Sprintf("Which time zone are you in? Name it, or its main city, as in Europe/Berlin or New York.")
-	for _, name := range []string{"Europe/London", "Europe/Berlin", "Europe/Moscow", "Asia/Shanghai", "America/New_York", "America/Los_Angeles"} {
-		_, city, _ := strings.Cut(name, "/")
-		response.Buttons = append(response.Buttons, channels.Button{Label: strings.ReplaceAll(city, "_", " "), Command: "/timezone " + name})
+	for _, city := range cities {
+		response.Buttons = append(response.Buttons, command.Button(env.Say.Sprintf(city.name), "/timezone "+city.zone))
 	}
 	return response
 }
 
 func (a *Agent) timezoneCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	for _, city := range cities {
+		if strings.EqualFold(req.Args, req.Say.Sprintf(city.name)) {
+			req.Args = city.zone
+		}
+	}
 	zone, err := findZone(req.Args)
 	if err == nil {
 		outcome, err := a.setZone(ctx, req.Env, zoneInput{zone.String()})
@@ -61,7 +70,7 @@ func (a *Agent) setZone(ctx context.Context, env action.Env, in zoneInput) (acti
 			}
 		}
 	}
-	outcome := action.Outcome{Text: env.Say.Sprintf("Your time zone is now %s, where it is %s.", zone, time.Now().In(zone).Format("Mon 2006-01-02 15:04"))}
+	outcome := action.Outcome{Text: env.Say.Sprintf("Your time zone is now %s, where it is %s.", zone, env.Say.Time(time.Now().In(zone), "Mon 2 Jan 15:04"))}
 	return outcome, env.DB.SetTimezone(ctx, env.Person.ID, zone.String())
 }
 

@@ -78,7 +78,7 @@ func (a *Agent) varCommand(ctx context.Context, req command.Request) (command.Re
 	}
 	outcome, err := setVariable(ctx, req.Env, variableInput{v.Name, value})
 	if errors.Is(err, errBadVariable) {
-		return command.Note(req.Say.Sprintf("I cannot do that: %s.", err), nil)
+		return command.Note(command.Cannot(req.Say, err), nil)
 	}
 	scope := scopeOf(req.Env)
 	scope.Dialog = with(scope.Dialog, v.Name, value)

@@ -65,7 +65,7 @@ func (q *Queries) DeleteConsoleToken(ctx context.Context, hash []byte) (int64, e
 }
 
 const findConsolePerson = `-- name: FindConsolePerson :one
-SELECT people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies FROM valid_console_tokens AS t JOIN people ON people.id = t.person_id WHERE t.hash = $1 AND t.is_session = $2
+SELECT people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies FROM valid_console_tokens AS t JOIN people ON people.id = t.person_id WHERE t.hash = $1 AND t.is_session = $2
 `
 
 func (q *Queries) FindConsolePerson(ctx context.Context, hash []byte, isSession bool) (Person, error) {
@@ -76,6 +76,7 @@ func (q *Queries) FindConsolePerson(ctx context.Context, hash []byte, isSession 
 		&i.Name,
 		&i.IsOwner,
 		&i.Language,
+		&i.LanguageChosen,
 		&i.SpeechLanguage,
 		&i.Timezone,
 		&i.VoiceReplies,

@@ -544,7 +544,7 @@ func (q *Queries) NewestBelow(ctx context.Context, iD int64, dialogID int64) (Me
 }
 
 const openTurn = `-- name: OpenTurn :one
-SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
+SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
 FROM turns JOIN people ON people.id = turns.person_id JOIN chats ON chats.id = turns.chat_id
 WHERE turns.dialog_id = $1 AND turns.state = 'open'
 `
@@ -578,6 +578,7 @@ func (q *Queries) OpenTurn(ctx context.Context, dialogID int64) (OpenTurnRow, er
 		&i.Person.Name,
 		&i.Person.IsOwner,
 		&i.Person.Language,
+		&i.Person.LanguageChosen,
 		&i.Person.SpeechLanguage,
 		&i.Person.Timezone,
 		&i.Person.VoiceReplies,

@@ -84,7 +84,7 @@ func (q *Queries) FinishInbound(ctx context.Context, ids []int64) error {
 }
 
 const getInbound = `-- name: GetInbound :one
-SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = $1
 `
@@ -117,6 +117,7 @@ func (q *Queries) GetInbound(ctx context.Context, id int64) (GetInboundRow, erro
 		&i.Person.Name,
 		&i.Person.IsOwner,
 		&i.Person.Language,
+		&i.Person.LanguageChosen,
 		&i.Person.SpeechLanguage,
 		&i.Person.Timezone,
 		&i.Person.VoiceReplies,
@@ -150,7 +151,7 @@ func (q *Queries) LastVersion(ctx context.Context, channel string, key string) (
 }
 
 const listWaiting = `-- name: ListWaiting :many
-SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at,
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at,
     EXISTS (SELECT FROM cards WHERE decided_by = inbox.person_id AND state = 'editing') AS editing
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = ANY(ARRAY(
@@ -201,6 +202,7 @@ func (q *Queries) ListWaiting(ctx context.Context, dialogID int64, size int32) (
 			&i.Person.Name,
 			&i.Person.IsOwner,
 			&i.Person.Language,
+			&i.Person.LanguageChosen,
 			&i.Person.SpeechLanguage,
 			&i.Person.Timezone,
 			&i.Person.VoiceReplies,

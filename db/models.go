@@ -799,6 +799,7 @@ type Person struct {
 	Name           string
 	IsOwner        bool
 	Language       string
+	LanguageChosen bool
 	SpeechLanguage string
 	Timezone       string
 	VoiceReplies   VoiceMode

@@ -46,7 +46,7 @@ func (q *Queries) CreateMember(ctx context.Context) (int64, error) {
 }
 
 const describePerson = `-- name: DescribePerson :exec
-UPDATE people SET name = $2, language = $3 WHERE id = $1
+UPDATE people SET name = $2, language = CASE WHEN language_chosen THEN language ELSE $3 END WHERE id = $1
 `
 
 func (q *Queries) DescribePerson(ctx context.Context, iD int64, name string, language string) error {
@@ -86,7 +86,7 @@ func (q *Queries) FindCode(ctx context.Context, hashes [][]byte) (FindCodeRow, e
 }
 
 const findPerson = `-- name: FindPerson :one
-SELECT people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies FROM identities JOIN people ON people.id = identities.person_id
+SELECT people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies FROM identities JOIN people ON people.id = identities.person_id
 WHERE channel = $1 AND sender = $2 AND state = 'active'
 `
 
@@ -98,6 +98,7 @@ func (q *Queries) FindPerson(ctx context.Context, channel string, sender string)
 		&i.Name,
 		&i.IsOwner,
 		&i.Language,
+		&i.LanguageChosen,
 		&i.SpeechLanguage,
 		&i.Timezone,
 		&i.VoiceReplies,
@@ -123,7 +124,7 @@ func (q *Queries) GetIdentity(ctx context.Context, channel string, sender string
 }
 
 const getOwner = `-- name: GetOwner :one
-SELECT id, name, is_owner, language, speech_language, timezone, voice_replies FROM people WHERE is_owner
+SELECT id, name, is_owner, language, language_chosen, speech_language, timezone, voice_replies FROM people WHERE is_owner
 `
 
 func (q *Queries) GetOwner(ctx context.Context) (Person, error) {
@@ -134,6 +135,7 @@ func (q *Queries) GetOwner(ctx context.Context) (Person, error) {
 		&i.Name,
 		&i.IsOwner,
 		&i.Language,
+		&i.LanguageChosen,
 		&i.SpeechLanguage,
 		&i.Timezone,
 		&i.VoiceReplies,
@@ -142,7 +144,7 @@ func (q *Queries) GetOwner(ctx context.Context) (Person, error) {
 }
 
 const getPerson = `-- name: GetPerson :one
-SELECT id, name, is_owner, language, speech_language, timezone, voice_replies FROM people WHERE id = $1
+SELECT id, name, is_owner, language, language_chosen, speech_language, timezone, voice_replies FROM people WHERE id = $1
 `
 
 func (q *Queries) GetPerson(ctx context.Context, id int64) (Person, error) {
@@ -153,6 +155,7 @@ func (q *Queries) GetPerson(ctx context.Context, id int64) (Person, error) {
 		&i.Name,
 		&i.IsOwner,
 		&i.Language,
+		&i.LanguageChosen,
 		&i.SpeechLanguage,
 		&i.Timezone,
 		&i.VoiceReplies,
@@ -161,7 +164,7 @@ func (q *Queries) GetPerson(ctx context.Context, id int64) (Person, error) {
 }
 
 const listIdentities = `-- name: ListIdentities :many
-SELECT identities.channel, identities.sender, identities.person_id, identities.origin, identities.state, people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies
+SELECT identities.channel, identities.sender, identities.person_id, identities.origin, identities.state, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies
 FROM identities JOIN people ON people.id = identities.person_id
 ORDER BY people.id, channel, sender
 `
@@ -190,6 +193,7 @@ func (q *Queries) ListIdentities(ctx context.Context) ([]ListIdentitiesRow, erro
 			&i.Person.Name,
 			&i.Person.IsOwner,
 			&i.Person.Language,
+			&i.Person.LanguageChosen,
 			&i.Person.SpeechLanguage,
 			&i.Person.Timezone,
 			&i.Person.VoiceReplies,
@@ -262,7 +266,7 @@ func (q *Queries) ListStrangers(ctx context.Context) ([]Stranger, error) {
 }
 
 const lockOwner = `-- name: LockOwner :one
-SELECT id, name, is_owner, language, speech_language, timezone, voice_replies FROM people WHERE is_owner FOR NO KEY UPDATE
+SELECT id, name, is_owner, language, language_chosen, speech_language, timezone, voice_replies FROM people WHERE is_owner FOR NO KEY UPDATE
 `
 
 // Changes to who is let in take turns on this row.
@@ -274,6 +278,7 @@ func (q *Queries) LockOwner(ctx context.Context) (Person, error) {
 		&i.Name,
 		&i.IsOwner,
 		&i.Language,
+		&i.LanguageChosen,
 		&i.SpeechLanguage,
 		&i.Timezone,
 		&i.VoiceReplies,
@@ -360,6 +365,15 @@ func (q *Queries) SaveIdentity(ctx context.Context, arg SaveIdentityParams) erro
 		arg.Origin,
 		arg.State,
 	)
+	return err
+}
+
+const setLanguage = `-- name: SetLanguage :exec
+UPDATE people SET language = $2, language_chosen = $3 WHERE id = $1
+`
+
+func (q *Queries) SetLanguage(ctx context.Context, iD int64, language string, languageChosen bool) error {
+	_, err := q.db.Exec(ctx, setLanguage, iD, language, languageChosen)
 	return err
 }
 

@@ -278,7 +278,7 @@ func (q *Queries) ListVisitingDialogs(ctx context.Context, id int64) ([]Dialog, 
 }
 
 const listWorkspaceShares = `-- name: ListWorkspaceShares :many
-SELECT people.id, people.name, people.is_owner, people.language, people.speech_language, people.timezone, people.voice_replies FROM workspace_shares JOIN people ON people.id = person_id WHERE workspace_id = $1 ORDER BY people.id
+SELECT people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies FROM workspace_shares JOIN people ON people.id = person_id WHERE workspace_id = $1 ORDER BY people.id
 `
 
 func (q *Queries) ListWorkspaceShares(ctx context.Context, workspaceID int64) ([]Person, error) {
@@ -295,6 +295,7 @@ func (q *Queries) ListWorkspaceShares(ctx context.Context, workspaceID int64) ([
 			&i.Name,
 			&i.IsOwner,
 			&i.Language,
+			&i.LanguageChosen,
 			&i.SpeechLanguage,
 			&i.Timezone,
 			&i.VoiceReplies,

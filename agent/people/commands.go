@@ -12,13 +12,12 @@ import (
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
-	"bridge/voice"
 )
 
 // Feature returns the commands and the action with which people are let in, joined and removed.
 func Feature() feature.Feature {
 	return feature.Feature{Actions: []*action.Action{removeMember()}, Commands: []command.Command{
-		{Name: "language", Args: "CODE|auto", Summary: "Pin the language of your voice notes", AtOnce: true, Run: languageCommand},
+		{Name: "language", Args: "[text|voice] CODE|auto", Summary: "Choose my language, and that of your voice notes", AtOnce: true, Run: languageCommand},
 		{Name: "link", Args: "[CODE]", Summary: "Join your accounts on other channels", AtOnce: true, Private: true, Run: linkCommand},
 		{Name: "invite", Summary: "Let someone in as a member", AtOnce: true, Owners: true, Run: inviteCommand},
 		{Name: "people", Summary: "List and remove members", AtOnce: true, Owners: true, Run: peopleCommand},
@@ -104,30 +103,13 @@ func peopleCommand(ctx context.Context, req command.Request) (command.Response, 
 		}
 		lines = append(lines, row.Identity.Channel+" "+markup.Code(row.Identity.Sender))
 	}
+	if buttons == nil {
+		lines = append(lines, "\n"+req.Say.Sprintf("There are no members."))
+	}
 	lines = append(lines, "\n"+req.Say.Sprintf("/invite adds a member."))
 	if len(buttons) > command.MaxButtons {
 		buttons = nil
 		lines = append(lines, req.Say.Sprintf("To remove one, use their number: %s", markup.Code(`/do remove_member {"person": 2}`)))
 	}
 	return command.Markdown(strings.Join(lines, "\n"), buttons...)
-}
-
-func languageCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	code, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(req.Args), "_", "-"), "-")
-	switch {
-	case code == "auto":
-		return command.Note(req.Say.Sprintf("The language of each voice note is now detected."), req.Tx.SetSpeechLanguage(ctx, req.Person.ID, ""))
-	case voice.KnownLanguage(code):
-		return command.Note(req.Say.Sprintf("Your voice notes are now heard as %q.", code), req.Tx.SetSpeechLanguage(ctx, req.Person.ID, code))
-	}
-	current := req.Say.Sprintf("The language of each voice note is detected.")
-	if req.Person.SpeechLanguage != "" {
-		current = req.Say.Sprintf("Your voice notes are heard as %q.", req.Person.SpeechLanguage)
-	}
-	return command.Markdown(current+" "+req.Say.Sprintf("To pin one, give its two-letter code, as in `/language de`."),
-		channels.Button{Label: req.Say.Sprintf("Detect"), Command: "/language auto"},
-		channels.Button{Label: "English", Command: "/language en"},
-		channels.Button{Label: "Русский", Command: "/language ru"},
-		channels.Button{Label: "中文", Command: "/language zh"},
-	)
 }

@@ -94,7 +94,7 @@ func Admit(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) 
 	if m.From.Name != "" && person.Name == "" {
 		described.Name = text.Line(db.Clean(m.From.Name), 64)
 	}
-	if m.From.Language != "" {
+	if m.From.Language != "" && !person.LanguageChosen {
 		described.Language = text.Line(m.From.Language, 35)
 	}
 	if described != person {

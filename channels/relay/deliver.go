@@ -82,7 +82,8 @@ func (l *link) refuse(ctx context.Context, claim *work.Claim, s shipment, refuse
 		if err := tx.RefuseOutbound(ctx, l.name+": "+refused.Reason, s.ids); err != nil || !tell {
 			return err
 		}
-		notice := text.For(s.language).Sprintf("A part of my reply could not be sent: %s.", markup.Escape(strings.TrimRight(refused.Reason, ".")))
+		say := text.For(s.language)
+		notice := say.Sprintf("A part of my reply could not be sent: %s.", markup.Escape(strings.TrimRight(text.Label(say, refused.Reason), ".")))
 		return l.Post(ctx, tx, s.ChatID, channels.Reply{Markdown: notice})
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"bridge/channels"
+	"bridge/internal/text"
 )
 
 // reader turns updates into the contract's messages.
@@ -51,9 +52,9 @@ func (r *reader) message(m *models.Message) []channels.Message {
 	out := r.envelope(m, m.From)
 	switch {
 	case m.SenderChat != nil:
-		out.From.Doubt = "it was sent anonymously, or in the name of a channel"
+		out.From.Doubt = text.Key("it was sent anonymously, or in the name of a channel")
 	case m.From.IsBot:
-		out.From.Doubt = "it was sent by a bot"
+		out.From.Doubt = text.Key("it was sent by a bot")
 	}
 
 	c := read(m)

@@ -15,6 +15,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/text"
 )
 
 // noPreview keeps Telegram from fetching an address that the model wrote.
@@ -157,14 +158,19 @@ func (b *Bot) Acknowledge(ctx context.Context, ack, note string) error {
 	return b.client.classify(err)
 }
 
-// SetCommands fills the bot's menu.
+// SetCommands fills the bot's menu in each language. English is for clients in any other.
 func (b *Bot) SetCommands(ctx context.Context, commands []channels.Command) error {
-	menu := make([]models.BotCommand, len(commands))
-	for i, command := range commands {
-		menu[i] = models.BotCommand{Command: command.Name, Description: markup.Clip(cmp.Or(command.Summary, command.Name), 256)}
+	for _, say := range slices.Backward(text.Languages()) {
+		menu := &bot.SetMyCommandsParams{LanguageCode: strings.TrimPrefix(say.Tag, "en")}
+		for _, command := range commands {
+			summary := cmp.Or(text.Label(say, command.Summary), command.Name)
+			menu.Commands = append(menu.Commands, models.BotCommand{Command: command.Name, Description: markup.Clip(summary, 256)})
+		}
+		if _, err := b.api.SetMyCommands(ctx, menu); err != nil {
+			return b.client.classify(err)
+		}
 	}
-	_, err := b.api.SetMyCommands(ctx, &bot.SetMyCommandsParams{Commands: menu})
-	return b.client.classify(err)
+	return nil
 }
 
 // Open asks for a fresh link each time, since one lasts only an hour.

@@ -33,7 +33,7 @@ func Language(r *http.Request) string {
 // stored when they write, and not when they only read.
 func Adopt(r *http.Request, q *db.Queries, person *db.Person) error {
 	tag := Language(r)
-	if tag == "" || tag == person.Language {
+	if tag == "" || tag == person.Language || person.LanguageChosen {
 		return nil
 	}
 	if person.Language = tag; r.Method == http.MethodGet {

@@ -50,7 +50,7 @@ type member struct {
 
 func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p settingsPage, err error) {
 	p = settingsPage{Profiles: c.Models.All(), Assistants: c.souls(env)}
-	if false {
+	if env.Person.LanguageChosen {
 		p.Language = env.Person.Language
 	}
 	for _, known := range c.Core.Cards().Capabilities() {

@@ -87,6 +87,8 @@ CREATE TABLE people (
     name            text NOT NULL DEFAULT '',
     is_owner        boolean NOT NULL DEFAULT false,
     language        text NOT NULL DEFAULT '',
+    -- Whether they have chosen that language. If not, it is that of the client they last wrote from.
+    language_chosen boolean NOT NULL DEFAULT false,
     speech_language text NOT NULL DEFAULT '',
     timezone        text NOT NULL DEFAULT '',
     voice_replies   voice_mode NOT NULL DEFAULT 'off'

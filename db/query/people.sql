@@ -16,7 +16,10 @@ SELECT * FROM people WHERE id = $1;
 INSERT INTO people DEFAULT VALUES RETURNING id;
 
 -- name: DescribePerson :exec
-UPDATE people SET name = $2, language = $3 WHERE id = $1;
+UPDATE people SET name = $2, language = CASE WHEN language_chosen THEN language ELSE $3 END WHERE id = $1;
+
+-- name: SetLanguage :exec
+UPDATE people SET language = $2, language_chosen = $3 WHERE id = $1;
 
 -- name: SetVoiceReplies :exec
 UPDATE people SET voice_replies = $2 WHERE id = $1;

@@ -65,6 +65,14 @@ var (
 	escapes    = regexp.MustCompile("\x1b\\[[0-9;]*[a-zA-Z]")
 )
 
+func allEntries() map[string][2]string {
+	all := map[string][2]string{}
+	for _, area := range slices.Backward(catalogue()) {
+		maps.Copy(all, area.entries())
+	}
+	return all
+}
+
 func TestTheCatalogueHasEveryKeyAndNoOther(t *testing.T) {
 	keys, loose := usedKeys(t)
 	wanted := regexp.MustCompile(*only).MatchString
@@ -75,8 +83,9 @@ func TestTheCatalogueHasEveryKeyAndNoOther(t *testing.T) {
 		}
 	}
 	var missing []string
+	entries := allEntries()
 	for key, places := range keys {
-		if i := slices.IndexFunc(places, wanted); i >= 0 && catalogue()[key] == [2]string{} {
+		if i := slices.IndexFunc(places, wanted); i >= 0 && entries[key] == [2]string{} {
 			missing = append(missing, fmt.Sprintf("# %s\n%q = [\"\", \"\"]", places[i], key))
 		}
 	}
@@ -87,15 +96,14 @@ func TestTheCatalogueHasEveryKeyAndNoOther(t *testing.T) {
 		return
 	}
 	home := map[string]string{}
-	areas, _ := files.ReadDir("catalogue")
-	for _, area := range areas {
-		for _, key := range slices.Sorted(maps.Keys(readArea(area.Name()))) {
+	for _, area := range catalogue() {
+		for _, key := range slices.Sorted(maps.Keys(area.entries())) {
 			if keys[key] == nil {
-				t.Errorf("%s: nothing uses %q", area.Name(), key)
+				t.Errorf("%s: nothing uses %q", area.name, key)
 			} else if home[key] != "" {
-				t.Errorf("%s: %s already has %q", area.Name(), home[key], key)
+				t.Errorf("%s: %s already has %q", area.name, home[key], key)
 			}
-			home[key] = area.Name()
+			home[key] = area.name
 		}
 	}
 }
@@ -108,7 +116,7 @@ func TestTranslationsKeepTheirArgumentsAndHaveTheirPluralForms(t *testing.T) {
 		}
 		return letters
 	}
-	for key, entry := range catalogue() {
+	for key, entry := range allEntries() {
 		for i, format := range []string{key, entry[0], entry[1]} {
 			if format == "" || !maps.Equal(shown(format), shown(key)) || strings.HasSuffix(format, "\n") != strings.HasSuffix(key, "\n") {
 				t.Errorf("%q lacks the verbs or the line end of %q", format, key)

@@ -8,9 +8,7 @@ import (
 	"embed"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 
@@ -72,7 +70,12 @@ func Label(say *Printer, name string) string {
 	if say == english {
 		return name
 	}
-	return cmp.Or(catalogue()[name][say.column], name)
+	for _, area := range catalogue() {
+		if entry, ok := area.entries()[name]; ok {
+			return entry[say.column]
+		}
+	}
+	return name
 }
 
 // Key marks a key that reaches a printer by a way that the tests cannot follow, such as a database.
@@ -81,22 +84,24 @@ func Key(key string) string { return key }
 //go:embed catalogue/*.toml
 var files embed.FS
 
-// entries holds the Russian and the Chinese of each key.
-type entries map[string][2]string
-
-var catalogue = sync.OnceValue(func() entries {
-	all := entries{}
-	areas, _ := files.ReadDir("catalogue")
-	for _, area := range slices.Backward(areas) {
-		maps.Copy(all, readArea(area.Name()))
-	}
-	return all
-})
-
-func readArea(name string) (area entries) {
-	source, _ := files.ReadFile("catalogue/" + name)
-	if err := toml.Unmarshal(source, &area); err != nil {
-		panic(fmt.Errorf("catalogue/%s: %w", name, err))
-	}
-	return area
+// area is one file of the catalogue, which is parsed when a search first reaches it. The first
+// has the commands' summaries, so that filling a platform's menu parses no other.
+type area struct {
+	name string
+	// entries has the Russian and the Chinese of each key.
+	entries func() map[string][2]string
 }
+
+var catalogue = sync.OnceValue(func() (areas []area) {
+	all, _ := files.ReadDir("catalogue")
+	for _, file := range all {
+		areas = append(areas, area{file.Name(), sync.OnceValue(func() (entries map[string][2]string) {
+			source, _ := files.ReadFile("catalogue/" + file.Name())
+			if err := toml.Unmarshal(source, &entries); err != nil {
+				panic(fmt.Errorf("catalogue/%s: %w", file.Name(), err))
+			}
+			return entries
+		})})
+	}
+	return areas
+})
