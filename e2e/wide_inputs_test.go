@@ -148,6 +148,8 @@ func (a *author) xlsx(rows int) string {
 			i+1, 46000+a.IntN(999), a.Float64()*9999, i)
 	}
 	return office(map[string]string{
+		"_rels/.rels": `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">` +
+			`<Relationship Id="a" Type="` + relations + `/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
 		"xl/workbook.xml": "<workbook" + sheets + ` xmlns:r="` + relations + `"><sheets><sheet name="Costs" sheetId="1" r:id="a"/></sheets></workbook>`,
 		"xl/_rels/workbook.xml.rels": `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">` +
 			`<Relationship Id="a" Type="` + relations + `/worksheet" Target="worksheets/sheet1.xml"/>` +

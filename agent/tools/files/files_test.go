@@ -173,6 +173,14 @@ func TestSearchIgnoresCaseAndMarksWhatOthersWrote(t *testing.T) {
 	}
 }
 
+func TestSearchReadsLongFilesAndUTF16(t *testing.T) {
+	env := newEnv(t, map[string]string{"d/long": strings.Repeat("hay\n", 20_000) + "Pin", "d/e/wide": "\xff\xfeP\x00I\x00N\x00", "d/z": "pin", "empty": ""})
+	outcome, err := find("search_files").Apply(t.Context(), env, encode(searchInput{Query: "pIn"}))
+	if want := "d/e/wide:1: PIN\nd/long:20001: Pin\nd/z:1: pin"; err != nil || outcome.Text != want {
+		t.Fatalf("got %q, %v", outcome.Text, err)
+	}
+}
+
 const knownSecret = "QZJXQZJXWWQZJXQZ"
 
 func TestNoOffsetOrSearchShowsAPartOfASecret(t *testing.T) {

@@ -6,9 +6,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
@@ -28,10 +32,13 @@ type searchInput struct {
 
 type searcher struct {
 	reader
-	root    workspace.Root
-	query   []byte
-	buffer  []byte
-	matches []string
+	root workspace.Root
+	// folder is that of the latest file. It is kept open, since a root walks a path step by step.
+	folder     workspace.Root
+	folderName string
+
+	query, buffer, lowered []byte
+	matches                []string
 	// received lists the files of the inbox that are quoted.
 	received []string
 	outside  bool
@@ -46,6 +53,7 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 		return action.Outcome{}, text.Errorf("the query is empty; give the text to look for")
 	}
 	s := searcher{reader: r, root: root, query: []byte(strings.ToLower(in.Query)), buffer: make([]byte, 64<<10)}
+	defer s.leaveFolder()
 	err = fs.WalkDir(root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case ctx.Err() != nil || err != nil && name == top:
@@ -65,14 +73,64 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 	return action.Outcome{Text: cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches."), Outside: s.outside || len(s.received) > 0}, cmp.Or(workspace.Explain(top, err), env.Disclose(s.received...))
 }
 
+// index finds the query in any case. Its offset is into the lowered text, which is nearly as long.
+func (s *searcher) index(content []byte) int {
+	lowered := s.lowered[:0]
+	for i := 0; i < len(content); {
+		if c := content[i]; c < utf8.RuneSelf {
+			if 'A' <= c && c <= 'Z' {
+				c += 'a' - 'A'
+			}
+			lowered, i = append(lowered, c), i+1
+			continue
+		}
+		r, size := utf8.DecodeRune(content[i:])
+		lowered, i = utf8.AppendRune(lowered, unicode.ToLower(r)), i+size
+	}
+	s.lowered = lowered
+	return bytes.Index(lowered, s.query)
+}
+
+func (s *searcher) leaveFolder() {
+	if s.folder.Root != nil {
+		s.folder.Close()
+	}
+}
+
+// lacksQuery rules out most files at little cost: those that are short, not UTF-16, and without a match.
+func (s *searcher) lacksQuery(name string) bool {
+	if dir := path.Dir(name); dir != s.folderName {
+		s.leaveFolder()
+		s.folder.Root, _ = s.root.OpenRoot(dir)
+		s.folderName = dir
+	}
+	if s.folder.Root == nil {
+		return false
+	}
+	file, info, err := s.folder.OpenRegular(path.Base(name))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	if info.Size() > int64(len(s.buffer)) {
+		return false
+	}
+	content := s.buffer[:info.Size()]
+	_, err = io.ReadFull(file, content)
+	return err == nil && (len(content) == 0 || content[0] < 0xfe) && s.index(content) < 0
+}
+
 func (s *searcher) file(name string) {
 	found := func(match string) {
 		if s.matches = append(s.matches, match); workspace.InInbox(name) && !slices.Contains(s.received, name) {
 			s.received = append(s.received, name)
 		}
 	}
-	if bytes.Contains(bytes.ToLower([]byte(name)), s.query) {
+	if s.index([]byte(name)) >= 0 {
 		found(name)
+	}
+	if s.lacksQuery(name) {
+		return
 	}
 	content, err := openText(s.root, name)
 	if err != nil {
@@ -84,7 +142,7 @@ func (s *searcher) file(name string) {
 	var read []byte // the line, after a margin of those before it
 	for number := 1; len(s.matches) < maxMatches && lines.Scan(); number++ {
 		read = append(append(read[max(len(read)-Margin, 0):], '\n'), lines.Bytes()...)
-		at := bytes.Index(bytes.ToLower(lines.Bytes()), s.query)
+		at := s.index(lines.Bytes())
 		if at < 0 {
 			continue
 		}
