@@ -7,13 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"bridge/db"
 	"bridge/db/dbtest"
-	"bridge/internal/backoff"
 	"bridge/internal/fake"
 	"bridge/internal/fake/discord"
 )
