@@ -49,9 +49,9 @@ func tone(hz float64, rate, count int) []float32 {
 }
 
 // wav writes mono floats, with an odd-sized chunk before them and no length.
-func wav(rate int, samples []float32) []byte {
+func wav(samples []float32) []byte {
 	file, _ := binary.Append([]byte("RIFF\x00\x00\x00\x00WAVEnote\x01\x00\x00\x00x\x00fmt \x1a\x00\x00\x00"), binary.LittleEndian,
-		wavFormat{Coding: 3, Channels: 1, Rate: uint32(rate), FrameSize: 4})
+		wavFormat{Coding: 3, Channels: 1, Rate: Rate, FrameSize: 4})
 	file, _ = binary.Append(append(file, "data\xff\xff\xff\xff"...), binary.LittleEndian, samples)
 	return file
 }
@@ -239,7 +239,7 @@ func TestCutsFallInPausesAndDropNothing(t *testing.T) {
 			samples = slices.Concat(samples, tone(300, Rate, Rate+random.IntN(7*Rate)), make([]float32, Rate/3))
 		}
 		samples = samples[:seconds*Rate]
-		passages, err := decode(t.Context(), wav(Rate, samples))
+		passages, err := decode(t.Context(), wav(samples))
 		if err != nil || !slices.Equal(slices.Concat(passages...), samples) {
 			t.Fatalf("%d s: the passages differ from the recording: %v", seconds, err)
 		}
@@ -261,7 +261,7 @@ func (header endless) ReadAt(p []byte, at int64) (int, error) {
 }
 
 func TestMemoryStaysFlatOverAnHour(t *testing.T) {
-	stream, err := Open(t.Context(), io.NewSectionReader(endless(wav(Rate, nil)), 0, 3600*Rate*4), 2*time.Hour)
+	stream, err := Open(t.Context(), io.NewSectionReader(endless(wav(nil)), 0, 3600*Rate*4), 2*time.Hour)
 	passages := 0
 	for ; err == nil; passages++ {
 		_, err = stream.Next()
@@ -281,7 +281,7 @@ type deaf struct{ voice.Transcriber }
 func (deaf) Transcribe(context.Context, voice.Note) (string, error) { return "", voice.ErrSilence }
 
 func TestLimitHoldsBackOnlyWhatIsKnownToBeLong(t *testing.T) {
-	for data, held := range map[string]bool{string(wav(Rate, make([]float32, 2*Rate))): true, string(wav(Rate, make([]float32, Rate))): false, "RIFF....WAVE": false} {
+	for data, held := range map[string]bool{string(wav(make([]float32, 2*Rate))): true, string(wav(make([]float32, Rate))): false, "RIFF....WAVE": false} {
 		_, err := Limited{deaf{}, time.Second}.Transcribe(t.Context(), voice.Note{Audio: section([]byte(data))})
 		if errors.Is(err, voice.ErrSilence) == held {
 			t.Errorf("%d bytes: got %v", len(data), err)

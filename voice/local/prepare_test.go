@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"bridge/internal/text"
 	"bridge/voice"
 	"bridge/voice/onnx"
 	"bridge/voice/sherpa"
@@ -183,4 +184,11 @@ func TestSenseVoiceFolderRunsInSherpa(t *testing.T) {
 	broken := folderOf(t, map[string]string{"tokens.txt": "a 0\n", "model.onnx": "not a model"})
 	_, err := newEngine(t, broken, realWorker).Transcribe(t.Context(), syllables(""))
 	wantReason(t, err, "voice.model")
+}
+
+func TestFaultsAreToldInThePersonsLanguage(t *testing.T) {
+	_, err := scriptedEngine(t).Transcribe(t.Context(), syllables("crash"))
+	if said := text.Explain(text.For("ru"), err); !strings.Contains(said, "речи (его процесс завершился: exit status 3)") {
+		t.Errorf("got %q", said)
+	}
 }
