@@ -19,14 +19,22 @@ import (
 // file and the line. Callers share the result's slices, and must not change them.
 func Load(folder workspace.Folder, id string) (Assistant, error) {
 	key := place{folder, id}
-	if r := kept.get(key); r != nil && !slices.ContainsFunc(r.seen, fileState.changed) {
+	keptLock.Lock()
+	r := kept[key]
+	keptLock.Unlock()
+	if r != nil && !slices.ContainsFunc(r.seen, fileState.changed) {
 		return r.assistant, nil
 	}
 	return workspace.With(folder, func(root workspace.Root) (Assistant, error) {
 		r := &reading{root: root}
 		err := r.read(id)
 		if err == nil && !slices.ContainsFunc(r.seen, fileState.fresh) {
-			kept.put(key, r)
+			keptLock.Lock()
+			defer keptLock.Unlock()
+			if len(kept) == maxKept {
+				clear(kept)
+			}
+			kept[key] = r
 		}
 		return r.assistant, err
 	})
@@ -121,27 +129,10 @@ type place struct {
 	id     string
 }
 
-// readings has the latest reading of up to maxKept places.
-type readings struct {
-	mu sync.Mutex
-	of map[place]*reading
-}
+// kept has the latest reading of up to maxKept places.
+var (
+	kept     = map[place]*reading{}
+	keptLock sync.Mutex
+)
 
 const maxKept = 2048
-
-var kept readings
-
-func (k *readings) get(p place) *reading {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.of[p]
-}
-
-func (k *readings) put(p place, r *reading) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.of == nil || len(k.of) == maxKept {
-		k.of = map[place]*reading{}
-	}
-	k.of[p] = r
-}
