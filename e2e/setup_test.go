@@ -180,6 +180,37 @@ func TestDoctorChecksEveryPathAndDisturbsNoReceiver(t *testing.T) {
 	}
 }
 
+func TestDoctorShowsAFaultThatOnlyTheReceiverSees(t *testing.T) {
+	b, dc := newBridge(t), discord.New(t)
+	b.connect(dc, 1)
+	b.start()
+	const shardingRequired = 4011
+	dc.CloseWith(shardingRequired)
+	b.log.wait(t, 0, "state=stopped")
+	report := b.run("", "doctor").stdout
+	wantRows(t, report, "ok", "discord")
+	wantRows(t, report, "FAIL", "server")
+}
+
+func TestDoctorDemandsToolCallsOnlyOfRolesThatMakeThem(t *testing.T) {
+	b := newBridge(t)
+	b.model.Script(model.Echo)
+	b.set("BRIDGE_PROFILES_SMALL_BASE_URL="+b.model.URL, "BRIDGE_PROFILES_SMALL_MODEL="+model.Name, "BRIDGE_ROLES_UTILITY=small")
+	report := b.run("", "doctor").stdout
+	wantRows(t, report, "FAIL", "llm")
+	wantRows(t, report, "ok", "profiles.small")
+	b.model.Script(passesTheTest)
+	b.set("BRIDGE_LLM_CONTEXT_TOKENS=4096")
+	b.ends(0, []string{"doctor"}, "only 4096 tokens", "roles: utility")
+}
+
+func TestTheCommandLineSpeaksTheLocalesLanguage(t *testing.T) {
+	b := newBridge(t)
+	b.set("LC_ALL=ru_RU.UTF-8")
+	b.ends(0, []string{"--help"}, "Коды выхода")
+	b.ends(1, []string{"doctor"}, "FAIL  llm", "Что делать", "1 проверка не пройдена")
+}
+
 func TestDoctorNamesWhatStopsEveryOtherCheck(t *testing.T) {
 	b := newBridge(t)
 	b.set("BRIDGE_DATABASE_URL=" + strings.Replace(b.database, "?", "_none?", 1))

@@ -151,7 +151,8 @@ func actionsPage(features []feature.Feature) string {
 
 // cliPage also holds every command to having an example.
 func cliPage(t *testing.T) string {
-	page := "# Command line\n\nEvery command takes `--help`, and speaks the language of `LANG`. `bridge serve` ends with 0 on a signal.\n" +
+	page := "# Command line\n\nEvery command takes `--help`, and speaks the language of `LANG`; an action's card and result are in the owner's.\n" +
+		"`bridge serve` ends with 0 on a signal. " +
 		"`bridge chat` ends with 0 once it has a reply, even one that reports a failure of the model.\n\n" +
 		"```text\n" + exitCodes() + "\n```\n"
 	var describe func(*cobra.Command)
