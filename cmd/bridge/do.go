@@ -29,7 +29,7 @@ func doCommand() *cobra.Command {
 		Long:              say.Sprintf("Run one action as the owner, with no model. With - as its JSON, the input is read from standard input."),
 		Example:           `  bridge do write_file '{"path": "notes.md", "content": "Buy milk\n"}' --yes`,
 		ValidArgsFunction: completeActions,
-		RunE: onHome((*home).open, func(h *home, ctx context.Context, args []string) error { //nolint:revive // It has the shape of a method.
+		RunE: onHome((*home).open, func(h *home, ctx context.Context, args []string) error {
 			input := append(args, "{}")[1]
 			if input == "-" {
 				piped, err := io.ReadAll(os.Stdin)
