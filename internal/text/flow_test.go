@@ -2,10 +2,8 @@ package text
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
-	"strings"
 
 	"golang.org/x/tools/go/packages"
 )
@@ -84,44 +82,24 @@ func origin(o types.Object) types.Object {
 	return o
 }
 
+func (f *flow) give(p *packages.Package, to types.Object, e ast.Expr) {
+	f.sources[origin(to)] = append(f.sources[origin(to)], source{e, p})
+}
+
 func (f *flow) read(p *packages.Package, n ast.Node, stack []ast.Node) {
-	give := func(to types.Object, e ast.Expr) { f.sources[origin(to)] = append(f.sources[origin(to)], source{e, p}) }
 	switch n := n.(type) {
 	case *ast.AssignStmt:
-		for i, to := range n.Lhs {
-			if len(n.Lhs) == len(n.Rhs) {
-				give(object(p, to), n.Rhs[i])
-			} else if results := signature(p, n.Rhs[0]).Results(); i < results.Len() {
-				give(object(p, to), alias(p, results.At(i), to))
-			} else if i == 0 {
-				give(object(p, to), n.Rhs[0])
-			}
-			if n.Tok == token.ADD_ASSIGN {
-				give(object(p, to), &ast.BadExpr{From: n.Pos()})
-			}
-		}
+		f.readAssignment(p, n)
 	case *ast.ValueSpec:
 		for i, value := range n.Values {
-			give(object(p, n.Names[i]), value)
+			f.give(p, object(p, n.Names[i]), value)
 		}
 	case *ast.RangeStmt:
 		if n.Value != nil {
-			give(object(p, n.Value), n.X)
+			f.give(p, object(p, n.Value), n.X)
 		}
 	case *ast.CompositeLit:
-		t := p.TypesInfo.TypeOf(n).Underlying()
-		if pointer, ok := t.(*types.Pointer); ok {
-			t = pointer.Elem().Underlying()
-		}
-		if fields, ok := t.(*types.Struct); ok {
-			for i, element := range n.Elts {
-				if pair, ok := element.(*ast.KeyValueExpr); ok {
-					give(object(p, pair.Key), pair.Value)
-				} else {
-					give(fields.Field(i), element)
-				}
-			}
-		}
+		f.readLiteral(p, n)
 	case *ast.ReturnStmt:
 		var results *types.Tuple
 		for _, outer := range stack {
@@ -133,19 +111,54 @@ func (f *flow) read(p *packages.Package, n ast.Node, stack []ast.Node) {
 			}
 		}
 		for i, result := range n.Results {
-			give(results.At(i), result)
+			f.give(p, results.At(i), result)
 		}
 	case *ast.CallExpr:
-		if callee, ok := object(p, n.Fun).(*types.Func); ok && callee.Pkg() != nil && callee.Pkg().Path() == thisPackage {
-			if i, ok := keyArgument[callee.Name()]; ok {
-				f.sinks = append(f.sinks, sink{source{n.Args[i], p}, callee.Name() != "Label"})
-				return
+		f.readCall(p, n)
+	}
+}
+
+func (f *flow) readAssignment(p *packages.Package, n *ast.AssignStmt) {
+	for i, to := range n.Lhs {
+		if len(n.Lhs) == len(n.Rhs) {
+			f.give(p, object(p, to), n.Rhs[i])
+		} else if results := signature(p, n.Rhs[0]).Results(); i < results.Len() {
+			f.give(p, object(p, to), alias(p, results.At(i), to))
+		} else if i == 0 {
+			f.give(p, object(p, to), n.Rhs[0])
+		}
+		if n.Tok == token.ADD_ASSIGN {
+			f.give(p, object(p, to), &ast.BadExpr{From: n.Pos()})
+		}
+	}
+}
+
+func (f *flow) readLiteral(p *packages.Package, n *ast.CompositeLit) {
+	t := p.TypesInfo.TypeOf(n).Underlying()
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem().Underlying()
+	}
+	if fields, ok := t.(*types.Struct); ok {
+		for i, element := range n.Elts {
+			if pair, ok := element.(*ast.KeyValueExpr); ok {
+				f.give(p, object(p, pair.Key), pair.Value)
+			} else {
+				f.give(p, fields.Field(i), element)
 			}
 		}
-		if params := signature(p, n).Params(); params.Len() > 0 {
-			for i, arg := range n.Args {
-				give(params.At(min(i, params.Len()-1)), arg)
-			}
+	}
+}
+
+func (f *flow) readCall(p *packages.Package, n *ast.CallExpr) {
+	if callee, ok := object(p, n.Fun).(*types.Func); ok && callee.Pkg() != nil && callee.Pkg().Path() == thisPackage {
+		if i, ok := keyArgument[callee.Name()]; ok {
+			f.sinks = append(f.sinks, sink{source{n.Args[i], p}, callee.Name() != "Label"})
+			return
+		}
+	}
+	if params := signature(p, n).Params(); params.Len() > 0 {
+		for i, arg := range n.Args {
+			f.give(p, params.At(min(i, params.Len()-1)), arg)
 		}
 	}
 }
@@ -185,75 +198,6 @@ func (f *flow) joinInterfaces(program []*packages.Package) {
 					}
 				}
 			}
-		}
-	}
-}
-
-// trace follows an expression back, and reports each constant and each value that is not one.
-type trace struct {
-	*flow
-	seen    map[types.Object]bool
-	found   func(key string, at token.Pos)
-	unknown func(at token.Pos)
-}
-
-func (t trace) expr(s source) {
-	follow := func(es ...ast.Expr) {
-		for _, e := range es {
-			t.expr(source{e, s.Package})
-		}
-	}
-	typed := s.TypesInfo.Types[s.Expr]
-	if typed.Value != nil && typed.Value.Kind() == constant.String {
-		t.found(constant.StringVal(typed.Value), s.Pos())
-		return
-	}
-	if typed.IsNil() || t.enumeration(typed.Type) {
-		return
-	}
-	switch e := ast.Unparen(s.Expr).(type) {
-	case *ast.CompositeLit:
-		follow(e.Elts...)
-	case *ast.KeyValueExpr:
-		follow(e.Value)
-	case *ast.IndexExpr:
-		follow(e.X)
-	case *ast.SliceExpr:
-		follow(e.X)
-	case *ast.CallExpr:
-		callee := object(s.Package, e.Fun)
-		switch {
-		case callee == nil:
-			t.unknown(e.Pos())
-		case s.TypesInfo.Types[e.Fun].IsType(), callee.Name() == "append", callee.Name() == "Or", callee.Name() == "Key":
-			follow(e.Args...)
-		case callee.Pkg() == nil || callee.Pkg().Path() == thisPackage || signature(s.Package, e).Results().Len() == 0:
-			t.unknown(e.Pos())
-		default:
-			t.variable(signature(s.Package, e).Results().At(0), e.Pos())
-		}
-	default:
-		t.variable(object(s.Package, e), e.Pos())
-	}
-}
-
-// enumeration reports all the constants of a named string type, if it has any.
-func (t trace) enumeration(of types.Type) (is bool) {
-	for _, c := range t.constants[of] {
-		if is = c.Val().Kind() == constant.String; is {
-			t.found(constant.StringVal(c.Val()), c.Pos())
-		}
-	}
-	return is
-}
-
-func (t trace) variable(v types.Object, at token.Pos) {
-	if v = origin(v); v == nil || len(t.sources[v]) == 0 || !strings.HasPrefix(v.Pkg().Path(), "bridge/") {
-		t.unknown(at)
-	} else if !t.seen[v] {
-		t.seen[v] = true
-		for _, s := range t.sources[v] {
-			t.expr(s)
 		}
 	}
 }
