@@ -43,7 +43,8 @@ func (d *workday) morningBrief() {
 
 	d.phone.ask("/remind every day at 8 /today", "Schedule brief", "08:00")
 	d.whileDown(`UPDATE reminders SET due_at = now()`)
-	d.phone.sees("15:00–16:00 Dentist", "Write the release notes", "Overdue: Pay the rent", "bitrix24 is down", "Contract")
+	brief := d.phone.sees("15:00–16:00 Dentist", "Write the release notes", "Overdue: Pay the rent", "bitrix24 is down", "Contract")
+	wantNot(d.t, "the brief", brief.Text, "redacted", bitrix24.Code)
 }
 
 // The recogniser is scripted: no public sample says this, and Whisper makes nothing of espeak-ng's Russian.

@@ -77,16 +77,16 @@ func show(ctx context.Context, req command.Request) (_ command.Response, err err
 	if err != nil {
 		return command.Response{}, err
 	}
-	markdown := "**" + markup.Escape(r.heading) + "**"
+	lines := []string{"**" + markup.Escape(r.heading) + "**"}
 	for _, change := range r.changes {
-		markdown += "\n- " + markup.Escape(change)
+		lines = append(lines, "- "+markup.Escape(change))
 	}
-	markdown += "\n"
+	lines = append(lines, "")
 	for _, note := range r.notes {
-		markdown += "\n" + markup.Escape(note)
+		lines = append(lines, markup.Escape(note))
 	}
 	before := command.Button(req.Say.Sprintf("The day before"), "/changes "+civil.Midnight(day, -1).Format(time.DateOnly), "before")
-	return command.Markdown(markdown, before)
+	return command.Markdown(strings.Join(lines, "\n"), before)
 }
 
 func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ error) {

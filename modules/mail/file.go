@@ -11,6 +11,7 @@ import (
 	"bridge/agent/action"
 	"bridge/db"
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 )
 
 type several struct {
@@ -106,20 +107,15 @@ type mark struct {
 	As  string   `json:"as" jsonschema:"flagged, unflagged, read or unread"`
 }
 
-var markFlags = map[string]imap.Flag{"flagged": imap.FlagFlagged, "read": imap.FlagSeen}
+var markFlags = map[string]imap.Flag{
+	text.Key("flagged"): imap.FlagFlagged, text.Key("unflagged"): imap.FlagFlagged, text.Key("read"): imap.FlagSeen, text.Key("unread"): imap.FlagSeen,
+}
 
 func (in mark) flag() (flag imap.Flag, on bool) {
-	name, off := strings.CutPrefix(strings.ToLower(strings.TrimSpace(in.As)), "un")
-	return markFlags[name], !off
+	return markFlags[in.word()], !strings.HasPrefix(in.word(), "un")
 }
 
-func (in mark) word(env action.Env) string {
-	flag, on := in.flag()
-	if flag == imap.FlagSeen {
-		return env.Say.Sprintf(map[bool]string{true: "read", false: "unread"}[on])
-	}
-	return env.Say.Sprintf(map[bool]string{true: "flagged", false: "unflagged"}[on])
-}
+func (in mark) word() string { return strings.ToLower(strings.TrimSpace(in.As)) }
 
 func (c session) previewMark(ctx context.Context, in mark) (p action.Preview, _ error) {
 	flag, on := in.flag()
@@ -130,7 +126,7 @@ func (c session) previewMark(ctx context.Context, in mark) (p action.Preview, _ 
 	if err != nil {
 		return p, err
 	}
-	p = c.listed(items, in.word(c.env))
+	p = c.listed(items, text.Label(c.env.Say, in.word()))
 	changed := slices.DeleteFunc(items, func(m item) bool { return m.Has(flag) == on })
 	p.Undoable, p.Before = len(changed) > 0, action.Keep(mark{each(changed, func(m item) string { return m.id }), in.As})
 	return p, nil
@@ -138,7 +134,7 @@ func (c session) previewMark(ctx context.Context, in mark) (p action.Preview, _ 
 
 func (c session) mark(ctx context.Context, in mark) (action.Outcome, error) {
 	flag, on := in.flag()
-	return action.Outcome{Text: c.env.Say.Sprintf("Marked as %s.", in.word(c.env))}, c.setFlag(ctx, flag, on, in.IDs...)
+	return action.Outcome{Text: c.env.Say.Sprintf("Marked as %s.", text.Label(c.env.Say, in.word()))}, c.setFlag(ctx, flag, on, in.IDs...)
 }
 
 // unmark takes a mark back from the mails that it changed.

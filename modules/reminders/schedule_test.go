@@ -7,6 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"bridge/agent/action"
+	"bridge/db"
 	"bridge/internal/civil"
 )
 
@@ -107,4 +109,12 @@ func FuzzPhrase(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAMoveMayChangeOnlyTheText(t *testing.T) {
+	due := time.Now().Add(time.Hour)
+	r := db.Reminder{Text: "call Ann", DueAt: &due}
+	if err := move(action.Env{}, moveInput{Text: "call Bea"}, &r); err != nil || r.Text != "call Bea" || !r.DueAt.Equal(due) {
+		t.Fatalf("%+v, %v", r, err)
+	}
 }
