@@ -31,6 +31,7 @@ func TestADaysWork(t *testing.T) {
 	d.pastedKey()
 	d.modelOutage()
 	d.reckoning()
+	d.inOtherLanguages()
 }
 
 func (d *workday) morningBrief() {
@@ -189,6 +190,7 @@ func (d *workday) forwardedByMail() {
 }
 
 func (d *workday) proposal() {
+	d.desk.ask("/tasks", "Pay the rent", "Купить билеты")
 	d.desk.ask("/workspace new Acme", "Acme")
 	d.desk.confirm("/workspace var client Acme Ltd", "Acme Ltd")
 	d.desk.confirm(`/do write_file {"path":"AGENTS.md","content":"We write proposals for {{client}}."}`)
@@ -257,4 +259,15 @@ func (d *workday) reckoning() {
 	if len(d.model.Requests()) > requests {
 		d.t.Fatal("the command asked the model")
 	}
+}
+
+func (d *workday) inOtherLanguages() {
+	d.phone.ask("/language text ru", "по-русски")
+	d.phone.ask("/today", "Календарь", "Просрочено: Pay the rent", "Трекер bitrix24 недоступен")
+	d.phone.ask("/changes", "Создать напоминание", "откат выполнен", "токен")
+	d.phone.ask("/calendar add завтра 10:00-09:00 Обед", "конец должен быть позже начала")
+	d.phone.ask("/mail in:Nowhere", "такой папки нет")
+	d.phone.ask("/language text zh", "中文")
+	d.phone.ask("/tasks show nothing", "此工作区中没有任务")
+	d.phone.ask("/calendar 明天", "13:00–14:00 Budget review", "周")
 }
