@@ -62,6 +62,7 @@ func TestCatchUpCoversKnownDirectChannelsOfOthers(t *testing.T) {
 func TestCursorsNameNoPerson(t *testing.T) {
 	w := connected(t)
 	w.Say(t, 1, "helo")
+	w.waitText("helo")
 	w.Advance(time.Second)
 	w.EditLast(t, 1, "hello")
 	w.waitText("hello")
