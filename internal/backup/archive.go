@@ -14,6 +14,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -47,12 +48,15 @@ type Job struct {
 
 // meter counts the bytes that pass through a file.
 type meter struct {
+	mu          sync.Mutex
 	file        *os.File
 	progress    func(done, total int64)
 	done, total int64
 }
 
 func (m *meter) count(n int, err error) (int, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if m.done += int64(n); m.progress != nil {
 		m.progress(min(m.done, cmp.Or(m.total, m.done)), m.total)
 	}

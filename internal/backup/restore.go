@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"bridge/internal/disk"
 	"bridge/internal/secrets"
@@ -90,12 +91,18 @@ func (r *restorer) restore(ctx context.Context) error {
 	if err := r.placeKey(); err != nil {
 		return err
 	}
+	stage := r.path(spacesDir, stageDir)
+	defer os.RemoveAll(stage)
 	// A signal must not leave the commit's outcome unknown.
 	return pgx.BeginFunc(context.WithoutCancel(ctx), conn, func(tx pgx.Tx) error {
-		if err := r.loadTables(ctx, tx); err != nil {
+		// One waits for PostgreSQL, and the other for the disk.
+		var both errgroup.Group
+		both.Go(func() error { return r.loadTables(ctx, tx) })
+		both.Go(func() error { return r.unpackWorkspaces(ctx, stage) })
+		if err := both.Wait(); err != nil {
 			return err
 		}
-		if err := r.placeWorkspaces(ctx); err != nil {
+		if err := r.placeWorkspaces(stage); err != nil {
 			return err
 		}
 		return errors.Join(r.placeSettings(), disk.Sync(r.path()))
@@ -159,12 +166,10 @@ func (r *restorer) placeSettings() error {
 	return r.place(settingsFile, content)
 }
 
-func (r *restorer) placeWorkspaces(ctx context.Context) error {
-	stage := r.path(spacesDir, stageDir)
+func (r *restorer) unpackWorkspaces(ctx context.Context, stage string) error {
 	if err := errors.Join(os.RemoveAll(stage), os.MkdirAll(stage, 0o700)); err != nil {
 		return err
 	}
-	defer os.RemoveAll(stage)
 	root, err := os.OpenRoot(stage)
 	if err != nil {
 		return err
@@ -177,6 +182,10 @@ func (r *restorer) placeWorkspaces(ctx context.Context) error {
 			}
 		}
 	}
+	return nil
+}
+
+func (r *restorer) placeWorkspaces(stage string) error {
 	workspaces, err := os.ReadDir(stage)
 	for _, workspace := range workspaces {
 		if workspace.Type() == fs.ModeSymlink {
