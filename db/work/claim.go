@@ -38,6 +38,8 @@ type Claim struct {
 	wakes      int64
 	finished   bool
 	interrupts chan struct{}
+	// company is set if the instance was alone when it took the claim, and closes when it no longer is.
+	company <-chan struct{}
 	// deaths counts the holders that have died since the last commit.
 	deaths int32
 	// endTrial is set while the claim is on trial.
@@ -142,12 +144,10 @@ func (c *Claim) run() {
 		defer context.AfterFunc(c.engine.draining, func() { time.AfterFunc(briefGrace, cancel) })()
 	}
 	if service.slots != nil {
-		select {
-		case service.slots <- struct{}{}:
-			defer func() { <-service.slots }()
-		case <-ctx.Done():
+		if !c.awaitSlot(ctx, service) {
 			return
 		}
+		defer func() { <-service.slots }()
 	}
 	for {
 		finished, err := c.attempt(ctx, service)
@@ -164,6 +164,28 @@ func (c *Claim) run() {
 			}
 		}
 	}
+}
+
+// awaitSlot reports whether the claim has got a slot. A backlog goes to the queue instead, once
+// another instance could share it, or this one is stopping.
+func (c *Claim) awaitSlot(ctx context.Context, service *service) bool {
+	select {
+	case service.slots <- struct{}{}:
+		return true
+	default:
+	}
+	stopping, company := c.session.standing.Done(), c.company
+	if service.OwnOnly {
+		stopping, company = ctx.Done(), nil
+	}
+	select {
+	case service.slots <- struct{}{}:
+		return true
+	case <-company:
+	case <-stopping:
+	}
+	_ = c.passOn(ctx) // Failing that, the sweep finds it.
+	return false
 }
 
 func (c *Claim) passOn(ctx context.Context) error {

@@ -204,9 +204,7 @@ func (e *Engine) sweep(s *session) error {
 	if err != nil {
 		return err
 	}
-	e.mu.Lock()
-	e.alone = survey.Alone
-	e.mu.Unlock()
+	e.setAlone(survey.Alone)
 	select {
 	case e.riverWanted <- !survey.Alone || survey.JobsDue:
 	default:

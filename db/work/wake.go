@@ -29,10 +29,15 @@ func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error 
 		}
 		return err
 	})
+	claim := &Claim{Key: j.Key, engine: e, session: s, kind: j.Work, interrupts: make(chan struct{}, 1)}
+	if !insist {
+		claim.company = e.company()
+	}
 	e.count(j.Work, +1)
 	tx.After(func(committed bool) {
 		if committed && row.Fence != nil {
-			e.launch(&Claim{Key: j.Key, Resumed: insist || row.Wakes > 1, engine: e, session: s, kind: j.Work, interrupts: make(chan struct{}, 1)}, row)
+			claim.Resumed = insist || row.Wakes > 1
+			e.launch(claim, row)
 		} else {
 			e.count(j.Work, -1)
 		}
@@ -90,10 +95,28 @@ func (e *Engine) sessionFor(kind Kind, insist bool) *session {
 		return nil
 	}
 	// With nobody to pass it to, work waits for a slot here.
-	if full := s.Slots > 0 && s.taken >= s.Slots; full && !insist && !e.alone {
+	if full := s.Slots > 0 && s.taken >= s.Slots; full && !insist && e.joined == nil {
 		return nil
 	}
 	return e.session
+}
+
+// company returns what closes when this instance is no longer alone, or nil if it is not.
+func (e *Engine) company() <-chan struct{} {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.joined
+}
+
+func (e *Engine) setAlone(alone bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if alone && e.joined == nil {
+		e.joined = make(chan struct{})
+	} else if !alone && e.joined != nil {
+		close(e.joined)
+		e.joined = nil
+	}
 }
 
 // count counts a claim in (+1) or out (-1).

@@ -87,7 +87,7 @@ type Engine struct {
 
 	mu      sync.Mutex
 	session *session         // nil while this instance holds no lock
-	alone   bool             // whether the last sweep found no other instance
+	joined  chan struct{}    // nil unless the last sweep found no other instance
 	claims  map[int64]*Claim // by fence
 	busy    int              // claims that are not standing
 	idle    chan struct{}    // closed while busy is zero

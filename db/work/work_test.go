@@ -168,3 +168,24 @@ func TestLoneInstanceRunsAScheduledWake(t *testing.T) {
 		t.Fatalf("it ran %d", key)
 	}
 }
+
+func TestBacklogOfALoneInstanceIsSharedWithOneThatJoins(t *testing.T) {
+	t.Parallel()
+	url, runs := dbtest.URL(t), make(chan int64, 3)
+	first, database := start(t, url, work.Options{Slots: 1}, func(ctx context.Context, claim *work.Claim) error {
+		runs <- claim.Key
+		<-ctx.Done()
+		return nil
+	})
+	// The scheduled wake runs only after a sweep, which has also found the instance alone.
+	must(t, database.InTx(t.Context(), func(tx *db.Tx) error { return first.WakeAt(t.Context(), tx, kind, 1, time.Now()) }))
+	receive(t, runs)
+	must(t, first.Ensure(t.Context(), kind, 2))
+	start(t, url, work.Options{Slots: 1}, func(_ context.Context, claim *work.Claim) error {
+		runs <- claim.Key
+		return nil
+	})
+	if key := receive(t, runs); key != 2 {
+		t.Fatalf("the second instance ran %d", key)
+	}
+}
