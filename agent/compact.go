@@ -50,6 +50,10 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 	if err != nil {
 		return summary, err
 	}
+	// What the utility model may not read is left to the dialog's own, or else left out.
+	if (dialog.Path{Summary: &summary, Entries: entries}).LocalOnly() && !d.mayReadFiles(profile) && d.mayReadFiles(d.profile) {
+		profile = d.profile
+	}
 	local := d.mayReadFiles(profile)
 	if summary.LocalOnly && !local {
 		summary.Text, summary.LocalOnly = "", false
@@ -73,7 +77,7 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 			}
 			fmt.Fprintf(&transcript, "%s: %s\n\n", e.Role, text.Clip(strings.Join(said, "\n"), room/4))
 		}
-		if summary.Text, err = d.Ask(ctx, d.env, models.Utility, summaryPrompt, llm.Message{Text: transcript.String()}); err != nil {
+		if summary.Text, err = d.Ask(ctx, d.env, models.Role(profile.Name), summaryPrompt, llm.Message{Text: transcript.String()}); err != nil {
 			return summary, err
 		}
 	}

@@ -127,7 +127,7 @@ func (d *draft) takeNews(ctx context.Context) error {
 		if note.Text = text.Clip(d.Redactor.Text(note.Text), d.env.PageBytes); note.Outside {
 			note.Text = prompt.Outside("update", note.Text)
 		}
-		d.add(dialog.Entry{Role: db.RoleNote, Text: "[Update] " + note.Text, Outside: note.Outside})
+		d.add(dialog.Entry{Role: db.RoleNote, Text: "[Update] " + note.Text, Outside: note.Outside, LocalOnly: note.LocalOnly})
 		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.DeleteNote(ctx, note.ID) })
 	}
 	return cmp.Or(callsErr, err)
@@ -141,6 +141,7 @@ func (d *draft) markTold(call db.Call) {
 
 // save stores the draft, and returns the turn's id and the dialog's new head.
 func (d *draft) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (turn int64, head *int64, err error) {
+	// These two travel with the turn's query, so both have been read before anything follows it.
 	if len(d.taken) > 0 {
 		tx.Later(func(q *db.Queries) error { return finishWaiting(ctx, q, d.taken...) })
 	}

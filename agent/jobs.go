@@ -87,7 +87,10 @@ func (a *Agent) endJob(ctx context.Context, tx *db.Tx, say *text.Printer, id int
 		return nil
 	}
 	if err == nil && job.ParentID != nil {
-		err = tx.AddNote(ctx, *job.ParentID, fmt.Sprintf("The background job %q has ended as %s. %s", job.Title, state, report.Markdown), outside || job.Ref != "")
+		err = tx.AddReport(ctx, db.AddReportParams{
+			DialogID: *job.ParentID, JobDialogID: job.DialogID, Outside: outside || job.Ref != "",
+			Text: fmt.Sprintf("The background job %q has ended as %s. %s", job.Title, state, report.Markdown),
+		})
 	}
 	told := false
 	for _, f := range a.features {

@@ -33,7 +33,10 @@ func (q *Queries) CardPausesTurn(ctx context.Context, cardID int64) (bool, error
 
 const createCall = `-- name: CreateCall :exec
 INSERT INTO calls (dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside, local_only, changes)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+VALUES (
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
+    $12::boolean OR EXISTS (SELECT FROM messages WHERE id = $2 AND messages.local_only), $13
+)
 `
 
 type CreateCallParams struct {
@@ -52,6 +55,7 @@ type CreateCallParams struct {
 	Changes   bool
 }
 
+// A call is as private as the message that made it, since its result may repeat its input.
 func (q *Queries) CreateCall(ctx context.Context, arg CreateCallParams) error {
 	_, err := q.db.Exec(ctx, createCall,
 		arg.DialogID,
@@ -281,7 +285,8 @@ func (q *Queries) ListCardCalls(ctx context.Context, cardID int64) ([]Call, erro
 }
 
 const listChangesSince = `-- name: ListChangesSince :many
-SELECT calls.action, calls.input, calls.state, cards.tainted FROM calls JOIN cards ON cards.id = calls.card_id
+SELECT calls.action, (CASE WHEN calls.local_only THEN '' ELSE calls.input END)::text AS input, calls.state, cards.tainted
+FROM calls JOIN cards ON cards.id = calls.card_id
 WHERE calls.dialog_id = $1 AND message_id > $2::bigint AND changes AND calls.state IN ('waiting', 'started', 'done', 'unknown')
 ORDER BY calls.id LIMIT 10
 `
@@ -612,28 +617,30 @@ func (q *Queries) SaveRestoreData(ctx context.Context, callID int64, data []byte
 }
 
 const updateCall = `-- name: UpdateCall :exec
-UPDATE calls SET state = $2, preview = $3, stamp = $4, result = $5, outside = $6, local_only = $7 WHERE id = $1
+UPDATE calls SET state = $1, preview = $2, stamp = $3, result = $4, outside = $5,
+    local_only = $6::boolean OR EXISTS (SELECT FROM messages WHERE messages.id = message_id AND messages.local_only)
+WHERE calls.id = $7
 `
 
 type UpdateCallParams struct {
-	ID        int64
 	State     CallState
 	Preview   Preview
 	Stamp     string
 	Result    string
 	Outside   bool
 	LocalOnly bool
+	ID        int64
 }
 
 func (q *Queries) UpdateCall(ctx context.Context, arg UpdateCallParams) error {
 	_, err := q.db.Exec(ctx, updateCall,
-		arg.ID,
 		arg.State,
 		arg.Preview,
 		arg.Stamp,
 		arg.Result,
 		arg.Outside,
 		arg.LocalOnly,
+		arg.ID,
 	)
 	return err
 }

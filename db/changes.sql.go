@@ -11,7 +11,7 @@ import (
 )
 
 const listChanges = `-- name: ListChanges :many
-SELECT cards.applied_at::timestamptz AS applied_at, dialogs.workspace_id, dialogs.group_id, workspaces.name AS workspace,
+SELECT /* replan */ cards.applied_at::timestamptz AS applied_at, dialogs.workspace_id, dialogs.group_id, workspaces.name AS workspace,
     calls.state, calls.preview, left(calls.result, 400)::text AS result, (calls.outside OR cards.tainted)::boolean AS outside, calls.local_only
 FROM cards JOIN calls ON calls.card_id = cards.id
 JOIN dialogs ON dialogs.id = cards.dialog_id JOIN workspaces ON workspaces.id = dialogs.workspace_id

@@ -18,6 +18,29 @@ func (q *Queries) AddNote(ctx context.Context, dialogID int64, text string, outs
 	return err
 }
 
+const addReport = `-- name: AddReport :exec
+INSERT INTO notes (dialog_id, text, outside, local_only)
+VALUES ($1, $2, $3, EXISTS (SELECT FROM messages WHERE messages.dialog_id = $4 AND local_only))
+`
+
+type AddReportParams struct {
+	DialogID    int64
+	Text        string
+	Outside     bool
+	JobDialogID int64
+}
+
+// AddNote, for a job's report, which may tell of all that the job has read.
+func (q *Queries) AddReport(ctx context.Context, arg AddReportParams) error {
+	_, err := q.db.Exec(ctx, addReport,
+		arg.DialogID,
+		arg.Text,
+		arg.Outside,
+		arg.JobDialogID,
+	)
+	return err
+}
+
 const anySawOutside = `-- name: AnySawOutside :one
 SELECT EXISTS (SELECT FROM turns WHERE dialog_id = ANY($1::bigint[]) AND saw_outside)
 `
@@ -146,7 +169,7 @@ func (q *Queries) ListJobs(ctx context.Context, workspaceID int64, personID *int
 }
 
 const listNotes = `-- name: ListNotes :many
-SELECT id, dialog_id, text, outside FROM notes WHERE dialog_id = $1 ORDER BY id
+SELECT id, dialog_id, text, outside, local_only FROM notes WHERE dialog_id = $1 ORDER BY id
 `
 
 func (q *Queries) ListNotes(ctx context.Context, dialogID int64) ([]Note, error) {
@@ -163,6 +186,7 @@ func (q *Queries) ListNotes(ctx context.Context, dialogID int64) ([]Note, error)
 			&i.DialogID,
 			&i.Text,
 			&i.Outside,
+			&i.LocalOnly,
 		); err != nil {
 			return nil, err
 		}

@@ -137,7 +137,7 @@ func (q *Queries) ListMemories(ctx context.Context, arg ListMemoriesParams) ([]L
 }
 
 const renewSnapshotsOfMemory = `-- name: RenewSnapshotsOfMemory :exec
-UPDATE dialogs SET snapshot = NULL WHERE id IN (
+UPDATE /* replan */ dialogs SET snapshot = NULL WHERE id IN (
     SELECT d.id FROM dialogs AS d
     WHERE shows_in($1, $2, $3, d.person_id, d.group_id, d.workspace_id)
     ORDER BY d.id FOR NO KEY UPDATE

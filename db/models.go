@@ -773,10 +773,11 @@ type Message struct {
 }
 
 type Note struct {
-	ID       int64
-	DialogID int64
-	Text     string
-	Outside  bool
+	ID        int64
+	DialogID  int64
+	Text      string
+	Outside   bool
+	LocalOnly bool
 }
 
 type Outbound struct {

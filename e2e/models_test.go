@@ -65,7 +65,7 @@ func TestLongDialogIsSummarisedByTheUtilityModelWhichAlsoNamesIt(t *testing.T) {
 		return model.Response{Text: "They spoke of herons."}
 	})
 	b := newBridge(t)
-	b.set(append(env, "BRIDGE_ROLES_UTILITY=small", "BRIDGE_PROFILES_SMALL_LOCAL=false", "BRIDGE_LLM_CONTEXT_TOKENS=6000")...)
+	b.set(append(env, "BRIDGE_ROLES_UTILITY=small", "BRIDGE_LLM_CONTEXT_TOKENS=6000")...)
 	b.write("inbox/letter.txt", "a letter")
 	script := `call read_file {"path":"inbox/letter.txt"}` + "\n"
 	for i := range 8 {
@@ -76,9 +76,21 @@ func TestLongDialogIsSummarisedByTheUtilityModelWhichAlsoNamesIt(t *testing.T) {
 	want(t, "the summary", last.Messages[0].Text, "They spoke of herons.", "<outside")
 	wantNot(t, "the last request", string(last.Body), "message0x")
 	want(t, "what was summarised", utility.Wait(t, asked("message0x")).Last().Text, "read_file")
-	wantNot(t, "what was summarised", utility.Wait(t, asked("message0x")).Last().Text, "a letter") // nor in an answer
 	want(t, "the history", b.dump(), "message0x")
 	want(t, "the dialogs", b.run("", "chat", "/dialogs").stdout, "Herons")
+}
+
+func TestRemoteUtilityModelIsNotGivenADialogThatHasReadAReceivedFile(t *testing.T) {
+	utility, env := profile(t, "small")
+	b := newBridge(t)
+	b.set(append(env, "BRIDGE_ROLES_UTILITY=small", "BRIDGE_PROFILES_SMALL_LOCAL=false", "BRIDGE_LLM_CONTEXT_TOKENS=6000")...)
+	b.write("inbox/letter.txt", "the heron")
+	script := `call read_file {"path":"inbox/letter.txt"}` + "\n" + strings.Repeat(strings.Repeat("words ", 100)+"\ncall list_files {}\n", 8)
+	want(t, "the chat", b.run(script, "chat").stdout, "I have summarised")
+	b.model.Wait(t, func(r model.Request) bool { return strings.HasPrefix(r.System, "Summarise") && asked("the heron")(r) })
+	for _, r := range utility.Requests() {
+		wantNot(t, "the remote model's request", string(r.Body), "the heron")
+	}
 }
 
 func TestOverflowErrorHasTheDialogSummarised(t *testing.T) {

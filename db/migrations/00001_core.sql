@@ -37,7 +37,7 @@ CREATE FUNCTION count_instances() RETURNS bigint LANGUAGE sql VOLATILE
 -- +goose StatementBegin
 CREATE FUNCTION jobs_due() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM river_job WHERE scheduled_at < now() + interval '10 seconds');
+    RETURN EXISTS (SELECT FROM river_job WHERE scheduled_at < now() + interval '10 seconds' AND state <> 'discarded');
 END
 $$;
 -- +goose StatementEnd
@@ -233,6 +233,7 @@ CREATE TABLE dialogs (
 );
 CREATE INDEX ON dialogs (person_id, workspace_id);
 CREATE INDEX ON dialogs (workspace_id);
+CREATE INDEX ON dialogs (group_id) WHERE group_id IS NOT NULL;
 
 -- A conversation on a channel: a person's, or one topic of a group.
 CREATE TABLE chats (
@@ -420,7 +421,8 @@ CREATE TABLE notes (
     id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     dialog_id bigint NOT NULL REFERENCES dialogs ON DELETE CASCADE,
     text      text NOT NULL,
-    outside   boolean NOT NULL
+    outside   boolean NOT NULL,
+    local_only boolean NOT NULL DEFAULT false
 );
 CREATE INDEX ON notes (dialog_id);
 

@@ -49,8 +49,12 @@ ORDER BY applied_at DESC NULLS FIRST LIMIT 1 FOR NO KEY UPDATE OF cards;
 SELECT EXISTS (SELECT FROM calls JOIN dialogs ON dialogs.id = calls.dialog_id AND dialogs.head_id = calls.message_id WHERE card_id = @card_id::bigint);
 
 -- name: CreateCall :exec
+-- A call is as private as the message that made it, since its result may repeat its input.
 INSERT INTO calls (dialog_id, message_id, card_id, action, input, state, told, preview, stamp, result, outside, local_only, changes)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13);
+VALUES (
+    @dialog_id, sqlc.narg(message_id), sqlc.narg(card_id), @action, @input, @state, @told, @preview, @stamp, @result, @outside,
+    @local_only::boolean OR EXISTS (SELECT FROM messages WHERE id = sqlc.narg(message_id) AND messages.local_only), @changes
+);
 
 -- name: ListCardCalls :many
 SELECT * FROM calls WHERE card_id = @card_id::bigint ORDER BY id;
@@ -64,7 +68,9 @@ WHERE message_id = @message_id::bigint ORDER BY calls.id;
 UPDATE calls SET card_id = NULL WHERE card_id = @card_id::bigint;
 
 -- name: UpdateCall :exec
-UPDATE calls SET state = $2, preview = $3, stamp = $4, result = $5, outside = $6, local_only = $7 WHERE id = $1;
+UPDATE calls SET state = @state, preview = @preview, stamp = @stamp, result = @result, outside = @outside,
+    local_only = @local_only::boolean OR EXISTS (SELECT FROM messages WHERE messages.id = message_id AND messages.local_only)
+WHERE calls.id = @id;
 
 -- name: DeclineCalls :exec
 UPDATE calls SET state = 'declined', result = @result WHERE card_id = @card_id::bigint AND state = 'waiting';
@@ -101,6 +107,7 @@ SELECT id FROM cards WHERE dialog_id = @dialog_id AND state = 'confirmed' AND (p
 
 -- name: ListChangesSince :many
 -- The model's changes after a message, on any branch, that are done or may yet be.
-SELECT calls.action, calls.input, calls.state, cards.tainted FROM calls JOIN cards ON cards.id = calls.card_id
+SELECT calls.action, (CASE WHEN calls.local_only THEN '' ELSE calls.input END)::text AS input, calls.state, cards.tainted
+FROM calls JOIN cards ON cards.id = calls.card_id
 WHERE calls.dialog_id = @dialog_id AND message_id > @message_id::bigint AND changes AND calls.state IN ('waiting', 'started', 'done', 'unknown')
 ORDER BY calls.id LIMIT 10;

@@ -17,6 +17,11 @@ SELECT count(*) FROM jobs WHERE person_id = $1 AND state = 'running';
 -- name: AddNote :exec
 INSERT INTO notes (dialog_id, text, outside) VALUES ($1, $2, $3);
 
+-- name: AddReport :exec
+-- AddNote, for a job's report, which may tell of all that the job has read.
+INSERT INTO notes (dialog_id, text, outside, local_only)
+VALUES (@dialog_id, @text, @outside, EXISTS (SELECT FROM messages WHERE messages.dialog_id = @job_dialog_id AND local_only));
+
 -- name: ListNotes :many
 SELECT * FROM notes WHERE dialog_id = $1 ORDER BY id;
 

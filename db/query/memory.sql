@@ -28,7 +28,7 @@ DELETE FROM memories WHERE id = $1;
 
 -- name: RenewSnapshotsOfMemory :exec
 -- It takes null snapshots too, so as to wait for one that is being taken.
-UPDATE dialogs SET snapshot = NULL WHERE id IN (
+UPDATE /* replan */ dialogs SET snapshot = NULL WHERE id IN (
     SELECT d.id FROM dialogs AS d
     WHERE shows_in(sqlc.narg(person), sqlc.narg(chat_group), sqlc.narg(workspace), d.person_id, d.group_id, d.workspace_id)
     ORDER BY d.id FOR NO KEY UPDATE
