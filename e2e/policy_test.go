@@ -115,6 +115,8 @@ func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 	// What a local model has read without asking does not follow the dialog to a remote one.
 	owner.say("/model home")
 	owner.ask(`call read_file {"path":"inbox/a.txt"}`, "Read a bird: true")
+	owner.say("/jobs start\n" + `call read_file {"path":"inbox/a.txt"}`)
+	owner.sees("Finished", "Read a bird: true")
 	owner.say("/model clear")
 	owner.sync()
 	owner.ask("and now?", "You said")
