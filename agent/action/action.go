@@ -50,7 +50,7 @@ type Preview struct {
 	// Outside marks a Target that someone else wrote. The call is then outside text, however it ends.
 	Outside bool
 	// Apply does what the preview has worked out, for a Spec that has no Apply of its own. It is
-	// always that of a fresh preview, made in the transaction if there is one.
+	// always that of a fresh preview with the same Stamp, made in the transaction if there is one.
 	Apply func() (Outcome, error)
 }
 

@@ -71,14 +71,15 @@ func (s *settlement) recheck(ctx context.Context, call db.Call) (checked, error)
 }
 
 // previewAgain renews the waiting calls' previews, and reports whether any target has changed.
+// The first is checked last, so that no other's slow preview comes between its check and its apply.
 func (s *settlement) previewAgain(ctx context.Context) (first *checked, changed bool) {
-	for i := range s.calls {
+	for i := range slices.Backward(s.calls) {
 		call := &s.calls[i]
 		if call.State != db.CallStateWaiting {
 			continue
 		}
 		now, err := s.recheck(ctx, *call)
-		if first = cmp.Or(first, &now); err != nil {
+		if first = &now; err != nil {
 			s.fail(s.env, call, err)
 			changed = true
 		} else if now.preview.Stamp != call.Stamp {
@@ -121,7 +122,7 @@ func (s *settlement) checkAndApply(ctx context.Context, call *db.Call, sameStamp
 
 func (s *settlement) applyCall(ctx context.Context, call *db.Call, now checked) error {
 	try := attempt{begun: db.CallStateStarted, do: func(ctx context.Context, env Env) (Outcome, error) {
-		outcome, err := now.action.Apply(ctx, env, call.Input)
+		outcome, err := now.apply(ctx, env, call.Input)
 		if err == nil && s.card.Quiet && len(outcome.Files) > 0 {
 			outcome, err = inline(outcome)
 		}

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,7 +57,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	if p.need = max(p.need, need); err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
 		return err
 	}
-	outcome, err := a.Apply(ctx, env, p.Input)
+	outcome, err := now.apply(ctx, env, p.Input)
 	if p.LocalOnly = env.call.localOnly; err == nil {
 		p.outcome = outcome
 		c.conclude(&p.Call, outcome)
@@ -94,6 +95,23 @@ func (c *Cards) check(ctx context.Context, env Env, call db.Call) (now checked, 
 	}
 	now.env = env
 	return now, err
+}
+
+// apply runs the call. A preview's Apply is bound to its context and its queries, so it takes one
+// more preview, which must find the target as it was checked.
+func (now checked) apply(ctx context.Context, env Env, input string) (outcome Outcome, err error) {
+	if now.action.Apply != nil {
+		return now.action.Apply(ctx, env, input)
+	}
+	preview, err := now.action.Preview(ctx, env, input)
+	if err != nil || preview.Stamp != now.preview.Stamp {
+		return Outcome{}, cmp.Or(err, errChanged)
+	}
+	err = Safely(func() (err error) {
+		outcome, err = preview.Apply()
+		return err
+	})
+	return outcome, err
 }
 
 // setPreview gives a call what its card shows.

@@ -42,20 +42,11 @@ func WithSchema[In any](spec Spec[In], schema *jsonschema.Schema) (*Action, erro
 }
 
 func untyped[In any](spec Spec[In], schema func() *jsonschema.Schema) *Action {
-	if spec.Apply == nil {
-		spec.Apply = func(ctx context.Context, env Env, in In) (Outcome, error) {
-			preview, err := spec.Preview(ctx, env, in)
-			if err != nil {
-				return Outcome{}, err
-			}
-			return preview.Apply()
-		}
-	}
-	return &Action{
+	a := &Action{
 		Spec: Spec[string]{
 			ID: spec.ID, Title: spec.Title, Description: spec.Description,
 			Capability: spec.Capability, Risk: spec.Risk, OwnRows: spec.OwnRows, Navigates: spec.Navigates,
-			Wary: decoding(spec.Wary), Preview: decoding(spec.Preview), Apply: decoding(spec.Apply),
+			Wary: decoding(spec.Wary), Preview: decoding(spec.Preview),
 			Restore: func(ctx context.Context, env Env, input string, saved Saved) error {
 				return decode(input, func(in In) error { return spec.Restore(ctx, env, in, saved) })
 			},
@@ -67,6 +58,10 @@ func untyped[In any](spec Spec[In], schema func() *jsonschema.Schema) *Action {
 		}),
 		validator: sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema().Resolve(nil) }),
 	}
+	if spec.Apply != nil {
+		a.Apply = decoding(spec.Apply)
+	}
+	return a
 }
 
 // decode gives fn its input from JSON, and turns its panic into an error.

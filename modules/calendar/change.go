@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -32,7 +31,7 @@ type change struct {
 }
 
 // written is the state in which a change left its object.
-type written struct{ Source, Address, ETag, Replaced string }
+type written struct{ Source, Address, ETag string }
 
 // changing makes an action of a function that plans a change.
 func changing[In any](s *Service, spec action.Spec[In], plan func(context.Context, action.Env, In) (change, error)) *action.Action {
@@ -58,7 +57,7 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body), Outside: c.old.body != "",
 			Apply: func() (action.Outcome, error) {
 				etag, err := c.source.write(ctx, c.address, c.old.etag, c.data)
-				stamp := action.Keep(written{c.source.name, c.address.String(), etag, digest(c.old.body)})
+				stamp := action.Keep(written{c.source.name, c.address.String(), etag})
 				return action.Outcome{Text: strings.Join(c.lines, "\n"), Stamp: string(stamp)}, err
 			},
 		}, nil
@@ -78,8 +77,6 @@ func (s *Service) restore(ctx context.Context, saved action.Saved) error {
 		return err
 	case i < 0:
 		return text.Errorf("the source %s has been removed", w.Source)
-	case w.Replaced != digest(string(saved.Before)): // it was edited between the preview and the apply
-		return status(http.StatusPreconditionFailed)
 	}
 	_, err = sources[i].write(ctx, address, w.ETag, string(saved.Before))
 	return err
