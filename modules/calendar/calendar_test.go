@@ -74,7 +74,11 @@ func (f *fixture) try(id, input string) (said string, undo func() error, err err
 	if err != nil {
 		return "", nil, err
 	}
-	outcome, err := a.Apply(f.t.Context(), f.env, input)
+	apply := preview.Apply
+	if a.Apply != nil {
+		apply = func() (action.Outcome, error) { return a.Apply(f.t.Context(), f.env, input) }
+	}
+	outcome, err := apply()
 	return preview.Detail + "\n" + outcome.Text, func() error {
 		return a.Restore(f.t.Context(), f.env, input, action.Saved{Before: preview.Before, Stamp: outcome.Stamp})
 	}, err
@@ -182,6 +186,7 @@ func TestCalDAV(t *testing.T) {
 			{"create", `{"title":%q,"start":"2027-03-28T10:00"}`, "10:00–11:00", []string{"15 09:00", "22 09:00", "28 10:00", "29 09:00"}},
 			{"create", `{"title":%q,"start":"2027-03-27","end":"2027-03-28"}`, "all day (to Sun 2027-03-28)", []string{"15 09:00", "22 09:00", "27 00:00", "29 09:00"}},
 			{"create", `{"title":%q,"start":"2027-03-23T10:00","repeat":"FREQ=WEEKLY;UNTIL=20270330"}`, "Then: Tue 2027-03-30 10:00–11:00\nRepeats", []string{"15 09:00", "22 09:00", "23 10:00", "29 09:00", "30 10:00"}},
+			{"create", `{"title":%q,"start":"2027-03-25T08:00","repeat":"FREQ=WEEKLY;BYDAY=TU,TH;COUNT=2"}`, "Then: Tue 2027-03-30 08:00", []string{"15 09:00", "22 09:00", "25 08:00", "29 09:00", "30 08:00"}},
 			{"create", `{"title":%q,"start":"2027-03-27","repeat":"rrule:freq=daily;until=20270328"}`, "Then: Sun 2027-03-28 all day", []string{"15 09:00", "22 09:00", "27 00:00", "28 00:00", "29 09:00"}},
 		} {
 			undo := f.do(c.action, fmt.Sprintf(c.input, id), c.says, "Europe/Berlin")
@@ -200,6 +205,9 @@ func TestCalDAV(t *testing.T) {
 		f.refuses("create", `{"title":"a","start":"2027-03-01","calendar":"home"}`, "main/ann/work")
 		f.refuses("create", `{"title":"a","start":"2027-03-01","repeat":"weekly"}`, "not supported")
 		f.refuses("create", `{"title":"a","start":"2027-03-01","repeat":"FREQ=DAILY\nATTENDEE:mailto:bob@example.com"}`, "not supported")
+		f.refuses("create", `{"title":"a","start":"2027-03-02T10:00","repeat":"FREQ=WEEKLY;BYDAY=MO;COUNT=3"}`, "first occurrence")
+		f.refuses("create", `{"title":"a","start":"2027-03-02T10:00","repeat":"FREQ=DAILY;UNTIL=20270301"}`, "first occurrence")
+		f.refuses("create", `{"title":"a","start":"2027-03-02","repeat":"FREQ=DAILY;COUNT=3;UNTIL=20270401"}`, "not both")
 		f.refuses("agenda", `{"from":"2027-03-01","to":"2030-01-01"}`, "366 days")
 	})
 	t.Run("an account is found from any of its addresses", func(t *testing.T) {

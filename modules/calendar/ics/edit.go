@@ -64,7 +64,7 @@ func (e *entry) touch() {
 
 // New returns the data of a new event. With an RRULE it is a series, which keeps its time of day
 // in the zone of its start.
-func New(uid string, o Occurrence, repeat string) (_ string, err error) {
+func New(uid string, o Occurrence, repeat string) (string, error) {
 	root := &block{name: "VCALENDAR", lines: []line{"VERSION:2.0", "PRODID:-//Bridge//Calendar//EN"}}
 	e := &entry{block: &block{name: "VEVENT", lines: []line{line("UID:" + uid)}}, start: moment{wall: civil.Wall(o.Start), date: o.AllDay}}
 	switch zone := o.Start.Location(); {
@@ -77,11 +77,9 @@ func New(uid string, o Occurrence, repeat string) (_ string, err error) {
 	}
 	e.schedule(o.Start, o.End)
 	if repeat != "" {
-		repeat = strings.TrimPrefix(strings.ToUpper(repeat), "RRULE:")
-		if e.rule, err = parseRule(repeat, e.start); e.rule == nil {
-			return "", cmp.Or(err, text.Errorf("that repeat never comes"))
+		if err := e.repeat(strings.TrimPrefix(strings.ToUpper(repeat), "RRULE:"), o.Start.Location()); err != nil {
+			return "", err
 		}
-		e.writeRule(ruleParts(repeat), 0, o.Start.Location())
 	}
 	for _, field := range [][2]string{{"SUMMARY", o.Title}, {"LOCATION", o.Place}, {"DESCRIPTION", o.Notes}} {
 		if field[1] != "" {
@@ -91,6 +89,23 @@ func New(uid string, o Occurrence, repeat string) (_ string, err error) {
 	e.touch()
 	root.children = append(root.children, e.block)
 	return root.String(), nil
+}
+
+// repeat gives a new entry its rule. It refuses those that RFC 5545 forbids or leaves undefined,
+// of which each program would make other dates.
+func (e *entry) repeat(written string, viewer *time.Location) (err error) {
+	if e.rule, err = parseRule(written, e.start); e.rule == nil {
+		return cmp.Or(err, text.Errorf("that repeat never comes"))
+	}
+	built, _ := rrule.NewRRule(e.rule.options) // parseRule has built it before
+	switch first, _ := built.Iterator()(); {
+	case e.rule.until != nil && e.rule.options.Count > 0:
+		return text.Errorf("give the repeat COUNT or UNTIL, not both")
+	case !first.Equal(e.start.wall) || e.rule.endedBy(e.start, viewer):
+		return text.Errorf("the repeat does not include the start; give its first occurrence as the start")
+	}
+	e.writeRule(ruleParts(written), 0, viewer)
+	return nil
 }
 
 // Edit is one occurrence in the data of one event. It serves for a single change.
