@@ -121,6 +121,16 @@ func TestEveryEditShowsInTheNextLoad(t *testing.T) {
 	}
 }
 
+func TestAReadingThatFailedInPartIsNotKept(t *testing.T) {
+	defer func(tick time.Duration) { clockTick = tick }(clockTick)
+	clockTick = -time.Hour
+	folder := workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}
+	write(t, filepath.Join(folder.Dir, "skills/tea/SKILL.md/a folder cannot be read"), "")
+	if a, err := Load(folder, Main); err != nil || len(a.Problems) != 1 || kept[place{folder, Main}] != nil {
+		t.Fatal(a.Problems, err, kept[place{folder, Main}])
+	}
+}
+
 func TestSlotsAreFilledOnceAndOnlyWhereTheyAreNames(t *testing.T) {
 	var unknown []string
 	value := func(name string) (string, bool) { return "{{b}}", name == "a" || name == "城市" }

@@ -28,7 +28,7 @@ func Load(folder workspace.Folder, id string) (Assistant, error) {
 	return workspace.With(folder, func(root workspace.Root) (Assistant, error) {
 		r := &reading{root: root}
 		err := r.read(id)
-		if err == nil && !slices.ContainsFunc(r.seen, fileState.fresh) {
+		if err == nil && !r.failed && !slices.ContainsFunc(r.seen, fileState.fresh) {
 			keptLock.Lock()
 			defer keptLock.Unlock()
 			if len(kept) == maxKept {
@@ -45,6 +45,8 @@ type reading struct {
 	root      workspace.Root
 	assistant Assistant
 	seen      []fileState
+	// failed says that something could not be read, which may pass with no change to a file.
+	failed bool
 }
 
 func (r *reading) read(id string) error {
@@ -73,7 +75,8 @@ func (r *reading) read(id string) error {
 
 func (r *reading) readSkills(top string) {
 	r.look(top)
-	entries, _ := fs.ReadDir(r.root.FS(), top) // most have none
+	entries, err := fs.ReadDir(r.root.FS(), top)
+	r.note(err)
 	a := &r.assistant
 	for _, entry := range entries {
 		if entry.Type().IsRegular() {
@@ -94,7 +97,13 @@ func (r *reading) readSkills(top string) {
 
 func (r *reading) text(name string) (string, error) {
 	r.look(name)
-	return r.root.Text(name)
+	content, err := r.root.Text(name)
+	r.note(err)
+	return content, err
+}
+
+func (r *reading) note(err error) {
+	r.failed = r.failed || err != nil && !errors.Is(err, fs.ErrNotExist)
 }
 
 // look comes before a read, so that a change during the read is noticed the next time.
