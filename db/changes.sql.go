@@ -11,8 +11,12 @@ import (
 )
 
 const listChanges = `-- name: ListChanges :many
-SELECT /* replan */ cards.applied_at::timestamptz AS applied_at, dialogs.workspace_id, dialogs.group_id, workspaces.name AS workspace,
-    calls.state, calls.preview, left(calls.result, 400)::text AS result, (calls.outside OR cards.tainted)::boolean AS outside, calls.local_only
+SELECT /* replan */ cards.applied_at::timestamptz AS applied_at, dialogs.workspace_id, workspaces.name AS workspace,
+    calls.state, calls.preview, left(calls.result, 400)::text AS result, (calls.outside OR cards.tainted)::boolean AS outside, calls.local_only,
+    (dialogs.deleted_at IS NOT NULL OR (
+        workspaces.person_id = dialogs.person_id OR workspaces.group_id = dialogs.group_id
+        OR can_reach(workspaces.id, dialogs.person_id, dialogs.group_id)
+    ) IS NOT TRUE)::boolean AS closed
 FROM cards JOIN calls ON calls.card_id = cards.id
 JOIN dialogs ON dialogs.id = cards.dialog_id JOIN workspaces ON workspaces.id = dialogs.workspace_id
 WHERE (cards.person_id = $1 OR dialogs.group_id = $2)
@@ -31,16 +35,17 @@ type ListChangesParams struct {
 type ListChangesRow struct {
 	AppliedAt   time.Time
 	WorkspaceID int64
-	GroupID     *int64
 	Workspace   string
 	State       CallState
 	Preview     Preview
 	Result      string
 	Outside     bool
 	LocalOnly   bool
+	Closed      bool
 }
 
 // What a person had changed in a period, or what was changed in a group; the latest first.
+// A change is closed if its dialog is deleted, or its workspace is no longer shared or bound.
 func (q *Queries) ListChanges(ctx context.Context, arg ListChangesParams) ([]ListChangesRow, error) {
 	rows, err := q.db.Query(ctx, listChanges,
 		arg.PersonID,
@@ -58,13 +63,13 @@ func (q *Queries) ListChanges(ctx context.Context, arg ListChangesParams) ([]Lis
 		if err := rows.Scan(
 			&i.AppliedAt,
 			&i.WorkspaceID,
-			&i.GroupID,
 			&i.Workspace,
 			&i.State,
 			&i.Preview,
 			&i.Result,
 			&i.Outside,
 			&i.LocalOnly,
+			&i.Closed,
 		); err != nil {
 			return nil, err
 		}

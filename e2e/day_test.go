@@ -96,7 +96,7 @@ func (d *workday) meetingMoved() {
 	d.meeting("Budget review", d.tomorrow, "1000", "1H")
 	d.thinks(loading("calendar"), calling(`calendar_agenda {"from":"`+d.tomorrow+`"}`, `calendar_free {"from":"`+d.tomorrow+`","minutes":60}`),
 		calling(`calendar_move {"id":"«Budget review .*id (\w+)»","start":"`+d.tomorrow+`T«Free: .* (\d\d:\d\d)–»"}`),
-		answering("It is at one now.", "The user has undone it"))
+		answering("It is at one now.", "The user has undone it", "New: ", "13:00–14:00"))
 	d.phone.press(d.phone.propose("Move tomorrow's budget review to a free slot", "Budget review", "10:00–11:00", "13:00–14:00"), "Confirm")
 	d.phone.sees("It is at one now.")
 	want(d.t, "the event", d.calendar.Do(d.t, "GET", "/ann/work/Budgetreview.ics", ""), "T130000")
@@ -114,15 +114,21 @@ func (d *workday) tasksFromAThread() {
 	d.discord.WaitNote(d.t, 3, says("not been let in"))
 	d.discord.Press(d.t, 2, card, "Confirm")
 	d.discord.WaitNote(d.t, 2, says("Only the person who asked"))
-	if early, _ := filepath.Glob(d.path("../*/tasks/book*")); len(early) > 0 {
-		d.t.Fatalf("a refused press made %v", early)
-	}
+	d.wantThreadTasks(0)
 
 	d.discord.Press(d.t, 1, card, "Confirm")
 	d.discord.WaitIn(d.t, thread, says("Three tasks"))
+	d.wantThreadTasks(3)
 	d.discord.Slash(d.t, 1, thread, "/tasks")
 	wantNot(d.t, "the thread's board", d.discord.WaitIn(d.t, thread, says("of 3", "Book a venue")).Text, "rent", "release notes")
 	d.thread = thread
+}
+
+func (d *workday) wantThreadTasks(tasks int) {
+	d.t.Helper()
+	if made, _ := filepath.Glob(d.path("../group-*/tasks/*.md")); len(made) != tasks {
+		d.t.Fatalf("the thread has the tasks %v, want %d", made, tasks)
+	}
 }
 
 func (d *workday) itemDelegated() {
@@ -151,6 +157,9 @@ func (d *workday) itemDelegated() {
 	}
 	d.phone.press(card, "Confirm")
 	d.phone.sees("Done:", "Fixed")
+	if _, writes := d.youtrack.Requests(); writes != 1 {
+		d.t.Fatalf("YouTrack was written to %d times, want once", writes)
+	}
 }
 
 func (d *workday) killedWithACardWaiting() {

@@ -65,8 +65,8 @@ func list(ctx context.Context, env action.Env, in input) (_ action.Outcome, err 
 func show(ctx context.Context, req command.Request) (_ command.Response, err error) {
 	day := time.Now().In(req.Zone)
 	switch strings.ToLower(req.Args) {
-	case "", "today":
-	case "yesterday":
+	case "", "today", "сегодня", "今天":
+	case "yesterday", "вчера", "昨天":
 		day = civil.Midnight(day, -1)
 	default:
 		if day, _, err = civil.Parse(req.Args, req.Zone); err != nil {
@@ -93,9 +93,23 @@ func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ e
 	period := db.ListChangesParams{PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Since: civil.Midnight(day, 0), Until: civil.Midnight(day, 1)}
 	all, changesErr := env.DB.ListChanges(ctx, period)
 	spent, err := env.DB.SumSpending(ctx, db.SumSpendingParams{Since: period.Since, Until: period.Until, PersonID: period.PersonID, GroupID: period.GroupID})
-	// Nothing crosses from one workspace to the model of another.
-	shown := slices.DeleteFunc(slices.Clone(all), func(c db.ListChangesRow) bool { return env.Turn != nil && c.WorkspaceID != env.Workspace.ID })
-	if elsewhere := len(all) - len(shown); elsewhere > 0 {
+	var shown []db.ListChangesRow
+	var closed, elsewhere int
+	for _, c := range all {
+		switch {
+		case c.Closed:
+			closed++
+		// Nothing crosses from one workspace to the model of another.
+		case env.Turn != nil && c.WorkspaceID != env.Workspace.ID:
+			elsewhere++
+		default:
+			shown = append(shown, c)
+		}
+	}
+	if closed > 0 {
+		r.notes = append(r.notes, env.Say.Sprintf("Not listed: %d in deleted dialogs, or in workspaces that are no longer open here.", closed))
+	}
+	if elsewhere > 0 {
 		r.notes = append(r.notes, env.Say.Sprintf("%d more {was|were} made in other workspaces; /changes lists all.", elsewhere))
 	}
 	if len(shown) > most {
