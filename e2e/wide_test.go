@@ -42,7 +42,7 @@ func BenchmarkWide(t *testing.B) {
 // row holds one probe's times, by interface and scale.
 type row struct {
 	title, unit string
-	sizes       [len(scales)]int
+	largest     int
 	times       map[string][len(scales)]time.Duration
 }
 
@@ -54,7 +54,7 @@ func (t *table) add(p probe, step int, times map[string]time.Duration) {
 		at, *t = len(*t), append(*t, &row{title: p.title, unit: p.unit, times: map[string][len(scales)]time.Duration{}})
 	}
 	r := (*t)[at]
-	r.sizes[step] = p.size
+	r.largest = max(r.largest, p.size)
 	for way, took := range times {
 		all := r.times[way]
 		all[step] = took
@@ -67,9 +67,9 @@ func (t table) String() string {
 	if len(t) == 0 {
 		return ""
 	}
-	lines := []string{"| ms at 1× / 10× / 100× | At 100× | " + strings.Join(ways, " | ") + " | Growth |", strings.Repeat("|---", len(ways)+3) + "|"}
+	lines := []string{"| ms at 1× / 10× / 100× | Largest | " + strings.Join(ways, " | ") + " | Growth |", strings.Repeat("|---", len(ways)+3) + "|"}
 	for _, r := range t {
-		cells, growth := []string{r.title, humanize.Comma(int64(r.sizes[2])) + " " + r.unit}, 0.0
+		cells, growth := []string{r.title, humanize.Comma(int64(r.largest)) + " " + r.unit}, 0.0
 		for _, way := range ways {
 			var shown []string
 			for _, took := range r.times[way] {
@@ -77,11 +77,14 @@ func (t table) String() string {
 					shown = append(shown, fmt.Sprint(math.Ceil(took.Seconds()*1000)))
 				}
 			}
-			if cells = append(cells, strings.Join(shown, " / ")); len(shown) == len(scales) {
+			if cells = append(cells, strings.Join(shown, " / ")); r.times[way][1] > 0 {
 				growth = max(growth, float64(r.times[way][2])/float64(r.times[way][1]))
 			}
 		}
-		lines = append(lines, fmt.Sprintf("| %s | %.1f× |", strings.Join(cells, " | "), growth))
+		if cells = append(cells, ""); growth > 0 {
+			cells[len(cells)-1] = fmt.Sprintf("%.1f×", growth)
+		}
+		lines = append(lines, "| "+strings.Join(cells, " | ")+" |")
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
