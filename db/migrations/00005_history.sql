@@ -11,8 +11,10 @@ RETURN left(regexp_replace(regexp_replace(regexp_replace(normalize(body, NFKC),
     '[\u3041-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]', '\& \& \&', 'g'), 262144);
 -- +goose StatementEnd
 
--- The configuration "russian" stems English words too.
-CREATE FUNCTION search_vector(body text) RETURNS tsvector LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE COST 10000
+-- The configuration "russian" stems English words too. The cost has the planner use the index
+-- rather than parse messages. It would be lost if the function were inlined, which a SET prevents.
+CREATE FUNCTION search_vector(body text) RETURNS tsvector LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+COST 100000 SET search_path = pg_catalog
 RETURN to_tsvector('russian', search_words(body));
 
 -- Matches a vector that has all of the words. A character that is part of a pair is left out,
