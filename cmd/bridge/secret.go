@@ -79,7 +79,7 @@ func (h *home) setSecret(ctx context.Context, args []string) error {
 	if servers := slices.Sorted(maps.Keys(h.ServerOf(key))); len(servers) > 0 {
 		fmt.Println(say.Sprintf("It is tied to the present %s. After a change there, set it again.", strings.Join(servers, ", ")))
 	}
-	if place := config.HiddenBy(os.Environ(), h.store.Settings(), key); place != "" {
+	if place := config.HiddenBy(os.Environ(), rows, key); place != "" {
 		fmt.Println(say.Sprintf("But it is also set %s, which wins.", place))
 	}
 	return nil

@@ -110,13 +110,13 @@ func TestAModelThatFailsItsTestCanBeSavedAnyway(t *testing.T) {
 	}
 }
 
-func TestANewKeyKeepsAModelsPricesAndANewModelDoesNot(t *testing.T) {
+func TestAModelKeepsItsPricesAndAServerItsLocalSwitch(t *testing.T) {
 	server := toolCaller(t)
 	for was, price := range map[string]string{model.Name: "3", "another": ""} {
 		u := newUser(t)
 		w := u.wizard("OLLAMA_HOST=ftp://", "LM_STUDIO_HOST=ftp://", "LLAMA_SERVER_HOST=ftp://", "OPENAI_API_KEY=sk-new", "OPENAI_BASE_URL="+server.URL)
 		w.Doctor.NewModel = openai.New
-		old := map[string]string{"llm.model": was, "llm.base_url": server.URL, "llm.api_key": "sk-old", "llm.input_price": "3"}
+		old := map[string]string{"llm.model": was, "llm.base_url": server.URL, "llm.api_key": "sk-old", "llm.input_price": "3", "llm.local": "false"}
 		if err := w.Doctor.Store.Replace(t.Context(), "llm", old); err != nil {
 			t.Fatal(err)
 		}
@@ -127,7 +127,7 @@ func TestANewKeyKeepsAModelsPricesAndANewModelDoesNot(t *testing.T) {
 		for _, choice := range []string{"2", "1", "1"} {
 			u.answer("[1]: ", choice)
 		}
-		if got, err := outcome(); err != nil || got["llm.api_key"] != "sk-new" || got["llm.input_price"] != price {
+		if got, err := outcome(); err != nil || got["llm.api_key"] != "sk-new" || got["llm.input_price"] != price || w.Settings.LLM.Local {
 			t.Errorf("after %s: %v, %v", was, got, err)
 		}
 	}

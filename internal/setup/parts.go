@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"bridge/channels/email"
@@ -34,6 +35,9 @@ func (w *Wizard) form(ctx context.Context, section, help string, fields ...field
 			}
 			key := section + "." + f.key
 			if key == "modules.calendar.url" && !strings.Contains(answer, "://") && strings.HasSuffix(strings.ToLower(answer), ".ics") {
+				if inHome, ok := strings.CutPrefix(answer, "~/"); ok {
+					answer = filepath.Join(getenv(w.Environ, "HOME"), inHome)
+				}
 				answer, _ = filepath.Abs(answer) // The server may start in another folder.
 			}
 			server := w.Settings.ServerOf(key)
@@ -91,6 +95,18 @@ func (w *Wizard) mail(ctx context.Context, section string, interview func(contex
 	given, err := interview(ctx, w.Terminal)
 	if err != nil || len(given) == 0 {
 		return err
+	}
+	if err := w.reread(ctx); err != nil {
+		return err
+	}
+	// The interview allows one address. That joins the list, at its head, where the owner's is.
+	if own, allowed := given["email.allow"], w.Settings.Email.Allow; slices.Contains(allowed, own) {
+		delete(given, "email.allow")
+	} else if own != "" {
+		given["email.allow"] = own + "," + strings.Join(allowed, ",")
+		if len(allowed) > 0 {
+			w.Printf("These addresses stay in email.allow too: %s\n", strings.Join(allowed, ", "))
+		}
 	}
 	return w.save(ctx, section, given)
 }

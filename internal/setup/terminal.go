@@ -17,8 +17,9 @@ import (
 	"bridge/internal/text"
 )
 
-// Terminal words its questions through the catalogue. It asks one question at a time. However a prompt ends, the terminal is left as it was
-// found, and nothing goes on reading it. Ctrl-C and Ctrl-D give [context.Canceled].
+// Terminal asks one question at a time, worded through the catalogue. However a prompt ends, the
+// terminal is left as it was found, and nothing goes on reading it. Ctrl-C and Ctrl-D give
+// [context.Canceled].
 type Terminal struct{ in, out *os.File }
 
 // NewTerminal returns a Terminal. Prompts fail if in is not a terminal.

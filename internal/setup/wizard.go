@@ -130,28 +130,50 @@ func (w *Wizard) try(section string, given answers) (_ config.Config, ok bool) {
 	return settings, err == nil
 }
 
+// save stores the answers in place of their section.
 func (w *Wizard) save(ctx context.Context, section string, given answers) error {
-	// No question asks for an allow list, a query or a model's prices, so those stay.
-	stored, rows := w.Doctor.Store.Settings(), answers{}
-	same := func(name string) bool { return stored[section+name] == given[section+name] }
-	sameModel := given[section+".model"] != "" && same(".model") && same(".base_url")
-	for key, value := range stored {
-		name, inSection := strings.CutPrefix(key, section+".")
-		if inSection && (name == "allow" || name == "query" || sameModel && !strings.HasPrefix(name, "api_key")) {
-			rows[key] = value
-		}
+	if err := w.reread(ctx); err != nil {
+		return err
 	}
-	maps.Copy(rows, given)
-	settings, ok := w.try(section, rows)
+	settings, ok := w.try(section, given)
 	if !ok {
 		return nil
 	}
+	rows := w.kept(section, settings)
+	maps.Copy(rows, given)
 	if err := w.Doctor.Store.Replace(ctx, section, rows); err != nil {
 		return err
 	}
-	if w.Printf("Saved.\n"); slices.Contains(new(settings).KeepFixed(w.Settings), section+".enabled") {
+	w.Printf("Saved.\n")
+	if slices.Contains(settings.KeepFixed(w.Settings), section+".enabled") {
 		w.Printf("A Bridge that is running needs a restart for this module.\n")
 	}
-	w.Settings = settings
-	return nil
+	return w.reread(ctx)
+}
+
+// reread takes up the store, which a card may have changed while a question was open.
+func (w *Wizard) reread(ctx context.Context) error {
+	store, err := w.Doctor.Store.Reread(ctx, w.Doctor.DB.Queries)
+	if err == nil {
+		w.Doctor.Store = store
+		w.Settings, err = config.Load(w.Environ, store.Settings())
+	}
+	return err
+}
+
+// kept returns what is stored in a section, is asked for by no question, and still holds under
+// the next settings: an allow list, a query, and what is known of the same server or model.
+func (w *Wizard) kept(section string, next config.Config) answers {
+	before, after := w.Settings.Values(), next.Values()
+	same := func(name string) bool { return before[section+name] == after[section+name] }
+	names := []string{".allow", ".query"}
+	if same(".base_url") {
+		names = append(names, ".local")
+	}
+	if same(".base_url") && same(".model") {
+		names = append(names, ".context_tokens", ".input_price", ".cached_price", ".output_price")
+	}
+	rows := w.Doctor.Store.Settings()
+	maps.DeleteFunc(rows, func(key, _ string) bool { return !slices.Contains(names, strings.TrimPrefix(key, section)) })
+	return rows
 }

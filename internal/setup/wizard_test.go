@@ -35,6 +35,24 @@ func (u *user) wizard(environ ...string) *setup.Wizard {
 	return &setup.Wizard{Terminal: u.Terminal, Doctor: doctor.Doctor{Say: text.For("en"), DB: database, Store: store}, Environ: environ, Settings: settings}
 }
 
+func TestAnAllowListThatAVariableHidesIsKeptAndStopsNoToken(t *testing.T) {
+	u, tg := newUser(t), telegram.New(t)
+	w := u.wizard("BRIDGE_TELEGRAM_API_URL="+tg.URL, "BRIDGE_TELEGRAM_ALLOW=1,2")
+	if err := w.Doctor.Store.Replace(t.Context(), "telegram", map[string]string{"telegram.allow": "1"}); err != nil {
+		t.Fatal(err)
+	}
+	outcome := start(func() (map[string]string, error) {
+		err := w.Menu(t.Context())
+		return w.Doctor.Store.Settings(), err
+	})
+	u.answer("[1]: ", "3")
+	u.answer("(hidden): ", tg.Config().Token)
+	u.answer("[1]: ", "")
+	if got, err := outcome(); err != nil || got["telegram.allow"] != "1" || got["telegram.token"] != tg.Config().Token {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestAToken(t *testing.T) {
 	tg := telegram.New(t)
 	good, bad := tg.Config().Token, "1:bad-token"

@@ -33,7 +33,7 @@ func FirstTime(ctx context.Context, q *db.Queries, name string) (bool, error) {
 	return added > 0, err
 }
 
-// Store is the encrypted store as it was when opened, with its own changes since.
+// Store is the encrypted store as it was when it was read.
 type Store struct {
 	db     *db.DB
 	box    *secrets.Box
@@ -97,16 +97,9 @@ func (s *Store) Put(ctx context.Context, tx *db.Tx, name string, settings map[st
 	return nil
 }
 
-// Replace is Put in a transaction of its own, and shows in s.
+// Replace is Put in a transaction of its own.
 func (s *Store) Replace(ctx context.Context, name string, settings map[string]string) error {
-	if err := s.db.InTx(ctx, func(tx *db.Tx) error { return s.Put(ctx, tx, name, settings) }); err != nil {
-		return err
-	}
-	now, err := s.Reread(ctx, s.db.Queries)
-	if err == nil {
-		*s = *now
-	}
-	return err
+	return s.db.InTx(ctx, func(tx *db.Tx) error { return s.Put(ctx, tx, name, settings) })
 }
 
 // Remove removes all of the keys or none. It works when the store cannot be read.
