@@ -16,6 +16,7 @@ import (
 
 	"bridge/internal/fake/model"
 	"bridge/internal/fake/telegram"
+	"bridge/internal/text"
 )
 
 // screen is a command running at a terminal.
@@ -141,7 +142,7 @@ func TestTerminalChatHasTheSameCardsBesideARunningServer(t *testing.T) {
 	owner.sees("Done:", "b.txt")
 	owner.sees("Results:")
 	wantNot(t, "Telegram", owner.transcript(), "a.txt")
-	if n := len(tg.Calls("setMyCommands")); n != 1 {
+	if n := len(tg.Calls("setMyCommands")); n != len(text.Languages()) {
 		t.Fatalf("the terminals started receivers: %d menus", n)
 	}
 }

@@ -3,11 +3,13 @@ package e2e
 import (
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"bridge/config"
 	"bridge/internal/fake/bitrix24"
 	"bridge/internal/fake/discord"
 	"bridge/internal/fake/mail"
@@ -68,6 +70,7 @@ func TestSetupAddsEachPartAfterItsTestBesideARunningServer(t *testing.T) {
 	owner := newUser(t, tg, 1)
 	b.run("", "do", "change_setting", `{"key":"discord.allow","value":"77"}`, "--yes")
 
+	b.set("HOME=" + filepath.Dir(b.emptyCalendar()))
 	s := b.atTerminal("setup")
 	s.choose("YouTrack")
 	s.answer("skip: ", valueIn(tracker.Env(), "URL")+"\r")
@@ -82,7 +85,7 @@ func TestSetupAddsEachPartAfterItsTestBesideARunningServer(t *testing.T) {
 	s.choose("Bitrix24")
 	s.answer("(hidden): ", valueIn(portal.Env(), "URL")+"\r")
 	s.choose("Your calendar")
-	s.answer("skip: ", b.emptyCalendar()+"\r\r\r")
+	s.answer("skip: ", "~/empty.ics\r\r\r")
 	s.answer("needs a restart", "")
 
 	s.choose("A further model")
@@ -116,15 +119,73 @@ func TestSetupAddsTheOwnersMailbox(t *testing.T) {
 	s := b.atTerminal("setup")
 	s.choose("Your own mailbox")
 	s.answer("address: ", box.Address+"\r")
+	s.nameServers(box)
+	s.logIn(box)
+	b.ends(0, []string{"do", "mail_search"})
+}
+
+func (s *screen) nameServers(box config.Email) {
+	s.t.Helper()
 	s.choose("Another provider")
 	s.answer("IMAP server", box.IMAPURL+"\r")
 	s.answer("SMTP server", box.SMTPURL+"\r")
 	s.answer("Login name", "\r")
+}
+
+// logIn ends a mail interview, and setup.
+func (s *screen) logIn(box config.Email) {
+	s.t.Helper()
 	s.choose("With a password")
 	s.answer("(hidden): ", box.Password+"\r")
+	s.answer("Saved.", "")
 	s.choose("Nothing more")
 	s.wantCleanExit()
-	b.ends(0, []string{"do", "mail_search"})
+}
+
+func TestSettingUpEmailKeepsWhoIsAllowed(t *testing.T) {
+	b := newBridge(t)
+	box := mail.New(t).Settings()
+	setUp := func() {
+		s := b.atTerminal("setup")
+		s.choose("Email")
+		s.answer("Bridge's address: ", box.Address+"\r")
+		s.answer("own address: ", "Me@example.org\r")
+		s.nameServers(box)
+		s.answer("if unsure): ", "\r")
+		s.logIn(box)
+	}
+	b.ends(0, []string{"do", "change_setting", `{"key":"email.allow","value":"ann@example.org,bob@example.org"}`, "--yes"})
+	setUp()
+	// A list from elsewhere that has the address is no obstacle, and is not stored.
+	b.set("BRIDGE_EMAIL_ALLOW=eve@example.org,me@example.org")
+	setUp()
+	b.unset("BRIDGE_EMAIL_ALLOW")
+	b.ends(0, []string{"do", "read_settings"}, `email.allow: ["me@example.org","ann@example.org","bob@example.org"]`)
+}
+
+func TestAPartThatIsOffSaysHowToSwitchItOn(t *testing.T) {
+	b := newBridge(t)
+	b.set("BRIDGE_MODULES_REMINDERS_ENABLED=false")
+	want(t, "the chat", b.run("/calendar\n/mail\n/remind\n", "chat").stdout,
+		"no calendar is connected; run `bridge setup`", "no mailbox is connected", "modules.reminders.enabled")
+	wantNot(t, "/help", b.run("", "chat", "/help").stdout, "/calendar", "/mail", "/remind")
+	for id, fix := range map[string]string{
+		"run_command": "shell.enabled", "web_search": "web.searxng_url", "calendar_agenda": "bridge setup", "nonsense": "/do lists them",
+	} {
+		b.ends(1, []string{"do", id}, fix)
+	}
+}
+
+func TestAQuestionFailsIfItsTurnDoes(t *testing.T) {
+	b := newBridge(t)
+	b.model.Script(func(model.Request) model.Response { return model.Response{Status: http.StatusUnauthorized} })
+	b.ends(1, []string{"chat", "hello"}, "refused the API key")
+	if piped := b.run("hello\n/status\n", "chat"); piped.code != 1 {
+		t.Errorf("piped: %+v", piped)
+	}
+	b.ends(0, []string{"chat", "/status"})
+	b.model.Script(obey)
+	b.ends(0, []string{"chat", "/retry"}, "You said")
 }
 
 func TestDoctorChecksEveryPathAndDisturbsNoReceiver(t *testing.T) {
@@ -227,6 +288,7 @@ func TestHelpUsageAndCompletionTouchNoHome(t *testing.T) {
 	b.ends(0, []string{"__complete", "do", ""}, "write_file\tCreate a file", "calendar_agenda")
 	b.ends(0, []string{"__complete", "secret", "set", ""}, "telegram.token")
 	b.ends(2, []string{"docter"}, "doctor")
+	b.ends(2, []string{"help", "docter"}, "doctor")
 	b.ends(2, []string{"backup"}, "bridge backup /mnt")
 	b.ends(2, []string{"do", "--force"}, "--force")
 	b.ends(2, []string{"completion", "csh"}, "csh")

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -39,7 +40,7 @@ func archiveCommand(run func(context.Context, backup.Job) ([]string, error), doi
 		end := progress.Start(doing)
 		report, err := run(ctx, backup.Job{
 			File: args[0], Settings: h.Config, WithoutKey: *withoutKey,
-			Progress: func(done, total int64) { progress.Report(doing, done, total) },
+			Progress: meter(args[0], func(done, total int64) { progress.Report(doing, done, total) }),
 			Connect: func() (*pgxpool.Pool, error) {
 				url, err := h.databaseURL(ctx)
 				if err != nil {
@@ -55,4 +56,15 @@ func archiveCommand(run func(context.Context, backup.Job) ([]string, error), doi
 		return nil
 	}
 	return cmd
+}
+
+// meter reports progress against a file's size, though a restore reads it more than once.
+func meter(file string, report func(done, total int64)) func(done, total int64) {
+	info, err := os.Stat(file)
+	return func(done, total int64) {
+		if err == nil && total > 0 {
+			done, total = int64(float64(done)/float64(total)*float64(info.Size())), info.Size()
+		}
+		report(done, total)
+	}
 }

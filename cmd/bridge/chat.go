@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -9,16 +10,28 @@ import (
 	"bridge/channels/terminal"
 )
 
-// chat is a terminal chat, or one question. It starts no receivers.
+// chat is a terminal chat, or one question. It starts no receivers. A question, or piped input,
+// fails if a turn does.
 func (h *home) chat(ctx context.Context, question []string) error {
 	r := &runner{guest: true}
 	if err := r.openTerminal(h, strings.Join(question, " ")); err != nil {
 		return err
 	}
+	before, err := h.db.LastFailedTurn(ctx, r.screen.Name())
+	if err != nil {
+		return err
+	}
 	if err := r.start(ctx, h, nil); err != nil {
 		return err
 	}
-	return r.chat(ctx)
+	if err := r.chat(ctx); err != nil || len(question) == 0 && isTerminal(os.Stdin) {
+		return err
+	}
+	after, err := h.db.LastFailedTurn(ctx, r.screen.Name())
+	if after > before {
+		return exit{code: exitFailed} // The reply has said why.
+	}
+	return cmp.Or(ctx.Err(), err)
 }
 
 // openTerminal makes this terminal a channel of each generation.

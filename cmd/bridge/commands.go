@@ -65,6 +65,10 @@ func addHelp(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	help, _, _ := root.Find([]string{"help"})
 	help.Short, help.Long, help.Example = say.Sprintf("Explain a command"), "", "  bridge help do"
+	help.Args = func(_ *cobra.Command, args []string) error {
+		_, _, unknown := root.Find(args)
+		return unknown
+	}
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Short, completion.Long = say.Sprintf("Print the completion script for a shell"), ""
 	completion.Use, completion.Example, completion.RunE = "completion bash|zsh|fish|powershell", "  source <(bridge completion bash)", showHelp

@@ -17,7 +17,6 @@ import (
 	"bridge/channels/markup"
 	"bridge/channels/terminal"
 	"bridge/db"
-	"bridge/docs"
 	"bridge/internal/setup"
 	"bridge/internal/text"
 )
@@ -50,12 +49,10 @@ func doCommand() *cobra.Command {
 	return cmd
 }
 
-// completeActions reads the ids from the generated reference, so that it starts no database.
 func completeActions(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	page, _ := docs.Pages.ReadFile("actions.md") // it is built in
-	for line := range strings.Lines(string(page)) {
-		if cells := strings.Split(line, " | "); len(args) == 0 && strings.HasPrefix(line, "| `") {
-			ids = append(ids, cobra.CompletionWithDesc(strings.Trim(cells[0], "| `"), strings.TrimSuffix(cells[len(cells)-1], " |\n")))
+	if len(args) == 0 {
+		for _, a := range documentedActions() {
+			ids = append(ids, cobra.CompletionWithDesc(a.id, a.does))
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
@@ -65,6 +62,12 @@ func (h *home) do(ctx context.Context, id, input string, yes bool) (db.Call, err
 	in, err := h.newInstance(true)
 	if err != nil {
 		return db.Call{}, err
+	}
+	cards := in.agent.Cards()
+	if !cards.Has(id) {
+		if err := h.explainMissing(id); err != nil {
+			return db.Call{}, err
+		}
 	}
 	if err := h.start(ctx, in); err != nil {
 		return db.Call{}, err
@@ -77,7 +80,6 @@ func (h *home) do(ctx context.Context, id, input string, yes bool) (db.Call, err
 	if err != nil {
 		return db.Call{}, err
 	}
-	cards := in.agent.Cards()
 	call, card, err := in.agent.Run(ctx, env, id, input)
 	// The card comes back if its target has changed meanwhile.
 	for err == nil && card != nil {

@@ -59,6 +59,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		people.Feature(),
 
 		support.New(s, support.Settings{Running: h.Config, Environ: os.Environ(), Store: h.store, Vet: h.vet}),
+		h.standIns(),
 	}
 }
 

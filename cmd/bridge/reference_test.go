@@ -101,7 +101,7 @@ func code(s string) string {
 
 func commandsPage(features []feature.Feature) string {
 	page := "# Chat commands\n\nThese work on every channel. `/help` lists those that you may use where you are. One that names a\n" +
-		"capability needs [permission](permissions.md) for it, and a module's commands exist while it is on.\n" +
+		"capability needs [permission](permissions.md) for it, and a module's commands work while it is on.\n" +
 		"Only the owner can use `/pause` and `/resume`.\n" +
 		header("Command", "Does", "Limited to")
 	var all []command.Command
@@ -153,7 +153,7 @@ func actionsPage(features []feature.Feature) string {
 func cliPage(t *testing.T) string {
 	page := "# Command line\n\nEvery command takes `--help`, and speaks the language of `LANG`; an action's card and result are in the owner's.\n" +
 		"`bridge serve` ends with 0 on a signal. " +
-		"`bridge chat` ends with 0 once it has a reply, even one that reports a failure of the model.\n\n" +
+		"`bridge chat` with a question or piped input ends with 1 if the model gave no answer.\n\n" +
 		"```text\n" + exitCodes() + "\n```\n"
 	var describe func(*cobra.Command)
 	describe = func(cmd *cobra.Command) {
