@@ -1,6 +1,11 @@
 package e2e
 
-import "testing"
+import (
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+)
 
 func TestAChosenLanguageBeatsTheClientsAndIsOnePersons(t *testing.T) {
 	_, tg, owner := onTelegram(t)
@@ -37,4 +42,40 @@ func TestTheTerminalAndTheAPIFollowTheirClient(t *testing.T) {
 	b.set("LC_ALL=ru_RU.UTF-8")
 	want(t, "the terminal", b.run("", "chat", "/pending").stdout, "Нет карточек")
 	want(t, "the answer", pending("en-GB"), "No cards")
+}
+
+var (
+	// unread matches what a page does not show as its own words: tags, code and commands.
+	unread      = regexp.MustCompile(`(?s)<(code|pre|textarea)\b.*?</(code|pre|textarea)>|<[^>]*>|&#?\w+;|/\w+|“.*?”`)
+	shownInTags = regexp.MustCompile(`(?:aria-label|placeholder|title)="([^"]*)"`)
+	twoWords    = regexp.MustCompile(`[A-Za-z]{2,} [a-z]{2,}`)
+)
+
+func TestEveryConsolePageIsInTheBrowsersLanguage(t *testing.T) {
+	b := newBridge(t)
+	b.withAgenda("Планёрка")
+	b.start()
+	v := signIn(t, b.consoleLink())
+	v.do("add_task", "title", "Задача")
+	v.post(http.StatusOK, "/do/switch_workspace", "workspace", "main")
+	get := func(v visitor, status int, path, liked string) string {
+		page, _ := v.fetch(status, http.MethodGet, path, "", "Accept-Language", liked)
+		return page
+	}
+	for tag, signedOut := range map[string]string{"ru": "Вы не вошли", "zh": "你尚未登录"} {
+		want(t, "the door", get(newVisitor(t, v.site), http.StatusUnauthorized, "/", tag), signedOut)
+		v.fetch(http.StatusOK, http.MethodPost, "/send", "", "Accept-Language", tag)
+		for _, path := range consolePages {
+			page := get(v, http.StatusOK, path, tag)
+			want(t, path, page, `<html lang="`+tag+`">`)
+			shown := unread.ReplaceAllString(page, "\n") + strings.Join(shownInTags.FindAllString(page, -1), "\n")
+			if english := twoWords.FindAllString(shown, -1); english != nil || strings.Contains(page, "%!") {
+				t.Errorf("%s in %s has %q", path, tag, english)
+			}
+		}
+	}
+	want(t, "a page in another browser", get(v, http.StatusOK, "/settings", "en"), "Sign out")
+	wantNot(t, "a page after that one only read", v.get(http.StatusOK, "/settings"), "Sign out")
+	v.say("/language text zh")
+	want(t, "a page after a choice", get(v, http.StatusOK, "/settings", "ru"), "退出登录")
 }
