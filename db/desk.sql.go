@@ -44,26 +44,30 @@ func (q *Queries) AddDeskReply(ctx context.Context, arg AddDeskReplyParams) (int
 }
 
 const chatIsBusy = `-- name: ChatIsBusy :one
-SELECT EXISTS (
-    SELECT FROM claims, chats WHERE chats.id = $1 AND (
-        claims.key = chats.id AND claims.kind IN ('control', 'send_' || chats.channel)
-        OR claims.kind = 'dialog' AND (claims.key = chats.dialog_id OR claims.key IN (
+SELECT (
+    EXISTS (SELECT FROM claims WHERE claims.kind = 'control' AND claims.key = chats.id)
+    OR EXISTS (SELECT FROM claims WHERE claims.kind = 'send_' || chats.channel AND claims.key = chats.id)
+    OR EXISTS (
+        SELECT FROM claims WHERE claims.kind = 'dialog' AND claims.key = ANY(chats.dialog_id || ARRAY(
             SELECT turns.dialog_id FROM turns WHERE turns.chat_id = chats.id AND turns.state = 'open'
             UNION ALL SELECT inbox.dialog_id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done'
         )) AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = claims.key)
-        OR claims.kind = 'prepare' AND claims.key IN (SELECT inbox.id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done')
-        OR claims.kind = 'card' AND EXISTS (SELECT FROM cards WHERE cards.id = claims.key AND chats.id IN (cards.chat_id, cards.decided_in))
     )
-)
+    OR EXISTS (
+        SELECT FROM claims WHERE claims.kind = 'prepare'
+            AND claims.key = ANY(ARRAY(SELECT inbox.id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done'))
+    )
+    OR EXISTS (SELECT FROM claims JOIN cards ON cards.id = claims.key WHERE claims.kind = 'card' AND chats.id IN (cards.chat_id, cards.decided_in))
+)::boolean FROM (SELECT $1::bigint AS id) AS asked LEFT JOIN chats ON chats.id = asked.id
 `
 
 // Whether any work is under way that may still say something in a chat. Each piece wakes the
-// next before it ends, so there is no gap.
+// next before it ends, so there is no gap. Claims are looked up by key, as there may be thousands.
 func (q *Queries) ChatIsBusy(ctx context.Context, chatID int64) (bool, error) {
 	row := q.db.QueryRow(ctx, chatIsBusy, chatID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const countQueues = `-- name: CountQueues :one

@@ -111,8 +111,13 @@ type Follower struct {
 	Idle func() (bool, error)
 }
 
-// lookEvery is how soon another instance's reply is noticed, at the latest.
-const lookEvery = 500 * time.Millisecond
+const (
+	// lookEvery is how soon another instance's reply is noticed.
+	lookEvery = 500 * time.Millisecond
+	// lookShare paces the followers that have had no reply yet: together they look about once in
+	// that time, so that a crowd leaves the database to the turns that it waits for.
+	lookShare = 4 * time.Millisecond
+)
 
 // Follow passes on a chat's replies after the one with an id, and its drafts, until ctx ends.
 func (d *Desk) Follow(ctx context.Context, chat db.Chat, after int64, f Follower) error {
@@ -130,6 +135,11 @@ func (d *Desk) Follow(ctx context.Context, chat db.Chat, after int64, f Follower
 		more, err := d.look(ctx, chat.ID, &at, f)
 		if err != nil || !more {
 			return err
+		}
+		if at.after == after {
+			d.mu.Lock()
+			pause = max(pause, time.Duration(len(d.watchers))*lookShare)
+			d.mu.Unlock()
 		}
 		select {
 		case <-ctx.Done():

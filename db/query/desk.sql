@@ -28,18 +28,22 @@ DELETE FROM desk_replies WHERE created_at < now() - interval '7 days';
 
 -- name: ChatIsBusy :one
 -- Whether any work is under way that may still say something in a chat. Each piece wakes the
--- next before it ends, so there is no gap.
-SELECT EXISTS (
-    SELECT FROM claims, chats WHERE chats.id = @chat_id AND (
-        claims.key = chats.id AND claims.kind IN ('control', 'send_' || chats.channel)
-        OR claims.kind = 'dialog' AND (claims.key = chats.dialog_id OR claims.key IN (
+-- next before it ends, so there is no gap. Claims are looked up by key, as there may be thousands.
+SELECT (
+    EXISTS (SELECT FROM claims WHERE claims.kind = 'control' AND claims.key = chats.id)
+    OR EXISTS (SELECT FROM claims WHERE claims.kind = 'send_' || chats.channel AND claims.key = chats.id)
+    OR EXISTS (
+        SELECT FROM claims WHERE claims.kind = 'dialog' AND claims.key = ANY(chats.dialog_id || ARRAY(
             SELECT turns.dialog_id FROM turns WHERE turns.chat_id = chats.id AND turns.state = 'open'
             UNION ALL SELECT inbox.dialog_id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done'
         )) AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = claims.key)
-        OR claims.kind = 'prepare' AND claims.key IN (SELECT inbox.id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done')
-        OR claims.kind = 'card' AND EXISTS (SELECT FROM cards WHERE cards.id = claims.key AND chats.id IN (cards.chat_id, cards.decided_in))
     )
-);
+    OR EXISTS (
+        SELECT FROM claims WHERE claims.kind = 'prepare'
+            AND claims.key = ANY(ARRAY(SELECT inbox.id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done'))
+    )
+    OR EXISTS (SELECT FROM claims JOIN cards ON cards.id = claims.key WHERE claims.kind = 'card' AND chats.id IN (cards.chat_id, cards.decided_in))
+)::boolean FROM (SELECT @chat_id::bigint AS id) AS asked LEFT JOIN chats ON chats.id = asked.id;
 
 -- name: PageDialogs :many
 -- A person's dialogs in every workspace that they can reach, newest first.
