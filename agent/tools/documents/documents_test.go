@@ -258,12 +258,10 @@ func TestFollowingThePointersYieldsEverythingOnce(t *testing.T) {
 func FuzzOwnParsers(f *testing.F) {
 	f.Add("a;b\n\"1\n2\";3,5\n")
 	f.Add(`<p><pPr><numPr><ilvl val="1"/></numPr></pPr><t>a</t></p>`)
-	f.Add(`<w><numFmts><f numFmtId="0" formatCode="[$€]0.0;[h]"/></numFmts><cellXfs><xf/></cellXfs><row r="2"><c r="B2"><v>-1</v></c></row><mergeCells><m ref="A1:B2"/></mergeCells></w>`)
+	f.Add(`<worksheet><sheetData><row r="2"><c r="B2"><v>-1</v></c></row></sheetData><mergeCell ref="A1:B2"/></worksheet>`)
 	f.Fuzz(func(t *testing.T, content string) {
 		req := requestFor(input{Path: "a.csv"})
-		book := zipped(t, "xl/workbook.xml", `<w><sheets><s id="x"/></sheets></w>`, "xl/a", content,
-			"xl/_rels/workbook.xml.rels", `<r><r Id="x" Target="a" Type="styles"/></r>`)
-		for _, file := range [][]byte{book, []byte("sep=;\n" + content), []byte("a" + content), zipped(t, "word/document.xml", content, "word/numbering.xml", content)} {
+		for _, file := range [][]byte{bookOf(t, content), []byte("sep=;\n" + content), []byte("a" + content), zipped(t, "word/document.xml", content, "word/numbering.xml", content)} {
 			if page, err := extract(file, req); err == nil && (len(page) > req.PageBytes || !utf8.ValidString(page)) {
 				t.Errorf("a bad page: %q", page)
 			}

@@ -64,7 +64,7 @@ func parseOffice(content []byte, req request) (document, error) {
 	}
 	for _, file := range archive.File {
 		if file.Name == "xl/workbook.xml" {
-			return parseXLSX(archive, req.Sheet)
+			return parseXLSX(content, archive, req)
 		} else if isBody, _ := path.Match("word/document*.xml", file.Name); isBody {
 			return parseDOCX(archive, file.Name)
 		}

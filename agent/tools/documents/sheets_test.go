@@ -11,6 +11,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 	"pgregory.net/rapid"
+
+	"bridge/agent/tools/files"
 )
 
 func TestReadsCSVAsSpreadsheetsSaveIt(t *testing.T) {
@@ -128,32 +130,33 @@ func TestALongSheetSaysHowToGoOn(t *testing.T) {
 [It goes on: call read_document with from 203, to 900, sheet "Sheet1"]`)
 }
 
-func TestANumberKeepsItsValueAndTheSenseOfItsFormat(t *testing.T) {
-	for _, c := range [][3]string{
-		{"General", "0.30000000000000004", "0.3"}, {"General", "1E+21", "1000000000000000000000"}, {"General", "n/a", "n/a"},
-		{"0.00", "3.5", "3.50"}, {"0.00", "3.14159", "3.14159"}, {"00000", "-501", "-00501"}, {"0.00E+00", "1200", "1200"},
-		{"0.0%", "0.07", "7.0%"}, {`0"%"`, "7", "7%"}, {`0.0,,"M"`, "2500000", "2500000"}, {"000-0000", "5550100", "5550100"},
-		{`"$"#,##0.00_);[Red]\("$"#,##0.00\)`, "-1234.5", "-$1234.50"}, {`#,##0.00\ [$₽-419]`, "2", "2.00 ₽"}, {`0" days"`, "2", "2 days"},
-		{`_-* #,##0\ "€"_-;\-* #,##0\ "€"_-`, "5", "5 €"}, {`[>999]0,"K";0`, "5", "5"}, {`0" CR";0" DR"`, "-5", "-5 DR"},
-		{"dd/mm/yy", "46085", "2026-03-04"}, {"[$-F800]dddd", "46085", "2026-03-04"}, {"mmm", "46085.5", "2026-03-04 12:00"}, {"d", "1", "1900-01-01"},
-		{"h:mm AM/PM", "0.75", "18:00"}, {"mm:ss", "0.000694444444", "00:01"}, {"h:mm", "46085.5001", "2026-03-04 12:00:08.64"}, {"[h]:mm", "1.5", "36h0m0s"},
-		{"yyyy", "-1", "-1"}, {"yyyy", "1e300", "1e300"},
-	} {
-		if got := parseFormat(c[0]).apply(c[1], false); got != c[2] {
-			t.Errorf("%s as %s is %q, want %q", c[1], c[0], got, c[2])
-		}
+func TestARowStaysHiddenAfterAGapWhereverTheRangeStarts(t *testing.T) {
+	var rows string
+	for _, n := range []int{3, 5000} {
+		rows += fmt.Sprintf(`<row r="%d" hidden="1"><c r="A%[1]d"><v>7</v></c></row>`, n)
 	}
-	if got := parseFormat("d").apply("44623", true); got != "2026-03-04" {
-		t.Errorf("a date that counts from 1904 is %q", got)
+	book := bookOf(t, "<worksheet><sheetData>"+rows+"</sheetData></worksheet>")
+	got, err := extract(book, requestFor(input{}))
+	want(t, got, err, "[XLSX sheet \"A\", rows 1-5000 of 5000]\n3 (hidden) | 7 |\n5000 (hidden) | 7 |")
+	got, err = extract(book, requestFor(input{From: 5000}))
+	want(t, got, err, "[XLSX sheet \"A\", row 5000 of 5000]\n5000 (hidden) | 7 |")
+}
+
+func TestARangeFormatsOnlyItsRowsAndAMargin(t *testing.T) {
+	doc, err := parse(longSheet(t, 3000), requestFor(input{From: 2900}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if row := doc.part(2900); row != "2900 | 2900 | Tree 2900 | 725 | apple |\n" || doc.part(1) != "" || len(doc.marginBefore(2900)) < files.Margin {
+		t.Errorf("the row is %q, the first %q, and the margin has %d bytes", row, doc.part(1), len(doc.marginBefore(2900)))
 	}
 }
 
-func TestReadsInlineAndRichTextWithoutItsReadingAids(t *testing.T) {
-	got, err := extract(zipped(t,
-		"xl/workbook.xml", `<workbook><sheets><sheet name="A" r:id="x"/></sheets></workbook>`,
-		"xl/_rels/workbook.xml.rels", `<r><r Id="x" Target="/xl/a.xml"/><r Type="a/sharedStrings" Target="s.xml"/></r>`,
-		"xl/s.xml", `<sst><si/><si><r><t>東</t></r><r><t>京_x000D__x005F_x0041_</t></r><rPh><t>トウ</t></rPh></si></sst>`,
-		"xl/a.xml", `<w><sheetData><row><c t="s"><v>1</v></c><c t="inlineStr"><is><t>007</t></is></c><c r="AA1" t="s"><v>0</v></c></row>
-			<row><c r="B2" t="b"><v>0</v></c><c t="str"><f>A9</f><v/></c></row></sheetData></w>`), requestFor(input{}))
-	want(t, got, err, "[XLSX sheet \"A\", rows 1-2 of 2]\n1 | 東京\r_x0041_ | 007 |\n2 |  | FALSE |")
+// bookOf has one sheet, given as XML.
+func bookOf(t *testing.T, sheet string) []byte {
+	const relations = `xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"`
+	return zipped(t, "xl/workbook.xml", `<workbook xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main" `+relations+`><sheets><sheet name="A" sheetId="1" r:id="x"/></sheets></workbook>`,
+		"_rels/.rels", `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+		"xl/_rels/workbook.xml.rels", `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="x" Target="worksheets/sheet1.xml"/></Relationships>`,
+		"xl/worksheets/sheet1.xml", sheet)
 }

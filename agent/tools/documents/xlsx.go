@@ -2,208 +2,221 @@ package documents
 
 import (
 	"archive/zip"
+	"bytes"
 	"cmp"
+	"encoding/xml"
+	"errors"
 	"fmt"
+	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"bridge/agent/tools/files"
 )
 
-// The size of a spreadsheet.
-const maxRows, maxColumns = 1 << 20, 1 << 14
-
-// sheet holds its cells as they are stored. Only those that are shown are formatted.
-type sheet struct {
-	rows    map[int]row
-	lastRow int
-	merged  []area
-
-	texts    []string
-	formats  []cellFormat
-	from1904 bool
-	// escaped matches a character that XML cannot hold.
-	escaped *regexp.Regexp
-}
-
-type row struct {
-	hidden bool
-	cells  []cell
-}
-
-type cell struct {
-	column, style int
-	kind, value   string
-}
-
-// area is a rectangle of cells, counted from 1.
-type area struct{ left, top, right, bottom int }
-
-func parseXLSX(archive *zip.Reader, wanted string) (document, error) {
-	book, bookErr := readXML(archive, "xl/workbook.xml")
-	relations, err := readXML(archive, "xl/_rels/workbook.xml.rels")
-	if bookErr != nil || err != nil {
+func parseXLSX(content []byte, archive *zip.Reader, req request) (document, error) {
+	limit := int64(req.UnpackedMiB) << 20
+	// Equal limits keep it from writing temporary files. A date in the reader's own locale has no
+	// one spelling, so it gets the one that cannot be mistaken.
+	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{
+		UnzipSizeLimit: limit, UnzipXMLSizeLimit: limit, CultureInfo: excelize.CultureNameEnUS, ShortDatePattern: "yyyy-mm-dd",
+	})
+	if err != nil {
 		return document{}, errDamaged
 	}
-	chosen, list := chooseSheet(book.child("sheets"), wanted)
-	if chosen.name == "" {
-		return inLines(fmt.Sprintf("XLSX has no sheet %q; its sheets", wanted), list), nil
+	index, list := chooseSheet(book, req.Sheet)
+	if index < 0 {
+		return inLines(fmt.Sprintf("XLSX has no sheet %q; its sheets", req.Sheet), list), nil
 	}
-	s := sheet{rows: map[int]row{}, from1904: book.child("workbookPr").flag("date1904"), escaped: regexp.MustCompile(`_x[[:xdigit:]]{4}_`)}
-	if err := s.read(archive, relations, chosen.attr("id")); err != nil {
+	name := book.GetSheetName(index)
+	layout, err := surveySheet(archive, book.WorkBook.Sheets.Sheet[index].ID)
+	if err != nil {
 		return document{}, errDamaged
 	}
-	doc := document{title: fmt.Sprintf("XLSX sheet %q", chosen.attr("name")), unit: "row", count: s.lastRow, part: s.show}
-	if len(book.child("sheets").children) > 1 {
+	rows, err := book.Rows(name)
+	if err != nil {
+		return document{}, errDamaged
+	}
+	doc := document{title: fmt.Sprintf("XLSX sheet %q", name), unit: "row", count: layout.lastRow, notes: dateNote(book)}
+	if book.SheetCount > 1 {
 		doc.notes += "Sheets: " + list + "\n"
 	}
-	if len(s.merged) > 0 {
+	if len(layout.merged) > 0 {
 		doc.notes += mergedLeft + " and " + mergedUp + " continue a merged cell.\n"
 	}
+	doc.part = shownRows(rows, layout, req.From-marginRows)
 	return doc, nil
 }
 
+// marginRows fill an excerpt's margin even if each is as short as a row can be.
+const marginRows = files.Margin / len("1 | a |\n")
+
+// shownRows formats rows as they are asked for. Those before first are skipped, and read as empty.
+func shownRows(rows *excelize.Rows, layout layout, first int) func(n int) string {
+	shown, at := map[int]string{}, 0
+	return func(n int) string {
+		for at < n {
+			rows.Next()
+			if at++; at < first {
+				continue
+			}
+			label := strconv.Itoa(at)
+			if layout.hidden[at] {
+				label += " (hidden)"
+			}
+			cells, err := rows.Columns()
+			if err != nil {
+				cells = []string{"(this row is damaged)"}
+			}
+			if row := sheetRow(label, layout.complete(at, cells)); row != "" {
+				shown[at] = row
+			}
+		}
+		return shown[n]
+	}
+}
+
 // chooseSheet finds a sheet by name, or else the first visible one, and lists them all.
-func chooseSheet(sheets node, wanted string) (chosen node, list string) {
+func chooseSheet(book *excelize.File, wanted string) (index int, list string) {
+	index = -1
 	var names []string
-	for _, s := range sheets.children {
-		name, visible := s.attr("name"), cmp.Or(s.attr("state"), "visible") == "visible"
-		if chosen.name == "" && (wanted == "" && visible || strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted))) {
-			chosen = s
+	for i, name := range book.GetSheetList() {
+		visible, _ := book.GetSheetVisible(name)
+		if index < 0 && (wanted == "" && visible || strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted))) {
+			index = i
 		}
 		if name = strconv.Quote(name); !visible {
 			name += " (hidden)"
 		}
 		names = append(names, name)
 	}
-	return chosen, strings.Join(names, ", ")
+	return index, strings.Join(names, ", ")
 }
 
-// partName returns where in the archive a relation of the workbook leads.
-func partName(relation node) string {
-	if target := relation.attr("Target"); !path.IsAbs(target) {
-		return path.Join("xl", target)
+// dateNote tells 03/04 from 04/03.
+func dateNote(book *excelize.File) string {
+	if book.Styles == nil || book.Styles.NumFmts == nil {
+		return ""
 	}
-	return relation.attr("Target")[1:]
+	dayAndMonth := regexp.MustCompile(`(?i)^(?:\[[^]]*\])*((?:d{1,2}\W+m{1,2}|m{1,2}\W+d{1,2})\W+y+|yy\W+m{1,2}\W+d{1,2})`)
+	var orders []string
+	for _, format := range book.Styles.NumFmts.NumFmt {
+		if found := dayAndMonth.FindStringSubmatch(strings.ReplaceAll(format.FormatCode, `\`, "")); found != nil && !slices.Contains(orders, found[1]) {
+			orders = append(orders, found[1])
+		}
+	}
+	if orders == nil {
+		return ""
+	}
+	return "Date formats in this file: " + strings.Join(orders, ", ") + "\n"
 }
 
-func (s *sheet) read(archive *zip.Reader, relations node, id string) (err error) {
-	for _, relation := range relations.children {
-		var styles node
-		switch path.Base(relation.attr("Type")) {
-		case "sharedStrings":
-			_, err = streamXML(archive, partName(relation), "si", func(n node) { s.texts = append(s.texts, richText(n)) })
-		case "styles":
-			styles, err = readXML(archive, partName(relation))
-			s.formats = cellFormats(styles)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	number := 0
-	rest, err := streamXML(archive, partName(relations.find("Id", id)), "row", func(n node) {
-		stated, _ := strconv.Atoi(n.attr("r"))
-		number = min(cmp.Or(stated, number+1), maxRows)
-		if cells := storedCells(n); cells != nil {
-			s.rows[number], s.lastRow = row{n.flag("hidden"), cells}, max(s.lastRow, number)
-		}
-	})
-	for _, merged := range rest.child("mergeCells").children {
-		from, to, _ := strings.Cut(merged.attr("ref"), ":")
-		left, top := coordinates(from)
-		right, bottom := coordinates(to)
-		s.merged = append(s.merged, area{max(left, 1), top, right, bottom})
-	}
-	return err
+// area is a rectangle of cells, counted from 1.
+type area struct{ left, top, right, bottom int }
+
+// layout is what excelize's stream of rows does not tell. Its other calls would, but they hold
+// the whole sheet in memory.
+type layout struct {
+	lastRow int
+	merged  []area
+	// hidden has the rows that are. The stream loses that mark after a gap.
+	hidden map[int]bool
+	// uncomputed has, by row and column, the formulas that were saved without a value.
+	uncomputed map[int]map[int]string
 }
 
-// richText joins the runs of a text, and leaves out its phonetic guide.
-func richText(n node) string {
-	if n.name == "t" {
-		return n.text
+func surveySheet(archive *zip.Reader, relation string) (layout, error) {
+	relations, err := readXML(archive, "xl/_rels/workbook.xml.rels")
+	if err != nil {
+		return layout{}, err
 	}
-	var runs []string
-	for _, child := range n.children {
-		if child.name != "rPh" {
-			runs = append(runs, richText(child))
-		}
+	target := relations.find("Id", relation).attr("Target")
+	if !path.IsAbs(target) {
+		target = path.Join("/xl", target)
 	}
-	return strings.Join(runs, "")
+	file, err := archive.Open(target[1:])
+	if err != nil {
+		return layout{}, err
+	}
+	defer file.Close()
+	return survey(xml.NewDecoder(file))
 }
 
-// coordinates reads a name such as "AB12". What is missing is zero.
-func coordinates(name string) (column, row int) {
-	for name = strings.ToUpper(name); name != "" && 'A' <= name[0] && name[0] <= 'Z'; name = name[1:] {
-		column = min(26*column+int(name[0]-'A')+1, maxColumns)
+func survey(decoder *xml.Decoder) (layout, error) {
+	found := layout{hidden: map[int]bool{}, uncomputed: map[int]map[int]string{}}
+	var inside, formula string
+	var row, column int
+	var valued, isText bool
+	for {
+		token, err := decoder.Token()
+		switch token := token.(type) {
+		case xml.StartElement:
+			element := node{attrs: token.Attr}
+			switch inside = token.Name.Local; inside {
+			case "row":
+				stated, _ := strconv.Atoi(element.attr("r"))
+				row, column = min(cmp.Or(stated, row+1), excelize.TotalRows), 0
+				if hidden, _ := strconv.ParseBool(element.attr("hidden")); hidden {
+					found.hidden[row] = true
+				}
+			case "c":
+				stated, _, _ := excelize.CellNameToCoordinates(element.attr("r"))
+				column, formula, valued, isText = max(stated, column+1), "", false, element.attr("t") == "str"
+			case "v":
+				valued = isText // only text can be empty
+			case "f":
+				formula = "="
+			case "mergeCell":
+				from, to, _ := strings.Cut(element.attr("ref"), ":")
+				left, top, _ := excelize.CellNameToCoordinates(from)
+				right, bottom, _ := excelize.CellNameToCoordinates(to)
+				found.merged = append(found.merged, area{max(left, 1), top, right, bottom})
+			}
+		case xml.CharData:
+			switch inside {
+			case "f":
+				formula += string(token)
+			case "v", "t":
+				valued, found.lastRow = true, row
+			}
+		case xml.EndElement:
+			if inside = ""; token.Name.Local == "c" && formula != "" && !valued {
+				if found.lastRow = row; found.uncomputed[row] == nil {
+					found.uncomputed[row] = map[int]string{}
+				}
+				found.uncomputed[row][column] = formula + " (formula with no saved value)"
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return found, nil
+		} else if err != nil {
+			return found, err
+		}
 	}
-	row, _ = strconv.Atoi(name)
-	return column, row
 }
 
-func storedCells(row node) (cells []cell) {
-	column := 0
-	for _, n := range row.children {
-		stated, _ := coordinates(n.attr("r"))
-		column = max(stated, column+1)
-		style, _ := strconv.Atoi(cmp.Or(n.attr("s"), "0"))
-		value, formula := n.child("v"), n.child("f")
-		c := cell{column, style, n.attr("t"), cmp.Or(value.text, richText(n.child("is")))}
-		// Only a text can be saved and empty.
-		if saved := c.value != "" || c.kind == "str" && value.name != ""; formula.name != "" && !saved {
-			c.kind, c.value = "str", "="+formula.text+" (formula with no saved value)"
-		}
-		if c.value != "" {
-			cells = append(cells, c)
-		}
-	}
-	return cells
-}
-
-func (s *sheet) show(number int) string {
-	var cells []string
+// complete adds to a row's cells what the layout knows of them.
+func (l layout) complete(row int, cells []string) []string {
 	set := func(column int, value string) {
 		cells = append(cells, make([]string, max(column-len(cells), 0))...)
 		cells[column-1] = value
 	}
-	for _, c := range s.rows[number].cells {
-		set(c.column, s.format(c))
+	for column, formula := range l.uncomputed[row] {
+		set(column, formula)
 	}
-	for _, merged := range s.merged {
-		for column := merged.left; merged.top <= number && number <= merged.bottom && column <= merged.right; column++ {
-			if number > merged.top {
+	for _, merged := range l.merged {
+		for column := merged.left; column <= merged.right && merged.top <= row && row <= merged.bottom; column++ {
+			if row > merged.top {
 				set(column, mergedUp)
 			} else if column > merged.left {
 				set(column, mergedLeft)
 			}
 		}
 	}
-	if s.rows[number].hidden {
-		return sheetRow(fmt.Sprint(number, " (hidden)"), cells)
-	}
-	return sheetRow(strconv.Itoa(number), cells)
-}
-
-func (s *sheet) format(c cell) string {
-	switch c.kind {
-	case "", "n":
-		return at(s.formats, c.style).apply(c.value, s.from1904)
-	case "b":
-		return strings.ToUpper(strconv.FormatBool(c.value == "1" || c.value == "true"))
-	case "s":
-		index, _ := strconv.Atoi(strings.TrimSpace(c.value))
-		c.value = at(s.texts, index)
-	}
-	return s.escaped.ReplaceAllStringFunc(c.value, func(escape string) string {
-		code, _ := strconv.ParseInt(escape[2:6], 16, 32)
-		return string(rune(code))
-	})
-}
-
-// at returns the zero value for an index that is out of range.
-func at[T any](list []T, index int) (found T) {
-	if 0 <= index && index < len(list) {
-		found = list[index]
-	}
-	return found
+	return cells
 }

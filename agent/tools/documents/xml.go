@@ -17,11 +17,6 @@ type node struct {
 }
 
 func readXML(archive *zip.Reader, name string) (node, error) {
-	return streamXML(archive, name, "", nil)
-}
-
-// streamXML hands over each element of one name as it ends, and leaves those out of the tree.
-func streamXML(archive *zip.Reader, name, streamed string, take func(node)) (node, error) {
 	file, err := archive.Open(name)
 	if err != nil {
 		return node{}, err
@@ -43,11 +38,8 @@ func streamXML(archive *zip.Reader, name, streamed string, take func(node)) (nod
 			if ended.name != token.Name.Local || parent < 0 {
 				return node{}, errDamaged
 			}
-			if open, ended.text, text = open[:parent+1], string(text), text[:0]; ended.name == streamed {
-				take(ended)
-			} else {
-				open[parent].children = append(open[parent].children, ended)
-			}
+			open, ended.text, text = open[:parent+1], string(text), text[:0]
+			open[parent].children = append(open[parent].children, ended)
 		}
 	}
 	return open[0].children[0], nil
@@ -61,9 +53,6 @@ func (n node) attr(name string) string {
 	}
 	return ""
 }
-
-// flag reports whether an attribute is true.
-func (n node) flag(name string) bool { return n.attr(name) == "1" || n.attr(name) == "true" }
 
 func (n node) first(match func(node) bool) node {
 	if at := slices.IndexFunc(n.children, match); at >= 0 {
