@@ -2,7 +2,6 @@ package files
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,8 +9,6 @@ import (
 	"io/fs"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/rogpeppe/go-internal/diff"
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
@@ -134,21 +131,6 @@ func previewRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.
 }
 
 func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
-
-// Diff is the unified diff of a document. A nil side is one that does not exist.
-func Diff(name string, before, after []byte) string {
-	from, to, old := name, name, before
-	if before == nil {
-		from = "/dev/null"
-	} else if bytes.IndexByte(before, 0) >= 0 && isText(after) {
-		old = fmt.Appendf(nil, "(%d bytes that are not text)\n", len(before))
-	}
-	if after == nil {
-		to = "/dev/null"
-	}
-	changes := strings.TrimPrefix(string(diff.Diff(from, old, to, after)), fmt.Sprintf("diff %s %s\n", from, to))
-	return cmp.Or(changes, fmt.Sprintf("--- %s\n+++ %s\n", from, to))
-}
 
 func applyRewrite[In rewrite](_ context.Context, env action.Env, root workspace.Root, in In) (action.Outcome, error) {
 	c, err := plan(root, in)
