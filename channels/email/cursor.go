@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	netmail "net/mail"
 	"time"
 
 	"bridge/channels"
@@ -84,8 +83,8 @@ func (c cursor) isOld(mail mailio.Summary) bool {
 	if mail.UID >= c.Renumbered {
 		return false
 	}
-	written, err := netmail.ParseDate(mail.Header.Get("Date"))
-	return mail.Arrived.Before(c.Seen) || err == nil && written.Before(c.Seen)
+	written, dated := mail.Header.Date()
+	return mail.Arrived.Before(c.Seen) || dated && written.Before(c.Seen)
 }
 
 // past returns the cursor after a mail has been dealt with.

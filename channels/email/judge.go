@@ -49,6 +49,7 @@ func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
 	}
 	// A signature covers the last of two fields, and a reader may look at the first.
 	repeated := slices.ContainsFunc([]string{"To", "Cc", "Subject", "Date"}, func(name string) bool { return len(header.All(name)) > 1 })
+	written, dated := header.Date()
 	switch l.from.Doubt = automatic(header, l.from.ID); {
 	case l.from.Doubt != "":
 	case l.from.ID == "":
@@ -61,7 +62,7 @@ func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
 		l.from.Doubt = text.Key("it has more than one To, Cc, Subject or Date")
 	case len(l.naming) == 0:
 		l.from.Doubt = text.Key("Bridge's address is not in To or Cc")
-	case l.age() > maxAge:
+	case dated && l.Arrived.Sub(written) > maxAge:
 		l.from.Doubt = text.Key("its Date is over two weeks before its arrival, so it could be a replay")
 	default:
 		l.weighProof(m.receiver)
@@ -71,14 +72,6 @@ func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
 
 // maxAge is well inside the 30 days for which the inbox knows a repeat by its key.
 const maxAge = 14 * 24 * time.Hour
-
-// age is how old the mail was when it arrived, or zero if it does not tell.
-func (l letter) age() time.Duration {
-	if written, err := mail.ParseDate(l.Header.Get("Date")); err == nil {
-		return l.Arrived.Sub(written)
-	}
-	return 0
-}
 
 // weighProof finds what could show that the sender wrote this mail, and wrote it to Bridge.
 func (l *letter) weighProof(r receiver) {

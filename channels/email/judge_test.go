@@ -166,6 +166,7 @@ func TestOnlyAnAlignedSignatureOverTheRecipientCounts(t *testing.T) {
 	r.box.keys.lookup = s.lookup
 	const hello = fromAnn + "Subject: Hi\n\nhello\n"
 	toOther := s.sign(dkim.SignOptions{}, "From: "+ann+"\nTo: other@evil.example\nSubject: Hi\n\nyes\n")
+	old := s.sign(dkim.SignOptions{HeaderCanonicalization: dkim.CanonicalizationRelaxed}, "Date: "+time.Now().AddDate(0, 0, -15).Format(time.RFC1123Z)+"\n"+hello)
 	cases := []struct {
 		raw   []byte
 		doubt string
@@ -178,7 +179,8 @@ func TestOnlyAnAlignedSignatureOverTheRecipientCounts(t *testing.T) {
 		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "Subject", "Date"}}, hello), "replay"},
 		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "To", "Date"}}, hello), "replay"},
 		{s.sign(dkim.SignOptions{HeaderKeys: []string{"From", "To", "Subject"}}, hello), "replay"},
-		{s.sign(dkim.SignOptions{}, "Date: "+time.Now().AddDate(0, 0, -15).Format(time.RFC1123Z)+"\n"+hello), "two weeks"},
+		{old, "two weeks"},
+		{bytes.Replace(old, []byte(", "), []byte(",\t"), 1), "two weeks"}, // The signature still holds.
 		{append(s.sign(dkim.SignOptions{}, hello), "and more\r\n"...), "does not verify"},
 		{toOther, "not in To or Cc"},
 		{append(crlf("To: "+mail.Bot+"\n"), toOther...), "more than one To"},

@@ -7,6 +7,7 @@ import (
 	"net/mail"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Header is a mail's header fields in their order, which tells what a receiver added from
@@ -91,6 +92,13 @@ func (h Header) Addresses(name string) []*mail.Address {
 		address.Name = oneLine(address.Name)
 	}
 	return addresses
+}
+
+// Date returns when the mail says that it was written. White space plays no part, since it can
+// be changed without breaking a signature.
+func (h Header) Date() (written time.Time, ok bool) {
+	written, err := mail.ParseDate(oneLine(h.Get("Date")))
+	return written, err == nil
 }
 
 // IDs returns the message ids in a field, without their brackets.
