@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 )
 
@@ -61,17 +62,23 @@ func (p part) children() iter.Seq[[]byte] {
 
 // content is the decoded body, in UTF-8 if it is text. With an error comes what could be read.
 func (p part) content() (content []byte, err error) {
-	switch encoding, _ := withParameters(p.header.Get("Content-Transfer-Encoding")); encoding {
+	switch firstWord(p.header.Get("Content-Transfer-Encoding")) {
 	case "base64":
 		// RFC 2045 has a reader skip all that is not of the alphabet.
 		letters := slices.DeleteFunc(slices.Clone(p.body), func(c byte) bool {
-			return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '/' || c > '9') && c != '+'
+			return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '/' || c > '9') && c != '+' && c != '='
 		})
-		content, err = base64.RawStdEncoding.AppendDecode(nil, letters)
+		// Some mailers encode a body in pieces, each with its own padding.
+		for piece := range bytes.SplitSeq(letters, []byte("=")) {
+			if content, err = base64.RawStdEncoding.AppendDecode(content, piece); err != nil {
+				break
+			}
+		}
 	case "quoted-printable":
-		// The decoder stops at a control character, and at a line that is longer than its buffer.
+		// The decoder stops at a control character, at a line that is longer than its buffer, and
+		// at a soft line break that stands alone at the end.
 		var mended bytes.Buffer
-		for _, c := range p.body {
+		for _, c := range bytes.TrimSuffix(p.body, []byte("=")) {
 			if c < ' ' && c != '\t' && c != '\r' && c != '\n' || c == 0x7f {
 				fmt.Fprintf(&mended, "=%02X", c)
 			} else {
@@ -95,15 +102,16 @@ func (p part) fileName() (name string, attached bool) {
 	return name, name != "" || disposition == "attachment"
 }
 
-// toUTF8 leaves text as it is if its charset is unknown, or is the default one, which is often
-// claimed for text that is not ASCII.
+// toUTF8 leaves text as it is if its charset is unknown, or is ASCII under any of its names,
+// which is often claimed for UTF-8.
 func toUTF8(charset string, text []byte) []byte {
 	charset = firstWord(charset)
-	encoding, err := htmlindex.Get(charset)
-	if err != nil || charset == "us-ascii" || charset == "utf-8" {
+	named, err := htmlindex.Get(charset)
+	// The index also has charsets that browsers refuse, whose decoder discards the whole text.
+	if err != nil || named == encoding.Replacement || slices.Contains([]string{"utf-8", "us-ascii", "ascii", "ansi_x3.4-1968"}, charset) {
 		return text
 	}
-	text, _ = encoding.NewDecoder().Bytes(text) // it replaces what it cannot decode
+	text, _ = named.NewDecoder().Bytes(text) // it replaces what it cannot decode
 	return text
 }
 

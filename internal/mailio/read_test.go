@@ -45,6 +45,11 @@ func TestBodiesReadAsText(t *testing.T) {
 		"Content-Type: text/plain; charset=iso-8859-1 (Latin)\n\n\x93a\x94":           "“a”",
 		"Content-Transfer-Encoding: Quoted-Printable\n\n" + long + "=3D=\n=ZZ\fend":   long + "==ZZ\fend",
 		"Content-Transfer-Encoding: base64\n\n aGVs\n\tbG8=!\n":                       "hello",
+		"Content-Transfer-Encoding: base64\n\naGU=\nbA==\nbG8=\n":                     "hello",
+		"Content-Transfer-Encoding: quoted-printable\n\ntext\n=":                      "text",
+		"Content-Type: text/plain; charset=ANSI_X3.4-1968\n\nда":                      "да",
+		"Content-Type: text/plain; charset=ascii\n\nда":                               "да",
+		"Content-Type: text/plain; charset=hz-gb-2312\n\nyes":                         "yes",
 		"Content-Transfer-Encoding: 8bits\n\ntext":                                    "text",
 		"Content-Transfer-Encoding: base64\n\naGVsbG8":                                "hello",
 		flowed + "\n\none \ntwo\n>a \n>b \n>>c\n From \n-- \nAnn":                     "one two\n> a b \n>> c\nFrom \n-- \nAnn",
@@ -61,8 +66,8 @@ func TestBodiesReadAsText(t *testing.T) {
 		alternative(" ", "rich"):                                                      "rich",
 		alternative("yes\nAnn, CEO", `yes<div id="Signature">Ann, CEO</div>`):         "yes",
 	} {
-		if got := strings.TrimSpace(parse(t, raw).Text); got != want {
-			t.Errorf("%q gives %q, want %q", raw, got, want)
+		if got := parse(t, raw); strings.TrimSpace(got.Text) != want || got.Damaged {
+			t.Errorf("%q gives %q (damaged: %t), want %q", raw, got.Text, got.Damaged, want)
 		}
 	}
 }
