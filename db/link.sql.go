@@ -11,12 +11,14 @@ import (
 
 const leaveUnusedWorkspace = `-- name: LeaveUnusedWorkspace :exec
 UPDATE dialogs SET workspace_id = $1 FROM workspaces AS unused
-WHERE unused.id = dialogs.workspace_id AND unused.person_id = $2::bigint AND dialogs.head_id IS NULL
+WHERE unused.id = dialogs.workspace_id AND unused.person_id = $2::bigint
+    AND dialogs.person_id = $2 AND dialogs.head_id IS NULL
     AND NOT EXISTS (SELECT FROM turns WHERE turns.person_id = $2)
     AND NOT EXISTS (SELECT FROM cards WHERE cards.person_id = $2)
 `
 
-// Moves the dialogs of a person who has had no turn and made no change.
+// Moves the dialogs of a person who has had no turn and made no change. Erasure can make someone
+// who has shared a workspace look so, and their visitors' dialogs must stay where they are.
 func (q *Queries) LeaveUnusedWorkspace(ctx context.Context, destination int64, person int64) error {
 	_, err := q.db.Exec(ctx, leaveUnusedWorkspace, destination, person)
 	return err
