@@ -63,6 +63,14 @@ func TestAnswersWorkInAllLanguagesAndStartWithOnesOwn(t *testing.T) {
 	}
 }
 
+func TestRussiansOneWordForCallingOffFitsEachButtonThatDoesSo(t *testing.T) {
+	for english, want := range map[string]bool{"reject": true, "undo": true, "cancel": true, "confirm": false} {
+		if words := For("ru").Words(english); slices.Contains(words, "отменить") != want || words[0] == "отменить" {
+			t.Errorf("%s: %q", english, words)
+		}
+	}
+}
+
 func TestTheLocaleChoosesTheLanguage(t *testing.T) {
 	t.Setenv("LANG", "ru_RU.UTF-8")
 	t.Setenv("LC_MESSAGES", "")
