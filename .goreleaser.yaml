@@ -49,7 +49,8 @@ nfpms:
       Bridge works on your files, tasks, mail and calendar. It shows a preview before
       anything risky, waits for your decision, and afterwards offers Undo.
       Its program is bridge-assistant, and also bridge, a name that iproute2 shares.
-    dependencies: [libc6, libstdc++6, ca-certificates, passwd]
+    # procps has the kill that the unit reloads with.
+    dependencies: [libc6, libstdc++6, ca-certificates, passwd, procps]
     recommends: [postgresql (>= 15)]
     suggests: [ffmpeg]
     scripts:
