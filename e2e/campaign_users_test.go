@@ -135,7 +135,7 @@ func (p *player) remind() bool {
 	p.platform.Say(p.t, p.n, "/remind in 3 seconds "+word)
 	receipt, ok := p.await(word)
 	// On a full disk, they are told that it was not set.
-	if says("Failed:", "No space left")(receipt) {
+	if says("Failed:", "disk is full")(receipt) {
 		p.reminders = p.reminders[:len(p.reminders)-1]
 	}
 	return ok
