@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
 	"bridge/agent/dialog"
 	"bridge/agent/llm"
+	"bridge/agent/models"
 	"bridge/agent/prompt"
 	"bridge/db"
 	"bridge/internal/text"
@@ -68,6 +70,7 @@ func (d *draft) setUp(ctx context.Context) (trouble, err error) {
 	d.answerer, trouble = d.answererOf(env)
 	d.env = d.narrow(ctx, env, d.current.OnlyThese)
 	d.env.Turn.ReadOutside, d.env.Turn.Tainted = d.current.ReadOutside, d.current.SawOutside
+	d.env.Turn.Withholds = d.dialog.HeadLocalOnly && slices.ContainsFunc(d.Models.All(), func(p *models.Profile) bool { return !d.mayReadFiles(p) })
 	return cmp.Or(env.Permits(action.Basics), trouble), nil
 }
 

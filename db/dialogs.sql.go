@@ -189,7 +189,8 @@ func (q *Queries) FindWritten(ctx context.Context, dialogID int64, source string
 
 const getDialog = `-- name: GetDialog :one
 SELECT dialogs.id, dialogs.workspace_id, dialogs.person_id, dialogs.group_id, dialogs.title, dialogs.titled, dialogs.head_id, dialogs.assistant, dialogs.variables, dialogs.profile, dialogs.loaded, dialogs.snapshot, dialogs.warning, dialogs.updated_at, dialogs.deleted_at, workspaces.id, workspaces.folder, workspaces.person_id, workspaces.group_id, workspaces.name, workspaces.icon, workspaces.parent_id, workspaces.home_page, workspaces.variables, workspaces.assistant, workspaces.deleted_at, jobs.id AS job_id,
-    head.calls AS head_calls, coalesce(head.position + head.tokens, 0)::bigint AS length,
+    head.calls AS head_calls, coalesce(head.local_only, false)::boolean AS head_local_only,
+    coalesce(head.position + head.tokens, 0)::bigint AS length,
     EXISTS (SELECT FROM turns WHERE turns.dialog_id = dialogs.id AND turns.state = 'open') AS in_turn,
     (EXISTS (SELECT FROM calls WHERE calls.dialog_id = dialogs.id AND calls.state <> told)
         OR EXISTS (SELECT FROM notes WHERE notes.dialog_id = dialogs.id))::boolean AS has_news,
@@ -203,15 +204,16 @@ WHERE dialogs.id = $1
 `
 
 type GetDialogRow struct {
-	Dialog    Dialog
-	Workspace Workspace
-	JobID     *int64
-	HeadCalls []byte
-	Length    int64
-	InTurn    bool
-	HasNews   bool
-	Acting    bool
-	Paused    bool
+	Dialog        Dialog
+	Workspace     Workspace
+	JobID         *int64
+	HeadCalls     []byte
+	HeadLocalOnly bool
+	Length        int64
+	InTurn        bool
+	HasNews       bool
+	Acting        bool
+	Paused        bool
 }
 
 func (q *Queries) GetDialog(ctx context.Context, id int64) (GetDialogRow, error) {
@@ -246,6 +248,7 @@ func (q *Queries) GetDialog(ctx context.Context, id int64) (GetDialogRow, error)
 		&i.Workspace.DeletedAt,
 		&i.JobID,
 		&i.HeadCalls,
+		&i.HeadLocalOnly,
 		&i.Length,
 		&i.InTurn,
 		&i.HasNews,

@@ -69,6 +69,8 @@ type Preview struct {
 	Risk       int    `json:"risk,omitempty"`
 	// Discloses names the received files whose content the call would show to a remote model.
 	Discloses string `json:"discloses,omitempty"`
+	// Carries says that the call may save something of a file that only a local model has read.
+	Carries bool `json:"carries,omitempty"`
 }
 
 // Sender is a person who has been let in, and the chat that they wrote in.

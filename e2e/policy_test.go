@@ -117,6 +117,8 @@ func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 	owner.ask(`call read_file {"path":"inbox/a.txt"}`, "Read a bird: true")
 	owner.say("/jobs start\n" + `call read_file {"path":"inbox/a.txt"}`)
 	owner.sees("Finished", "Read a bird: true")
+	owner.press(owner.propose(`call start_job {"task":"describe the heron"}`, "A remote model can read what it saves"), "Reject")
+	owner.sees("was rejected")
 	owner.say("/model clear")
 	owner.sync()
 	owner.ask("and now?", "You said")

@@ -53,6 +53,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	a := now.action
 	c.setPreview(&p.Call, now)
 	p.Outside, p.Changes = now.preview.Outside, a.Risk > Read && !a.Navigates
+	p.Preview.Carries = p.Changes && env.Turn != nil && env.Turn.Withholds
 	need, err := needs(ctx, env, a, p.Call)
 	if p.need = max(p.need, need); err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
 		return err
@@ -72,6 +73,8 @@ func needs(ctx context.Context, env Env, a *Action, call db.Call) (need, error) 
 		return needCard, nil
 	case a.Risk == Medium && env.Tainted() || a.Risk == Low && env.Turn != nil && env.Turn.ReadOutside:
 		return needAfterOutside, nil
+	case call.Preview.Carries:
+		return needCard, nil
 	// Whoever shares a workspace can write its instructions, files and facts.
 	case !env.Tainted() && (env.Turn == nil || !env.Policy.Shared):
 		return needNothing, nil
@@ -118,7 +121,8 @@ func (now checked) apply(ctx context.Context, env Env, input string) (outcome Ou
 func (c *Cards) setPreview(call *db.Call, now checked) {
 	p, a := now.preview.Preview, now.action
 	p.Target, p.Detail = c.redactAround(p.Target, call.Input), c.redactAround(p.Detail, call.Input)
-	p.Title, p.Capability, p.Risk, p.Discloses = a.Title, a.Capability.Name, int(a.Risk), call.Preview.Discloses
+	p.Title, p.Capability, p.Risk = a.Title, a.Capability.Name, int(a.Risk)
+	p.Discloses, p.Carries = call.Preview.Discloses, call.Preview.Carries
 	call.Preview, call.Stamp = p, now.preview.Stamp
 }
 
@@ -175,7 +179,7 @@ func grantable(card db.Card, calls []db.Call) []string {
 	var ids []string
 	for _, call := range calls {
 		switch risk := Risk(call.Preview.Risk); {
-		case risk > Medium || call.Preview.Guarded || card.Reason == db.CardReasonOutside:
+		case risk > Medium || call.Preview.Guarded || call.Preview.Carries || card.Reason == db.CardReasonOutside:
 			return nil
 		case risk == Medium:
 			ids = append(ids, call.Action)

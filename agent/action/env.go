@@ -56,6 +56,8 @@ type Turn struct {
 	ReadOutside, Tainted bool
 	// Local says that the model runs on the user's own machines.
 	Local bool
+	// Withholds says that it has in view what some other model here may not read.
+	Withholds bool
 }
 
 // In returns the Env with its queries in a transaction.

@@ -97,6 +97,9 @@ func (v *view) question() {
 		if call.Preview.Discloses != "" {
 			terms += "\n" + v.say.Sprintf("This sends the content of %s to a remote model.", markup.Code(call.Preview.Discloses))
 		}
+		if call.Preview.Carries {
+			terms += "\n" + v.say.Sprintf("This was written with a received file in view. A remote model can read what it saves.")
+		}
 		v.add(v.heading(call) + "\n" + terms)
 		if call.Preview.Diff {
 			v.detail(call.Preview.Detail, "diff", "preview-%d.diff")

@@ -57,7 +57,7 @@ FROM turns AS t LEFT JOIN messages AS m ON m.id = (SELECT min(o.id) FROM message
 UNION ALL
 SELECT c.dialog_id, cards.decided_at, 'decision', c.id,
     CASE WHEN c.state = 'undone' THEN 'undo' WHEN c.state = 'declined' THEN 'rejected' ELSE 'confirmed' END,
-    '', c.preview, cards.tainted, false
+    '', c.preview, cards.tainted, c.local_only
 FROM calls AS c JOIN cards ON cards.id = c.card_id WHERE cards.decided_at IS NOT NULL AND cards.state NOT IN ('waiting', 'editing', 'expired')
 UNION ALL
 SELECT c.dialog_id, greatest(cards.applied_at, cards.decided_at, c.created_at), 'result', c.id, c.state::text,
