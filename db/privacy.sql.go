@@ -53,7 +53,7 @@ WITH readers AS (
     SELECT chats.id, chats.channel FROM chats JOIN dialogs AS d ON d.person_id = chats.person_id OR d.group_id = chats.group_id
     WHERE d.id = ANY($1::bigint[])
 ), received AS (
-    DELETE FROM inbox WHERE lane = 'done' AND inbox.chat_id IN (SELECT id FROM readers)
+    UPDATE inbox SET digest = '', dialog_id = NULL WHERE lane = 'done' AND inbox.chat_id IN (SELECT id FROM readers)
         AND coalesce(nullif(edits, ''), key) IN (SELECT source FROM messages WHERE messages.dialog_id = ANY($1::bigint[]))
 )
 DELETE FROM outbox AS o WHERE o.state <> 'waiting' AND (
@@ -62,7 +62,8 @@ DELETE FROM outbox AS o WHERE o.state <> 'waiting' AND (
 ) AND NOT EXISTS (SELECT FROM outbox AS later WHERE later.revises = o.id AND later.state = 'waiting')
 `
 
-// What the inbox and the outbox keep of dialogs. Any old list may have a title on a button.
+// What the inbox and the outbox keep of dialogs. Any old list may have a title on a button. A
+// message's key stays, so that a copy of it is still a repeat.
 func (q *Queries) EraseTraces(ctx context.Context, ids []int64, before time.Time) error {
 	_, err := q.db.Exec(ctx, eraseTraces, ids, before)
 	return err

@@ -128,6 +128,17 @@ func TestStrangersCauseNothingAndRepeatsAreAnsweredOnce(t *testing.T) {
 	})
 }
 
+func TestAMessageOfAnErasedDialogIsStillARepeat(t *testing.T) {
+	everywhere(t, func(t *testing.T, b *bridge, owner *user) {
+		owner.ask("add milk", "add milk")
+		b.ends(0, []string{"do", "forget_dialog", `{"dialog":` + fmt.Sprint(b.numberOf("SELECT dialog_id FROM turns")) + `}`, "--yes"})
+		b.awaitErasure()
+		owner.Redeliver(t, 1)
+		owner.sync()
+		owner.wantOnce("add milk")
+	})
+}
+
 func TestLongAnswerArrivesWholeThroughFailingSends(t *testing.T) {
 	everywhere(t, func(t *testing.T, b *bridge, owner *user) {
 		var answer strings.Builder

@@ -28,12 +28,13 @@ SELECT dialogs.id, workspaces.folder FROM dialogs JOIN workspaces ON workspaces.
 WHERE dialogs.id = ANY(@ids::bigint[]) FOR NO KEY UPDATE OF workspaces;
 
 -- name: EraseTraces :exec
--- What the inbox and the outbox keep of dialogs. Any old list may have a title on a button.
+-- What the inbox and the outbox keep of dialogs. Any old list may have a title on a button. A
+-- message's key stays, so that a copy of it is still a repeat.
 WITH readers AS (
     SELECT chats.id, chats.channel FROM chats JOIN dialogs AS d ON d.person_id = chats.person_id OR d.group_id = chats.group_id
     WHERE d.id = ANY(@ids::bigint[])
 ), received AS (
-    DELETE FROM inbox WHERE lane = 'done' AND inbox.chat_id IN (SELECT id FROM readers)
+    UPDATE inbox SET digest = '', dialog_id = NULL WHERE lane = 'done' AND inbox.chat_id IN (SELECT id FROM readers)
         AND coalesce(nullif(edits, ''), key) IN (SELECT source FROM messages WHERE messages.dialog_id = ANY(@ids::bigint[]))
 )
 DELETE FROM outbox AS o WHERE o.state <> 'waiting' AND (
