@@ -202,7 +202,7 @@ func TestDoctorChecksEveryPathAndDisturbsNoReceiver(t *testing.T) {
 		}
 	}
 	b.set("BRIDGE_MODULES_CALENDAR_URL="+b.emptyCalendar(), "BRIDGE_SPEECH_BASE_URL="+b.speech.URL,
-		"BRIDGE_WEB_SEARXNG_URL="+world.url, "BRIDGE_MCP_NOTES_URL="+world.url+"/mcp")
+		"BRIDGE_WEB_SEARXNG_URL="+world.url, "BRIDGE_MCP_NOTES_URL="+world.url+"/mcp", "BRIDGE_SHELL_ENABLED=true", "BRIDGE_SHELL_UNCONFINED=true")
 	far := []string{
 		"llm", "voice", "speech", "telegram", "discord", "email", "modules.mail", "modules.calendar", "web",
 		"modules.tasks.youtrack", "modules.tasks.bitrix24", "mcp.notes",
@@ -214,7 +214,8 @@ func TestDoctorChecksEveryPathAndDisturbsNoReceiver(t *testing.T) {
 	report := b.run("", "doctor")
 	wantRows(t, report.stdout, "ok", append(far, "database")...)
 	wantRows(t, report.stdout, "warn", "server")
-	want(t, "the report", report.stdout, "roles: assistant, code, vision, utility", "context of")
+	want(t, "the report", report.stdout, "roles: assistant, code, vision, utility", "context of", "  shell  ", "confined")
+	wantNot(t, "the report", report.stdout, "FAIL")
 	if calls := tg.Calls("getUpdates"); report.code != 0 || len(calls) > 0 {
 		t.Fatalf("%d polls: %+v", len(calls), report)
 	}
@@ -263,6 +264,22 @@ func TestDoctorDemandsToolCallsOnlyOfRolesThatMakeThem(t *testing.T) {
 	b.model.Script(passesTheTest)
 	b.set("BRIDGE_LLM_CONTEXT_TOKENS=4096")
 	b.ends(0, []string{"doctor"}, "only 4096 tokens", "roles: utility")
+}
+
+func TestDoctorShowsAnImageToTheModelThatIsAssignedToSee(t *testing.T) {
+	b := newBridge(t)
+	seer, env := profile(t, "seer")
+	b.model.Script(passesTheTest)
+	b.set(append(env, "BRIDGE_ROLES_VISION=seer")...)
+	seer.Script(withEyes)
+	wantRows(t, b.run("", "doctor").stdout, "ok", "llm", "profiles.seer")
+	seer.Script(func(r model.Request) model.Response {
+		if len(r.Last().Images) > 0 {
+			return model.Response{Status: http.StatusBadRequest, ErrorBody: `{"error":"text only"}`}
+		}
+		return model.Echo(r)
+	})
+	b.ends(1, []string{"doctor"}, "FAIL  profiles.seer", "did not take an image", "text only")
 }
 
 func TestTheCommandLineSpeaksTheLocalesLanguage(t *testing.T) {

@@ -4,17 +4,21 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
 	"bridge/agent/tools/mcp"
+	"bridge/agent/tools/shell"
 	"bridge/agent/tools/web"
+	"bridge/agent/workspace"
 	"bridge/channels/discord"
 	"bridge/channels/telegram"
 	"bridge/config"
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 	"bridge/modules/calendar"
 	"bridge/modules/tasks/tracker"
 )
@@ -40,6 +44,7 @@ func (d Doctor) checks(settings config.Config) []check {
 		{"email", s.Email.On(), serviceLimit, s.mailbox("email", s.Email)},
 		{"modules.mail", modules.Mail.Enabled, serviceLimit, s.mailbox("modules.mail", modules.Mail.Email())},
 		{"modules.calendar", modules.Calendar.Enabled, serviceLimit, s.calendar},
+		{"shell", s.Shell.Enabled, serviceLimit, s.shell},
 		{"web", s.Web.SearxngURL != "" || s.Web.BraveKey != "", serviceLimit, s.search},
 	}...)
 	for _, source := range tracker.Configured(modules.Tasks) {
@@ -102,6 +107,24 @@ func (s subject) search(ctx context.Context) (string, error) {
 	search := actions[slices.IndexFunc(actions, func(a *action.Action) bool { return a.ID == "web_search" })]
 	_, err := search.Apply(ctx, action.Env{Say: s.Say}, `{"query": "weather"}`)
 	return s.Say.Sprintf("the search service answers"), err
+}
+
+func (s subject) shell(ctx context.Context) (string, error) {
+	folder, err := os.MkdirTemp("", "bridge-doctor")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(folder)
+	const input = `{"command": "true"}`
+	run, env := shell.New(s.Shell, s.Home).Actions[0], action.Env{Say: s.Say, Folder: workspace.Folder{Dir: folder}}
+	preview, err := run.Preview(ctx, env, input)
+	if err == nil {
+		_, err = run.Apply(ctx, env, input)
+	}
+	if err == nil && preview.Target != "" {
+		err = warning{text.Errorf("commands run unconfined, with all the access that Bridge has")}
+	}
+	return s.Say.Sprintf("a confined command runs"), err
 }
 
 func (s subject) mcp(name string) func(context.Context) (string, error) {

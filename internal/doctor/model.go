@@ -1,9 +1,12 @@
 package doctor
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"image"
+	"image/png"
 	"slices"
 	"strings"
 
@@ -32,6 +35,9 @@ func (s subject) profile(name string, settings config.LLM) func(context.Context)
 		}
 		if errors.Is(err, errNoCall) && !slices.Contains(roles, "assistant") && !slices.Contains(roles, "code") {
 			found, err = s.Say.Sprintf("%s answers, and its roles need no tool calls", settings.Model), nil
+		}
+		if err == nil && s.Roles.Vision == name {
+			err = tryImage(ctx, s.NewModel(settings))
 		}
 		return s.Say.Sprintf("%s; roles: %s", found, strings.Join(roles, ", ")), err
 	}
@@ -67,6 +73,14 @@ func tryModel(ctx context.Context, say *text.Printer, model llm.Model) (found st
 	return say.Sprintf("%s makes tool calls, and has a context of %d {token|tokens}", model.Name(), tokens), err
 }
 
+func tryImage(ctx context.Context, model llm.Model) error {
+	var picture bytes.Buffer
+	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 64, 64))) // a buffer takes every write
+	question := llm.Message{Role: llm.User, Text: "Which colour is this?", Images: []llm.Image{{MIME: "image/png", Data: picture.Bytes()}}}
+	_, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{question}}, nil)
+	return faultOr(err, text.Errorf("%s did not take an image; give roles.vision a model that sees", model.Name()))
+}
+
 func savesNote(call llm.Call) bool {
 	var input struct{ Text string }
 	return call.Name == "save_note" && json.Unmarshal([]byte(call.Input), &input) == nil && input.Text != ""
@@ -74,6 +88,11 @@ func savesNote(call llm.Call) bool {
 
 // ModelFault gives a provider's failure its cause and its fix.
 func ModelFault(err error) error {
+	return faultOr(err, text.Errorf("the request was refused or not answered; choose a model that takes tools"))
+}
+
+// faultOr is ModelFault, with what to say where the provider names no cause that Bridge knows.
+func faultOr(err, refused error) error {
 	failed, ok := errors.AsType[*llm.Error](err)
 	if !ok {
 		return err
@@ -90,7 +109,7 @@ func ModelFault(err error) error {
 	case llm.UnknownModel:
 		err = text.Errorf("there is no such model or address; check model and base_url")
 	default:
-		err = text.Errorf("the request was refused or not answered; choose a model that takes tools")
+		err = refused
 	}
 	if failed.Detail != "" {
 		return errors.Join(err, errors.New(text.Line(failed.Detail, 300)))

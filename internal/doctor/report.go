@@ -62,7 +62,7 @@ func (d Doctor) whereToFix(section string) string {
 	switch kind, _, _ := strings.Cut(section, "."); kind {
 	case "settings", "server":
 		return ""
-	case "database", "voice", "speech", "web", "mcp":
+	case "database", "voice", "speech", "shell", "web", "mcp":
 		return "\n" + d.Say.Sprintf("Fix: correct [%s] in bridge.toml or its BRIDGE_ variables.", section)
 	}
 	return "\n" + d.Say.Sprintf("Fix: run `bridge setup`, or correct [%s] in bridge.toml or its BRIDGE_ variables.", section)
@@ -117,7 +117,7 @@ func (s subject) server(ctx context.Context) (string, error) {
 	var receiving []string
 	for _, health := range healths {
 		if health.State == channels.Retrying || health.State == channels.Stopped {
-			err = errors.Join(err, text.Errorf("the server's last word on %s: %s\nOnce that is mended, start the server again.", health.Channel, health.Detail))
+			err = errors.Join(err, text.Errorf("the server's last word on %s: %s\nOnce that is mended, start the server again.", health.Channel, text.Label(s.Say, health.Detail)))
 		}
 		receiving = append(receiving, health.Channel)
 	}
