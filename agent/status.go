@@ -64,7 +64,8 @@ func (a *Agent) ownersStatus(ctx context.Context, env action.Env) (lines []strin
 		return nil, err
 	}
 	for _, refused := range refusals {
-		lines = append(lines, env.Say.Sprintf("%d {reply|replies} could not be delivered: %s", refused.Count, markup.Escape(refused.Refusal)))
+		why := refused.Channel + ": " + text.Label(env.Say, refused.Refusal)
+		lines = append(lines, env.Say.Sprintf("%d {reply|replies} could not be delivered: %s", refused.Count, markup.Escape(why)))
 	}
 	strangers, err := env.DB.ListStrangers(ctx)
 	if len(strangers) > 0 {

@@ -148,11 +148,13 @@ func (q *Queries) ListOutbound(ctx context.Context, chatID int64, limit int32) (
 }
 
 const listRefusals = `-- name: ListRefusals :many
-SELECT refusal, count(*) FROM outbox WHERE state = 'refused' AND created_at > now() - interval '7 days'
-GROUP BY refusal ORDER BY max(id) DESC LIMIT 3
+SELECT chats.channel, refusal, count(*) FROM outbox JOIN chats ON chats.id = outbox.chat_id
+WHERE state = 'refused' AND created_at > now() - interval '7 days'
+GROUP BY chats.channel, refusal ORDER BY max(outbox.id) DESC LIMIT 3
 `
 
 type ListRefusalsRow struct {
+	Channel string
 	Refusal string
 	Count   int64
 }
@@ -166,7 +168,7 @@ func (q *Queries) ListRefusals(ctx context.Context) ([]ListRefusalsRow, error) {
 	var items []ListRefusalsRow
 	for rows.Next() {
 		var i ListRefusalsRow
-		if err := rows.Scan(&i.Refusal, &i.Count); err != nil {
+		if err := rows.Scan(&i.Channel, &i.Refusal, &i.Count); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -17,7 +17,7 @@ import (
 // Reply-To and Cc said.
 func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.Part) (channels.MessageID, error) {
 	if !mailio.IsPlainAddress(to.Chat) {
-		return "", &channels.Refused{Reason: "the recipient is not a mail address"}
+		return "", &channels.Refused{Reason: text.Key("the recipient is not a mail address")}
 	}
 	if wait := m.brake.wait(to.Chat); wait > 0 {
 		return "", fmt.Errorf("the exchange looks like a mail loop: %w", &channels.Throttled{Wait: wait})

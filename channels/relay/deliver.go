@@ -79,7 +79,7 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 func (l *link) refuse(ctx context.Context, claim *work.Claim, s shipment, refused *channels.Refused, tell bool) error {
 	slog.Warn("a reply was refused for good", "channel", l.name, "reason", refused.Reason)
 	return claim.Commit(ctx, func(tx *db.Tx) error {
-		if err := tx.RefuseOutbound(ctx, l.name+": "+refused.Reason, s.ids); err != nil || !tell {
+		if err := tx.RefuseOutbound(ctx, refused.Reason, s.ids); err != nil || !tell {
 			return err
 		}
 		say := text.For(s.language)

@@ -16,6 +16,7 @@ import (
 	"bridge/db"
 	"bridge/db/work"
 	"bridge/internal/backoff"
+	"bridge/internal/text"
 )
 
 // Core is the agent, as the relay sees it.
@@ -159,7 +160,7 @@ func (r *Relay) Limits(channel string) channels.Limits {
 	return channels.Limits{}
 }
 
-var errChannelOff = &channels.Refused{Reason: "that channel is switched off"}
+var errChannelOff = &channels.Refused{Reason: text.Key("that channel is switched off")}
 
 // Fetch copies an incoming file into dst, from its start, and waits out passing faults for
 // about a minute. It stops after limit+1 bytes, and returns how many it wrote.

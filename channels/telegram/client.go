@@ -23,7 +23,7 @@ const (
 	fileTimeout = 5 * time.Minute
 )
 
-var errBadToken = &channels.Refused{Reason: "Telegram does not accept the bot token: get the current one from @BotFather and set telegram.token"}
+var errBadToken = &channels.Refused{Reason: text.Key("Telegram does not accept the bot token: get the current one from @BotFather and set telegram.token")}
 
 // client carries every request, the library's and ours, so that all failures are read one way.
 type client struct {

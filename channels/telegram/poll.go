@@ -71,9 +71,9 @@ func (p *poller) fail(err error) time.Duration {
 	detail := classified.Error()
 	switch {
 	case code(err) == http.StatusConflict && says(err, "webhook"):
-		detail = "the bot has a webhook, so Telegram refuses polling: remove it with the Bot API's deleteWebhook, or give Bridge a bot of its own"
+		detail = text.Key("the bot has a webhook, so Telegram refuses polling: remove it with the Bot API's deleteWebhook, or give Bridge a bot of its own")
 	case code(err) == http.StatusConflict:
-		detail = "another program is polling with this bot token: stop it, or give Bridge a bot of its own"
+		detail = text.Key("another program is polling with this bot token: stop it, or give Bridge a bot of its own")
 		p.wait = conflictPoll
 	}
 	p.in.Report(channels.Health{State: channels.Retrying, Detail: detail})

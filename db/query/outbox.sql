@@ -26,8 +26,9 @@ WHERE id = ANY(@ids::bigint[]);
 UPDATE outbox SET state = 'refused', refusal = @refusal, refused_as = (@ids::bigint[])[1] WHERE id = ANY(@ids::bigint[]);
 
 -- name: ListRefusals :many
-SELECT refusal, count(*) FROM outbox WHERE state = 'refused' AND created_at > now() - interval '7 days'
-GROUP BY refusal ORDER BY max(id) DESC LIMIT 3;
+SELECT chats.channel, refusal, count(*) FROM outbox JOIN chats ON chats.id = outbox.chat_id
+WHERE state = 'refused' AND created_at > now() - interval '7 days'
+GROUP BY chats.channel, refusal ORDER BY max(outbox.id) DESC LIMIT 3;
 
 -- name: SaveSentMessage :exec
 INSERT INTO sent_messages (chat_id, message_id, first_id, shown_id) VALUES (@chat_id, @message_id, @first_id, @shown_id)
