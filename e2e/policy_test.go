@@ -92,6 +92,7 @@ func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 		if r.Last().Role == "tool" {
 			return model.Response{Text: fmt.Sprint("Read a bird: ", strings.Contains(r.Last().Text, "the heron"))}
 		}
+		r.Messages[len(r.Messages)-1].Text = strings.ReplaceAll(r.Last().Text, "that bird", "the heron")
 		return obey(r)
 	})
 	b, _, owner := onTelegram(t, append(env, "BRIDGE_LLM_LOCAL=false")...)
@@ -117,8 +118,11 @@ func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 	owner.ask(`call read_file {"path":"inbox/a.txt"}`, "Read a bird: true")
 	owner.say("/jobs start\n" + `call read_file {"path":"inbox/a.txt"}`)
 	owner.sees("Finished", "Read a bird: true")
-	owner.press(owner.propose(`call start_job {"task":"describe the heron"}`, "A remote model can read what it saves"), "Reject")
+	const warning = "A remote model can read what it saves"
+	owner.press(owner.propose(`call set_variable {"name":"a","value":"that bird"}`, "the heron", warning), "Reject")
 	owner.sees("was rejected")
+	owner.Correct(t, 1, owner.propose(`call start_job {"task":"describe that bird"}`, "the heron", warning), "Edit", "not now")
+	owner.sees("You said", "not now")
 	owner.say("/model clear")
 	owner.sync()
 	owner.ask("and now?", "You said")

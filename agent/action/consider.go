@@ -53,7 +53,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	a := now.action
 	c.setPreview(&p.Call, now)
 	p.Outside, p.Changes = now.preview.Outside, a.Risk > Read && !a.Navigates
-	p.Preview.Carries = p.Changes && env.Turn != nil && env.Turn.Withholds
+	p.Preview.Carries = a.Risk > Read && env.Turn != nil && env.Turn.Withholds
 	need, err := needs(ctx, env, a, p.Call)
 	if p.need = max(p.need, need); err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
 		return err

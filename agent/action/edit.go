@@ -67,8 +67,10 @@ func (c *Cards) Replace(ctx context.Context, tx *db.Tx, card db.Card, by Decider
 	var proposed []string
 	for _, call := range calls {
 		correction.Capabilities = append(correction.Capabilities, call.Preview.Capability)
-		// The model's own calls are in its history already.
-		if call.MessageID != nil {
+		// The model's own calls are in its history already, and any model may read a correction.
+		if call.LocalOnly {
+			call.Input = ""
+		} else if call.MessageID != nil {
 			call.Input = call.Preview.Target
 		}
 		proposed = append(proposed, call.Action+" "+call.Input)

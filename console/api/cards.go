@@ -34,6 +34,7 @@ type CardCall struct {
 	Risk      string       `json:"risk" enum:"read,low,medium,high,destructive"`
 	Preview   string       `json:"preview,omitempty"`
 	Discloses string       `json:"discloses,omitempty" doc:"Received files that it shows to a remote model."`
+	Carries   bool         `json:"carries,omitempty" doc:"A local model wrote it with a received file in view, and a remote model can read what it saves."`
 	Undoable  bool         `json:"undoable"`
 	Status    db.CallState `json:"status" enum:"waiting,started,done,failed,unknown,declined,undoing,undone"`
 	Result    string       `json:"result,omitempty"`
@@ -62,7 +63,7 @@ func (a *api) card(ctx context.Context, id int64) (Card, error) {
 	card := Card{Ref: action.Ref(row), State: row.State, Dialog: row.DialogID, ExpiresAt: row.ExpiresAt}
 	for _, call := range calls {
 		p := call.Preview
-		card.Calls = append(card.Calls, CardCall{call.Action, p.Target, action.Risk(p.Risk).String(), p.Detail, p.Discloses, p.Undoable, call.State, call.Result})
+		card.Calls = append(card.Calls, CardCall{call.Action, p.Target, action.Risk(p.Risk).String(), p.Detail, p.Discloses, p.Carries, p.Undoable, call.State, call.Result})
 	}
 	return card, cmp.Or(rowErr, err)
 }
