@@ -130,9 +130,13 @@ func TestStrangersCauseNothingAndRepeatsAreAnsweredOnce(t *testing.T) {
 
 func TestAMessageOfAnErasedDialogIsStillARepeat(t *testing.T) {
 	everywhere(t, func(t *testing.T, b *bridge, owner *user) {
-		owner.ask("add milk", "add milk")
-		b.ends(0, []string{"do", "forget_dialog", `{"dialog":` + fmt.Sprint(b.numberOf("SELECT dialog_id FROM turns")) + `}`, "--yes"})
+		owner.Correct(t, 1, owner.propose(writing("a.txt", "four")), "Edit", "add milk")
+		owner.sees("You said", "add milk")
+		b.ends(0, []string{"do", "forget_dialog", `{"dialog":` + fmt.Sprint(b.numberOf("SELECT min(dialog_id) FROM turns")) + `}`, "--yes"})
 		b.awaitErasure()
+		if blank := b.numberOf("SELECT count(*) FROM inbox WHERE digest = '' AND channel <> ''"); blank != 2 {
+			t.Errorf("%d of the 2 messages have kept their key and lost the hash of their text", blank)
+		}
 		owner.Redeliver(t, 1)
 		owner.sync()
 		owner.wantOnce("add milk")

@@ -34,8 +34,10 @@ WITH readers AS (
     SELECT chats.id, chats.channel FROM chats JOIN dialogs AS d ON d.person_id = chats.person_id OR d.group_id = chats.group_id
     WHERE d.id = ANY(@ids::bigint[])
 ), received AS (
-    UPDATE inbox SET digest = '', dialog_id = NULL WHERE lane = 'done' AND inbox.chat_id IN (SELECT id FROM readers)
-        AND coalesce(nullif(edits, ''), key) IN (SELECT source FROM messages WHERE messages.dialog_id = ANY(@ids::bigint[]))
+    UPDATE inbox SET digest = '', dialog_id = NULL WHERE lane = 'done' AND inbox.chat_id IN (SELECT id FROM readers) AND (
+        inbox.dialog_id = ANY(@ids::bigint[])
+        OR inbox.channel || ' ' || coalesce(nullif(edits, ''), key) IN (SELECT source FROM messages WHERE messages.dialog_id = ANY(@ids::bigint[]))
+    )
 )
 DELETE FROM outbox AS o WHERE o.state <> 'waiting' AND (
     o.topic IN (SELECT 'card:' || cards.id FROM cards WHERE cards.dialog_id = ANY(@ids::bigint[]))
