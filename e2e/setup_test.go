@@ -271,15 +271,25 @@ func TestDoctorShowsAnImageToTheModelThatIsAssignedToSee(t *testing.T) {
 	seer, env := profile(t, "seer")
 	b.model.Script(passesTheTest)
 	b.set(append(env, "BRIDGE_ROLES_VISION=seer")...)
-	seer.Script(withEyes)
-	wantRows(t, b.run("", "doctor").stdout, "ok", "llm", "profiles.seer")
 	seer.Script(func(r model.Request) model.Response {
-		if len(r.Last().Images) > 0 {
-			return model.Response{Status: http.StatusBadRequest, ErrorBody: `{"error":"text only"}`}
+		if len(r.Tools) > 0 {
+			return model.Response{Status: http.StatusBadRequest, ErrorBody: `{"error":"no tools"}`}
 		}
-		return model.Echo(r)
+		return withEyes(r)
 	})
+	wantRows(t, b.run("", "doctor").stdout, "ok", "llm", "profiles.seer")
+
+	blind := func(r model.Request) model.Response {
+		if len(r.Last().Images) > 0 {
+			return model.Response{Status: http.StatusNotFound, ErrorBody: `{"error":"text only"}`}
+		}
+		return passesTheTest(r)
+	}
+	seer.Script(blind)
 	b.ends(1, []string{"doctor"}, "FAIL  profiles.seer", "did not take an image", "text only")
+	// A warning about the context hides no failure.
+	b.set("BRIDGE_ROLES_CODE=seer", "BRIDGE_PROFILES_SEER_CONTEXT_TOKENS=4096")
+	b.ends(1, []string{"doctor"}, "FAIL  profiles.seer", "did not take an image")
 }
 
 func TestTheCommandLineSpeaksTheLocalesLanguage(t *testing.T) {

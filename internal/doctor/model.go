@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,15 +30,15 @@ func (s subject) profile(name string, settings config.LLM) func(context.Context)
 			profile, err := all.Find(role)
 			return err != nil || profile.Name != name
 		})
-		found, err := tryModel(ctx, s.Say, s.NewModel(settings))
+		model, try := s.NewModel(settings), tryAnswer
 		if len(roles) == 0 {
-			return found, err
+			return tryModel(ctx, s.Say, model)
+		} else if slices.Contains(roles, "assistant") || slices.Contains(roles, "code") {
+			try = tryModel
 		}
-		if errors.Is(err, errNoCall) && !slices.Contains(roles, "assistant") && !slices.Contains(roles, "code") {
-			found, err = s.Say.Sprintf("%s answers, and its roles need no tool calls", settings.Model), nil
-		}
-		if err == nil && s.Roles.Vision == name {
-			err = tryImage(ctx, s.NewModel(settings))
+		found, err := try(ctx, s.Say, model)
+		if _, warns := errors.AsType[warning](err); (err == nil || warns) && s.Roles.Vision == name {
+			err = cmp.Or(tryImage(ctx, model), err)
 		}
 		return s.Say.Sprintf("%s; roles: %s", found, strings.Join(roles, ", ")), err
 	}
@@ -73,12 +74,22 @@ func tryModel(ctx context.Context, say *text.Printer, model llm.Model) (found st
 	return say.Sprintf("%s makes tool calls, and has a context of %d {token|tokens}", model.Name(), tokens), err
 }
 
+// tryAnswer offers no tools, since a model that takes none may refuse the whole request.
+func tryAnswer(ctx context.Context, say *text.Printer, model llm.Model) (found string, err error) {
+	_, err = model.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Say hello."}}}, nil)
+	return say.Sprintf("%s answers, and its roles need no tool calls", model.Name()), faultOr(err, text.Errorf("the request was refused or not answered"))
+}
+
+// tryImage is for a model that has just answered, so any failure is put down to the image.
 func tryImage(ctx context.Context, model llm.Model) error {
 	var picture bytes.Buffer
 	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 64, 64))) // a buffer takes every write
 	question := llm.Message{Role: llm.User, Text: "Which colour is this?", Images: []llm.Image{{MIME: "image/png", Data: picture.Bytes()}}}
 	_, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{question}}, nil)
-	return faultOr(err, text.Errorf("%s did not take an image; give roles.vision a model that sees", model.Name()))
+	if failed, ok := errors.AsType[*llm.Error](err); ok {
+		return withDetail(text.Errorf("%s did not take an image; give roles.vision a model that sees", model.Name()), failed)
+	}
+	return err
 }
 
 func savesNote(call llm.Call) bool {
@@ -111,6 +122,11 @@ func faultOr(err, refused error) error {
 	default:
 		err = refused
 	}
+	return withDetail(err, failed)
+}
+
+// withDetail adds the provider's own words.
+func withDetail(err error, failed *llm.Error) error {
 	if failed.Detail != "" {
 		return errors.Join(err, errors.New(text.Line(failed.Detail, 300)))
 	}
