@@ -119,9 +119,9 @@ func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 	owner.say("/jobs start\n" + `call read_file {"path":"inbox/a.txt"}`)
 	owner.sees("Finished", "Read a bird: true")
 	const warning = "A remote model can read what it saves"
-	owner.press(owner.propose(`call set_variable {"name":"a","value":"that bird"}`, "the heron", warning), "Reject")
+	owner.press(owner.propose(`call start_job {"task":"describe that bird"}`, "the heron", warning), "Reject")
 	owner.sees("was rejected")
-	owner.Correct(t, 1, owner.propose(`call start_job {"task":"describe that bird"}`, "the heron", warning), "Edit", "not now")
+	owner.Correct(t, 1, owner.propose(`call set_variable {"name":"a","value":"that bird"}`, "the heron", warning), "Edit", "not now")
 	owner.sees("You said", "not now")
 	owner.say("/model clear")
 	owner.sync()
