@@ -279,13 +279,17 @@ func TestDoctorShowsAnImageToTheModelThatIsAssignedToSee(t *testing.T) {
 	})
 	wantRows(t, b.run("", "doctor").stdout, "ok", "llm", "profiles.seer")
 
-	blind := func(r model.Request) model.Response {
-		if len(r.Last().Images) > 0 {
-			return model.Response{Status: http.StatusNotFound, ErrorBody: `{"error":"text only"}`}
-		}
-		return passesTheTest(r)
+	refuseImages := func(status int, why string) {
+		seer.Script(func(r model.Request) model.Response {
+			if len(r.Last().Images) > 0 {
+				return model.Response{Status: status, ErrorBody: `{"error":"` + why + `"}`}
+			}
+			return passesTheTest(r)
+		})
 	}
-	seer.Script(blind)
+	refuseImages(http.StatusPaymentRequired, "pay first")
+	b.ends(1, []string{"doctor"}, "FAIL  profiles.seer", "no credit")
+	refuseImages(http.StatusNotFound, "text only")
 	b.ends(1, []string{"doctor"}, "FAIL  profiles.seer", "did not take an image", "text only")
 	// A warning about the context hides no failure.
 	b.set("BRIDGE_ROLES_CODE=seer", "BRIDGE_PROFILES_SEER_CONTEXT_TOKENS=4096")

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"image"
 	"image/png"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -80,16 +81,17 @@ func tryAnswer(ctx context.Context, say *text.Printer, model llm.Model) (found s
 	return say.Sprintf("%s answers, and its roles need no tool calls", model.Name()), faultOr(err, text.Errorf("the request was refused or not answered"))
 }
 
-// tryImage is for a model that has just answered, so any failure is put down to the image.
+// tryImage is for a model that has just answered, so even a 404 or a 500 is put down to the image.
 func tryImage(ctx context.Context, model llm.Model) error {
 	var picture bytes.Buffer
 	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 64, 64))) // a buffer takes every write
 	question := llm.Message{Role: llm.User, Text: "Which colour is this?", Images: []llm.Image{{MIME: "image/png", Data: picture.Bytes()}}}
 	_, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{question}}, nil)
-	if failed, ok := errors.AsType[*llm.Error](err); ok {
-		return withDetail(text.Errorf("%s did not take an image; give roles.vision a model that sees", model.Name()), failed)
+	failed, ok := errors.AsType[*llm.Error](err)
+	if !ok || failed.Fault == llm.Unreachable || failed.Fault == llm.NoCredit || failed.Status == http.StatusTooManyRequests {
+		return ModelFault(err)
 	}
-	return err
+	return withDetail(text.Errorf("%s did not take an image; give roles.vision a model that sees", model.Name()), failed)
 }
 
 func savesNote(call llm.Call) bool {
