@@ -21,8 +21,6 @@ import (
 // smallContext is where the prompt leaves a dialog too little room.
 const smallContext = 8192
 
-var errNoCall = text.Errorf("the model answered, but made no usable tool call, so it can chat but not act; choose another, or switch on the server's tool calling")
-
 // profile tests a model once, for all the roles that it has.
 func (s subject) profile(name string, settings config.LLM) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
@@ -31,10 +29,12 @@ func (s subject) profile(name string, settings config.LLM) func(context.Context)
 			profile, err := all.Find(role)
 			return err != nil || profile.Name != name
 		})
-		model, try := s.NewModel(settings), tryAnswer
+		model := s.NewModel(settings)
 		if len(roles) == 0 {
 			return tryModel(ctx, s.Say, model)
-		} else if slices.Contains(roles, "assistant") || slices.Contains(roles, "code") {
+		}
+		try := tryAnswer
+		if slices.Contains(roles, "assistant") || slices.Contains(roles, "code") {
 			try = tryModel
 		}
 		found, err := try(ctx, s.Say, model)
@@ -66,7 +66,7 @@ func tryModel(ctx context.Context, say *text.Printer, model llm.Model) (found st
 	if err != nil {
 		return "", ModelFault(err)
 	} else if !slices.ContainsFunc(response.Message.Calls, savesNote) {
-		return "", errNoCall
+		return "", text.Errorf("the model answered, but made no usable tool call, so it can chat but not act; choose another, or switch on the server's tool calling")
 	}
 	tokens := model.ContextTokens(ctx)
 	if tokens < smallContext {
