@@ -21,7 +21,7 @@ var scenes = []struct {
 	name    string
 	prepare func(*stage) []probe
 }{
-	{"voice", voiceScene}, {"whisper", whisperScene}, {"markdown", markdownScene}, {"diff", diffScene}, {"files", filesScene},
+	{"plain", turnScene}, {"voice", voiceScene}, {"whisper", whisperScene}, {"markdown", markdownScene}, {"diff", diffScene}, {"files", filesScene},
 	{"documents", documentsScene}, {"history", historyScene}, {"memory", memoryScene}, {"tasks", tasksScene},
 	{"agenda", agendaScene}, {"mailbox", mailboxScene},
 }
@@ -176,17 +176,34 @@ func (s *stage) backupAndRestore() []probe {
 	}
 }
 
+// remember gives the owner facts, each of which begins with "whichever".
+func (s *stage) remember(facts []string) {
+	s.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `INSERT INTO memories (person_id, workspace_id, text, source, created_at)
+			SELECT 1, 1, 'whichever ' || text, '', now() FROM unnest($1::text[]) AS text ON CONFLICT DO NOTHING`, facts)
+		return err
+	})
+}
+
+// turnScene stores nothing at 1×, so that the row compares an empty database with a full one.
+func turnScene(s *stage) []probe {
+	s.open()
+	s.fetch(200, "POST", "/api/messages", message("hello"))
+	if s.scale > 1 {
+		s.converse(1, s.lines(1000*s.scale)...)
+		s.remember(s.lines(100 * s.scale))
+		s.sql("ANALYZE")
+	}
+	return []probe{{title: "A plain turn, with nothing stored at 1×", size: 1100 * s.scale, unit: "messages and facts", answer: proof, proof: proof}}
+}
+
 // memoryScene asks for a word that is in every fact, and one that makes the oldest the best.
 func memoryScene(s *stage) []probe {
 	const words = "whichever " + needle
 	s.open()
 	facts := s.lines(100 * s.scale)
 	facts[0] = needle + " " + proof
-	s.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `INSERT INTO memories (person_id, workspace_id, text, source, created_at)
-			SELECT 1, 1, 'whichever ' || text, '', now() FROM unnest($1::text[]) AS text ON CONFLICT DO NOTHING`, facts)
-		return err
-	})
+	s.remember(facts)
 	s.sql("ANALYZE")
 	return []probe{{
 		title: "Memory search", size: len(facts), unit: "facts", proof: proof,
