@@ -78,7 +78,7 @@ func (q *Queries) FindRepeatedMemory(ctx context.Context, arg FindRepeatedMemory
 }
 
 const listMemories = `-- name: ListMemories :many
-SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories
+SELECT /* replan */ id, person_id, group_id, workspace_id, text, source, created_at FROM memories
 WHERE shows_in(person_id, group_id, workspace_id, $1, $2, $3) AND id <= $4
 ORDER BY id DESC LIMIT $5
 `

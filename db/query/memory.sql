@@ -12,7 +12,7 @@ LIMIT 1;
 
 -- name: ListMemories :many
 -- The newest facts that a dialog may see, from an id down.
-SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories
+SELECT /* replan */ id, person_id, group_id, workspace_id, text, source, created_at FROM memories
 WHERE shows_in(person_id, group_id, workspace_id, sqlc.narg(person), sqlc.narg(chat_group), @workspace) AND id <= @from_id
 ORDER BY id DESC LIMIT @most;
 
