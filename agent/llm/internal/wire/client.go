@@ -65,8 +65,17 @@ func Encode[T any](value T) ([]byte, error) {
 }
 
 // Get decodes the JSON at an address. It tries once, and its error is an [*llm.Error].
-func Get[T any](ctx context.Context, c *Client, address string) (value T, err error) {
-	response, err := c.send(ctx, http.MethodGet, address, nil)
+func Get[T any](ctx context.Context, c *Client, address string) (T, error) {
+	return fetch[T](ctx, c, http.MethodGet, address, nil)
+}
+
+// Post is [Get] for a question that has a body.
+func Post[T any](ctx context.Context, c *Client, address string, body []byte) (T, error) {
+	return fetch[T](ctx, c, http.MethodPost, address, body)
+}
+
+func fetch[T any](ctx context.Context, c *Client, method, address string, question []byte) (value T, err error) {
+	response, err := c.send(ctx, method, address, question)
 	if err != nil {
 		return value, c.public(err)
 	}
@@ -130,10 +139,15 @@ func (c *Client) stream(ctx context.Context, address string, body []byte, decode
 	response, err := c.send(ctx, http.MethodPost, address, body)
 	if err == nil {
 		defer response.Body.Close()
-		if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+		events := watched{io.LimitReader(response.Body, maxBody), idle}
+		switch kind := response.Header.Get("Content-Type"); {
+		case strings.HasPrefix(kind, "text/html"):
 			return errNoAPI
+		case strings.HasPrefix(kind, "application/x-ndjson"):
+			err = readLines(events, decoder)
+		default:
+			err = readEvents(events, decoder)
 		}
-		err = readEvents(watched{io.LimitReader(response.Body, maxBody), idle}, decoder)
 	}
 	switch {
 	case err == nil:
@@ -192,6 +206,18 @@ func readEvents(body io.Reader, decoder Decoder) error {
 	}
 	if decoder.Whole() {
 		return nil
+	}
+	return errors.Join(errCutOff, lines.Err())
+}
+
+// readLines is readEvents for a body with one JSON event on each line.
+func readLines(body io.Reader, decoder Decoder) error {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxBody)
+	for lines.Scan() {
+		if last, err := decoder.Event(lines.Bytes()); err != nil || last {
+			return err
+		}
 	}
 	return errors.Join(errCutOff, lines.Err())
 }
