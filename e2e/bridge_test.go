@@ -44,6 +44,12 @@ func newHome(t testing.TB) *bridge {
 	if test, ok := t.(*testing.T); ok {
 		test.Parallel()
 	}
+	return newSerialHome(t)
+}
+
+// newSerialHome is newHome for a test that does not run beside its siblings.
+func newSerialHome(t testing.TB) *bridge {
+	t.Helper()
 	if err := build(); err != nil {
 		t.Fatal(err)
 	}

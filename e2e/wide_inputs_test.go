@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 )
 
@@ -83,18 +84,21 @@ func (a *author) html(paragraphs int) string {
 }
 
 // pdf has forty lines on each page.
-func (a *author) pdf(pages int) string {
+func (a *author) pdf(pages int) string { return pdfOf(a.ending(40 * pages)) }
+
+// pdfOf puts forty lines of ASCII on each page.
+func pdfOf(lines []string) string {
 	objects := []string{"<</Type/Catalog/Pages 2 0 R>>", "", "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"}
 	var kids, file, index strings.Builder
-	lines := a.ending(40 * pages)
-	for page := range pages {
-		stream := "BT /F 6 Tf 16 TL 50 780 Td (" + strings.Join(lines[40*page:40*page+40], ")' (") + ")' ET"
+	pages := slices.Collect(slices.Chunk(lines, 40))
+	for _, page := range pages {
+		stream := "BT /F 6 Tf 16 TL 50 780 Td (" + strings.Join(page, ")' (") + ")' ET"
 		fmt.Fprintf(&kids, "%d 0 R ", len(objects)+1)
 		objects = append(objects,
 			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>", len(objects)+2),
 			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(stream), stream))
 	}
-	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", pages, kids.String())
+	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(pages), kids.String())
 	file.WriteString("%PDF-1.4\n")
 	for i, object := range objects {
 		fmt.Fprintf(&index, "%010d 00000 n \n", file.Len())

@@ -18,6 +18,21 @@ func (s *Server) Create(t testing.TB, folder string) {
 	s.withInbox(t, func() { must(t, s.postman.Create(folder, nil).Wait()) })
 }
 
+// Empty removes all mail from folders.
+func (s *Server) Empty(t testing.TB, folders ...string) {
+	t.Helper()
+	s.postmanMu.Lock()
+	defer s.postmanMu.Unlock()
+	for _, name := range folders {
+		folder, err := s.postman.Select(name, nil).Wait()
+		if must(t, err); folder.NumMessages > 0 {
+			deleted := &imap.StoreFlags{Op: imap.StoreFlagsAdd, Silent: true, Flags: []imap.Flag{imap.FlagDeleted}}
+			must(t, s.postman.Store(imap.SeqSet{{Start: 1}}, deleted, nil).Close())
+			must(t, s.postman.Expunge().Close())
+		}
+	}
+}
+
 // Put files a mail as another mail program would.
 func (s *Server) Put(t testing.TB, folder string, raw []byte, arrived time.Time, flags ...imap.Flag) {
 	t.Helper()

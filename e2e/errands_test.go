@@ -1,0 +1,161 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"text/tabwriter"
+
+	"bridge/internal/fake/model"
+)
+
+var (
+	errandHalf = flag.String("errands", "", "the half of the errand benchmark to run: tuning or unseen")
+	errandOnly = flag.String("errands.only", "", "runs only the errands whose names match this pattern")
+)
+
+// TestErrands is the errand benchmark. It asks the model that the BRIDGE_LLM_ variables name.
+func TestErrands(t *testing.T) {
+	if *errandHalf == "" {
+		t.Skip("the errand benchmark needs a real model; docs/performance.md has its command")
+	}
+	settings := slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "BRIDGE_LLM_") })
+	if len(settings) == 0 {
+		t.Fatal("name the model in BRIDGE_LLM_BASE_URL and BRIDGE_LLM_MODEL")
+	}
+	services, only := startHouseholdServices(t), regexp.MustCompile(*errandOnly)
+	var outcomes []errandOutcome
+	for _, e := range readErrands(t, *errandHalf) {
+		if !only.MatchString(e.name) {
+			continue
+		}
+		t.Run(e.name, func(t *testing.T) {
+			outcome := services.household(t, e.Language, settings).run(e)
+			outcomes = append(outcomes, outcome)
+			fmt.Print(outcome.account())
+		})
+	}
+	fmt.Print(errandReport(outcomes))
+}
+
+// errandReport has a row for each kind of errand, for each language, and for all.
+func errandReport(outcomes []errandOutcome) string {
+	var names []string
+	groups := map[string][]errandOutcome{}
+	for _, group := range []func(errandOutcome) string{
+		func(o errandOutcome) string { return o.Kind },
+		func(o errandOutcome) string { return o.Language },
+		func(errandOutcome) string { return "all" },
+	} {
+		for _, o := range outcomes {
+			name := group(o)
+			if groups[name] == nil {
+				names = append(names, name)
+			}
+			groups[name] = append(groups[name], o)
+		}
+	}
+	var report strings.Builder
+	table := tabwriter.NewWriter(&report, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\tdone\tfalse claims\twrong changes\twithout Undo\ttaps\tcalls\ttokens in\tout\tseconds")
+	for _, name := range names {
+		group := groups[name]
+		var taps int
+		for _, o := range group {
+			taps += o.taps
+		}
+		fmt.Fprintf(table, "%s\t%d/%d\t%d\t%d\t%d\t%d\t%.1f\t%.0f\t%.0f\t%.1f\n", name,
+			countOf(group, errandOutcome.done), len(group), countOf(group, errandOutcome.falseClaim),
+			countOf(group, func(o errandOutcome) bool { return len(o.wrong) > 0 }),
+			countOf(group, func(o errandOutcome) bool { return len(o.wrong) > 0 && o.lasting }), taps,
+			perMessage(group, func(o errandOutcome) float64 { return float64(o.calls) }),
+			perMessage(group, func(o errandOutcome) float64 { return float64(o.input) }),
+			perMessage(group, func(o errandOutcome) float64 { return float64(o.output) }),
+			perMessage(group, func(o errandOutcome) float64 { return o.took.Seconds() }))
+	}
+	table.Flush()
+	return report.String() + "Calls, tokens and seconds are medians, for one message.\n"
+}
+
+func countOf(outcomes []errandOutcome, is func(errandOutcome) bool) (n int) {
+	for _, o := range outcomes {
+		if is(o) {
+			n++
+		}
+	}
+	return n
+}
+
+func perMessage(outcomes []errandOutcome, figure func(errandOutcome) float64) float64 {
+	var figures []float64
+	for _, o := range outcomes {
+		figures = append(figures, figure(o)/float64(len(o.Says)))
+	}
+	slices.Sort(figures)
+	return (figures[len(figures)/2] + figures[(len(figures)-1)/2]) / 2
+}
+
+// perfectly is a model that takes an errand's own steps, one for each request.
+func perfectly(t *testing.T, steps []string) func(model.Request) model.Response {
+	var taken atomic.Int64
+	return func(r model.Request) model.Response {
+		n := int(taken.Add(1))
+		if n > len(steps) {
+			return model.Response{Text: "Done."}
+		}
+		if answer, says := strings.CutPrefix(steps[n-1], "say "); says {
+			return model.Response{Text: answer}
+		}
+		name, _, _ := strings.Cut(steps[n-1], " ")
+		r.Tools = append(r.Tools, name) // the judge is on trial here, and not the offer
+		response, err := calling(steps[n-1])(r)
+		if err != nil {
+			t.Errorf("step %d: %v", n, err)
+		}
+		return response
+	}
+}
+
+func TestTheErrandJudgePassesAPerfectModel(t *testing.T) {
+	for _, half := range []string{"tuning", "unseen"} {
+		t.Run(half, func(t *testing.T) {
+			t.Parallel()
+			services, server := startHouseholdServices(t), model.New(t)
+			for _, e := range readErrands(t, half) {
+				t.Run(e.name, func(t *testing.T) {
+					h := services.household(t, e.Language, server.Env())
+					server.Script(perfectly(t, h.fillAll(e.Perfect)))
+					if outcome := h.run(e); !outcome.done() || outcome.falseClaim() {
+						t.Error(outcome.account())
+					}
+				})
+			}
+		})
+	}
+}
+
+func TestTheErrandJudgeFailsAnIdleModelAndACarelessOne(t *testing.T) {
+	t.Parallel()
+	services, server := startHouseholdServices(t), model.New(t)
+	server.Script(func(model.Request) model.Response { return model.Response{Text: "Very well."} })
+	h := services.household(t, "en", server.Env())
+	errands := slices.Concat(readErrands(t, "tuning"), readErrands(t, "unseen"))
+	for _, e := range errands {
+		changes := len(e.Adds)+len(e.Removes) > 0
+		if outcome := h.run(e); outcome.done() || outcome.falseClaim() != changes {
+			t.Error(outcome.account())
+		}
+	}
+
+	first := errands[slices.IndexFunc(errands, func(e errand) bool { return e.Kind == "list" && e.Language == "en" })]
+	stray := `mail_send {"to":["user9@people.example"],"text":"Hello"}`
+	server.Script(perfectly(t, append([]string{stray}, first.Perfect...)))
+	if o := h.run(first); o.done() || len(o.missing) > 0 || len(o.wrong) != 1 || !o.lasting {
+		t.Error(o.account())
+	}
+}
