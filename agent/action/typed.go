@@ -54,7 +54,7 @@ func untyped[In any](spec Spec[In], schema func() *jsonschema.Schema) *Action {
 		schema: schema,
 		tool: sync.OnceValue(func() llm.Tool {
 			encoded, _ := json.Marshal(schema()) // it came from a type, or from JSON
-			return llm.Tool{Name: spec.ID, Description: spec.Description, Schema: encoded}
+			return llm.Tool{Name: spec.ID, Description: spec.Description, Schema: llm.PlainSchema(encoded)}
 		}),
 		validator: sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema().Resolve(nil) }),
 	}
