@@ -42,7 +42,7 @@ func (d *draft) ask(ctx context.Context) (more bool, err error) {
 		return true, d.commit(ctx, channels.Reply{})
 	}
 
-	response, err := d.complete(ctx, req)
+	response, err := d.completeOrFallBack(ctx, req)
 	failure, failed := errors.AsType[*llm.Error](err)
 	switch {
 	case errors.Is(err, errCompacted) || ctx.Err() == nil && errors.Is(err, context.Canceled):

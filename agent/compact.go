@@ -25,7 +25,7 @@ const summaryPrompt = `Summarise this conversation for the assistant that will c
 func (d *draft) compact(ctx context.Context, path dialog.Path, budget int64) (bool, error) {
 	older := path.Entries[:path.Split(budget/3, d.current.Position)]
 	older = slices.DeleteFunc(slices.Clone(older), func(e dialog.Entry) bool { return e.ID == 0 })
-	if len(older) == 0 {
+	if len(older) == 0 || d.fellBack { // a fallback's smaller context must not cost the dialog its detail for good
 		return false, nil
 	}
 	summary, err := d.summarise(ctx, *cmp.Or(path.Summary, &db.Summary{}), older)

@@ -115,6 +115,7 @@ func (a *Agent) Ask(ctx context.Context, env action.Env, role models.Role, syste
 	if err != nil {
 		return "", err
 	}
+	profile = profile.ActingForAnyText()
 	message.Role, message.Text = llm.User, a.Redactor.Text(db.Clean(message.Text))
 	_, response, err := profile.Complete(ctx, a.DB.Queries, llm.Request{System: system, Messages: []llm.Message{message}}, nil)
 	if err != nil {

@@ -92,6 +92,8 @@ func zoneNamed(name string) *time.Location {
 type answerer struct {
 	assistant assistant.Assistant
 	profile   *models.Profile
+	// fellBack says that profile is the fallback of the dialog's own.
+	fellBack bool
 }
 
 // answererOf reads the dialog's assistant, and picks its model: the dialog's own, else the
@@ -118,9 +120,10 @@ func (who answerer) narrow(ctx context.Context, env action.Env, only []string) a
 	}
 	env.Turn = &action.Turn{Only: only}
 	if who.profile != nil {
-		env.Turn.Local = who.profile.Local
+		reader, _ := who.profile.Acting()
+		env.Turn.Local = reader.Local
 		// A quarter of the context, at three bytes to a token.
-		env.PageBytes = min(env.PageBytes, max(who.profile.Context(ctx)*3/4, 1<<10))
+		env.PageBytes = min(env.PageBytes, max(reader.Context(ctx)*3/4, 1<<10))
 	}
 	return env
 }

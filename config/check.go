@@ -75,6 +75,7 @@ func (c Config) Check() error {
 // needs lists what a key needs in its own section. Any one name of an entry will do.
 var needs = map[string][]string{
 	"llm.model":                    {"api_key base_url"},
+	"llm.fallback":                 {"model"},
 	"email.address":                {"password oauth_refresh_token"},
 	"email.password":               {"address"},
 	"email.oauth_refresh_token":    {"address", "oauth_client_id"},
@@ -101,10 +102,24 @@ func (c Config) checkModels() (errs []error) {
 	if c.LLM.On() {
 		names = append(names, "default")
 	}
+	namesOneOf := func(key string, choices []string) {
+		if name := c.text(key); name != "" && !slices.Contains(choices, name) {
+			errs = append(errs, fmt.Errorf("%s names no profile; add a [profiles.NAME] section for it, or choose from: %s",
+				key, cmp.Or(strings.Join(choices, ", "), "(none yet)")))
+		}
+	}
 	for _, role := range roles {
-		if name := c.text("roles." + role); name != "" && !slices.Contains(names, name) {
-			errs = append(errs, fmt.Errorf("roles.%s names no profile; add a [profiles.NAME] section for it, or choose from: %s",
-				role, cmp.Or(strings.Join(names, ", "), "(none yet)")))
+		namesOneOf("roles."+role, names)
+	}
+	for i, name := range names {
+		key := "profiles." + name + ".fallback"
+		if name == "default" {
+			key = "llm.fallback"
+		}
+		if c.text(key) == name {
+			errs = append(errs, fmt.Errorf("%s names its own profile; name another, or remove it", key))
+		} else {
+			namesOneOf(key, slices.Concat(names[:i], names[i+1:]))
 		}
 	}
 	return errs

@@ -43,6 +43,7 @@ type LLM struct {
 	Model         string  `key:"model"`          // The model that answers. It needs a key or a base URL.
 	ContextTokens int     `key:"context_tokens"` // The context size. With 0 it is asked of the server, and is 32,768 if that does not tell.
 	Local         bool    `key:"local"`          // What the model reads stays on your own machines, so files and images need no consent. Unless set, it is on for a loopback address: switch it off for a local proxy to a remote model.
+	Fallback      string  `key:"fallback"`       // The profile that [answers while this one fails](models.md#a-fallback).
 	InputPrice    float64 `key:"input_price"`    // The price of a million input tokens, in any one currency.
 	CachedPrice   float64 `key:"cached_price"`   // The same for tokens read from the cache. With 0 it is the input price.
 	OutputPrice   float64 `key:"output_price"`   // The price of a million output tokens.

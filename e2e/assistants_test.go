@@ -32,10 +32,11 @@ func TestEachFrontMatterKeyTakesEffectAtTheNextTurn(t *testing.T) {
 	b.write("AGENTS.md", "House rules.")
 	plain := with("name: Jack", "first", "You said")
 	want(t, "the system prompt", plain.System, "Be a pirate.", "House rules.")
-	wantNot(t, "a plain request", string(plain.Body), "temperature", "top_p", "_penalty", `"max_`, "quick", "Jack")
+	want(t, "a plain request to a local model", string(plain.Body), `"temperature":0.2,`)
+	wantNot(t, "a plain request", string(plain.Body), "top_p", "_penalty", `"max_`, "quick", "Jack")
 
 	tuned := with("model: fast\ntemperature: 0\ntopP: 0.5\npresence_penalty: 1\nfrequency_penalty: -1\nmax_tokens: 77", "second")
-	want(t, "the request", string(tuned.Body), `"quick"`, `"temperature":0`, `"top_p":0.5`, `"presence_penalty":1`, `"frequency_penalty":-1`, `tokens":77`)
+	want(t, "the request", string(tuned.Body), `"quick"`, `"temperature":0,`, `"top_p":0.5`, `"presence_penalty":1`, `"frequency_penalty":-1`, `tokens":77`)
 
 	for _, role := range []string{"user", "assistant"} {
 		r := with("prompt_role: "+role, "as "+role, "You said")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -157,4 +158,66 @@ func TestEditOfAMessageWhoseKeyIsGoneIsNoNewRequest(t *testing.T) {
 	tg.EditEarlier(t, 1, "mlik", "buy milk")
 	owner.sees("not part of this dialog")
 	wantNot(t, "the request", string(b.lastRequest().Body), "milk")
+}
+
+func refuseKey(model.Request) model.Response { return model.Response{Status: 401} }
+
+// withFallback starts Bridge with the profile "spare" as its fallback.
+func withFallback(t *testing.T, env ...string) (b *bridge, spare *model.Server, owner *user) {
+	spare, spareEnv := profile(t, "spare")
+	spare.Script(obey)
+	b, _, owner = onTelegram(t, slices.Concat(spareEnv, env, []string{"BRIDGE_LLM_FALLBACK=spare"})...)
+	return b, spare, owner
+}
+
+func TestFallbackAnswersWhileTheModelFailsAndEachChatIsToldOnce(t *testing.T) {
+	b, spare, owner := withFallback(t)
+	b.model.Script(refuseKey)
+	owner.ask("call list_files {}", "Results:")
+	owner.ask("and again", "You said", "and again")
+	owner.wantOnce("refused the API key")
+	owner.wantOnce("The fallback spare answers for now.")
+	newUser(t, owner.Platform, 2).ask("a member's", "The fallback spare answers", "You said")
+	if usual, taken := len(b.model.Requests()), len(spare.Requests()); usual != 1 || taken != 4 {
+		t.Errorf("the model got %d requests, and the fallback %d", usual, taken)
+	}
+	wantNot(t, "the usage", owner.ask("/usage", "spare: ").Text, "default")
+
+	spare.Script(refuseKey)
+	failure := owner.ask("nobody is there", "Both the model and its fallback")
+	b.model.Script(obey)
+	owner.press(failure, "Retry")
+	owner.sees("You said", "nobody is there")
+	b.model.Wait(t, asked("nobody is there"))
+}
+
+func TestNoProfileTakesOverUnnamedOrForOneRefusedRequest(t *testing.T) {
+	b, spare, owner := withFallback(t)
+	b.model.Script(func(model.Request) model.Response { return model.Response{Status: 400} })
+	owner.ask("hello", "refused the request")
+	b.model.Script(obey)
+	spare.Script(refuseKey)
+	owner.ask("/model spare", "now uses spare")
+	owner.ask("hello", "refused the API key")
+	if n := len(spare.Requests()); n != 1 || strings.Contains(owner.transcript(), "fallback") {
+		t.Errorf("the other profile got %d requests:\n%s", n, owner.transcript())
+	}
+}
+
+func TestRemoteFallbackGetsNoReceivedFileAndOnlyWhatFitsItsContext(t *testing.T) {
+	b, spare, owner := withFallback(t, "BRIDGE_PROFILES_SPARE_LOCAL=false", "BRIDGE_PROFILES_SPARE_CONTEXT_TOKENS=8000")
+	const reading = `call read_file {"path":"inbox/letter.txt"}`
+	for i := range 8 {
+		owner.ask(fmt.Sprintf("message%dx %s", i, strings.Repeat("words ", 400)), "You said", fmt.Sprintf("message%dx", i))
+	}
+	b.write("inbox/letter.txt", "the heron")
+	owner.ask(reading, "the heron")
+
+	b.model.Script(refuseKey)
+	owner.ask("what now", "You said", "what now")
+	owner.ask(reading, "sends the content of inbox/letter.txt to a remote model")
+	for _, r := range spare.Requests() {
+		wantNot(t, "the fallback's request", string(r.Body), "the heron", "message0x", "temperature")
+	}
+	wantNot(t, "the chat", owner.transcript(), "summarised")
 }

@@ -27,12 +27,16 @@ const (
 	Utility   Role = "utility"
 )
 
+// localTemperature replaces the 0.8 to 1 of local servers, at which a small model garbles its calls.
+const localTemperature = 0.2
+
 // Profile is a named model.
 type Profile struct {
 	Name string
 	config.LLM
-	model llm.Model
-	set   *Set
+	model  llm.Model
+	set    *Set
+	health health
 }
 
 // Set is all the profiles.
@@ -121,6 +125,9 @@ func (p *Profile) Complete(ctx context.Context, q *db.Queries, req llm.Request, 
 		return sent, response, err
 	}
 	sent = p.redact(req)
+	if p.Local && sent.Temperature == nil {
+		sent.Temperature = new(localTemperature)
+	}
 	response, err = p.model.Complete(ctx, sent, progress)
 	return sent, response, err
 }
