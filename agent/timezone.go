@@ -2,17 +2,12 @@ package agent
 
 import (
 	"context"
-	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
-
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/internal/text"
+	"bridge/internal/civil"
 )
 
 // cities are offered as buttons, and may also be typed in the person's language.
@@ -36,7 +31,7 @@ func (a *Agent) timezoneCommand(ctx context.Context, req command.Request) (comma
 			req.Args = city.zone
 		}
 	}
-	zone, err := findZone(req.Args)
+	zone, err := civil.FindZone(req.Args)
 	if err == nil {
 		outcome, err := a.setZone(ctx, req.Env, zoneInput{zone.String()})
 		return command.Note(outcome.Text, err)
@@ -59,7 +54,7 @@ type zoneInput struct {
 }
 
 func (a *Agent) setZone(ctx context.Context, env action.Env, in zoneInput) (action.Outcome, error) {
-	zone, err := findZone(in.Zone)
+	zone, err := civil.FindZone(in.Zone)
 	if err != nil {
 		return action.Outcome{}, err
 	}
@@ -72,26 +67,4 @@ func (a *Agent) setZone(ctx context.Context, env action.Env, in zoneInput) (acti
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("Your time zone is now %s, where it is %s.", zone, env.Say.Time(time.Now().In(zone), "Mon 2 Jan 15:04"))}
 	return outcome, env.DB.SetTimezone(ctx, env.Person.ID, zone.String())
-}
-
-// findZone takes an IANA name in any case, its city alone, or whole hours from UTC.
-func findZone(typed string) (*time.Location, error) {
-	name := strings.Join(strings.Fields(strings.TrimRight(typed, ".!")), "_")
-	titled := strings.ReplaceAll(cases.Title(language.English).String(strings.ReplaceAll(name, "_", " ")), " ", "_")
-	candidates := []string{name, titled, strings.ToUpper(name)}
-	for _, region := range []string{"Europe", "America", "Asia", "Africa", "Australia", "Pacific", "Atlantic", "Indian", "America/Argentina"} {
-		candidates = append(candidates, region+"/"+titled)
-	}
-	offset := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(strings.ToUpper(name), "UTC"), "GMT"), ":00")
-	if hours, err := strconv.Atoi(offset); err == nil && strings.ContainsAny(offset, "+-") {
-		// These names count westwards.
-		candidates = []string{fmt.Sprintf("Etc/GMT%+d", -hours)}
-	}
-	for _, candidate := range candidates {
-		// An abbreviation such as EST is a zone with no daylight saving, which nobody means.
-		if zone, err := time.LoadLocation(candidate); err == nil && (strings.Contains(candidate, "/") || candidate == "UTC") {
-			return zone, nil
-		}
-	}
-	return nil, text.Errorf("%q is not a time zone; give one such as Europe/Berlin", typed)
 }

@@ -36,11 +36,20 @@ func OnDay(t time.Time, clock time.Duration) time.Time {
 // Midnight returns the start of the day that is some days after that of t.
 func Midnight(t time.Time, days int) time.Time { return OnDay(t, time.Duration(days)*day) }
 
+// AddMonths returns the wall time that is some months later. A day that the month lacks becomes its last.
+func AddMonths(wall time.Time, months int) time.Time {
+	later := wall.AddDate(0, months, 0)
+	if later.Day() != wall.Day() {
+		return later.AddDate(0, 0, -later.Day())
+	}
+	return later
+}
+
 // Parse reads a date, or a time that is in zone unless it has an offset.
 func Parse(written string, zone *time.Location) (t time.Time, isDate bool, err error) {
-	written = strings.Replace(strings.ToUpper(strings.TrimSpace(written)), " ", "T", 1)
+	iso := strings.Replace(strings.ToUpper(strings.TrimSpace(written)), " ", "T", 1)
 	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.RFC3339} {
-		if t, err = time.Parse(layout, written); err == nil && strings.Contains(layout, "Z") {
+		if t, err = time.Parse(layout, iso); err == nil && strings.Contains(layout, "Z") {
 			return t.In(zone), false, nil
 		} else if err == nil {
 			return At(t, zone), layout == time.DateOnly, nil
