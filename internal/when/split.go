@@ -1,0 +1,143 @@
+package when
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const (
+	// longestTime is the most tokens that a time at one end of a request has.
+	longestTime = 24
+	dayWords    = "date|weekend|" + nearDays + "|" + weekdays
+	clockWords  = "clock|am|pm|" + parts
+	// timeWords suggest, next to a time, that it has more to it than was read.
+	timeWords = dayWords + "|" + clockWords + "|" + units + "|number|ordinal|dotted|slashed|oclock|half|quarter|less|" +
+		"zone|utc|every|other|next|last|before|after|until|ago|hence|later|earlier|same|vague"
+	// linkWords can stand between a time and such a word.
+	linkWords = "at|on|in|of|the|for|and|from|by|to|a|dash|plus|this|per"
+)
+
+// Split parts a request such as "call Ann tomorrow at 5pm" into its time and the rest. The time stands
+// at the start, at the end, or partly at each. ok is false if there is none, if it has an end, or if
+// the rest has words that look like part of it.
+func Split(request string, now time.Time) (p Phrase, rest string, ok bool) {
+	s := splitter{request, now}
+	tokens := tokenize(request, true)
+	from, to := 0, len(request)
+	if len(tokens) > 0 && tokens[0].is("me") {
+		from, tokens = tokens[0].to, tokens[1:]
+	}
+	head := s.head(tokens)
+	tail := head + s.tail(tokens[head:])
+	middle := tokens[head:tail]
+	var said []string
+	if head > 0 {
+		said, from = append(said, request[tokens[0].from:tokens[head-1].to]), tokens[head-1].to
+	}
+	if tail < len(tokens) {
+		said, to = append(said, request[tokens[tail].from:tokens[len(tokens)-1].to]), tokens[tail].from
+	}
+	p, err := Read(strings.Join(said, " "), now)
+	if err != nil || head > 0 && s.continues(middle) || tail < len(tokens) && leadsUp(middle) || completes(middle, p) {
+		return Phrase{}, "", false
+	}
+	if len(middle) > 1 && middle[0].is("me|to") {
+		from = middle[0].to
+	}
+	return p, strings.Trim(request[from:to], separators), true
+}
+
+const separators = " \t\r\n,.:;!-–—，。：；！、"
+
+type splitter struct {
+	request string
+	now     time.Time
+}
+
+// plain reports whether tokens are, beyond doubt, a time with no end.
+func (s splitter) plain(tokens []token) bool {
+	r := reader{source: s.request, tokens: tokens, Phrase: Phrase{now: s.now}}
+	return r.read() == nil && !r.loose && !r.end.said() && r.lasts == length{} && (r.start.said() || r.repeats())
+}
+
+// head returns how many tokens at the start are a time.
+func (s splitter) head(tokens []token) int {
+	for n := min(len(tokens), longestTime); n > 0; n-- {
+		last := tokens[n-1]
+		apart := n == len(tokens) || last.to < tokens[n].from ||
+			last.to == tokens[n].from && (last.chinese() || tokens[n].chinese())
+		if apart && s.plain(tokens[:n]) {
+			return n
+		}
+	}
+	return 0
+}
+
+// tail returns where a time at the end begins, which is len(tokens) if there is none.
+func (s splitter) tail(tokens []token) int {
+	for i := max(len(tokens)-longestTime, 1); i < len(tokens); i++ {
+		t, following := tokens[i], tokens[min(i+1, len(tokens)-1)]
+		switch {
+		case tokens[i-1].to >= t.from: // It is inside a word.
+		case t.is("dotted|slashed") && i == len(tokens)-1: // "update to 1.5"
+		case t.is("on|in|the") && following.is("at|on|in|this|next|every|"+nearDays): // "check in tomorrow"
+		case t.is("at") && following.is(nearDays): // "think about tomorrow"
+		case s.plain(tokens[i:]):
+			return i
+		}
+	}
+	return len(tokens)
+}
+
+// continues reports whether the words after a time look like more of it.
+func (s splitter) continues(rest []token) bool {
+	i := slices.IndexFunc(rest, func(t token) bool { return !t.is(linkWords) })
+	if i < 0 {
+		return false
+	}
+	return rest[i].is(timeWords+"|"+months) || s.namesZone(rest[i:], i > 0 && rest[i-1].is("per"))
+}
+
+// namesZone reports whether words start like a zone, even one that is not known: "NZT", "Narnia time", "по Омску".
+func (s splitter) namesZone(words []token, afterPer bool) bool {
+	word := s.request[words[0].from:words[0].to]
+	switch {
+	case words[0].is("place"):
+		return true
+	case !unicode.IsUpper([]rune(word)[0]):
+		return false
+	}
+	abbreviation := len(word) >= 3 && len(word) <= 4 && word == strings.ToUpper(word) && strings.HasSuffix(word, "T")
+	return abbreviation || afterPer || isCity(word) ||
+		slices.ContainsFunc(words[:min(3, len(words))], func(t token) bool { return t.is("time") })
+}
+
+// leadsUp reports whether the words before a time look like its beginning.
+func leadsUp(rest []token) bool {
+	for _, t := range slices.Backward(rest) {
+		if !t.is(linkWords) {
+			return t.is(timeWords) || t.is("time") && len(rest) > 1 && rest[len(rest)-2].is("place")
+		}
+		if t.is("for|of|from|to") { // "tickets for Friday"
+			return true
+		}
+	}
+	return false
+}
+
+// completes reports whether the rest has, anywhere, the day, the time of day or the repeat that p lacks.
+func completes(rest []token, p Phrase) bool {
+	for i, t := range rest {
+		hour := t.is("number") && (i > 0 && rest[i-1].is("at") || i+1 < len(rest) && rest[i+1].is("oclock"))
+		date := t.is(dayNumber) && (i > 0 && rest[i-1].is(months) || i+1 < len(rest) && rest[i+1].is(monthNames))
+		switch {
+		case (hour || t.is(clockWords)) && !p.HasClock() && p.every.clock == 0,
+			(date || t.is(dayWords)) && !p.HasDay() && !p.repeats(),
+			t.is("every") && !p.repeats() && p.start.exact.IsZero():
+			return true
+		}
+	}
+	return false
+}
