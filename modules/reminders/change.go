@@ -15,13 +15,14 @@ import (
 
 // schedule gives a reminder a new first time. One from now needs no time zone.
 func schedule(env action.Env, r *db.Reminder, when When) (err error) {
-	if when.At != "" || when.Repeat != "" {
+	if when.needsZone(time.Now().In(env.Zone)) {
 		if err := env.NeedZone(); err != nil {
 			return err
 		}
 	}
-	r.StartsAt, err = when.first(time.Now(), env.Zone)
-	r.DueAt, r.SnoozedUntil, r.Repeat = new(r.StartsAt), nil, cmp.Or(when.Repeat, r.Repeat)
+	var repeat string
+	r.StartsAt, repeat, err = when.first(time.Now(), env.Zone)
+	r.DueAt, r.SnoozedUntil, r.Repeat = new(r.StartsAt), nil, cmp.Or(repeat, r.Repeat)
 	return err
 }
 
@@ -140,7 +141,7 @@ func move(env action.Env, in moveInput, r *db.Reminder) error {
 	switch {
 	case len(in.Text) > maxTextBytes:
 		return errText
-	case r.Kind == db.ReminderKindPrompt && (r.DueAt == nil || env.Job != nil || cmp.Or(in.Repeat, r.Repeat) != r.Repeat || in.Text != ""):
+	case r.Kind == db.ReminderKindPrompt && (r.DueAt == nil || env.Job != nil || in.changesRepeat(r.Repeat, env.Zone) || in.Text != ""):
 		return text.Errorf("that would run more than was confirmed; cancel the schedule, and make it anew")
 	}
 	r.Text, r.Tainted = cmp.Or(in.Text, r.Text), r.Tainted || in.Text != "" && env.Tainted()

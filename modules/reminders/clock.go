@@ -64,7 +64,7 @@ func (s service) followZone(ctx context.Context, env action.Env, to *time.Locati
 	moved := func(t time.Time) time.Time { return civil.At(civil.Wall(t.In(env.Zone)), to) }
 	repeats, err := env.DB.LockRepeats(ctx, env.Person.ID)
 	for _, r := range repeats {
-		if step, inDays := interval(r.Repeat); err == nil && (step == 0 || inDays) {
+		if err == nil && readInterval(r.Repeat).elapsed == 0 {
 			r.StartsAt, r.DueAt = moved(r.StartsAt), new(moved(*r.DueAt))
 			err = s.save(ctx, env.Tx, r)
 		}

@@ -15,6 +15,7 @@ import (
 	"bridge/db"
 	"bridge/internal/civil"
 	"bridge/internal/text"
+	"bridge/internal/when"
 )
 
 // remindCommand takes "WHEN TEXT" in either order, "move [N] WHEN", "cancel [N]" or "new".
@@ -25,7 +26,8 @@ func (service) remindCommand(ctx context.Context, req command.Request) (command.
 	if notNumber == nil {
 		rest = afterNumber
 	}
-	when, left, understood := parse(rest, time.Now(), req.Zone)
+	now := time.Now().In(req.Zone)
+	_, notTime := when.Read(rest, now)
 	switch verb = strings.ToLower(verb); {
 	case verb == "":
 		return listCommand(ctx, req)
@@ -35,10 +37,11 @@ func (service) remindCommand(ctx context.Context, req command.Request) (command.
 		return command.Do("cancel_reminder", target{id})
 	case verb == "move" && rest == "":
 		return command.Await(req.Say.Sprintf("To when?"), fmt.Sprint("/remind move ", id))
-	case verb == "move" && understood && left == "":
-		return command.Do("move_reminder", moveInput{target{id}, when, ""})
+	case verb == "move" && notTime == nil:
+		return command.Do("move_reminder", moveInput{target{id}, When{Phrase: rest}, ""})
 	}
-	when, left, understood = parse(strings.TrimPrefix(req.Args, "new "), time.Now(), req.Zone)
+	phrase, left, understood := when.Split(strings.TrimPrefix(req.Args, "new "), now)
+	due := When{Phrase: phrase.String()}
 	switch {
 	case !understood || left == "":
 		return command.Response{
@@ -46,15 +49,19 @@ func (service) remindCommand(ctx context.Context, req command.Request) (command.
 			Ask:   &command.Ask{Text: "Remind: " + req.Args, Only: []string{capability.Name, "chat"}},
 		}, nil
 	case strings.EqualFold(left, "/today"):
-		return command.Do("schedule_brief", addInput{When: when})
+		return command.Do("schedule_brief", addInput{When: due})
 	case req.Inbound.Edits != "":
 		id, err := req.DB.FindReminderOfCommand(ctx, req.Inbound.Channel, req.Inbound.Edits, req.Inbound.ID)
 		if !db.Missing(err) {
-			response, _ := command.Do("move_reminder", moveInput{target{id}, when, left})
+			// An edited command replaces the old time, and keeps neither its day nor its clock.
+			if at, err := phrase.Moment(); err == nil && req.ZoneKnown {
+				due = When{At: at.Format(time.RFC3339Nano), Repeat: phrase.Repeat()}
+			}
+			response, _ := command.Do("move_reminder", moveInput{target{id}, due, left})
 			return response, err
 		}
 	}
-	return command.Do("add_reminder", addInput{left, when})
+	return command.Do("add_reminder", addInput{left, due})
 }
 
 // listed is how many reminders a list shows: the soonest.
