@@ -86,9 +86,12 @@ func (r *reader) seesHour() bool {
 		return true
 	case r.sees(figure, "and?", "a?", "half|quarter?", "of?", "a?", units):
 		return r.lead.is("at") && r.sees(figure, "hour") ||
-			r.lead.is("at|by|from|until|after") && r.sees(figure, "oclock|afternoon")
+			r.lead.is("at|by|from|until|after") && r.sees(figure, "oclock|afternoon") ||
+			r.lead.senses == nil && r.point.hasDay() && !r.point.timed && r.sees(figure, "oclock") // "завтра 10 часов"
+	case r.sees(figure, "oclock"):
+		return true
 	}
-	return !r.lead.is("in|plus") || r.sees(figure, "oclock")
+	return !r.lead.is("in|plus") && (r.peek().n > 0 || r.peek().is("dotted") || r.lead.senses != nil)
 }
 
 func (r *reader) clockInFigures() {
@@ -105,19 +108,21 @@ func (r *reader) clockInFigures() {
 	if f[2] > 59 || t.is("clock") && len(fields[1]) != 2 {
 		r.refuse(r.noSuchClock())
 	}
-	// After a minus, an offset is told from the end of "2027-03-15 10:00-11:00".
-	isOffset := r.sees("plus", "clock|number") && !r.sees("plus", "number", units)
-	if afterDate && r.sees("dash", "clock|number") {
-		behind := r.tokens[r.next+1]
-		inFull := len(fields) == 3 || r.lead.is("t")
-		isOffset = (behind.n <= 12 && (inFull || behind.n < f[0]) || behind.digits() == 4) &&
-			strings.Count(behind.written, ":") < 2 && !r.sees("dash", "clock|number", "am|pm")
-	}
-	if isOffset {
+	if r.seesOffset(f[0], afterDate, len(fields) == 3 || r.lead.is("t")) {
 		r.offset()
 	} else if r.sees("oclock") || r.peek().written == "h" || r.peek().written == "hrs" {
 		r.next++
 	}
+}
+
+// seesOffset reports whether a zone's offset follows a time. A minus starts one only after an ISO date.
+// Even there "2027-03-15 10:00-11:00" is a range, unless the time is in full, with a T or seconds.
+func (r *reader) seesOffset(hour int, afterDate, inFull bool) bool {
+	if !afterDate || !r.sees("dash", "clock|number") || r.sees("dash", "clock|number", "am|pm") {
+		return r.sees("plus", "clock|number") && !r.sees("plus", "number", units)
+	}
+	t := r.tokens[r.next+1]
+	return t.digits() == 4 || len(t.written) == len("05:00") && t.n <= 12 && (inFull || t.n < hour)
 }
 
 // minutesThenHour reads "half past seven", "ten to five", "без четверти три" and "десять минут третьего".
@@ -129,7 +134,8 @@ func (r *reader) minutesThenHour() bool {
 	case r.take("a?", minuteWords, "dash?", "minute?", "past", "dash?", hourWords),
 		t.n%5 == 0 && r.take("a?", minuteWords, "after", "number"):
 		r.setClock(hourOf(r.got[len(r.got)-1]), minutesOf(r.got[1]), false)
-	case r.take("less", minuteWords, "minute?", hourWords), r.take("a?", "half|quarter", "to|until", "dash?", hourWords),
+	case r.take("less", minuteWords, "minute?", hourWords),
+		r.take("a?", "half|quarter", "to|until", "dash?", hourWords),
 		r.take("a?", "number", "minute", "to", "number"), countsDown && r.take("a?", "number", "to", "number"):
 		r.setClockBefore(hourOf(r.got[len(r.got)-1]), minutesOf(r.got[1]))
 	case !r.lead.is("in") && (r.take("quarter", "ordinal") || r.take("number", "minute", "ordinal")):
@@ -207,9 +213,10 @@ func (r *reader) noSuchClock() error {
 // settleClock puts a time into the half or the part of the day that was said with it.
 func (r *reader) settleClock(pt *point) {
 	if !pt.timed {
-		if pt.half == "am" {
+		switch pt.half {
+		case "am":
 			set(r, &pt.part, partNamed("morning"))
-		} else if pt.half == "pm" {
+		case "pm":
 			set(r, &pt.part, partNamed("afternoon"))
 		}
 		return

@@ -23,7 +23,7 @@ january = jan(|uary); february = feb(|ruary); march = mar(|ch); april = apr(|il)
 july = jul(|y); august = aug(|ust); september = sep(|t|tember); october = oct(|ober); november = nov(|ember)
 december = dec(|ember)
 
-today = today, later today; tomorrow = tomorrow, tomorow, tommorow, tommorrow, tmr(|w); yesterday = yesterday
+today = today, later today; tomorrow = tomorrow, tom(orow|morow|morrow), tmr(|w); yesterday = yesterday
 overmorrow = day after tomorrow; ereyesterday = day before yesterday; today night = tonight, tonite, later tonight
 yesterday night = last night; today until tomorrow = today and tomorrow; now = now, right now
 this = this, coming, upcoming, this coming; current = current, rest of(| the| this); next = next, following
@@ -45,7 +45,8 @@ at = at, @, around, about, approximately; at|t = t; on = on, over the, during; o
 in = in, in about, in around; and = and, &, /; to = to; until = until, till, til, through, thru, up to; dash = -
 from = from, starting(| from| on), beginning on; from|between = between; since = since; within = within
 by = by, due, due by, no later than; before = before; after = after; plus = +, plus
-hence = from now; now until = from now (until|till|to); ago = ago; later = later, postpone(|d), delay(|ed); earlier = earlier, sooner
+hence = from now
+now until = from now (until|till|to); ago = ago; later = later, postpone(|d), delay(|ed); earlier = earlier, sooner
 = sharp, exactly, ~please, ~all day, local time, my time; me = me
 vague = dawn, dusk, sunrise, sunset, bedtime, ish, early, late, except, or, few, several, twice, times, sometime, not
 

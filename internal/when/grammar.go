@@ -184,7 +184,8 @@ func (r *reader) firstOfRepeat() bool {
 	var first point
 	was := r.point
 	r.point = &first
-	for r.date() || r.relativeDay() || r.sees("the", "ordinal") && r.take("the") {
+	for more := true; more; {
+		more = r.date() || r.relativeDay() || r.sees("the", "ordinal") && r.take("the")
 	}
 	if r.point = was; first.hasDay() {
 		r.checkDays(&first, r.today())
@@ -210,7 +211,7 @@ func (r *reader) amount() bool {
 	}
 	r.take("hence|ago|later|earlier|inside|before|after|from?")
 	after := r.got[0]
-	if after.is("from") && (r.lead.is("for") || l.clock != 0) {
+	if after.is("from") && r.lead.is("for") {
 		r.next, after = r.next-1, token{} // "for an hour from 3"
 	}
 	switch {
@@ -230,7 +231,7 @@ func (r *reader) amount() bool {
 		set(r, &r.shift, l)
 	case r.lead.is("plus") && r.point.said():
 		set(r, &r.shift, l)
-	case r.lead.is("at|until|to|before"):
+	case r.lead.is("at|until|to|before"), r.point.said() && !r.point.hasClock() && !r.lead.is("for"):
 		r.next = was
 		return false
 	default:

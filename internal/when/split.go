@@ -68,7 +68,8 @@ func (s splitter) head(tokens []token) int {
 		last := tokens[n-1]
 		apart := n == len(tokens) || last.to < tokens[n].from ||
 			last.to == tokens[n].from && (last.chinese() || tokens[n].chinese())
-		if apart && s.plain(tokens[:n]) {
+		counts := strings.HasSuffix(s.request[:last.to], "个") // The 十 of 三点十个人 counts people.
+		if apart && !counts && s.plain(tokens[:n]) {
 			return n
 		}
 	}

@@ -58,13 +58,14 @@ func (t token) figures() (numbers [3]int) {
 
 // shapes finds the pieces of a text, and skips punctuation. A group's name is its piece's sense.
 var shapes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?P<zone>(?:africa|america|asia|atlantic|australia|europe|indian|pacific|us)/[a-z_/-]+)` +
-		`|(?P<date>\d{4}[-/.]\d+[-/.]\d+|\d{4}-\d\d\b)` +
-		`|(?P<slashed>\d+/\d+(?:/\d+)?|\d\d?-\d\d?-\d{4})` +
-		`|(?P<clock>\d+:\d+(?::\d+(?:[.,]\d+)?)?)` +
-		`|(?P<dotted>\d+\.\d+(?:\.\d+)?|\d+,\d\b)` +
-		`|(?P<number>\d+)` +
-		`|(?P<text>\B/[a-z]+|[\p{Latin}\p{Cyrillic}]+(?:'[a-z]+)?|[^\s,.;:!?()\[\]"'_«»“”、。])`)
+	return regexp.MustCompile(
+		`(?P<zone>(?:africa|america|asia|atlantic|australia|europe|indian|pacific|us)/[a-z_/-]+)` +
+			`|(?P<date>\d{4}[-/.]\d+[-/.]\d+|\d{4}-\d\d\b)` +
+			`|(?P<slashed>\d+/\d+(?:/\d+)?|\d\d?-\d\d?-\d{4})` +
+			`|(?P<clock>\d+:\d+(?::\d+(?:[.,]\d+)?)?)` +
+			`|(?P<dotted>\d+\.\d+(?:\.\d+)?|\d+,\d\b)` +
+			`|(?P<number>\d+)` +
+			`|(?P<text>\B/[a-z]+|[\p{Latin}\p{Cyrillic}]+(?:'[a-z]+)?|[^\s,.;:!?()\[\]"'_«»“”、。])`)
 })
 
 // fold makes a text's letters and signs uniform. places has the source's offset for each byte.
@@ -123,7 +124,8 @@ var vocabulary = sync.OnceValue(func() map[string]entry {
 })
 
 func eachForm(visit func(form string, e entry)) {
-	for line := range strings.FieldsFuncSeq(english+russian+chinese, func(r rune) bool { return r == '\n' || r == ';' }) {
+	endsEntry := func(r rune) bool { return r == '\n' || r == ';' }
+	for line := range strings.FieldsFuncSeq(english+russian+chinese, endsEntry) {
 		meaning, forms, _ := strings.Cut(line, "=")
 		for form := range strings.SplitSeq(forms, ",") {
 			form, weak := strings.CutPrefix(strings.TrimSpace(form), "~")

@@ -195,7 +195,8 @@ func TestAWrittenTimeIsReadBack(t *testing.T) {
 		if rapid.Bool().Draw(r, "with an offset") {
 			layout := rapid.SampledFrom([]string{time.RFC3339Nano, "2006-01-02T15:04Z07:00"}).Draw(r, "layout")
 			offset := time.FixedZone("", 1800*rapid.IntRange(-24, 28).Draw(r, "offset"))
-			written = want.Add(time.Duration(rapid.IntRange(0, 59_000).Draw(r, "ms")) * time.Millisecond).In(offset).Format(layout)
+			extra := time.Duration(rapid.IntRange(0, 59_000).Draw(r, "ms")) * time.Millisecond
+			written = want.Add(extra).In(offset).Format(layout)
 			want, _, _ = civil.Parse(written, now.Location())
 		}
 		p, err := Read(written, now)

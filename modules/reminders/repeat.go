@@ -102,7 +102,8 @@ func standardCron(fields []string) (line string, keeps func(time.Time) bool) {
 		monthDays, keeps = "28-31", func(t time.Time) bool { return t.AddDate(0, 0, 1).Day() == 1 }
 	case monthDays != "*" && monthDays != "?" || strings.Contains(weekdays, ","):
 	case strings.HasSuffix(weekdays, "L") && len(weekdays) > 1:
-		weekdays, keeps = strings.TrimSuffix(weekdays, "L"), func(t time.Time) bool { return t.AddDate(0, 0, 7).Day() <= 7 }
+		weekdays = strings.TrimSuffix(weekdays, "L")
+		keeps = func(t time.Time) bool { return t.AddDate(0, 0, 7).Day() <= 7 }
 	case len(nth) == 1 && "1" <= nth && nth <= "5":
 		weekdays, keeps = weekday, func(t time.Time) bool { return strconv.Itoa((t.Day()+6)/7) == nth }
 	}
