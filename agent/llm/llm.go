@@ -14,7 +14,7 @@ type Model interface {
 	// the visible text of the current attempt; progress must not block.
 	Complete(ctx context.Context, req Request, progress func(text string)) (Response, error)
 	// ContextTokens is the size of the model's context: as configured, else as the server
-	// tells, else 32,768.
+	// tells or the name implies, else 32,768. It shrinks after a request was refused as too long.
 	ContextTokens(ctx context.Context) int
 	// Name is the model's name at its provider.
 	Name() string
@@ -114,6 +114,7 @@ const (
 	UnknownModel Fault = "unknown model" // the server has no such model or address
 	TooLong      Fault = "too long"      // the request does not fit the context
 	Empty        Fault = "empty"         // no text and no whole call came back
+	Garbled      Fault = "garbled"       // the server kept refusing the model's own tool calls
 	Rejected     Fault = "rejected"      // any other refusal
 )
 
@@ -125,6 +126,11 @@ type Error struct {
 	// Detail is the provider's own explanation, on one line and without the API key. It may
 	// quote the request, so Error leaves it out and it is never logged.
 	Detail string
+	// Daily says of NoCredit that the quota is one for each day.
+	Daily bool
+	// PlanTokens is how many tokens a minute the account's plan allows, if the provider names that.
+	// With TooLong, it is this that the request exceeds, and not the context.
+	PlanTokens int
 }
 
 func (e *Error) Error() string { return "model request failed: " + string(e.Fault) }

@@ -128,13 +128,17 @@ func TestExtrasGoBackOnlyToTheModelThatWroteThem(t *testing.T) {
 func TestAServerThatDemandsAlternationGetsAPlainHistory(t *testing.T) {
 	s := serve(t, reply{400, `{"message":"Unexpected role 'user' after role 'tool'"}`}, ok(openAI.say("Hi")))
 	failed := llm.Message{Role: llm.Result, CallID: "a", Text: "no such file", Failed: true}
-	complete(t, openAI.at(s.url), llm.Message{Role: llm.Assistant, Calls: []llm.Call{{ID: "a", Name: "f", Input: "{}"}}}, failed, user("and?"))
+	model := openAI.at(s.url)
+	for range 2 {
+		complete(t, model, llm.Message{Role: llm.Assistant, Calls: []llm.Call{{ID: "a", Name: "f", Input: "{}"}}}, failed, user("and?"))
+	}
 	wantIn(t, s.requests()[0], `"tool_call_id":"a","content":"Error: no such file"},{"role":"user"`)
 	wantIn(t, s.last(), `file"},{"role":"assistant","content":"Noted."},{"role":"user"`)
 }
 
-func TestReasoningIsTurnedOffForAModelThatAllowsToolsOnlyThen(t *testing.T) {
-	s := serve(t, reply{400, `{"error":{"message":"To use function tools, use /v1/responses or set reasoning_effort to 'none'."}}`}, ok(openAI.say("Hi")))
+func TestReasoningIsTurnedOffWhereAModelNeedsTheResponsesAPIAndTheGatewayLacksIt(t *testing.T) {
+	advice := reply{400, `{"error":{"message":"To use function tools, use /v1/responses or set reasoning_effort to 'none'."}}`}
+	s := serve(t, advice, reply{404, ""}, ok(openAI.say("Hi")))
 	model := openAI.at(s.url)
 	for range 2 {
 		if _, err := model.Complete(t.Context(), llm.Request{Tools: []llm.Tool{{Name: "f"}}, Messages: hello.Messages}, nil); err != nil {
@@ -142,7 +146,20 @@ func TestReasoningIsTurnedOffForAModelThatAllowsToolsOnlyThen(t *testing.T) {
 		}
 		wantIn(t, s.last(), `"reasoning_effort":"none"`)
 	}
-	if sent := s.requests(); len(sent) != 3 || strings.Contains(sent[0], "reasoning_effort") {
+	if sent := s.requests(); len(sent) != 4 || strings.Contains(sent[0], "reasoning_effort") || !strings.Contains(sent[1], `"input":`) {
 		t.Errorf("sent %q", sent)
+	}
+}
+
+func TestCacheMarksGoOnlyToClaudeAndOnlyWhileTheyAreTaken(t *testing.T) {
+	s := serve(t, ok(openAI.say("Hi")), reply{400, `{"error":{"message":"Unknown parameter: 'cache_control'"}}`}, ok(openAI.say("Hi")))
+	complete(t, openAI.at(s.url))
+	claude := openai.New(config.LLM{BaseURL: s.url, Model: "anthropic/claude-sonnet-5"})
+	complete(t, claude)
+	complete(t, claude)
+	for i, body := range s.requests() {
+		if strings.Contains(body, "cache_control") != (i == 1) {
+			t.Errorf("request %d is %s", i, body)
+		}
 	}
 }

@@ -72,3 +72,42 @@ func TestImagesSurviveTheJoiningOfMessages(t *testing.T) {
 	complete(t, claude.at(s.url), history...)
 	wantIn(t, s.last(), `[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"YWJj"}},{"type":"text","text":"hello`)
 }
+
+func TestARefusedSettingIsLeftOutFromThenOn(t *testing.T) {
+	for refusal, gone := range map[string]string{
+		"`temperature` is deprecated for this model.":                      "temperature",
+		"`temperature` and `top_p` cannot both be specified":               "top_p",
+		"Argument not supported on this model: presencePenalty":            "presence_penalty",
+		"Invalid JSON payload received. Unknown name frequency_penalty":    "frequency_penalty",
+		"max_tokens is too large: 7. This model supports at most 5 tokens": "max_tokens",
+	} {
+		s := serve(t, reply{http.StatusBadRequest, refusal}, ok(openAI.say("Hi")))
+		m, req := openAI.at(s.url), hello
+		req.Options = llm.Options{Temperature: new(0.5), TopP: new(0.5), PresencePenalty: new(1.0), FrequencyPenalty: new(1.0), MaxTokens: new(7)}
+		for range 2 {
+			if _, err := m.Complete(t.Context(), req, nil); err != nil {
+				t.Fatal(err)
+			}
+			for _, name := range []string{"temperature", "top_p", "presence_penalty", "frequency_penalty", "max_tokens"} {
+				if strings.Contains(s.last(), name) == (name == gone) {
+					t.Errorf("after %q, the request is %s", refusal, s.last())
+				}
+			}
+		}
+	}
+}
+
+func TestASettingIsKeptUnlessLeavingOutThatValueHelped(t *testing.T) {
+	eachProvider(t, func(t *testing.T, p provider) {
+		refusal, fine := reply{http.StatusBadRequest, "temperature: range 0..1"}, ok(p.say("Hi"))
+		s := serve(t, refusal, refusal, refusal, fine)
+		m, req := p.at(s.url), hello
+		for _, temperature := range []float64{1.5, 1.5, 0.5} {
+			req.Temperature = &temperature
+			_, _ = m.Complete(t.Context(), req, nil)
+		}
+		sent := s.requests()
+		wantIn(t, sent[2], `"temperature":1.5`)
+		wantIn(t, sent[4], `"temperature":0.5`)
+	})
+}

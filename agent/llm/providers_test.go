@@ -150,3 +150,15 @@ func BenchmarkAnswer(b *testing.B) {
 		}
 	}
 }
+
+func TestAnEmptyAnswerIsAskedForAgainWithANoteThatIsNotKept(t *testing.T) {
+	for tokens, note := range map[string]string{"1": "Your last reply was empty.", "25": "Call an offered tool"} {
+		s := serve(t, ok(events(`{"usage":{"completion_tokens":`+tokens+`}}`)+finish("stop")), ok(openAI.say("Hi")))
+		m := openAI.at(s.url)
+		complete(t, m)
+		wantIn(t, s.last(), note)
+		if complete(t, m); s.last() != s.requests()[0] {
+			t.Errorf("the next request is %s", s.last())
+		}
+	}
+}

@@ -56,6 +56,8 @@ func (m *model) Complete(ctx context.Context, req llm.Request, progress func(str
 		Encode:     func(form wire.Form) ([]byte, error) { return m.encode(req, form) },
 		NewDecoder: func() wire.Decoder { return &decoder{origin: m.origin, text: wire.Text{Progress: progress}} },
 		MaxRetries: req.MaxRetries,
+		Request:    req,
+		Size:       &m.size,
 	})
 }
 

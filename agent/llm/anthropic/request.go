@@ -73,9 +73,10 @@ func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 	history := wire.History(req.Messages, form, wire.IsName)
 	cache := &cacheControl{Type: "ephemeral"}
 	body := request{Model: m.name, MaxTokens: maxTokens, Stream: true, Cache: cache, Messages: make([]message, 0, len(history))}
-	body.Temperature, body.TopP = req.Temperature, req.TopP
-	if req.MaxTokens != nil {
-		body.MaxTokens = *req.MaxTokens
+	options := form.Options(req.Options)
+	body.Temperature, body.TopP = options.Temperature, options.TopP
+	if options.MaxTokens != nil {
+		body.MaxTokens = *options.MaxTokens
 	}
 	for _, offered := range req.Tools {
 		if len(offered.Schema) == 0 {

@@ -1,12 +1,13 @@
-// Package openai speaks the Chat Completions API, to OpenAI and to any compatible server.
+// Package openai speaks the Responses API to OpenAI, and Chat Completions to any compatible server.
 package openai
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
+	"net/url"
 	"strings"
-	"sync/atomic"
 
 	"bridge/agent/llm"
 	"bridge/agent/llm/internal/wire"
@@ -16,14 +17,14 @@ import (
 const defaultURL = "https://api.openai.com/v1"
 
 type model struct {
-	name, base string
-	client     *wire.Client
-	origin     wire.Origin
-	size       wire.ContextSize
-	// noReasoning is set once the server has said that it allows tools only without reasoning.
-	noReasoning atomic.Bool
-	// newLimitName is set once the server has said that max_tokens has another name.
-	newLimitName atomic.Bool
+	name, base, key string
+	// atOpenAI says that the server is OpenAI's own.
+	atOpenAI bool
+	client   *wire.Client
+	// Each API has extras of its own.
+	origin, responsesOrigin wire.Origin
+	size                    wire.ContextSize
+	quirks                  quirks
 }
 
 // New returns the configured model. It makes no request.
@@ -36,10 +37,15 @@ func newModel(settings config.LLM) *model {
 	}
 	base := strings.TrimSuffix(strings.TrimRight(cmp.Or(settings.BaseURL, defaultURL), "/"), "/chat/completions")
 	m := &model{
-		name:   settings.Model,
-		base:   base,
-		client: wire.NewClient(header, settings.APIKey),
-		origin: wire.NewOrigin("openai", base, settings.Model),
+		name:            settings.Model,
+		base:            base,
+		key:             settings.APIKey,
+		client:          wire.NewClient(header, settings.APIKey),
+		origin:          wire.NewOrigin("openai", base, settings.Model),
+		responsesOrigin: wire.NewOrigin("responses", base, settings.Model),
+	}
+	if address, err := url.Parse(base); err == nil {
+		m.atOpenAI = strings.HasSuffix("."+address.Hostname(), ".api.openai.com")
 	}
 	m.size = wire.ContextSize{Configured: settings.ContextTokens, Ask: m.askSize}
 	return m
@@ -50,24 +56,41 @@ func (m *model) Name() string { return m.name }
 func (m *model) ContextTokens(ctx context.Context) int { return m.size.Tokens(ctx) }
 
 func (m *model) Complete(ctx context.Context, req llm.Request, progress func(string)) (llm.Response, error) {
-	return m.client.Complete(ctx, wire.Exchange{
+	// This ends, since the choice of API changes at most twice: to Responses, and back for good.
+	for {
+		responses := m.usesResponses()
+		response, err := m.client.Complete(ctx, m.exchange(req, progress, responses))
+		failure, failed := errors.AsType[*llm.Error](err)
+		if failed && responses && failure.Fault == llm.UnknownModel {
+			m.quirks.add(lacksResponses)
+		}
+		if !failed || m.usesResponses() == responses {
+			return response, err
+		}
+	}
+}
+
+func (m *model) usesResponses() bool {
+	return m.atOpenAI || m.quirks.has(needsResponses) && !m.quirks.has(lacksResponses)
+}
+
+func (m *model) exchange(req llm.Request, progress func(string), responses bool) wire.Exchange {
+	exchange := wire.Exchange{
 		URL:        m.base + "/chat/completions",
 		Encode:     func(form wire.Form) ([]byte, error) { return m.encode(req, form) },
 		NewDecoder: func() wire.Decoder { return &decoder{origin: m.origin, text: wire.Text{Progress: progress}} },
-		Learn:      m.learn,
+		Learn:      func(explanation string) bool { return m.quirks.learn(explanation, chatQuirks) },
 		MaxRetries: req.MaxRetries,
-	})
-}
-
-// learn follows the advice of OpenAI's newer models. Other models refuse those same settings.
-func (m *model) learn(explanation string) bool {
-	switch {
-	case strings.Contains(explanation, "set reasoning_effort to 'none'"):
-		m.noReasoning.Store(true)
-	case strings.Contains(explanation, "Use 'max_completion_tokens'"):
-		m.newLimitName.Store(true)
-	default:
-		return false
+		Request:    req,
+		Size:       &m.size,
 	}
-	return true
+	if responses {
+		exchange.URL = m.base + "/responses"
+		exchange.Encode = func(form wire.Form) ([]byte, error) { return m.encodeResponses(req, form) }
+		exchange.Learn = func(explanation string) bool { return m.quirks.learn(explanation, responsesQuirks) }
+		exchange.NewDecoder = func() wire.Decoder {
+			return &responsesDecoder{origin: m.responsesOrigin, text: wire.Text{Progress: progress}}
+		}
+	}
+	return exchange
 }

@@ -107,7 +107,9 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 
 func (d *decoder) add(piece *delta) {
 	d.text.Add(string(piece.Content) + piece.Refusal)
-	d.reasoning.WriteString(piece.ReasoningContent)
+	if piece.ReasoningContent != nil {
+		d.reasoning.WriteString(*piece.ReasoningContent)
+	}
 	for _, detail := range piece.ReasoningDetails {
 		d.details.add(detail)
 	}
@@ -134,7 +136,11 @@ func (d *decoder) Response() (llm.Response, error) {
 		reply.Calls = append(reply.Calls, made)
 	}
 	if d.reasoning.Len() > 0 || d.details != nil || d.extraContent != nil {
-		reply.Extra = wire.Seal(d.origin, extra{d.reasoning.String(), d.details.whole(), d.extraContent})
+		kept := extra{ReasoningDetails: d.details.whole(), ExtraContent: d.extraContent}
+		if d.reasoning.Len() > 0 {
+			kept.ReasoningContent = new(d.reasoning.String())
+		}
+		reply.Extra = wire.Seal(d.origin, kept)
 	}
 	usage := cmp.Or(d.usage, d.timed)
 	usage.Cached = cmp.Or(usage.Cached, d.timed.Cached)

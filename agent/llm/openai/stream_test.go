@@ -14,3 +14,13 @@ func FuzzAnyReplyCanBeStoredAndSentBack(f *testing.F) {
 	m := newModel(config.LLM{})
 	wiretest.FuzzReplies(f, func() wire.Decoder { return &decoder{origin: m.origin} }, m.encode)
 }
+
+func FuzzAnyResponseCanBeStoredAndSentBack(f *testing.F) {
+	f.Add([]byte(`{"type":"response.output_item.done","item":{"type":"reasoning","id":"r","encrypted_content":"\u0000"}}
+{"type":"response.output_text.delta","delta":"a\u0000"}
+{"type":"response.output_item.done","item":{"type":"message","role":"assistant","content":[{"text":"a\u0000"}]}}
+{"type":"response.output_item.done","item":{"type":"function_call","name":"f","arguments":"{"}}
+{"type":"response.completed"}`))
+	m := newModel(config.LLM{})
+	wiretest.FuzzReplies(f, func() wire.Decoder { return &responsesDecoder{origin: m.responsesOrigin} }, m.encodeResponses)
+}

@@ -1,8 +1,10 @@
-// Package model is a scripted OpenAI-compatible server. Like the real ones, it refuses a
-// history whose tool calls and results are not paired, or whose arguments are not JSON.
+// Package model is a scripted model server. Like the real ones, it refuses a history whose tool
+// calls and results are not paired, and tools that are too many or have a bad name or schema.
+// [NewProvider] imitates one service, with its API, its further rules and its errors.
 package model
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,13 +17,13 @@ import (
 	"bridge/internal/fake"
 )
 
-// Name is the one model that the server lists, and Key the API key that Env sets.
+// Name is the one model that [New] lists, and Key the API key that Env sets.
 const (
 	Name = "fake"
 	Key  = "fake-model-key"
 )
 
-// Request is a chat completion request that the server accepted.
+// Request is a request for an answer that the server accepted.
 type Request struct {
 	// Ctx ends when the client hangs up or the test ends. A script that blocks watches it.
 	Ctx    context.Context
@@ -56,6 +58,10 @@ type Call struct{ Name, Input string }
 type Response struct {
 	Text  string
 	Calls []Call
+	// Reasoning, if set, is sent as reasoning_content. OpenAI and Anthropic always reason, unreadably.
+	Reasoning string
+	// Lost makes an empty answer count output tokens, as one does whose call the server has dropped.
+	Lost bool
 	// Status, if set, makes the response an HTTP error with ErrorBody.
 	Status    int
 	ErrorBody string
@@ -67,30 +73,46 @@ type Response struct {
 
 // Server is the fake. It stops when the test ends.
 type Server struct {
-	// URL ends in /v1.
+	// URL is the base URL of the API.
 	URL string
 
+	provider Provider
 	monitor  fake.Monitor
 	script   func(Request) Response
+	limit    int
 	requests []Request
+	refusals []string
+	// badTools is the first objection to a request's tools.
+	badTools error
 }
 
-// New starts a server that answers with [Echo].
-func New(t testing.TB) *Server {
-	s := &Server{script: Echo}
+// New starts an OpenAI-compatible server that answers with [Echo], and holds tools to the rules of
+// all providers at once.
+func New(t testing.TB) *Server { return NewProvider(t, anyProvider) }
+
+// NewProvider starts a provider's server that answers with [Echo]. The test fails if that has to
+// refuse a request's tools, whatever Bridge then does about it.
+func NewProvider(t testing.TB, provider Provider) *Server {
+	s := &Server{provider: provider, script: Echo}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"object":"list","data":[{"id":%q,"object":"model","owned_by":"fake"}]}`, Name)
-	})
-	mux.HandleFunc("POST /v1/chat/completions", s.complete)
+	for path, page := range provider.pages {
+		mux.HandleFunc("GET "+path, page)
+	}
+	for _, a := range provider.apis {
+		mux.HandleFunc("POST "+provider.root+a.path, func(w http.ResponseWriter, r *http.Request) { s.complete(w, r, a) })
+	}
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		// Close waits for the handlers, and a script may be blocked for good.
 		go server.Close()
+		s.monitor.Do(func() {
+			if s.badTools != nil {
+				t.Errorf("%s refuses the tools: %v", provider.Name, s.badTools)
+			}
+		})
 	})
-	s.URL = server.URL + "/v1"
+	s.URL = server.URL + provider.root
 	return s
 }
 
@@ -109,7 +131,20 @@ func Echo(r Request) Response {
 
 // Env returns the variables that connect Bridge to the server.
 func (s *Server) Env() []string {
-	return []string{"BRIDGE_LLM_BASE_URL=" + s.URL, "BRIDGE_LLM_API_KEY=" + Key, "BRIDGE_LLM_MODEL=" + Name}
+	env := []string{"BRIDGE_LLM_BASE_URL=" + s.URL, "BRIDGE_LLM_API_KEY=" + Key, "BRIDGE_LLM_MODEL=" + s.provider.Model}
+	return append(env, s.provider.env...)
+}
+
+// Limit has the server refuse, in its provider's words, a request of more tokens than this. It
+// counts four bytes to a token.
+func (s *Server) Limit(tokens int) {
+	s.monitor.Do(func() { s.limit = tokens })
+}
+
+// Refusals returns what the server has objected to by its own rules, oldest first.
+func (s *Server) Refusals() (refusals []string) {
+	s.monitor.Do(func() { refusals = slices.Clone(s.refusals) })
+	return refusals
 }
 
 // Script replaces the behaviour. The function is called concurrently, and may block.
@@ -143,27 +178,50 @@ func (s *Server) Wait(t testing.TB, match func(Request) bool) (found Request) {
 	return found
 }
 
-func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
+func (s *Server) complete(w http.ResponseWriter, r *http.Request, a api) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return
 	}
-	request, err := parse(body)
+	in, err := s.admit(a, body)
 	if err != nil {
-		refuse(w, http.StatusBadRequest, errorBody(err.Error()))
+		s.monitor.Do(func() { s.refusals = append(s.refusals, err.Error()) })
+		refuse(w, s.provider.refusal(err))
 		return
 	}
-	request.Ctx = r.Context()
+	in.Ctx = r.Context()
 	var script func(Request) Response
-	var number int
 	s.monitor.Do(func() {
-		s.requests = append(s.requests, request)
-		script, number = s.script, len(s.requests)
+		s.requests = append(s.requests, in.Request)
+		script, in.number = s.script, len(s.requests)
 	})
-	response := script(request)
-	if response.Status != 0 {
-		refuse(w, response.Status, response.ErrorBody)
-		return
+	out := answer{Response: script(in.Request), to: in, w: w}
+	if out.Status != 0 {
+		refuse(w, out.Response)
+	} else if s.provider.intercept == nil || !s.provider.intercept(&out) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		a.stream(out)
 	}
-	stream(w, request, response, number)
+}
+
+// admit reads a request, and refuses what the real server would.
+func (s *Server) admit(a api, body []byte) (in incoming, err error) {
+	if in, err = a.read(body); err != nil {
+		return in, err
+	}
+	var limit int
+	err = s.provider.checkTools(in.tools)
+	s.monitor.Do(func() { limit, s.badTools = s.limit, cmp.Or(s.badTools, err) })
+	if err != nil {
+		return in, err
+	}
+	if limit > 0 && in.tokens() > limit {
+		return in, s.provider.tooLong(in.tokens(), limit)
+	}
+	for _, rule := range s.provider.rules {
+		if err := rule(in); err != nil {
+			return in, err
+		}
+	}
+	return in, nil
 }

@@ -8,12 +8,13 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // A schemaRule is one provider's check of a tool's JSON Schema.
 type schemaRule func(schema []byte) error
 
-var allSchemaRules = []schemaRule{objectWithProperties, arraysWithItems, geminiSubset, anthropicTop}
+var allSchemaRules = []schemaRule{objectWithProperties, arraysWithItems, geminiSubset, anthropicTop, makesAGrammar}
 
 // CheckSchema returns the first objection that any provider has to a tool's schema.
 func CheckSchema(schema []byte) error {
@@ -35,6 +36,20 @@ func keywordsOf(schema []byte) (k keywords) {
 
 func (k keywords) is(kind string) bool { return string(k["type"]) == `"`+kind+`"` }
 
+// eachInner applies a rule to the schemas of the properties and the items.
+func (k keywords) eachInner(rule schemaRule) error {
+	inner := slices.Collect(maps.Values(keywordsOf(k["properties"])))
+	if k["items"] != nil {
+		inner = append(inner, k["items"])
+	}
+	for _, schema := range inner {
+		if err := rule(schema); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // objectWithProperties is the rule of OpenAI, Groq, DeepSeek and LM Studio.
 func objectWithProperties(schema []byte) error {
 	top := keywordsOf(schema)
@@ -42,7 +57,7 @@ func objectWithProperties(schema []byte) error {
 		return errors.New(`schema must be a JSON Schema of 'type: "object"'`)
 	}
 	if keywordsOf(top["properties"]) == nil {
-		return errors.New("In context=(), object schema missing properties") //nolint:staticcheck // OpenAI's words
+		return errors.New("object schema missing properties")
 	}
 	return nil
 }
@@ -53,16 +68,17 @@ func arraysWithItems(schema []byte) error {
 	if level.is("array") && level["items"] == nil {
 		return errors.New("array schema missing items")
 	}
-	inner := slices.Collect(maps.Values(keywordsOf(level["properties"])))
-	if level["items"] != nil {
-		inner = append(inner, level["items"])
+	return level.eachInner(arraysWithItems)
+}
+
+// makesAGrammar is llama-server's rule.
+func makesAGrammar(schema []byte) error {
+	level := keywordsOf(schema)
+	var pattern string
+	if json.Unmarshal(level["pattern"], &pattern) == nil && (!strings.HasPrefix(pattern, "^") || !strings.HasSuffix(pattern, "$")) {
+		return errors.New("JSON schema conversion failed: Pattern must start with '^' and end with '$'")
 	}
-	for _, schema := range inner {
-		if err := arraysWithItems(schema); err != nil {
-			return err
-		}
-	}
-	return nil
+	return level.eachInner(makesAGrammar)
 }
 
 var propertyKey = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)

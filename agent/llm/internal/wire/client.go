@@ -41,11 +41,12 @@ var transport = &http.Transport{
 	IdleConnTimeout:     90 * time.Second,
 }
 
-// Client talks to one server. It follows no redirect, which could take the key elsewhere.
+// Client talks to one model at one server. It follows no redirect, which could take the key elsewhere.
 type Client struct {
 	transport http.RoundTripper
 	header    http.Header
 	key       string
+	memory    memory
 }
 
 // NewClient returns a client that sends header with each request, and keeps key out of errors.
@@ -111,7 +112,7 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte) 
 	defer response.Body.Close()
 	explanation, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
 	refusal := classify(response.StatusCode, explanation)
-	refusal.after = backoff.RetryAfter(response.Header)
+	refusal.after = max(refusal.after, backoff.RetryAfter(response.Header))
 	return nil, refusal
 }
 

@@ -14,7 +14,10 @@ import (
 	"bridge/agent/llm"
 )
 
-const maxDetail = 300
+const (
+	maxDetail      = 300
+	garbledRetries = 3
+)
 
 // failure is a fault with the verdict on trying again.
 type failure struct {
@@ -23,6 +26,12 @@ type failure struct {
 	detail  string
 	retries int
 	after   time.Duration // as the server asks
+	// note, if set, tells the model what was wrong with its reply.
+	note string
+	// limit is the most tokens that a request may have, if the server names it. ofPlan says that
+	// the account's plan sets it, and daily that a quota for the day is used up.
+	limit         int
+	ofPlan, daily bool
 }
 
 func (f *failure) Error() string { return string(f.fault) }
@@ -49,23 +58,33 @@ func asFailure(err error) *failure {
 
 func (c *Client) public(err error) error {
 	f := asFailure(err)
-	detail := f.detail
-	if c.key != "" {
-		detail = strings.ReplaceAll(detail, c.key, "[key]")
+	public := &llm.Error{Fault: f.fault, Status: f.status, Detail: oneLine(c.withoutKey(f.detail)), Daily: f.daily}
+	if f.ofPlan {
+		public.PlanTokens = f.limit
 	}
-	words := strings.FieldsFunc(detail, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return public
+}
+
+func (c *Client) withoutKey(text string) string {
+	if c.key == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, c.key, "[key]")
+}
+
+func oneLine(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	line := []rune(strings.Join(words, " "))
 	if len(line) > maxDetail {
 		line = append(line[:maxDetail], '…')
 	}
-	return &llm.Error{Fault: f.fault, Status: f.status, Detail: string(line)}
+	return string(line)
 }
 
-// blamesHistory reports whether the server objects to something that [Plain] changes. A chat
-// template's objection can come as a 500.
-func (f *failure) blamesHistory() bool {
-	return (f.fault == llm.Rejected || f.status == http.StatusInternalServerError) &&
-		mentions(f.detail, "signature", "thinking", "reasoning", "extra_content", "role", "tool call id")
+// blames reports whether the server objects to the request in one of the words. A chat template's
+// objection can come as a 500.
+func (f *failure) blames(words ...string) bool {
+	return (f.fault == llm.Rejected || f.status == http.StatusInternalServerError) && mentions(f.detail, words...)
 }
 
 // problem is an error body, or the error inside one.
@@ -91,7 +110,7 @@ func readProblem(body []byte) (p problem) {
 	return p
 }
 
-// statusOfType gives a status to the errors that arrive in a stream with a type alone.
+// statusOfType gives a status to the errors that arrive in a stream with a type or a code alone.
 var statusOfType = map[string]int{
 	"invalid_request_error": http.StatusBadRequest,
 	"authentication_error":  http.StatusUnauthorized,
@@ -100,6 +119,9 @@ var statusOfType = map[string]int{
 	"not_found_error":       http.StatusNotFound,
 	"request_too_large":     http.StatusRequestEntityTooLarge,
 	"rate_limit_error":      http.StatusTooManyRequests,
+	"rate_limit_exceeded":   http.StatusTooManyRequests,
+	"invalid_prompt":        http.StatusBadRequest,
+	"invalid_image":         http.StatusBadRequest,
 }
 
 // classify reads an error body. The status is zero for one that came in a stream. Servers
@@ -110,13 +132,25 @@ func classify(status int, body []byte) *failure {
 	if code, _ := strconv.Atoi(string(p.Code)); status == 0 && code >= 400 && code < 600 {
 		status = code
 	}
-	status = cmp.Or(status, statusOfType[p.Type], http.StatusInternalServerError)
-	words := p.Type + " " + string(p.Code) + " " + p.Message
+	code := strings.Trim(string(p.Code), `"`)
+	status = cmp.Or(status, statusOfType[p.Type], statusOfType[code], http.StatusInternalServerError)
+	words := p.Type + " " + code + " " + p.Message
+	f.after = askedWait(body)
+	f.limit, f.ofPlan = namedLimit(p.Message)
 
 	switch {
+	case mentions(words, "tool_use_failed", "output_parse_failed", "tool call validation failed",
+		"failed to call a function", "error parsing tool call", "failed to parse tool call"):
+		f.fault, f.retries = llm.Garbled, garbledRetries
+		f.note = "Your last tool call was refused, and nothing was done. The server said: " +
+			strconv.Quote(oneLine(f.detail)) + ". Call only an offered tool, with the input that its schema asks for."
 	case status == http.StatusPaymentRequired,
 		mentions(words, "insufficient_quota", "credit balance", "insufficient balance", "insufficient credits"):
 		f.fault = llm.NoCredit
+	case status == http.StatusTooManyRequests && perDay.Match(body):
+		f.fault, f.daily = llm.NoCredit, true
+	case f.ofPlan && mentions(words, "request too large"): // no wait would help
+		f.fault = llm.TooLong
 	case status == http.StatusTooManyRequests:
 		f.fault, f.retries = llm.Overloaded, maxRetries
 	case status == http.StatusUnauthorized,
@@ -127,7 +161,7 @@ func classify(status int, body []byte) *failure {
 		mentions(words, "context_length", "context length", "context size", "context window", "context limit",
 			"prompt is too long", "input token count", "maximum prompt length", "reduce the length"):
 		f.fault = llm.TooLong
-	case status == http.StatusNotFound && !mentions(words, "tool use"),
+	case status == http.StatusNotFound && !mentions(words, "tool use", "not persisted"),
 		status == http.StatusMethodNotAllowed, status < http.StatusBadRequest,
 		mentions(words, "model_not_found", "not a valid model", "invalid model", "model not exist", "model_decommissioned"):
 		f.fault = llm.UnknownModel

@@ -13,19 +13,6 @@ import (
 	"bridge/agent/llm"
 )
 
-// Form is how much of a history is kept as it was written.
-type Form int
-
-// The forms of a history.
-const (
-	// Full keeps extras, and the call ids that the provider allows.
-	Full Form = iota
-	// Plain suits the strictest servers. It has no extras, whose signatures lapse when the
-	// prompt before them changes. As Mistral demands, ids are nine letters and digits, and
-	// the assistant speaks between results and a user's message.
-	Plain
-)
-
 const (
 	plainIDLength = 9
 	maxNameLength = 64
@@ -41,7 +28,10 @@ func History(messages []llm.Message, form Form, allowedID func(string) bool) []l
 	out := make([]llm.Message, 0, len(messages)+1)
 	taken := map[string]bool{}
 	renamed := map[string]string{}
-	for _, m := range messages {
+	if form.note != "" {
+		messages = append(slices.Clip(messages), llm.Message{Role: llm.User, Text: form.note})
+	}
+	for at, m := range messages {
 		if m.Text = clean(m.Text); strings.TrimSpace(m.Text) == "" {
 			if m.Text = ""; m.Role != llm.Assistant {
 				m.Text = blank
@@ -49,15 +39,15 @@ func History(messages []llm.Message, form Form, allowedID func(string) bool) []l
 				continue
 			}
 		}
-		if form == Plain {
-			m.Extra = nil
-		}
 		m.CallID = renamed[m.CallID]
 		m.Calls = slices.Clone(m.Calls)
+		if form.bare || at < form.stale {
+			dropExtras(&m)
+		}
 		for i, call := range m.Calls {
 			id := call.ID
-			if form == Plain {
-				id, call.Extra = "", nil
+			if form.strict {
+				id = ""
 			}
 			for id == "" || taken[id] || !allowedID(id) {
 				sum := sha256.Sum256(fmt.Append(nil, len(taken), id))
@@ -69,12 +59,19 @@ func History(messages []llm.Message, form Form, allowedID func(string) bool) []l
 		switch {
 		case len(out) == 0 && m.Role != llm.User:
 			out = append(out, llm.Message{Role: llm.User, Text: blank})
-		case form == Plain && m.Role == llm.User && len(out) > 0 && out[len(out)-1].Role == llm.Result:
+		case form.strict && m.Role == llm.User && len(out) > 0 && out[len(out)-1].Role == llm.Result:
 			out = append(out, llm.Message{Role: llm.Assistant, Text: "Noted."})
 		}
 		out = append(out, m)
 	}
 	return joinRuns(out)
+}
+
+func dropExtras(m *llm.Message) {
+	m.Extra = nil
+	for i := range m.Calls {
+		m.Calls[i].Extra = nil
+	}
 }
 
 // joinRuns makes one message, in place, of each run from the user or the assistant.

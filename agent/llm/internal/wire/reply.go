@@ -37,10 +37,21 @@ func Finish(r llm.Response) (llm.Response, error) {
 		}
 	}
 	if r.Message.Text == "" && len(r.Message.Calls) == 0 {
-		return llm.Response{}, &failure{fault: llm.Empty, retries: 1}
+		note := emptyNote
+		if r.Usage.Output > 1 { // the token that ends a reply counts too
+			note = lostCallNote
+		}
+		return llm.Response{}, &failure{fault: llm.Empty, retries: 1, note: note}
 	}
 	return r, nil
 }
+
+const (
+	emptyNote = "Your last reply was empty. Reply now."
+	// lostCallNote is for a server that drops a call which it cannot read or match to a tool.
+	lostCallNote = "Your last reply was lost, and nothing was done. If it was a tool call, it was malformed or named " +
+		"a tool that is not offered. Call an offered tool by its exact name, or answer in plain text."
+)
 
 // Origin names the model that wrote an extra. Any other would refuse it, or misread it.
 type Origin string

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"context"
+	"strings"
 	"time"
 
 	"bridge/agent/llm"
@@ -14,6 +15,8 @@ const (
 	maxRetries = 4
 	// maxPauses is the most that a person is kept waiting at the server's request.
 	maxPauses = time.Minute
+	// maxRevisions is enough to leave out every setting, and then to simplify the history.
+	maxRevisions = len(settings) + 4
 )
 
 // Decoder builds the reply of one attempt from its events.
@@ -36,6 +39,11 @@ type Exchange struct {
 	Learn func(explanation string) bool
 	// MaxRetries, if not nil, replaces the usual number of repeats after a passing fault.
 	MaxRetries *int
+	// Request, if set, is what Encode encodes. The client then remembers which of its settings and
+	// extras the server has refused.
+	Request llm.Request
+	// Size, if not nil, shrinks when a request is refused as too long.
+	Size *ContextSize
 }
 
 // retries is how often a fault is worth another try.
@@ -49,47 +57,87 @@ func (e Exchange) retries(f *failure) int {
 	return min(f.retries, *e.MaxRetries)
 }
 
-// revise returns another body for a request that failed, or nil.
-func (e Exchange) revise(f *failure, sent []byte) []byte {
-	var form Form
-	switch {
-	case f.fault == llm.Rejected && e.Learn != nil && e.Learn(f.detail):
-		form = Full
-	case f.blamesHistory():
-		form = Plain
-	default:
-		return nil
+// remedies lists the forms that might avoid a refusal, the least changed first.
+func (e Exchange) remedies(f *failure, form Form) (forms []Form) {
+	// OpenAI answers 404 for a model that needs another of its APIs.
+	if (f.fault == llm.Rejected || f.fault == llm.UnknownModel) && e.Learn != nil && e.Learn(f.detail) {
+		return []Form{form}
 	}
-	if body, err := e.Encode(form); err == nil && !bytes.Equal(body, sent) {
-		return body
+	for i, s := range settings {
+		if f.fault == llm.Rejected && s.named.MatchString(f.detail) {
+			without := form
+			without.without[i] = true
+			forms = append(forms, without)
+		}
 	}
-	return nil
+	blamesExtras := f.blames("signature", "thinking", "reasoning", "extra_content", "encrypted", "not persisted")
+	if blamesExtras {
+		form.bare = true
+		forms = append(forms, form)
+	}
+	if blamesExtras || f.blames("role", "tool call id") {
+		form.bare, form.strict = true, true
+		forms = append(forms, form)
+	}
+	return forms
 }
 
-// Complete sends the request until it succeeds or its fault is not worth another try. A
-// refused request is never repeated, but a history that the server objects to is offered
-// again in [Plain] form: otherwise every later turn of that dialog would fail too.
+// draft is a request as it is sent.
+type draft struct {
+	form Form
+	body []byte
+}
+
+// revise changes the draft to the first of the forms that gives another body, if one does.
+func (d *draft) revise(e Exchange, forms ...Form) bool {
+	for _, form := range forms {
+		if body, err := e.Encode(form); err == nil && !bytes.Equal(body, d.body) {
+			d.form, d.body = form, body
+			return true
+		}
+	}
+	return false
+}
+
+// Complete sends the request until it succeeds or its fault is not worth another try. Only a
+// passing fault gets the same request again. A refused one is sent again without what the server
+// objects to, and a reply that was lost or garbled is asked for with a note that says so.
 func (c *Client) Complete(ctx context.Context, exchange Exchange) (llm.Response, error) {
-	body, err := exchange.Encode(Full)
+	form := c.memory.formFor(exchange.Request)
+	body, err := exchange.Encode(form)
 	if err != nil {
 		return llm.Response{}, &llm.Error{Fault: llm.Rejected, Detail: err.Error()}
 	}
+	sent := draft{form, body}
 	var paused time.Duration
-	for failures := 1; ; failures++ {
-		response, err := c.attempt(ctx, exchange, body)
+	var notes, revisions, failures int
+	for {
+		response, err := c.attempt(ctx, exchange, sent.body)
 		if err == nil {
+			c.memory.accepted(exchange.Request, sent.form)
 			return response, nil
 		}
 		if ctx.Err() != nil {
 			return llm.Response{}, ctx.Err()
 		}
 		f := asFailure(err)
-		if revised := exchange.revise(f, body); revised != nil && failures <= maxRetries {
-			body = revised
+		if f.note != "" {
+			noted := sent.form
+			noted.note = strings.TrimSpace(noted.note + "\n" + c.withoutKey(f.note))
+			if notes++; notes > exchange.retries(f) {
+				return llm.Response{}, c.public(f)
+			}
+			sent.revise(exchange, noted)
 			continue
 		}
+		if revisions < maxRevisions && sent.revise(exchange, exchange.remedies(f, sent.form)...) {
+			revisions++
+			continue
+		}
+		failures++
 		pause := max(f.after, backoff.Delay(failures))
 		if paused += pause; failures > exchange.retries(f) || paused > maxPauses {
+			exchange.Size.refused(f, len(sent.body))
 			return llm.Response{}, c.public(f)
 		}
 		if err := backoff.Sleep(ctx, pause); err != nil {

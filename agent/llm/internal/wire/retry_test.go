@@ -72,7 +72,12 @@ func TestRetriesAndTimeouts(t *testing.T) {
 		"Retry-After as a date": {respond(429, "Sat, 01 Jan 2000 00:00:10 GMT", ""), llm.Overloaded, 5, 13500 * time.Millisecond},
 		"too long a wait":       {respond(429, "1e30", ""), llm.Overloaded, 1, 0},
 		"a refusal":             {respond(400, "1", "bad role"), llm.Rejected, 1, 0},
-		"an empty answer":       {respond(200, "", "data: .\n\n"), llm.Empty, 2, 250 * time.Millisecond},
+		"an empty answer":       {respond(200, "", "data: .\n\n"), llm.Empty, 2, 0},
+		"a garbled call":        {respond(400, "", `{"error":{"code":"tool_use_failed"}}`), llm.Garbled, 4, 0},
+		"retryDelay":            {respond(429, "", `[{"error":{"details":[{"retryDelay": "58.5s"}]}}]`), llm.Overloaded, 2, 58500 * time.Millisecond},
+		"a quoted retryDelay":   {respond(429, "", `{"error":{"message":"{\"retryDelay\": \"40s\"}"}}`), llm.Overloaded, 2, 40 * time.Second},
+		"a wait in a sentence":  {respond(429, "", `{"error":{"message":"Please try again in 1m2.5s."}}`), llm.Overloaded, 1, 0},
+		"a daily quota":         {respond(429, "1", `{"error":{"details":[{"violations":[{"quotaId":"RequestsPerDay"}]}]}}`), llm.NoCredit, 1, 0},
 		"silence":               {trickle(0, "data: a\n\n"), llm.Unreachable, 1, idleTimeout},
 		"a slow model":          {trickle(9*time.Minute, ": ping\n\n", "data: a\n\n", "data: .\n\n"), "", 1, 27*time.Minute + drainTimeout},
 	} {
@@ -121,6 +126,13 @@ func TestFaultsAreClassified(t *testing.T) {
 		{404, `{"error":{"message":"No endpoints found that support tool use"}}`, llm.Rejected},
 		{400, `{"error":{"message":"Bad call","failed_generation":"my credit balance"}}`, llm.Rejected},
 		{0, `{"type":"error","error":{"type":"invalid_request_error","message":"No"}}`, llm.Rejected},
+		{0, `{"error":{"message":"Tool call validation failed: no tool 'context_length'","type":"invalid_request_error"}}`, llm.Garbled},
+		{500, `{"error":{"message":"error parsing tool call: raw='{'"}}`, llm.Garbled},
+		{429, `{"error":{"message":"Request too large for m on tokens per min (TPM): Limit 30000, Requested 45000."}}`, llm.TooLong},
+		{429, `{"error":{"message":"Rate limit reached on tokens per minute (TPM): Limit 6000, Used 5800"}}`, llm.Overloaded},
+		{429, `{"error":{"message":"Rate limit reached on tokens per day (TPD): Limit 200000"}}`, llm.NoCredit},
+		{0, `{"code":"invalid_prompt","message":"Flagged"}`, llm.Rejected},
+		{404, `{"error":{"message":"Item with id 'rs_1' not found. Items are not persisted when store is false."}}`, llm.Rejected},
 	} {
 		if got := classify(c.status, []byte(c.body)).fault; got != c.want {
 			t.Errorf("%d %s: got %q, want %q", c.status, c.body, got, c.want)
@@ -170,4 +182,27 @@ func TestTheContextSizeIsCachedAndNeverWaitedForLong(t *testing.T) {
 		answer(Size{Tokens: 4096, Guess: true}, 0)
 		want(9000, 0)
 	})
+}
+
+func TestARefusalLowersTheContextSizeForAWhile(t *testing.T) {
+	for message, want := range map[string]int{
+		"This model's maximum context length is 65536 tokens. However, you requested 70000":      65536,
+		"The input token count (461428) exceeds the maximum number of tokens allowed (131072).":  131072,
+		"request (9171 tokens) exceeds the available context size (4096 tokens)":                 4096,
+		"prompt is too long: 210000 tokens > 200000 maximum":                                     200000,
+		"Request too large on tokens per minute (TPM): Limit 6000, Requested 15041":              6000,
+		"Quota exceeded for metric: generate_content_free_tier_input_token_count, limit: 250000": 250000,
+		"Your input exceeds the context window of this model.":                                   100000,
+		"Unknown parameter": 300000,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			size := ContextSize{Configured: 300000}
+			size.refused(classify(400, []byte(message)), 400000)
+			got := size.Tokens(t.Context())
+			_ = backoff.Sleep(t.Context(), ceilingLifetime)
+			if later := size.Tokens(t.Context()); got != want || later != 300000 {
+				t.Errorf("%s: got %d, and later %d", message, got, later)
+			}
+		})
+	}
 }

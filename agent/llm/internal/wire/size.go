@@ -16,6 +16,10 @@ const (
 	sizeTimeout    = 15 * time.Second
 	sizeLifetime   = 10 * time.Minute
 	sizeRetry      = 5 * time.Second
+	// ceilingLifetime lets a raised limit be found, at the cost of one refusal.
+	ceilingLifetime = 6 * time.Hour
+	// leastCeiling bounds the guess after a refusal that names no limit.
+	leastCeiling = 8192
 )
 
 // Size is what a server says of a model's context. Tokens is zero if it does not tell.
@@ -27,7 +31,7 @@ type Size struct {
 
 // ContextSize caches the size of a model's context.
 type ContextSize struct {
-	// Configured, if set, is the answer.
+	// Configured, if set, replaces the question.
 	Configured int
 	Ask        func(context.Context) (Size, error)
 
@@ -36,11 +40,40 @@ type ContextSize struct {
 	expires  time.Time
 	asking   chan struct{} // closed when the question under way is answered
 	deadline time.Time     // callers wait for that answer until then
+	// ceiling is what refusals have shown to be the most, until ceilingEnds.
+	ceiling     int
+	ceilingEnds time.Time
 }
 
-// Tokens waits a moment for the server's first answer, and for a better one than a guess.
-// Otherwise it returns at once, and renews an old answer in the background.
+// Tokens returns the size, or less if the server has lately refused a request for its length.
 func (s *ContextSize) Tokens(ctx context.Context) int {
+	tokens := s.nominal(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Now().Before(s.ceilingEnds) {
+		return min(tokens, s.ceiling)
+	}
+	return tokens
+}
+
+// refused lowers the size to the limit that a failure names, or else below a request that was too
+// long. s may be nil.
+func (s *ContextSize) refused(f *failure, requestBytes int) {
+	if s == nil || f.limit == 0 && f.fault != llm.TooLong {
+		return
+	}
+	// The agent counts three bytes to a token, so this is three quarters of the request.
+	ceiling := cmp.Or(f.limit, max(requestBytes/4, leastCeiling))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if now := time.Now(); !now.Before(s.ceilingEnds) || ceiling < s.ceiling {
+		s.ceiling, s.ceilingEnds = ceiling, now.Add(ceilingLifetime)
+	}
+}
+
+// nominal waits a moment for the server's first answer, and for a better one than a guess.
+// Otherwise it returns at once, and renews an old answer in the background.
+func (s *ContextSize) nominal(ctx context.Context) int {
 	if s.Configured > 0 {
 		return s.Configured
 	}
