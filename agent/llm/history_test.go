@@ -62,6 +62,15 @@ func checkHistories(t *testing.T, m llm.Model, lastBody func() string, check fun
 	})
 }
 
+func TestAnyHistorySuitsTheResponsesAPIAndExtendsTheLastRequest(t *testing.T) {
+	server, m := atResponses(t)
+	checkHistories(t, m, func() string { return string(lastRequest(server).Body) }, func(t *rapid.T, body string) {
+		if !strings.Contains(body, `"input":[`) || len(server.Refusals()) > 1 {
+			t.Fatalf("%s was sent after %q", body, server.Refusals())
+		}
+	})
+}
+
 func TestAnyHistorySuitsOpenAIAndExtendsTheLastRequest(t *testing.T) {
 	server := model.New(t)
 	last := func() model.Request { return server.Wait(t, func(model.Request) bool { return true }) }

@@ -130,6 +130,19 @@ func TestTheContextSizeIsAskedOfTheServer(t *testing.T) {
 	}
 }
 
+func TestEachProvidersContextSizeIsFound(t *testing.T) {
+	for _, p := range model.Providers {
+		open := openAI.new
+		if p.Name == model.Anthropic.Name {
+			open = claude.new
+		}
+		m := open(config.LLM{BaseURL: model.NewProvider(t, p).URL, APIKey: model.Key, Model: p.Model})
+		if got := m.ContextTokens(t.Context()); got != p.Context {
+			t.Errorf("%s: got %d, want %d", p.Name, got, p.Context)
+		}
+	}
+}
+
 // BenchmarkAnswer times a request and an answer of 100 pieces, the server's side included.
 func BenchmarkAnswer(b *testing.B) {
 	for _, p := range []provider{openAI, claude} {

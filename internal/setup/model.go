@@ -152,21 +152,24 @@ func (t *Terminal) askServer(ctx context.Context) (*source, error) {
 }
 
 // chooseModel returns no name to go back.
-func (t *Terminal) chooseModel(ctx context.Context, s source) (string, error) {
+func (w *Wizard) chooseModel(ctx context.Context, s source) (string, error) {
 	names, err := s.models(ctx)
+	s.workingFirst(names, func(settings config.LLM) bool {
+		return doctor.TestModel(ctx, say, w.Doctor.NewModel(settings)).Verdict != doctor.Failed
+	})
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil:
-		t.Printf("The models cannot be listed: %s\n", redact.Strict(config.Config{LLM: s.LLM}.Secrets()).Known(text.Explain(say, doctor.ModelFault(err))))
+		w.Printf("The models cannot be listed: %s\n", redact.Strict(config.Config{LLM: s.LLM}.Secrets()).Known(text.Explain(say, doctor.ModelFault(err))))
 	case len(names) == 1:
 		return names[0], nil
 	case len(names) > 1:
 		names = slices.Clip(names[:min(len(names), listedModels)])
-		at, err := t.Choose(ctx, "Which model?", append(names, "Another, by name")...)
+		at, err := w.Choose(ctx, "Which model?", append(names, "Another, by name")...)
 		if err != nil || at < len(names) {
 			return names[at], err
 		}
 	}
-	return t.Ask(ctx, "The model's name, or Enter to go back", "")
+	return w.Ask(ctx, "The model's name, or Enter to go back", "")
 }

@@ -90,6 +90,25 @@ func TestAKeyIsSentOnlyOnceItsProviderIsChosen(t *testing.T) {
 	}
 }
 
+func TestTheNewestFairlyPricedModelThatPassesItsTestComesFirst(t *testing.T) {
+	u, server := newUser(t), toolCaller(t)
+	gateway := listen(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"data":[{"id":"gpt-5.4-mini"},{"id":"gpt-6-astra"},{"id":"gpt-5.6-luna"},`+
+			`{"id":"gpt-5.6-terra"},{"id":"gpt-6-luna"}]}`)
+	})
+	noAccess := listen(t, http.NotFound)
+	outcome := u.findModel(func(settings config.LLM) llm.Model {
+		if settings.BaseURL = server.URL; settings.Model == "gpt-6-luna" {
+			settings.BaseURL = noAccess
+		}
+		return openai.New(settings)
+	}, "OPENAI_API_KEY=sk-one", "OPENAI_BASE_URL="+gateway)
+	u.answer("[1]: ", "")
+	u.see("1) gpt-5.6-terra\r\n  2) gpt-6-luna\r\n  3) gpt-5.6-luna\r\n  4) gpt-5.4-mini\r\n  5) gpt-6-astra")
+	u.answer("[1]: ", "")
+	wantSettings(t, outcome, gateway, "sk-one", "gpt-5.6-terra")
+}
+
 func TestAModelThatFailsItsTestCanBeSavedAnyway(t *testing.T) {
 	for warning, response := range map[string]model.Response{
 		"no usable tool call":              {Text: "Hello!"},

@@ -20,11 +20,18 @@ import (
 
 const findTimeout, listTimeout = 2 * time.Second, 20 * time.Second
 
+const (
+	triedModels = 3
+	// versionLength is how many of the numbers in a name count.
+	versionLength = 3
+)
+
 // source is a place that serves models.
 type source struct {
 	label string
 	config.LLM
-	// preferred matches the names of a family that is good at tools and fairly priced.
+	// preferred matches the names of a family that is good at tools and fairly priced. Among
+	// those of one version, a name that matches its group comes first.
 	preferred string
 }
 
@@ -37,7 +44,7 @@ type service struct {
 
 var services = []service{
 	{"Anthropic", "anthropic", "https://api.anthropic.com", `^claude-sonnet-\d`, []string{"ANTHROPIC_API_KEY"}, "ANTHROPIC_BASE_URL"},
-	{"OpenAI", "openai", "https://api.openai.com/v1", `^gpt-[\d.]+-mini$`, []string{"OPENAI_API_KEY"}, "OPENAI_BASE_URL"},
+	{"OpenAI", "openai", "https://api.openai.com/v1", `^gpt-[\d.]+-(?:(terra|mini)|luna)$`, []string{"OPENAI_API_KEY"}, "OPENAI_BASE_URL"},
 	{"OpenRouter", "openai", "https://openrouter.ai/api/v1", `^anthropic/claude-sonnet-[\d.]+$`, []string{"OPENROUTER_API_KEY"}, ""},
 	{"Gemini", "openai", "https://generativelanguage.googleapis.com/v1beta/openai", `^gemini-[\d.]+-flash$`, []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, ""},
 	{"Groq", "openai", "https://api.groq.com/openai/v1", `gpt-oss-\d+b$`, []string{"GROQ_API_KEY"}, ""},
@@ -54,6 +61,7 @@ var localServers = []struct{ name, hostVar, port string }{
 	{"Ollama", "OLLAMA_HOST", "11434"},
 	{"LM Studio", "LM_STUDIO_HOST", "1234"},
 	{"llama-server", "LLAMA_SERVER_HOST", "8080"},
+	{"llama-server", "LLAMA_SERVER_HOST", "9931"}, // its newer default
 }
 
 func getenv(environ []string, name string) string {
@@ -87,22 +95,29 @@ func keysIn(environ []string) (found []source) {
 	return found
 }
 
+// localSources returns each address at which a local server may be.
+func localSources(environ []string) (sources []source) {
+	for _, server := range localServers {
+		if address, ok := localAddress(getenv(environ, server.hostVar), server.port); ok {
+			sources = append(sources, source{
+				label: say.Sprintf("%s at %s", server.name, address.Host),
+				LLM:   config.LLM{Provider: "openai", BaseURL: address.JoinPath("v1").String()},
+			})
+		}
+	}
+	return slices.Compact(sources) // a variable that gives the port makes both of llama-server's the same
+}
+
 // runningServers returns the local servers that list a model. It sends them no key.
 func runningServers(ctx context.Context, environ []string) []source {
 	ctx, cancel := context.WithTimeout(ctx, findTimeout)
 	defer cancel()
-	found := make([]source, len(localServers))
+	found := localSources(environ)
 	var probes sync.WaitGroup
-	for i, server := range localServers {
-		address, ok := localAddress(getenv(environ, server.hostVar), server.port)
-		if !ok {
-			continue
-		}
+	for i, s := range found {
 		probes.Go(func() {
-			s := source{LLM: config.LLM{Provider: "openai", BaseURL: address.JoinPath("v1").String()}}
-			if names, _ := s.models(ctx); len(names) > 0 {
-				s.label = say.Sprintf("%s at %s", server.name, address.Host)
-				found[i] = s
+			if names, _ := s.models(ctx); len(names) == 0 {
+				found[i] = source{}
 			}
 		})
 	}
@@ -143,17 +158,42 @@ func (s source) models(ctx context.Context) ([]string, error) {
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return name == "" || otherKind.MatchString(name) || strings.ContainsFunc(name, unicode.IsControl)
 	})
-	if s.preferred != "" {
-		preferred := regexp.MustCompile(s.preferred)
-		rank := func(name string) []int {
-			if !preferred.MatchString(name) {
-				return nil
-			}
-			return append([]int{1}, version(name)...)
-		}
-		slices.SortStableFunc(names, func(a, b string) int { return slices.Compare(rank(b), rank(a)) })
+	ranks := map[string][]int{}
+	for _, name := range names {
+		ranks[name] = s.rank(name)
 	}
+	slices.SortStableFunc(names, func(a, b string) int { return slices.Compare(ranks[b], ranks[a]) })
 	return names, err
+}
+
+// rank is higher for a model that is a better default, and nil for one that is not preferred.
+func (s source) rank(name string) []int {
+	match := regexp.MustCompile(s.preferred).FindStringSubmatch(name)
+	if s.preferred == "" || match == nil {
+		return nil
+	}
+	rank := make([]int, versionLength+1)
+	copy(rank[:versionLength], version(name))
+	if len(match) > 1 && match[1] != "" {
+		rank[versionLength] = 1
+	}
+	return rank
+}
+
+// workingFirst moves to the front the best of the preferred models that passes a test. A provider
+// lists models that the account may not use.
+func (s source) workingFirst(names []string, passes func(config.LLM) bool) {
+	if len(names) < 2 || s.rank(names[1]) == nil {
+		return // there is no other to prefer
+	}
+	for i, name := range names[:min(len(names), triedModels)] {
+		s.Model = name
+		if s.rank(name) != nil && passes(s.LLM) {
+			copy(names[1:], names[:i])
+			names[0] = name
+			return
+		}
+	}
 }
 
 // version returns the numbers in a name, without dates.
