@@ -33,14 +33,14 @@ func modelFailure(say *text.Printer, failure *llm.Error, detail bool) string {
 		return say.Sprintf("The model's server does not have that model, so check `llm.model` and `llm.base_url`.")
 	case llm.TooLong:
 		if failure.PlanTokens > 0 {
-			return say.Sprintf("The model's plan allows %s tokens a minute, and this request needs more, so send less at once, or change the plan.",
+			return say.Sprintf("The model's plan allows only %s tokens a minute, so send less, or change the plan.",
 				say.Number(int64(failure.PlanTokens)))
 		}
 		return say.Sprintf("This is too long for the model's context, so send less at once, or send it as a file.")
 	case llm.Empty:
 		return say.Sprintf("The model gave no answer.")
 	case llm.Garbled:
-		return say.Sprintf("The model kept making tool calls that its server refused, so try again, or choose another model.")
+		return say.Sprintf("The model kept making tool calls that its server refused, so retry, or change the model.")
 	}
 	if detail && failure.Detail != "" {
 		return say.Sprintf("The model's server refused the request: %s.", markup.Escape(strings.TrimRight(text.Line(failure.Detail, 200), ".")))

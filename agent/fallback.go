@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"bridge/agent/llm"
@@ -25,17 +26,20 @@ func (d *draft) completeOrFallBack(ctx context.Context, req llm.Request) (llm.Re
 		if fallback, outage = usual.Acting(); outage == nil || !models.Down(err) {
 			return response, err
 		}
-		slog.Warn("the fallback takes over", "profile", usual.Name, "fault", outage.Cause.Fault, "fallback", fallback.Name)
+		slog.Warn("the fallback takes over", "from", usual.Name, "to", fallback.Name, "fault", outage.Cause.Fault)
 	}
 
 	d.profile, d.fellBack = fallback, true
 	response, err := d.complete(ctx, req)
 	if models.Down(err) {
 		usual.EndOutage() // so that Retry starts with the usual model
-		d.notices = append(d.notices, d.env.Say.Sprintf("Both the model and its fallback %s fail.", markup.Code(fallback.Name)))
+		notice := d.env.Say.Sprintf("Both the model and its fallback %s fail.", markup.Code(fallback.Name))
+		d.notices = append(d.notices, notice)
 		return response, outage.Cause
 	}
-	d.tellOf(outage)
+	if !errors.Is(err, models.ErrBudget) {
+		d.tellOf(outage)
+	}
 	return response, err
 }
 

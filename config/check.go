@@ -104,8 +104,8 @@ func (c Config) checkModels() (errs []error) {
 	}
 	namesOneOf := func(key string, choices []string) {
 		if name := c.text(key); name != "" && !slices.Contains(choices, name) {
-			errs = append(errs, fmt.Errorf("%s names no profile; add a [profiles.NAME] section for it, or choose from: %s",
-				key, cmp.Or(strings.Join(choices, ", "), "(none yet)")))
+			const problem = "%s names no profile; add a [profiles.NAME] section for it, or choose from: %s"
+			errs = append(errs, fmt.Errorf(problem, key, cmp.Or(strings.Join(choices, ", "), "(none yet)")))
 		}
 	}
 	for _, role := range roles {

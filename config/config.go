@@ -41,7 +41,7 @@ type LLM struct {
 	BaseURL       string  `key:"base_url"`       // The root of the API, such as `http://localhost:11434/v1`, if not the provider's own.
 	APIKey        string  `key:"api_key"`        // A local server may need none.
 	Model         string  `key:"model"`          // The model that answers. It needs a key or a base URL.
-	ContextTokens int     `key:"context_tokens"` // The context size. With 0 it is asked of the server, and is 32,768 if that does not tell.
+	ContextTokens int     `key:"context_tokens"` // The context size. With 0 it is [found out](models.md#context-size), or else 32,768.
 	Local         bool    `key:"local"`          // What the model reads stays on your own machines, so files and images need no consent. Unless set, it is on for a loopback address: switch it off for a local proxy to a remote model.
 	Fallback      string  `key:"fallback"`       // The profile that [answers while this one fails](models.md#a-fallback).
 	InputPrice    float64 `key:"input_price"`    // The price of a million input tokens, in any one currency.

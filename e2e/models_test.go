@@ -191,6 +191,14 @@ func TestFallbackAnswersWhileTheModelFailsAndEachChatIsToldOnce(t *testing.T) {
 	b.model.Wait(t, asked("nobody is there"))
 }
 
+func TestChatIsToldWhenTheFallbackTakesOverAJob(t *testing.T) {
+	b, spare, owner := withFallback(t)
+	b.model.Script(refuseKey)
+	spare.Script(func(model.Request) model.Response { return model.Response{Text: "A report."} })
+	owner.ask(`/do start_job {"task":"look into it"}`, "A report.")
+	owner.wantOnce("The fallback spare answers for now.")
+}
+
 func TestNoProfileTakesOverUnnamedOrForOneRefusedRequest(t *testing.T) {
 	b, spare, owner := withFallback(t)
 	b.model.Script(func(model.Request) model.Response { return model.Response{Status: 400} })

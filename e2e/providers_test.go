@@ -53,7 +53,8 @@ var awkwardSchemas = map[string]string{
 func awkwardServer(t *testing.T) string {
 	tools := sdk.NewServer(&sdk.Implementation{Name: "awkward"}, nil)
 	repeat := func(_ context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "got " + string(call.Params.Arguments)}}}, nil
+		said := &sdk.TextContent{Text: "got " + string(call.Params.Arguments)}
+		return &sdk.CallToolResult{Content: []sdk.Content{said}}, nil
 	}
 	for name, schema := range awkwardSchemas {
 		tools.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(schema)}, repeat)
@@ -100,7 +101,8 @@ func TestEachProviderAnswersWithEveryCapabilityLoaded(t *testing.T) {
 			owner.ask("and now", "You said", "and now")
 
 			offered := b.lastRequest().Tools
-			want(t, "the tools", strings.Join(offered, " "), "list_reminders", "update_task", "mail_send", "calendar_sources", "mcp_odd__tree")
+			want(t, "the tools", strings.Join(offered, " "),
+				"list_reminders", "update_task", "mail_send", "calendar_sources", "mcp_odd__tree")
 			t.Logf("%d tools", len(offered))
 			b.wantRefusals(learnt[provider.Name]...)
 		})
@@ -133,7 +135,7 @@ func TestRequestThatIsTooLongShrinksTheContextForLaterTurns(t *testing.T) {
 func TestGroqsPlanLimitIsNamedWhenNothingFitsIt(t *testing.T) {
 	b, owner := withProvider(t, model.Groq)
 	b.model.Limit(6000)
-	owner.ask(strings.Repeat("words ", 5000), "plan allows 6,000 tokens a minute")
+	owner.ask(strings.Repeat("words ", 5000), "plan allows only 6,000 tokens a minute")
 	owner.ask("a short one", "You said", "a short one")
 }
 
@@ -199,7 +201,8 @@ func TestDeepSeekGetsItsReasoningBackAndAnEmptyOneWhereThereWasNone(t *testing.T
 	owner.ask("call list_files {}", "Results:")
 	owner.sync()
 	owner.sync()
-	want(t, "the request", string(b.lastRequest().Body), `"reasoning_content":"I should look."`, `"reasoning_content":""`)
+	want(t, "the request", string(b.lastRequest().Body),
+		`"reasoning_content":"I should look."`, `"reasoning_content":""`)
 	wantNot(t, "the chat", owner.transcript(), "I should look")
 	b.wantRefusals("reasoning_content")
 }
@@ -256,7 +259,9 @@ func TestStaleThinkingCostsOneRequestAndLaterThinkingIsKept(t *testing.T) {
 func TestReasoningInAnyTagStaysOutOfTheChat(t *testing.T) {
 	b, _, owner := onTelegram(t)
 	for i, written := range []string{
-		"<thinking>plan</thinking>%s", "<think>plan</think><final>%s</final><|im_end|>", "<|channel>thought\nplan<channel|>%s",
+		"<thinking>plan</thinking>%s",
+		"<think>plan</think><final>%s</final><|im_end|>",
+		"<|channel>thought\nplan<channel|>%s",
 	} {
 		answer := fmt.Sprint("Hello ", i)
 		b.model.Script(func(model.Request) model.Response { return model.Response{Text: fmt.Sprintf(written, answer)} })

@@ -128,7 +128,8 @@ func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 		body.Tools = append(body.Tools, t)
 	}
 	if req.System != "" {
-		body.Messages = append(body.Messages, message{Role: "system", Content: parts{text: req.System, cache: body.Cache}})
+		system := parts{text: req.System, cache: body.Cache}
+		body.Messages = append(body.Messages, message{Role: "system", Content: system})
 	}
 	for _, stored := range history {
 		body.Messages = append(body.Messages, m.message(stored))

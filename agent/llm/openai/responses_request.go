@@ -93,7 +93,8 @@ func (m *model) items(stored llm.Message) []item {
 		for _, image := range stored.Images {
 			content = append(content, part{Type: "input_image", Image: dataURL(image), Detail: "auto"})
 		}
-		return []item{{Type: "message", Role: llm.User, Content: append(content, part{Type: "input_text", Text: stored.Text})}}
+		content = append(content, part{Type: "input_text", Text: stored.Text})
+		return []item{{Type: "message", Role: llm.User, Content: content}}
 	}
 	// The extra is the response's items in their order, with the calls left blank.
 	items := wire.Open[[]item](m.responsesOrigin, stored.Extra)

@@ -57,6 +57,10 @@ func (e *entry) addCall(id, name, input string) {
 	e.callIDs, e.Calls = append(e.callIDs, id), append(e.Calls, Call{name, input})
 }
 
+func (in *incoming) addResult(callID, text string) {
+	in.history = append(in.history, entry{Message: Message{Role: "tool", CallID: callID, Text: text}})
+}
+
 func (in incoming) tokens() int { return len(in.Body) / 4 }
 
 func (a api) read(body []byte) (incoming, error) {
@@ -187,5 +191,6 @@ func quote(text string) []byte {
 func refuse(w http.ResponseWriter, response Response) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(response.Status)
-	_, _ = io.WriteString(w, cmp.Or(response.ErrorBody, openAIError(refusal{message: http.StatusText(response.Status)})))
+	plain := openAIError(refusal{message: http.StatusText(response.Status)})
+	_, _ = io.WriteString(w, cmp.Or(response.ErrorBody, plain))
 }

@@ -99,7 +99,7 @@ func streamChat(a answer) {
 		finish, a.signature = "tool_calls", nil
 	}
 	a.event(`{"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, finish)
-	a.event(`{"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}}`,
-		a.to.tokens(), a.tokens(), a.cached)
+	a.event(`{"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,`+
+		`"prompt_tokens_details":{"cached_tokens":%d}}}`, a.to.tokens(), a.tokens(), a.cached)
 	a.event("[DONE]")
 }

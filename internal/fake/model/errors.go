@@ -56,7 +56,8 @@ func GeminiRateLimit(wait time.Duration) Response { return geminiQuota("Minute",
 func GeminiDailyQuota() Response { return geminiQuota("Day", time.Second) }
 
 func geminiQuota(period string, wait time.Duration) Response {
-	const body = `[{"error":{"code":429,"message":"You exceeded your current quota.","status":"RESOURCE_EXHAUSTED","details":[
+	const body = `[{"error":{"code":429,"message":"You exceeded your current quota.",
+		"status":"RESOURCE_EXHAUSTED","details":[
 		{"@type":"type.googleapis.com/google.rpc.QuotaFailure",
 			"violations":[{"quotaId":"GenerateRequestsPer%sPerProjectPerModel-FreeTier","quotaValue":"20"}]},
 		{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"%gs"}]}}]`

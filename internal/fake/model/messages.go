@@ -69,12 +69,12 @@ func addBlocks(in *incoming, role string, blocks []messagesBlock) error {
 			}
 		case "thinking":
 			if block.Signature != in.fingerprint() {
-				return refuseWith("Invalid `signature` in `thinking` block. The block is bound to a different conversation.")
+				return refuseWith("Invalid `signature` in `thinking` block. It is bound to another conversation.")
 			}
 		case "tool_use":
 			e.addCall(block.ID, block.Name, string(block.Input))
 		case "tool_result":
-			in.history = append(in.history, entry{Message: Message{Role: "tool", CallID: block.CallID, Text: block.Content}})
+			in.addResult(block.CallID, block.Content)
 		default:
 			return refuseWith("unknown type %q", block.Type)
 		}

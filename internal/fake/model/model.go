@@ -99,7 +99,9 @@ func NewProvider(t testing.TB, provider Provider) *Server {
 		mux.HandleFunc("GET "+path, page)
 	}
 	for _, a := range provider.apis {
-		mux.HandleFunc("POST "+provider.root+a.path, func(w http.ResponseWriter, r *http.Request) { s.complete(w, r, a) })
+		mux.HandleFunc("POST "+provider.root+a.path, func(w http.ResponseWriter, r *http.Request) {
+			s.complete(w, r, a)
+		})
 	}
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
@@ -131,8 +133,8 @@ func Echo(r Request) Response {
 
 // Env returns the variables that connect Bridge to the server.
 func (s *Server) Env() []string {
-	env := []string{"BRIDGE_LLM_BASE_URL=" + s.URL, "BRIDGE_LLM_API_KEY=" + Key, "BRIDGE_LLM_MODEL=" + s.provider.Model}
-	return append(env, s.provider.env...)
+	env := []string{"BRIDGE_LLM_BASE_URL=" + s.URL, "BRIDGE_LLM_API_KEY=" + Key}
+	return append(append(env, s.provider.env...), "BRIDGE_LLM_MODEL="+s.provider.Model)
 }
 
 // Limit has the server refuse, in its provider's words, a request of more tokens than this. It

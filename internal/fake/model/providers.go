@@ -38,7 +38,7 @@ var (
 	anyName   = regexp.MustCompile(`.`)
 	remote    = []string{"BRIDGE_LLM_LOCAL=false"}
 	onlyChat  = []api{chatAPI}
-	overLimit = refusal{message: "This model's maximum context length is LIMIT tokens. However, you requested TOKENS tokens."}
+	overLimit = refusal{message: "This model's maximum context length is LIMIT tokens. You requested TOKENS."}
 	// overClaude is Anthropic's, which OpenRouter passes on.
 	overClaude = refusal{message: "prompt is too long: TOKENS tokens > LIMIT maximum"}
 )
@@ -46,28 +46,38 @@ var (
 // The providers, each with a current model.
 var (
 	OpenAI = Provider{
-		Name: "OpenAI", Model: "gpt-6-astra", Context: 272000, root: "/v1", apis: []api{chatAPI, responsesAPI}, env: remote,
+		Name: "OpenAI", Model: "gpt-6-astra", Context: 272000,
+		root: "/v1", apis: []api{chatAPI, responsesAPI}, env: remote,
 		pages:    map[string]http.HandlerFunc{"/v1/models": listing("gpt-6-astra", "")},
 		maxTools: 128, toolName: usualName, schemas: []schemaRule{objectWithProperties, arraysWithItems},
 		rules:     []func(incoming) error{toolsOnlyInResponses, onlyDefaultTemperature},
 		errorBody: openAIError,
-		overflow:  refusal{code: "context_length_exceeded", message: "Your input exceeds the context window of this model."},
+		overflow: refusal{
+			code: "context_length_exceeded", message: "Your input exceeds the context window of this model.",
+		},
 	}
 	Gemini = Provider{
-		Name: "Gemini", Model: "gemini-3-flash", Context: 1000000, root: "/v1beta/openai", apis: onlyChat, env: remote,
+		Name: "Gemini", Model: "gemini-3-flash", Context: 1000000,
+		root: "/v1beta/openai", apis: onlyChat, env: remote,
 		pages: map[string]http.HandlerFunc{
 			"/v1beta/openai/models":         listing("models/gemini-3-flash", ""),
 			"/v1beta/models/gemini-3-flash": describeGemini,
 		},
-		maxTools: 512, toolName: regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}$`), schemas: []schemaRule{geminiSubset},
-		rules: []func(incoming) error{signedCalls, noPenalties}, intercept: signCalls,
+		maxTools: 512, toolName: regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}$`),
+		schemas: []schemaRule{geminiSubset},
+		rules:   []func(incoming) error{signedCalls, noPenalties}, intercept: signCalls,
 		errorBody: geminiError,
-		overflow:  refusal{message: "The input token count (TOKENS) exceeds the maximum number of tokens allowed (LIMIT)."},
+		overflow: refusal{
+			message: "The input token count (TOKENS) exceeds the maximum number of tokens allowed (LIMIT).",
+		},
 	}
 	// Groq's limit is that of the plan, on tokens in a minute.
 	Groq = Provider{
-		Name: "Groq", Model: "openai/gpt-oss-120b", Context: 131072, root: "/openai/v1", apis: onlyChat, env: remote,
-		pages:    map[string]http.HandlerFunc{"/openai/v1/models": listing("openai/gpt-oss-120b", `,"context_window":131072`)},
+		Name: "Groq", Model: "openai/gpt-oss-120b", Context: 131072,
+		root: "/openai/v1", apis: onlyChat, env: remote,
+		pages: map[string]http.HandlerFunc{
+			"/openai/v1/models": listing("openai/gpt-oss-120b", `,"context_window":131072`),
+		},
 		maxTools: 128, toolName: usualName, schemas: []schemaRule{objectWithProperties}, intercept: validateCalls,
 		errorBody: openAIError,
 		overflow: refusal{
@@ -77,7 +87,8 @@ var (
 		},
 	}
 	DeepSeek = Provider{
-		Name: "DeepSeek", Model: "deepseek-v4-flash", Context: 32768, root: "/v1", apis: onlyChat, env: remote,
+		Name: "DeepSeek", Model: "deepseek-v4-flash", Context: 32768,
+		root: "/v1", apis: onlyChat, env: remote,
 		pages:    map[string]http.HandlerFunc{"/v1/models": listing("deepseek-v4-flash", "")},
 		maxTools: 128, toolName: usualName, schemas: []schemaRule{objectWithProperties},
 		rules:     []func(incoming) error{reasoningPassedBack},
@@ -85,14 +96,18 @@ var (
 	}
 	// OpenRouter has Claude behind it, and passes on its refusals.
 	OpenRouter = Provider{
-		Name: "OpenRouter", Model: "anthropic/claude-sonnet-5", Context: 200000, root: "/api/v1", apis: onlyChat, env: remote,
-		pages:    map[string]http.HandlerFunc{"/api/v1/models": listing("anthropic/claude-sonnet-5", `,"context_length":200000`)},
+		Name: "OpenRouter", Model: "anthropic/claude-sonnet-5", Context: 200000,
+		root: "/api/v1", apis: onlyChat, env: remote,
+		pages: map[string]http.HandlerFunc{
+			"/api/v1/models": listing("anthropic/claude-sonnet-5", `,"context_length":200000`),
+		},
 		toolName: usualName, schemas: []schemaRule{anthropicTop},
 		rules: []func(incoming) error{noTemperature}, intercept: cacheIfAsked,
 		errorBody: openRouterError, overflow: overClaude,
 	}
 	Anthropic = Provider{
-		Name: "Anthropic", Model: "claude-sonnet-5-1", Context: 200000, root: "/v1", apis: []api{messagesAPI},
+		Name: "Anthropic", Model: "claude-sonnet-5-1", Context: 200000,
+		root: "/v1", apis: []api{messagesAPI},
 		env:      append([]string{"BRIDGE_LLM_PROVIDER=anthropic"}, remote...),
 		pages:    map[string]http.HandlerFunc{"/v1/models/claude-sonnet-5-1": page(`{"max_input_tokens":200000}`)},
 		toolName: usualName, schemas: []schemaRule{anthropicTop},
@@ -100,18 +115,22 @@ var (
 		errorBody: anthropicError, overflow: overClaude,
 	}
 	LMStudio = Provider{
-		Name: "LM Studio", Model: "qwen3-8b", Context: 40960, root: "/v1", apis: onlyChat,
+		Name: "LM Studio", Model: "qwen3-8b", Context: 40960,
+		root: "/v1", apis: onlyChat,
 		pages: map[string]http.HandlerFunc{
 			"/v1/models":     listing("qwen3-8b", ""),
-			"/api/v0/models": listing("qwen3-8b", `,"state":"loaded","max_context_length":131072,"loaded_context_length":40960`),
+			"/api/v0/models": listing("qwen3-8b", `,"state":"loaded","loaded_context_length":40960`),
 			"/":              page(`{"error":"Unexpected endpoint or method. Returning 200 anyway"}`),
 		},
 		toolName: anyName, schemas: []schemaRule{objectWithProperties},
 		errorBody: lmStudioError,
-		overflow:  refusal{message: "The number of tokens to keep from the initial prompt is greater than the context length."},
+		overflow: refusal{
+			message: "The number of tokens to keep from the initial prompt is greater than the context length.",
+		},
 	}
 	LlamaServer = Provider{
-		Name: "llama-server", Model: "model.gguf", Context: 65536, root: "/v1", apis: onlyChat,
+		Name: "llama-server", Model: "model.gguf", Context: 65536,
+		root: "/v1", apis: onlyChat,
 		pages: map[string]http.HandlerFunc{
 			"/v1/models": listing("model.gguf", ""),
 			"/props":     page(`{"default_generation_settings":{"n_ctx":65536}}`),

@@ -64,7 +64,7 @@ func parseResponses(in *incoming) error {
 			}
 			in.history[len(in.history)-1].addCall(item.CallID, item.Name, item.Arguments)
 		case "function_call_output":
-			in.history = append(in.history, entry{Message: Message{Role: "tool", CallID: item.CallID, Text: item.Output}})
+			in.addResult(item.CallID, item.Output)
 		default:
 			err = fmt.Errorf("input[%d] has the type %q", i, item.Type)
 		}
@@ -115,18 +115,19 @@ func streamResponses(a answer) {
 		sealed = "sealed-" + id
 	}
 	a.event(`{"type":"response.created","response":{"output":[],"error":null,"incomplete_details":null,"usage":null}}`)
-	a.event(`{"type":"response.output_item.added","item":{"type":"reasoning","id":%q,"encrypted_content":"partial"}}`, id)
+	a.event(`{"type":"response.output_item.added","item":{"type":"reasoning","encrypted_content":"partial"}}`)
 	a.event(done+`{"type":"reasoning","id":%q,"summary":[],"encrypted_content":%q}}`, id, sealed)
 	if !a.sendText(func(half string) { a.event(`{"type":"response.output_text.delta","delta":%s}`, quote(half)) }) {
 		return
 	}
 	if a.Text != "" {
-		a.event(done+`{"type":"message","id":"msg_%d","role":"assistant","status":"completed","phase":"final_answer",`+
+		a.event(done+`{"type":"message","id":"msg_%d","role":"assistant","status":"completed",`+
+			`"phase":"final_answer",`+
 			`"content":[{"type":"output_text","text":%s,"annotations":[],"logprobs":[]}]}}`, a.to.number, quote(a.Text))
 	}
 	for i, call := range a.Calls {
 		a.event(`{"type":"response.function_call_arguments.delta","delta":%s}`, quote(call.Input))
-		a.event(done+`{"type":"function_call","id":"fc_%s","call_id":"%[1]s","status":"completed","name":%s,"arguments":%s}}`,
+		a.event(done+`{"type":"function_call","id":"fc_%s","call_id":"%[1]s","name":%s,"arguments":%s}}`,
 			a.callID(i), quote(call.Name), quote(call.Input))
 	}
 	a.event(`{"type":"response.completed","response":{"usage":{"input_tokens":%d,"output_tokens":%d}}}`,

@@ -9,7 +9,7 @@ import (
 
 func toolsOnlyInResponses(in incoming) error {
 	if len(in.tools) > 0 && in.path == chatAPI.path {
-		return refuseWith("Function tools with reasoning_effort are not supported for this model in /v1/chat/completions. " +
+		return refuseWith("Function tools with reasoning_effort are not supported in /v1/chat/completions. " +
 			"To use function tools, use /v1/responses or set reasoning_effort to 'none'.")
 	}
 	return nil
@@ -74,7 +74,8 @@ func validateCalls(a *answer) (sent bool) {
 			return true
 		}
 		if !slices.Contains(a.to.Tools, call.Name) {
-			message := "Tool call validation failed: attempted to call tool '" + call.Name + "' which was not in request.tools"
+			message := "Tool call validation failed: attempted to call tool '" + call.Name +
+				"' which was not in request.tools"
 			a.w.Header().Set("Content-Type", "text/event-stream")
 			a.event(`{"choices":[{"index":0,"delta":{"role":"assistant"}}]}`)
 			a.event("%s", openAIError(refusal{message: message}))

@@ -75,7 +75,8 @@ func arraysWithItems(schema []byte) error {
 func makesAGrammar(schema []byte) error {
 	level := keywordsOf(schema)
 	var pattern string
-	if json.Unmarshal(level["pattern"], &pattern) == nil && (!strings.HasPrefix(pattern, "^") || !strings.HasSuffix(pattern, "$")) {
+	hasPattern := json.Unmarshal(level["pattern"], &pattern) == nil
+	if hasPattern && (!strings.HasPrefix(pattern, "^") || !strings.HasSuffix(pattern, "$")) {
 		return errors.New("JSON schema conversion failed: Pattern must start with '^' and end with '$'")
 	}
 	return level.eachInner(makesAGrammar)
@@ -114,6 +115,11 @@ type geminiSchema struct {
 
 const geminiDepth = 32
 
+var (
+	geminiTypes   = []string{"string", "integer", "number", "boolean", "array", "object"}
+	geminiFormats = []string{"", "enum", "date-time"}
+)
+
 // geminiSubset is Gemini's rule.
 func geminiSubset(schema []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(schema))
@@ -135,13 +141,13 @@ func (s geminiSchema) check(path string, depth int) error {
 		objection string
 	}{
 		{depth > geminiDepth, ": exceeds the maximum nesting depth"},
-		{!slices.Contains([]string{"string", "integer", "number", "boolean", "array", "object"}, s.Type), ".type: invalid value"},
+		{!slices.Contains(geminiTypes, s.Type), ".type: invalid value"},
 		{s.Type == "array" && s.Items == nil, ".items: missing field"},
 		{s.Type != "array" && s.Items != nil, ".items: only allowed for ARRAY type"},
 		{s.Type != "object" && s.Properties != nil, ".properties: only allowed for OBJECT type"},
 		{s.Type != "string" && s.Enum != nil, ".enum: only allowed for STRING type"},
 		{slices.Contains(s.Enum, ""), ".enum: cannot be empty"},
-		{s.Type == "string" && !slices.Contains([]string{"", "enum", "date-time"}, s.Format), ".format: not supported"},
+		{s.Type == "string" && !slices.Contains(geminiFormats, s.Format), ".format: not supported"},
 		{slices.ContainsFunc(s.Required, undefined), ".required: property is not defined"},
 	} {
 		if rule.broken {
