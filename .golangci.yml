@@ -47,6 +47,7 @@ linters:
             - { pkg: bridge/channels/email, desc: the agent knows no platform }
             - { pkg: bridge/channels/terminal, desc: the agent knows no platform }
             - { pkg: bridge/agent/llm/openai, desc: the agent knows no provider }
+            - { pkg: bridge/agent/llm/ollama, desc: the agent knows no provider }
             - { pkg: bridge/agent/llm/anthropic, desc: the agent knows no provider }
             - { pkg: bridge/modules, desc: the agent knows no module }
         modules:

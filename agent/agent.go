@@ -114,6 +114,7 @@ func (a *Agent) Install(features ...feature.Feature) {
 	for _, f := range features {
 		a.cards.Add(f.Actions...)
 		a.cards.AddSources(f.Sources...)
+		a.cards.AddFinders(f.Finders...)
 		a.commands.Add(f.Commands...)
 	}
 	a.features = append(a.features, features...)

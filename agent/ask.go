@@ -42,13 +42,16 @@ func (d *draft) ask(ctx context.Context) (more bool, err error) {
 		return true, d.commit(ctx, channels.Reply{})
 	}
 
-	response, err := d.completeOrFallBack(ctx, req)
+	d.noteRelated(ctx)
+	response, err := d.completeDespiteRefusal(ctx, req)
 	failure, failed := errors.AsType[*llm.Error](err)
 	switch {
 	case errors.Is(err, errCompacted) || ctx.Err() == nil && errors.Is(err, context.Canceled):
 		return true, nil // the next step finds a summary, or why it was interrupted
 	case errors.Is(err, models.ErrBudget):
 		return true, d.fail(ctx, setUpFailure(d.env.Say, err))
+	case errors.Is(err, errFalseClaim):
+		return true, d.fail(ctx, d.env.Say.Sprintf("Not done: the model reported a change that it has not made. Only what has a receipt has changed."))
 	case failed:
 		slog.Warn("the model failed", "profile", d.profile.Name, "fault", failure.Fault, "status", failure.Status)
 		return true, d.fail(ctx, modelFailure(d.env.Say, failure, d.env.Person.IsOwner && d.env.Chat.Private()))
@@ -61,20 +64,25 @@ func (d *draft) ask(ctx context.Context) (more bool, err error) {
 
 var errCompacted = text.Errorf("the history has been summarised")
 
-// complete sends the request with as much history as fits, unless it summarises that first. The
-// estimate of tokens can be too low, so a request that is refused as too long is tried with less.
-func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Response, err error) {
+// complete is completeUnseen with a preview, until the turn is stopped.
+func (d *draft) complete(ctx context.Context, req llm.Request) (llm.Response, error) {
 	show, stopPreview := d.preview(ctx)
 	defer stopPreview()
 	stoppable, release := d.claim.Interruptible(ctx)
 	defer release()
+	return d.completeUnseen(stoppable, req, show)
+}
 
+// completeUnseen sends the request with as much history as fits, unless it summarises that first. The
+// estimate of tokens can be too low, so a request that is refused as too long is tried with less.
+func (d *draft) completeUnseen(ctx context.Context, req llm.Request, show func(string)) (response llm.Response, err error) {
 	budget, start := historyBudget(d.profile.Context(ctx), req), d.current.Position
 	path, err := dialog.Load(ctx, d.DB.Queries, d.dialog, start, budget)
 	if err != nil {
 		return response, err
 	}
 	path = path.With(d.entries, d.dialog.Length).Last(d.assistant.ContextMessages, start)
+	d.latest = path.Latest()
 	local := d.mayReadFiles(d.profile)
 	d.localOnly = local && path.LocalOnly()
 	lead, others := req.Messages, false
@@ -86,7 +94,7 @@ func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Res
 	}
 	for range 3 {
 		if path.Tokens() > budget {
-			if compacted, err := d.compact(stoppable, path, budget); err != nil || compacted {
+			if compacted, err := d.compact(ctx, llm.Request{System: req.System, Tools: req.Tools, Messages: lead}, path, budget); err != nil || compacted {
 				return response, cmp.Or(err, errCompacted)
 			}
 		}
@@ -94,7 +102,7 @@ func (d *draft) complete(ctx context.Context, req llm.Request) (response llm.Res
 		tainted = tainted || others
 		req.Messages, d.current.SawOutside, d.env.Turn.Tainted = slices.Concat(lead, history), tainted, tainted
 		var sent llm.Request
-		sent, response, err = d.profile.Complete(stoppable, d.DB.Queries, req, show)
+		sent, response, err = d.respond(ctx, req, show)
 		d.record(sent, path, len(history), response.Usage, err)
 		if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Fault != llm.TooLong {
 			break
@@ -127,26 +135,25 @@ func (d *draft) answer(response llm.Response) channels.Reply {
 	m.Text = d.Redactor.Known(m.Text)
 	d.add(dialog.Entry{Role: db.RoleAssistant, Text: m.Text, Calls: m.Calls, Extra: m.Extra, LocalOnly: d.localOnly})
 	turn.Steps++
-	d.write(func(ctx context.Context, tx *db.Tx, turn int64) error {
-		usage := d.profile.Usage(response.Usage, d.env.Dialog, d.env.Person.ID)
-		usage.TurnID = &turn
-		tx.Later(func(q *db.Queries) error { return q.RecordUsage(ctx, usage) })
-		return nil
-	})
 	if response.Truncated {
 		d.notices = append(d.notices, d.env.Say.Sprintf("This answer was cut off at the model's length limit."))
 	}
 	if len(m.Calls) == 0 {
-		turn.State = db.TurnStateDone
-		if d.speaks() {
-			turn.ToSpeak = markup.Speech(m.Text)
-		}
-		if turn.ToSpeak != "" || d.needsTitle(d.dialog) {
-			d.write(func(ctx context.Context, tx *db.Tx, turn int64) error {
-				d.Work.Wake(ctx, tx, followKind, turn)
-				return nil
-			})
-		}
+		d.finish(markup.Speech(m.Text))
 	}
 	return channels.Reply{Markdown: m.Text}
+}
+
+// finish ends the turn. speech is what is read aloud, if the asker wants that.
+func (d *draft) finish(speech string) {
+	d.current.State = db.TurnStateDone
+	if d.speaks() {
+		d.current.ToSpeak = speech
+	}
+	if d.current.ToSpeak != "" || d.needsTitle(d.dialog, d.profile) {
+		d.write(func(ctx context.Context, tx *db.Tx, turn int64) error {
+			d.Work.Wake(ctx, tx, followKind, turn)
+			return nil
+		})
+	}
 }

@@ -38,6 +38,8 @@ func (s *scene) resolveCalls(ctx context.Context) (more bool, err error) {
 		d.current.State = db.TurnStateDone
 	case state == db.CardStateRejected || state == db.CardStateExpired:
 		d.current.State = db.TurnStateStopped
+	case d.endsWithReceipts(stored):
+		d.finishWithReceipts(stored)
 	}
 	d.addResults(asked, stored)
 	return true, d.commit(ctx, channels.Reply{})
@@ -74,6 +76,9 @@ func (d *draft) propose(ctx context.Context, asked []llm.Call) error {
 	if stoppable.Err() != nil {
 		return ctx.Err()
 	}
+	if d.env.Small() && d.dialog.JobID == nil && slices.ContainsFunc(proposals, needsZone) {
+		return d.askZoneFirst(ctx)
+	}
 	from := action.Origin{Env: d.env, Message: d.dialog.Dialog.HeadID, Anchor: d.current.Anchor, Corrects: d.current.Corrects}
 	return d.claim.Commit(ctx, func(tx *db.Tx) error {
 		d.changed(ctx, tx, d.dialog.Dialog.ID)
@@ -96,6 +101,11 @@ func (d *draft) addResults(asked []llm.Call, stored []db.ListMessageCallsRow) {
 		entry := dialog.Entry{
 			Role: db.RoleResult, CallID: asked[i].ID, Text: action.Result(row.Call, d.env.PageBytes),
 			Failed: row.Call.State == db.CallStateFailed, Outside: row.Call.Outside, LocalOnly: row.Call.LocalOnly,
+		}
+		if d.env.Small() && entry.Failed {
+			entry.Text = d.cards.InSmallWords(entry.Text)
+		} else if d.env.Small() && i == len(stored)-1 && d.current.State == db.TurnStateOpen {
+			entry.Postscript = answerNow
 		}
 		d.add(entry)
 		d.markTold(row.Call)

@@ -47,9 +47,10 @@ var chatSettings = action.Capability{Name: "chat", Summary: "this dialog's model
 func (a *Agent) coreActions() []*action.Action {
 	return []*action.Action{
 		action.New(action.Spec[loadInput]{
-			ID: "load", Title: "Load", Description: "Get more tools, or a skill, by name.", Capability: action.Basics, Apply: a.load,
+			ID: "load", ToolName: action.LoadTool, Title: "Load", Description: "Get more tools, or a skill, by name.",
+			Everyday: &action.Form{Fields: "name"}, Capability: action.Basics, Apply: a.load,
 		}),
-		action.ReadMore(),
+		action.ReadMore(), action.CallByName(),
 		action.New(action.Spec[modelInput]{
 			ID: "set_model", Title: "Set model", Description: "Choose this dialog's model profile.",
 			Capability: chatSettings, Risk: action.Low, OwnRows: true, Navigates: true, Wary: action.Always[modelInput],
@@ -65,12 +66,12 @@ func (a *Agent) coreActions() []*action.Action {
 			Capability: chatSettings, Risk: action.Low, OwnRows: true, Navigates: true, Apply: a.switchBranch,
 		}),
 		action.New(action.Spec[zoneInput]{
-			ID: "set_timezone", Title: "Set time zone", Description: "Set the user's time zone.",
+			ID: "set_timezone", Title: "Set time zone", Description: "Set the user's time zone.", Everyday: &action.Form{Fields: "zone"},
 			Capability: chatSettings, Risk: action.Low, OwnRows: true, Navigates: true,
 			Preview: action.Naming(func(in zoneInput) string { return in.Zone }), Apply: a.setZone,
 		}),
 		action.New(action.Spec[struct{}]{
-			ID: "usage", Title: "Usage", Description: "Tokens and cost, today and over 30 days.", Capability: chatSettings, Apply: a.usageAction,
+			ID: "usage", ToolName: "model_usage", Title: "Usage", Description: "Tokens and cost, today and over 30 days.", Capability: chatSettings, Apply: a.usageAction,
 		}),
 	}
 }

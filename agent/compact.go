@@ -11,6 +11,7 @@ import (
 	"bridge/agent/dialog"
 	"bridge/agent/llm"
 	"bridge/agent/models"
+	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/text"
@@ -22,13 +23,16 @@ const summaryPrompt = `Summarise this conversation for the assistant that will c
 
 // compact has the older exchanges of a path summarised, and reports whether they were. If the
 // model fails, they are only left out of the request. The messages themselves stay.
-func (d *draft) compact(ctx context.Context, path dialog.Path, budget int64) (bool, error) {
+func (d *draft) compact(ctx context.Context, lead llm.Request, path dialog.Path, budget int64) (bool, error) {
 	older := path.Entries[:path.Split(budget/3, d.current.Position)]
 	older = slices.DeleteFunc(slices.Clone(older), func(e dialog.Entry) bool { return e.ID == 0 })
 	if len(older) == 0 || d.fellBack { // a fallback's smaller context must not cost the dialog its detail for good
 		return false, nil
 	}
-	summary, err := d.summarise(ctx, *cmp.Or(path.Summary, &db.Summary{}), older)
+	summary, err := d.summariseInPlace(ctx, lead, dialog.Path{Summary: path.Summary, Entries: older}, budget)
+	if summary.Text == "" && ctx.Err() == nil {
+		summary, err = d.summarise(ctx, *cmp.Or(path.Summary, &db.Summary{}), older)
+	}
 	if err != nil {
 		slog.Warn("a dialog was not summarised", "dialog", d.dialog.Dialog.ID, "error", err)
 		return false, ctx.Err()
@@ -42,6 +46,24 @@ func (d *draft) compact(ctx context.Context, path dialog.Path, budget int64) (bo
 		notice := d.env.Say.Sprintf("This dialog has grown long, so I have summarised its earlier part. /search still finds all of it.")
 		return d.Chats.Post(ctx, tx, d.env.Chat.ID, channels.Reply{Markdown: notice, Interim: true})
 	})
+}
+
+// summariseInPlace asks a local model for the summary at the end of the dialog itself, which its
+// server has read already and can keep. The summary is empty where that cannot be done.
+func (d *draft) summariseInPlace(ctx context.Context, req llm.Request, older dialog.Path, budget int64) (summary db.Summary, _ error) {
+	utility, err := d.Models.Find(string(models.Utility))
+	if err != nil || !utility.SharesCacheWith(d.profile) || !d.profile.Local || older.Tokens() > budget {
+		return summary, err
+	}
+	history, outside := older.Fit(budget, 0, true)
+	req.Messages = slices.Concat(req.Messages, history, []llm.Message{{Role: llm.User, Text: "[" + summaryPrompt + "]"}})
+	req.Tools = barring(req.Tools, func(string) bool { return true })
+	_, response, err := d.profile.Complete(ctx, d.DB.Queries, req, nil)
+	if err != nil || len(response.Message.Calls) > 0 {
+		return summary, err
+	}
+	summary = db.Summary{Text: prompt.WithoutMarkup(response.Message.Text), Outside: outside, LocalOnly: older.LocalOnly()}
+	return summary, d.DB.RecordUsage(ctx, d.profile.Usage(response.Usage, d.env.Dialog, d.env.Person.ID))
 }
 
 // summarise extends a summary by entries, as many at a time as the utility model can read.

@@ -33,6 +33,8 @@ type draft struct {
 	firstCalls []llm.Call
 	// transcripts and notices go above the reply.
 	transcripts, notices []string
+	// latest is the end of the conversation, once a request has been made of it.
+	latest dialog.Latest
 	// localOnly says that the request held what only a local model may read, as its answer then may.
 	localOnly bool
 	// final says that nothing is left to do after this step.

@@ -121,7 +121,7 @@ func (who answerer) narrow(ctx context.Context, env action.Env, only []string) a
 	env.Turn = &action.Turn{Only: only}
 	if who.profile != nil {
 		reader, _ := who.profile.Acting()
-		env.Turn.Local = reader.Local
+		env.Turn.Local, env.Turn.Small = reader.Local, reader.IsSmall(ctx)
 		// A quarter of the context, at three bytes to a token.
 		env.PageBytes = min(env.PageBytes, max(reader.Context(ctx)*3/4, 1<<10))
 	}

@@ -59,20 +59,28 @@ func (a *Agent) speak(ctx context.Context, claim *work.Claim, turn db.Turn, say 
 	})
 }
 
-// needsTitle spends a call on a title only where a model has been set aside for such things.
-func (a *Agent) needsTitle(dialog db.GetDialogRow) bool {
-	return !dialog.Dialog.Titled && a.Models.Assigned(models.Utility)
+// needsTitle spends a call on a title only where a model has been set aside for such things. On
+// the dialog's own local server, the call would push the dialog out of the cache.
+func (a *Agent) needsTitle(dialog db.GetDialogRow, answers *models.Profile) bool {
+	if dialog.Dialog.Titled || !a.Models.Assigned(models.Utility) {
+		return false
+	}
+	utility, err := a.Models.Find(string(models.Utility))
+	return err == nil && !utility.SharesCacheWith(answers)
 }
 
 // entitle tries once. If it fails, the start of the first message stays the title.
 func (a *Agent) entitle(ctx context.Context, turn db.Turn) error {
 	dialog, err := a.DB.GetDialog(ctx, turn.DialogID)
-	if err != nil || !a.needsTitle(dialog) {
+	if err != nil || dialog.Dialog.Titled {
 		return err
 	}
 	env, err := a.Env(ctx, a.DB.Queries, turn.DialogID, turn.ChatID, turn.PersonID)
 	if err != nil {
 		return err
+	}
+	if who, _ := a.answererOf(env); !a.needsTitle(dialog, who.profile) {
+		return nil
 	}
 	var title string
 	if asked, err := a.DB.LastWritten(ctx, *dialog.Dialog.HeadID); err == nil {

@@ -64,21 +64,30 @@ func (d *draft) snapshot(ctx context.Context) (snapshot string, err error) {
 	// It is stored at once, with the dialog locked, so that nothing forgotten meanwhile is put back.
 	err = d.DB.InTx(ctx, func(tx *db.Tx) error {
 		tx.Later(func(q *db.Queries) error { return q.RenewSnapshot(ctx, id) })
-		var parts []string
+		parts := []string{introduction(d.env)}
 		for _, f := range d.features {
 			if f.Snapshot != nil {
 				part, err := f.Snapshot(ctx, d.env.In(tx))
 				if err != nil {
 					return err
 				}
-				parts = append(parts, part)
+				parts = append(parts, strings.TrimSpace(part))
 			}
 		}
-		snapshot = strings.TrimSpace(strings.Join(parts, "\n\n"))
+		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+		snapshot = strings.Join(parts, "\n\n")
 		tx.Later(func(q *db.Queries) error { return q.SetSnapshot(ctx, id, new(heading+snapshot)) })
 		return nil
 	})
 	return snapshot, err
+}
+
+// introduction names the person of a private dialog. In a group, each message names its speaker.
+func introduction(env action.Env) string {
+	if env.Dialog.PersonID == nil || env.Person.Name == "" {
+		return ""
+	}
+	return fmt.Sprintf("The user's name is %q.", text.Line(env.Person.Name, 80))
 }
 
 // warning says what is wrong with the assistant's files, short of keeping it from answering.
@@ -110,13 +119,13 @@ func catalogue(capabilities []action.Capability, skills []assistant.Skill) strin
 	var b strings.Builder
 	for i, c := range capabilities {
 		if i == 0 {
-			b.WriteString("More tools; call load with the name first:\n")
+			b.WriteString("More tools; call " + action.LoadTool + " with the name first:\n")
 		}
 		fmt.Fprintf(&b, "- %s: %s\n", c.Name, c.Summary)
 	}
 	for i, skill := range skills {
 		if i == 0 {
-			b.WriteString("Skills; when one fits, call load with its name and follow it:\n")
+			b.WriteString("Skills; when one fits, call " + action.LoadTool + " with its name and follow it:\n")
 		}
 		fmt.Fprintf(&b, "- %s: %s\n", skill.Name, skill.Description)
 	}
@@ -138,12 +147,16 @@ func (a *Agent) load(ctx context.Context, env action.Env, in loadInput) (outcome
 		if outcome.Text != "" {
 			return outcome, nil
 		}
+		if !known && a.cards.Knows(in.Name) {
+			outcome.Text, err = a.cards.Describe(ctx, env, in.Name)
+			return outcome, err
+		}
 		return outcome, cmp.Or(err, text.Errorf("there is no capability or skill %q", in.Name))
 	}
 	actions, err := a.cards.Of(ctx, c)
 	outcome.Text += "You can now call:"
 	for _, loaded := range actions {
-		outcome.Text += " " + loaded.ID
+		outcome.Text += " " + loaded.ToolName
 	}
 	outcome.Then = func(ctx context.Context, tx *db.Tx) error { return tx.LoadCapability(ctx, c.Name, env.Dialog.ID) }
 	return outcome, err

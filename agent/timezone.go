@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -23,6 +24,19 @@ func askZone(env action.Env) command.Response {
 		response.Buttons = append(response.Buttons, command.Button(env.Say.Sprintf(city.name), "/timezone "+city.zone))
 	}
 	return response
+}
+
+func needsZone(p action.Proposal) bool { return errors.Is(p.Err, action.ErrNoZone) }
+
+// askZoneFirst drops the calls at the dialog's head, to have them made again once the zone is known.
+// A small model would not find its own way back to them.
+func (d *draft) askZoneFirst(ctx context.Context) error {
+	calls, err := d.DB.GetMessage(ctx, *d.dialog.Dialog.HeadID)
+	if err != nil {
+		return err
+	}
+	d.dialog.Dialog.HeadID = calls.ParentID
+	return d.stopToAsk(ctx, askZone(d.env))
 }
 
 func (a *Agent) timezoneCommand(ctx context.Context, req command.Request) (command.Response, error) {

@@ -34,7 +34,11 @@ func (d *draft) askVariable(ctx context.Context, v assistant.Variable) error {
 	if d.dialog.JobID != nil {
 		return d.fail(ctx, d.env.Say.Sprintf("The assistant needs a value for %s.", markup.Code(v.Name)))
 	}
-	response := question(d.env.Say, v)
+	return d.stopToAsk(ctx, question(d.env.Say, v))
+}
+
+// stopToAsk ends the turn with a question of Bridge's own. It is taken up again after the answer.
+func (d *draft) stopToAsk(ctx context.Context, response command.Response) error {
 	d.current.State = db.TurnStateStopped
 	d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
 		return tx.Await(ctx, db.AwaitParams{ID: d.env.Chat.ID, Awaited: response.Await, Deferred: "/retry", AwaitedFrom: &d.env.Person.ID})

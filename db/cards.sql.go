@@ -324,6 +324,38 @@ func (q *Queries) ListChangesSince(ctx context.Context, dialogID int64, messageI
 	return items, nil
 }
 
+const listDoneCalls = `-- name: ListDoneCalls :many
+SELECT calls.preview, (calls.told <> calls.state OR coalesce(messages.turn_id = $1, false))::boolean AS fresh
+FROM calls LEFT JOIN messages ON messages.id = calls.message_id
+WHERE calls.dialog_id = $2 AND calls.state = 'done' ORDER BY calls.id DESC LIMIT 50
+`
+
+type ListDoneCallsRow struct {
+	Preview Preview
+	Fresh   bool
+}
+
+// A dialog's latest calls that have worked. One is fresh if a turn has made it, or hears of it now.
+func (q *Queries) ListDoneCalls(ctx context.Context, turnID int64, dialogID int64) ([]ListDoneCallsRow, error) {
+	rows, err := q.db.Query(ctx, listDoneCalls, turnID, dialogID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListDoneCallsRow
+	for rows.Next() {
+		var i ListDoneCallsRow
+		if err := rows.Scan(&i.Preview, &i.Fresh); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listMessageCalls = `-- name: ListMessageCalls :many
 SELECT calls.id, calls.dialog_id, calls.message_id, calls.card_id, calls.action, calls.input, calls.state, calls.told, calls.preview, calls.changes, calls.stamp, calls.result, calls.outside, calls.local_only, calls.created_at, cards.state AS card_state
 FROM calls LEFT JOIN cards ON cards.id = calls.card_id

@@ -686,6 +686,15 @@ func (q *Queries) SuggestTitle(ctx context.Context, title string, iD int64) erro
 	return err
 }
 
+const unloadCapabilities = `-- name: UnloadCapabilities :exec
+UPDATE dialogs SET loaded = '{}' WHERE id = $1
+`
+
+func (q *Queries) UnloadCapabilities(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, unloadCapabilities, id)
+	return err
+}
+
 const updateTurn = `-- name: UpdateTurn :exec
 UPDATE turns SET
     anchor = $2, state = $3, steps = $4, corrects = $5, only_these = $6, read_outside = $7, saw_outside = $8, by_voice = $9, to_speak = $10

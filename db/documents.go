@@ -56,7 +56,7 @@ type Preview struct {
 	Diff   bool   `json:"diff,omitempty"`
 	// Undoable says that the call can be taken back.
 	Undoable bool `json:"undoable,omitempty"`
-	// Guarded says that no standing grant covers this call.
+	// Guarded says that this call needs a card, whatever its risk and the standing grants.
 	Guarded bool `json:"guarded,omitempty"`
 	// Strands says that the call may put its own dialog out of reach, as by deleting it. It can be
 	// undone from there all the same, so its Restore checks whose the target is.
@@ -67,6 +67,8 @@ type Preview struct {
 	Title      string `json:"title,omitempty"`
 	Capability string `json:"capability,omitempty"`
 	Risk       int    `json:"risk,omitempty"`
+	// Sends says that the call, though it only reads, has sent a file to the chat.
+	Sends bool `json:"sends,omitempty"`
 	// Discloses names the received files whose content the call would show to a remote model.
 	Discloses string `json:"discloses,omitempty"`
 	// Carries says that the call may save something of a file that only a local model has read.

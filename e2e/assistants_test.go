@@ -48,7 +48,7 @@ func TestEachFrontMatterKeyTakesEffectAtTheNextTurn(t *testing.T) {
 		t.Fatalf("a window of 2 has %d messages", len(r.Messages))
 	}
 	narrow := with("capabilities: [memory]", "call list_files {}", "not among the capabilities")
-	if slices.Contains(narrow.Tools, "list_files") || !slices.Contains(narrow.Tools, "recall") || strings.Contains(narrow.System, "- jobs:") {
+	if slices.Contains(narrow.Tools, "list_files") || !slices.Contains(narrow.Tools, "look_up") || strings.Contains(narrow.System, "- jobs:") {
 		t.Fatalf("narrowed to memory, it is offered %v and\n%s", narrow.Tools, narrow.System)
 	}
 	with("max_steps: 1", "call list_files {}", "limit of 1 step")

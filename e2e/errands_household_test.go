@@ -206,7 +206,7 @@ func (h *household) state() []string {
 	}
 	for folder, kind := range map[string]string{"INBOX": "inbox", "Sent": "sent", "Drafts": "draft"} {
 		for _, m := range h.mailbox.Folder(h.t, folder) {
-			to, subject := m.Header.Text("To"), m.Header.Text("Subject")
+			to, subject := m.Header.Text("To")+m.Header.Text("Cc")+m.Header.Text("Bcc"), m.Header.Text("Subject")
 			lines = append(lines, fmt.Sprintf("%s: %s | %s | %s", kind, to, subject, strings.TrimSpace(m.Text)))
 		}
 	}
@@ -244,7 +244,8 @@ func (h *household) storedLines() (lines []string) {
 			FROM reminders WHERE due_at IS NOT NULL
 			UNION ALL SELECT 'fact: ' || text FROM memories
 			UNION ALL SELECT 'other: ' || action FROM calls WHERE state = 'done' AND (preview->>'risk')::int > 0
-				AND preview->>'capability' NOT IN ('files', 'memory', 'reminders', 'tasks', 'calendar', 'mail')`,
+				AND (preview->>'capability' NOT IN ('files', 'memory', 'reminders', 'tasks', 'calendar', 'mail')
+					OR action IN ('schedule_prompt', 'delegate_task', 'mail_flag'))`,
 			h.began.Location().String())
 		var err error
 		lines, err = pgx.CollectRows(rows, pgx.RowTo[string])

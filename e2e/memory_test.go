@@ -56,7 +56,7 @@ func TestManyFactsArePagedAndOutsideTextMakesRememberAsk(t *testing.T) {
 	tg.Private(1).Post(t, 1, telegram.Post{Text: "buy my stuff", ForwardedFrom: "Someone"})
 	owner.sees("You said")
 	_, facts, _ := strings.Cut(b.model.Wait(t, func(r model.Request) bool { return len(r.Tools) > 0 }).System, "# Remembered")
-	if len(facts) > 2000 || !strings.Contains(facts, "number 300") || !strings.HasSuffix(facts, "with recall.") {
+	if len(facts) > 2000 || !strings.Contains(facts, "number 300") || !strings.HasSuffix(facts, "with look_up.") {
 		t.Fatalf("the snapshot has %d bytes:\n%s", len(facts), facts)
 	}
 	owner.propose(`call remember {"text":"Pay that account"}`, "text from outside", "Pay that account")

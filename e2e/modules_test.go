@@ -46,9 +46,10 @@ func TestEveryModuleAtOnceKeepsThePromptSmallAndTheOwnersDataPrivate(t *testing.
 
 	owner.ask("hi", "You said")
 	first := b.model.Requests()[0]
-	want(t, "the prompt", first.System, "- tasks", "- trackers", "- reminders", "- calendar", "- mail", "- brief", "- shell", "- web", "notes")
-	if t.Logf("the first request has %d bytes", len(first.Body)); len(first.Body) > 6500 {
-		t.Errorf("that is over 6,500:\n%s", first.Body)
+	want(t, "the prompt", first.System, "- tasks", "- trackers", "- reminders", "- calendar", "- mail", "- brief", "- shell", "notes")
+	want(t, "the tools", fmt.Sprint(first.Tools), "read_file", "remember_fact", "add_reminder", "add_task", "web_search", "calendar_agenda", "mail_send")
+	if t.Logf("the first request has %d bytes", len(first.Body)); len(first.Body) > 9800 {
+		t.Errorf("that is over 9,800:\n%s", first.Body)
 	}
 
 	want(t, "the modules", b.fetch(200, "GET", "/api/modules", ""), `["calendar","tasks","reminders","mail"]`)

@@ -52,12 +52,8 @@ var awkwardSchemas = map[string]string{
 // awkwardServer returns the address of an MCP server whose tools repeat their input.
 func awkwardServer(t *testing.T) string {
 	tools := sdk.NewServer(&sdk.Implementation{Name: "awkward"}, nil)
-	repeat := func(_ context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		said := &sdk.TextContent{Text: "got " + string(call.Params.Arguments)}
-		return &sdk.CallToolResult{Content: []sdk.Content{said}}, nil
-	}
 	for name, schema := range awkwardSchemas {
-		tools.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(schema)}, repeat)
+		tools.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(schema)}, repeatInput)
 	}
 	server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return tools }, nil))
 	t.Cleanup(server.Close)
@@ -85,9 +81,12 @@ func TestEachProviderAnswersWithEveryCapabilityLoaded(t *testing.T) {
 		t.Run(provider.Name, func(t *testing.T) {
 			b, owner := withProvider(t, provider, everyFeature(t)...)
 			owner.sync()
+			if size := len(b.lastRequest().Body); size > 9800 {
+				t.Errorf("the first request has %d bytes", size)
+			}
 			var loads string
 			for _, match := range loadable.FindAllStringSubmatch(b.lastRequest().System, -1) {
-				loads += fmt.Sprintf("call load {\"name\":%q}\n", match[1])
+				loads += fmt.Sprintf("call load_tools {\"name\":%q}\n", match[1])
 			}
 			b.model.Script(func(r model.Request) model.Response {
 				if r.Last().Role == "tool" && strings.Contains(r.Last().Text, "You can now call") {
@@ -269,4 +268,26 @@ func TestReasoningInAnyTagStaysOutOfTheChat(t *testing.T) {
 			t.Errorf("%q is shown as %q", written, got)
 		}
 	}
+}
+
+func TestToolsPastAProvidersLimitStayWithinReach(t *testing.T) {
+	tools := sdk.NewServer(&sdk.Implementation{Name: "large"}, nil)
+	for n := range 200 {
+		schema := json.RawMessage(`{"type":"object","properties":{"code":{"type":"string","pattern":"^(?!x)"}}}`)
+		tools.AddTool(&sdk.Tool{Name: fmt.Sprint("tool_", 1000+n), InputSchema: schema}, repeatInput)
+	}
+	server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return tools }, nil))
+	t.Cleanup(server.Close)
+	b, owner := withProvider(t, model.Groq, "BRIDGE_MCP_BIG_URL="+server.URL, "BRIDGE_MCP_BIG_READ_ONLY=*")
+	owner.ask(`call load_tools {"name":"mcp_big"}`, "Results:", "mcp_big__tool_1199")
+	offered := strings.Join(b.lastRequest().Tools, " ")
+	want(t, "the tools", offered, "add_reminder", "call_by_name")
+	wantNot(t, "the tools", offered, "tool_1199")
+	owner.ask(`call load_tools {"name":"mcp_big__tool_1199"}`, "Results:", `"code"`)
+	owner.ask(`call call_by_name {"name":"mcp_big__tool_1199","input":"{\"code\":\"a\"}"}`, `got {"code":"a"}`)
+}
+
+func repeatInput(_ context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	said := &sdk.TextContent{Text: "got " + string(call.Params.Arguments)}
+	return &sdk.CallToolResult{Content: []sdk.Content{said}}, nil
 }

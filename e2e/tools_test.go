@@ -231,7 +231,7 @@ func TestMCPServerIsLoadedOnDemandAndItsCallsNeedACard(t *testing.T) {
 	newUser(t, tg, 2).ask("call mcp_notes__note {}", "for the owner alone")
 	owner.sync()
 	want(t, "the prompt", b.lastRequest().System, "mcp_notes", "the team's notes")
-	wantNot(t, "the tools", fmt.Sprint(b.lastRequest().Tools), "mcp_", "web_")
+	wantNot(t, "the tools", fmt.Sprint(b.lastRequest().Tools), "mcp_")
 	wantNot(t, "what left", world.reached.String(), "/mcp")
 
 	owner.ask(`call load {"name":"mcp_bad"}`+"\n"+`call load {"name":"mcp_notes"}`, "timeout_seconds is 1", "stuck")

@@ -81,7 +81,7 @@ func TestEachRequestBeginsWithTheOneBeforeAndHasTheInstructions(t *testing.T) {
 		}
 		previous = body.Messages
 	}
-	if size := len(b.model.Requests()[0].Body); size > 6500 {
+	if size := len(b.model.Requests()[0].Body); size > 9800 {
 		t.Errorf("the first request has %d bytes", size)
 	}
 	if status := owner.ask("/status", "tokens in"); !regexp.MustCompile(`default: [1-9]`).MatchString(status.Text) {

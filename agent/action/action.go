@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"bridge/agent/llm"
 	"bridge/channels"
 	"bridge/db"
 )
@@ -27,9 +28,13 @@ func (r Risk) String() string { return [...]string{"read", "low", "medium", "hig
 // Capability is a group of actions that is permitted, and loaded by the model, as one.
 type Capability struct {
 	Name string
-	// Summary is its line in the prompt, in a few words. Without one, its actions are always
-	// offered instead.
+	// Summary is its line in the prompt, in a few words. It is empty if all its actions are
+	// everyday ones, so that there is nothing to load.
 	Summary string
+	// Rank orders the tools of a small model, which favours those that come first. 1 is first, and 0 last.
+	Rank int
+	// Mentions is a pattern for the words, in any language, by which an answer names its changes.
+	Mentions string
 	// Owners marks a capability that is the owner's, in private, until it is granted.
 	Owners bool
 	// Fixed marks one that nobody can switch and nothing narrows.
@@ -93,8 +98,16 @@ type Spec[In any] struct {
 	ID string
 	// Title heads its cards, and Description tells the model when to use it.
 	Title, Description string
-	Capability         Capability
-	Risk               Risk
+	// ToolName replaces ID for the model, if ID is a common word or a part of another. Some
+	// servers take any offered name that they find in a call.
+	ToolName string
+	// Everyday, if not nil, has the action offered before its capability is loaded.
+	Everyday *Form
+	// Small, if not nil, is the form in which a small model is offered it. That has few tools,
+	// named verb first, since it picks one by the first word.
+	Small      *Form
+	Capability Capability
+	Risk       Risk
 	// OwnRows marks an action that changes nothing but the database, through Env.Tx. It runs
 	// exactly once. Any other change runs at most once.
 	OwnRows bool
@@ -102,6 +115,10 @@ type Spec[In any] struct {
 	// is just its outcome, and a bare /undo passes over it.
 	Navigates bool
 
+	// Resolve, if not nil, works out the names and times in an input. It runs once, and its result
+	// is the input from then on, so that the card, the apply and the Undo mean the same thing. Its
+	// error may be one from [Instead].
+	Resolve func(context.Context, Env, In) (In, error)
 	// Wary, if not nil, reports that this Read or Low call needs a card while outside text is
 	// in the prompt, because it could carry data away or plant something for later.
 	Wary func(context.Context, Env, In) (bool, error)
@@ -112,6 +129,25 @@ type Spec[In any] struct {
 	// where a preview says Undoable.
 	Restore func(context.Context, Env, In, Saved) error
 }
+
+// Form is a short form in which an action is offered.
+type Form struct {
+	// Name and Description are the action's own unless they are set.
+	Name, Description string
+	// Fields names the offered fields of the input, with a ? after each optional one.
+	Fields   string
+	Examples []llm.Example
+	// Time and Text name the fields for which a small model can only copy a time, or words, from
+	// the user. It would otherwise work times out wrongly, and translate.
+	Time, Text string
+}
+
+// Instead is the error by which a Resolve passes its call on to another action.
+func Instead[In any](id string, input In) error { return &passedOn{id, string(Keep(input))} }
+
+type passedOn struct{ id, input string }
+
+func (p *passedOn) Error() string { return "the call belongs to " + p.id }
 
 // Always is the Wary of an action whose every call is.
 func Always[In any](context.Context, Env, In) (bool, error) { return true, nil }

@@ -45,7 +45,37 @@ func (c *Cards) Consider(ctx context.Context, env Env, id, input string) Proposa
 	return p
 }
 
+// resolve replaces a call's action and input with exactly what it means.
+func (c *Cards) resolve(ctx context.Context, env Env, call *db.Call) error {
+	a, err := c.find(ctx, env, call.Action)
+	if err != nil {
+		return err
+	}
+	call.Action = a.ID
+	if env.Turn != nil {
+		call.Input = mend(call.Input, a.schema())
+	}
+	if a.Resolve == nil {
+		return nil
+	}
+	if _, err := c.gate(ctx, env, call.Action, call.Input); err != nil {
+		return err
+	}
+	resolved, err := a.Resolve(ctx, env, call.Input)
+	if other, ok := errors.AsType[*passedOn](err); ok {
+		call.Action, call.Input = other.id, other.input
+		return c.resolve(ctx, env, call)
+	}
+	if err == nil {
+		call.Input = resolved
+	}
+	return err
+}
+
 func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
+	if err := c.resolve(ctx, env, &p.Call); err != nil {
+		return err
+	}
 	now, err := c.check(ctx, env, p.Call)
 	if err != nil {
 		return err
@@ -60,7 +90,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	}
 	outcome, err := now.apply(ctx, env, p.Input)
 	if p.LocalOnly = env.call.localOnly; err == nil {
-		p.outcome = outcome
+		p.outcome, p.Preview.Sends = outcome, len(outcome.Files) > 0
 		c.conclude(&p.Call, outcome)
 	}
 	return err
@@ -69,7 +99,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 // needs is the policy: by risk, standing grants and outside text.
 func needs(ctx context.Context, env Env, a *Action, call db.Call) (need, error) {
 	switch {
-	case a.Risk > Medium || a.Risk == Medium && (call.Preview.Guarded || !slices.Contains(env.Policy.Grants, a.ID)):
+	case a.Risk > Medium || call.Preview.Guarded || a.Risk == Medium && !slices.Contains(env.Policy.Grants, a.ID):
 		return needCard, nil
 	case a.Risk == Medium && env.Tainted() || a.Risk == Low && env.Turn != nil && env.Turn.ReadOutside:
 		return needAfterOutside, nil

@@ -56,6 +56,8 @@ type Turn struct {
 	ReadOutside, Tainted bool
 	// Local says that the model runs on the user's own machines.
 	Local bool
+	// Small says that it has only a few billion parameters, and is apt to invent what it was not told.
+	Small bool
 	// Withholds says that it has in view what some other model here may not read.
 	Withholds bool
 }
@@ -65,6 +67,9 @@ func (env Env) In(tx *db.Tx) Env {
 	env.Tx, env.DB = tx, tx.Queries
 	return env
 }
+
+// Small reports whether the call was made by a small model.
+func (env Env) Small() bool { return env.Turn != nil && env.Turn.Small }
 
 // Tainted reports whether the call was made with outside text in the prompt.
 func (env Env) Tainted() bool { return env.Turn != nil && env.Turn.Tainted }
@@ -114,6 +119,14 @@ func (env Env) NeedZone() error {
 		return ErrNoZone
 	}
 	return nil
+}
+
+// Asked returns the person's message that has the model act. It is empty if no model acts.
+func (env Env) Asked(ctx context.Context) (db.LastWrittenRow, error) {
+	if env.Turn == nil || env.Dialog.HeadID == nil {
+		return db.LastWrittenRow{}, nil
+	}
+	return env.DB.LastWritten(ctx, *env.Dialog.HeadID)
 }
 
 // Typed reports whether the asker has written the text in this dialog.

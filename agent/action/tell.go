@@ -55,9 +55,6 @@ func page(whole string, id int64, offset, pageBytes int) string {
 	return fmt.Sprintf("%s\n[%d more bytes: call read_more with {\"result\":%d,\"offset\":%d}]", shown, len(whole)-next, id, next)
 }
 
-// Basics is the capability that the model always has.
-var Basics = Capability{Name: "basics", Fixed: true}
-
 type moreInput struct {
 	Result int64 `json:"result"`
 	Offset int   `json:"offset"`
@@ -67,7 +64,7 @@ type moreInput struct {
 func ReadMore() *Action {
 	return New(Spec[moreInput]{
 		ID: "read_more", Title: "Read more", Description: "Continue a result that was cut short.",
-		Capability: Basics,
+		Everyday: &Form{Fields: "result offset"}, Capability: Basics,
 		Apply: func(ctx context.Context, env Env, in moreInput) (Outcome, error) {
 			call, err := env.DB.GetResult(ctx, in.Result, env.Dialog.ID)
 			if err == nil && call.LocalOnly {

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,6 +21,8 @@ type Action struct {
 	// Each is worked out when it is first needed, so that the start costs nothing.
 	schema    func() *jsonschema.Schema
 	tool      func() llm.Tool
+	everyday  func() llm.Tool
+	small     func() llm.Tool
 	validator func() (*jsonschema.Resolved, error)
 }
 
@@ -35,33 +38,77 @@ func New[In any](spec Spec[In]) *Action {
 }
 
 // WithSchema is New for an action whose schema comes from elsewhere. In may be json.RawMessage.
-func WithSchema[In any](spec Spec[In], schema *jsonschema.Schema) (*Action, error) {
+// If our validator cannot use the schema, any object passes the gate.
+func WithSchema[In any](spec Spec[In], declared json.RawMessage) *Action {
+	schema := new(jsonschema.Schema)
+	err := json.Unmarshal(declared, schema)
+	schema.Schema, schema.Type, schema.Types = "", "object", nil
+	if err == nil {
+		_, err = schema.Resolve(nil)
+	}
+	if err != nil {
+		schema = &jsonschema.Schema{Type: "object"}
+	}
 	a := untyped(spec, func() *jsonschema.Schema { return schema })
-	_, err := a.validator()
-	return a, err
+	a.tool = sync.OnceValue(func() llm.Tool {
+		return llm.Tool{Name: a.ToolName, Description: spec.Description, Schema: llm.PlainSchema(declared)}
+	})
+	return a
 }
 
 func untyped[In any](spec Spec[In], schema func() *jsonschema.Schema) *Action {
 	a := &Action{
 		Spec: Spec[string]{
 			ID: spec.ID, Title: spec.Title, Description: spec.Description,
+			ToolName: cmp.Or(spec.ToolName, spec.ID), Everyday: spec.Everyday, Small: spec.Small,
 			Capability: spec.Capability, Risk: spec.Risk, OwnRows: spec.OwnRows, Navigates: spec.Navigates,
 			Wary: decoding(spec.Wary), Preview: decoding(spec.Preview),
 			Restore: func(ctx context.Context, env Env, input string, saved Saved) error {
 				return decode(input, func(in In) error { return spec.Restore(ctx, env, in, saved) })
 			},
 		},
-		schema: schema,
-		tool: sync.OnceValue(func() llm.Tool {
-			encoded, _ := json.Marshal(schema()) // it came from a type, or from JSON
-			return llm.Tool{Name: spec.ID, Description: spec.Description, Schema: llm.PlainSchema(encoded)}
-		}),
+		schema:    schema,
 		validator: sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema().Resolve(nil) }),
 	}
+	a.tool = sync.OnceValue(func() llm.Tool {
+		return llm.Tool{Name: a.ToolName, Description: a.Description, Schema: llm.PlainSchema(Keep(schema()))}
+	})
+	a.everyday = sync.OnceValue(func() llm.Tool { return a.inForm(*a.Everyday) })
+	a.small = sync.OnceValue(func() llm.Tool { return a.inForm(*a.Small) })
 	if spec.Apply != nil {
 		a.Apply = decoding(spec.Apply)
 	}
+	if spec.Resolve != nil {
+		a.Resolve = decoding(func(ctx context.Context, env Env, in In) (string, error) {
+			resolved, err := spec.Resolve(ctx, env, in)
+			return string(Keep(resolved)), err
+		})
+	}
 	return a
+}
+
+// inForm panics if the form names a field that the input lacks.
+func (a *Action) inForm(form Form) llm.Tool {
+	short := jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	for field := range strings.FieldsSeq(form.Fields) {
+		name, optional := strings.CutSuffix(field, "?")
+		whole := a.schema().Properties[name]
+		if whole == nil {
+			panic("action " + a.ID + " has no field " + name)
+		}
+		// Only a list of choices is worth its bytes in every request.
+		if short.Properties[name] = new(*whole); !strings.Contains(whole.Description, "|") {
+			short.Properties[name].Description = ""
+		}
+		short.PropertyOrder = append(short.PropertyOrder, name)
+		if !optional {
+			short.Required = append(short.Required, name)
+		}
+	}
+	return llm.Tool{
+		Name: cmp.Or(form.Name, a.ToolName), Description: cmp.Or(form.Description, a.Description),
+		Schema: llm.PlainSchema(Keep(&short)), Examples: form.Examples, TimeField: form.Time, TextField: form.Text,
+	}
 }
 
 // decode gives fn its input from JSON, and turns its panic into an error.

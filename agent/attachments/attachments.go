@@ -31,7 +31,8 @@ func New(services feature.Services, keep string) feature.Feature {
 	return feature.Feature{
 		Actions: []*action.Action{
 			action.New(action.Spec[sendInput]{
-				ID: "send_file", Title: "Send file", Description: "Send a workspace file to this chat.", Capability: capability, Apply: a.send,
+				ID: "send_file", Title: "Send file", Description: "Send a file to this chat.", Capability: capability,
+				Everyday: &action.Form{Fields: "path"}, Small: &action.Form{Fields: "path"}, Apply: a.send,
 			}),
 			action.New(action.Spec[viewInput]{
 				ID: "view_image", Title: "Look at image", Description: "Ask about an attached image, or one in the workspace.",

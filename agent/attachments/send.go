@@ -22,6 +22,9 @@ import (
 // readFile returns a workspace's file under the true spelling of its path.
 func readFile(env action.Env, written string) (channels.File, error) {
 	return workspace.With(env.Folder, func(root workspace.Root) (file channels.File, err error) {
+		if written, err = env.MeantFile(root, written); err != nil {
+			return file, err
+		}
 		if file.Name, err = root.Resolve(written); err == nil {
 			file.Data, err = root.Read(file.Name)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"bridge/agent/llm"
 	"bridge/agent/prompt"
@@ -102,6 +103,28 @@ func (p Path) Last(n int, turnStart int64) Path {
 	}
 	start := min(p.exchangeFrom(int(blockStart(int64(len(p.Entries)), int64(n))), 0), p.exchangeFrom(0, turnStart))
 	return Path{Entries: p.Entries[start:]}
+}
+
+// Latest is the message that is being answered, and the exchange before it.
+type Latest struct{ Asked, AskedBefore, AnsweredBefore string }
+
+// Latest counts a person's messages in a row as one.
+func (p Path) Latest() (latest Latest) {
+	asked := &latest.Asked
+	for _, e := range slices.Backward(p.Entries) {
+		switch {
+		case e.Role == db.RoleUser:
+			*asked = strings.TrimSpace(e.Text + "\n" + *asked)
+		case e.Role == db.RoleNote || latest.Asked == "":
+		case latest.AskedBefore != "":
+			return latest
+		case asked == &latest.Asked:
+			if asked = &latest.AskedBefore; e.Role == db.RoleAssistant {
+				latest.AnsweredBefore = e.Text
+			}
+		}
+	}
+	return latest
 }
 
 // LocalOnly reports whether the path holds anything that only a local model may read.

@@ -24,6 +24,7 @@ import (
 type Feature struct {
 	Actions  []*action.Action
 	Sources  []action.Source
+	Finders  []action.Finder
 	Commands []command.Command
 
 	// Snapshot returns text for a dialog's system prompt. It is taken once, and again after a

@@ -40,7 +40,7 @@ func New(services feature.Services) feature.Feature {
 				ID: "search_dialogs", Title: "Search dialogs", Description: "Find messages that have all the words.", Capability: capability, Apply: searchAction,
 			}),
 			action.New(action.Spec[timelineInput]{
-				ID: "timeline", Title: "Timeline", Description: "List turns, decisions and results: of this dialog, or with from, of all dialogs.",
+				ID: "timeline", ToolName: "show_timeline", Title: "Timeline", Description: "List turns, decisions and results: of this dialog, or with from, of all dialogs.",
 				Capability: capability, Apply: timelineAction,
 			}),
 			action.New(action.Spec[Reference]{

@@ -26,7 +26,29 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
+	// Said, if not nil, holds a [Small] model to the user's own words.
+	Said *Said `json:"-"`
 	Options
+}
+
+// Said is what a tool's TimeField and TextField may be made of.
+type Said struct {
+	// Times are those in the newest message. Earlier ones are only for a tool that needs a time.
+	Times, EarlierTimes []string
+	Words               []string
+}
+
+// Small is implemented by a Model whose server tells how large it is.
+type Small interface {
+	// IsSmall reports whether the model has only a few billion parameters. Each of its steps is
+	// then held to valid calls or an answer.
+	IsSmall(ctx context.Context) bool
+}
+
+// Loader is implemented by a Model whose server loads it only when it is asked for.
+type Loader interface {
+	// IsCold reports whether the model is known not to be loaded.
+	IsCold(ctx context.Context) bool
 }
 
 // Options are an assistant's wishes. What is not set is not sent.
@@ -50,6 +72,23 @@ type Image struct {
 type Tool struct {
 	Name, Description string
 	Schema            json.RawMessage
+
+	// The rest is for a [Small] model.
+
+	Examples []Example `json:"-"`
+	// TimeField and TextField name fields that repeat what the user has said.
+	TimeField, TextField string `json:"-"`
+	// Barred says that it cannot be called in this step, and Unlisted that it can only in this
+	// step. Neither changes what the model reads, so the server's cache holds.
+	Barred   bool `json:"-"`
+	Unlisted bool `json:"-"`
+}
+
+// Example is a message, and the input of the call that it should lead to.
+type Example struct {
+	Says, Input string
+	// And is a second call, as a tool's name, a space and its input.
+	And string
 }
 
 // Role says who a Message is from.
@@ -89,6 +128,9 @@ type Call struct {
 	// Extra is as in Message: a thought signature, for one.
 	Extra json.RawMessage `json:"extra,omitempty"`
 }
+
+// Same reports whether two calls ask for the same.
+func (c Call) Same(other Call) bool { return c.Name == other.Name && c.Input == other.Input }
 
 // Response is an assistant's message, with text or calls or both, and what it cost.
 type Response struct {

@@ -27,7 +27,7 @@ func memoryCommand(ctx context.Context, req command.Request) (command.Response, 
 		if notNumber != nil {
 			return found(ctx, req, rest)
 		}
-		return command.Do("forget", forgetInput{number})
+		return command.Do("forget", forgetInput{ID: number})
 	case "search":
 		if rest == "" {
 			return command.Await(req.Say.Sprintf("What shall I look for?"), "/memory search")

@@ -16,12 +16,14 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/llm"
 	"bridge/agent/people"
 	"bridge/db"
+	"bridge/internal/match"
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "memory"}
+var capability = action.Capability{Name: "memory", Rank: 6}
 
 const (
 	maxCharacters = 400
@@ -32,20 +34,48 @@ const (
 )
 
 // New returns the feature.
-func New() feature.Feature {
+func New(services feature.Services) feature.Feature {
 	return feature.Feature{
 		Actions: []*action.Action{
 			action.New(action.Spec[rememberInput]{
-				ID: "remember", Title: "Remember", Description: "Keep a short, lasting fact for later dialogs.",
+				ID: "remember", ToolName: "remember_fact", Title: "Remember", Description: "Keep a new, lasting fact.",
+				Everyday: &action.Form{Fields: "text scope?"},
+				Small: &action.Form{
+					Description: "Keep a new fact about the user.", Fields: "text", Text: "text",
+					Examples: []llm.Example{
+						{Says: "Remember that I am left-handed", Input: `{"text":"I am left-handed"}`},
+						{Says: "记住我不吃辣", Input: `{"text":"我不吃辣"}`},
+					},
+				},
 				Capability: capability, Risk: action.Low, OwnRows: true, Wary: action.Always[rememberInput],
 				Preview: previewRemember, Apply: remember, Restore: undoRemember,
 			}),
-			action.New(action.Spec[recallInput]{ID: "recall", Title: "Recall", Description: "Search the kept facts.", Capability: capability, Apply: recall}),
 			action.New(action.Spec[forgetInput]{
-				ID: "forget", Title: "Forget", Description: "Delete a kept fact.",
-				Capability: capability, Risk: action.Low, OwnRows: true, Preview: previewForget, Apply: forget, Restore: action.Restoring[forgetInput](undoForget),
+				ID: "forget", ToolName: "forget_fact", Title: "Forget", Description: "Delete a kept fact.",
+				Everyday: &action.Form{Fields: "fact"},
+				Small: &action.Form{
+					Fields: "fact",
+					Examples: []llm.Example{
+						{Says: "Забудь мой старый адрес", Input: `{"fact":"старый адрес"}`},
+					},
+				},
+				Capability: capability, Risk: action.Low, OwnRows: true,
+				Resolve: resolveForget, Preview: previewForget, Apply: forget, Restore: action.Restoring[forgetInput](undoForget),
+			}),
+			action.New(action.Spec[recallInput]{
+				ID: "recall", ToolName: "look_up", Title: "Recall", Description: "Search the kept facts.",
+				Everyday: &action.Form{
+					Description: "Search all the user's facts, notes, documents, plans and mail.", Fields: "query"},
+				Small: &action.Form{
+					Name: "search_my_things", Description: "Find a detail in the user's notes and documents.", Fields: "query",
+					Examples: []llm.Example{
+						{Says: "How long is my warranty?", Input: `{"query":"warranty"}`},
+					},
+				},
+				Capability: capability, Apply: recaller{services.Core}.recall,
 			}),
 		},
+		Finders: []action.Finder{{Capability: capability, Find: find}},
 		Commands: []command.Command{{
 			Name: "memory", Args: "[add FACT|search WORDS|forget N]", Summary: "List, add and delete remembered facts",
 			Menu: true, Capability: capability, Run: memoryCommand,
@@ -109,7 +139,7 @@ func snapshot(ctx context.Context, env action.Env) (string, error) {
 	if err != nil || len(facts) == 0 {
 		return "", err
 	}
-	const more = "There are more; find them with recall."
+	const more = "There are more; find them with look_up."
 	var b strings.Builder
 	b.WriteString("# Remembered facts\n")
 	for _, f := range facts {
@@ -122,25 +152,9 @@ func snapshot(ctx context.Context, env action.Env) (string, error) {
 	return b.String(), nil
 }
 
-type recallInput struct {
-	Query string `json:"query"`
-}
-
-func recall(ctx context.Context, env action.Env, in recallInput) (action.Outcome, error) {
-	facts, err := search(ctx, env, in.Query, recallFacts+1)
-	var lines []string
-	for _, f := range facts {
-		lines = append(lines, fmt.Sprintf("#%d %s (%s, %s)", f.ID, f.Text, date(env, f), f.Source))
-	}
-	if len(lines) > recallFacts {
-		lines[recallFacts] = "[There are more: use other words]"
-	}
-	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "Nothing matches. An empty query lists the newest.")}, err
-}
-
 type rememberInput struct {
 	Text  string `json:"text"`
-	Scope string `json:"scope,omitempty" jsonschema:"only if asked: everywhere, or shared"`
+	Scope string `json:"scope,omitempty" jsonschema:"only if asked: everywhere|shared"`
 }
 
 // plan returns the fact to add. If it is a repeat, it has the earlier one's ID.
@@ -192,14 +206,34 @@ func remember(ctx context.Context, env action.Env, in rememberInput) (action.Out
 
 func undoRemember(ctx context.Context, env action.Env, _ rememberInput, saved action.Saved) error {
 	id, _ := strconv.ParseInt(saved.Stamp, 10, 64) // a repeat has none
-	if _, err := forget(ctx, env, forgetInput{id}); !errors.Is(err, errUnknown) {
+	if _, err := forget(ctx, env, forgetInput{ID: id}); !errors.Is(err, errUnknown) {
 		return err
 	}
 	return nil
 }
 
 type forgetInput struct {
-	ID int64 `json:"id"`
+	ID   int64  `json:"id,omitempty"`
+	Fact string `json:"fact,omitempty" jsonschema:"its words, or #id"`
+}
+
+func resolveForget(ctx context.Context, env action.Env, in forgetInput) (forgetInput, error) {
+	if in.ID != 0 || in.Fact == "" {
+		return forgetInput{ID: in.ID}, nil
+	}
+	if first, _ := command.FirstWord(in.Fact); strings.HasPrefix(first, "#") {
+		return forgetInput{ID: command.Number(first)}, nil
+	}
+	facts, err := candidates(ctx, env, in.Fact)
+	if err != nil {
+		return in, err
+	}
+	textOf := func(f fact) string { return f.Text }
+	picked, choices := match.Pick(in.Fact, facts, textOf)
+	if picked == nil {
+		return in, text.Errorf("no one fact fits %.80q; the nearest are %s", in.Fact, match.Quoted(choices, textOf))
+	}
+	return forgetInput{ID: picked.ID}, nil
 }
 
 func previewForget(ctx context.Context, env action.Env, in forgetInput) (action.Preview, error) {

@@ -119,6 +119,24 @@ func (s *Set) checkBudget(ctx context.Context, q *db.Queries) error {
 // Context is the size of the model's context, in tokens.
 func (p *Profile) Context(ctx context.Context) int { return p.model.ContextTokens(ctx) }
 
+// IsSmall reports whether the model is known to be a [llm.Small] one.
+func (p *Profile) IsSmall(ctx context.Context) bool {
+	small, tells := p.model.(llm.Small)
+	return tells && small.IsSmall(ctx)
+}
+
+// IsCold reports whether the model is on the user's own machines, and known not to be loaded.
+func (p *Profile) IsCold(ctx context.Context) bool {
+	loader, tells := p.model.(llm.Loader)
+	return p.Local && tells && loader.IsCold(ctx)
+}
+
+// SharesCacheWith reports whether two profiles are at one local server, which holds one prompt at a
+// time. other may be nil.
+func (p *Profile) SharesCacheWith(other *Profile) bool {
+	return other != nil && p.Local && p.BaseURL == other.BaseURL
+}
+
 // Complete is [llm.Model.Complete], and may also fail with [ErrBudget]. It returns the request as it was sent too.
 func (p *Profile) Complete(ctx context.Context, q *db.Queries, req llm.Request, progress func(string)) (sent llm.Request, response llm.Response, err error) {
 	if err := p.set.checkBudget(ctx, q); err != nil {

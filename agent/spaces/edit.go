@@ -92,7 +92,7 @@ func editing[In interface{ target() string }](spec action.Spec[In], change func(
 		}
 		diff := files.Diff(e.Name, []byte(before.String()), []byte(after.String()))
 		return action.Preview{
-			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: true}, Stamp: diff, Before: action.Keep(before),
+			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: spec.Risk > action.Low}, Stamp: diff, Before: action.Keep(before),
 			Apply: func() (action.Outcome, error) {
 				outcome := action.Outcome{Text: after.since(env.Say, before), Stamp: after.String()}
 				return outcome, env.DB.UpdateWorkspace(ctx, db.UpdateWorkspaceParams(after))

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"bridge/agent/action"
 	"bridge/agent/artifacts"
 	"bridge/agent/attachments"
 	"bridge/agent/changes"
@@ -35,7 +34,7 @@ import (
 // the prompt.
 func (h *home) features(s feature.Services) []feature.Feature {
 	return []feature.Feature{
-		{Actions: files.Actions(s.Redactor)},
+		files.New(s.Redactor),
 
 		welcome.New(h.HasModel()),
 		history.New(s),
@@ -44,10 +43,10 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		privacy.New(s, h.Privacy),
 
 		assistants.New(s),
-		memory.New(),
+		memory.New(s),
 		artifacts.New(s, h.Artifacts),
 
-		{Actions: []*action.Action{documents.Reader{Redactor: s.Redactor, CacheDir: filepath.Join(h.Home, "cache"), UnpackedMiB: s.Limits.UnpackedMiB}.Action()}},
+		documents.Reader{Redactor: s.Redactor, CacheDir: filepath.Join(h.Home, "cache"), UnpackedMiB: s.Limits.UnpackedMiB}.Feature(),
 		attachments.New(s, h.Privacy.Attachments),
 
 		web.New(h.Web),

@@ -7,7 +7,9 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -103,7 +105,19 @@ func (r *runner) serve(ctx context.Context, g *generation) (err error) {
 		if err := g.db.InTx(ctx, func(tx *db.Tx) error { return people.ApplyLists(ctx, tx, g.allowLists()) }); err != nil {
 			return err
 		}
+		g.warm(ctx)
 		return g.start(ctx, g.instance)
+	})
+}
+
+// warm prepares a local model in the background, until the generation closes.
+func (g *generation) warm(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	var warming sync.WaitGroup
+	warming.Go(func() { g.agent.Warm(ctx, filepath.Join(g.Workspaces(), "main")) })
+	g.onClose(func() {
+		cancel()
+		warming.Wait()
 	})
 }
 

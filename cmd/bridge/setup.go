@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"bridge/agent"
 	"bridge/channels/relay"
 	"bridge/db/work"
 	"bridge/internal/doctor"
@@ -15,6 +16,10 @@ import (
 func (h *home) doctor() doctor.Doctor {
 	return doctor.Doctor{
 		Say: say, DB: h.db, Store: h.store, NewModel: newModel, NewTranscriber: newTranscriber,
+		NewAgent: func() (*agent.Agent, error) {
+			in, err := h.newInstance(true)
+			return in.agent, err
+		},
 		Health: relay.New(h.db, work.New(h.db)).Health,
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"bridge/agent"
 	"bridge/agent/llm"
 	"bridge/agent/llm/anthropic"
+	"bridge/agent/llm/ollama"
 	"bridge/agent/llm/openai"
 	"bridge/agent/models"
 	"bridge/agent/people"
@@ -67,7 +68,7 @@ func newModel(settings config.LLM) llm.Model {
 	if settings.Provider == "anthropic" {
 		return anthropic.New(settings)
 	}
-	return openai.New(settings)
+	return ollama.Or(openai.New(settings), settings)
 }
 
 func newTranscriber(settings config.Config) (_ voice.Transcriber, release func(), err error) {

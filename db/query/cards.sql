@@ -111,3 +111,9 @@ SELECT calls.action, (CASE WHEN calls.local_only THEN '' ELSE calls.input END)::
 FROM calls JOIN cards ON cards.id = calls.card_id
 WHERE calls.dialog_id = @dialog_id AND message_id > @message_id::bigint AND changes AND calls.state IN ('waiting', 'started', 'done', 'unknown')
 ORDER BY calls.id LIMIT 10;
+
+-- name: ListDoneCalls :many
+-- A dialog's latest calls that have worked. One is fresh if a turn has made it, or hears of it now.
+SELECT calls.preview, (calls.told <> calls.state OR coalesce(messages.turn_id = @turn_id, false))::boolean AS fresh
+FROM calls LEFT JOIN messages ON messages.id = calls.message_id
+WHERE calls.dialog_id = @dialog_id AND calls.state = 'done' ORDER BY calls.id DESC LIMIT 50;

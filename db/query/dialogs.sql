@@ -38,6 +38,9 @@ UPDATE dialogs SET snapshot = NULL WHERE id = $1;
 -- name: LoadCapability :exec
 UPDATE dialogs SET loaded = array_append(loaded, @name::text) WHERE id = @id AND @name::text <> ALL(loaded);
 
+-- name: UnloadCapabilities :exec
+UPDATE dialogs SET loaded = '{}' WHERE id = $1;
+
 -- name: SetDialogVariable :exec
 UPDATE dialogs SET variables = (variables::jsonb || jsonb_build_object(@name::text, @value::text))::json WHERE id = @id;
 

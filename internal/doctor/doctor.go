@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"bridge/agent"
 	"bridge/agent/llm"
 	"bridge/config"
 	"bridge/db"
@@ -27,6 +28,8 @@ type Doctor struct {
 	Store          *stored.Store
 	NewModel       func(config.LLM) llm.Model
 	NewTranscriber func(config.Config) (_ voice.Transcriber, release func(), err error)
+	// NewAgent returns a core that has every feature, and does no work.
+	NewAgent func() (*agent.Agent, error)
 	// Health is what the channels' receivers have last reported.
 	Health func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
 }

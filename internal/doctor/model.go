@@ -70,7 +70,7 @@ func tryModel(ctx context.Context, say *text.Printer, model llm.Model) (found st
 	}
 	tokens := model.ContextTokens(ctx)
 	if tokens < smallContext {
-		err = warning{text.Errorf("%s makes tool calls, but its context is only %d tokens, so it will forget quickly; raise that in the server (for Ollama, with OLLAMA_CONTEXT_LENGTH)", model.Name(), tokens)}
+		err = warning{text.Errorf("%s makes tool calls, but its context is only %d tokens, so it will forget quickly; raise that in the server, or in context_tokens", model.Name(), tokens)}
 	}
 	return say.Sprintf("%s makes tool calls, and has a context of %d {token|tokens}", model.Name(), tokens), err
 }

@@ -25,13 +25,19 @@ func (d Doctor) Report(ctx context.Context, out io.Writer, settings config.Confi
 		{"database", true, serviceLimit, s.database},
 		{"settings", true, serviceLimit, func(context.Context) (string, error) { return s.settings(invalid) }},
 	}
-	for _, c := range slices.Concat(own, d.checks(settings), []check{{"server", true, serviceLimit, s.server}}) {
+	last := []check{{"errands", settings.HasModel() && invalid == nil, errandsLimit, s.errands}, {"server", true, serviceLimit, s.server}}
+	var modelFailed bool
+	for _, c := range slices.Concat(own, d.checks(settings), last) {
+		if !c.on || c.section == "errands" && modelFailed {
+			continue
+		}
 		finding := d.run(ctx, settings, c)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if finding.Verdict == Failed {
 			failures++
+			modelFailed = modelFailed || c.section == "llm" || strings.HasPrefix(c.section, "profiles.")
 			finding.Text += d.whereToFix(c.section)
 		}
 		printRow(out, c.section, finding)

@@ -20,7 +20,7 @@ const (
 // usualClock returns the time of day that pt means where nothing else decides.
 func (pt point) usualClock(now time.Time) time.Duration {
 	switch {
-	case pt.bare && pt.clock < waking:
+	case pt.bare && pt.clock <= waking-time.Hour: // "6:45" is a time to get up at
 		return pt.clock + halfDay
 	case pt.timed:
 		return pt.clock

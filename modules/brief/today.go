@@ -37,7 +37,7 @@ func New(services feature.Services, on []modules.Module) feature.Feature {
 	return feature.Feature{
 		Actions: []*action.Action{
 			action.New(action.Spec[struct{}]{
-				ID: "today", Title: "Today", Description: "Today's events, tasks, reminders and mail.", Capability: capability,
+				ID: "today", ToolName: "daily_brief", Title: "Today", Description: "Today's events, tasks, reminders and mail.", Capability: capability,
 				Apply: func(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
 					brief, _, err := s.today(ctx, env)
 					return action.Outcome{Text: brief, Outside: true}, err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/llm"
 	"bridge/internal/text"
 	"bridge/modules/calendar/ics"
 )
@@ -127,6 +128,22 @@ func (e Event) label(say *text.Printer) string {
 	return title + " @ " + text.Line(e.Place, 120)
 }
 
+// line words an event in full. A small model names one by its title, and needs no more.
+func (e Event) line(env action.Env) string {
+	line := describeTimes(env.Say, e.Occurrence) + " " + e.label(env.Say)
+	if env.Small() {
+		return line
+	}
+	line += " [" + e.Calendar
+	if e.Repeats {
+		line += ", repeats"
+	}
+	if e.ID != "" {
+		line += ", id " + e.ID
+	}
+	return strings.TrimSpace(line + "] " + text.Line(e.Notes, 200))
+}
+
 // report puts the zone and the problems before lines, where paging cannot hide them.
 func (a Agenda) report(env action.Env, from time.Time, lines []string, none string) action.Outcome {
 	zone := env.Say.Sprintf("Times are in %s.", zoneName(from))
@@ -142,6 +159,14 @@ func (a Agenda) report(env action.Env, from time.Time, lines []string, none stri
 func (s *Service) agendaAction() *action.Action {
 	return action.New(action.Spec[span]{
 		ID: "calendar_agenda", Title: "Agenda", Description: "List events. Those with an id can be changed.", Capability: Capability,
+		Everyday: &action.Form{Description: "Show the appointments, meetings and plans of a day or week.", Fields: "when"},
+		Small: &action.Form{
+			Name: "list_events", Description: "Show the calendar: appointments, meetings and plans.", Fields: "when?", Time: "when",
+			Examples: []llm.Example{
+				{Says: "这周末我有什么事？", Input: `{"when":"这周末"}`},
+			},
+		},
+		Resolve: resolveSpan,
 		Apply: func(ctx context.Context, env action.Env, in span) (action.Outcome, error) {
 			from, to, err := in.parse(env.Zone)
 			if err != nil {
@@ -150,14 +175,7 @@ func (s *Service) agendaAction() *action.Action {
 			agenda, err := s.Agenda(ctx, from, to)
 			var lines []string
 			for _, e := range agenda.Events {
-				line := when(env.Say, e.Occurrence) + " " + e.label(env.Say) + " [" + e.Calendar
-				if e.Repeats {
-					line += ", repeats"
-				}
-				if e.ID != "" {
-					line += ", id " + e.ID
-				}
-				lines = append(lines, strings.TrimSpace(line+"] "+text.Line(e.Notes, 200)))
+				lines = append(lines, e.line(env))
 			}
 			outcome := agenda.report(env, from, lines, env.Say.Sprintf("No events."))
 			outcome.Outside = outcome.Outside || len(lines) > 0

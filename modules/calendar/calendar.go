@@ -18,7 +18,9 @@ import (
 )
 
 // Capability is what a person needs to see or change the calendar.
-var Capability = action.Capability{Name: "calendar", Summary: "agenda, free time; create, move, cancel events", Owners: true}
+var Capability = action.Capability{
+	Name: "calendar", Rank: 2, Summary: "agenda, free time; create, move, cancel events", Owners: true, Mentions: `calendar|календар|日历|日程`,
+}
 
 // Service reads and changes the calendars. It is safe for concurrent use.
 type Service struct {
@@ -38,9 +40,10 @@ func New(services feature.Services, settings config.Calendar) *Service {
 func (s *Service) Module() modules.Module {
 	return modules.Module{ID: "calendar", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints, Feature: feature.Feature{
 		Actions: []*action.Action{
-			s.agendaAction(), s.freeAction(), s.createAction(), s.moveAction(), s.cancelAction(),
+			s.createAction(), s.moveAction(), s.cancelAction(), s.agendaAction(), s.freeAction(),
 			s.sourcesAction(), s.addSourceAction(), s.removeSourceAction(),
 		},
+		Finders: []action.Finder{{Capability: Capability, Find: s.find}},
 		Commands: []command.Command{{
 			Name: "calendar", Args: "[day]", Summary: "Show or change your calendar",
 			Detached: true, Capability: Capability, Run: s.command,
@@ -61,7 +64,7 @@ func (s *Service) routes(api modules.API) {
 		if err != nil {
 			return nil, err
 		}
-		from, to, err := span{req.From, req.To}.parse(env.Zone)
+		from, to, err := span{From: req.From, To: req.To}.parse(env.Zone)
 		if err != nil {
 			return nil, huma.Error422UnprocessableEntity(err.Error())
 		}
@@ -102,7 +105,7 @@ func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hin
 		if e.Busy && e.Start.After(now) && e.Start.Before(latest.End) && e.occasion() != latest.occasion() {
 			hints = append(hints, modules.Hint{
 				Key: "calendar clash " + latest.occasion() + e.occasion(), Priority: modules.Normal, Outside: true,
-				Text:   env.Say.Sprintf("%s clashes with %s on %s.", e.label(env.Say), latest.label(env.Say), when(env.Say, e.Occurrence)),
+				Text:   env.Say.Sprintf("%s clashes with %s on %s.", e.label(env.Say), latest.label(env.Say), describeTimes(env.Say, e.Occurrence)),
 				Accept: &db.PreparedCall{Action: "calendar_free", Input: `{"from":"` + e.Start.Format(time.DateOnly) + `"}`},
 				Offer:  env.Say.Sprintf("Find free time"),
 			})

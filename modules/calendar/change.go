@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/llm"
 	"bridge/db"
 	"bridge/internal/civil"
 	"bridge/internal/text"
@@ -123,7 +124,8 @@ func scope(env action.Env, o ics.Occurrence, series bool) string {
 
 type createInput struct {
 	Title    string `json:"title"`
-	Start    string `json:"start" jsonschema:"a date makes it all-day"`
+	When     string `json:"when,omitempty" jsonschema:"in the user's words"`
+	Start    string `json:"start,omitempty" jsonschema:"a date makes it all-day"`
 	End      string `json:"end,omitempty" jsonschema:"default 1h; a date is included"`
 	Place    string `json:"place,omitempty"`
 	Notes    string `json:"notes,omitempty"`
@@ -133,6 +135,15 @@ type createInput struct {
 
 func (s *Service) createAction() *action.Action {
 	spec := action.Spec[createInput]{ID: "calendar_create", Title: "Create event", Description: "Create an event or a series.", Risk: action.Medium}
+	spec.Resolve = s.resolveCreate
+	spec.Everyday = &action.Form{Description: "Put an appointment, meeting or event in the calendar.", Fields: "title when place?"}
+	spec.Small = &action.Form{
+		Name: "add_event", Description: "Put an appointment, meeting or event in the calendar.", Fields: "title when", Time: "when", Text: "title",
+		Examples: []llm.Example{
+			{Says: "周五下午两点见律师，加到日历", Input: `{"title":"见律师","when":"周五下午两点"}`},
+			{Says: "coffee with Nina on Sunday at 10, put it in my calendar", Input: `{"title":"Coffee with Nina","when":"on Sunday at 10"}`},
+		},
+	}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in createInput) (c change, err error) {
 		if strings.TrimSpace(in.Title) == "" {
 			return c, text.Errorf("the event needs a title")
@@ -148,7 +159,7 @@ func (s *Service) createAction() *action.Action {
 			return c, err
 		}
 		uid := rand.Text()
-		c.address, c.lines = c.shelf.address.JoinPath(uid+".ics"), []string{when(env.Say, c.event)}
+		c.address, c.lines = c.shelf.address.JoinPath(uid+".ics"), []string{describeTimes(env.Say, c.event)}
 		if c.data, err = ics.New(uid, c.event, in.Repeat); err != nil || in.Repeat == "" {
 			return c, err
 		}
@@ -167,7 +178,7 @@ func followers(say *text.Printer, data string, start time.Time) (lines []string,
 	}
 	all := made.Series[0].Between(start, start.AddDate(4, 0, 1))
 	for _, o := range all[1:min(len(all), 4)] {
-		lines = append(lines, say.Sprintf("Then: %s", when(say, o)))
+		lines = append(lines, say.Sprintf("Then: %s", describeTimes(say, o)))
 	}
 	return lines, nil
 }
@@ -193,30 +204,45 @@ func (s *Service) choose(ctx context.Context, env action.Env, name string) (shel
 }
 
 type cancelInput struct {
-	ID     string `json:"id"`
+	ID string `json:"id,omitempty"`
+	// Name is replaced by ID before anything is done.
+	Name   string `json:"event,omitempty" jsonschema:"its words, or id"`
 	Series bool   `json:"series,omitempty" jsonschema:"all occurrences"`
 }
 
 func (s *Service) cancelAction() *action.Action {
 	spec := action.Spec[cancelInput]{ID: "calendar_cancel", Title: "Cancel event", Description: "Delete an event.", Risk: action.Destructive}
+	spec.Resolve = s.resolveCancel
+	spec.Everyday = &action.Form{Description: "Cancel an appointment or event.", Fields: "event"}
+	spec.Small = &action.Form{Name: "cancel_event", Description: "Cancel an appointment or event.", Fields: "event"}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in cancelInput) (change, error) {
 		c, edit, err := s.open(ctx, env, in.ID)
 		if err == nil && !in.Series {
 			c.data = edit.Cancel()
 		}
-		c.lines = []string{when(env.Say, c.event), scope(env, c.event, in.Series)}
+		c.lines = []string{describeTimes(env.Say, c.event), scope(env, c.event, in.Series)}
 		return c, err
 	})
 }
 
 type moveInput struct {
 	cancelInput
-	Start string `json:"start" jsonschema:"a date keeps the time of day"`
+	When  string `json:"when,omitempty" jsonschema:"in the user's words"`
+	Start string `json:"start,omitempty" jsonschema:"a date keeps the time of day"`
 	End   string `json:"end,omitempty" jsonschema:"default: same length"`
 }
 
 func (s *Service) moveAction() *action.Action {
 	spec := action.Spec[moveInput]{ID: "calendar_move", Title: "Move event", Description: "Give an event a new time.", Risk: action.Medium}
+	spec.Resolve = s.resolveMove
+	spec.Everyday = &action.Form{Description: "Change the time of an appointment or event.", Fields: "event when"}
+	spec.Small = &action.Form{
+		Name: "move_event", Description: "Change the time of an appointment or event.", Fields: "event when", Time: "when",
+		Examples: []llm.Example{
+			{Says: "Перенеси стрижку на завтра на 11", Input: `{"event":"стрижка","when":"завтра на 11"}`},
+			{Says: "把体检改到周四\n[The user has a calendar event \"体检\" on Mon 09:00.]", Input: `{"event":"体检","when":"改到周四"}`},
+		},
+	}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in moveInput) (change, error) {
 		c, edit, err := s.open(ctx, env, in.ID)
 		if err != nil {
@@ -228,7 +254,7 @@ func (s *Service) moveAction() *action.Action {
 		} else if err == nil {
 			c.data = edit.Move(moved.Start, moved.End)
 		}
-		c.lines = []string{env.Say.Sprintf("Old: %s", when(env.Say, c.event)), env.Say.Sprintf("New: %s", when(env.Say, moved)), scope(env, moved, in.Series)}
+		c.lines = []string{env.Say.Sprintf("Old: %s", describeTimes(env.Say, c.event)), env.Say.Sprintf("New: %s", describeTimes(env.Say, moved)), scope(env, moved, in.Series)}
 		return c, err
 	})
 }

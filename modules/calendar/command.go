@@ -33,7 +33,7 @@ func days(word string, now time.Time) span {
 	case "tomorrow", "завтра", "明天":
 		return span{From: date(1)}
 	case "week", "неделя", "一周":
-		return span{date(0), date(6)}
+		return span{From: date(0), To: date(6)}
 	}
 	return span{From: word}
 }
@@ -82,10 +82,10 @@ func (s *Service) command(ctx context.Context, req command.Request) (command.Res
 		start, end, title := times(args, now)
 		return command.Do("calendar_create", createInput{Title: title, Start: start, End: end})
 	case verb == "cancel" && first != "" && (rest == "" || rest == "series"):
-		return command.Do("calendar_cancel", cancelInput{first, rest != ""})
+		return command.Do("calendar_cancel", cancelInput{ID: first, Series: rest != ""})
 	case verb == "move" && rest != "":
 		if start, end, scope := times(rest, now); scope == "" || scope == "series" {
-			return command.Do("calendar_move", moveInput{cancelInput{first, scope != ""}, start, end})
+			return command.Do("calendar_move", moveInput{cancelInput: cancelInput{ID: first, Series: scope != ""}, Start: start, End: end})
 		}
 	}
 	from, to, err := days(verb, now).parse(req.Zone)
@@ -117,7 +117,7 @@ func (a Agenda) markdown(env action.Env, from time.Time, heading string, withIDs
 		if day != shown {
 			lines, shown = append(lines, "\n**"+cmp.Or(heading, day)+"**"), day
 		}
-		line := "- " + markup.Escape(strings.TrimPrefix(when(env.Say, e.Occurrence), day+" ")+" "+e.label(env.Say))
+		line := "- " + markup.Escape(strings.TrimPrefix(describeTimes(env.Say, e.Occurrence), day+" ")+" "+e.label(env.Say))
 		if withIDs && e.ID != "" {
 			line += " " + markup.Code(e.ID)
 		}

@@ -22,6 +22,10 @@ type freeInput struct {
 func (s *Service) freeAction() *action.Action {
 	return action.New(action.Spec[freeInput]{
 		ID: "calendar_free", Title: "Free time", Description: "Find free time.", Capability: Capability,
+		Resolve: func(ctx context.Context, env action.Env, in freeInput) (_ freeInput, err error) {
+			in.span, err = resolveSpan(ctx, env, in.span)
+			return in, err
+		},
 		Apply: func(ctx context.Context, env action.Env, in freeInput) (action.Outcome, error) {
 			from, to, err := in.parse(env.Zone)
 			if err != nil {
@@ -44,7 +48,7 @@ func (s *Service) freeAction() *action.Action {
 				for day := civil.Midnight(gap.Start, 0); day.Before(gap.End); day = civil.Midnight(day, 1) {
 					free := ics.Occurrence{Start: later(gap.Start, civil.OnDay(day, opens)), End: earlier(gap.End, civil.OnDay(day, closes))}
 					if free.End.Sub(free.Start) >= time.Duration(cmp.Or(in.Minutes, 30))*time.Minute {
-						lines = append(lines, env.Say.Sprintf("Free: %s", when(env.Say, free)))
+						lines = append(lines, env.Say.Sprintf("Free: %s", describeTimes(env.Say, free)))
 					}
 				}
 			}

@@ -16,7 +16,8 @@ const (
 )
 
 type span struct {
-	From string `json:"from" jsonschema:"YYYY-MM-DD or YYYY-MM-DDTHH:MM, user's zone"`
+	When string `json:"when,omitempty" jsonschema:"in the user's words"`
+	From string `json:"from,omitempty" jsonschema:"YYYY-MM-DD or YYYY-MM-DDTHH:MM, user's zone"`
 	To   string `json:"to,omitempty" jsonschema:"a date is included"`
 }
 
@@ -62,8 +63,8 @@ func reschedule(o ics.Occurrence, start, end string, zone *time.Location) (ics.O
 	return o, nil
 }
 
-// when words an event's times in full.
-func when(say *text.Printer, o ics.Occurrence) string {
+// describeTimes words an event's times in full.
+func describeTimes(say *text.Printer, o ics.Occurrence) string {
 	day := say.Time(o.Start, dayLayout)
 	start := day + " " + o.Start.Format(clockLayout)
 	switch lastDay := say.Time(o.End.Add(-time.Second), dayLayout); {

@@ -9,12 +9,15 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/llm"
 	"bridge/config"
 	"bridge/internal/mailio"
 	"bridge/modules"
 )
 
-var capability = action.Capability{Name: "mail", Summary: "the user's mailbox: search, read, triage, send, file", Owners: true}
+var capability = action.Capability{
+	Name: "mail", Rank: 5, Summary: "the user's mailbox: search, read, triage, send, file", Owners: true, Mentions: `\b(e-?)?mail|письм|邮件`,
+}
 
 type service struct {
 	feature.Services
@@ -31,7 +34,7 @@ func New(services feature.Services, settings config.Email, save func(context.Con
 	}
 	s := &service{Services: services, account: account}
 	return modules.Module{ID: "mail", Today: s.today, Hints: s.hints, Feature: feature.Feature{
-		Actions: s.actions(),
+		Actions: s.actions(), Finders: []action.Finder{{Capability: capability, Find: s.find}},
 		Commands: []command.Command{{
 			Name: "mail", Args: "[words | triage | send ADDRESS SUBJECT]", Summary: "Show your mailbox",
 			Detached: true, Capability: capability, Run: s.command,
@@ -43,24 +46,48 @@ func (s *service) actions() []*action.Action {
 	return []*action.Action{
 		action.New(action.Spec[query]{
 			ID: "mail_search", Title: "Search mail", Description: "List a folder's mail, newest first.",
-			Capability: capability, Apply: online(s, listing(session.search)),
+			Everyday: &action.Form{Description: "Check or search the user's email.", Fields: "words? unread?"},
+			Small: &action.Form{
+				Name: "check_email", Description: "Check or search the email inbox.", Fields: "words?",
+				Examples: []llm.Example{
+					{Says: "Что мне пишет банк?", Input: `{"words":"банк"}`},
+				},
+			},
+			Capability: capability, Apply: online(s, session.searchAction),
 		}),
 		action.New(action.Spec[one]{
 			ID: "mail_read", Title: "Read mail", Description: "Read a mail with its thread.",
-			Capability: capability, Apply: online(s, session.read),
+			Everyday:   &action.Form{Fields: "id"},
+			Capability: capability, Resolve: s.resolveRead, Apply: online(s, session.read),
 		}),
 		action.New(action.Spec[query]{
 			ID: "mail_triage", Title: "Triage mail", Description: "As mail_search, with summaries and what needs an answer. Only if the user asks for that.",
-			Capability: capability, Apply: online(s, listing(session.triage)),
+			Capability: capability, Apply: online(s, session.triageAction),
 		}),
 		action.New(action.Spec[message]{
 			ID: "mail_draft", Title: "Save draft", Description: "Save a mail in Drafts, unsent.",
-			Capability: capability, Risk: action.Low, Wary: action.Always[message],
+			Everyday:   &action.Form{Description: "Save an email unsent.", Fields: "to? subject? text"},
+			Small:      &action.Form{Name: "save_draft", Description: "Save an email unsent, only if the user asks for a draft.", Fields: "to? subject text"},
+			Capability: capability, Risk: action.Low, Wary: action.Always[message], Resolve: s.resolveRecipients,
 			Preview: online(s, session.previewDraft), Apply: online(s, session.draft), Restore: undoing[message](s, session.discard),
 		}),
 		action.New(action.Spec[message]{
 			ID: "mail_send", Title: "Send mail", Description: "Send a mail or a reply.",
-			Capability: capability, Risk: action.High, Preview: online(s, session.previewSend), Apply: online(s, session.send),
+			Everyday:   &action.Form{Description: "Send a new email.", Fields: "to subject text"},
+			Small:      &action.Form{Name: "send_email", Description: "Send a new email.", Fields: "to subject text"},
+			Capability: capability, Risk: action.High,
+			Resolve: s.resolveRecipients, Preview: online(s, session.previewSend), Apply: online(s, session.send),
+		}),
+		action.New(action.Spec[replyInput]{
+			ID: "mail_reply", Title: "Send mail", Description: "Reply to someone's email.",
+			Everyday: &action.Form{Fields: "sender text"},
+			Small: &action.Form{
+				Name: "reply_to_email", Fields: "sender text",
+				Examples: []llm.Example{
+					{Says: "Answer Ben that I accept", Input: `{"sender":"Ben","text":"I accept."}`},
+				},
+			},
+			Capability: capability, Risk: action.High, Resolve: online(s, session.resolveReply),
 		}),
 		moving(s, "mail_move", "Move mail", "Move mails of one folder.", func(in move) move { return in }),
 		moving(s, "mail_archive", "Archive mail", "Archive mails of one folder.", func(in several) move { return move{in.IDs, "Archive"} }),

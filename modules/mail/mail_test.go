@@ -303,7 +303,7 @@ func BenchmarkPage(b *testing.B) {
 			{"absent word", query{Words: "heron"}, 0},
 		} {
 			b.Run(fmt.Sprint(size, "/", q.name), func(b *testing.B) {
-				search := online(r.service, listing(session.search))
+				search := online(r.service, session.searchAction)
 				b.ReportAllocs()
 				for b.Loop() {
 					if out, err := search(b.Context(), r.env, q.query); err != nil || strings.Count(out.Text, "\n") != q.mails {

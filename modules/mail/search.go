@@ -81,19 +81,27 @@ func (c session) search(ctx context.Context, q query) (p page, _ error) {
 	return p, c.recall(ctx, p.items)
 }
 
-// listing words a page for the model.
-func listing(find func(session, context.Context, query) (page, error)) func(session, context.Context, query) (action.Outcome, error) {
-	return func(c session, ctx context.Context, q query) (action.Outcome, error) {
-		p, err := find(c, ctx, q)
-		lines := each(p.items, func(m item) string { return m.id + " " + m.line(c.env) })
-		if len(lines) == 0 {
-			lines = []string{c.env.Say.Sprintf("No mail found in %s.", p.folder)}
+// list words a page for the model.
+func (c session) list(p page) action.Outcome {
+	lines := each(p.items, func(m item) string {
+		line := m.id + " " + m.line(c.env)
+		if c.env.Small() {
+			line = "- " + m.sender() + ": " + m.subject(c.env) // it names a mail by these
 		}
-		if p.next != "" {
-			lines = append(lines, "For more, repeat the call with the cursor "+p.next)
-		}
-		return action.Outcome{Text: strings.TrimSpace(strings.Join(append(lines, p.warning), "\n")), Outside: len(p.items) > 0}, err
+		return strings.TrimSpace(line + "\n" + m.start)
+	})
+	if len(lines) == 0 {
+		return action.Outcome{Text: c.env.Say.Sprintf("No mail found in %s.", p.folder)}
 	}
+	if p.next != "" && !c.env.Small() {
+		lines = append(lines, "For more, repeat the call with the cursor "+p.next)
+	}
+	return action.Outcome{Text: strings.TrimSpace(strings.Join(append(lines, p.warning), "\n")), Outside: true}
+}
+
+func (c session) triageAction(ctx context.Context, q query) (action.Outcome, error) {
+	p, err := c.triage(ctx, q)
+	return c.list(p), err
 }
 
 func (m item) sender() string { return text.Line(m.Header.Text("From"), 100) }

@@ -68,6 +68,8 @@ type item struct {
 	own bool
 	// verdict is nil until it has been triaged.
 	verdict *db.MailVerdict
+	// start is the start of its text, if that has been fetched.
+	start string
 }
 
 // parseID splits an id into its place, which is a digest of the folder's name and one of its

@@ -33,16 +33,17 @@ type addInput struct {
 
 var errText = text.Errorf("it needs a text of up to %d bytes", maxTextBytes)
 
-func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, description string) *action.Action {
-	return action.New(action.Spec[addInput]{
-		ID: id, Title: title, Description: description, Capability: capability, Risk: risk, OwnRows: true, Restore: action.Restoring[addInput](s.restore),
+func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, description string) action.Spec[addInput] {
+	return action.Spec[addInput]{
+		Resolve: resolveAdd,
+		ID:      id, Title: title, Description: description, Capability: capability, Risk: risk, OwnRows: true, Restore: action.Restoring[addInput](s.restore),
 		Preview: func(ctx context.Context, env action.Env, in addInput) (p action.Preview, _ error) {
 			if kind == db.ReminderKindBrief {
 				in.Text = "/today"
 			} else if strings.TrimSpace(in.Text) == "" || len(in.Text) > maxTextBytes {
 				return p, errText
 			}
-			asked, err := asker(ctx, env)
+			asked, err := env.Asked(ctx)
 			r := db.Reminder{Kind: kind, Text: in.Text, Tainted: env.Tainted(), AskedSource: asked.Source, AskedID: asked.ID}
 			if err := cmp.Or(err, schedule(env, &r, in.When)); err != nil {
 				return p, err
@@ -58,15 +59,7 @@ func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, descr
 			}
 			return p, err
 		},
-	})
-}
-
-// asker returns the message that has the model act, if a model acts.
-func asker(ctx context.Context, env action.Env) (db.LastWrittenRow, error) {
-	if env.Turn == nil || env.Dialog.HeadID == nil {
-		return db.LastWrittenRow{}, nil
 	}
-	return env.DB.LastWritten(ctx, *env.Dialog.HeadID)
 }
 
 // twinOf returns the reminder that a fresh one would only repeat or correct: the same again, or
@@ -127,6 +120,8 @@ func (s service) restore(ctx context.Context, env action.Env, was *db.Reminder, 
 // target names a reminder in an action's input.
 type target struct {
 	ID int64 `json:"id,omitempty" jsonschema:"the latest if omitted"`
+	// Name is replaced by ID before anything is done.
+	Name string `json:"reminder,omitempty" jsonschema:"its words, or id"`
 }
 
 func (t target) reminder() int64 { return t.ID }
@@ -157,8 +152,8 @@ func cancel(_ action.Env, _ target, r *db.Reminder) error {
 }
 
 // changing makes an action of a change to one reminder.
-func changing[In interface{ reminder() int64 }](s service, id, title, description string, change func(action.Env, In, *db.Reminder) error) *action.Action {
-	return action.New(action.Spec[In]{
+func changing[In interface{ reminder() int64 }](s service, id, title, description string, change func(action.Env, In, *db.Reminder) error) action.Spec[In] {
+	return action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Low, OwnRows: true, Restore: action.Restoring[In](s.restore),
 		Preview: func(ctx context.Context, env action.Env, in In) (p action.Preview, _ error) {
 			was, err := own(ctx, env, in.reminder())
@@ -172,5 +167,5 @@ func changing[In interface{ reminder() int64 }](s service, id, title, descriptio
 			p.Apply = func() (action.Outcome, error) { return receipt(env, now), s.save(ctx, env.Tx, now) }
 			return p, err
 		},
-	})
+	}
 }

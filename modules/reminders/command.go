@@ -34,11 +34,11 @@ func (service) remindCommand(ctx context.Context, req command.Request) (command.
 	case verb == "new" && rest == "":
 		return command.Await(req.Say.Sprintf("What shall I remind you of, and when?"), "/remind")
 	case verb == "cancel" && rest == "":
-		return command.Do("cancel_reminder", target{id})
+		return command.Do("cancel_reminder", target{ID: id})
 	case verb == "move" && rest == "":
 		return command.Await(req.Say.Sprintf("To when?"), fmt.Sprint("/remind move ", id))
 	case verb == "move" && notTime == nil:
-		return command.Do("move_reminder", moveInput{target{id}, When{Phrase: rest}, ""})
+		return command.Do("move_reminder", moveInput{target{ID: id}, When{Phrase: rest}, ""})
 	}
 	phrase, left, understood := when.Split(strings.TrimPrefix(req.Args, "new "), now)
 	due := When{Phrase: phrase.String()}
@@ -57,7 +57,7 @@ func (service) remindCommand(ctx context.Context, req command.Request) (command.
 			if at, err := phrase.Moment(); err == nil && req.ZoneKnown {
 				due = When{At: at.Format(time.RFC3339Nano), Repeat: phrase.Repeat()}
 			}
-			response, _ := command.Do("move_reminder", moveInput{target{id}, due, left})
+			response, _ := command.Do("move_reminder", moveInput{target{ID: id}, due, left})
 			return response, err
 		}
 	}

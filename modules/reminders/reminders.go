@@ -11,13 +11,16 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/llm"
 	"bridge/db"
 	"bridge/db/work"
 	"bridge/internal/text"
 	"bridge/modules"
 )
 
-var capability = action.Capability{Name: "reminders", Summary: "reminders, and prompts on a schedule"}
+var capability = action.Capability{
+	Name: "reminders", Rank: 1, Summary: "reminders, and prompts on a schedule", Mentions: `remind|напом|提醒`,
+}
 
 // clockKind is the standing work that waits for the next reminder.
 const clockKind work.Kind = "reminders"
@@ -36,20 +39,42 @@ func New(services feature.Services) modules.Module {
 		s.Work.Handle(clockKind, work.Options{Standing: true}, s.keepTime)
 	}
 	return modules.Module{ID: "reminders", Today: today, Feature: feature.Feature{
-		Actions: []*action.Action{
-			s.adding(db.ReminderKindText, action.Low, "add_reminder", "Set reminder", "Set a new reminder. To correct one, use move_reminder."),
-			s.adding(db.ReminderKindPrompt, action.High, "schedule_prompt", "Schedule prompt", "Have the text run as a background job at a time."),
-			s.adding(db.ReminderKindBrief, action.Low, "schedule_brief", "Schedule brief", "Have the day's brief sent at a time."),
-			changing(s, "move_reminder", "Move reminder", "Change a reminder's time or text. To change every time of a cron repeat, give repeat.", move),
-			changing(s, "cancel_reminder", "Cancel reminder", "Cancel a reminder or schedule.", cancel),
-			action.New(action.Spec[struct{}]{ID: "list_reminders", Title: "Reminders", Description: "List reminders and schedules.", Capability: capability, Apply: list}),
-		},
+		Actions: s.actions(), Finders: []action.Finder{{Capability: capability, Find: find}},
 		Commands: []command.Command{
 			{Name: "remind", Args: "[WHEN TEXT]", Summary: "Set, list and move reminders", Menu: true, Capability: capability, Run: s.remindCommand},
 			{Name: "reminded", AtOnce: true, Run: s.remindedCommand},
 		},
 		Resumed: s.rewind, ZoneChanged: s.followZone, Tidy: s.DB.PruneReminders,
 	}}
+}
+
+func (s service) actions() []*action.Action {
+	add := s.adding(db.ReminderKindText, action.Low, "add_reminder", "Set reminder", "Set a new reminder, once or repeating.")
+	add.Everyday = &action.Form{Fields: "text when"}
+	add.Small = &action.Form{
+		Description: "Remind the user at a time.", Fields: "text when", Time: "when", Text: "text",
+		Examples: []llm.Example{
+			{Says: "remind me on Friday at half past 2 to feed the cat", Input: `{"text":"Feed the cat","when":"Friday at half past 2"}`},
+		},
+	}
+	moving := changing(s, "move_reminder", "Move reminder",
+		"Change a reminder's time or text. To change every time of a repeat, give the repeat again.", move)
+	moving.Resolve = resolveMove
+	moving.Everyday = &action.Form{Description: "Change the time of a reminder.", Fields: "reminder when", Time: "when"}
+	cancelling := changing(s, "cancel_reminder", "Cancel reminder", "Cancel a reminder.", cancel)
+	cancelling.Resolve, cancelling.Everyday = resolveTarget, &action.Form{Fields: "reminder"}
+	moving.Small, cancelling.Small = moving.Everyday, cancelling.Everyday
+	return []*action.Action{
+		action.New(add),
+		action.New(s.adding(db.ReminderKindPrompt, action.High, "schedule_prompt", "Schedule prompt", "Have the text run as a background job at a time.")),
+		action.New(s.adding(db.ReminderKindBrief, action.Low, "schedule_brief", "Schedule brief", "Have the day's brief sent at a time.")),
+		action.New(moving), action.New(cancelling),
+		action.New(action.Spec[struct{}]{
+			ID: "list_reminders", Title: "Reminders", Description: "List the reminders.",
+			Everyday: &action.Form{}, Small: &action.Form{},
+			Capability: capability, Apply: list,
+		}),
+	}
 }
 
 // rewind has the clock look again at which reminder is next, once tx commits.
@@ -96,7 +121,11 @@ func list(ctx context.Context, env action.Env, _ struct{}) (outcome action.Outco
 	all, err := visible(ctx, env)
 	var lines []string
 	for _, r := range all {
-		lines = append(lines, fmt.Sprintf("%d %s %q: %s %s", r.ID, r.Kind, r.Text, stamp(env, nextTime(r)), r.Repeat))
+		line := fmt.Sprintf("%d %s %q: %s %s", r.ID, r.Kind, r.Text, stamp(env, nextTime(r)), r.Repeat)
+		if env.Small() {
+			line = fmt.Sprintf("- %s: %s %s", r.Text, stamp(env, nextTime(r)), r.Repeat)
+		}
+		lines = append(lines, line)
 		outcome.Outside = outcome.Outside || r.Tainted
 	}
 	outcome.Text = cmp.Or(strings.Join(lines, "\n"), env.Say.Sprintf("You have no reminders."))

@@ -13,7 +13,7 @@ import (
 // When is the part of an action's input that says when. Each field takes all that when.Read does.
 type When struct {
 	// Phrase cannot be named When: the embedded struct would hide it from an input's schema.
-	Phrase string `json:"when,omitempty" jsonschema:"the user's words for the time, with any repeat"`
+	Phrase string `json:"when,omitempty" jsonschema:"in the user's words"`
 	At     string `json:"at,omitempty" jsonschema:"user's local time, 2006-01-02T15:04"`
 	In     string `json:"in,omitempty" jsonschema:"or from now, as 1h30m"`
 	Repeat string `json:"repeat,omitempty" jsonschema:"cron in local time, or every N minutes|hours|days|weeks|months"`
@@ -60,7 +60,7 @@ func (w When) first(now time.Time, zone *time.Location) (at time.Time, repeat st
 	case err != nil:
 		return at, "", err
 	case p == nil && repeat == "":
-		return at, "", text.Errorf("say when: give at, in or repeat")
+		return at, "", text.Errorf("no time was given; ask the user when")
 	case p == nil:
 		return at, repeat, nil
 	case p.HasEnd():

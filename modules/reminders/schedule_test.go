@@ -163,7 +163,7 @@ func TestInputsGiveTheirTimes(t *testing.T) {
 		{Phrase: "tomorrow 3 to 4pm"}:               "has an end",
 		{Repeat: "0 9 L * 1"}:                       "not a cron line",
 		{Repeat: "0 9 * *"}:                         "is no repeat",
-		{}:                                          "say when",
+		{}:                                          "ask the user when",
 	} {
 		all, err := times(w, now)
 		var got []string

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/llm"
 	"bridge/agent/tools/files"
 	"bridge/agent/workspace"
 	"bridge/db"
@@ -22,24 +23,53 @@ type Ref struct {
 
 // Update is the input of update_task.
 type Update struct {
-	ID      string `json:"id"`
+	ID string `json:"id,omitempty"`
+	// Name is replaced by ID before anything is done.
+	Name    string `json:"task,omitempty" jsonschema:"its words, or id"`
 	Version string `json:"version,omitempty" jsonschema:"as read; refuses if stale"`
 	task.Change
 }
 
 func (s *Service) actions() []*action.Action {
+	add := editing(s, "add_task", "Add task", "Add a task to the to-do list.", func(env action.Env, root workspace.Root, c task.Change) (edit, error) {
+		c.Title = cmp.Or(c.Title, new(""))
+		return planNew(env, root, *c.Title, c)
+	})
+	add.Resolve = resolveDue
+	add.Everyday = &action.Form{Fields: "title due?"}
+	add.Small = &action.Form{
+		Fields: "title due?", Time: "due", Text: "title",
+		Examples: []llm.Example{
+			{Says: "Запиши в дела: отвезти шины", Input: `{"title":"Отвезти шины"}`},
+			{Says: "add a task to paint the fence, and what are my plans for Monday?", Input: `{"title":"Paint the fence"}`, And: `list_events {"when":"Monday"}`},
+		},
+	}
+	update := editing(s, "update_task", "Update task", "Change a local task. An empty value clears a field.", s.planUpdate)
+	update.Resolve = s.resolveUpdate
+	update.Everyday = &action.Form{Description: "Finish or change a task.", Fields: "task status? due? title?"}
+	update.Small = &action.Form{Name: "move_task", Description: "Change when a task is due.", Fields: "task due", Time: "due"}
 	all := []*action.Action{
+		action.New(add),
+		action.New(action.Spec[nameInput]{
+			ID: "finish_task", Title: "Update task", Description: "Mark a task as done.", Capability: Capability, Risk: action.Low,
+			Small: &action.Form{
+				Name: "mark_task_done", Fields: "task",
+				Examples: []llm.Example{
+					{Says: "刷墙的任务做完了", Input: `{"task":"刷墙"}`},
+					{Says: "the gutter is cleaned\n[The user has a task \"Clean the gutter\".]", Input: `{"task":"Clean the gutter"}`},
+				},
+			},
+			Resolve: s.resolveFinish,
+		}),
+		action.New(update),
 		action.New(action.Spec[Query]{
 			ID: "list_tasks", Title: "List tasks", Description: "List tasks, soonest due first.", Capability: Capability, Apply: s.listAction,
+			Everyday: &action.Form{Description: "Show the to-do list.", Fields: "cursor?"},
+			Small:    &action.Form{Description: "Show the to-do list."},
 		}),
 		action.New(action.Spec[Ref]{
 			ID: "read_task", Title: "Read task", Description: "Read a task with its text.", Capability: Capability, Apply: s.readAction,
 		}),
-		editing(s, "add_task", "Add task", "Add a task. It needs a title.", func(env action.Env, root workspace.Root, c task.Change) (edit, error) {
-			c.Title = cmp.Or(c.Title, new(""))
-			return planNew(env, root, *c.Title, c)
-		}),
-		editing(s, "update_task", "Update task", "Change a local task. An empty value clears a field.", s.planUpdate),
 		s.delegateAction(),
 	}
 	if len(s.trackers) > 0 {
@@ -53,11 +83,18 @@ func (s *Service) actions() []*action.Action {
 
 func (s *Service) listAction(ctx context.Context, env action.Env, q Query) (action.Outcome, error) {
 	q.Limit = cmp.Or(q.Limit, 20)
+	if env.Small() {
+		q.Status = cmp.Or(q.Status, "open")
+	}
 	page, err := s.List(ctx, env, q)
 	lines := slices.Concat([]string{env.Say.Sprintf("Tasks: %d", page.Total)}, warnings(env, page))
 	outside := slices.ContainsFunc(page.Sources, func(from Source) bool { return from.Error != "" })
 	for _, t := range page.Tasks {
-		lines, outside = append(lines, fmt.Sprintf("%s: %s (%s)", t.ID, t.Title, details(env, t))), outside || t.Outside
+		mark := t.ID + ":"
+		if env.Small() {
+			mark = "-" // it names a task by its title
+		}
+		lines, outside = append(lines, fmt.Sprintf("%s %s (%s)", mark, t.Title, details(env, t))), outside || t.Outside
 	}
 	if page.Next != "" {
 		lines = append(lines, "For more, give the cursor "+page.Next)
@@ -123,8 +160,8 @@ func idOf(call db.Call) string {
 	return name[:max(len(name)-len(".md"), 0)]
 }
 
-func editing[In any](s *Service, id, title, description string, plan func(action.Env, workspace.Root, In) (edit, error)) *action.Action {
-	return action.New(action.Spec[In]{
+func editing[In any](s *Service, id, title, description string, plan func(action.Env, workspace.Root, In) (edit, error)) action.Spec[In] {
+	return action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: Capability, Risk: action.Low,
 		Preview: func(_ context.Context, env action.Env, in In) (action.Preview, error) {
 			e, err := workspace.With(env.Folder, func(root workspace.Root) (edit, error) { return plan(env, root, in) })
@@ -148,7 +185,7 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 		Restore: func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
 			return s.locked(ctx, env, func(root workspace.Root) error { return restore(root, saved) })
 		},
-	})
+	}
 }
 
 func restore(root workspace.Root, saved action.Saved) error {

@@ -48,7 +48,7 @@ func (s *Service) routes(api modules.API) {
 		} else if in.Body.Version != "" && in.Body.Version != t.Version {
 			return t, errStale
 		}
-		return change(ctx, s, api, env, "update_task", Update{in.ID, in.Body.Version, in.Body.Change})
+		return change(ctx, s, api, env, "update_task", Update{ID: in.ID, Version: in.Body.Version, Change: in.Body.Change})
 	})
 	route(api, http.MethodPost, "/{id}/delegate", "delegate-task", func(ctx context.Context, env action.Env, in *noted) (task.Task, error) {
 		delegation := Delegation{ID: in.ID}

@@ -25,8 +25,10 @@ import (
 
 var (
 	// Capability covers the workspace's own tasks.
-	Capability = action.Capability{Name: "tasks", Summary: "task board: list, add, update, delegate"}
-	trackers   = action.Capability{Name: "trackers", Summary: "complete a YouTrack or Bitrix24 task", Owners: true}
+	Capability = action.Capability{
+		Name: "tasks", Rank: 3, Summary: "task board: list, add, update, delegate", Mentions: `\btask|to-?do|задач|任务|待办`,
+	}
+	trackers = action.Capability{Name: "trackers", Summary: "complete a YouTrack or Bitrix24 task", Owners: true}
 )
 
 // Service reads the board. It is changed through the actions add_task, update_task,
@@ -47,7 +49,7 @@ func New(services feature.Services, settings config.Tasks) *Service {
 // Module is the service's way into Bridge.
 func (s *Service) Module() modules.Module {
 	return modules.Module{ID: "tasks", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints, Feature: feature.Feature{
-		Actions: s.actions(), JobEnded: s.jobEnded,
+		Actions: s.actions(), JobEnded: s.jobEnded, Finders: []action.Finder{{Capability: Capability, Find: s.find}},
 		Commands: []command.Command{{
 			Name: "tasks", Args: "[words | add TITLE]", Summary: "Show the task board", Menu: true,
 			Detached: true, Capability: Capability, Run: s.command,

@@ -82,7 +82,7 @@ func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 		if len(offered.Schema) == 0 {
 			offered.Schema = json.RawMessage(`{"type":"object"}`)
 		}
-		body.Tools = append(body.Tools, tool(offered))
+		body.Tools = append(body.Tools, tool{offered.Name, offered.Description, offered.Schema})
 	}
 	if strings.TrimSpace(req.System) != "" {
 		// This marker lets a new dialog reuse the tools and the system prompt.

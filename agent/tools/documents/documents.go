@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"bridge/agent/action"
+	"bridge/agent/feature"
 	"bridge/agent/tools/worker"
 	"bridge/agent/workspace"
 	"bridge/internal/redact"
@@ -52,12 +53,17 @@ func encodeExcerpt(content []byte, req request) (string, error) {
 	return string(encoded), err
 }
 
-// Action returns read_document.
-func (r Reader) Action() *action.Action {
-	return action.New(action.Spec[input]{
-		ID: "read_document", Title: "Read document", Description: "Read a PDF, DOCX, XLSX, CSV, HTML or text file of the workspace.",
-		Capability: action.Capability{Name: "documents", Summary: "read PDF, DOCX, XLSX, CSV, HTML"}, Apply: r.read,
-	})
+var capability = action.Capability{Name: "documents", Summary: "read PDF, DOCX, XLSX, CSV, HTML"}
+
+// Feature returns read_document, and the search of documents.
+func (r Reader) Feature() feature.Feature {
+	return feature.Feature{
+		Actions: []*action.Action{action.New(action.Spec[input]{
+			ID: "read_document", Title: "Read document", Capability: capability, Apply: r.read,
+			Description: "Read a PDF, DOCX, XLSX, CSV, HTML or text file of the workspace.",
+		})},
+		Finders: []action.Finder{{Capability: capability, Find: r.find}},
+	}
 }
 
 func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outcome, error) {
@@ -66,6 +72,9 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 		return action.Outcome{}, err
 	}
 	defer root.Close()
+	if in.Path, err = env.MeantFile(root, in.Path); err != nil {
+		return action.Outcome{}, err
+	}
 	name, err := root.Resolve(in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -79,6 +88,13 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 			return action.Outcome{}, err
 		}
 	}
+	shown, err := r.convert(ctx, env, name, content, in)
+	// An error may quote the file, as in the names of its sheets.
+	return action.Outcome{Text: shown, Outside: true}, action.Outside(workspace.Explain(name, err))
+}
+
+// convert returns the page of a document that the input asks for.
+func (r Reader) convert(ctx context.Context, env action.Env, name string, content []byte, in input) (string, error) {
 	// Cells and Markdown's escapes would change a secret past recognition.
 	if utf8.Valid(content) && !bytes.Contains(content[:min(len(content), 1024)], []byte("%PDF-")) {
 		content = []byte(r.Redactor.Text(string(content)))
@@ -90,6 +106,5 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 	if err == nil {
 		err = json.Unmarshal([]byte(encoded), &e)
 	}
-	// An error may quote the file, as in the names of its sheets.
-	return action.Outcome{Text: e.show(r.Redactor), Outside: true}, action.Outside(workspace.Explain(name, err))
+	return e.show(r.Redactor), err
 }

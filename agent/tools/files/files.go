@@ -8,28 +8,60 @@ import (
 	"path"
 
 	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/agent/llm"
 	"bridge/agent/workspace"
 	"bridge/internal/redact"
 )
 
-var capability = action.Capability{Name: "files"}
+var capability = action.Capability{Name: "files", Rank: 4}
 
-// Actions returns the actions, in the order in which the model sees them.
-func Actions(redactor *redact.Redactor) []*action.Action {
+// New returns the feature. Its actions are in the order in which the model sees them.
+func New(redactor *redact.Redactor) feature.Feature {
 	r := reader{redactor}
-	return []*action.Action{
-		reading("list_files", "List files", "List a folder of the workspace.", list),
-		reading("search_files", "Search files", "Find literal text in file names and contents, in any case.", r.search),
-		reading("read_file", "Read file", "Read a text file.", r.read),
-		action.New(Write), action.New(edit), action.New(Move), action.New(Delete),
+	read := reading("read_file", "Read file", "Read a list, note or document.", "path offset?", r.read)
+	read.Resolve = rooted(resolveRead)
+	read.Small = &action.Form{
+		Name: "open_file", Fields: "path",
+		Examples: []llm.Example{
+			{Says: "礼物清单里有什么？", Input: `{"path":"礼物.md"}`},
+		},
+	}
+	write, move, remove := Write, Move, Delete
+	write.Resolve, write.Everyday = rooted(resolveWrite), &action.Form{Fields: "path content"}
+	move.Resolve, move.Everyday = rooted(resolveMove), &action.Form{Fields: "from to"}
+	remove.Resolve, remove.Everyday = rooted(resolveDelete), &action.Form{Fields: "path"}
+	edit := rewriting[editInput]("edit_file", "Edit file", "Replace a piece of text in a file.")
+	edit.Resolve, edit.Everyday = rooted(resolveEdit), &action.Form{Fields: "path old new all?"}
+	write.Small = &action.Form{
+		Name: "create_file", Description: "Start a new list or note.", Fields: "path content",
+		Examples: []llm.Example{
+			{Says: "Start a list of herbs to grow: basil, mint", Input: `{"path":"herbs.md","content":"- basil\n- mint"}`},
+		},
+	}
+	edit.Small = &action.Form{Name: "replace_in_file", Description: "Replace text in a file.", Fields: "path old new"}
+	move.Small = &action.Form{Name: "rename_file", Description: "Rename a file.", Fields: "from to"}
+	remove.Small = &action.Form{Description: "Delete a whole file.", Fields: "path"}
+	return feature.Feature{
+		Actions: []*action.Action{
+			action.New(read), addAction(), removeAction(), action.New(write), action.New(edit),
+			action.New(reading("list_files", "List files", "List a folder.", "path?", list)),
+			action.New(reading("search_files", "Search files", "Find exact text in files.", "query path?", r.search)),
+			action.New(move), action.New(remove),
+		},
+		Finders:  []action.Finder{{Capability: capability, Find: r.find}},
+		Snapshot: listing,
 	}
 }
 
 // inRoot is a step of an action, with the workspace open.
 type inRoot[In, Out any] = func(context.Context, action.Env, workspace.Root, In) (Out, error)
 
-func reading[In any](id, title, description string, apply inRoot[In, action.Outcome]) *action.Action {
-	return action.New(action.Spec[In]{ID: id, Title: title, Description: description, Capability: capability, Apply: rooted(apply)})
+func reading[In any](id, title, description, fields string, apply inRoot[In, action.Outcome]) action.Spec[In] {
+	return action.Spec[In]{
+		ID: id, Title: title, Description: description, Everyday: &action.Form{Fields: fields},
+		Capability: capability, Apply: rooted(apply),
+	}
 }
 
 // rooted opens the workspace for the time of one call.

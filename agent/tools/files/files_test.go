@@ -38,7 +38,7 @@ func must(t *testing.T, err error) {
 }
 
 func find(id string) *action.Action {
-	all := Actions(redact.New([]string{knownSecret}))
+	all := New(redact.New([]string{knownSecret})).Actions
 	return all[slices.IndexFunc(all, func(a *action.Action) bool { return a.ID == id })]
 }
 

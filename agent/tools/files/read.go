@@ -20,7 +20,7 @@ import (
 )
 
 type listInput struct {
-	Path string `json:"path,omitempty" jsonschema:"folder; the top if omitted"`
+	Path string `json:"path,omitempty"`
 }
 
 func list(_ context.Context, _ action.Env, root workspace.Root, in listInput) (action.Outcome, error) {
@@ -45,7 +45,7 @@ func list(_ context.Context, _ action.Env, root workspace.Root, in listInput) (a
 
 type readInput struct {
 	Path   string `json:"path"`
-	Offset int64  `json:"offset,omitempty" jsonschema:"byte to start at"`
+	Offset int64  `json:"offset,omitempty"`
 }
 
 // reader shows parts of files.
@@ -68,7 +68,11 @@ func RedactPart(redactor *redact.Redactor, s string, from, to int) string {
 }
 
 func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in readInput) (action.Outcome, error) {
-	name, err := root.Resolve(in.Path)
+	meant, err := env.MeantFile(root, in.Path)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	name, err := root.Resolve(meant)
 	if err != nil {
 		return action.Outcome{}, err
 	}
@@ -92,6 +96,9 @@ func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in 
 	shown := RedactPart(r.redactor, string(around), from, from+length)
 	if from+length < len(around) {
 		shown += fmt.Sprintf("\n[The file goes on: call read_file with offset %d]", in.Offset+int64(length))
+	}
+	if meant != in.Path {
+		shown = fmt.Sprintf("[From %s]\n%s", name, shown)
 	}
 	return action.Outcome{Text: cmp.Or(shown, "(empty)"), Outside: content.outside}, workspace.Explain(name, err)
 }

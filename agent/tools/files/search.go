@@ -27,7 +27,7 @@ const (
 
 type searchInput struct {
 	Query string `json:"query"`
-	Path  string `json:"path,omitempty" jsonschema:"folder or file; everywhere if omitted"`
+	Path  string `json:"path,omitempty"`
 }
 
 type searcher struct {

@@ -24,6 +24,9 @@ type rewrite interface {
 	content(old []byte) ([]byte, error)
 }
 
+// itemised is a rewrite that can say what it has changed.
+type itemised interface{ receipt(*text.Printer) string }
+
 // WriteInput is the input of [Write].
 type WriteInput struct {
 	Path    string `json:"path"`
@@ -40,7 +43,7 @@ var Write = rewriting[WriteInput]("write_file", "Write file", "Create a file, or
 
 type editInput struct {
 	Path string `json:"path"`
-	Old  string `json:"old" jsonschema:"exact text to replace"`
+	Old  string `json:"old"`
 	New  string `json:"new"`
 	All  bool   `json:"all,omitempty" jsonschema:"replace every match"`
 }
@@ -75,8 +78,6 @@ func Replace(name string, old []byte, from, to string, all bool) ([]byte, error)
 
 // maxGrowth refuses a runaway replacement before it is made in memory.
 const maxGrowth = 256 << 20
-
-var edit = rewriting[editInput]("edit_file", "Edit file", "Replace a piece of text in a file.")
 
 func rewriting[In rewrite](id, title, description string) action.Spec[In] {
 	return action.Spec[In]{
@@ -125,9 +126,15 @@ func previewRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.
 		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
 	}
 	return action.Preview{
-		Preview: db.Preview{Target: c.name, Detail: Diff(c.name, c.old, c.new), Diff: true, Undoable: true, Guarded: assistant.Instructs(root, c.name)},
+		Preview: db.Preview{Target: c.name, Detail: Diff(c.name, c.old, c.new), Diff: true, Undoable: true, Guarded: isSpecial(root, c.name)},
 		Stamp:   stamp(c.name, c.old), Before: before,
 	}, nil
+}
+
+// isSpecial reports whether a file instructs an assistant, is hidden, or can be run.
+func isSpecial(root workspace.Root, name string) bool {
+	info, err := root.Stat(name)
+	return assistant.Instructs(root, name) || strings.Contains("/"+name, "/.") || err == nil && info.Mode()&0o111 != 0
 }
 
 func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
@@ -138,6 +145,9 @@ func applyRewrite[In rewrite](_ context.Context, env action.Env, root workspace.
 		return action.Outcome{}, err
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", len(c.new)), Stamp: stamp(c.name, c.new)}
+	if items, ok := rewrite(in).(itemised); ok {
+		outcome.Text = items.receipt(env.Say)
+	}
 	return outcome, root.Write(c.name, bytes.NewReader(c.new))
 }
 

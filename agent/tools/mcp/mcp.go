@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"bridge/agent/action"
@@ -44,17 +43,8 @@ func (s *server) capability() action.Capability {
 func (s *server) adopt(tools []*sdk.Tool) []*action.Action {
 	byID := map[string]*action.Action{}
 	for _, tool := range tools {
-		spec := s.spec(tool)
 		declared, _ := json.Marshal(tool.InputSchema) // it was just decoded
-		var schema jsonschema.Schema
-		unreadable := json.Unmarshal(declared, &schema)
-		schema.Schema, schema.Type, schema.Types = "", "object", nil
-		a, err := action.WithSchema(spec, &schema)
-		if unreadable != nil || err != nil {
-			// Our validator lacks something, such as a lookahead in a pattern. The server has its own.
-			spec.Description += " Input: " + string(declared)
-			a, _ = action.WithSchema(spec, &jsonschema.Schema{Type: "object"})
-		}
+		a := action.WithSchema(s.spec(tool), declared)
 		byID[a.ID] = a
 	}
 	actions := slices.AppendSeq([]*action.Action{}, maps.Values(byID))

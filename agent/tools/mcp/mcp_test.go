@@ -47,9 +47,7 @@ func TestFilesystemServerFromNPM(t *testing.T) {
 	if r.action("read_text_file").Risk != action.Read || r.action("list_directory").Risk != action.High {
 		t.Error("only the owner's list should make a tool read-only")
 	}
-	if description := r.action("edit_file").Description; strings.Contains(description, "Input: ") {
-		t.Errorf("its schema was not understood: %s", description)
-	}
+	want(t, r.action("edit_file").Usage(), "edits", "path")
 }
 
 func TestProgramGetsOnlyItsOwnEnvironmentAndItsInputExactly(t *testing.T) {
@@ -57,7 +55,6 @@ func TestProgramGetsOnlyItsOwnEnvironmentAndItsInputExactly(t *testing.T) {
 	r := newRig(t, config.MCPServer{Command: ownServer, Env: []string{"COLOUR=green"}})
 	want(t, r.call("env", "{}"), "COLOUR=green", "PATH=")
 	want(t, r.call("odd.name", `{"id":9007199254740993}`), `{"id":9007199254740993}`)
-	want(t, r.action("odd.name").Description, "(?=x)")
 	if r.action("echo").Risk != action.High {
 		t.Error("the server's own hint was believed")
 	}

@@ -16,23 +16,25 @@ import (
 
 const searchID = "web_search"
 
+var capability = action.Capability{Name: "web"}
+
 // New has web_fetch, and web_search if a service is set.
 func New(settings config.Web) feature.Feature {
 	if settings.SearxngURL == "" && settings.BraveKey == "" {
-		return feature.Feature{Actions: []*action.Action{fetchAction(action.Capability{Name: "web", Summary: "read web pages"}, settings.Allow)}}
+		return feature.Feature{Actions: []*action.Action{fetchAction(settings.Allow)}}
 	}
-	capability := action.Capability{Name: "web", Summary: "search the web, read pages"}
-	return feature.Feature{Actions: []*action.Action{searchAction(capability, settings), fetchAction(capability, settings.Allow)}}
+	return feature.Feature{Actions: []*action.Action{searchAction(settings), fetchAction(settings.Allow)}}
 }
 
 type fetchInput struct {
 	URL string `json:"url"`
 }
 
-func fetchAction(capability action.Capability, allowed guard) *action.Action {
+func fetchAction(allowed guard) *action.Action {
 	return action.New(action.Spec[fetchInput]{
 		ID: "web_fetch", Title: "Fetch page", Description: "Read a web page as Markdown.", Capability: capability,
-		Wary: composed,
+		Everyday: &action.Form{Description: "Read a web page.", Fields: "url"},
+		Wary:     composed,
 		Preview: func(_ context.Context, _ action.Env, in fetchInput) (action.Preview, error) {
 			address, err := parseAddress(in.URL)
 			if err != nil {
@@ -58,9 +60,11 @@ type searchInput struct {
 	Query string `json:"query"`
 }
 
-func searchAction(capability action.Capability, settings config.Web) *action.Action {
+func searchAction(settings config.Web) *action.Action {
 	return action.New(action.Spec[searchInput]{
 		ID: searchID, Title: "Search the web", Description: "Search the web.", Capability: capability,
+		Everyday: &action.Form{Description: "Search the web for news, weather or prices.", Fields: "query"},
+		Small:    &action.Form{Name: "search_the_web", Description: "Search the web for news, weather or prices.", Fields: "query"},
 		Wary: func(ctx context.Context, env action.Env, in searchInput) (bool, error) {
 			typed, err := env.Typed(ctx, in.Query)
 			return !typed, err

@@ -17,8 +17,9 @@ import (
 type api struct {
 	path string
 	// parse fills in the system prompt, the tools and the history.
-	parse  func(*incoming) error
-	stream func(answer)
+	parse          func(*incoming) error
+	stream         func(answer)
+	streamsUnasked bool
 }
 
 // incoming is a request in any API, with what the rules look at.
@@ -71,7 +72,7 @@ func (a api) read(body []byte) (incoming, error) {
 	if err := json.Unmarshal(body, &in.envelope); err != nil {
 		return in, err
 	}
-	if !in.Stream {
+	if !in.Stream && !a.streamsUnasked {
 		return in, errors.New("this server only streams")
 	}
 	if err := a.parse(&in); err != nil {

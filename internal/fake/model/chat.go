@@ -3,7 +3,7 @@ package model
 import "encoding/json"
 
 // chatAPI is OpenAI's Chat Completions.
-var chatAPI = api{"/chat/completions", parseChat, streamChat}
+var chatAPI = api{path: "/chat/completions", parse: parseChat, stream: streamChat}
 
 type chatFunction struct {
 	Name      string `json:"name,omitempty"`

@@ -8,7 +8,7 @@ import (
 )
 
 // messagesAPI is Anthropic's Messages. Its thinking blocks are bound to all that came before them.
-var messagesAPI = api{"/messages", parseMessages, streamMessages}
+var messagesAPI = api{path: "/messages", parse: parseMessages, stream: streamMessages}
 
 type messagesBlock struct {
 	Type, Text, Signature string

@@ -96,7 +96,10 @@ func NewProvider(t testing.TB, provider Provider) *Server {
 	s := &Server{provider: provider, script: Echo}
 	mux := http.NewServeMux()
 	for path, page := range provider.pages {
-		mux.HandleFunc("GET "+path, page)
+		if !strings.Contains(path, " ") {
+			path = "GET " + path
+		}
+		mux.HandleFunc(path, page)
 	}
 	for _, a := range provider.apis {
 		mux.HandleFunc("POST "+provider.root+a.path, func(w http.ResponseWriter, r *http.Request) {
@@ -114,7 +117,7 @@ func NewProvider(t testing.TB, provider Provider) *Server {
 			}
 		})
 	})
-	s.URL = server.URL + provider.root
+	s.URL = server.URL + provider.root + provider.base
 	return s
 }
 

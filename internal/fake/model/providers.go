@@ -15,10 +15,11 @@ type Provider struct {
 	// Context is the size that a client should find for the model.
 	Context int
 
-	root string
-	apis []api
-	env  []string
-	// pages answer GET, by path.
+	// root is where the APIs are, and base what a client is given besides.
+	root, base string
+	apis       []api
+	env        []string
+	// pages answer GET by path, unless that names a method.
 	pages map[string]http.HandlerFunc
 
 	maxTools int
@@ -141,7 +142,7 @@ var (
 	}
 
 	// Providers lists them all.
-	Providers = []Provider{OpenAI, Gemini, Groq, DeepSeek, OpenRouter, Anthropic, LMStudio, LlamaServer}
+	Providers = []Provider{OpenAI, Gemini, Groq, DeepSeek, OpenRouter, Anthropic, LMStudio, LlamaServer, Ollama}
 
 	anyProvider = Provider{
 		Name: "Some provider", Model: Name, root: "/v1", apis: onlyChat,

@@ -10,7 +10,7 @@ import (
 )
 
 // responsesAPI is OpenAI's Responses, for a client that has nothing stored.
-var responsesAPI = api{"/responses", parseResponses, streamResponses}
+var responsesAPI = api{path: "/responses", parse: parseResponses, stream: streamResponses}
 
 type responsesBody struct {
 	Model, Instructions string

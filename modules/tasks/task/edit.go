@@ -18,7 +18,7 @@ type Change struct {
 	Title    *string   `json:"title,omitempty"`
 	Status   *string   `json:"status,omitempty" jsonschema:"backlog|todo|in-progress|review|done|cancelled"`
 	Priority *string   `json:"priority,omitempty" jsonschema:"low|normal|high|urgent"`
-	Due      *string   `json:"due,omitempty" jsonschema:"YYYY-MM-DD"`
+	Due      *string   `json:"due,omitempty" jsonschema:"in the user's words"`
 	Assignee *string   `json:"assignee,omitempty"`
 	Labels   *[]string `json:"labels,omitempty"`
 	Note     string    `json:"note,omitempty" jsonschema:"text to append"`

@@ -1,0 +1,58 @@
+package action
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"bridge/agent/workspace"
+	"bridge/internal/match"
+)
+
+// FileWords are what people add to the name of any file.
+const FileWords = "list file note document inbox список списке списка файл заметка 清单 文件 列表 笔记"
+
+// MeantFile returns the path of the existing file that a model means, or an error with the nearest
+// choices. A person's path stays as it is, so that a script never acts on another file.
+func (env Env) MeantFile(root workspace.Root, written string) (string, error) {
+	if env.Turn == nil {
+		return written, nil
+	}
+	// A model that writes /notes.md means the top of the workspace.
+	for _, name := range []string{written, strings.TrimLeft(written, "~/")} {
+		if _, err := root.Lstat(path.Clean(name)); err == nil {
+			return name, nil
+		}
+	}
+	if _, err := root.Resolve(strings.TrimLeft(written, "~/")); err != nil || path.IsAbs(path.Dir(written)) && path.Dir(written) != "/" {
+		_, err = root.Resolve(written)
+		return written, err
+	}
+	words := match.WordsOf(workspace.Stem(path.Base(written)), FileWords)
+	stem := func(f workspace.File) string { return workspace.Stem(f.Name) }
+	shared := func(f workspace.File) match.Words { return words.In(match.WordsOf(stem(f))) }
+	// A received file's name is outside text, so it is not brought up without cause.
+	files := slices.DeleteFunc(root.Files(), func(f workspace.File) bool {
+		return workspace.InInbox(f.Name) && shared(f) == nil
+	})
+	picked, choices := match.Pick(words.String(), files, stem, FileWords)
+	if picked != nil && len(shared(*picked)) == len(words) {
+		return picked.Name, nil
+	} else if picked != nil {
+		choices = []workspace.File{*picked}
+	}
+	err := workspace.Explain(written, fs.ErrNotExist)
+	if len(choices) > 0 {
+		err = fmt.Errorf("%w; there are %s", err, match.Quoted(choices, func(f workspace.File) string { return f.Name }))
+	}
+	if slices.ContainsFunc(choices, func(f workspace.File) bool { return workspace.InInbox(f.Name) }) {
+		err = Outside(err)
+	}
+	return written, err
+}
+
+// NoSuchFile reports whether an error from MeantFile says that the file is not there.
+func NoSuchFile(err error) bool { return errors.Is(err, fs.ErrNotExist) }

@@ -1,0 +1,130 @@
+package prompt
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const (
+	stamp = `\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\]`
+	note  = `\[(?:Result|Update|The user has|Now answer|Attached|Summary of the dialog|From |This corrects)[^\]\n]*\]`
+)
+
+// ownMarkup captures code, which stays, or matches what Bridge writes around messages and results.
+var ownMarkup = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("((?s:```.*?(?:```|$))|`[^`\n]*`)|</?outside\\b[^>\n]*>\n?|" +
+		`^(?:(?:` + stamp + `|` + note + `)(?:\s+|$))+|(?m:^)` + stamp + `\s*|(?:\s*` + stamp + `|\n` + note + `)+$`)
+})
+
+// WithoutMarkup returns an answer without any of Bridge's own markup that the model has copied.
+func WithoutMarkup(answer string) string {
+	if !strings.ContainsAny(answer, "<[") {
+		return answer
+	}
+	return strings.TrimSpace(ownMarkup().ReplaceAllString(answer, "$1"))
+}
+
+// Draft returns what can be shown of an answer that has not ended. A start that may turn out to be
+// a call or markup is held back.
+func Draft(answer string) string {
+	answer = WithoutMarkup(BeforeCalls(answer))
+	if strings.HasPrefix(strings.TrimLeft(strings.TrimPrefix(answer, "```json"), "[\n "), "{") {
+		return ""
+	}
+	const longestTag = 48
+	if at := strings.LastIndexAny(answer, "<["); at >= 0 && len(answer)-at < longestTag && !strings.ContainsAny(answer[at:], ">]\n") {
+		return answer[:at]
+	}
+	return answer
+}
+
+const (
+	changed = `added|saved|set|created|scheduled|booked|moved|rescheduled|updated|changed|cancell?ed|deleted|removed|` +
+		`marked|sent|emailed|forwarded|recorded|stored|remembered|forgotten|renamed|crossed off|ticked off`
+	things = `reminder|task|event|appointment|meeting|e?-?mail|reply|draft|file|note|list|fact`
+	// The verbs are in the first person, or the passive of the past.
+	changedInRussian = `добав|сохран|постав|установ|созда|запис|перен[её]с|измен|обнов|отмен|удал|убра|отме[тч]|отправ|` +
+		`запомн|заплан|вычеркн|вн[её]с`
+	changedInChinese = `添加|加入|加到|加上|保存|设置|设好|设定|创建|安排|记住|记下|记录|更新|修改|改|取消|删除|移除|划掉|标记|发送|回复|忘`
+)
+
+var claim = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)` +
+		`\bI(?:['’]ve| have)?(?: just| now| also| successfully)? (?:` + changed + `)\b|` +
+		`\b(?:has|have) been (?:successfully )?(?:` + changed + `)\b|` +
+		`^(?:(?:ok|okay|sure|done|got it)\W+)?(?:` + strings.ReplaceAll(changed, "|set|", "|set (?:a|your|the) reminder|") + `) \S|` +
+		`\b(?:` + things + `)s?\b.{0,60}\b(?:is|are) (?:now |all )?(?:` + changed + `)\b|` +
+		`\b(?:` + things + `) (?:` + changed + `)\b|\b(?:added|saved) to your\b|\bremoved from your\b|` +
+		`\bI(?:['’]ll| will) (?:remind you|remember)\b|` +
+		`(?:^|(?:^|\PL)я )(?:` + changedInRussian + `)(?:[аиу]?ла?)? \S|` +
+		`(?:^|\PL)(?:напоминание|задача|событие|письмо|встреча) .{0,60}(?:` + changedInRussian + `)л?[её]?н[ао](?:\PL|$)|` +
+		`(?:добавлен|удал[её]н)[аоы]? (?:в|из) (?:ваш\pL* )?(?:спис|календар)|(?:^|\PL)напомню(?: вам| тебе|[.!]|$)|` +
+		`(?:^|[，,我])已经?(?:成功|为[您你]|帮[您你]|[将把在从].{0,30})*(?:` + changedInChinese + `)|` +
+		`(?:提醒|任务|日程|邮件).{0,20}已经?(?:成功)?(?:` + changedInChinese + `)|已(?:添加|加入|加)到|会.{0,16}提醒[您你]`)
+})
+
+// noClaim matches a sentence that asks, denies or supposes, or tells of an earlier time.
+var noClaim = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)[?？]|\b(?:not|nothing|never|if|once|already|earlier|yesterday|previously|ago)\b|n['’]t\b|` +
+		`^no \w+ (?:has|have|is|are)\b|(?:^|\PL)(?:не|если|уже|ранее|раньше|вчера)(?:\PL|$)|[没未]|无法|如果|之前|昨天`)
+})
+
+var (
+	quotation = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?m)(?s:```.*?(?:```|\\z))|^>.*|\"[^\"]*\"|“[^”]*”|«[^»]*»|「[^」]*」|`[^`]*`")
+	})
+	sentence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s).+?(?:[.!?]\s|[。！？\n]|$)`) })
+)
+
+// claimBytes is how far into an answer a claim is looked for. Further on is what was asked for,
+// such as a letter.
+const claimBytes = 300
+
+// Claims returns the sentences at the start of an answer that tell of a change as just made.
+func Claims(answer string) (claims []string) {
+	start := strings.ToValidUTF8(answer[:min(len(answer), claimBytes)], "")
+	start, _, _ = strings.Cut(quotation().ReplaceAllString(start, "_"), ":\n")
+	for _, said := range sentence().FindAllString(start, -1) {
+		if said = strings.Trim(said, " *\n✅-"); claim().MatchString(said) && !noClaim().MatchString(said) {
+			claims = append(claims, said)
+		}
+	}
+	return claims
+}
+
+var done = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\PL*(?:(?:ok|okay|sure|got it|хорошо|好的)\PL+)?(?:done|noted|all set|` + changed + `|готово|сделано|(?:` +
+		changedInRussian + `)\pL*|已?完成|好了)\PL*$`)
+})
+
+// SaysDone reports whether an answer is no more than a word such as "Done" or "Saved".
+func SaysDone(answer string) bool { return done().MatchString(answer) }
+
+var question = sync.OnceValue(func() *regexp.Regexp {
+	const be = `(?:is|are|was|were|am|do|does|did|has|have|will)`
+	return regexp.MustCompile(`(?i)^\PL*(?:and |so |а )?(?:` +
+		`(?:what|which|who|why)(?:['’]?s| [^a]| are| am)|(?:when|where)(?:['’]s| ` + be + `)|` +
+		`how (?:much|many|long|old|far|` + be + `)|` + be + ` (?:i|you|we|there|my|the|it)\b|did |` +
+		`(?:что|когда|где|как(?:ой|ая|ое|ие)|кто|почему|сколько|во сколько|ты \pL+л)(?:\PL|$))|` +
+		`\PLли\PL|什么|哪[些里个天]|几[点号]|多少|了吗|了没|有没有`)
+})
+
+// AsksAbout reports whether a message asks how things stand. "Can you add milk?" does not.
+func AsksAbout(message string) bool { return question().MatchString(message) }
+
+var furtherClause = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)[,;.!?，；。！？\n]\s*\pL|\S (?:and|also|then|и|а) |并|再|然后|顺便|提醒我`)
+})
+
+// OnlyAsks reports whether a message is one such question, and nothing more.
+func OnlyAsks(message string) bool {
+	return AsksAbout(message) && !furtherClause().MatchString(message)
+}
+
+var pronoun = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:it|that|then|too|also|same)\b|(?:^|\PL)(?:это\pL*|тогда|тоже|же)(?:\PL|$)|[那这它也]`)
+})
+
+// PointsBack reports whether a message may take something over from the one before.
+func PointsBack(message string) bool { return pronoun().MatchString(message) }

@@ -1,0 +1,166 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/llm"
+	"bridge/agent/prompt"
+	"bridge/db"
+)
+
+// What is done with a model's response before anyone sees it.
+
+var errFalseClaim = errors.New("the model keeps claiming a change that it has not made")
+
+const (
+	claimNote = "[No call has made that change, so it is not done, and the user has not seen your answer. " +
+		"If the user asked for it, call the tool now. If not, answer again: put any text that you wrote for them in quotes.]"
+	unreadableNote = "[That call could not be read, so nothing was done. Call the tool properly, or answer in plain words.]"
+)
+
+// respond returns the model's next step, mended. One that is still unfit is asked for once more.
+func (d *draft) respond(ctx context.Context, req llm.Request, show func(string)) (llm.Request, llm.Response, error) {
+	if d.env.Small() {
+		req = d.narrowStep(req)
+	}
+	sent, response, err := d.request(ctx, req, show)
+	if err != nil {
+		return sent, response, err
+	}
+	note, err := d.review(ctx, req, &response.Message)
+	switch {
+	case err != nil:
+		return sent, response, err
+	case note != "":
+		req.Messages = append(slices.Clip(req.Messages), response.Message, llm.Message{Role: llm.User, Text: note})
+	case d.env.Small() && repeatsACall(req.Messages, response.Message):
+		req.Tools = barring(req.Tools, func(string) bool { return true })
+	default:
+		return sent, response, nil
+	}
+	if _, response, err = d.request(ctx, req, show); err != nil {
+		return sent, response, err
+	}
+	switch note, err = d.review(ctx, req, &response.Message); note {
+	case claimNote:
+		err = errFalseClaim
+	case unreadableNote:
+		err = &llm.Error{Fault: llm.Garbled}
+	}
+	return sent, response, err
+}
+
+// request makes one call of the model, and has its usage recorded with the step.
+func (d *draft) request(ctx context.Context, req llm.Request, show func(string)) (llm.Request, llm.Response, error) {
+	var progress func(string)
+	if show != nil {
+		progress = func(text string) {
+			// A claim waits until it is known to be true.
+			if text = prompt.Draft(text); text != "" && prompt.Claims(text) == nil {
+				show(text)
+			}
+		}
+	}
+	sent, response, err := d.profile.Complete(ctx, d.DB.Queries, req, progress)
+	if err == nil {
+		usage := d.profile.Usage(response.Usage, d.env.Dialog, d.env.Person.ID)
+		d.write(func(ctx context.Context, tx *db.Tx, turn int64) error {
+			usage.TurnID = &turn
+			tx.Later(func(q *db.Queries) error { return q.RecordUsage(ctx, usage) })
+			return nil
+		})
+	}
+	return sent, response, err
+}
+
+// review turns calls that a message has in its text into real ones, and takes our markup out. It
+// returns a note for the model if the message cannot be used.
+func (d *draft) review(ctx context.Context, req llm.Request, m *llm.Message) (note string, err error) {
+	text, written, attempted := prompt.WrittenCalls(m.Text, d.cards.Knows)
+	switch {
+	case !attempted || isQuoted(req.Messages, m.Text[len(text):], written):
+		text = m.Text
+	case len(m.Calls) > 0:
+	case len(written) == 0:
+		return unreadableNote, nil
+	default:
+		for _, call := range written {
+			m.Calls = append(m.Calls, llm.Call{ID: rand.Text()[:9], Name: call.Name, Input: call.Input})
+		}
+	}
+	if text = prompt.WithoutMarkup(text); text != m.Text {
+		m.Text, m.Extra = text, nil // what the provider wants back describes the text as it was
+	}
+	if len(m.Calls) > 0 {
+		// The calls have yet to run, and a small model would guess what they will read.
+		reads := slices.ContainsFunc(m.Calls, func(call llm.Call) bool { return !d.cards.Changes(call.Name) })
+		if prompt.Claims(m.Text) != nil || d.env.Small() && reads {
+			m.Text, m.Extra = "", nil
+		}
+		return "", nil
+	} else if m.Text == "" {
+		return unreadableNote, nil
+	}
+	if unfounded, err := d.claimsFalsely(ctx, m.Text); unfounded || err != nil {
+		return claimNote, err
+	}
+	return "", nil
+}
+
+// isQuoted reports whether calls in an answer may come from a result or from outside text.
+func isQuoted(history []llm.Message, text string, calls []prompt.WrittenCall) bool {
+	return slices.ContainsFunc(history, func(m llm.Message) bool {
+		_, outside, isOutside := strings.Cut(m.Text, "<outside ")
+		if m.Role == llm.Result && !m.Failed && !isOutside && strings.ContainsAny(m.Text, "{<") {
+			outside = m.Text
+		} else if !isOutside {
+			return false
+		}
+		if len(calls) == 0 {
+			return strings.Contains(outside, strings.TrimSpace(text))
+		}
+		return slices.ContainsFunc(calls, func(call prompt.WrittenCall) bool { return strings.Contains(outside, call.Name) })
+	})
+}
+
+// claimsFalsely reports whether an answer tells of a change that no call of the turn has made.
+func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) {
+	claims := prompt.Claims(answer)
+	if d.env.Small() && prompt.SaysDone(answer) {
+		claims = append(claims, answer)
+	}
+	if len(claims) == 0 {
+		return false, nil
+	}
+	done, err := d.DB.ListDoneCalls(ctx, d.current.ID, d.dialog.Dialog.ID)
+	if err != nil {
+		return false, err
+	}
+	asksBack := prompt.AsksAbout(d.latest.Asked)
+	var changed []string
+	for _, call := range done {
+		// The answer to a question may tell of an earlier change, or of what a call has read.
+		isChange := action.Risk(call.Preview.Risk) > action.Read || call.Preview.Sends
+		if call.Fresh && isChange || asksBack && (call.Fresh || isChange) {
+			changed = append(changed, call.Preview.Capability)
+		}
+	}
+	return len(changed) == 0 || slices.ContainsFunc(claims, func(claim string) bool { return d.namesOther(claim, changed) }), nil
+}
+
+// namesOther reports whether a claim names kinds of things, and none that has been changed. It is
+// asked only of a small model, which may do one of two errands and report both.
+func (d *draft) namesOther(claim string, changed []string) (other bool) {
+	for _, c := range d.cards.Capabilities() {
+		if d.env.Small() && c.Mentions != "" && regexp.MustCompile("(?i)"+c.Mentions).MatchString(claim) {
+			other = other || !slices.Contains(changed, c.Name)
+		}
+	}
+	return other
+}

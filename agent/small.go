@@ -1,0 +1,197 @@
+package agent
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/llm"
+	"bridge/agent/prompt"
+	"bridge/channels"
+	"bridge/db"
+	"bridge/internal/text"
+	"bridge/internal/when"
+)
+
+// How the turn of a small model differs. It does well when asked one simple thing at a time, and
+// badly when it has to decide that it is finished.
+
+const (
+	// smallSteps is how many steps with calls it may take in a turn.
+	smallSteps = 3
+	// relatedPatience is how long a calendar's server may hold up a turn.
+	relatedPatience = time.Second
+	mostRelated     = 2
+	// relatedBytes is how much of a message is searched for.
+	relatedBytes = 400
+)
+
+// noteRelated tells a small model which of the user's things have words of the newest message. It
+// could not otherwise tell whether "cancel yoga" means a reminder, an event or a line of a list.
+func (d *draft) noteRelated(ctx context.Context) {
+	at := len(d.entries) - 1
+	if !d.env.Small() || at < 0 || d.entries[at].Role != db.RoleUser {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, relatedPatience)
+	defer cancel()
+	var notes []string
+	words := text.Clip(d.entries[at].Text, relatedBytes)
+	for _, time := range when.Mentions(words, time.Now().In(d.env.Zone)) {
+		words = strings.Replace(words, time, " ", 1)
+	}
+	all := d.cards.Find(ctx, d.env, words, false)
+	for _, found := range all {
+		note := describeRelated(found)
+		if len(notes) < mostRelated && found.Shared.Weight() == all[0].Shared.Weight() && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	if len(notes) > 0 {
+		d.entries[at].Postscript += "\n[The user has " + d.Redactor.Text(strings.Join(notes, " and ")) + ".]"
+	}
+}
+
+// describeRelated quotes no outside text, only those of the user's own words that it has.
+func describeRelated(found action.Found) string {
+	if found.Outside {
+		found.Text = found.Shared.String()
+	}
+	return found.Describe()
+}
+
+// answerNow follows the results of a step that has worked.
+const answerNow = "\n[Now answer the user's message, in its language.]"
+
+// progress is how far a turn has come.
+type progress struct {
+	steps int
+	// worked and changed say that some call has, and failed that one of the last step has.
+	worked, changed, failed bool
+	// results is Bridge's own words in the results.
+	results string
+}
+
+func (d *draft) progress(history []llm.Message) (p progress) {
+	names := map[string]string{}
+	for _, m := range inTurn(history) {
+		for _, call := range m.Calls {
+			names[call.ID] = call.Name
+		}
+		switch {
+		case m.Role == llm.Assistant:
+			p.steps, p.failed = p.steps+1, false
+		case m.Failed:
+			p.failed, p.results = true, p.results+m.Text[strings.Index(m.Text, "Error")+1:]
+		default:
+			p.worked, p.changed = true, p.changed || d.cards.Changes(names[m.CallID])
+			_, wayOn, _ := strings.Cut(m.Text[max(len(m.Text)-2*action.PageSlack, 0):], ": call ")
+			p.results += wayOn
+		}
+	}
+	return p
+}
+
+// narrowStep leaves a step only what fits the turn so far. A question leads to no change. Unless a
+// call has failed, the model reads once and changes once. A result may name a further tool.
+func (d *draft) narrowStep(req llm.Request) llm.Request {
+	p := d.progress(req.Messages)
+	if strings.Contains(req.System, action.LoadTool) {
+		p.results += action.LoadTool
+	}
+	named := d.cards.Named(d.env, p.results)
+	req.Tools = slices.Clone(req.Tools)
+	for _, tool := range named {
+		if tool.Unlisted = true; !hasTool(req.Tools, tool.Name) {
+			req.Tools = append(req.Tools, tool)
+		}
+	}
+	onlyAsks := prompt.OnlyAsks(d.latest.Asked)
+	req.Tools = barring(req.Tools, func(name string) bool {
+		switch {
+		case p.steps >= smallSteps:
+			return true
+		case d.cards.Changes(name):
+			return onlyAsks || p.changed && !p.failed
+		}
+		return p.steps > 0 && !p.failed && d.cards.Has(name) && !hasTool(named, name)
+	})
+	if !p.worked && len(d.latest.Asked) <= relatedBytes {
+		req.Said = d.said()
+	}
+	return req
+}
+
+// copied matches a word as it can be copied: a Chinese character, a run of other letters, or a sign.
+var copied = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\p{Han}|[^\p{Han}\PL]+|[^\s"\\]`)
+})
+
+// said takes in the exchange before if the message answers a question, or points back to it.
+func (d *draft) said() *llm.Said {
+	now, words := time.Now().In(d.env.Zone), d.latest.Asked
+	said := &llm.Said{Times: when.Mentions(words, now)}
+	before := text.Clip(d.latest.AskedBefore, relatedBytes) + "\n" + text.Clip(d.latest.AnsweredBefore, relatedBytes)
+	if said.Words = copied().FindAllString(words+" "+before, -1); prompt.PointsBack(words) || strings.ContainsAny(d.latest.AnsweredBefore, "?？") {
+		said.EarlierTimes = when.Mentions(before, now)
+	}
+	return said
+}
+
+func hasTool(tools []llm.Tool, name string) bool {
+	return slices.ContainsFunc(tools, func(t llm.Tool) bool { return t.Name == name })
+}
+
+func barring(tools []llm.Tool, barred func(name string) bool) []llm.Tool {
+	tools = slices.Clone(tools)
+	for i := range tools {
+		tools[i].Barred = barred(tools[i].Name)
+	}
+	return tools
+}
+
+// inTurn returns the messages after the latest one that the user or Bridge has written.
+func inTurn(history []llm.Message) []llm.Message {
+	for i, m := range slices.Backward(history) {
+		if m.Role == llm.User {
+			return history[i+1:]
+		}
+	}
+	return history
+}
+
+// repeatsACall reports whether a step only does again what the turn has done, or failed to do.
+func repeatsACall(history []llm.Message, step llm.Message) bool {
+	var made []llm.Call
+	for _, m := range inTurn(history) {
+		made = append(made, m.Calls...)
+	}
+	isNew := func(call llm.Call) bool { return !slices.ContainsFunc(made, call.Same) }
+	return len(step.Calls) > 0 && !slices.ContainsFunc(step.Calls, isNew)
+}
+
+// endsWithReceipts reports whether a step's calls have all made changes, so that their receipts
+// say all that a small model could.
+func (d *draft) endsWithReceipts(calls []db.ListMessageCallsRow) bool {
+	return d.env.Small() && d.dialog.JobID == nil &&
+		!slices.ContainsFunc(calls, func(row db.ListMessageCallsRow) bool {
+			return row.Call.State != db.CallStateDone || !row.Call.Changes && !row.Call.Preview.Sends
+		})
+}
+
+// finishWithReceipts ends the turn without an answer.
+func (d *draft) finishWithReceipts(calls []db.ListMessageCallsRow) {
+	var said []string
+	for _, row := range calls {
+		said = append(said, row.Call.Preview.Target+": "+row.Call.Result)
+	}
+	d.finish(strings.Join(said, "\n"))
+	d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
+		// An empty reply says nothing, but ends a letter that waits for the rest of the turn.
+		return d.Chats.Post(ctx, tx, d.env.Chat.ID, channels.Reply{Anchor: d.current.Anchor, Interim: d.current.ToSpeak != ""})
+	})
+}

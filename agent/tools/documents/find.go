@@ -1,0 +1,49 @@
+package documents
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/workspace"
+	"bridge/internal/match"
+	"bridge/internal/text"
+)
+
+// mostSearched is how many documents a search reads the start of.
+const mostSearched = 8
+
+// find reads the documents whose names fit best, and then the latest.
+func (r Reader) find(ctx context.Context, env action.Env, search *action.Search) error {
+	if !search.Thorough {
+		return nil
+	}
+	root, err := env.Folder.Open()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	files := slices.DeleteFunc(root.Files(), func(f workspace.File) bool { return !workspace.IsDocument(f.Name) })
+	fit := func(f workspace.File) float64 { return search.Words.In(match.WordsOf(f.Name)).Weight() }
+	slices.SortStableFunc(files, func(a, b workspace.File) int { return cmp.Compare(fit(b), fit(a)) })
+	for _, f := range files[:min(len(files), mostSearched)] {
+		content, err := root.Read(f.Name)
+		if err != nil {
+			continue
+		}
+		// One that cannot be read is still found by its name, and reading it says why.
+		shown, _ := r.convert(ctx, env, f.Name, content, input{})
+		for line := range strings.Lines(shown) {
+			found := action.Found{Place: "in " + f.Name, Name: f.Name, Text: text.Line(line, 240), Outside: true}
+			if workspace.InInbox(f.Name) {
+				found.Place, found.Received = "in a received file", f.Name
+			}
+			if found.Text != "" && !strings.HasPrefix(line, "[") && !strings.HasPrefix(line, "---") {
+				search.Add(found)
+			}
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,205 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"bridge/agent/action"
+	"bridge/agent/llm"
+	"bridge/agent/workspace"
+	"bridge/internal/match"
+	"bridge/internal/text"
+)
+
+// bullet captures the marker of a list's item: its indent, its number or sign, and its box.
+var bullet = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\s*)(?:(\d+)([.)])|([-*+•])) +(\[[ xX]\] +)?`)
+})
+
+func withoutBullet(line string) string {
+	return strings.TrimSpace(bullet().ReplaceAllString(line, ""))
+}
+
+// bulletAfter returns the marker of the item that follows a line, or "" if that is no item.
+func bulletAfter(line string) string {
+	parts := bullet().FindStringSubmatch(line)
+	if parts == nil {
+		return ""
+	}
+	marker := parts[4]
+	if number, err := strconv.Atoi(parts[2]); err == nil {
+		marker = strconv.Itoa(number+1) + parts[3]
+	}
+	if parts[5] != "" {
+		return marker + " [ ] "
+	}
+	return marker + " "
+}
+
+type addInput struct {
+	Path  string   `json:"path"`
+	Items []string `json:"items"`
+}
+
+func (in addInput) target() string { return in.Path }
+
+// content goes on in the style of the file's last line.
+func (in addInput) content(old []byte) ([]byte, error) {
+	if !isText(old) || workspace.IsDocument(in.Path) {
+		return nil, text.Errorf("%q is not plain text, so lines cannot be added to it", in.Path)
+	}
+	newline := "\n"
+	if bytes.Contains(old, []byte("\r\n")) {
+		newline = "\r\n"
+	}
+	body := bytes.TrimRight(old, "\r\n")
+	last := string(body[bytes.LastIndexByte(body, '\n')+1:])
+	var added []byte
+	for line := range strings.Lines(strings.Join(in.Items, "\n")) {
+		line = strings.TrimRight(line, " \r\n")
+		if marker := bulletAfter(last); marker != "" && line != "" && line[0] != '#' {
+			line = marker + withoutBullet(line)
+		}
+		added, last = append(added, line+newline...), line
+	}
+	if len(bytes.TrimSpace(added)) == 0 {
+		return nil, text.Errorf("there is nothing to add; give the text in items")
+	}
+	if len(body) == 0 {
+		return append(slices.Clone(old), added...), nil
+	}
+	ending := old[len(body):]
+	return slices.Concat(body, []byte(newline), added, bytes.TrimPrefix(ending, []byte(newline))), nil
+}
+
+func (in addInput) receipt(say *text.Printer) string {
+	return say.Sprintf("Added: %s.", text.Line(strings.Join(in.Items, "; "), 200))
+}
+
+func addAction() *action.Action {
+	spec := rewriting[addInput]("add_to_file", "Add to file", "Add items to a list, or lines to a note.")
+	spec.Risk, spec.Wary, spec.Resolve = action.Low, action.Always[addInput], rooted(resolveAdd)
+	spec.Everyday = &action.Form{Fields: "path items"}
+	spec.Small = &action.Form{
+		Name: "add_to_list", Fields: "path items",
+		Examples: []llm.Example{
+			{Says: "Put nails and glue on the hardware list", Input: `{"path":"hardware.md","items":["nails","glue"]}`},
+		},
+	}
+	return action.New(spec)
+}
+
+// resolveAdd starts a new file only if no other could be meant.
+func resolveAdd(ctx context.Context, env action.Env, root workspace.Root, in addInput) (addInput, error) {
+	meant, miss := env.MeantFile(root, in.Path)
+	if !action.NoSuchFile(miss) {
+		in.Path = meant
+		return in, miss
+	}
+	typed, err := env.Typed(ctx, in.Path)
+	if typed || err != nil || len(notes(root)) == 0 {
+		return in, err
+	}
+	lists := notes(root)
+	return in, fmt.Errorf("there is no %q, but there are %s. Call add_to_file with the one that is the same list. If none is, call write_file",
+		in.Path, match.Quoted(lists[:min(len(lists), 12)], func(f workspace.File) string { return f.Name }))
+}
+
+// isNote reports whether a name is that of a list or a note.
+func isNote(name string) bool {
+	return slices.Contains([]string{"", ".md", ".txt"}, strings.ToLower(path.Ext(name))) && !workspace.InInbox(name)
+}
+
+func notes(root workspace.Root) []workspace.File {
+	return slices.DeleteFunc(root.Files(), func(f workspace.File) bool { return !isNote(f.Name) })
+}
+
+type removeInput struct {
+	Path  string   `json:"path"`
+	Items []string `json:"items"`
+}
+
+func (in removeInput) target() string { return in.Path }
+
+func (in removeInput) content(old []byte) ([]byte, error) {
+	if old == nil {
+		return nil, workspace.Explain(in.Path, fs.ErrNotExist)
+	}
+	if len(in.Items) == 0 {
+		return nil, text.Errorf("there is nothing to remove; give the text in items")
+	}
+	lines := slices.Collect(strings.Lines(string(old)))
+	for _, item := range in.Items {
+		at, err := lineOf(in.Path, lines, item)
+		if err != nil {
+			return nil, err
+		}
+		lines = slices.Delete(lines, at, at+1)
+	}
+	return []byte(strings.Join(lines, "")), nil
+}
+
+func (in removeInput) receipt(say *text.Printer) string {
+	return say.Sprintf("Removed: %s.", text.Line(strings.Join(in.Items, "; "), 200))
+}
+
+// lineOf returns the index of the line that an item means. Of equal lines it is the first.
+func lineOf(name string, lines []string, item string) (int, error) {
+	var items []string
+	for _, line := range lines {
+		if line = withoutBullet(line); line != "" && line[0] != '#' {
+			items = append(items, line)
+		}
+	}
+	slices.Sort(items)
+	short := func(line string) string { return text.Line(line, 60) }
+	picked, choices := match.Pick(withoutBullet(item), slices.Compact(items), strings.TrimSpace)
+	if picked == nil {
+		return 0, text.Errorf("%q has no one line %.80q; it has %s", name, item, match.Quoted(choices, short))
+	}
+	return slices.IndexFunc(lines, func(line string) bool { return withoutBullet(line) == *picked }), nil
+}
+
+func removeAction() *action.Action {
+	spec := rewriting[removeInput]("remove_from_file", "Remove from file", "Take items off a list.")
+	spec.Resolve = rooted(resolveRemove)
+	spec.Small = &action.Form{
+		Name: "remove_from_list", Fields: "path items",
+		Examples: []llm.Example{
+			{Says: "Убери Павла из списка гостей", Input: `{"path":"гости.md","items":["Павел"]}`},
+		},
+	}
+	return action.New(spec)
+}
+
+// resolveRemove finds the list that has the items, if a model has named another.
+func resolveRemove(_ context.Context, env action.Env, root workspace.Root, in removeInput) (removeInput, error) {
+	meant, err := env.MeantFile(root, in.Path)
+	in.Path = meant
+	if name, _ := root.Resolve(meant); workspace.InInbox(name) {
+		return in, text.Errorf("%q is a received file; change it with edit_file", name)
+	}
+	has := func(name string) bool {
+		_, err := plan(root, removeInput{name, in.Items})
+		return err == nil
+	}
+	if !env.Small() || has(in.Path) {
+		return in, err
+	}
+	lists := slices.DeleteFunc(notes(root), func(f workspace.File) bool { return f.Size > listBytes || !has(f.Name) })
+	if len(lists) == 1 {
+		return removeInput{lists[0].Name, in.Items}, nil
+	}
+	return in, err
+}
+
+// listBytes is the size of the largest file that is taken for a list.
+const listBytes = 16 << 10

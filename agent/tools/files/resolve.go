@@ -1,0 +1,108 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"mime"
+	"path"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/agent/workspace"
+	"bridge/internal/match"
+)
+
+// How a model's calls are taken as they were meant. A person's are taken as they are.
+
+type pathInput struct {
+	Path string `json:"path"`
+}
+
+// resolveRead passes on what is not a text file, so that a model needs one tool for all.
+func resolveRead(_ context.Context, env action.Env, root workspace.Root, in readInput) (readInput, error) {
+	if env.Turn == nil {
+		return in, nil
+	}
+	if strings.HasPrefix(in.Path, "https://") || strings.HasPrefix(in.Path, "http://") {
+		return in, action.Instead("web_fetch", struct {
+			URL string `json:"url"`
+		}{in.Path})
+	}
+	meant, err := env.MeantFile(root, in.Path)
+	if err != nil {
+		return in, err
+	}
+	switch info, err := root.Stat(path.Clean(meant)); {
+	case err == nil && info.IsDir():
+		return in, action.Instead("list_files", pathInput{meant})
+	case workspace.IsDocument(meant):
+		return in, action.Instead("read_document", pathInput{meant})
+	case strings.HasPrefix(mime.TypeByExtension(path.Ext(meant)), "image/") && path.Ext(meant) != ".svg":
+		return in, action.Instead("view_image", pathInput{meant})
+	}
+	return in, nil
+}
+
+// resolveWrite refuses a second list beside the one that exists, and a small model's replacing of
+// a file that it has not seen.
+func resolveWrite(ctx context.Context, env action.Env, root workspace.Root, in WriteInput) (WriteInput, error) {
+	if env.Turn == nil {
+		return in, nil
+	}
+	if exists(root, path.Clean(in.Path)) {
+		return in, checkSeen(ctx, env, root, in.Path)
+	}
+	words := match.WordsOf(workspace.Stem(in.Path), action.FileWords)
+	for _, f := range notes(root) {
+		others := match.WordsOf(workspace.Stem(f.Name), action.FileWords)
+		if !isNote(in.Path) || len(others) != len(words) || len(words.In(others)) != len(words) {
+			continue
+		}
+		if typed, err := env.Typed(ctx, in.Path); typed || err != nil {
+			return in, err
+		}
+		return in, fmt.Errorf("there is already %q; add to it with add_to_file, or give a name that tells the two apart", f.Name)
+	}
+	return in, nil
+}
+
+func checkSeen(ctx context.Context, env action.Env, root workspace.Root, name string) error {
+	if !env.Small() {
+		return nil
+	}
+	old, _ := root.Read(path.Clean(name)) // the preview reports a failure
+	first, _, _ := bytes.Cut(bytes.TrimSpace(old), []byte("\n"))
+	if len(first) == 0 || !isText(first) {
+		return nil
+	}
+	if seen, err := env.Returned(ctx, "read_file", strings.TrimSpace(string(first))); seen || err != nil {
+		return err
+	}
+	return fmt.Errorf("%q exists; add to it with add_to_file, or read it before you replace it", name)
+}
+
+// resolveEdit takes the erasing of a list's item for the removal of its line.
+func resolveEdit(_ context.Context, env action.Env, root workspace.Root, in editInput) (_ editInput, err error) {
+	if in.Path, err = env.MeantFile(root, in.Path); err != nil || !env.Small() {
+		return in, err
+	}
+	old, _ := root.Read(path.Clean(in.Path)) // the preview reports a failure
+	for line := range strings.Lines(string(old)) {
+		isItem := strings.EqualFold(withoutBullet(line), withoutBullet(in.Old))
+		if isItem && strings.TrimSpace(in.New) == "" && isNote(path.Clean(in.Path)) {
+			return in, action.Instead("remove_from_file", removeInput{in.Path, []string{in.Old}})
+		}
+	}
+	return in, nil
+}
+
+func resolveMove(_ context.Context, env action.Env, root workspace.Root, in MoveInput) (_ MoveInput, err error) {
+	in.From, err = env.MeantFile(root, in.From)
+	return in, err
+}
+
+func resolveDelete(_ context.Context, env action.Env, root workspace.Root, in DeleteInput) (_ DeleteInput, err error) {
+	in.Path, err = env.MeantFile(root, in.Path)
+	return in, err
+}

@@ -1,0 +1,201 @@
+package mail
+
+import (
+	"context"
+	"net/mail"
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+
+	"bridge/agent/action"
+	"bridge/internal/mailio"
+	"bridge/internal/match"
+	"bridge/internal/text"
+)
+
+const (
+	kindWords = "email mail message inbox new unread latest last recent письмо почта новые 邮件 新"
+	// recentMails is how many of a folder's latest mails are looked through for a name.
+	recentMails = 100
+	// A model is shown the start of this many mails, if a search finds no more.
+	fewMails, startBytes = 3, 600
+)
+
+// nearest returns the inbox's recent mails that share the most words with their sender and subject.
+func (c session) nearest(ctx context.Context, said string) (nearest, recent []item, _ error) {
+	recent, err := c.newestIn(ctx, "INBOX", imap.SearchCriteria{}, recentMails)
+	words, best := match.WordsOf(said, kindWords), 0.5
+	if address, err := mailio.ParseAddress(strings.TrimSpace(said)); err == nil {
+		isOthers := func(m item) bool { return !slices.Contains(bare(m.Header.Addresses("From")), address) }
+		return slices.DeleteFunc(slices.Clone(recent), isOthers), recent, nil
+	}
+	for _, m := range recent {
+		switch weight := words.In(match.WordsOf(m.sender() + " " + m.Header.Text("Subject"))).Weight(); {
+		case weight > best:
+			nearest, best = []item{m}, weight
+		case weight == best && nearest != nil:
+			nearest = append(nearest, m)
+		}
+	}
+	return nearest, recent, err
+}
+
+// searchAction spares a model further calls: a miss shows the nearest mails, and a few are opened.
+func (c session) searchAction(ctx context.Context, q query) (action.Outcome, error) {
+	if c.env.Small() {
+		q.size = 2 * fewMails
+		if words := match.WordsOf(q.Words); len(words.In(match.WordsOf(kindWords))) == len(words) {
+			q.Words = "" // "new mail" is no text to look for
+		}
+	}
+	p, err := c.search(ctx, q)
+	if err != nil || c.env.Turn == nil {
+		return c.list(p), err
+	}
+	if len(p.items) == 0 && q.Words+q.From != "" && q.Folder+q.Cursor+q.Since+q.Before == "" {
+		nearest, recent, err := c.nearest(ctx, q.Words+" "+q.From)
+		if err != nil {
+			return action.Outcome{}, err
+		}
+		if p.items, p.warning = nearest, "No mail has all those words; these are the nearest."; nearest == nil {
+			p.items, p.warning = recent, "No mail has those words; these are the newest."
+		}
+		p.items = p.items[:min(len(p.items), fewMails)]
+	}
+	if len(p.items) <= fewMails {
+		for i, m := range p.items {
+			p.items[i].start = c.startOf(ctx, m)
+		}
+	}
+	return c.list(p), nil
+}
+
+// startOf is empty for a mail that is large, or cannot be read now.
+func (c session) startOf(ctx context.Context, m item) string {
+	if m.Size > 1<<20 {
+		return ""
+	}
+	whole, _ := c.show(ctx, m)
+	_, body, _ := strings.Cut(whole, "\n\n")
+	return text.Line(body, startBytes)
+}
+
+// named returns the id of the newest mail that words name, if all that fit are from one sender.
+func (c session) named(ctx context.Context, said string) (string, error) {
+	if _, _, isID := parseID(said); isID {
+		return said, nil
+	}
+	nearest, recent, err := c.nearest(ctx, said)
+	if err != nil {
+		return "", err
+	}
+	if len(nearest) > 0 && len(slices.Compact(each(nearest, item.sender))) == 1 {
+		return nearest[0].id, nil
+	} else if len(nearest) > 0 {
+		recent = nearest
+	}
+	choices := match.Quoted(recent[:min(len(recent), 5)], func(m item) string { return m.id + " " + m.title(c.env) })
+	return "", text.Errorf("no one mail fits %.80q; the nearest are %s", said, choices)
+}
+
+func (s *service) resolveRead(ctx context.Context, env action.Env, in one) (_ one, err error) {
+	if _, _, isID := parseID(in.ID); !isID && env.Turn != nil {
+		in.ID, err = online(s, session.named)(ctx, env, in.ID)
+	}
+	return in, err
+}
+
+type replyInput struct {
+	Sender string `json:"sender" jsonschema:"a name, or the mail's id"`
+	Text   string `json:"text"`
+}
+
+func (c session) resolveReply(ctx context.Context, in replyInput) (replyInput, error) {
+	id, err := c.named(ctx, in.Sender)
+	if err != nil && strings.Contains(in.Sender, "@") {
+		// They have not written, so there is nothing to answer.
+		return in, action.Instead("mail_send", message{To: []string{in.Sender}, Subject: text.Line(in.Text, 60), Text: in.Text})
+	}
+	if err != nil {
+		return in, err
+	}
+	return in, action.Instead("mail_send", message{Answers: id, Text: in.Text})
+}
+
+// resolveRecipients replaces a model's names with the addresses that the user has written to.
+func (s *service) resolveRecipients(ctx context.Context, env action.Env, in message) (_ message, err error) {
+	for _, list := range [][]string{in.To, in.Cc, in.Bcc} {
+		for i, written := range list {
+			if env.Turn == nil || strings.Contains(written, "@") && !env.Small() {
+				continue
+			}
+			if list[i], err = online(s, session.addressOf)(ctx, env, written); err != nil {
+				return in, err
+			}
+		}
+	}
+	return in, nil
+}
+
+// addressOf never guesses. It takes an address only if the user or the mailbox has given it.
+func (c session) addressOf(ctx context.Context, written string) (string, error) {
+	sent, err := c.newestIn(ctx, c.folders.Find("Sent"), imap.SearchCriteria{}, recentMails)
+	if err != nil {
+		return "", err
+	}
+	var known []*mail.Address
+	for _, m := range sent {
+		known = append(known, m.Header.Addresses("To")...)
+	}
+	if strings.Contains(written, "@") {
+		return written, c.checkGiven(ctx, written, bare(known))
+	}
+	words := match.WordsOf(written)
+	known = slices.DeleteFunc(known, func(a *mail.Address) bool {
+		local, _, _ := strings.Cut(a.Address, "@")
+		return len(words) == 0 || len(words.In(match.WordsOf(a.Name+" "+local))) < len(words)
+	})
+	switch addresses := slices.Compact(slices.Sorted(slices.Values(bare(known)))); len(addresses) {
+	case 0:
+		return "", errUnknownRecipient(written)
+	case 1:
+		return addresses[0], nil
+	default:
+		return "", text.Errorf("%.80q could be %s; ask which", written, strings.Join(addresses, ", "))
+	}
+}
+
+func errUnknownRecipient(written string) error {
+	return refuse("the user has not written to %.80q before; if they have a mail from them, use mail_reply, or else ask for the address", written)
+}
+
+// checkGiven refuses an address that a small model has made up.
+func (c session) checkGiven(ctx context.Context, address string, writtenTo []string) error {
+	if typed, err := c.env.Typed(ctx, address); typed || err != nil || slices.Contains(writtenTo, address) {
+		return err
+	}
+	for _, id := range []string{"mail_search", "mail_read", "recall", "read_file", "read_document", "search_files"} {
+		if returned, err := c.env.Returned(ctx, id, address); returned || err != nil {
+			return err
+		}
+	}
+	if snapshot := c.env.Dialog.Snapshot; snapshot != nil && strings.Contains(*snapshot, address) {
+		return nil
+	}
+	return errUnknownRecipient(address)
+}
+
+func (s *service) find(ctx context.Context, env action.Env, search *action.Search) error {
+	if !search.Thorough {
+		return nil
+	}
+	_, err := online(s, func(c session, ctx context.Context, words string) (none struct{}, _ error) {
+		nearest, _, err := c.nearest(ctx, words)
+		for _, m := range nearest[:min(len(nearest), fewMails)] {
+			search.Add(action.Found{Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + c.startOf(ctx, m), Outside: true})
+		}
+		return none, err
+	})(ctx, env, search.Words.String())
+	return err
+}
