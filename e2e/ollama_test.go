@@ -98,7 +98,8 @@ func TestALocalModelSummarisesAtTheEndOfItsOwnDialog(t *testing.T) {
 		owner.ask(strings.Repeat("word ", 500), "In short.")
 	}
 	requests := b.model.Requests()
-	first, summary := requests[0], requests[slices.IndexFunc(requests, asked("Summarise this conversation"))]
+	first := requests[slices.IndexFunc(requests, asked("word"))]
+	summary := requests[slices.IndexFunc(requests, asked("Summarise this conversation"))]
 	if !strings.HasPrefix(shown(summary), shown(first)) || len(summary.Tools) != len(first.Tools) {
 		t.Error("the request for the summary does not begin as the dialog does")
 	}
