@@ -30,7 +30,10 @@ func TestErrands(t *testing.T) {
 	}
 	services, only := startHouseholdServices(t), regexp.MustCompile(*errandOnly)
 	var outcomes []errandOutcome
-	for _, e := range readErrands(t, *errandHalf) {
+	// One person's errands run in a row, since a change of person costs a local server part of its cache.
+	errands := readErrands(t, *errandHalf)
+	slices.SortStableFunc(errands, func(a, b errand) int { return strings.Compare(a.Language, b.Language) })
+	for _, e := range errands {
 		if !only.MatchString(e.name) {
 			continue
 		}

@@ -62,6 +62,11 @@ func TestASmallModelsErrandIsOneCallAndEndsWithItsReceipt(t *testing.T) {
 		t.Error("the second request does not begin with the first")
 	}
 
+	b.model.Script(stepping(`add_to_list {"path":"shopping.md","items":["milk","eggs"]}`))
+	owner.say("And eggs too")
+	owner.seesButton("Undo", "eggs")
+	b.wantFile("shopping.md", "1. bread\r\n2. milk\r\n3. eggs\r\n")
+
 	// Bridge itself asks for the zone, and then takes the errand up again.
 	const remind = `add_reminder {"text":"Call Ann","when":"tomorrow at 9"}`
 	b.model.Script(stepping(remind, remind))

@@ -102,6 +102,9 @@ func resolveAdd(ctx context.Context, env action.Env, root workspace.Root, in add
 	meant, miss := env.MeantFile(root, in.Path)
 	if !action.NoSuchFile(miss) {
 		in.Path = meant
+		if miss == nil && env.Small() {
+			in.Items = notYetListed(root, in)
+		}
 		return in, miss
 	}
 	typed, err := env.Typed(ctx, in.Path)
@@ -111,6 +114,27 @@ func resolveAdd(ctx context.Context, env action.Env, root workspace.Root, in add
 	lists := notes(root)
 	return in, fmt.Errorf("there is no %q, but there are %s. Call add_to_file with the one that is the same list. If none is, call write_file",
 		in.Path, match.Quoted(lists[:min(len(lists), 12)], func(f workspace.File) string { return f.Name }))
+}
+
+// notYetListed leaves out the items that end the list already, if there are new ones beside them.
+// A small model that is asked for one more item often repeats those that it has just added.
+func notYetListed(root workspace.Root, in addInput) []string {
+	name, err := root.Resolve(in.Path)
+	if err != nil || !isNote(name) {
+		return in.Items
+	}
+	content, err := root.Read(name)
+	if err != nil {
+		return in.Items
+	}
+	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
+	for repeated := min(len(in.Items)-1, len(lines)); repeated > 0; repeated-- {
+		same := func(line, item string) bool { return withoutBullet(line) == withoutBullet(item) }
+		if slices.EqualFunc(lines[len(lines)-repeated:], in.Items[:repeated], same) {
+			return in.Items[repeated:]
+		}
+	}
+	return in.Items
 }
 
 // isNote reports whether a name is that of a list or a note.
