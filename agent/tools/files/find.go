@@ -25,7 +25,7 @@ func listing(_ context.Context, env action.Env) (string, error) {
 	}
 	root, err := env.Folder.Open()
 	if err != nil {
-		return "", nil //nolint:nilerr // the turn reports a folder that cannot be opened
+		return "", nil // the turn reports a folder that cannot be opened
 	}
 	defer root.Close()
 	var names []string
