@@ -105,7 +105,7 @@ func (d *draft) addResults(asked []llm.Call, stored []db.ListMessageCallsRow) {
 		if d.env.Small() && entry.Failed {
 			entry.Text = d.cards.InSmallWords(entry.Text)
 		} else if d.env.Small() && i == len(stored)-1 && d.current.State == db.TurnStateOpen {
-			entry.Postscript = answerNow
+			entry.Postscript = nextStep(asked[i].Name)
 		}
 		d.add(entry)
 		d.markTold(row.Call)

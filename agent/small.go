@@ -64,8 +64,13 @@ func describeRelated(found action.Found) string {
 	return found.Describe()
 }
 
-// answerNow follows the results of a step that has worked.
-const answerNow = "\n[Now answer the user's message, in its language.]"
+// nextStep follows the result of a call that has worked.
+func nextStep(tool string) string {
+	if tool == action.LoadTool {
+		return "\n[Now call the tool that does what the user asked.]"
+	}
+	return "\n[Now answer the user's message, in its language.]"
+}
 
 // progress is how far a turn has come.
 type progress struct {
