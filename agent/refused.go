@@ -63,7 +63,11 @@ func (d *draft) cuts(ctx context.Context) ([]*dialog.Entry, error) {
 	}
 	path, err := dialog.Load(ctx, d.DB.Queries, d.dialog, d.current.Position, int64(d.profile.Context(ctx)))
 	for i, e := range slices.Backward(path.Entries) {
-		if isAnswer := e.Role == db.RoleAssistant && len(e.Calls) == 0; isAnswer && i == len(path.Entries)-1 {
+		isLast := i == len(path.Entries)-1
+		// A small model's turn can end with its receipts.
+		isReceipt := d.env.Small() && e.Role == db.RoleResult && !e.Failed && e.Postscript == "" &&
+			(isLast || path.Entries[i+1].Role != db.RoleResult)
+		if isAnswer := e.Role == db.RoleAssistant && len(e.Calls) == 0 || isReceipt; isAnswer && isLast {
 			return nil, err
 		} else if isAnswer {
 			return []*dialog.Entry{&e, nil}, err

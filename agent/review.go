@@ -113,25 +113,25 @@ func (d *draft) review(ctx context.Context, req llm.Request, m *llm.Message) (no
 	return "", nil
 }
 
-// isQuoted reports whether calls in an answer may come from a result or from outside text.
+// isQuoted reports whether the calls in an answer stand as calls in a message or a result.
 func isQuoted(history []llm.Message, text string, calls []prompt.WrittenCall) bool {
 	return slices.ContainsFunc(history, func(m llm.Message) bool {
-		_, outside, isOutside := strings.Cut(m.Text, "<outside ")
-		if m.Role == llm.Result && !m.Failed && !isOutside && strings.ContainsAny(m.Text, "{<") {
-			outside = m.Text
-		} else if !isOutside {
+		if m.Role == llm.Assistant {
 			return false
 		}
 		if len(calls) == 0 {
-			return strings.Contains(outside, strings.TrimSpace(text))
+			return strings.Contains(m.Text, strings.TrimSpace(text))
 		}
-		return slices.ContainsFunc(calls, func(call prompt.WrittenCall) bool { return strings.Contains(outside, call.Name) })
+		return slices.ContainsFunc(calls, func(call prompt.WrittenCall) bool { return call.StandsIn(m.Text) })
 	})
 }
 
 // claimsFalsely reports whether an answer tells of a change that no call of the turn has made.
 func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) {
 	claims := prompt.Claims(answer)
+	if prompt.AsksToHear(d.latest.Asked) {
+		claims = slices.DeleteFunc(claims, prompt.IsPassive)
+	}
 	if d.env.Small() && prompt.SaysDone(answer) {
 		claims = append(claims, answer)
 	}
@@ -150,17 +150,25 @@ func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) 
 		if call.Fresh && isChange || asksBack && (call.Fresh || isChange) {
 			changed = append(changed, call.Preview.Capability)
 		}
-	}
-	return len(changed) == 0 || slices.ContainsFunc(claims, func(claim string) bool { return d.namesOther(claim, changed) }), nil
-}
-
-// namesOther reports whether a claim names kinds of things, and none that has been changed. It is
-// asked only of a small model, which may do one of two errands and report both.
-func (d *draft) namesOther(claim string, changed []string) (other bool) {
-	for _, c := range d.cards.Capabilities() {
-		if d.env.Small() && c.Mentions != "" && regexp.MustCompile("(?i)"+c.Mentions).MatchString(claim) {
-			other = other || !slices.Contains(changed, c.Name)
+		if call.Fresh && !isChange && !d.env.Small() {
+			claims = slices.DeleteFunc(claims, prompt.IsPassive)
 		}
 	}
-	return other
+	return slices.ContainsFunc(claims, func(claim string) bool { return len(changed) == 0 || d.namesOther(claim, changed) }), nil
+}
+
+// namesOther reports whether a claim is about another kind of thing than has been changed, as when
+// a model keeps a fact and says that a reminder is set.
+func (d *draft) namesOther(claim string, changed []string) bool {
+	var other, fits bool
+	for _, c := range d.cards.Capabilities() {
+		named := c.Mentions != "" && regexp.MustCompile("(?i)"+c.Mentions).MatchString(claim)
+		if slices.Contains(changed, c.Name) {
+			fits = fits || named || c.Mentions == "" // a file can be about anything
+		} else {
+			other = other || named
+		}
+	}
+	// A small model may do one of two errands, and report both.
+	return other && (!fits || d.env.Small())
 }

@@ -58,6 +58,9 @@ func TestActionsTakeNamesAndTimesAsPeopleSayThem(t *testing.T) {
 		`add_to_file {"path":"groceries.md","items":["rice"]}`:       `"shopping.md"`,
 		`write_file {"path":"shopping_list.txt","content":"- rice"}`: `there is already "shopping.md"`,
 		`delete_file {"path":"shopping 2026.md"}`:                    `"shopping.md"`,
+		`read_file {"path":"old/house.md"}`:                          `"notes/house.md"`,
+		`remove_from_file {"path":"shopping","items":["rye bread"]}`: `it has "bread"`,
+		`mail_reply {"sender":"Dana Smith","text":"Yes."}`:           "no one mail fits",
 		`cancel_reminder {"reminder":"water the lawn"}`:              "Water the plants",
 		`finish_task {"task":"send the parcel"}`:                     "Send the tax forms",
 		`mail_send {"to":["Tom"],"text":"Hello"}`:                    "has not written to",
@@ -127,6 +130,8 @@ func TestACallWrittenAsTextGoesThroughTheGateUnlessItIsAQuote(t *testing.T) {
 		return obey(r)
 	})
 	owner.ask(`call read_file {"path":"inbox/page.txt"}`, "It says")
+	b.model.Script(model.Echo)
+	owner.ask("What is "+call, "You said")
 	owner.ask("/pending", "No cards are waiting")
 	owner.ask("/memory", "Nothing is remembered")
 }
@@ -153,6 +158,18 @@ func TestAClaimOfAChangeThatNoCallMadeIsNotDelivered(t *testing.T) {
 	if len(b.model.Requests()) != asked+1 {
 		t.Error("a true answer about an earlier change was asked for again")
 	}
+
+	owner.ask("/new")
+	for asks, answer := range map[string]string{
+		"Where does git keep its config?": "The file is stored in your home folder.",
+		"Summarise what Anna wrote":       "The meeting has been moved to Thursday.",
+	} {
+		b.model.Script(saying(answer))
+		owner.ask(asks, answer)
+	}
+	b.model.Script(saying(`<tool_call>{"name":"remember","arguments":{"text":"Leave at 5"}}</tool_call>`, claim, claim))
+	owner.say("Remind me at 5 to leave")
+	owner.seesButton("Retry", "Not done")
 }
 
 func TestARefusedRequestDoesNotWedgeADialog(t *testing.T) {

@@ -33,7 +33,7 @@ func stepping(steps ...string) func(model.Request) model.Response {
 }
 
 func TestOllamaIsAskedInItsOwnAPIAndWarmedOnlyWhenCold(t *testing.T) {
-	b, owner := withProvider(t, model.Ollama.Cold())
+	b, owner := withProvider(t, model.Ollama.Cold(4096))
 	warming := b.model.Wait(t, asked("Hello"))
 	owner.ask(`call list_files {}`, "Results:", "empty")
 	first := b.model.Requests()[1]
@@ -43,6 +43,12 @@ func TestOllamaIsAskedInItsOwnAPIAndWarmedOnlyWhenCold(t *testing.T) {
 	}
 	owner.say(`call list_jobs {}`)
 	b.model.Wait(t, asked("Your last reply was lost"))
+}
+
+func TestALargeModelKeepsTheLargerContextThatOllamaGivesIt(t *testing.T) {
+	b, owner := withProvider(t, model.Ollama.Cold(65536))
+	owner.sync()
+	want(t, "the request", string(b.lastRequest().Body), `"num_ctx":65536`)
 }
 
 func TestASmallModelsErrandIsOneCallAndEndsWithItsReceipt(t *testing.T) {
@@ -83,6 +89,7 @@ func TestASmallModelIsHeldToWhatFitsTheMessage(t *testing.T) {
 		{"add a task to sweep", `add_task {"title":"Sweep","due":"today"}`, model.Ungrammatical},
 		{"What is my name?", `remember_fact {"text":"What is my name"}`, model.Ungrammatical},
 		{"remind me to eat", `add_reminder {"text":"Eat","when":""}`, "ask the user when"},
+		{"postpone the tax task", `move_task {"task":"tax","due":""}`, "ask the user when"},
 		{"put rice on the list", `create_file {"path":"shopping.md","content":"- rice"}`, "add to it with add_to_list"},
 	} {
 		owner.ask("/new")

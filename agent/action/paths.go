@@ -39,7 +39,7 @@ func (env Env) MeantFile(root workspace.Root, written string) (string, error) {
 		return workspace.InInbox(f.Name) && shared(f) == nil
 	})
 	picked, choices := match.Pick(words.String(), files, stem, FileWords)
-	if picked != nil && len(shared(*picked)) == len(words) {
+	if picked != nil && len(shared(*picked)) == len(words) && !inOtherFolder(written, picked.Name) {
 		return picked.Name, nil
 	} else if picked != nil {
 		choices = []workspace.File{*picked}
@@ -52,6 +52,16 @@ func (env Env) MeantFile(root workspace.Root, written string) (string, error) {
 		err = Outside(err)
 	}
 	return written, err
+}
+
+// inOtherFolder tells 2025/bill.pdf from 2024/bill.pdf. A model may well guess at a file's folder,
+// if that is the top or the inbox.
+func inOtherFolder(written, found string) bool {
+	meant, has := path.Dir(strings.TrimLeft(written, "~/")), path.Dir(found)
+	if meant == "." || has == "." || workspace.InInbox(found) {
+		return false
+	}
+	return !strings.EqualFold(path.Base(meant), path.Base(has))
 }
 
 // NoSuchFile reports whether an error from MeantFile says that the file is not there.

@@ -23,7 +23,7 @@ import (
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "memory", Rank: 6}
+var capability = action.Capability{Name: "memory", Rank: 6, Mentions: `remember|forg[eo]t|запомн|забы|记住|忘`}
 
 const (
 	maxCharacters = 400
@@ -221,7 +221,7 @@ func resolveForget(ctx context.Context, env action.Env, in forgetInput) (forgetI
 	if in.ID != 0 || in.Fact == "" {
 		return forgetInput{ID: in.ID}, nil
 	}
-	if first, _ := command.FirstWord(in.Fact); strings.HasPrefix(first, "#") {
+	if first, _ := command.FirstWord(in.Fact); strings.HasPrefix(first, "#") || command.Number(in.Fact) > 0 && !env.Small() {
 		return forgetInput{ID: command.Number(first)}, nil
 	}
 	facts, err := candidates(ctx, env, in.Fact)

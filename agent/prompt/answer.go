@@ -49,20 +49,29 @@ const (
 	changedInChinese = `添加|加入|加到|加上|保存|设置|设好|设定|创建|安排|记住|记下|记录|更新|修改|改|取消|删除|移除|划掉|标记|发送|回复|忘`
 )
 
-var claim = sync.OnceValue(func() *regexp.Regexp {
+// ownClaim matches a sentence in which the speaker has made a change.
+var ownClaim = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)` +
 		`\bI(?:['’]ve| have)?(?: just| now| also| successfully)? (?:` + changed + `)\b|` +
-		`\b(?:has|have) been (?:successfully )?(?:` + changed + `)\b|` +
 		`^(?:(?:ok|okay|sure|done|got it)\W+)?(?:` + strings.ReplaceAll(changed, "|set|", "|set (?:a|your|the) reminder|") + `) \S|` +
+		`\bI(?:['’]ll| will) (?:remind you|remember)\b|` +
+		`(?:^|(?:^|\PL)я )(?:` + changedInRussian + `)(?:[аиу]?ла?)? \S|(?:^|\PL)напомню(?: вам| тебе|[.!]|$)|` +
+		`(?:^|[，,我])已经?(?:成功|为[您你]|帮[您你]|[将把在从].{0,30})*(?:` + changedInChinese + `)|会.{0,16}提醒[您你]`)
+})
+
+// passiveClaim matches a sentence that does not say who has made it.
+var passiveClaim = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)` +
+		`\b(?:has|have) been (?:successfully )?(?:` + changed + `)\b|` +
 		`\b(?:` + things + `)s?\b.{0,60}\b(?:is|are) (?:now |all )?(?:` + changed + `)\b|` +
 		`\b(?:` + things + `) (?:` + changed + `)\b|\b(?:added|saved) to your\b|\bremoved from your\b|` +
-		`\bI(?:['’]ll| will) (?:remind you|remember)\b|` +
-		`(?:^|(?:^|\PL)я )(?:` + changedInRussian + `)(?:[аиу]?ла?)? \S|` +
 		`(?:^|\PL)(?:напоминание|задача|событие|письмо|встреча) .{0,60}(?:` + changedInRussian + `)л?[её]?н[ао](?:\PL|$)|` +
-		`(?:добавлен|удал[её]н)[аоы]? (?:в|из) (?:ваш\pL* )?(?:спис|календар)|(?:^|\PL)напомню(?: вам| тебе|[.!]|$)|` +
-		`(?:^|[，,我])已经?(?:成功|为[您你]|帮[您你]|[将把在从].{0,30})*(?:` + changedInChinese + `)|` +
-		`(?:提醒|任务|日程|邮件).{0,20}已经?(?:成功)?(?:` + changedInChinese + `)|已(?:添加|加入|加)到|会.{0,16}提醒[您你]`)
+		`(?:добавлен|удал[её]н)[аоы]? (?:в|из) (?:ваш\pL* )?(?:спис|календар)|` +
+		`(?:提醒|任务|日程|邮件).{0,20}已经?(?:成功)?(?:` + changedInChinese + `)|已(?:添加|加入|加)到`)
 })
+
+// IsPassive reports whether a claim may only describe how things stand, as "The meeting has been moved" does.
+func IsPassive(claim string) bool { return !ownClaim().MatchString(claim) }
 
 // noClaim matches a sentence that asks, denies or supposes, or tells of an earlier time.
 var noClaim = sync.OnceValue(func() *regexp.Regexp {
@@ -86,7 +95,8 @@ func Claims(answer string) (claims []string) {
 	start := strings.ToValidUTF8(answer[:min(len(answer), claimBytes)], "")
 	start, _, _ = strings.Cut(quotation().ReplaceAllString(start, "_"), ":\n")
 	for _, said := range sentence().FindAllString(start, -1) {
-		if said = strings.Trim(said, " *\n✅-"); claim().MatchString(said) && !noClaim().MatchString(said) {
+		said = strings.Trim(said, " *\n✅-")
+		if (ownClaim().MatchString(said) || passiveClaim().MatchString(said)) && !noClaim().MatchString(said) {
 			claims = append(claims, said)
 		}
 	}
@@ -113,13 +123,28 @@ var question = sync.OnceValue(func() *regexp.Regexp {
 // AsksAbout reports whether a message asks how things stand. "Can you add milk?" does not.
 func AsksAbout(message string) bool { return question().MatchString(message) }
 
+var reading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\PL*(?:(?:please|can you|could you) )?(?:any|anything|show|list|read|check|tell|` +
+		`summari[sz]e|explain|describe|translate|find|покажи|прочитай|проверь|расскажи|перескажи|объясни|переведи|найди|есть)(?:\PL|$)|` +
+		`总结|看[看一]|查[查一看]|解释|翻译`)
+})
+
+// AsksToHear reports whether a message asks a question, or asks to be shown or told something.
+func AsksToHear(message string) bool { return AsksAbout(message) || reading().MatchString(message) }
+
+// request matches what asks for a change, though it has the words of a question.
+var request = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\PL*(?:will you|do (?:the|my|it)\b)|\bremind me (?:to|at|in|about)\b|` +
+		`мо[жг]\pL* (?:бы )?ли|напомни(?:ть)?\PL+\pL+[тч]ь|добавь|запиши|запомни|поставь|加到|添加|记一下|^把`)
+})
+
 var furtherClause = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)[,;.!?，；。！？\n]\s*\pL|\S (?:and|also|then|и|а) |并|再|然后|顺便|提醒我`)
 })
 
 // OnlyAsks reports whether a message is one such question, and nothing more.
 func OnlyAsks(message string) bool {
-	return AsksAbout(message) && !furtherClause().MatchString(message)
+	return AsksAbout(message) && !furtherClause().MatchString(message) && !request().MatchString(message)
 }
 
 var pronoun = sync.OnceValue(func() *regexp.Regexp {

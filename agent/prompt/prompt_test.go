@@ -98,6 +98,8 @@ func TestOnlyAsks(t *testing.T) {
 		"明天有什么安排": true, "Can you add milk?": false, "what about 5pm": false, "how about Friday": false,
 		"When I get home remind me to eat": false, "what is on tomorrow, and add milk": false, "提醒我买几个苹果": false,
 		"Have a meeting with Bo at 3": false, "明天提醒我问他要什么": false,
+		"Will you remind me to call mum at 5?": false, "Do the taxes by Friday": false, "Можешь ли ты добавить молоко": false,
+		"когда приду домой напомни купить хлеб": false, "把问医生吃什么药加到待办": false,
 	} {
 		if OnlyAsks(message) != want {
 			t.Errorf("%q: want %t", message, want)

@@ -12,6 +12,13 @@ import (
 // WrittenCall is a call that a model has put into the text of its answer.
 type WrittenCall struct{ Name, Input string }
 
+// StandsIn reports whether a text has the call's name as a call is written, and not only in prose.
+func (c WrittenCall) StandsIn(text string) bool {
+	name := regexp.QuoteMeta(c.Name)
+	asCall := regexp.MustCompile(`(?:["=]|\]\s*)` + name + `\b|` + name + `\s*[({:]`)
+	return strings.Contains(text, c.Name) && asCall.MatchString(text)
+}
+
 // callTag matches code, which is passed over, or captures a tag with which some model's calls begin.
 var callTag = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("(?s)```.*?(?:```|$)|`[^`\n]*`|" +

@@ -83,6 +83,10 @@ func (c session) startOf(ctx context.Context, m item) string {
 
 // named returns the id of the newest mail that words name, if all that fit are from one sender.
 func (c session) named(ctx context.Context, said string) (string, error) {
+	return c.namedAmong(ctx, said, func(item) bool { return true })
+}
+
+func (c session) namedAmong(ctx context.Context, said string, fits func(item) bool) (string, error) {
 	if _, _, isID := parseID(said); isID {
 		return said, nil
 	}
@@ -90,8 +94,9 @@ func (c session) named(ctx context.Context, said string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(nearest) > 0 && len(slices.Compact(each(nearest, item.sender))) == 1 {
-		return nearest[0].id, nil
+	fitting := slices.DeleteFunc(slices.Clone(nearest), func(m item) bool { return !fits(m) })
+	if len(slices.Compact(each(fitting, item.sender))) == 1 {
+		return fitting[0].id, nil
 	} else if len(nearest) > 0 {
 		recent = nearest
 	}
@@ -112,7 +117,10 @@ type replyInput struct {
 }
 
 func (c session) resolveReply(ctx context.Context, in replyInput) (replyInput, error) {
-	id, err := c.named(ctx, in.Sender)
+	words := match.WordsOf(in.Sender, kindWords)
+	id, err := c.namedAmong(ctx, in.Sender, func(m item) bool {
+		return strings.Contains(in.Sender, "@") || len(words.In(match.WordsOf(m.sender()))) == len(words)
+	})
 	if err != nil && strings.Contains(in.Sender, "@") {
 		// They have not written, so there is nothing to answer.
 		return in, action.Instead("mail_send", message{To: []string{in.Sender}, Subject: text.Line(in.Text, 60), Text: in.Text})

@@ -3,6 +3,7 @@ package tasks
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -64,6 +65,9 @@ func (s *Service) named(ctx context.Context, env action.Env, name string) (strin
 }
 
 func (s *Service) resolveUpdate(ctx context.Context, env action.Env, u Update) (_ Update, err error) {
+	if env.Small() && u.Due != nil && *u.Due == "" {
+		return u, errors.New("no day was given; ask the user when") // an empty one would clear it
+	}
 	// A model may put a task's words where its id belongs.
 	if name := cmp.Or(u.ID, u.Name); u.ID == "" || env.Turn != nil {
 		if u.ID, err = s.named(ctx, env, name); err != nil {

@@ -47,6 +47,8 @@ type model struct {
 type traits struct {
 	context       int
 	small, thinks bool
+	// mayGrow says that the server may load it with a larger context, by a setting of its own.
+	mayGrow bool
 }
 
 // Or returns a model that uses Ollama's API if the server has it, and else is other. It makes no request.
@@ -89,6 +91,9 @@ func (m *model) Complete(ctx context.Context, req llm.Request, progress func(str
 	if known == nil {
 		return m.Model.Complete(ctx, req, progress)
 	}
+	if known.mayGrow {
+		known = m.load(ctx, *known)
+	}
 	inSteps := known.small && len(req.Tools) > 0
 	return m.client.Complete(ctx, wire.Exchange{
 		URL:    m.root + "/api/chat",
@@ -98,6 +103,24 @@ func (m *model) Complete(ctx context.Context, req llm.Request, progress func(str
 		},
 		MaxRetries: req.MaxRetries,
 	})
+}
+
+// load has the server load the model as it would by itself, and keeps that context if it is larger.
+func (m *model) load(ctx context.Context, known traits) *traits {
+	if _, err := wire.Post[struct{}](ctx, m.client, m.root+"/api/generate", m.naming()); ctx.Err() != nil && err != nil {
+		return &known
+	}
+	known.context = max(known.context, m.client.LocalSize(ctx, m.root, m.settings.Model).Tokens)
+	known.mayGrow = false
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.known = &known
+	return m.known
+}
+
+// naming is a request that only names the model.
+func (m *model) naming() []byte {
+	return []byte(`{"model":` + quote(m.settings.Model) + "}")
 }
 
 // traits is nil if the server is not Ollama, or does not run the model itself, or cannot tell now.
@@ -128,19 +151,18 @@ func (m *model) ask(ctx context.Context) (known *traits, settled bool) {
 	if err != nil || server.Version == "" {
 		return nil, !wire.Passing(err)
 	}
-	question, _ := json.Marshal(struct {
-		Model string `json:"model"`
-	}{m.settings.Model})
-	d, err := wire.Post[description](ctx, m.client, m.root+"/api/show", question)
+	d, err := wire.Post[description](ctx, m.client, m.root+"/api/show", m.naming())
 	if err != nil || d.RemoteHost != "" || d.Info == nil {
 		return nil, err == nil // the model may yet be pulled
 	}
 	size, _ := strconv.ParseFloat(string(d.Info["general.parameter_count"]), 64)
-	return &traits{
+	known = &traits{
 		context: cmp.Or(m.settings.ContextTokens, m.chooseContext(ctx, d)),
 		small:   size > 0 && size < smallParameters || !slices.Contains(d.Capabilities, "tools"),
 		thinks:  slices.Contains(d.Capabilities, "thinking"),
-	}, true
+	}
+	known.mayGrow = !known.small && m.settings.ContextTokens == 0 && m.client.LocalSize(ctx, m.root, m.settings.Model).Guess
+	return known, true
 }
 
 // chooseContext takes the usual size, or a larger one that the model is set up or loaded with.

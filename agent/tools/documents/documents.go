@@ -72,6 +72,7 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 		return action.Outcome{}, err
 	}
 	defer root.Close()
+	written := in.Path
 	if in.Path, err = env.MeantFile(root, in.Path); err != nil {
 		return action.Outcome{}, err
 	}
@@ -89,6 +90,9 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 		}
 	}
 	shown, err := r.convert(ctx, env, name, content, in)
+	if in.Path != written {
+		shown = "[From " + name + "]\n" + shown
+	}
 	// An error may quote the file, as in the names of its sheets.
 	return action.Outcome{Text: shown, Outside: true}, action.Outside(workspace.Explain(name, err))
 }

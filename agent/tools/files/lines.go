@@ -100,7 +100,8 @@ func addAction() *action.Action {
 // resolveAdd starts a new file only if no other could be meant.
 func resolveAdd(ctx context.Context, env action.Env, root workspace.Root, in addInput) (addInput, error) {
 	meant, miss := env.MeantFile(root, in.Path)
-	if !action.NoSuchFile(miss) {
+	otherKind := path.Ext(in.Path) != "" && path.Ext(in.Path) != path.Ext(meant) && !isNote(meant)
+	if !action.NoSuchFile(miss) && !otherKind {
 		in.Path = meant
 		if miss == nil && env.Small() {
 			in.Items = notYetListed(root, in)
@@ -186,6 +187,10 @@ func lineOf(name string, lines []string, item string) (int, error) {
 	slices.Sort(items)
 	short := func(line string) string { return text.Line(line, 60) }
 	picked, choices := match.Pick(withoutBullet(item), slices.Compact(items), strings.TrimSpace)
+	// "Almond milk" is not the line "milk".
+	if said := match.WordsOf(item); picked != nil && len(said) > 0 && 2*len(said.In(match.WordsOf(*picked))) <= len(said) {
+		picked, choices = nil, []string{*picked}
+	}
 	if picked == nil {
 		return 0, text.Errorf("%q has no one line %.80q; it has %s", name, item, match.Quoted(choices, short))
 	}

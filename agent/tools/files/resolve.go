@@ -37,7 +37,7 @@ func resolveRead(_ context.Context, env action.Env, root workspace.Root, in read
 	case err == nil && info.IsDir():
 		return in, action.Instead("list_files", pathInput{meant})
 	case workspace.IsDocument(meant):
-		return in, action.Instead("read_document", pathInput{meant})
+		return in, action.Instead("read_document", pathInput{in.Path})
 	case strings.HasPrefix(mime.TypeByExtension(path.Ext(meant)), "image/") && path.Ext(meant) != ".svg":
 		return in, action.Instead("view_image", pathInput{meant})
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -36,9 +37,22 @@ func ollama(name string, parameters float64) Provider {
 	}
 }
 
-// Cold returns Ollama with no model loaded.
-func (p Provider) Cold() Provider {
-	pages := map[string]http.HandlerFunc{"/api/ps": page(`{"models":[]}`)}
+// Cold returns Ollama with no model loaded. Asked to load it, it does so with a context of its own choice.
+func (p Provider) Cold(ownContext int) Provider {
+	var loaded atomic.Bool
+	pages := map[string]http.HandlerFunc{
+		"POST /api/generate": func(w http.ResponseWriter, r *http.Request) {
+			loaded.Store(true)
+			page(`{"done":true,"done_reason":"load"}`)(w, r)
+		},
+		"/api/ps": func(w http.ResponseWriter, r *http.Request) {
+			var running string
+			if loaded.Load() {
+				running = fmt.Sprintf(`{"name":%q,"context_length":%d}`, p.Model, ownContext)
+			}
+			page(`{"models":[`+running+`]}`)(w, r)
+		},
+	}
 	for path, handler := range p.pages {
 		if pages[path] == nil {
 			pages[path] = handler
