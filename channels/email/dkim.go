@@ -62,7 +62,10 @@ func (l letter) verify(raw io.Reader, keys keySet) bool {
 		return false
 	}
 	return slices.ContainsFunc(checks, func(check *dkim.Verification) bool {
-		return check.Err == nil && aligned(strings.ToLower(check.Domain), mailio.DomainOf(l.from.ID)) && l.isCoveredBy(check.HeaderKeys)
+		// A forged signature beside a real one must not change what the mail's key is made of.
+		fixesKey := lists(check.HeaderKeys, parentField) != l.parentUnsigned
+		return check.Err == nil && aligned(strings.ToLower(check.Domain), mailio.DomainOf(l.from.ID)) &&
+			l.isCoveredBy(check.HeaderKeys) && fixesKey
 	})
 }
 

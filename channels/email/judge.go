@@ -29,6 +29,8 @@ type letter struct {
 	// of the signatures has to verify.
 	vouched    bool
 	signatures []signature
+	// parentUnsigned says that a signature leaves In-Reply-To open, so that a replay could change it.
+	parentUnsigned bool
 }
 
 // examine judges a mail by its header.
@@ -77,7 +79,10 @@ const maxAge = 14 * 24 * time.Hour
 func (l *letter) weighProof(r receiver) {
 	domain := mailio.DomainOf(l.from.ID)
 	verdict, signatures := r.verdict(l.Header, domain), alignedSignatures(l.Header, domain)
+	var parentSigned bool
 	for _, s := range signatures {
+		signs := lists(s.fields, parentField)
+		parentSigned, l.parentUnsigned = parentSigned || signs, l.parentUnsigned || !signs
 		if l.isCoveredBy(s.fields) && !s.partial {
 			l.signatures = append(l.signatures, s)
 		}
@@ -85,7 +90,7 @@ func (l *letter) weighProof(r receiver) {
 	// DMARC also passes for a signed mail that its recipient sends on with a new, unsigned To.
 	// The verdict does not say which signature held, so all must cover the recipients, unless
 	// SPF shows that the mail came straight from the sender's server.
-	l.vouched = verdict.dmarc && (verdict.spf || len(l.signatures) == len(signatures))
+	l.vouched = verdict.dmarc && (verdict.spf || len(l.signatures) == len(signatures) && (!parentSigned || !l.parentUnsigned))
 	switch {
 	case l.vouched || len(l.signatures) > 0:
 	case len(signatures) > 0:
@@ -99,11 +104,15 @@ func (l *letter) weighProof(r receiver) {
 
 // isCoveredBy reports whether signing these fields ties the mail to Bridge, and fixes its key.
 func (l letter) isCoveredBy(signed []string) bool {
-	isSigned := func(name string) bool {
-		return slices.ContainsFunc(signed, func(s string) bool { return strings.EqualFold(strings.TrimSpace(s), name) })
-	}
+	isSigned := func(name string) bool { return lists(signed, name) }
 	return slices.ContainsFunc(l.naming, isSigned) && isSigned("Date") && l.Header.Get("Date") != "" &&
 		(l.Header.Get("Subject") == "" || isSigned("Subject"))
+}
+
+const parentField = "In-Reply-To"
+
+func lists(fields []string, name string) bool {
+	return slices.ContainsFunc(fields, func(s string) bool { return strings.EqualFold(strings.TrimSpace(s), name) })
 }
 
 var (

@@ -15,15 +15,23 @@ import (
 	"bridge/internal/text"
 )
 
-// key is the same for each copy of a mail, whichever way it came and whatever its UID. It
-// leaves out what can be changed without breaking a signature: white space and, as many
+// key is the same for each copy of a mail, whichever way it came and whatever its UID. It leaves
+// out what can be changed without breaking a signature: the amount of white space and, as many
 // signatures do not cover it, the Message-ID. That stands in only for a missing Date.
 func (l letter) key(body []byte) string {
 	sum, h := sha256.New(), l.Header
 	written := cmp.Or(h.Get("Date"), h.Get("Message-ID"), fmt.Sprint(l.UID))
-	for _, text := range [][]byte{[]byte(l.from.ID), []byte(written), []byte(h.Get("Subject")), body} {
-		for word := range bytes.FieldsSeq(text) {
+	var parent string
+	if parents := h.All(parentField); len(parents) > 0 && !l.parentUnsigned {
+		parent = parents[len(parents)-1] // a signature covers the last
+	}
+	for _, field := range []string{l.from.ID, written, h.Get("Subject"), parent} {
+		fmt.Fprintf(sum, "%q", strings.Fields(field))
+	}
+	for line := range bytes.Lines(bytes.TrimRight(body, " \t\r\n")) {
+		for word := range bytes.FieldsSeq(line) {
 			sum.Write(word)
+			sum.Write([]byte(" "))
 		}
 		sum.Write([]byte("\n"))
 	}

@@ -136,6 +136,9 @@ func TestMailsThatShareAMessageIDAreNotRepeats(t *testing.T) {
 	header := dated + "Message-ID: <same@people.example>\n\n"
 	equal(t, "a copy by another route is a repeat", fromLetIn(t, "Received: by b\n"+header+"a").Key == fromLetIn(t, header+"a").Key, true)
 	equal(t, "a disguised replay is a repeat", fromLetIn(t, "Message-ID: <new@x>\n"+header+"a \n\n").Key == fromLetIn(t, header+"a").Key, true)
+	equal(t, "other spacing is a repeat", fromLetIn(t, header+"Order 1 25 kg").Key == fromLetIn(t, header+"Order 12 5 kg").Key, false)
+	equal(t, "an answer to another mail is a repeat",
+		fromLetIn(t, "In-Reply-To: <a@x>\n"+header+"yes").Key == fromLetIn(t, "In-Reply-To: <b@x>\n"+header+"yes").Key, false)
 	equal(t, "another body is a repeat", fromLetIn(t, header+"b").Key == fromLetIn(t, header+"a").Key, false)
 }
 
