@@ -47,9 +47,11 @@ type Parts struct {
 	Models      *models.Set
 	Transcriber voice.Transcriber
 	// Speaker is nil if there is none.
-	Speaker  voice.Speaker
-	Box      *secrets.Box
-	Redactor *redact.Redactor
+	Speaker voice.Speaker
+	// SpeakerIsLocal says that it runs on the user's own machines.
+	SpeakerIsLocal bool
+	Box            *secrets.Box
+	Redactor       *redact.Redactor
 
 	// Workspaces is the folder that holds them.
 	Workspaces string

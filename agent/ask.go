@@ -20,6 +20,7 @@ import (
 
 // ask is the step that calls the model, and commits its answer or its calls.
 func (d *draft) ask(ctx context.Context) (more bool, err error) {
+	defer d.recordUnsaved(ctx)
 	trouble, err := d.setUp(ctx)
 	var req llm.Request
 	if err == nil && trouble == nil {
@@ -139,15 +140,20 @@ func (d *draft) answer(response llm.Response) channels.Reply {
 		d.notices = append(d.notices, d.env.Say.Sprintf("This answer was cut off at the model's length limit."))
 	}
 	if len(m.Calls) == 0 {
-		d.finish(markup.Speech(m.Text))
+		d.finish(markup.Speech(m.Text), d.localOnly)
 	}
 	return channels.Reply{Markdown: m.Text}
 }
 
-// finish ends the turn. speech is what is read aloud, if the asker wants that.
-func (d *draft) finish(speech string) {
+// finish ends the turn. speech is what is read aloud, if the asker wants that. localOnly says that it
+// draws on a received file.
+func (d *draft) finish(speech string, localOnly bool) {
 	d.current.State = db.TurnStateDone
-	if d.speaks() {
+	switch {
+	case !d.speaks():
+	case localOnly && !d.SpeakerIsLocal && !slices.Contains(d.env.Policy.Grants, action.ConsentGrant):
+		d.notices = append(d.notices, d.env.Say.Sprintf("This draws on a received file, so it is not sent to the speech server."))
+	default:
 		d.current.ToSpeak = speech
 	}
 	if d.current.ToSpeak != "" || d.needsTitle(d.dialog, d.profile) {

@@ -58,12 +58,12 @@ func (d *draft) summariseInPlace(ctx context.Context, req llm.Request, older dia
 	history, outside := older.Fit(budget, 0, true)
 	req.Messages = slices.Concat(req.Messages, history, []llm.Message{{Role: llm.User, Text: "[" + summaryPrompt + "]"}})
 	req.Tools = barring(req.Tools, func(string) bool { return true })
-	_, response, err := d.profile.Complete(ctx, d.DB.Queries, req, nil)
+	_, response, err := d.callModel(ctx, req, nil)
 	if err != nil || len(response.Message.Calls) > 0 {
 		return summary, err
 	}
 	summary = db.Summary{Text: prompt.WithoutMarkup(response.Message.Text), Outside: outside, LocalOnly: older.LocalOnly()}
-	return summary, d.DB.RecordUsage(ctx, d.profile.Usage(response.Usage, d.env.Dialog, d.env.Person.ID))
+	return summary, nil
 }
 
 // summarise extends a summary by entries, as many at a time as the utility model can read.

@@ -8,6 +8,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/llm"
 	"bridge/agent/models"
+	"bridge/agent/scrub"
 	"bridge/channels"
 	"bridge/db"
 )
@@ -109,6 +110,20 @@ func (a *Agent) Enter(ctx context.Context, env action.Env, dialog int64) error {
 	return a.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, "/"+beginCommand)
 }
 
+// Scrub implements [feature.Core].
+func (a *Agent) Scrub(ctx context.Context, tx *db.Tx, job scrub.Job) error {
+	changed, err := scrub.Run(ctx, tx.Queries, job)
+	for _, f := range a.features {
+		if err == nil && f.Scrubbed != nil && len(changed) > 0 {
+			err = f.Scrubbed(ctx, tx, changed)
+		}
+	}
+	for _, dialog := range changed {
+		a.changed(ctx, tx, dialog)
+	}
+	return err
+}
+
 // Ask implements [feature.Core].
 func (a *Agent) Ask(ctx context.Context, env action.Env, role models.Role, system string, message llm.Message) (string, error) {
 	profile, err := a.Models.Find(string(role))
@@ -118,10 +133,8 @@ func (a *Agent) Ask(ctx context.Context, env action.Env, role models.Role, syste
 	profile = profile.ActingForAnyText()
 	message.Role, message.Text = llm.User, a.Redactor.Text(db.Clean(message.Text))
 	_, response, err := profile.Complete(ctx, a.DB.Queries, llm.Request{System: system, Messages: []llm.Message{message}}, nil)
-	if err != nil {
-		return "", err
-	}
-	return response.Message.Text, a.DB.RecordUsage(ctx, profile.Usage(response.Usage, env.Dialog, env.Person.ID))
+	models.Record(ctx, a.DB.Queries, profile.Usage(response.Usage, env.Dialog, env.Person.ID))
+	return response.Message.Text, err
 }
 
 // IsLocal implements [feature.Core].

@@ -39,6 +39,8 @@ type draft struct {
 	localOnly bool
 	// final says that nothing is left to do after this step.
 	final bool
+	// spent is the usage that has yet to be stored.
+	spent []db.RecordUsageParams
 	// writes commit with the turn, whose id they are given.
 	writes []func(ctx context.Context, tx *db.Tx, turn int64) error
 }
@@ -115,29 +117,6 @@ func (d *draft) take(line []db.ListWaitingRow, budget int64) {
 // source is the same for every version of a message.
 func source(m db.Inbound) string { return m.Channel + " " + cmp.Or(m.Edits, m.Key) }
 
-// takeNews adds what has happened in the dialog that the model has not heard of.
-func (d *draft) takeNews(ctx context.Context) error {
-	if !d.dialog.HasNews {
-		return nil
-	}
-	calls, callsErr := d.DB.ListNews(ctx, d.dialog.Dialog.ID)
-	for _, call := range calls {
-		if news := action.News(call, d.env.PageBytes); news != "" {
-			d.add(dialog.Entry{Role: db.RoleNote, Text: news, Outside: call.Outside, LocalOnly: call.LocalOnly})
-		}
-		d.markTold(call)
-	}
-	notes, err := d.DB.ListNotes(ctx, d.dialog.Dialog.ID)
-	for _, note := range notes {
-		if note.Text = text.Clip(d.Redactor.Text(note.Text), d.env.PageBytes); note.Outside {
-			note.Text = prompt.Outside("update", note.Text)
-		}
-		d.add(dialog.Entry{Role: db.RoleNote, Text: "[Update] " + note.Text, Outside: note.Outside, LocalOnly: note.LocalOnly})
-		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.DeleteNote(ctx, note.ID) })
-	}
-	return cmp.Or(callsErr, err)
-}
-
 func (d *draft) markTold(call db.Call) {
 	if call.Told != call.State {
 		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.MarkTold(ctx, call.ID, call.State) })
@@ -157,6 +136,7 @@ func (d *draft) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (tu
 	if head, err = dialog.Append(ctx, tx, d.dialog, turn, entries); err != nil {
 		return 0, nil, err
 	}
+	d.saveUsage(ctx, tx, turn)
 	for _, write := range d.writes {
 		if err := write(ctx, tx, turn); err != nil {
 			return 0, nil, err

@@ -39,6 +39,8 @@ func modelFailure(say *text.Printer, failure *llm.Error, detail bool) string {
 		return say.Sprintf("This is too long for the model's context, so send less at once, or send it as a file.")
 	case llm.Empty:
 		return say.Sprintf("The model gave no answer.")
+	case llm.Endless:
+		return say.Sprintf("The model's answer went on past the limit of 2 MiB, so I cut it off; retry, or change the model.")
 	case llm.Garbled:
 		return say.Sprintf("The model kept making tool calls that its server refused, so retry, or change the model.")
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"bridge/agent/people"
@@ -26,8 +27,20 @@ func (a *Agent) Admit(ctx context.Context, tx *db.Tx, channel string, m *channel
 		m.Text, m.Quotes, m.Files = strings.Repeat(" ", limit+1), nil, nil
 	} else if from != nil {
 		m.Text, m.Quotes = a.Redactor.Text(m.Text), a.redactQuotes(m.Quotes)
+		m.Files = a.withoutLargeFiles(m.Files)
 	}
 	return from, err
+}
+
+// withoutLargeFiles keeps only the size of a file that will be refused for it.
+func (a *Agent) withoutLargeFiles(files []channels.File) []channels.File {
+	files = slices.Clone(files)
+	for i, file := range files {
+		if size := int64(len(file.Data)); size > int64(a.Limits.FileMiB)<<20 {
+			files[i].Size, files[i].Data = size, nil
+		}
+	}
+	return files
 }
 
 func (a *Agent) redactQuotes(quotes []channels.Quote) (redacted []channels.Quote) {

@@ -13,7 +13,7 @@ import (
 	"bridge/db"
 )
 
-// Turns that belong to no dialog, and of which nothing is stored.
+// Turns that belong to no dialog, and of which only the usage is stored.
 
 // unstoredDraft is the draft of an owner who has no records, in a folder.
 func (a *Agent) unstoredDraft(ctx context.Context, folder string) (*draft, llm.Request, error) {
@@ -41,7 +41,8 @@ func (a *Agent) Warm(ctx context.Context, folder string) {
 	d, req, err := a.unstoredDraft(ctx, folder)
 	if err == nil {
 		req.Messages, req.MaxTokens = append(req.Messages, llm.Message{Role: llm.User, Text: "Hello"}), new(1)
-		_, _, _ = d.profile.Complete(ctx, a.DB.Queries, req, nil) // the first message reports any fault
+		_, _, _ = d.callModel(ctx, req, nil) // the first message reports any fault
+		d.recordUnsaved(ctx)
 	}
 }
 
@@ -62,6 +63,7 @@ func (a *Agent) Rehearse(ctx context.Context, folder, message string, capabiliti
 	if err != nil {
 		return r, err
 	}
+	defer d.recordUnsaved(ctx)
 	d.env.Turn.Only = capabilities
 	in := prompt.Receive(db.Inbound{ReceivedAt: time.Now(), Message: channels.Message{Text: message}}, "", d.env.Zone)
 	d.add(dialog.Entry{Role: db.RoleUser, Preface: in.Preface, Text: in.Text})

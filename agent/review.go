@@ -11,7 +11,6 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/llm"
 	"bridge/agent/prompt"
-	"bridge/db"
 )
 
 // What is done with a model's response before anyone sees it.
@@ -56,27 +55,23 @@ func (d *draft) respond(ctx context.Context, req llm.Request, show func(string))
 	return sent, response, err
 }
 
-// request makes one call of the model, and has its usage recorded with the step.
+// request makes one call of the model, and shows what can be shown of its answer meanwhile.
 func (d *draft) request(ctx context.Context, req llm.Request, show func(string)) (llm.Request, llm.Response, error) {
-	var progress func(string)
-	if show != nil {
-		progress = func(text string) {
-			// A claim waits until it is known to be true.
-			if text = prompt.Draft(text); text != "" && prompt.Claims(text) == nil {
-				show(text)
-			}
+	if show == nil {
+		return d.callModel(ctx, req, nil)
+	}
+	var read int
+	return d.callModel(ctx, req, func(text string) {
+		// Each look reads all of it, so a long answer is looked at only as it grows by a part.
+		if len(text) >= read && len(text) < read+read/32 {
+			return
 		}
-	}
-	sent, response, err := d.profile.Complete(ctx, d.DB.Queries, req, progress)
-	if err == nil {
-		usage := d.profile.Usage(response.Usage, d.env.Dialog, d.env.Person.ID)
-		d.write(func(ctx context.Context, tx *db.Tx, turn int64) error {
-			usage.TurnID = &turn
-			tx.Later(func(q *db.Queries) error { return q.RecordUsage(ctx, usage) })
-			return nil
-		})
-	}
-	return sent, response, err
+		read = len(text)
+		// A claim waits until it is known to be true.
+		if text = prompt.Draft(text); text != "" && prompt.Claims(text) == nil {
+			show(text)
+		}
+	})
 }
 
 // review turns calls that a message has in its text into real ones, and takes our markup out. It

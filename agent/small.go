@@ -191,10 +191,12 @@ func (d *draft) endsWithReceipts(calls []db.ListMessageCallsRow) bool {
 // finishWithReceipts ends the turn without an answer.
 func (d *draft) finishWithReceipts(calls []db.ListMessageCallsRow) {
 	var said []string
+	var localOnly bool
 	for _, row := range calls {
+		localOnly = localOnly || row.Call.LocalOnly
 		said = append(said, row.Call.Preview.Target+": "+row.Call.Result)
 	}
-	d.finish(strings.Join(said, "\n"))
+	d.finish(strings.Join(said, "\n"), localOnly)
 	d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
 		// An empty reply says nothing, but ends a letter that waits for the rest of the turn.
 		return d.Chats.Post(ctx, tx, d.env.Chat.ID, channels.Reply{Anchor: d.current.Anchor, Interim: d.current.ToSpeak != ""})

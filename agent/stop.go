@@ -47,9 +47,15 @@ func (s *scene) stop(ctx context.Context) error {
 				return err
 			}
 		}
+		var answers int64
+		if s.dialog.JobID == nil && (by.Chat.Private() || by.Person.IsOwner) {
+			if answers, err = tx.StopAnswer(ctx, by.Chat.ID); err != nil {
+				return err
+			}
+		}
 		say := text.For(by.Person.Language)
 		reply := channels.Reply{Markdown: say.Sprintf("Stopped."), Anchor: by.Inbound.Message.Anchor, Streamed: d != nil}
-		if d == nil && len(dropped)+len(running) == 0 {
+		if d == nil && len(dropped)+len(running) == 0 && answers == 0 {
 			reply.Markdown = say.Sprintf("Nothing of yours is running.")
 		}
 		if err := tx.FinishInbound(ctx, []int64{by.Inbound.ID}); err != nil || s.dialog.JobID != nil {

@@ -17,7 +17,7 @@ const answerableFor = action.RestoreLife + 8*24*time.Hour
 // only for a while.
 func (a *Agent) tidy(ctx context.Context, _ *work.Claim) error {
 	for minute := 0; ; minute++ {
-		failures := []error{a.DB.PruneOutbox(ctx, time.Now().Add(-answerableFor))}
+		failures := []error{a.DB.PruneOutbox(ctx, time.Now().Add(-answerableFor)), a.DB.PruneBlobs(ctx)}
 		for _, f := range a.features {
 			if f.Tidy != nil && minute%60 == 0 {
 				failures = append(failures, f.Tidy(ctx))

@@ -83,6 +83,8 @@ type Limits struct {
 	Letters bool
 	// Mute marks a channel that cannot play a voice note.
 	Mute bool
+	// Stored marks a channel whose replies stay in the database. It takes files as they are stored.
+	Stored bool
 }
 
 // Rate allows one call each Every, and Burst calls at once. The zero Rate is unlimited.

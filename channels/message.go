@@ -102,4 +102,15 @@ type File struct {
 	Ref string `json:"ref,omitempty"`
 	// Data is the content of an outgoing file, or of an incoming one that has no Ref.
 	Data []byte `json:"data,omitempty"`
+	// Blob stands for a large Data while the file is stored. An adapter sees it only if its
+	// [Limits.Stored] is set.
+	Blob string `json:"blob,omitempty"`
+}
+
+// Bytes is the size of a file that has no Ref.
+func (f File) Bytes() int64 {
+	if f.Blob != "" {
+		return f.Size
+	}
+	return int64(len(f.Data))
 }

@@ -107,6 +107,7 @@ type Speech struct {
 	APIKey  string `key:"api_key"`  // The key for that server.
 	Model   string `key:"model"`    // The model that speaks.
 	Voice   string `key:"voice"`    // Its voice.
+	Local   bool   `key:"local"`    // What it reads aloud stays on your own machines, so an answer that draws on a received file needs no consent. Unless set, it is on for a loopback address.
 }
 
 // Artifacts are a workspace's versioned documents.

@@ -64,7 +64,7 @@ func (c *Config) resolve(entries []entry) {
 		given[e.key] = strings.TrimSpace(e.value) != ""
 	}
 	for _, key := range c.keys() {
-		on := kindOf(key) == "llm.local" && isLoopback(c.text(sibling(key, "base_url"))) ||
+		on := (kindOf(key) == "llm.local" || key == "speech.local") && isLoopback(c.text(sibling(key, "base_url"))) ||
 			key == "modules.calendar.enabled" && c.Modules.Calendar.URL != "" ||
 			key == "modules.mail.enabled" && c.Modules.Mail.Email().On()
 		if on && !given[key] {

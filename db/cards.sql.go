@@ -15,6 +15,7 @@ UPDATE calls SET state = CASE WHEN state = 'waiting' THEN 'failed' ELSE 'unknown
 WHERE card_id = $2::bigint AND state IN ('waiting', 'started', 'undoing')
 `
 
+// One that was being undone can be undone again.
 func (q *Queries) AbandonCalls(ctx context.Context, result string, cardID int64) error {
 	_, err := q.db.Exec(ctx, abandonCalls, result, cardID)
 	return err
@@ -445,6 +446,57 @@ func (q *Queries) ListNews(ctx context.Context, dialogID int64) ([]Call, error) 
 	return items, nil
 }
 
+const listOpenCalls = `-- name: ListOpenCalls :many
+SELECT calls.id, calls.dialog_id, calls.message_id, calls.card_id, calls.action, calls.input, calls.state, calls.told, calls.preview, calls.changes, calls.stamp, calls.result, calls.outside, calls.local_only, calls.created_at, (SELECT count(*) FROM turns WHERE turns.dialog_id = cards.dialog_id AND turns.id > m.turn_id) AS turns_since
+FROM cards JOIN calls ON calls.card_id = cards.id JOIN messages AS m ON m.id = calls.message_id
+WHERE cards.dialog_id = $1 AND cards.person_id = $2 AND cards.digest <> $3
+    AND cards.state IN ('waiting', 'editing') AND calls.state = 'waiting'
+ORDER BY cards.id DESC LIMIT 50
+`
+
+type ListOpenCallsRow struct {
+	Call       Call
+	TurnsSince int64
+}
+
+// What a model has proposed to a person on cards that still wait, newest first, except one card.
+func (q *Queries) ListOpenCalls(ctx context.Context, dialogID int64, personID int64, digest []byte) ([]ListOpenCallsRow, error) {
+	rows, err := q.db.Query(ctx, listOpenCalls, dialogID, personID, digest)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListOpenCallsRow
+	for rows.Next() {
+		var i ListOpenCallsRow
+		if err := rows.Scan(
+			&i.Call.ID,
+			&i.Call.DialogID,
+			&i.Call.MessageID,
+			&i.Call.CardID,
+			&i.Call.Action,
+			&i.Call.Input,
+			&i.Call.State,
+			&i.Call.Told,
+			&i.Call.Preview,
+			&i.Call.Changes,
+			&i.Call.Stamp,
+			&i.Call.Result,
+			&i.Call.Outside,
+			&i.Call.LocalOnly,
+			&i.Call.CreatedAt,
+			&i.TurnsSince,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listPendingCards = `-- name: ListPendingCards :many
 SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.decided_with, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
 WHERE state IN ('waiting', 'editing') AND expires_at > now() AND dialogs.deleted_at IS NULL
@@ -554,7 +606,7 @@ SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, c
 WHERE cards.person_id = $1 AND dialogs.group_id IS NOT DISTINCT FROM $2
     AND cards.state IN ('confirmed', 'applied', 'undoing')
     AND EXISTS (
-        SELECT FROM calls WHERE card_id = cards.id AND calls.state IN ('waiting', 'started', 'done', 'undoing') AND changes
+        SELECT FROM calls WHERE card_id = cards.id AND calls.state IN ('waiting', 'started', 'done', 'unknown', 'undoing') AND changes
     )
 ORDER BY applied_at DESC NULLS FIRST LIMIT 1 FOR NO KEY UPDATE OF cards
 `
@@ -632,6 +684,7 @@ func (q *Queries) MarkTold(ctx context.Context, iD int64, told CallState) error 
 
 const pruneRestoreData = `-- name: PruneRestoreData :exec
 DELETE FROM restore_data WHERE saved_at < $1
+    AND NOT EXISTS (SELECT FROM calls JOIN cards ON cards.id = calls.card_id WHERE calls.id = call_id AND cards.state = 'undoing')
 `
 
 func (q *Queries) PruneRestoreData(ctx context.Context, savedAt time.Time) error {

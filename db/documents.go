@@ -56,6 +56,9 @@ type Preview struct {
 	Diff   bool   `json:"diff,omitempty"`
 	// Undoable says that the call can be taken back.
 	Undoable bool `json:"undoable,omitempty"`
+	// Effect is what the call does, whatever else its target holds. After an earlier call of its card
+	// has changed that target, it runs only if it has an Effect, and that is still the same.
+	Effect string `json:"effect,omitempty"`
 	// Guarded says that this call needs a card, whatever its risk and the standing grants.
 	Guarded bool `json:"guarded,omitempty"`
 	// Strands says that the call may put its own dialog out of reach, as by deleting it. It can be

@@ -63,6 +63,44 @@ func (q *Queries) FindOwnDialog(ctx context.Context, arg FindOwnDialogParams) (D
 	return i, err
 }
 
+const getTitleMarks = `-- name: GetTitleMarks :one
+WITH renamings AS (
+    SELECT calls.local_only, cards.tainted FROM calls JOIN cards ON cards.id = calls.card_id JOIN dialogs AS d ON d.title = calls.stamp
+    WHERE d.id = ANY($1::bigint[]) AND cards.person_id = $2 AND calls.action = 'rename_dialog'
+)
+SELECT (
+    EXISTS (SELECT FROM turns WHERE turns.dialog_id = ANY($1::bigint[]) AND saw_outside) OR EXISTS (SELECT FROM renamings WHERE tainted)
+)::boolean AS outside, EXISTS (SELECT FROM renamings WHERE local_only) AS local_only
+`
+
+type GetTitleMarksRow struct {
+	Outside   bool
+	LocalOnly bool
+}
+
+// A title has the marks of its dialog's first message, and of any model that has renamed it.
+func (q *Queries) GetTitleMarks(ctx context.Context, ids []int64, personID int64) (GetTitleMarksRow, error) {
+	row := q.db.QueryRow(ctx, getTitleMarks, ids, personID)
+	var i GetTitleMarksRow
+	err := row.Scan(&i.Outside, &i.LocalOnly)
+	return i, err
+}
+
+const hasLocalOnly = `-- name: HasLocalOnly :one
+SELECT EXISTS (
+    SELECT FROM messages AS m JOIN dialogs AS d ON d.id = m.dialog_id
+    WHERE m.local_only AND d.workspace_id = $1 AND (d.person_id = $2 OR d.group_id = $3)
+)
+`
+
+// Whether a search could meet what only a local model may read.
+func (q *Queries) HasLocalOnly(ctx context.Context, workspaceID int64, personID *int64, groupID *int64) (bool, error) {
+	row := q.db.QueryRow(ctx, hasLocalOnly, workspaceID, personID, groupID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const listBranch = `-- name: ListBranch :many
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id FROM messages AS m WHERE m.id = $1
@@ -108,7 +146,7 @@ func (q *Queries) ListBranch(ctx context.Context, headID int64) ([]ListBranchRow
 }
 
 const listDialogs = `-- name: ListDialogs :many
-SELECT dialogs.id, dialogs.workspace_id, dialogs.person_id, dialogs.group_id, dialogs.title, dialogs.titled, dialogs.head_id, dialogs.assistant, dialogs.variables, dialogs.profile, dialogs.loaded, dialogs.snapshot, dialogs.warning, dialogs.updated_at, dialogs.deleted_at, EXISTS (SELECT FROM turns WHERE turns.dialog_id = dialogs.id AND saw_outside) AS outside
+SELECT dialogs.id, dialogs.workspace_id, dialogs.person_id, dialogs.group_id, dialogs.title, dialogs.titled, dialogs.head_id, dialogs.assistant, dialogs.variables, dialogs.profile, dialogs.loaded, dialogs.snapshot, dialogs.warning, dialogs.updated_at, dialogs.deleted_at
 FROM dialogs
 WHERE dialogs.workspace_id = $1 AND (dialogs.person_id = $2 OR dialogs.group_id = $3)
     AND head_id IS NOT NULL AND deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = dialogs.id)
@@ -124,11 +162,9 @@ type ListDialogsParams struct {
 }
 
 type ListDialogsRow struct {
-	Dialog  Dialog
-	Outside bool
+	Dialog Dialog
 }
 
-// A title is outside text if the model that wrote it had read any.
 func (q *Queries) ListDialogs(ctx context.Context, arg ListDialogsParams) ([]ListDialogsRow, error) {
 	rows, err := q.db.Query(ctx, listDialogs,
 		arg.WorkspaceID,
@@ -160,7 +196,6 @@ func (q *Queries) ListDialogs(ctx context.Context, arg ListDialogsParams) ([]Lis
 			&i.Dialog.Warning,
 			&i.Dialog.UpdatedAt,
 			&i.Dialog.DeletedAt,
-			&i.Outside,
 		); err != nil {
 			return nil, err
 		}

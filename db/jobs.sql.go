@@ -169,7 +169,7 @@ func (q *Queries) ListJobs(ctx context.Context, workspaceID int64, personID *int
 }
 
 const listNotes = `-- name: ListNotes :many
-SELECT id, dialog_id, text, outside, local_only FROM notes WHERE dialog_id = $1 ORDER BY id
+SELECT id, dialog_id, text, outside, local_only, subject FROM notes WHERE dialog_id = $1 ORDER BY id
 `
 
 func (q *Queries) ListNotes(ctx context.Context, dialogID int64) ([]Note, error) {
@@ -187,6 +187,7 @@ func (q *Queries) ListNotes(ctx context.Context, dialogID int64) ([]Note, error)
 			&i.Text,
 			&i.Outside,
 			&i.LocalOnly,
+			&i.Subject,
 		); err != nil {
 			return nil, err
 		}
@@ -196,4 +197,27 @@ func (q *Queries) ListNotes(ctx context.Context, dialogID int64) ([]Note, error)
 		return nil, err
 	}
 	return items, nil
+}
+
+const replaceNote = `-- name: ReplaceNote :exec
+WITH earlier AS (DELETE FROM notes WHERE notes.dialog_id = $1 AND notes.subject = $2)
+INSERT INTO notes (dialog_id, subject, text, outside) VALUES ($1, $2, $3, $4)
+`
+
+type ReplaceNoteParams struct {
+	DialogID int64
+	Subject  string
+	Text     string
+	Outside  bool
+}
+
+// AddNote, in place of a note with the same subject that has not been told yet.
+func (q *Queries) ReplaceNote(ctx context.Context, arg ReplaceNoteParams) error {
+	_, err := q.db.Exec(ctx, replaceNote,
+		arg.DialogID,
+		arg.Subject,
+		arg.Text,
+		arg.Outside,
+	)
+	return err
 }

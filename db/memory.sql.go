@@ -77,6 +77,31 @@ func (q *Queries) FindRepeatedMemory(ctx context.Context, arg FindRepeatedMemory
 	return id, err
 }
 
+const listDialogsOfMemory = `-- name: ListDialogsOfMemory :many
+SELECT /* replan */ d.id FROM dialogs AS d
+WHERE shows_in($1, $2, $3, d.person_id, d.group_id, d.workspace_id)
+`
+
+func (q *Queries) ListDialogsOfMemory(ctx context.Context, person *int64, chatGroup *int64, workspace *int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listDialogsOfMemory, person, chatGroup, workspace)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listMemories = `-- name: ListMemories :many
 SELECT /* replan */ id, person_id, group_id, workspace_id, text, source, created_at FROM memories
 WHERE shows_in(person_id, group_id, workspace_id, $1, $2, $3) AND id <= $4

@@ -778,6 +778,7 @@ type Note struct {
 	Text      string
 	Outside   bool
 	LocalOnly bool
+	Subject   string
 }
 
 type Outbound struct {

@@ -179,13 +179,20 @@ func (q *Queries) ListRefusals(ctx context.Context) ([]ListRefusalsRow, error) {
 	return items, nil
 }
 
-const notePartsSent = `-- name: NotePartsSent :exec
-UPDATE outbox SET parts_sent = $1, last_sent = coalesce(nullif($2::text, ''), last_sent) WHERE id = $3
+const notePartsSent = `-- name: NotePartsSent :one
+WITH noted AS (
+    UPDATE outbox SET parts_sent = $1, last_sent = coalesce(nullif($2::text, ''), last_sent)
+    WHERE id = $3 RETURNING state
+)
+SELECT EXISTS (SELECT FROM noted WHERE state = 'waiting')
 `
 
-func (q *Queries) NotePartsSent(ctx context.Context, partsSent int32, lastSent string, iD int64) error {
-	_, err := q.db.Exec(ctx, notePartsSent, partsSent, lastSent, iD)
-	return err
+// Returns whether the other parts are still wanted.
+func (q *Queries) NotePartsSent(ctx context.Context, partsSent int32, lastSent string, iD int64) (bool, error) {
+	row := q.db.QueryRow(ctx, notePartsSent, partsSent, lastSent, iD)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const queueOutbound = `-- name: QueueOutbound :one
@@ -244,4 +251,18 @@ func (q *Queries) SaveSentMessage(ctx context.Context, arg SaveSentMessageParams
 		arg.ShownID,
 	)
 	return err
+}
+
+const stopAnswer = `-- name: StopAnswer :execrows
+UPDATE outbox SET state = 'sent', reply = '{}'
+WHERE chat_id = $1 AND state = 'waiting' AND parts_sent > 0 AND topic = '' AND reply -> 'buttons' IS NULL
+`
+
+// Drops the rest of an answer that is being sent. The dialog has all of it.
+func (q *Queries) StopAnswer(ctx context.Context, chatID int64) (int64, error) {
+	result, err := q.db.Exec(ctx, stopAnswer, chatID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

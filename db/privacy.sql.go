@@ -51,23 +51,29 @@ func (q *Queries) ErasePerson(ctx context.Context, id int64) error {
 const eraseTraces = `-- name: EraseTraces :exec
 WITH readers AS (
     SELECT chats.id, chats.channel FROM chats JOIN dialogs AS d ON d.person_id = chats.person_id OR d.group_id = chats.group_id
-    WHERE d.id = ANY($1::bigint[])
+    WHERE d.id = ANY($2::bigint[])
 ), received AS (
     UPDATE inbox SET digest = '', dialog_id = NULL WHERE lane = 'done' AND inbox.chat_id IN (SELECT id FROM readers) AND (
-        inbox.dialog_id = ANY($1::bigint[])
-        OR inbox.channel || ' ' || coalesce(nullif(edits, ''), key) IN (SELECT source FROM messages WHERE messages.dialog_id = ANY($1::bigint[]))
+        inbox.dialog_id = ANY($2::bigint[])
+        OR inbox.channel || ' ' || coalesce(nullif(edits, ''), key) IN (SELECT source FROM messages WHERE messages.dialog_id = ANY($2::bigint[]))
     )
+), sent AS (
+    DELETE FROM outbox AS o WHERE o.state <> 'waiting' AND (
+        o.topic IN (SELECT 'card:' || cards.id FROM cards WHERE cards.dialog_id = ANY($2::bigint[]))
+        OR o.topic = '' AND o.chat_id IN (SELECT id FROM readers) AND o.created_at < $1::timestamptz
+    ) AND NOT EXISTS (SELECT FROM outbox AS later WHERE later.revises = o.id AND later.state = 'waiting')
+    RETURNING o.nonce, o.topic, o.reply, o.created_at
 )
-DELETE FROM outbox AS o WHERE o.state <> 'waiting' AND (
-    o.topic IN (SELECT 'card:' || cards.id FROM cards WHERE cards.dialog_id = ANY($1::bigint[]))
-    OR o.topic = '' AND o.chat_id IN (SELECT id FROM readers) AND o.created_at < $2::timestamptz
-) AND NOT EXISTS (SELECT FROM outbox AS later WHERE later.revises = o.id AND later.state = 'waiting')
+DELETE FROM desk_replies AS r USING sent
+WHERE left(r.nonce, 20) = sent.nonce AND sent.created_at < $1::timestamptz
+    AND (sent.topic <> '' OR sent.reply::text ~ '"/(dialogs|timeline|changes)\y')
 `
 
-// What the inbox and the outbox keep of dialogs. Any old list may have a title on a button. A
+// What the inbox, the outbox and the API's replies keep of dialogs. Any old list may quote one. A
 // message's key stays, so that a copy of it is still a repeat.
-func (q *Queries) EraseTraces(ctx context.Context, ids []int64, before time.Time) error {
-	_, err := q.db.Exec(ctx, eraseTraces, ids, before)
+// Cards and lists go. Answers stay, since a client may not have fetched them yet.
+func (q *Queries) EraseTraces(ctx context.Context, before time.Time, ids []int64) error {
+	_, err := q.db.Exec(ctx, eraseTraces, before, ids)
 	return err
 }
 
@@ -209,6 +215,30 @@ UNION SELECT dialog_id FROM jobs WHERE jobs.person_id = $1::bigint
 // Their own, and those of the jobs that they started in groups.
 func (q *Queries) ListPersonsDialogs(ctx context.Context, personID int64) ([]int64, error) {
 	rows, err := q.db.Query(ctx, listPersonsDialogs, personID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listReadersDialogs = `-- name: ListReadersDialogs :many
+SELECT id FROM dialogs WHERE person_id = $1 OR group_id = $2
+`
+
+func (q *Queries) ListReadersDialogs(ctx context.Context, personID *int64, groupID *int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listReadersDialogs, personID, groupID)
 	if err != nil {
 		return nil, err
 	}

@@ -75,9 +75,13 @@ func (d *DB) tryTx(ctx context.Context, fn func(*Tx) error) error {
 	if err := fn(tx); err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(tx.last)) {
-		if err := tx.last[name](); err != nil {
-			return err
+	for len(tx.last) > 0 { // one of them may add more
+		last := tx.last
+		tx.last = map[string]func() error{}
+		for _, name := range slices.Sorted(maps.Keys(last)) {
+			if err := last[name](); err != nil {
+				return err
+			}
 		}
 	}
 	tag, err := tx.pipe.Exec(ctx, "COMMIT")

@@ -235,48 +235,6 @@ func (q *Queries) ListStrandedJobs(ctx context.Context) ([]Job, error) {
 	return items, nil
 }
 
-const listVisitingDialogs = `-- name: ListVisitingDialogs :many
-SELECT d.id, d.workspace_id, d.person_id, d.group_id, d.title, d.titled, d.head_id, d.assistant, d.variables, d.profile, d.loaded, d.snapshot, d.warning, d.updated_at, d.deleted_at FROM dialogs AS d JOIN workspaces AS w ON w.id = d.workspace_id
-WHERE w.id = $1 AND (d.person_id IS DISTINCT FROM w.person_id OR d.group_id IS DISTINCT FROM w.group_id)
-`
-
-// The dialogs of others than a workspace's holder.
-func (q *Queries) ListVisitingDialogs(ctx context.Context, id int64) ([]Dialog, error) {
-	rows, err := q.db.Query(ctx, listVisitingDialogs, id)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Dialog
-	for rows.Next() {
-		var i Dialog
-		if err := rows.Scan(
-			&i.ID,
-			&i.WorkspaceID,
-			&i.PersonID,
-			&i.GroupID,
-			&i.Title,
-			&i.Titled,
-			&i.HeadID,
-			&i.Assistant,
-			&i.Variables,
-			&i.Profile,
-			&i.Loaded,
-			&i.Snapshot,
-			&i.Warning,
-			&i.UpdatedAt,
-			&i.DeletedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const listWorkspaceShares = `-- name: ListWorkspaceShares :many
 SELECT people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies FROM workspace_shares JOIN people ON people.id = person_id WHERE workspace_id = $1 ORDER BY people.id
 `
@@ -300,6 +258,41 @@ func (q *Queries) ListWorkspaceShares(ctx context.Context, workspaceID int64) ([
 			&i.Timezone,
 			&i.VoiceReplies,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listWorkspaceUsers = `-- name: ListWorkspaceUsers :many
+SELECT d.person_id, d.group_id FROM dialogs AS d WHERE d.workspace_id = $1
+UNION SELECT c.person_id, c.group_id FROM reminders AS r JOIN chats AS c ON c.id = r.chat_id WHERE r.workspace_id = $1
+UNION SELECT a.person_id, a.group_id FROM artifacts AS a WHERE a.workspace_id = $1 AND num_nonnulls(a.person_id, a.group_id) = 1
+UNION SELECT p.id, NULL FROM people AS p WHERE EXISTS (
+    SELECT FROM memories AS m WHERE m.workspace_id = $1 AND (m.person_id = p.id OR starts_with(m.source, '#' || p.id || ' '))
+)
+`
+
+type ListWorkspaceUsersRow struct {
+	PersonID *int64
+	GroupID  *int64
+}
+
+// The people and groups that have something in a workspace.
+func (q *Queries) ListWorkspaceUsers(ctx context.Context, workspace int64) ([]ListWorkspaceUsersRow, error) {
+	rows, err := q.db.Query(ctx, listWorkspaceUsers, workspace)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListWorkspaceUsersRow
+	for rows.Next() {
+		var i ListWorkspaceUsersRow
+		if err := rows.Scan(&i.PersonID, &i.GroupID); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -380,12 +373,56 @@ func (q *Queries) LockWorkspace(ctx context.Context, id int64) (Workspace, error
 	return i, err
 }
 
-const rehomeDialog = `-- name: RehomeDialog :exec
-UPDATE dialogs SET workspace_id = $2, assistant = 'main', snapshot = NULL WHERE id = $1
+const moveOut = `-- name: MoveOut :exec
+WITH guest AS (
+    SELECT FROM workspaces AS w WHERE w.id = $2::bigint
+        AND (w.person_id IS DISTINCT FROM $3::bigint OR w.group_id IS DISTINCT FROM $4::bigint)
+), theirs AS (
+    SELECT d.id FROM dialogs AS d, guest
+    WHERE d.workspace_id = $2::bigint AND (d.person_id = $3::bigint OR d.group_id = $4::bigint)
+), moved_dialogs AS (
+    UPDATE dialogs SET workspace_id = $1::bigint, assistant = 'main', snapshot = NULL WHERE dialogs.id IN (SELECT theirs.id FROM theirs)
+), moved_artifacts AS (
+    UPDATE artifacts AS a SET workspace_id = $1::bigint WHERE a.workspace_id = $2::bigint AND EXISTS (SELECT FROM guest) AND (
+        a.person_id = $3::bigint OR a.group_id = $4::bigint OR EXISTS (
+            SELECT FROM calls WHERE calls.dialog_id IN (SELECT theirs.id FROM theirs)
+                AND calls.action = 'create_artifact' AND starts_with(calls.stamp, a.id || ' ')
+        )
+    )
+), facts AS (
+    SELECT DISTINCT ON (memory_key(m.text)) m.id FROM memories AS m, guest
+    WHERE m.workspace_id = $2::bigint
+        AND (m.person_id = $3::bigint OR m.person_id IS NULL AND starts_with(m.source, '#' || $3::bigint || ' '))
+        AND NOT EXISTS (
+            SELECT FROM memories AS twin WHERE memory_key(twin.text) = memory_key(m.text)
+                AND twin.person_id = $3::bigint AND twin.workspace_id = $1::bigint
+        )
+), moved_facts AS (
+    UPDATE memories SET workspace_id = $1::bigint, person_id = $3::bigint WHERE memories.id IN (SELECT facts.id FROM facts)
+), moved_hints AS (
+    UPDATE hints SET workspace_id = $1::bigint WHERE hints.workspace_id = $2::bigint AND hints.person_id = $3::bigint
+)
+UPDATE reminders SET workspace_id = $1::bigint WHERE reminders.workspace_id = $2::bigint AND reminders.chat_id IN (
+    SELECT c.id FROM chats AS c WHERE c.person_id = $3::bigint OR c.group_id = $4::bigint
+)
 `
 
-func (q *Queries) RehomeDialog(ctx context.Context, iD int64, workspaceID int64) error {
-	_, err := q.db.Exec(ctx, rehomeDialog, iD, workspaceID)
+type MoveOutParams struct {
+	Home      int64
+	Workspace int64
+	Person    *int64
+	ChatGroup *int64
+}
+
+// Takes the things of a person or a group out of a workspace. A shared fact or artifact goes with
+// whoever made it. Of the holder's own, only reminders and hints are taken.
+func (q *Queries) MoveOut(ctx context.Context, arg MoveOutParams) error {
+	_, err := q.db.Exec(ctx, moveOut,
+		arg.Home,
+		arg.Workspace,
+		arg.Person,
+		arg.ChatGroup,
+	)
 	return err
 }
 

@@ -87,6 +87,19 @@ func (br *browser) click(within, label string) {
 		.some(e => e.checkVisibility() && (e.ariaLabel ?? e.innerText).trim().startsWith(%q) && !e.click())`, within+" :is(button, a, summary)", label))
 }
 
+// doubleClick has the second click come once the page has answered the first.
+func (br *browser) doubleClick(label string) {
+	br.t.Helper()
+	button := fmt.Sprintf(`[...document.querySelectorAll("button, summary")].find(e => e.checkVisibility() && e.innerText == %q)`, label)
+	br.until(button)
+	at, err := chromedp.Run(br.ctx, chromedp.Evaluate[[2]float64](`(r => [r.x + r.width/2, r.y + r.height/2])(`+button+`.getBoundingClientRect())`))
+	succeed(br.t, err)
+	for count := 1; count <= 2; count++ {
+		br.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(count)))
+		br.until(`!document.querySelector("[aria-busy]")`)
+	}
+}
+
 // write types into a field, in place of its text.
 func (br *browser) write(selector, text string) {
 	br.t.Helper()

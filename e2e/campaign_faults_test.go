@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -17,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"bridge/internal/backoff"
+	"bridge/internal/fake"
 	"bridge/internal/fake/model"
 	"bridge/internal/fake/telegram"
 )
@@ -62,6 +65,8 @@ func (c *campaign) allFaults() []fault {
 			time.AfterFunc(time.Duration(2+r.IntN(4))*time.Second, func() { close(hold) })
 			c.spoilModel(model.Response{Hold: hold, Cut: r.IntN(2) == 0})
 		}},
+		{"crash in an Undo", notice, c.crashInUndo},
+		{"killed backup", 0, c.killBackup},
 		{"broken stream", 0, func(*rand.Rand) { c.spoilModel(model.Response{Cut: true}) }},
 	}
 	if c.smallDisk {
@@ -187,5 +192,49 @@ func (c *campaign) fillDisk(*rand.Rand) {
 	c.pause(2 * time.Second)
 	if err := errors.Join(filler.Close(), os.Remove(name), resize(c.diskSize())); err != nil {
 		c.t.Fatal(err)
+	}
+}
+
+// crashInUndo deletes a folder, and kills the process that is bringing it back.
+func (c *campaign) crashInUndo(r *rand.Rand) {
+	const files = 600
+	for n := range files {
+		c.write(fmt.Sprint("photos/", n), "photo")
+	}
+	whole := treeOf(c.t, c.path("photos"))
+	c.ends(0, []string{"do", "delete_file", `{"path":"photos"}`, "--yes"})
+	var ref string
+	c.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
+		const query = `SELECT cards.id || '.' || token FROM cards JOIN calls ON card_id = cards.id WHERE action = 'delete_file' ORDER BY cards.id DESC`
+		return conn.QueryRow(ctx, query).Scan(&ref)
+	})
+	undoing, enough := c.command("chat", "/undo "+ref), 1+r.IntN(files/2)
+	succeed(c.t, undoing.Start())
+	for deadline := time.Now().Add(fake.Patience); time.Now().Before(deadline); {
+		if back, _ := os.ReadDir(c.path("photos")); len(back) >= enough {
+			break
+		}
+	}
+	_ = undoing.Process.Kill()
+	_ = undoing.Wait()
+	eventually(c.t, "the Undo to be finished", func() bool {
+		return c.try(`DO $$BEGIN ASSERT NOT EXISTS (SELECT FROM calls WHERE action = 'delete_file' AND state <> 'undone'); END$$`) == nil
+	})
+	if !maps.Equal(treeOf(c.t, c.path("photos")), whole) {
+		c.t.Error("an interrupted Undo has not brought back exactly the folder")
+	}
+}
+
+// killBackup checks that a killed backup spoils neither the earlier one nor the next.
+func (c *campaign) killBackup(*rand.Rand) {
+	file := filepath.Join(c.t.TempDir(), "bridge.zip")
+	c.ends(0, []string{"backup", file})
+	c.interruptBackup(file, syscall.SIGKILL)
+	earlier, err := zip.OpenReader(file)
+	succeed(c.t, err)
+	earlier.Close()
+	c.ends(0, []string{"backup", file})
+	if left := treeOf(c.t, filepath.Dir(file)); len(left) != 1 {
+		c.t.Errorf("the backups have left %v", slices.Collect(maps.Keys(left)))
 	}
 }

@@ -64,7 +64,7 @@ func testSetting(t *testing.T, name string, otherwise int) int {
 
 func TestCampaignOfFaultsLosesNothingAndRunsNothingTwice(t *testing.T) {
 	seed := uint64(testSetting(t, "BRIDGE_TEST_SEED", 1))
-	messages, faults := testSetting(t, "BRIDGE_TEST_MESSAGES", 150), testSetting(t, "BRIDGE_TEST_FAULTS", 10)
+	messages, faults := testSetting(t, "BRIDGE_TEST_MESSAGES", 150), testSetting(t, "BRIDGE_TEST_FAULTS", 12)
 	c := newCampaign(t, messages, faults)
 	players := c.cast(seed, messages)
 	all := func(part func(*player)) *sync.WaitGroup {
@@ -82,10 +82,10 @@ func TestCampaignOfFaultsLosesNothingAndRunsNothingTwice(t *testing.T) {
 	t.Cleanup(playing.Wait)
 	c.injectFaults(rand.New(rand.NewPCG(seed, 0)))
 	playing.Wait()
-	// Whatever is still to come might be a repeat.
+	// Whatever is still to come might be a repeat. A killed terminal's reply waits for the next one.
 	if c.stalled.Load() == 0 {
 		eventually(t, "the queues to empty", func() bool {
-			return c.try(`DO $$BEGIN ASSERT NOT EXISTS (SELECT FROM claims WHERE key <> 0); END$$`) == nil
+			return c.try(`DO $$BEGIN ASSERT NOT EXISTS (SELECT FROM claims WHERE key <> 0 AND kind NOT LIKE 'send_terminal%'); END$$`) == nil
 		})
 	}
 
@@ -210,7 +210,7 @@ type instanceLog struct {
 	n int
 }
 
-var crashed = regexp.MustCompile(`panic|fatal error`)
+var crashed = regexp.MustCompile(`panic|fatal error|DATA RACE`)
 
 func (l instanceLog) Write(lines []byte) (int, error) {
 	if strings.Contains(string(lines), "state=connected") {

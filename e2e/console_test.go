@@ -34,11 +34,12 @@ var (
 	consolePages = strings.Fields("/ /actions /hints /tasks /agenda /dialogs /context /artifacts /memory /workspace /settings")
 )
 
-// consoleLink is the one that start-up has printed.
+// consoleLink is the one that the command named at start-up gives.
 func (b *bridge) consoleLink() string {
 	b.t.Helper()
-	b.log.wait(b.t, b.log.wait(b.t, 0, "/enter/"), "\n")
-	return signInLink.FindString(b.log.String())
+	b.log.wait(b.t, 0, "bridge chat /console")
+	link := signInLink.FindString(b.run("", "chat", "/console").stdout)
+	return strings.Replace(link, "http://127.0.0.1:0", b.address(), 1)
 }
 
 // withAgenda adds a calendar that has an event today.
@@ -351,9 +352,10 @@ func TestConsoleLetsInOnlyByALinkAndShowsAMemberOnlyTheirOwn(t *testing.T) {
 	member.get(http.StatusUnauthorized, "/")
 	b.sql(`UPDATE identities SET state = 'active'`)
 	member.get(http.StatusUnauthorized, "/")
+	expired := b.consoleLink()
 	b.sql(`UPDATE console_tokens SET expires_at = now()`)
 	owner.get(http.StatusUnauthorized, "/")
-	stranger.post(http.StatusUnauthorized, strings.TrimPrefix(b.consoleLink(), site))
+	stranger.post(http.StatusUnauthorized, strings.TrimPrefix(expired, site))
 }
 
 func TestConsoleBehindAProxyFollowsAnotherInstance(t *testing.T) {
@@ -417,7 +419,7 @@ func TestContextIsExactlyWhatWasSent(t *testing.T) {
 	var pages string
 	for _, text := range []string{"hello", "/retry", "fail now", reading, strings.Repeat(reading, 5), "goodbye"} {
 		v.say(text)
-		got, err := sent.Load(t.Context(), store.Queries, 1)
+		got, err := sent.Load(t.Context(), store.Queries, b.numberOf("SELECT max(id) FROM dialogs"))
 		requests := slices.DeleteFunc(b.model.Requests(), func(r model.Request) bool { return len(r.Tools) == 0 })
 		wire, kept := requests[len(requests)-1], model.Request{System: got.System}
 		for _, tool := range got.Tools {
@@ -455,6 +457,8 @@ func BenchmarkConsole(t *testing.B) {
 	}
 	b.start()
 	v := signIn(t, b.consoleLink())
+	v.get(http.StatusOK, "/")
+	b.sql(`UPDATE chats SET dialog_id = 1`)
 	v.do("create_artifact", "name", "Plan", "content", strings.Repeat("A line.\n", 500))
 	v.do("edit_artifact", "id:json", "1", "new", strings.Repeat("A line.\n", 490))
 	b.sql(`

@@ -109,8 +109,8 @@ func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {
 		return owner.seesButton("Skip", "remote model", "inbox/")
 	}
 
-	owner.press(ask(`call search_files {"query":"her"}`), "Skip")
-	owner.sees("Withheld from the model", "inbox/a.txt")
+	owner.press(ask(`call search_files {"query":"her","path":"inbox"}`), "Skip")
+	owner.sees("Withheld from the model", "inbox/")
 	owner.sees("Results:", "Withheld")
 
 	// What a local model has read without asking does not follow the dialog to a remote one.

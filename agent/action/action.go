@@ -50,6 +50,9 @@ type Preview struct {
 	db.Preview
 	// Stamp is the state of the target. Nothing is applied if it has changed since the card.
 	Stamp string
+	// Leaves is the Outcome's Stamp, if that can be known beforehand. A call that a crash interrupts
+	// can then be undone, and a later call of the card can build on it; see [db.Preview.Effect].
+	Leaves string
 	// Before is what Restore needs. It is committed before the apply.
 	Before []byte
 	// Outside marks a Target that someone else wrote. The call is then outside text, however it ends.
@@ -85,6 +88,19 @@ func Outside(err error) error {
 type outsideError struct{ error }
 
 func (e outsideError) Unwrap() error { return e.error }
+
+// Partly marks the error of an Apply that has made some of its change, which can then be undone.
+// It leaves nil as it is.
+func Partly(err error) error {
+	if err == nil {
+		return nil
+	}
+	return partialError{err}
+}
+
+type partialError struct{ error }
+
+func (e partialError) Unwrap() error { return e.error }
 
 // Saved is what was kept of an applied action for its undoing.
 type Saved struct {
@@ -126,7 +142,7 @@ type Spec[In any] struct {
 	Preview func(context.Context, Env, In) (Preview, error)
 	Apply   func(context.Context, Env, In) (Outcome, error)
 	// Restore takes an apply back, and refuses if the target has changed since. It is needed
-	// where a preview says Undoable.
+	// where a preview says Undoable. A crash has it run again, so it finishes what it finds half done.
 	Restore func(context.Context, Env, In, Saved) error
 }
 

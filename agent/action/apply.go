@@ -1,16 +1,18 @@
 package action
 
 import (
-	"bridge/db"
-	"bridge/internal/text"
 	"cmp"
 	"context"
 	"slices"
 	"time"
+
+	"bridge/db"
+	"bridge/internal/text"
 )
 
 var (
 	errChanged      = text.Errorf("its target changed after the preview, so it was not run")
+	errNotUndoable  = text.Errorf("it could no longer be undone, so it was not run")
 	errAfterFailure = text.Errorf("it was not run, because the step before it did not work")
 	errStopped      = text.Errorf("it was not run, because the user stopped the turn")
 )
@@ -30,7 +32,6 @@ func (s *settlement) apply(ctx context.Context) error {
 	}
 	// A call may count on the ones before it, so none runs after one that has not worked.
 	var halted error
-	var touched []string
 	for i := range s.calls {
 		call := &s.calls[i]
 		if s.stoppable.Err() != nil {
@@ -40,21 +41,22 @@ func (s *settlement) apply(ctx context.Context) error {
 		switch {
 		case err != nil:
 		case was == db.CallStateStarted:
-			err = s.unknown(ctx, call, s.env.Say.Sprintf("Bridge stopped while this was running, so it may or may not have happened. It was not run again."))
+			call.State = db.CallStateUnknown
+			call.Result = s.env.Say.Sprintf("Bridge stopped while this was running, so it may or may not have happened. It was not run again.")
+			err = s.record(ctx, *call, Outcome{})
 		case was == db.CallStateWaiting && halted != nil:
 			err = s.refuse(ctx, call, halted)
 		case was == db.CallStateWaiting && fresh != nil:
-			err, fresh = s.applyCall(ctx, call, *fresh), nil
+			first := *fresh
+			fresh = nil
+			err = s.applyCall(ctx, call, first)
 		case was == db.CallStateWaiting:
-			// Two changes to one target were previewed side by side, and apply one on the other.
-			err = s.checkAndApply(ctx, call, resumed || !slices.Contains(touched, call.Preview.Target))
+			err = s.checkAndApply(ctx, call)
 		}
 		if err != nil {
 			return err
 		}
-		if call.State == db.CallStateDone {
-			touched = append(touched, call.Preview.Target)
-		} else if was != db.CallStateFailed || resumed {
+		if call.State != db.CallStateDone && (was != db.CallStateFailed || resumed) {
 			halted = cmp.Or(halted, errAfterFailure)
 		}
 	}
@@ -80,9 +82,9 @@ func (s *settlement) previewAgain(ctx context.Context) (first *checked, changed 
 		}
 		now, err := s.recheck(ctx, *call)
 		if first = &now; err != nil {
-			s.fail(s.env, call, err)
+			s.fail(now.env, call, err)
 			changed = true
-		} else if now.preview.Stamp != call.Stamp {
+		} else if s.asShown(*call, now.preview) != nil {
 			s.setPreview(call, now)
 			changed = true
 		}
@@ -109,13 +111,33 @@ func (s *settlement) askAgain(ctx context.Context) error {
 	})
 }
 
-func (s *settlement) checkAndApply(ctx context.Context, call *db.Call, sameStamp bool) error {
+// asShown says why a call would now do something else than its card shows, or returns nil.
+func (s *settlement) asShown(call db.Call, now Preview) error {
+	shown := call.Preview
+	// The calls of a card are previewed side by side, and two on one target apply one on the other.
+	buildsOnEarlier := shown.Effect != "" && shown.Effect == now.Effect &&
+		slices.ContainsFunc(s.calls, func(earlier db.Call) bool {
+			return earlier.State == db.CallStateDone && earlier.Stamp == now.Stamp
+		})
+	// Nothing has been promised of a small change that has needed no card.
+	promised := Risk(shown.Risk) > Low || s.card.DecidedAt != nil
+	switch {
+	case now.Stamp != call.Stamp && !buildsOnEarlier, now.Guarded && !shown.Guarded:
+		return errChanged
+	case shown.Undoable && !now.Undoable && promised:
+		return errNotUndoable
+	}
+	return nil
+}
+
+func (s *settlement) checkAndApply(ctx context.Context, call *db.Call) error {
 	now, err := s.recheck(ctx, *call)
-	if err == nil && sameStamp && now.preview.Stamp != call.Stamp {
-		err = errChanged
+	if err == nil {
+		err = s.asShown(*call, now.preview)
 	}
 	if err != nil {
-		return s.refuse(ctx, call, err)
+		s.fail(now.env, call, err)
+		return s.record(ctx, *call, Outcome{})
 	}
 	return s.applyCall(ctx, call, now)
 }
@@ -134,8 +156,9 @@ func (s *settlement) applyCall(ctx context.Context, call *db.Call, now checked) 
 		return outcome, nil
 	}}
 	if call.Preview.Undoable = now.preview.Undoable; call.Preview.Undoable {
-		try.restoreData = s.Box.Seal(restoreName(*call), string(now.preview.Before))
+		try.restoreData, try.leaves = s.Box.SealBytes(restoreName(*call), now.preview.Before), now.preview.Leaves
 	}
+	now.preview.Before = nil
 	return s.run(ctx, now.env, now.action, call, try)
 }
 

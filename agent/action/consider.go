@@ -34,15 +34,35 @@ type Proposal struct {
 // needs no card, is run too. Nothing is changed.
 func (c *Cards) Consider(ctx context.Context, env Env, id, input string) Proposal {
 	p := Proposal{Call: db.Call{Action: id, Input: db.Clean(input), State: db.CallStateWaiting}}
-	err := c.consider(ctx, env.forCall(false), &p)
+	env = env.forCall(false)
+	err := c.consider(ctx, env, &p)
 	if consent, ok := errors.AsType[*needsConsent](err); ok {
 		p.Preview.Discloses, p.need, p.LocalOnly = strings.Join(consent.names, ", "), needCard, false
-		err = c.consider(ctx, env.forCall(true), &p)
+		if err = c.consider(ctx, env.forCall(true), &p); err != nil {
+			err = c.askBeforeFailing(ctx, env, &p.Call, err)
+		}
+		// However it would end, it looks the same to the model until then.
+		if Risk(p.Preview.Risk) > Read {
+			p.Outside, p.Changes = true, true
+		}
 	}
 	if p.Err = err; err != nil {
 		c.fail(env, &p.Call, err)
 	}
 	return p
+}
+
+// askBeforeFailing gives a card to a call that would fail with consent, since its error may tell
+// what the file holds. The card says that it fails, and confirming has the model told why.
+func (c *Cards) askBeforeFailing(ctx context.Context, env Env, call *db.Call, cause error) error {
+	a, err := c.find(ctx, env, call.Action)
+	if err != nil {
+		return err
+	}
+	detail := env.Say.Sprintf("This will fail, and the model will be told why: %s.", Explain(env.Say, cause))
+	preview := Preview{Preview: db.Preview{Target: call.Preview.Discloses, Detail: detail}, Stamp: "fails"}
+	c.setPreview(call, checked{action: a, preview: preview})
+	return nil
 }
 
 // resolve replaces a call's action and input with exactly what it means.
@@ -82,6 +102,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	}
 	a := now.action
 	c.setPreview(&p.Call, now)
+	p.LocalOnly = env.call.localOnly
 	p.Outside, p.Changes = now.preview.Outside, a.Risk > Read && !a.Navigates
 	p.Preview.Carries = a.Risk > Read && env.Turn != nil && env.Turn.Withholds
 	need, err := needs(ctx, env, a, p.Call)
@@ -89,11 +110,16 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 		return err
 	}
 	outcome, err := now.apply(ctx, env, p.Input)
-	if p.LocalOnly = env.call.localOnly; err == nil {
-		p.outcome, p.Preview.Sends = outcome, len(outcome.Files) > 0
-		c.conclude(&p.Call, outcome)
+	if p.LocalOnly = env.call.localOnly; err != nil {
+		return err
 	}
-	return err
+	// Otherwise the files of all the step's calls would be in memory at once.
+	if outcome.Files, err = c.DB.StoreFiles(ctx, outcome.Files); err != nil {
+		return err
+	}
+	p.outcome, p.Preview.Sends = outcome, len(outcome.Files) > 0
+	c.conclude(&p.Call, outcome)
+	return nil
 }
 
 // needs is the policy: by risk, standing grants and outside text.
@@ -134,6 +160,7 @@ func (c *Cards) check(ctx context.Context, env Env, call db.Call) (now checked, 
 // more preview, which must find the target as it was checked.
 func (now checked) apply(ctx context.Context, env Env, input string) (outcome Outcome, err error) {
 	if now.action.Apply != nil {
+		env.checked = now.preview.Stamp
 		return now.action.Apply(ctx, env, input)
 	}
 	preview, err := now.action.Preview(ctx, env, input)
@@ -192,6 +219,7 @@ func (c *Cards) fail(env Env, call *db.Call, err error) {
 	call.State, call.Result = db.CallStateFailed, c.Redactor.Text(db.Clean(Explain(env.Say, err)))
 	_, quotes := errors.AsType[outsideError](err)
 	call.Outside = call.Outside || quotes
+	call.LocalOnly = call.LocalOnly || env.call != nil && env.call.localOnly
 }
 
 // onlyConsent reports whether all that a card asks is to show files to a remote model.

@@ -38,7 +38,20 @@ type Env struct {
 	// Turn is how the model stands that made the call; nil if a person did.
 	Turn *Turn
 
+	// Resumed says that an earlier attempt at this Restore was cut short.
+	Resumed bool
+
 	call *disclosure
+	// checked is the Stamp with which the call has just been let through.
+	checked string
+}
+
+// Unchanged lets an Apply make sure that it has found its target as the gate did.
+func (env Env) Unchanged(stamp string) error {
+	if env.checked != "" && stamp != env.checked {
+		return errChanged
+	}
+	return nil
 }
 
 // disclosure is one call's record of the received files in its result.
@@ -168,6 +181,10 @@ func (env Env) DiscloseTo(local bool, names ...string) error {
 	}
 	return &needsConsent{names}
 }
+
+// MayReadReceived reports whether the caller needs no consent for a received file. If it does,
+// whether it is asked must not depend on what those hold.
+func (env Env) MayReadReceived() bool { return env.Turn == nil || env.Turn.Local || env.consents() }
 
 func (env Env) consents() bool {
 	return env.call != nil && env.call.consented || slices.Contains(env.Policy.Grants, ConsentGrant)

@@ -72,7 +72,7 @@ func (r *Registry) AddFinders(finders ...Finder) { r.finders = append(r.finders,
 // finder that fails costs only its own. The caller passes each Received to [Env.Disclose].
 func (r *Registry) Find(ctx context.Context, env Env, words string, thorough bool) []Found {
 	all := Search{Words: match.WordsOf(words, FileWords), Thorough: thorough}
-	all.takesReceived = thorough && (env.Turn == nil || env.Turn.Local || env.consents())
+	all.takesReceived = thorough && env.MayReadReceived()
 	searches := slices.Repeat([]Search{all}, len(r.finders))
 	var finding sync.WaitGroup
 	for i, finder := range r.finders {

@@ -21,7 +21,8 @@ const (
 	// Kind is the work of applying, undoing or expiring one card.
 	Kind work.Kind = "card"
 
-	cardLife = 7 * 24 * time.Hour
+	// CardLife is how long a card waits.
+	CardLife = 7 * 24 * time.Hour
 	editLife = 5 * time.Minute
 	// RestoreLife is how long an applied action can be undone.
 	RestoreLife = 30 * 24 * time.Hour
@@ -118,10 +119,17 @@ func (c *Cards) cardFor(ctx context.Context, tx *db.Tx, from Origin, waiting []P
 	for i, p := range waiting {
 		calls[i], need = p.Call, max(need, p.need)
 	}
+	if from.Message != nil {
+		retired, err := c.retireCorrected(ctx, tx, env, calls)
+		if err != nil {
+			return nil, err
+		}
+		from.Corrects = max(from.Corrects, retired)
+	}
 	fresh := db.CreateCardParams{
 		DialogID: env.Dialog.ID, PersonID: env.Person.ID, ChatID: env.Chat.ID, Anchor: from.Anchor, Quiet: from.Quiet,
 		State: db.CardStateWaiting, Reason: db.CardReasonRisk, Revision: from.Corrects + 1, Tainted: env.Tainted(),
-		Token: newToken(), Digest: digest(calls), ExpiresAt: time.Now().Add(cardLife),
+		Token: newToken(), Digest: digest(calls), ExpiresAt: time.Now().Add(CardLife),
 	}
 	switch need {
 	case needNothing:

@@ -3,6 +3,7 @@ package action
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"bridge/db"
@@ -94,11 +95,19 @@ type attempt struct {
 	begun db.CallState
 	// restoreData, unless it is nil, commits no later than the attempt.
 	restoreData []byte
+	// leaves is the stamp by which an apply of unknown outcome can be undone, if there is one.
+	leaves string
 	// do leaves its result, or its failure, in the call.
 	do func(context.Context, Env) (Outcome, error)
 }
 
-// run makes an attempt exactly once if it changes only our rows, and else at most once.
+// leaveUnknown lets a call whose apply may not finish be undone, as far as that is possible.
+func (try attempt) leaveUnknown(call *db.Call) {
+	call.Stamp, call.Preview.Undoable = try.leaves, try.leaves != ""
+}
+
+// run makes an attempt exactly once if it changes only our rows. Any other apply is made at most
+// once, and any other restore until it has ended.
 func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call, try attempt) error {
 	keep := func(tx *db.Tx) error {
 		if try.restoreData == nil {
@@ -122,7 +131,9 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 	}
 	if a.Risk != Read {
 		begun := *call
-		begun.State = try.begun
+		if begun.State = try.begun; try.begun == db.CallStateStarted {
+			try.leaveUnknown(&begun)
+		}
 		if err := s.claim.Commit(ctx, func(tx *db.Tx) error { return cmp.Or(keep(tx), saveCall(ctx, tx, begun)) }); err != nil {
 			return err
 		}
@@ -130,8 +141,16 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 	lingering, cancel := work.Lingering(ctx)
 	defer cancel()
 	outcome, failure := try.do(s.stoppable, env)
+	if failure != nil && s.stoppable.Err() != nil && try.begun == db.CallStateUndoing {
+		return s.stoppable.Err() // whoever takes the card next finishes it
+	}
 	if failure != nil && s.stoppable.Err() != nil && a.Risk != Read {
+		try.leaveUnknown(call)
 		call.State, call.Result = db.CallStateUnknown, env.Say.Sprintf("It was stopped while running, so it may have happened in part. It was not run again.")
+	}
+	if _, partly := errors.AsType[partialError](failure); partly {
+		call.State = db.CallStateUnknown
+		try.leaveUnknown(call)
 	}
 	return s.record(lingering, *call, outcome)
 }
@@ -141,12 +160,6 @@ func (s *settlement) record(ctx context.Context, call db.Call, outcome Outcome) 
 	return s.claim.Commit(ctx, func(tx *db.Tx) error {
 		return cmp.Or(saveCall(ctx, tx, call), s.followUp(ctx, tx, s.card.ChatID, outcome))
 	})
-}
-
-// unknown ends a call that a crash has interrupted.
-func (s *settlement) unknown(ctx context.Context, call *db.Call, why string) error {
-	call.State, call.Result = db.CallStateUnknown, why
-	return s.record(ctx, *call, Outcome{})
 }
 
 // abandon ends a card whose settling keeps failing, so that it holds up no dialog.

@@ -1,12 +1,13 @@
 package action
 
 import (
-	"bridge/db"
-	"bridge/internal/text"
 	"cmp"
 	"context"
 	"slices"
 	"strconv"
+
+	"bridge/db"
+	"bridge/internal/text"
 )
 
 // Undo is the Decision that has a card's applied calls taken back.
@@ -39,7 +40,9 @@ func (c *Cards) UndoLatest(ctx context.Context, tx *db.Tx, by Decider) (string, 
 	return c.Undo(ctx, tx, card, by)
 }
 
-func undoable(call db.Call) bool { return call.State == db.CallStateDone && call.Preview.Undoable }
+func undoable(call db.Call) bool {
+	return call.Preview.Undoable && (call.State == db.CallStateDone || call.State == db.CallStateUnknown)
+}
 
 func restoreName(call db.Call) string { return "restore data " + strconv.FormatInt(call.ID, 10) }
 
@@ -47,14 +50,12 @@ func restoreName(call db.Call) string { return "restore data " + strconv.FormatI
 func (s *settlement) undo(ctx context.Context) error {
 	refusals := map[int64]error{}
 	for i := range slices.Backward(s.calls) {
-		var err error
-		switch call := &s.calls[i]; {
-		case call.State == db.CallStateUndoing:
-			err = s.unknown(ctx, call, s.env.Say.Sprintf("Bridge stopped while undoing this, so it may or may not have been undone. It was not tried again."))
-		case undoable(*call):
-			refusals[call.ID], err = s.undoCall(ctx, call)
+		call := &s.calls[i]
+		if call.State != db.CallStateUndoing && !undoable(*call) {
+			continue
 		}
-		if err != nil {
+		var err error
+		if refusals[call.ID], err = s.undoCall(ctx, call); err != nil {
 			return err
 		}
 	}
@@ -62,21 +63,26 @@ func (s *settlement) undo(ctx context.Context) error {
 }
 
 func (s *settlement) undoCall(ctx context.Context, call *db.Call) (refusal, err error) {
+	resumed := call.State == db.CallStateUndoing
+	if resumed {
+		call.State = db.CallStateDone // as which it is stored, unless it is undone now
+	}
 	sealed, err := s.DB.GetRestoreData(ctx, call.ID)
 	if db.Missing(err) {
-		return text.Errorf("what it replaced is kept for 30 days, and they have passed"), nil
+		return text.Errorf("what it replaced is kept for 30 days, and they have passed"), s.record(ctx, *call, Outcome{})
 	} else if err != nil {
 		return nil, err
 	}
 	env := s.env
 	env.Policy.LetIn = env.Policy.LetIn || call.Preview.Strands
 	a, gateErr := s.gate(ctx, env, call.Action, call.Input)
-	before, keyErr := s.Box.Unseal(restoreName(*call), sealed)
+	before, keyErr := s.Box.UnsealBytes(restoreName(*call), sealed)
 	if refusal = cmp.Or(gateErr, keyErr); refusal != nil {
-		return refusal, nil
+		return refusal, s.record(ctx, *call, Outcome{})
 	}
 	err = s.run(ctx, s.env, a, call, attempt{begun: db.CallStateUndoing, do: func(ctx context.Context, env Env) (Outcome, error) {
-		if refusal = a.Restore(ctx, env, call.Input, Saved{Before: []byte(before), Stamp: call.Stamp}); refusal == nil {
+		env.Resumed = resumed
+		if refusal = a.Restore(ctx, env, call.Input, Saved{Before: before, Stamp: call.Stamp}); refusal == nil {
 			call.State = db.CallStateUndone
 		}
 		return Outcome{}, refusal

@@ -101,16 +101,30 @@ type editInput struct {
 	Old string `json:"old,omitempty" jsonschema:"exact text to replace; the whole text if omitted"`
 	New string `json:"new"`
 	All bool   `json:"all,omitempty" jsonschema:"replace every match"`
+	// Version is the one that the edit began with.
+	Version int32 `json:"version,omitempty"`
 }
 
 func edit(ctx context.Context, env action.Env, in editInput) (action.Preview, error) {
-	return revise(ctx, env, in.ID, func(latest document) (string, error) {
-		if in.Old == "" {
-			return in.New, nil
+	var newest int32
+	var matches int
+	preview, err := revise(ctx, env, in.ID, func(latest document) (_ string, err error) {
+		body := []byte(in.New)
+		if newest = latest.Artifact.Version; in.Old != "" {
+			replacement := files.Replacement{From: in.Old, To: in.New, All: in.All}
+			body, matches, err = files.Replace(label(latest.Artifact), []byte(latest.Body), replacement, maxBodyBytes)
 		}
-		body, err := files.Replace(label(latest.Artifact), []byte(latest.Body), in.Old, in.New, in.All)
+		if latest.Artifact.Outside {
+			err = action.Outside(err)
+		}
 		return string(body), err
 	})
+	preview.Effect = fmt.Sprint(matches, " matches")
+	if in.Version != 0 && in.Version != newest {
+		warning := env.Say.Sprintf("Version %d was saved after you began with version %d. This replaces it.", newest, in.Version)
+		preview.Detail, preview.Guarded = warning+"\n"+preview.Detail, true
+	}
+	return preview, err
 }
 
 type restoreInput struct {

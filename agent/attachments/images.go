@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 
@@ -129,6 +131,9 @@ func stamp(name string, content []byte) string {
 
 func unsave(_ context.Context, env action.Env, in saveInput, saved action.Saved) error {
 	file, err := readFile(env, in.To)
+	if errors.Is(err, fs.ErrNotExist) && env.Resumed {
+		return nil
+	}
 	if err != nil || stamp(file.Name, file.Data) != saved.Stamp {
 		return text.Errorf("it has changed since, and undoing would lose that change")
 	}

@@ -48,14 +48,20 @@ func (a attachments) send(_ context.Context, env action.Env, in sendInput) (acti
 	extension, sniffed := path.Ext(name), http.DetectContentType(content)
 	file.Name, file.MIME = path.Base(name), cmp.Or(mime.TypeByExtension(extension), sniffed)
 	result := env.Say.Sprintf("Sent.")
-	decoded, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(content))
+	raw := string(content)
+	decoded := strings.TrimPrefix(raw, "\ufeff")
+	if strings.Contains(sniffed, "utf-16") {
+		decoded, _, _ = transform.String(unicode.BOMOverride(transform.Nop), raw)
+	}
 	if strings.Contains(decoded, "\x00") || sniffed == "application/pdf" {
-		if raw := string(content); a.Redactor.Known(raw) != raw {
+		if a.Redactor.Known(raw) != raw {
 			return action.Outcome{}, text.Errorf("%q holds one of Bridge's secrets, and it is not text that could be redacted", name)
 		}
 	} else if clean := a.Redactor.Text(decoded); clean != decoded {
 		file.Name, file.Data = strings.TrimSuffix(file.Name, extension)+" (redacted)"+extension, []byte(clean)
-		result = env.Say.Sprintf("Sent a copy with these redacted: %s. The file itself is unchanged.", strings.Join(redact.Kinds(clean), ", "))
+		if !workspace.InInbox(name) || env.Turn == nil { // a model has no consent to learn that
+			result = env.Say.Sprintf("Sent a copy with these redacted: %s. The file itself is unchanged.", strings.Join(redact.Kinds(clean), ", "))
+		}
 	}
 	return action.Outcome{Text: result, Files: []channels.File{file}}, nil
 }

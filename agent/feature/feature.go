@@ -11,6 +11,7 @@ import (
 	"bridge/agent/command"
 	"bridge/agent/llm"
 	"bridge/agent/models"
+	"bridge/agent/scrub"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
@@ -37,6 +38,8 @@ type Feature struct {
 	Answer func(context.Context, action.Env, *channels.Reply) error
 	// Changed is called in each transaction that adds to a dialog or changes one of its cards.
 	Changed func(ctx context.Context, tx *db.Tx, dialog int64)
+	// Scrubbed is called in a transaction that has taken a text out of the history of dialogs.
+	Scrubbed func(ctx context.Context, tx *db.Tx, dialogs []int64) error
 	// JobEnded is called for every job, with its answer if it is done. If it reports true, it
 	// has told the chat itself.
 	JobEnded func(ctx context.Context, tx *db.Tx, job db.Job, answer string) (bool, error)
@@ -109,6 +112,9 @@ type Core interface {
 	// Enter is MoveChat for env's own chat, in env's transaction. If the dialog is new, its
 	// assistant's required variables are asked for.
 	Enter(ctx context.Context, env action.Env, dialog int64) error
+
+	// Scrub takes a forgotten or erased text out of Bridge's records.
+	Scrub(ctx context.Context, tx *db.Tx, job scrub.Job) error
 
 	// Ask has the model of a role answer one message, with no tools. Secrets are redacted, the
 	// budget is kept and usage is recorded. Its error can be shown.

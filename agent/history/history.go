@@ -55,7 +55,10 @@ func New(services feature.Services) feature.Feature {
 				Risk: action.Low, OwnRows: true, Navigates: true, Apply: h.open,
 				Preview: func(ctx context.Context, env action.Env, in Reference) (action.Preview, error) {
 					d, err := in.find(ctx, env)
-					return action.Preview{Preview: db.Preview{Target: Title(env, d.Title)}}, err
+					if err != nil {
+						return action.Preview{}, err
+					}
+					return PreviewOf(ctx, env, d, db.Preview{})
 				},
 			}),
 			renaming(), h.deleting(),
@@ -142,8 +145,11 @@ func (h history) deleting() *action.Action {
 		ID: "delete_dialog", Title: "Delete dialog", Description: "Delete a dialog.", Capability: moving, Risk: action.Destructive, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in Reference) (action.Preview, error) {
 			d, err := in.find(ctx, env)
+			if err != nil {
+				return action.Preview{}, err
+			}
 			detail := env.Say.Sprintf("It is hidden now, and erased after 30 days. /forget erases at once.")
-			return action.Preview{Preview: db.Preview{Target: Title(env, d.Title), Detail: detail, Undoable: true, Strands: true}}, err
+			return PreviewOf(ctx, env, d, db.Preview{Detail: detail, Undoable: true, Strands: true})
 		},
 		Apply: func(ctx context.Context, env action.Env, in Reference) (action.Outcome, error) {
 			return action.Outcome{Text: env.Say.Sprintf("Undo brings it back for 30 days.")}, Delete(ctx, h.Services, env, cmp.Or(in.Dialog, env.Dialog.ID))

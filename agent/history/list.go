@@ -30,15 +30,37 @@ func page(ctx context.Context, env action.Env, number uint16) (rows []db.ListDia
 
 func list(ctx context.Context, env action.Env, in pageInput) (outcome action.Outcome, err error) {
 	rows, more, err := page(ctx, env, in.Page)
+	if err != nil {
+		return outcome, err
+	}
+	var ids []int64
 	for _, row := range rows {
+		ids = append(ids, row.Dialog.ID)
 		outcome.Text += fmt.Sprintf("%d %q %s\n", row.Dialog.ID, row.Dialog.Title, row.Dialog.UpdatedAt.In(env.Zone).Format(isoMinute))
-		outcome.Outside = outcome.Outside || row.Outside
 	}
 	if more {
 		outcome.Text += "The next page has more."
 	}
 	outcome.Text = cmp.Or(outcome.Text, "There are none.")
+	outcome.Outside, err = markTitles(ctx, env, ids...)
 	return outcome, err
+}
+
+// markTitles must come before titles go into a result or a preview. It reports whether any is outside text.
+func markTitles(ctx context.Context, env action.Env, dialogs ...int64) (outside bool, err error) {
+	marks, err := env.DB.GetTitleMarks(ctx, dialogs, env.Person.ID)
+	if err != nil {
+		return false, err
+	}
+	quoted, err := quoting(env, "", marks.Outside, marks.LocalOnly)
+	return quoted.Outside, err
+}
+
+// PreviewOf is the preview of an action on a dialog, which names it by its title.
+func PreviewOf(ctx context.Context, env action.Env, d db.Dialog, shown db.Preview) (action.Preview, error) {
+	shown.Target = Title(env, d.Title)
+	outside, err := markTitles(ctx, env, d.ID)
+	return action.Preview{Preview: shown, Outside: outside}, err
 }
 
 func (h history) dialogsCommand(ctx context.Context, req command.Request) (command.Response, error) {

@@ -75,6 +75,16 @@ type searchInput struct {
 }
 
 func searchAction(ctx context.Context, env action.Env, in searchInput) (action.Outcome, error) {
+	if !env.MayReadReceived() {
+		// It asks whether or not anything matches, since the model could otherwise test guesses.
+		withheld, err := env.DB.HasLocalOnly(ctx, env.Workspace.ID, env.Dialog.PersonID, env.Dialog.GroupID)
+		if err != nil {
+			return action.Outcome{}, err
+		}
+		if withheld {
+			return quoting(env, "", false, true)
+		}
+	}
 	hits, err := Search(ctx, env, in.Query)
 	if err != nil {
 		return action.Outcome{}, err

@@ -10,7 +10,8 @@ import (
 // Model answers requests. It is safe for concurrent use.
 type Model interface {
 	// Complete returns one whole response, or an [*Error], or the context's error. It retries
-	// passing faults itself. While text streams in, it calls progress, if not nil, with all
+	// passing faults itself. The response has the usage of every attempt, even with an error.
+	// While text streams in, it calls progress, if not nil, with all
 	// the visible text of the current attempt; progress must not block.
 	Complete(ctx context.Context, req Request, progress func(text string)) (Response, error)
 	// ContextTokens is the size of the model's context: as configured, else as the server
@@ -144,6 +145,11 @@ type Response struct {
 // Usage counts tokens. Input includes the cached ones.
 type Usage struct{ Input, Cached, Output int64 }
 
+// Plus returns the sum of two usages.
+func (u Usage) Plus(other Usage) Usage {
+	return Usage{Input: u.Input + other.Input, Cached: u.Cached + other.Cached, Output: u.Output + other.Output}
+}
+
 // Fault is the kind of a failure, from which the user's sentence is chosen.
 type Fault string
 
@@ -156,6 +162,7 @@ const (
 	UnknownModel Fault = "unknown model" // the server has no such model or address
 	TooLong      Fault = "too long"      // the request does not fit the context
 	Empty        Fault = "empty"         // no text and no whole call came back
+	Endless      Fault = "endless"       // the reply went on past any model's limit
 	Garbled      Fault = "garbled"       // the server kept refusing the model's own tool calls
 	Rejected     Fault = "rejected"      // any other refusal
 )

@@ -5,7 +5,6 @@ package memory
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -19,7 +18,6 @@ import (
 	"bridge/agent/llm"
 	"bridge/agent/people"
 	"bridge/db"
-	"bridge/internal/match"
 	"bridge/internal/text"
 )
 
@@ -48,7 +46,7 @@ func New(services feature.Services) feature.Feature {
 					},
 				},
 				Capability: capability, Risk: action.Low, OwnRows: true, Wary: action.Always[rememberInput],
-				Preview: previewRemember, Apply: remember, Restore: undoRemember,
+				Preview: previewRemember, Apply: remember, Restore: forgetter{services.Core}.undoRemember,
 			}),
 			action.New(action.Spec[forgetInput]{
 				ID: "forget", ToolName: "forget_fact", Title: "Forget", Description: "Delete a kept fact.",
@@ -60,7 +58,7 @@ func New(services feature.Services) feature.Feature {
 					},
 				},
 				Capability: capability, Risk: action.Low, OwnRows: true,
-				Resolve: resolveForget, Preview: previewForget, Apply: forget, Restore: action.Restoring[forgetInput](undoForget),
+				Resolve: resolveForget, Preview: previewForget, Apply: forgetter{services.Core}.forget, Restore: action.Restoring[forgetInput](undoForget),
 			}),
 			action.New(action.Spec[recallInput]{
 				ID: "recall", ToolName: "look_up", Title: "Recall", Description: "Search the kept facts.",
@@ -202,71 +200,4 @@ func remember(ctx context.Context, env action.Env, in rememberInput) (action.Out
 	}
 	id := strconv.FormatInt(f.ID, 10)
 	return action.Outcome{Text: env.Say.Sprintf("Kept as #%s, %s.", id, audience(env.Say, f)), Stamp: id}, err
-}
-
-func undoRemember(ctx context.Context, env action.Env, _ rememberInput, saved action.Saved) error {
-	id, _ := strconv.ParseInt(saved.Stamp, 10, 64) // a repeat has none
-	if _, err := forget(ctx, env, forgetInput{ID: id}); !errors.Is(err, errUnknown) {
-		return err
-	}
-	return nil
-}
-
-type forgetInput struct {
-	ID   int64  `json:"id,omitempty"`
-	Fact string `json:"fact,omitempty" jsonschema:"its words, or #id"`
-}
-
-func resolveForget(ctx context.Context, env action.Env, in forgetInput) (forgetInput, error) {
-	if in.ID != 0 || in.Fact == "" {
-		return forgetInput{ID: in.ID}, nil
-	}
-	if first, _ := command.FirstWord(in.Fact); strings.HasPrefix(first, "#") || command.Number(in.Fact) > 0 && !env.Small() {
-		return forgetInput{ID: command.Number(first)}, nil
-	}
-	facts, err := candidates(ctx, env, in.Fact)
-	if err != nil {
-		return in, err
-	}
-	textOf := func(f fact) string { return f.Text }
-	picked, choices := match.Pick(in.Fact, facts, textOf)
-	if picked == nil {
-		return in, text.Errorf("no one fact fits %.80q; the nearest are %s", in.Fact, match.Quoted(choices, textOf))
-	}
-	return forgetInput{ID: picked.ID}, nil
-}
-
-func previewForget(ctx context.Context, env action.Env, in forgetInput) (action.Preview, error) {
-	f, err := get(ctx, env, in.ID)
-	if err != nil {
-		return action.Preview{}, err
-	}
-	// The model is told the target of what a person does, and must not learn the fact that way.
-	target := fmt.Sprint("#", f.ID)
-	if env.Turn != nil {
-		target += " " + f.Text
-	}
-	return action.Preview{Preview: db.Preview{Target: target, Undoable: true}, Before: action.Keep(f)}, nil
-}
-
-func forget(ctx context.Context, env action.Env, in forgetInput) (action.Outcome, error) {
-	f, err := get(ctx, env, in.ID)
-	if err != nil {
-		return action.Outcome{}, err
-	}
-	return action.Outcome{Text: env.Say.Sprintf("Forgotten.")}, cmp.Or(env.DB.DeleteMemory(ctx, f.ID), renewSnapshots(ctx, env, f))
-}
-
-func undoForget(ctx context.Context, env action.Env, f fact, _ string) error {
-	if f.PersonID != nil {
-		f.PersonID = env.Dialog.PersonID // they may have been linked to another since
-	}
-	if _, err := env.DB.AddMemory(ctx, db.AddMemoryParams(f)); err != nil && !db.Missing(err) {
-		return err
-	}
-	return renewSnapshots(ctx, env, f)
-}
-
-func renewSnapshots(ctx context.Context, env action.Env, f fact) error {
-	return env.DB.RenewSnapshotsOfMemory(ctx, f.PersonID, f.GroupID, f.WorkspaceID)
 }

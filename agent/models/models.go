@@ -160,12 +160,3 @@ func (p *Profile) redact(req llm.Request) llm.Request {
 	}
 	return req
 }
-
-// Usage prices a call, for whoever records it.
-func (p *Profile) Usage(u llm.Usage, dialog db.Dialog, person int64) db.RecordUsageParams {
-	cost := float64(u.Input-u.Cached)*p.InputPrice + float64(u.Cached)*cmp.Or(p.CachedPrice, p.InputPrice) + float64(u.Output)*p.OutputPrice
-	return db.RecordUsageParams{
-		PersonID: &person, GroupID: dialog.GroupID, Profile: p.Name,
-		InputTokens: u.Input, CachedTokens: u.Cached, OutputTokens: u.Output, Cost: cost / 1e6,
-	}
-}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/scrub"
 	"bridge/agent/spaces"
 	"bridge/db"
 	"bridge/db/work"
@@ -44,12 +45,35 @@ func (p privacy) carryOut(ctx context.Context, tx *db.Tx, e db.Erasure) error {
 		return p.erasePerson(ctx, tx, *e.Person)
 	}
 	ids, err := tx.ListDialogWithJobs(ctx, *e.Dialog)
-	return cmp.Or(err, p.eraseDialogs(ctx, tx, ids, e.AskedAt))
+	if err != nil {
+		return err
+	}
+	if err := p.scrubTitle(ctx, tx, *e.Dialog); err != nil {
+		return err
+	}
+	return p.eraseDialogs(ctx, tx, ids, e.AskedAt)
+}
+
+const erasedMark = "[erased]"
+
+// scrubTitle takes a dialog's title out of the lists and receipts that its reader has elsewhere.
+func (p privacy) scrubTitle(ctx context.Context, tx *db.Tx, id int64) error {
+	row, err := tx.GetDialog(ctx, id)
+	if db.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	dialogs, err := tx.ListReadersDialogs(ctx, row.Dialog.PersonID, row.Dialog.GroupID)
+	if err != nil {
+		return err
+	}
+	return p.Core.Scrub(ctx, tx, scrub.Job{Text: row.Dialog.Title, Mark: erasedMark, Dialogs: dialogs, Capability: capability.Name})
 }
 
 // eraseDialogs erases dialogs that no chat is on, and what is kept of the replies sent before a time.
 func (p privacy) eraseDialogs(ctx context.Context, tx *db.Tx, ids []int64, before time.Time) error {
-	return cmp.Or(p.unmirror(ctx, tx, ids), tx.EraseTraces(ctx, ids, before), tx.EraseDialogs(ctx, ids))
+	return cmp.Or(p.unmirror(ctx, tx, ids), tx.EraseTraces(ctx, before, ids), tx.EraseDialogs(ctx, ids), tx.PruneBlobs(ctx))
 }
 
 func (p privacy) erasePerson(ctx context.Context, tx *db.Tx, person int64) error {
@@ -65,7 +89,7 @@ func (p privacy) erasePerson(ctx context.Context, tx *db.Tx, person int64) error
 			err = cmp.Or(err, spaces.Erase(ctx, tx, w.ID))
 		}
 	}
-	return cmp.Or(err, tx.UnnameSources(ctx, person), tx.ErasePerson(ctx, person))
+	return cmp.Or(err, tx.UnnameSources(ctx, person), tx.ErasePerson(ctx, person), tx.PruneBlobs(ctx))
 }
 
 // prune erases the dialogs whose deletion can no longer be undone, and those past their retention.
@@ -79,6 +103,11 @@ func (p privacy) prune(ctx context.Context) error {
 			ids, err := tx.ListExpiredDialogs(ctx, deletedBefore, unusedSince)
 			if more = len(ids) > 0; err != nil || !more {
 				return err
+			}
+			for _, id := range ids {
+				if err := p.scrubTitle(ctx, tx, id); err != nil {
+					return err
+				}
 			}
 			before := deletedBefore
 			if unusedSince.After(before) {

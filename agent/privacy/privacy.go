@@ -39,7 +39,7 @@ func New(services feature.Services, settings config.Privacy) feature.Feature {
 		Commands: []command.Command{
 			{Name: "forget", Args: "[dialog|me|person N]", Summary: "Erase a dialog, or all that is stored about a person", Run: forgetCommand},
 		},
-		Tidy: p.prune,
+		Tidy: p.prune, Scrubbed: p.unmirror,
 	}
 	p.Work.Handle(eraseKind, work.Options{OwnOnly: p.Guest}, p.erase)
 	p.Work.Handle(mirrorKind, work.Options{OwnOnly: p.Guest, Slots: 2}, p.mirror)
@@ -86,8 +86,11 @@ func (p privacy) forgetDialog() *action.Action {
 			if err == nil && d.GroupID != nil && !env.Person.IsOwner {
 				err = text.Errorf("only the owner can erase a group's dialog")
 			}
+			if err != nil {
+				return action.Preview{}, err
+			}
 			detail := env.Say.Sprintf("Goes: its messages on every branch, its cards and their Undo,\nits attachments, its jobs and its mirror.\nStays: workspace files, artifacts and memory.")
-			return action.Preview{Preview: db.Preview{Target: history.Title(env, d.Title), Detail: detail}}, err
+			return history.PreviewOf(ctx, env, d, db.Preview{Detail: detail})
 		},
 		Apply: func(ctx context.Context, env action.Env, in history.Reference) (action.Outcome, error) {
 			id := cmp.Or(in.Dialog, env.Dialog.ID)

@@ -65,16 +65,20 @@ func first(ctx context.Context, tx *db.Tx, person, group *int64) (id int64, lang
 	return id, holder.Language, err
 }
 
-// Erase deletes a workspace's rows. The dialogs that others had in it are not its holder's to
-// erase, and move to their own first workspaces.
+// Erase deletes a workspace's rows. What others have in it is not its holder's to erase, and moves
+// to their own first workspaces. So do everyone's reminders.
 func Erase(ctx context.Context, tx *db.Tx, id int64) error {
-	visiting, err := tx.ListVisitingDialogs(ctx, id)
+	users, err := tx.ListWorkspaceUsers(ctx, id)
 	if err != nil {
 		return err
 	}
-	for _, dialog := range visiting {
-		home, _, err := first(ctx, tx, dialog.PersonID, dialog.GroupID)
-		if err := cmp.Or(err, tx.RehomeDialog(ctx, dialog.ID, home)); err != nil {
+	for _, user := range users {
+		home, _, err := first(ctx, tx, user.PersonID, user.GroupID)
+		if err != nil {
+			return err
+		}
+		move := db.MoveOutParams{Workspace: id, Home: home, Person: user.PersonID, ChatGroup: user.GroupID}
+		if err := tx.MoveOut(ctx, move); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ package workspace
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"bridge/internal/disk"
 	"bridge/internal/text"
 )
 
@@ -52,6 +52,21 @@ func With[T any](f Folder, fn func(Root) (T, error)) (result T, err error) {
 	}
 	defer root.Close()
 	return fn(root)
+}
+
+// FS is like that of [os.Root], but also takes names that are not UTF-8.
+func (r Root) FS() fs.FS { return anyNames{r.Root} }
+
+type anyNames struct{ root *os.Root }
+
+func (a anyNames) Stat(name string) (fs.FileInfo, error) { return a.root.Stat(name) }
+
+func (a anyNames) Open(name string) (fs.File, error) {
+	file, err := a.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
 }
 
 // Resolve returns the one true spelling of a path that a person or model wrote: clean, and
@@ -138,6 +153,7 @@ func (r Root) Write(name string, content io.Reader) error {
 	if info, err := r.Stat(name); err == nil {
 		mode = info.Mode().Perm()
 	}
+	disk.RemoveLostDrafts(r.Root, path.Dir(name))
 	return r.place(name, content, mode, r.Rename)
 }
 
@@ -152,14 +168,14 @@ func (r Root) place(name string, content io.Reader, mode fs.FileMode, publish fu
 	if err := r.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	temporary := path.Join(dir, ".bridge-"+rand.Text())
-	file, err := r.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, temporary, err := disk.NewDraft(r.Root, dir)
 	if err != nil {
 		return err
 	}
+	defer file.Close()                         // after Sync, it has nothing left to report
 	defer func() { _ = r.Remove(temporary) }() // a rename has taken it already
 	_, err = io.Copy(file, content)
-	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(err, file.Chmod(mode), file.Sync()); err != nil {
 		return err
 	}
 	if err := publish(temporary, name); err != nil {

@@ -68,18 +68,38 @@ func join(a, b channels.Reply) channels.Reply {
 	return a
 }
 
+// mostTexts is how many messages a reply may take, so that it does not hold up its chat for long.
+const mostTexts = 8
+
+// texts renders a reply. One that would take too many messages becomes its start, and a file.
+func (l *link) texts(say *text.Printer, markdown string) ([]channels.Text, []channels.File) {
+	texts := l.adapter.Render(markdown)
+	if len(texts) <= mostTexts {
+		return texts, nil
+	}
+	whole := channels.File{Name: "answer.md", MIME: "text/markdown; charset=utf-8", Data: []byte(markdown)}
+	notice := l.adapter.Render(say.Sprintf("This is only the start. All of it is in %s.", markup.Code(whole.Name)))
+	return append(texts[:1], notice...), []channels.File{whole}
+}
+
 // parts cuts a shipment into messages: its texts, with the buttons on the last, then its files.
 // It returns the index of that last text too.
 func (l *link) parts(s shipment) (parts []channels.Part, last int) {
-	markdown, files := s.Reply.Markdown, []channels.File(nil)
+	say, markdown := text.For(s.language), s.Reply.Markdown
+	var files []channels.File
+	var inLetter int64
 	for _, file := range s.Reply.Files {
-		if l.limits.Upload > 0 && int64(len(file.Data)) > l.limits.Upload {
-			markdown += "\n\n" + text.For(s.language).Sprintf("%s is larger than the %d MiB that this channel takes.", markup.Code(file.Name), l.limits.Upload>>20)
-		} else {
-			files = append(files, file)
+		if l.limits.Upload > 0 && inLetter+file.Bytes() > l.limits.Upload {
+			markdown += "\n\n" + say.Sprintf("%s is larger than the %d MiB that this channel takes.", markup.Code(file.Name), l.limits.Upload>>20)
+			continue
+		}
+		if files = append(files, file); l.limits.Letters {
+			inLetter += file.Bytes()
 		}
 	}
-	for _, t := range l.adapter.Render(markdown) {
+	texts, whole := l.texts(say, markdown)
+	files = append(whole, files...)
+	for _, t := range texts {
 		parts = append(parts, channels.Part{Text: t})
 	}
 	if last = len(parts) - 1; last >= 0 {

@@ -55,8 +55,14 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 				return err
 			}
 		}
-		parts[i].Repeat, repeat = repeat, false
-		id, err := out.carry(ctx, parts[i], replaces)
+		part := parts[i]
+		if !l.limits.Stored {
+			if part.Files, err = l.db.LoadFiles(ctx, part.Files); err != nil {
+				return err
+			}
+		}
+		part.Repeat, repeat = repeat, false
+		id, err := out.carry(ctx, part, replaces)
 		if channels.Refusal(err) != nil {
 			refused = channels.Refusal(err)
 			continue
@@ -65,7 +71,7 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 		}
 		arrived = true
 		sent := sentPart{id: id, count: i + 1, last: i == len(parts)-1 && refused == nil, lastText: i == lastText, revised: s.Revises != nil && id == replaces}
-		if err := s.record(ctx, claim, sent); err != nil {
+		if stopped, err := s.record(ctx, claim, sent); stopped || err != nil {
 			return err
 		}
 	}
@@ -116,7 +122,10 @@ func (c *courier) previewOf(ctx context.Context, s shipment) (channels.MessageID
 	if id == "" {
 		return "", nil
 	}
-	return id, c.claim.Commit(ctx, func(tx *db.Tx) error { return tx.NotePartsSent(ctx, 0, string(id), s.ID) })
+	return id, c.claim.Commit(ctx, func(tx *db.Tx) error {
+		_, err := tx.NotePartsSent(ctx, 0, string(id), s.ID)
+		return err
+	})
 }
 
 // sentPart is a part that the platform has accepted.
@@ -129,15 +138,16 @@ type sentPart struct {
 	revised bool
 }
 
-// record outlasts a shutdown, which would otherwise send the part again.
-func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) error {
+// record outlasts a shutdown, which would otherwise send the part again. It reports whether the
+// reader has stopped the rest.
+func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) (stopped bool, err error) {
 	ctx, cancel := work.Lingering(ctx)
 	defer cancel()
 	commit := claim.Commit
 	if sent.last && s.final {
 		commit = claim.Finish
 	}
-	return commit(ctx, func(tx *db.Tx) error {
+	err = commit(ctx, func(tx *db.Tx) error {
 		if sent.lastText && (s.Reply.Topic != "" || len(s.Reply.Buttons) > 0) {
 			message := db.SaveSentMessageParams{ChatID: s.ChatID, MessageID: string(sent.id), FirstID: *cmp.Or(s.Revises, &s.ID), ShownID: s.ID}
 			tx.Later(func(q *db.Queries) error { return q.SaveSentMessage(ctx, message) })
@@ -147,13 +157,16 @@ func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) 
 			newest = ""
 		}
 		tx.Later(func(q *db.Queries) error {
-			if !sent.last {
-				return q.NotePartsSent(ctx, int32(sent.count), newest, s.ID)
+			if sent.last {
+				return s.finish(ctx, q, newest)
 			}
-			return s.finish(ctx, q, newest)
+			waits, err := q.NotePartsSent(ctx, int32(sent.count), newest, s.ID)
+			stopped = !waits
+			return err
 		})
 		return nil
 	})
+	return stopped, err
 }
 
 func (s shipment) finish(ctx context.Context, q *db.Queries, newest string) error {

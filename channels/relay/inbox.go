@@ -52,6 +52,9 @@ func (l *link) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
 	if err != nil {
 		return err
 	}
+	if m.Files, err = tx.AttachFiles(ctx, m.Files); err != nil {
+		return err
+	}
 	stored, err := tx.StoreInbound(ctx, db.StoreInboundParams{
 		Channel: l.name, Key: m.Key, ChatID: from.Chat.ID, PersonID: from.Person.ID, Topic: topic, Message: m, Edits: m.Edits, Digest: digest[:8], Command: channels.IsCommand(m.Text),
 	})

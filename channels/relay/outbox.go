@@ -50,7 +50,11 @@ func (r *Relay) Resend(ctx context.Context, reply int64, by db.Person) error {
 }
 
 func (r *Relay) queue(ctx context.Context, tx *db.Tx, chat int64, reply channels.Reply, revises *int64) error {
-	reply.Markdown = db.Clean(reply.Markdown)
+	files, err := tx.AttachFiles(ctx, reply.Files)
+	if err != nil {
+		return err
+	}
+	reply.Markdown, reply.Files = db.Clean(reply.Markdown), files
 	channel, err := tx.QueueOutbound(ctx, db.QueueOutboundParams{
 		ChatID: chat, Reply: reply, Topic: reply.Topic, Revises: revises, Nonce: newNonce(),
 	})

@@ -166,8 +166,7 @@ var errChannelOff = &channels.Refused{Reason: text.Key("that channel is switched
 // about a minute. It stops after limit+1 bytes, and returns how many it wrote.
 func (r *Relay) Fetch(ctx context.Context, channel string, file channels.File, dst io.WriterAt, limit int64) (size int64, err error) {
 	if file.Ref == "" {
-		n, err := dst.WriteAt(file.Data, 0)
-		return int64(n), err
+		return file.Bytes(), r.db.CopyFile(ctx, io.NewOffsetWriter(dst, 0), file)
 	}
 	l := r.links[channel]
 	if l == nil {

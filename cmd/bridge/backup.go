@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
@@ -32,7 +34,13 @@ func archiveCommand(run func(context.Context, backup.Job) ([]string, error), doi
 	withoutKey := cmd.Flags().Bool("without-key", false, keyHelp)
 	cmd.Args, cmd.ValidArgsFunction = cobra.ExactArgs(1), completeFiles
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		// A closed terminal ends it as Ctrl-C does, and so leaves nothing behind. Under nohup it goes on.
 		ctx, h := cmd.Context(), &home{}
+		if !signal.Ignored(syscall.SIGHUP) {
+			var stop func()
+			ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+			defer stop()
+		}
 		defer h.close()
 		if err := h.read(nil); err != nil {
 			return err

@@ -46,6 +46,10 @@ func rootCommand() *cobra.Command {
 		Example: "  bridge setup",
 		RunE:    onHome((*home).openAttended, (*home).setUp),
 	}, &cobra.Command{
+		Use: "pair", Short: say.Sprintf("Print the link or the code that makes you the owner on a channel"), Args: cobra.NoArgs,
+		Example: "  bridge pair",
+		RunE:    onHome((*home).open, (*home).pair),
+	}, &cobra.Command{
 		Use: "doctor", Short: say.Sprintf("Check everything that is set up, and say how to fix what fails"), Args: cobra.NoArgs,
 		Example: "  bridge doctor",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return examine(cmd.Context()) },
@@ -116,9 +120,9 @@ func usage(cmd *cobra.Command) string {
 // childCommands are hidden. Bridge runs them in processes of their own.
 func childCommands() []*cobra.Command {
 	return []*cobra.Command{{
-		Use: shell.Subcommand + " HOME WORKSPACE TEMPORARY COMMAND", Args: cobra.ExactArgs(4),
+		Use: shell.Subcommand + " HOME WORKSPACE TEMPORARY OFFLINE COMMAND", Args: cobra.ExactArgs(5),
 		Hidden: true, DisableFlagParsing: true,
-		RunE: func(_ *cobra.Command, args []string) error { return shell.Confine(args[0], args[1], args[2], args[3]) },
+		RunE: func(_ *cobra.Command, args []string) error { return shell.Confine(args) },
 	}, {
 		Use: web.Parser.Subcommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return web.Parser.Serve() },

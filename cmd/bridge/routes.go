@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"os"
 
@@ -27,7 +28,7 @@ func (g *generation) routes() http.Handler {
 	chat := desk.New(web.Channel, g.db)
 	routes.Handle("/", web.New(web.Parts{
 		Services: g.agent.Services(), Settings: g.Config, Models: g.agent.Models, Modules: g.instance.modules,
-		Desk: chat, Inbox: g.relay.Attach(chat, g.agent), Health: g.relay.Health, Resend: g.relay.Resend, NewModel: newModel,
+		Desk: chat, Inbox: g.relay.Attach(chat, g.agent), Health: g.relay.Health, Resend: g.relay.Resend, NewModel: g.newTestModel,
 	}))
 	return routes
 }
@@ -37,8 +38,12 @@ func (r *runner) signIn(g *generation) web.Links {
 	return web.Links{DB: g.db, Settings: g.HTTP, Bound: r.web.bound.Load}
 }
 
-// offerConsole prints the owner's link. It is kept out of the log, which is often shared.
+// offerConsole prints the owner's link, but only at a terminal. Any other output is a log to someone.
 func (r *runner) offerConsole(ctx context.Context) error {
+	if !isTerminal(os.Stdout) {
+		slog.Info(say.Sprintf("For a link to the console, run `bridge chat /console`."))
+		return nil
+	}
 	g := r.current()
 	owner, err := g.db.GetOwner(ctx)
 	if err != nil {

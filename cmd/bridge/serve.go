@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,10 +16,12 @@ import (
 
 	"bridge/agent/people"
 	"bridge/channels"
+	"bridge/config"
 	"bridge/console"
 	"bridge/db"
 	"bridge/internal/setup"
 	"bridge/internal/stored"
+	"bridge/internal/text"
 )
 
 // serve runs the channels until a signal. With a person at the terminal it first sets up what
@@ -37,6 +40,7 @@ func serve(ctx context.Context, attended bool) (err error) {
 	if err := h.open(ctx); err != nil {
 		return err
 	}
+	limitMemory(h.Limits)
 	if attended {
 		if err := h.ask(ctx, (*setup.Wizard).FirstRun); err != nil {
 			return err
@@ -79,7 +83,38 @@ func (h *home) greet(ctx context.Context, adapters []channels.Channel) error {
 	if paired, err := h.db.OwnerIsPaired(ctx); err != nil || paired {
 		return err
 	}
+	if isTerminal(os.Stdout) {
+		return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, adapters)
+	}
+	if len(adapters) > 0 {
+		slog.Warn(say.Sprintf("There is no owner yet; for a link that makes you the owner, run `bridge pair`."))
+	}
+	return nil
+}
+
+// pair is `bridge pair`.
+func (h *home) pair(ctx context.Context, _ []string) error {
+	adapters, err := h.adapters()
+	if err != nil {
+		return err
+	}
+	if len(adapters) == 0 {
+		return text.Errorf("no channel is set; run `bridge setup`, or give this command the server's BRIDGE_ variables")
+	}
+	if unpaired, err := setup.Unpaired(ctx, h.db.Queries, adapters); err != nil {
+		return err
+	} else if unpaired == nil {
+		return text.Errorf("the owner is on every channel already; /invite lets someone else in")
+	}
 	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, adapters)
+}
+
+// limitMemory has garbage collected sooner while large files are handled, unless GOMEMLIMIT is set.
+func limitMemory(limits config.Limits) {
+	const filesAtOnce, leastMiB = 5, 250
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(max(filesAtOnce*limits.FileMiB, leastMiB)) << 20)
+	}
 }
 
 // noteVariables lets a terminal beside this server know which settings its environment decides.
@@ -135,7 +170,16 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // switchTo changes nothing unless the address can be had and start succeeds.
 func (l *listener) switchTo(ctx context.Context, address string, handler http.Handler, start func() error) error {
-	l.handler.CompareAndSwap(nil, &handler)
+	// A request that comes before the first start has ended waits for that.
+	started := make(chan struct{})
+	defer close(started)
+	l.handler.CompareAndSwap(nil, new(http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-started:
+			handler.ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
+	}))))
 	if address == l.address {
 		err := start()
 		if err == nil {

@@ -6,7 +6,10 @@ import (
 	"os"
 
 	"bridge/agent"
+	"bridge/agent/llm"
+	"bridge/agent/models"
 	"bridge/channels/relay"
+	"bridge/config"
 	"bridge/db/work"
 	"bridge/internal/doctor"
 	"bridge/internal/setup"
@@ -15,13 +18,18 @@ import (
 
 func (h *home) doctor() doctor.Doctor {
 	return doctor.Doctor{
-		Say: say, DB: h.db, Store: h.store, NewModel: newModel, NewTranscriber: newTranscriber,
+		Say: say, DB: h.db, Store: h.store, NewModel: h.newTestModel, NewTranscriber: newTranscriber,
 		NewAgent: func() (*agent.Agent, error) {
 			in, err := h.newInstance(true)
 			return in.agent, err
 		},
 		Health: relay.New(h.db, work.New(h.db)).Health,
 	}
+}
+
+// newTestModel is for the test of a model, which counts against the budget like any call.
+func (h *home) newTestModel(settings config.LLM) llm.Model {
+	return models.Counted(newModel(settings), settings, h.db.Queries)
 }
 
 // ask runs some of the wizard's questions, and takes up the answers.

@@ -117,7 +117,7 @@ func (h *home) newInstance(guest bool) (instance, error) {
 		Zone: h.Location(), ZoneSet: h.Timezone != "", Limits: h.Limits, Guest: guest,
 	}
 	if h.Speech.BaseURL != "" {
-		parts.Speaker = remote.NewSpeaker(h.Speech)
+		parts.Speaker, parts.SpeakerIsLocal = remote.NewSpeaker(h.Speech), h.Speech.Local
 	}
 	in.agent = agent.New(parts)
 	h.onClose(in.agent.Close)

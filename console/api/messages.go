@@ -61,7 +61,7 @@ type repliesInput struct {
 	After  int64  `query:"after" doc:"The id of the last reply that you have."`
 }
 
-// ReplyList is up to 100 replies, oldest first.
+// ReplyList is up to 100 replies, oldest first. It ends before their files pass the limit for one.
 type ReplyList struct {
 	Replies []Reply `json:"replies" nullable:"false"`
 }
@@ -110,20 +110,27 @@ func (a *api) converse(ctx context.Context, in *messageInput, send sse.Sender) e
 	}
 	return a.Desk.Follow(ctx, chat, after, desk.Follower{
 		Draft: func(markdown string) error { return send.Data(Draft{markdown}) },
-		Reply: func(reply db.DeskReply) error { return send(sse.Message{ID: int(reply.ID), Data: replyOf(reply)}) },
-		Idle:  func() (bool, error) { return false, nil },
+		Reply: func(row db.DeskReply) error {
+			reply, err := a.replyOf(ctx, row)
+			if err != nil {
+				return err
+			}
+			return send(sse.Message{ID: int(row.ID), Data: reply})
+		},
+		Idle: func() (bool, error) { return false, nil },
 	})
 }
 
-func replyOf(row db.DeskReply) Reply {
+func (a *api) replyOf(ctx context.Context, row db.DeskReply) (Reply, error) {
 	reply := Reply{ID: row.ID, Replaces: row.Replaces, Markdown: row.Reply.Markdown}
 	for _, button := range row.Reply.Buttons {
 		reply.Buttons = append(reply.Buttons, Button{button.Label, button.Command})
 	}
-	for _, file := range row.Reply.Files {
+	files, err := a.DB.LoadFiles(ctx, row.Reply.Files)
+	for _, file := range files {
 		reply.Files = append(reply.Files, File{file.Name, file.MIME, file.Data})
 	}
-	return reply
+	return reply, err
 }
 
 func (a *api) listReplies(ctx context.Context, in *repliesInput) (*answer[ReplyList], error) {
@@ -133,8 +140,22 @@ func (a *api) listReplies(ctx context.Context, in *repliesInput) (*answer[ReplyL
 		return nil, err
 	}
 	rows, err := a.DB.ListDeskReplies(ctx, chat.ID, in.After)
-	for _, row := range rows {
-		list.Replies = append(list.Replies, replyOf(row))
+	if err != nil {
+		return nil, err
 	}
-	return &answer[ReplyList]{list}, err
+	room := int64(a.Limits.FileMiB) << 20
+	for _, row := range rows {
+		for _, file := range row.Reply.Files {
+			room -= file.Bytes()
+		}
+		if room < 0 && len(list.Replies) > 0 {
+			break
+		}
+		reply, err := a.replyOf(ctx, row)
+		if err != nil {
+			return nil, err
+		}
+		list.Replies = append(list.Replies, reply)
+	}
+	return &answer[ReplyList]{list}, nil
 }

@@ -52,7 +52,7 @@ func (*Desk) Open(context.Context, channels.File) (io.ReadCloser, error) {
 }
 
 // Limits implements [channels.Channel].
-func (*Desk) Limits() channels.Limits { return channels.Limits{} }
+func (*Desk) Limits() channels.Limits { return channels.Limits{Stored: true} }
 
 // Send implements [channels.Channel].
 func (d *Desk) Send(ctx context.Context, to channels.Address, part channels.Part) (channels.MessageID, error) {

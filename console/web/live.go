@@ -57,6 +57,5 @@ func download(v *visit) error {
 	}
 	v.w.Header().Set("Content-Type", "application/octet-stream")
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": reply.Files[0].Name}))
-	_, err = v.w.Write(reply.Files[0].Data)
-	return err
+	return v.env.DB.CopyFile(v.Context(), v.w, reply.Files[0])
 }

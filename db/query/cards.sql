@@ -21,6 +21,14 @@ SELECT * FROM cards
 WHERE dialog_id = $1 AND digest = $2 AND person_id = $3 AND state = 'waiting' AND NOT quiet AND expires_at > now()
 LIMIT 1 FOR NO KEY UPDATE;
 
+-- name: ListOpenCalls :many
+-- What a model has proposed to a person on cards that still wait, newest first, except one card.
+SELECT sqlc.embed(calls), (SELECT count(*) FROM turns WHERE turns.dialog_id = cards.dialog_id AND turns.id > m.turn_id) AS turns_since
+FROM cards JOIN calls ON calls.card_id = cards.id JOIN messages AS m ON m.id = calls.message_id
+WHERE cards.dialog_id = $1 AND cards.person_id = $2 AND cards.digest <> $3
+    AND cards.state IN ('waiting', 'editing') AND calls.state = 'waiting'
+ORDER BY cards.id DESC LIMIT 50;
+
 -- name: FindEditedCard :one
 SELECT id FROM cards
 WHERE state = 'editing' AND decided_by = @person_id::bigint AND decided_in = @chat_id::bigint AND decided_at > @after::timestamptz
@@ -41,7 +49,7 @@ SELECT cards.* FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
 WHERE cards.person_id = @person_id AND dialogs.group_id IS NOT DISTINCT FROM sqlc.narg(group_id)
     AND cards.state IN ('confirmed', 'applied', 'undoing')
     AND EXISTS (
-        SELECT FROM calls WHERE card_id = cards.id AND calls.state IN ('waiting', 'started', 'done', 'undoing') AND changes
+        SELECT FROM calls WHERE card_id = cards.id AND calls.state IN ('waiting', 'started', 'done', 'unknown', 'undoing') AND changes
     )
 ORDER BY applied_at DESC NULLS FIRST LIMIT 1 FOR NO KEY UPDATE OF cards;
 
@@ -96,9 +104,11 @@ INSERT INTO restore_data (call_id, data) VALUES ($1, $2);
 SELECT data FROM restore_data WHERE call_id = $1;
 
 -- name: PruneRestoreData :exec
-DELETE FROM restore_data WHERE saved_at < $1;
+DELETE FROM restore_data WHERE saved_at < $1
+    AND NOT EXISTS (SELECT FROM calls JOIN cards ON cards.id = calls.card_id WHERE calls.id = call_id AND cards.state = 'undoing');
 
 -- name: AbandonCalls :exec
+-- One that was being undone can be undone again.
 UPDATE calls SET state = CASE WHEN state = 'waiting' THEN 'failed' ELSE 'unknown' END::call_state, result = @result
 WHERE card_id = @card_id::bigint AND state IN ('waiting', 'started', 'undoing');
 

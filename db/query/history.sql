@@ -1,10 +1,19 @@
 -- name: ListDialogs :many
--- A title is outside text if the model that wrote it had read any.
-SELECT sqlc.embed(dialogs), EXISTS (SELECT FROM turns WHERE turns.dialog_id = dialogs.id AND saw_outside) AS outside
+SELECT sqlc.embed(dialogs)
 FROM dialogs
 WHERE dialogs.workspace_id = @workspace_id AND (dialogs.person_id = sqlc.narg(person_id) OR dialogs.group_id = sqlc.narg(group_id))
     AND head_id IS NOT NULL AND deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = dialogs.id)
 ORDER BY updated_at DESC, dialogs.id DESC LIMIT @most OFFSET @skip;
+
+-- name: GetTitleMarks :one
+-- A title has the marks of its dialog's first message, and of any model that has renamed it.
+WITH renamings AS (
+    SELECT calls.local_only, cards.tainted FROM calls JOIN cards ON cards.id = calls.card_id JOIN dialogs AS d ON d.title = calls.stamp
+    WHERE d.id = ANY(@ids::bigint[]) AND cards.person_id = @person_id AND calls.action = 'rename_dialog'
+)
+SELECT (
+    EXISTS (SELECT FROM turns WHERE turns.dialog_id = ANY(@ids::bigint[]) AND saw_outside) OR EXISTS (SELECT FROM renamings WHERE tainted)
+)::boolean AS outside, EXISTS (SELECT FROM renamings WHERE local_only) AS local_only;
 
 -- name: FindOwnDialog :one
 -- It may have been deleted.
@@ -41,6 +50,13 @@ WITH hits AS MATERIALIZED (
 SELECT said.*, dialogs.title FROM said JOIN dialogs ON dialogs.id = said.dialog_id
 WHERE said.id = ANY(ARRAY(SELECT hits.id FROM hits ORDER BY hits.id DESC LIMIT @most::integer))
 ORDER BY said.id DESC;
+
+-- name: HasLocalOnly :one
+-- Whether a search could meet what only a local model may read.
+SELECT EXISTS (
+    SELECT FROM messages AS m JOIN dialogs AS d ON d.id = m.dialog_id
+    WHERE m.local_only AND d.workspace_id = @workspace_id AND (d.person_id = sqlc.narg(person_id) OR d.group_id = sqlc.narg(group_id))
+);
 
 -- name: ListBranch :many
 -- All that was said on the path to a head.

@@ -17,6 +17,11 @@ SELECT count(*) FROM jobs WHERE person_id = $1 AND state = 'running';
 -- name: AddNote :exec
 INSERT INTO notes (dialog_id, text, outside) VALUES ($1, $2, $3);
 
+-- name: ReplaceNote :exec
+-- AddNote, in place of a note with the same subject that has not been told yet.
+WITH earlier AS (DELETE FROM notes WHERE notes.dialog_id = $1 AND notes.subject = $2)
+INSERT INTO notes (dialog_id, subject, text, outside) VALUES ($1, $2, $3, $4);
+
 -- name: AddReport :exec
 -- AddNote, for a job's report, which may tell of all that the job has read.
 INSERT INTO notes (dialog_id, text, outside, local_only)

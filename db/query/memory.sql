@@ -33,3 +33,7 @@ UPDATE /* replan */ dialogs SET snapshot = NULL WHERE id IN (
     WHERE shows_in(sqlc.narg(person), sqlc.narg(chat_group), sqlc.narg(workspace), d.person_id, d.group_id, d.workspace_id)
     ORDER BY d.id FOR NO KEY UPDATE
 );
+
+-- name: ListDialogsOfMemory :many
+SELECT /* replan */ d.id FROM dialogs AS d
+WHERE shows_in(sqlc.narg(person), sqlc.narg(chat_group), sqlc.narg(workspace), d.person_id, d.group_id, d.workspace_id);

@@ -11,8 +11,18 @@ SELECT sqlc.embed(outbox), sqlc.embed(chats), coalesce(people.language, '')::tex
 FROM outbox JOIN chats ON chats.id = outbox.chat_id LEFT JOIN people ON people.id = chats.person_id
 WHERE chat_id = $1 AND state = 'waiting' ORDER BY outbox.id LIMIT $2;
 
--- name: NotePartsSent :exec
-UPDATE outbox SET parts_sent = @parts_sent, last_sent = coalesce(nullif(@last_sent::text, ''), last_sent) WHERE id = @id;
+-- name: NotePartsSent :one
+-- Returns whether the other parts are still wanted.
+WITH noted AS (
+    UPDATE outbox SET parts_sent = @parts_sent, last_sent = coalesce(nullif(@last_sent::text, ''), last_sent)
+    WHERE id = @id RETURNING state
+)
+SELECT EXISTS (SELECT FROM noted WHERE state = 'waiting');
+
+-- name: StopAnswer :execrows
+-- Drops the rest of an answer that is being sent. The dialog has all of it.
+UPDATE outbox SET state = 'sent', reply = '{}'
+WHERE chat_id = $1 AND state = 'waiting' AND parts_sent > 0 AND topic = '' AND reply -> 'buttons' IS NULL;
 
 -- name: LastSent :one
 SELECT coalesce((SELECT last_sent FROM outbox WHERE chat_id = $1 AND last_sent <> '' ORDER BY id DESC LIMIT 1), '')::text;

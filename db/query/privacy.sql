@@ -20,6 +20,9 @@ SELECT @id::bigint AS id UNION SELECT dialog_id FROM jobs WHERE parent_id = @id:
 SELECT dialogs.id FROM dialogs WHERE dialogs.person_id = @person_id::bigint
 UNION SELECT dialog_id FROM jobs WHERE jobs.person_id = @person_id::bigint;
 
+-- name: ListReadersDialogs :many
+SELECT id FROM dialogs WHERE person_id = sqlc.narg(person_id) OR group_id = sqlc.narg(group_id);
+
 -- name: ListDialogsSpokenIn :many
 SELECT DISTINCT dialog_id FROM turns WHERE person_id = $1;
 
@@ -28,7 +31,7 @@ SELECT dialogs.id, workspaces.folder FROM dialogs JOIN workspaces ON workspaces.
 WHERE dialogs.id = ANY(@ids::bigint[]) FOR NO KEY UPDATE OF workspaces;
 
 -- name: EraseTraces :exec
--- What the inbox and the outbox keep of dialogs. Any old list may have a title on a button. A
+-- What the inbox, the outbox and the API's replies keep of dialogs. Any old list may quote one. A
 -- message's key stays, so that a copy of it is still a repeat.
 WITH readers AS (
     SELECT chats.id, chats.channel FROM chats JOIN dialogs AS d ON d.person_id = chats.person_id OR d.group_id = chats.group_id
@@ -38,11 +41,17 @@ WITH readers AS (
         inbox.dialog_id = ANY(@ids::bigint[])
         OR inbox.channel || ' ' || coalesce(nullif(edits, ''), key) IN (SELECT source FROM messages WHERE messages.dialog_id = ANY(@ids::bigint[]))
     )
+), sent AS (
+    DELETE FROM outbox AS o WHERE o.state <> 'waiting' AND (
+        o.topic IN (SELECT 'card:' || cards.id FROM cards WHERE cards.dialog_id = ANY(@ids::bigint[]))
+        OR o.topic = '' AND o.chat_id IN (SELECT id FROM readers) AND o.created_at < @before::timestamptz
+    ) AND NOT EXISTS (SELECT FROM outbox AS later WHERE later.revises = o.id AND later.state = 'waiting')
+    RETURNING o.nonce, o.topic, o.reply, o.created_at
 )
-DELETE FROM outbox AS o WHERE o.state <> 'waiting' AND (
-    o.topic IN (SELECT 'card:' || cards.id FROM cards WHERE cards.dialog_id = ANY(@ids::bigint[]))
-    OR o.topic = '' AND o.chat_id IN (SELECT id FROM readers) AND o.created_at < @before::timestamptz
-) AND NOT EXISTS (SELECT FROM outbox AS later WHERE later.revises = o.id AND later.state = 'waiting');
+-- Cards and lists go. Answers stay, since a client may not have fetched them yet.
+DELETE FROM desk_replies AS r USING sent
+WHERE left(r.nonce, 20) = sent.nonce AND sent.created_at < @before::timestamptz
+    AND (sent.topic <> '' OR sent.reply::text ~ '"/(dialogs|timeline|changes)\y');
 
 -- name: EraseDialogs :exec
 DELETE FROM dialogs WHERE id = ANY(@ids::bigint[]);

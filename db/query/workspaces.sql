@@ -70,13 +70,49 @@ ORDER BY chats.active_at DESC;
 SELECT jobs.* FROM jobs JOIN dialogs AS d ON d.id = jobs.dialog_id
 WHERE jobs.state = 'running' AND NOT can_reach(d.workspace_id, d.person_id, d.group_id);
 
--- name: ListVisitingDialogs :many
--- The dialogs of others than a workspace's holder.
-SELECT d.* FROM dialogs AS d JOIN workspaces AS w ON w.id = d.workspace_id
-WHERE w.id = $1 AND (d.person_id IS DISTINCT FROM w.person_id OR d.group_id IS DISTINCT FROM w.group_id);
+-- name: ListWorkspaceUsers :many
+-- The people and groups that have something in a workspace.
+SELECT d.person_id, d.group_id FROM dialogs AS d WHERE d.workspace_id = @workspace
+UNION SELECT c.person_id, c.group_id FROM reminders AS r JOIN chats AS c ON c.id = r.chat_id WHERE r.workspace_id = @workspace
+UNION SELECT a.person_id, a.group_id FROM artifacts AS a WHERE a.workspace_id = @workspace AND num_nonnulls(a.person_id, a.group_id) = 1
+UNION SELECT p.id, NULL FROM people AS p WHERE EXISTS (
+    SELECT FROM memories AS m WHERE m.workspace_id = @workspace AND (m.person_id = p.id OR starts_with(m.source, '#' || p.id || ' '))
+);
 
--- name: RehomeDialog :exec
-UPDATE dialogs SET workspace_id = $2, assistant = 'main', snapshot = NULL WHERE id = $1;
+-- name: MoveOut :exec
+-- Takes the things of a person or a group out of a workspace. A shared fact or artifact goes with
+-- whoever made it. Of the holder's own, only reminders and hints are taken.
+WITH guest AS (
+    SELECT FROM workspaces AS w WHERE w.id = @workspace::bigint
+        AND (w.person_id IS DISTINCT FROM sqlc.narg(person)::bigint OR w.group_id IS DISTINCT FROM sqlc.narg(chat_group)::bigint)
+), theirs AS (
+    SELECT d.id FROM dialogs AS d, guest
+    WHERE d.workspace_id = @workspace::bigint AND (d.person_id = sqlc.narg(person)::bigint OR d.group_id = sqlc.narg(chat_group)::bigint)
+), moved_dialogs AS (
+    UPDATE dialogs SET workspace_id = @home::bigint, assistant = 'main', snapshot = NULL WHERE dialogs.id IN (SELECT theirs.id FROM theirs)
+), moved_artifacts AS (
+    UPDATE artifacts AS a SET workspace_id = @home::bigint WHERE a.workspace_id = @workspace::bigint AND EXISTS (SELECT FROM guest) AND (
+        a.person_id = sqlc.narg(person)::bigint OR a.group_id = sqlc.narg(chat_group)::bigint OR EXISTS (
+            SELECT FROM calls WHERE calls.dialog_id IN (SELECT theirs.id FROM theirs)
+                AND calls.action = 'create_artifact' AND starts_with(calls.stamp, a.id || ' ')
+        )
+    )
+), facts AS (
+    SELECT DISTINCT ON (memory_key(m.text)) m.id FROM memories AS m, guest
+    WHERE m.workspace_id = @workspace::bigint
+        AND (m.person_id = sqlc.narg(person)::bigint OR m.person_id IS NULL AND starts_with(m.source, '#' || sqlc.narg(person)::bigint || ' '))
+        AND NOT EXISTS (
+            SELECT FROM memories AS twin WHERE memory_key(twin.text) = memory_key(m.text)
+                AND twin.person_id = sqlc.narg(person)::bigint AND twin.workspace_id = @home::bigint
+        )
+), moved_facts AS (
+    UPDATE memories SET workspace_id = @home::bigint, person_id = sqlc.narg(person)::bigint WHERE memories.id IN (SELECT facts.id FROM facts)
+), moved_hints AS (
+    UPDATE hints SET workspace_id = @home::bigint WHERE hints.workspace_id = @workspace::bigint AND hints.person_id = sqlc.narg(person)::bigint
+)
+UPDATE reminders SET workspace_id = @home::bigint WHERE reminders.workspace_id = @workspace::bigint AND reminders.chat_id IN (
+    SELECT c.id FROM chats AS c WHERE c.person_id = sqlc.narg(person)::bigint OR c.group_id = sqlc.narg(chat_group)::bigint
+);
 
 -- name: WorkspaceIsUsed :one
 SELECT EXISTS (SELECT FROM dialogs WHERE workspace_id = $1 AND head_id IS NOT NULL);

@@ -101,26 +101,18 @@ func readArchive(file *os.File, progress func(done, total int64)) (a archive, er
 	if a.Reader, err = zip.NewReader(metered, size); err != nil {
 		return a, err
 	}
-	content, err := fs.ReadFile(a, manifestFile)
-	if err == nil {
-		err = json.Unmarshal(content, &a.manifest)
-	}
+	a.manifest, err = readManifest(a.Reader)
 	if known := db.KnownVersion(); a.Format > format || a.Schema.Bridge > known.Bridge || a.Schema.River > known.River {
 		return a, text.Errorf("%s was made by a newer Bridge; upgrade this one first", file.Name())
 	}
 	return a, err
 }
 
-// replaceable reports whether a path is free, or holds nothing but an earlier backup.
-func replaceable(path string) bool {
-	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() && info.Size() == 0 {
-		return true
-	}
-	earlier, err := zip.OpenReader(path)
+func readManifest(from *zip.Reader) (m manifest, err error) {
+	content, err := fs.ReadFile(from, manifestFile)
 	if err != nil {
-		return false
+		return m, err
 	}
-	defer earlier.Close()
-	_, err = fs.Stat(earlier, manifestFile)
-	return err == nil
+	err = json.Unmarshal(content, &m)
+	return m, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"bridge/db"
+	"bridge/internal/stored"
 	"bridge/internal/text"
 )
 
@@ -41,6 +42,9 @@ func (w *writer) addTables(ctx context.Context, pool *pgxpool.Pool) error {
 			return err
 		} else if len(w.Tables) == 0 {
 			return text.Errorf("the database is empty; check BRIDGE_HOME and database.url")
+		}
+		if err := stored.CheckKey(ctx, q, w.box); err != nil {
+			return err
 		}
 		// A migration that rewrote a table would hide its rows from the snapshot.
 		for _, table := range w.Tables {

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -25,6 +26,7 @@ import (
 type writer struct {
 	Job
 	manifest
+	box   *secrets.Box
 	zip   *zip.Writer
 	draft fs.FileInfo
 	files int
@@ -34,25 +36,18 @@ type writer struct {
 
 // Write makes a backup, and returns what its user should be told. The file appears only once it is whole.
 func Write(ctx context.Context, job Job) (report []string, err error) {
-	if !replaceable(job.File) {
-		return nil, text.Errorf("%s exists and is not a Bridge backup; give another file name", job.File)
-	}
 	if _, err := os.Stat(filepath.Join(job.Settings.Home, "postgres")); err != nil && job.Settings.Database.URL == "" {
 		return nil, text.Errorf("%s has no database; set BRIDGE_HOME and database.url as they are for the server", job.Settings.Home)
 	}
-	folder := filepath.Dir(job.File)
-	draft, err := os.CreateTemp(folder, "."+filepath.Base(job.File)+".*")
-	if err != nil {
-		return nil, text.Errorf("%w; give a file in a folder that you can write", err)
-	}
-	defer os.Remove(draft.Name())
 	w := &writer{Job: job, manifest: manifest{Format: format}, added: map[string]bool{}}
-	err = w.fill(ctx, draft)
-	size, _ := draft.Seek(0, io.SeekCurrent)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	if w.box, err = secrets.OpenExisting(job.Settings.Home); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.Rename(draft.Name(), job.File), disk.Sync(folder)); err != nil {
+	if err := w.mayReplace(); err != nil {
+		return nil, err
+	}
+	size, err := w.write(ctx)
+	if err != nil {
 		return nil, err
 	}
 	say := text.Local()
@@ -67,6 +62,54 @@ func Write(ctx context.Context, job Job) (report []string, err error) {
 		return append(report, say.Sprintf("The secret key is NOT in it. A restore needs %s, so keep a copy of that.", filepath.Join(job.Settings.Home, keyFile))), nil
 	}
 	return append(report, say.Sprintf("The secret key IS in it: whoever has this file can read your tokens and passwords. --without-key leaves the key out.")), nil
+}
+
+// write makes the file from a draft beside it, and removes the drafts that a crash has left there.
+func (w *writer) write(ctx context.Context) (size int64, err error) {
+	folder, err := os.OpenRoot(filepath.Dir(w.File))
+	if err != nil {
+		return 0, text.Errorf("%w; give a file in a folder that you can write", err)
+	}
+	defer folder.Close()
+	disk.RemoveLostDrafts(folder, ".")
+	draft, name, err := disk.NewDraft(folder, ".")
+	if err != nil {
+		return 0, text.Errorf("%w; give a file in a folder that you can write", err)
+	}
+	defer draft.Close()
+	defer func() { _ = folder.Remove(name) }() // a rename has taken it already
+	if err := errors.Join(w.fill(ctx, draft), draft.Sync()); err != nil {
+		return 0, err
+	}
+	size, err = draft.Seek(0, io.SeekCurrent)
+	return size, errors.Join(err, folder.Rename(name, filepath.Base(w.File)), disk.Sync(folder.Name()))
+}
+
+// mayReplace refuses to replace another kind of file, or a backup that has what this one would lack.
+func (w *writer) mayReplace() error {
+	if info, err := os.Stat(w.File); err != nil || info.Mode().IsRegular() && info.Size() == 0 {
+		return nil
+	}
+	earlier, err := zip.OpenReader(w.File)
+	var its manifest
+	if err == nil {
+		defer earlier.Close()
+		its, err = readManifest(&earlier.Reader)
+	}
+	if err != nil {
+		return text.Errorf("%s exists and is not a Bridge backup; give another file name", w.File)
+	}
+	if _, err := w.box.Unseal(manifestFile, its.KeyProof); err != nil {
+		return text.Errorf("%s was made under another secret key, which may be lost with it; give another file name", w.File)
+	}
+	workspaces := filepath.Join(w.Settings.Home, spacesDir)
+	present, _ := os.ReadDir(workspaces)
+	present = slices.DeleteFunc(present, func(e fs.DirEntry) bool { return e.Name() == lostAndFound })
+	isFile := func(f *zip.File) bool { return strings.HasPrefix(f.Name, spacesDir) && !f.Mode().IsDir() }
+	if len(present) == 0 && slices.ContainsFunc(earlier.File, isFile) {
+		return text.Errorf("%s is empty, but %s has files from it; mount that folder, or give another file name", workspaces, w.File)
+	}
+	return nil
 }
 
 func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
@@ -145,11 +188,7 @@ func (w *writer) addBytes(name string, mode fs.FileMode, content []byte) error {
 }
 
 func (w *writer) addSettings() error {
-	box, err := secrets.Open(w.Settings.Home)
-	if err != nil {
-		return err
-	}
-	w.KeyProof = box.Seal(manifestFile, "")
+	w.KeyProof = w.box.Seal(manifestFile, "")
 	names := []string{settingsFile}
 	if !w.WithoutKey && w.Settings.SecretKey == "" {
 		names = append(names, keyFile)

@@ -30,6 +30,15 @@ type Box struct {
 	source string
 }
 
+// OpenExisting is Open, but never makes a key.
+func OpenExisting(home string) (*Box, error) {
+	path := filepath.Join(home, keyFile)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && os.Getenv(keyVariable) == "" {
+		return nil, text.Errorf("there is no secret key; bring back %s, or set %s as it is for the server", path, keyVariable)
+	}
+	return Open(home)
+}
+
 // Open takes the key from BRIDGE_SECRET_KEY, or else from the home's file.
 func Open(home string) (*Box, error) {
 	source, read := filepath.Join(home, keyFile), readKey
@@ -107,16 +116,25 @@ func createKey(path string) error {
 }
 
 // Seal encrypts a value so that it opens only under the same name.
-func (b *Box) Seal(name, value string) []byte {
-	return b.aead.Seal(nil, nil, []byte(value), []byte(name))
+func (b *Box) Seal(name, value string) []byte { return b.SealBytes(name, []byte(value)) }
+
+// SealBytes is Seal for a value that is too large to copy.
+func (b *Box) SealBytes(name string, value []byte) []byte {
+	return b.aead.Seal(nil, nil, value, []byte(name))
 }
 
 // Unseal returns the value that Seal was given.
 func (b *Box) Unseal(name string, sealed []byte) (string, error) {
+	value, err := b.UnsealBytes(name, sealed)
+	return string(value), err
+}
+
+// UnsealBytes is Unseal for a value that is too large to copy.
+func (b *Box) UnsealBytes(name string, sealed []byte) ([]byte, error) {
 	value, err := b.aead.Open(nil, nil, sealed, []byte(name))
 	if err != nil {
-		return "", text.Errorf("the stored %s does not open with the key in %s; "+
+		return nil, text.Errorf("the stored %s does not open with the key in %s; "+
 			"bring back the key that it was saved with", name, b.source)
 	}
-	return string(value), nil
+	return value, nil
 }

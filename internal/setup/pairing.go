@@ -17,22 +17,31 @@ import (
 	"bridge/db"
 )
 
-// OfferPairing prints how the owner gets in on the first channel where they are not yet.
-func OfferPairing(ctx context.Context, out *os.File, q *db.Queries, adapters []channels.Channel) error {
+// Unpaired returns the first channel where the owner is not yet, or nil.
+func Unpaired(ctx context.Context, q *db.Queries, adapters []channels.Channel) (unpaired channels.Channel, err error) {
 	known, err := q.ListIdentities(ctx)
 	at := slices.IndexFunc(adapters, func(adapter channels.Channel) bool {
 		return !slices.ContainsFunc(known, func(row db.ListIdentitiesRow) bool {
 			return row.Person.IsOwner && row.Identity.Channel == adapter.Name() && row.Identity.State == db.IdentityStateActive
 		})
 	})
-	if err != nil || at < 0 {
+	if at >= 0 {
+		unpaired = adapters[at]
+	}
+	return unpaired, err
+}
+
+// OfferPairing prints how the owner gets in on that channel.
+func OfferPairing(ctx context.Context, out *os.File, q *db.Queries, adapters []channels.Channel) error {
+	adapter, err := Unpaired(ctx, q, adapters)
+	if err != nil || adapter == nil {
 		return err
 	}
 	code, err := people.PairingCode(ctx, q)
 	if err != nil {
 		return err
 	}
-	if bot, ok := adapters[at].(*telegram.Bot); ok {
+	if bot, ok := adapter.(*telegram.Bot); ok {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
 		if name, err := bot.Username(ctx); err == nil {
@@ -44,7 +53,7 @@ func OfferPairing(ctx context.Context, out *os.File, q *db.Queries, adapters []c
 			return err
 		}
 	}
-	_, err = say.Fprintf(out, "Send this to Bridge in private, by %s. It works once, for a day, and makes you the owner there:\n/link %s\n", adapters[at].Name(), code)
+	_, err = say.Fprintf(out, "Send this to Bridge in private, by %s. It works once, for a day, and makes you the owner there:\n/link %s\n", adapter.Name(), code)
 	return err
 }
 

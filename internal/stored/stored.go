@@ -70,6 +70,12 @@ func (s *Store) Reread(ctx context.Context, q *db.Queries) (*Store, error) {
 	return now, nil
 }
 
+// CheckKey fails if a box does not open what is stored.
+func CheckKey(ctx context.Context, q *db.Queries, box *secrets.Box) error {
+	_, err := (&Store{box: box}).Reread(ctx, q)
+	return err
+}
+
 // Box returns the store's box.
 func (s *Store) Box() *secrets.Box { return s.box }
 

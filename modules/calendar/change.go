@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -63,11 +64,13 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 			},
 		}, nil
 	}
-	spec.Restore = func(ctx context.Context, _ action.Env, _ In, saved action.Saved) error { return s.restore(ctx, saved) }
+	spec.Restore = func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
+		return s.restore(ctx, saved, env.Resumed)
+	}
 	return action.New(spec)
 }
 
-func (s *Service) restore(ctx context.Context, saved action.Saved) error {
+func (s *Service) restore(ctx context.Context, saved action.Saved, resumed bool) error {
 	var w written
 	errStamp := json.Unmarshal([]byte(saved.Stamp), &w)
 	address, errAddress := url.Parse(w.Address)
@@ -78,6 +81,13 @@ func (s *Service) restore(ctx context.Context, saved action.Saved) error {
 		return err
 	case i < 0:
 		return text.Errorf("the source %s has been removed", w.Source)
+	}
+	if resumed {
+		now, err := sources[i].remote.get(ctx, address)
+		gone := errors.Is(err, status(http.StatusNotFound))
+		if gone && len(saved.Before) == 0 || err == nil && now.body == string(saved.Before) {
+			return nil // the attempt that was cut short has got through
+		}
 	}
 	_, err = sources[i].write(ctx, address, w.ETag, string(saved.Before))
 	return err

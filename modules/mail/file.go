@@ -96,8 +96,10 @@ func (c session) moveBack(ctx context.Context, j journey, _ string) error {
 	})
 	if err != nil {
 		return err
-	} else if len(j.Keys) > 0 {
+	} else if len(j.Keys) > 0 && !c.env.Resumed { // or else they are back already
 		return refuse("%d of the mails can no longer be found in %s, so none was moved back", len(j.Keys), j.To)
+	} else if len(uids) == 0 {
+		return nil
 	}
 	return c.box.Move(ctx, uids, j.From)
 }

@@ -104,7 +104,9 @@ func (c session) draft(ctx context.Context, in message) (out action.Outcome, _ e
 
 func (c session) discard(ctx context.Context, _ struct{}, id string) error {
 	items, err := c.load(ctx, true, id)
-	if _, gone := errors.AsType[refusal](err); gone {
+	if _, gone := errors.AsType[refusal](err); gone && c.env.Resumed {
+		return nil
+	} else if gone {
 		return refuse("the draft has been edited, sent or deleted since")
 	} else if err != nil {
 		return err

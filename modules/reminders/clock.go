@@ -25,6 +25,8 @@ const (
 	longestSleep = time.Minute
 	lateAfter    = time.Minute
 	retryAfter   = 5 * time.Second
+	// notedBytes is how much of a delivered reminder the model is told.
+	notedBytes = 200
 )
 
 // keepTime sleeps until the next reminder is due, or until the reminders change.
@@ -123,7 +125,12 @@ func (s service) remind(ctx context.Context, env action.Env, r *db.Reminder, lat
 		return command.Button(label, fmt.Sprintf("/reminded %d %d %s", r.ID, r.Open, answer), words...)
 	}
 	if env.Workspace.ID == r.WorkspaceID {
-		if err := env.DB.AddNote(ctx, env.Dialog.ID, fmt.Sprintf("Reminder %d has been delivered: %q", r.ID, r.Text), r.Tainted); err != nil {
+		subject := fmt.Sprint("Reminder ", r.ID)
+		note := db.ReplaceNoteParams{
+			DialogID: env.Dialog.ID, Subject: subject, Outside: r.Tainted,
+			Text: fmt.Sprintf("%s has been delivered: %q", subject, text.Line(r.Text, notedBytes)),
+		}
+		if err := env.DB.ReplaceNote(ctx, note); err != nil {
 			return err
 		}
 	}

@@ -1,9 +1,12 @@
 package tasks
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -149,9 +152,15 @@ func (s *Service) planUpdate(env action.Env, root workspace.Root, u Update) (e e
 	return e, err
 }
 
-// stamp records an edit for its undoing, and for callers that need the task's id.
-func (e edit) stamp() string {
-	return task.Version(e.before.Content) + " " + e.after.Version + " " + e.path
+// stamp is a task's state, with its path for callers that need its id.
+func (e edit) stamp(state task.File) string { return state.Version + " " + e.path }
+
+// stampBefore is empty for a new task, whose path is only settled when it is saved.
+func (e edit) stampBefore() string {
+	if e.before.Content == nil {
+		return ""
+	}
+	return e.stamp(e.before)
 }
 
 // idOf returns the id of the local task that a call of one of the actions has left behind.
@@ -167,8 +176,8 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 			e, err := workspace.With(env.Folder, func(root workspace.Root) (edit, error) { return plan(env, root, in) })
 			diff := files.Diff(e.path, e.before.Content, e.after.Content)
 			return action.Preview{
-				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Undoable: true},
-				Stamp:   e.before.Version, Before: e.before.Content, Outside: e.before.Outside,
+				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Effect: "sets fields", Undoable: true},
+				Stamp:   e.stampBefore(), Leaves: e.stamp(e.after), Before: e.before.Content, Outside: e.before.Outside,
 			}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in In) (outcome action.Outcome, _ error) {
@@ -177,7 +186,7 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 				if err != nil {
 					return err
 				}
-				outcome = action.Outcome{Text: e.after.ID + ": " + details(env, &e.after.Task), Stamp: e.stamp()}
+				outcome = action.Outcome{Text: e.after.ID + ": " + details(env, &e.after.Task), Stamp: e.stamp(e.after)}
 				return task.Save(root, e.path, e.after.Content)
 			})
 			return outcome, err
@@ -189,10 +198,13 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 }
 
 func restore(root workspace.Root, saved action.Saved) error {
-	name := strings.SplitN(saved.Stamp, " ", 3)[2]
+	versions, file, _ := strings.Cut(saved.Stamp, " "+task.Dir+"/")
+	name := task.Dir + "/" + file
 	now, err := task.Read(root, name)
 	switch {
-	case err != nil || saved.Stamp != (edit{name, task.File{Content: saved.Before}, now}).stamp():
+	case bytes.Equal(now.Content, saved.Before) && (err == nil || errors.Is(err, fs.ErrNotExist)):
+		return nil // it is back already
+	case err != nil || !strings.HasSuffix(versions, now.Version):
 		return text.Errorf("the task has changed since, and undoing would lose that change")
 	case len(saved.Before) == 0:
 		return workspace.Explain(name, root.Remove(name))

@@ -82,7 +82,7 @@ func (s *Service) delegate(ctx context.Context, env action.Env, root workspace.R
 		e, err = planNew(env, root, t.ID, change)
 	}
 	running, lookup := env.DB.IsTaskRunning(ctx, jobPrefix+e.after.ID, env.Dialog.WorkspaceID)
-	outcome := action.Outcome{Stamp: e.stamp()}
+	outcome := action.Outcome{Stamp: e.stamp(e.after)}
 	switch {
 	case err != nil || lookup != nil:
 		return outcome, cmp.Or(err, lookup)

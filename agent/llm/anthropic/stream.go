@@ -47,6 +47,7 @@ type decoder struct {
 	byIndex map[int]*partialBlock
 	usage   usage
 	stop    string
+	written int
 }
 
 func (d *decoder) Event(data []byte) (last bool, err error) {
@@ -59,6 +60,7 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 		d.usage = e.Message.Usage
 	case "content_block_start":
 		d.start(e.Index, e.Block)
+		d.written += len(data)
 	case "content_block_delta":
 		b := d.byIndex[e.Index]
 		if b == nil {
@@ -67,6 +69,7 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 		b.streamed.WriteString(e.Delta.Text + e.Delta.Thinking + e.Delta.JSON)
 		b.Signature += e.Delta.Signature
 		d.text.Add(e.Delta.Text)
+		d.written += len(e.Delta.Text) + len(e.Delta.Thinking) + len(e.Delta.JSON) + len(e.Delta.Signature)
 	case "message_delta":
 		d.stop = cmp.Or(e.Delta.StopReason, d.stop)
 		if u := e.Usage; u.Input+u.CacheRead+u.CacheWrite > 0 {
@@ -100,6 +103,11 @@ func (d *decoder) start(index int, opening *block) {
 
 func (d *decoder) Whole() bool { return d.stop != "" }
 
+func (d *decoder) Spent() (int, llm.Usage) {
+	u := d.usage
+	return d.written, llm.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, Cached: u.CacheRead, Output: u.Output}
+}
+
 func (d *decoder) Response() (llm.Response, error) {
 	if d.stop == "refusal" {
 		return llm.Response{}, wire.ErrFiltered
@@ -126,10 +134,10 @@ func (d *decoder) Response() (llm.Response, error) {
 	if thought {
 		reply.Extra = wire.Seal(d.origin, layout)
 	}
-	u := d.usage
+	_, usage := d.Spent()
 	return wire.Finish(llm.Response{
 		Message:   reply,
-		Usage:     llm.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, Cached: u.CacheRead, Output: u.Output},
+		Usage:     usage,
 		Truncated: d.stop == "max_tokens" || d.stop == "model_context_window_exceeded",
 	})
 }

@@ -30,6 +30,7 @@ type decoder struct {
 	thinking strings.Builder
 	calls    []llm.Call
 	last     event
+	written  int
 }
 
 func (d *decoder) Event(data []byte) (last bool, err error) {
@@ -40,10 +41,11 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 	if e.Error != "" {
 		return false, wire.StreamError(data)
 	}
-	d.last = e
+	d.last, d.written = e, d.written+len(e.Message.Content)+len(e.Message.Thinking)
 	d.thinking.WriteString(e.Message.Thinking)
 	for _, c := range e.Message.Calls {
 		d.calls = append(d.calls, llm.Call{Name: c.Function.Name, Input: string(c.Function.Arguments)})
+		d.written += len(c.Function.Name) + len(c.Function.Arguments)
 	}
 	if !d.inSteps {
 		d.text.Add(e.Message.Content)
@@ -58,6 +60,10 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 }
 
 func (d *decoder) Whole() bool { return d.last.Done }
+
+func (d *decoder) Spent() (int, llm.Usage) {
+	return d.written, llm.Usage{Input: d.last.Input, Output: d.last.Output}
+}
 
 func (d *decoder) Response() (llm.Response, error) {
 	var calls []struct {
@@ -81,6 +87,6 @@ func (d *decoder) Response() (llm.Response, error) {
 	if d.thinking.Len() > 0 {
 		reply.Extra = wire.Seal(d.origin, d.thinking.String())
 	}
-	usage := llm.Usage{Input: d.last.Input, Output: d.last.Output}
+	_, usage := d.Spent()
 	return wire.Finish(llm.Response{Message: reply, Usage: usage, Truncated: d.last.Reason == "length"})
 }

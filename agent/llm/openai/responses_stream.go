@@ -38,6 +38,8 @@ type responsesDecoder struct {
 	text   wire.Text
 	items  []item
 	end    *responsesEvent
+	// streamed and finished count the same reply in bytes: by its pieces, and by its items.
+	streamed, finished int
 }
 
 func (d *responsesDecoder) Event(data []byte) (last bool, err error) {
@@ -45,10 +47,12 @@ func (d *responsesDecoder) Event(data []byte) (last bool, err error) {
 	if err := json.Unmarshal(data, &e); err != nil {
 		return false, err
 	}
+	d.streamed += len(e.Delta)
 	switch e.Type {
 	case "response.output_text.delta", "response.refusal.delta":
 		d.text.Add(e.Delta)
 	case "response.output_item.done":
+		d.finished += len(data)
 		if d.items = append(d.items, e.Item); e.Item.Type == "message" {
 			d.text.Add(betweenMessages)
 		}
@@ -67,15 +71,23 @@ func (d *responsesDecoder) Event(data []byte) (last bool, err error) {
 
 func (d *responsesDecoder) Whole() bool { return d.end != nil }
 
+func (d *responsesDecoder) Spent() (written int, reported llm.Usage) {
+	if d.end != nil {
+		usage := d.end.Response.Usage
+		reported = llm.Usage{Input: usage.Input, Cached: usage.Details.Cached, Output: usage.Output}
+	}
+	return max(d.streamed, d.finished), reported
+}
+
 func (d *responsesDecoder) Response() (llm.Response, error) {
 	var response llm.Response
 	if d.end != nil {
-		reason, usage := d.end.Response.Incomplete.Reason, d.end.Response.Usage
+		reason := d.end.Response.Incomplete.Reason
 		if reason == "content_filter" {
 			return response, wire.ErrFiltered
 		}
 		response.Truncated = reason != ""
-		response.Usage = llm.Usage{Input: usage.Input, Cached: usage.Details.Cached, Output: usage.Output}
+		_, response.Usage = d.Spent()
 	}
 	reply := &response.Message
 	reply.Text = cmp.Or(d.text.String(), visibleText(d.items))

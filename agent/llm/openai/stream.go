@@ -39,6 +39,20 @@ type delta struct {
 	extra
 }
 
+func (piece *delta) size() int {
+	size := len(piece.Content) + len(piece.Refusal)
+	if piece.ReasoningContent != nil {
+		size += len(*piece.ReasoningContent)
+	}
+	for _, detail := range piece.ReasoningDetails {
+		size += len(detail["text"]) + len(detail["summary"]) + len(detail["data"])
+	}
+	for _, f := range piece.Calls {
+		size += len(f.ID) + len(f.Function.Name) + len(f.Function.Arguments)
+	}
+	return size
+}
+
 // content is a string or, from Mistral's reasoning models, a list of parts.
 type content string
 
@@ -65,6 +79,7 @@ type decoder struct {
 	extraContent json.RawMessage
 	usage, timed llm.Usage
 	finish       string
+	written      int
 }
 
 func (d *decoder) Event(data []byte) (last bool, err error) {
@@ -106,6 +121,7 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 }
 
 func (d *decoder) add(piece *delta) {
+	d.written += piece.size()
 	d.text.Add(string(piece.Content) + piece.Refusal)
 	if piece.ReasoningContent != nil {
 		d.reasoning.WriteString(*piece.ReasoningContent)
@@ -122,6 +138,12 @@ func (d *decoder) add(piece *delta) {
 }
 
 func (d *decoder) Whole() bool { return d.finish != "" }
+
+func (d *decoder) Spent() (int, llm.Usage) {
+	usage := cmp.Or(d.usage, d.timed)
+	usage.Cached = cmp.Or(usage.Cached, d.timed.Cached)
+	return d.written, usage
+}
 
 func (d *decoder) Response() (llm.Response, error) {
 	if strings.HasPrefix(d.finish, "content_filter") {
@@ -142,8 +164,7 @@ func (d *decoder) Response() (llm.Response, error) {
 		}
 		reply.Extra = wire.Seal(d.origin, kept)
 	}
-	usage := cmp.Or(d.usage, d.timed)
-	usage.Cached = cmp.Or(usage.Cached, d.timed.Cached)
+	_, usage := d.Spent()
 	return wire.Finish(llm.Response{Message: reply, Usage: usage, Truncated: d.finish == "length" || d.finish == "model_length"})
 }
 

@@ -3,13 +3,11 @@ package files
 import (
 	"context"
 	"fmt"
-	"path"
 	"strings"
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
 	"bridge/db"
-	"bridge/internal/text"
 )
 
 // DeleteInput is the input of [Delete].
@@ -24,12 +22,15 @@ var Delete = action.Spec[DeleteInput]{
 	Preview: rooted(previewDelete), Apply: rooted(applyDelete), Restore: restoring(restoreDelete),
 }
 
+// deleted is the stamp that a deletion leaves.
+const deleted = "deleted"
+
 func previewDelete(ctx context.Context, _ action.Env, root workspace.Root, in DeleteInput) (action.Preview, error) {
 	t, err := scan(ctx, root, in.Path)
 	if err != nil {
 		return action.Preview{}, err
 	}
-	preview := action.Preview{Preview: db.Preview{Target: t.top}, Stamp: t.top + " " + t.fingerprint(root)}
+	preview := action.Preview{Preview: db.Preview{Target: t.top}, Stamp: t.stamp(root), Leaves: deleted}
 	preview.Before, preview.Undoable = t.pack(root)
 	if t.entries[0].info.Mode().IsRegular() && t.bytes <= hashedBytes {
 		if content, err := root.Read(t.top); err == nil && isText(content) {
@@ -52,24 +53,21 @@ func previewDelete(ctx context.Context, _ action.Env, root workspace.Root, in De
 	return preview, nil
 }
 
-func applyDelete(_ context.Context, env action.Env, root workspace.Root, in DeleteInput) (action.Outcome, error) {
-	name, err := root.ResolveEntry(in.Path)
+func applyDelete(ctx context.Context, env action.Env, root workspace.Root, in DeleteInput) (action.Outcome, error) {
+	t, err := scan(ctx, root, in.Path)
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	if err = root.RemoveAll(name); err == nil {
-		err = root.SyncDir(path.Dir(name))
+	if err := env.Unchanged(t.stamp(root)); err != nil {
+		return action.Outcome{}, err
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Deleted.")}, workspace.Explain(name, err)
+	return action.Outcome{Text: env.Say.Sprintf("Deleted."), Stamp: deleted}, t.remove(root)
 }
 
-func restoreDelete(_ context.Context, root workspace.Root, in DeleteInput, saved action.Saved) error {
+func restoreDelete(ctx context.Context, root workspace.Root, in DeleteInput, saved action.Saved) error {
 	name, err := root.ResolveEntry(in.Path)
 	if err != nil {
 		return err
 	}
-	if exists(root, name) {
-		return text.Errorf("there is a new %q, which undoing would overwrite", name)
-	}
-	return unpack(root, saved.Before)
+	return unpack(ctx, root, name, saved.Before)
 }

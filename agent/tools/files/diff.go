@@ -8,8 +8,22 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 )
 
-// Diff is the unified diff of a document. A nil side is one that does not exist.
+// The library takes many times the memory of what it compares, so that is bounded.
+const (
+	mostLines = 200_000
+	mostBytes = 8 << 20
+	// sampleBytes is how much is shown of each side of a larger change.
+	sampleBytes = 400
+)
+
+// Diff is the unified diff of a document. A nil side is one that does not exist. A change that
+// is too large for that is described, with the start of each side.
 func Diff(name string, before, after []byte) string {
+	shown, _ := boundedDiff(name, before, after)
+	return shown
+}
+
+func boundedDiff(name string, before, after []byte) (_ string, whole bool) {
 	from, to, old := name, name, before
 	if before == nil {
 		from = "/dev/null"
@@ -21,9 +35,14 @@ func Diff(name string, before, after []byte) string {
 	}
 	head, tail := sharedEnds(old, after)
 	skipped := bytes.Count(old[:head], []byte("\n"))
-	_, hunks, _ := bytes.Cut(diff.Diff("", old[head:len(old)-tail], "", after[head:len(after)-tail]), []byte("+++ \n"))
+	old, after = old[head:len(old)-tail], after[head:len(after)-tail]
 	var shown strings.Builder
 	fmt.Fprintf(&shown, "--- %s\n+++ %s\n", from, to)
+	if oldLines, newLines := countLines(old), countLines(after); oldLines+newLines > mostLines || len(old)+len(after) > mostBytes {
+		fmt.Fprintf(&shown, "@@ -%d,%d +%[1]d,%[3]d @@ %d B → %d B\n", skipped+1, oldLines, newLines, len(old), len(after))
+		return shown.String() + sample("-", old) + sample("+", after), false
+	}
+	_, hunks, _ := bytes.Cut(diff.Diff("", old, "", after), []byte("+++ \n"))
 	for line := range bytes.Lines(hunks) {
 		if line[0] == '@' {
 			const place = "@@ -%d,%d +%d,%d @@\n"
@@ -33,11 +52,25 @@ func Diff(name string, before, after []byte) string {
 		}
 		shown.Write(line)
 	}
+	return shown.String(), true
+}
+
+func countLines(content []byte) int { return bytes.Count(content, []byte("\n")) }
+
+// sample is the start of one side, and then an ellipsis if there is more.
+func sample(sign string, content []byte) string {
+	var shown strings.Builder
+	start := strings.ToValidUTF8(string(content[:min(len(content), sampleBytes)]), "")
+	for line := range strings.Lines(start) {
+		shown.WriteString(sign + strings.TrimSuffix(line, "\n") + "\n")
+	}
+	if len(content) > sampleBytes {
+		shown.WriteString(sign + "…\n")
+	}
 	return shown.String()
 }
 
-// sharedEnds counts the bytes at each end that a diff would not show. They are kept from the
-// library, which needs many times the memory of what it compares.
+// sharedEnds counts the bytes at each end that a diff would not show.
 func sharedEnds(a, b []byte) (head, tail int) {
 	shorter := min(len(a), len(b))
 	for head < shorter && a[head] == b[head] {

@@ -95,7 +95,8 @@ func firstMissing(root workspace.Root, name string) string {
 // pruneFolders removes the folders above name, up to top, that are empty.
 func pruneFolders(root workspace.Root, name, top string) {
 	for name != top && name != "." {
-		if name = path.Dir(name); root.Remove(name) != nil {
+		name = path.Dir(name)
+		if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return
 		}
 	}

@@ -52,9 +52,9 @@ type addInput struct {
 func (in addInput) target() string { return in.Path }
 
 // content goes on in the style of the file's last line.
-func (in addInput) content(old []byte) ([]byte, error) {
+func (in addInput) content(old []byte, _ int64) ([]byte, string, error) {
 	if !isText(old) || workspace.IsDocument(in.Path) {
-		return nil, text.Errorf("%q is not plain text, so lines cannot be added to it", in.Path)
+		return nil, "", text.Errorf("%q is not plain text, so lines cannot be added to it", in.Path)
 	}
 	newline := "\n"
 	if bytes.Contains(old, []byte("\r\n")) {
@@ -71,17 +71,18 @@ func (in addInput) content(old []byte) ([]byte, error) {
 		added, last = append(added, line+newline...), line
 	}
 	if len(bytes.TrimSpace(added)) == 0 {
-		return nil, text.Errorf("there is nothing to add; give the text in items")
+		return nil, "", text.Errorf("there is nothing to add; give the text in items")
 	}
+	effect := text.Line(strings.Join(in.Items, "; "), 200)
 	if len(body) == 0 {
-		return append(slices.Clone(old), added...), nil
+		return append(slices.Clone(old), added...), effect, nil
 	}
 	ending := old[len(body):]
-	return slices.Concat(body, []byte(newline), added, bytes.TrimPrefix(ending, []byte(newline))), nil
+	return slices.Concat(body, []byte(newline), added, bytes.TrimPrefix(ending, []byte(newline))), effect, nil
 }
 
-func (in addInput) receipt(say *text.Printer) string {
-	return say.Sprintf("Added: %s.", text.Line(strings.Join(in.Items, "; "), 200))
+func (addInput) receipt(say *text.Printer, items string) string {
+	return say.Sprintf("Added: %s.", items)
 }
 
 func addAction() *action.Action {
@@ -154,26 +155,30 @@ type removeInput struct {
 
 func (in removeInput) target() string { return in.Path }
 
-func (in removeInput) content(old []byte) ([]byte, error) {
-	if old == nil {
-		return nil, workspace.Explain(in.Path, fs.ErrNotExist)
-	}
-	if len(in.Items) == 0 {
-		return nil, text.Errorf("there is nothing to remove; give the text in items")
+func (in removeInput) content(old []byte, _ int64) ([]byte, string, error) {
+	switch {
+	case old == nil:
+		return nil, "", workspace.Explain(in.Path, fs.ErrNotExist)
+	case len(in.Items) == 0:
+		return nil, "", text.Errorf("there is nothing to remove; give the text in items")
+	case len(old) > longestList:
+		return nil, "", text.Errorf("%q is too long for a list; change it with edit_file", in.Path)
 	}
 	lines := slices.Collect(strings.Lines(string(old)))
+	var removed []string
 	for _, item := range in.Items {
 		at, err := lineOf(in.Path, lines, item)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
+		removed = append(removed, withoutBullet(lines[at]))
 		lines = slices.Delete(lines, at, at+1)
 	}
-	return []byte(strings.Join(lines, "")), nil
+	return []byte(strings.Join(lines, "")), strings.Join(removed, "; "), nil
 }
 
-func (in removeInput) receipt(say *text.Printer) string {
-	return say.Sprintf("Removed: %s.", text.Line(strings.Join(in.Items, "; "), 200))
+func (removeInput) receipt(say *text.Printer, lines string) string {
+	return say.Sprintf("Removed: %s.", text.Line(lines, 200))
 }
 
 // lineOf returns the index of the line that an item means. Of equal lines it is the first.
@@ -217,7 +222,7 @@ func resolveRemove(_ context.Context, env action.Env, root workspace.Root, in re
 		return in, text.Errorf("%q is a received file; change it with edit_file", name)
 	}
 	has := func(name string) bool {
-		_, err := plan(root, removeInput{name, in.Items})
+		_, err := plan(env, root, removeInput{name, in.Items})
 		return err == nil
 	}
 	if !env.Small() || has(in.Path) {
@@ -230,5 +235,9 @@ func resolveRemove(_ context.Context, env action.Env, root workspace.Root, in re
 	return in, err
 }
 
-// listBytes is the size of the largest file that is taken for a list.
-const listBytes = 16 << 10
+const (
+	// listBytes is the size of the largest file that is guessed to be the list that is meant.
+	listBytes = 16 << 10
+	// longestList bounds the lines that are compared with an item.
+	longestList = 1 << 20
+)

@@ -48,6 +48,10 @@ func planMove(ctx context.Context, root workspace.Root, in MoveInput) (move, err
 	return move{t.top, to, t.fingerprint(root)}, nil
 }
 
+func (m move) target() string { return m.from + " → " + m.to }
+
+func (m move) stamp() string { return m.target() + " " + m.fingerprint }
+
 func (m move) run(root workspace.Root) error {
 	if err := root.MkdirAll(path.Dir(m.to), 0o755); err != nil {
 		return workspace.Explain(m.to, err)
@@ -68,10 +72,9 @@ func previewMove(ctx context.Context, env action.Env, root workspace.Root, in Mo
 		detail = env.Say.Sprintf("Out of the inbox it counts as your own text,\nand a remote model may read it without asking.")
 	}
 	guarded := assistant.Instructs(root, m.from) || assistant.Instructs(root, m.to) || detail != ""
-	target := m.from + " → " + m.to
 	return action.Preview{
-		Preview: db.Preview{Target: target, Detail: detail, Undoable: true, Guarded: guarded},
-		Stamp:   target + " " + m.fingerprint, Before: []byte(firstMissing(root, m.to)),
+		Preview: db.Preview{Target: m.target(), Detail: detail, Undoable: true, Guarded: guarded},
+		Stamp:   m.stamp(), Leaves: m.fingerprint, Before: []byte(firstMissing(root, m.to)),
 	}, nil
 }
 
@@ -80,10 +83,23 @@ func applyMove(ctx context.Context, env action.Env, root workspace.Root, in Move
 	if err != nil {
 		return action.Outcome{}, err
 	}
+	if err := env.Unchanged(m.stamp()); err != nil {
+		return action.Outcome{}, err
+	}
 	return action.Outcome{Text: env.Say.Sprintf("Moved."), Stamp: m.fingerprint}, m.run(root)
 }
 
 func restoreMove(ctx context.Context, root workspace.Root, in MoveInput, saved action.Saved) error {
+	to, err := root.ResolveEntry(in.To)
+	if err != nil {
+		return err
+	}
+	if !exists(root, to) {
+		if t, err := scan(ctx, root, in.From); err == nil && t.fingerprint(root) == saved.Stamp {
+			pruneFolders(root, to, string(saved.Before))
+			return nil // it is back already
+		}
+	}
 	back, err := planMove(ctx, root, MoveInput{From: in.To, To: path.Clean(in.From)})
 	if err != nil {
 		return err

@@ -76,16 +76,16 @@ func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in 
 	if err != nil {
 		return action.Outcome{}, err
 	}
+	if workspace.InInbox(name) && exists(root, name) {
+		if err := env.Disclose(name); err != nil {
+			return action.Outcome{}, err
+		}
+	}
 	content, err := openText(root, name)
 	if err != nil {
 		return action.Outcome{}, err
 	}
 	defer content.Close()
-	if workspace.InInbox(name) {
-		if err := env.Disclose(name); err != nil {
-			return action.Outcome{}, err
-		}
-	}
 	size, from := env.PageBytes-action.PageSlack, int(min(max(in.Offset, 0), Margin))
 	_, skipErr := io.CopyN(io.Discard, content, in.Offset-int64(from))
 	around, err := io.ReadAll(io.LimitReader(content, int64(from+size+Margin)))
@@ -129,6 +129,11 @@ func openText(root workspace.Root, name string) (textFile, error) {
 		file.Close()
 		return textFile{}, text.Errorf("%q is not text but %s; try read_document or view_image", name, kind)
 	}
-	marked := bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \r\n"), []byte("---")) && outsideMark().Match(head)
-	return textFile{workspace.Decode(buffered), file, marked || workspace.InInbox(name)}, nil
+	return textFile{workspace.Decode(buffered), file, isOutside(name, head)}, nil
+}
+
+// isOutside reports whether someone else wrote a file, of which content is at least the start.
+func isOutside(name string, content []byte) bool {
+	head := content[:min(len(content), markBytes)]
+	return workspace.InInbox(name) || bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte("---")) && outsideMark().Match(head)
 }

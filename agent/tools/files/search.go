@@ -52,6 +52,12 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 	if strings.TrimSpace(in.Query) == "" {
 		return action.Outcome{}, text.Errorf("the query is empty; give the text to look for")
 	}
+	if workspace.InInbox(top) {
+		if err := env.Disclose("inbox/"); err != nil {
+			return action.Outcome{}, err
+		}
+	}
+	var skipped string
 	s := searcher{reader: r, root: root, query: []byte(strings.ToLower(in.Query)), buffer: make([]byte, 64<<10)}
 	defer s.leaveFolder()
 	err = fs.WalkDir(root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
@@ -62,6 +68,9 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 			return fs.SkipAll
 		case entry.IsDir() && entry.Name() == ".git" && name != top:
 			return fs.SkipDir
+		case workspace.InInbox(name) && entry.IsDir() && !env.MayReadReceived():
+			skipped = "\n[Received files were not searched: call search_files with the path " + name + "]"
+			return fs.SkipDir
 		case entry.Type().IsRegular():
 			s.file(name)
 		}
@@ -70,7 +79,11 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 	if len(s.matches) >= maxMatches {
 		s.matches = append(s.matches, "[There may be more: narrow the query or the path]")
 	}
-	return action.Outcome{Text: cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches."), Outside: s.outside || len(s.received) > 0}, cmp.Or(workspace.Explain(top, err), env.Disclose(s.received...))
+	outcome := action.Outcome{
+		Text:    cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches.") + skipped,
+		Outside: s.outside || len(s.received) > 0 || workspace.InInbox(top),
+	}
+	return outcome, cmp.Or(workspace.Explain(top, err), env.Disclose(s.received...))
 }
 
 // index finds the query in any case. Its offset is into the lowered text, which is nearly as long.

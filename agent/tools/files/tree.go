@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
+	"bridge/agent/action"
 	"bridge/agent/workspace"
 	"bridge/internal/text"
 )
@@ -23,6 +23,14 @@ type tree struct {
 	entries []entry // each folder before what it holds
 	bytes   int64
 }
+
+const (
+	mostEntries = 200_000
+	// entryBytes is the most that an archive takes for an entry, beside its name and content.
+	entryBytes = 2560
+	// headerRoom is how far those may take an archive past the size of the largest file.
+	headerRoom = 48 << 20
+)
 
 type entry struct {
 	name string
@@ -48,6 +56,9 @@ func (t *tree) add(ctx context.Context, root workspace.Root, name string) error 
 	info, err := root.Lstat(name)
 	if err != nil || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
+	}
+	if len(t.entries) == mostEntries {
+		return text.Errorf("it holds more than the limit of %d files and folders; take a part at a time", mostEntries)
 	}
 	e := entry{name: name, info: info}
 	var children []fs.DirEntry
@@ -92,10 +103,12 @@ func (t tree) fingerprint(root workspace.Root) string {
 
 // pack returns the tree as a tar archive. It reports false if unpacking could not bring it back.
 func (t tree) pack(root workspace.Root) ([]byte, bool) {
-	if t.bytes > root.MaxFile {
+	size := t.bytes + int64(len(t.entries)+1)*entryBytes
+	if t.bytes > root.MaxFile || size > root.MaxFile+headerRoom {
 		return nil, false
 	}
 	var archive bytes.Buffer
+	archive.Grow(int(size))
 	w := tar.NewWriter(&archive)
 	for _, e := range t.entries {
 		header, err := tar.FileInfoHeader(e.info, e.link)
@@ -116,28 +129,17 @@ func (t tree) pack(root workspace.Root) ([]byte, bool) {
 	return archive.Bytes(), err == nil
 }
 
-func unpack(root workspace.Root, archive []byte) error {
-	for r := tar.NewReader(bytes.NewReader(archive)); ; {
-		header, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
+// remove deletes the tree's entries, and so nothing that has come since it was read.
+func (t tree) remove(root workspace.Root) error {
+	for i, e := range slices.Backward(t.entries) {
+		if err := root.Remove(e.name); err != nil && i == len(t.entries)-1 {
+			return workspace.Explain(e.name, err)
 		} else if err != nil {
-			return err
-		}
-		mode := header.FileInfo().Mode().Perm()
-		switch header.Typeflag {
-		case tar.TypeDir:
-			err = root.MkdirAll(header.Name, mode|0o700)
-		case tar.TypeSymlink:
-			err = errors.Join(root.MkdirAll(path.Dir(header.Name), 0o755), root.Symlink(header.Linkname, header.Name))
-		default:
-			if err = root.Create(header.Name, r, mode); err != nil {
-				return err
-			}
-			err = root.Chtimes(header.Name, header.ModTime, header.ModTime)
-		}
-		if err != nil {
-			return workspace.Explain(header.Name, err)
+			return action.Partly(workspace.Explain(e.name, err))
 		}
 	}
+	return action.Partly(workspace.Explain(t.top, root.SyncDir(path.Dir(t.top))))
 }
+
+// stamp is the tree's state in its place.
+func (t tree) stamp(root workspace.Root) string { return t.top + " " + t.fingerprint(root) }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -14,18 +15,22 @@ import (
 	"bridge/agent/assistant"
 	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/disk"
 	"bridge/internal/text"
 )
 
 // rewrite is the input of an action that gives one file new content.
 type rewrite interface {
 	target() string
-	// content returns the new content. old is nil if there is no file yet.
-	content(old []byte) ([]byte, error)
+	// content returns the new content, and its [db.Preview.Effect]. old is nil if there is no file yet.
+	// Content of over limit bytes would be refused, and need not be made.
+	content(old []byte, limit int64) (content []byte, effect string, err error)
 }
 
 // itemised is a rewrite that can say what it has changed.
-type itemised interface{ receipt(*text.Printer) string }
+type itemised interface {
+	receipt(say *text.Printer, effect string) string
+}
 
 // WriteInput is the input of [Write].
 type WriteInput struct {
@@ -36,7 +41,9 @@ type WriteInput struct {
 func (in WriteInput) target() string { return in.Path }
 
 //nolint:unparam // an edit's can fail
-func (in WriteInput) content([]byte) ([]byte, error) { return []byte(in.Content), nil }
+func (in WriteInput) content([]byte, int64) ([]byte, string, error) {
+	return append([]byte{}, in.Content...), "replaces all", nil
+}
 
 // Write gives a file its whole content.
 var Write = rewriting[WriteInput]("write_file", "Write file", "Create a file, or replace all of its content.")
@@ -50,34 +57,38 @@ type editInput struct {
 
 func (in editInput) target() string { return in.Path }
 
-func (in editInput) content(old []byte) ([]byte, error) {
+func (in editInput) content(old []byte, limit int64) ([]byte, string, error) {
 	if old == nil {
-		return nil, workspace.Explain(in.Path, fs.ErrNotExist)
+		return nil, "", workspace.Explain(in.Path, fs.ErrNotExist)
 	}
-	return Replace(in.Path, old, in.Old, in.New, in.All)
+	edited, matches, err := Replace(in.Path, old, Replacement{in.Old, in.New, in.All}, limit)
+	return edited, fmt.Sprintf("%d × %.200q → %.200q", matches, in.Old, in.New), err
 }
 
-// Replace replaces the one match of a piece of text in a document, or all of them.
-func Replace(name string, old []byte, from, to string, all bool) ([]byte, error) {
+// Replacement is one of the only match of a piece of text, or of all its matches.
+type Replacement struct {
+	From, To string
+	All      bool
+}
+
+// Replace makes a replacement in a document that may have limit bytes, and counts the matches.
+func Replace(name string, old []byte, r Replacement, limit int64) (edited []byte, matches int, err error) {
 	if lines := bytes.Count(old, []byte("\n")); lines > 0 && lines == bytes.Count(old, []byte("\r\n")) {
 		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
-		from, to = crlf.Replace(from), crlf.Replace(to)
+		r.From, r.To = crlf.Replace(r.From), crlf.Replace(r.To)
 	}
-	switch matches := bytes.Count(old, []byte(from)); {
-	case from == "":
-		return nil, text.Errorf("old is empty; give the text to replace")
+	switch matches = bytes.Count(old, []byte(r.From)); {
+	case r.From == "":
+		return nil, 0, text.Errorf("old is empty; give the text to replace")
 	case matches == 0:
-		return nil, text.Errorf("%q does not contain the old text; read it and copy the text exactly", name)
-	case matches > 1 && !all:
-		return nil, text.Errorf("%q contains the old text %d times; give more of its surroundings, or set all", name, matches)
-	case matches*len(to) > maxGrowth:
-		return nil, text.Errorf("that would add more than %d MiB to %q", maxGrowth>>20, name)
+		return nil, 0, text.Errorf("%q does not contain the old text; read it and copy the text exactly", name)
+	case matches > 1 && !r.All:
+		return nil, 0, text.Errorf("%q contains the old text %d times; give more of its surroundings, or set all", name, matches)
+	case int64(len(old)+matches*(len(r.To)-len(r.From))) > limit:
+		return nil, 0, text.Errorf("that would make %q larger than the limit of %d MiB", name, limit>>20)
 	}
-	return bytes.ReplaceAll(old, []byte(from), []byte(to)), nil
+	return bytes.ReplaceAll(old, []byte(r.From), []byte(r.To)), matches, nil
 }
-
-// maxGrowth refuses a runaway replacement before it is made in memory.
-const maxGrowth = 256 << 20
 
 func rewriting[In rewrite](id, title, description string) action.Spec[In] {
 	return action.Spec[In]{
@@ -90,19 +101,34 @@ func rewriting[In rewrite](id, title, description string) action.Spec[In] {
 type change struct {
 	name     string
 	old, new []byte
+	effect   string
+	// outside says that someone else wrote the old content.
+	outside bool
 }
 
-func plan(root workspace.Root, in rewrite) (c change, err error) {
+func plan(env action.Env, root workspace.Root, in rewrite) (c change, err error) {
 	if c.name, err = root.Resolve(in.target()); err != nil {
 		return c, err
 	}
 	if c.old, err = root.Read(c.name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return c, err
 	}
-	if c.new, err = in.content(c.old); err != nil {
+	// Whether any other rewrite works, and how, tells something of the old content.
+	if _, whole := in.(WriteInput); !whole && c.old != nil {
+		if c.outside = isOutside(c.name, c.old); workspace.InInbox(c.name) {
+			if err := env.Disclose(c.name); err != nil {
+				return c, err
+			}
+		}
+	}
+	if c.new, c.effect, err = in.content(c.old, root.MaxFile); err != nil && c.outside {
+		return c, action.Outside(err)
+	} else if err != nil {
 		return c, err
 	}
-	c.new = append([]byte{}, c.new...)
+	if c.new == nil {
+		c.new = []byte{}
+	}
 	return c, root.CheckSize(c.name, int64(len(c.new)))
 }
 
@@ -116,8 +142,8 @@ const (
 	wasMissing = 'm' // the first part of the path that did not exist
 )
 
-func previewRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.Root, in In) (action.Preview, error) {
-	c, err := plan(root, in)
+func previewRewrite[In rewrite](_ context.Context, env action.Env, root workspace.Root, in In) (action.Preview, error) {
+	c, err := plan(env, root, in)
 	if err != nil {
 		return action.Preview{}, err
 	}
@@ -125,9 +151,15 @@ func previewRewrite[In rewrite](_ context.Context, _ action.Env, root workspace.
 	if c.old == nil {
 		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
 	}
+	detail, whole := boundedDiff(c.name, c.old, c.new)
+	if _, edits := rewrite(in).(editInput); edits && !whole {
+		detail = c.effect + "\n" + detail
+	}
 	return action.Preview{
-		Preview: db.Preview{Target: c.name, Detail: Diff(c.name, c.old, c.new), Diff: true, Undoable: true, Guarded: isSpecial(root, c.name)},
-		Stamp:   stamp(c.name, c.old), Before: before,
+		Preview: db.Preview{
+			Target: c.name, Detail: detail, Diff: true, Effect: c.effect, Undoable: true, Guarded: isSpecial(root, c.name),
+		},
+		Stamp: stamp(c.name, c.old), Leaves: stamp(c.name, c.new), Before: before, Outside: c.outside,
 	}, nil
 }
 
@@ -140,13 +172,16 @@ func isSpecial(root workspace.Root, name string) bool {
 func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
 
 func applyRewrite[In rewrite](_ context.Context, env action.Env, root workspace.Root, in In) (action.Outcome, error) {
-	c, err := plan(root, in)
+	c, err := plan(env, root, in)
 	if err != nil {
+		return action.Outcome{}, err
+	}
+	if err := env.Unchanged(stamp(c.name, c.old)); err != nil {
 		return action.Outcome{}, err
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", len(c.new)), Stamp: stamp(c.name, c.new)}
 	if items, ok := rewrite(in).(itemised); ok {
-		outcome.Text = items.receipt(env.Say)
+		outcome.Text = items.receipt(env.Say, c.effect)
 	}
 	return outcome, root.Write(c.name, bytes.NewReader(c.new))
 }
@@ -156,15 +191,20 @@ func restoreRewrite[In rewrite](_ context.Context, root workspace.Root, in In, s
 	if err != nil {
 		return err
 	}
-	if now, _ := root.Read(name); stamp(name, now) != saved.Stamp {
+	disk.RemoveLostDrafts(root.Root, path.Dir(name))
+	now, _ := root.Read(name)
+	existed, before := saved.Before[0] == hadContent, saved.Before[1:]
+	switch {
+	case existed && now != nil && bytes.Equal(now, before):
+		return nil // it is back already
+	case (existed || exists(root, name)) && stamp(name, now) != saved.Stamp:
 		return text.Errorf("it has changed since, and undoing would lose that change")
+	case existed:
+		return root.Write(name, bytes.NewReader(before))
 	}
-	if saved.Before[0] == hadContent {
-		return root.Write(name, bytes.NewReader(saved.Before[1:]))
-	}
-	if err := root.Remove(name); err != nil {
+	if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return workspace.Explain(name, err)
 	}
-	pruneFolders(root, name, string(saved.Before[1:]))
+	pruneFolders(root, name, string(before))
 	return nil
 }

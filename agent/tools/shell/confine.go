@@ -25,14 +25,21 @@ var system = []string{
 }
 
 // confinable asks for Landlock 3: before it, a command could truncate any file.
-func confinable() bool {
+func confinable() bool { return hasLandlock(3) }
+
+func hasLandlock(least int) bool {
 	version, _ := kernel.LandlockGetABIVersion()
-	return version >= 3
+	return version >= least
 }
 
-// Confine restricts this process as far as the kernel can, and replaces it by a shell that runs
-// command. It returns only on failure.
-func Confine(home, workspace, temporary, command string) error {
+// offline reports whether a command is kept from the network. One that is not confined could have
+// another program reach it.
+func offline(in input) bool { return !in.Network && confinable() && canWithholdNetwork() }
+
+// Confine restricts this process as far as the kernel can, and replaces it by a shell that runs a
+// command. It takes the arguments that [shell.run] gives, and returns only on failure.
+func Confine(args []string) error {
+	home, workspace, temporary, isOffline, command := args[0], args[1], args[2], args[3] == "true", args[4]
 	runtime.LockOSThread() // capabilities belong to a thread
 	rules := []landlock.Rule{
 		landlock.RWDirs(workspace, temporary).WithRefer().WithResolveUnix(),
@@ -45,6 +52,12 @@ func Confine(home, workspace, temporary, command string) error {
 	restricted := landlock.Config{HandledAccessFS: landlock.V11.HandledAccessFS, Scoped: landlock.V11.Scoped}
 	if err := errors.Join(restricted.BestEffort().Restrict(rules...), dropCapabilities()); err != nil {
 		return err
+	}
+	if isOffline {
+		// Before Landlock 9, a Unix socket could lead to a resolver, and through it to the network.
+		if err := withholdNetwork(hasLandlock(9)); err != nil {
+			return err
+		}
 	}
 	return syscall.Exec("/bin/sh", []string{"sh", "-c", "--", command}, os.Environ())
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 const keptBytes = 128 << 10
 
 // run returns what a command printed, even with an error.
-func (s shell) run(ctx context.Context, workspace, command string) (string, error) {
+func (s shell) run(ctx context.Context, workspace string, in input) (string, error) {
 	temporary, err := os.MkdirTemp("", "bridge-shell-")
 	if err != nil {
 		return "", err
@@ -27,7 +28,7 @@ func (s shell) run(ctx context.Context, workspace, command string) (string, erro
 	defer cancel()
 
 	output := &child.Output{Keep: keptBytes}
-	cmd := child.Bridge(ctx, Subcommand, s.home, workspace, temporary, command)
+	cmd := child.Bridge(ctx, Subcommand, s.home, workspace, temporary, strconv.FormatBool(offline(in)), in.Command)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = workspace, output, output
 	cmd.Env = append(cmd.Env, "HOME="+temporary, "TMPDIR="+temporary)
 	end, err := child.Start(cmd)

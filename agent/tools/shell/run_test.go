@@ -16,10 +16,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if len(os.Args) == 6 && os.Args[1] == Subcommand {
+	if len(os.Args) == 7 && os.Args[1] == Subcommand {
 		// The folder that holds the home is a system folder, as /opt is for /opt/bridge.
 		system = append(system, filepath.Dir(os.Args[2]))
-		panic(Confine(os.Args[2], os.Args[3], os.Args[4], os.Args[5]))
+		panic(Confine(os.Args[2:]))
 	}
 	m.Run()
 }
@@ -28,6 +28,7 @@ type rig struct {
 	*testing.T
 	shell
 	workspace string
+	network   bool
 }
 
 func newRig(t *testing.T) *rig {
@@ -52,7 +53,7 @@ func (r *rig) write(name, content string) {
 
 func (r *rig) want(command, wanted string) string {
 	r.Helper()
-	output, err := r.run(r.Context(), r.workspace, command)
+	output, err := r.run(r.Context(), r.workspace, input{Command: command, Network: r.network})
 	if got := fmt.Sprint(output, " / ", err); !strings.Contains(got, wanted) {
 		r.Errorf("%s gave %.300q, want %q", command, got, wanted)
 	}
@@ -133,6 +134,24 @@ func TestCommandCannotReachASocketInTheHome(t *testing.T) {
 	}
 }
 
+func TestCommandHasTheNetworkOnlyIfItAsks(t *testing.T) {
+	r := newRig(t)
+	r.needLandlock(3)
+	stream, err := net.Listen("tcp", "127.0.0.1:0")
+	r.must(err)
+	defer stream.Close()
+	packets, err := net.ListenPacket("udp", "127.0.0.1:0")
+	r.must(err)
+	defer packets.Close()
+	for _, address := range []net.Addr{stream.Addr(), packets.LocalAddr()} {
+		command := fmt.Sprintf("bash -c 'echo hello >/dev/%s/%s'", address.Network(), strings.Replace(address.String(), ":", "/", 1))
+		r.network = false
+		r.want(command, "Permission denied")
+		r.network = true
+		r.want(command, " / <nil>")
+	}
+}
+
 func TestNoProcessOutlivesItsCommand(t *testing.T) {
 	for how, c := range map[string]struct{ then, want string }{
 		"exit":    {"true", "<nil>"},
@@ -150,7 +169,7 @@ func TestNoProcessOutlivesItsCommand(t *testing.T) {
 			defer stop()
 			ended := make(chan error)
 			go func() {
-				_, err := r.run(ctx, r.workspace, "exec 3>held; (trap '' TERM; sleep 900) & echo >&3; "+c.then)
+				_, err := r.run(ctx, r.workspace, input{Command: "exec 3>held; (trap '' TERM; sleep 900) & echo >&3; " + c.then})
 				ended <- err
 			}()
 			held, err := os.Open(r.workspace + "/held")

@@ -20,6 +20,7 @@ import (
 
 type input struct {
 	Command string `json:"command"`
+	Network bool   `json:"network,omitempty" jsonschema:"it needs the network"`
 }
 
 type shell struct {
@@ -45,11 +46,19 @@ func (s shell) preview(_ context.Context, env action.Env, in input) (action.Prev
 	if strings.TrimSpace(in.Command) == "" || strings.ContainsFunc(in.Command, unseen) {
 		return preview, text.Errorf("the command is empty, or has control characters that its card cannot show; write those as printf escapes")
 	}
+	switch {
+	case offline(in):
+		preview.Target = env.Say.Sprintf("no network")
+	case in.Network:
+		preview.Target = env.Say.Sprintf("with the network")
+	default:
+		preview.Target = env.Say.Sprintf("with the network, which this system cannot withhold")
+	}
 	if !confinable() {
 		if !s.Unconfined {
 			return preview, text.Errorf("commands cannot be confined here, as that takes Landlock on Linux 6.2 or newer; to run them with all the access that Bridge has, set shell.unconfined")
 		}
-		preview.Target = env.Say.Sprintf("unconfined")
+		preview.Target = env.Say.Sprintf("unconfined") + ", " + preview.Target
 	}
 	return preview, discloseInbox(env)
 }
@@ -62,7 +71,10 @@ func (s shell) apply(ctx context.Context, env action.Env, in input) (action.Outc
 	if err := discloseInbox(env); err != nil {
 		return action.Outcome{}, err
 	}
-	output, err := s.run(ctx, env.Folder.Dir, in.Command)
+	output, err := s.run(ctx, env.Folder.Dir, in)
+	if err != nil && offline(in) {
+		output += "\n" + env.Say.Sprintf("(It had no network; set network if it needs that.)")
+	}
 	if err != nil {
 		return action.Outcome{}, action.Outside(fmt.Errorf("%w\n%s", err, output))
 	}

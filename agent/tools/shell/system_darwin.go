@@ -1,3 +1,7 @@
 package shell
 
 func dropCapabilities() error { return nil }
+
+func canWithholdNetwork() bool { return false }
+
+func withholdNetwork(bool) error { return nil }

@@ -18,6 +18,8 @@ function morph(node, fresh) {
     return;
   }
   if (node.matches("[data-keep], #toast")) return;
+  // An editor with typed text keeps the number of the version that the text began with.
+  if (node.matches("[data-base]") && [...node.form.elements].some((e) => e.type === "textarea" && e.value !== e.defaultValue)) return;
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     if (name === "open" || name === "aria-busy") continue;
     const value = fresh.getAttribute(name);
@@ -149,6 +151,19 @@ addEventListener("keydown", (event) => {
     toast("");
   }
 });
+
+// The first click of a double click can put another card's button under the pointer.
+let lastClick = { timeStamp: -Infinity };
+addEventListener("click", (event) => {
+  if (event.detail === 0) return; // by keyboard
+  const near = Math.hypot(event.clientX - lastClick.clientX, event.clientY - lastClick.clientY) < 24;
+  const repeats = event.detail > 1 || (near && event.timeStamp - lastClick.timeStamp < 600);
+  lastClick = event;
+  if (repeats && event.target.closest(".buttons :is(button, summary)")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, { capture: true });
 
 addEventListener("click", ({ target }) => {
   if (target.closest("[data-close]")) closeCard();

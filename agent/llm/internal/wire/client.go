@@ -28,6 +28,7 @@ const (
 	// read to its end leaves the connection open for the next request.
 	drainTimeout = 50 * time.Millisecond
 	maxBody      = 64 << 20
+	maxEvent     = 16 << 20
 	maxErrorBody = 64 << 10
 )
 
@@ -140,7 +141,8 @@ func (c *Client) stream(ctx context.Context, address string, body []byte, decode
 	response, err := c.send(ctx, http.MethodPost, address, body)
 	if err == nil {
 		defer response.Body.Close()
-		events := watched{io.LimitReader(response.Body, maxBody), idle}
+		limited := &io.LimitedReader{R: response.Body, N: maxBody}
+		events := watched{limited, idle}
 		switch kind := response.Header.Get("Content-Type"); {
 		case strings.HasPrefix(kind, "text/html"):
 			return errNoAPI
@@ -148,6 +150,9 @@ func (c *Client) stream(ctx context.Context, address string, body []byte, decode
 			err = readLines(events, decoder)
 		default:
 			err = readEvents(events, decoder)
+		}
+		if err != nil && limited.N == 0 || errors.Is(err, bufio.ErrTooLong) {
+			return errEndless
 		}
 	}
 	switch {
@@ -176,9 +181,11 @@ func (w watched) Read(p []byte) (int, error) {
 func readEvents(body io.Reader, decoder Decoder) error {
 	reader := bufio.NewReader(body)
 	if first, _ := reader.Peek(1); len(first) > 0 && (first[0] == '{' || first[0] == '[') {
-		data, err := io.ReadAll(reader)
+		data, err := io.ReadAll(io.LimitReader(reader, maxEvent))
 		if err != nil {
 			return err
+		} else if len(data) == maxEvent {
+			return errEndless
 		}
 		if last, err := decoder.Event(data); err != nil || last || decoder.Whole() {
 			return err
@@ -187,13 +194,15 @@ func readEvents(body io.Reader, decoder Decoder) error {
 	}
 
 	lines := bufio.NewScanner(reader)
-	lines.Buffer(nil, maxBody)
+	lines.Buffer(nil, maxEvent)
 	var data []byte
 	for more := true; more; {
 		more = lines.Scan()
 		switch field, value, _ := bytes.Cut(lines.Bytes(), []byte(":")); {
 		case string(field) == "data":
-			data = append(append(data, value...), '\n')
+			if data = append(append(data, value...), '\n'); len(data) > maxEvent {
+				return errEndless
+			}
 		case string(field) == "error": // older llama.cpp
 			return classify(0, value)
 		case len(lines.Bytes()) == 0:
@@ -214,7 +223,7 @@ func readEvents(body io.Reader, decoder Decoder) error {
 // readLines is readEvents for a body with one JSON event on each line.
 func readLines(body io.Reader, decoder Decoder) error {
 	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, maxBody)
+	lines.Buffer(nil, maxEvent)
 	for lines.Scan() {
 		if last, err := decoder.Event(lines.Bytes()); err != nil || last {
 			return err

@@ -2,7 +2,9 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -25,6 +27,9 @@ type Decoder interface {
 	Event(data []byte) (last bool, err error)
 	// Whole reports whether the model has said why it stopped.
 	Whole() bool
+	// Spent returns the bytes that the model has written so far, seen or not, and the usage that the
+	// server has reported.
+	Spent() (written int, reported llm.Usage)
 	// Response returns the reply, once the stream is over.
 	Response() (llm.Response, error)
 }
@@ -102,7 +107,15 @@ func (d *draft) revise(e Exchange, forms ...Form) bool {
 // Complete sends the request until it succeeds or its fault is not worth another try. Only a
 // passing fault gets the same request again. A refused one is sent again without what the server
 // objects to, and a reply that was lost or garbled is asked for with a note that says so.
+// The usage is that of all the attempts, and comes with an error too.
 func (c *Client) Complete(ctx context.Context, exchange Exchange) (llm.Response, error) {
+	var spent llm.Usage
+	response, err := c.complete(ctx, exchange, &spent)
+	response.Usage = spent
+	return response, err
+}
+
+func (c *Client) complete(ctx context.Context, exchange Exchange, spent *llm.Usage) (llm.Response, error) {
 	form := c.memory.formFor(exchange.Request)
 	body, err := exchange.Encode(form)
 	if err != nil {
@@ -112,7 +125,7 @@ func (c *Client) Complete(ctx context.Context, exchange Exchange) (llm.Response,
 	var paused time.Duration
 	var notes, revisions, failures int
 	for {
-		response, err := c.attempt(ctx, exchange, sent.body)
+		response, err := c.attempt(ctx, exchange, sent.body, spent)
 		if err == nil {
 			c.memory.accepted(exchange.Request, sent.form)
 			return response, nil
@@ -146,9 +159,17 @@ func (c *Client) Complete(ctx context.Context, exchange Exchange) (llm.Response,
 	}
 }
 
-func (c *Client) attempt(ctx context.Context, exchange Exchange, body []byte) (llm.Response, error) {
+func (c *Client) attempt(ctx context.Context, exchange Exchange, body []byte, spent *llm.Usage) (llm.Response, error) {
 	decoder := exchange.NewDecoder()
-	if err := c.stream(ctx, exchange.URL, body, decoder); err != nil {
+	err := c.stream(ctx, exchange.URL, body, bounded{decoder})
+	written, usage := decoder.Spent()
+	// A server that has refused the request, or was never reached, charges nothing.
+	if taken := err == nil || written > 0 || errors.Is(err, errSilent); taken {
+		usage.Input = cmp.Or(usage.Input, promptTokens(body))
+		usage.Output = cmp.Or(usage.Output, int64(written/bytesPerToken))
+	}
+	*spent = spent.Plus(usage)
+	if err != nil {
 		return llm.Response{}, err
 	}
 	return decoder.Response()

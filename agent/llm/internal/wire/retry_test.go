@@ -50,6 +50,8 @@ func (w *words) Event(data []byte) (bool, error) {
 	return last, nil
 }
 
+func (w *words) Spent() (int, llm.Usage) { return len(w.text.String()), llm.Usage{} }
+
 func (w *words) Whole() bool { return false }
 
 func (w *words) Response() (llm.Response, error) {

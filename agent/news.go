@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"bridge/agent/action"
+	"bridge/agent/dialog"
+	"bridge/agent/prompt"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+// leastNewsBytes is the room that one piece of news needs to be worth telling.
+const leastNewsBytes = 300
+
+// takeNews adds what has happened in the dialog that the model has not heard of. All of it shares
+// the room of one result, and if that is too little, the oldest is only counted.
+func (d *draft) takeNews(ctx context.Context) error {
+	if !d.dialog.HasNews {
+		return nil
+	}
+	calls, err := d.DB.ListNews(ctx, d.dialog.Dialog.ID)
+	if err != nil {
+		return err
+	}
+	notes, err := d.DB.ListNotes(ctx, d.dialog.Dialog.ID)
+	if err != nil {
+		return err
+	}
+	var sizes []int
+	for _, note := range notes {
+		sizes = append(sizes, len(note.Text))
+	}
+	for _, call := range calls {
+		sizes = append(sizes, len(action.News(call, d.env.PageBytes)))
+	}
+	share := shareOf(d.env.PageBytes, sizes)
+	var news []dialog.Entry
+	for _, note := range notes {
+		if note.Text = d.Redactor.Text(note.Text); len(note.Text) > share {
+			note.Text = text.Clip(note.Text, share) + "…"
+		}
+		if note.Outside {
+			note.Text = prompt.Outside("update", note.Text)
+		}
+		news = append(news, dialog.Entry{Role: db.RoleNote, Text: "[Update] " + note.Text, Outside: note.Outside, LocalOnly: note.LocalOnly})
+		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.DeleteNote(ctx, note.ID) })
+	}
+	for _, call := range calls {
+		if told := action.News(call, share); told != "" {
+			news = append(news, dialog.Entry{Role: db.RoleNote, Text: told, Outside: call.Outside, LocalOnly: call.LocalOnly})
+		}
+		d.markTold(call)
+	}
+	first, room := len(news), d.env.PageBytes+leastNewsBytes
+	for ; first > 0 && room > 0; first-- {
+		room -= len(news[first-1].Text)
+	}
+	if first > 0 {
+		d.add(dialog.Entry{Role: db.RoleNote, Text: fmt.Sprintf("[Update] %d earlier updates are left out.", first)})
+	}
+	for _, entry := range news[first:] {
+		d.add(entry)
+	}
+	return nil
+}
+
+// shareOf returns the most that one of several texts may take, if the short ones leave their room to the long.
+func shareOf(room int, sizes []int) int {
+	slices.Sort(sizes)
+	for i, size := range sizes {
+		if share := room / (len(sizes) - i); size > share {
+			return max(share, leastNewsBytes)
+		}
+		room -= size
+	}
+	return slices.Max(append(sizes, leastNewsBytes))
+}
