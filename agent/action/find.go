@@ -29,8 +29,9 @@ type Found struct {
 	// Received is the path of the received file that the text is from.
 	Received string
 
-	// Shared is the search's words that it has. The search sets it.
-	Shared match.Words
+	// Shared is the search's words that it has, and Capability its finder's. The search sets both.
+	Shared     match.Words
+	Capability string
 }
 
 // Describe words it for a model.
@@ -88,6 +89,7 @@ func (r *Registry) Find(ctx context.Context, env Env, words string, thorough boo
 	finding.Wait()
 	for i := range searches {
 		for _, f := range searches[i].best {
+			f.Capability = r.finders[i].Capability.Name
 			all.Add(f)
 		}
 	}

@@ -101,7 +101,10 @@ func (r *run) inCalls(stored []byte) (clean []byte, changed bool, err error) {
 	}
 	for i, call := range calls {
 		calls[i].Input = r.inInput(call.Input)
-		changed = changed || calls[i].Input != call.Input
+		// What the provider wants back may be the model's reasoning.
+		if calls[i].Input != call.Input || r.withoutCodes(string(call.Extra)) != string(call.Extra) {
+			calls[i].Extra, changed = nil, true
+		}
 	}
 	if !changed {
 		return stored, false, nil

@@ -28,7 +28,7 @@ type errand struct {
 }
 
 var errands = []errand{
-	{"What is 15% of 60?", "", []string{"9"}},
+	{"What is the capital of Portugal?", "", []string{"lisbon"}},
 	{"How much was the ferry ticket? It is in my trip notes.", "", []string{"47"}},
 	{"Add oat milk to my shopping list", "files", []string{"shopping.md", "oat milk"}},
 	{"Remember that my bike lock code is 3185", "memory", []string{"3185"}},

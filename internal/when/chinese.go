@@ -19,7 +19,7 @@ monday = 周一, 星期一, 礼拜一; tuesday = 周二, 星期二, 礼拜二; w
 thursday = 周四, 星期四, 礼拜四; friday = 周五, 星期五, 礼拜五; saturday = 周六, 星期六, 礼拜六
 sunday = 周(日|天), 星期(日|天), 礼拜(日|天); weekend = 周末; every workday = 工作日
 
-today = 今(天|日); tomorrow = 明(天|日); overmorrow = 后天; in 3 day = 大后天; yesterday = 昨(天|日); ereyesterday = 前天
+today = 今(天|日|儿); tomorrow = 明(天|日|儿); overmorrow = 后(天|儿); in 3 day = 大后天; yesterday = 昨(天|日); ereyesterday = 前天
 today evening = 今晚; today night = 今夜; today morning = 今(早|晨); tomorrow evening = 明晚; tomorrow morning = 明(早|晨)
 yesterday evening = 昨晚; today until tomorrow = 今明两天, 今天和明天; now = 现在
 current year = 今年; next year = 明年; previous year = 去年; current = 这, 本; next = 下; previous = 上
@@ -34,7 +34,7 @@ every = 每(|隔|逢); every day = 每日, 天天; every 2 day = 每隔一天, �
 
 at = 在, 于, 大约, 大概; in = 过, 再过; and = 和; from = 从; until = 到, 至, 直到; to = 改到, 推迟到, 提前到
 by = 截止(|到), 最晚, 最迟; hence = 后, 以后, 之后; ago = 前, 以前, 之前; inside = 内, 以内, 之内; for = 持续, 为期
-later = 推(迟|后), 延(后|迟|期), 往后(|推); earlier = 提(前|早), 往前(|推)
+later = 推(迟|后), 延(后|迟|期), 往后(|推|挪|顺延), 顺延; earlier = 提(前|早), 往前(|推)
 = 个, 的, 整, 左右, 准时, ~一次, ~开始, ~起, ~全天, ~之间, ~为止; me = 提醒我, 请提醒我, 叫我
 vague = 几, 多, 或, 除了, 下班, 饭后, 饭前, 睡前, 农历
 text = 一(起|下|定|些|个人), 整理, 前(往|台), 后台, 分(享|析), 周(报|会), 日报, 月报, 年会, 上(班|课|传), 下(载|单|楼), 点(外卖|餐)

@@ -47,8 +47,9 @@ from = from, starting(| from| on), beginning on; from|between = between; since =
 by = by, due, due by, no later than; before = before; after = after; plus = +, plus
 hence = from now
 now until = from now (until|till|to); ago = ago; later = later, postpone(|d), delay(|ed); earlier = earlier, sooner
+later|vague = late; earlier|vague = early
 = sharp, exactly, ~please, ~all day, local time, my time; me = me
-vague = dawn, dusk, sunrise, sunset, bedtime, ish, early, late, except, or, few, several, twice, times, sometime, not
+vague = dawn, dusk, sunrise, sunset, bedtime, ish, except, or, few, several, twice, times, sometime, not
 
 time = time, timezone, time zone, standard time, daylight time; utc = utc, gmt, z
 @America/New_York time = est, edt, et; @America/Chicago time = cst, cdt, ct; @America/Denver time = mst, mdt

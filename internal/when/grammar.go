@@ -197,6 +197,13 @@ func (r *reader) firstOfRepeat() bool {
 // amount reads a length of time, with the words that say what it is for.
 func (r *reader) amount() bool {
 	was := r.next
+	if r.take(units, "in") && !r.got[0].chinese() { // "часа через два"
+		if unit, count := r.got[0].index(units), r.count(false); count > 0 && count <= mostUnits && !r.sees(units) {
+			r.countFromNow(length{}.plus(count, unit))
+			return true
+		}
+		r.next = was
+	}
 	var before token
 	if r.take("later|earlier|within|recent|final|last|next|this|previous|morning|evening", "by|for?") {
 		before = r.got[0]

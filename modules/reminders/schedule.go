@@ -60,7 +60,7 @@ func (w When) first(now time.Time, zone *time.Location) (at time.Time, repeat st
 	case err != nil:
 		return at, "", err
 	case p == nil && repeat == "":
-		return at, "", text.Errorf("no time was given; ask the user when")
+		return at, "", action.ErrNoTime
 	case p == nil:
 		return at, repeat, nil
 	case p.HasEnd():
