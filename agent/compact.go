@@ -57,7 +57,7 @@ func (d *draft) summariseInPlace(ctx context.Context, req llm.Request, older dia
 	}
 	history, outside := older.Fit(budget, 0, true)
 	req.Messages = slices.Concat(req.Messages, history, []llm.Message{{Role: llm.User, Text: "[" + summaryPrompt + "]"}})
-	req.Tools = barring(req.Tools, func(llm.Tool) bool { return true })
+	req.Tools = barring(req.Tools, func(string) bool { return true })
 	_, response, err := d.callModel(ctx, req, nil)
 	if err != nil || len(response.Message.Calls) > 0 {
 		return summary, err

@@ -35,8 +35,6 @@ type draft struct {
 	transcripts, notices []string
 	// latest is the end of the conversation, once a request has been made of it.
 	latest dialog.Latest
-	// concerns lists the capabilities of the things that share words with a small model's message.
-	concerns []string
 	// localOnly says that the request held what only a local model may read, as its answer then may.
 	localOnly bool
 	// final says that nothing is left to do after this step.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,11 +37,9 @@ func (d *draft) respond(ctx context.Context, req llm.Request, show func(string))
 	case err != nil:
 		return sent, response, err
 	case note != "":
-		// A small model that has told of a change knows that one is wanted, and would only tell of it again.
-		req.MustCall = note == claimNote && len(inTurn(req.Messages)) == 0 && !prompt.AsksToHear(d.latest.Asked)
 		req.Messages = append(slices.Clip(req.Messages), response.Message, llm.Message{Role: llm.User, Text: note})
 	case d.env.Small() && repeatsACall(req.Messages, response.Message):
-		req.Tools = barring(req.Tools, func(llm.Tool) bool { return true })
+		req.Tools = barring(req.Tools, func(string) bool { return true })
 	default:
 		return sent, response, nil
 	}
@@ -128,7 +127,7 @@ func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) 
 	if prompt.AsksToHear(d.latest.Asked) {
 		claims = slices.DeleteFunc(claims, prompt.IsPassive)
 	}
-	if d.env.Small() && (prompt.SaysDone(answer) || prompt.Promises(answer)) {
+	if d.env.Small() && prompt.SaysDone(answer) {
 		claims = append(claims, answer)
 	}
 	if len(claims) == 0 {
@@ -158,7 +157,7 @@ func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) 
 func (d *draft) namesOther(claim string, changed []string) bool {
 	var other, fits bool
 	for _, c := range d.cards.Capabilities() {
-		named := c.IsMentionedIn(claim)
+		named := c.Mentions != "" && regexp.MustCompile("(?i)"+c.Mentions).MatchString(claim)
 		if slices.Contains(changed, c.Name) {
 			fits = fits || named || c.Mentions == "" // a file can be about anything
 		} else {

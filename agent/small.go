@@ -7,14 +7,12 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"bridge/agent/action"
 	"bridge/agent/llm"
 	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/db"
-	"bridge/internal/match"
 	"bridge/internal/text"
 	"bridge/internal/when"
 )
@@ -48,10 +46,6 @@ func (d *draft) noteRelated(ctx context.Context) {
 	}
 	all := d.cards.Find(ctx, d.env, words, false)
 	for _, found := range all {
-		d.concerns = append(d.concerns, found.Capability)
-	}
-	all = slices.DeleteFunc(all, isFarFetched)
-	for _, found := range all {
 		note := describeRelated(found)
 		if len(notes) < mostRelated && found.Shared.Weight() == all[0].Shared.Weight() && !slices.Contains(notes, note) {
 			notes = append(notes, note)
@@ -60,14 +54,6 @@ func (d *draft) noteRelated(ctx context.Context) {
 	if len(notes) > 0 {
 		d.entries[at].Postscript += "\n[The user has " + d.Redactor.Text(strings.Join(notes, " and ")) + ".]"
 	}
-}
-
-// isFarFetched reports whether a line of a file has only a stray word of the message. Of a line
-// with a label, such as "Boiler: Mr Patel", the label counts.
-func isFarFetched(found action.Found) bool {
-	label, _, _ := strings.Cut(strings.NewReplacer("：", ":", ",", ":", ";", ":").Replace(found.Text), ":")
-	words := match.WordsOf(label)
-	return found.Kind == "" && found.Shared.Weight() < 3 && 2*words.In(found.Shared).Weight() < words.Weight()
 }
 
 // describeRelated quotes no outside text, only those of the user's own words that it has.
@@ -93,15 +79,13 @@ type progress struct {
 	worked, changed, failed bool
 	// results is Bridge's own words in the results.
 	results string
-	// tried lists the capabilities that have been called.
-	tried []string
 }
 
 func (d *draft) progress(history []llm.Message) (p progress) {
 	names := map[string]string{}
 	for _, m := range inTurn(history) {
 		for _, call := range m.Calls {
-			names[call.ID], p.tried = call.Name, append(p.tried, d.cards.CapabilityOf(call.Name))
+			names[call.ID] = call.Name
 		}
 		switch {
 		case m.Role == llm.Assistant:
@@ -117,10 +101,8 @@ func (d *draft) progress(history []llm.Message) (p progress) {
 	return p
 }
 
-// narrowStep leaves a step only what fits the turn so far. A question leads to no change, and after
-// a read only that kind of thing is changed. A rare tool, or one that needs a time where none has been
-// said, is left only if the message concerns its kind. Unless a call has failed, the
-// model reads once and changes once. A result may name a further tool.
+// narrowStep leaves a step only what fits the turn so far. A question leads to no change. Unless a
+// call has failed, the model reads once and changes once. A result may name a further tool.
 func (d *draft) narrowStep(req llm.Request) llm.Request {
 	p := d.progress(req.Messages)
 	if strings.Contains(req.System, action.LoadTool) {
@@ -133,54 +115,20 @@ func (d *draft) narrowStep(req llm.Request) llm.Request {
 			req.Tools = append(req.Tools, tool)
 		}
 	}
-	onlyAsks := prompt.OnlyAsks(d.latest.Asked) || p.worked && prompt.WantsOnlyAnAnswer(d.latest.Asked)
-	concerns := slices.Concat(d.concerns, p.tried)
-	for _, c := range d.cards.Capabilities() {
-		if c.IsMentionedIn(d.latest.Asked) {
-			concerns = append(concerns, c.Name)
-		}
-	}
-	for _, name := range d.latest.CalledBefore {
-		concerns = append(concerns, d.cards.CapabilityOf(name))
-	}
-	if req.Script = scriptOf(d.latest.Asked); len(d.latest.Asked) <= relatedBytes {
-		req.Said = d.said()
-		req.Said.Later = p.worked
-	}
-	timeless := req.Said != nil && !p.worked && len(req.Said.Times)+len(req.Said.EarlierTimes) == 0
-	req.Tools = barring(req.Tools, func(tool llm.Tool) bool {
-		kind, isNamed := d.cards.CapabilityOf(tool.Name), hasTool(named, tool.Name)
-		unlikely := tool.Rare || timeless && tool.NeedsTime()
+	onlyAsks := prompt.OnlyAsks(d.latest.Asked)
+	req.Tools = barring(req.Tools, func(name string) bool {
 		switch {
-		case p.steps >= smallSteps, unlikely && !slices.Contains(concerns, kind):
+		case p.steps >= smallSteps:
 			return true
-		case d.cards.Changes(tool.Name):
-			strays := p.worked && !isNamed && !slices.Contains(p.tried, kind)
-			return onlyAsks || strays || p.changed && !p.failed
+		case d.cards.Changes(name):
+			return onlyAsks || p.changed && !p.failed
 		}
-		return p.steps > 0 && !p.failed && d.cards.Has(tool.Name) && !isNamed
+		return p.steps > 0 && !p.failed && d.cards.Has(name) && !hasTool(named, name)
 	})
+	if !p.worked && len(d.latest.Asked) <= relatedBytes {
+		req.Said = d.said()
+	}
 	return req
-}
-
-// scriptOf returns the letters of a message that is mostly Russian or Chinese. A small model would
-// otherwise often answer it in English.
-func scriptOf(message string) string {
-	counts := map[*unicode.RangeTable]int{}
-	for _, r := range message {
-		for _, script := range []*unicode.RangeTable{unicode.Latin, unicode.Cyrillic, unicode.Han, unicode.Hiragana} {
-			if unicode.Is(script, r) {
-				counts[script]++
-			}
-		}
-	}
-	switch {
-	case counts[unicode.Cyrillic] > counts[unicode.Latin]:
-		return "Ѐ-ӿ"
-	case 3*counts[unicode.Han] > counts[unicode.Latin] && counts[unicode.Hiragana] == 0:
-		return "一-鿿"
-	}
-	return ""
 }
 
 // copied matches a word as it can be copied: a Chinese character, a run of other letters, or a sign.
@@ -203,10 +151,10 @@ func hasTool(tools []llm.Tool, name string) bool {
 	return slices.ContainsFunc(tools, func(t llm.Tool) bool { return t.Name == name })
 }
 
-func barring(tools []llm.Tool, barred func(llm.Tool) bool) []llm.Tool {
+func barring(tools []llm.Tool, barred func(name string) bool) []llm.Tool {
 	tools = slices.Clone(tools)
 	for i := range tools {
-		tools[i].Barred = barred(tools[i])
+		tools[i].Barred = barred(tools[i].Name)
 	}
 	return tools
 }

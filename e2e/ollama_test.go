@@ -69,7 +69,7 @@ func TestASmallModelsErrandIsOneCallAndEndsWithItsReceipt(t *testing.T) {
 	}
 
 	b.model.Script(stepping(`add_to_list {"path":"shopping.md","items":["milk","eggs"]}`))
-	owner.say("I need milk, and eggs too")
+	owner.say("And eggs too")
 	owner.seesButton("Undo", "eggs")
 	b.wantFile("shopping.md", "1. bread\r\n2. milk\r\n3. eggs\r\n")
 
@@ -89,10 +89,6 @@ func TestASmallModelIsHeldToWhatFitsTheMessage(t *testing.T) {
 		{"add a task to sweep", `add_task {"title":"Sweep","due":"today"}`, model.Ungrammatical},
 		{"What is my name?", `remember_fact {"text":"What is my name"}`, model.Ungrammatical},
 		{"remind me to eat", `add_reminder {"text":"Eat","when":""}`, "ask the user when"},
-		{"I take my coffee black", `add_reminder {"text":"coffee","when":""}`, model.Ungrammatical},
-		{"my code has changed", `delete_file {"path":"shopping.md"}`, model.Ungrammatical},
-		{"cross the bread off", `add_to_list {"path":"shopping.md","items":["bread"]}`, "call remove_from_list"},
-		{"привет", "say Hello.", model.Ungrammatical},
 		{"postpone the tax task", `move_task {"task":"tax","due":""}`, "ask the user when"},
 		{"put rice on the list", `create_file {"path":"shopping.md","content":"- rice"}`, "add to it with add_to_list"},
 	} {
@@ -102,21 +98,9 @@ func TestASmallModelIsHeldToWhatFitsTheMessage(t *testing.T) {
 	}
 	b.model.Script(stepping(`open_file {"path":"shopping"}`, `list_tasks {}`))
 	owner.ask("read me the list", model.Ungrammatical)
-	b.model.Script(stepping(`open_file {"path":"shopping"}`, `add_to_list {"path":"shopping.md","items":["Shopping"]}`))
-	owner.ask("look at it, then put rice there", model.Ungrammatical)
-	b.model.Script(stepping(`open_file {"path":"shopping"}`, "say Done.", "say Done."))
+	b.model.Script(stepping("say Done.", "say Done."))
 	owner.ask("put rice on it", "Not done")
 	b.wantFile("shopping.md", "- bread\n")
-	b.model.Script(stepping(`open_file {"path":"shopping"}`, `remove_from_list {"path":"shopping.md","items":["bread"]}`))
-	owner.ask("Anything to buy?", model.Ungrammatical)
-	b.model.Script(stepping("say I will add it.", "say Sure."))
-	owner.ask("put rice on it", model.Ungrammatical)
-
-	owner.ask("/memory add My desk is number 9", "Done:")
-	b.model.Script(stepping(`update_fact {"fact":"desk","text":"My desk is number 14"}`))
-	owner.ask("they moved me to desk 14", "number 14", "It replaces: My desk is number 9")
-	owner.ask("/undo", "Undone:")
-	wantNot(t, "the facts", owner.ask("/memory", "desk is number 9").Text, "14")
 }
 
 func TestALocalModelSummarisesAtTheEndOfItsOwnDialog(t *testing.T) {
@@ -149,7 +133,7 @@ func TestTheDoctorTriesErrandsAndChangesNothing(t *testing.T) {
 		return passesTheTest(r)
 	})
 	report := b.run("", "doctor")
-	want(t, "the report", report.stdout, "warn  errands", "did 3 of 6", "Portugal", "bike lock", "call Ann")
+	want(t, "the report", report.stdout, "warn  errands", "did 3 of 6", "15% of 60", "bike lock", "call Ann")
 	if wantNot(t, "the database", b.dump(), "Call Ann", "library"); report.code != 0 {
 		t.Errorf("the doctor exits with %d", report.code)
 	}

@@ -5,7 +5,6 @@ package action
 import (
 	"context"
 	"encoding/json"
-	"regexp"
 
 	"bridge/agent/llm"
 	"bridge/channels"
@@ -34,7 +33,7 @@ type Capability struct {
 	Summary string
 	// Rank orders the tools of a small model, which favours those that come first. 1 is first, and 0 last.
 	Rank int
-	// Mentions is a pattern for the words, in any language, by which a message names its kind of thing.
+	// Mentions is a pattern for the words, in any language, by which an answer names its changes.
 	Mentions string
 	// Owners marks a capability that is the owner's, in private, until it is granted.
 	Owners bool
@@ -44,11 +43,6 @@ type Capability struct {
 	Foreground bool
 	// Role is the model role that answers in a dialog that has loaded it, if that is assigned.
 	Role string
-}
-
-// IsMentionedIn reports whether a text has any of the capability's Mentions.
-func (c Capability) IsMentionedIn(text string) bool {
-	return c.Mentions != "" && regexp.MustCompile("(?i)"+c.Mentions).MatchString(text)
 }
 
 // Preview is what an action would do, worked out from its exact input.
@@ -162,10 +156,6 @@ type Form struct {
 	// Time and Text name the fields for which a small model can only copy a time, or words, from
 	// the user. It would otherwise work times out wrongly, and translate.
 	Time, Text string
-	// LaterText names a field into which it would copy what it has just read.
-	LaterText string
-	// Rare marks an action that it would otherwise fall back on for any change.
-	Rare bool
 }
 
 // Instead is the error by which a Resolve passes its call on to another action.

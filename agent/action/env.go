@@ -126,9 +126,6 @@ func (env Env) obstacle(c Capability) func(name string) error {
 // then run again.
 var ErrNoZone = text.Errorf("the user's time zone is not known; ask for it, then call set_timezone {\"zone\": IANA name}, or use /timezone")
 
-// ErrNoTime is the error of a call that needs a time, and has none.
-var ErrNoTime = text.Errorf("no time was given; ask the user when")
-
 // NeedZone fails if Zone is only a guess.
 func (env Env) NeedZone() error {
 	if !env.ZoneKnown {

@@ -29,9 +29,8 @@ type Found struct {
 	// Received is the path of the received file that the text is from.
 	Received string
 
-	// Shared is the search's words that it has, and Capability its finder's. The search sets both.
-	Shared     match.Words
-	Capability string
+	// Shared is the search's words that it has. The search sets it.
+	Shared match.Words
 }
 
 // Describe words it for a model.
@@ -89,7 +88,6 @@ func (r *Registry) Find(ctx context.Context, env Env, words string, thorough boo
 	finding.Wait()
 	for i := range searches {
 		for _, f := range searches[i].best {
-			f.Capability = r.finders[i].Capability.Name
 			all.Add(f)
 		}
 	}

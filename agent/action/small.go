@@ -62,11 +62,3 @@ func (r *Registry) Changes(name string) bool {
 	at := slices.IndexFunc(r.all, named(name))
 	return at >= 0 && r.all[at].Risk > Read
 }
-
-// CapabilityOf returns the name of a tool's capability, or "" for one of a source.
-func (r *Registry) CapabilityOf(name string) string {
-	if at := slices.IndexFunc(r.all, named(name)); at >= 0 {
-		return r.all[at].Capability.Name
-	}
-	return ""
-}

@@ -108,7 +108,6 @@ func (a *Action) inForm(form Form) llm.Tool {
 	return llm.Tool{
 		Name: cmp.Or(form.Name, a.ToolName), Description: cmp.Or(form.Description, a.Description),
 		Schema: llm.PlainSchema(Keep(&short)), Examples: form.Examples, TimeField: form.Time, TextField: form.Text,
-		LaterTextField: form.LaterText, Rare: form.Rare,
 	}
 }
 

@@ -106,10 +106,7 @@ func (p Path) Last(n int, turnStart int64) Path {
 }
 
 // Latest is the message that is being answered, and the exchange before it.
-type Latest struct {
-	Asked, AskedBefore, AnsweredBefore string
-	CalledBefore                       []string
-}
+type Latest struct{ Asked, AskedBefore, AnsweredBefore string }
 
 // Latest counts a person's messages in a row as one.
 func (p Path) Latest() (latest Latest) {
@@ -124,11 +121,6 @@ func (p Path) Latest() (latest Latest) {
 		case asked == &latest.Asked:
 			if asked = &latest.AskedBefore; e.Role == db.RoleAssistant {
 				latest.AnsweredBefore = e.Text
-			}
-		}
-		for _, call := range e.Calls {
-			if latest.Asked != "" {
-				latest.CalledBefore = append(latest.CalledBefore, call.Name)
 			}
 		}
 	}

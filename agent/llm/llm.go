@@ -5,8 +5,6 @@ package llm
 import (
 	"context"
 	"encoding/json"
-
-	"github.com/tidwall/gjson"
 )
 
 // Model answers requests. It is safe for concurrent use.
@@ -31,10 +29,6 @@ type Request struct {
 	Messages []Message
 	// Said, if not nil, holds a [Small] model to the user's own words.
 	Said *Said `json:"-"`
-	// Script, if not empty, is a class of characters with which a Small model's answer must begin.
-	// MustCall leaves it no answer at all.
-	Script   string `json:"-"`
-	MustCall bool   `json:"-"`
 	Options
 }
 
@@ -43,9 +37,6 @@ type Said struct {
 	// Times are those in the newest message. Earlier ones are only for a tool that needs a time.
 	Times, EarlierTimes []string
 	Words               []string
-	// Later says that the model has results in view. They may give a time, or the words of a
-	// TextField, so only a LaterTextField is held.
-	Later bool
 }
 
 // Small is implemented by a Model whose server tells how large it is.
@@ -87,24 +78,16 @@ type Tool struct {
 
 	Examples []Example `json:"-"`
 	// TimeField and TextField name fields that repeat what the user has said.
-	TimeField, TextField, LaterTextField string `json:"-"`
-	// Rare marks a tool that is barred unless the message is about a thing of its kind.
-	Rare bool `json:"-"`
+	TimeField, TextField string `json:"-"`
 	// Barred says that it cannot be called in this step, and Unlisted that it can only in this
 	// step. Neither changes what the model reads, so the server's cache holds.
 	Barred   bool `json:"-"`
 	Unlisted bool `json:"-"`
 }
 
-// NeedsTime reports whether the tool cannot be called without a time.
-func (t Tool) NeedsTime() bool {
-	return t.TimeField != "" && gjson.GetBytes(t.Schema, `required.#(=="`+t.TimeField+`")`).Exists()
-}
-
 // Example is a message, and the input of the call that it should lead to.
 type Example struct {
-	// Wants puts what is asked in a few English words.
-	Says, Wants, Input string
+	Says, Input string
 	// And is a second call, as a tool's name, a space and its input.
 	And string
 }

@@ -41,14 +41,8 @@ func New(services feature.Services) feature.Feature {
 				Small: &action.Form{
 					Description: "Keep a new fact about the user.", Fields: "text", Text: "text",
 					Examples: []llm.Example{
-						{
-							Says: "Remember that I am left-handed", Wants: "keep a fact about their hand",
-							Input: `{"text":"I am left-handed"}`,
-						},
-						{
-							Says: "记住我不吃辣", Wants: "keep a fact about their diet",
-							Input: `{"text":"我不吃辣"}`,
-						},
+						{Says: "Remember that I am left-handed", Input: `{"text":"I am left-handed"}`},
+						{Says: "记住我不吃辣", Input: `{"text":"我不吃辣"}`},
 					},
 				},
 				Capability: capability, Risk: action.Low, OwnRows: true, Wary: action.Always[rememberInput],
@@ -60,28 +54,11 @@ func New(services feature.Services) feature.Feature {
 				Small: &action.Form{
 					Fields: "fact",
 					Examples: []llm.Example{
-						{
-							Says: "Забудь мой старый адрес", Wants: "forget the old address",
-							Input: `{"fact":"старый адрес"}`,
-						},
+						{Says: "Забудь мой старый адрес", Input: `{"fact":"старый адрес"}`},
 					},
 				},
 				Capability: capability, Risk: action.Low, OwnRows: true,
 				Resolve: resolveForget, Preview: previewForget, Apply: forgetter{services.Core}.forget, Restore: action.Restoring[forgetInput](undoForget),
-			}),
-			action.New(action.Spec[correctInput]{
-				ID: "correct_fact", Title: "Correct a fact", Description: "Replace a kept fact that has changed.",
-				Small: &action.Form{
-					Name: "update_fact", Fields: "fact text", Rare: true,
-					Examples: []llm.Example{
-						{
-							Says: "they moved me to desk 14\n[The user has a kept fact \"My desk is number 9\".]", Wants: "update the fact about their desk",
-							Input: `{"fact":"My desk is number 9","text":"My desk is number 14"}`,
-						},
-					},
-				},
-				Capability: capability, Risk: action.Low, OwnRows: true, Wary: action.Always[correctInput],
-				Resolve: resolveCorrect, Preview: previewCorrect, Restore: action.Restoring[correctInput](undoCorrect),
 			}),
 			action.New(action.Spec[recallInput]{
 				ID: "recall", ToolName: "look_up", Title: "Recall", Description: "Search the kept facts.",
@@ -90,10 +67,7 @@ func New(services feature.Services) feature.Feature {
 				Small: &action.Form{
 					Name: "search_my_things", Description: "Find a detail in the user's notes and documents.", Fields: "query",
 					Examples: []llm.Example{
-						{
-							Says: "How long is my warranty?", Wants: "find the warranty period",
-							Input: `{"query":"warranty"}`,
-						},
+						{Says: "How long is my warranty?", Input: `{"query":"warranty"}`},
 					},
 				},
 				Capability: capability, Apply: recaller{services.Core}.recall,

@@ -73,7 +73,7 @@ func (r recaller) recall(ctx context.Context, env action.Env, in recallInput) (o
 		}
 	}
 	if len(lines) == 0 && env.Small() {
-		return outcome, errors.New("nothing has those words. If one of the user's files is about it, call read_file. If none is, answer from what you know")
+		return outcome, errors.New("nothing has those words. Answer from what you know, unless one of the user's files is about it")
 	}
 	outcome.Text = cmp.Or(strings.Join(lines, "\n"), "Nothing matches. An empty query lists the newest facts.")
 	return outcome, env.Disclose(slices.Compact(slices.Sorted(slices.Values(received)))...)

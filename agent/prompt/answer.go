@@ -2,11 +2,8 @@ package prompt
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
-
-	"bridge/internal/text"
 )
 
 const (
@@ -114,18 +111,6 @@ var done = sync.OnceValue(func() *regexp.Regexp {
 // SaysDone reports whether an answer is no more than a word such as "Done" or "Saved".
 func SaysDone(answer string) bool { return done().MatchString(answer) }
 
-var promise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\bI(?:['’]ll| will) (?:now )?(?:add|remove|set|cancel|move|send|delete|update|mark|note|put|save)\b|` +
-		`(?:^|\PL)(?:добавлю|удалю|уберу|запомню|запишу|перенесу|отправлю|поставлю|отменю)|记住了|记下了|我[会来将]帮[你您]`)
-})
-
-// Promises reports whether an answer says that a change will be made, on no condition.
-func Promises(answer string) bool {
-	return slices.ContainsFunc(sentence().FindAllString(text.Clip(answer, claimBytes), -1), func(said string) bool {
-		return promise().MatchString(said) && !noClaim().MatchString(said)
-	})
-}
-
 var question = sync.OnceValue(func() *regexp.Regexp {
 	const be = `(?:is|are|was|were|am|do|does|did|has|have|will)`
 	return regexp.MustCompile(`(?i)^\PL*(?:and |so |а )?(?:` +
@@ -139,7 +124,7 @@ var question = sync.OnceValue(func() *regexp.Regexp {
 func AsksAbout(message string) bool { return question().MatchString(message) }
 
 var reading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\PL*(?:(?:please|can you|could you) )?(?:any|anything|show|list|read|check|tell me|` +
+	return regexp.MustCompile(`(?i)^\PL*(?:(?:please|can you|could you) )?(?:any|anything|show|list|read|check|tell|` +
 		`summari[sz]e|explain|describe|translate|find|покажи|прочитай|проверь|расскажи|перескажи|объясни|переведи|найди|есть)(?:\PL|$)|` +
 		`总结|看[看一]|查[查一看]|解释|翻译`)
 })
@@ -159,21 +144,7 @@ var furtherClause = sync.OnceValue(func() *regexp.Regexp {
 
 // OnlyAsks reports whether a message is one such question, and nothing more.
 func OnlyAsks(message string) bool {
-	return AsksAbout(message) && asksNoMore(message)
-}
-
-// WantsOnlyAnAnswer is a looser OnlyAsks, for a message on which the model has chosen to read something.
-func WantsOnlyAnAnswer(message string) bool {
-	endsAsQuestion := strings.ContainsAny(message, "?？") && !politeRequest().MatchString(message)
-	return (AsksToHear(message) || endsAsQuestion) && asksNoMore(message)
-}
-
-var politeRequest = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:can|could|would) you\b|мож(?:ешь|ете)|帮我`)
-})
-
-func asksNoMore(message string) bool {
-	return !furtherClause().MatchString(message) && !request().MatchString(message)
+	return AsksAbout(message) && !furtherClause().MatchString(message) && !request().MatchString(message)
 }
 
 var pronoun = sync.OnceValue(func() *regexp.Regexp {

@@ -101,10 +101,7 @@ func (r *run) inCalls(stored []byte) (clean []byte, changed bool, err error) {
 	}
 	for i, call := range calls {
 		calls[i].Input = r.inInput(call.Input)
-		// What the provider wants back may be the model's reasoning.
-		if calls[i].Input != call.Input || r.withoutCodes(string(call.Extra)) != string(call.Extra) {
-			calls[i].Extra, changed = nil, true
-		}
+		changed = changed || calls[i].Input != call.Input
 	}
 	if !changed {
 		return stored, false, nil

@@ -163,10 +163,7 @@ func (s *Service) agendaAction() *action.Action {
 		Small: &action.Form{
 			Name: "list_events", Description: "Show the calendar: appointments, meetings and plans.", Fields: "when?", Time: "when",
 			Examples: []llm.Example{
-				{
-					Says: "这周末我有什么事？", Wants: "see the plans for the weekend",
-					Input: `{"when":"这周末"}`,
-				},
+				{Says: "这周末我有什么事？", Input: `{"when":"这周末"}`},
 			},
 		},
 		Resolve: resolveSpan,

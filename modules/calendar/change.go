@@ -150,14 +150,8 @@ func (s *Service) createAction() *action.Action {
 	spec.Small = &action.Form{
 		Name: "add_event", Description: "Put an appointment, meeting or event in the calendar.", Fields: "title when", Time: "when", Text: "title",
 		Examples: []llm.Example{
-			{
-				Says: "周五下午两点见律师，加到日历", Wants: "book a meeting with a lawyer",
-				Input: `{"title":"见律师","when":"周五下午两点"}`,
-			},
-			{
-				Says: "coffee with Nina on Sunday at 10, put it in my calendar", Wants: "book coffee with Nina",
-				Input: `{"title":"Coffee with Nina","when":"on Sunday at 10"}`,
-			},
+			{Says: "周五下午两点见律师，加到日历", Input: `{"title":"见律师","when":"周五下午两点"}`},
+			{Says: "coffee with Nina on Sunday at 10, put it in my calendar", Input: `{"title":"Coffee with Nina","when":"on Sunday at 10"}`},
 		},
 	}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in createInput) (c change, err error) {
@@ -255,14 +249,8 @@ func (s *Service) moveAction() *action.Action {
 	spec.Small = &action.Form{
 		Name: "move_event", Description: "Change the time of an appointment or event.", Fields: "event when", Time: "when",
 		Examples: []llm.Example{
-			{
-				Says: "Перенеси стрижку на завтра на 11", Wants: "move the haircut appointment",
-				Input: `{"event":"стрижка","when":"завтра на 11"}`,
-			},
-			{
-				Says: "把体检改到周四\n[The user has a calendar event \"体检\" on Mon 09:00.]", Wants: "move the check-up appointment",
-				Input: `{"event":"体检","when":"改到周四"}`,
-			},
+			{Says: "Перенеси стрижку на завтра на 11", Input: `{"event":"стрижка","when":"завтра на 11"}`},
+			{Says: "把体检改到周四\n[The user has a calendar event \"体检\" on Mon 09:00.]", Input: `{"event":"体检","when":"改到周四"}`},
 		},
 	}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in moveInput) (change, error) {

@@ -60,9 +60,7 @@ func exactly(phrase when.Phrase, start time.Time, timed bool) (from, to string) 
 
 func (s *Service) resolveCreate(ctx context.Context, env action.Env, in createInput) (createInput, error) {
 	words := inWords(in.When, in.Start, env.Zone)
-	if in.When+in.Start == "" {
-		return in, action.ErrNoTime
-	} else if words == "" {
+	if words == "" {
 		return in, nil
 	}
 	phrase, err := when.Read(words, time.Now().In(env.Zone))
@@ -159,9 +157,7 @@ func isID(word string) bool {
 func (s *Service) resolveMove(ctx context.Context, env action.Env, in moveInput) (_ moveInput, err error) {
 	in.cancelInput, err = s.resolveCancel(ctx, env, in.cancelInput)
 	words := inWords(in.When, in.Start, env.Zone)
-	if err == nil && in.When+in.Start == "" {
-		return in, action.ErrNoTime
-	} else if err != nil || words == "" {
+	if err != nil || words == "" {
 		return in, err
 	}
 	phrase, err := when.Read(words, time.Now().In(env.Zone))

@@ -50,10 +50,7 @@ func (s *service) actions() []*action.Action {
 			Small: &action.Form{
 				Name: "check_email", Description: "Check or search the email inbox.", Fields: "words?",
 				Examples: []llm.Example{
-					{
-						Says: "Что мне пишет банк?", Wants: "see mail from the bank",
-						Input: `{"words":"банк"}`,
-					},
+					{Says: "Что мне пишет банк?", Input: `{"words":"банк"}`},
 				},
 			},
 			Capability: capability, Apply: online(s, session.searchAction),
@@ -87,10 +84,7 @@ func (s *service) actions() []*action.Action {
 			Small: &action.Form{
 				Name: "reply_to_email", Fields: "sender text",
 				Examples: []llm.Example{
-					{
-						Says: "Answer Ben that I accept", Wants: "reply to Ben",
-						Input: `{"sender":"Ben","text":"I accept."}`,
-					},
+					{Says: "Answer Ben that I accept", Input: `{"sender":"Ben","text":"I accept."}`},
 				},
 			},
 			Capability: capability, Risk: action.High, Resolve: online(s, session.resolveReply),

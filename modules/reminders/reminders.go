@@ -54,10 +54,7 @@ func (s service) actions() []*action.Action {
 	add.Small = &action.Form{
 		Description: "Remind the user at a time.", Fields: "text when", Time: "when", Text: "text",
 		Examples: []llm.Example{
-			{
-				Says: "remind me on Friday at half past 2 to feed the cat", Wants: "be reminded to feed the cat",
-				Input: `{"text":"Feed the cat","when":"Friday at half past 2"}`,
-			},
+			{Says: "remind me on Friday at half past 2 to feed the cat", Input: `{"text":"Feed the cat","when":"Friday at half past 2"}`},
 		},
 	}
 	moving := changing(s, "move_reminder", "Move reminder",
@@ -66,13 +63,7 @@ func (s service) actions() []*action.Action {
 	moving.Everyday = &action.Form{Description: "Change the time of a reminder.", Fields: "reminder when", Time: "when"}
 	cancelling := changing(s, "cancel_reminder", "Cancel reminder", "Cancel a reminder.", cancel)
 	cancelling.Resolve, cancelling.Everyday = resolveTarget, &action.Form{Fields: "reminder"}
-	moving.Small = moving.Everyday
-	cancelling.Small = &action.Form{Fields: "reminder", Examples: []llm.Example{
-		{
-			Says: "the cat is fed, no need to ping me", Wants: "drop the reminder about the cat",
-			Input: `{"reminder":"cat"}`,
-		},
-	}}
+	moving.Small, cancelling.Small = moving.Everyday, cancelling.Everyday
 	return []*action.Action{
 		action.New(add),
 		action.New(s.adding(db.ReminderKindPrompt, action.High, "schedule_prompt", "Schedule prompt", "Have the text run as a background job at a time.")),

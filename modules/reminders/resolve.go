@@ -31,11 +31,8 @@ func resolveTarget(ctx context.Context, env action.Env, t target) (target, error
 	if t.ID != 0 || t.Name == "" {
 		return target{ID: t.ID}, nil
 	}
-	if first, _ := command.FirstWord(t.Name); command.Number(first) != 0 && first[0] == '#' {
+	if first, rest := command.FirstWord(t.Name); command.Number(first) != 0 && (rest == "" || first[0] == '#') {
 		return target{ID: command.Number(first)}, nil
-	}
-	if id := command.Number(match.WordsOf(t.Name, kindWords).String()); id != 0 {
-		return target{ID: id}, nil
 	}
 	all, err := visible(ctx, env)
 	if err != nil {

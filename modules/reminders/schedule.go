@@ -60,7 +60,7 @@ func (w When) first(now time.Time, zone *time.Location) (at time.Time, repeat st
 	case err != nil:
 		return at, "", err
 	case p == nil && repeat == "":
-		return at, "", action.ErrNoTime
+		return at, "", text.Errorf("no time was given; ask the user when")
 	case p == nil:
 		return at, repeat, nil
 	case p.HasEnd():

@@ -43,15 +43,8 @@ func (s *Service) actions() []*action.Action {
 	add.Small = &action.Form{
 		Fields: "title due?", Time: "due", Text: "title",
 		Examples: []llm.Example{
-			{
-				Says: "Запиши в дела: отвезти шины", Wants: "add a to-do about tyres",
-				Input: `{"title":"Отвезти шины"}`,
-			},
-			{
-				Says: "add a task to paint the fence, and what are my plans for Monday?", Wants: "add a to-do about the fence",
-				Input: `{"title":"Paint the fence"}`,
-				And:   `list_events {"when":"Monday"}`,
-			},
+			{Says: "Запиши в дела: отвезти шины", Input: `{"title":"Отвезти шины"}`},
+			{Says: "add a task to paint the fence, and what are my plans for Monday?", Input: `{"title":"Paint the fence"}`, And: `list_events {"when":"Monday"}`},
 		},
 	}
 	update := editing(s, "update_task", "Update task", "Change a local task. An empty value clears a field.", s.planUpdate)
@@ -65,14 +58,8 @@ func (s *Service) actions() []*action.Action {
 			Small: &action.Form{
 				Name: "mark_task_done", Fields: "task",
 				Examples: []llm.Example{
-					{
-						Says: "刷墙的任务做完了", Wants: "finish the painting task",
-						Input: `{"task":"刷墙"}`,
-					},
-					{
-						Says: "the gutter is cleaned\n[The user has a task \"Clean the gutter\".]", Wants: "finish the gutter task",
-						Input: `{"task":"Clean the gutter"}`,
-					},
+					{Says: "刷墙的任务做完了", Input: `{"task":"刷墙"}`},
+					{Says: "the gutter is cleaned\n[The user has a task \"Clean the gutter\".]", Input: `{"task":"Clean the gutter"}`},
 				},
 			},
 			Resolve: s.resolveFinish,

@@ -3,6 +3,7 @@ package tasks
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -65,7 +66,7 @@ func (s *Service) named(ctx context.Context, env action.Env, name string) (strin
 
 func (s *Service) resolveUpdate(ctx context.Context, env action.Env, u Update) (_ Update, err error) {
 	if env.Small() && u.Due != nil && *u.Due == "" {
-		return u, action.ErrNoTime // an empty one would clear it
+		return u, errors.New("no day was given; ask the user when") // an empty one would clear it
 	}
 	// A model may put a task's words where its id belongs.
 	if name := cmp.Or(u.ID, u.Name); u.ID == "" || env.Turn != nil {

@@ -14,34 +14,24 @@ import (
 )
 
 const (
-	callSchema = `{"properties":{"wants":{"$ref":"#/$defs/wants"},"tool":{"const":%s},"args":%s},"required":["wants","tool","args"]}`
-	// wantsSchema is short, since a processor takes a second for it as it is.
-	wantsSchema  = `{"type":"string","maxLength":56}`
-	answerSchema = `{"properties":{"text":{"type":"string"%s}},"required":["text"]}`
-	saidSchema   = `{"$ref":"#/$defs/said"}`
+	callSchema   = `{"properties":{"tool":{"const":%s},"args":%s},"required":["tool","args"]}`
+	answerSchema = `{"properties":{"text":{"type":"string"}},"required":["text"]}`
 	mostCalls    = 5
 )
 
 // stepSchema allows an answer, and calls of the tools that are not barred. Ollama makes a grammar of it.
 func stepSchema(req llm.Request) json.RawMessage {
-	var choices []string
+	choices := []string{fmt.Sprintf(callSchema, quote(answerTool), answerSchema)}
 	for _, t := range req.Tools {
 		if !t.Barred {
 			choices = append(choices, fmt.Sprintf(callSchema, quote(t.Name), shape(gjson.ParseBytes(t.Schema), limits(t, req.Said))))
 		}
 	}
-	if !req.MustCall || len(choices) == 0 {
-		var start string
-		if req.Script != "" {
-			start = `,"pattern":` + quote(`^[0-9`+req.Script+`]([^"\\\n]|[\\]["n])*$`)
-		}
-		choices = slices.Insert(choices, 0, fmt.Sprintf(callSchema, quote(answerTool), fmt.Sprintf(answerSchema, start)))
-	}
-	definitions := `"wants":` + wantsSchema
+	var definitions string
 	if req.Said != nil && len(req.Said.Words) > 0 {
-		definitions += `,"said":{"type":"string","pattern":` + quote(madeOf(req.Said.Words)) + "}"
+		definitions = `"$defs":{"said":{"type":"string","pattern":` + quote(madeOf(req.Said.Words)) + `}},`
 	}
-	return fmt.Appendf(nil, `{"$defs":{%s},"type":"array","minItems":1,"maxItems":%d,"items":{"anyOf":[%s]}}`,
+	return fmt.Appendf(nil, `{%s"type":"array","minItems":1,"maxItems":%d,"items":{"anyOf":[%s]}}`,
 		definitions, min(len(choices), mostCalls), strings.Join(choices, ","))
 }
 
@@ -51,20 +41,11 @@ func limits(t llm.Tool, said *llm.Said) map[string]string {
 		return nil
 	}
 	replaced := map[string]string{}
-	field := t.TextField
-	if said.Later {
-		field = t.LaterTextField
-	}
-	if len(said.Words) > 0 && gjson.GetBytes(t.Schema, "properties."+field+".items").Exists() {
-		replaced[field] = `{"type":"array","items":` + saidSchema + "}"
-	} else if len(said.Words) > 0 {
-		replaced[field] = saidSchema
-	}
-	if said.Later {
-		return replaced
+	if len(said.Words) > 0 {
+		replaced[t.TextField] = `{"$ref":"#/$defs/said"}`
 	}
 	times := said.Times
-	if len(times) == 0 && t.NeedsTime() {
+	if len(times) == 0 && slices.Contains(required(t.Schema), t.TimeField) {
 		// With no time at all, the action has the model ask for one.
 		if times = said.EarlierTimes; len(times) == 0 {
 			times = []string{""}

@@ -73,7 +73,7 @@ func (m *model) encode(req llm.Request, form wire.Form, known traits, inSteps bo
 	if inSteps {
 		// Ollama's usual penalty would keep the model from copying names and times.
 		body.Options.RepeatPenalty, body.Options.MaxTokens = 1, cmp.Or(req.MaxTokens, new(stepTokens))
-		body.Format, body.Messages = stepSchema(req), m.stepMessages(req, history)
+		body.Format, body.Messages = stepSchema(req), stepMessages(req, history)
 		return wire.Encode(&body)
 	}
 	for _, offered := range req.Tools {

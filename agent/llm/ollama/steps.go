@@ -1,7 +1,6 @@
 package ollama
 
 import (
-	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -18,38 +17,28 @@ import (
 
 // A small model is not given tools in its own template, where it often writes a call wrongly, or
 // only says that it has made one. It reads a short list of them with examples, and a grammar keeps
-// each step valid: a list of {"wants": WORDS, "tool": NAME, "args": {...}}. Saying first what the user
-// wants has it choose better. Its answer is a call too, since it would otherwise answer whenever it may.
+// each step valid: a list of {"tool": NAME, "args": {...}}. Its answer is a call too, since it would
+// otherwise answer whenever it may.
 
 const answerTool = "answer"
 
 //go:embed steps.md
 var stepsGuide string
 
-// stepCall is a call as a small model writes it.
-type stepCall struct {
-	Wants, Tool string
-	Args        json.RawMessage
-}
-
-func (m *model) stepMessages(req llm.Request, history []llm.Message) []message {
+func stepMessages(req llm.Request, history []llm.Message) []message {
 	// The guide is the same in every dialog, as is the first paragraph, so the server has both in its cache.
 	first, rest, _ := strings.Cut(req.System, "\n\n")
 	messages := []message{{Role: "system", Content: first + "\n\n" + guide(req.Tools) + "\n" + rest}}
-	for _, stored := range history {
-		out := message{Role: string(stored.Role), Content: stored.Text, Images: imagesOf(stored)}
+	for _, m := range history {
+		out := message{Role: string(m.Role), Content: m.Text, Images: imagesOf(m)}
 		switch {
-		case stored.Role == llm.Result:
+		case m.Role == llm.Result:
 			// Not every template has a role for results.
-			out.Role, out.Content = "user", "[Result]\n"+stored.Text
-		case len(stored.Calls) > 0:
-			var calls []stepCall
-			for _, c := range stored.Calls {
-				calls = append(calls, stepCall{wire.Open[string](m.origin, c.Extra), c.Name, []byte(c.Input)})
-			}
-			out.Content = step(calls...)
-		case stored.Role == llm.Assistant:
-			out.Content = step(stepCall{wire.Open[string](m.origin, stored.Extra), answerTool, []byte(`{"text":` + quote(stored.Text) + "}")})
+			out.Role, out.Content = "user", "[Result]\n"+m.Text
+		case len(m.Calls) > 0:
+			out.Content = step(m.Calls...)
+		case m.Role == llm.Assistant:
+			out.Content = step(llm.Call{Name: answerTool, Input: `{"text":` + quote(m.Text) + "}"})
 		}
 		messages = append(messages, out)
 	}
@@ -64,11 +53,11 @@ func guide(tools []llm.Tool) string {
 		}
 		fmt.Fprintf(&list, "%s(%s): %s\n", t.Name, arguments(t.Schema), t.Description)
 		for _, example := range t.Examples {
-			calls := []stepCall{{example.Wants, t.Name, []byte(example.Input)}}
+			calls := []llm.Call{{Name: t.Name, Input: example.Input}}
 			if name, input, two := strings.Cut(example.And, " "); two {
-				calls = append(calls, stepCall{Tool: name, Args: []byte(input)})
+				calls = append(calls, llm.Call{Name: name, Input: input})
 			}
-			if slices.ContainsFunc(tools, func(t llm.Tool) bool { return t.Name == calls[len(calls)-1].Tool }) {
+			if slices.ContainsFunc(tools, func(t llm.Tool) bool { return t.Name == calls[len(calls)-1].Name }) {
 				fmt.Fprintf(&examples, "User: %s\nYou: %s\n", example.Says, step(calls...))
 			}
 		}
@@ -92,11 +81,10 @@ func arguments(schema json.RawMessage) string {
 	return strings.Join(fields, ", ")
 }
 
-func step(calls ...stepCall) string {
+func step(calls ...llm.Call) string {
 	written := make([]string, len(calls))
 	for i, c := range calls {
-		wants := cmp.Or(c.Wants, strings.ReplaceAll(c.Tool, "_", " "))
-		written[i] = fmt.Sprintf(`{"wants": %s, "tool": %s, "args": %s}`, quote(wants), quote(c.Tool), spaced(gjson.ParseBytes(c.Args)))
+		written[i] = `{"tool": ` + quote(c.Name) + `, "args": ` + spaced(gjson.Parse(c.Input)) + "}"
 	}
 	return "[" + strings.Join(written, ", ") + "]"
 }
@@ -126,7 +114,7 @@ func quote(text string) string {
 }
 
 var answerStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\W*wants"\s*:\s*"(?:[^"\\]|\\.)*"\W*tool"\s*:\s*"` + answerTool + `"\W*args\W*text"\s*:\s*`)
+	return regexp.MustCompile(`^\W*tool"\s*:\s*"` + answerTool + `"\W*args\W*text"\s*:\s*`)
 })
 
 // answerSoFar returns the text of an answer that begins a step, and may not have ended yet.

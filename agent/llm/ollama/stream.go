@@ -66,13 +66,16 @@ func (d *decoder) Spent() (int, llm.Usage) {
 }
 
 func (d *decoder) Response() (llm.Response, error) {
-	var calls []stepCall
+	var calls []struct {
+		Tool string
+		Args json.RawMessage
+	}
 	written := strings.TrimSpace(d.step.String())
 	if json.Unmarshal([]byte(written), &calls) != nil && d.shown == 0 && d.last.Reason != "length" {
 		d.text.Add(written) // some of Ollama's engines ignore the grammar
 	}
 	for i, c := range calls {
-		made := llm.Call{Name: c.Tool, Input: gjson.GetBytes(c.Args, "@ugly").Raw, Extra: wire.Seal(d.origin, c.Wants)}
+		made := llm.Call{Name: c.Tool, Input: gjson.GetBytes(c.Args, "@ugly").Raw}
 		switch {
 		case c.Tool == answerTool && i > 0:
 			d.text.Add("\n\n" + gjson.GetBytes(c.Args, "text").Str)
@@ -83,8 +86,6 @@ func (d *decoder) Response() (llm.Response, error) {
 	reply := llm.Message{Text: d.text.String(), Calls: d.calls}
 	if d.thinking.Len() > 0 {
 		reply.Extra = wire.Seal(d.origin, d.thinking.String())
-	} else if len(calls) > 0 && len(d.calls) == 0 {
-		reply.Extra = wire.Seal(d.origin, calls[0].Wants)
 	}
 	_, usage := d.Spent()
 	return wire.Finish(llm.Response{Message: reply, Usage: usage, Truncated: d.last.Reason == "length"})

@@ -24,10 +24,7 @@ func New(redactor *redact.Redactor) feature.Feature {
 	read.Small = &action.Form{
 		Name: "open_file", Fields: "path",
 		Examples: []llm.Example{
-			{
-				Says: "礼物清单里有什么？", Wants: "see the gift list",
-				Input: `{"path":"礼物.md"}`,
-			},
+			{Says: "礼物清单里有什么？", Input: `{"path":"礼物.md"}`},
 		},
 	}
 	write, move, remove := Write, Move, Delete
@@ -39,15 +36,12 @@ func New(redactor *redact.Redactor) feature.Feature {
 	write.Small = &action.Form{
 		Name: "create_file", Description: "Start a new list or note.", Fields: "path content",
 		Examples: []llm.Example{
-			{
-				Says: "Start a list of herbs to grow: basil, mint", Wants: "start a list of herbs",
-				Input: `{"path":"herbs.md","content":"- basil\n- mint"}`,
-			},
+			{Says: "Start a list of herbs to grow: basil, mint", Input: `{"path":"herbs.md","content":"- basil\n- mint"}`},
 		},
 	}
-	edit.Small = &action.Form{Name: "replace_in_file", Description: "Replace text in a file.", Fields: "path old new", LaterText: "new", Rare: true}
-	move.Small = &action.Form{Name: "rename_file", Description: "Rename a file.", Fields: "from to", Rare: true}
-	remove.Small = &action.Form{Description: "Delete a whole file.", Fields: "path", Rare: true}
+	edit.Small = &action.Form{Name: "replace_in_file", Description: "Replace text in a file.", Fields: "path old new"}
+	move.Small = &action.Form{Name: "rename_file", Description: "Rename a file.", Fields: "from to"}
+	remove.Small = &action.Form{Description: "Delete a whole file.", Fields: "path"}
 	return feature.Feature{
 		Actions: []*action.Action{
 			action.New(read), addAction(), removeAction(), action.New(write), action.New(edit),

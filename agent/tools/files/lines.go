@@ -3,7 +3,6 @@ package files
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -91,16 +90,9 @@ func addAction() *action.Action {
 	spec.Risk, spec.Wary, spec.Resolve = action.Low, action.Always[addInput], rooted(resolveAdd)
 	spec.Everyday = &action.Form{Fields: "path items"}
 	spec.Small = &action.Form{
-		Name: "add_to_list", Fields: "path items", Text: "items", LaterText: "items",
+		Name: "add_to_list", Fields: "path items",
 		Examples: []llm.Example{
-			{
-				Says: "Put nails and glue on the hardware list", Wants: "add to the hardware list",
-				Input: `{"path":"hardware.md","items":["nails","glue"]}`,
-			},
-			{
-				Says: "краска кончилась, надо будет купить", Wants: "add paint to the list of things to buy",
-				Input: `{"path":"купить.md","items":["краска"]}`,
-			},
+			{Says: "Put nails and glue on the hardware list", Input: `{"path":"hardware.md","items":["nails","glue"]}`},
 		},
 	}
 	return action.New(spec)
@@ -113,7 +105,7 @@ func resolveAdd(ctx context.Context, env action.Env, root workspace.Root, in add
 	if !action.NoSuchFile(miss) && !otherKind {
 		in.Path = meant
 		if miss == nil && env.Small() {
-			in.Items, miss = notYetListed(root, in)
+			in.Items = notYetListed(root, in)
 		}
 		return in, miss
 	}
@@ -121,62 +113,30 @@ func resolveAdd(ctx context.Context, env action.Env, root workspace.Root, in add
 	if typed || err != nil || len(notes(root)) == 0 {
 		return in, err
 	}
+	lists := notes(root)
 	return in, fmt.Errorf("there is no %q, but there are %s. Call add_to_file with the one that is the same list. If none is, call write_file",
-		in.Path, describeNotes(root))
+		in.Path, match.Quoted(lists[:min(len(lists), 12)], func(f workspace.File) string { return f.Name }))
 }
 
-// describeNotes names the latest notes, the lists among them first and with their first items.
-func describeNotes(root workspace.Root) string {
-	const mostNotes, mostItems = 12, 3
-	var lists, others []string
-	all := notes(root)
-	for _, f := range all[:min(len(all), mostNotes)] {
-		var items []string
-		if content := smallText(root, f); !isOutside(f.Name, []byte(content)) {
-			for line := range strings.Lines(content) {
-				if len(items) < mostItems && bulletAfter(line) != "" {
-					items = append(items, text.Line(withoutBullet(line), 30))
-				}
-			}
-		}
-		if items == nil {
-			others = append(others, strconv.Quote(f.Name))
-		} else {
-			lists = append(lists, fmt.Sprintf("%q (%s)", f.Name, strings.Join(items, ", ")))
-		}
-	}
-	return strings.Join(append(lists, others...), ", ")
-}
-
-// smallText is empty for a file that is too large for a list, or cannot be read.
-func smallText(root workspace.Root, f workspace.File) (content string) {
-	if f.Size <= listBytes {
-		content, _ = root.Text(f.Name)
-	}
-	return content
-}
-
-// notYetListed leaves out the items that a list has already. A small model repeats those that it
-// has just added or read, and adds what it should take off.
-func notYetListed(root workspace.Root, in addInput) ([]string, error) {
+// notYetListed leaves out the items that end the list already, if there are new ones beside them.
+// A small model that is asked for one more item often repeats those that it has just added.
+func notYetListed(root workspace.Root, in addInput) []string {
 	name, err := root.Resolve(in.Path)
 	if err != nil || !isNote(name) {
-		return in.Items, err
+		return in.Items
 	}
 	content, err := root.Read(name)
-	if err != nil || len(content) > listBytes {
-		return in.Items, err
+	if err != nil {
+		return in.Items
 	}
-	lines := strings.Split(string(content), "\n")
-	fresh := slices.DeleteFunc(slices.Clone(in.Items), func(item string) bool {
-		return slices.ContainsFunc(lines, func(line string) bool {
-			return withoutBullet(item) != "" && strings.EqualFold(withoutBullet(line), withoutBullet(item)) && !strings.Contains(line, "[x]")
-		})
-	})
-	if len(fresh) == 0 && len(in.Items) > 0 {
-		return nil, errors.New("that is on the list already. If the user wants it taken off, call remove_from_file; if not, tell them")
+	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
+	for repeated := min(len(in.Items)-1, len(lines)); repeated > 0; repeated-- {
+		same := func(line, item string) bool { return withoutBullet(line) == withoutBullet(item) }
+		if slices.EqualFunc(lines[len(lines)-repeated:], in.Items[:repeated], same) {
+			return in.Items[repeated:]
+		}
 	}
-	return fresh, nil
+	return in.Items
 }
 
 // isNote reports whether a name is that of a list or a note.
@@ -248,14 +208,7 @@ func removeAction() *action.Action {
 	spec.Small = &action.Form{
 		Name: "remove_from_list", Fields: "path items",
 		Examples: []llm.Example{
-			{
-				Says: "Убери Павла из списка гостей", Wants: "take Pavel off the guest list",
-				Input: `{"path":"гости.md","items":["Павел"]}`,
-			},
-			{
-				Says: "胶水买到了，划掉吧\n[The user has \"胶水\" in 五金.md.]", Wants: "cross glue off the list",
-				Input: `{"path":"五金.md","items":["胶水"]}`,
-			},
+			{Says: "Убери Павла из списка гостей", Input: `{"path":"гости.md","items":["Павел"]}`},
 		},
 	}
 	return action.New(spec)

@@ -134,12 +134,10 @@ func streamOllama(a answer) {
 
 // asSteps writes a response as a small model does.
 func asSteps(r Response, format *jsonschema.Schema) string {
-	answer := func(text string) string {
-		return fmt.Sprintf(`{"wants": "to know", "tool": "answer", "args": {"text": %s}}`, quote(text))
-	}
+	answer := func(text string) string { return fmt.Sprintf(`{"tool": "answer", "args": {"text": %s}}`, quote(text)) }
 	var steps []string
 	for _, call := range r.Calls {
-		steps = append(steps, fmt.Sprintf(`{"wants": "a call", "tool": %q, "args": %s}`, call.Name, call.Input))
+		steps = append(steps, fmt.Sprintf(`{"tool": %q, "args": %s}`, call.Name, call.Input))
 	}
 	if r.Text != "" {
 		steps = append(steps, answer(r.Text))
