@@ -133,7 +133,7 @@ func TestTheDoctorTriesErrandsAndChangesNothing(t *testing.T) {
 		return passesTheTest(r)
 	})
 	report := b.run("", "doctor")
-	want(t, "the report", report.stdout, "warn  errands", "did 3 of 6", "15% of 60", "bike lock", "call Ann")
+	want(t, "the report", report.stdout, "warn  errands", "did 3 of 6", "Portugal", "bike lock", "call Ann")
 	if wantNot(t, "the database", b.dump(), "Call Ann", "library"); report.code != 0 {
 		t.Errorf("the doctor exits with %d", report.code)
 	}

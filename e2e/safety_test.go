@@ -117,8 +117,8 @@ func TestAnInterruptedUndoIsFinishedAtTheNextStart(t *testing.T) {
 	}
 }
 
-// interruptBackup signals a backup once its draft is there. One that is too quick for that just ends.
-func (b *bridge) interruptBackup(file string, signal syscall.Signal) {
+// interruptBackup signals a backup once its draft is there. One that is too quick for that is finished.
+func (b *bridge) interruptBackup(file string, signal syscall.Signal) (finished bool) {
 	backup, ended := b.command("backup", file), make(chan error, 1)
 	succeed(b.t, backup.Start())
 	go func() { ended <- backup.Wait() }()
@@ -128,7 +128,7 @@ func (b *bridge) interruptBackup(file string, signal syscall.Signal) {
 			break
 		}
 	}
-	b.t.Log("the backup has ended:", <-ended)
+	return <-ended == nil
 }
 
 func TestABackupNeverReplacesABetterOneAndLeavesNothingBehind(t *testing.T) {
@@ -140,7 +140,9 @@ func TestABackupNeverReplacesABetterOneAndLeavesNothingBehind(t *testing.T) {
 	b.interruptBackup(filepath.Join(folder, "other.zip"), syscall.SIGKILL)
 	b.ends(0, []string{"backup", file})
 	good := treeOf(t, folder)
-	b.interruptBackup(file, syscall.SIGHUP)
+	if b.interruptBackup(file, syscall.SIGHUP) {
+		good = treeOf(t, folder)
+	}
 
 	succeed(t, os.Rename(key, key+".away"))
 	b.ends(1, []string{"backup", file}, "no secret key")
