@@ -30,15 +30,15 @@ this = this, coming, upcoming, this coming; current = current, rest of(| the| th
 last|final = last; final = final; previous = previous; past|recent = past; next next week = week after next
 start = start, beginning, first day; middle = middle, mid; end = end, last day
 
-morning = morning; afternoon = afternoon; evening = evening; night = night; in lunch = lunchtime, lunch time, at lunch
+morning = morning; afternoon = afternoon; evening = evening; night = night, nite; in lunch = lunchtime, lunch time, at lunch
 in morning = first thing(| in the morning), before lunch, at breakfast; in afternoon = after lunch
-in evening = at dinner(|time); lunch = ~lunch; evening = ~dinner; morning = ~breakfast
+in evening = at dinner(|time), at supper(|time); lunch = ~lunch; evening = ~dinner; morning = ~breakfast
 12 oclock midday = noon, midday, 12 noon, twelve noon; 12 oclock night = midnight, 12 midnight, twelve midnight
 5 oclock pm = eod, cob, end of day, end of the day, close of business; end week = eow; end month = eom
 am = am, a m; pm = pm, p m; oclock = o'clock, oclock, o clock; same = same time, this time
 
 every = every, each, once every, once a, once per; other = other; every day = daily, everyday; every hour = hourly
-every week = weekly; every 2 week = fortnightly, biweekly; every month = monthly; every 3 month = quarterly
+every week = weekly; every 2 week = fortnightly, biweekly; every month = monthly; every 3 month = quarterly, every quarter
 every year = yearly, annually; every morning = mornings; every evening = evenings; every night = nights, nightly
 
 at = at, @, around, about, approximately; at|t = t; on = on, over the, during; of = of; the = the; for = for, lasting
@@ -49,13 +49,21 @@ hence = from now
 now until = from now (until|till|to); ago = ago; later = later, postpone(|d), delay(|ed); earlier = earlier, sooner
 later|vague = late; earlier|vague = early
 = sharp, exactly, ~please, ~all day, local time, my time; me = me
-vague = dawn, dusk, sunrise, sunset, bedtime, ish, except, or, few, several, twice, times, sometime, not
+vague = dawn, dusk, sunrise, sunset, bedtime, ish, except, or, few, several, twice, times, sometime, not, but
+vague = teatime, tea time, midmorning, midafternoon, noonish, arvo, eve, easter, excluding, apart from, bimonthly
+holiday = christmas(| day), xmas, thanksgiving, halloween, new year(|'s|'s day), payday, birthday, anniversary
+forward = forward, ahead, it up
+text = time sheet(|s), time off, time card, time slot, time table, time tracking
 
 time = time, timezone, time zone, standard time, daylight time; utc = utc, gmt, z
 @America/New_York time = est, edt, et; @America/Chicago time = cst, cdt, ct; @America/Denver time = mst, mdt
 @America/Los_Angeles time = pst, pdt, pt; @Europe/Berlin time = cet, cest; @Europe/Athens time = eet, eest
 @Europe/London time = bst; @Europe/Moscow time = msk; @Asia/Kolkata time = ist; @Asia/Tokyo time = jst
 @Asia/Seoul time = kst; @Asia/Singapore time = sgt; @Asia/Hong_Kong time = hkt; @Australia/Sydney time = aest, aedt
+@America/Anchorage time = akst, akdt; @Pacific/Honolulu time = hst; @Pacific/Auckland time = nzst, nzdt
+@Australia/Perth time = awst; @Australia/Adelaide time = acst, acdt; @America/Sao_Paulo time = brt
+@Africa/Johannesburg time = sast; @Asia/Karachi time = pkt; @Pacific/Honolulu = hawaii; @America/Anchorage = alaska
+vague = nzt, aet, ast, adt, gst, ict, pht, myt, wib, nst, ndt, mez, mesz
 @America/New_York = eastern, nyc; @America/Chicago = central; @America/Denver = mountain; @Europe/London = uk
 @America/Los_Angeles = pacific, san francisco; @Europe/Berlin = central european, german; @Asia/Tokyo = japan
 @Asia/Shanghai = beijing, china; @Asia/Kolkata = india, delhi, mumbai

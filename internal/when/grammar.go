@@ -38,7 +38,9 @@ type reader struct {
 	other int
 	// loose marks a reading that would be a guess if the words stood in other text, such as a bare number.
 	loose bool
-	err   error
+	// needsAnchor marks "an hour before", which counts from a time that the phrase must also have.
+	needsAnchor bool
+	err         error
 }
 
 // sees reports whether the next tokens fit the patterns. A pattern is "a|b", and optional if it ends in "?".
@@ -96,6 +98,10 @@ func set[T comparable](r *reader, field *T, value T) {
 
 func (r *reader) twoTimes() error {
 	return text.Errorf("%.80q has parts that do not fit together; give one day and one time of day", r.said)
+}
+
+func (p Phrase) noAnchor() error {
+	return text.Errorf("%.80q does not say from which time to count; give the time itself", p.said)
 }
 
 func notUnderstood(words string) error {
@@ -221,6 +227,7 @@ func (r *reader) amount() bool {
 	if after.is("from") && r.lead.is("for") {
 		r.next, after = r.next-1, token{} // "for an hour from 3"
 	}
+	r.needsAnchor = r.needsAnchor || after.is("before|after|from")
 	switch {
 	case before.is("within|next|this") || after.is("inside"):
 		set(r, &r.bound, "by")
@@ -238,7 +245,7 @@ func (r *reader) amount() bool {
 		set(r, &r.shift, l)
 	case r.lead.is("plus") && r.point.said():
 		set(r, &r.shift, l)
-	case r.lead.is("at|until|to|before"), r.point.said() && !r.point.hasClock() && !r.lead.is("for"):
+	case r.lead.is("at|until|to|before"), r.point.hasDay() && !r.point.hasClock() && !r.lead.is("for"):
 		r.next = was
 		return false
 	default:
@@ -343,7 +350,12 @@ func (r *reader) finish() {
 	if end.hasDay() && r.err == nil {
 		r.checkDays(end, start.days(r.today()).from)
 	}
+	if start.same && !start.hasDay() && r.shift == (length{}) && r.lasts.clock == 0 { // "a day, same time"
+		r.shift, r.lasts = r.lasts, length{}
+	}
 	switch {
+	case r.needsAnchor && !start.hasDay() && !start.hasClock():
+		r.refuse(r.noAnchor())
 	case !start.said() && r.shift == length{} && r.lasts == length{} && !r.repeats(),
 		len(r.tokens) == 1 && r.tokens[0].is("number"), r.bound != "" && !start.said(),
 		r.bound == "after" && !start.hasClock():

@@ -23,7 +23,7 @@ func Mentions(text string, now time.Time) (times []string) {
 			next = found[i+1].from
 		}
 		words, longer := s.withWeakWords(tokens[m.from:next], m.to-m.from)
-		if longer || !s.goesOn(tokens[m.to:next]) {
+		if (longer || !s.goesOn(tokens[m.to:next])) && !m.dependsOn(tokens) {
 			times = append(times, words)
 		}
 	}
@@ -75,4 +75,14 @@ func (s splitter) withWeakWords(tokens []token, n int) (words string, longer boo
 // goesOn is continues for a time inside a text, where a number after it counts something.
 func (s splitter) goesOn(rest []token) bool {
 	return s.continues(rest) && !rest[0].is("number|a|the")
+}
+
+// dependsOn reports whether words outside a mention change it: the day in "on Christmas at 9", or the
+// direction in "bring the call forward by an hour".
+func (m mention) dependsOn(tokens []token) bool {
+	if m.start.said() || m.repeats() {
+		return m.from > 0 && namesUnknownDay(tokens[m.from-1], m.Phrase)
+	}
+	turns := func(t token) bool { return t.is("forward|earlier") }
+	return slices.ContainsFunc(tokens[:m.from], turns) || slices.ContainsFunc(tokens[m.to:], turns)
 }

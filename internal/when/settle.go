@@ -51,7 +51,7 @@ func (p Phrase) Moment() (time.Time, error) {
 	case !at.IsZero():
 		at = p.shift.after(at)
 	case p.shift.clock != 0 && !p.start.hasClock():
-		return time.Time{}, text.Errorf("%.80q does not say from which time to count; give the time itself", p.said)
+		return time.Time{}, p.noAnchor()
 	case !p.start.said() && p.firstDay.IsZero() && p.every != length{days: 1}:
 		at = p.every.after(p.now.Truncate(time.Second))
 	default:

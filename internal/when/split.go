@@ -1,23 +1,12 @@
 package when
 
 import (
-	"slices"
 	"strings"
 	"time"
-	"unicode"
 )
 
-const (
-	// longestTime is the most tokens that a time at one end of a request has.
-	longestTime = 24
-	dayWords    = "date|weekend|" + nearDays + "|" + weekdays
-	clockWords  = "clock|am|pm|" + parts
-	// timeWords suggest, next to a time, that it has more to it than was read.
-	timeWords = dayWords + "|" + clockWords + "|" + units + "|number|ordinal|dotted|slashed|oclock|half|quarter|less|" +
-		"zone|utc|every|other|next|last|before|after|until|ago|hence|later|earlier|same|vague"
-	// linkWords can stand between a time and such a word.
-	linkWords = "at|on|in|of|the|for|and|from|by|to|a|dash|plus|this|per"
-)
+// longestTime is the most tokens that a time at one end of a request has.
+const longestTime = 24
 
 // Split parts a request such as "call Ann tomorrow at 5pm" into its time and the rest. The time stands
 // at the start, at the end, or partly at each. ok is false if there is none, if it has an end, or if
@@ -40,7 +29,10 @@ func Split(request string, now time.Time) (p Phrase, rest string, ok bool) {
 		said, to = append(said, request[tokens[tail].from:tokens[len(tokens)-1].to]), tokens[tail].from
 	}
 	p, err := Read(strings.Join(said, " "), now)
-	if err != nil || head > 0 && s.continues(middle) || tail < len(tokens) && leadsUp(middle) || completes(middle, p) {
+	switch {
+	case err != nil, completes(middle, p), limitsRepeat(middle, p),
+		head > 0 && (s.continues(middle) || opensWithPreposition(middle)),
+		tail < len(tokens) && leadsUp(middle, p):
 		return Phrase{}, "", false
 	}
 	if len(middle) > 1 && middle[0].is("me|to") {
@@ -90,55 +82,4 @@ func (s splitter) tail(tokens []token) int {
 		}
 	}
 	return len(tokens)
-}
-
-// continues reports whether the words after a time look like more of it.
-func (s splitter) continues(rest []token) bool {
-	i := slices.IndexFunc(rest, func(t token) bool { return !t.is(linkWords) })
-	if i < 0 {
-		return false
-	}
-	return rest[i].is(timeWords+"|"+months) || s.namesZone(rest[i:], i > 0 && rest[i-1].is("per"))
-}
-
-// namesZone reports whether words start like a zone, even one that is not known: "NZT", "Narnia time", "по Омску".
-func (s splitter) namesZone(words []token, afterPer bool) bool {
-	word := s.request[words[0].from:words[0].to]
-	switch {
-	case words[0].is("place"):
-		return true
-	case !unicode.IsUpper([]rune(word)[0]):
-		return false
-	}
-	abbreviation := len(word) >= 3 && len(word) <= 4 && word == strings.ToUpper(word) && strings.HasSuffix(word, "T")
-	return abbreviation || afterPer || isCity(word) ||
-		slices.ContainsFunc(words[:min(3, len(words))], func(t token) bool { return t.is("time") })
-}
-
-// leadsUp reports whether the words before a time look like its beginning.
-func leadsUp(rest []token) bool {
-	for _, t := range slices.Backward(rest) {
-		if !t.is(linkWords) {
-			return t.is(timeWords) || t.is("time") && len(rest) > 1 && rest[len(rest)-2].is("place")
-		}
-		if t.is("for|of|from|to") { // "tickets for Friday"
-			return true
-		}
-	}
-	return false
-}
-
-// completes reports whether the rest has, anywhere, the day, the time of day or the repeat that p lacks.
-func completes(rest []token, p Phrase) bool {
-	for i, t := range rest {
-		hour := t.is("number") && (i > 0 && rest[i-1].is("at") || i+1 < len(rest) && rest[i+1].is("oclock"))
-		date := t.is(dayNumber) && (i > 0 && rest[i-1].is(months) || i+1 < len(rest) && rest[i+1].is(monthNames))
-		switch {
-		case (hour || t.is(clockWords)) && !p.HasClock() && p.every.clock == 0,
-			(date || t.is(dayWords)) && !p.HasDay() && !p.repeats(),
-			t.is("every") && !p.repeats() && p.start.exact.IsZero():
-			return true
-		}
-	}
-	return false
 }

@@ -60,6 +60,12 @@ func exactly(phrase when.Phrase, start time.Time, timed bool) (from, to string) 
 
 func (s *Service) resolveCreate(ctx context.Context, env action.Env, in createInput) (createInput, error) {
 	words := inWords(in.When, in.Start, env.Zone)
+	if in.Repeat != "" && !strings.Contains(in.Repeat, "=") { // It is in words, not an RRULE.
+		words, in.Repeat = cmp.Or(words, in.Start)+" "+in.Repeat, ""
+	}
+	if end := inWords("", in.End, env.Zone); end != "" {
+		words, in.End = cmp.Or(words, in.Start)+" until "+end, ""
+	}
 	if words == "" {
 		return in, nil
 	}

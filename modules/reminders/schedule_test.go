@@ -40,7 +40,7 @@ func TestCommonPhrasesAreUnderstood(t *testing.T) {
 		"12am lock up":                          "27 Mar 00:00 lock up",
 		"rent on Friday":                        "2 Apr 09:00 rent",
 		"on March 3rd at noon cake":             "3 Mar 12:00 cake",
-		"2027-03-28 02:30 in the skipped hour":  "28 Mar 03:30 in the skipped hour",
+		"2027-03-28 02:30 test the skipped hour":  "28 Mar 03:30 test the skipped hour",
 		"every weekday at 8:30 stand-up":        "29 Mar 08:30 stand-up 30 8 * * 1-5",
 		"gym every mon and thu at 7pm":          "29 Mar 19:00 gym 0 19 * * 1,4",
 		"every 2 hours water":                   "26 Mar 16:00 water every 2 hours",
