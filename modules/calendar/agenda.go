@@ -20,6 +20,18 @@ type Agenda struct {
 	Events []Event `json:"events"`
 	// Problems names each calendar of which events may be missing or out of date.
 	Problems []SourceProblem `json:"problems"`
+	// Guesses names each calendar of these events whose encoding had to be guessed.
+	Guesses []EncodingGuess `json:"guessed_encodings,omitempty"`
+}
+
+// EncodingGuess is the encoding in which a calendar was read.
+type EncodingGuess struct {
+	Calendar string `json:"calendar"`
+	Encoding string `json:"encoding"`
+}
+
+func (g EncodingGuess) explain(say *text.Printer) string {
+	return say.Sprintf("The calendar %s was read as %s, which is a guess. If letters are wrong, save it as UTF-8.", g.Calendar, g.Encoding)
 }
 
 // Event is an occurrence in a calendar. Its text is someone else's.
@@ -58,6 +70,23 @@ type shelf struct {
 
 func (sh shelf) id(o *object) string { return digest(sh.source.name + o.address.Path)[:8] }
 
+// owner returns what may be an address of the calendar's owner. Google has one in the path of a
+// calendar's ICS address, and names an exported file after it.
+func (sh shelf) owner() []string {
+	key := sh.source.key
+	addresses := append([]string{key.Username, sh.name}, sh.user...)
+	place := key.Address
+	if remote := sh.source.remote; remote != nil {
+		place, addresses = remote.address.Path, append(addresses, remote.login.Username())
+	}
+	for part := range strings.SplitSeq(place, "/") {
+		if strings.Contains(part, "@") {
+			addresses = append(addresses, strings.TrimSuffix(part, ".ics"))
+		}
+	}
+	return addresses
+}
+
 // read checks all sources side by side.
 func (s *Service) read(ctx context.Context) (shelves []shelf, problems []SourceProblem, err error) {
 	sources, problems, err := s.sources(ctx)
@@ -83,18 +112,36 @@ func (s *Service) read(ctx context.Context) (shelves []shelf, problems []SourceP
 	return shelves, problems, err
 }
 
+// namedFaults is how many unreadable events of one calendar are named.
+const namedFaults = 5
+
+func unreadable(calendar string, faults []error) (problems []SourceProblem) {
+	slices.SortFunc(faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	for i, fault := range faults {
+		if i == namedFaults-1 && len(faults) > namedFaults {
+			return append(problems, problem(calendar, text.Errorf("%d left out as unreadable, such as %w", len(faults)-i, fault)))
+		}
+		problems = append(problems, problem(calendar, fault))
+	}
+	return problems
+}
+
 // Agenda returns what overlaps a span, in the zone of from. The caller checks [Capability].
 func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error) {
 	shelves, problems, err := s.read(ctx)
 	a := Agenda{Events: []Event{}, Problems: append([]SourceProblem{}, problems...)}
 	for _, sh := range shelves {
 		var faults []error
+		owner, before := slices.Concat(s.addresses, sh.owner()), len(a.Events)
 		for _, o := range sh.objects {
 			faults = append(faults, o.Faults...)
+			addresses := append(slices.Clip(owner), o.Name)
 			for _, series := range o.Series {
 				for _, occurrence := range series.Between(from, to) {
+					if occurrence.DeclinedBy(addresses...) {
+						continue
+					}
 					e := Event{Occurrence: occurrence, Calendar: sh.title, Repeats: occurrence.Slot != ""}
-					e.Busy = e.Busy && !e.DeclinedBy(sh.source.key.Username, sh.name, o.Name)
 					if sh.writable {
 						e.ID = strings.TrimSuffix(sh.id(o)+"-"+e.Slot, "-")
 					}
@@ -102,9 +149,9 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 				}
 			}
 		}
-		if len(faults) > 0 {
-			example := slices.MinFunc(faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
-			a.Problems = append(a.Problems, problem(sh.title, text.Errorf("%d left out as unreadable, such as %w", len(faults), example)))
+		a.Problems = append(a.Problems, unreadable(sh.title, faults)...)
+		if sh.guessed != "" && len(a.Events) > before {
+			a.Guesses = append(a.Guesses, EncodingGuess{sh.title, sh.guessed})
 		}
 	}
 	slices.SortFunc(a.Events, func(a, b Event) int {
@@ -116,6 +163,9 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 func (a Agenda) problems(say *text.Printer) (lines []string) {
 	for _, p := range a.Problems {
 		lines = append(lines, p.explain(say))
+	}
+	for _, g := range a.Guesses {
+		lines = append(lines, g.explain(say))
 	}
 	return lines
 }

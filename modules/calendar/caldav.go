@@ -23,6 +23,7 @@ type resource struct {
 	Data      string    `xml:"propstat>prop>calendar-data"`
 	Principal string    `xml:"propstat>prop>current-user-principal>href"`
 	Home      string    `xml:"propstat>prop>calendar-home-set>href"`
+	Addresses []string  `xml:"propstat>prop>calendar-user-address-set>href"`
 	Calendar  *struct{} `xml:"propstat>prop>resourcetype>calendar"`
 	Holds     []holding `xml:"propstat>prop>supported-calendar-component-set>comp"`
 	Rights    []struct {
@@ -81,32 +82,56 @@ func (r *remote) get(ctx context.Context, at *url.URL) (answer, error) {
 	return got, err
 }
 
-// discover follows an address to a calendar, or to the folder that holds an account's calendars.
-// It returns that, and the depth at which its calendars are listed.
-func (r *remote) discover(ctx context.Context, at *url.URL) (home *url.URL, depth string, err error) {
+// account is where a login's calendars are.
+type account struct {
+	// home is a calendar, or the folder that holds several. They are listed at depth.
+	home  *url.URL
+	depth string
+	// addresses are those under which the user is invited.
+	addresses []string
+}
+
+// discover follows an address to its account.
+func (r *remote) discover(ctx context.Context, at *url.URL) (*account, error) {
 	for range 2 {
-		found, err := r.find(ctx, at, "0", "<resourcetype/><current-user-principal/><c:calendar-home-set/>")
+		found, err := r.find(ctx, at, "0", "<resourcetype/><current-user-principal/><c:calendar-home-set/><c:calendar-user-address-set/>")
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 		here := found[0]
 		if here.Calendar != nil {
-			return here.address, "0", nil
+			return &account{here.address, "0", r.addresses(ctx, here)}, nil
 		}
 		next := strings.TrimSpace(cmp.Or(here.Home, here.Principal))
 		if at, err = here.address.Parse(next); err != nil || next == "" {
 			break
 		}
 		if here.Home != "" {
-			return at, "1", nil
+			return &account{at, "1", r.addresses(ctx, here)}, nil
 		}
 	}
-	return nil, "", errNotCalDAV
+	return nil, errNotCalDAV
 }
 
-// sync returns the calendars at home, and downloads only what has changed since old.
-func (r *remote) sync(ctx context.Context, home *url.URL, depth string, old []*collection) (all []*collection, err error) {
-	found, err := r.find(ctx, home, depth,
+// addresses returns those of the user's principal (RFC 6638), or none if the server does not tell.
+func (r *remote) addresses(ctx context.Context, from resource) []string {
+	if len(from.Addresses) > 0 || from.Principal == "" {
+		return from.Addresses
+	}
+	principal, err := from.address.Parse(strings.TrimSpace(from.Principal))
+	if err != nil {
+		return nil
+	}
+	found, err := r.find(ctx, principal, "0", "<c:calendar-user-address-set/>")
+	if err != nil {
+		return nil
+	}
+	return found[0].Addresses
+}
+
+// sync returns an account's calendars, and downloads only what has changed since old.
+func (r *remote) sync(ctx context.Context, a *account, old []*collection) (all []*collection, err error) {
+	found, err := r.find(ctx, a.home, a.depth,
 		"<resourcetype/><displayname/><s:getctag/><c:supported-calendar-component-set/><current-user-privilege-set/>")
 	if err != nil {
 		return nil, err
@@ -119,7 +144,7 @@ func (r *remote) sync(ctx context.Context, home *url.URL, depth string, old []*c
 		if i := slices.IndexFunc(old, func(o *collection) bool { return o.address.String() == f.address.String() }); i >= 0 {
 			*c = *old[i]
 		}
-		c.name, c.writable = cmp.Or(f.Name, path.Base(f.address.Path)), f.writable()
+		c.name, c.writable, c.user = cmp.Or(f.Name, path.Base(f.address.Path)), f.writable(), a.addresses
 		if f.CTag == "" || f.CTag != c.tag || c.failure != nil {
 			c.tag, c.failure = f.CTag, r.patient.download(ctx, c)
 		}

@@ -26,14 +26,16 @@ var Capability = action.Capability{
 type Service struct {
 	services feature.Services
 	settings config.Calendar
+	// addresses are the owner's own.
+	addresses []string
 
 	mu    sync.Mutex
 	known map[string]*source
 }
 
-// New contacts no source.
-func New(services feature.Services, settings config.Calendar) *Service {
-	return &Service{services: services, settings: settings}
+// New contacts no source. An invitation that one of the owner's addresses has declined is left out.
+func New(services feature.Services, settings config.Calendar, addresses ...string) *Service {
+	return &Service{services: services, settings: settings, addresses: addresses}
 }
 
 // Module returns what the calendar adds to Bridge.

@@ -345,17 +345,6 @@ func TestFreeTime(t *testing.T) {
 	}
 }
 
-func TestAnInvitationThatTheOwnerHasDeclinedIsFreeTime(t *testing.T) {
-	const declined = " DURATION:PT1H ATTENDEE;PARTSTAT=DECLINED:MAILTO:"
-	data := file("DTSTART:20270315T090000"+declined+"Ann@example.com", "DTSTART:20270315T100000"+declined+"bob@example.com")
-	for _, settings := range []config.Calendar{
-		{URL: saved(t, data), Username: "ann@example.com"},
-		{URL: saved(t, strings.Replace(data, "PRODID", "X-WR-CALNAME:ann@example.com\r\nPRODID", 1))},
-	} {
-		newFixture(t, settings).do("free", `{"from":"2027-03-15"}`, "09:00–10:00", "11:00–18:00")
-	}
-}
-
 func TestHintsBriefAndRouteAreTheOwnersUntilGranted(t *testing.T) {
 	f := newFixture(t, config.Calendar{URL: saved(t, busyDay)})
 	_, api := humatest.New(t)

@@ -186,6 +186,9 @@ func followers(say *text.Printer, data string, start time.Time) (lines []string,
 	if err != nil {
 		return nil, err
 	}
+	if len(made.Faults) > 0 {
+		return nil, made.Faults[0]
+	}
 	all := made.Series[0].Between(start, start.AddDate(4, 0, 1))
 	for _, o := range all[1:min(len(all), 4)] {
 		lines = append(lines, say.Sprintf("Then: %s", describeTimes(say, o)))

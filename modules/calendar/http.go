@@ -20,6 +20,9 @@ import (
 
 const maxBytes = 50 << 20
 
+// browserAgent is sent for Outlook's published calendars, which answer 500 to all but browsers.
+const browserAgent = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+
 var errTooLarge = text.Errorf("it is larger than the limit of %d MiB", maxBytes>>20)
 
 // remote makes the requests of one source. Its errors hold no path or query, which may be a
@@ -83,6 +86,9 @@ func (r *remote) do(ctx context.Context, method string, to *url.URL, body string
 			if headers[i+1] != "" {
 				req.Header.Set(headers[i], headers[i+1])
 			}
+		}
+		if strings.Contains(strings.ToLower(r.address.Path+to.Path), "/owa/calendar/") {
+			req.Header.Set("User-Agent", browserAgent)
 		}
 		if password, _ := r.login.Password(); r.login != nil && r.trusts(to) {
 			req.SetBasicAuth(r.login.Username(), password)

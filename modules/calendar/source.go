@@ -38,10 +38,14 @@ type collection struct {
 	name     string
 	address  *url.URL
 	writable bool
+	// user has the addresses that the server knows its user by.
+	user []string
 	// tag changes when any of the objects does.
 	tag     string
 	objects map[string]*object
 	failure error
+	// guessed names the encoding of a file that does not declare one and is not UTF-8.
+	guessed string
 }
 
 // snapshot is a source as it was last read, and why the latest reading failed, if it did.
@@ -62,10 +66,9 @@ type source struct {
 	open   func() (*os.File, error)
 
 	// busy lets one check or write run at a time, and guards what discovery has found.
-	busy  sync.Mutex
-	home  *url.URL
-	depth string
-	feed  bool
+	busy    sync.Mutex
+	account *account
+	feed    bool
 
 	mu   sync.Mutex
 	last snapshot
@@ -116,7 +119,7 @@ func (s *source) check(ctx context.Context) {
 	old, start := s.snapshot().collections, time.Now()
 	collections, err := s.fetch(ctx, old)
 	if err != nil {
-		collections, s.home = old, nil
+		collections, s.account = old, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -129,8 +132,8 @@ func (s *source) fetch(ctx context.Context, old []*collection) (all []*collectio
 	if s.feed {
 		return s.fetchFeed(ctx, old)
 	}
-	if s.home == nil {
-		s.home, s.depth, err = s.remote.discover(ctx, s.remote.address)
+	if s.account == nil {
+		s.account, err = s.remote.discover(ctx, s.remote.address)
 	}
 	if refusal, refused := errors.AsType[status](err); refused && refusal != http.StatusUnauthorized || errors.Is(err, errNotCalDAV) {
 		// A CalDAV calendar answers a GET too, and must not turn read-only for one refusal.
@@ -140,14 +143,14 @@ func (s *source) fetch(ctx context.Context, old []*collection) (all []*collectio
 				return all, nil
 			}
 		}
-		if s.home, s.depth, _ = s.remote.discover(ctx, s.remote.address.ResolveReference(&url.URL{Path: "/.well-known/caldav"})); s.home != nil {
+		if s.account, _ = s.remote.discover(ctx, s.remote.address.ResolveReference(&url.URL{Path: "/.well-known/caldav"})); s.account != nil {
 			err = nil
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return s.remote.sync(ctx, s.home, s.depth, old)
+	return s.remote.sync(ctx, s.account, old)
 }
 
 func (s *source) fetchFeed(ctx context.Context, old []*collection) ([]*collection, error) {
@@ -163,8 +166,12 @@ func (s *source) fetchFeed(ctx context.Context, old []*collection) ([]*collectio
 	if err != nil {
 		return nil, err
 	}
-	o, err := newObject(got.body, got.etag)
-	return []*collection{{tag: tag, objects: map[string]*object{"": o}}}, err
+	data, guessed, err := ics.Decode(got.body)
+	if err != nil {
+		return nil, err
+	}
+	o, err := newObject(data, got.etag)
+	return []*collection{{tag: tag, guessed: guessed, objects: map[string]*object{"": o}}}, err
 }
 
 func (s *source) download(ctx context.Context, etag string) (got answer, err error) {

@@ -183,10 +183,17 @@ func (s *Service) addSourceAction() *action.Action {
 			if err := cmp.Or(errInput, errAddress, err); err != nil {
 				return action.Outcome{}, err
 			}
-			if err := src.read(ctx).failure; err != nil {
-				return action.Outcome{}, action.Outside(text.Errorf("the source was not added: %w", err))
+			read := src.read(ctx)
+			if read.failure != nil {
+				return action.Outcome{}, action.Outside(text.Errorf("the source was not added: %w", read.failure))
 			}
-			return action.Outcome{Text: env.Say.Sprintf("Connected.")}, store(ctx, env, in.Name, s.services.Box.Seal(sealName(in.Name), string(plain)))
+			said := env.Say.Sprintf("Connected.")
+			for _, found := range read.collections {
+				if found.guessed != "" {
+					said += " " + EncodingGuess{in.Name, found.guessed}.explain(env.Say)
+				}
+			}
+			return action.Outcome{Text: said}, store(ctx, env, in.Name, s.services.Box.Seal(sealName(in.Name), string(plain)))
 		},
 	})
 }

@@ -6,6 +6,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -87,6 +90,29 @@ func (s *Server) Do(t testing.TB, method, path, body string) string {
 		t.Fatalf("%s %s: %s", method, path, resp.Status)
 	}
 	return string(answer)
+}
+
+// WithAddress returns the URL of a proxy at which a user's principal also has a mail address, as
+// on servers that handle invitations. Radicale itself gives only the principal's path.
+func (s *Server) WithAddress(t testing.TB, address string) string {
+	t.Helper()
+	target, err := url.Parse(s.URL)
+	must(t, err)
+	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.Out.Header.Del("Accept-Encoding")
+	}}
+	proxy.ModifyResponse = func(resp *http.Response) error {
+		body, err := io.ReadAll(resp.Body)
+		resp.Body.Close()
+		const set = "<C:calendar-user-address-set>"
+		resp.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(string(body), set, set+"<href>mailto:"+address+"</href>")))
+		resp.Header.Del("Content-Length")
+		return err
+	}
+	front := httptest.NewServer(proxy)
+	t.Cleanup(front.Close)
+	return front.URL
 }
 
 // Seed stores an object without a request, for a calendar that is too large to upload.

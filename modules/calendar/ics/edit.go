@@ -93,17 +93,19 @@ func New(uid string, o Occurrence, repeat string) (string, error) {
 
 // repeat gives a new entry its rule. It refuses those that RFC 5545 forbids or leaves undefined,
 // of which each program would make other dates.
-func (e *entry) repeat(written string, viewer *time.Location) (err error) {
-	if e.rule, err = parseRule(written, e.start); e.rule == nil {
-		return cmp.Or(err, text.Errorf("that repeat never comes"))
-	}
-	built, _ := rrule.NewRRule(e.rule.options) // parseRule has built it before
-	switch first, _ := built.Iterator()(); {
-	case e.rule.until != nil && e.rule.options.Count > 0:
+func (e *entry) repeat(written string, viewer *time.Location) error {
+	r, err := parseRule(written, e.start)
+	switch {
+	case err != nil:
+		return err
+	case r == nil:
+		return text.Errorf("that repeat never comes")
+	case r.until != nil && r.count > 0:
 		return text.Errorf("give the repeat COUNT or UNTIL, not both")
-	case !first.Equal(e.start.wall) || e.rule.endedBy(e.start, viewer):
+	case !r.givesStart(viewer):
 		return text.Errorf("the repeat does not include the start; give its first occurrence as the start")
 	}
+	e.rules = []*rule{r}
 	e.writeRule(ruleParts(written), 0, viewer)
 	return nil
 }
@@ -125,7 +127,8 @@ func Open(data, slot string, viewer *time.Location) (*Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(c.Series) != 1 || len(c.Faults) > 0 || slices.ContainsFunc(c.Series[0].overrides, func(e *entry) bool { return e.onward }) {
+	coversRange := func(e *entry) bool { return e.onward || e.backward }
+	if len(c.Series) != 1 || len(c.Faults) > 0 || slices.ContainsFunc(c.Series[0].overrides, coversRange) {
 		return nil, text.Errorf("this event is stored in a form that Bridge cannot change safely; use your calendar app")
 	}
 	s := c.Series[0]
@@ -173,7 +176,7 @@ func (d *Edit) Cancel() string {
 // Cancelled occurrences stay cancelled, and others that were moved on their own stay where they are.
 func (d *Edit) MoveSeries(start, end time.Time) (string, error) {
 	s, master, viewer := d.series, d.series.master, start.Location()
-	if master == nil || master.start.date != d.AllDay {
+	if master == nil || master.start.date != d.AllDay || !master.movesAsOne() {
 		return "", text.Errorf("only this occurrence can be moved from here")
 	}
 	by := master.own(start).wall.Sub(d.target.slot.wall)
@@ -202,10 +205,10 @@ func (d *Edit) MoveSeries(start, end time.Time) (string, error) {
 		}
 		e.touch()
 	}
-	relist := func(name string, all []moment) {
+	relist := func(name string, all []period) {
 		master.replace(name)
-		for _, m := range all {
-			master.lines = append(master.lines, master.line(name, shifted(m)))
+		for _, p := range all {
+			master.lines = append(master.lines, master.line(name, shifted(p.moment)))
 		}
 	}
 	relist("EXDATE", master.skipped)
@@ -215,12 +218,18 @@ func (d *Edit) MoveSeries(start, end time.Time) (string, error) {
 	return d.root.String(), nil
 }
 
+// movesAsOne reports whether the series has at most one rule, with one time of day, and no periods.
+// That is all that MoveSeries rewrites.
+func (e *entry) movesAsOne() bool {
+	return e.perDay() <= 1 && len(e.exceptions) == 0 && !slices.ContainsFunc(e.added, func(p period) bool { return p.lasts != nil })
+}
+
 // shiftRule moves the rule's weekday and end with the start. It refuses a pattern that cannot follow.
 func (e *entry) shiftRule(by time.Duration, viewer *time.Location) error {
-	if e.rule == nil {
+	if len(e.rules) == 0 {
 		return nil
 	}
-	o, old, first := e.rule.options, e.start.wall, e.start.wall.Add(by)
+	o, old, first := e.rules[0].options, e.start.wall, e.start.wall.Add(by)
 	parts := ruleParts(e.get("RRULE").value())
 	patterns := strings.Count(strings.Join(parts, ";"), "BY")
 	byDay := func(t time.Time) string { return "BYDAY=" + strings.ToUpper(t.Weekday().String()[:2]) }
@@ -231,7 +240,10 @@ func (e *entry) shiftRule(by time.Duration, viewer *time.Location) error {
 		// Every month has its first 28 days.
 		follows = follows || o.Freq > rrule.MONTHLY || first.Format("200601") == old.Format("200601") && max(first.Day(), old.Day()) <= 28
 	}
-	if !follows || len(o.Byhour)+len(o.Byminute) > 0 {
+	fixesClock := func(part string) bool {
+		return strings.HasPrefix(part, "BYHOUR") || strings.HasPrefix(part, "BYMINUTE")
+	}
+	if !follows || slices.ContainsFunc(parts, fixesClock) {
 		return text.Errorf("the pattern of this series cannot follow that move; move one occurrence, or use your calendar app")
 	}
 	e.writeRule(parts, by, viewer)
@@ -240,7 +252,7 @@ func (e *entry) shiftRule(by time.Duration, viewer *time.Location) error {
 
 // writeRule sets the RRULE, with its end shifted, and in the form that the entry's start demands.
 func (e *entry) writeRule(parts []string, by time.Duration, viewer *time.Location) {
-	if until := e.rule.until; until != nil {
+	if until := e.rules[0].until; until != nil {
 		last := e.own(until.in(viewer).In(viewer))
 		if until.date {
 			last.wall = until.wall.Add(day - time.Second)

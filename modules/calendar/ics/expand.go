@@ -28,12 +28,34 @@ type Occurrence struct {
 	entry *entry
 }
 
-// DeclinedBy reports whether a guest with one of the addresses has declined.
+// DeclinedBy reports whether someone with these addresses has declined. They have not if they
+// take part under another of them, as a guest or as the organiser.
 func (o Occurrence) DeclinedBy(addresses ...string) bool {
-	return o.Guests && slices.ContainsFunc(o.entry.lines, func(l line) bool {
-		return l.is("ATTENDEE") && strings.EqualFold(l.param("PARTSTAT"), "DECLINED") &&
-			slices.ContainsFunc(addresses, func(a string) bool { return strings.EqualFold(l.value(), "mailto:"+a) })
-	})
+	if !o.Guests {
+		return false
+	}
+	theirs := func(l line) bool {
+		return slices.ContainsFunc(addresses, func(a string) bool { return sameAddress(a, l.value()) || sameAddress(a, l.param("EMAIL")) })
+	}
+	organiser := o.entry.get("ORGANIZER")
+	declined, organises := false, theirs(organiser)
+	for _, l := range o.entry.lines {
+		if !l.is("ATTENDEE") || !theirs(l) {
+			continue
+		}
+		if !strings.EqualFold(l.param("PARTSTAT"), "DECLINED") {
+			return false
+		}
+		declined, organises = true, organises && !sameAddress(l.value(), organiser.value())
+	}
+	return declined && !organises
+}
+
+func sameAddress(a, b string) bool {
+	bare := func(address string) string {
+		return strings.TrimPrefix(strings.ToLower(strings.TrimSpace(address)), "mailto:")
+	}
+	return a != "" && bare(a) == bare(b)
 }
 
 // slot returns the start that the series gives to the occurrence that m means, in the series'
@@ -59,55 +81,114 @@ func (s *Series) slot(m moment, viewer *time.Location) moment {
 }
 
 func (s *Series) repeats() bool {
-	return len(s.overrides) > 0 || s.master.rule != nil || len(s.master.added) > 0
+	return len(s.overrides) > 0 || len(s.master.rules)+len(s.master.exceptions) > 0 || len(s.master.added) > 0
 }
 
 // instance is an occurrence before its text is read.
 type instance struct {
 	*entry
 	slot, at moment
+	lasts    extent
 }
 
-// instances returns all that may touch a span of wall times, and some more.
-func (s *Series) instances(from, to time.Time, viewer *time.Location) (all []instance) {
-	taken := map[time.Time]bool{}
-	if s.master != nil {
-		for _, m := range s.master.skipped {
-			taken[s.slot(m, viewer).wall] = true
-		}
-	}
-	var onward []instance
-	var reach time.Duration
-	for _, e := range s.overrides {
-		i := instance{e, s.slot(*e.replaces, viewer), e.start}
-		if !taken[i.slot.wall] {
-			all, taken[i.slot.wall] = append(all, i), true
-		}
-		if e.onward {
-			onward, reach = append(onward, i), max(reach, i.at.wall.Sub(i.slot.wall).Abs()+e.span())
-		}
-	}
-	if s.master == nil {
-		return all
-	}
-	for _, m := range s.master.starts(from.Add(-reach-s.master.span()), to.Add(reach), viewer) {
-		slot := s.slot(m, viewer)
-		i := instance{s.master, slot, slot}
-		for _, o := range onward {
-			if o.slot.wall.Before(slot.wall) {
-				i.entry, i.at = o.entry, moment{o.at.wall.Add(slot.wall.Sub(o.slot.wall)), o.at.zone, o.at.date}
-			}
-		}
-		if !taken[slot.wall] {
-			all, taken[slot.wall] = append(all, i), true
+// starts returns the entry's RDATEs, its own start, and what its rules give between two wall
+// times. The RDATEs are first, so that a period decides how long its occurrence lasts.
+func (e *entry) starts(from, to time.Time, viewer *time.Location) []period {
+	all := append(slices.Clone(e.added), period{moment: e.start})
+	for _, r := range e.rules {
+		for m := range r.between(from, to, viewer) {
+			all = append(all, period{moment: m})
 		}
 	}
 	return all
 }
 
-func (e *entry) span() time.Duration { return time.Duration(e.days)*day + e.length }
+// instances returns all that may touch a span of wall times, and some more.
+func (s *Series) instances(from, to time.Time, viewer *time.Location) (all []instance) {
+	// An EXDATE that is a date takes out all of that day's occurrences.
+	taken, takenDays := map[time.Time]bool{}, map[time.Time]bool{}
+	if s.master != nil {
+		for _, p := range s.master.skipped {
+			if p.date {
+				takenDays[p.wall] = true
+			} else {
+				taken[s.slot(p.moment, viewer).wall] = true
+			}
+		}
+	}
+	add := func(i instance) {
+		if !taken[i.slot.wall] && !takenDays[i.slot.wall.Truncate(day)] {
+			all, taken[i.slot.wall] = append(all, i), true
+		}
+	}
+	var ranges []instance
+	for _, e := range s.overrides {
+		i := instance{e, s.slot(*e.replaces, viewer), e.start, e.extent}
+		if add(i); e.onward || e.backward {
+			ranges = append(ranges, i)
+		}
+	}
+	if s.master == nil {
+		return all
+	}
+	reach := s.reach()
+	from, to = from.Add(-reach), to.Add(reach)
+	for _, r := range s.master.exceptions {
+		for m := range r.between(from, to, viewer) {
+			taken[m.wall] = true
+		}
+	}
+	for _, p := range s.master.starts(from, to, viewer) {
+		add(s.instanceAt(p, ranges, viewer))
+	}
+	return all
+}
 
-// Between returns the occurrences that overlap a span, as seen from the zone of from.
+// reach is how far an occurrence may lie from the start that the master's rules give it.
+func (s *Series) reach() time.Duration {
+	longest := s.master.span()
+	for _, p := range s.master.added {
+		if p.lasts != nil {
+			longest = max(longest, p.lasts.span())
+		}
+	}
+	for _, e := range s.overrides {
+		if e.onward || e.backward {
+			longest = max(longest, e.start.wall.Sub(e.replaces.wall).Abs()+e.span()+day)
+		}
+	}
+	return longest
+}
+
+// instanceAt returns the occurrence that the series starts at p, as the nearest of the overrides
+// that cover a range has changed it.
+func (s *Series) instanceAt(p period, ranges []instance, viewer *time.Location) instance {
+	slot := s.slot(p.moment, viewer)
+	var nearest *instance
+	for n, o := range ranges {
+		if o.onward && o.slot.wall.Before(slot.wall) || o.backward && o.slot.wall.After(slot.wall) && nearest == nil {
+			nearest = &ranges[n]
+		}
+	}
+	switch {
+	case nearest != nil:
+		at := nearest.at
+		if at.zone == time.UTC && !slot.date {
+			at = s.slot(at, viewer) // the series keeps its time of day in its own zone
+		}
+		at.wall = at.wall.Add(slot.wall.Sub(nearest.slot.wall))
+		return instance{nearest.entry, slot, at, nearest.lasts}
+	case p.lasts == nil:
+		return instance{s.master, slot, slot, s.master.extent}
+	case p.date:
+		return instance{s.master, slot, p.moment, p.lasts.wholeDays()}
+	}
+	at := p.moment
+	at.zone = cmp.Or(at.zone, slot.zone)
+	return instance{s.master, slot, at, *p.lasts}
+}
+
+// Between returns the occurrences that overlap a span, in order, as seen from the zone of from.
 func (s *Series) Between(from, to time.Time) (all []Occurrence) {
 	// No zone is a day away from UTC.
 	early, late := from.UTC().Add(-day), to.UTC().Add(day)
@@ -120,6 +201,7 @@ func (s *Series) Between(from, to time.Time) (all []Occurrence) {
 			all = append(all, s.describe(i, from.Location()))
 		}
 	}
+	slices.SortStableFunc(all, func(a, b Occurrence) int { return a.Start.Compare(b.Start) })
 	return all
 }
 
@@ -129,8 +211,8 @@ func (s *Series) cancelled(i instance) bool {
 
 func (i instance) times(viewer *time.Location) (start, end time.Time) {
 	last := i.at
-	last.wall = last.wall.AddDate(0, 0, i.days)
-	return i.at.in(viewer).In(viewer), last.in(viewer).Add(i.length).In(viewer)
+	last.wall = last.wall.AddDate(0, 0, i.lasts.days)
+	return i.at.in(viewer).In(viewer), last.in(viewer).Add(i.lasts.length).In(viewer)
 }
 
 func (s *Series) describe(i instance, viewer *time.Location) Occurrence {

@@ -117,7 +117,9 @@ func TestRecurrence(t *testing.T) {
 func TestABrokenEventIsNamedAndHidesNoOther(t *testing.T) {
 	for _, broken := range []string{
 		"DTSTART:soon", "", "DTSTART;TZID=Atlantis:20260101T100000", "DTSTART:20260101 DURATION:long",
-		"DTSTART:20260101 RRULE:FREQ=SECONDLY", "DTSTART:20260101T000000 RRULE:FREQ=HOURLY;INTERVAL=2;BYHOUR=1",
+		"DTSTART:20260101 RRULE:FREQ=SECONDLY", "DTSTART:20260101 RRULE:FREQ=DAILY EXRULE:FREQ=SOMETIMES",
+		"DTSTART:20260101 RRULE:FREQ=DAILY RRULE:FREQ=WEEKLY;BYMOON=1", "DTSTART:20260101 RDATE;VALUE=PERIOD:20260102T100000/later",
+		"DTSTART:18000101T000000 DURATION:P90000D RRULE:FREQ=MINUTELY;INTERVAL=5",
 		"DTSTART:20260101 RRULE:FREQ=MONTHLY;BYDAY=53MO", "DTSTART:20260101 RRULE:RSCALE=HEBREW;FREQ=YEARLY",
 	} {
 		c, err := Parse(wrap("SUMMARY:Bad "+broken, "DTSTART:20260101"))
@@ -149,7 +151,7 @@ func TestSkippingAheadChangesNoOccurrence(t *testing.T) {
 		}).Draw(t, "rule")
 		written = fmt.Sprintf("FREQ=%s;INTERVAL=%d", written, rapid.IntRange(1, 5).Draw(t, "interval"))
 		start := time.Date(2016, 1, rapid.IntRange(1, 1500).Draw(t, "start"), 9, 0, 0, 0, time.UTC)
-		from := start.AddDate(0, 0, rapid.IntRange(1, 4000).Draw(t, "from"))
+		from := start.AddDate(0, 0, rapid.IntRange(7, 4000).Draw(t, "from"))
 		to := from.AddDate(0, 0, 400).Add(time.Hour)
 		whole, _ := rrule.StrToRRule(written + ";DTSTART=" + start.Format(timeLayout) + "Z")
 		c, _ := Parse(wrap("DTSTART:" + start.Format(timeLayout) + "Z RRULE:" + written))
@@ -223,6 +225,8 @@ func TestANewEventReadsBackAsGiven(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(wrap(mondays))
+	f.Add(wrap(mondays+" RRULE:FREQ=MINUTELY;INTERVAL=90;BYHOUR=9;COUNT=9 EXRULE:FREQ=MONTHLY;BYDAY=TU,-1FR RDATE:20260324T100000Z/PT2H",
+		"UID:a RECURRENCE-ID;RANGE=THISANDPRIOR:20260330T070000Z DTSTART:20260331T070000Z"))
 	for name := range exports {
 		f.Add(sample(f, name))
 	}

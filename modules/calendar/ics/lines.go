@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"bridge/internal/decode"
 	"bridge/internal/text"
 )
 
@@ -42,7 +43,7 @@ func (l line) value() string {
 var (
 	unescape = strings.NewReplacer(`\n`, "\n", `\N`, "\n", `\,`, ",", `\;`, ";", `\\`, `\`)
 	escape   = strings.NewReplacer("\r\n", `\n`, "\n", `\n`, "\r", `\n`, ",", `\,`, ";", `\;`, `\`, `\\`)
-	unfold   = strings.NewReplacer("\r\n ", "", "\r\n\t", "", "\n ", "", "\n\t", "", "\r ", "", "\r\t", "", "\r", "\n")
+	unfold   = strings.NewReplacer("\r\r\n ", "", "\r\n ", "", "\r\n\t", "", "\n ", "", "\n\t", "", "\r ", "", "\r\t", "", "\r", "\n")
 	params   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`;([\w-]+)=(?:"([^"]*)"|([^;]*))`) })
 )
 
@@ -67,6 +68,15 @@ type block struct {
 
 // maxDepth is twice the nesting that the standards use.
 const maxDepth = 8
+
+// Decode returns a file as UTF-8, and the name of its encoding if that is a guess.
+func Decode(data string) (decoded, guessed string, err error) {
+	// Programs fold lines in the middle of a character, though not in UTF-16, which has zero bytes.
+	if !strings.Contains(data, "\x00") {
+		data = unfold.Replace(data)
+	}
+	return decode.Text([]byte(data))
+}
 
 // parseBlocks returns the calendars in data.
 func parseBlocks(data string) ([]*block, error) {

@@ -44,8 +44,60 @@ func parseMoment(value string, zone *time.Location) (moment, error) {
 	return moment{wall: wall, zone: zone}, nil
 }
 
-// moments reads all the values of a property. Of a period it takes the start.
-func moments(calendar, b *block, name string) (all []moment, err error) {
+// extent is how long something lasts: some calendar days, and then an exact time.
+type extent struct {
+	days   int
+	length time.Duration
+}
+
+func (x extent) span() time.Duration { return time.Duration(x.days)*day + x.length }
+
+func (m moment) extentTo(end moment) extent {
+	if m.date {
+		return extent{days: int(end.wall.Sub(m.wall) / day)}
+	}
+	zone := cmp.Or(m.zone, time.UTC)
+	return extent{length: max(end.in(zone).Sub(m.in(zone)), 0)}
+}
+
+var duration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(?:-.*|\+?P(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T(?:(\d{1,6})H)?(?:(\d{1,7})M)?(?:(\d{1,9})S)?)?)?$`)
+})
+
+func parseDuration(value string) (extent, error) {
+	match := duration().FindStringSubmatch(value)
+	if match == nil {
+		return extent{}, text.Errorf("%.30q is not a duration", value)
+	}
+	part := func(i int) int {
+		n, _ := strconv.Atoi(match[i]) // a missing part is 0
+		return n
+	}
+	return extent{7*part(1) + part(2), time.Duration(3600*part(3)+60*part(4)+part(5)) * time.Second}, nil
+}
+
+// period is a moment, with an extent if one is written after it.
+type period struct {
+	moment
+	lasts *extent
+}
+
+func parsePeriod(value string, zone *time.Location) (period, error) {
+	first, rest, hasEnd := strings.Cut(value, "/")
+	start, err := parseMoment(first, zone)
+	if err != nil || !hasEnd {
+		return period{moment: start}, err
+	}
+	if strings.ContainsAny(rest, "Pp") {
+		lasts, err := parseDuration(strings.TrimSpace(rest))
+		return period{start, &lasts}, err
+	}
+	end, err := parseMoment(rest, zone)
+	return period{start, new(start.extentTo(end))}, err
+}
+
+// periods reads all the values of a property.
+func periods(calendar, b *block, name string) (all []period, err error) {
 	for _, l := range b.lines {
 		if !l.is(name) {
 			continue
@@ -57,12 +109,11 @@ func moments(calendar, b *block, name string) (all []moment, err error) {
 			}
 		}
 		for value := range strings.FieldsFuncSeq(l.value(), func(c rune) bool { return c == ',' }) {
-			value, _, _ = strings.Cut(value, "/")
-			m, err := parseMoment(value, zone)
+			p, err := parsePeriod(value, zone)
 			if err != nil {
 				return nil, err
 			}
-			all = append(all, m)
+			all = append(all, p)
 		}
 	}
 	return all, nil
@@ -72,67 +123,88 @@ func moments(calendar, b *block, name string) (all []moment, err error) {
 type entry struct {
 	*block
 	start moment
-	// An event lasts some calendar days, and then an exact time.
-	days   int
-	length time.Duration
-	// replaces is the RECURRENCE-ID, and onward says that it also covers all later occurrences.
-	replaces       *moment
-	onward         bool
-	rule           *rule
-	added, skipped []moment
+	extent
+	// replaces is the RECURRENCE-ID. It may also cover all later occurrences, or all earlier ones.
+	replaces         *moment
+	onward, backward bool
+	// These are the RRULEs and EXRULEs, and the RDATEs and EXDATEs.
+	rules, exceptions []*rule
+	added, skipped    []period
 }
 
-func readEntry(calendar, b *block) (*entry, error) {
-	var failure error
-	read := func(name string) []moment {
-		all, err := moments(calendar, b, name)
-		failure = cmp.Or(failure, err)
-		return all
+func readEntry(calendar, b *block) (_ *entry, err error) {
+	e := &entry{block: b}
+	var starts, ends, replaces []period
+	for _, property := range []struct {
+		name string
+		into *[]period
+	}{{"DTSTART", &starts}, {"DTEND", &ends}, {"RECURRENCE-ID", &replaces}, {"RDATE", &e.added}, {"EXDATE", &e.skipped}} {
+		if *property.into, err = periods(calendar, b, property.name); err != nil {
+			return nil, err
+		}
 	}
-	e := &entry{block: b, added: read("RDATE"), skipped: read("EXDATE")}
-	starts, ends, replaces := read("DTSTART"), read("DTEND"), read("RECURRENCE-ID")
-	if starts = append(starts, replaces...); failure != nil || len(starts) == 0 {
-		return nil, cmp.Or(failure, text.Errorf("it has no start"))
+	if starts = append(starts, replaces...); len(starts) == 0 {
+		return nil, text.Errorf("it has no start")
 	}
-	if e.start = starts[0]; len(replaces) > 0 {
-		e.replaces, e.onward = &replaces[0], strings.EqualFold(b.get("RECURRENCE-ID").param("RANGE"), "THISANDFUTURE")
+	if e.start = starts[0].moment; len(replaces) > 0 {
+		covers := strings.ToUpper(b.get("RECURRENCE-ID").param("RANGE"))
+		e.replaces, e.onward, e.backward = &replaces[0].moment, covers == "THISANDFUTURE", covers == "THISANDPRIOR"
 	}
 	// Outlook writes some all-day events as running from midnight to midnight.
 	if b.says("X-MICROSOFT-CDO-ALLDAYEVENT", "TRUE") && e.start.wall.Truncate(day).Equal(e.start.wall) {
 		e.start.date, e.start.zone = true, nil
 	}
-	switch zone := cmp.Or(e.start.zone, time.UTC); {
-	case len(ends) == 0:
-		failure = e.readDuration(b.get("DURATION").value())
-	case e.start.date:
-		e.days = int(ends[0].wall.Sub(e.start.wall) / day)
-	default:
-		e.length = max(ends[0].in(zone).Sub(e.start.in(zone)), 0)
+	if len(ends) > 0 {
+		e.extent = e.start.extentTo(ends[0].moment)
+	} else if e.extent, err = parseDuration(b.get("DURATION").value()); err != nil {
+		return nil, err
 	}
 	if e.start.date {
-		e.days, e.length = max(e.days+int(e.length/day), 1), 0
+		e.extent = e.wholeDays()
 	}
-	if written := b.get("RRULE").value(); written != "" && failure == nil {
-		e.rule, failure = parseRule(written, e.start)
+	if e.rules, err = e.readRules("RRULE"); err != nil {
+		return nil, err
 	}
-	return e, failure
+	e.countStart()
+	e.exceptions, err = e.readRules("EXRULE")
+	return e, err
 }
 
-var duration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:-.*|\+?P(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T(?:(\d{1,6})H)?(?:(\d{1,7})M)?(?:(\d{1,9})S)?)?)?$`)
-})
+func (x extent) wholeDays() extent { return extent{days: max(x.days+int(x.length/day), 1)} }
 
-func (e *entry) readDuration(value string) error {
-	match := duration().FindStringSubmatch(value)
-	if match == nil {
-		return text.Errorf("%.30q is not a duration", value)
+// maxRules is more than any program writes for one event.
+const maxRules = 32
+
+func (e *entry) readRules(name string) (all []*rule, _ error) {
+	read := 0
+	for _, l := range e.lines {
+		if !l.is(name) || l.value() == "" {
+			continue
+		}
+		if read++; read > maxRules {
+			return nil, text.Errorf("it has more than %d repeat rules", maxRules)
+		}
+		r, err := parseRule(l.value(), e.start)
+		if err != nil {
+			return nil, err
+		}
+		if r != nil {
+			all = append(all, r)
+		}
 	}
-	part := func(i int) int {
-		n, _ := strconv.Atoi(match[i]) // a missing part is 0
-		return n
+	return all, nil
+}
+
+// countStart takes a start that no rule gives for the first occurrence of each COUNT, as RFC 5545 does.
+func (e *entry) countStart() {
+	counted := slices.ContainsFunc(e.rules, func(r *rule) bool { return r.count > 0 })
+	if !counted || slices.ContainsFunc(e.rules, func(r *rule) bool { return r.givesStart(time.UTC) }) {
+		return
 	}
-	e.days, e.length = 7*part(1)+part(2), time.Duration(3600*part(3)+60*part(4)+part(5))*time.Second
-	return nil
+	e.rules = slices.DeleteFunc(e.rules, func(r *rule) bool { return r.count == 1 })
+	for _, r := range e.rules {
+		r.count = max(r.count-1, 0)
+	}
 }
 
 // Series is an event with all its occurrences, of which there may be just one.
@@ -166,7 +238,7 @@ func Parse(data string) (*Calendar, error) {
 		for _, b := range calendar.named("VEVENT") {
 			e, err := readEntry(zones, b)
 			if err != nil {
-				c.Faults = append(c.Faults, fmt.Errorf("%.60q: %w", b.get("SUMMARY").text(), err))
+				c.blame(b, err)
 				continue
 			}
 			uid := b.get("UID").value()
@@ -179,7 +251,37 @@ func Parse(data string) (*Calendar, error) {
 			s.add(e)
 		}
 	}
+	c.Series = slices.DeleteFunc(c.Series, func(s *Series) bool { return !c.check(s) })
 	return c, nil
+}
+
+// maxSteps bounds the work that a year's agenda of one series takes.
+const maxSteps = 250_000
+
+// check names what is wrong with a series as a whole, and reports whether it can still be shown.
+func (c *Calendar) check(s *Series) bool {
+	for _, e := range s.overrides {
+		if own := e.get("RRULE").value(); e.onward && own != "" && (s.master == nil || own != s.master.get("RRULE").value()) {
+			c.blame(e.block, text.Errorf("its repeat rule changes to %.80q within the series, which is not supported", own))
+		}
+	}
+	if s.master != nil && s.master.perDay()*(366+2*int(s.reach()/day)) > maxSteps {
+		c.blame(s.master.block, errTooOften)
+		return false
+	}
+	return true
+}
+
+// perDay is the most times that the entry's rules may give in a day.
+func (e *entry) perDay() (n int) {
+	for _, r := range slices.Concat(e.rules, e.exceptions) {
+		n += r.perDay
+	}
+	return n
+}
+
+func (c *Calendar) blame(event *block, err error) {
+	c.Faults = append(c.Faults, fmt.Errorf("%.60q: %w", event.get("SUMMARY").text(), err))
 }
 
 func (e *entry) revision() int {

@@ -64,6 +64,9 @@ func definedZone(definition *block) (*time.Location, error) {
 		if err := cmp.Or(errFrom, errTo, err); err != nil {
 			return nil, err
 		}
+		if e.perDay() > 1 {
+			return nil, errTooOften
+		}
 		kinds = append(binary.BigEndian.AppendUint32(kinds, uint32(to)), 0, 0)
 		for _, m := range e.starts(time.Unix(0, 0).UTC(), time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), time.FixedZone("", from)) {
 			changes = append(changes, change{m.wall.Unix() - int64(from), byte(i)})
