@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -148,4 +149,13 @@ func TestMailboxKeepsItsAnalysisThroughAMoveAndWhileSwitchedOff(t *testing.T) {
 	if analyses != 1 {
 		t.Fatalf("the mail was analysed %d times", analyses)
 	}
+}
+
+func TestMailboxOnOutlookFindsAnArchivedMailByANameWithAnUmlaut(t *testing.T) {
+	_, _, owner, box := withMailbox(t)
+	box.Create(t, "Archive")
+	box.Put(t, "Archive", box.Compose(t, 7, mail.Letter{Subject: "Lease", Text: "Regards, Jan Müller"}), time.Now())
+	box.Play(mail.Outlook)
+	owner.press(owner.ask("/mail müller", "[Archive] Lease"), "1")
+	owner.sees("Regards, Jan Müller")
 }

@@ -3,6 +3,7 @@ package email
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"bridge/config"
@@ -27,7 +28,8 @@ func Setup(ctx context.Context, ask Prompter) (map[string]string, error) {
 	return (&interview{ask: ask, section: channelSection}).run(ctx)
 }
 
-// SetupOwn is Setup for the owner's own mailbox, which the mail module reads.
+// SetupOwn is Setup for the owner's own mailbox, which the mail module reads. A mailbox that can
+// be read is kept even if it cannot send.
 func SetupOwn(ctx context.Context, ask Prompter) (map[string]string, error) {
 	return (&interview{ask: ask, section: "modules.mail"}).run(ctx)
 }
@@ -57,8 +59,20 @@ func (in *interview) run(ctx context.Context) (map[string]string, error) {
 			break
 		}
 		in.ask.Printf("That did not work: %s\n", text.Explain(text.Local(), fault))
-		if again, err := in.ask.Confirm(ctx, "Try again?", true); err != nil || !again {
+		_, readable := errors.AsType[*mailio.SendingError](fault)
+		keep := readable && in.section != channelSection
+		// A login that IMAP takes and SMTP refuses is not mended by typing it again.
+		if _, refused := errors.AsType[*mailio.LoginError](fault); keep && refused {
+			return in.keysForReading(), nil
+		}
+		again, err := in.ask.Confirm(ctx, "Try again?", true)
+		switch {
+		case err != nil:
 			return nil, err
+		case !again && keep:
+			return in.keysForReading(), nil
+		case !again:
+			return nil, nil
 		}
 	}
 	in.ask.Printf("IMAP and SMTP both work.\n")
@@ -193,6 +207,11 @@ func (in *interview) check(ctx context.Context) error {
 		return err
 	}
 	return account.Check(ctx)
+}
+
+func (in *interview) keysForReading() map[string]string {
+	in.ask.Printf("IMAP works, so the mailbox is saved. Bridge can read it, sort it and save drafts, but cannot send until SMTP works.\n")
+	return in.keys()
 }
 
 func (in *interview) keys() map[string]string {

@@ -221,6 +221,34 @@ func TestSetupOfTheOwnersMailboxAsksNothingOfSendersAndCanBeGivenUp(t *testing.T
 	}
 }
 
+func TestSetupKeepsTheOwnersMailboxThatCannotSend(t *testing.T) {
+	r := newRig(t)
+	s := r.Settings()
+	r.TurnOffSMTPLogin()
+	for why, c := range map[string]struct{ smtp, again string }{
+		"turned SMTP login off": {s.SMTPURL, ""},
+		"opening SMTP":          {"smtp://" + strings.TrimPrefix(s.IMAPURL, "imap://"), "no"},
+	} {
+		p := &person{answers: []string{mail.Bot, "Another", s.IMAPURL, c.smtp, "", "password", mail.Password, c.again}}
+		keys, err := SetupOwn(t.Context(), p)
+		if said := p.screen.String(); err != nil || keys["modules.mail.password"] != mail.Password ||
+			!strings.Contains(said, why) || !strings.Contains(said, "cannot send") {
+			t.Errorf("%v, %v after %s", keys, err, said)
+		}
+	}
+	p := &person{answers: []string{mail.Bot, ann, "Another", s.IMAPURL, s.SMTPURL, "", "", "password", mail.Password, "no"}}
+	if keys, err := Setup(t.Context(), p); keys != nil || err != nil {
+		t.Errorf("a channel that cannot answer gives %v, %v", keys, err)
+	}
+}
+
+func TestSetupSaysWhatAPersonalMicrosoftAccountNeedsBeforeAskingForAClient(t *testing.T) {
+	p := &person{answers: []string{"b@hotmail.com", ""}}
+	if _, err := SetupOwn(t.Context(), p); !errors.Is(err, io.EOF) || !strings.Contains(p.screen.String(), "personal account has no directory") {
+		t.Errorf("Setup gave %v after %s", err, &p.screen)
+	}
+}
+
 func TestSetupSuggestsTheProviderAndStopsWhenThePersonLeaves(t *testing.T) {
 	p := &person{answers: []string{"b@fastmail.com", ann, ""}}
 	if _, err := Setup(t.Context(), p); !errors.Is(err, io.EOF) || !strings.Contains(p.screen.String(), "Fastmail's settings") {

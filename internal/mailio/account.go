@@ -44,14 +44,22 @@ type LoginError struct{ error }
 
 func (e *LoginError) Unwrap() error { return e.error }
 
-// Check logs in to both servers. It reads and sends no mail.
+// SendingError says that a mailbox can be read, but that its SMTP server cannot be used.
+type SendingError struct{ error }
+
+func (e *SendingError) Unwrap() error { return e.error }
+
+// Check logs in to both servers. It reads and sends no mail. If only SMTP fails, the error is a [*SendingError].
 func (a *Account) Check(ctx context.Context) error {
 	folder, err := a.Open(ctx, "INBOX")
 	if err != nil {
 		return err
 	}
 	folder.Close()
-	return a.submit(ctx, func(net.Conn, *smtp.Client) error { return nil })
+	if err := a.submit(ctx, func(net.Conn, *smtp.Client) error { return nil }); err != nil {
+		return &SendingError{err}
+	}
+	return nil
 }
 
 // redact makes a server's answer to a login fit to show, even if it echoes the secret.

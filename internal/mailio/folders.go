@@ -57,6 +57,17 @@ func (all Folders) Find(name string) string {
 	return ""
 }
 
+// Tree returns a folder and all that lie under it, or none for "".
+func (all Folders) Tree(name string) (names []string) {
+	for _, l := range all {
+		if name != "" && (l.Mailbox == name || strings.HasPrefix(l.Mailbox, name+string(l.Delim))) {
+			names = append(names, l.Mailbox)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // Create makes a folder.
 func (f *Folder) Create(ctx context.Context, name string) error {
 	return f.do(ctx, func() error {
@@ -68,16 +79,21 @@ func (f *Folder) Create(ctx context.Context, name string) error {
 	})
 }
 
-// Append puts a mail in a folder.
-func (f *Folder) Append(ctx context.Context, folder string, raw []byte, flags ...imap.Flag) error {
-	return within(ctx, f.account.timeout(int64(len(raw))), f.conn, func() error {
+// Append puts a mail in a folder. It returns the mail's UID, or zero if the server does not tell.
+func (f *Folder) Append(ctx context.Context, folder string, raw []byte, flags ...imap.Flag) (uid UID, err error) {
+	err = within(ctx, f.account.timeout(int64(len(raw))), f.conn, func() error {
 		command := f.client.Append(folder, int64(len(raw)), &imap.AppendOptions{Flags: flags})
 		_, err := command.Write(raw)
-		if err = errors.Join(err, command.Close()); err == nil {
-			_, err = command.Wait()
+		if err = errors.Join(err, command.Close()); err != nil {
+			return err
+		}
+		stored, err := command.Wait()
+		if err == nil {
+			uid = stored.UID
 		}
 		return err
 	})
+	return uid, err
 }
 
 // Mark sets or clears a flag.

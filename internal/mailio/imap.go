@@ -215,6 +215,29 @@ func (f *Folder) Read(ctx context.Context, mail Summary, read func(io.Reader) er
 	return f.fetch(ctx, &mail, imap.PartSpecifierNone, read)
 }
 
+// Starts returns up to size bytes from the start of each mail that is still there.
+func (f *Folder) Starts(ctx context.Context, uids []UID, size int64) (map[UID][]byte, error) {
+	starts := map[UID][]byte{}
+	err := within(ctx, f.account.timeout(size*int64(len(uids))), f.conn, func() error {
+		fetched, err := f.client.Fetch(imap.UIDSetNum(uids...), &imap.FetchOptions{
+			UID: true, BodySection: []*imap.FetchItemBodySection{{Peek: true, Partial: &imap.SectionPartial{Size: size}}},
+		}).Collect()
+		for _, m := range fetched {
+			if len(m.BodySection) > 0 {
+				starts[m.UID] = m.BodySection[0].Bytes
+			}
+		}
+		return err
+	})
+	return starts, err
+}
+
+// Refused reports whether err is a server's NO or BAD, after which the connection still works.
+func Refused(err error) bool {
+	answer, ok := errors.AsType[*imap.Error](err)
+	return ok && answer.Type != imap.StatusResponseTypeBye
+}
+
 func (f *Folder) fetch(ctx context.Context, mail *Summary, part imap.PartSpecifier, read func(io.Reader) error) error {
 	only := imap.UIDSetNum(mail.UID)
 	found := false
@@ -261,7 +284,7 @@ func (f *Folder) Wait(ctx context.Context, limit, poll time.Duration, wake <-cha
 			idle, err = f.client.Idle()
 			return err
 		})
-		if _, refused := errors.AsType[*imap.Error](err); refused {
+		if Refused(err) {
 			f.canIdle = false
 		} else if err != nil {
 			return err

@@ -47,8 +47,11 @@ var Presets = []Preset{
 		Scopes: []string{
 			"https://outlook.office.com/IMAP.AccessAsUser.All", "https://outlook.office.com/SMTP.Send", "offline_access",
 		},
-		OAuthHelp: "In Microsoft Entra, register an app for any organisation and personal accounts, " +
-			"and allow public client flows. It needs no secret.",
+		OAuthHelp: "Microsoft needs the client id of an app that is registered in an Entra directory. " +
+			"A personal account has no directory: first sign up at https://azure.microsoft.com/free, which asks for a phone number and a card. " +
+			"Then, at https://entra.microsoft.com, open App registrations and register an app for any organisation and personal accounts. " +
+			"Under Authentication, allow public client flows. It needs no secret. " +
+			"Without Azure, use an app that someone with a directory has registered in this way, or forward the mail to another provider.",
 	},
 	{
 		Name: "fastmail", Title: "Fastmail",

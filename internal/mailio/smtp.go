@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/emersion/go-sasl"
@@ -24,6 +25,9 @@ func (e *RejectedError) Unwrap() error { return e.error }
 
 // ErrUnconfirmed says that the connection failed during a send, so that the mail may have left.
 var ErrUnconfirmed = text.Errorf("the mail server did not confirm it")
+
+var errSMTPOff = text.Errorf("Microsoft has turned SMTP login off for this mailbox; " +
+	"in an organisation, an administrator can turn on Authenticated SMTP for it")
 
 // Send makes one attempt to submit a mail. Refused credentials give a [*LoginError] and a
 // refused mail a [*RejectedError]; any other error may pass.
@@ -105,6 +109,9 @@ func (a *Account) loginSMTP(client *smtp.Client, secret string) error {
 	answer, ok := errors.AsType[*smtp.SMTPError](err)
 	if !ok {
 		return err
+	}
+	if strings.Contains(answer.Message, "SmtpClientAuthentication is disabled") {
+		return &LoginError{errSMTPOff}
 	}
 	return a.refusedBy(a.SMTP, redact(answer.Error(), secret), answer.Temporary())
 }

@@ -102,13 +102,13 @@ func (s *service) list(ctx context.Context, env action.Env, find func(session, c
 	if err != nil {
 		return command.Response{}, err
 	}
-	lines := []string{"**" + markup.Escape(p.folder) + "**"}
+	lines := []string{"**" + markup.Escape(p.where()) + "**"}
 	if len(p.items) == 0 {
-		lines[0] = env.Say.Sprintf("No mail found in %s.", markup.Escape(p.folder))
+		lines[0] = env.Say.Sprintf("No mail found in %s.", markup.Escape(p.where()))
 	}
 	var buttons []channels.Button
 	for i, m := range p.items {
-		lines = append(lines, fmt.Sprintf("**%d.** %s", i+1, markup.Escape(m.line(env))))
+		lines = append(lines, fmt.Sprintf("**%d.** %s", i+1, markup.Escape(p.line(env, m))))
 		buttons = append(buttons, command.Button(strconv.Itoa(i+1), "/mail read "+m.id, strconv.Itoa(i+1)))
 	}
 	if p.warning != "" {

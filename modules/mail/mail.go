@@ -45,7 +45,7 @@ func New(services feature.Services, settings config.Email, save func(context.Con
 func (s *service) actions() []*action.Action {
 	return []*action.Action{
 		action.New(action.Spec[query]{
-			ID: "mail_search", Title: "Search mail", Description: "List a folder's mail, newest first.",
+			ID: "mail_search", Title: "Search mail", Description: "Search or list mail, newest first.",
 			Everyday: &action.Form{Description: "Check or search the user's email.", Fields: "words? unread?"},
 			Small: &action.Form{
 				Name: "check_email", Description: "Check or search the email inbox.", Fields: "words?",

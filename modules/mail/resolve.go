@@ -58,9 +58,11 @@ func (c session) searchAction(ctx context.Context, q query) (action.Outcome, err
 		if err != nil {
 			return action.Outcome{}, err
 		}
-		if p.items, p.warning = nearest, "No mail has all those words; these are the nearest."; nearest == nil {
-			p.items, p.warning = recent, "No mail has those words; these are the newest."
+		note := "No mail has all those words; these are the nearest."
+		if p.items = nearest; nearest == nil {
+			p.items, note = recent, "No mail has those words; these are the newest."
 		}
+		p.warn(note)
 		p.items = p.items[:min(len(p.items), fewMails)]
 	}
 	if len(p.items) <= fewMails {

@@ -3,6 +3,7 @@ package mail
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 type query struct {
 	Words   string `json:"words,omitempty"`
 	From    string `json:"from,omitempty"`
-	Folder  string `json:"folder,omitempty" jsonschema:"default Inbox; Sent, Archive or any other"`
+	Folder  string `json:"folder,omitempty" jsonschema:"default Inbox; words search Archive, Sent"`
 	Since   string `json:"since,omitempty" jsonschema:"YYYY-MM-DD"`
 	Before  string `json:"before,omitempty"`
 	Unread  bool   `json:"unread,omitempty"`
@@ -51,32 +52,87 @@ func (q query) criteria() (c imap.SearchCriteria, _ error) {
 
 // page is a part of a search. Next is the cursor for the rest, if there is any.
 type page struct {
-	folder, next string
-	items        []item
-	// warning says what triage has left undone.
+	folders []string
+	next    string
+	items   []item
+	// warning says what the search or triage has left undone.
 	warning string
+}
+
+func (p *page) warn(warning string) { p.warning = strings.TrimSpace(p.warning + " " + warning) }
+
+func (p page) where() string { return strings.Join(p.folders, ", ") }
+
+// line words one of the page's mails, with its folder unless that is the first one.
+func (p page) line(env action.Env, m item) string {
+	if m.folder == p.folders[0] {
+		return m.line(env)
+	}
+	return "[" + m.folder + "] " + m.line(env)
+}
+
+// scope returns the folders that a query covers, in the order in which they are listed.
+func (c session) scope(q query) ([]string, error) {
+	if q.Folder != "" {
+		folder, err := c.folder(q.Folder)
+		return []string{folder}, err
+	}
+	if strings.TrimSpace(q.Words+q.From) == "" {
+		return []string{"INBOX"}, nil
+	}
+	return slices.Concat([]string{"INBOX"}, c.folders.Tree(c.folders.Find("Archive")), c.folders.Tree(c.folders.Find("Sent"))), nil
 }
 
 func (c session) search(ctx context.Context, q query) (p page, _ error) {
 	criteria, err := q.criteria()
-	below, size := []mailio.UID{0}, cmp.Or(q.size, 20)
-	switch {
-	case err != nil:
-	case q.Cursor != "":
-		below, err = c.locate(ctx, false, q.Cursor)
-	case q.Folder != "":
-		if p.folder, err = c.folder(q.Folder); err == nil {
-			err = c.box.Switch(ctx, p.folder, false)
-		}
-	}
 	if err != nil {
 		return p, err
 	}
-	p.folder = c.box.Name
-	if p.items, err = c.newest(ctx, criteria, below[0], size+1); err != nil {
+	if p.folders, err = c.scope(q); err != nil {
 		return p, err
-	} else if len(p.items) > size {
-		p.items, p.next = p.items[:size], p.items[size-1].id
+	}
+	// The page starts under a UID of the first folder. The earlier ones have been listed.
+	first, below := 0, mailio.UID(0)
+	if q.Cursor != "" {
+		uids, err := c.locate(ctx, false, q.Cursor)
+		if err != nil {
+			return p, err
+		}
+		if first, below = slices.Index(p.folders, c.box.Name), uids[0]; first < 0 {
+			first, p.folders = 0, []string{c.box.Name}
+		}
+	}
+	// A mail is listed in the first folder that has it: Gmail's archive also holds the inbox and Sent.
+	size, listedIn := cmp.Or(q.size, 20), map[string]string{}
+	for i, folder := range p.folders {
+		if folder != c.box.Name {
+			if err := c.box.Switch(ctx, folder, false); err != nil {
+				return p, err
+			}
+		}
+		// What earlier pages have listed is passed again only if a later folder may repeat it.
+		under := mailio.UID(0)
+		if len(p.folders) == 1 {
+			under = below
+		}
+		partly, err := c.scan(ctx, criteria, under, func(m item) bool {
+			isNew := i > first || i == first && (below == 0 || m.UID < below)
+			if listedIn[m.key] = cmp.Or(listedIn[m.key], folder); isNew && listedIn[m.key] == folder {
+				p.items = append(p.items, m)
+			}
+			return len(p.items) <= size
+		})
+		if err != nil {
+			return p, err
+		}
+		if partly && i >= first {
+			p.warn(c.env.Say.Sprintf("This server cannot search for such letters, so older mail in %s was not searched in full. "+
+				"Add dates, or a word in plain Latin letters.", folder))
+		}
+		if len(p.items) > size {
+			p.items, p.next = p.items[:size], p.items[size-1].id
+			break
+		}
 	}
 	return p, c.recall(ctx, p.items)
 }
@@ -84,14 +140,14 @@ func (c session) search(ctx context.Context, q query) (p page, _ error) {
 // list words a page for the model.
 func (c session) list(p page) action.Outcome {
 	lines := each(p.items, func(m item) string {
-		line := m.id + " " + m.line(c.env)
+		line := m.id + " " + p.line(c.env, m)
 		if c.env.Small() {
 			line = "- " + m.sender() + ": " + m.subject(c.env) // it names a mail by these
 		}
 		return strings.TrimSpace(line + "\n" + m.start)
 	})
 	if len(lines) == 0 {
-		return action.Outcome{Text: c.env.Say.Sprintf("No mail found in %s.", p.folder)}
+		return action.Outcome{Text: strings.TrimSpace(c.env.Say.Sprintf("No mail found in %s.", p.where()) + "\n" + p.warning)}
 	}
 	if p.next != "" && !c.env.Small() {
 		lines = append(lines, "For more, repeat the call with the cursor "+p.next)

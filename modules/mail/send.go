@@ -3,8 +3,8 @@ package mail
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/emersion/go-imap/v2"
 
@@ -64,12 +64,24 @@ func (c session) keep(ctx context.Context, id string, raw []byte) error {
 	if err != nil {
 		return err
 	}
-	criteria := header("Message-ID", id)
-	criteria.Since = time.Now().AddDate(0, 0, -1)
-	if filed, err := c.newestIn(ctx, folder, criteria, 1); err != nil || len(filed) > 0 {
+	if filed, err := c.justFiled(ctx, folder, id); err != nil || filed != "" {
 		return err
 	}
-	return c.box.Append(ctx, folder, raw, imap.FlagSeen)
+	_, err = c.box.Append(ctx, folder, raw, imap.FlagSeen)
+	return err
+}
+
+// justFiled returns the id of the mail that has a Message-ID, among a folder's last few, or "".
+// The server is not asked to search for it, since Yandex would find nothing.
+func (c session) justFiled(ctx context.Context, folder, messageID string) (string, error) {
+	const lastFew = 20
+	latest, err := c.newestIn(ctx, folder, imap.SearchCriteria{}, lastFew)
+	for _, m := range latest {
+		if slices.Contains(m.Header.IDs("Message-ID"), messageID) {
+			return m.id, nil
+		}
+	}
+	return "", err
 }
 
 func (c session) previewDraft(ctx context.Context, in message) (action.Preview, error) {
@@ -90,14 +102,17 @@ func (c session) draft(ctx context.Context, in message) (out action.Outcome, _ e
 	if err != nil {
 		return out, err
 	}
-	if err := c.box.Append(ctx, folder, kept, imap.FlagDraft, imap.FlagSeen); err != nil {
+	uid, err := c.box.Append(ctx, folder, kept, imap.FlagDraft, imap.FlagSeen)
+	if err != nil {
 		return out, err
 	}
-	// Its id is the stamp: a mail program that edits a draft replaces it, and so changes that.
-	saved, _ := c.newestIn(ctx, folder, header("Message-ID", l.ID), 1) // without it, only Undo fails
 	out.Text = c.env.Say.Sprintf("Saved in %s. Nothing was sent.", folder)
-	if len(saved) > 0 {
-		out.Stamp = saved[0].id
+	// Its id is the stamp: a mail program that edits a draft replaces it, and so changes that.
+	// Without the id, only Undo fails.
+	if uid == 0 {
+		out.Stamp, _ = c.justFiled(ctx, folder, l.ID)
+	} else if c.box.Switch(ctx, folder, false) == nil {
+		out.Stamp = c.id(uid)
 	}
 	return out, nil
 }

@@ -89,10 +89,13 @@ func (c session) place() string {
 	return digest(c.box.Name)[:6] + digest(c.account.Username, c.account.IMAP.Host, fmt.Sprint(c.box.Validity))[:6]
 }
 
+// id names a mail of the open folder.
+func (c session) id(uid mailio.UID) string { return fmt.Sprintf("%s-%d", c.place(), uid) }
+
 func (c session) item(e mailio.Entry) item {
 	h := e.Header
 	return item{
-		Entry: e, id: fmt.Sprintf("%s-%d", c.place(), e.UID), folder: c.box.Name, own: c.namesUs(h, "From"),
+		Entry: e, id: c.id(e.UID), folder: c.box.Name, own: c.namesUs(h, "From"),
 		key: digest(c.account.Address, h.Get("Message-ID"), h.Get("From"), h.Get("Date"), h.Get("Subject")),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/emersion/go-imap/v2"
 
@@ -21,6 +22,9 @@ type one struct {
 
 // A thread shows this many of its latest mails. The one asked for is whole, and the others are cut.
 const threadMails, otherMailBytes = 10, 4000
+
+// comparedMails is how many headers Bridge compares on each side of a mail, if the server cannot find its thread.
+const comparedMails = 200
 
 const separator = "\n\n-----\n"
 
@@ -43,7 +47,9 @@ func (c session) thread(ctx context.Context, id string) (t thread, _ error) {
 	}
 	t.asked = items[0]
 	others, err := c.related(ctx, t.asked)
-	if err != nil {
+	if mailio.Refused(err) {
+		t.texts = []string{c.env.Say.Sprintf("The server would not list the other mails of this thread.")}
+	} else if err != nil {
 		return t, err
 	}
 	if len(others) >= threadMails {
@@ -86,26 +92,65 @@ func (c session) related(ctx context.Context, m item) (others []item, _ error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	root, own := "<"+ids[0]+">", "<"+ids[len(ids)-1]+">"
-	criteria := header("Message-ID", root)
-	for _, also := range []imap.SearchCriteria{header("References", root), header("In-Reply-To", root), header("In-Reply-To", own)} {
-		criteria = imap.SearchCriteria{Or: [][2]imap.SearchCriteria{{criteria, also}}}
-	}
-	folders, seen := []string{m.folder, "INBOX", c.folders.Find("Sent"), c.folders.Find("Archive")}, map[string]bool{m.key: true}
+	root, own := ids[0], ids[len(ids)-1]
+	folders := []string{m.folder, "INBOX", c.folders.Find("Sent"), c.folders.Find("Archive")}
 	slices.Sort(folders)
-	for _, folder := range slices.Compact(folders) {
-		found, err := c.newestIn(ctx, folder, criteria, threadMails+1)
+	folders = slices.Compact(folders)
+	found, err := c.searchThread(ctx, folders, root, own)
+	if err != nil && !mailio.Refused(err) {
+		return nil, err
+	}
+	// Yahoo refuses that search, and Yandex finds no mail by its Message-ID.
+	hasRoot := slices.ContainsFunc(found, func(m item) bool { return slices.Contains(m.Header.IDs("Message-ID"), root) })
+	if err != nil || !hasRoot && len(found) <= threadMails {
+		nearby, err := c.around(ctx, folders, m.Arrived)
 		if err != nil {
 			return nil, err
 		}
-		for _, other := range found {
-			if !seen[other.key] {
-				others, seen[other.key] = append(others, other), true
-			}
+		found = append(found, slices.DeleteFunc(nearby, func(other item) bool {
+			return !slices.ContainsFunc(other.lineage(), func(id string) bool { return slices.Contains(ids, id) })
+		})...)
+	}
+	seen := map[string]bool{m.key: true}
+	for _, other := range found {
+		if !seen[other.key] {
+			others, seen[other.key] = append(others, other), true
 		}
 	}
 	slices.SortStableFunc(others, func(a, b item) int { return inOrder(b, a) })
 	return others, nil
+}
+
+// searchThread asks the server for a thread's first mail, and for those that follow it or another.
+func (c session) searchThread(ctx context.Context, folders []string, root, own string) (all []item, _ error) {
+	root, own = "<"+root+">", "<"+own+">"
+	criteria := header("Message-ID", root)
+	for _, also := range []imap.SearchCriteria{header("References", root), header("In-Reply-To", root), header("In-Reply-To", own)} {
+		criteria = imap.SearchCriteria{Or: [][2]imap.SearchCriteria{{criteria, also}}}
+	}
+	for _, folder := range folders {
+		found, err := c.newestIn(ctx, folder, criteria, threadMails+1)
+		if err != nil {
+			return all, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+// around returns each folder's last mails up to the day of t, and its latest since then.
+func (c session) around(ctx context.Context, folders []string, t time.Time) (all []item, _ error) {
+	next := t.AddDate(0, 0, 1)
+	for _, folder := range folders {
+		for _, criteria := range []imap.SearchCriteria{{Before: next}, {Since: next}} {
+			found, err := c.newestIn(ctx, folder, criteria, comparedMails)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, found...)
+		}
+	}
+	return all, nil
 }
 
 // show returns a mail as plain text: its main fields, the names of its attachments, and its body.

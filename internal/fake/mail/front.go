@@ -29,6 +29,8 @@ type Script struct {
 	// Answer is given each command without its tag. Unless it returns "", that is sent in
 	// Dovecot's place, with the tag for each "TAG".
 	Answer func(command string) string
+	// Alter may change each line that is passed on to Dovecot.
+	Alter func(line string) string
 	// Rewrite may change each line that Dovecot sends.
 	Rewrite func(line string) string
 }
@@ -110,14 +112,31 @@ func (s *Server) carry(client net.Conn) {
 			return client, line
 		})
 	}()
+	// A command goes on after a line that announces a literal. held is the answer that waits for its end.
+	held := ""
+	answerAtEnd := func(line string) (net.Conn, string) {
+		if strings.HasSuffix(line, "+}\r\n") {
+			return nil, ""
+		}
+		answer := held
+		held = ""
+		return client, answer
+	}
 	s.eachLine(l, client, func(line string) (net.Conn, string) {
+		if held != "" {
+			return answerAtEnd(line)
+		}
 		tag, command, _ := strings.Cut(strings.TrimSpace(line), " ")
 		s.front.commands = append(s.front.commands, command)
 		l.listening = l.listening || command == "IDLE" || command == "NOOP"
 		if answer := s.front.script.Answer; answer != nil {
 			if text := answer(command); text != "" {
-				return client, strings.ReplaceAll(text, "TAG", tag) + "\r\n"
+				held = strings.ReplaceAll(text, "TAG", tag) + "\r\n"
+				return answerAtEnd(line)
 			}
+		}
+		if alter := s.front.script.Alter; alter != nil {
+			line = alter(line)
 		}
 		return dovecot, line
 	})

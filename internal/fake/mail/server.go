@@ -38,7 +38,7 @@ type Server struct {
 	// failures is how many more sends fail, and sizeLimit the largest that is taken.
 	failures, sizeLimit int
 	toLose              int
-	rewriteIDs          bool
+	rewriteIDs, smtpOff bool
 	written             int
 	// roots holds the Message-ID that began each user's thread, and latest their last mail.
 	roots  map[int]string

@@ -52,6 +52,13 @@ type submission struct {
 func (*submission) AuthMechanisms() []string { return []string{sasl.Plain, "XOAUTH2"} }
 
 func (c *submission) Auth(mechanism string) (sasl.Server, error) {
+	off := false
+	if c.server.state.Do(func() { off = c.server.smtpOff }); off {
+		return nil, &smtp.SMTPError{
+			Code: 535, EnhancedCode: smtp.EnhancedCode{5, 7, 139},
+			Message: "Authentication unsuccessful, SmtpClientAuthentication is disabled for the Mailbox.",
+		}
+	}
 	if mechanism != sasl.Plain {
 		return c, nil
 	}
@@ -175,6 +182,9 @@ func (s *Server) LoseResponses(n int) { s.state.Do(func() { s.toLose = n }) }
 
 // LimitSize sets the largest mail that SMTP takes, which is 25 MiB at first.
 func (s *Server) LimitSize(bytes int) { s.state.Do(func() { s.sizeLimit = bytes }) }
+
+// TurnOffSMTPLogin has SMTP refuse every login, as Microsoft does for many mailboxes.
+func (s *Server) TurnOffSMTPLogin() { s.state.Do(func() { s.smtpOff = true }) }
 
 // RewriteIDs makes SMTP replace each Message-ID with one of its own, as some providers do.
 func (s *Server) RewriteIDs() { s.state.Do(func() { s.rewriteIDs = true }) }
