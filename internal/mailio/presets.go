@@ -48,7 +48,8 @@ var Presets = []Preset{
 			"https://outlook.office.com/IMAP.AccessAsUser.All", "https://outlook.office.com/SMTP.Send", "offline_access",
 		},
 		OAuthHelp: "Microsoft needs the client id of an app that is registered in an Entra directory. " +
-			"A personal account has no directory: first sign up at https://azure.microsoft.com/free, which asks for a phone number and a card. " +
+			"A personal account has no directory: first sign up at https://azure.microsoft.com/free, " +
+			"which asks for a phone number and a card. " +
 			"Then, at https://entra.microsoft.com, open App registrations and register an app for any organisation and personal accounts. " +
 			"Under Authentication, allow public client flows. It needs no secret. " +
 			"Without Azure, use an app that someone with a directory has registered in this way, or forward the mail to another provider.",

@@ -61,8 +61,8 @@ func newFixture(t testing.TB, settings config.Calendar) *fixture {
 	}}
 }
 
-func login(address, user string) config.Calendar {
-	return config.Calendar{URL: address, Username: user, Password: radicale.Password}
+func login(address string) config.Calendar {
+	return config.Calendar{URL: address, Username: "ann", Password: radicale.Password}
 }
 
 // try previews and applies an action, and returns all that it said and its undoing.
@@ -169,7 +169,7 @@ func TestCalDAV(t *testing.T) {
 	server.Do(t, "MKCALENDAR", "/ann/work/", "")
 	const path = "/ann/work/stand%20up@x.ics"
 	server.Do(t, "PUT", path, file(standUp))
-	f := newFixture(t, login(server.URL, "ann"))
+	f := newFixture(t, login(server.URL))
 	all := []string{"15 09:00", "22 09:00", "29 09:00"}
 	id := f.wantMarch(all...)[1].ID
 
@@ -396,7 +396,7 @@ func BenchmarkWeek(b *testing.B) {
 				server.Seed(b, fmt.Sprintf("/ann/big/%d.ics", i), file(e))
 			}
 			server.Do(b, "PROPFIND", "/ann/big/", "") // Radicale indexes them
-			return login(server.URL, "ann")
+			return login(server.URL)
 		},
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -41,8 +41,8 @@ func TestAnInvitationThatTheOwnerHasDeclinedIsLeftOut(t *testing.T) {
 		"the calendar's name": New(f.services, config.Calendar{URL: named("ann@example.com")}),
 		"Google's address":    New(f.services, config.Calendar{URL: feed + "/calendar/ical/ann%40example.com/private-1/basic.ics"}),
 		"the mailbox":         New(f.services, config.Calendar{URL: named("Work")}, "ann@example.com"),
-		"the principal":       New(f.services, login(account, "ann")),
-		"a calendar's user":   New(f.services, login(account+"/ann/work/", "ann")),
+		"the principal":       New(f.services, login(account)),
+		"a calendar's user":   New(f.services, login(account+"/ann/work/")),
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := &fixture{s, t, f.env}

@@ -143,7 +143,8 @@ func (s *source) fetch(ctx context.Context, old []*collection) (all []*collectio
 				return all, nil
 			}
 		}
-		if s.account, _ = s.remote.discover(ctx, s.remote.address.ResolveReference(&url.URL{Path: "/.well-known/caldav"})); s.account != nil {
+		wellKnown := s.remote.address.ResolveReference(&url.URL{Path: "/.well-known/caldav"})
+		if s.account, _ = s.remote.discover(ctx, wellKnown); s.account != nil {
 			err = nil
 		}
 	}

@@ -187,13 +187,14 @@ func (s *Service) addSourceAction() *action.Action {
 			if read.failure != nil {
 				return action.Outcome{}, action.Outside(text.Errorf("the source was not added: %w", read.failure))
 			}
-			said := env.Say.Sprintf("Connected.")
+			said := []string{env.Say.Sprintf("Connected.")}
 			for _, found := range read.collections {
 				if found.guessed != "" {
-					said += " " + EncodingGuess{in.Name, found.guessed}.explain(env.Say)
+					said = append(said, EncodingGuess{in.Name, found.guessed}.explain(env.Say))
 				}
 			}
-			return action.Outcome{Text: said}, store(ctx, env, in.Name, s.services.Box.Seal(sealName(in.Name), string(plain)))
+			sealed := s.services.Box.Seal(sealName(in.Name), string(plain))
+			return action.Outcome{Text: strings.Join(said, " ")}, store(ctx, env, in.Name, sealed)
 		},
 	})
 }

@@ -53,7 +53,8 @@ func (c session) triage(ctx context.Context, q query) (page, error) {
 	err = c.recall(ctx, p.items)
 	if left := len(unjudged(p.items)); left > 0 {
 		failure = cmp.Or(failure, text.Errorf("the model gave no usable answer for them"))
-		p.warn(c.env.Say.Sprintf("Not analysed: %d of these (%s). The next triage tries them again.", left, text.Explain(c.env.Say, failure)))
+		why := text.Explain(c.env.Say, failure)
+		p.warn(c.env.Say.Sprintf("Not analysed: %d of these (%s). The next triage tries them again.", left, why))
 	}
 	return p, err
 }

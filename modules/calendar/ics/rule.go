@@ -35,7 +35,9 @@ type rule struct {
 }
 
 // stepSeconds has the frequencies whose steps are all equally long.
-var stepSeconds = map[rrule.Frequency]int{rrule.SECONDLY: 1, rrule.MINUTELY: 60, rrule.HOURLY: 3600, rrule.DAILY: 86400, rrule.WEEKLY: 604800}
+var stepSeconds = map[rrule.Frequency]int{
+	rrule.SECONDLY: 1, rrule.MINUTELY: 60, rrule.HOURLY: 3600, rrule.DAILY: 86400, rrule.WEEKLY: 604800,
+}
 
 // endOfTime replaces rrule-go's own limit of 290 years: Apple starts birthdays in 1604.
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -122,6 +124,10 @@ func completeWeekdays(o *rrule.ROption) error {
 // adopt sets the options, unless following them would take too long.
 func (r *rule) adopt(o rrule.ROption) error {
 	if o.Count > maxCount || o.Interval > 100_000 || len(o.Byeaster) > 0 || o.Freq > rrule.DAILY && len(o.Bysetpos) > 0 {
+		return text.Errorf("it is too unusual")
+	}
+	// rrule-go takes the zero time for now, and panics in the year before, into which a first week may reach.
+	if !o.Dtstart.After(time.Time{}) || o.Freq == rrule.WEEKLY && o.Dtstart.Year() == 1 {
 		return text.Errorf("it is too unusual")
 	}
 	if r.perDay = max(len(o.Byhour), 1) * max(len(o.Byminute), 1) * max(len(o.Bysecond), 1); r.perDay > maxPerDay {

@@ -120,7 +120,9 @@ func TestPeriodsAndRanges(t *testing.T) {
 		"the rest is cancelled": {
 			[]string{daily, "UID:a RECURRENCE-ID;RANGE=THISANDFUTURE:20261024T080000Z STATUS:CANCELLED"}, []string{"10-23 10:00-11:00"},
 		},
-		"an all-day rule has no hours": {[]string{"DTSTART:20261023 RRULE:FREQ=DAILY;BYHOUR=9,17;COUNT=2"}, []string{"10-23..10-24 (free)", "10-24..10-25 (free)"}},
+		"an all-day rule has no hours": {
+			[]string{"DTSTART:20261023 RRULE:FREQ=DAILY;BYHOUR=9,17;COUNT=2"}, []string{"10-23..10-24 (free)", "10-24..10-25 (free)"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, wrap(c.events...), "2026-10-23", "2026-10-26", c.want...) })
 	}
