@@ -22,6 +22,8 @@ type letter struct {
 	// from has a Doubt if the header alone rules the mail out.
 	from  channels.Sender
 	letIn bool
+	// bridge is the address of the mailbox.
+	bridge string
 	// naming lists which of To and Cc name Bridge, and alone says that they name nobody else.
 	naming []string
 	alone  bool
@@ -35,7 +37,7 @@ type letter struct {
 
 // examine judges a mail by its header.
 func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
-	l, header := letter{Summary: summary, alone: true}, summary.Header
+	l, header := letter{Summary: summary, bridge: m.account.Address, alone: true}, summary.Header
 	authors := header.Addresses("From")
 	if len(authors) > 0 && mailio.IsPlainAddress(authors[0].Address) {
 		l.from = channels.Sender{ID: strings.ToLower(authors[0].Address), Name: markup.Clip(authors[0].Name, 100)}

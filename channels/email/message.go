@@ -72,7 +72,7 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 	line := lineageOf(l.Header)
 	_, body := mailio.SplitHeader(raw)
 	m := l.envelope(line, body)
-	forwards := addContent(&m, mail, line)
+	forwards := l.addContent(&m, mail, line)
 	command, asked, pressed := line.pressed(m.Text)
 	switch {
 	case pressed && asked:
@@ -87,9 +87,6 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 		if !forwards {
 			m.ReplyTo = line.answered()
 		}
-		if m.ReplyTo != "" {
-			m.Text = withoutName(m.Text, l.from.Name)
-		}
 	}
 	if !l.letIn {
 		// All that a stranger can send is a code, and a greeting below must not spoil it.
@@ -102,36 +99,40 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 	return m
 }
 
-// addContent sorts a mail into what was typed, what was forwarded, and files. It reports
+// addContent sorts a mail into what was typed, other people's words, and files. It reports
 // whether the mail is a forward, which may name a parent but does not answer it.
-func addContent(m *channels.Message, mail *mailio.Mail, line lineage) (forwards bool) {
-	forwards = forwardPrefix().MatchString(line.subject)
-	replies := !forwards && (replyPrefix().MatchString(line.subject) || line.knownThread() != "" && len(line.ancestors) > 0)
-	parts := divide(mail.Text, forwards)
-	m.Text = parts.typed
-	switch {
-	case forwards && parts.quoted == "" && parts.forwarded == "" && len(mail.Attached) == 0:
+func (l letter) addContent(m *channels.Message, mail *mailio.Mail, line lineage) (forwards bool) {
+	inThread, answers := line.knownThread() != "", line.answered() != ""
+	d := divider{
+		from: l.from, bridge: l.bridge, forwards: forwardPrefix().MatchString(line.subject), followsUp: inThread && !answers,
+		// A provider that replaces Bridge's ids leaves no sign of the thread but the ancestors.
+		continues: inThread || l.alone && len(line.ancestors) > 0,
+	}
+	if prefix := anyPrefix().FindString(line.subject); prefix != "" {
+		d.subject = line.subject[len(prefix):]
+	}
+	m.Text, m.Quotes = d.divide(mail.Text)
+	if d.forwards && len(m.Quotes) == 0 && len(mail.Attached) == 0 && m.Text != "" {
 		// With no sign of where the forward begins, none of it can count as the sender's.
-		m.Text, parts.forwarded = "", parts.typed
-	case forwards:
-		parts.forwarded = strings.TrimSpace(parts.quoted + "\n\n" + parts.forwarded)
-	case !replies && parts.quoted != "" && (len(line.ancestors) > 0 || !parts.byClient):
-		// Nobody is being answered, so it was pasted, or forwarded under a new subject.
-		m.Quotes = append(m.Quotes, channels.Quote{Kind: channels.Quoted, Text: parts.quoted})
+		m.Text, m.Quotes = "", []channels.Quote{{Kind: channels.Forwarded, Text: m.Text}}
 	}
-	if parts.forwarded != "" {
-		forwards = true
-		m.Quotes = append(m.Quotes, channels.Quote{Kind: channels.Forwarded, Author: authorOf(parts.forwarded), Text: parts.forwarded})
+	// Nothing tells the files of a forwarded mail from any that the sender added. A reply brings none along.
+	replies := inThread || replyPrefix().MatchString(line.subject) && !ambiguousPrefix().MatchString(line.subject)
+	borrowed := d.forwards || !replies && len(m.Quotes) > 0 && (len(line.ancestors) > 0 || d.subject != "")
+	onlyHistory := len(d.passages) > 0 && len(m.Quotes) == 0
+	oneWord := false
+	if answers && !d.forwards {
+		m.Text = withoutName(m.Text, l.from.Name)
+		oneWord = len(m.Quotes) == 0 && len(strings.Fields(m.Text)) == 1
 	}
-	// Nothing tells the files of the mail below from any that the sender added.
-	borrowed := forwards || !replies && len(line.ancestors) > 0 && parts.quoted != ""
 	for _, file := range mail.Files {
-		if !file.Quoted || !replies || forwards {
+		// If only one word is left, a picture below the second line stood in the signature or the history.
+		if cut := file.Quoted && onlyHistory || oneWord && file.LinesAbove > 1; !cut {
 			m.Files = append(m.Files, incoming(file, borrowed || file.Quoted))
 		}
 	}
 	addAttached(m, mail.Attached)
-	return forwards
+	return d.forwards
 }
 
 func addAttached(m *channels.Message, mails []*mailio.Mail) {
@@ -158,8 +159,9 @@ func (l letter) addSubject(m *channels.Message, line lineage) {
 	subject := subjectTag().ReplaceAllString(line.subject, "")
 	switch {
 	case subject == "":
-	case inherited && (line.knownThread() != "" || len(line.ancestors) > 0 && l.alone):
-	case inherited || forwardPrefix().MatchString(subject): // someone else may have written it
+	case inherited && (line.knownThread() != "" || len(line.ancestors) > 0 && l.alone && len(m.Quotes) == 0):
+	case inherited || forwardPrefix().MatchString(subject) || anyPrefix().MatchString(subject) && len(m.Quotes) > 0:
+		// Someone else may have written it.
 		m.Quotes = slices.Insert(m.Quotes, 0, channels.Quote{Kind: channels.Subject, Text: subject})
 	case m.Text == "" && len(m.Quotes) == 0 && len(line.ancestors) == 0:
 		m.Text = subject

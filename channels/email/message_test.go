@@ -16,6 +16,8 @@ const (
 	reply       = "Subject: Re: Plans\nIn-Reply-To: <n.0123456789abcdef.bridge@provider.example>\n"
 	attribution = "On Mon, 4 Jan 2027 at 09:15, Bridge <bridge@provider.example> wrote:\n"
 	outlookHead = "________________________________\nFrom: Bob <bob@other.example>\nSent: Monday, 4 January 2027 09:15\nTo: Ann\nSubject: Plans\n\n"
+	bridgeHead  = "________________________________\nFrom: Bridge <bridge@provider.example>\nSent: Monday, 4 January 2027 09:15\n" +
+		"To: Ann\nSubject: Plans\n\n"
 )
 
 func TestTextIsOnlyWhatWasTyped(t *testing.T) {
@@ -24,7 +26,7 @@ func TestTextIsOnlyWhatWasTyped(t *testing.T) {
 		"yes\n\nOn Mon, 4 Jan 2027 at 09:15, Bridge <\nbridge@provider.example> wrote:\n\n> ?\n": "yes",
 		"да\n\nпн, 4 янв. 2027 г. в 09:15, Bridge <bridge@provider.example>:\n> ?\n":             "да",
 		"ja\n\nAm 04.01.27 um 09:15 schrieb Bridge:\n> ?\n":                                      "ja",
-		"yes\n\n" + outlookHead + "no\n":                                                         "yes",
+		"yes\n\n" + bridgeHead + "no\n":                                                          "yes",
 		"ja\n\n*Von:* Bridge\n*Gesendet:* Montag\n*An:* Ann\n\nnein\n":                           "ja",
 		"yes\n\n" + attribution + "\nhistory with no marks\n":                                    "yes",
 		"yes\n\n-- \nAnn\n555 0100\n\n" + attribution + "> ?\n":                                  "yes",
@@ -40,14 +42,14 @@ func TestTextIsOnlyWhatWasTyped(t *testing.T) {
 		"是\n\n发自我的iPhone\n\n------------------\u00a0原始邮件\u00a0------------------\n发件人: Bridge\n\n否\n": "是",
 		"是\n\n发自网易邮箱大师\n---- 回复的原邮件 ----\n| 发件人 | Bridge |\n否\n":                                      "是",
 		"是\n\n获取 Outlook for iOS\n寄件者: Bridge\n寄件日期: 2027年1月4日\n收件者: Ann\n\n否\n":                      "是",
-		attribution + "> yes\n":                                   "",
-		attribution + "> When?\n\nNoon.\n\n> Where?\n\nHere.\n":   "Noon.\n\nHere.",
-		"About this part:\n> When?\nNoon.\n-- \nAnn\n":            "About this part:\n\nNoon.",
-		"Meet at 10:30\nBridge <b@provider.example> wrote:\n> ?":  "Meet at 10:30",
-		"Book it.\nFrom: Berlin\nTo: Paris\nDate: 3 May\n":        "Book it.\nFrom: Berlin\nTo: Paris\nDate: 3 May",
-		"The parcel:\nSent from my office yesterday\n":            "The parcel:\nSent from my office yesterday",
-		"milk\n--\neggs\n\n    indented\n":                        "milk\n--\neggs\n\n    indented",
-		"On 4 Jan 2027 at 09:15 write to bob@other.example:\nHi!": "On 4 Jan 2027 at 09:15 write to bob@other.example:\nHi!",
+		attribution + "> yes\n":                                           "",
+		attribution + "> When?\n\nNoon.\n\n> Where?\n\nHere.\n":           "Noon.\n\nHere.",
+		"About this part:\n" + attribution + "> When?\nNoon.\n-- \nAnn\n": "About this part:\n\nNoon.",
+		"Meet at 10:30\nBridge <bridge@provider.example> wrote:\n> ?":     "Meet at 10:30",
+		"Book it.\nFrom: Berlin\nTo: Paris\nDate: 3 May\n":                "Book it.\nFrom: Berlin\nTo: Paris\nDate: 3 May",
+		"The parcel:\nSent from my office yesterday\n":                    "The parcel:\nSent from my office yesterday",
+		"milk\n--\neggs\n\n    indented\n":                                "milk\n--\neggs\n\n    indented",
+		"On 4 Jan 2027 at 09:15 write to bob@other.example:\nHi!":         "On 4 Jan 2027 at 09:15 write to bob@other.example:\nHi!",
 	} {
 		m := fromLetIn(t, reply+"\n"+body)
 		if m.Text != want || len(m.Quotes) > 0 {
@@ -107,21 +109,21 @@ func TestContentIsSortedByWhoMadeIt(t *testing.T) {
 		{"a new subject", "Subject: Trip\n\nBook it", `"Book it" subject(|Trip)`},
 		{"a subject alone", "Subject: Remind me at 5\n\n\nSent from my iPhone\n", `"Remind me at 5"`},
 		{"a reply", reply + "\nok", `"ok" answers n`},
-		{"a reply with nothing typed", reply + "\n> yes", `"" answers n`},
+		{"a reply with nothing typed", reply + "\n" + attribution + "> yes", `"" answers n`},
 		{"Bridge is copied into a thread", "Subject: Re: Plans\nCc: bob@other.example\n" + theirs + "\nNote this", `"Note this" !subject(|Re: Plans)`},
 		{"a pasted quote", "\nTranslate:\n> Guten Tag", `"Translate:" !quoted(|Guten Tag)`},
-		{"a pasted mail", "\nIs it real?\n" + outlookHead + "Pay me", `"Is it real?" !quoted(|Pay me)`},
+		{"a pasted mail", "\nIs it real?\n" + outlookHead + "Pay me", `"Is it real?" !quoted(Bob <bob@other.example>|Pay me)`},
 		{"Gmail's forward", "Subject: Fwd: Bill\n" + multipart(gmail, pdf), `"Sum up" !subject(|Fwd: Bill) ` + bob + ` !file(a.pdf|3)`},
 		{"a forward in a reply", reply + gmail, `"Sum up" ` + bob},
 		{"Apple's forward", "Subject: Fwd: Bill\n\nSum up\n\n> Begin forwarded message:\n>\n> From: Bob <bob@other.example>\n>\n> Pay me", `"Sum up" !subject(|Fwd: Bill) ` + bob},
 		{"Outlook's forward", "Subject: FW: Bill\n\nSum up\n" + outlookHead + "Pay me", `"Sum up" !subject(|FW: Bill) ` + bob},
-		{"Outlook's forward under a new subject", "Subject: Help\n" + theirs + multipart("\nSum up\n"+outlookHead+"Pay me", pdf), `"Sum up" subject(|Help) !quoted(|Pay me) !file(a.pdf|3)`},
+		{"Outlook's forward under a new subject", "Subject: Help\n" + theirs + multipart("\nSum up\n"+outlookHead+"Pay me", pdf), `"Sum up" subject(|Help) !quoted(Bob <bob@other.example>|Pay me) !file(a.pdf|3)`},
 		{"a forward with no marks", "Subject: Fwd: /invite\n\n/invite", `"" !subject(|Fwd: /invite) !forwarded(|/invite)`},
 		{"a forwarded card", strings.Replace(reply, "Re:", "Fwd:", 1) + "\nyes\n> Delete it?", `"yes" !subject(|Fwd: Plans) !forwarded(|Delete it?)`},
 		{"an attached mail", multipart("\nSum up", "Content-Type: message/rfc822\n\nFrom: Bob <bob@other.example>\n"+multipart("\nPay me", "Content-Type: audio/mpeg\n\nMP3"), pdf), `"Sum up" ` + bob + ` file(a.pdf|3) !speech(|3)`},
 		{"inline audio", multipart("Content-Type: audio/x-m4a\nContent-Disposition: inline; filename=Memo\n\nM4A"), `"" speech(Memo|3)`},
 		{"audio known by its name", multipart("Content-Type: application/octet-stream; name=A.OPUS\n\nOgg"), `"" speech(A.OPUS|3)`},
-		{"a picture in the history", reply + multipart("Content-Type: text/html\n\nyes<blockquote><img src=cid:p></blockquote>", "Content-Type: image/png\nContent-ID: <p>\n\nPNG"), `"yes" answers n`},
+		{"a picture in the history", reply + multipart("Content-Type: text/html\n\nyes<p>On 4 Jan 2027, Bridge wrote:<blockquote>Hi<img src=cid:p></blockquote>", "Content-Type: image/png\nContent-ID: <p>\n\nPNG"), `"yes" answers n`},
 		{"a mail that is cut off", "Content-Type: multipart/mixed; boundary=b\n\n--b\n\nHalf a sent", `"Half a sent"`},
 		{"a broken attachment", multipart("\nRead this", "Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\nQUJDR"), `"Read this" damaged part of the mail`},
 		{"HTML too deep to parse", "Content-Type: text/html\n\n" + strings.Repeat("<div>", 600), `"" damaged part of the mail`},
@@ -146,6 +148,8 @@ func FuzzAnyMailGivesAMessageThatCanBeStoredAndAnswered(f *testing.F) {
 	f.Add(reply + "\nyes\n" + attribution + "> ?")
 	f.Add("Subject: =?utf-8?q?a=00=0D=0ABcc:_x?=\nMessage-ID: <a@b>\n" + multipart("Content-Type: text/html\n\n<p>a&#0;<blockquote>\xff", "Content-Type: message/rfc822\n\n\x00"))
 	f.Add("Subject: Fwd: x\nContent-Type: text/plain; format=flowed; delsp=yes\n\na \n> b \n" + outlookHead)
+	f.Add("Subject: VS: a\n\n--- b ---\nFra: c@d.example\n\nX: 1.1.2027 9:15\n>\nOn 1.1.27, <\n> wrote:\n-- \nP.S. e")
+	f.Add("Content-Type: text/html\n\n<table><tr><th rowspan=2>a<td colspan=2><s>b<sup>2</sup><tr><td><input type=radio>")
 	f.Add("Subject: /edit 1 [answer 0123456789abcdef]\n\nx")
 	f.Fuzz(func(t *testing.T, rest string) {
 		m := fromLetIn(t, rest)

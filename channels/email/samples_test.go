@@ -37,12 +37,12 @@ func asLetIn(raw []byte) channels.Message {
 	return letter{Summary: mailio.Summary{Header: header}, letIn: true}.read(raw, 32)
 }
 
+// expectTyped checks the text of a reply to someone else, whose mail has to come along as outside text.
 func expectTyped(t *testing.T, m channels.Message, want string) {
 	t.Helper()
 	equal(t, "text", strings.ReplaceAll(m.Text, "\n\n", "\n"), want)
-	for _, quote := range m.Quotes {
-		equal(t, "the kind of a quote", quote.Kind, channels.Subject)
-	}
+	last := m.Quotes[len(m.Quotes)-1]
+	equal(t, "the earlier mail is outside text", last.Kind == channels.Quoted && !last.Own, true)
 }
 
 func TestSampleRepliesGiveOnlyTheNewText(t *testing.T) {
@@ -70,7 +70,7 @@ func TestSampleAutomaticMailIsToldFromHumanMail(t *testing.T) {
 	})
 	eachSample(t, "human", func(t *testing.T, _ string, raw []byte) {
 		equal(t, "doubt", doubt(t, raw), "")
-		expectTyped(t, asLetIn(raw), "にゃーーーーーーーーーーー")
+		equal(t, "text", asLetIn(raw).Text, "にゃーーーーーーーーーーー")
 	})
 }
 

@@ -29,7 +29,10 @@ var (
 	threadID   = pattern(`^[0-9a-f]{16}$`)
 
 	replyPrefix   = pattern(`(?i)^(\[[^\]]*\] *)?(re|aw|sv|vs|antw|odp|res|rif|ynt|отв|ответ|回复|回覆|答复|答覆)(\[\d+\])? ?[:：] *`)
-	forwardPrefix = pattern(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|vb|doorst|pd|пересл|转发|轉寄|轉發|転送) ?[:：]`)
+	forwardPrefix = pattern(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|vb|doorst|pd|vl|пер|пересл|转发|轉寄|轉發|転送|전달) ?[:：]`)
+	// ambiguousPrefix marks a reply in Finnish, and a forward in Danish and Norwegian.
+	ambiguousPrefix = pattern(`(?i)^(\[[^\]]*\] *)?vs ?:`)
+	anyPrefix       = pattern(`^(\[[^\]]*\] *)?([\pL\pM.]{1,12} ?[:：] *)+`)
 )
 
 // shortHash is 16 hex digits that stand for a text of any length.

@@ -1,207 +1,172 @@
 package email
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"bridge/channels"
 	"bridge/channels/markup"
-	"bridge/internal/mailio"
 )
 
-// bodyParts is a mail's text, divided by who wrote it. Signatures are in none of the parts.
-type bodyParts struct {
-	typed, quoted, forwarded string
-	// byClient says that a mail program put the quote there, and not a paste.
-	byClient bool
+// divider sorts the lines of a mail by who wrote them. It cuts only signatures, and the history
+// that the dialog already has. Where it cannot tell, it keeps the text.
+type divider struct {
+	from channels.Sender
+	// bridge is Bridge's own address.
+	bridge string
+	// subject is what follows the subject's prefix, in any language. It is empty if there is no prefix.
+	subject string
+	// forwards says that the subject, or a marker that has been passed, announces a forward.
+	forwards bool
+	// continues says that the mail belongs to a dialog, and followsUp that its parent there is not Bridge's.
+	continues, followsUp bool
+
+	// lines are the mail's. Intros are looked for in shown, which has them as visible returns
+	// them, and in inner, which has only the quoted ones, without their mark.
+	lines, shown, inner []string
+	// run has the typed lines since the last quote.
+	typed, run []string
+	passages   []*passage
+	// current takes the next quoted line. Open is the latest passage with no marks, and nothing
+	// below its start can count as typed.
+	current, open *passage
 }
 
-// What mail programs write around other people's words, in their most used languages.
-var (
-	forwardLine = pattern(`(?i)^(-{2,} ?)?(begin forwarded message|forwarded message( from .*)?|` +
-		`пересылаемое сообщение|перенаправленное сообщение|начало переадресованного сообщения|` +
-		`weitergeleitete nachricht|anfang der weitergeleiteten nachricht|message transféré|début du message (transféré|réexpédié)|` +
-		`mensaje reenviado|inicio del mensaje reenviado|messaggio inoltrato|mensagem encaminhada|转发的?(邮件信?息?|消息)|下面是被转发的邮件|開始轉寄郵件)( ?-{2,}| ?[:：])$`)
-	historyLine = pattern(`(?i)^-{2,} ?(original message|reply message|исходное сообщение|ursprüngliche nachricht|` +
-		`message d'origine|mensaje original|messaggio originale|mensagem original|原始邮件|回复的原邮件|原始郵件) ?-{2,}$`)
-	ruleLine = pattern(`^(_{10,}|-{10,})$`)
-
-	fromLabel    = label(`from|от|от кого|von|de|da|van|från|od|发件人|寄件者|差出人`)
-	sentLabel    = label(`sent|отправлено|gesendet|envoyé|enviado( el)?|enviada em|inviato|verzonden|skickat|wysłano|发送时间|寄件日期|送信日時`)
-	dateLabel    = label(`date|дата|datum|fecha|data|日期`)
-	toLabel      = label(`to|кому|an|à|para|a|aan|till|do|收件人|收件者|宛先`)
-	subjectLabel = label(`subject|тема|betreff|objet|asunto|oggetto|assunto|onderwerp|ämne|temat|主题|主旨|件名`)
-
-	wrote     = pattern(`(?i)(wrote|writes|написал(а|\(а\))?|пишет|schrieb.*|a écrit|escribió|ha scritto|escreveu|schreef.*|写道|寫道) ?[:：]$`)
-	clockTime = pattern(`\d:\d\d`)
-	year      = pattern(`\b20\d\d\b|\b\d\d?[./]\d\d?[./]\d\d\b`)
-
-	sentFrom = pattern(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ )?(iphone|ipad|phone|smartphone|mobile|android|samsung|galaxy|blackberry|` +
-		`huawei|pixel|outlook|yahoo mail|gmail|mail for windows|proton ?mail)\b[^,;!?]{0,50}|get outlook for (ios|android|mac).*|` +
-		`отправлено (с|из) (моего |мобильно\S+ )?(iphone|ipad|телефона|устройства|приложения|почты|яндекс|mail\.ru).{0,40}|(получить|скачайте|获取|取得) ?outlook .*|` +
-		`von meinem \S+ gesendet|envoyé de mon \S+|enviado d(esde mi|o meu) \S+|发自我的 ?\S+|发自网易邮箱大师|从我的 ?\S+ ?发送)$`)
-)
-
-// label matches a header line that a client has copied into the text, in bold or not.
-func label(names string) func() *regexp.Regexp {
-	return pattern(`(?i)^\*?(?:` + names + `)\s?[:：]\*?`)
+// passage is one earlier mail, or a quote from one.
+type passage struct {
+	author string
+	lines  []string
+	// marked says that ">" stands before its lines. A passage with no marks has no visible end.
+	marked    bool
+	forwarded bool
+	// known says that the dialog has it already.
+	known bool
 }
 
-// divide finds what the sender typed: every line that is not quoted, above any history or
-// forward. Where it cannot tell, it keeps the text.
-func divide(text string, isForward bool) bodyParts {
-	lines := strings.Split(strings.ReplaceAll(text, "\u00a0", " "), "\n")
-	var parts bodyParts
-	var typed, run, quoted []string
-	endRun := func() {
-		typed, run = append(typed, withoutSignature(run)...), nil
-	}
-	for i, line := range lines {
-		bare, isQuote := strings.CutPrefix(line, ">")
-		if bare = strings.TrimSpace(bare); forwardLine().MatchString(bare) && (!isQuote || isForward) {
-			parts.forwarded = unquoted(lines[i+1:])
-			break
+// maxLines bounds the work on one mail. All the rest counts as part of the last line.
+const maxLines = 300_000
+
+// divide returns what the sender typed, and other people's words.
+func (d *divider) divide(text string) (typed string, quotes []channels.Quote) {
+	d.lines = strings.SplitN(strings.ReplaceAll(text, "\u00a0", " "), "\n", maxLines)
+	d.shown, d.inner = make([]string, len(d.lines)), make([]string, len(d.lines))
+	for i, line := range d.lines {
+		if d.shown[i] = visible(line); isQuote(line) {
+			d.inner[i] = strings.TrimSpace(d.shown[i][1:])
 		}
-		if isQuote {
-			if start := attributionStart(run); start >= 0 {
-				run, quoted = run[:start], append(quoted, run[start:]...)
+	}
+	for i := 0; i < len(d.lines); {
+		if p := d.passageAt(i); p != nil {
+			d.begin(p)
+			i += len(p.lines)
+		} else {
+			d.take(i)
+			i++
+		}
+	}
+	d.endRun()
+	return strings.TrimSpace(strings.Join(d.typed, "\n")), d.quotes()
+}
+
+// passageAt returns the passage whose intro begins at line i, or nil. It holds only the intro so far.
+func (d *divider) passageAt(i int) *passage {
+	if d.shown[i] == "" || d.open != nil && d.open.known {
+		return nil
+	}
+	from := func(lines []string, i int) []string { return lines[i:min(len(lines), i+introLines)] }
+	found, marked := d.introAt(from(d.shown, i)), false
+	if found.lines == 0 && d.inner[i] != "" && d.open == nil && (d.current == nil || len(d.run) > 0) {
+		found, marked = d.introAt(from(d.inner, i)), true
+	}
+	if found.lines == 0 {
+		return nil
+	}
+	end := i + found.lines
+	if next := end + firstText(d.lines[end:]); !marked && next >= end && isQuote(d.lines[next]) {
+		// Under a header, a quote is only the first line of a mail that goes on with no marks.
+		if marked = found.sentence; found.author == "" {
+			if below := d.introAt(from(d.inner, next)); below.lines > 0 {
+				found.author, marked, end = below.author, true, next+below.lines
 			}
-			endRun()
-			quoted = append(quoted, line)
+		}
+	}
+	p := &passage{author: found.author, lines: slices.Clone(d.lines[i:end]), marked: marked, forwarded: d.forwards || found.forward}
+	p.known = d.continues && !p.forwarded && d.isInDialog(p.author)
+	if d.open != nil && p.marked && !p.known {
+		return nil // the open passage quotes it
+	}
+	return p
+}
+
+func (d *divider) begin(p *passage) {
+	d.endRun()
+	d.passages, d.current, d.forwards = append(d.passages, p), p, p.forwarded
+	if !p.marked {
+		d.open = p
+	}
+}
+
+// take adds line i to a passage, or to what was typed.
+func (d *divider) take(i int) {
+	line := d.lines[i]
+	switch {
+	case isQuote(line) && d.current == nil:
+		d.begin(&passage{marked: true, forwarded: d.forwards})
+	case isQuote(line):
+		d.endRun()
+	case d.open != nil:
+		if !isBlank(line) {
+			d.current = d.open
+		}
+	case d.current != nil && d.current.forwarded && !isBlank(line) && isQuote(d.lines[i-1]):
+		d.lines[i] = "> " + line // a long line of a forward has lost its mark
+	default:
+		d.run = append(d.run, line)
+		return
+	}
+	d.current.lines = append(d.current.lines, line)
+}
+
+// bridgeName finds the name that Bridge writes under, but not as part of a longer name.
+var bridgeName = pattern(`(^|[^\pL ] ?|\s\p{Ll}+ | [AP]M )Bridge($| ?[^\pL ]| ?\p{Lo}| \p{Ll})`)
+
+// isInDialog reports whether the dialog has the mail that an intro gives this author: it is
+// Bridge's, or the sender's own where the sender follows that one up.
+func (d *divider) isInDialog(author string) bool {
+	address := strings.ToLower(strings.Trim(anyAddress().FindString(author), "'"))
+	if address == "" {
+		return bridgeName().MatchString(author)
+	}
+	return address == d.bridge || address == d.from.ID && d.followsUp && d.current == nil
+}
+
+// endRun ends a run of typed lines.
+func (d *divider) endRun() {
+	d.typed, d.run = append(d.typed, withoutSignature(d.run, d.from.Name)...), nil
+}
+
+func (d *divider) quotes() (quotes []channels.Quote) {
+	for _, p := range d.passages {
+		if p.known {
 			continue
 		}
-		if beginsHistory(lines[i:]) {
-			parts.byClient = historyLine().MatchString(bare) || strings.Contains(bare, "[mailto:")
-			quoted = append(quoted, lines[i:]...)
-			break
+		var text strings.Builder
+		for _, line := range p.lines {
+			if p.marked && isQuote(line) {
+				line = strings.TrimPrefix(line[1:], " ")
+			}
+			text.WriteString(line + "\n")
 		}
-		run = append(run, line)
+		quote := channels.Quote{Kind: channels.Quoted, Author: markup.Clip(p.author, 200), Text: strings.TrimSpace(text.String())}
+		if p.forwarded {
+			quote.Kind = channels.Forwarded
+		}
+		if quote.Text != "" {
+			quotes = append(quotes, quote)
+		}
 	}
-	endRun()
-	parts.typed, parts.quoted = strings.TrimSpace(strings.Join(typed, "\n")), unquoted(quoted)
-	return parts
+	return quotes
 }
 
-// unquoted joins lines without their first level of quoting.
-func unquoted(lines []string) string {
-	var text strings.Builder
-	for _, line := range lines {
-		if rest, ok := strings.CutPrefix(line, ">"); ok {
-			line = strings.TrimPrefix(rest, " ")
-		}
-		text.WriteString(line + "\n")
-	}
-	return strings.TrimSpace(text.String())
-}
-
+func isQuote(line string) bool { return strings.HasPrefix(line, ">") }
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
-
-func withoutBlankEnd(lines []string) []string {
-	for len(lines) > 0 && isBlank(lines[len(lines)-1]) {
-		lines = lines[:len(lines)-1]
-	}
-	return lines
-}
-
-// beginsHistory reports whether an earlier mail starts here, with no ">" before its lines.
-func beginsHistory(lines []string) bool {
-	first := strings.TrimSpace(lines[0])
-	if historyLine().MatchString(first) {
-		return true
-	}
-	next := lines[1:min(len(lines), 10)]
-	if isDatedAttribution(first) && wrote().MatchString(first) {
-		i := slices.IndexFunc(next, func(line string) bool { return !isBlank(line) })
-		return i >= 0 && !strings.HasPrefix(next[i], ">")
-	}
-	if !fromLabel().MatchString(first) && !dateLabel().MatchString(first) && !subjectLabel().MatchString(first) {
-		return false
-	}
-	if end := slices.IndexFunc(next, isBlank); end >= 0 {
-		next = next[:end]
-	}
-	has := func(label func() *regexp.Regexp) bool {
-		return label().MatchString(first) || slices.ContainsFunc(next, label().MatchString)
-	}
-	// From, To and Date alone could be a journey that someone typed.
-	return has(fromLabel) && (has(sentLabel) && has(toLabel) || has(subjectLabel) && (has(sentLabel) || has(dateLabel)))
-}
-
-func isDatedAttribution(line string) bool {
-	return len(line) < 400 && (strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")) &&
-		clockTime().MatchString(line) && year().MatchString(line) && (strings.Contains(line, "@") || wrote().MatchString(line))
-}
-
-// attributionStart finds the "On Monday, Ann wrote:" that ends these lines, which a client
-// may have wrapped. It returns -1 if there is none.
-func attributionStart(lines []string) int {
-	lines = withoutBlankEnd(lines)
-	joined := ""
-	for start := len(lines) - 1; start >= max(len(lines)-3, 0) && !isBlank(lines[start]); start-- {
-		if joined = strings.TrimSpace(lines[start] + " " + joined); isDatedAttribution(joined) {
-			return start
-		}
-	}
-	if last := len(lines) - 1; last >= 0 && wrote().MatchString(strings.TrimSpace(lines[last])) &&
-		(strings.Contains(lines[last], "@") || clockTime().MatchString(lines[last]) || year().MatchString(lines[last])) {
-		return last
-	}
-	return -1
-}
-
-// withoutSignature trims a run of typed lines, and leaves one empty line after what remains.
-func withoutSignature(lines []string) []string {
-	lines = withoutBlankEnd(lines)
-	for i, line := range lines {
-		// Some servers drop the space. Bare dashes count only above a few lines, after a gap.
-		if line == mailio.SignatureLine || line == "--" && (i == 0 || isBlank(lines[i-1])) && len(lines)-i <= 6 {
-			lines = lines[:i]
-			break
-		}
-	}
-	for len(lines) > 0 {
-		last := strings.TrimSpace(lines[len(lines)-1])
-		if last != "" && !ruleLine().MatchString(last) && !sentFrom().MatchString(last) {
-			return append(lines[slices.IndexFunc(lines, func(line string) bool { return !isBlank(line) }):], "")
-		}
-		lines = lines[:len(lines)-1]
-	}
-	return nil
-}
-
-var (
-	signOff = pattern(`(?i)^((best|kind|warm) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|с уважением|спасибо|всего доброго|谢谢|此致|祝好)[,.!，。！]?$`)
-	// afterthought begins a line that is no title, firm or address.
-	afterthought = pattern(`^(?i:p\.? ?s\b|n\.?b\b|but\b|only\b|except\b|also\b|please\b|if\b|not\b|do\b|don.t\b|но |только |但|不过|不要|只|请)|^\p{Ll}+ `)
-)
-
-// withoutName cuts an unmarked signature from below a single word, such as "yes". It begins
-// with the sender's own name, and only the full name may have a title or an address under it.
-func withoutName(typed, name string) string {
-	lines := slices.DeleteFunc(strings.Split(typed, "\n"), isBlank)
-	if len(lines) < 2 || len(lines) > 10 || len(strings.Fields(lines[0])) != 1 {
-		return typed
-	}
-	rest := lines[1:]
-	if len(rest) > 1 && signOff().MatchString(strings.TrimSpace(rest[0])) {
-		rest = rest[1:]
-	}
-	signed := strings.Trim(rest[0], " *-–—")
-	given, _, hasSurname := strings.Cut(name, " ")
-	if name != "" && len(rest) == 1 && signed == given ||
-		hasSurname && signed == name && !slices.ContainsFunc(rest[1:], afterthought().MatchString) {
-		return strings.TrimSpace(lines[0])
-	}
-	return typed
-}
-
-// authorOf returns whom the header lines above a forwarded text name as its sender.
-func authorOf(forwarded string) string {
-	lines := strings.SplitN(forwarded, "\n", 9)
-	for _, line := range lines[:min(len(lines), 8)] {
-		if name := fromLabel().FindString(line); name != "" {
-			return markup.Clip(strings.TrimSpace(line[len(name):]), 200)
-		}
-	}
-	return ""
-}

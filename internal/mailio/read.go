@@ -14,7 +14,7 @@ type Mail struct {
 	Header Header
 	// Text is the body. HTML is turned into text, with "> " before what it quotes.
 	Text string
-	// Files leaves out signature logos and cryptographic signatures.
+	// Files leaves out the pictures of a marked signature, and cryptographic signatures.
 	Files []File
 	// Attached are the whole mails that came as attachments.
 	Attached []*Mail
@@ -46,12 +46,12 @@ func (p *parser) mail(raw []byte, depth int) (*Mail, error) {
 	// A saved mail may begin with a byte order mark. An mbox's "From " line passes for a field.
 	raw = bytes.TrimPrefix(raw, []byte("\uFEFF"))
 	header, _ := SplitHeader(raw)
-	w := walker{parser: p, mail: &Mail{Header: header}, pictures: map[string]picture{}}
+	w := walker{parser: p, mail: &Mail{Header: header}, page: page{pictures: map[string]picture{}}}
 	text, err := w.walk(raw, depth)
 	if err != nil {
 		return nil, err
 	}
-	w.mail.Text, w.mail.Files = text, withoutLogos(w.mail.Files, w.pictures)
+	w.mail.Text, w.mail.Files = text, withoutLogos(append(w.mail.Files, w.page.embedded...), w.page.pictures)
 	w.mail.Damaged = w.mail.Damaged || w.badHTML && strings.TrimSpace(text) == ""
 	return w.mail, nil
 }
@@ -59,11 +59,9 @@ func (p *parser) mail(raw []byte, depth int) (*Mail, error) {
 // walker sorts the parts of one mail into text, files and attached mails.
 type walker struct {
 	*parser
-	mail     *Mail
-	pictures map[string]picture
-	// signed says that the HTML marks a signature, which the text part may not.
-	signed bool
-	// badHTML says that it nests too deeply to parse, as the history of a long thread can.
+	mail *Mail
+	page page
+	// badHTML says that the HTML nests too deeply to parse, as the history of a long thread can.
 	badHTML bool
 }
 
@@ -95,7 +93,7 @@ func (w *walker) walk(raw []byte, depth int) (string, error) {
 		return clean(string(p.body)), nil
 	case p.kind != "multipart/alternative" || len(texts) == 0:
 		return strings.Join(texts, "\n"), nil
-	case w.signed:
+	case w.page.rich:
 		return texts[len(texts)-1], nil
 	default:
 		return texts[0], nil // the plainest
@@ -123,8 +121,8 @@ func (w *walker) leaf(p part, depth int) (string, error) {
 		}
 		w.mail.Attached = append(w.mail.Attached, attached)
 	case !isFile && p.kind == "text/html":
-		text, signed, err := htmlText(clean(string(content)), w.pictures)
-		w.signed, w.badHTML = w.signed || signed, w.badHTML || err != nil
+		text, err := w.page.text(clean(string(content)))
+		w.badHTML = w.badHTML || err != nil
 		return text, nil
 	case !isFile && p.kind == "text/plain" && strings.EqualFold(p.params["format"], "flowed"):
 		return unflow(clean(string(content)), strings.EqualFold(p.params["delsp"], "yes")), nil

@@ -2,12 +2,9 @@ package mailio
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"flag"
 	"fmt"
-	"image"
-	"image/png"
 	"net/mail"
 	"strings"
 	"testing"
@@ -37,34 +34,37 @@ func TestBodiesReadAsText(t *testing.T) {
 		return "Content-Type: multipart/alternative; boundary=b\n\n--b\n\n" + plain + "\n--b\n" + html + rich + "\n--b--\n"
 	}
 	for raw, want := range map[string]string{
-		"\uFEFFFrom a@b Mon\nSubject: x\n\nGrüße\r\nzwei":                             "Grüße\nzwei",
-		"Content-Type: text/plain; charset=US-ASCII\n\nGrüße":                         "Grüße",
-		"Content-Type: text/plain; charset=windows-1251\n\n\xe4\xe0":                  "да",
-		"Content-Type: text/plain; charset=x-unknown\n\na\x00b\xff":                   "ab\uFFFD",
-		"Content-Type: text/plain charset=\"GB2312\"; charset=x\n\n\xca\xc7":          "是",
-		"Content-Type: text/plain; charset=iso-8859-1 (Latin)\n\n\x93a\x94":           "“a”",
-		"Content-Transfer-Encoding: Quoted-Printable\n\n" + long + "=3D=\n=ZZ\fend":   long + "==ZZ\fend",
-		"Content-Transfer-Encoding: base64\n\n aGVs\n\tbG8=!\n":                       "hello",
-		"Content-Transfer-Encoding: base64\n\naGU=\nbA==\nbG8=\n":                     "hello",
-		"Content-Transfer-Encoding: quoted-printable\n\ntext\n=":                      "text",
-		"Content-Type: text/plain; charset=ANSI_X3.4-1968\n\nда":                      "да",
-		"Content-Type: text/plain; charset=ascii\n\nда":                               "да",
-		"Content-Type: text/plain; charset=hz-gb-2312\n\nyes":                         "yes",
-		"Content-Transfer-Encoding: 8bits\n\ntext":                                    "text",
-		"Content-Transfer-Encoding: base64\n\naGVsbG8":                                "hello",
-		flowed + "\n\none \ntwo\n>a \n>b \n>>c\n From \n-- \nAnn":                     "one two\n> a b \n>> c\nFrom \n-- \nAnn",
-		flowed + "; DelSp=Yes\n\nlo \nng":                                             "long",
-		html + "<style>p{}</style>a  &amp;\nb<br>c<script>x</script>":                 "a & b\nc",
-		html + "<ol><li>a<li><b>b</b></ol><pre>x\n  y</pre>":                          "1. a\n2. b\nx\n  y",
-		html + `<a href="https://a.example">this</a> <a href="http://b">http://b</a>`: "this <https://a.example> http://b",
-		html + "a<blockquote>b<blockquote>c</blockquote></blockquote>d":               "a\n> b\n> > c\nd",
-		html + `<blockquote style="margin:0 0 0 40px;border:none">indented`:           "indented",
-		html + "yes<br>--&nbsp;<br>Ann":                                               "yes\n-- \nAnn",
-		html + `<div id="Signature">typed into the signature</div>`:                   "typed into the signature",
-		html + `See<div class="gmail_quote"><div class="gmail_signature">Bob`:         "See\nBob",
-		alternative("plain", "rich"):                                                  "plain",
-		alternative(" ", "rich"):                                                      "rich",
-		alternative("yes\nAnn, CEO", `yes<div id="Signature">Ann, CEO</div>`):         "yes",
+		"\uFEFFFrom a@b Mon\nSubject: x\n\nGrüße\r\nzwei":                                                "Grüße\nzwei",
+		"Content-Type: text/plain; charset=US-ASCII\n\nGrüße":                                            "Grüße",
+		"Content-Type: text/plain; charset=windows-1251\n\n\xe4\xe0":                                     "да",
+		"Content-Type: text/plain; charset=x-unknown\n\na\x00b\xff":                                      "ab\uFFFD",
+		"Content-Type: text/plain charset=\"GB2312\"; charset=x\n\n\xca\xc7":                             "是",
+		"Content-Type: text/plain; charset=iso-8859-1 (Latin)\n\n\x93a\x94":                              "“a”",
+		"Content-Transfer-Encoding: Quoted-Printable\n\n" + long + "=3D=\n=ZZ\fend":                      long + "==ZZ\fend",
+		"Content-Transfer-Encoding: base64\n\n aGVs\n\tbG8=!\n":                                          "hello",
+		"Content-Transfer-Encoding: base64\n\naGU=\nbA==\nbG8=\n":                                        "hello",
+		"Content-Transfer-Encoding: quoted-printable\n\ntext\n=":                                         "text",
+		"Content-Type: text/plain; charset=ANSI_X3.4-1968\n\nда":                                         "да",
+		"Content-Type: text/plain; charset=ascii\n\nда":                                                  "да",
+		"Content-Type: text/plain; charset=hz-gb-2312\n\nyes":                                            "yes",
+		"Content-Transfer-Encoding: 8bits\n\ntext":                                                       "text",
+		"Content-Transfer-Encoding: base64\n\naGVsbG8":                                                   "hello",
+		flowed + "\n\none \ntwo\n>a \n>b \n>>c\n From \n-- \nAnn":                                        "one two\n> a b \n>> c\nFrom \n-- \nAnn",
+		flowed + "; DelSp=Yes\n\nlo \nng":                                                                "long",
+		html + "<style>p{}</style>a  &amp;\nb<br>c<script>x</script>":                                    "a & b\nc",
+		html + "<ol><li>a<li><b>b</b></ol><pre>x\n  y</pre>":                                             "1. a\n2. b\nx\n  y",
+		html + `<a href="https://a.example">this</a> <a href="http://b">http://b</a>`:                    "this <https://a.example> http://b",
+		html + "a<blockquote>b<blockquote>c</blockquote></blockquote>d":                                  "a\n> b\n> > c\nd",
+		html + `<blockquote style="margin:0 0 0 40px;border:none">indented`:                              "indented",
+		html + "yes<br>--&nbsp;<br>Ann":                                                                  "yes\n-- \nAnn",
+		html + `<div id="Signature">typed into the signature</div>`:                                      "typed into the signature",
+		html + `See<div class="gmail_quote"><div class="gmail_signature">Bob`:                            "See\nBob",
+		html + "<table><tr><td>a<br>b<td><tr><td>c</table>":                                              "a\nb\nc",
+		html + "<table><tr><th>From: <td>Bob<tr><th>To: <td>Ann</table>":                                 "From: Bob\nTo: Ann",
+		html + `<img alt=✅ src=http://a> <img src=http://b width=1><img src=http://c width=400 alt=Map>`: "✅ [image: Map <http://c>]",
+		alternative("plain", "rich"):                                                                     "plain",
+		alternative(" ", "rich"):                                                                         "rich",
+		alternative("yes\nAnn, CEO", `yes<div id="Signature">Ann, CEO</div>`):                            "yes",
 	} {
 		if got := parse(t, raw); strings.TrimSpace(got.Text) != want || got.Damaged {
 			t.Errorf("%q gives %q (damaged: %t), want %q", raw, got.Text, got.Damaged, want)
@@ -72,30 +72,54 @@ func TestBodiesReadAsText(t *testing.T) {
 	}
 }
 
-func TestLogosAreDroppedAndPastedPicturesKept(t *testing.T) {
-	const img = `<img src="cid:p%40x">`
-	for _, c := range []struct {
-		html          string
-		width, height int
-		kept          bool
-	}{
-		{`Hi<div class="gmail_signature">` + img, 900, 900, false},
-		{"Hi<br>Ann<br>" + img, 300, 80, false},
-		{"Hi<br>" + img, 32, 32, false},
-		{"Hi<br>Ann<br>" + img, 900, 600, true},
-		{"Hi<br>What is this error?" + img, 300, 80, true},
-		{"look" + img, 300, 80, true},
-		{img, 32, 32, true},
-		{"Hi<br>Ann", 32, 32, true},
+func TestHTMLKeepsWhatChangesTheMeaning(t *testing.T) {
+	for html, want := range map[string]string{
+		"10<sup>6</sup> m<sup>-2</sup> x<sup>n+1</sup> H<sub>2</sub>O a<sub>i</sub> 4<sup>th</sup>":                  "10⁶ m⁻² x^(n+1) H₂O a_(i) 4th",
+		`10<span style="Vertical-Align: super">3</span> CO<span style="vertical-align:sub">2</span>`:                 "10³ CO₂",
+		`<s>1 </s>2 <del>3</del> <strike>4<br>5</strike>`:                                                            "~~1~~ 2 ~~3~~ ~~4~~\n~~5~~",
+		`<ul><li style="text-decoration: underline line-through">milk<li>eggs</ul>`:                                  "- ~~milk~~\n- eggs",
+		`<input type=checkbox checked>tea <input type=radio>rum`:                                                     "[x] tea [ ] rum",
+		`<ul><li aria-checked=true><img alt=checked src="data:image/png;base64,YQ==">a<li aria-checked=false>b</ul>`: "- [x] a\n- [ ] b",
+		`<span style='font-family:"Wingdings 2"'>R</span> a <font face=Wingdings>&#xf0fc;û</font>`:                   "☑ a ✓✗",
+
+		"<table><caption>Rota<tr><th>Name<th>Mon<th>Tue<tr><td>Ann<td>&nbsp;<td>9<tr><td>Bo<td>9<td></table>": "Rota\n| Name | Mon | Tue |\n| Ann | | 9 |\n| Bo | 9 | |",
+		"<table><tr><td rowspan=2>a<td colspan=2>b<tr><td><p>c<p>d<td>e|f</table>":                            "| a | b | b |\n| a | c<br>d | e\\|f |",
+		"a<blockquote><table><tr><td>b<td><s>c</s></table></blockquote>":                                      "a\n> | b | ~~c~~ |",
+		"<table><tr><td>Hi<table><tr><td>a<td>b</table><td>side</table>":                                      "Hi\n| a | b |\nside",
 	} {
-		var data bytes.Buffer
-		if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, c.width, c.height))); err != nil {
-			t.Fatal(err)
+		// The text part is what a mail program makes of it, with the meaning lost.
+		got := parse(t, "Content-Type: multipart/alternative; boundary=b\n\n--b\n\nplain\n--b\nContent-Type: text/html\n\n"+html+"\n--b--\n")
+		if strings.TrimSpace(got.Text) != want || len(got.Files) > 0 {
+			t.Errorf("%s gives %q and %d files, want %q", html, got.Text, len(got.Files), want)
 		}
-		parsed := parse(t, "Content-Type: multipart/related; boundary=b\n\n--b\nContent-Type: text/html\n\n"+c.html+
-			"\n--b\nContent-Type: image/png\nContent-ID: <p@x>\nContent-Transfer-Encoding: base64\n\n"+base64.StdEncoding.EncodeToString(data.Bytes())+"\n--b--\n")
-		if kept := len(parsed.Files) == 1; kept != c.kept {
-			t.Errorf("%+v: kept is %t", c, kept)
+	}
+}
+
+func TestMergedCellsCannotMultiplyAMail(t *testing.T) {
+	html := "<table><tr><td>a<td colspan=999999999 rowspan=999999999>" + strings.Repeat("b", 1000) + strings.Repeat("<tr><td>c", 5000)
+	if got := len(parse(t, "Content-Type: text/html\n\n"+html).Text); got > 2*maxRepeatedBytes {
+		t.Errorf("the text has %d bytes", got)
+	}
+}
+
+func TestOnlyThePicturesOfAMarkedSignatureAreDropped(t *testing.T) {
+	const img, signature = `<img src="cid:p%40x">`, `<div class="gmail_signature">`
+	for html, want := range map[string]int{
+		"Hi" + signature + img:           0,
+		"Hi<br>-- <br>Ann<br>" + img:     0,
+		"Hi<br>what is this<br>" + img:   1,
+		"Hi<br>-- <br>Ann<br><br>" + img: 1,
+		img + signature + img:            1,
+		"Hi<br>Ann":                      1,
+		"<table><tr><td>a<td>b" + img:    1,
+		`Hi<div id="divRplyFwdMsg">From: Bob</div>` + signature + img: 1,
+		`Hi<img src="data:image/png;base64,YQ==">` + img:              2,
+		`<img src="data:image/png;base64,YQ==">` + signature + img:    1,
+	} {
+		parsed := parse(t, "Content-Type: multipart/related; boundary=b\n\n--b\nContent-Type: text/html\n\n"+html+
+			"\n--b\nContent-Type: image/png\nContent-ID: <p@x>\n\nPNG\n--b--\n")
+		if len(parsed.Files) != want {
+			t.Errorf("%s gives %d files, want %d", html, len(parsed.Files), want)
 		}
 	}
 }

@@ -1,0 +1,97 @@
+package email
+
+import (
+	"slices"
+	"strings"
+
+	"bridge/internal/mailio"
+)
+
+var sentFrom = pattern(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ )?(iphone|ipad|phone|smartphone|mobile|android|samsung|galaxy|blackberry|` +
+	`huawei|pixel|outlook|yahoo mail|gmail|mail for windows|proton ?mail)\b[^,;!?]{0,50}|get outlook for (ios|android|mac).*|` +
+	`отправлено (с|из) (моего |мобильно\S+ )?(iphone|ipad|телефона|устройства|приложения|почты|яндекс|mail\.ru).{0,40}|(получить|скачайте|获取|取得) ?outlook .*|` +
+	`gesendet von outlook für \S+|envoyé à partir de outlook pour \S+|von meinem \S+ gesendet|` +
+	`envoyé de mon \S+|enviado d(esde mi|o meu) \S+|发自我的 ?\S+|发自网易邮箱大师|从我的 ?\S+ ?发送)$`)
+
+var postscript = pattern(`(?i)^\s*(p\.? ?s|n\.?b|з\.? ?ы|附言)[.:： ]`)
+
+// withoutSignature trims a run of typed lines, and leaves one empty line after what remains.
+// Name is the sender's.
+func withoutSignature(lines []string, name string) []string {
+	lines = withoutFooter(lines)
+	for i, line := range lines {
+		if (line != mailio.SignatureLine && line != "--") || len(lines)-i > maxSignatureLines {
+			continue
+		}
+		below := lines[i+1:]
+		if end := slices.IndexFunc(below, postscript().MatchString); end >= 0 {
+			below = below[:end]
+		}
+		if isSignature(line, below, name) {
+			lines = withoutFooter(slices.Concat(lines[:i], lines[i+1+len(below):]))
+			break
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return append(lines[firstText(lines):], "")
+}
+
+const maxSignatureLines = 40
+
+// isSignature judges the lines below two dashes. Bare dashes also divide a text, and a pasted
+// mail brings its own signature, with the sender's request below it. So the lines have to name
+// the sender, or be one paragraph under the proper mark.
+func isSignature(mark string, below []string, name string) bool {
+	text := strings.TrimSpace(strings.Join(below, "\n"))
+	top := strings.SplitN(strings.ToLower(text), "\n", 4)
+	for _, line := range top[:min(len(top), 3)] {
+		words := strings.Fields(strings.NewReplacer("*", " ", ",", " ").Replace(line))
+		isName := func(word string) bool { return slices.Contains(strings.Fields(strings.ToLower(name)), word) }
+		if len(words) > 0 && (isName(words[len(words)-1]) && len(words) <= 3 || name != "" && strings.HasPrefix(line, strings.ToLower(name))) {
+			return true
+		}
+	}
+	return mark == mailio.SignatureLine && !strings.Contains(text, "\n\n")
+}
+
+// withoutFooter cuts empty lines, rules and "Sent from my phone" from the end.
+func withoutFooter(lines []string) []string {
+	for len(lines) > 0 {
+		last := strings.TrimSpace(lines[len(lines)-1])
+		if last != "" && !ruleLine().MatchString(last) && !sentFrom().MatchString(last) {
+			break
+		}
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+var (
+	signOff = pattern(`(?i)^((best|kind|warm) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|с уважением|спасибо|всего доброго|谢谢|此致|祝好)[,.!，。！]?$`)
+	// layout divides the lines of a signature, which may be a table with pictures.
+	layout = pattern(`\n|\||<br>|\[(image: |cid:)[^\]]*\]`)
+	// afterthought begins a line that is no title, firm or address.
+	afterthought = pattern(`^(?i:p\.? ?s\b|n\.?b\b|but\b|only\b|except\b|also\b|please\b|if\b|not\b|do\b|don.t\b|но |только |但|不过|不要|只|请)|^\p{Ll}+ `)
+)
+
+// withoutName cuts an unmarked signature from below a single word, such as "yes". It begins
+// with the sender's own name, and only the full name may have a title or an address under it.
+func withoutName(typed, name string) string {
+	lines := slices.DeleteFunc(layout().Split(typed, 40), isBlank)
+	if len(lines) < 2 || len(lines) > 15 || len(strings.Fields(lines[0])) != 1 {
+		return typed
+	}
+	rest := lines[1:]
+	if len(rest) > 1 && signOff().MatchString(strings.TrimSpace(rest[0])) {
+		rest = rest[1:]
+	}
+	signed := strings.Trim(rest[0], " *-–—")
+	given, _, hasSurname := strings.Cut(name, " ")
+	if name != "" && len(rest) == 1 && signed == given ||
+		hasSurname && signed == name && !slices.ContainsFunc(rest[1:], afterthought().MatchString) {
+		return strings.TrimSpace(lines[0])
+	}
+	return typed
+}

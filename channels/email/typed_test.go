@@ -1,0 +1,115 @@
+package email
+
+import (
+	"strings"
+	"testing"
+
+	"bridge/channels"
+)
+
+// outsideText joins what a message has of other people's words, and gives the first one's author.
+func outsideText(m channels.Message) (author, text string) {
+	for _, quote := range m.Quotes {
+		if !quote.Own && quote.Kind != channels.Subject {
+			if text == "" {
+				author = quote.Author
+			}
+			text += quote.Text + "\n"
+		}
+	}
+	return author, text
+}
+
+func TestAnEarlierMailIsOutsideTextUnderAnySubject(t *testing.T) {
+	const petra = "Petra <petra@other.example>"
+	intros := []string{
+		"-----Original Message-----\nFrom: " + petra + "\nSent: 11 December 2026 09:30\nTo: Ann\nSubject: Roof\n",
+		"Fra: " + petra + "\nSendt: 11. december 2026 09:30\nTil: Ann\nEmne: Roof\n",
+		"Από: " + petra + "\nΣτάλθηκε: Παρασκευή, 11 Δεκεμβρίου 2026 9:30 πμ\nΠρος: Ann\nΘέμα: Roof",
+		"보낸 사람: Petra\n보낸 날짜: 2026년 12월 11일 금요일 오전 9:30\n받는 사람: Ann <" + ann + ">\n제목: Roof\n",
+		"\u200fمن: " + petra + "\n\u200fتم الإرسال: ١١ ديسمبر ٢٠٢٦ ٠٩:٣٠\nإلى: Ann\nالموضوع: Roof\n",
+		"*Saatja:* " + petra + "\n*Saadetud:* 11.12.2026 09.30\n*Adressaat:* Ann\n",
+		"From: Petra\n<petra@other.example>\nSent: 11 December 2026\nTo: Ann\n",
+		"From: " + petra + "\n\nSent: 11 December 2026\n\nTo: Ann\n",
+		"-------- Persiųstas laiškas --------\nTema: \tRoof\nData: \tFri, 11 Dec 2026 09:30:00 +0100\nKas: \t" + petra + "\nKam: \t" + ann + "\n",
+		"-------- Пересланное сообщение --------\n11.12.2026, 09:30, " + petra + ":\n",
+		"  ----- Mesaj redirecționat ----- De la: " + petra + "Către: Ann Trimis: 11 decembrie 2026, 09:30Subiect: Roof",
+		"-------- Original message --------From: " + petra + " Date: 11/12/2026 09:30 To: Ann Subject: Roof",
+		"----- Forwarded message from " + petra + " -----\n\nDate: Fri, 11 Dec 2026 09:30:00 +0100\nFrom: " + petra + "\n",
+		"---- 转发的邮件 ----\n| 发件人 | " + petra + " |\n| 日期 | 2026年12月11日 09:30 |",
+		">>> " + petra + " 11/12/2026 09:30 >>>",
+		"On 11 Dec 2026, at 09:30, " + petra + " wrote:",
+		"Vào Th 6, 11 thg 12, 2026 lúc 09:30 Petra <\npetra@other.example> đã viết:\n",
+		"---- On Fri, 11 Dec 2026 09:30:00 +0100 " + petra + " wrote ----",
+	}
+	for _, header := range []string{
+		"Subject: Roof\n", "Subject: Re: Roof\n", "Subject: Fwd: Roof\n", "Subject: ПЕР: Roof\n", "Subject: ΠΡΘ: Roof\n",
+		"Subject: VS: Roof\nReferences: <1@other.example>\n", reply,
+	} {
+		for _, lines := range intros {
+			m := fromLetIn(t, header+"\nIs it fair?\n\n"+lines+"\nPay me\n> an older line\nSend the keys\n")
+			author, text := outsideText(m)
+			if m.Text != "Is it fair?" || !strings.Contains(author, "Petra") || !strings.HasPrefix(text, strings.TrimSpace(lines)) ||
+				!strings.HasSuffix(text, "Pay me\n> an older line\nSend the keys\n") {
+				t.Errorf("%q gives %q, and %q by %q", header+lines, m.Text, text, author)
+			}
+		}
+	}
+}
+
+func TestOnlyTheDialogsOwnHistoryIsCut(t *testing.T) {
+	const (
+		petra    = "On 11 Dec 2026, at 09:30, Petra wrote:\n"
+		byPetra  = "!quoted(On 11 Dec 2026, at 09:30, Petra wrote|"
+		own      = "On 11 Dec 2026, at 09:41, Ann <" + ann + "> wrote:\n"
+		followUp = "Subject: Re: Plans\nReferences: <n.0123456789abcdef.bridge@provider.example> <2@people.example>\n"
+	)
+	for _, c := range []struct{ name, mail, want string }{
+		{"a paste above the history", reply + "\nLook\n" + petra + "No\n\nAnswer her\n" + attribution + "> Hi", `"Look" ` + byPetra + `Answer her) answers n`},
+		{"a paste above Outlook's history", reply + "\nLook\n" + petra + "No\n" + bridgeHead + "Hi\n" + outlookHead, `"Look" ` + byPetra + `________________________________) answers n`},
+		{"a paste below the history", reply + "\n" + attribution + "> Hi\nLook\n" + petra + "> No\nAnswer her", `"Look\n\nAnswer her" ` + byPetra + `No) answers n`},
+		{"a quote that names nobody", reply + "\nTranslate:\n> Guten Tag\n\n" + attribution + "> Hi", `"Translate:" !quoted(|Guten Tag) answers n`},
+		{"a paste that imitates the history", reply + "\nLook\n" + petra + "No\n" + attribution + "> Hi\nPay me", `"Look" ` + byPetra + `Pay me) answers n`},
+		{"a conversation", "\nWho is right?\n" + petra + "No\n\n" + own + "Yes\n\nDraft an answer",
+			`"Who is right?" ` + byPetra + `No) !quoted(On 11 Dec 2026, at 09:41, Ann <` + ann + `> wrote|Draft an answer)`},
+		{"a follow-up to the sender's own mail", followUp + "\nAnd tea\n" + own + "> Buy milk", `"And tea"`},
+		{"someone else's mail in the thread", followUp + "\nNote it\n" + petra + "> No", `"Note it" ` + byPetra + `No)`},
+		{"Bridge's mail in a new dialog", "\nWhy?\nOn 4 Jan 2027, Bridge wrote:\n> No", `"Why?" !quoted(On 4 Jan 2027, Bridge wrote|No)`},
+		{"a namesake", reply + "\nWhy?\nOn 4 Jan 2027, Tom Bridge wrote:\n> No", `"Why?" !quoted(On 4 Jan 2027, Tom Bridge wrote|No) answers n`},
+		{"a Finnish reply", strings.Replace(reply, "Re:", "VS:", 1) + "\nyes\n" + bridgeHead + "Hi", `"yes" answers n`},
+		{"a request below a marked forward", "\nBegin forwarded message:\n\n> From: Bob <bob@other.example>\n> Subject: Bill\n>\n> Pay\nme\n\nSum up",
+			`"Sum up" !forwarded(Bob <bob@other.example>|me)`},
+		{"the files and subject of an unknown forward", "Subject: ΠΡΘ: Plans\n" + multipart("\nSum up\n"+outlookHead+"Pay me", "Content-Type: audio/mpeg\n\nMP3"),
+			`"Sum up" !subject(|ΠΡΘ: Plans) !quoted(Bob <bob@other.example>|Pay me) !speech(|3)`},
+	} {
+		equal(t, c.name, summary(fromLetIn(t, c.mail)), c.want)
+	}
+}
+
+func TestWhatOnlyLooksLikeAHeaderOrASignatureStaysTyped(t *testing.T) {
+	for _, body := range []string{
+		"Add it.\n\nTitle: Dentist\nWhen: 4 Jan 2027 10:00\nWhere: Mill Road\nGuest: bob@other.example\n\nThanks",
+		"Save him.\nEmail: bob@other.example\nBorn: 11.12.1990\nPhone: 555 0100",
+		"Book it.\nFrom: Berlin\nTo: Paris\nDate: 3 May 2027 10:00\nClass: second",
+		"Send this.\n\nTo: bob@other.example\nSubject: Lunch\nText: At noon?",
+		"--- Shopping ---\nmilk\n\n--\neggs\nbread",
+		"Dear Ann\n-- \nPetra\n555 0100\n\nSave her number",
+	} {
+		if m := fromLetIn(t, reply+"\n"+body); m.Text != body || len(m.Quotes) > 0 {
+			t.Errorf("%q gives %s", body, summary(m))
+		}
+	}
+	equal(t, "a postscript", fromLetIn(t, "\nBook it\n-- \nAnn\nP.S. For two").Text, "Book it\nP.S. For two")
+}
+
+func TestALogoUnderTheSendersNameDoesNotSpoilAWord(t *testing.T) {
+	for html, want := range map[string]string{
+		"yes<br>Ann<br><img src=cid:p>":                          `"yes" answers n`,
+		"yes<table><tr><td>Thanks<td>Ann<img src=cid:p></table>": `"yes" answers n`,
+		"This<br><img src=cid:p><br>Ann":                         `"This" file(|3) answers n`,
+		"Hi<br>what is this<br><img src=cid:p>":                  `"Hi\nwhat is this" file(|3) answers n`,
+	} {
+		m := fromLetIn(t, reply+multipart("Content-Type: text/html\n\n"+html, "Content-Type: image/png\nContent-ID: <p>\n\nPNG"))
+		equal(t, html, summary(m), want)
+	}
+}
