@@ -33,7 +33,7 @@ var (
 		`vidarebefordrat (mejl|brev)|下面是被转发的邮件|转发的?(邮件|消息)|開始轉寄郵件) ?[:：]$`)
 	// groupWise matches that program's line, whose arrows mark no quote.
 	groupWise = pattern(`^>>> (.*@.*\d:\d\d.*|.*\d:\d\d.*@.*) >>>$`)
-	ruleLine  = pattern(`^(_{10,}|-{10,})$`)
+	ruleLine  = pattern(`^(_{10,}|-{10,}|={4,})$`)
 
 	fieldLine = pattern(`^\*?(\pL[\pL\pM .'-]{0,24}?) ?\*?[:：]\*?(.*)$`)
 	fieldRow  = pattern(`^\| (\pL[\pL\pM ]{0,24}) \|(.*)\|$`)
@@ -46,16 +46,17 @@ var (
 		`\b(schrieb|schreef|skrev|kirjoitti) .*) ?[:：]$`)
 	anyAddress       = pattern(`[\w.+'=-]+@[\w-]+(\.[\w-]+)+`)
 	bracketedAddress = pattern(`[<(\[] ?[^\s<>@]+@[^\s<>@]+ ?[>)\]]`)
-	numericDate      = pattern(`\b(\d\d?[./-]\d\d?[./-](\d\d){1,2}|\d{4}[./-]\d\d?[./-]\d\d?)\b`)
-	// Years of the Thai calendar begin with 25, and the Persian one has digits of its own.
-	year      = pattern(`\b(19|20|25)\d\d\b|[^\P{Nd}0-9]{4}`)
-	clockTime = pattern(`\p{Nd}[:：.h時时]\p{Nd}{2}`)
+	// dateOrYear also takes Thai years, which begin with 25, and years in other digits than ours.
+	dateOrYear = pattern(`\b(\d\d?[./-]\d\d?[./-](\d\d){1,2}|\d{4}[./-]\d\d?[./-]\d\d?|(19|20|25)\d\d)\b|[^\P{Nd}0-9]{4}`)
+	clockTime  = pattern(`\p{Nd}[:：.h時时]\p{Nd}{2}`)
 )
 
-func hasDate(s string) bool { return year().MatchString(s) || numericDate().MatchString(s) }
+func hasDate(s string) bool { return dateOrYear().MatchString(s) }
 
+// hasDateAndTime looks for the time outside the date, since both may be written with dots.
 func hasDateAndTime(s string) bool {
-	return hasDate(s) && clockTime().MatchString(numericDate().ReplaceAllString(s, ""))
+	at := dateOrYear().FindStringIndex(s)
+	return at != nil && clockTime().MatchString(s[:at[0]]+" "+s[at[1]:])
 }
 
 func endsWithColon(s string) bool { return strings.HasSuffix(s, ":") || strings.HasSuffix(s, "：") }
@@ -80,6 +81,9 @@ func (d *divider) introAt(lines []string) intro {
 	first := lines[0]
 	if match := groupWise().FindStringSubmatch(first); match != nil {
 		return intro{lines: 1, author: match[1]}
+	}
+	if isQuote(first) {
+		return intro{}
 	}
 	marker := dashedMarker().FindStringSubmatch(first)
 	if marker == nil && !forwardSentence().MatchString(first) {
@@ -113,6 +117,18 @@ func (d *divider) introAt(lines []string) intro {
 		return found
 	}
 	return intro{}
+}
+
+// quotedIntroAt is introAt for the first lines of a quote. Nobody typed those, so a line that
+// ends with a colon above a header is a marker, as Apple Mail writes it in any language.
+func (d *divider) quotedIntroAt(lines []string) intro {
+	found := d.introAt(lines)
+	if next := 1 + firstText(lines[1:]); found.lines == 0 && next > 0 && endsWithColon(lines[0]) {
+		if header := d.headerAt(lines[next:], false); header.lines > 0 {
+			return intro{lines: next + header.lines, author: header.author, forward: true}
+		}
+	}
+	return found
 }
 
 // firstText returns the index of the first line that is not blank, or -1.
@@ -230,5 +246,6 @@ func wraps(start, line string) bool {
 	if !strings.ContainsAny(start, "0123456789") || isQuote(line) || hasDate(line) {
 		return false
 	}
-	return strings.ContainsAny(start[len(start)-1:], ",(>)") || strings.HasPrefix(line, "<") || len(start) >= 55 && hasDateAndTime(start)
+	return strings.ContainsAny(start[len(start)-1:], ",(>)") || strings.IndexAny(line, "<(") == 0 ||
+		len(start) >= 55 && hasDateAndTime(start)
 }

@@ -7,7 +7,7 @@ import (
 	"bridge/internal/mailio"
 )
 
-var sentFrom = pattern(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ )?(iphone|ipad|phone|smartphone|mobile|android|samsung|galaxy|blackberry|` +
+var sentFrom = pattern(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ ){0,2}(iphone|ipad|phone|smartphone|mobile|android|samsung|galaxy|blackberry|` +
 	`huawei|pixel|outlook|yahoo mail|gmail|mail for windows|proton ?mail)\b[^,;!?]{0,50}|get outlook for (ios|android|mac).*|` +
 	`отправлено (с|из) (моего |мобильно\S+ )?(iphone|ipad|телефона|устройства|приложения|почты|яндекс|mail\.ru).{0,40}|(получить|скачайте|获取|取得) ?outlook .*|` +
 	`gesendet von outlook für \S+|envoyé à partir de outlook pour \S+|von meinem \S+ gesendet|` +

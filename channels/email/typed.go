@@ -76,7 +76,7 @@ func (d *divider) passageAt(i int) *passage {
 	from := func(lines []string, i int) []string { return lines[i:min(len(lines), i+introLines)] }
 	found, marked := d.introAt(from(d.shown, i)), false
 	if found.lines == 0 && d.inner[i] != "" && d.open == nil && (d.current == nil || len(d.run) > 0) {
-		found, marked = d.introAt(from(d.inner, i)), true
+		found, marked = d.quotedIntroAt(from(d.inner, i)), true
 	}
 	if found.lines == 0 {
 		return nil

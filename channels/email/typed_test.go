@@ -79,6 +79,9 @@ func TestOnlyTheDialogsOwnHistoryIsCut(t *testing.T) {
 		{"a Finnish reply", strings.Replace(reply, "Re:", "VS:", 1) + "\nyes\n" + bridgeHead + "Hi", `"yes" answers n`},
 		{"a request below a marked forward", "\nBegin forwarded message:\n\n> From: Bob <bob@other.example>\n> Subject: Bill\n>\n> Pay\nme\n\nSum up",
 			`"Sum up" !forwarded(Bob <bob@other.example>|me)`},
+		{"a marked forward in an unknown language", "\nSum up\n\n> Välitetty viesti alkaa:\n>\n> Kuka: Bob <bob@other.example>\n> Aihe: Bill\n> Aika: 4. tammikuuta 2027 klo 9.15.08\n>\n> Pay",
+			`"Sum up" !forwarded(Bob <bob@other.example>|Pay)`},
+		{"history within the history", reply + "\nyes\n> " + attribution + ">\n> Hi\n> " + own + ">> Buy milk", `"yes" answers n`},
 		{"the files and subject of an unknown forward", "Subject: ΠΡΘ: Plans\n" + multipart("\nSum up\n"+outlookHead+"Pay me", "Content-Type: audio/mpeg\n\nMP3"),
 			`"Sum up" !subject(|ΠΡΘ: Plans) !quoted(Bob <bob@other.example>|Pay me) !speech(|3)`},
 	} {

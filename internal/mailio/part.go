@@ -19,8 +19,9 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 )
 
-// part is one MIME part. The libraries' readers give up on a part at its first mistake, such as
-// an unquoted name or a missing boundary, and much real mail has one.
+// part is one MIME part. Most libraries' readers give up on a part at its first mistake, such as
+// an unquoted name or a missing boundary, and much real mail has one. The lenient enmime cannot
+// stop at a depth, and takes over a minute on a small mail whose nested parts are never closed.
 type part struct {
 	header Header
 	body   []byte
