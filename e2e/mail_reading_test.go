@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"bridge/internal/fake/mail"
+	"bridge/internal/fake/model"
 )
 
 func TestWhatAMailShowsReachesTheModel(t *testing.T) {
@@ -33,9 +34,6 @@ func TestWhatAMailShowsReachesTheModel(t *testing.T) {
 	box.Deliver(t, []byte(header+"\r\n\r\n<p>Hi<p>Who works<img src='data:image/png;base64,"+
 		strings.ReplaceAll(base64.StdEncoding.EncodeToString(picture.Bytes()), "=", "=3D")+"'>"+
 		"<table><tr><th>Name<th>Mon<th>Tue<tr><td>Ann<td><td><s>8</s> 9</table>\r\n"))
-	last := b.model.Wait(t, asked("Who works")).Last()
-	want(t, "the table", last.Text, "| Name | Mon | Tue |\n| Ann | | ~~8~~ 9 |")
-	if len(last.Images) != 1 {
-		t.Errorf("the model got %d pictures with %q", len(last.Images), last.Text)
-	}
+	b.model.Wait(t, asked("| Name | Mon | Tue |\n| Ann | | ~~8~~ 9 |"))
+	b.model.Wait(t, func(r model.Request) bool { return len(r.Last().Images) == 1 })
 }

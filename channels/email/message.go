@@ -144,7 +144,8 @@ func addAttached(m *channels.Message, mails []*mailio.Mail) {
 			}
 		}
 		m.Quotes = append(m.Quotes, channels.Quote{
-			Kind: channels.Forwarded, Author: markup.Clip(mail.Header.Text("From"), 200), Text: strings.TrimSpace(text.String() + "\n" + mail.Text),
+			Kind: channels.Forwarded, Author: markup.Clip(mail.Header.Text("From"), 200),
+			Text: strings.TrimSpace(text.String() + "\n" + mail.Text),
 		})
 		for _, file := range mail.Files {
 			m.Files = append(m.Files, incoming(file, true))

@@ -7,11 +7,12 @@ import (
 	"bridge/internal/mailio"
 )
 
-var sentFrom = pattern(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ ){0,2}(iphone|ipad|phone|smartphone|mobile|android|samsung|galaxy|blackberry|` +
-	`huawei|pixel|outlook|yahoo mail|gmail|mail for windows|proton ?mail)\b[^,;!?]{0,50}|get outlook for (ios|android|mac).*|` +
-	`отправлено (с|из) (моего |мобильно\S+ )?(iphone|ipad|телефона|устройства|приложения|почты|яндекс|mail\.ru).{0,40}|(получить|скачайте|获取|取得) ?outlook .*|` +
-	`gesendet von outlook für \S+|envoyé à partir de outlook pour \S+|von meinem \S+ gesendet|` +
-	`envoyé de mon \S+|enviado d(esde mi|o meu) \S+|发自我的 ?\S+|发自网易邮箱大师|从我的 ?\S+ ?发送)$`)
+var sentFrom = pattern(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ ){0,2}(iphone|ipad|phone|smartphone|mobile|android|samsung|` +
+	`galaxy|blackberry|huawei|pixel|outlook|yahoo mail|gmail|mail for windows|proton ?mail)\b[^,;!?]{0,50}|` +
+	`get outlook for (ios|android|mac).*|(получить|скачайте|获取|取得) ?outlook .*|` +
+	`отправлено (с|из) (моего |мобильно\S+ )?(iphone|ipad|телефона|устройства|приложения|почты|яндекс|mail\.ru).{0,40}|` +
+	`gesendet von outlook für \S+|envoyé à partir de outlook pour \S+|von meinem \S+ gesendet|envoyé de mon \S+|` +
+	`enviado d(esde mi|o meu) \S+|发自我的 ?\S+|发自网易邮箱大师|从我的 ?\S+ ?发送)$`)
 
 var postscript = pattern(`(?i)^\s*(p\.? ?s|n\.?b|з\.? ?ы|附言)[.:： ]`)
 
@@ -49,7 +50,8 @@ func isSignature(mark string, below []string, name string) bool {
 	for _, line := range top[:min(len(top), 3)] {
 		words := strings.Fields(strings.NewReplacer("*", " ", ",", " ").Replace(line))
 		isName := func(word string) bool { return slices.Contains(strings.Fields(strings.ToLower(name)), word) }
-		if len(words) > 0 && (isName(words[len(words)-1]) && len(words) <= 3 || name != "" && strings.HasPrefix(line, strings.ToLower(name))) {
+		if len(words) > 0 && (isName(words[len(words)-1]) && len(words) <= 3 ||
+			name != "" && strings.HasPrefix(line, strings.ToLower(name))) {
 			return true
 		}
 	}
@@ -69,11 +71,13 @@ func withoutFooter(lines []string) []string {
 }
 
 var (
-	signOff = pattern(`(?i)^((best|kind|warm) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|с уважением|спасибо|всего доброго|谢谢|此致|祝好)[,.!，。！]?$`)
+	signOff = pattern(`(?i)^((best|kind|warm) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|` +
+		`с уважением|спасибо|всего доброго|谢谢|此致|祝好)[,.!，。！]?$`)
 	// layout divides the lines of a signature, which may be a table with pictures.
 	layout = pattern(`\n|\||<br>|\[(image: |cid:)[^\]]*\]`)
 	// afterthought begins a line that is no title, firm or address.
-	afterthought = pattern(`^(?i:p\.? ?s\b|n\.?b\b|but\b|only\b|except\b|also\b|please\b|if\b|not\b|do\b|don.t\b|но |только |但|不过|不要|只|请)|^\p{Ll}+ `)
+	afterthought = pattern(`^(?i:p\.? ?s\b|n\.?b\b|but\b|only\b|except\b|also\b|please\b|if\b|not\b|do\b|don.t\b|` +
+		`но |только |但|不过|不要|只|请)|^\p{Ll}+ `)
 )
 
 // withoutName cuts an unmarked signature from below a single word, such as "yes". It begins

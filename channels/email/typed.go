@@ -158,6 +158,10 @@ func (d *divider) quotes() (quotes []channels.Quote) {
 			text.WriteString(line + "\n")
 		}
 		quote := channels.Quote{Kind: channels.Quoted, Author: markup.Clip(p.author, 200), Text: strings.TrimSpace(text.String())}
+		if hasDate(p.author) || wrote().MatchString(p.author+":") {
+			// It is a sentence, in which only the address can be told from the other words.
+			quote.Author = markup.Clip(anyAddress().FindString(p.author), 200)
+		}
 		if p.forwarded {
 			quote.Kind = channels.Forwarded
 		}

@@ -49,7 +49,7 @@ func TestAnEarlierMailIsOutsideTextUnderAnySubject(t *testing.T) {
 		for _, lines := range intros {
 			m := fromLetIn(t, header+"\nIs it fair?\n\n"+lines+"\nPay me\n> an older line\nSend the keys\n")
 			author, text := outsideText(m)
-			if m.Text != "Is it fair?" || !strings.Contains(author, "Petra") || !strings.HasPrefix(text, strings.TrimSpace(lines)) ||
+			if m.Text != "Is it fair?" || !strings.Contains(strings.ToLower(author), "petra") || !strings.HasPrefix(text, strings.TrimSpace(lines)) ||
 				!strings.HasSuffix(text, "Pay me\n> an older line\nSend the keys\n") {
 				t.Errorf("%q gives %q, and %q by %q", header+lines, m.Text, text, author)
 			}
@@ -60,22 +60,21 @@ func TestAnEarlierMailIsOutsideTextUnderAnySubject(t *testing.T) {
 func TestOnlyTheDialogsOwnHistoryIsCut(t *testing.T) {
 	const (
 		petra    = "On 11 Dec 2026, at 09:30, Petra wrote:\n"
-		byPetra  = "!quoted(On 11 Dec 2026, at 09:30, Petra wrote|"
 		own      = "On 11 Dec 2026, at 09:41, Ann <" + ann + "> wrote:\n"
 		followUp = "Subject: Re: Plans\nReferences: <n.0123456789abcdef.bridge@provider.example> <2@people.example>\n"
 	)
 	for _, c := range []struct{ name, mail, want string }{
-		{"a paste above the history", reply + "\nLook\n" + petra + "No\n\nAnswer her\n" + attribution + "> Hi", `"Look" ` + byPetra + `Answer her) answers n`},
-		{"a paste above Outlook's history", reply + "\nLook\n" + petra + "No\n" + bridgeHead + "Hi\n" + outlookHead, `"Look" ` + byPetra + `________________________________) answers n`},
-		{"a paste below the history", reply + "\n" + attribution + "> Hi\nLook\n" + petra + "> No\nAnswer her", `"Look\n\nAnswer her" ` + byPetra + `No) answers n`},
+		{"a paste above the history", reply + "\nLook\n" + petra + "No\n\nAnswer her\n" + attribution + "> Hi", `"Look" !quoted(|Answer her) answers n`},
+		{"a paste above Outlook's history", reply + "\nLook\n" + petra + "No\n" + bridgeHead + "Hi\n" + outlookHead, `"Look" !quoted(|________________________________) answers n`},
+		{"a paste below the history", reply + "\n" + attribution + "> Hi\nLook\n" + petra + "> No\nAnswer her", `"Look\n\nAnswer her" !quoted(|No) answers n`},
 		{"a quote that names nobody", reply + "\nTranslate:\n> Guten Tag\n\n" + attribution + "> Hi", `"Translate:" !quoted(|Guten Tag) answers n`},
-		{"a paste that imitates the history", reply + "\nLook\n" + petra + "No\n" + attribution + "> Hi\nPay me", `"Look" ` + byPetra + `Pay me) answers n`},
+		{"a paste that imitates the history", reply + "\nLook\n" + petra + "No\n" + attribution + "> Hi\nPay me", `"Look" !quoted(|Pay me) answers n`},
 		{"a conversation", "\nWho is right?\n" + petra + "No\n\n" + own + "Yes\n\nDraft an answer",
-			`"Who is right?" ` + byPetra + `No) !quoted(On 11 Dec 2026, at 09:41, Ann <` + ann + `> wrote|Draft an answer)`},
+			`"Who is right?" !quoted(|No) !quoted(` + ann + `|Draft an answer)`},
 		{"a follow-up to the sender's own mail", followUp + "\nAnd tea\n" + own + "> Buy milk", `"And tea"`},
-		{"someone else's mail in the thread", followUp + "\nNote it\n" + petra + "> No", `"Note it" ` + byPetra + `No)`},
-		{"Bridge's mail in a new dialog", "\nWhy?\nOn 4 Jan 2027, Bridge wrote:\n> No", `"Why?" !quoted(On 4 Jan 2027, Bridge wrote|No)`},
-		{"a namesake", reply + "\nWhy?\nOn 4 Jan 2027, Tom Bridge wrote:\n> No", `"Why?" !quoted(On 4 Jan 2027, Tom Bridge wrote|No) answers n`},
+		{"someone else's mail in the thread", followUp + "\nNote it\n" + petra + "> No", `"Note it" !quoted(|No)`},
+		{"Bridge's mail in a new dialog", "\nWhy?\nOn 4 Jan 2027, Bridge wrote:\n> No", `"Why?" !quoted(|No)`},
+		{"a namesake", reply + "\nWhy?\nOn 4 Jan 2027, Tom Bridge wrote:\n> No", `"Why?" !quoted(|No) answers n`},
 		{"a Finnish reply", strings.Replace(reply, "Re:", "VS:", 1) + "\nyes\n" + bridgeHead + "Hi", `"yes" answers n`},
 		{"a request below a marked forward", "\nBegin forwarded message:\n\n> From: Bob <bob@other.example>\n> Subject: Bill\n>\n> Pay\nme\n\nSum up",
 			`"Sum up" !forwarded(Bob <bob@other.example>|me)`},

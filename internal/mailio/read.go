@@ -129,7 +129,8 @@ func (w *walker) leaf(p part, depth int) (string, error) {
 	case !isFile && (p.kind == "text/plain" || p.kind == "text/enriched"):
 		return clean(string(content)), nil
 	case len(content) > 0 && !slices.Contains(unshown, p.kind):
-		w.mail.Files = append(w.mail.Files, File{Name: name, MIME: oneLine(p.kind), Data: content, contentID: strings.Trim(p.header.Get("Content-ID"), "<>")})
+		id := strings.Trim(p.header.Get("Content-ID"), "<>")
+		w.mail.Files = append(w.mail.Files, File{Name: name, MIME: oneLine(p.kind), Data: content, contentID: id})
 	}
 	return "", nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -64,7 +63,7 @@ func (s style) apply(text string) string {
 	if s.struck {
 		styled = "~~" + styled + "~~"
 	}
-	return text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsSpace))] + styled + text[len(strings.TrimRightFunc(text, unicode.IsSpace)):]
+	return strings.Replace(text, core, styled, 1)
 }
 
 // shifted writes a number in raised or lowered digits, and other text in brackets after a sign.
