@@ -103,7 +103,7 @@ func (e *editor) set(field, value string) {
 	if at+2 < len(e.entries) {
 		end = min(end, e.entries[at+2].Line-1)
 	}
-	if first >= end || !strings.HasPrefix(strings.TrimLeft(e.lines[first], ` "'`), key.Value) {
+	if first >= end || !strings.HasPrefix(strings.TrimLeft(e.lines[first], " \t\u00a0\"'"), key.Value) {
 		e.err = text.Errorf("%s is not on a line of its own in the file; edit it there", key.Value)
 		return
 	}

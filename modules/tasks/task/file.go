@@ -46,7 +46,7 @@ func Parse(id string, content []byte) (f File, err error) {
 	}
 	f.front, f.body = workspace.SplitFrontMatter(newlines.Replace(string(decoded)))
 	var document yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(f.front, "\u00a0", " ")))
+	decoder := yaml.NewDecoder(strings.NewReader(asYAML(f.front)))
 	if err = decoder.Decode(&document); err == nil { // YAML would skip what follows a dedent
 		err = cmp.Or(decoder.Decode(new(yaml.Node)), text.Errorf("the front matter has two parts"))
 	}

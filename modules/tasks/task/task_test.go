@@ -41,13 +41,18 @@ func TestFilesAsPeopleTypeThemReadAsCleanOnes(t *testing.T) {
 	variants := []string{clean, "\ufeff" + clean, utf16, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", " \n"), "\n" + clean}
 	for from, others := range map[string][]string{
 		"status: in-progress": {"Status: In Progress", "STATUS:   in_progress", "state: 'IN-PROGRESS' # since Monday"},
-		"priority: high":      {"Priority: High", "priority:\u00a0high"},
+		"priority: high":      {"Priority: High", "priority:high", "priority：high", " priority: high", "\tpriority:\thigh", "priority : high", "priority:\u00a0high"},
 		"due:":                {"Due Date:", "deadline:", "due_date:"},
 		"2027-03-14": {
 			"2027/3/14", "14.03.2027", "3/14/2027", "14/03/2027", "14-Mar-2027", "March 14, 2027", "Sun, 14th of march 2027",
 			"20270314", "2027-03-14T23:30:00-08:00", "2027-03-14 9:00", `"2027-03-14 "`,
 		},
-		"labels: [home, money]": {"labels: home, money", "Tags:\n  - home\n  - money", "labels: #home #money", "labels: home; money"},
+		"labels: [home, money]": {
+			"labels: home, money", "Tags:\n  - home\n  - money", "labels: #home #money", "labels: home; money",
+			"labels: [#home, #money]", "labels: [home, money", "tags:\n- #home\n- #money", "tags:\n\t- home\n\t- money",
+		},
+		"title:":        {" title:"},
+		"assignee: Ops": {"assignee: Ops\nnote: see: this", "assignee: Ops\nby: @ann\nlink: [a](b)", "assignee: Ops\nmore:\n  status: done"},
 	} {
 		for _, to := range others {
 			variants = append(variants, strings.Replace(clean, from, to, 1))
@@ -73,14 +78,33 @@ func TestTitleIsTheFieldElseTheHeadingElseTheName(t *testing.T) {
 	}
 }
 
+func TestSignsInAValueAreText(t *testing.T) {
+	for _, title := range []string{
+		"Call the bank: ask about the fee", "To buy:", "[WIP] Fix it", "[WIP]", `"Hamlet" tickets`, "'Tis the season", "@ann to call",
+		"*Urgent* call", "!important call", "&more", "- and this", "`make` fails", "% of sales", "{name} is empty", "{name}", "> 5 boxes",
+		"| or not", "? maybe", "Re: bug #12", `Copy C:\Users: all`, "买菜：牛奶", "Meet at 9:30", "#1: the first",
+	} {
+		before := "---\ntitle: " + title + "\nassignee: @ann\nlabels: @home, a: b\nstatus: todo\n---\n"
+		f, err := parsed(t, before).Edit(Change{Status: new("done")})
+		if err != nil || f.Title != title || f.Assignee != "@ann" || !slices.Equal(f.Labels, []string{"@home", "a: b"}) ||
+			string(f.Content) != strings.Replace(before, "todo", "done", 1) {
+			t.Errorf("%q: %v, %+v in\n%s", title, err, f.Task, f.Content)
+		}
+	}
+	for _, wrapped := range []string{"Call the bank:\n  ask: why", "Call the bank: ask: why # soon", ">\n  Call the bank:\n  ask: why"} {
+		if got := parsed(t, "---\ntitle: "+wrapped+"\n---\n").Title; got != "Call the bank: ask: why" {
+			t.Errorf("%q reads as %q", wrapped, got)
+		}
+	}
+}
+
 func TestUnclearFilesGetAMessageThatNamesTheCause(t *testing.T) {
 	for _, c := range [][3]string{
 		{"2027-03-14", "01/02/2027", `line 5, due: "01/02/2027" could be 2027-02-01 or 2027-01-02`},
 		{"2027-03-14", "2027-02-30", "is not a date"}, {"2027-03-14", "March 14", "is not a date"}, {"2027-03-14", "14.03.27", "is not a date"},
 		{"in-progress", "soon", `line 3, status: "soon" is not a status`},
 		{"priority: high", "Status: done", "given twice"},
-		{"Pay the", "Pay: the", "line 2"}, {"Pay the café", "[WIP]", "put it in quotes"},
-		{"title:", " title:", "line 2"}, {"é", "\xe9", "not UTF-8"}, {"---\n", "", "no front matter"},
+		{"priority: high", "call before noon", "line 4"}, {"é", "\xe9", "not UTF-8"}, {"---\n", "", "no front matter"},
 	} {
 		if _, err := Parse("pay", []byte(strings.Replace(clean, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q gives %v, want %q", c[1], err, c[2])
@@ -120,6 +144,7 @@ func TestAnyTextStaysText(t *testing.T) {
 
 func FuzzEditChangesOnlyItsField(f *testing.F) {
 	f.Add([]byte(clean))
+	f.Add([]byte("---\ntitle:a: b\n\tstatus: todo\ntags:\n- #c\n---\n"))
 	f.Add([]byte("---\n a: &x [1]\n status: |\n  todo\n labels: *x\n---\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		before, err := Parse("x", content)
