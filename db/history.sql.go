@@ -289,11 +289,12 @@ func (q *Queries) RenameDialog(ctx context.Context, iD int64, title string) erro
 const searchMessages = `-- name: SearchMessages :many
 WITH hits AS MATERIALIZED (
     SELECT m.id FROM messages AS m
-    WHERE m.role IN ('user', 'assistant') AND search_vector(m.text) @@ (SELECT search_query($2::text))
-        AND m.id > $3::bigint AND m.id <= $4::bigint
+    WHERE m.role IN ('user', 'assistant') AND m.id > $2::bigint AND m.id <= $3::bigint
+        AND search_vector(m.text) @@ (SELECT search_query($4::text) && search_query(array_to_string($5::text[], ' ')))
+        AND m.text ~ ALL($5::text[])
         AND (m.dialog_id IN (
             SELECT d.id FROM dialogs AS d
-            WHERE d.workspace_id = $5 AND (d.person_id = $6 OR d.group_id = $7)
+            WHERE d.workspace_id = $6 AND (d.person_id = $7 OR d.group_id = $8)
                 AND d.deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = d.id)
         )) IS TRUE
 )
@@ -304,9 +305,10 @@ ORDER BY said.id DESC
 
 type SearchMessagesParams struct {
 	Most        int32
-	Words       string
 	After       int64
 	Until       int64
+	Words       string
+	Names       []string
 	WorkspaceID int64
 	PersonID    *int64
 	GroupID     *int64
@@ -324,14 +326,16 @@ type SearchMessagesRow struct {
 	Title     string
 }
 
+// Names are stop words that a message must have as they are written.
 // The newest matches in a range of ids. The planner is kept from seeing the words and the
 // dialogs, either of which could make it parse every message instead of using the index.
 func (q *Queries) SearchMessages(ctx context.Context, arg SearchMessagesParams) ([]SearchMessagesRow, error) {
 	rows, err := q.db.Query(ctx, searchMessages,
 		arg.Most,
-		arg.Words,
 		arg.After,
 		arg.Until,
+		arg.Words,
+		arg.Names,
 		arg.WorkspaceID,
 		arg.PersonID,
 		arg.GroupID,
@@ -371,6 +375,17 @@ UPDATE dialogs SET deleted_at = CASE WHEN $1::boolean THEN now() END WHERE id = 
 func (q *Queries) SetDialogDeleted(ctx context.Context, deleted bool, iD int64) error {
 	_, err := q.db.Exec(ctx, setDialogDeleted, deleted, iD)
 	return err
+}
+
+const stopWordsAmong = `-- name: StopWordsAmong :one
+SELECT ARRAY(SELECT word FROM unnest($1::text[]) AS word WHERE to_tsvector('russian', search_fold(word)) = '')::text[]
+`
+
+func (q *Queries) StopWordsAmong(ctx context.Context, words []string) ([]string, error) {
+	row := q.db.QueryRow(ctx, stopWordsAmong, words)
+	var column_1 []string
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const touchDialog = `-- name: TouchDialog :exec

@@ -176,16 +176,20 @@ func (q *Queries) RenewSnapshotsOfMemory(ctx context.Context, person *int64, cha
 }
 
 const searchMemories = `-- name: SearchMemories :many
-WITH asked AS MATERIALIZED (SELECT replace(search_query($5)::text, ' & ', ' | ')::tsquery AS query)
+WITH asked AS MATERIALIZED (
+    SELECT search_query($6::text, '|')
+        || array_to_string(search_terms('every_word', array_to_string($4::text[], ' ')), ' | ')::tsquery AS query
+)
 SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories, asked
 WHERE shows_in(person_id, group_id, workspace_id, $1, $2, $3) AND memories.words @@ query
-ORDER BY ts_rank(memories.words, query) DESC, id DESC LIMIT $4
+ORDER BY ts_rank(memories.words, query) DESC, text ~ ANY($4::text[]) DESC, id DESC LIMIT $5
 `
 
 type SearchMemoriesParams struct {
 	Person    *int64
 	ChatGroup *int64
 	Workspace int64
+	Names     []string
 	Most      int32
 	Words     string
 }
@@ -200,12 +204,13 @@ type SearchMemoriesRow struct {
 	CreatedAt   time.Time
 }
 
-// The facts that have any of the words, best first.
+// The facts that have any of the words, best first. Names count even if they are stop words.
 func (q *Queries) SearchMemories(ctx context.Context, arg SearchMemoriesParams) ([]SearchMemoriesRow, error) {
 	rows, err := q.db.Query(ctx, searchMemories,
 		arg.Person,
 		arg.ChatGroup,
 		arg.Workspace,
+		arg.Names,
 		arg.Most,
 		arg.Words,
 	)

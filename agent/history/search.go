@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/match"
 	"bridge/internal/text"
 )
 
@@ -27,12 +28,36 @@ const (
 
 var errLongQuery = text.Errorf("a search is up to %d bytes; give a few words", maxQuery)
 
-// Search returns the newest messages that have all the words, on any branch.
+// Search returns the newest messages that have all the words, on any branch. A stop word that is written
+// as a name, such as "Will", puts the messages that have it so before the others.
 func Search(ctx context.Context, env action.Env, words string) (hits []db.SearchMessagesRow, err error) {
 	if len(words) > maxQuery {
 		return nil, errLongQuery
 	}
-	query := db.SearchMessagesParams{WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Words: words}
+	words = db.Clean(words)
+	names := match.Names(words)
+	if len(names) > 0 {
+		if names, err = env.DB.StopWordsAmong(ctx, names); err != nil {
+			return nil, err
+		}
+	}
+	hits, err = newest(ctx, env, words, names)
+	if err != nil || len(names) == 0 || len(hits) == maxHits {
+		return hits, err
+	}
+	others, err := newest(ctx, env, words, []string{})
+	for _, other := range others {
+		if len(hits) < maxHits && !slices.ContainsFunc(hits, func(hit db.SearchMessagesRow) bool { return hit.ID == other.ID }) {
+			hits = append(hits, other)
+		}
+	}
+	return hits, err
+}
+
+func newest(ctx context.Context, env action.Env, words string, names []string) (hits []db.SearchMessagesRow, err error) {
+	query := db.SearchMessagesParams{
+		WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Words: words, Names: names,
+	}
 	query.Until, err = env.DB.NewestMessage(ctx)
 	for span := int64(firstRange); err == nil && query.Until > 0 && len(hits) < maxHits; span *= 64 {
 		var found []db.SearchMessagesRow
@@ -41,23 +66,6 @@ func Search(ctx context.Context, env action.Env, words string) (hits []db.Search
 		hits, query.Until = append(hits, found...), query.After
 	}
 	return hits, err
-}
-
-// Snippet returns about size bytes around the longest start of a query's word that the message has.
-func Snippet(message, words string, size int) string {
-	lower, at, longest := strings.ToLower(message), 0, 0
-	for word := range strings.FieldsSeq(strings.ToLower(words)) {
-		for ; len(word) > longest; word = text.Clip(word, len(word)-1) {
-			if i := strings.Index(lower, word); i >= 0 {
-				at, longest = i, len(word)
-			}
-		}
-	}
-	// Lowering keeps the count of characters, though not of bytes.
-	if skip := utf8.RuneCountInString(lower[:at]) - size/8; skip > 0 && len(message) > size {
-		message = "…" + string([]rune(message)[skip:])
-	}
-	return text.Line(message, size)
 }
 
 // quoting returns a result that quotes earlier messages, under the rules that those fall under.
@@ -92,7 +100,7 @@ func searchAction(ctx context.Context, env action.Env, in searchInput) (action.O
 	var result strings.Builder
 	var outside, localOnly bool
 	for _, hit := range hits {
-		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format(isoMinute), hit.Role, Snippet(hit.Text, in.Query, 600))
+		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format(isoMinute), hit.Role, match.Excerpt(hit.Text, in.Query, 600))
 		outside, localOnly = outside || hit.Outside, localOnly || hit.LocalOnly
 	}
 	return quoting(env, result.String(), outside, localOnly)
@@ -119,7 +127,7 @@ func searchCommand(ctx context.Context, req command.Request) (command.Response, 
 			sections = append(sections, fmt.Sprintf("**%d. %s** · %s", n, markup.Escape(title), when(req.Env, hit.CreatedAt)))
 			buttons = append(buttons, opener(n, hit.DialogID, title))
 		}
-		sections[places[hit.DialogID]] += "\n- " + markup.Escape(Snippet(hit.Text, req.Args, 200))
+		sections[places[hit.DialogID]] += "\n- " + markup.Escape(match.Excerpt(hit.Text, req.Args, 200))
 	}
 	return command.Markdown(strings.Join(sections, "\n\n"), buttons...)
 }

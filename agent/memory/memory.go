@@ -18,6 +18,7 @@ import (
 	"bridge/agent/llm"
 	"bridge/agent/people"
 	"bridge/db"
+	"bridge/internal/match"
 	"bridge/internal/text"
 )
 
@@ -96,7 +97,8 @@ func search(ctx context.Context, env action.Env, words string, most int32) (fact
 		return list(ctx, env, math.MaxInt64, most)
 	}
 	rows, err := env.DB.SearchMemories(ctx, db.SearchMemoriesParams{
-		Person: env.Dialog.PersonID, ChatGroup: env.Dialog.GroupID, Workspace: env.Workspace.ID, Words: words, Most: most,
+		Person: env.Dialog.PersonID, ChatGroup: env.Dialog.GroupID, Workspace: env.Workspace.ID,
+		Words: words, Names: match.Names(words), Most: most,
 	})
 	for _, row := range rows {
 		facts = append(facts, fact(row))

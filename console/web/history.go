@@ -15,6 +15,7 @@ import (
 	"bridge/agent/sent"
 	"bridge/db"
 	"bridge/internal/redact"
+	"bridge/internal/match"
 	"bridge/internal/text"
 )
 
@@ -48,7 +49,7 @@ func dialogs(ctx context.Context, env action.Env, query url.Values) (p dialogsPa
 	if p.Words = strings.TrimSpace(query.Get("q")); p.Words != "" {
 		p.Hits, err = history.Search(ctx, env, text.Clip(p.Words, maxWords))
 		for i, hit := range p.Hits {
-			p.Hits[i].Text = history.Snippet(hit.Text, p.Words, 200)
+			p.Hits[i].Text = match.Excerpt(hit.Text, p.Words, 200)
 		}
 		if !query.Has("dialog") {
 			return p, err // no hit has been chosen yet

@@ -11,6 +11,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/tools/files"
 	"bridge/db"
+	"bridge/internal/match"
 	"bridge/internal/text"
 )
 
@@ -78,7 +79,9 @@ func memory(ctx context.Context, env action.Env, query url.Values) (p memoryPage
 		p.Facts, p.Next = cut(p.Facts, rowsShown, func(fact db.ListMemoriesRow) int64 { return fact.ID })
 		return p, err
 	}
-	found, err := env.DB.SearchMemories(ctx, db.SearchMemoriesParams{Person: &env.Person.ID, Workspace: env.Workspace.ID, Words: p.Words, Most: rowsShown})
+	found, err := env.DB.SearchMemories(ctx, db.SearchMemoriesParams{
+		Person: &env.Person.ID, Workspace: env.Workspace.ID, Words: p.Words, Names: match.Names(p.Words), Most: rowsShown,
+	})
 	for _, fact := range found {
 		p.Facts = append(p.Facts, db.ListMemoriesRow(fact))
 	}

@@ -1,4 +1,5 @@
-// Package match finds things by the words that people use for them, in English, Russian and Chinese.
+// Package match finds things by the words that people use for them. It knows the endings of
+// English and Russian, and finds a word as it stands in any language.
 package match
 
 import (
@@ -6,8 +7,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-
-	"golang.org/x/text/unicode/norm"
+	"unicode/utf8"
 )
 
 // fillers are the words that say nothing of which thing is meant. A Chinese character is a word.
@@ -18,44 +18,52 @@ var fillers = sync.OnceValue(func() map[string]bool {
 		s t m ll ve re d please can could would some any there so too also again now off up out not no
 		я мне меня мои моя мое моем мою моего мы нас наш ты в во на о об про по за из к с со у от до для и а или
 		что это как какои какая какие когда где кто сколько не ли же бы там пожалуиста уже еще
-		的 了 我 你 把 和 在 是 有 吗 呢 吧 个 一 这 那 里 给 请 帮 什 么 多 少 到 从 要 不 下 上`) {
+		的 了 我 你 把 和 在 是 有 吗 呢 吧 个 一 这 那 里 给 请 帮 什 么 多 少 到 从 要 不 下 上
+		の は が を に で と も へ か`) {
 		set[word] = true
 	}
 	return set
 })
 
-// Fold makes the spellings of a text alike: it drops case and accents, and has one kind of space.
-func Fold(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.Is(unicode.Mn, r):
-			return -1
-		case unicode.IsSpace(r):
-			return ' '
-		}
-		return unicode.ToLower(r)
-	}, norm.NFKD.String(text))
-}
-
 func isHan(r rune) bool { return unicode.Is(unicode.Han, r) }
 
+// joinedScripts have no spaces between words, or join particles to them.
+var joinedScripts = []*unicode.RangeTable{
+	unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Arabic, unicode.Hebrew, unicode.Thai, unicode.Lao, unicode.Khmer,
+	unicode.Myanmar, unicode.Tibetan, unicode.Ethiopic, unicode.Devanagari, unicode.Bengali, unicode.Gurmukhi, unicode.Gujarati,
+	unicode.Oriya, unicode.Tamil, unicode.Telugu, unicode.Kannada, unicode.Malayalam, unicode.Sinhala,
+}
+
+// scriptOf returns Han, one of joinedScripts, or nil.
+func scriptOf(r rune) *unicode.RangeTable {
+	const firstHebrew = 0x590
+	switch {
+	case r < firstHebrew:
+		return nil
+	case isHan(r):
+		return unicode.Han
+	case r == 'ー':
+		return unicode.Katakana
+	}
+	if i := slices.IndexFunc(joinedScripts, func(script *unicode.RangeTable) bool { return unicode.Is(script, r) }); i >= 0 {
+		return joinedScripts[i]
+	}
+	return nil
+}
+
+// split also ends a word where the script changes, and after each Chinese character.
 func split(text string) (words []string) {
-	separates := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }
-	for run := range strings.FieldsFuncSeq(Fold(text), separates) {
-		start := 0
+	for run := range strings.FieldsFuncSeq(Fold(text), isSeparator) {
+		var start int
+		var previous *unicode.RangeTable
 		for at, r := range run {
-			if !isHan(r) {
-				continue
+			script := scriptOf(r)
+			if at > 0 && (script != previous || script == unicode.Han) {
+				words, start = append(words, run[start:at]), at
 			}
-			if at > start {
-				words = append(words, run[start:at])
-			}
-			start = at + len(string(r))
-			words = append(words, run[at:start])
+			previous = script
 		}
-		if start < len(run) {
-			words = append(words, run[start:])
-		}
+		words = append(words, run[start:])
 	}
 	return words
 }
@@ -63,14 +71,16 @@ func split(text string) (words []string) {
 // Words are the telling words of a text, each once.
 type Words []string
 
-// mostWords keeps a long text from making comparisons slow.
-const mostWords = 64
+// mostWords keeps a long text from making comparisons slow. An excerpt of Chinese has 80.
+const mostWords = 96
 
-// WordsOf leaves out fillers, and the words of except. A text of nothing else keeps its words.
+// WordsOf leaves out fillers that are not written as names, and the words of except. A text of nothing else keeps its words.
 func WordsOf(text string, except ...string) (words Words) {
 	all, excepted := split(text), Words(split(strings.Join(except, " ")))
+	names := fillersAsNames(text)
 	for _, word := range all {
-		if len(words) < mostWords && !fillers()[word] && !excepted.has(word) && !slices.Contains(words, word) {
+		telling := !fillers()[word] || slices.Contains(names, word)
+		if len(words) < mostWords && telling && !excepted.has(word) && !slices.Contains(words, word) {
 			words = append(words, word)
 		}
 	}
@@ -123,6 +133,9 @@ var endings = strings.Fields(`s es e ed d ing y ies ied al
 
 // alike reports whether two words are forms of one: they have one stem, and a usual ending or none.
 func alike(a, b string) bool {
+	if first, _ := utf8.DecodeRuneInString(a); scriptOf(first) != nil {
+		return holds(a, b) || holds(b, a)
+	}
 	if a == b || a[0] != b[0] {
 		return a == b
 	}
@@ -139,4 +152,17 @@ func alike(a, b string) bool {
 		letters++
 	}
 	return false
+}
+
+// holds reports whether a run of a joined script has the word in it. A Korean syllable counts at the
+// start only, and two letters of Arabic or Hebrew only beside a short particle.
+func holds(run, word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	switch letters, script := utf8.RuneCountInString(word), scriptOf(first); {
+	case letters == 1:
+		return run == word || script == unicode.Hangul && strings.HasPrefix(run, word)
+	case letters == 2 && (script == unicode.Arabic || script == unicode.Hebrew):
+		return utf8.RuneCountInString(run) <= 4 && strings.HasSuffix(run, word)
+	}
+	return strings.Contains(run, word)
 }

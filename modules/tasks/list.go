@@ -12,6 +12,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/db"
+	"bridge/internal/match"
 	"bridge/internal/text"
 	"bridge/modules/tasks/task"
 	"bridge/modules/tasks/tracker"
@@ -159,15 +160,15 @@ func (q Query) matcher() (func(*task.Task) bool, error) {
 			statuses = append(statuses, status)
 		}
 	}
-	assignee, words := strings.ToLower(q.Assignee), strings.Fields(strings.ToLower(q.Text))
+	assignee, label, words := match.Fold(q.Assignee), match.Fold(q.Label), strings.Fields(match.Fold(q.Text))
 	return func(t *task.Task) bool {
 		var all string
 		if len(words) > 0 {
-			all = strings.ToLower(t.ID + " " + t.Title + " " + t.Body)
+			all = match.Fold(t.ID + " " + t.Title + " " + t.Body)
 		}
 		return (statuses == nil || slices.Contains(statuses, t.Status)) &&
-			(assignee == "" || strings.Contains(strings.ToLower(t.Assignee), assignee)) &&
-			(q.Label == "" || slices.ContainsFunc(t.Labels, func(label string) bool { return strings.EqualFold(label, q.Label) })) &&
+			(assignee == "" || strings.Contains(match.Fold(t.Assignee), assignee)) &&
+			(label == "" || slices.ContainsFunc(t.Labels, func(own string) bool { return match.Fold(own) == label })) &&
 			!slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(all, word) })
 	}, nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
-	"bridge/internal/text"
+	"bridge/internal/match"
 )
 
 const (
@@ -54,7 +54,7 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 		return err
 	}
 	defer root.Close()
-	left := int64(quickBytes)
+	words, left := search.Words.String(), int64(quickBytes)
 	if search.Thorough {
 		left = thoroughBytes
 	}
@@ -74,7 +74,7 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 		}
 		search.Add(file)
 		for line := range strings.Lines(content) {
-			found := action.Found{Place: "in " + f.Name, Text: text.Line(withoutBullet(line), excerptBytes), Outside: outside}
+			found := action.Found{Place: "in " + f.Name, Text: match.Excerpt(withoutBullet(line), words, excerptBytes), Outside: outside}
 			if received {
 				found.Place, found.Received = "in a received file", f.Name
 			}

@@ -11,11 +11,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"bridge/agent/action"
 	"bridge/agent/workspace"
+	"bridge/internal/match"
 	"bridge/internal/text"
 )
 
@@ -37,8 +37,8 @@ type searcher struct {
 	folder     workspace.Root
 	folderName string
 
-	query, buffer, lowered []byte
-	matches                []string
+	query, buffer, folded []byte
+	matches               []string
 	// received lists the files of the inbox that are quoted.
 	received []string
 	outside  bool
@@ -49,7 +49,8 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	if strings.TrimSpace(in.Query) == "" {
+	query := match.Fold(in.Query)
+	if strings.TrimSpace(query) == "" {
 		return action.Outcome{}, text.Errorf("the query is empty; give the text to look for")
 	}
 	if workspace.InInbox(top) {
@@ -58,7 +59,7 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 		}
 	}
 	var skipped string
-	s := searcher{reader: r, root: root, query: []byte(strings.ToLower(in.Query)), buffer: make([]byte, 64<<10)}
+	s := searcher{reader: r, root: root, query: []byte(query), buffer: make([]byte, 64<<10)}
 	defer s.leaveFolder()
 	err = fs.WalkDir(root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -86,22 +87,10 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 	return outcome, cmp.Or(workspace.Explain(top, err), env.Disclose(s.received...))
 }
 
-// index finds the query in any case. Its offset is into the lowered text, which is nearly as long.
+// index finds the query in any spelling. Its offset is into the folded text.
 func (s *searcher) index(content []byte) int {
-	lowered := s.lowered[:0]
-	for i := 0; i < len(content); {
-		if c := content[i]; c < utf8.RuneSelf {
-			if 'A' <= c && c <= 'Z' {
-				c += 'a' - 'A'
-			}
-			lowered, i = append(lowered, c), i+1
-			continue
-		}
-		r, size := utf8.DecodeRune(content[i:])
-		lowered, i = utf8.AppendRune(lowered, unicode.ToLower(r)), i+size
-	}
-	s.lowered = lowered
-	return bytes.Index(lowered, s.query)
+	s.folded = match.AppendFold(s.folded[:0], content)
+	return bytes.Index(s.folded, s.query)
 }
 
 func (s *searcher) leaveFolder() {
@@ -110,7 +99,7 @@ func (s *searcher) leaveFolder() {
 	}
 }
 
-// lacksQuery rules out most files at little cost: those that are short, not UTF-16, and without a match.
+// lacksQuery rules out most files at little cost: those that are short, in UTF-8, and without a match.
 func (s *searcher) lacksQuery(name string) bool {
 	if dir := path.Dir(name); dir != s.folderName {
 		s.leaveFolder()
@@ -130,12 +119,12 @@ func (s *searcher) lacksQuery(name string) bool {
 	}
 	content := s.buffer[:info.Size()]
 	_, err = io.ReadFull(file, content)
-	return err == nil && (len(content) == 0 || content[0] < 0xfe) && s.index(content) < 0
+	return err == nil && utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 && s.index(content) < 0
 }
 
 func (s *searcher) file(name string) {
-	found := func(match string) {
-		if s.matches = append(s.matches, match); workspace.InInbox(name) && !slices.Contains(s.received, name) {
+	found := func(place string) {
+		if s.matches = append(s.matches, place); workspace.InInbox(name) && !slices.Contains(s.received, name) {
 			s.received = append(s.received, name)
 		}
 	}
@@ -159,10 +148,12 @@ func (s *searcher) file(name string) {
 		if at < 0 {
 			continue
 		}
-		from := len(read) - len(lines.Bytes()) + len(text.Clip(lines.Text(), max(at-excerptBytes/2, 0)))
-		to := min(from+excerptBytes+len(s.query), len(read))
+		line := lines.Text()
+		start := len(read) - len(line)
+		from := start + len(text.Clip(line, max(match.Offset(line, at)-excerptBytes/2, 0)))
+		to := min(start+match.Offset(line, at+len(s.query))+excerptBytes, len(read))
 		// A match inside a secret is dropped, or guesses could spell the secret out.
-		if excerpt := RedactPart(s.redactor, string(read), from, to); excerpt == string(read[from:to]) || strings.Contains(strings.ToLower(excerpt), string(s.query)) {
+		if excerpt := RedactPart(s.redactor, string(read), from, to); s.index([]byte(excerpt)) >= 0 {
 			s.outside = s.outside || content.outside
 			found(fmt.Sprintf("%s:%d: %s", name, number, text.Line(strings.ToValidUTF8(excerpt, ""), excerptBytes)))
 		}
