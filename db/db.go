@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -21,6 +21,13 @@ type DB struct {
 	conns thrifty
 }
 
+// sessionSettings end a frozen instance's transaction, so that it does not keep its locks.
+//
+// Planning a short query takes longer than running it, so it is done once; see [replanned]. The
+// plan uses indexes even while its tables are small, since it has to last as they grow.
+const sessionSettings = `SET idle_in_transaction_session_timeout = '30s';
+	SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET random_page_cost = 1.1; SET jit = off`
+
 // Connect returns a pool, and leaves the schema as it is.
 func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	settings, err := pgxpool.ParseConfig(url)
@@ -30,13 +37,10 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	}
 	// Each connection is a process of the server, and none is held across a model call.
 	settings.MaxConns, settings.MaxConnIdleTime = 8, 5*time.Minute
-	// Planning a short query takes longer than running it, so it is done once; see [replanned]. The
-	// plan uses indexes even while its tables are small, since it has to last as they grow.
-	maps.Copy(settings.ConnConfig.RuntimeParams, map[string]string{
-		"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "random_page_cost": "1.1", "jit": "off",
-	})
-	// A frozen instance must not keep its locks.
-	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "30s"
+	// A pooler such as PgBouncer would refuse these as startup parameters.
+	settings.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		return conn.Exec(ctx, sessionSettings).Close()
+	}
 	return pgxpool.NewWithConfig(ctx, settings)
 }
 

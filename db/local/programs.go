@@ -103,8 +103,10 @@ func (p programs) fetch(ctx context.Context, major int, account *syscall.Credent
 		}
 	}
 	bin := filepath.Join(installation.Dir, "bin")
-	_, err = programVersion(ctx, bin, account)
-	return bin, err
+	if _, err := programVersion(ctx, bin, account); err != nil {
+		return "", fmt.Errorf("%w; the downloaded build needs %s", err, downloadNeeds)
+	}
+	return bin, nil
 }
 
 // publish lets every account read and run the downloaded programs.

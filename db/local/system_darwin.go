@@ -5,6 +5,7 @@ import "golang.org/x/sys/unix"
 const (
 	unicodeLocale  = "en_US.UTF-8"
 	systemCacheDir = "/Library/Caches"
+	downloadNeeds  = "macOS 15 or newer"
 )
 
 // installPatterns match where Homebrew and Postgres.app put the programs.

@@ -9,6 +9,7 @@ import (
 const (
 	unicodeLocale  = "C.UTF-8"
 	systemCacheDir = "/var/cache"
+	downloadNeeds  = "a recent Linux with glibc"
 )
 
 // installPatterns match where Debian, Red Hat, Alpine and a source build put the programs.
