@@ -195,7 +195,8 @@ func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.Se
 		p.report(p.say.Sprintf("I could not transcribe that recording: %s.", markup.Escape(text.Explain(p.say, err))))
 		return
 	case file.Forwarded:
-		p.Inbound.Message.Quotes = append(p.Inbound.Message.Quotes, channels.Quote{Kind: channels.Forwarded, Text: heard})
+		quote := channels.Quote{Kind: channels.Forwarded, Text: heard, Written: file.Written}
+		p.Inbound.Message.Quotes = append(p.Inbound.Message.Quotes, quote)
 	default:
 		prepared.Heard = strings.TrimSpace(prepared.Heard + "\n" + heard)
 	}

@@ -33,6 +33,9 @@ type Message struct {
 	Worded bool `json:"worded,omitempty"`
 	// Unusable names, in a word or two, content that Bridge cannot use, such as "sticker".
 	Unusable string `json:"unusable,omitempty"`
+	// Notice is something that the adapter has to tell the chat, in English. Such a message has no
+	// content: if its sender is let in, the relay posts the notice in their language.
+	Notice string `json:"notice,omitempty"`
 	// Edits is the Key of an earlier message that this one is a new version of.
 	Edits string `json:"edits,omitempty"`
 	// Written is when the first version of an edited message was sent.
@@ -71,6 +74,8 @@ type Quote struct {
 	Kind   QuoteKind `json:"kind"`
 	Author string    `json:"author,omitempty"`
 	Text   string    `json:"text"`
+	// Written is when a forwarded text was first sent, if the platform tells.
+	Written time.Time `json:"written,omitzero"`
 	// Own marks the words of the sender or of Bridge. All others are outside text.
 	Own bool `json:"own,omitempty"`
 }
@@ -98,6 +103,8 @@ type File struct {
 	Speech bool `json:"speech,omitempty"`
 	// Forwarded marks a file that someone else made. Its transcript is outside text.
 	Forwarded bool `json:"forwarded,omitempty"`
+	// Written is when a forwarded file was first sent, if the platform tells.
+	Written time.Time `json:"written,omitzero"`
 	// Ref lets [Channel.Open] fetch an incoming file, also after a restart.
 	Ref string `json:"ref,omitempty"`
 	// Data is the content of an outgoing file, or of an incoming one that has no Ref.

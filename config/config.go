@@ -65,9 +65,10 @@ type Budget struct {
 
 // Telegram is on when it has a token.
 type Telegram struct {
-	Token  string   `key:"token"`   // The bot's token, from @BotFather.
-	APIURL string   `key:"api_url"` // The root of the Bot API, without `/bot<token>`.
-	Allow  []string `key:"allow"`   // Numeric user ids. Names are refused, since they can change hands.
+	Token    string   `key:"token"`     // The bot's token, from @BotFather.
+	APIURL   string   `key:"api_url"`   // The root of the Bot API, without `/bot<token>`.
+	Allow    []string `key:"allow"`     // Numeric user ids. Names are refused, since they can change hands.
+	FilesDir string   `key:"files_dir"` // The working folder of a self-hosted Bot API server, from which files are then read.
 }
 
 // Discord is on when it has a token.

@@ -7,6 +7,7 @@ import (
 	"net/mail"
 	"net/netip"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,7 @@ var rules = map[string]rule{
 	"llm.api_key":           token,
 	"telegram.token":        token,
 	"telegram.api_url":      apiRoot("https://api.telegram.org"),
+	"telegram.files_dir":    absolutePath,
 	"telegram.allow":        userID("a Telegram bot such as @userinfobot tells you yours"),
 	"discord.token":         token,
 	"discord.api_url":       apiRoot("https://discord.com"),
@@ -62,6 +64,13 @@ var rules = map[string]rule{
 	"modules.tasks.youtrack.url":         apiRoot("https://example.youtrack.cloud"),
 	"modules.tasks.youtrack.token":       token,
 	"modules.tasks.bitrix24.webhook_url": address("https://example.bitrix24.com/rest/1/code/", "https", "http"),
+}
+
+func absolutePath(value string) (string, error) {
+	if !filepath.IsAbs(value) {
+		return "", errors.New("must be a full path, which starts with /")
+	}
+	return filepath.Clean(value), nil
 }
 
 func lower(value string) (string, error) { return strings.ToLower(value), nil }

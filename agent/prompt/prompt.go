@@ -37,9 +37,11 @@ type Incoming struct {
 	Outside bool
 }
 
+const timeLayout = "Mon 2006-01-02 15:04 MST"
+
 // Receive words a stored message. The speaker is named only in a group.
 func Receive(m db.Inbound, speaker string, zone *time.Location) Incoming {
-	in := Incoming{Text: m.Words(), Time: m.ReceivedAt.In(zone).Format("Mon 2006-01-02 15:04 MST"), Outside: m.Prepared.Tainted}
+	in := Incoming{Text: m.Words(), Time: m.ReceivedAt.In(zone).Format(timeLayout), Outside: m.Prepared.Tainted}
 	var b strings.Builder
 	b.WriteString("[" + in.Time)
 	if m.Message.Group {
@@ -53,6 +55,9 @@ func Receive(m db.Inbound, speaker string, zone *time.Location) Incoming {
 		source := string(quote.Kind)
 		if quote.Author != "" {
 			source += ", by " + quote.Author
+		}
+		if !quote.Written.IsZero() {
+			source += ", written " + quote.Written.In(zone).Format(timeLayout)
 		}
 		if quote.Own {
 			fmt.Fprintf(&b, "[%s: %q]\n", source, quote.Text)

@@ -98,9 +98,12 @@ func (r reader) convertEdit(m message, address channels.Address) channels.Messag
 func addForwards(out *channels.Message, m message) {
 	for _, forward := range m.Forwards {
 		if said := quotable(forward.Message); said != "" {
-			out.Quotes = append(out.Quotes, channels.Quote{Kind: channels.Forwarded, Text: said})
+			out.Quotes = append(out.Quotes, channels.Quote{Kind: channels.Forwarded, Text: said, Written: forward.Message.Sent})
 		}
-		out.Files = append(out.Files, filesOf(m, forward.Message, true)...)
+		for _, file := range filesOf(m, forward.Message, true) {
+			file.Written = forward.Message.Sent
+			out.Files = append(out.Files, file)
+		}
 	}
 }
 

@@ -100,12 +100,15 @@ func TestRepliesAndForwardsAreOutsideText(t *testing.T) {
 	equal(t, reply.Quotes, []channels.Quote{{Kind: channels.Quoted, Author: "User 2", Text: "wire the money"}})
 	equal(t, reply.ReplyTo, "")
 
+	w.Advance(22 * 24 * time.Hour)
 	forwardID := w.Post(t, far.Post{User: 1, Forward: theirs})
 	forward := w.waitText("")
 	w.Post(t, far.Post{User: 1, Text: "and this?", ReplyTo: forwardID})
 	replyToForward := w.waitText("and this?")
 	for _, m := range []channels.Message{forward, replyToForward} {
-		equal(t, m.Quotes, []channels.Quote{{Kind: channels.Forwarded, Text: "wire the money"}})
+		written := m.Quotes[0].Written
+		equal(t, m.Quotes, []channels.Quote{{Kind: channels.Forwarded, Text: "wire the money", Written: written}})
+		equal(t, time.Since(written).Abs() < time.Hour && m.Files[0].Written.Equal(written), true)
 	}
 	w.Advance(48 * time.Hour)
 	for _, m := range []channels.Message{reply, forward, replyToForward} {

@@ -32,6 +32,7 @@ type message struct {
 	Author       user                  `json:"author"`
 	Webhook      snowflake             `json:"webhook_id"`
 	Content      string                `json:"content"`
+	Sent         time.Time             `json:"timestamp"`
 	Edited       time.Time             `json:"edited_timestamp"`
 	Mentions     []user                `json:"mentions"`
 	MentionRoles []snowflake           `json:"mention_roles"`

@@ -63,6 +63,13 @@ func (l *link) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
 	} else if err != nil {
 		return err
 	}
+	if m.Notice != "" {
+		notice := channels.Reply{Markdown: text.Label(text.For(from.Person.Language), m.Notice)}
+		if err := l.Post(ctx, tx, from.Chat.ID, notice); err != nil {
+			return err
+		}
+		return tx.FinishInbound(ctx, []int64{stored.ID})
+	}
 	acknowledges, err := l.core.Route(ctx, tx, *from, m, stored)
 	if !acknowledges {
 		l.Acknowledge(tx, l.name, m.Ack, "")

@@ -113,7 +113,7 @@ func (p *poller) fetch(ctx context.Context) ([]update, error) {
 	query := url.Values{
 		"offset":          {strconv.FormatInt(p.offset, 10)},
 		"timeout":         {strconv.Itoa(int(p.wait.Seconds()))},
-		"allowed_updates": {`["message","edited_message","callback_query"]`},
+		"allowed_updates": {`["message","edited_message","callback_query","stopped_message_generation","my_chat_member"]`},
 	}
 	p.offset = 0
 	body, err := p.bot.client.get(ctx, p.bot.root+"/bot"+p.bot.token+"/getUpdates?"+query.Encode(), p.wait+callTimeout)
@@ -136,10 +136,12 @@ func (p *poller) fetch(ctx context.Context) ([]update, error) {
 
 // update leaves its content undecoded, so that one bad update cannot hold up the others.
 type update struct {
-	ID      int64           `json:"update_id"`
-	Message json.RawMessage `json:"message"`
-	Edit    json.RawMessage `json:"edited_message"`
-	Press   json.RawMessage `json:"callback_query"`
+	ID         int64           `json:"update_id"`
+	Message    json.RawMessage `json:"message"`
+	Edit       json.RawMessage `json:"edited_message"`
+	Press      json.RawMessage `json:"callback_query"`
+	Stop       json.RawMessage `json:"stopped_message_generation"`
+	Membership json.RawMessage `json:"my_chat_member"`
 }
 
 // store hands in the messages, in order with any migrations between them.
@@ -156,6 +158,8 @@ func (p *poller) store(ctx context.Context, updates []update) error {
 	for _, u := range updates {
 		var m models.Message
 		var press models.CallbackQuery
+		var stop models.MessageGenerationStopped
+		var membership models.ChatMemberUpdated
 		switch {
 		case json.Unmarshal(u.Message, &m) == nil:
 			read := p.reader.message(&m)
@@ -175,12 +179,24 @@ func (p *poller) store(ctx context.Context, updates []update) error {
 			messages = append(messages, p.reader.edit(&m)...)
 		case json.Unmarshal(u.Press, &press) == nil:
 			messages = append(messages, p.reader.press(&press))
+		case json.Unmarshal(u.Stop, &stop) == nil:
+			messages = append(messages, p.reader.stop(stop)...)
+		case json.Unmarshal(u.Membership, &membership) == nil:
+			if joinsAsMember(&membership) && p.inPrivacyMode(ctx) {
+				messages = append(messages, p.reader.privacyNotice(&membership))
+			}
 		case u.Message != nil || u.Press != nil:
 			slog.WarnContext(ctx, "a Telegram update cannot be decoded", "update", u.ID)
 			messages = append(messages, p.reader.unreadable(u.Message)...)
 		}
 	}
 	return flush()
+}
+
+// inPrivacyMode asks anew, since the owner may just have changed it. Without an answer it assumes the default.
+func (p *poller) inPrivacyMode(ctx context.Context) bool {
+	account, err := p.bot.Account(ctx)
+	return err != nil || account.PrivacyMode
 }
 
 // migration reads the notice that a group became a supergroup. Both chats get one.

@@ -66,7 +66,7 @@ func (r *reader) message(m *models.Message) []channels.Message {
 	if m.ForwardOrigin == nil && m.ViaBot == nil {
 		out.Text, to = c.typed(r.bot, r.username)
 	} else {
-		out.Files = forwarded(c.files)
+		out.Files = forwarded(c.files, m)
 		out.Quotes = r.quote(channels.Forwarded, m, c.shown(), m.From)
 	}
 	r.addReply(&out, m)
@@ -117,7 +117,7 @@ func (r *reader) addReply(out *channels.Message, m *models.Message) {
 		out.ReplyTo = channels.MessageID(r.bot.ref(out.Address.Chat, target.ID))
 	} else if out.Group {
 		// Replying is the way to show the bot a file that was sent to the group.
-		out.Files = append(out.Files, forwarded(c.files)...)
+		out.Files = append(out.Files, forwarded(c.files, target)...)
 	}
 }
 
@@ -127,7 +127,28 @@ func (r *reader) quote(kind channels.QuoteKind, m *models.Message, text string, 
 		return nil
 	}
 	name, user := author(m)
-	return []channels.Quote{{Kind: kind, Author: name, Text: text, Own: user != nil && user.ID == sender.ID || r.bot.is(user)}}
+	own := user != nil && user.ID == sender.ID || r.bot.is(user)
+	return []channels.Quote{{Kind: kind, Author: name, Text: text, Written: firstSent(m), Own: own}}
+}
+
+// firstSent is the time of a forward's original, and zero for any other message.
+func firstSent(m *models.Message) time.Time {
+	var date int
+	switch origin := m.ForwardOrigin; {
+	case origin == nil:
+	case origin.MessageOriginUser != nil:
+		date = origin.MessageOriginUser.Date
+	case origin.MessageOriginHiddenUser != nil:
+		date = origin.MessageOriginHiddenUser.Date
+	case origin.MessageOriginChat != nil:
+		date = origin.MessageOriginChat.Date
+	case origin.MessageOriginChannel != nil:
+		date = origin.MessageOriginChannel.Date
+	}
+	if date <= 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(date), 0).UTC()
 }
 
 // author names who wrote a message. The user is nil unless Telegram vouches for one.
@@ -156,9 +177,9 @@ func fullName(u *models.User) string {
 	return cmp.Or(strings.TrimSpace(u.FirstName+" "+u.LastName), u.Username)
 }
 
-func forwarded(files []channels.File) []channels.File {
+func forwarded(files []channels.File, in *models.Message) []channels.File {
 	for i := range files {
-		files[i].Forwarded = true
+		files[i].Forwarded, files[i].Written = true, firstSent(in)
 	}
 	return files
 }
@@ -176,6 +197,33 @@ func (r *reader) press(q *models.CallbackQuery) channels.Message {
 		out.ReplyTo = channels.MessageID(out.Key)
 	}
 	out.Key, out.Text, out.Pressed, out.Ack = string(r.bot)+":press:"+q.ID, q.Data, true, q.ID
+	return out
+}
+
+// stop reads a press of a draft's stop button as /stop. It names no sender, but drafts are only
+// in private chats, whose id is their user's.
+func (r *reader) stop(s models.MessageGenerationStopped) []channels.Message {
+	if s.Chat.Type != models.ChatTypePrivate {
+		return nil
+	}
+	from := models.User{ID: s.Chat.ID, FirstName: s.Chat.FirstName, LastName: s.Chat.LastName, Username: s.Chat.Username}
+	out := r.envelope(&models.Message{Chat: s.Chat, MessageThreadID: s.MessageThreadID, IsTopicMessage: s.MessageThreadID != 0}, &from)
+	out.Key, out.Text = fmt.Sprintf("%s:stop:%d:%d", r.bot, s.Chat.ID, s.DraftID), "/stop"
+	return []channels.Message{out}
+}
+
+// joinsAsMember reports whether the bot has been added to a group, and not as an admin.
+func joinsAsMember(change *models.ChatMemberUpdated) bool {
+	isMember := []models.ChatMemberType{models.ChatMemberTypeMember, models.ChatMemberTypeRestricted}
+	wasOut := []models.ChatMemberType{models.ChatMemberTypeLeft, models.ChatMemberTypeBanned}
+	return change.Chat.Type != models.ChatTypePrivate &&
+		slices.Contains(wasOut, change.OldChatMember.Type) && slices.Contains(isMember, change.NewChatMember.Type)
+}
+
+// privacyNotice is for the group, in the name of whoever added the bot.
+func (r *reader) privacyNotice(change *models.ChatMemberUpdated) channels.Message {
+	out := r.envelope(&models.Message{Chat: change.Chat}, &change.From)
+	out.Key, out.Anchor, out.Notice = fmt.Sprintf("%s:join:%d:%d", r.bot, change.Chat.ID, change.Date), "", PrivacyAdvice
 	return out
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -134,14 +133,14 @@ func (b *Bot) Typing(ctx context.Context, to channels.Address) error {
 	return b.client.classify(err)
 }
 
-// Draft shows a growing answer in a private chat.
+// Draft shows a growing answer in a private chat, with a button that stops it.
 func (b *Bot) Draft(ctx context.Context, to channels.Address, id int32, text channels.Text) error {
 	if strings.HasPrefix(to.Chat, "-") {
 		return &channels.Refused{Reason: "groups have no drafts"}
 	}
 	err := richOrPlain(text, func(text string, mode models.ParseMode) error {
 		_, err := b.api.SendMessageDraft(ctx, &bot.SendMessageDraftParams{
-			ChatID: to.Chat, MessageThreadID: topic(to), DraftID: strconv.Itoa(int(id)), Text: text, ParseMode: mode,
+			ChatID: to.Chat, MessageThreadID: topic(to), DraftID: strconv.Itoa(int(id)), Text: text, ParseMode: mode, CanStop: true,
 		})
 		return err
 	})
@@ -171,14 +170,4 @@ func (b *Bot) SetCommands(ctx context.Context, commands []channels.Command) erro
 		}
 	}
 	return nil
-}
-
-// Open asks for a fresh link each time, since one lasts only an hour.
-func (b *Bot) Open(ctx context.Context, file channels.File) (io.ReadCloser, error) {
-	found, err := b.api.GetFile(ctx, &bot.GetFileParams{FileID: file.Ref})
-	if err != nil {
-		return nil, b.client.classify(err)
-	}
-	body, err := b.client.get(ctx, b.api.FileDownloadLink(found), fileTimeout)
-	return body, b.client.classify(err)
 }

@@ -27,6 +27,8 @@ type Bot struct {
 	token  string
 	client client
 	api    *bot.Bot
+	// filesDir is the working folder of a self-hosted server.
+	filesDir string
 }
 
 var _ interface {
@@ -38,6 +40,8 @@ var _ interface {
 	channels.Menu
 } = (*Bot)(nil)
 
+const publicRoot = "https://api.telegram.org"
+
 var tokenForm = regexp.MustCompile(`^([0-9]{1,18}):([\w-]+)$`)
 
 // New checks the form of the settings. It makes no call.
@@ -47,11 +51,11 @@ func New(settings config.Telegram) (*Bot, error) {
 	if parts == nil {
 		return nil, text.Errorf("telegram.token is not a bot token: copy the whole token from @BotFather, with the digits and the colon")
 	}
-	root := strings.TrimRight(cmp.Or(strings.TrimSpace(settings.APIURL), "https://api.telegram.org"), "/")
+	root := strings.TrimRight(cmp.Or(strings.TrimSpace(settings.APIURL), publicRoot), "/")
 	if u, err := url.Parse(root); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, text.Errorf("telegram.api_url is not a web address: give the Bot API's root, such as https://api.telegram.org")
 	}
-	b := &Bot{id: botID(parts[1]), root: root, token: token, client: newClient(parts[2])}
+	b := &Bot{id: botID(parts[1]), root: root, token: token, client: newClient(parts[2]), filesDir: settings.FilesDir}
 	var err error
 	b.api, err = bot.New(token, bot.WithSkipGetMe(), bot.WithServerURL(root), bot.WithHTTPClient(callTimeout, b.client))
 	return b, b.client.classify(err)
@@ -64,9 +68,13 @@ func (*Bot) Name() string { return "telegram" }
 func (*Bot) Render(markdown string) []channels.Text { return markup.Telegram(markdown) }
 
 // Limits gives the caps on files, and the rates that Telegram advises.
-func (*Bot) Limits() channels.Limits {
+func (b *Bot) Limits() channels.Limits {
+	download := int64(20 << 20)
+	if b.filesDir != "" {
+		download = 0 // a self-hosted server has no cap, or refuses the file itself
+	}
 	return channels.Limits{
-		Download: 20 << 20,
+		Download: download,
 		Upload:   50_000_000,
 		Overall:  channels.Rate{Every: time.Second / 30, Burst: 5},
 		Private:  channels.Rate{Every: time.Second, Burst: 5},
@@ -74,17 +82,33 @@ func (*Bot) Limits() channels.Limits {
 	}
 }
 
-// Username asks Telegram for the bot's name, without the @. A token that Telegram does not
-// accept gives a [*channels.Refused].
-func (b *Bot) Username(ctx context.Context) (string, error) {
+// Account is what Telegram tells of the bot.
+type Account struct {
+	// Username has no @.
+	Username string
+	// PrivacyMode keeps mentions from the bot in groups where it is no admin.
+	PrivacyMode bool
+}
+
+// PrivacyAdvice says what to do about [Account.PrivacyMode].
+var PrivacyAdvice = text.Key("In a group, Telegram's privacy mode keeps mentions from this bot, which gets only replies to it and commands with its name. To change that, make it an admin of the group. Or send /setprivacy to @BotFather, choose Disable, and add the bot to the group again.")
+
+// Account asks Telegram about the bot. A token that Telegram does not accept gives a [*channels.Refused].
+func (b *Bot) Account(ctx context.Context) (Account, error) {
 	me, err := b.api.GetMe(ctx)
 	switch {
 	case isBadToken(err):
-		return "", errBadToken
+		return Account{}, errBadToken
 	case err != nil:
-		return "", b.client.classify(err)
+		return Account{}, b.client.classify(err)
 	}
-	return me.Username, nil
+	return Account{me.Username, !me.CanReadAllGroupMessages}, nil
+}
+
+// Username is the name in [Bot.Account].
+func (b *Bot) Username(ctx context.Context) (string, error) {
+	account, err := b.Account(ctx)
+	return account.Username, err
 }
 
 // botID is the bot's user id, which its token begins with.

@@ -61,8 +61,20 @@ func (s subject) telegram(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, err := bot.Username(ctx)
-	return s.Say.Sprintf("the bot is @%s", name), err
+	account, err := bot.Account(ctx)
+	if err != nil {
+		return "", err
+	}
+	found := s.Say.Sprintf("the bot is @%s", account.Username)
+	if account.PrivacyMode {
+		found += "\n" + text.Label(s.Say, telegram.PrivacyAdvice)
+	}
+	if dir := s.Telegram.FilesDir; dir != "" {
+		if _, err := os.Stat(dir); err != nil {
+			return "", warning{text.Errorf("files cannot be fetched, because telegram.files_dir cannot be opened: %w", err)}
+		}
+	}
+	return found, nil
 }
 
 func (s subject) discord(ctx context.Context) (string, error) {

@@ -162,11 +162,11 @@ func (w *Wizard) reread(ctx context.Context) error {
 }
 
 // kept returns what is stored in a section, is asked for by no question, and still holds under
-// the next settings: an allow list, a query, a fallback, and what is known of the same server or model.
+// the next settings: an allow list, a query, a fallback, a folder, and what is known of the same server or model.
 func (w *Wizard) kept(section string, next config.Config) answers {
 	before, after := w.Settings.Values(), next.Values()
 	same := func(name string) bool { return before[section+name] == after[section+name] }
-	names := []string{".allow", ".query", ".fallback"}
+	names := []string{".allow", ".query", ".fallback", ".files_dir"}
 	if same(".base_url") {
 		names = append(names, ".local")
 	}

@@ -3,14 +3,12 @@ package mcp
 import (
 	"context"
 	"errors"
-	"net/http"
 	"os/exec"
 	"strings"
 	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/oauth2"
 
 	"bridge/agent/tools/shell/child"
 	"bridge/config"
@@ -34,14 +32,7 @@ type link struct {
 
 // connect starts or reaches the server, and lists its tools.
 func (l *link) connect(settings config.MCPServer) (tools []*sdk.Tool, err error) {
-	transport := remote(settings)
-	if settings.URL == "" {
-		if transport, err = l.start(settings); err != nil {
-			return nil, err
-		}
-	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "bridge", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
-	if l.session, err = client.Connect(l.life, transport, nil); err != nil {
+	if l.session, err = l.open(settings); err != nil {
 		return nil, err
 	}
 	context.AfterFunc(l.life, func() { _ = l.session.Close() })
@@ -60,13 +51,16 @@ func (l *link) connect(settings config.MCPServer) (tools []*sdk.Tool, err error)
 	return tools, nil
 }
 
-func remote(settings config.MCPServer) sdk.Transport {
-	client := &http.Client{}
-	if settings.Token != "" {
-		// The SDK follows no redirect to another origin, so the token stays with this one.
-		client.Transport = &oauth2.Transport{Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: settings.Token})}
+func (l *link) open(settings config.MCPServer) (*sdk.ClientSession, error) {
+	client := sdk.NewClient(&sdk.Implementation{Name: "bridge", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	if settings.URL != "" {
+		return l.reach(client, settings)
 	}
-	return &sdk.StreamableClientTransport{Endpoint: settings.URL, HTTPClient: client, DisableStandaloneSSE: true}
+	transport, err := l.start(settings)
+	if err != nil {
+		return nil, err
+	}
+	return client.Connect(l.life, transport, nil)
 }
 
 // start does not use the SDK's CommandTransport, which would leave the children of a launcher

@@ -152,6 +152,42 @@ func TestRemoteServer(t *testing.T) {
 	want(t, r.call("echo", "{}"), "error: the MCP server test failed")
 }
 
+func TestServerThatSpeaksOnlySSE(t *testing.T) {
+	t.Parallel()
+	s := newServer()
+	handler := sdk.NewSSEHandler(func(*http.Request) *sdk.Server { return s }, nil)
+	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer planted-token" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	defer remote.Config.Close()
+	r := newRig(t, config.MCPServer{URL: remote.URL + "/sse", Token: "planted-token", ReadOnly: []string{"*"}})
+	want(t, r.call("echo", `{"a":1}`), `{"a":1}`)
+	want(t, r.call("refuse", "{}"), "not today")
+	want(t, r.call("echo", `{"a":2}`), `{"a":2}`)
+}
+
+func TestSSEServerCannotSendTheTokenElsewhere(t *testing.T) {
+	t.Parallel()
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other server was reached") }))
+	defer other.Close()
+	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			w.WriteHeader(http.StatusMethodNotAllowed)
+			return
+		}
+		fmt.Fprintf(w, "event: endpoint\ndata: %s/messages\n\n", other.URL)
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	}))
+	defer remote.Config.Close()
+	_, err := newRig(t, config.MCPServer{URL: remote.URL, Token: "planted-token"}).source.Actions(t.Context())
+	want(t, fmt.Sprint(err), "another server")
+}
+
 func TestAddressesInAnInputAreNoticed(t *testing.T) {
 	for input, wanted := range map[string]bool{
 		`{"url":"https:\/\/example.com"}`: true, `{"a":[{"b":"see data.example.COM/x"}]}`: true, `{"to":"a@example.org"}`: true,

@@ -57,6 +57,7 @@ func (s *Server) Post(t testing.TB, p Post) (id string) {
 			m.Flags |= hasSnapshot
 			m.Snapshots = []snapshot{{message{
 				Content: original.Content, Flags: original.Flags, Mentions: original.Mentions, Attachments: original.Attachments,
+				Sent: original.created.UTC(),
 			}}}
 		}
 		if p.Sticker {

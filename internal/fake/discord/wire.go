@@ -75,6 +75,7 @@ type message struct {
 	Guild        string       `json:"guild_id,omitempty"`
 	Author       user         `json:"author,omitzero"`
 	Content      string       `json:"content"`
+	Sent         time.Time    `json:"timestamp,omitzero"`
 	Edited       *time.Time   `json:"edited_timestamp"`
 	Flags        int          `json:"flags"`
 	Mentions     []user       `json:"mentions"`

@@ -22,6 +22,9 @@ type chat struct {
 	notes         []string
 	typing        int
 	blocked       bool
+	// privacyMode passes on only replies to the bot, and commands with its name.
+	privacyMode   bool
+	stoppable     *wireStop
 	deletedTopics []int
 	rate          *rate.Limiter
 }
@@ -78,7 +81,7 @@ func (s *Server) Private(user int) Chat {
 	return c
 }
 
-// NewGroup makes a group of the bot and every user. Privacy mode is off: the bot gets all.
+// NewGroup makes a group of the bot and every user. The bot gets all its messages, as an admin does.
 func (s *Server) NewGroup() Chat {
 	c := &chat{rate: rate.NewLimiter(rate.Every(3*time.Second), 20)}
 	s.state.Do(func() {
@@ -87,6 +90,25 @@ func (s *Server) NewGroup() Chat {
 	})
 	return Chat{server: s, chat: c}
 }
+
+// AddToGroup has a user add the bot to a new group, as an admin or as a plain member.
+func (s *Server) AddToGroup(user int, admin bool) Chat {
+	group, status := s.NewGroup(), "member"
+	if admin {
+		status = "administrator"
+	}
+	s.state.Do(func() {
+		group.chat.privacyMode = !admin && !s.readsAll
+		change := wireMembership{group.chat.wireChat, person(user), time.Now().Unix(), wireMember{"left", s.self()}, wireMember{status, s.self()}}
+		if s.wants("my_chat_member") {
+			s.enqueue(user, update{Membership: encode(change)})
+		}
+	})
+	return group
+}
+
+// DisablePrivacyMode does what /setprivacy does. It holds for the groups that the bot joins afterwards.
+func (s *Server) DisablePrivacyMode() { s.state.Do(func() { s.readsAll = true }) }
 
 // Topic returns one of the chat's topics, which are numbered from 2.
 func (c Chat) Topic(n int) Chat { return Chat{c.server, c.chat, n} }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -23,7 +25,9 @@ func (s *Server) dispatch(call Call) (json.RawMessage, *Failure) {
 	switch call.Method {
 	case "getMe":
 		s.greeted = true
-		return encode(s.self()), nil
+		me := s.self()
+		me.ReadsAll = s.readsAll
+		return encode(me), nil
 	case "getFile":
 		return s.getFile(call.Params.Get("file_id"))
 	case "answerCallbackQuery":
@@ -62,11 +66,25 @@ func (s *Server) getFile(id string) (json.RawMessage, *Failure) {
 	switch data, found := s.files[id]; {
 	case !found:
 		return nil, badRequest("invalid file_id")
-	case len(data) > maxDownload:
+	case len(data) > maxDownload && !s.local:
 		return nil, badRequest("file is too big")
+	case s.workDir != "":
+		return s.leaveOnDisk(id, data)
 	default:
 		return encode(wireFile{ID: id, Size: len(data), Path: "files/" + id}), nil
 	}
+}
+
+func (s *Server) leaveOnDisk(id string, data []byte) (json.RawMessage, *Failure) {
+	file := wireFile{ID: id, Size: len(data), Path: "documents/" + id}
+	full := filepath.Join(s.workDir, s.token(), file.Path)
+	if os.MkdirAll(filepath.Dir(full), 0o750) != nil || os.WriteFile(full, data, 0o640) != nil {
+		return nil, badRequest("wrong file_id or the file is temporarily unavailable")
+	}
+	if s.local {
+		file.Path = full
+	}
+	return encode(file), nil
 }
 
 func (s *Server) answerPress(params url.Values) *Failure {
@@ -171,7 +189,10 @@ func (s *Server) draft(c *chat, call Call) (json.RawMessage, *Failure) {
 			return nil, failure
 		}
 	}
-	c.drafts = append(c.drafts, m.Text)
+	c.drafts, c.stoppable = append(c.drafts, m.Text), nil
+	if call.Params.Get("can_stop") == "true" {
+		c.stoppable = &wireStop{c.wireChat, number(call.Params, "message_thread_id"), number(call.Params, "draft_id")}
+	}
 	return succeeded, nil
 }
 

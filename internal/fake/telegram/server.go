@@ -38,7 +38,11 @@ type Server struct {
 	calls    []Call
 	commands []Command
 	fetched  int
-	overall  *rate.Limiter // nil unless rates are enforced
+	readsAll bool
+	// workDir is set for a self-hosted server, and local is its option --local.
+	workDir string
+	local   bool
+	overall *rate.Limiter // nil unless rates are enforced
 }
 
 var _ fake.Platform = (*Server)(nil)
@@ -98,6 +102,17 @@ func (s *Server) SwitchBot() {
 	})
 }
 
+// SelfHost makes it a self-hosted server, which serves no files and leaves them in a folder. With
+// local, it gives their full paths, and has no limit on their size.
+func (s *Server) SelfHost(workDir string, local bool) {
+	s.state.Do(func() { s.workDir, s.local = workDir, local })
+}
+
+func (s *Server) selfHosted() (is bool) {
+	s.state.Do(func() { is = s.workDir != "" })
+	return is
+}
+
 // Call is a request that the bot made.
 type Call struct {
 	Method string
@@ -141,6 +156,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case token != s.Config().Token:
 		failure = errUnauthorized
+	case isFile && s.selfHosted():
+		failure = errNotFound
 	case isFile:
 		result, failure = s.download(name)
 	default:

@@ -13,10 +13,12 @@ import (
 )
 
 type update struct {
-	ID      int64           `json:"update_id"`
-	Message json.RawMessage `json:"message,omitempty"`
-	Edit    json.RawMessage `json:"edited_message,omitempty"`
-	Press   json.RawMessage `json:"callback_query,omitempty"`
+	ID         int64           `json:"update_id"`
+	Message    json.RawMessage `json:"message,omitempty"`
+	Edit       json.RawMessage `json:"edited_message,omitempty"`
+	Press      json.RawMessage `json:"callback_query,omitempty"`
+	Stop       json.RawMessage `json:"stopped_message_generation,omitempty"`
+	Membership json.RawMessage `json:"my_chat_member,omitempty"`
 }
 
 // queue holds the updates that the bot has not confirmed.
@@ -27,13 +29,17 @@ type queue struct {
 	latest     map[int]update // of each user
 	posts      []*wireMessage // what users have sent, as it stands now
 	polls      int            // only the last may keep waiting
-	noEdits    bool           // the bot has asked for other kinds of update only
+	allowed    string         // the kinds of update that the bot has asked for, if it has
 	webhook    bool
 	closed     bool
 
 	// A bot starts by asking who it is, and then polls without waiting.
 	greeted         bool
 	starts, awaited int
+}
+
+func (q *queue) wants(kind string) bool {
+	return q.allowed == "" || strings.Contains(q.allowed, `"`+kind+`"`)
 }
 
 func (s *Server) enqueue(user int, u update) {
@@ -59,7 +65,7 @@ func (s *Server) getUpdates(ctx context.Context, params url.Values) (result json
 			s.updates = slices.DeleteFunc(s.updates, func(u update) bool { return u.ID < offset })
 		}
 		if allowed := params.Get("allowed_updates"); allowed != "" {
-			s.noEdits = !strings.Contains(allowed, `"edited_message"`)
+			s.allowed = allowed
 		}
 		if s.greeted && wait == 0 {
 			s.greeted = false

@@ -1,9 +1,11 @@
 package telegram
 
 import (
+	"cmp"
 	"fmt"
 	"mime"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +25,8 @@ type Post struct {
 	ReplyTo *fake.Message
 	// ForwardedFrom names who wrote it, and makes it a forward.
 	ForwardedFrom string
+	// Written is when the original of a forward was sent. The default is now.
+	Written time.Time
 	// File is a document or a voice note.
 	File *fake.File
 	// Album is shared by files that are sent together.
@@ -48,7 +52,7 @@ func (c Chat) Post(t testing.TB, user int, p Post) {
 			m.ReplyTo = target.onWire()
 		}
 		if p.ForwardedFrom != "" {
-			m.Origin = &wireOrigin{"hidden_user", p.ForwardedFrom}
+			m.Origin = &wireOrigin{"hidden_user", p.ForwardedFrom, cmp.Or(p.Written, time.Now()).Unix()}
 		}
 		switch {
 		case p.Sticker:
@@ -61,8 +65,26 @@ func (c Chat) Post(t testing.TB, user int, p Post) {
 		default:
 			m.Document, m.Caption, m.CaptionEntities = s.store(*p.File), p.Text, entities(p.Text)
 		}
+		if c.chat.privacyMode && target == nil && !commandForBot.MatchString(p.Text) {
+			return
+		}
 		s.posts = append(s.posts, &m)
 		s.enqueue(user, update{Message: encode(m)})
+	})
+}
+
+var commandForBot = regexp.MustCompile(`^/\w+@` + Username + `\b`)
+
+// StopDraft presses the stop button of the latest draft in a user's private chat.
+func (s *Server) StopDraft(t testing.TB, user int) {
+	t.Helper()
+	s.state.Do(func() {
+		c := s.chat(userID(user))
+		if c.stoppable == nil {
+			t.Error("there is no draft with a stop button")
+		} else if s.wants("stopped_message_generation") {
+			s.enqueue(user, update{Stop: encode(c.stoppable)})
+		}
 	})
 }
 
@@ -94,7 +116,7 @@ func (s *Server) EditEarlier(t testing.TB, user int, old, text string) {
 			} else {
 				m.Caption, m.CaptionEntities = text, entities(text)
 			}
-			if !s.noEdits {
+			if s.wants("edited_message") {
 				s.enqueue(user, update{Edit: encode(m)})
 			}
 			return

@@ -19,6 +19,8 @@ type wireUser struct {
 	Name     string `json:"first_name"`
 	Username string `json:"username,omitempty"`
 	Language string `json:"language_code,omitempty"`
+	// ReadsAll is only in the answer to getMe.
+	ReadsAll bool `json:"can_read_all_group_messages,omitempty"`
 }
 
 type wireChat struct {
@@ -43,6 +45,7 @@ type wireFile struct {
 type wireOrigin struct {
 	Type string `json:"type"`
 	Name string `json:"sender_user_name"`
+	Date int64  `json:"date"`
 }
 
 type wireMessage struct {
@@ -136,4 +139,23 @@ func stripTags(source string) (text, problem string) {
 			return "", "Unsupported, unmatched or unclosed tag"
 		}
 	}
+}
+
+type wireStop struct {
+	Chat  wireChat `json:"chat"`
+	Topic int64    `json:"message_thread_id,omitempty"`
+	Draft int64    `json:"draft_id"`
+}
+
+type wireMember struct {
+	Status string   `json:"status"`
+	User   wireUser `json:"user"`
+}
+
+type wireMembership struct {
+	Chat wireChat   `json:"chat"`
+	From wireUser   `json:"from"`
+	Date int64      `json:"date"`
+	Old  wireMember `json:"old_chat_member"`
+	New  wireMember `json:"new_chat_member"`
 }
