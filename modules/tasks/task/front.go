@@ -15,7 +15,7 @@ var (
 	simpleValue = pattern(`^[\pL\pN][^:]*$`)
 	simpleList  = pattern(`^\[[\pL\pN][\pL\pN, ]*\]$`)
 	// hashLabel matches an item of a list that YAML would take for a comment.
-	hashLabel = pattern(`[-\[,]\s*#\S`)
+	hashLabel = pattern(`(?m)^\s*-\s+#\S`)
 	listMark  = pattern(`^\s*(-\s+|-$)`)
 )
 
