@@ -142,7 +142,7 @@ type Shell struct {
 type MCPServer struct {
 	Command        []string `key:"command"`         // The program and each of its arguments, as in `["npx", "-y", "name"]`.
 	Env            []string `key:"env"`             // `NAME=VALUE` entries for the program. Values that look like keys or passwords are redacted from text.
-	URL            string   `key:"url"`             // A streamable HTTP server.
+	URL            string   `key:"url"`             // A remote server, by streamable HTTP or else by SSE.
 	Token          string   `key:"token"`           // The bearer token for that URL.
 	Description    string   `key:"description"`     // The server's line in the prompt.
 	ReadOnly       []string `key:"read_only"`       // The tools that run without a card; `*` is all.

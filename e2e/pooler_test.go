@@ -28,7 +28,7 @@ func throughPgBouncer(t *testing.T, database string) string {
 	t.Cleanup(func() { relay.Close() })
 	go forward(relay, fmt.Sprintf("%s/.s.PGSQL.%d", server.Host, server.Port))
 
-	dir, err := os.MkdirTemp("/tmp", "bridge-pooler-")
+	dir, err := os.MkdirTemp("/tmp", "bridge-pooler-") //nolint:usetesting // another account must reach it, by a short path
 	succeed(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	succeed(t, os.Chmod(dir, 0o777))

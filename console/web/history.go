@@ -14,8 +14,8 @@ import (
 	"bridge/agent/prompt"
 	"bridge/agent/sent"
 	"bridge/db"
-	"bridge/internal/redact"
 	"bridge/internal/match"
+	"bridge/internal/redact"
 	"bridge/internal/text"
 )
 

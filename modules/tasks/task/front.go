@@ -61,7 +61,7 @@ func startsField(before []typedField, indent, name, value string) bool {
 		return true
 	}
 	last := before[len(before)-1]
-	if len(indent) <= len(last.indent) {
+	if len(indent) <= max(len(last.indent), len(before[0].indent)) {
 		return !strings.HasPrefix(value, "//") // an address on a line of its own
 	}
 	return ownField(name) != "" && last.value != "" && !strings.ContainsAny(last.value[:1], "|>{#&")

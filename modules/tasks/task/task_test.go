@@ -144,6 +144,7 @@ func TestAnyTextStaysText(t *testing.T) {
 
 func FuzzEditChangesOnlyItsField(f *testing.F) {
 	f.Add([]byte(clean))
+	f.Add([]byte("---\n title: a\ndue:\n---\n"))
 	f.Add([]byte("---\ntitle:a: b\n\tstatus: todo\ntags:\n- #c\n---\n"))
 	f.Add([]byte("---\n a: &x [1]\n status: |\n  todo\n labels: *x\n---\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {
