@@ -8,13 +8,11 @@ import (
 	"path"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/workspace"
 	"bridge/channels"
+	"bridge/internal/decode"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 )
@@ -50,8 +48,11 @@ func (a attachments) send(_ context.Context, env action.Env, in sendInput) (acti
 	result := env.Say.Sprintf("Sent.")
 	raw := string(content)
 	decoded := strings.TrimPrefix(raw, "\ufeff")
-	if strings.Contains(sniffed, "utf-16") {
-		decoded, _, _ = transform.String(unicode.BOMOverride(transform.Nop), raw)
+	// Only UTF-16 and UTF-32 hide a secret's letters. Other text is redacted as it is, so that no guess can garble it.
+	if strings.Contains(sniffed, "utf-16") || strings.Contains(raw, "\x00") {
+		if wide, _, err := decode.Text(content); err == nil {
+			decoded = wide
+		}
 	}
 	if strings.Contains(decoded, "\x00") || sniffed == "application/pdf" {
 		if a.Redactor.Known(raw) != raw {

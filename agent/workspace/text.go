@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"io"
 	"regexp"
 	"strings"
@@ -9,9 +8,11 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"bridge/internal/decode"
 )
 
-// Decode reads a file's bytes as text.
+// Decode reads UTF-8, or UTF-16 with a byte order mark, as a stream. [decode.Text] also reads older encodings.
 func Decode(file io.Reader) io.Reader {
 	return transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
@@ -22,8 +23,8 @@ func (r Root) Text(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	decoded, err := io.ReadAll(Decode(bytes.NewReader(content)))
-	return strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n"), err
+	decoded, _, err := decode.Text(content)
+	return strings.ReplaceAll(strings.ReplaceAll(decoded, "\r\n", "\n"), "\r", "\n"), Explain(name, err)
 }
 
 var frontMatter = sync.OnceValue(func() *regexp.Regexp {

@@ -3,11 +3,15 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/wlynxg/chardet"
 	"github.com/wlynxg/chardet/lookup"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
 
 	"bridge/internal/text"
 )
@@ -21,23 +25,80 @@ var (
 // Text returns data as UTF-8, without a byte order mark. If data is not UTF-8 and has no such mark,
 // its encoding is a guess, which guessed names. The caller must pass that on: a guess from a few words can be wrong.
 func Text(data []byte) (decoded, guessed string, err error) {
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		found := chardet.Detect(data)
-		encoding, _ := lookup.LookupEncoding(found.Charset)
-		if encoding == nil && bytes.IndexByte(data, 0) >= 0 {
-			return "", "", ErrBinary
-		} else if encoding == nil {
-			return "", "", ErrEncoding
-		}
-		if data, err = encoding.NewDecoder().Bytes(data); err != nil {
-			return "", "", ErrEncoding
-		}
-		if found.Confidence < 1 {
-			guessed = found.Charset
-		}
+	saved, guessed := detect(data)
+	if saved != nil {
+		data, err = saved.NewDecoder().Bytes(data)
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
 		return "", "", ErrBinary
+	} else if saved == nil || err != nil {
+		return "", "", ErrEncoding
 	}
-	return strings.TrimPrefix(string(data), "\ufeff"), guessed, nil
+	return strings.TrimPrefix(string(data), byteOrderMark), guessed, nil
+}
+
+const (
+	byteOrderMark = "\ufeff"
+	// sampleBytes bounds the detector's time, which is a fifth of a second for each megabyte.
+	sampleBytes = 64 << 10
+)
+
+// supersets also have the euro sign and curly quotes, which may first appear after the sample.
+var supersets = map[string]string{"ISO-8859-1": "Windows-1252", "ISO-8859-9": "Windows-1254"}
+
+// detect returns nil for an encoding that is unknown.
+func detect(data []byte) (saved encoding.Encoding, guessed string) {
+	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+		return encoding.Nop, ""
+	}
+	// ASCII tells nothing, so the sample starts shortly before the first other byte.
+	start := max(slices.IndexFunc(data, func(b byte) bool { return b >= utf8.RuneSelf }), 0) / 1024 * 1024
+	found := chardet.Detect(data[start:min(start+sampleBytes, len(data))])
+	name := cmp.Or(supersets[found.Charset], found.Charset)
+	saved, _ = lookup.LookupEncoding(name)
+	if found.Confidence < 1 {
+		guessed = name
+	}
+	return saved, guessed
+}
+
+// Declared is [Text] for data that may name its encoding, in a Content-Type or in the head of a page.
+func Declared(data []byte, contentType string) (decoded, guessed string, err error) {
+	saved, name, inHeader := charset.DetermineEncoding(data, contentType)
+	inHead := strings.Contains(contentType, "html") && bytes.Contains(bytes.ToLower(data[:min(len(data), 1024)]), []byte("charset"))
+	if !inHeader && (!inHead || name == "utf-8" || utf8.Valid(data)) {
+		return Text(data)
+	}
+	data, err = saved.NewDecoder().Bytes(data)
+	return strings.TrimPrefix(string(data), byteOrderMark), "", err
+}
+
+// Like returns an edited text in the encoding of the original data. It fails if the encoding lacks
+// one of its characters, or if saving would change bytes that were not edited.
+func Like(original []byte, edited string) ([]byte, error) {
+	saved, guessed := detect(original)
+	if saved == nil {
+		return nil, ErrEncoding
+	}
+	// A decoder and an encoder that fail return no bytes, which the comparison notices.
+	decoded, _ := saved.NewDecoder().Bytes(original)
+	if again, _ := saved.NewEncoder().Bytes(decoded); !bytes.Equal(again, original) {
+		return nil, ErrEncoding
+	}
+	if bytes.HasPrefix(decoded, []byte(byteOrderMark)) {
+		edited = byteOrderMark + edited
+	}
+	encoded, err := saved.NewEncoder().Bytes([]byte(edited))
+	if err != nil {
+		return nil, text.Errorf("its encoding seems to be %s, which lacks some of the new characters; save it as UTF-8", guessed)
+	}
+	return encoded, nil
+}
+
+// Note is the line that tells a model of a guess. It is empty if there was none.
+func Note(guessed string) string {
+	if guessed == "" {
+		return ""
+	}
+	return "[Not UTF-8: read as " + guessed + ", which is a guess. If letters look wrong, it must be saved as UTF-8.]\n"
 }

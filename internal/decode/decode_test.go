@@ -55,6 +55,17 @@ func TestBinaryIsRefused(t *testing.T) {
 	}
 }
 
+func TestAnEditKeepsTheEncoding(t *testing.T) {
+	for original, want := range map[string]string{"caf\xe9": "\xe0", "\xff\xfea\x00": "\xff\xfe\xe0\x00", "\ufeffa": "\ufeffà"} {
+		if got, err := Like([]byte(original), "à"); string(got) != want || err != nil {
+			t.Errorf("%q became %q, %v", original, got, err)
+		}
+	}
+	if _, err := Like([]byte("caf\xe9"), "чай"); err == nil || !strings.Contains(err.Error(), "Windows-1252") {
+		t.Errorf("letters that the encoding lacks gave %v", err)
+	}
+}
+
 func FuzzText(f *testing.F) {
 	f.Add([]byte("K\xe4se"))
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -1,10 +1,15 @@
 package documents
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+
+	"bridge/agent/tools/documents/marks"
+)
 
 // document is a run of parts, numbered from 1.
 type document struct {
-	// title names the format or the sheet, and unit the parts: "page", "row" or "line".
+	// title names the format or the sheet, and unit the parts: such as "page", "row" or "line".
 	title, unit string
 	count       int
 	// notes are lines that stand above every excerpt.
@@ -19,23 +24,27 @@ func inParts(title, unit string, parts []string) document {
 	return document{title: title, unit: unit, count: len(parts), part: func(n int) string { return parts[n-1] }}
 }
 
+// inSections is a document of pages or the like, each under a heading. Each is read once, and only if it is needed.
+func inSections(title, unit string, count int, read func(n int) string) document {
+	texts := map[int]string{}
+	return document{
+		title: title, unit: unit, count: count,
+		heading: func(n int) string { return fmt.Sprintf("--- %s %d ---\n", unit, n) },
+		part: func(n int) string {
+			if texts[n] == "" {
+				texts[n] = read(n) + "\n"
+			}
+			return texts[n]
+		},
+	}
+}
+
 func inLines(title, whole string) document {
 	var lines []string
 	for line := range strings.Lines(strings.TrimRight(whole, " \t\n")) {
 		lines = append(lines, strings.TrimRight(line, " \t\n")+"\n")
 	}
 	return inParts(title, "line", lines)
-}
-
-var cellEscapes = strings.NewReplacer("|", `\|`, "\r\n", "<br>", "\n", "<br>")
-
-// tableRow keeps each cell in its column, whatever it holds.
-func tableRow(cells []string) string {
-	var row strings.Builder
-	for _, cell := range cells {
-		row.WriteString("| " + cellEscapes.Replace(strings.TrimSpace(cell)) + " ")
-	}
-	return row.String() + "|\n"
 }
 
 // sheetRow leaves out the empty cells at the end, and so an empty row altogether.
@@ -46,11 +55,5 @@ func sheetRow(label string, cells []string) string {
 	if len(cells) == 0 {
 		return ""
 	}
-	return label + " " + tableRow(cells)
+	return label + " " + marks.TableRow(cells)
 }
-
-// What stands in a cell that is merged with its neighbour.
-const (
-	mergedLeft = "←"
-	mergedUp   = "↑"
-)

@@ -1,4 +1,4 @@
-// Package documents reads PDF, DOCX, XLSX, CSV, HTML and text files. Every file is parsed in a
+// Package documents reads PDF, Office, EPUB, CSV, HTML and text files. Every file is parsed in a
 // process of its own, so that none can hang or crash Bridge.
 package documents
 
@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"path"
 	"strings"
-	"unicode/utf8"
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
@@ -41,7 +40,13 @@ type request struct {
 }
 
 // Parser is the worker that reads a document.
-var Parser = worker.Parser[request]{Subcommand: "document-worker", MemoryMiB: 1024, Parse: encodeExcerpt}
+var Parser = worker.Parser[request]{Subcommand: "document-worker", MemoryMiB: 1024, Prepare: prepare, Parse: encodeExcerpt}
+
+func prepare(content []byte, req request) {
+	if isPDF(content, req.Extension) {
+		_, _ = compilePDFium(req.CacheDir) // parsePDF gets the same error, and reports it
+	}
+}
 
 func encodeExcerpt(content []byte, req request) (string, error) {
 	doc, err := parse(content, req)
@@ -53,14 +58,14 @@ func encodeExcerpt(content []byte, req request) (string, error) {
 	return string(encoded), err
 }
 
-var capability = action.Capability{Name: "documents", Summary: "read PDF, DOCX, XLSX, CSV, HTML"}
+var capability = action.Capability{Name: "documents", Summary: "read PDF, Office, EPUB, CSV, HTML"}
 
 // Feature returns read_document, and the search of documents.
 func (r Reader) Feature() feature.Feature {
 	return feature.Feature{
 		Actions: []*action.Action{action.New(action.Spec[input]{
 			ID: "read_document", Title: "Read document", Capability: capability, Apply: r.read,
-			Description: "Read a PDF, DOCX, XLSX, CSV, HTML or text file of the workspace.",
+			Description: "Read a PDF, Office, EPUB, CSV, HTML or text file of the workspace.",
 		})},
 		Finders: []action.Finder{{Capability: capability, Find: r.find}},
 	}
@@ -100,7 +105,7 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 // convert returns the page of a document that the input asks for.
 func (r Reader) convert(ctx context.Context, env action.Env, name string, content []byte, in input) (string, error) {
 	// Cells and Markdown's escapes would change a secret past recognition.
-	if utf8.Valid(content) && !bytes.Contains(content[:min(len(content), 1024)], []byte("%PDF-")) {
+	if bytes.IndexByte(content, 0) < 0 && !bytes.Contains(content[:min(len(content), 1024)], []byte("%PDF-")) {
 		content = []byte(r.Redactor.Text(string(content)))
 	}
 	encoded, err := Parser.In(env.Say).Ask(ctx, content, request{

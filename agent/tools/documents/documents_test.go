@@ -131,7 +131,7 @@ func TestTellsTheFormatByContent(t *testing.T) {
 func TestKeepsTheCellsOfHTMLTablesApart(t *testing.T) {
 	got, err := extract([]byte(`<table><tr><th>a<th>b<tr><td><td>2</table>
 		<table><tr><td><ul><li>one</ul><tr><td>3<td>4</table><img alt=logo src="data:image/png;base64,AAAA">`), requestFor(input{}))
-	want(t, got, err, "[HTML, lines 1-11 of 11]\n| a | b |\n|---|---|\n|  | 2 |\n\n- one\n\n3\n\n4\n\n![logo]()")
+	want(t, got, err, "[HTML, lines 1-8 of 8]\n| a | b |\n|---|---|\n|  | 2 |\n\n| - one |\n| 3 | 4 |\n\n![logo](embedded)")
 }
 
 func TestReadsARange(t *testing.T) {
@@ -151,16 +151,15 @@ func TestSaysWhyAFileCannotBeRead(t *testing.T) {
 		{"scan.pdf", "probably a scan", nil},
 		{"locked.pdf", "encrypted", nil},
 		{"locked.xlsx", "encrypted", lockedBook(t)},
-		{"en.doc", "old Office format", nil},
-		{"en.xls", "old Office format", nil},
+		{"en.doc", "old format, DOC", nil},
+		{"en.xls", "old format, XLS", nil},
 		{"cut.pdf", "damaged", fixture(t, "en.pdf")[:300]},
 		{"cut.docx", "damaged", fixture(t, "en.docx")[:3000]},
-		{"a.zip", "neither DOCX nor XLSX", zipped(t, "a.txt", "a")},
+		{"a.zip", "a zip archive", zipped(t, "a.txt", "a")},
 		{"a.bin", "format is unknown", []byte{1, 0, 2, 0xff}},
 		{"a.png", "view_image", []byte("\x89PNG\r\n\x1a\n")},
-		{"cp1251.csv", "not Unicode", []byte("\xd2\xee\xe2\xe0\xf0;1\n")},
-		{"late.txt", "not Unicode", append(bytes.Repeat([]byte("a\n"), 9000), 0xe9)},
-		{"undeclared.html", "not Unicode", []byte("<p>\xd1\xe0\xe4")},
+		{"a.odt", "OpenDocument", zipped(t, "mimetype", "application/vnd.oasis.opendocument.text")},
+		{"a.xlsb", "XLSB", zipped(t, "xl/workbook.bin", "")},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			_, err := read(t, input{Path: c.name}, c.content)
@@ -259,9 +258,13 @@ func FuzzOwnParsers(f *testing.F) {
 	f.Add("a;b\n\"1\n2\";3,5\n")
 	f.Add(`<p><pPr><numPr><ilvl val="1"/></numPr></pPr><t>a</t></p>`)
 	f.Add(`<worksheet><sheetData><row r="2"><c r="B2"><v>-1</v></c></row></sheetData><mergeCell ref="A1:B2"/></worksheet>`)
+	f.Add(`<table><tr><td rowspan="2"><s>a</s><sup>1</sup></td></tr><math><mfrac><mn>1</mn></mfrac></math></table>`)
 	f.Fuzz(func(t *testing.T, content string) {
 		req := requestFor(input{Path: "a.csv"})
-		for _, file := range [][]byte{bookOf(t, content), []byte("sep=;\n" + content), []byte("a" + content), zipped(t, "word/document.xml", content, "word/numbering.xml", content)} {
+		for _, file := range [][]byte{
+			bookOf(t, content), []byte("sep=;\n" + content), []byte("a" + content), []byte("<html>" + content), showOf(t, content),
+			zipped(t, "word/document.xml", content, "word/numbering.xml", content, "word/styles.xml", content),
+		} {
 			if page, err := extract(file, req); err == nil && (len(page) > req.PageBytes || !utf8.ValidString(page)) {
 				t.Errorf("a bad page: %q", page)
 			}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 
+	"bridge/agent/tools/documents/marks"
 	"bridge/internal/text"
 )
 
@@ -18,15 +18,21 @@ type word struct {
 	styles, lists, designs map[string]node
 	// counts has, for each list, how many items each level has had.
 	counts map[string][listLevels]int
+	shapes drawing
+	// instruction is that of the field which is open.
+	instruction string
+	// changes has a line for each tracked change.
+	changes []string
 }
-
-const listLevels = 9
 
 func parseDOCX(archive *zip.Reader, body string) (document, error) {
 	// A document need have neither.
 	styles, _ := readXML(archive, "word/styles.xml")
 	numbering, _ := readXML(archive, "word/numbering.xml")
-	w := word{styles.index("styleId"), numbering.index("numId"), numbering.index("abstractNumId"), map[string][listLevels]int{}}
+	w := word{
+		styles: styles.index("styleId"), lists: numbering.index("numId"), designs: numbering.index("abstractNumId"),
+		counts: map[string][listLevels]int{},
+	}
 	var parts []string
 	for _, pattern := range []string{"word/header*.xml", body, "word/*notes.xml", "word/comments.xml", "word/footer*.xml"} {
 		names, _ := fs.Glob(archive, pattern)
@@ -35,127 +41,120 @@ func parseDOCX(archive *zip.Reader, body string) (document, error) {
 			if err != nil {
 				return document{}, errDamaged
 			}
-			if part := strings.TrimSpace(w.text(root)); part != "" && !slices.Contains(parts, part) {
+			w.shapes = drawing{archive: archive, links: readRelations(archive, name)}
+			if part := strings.TrimSpace(marks.Join(w.runs(root, nil))); part != "" && !slices.Contains(parts, part) {
 				parts = append(parts, part)
 			}
 		}
 	}
+	var notes string
 	if pictures, _ := fs.Glob(archive, "word/media/*"); parts == nil && pictures != nil {
 		return document{}, text.Errorf("it has pictures but no text, so it is probably a scan; send its pages as photos")
+	} else if pictures != nil {
+		notes = "It has pictures, which may be scans. What they show is not read.\n"
 	}
-	return inLines("DOCX", strings.Join(parts, "\n\n")), nil
+	if w.changes != nil {
+		notes += "Tracked changes are shown as accepted, and listed at the end.\n"
+		parts = append(parts, "Tracked changes:\n"+strings.Join(w.changes, "\n"))
+	}
+	doc := inLines("DOCX", marks.Spaced(strings.Join(parts, "\n\n")))
+	doc.notes = notes
+	return doc, nil
 }
 
-func (w word) text(n node) string {
+func plain(text string) []marks.Run { return []marks.Run{{Text: text}} }
+
+// runs reads any element. Outer has the formats of the paragraph and the table around it.
+func (w *word) runs(n node, outer formats) []marks.Run {
 	switch name := n.name; name {
+	case "r":
+		return w.run(n, outer)
 	case "t":
-		return n.text
-	case "tab":
-		return "\t"
+		return plain(n.text)
+	case "tab", "ptab":
+		return plain("\t")
 	case "br", "cr":
-		return "\n"
-	case "noBreakHyphen":
-		return "-"
-	case "pPr", "del", "moveFrom", "Fallback", "rt":
-		return ""
+		return plain("\n")
+	case "pPr", "rPr", "trPr", "tcPr", "Fallback", "rt":
+		return nil
+	case "ins", "moveTo", "del", "moveFrom":
+		return w.tracked(n, w.innerRuns(n, outer))
+	case "oMath", "oMathPara":
+		return plain(marks.Apart(equation(n)))
+	case "sdt":
+		return w.control(n, outer)
+	case "instrText":
+		w.instruction += n.text
+		return nil
+	case "fldChar":
+		return plain(w.field(n))
+	case "chart", "relIds":
+		return plain("\n" + w.shapes.text(n))
+	case "OLEObject", "altChunk":
+		return plain(embeddedObject(n.attr("ProgID")))
 	case "p":
-		if content := strings.TrimSpace(w.inner(n)); content != "" {
-			return w.marker(n.child("pPr")) + content + "\n"
+		properties := n.child("pPr")
+		if content := strings.TrimSpace(w.inner(n, slices.Concat(w.styled(properties.value("pStyle")), outer))); content != "" {
+			return plain(w.marker(properties) + content + "\n")
 		}
-		return ""
+		return nil
 	case "tbl", "txbxContent":
-		return "\n" + w.inner(n) + "\n"
+		return plain("\n" + w.inner(n, w.styled(n.child("tblPr").value("tblStyle"))) + "\n")
 	case "tr":
-		if row := n.child("trPr"); row.child("del").name == "" {
-			return tableRow(append(make([]string, row.number("gridBefore")), w.cells(n)...))
+		row := n.child("trPr")
+		if deletion := row.child("del"); deletion.name != "" {
+			w.cells(n, outer) // it lists the deleted texts
+			return nil
 		}
-		return ""
+		return plain(marks.TableRow(append(make([]string, max(row.number("gridBefore"), 0)), w.cells(n, outer)...)))
 	case "footnoteReference", "endnoteReference", "commentReference":
-		return fmt.Sprintf("[^%s%s]", strings.TrimSuffix(name, "Reference"), n.attr("id"))
+		return plain(fmt.Sprintf("[^%s%s]", strings.TrimSuffix(name, "Reference"), n.attr("id")))
 	case "footnote", "endnote", "comment":
-		if content := w.inner(n); content != "" {
-			return fmt.Sprintf("[^%s%s]: %s", name, n.attr("id"), content)
+		if content := w.inner(n, nil); content != "" {
+			return plain(fmt.Sprintf("[^%s%s]: %s", name, n.attr("id"), content))
 		}
-		return ""
+		return nil
 	}
-	return w.inner(n)
+	return w.innerRuns(n, outer)
 }
 
-func (w word) inner(n node) string {
-	var all strings.Builder
+func (w *word) innerRuns(n node, outer formats) (runs []marks.Run) {
 	for _, child := range n.children {
-		all.WriteString(w.text(child))
+		runs = append(runs, w.runs(child, outer)...)
 	}
-	return all.String()
+	return runs
 }
 
-func (w word) cells(n node) (cells []string) {
+func (w *word) inner(n node, outer formats) string { return marks.Join(w.innerRuns(n, outer)) }
+
+// tracked lists a change, and returns what is left of its runs once it is accepted.
+func (w *word) tracked(change node, runs []marks.Run) []marks.Run {
+	verb := map[string]string{"ins": "inserted", "moveTo": "moved", "del": "deleted"}[change.name]
+	if words := strings.Join(strings.Fields(marks.Join(runs)), " "); words != "" && verb != "" {
+		if change.name == "del" {
+			words = marks.Style{Struck: true}.Mark(words)
+		}
+		w.changes = append(w.changes, fmt.Sprintf("- %s %s: %s", cmp.Or(change.attr("author"), "Someone"), verb, words))
+	}
+	if change.name == "del" || change.name == "moveFrom" {
+		return nil
+	}
+	return runs
+}
+
+func (w *word) cells(n node, outer formats) (cells []string) {
 	for _, child := range n.children {
 		if child.name != "tc" {
-			cells = append(cells, w.cells(child)...) // a form's field wraps its cell
+			cells = append(cells, w.cells(child, outer)...) // a form's field wraps its cell
 			continue
 		}
-		properties, content := child.child("tcPr"), w.inner(child)
+		properties, content := child.child("tcPr"), w.inner(child, outer)
 		if merge := properties.child("vMerge"); merge.name != "" && merge.attr("val") != "restart" {
-			content = mergedUp
+			content = marks.MergedUp
+		} else if merge := properties.child("hMerge"); merge.name != "" && merge.attr("val") != "restart" {
+			content = marks.MergedLeft
 		}
-		cells = append(append(cells, content), slices.Repeat([]string{mergedLeft}, max(properties.number("gridSpan")-1, 0))...)
+		cells = append(append(cells, content), slices.Repeat([]string{marks.MergedLeft}, max(properties.number("gridSpan")-1, 0))...)
 	}
 	return cells
-}
-
-// marker returns what stands before a heading or a list's item.
-func (w word) marker(properties node) (marker string) {
-	style := w.styles[properties.value("pStyle")]
-	var depth uint8
-	if _, err := fmt.Sscanf(strings.ToLower(style.value("name")), "heading %d", &depth); err == nil {
-		marker = strings.Repeat("#", int(depth)) + " "
-	}
-	own, styled := properties.child("numPr"), style.child("pPr").child("numPr")
-	list := w.lists[cmp.Or(own.value("numId"), styled.value("numId"))]
-	level, _ := strconv.Atoi(cmp.Or(own.value("ilvl"), styled.value("ilvl")))
-	if label := w.label(list, min(max(level, 0), listLevels-1)); label != "" {
-		marker += label + " "
-	}
-	return marker
-}
-
-// label counts an item, and spells its number. Clauses are cited by it, and it is not in the text.
-func (w word) label(list node, level int) string {
-	id := list.value("abstractNumId")
-	levels := w.designs[id]
-	own := levels.find("ilvl", strconv.Itoa(level))
-	if own.value("numFmt") == "bullet" {
-		return strings.Repeat("  ", level) + "-"
-	}
-	// Lists of one design count on from each other, unless they say where to start.
-	if list.child("lvlOverride").value("startOverride") != "" {
-		id += "/" + list.attr("numId")
-	}
-	counts := w.counts[id]
-	counts[level]++
-	clear(counts[level+1:])
-	w.counts[id] = counts
-	label := own.value("lvlText")
-	for i, count := range counts[:level+1] {
-		design := levels.find("ilvl", strconv.Itoa(i))
-		start := cmp.Or(list.find("ilvl", strconv.Itoa(i)).number("startOverride"), design.number("start"))
-		label = strings.ReplaceAll(label, fmt.Sprintf("%%%d", i+1), spell(start+max(count-1, 0), design.value("numFmt")))
-	}
-	return label
-}
-
-func spell(n int, format string) string {
-	spelled := strconv.Itoa(n)
-	switch {
-	case n < 1 || n > 39:
-	case strings.HasSuffix(format, "Letter") && n <= 26:
-		spelled = string(rune('a' + n - 1))
-	case strings.HasSuffix(format, "Roman"):
-		spelled = strings.Repeat("x", n/10) + []string{"", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"}[n%10]
-	}
-	if strings.HasPrefix(format, "upper") {
-		return strings.ToUpper(spelled)
-	}
-	return spelled
 }

@@ -3,23 +3,19 @@ package documents
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
+	"io/fs"
 	"net/http"
 	"path"
-	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"bridge/internal/decode"
 	"bridge/internal/text"
 )
+
+const formatNames = "PDF, DOCX, XLSX, PPTX, EPUB, MSG, CSV, HTML"
 
 // No error quotes the file or a parser's view of it.
 var (
@@ -30,17 +26,12 @@ var (
 // parse tells the format by content. The name counts only among the kinds of text.
 func parse(content []byte, req request) (document, error) {
 	switch kind := http.DetectContentType(content); {
-	case bytes.HasPrefix(bytes.TrimLeft(content, "\ufeff \t\r\n"), []byte("%PDF-")),
-		req.Extension == ".pdf" && bytes.Contains(content[:min(len(content), 1024)], []byte("%PDF-")):
+	case isPDF(content, req.Extension):
 		return parsePDF(content, req.CacheDir)
 	case kind == "application/zip":
-		return parseOffice(content, req)
+		return parseArchive(content, req)
 	case bytes.HasPrefix(content, []byte("\xd0\xcf\x11\xe0")):
-		// Office wraps a file that has a password in its old container.
-		if stream, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String("EncryptedPackage"); bytes.Contains(content, []byte(stream)) {
-			return document{}, errEncrypted
-		}
-		return document{}, text.Errorf("it is in an old Office format, such as .doc or .xls; save it as DOCX, XLSX or PDF")
+		return parseCompound(content)
 	case bytes.HasPrefix(content, []byte(`{\rtf`)):
 		return document{}, text.Errorf("it is RTF; save it as DOCX or PDF")
 	case strings.HasPrefix(kind, "image/") && !utf8.Valid(content):
@@ -49,7 +40,12 @@ func parse(content []byte, req request) (document, error) {
 	return parseText(content, req.Extension)
 }
 
-func parseOffice(content []byte, req request) (document, error) {
+func isPDF(content []byte, extension string) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(content, "\ufeff \t\r\n"), []byte("%PDF-")) ||
+		extension == ".pdf" && bytes.Contains(content[:min(len(content), 1024)], []byte("%PDF-"))
+}
+
+func parseArchive(content []byte, req request) (document, error) {
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
 		return document{}, errDamaged
@@ -62,51 +58,54 @@ func parseOffice(content []byte, req request) (document, error) {
 		}
 		room -= file.UncompressedSize64
 	}
+	declared, _ := fs.ReadFile(archive, "mimetype") // only EPUB and OpenDocument have it
+	if bytes.Contains(declared, []byte("opendocument")) {
+		return document{}, text.Errorf("it is an OpenDocument file (ODT, ODS or ODP); save it as DOCX, XLSX, PPTX or PDF")
+	}
 	for _, file := range archive.File {
-		if file.Name == "xl/workbook.xml" {
-			return parseXLSX(content, archive, req)
-		} else if isBody, _ := path.Match("word/document*.xml", file.Name); isBody {
+		switch isBody, _ := path.Match("word/document*.xml", file.Name); {
+		case isBody:
 			return parseDOCX(archive, file.Name)
+		case file.Name == workbookPart:
+			return parseXLSX(content, archive, req)
+		case file.Name == presentationPart:
+			return parsePPTX(archive)
+		case file.Name == epubContainer:
+			return parseEPUB(archive)
+		case file.Name == "xl/workbook.bin":
+			return document{}, text.Errorf("it is in Excel's binary format, XLSB; save it as XLSX or CSV")
 		}
 	}
-	return document{}, text.Errorf("it is a zip archive, but neither DOCX nor XLSX; I can read PDF, DOCX, XLSX, CSV, HTML and text")
+	return document{}, text.Errorf("it is a zip archive, not a document; I can read %s and text", formatNames)
 }
 
-func parseText(content []byte, extension string) (document, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil || bytes.IndexByte(decoded, 0) >= 0 {
-		return document{}, text.Errorf("its format is unknown (it has zero bytes, which text does not); I can read PDF, DOCX, XLSX, CSV, HTML and text")
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func parseText(content []byte, extension string) (doc document, err error) {
+	contentType := "text/plain"
+	if isHTML(string(content[:min(len(content), 1024)]), extension) {
+		contentType = "text/html"
 	}
-	start := strings.ToLower(strings.TrimSpace(string(decoded[:min(len(decoded), 1024)])))
-	isHTML := extension == ".html" || extension == ".htm" || strings.HasPrefix(start, "<!doctype html") ||
-		strings.HasPrefix(start, "<html") || strings.HasPrefix(start, "<table")
-	if isHTML && !utf8.Valid(decoded) && strings.Contains(start, "charset") {
-		if declared, name, _ := charset.DetermineEncoding(decoded, ""); name != "utf-8" {
-			decoded, err = declared.NewDecoder().Bytes(decoded)
-		}
+	decoded, guessed, err := decode.Declared(content, contentType)
+	if errors.Is(err, decode.ErrBinary) {
+		return document{}, text.Errorf("its format is unknown (%w); I can read %s and text", err, formatNames)
+	} else if err != nil {
+		return document{}, err
 	}
-	if err != nil || !utf8.Valid(decoded) {
-		return document{}, text.Errorf(`it is not Unicode text, so its letters would come out wrong; save it as UTF-8 (in a spreadsheet, "CSV UTF-8" or XLSX)`)
+	switch decoded = lineEnds.Replace(decoded); {
+	case isHTML(decoded, extension):
+		doc, err = parseHTML(decoded)
+	case extension == ".csv" || extension == ".tsv" || declaredSeparator().MatchString(decoded):
+		doc = parseCSV(decoded)
+	default:
+		doc = inLines("Text", decoded)
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
-	switch {
-	case isHTML:
-		return parseHTML(text)
-	case extension == ".csv" || extension == ".tsv" || declaredSeparator().MatchString(text):
-		return parseCSV(text), nil
-	}
-	return inLines("Text", text), nil
+	doc.notes += decode.Note(guessed)
+	return doc, err
 }
 
-func parseHTML(page string) (document, error) {
-	convert := converter.NewConverter(converter.WithPlugins(
-		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin(),
-		table.NewTablePlugin(table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
-	))
-	// In a table that Markdown cannot hold, the cells 3 and 4 would otherwise read as 34.
-	convert.Register.TagType("td", converter.TagTypeBlock, converter.PriorityEarly)
-	convert.Register.TagType("th", converter.TagTypeBlock, converter.PriorityEarly)
-	markdown, err := convert.ConvertString(page)
-	embeddedData := regexp.MustCompile(`\(data:[^,()\s]*;base64,[^)]*\)`)
-	return inLines("HTML", embeddedData.ReplaceAllString(markdown, "()")), err
+func isHTML(content, extension string) bool {
+	start := strings.ToLower(strings.TrimSpace(text.Clip(content, 1024)))
+	return slices.Contains([]string{".html", ".htm", ".xhtml"}, extension) ||
+		strings.HasPrefix(start, "<!doctype html") || strings.HasPrefix(start, "<html") || strings.HasPrefix(start, "<table")
 }

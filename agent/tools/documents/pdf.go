@@ -1,13 +1,16 @@
 package documents
 
 import (
-	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
+	"runtime"
+	"sync"
 
+	"github.com/klippa-app/go-pdfium"
+	"github.com/klippa-app/go-pdfium/enums"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/webassembly"
 	"github.com/tetratelabs/wazero"
@@ -18,57 +21,77 @@ import (
 	"bridge/internal/text"
 )
 
-// What stands for a page's text.
+// What stands for a page's text, or above it.
 const (
 	damagedPage = "(this page is damaged)"
 	blankPage   = "(no text: blank, or a scan)"
+	scannedPage = "(This page is a scan or a picture, and its content was not read. Only the text below lies on it.)\n"
 )
 
-// PDFium marks a hyphen at the end of a line with a character of its own.
-var pdfMarks = strings.NewReplacer(" \r\n", "\n", "\r\n", "\n", "\x02", "-\n", "\ufffe", "-\n")
+var compiled struct {
+	once sync.Once
+	pool pdfium.Pool
+	err  error
+}
 
-// parsePDF runs PDFium as WebAssembly, with no files in its reach. The end of the process frees it.
+// compilePDFium readies PDFium as WebAssembly, with no files in its reach, once for each process. The end of the process frees it.
+func compilePDFium(cacheDir string) (pdfium.Pool, error) {
+	compiled.once.Do(func() {
+		config := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
+		// Without the cache it is only slower.
+		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
+			config = config.WithCompilationCache(cache)
+		}
+		compiled.pool, compiled.err = webassembly.Init(webassembly.Config{
+			Context:  experimental.WithCompilationWorkers(context.Background(), min(runtime.GOMAXPROCS(0), 4)),
+			MaxTotal: -1, RuntimeConfig: config, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard,
+		})
+	})
+	return compiled.pool, compiled.err
+}
+
+// pdfFile is an open PDF.
+type pdfFile struct {
+	pdfium.Pdfium
+	document references.FPDF_DOCUMENT
+	// form is empty if the file has none.
+	form references.FPDF_FORMHANDLE
+}
+
 func parsePDF(content []byte, cacheDir string) (document, error) {
-	runtime := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
-	// Without the cache it is only slower.
-	if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
-		runtime = runtime.WithCompilationCache(cache)
-	}
-	pool, err := webassembly.Init(webassembly.Config{MaxTotal: 1, RuntimeConfig: runtime, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard})
+	pool, err := compilePDFium(cacheDir)
 	if err != nil {
 		return document{}, text.Errorf("the PDF reader did not start (%w); delete the cache folder in Bridge's home", err)
 	}
-	pdfium, err := pool.GetInstance(worker.Deadline)
+	reader, err := pool.GetInstance(worker.Deadline)
 	if err != nil {
 		return document{}, err
 	}
-	opened, err := pdfium.OpenDocument(&requests.OpenDocument{File: &content})
+	opened, err := reader.OpenDocument(&requests.OpenDocument{File: &content})
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
 		return document{}, errEncrypted
 	} else if err != nil {
 		return document{}, errDamaged
 	}
-	pages, err := pdfium.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	file := pdfFile{Pdfium: reader, document: opened.Document}
+	pages, err := file.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: file.document})
 	if err != nil {
 		return document{}, errDamaged
 	}
-	texts := map[int]string{}
-	pageText := func(n int) string {
-		if _, read := texts[n]; !read {
-			page, err := pdfium.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: n - 1}}})
-			if texts[n] = damagedPage; err == nil {
-				texts[n] = cmp.Or(strings.TrimSpace(pdfMarks.Replace(page.Text)), blankPage)
-			}
-		}
-		return texts[n]
+	form, err := file.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: file.document})
+	if err == nil && form.FormType != enums.FPDF_FORMTYPE_NONE {
+		file.form, err = file.openForm()
+	}
+	if err != nil {
+		return document{}, errDamaged
+	}
+	doc := inSections("PDF", "page", pages.PageCount, file.pageText)
+	if form.FormType == enums.FPDF_FORMTYPE_XFA_FULL {
+		doc.notes = "It is an XFA form, whose content is not read. Print it to a new PDF in Adobe Reader.\n"
 	}
 	for n := 1; n <= pages.PageCount; n++ {
-		if found := pageText(n); found != damagedPage && found != blankPage {
-			return document{
-				title: "PDF", unit: "page", count: pages.PageCount,
-				part:    func(n int) string { return pageText(n) + "\n" },
-				heading: func(n int) string { return fmt.Sprintf("--- page %d ---\n", n) },
-			}, nil
+		if found := doc.part(n); found != damagedPage+"\n" && found != blankPage+"\n" {
+			return doc, nil
 		}
 	}
 	return document{}, text.Errorf("it has no text, so it is probably a scan; run it through OCR, or send its pages as photos")

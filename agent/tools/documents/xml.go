@@ -5,6 +5,8 @@ import (
 	"encoding/xml"
 	"slices"
 	"strconv"
+
+	"golang.org/x/net/html/charset"
 )
 
 // node is an element of an Office file, without its namespace. Looking into one that is missing finds nothing.
@@ -22,10 +24,23 @@ func readXML(archive *zip.Reader, name string) (node, error) {
 		return node{}, err
 	}
 	defer file.Close()
-	// The first holds the root.
-	open, text := []node{{}}, []byte(nil)
-	for decoder := xml.NewDecoder(file); open[0].children == nil; {
+	decoder := xml.NewDecoder(file)
+	decoder.CharsetReader = charset.NewReaderLabel
+	for {
 		token, err := decoder.RawToken()
+		if err != nil {
+			return node{}, err
+		} else if start, ok := token.(xml.StartElement); ok {
+			return readElement(decoder.RawToken, start)
+		}
+	}
+}
+
+// readElement reads on to the end of an element that has started.
+func readElement(next func() (xml.Token, error), start xml.StartElement) (node, error) {
+	open, text := []node{{name: start.Name.Local, attrs: start.Attr}}, []byte(nil)
+	for {
+		token, err := next()
 		switch token := token.(type) {
 		case nil:
 			return node{}, err
@@ -35,14 +50,51 @@ func readXML(archive *zip.Reader, name string) (node, error) {
 			text = append(text, token...)
 		case xml.EndElement:
 			ended, parent := open[len(open)-1], len(open)-2
-			if ended.name != token.Name.Local || parent < 0 {
+			if ended.text, text = string(text), text[:0]; ended.name != token.Name.Local {
 				return node{}, errDamaged
+			} else if parent < 0 {
+				return ended, nil
 			}
-			open, ended.text, text = open[:parent+1], string(text), text[:0]
+			open = open[:parent+1]
 			open[parent].children = append(open[parent].children, ended)
 		}
 	}
-	return open[0].children[0], nil
+}
+
+// relation returns an attribute that has a prefix. A slide has both an id and an r:id.
+func (n node) relation(name string) string {
+	for _, attr := range n.attrs {
+		if attr.Name.Local == name && attr.Name.Space != "" {
+			return attr.Value
+		}
+	}
+	return ""
+}
+
+// descendants returns the outermost elements of a name, in order.
+func (n node) descendants(name string) (found []node) {
+	for _, child := range n.children {
+		if child.name == name {
+			found = append(found, child)
+		} else {
+			found = append(found, child.descendants(name)...)
+		}
+	}
+	return found
+}
+
+func (n node) descendant(name string) node {
+	if found := n.descendants(name); found != nil {
+		return found[0]
+	}
+	return node{}
+}
+
+func isTrue(value string) bool { return value == "1" || value == "true" || value == "on" }
+
+// isOn reads a switch, which is on if it is there with no value.
+func isOn(property node) bool {
+	return property.name != "" && (property.attr("val") == "" || isTrue(property.attr("val")))
 }
 
 func (n node) attr(name string) string {

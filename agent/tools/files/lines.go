@@ -125,11 +125,11 @@ func notYetListed(root workspace.Root, in addInput) []string {
 	if err != nil || !isNote(name) {
 		return in.Items
 	}
-	content, err := root.Read(name)
+	content, err := root.Text(name)
 	if err != nil {
 		return in.Items
 	}
-	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
+	lines := strings.Split(strings.TrimSpace(content), "\n")
 	for repeated := min(len(in.Items)-1, len(lines)); repeated > 0; repeated-- {
 		same := func(line, item string) bool { return withoutBullet(line) == withoutBullet(item) }
 		if slices.EqualFunc(lines[len(lines)-repeated:], in.Items[:repeated], same) {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,8 +14,12 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
+
 	"bridge/agent/action"
 	"bridge/agent/workspace"
+	"bridge/internal/decode"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 )
@@ -86,7 +91,7 @@ func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in 
 		return action.Outcome{}, err
 	}
 	defer content.Close()
-	size, from := env.PageBytes-action.PageSlack, int(min(max(in.Offset, 0), Margin))
+	size, from := env.PageBytes-action.PageSlack-len(decode.Note(content.guessed)), int(min(max(in.Offset, 0), Margin))
 	_, skipErr := io.CopyN(io.Discard, content, in.Offset-int64(from))
 	around, err := io.ReadAll(io.LimitReader(content, int64(from+size+Margin)))
 	if skipErr != nil || in.Offset < 0 || len(around) < from {
@@ -97,6 +102,7 @@ func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in 
 	if from+length < len(around) {
 		shown += fmt.Sprintf("\n[The file goes on: call read_file with offset %d]", in.Offset+int64(length))
 	}
+	shown = decode.Note(content.guessed) + shown
 	if meant != in.Path {
 		shown = fmt.Sprintf("[From %s]\n%s", name, shown)
 	}
@@ -108,6 +114,8 @@ type textFile struct {
 	io.Closer
 	// outside says that someone else wrote it.
 	outside bool
+	// guessed names its encoding, if that is a guess.
+	guessed string
 }
 
 // outsideMark is the front matter of a file that quotes someone else, such as a delegated task.
@@ -118,7 +126,7 @@ const markBytes = 16 << 10
 
 // openText refuses a file in a known format that is not text.
 func openText(root workspace.Root, name string) (textFile, error) {
-	file, _, err := root.OpenRegular(name)
+	file, info, err := root.OpenRegular(name)
 	if err != nil {
 		return textFile{}, err
 	}
@@ -129,7 +137,28 @@ func openText(root workspace.Root, name string) (textFile, error) {
 		file.Close()
 		return textFile{}, text.Errorf("%q is not text but %s; try read_document or view_image", name, kind)
 	}
-	return textFile{workspace.Decode(buffered), file, isOutside(name, head)}, nil
+	// UTF-8 is read only as far as it is needed, and so is a file that is too large to hold.
+	if info.Size() > root.MaxFile || bytes.IndexByte(head, 0) < 0 && isUTF8(io.NewSectionReader(file, 0, info.Size())) {
+		return textFile{Reader: workspace.Decode(buffered), Closer: file, outside: isOutside(name, head)}, nil
+	}
+	content, err := io.ReadAll(io.LimitReader(buffered, root.MaxFile))
+	var decoded, guessed string
+	if err == nil {
+		decoded, guessed, err = decode.Text(content)
+	}
+	if err != nil {
+		file.Close()
+		if errors.Is(err, decode.ErrBinary) {
+			err = text.Errorf("%w; try read_document or view_image", err)
+		}
+		return textFile{}, workspace.Explain(name, err)
+	}
+	return textFile{strings.NewReader(decoded), file, isOutside(name, []byte(text.Clip(decoded, markBytes))), guessed}, nil
+}
+
+func isUTF8(content io.Reader) bool {
+	_, err := io.Copy(io.Discard, transform.NewReader(content, encoding.UTF8Validator))
+	return err == nil
 }
 
 // isOutside reports whether someone else wrote a file, of which content is at least the start.

@@ -15,6 +15,7 @@ import (
 	"bridge/agent/assistant"
 	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/decode"
 	"bridge/internal/disk"
 	"bridge/internal/text"
 )
@@ -101,7 +102,10 @@ func rewriting[In rewrite](id, title, description string) action.Spec[In] {
 type change struct {
 	name     string
 	old, new []byte
-	effect   string
+	// oldText and newText are the same in UTF-8, and guessed names the encoding if that is a guess.
+	oldText, newText []byte
+	guessed          string
+	effect           string
 	// outside says that someone else wrote the old content.
 	outside bool
 }
@@ -113,21 +117,37 @@ func plan(env action.Env, root workspace.Root, in rewrite) (c change, err error)
 	if c.old, err = root.Read(c.name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return c, err
 	}
+	c.oldText = c.old
+	recoded := false
+	if !isText(c.old) {
+		if decoded, guessed, err := decode.Text(c.old); err == nil {
+			c.oldText, c.guessed, recoded = []byte(decoded), guessed, true
+		}
+	}
 	// Whether any other rewrite works, and how, tells something of the old content.
-	if _, whole := in.(WriteInput); !whole && c.old != nil {
-		if c.outside = isOutside(c.name, c.old); workspace.InInbox(c.name) {
+	_, whole := in.(WriteInput)
+	if !whole && c.old != nil {
+		if c.outside = isOutside(c.name, c.oldText); workspace.InInbox(c.name) {
 			if err := env.Disclose(c.name); err != nil {
 				return c, err
 			}
 		}
 	}
-	if c.new, c.effect, err = in.content(c.old, root.MaxFile); err != nil && c.outside {
+	c.newText, c.effect, err = in.content(c.oldText, root.MaxFile)
+	if c.new = c.newText; whole {
+		c.guessed = ""
+	} else if err == nil && (recoded || !utf8.Valid(c.old)) {
+		// A file keeps its encoding, since other programs read it, and UTF-8 in the middle would spoil it.
+		c.new, err = decode.Like(c.old, string(c.newText))
+		err = workspace.Explain(c.name, err)
+	}
+	if err != nil && c.outside {
 		return c, action.Outside(err)
 	} else if err != nil {
 		return c, err
 	}
 	if c.new == nil {
-		c.new = []byte{}
+		c.new, c.newText = []byte{}, []byte{}
 	}
 	return c, root.CheckSize(c.name, int64(len(c.new)))
 }
@@ -151,7 +171,7 @@ func previewRewrite[In rewrite](_ context.Context, env action.Env, root workspac
 	if c.old == nil {
 		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
 	}
-	detail, whole := boundedDiff(c.name, c.old, c.new)
+	detail, whole := boundedDiff(c.name, c.oldText, c.newText)
 	if _, edits := rewrite(in).(editInput); edits && !whole {
 		detail = c.effect + "\n" + detail
 	}
@@ -182,6 +202,9 @@ func applyRewrite[In rewrite](_ context.Context, env action.Env, root workspace.
 	outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", len(c.new)), Stamp: stamp(c.name, c.new)}
 	if items, ok := rewrite(in).(itemised); ok {
 		outcome.Text = items.receipt(env.Say, c.effect)
+	}
+	if c.guessed != "" {
+		outcome.Text += " " + env.Say.Sprintf("The file keeps its encoding, which seems to be %s.", c.guessed)
 	}
 	return outcome, root.Write(c.name, bytes.NewReader(c.new))
 }

@@ -108,8 +108,12 @@ func TestPagesAreReadable(t *testing.T) {
 		"binary":         {"application/pdf", "%PDF CLUTTER", []string{`error: it is not text but "application/pdf"`}},
 		"untyped binary": {"", "\x89PNG\r\n\x1a\nCLUTTER", []string{`error: it is not text but "image/png"`}},
 		"deep":           {"text/html", strings.Repeat("<div>", 100_000), []string{"error: its HTML is too tangled"}},
-		"wide":           {"text/html", "<table><tr><th colspan=1000000000>a<tr><td>b</table>", []string{"error: its HTML is too tangled"}},
-		"largest":        {"text/html", strings.Repeat(prose, (maxMiB<<20)/len(prose)-1) + "<p>The last words of all, at the end.", []string{"The last words"}},
+		"wide":           {"text/html", "<table><tr><th colspan=1000000000>a<tr><td>b</table>", []string{"| a | ← | ← |"}},
+		"no charset":     {"text/plain", russian, []string{"read as Windows-1251, which is a guess", "Привет, мир"}},
+		"styled article": {"text/html", `<style>.was{text-decoration:line-through}</style><article>` + prose +
+			`<p>It is <span class=was>40</span> 35 for 10<sup>6</sup>. <input type=checkbox checked> Paid</p></article>`,
+			[]string{"It is ~~40~~ 35 for 10⁶. [x] Paid"}},
+		"largest": {"text/html", strings.Repeat(prose, (maxMiB<<20)/len(prose)-1) + "<p>The last words of all, at the end.", []string{"The last words"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := fetched(t, loopback, serve(t, func(w http.ResponseWriter, _ *http.Request) {

@@ -6,18 +6,15 @@ import (
 	"net/url"
 
 	"codeberg.org/readeck/go-readability/v2"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
 
+	"bridge/agent/tools/documents/htmltext"
 	"bridge/agent/tools/worker"
 	"bridge/internal/text"
 )
 
-// Parser is the worker that turns HTML into Markdown. A few bytes of HTML, such as a cell that
-// spans a billion columns, can take any amount of time and memory.
+// Parser is the worker that turns HTML into Markdown. A few bytes of HTML, such as cells that
+// span many rows and columns, can take any amount of time and memory.
 var Parser = worker.Parser[string]{Subcommand: "markdown", MemoryMiB: 512, Parse: func(page []byte, address string) (string, error) {
 	parsed, err := url.Parse(address)
 	if err != nil {
@@ -36,6 +33,7 @@ func markdown(page io.Reader, address *url.URL) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	htmltext.Prepare(node, "")
 	var heading string
 	if readability.CheckDocument(node) {
 		parser := readability.NewParser()
@@ -46,9 +44,7 @@ func markdown(page io.Reader, address *url.URL) (string, error) {
 			}
 		}
 	}
-	render := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
-		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve))))
-	render.Register.TagType("img", converter.TagTypeRemove, converter.PriorityEarly)
-	body, err := render.ConvertNode(node, converter.WithDomain(address.String()))
-	return heading + string(body), err
+	htmltext.RemoveImages(node)
+	body, err := htmltext.Markdown(node, address.String())
+	return heading + body, err
 }

@@ -1,19 +1,15 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"mime"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
-
+	"bridge/internal/decode"
 	"bridge/internal/text"
 )
 
@@ -40,21 +36,12 @@ func (d document) readable(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
-	if (!isHTML || utf8.Valid(d.body)) && !strings.Contains(strings.ToLower(contentType), "charset=") {
-		contentType = kind + "; charset=utf-8" // the library's default is that of HTML
-	}
-	decoder, err := charset.NewReader(bytes.NewReader(d.body), contentType)
-	if err != nil {
-		return "", err
-	}
-	decoded, err := io.ReadAll(decoder)
-	content := strings.TrimPrefix(string(decoded), "\ufeff")
-	if err != nil || !isHTML {
-		return content, err
+	content, guessed, err := decode.Declared(d.body, contentType)
+	if err != nil || kind != "text/html" && kind != "application/xhtml+xml" {
+		return decode.Note(guessed) + content, err
 	}
 	if content, err = Parser.Ask(ctx, []byte(content), d.address.String()); err != nil {
 		return "", text.Errorf("its HTML is too tangled to read (%w)", err)
 	}
-	return content, nil
+	return decode.Note(guessed) + content, nil
 }

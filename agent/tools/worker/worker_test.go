@@ -26,10 +26,28 @@ var playing = Parser[string]{Subcommand: "play", MemoryMiB: 64, Parse: func(cont
 	return fmt.Sprintf("%s and %d variables", content, len(os.Environ())), nil
 }}
 
+// preparing takes longer to get ready than a file may take.
+var preparing = Parser[string]{
+	Subcommand: "prepare", MemoryMiB: 64, Parse: playing.Parse, deadline: time.Second,
+	Prepare: func([]byte, string) { <-time.After(1200 * time.Millisecond) },
+}
+
+func TestOnlyTheFileCountsAgainstTheDeadline(t *testing.T) {
+	for role, want := range map[string]string{"sound": "a and 0 variables", "hanging": "reading it took over a minute"} {
+		t.Run(role, func(t *testing.T) {
+			t.Parallel()
+			if got, err := preparing.Ask(t.Context(), []byte("a"), role); !strings.Contains(fmt.Sprint(got, err), want) {
+				t.Errorf("got %q, %v", got, err)
+			}
+		})
+	}
+}
+
 func TestMain(m *testing.M) {
-	if os.Args[len(os.Args)-1] != playing.Subcommand {
+	parser, isWorker := map[string]Parser[string]{playing.Subcommand: playing, preparing.Subcommand: preparing}[os.Args[len(os.Args)-1]]
+	if !isWorker {
 		m.Run()
-	} else if playing.Serve() != nil {
+	} else if parser.Serve() != nil {
 		os.Exit(1)
 	}
 }

@@ -1,0 +1,147 @@
+// Package marks is how plain text shows the formatting that changes meaning, the same for every format.
+package marks
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Position is where text stands against its line.
+type Position int
+
+// The positions.
+const (
+	Baseline Position = iota
+	Raised
+	Lowered
+)
+
+// Style is the formatting that changes what a text says.
+type Style struct {
+	Position       Position
+	Struck, Hidden bool
+}
+
+// Run is a text in one style.
+type Run struct {
+	Text string
+	Style
+}
+
+// Join marks runs. Neighbours in one style are marked once, since editors split text at any place.
+func Join(runs []Run) string {
+	var all, same strings.Builder
+	var style Style
+	for _, run := range runs {
+		if run.Text != "" && run.Style != style {
+			all.WriteString(style.Mark(same.String()))
+			same.Reset()
+			style = run.Style
+		}
+		same.WriteString(run.Text)
+	}
+	return all.String() + style.Mark(same.String())
+}
+
+// Mark shows a style on each line of a text, inside the line's outer spaces.
+func (s Style) Mark(text string) string {
+	if s == (Style{}) {
+		return text
+	}
+	var all strings.Builder
+	for line := range strings.Lines(text) {
+		words := strings.TrimSpace(line)
+		if words == "" {
+			all.WriteString(line)
+			continue
+		}
+		before, after, _ := strings.Cut(line, words)
+		switch s.Position {
+		case Raised:
+			words = Superscript(words)
+		case Lowered:
+			words = Subscript(words)
+		}
+		if s.Struck {
+			words = "~~" + words + "~~"
+		}
+		if s.Hidden {
+			words = Field("hidden", words)
+		}
+		all.WriteString(before + words + after)
+	}
+	return all.String()
+}
+
+// Superscript gives 10⁶ where Unicode has the characters, and otherwise x^(n).
+func Superscript(text string) string {
+	if slices.Contains([]string{"st", "nd", "rd", "th", "®", "™", "°", "′", "″", "*", "†"}, text) {
+		return text // these mean the same on the line
+	}
+	return script(text, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻", "^")
+}
+
+// Subscript gives H₂O where Unicode has the characters, and otherwise x_(n).
+func Subscript(text string) string {
+	return script(text, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋", "_")
+}
+
+func script(text, forms, sign string) string {
+	plain, small := []rune("0123456789+-−–"), []rune(forms)
+	converted := []rune(text)
+	for i, r := range converted {
+		at := slices.Index(plain, r)
+		if at < 0 {
+			return sign + "(" + Spaced(text) + ")"
+		}
+		converted[i] = small[at]
+	}
+	return string(converted)
+}
+
+// Tick is a checkbox or a radio button.
+func Tick(on bool) string {
+	if on {
+		return "[x]"
+	}
+	return "[ ]"
+}
+
+// Field is a value that was put into a form, or beside the text. Its label may be empty.
+func Field(label, value string) string {
+	if value = strings.Join(strings.Fields(value), " "); value == "" {
+		value = "not filled in"
+	}
+	if label = strings.TrimRight(label, ":： "); label == "" {
+		return "[" + value + "]"
+	}
+	return "[" + label + ": " + value + "]"
+}
+
+// gap stands on each side of a fraction until [Spaced] knows its neighbours. Unicode keeps it for internal use.
+const gap = "\ufdd0"
+
+// Apart keeps a text from running into its neighbours, as 1 and 1/2 would. The whole must pass through [Spaced].
+func Apart(text string) string { return gap + text + gap }
+
+// Spaced puts spaces around what is [Apart], where they are needed.
+func Spaced(text string) string {
+	var all strings.Builder
+	open := false
+	for piece := range strings.SplitSeq(text, gap) {
+		if piece == "" {
+			continue
+		}
+		runes := []rune(piece)
+		if open && (isAlphanumeric(runes[0]) || strings.ContainsRune("([√", runes[0])) {
+			all.WriteByte(' ')
+		}
+		all.WriteString(piece)
+		last := runes[len(runes)-1]
+		open = isAlphanumeric(last) || strings.ContainsRune(")]:", last)
+	}
+	return all.String()
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
