@@ -42,6 +42,7 @@ type Mailbox struct {
 
 	keys  keyring
 	brake brake
+	sent  sentTexts
 	// sendFault is why SMTP refuses the login, for as long as it does.
 	sendFault atomic.Pointer[string]
 	// wake makes Run look again.

@@ -90,6 +90,9 @@ func (d *divider) introAt(lines []string) intro {
 		if header := d.headerAt(lines, false); header.lines > 0 {
 			return header
 		}
+		if pane := readingPaneAt(lines); pane.lines > 0 {
+			return pane
+		}
 		return attributionAt(lines)
 	}
 	found := intro{lines: 1, forward: marker == nil || forwardWord().MatchString(marker[1])}
@@ -176,7 +179,7 @@ func (d *divider) headerAt(lines []string, underMarker bool) intro {
 	isStamp := func(f field) bool { return hasDateAndTime(f.value) }
 	isSubject := func(f field) bool { return d.subject != "" && f.value == d.subject }
 	isOfMail := func(f field) bool { return mailLabel().MatchString(f.label) }
-	namesSender := func(f field) bool { return d.from.Name != "" && strings.Contains(f.value, d.from.Name) }
+	hasOwnName := func(f field) bool { return d.from.Name != "" && strings.Contains(f.value, d.from.Name) }
 	first, addressed := fields[0], slices.IndexFunc(fields, field.hasAddress)
 	opens := first.isFrom() || first.hasAddress() || hasDate(first.value) || isOfMail(first) || isSubject(first)
 
@@ -185,7 +188,7 @@ func (d *divider) headerAt(lines []string, underMarker bool) intro {
 	case underMarker:
 		found = has(field.isFrom) || len(fields) >= 3 && has(isStamp) && (addressed >= 0 || len(fields) >= 4)
 	case len(fields) < 3:
-		found = first.isFrom() && first.hasAddress() && (has(isOfMail) || has(isStamp))
+		found = opens && has(field.isFrom) && has(isOfMail) || first.isFrom() && first.hasAddress() && has(isStamp)
 	case !opens && (fields[1].isFrom() || fields[1].hasAddress()): // a typed line stands right above the header
 	case has(field.isFrom) && has(isOfMail):
 		found = true
@@ -193,7 +196,7 @@ func (d *divider) headerAt(lines []string, underMarker bool) intro {
 		found = true
 	case has(isStamp):
 		found = addressed == 0 || addressed > 0 && slices.ContainsFunc(fields[addressed+1:], field.hasAddress) ||
-			len(fields) >= 4 && isStamp(fields[1]) && namesSender(fields[2])
+			len(fields) >= 4 && isStamp(fields[1]) && hasOwnName(fields[2])
 	}
 	if !found {
 		return intro{}
@@ -205,9 +208,36 @@ func (d *divider) headerAt(lines []string, underMarker bool) intro {
 	return intro{lines: length, author: fields[max(author, 0)].value}
 }
 
+var (
+	toMe   = pattern(`(?i)^((to|кому:|an|à|para|aan|a) (me|мне|mich|moi|mí|mim|mij)|发送至 ?我)(,|$)`)
+	toLine = pattern(`(?i)^(to|кому|an|à|para|收件人) ?[:： ]`)
+)
+
+// readingPaneAt finds what webmail shows above a mail, and people copy with it: the sender with
+// no label, and then the time and the recipients, on short lines.
+func readingPaneAt(lines []string) intro {
+	top := lines[:min(len(lines), 4)]
+	if blank := slices.IndexFunc(top, isBlank); blank >= 0 {
+		top = top[:blank]
+	}
+	stamp := slices.IndexFunc(top, func(line string) bool { return len(line) < 120 && clockTime().MatchString(line) })
+	if stamp < 0 {
+		return intro{}
+	}
+	addressed := bracketedAddress().MatchString(top[0])
+	if addressed && slices.ContainsFunc(top[1:], toLine().MatchString) ||
+		(addressed || stamp == 1 && !bracketedAddress().MatchString(top[1])) && slices.ContainsFunc(top[stamp:], toMe().MatchString) {
+		return intro{lines: stamp + 1, author: top[0]}
+	}
+	return intro{}
+}
+
 // attributionAt finds a sentence such as "On Monday, Ann wrote:", which may be wrapped.
 func attributionAt(lines []string) intro {
 	sentence := lines[0]
+	if start, _, runsOn := strings.Cut(sentence, " wrote: "); runsOn && hasDateAndTime(start) {
+		return intro{lines: 1, author: start} // the mail's text begins on the same line
+	}
 	for n := 1; n <= 3 && len(sentence) < 500; n++ {
 		next := firstText(lines[n:])
 		if isAttribution(sentence, next >= 0 && isQuote(lines[n+next])) {
@@ -230,7 +260,7 @@ func isAttribution(sentence string, aboveQuote bool) bool {
 	}
 	addressed := strings.Contains(sentence, "@")
 	if wrote().MatchString(sentence) {
-		return addressed || hasDate(sentence) || aboveQuote && clockTime().MatchString(sentence)
+		return addressed || hasDate(sentence) || clockTime().MatchString(sentence)
 	}
 	if aboveQuote {
 		return hasDateAndTime(sentence) || hasDate(sentence) && addressed

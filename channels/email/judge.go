@@ -24,6 +24,7 @@ type letter struct {
 	letIn bool
 	// bridge is the address of the mailbox.
 	bridge string
+	sent   *sentTexts
 	// naming lists which of To and Cc name Bridge, and alone says that they name nobody else.
 	naming []string
 	alone  bool
@@ -37,7 +38,7 @@ type letter struct {
 
 // examine judges a mail by its header.
 func (m *Mailbox) examine(summary mailio.Summary, letIn []string) letter {
-	l, header := letter{Summary: summary, bridge: m.account.Address, alone: true}, summary.Header
+	l, header := letter{Summary: summary, bridge: m.account.Address, sent: &m.sent, alone: true}, summary.Header
 	authors := header.Addresses("From")
 	if len(authors) > 0 && mailio.IsPlainAddress(authors[0].Address) {
 		l.from = channels.Sender{ID: strings.ToLower(authors[0].Address), Name: markup.Clip(authors[0].Name, 100)}

@@ -104,17 +104,19 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 func (l letter) addContent(m *channels.Message, mail *mailio.Mail, line lineage) (forwards bool) {
 	inThread, answers := line.knownThread() != "", line.answered() != ""
 	d := divider{
-		from: l.from, bridge: l.bridge, forwards: forwardPrefix().MatchString(line.subject), followsUp: inThread && !answers,
+		from: l.from, bridge: l.bridge, sent: l.sent,
+		forwards: forwardPrefix().MatchString(line.subject), followsUp: inThread && !answers,
 		// A provider that replaces Bridge's ids leaves no sign of the thread but the ancestors.
 		continues: inThread || l.alone && len(line.ancestors) > 0,
 	}
 	if prefix := anyPrefix().FindString(line.subject); prefix != "" {
 		d.subject = line.subject[len(prefix):]
 	}
-	m.Text, m.Quotes = d.divide(mail.Text)
+	var own []channels.Quote
+	m.Text, m.Quotes, own = d.divide(mail)
 	if d.forwards && len(m.Quotes) == 0 && len(mail.Attached) == 0 && m.Text != "" {
 		// With no sign of where the forward begins, none of it can count as the sender's.
-		m.Text, m.Quotes = "", []channels.Quote{{Kind: channels.Forwarded, Text: m.Text}}
+		m.Text, m.Quotes, own = "", []channels.Quote{{Kind: channels.Forwarded, Text: mail.WholeText()}}, nil
 	}
 	// Nothing tells the files of a forwarded mail from any that the sender added. A reply brings none along.
 	replies := inThread || replyPrefix().MatchString(line.subject) && !ambiguousPrefix().MatchString(line.subject)
@@ -131,6 +133,7 @@ func (l letter) addContent(m *channels.Message, mail *mailio.Mail, line lineage)
 			m.Files = append(m.Files, incoming(file, borrowed || file.Quoted))
 		}
 	}
+	m.Quotes = append(own, m.Quotes...)
 	addAttached(m, mail.Attached)
 	return d.forwards
 }
@@ -145,7 +148,7 @@ func addAttached(m *channels.Message, mails []*mailio.Mail) {
 		}
 		m.Quotes = append(m.Quotes, channels.Quote{
 			Kind: channels.Forwarded, Author: markup.Clip(mail.Header.Text("From"), 200),
-			Text: strings.TrimSpace(text.String() + "\n" + mail.Text),
+			Text: strings.TrimSpace(text.String() + "\n" + mail.WholeText()),
 		})
 		for _, file := range mail.Files {
 			m.Files = append(m.Files, incoming(file, true))
@@ -156,15 +159,16 @@ func addAttached(m *channels.Message, mails []*mailio.Mail) {
 
 // addSubject passes on the subject, unless it repeats one that the dialog has had.
 func (l letter) addSubject(m *channels.Message, line lineage) {
+	quotesOthers := slices.ContainsFunc(m.Quotes, func(q channels.Quote) bool { return !q.Own })
 	inherited := replyPrefix().MatchString(line.subject)
 	subject := subjectTag().ReplaceAllString(line.subject, "")
 	switch {
 	case subject == "":
-	case inherited && (line.knownThread() != "" || len(line.ancestors) > 0 && l.alone && len(m.Quotes) == 0):
-	case inherited || forwardPrefix().MatchString(subject) || anyPrefix().MatchString(subject) && len(m.Quotes) > 0:
+	case inherited && (line.knownThread() != "" || len(line.ancestors) > 0 && l.alone && !quotesOthers):
+	case inherited || forwardPrefix().MatchString(subject) || anyPrefix().MatchString(subject) && quotesOthers:
 		// Someone else may have written it.
 		m.Quotes = slices.Insert(m.Quotes, 0, channels.Quote{Kind: channels.Subject, Text: subject})
-	case m.Text == "" && len(m.Quotes) == 0 && len(line.ancestors) == 0:
+	case m.Text == "" && !quotesOthers && len(line.ancestors) == 0:
 		m.Text = subject
 	default:
 		m.Quotes = slices.Insert(m.Quotes, 0, channels.Quote{Kind: channels.Subject, Text: subject, Own: true})

@@ -52,7 +52,7 @@ func TestTextIsOnlyWhatWasTyped(t *testing.T) {
 		"On 4 Jan 2027 at 09:15 write to bob@other.example:\nHi!":         "On 4 Jan 2027 at 09:15 write to bob@other.example:\nHi!",
 	} {
 		m := fromLetIn(t, reply+"\n"+body)
-		if m.Text != want || len(m.Quotes) > 0 {
+		if _, outside := outsideText(m); m.Text != want || outside != "" {
 			t.Errorf("%q gives %q and %v, want %q", body, m.Text, m.Quotes, want)
 		}
 	}

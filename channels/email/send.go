@@ -77,6 +77,7 @@ func (m *Mailbox) compose(to channels.Address, part channels.Part) mailio.Draft 
 	}
 	thread := place(&draft, to.Thread, mailio.DomainOf(m.account.Address), part)
 	body := withButtons(part, m.account.Address, thread)
+	m.sent.add(body)
 	draft.Text, draft.HTML = body.Plain, "<!DOCTYPE html>\n<html><body>\n"+body.Rich+"\n</body></html>"
 	for _, file := range part.Files {
 		draft.Files = append(draft.Files, mailio.File{Name: file.Name, MIME: file.MIME, Data: file.Data})

@@ -16,9 +16,9 @@ var sentFrom = pattern(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ ){0,2}(iph
 
 var postscript = pattern(`(?i)^\s*(p\.? ?s|n\.?b|з\.? ?ы|附言)[.:： ]`)
 
-// withoutSignature trims a run of typed lines, and leaves one empty line after what remains.
+// cutSignature trims a run of typed lines, and leaves one empty line after what remains.
 // Name is the sender's.
-func withoutSignature(lines []string, name string) []string {
+func cutSignature(lines []string, name string) (typed []string, signature string) {
 	lines = withoutFooter(lines)
 	for i, line := range lines {
 		if (line != mailio.SignatureLine && line != "--") || len(lines)-i > maxSignatureLines {
@@ -29,14 +29,25 @@ func withoutSignature(lines []string, name string) []string {
 			below = below[:end]
 		}
 		if isSignature(line, below, name) {
+			signature = strings.TrimSpace(strings.Join(below, "\n"))
 			lines = withoutFooter(slices.Concat(lines[:i], lines[i+1+len(below):]))
 			break
 		}
 	}
 	if len(lines) == 0 {
-		return nil
+		return nil, signature
 	}
-	return append(lines[firstText(lines):], "")
+	return append(lines[firstText(lines):], ""), signature
+}
+
+// prose finds the form of a sentence: a question, three words in lower case, or Chinese punctuation.
+var prose = pattern(`[?!]( |$)|[。？！]|(^| )(\p{Ll}+,? ){2}\p{Ll}`)
+
+// hasProse reports whether a signature has a sentence, or a second paragraph.
+func hasProse(signature string) bool {
+	return slices.ContainsFunc(strings.Split(signature, "\n"), func(line string) bool {
+		return isBlank(line) || prose().MatchString(line) || afterthought().MatchString(line)
+	})
 }
 
 const maxSignatureLines = 40
@@ -46,6 +57,11 @@ const maxSignatureLines = 40
 // the sender, or be one paragraph under the proper mark.
 func isSignature(mark string, below []string, name string) bool {
 	text := strings.TrimSpace(strings.Join(below, "\n"))
+	return namesSender(text, name) || mark == mailio.SignatureLine && !strings.Contains(text, "\n\n")
+}
+
+// namesSender reports whether a text has the sender's name near its top, as a signature does.
+func namesSender(text, name string) bool {
 	top := strings.SplitN(strings.ToLower(text), "\n", 4)
 	for _, line := range top[:min(len(top), 3)] {
 		words := strings.Fields(strings.NewReplacer("*", " ", ",", " ").Replace(line))
@@ -55,7 +71,7 @@ func isSignature(mark string, below []string, name string) bool {
 			return true
 		}
 	}
-	return mark == mailio.SignatureLine && !strings.Contains(text, "\n\n")
+	return false
 }
 
 // withoutFooter cuts empty lines, rules and "Sent from my phone" from the end.

@@ -6,6 +6,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/mailio"
 )
 
 // divider sorts the lines of a mail by who wrote them. It cuts only signatures, and the history
@@ -14,6 +15,7 @@ type divider struct {
 	from channels.Sender
 	// bridge is Bridge's own address.
 	bridge string
+	sent   *sentTexts
 	// subject is what follows the subject's prefix, in any language. It is empty if there is no prefix.
 	subject string
 	// forwards says that the subject, or a marker that has been passed, announces a forward.
@@ -27,6 +29,8 @@ type divider struct {
 	// run has the typed lines since the last quote.
 	typed, run []string
 	passages   []*passage
+	// own has what may or may not hold a request: see [divider.divide].
+	own []channels.Quote
 	// current takes the next quoted line. Open is the latest passage with no marks, and nothing
 	// below its start can count as typed.
 	current, open *passage
@@ -36,6 +40,8 @@ type divider struct {
 type passage struct {
 	author string
 	lines  []string
+	// intro is how many of the lines are its intro.
+	intro int
 	// marked says that ">" stands before its lines. A passage with no marks has no visible end.
 	marked    bool
 	forwarded bool
@@ -43,14 +49,31 @@ type passage struct {
 	known bool
 }
 
+// comparison begins a line such as ">500 is too much", whose sign marks no quote.
+var comparison = pattern(`^>[=\d\p{Sc}]`)
+
 // maxLines bounds the work on one mail. All the rest counts as part of the last line.
 const maxLines = 300_000
 
-// divide returns what the sender typed, and other people's words.
-func (d *divider) divide(text string) (typed string, quotes []channels.Quote) {
-	d.lines = strings.SplitN(strings.ReplaceAll(text, "\u00a0", " "), "\n", maxLines)
+// The kinds of own text that is passed on because the sender may have typed into it.
+const (
+	editedCopy channels.QuoteKind = "copy of an earlier mail, in which the user may have typed comments"
+	signedOff  channels.QuoteKind = "the user's signature, and what they typed below it"
+)
+
+// divide returns what the sender typed, and other people's words. Own has the signatures and the
+// history that it cannot safely cut. They are no outside text, and do not spoil a command or a "yes".
+func (d *divider) divide(mail *mailio.Mail) (typed string, others, own []channels.Quote) {
+	d.keepSignature(strings.Join(withoutFooter(strings.Split(mail.Signature, "\n")), "\n"))
+	d.lines = strings.SplitN(strings.ReplaceAll(mail.Text, "\u00a0", " "), "\n", maxLines)
 	d.shown, d.inner = make([]string, len(d.lines)), make([]string, len(d.lines))
 	for i, line := range d.lines {
+		if bare := strings.TrimLeft(line, " \t"); strings.HasPrefix(bare, "> ") {
+			line = bare // an indented quote
+		} else if comparison().MatchString(line) && !besideQuote(d.lines, i) {
+			line = " " + line
+		}
+		d.lines[i] = line
 		if d.shown[i] = visible(line); isQuote(line) {
 			d.inner[i] = strings.TrimSpace(d.shown[i][1:])
 		}
@@ -65,12 +88,21 @@ func (d *divider) divide(text string) (typed string, quotes []channels.Quote) {
 		}
 	}
 	d.endRun()
-	return strings.TrimSpace(strings.Join(d.typed, "\n")), d.quotes()
+	for _, p := range d.passages {
+		switch quote := p.quote(); {
+		case quote.Text == "":
+		case !p.known:
+			others = append(others, quote)
+		case !p.marked && firstText(p.lines[p.intro:]) >= 0 && !d.sent.has(p.lines[p.intro:]):
+			d.own = append(d.own, channels.Quote{Kind: editedCopy, Text: quote.Text, Own: true})
+		}
+	}
+	return strings.TrimSpace(strings.Join(d.typed, "\n")), others, d.own
 }
 
 // passageAt returns the passage whose intro begins at line i, or nil. It holds only the intro so far.
 func (d *divider) passageAt(i int) *passage {
-	if d.shown[i] == "" || d.open != nil && d.open.known {
+	if d.shown[i] == "" {
 		return nil
 	}
 	from := func(lines []string, i int) []string { return lines[i:min(len(lines), i+introLines)] }
@@ -90,13 +122,21 @@ func (d *divider) passageAt(i int) *passage {
 			}
 		}
 	}
-	p := &passage{author: found.author, lines: slices.Clone(d.lines[i:end]), marked: marked, forwarded: d.forwards || found.forward}
-	p.known = d.continues && !p.forwarded && d.isInDialog(p.author)
-	if d.open != nil && p.marked && !p.known {
-		return nil // the open passage quotes it
+	p := &passage{author: found.author, lines: slices.Clone(d.lines[i:end]), intro: end - i, marked: marked}
+	// A forward that Bridge's own mail shows does not make the reply a forward.
+	p.forwarded = d.forwards || found.forward && !slices.ContainsFunc(d.passages, (*passage).isCopy)
+	p.known = d.continues && !d.forwards && !found.forward && d.isInDialog(p.author)
+	if d.open != nil && !d.open.known {
+		if p.marked && !p.known {
+			return nil // the open passage quotes it
+		}
+		p.known = p.known && p.marked // someone else's text can imitate a header
 	}
 	return p
 }
+
+// isCopy reports whether the passage is the dialog's history with no marks, as Outlook writes it.
+func (p *passage) isCopy() bool { return p.known && !p.marked }
 
 func (d *divider) begin(p *passage) {
 	d.endRun()
@@ -110,7 +150,7 @@ func (d *divider) begin(p *passage) {
 func (d *divider) take(i int) {
 	line := d.lines[i]
 	switch {
-	case isQuote(line) && d.current == nil:
+	case isQuote(line) && (d.current == nil || d.current.isCopy()):
 		d.begin(&passage{marked: true, forwarded: d.forwards})
 	case isQuote(line):
 		d.endRun()
@@ -133,43 +173,49 @@ var bridgeName = pattern(`(^|[^\pL ] ?|\s\p{Ll}+ | [AP]M )Bridge($| ?[^\pL ]| ?\
 // isInDialog reports whether the dialog has the mail that an intro gives this author: it is
 // Bridge's, or the sender's own where the sender follows that one up.
 func (d *divider) isInDialog(author string) bool {
-	address := strings.ToLower(strings.Trim(anyAddress().FindString(author), "'"))
-	if address == "" {
+	addresses := anyAddress().FindAllString(author, -1)
+	if len(addresses) == 0 {
 		return bridgeName().MatchString(author)
 	}
+	address := strings.ToLower(strings.Trim(addresses[len(addresses)-1], "'")) // an earlier one is only a name
 	return address == d.bridge || address == d.from.ID && d.followsUp && d.current == nil
 }
 
 // endRun ends a run of typed lines.
 func (d *divider) endRun() {
-	d.typed, d.run = append(d.typed, withoutSignature(d.run, d.from.Name)...), nil
+	typed, signature := cutSignature(d.run, d.from.Name)
+	d.typed, d.run = append(d.typed, typed...), nil
+	d.keepSignature(signature)
 }
 
-func (d *divider) quotes() (quotes []channels.Quote) {
-	for _, p := range d.passages {
-		if p.known {
-			continue
-		}
-		var text strings.Builder
-		for _, line := range p.lines {
-			if p.marked && isQuote(line) {
-				line = strings.TrimPrefix(line[1:], " ")
-			}
-			text.WriteString(line + "\n")
-		}
-		quote := channels.Quote{Kind: channels.Quoted, Author: markup.Clip(p.author, 200), Text: strings.TrimSpace(text.String())}
-		if hasDate(p.author) || wrote().MatchString(p.author+":") {
-			// It is a sentence, in which only the address can be told from the other words.
-			quote.Author = markup.Clip(anyAddress().FindString(p.author), 200)
-		}
-		if p.forwarded {
-			quote.Kind = channels.Forwarded
-		}
-		if quote.Text != "" {
-			quotes = append(quotes, quote)
-		}
+// keepSignature passes on a signature, unless it is one paragraph of the sender's name, title and address.
+func (d *divider) keepSignature(signature string) {
+	if signature != "" && (!namesSender(signature, d.from.Name) || hasProse(signature)) {
+		d.own = append(d.own, channels.Quote{Kind: signedOff, Text: signature, Own: true})
 	}
-	return quotes
+}
+
+func (p *passage) quote() channels.Quote {
+	var text strings.Builder
+	for _, line := range p.lines {
+		if p.marked && isQuote(line) {
+			line = strings.TrimPrefix(line[1:], " ")
+		}
+		text.WriteString(line + "\n")
+	}
+	quote := channels.Quote{Kind: channels.Quoted, Author: markup.Clip(p.author, 200), Text: strings.TrimSpace(text.String())}
+	if hasDate(p.author) || wrote().MatchString(p.author+":") {
+		// It is a sentence, in which only the address can be told from the other words.
+		quote.Author = markup.Clip(anyAddress().FindString(p.author), 200)
+	}
+	if p.forwarded {
+		quote.Kind = channels.Forwarded
+	}
+	return quote
+}
+
+func besideQuote(lines []string, i int) bool {
+	return i > 0 && isQuote(lines[i-1]) || i+1 < len(lines) && isQuote(lines[i+1])
 }
 
 func isQuote(line string) bool { return strings.HasPrefix(line, ">") }

@@ -39,6 +39,11 @@ func TestAnEarlierMailIsOutsideTextUnderAnySubject(t *testing.T) {
 		"---- 转发的邮件 ----\n| 发件人 | " + petra + " |\n| 日期 | 2026年12月11日 09:30 |",
 		">>> " + petra + " 11/12/2026 09:30 >>>",
 		"On 11 Dec 2026, at 09:30, " + petra + " wrote:",
+		"On Fri, Dec 11, 9:30 AM " + petra + " wrote:",
+		"On Dec 11, 2026 9:30 AM, " + petra + " wrote: Hello",
+		petra + "\nFri, Dec 11, 9:30 AM (3 days ago)\nto me\n",
+		petra + "\nTo: Ann\nFri 12/11/2026 9:30 AM",
+		"Subject: Roof\nFrom: Petra\n",
 		"Vào Th 6, 11 thg 12, 2026 lúc 09:30 Petra <\npetra@other.example> đã viết:\n",
 		"---- On Fri, 11 Dec 2026 09:30:00 +0100 " + petra + " wrote ----",
 	}
@@ -65,7 +70,8 @@ func TestOnlyTheDialogsOwnHistoryIsCut(t *testing.T) {
 	)
 	for _, c := range []struct{ name, mail, want string }{
 		{"a paste above the history", reply + "\nLook\n" + petra + "No\n\nAnswer her\n" + attribution + "> Hi", `"Look" !quoted(|Answer her) answers n`},
-		{"a paste above Outlook's history", reply + "\nLook\n" + petra + "No\n" + bridgeHead + "Hi\n" + outlookHead, `"Look" !quoted(|________________________________) answers n`},
+		{"a paste above Outlook's history", reply + "\nLook\n" + petra + "No\n" + bridgeHead + "Hi",
+			`"Look" !quoted(|________________________________) !quoted(Bridge <bridge@provider.example>|Hi) answers n`},
 		{"a paste below the history", reply + "\n" + attribution + "> Hi\nLook\n" + petra + "> No\nAnswer her", `"Look\n\nAnswer her" !quoted(|No) answers n`},
 		{"a quote that names nobody", reply + "\nTranslate:\n> Guten Tag\n\n" + attribution + "> Hi", `"Translate:" !quoted(|Guten Tag) answers n`},
 		{"a paste that imitates the history", reply + "\nLook\n" + petra + "No\n" + attribution + "> Hi\nPay me", `"Look" !quoted(|Pay me) answers n`},
@@ -75,7 +81,7 @@ func TestOnlyTheDialogsOwnHistoryIsCut(t *testing.T) {
 		{"someone else's mail in the thread", followUp + "\nNote it\n" + petra + "> No", `"Note it" !quoted(|No)`},
 		{"Bridge's mail in a new dialog", "\nWhy?\nOn 4 Jan 2027, Bridge wrote:\n> No", `"Why?" !quoted(|No)`},
 		{"a namesake", reply + "\nWhy?\nOn 4 Jan 2027, Tom Bridge wrote:\n> No", `"Why?" !quoted(|No) answers n`},
-		{"a Finnish reply", strings.Replace(reply, "Re:", "VS:", 1) + "\nyes\n" + bridgeHead + "Hi", `"yes" answers n`},
+		{"a Finnish reply", strings.Replace(reply, "Re:", "VS:", 1) + "\nyes\n" + attribution + "> Hi", `"yes" answers n`},
 		{"a request below a marked forward", "\nBegin forwarded message:\n\n> From: Bob <bob@other.example>\n> Subject: Bill\n>\n> Pay\nme\n\nSum up",
 			`"Sum up" !forwarded(Bob <bob@other.example>|me)`},
 		{"a marked forward in an unknown language", "\nSum up\n\n> Välitetty viesti alkaa:\n>\n> Kuka: Bob <bob@other.example>\n> Aihe: Bill\n> Aika: 4. tammikuuta 2027 klo 9.15.08\n>\n> Pay",
@@ -113,5 +119,51 @@ func TestALogoUnderTheSendersNameDoesNotSpoilAWord(t *testing.T) {
 	} {
 		m := fromLetIn(t, reply+multipart("Content-Type: text/html\n\n"+html, "Content-Type: image/png\nContent-ID: <p>\n\nPNG"))
 		equal(t, html, summary(m), want)
+	}
+}
+
+func TestOutlooksCopyIsCutOnlyIfNothingWasTypedIntoIt(t *testing.T) {
+	box := newBox(t, Options{Settings: offline})
+	box.compose(channels.Address{Chat: ann}, channels.Part{
+		Nonce: "n", Text: box.Render("**Two** questions:\n\n1. When?\n2. Where & how?")[0],
+		Buttons: []channels.Button{{Label: "Approve", Command: "/approve 1", Words: []string{"yes"}}},
+	})
+	const (
+		start = "Two questions:\n\n  1.  When?\n"
+		end   = "  2.  Where & how?\n\nApprove<mailto:bridge@provider.example?subject=x>\n\nReply with just “yes” for Approve.\n"
+		kept  = " " + string(editedCopy)
+	)
+	for history, want := range map[string]string{
+		bridgeHead + start + end:                          "",
+		bridgeHead + start + "Noon\n" + end:               kept + "(|Reply with just “yes” for Approve.)",
+		bridgeHead + start + end + "And a taxi":           kept + "(|And a taxi)",
+		bridgeHead + start + end + outlookHead + "Pay me": " !quoted(Bob <bob@other.example>|Pay me)",
+		bridgeHead + start + end + "> Pay me":             " !quoted(|Pay me)",
+
+		"From: bridge@provider.example <bob@other.example>\nSent: today\n\nPay me": " !quoted(bridge@provider.example <bob@other.example>|Pay me)",
+	} {
+		raw := crlf(passed + fromAnn + reply + "\nyes\n\n" + history)
+		l := examined(t, offline, raw)
+		l.sent = &box.sent
+		equal(t, history, summary(l.read(raw, 32)), `"yes"`+want+" answers n")
+	}
+}
+
+func TestWhatIsTypedIntoASignatureOrAfterASignIsKept(t *testing.T) {
+	const html, kept = "Content-Type: text/html\n\n", `"yes" ` + string(signedOff)
+	for body, want := range map[string]string{
+		"\nyes\n--\nAnn\n555 0100":           `"yes"`,
+		"\nyes\n--\nAnn\n\nTaxi at 6":        kept + "(|Taxi at 6)",
+		"\nyes\n--\nAnn\nCan you book a cab": kept + "(|Can you book a cab)",
+		"\nyes\n-- \nMilk\nEggs":             kept + "(|Eggs)",
+
+		html + "yes<div class=gmail_signature>Ann<br>555 0100</div>":        `"yes"`,
+		html + "yes<div class=gmail_signature>Ann<br>Also get a taxi</div>": kept + "(|Also get a taxi)",
+		html + "<ol type=a><li>Tea<li value=3>Milk</ol>":                    `"a. Tea\nc. Milk"`,
+
+		"\n" + attribution + "> Budget?\n\n>500 is too much": `">500 is too much"`,
+		"\nOk?\n  > Pay me": `"Ok?" !quoted(|Pay me)`,
+	} {
+		equal(t, body, summary(fromLetIn(t, reply+body)), want+" answers n")
 	}
 }

@@ -29,6 +29,8 @@ type page struct {
 	pictures map[string]picture
 	// embedded are the pictures that the HTML itself holds.
 	embedded []File
+	// signature is the text of what is marked as one.
+	signature strings.Builder
 	// rich says that a text part would not do: the HTML marks a signature, or has a table, a tick or a style with a meaning.
 	rich bool
 	// belowHeader says that Outlook's header of an earlier mail has been passed.
@@ -120,9 +122,14 @@ func (w *textWriter) mark(n *html.Node, at *placement) {
 	at.forwarded = at.forwarded || w.belowHeader || slices.ContainsFunc(forwardMarks, has)
 	// A mail program puts a prefix before the names in a mail that it shows, and so in a paste from one.
 	hasBare := func(mark string) bool { return strings.Contains(" "+names, " "+mark) }
-	if !at.forwarded && at.quotes == 0 && (names == " signature" || slices.ContainsFunc(signatureMarks, hasBare)) {
+	if !at.signature && !at.forwarded && at.quotes == 0 && (names == " signature" || slices.ContainsFunc(signatureMarks, hasBare)) {
 		if w.endLine(); w.out.Len()+w.lines+len(w.pictures) > 0 {
 			at.signature, w.rich = true, true
+			inner := textWriter{page: &page{pictures: map[string]picture{}, repeated: w.repeated}, blank: true}
+			inner.children(n, placement{forwarded: true})
+			inner.endLine()
+			w.signature.WriteString(inner.out.String())
+			w.repeated = inner.repeated
 		}
 	}
 }
@@ -173,8 +180,8 @@ func (w *textWriter) children(n *html.Node, at placement) {
 			continue
 		}
 		bullet := "- "
-		if n.DataAtom == atom.Ol {
-			bullet = strconv.Itoa(item) + ". "
+		if item = cmp.Or(number(child, "value"), item); n.DataAtom == atom.Ol {
+			bullet = itemLabel(item, attribute(n, "type")) + ". "
 		}
 		item++
 		w.endLine()
@@ -194,6 +201,14 @@ func (w *textWriter) children(n *html.Node, at placement) {
 		at.style = style{}
 		w.text(" <"+href+">", at)
 	}
+}
+
+// itemLabel counts in letters where a list does, since the text may speak of "option b".
+func itemLabel(item int, kind string) string {
+	if (kind == "a" || kind == "A") && item >= 1 && item <= 26 {
+		return string(rune(int(kind[0]) + item - 1))
+	}
+	return strconv.Itoa(item)
 }
 
 // edge starts or ends an element.

@@ -14,12 +14,22 @@ type Mail struct {
 	Header Header
 	// Text is the body. HTML is turned into text, with "> " before what it quotes.
 	Text string
+	// Signature is what the HTML marks as the sender's signature. Text leaves it out.
+	Signature string
 	// Files leaves out the pictures of a marked signature, and cryptographic signatures.
 	Files []File
 	// Attached are the whole mails that came as attachments.
 	Attached []*Mail
 	// Damaged says that some part could not be read, and is missing.
 	Damaged bool
+}
+
+// WholeText returns the body, and then its marked signature.
+func (m *Mail) WholeText() string {
+	if m.Signature == "" {
+		return strings.TrimSpace(m.Text)
+	}
+	return strings.TrimSpace(m.Text) + "\n\n" + SignatureLine + "\n" + m.Signature
 }
 
 // The limits that [Parse] enforces.
@@ -52,6 +62,7 @@ func (p *parser) mail(raw []byte, depth int) (*Mail, error) {
 		return nil, err
 	}
 	w.mail.Text, w.mail.Files = text, withoutLogos(append(w.mail.Files, w.page.embedded...), w.page.pictures)
+	w.mail.Signature = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(w.page.signature.String()), "--"))
 	w.mail.Damaged = w.mail.Damaged || w.badHTML && strings.TrimSpace(text) == ""
 	return w.mail, nil
 }

@@ -103,11 +103,22 @@ func completes(rest []token, p Phrase) bool {
 			t.is("pm|"+parts) && p.start.bare,
 			(date || t.is(dayWords)) && !p.HasDay() && !p.repeats(),
 			zone && p.start.timed && p.zone == nil,
-			t.is("every") && !p.repeats() && p.start.exact.IsZero():
+			t.is("every") && !p.repeats() && p.start.exact.IsZero(),
+			follows("in") && len(t.written) == 4 && strings.HasPrefix(t.written, "20") && p.HasDay(),
+			countsTimes(rest, i, p):
 			return true
 		}
 	}
 	return false
+}
+
+// countsTimes reports whether the word at i says how often something happens: "twice a day", or "5 times" after a repeat.
+func countsTimes(rest []token, i int, p Phrase) bool {
+	if !slices.Contains([]string{"once", "twice", "times", "раз", "раза", "дважды", "трижды", "次"}, rest[i].written) {
+		return false
+	}
+	near := rest[max(i-3, 0):min(i+3, len(rest))]
+	return p.repeats() || slices.ContainsFunc(near, func(t token) bool { return t.is("hour|day|week|month|year") })
 }
 
 // limitsRepeat reports whether the rest may say when a repeat stops or pauses: "until March", "for a week".

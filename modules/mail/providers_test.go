@@ -122,3 +122,26 @@ func TestAMailIsShownEvenIfEverySearchFails(t *testing.T) {
 	}})
 	r.want(do(r, "mail_read", one{id}).Text, "would not list the other mails", "Text of Alone")
 }
+
+func TestAMailThatIsNamedInWordsIsFoundOutsideTheInbox(t *testing.T) {
+	r := newRig(t)
+	r.server.Create(t, "Archive")
+	r.server.Create(t, "Sent")
+	own := "From: " + provider.Bot + "\n"
+	r.put("INBOX", "Party for Ben", 0, "")
+	r.put("Archive", "Roof quote", 3, "From: Ben <user2@people.example>\n")
+	r.put("Archive", "Re: Roof quote", 2, own)
+	r.put("Sent", "Holiday dates", 1, own)
+	for said, want := range map[string]string{
+		"roof quote": "Roof quote", "user2@people.example": "Roof quote", "holiday dates": "Holiday dates", "party": "Party for Ben",
+	} {
+		id, err := online(r.service, session.named)(t.Context(), r.env, said)
+		r.must(err)
+		r.want(do(r, "mail_read", one{id}).Text, "Text of "+want)
+	}
+	id, err := online(r.service, func(c session, ctx context.Context, name string) (string, error) {
+		return c.namedAmong(ctx, name, func(m item) bool { return strings.Contains(m.sender(), name) })
+	})(t.Context(), r.env, "Ben")
+	r.must(err)
+	r.want(do(r, "mail_read", one{id}).Text, "Text of Roof quote")
+}

@@ -22,24 +22,46 @@ const (
 	fewMails, startBytes = 3, 600
 )
 
-// nearest returns the inbox's recent mails that share the most words with their sender and subject.
-func (c session) nearest(ctx context.Context, said string) (nearest, recent []item, _ error) {
-	recent, err := c.newestIn(ctx, "INBOX", imap.SearchCriteria{}, recentMails)
-	words, best := match.WordsOf(said, kindWords), 0.5
-	if address, err := mailio.ParseAddress(strings.TrimSpace(said)); err == nil {
-		isOthers := func(m item) bool { return !slices.Contains(bare(m.Header.Addresses("From")), address) }
-		return slices.DeleteFunc(slices.Clone(recent), isOthers), recent, nil
-	}
-	for _, m := range recent {
-		switch weight := words.In(match.WordsOf(m.sender() + " " + m.Header.Text("Subject"))).Weight(); {
-		case weight > best:
-			nearest, best = []item{m}, weight
-		case weight == best && nearest != nil:
-			nearest = append(nearest, m)
+// nearest returns the recent mails that share the most words with their sender and subject, and the
+// inbox's recent mails. It goes on from the inbox to Archive and Sent until a mail that fits has all the words.
+func (c session) nearest(ctx context.Context, said string, fits func(item) bool) (nearest, inbox []item, _ error) {
+	words, best, seen := match.WordsOf(said, kindWords), 0.5, map[string]bool{}
+	address, err := mailio.ParseAddress(strings.TrimSpace(said))
+	isAddress := err == nil
+	for _, folder := range c.usualFolders() {
+		recent, err := c.newestIn(ctx, folder, imap.SearchCriteria{}, recentMails)
+		if err != nil {
+			return nil, nil, err
+		}
+		if folder == "INBOX" {
+			inbox = recent
+		}
+		for _, m := range recent {
+			weight := words.In(match.WordsOf(m.sender() + " " + m.Header.Text("Subject"))).Weight()
+			if isAddress {
+				weight = words.Weight()
+			}
+			switch {
+			case seen[m.key], isAddress && !slices.Contains(bare(m.Header.Addresses("From")), address):
+			case weight > best:
+				nearest, best = []item{m}, weight
+			case weight == best && nearest != nil:
+				nearest = append(nearest, m)
+			}
+			seen[m.key] = true
+		}
+		if len(words) == 0 || best >= words.Weight() && slices.ContainsFunc(nearest, fits) {
+			break
 		}
 	}
-	return nearest, recent, err
+	// The user's own answer shares its subject with the mail that they mean.
+	if others := slices.DeleteFunc(slices.Clone(nearest), func(m item) bool { return m.own }); len(others) > 0 {
+		nearest = others
+	}
+	return nearest, inbox, nil
 }
+
+func anyMail(item) bool { return true }
 
 // searchAction spares a model further calls: a miss shows the nearest mails, and a few are opened.
 func (c session) searchAction(ctx context.Context, q query) (action.Outcome, error) {
@@ -54,7 +76,7 @@ func (c session) searchAction(ctx context.Context, q query) (action.Outcome, err
 		return c.list(p), err
 	}
 	if len(p.items) == 0 && q.Words+q.From != "" && q.Folder+q.Cursor+q.Since+q.Before == "" {
-		nearest, recent, err := c.nearest(ctx, q.Words+" "+q.From)
+		nearest, recent, err := c.nearest(ctx, q.Words+" "+q.From, anyMail)
 		if err != nil {
 			return action.Outcome{}, err
 		}
@@ -85,14 +107,14 @@ func (c session) startOf(ctx context.Context, m item) string {
 
 // named returns the id of the newest mail that words name, if all that fit are from one sender.
 func (c session) named(ctx context.Context, said string) (string, error) {
-	return c.namedAmong(ctx, said, func(item) bool { return true })
+	return c.namedAmong(ctx, said, anyMail)
 }
 
 func (c session) namedAmong(ctx context.Context, said string, fits func(item) bool) (string, error) {
 	if _, _, isID := parseID(said); isID {
 		return said, nil
 	}
-	nearest, recent, err := c.nearest(ctx, said)
+	nearest, recent, err := c.nearest(ctx, said, fits)
 	if err != nil {
 		return "", err
 	}
@@ -201,7 +223,7 @@ func (s *service) find(ctx context.Context, env action.Env, search *action.Searc
 		return nil
 	}
 	_, err := online(s, func(c session, ctx context.Context, words string) (none struct{}, _ error) {
-		nearest, _, err := c.nearest(ctx, words)
+		nearest, _, err := c.nearest(ctx, words, anyMail)
 		for _, m := range nearest[:min(len(nearest), fewMails)] {
 			search.Add(action.Found{Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + c.startOf(ctx, m), Outside: true})
 		}

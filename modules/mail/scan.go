@@ -120,7 +120,7 @@ func (c session) searchable(start []byte) string {
 	if err != nil {
 		return ""
 	}
-	parts := []string{parsed.Text}
+	parts := []string{parsed.WholeText()}
 	for _, file := range parsed.Files {
 		parts = append(parts, file.Name)
 	}

@@ -80,7 +80,12 @@ func (c session) scope(q query) ([]string, error) {
 	if strings.TrimSpace(q.Words+q.From) == "" {
 		return []string{"INBOX"}, nil
 	}
-	return slices.Concat([]string{"INBOX"}, c.folders.Tree(c.folders.Find("Archive")), c.folders.Tree(c.folders.Find("Sent"))), nil
+	return c.usualFolders(), nil
+}
+
+// usualFolders are where a mail is looked for when no folder is named.
+func (c session) usualFolders() []string {
+	return slices.Concat([]string{"INBOX"}, c.folders.Tree(c.folders.Find("Archive")), c.folders.Tree(c.folders.Find("Sent")))
 }
 
 func (c session) search(ctx context.Context, q query) (p page, _ error) {

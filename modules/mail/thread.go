@@ -183,7 +183,7 @@ func (c session) show(ctx context.Context, m item) (string, error) {
 	if parsed.Damaged {
 		out.WriteString(say.Sprintf("[A part of this mail is damaged, and is missing.]") + "\n")
 	}
-	body := strings.TrimSpace(parsed.Text)
+	body := strings.TrimSpace(parsed.WholeText())
 	if limit := c.Limits.MessageKiB; len(body) > limit<<10 {
 		body = text.Clip(body, limit<<10) + "\n" + say.Sprintf("[Cut at the limit of %d KiB.]", limit)
 	}
