@@ -37,3 +37,26 @@ func TestWhatAMailShowsReachesTheModel(t *testing.T) {
 	b.model.Wait(t, asked("| Name | Mon | Tue |\n| Ann | | ~~8~~ 9 |"))
 	b.model.Wait(t, func(r model.Request) bool { return len(r.Last().Images) == 1 })
 }
+
+func TestCommentsInOutlooksCopyReachTheModelAndAWordStillDecides(t *testing.T) {
+	b, box := newBridge(t), mail.New(t)
+	b.connect(box, 1)
+	b.start()
+	owner := newUser(t, box, 1)
+	const header = "\n\n________________________________\nFrom: Bridge <" + mail.Bot + ">\nSent: 4 January 2027 09:15\nSubject: Note\n\n"
+	box.NewThread(t, 1, "Note", writing("a.txt", "one"))
+	card := owner.seesButton("Confirm", "+one")
+
+	letter := box.ReplyTo(t, card, "")
+	letter.Text = "yes" + header + card.Text + "\n\nThis mail is confidential."
+	box.Write(t, 1, letter)
+	receipt := owner.seesButton("Undo", "Done:")
+	b.wantFile("a.txt", "one")
+
+	letter = box.ReplyTo(t, receipt, "")
+	letter.Text = "See below" + header + receipt.Text + "\nWhy that name?"
+	box.Write(t, 1, letter)
+	got := b.model.Wait(t, asked("See below")).Last().Text
+	want(t, "the reply", got, "Why that name?")
+	wantNot(t, "the reply", got, "<outside")
+}
