@@ -15,6 +15,7 @@ import (
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/docs"
+	"bridge/internal/match"
 	"bridge/internal/text"
 )
 
@@ -86,7 +87,7 @@ type passage struct {
 }
 
 func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(match.Fold(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // search returns the passages that hold the most, and the rarest, of the query's words.
