@@ -43,8 +43,9 @@ const (
 	sampleBytes = 64 << 10
 )
 
-// supersets also have the euro sign and curly quotes, which may first appear after the sample.
-var supersets = map[string]string{"ISO-8859-1": "Windows-1252", "ISO-8859-9": "Windows-1254"}
+// onWindows has the far more common encodings that a sample may not tell from these. They differ
+// in the euro sign and curly quotes, or in the Russian capitals and я.
+var onWindows = map[string]string{"ISO-8859-1": "Windows-1252", "ISO-8859-9": "Windows-1254", "x-mac-cyrillic": "Windows-1251"}
 
 // detect returns nil for an encoding that is unknown.
 func detect(data []byte) (saved encoding.Encoding, guessed string) {
@@ -54,7 +55,7 @@ func detect(data []byte) (saved encoding.Encoding, guessed string) {
 	// ASCII tells nothing, so the sample starts shortly before the first other byte.
 	start := max(slices.IndexFunc(data, func(b byte) bool { return b >= utf8.RuneSelf }), 0) / 1024 * 1024
 	found := chardet.Detect(data[start:min(start+sampleBytes, len(data))])
-	name := cmp.Or(supersets[found.Charset], found.Charset)
+	name := cmp.Or(onWindows[found.Charset], found.Charset)
 	saved, _ = lookup.LookupEncoding(name)
 	if found.Confidence < 1 {
 		guessed = name

@@ -32,6 +32,7 @@ func TestText(t *testing.T) {
 		{charmap.Windows1252, strings.Repeat("plain line\n", 500) + "It’s £4 at the café", true},
 		{charmap.Windows1251, "Товар;Цена\nСыр;420\n", true},
 		{charmap.Windows1251, "BEGIN:VEVENT\nSUMMARY:Вывоз мусора\nEND:VEVENT\n", true},
+		{charmap.Windows1251, "молоко\nхлеб\nяйца\n", true},
 		{charmap.KOI8R, "Позвонить Ане завтра вечером", true},
 		{charmap.CodePage866, "Позвонить Ане завтра вечером", true},
 		{simplifiedchinese.GBK, "商品,价格\n奶酪,42\n", true},

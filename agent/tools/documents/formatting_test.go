@@ -19,9 +19,10 @@ func wantBody(t *testing.T, content []byte, wanted string) {
 func TestWordKeepsWhatChangesMeaning(t *testing.T) {
 	run := func(properties, text string) string { return "<r><rPr>" + properties + "</rPr><t>" + text + "</t></r>" }
 	field := func(data string) string { return "<r><fldChar><ffData>" + data + "</ffData></fldChar></r>" }
+	const raised = `<vertAlign val="superscript"/>`
 	const styles = `<styles><style styleId="Void"><rPr><strike/></rPr></style><style styleId="Old"><basedOn val="Void"/></style></styles>`
 	for wanted, paragraph := range map[string]string{
-		"10⁻¹² m":   run("", "10") + run(`<vertAlign val="superscript"/>`, "-1") + run(`<vertAlign val="superscript"/>`, "2 ") + run("", "m"),
+		"10⁻¹² m":   run("", "10") + run(raised, "-1") + run(raised, "2 ") + run("", "m"),
 		"H₂O":       run("", "H") + run(`<position val="-2"/><sz val="16"/>`, "2") + run("", "O"),
 		"~~900~~ 9": run("<dstrike/>", "9") + run(`<rStyle val="Old"/>`, "00") + run(`<strike val="0"/>`, " 9"),
 		"~~no~~ ok": `<pPr><pStyle val="Old"/></pPr>` + run("", "no ") + run(`<strike val="false"/>`, "ok"),
@@ -30,9 +31,11 @@ func TestWordKeepsWhatChangesMeaning(t *testing.T) {
 		"(a+b)^(n)": "<oMath><sSup><e><d><e><t>a+b</t></e></d></e><sup><t>n</t></sup></sSup></oMath>",
 		"3/4":       `<r><instrText>EQ \f(3,</instrText></r><r><instrText>4)</instrText></r><r><fldChar/></r>`,
 		"5 μg ☑":    run("", "5 ") + run(`<rFonts ascii="Symbol"/>`, "m") + run("", "g ") + `<r><sym font="Wingdings" char="F0FE"/></r>`,
-		"[x] a [ ]": field(`<checkBox><default val="0"/><checked/></checkBox>`) + run("", "a") + field(`<checkBox><default val="0"/></checkBox>`),
-		"[M]":       field(`<ddList><result val="1"/><listEntry val="S"/><listEntry val="M"/></ddList>`),
-		"[x] Paid":  `<sdt><sdtPr><checkbox><checked val="1"/></checkbox></sdtPr><sdtContent>` + run("", "☒") + "</sdtContent></sdt>" + run("", "Paid"),
+		"[x] a [ ]": field(`<checkBox><default val="0"/><checked/></checkBox>`) +
+			run("", "a") + field(`<checkBox><default val="0"/></checkBox>`),
+		"[M]": field(`<ddList><result val="1"/><listEntry val="S"/><listEntry val="M"/></ddList>`),
+		"[x] Paid": `<sdt><sdtPr><checkbox><checked val="1"/></checkbox></sdtPr><sdtContent>` + run("", "☒") +
+			"</sdtContent></sdt>" + run("", "Paid"),
 
 		"[not filled in: Your name]": "<sdt><sdtPr><showingPlcHdr/></sdtPr><sdtContent>" + run("", "Your name") + "</sdtContent></sdt>",
 		"[hidden: draft]":            run("<vanish/>", "draft"),
@@ -42,21 +45,22 @@ func TestWordKeepsWhatChangesMeaning(t *testing.T) {
 }
 
 func TestHTMLKeepsWhatChangesMeaning(t *testing.T) {
-	for page, wanted := range map[string]string{
-		`<span style="TEXT-DECORATION: line-through">40</span> 35`:                                                                  "~~40~~ 35",
-		`<style>p .a{text-decoration-line:line-through} .a.b.c{text-decoration:none}</style><p><u class=a>1</u> <u class="a b c">2`: "~~1~~ 2",
-		`<s><table><tr><td>a<td>b</table></s>`:                                                                                      "| ~~a~~ | ~~b~~ |",
-		`<code>a <del>b</del></code>`:                                                                                               "`a ~~b~~`",
-		`10<sup>6</sup> H<sub>2</sub>O x<span style="vertical-align:super">n</span>`:                                                "10⁶ H₂O x^(n)",
-		`Fact<sup><a href="#n">1</a></sup>`:                                                                                         "Fact^([1](#n))",
-		`2<math><mfrac><mn>1</mn><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow></mfrac></math>`:                                        "2 1/(a+1)",
-		`<span class=katex><math><msup><mi>x</mi><mn>2</mn></msup><annotation>x^2</annotation></math><i>x2</i></span>`:              "x²",
-		`<input type=checkbox checked>Milk <input type=radio>Tea`:                                                                   "[x] Milk [ ] Tea",
-		`Name: <input value=Ilse><input type=password value=x> <select><option>S<option selected>M</select>`:                        "Name: [Ilse] [M]",
-		`<table><tr><td rowspan=2>a<td colspan=2>b|c<tr><td><td><i class="fa fa-check"></i></table>`:                                "| a | b\\|c | ← |\n| ↑ |  | ✓ |",
-		`<table role=presentation><tr><td>3<td>4</table>`:                                                                           "3\n\n4",
+	for _, c := range []struct{ page, wanted string }{
+		{`<span style="TEXT-DECORATION: line-through">40</span> 35`, "~~40~~ 35"},
+		{`<style>p .a{text-decoration-line:line-through} .a.b.c{text-decoration:none}</style>
+			<p><u class=a>1</u> <u class="a b c">2`, "~~1~~ 2"},
+		{`<s><table><tr><td>a<td>b</table></s>`, "| ~~a~~ | ~~b~~ |"},
+		{`<code>a <del>b</del></code>`, "`a ~~b~~`"},
+		{`10<sup>6</sup> H<sub>2</sub>O x<span style="vertical-align:super">n</span>`, "10⁶ H₂O x^(n)"},
+		{`Fact<sup><a href="#n">1</a></sup>`, "Fact^([1](#n))"},
+		{`2<math><mfrac><mn>1</mn><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow></mfrac></math>`, "2 1/(a+1)"},
+		{`<span class=katex><math><msup><mi>x</mi><mn>2</mn></msup><annotation>x^2</annotation></math><i>x2</i></span>`, "x²"},
+		{`<input type=checkbox checked>Milk <input type=radio>Tea`, "[x] Milk [ ] Tea"},
+		{`Name: <input value=Ilse><input type=password value=x> <select><option>S<option selected>M</select>`, "Name: [Ilse] [M]"},
+		{`<table><tr><td rowspan=2>a<td colspan=2>b|c<tr><td><td><i class="fa fa-check"></i></table>`, "| a | b\\|c | ← |\n| ↑ |  | ✓ |"},
+		{`<table role=presentation><tr><td>3<td>4</table>`, "3\n\n4"},
 	} {
-		wantBody(t, []byte("<html>"+page), wanted)
+		wantBody(t, []byte("<html>"+c.page), c.wanted)
 	}
 }
 

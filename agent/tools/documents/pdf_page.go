@@ -85,7 +85,7 @@ func (p *pdfPage) read() (string, error) {
 	if len(p.found.Glyphs)+len(p.found.Labels) == 0 {
 		return blankPage, nil
 	}
-	drawingErr := p.readDrawings()
+	allDrawingsRead := p.readDrawings() == nil // the text is still worth having
 	content := p.found.Text()
 	// A page of print has text on about a quarter of its area. A stamp or a fax's header covers a hundredth.
 	switch area := size.Width * size.Height; {
@@ -93,7 +93,7 @@ func (p *pdfPage) read() (string, error) {
 		return blankPage, nil
 	case p.pictureArea > 0.3*area && p.textArea < 0.06*p.pictureArea:
 		return scannedPage + content, nil
-	case drawingErr != nil:
+	case !allDrawingsRead:
 		return "(Not all lines on this page were examined, so struck-out text and tables may be unmarked.)\n" + content, nil
 	}
 	return content, nil
@@ -159,7 +159,8 @@ func (p *pdfPage) addGlyph(page references.FPDF_TEXTPAGE, i int, r rune) error {
 		shown = marks.Symbols(p.setting.font, shown)
 	}
 	p.textArea += box.Width() * box.Height()
-	p.found.Glyphs = append(p.found.Glyphs, pdflayout.Glyph{Text: shown, Left: box.Left, Right: box.Right, Y: p.setting.y, Size: p.setting.size})
+	glyph := pdflayout.Glyph{Text: shown, Left: box.Left, Right: box.Right, Y: p.setting.y, Size: p.setting.size}
+	p.found.Glyphs = append(p.found.Glyphs, glyph)
 	if isMark {
 		p.found.Glyphs = append(p.found.Glyphs, pdflayout.Glyph{Text: "\n"})
 	}

@@ -42,11 +42,15 @@ func TestAPDFKeepsWhatChangesMeaning(t *testing.T) {
 		file   []byte
 		wanted string
 	}{
-		"raised and lowered": {pageOf(at(50, 700, "10") + sized(7, 62, 704, "6") + at(72, 700, "H") + sized(7, 78, 698, "2") + at(82, 700, "O")), "10⁶ H₂O"},
+		"raised and lowered": {
+			pageOf(at(50, 700, "10") + sized(7, 62, 704, "6") + at(72, 700, "H") + sized(7, 78, 698, "2") + at(82, 700, "O")), "10⁶ H₂O",
+		},
 		"struck, underlined": {pageOf(at(50, 700, "900 950") + line(50, 703, 68, 703) + line(74, 698, 92, 698)), "~~900~~ 950"},
 		"struck by a reader": {pageOf(at(50, 700, "900 950"), "/Subtype/StrikeOut/Rect[50 698 68 709]"), "~~900~~ 950"},
-		"a fraction":         {pageOf(at(50, 700, "1") + at(58, 705, "3") + at(58, 694, "4") + line(58, 703, 64, 703) + at(70, 700, "cup")), "1 3/4 cup"},
-		"a sum":              {pageOf(at(50, 700, "120") + line(50, 697, 68, 697) + at(50, 688, "150")), "120\n150"},
+		"a fraction": {
+			pageOf(at(50, 700, "1") + at(58, 705, "3") + at(58, 694, "4") + line(58, 703, 64, 703) + at(70, 700, "cup")), "1 3/4 cup",
+		},
+		"a sum": {pageOf(at(50, 700, "120") + line(50, 697, 68, 697) + at(50, 688, "150")), "120\n150"},
 		"drawn ticks": {
 			pageOf("50 699 9 9 re S 52 704 m 54 701 l 58 707 l S 50 679 9 9 re S " + at(64, 700, "Milk") + at(64, 680, "Eggs")), "[x] Milk\n[ ] Eggs",
 		},
@@ -58,7 +62,8 @@ func TestAPDFKeepsWhatChangesMeaning(t *testing.T) {
 			"Plate: [Car: KX 4471]\n[x] (ok) Agreed\n[note: Call first]",
 		},
 		"answers drawn last": {
-			pageOf(at(50, 700, "Name:") + at(50, 680, "Town:") + at(50, 660, "End") + at(86, 700, "Ilse") + at(86, 680, "Ulm")), "Name: Ilse\nTown: Ulm\nEnd",
+			pageOf(at(50, 700, "Name:") + at(50, 680, "Town:") + at(50, 660, "End") + at(86, 700, "Ilse") + at(86, 680, "Ulm")),
+			"Name: Ilse\nTown: Ulm\nEnd",
 		},
 		"columns": {
 			pageOf(at(50, 700, "Item") + at(150, 700, "In") + at(250, 700, "Out") + at(50, 685, "Rent") + at(250, 685, "950")),
@@ -73,8 +78,13 @@ func TestAPDFKeepsWhatChangesMeaning(t *testing.T) {
 				at(55, 688, "Tea") + at(155, 688, "3") + at(55, 670, "Jam") + at(155, 670, "4")),
 			"| Item | Price |\n| Tea | 3 |\n| Jam | 4 |",
 		},
-		"a stamped scan": {pageOf("q 600 0 0 800 0 0 cm /I Do Q " + at(40, 14, "Received")), scannedPage + "Received"},
-		"a logo":         {pageOf("q 90 0 0 40 50 740 cm /I Do Q " + at(50, 700, "Paid")), "Paid"},
+		"one row": {
+			pageOf("50 690 300 20 re S " + line(150, 690, 150, 710) + line(250, 690, 250, 710) + at(55, 696, "Bo") + at(255, 696, "9")),
+			"| Bo |  | 9 |",
+		},
+		"far below the line": {pageOf(at(50, 700, "CO") + sized(8, 62, 695, "2") + at(67, 700, ", air")), "CO₂, air"},
+		"a stamped scan":     {pageOf("q 600 0 0 800 0 0 cm /I Do Q " + at(40, 14, "Received")), scannedPage + "Received"},
+		"a logo":             {pageOf("q 90 0 0 40 50 740 cm /I Do Q " + at(50, 700, "Paid")), "Paid"},
 	} {
 		t.Run(name, func(t *testing.T) { wantBody(t, c.file, "--- page 1 ---\n"+c.wanted) })
 	}
@@ -85,7 +95,8 @@ func TestAScanWithRecognisedTextIsRead(t *testing.T) {
 	for y := 700; y > 300; y -= 14 {
 		stream += at(50, y, strings.Repeat("word ", 16))
 	}
-	if got, err := extract(pageOf(stream), requestFor(input{})); err != nil || strings.Contains(got, "scan") || !strings.Contains(got, "word word") {
+	got, err := extract(pageOf(stream), requestFor(input{}))
+	if err != nil || strings.Contains(got, "scan") || !strings.Contains(got, "word word") {
 		t.Errorf("%.200q, %v", got, err)
 	}
 }

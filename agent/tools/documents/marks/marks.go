@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Position is where text stands against its line.
@@ -133,12 +134,12 @@ func Spaced(text string) string {
 		if piece == "" {
 			continue
 		}
-		runes := []rune(piece)
-		if open && (isAlphanumeric(runes[0]) || strings.ContainsRune("([√", runes[0])) {
+		first, _ := utf8.DecodeRuneInString(piece)
+		if open && (isAlphanumeric(first) || strings.ContainsRune("([√", first)) {
 			all.WriteByte(' ')
 		}
 		all.WriteString(piece)
-		last := runes[len(runes)-1]
+		last, _ := utf8.DecodeLastRuneInString(piece)
 		open = isAlphanumeric(last) || strings.ContainsRune(")]:", last)
 	}
 	return all.String()

@@ -31,7 +31,7 @@ type grid struct {
 	xs, ys []float64
 }
 
-// findGrids returns each set of connected rules that makes at least two rows and two columns.
+// findGrids returns each set of connected rules that makes at least two columns.
 func findGrids(across, down []Box) (grids []grid) {
 	for left := slices.Concat(across, down); len(left) > 0; {
 		connected := []Box{left[0]}
@@ -45,7 +45,10 @@ func findGrids(across, down []Box) (grids []grid) {
 				return touches
 			})
 		}
-		if g := newGrid(connected); len(g.xs) > 2 && len(g.ys) > 2 {
+		// One row may be the end of a table from the page before. With narrow cells it is a form's boxes for single letters.
+		const widestLetterBox = 30
+		g := newGrid(connected)
+		if len(g.xs) > 2 && (len(g.ys) > 2 || len(g.ys) == 2 && g.xs[2]-g.xs[0] > 2*widestLetterBox) {
 			grids = append(grids, g)
 		}
 	}
@@ -106,7 +109,7 @@ func (g grid) gather(words []word) []word {
 		return w.midX() > g.xs[0] && w.midX() < g.xs[columns] && w.Y+w.Size/3 > g.ys[0] && w.Y+w.Size/3 < g.ys[rows]
 	})
 	// A chart's grid has hardly any text in it.
-	if len(inside) < max(3, columns*rows/8) {
+	if len(inside) < max(2, columns*rows/8) {
 		return words
 	}
 	cells := map[cell][]word{}
@@ -114,7 +117,7 @@ func (g grid) gather(words []word) []word {
 		own := cell{sort.SearchFloat64s(g.xs, w.midX()) - 1, sort.SearchFloat64s(g.ys, w.Y+w.Size/3) - 1}
 		c := g.origin(own)
 		// Columns may be ruled only in the header. Text that stands far apart below it stays apart.
-		if others := cells[c]; len(others) > 0 && w.sharesBaseline(others[len(others)-1]) && w.distance(others[len(others)-1]) > columnGap*w.Size {
+		if last := len(cells[c]) - 1; last >= 0 && w.sharesBaseline(cells[c][last]) && w.distance(cells[c][last]) > columnGap*w.Size {
 			c = own
 		}
 		cells[c] = append(cells[c], w)

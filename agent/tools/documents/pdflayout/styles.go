@@ -61,7 +61,7 @@ func (w word) positionBeside(base word) marks.Position {
 	case !smaller && !stepped:
 	case shift > 0.15 && shift < 0.7:
 		return marks.Raised
-	case shift < -0.06 && shift > -0.5:
+	case shift < -0.06 && shift > -0.65:
 		return marks.Lowered
 	}
 	return marks.Baseline
