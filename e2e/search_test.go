@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 
 	"github.com/jackc/pgx/v5"
@@ -136,8 +137,36 @@ func TestAnyTextCanBeIndexed(t *testing.T) {
 	for i := range 100_000 {
 		triples.WriteString(string([]rune{0x1200 + rune(i%64), 0x1200 + rune(i/64%64), 0x1200 + rune(i/4096)}))
 	}
+	var wide strings.Builder // long words of four-byte letters, all different
+	for i := range 1000 {
+		wide.WriteString(strings.Repeat(string([]rune{0x10428 + rune(i%40), 0x10428 + rune(i/40)}), 100) + " ")
+	}
 	b.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "SELECT search_vector($1), search_vector($2)", triples.String(), strings.Repeat("\ufdfa", 80_000))
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		for i, text := range []string{
+			"", triples.String(), strings.Repeat("\ufdfa", 20_000), triples.String()[:450_000] + wide.String(),
+			strings.Repeat("\u0301\u0323", 130_000), strings.Repeat("\u0e48\u0e38", 130_000), strings.Repeat("a_", 130_000),
+		} {
+			var indexed bool
+			if err := conn.QueryRow(ctx, "SELECT search_vector($1) IS NOT NULL", text).Scan(&indexed); err != nil || !indexed {
+				return fmt.Errorf("text %d is not indexed: %w", i, err)
+			}
+		}
+		var found bool
+		err := conn.QueryRow(ctx, "SELECT search_vector($1) @@ search_query('zurich')", strings.Repeat("é ", 131_000)+"Zürich").Scan(&found)
+		if !found {
+			t.Error("the last word of a long message is not found")
+		}
 		return err
 	})
+}
+
+func TestRecallFindsANameThatOpensASentence(t *testing.T) {
+	b, _, owner, _ := inDiscord(t)
+	b.write("notes.txt", "Can has the keys\nWe can swim\n")
+	b.write("tasks/visa.md", "---\ntitle: An needs a visa\n---\n")
+	owner.ask(`call recall {"query":"Can"}`, "Results:", "Can has the keys")
+	owner.ask(`call recall {"query":"who is An"}`, "Results:", `task "An needs a visa"`)
+	wantNot(t, "the chat", owner.transcript(), "swim")
 }

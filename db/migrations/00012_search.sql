@@ -42,11 +42,11 @@ END;
 -- +goose StatementEnd
 
 -- Prepares the rest of a folded text for PostgreSQL's parser, which would keep a path or an address as one
--- word. In Chinese, Japanese and Korean each character becomes a word, and so does each pair.
+-- word, and is very slow on a long one. In Chinese, Japanese and Korean each character becomes a word, and so does each pair.
 -- +goose StatementBegin
 CREATE FUNCTION search_words(folded text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN regexp_replace(regexp_replace(regexp_replace(regexp_replace(folded, search_run_pattern(), ' ', 'g'),
-    '[-./:@<&~+\u3001-\u3004\u3008-\u3020\u30fb]+', ' ', 'g'),
+    '[-_./:@<&~+\u3001-\u3004\u3008-\u3020\u30fb]+', ' ', 'g'),
     '[\u3005\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]+', ' \& ', 'g'),
     '[\u3005\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]', '\& \& \&', 'g');
 -- +goose StatementEnd
@@ -58,14 +58,18 @@ RETURN array_to_tsvector(ARRAY(SELECT DISTINCT triple FROM search_triples(folded
 -- +goose StatementEnd
 
 -- The cost has the planner use the index rather than parse messages. It would be lost if the function
--- were inlined, which a SET prevents.
+-- were inlined, which a SET prevents. A text is folded in pieces, because the time to normalize a
+-- run of marks grows with the square of its length.
 -- +goose StatementBegin
 CREATE FUNCTION search_vector(body text) RETURNS tsvector LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 COST 100000 SET search_path = pg_catalog
 RETURN (
-    SELECT strip(to_tsvector('every_word', left(search_words(folded), 250000)))
+    SELECT strip(to_tsvector('every_word', CASE WHEN octet_length(words) > 640000 THEN left(words, 160000) ELSE words END))
         || CASE WHEN folded ~ search_run_pattern() THEN search_triple_vector(folded) ELSE '' END
-    FROM (SELECT search_fold(left(body, 250000)) AS folded OFFSET 0) AS once
+    FROM (
+        SELECT left(string_agg(search_fold(substr(body, start, 1024)), '' ORDER BY start), 262144) AS folded
+        FROM generate_series(1, least(length(body) + 1, 262144), 1024) AS start
+    ) AS pieces, LATERAL (SELECT left(search_words(folded), 262144) AS words OFFSET 0) AS once
 );
 -- +goose StatementEnd
 

@@ -48,3 +48,18 @@ func fillersAsNames(text string) (names []string) {
 	}
 	return names
 }
+
+// NamesIn returns the fillers among the words that a text has with a capital, as in "Can has the keys".
+// They come in capitals, so that [WordsOf] keeps them when they are added to the text.
+func (w Words) NamesIn(text string) string {
+	var names []string
+	for word := range strings.FieldsFuncSeq(text, isSeparator) {
+		if !isCapitalised(word) {
+			continue
+		}
+		if name := Fold(word); fillers()[name] && slices.Contains(w, name) {
+			names = append(names, strings.ToUpper(word))
+		}
+	}
+	return strings.Join(names, " ")
+}

@@ -98,8 +98,11 @@ func (s *Service) find(ctx context.Context, env action.Env, search *action.Searc
 	page, err := s.all(ctx, env, q)
 	for _, t := range page.Tasks {
 		found := action.Found{Kind: "a task", Text: text.Line(t.Title, 160), Outside: t.Outside}
-		if t.Due != "" && search.Thorough {
-			found.Place = "due " + t.Due
+		if search.Thorough {
+			found.Name = search.Words.NamesIn(found.Text)
+			if t.Due != "" {
+				found.Place = "due " + t.Due
+			}
 		}
 		search.Add(found)
 	}

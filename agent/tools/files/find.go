@@ -75,6 +75,9 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 		search.Add(file)
 		for line := range strings.Lines(content) {
 			found := action.Found{Place: "in " + f.Name, Text: match.Excerpt(withoutBullet(line), words, excerptBytes), Outside: outside}
+			if search.Thorough {
+				found.Name = search.Words.NamesIn(found.Text)
+			}
 			if received {
 				found.Place, found.Received = "in a received file", f.Name
 			}
