@@ -11,6 +11,8 @@ import (
 var (
 	// fieldLine captures the indent, the name and the value. The colon may be full-width, and needs no space after it.
 	fieldLine = pattern(`^([ \t]*)(\pL[\pL\pN_ -]*?)[ \t]*[:：](.*)$`)
+	// colonInText matches a line whose first colon is part of an address or a time.
+	colonInText = pattern(`^[^:]*(://| \d\d?:\d\d)`)
 	// simpleValue and simpleList need no closer look.
 	simpleValue = pattern(`^[\pL\pN][^:]*$`)
 	simpleList  = pattern(`^\[[\pL\pN][\pL\pN, ]*\]$`)
@@ -62,7 +64,7 @@ func startsField(before []typedField, indent, name, value string) bool {
 	}
 	last := before[len(before)-1]
 	if len(indent) <= max(len(last.indent), len(before[0].indent)) {
-		return !strings.HasPrefix(value, "//") // an address on a line of its own
+		return !colonInText().MatchString(name + ":" + value)
 	}
 	return ownField(name) != "" && last.value != "" && !strings.ContainsAny(last.value[:1], "|>{#&")
 }

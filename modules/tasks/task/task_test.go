@@ -104,6 +104,7 @@ func TestUnclearFilesGetAMessageThatNamesTheCause(t *testing.T) {
 		{"2027-03-14", "2027-02-30", "is not a date"}, {"2027-03-14", "March 14", "is not a date"}, {"2027-03-14", "14.03.27", "is not a date"},
 		{"in-progress", "soon", `line 3, status: "soon" is not a status`},
 		{"priority: high", "Status: done", "given twice"},
+		{"priority: high", "at 10:30 sharp", "line 4"},
 		{"priority: high", "call before noon", "line 4"}, {"é", "\xe9", "not UTF-8"}, {"---\n", "", "no front matter"},
 	} {
 		if _, err := Parse("pay", []byte(strings.Replace(clean, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
