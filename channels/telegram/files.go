@@ -53,7 +53,7 @@ func (b *Bot) openOnDisk(path string) (io.ReadCloser, error) {
 		if _, inside, ok := strings.Cut(path, "/"+folder+"/"); ok {
 			name = inside
 		}
-		file, err := os.OpenInRoot(filepath.Join(b.filesDir, folder), name)
+		file, err := openRegular(filepath.Join(b.filesDir, folder), name)
 		if err == nil {
 			return file, nil
 		}
@@ -62,4 +62,21 @@ func (b *Bot) openOnDisk(path string) (io.ReadCloser, error) {
 		}
 	}
 	return nil, errNotInFilesDir
+}
+
+// openRegular refuses a folder, whose read error would quote its path, and a pipe, which would never open.
+func openRegular(dir, name string) (*os.File, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	info, err := root.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fs.ErrNotExist
+	}
+	return root.Open(name)
 }

@@ -55,7 +55,10 @@ func New(settings config.Telegram) (*Bot, error) {
 	if u, err := url.Parse(root); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, text.Errorf("telegram.api_url is not a web address: give the Bot API's root, such as https://api.telegram.org")
 	}
-	b := &Bot{id: botID(parts[1]), root: root, token: token, client: newClient(parts[2]), filesDir: settings.FilesDir}
+	b := &Bot{id: botID(parts[1]), root: root, token: token, client: newClient(parts[2])}
+	if root != publicRoot {
+		b.filesDir = settings.FilesDir
+	}
 	var err error
 	b.api, err = bot.New(token, bot.WithSkipGetMe(), bot.WithServerURL(root), bot.WithHTTPClient(callTimeout, b.client))
 	return b, b.client.classify(err)
