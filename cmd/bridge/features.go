@@ -68,7 +68,9 @@ func (h *home) modules(s feature.Services) (on []modules.Module, err error) {
 		enabled bool
 		make    func() (modules.Module, error)
 	}{
-		{h.Modules.Calendar.Enabled, func() (modules.Module, error) { return calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address).Module(), nil }},
+		{h.Modules.Calendar.Enabled, func() (modules.Module, error) {
+			return calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address).Module(), nil
+		}},
 
 		{h.Modules.Tasks.Enabled, func() (modules.Module, error) { return tasks.New(s, h.Modules.Tasks).Module(), nil }},
 
