@@ -14,6 +14,9 @@ func TestAFileInAnOldEncodingIsReadAndKeepsIt(t *testing.T) {
 	b.ends(1, []string{"do", "edit_file", `{"path":"list.txt","old":"Хлеб","new":"面包"}`, "--yes"}, "lacks some of the new characters")
 	b.wantFile("list.txt", milk+bread)
 
+	b.write("card.txt", "Gr\xfc\xdfe aus K\xf6ln\n")
+	b.ends(0, []string{"do", "search_files", `{"query":"koln"}`}, "card.txt:1: Grüße aus Köln")
+
 	b.write("wide.txt", "\xff\xfea\x00b\x00")
 	b.ends(0, []string{"do", "edit_file", `{"path":"wide.txt","old":"b","new":"я"}`, "--yes"})
 	b.wantFile("wide.txt", "\xff\xfea\x00\x4f\x04")

@@ -59,5 +59,5 @@ func Stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) 
 
 // IsDocument reports whether a name is that of a format that has to be converted to be read.
 func IsDocument(name string) bool {
-	return slices.Contains([]string{".pdf", ".docx", ".xlsx"}, strings.ToLower(path.Ext(name)))
+	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".epub", ".msg"}, strings.ToLower(path.Ext(name)))
 }

@@ -10,8 +10,10 @@ import (
 
 	"github.com/wlynxg/chardet"
 	"github.com/wlynxg/chardet/lookup"
+	"github.com/wlynxg/chardet/probe"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"bridge/internal/text"
 )
@@ -54,7 +56,13 @@ func detect(data []byte) (saved encoding.Encoding, guessed string) {
 	}
 	// ASCII tells nothing, so the sample starts shortly before the first other byte.
 	start := max(slices.IndexFunc(data, func(b byte) bool { return b >= utf8.RuneSelf }), 0) / 1024 * 1024
-	found := chardet.Detect(data[start:min(start+sampleBytes, len(data))])
+	sample := data[start:min(start+sampleBytes, len(data))]
+	// Detect rules UTF-8 out at one bad byte, but its probe still tells how sure it was until then.
+	asUTF8 := probe.NewUTF8Probe()
+	if asUTF8.Feed(sample); asUTF8.GetConfidence() > asUTF8.ShortcutThreshold {
+		return unicode.UTF8, "damaged UTF-8"
+	}
+	found := chardet.Detect(sample)
 	name := cmp.Or(onWindows[found.Charset], found.Charset)
 	saved, _ = lookup.LookupEncoding(name)
 	if found.Confidence < 1 {

@@ -48,6 +48,15 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestADamagedByteSpoilsOnlyItself(t *testing.T) {
+	for _, lines := range []int{1, 200, 10000} {
+		half := strings.Repeat("Grüße aus Köln, Привет\n", lines)
+		if got, guessed, err := Text([]byte(half + "\xff" + half)); got != half+"\ufffd"+half || guessed == "" || err != nil {
+			t.Errorf("%d lines: got %.40q, guessed %q, %v", lines, got, guessed, err)
+		}
+	}
+}
+
 func TestBinaryIsRefused(t *testing.T) {
 	for _, data := range []string{"a\x00b", "\x7fELF\x02\x01\x01\x00\x00\x00\xff\xfe\x80"} {
 		if _, _, err := Text([]byte(data)); !errors.Is(err, ErrBinary) {

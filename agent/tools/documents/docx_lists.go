@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"bridge/agent/tools/documents/marks"
 )
 
 const listLevels = 9
@@ -45,22 +47,7 @@ func (w *word) label(list node, level int) string {
 	for i, count := range counts[:level+1] {
 		design := levels.find("ilvl", strconv.Itoa(i))
 		start := cmp.Or(list.find("ilvl", strconv.Itoa(i)).number("startOverride"), design.number("start"))
-		label = strings.ReplaceAll(label, fmt.Sprintf("%%%d", i+1), spell(start+max(count-1, 0), design.value("numFmt")))
+		label = strings.ReplaceAll(label, fmt.Sprintf("%%%d", i+1), marks.Numeral(start+max(count-1, 0), design.value("numFmt")))
 	}
 	return label
-}
-
-func spell(n int, format string) string {
-	spelled := strconv.Itoa(n)
-	switch {
-	case n < 1 || n > 39:
-	case strings.HasSuffix(format, "Letter") && n <= 26:
-		spelled = string(rune('a' + n - 1))
-	case strings.HasSuffix(format, "Roman"):
-		spelled = strings.Repeat("x", n/10) + []string{"", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"}[n%10]
-	}
-	if strings.HasPrefix(format, "upper") {
-		return strings.ToUpper(spelled)
-	}
-	return spelled
 }

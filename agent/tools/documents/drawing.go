@@ -100,7 +100,7 @@ func (d drawing) shape(n node) string {
 		clear(counts[level+1:])
 		if numbered := properties.child("buAutoNum"); numbered.name != "" {
 			start, _ := strconv.Atoi(numbered.attr("startAt"))
-			marker = spell(max(start, 1)+counts[level]-1, slideNumbering(numbered.attr("type"))) + ". "
+			marker = marks.Numeral(max(start, 1)+counts[level]-1, slideNumbering(numbered.attr("type"))) + ". "
 		} else if counts[level] = 0; properties.child("buChar").name != "" {
 			marker = bullet(properties.child("buFont").attr("typeface"), properties.child("buChar").attr("char")) + " "
 		}
@@ -172,34 +172,3 @@ func drawnRun(n node, defaults []node) marks.Run {
 
 // isPrivate reports whether a character is in the range that holds the codes of symbol fonts.
 func isPrivate(r rune) bool { return r>>8 == 0xf0 }
-
-// chartText gives the values that a chart was last drawn with, a row for each series.
-func chartText(chart node) string {
-	var title []string
-	for _, words := range chart.child("chart").child("title").descendants("t") {
-		title = append(title, words.text)
-	}
-	table := marks.Field("chart", cmp.Or(strings.Join(title, ""), "untitled")) + "\n"
-	var header string
-	for _, series := range chart.descendants("ser") {
-		if labels := slices.Concat(chartPoints(series.child("cat")), chartPoints(series.child("xVal"))); labels != nil {
-			if row := marks.TableRow(slices.Concat([]string{""}, labels)); row != header {
-				header, table = row, table+row
-			}
-		}
-		name := []string{series.child("tx").descendant("v").text}
-		table += marks.TableRow(slices.Concat(name, chartPoints(series.child("val")), chartPoints(series.child("yVal"))))
-	}
-	return table
-}
-
-// chartPoints keeps the place of a point that has no value.
-func chartPoints(n node) (values []string) {
-	for _, point := range n.descendants("pt") {
-		if at, err := strconv.ParseUint(point.attr("idx"), 10, 16); err == nil {
-			values = append(values, make([]string, max(int(at)+1-len(values), 0))...)
-			values[at] = strings.TrimSpace(values[at] + " " + point.child("v").text)
-		}
-	}
-	return values
-}

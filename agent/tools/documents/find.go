@@ -9,11 +9,14 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/workspace"
 	"bridge/internal/match"
-	"bridge/internal/text"
 )
 
-// mostSearched is how many documents a search reads the start of.
-const mostSearched = 8
+const (
+	// mostSearched is how many documents a search reads the start of.
+	mostSearched = 8
+	// excerptBytes is how much of a line is offered.
+	excerptBytes = 240
+)
 
 // find reads the documents whose names fit best, and then the latest.
 func (r Reader) find(ctx context.Context, env action.Env, search *action.Search) error {
@@ -28,6 +31,7 @@ func (r Reader) find(ctx context.Context, env action.Env, search *action.Search)
 	files := slices.DeleteFunc(root.Files(), func(f workspace.File) bool { return !workspace.IsDocument(f.Name) })
 	fit := func(f workspace.File) float64 { return search.Words.In(match.WordsOf(f.Name)).Weight() }
 	slices.SortStableFunc(files, func(a, b workspace.File) int { return cmp.Compare(fit(b), fit(a)) })
+	words := search.Words.String()
 	for _, f := range files[:min(len(files), mostSearched)] {
 		content, err := root.Read(f.Name)
 		if err != nil {
@@ -36,7 +40,7 @@ func (r Reader) find(ctx context.Context, env action.Env, search *action.Search)
 		// One that cannot be read is still found by its name, and reading it says why.
 		shown, _ := r.convert(ctx, env, f.Name, content, input{})
 		for line := range strings.Lines(shown) {
-			found := action.Found{Place: "in " + f.Name, Name: f.Name, Text: text.Line(line, 240), Outside: true}
+			found := action.Found{Place: "in " + f.Name, Name: f.Name, Text: match.Excerpt(line, words, excerptBytes), Outside: true}
 			if workspace.InInbox(f.Name) {
 				found.Place, found.Received = "in a received file", f.Name
 			}

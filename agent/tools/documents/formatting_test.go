@@ -50,6 +50,8 @@ func TestHTMLKeepsWhatChangesMeaning(t *testing.T) {
 		{`<style>p .a{text-decoration-line:line-through} .a.b.c{text-decoration:none}</style>
 			<p><u class=a>1</u> <u class="a b c">2`, "~~1~~ 2"},
 		{`<s><table><tr><td>a<td>b</table></s>`, "| ~~a~~ | ~~b~~ |"},
+		{`<ol type=a start=4><li>x<li value=9>y</ol>`, "- (d) x\n- (i) y"},
+		{`<ol reversed><li>x<li>y</ol>`, "- (2) x\n- (1) y"},
 		{`<code>a <del>b</del></code>`, "`a ~~b~~`"},
 		{`10<sup>6</sup> H<sub>2</sub>O x<span style="vertical-align:super">n</span>`, "10⁶ H₂O x^(n)"},
 		{`Fact<sup><a href="#n">1</a></sup>`, "Fact^([1](#n))"},
@@ -84,4 +86,16 @@ func TestASheetKeepsWhatChangesMeaning(t *testing.T) {
 	wantBody(t, saved(t, book), `Struck out by a rule, and not marked here: A1:A9 where $D1=1
 1 | ~~900~~ | 10⁶ ~~old~~ | ✓ |
 2 |  | [x] Paid |`)
+}
+
+func TestAChartShowsDatesAsDates(t *testing.T) {
+	for format, wanted := range map[string]string{
+		`yyyy\-mm\-dd`: "2027-01-05", "d/m": "2027-01-05", "h:mm": "09:00:00", "m/d/yy h:mm": "2027-01-05 09:00:00",
+		"General": "46392.375", `[Red]0" d"`: "46392.375",
+	} {
+		chart := "<chartSpace><ser><val><formatCode>" + format + `</formatCode><pt idx="0"><v>46392.375</v></pt></val></ser></chartSpace>`
+		wantBody(t, zipped(t, "word/document.xml", `<p><chart r:id="c"/></p>`, "word/chart.xml", chart,
+			"word/_rels/document.xml.rels", `<Relationships><Relationship Id="c" Target="chart.xml"/></Relationships>`,
+		), "[chart: untitled]\n|  | "+wanted+" |")
+	}
 }

@@ -29,6 +29,9 @@ func Prepare(page *html.Node, linked string) {
 	for _, cell := range query(page, "td, th") {
 		showIcon(cell)
 	}
+	for _, list := range query(page, "ol") {
+		showNumbers(list)
+	}
 	styles.apply(page, inherited{})
 }
 
