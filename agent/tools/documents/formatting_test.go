@@ -51,6 +51,8 @@ func TestHTMLKeepsWhatChangesMeaning(t *testing.T) {
 			<p><u class=a>1</u> <u class="a b c">2`, "~~1~~ 2"},
 		{`<s><table><tr><td>a<td>b</table></s>`, "| ~~a~~ | ~~b~~ |"},
 		{`<ol type=a start=4><li>x<li value=9>y</ol>`, "- (d) x\n- (i) y"},
+		{`<style>.a{top:-0.33em;vertical-align:baseline}</style>10<span class=a style=position:relative>6</span>
+			H<span style="position:relative;top:.3em">2</span>O <span class=a>7</span>`, "10⁶ H₂O 7"},
 		{`<ol reversed><li>x<li>y</ol>`, "- (2) x\n- (1) y"},
 		{`<code>a <del>b</del></code>`, "`a ~~b~~`"},
 		{`10<sup>6</sup> H<sub>2</sub>O x<span style="vertical-align:super">n</span>`, "10⁶ H₂O x^(n)"},

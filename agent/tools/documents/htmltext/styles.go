@@ -1,6 +1,7 @@
 package htmltext
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -71,7 +72,7 @@ func declarations(block string) map[string]string {
 		name, value, _ := strings.Cut(one, ":")
 		value = strings.TrimSpace(strings.ReplaceAll(value, "!important", ""))
 		switch name = strings.TrimSuffix(strings.TrimSpace(name), "-line"); name {
-		case "text-decoration", "vertical-align":
+		case "text-decoration", "vertical-align", "position", "top", "bottom":
 			values[name] = value
 		case "font-family":
 			first, _, _ := strings.Cut(value, ",")
@@ -94,9 +95,11 @@ func (s styles) set(nodes []*html.Node, values map[string]string, weight cascadi
 func (s styles) position(n *html.Node) marks.Position {
 	align := s[property{n, "vertical-align"}].value
 	// Icons and badges are also moved a little, so a length counts only if it is large.
-	length, _ := strconv.ParseFloat(strings.TrimRight(align, "em%"), 64)
-	if strings.HasSuffix(align, "%") {
-		length /= 100
+	length := ems(align)
+	// Boxes are moved this way for their looks, so it counts only for a short text.
+	const longestScript = 12
+	if s[property{n, "position"}].value == "relative" && len(dom.CollectText(n)) <= longestScript {
+		length += cmp.Or(-ems(s[property{n, "top"}].value), ems(s[property{n, "bottom"}].value))
 	}
 	switch {
 	case dom.NameIsBlockNode(n.Data) || slices.Contains([]string{"td", "th", "tr"}, n.Data):
@@ -107,6 +110,15 @@ func (s styles) position(n *html.Node) marks.Position {
 		return marks.Lowered
 	}
 	return marks.Baseline
+}
+
+// ems reads a length that is relative to the font. Any other is zero.
+func ems(value string) float64 {
+	length, _ := strconv.ParseFloat(strings.TrimRight(value, "em%"), 64)
+	if strings.HasSuffix(value, "%") {
+		return length / 100
+	}
+	return length
 }
 
 // inherited is what an element passes on to its text.

@@ -213,14 +213,18 @@ var (
 )
 
 // moveAnswers puts what was typed onto a finished form beside its prompt. It is drawn last, and so would be read last.
+// The same goes for a cell that is drawn after the one under it, as LibreOffice does with cells of mixed formats.
 func moveAnswers(words []word) []word {
 	// Longer lines at one height are more likely two columns of prose.
 	const longestAnswer = 40
 	var placed []word
 	for _, line := range toLines(words) {
 		answer, first := join(line), line[0]
+		late := len(answer) <= longestAnswer && slices.ContainsFunc(placed, func(w word) bool {
+			return first.Y-w.Y > first.Size && first.Y-w.Y < 2*first.Size && w.distance(first) < 0
+		})
 		answers := func(w word) bool {
-			return w.sharesBaseline(first) && (loneTick().MatchString(answer) || w.Left < first.Left && prompt().MatchString(w.Text))
+			return w.sharesBaseline(first) && (loneTick().MatchString(answer) || w.Left < first.Left && (late || prompt().MatchString(w.Text)))
 		}
 		if len(answer) <= longestAnswer && slices.ContainsFunc(placed, answers) {
 			first.Text, first.Right, first.style = answer, line[len(line)-1].Right, marks.Style{}

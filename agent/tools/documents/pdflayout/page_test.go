@@ -26,3 +26,13 @@ func TestNoLayoutLosesOrRepeatsAGlyph(t *testing.T) {
 		}
 	})
 }
+
+func TestACellThatIsDrawnLastStaysInItsRow(t *testing.T) {
+	var page Page
+	for _, cell := range []Glyph{{"a", 0, 5, 50, 10}, {"b", 0, 5, 36, 10}, {"2", 60, 65, 36, 10}, {"1", 60, 65, 50, 10}} {
+		page.Glyphs = append(page.Glyphs, Glyph{Text: "\n"}, cell)
+	}
+	if got := page.Text(); got != "| a | 1 |\n| b | 2 |" {
+		t.Errorf("got\n%s", got)
+	}
+}
