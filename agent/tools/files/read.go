@@ -146,11 +146,11 @@ func openText(root workspace.Root, name string) (textFile, error) {
 	if err == nil {
 		decoded, guessed, err = decode.Text(content)
 	}
+	if errors.Is(err, decode.ErrBinary) { // A log can have zero bytes after a crash.
+		decoded, err = string(content), nil
+	}
 	if err != nil {
 		file.Close()
-		if errors.Is(err, decode.ErrBinary) {
-			err = text.Errorf("%w; try read_document or view_image", err)
-		}
 		return textFile{}, workspace.Explain(name, err)
 	}
 	return textFile{strings.NewReader(decoded), file, isOutside(name, []byte(text.Clip(decoded, markBytes))), guessed}, nil
