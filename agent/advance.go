@@ -6,7 +6,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/db"
-	"bridge/db/work"
+	"bridge/work"
 )
 
 // lineLength is how many waiting messages one step looks at.

@@ -14,14 +14,14 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/agent/models"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/redact"
 	"bridge/internal/secrets"
+	"bridge/llm/models"
 	"bridge/voice"
+	"bridge/work"
 )
 
 // Chats is the relay, as the agent sees it.

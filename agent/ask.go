@@ -9,13 +9,13 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/dialog"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 // ask is the step that calls the model, and commits its answer or its calls.

@@ -8,10 +8,10 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/dialog"
-	"bridge/agent/llm"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/redact"
+	"bridge/llm"
 )
 
 // resolveCalls is the step for a turn whose last message is the model's calls. It proposes

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"bridge/agent/dialog"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 const summaryPrompt = `Summarise this conversation for the assistant that will continue it, in its language and in at most 400 words. ` +

@@ -12,7 +12,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/db/work"
+	"bridge/work"
 )
 
 // control runs a chat's presses and quick commands, in order, beside whatever turn is running.

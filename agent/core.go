@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/agent/scrub"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 // The part of [feature.Core] that has no file of its own.

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"bridge/db"
-	"bridge/db/work"
+	"bridge/work"
 )
 
 // These set aside what has crashed the process each time; see [work.Options.GiveUp].

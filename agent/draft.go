@@ -10,11 +10,11 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/assistant"
 	"bridge/agent/dialog"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/agent/prompt"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 // draft gathers what one step adds to a turn. Nothing of it is stored until commit, so a step

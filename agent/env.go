@@ -10,12 +10,12 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
-	"bridge/agent/models"
 	"bridge/agent/people"
 	"bridge/agent/workspace"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm/models"
 )
 
 // Env implements [feature.Core].

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"strings"
 
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
+	"bridge/work"
 )
 
 // modelFailure says in one sentence why there is no answer. With detail, that may quote the provider.

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"log/slog"
 
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 // completeOrFallBack is complete, by the dialog's model or, while that is down, by its fallback.

@@ -5,13 +5,13 @@ import (
 	"log/slog"
 	"strings"
 
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
+	"bridge/work"
 )
 
 // follow does what an answer has not waited for: it reads it aloud, and names its dialog.

@@ -9,12 +9,12 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
-	"bridge/agent/llm"
 	"bridge/agent/prompt"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/redact"
 	"bridge/internal/text"
+	"bridge/llm"
 )
 
 func scopeOf(env action.Env) assistant.Scope {

@@ -16,9 +16,9 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/text"
 	"bridge/voice"
+	"bridge/work"
 )
 
 // preparation is the work on one message's attachments.

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"bridge/agent/dialog"
-	"bridge/agent/llm"
 	"bridge/agent/sent"
 	"bridge/db"
+	"bridge/llm"
 )
 
 // record has the step's commit note a request that went to the model, for the console, which shows

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"bridge/agent/dialog"
-	"bridge/agent/llm"
 	"bridge/db"
+	"bridge/llm"
 )
 
 // completeDespiteRefusal keeps a request that the provider refuses from being sent with every later

@@ -6,11 +6,11 @@ import (
 
 	"bridge/agent/assistant"
 	"bridge/agent/dialog"
-	"bridge/agent/llm"
 	"bridge/agent/prompt"
 	"bridge/agent/workspace"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/llm"
 )
 
 // Turns that belong to no dialog, and of which only the usage is stored.

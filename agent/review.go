@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/llm"
 	"bridge/agent/prompt"
+	"bridge/llm"
 )
 
 // What is done with a model's response before anyone sees it.

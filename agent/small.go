@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/agent/llm"
 	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/text"
 	"bridge/internal/when"
+	"bridge/llm"
 )
 
 // How the turn of a small model differs. It does well when asked one simple thing at a time, and

@@ -3,9 +3,9 @@ package agent
 import (
 	"context"
 
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/db"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 // Every call that a server has taken counts against the budget, however it has ended.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/db/work"
 	"bridge/internal/backoff"
+	"bridge/work"
 )
 
 // answerableFor outlasts a card's week and then its receipt's Undo.

@@ -12,8 +12,8 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/feature"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/backoff"
+	"bridge/work"
 )
 
 // Module is a feature with more to offer. Every field but ID is optional.

@@ -6,9 +6,9 @@ import (
 	"context"
 	"encoding/json"
 
-	"bridge/agent/llm"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/llm"
 )
 
 // Risk decides what must happen before an action runs.

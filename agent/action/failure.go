@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/text"
+	"bridge/work"
 )
 
 var errCrashed = text.Errorf("it crashed; the log has the place")

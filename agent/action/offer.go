@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"bridge/agent/llm"
+	"bridge/llm"
 )
 
 // Basics is the capability that the model always has.

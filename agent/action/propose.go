@@ -12,9 +12,9 @@ import (
 
 	"bridge/channels"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/redact"
 	"bridge/internal/secrets"
+	"bridge/work"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"bridge/db"
-	"bridge/db/work"
+	"bridge/work"
 )
 
 // Settle is the handler for [Kind]. While a card is confirmed or being undone, only it

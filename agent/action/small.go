@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/agent/llm"
+	"bridge/llm"
 )
 
 // offerSmall is Offer for a small model. It would lose its way among all the capabilities, so it

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"bridge/agent/llm"
+	"bridge/llm"
 )
 
 // Action is a Spec whose input is JSON.

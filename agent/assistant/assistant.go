@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/agent/llm"
 	"bridge/agent/workspace"
 	"bridge/internal/text"
+	"bridge/llm"
 )
 
 // Main is the assistant whose file is the workspace's own SOUL.md. It exists even without one.

@@ -13,11 +13,11 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 // receivedPrefix and a row's id make the path of an image that is not a file.

@@ -6,10 +6,10 @@ import (
 	"context"
 	"encoding/json"
 
-	"bridge/agent/llm"
 	"bridge/agent/prompt"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm"
 )
 
 // Entry is a message, stored or about to be.

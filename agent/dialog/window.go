@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/agent/llm"
 	"bridge/agent/prompt"
 	"bridge/db"
+	"bridge/llm"
 )
 
 // Path is the latest part of a dialog's history.

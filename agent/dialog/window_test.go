@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"bridge/agent/llm"
 	"bridge/db"
+	"bridge/llm"
 )
 
 // history draws whole turns, and returns where the last one starts.

@@ -9,16 +9,16 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/agent/scrub"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/redact"
 	"bridge/internal/secrets"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
+	"bridge/work"
 )
 
 // Feature is what one part adds. Every field is optional.

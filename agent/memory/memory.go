@@ -15,11 +15,11 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/agent/llm"
 	"bridge/agent/people"
 	"bridge/db"
 	"bridge/internal/match"
 	"bridge/internal/text"
+	"bridge/llm"
 )
 
 var capability = action.Capability{Name: "memory", Rank: 6, Mentions: `remember|forg[eo]t|запомн|забы|记住|忘`}

@@ -9,8 +9,8 @@ import (
 	"bridge/agent/scrub"
 	"bridge/agent/spaces"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/backoff"
+	"bridge/work"
 )
 
 // How long an erasure waits for answers that are being written, and for its receipt to be sent.

@@ -16,8 +16,8 @@ import (
 	"bridge/agent/spaces"
 	"bridge/agent/workspace"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/text"
+	"bridge/work"
 )
 
 func mirrorOf(dialog int64) string { return path.Join(spaces.MirrorDir, fmt.Sprint("dialog-", dialog)) }

@@ -15,8 +15,8 @@ import (
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/text"
+	"bridge/work"
 )
 
 var capability = action.Capability{Name: "privacy", Summary: "erase a dialog or a person", Fixed: true, Foreground: true}

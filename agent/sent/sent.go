@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"bridge/agent/dialog"
-	"bridge/agent/llm"
 	"bridge/db"
+	"bridge/llm"
 )
 
 // Account is what is known of a request beside its content.

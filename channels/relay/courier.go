@@ -8,8 +8,8 @@ import (
 
 	"bridge/channels"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/backoff"
+	"bridge/work"
 )
 
 // courier makes one chat's calls, ahead of its previews.

@@ -9,8 +9,8 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/text"
+	"bridge/work"
 )
 
 // deliver sends a chat's waiting replies, in order.

@@ -14,9 +14,9 @@ import (
 
 	"bridge/channels"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/backoff"
 	"bridge/internal/text"
+	"bridge/work"
 )
 
 // Core is the agent, as the relay sees it.

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"bridge/db"
-	"bridge/internal/backup"
 	"bridge/internal/progress"
+	"bridge/ops/backup"
 )
 
 func backupCommand() *cobra.Command {

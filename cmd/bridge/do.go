@@ -17,8 +17,8 @@ import (
 	"bridge/channels/markup"
 	"bridge/channels/terminal"
 	"bridge/db"
-	"bridge/internal/setup"
 	"bridge/internal/text"
+	"bridge/ops/setup"
 )
 
 func doCommand() *cobra.Command {

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"bridge/config"
-	"bridge/internal/setup"
 	"bridge/internal/stored"
 	"bridge/internal/text"
+	"bridge/ops/setup"
 )
 
 func secretCommand() *cobra.Command {

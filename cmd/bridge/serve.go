@@ -19,9 +19,9 @@ import (
 	"bridge/config"
 	"bridge/console"
 	"bridge/db"
-	"bridge/internal/setup"
 	"bridge/internal/stored"
 	"bridge/internal/text"
+	"bridge/ops/setup"
 )
 
 // serve runs the channels until a signal. With a person at the terminal it first sets up what

@@ -6,14 +6,14 @@ import (
 	"os"
 
 	"bridge/agent"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/channels/relay"
 	"bridge/config"
-	"bridge/db/work"
-	"bridge/internal/doctor"
-	"bridge/internal/setup"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
+	"bridge/ops/doctor"
+	"bridge/ops/setup"
+	"bridge/work"
 )
 
 func (h *home) doctor() doctor.Doctor {

@@ -7,11 +7,6 @@ import (
 	"time"
 
 	"bridge/agent"
-	"bridge/agent/llm"
-	"bridge/agent/llm/anthropic"
-	"bridge/agent/llm/ollama"
-	"bridge/agent/llm/openai"
-	"bridge/agent/models"
 	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/channels/discord"
@@ -19,14 +14,19 @@ import (
 	"bridge/channels/relay"
 	"bridge/channels/telegram"
 	"bridge/config"
-	"bridge/db/work"
 	"bridge/internal/redact"
+	"bridge/llm"
+	"bridge/llm/anthropic"
+	"bridge/llm/models"
+	"bridge/llm/ollama"
+	"bridge/llm/openai"
 	"bridge/modules"
 	"bridge/modules/brief"
 	"bridge/voice"
 	"bridge/voice/audio"
 	"bridge/voice/local"
 	"bridge/voice/remote"
+	"bridge/work"
 )
 
 // adapters lists every channel that has credentials.

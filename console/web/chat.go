@@ -11,10 +11,10 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/assistant"
 	"bridge/agent/dialog"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 const messagesShown = 40

@@ -19,8 +19,8 @@ import (
 	"bridge/channels"
 	"bridge/console/desk"
 	"bridge/db"
-	"bridge/internal/doctor"
 	"bridge/modules"
+	"bridge/ops/doctor"
 )
 
 func (c *console) maxUpload() int64 { return int64(c.Limits.FileMiB) << 20 }

@@ -10,10 +10,10 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
-	"bridge/agent/models"
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm/models"
 )
 
 type settingsPage struct {

@@ -15,13 +15,13 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/console/desk"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
 	"bridge/modules"
 )
 

@@ -13,8 +13,8 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/modules"
+	"bridge/work"
 )
 
 const (

@@ -16,9 +16,9 @@ import (
 	"bridge/agent/feature"
 	"bridge/channels"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/civil"
 	"bridge/modules"
+	"bridge/work"
 )
 
 var capability = action.Capability{Name: "brief", Summary: "today's overview; hint settings"}

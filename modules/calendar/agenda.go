@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/agent/llm"
 	"bridge/internal/text"
+	"bridge/llm"
 	"bridge/modules/calendar/ics"
 )
 

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/agent/llm"
 	"bridge/db"
 	"bridge/internal/civil"
 	"bridge/internal/text"
+	"bridge/llm"
 	"bridge/modules/calendar/ics"
 )
 

@@ -9,9 +9,9 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/agent/llm"
 	"bridge/config"
 	"bridge/internal/mailio"
+	"bridge/llm"
 	"bridge/modules"
 )
 

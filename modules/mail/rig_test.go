@@ -14,8 +14,6 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/dbtest"
@@ -23,6 +21,8 @@ import (
 	"bridge/internal/mailio"
 	"bridge/internal/redact"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 func TestMain(m *testing.M) { os.Exit(dbtest.Run(m)) }

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"sync"
 
-	"bridge/agent/llm"
-	"bridge/agent/models"
 	"bridge/agent/prompt"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm"
+	"bridge/llm/models"
 )
 
 const triageBatch, triagedBytes = 5, 2000

@@ -14,10 +14,10 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/civil"
 	"bridge/internal/text"
 	"bridge/modules"
+	"bridge/work"
 )
 
 const (

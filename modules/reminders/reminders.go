@@ -11,11 +11,11 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/agent/llm"
 	"bridge/db"
-	"bridge/db/work"
 	"bridge/internal/text"
+	"bridge/llm"
 	"bridge/modules"
+	"bridge/work"
 )
 
 var capability = action.Capability{

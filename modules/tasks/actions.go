@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/llm"
 	"bridge/agent/tools/files"
 	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm"
 	"bridge/modules/tasks/task"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/llm"
 	"bridge/agent/workspace"
 	"bridge/internal/redact"
+	"bridge/llm"
 )
 
 var capability = action.Capability{Name: "files", Rank: 4}

@@ -13,10 +13,10 @@ import (
 	"sync"
 
 	"bridge/agent/action"
-	"bridge/agent/llm"
 	"bridge/agent/workspace"
 	"bridge/internal/match"
 	"bridge/internal/text"
+	"bridge/llm"
 )
 
 // bullet captures the marker of a list's item: its indent, its number or sign, and its box.

@@ -1,0 +1,176 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"bridge/internal/backoff"
+	"bridge/llm"
+)
+
+const (
+	// maxRetries makes the pauses add up to just under 4 s.
+	maxRetries = 4
+	// maxPauses is the most that a person is kept waiting at the server's request.
+	maxPauses = time.Minute
+	// maxRevisions is enough to leave out every setting, and then to simplify the history.
+	maxRevisions = len(settings) + 4
+)
+
+// Decoder builds the reply of one attempt from its events.
+type Decoder interface {
+	// Event takes the data of one event, and reports whether it ends the stream.
+	Event(data []byte) (last bool, err error)
+	// Whole reports whether the model has said why it stopped.
+	Whole() bool
+	// Spent returns the bytes that the model has written so far, seen or not, and the usage that the
+	// server has reported.
+	Spent() (written int, reported llm.Usage)
+	// Response returns the reply, once the stream is over.
+	Response() (llm.Response, error)
+}
+
+// Exchange is one request in a provider's format.
+type Exchange struct {
+	URL string
+	// Encode returns the body, with its history in the given form.
+	Encode     func(Form) ([]byte, error)
+	NewDecoder func() Decoder
+	// Learn, if not nil, reads a refusal and reports whether Encode now avoids it.
+	Learn func(explanation string) bool
+	// MaxRetries, if not nil, replaces the usual number of repeats after a passing fault.
+	MaxRetries *int
+	// Request, if set, is what Encode encodes. The client then remembers which of its settings and
+	// extras the server has refused.
+	Request llm.Request
+	// Size, if not nil, shrinks when a request is refused as too long.
+	Size *ContextSize
+}
+
+// retries is how often a fault is worth another try.
+func (e Exchange) retries(f *failure) int {
+	switch {
+	case e.MaxRetries == nil:
+		return f.retries
+	case f.retries == maxRetries:
+		return *e.MaxRetries
+	}
+	return min(f.retries, *e.MaxRetries)
+}
+
+// remedies lists the forms that might avoid a refusal, the least changed first.
+func (e Exchange) remedies(f *failure, form Form) (forms []Form) {
+	// OpenAI answers 404 for a model that needs another of its APIs.
+	if (f.fault == llm.Rejected || f.fault == llm.UnknownModel) && e.Learn != nil && e.Learn(f.detail) {
+		return []Form{form}
+	}
+	for i, s := range settings {
+		if f.fault == llm.Rejected && s.named.MatchString(f.detail) {
+			without := form
+			without.without[i] = true
+			forms = append(forms, without)
+		}
+	}
+	blamesExtras := f.blames("signature", "thinking", "reasoning", "extra_content", "encrypted", "not persisted")
+	if blamesExtras {
+		form.bare = true
+		forms = append(forms, form)
+	}
+	if blamesExtras || f.blames("role", "tool call id") {
+		form.bare, form.strict = true, true
+		forms = append(forms, form)
+	}
+	return forms
+}
+
+// draft is a request as it is sent.
+type draft struct {
+	form Form
+	body []byte
+}
+
+// revise changes the draft to the first of the forms that gives another body, if one does.
+func (d *draft) revise(e Exchange, forms ...Form) bool {
+	for _, form := range forms {
+		if body, err := e.Encode(form); err == nil && !bytes.Equal(body, d.body) {
+			d.form, d.body = form, body
+			return true
+		}
+	}
+	return false
+}
+
+// Complete sends the request until it succeeds or its fault is not worth another try. Only a
+// passing fault gets the same request again. A refused one is sent again without what the server
+// objects to, and a reply that was lost or garbled is asked for with a note that says so.
+// The usage is that of all the attempts, and comes with an error too.
+func (c *Client) Complete(ctx context.Context, exchange Exchange) (llm.Response, error) {
+	var spent llm.Usage
+	response, err := c.complete(ctx, exchange, &spent)
+	response.Usage = spent
+	return response, err
+}
+
+func (c *Client) complete(ctx context.Context, exchange Exchange, spent *llm.Usage) (llm.Response, error) {
+	form := c.memory.formFor(exchange.Request)
+	body, err := exchange.Encode(form)
+	if err != nil {
+		return llm.Response{}, &llm.Error{Fault: llm.Rejected, Detail: err.Error()}
+	}
+	sent := draft{form, body}
+	var paused time.Duration
+	var notes, revisions, failures int
+	for {
+		response, err := c.attempt(ctx, exchange, sent.body, spent)
+		if err == nil {
+			c.memory.accepted(exchange.Request, sent.form)
+			return response, nil
+		}
+		if ctx.Err() != nil {
+			return llm.Response{}, ctx.Err()
+		}
+		f := asFailure(err)
+		if f.note != "" {
+			noted := sent.form
+			noted.note = strings.TrimSpace(noted.note + "\n" + c.withoutKey(f.note))
+			if notes++; notes > exchange.retries(f) {
+				return llm.Response{}, c.public(f)
+			}
+			sent.revise(exchange, noted)
+			continue
+		}
+		if revisions < maxRevisions && sent.revise(exchange, exchange.remedies(f, sent.form)...) {
+			revisions++
+			continue
+		}
+		failures++
+		pause := max(f.after, backoff.Delay(failures))
+		if paused += pause; failures > exchange.retries(f) || paused > maxPauses {
+			exchange.Size.refused(f, len(sent.body))
+			return llm.Response{}, c.public(f)
+		}
+		if err := backoff.Sleep(ctx, pause); err != nil {
+			return llm.Response{}, err
+		}
+	}
+}
+
+func (c *Client) attempt(ctx context.Context, exchange Exchange, body []byte, spent *llm.Usage) (llm.Response, error) {
+	decoder := exchange.NewDecoder()
+	err := c.stream(ctx, exchange.URL, body, bounded{decoder})
+	written, usage := decoder.Spent()
+	// A server that has refused the request, or was never reached, charges nothing.
+	if taken := err == nil || written > 0 || errors.Is(err, errSilent); taken {
+		usage.Input = cmp.Or(usage.Input, promptTokens(body))
+		usage.Output = cmp.Or(usage.Output, int64(written/bytesPerToken))
+	}
+	*spent = spent.Plus(usage)
+	if err != nil {
+		return llm.Response{}, err
+	}
+	return decoder.Response()
+}

@@ -1,0 +1,130 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"bridge/llm"
+)
+
+const (
+	defaultContext = 32768
+	sizePatience   = time.Second
+	sizeTimeout    = 15 * time.Second
+	sizeLifetime   = 10 * time.Minute
+	sizeRetry      = 5 * time.Second
+	// ceilingLifetime lets a raised limit be found, at the cost of one refusal.
+	ceilingLifetime = 6 * time.Hour
+	// leastCeiling bounds the guess after a refusal that names no limit.
+	leastCeiling = 8192
+)
+
+// Size is what a server says of a model's context. Tokens is zero if it does not tell.
+type Size struct {
+	Tokens int
+	// Guess says that the server can only tell once it has loaded the model.
+	Guess bool
+}
+
+// ContextSize caches the size of a model's context.
+type ContextSize struct {
+	// Configured, if set, replaces the question.
+	Configured int
+	Ask        func(context.Context) (Size, error)
+
+	mu       sync.Mutex
+	known    Size
+	expires  time.Time
+	asking   chan struct{} // closed when the question under way is answered
+	deadline time.Time     // callers wait for that answer until then
+	// ceiling is what refusals have shown to be the most, until ceilingEnds.
+	ceiling     int
+	ceilingEnds time.Time
+}
+
+// Tokens returns the size, or less if the server has lately refused a request for its length.
+func (s *ContextSize) Tokens(ctx context.Context) int {
+	tokens := s.nominal(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Now().Before(s.ceilingEnds) {
+		return min(tokens, s.ceiling)
+	}
+	return tokens
+}
+
+// refused lowers the size to the limit that a failure names, or else below a request that was too
+// long. s may be nil.
+func (s *ContextSize) refused(f *failure, requestBytes int) {
+	if s == nil || f.limit == 0 && f.fault != llm.TooLong {
+		return
+	}
+	// The agent counts three bytes to a token, so this is three quarters of the request.
+	ceiling := cmp.Or(f.limit, max(requestBytes/4, leastCeiling))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if now := time.Now(); !now.Before(s.ceilingEnds) || ceiling < s.ceiling {
+		s.ceiling, s.ceilingEnds = ceiling, now.Add(ceilingLifetime)
+	}
+}
+
+// nominal waits a moment for the server's first answer, and for a better one than a guess.
+// Otherwise it returns at once, and renews an old answer in the background.
+func (s *ContextSize) nominal(ctx context.Context) int {
+	if s.Configured > 0 {
+		return s.Configured
+	}
+	s.mu.Lock()
+	if now := time.Now(); s.asking == nil && !now.Before(s.expires) {
+		if s.expires.IsZero() || s.known.Guess {
+			s.deadline = now.Add(sizePatience)
+		}
+		s.asking = make(chan struct{})
+		go s.renew(context.WithoutCancel(ctx))
+	}
+	asking, patience := s.asking, time.Until(s.deadline)
+	s.mu.Unlock()
+
+	if asking != nil && patience > 0 {
+		select {
+		case <-asking:
+		case <-time.After(patience):
+		case <-ctx.Done():
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(max(s.known.Tokens, 0), defaultContext)
+}
+
+func (s *ContextSize) renew(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, sizeTimeout)
+	defer cancel()
+	size, err := s.Ask(ctx)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	lifetime := sizeLifetime
+	switch {
+	case Passing(err):
+		lifetime = sizeRetry
+	case size.Guess && (s.known.Guess || s.known.Tokens == 0):
+		s.known, lifetime = size, 0
+	case size.Guess: // unloaded for now; the size that it had is the better guess
+		lifetime = sizeRetry
+	case size.Tokens > 0:
+		s.known = size
+	}
+	s.expires, s.deadline = time.Now().Add(lifetime), time.Time{}
+	close(s.asking)
+	s.asking = nil
+}
+
+// Passing reports whether an error from [Get] says that the server is down or busy.
+func Passing(err error) bool {
+	failed, ok := errors.AsType[*llm.Error](err)
+	return ok && (failed.Fault == llm.Unreachable || failed.Fault == llm.Overloaded)
+}

@@ -1,0 +1,162 @@
+// Package models holds the model profiles and their roles. Every model call goes through it, so
+// that secrets are redacted, the budget is kept and usage is counted in one place.
+package models
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"bridge/config"
+	"bridge/db"
+	"bridge/internal/redact"
+	"bridge/internal/text"
+	"bridge/llm"
+)
+
+// Role is a job that a profile is assigned to.
+type Role string
+
+// The roles. One that is not assigned uses Assistant's profile.
+const (
+	Assistant Role = "assistant"
+	Vision    Role = "vision"
+	Code      Role = "code"
+	Utility   Role = "utility"
+)
+
+// localTemperature replaces the 0.8 to 1 of local servers, at which a small model garbles its calls.
+const localTemperature = 0.2
+
+// Profile is a named model.
+type Profile struct {
+	Name string
+	config.LLM
+	model  llm.Model
+	set    *Set
+	health health
+}
+
+// Set is all the profiles.
+type Set struct {
+	profiles map[string]*Profile
+	roles    map[Role]string
+	budget   config.Budget
+	zone     *time.Location
+	redactor *redact.Redactor
+}
+
+// New opens each profile that names a model.
+func New(settings config.Config, open func(config.LLM) llm.Model, redactor *redact.Redactor) *Set {
+	r := settings.Roles
+	s := &Set{
+		profiles: map[string]*Profile{}, budget: settings.Budget, zone: settings.Location(), redactor: redactor,
+		roles: map[Role]string{Assistant: cmp.Or(r.Assistant, "default"), Vision: r.Vision, Code: r.Code, Utility: r.Utility},
+	}
+	all := map[string]config.LLM{"default": settings.LLM}
+	maps.Copy(all, settings.Profiles)
+	for name, profile := range all {
+		if profile.On() {
+			s.profiles[name] = &Profile{Name: name, LLM: profile, model: open(profile), set: s}
+		}
+	}
+	return s
+}
+
+// All lists the profiles by name.
+func (s *Set) All() []*Profile {
+	return slices.SortedFunc(maps.Values(s.profiles), func(a, b *Profile) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Assigned reports whether a role has a profile of its own.
+func (s *Set) Assigned(role Role) bool { return s.roles[role] != "" }
+
+// ErrNone says that no model is set up.
+var ErrNone = text.Errorf("no model is set up")
+
+// Find returns the profile with a name, or that of the role with it. The empty name is the
+// role Assistant. An unknown name is an error, and never another profile.
+func (s *Set) Find(name string) (*Profile, error) {
+	if assigned, isRole := s.roles[Role(name)]; isRole || name == "" {
+		name = cmp.Or(assigned, s.roles[Assistant])
+	}
+	switch p := s.profiles[name]; {
+	case p != nil:
+		return p, nil
+	case name == "default":
+		return nil, ErrNone
+	}
+	return nil, text.Errorf("there is no model profile %q; /model lists them", name)
+}
+
+// Today is the start of the day that the budget counts.
+func (s *Set) Today() time.Time {
+	year, month, day := time.Now().In(s.zone).Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, s.zone)
+}
+
+// ErrBudget says that no more calls are made today.
+var ErrBudget = text.Errorf("today's budget for models is used up")
+
+func (s *Set) checkBudget(ctx context.Context, q *db.Queries) error {
+	if s.budget == (config.Budget{}) {
+		return nil
+	}
+	rows, err := q.SumUsage(ctx, db.SumUsageParams{Since: s.Today(), Everyone: true})
+	var tokens int64
+	var cost float64
+	for _, row := range rows {
+		tokens, cost = tokens+row.Input+row.Output, cost+row.Cost
+	}
+	if s.budget.DailyTokens > 0 && tokens >= int64(s.budget.DailyTokens) || s.budget.DailyCost > 0 && cost >= s.budget.DailyCost {
+		return ErrBudget
+	}
+	return err
+}
+
+// Context is the size of the model's context, in tokens.
+func (p *Profile) Context(ctx context.Context) int { return p.model.ContextTokens(ctx) }
+
+// IsSmall reports whether the model is known to be a [llm.Small] one.
+func (p *Profile) IsSmall(ctx context.Context) bool {
+	small, tells := p.model.(llm.Small)
+	return tells && small.IsSmall(ctx)
+}
+
+// IsCold reports whether the model is on the user's own machines, and known not to be loaded.
+func (p *Profile) IsCold(ctx context.Context) bool {
+	loader, tells := p.model.(llm.Loader)
+	return p.Local && tells && loader.IsCold(ctx)
+}
+
+// SharesCacheWith reports whether two profiles are at one local server, which holds one prompt at a
+// time. other may be nil.
+func (p *Profile) SharesCacheWith(other *Profile) bool {
+	return other != nil && p.Local && p.BaseURL == other.BaseURL
+}
+
+// Complete is [llm.Model.Complete], and may also fail with [ErrBudget]. It returns the request as it was sent too.
+func (p *Profile) Complete(ctx context.Context, q *db.Queries, req llm.Request, progress func(string)) (sent llm.Request, response llm.Response, err error) {
+	if err := p.set.checkBudget(ctx, q); err != nil {
+		return sent, response, err
+	}
+	sent = p.redact(req)
+	if p.Local && sent.Temperature == nil {
+		sent.Temperature = new(localTemperature)
+	}
+	response, err = p.model.Complete(ctx, sent, progress)
+	return sent, response, err
+}
+
+// redact returns a request as it may be sent. Messages were redacted when they were stored, so
+// here they lose only what has become a known secret since.
+func (p *Profile) redact(req llm.Request) llm.Request {
+	redactor := p.set.redactor
+	req.System, req.Messages = redactor.Text(req.System), slices.Clone(req.Messages)
+	for i := range req.Messages {
+		req.Messages[i].Text = redactor.Known(req.Messages[i].Text)
+	}
+	return req
+}

@@ -1,0 +1,96 @@
+// Package openai speaks the Responses API to OpenAI, and Chat Completions to any compatible server.
+package openai
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"bridge/config"
+	"bridge/llm"
+	"bridge/llm/internal/wire"
+)
+
+const defaultURL = "https://api.openai.com/v1"
+
+type model struct {
+	name, base, key string
+	// atOpenAI says that the server is OpenAI's own.
+	atOpenAI bool
+	client   *wire.Client
+	// Each API has extras of its own.
+	origin, responsesOrigin wire.Origin
+	size                    wire.ContextSize
+	quirks                  quirks
+}
+
+// New returns the configured model. It makes no request.
+func New(settings config.LLM) llm.Model { return newModel(settings) }
+
+func newModel(settings config.LLM) *model {
+	header := http.Header{}
+	if settings.APIKey != "" {
+		header.Set("Authorization", "Bearer "+settings.APIKey)
+	}
+	base := strings.TrimSuffix(strings.TrimRight(cmp.Or(settings.BaseURL, defaultURL), "/"), "/chat/completions")
+	m := &model{
+		name:            settings.Model,
+		base:            base,
+		key:             settings.APIKey,
+		client:          wire.NewClient(header, settings.APIKey),
+		origin:          wire.NewOrigin("openai", base, settings.Model),
+		responsesOrigin: wire.NewOrigin("responses", base, settings.Model),
+	}
+	if address, err := url.Parse(base); err == nil {
+		m.atOpenAI = strings.HasSuffix("."+address.Hostname(), ".api.openai.com")
+	}
+	m.size = wire.ContextSize{Configured: settings.ContextTokens, Ask: m.askSize}
+	return m
+}
+
+func (m *model) Name() string { return m.name }
+
+func (m *model) ContextTokens(ctx context.Context) int { return m.size.Tokens(ctx) }
+
+func (m *model) Complete(ctx context.Context, req llm.Request, progress func(string)) (llm.Response, error) {
+	// This ends, since the choice of API changes at most twice: to Responses, and back for good.
+	for {
+		responses := m.usesResponses()
+		response, err := m.client.Complete(ctx, m.exchange(req, progress, responses))
+		failure, failed := errors.AsType[*llm.Error](err)
+		if failed && responses && failure.Fault == llm.UnknownModel {
+			m.quirks.add(lacksResponses)
+		}
+		if !failed || m.usesResponses() == responses {
+			return response, err
+		}
+	}
+}
+
+func (m *model) usesResponses() bool {
+	return m.atOpenAI || m.quirks.has(needsResponses) && !m.quirks.has(lacksResponses)
+}
+
+func (m *model) exchange(req llm.Request, progress func(string), responses bool) wire.Exchange {
+	exchange := wire.Exchange{
+		URL:        m.base + "/chat/completions",
+		Encode:     func(form wire.Form) ([]byte, error) { return m.encode(req, form) },
+		NewDecoder: func() wire.Decoder { return &decoder{origin: m.origin, text: wire.Text{Progress: progress}} },
+		Learn:      func(explanation string) bool { return m.quirks.learn(explanation, chatQuirks) },
+		MaxRetries: req.MaxRetries,
+		Request:    req,
+		Size:       &m.size,
+	}
+	if responses {
+		exchange.URL = m.base + "/responses"
+		exchange.Encode = func(form wire.Form) ([]byte, error) { return m.encodeResponses(req, form) }
+		exchange.Learn = func(explanation string) bool { return m.quirks.learn(explanation, responsesQuirks) }
+		exchange.NewDecoder = func() wire.Decoder {
+			return &responsesDecoder{origin: m.responsesOrigin, text: wire.Text{Progress: progress}}
+		}
+	}
+	return exchange
+}
