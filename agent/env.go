@@ -11,10 +11,10 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/assistant"
 	"bridge/agent/people"
-	"bridge/agent/workspace"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/llm/models"
 )
 
@@ -59,7 +59,7 @@ func (a *Agent) LocalEnv(ctx context.Context, channel string, person db.Person) 
 func (a *Agent) envOf(ctx context.Context, q *db.Queries, dialog db.GetDialogRow, from db.Sender) (env action.Env, err error) {
 	env = action.Env{
 		DB: q, Person: from.Person, Chat: from.Chat, Dialog: dialog.Dialog, Workspace: dialog.Workspace, Job: dialog.JobID,
-		Folder: workspace.Folder{Dir: dialog.Workspace.Folder, MaxFile: int64(a.Limits.FileMiB) << 20},
+		Folder: workdir.Folder{Dir: dialog.Workspace.Folder, MaxFile: int64(a.Limits.FileMiB) << 20},
 		Say:    text.For(from.Person.Language), PageBytes: a.Limits.ResultKiB << 10,
 		Zone: a.Zone, ZoneKnown: a.ZoneSet,
 	}

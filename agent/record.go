@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"bridge/agent/dialog"
-	"bridge/agent/sent"
+	"bridge/agent/lastrequest"
 	"bridge/db"
 	"bridge/llm"
 )
@@ -13,7 +13,7 @@ import (
 // record has the step's commit note a request that went to the model, for the console, which shows
 // only private dialogs. Its last messages, as many as history, are what was fitted of path.
 func (d *draft) record(req llm.Request, path dialog.Path, history int, usage llm.Usage, err error) {
-	account := sent.Account{
+	account := lastrequest.Account{
 		Assistant: d.assistant.Name, Profile: d.profile.Name, Model: d.profile.Model, Loaded: d.dialog.Dialog.Loaded, Only: d.env.Turn.Only, Usage: usage,
 	}
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
@@ -28,6 +28,6 @@ func (d *draft) record(req llm.Request, path dialog.Path, history int, usage llm
 		history--
 	}
 	d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
-		return sent.Save(ctx, tx, d.dialog.Dialog.ID, req, path.Entries[len(path.Entries)-history:], account)
+		return lastrequest.Save(ctx, tx, d.dialog.Dialog.ID, req, path.Entries[len(path.Entries)-history:], account)
 	})
 }

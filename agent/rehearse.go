@@ -7,9 +7,9 @@ import (
 	"bridge/agent/assistant"
 	"bridge/agent/dialog"
 	"bridge/agent/prompt"
-	"bridge/agent/workspace"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/workdir"
 	"bridge/llm"
 )
 
@@ -22,7 +22,7 @@ func (a *Agent) unstoredDraft(ctx context.Context, folder string) (*draft, llm.R
 	d := s.newDraft(db.Sender{Person: db.Person{IsOwner: true}, Chat: db.Chat{PersonID: new(int64)}}, db.Turn{})
 	env := d.env
 	env.DB, env.Dialog, env.Policy.LetIn, env.ZoneKnown = a.DB.Queries, s.dialog.Dialog, true, true
-	env.Folder = workspace.Folder{Dir: folder, MaxFile: int64(a.Limits.FileMiB) << 20}
+	env.Folder = workdir.Folder{Dir: folder, MaxFile: int64(a.Limits.FileMiB) << 20}
 	var err error
 	if d.answerer, err = a.answererOf(env); err != nil {
 		return nil, llm.Request{}, err

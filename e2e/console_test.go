@@ -23,7 +23,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"bridge/agent/sent"
+	"bridge/agent/lastrequest"
 	"bridge/db"
 	"bridge/internal/fake/model"
 	"bridge/internal/fake/telegram"
@@ -419,7 +419,7 @@ func TestContextIsExactlyWhatWasSent(t *testing.T) {
 	var pages string
 	for _, text := range []string{"hello", "/retry", "fail now", reading, strings.Repeat(reading, 5), "goodbye"} {
 		v.say(text)
-		got, err := sent.Load(t.Context(), store.Queries, b.numberOf("SELECT max(id) FROM dialogs"))
+		got, err := lastrequest.Load(t.Context(), store.Queries, b.numberOf("SELECT max(id) FROM dialogs"))
 		requests := slices.DeleteFunc(b.model.Requests(), func(r model.Request) bool { return len(r.Tools) == 0 })
 		wire, kept := requests[len(requests)-1], model.Request{System: got.System}
 		for _, tool := range got.Tools {

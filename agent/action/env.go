@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // Env is whom and where an action or a command runs for.
@@ -23,7 +23,7 @@ type Env struct {
 	Chat      db.Chat
 	Dialog    db.Dialog
 	Workspace db.Workspace
-	Folder    workspace.Folder
+	Folder    workdir.Folder
 	Policy    db.GetPolicyRow
 	// Job is the background job that the dialog runs, if it runs one.
 	Job *int64

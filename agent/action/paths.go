@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/agent/workspace"
 	"bridge/internal/match"
+	"bridge/internal/workdir"
 )
 
 // FileWords are what people add to the name of any file.
@@ -17,7 +17,7 @@ const FileWords = "list file note document inbox список списке сп�
 
 // MeantFile returns the path of the existing file that a model means, or an error with the nearest
 // choices. A person's path stays as it is, so that a script never acts on another file.
-func (env Env) MeantFile(root workspace.Root, written string) (string, error) {
+func (env Env) MeantFile(root workdir.Root, written string) (string, error) {
 	if env.Turn == nil {
 		return written, nil
 	}
@@ -31,24 +31,24 @@ func (env Env) MeantFile(root workspace.Root, written string) (string, error) {
 		_, err = root.Resolve(written)
 		return written, err
 	}
-	words := match.WordsOf(workspace.Stem(path.Base(written)), FileWords)
-	stem := func(f workspace.File) string { return workspace.Stem(f.Name) }
-	shared := func(f workspace.File) match.Words { return words.In(match.WordsOf(stem(f))) }
+	words := match.WordsOf(workdir.Stem(path.Base(written)), FileWords)
+	stem := func(f workdir.File) string { return workdir.Stem(f.Name) }
+	shared := func(f workdir.File) match.Words { return words.In(match.WordsOf(stem(f))) }
 	// A received file's name is outside text, so it is not brought up without cause.
-	files := slices.DeleteFunc(root.Files(), func(f workspace.File) bool {
-		return workspace.InInbox(f.Name) && shared(f) == nil
+	files := slices.DeleteFunc(root.Files(), func(f workdir.File) bool {
+		return workdir.InInbox(f.Name) && shared(f) == nil
 	})
 	picked, choices := match.Pick(words.String(), files, stem, FileWords)
 	if picked != nil && len(shared(*picked)) == len(words) && !inOtherFolder(written, picked.Name) {
 		return picked.Name, nil
 	} else if picked != nil {
-		choices = []workspace.File{*picked}
+		choices = []workdir.File{*picked}
 	}
-	err := workspace.Explain(written, fs.ErrNotExist)
+	err := workdir.Explain(written, fs.ErrNotExist)
 	if len(choices) > 0 {
-		err = fmt.Errorf("%w; there are %s", err, match.Quoted(choices, func(f workspace.File) string { return f.Name }))
+		err = fmt.Errorf("%w; there are %s", err, match.Quoted(choices, func(f workdir.File) string { return f.Name }))
 	}
-	if slices.ContainsFunc(choices, func(f workspace.File) bool { return workspace.InInbox(f.Name) }) {
+	if slices.ContainsFunc(choices, func(f workdir.File) bool { return workdir.InInbox(f.Name) }) {
 		err = Outside(err)
 	}
 	return written, err
@@ -58,7 +58,7 @@ func (env Env) MeantFile(root workspace.Root, written string) (string, error) {
 // if that is the top or the inbox.
 func inOtherFolder(written, found string) bool {
 	meant, has := path.Dir(strings.TrimLeft(written, "~/")), path.Dir(found)
-	if meant == "." || has == "." || workspace.InInbox(found) {
+	if meant == "." || has == "." || workdir.InInbox(found) {
 		return false
 	}
 	return !strings.EqualFold(path.Base(meant), path.Base(has))

@@ -13,11 +13,11 @@ import (
 	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/agent/tools/files"
-	"bridge/agent/workspace"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 var capability = action.Capability{Name: "artifacts", Summary: "long-lived documents with versions"}
@@ -143,7 +143,7 @@ func send(ctx context.Context, env action.Env, in versionInput) (action.Outcome,
 var hasExtension = text.Name(`.*\.[a-zA-Z][a-zA-Z0-9]{0,9}`, maxNameBytes)
 
 func asFile(name, body string) channels.File {
-	if name = workspace.SafeName(text.Line(name, maxNameBytes)); !hasExtension(name) {
+	if name = workdir.SafeName(text.Line(name, maxNameBytes)); !hasExtension(name) {
 		name += ".md"
 	}
 	// Platforms refuse an empty file.

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/agent/workspace"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/llm"
 )
 
@@ -66,7 +66,7 @@ func Folder(id string) string {
 func File(id string) string { return path.Join(Folder(id), "SOUL.md") }
 
 // List returns the ids of a workspace's assistants, Main first.
-func List(root workspace.Root) []string {
+func List(root workdir.Root) []string {
 	ids := []string{Main}
 	entries, _ := fs.ReadDir(root.FS(), "personalities") // most workspaces have none
 	for _, entry := range entries {
@@ -78,7 +78,7 @@ func List(root workspace.Root) []string {
 }
 
 // ListIn is [List] for a folder. One that cannot be opened has only Main, whose loading says what is wrong.
-func ListIn(folder workspace.Folder) []string {
+func ListIn(folder workdir.Folder) []string {
 	root, err := folder.Open()
 	if err != nil {
 		return []string{Main}
@@ -89,7 +89,7 @@ func ListIn(folder workspace.Folder) []string {
 
 // Instructs reports whether a resolved path is, or may hold, instructions for an assistant: by
 // its name, or as the target of a link such as AGENTS.md to CLAUDE.md.
-func Instructs(root workspace.Root, name string) bool {
+func Instructs(root workdir.Root, name string) bool {
 	name = strings.ToLower(name) + "/"
 	places := []string{"SOUL.md", "AGENTS.md", "personalities", "skills"}
 	for _, pattern := range []string{"skills/*", "skills/*/SKILL.md", "personalities/*", "personalities/*/*", "personalities/*/skills/*", "personalities/*/skills/*/SKILL.md"} {
@@ -104,7 +104,7 @@ func Instructs(root workspace.Root, name string) bool {
 }
 
 // OptionalText is empty for a file that is not there.
-func OptionalText(root workspace.Root, name string) (string, error) {
+func OptionalText(root workdir.Root, name string) (string, error) {
 	content, err := root.Text(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
@@ -114,7 +114,7 @@ func OptionalText(root workspace.Root, name string) (string, error) {
 
 // Parse reads the text of an assistant's SOUL.md.
 func Parse(id, soul string) (Assistant, error) {
-	front, body := workspace.SplitFrontMatter(soul)
+	front, body := workdir.SplitFrontMatter(soul)
 	a := Assistant{ID: id, Soul: strings.TrimSpace(body), Settings: Settings{PromptRole: "system"}}
 	err := a.read(front)
 	a.Name = cmp.Or(strings.TrimSpace(a.Name), id)

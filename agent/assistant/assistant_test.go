@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/workdir"
 )
 
 const (
@@ -34,7 +34,7 @@ func load(t testing.TB, soul, skill string) (Assistant, error) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "SOUL.md"), soul)
 	write(t, filepath.Join(dir, "skills/tea/SKILL.md"), skill)
-	return Load(workspace.Folder{Dir: dir, MaxFile: 1 << 20}, Main)
+	return Load(workdir.Folder{Dir: dir, MaxFile: 1 << 20}, Main)
 }
 
 func TestFilesReadTheSameHoweverTheyWereSaved(t *testing.T) {
@@ -99,7 +99,7 @@ func TestEveryEditShowsInTheNextLoad(t *testing.T) {
 	defer func(tick time.Duration) { clockTick = tick }(clockTick)
 	// With no allowance for the clock, every reading is kept, and only the files' states tell.
 	for _, clockTick = range []time.Duration{clockTick, -time.Hour} {
-		folder := workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}
+		folder := workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}
 		for _, step := range []struct{ file, content, want string }{
 			{"SOUL.md", "one", "main one  0"},
 			{"SOUL.md", "three", "main three  0"},
@@ -124,7 +124,7 @@ func TestEveryEditShowsInTheNextLoad(t *testing.T) {
 func TestAReadingThatFailedInPartIsNotKept(t *testing.T) {
 	defer func(tick time.Duration) { clockTick = tick }(clockTick)
 	clockTick = -time.Hour
-	folder := workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}
+	folder := workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}
 	write(t, filepath.Join(folder.Dir, "skills/tea/SKILL.md/a folder cannot be read"), "")
 	if a, err := Load(folder, Main); err != nil || len(a.Problems) != 1 || kept[place{folder, Main}] != nil {
 		t.Fatal(a.Problems, err, kept[place{folder, Main}])

@@ -12,12 +12,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bridge/agent/workspace"
+	"bridge/internal/workdir"
 )
 
 // Load returns an assistant as its files stand, or Main if that one is gone. Its error names the
 // file and the line. Callers share the result's slices, and must not change them.
-func Load(folder workspace.Folder, id string) (Assistant, error) {
+func Load(folder workdir.Folder, id string) (Assistant, error) {
 	key := place{folder, id}
 	keptLock.Lock()
 	r := kept[key]
@@ -25,7 +25,7 @@ func Load(folder workspace.Folder, id string) (Assistant, error) {
 	if r != nil && !slices.ContainsFunc(r.seen, fileState.changed) {
 		return r.assistant, nil
 	}
-	return workspace.With(folder, func(root workspace.Root) (Assistant, error) {
+	return workdir.With(folder, func(root workdir.Root) (Assistant, error) {
 		r := &reading{root: root}
 		err := r.read(id)
 		if err == nil && !r.failed && !slices.ContainsFunc(r.seen, fileState.fresh) {
@@ -42,7 +42,7 @@ func Load(folder workspace.Folder, id string) (Assistant, error) {
 
 // reading is one load of an assistant, with the state of each path that it looked at.
 type reading struct {
-	root      workspace.Root
+	root      workdir.Root
 	assistant Assistant
 	seen      []fileState
 	// failed says that something could not be read, which may pass with no change to a file.
@@ -134,7 +134,7 @@ var clockTick = 2 * time.Second
 func (s fileState) fresh() bool { return time.Since(time.Unix(s.changeAt.Unix())) < clockTick }
 
 type place struct {
-	folder workspace.Folder
+	folder workdir.Folder
 	id     string
 }
 

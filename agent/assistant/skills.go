@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"bridge/agent/workspace"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // Skill is a folder in the Agent Skills format.
@@ -32,7 +32,7 @@ func (a Assistant) Skill(name string) (Skill, bool) {
 const maxDescription = 3 * 1024
 
 func parseSkill(folder, file string) (Skill, error) {
-	front, body := workspace.SplitFrontMatter(file)
+	front, body := workdir.SplitFrontMatter(file)
 	fields, err := parseFields(front)
 	if err != nil {
 		return Skill{}, fmt.Errorf("%s/SKILL.md, %w", folder, err)

@@ -19,9 +19,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/workspace"
 	"bridge/internal/redact"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 func asPNG(t *testing.T, picture image.Image) []byte {
@@ -88,7 +88,7 @@ func TestSaysWhyAnImageCannotBeShown(t *testing.T) {
 
 func envWith(t *testing.T, name, content string) action.Env {
 	t.Helper()
-	env := action.Env{Folder: workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, Say: text.For("")}
+	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, Say: text.For("")}
 	if err := os.WriteFile(filepath.Join(env.Folder.Dir, name), []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}

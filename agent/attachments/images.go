@@ -13,9 +13,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/llm"
 	"bridge/llm/models"
 )
@@ -69,7 +69,7 @@ func (a attachments) view(ctx context.Context, env action.Env, in viewInput) (ac
 	if found.Original != nil {
 		caveat = ""
 		if shown, err = shrink(found.Original, viewSide); err != nil {
-			return action.Outcome{}, workspace.Explain(in.Path, err)
+			return action.Outcome{}, workdir.Explain(in.Path, err)
 		}
 	}
 	// A file outside the inbox asks too, since it may be a received image that was saved. The
@@ -96,7 +96,7 @@ func save(ctx context.Context, env action.Env, in saveInput) (action.Preview, er
 	if err != nil || found.Original == nil {
 		return action.Preview{}, cmp.Or(err, erased(in.Path, found))
 	}
-	name, err := workspace.With(env.Folder, func(root workspace.Root) (string, error) { return freePlace(root, in.To) })
+	name, err := workdir.With(env.Folder, func(root workdir.Root) (string, error) { return freePlace(root, in.To) })
 	size, state := len(found.Original), stamp(name, found.Original)
 	// As with a move out of the inbox, the copy no longer counts as received.
 	guarded := !strings.HasPrefix(in.Path, receivedPrefix)
@@ -104,7 +104,7 @@ func save(ctx context.Context, env action.Env, in saveInput) (action.Preview, er
 		Preview: db.Preview{Target: name, Detail: env.Say.Sprintf("A copy of %s, %d {byte|bytes}.", in.Path, size), Undoable: true, Guarded: guarded},
 		Stamp:   state,
 		Apply: func() (action.Outcome, error) {
-			return workspace.With(env.Folder, func(root workspace.Root) (action.Outcome, error) {
+			return workdir.With(env.Folder, func(root workdir.Root) (action.Outcome, error) {
 				outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", size), Stamp: state}
 				return outcome, root.Create(name, bytes.NewReader(found.Original), 0o644)
 			})
@@ -113,7 +113,7 @@ func save(ctx context.Context, env action.Env, in saveInput) (action.Preview, er
 }
 
 // freePlace resolves the path for a new image.
-func freePlace(root workspace.Root, written string) (string, error) {
+func freePlace(root workdir.Root, written string) (string, error) {
 	name, err := root.Resolve(written)
 	if err != nil {
 		return "", err
@@ -137,8 +137,8 @@ func unsave(_ context.Context, env action.Env, in saveInput, saved action.Saved)
 	if err != nil || stamp(file.Name, file.Data) != saved.Stamp {
 		return text.Errorf("it has changed since, and undoing would lose that change")
 	}
-	_, err = workspace.With(env.Folder, func(root workspace.Root) (struct{}, error) {
-		return struct{}{}, workspace.Explain(file.Name, root.Remove(file.Name))
+	_, err = workdir.With(env.Folder, func(root workdir.Root) (struct{}, error) {
+		return struct{}{}, workdir.Explain(file.Name, root.Remove(file.Name))
 	})
 	return err
 }

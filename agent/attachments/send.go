@@ -10,16 +10,16 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/agent/workspace"
 	"bridge/channels"
 	"bridge/internal/decode"
 	"bridge/internal/redact"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // readFile returns a workspace's file under the true spelling of its path.
 func readFile(env action.Env, written string) (channels.File, error) {
-	return workspace.With(env.Folder, func(root workspace.Root) (file channels.File, err error) {
+	return workdir.With(env.Folder, func(root workdir.Root) (file channels.File, err error) {
 		if written, err = env.MeantFile(root, written); err != nil {
 			return file, err
 		}
@@ -60,7 +60,7 @@ func (a attachments) send(_ context.Context, env action.Env, in sendInput) (acti
 		}
 	} else if clean := a.Redactor.Text(decoded); clean != decoded {
 		file.Name, file.Data = strings.TrimSuffix(file.Name, extension)+" (redacted)"+extension, []byte(clean)
-		if !workspace.InInbox(name) || env.Turn == nil { // a model has no consent to learn that
+		if !workdir.InInbox(name) || env.Turn == nil { // a model has no consent to learn that
 			result = env.Say.Sprintf("Sent a copy with these redacted: %s. The file itself is unchanged.", strings.Join(redact.Kinds(clean), ", "))
 		}
 	}

@@ -14,9 +14,9 @@ import (
 
 	"bridge/agent/history"
 	"bridge/agent/spaces"
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/work"
 )
 
@@ -77,7 +77,7 @@ func (p privacy) mirrorBatch(ctx context.Context, tx *db.Tx, dialog int64) (wrot
 			actions = append(actions, line{ID: e.ID, Time: e.HappenedAt, State: e.State, Action: *e.Action, Input: *e.Input, Text: *e.Result, Withheld: e.LocalOnly})
 		}
 	}
-	root, err := workspace.Folder{Dir: spaces.Dir(p.Services, places[0].Folder)}.Open()
+	root, err := workdir.Folder{Dir: spaces.Dir(p.Services, places[0].Folder)}.Open()
 	if err != nil {
 		return false, err
 	}
@@ -92,7 +92,7 @@ func (p privacy) mirrorBatch(ctx context.Context, tx *db.Tx, dialog int64) (wrot
 	)
 }
 
-func (p privacy) appendLines(root workspace.Root, name string, lines []line) error {
+func (p privacy) appendLines(root workdir.Root, name string, lines []line) error {
 	if len(lines) == 0 {
 		return nil
 	}

@@ -2,9 +2,9 @@ package spaces
 
 import (
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"cmp"
 	"context"
 	"os"
@@ -47,7 +47,7 @@ func (s spaces) adoptable(ctx context.Context, env action.Env, path string) (str
 	}
 	dir, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return "", workspace.Explain(path, err)
+		return "", workdir.Explain(path, err)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", text.Errorf("%q is not a folder", path)

@@ -13,9 +13,9 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/assistant"
 	"bridge/agent/tools/files"
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 const (
@@ -154,7 +154,7 @@ func (s spaces) configuring() *action.Action {
 		if in.Assistant == "" {
 			return nil
 		}
-		known := assistant.ListIn(workspace.Folder{Dir: Dir(s.Services, e.Folder)})
+		known := assistant.ListIn(workdir.Folder{Dir: Dir(s.Services, e.Folder)})
 		i := slices.IndexFunc(known, func(id string) bool { return strings.EqualFold(id, in.Assistant) })
 		if i < 0 {
 			return text.Errorf("there is no assistant %q there; it has %s", in.Assistant, strings.Join(known, ", "))

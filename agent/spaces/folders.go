@@ -15,9 +15,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // Dir returns the absolute path of a workspace's folder.
@@ -38,13 +38,13 @@ func Remove(s feature.Services, folder, name string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
-		return workspace.Explain(folder, err)
+		return workdir.Explain(folder, err)
 	}
 	defer root.Close()
 	if _, err := root.Lstat(name); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return nil // what cannot be reached from the root was not written through it
 	}
-	return workspace.Explain(name, root.RemoveAll(name))
+	return workdir.Explain(name, root.RemoveAll(name))
 }
 
 type createInput struct {
@@ -80,7 +80,7 @@ func (s spaces) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceP
 	words := strings.FieldsFunc(text.Clip(strings.ToLower(w.Name), 100), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number) })
 	stem := cmp.Or(strings.Join(words, "-"), "workspace")
 	if err := os.MkdirAll(s.Workspaces, 0o700); err != nil {
-		return 0, workspace.Explain("workspaces", err)
+		return 0, workdir.Explain("workspaces", err)
 	}
 	for n := 1; ; n++ {
 		if w.Folder = stem; n > 1 {
@@ -92,7 +92,7 @@ func (s spaces) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceP
 		if err := os.Mkdir(Dir(s.Services, w.Folder), 0o700); errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {
-			return 0, workspace.Explain(w.Folder, err)
+			return 0, workdir.Explain(w.Folder, err)
 		}
 		if id, err := q.CreateWorkspace(ctx, w); !db.Missing(err) {
 			return id, err

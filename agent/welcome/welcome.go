@@ -11,7 +11,7 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/tools/files"
 	"bridge/agent/tools/support"
-	"bridge/internal/stored"
+	"bridge/db/settingstore"
 	"bridge/internal/text"
 )
 
@@ -45,7 +45,7 @@ func cardIsDue(ctx context.Context, env action.Env) (bool, error) {
 	if !env.Person.IsOwner || !env.Chat.Private() || !env.May(support.Capability) || checkNew(env, notePath) != nil {
 		return false, nil //nolint:nilerr // The greeting does without the card.
 	}
-	return stored.FirstTime(ctx, env.DB, "welcome")
+	return settingstore.FirstTime(ctx, env.DB, "welcome")
 }
 
 // writeNote is write_file for a new file only. The preview is made again at Confirm, so a file

@@ -16,9 +16,9 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/local"
+	"bridge/db/settingstore"
 	"bridge/internal/progress"
 	"bridge/internal/redact"
-	"bridge/internal/stored"
 	"bridge/internal/text"
 )
 
@@ -26,7 +26,7 @@ import (
 type home struct {
 	config.Config
 	db    *db.DB
-	store *stored.Store
+	store *settingstore.Store
 	// version is that of the stored settings when they were read.
 	version string
 	log     logging
@@ -112,10 +112,10 @@ func (h *home) databaseURL(ctx context.Context) (string, error) {
 
 // load reads the store and the settings.
 func (h *home) load(ctx context.Context) (err error) {
-	if h.version, err = stored.Version(ctx, h.db.Queries); err != nil {
+	if h.version, err = settingstore.Version(ctx, h.db.Queries); err != nil {
 		return err
 	}
-	if h.store, err = stored.Open(ctx, h.db, h.Home); err != nil {
+	if h.store, err = settingstore.Open(ctx, h.db, h.Home); err != nil {
 		return err
 	}
 	return h.read(h.store.Settings())

@@ -10,7 +10,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/terminal"
-	"bridge/internal/stored"
+	"bridge/db/settingstore"
 )
 
 const (
@@ -86,7 +86,7 @@ func (r *runner) watch(ctx, drains context.Context, signals <-chan os.Signal) {
 			signalled = true
 		case <-tick:
 		}
-		version, err := stored.Version(ctx, r.current().db.Queries)
+		version, err := settingstore.Version(ctx, r.current().db.Queries)
 		if !signalled && (err != nil || version == seen) {
 			continue
 		}

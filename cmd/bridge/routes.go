@@ -8,14 +8,14 @@ import (
 
 	"bridge/agent/feature"
 	"bridge/console/api"
-	"bridge/console/desk"
+	"bridge/console/httpchat"
 	"bridge/console/web"
 )
 
 // routes joins the HTTP API and the console to an instance that has not started yet.
 func (g *generation) routes() http.Handler {
 	routes := http.NewServeMux()
-	front := desk.New(api.Channel, g.db)
+	front := httpchat.New(api.Channel, g.db)
 	parts := api.Parts{
 		Services: g.agent.Services(), Token: g.HTTP.Token, Desk: front, Inbox: g.relay.Attach(front, g.agent),
 		Modules: g.instance.modules, Health: g.relay.Health,
@@ -25,7 +25,7 @@ func (g *generation) routes() http.Handler {
 	}
 	g.agent.Install(feature.Feature{Tidy: g.db.PruneDeskReplies})
 	api.Mount(routes, parts)
-	chat := desk.New(web.Channel, g.db)
+	chat := httpchat.New(web.Channel, g.db)
 	routes.Handle("/", web.New(web.Parts{
 		Services: g.agent.Services(), Settings: g.Config, Models: g.agent.Models, Modules: g.instance.modules,
 		Desk: chat, Inbox: g.relay.Attach(chat, g.agent), Health: g.relay.Health, Resend: g.relay.Resend, NewModel: g.newTestModel,

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bridge/config"
-	"bridge/internal/stored"
+	"bridge/db/settingstore"
 	"bridge/internal/text"
 	"bridge/ops/setup"
 )
@@ -106,7 +106,7 @@ func (h *home) listSecrets(context.Context, []string) error {
 }
 
 func (h *home) removeSecrets(ctx context.Context, keys []string) error {
-	err := stored.Remove(ctx, h.db, keys)
+	err := settingstore.Remove(ctx, h.db, keys)
 	if err == nil {
 		fmt.Println(say.Sprintf("Removed %s.", strings.Join(keys, ", ")))
 	}

@@ -19,7 +19,7 @@ import (
 	"bridge/config"
 	"bridge/console"
 	"bridge/db"
-	"bridge/internal/stored"
+	"bridge/db/settingstore"
 	"bridge/internal/text"
 	"bridge/ops/setup"
 )
@@ -125,7 +125,7 @@ func (h *home) noteVariables(ctx context.Context) error {
 			names = append(names, name+"=")
 		}
 	}
-	return h.store.SaveNote(ctx, stored.ServerVariables, strings.Join(names, " "))
+	return h.store.SaveNote(ctx, settingstore.ServerVariables, strings.Join(names, " "))
 }
 
 // serve starts a generation with its channels and its HTTP routes.

@@ -19,7 +19,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/feature"
 	"bridge/channels"
-	"bridge/console/desk"
+	"bridge/console/httpchat"
 	"bridge/db"
 	"bridge/modules"
 )
@@ -32,7 +32,7 @@ type Parts struct {
 	feature.Services
 	// Token lets nobody in if it is empty.
 	Token   string
-	Desk    *desk.Desk
+	Desk    *httpchat.Desk
 	Inbox   channels.Inbox
 	Modules []modules.Module
 	// Channels names those that this instance is set up to serve, and Health reports on all.
@@ -100,9 +100,9 @@ func (a *api) refuseLarge(ctx huma.Context, next func(huma.Context)) {
 }
 
 func (a *api) adoptLanguage(ctx huma.Context, next func(huma.Context)) {
-	if request, _ := humago.Unwrap(ctx); desk.Language(request) != "" {
+	if request, _ := humago.Unwrap(ctx); httpchat.Language(request) != "" {
 		owner, err := a.DB.GetOwner(ctx.Context())
-		if err != nil || desk.Adopt(request, a.DB.Queries, &owner) != nil {
+		if err != nil || httpchat.Adopt(request, a.DB.Queries, &owner) != nil {
 			_ = huma.WriteErr(a, ctx, http.StatusServiceUnavailable, "the database does not answer")
 			return
 		}

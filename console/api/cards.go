@@ -14,7 +14,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/channels"
-	"bridge/console/desk"
+	"bridge/console/httpchat"
 	"bridge/db"
 )
 
@@ -98,7 +98,7 @@ func (a *api) decide(ctx context.Context, in *decisionInput) (*answer[Card], err
 	if in.Body.Decision == "edit" {
 		err = a.correct(ctx, env, in)
 	} else {
-		err = desk.Decide(ctx, a.Core, env, named, in.Body.Decision)
+		err = httpchat.Decide(ctx, a.Core, env, named, in.Body.Decision)
 	}
 	if refusal, ok := errors.AsType[action.Refusal](err); ok {
 		return nil, huma.Error409Conflict(string(refusal))
@@ -118,7 +118,7 @@ func (a *api) correct(ctx context.Context, env action.Env, in *decisionInput) er
 	if err != nil {
 		return err
 	}
-	return a.Desk.Follow(ctx, chat, math.MaxInt64, desk.Follower{Draft: func(string) error { return nil }, Idle: func() (bool, error) { return false, nil }})
+	return a.Desk.Follow(ctx, chat, math.MaxInt64, httpchat.Follower{Draft: func(string) error { return nil }, Idle: func() (bool, error) { return false, nil }})
 }
 
 type actionInput struct {

@@ -11,7 +11,7 @@ import (
 
 	"bridge/agent/people"
 	"bridge/channels"
-	"bridge/console/desk"
+	"bridge/console/httpchat"
 	"bridge/db"
 )
 
@@ -102,13 +102,13 @@ func (a *api) converse(ctx context.Context, in *messageInput, send sse.Sender) e
 	}
 	m := channels.Message{Key: in.Key, Address: address(in.Body.Thread), Text: in.Body.Text}
 	for _, file := range in.Body.Files {
-		m.Files = append(m.Files, desk.Upload(file.Name, file.MIME, file.Data))
+		m.Files = append(m.Files, httpchat.Upload(file.Name, file.MIME, file.Data))
 	}
 	chat, err := a.accept(ctx, m)
 	if err != nil {
 		return err
 	}
-	return a.Desk.Follow(ctx, chat, after, desk.Follower{
+	return a.Desk.Follow(ctx, chat, after, httpchat.Follower{
 		Draft: func(markdown string) error { return send.Data(Draft{markdown}) },
 		Reply: func(row db.DeskReply) error {
 			reply, err := a.replyOf(ctx, row)

@@ -16,7 +16,7 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/people"
 	"bridge/config"
-	"bridge/console/desk"
+	"bridge/console/httpchat"
 	"bridge/db"
 	"bridge/internal/text"
 )
@@ -96,7 +96,7 @@ func (c *console) guard(next http.Handler) http.Handler {
 		}
 		host := hostOf(r.Host)
 		if host != "localhost" && !net.ParseIP(host).IsLoopback() && (host == "" || host != hostOf(c.Settings.HTTP.Listen)) && !c.isPublic(r) {
-			http.Error(w, text.For(desk.Language(r)).Sprintf("Bridge does not answer to this host name. To use it, set http.public_url."), http.StatusMisdirectedRequest)
+			http.Error(w, text.For(httpchat.Language(r)).Sprintf("Bridge does not answer to this host name. To use it, set http.public_url."), http.StatusMisdirectedRequest)
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -130,7 +130,7 @@ func (c *console) enter(v *visit) error {
 			return cmp.Or(err, db.ErrMissing)
 		}
 		cookie.Value, err = newToken(ctx, tx.Queries, person.ID, true, sessionLife)
-		return cmp.Or(err, desk.Adopt(v.Request, tx.Queries, &person))
+		return cmp.Or(err, httpchat.Adopt(v.Request, tx.Queries, &person))
 	})
 	if err != nil {
 		return c.turnAway(v, v.env.Say.Sprintf("This link is used or expired"), err)
@@ -170,7 +170,7 @@ func (c *console) signedIn(handle handler) handler {
 		if err != nil {
 			return c.turnAway(v, v.env.Say.Sprintf("You are not signed in"), err)
 		}
-		adoptErr := desk.Adopt(v.Request, c.DB.Queries, &person)
+		adoptErr := httpchat.Adopt(v.Request, c.DB.Queries, &person)
 		v.env, err = c.envOf(v.Context(), person)
 		v.env.Person, v.env.Say = person, text.For(person.Language)
 		if err := cmp.Or(adoptErr, err); err != nil {

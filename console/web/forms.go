@@ -17,7 +17,7 @@ import (
 	"bridge/agent/command"
 	"bridge/agent/people"
 	"bridge/channels"
-	"bridge/console/desk"
+	"bridge/console/httpchat"
 	"bridge/db"
 	"bridge/modules"
 	"bridge/ops/doctor"
@@ -80,7 +80,7 @@ func (c *console) send(v *visit) error {
 		if err := cmp.Or(err, file.Close()); err != nil {
 			return err
 		}
-		m.Files = append(m.Files, desk.Upload(header.Filename, header.Header.Get("Content-Type"), data))
+		m.Files = append(m.Files, httpchat.Upload(header.Filename, header.Header.Get("Content-Type"), data))
 	}
 	switch {
 	case m.Text == "" && len(m.Files) == 0:
@@ -99,11 +99,11 @@ func (c *console) press(v *visit) error {
 		return err
 	}
 	name, ref := command.FirstWord(strings.TrimPrefix(form.Get("command"), "/"))
-	if desk.Decisions(c.Core.Cards())[name] == nil {
+	if httpchat.Decisions(c.Core.Cards())[name] == nil {
 		return c.say(v, channels.Message{Text: strings.TrimSpace(form.Get("command") + " " + form.Get("answer")), Pressed: true})
 	}
 	named := action.ParseRef(ref)
-	if err := desk.Decide(v.Context(), c.Core, v.env, named, name); err != nil {
+	if err := httpchat.Decide(v.Context(), c.Core, v.env, named, name); err != nil {
 		return err
 	}
 	// A card that was shown over the page stays there, as its receipt.

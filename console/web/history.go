@@ -11,8 +11,8 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/dialog"
 	"bridge/agent/history"
+	"bridge/agent/lastrequest"
 	"bridge/agent/prompt"
-	"bridge/agent/sent"
 	"bridge/db"
 	"bridge/internal/match"
 	"bridge/internal/redact"
@@ -77,7 +77,7 @@ func dialogs(ctx context.Context, env action.Env, query url.Values) (p dialogsPa
 const maxWords = 200
 
 type contextPage struct {
-	sent.Request
+	lastrequest.Request
 	Redacted []string
 	// Withheld has what stood in for each result that the model was not shown.
 	Withheld []string
@@ -86,7 +86,7 @@ type contextPage struct {
 }
 
 func (c *console) lastRequest(ctx context.Context, env action.Env, _ url.Values) (*contextPage, error) {
-	req, err := sent.Load(ctx, env.DB, env.Dialog.ID)
+	req, err := lastrequest.Load(ctx, env.DB, env.Dialog.ID)
 	if db.Missing(err) {
 		return nil, nil
 	}

@@ -17,7 +17,7 @@ import (
 	"bridge/agent/feature"
 	"bridge/channels"
 	"bridge/config"
-	"bridge/console/desk"
+	"bridge/console/httpchat"
 	"bridge/db"
 	"bridge/internal/text"
 	"bridge/llm"
@@ -34,7 +34,7 @@ type Parts struct {
 	Settings config.Config
 	Models   *models.Set
 	Modules  []modules.Module
-	Desk     *desk.Desk
+	Desk     *httpchat.Desk
 	Inbox    channels.Inbox
 	Health   func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
 	Resend   func(ctx context.Context, reply int64, by db.Person) error
@@ -109,7 +109,7 @@ type handler func(*visit) error
 // script to show.
 func (c *console) serve(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{Request: r, w: w, env: action.Env{Say: text.For(desk.Language(r))}}
+		v := &visit{Request: r, w: w, env: action.Env{Say: text.For(httpchat.Language(r))}}
 		err := handle(v)
 		if err == nil {
 			return

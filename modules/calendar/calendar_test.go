@@ -20,13 +20,13 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/workspace"
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/dbtest"
 	"bridge/internal/fake/radicale"
 	"bridge/internal/secrets"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/modules"
 )
 
@@ -57,7 +57,7 @@ func newFixture(t testing.TB, settings config.Calendar) *fixture {
 	must(t, err)
 	return &fixture{New(feature.Services{DB: database, Box: box, Workspaces: home, Guest: true}, settings), t, action.Env{
 		DB: database.Queries, Person: db.Person{IsOwner: true}, Dialog: db.Dialog{PersonID: new(int64(1))}, Policy: db.GetPolicyRow{LetIn: true},
-		Folder: workspace.Folder{Dir: filepath.Join(home, "main")}, Say: text.For(""), Zone: berlin, ZoneKnown: true,
+		Folder: workdir.Folder{Dir: filepath.Join(home, "main")}, Say: text.For(""), Zone: berlin, ZoneKnown: true,
 	}}
 }
 

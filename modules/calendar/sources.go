@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // configured is the name of the source that modules.calendar.url gives.
@@ -43,7 +43,7 @@ func (s *Service) connect(name string, c connection) (*source, error) {
 			if c.Workspace == "" {
 				return os.Open(strings.TrimPrefix(c.Address, "file://"))
 			}
-			root, err := workspace.Folder{Dir: filepath.Join(s.services.Workspaces, c.Workspace)}.Open()
+			root, err := workdir.Folder{Dir: filepath.Join(s.services.Workspaces, c.Workspace)}.Open()
 			if err != nil {
 				return nil, err
 			}

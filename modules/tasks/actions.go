@@ -12,9 +12,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/tools/files"
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/llm"
 	"bridge/modules/tasks/task"
 )
@@ -34,7 +34,7 @@ type Update struct {
 }
 
 func (s *Service) actions() []*action.Action {
-	add := editing(s, "add_task", "Add task", "Add a task to the to-do list.", func(env action.Env, root workspace.Root, c task.Change) (edit, error) {
+	add := editing(s, "add_task", "Add task", "Add a task to the to-do list.", func(env action.Env, root workdir.Root, c task.Change) (edit, error) {
 		c.Title = cmp.Or(c.Title, new(""))
 		return planNew(env, root, *c.Title, c)
 	})
@@ -129,12 +129,12 @@ func marked(env action.Env, c task.Change) task.Change {
 	return c
 }
 
-func planNew(env action.Env, root workspace.Root, name string, c task.Change) (edit, error) {
+func planNew(env action.Env, root workdir.Root, name string, c task.Change) (edit, error) {
 	file, err := task.New(task.FreeID(root, name)).Edit(marked(env, c))
 	return edit{path: task.Path(file.ID), after: file}, err
 }
 
-func (s *Service) planUpdate(env action.Env, root workspace.Root, u Update) (e edit, _ error) {
+func (s *Service) planUpdate(env action.Env, root workdir.Root, u Update) (e edit, _ error) {
 	if s.trackerOf(u.ID) != nil {
 		return e, text.Errorf("a tracker's task cannot be edited here; delegate it, complete it, or edit it in the tracker")
 	}
@@ -169,11 +169,11 @@ func idOf(call db.Call) string {
 	return name[:max(len(name)-len(".md"), 0)]
 }
 
-func editing[In any](s *Service, id, title, description string, plan func(action.Env, workspace.Root, In) (edit, error)) action.Spec[In] {
+func editing[In any](s *Service, id, title, description string, plan func(action.Env, workdir.Root, In) (edit, error)) action.Spec[In] {
 	return action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: Capability, Risk: action.Low,
 		Preview: func(_ context.Context, env action.Env, in In) (action.Preview, error) {
-			e, err := workspace.With(env.Folder, func(root workspace.Root) (edit, error) { return plan(env, root, in) })
+			e, err := workdir.With(env.Folder, func(root workdir.Root) (edit, error) { return plan(env, root, in) })
 			diff := files.Diff(e.path, e.before.Content, e.after.Content)
 			return action.Preview{
 				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Effect: "sets fields", Undoable: true},
@@ -181,7 +181,7 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 			}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in In) (outcome action.Outcome, _ error) {
-			err := s.locked(ctx, env, func(root workspace.Root) error {
+			err := s.locked(ctx, env, func(root workdir.Root) error {
 				e, err := plan(env, root, in)
 				if err != nil {
 					return err
@@ -192,12 +192,12 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 			return outcome, err
 		},
 		Restore: func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
-			return s.locked(ctx, env, func(root workspace.Root) error { return restore(root, saved) })
+			return s.locked(ctx, env, func(root workdir.Root) error { return restore(root, saved) })
 		},
 	}
 }
 
-func restore(root workspace.Root, saved action.Saved) error {
+func restore(root workdir.Root, saved action.Saved) error {
 	versions, file, _ := strings.Cut(saved.Stamp, " "+task.Dir+"/")
 	name := task.Dir + "/" + file
 	now, err := task.Read(root, name)
@@ -207,7 +207,7 @@ func restore(root workspace.Root, saved action.Saved) error {
 	case err != nil || !strings.HasSuffix(versions, now.Version):
 		return text.Errorf("the task has changed since, and undoing would lose that change")
 	case len(saved.Before) == 0:
-		return workspace.Explain(name, root.Remove(name))
+		return workdir.Explain(name, root.Remove(name))
 	}
 	return task.Save(root, name, saved.Before)
 }

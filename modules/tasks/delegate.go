@@ -8,11 +8,11 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/workspace"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/modules/tasks/task"
 )
 
@@ -40,7 +40,7 @@ func (s *Service) delegateAction() *action.Action {
 			return action.Preview{Preview: db.Preview{Target: text.Line(t.Title, 100), Detail: in.Note}, Outside: t.Outside}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in Delegation) (outcome action.Outcome, _ error) {
-			err := s.locked(ctx, env, func(root workspace.Root) (err error) {
+			err := s.locked(ctx, env, func(root workdir.Root) (err error) {
 				outcome, err = s.delegate(ctx, env, root, in)
 				return err
 			})
@@ -65,7 +65,7 @@ func (s *Service) toDelegate(ctx context.Context, env action.Env, id string) (ta
 	return entry.Task, nil
 }
 
-func (s *Service) delegate(ctx context.Context, env action.Env, root workspace.Root, in Delegation) (_ action.Outcome, err error) {
+func (s *Service) delegate(ctx context.Context, env action.Env, root workdir.Root, in Delegation) (_ action.Outcome, err error) {
 	t, err := s.toDelegate(ctx, env, in.ID)
 	if err != nil {
 		return action.Outcome{}, err
@@ -122,7 +122,7 @@ func (s *Service) jobEnded(ctx context.Context, tx *db.Tx, job db.Job, answer st
 		return false, err
 	}
 	var e edit
-	err = s.locked(ctx, env.In(tx), func(root workspace.Root) error {
+	err = s.locked(ctx, env.In(tx), func(root workdir.Root) error {
 		entry, err := s.local(env, id)
 		if err != nil {
 			return err

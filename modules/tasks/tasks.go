@@ -14,10 +14,10 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/agent/workspace"
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/modules"
 	"bridge/modules/tasks/task"
 	"bridge/modules/tasks/tracker"
@@ -78,7 +78,7 @@ func (s *Service) trackersFor(env action.Env) []tracker.Tracker {
 }
 
 func (s *Service) scan(env action.Env) ([]*task.Entry, error) {
-	return workspace.With(env.Folder, func(root workspace.Root) ([]*task.Entry, error) { return s.index.Scan(root), nil })
+	return workdir.With(env.Folder, func(root workdir.Root) ([]*task.Entry, error) { return s.index.Scan(root), nil })
 }
 
 // handle names a task's file in few enough bytes for a button, and in one workspace only.
@@ -138,7 +138,7 @@ func (s *Service) Get(ctx context.Context, env action.Env, id string) (task.Task
 
 // locked runs fn as the one writer of the workspace's tasks, on any instance, until the
 // transaction ends.
-func (s *Service) locked(ctx context.Context, env action.Env, fn func(workspace.Root) error) error {
+func (s *Service) locked(ctx context.Context, env action.Env, fn func(workdir.Root) error) error {
 	if env.Tx == nil {
 		return s.services.DB.InTx(ctx, func(tx *db.Tx) error { return s.locked(ctx, env.In(tx), fn) })
 	} else if err := env.DB.LockTasks(ctx, env.Dialog.WorkspaceID); err != nil {

@@ -10,12 +10,12 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/workspace"
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/dbtest"
 	"bridge/internal/fake/youtrack"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/modules/tasks/task"
 )
 
@@ -28,7 +28,7 @@ func board(t *testing.T, fronts map[string]string) (*Service, action.Env, *youtr
 		t.Fatal(err)
 	}
 	t.Cleanup(store.Close)
-	env := action.Env{DB: store.Queries, Folder: workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, Say: text.For(""), Zone: time.FixedZone("", 10*3600)}
+	env := action.Env{DB: store.Queries, Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, Say: text.For(""), Zone: time.FixedZone("", 10*3600)}
 	env.Policy.LetIn, env.Person.IsOwner, env.Dialog.PersonID = true, true, new(int64(1))
 	err = store.Pool.QueryRow(t.Context(), `WITH p AS (INSERT INTO people DEFAULT VALUES RETURNING id)
 		INSERT INTO workspaces (folder, name, person_id) SELECT 'w', 'w', id FROM p RETURNING id`).Scan(&env.Dialog.WorkspaceID)

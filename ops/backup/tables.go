@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"bridge/db"
-	"bridge/internal/stored"
+	"bridge/db/settingstore"
 	"bridge/internal/text"
 )
 
@@ -43,7 +43,7 @@ func (w *writer) addTables(ctx context.Context, pool *pgxpool.Pool) error {
 		} else if len(w.Tables) == 0 {
 			return text.Errorf("the database is empty; check BRIDGE_HOME and database.url")
 		}
-		if err := stored.CheckKey(ctx, q, w.box); err != nil {
+		if err := settingstore.CheckKey(ctx, q, w.box); err != nil {
 			return err
 		}
 		// A migration that rewrote a table would hide its rows from the snapshot.

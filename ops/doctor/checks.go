@@ -13,12 +13,12 @@ import (
 	"bridge/agent/tools/mcp"
 	"bridge/agent/tools/shell"
 	"bridge/agent/tools/web"
-	"bridge/agent/workspace"
 	"bridge/channels/discord"
 	"bridge/channels/telegram"
 	"bridge/config"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/modules/calendar"
 	"bridge/modules/tasks/tracker"
 )
@@ -128,7 +128,7 @@ func (s subject) shell(ctx context.Context) (string, error) {
 	}
 	defer os.RemoveAll(folder)
 	const input = `{"command": "true"}`
-	run, env := shell.New(s.Shell, s.Home).Actions[0], action.Env{Say: s.Say, Folder: workspace.Folder{Dir: folder}}
+	run, env := shell.New(s.Shell, s.Home).Actions[0], action.Env{Say: s.Say, Folder: workdir.Folder{Dir: folder}}
 	preview, err := run.Preview(ctx, env, input)
 	if err == nil {
 		_, err = run.Apply(ctx, env, input)

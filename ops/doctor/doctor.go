@@ -13,9 +13,9 @@ import (
 	"bridge/agent"
 	"bridge/config"
 	"bridge/db"
+	"bridge/db/settingstore"
 	"bridge/internal/progress"
 	"bridge/internal/redact"
-	"bridge/internal/stored"
 	"bridge/internal/text"
 	"bridge/llm"
 	"bridge/voice"
@@ -25,7 +25,7 @@ import (
 type Doctor struct {
 	Say            *text.Printer
 	DB             *db.DB
-	Store          *stored.Store
+	Store          *settingstore.Store
 	NewModel       func(config.LLM) llm.Model
 	NewTranscriber func(config.Config) (_ voice.Transcriber, release func(), err error)
 	// NewAgent returns a core that has every feature, and does no work.

@@ -13,7 +13,7 @@ import (
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
-	"bridge/internal/stored"
+	"bridge/db/settingstore"
 	"bridge/internal/text"
 )
 
@@ -86,7 +86,7 @@ func (s subject) settings(invalid error) (string, error) {
 	if !s.HasModel() {
 		faults = append(faults, text.Errorf("no model is set, so only commands work; run `bridge setup`"))
 	}
-	elsewhere := slices.DeleteFunc(strings.Fields(strings.ReplaceAll(s.Store.Note(stored.ServerVariables), "=", "")), func(name string) bool {
+	elsewhere := slices.DeleteFunc(strings.Fields(strings.ReplaceAll(s.Store.Note(settingstore.ServerVariables), "=", "")), func(name string) bool {
 		_, here := os.LookupEnv(name)
 		return here || name == "BRIDGE_HOME"
 	})

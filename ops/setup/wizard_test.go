@@ -8,8 +8,8 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/dbtest"
+	"bridge/db/settingstore"
 	"bridge/internal/fake/telegram"
-	"bridge/internal/stored"
 	"bridge/internal/text"
 	"bridge/ops/doctor"
 	"bridge/ops/setup"
@@ -30,7 +30,7 @@ func (u *user) wizard(environ ...string) *setup.Wizard {
 	database, err := db.Open(u.t.Context(), dbtest.URL(u.t))
 	must(err)
 	u.t.Cleanup(database.Close)
-	store, err := stored.Open(u.t.Context(), database, settings.Home)
+	store, err := settingstore.Open(u.t.Context(), database, settings.Home)
 	must(err)
 	return &setup.Wizard{Terminal: u.Terminal, Doctor: doctor.Doctor{Say: text.For("en"), DB: database, Store: store}, Environ: environ, Settings: settings}
 }

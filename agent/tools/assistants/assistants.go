@@ -14,8 +14,8 @@ import (
 	"bridge/agent/assistant"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/agent/workspace"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 var capability = action.Capability{Name: "assistants", Summary: "switch, create, rename, delete assistants and skills", Foreground: true}
@@ -116,7 +116,7 @@ func show(_ context.Context, env action.Env, in showInput) (action.Outcome, erro
 
 // readText is empty for a file that is not there.
 func readText(env action.Env, name string) (string, error) {
-	return workspace.With(env.Folder, func(root workspace.Root) (string, error) { return assistant.OptionalText(root, name) })
+	return workdir.With(env.Folder, func(root workdir.Root) (string, error) { return assistant.OptionalText(root, name) })
 }
 
 type idInput struct {

@@ -11,9 +11,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/tools/worker"
-	"bridge/agent/workspace"
 	"bridge/internal/redact"
+	"bridge/internal/workdir"
+	"bridge/internal/worker"
 )
 
 // Reader is what read_document needs.
@@ -89,7 +89,7 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	if workspace.InInbox(name) {
+	if workdir.InInbox(name) {
 		if err := env.Disclose(name); err != nil {
 			return action.Outcome{}, err
 		}
@@ -99,7 +99,7 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 		shown = "[From " + name + "]\n" + shown
 	}
 	// An error may quote the file, as in the names of its sheets.
-	return action.Outcome{Text: shown, Outside: true}, action.Outside(workspace.Explain(name, err))
+	return action.Outcome{Text: shown, Outside: true}, action.Outside(workdir.Explain(name, err))
 }
 
 // convert returns the page of a document that the input asks for.

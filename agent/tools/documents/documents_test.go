@@ -16,8 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 var cacheDir string
@@ -62,7 +62,7 @@ func read(t testing.TB, in input, content []byte) (string, error) {
 	if content == nil {
 		content = fixture(t, in.Path)
 	}
-	env := action.Env{Folder: workspace.Folder{Dir: t.TempDir(), MaxFile: 50 << 20}, PageBytes: 64 << 10, Say: text.For("")}
+	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 50 << 20}, PageBytes: 64 << 10, Say: text.For("")}
 	if err := os.WriteFile(filepath.Join(env.Folder.Dir, in.Path), content, 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/internal/match"
+	"bridge/internal/workdir"
 )
 
 const (
@@ -28,9 +28,9 @@ func (r Reader) find(ctx context.Context, env action.Env, search *action.Search)
 		return err
 	}
 	defer root.Close()
-	files := slices.DeleteFunc(root.Files(), func(f workspace.File) bool { return !workspace.IsDocument(f.Name) })
-	fit := func(f workspace.File) float64 { return search.Words.In(match.WordsOf(f.Name)).Weight() }
-	slices.SortStableFunc(files, func(a, b workspace.File) int { return cmp.Compare(fit(b), fit(a)) })
+	files := slices.DeleteFunc(root.Files(), func(f workdir.File) bool { return !workdir.IsDocument(f.Name) })
+	fit := func(f workdir.File) float64 { return search.Words.In(match.WordsOf(f.Name)).Weight() }
+	slices.SortStableFunc(files, func(a, b workdir.File) int { return cmp.Compare(fit(b), fit(a)) })
 	words := search.Words.String()
 	for _, f := range files[:min(len(files), mostSearched)] {
 		content, err := root.Read(f.Name)
@@ -41,7 +41,7 @@ func (r Reader) find(ctx context.Context, env action.Env, search *action.Search)
 		shown, _ := r.convert(ctx, env, f.Name, content, input{})
 		for line := range strings.Lines(shown) {
 			found := action.Found{Place: "in " + f.Name, Name: f.Name, Text: match.Excerpt(line, words, excerptBytes), Outside: true}
-			if workspace.InInbox(f.Name) {
+			if workdir.InInbox(f.Name) {
 				found.Place, found.Received = "in a received file", f.Name
 			}
 			if found.Text != "" && !strings.HasPrefix(line, "[") && !strings.HasPrefix(line, "---") {

@@ -17,8 +17,8 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"bridge/agent/tools/worker"
 	"bridge/internal/text"
+	"bridge/internal/worker"
 )
 
 // What stands for a page's text, or above it.

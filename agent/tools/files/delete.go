@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/db"
+	"bridge/internal/workdir"
 )
 
 // DeleteInput is the input of [Delete].
@@ -25,7 +25,7 @@ var Delete = action.Spec[DeleteInput]{
 // deleted is the stamp that a deletion leaves.
 const deleted = "deleted"
 
-func previewDelete(ctx context.Context, _ action.Env, root workspace.Root, in DeleteInput) (action.Preview, error) {
+func previewDelete(ctx context.Context, _ action.Env, root workdir.Root, in DeleteInput) (action.Preview, error) {
 	t, err := scan(ctx, root, in.Path)
 	if err != nil {
 		return action.Preview{}, err
@@ -53,7 +53,7 @@ func previewDelete(ctx context.Context, _ action.Env, root workspace.Root, in De
 	return preview, nil
 }
 
-func applyDelete(ctx context.Context, env action.Env, root workspace.Root, in DeleteInput) (action.Outcome, error) {
+func applyDelete(ctx context.Context, env action.Env, root workdir.Root, in DeleteInput) (action.Outcome, error) {
 	t, err := scan(ctx, root, in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -64,7 +64,7 @@ func applyDelete(ctx context.Context, env action.Env, root workspace.Root, in De
 	return action.Outcome{Text: env.Say.Sprintf("Deleted."), Stamp: deleted}, t.remove(root)
 }
 
-func restoreDelete(ctx context.Context, root workspace.Root, in DeleteInput, saved action.Saved) error {
+func restoreDelete(ctx context.Context, root workdir.Root, in DeleteInput, saved action.Saved) error {
 	name, err := root.ResolveEntry(in.Path)
 	if err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/workspace"
 	"bridge/internal/redact"
+	"bridge/internal/workdir"
 	"bridge/llm"
 )
 
@@ -55,7 +55,7 @@ func New(redactor *redact.Redactor) feature.Feature {
 }
 
 // inRoot is a step of an action, with the workspace open.
-type inRoot[In, Out any] = func(context.Context, action.Env, workspace.Root, In) (Out, error)
+type inRoot[In, Out any] = func(context.Context, action.Env, workdir.Root, In) (Out, error)
 
 func reading[In any](id, title, description, fields string, apply inRoot[In, action.Outcome]) action.Spec[In] {
 	return action.Spec[In]{
@@ -67,25 +67,25 @@ func reading[In any](id, title, description, fields string, apply inRoot[In, act
 // rooted opens the workspace for the time of one call.
 func rooted[In, Out any](fn inRoot[In, Out]) func(context.Context, action.Env, In) (Out, error) {
 	return func(ctx context.Context, env action.Env, in In) (Out, error) {
-		return workspace.With(env.Folder, func(root workspace.Root) (Out, error) { return fn(ctx, env, root, in) })
+		return workdir.With(env.Folder, func(root workdir.Root) (Out, error) { return fn(ctx, env, root, in) })
 	}
 }
 
 // restoring is rooted for a Restore.
-func restoring[In any](fn func(context.Context, workspace.Root, In, action.Saved) error) func(context.Context, action.Env, In, action.Saved) error {
+func restoring[In any](fn func(context.Context, workdir.Root, In, action.Saved) error) func(context.Context, action.Env, In, action.Saved) error {
 	return func(ctx context.Context, env action.Env, in In, saved action.Saved) error {
-		_, err := workspace.With(env.Folder, func(root workspace.Root) (struct{}, error) { return struct{}{}, fn(ctx, root, in, saved) })
+		_, err := workdir.With(env.Folder, func(root workdir.Root) (struct{}, error) { return struct{}{}, fn(ctx, root, in, saved) })
 		return err
 	}
 }
 
-func exists(root workspace.Root, name string) bool {
+func exists(root workdir.Root, name string) bool {
 	_, err := root.Lstat(name)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // firstMissing returns the shortest start of a path that does not exist yet.
-func firstMissing(root workspace.Root, name string) string {
+func firstMissing(root workdir.Root, name string) string {
 	for dir := path.Dir(name); dir != "." && !exists(root, dir); dir = path.Dir(name) {
 		name = dir
 	}
@@ -93,7 +93,7 @@ func firstMissing(root workspace.Root, name string) string {
 }
 
 // pruneFolders removes the folders above name, up to top, that are empty.
-func pruneFolders(root workspace.Root, name, top string) {
+func pruneFolders(root workdir.Root, name, top string) {
 	for name != top && name != "." {
 		name = path.Dir(name)
 		if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {

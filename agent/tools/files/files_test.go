@@ -15,13 +15,13 @@ import (
 	"pgregory.net/rapid"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/internal/redact"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 func newEnv(t *testing.T, files map[string]string) action.Env {
-	env := action.Env{Folder: workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, PageBytes: 1 << 10, Say: text.For("")}
+	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, PageBytes: 1 << 10, Say: text.For("")}
 	for name, content := range files {
 		name = filepath.Join(env.Folder.Dir, name)
 		must(t, os.MkdirAll(filepath.Dir(name), 0o755))

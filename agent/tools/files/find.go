@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/internal/match"
+	"bridge/internal/workdir"
 )
 
 const (
@@ -31,8 +31,8 @@ func listing(_ context.Context, env action.Env) (string, error) {
 	var names []string
 	var size, unlisted int
 	for _, f := range root.Files() {
-		plain := workspace.SafeName(f.Name) == strings.ReplaceAll(f.Name, "/", "_") && len(f.Name) <= longestName
-		if !plain || workspace.InInbox(f.Name) || size+len(f.Name) > listingBytes {
+		plain := workdir.SafeName(f.Name) == strings.ReplaceAll(f.Name, "/", "_") && len(f.Name) <= longestName
+		if !plain || workdir.InInbox(f.Name) || size+len(f.Name) > listingBytes {
 			unlisted++
 			continue
 		}
@@ -59,10 +59,10 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 		left = thoroughBytes
 	}
 	for _, f := range root.Files() {
-		received := workspace.InInbox(f.Name)
+		received := workdir.InInbox(f.Name)
 		var content string
 		var outside bool
-		if f.Size <= left && !workspace.IsDocument(f.Name) && ctx.Err() == nil {
+		if f.Size <= left && !workdir.IsDocument(f.Name) && ctx.Err() == nil {
 			left -= f.Size
 			content, outside = r.wholeText(root, f.Name)
 		}
@@ -90,7 +90,7 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 }
 
 // wholeText is empty for a file that is not text. It is redacted first, so that no search finds a secret.
-func (r reader) wholeText(root workspace.Root, name string) (content string, outside bool) {
+func (r reader) wholeText(root workdir.Root, name string) (content string, outside bool) {
 	file, err := openText(root, name)
 	if err != nil {
 		return "", false

@@ -13,9 +13,9 @@ import (
 	"sync"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/internal/match"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 	"bridge/llm"
 )
 
@@ -53,7 +53,7 @@ func (in addInput) target() string { return in.Path }
 
 // content goes on in the style of the file's last line.
 func (in addInput) content(old []byte, _ int64) ([]byte, string, error) {
-	if !isText(old) || workspace.IsDocument(in.Path) {
+	if !isText(old) || workdir.IsDocument(in.Path) {
 		return nil, "", text.Errorf("%q is not plain text, so lines cannot be added to it", in.Path)
 	}
 	newline := "\n"
@@ -99,7 +99,7 @@ func addAction() *action.Action {
 }
 
 // resolveAdd starts a new file only if no other could be meant.
-func resolveAdd(ctx context.Context, env action.Env, root workspace.Root, in addInput) (addInput, error) {
+func resolveAdd(ctx context.Context, env action.Env, root workdir.Root, in addInput) (addInput, error) {
 	meant, miss := env.MeantFile(root, in.Path)
 	otherKind := path.Ext(in.Path) != "" && path.Ext(in.Path) != path.Ext(meant) && !isNote(meant)
 	if !action.NoSuchFile(miss) && !otherKind {
@@ -115,12 +115,12 @@ func resolveAdd(ctx context.Context, env action.Env, root workspace.Root, in add
 	}
 	lists := notes(root)
 	return in, fmt.Errorf("there is no %q, but there are %s. Call add_to_file with the one that is the same list. If none is, call write_file",
-		in.Path, match.Quoted(lists[:min(len(lists), 12)], func(f workspace.File) string { return f.Name }))
+		in.Path, match.Quoted(lists[:min(len(lists), 12)], func(f workdir.File) string { return f.Name }))
 }
 
 // notYetListed leaves out the items that end the list already, if there are new ones beside them.
 // A small model that is asked for one more item often repeats those that it has just added.
-func notYetListed(root workspace.Root, in addInput) []string {
+func notYetListed(root workdir.Root, in addInput) []string {
 	name, err := root.Resolve(in.Path)
 	if err != nil || !isNote(name) {
 		return in.Items
@@ -141,11 +141,11 @@ func notYetListed(root workspace.Root, in addInput) []string {
 
 // isNote reports whether a name is that of a list or a note.
 func isNote(name string) bool {
-	return slices.Contains([]string{"", ".md", ".txt"}, strings.ToLower(path.Ext(name))) && !workspace.InInbox(name)
+	return slices.Contains([]string{"", ".md", ".txt"}, strings.ToLower(path.Ext(name))) && !workdir.InInbox(name)
 }
 
-func notes(root workspace.Root) []workspace.File {
-	return slices.DeleteFunc(root.Files(), func(f workspace.File) bool { return !isNote(f.Name) })
+func notes(root workdir.Root) []workdir.File {
+	return slices.DeleteFunc(root.Files(), func(f workdir.File) bool { return !isNote(f.Name) })
 }
 
 type removeInput struct {
@@ -158,7 +158,7 @@ func (in removeInput) target() string { return in.Path }
 func (in removeInput) content(old []byte, _ int64) ([]byte, string, error) {
 	switch {
 	case old == nil:
-		return nil, "", workspace.Explain(in.Path, fs.ErrNotExist)
+		return nil, "", workdir.Explain(in.Path, fs.ErrNotExist)
 	case len(in.Items) == 0:
 		return nil, "", text.Errorf("there is nothing to remove; give the text in items")
 	case len(old) > longestList:
@@ -215,10 +215,10 @@ func removeAction() *action.Action {
 }
 
 // resolveRemove finds the list that has the items, if a model has named another.
-func resolveRemove(_ context.Context, env action.Env, root workspace.Root, in removeInput) (removeInput, error) {
+func resolveRemove(_ context.Context, env action.Env, root workdir.Root, in removeInput) (removeInput, error) {
 	meant, err := env.MeantFile(root, in.Path)
 	in.Path = meant
-	if name, _ := root.Resolve(meant); workspace.InInbox(name) {
+	if name, _ := root.Resolve(meant); workdir.InInbox(name) {
 		return in, text.Errorf("%q is a received file; change it with edit_file", name)
 	}
 	has := func(name string) bool {
@@ -228,7 +228,7 @@ func resolveRemove(_ context.Context, env action.Env, root workspace.Root, in re
 	if !env.Small() || has(in.Path) {
 		return in, err
 	}
-	lists := slices.DeleteFunc(notes(root), func(f workspace.File) bool { return f.Size > listBytes || !has(f.Name) })
+	lists := slices.DeleteFunc(notes(root), func(f workdir.File) bool { return f.Size > listBytes || !has(f.Name) })
 	if len(lists) == 1 {
 		return removeInput{lists[0].Name, in.Items}, nil
 	}

@@ -7,9 +7,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // MoveInput is the input of [Move].
@@ -31,7 +31,7 @@ type move struct {
 	fingerprint string
 }
 
-func planMove(ctx context.Context, root workspace.Root, in MoveInput) (move, error) {
+func planMove(ctx context.Context, root workdir.Root, in MoveInput) (move, error) {
 	t, err := scan(ctx, root, in.From)
 	if err != nil {
 		return move{}, err
@@ -52,23 +52,23 @@ func (m move) target() string { return m.from + " → " + m.to }
 
 func (m move) stamp() string { return m.target() + " " + m.fingerprint }
 
-func (m move) run(root workspace.Root) error {
+func (m move) run(root workdir.Root) error {
 	if err := root.MkdirAll(path.Dir(m.to), 0o755); err != nil {
-		return workspace.Explain(m.to, err)
+		return workdir.Explain(m.to, err)
 	}
 	if err := root.Rename(m.from, m.to); err != nil {
-		return workspace.Explain(m.from, err)
+		return workdir.Explain(m.from, err)
 	}
-	return workspace.Explain(m.to, root.SyncDir(path.Dir(m.to)))
+	return workdir.Explain(m.to, root.SyncDir(path.Dir(m.to)))
 }
 
-func previewMove(ctx context.Context, env action.Env, root workspace.Root, in MoveInput) (action.Preview, error) {
+func previewMove(ctx context.Context, env action.Env, root workdir.Root, in MoveInput) (action.Preview, error) {
 	m, err := planMove(ctx, root, in)
 	if err != nil {
 		return action.Preview{}, err
 	}
 	var detail string
-	if workspace.InInbox(m.from) && !workspace.InInbox(m.to) {
+	if workdir.InInbox(m.from) && !workdir.InInbox(m.to) {
 		detail = env.Say.Sprintf("Out of the inbox it counts as your own text,\nand a remote model may read it without asking.")
 	}
 	guarded := assistant.Instructs(root, m.from) || assistant.Instructs(root, m.to) || detail != ""
@@ -78,7 +78,7 @@ func previewMove(ctx context.Context, env action.Env, root workspace.Root, in Mo
 	}, nil
 }
 
-func applyMove(ctx context.Context, env action.Env, root workspace.Root, in MoveInput) (action.Outcome, error) {
+func applyMove(ctx context.Context, env action.Env, root workdir.Root, in MoveInput) (action.Outcome, error) {
 	m, err := planMove(ctx, root, in)
 	if err != nil {
 		return action.Outcome{}, err
@@ -89,7 +89,7 @@ func applyMove(ctx context.Context, env action.Env, root workspace.Root, in Move
 	return action.Outcome{Text: env.Say.Sprintf("Moved."), Stamp: m.fingerprint}, m.run(root)
 }
 
-func restoreMove(ctx context.Context, root workspace.Root, in MoveInput, saved action.Saved) error {
+func restoreMove(ctx context.Context, root workdir.Root, in MoveInput, saved action.Saved) error {
 	to, err := root.ResolveEntry(in.To)
 	if err != nil {
 		return err

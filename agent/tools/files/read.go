@@ -18,23 +18,23 @@ import (
 	"golang.org/x/text/transform"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/internal/decode"
 	"bridge/internal/redact"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 type listInput struct {
 	Path string `json:"path,omitempty"`
 }
 
-func list(_ context.Context, _ action.Env, root workspace.Root, in listInput) (action.Outcome, error) {
+func list(_ context.Context, _ action.Env, root workdir.Root, in listInput) (action.Outcome, error) {
 	dir, err := root.Resolve(in.Path)
 	if err != nil {
 		return action.Outcome{}, err
 	}
 	if info, err := root.Stat(dir); err != nil || !info.IsDir() {
-		return action.Outcome{}, workspace.Explain(dir, cmp.Or(err, text.Errorf("it is not a folder")))
+		return action.Outcome{}, workdir.Explain(dir, cmp.Or(err, text.Errorf("it is not a folder")))
 	}
 	entries, err := fs.ReadDir(root.FS(), dir)
 	var lines strings.Builder
@@ -45,7 +45,7 @@ func list(_ context.Context, _ action.Env, root workspace.Root, in listInput) (a
 			fmt.Fprintf(&lines, "%s/\n", entry.Name())
 		}
 	}
-	return action.Outcome{Text: cmp.Or(lines.String(), "The folder is empty."), Outside: workspace.InInbox(dir)}, workspace.Explain(dir, err)
+	return action.Outcome{Text: cmp.Or(lines.String(), "The folder is empty."), Outside: workdir.InInbox(dir)}, workdir.Explain(dir, err)
 }
 
 type readInput struct {
@@ -72,7 +72,7 @@ func RedactPart(redactor *redact.Redactor, s string, from, to int) string {
 	return whole
 }
 
-func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in readInput) (action.Outcome, error) {
+func (r reader) read(_ context.Context, env action.Env, root workdir.Root, in readInput) (action.Outcome, error) {
 	meant, err := env.MeantFile(root, in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -81,7 +81,7 @@ func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in 
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	if workspace.InInbox(name) && exists(root, name) {
+	if workdir.InInbox(name) && exists(root, name) {
 		if err := env.Disclose(name); err != nil {
 			return action.Outcome{}, err
 		}
@@ -106,7 +106,7 @@ func (r reader) read(_ context.Context, env action.Env, root workspace.Root, in 
 	if meant != in.Path {
 		shown = fmt.Sprintf("[From %s]\n%s", name, shown)
 	}
-	return action.Outcome{Text: cmp.Or(shown, "(empty)"), Outside: content.outside}, workspace.Explain(name, err)
+	return action.Outcome{Text: cmp.Or(shown, "(empty)"), Outside: content.outside}, workdir.Explain(name, err)
 }
 
 type textFile struct {
@@ -125,7 +125,7 @@ var outsideMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 const markBytes = 16 << 10
 
 // openText refuses a file in a known format that is not text.
-func openText(root workspace.Root, name string) (textFile, error) {
+func openText(root workdir.Root, name string) (textFile, error) {
 	file, info, err := root.OpenRegular(name)
 	if err != nil {
 		return textFile{}, err
@@ -139,7 +139,7 @@ func openText(root workspace.Root, name string) (textFile, error) {
 	}
 	// UTF-8 is read only as far as it is needed, and so is a file that is too large to hold.
 	if info.Size() > root.MaxFile || bytes.IndexByte(head, 0) < 0 && isUTF8(io.NewSectionReader(file, 0, info.Size())) {
-		return textFile{Reader: workspace.Decode(buffered), Closer: file, outside: isOutside(name, head)}, nil
+		return textFile{Reader: workdir.Decode(buffered), Closer: file, outside: isOutside(name, head)}, nil
 	}
 	content, err := io.ReadAll(io.LimitReader(buffered, root.MaxFile))
 	var decoded, guessed string
@@ -151,7 +151,7 @@ func openText(root workspace.Root, name string) (textFile, error) {
 	}
 	if err != nil {
 		file.Close()
-		return textFile{}, workspace.Explain(name, err)
+		return textFile{}, workdir.Explain(name, err)
 	}
 	return textFile{strings.NewReader(decoded), file, isOutside(name, []byte(text.Clip(decoded, markBytes))), guessed}, nil
 }
@@ -164,5 +164,5 @@ func isUTF8(content io.Reader) bool {
 // isOutside reports whether someone else wrote a file, of which content is at least the start.
 func isOutside(name string, content []byte) bool {
 	head := content[:min(len(content), markBytes)]
-	return workspace.InInbox(name) || bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte("---")) && outsideMark().Match(head)
+	return workdir.InInbox(name) || bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte("---")) && outsideMark().Match(head)
 }

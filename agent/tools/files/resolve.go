@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/internal/match"
+	"bridge/internal/workdir"
 )
 
 // How a model's calls are taken as they were meant. A person's are taken as they are.
@@ -20,7 +20,7 @@ type pathInput struct {
 }
 
 // resolveRead passes on what is not a text file, so that a model needs one tool for all.
-func resolveRead(_ context.Context, env action.Env, root workspace.Root, in readInput) (readInput, error) {
+func resolveRead(_ context.Context, env action.Env, root workdir.Root, in readInput) (readInput, error) {
 	if env.Turn == nil {
 		return in, nil
 	}
@@ -36,7 +36,7 @@ func resolveRead(_ context.Context, env action.Env, root workspace.Root, in read
 	switch info, err := root.Stat(path.Clean(meant)); {
 	case err == nil && info.IsDir():
 		return in, action.Instead("list_files", pathInput{meant})
-	case workspace.IsDocument(meant):
+	case workdir.IsDocument(meant):
 		return in, action.Instead("read_document", pathInput{in.Path})
 	case strings.HasPrefix(mime.TypeByExtension(path.Ext(meant)), "image/") && path.Ext(meant) != ".svg":
 		return in, action.Instead("view_image", pathInput{meant})
@@ -46,16 +46,16 @@ func resolveRead(_ context.Context, env action.Env, root workspace.Root, in read
 
 // resolveWrite refuses a second list beside the one that exists, and a small model's replacing of
 // a file that it has not seen.
-func resolveWrite(ctx context.Context, env action.Env, root workspace.Root, in WriteInput) (WriteInput, error) {
+func resolveWrite(ctx context.Context, env action.Env, root workdir.Root, in WriteInput) (WriteInput, error) {
 	if env.Turn == nil {
 		return in, nil
 	}
 	if exists(root, path.Clean(in.Path)) {
 		return in, checkSeen(ctx, env, root, in.Path)
 	}
-	words := match.WordsOf(workspace.Stem(in.Path), action.FileWords)
+	words := match.WordsOf(workdir.Stem(in.Path), action.FileWords)
 	for _, f := range notes(root) {
-		others := match.WordsOf(workspace.Stem(f.Name), action.FileWords)
+		others := match.WordsOf(workdir.Stem(f.Name), action.FileWords)
 		if !isNote(in.Path) || len(others) != len(words) || len(words.In(others)) != len(words) {
 			continue
 		}
@@ -67,7 +67,7 @@ func resolveWrite(ctx context.Context, env action.Env, root workspace.Root, in W
 	return in, nil
 }
 
-func checkSeen(ctx context.Context, env action.Env, root workspace.Root, name string) error {
+func checkSeen(ctx context.Context, env action.Env, root workdir.Root, name string) error {
 	if !env.Small() {
 		return nil
 	}
@@ -83,7 +83,7 @@ func checkSeen(ctx context.Context, env action.Env, root workspace.Root, name st
 }
 
 // resolveEdit takes the erasing of a list's item for the removal of its line.
-func resolveEdit(_ context.Context, env action.Env, root workspace.Root, in editInput) (_ editInput, err error) {
+func resolveEdit(_ context.Context, env action.Env, root workdir.Root, in editInput) (_ editInput, err error) {
 	if in.Path, err = env.MeantFile(root, in.Path); err != nil || !env.Small() {
 		return in, err
 	}
@@ -97,12 +97,12 @@ func resolveEdit(_ context.Context, env action.Env, root workspace.Root, in edit
 	return in, nil
 }
 
-func resolveMove(_ context.Context, env action.Env, root workspace.Root, in MoveInput) (_ MoveInput, err error) {
+func resolveMove(_ context.Context, env action.Env, root workdir.Root, in MoveInput) (_ MoveInput, err error) {
 	in.From, err = env.MeantFile(root, in.From)
 	return in, err
 }
 
-func resolveDelete(_ context.Context, env action.Env, root workspace.Root, in DeleteInput) (_ DeleteInput, err error) {
+func resolveDelete(_ context.Context, env action.Env, root workdir.Root, in DeleteInput) (_ DeleteInput, err error) {
 	in.Path, err = env.MeantFile(root, in.Path)
 	return in, err
 }

@@ -14,9 +14,9 @@ import (
 	"unicode/utf8"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/internal/match"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 const (
@@ -32,9 +32,9 @@ type searchInput struct {
 
 type searcher struct {
 	reader
-	root workspace.Root
+	root workdir.Root
 	// folder is that of the latest file. It is kept open, since a root walks a path step by step.
-	folder     workspace.Root
+	folder     workdir.Root
 	folderName string
 
 	query, buffer, folded []byte
@@ -44,7 +44,7 @@ type searcher struct {
 	outside  bool
 }
 
-func (r reader) search(ctx context.Context, env action.Env, root workspace.Root, in searchInput) (action.Outcome, error) {
+func (r reader) search(ctx context.Context, env action.Env, root workdir.Root, in searchInput) (action.Outcome, error) {
 	top, err := root.Resolve(in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -53,7 +53,7 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 	if strings.TrimSpace(query) == "" {
 		return action.Outcome{}, text.Errorf("the query is empty; give the text to look for")
 	}
-	if workspace.InInbox(top) {
+	if workdir.InInbox(top) {
 		if err := env.Disclose("inbox/"); err != nil {
 			return action.Outcome{}, err
 		}
@@ -69,7 +69,7 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 			return fs.SkipAll
 		case entry.IsDir() && entry.Name() == ".git" && name != top:
 			return fs.SkipDir
-		case workspace.InInbox(name) && entry.IsDir() && !env.MayReadReceived():
+		case workdir.InInbox(name) && entry.IsDir() && !env.MayReadReceived():
 			skipped = "\n[Received files were not searched: call search_files with the path " + name + "]"
 			return fs.SkipDir
 		case entry.Type().IsRegular():
@@ -82,9 +82,9 @@ func (r reader) search(ctx context.Context, env action.Env, root workspace.Root,
 	}
 	outcome := action.Outcome{
 		Text:    cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches.") + skipped,
-		Outside: s.outside || len(s.received) > 0 || workspace.InInbox(top),
+		Outside: s.outside || len(s.received) > 0 || workdir.InInbox(top),
 	}
-	return outcome, cmp.Or(workspace.Explain(top, err), env.Disclose(s.received...))
+	return outcome, cmp.Or(workdir.Explain(top, err), env.Disclose(s.received...))
 }
 
 // index finds the query in any spelling. Its offset is into the folded text.
@@ -124,7 +124,7 @@ func (s *searcher) lacksQuery(name string) bool {
 
 func (s *searcher) file(name string) {
 	found := func(place string) {
-		if s.matches = append(s.matches, place); workspace.InInbox(name) && !slices.Contains(s.received, name) {
+		if s.matches = append(s.matches, place); workdir.InInbox(name) && !slices.Contains(s.received, name) {
 			s.received = append(s.received, name)
 		}
 	}

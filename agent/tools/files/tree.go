@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/workspace"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // tree is a file, a link, or a folder with all that is in it.
@@ -39,7 +39,7 @@ type entry struct {
 }
 
 // scan reads the tree at a path as a person wrote it. It follows no link at or below it.
-func scan(ctx context.Context, root workspace.Root, name string) (tree, error) {
+func scan(ctx context.Context, root workdir.Root, name string) (tree, error) {
 	top, err := root.ResolveEntry(name)
 	if err != nil {
 		return tree{}, err
@@ -49,10 +49,10 @@ func scan(ctx context.Context, root workspace.Root, name string) (tree, error) {
 	}
 	t := tree{top: top}
 	err = t.add(ctx, root, top)
-	return t, workspace.Explain(top, err)
+	return t, workdir.Explain(top, err)
 }
 
-func (t *tree) add(ctx context.Context, root workspace.Root, name string) error {
+func (t *tree) add(ctx context.Context, root workdir.Root, name string) error {
 	info, err := root.Lstat(name)
 	if err != nil || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
@@ -83,7 +83,7 @@ func (t *tree) add(ctx context.Context, root workspace.Root, name string) error 
 const hashedBytes = 1 << 20
 
 // fingerprint changes when anything in the tree does, but not when the tree is moved.
-func (t tree) fingerprint(root workspace.Root) string {
+func (t tree) fingerprint(root workdir.Root) string {
 	sum := sha256.New()
 	for _, e := range t.entries {
 		fmt.Fprintf(sum, "%q %v %q\n", strings.TrimPrefix(e.name, t.top), e.info.Mode().Type(), e.link)
@@ -102,7 +102,7 @@ func (t tree) fingerprint(root workspace.Root) string {
 }
 
 // pack returns the tree as a tar archive. It reports false if unpacking could not bring it back.
-func (t tree) pack(root workspace.Root) ([]byte, bool) {
+func (t tree) pack(root workdir.Root) ([]byte, bool) {
 	size := t.bytes + int64(len(t.entries)+1)*entryBytes
 	if t.bytes > root.MaxFile || size > root.MaxFile+headerRoom {
 		return nil, false
@@ -130,16 +130,16 @@ func (t tree) pack(root workspace.Root) ([]byte, bool) {
 }
 
 // remove deletes the tree's entries, and so nothing that has come since it was read.
-func (t tree) remove(root workspace.Root) error {
+func (t tree) remove(root workdir.Root) error {
 	for i, e := range slices.Backward(t.entries) {
 		if err := root.Remove(e.name); err != nil && i == len(t.entries)-1 {
-			return workspace.Explain(e.name, err)
+			return workdir.Explain(e.name, err)
 		} else if err != nil {
-			return action.Partly(workspace.Explain(e.name, err))
+			return action.Partly(workdir.Explain(e.name, err))
 		}
 	}
-	return action.Partly(workspace.Explain(t.top, root.SyncDir(path.Dir(t.top))))
+	return action.Partly(workdir.Explain(t.top, root.SyncDir(path.Dir(t.top))))
 }
 
 // stamp is the tree's state in its place.
-func (t tree) stamp(root workspace.Root) string { return t.top + " " + t.fingerprint(root) }
+func (t tree) stamp(root workdir.Root) string { return t.top + " " + t.fingerprint(root) }

@@ -11,9 +11,9 @@ import (
 	"path"
 	"slices"
 
-	"bridge/agent/workspace"
 	"bridge/internal/disk"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // entriesOf yields the headers of an archive that [tree.pack] has made, each with its content.
@@ -29,7 +29,7 @@ func entriesOf(archive []byte) iter.Seq2[*tar.Header, io.Reader] {
 
 // unpack brings a deleted tree back. Some of it may be there, after a crash in the deleting or in
 // an earlier unpacking, but nothing else may be.
-func unpack(ctx context.Context, root workspace.Root, top string, archive []byte) error {
+func unpack(ctx context.Context, root workdir.Root, top string, archive []byte) error {
 	present, err := remainsOf(ctx, root, top, archive)
 	if err != nil {
 		return err
@@ -48,31 +48,31 @@ func unpack(ctx context.Context, root workspace.Root, top string, archive []byte
 	}
 	for _, folder := range slices.Backward(folders) {
 		if err := root.Chmod(folder.Name, folder.FileInfo().Mode().Perm()); err != nil {
-			return workspace.Explain(folder.Name, err)
+			return workdir.Explain(folder.Name, err)
 		}
 	}
-	return workspace.Explain(top, root.SyncDir(path.Dir(top)))
+	return workdir.Explain(top, root.SyncDir(path.Dir(top)))
 }
 
-func unpackEntry(root workspace.Root, header *tar.Header, content io.Reader, present bool) error {
+func unpackEntry(root workdir.Root, header *tar.Header, content io.Reader, present bool) error {
 	name, mode := header.Name, header.FileInfo().Mode().Perm()
 	switch {
 	case header.Typeflag == tar.TypeDir:
-		return workspace.Explain(name, root.MkdirAll(name, mode|0o700))
+		return workdir.Explain(name, root.MkdirAll(name, mode|0o700))
 	case header.Typeflag == tar.TypeSymlink && present:
 		return nil
 	case header.Typeflag == tar.TypeSymlink:
-		return workspace.Explain(name, errors.Join(root.MkdirAll(path.Dir(name), 0o755), root.Symlink(header.Linkname, name)))
+		return workdir.Explain(name, errors.Join(root.MkdirAll(path.Dir(name), 0o755), root.Symlink(header.Linkname, name)))
 	case !present:
 		if err := root.Create(name, content, mode); err != nil {
 			return err
 		}
 	}
-	return workspace.Explain(name, root.Chtimes(name, header.ModTime, header.ModTime))
+	return workdir.Explain(name, root.Chtimes(name, header.ModTime, header.ModTime))
 }
 
 // remainsOf returns the archive's entries that are in place, and fails if anything else is.
-func remainsOf(ctx context.Context, root workspace.Root, top string, archive []byte) (present map[string]bool, err error) {
+func remainsOf(ctx context.Context, root workdir.Root, top string, archive []byte) (present map[string]bool, err error) {
 	disk.RemoveLostDrafts(root.Root, path.Dir(top))
 	if !exists(root, top) {
 		return present, nil
@@ -103,7 +103,7 @@ func remainsOf(ctx context.Context, root workspace.Root, top string, archive []b
 	return present, nil
 }
 
-func (e entry) equals(root workspace.Root, header *tar.Header, content io.Reader) bool {
+func (e entry) equals(root workdir.Root, header *tar.Header, content io.Reader) bool {
 	if e.info.Mode().Type() != header.FileInfo().Mode().Type() || e.link != header.Linkname {
 		return false
 	}

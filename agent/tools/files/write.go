@@ -13,11 +13,11 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/assistant"
-	"bridge/agent/workspace"
 	"bridge/db"
 	"bridge/internal/decode"
 	"bridge/internal/disk"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // rewrite is the input of an action that gives one file new content.
@@ -60,7 +60,7 @@ func (in editInput) target() string { return in.Path }
 
 func (in editInput) content(old []byte, limit int64) ([]byte, string, error) {
 	if old == nil {
-		return nil, "", workspace.Explain(in.Path, fs.ErrNotExist)
+		return nil, "", workdir.Explain(in.Path, fs.ErrNotExist)
 	}
 	edited, matches, err := Replace(in.Path, old, Replacement{in.Old, in.New, in.All}, limit)
 	return edited, fmt.Sprintf("%d × %.200q → %.200q", matches, in.Old, in.New), err
@@ -110,7 +110,7 @@ type change struct {
 	outside bool
 }
 
-func plan(env action.Env, root workspace.Root, in rewrite) (c change, err error) {
+func plan(env action.Env, root workdir.Root, in rewrite) (c change, err error) {
 	if c.name, err = root.Resolve(in.target()); err != nil {
 		return c, err
 	}
@@ -127,7 +127,7 @@ func plan(env action.Env, root workspace.Root, in rewrite) (c change, err error)
 	// Whether any other rewrite works, and how, tells something of the old content.
 	_, whole := in.(WriteInput)
 	if !whole && c.old != nil {
-		if c.outside = isOutside(c.name, c.oldText); workspace.InInbox(c.name) {
+		if c.outside = isOutside(c.name, c.oldText); workdir.InInbox(c.name) {
 			if err := env.Disclose(c.name); err != nil {
 				return c, err
 			}
@@ -139,7 +139,7 @@ func plan(env action.Env, root workspace.Root, in rewrite) (c change, err error)
 	} else if err == nil && (recoded || !utf8.Valid(c.old)) {
 		// A file keeps its encoding, since other programs read it, and UTF-8 in the middle would spoil it.
 		c.new, err = decode.Like(c.old, string(c.newText))
-		err = workspace.Explain(c.name, err)
+		err = workdir.Explain(c.name, err)
 	}
 	if err != nil && c.outside {
 		return c, action.Outside(err)
@@ -162,7 +162,7 @@ const (
 	wasMissing = 'm' // the first part of the path that did not exist
 )
 
-func previewRewrite[In rewrite](_ context.Context, env action.Env, root workspace.Root, in In) (action.Preview, error) {
+func previewRewrite[In rewrite](_ context.Context, env action.Env, root workdir.Root, in In) (action.Preview, error) {
 	c, err := plan(env, root, in)
 	if err != nil {
 		return action.Preview{}, err
@@ -184,14 +184,14 @@ func previewRewrite[In rewrite](_ context.Context, env action.Env, root workspac
 }
 
 // isSpecial reports whether a file instructs an assistant, is hidden, or can be run.
-func isSpecial(root workspace.Root, name string) bool {
+func isSpecial(root workdir.Root, name string) bool {
 	info, err := root.Stat(name)
 	return assistant.Instructs(root, name) || strings.Contains("/"+name, "/.") || err == nil && info.Mode()&0o111 != 0
 }
 
 func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
 
-func applyRewrite[In rewrite](_ context.Context, env action.Env, root workspace.Root, in In) (action.Outcome, error) {
+func applyRewrite[In rewrite](_ context.Context, env action.Env, root workdir.Root, in In) (action.Outcome, error) {
 	c, err := plan(env, root, in)
 	if err != nil {
 		return action.Outcome{}, err
@@ -209,7 +209,7 @@ func applyRewrite[In rewrite](_ context.Context, env action.Env, root workspace.
 	return outcome, root.Write(c.name, bytes.NewReader(c.new))
 }
 
-func restoreRewrite[In rewrite](_ context.Context, root workspace.Root, in In, saved action.Saved) error {
+func restoreRewrite[In rewrite](_ context.Context, root workdir.Root, in In, saved action.Saved) error {
 	name, err := root.Resolve(in.target())
 	if err != nil {
 		return err
@@ -226,7 +226,7 @@ func restoreRewrite[In rewrite](_ context.Context, root workspace.Root, in In, s
 		return root.Write(name, bytes.NewReader(before))
 	}
 	if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return workspace.Explain(name, err)
+		return workdir.Explain(name, err)
 	}
 	pruneFolders(root, name, string(before))
 	return nil

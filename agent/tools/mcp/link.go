@@ -10,8 +10,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"bridge/agent/tools/shell/child"
 	"bridge/config"
+	"bridge/internal/child"
 	"bridge/internal/text"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"bridge/agent/tools/shell/child"
+	"bridge/internal/child"
 	"bridge/internal/text"
 )
 

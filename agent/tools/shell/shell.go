@@ -12,10 +12,10 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/workspace"
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 type input struct {
@@ -90,9 +90,9 @@ func discloseInbox(env action.Env) error {
 	defer root.Close()
 	top, err := fs.ReadDir(root.FS(), ".")
 	if slices.ContainsFunc(top, func(entry fs.DirEntry) bool {
-		return workspace.InInbox(entry.Name()) && len(entries(env.Folder.Dir+"/"+entry.Name())) > 0
+		return workdir.InInbox(entry.Name()) && len(entries(env.Folder.Dir+"/"+entry.Name())) > 0
 	}) {
 		return env.Disclose("inbox/")
 	}
-	return workspace.Explain(".", err)
+	return workdir.Explain(".", err)
 }

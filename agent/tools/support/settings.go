@@ -13,8 +13,8 @@ import (
 	"bridge/channels/markup"
 	"bridge/config"
 	"bridge/db"
+	"bridge/db/settingstore"
 	"bridge/internal/redact"
-	"bridge/internal/stored"
 	"bridge/internal/text"
 )
 
@@ -25,7 +25,7 @@ type Settings struct {
 	// Running are the settings in effect.
 	Running config.Config
 	Environ []string
-	Store   *stored.Store
+	Store   *settingstore.Store
 	// Vet reports settings that load, but from which Bridge's parts cannot be made.
 	Vet func(config.Config) error
 }
@@ -87,7 +87,7 @@ type changeInput struct {
 // plan is a change that has been checked.
 type plan struct {
 	changeInput
-	store *stored.Store
+	store *settingstore.Store
 	// was is the stored value that it replaces.
 	was, summary string
 }
@@ -107,7 +107,7 @@ func (s Settings) plan(ctx context.Context, env action.Env, in changeInput) (p p
 	if p.store, err = s.Store.Reread(ctx, env.DB); err != nil {
 		return p, err
 	}
-	change, err := config.Try(s.Environ, strings.Fields(p.store.Note(stored.ServerVariables)), p.store.Settings(), p.Key, p.Value)
+	change, err := config.Try(s.Environ, strings.Fields(p.store.Note(settingstore.ServerVariables)), p.store.Settings(), p.Key, p.Value)
 	if err != nil {
 		return p, err
 	}

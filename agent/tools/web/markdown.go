@@ -9,8 +9,8 @@ import (
 	"golang.org/x/net/html"
 
 	"bridge/agent/tools/documents/htmltext"
-	"bridge/agent/tools/worker"
 	"bridge/internal/text"
+	"bridge/internal/worker"
 )
 
 // Parser is the worker that turns HTML into Markdown. A few bytes of HTML, such as cells that

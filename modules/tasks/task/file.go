@@ -14,8 +14,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"bridge/agent/workspace"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // File is a task's file.
@@ -40,11 +40,11 @@ func Version(content []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(c
 // Parse reads the file of the task with an id.
 func Parse(id string, content []byte) (f File, err error) {
 	f.Task, f.Content = Task{ID: id, Source: Local, Version: Version(content)}, content
-	decoded, err := io.ReadAll(workspace.Decode(bytes.NewReader(content)))
+	decoded, err := io.ReadAll(workdir.Decode(bytes.NewReader(content)))
 	if err != nil {
 		return f, err
 	}
-	f.front, f.body = workspace.SplitFrontMatter(newlines.Replace(string(decoded)))
+	f.front, f.body = workdir.SplitFrontMatter(newlines.Replace(string(decoded)))
 	var document yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(asYAML(f.front)))
 	if err = decoder.Decode(&document); err == nil { // YAML would skip what follows a dedent

@@ -12,8 +12,8 @@ import (
 	"time"
 	"unicode"
 
-	"bridge/agent/workspace"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 const (
@@ -47,7 +47,7 @@ type Index struct {
 }
 
 // Scan returns every entry of a workspace, which the caller must not change.
-func (x *Index) Scan(root workspace.Root) (entries []*Entry) {
+func (x *Index) Scan(root workdir.Root) (entries []*Entry) {
 	x.mu.Lock()
 	known := x.folders[root.Name()]
 	x.mu.Unlock()
@@ -55,7 +55,7 @@ func (x *Index) Scan(root workspace.Root) (entries []*Entry) {
 	for dirs := []string{Dir}; len(dirs) > 0; dirs = dirs[1:] {
 		infos, err := readDir(root, dirs[0])
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			entries = append(entries, &Entry{Path: dirs[0], Err: workspace.Explain(dirs[0], err)})
+			entries = append(entries, &Entry{Path: dirs[0], Err: workdir.Explain(dirs[0], err)})
 		}
 		for _, info := range infos {
 			name := dirs[0] + "/" + info.Name()
@@ -83,7 +83,7 @@ func (x *Index) Scan(root workspace.Root) (entries []*Entry) {
 	return entries
 }
 
-func readDir(root workspace.Root, name string) ([]fs.FileInfo, error) {
+func readDir(root workdir.Root, name string) ([]fs.FileInfo, error) {
 	dir, err := root.OpenRoot(name)
 	if err != nil {
 		return nil, err
@@ -101,11 +101,11 @@ func readDir(root workspace.Root, name string) ([]fs.FileInfo, error) {
 func Path(id string) string { return Dir + "/" + id + ".md" }
 
 // Read reads the task at a path under [Dir]. The id is set even if it fails.
-func Read(root workspace.Root, name string) (File, error) {
+func Read(root workdir.Root, name string) (File, error) {
 	file := File{Task: Task{ID: name[len(Dir)+1 : len(name)-len(".md")]}}
 	info, err := root.Stat(name)
 	if err != nil {
-		return file, workspace.Explain(name, err)
+		return file, workdir.Explain(name, err)
 	}
 	if err = errTooLarge; info.Size() <= MaxFile {
 		if file.Content, err = root.Read(name); err != nil {
@@ -120,7 +120,7 @@ func Read(root workspace.Root, name string) (File, error) {
 }
 
 // Save replaces the task at a path. A link stays a link.
-func Save(root workspace.Root, name string, content []byte) error {
+func Save(root workdir.Root, name string, content []byte) error {
 	target, err := root.Resolve(name)
 	if err != nil {
 		return err
@@ -135,7 +135,7 @@ func Slug(title string) string {
 }
 
 // FreeID returns an id made from a title that no file has yet.
-func FreeID(root workspace.Root, title string) string {
+func FreeID(root workdir.Root, title string) string {
 	slug := Slug(title)
 	for id, n := slug, 2; ; id, n = fmt.Sprint(slug, "-", n), n+1 {
 		if _, err := root.Lstat(Path(id)); err != nil {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"bridge/agent/workspace"
+	"bridge/internal/workdir"
 )
 
 const clean = `---
@@ -162,7 +162,7 @@ func FuzzEditChangesOnlyItsField(f *testing.F) {
 }
 
 func TestScanFollowsEditsAndABrokenFileHidesNoOther(t *testing.T) {
-	root, err := workspace.Folder{Dir: t.TempDir(), MaxFile: 1 << 30}.Open()
+	root, err := workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 30}.Open()
 	if err != nil {
 		t.Fatal(err)
 	}

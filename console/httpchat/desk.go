@@ -1,6 +1,6 @@
-// Package desk is a channel that no platform carries. Its replies are kept for a week in the
+// Package httpchat is a channel that no platform carries. Its replies are kept for a week in the
 // database, where a client on any instance can fetch them.
-package desk
+package httpchat
 
 import (
 	"cmp"

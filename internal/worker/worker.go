@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"bridge/agent/tools/shell/child"
+	"bridge/internal/child"
 	"bridge/internal/text"
 )
 

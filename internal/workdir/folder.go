@@ -1,6 +1,6 @@
-// Package workspace is the folder that a dialog works in. Nothing here reaches outside it,
+// Package workdir is the folder that a dialog works in. Nothing here reaches outside it,
 // by a path or by a link.
-package workspace
+package workdir
 
 import (
 	"bytes"

@@ -1,5 +1,5 @@
-// Package stored keeps settings in the database, encrypted.
-package stored
+// Package settingstore keeps settings in the database, encrypted.
+package settingstore
 
 import (
 	"cmp"

@@ -1,6 +1,6 @@
-// Package sent keeps each dialog's latest request to a model, so that it can be shown exactly.
+// Package lastrequest keeps each dialog's latest request to a model, so that it can be shown exactly.
 // The history is not copied: it is a stretch of the path, and the texts that were sent otherwise.
-package sent
+package lastrequest
 
 import (
 	"cmp"

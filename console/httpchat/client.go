@@ -1,4 +1,4 @@
-package desk
+package httpchat
 
 import (
 	"context"
