@@ -176,7 +176,7 @@ func (d *workday) killedWithACardWaiting() {
 }
 
 func (d *workday) forwardedByMail() {
-	pdf, err := os.ReadFile("../agent/tools/documents/testdata/en.pdf")
+	pdf, err := os.ReadFile("../features/documents/testdata/en.pdf")
 	if err != nil {
 		d.t.Fatal(err)
 	}

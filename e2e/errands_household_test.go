@@ -20,11 +20,11 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"bridge/db/dbtest"
+	"bridge/features/calendar"
+	"bridge/features/tasks"
 	fakemail "bridge/internal/fake/mail"
 	"bridge/internal/fake/radicale"
 	"bridge/internal/mailio"
-	"bridge/modules/calendar"
-	"bridge/modules/tasks"
 )
 
 // belongings is what a person has before an errand.

@@ -13,11 +13,11 @@ import (
 	"sync"
 	"testing"
 
+	"bridge/features/tasks"
+	"bridge/features/tasks/task"
 	"bridge/internal/fake/bitrix24"
 	"bridge/internal/fake/model"
 	"bridge/internal/fake/youtrack"
-	"bridge/modules/tasks"
-	"bridge/modules/tasks/task"
 )
 
 const boardToken = "BRIDGE_HTTP_TOKEN=token-for-the-task-board-0123456789"

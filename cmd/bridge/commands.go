@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/agent/tools/documents"
-	"bridge/agent/tools/shell"
-	"bridge/agent/tools/web"
+	"bridge/features/documents"
+	"bridge/features/shell"
+	"bridge/features/web"
 	"bridge/voice/local"
 )
 

@@ -4,30 +4,30 @@ import (
 	"os"
 	"path/filepath"
 
-	"bridge/agent/artifacts"
-	"bridge/agent/attachments"
-	"bridge/agent/changes"
 	"bridge/agent/feature"
-	"bridge/agent/history"
-	"bridge/agent/jobs"
-	"bridge/agent/memory"
 	"bridge/agent/people"
-	"bridge/agent/policy"
-	"bridge/agent/privacy"
-	"bridge/agent/spaces"
-	"bridge/agent/tools/assistants"
-	"bridge/agent/tools/documents"
-	"bridge/agent/tools/files"
-	"bridge/agent/tools/mcp"
-	"bridge/agent/tools/shell"
-	"bridge/agent/tools/support"
-	"bridge/agent/tools/web"
-	"bridge/agent/welcome"
+	"bridge/features/artifacts"
+	"bridge/features/assistants"
+	"bridge/features/attachments"
+	"bridge/features/calendar"
+	"bridge/features/changes"
+	"bridge/features/documents"
+	"bridge/features/files"
+	"bridge/features/history"
+	"bridge/features/jobs"
+	"bridge/features/mail"
+	"bridge/features/mcp"
+	"bridge/features/memory"
+	"bridge/features/permissions"
+	"bridge/features/privacy"
+	"bridge/features/reminders"
+	"bridge/features/shell"
+	"bridge/features/support"
+	"bridge/features/tasks"
+	"bridge/features/web"
+	"bridge/features/welcome"
+	"bridge/features/workspaces"
 	"bridge/modules"
-	"bridge/modules/calendar"
-	"bridge/modules/mail"
-	"bridge/modules/reminders"
-	"bridge/modules/tasks"
 )
 
 // features lists all that plugs into the agent, but the modules, in the order of /help and of
@@ -39,7 +39,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		welcome.New(h.HasModel()),
 		history.New(s),
 		changes.New(),
-		spaces.New(s),
+		workspaces.New(s),
 		privacy.New(s, h.Privacy),
 
 		assistants.New(s),
@@ -54,7 +54,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		mcp.New(h.MCP),
 
 		jobs.New(s),
-		policy.New(s),
+		permissions.New(s),
 		people.Feature(),
 
 		support.New(s, support.Settings{Running: h.Config, Environ: os.Environ(), Store: h.store, Vet: h.vet}),

@@ -10,10 +10,10 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/dialog"
-	"bridge/agent/history"
 	"bridge/agent/lastrequest"
 	"bridge/agent/prompt"
 	"bridge/db"
+	"bridge/features/history"
 	"bridge/internal/match"
 	"bridge/internal/redact"
 	"bridge/internal/text"

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/tools/files"
 	"bridge/db"
+	"bridge/features/files"
 	"bridge/internal/match"
 	"bridge/internal/text"
 )

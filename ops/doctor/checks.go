@@ -10,17 +10,17 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/agent/tools/mcp"
-	"bridge/agent/tools/shell"
-	"bridge/agent/tools/web"
 	"bridge/channels/discord"
 	"bridge/channels/telegram"
 	"bridge/config"
+	"bridge/features/calendar"
+	"bridge/features/mcp"
+	"bridge/features/shell"
+	"bridge/features/tasks/tracker"
+	"bridge/features/web"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
-	"bridge/modules/calendar"
-	"bridge/modules/tasks/tracker"
 )
 
 // subject is the settings under test.

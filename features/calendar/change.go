@@ -1,0 +1,273 @@
+package calendar
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/db"
+	"bridge/features/calendar/ics"
+	"bridge/internal/civil"
+	"bridge/internal/text"
+	"bridge/llm"
+)
+
+// change is one object of a CalDAV calendar, before and after. Empty data is no object.
+type change struct {
+	shelf
+	address *url.URL
+	old     answer
+	data    string
+	// event is as it was, or as it will be made.
+	event ics.Occurrence
+	// lines say what changes, with none of the event's own text.
+	lines []string
+}
+
+// written is the state in which a change left its object.
+type written struct{ Source, Address, ETag string }
+
+// changing makes an action of a function that plans a change.
+func changing[In any](s *Service, spec action.Spec[In], plan func(context.Context, action.Env, In) (change, error)) *action.Action {
+	spec.Capability = Capability
+	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
+		if err := env.NeedZone(); err != nil {
+			return action.Preview{}, err
+		}
+		c, err := plan(ctx, env, in)
+		if err != nil {
+			return action.Preview{}, err
+		}
+		lines := append(c.lines, env.Say.Sprintf("Zone: %s", zoneName(c.event.Start)), env.Say.Sprintf("Calendar: %s", c.title))
+		if c.old.body == "" && c.event.Notes != "" {
+			lines = append(lines, c.event.Notes)
+		}
+		if c.event.Guests {
+			lines = append(lines, env.Say.Sprintf("The server may tell the guests, and Undo cannot take that back."))
+		}
+		detail := strings.Join(lines, "\n")
+		return action.Preview{
+			Preview: db.Preview{Target: Event{Occurrence: c.event}.label(env.Say), Detail: detail, Undoable: true, Guarded: c.event.Guests},
+			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body), Outside: c.old.body != "",
+			Apply: func() (action.Outcome, error) {
+				etag, err := c.source.write(ctx, c.address, c.old.etag, c.data)
+				stamp := action.Keep(written{c.source.name, c.address.String(), etag})
+				return action.Outcome{Text: strings.Join(c.lines, "\n"), Stamp: string(stamp)}, err
+			},
+		}, nil
+	}
+	spec.Restore = func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
+		return s.restore(ctx, saved, env.Resumed)
+	}
+	return action.New(spec)
+}
+
+func (s *Service) restore(ctx context.Context, saved action.Saved, resumed bool) error {
+	var w written
+	errStamp := json.Unmarshal([]byte(saved.Stamp), &w)
+	address, errAddress := url.Parse(w.Address)
+	sources, _, err := s.sources(ctx)
+	i := slices.IndexFunc(sources, func(src *source) bool { return src.name == w.Source && src.remote != nil })
+	switch err := cmp.Or(errStamp, errAddress, err); {
+	case err != nil:
+		return err
+	case i < 0:
+		return text.Errorf("the source %s has been removed", w.Source)
+	}
+	if resumed {
+		now, err := sources[i].remote.get(ctx, address)
+		gone := errors.Is(err, status(http.StatusNotFound))
+		if gone && len(saved.Before) == 0 || err == nil && now.body == string(saved.Before) {
+			return nil // the attempt that was cut short has got through
+		}
+	}
+	_, err = sources[i].write(ctx, address, w.ETag, string(saved.Before))
+	return err
+}
+
+// open reads an event afresh from its server.
+func (s *Service) open(ctx context.Context, env action.Env, id string) (change, *ics.Edit, error) {
+	name, slot, _ := strings.Cut(strings.TrimSpace(id), "-")
+	shelves, problems, err := s.read(ctx)
+	for _, sh := range shelves {
+		for _, o := range sh.objects {
+			if !sh.writable || sh.id(o) != strings.ToLower(name) {
+				continue
+			}
+			old, err := sh.source.remote.get(ctx, o.address)
+			if err != nil {
+				return change{}, nil, err
+			}
+			edit, err := ics.Open(old.body, strings.ToUpper(slot), env.Zone)
+			if err != nil {
+				return change{}, nil, action.Outside(err)
+			}
+			return change{shelf: sh, address: o.address, old: old, event: edit.Occurrence}, edit, nil
+		}
+	}
+	return change{}, nil, cmp.Or(err, despite(env, problems, ics.ErrGone))
+}
+
+// despite adds the problems that may be the reason why something was not found. They, and the
+// names of calendars, are others' words.
+func despite(env action.Env, problems []SourceProblem, err error) error {
+	return action.Outside(errors.New(strings.Join(append([]string{text.Explain(env.Say, err)}, Agenda{Problems: problems}.problems(env.Say)...), "\n")))
+}
+
+func scope(env action.Env, o ics.Occurrence, series bool) string {
+	switch {
+	case o.Slot == "":
+		return env.Say.Sprintf("This event does not repeat.")
+	case series:
+		return env.Say.Sprintf("The whole series, past occurrences included.")
+	}
+	return env.Say.Sprintf("Only this occurrence of the series.")
+}
+
+type createInput struct {
+	Title    string `json:"title"`
+	When     string `json:"when,omitempty" jsonschema:"in the user's words"`
+	Start    string `json:"start,omitempty" jsonschema:"a date makes it all-day"`
+	End      string `json:"end,omitempty" jsonschema:"default 1h; a date is included"`
+	Place    string `json:"place,omitempty"`
+	Notes    string `json:"notes,omitempty"`
+	Calendar string `json:"calendar,omitempty"`
+	Repeat   string `json:"repeat,omitempty" jsonschema:"an RRULE, as FREQ=WEEKLY;BYDAY=MO,TH;COUNT=10"`
+}
+
+func (s *Service) createAction() *action.Action {
+	spec := action.Spec[createInput]{ID: "calendar_create", Title: "Create event", Description: "Create an event or a series.", Risk: action.Medium}
+	spec.Resolve = s.resolveCreate
+	spec.Everyday = &action.Form{Description: "Put an appointment, meeting or event in the calendar.", Fields: "title when place?"}
+	spec.Small = &action.Form{
+		Name: "add_event", Description: "Put an appointment, meeting or event in the calendar.", Fields: "title when", Time: "when", Text: "title",
+		Examples: []llm.Example{
+			{Says: "周五下午两点见律师，加到日历", Input: `{"title":"见律师","when":"周五下午两点"}`},
+			{Says: "coffee with Nina on Sunday at 10, put it in my calendar", Input: `{"title":"Coffee with Nina","when":"on Sunday at 10"}`},
+		},
+	}
+	return changing(s, spec, func(ctx context.Context, env action.Env, in createInput) (c change, err error) {
+		if strings.TrimSpace(in.Title) == "" {
+			return c, text.Errorf("the event needs a title")
+		}
+		c.event = ics.Occurrence{Title: in.Title, Place: in.Place, Notes: in.Notes, End: time.Time{}.Add(time.Hour)}
+		if _, c.event.AllDay, _ = civil.Parse(in.Start, env.Zone); c.event.AllDay {
+			c.event.End = time.Time{}.AddDate(0, 0, 1)
+		}
+		if c.event, err = reschedule(c.event, in.Start, in.End, env.Zone); err != nil {
+			return c, err
+		}
+		if c.shelf, err = s.choose(ctx, env, strings.TrimSpace(in.Calendar)); err != nil {
+			return c, err
+		}
+		uid := rand.Text()
+		c.address, c.lines = c.shelf.address.JoinPath(uid+".ics"), []string{describeTimes(env.Say, c.event)}
+		if c.data, err = ics.New(uid, c.event, in.Repeat); err != nil || in.Repeat == "" {
+			return c, err
+		}
+		following, err := followers(env.Say, c.data, c.event.Start)
+		c.lines = slices.Concat(c.lines, following, []string{env.Say.Sprintf("Repeats: %s", in.Repeat)})
+		return c, err
+	})
+}
+
+// followers words the next few occurrences of a new series as they will be read back, since few
+// people can tell what a rule means.
+func followers(say *text.Printer, data string, start time.Time) (lines []string, _ error) {
+	made, err := ics.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if len(made.Faults) > 0 {
+		return nil, made.Faults[0]
+	}
+	all := made.Series[0].Between(start, start.AddDate(4, 0, 1))
+	for _, o := range all[1:min(len(all), 4)] {
+		lines = append(lines, say.Sprintf("Then: %s", describeTimes(say, o)))
+	}
+	return lines, nil
+}
+
+// choose returns the writable calendar of a name, or else the first. It does not pass over a
+// source that is down, which may be the one that is meant.
+func (s *Service) choose(ctx context.Context, env action.Env, name string) (shelf, error) {
+	shelves, problems, err := s.read(ctx)
+	var titles []string
+	for _, sh := range shelves {
+		if !sh.writable {
+			continue
+		}
+		named := slices.ContainsFunc([]string{sh.title, sh.name, sh.source.name}, func(n string) bool { return strings.EqualFold(n, name) })
+		if titles = append(titles, sh.title); name != "" && named || name == "" && len(problems) == 0 {
+			return sh, nil
+		}
+	}
+	if len(titles) == 0 {
+		return shelf{}, cmp.Or(err, despite(env, problems, text.Errorf("no calendar can be written to; that takes a CalDAV source")))
+	}
+	return shelf{}, despite(env, problems, text.Errorf("name one of these calendars: %s", strings.Join(titles, ", ")))
+}
+
+type cancelInput struct {
+	ID string `json:"id,omitempty"`
+	// Name is replaced by ID before anything is done.
+	Name   string `json:"event,omitempty" jsonschema:"its words, or id"`
+	Series bool   `json:"series,omitempty" jsonschema:"all occurrences"`
+}
+
+func (s *Service) cancelAction() *action.Action {
+	spec := action.Spec[cancelInput]{ID: "calendar_cancel", Title: "Cancel event", Description: "Delete an event.", Risk: action.Destructive}
+	spec.Resolve = s.resolveCancel
+	spec.Everyday = &action.Form{Description: "Cancel an appointment or event.", Fields: "event"}
+	spec.Small = &action.Form{Name: "cancel_event", Description: "Cancel an appointment or event.", Fields: "event"}
+	return changing(s, spec, func(ctx context.Context, env action.Env, in cancelInput) (change, error) {
+		c, edit, err := s.open(ctx, env, in.ID)
+		if err == nil && !in.Series {
+			c.data = edit.Cancel()
+		}
+		c.lines = []string{describeTimes(env.Say, c.event), scope(env, c.event, in.Series)}
+		return c, err
+	})
+}
+
+type moveInput struct {
+	cancelInput
+	When  string `json:"when,omitempty" jsonschema:"in the user's words"`
+	Start string `json:"start,omitempty" jsonschema:"a date keeps the time of day"`
+	End   string `json:"end,omitempty" jsonschema:"default: same length"`
+}
+
+func (s *Service) moveAction() *action.Action {
+	spec := action.Spec[moveInput]{ID: "calendar_move", Title: "Move event", Description: "Give an event a new time.", Risk: action.Medium}
+	spec.Resolve = s.resolveMove
+	spec.Everyday = &action.Form{Description: "Change the time of an appointment or event.", Fields: "event when"}
+	spec.Small = &action.Form{
+		Name: "move_event", Description: "Change the time of an appointment or event.", Fields: "event when", Time: "when",
+		Examples: []llm.Example{
+			{Says: "Перенеси стрижку на завтра на 11", Input: `{"event":"стрижка","when":"завтра на 11"}`},
+			{Says: "把体检改到周四\n[The user has a calendar event \"体检\" on Mon 09:00.]", Input: `{"event":"体检","when":"改到周四"}`},
+		},
+	}
+	return changing(s, spec, func(ctx context.Context, env action.Env, in moveInput) (change, error) {
+		c, edit, err := s.open(ctx, env, in.ID)
+		if err != nil {
+			return c, err
+		}
+		moved, err := reschedule(c.event, in.Start, in.End, env.Zone)
+		if err == nil && in.Series && moved.Slot != "" {
+			c.data, err = edit.MoveSeries(moved.Start, moved.End)
+		} else if err == nil {
+			c.data = edit.Move(moved.Start, moved.End)
+		}
+		c.lines = []string{env.Say.Sprintf("Old: %s", describeTimes(env.Say, c.event)), env.Say.Sprintf("New: %s", describeTimes(env.Say, moved)), scope(env, moved, in.Series)}
+		return c, err
+	})
+}

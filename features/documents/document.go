@@ -1,0 +1,59 @@
+package documents
+
+import (
+	"fmt"
+	"strings"
+
+	"bridge/features/documents/marks"
+)
+
+// document is a run of parts, numbered from 1.
+type document struct {
+	// title names the format or the sheet, and unit the parts: such as "page", "row" or "line".
+	title, unit string
+	count       int
+	// notes are lines that stand above every excerpt.
+	notes string
+	// part returns a text that ends with a newline, unless it is empty.
+	part func(n int) string
+	// heading, if set, stands above each part.
+	heading func(n int) string
+}
+
+func inParts(title, unit string, parts []string) document {
+	return document{title: title, unit: unit, count: len(parts), part: func(n int) string { return parts[n-1] }}
+}
+
+// inSections is a document of pages or the like, each under a heading. Each is read once, and only if it is needed.
+func inSections(title, unit string, count int, read func(n int) string) document {
+	texts := map[int]string{}
+	return document{
+		title: title, unit: unit, count: count,
+		heading: func(n int) string { return fmt.Sprintf("--- %s %d ---\n", unit, n) },
+		part: func(n int) string {
+			if texts[n] == "" {
+				texts[n] = read(n) + "\n"
+			}
+			return texts[n]
+		},
+	}
+}
+
+func inLines(title, whole string) document {
+	var lines []string
+	for line := range strings.Lines(strings.TrimRight(whole, " \t\n")) {
+		lines = append(lines, strings.TrimRight(line, " \t\n")+"\n")
+	}
+	return inParts(title, "line", lines)
+}
+
+// sheetRow leaves out the empty cells at the end, and so an empty row altogether.
+func sheetRow(label string, cells []string) string {
+	for len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1]) == "" {
+		cells = cells[:len(cells)-1]
+	}
+	if len(cells) == 0 {
+		return ""
+	}
+	return label + " " + marks.TableRow(cells)
+}

@@ -1,0 +1,160 @@
+package documents
+
+import (
+	"archive/zip"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"bridge/features/documents/marks"
+	"bridge/internal/text"
+)
+
+// word turns Word's markup into Markdown, as it reads with all tracked changes accepted.
+type word struct {
+	// Each is indexed by its id.
+	styles, lists, designs map[string]node
+	// counts has, for each list, how many items each level has had.
+	counts map[string][listLevels]int
+	shapes drawing
+	// instruction is that of the field which is open.
+	instruction string
+	// changes has a line for each tracked change.
+	changes []string
+}
+
+func parseDOCX(archive *zip.Reader, body string) (document, error) {
+	// A document need have neither.
+	styles, _ := readXML(archive, "word/styles.xml")
+	numbering, _ := readXML(archive, "word/numbering.xml")
+	w := word{
+		styles: styles.index("styleId"), lists: numbering.index("numId"), designs: numbering.index("abstractNumId"),
+		counts: map[string][listLevels]int{},
+	}
+	var parts []string
+	for _, pattern := range []string{"word/header*.xml", body, "word/*notes.xml", "word/comments.xml", "word/footer*.xml"} {
+		names, _ := fs.Glob(archive, pattern)
+		for _, name := range names {
+			root, err := readXML(archive, name)
+			if err != nil {
+				return document{}, errDamaged
+			}
+			w.shapes = drawing{archive: archive, links: readRelations(archive, name)}
+			if part := strings.TrimSpace(marks.Join(w.runs(root, nil))); part != "" && !slices.Contains(parts, part) {
+				parts = append(parts, part)
+			}
+		}
+	}
+	var notes string
+	if pictures, _ := fs.Glob(archive, "word/media/*"); parts == nil && pictures != nil {
+		return document{}, text.Errorf("it has pictures but no text, so it is probably a scan; send its pages as photos")
+	} else if pictures != nil {
+		notes = "It has pictures, which may be scans. What they show is not read.\n"
+	}
+	if w.changes != nil {
+		notes += "Tracked changes are shown as accepted, and listed at the end.\n"
+		parts = append(parts, "Tracked changes:\n"+strings.Join(w.changes, "\n"))
+	}
+	doc := inLines("DOCX", marks.Spaced(strings.Join(parts, "\n\n")))
+	doc.notes = notes
+	return doc, nil
+}
+
+func plain(text string) []marks.Run { return []marks.Run{{Text: text}} }
+
+// runs reads any element. Outer has the formats of the paragraph and the table around it.
+func (w *word) runs(n node, outer formats) []marks.Run {
+	switch name := n.name; name {
+	case "r":
+		return w.run(n, outer)
+	case "t":
+		return plain(n.text)
+	case "tab", "ptab":
+		return plain("\t")
+	case "br", "cr":
+		return plain("\n")
+	case "pPr", "rPr", "trPr", "tcPr", "Fallback", "rt":
+		return nil
+	case "ins", "moveTo", "del", "moveFrom":
+		return w.tracked(n, w.innerRuns(n, outer))
+	case "oMath", "oMathPara":
+		return plain(marks.Apart(equation(n)))
+	case "sdt":
+		return w.control(n, outer)
+	case "instrText":
+		w.instruction += n.text
+		return nil
+	case "fldChar":
+		return plain(w.field(n))
+	case "chart", "relIds":
+		return plain("\n" + w.shapes.text(n))
+	case "OLEObject", "altChunk":
+		return plain(embeddedObject(n.attr("ProgID")))
+	case "p":
+		properties := n.child("pPr")
+		if content := strings.TrimSpace(w.inner(n, slices.Concat(w.styled(properties.value("pStyle")), outer))); content != "" {
+			return plain(w.marker(properties) + content + "\n")
+		}
+		return nil
+	case "tbl", "txbxContent":
+		return plain("\n" + w.inner(n, w.styled(n.child("tblPr").value("tblStyle"))) + "\n")
+	case "tr":
+		row := n.child("trPr")
+		if deletion := row.child("del"); deletion.name != "" {
+			w.cells(n, outer) // it lists the deleted texts
+			return nil
+		}
+		return plain(marks.TableRow(append(make([]string, max(row.number("gridBefore"), 0)), w.cells(n, outer)...)))
+	case "footnoteReference", "endnoteReference", "commentReference":
+		return plain(fmt.Sprintf("[^%s%s]", strings.TrimSuffix(name, "Reference"), n.attr("id")))
+	case "footnote", "endnote", "comment":
+		if content := w.inner(n, nil); content != "" {
+			return plain(fmt.Sprintf("[^%s%s]: %s", name, n.attr("id"), content))
+		}
+		return nil
+	}
+	return w.innerRuns(n, outer)
+}
+
+func (w *word) innerRuns(n node, outer formats) (runs []marks.Run) {
+	for _, child := range n.children {
+		runs = append(runs, w.runs(child, outer)...)
+	}
+	return runs
+}
+
+func (w *word) inner(n node, outer formats) string { return marks.Join(w.innerRuns(n, outer)) }
+
+// tracked lists a change, and returns what is left of its runs once it is accepted.
+func (w *word) tracked(change node, runs []marks.Run) []marks.Run {
+	verb := map[string]string{"ins": "inserted", "moveTo": "moved", "del": "deleted"}[change.name]
+	if words := strings.Join(strings.Fields(marks.Join(runs)), " "); words != "" && verb != "" {
+		if change.name == "del" {
+			words = marks.Style{Struck: true}.Mark(words)
+		}
+		w.changes = append(w.changes, fmt.Sprintf("- %s %s: %s", cmp.Or(change.attr("author"), "Someone"), verb, words))
+	}
+	if change.name == "del" || change.name == "moveFrom" {
+		return nil
+	}
+	return runs
+}
+
+func (w *word) cells(n node, outer formats) (cells []string) {
+	for _, child := range n.children {
+		if child.name != "tc" {
+			cells = append(cells, w.cells(child, outer)...) // a form's field wraps its cell
+			continue
+		}
+		properties, content := child.child("tcPr"), w.inner(child, outer)
+		if merge := properties.child("vMerge"); merge.name != "" && merge.attr("val") != "restart" {
+			content = marks.MergedUp
+		} else if merge := properties.child("hMerge"); merge.name != "" && merge.attr("val") != "restart" {
+			content = marks.MergedLeft
+		}
+		cells = append(append(cells, content), slices.Repeat([]string{marks.MergedLeft}, max(properties.number("gridSpan")-1, 0))...)
+	}
+	return cells
+}

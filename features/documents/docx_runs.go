@@ -1,0 +1,131 @@
+package documents
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bridge/features/documents/marks"
+)
+
+// formats are the sets of run properties that apply to a text, the nearest first.
+type formats []node
+
+func (f formats) property(name string) node {
+	for _, properties := range f {
+		if found := properties.child(name); found.name != "" {
+			return found
+		}
+	}
+	return node{}
+}
+
+// shift reads text that is moved by half-points. A slight shift counts only if the text is also made smaller.
+func (f formats) shift() marks.Position {
+	const usualSize = 22
+	shift, _ := strconv.Atoi(f.property("position").attr("val"))
+	inherited, _ := strconv.Atoi(f[1:].property("sz").attr("val"))
+	least := 4
+	if own := f[0].number("sz"); own > 0 && 10*own < 9*cmp.Or(inherited, usualSize) {
+		least = 2
+	}
+	switch {
+	case shift >= least:
+		return marks.Raised
+	case shift <= -least:
+		return marks.Lowered
+	}
+	return marks.Baseline
+}
+
+// longestStyleChain ends a chain of styles that are based on each other in a circle.
+const longestStyleChain = 20
+
+// styled returns the formats of a style and of those that it is based on.
+func (w *word) styled(id string) (found formats) {
+	for style := w.styles[id]; style.name != "" && len(found) < longestStyleChain; style = w.styles[style.value("basedOn")] {
+		found = append(found, style.child("rPr"))
+	}
+	return found
+}
+
+// run returns the pieces of a run of text, in the style that it has itself or inherits.
+func (w *word) run(n node, outer formats) []marks.Run {
+	own := n.child("rPr")
+	all := slices.Concat(formats{own}, w.styled(own.value("rStyle")), outer)
+	style := marks.Style{
+		Struck: isOn(all.property("strike")) || isOn(all.property("dstrike")), Hidden: isOn(all.property("vanish")),
+		Position: positionNamed(all.property("vertAlign").attr("val")),
+	}
+	// Whole lines are moved only for their looks.
+	const longestScript = 12
+	if style.Position == marks.Baseline && len(n.child("t").text) <= longestScript {
+		style.Position = all.shift()
+	}
+	var runs []marks.Run
+	for _, child := range n.children {
+		switch child.name {
+		case "t", "delText":
+			runs = append(runs, marks.Run{Text: marks.Symbols(all.property("rFonts").attr("ascii"), child.text), Style: style})
+		case "sym":
+			code, _ := strconv.ParseUint(child.attr("char"), 16, 16)
+			runs = append(runs, marks.Run{Text: marks.Symbols(child.attr("font"), string(rune(code))), Style: style})
+		case "noBreakHyphen":
+			runs = append(runs, marks.Run{Text: "-", Style: style})
+		default:
+			runs = append(runs, w.runs(child, outer)...)
+		}
+	}
+	return runs
+}
+
+func positionNamed(name string) marks.Position {
+	return map[string]marks.Position{"superscript": marks.Raised, "subscript": marks.Lowered}[name]
+}
+
+// control reads a content control, which is Word's newer kind of form field.
+func (w *word) control(n node, outer formats) []marks.Run {
+	properties := n.child("sdtPr")
+	runs := w.innerRuns(n.child("sdtContent"), outer)
+	shown := marks.Join(runs)
+	words := strings.TrimSpace(shown)
+	switch box := properties.child("checkbox"); {
+	case box.name != "" && len([]rune(words)) <= 1:
+		return plain(marks.Apart(marks.Tick(isOn(box.child("checked")))) + strings.TrimLeft(shown, words))
+	case isOn(properties.child("showingPlcHdr")) && words != "" && !strings.HasPrefix(words, "|"):
+		return plain(strings.Replace(shown, words, marks.Field("not filled in", words), 1))
+	}
+	return runs
+}
+
+// field reads a mark of the older kind of field. Most fields are followed by their result, but not these.
+func (w *word) field(n node) string {
+	instruction := w.instruction
+	w.instruction = ""
+	if formula, isEquation := strings.CutPrefix(strings.ToUpper(strings.TrimSpace(instruction)), "EQ "); isEquation && formula != "" {
+		return equationField(strings.TrimSpace(instruction)[len("EQ "):])
+	}
+	data := n.child("ffData")
+	if box := data.child("checkBox"); box.name != "" {
+		if checked := box.child("checked"); checked.name != "" {
+			return marks.Apart(marks.Tick(isOn(checked)))
+		}
+		return marks.Apart(marks.Tick(isOn(box.child("default"))))
+	}
+	menu := data.child("ddList")
+	chosen, _ := strconv.Atoi(cmp.Or(menu.value("result"), menu.value("default")))
+	if entries := menu.descendants("listEntry"); chosen >= 0 && chosen < len(entries) {
+		return marks.Apart(marks.Field("", entries[chosen].attr("val")))
+	}
+	return ""
+}
+
+// equationField spells the fraction of an EQ field, and shows any other formula in Word's own notation.
+func equationField(formula string) string {
+	if parts := regexp.MustCompile(`(?i)^\s*\\f\s*\(([^(),;]*)[,;]([^(),;]*)\)$`).FindStringSubmatch(formula); parts != nil {
+		return marks.Fraction(parts[1], parts[2])
+	}
+	return marks.Field("equation field", formula)
+}

@@ -1,0 +1,110 @@
+package documents
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/features/files"
+	"bridge/internal/redact"
+	"bridge/internal/text"
+)
+
+// excerpt is a stretch of a document with a margin on each side, so that a secret is recognised
+// even where the stretch cuts through it. What is shown lies between the first remark and the last.
+type excerpt struct {
+	Text    []byte
+	Remarks []remark
+}
+
+// remark is our own words, at a place in the text.
+type remark struct {
+	At    int
+	Words string
+}
+
+func (e excerpt) show(redactor *redact.Redactor) string {
+	var shown strings.Builder
+	whole := string(e.Text)
+	for i, r := range e.Remarks {
+		if i > 0 {
+			shown.WriteString(files.RedactPart(redactor, whole, e.Remarks[i-1].At, r.At))
+		}
+		shown.WriteString(r.Words)
+	}
+	return strings.TrimSuffix(shown.String(), "\n")
+}
+
+// excerpt returns as many whole parts as fit in size bytes, with their place and the way on.
+// Only a part that is too long by itself is cut.
+func (d document) excerpt(in input, size int) (excerpt, error) {
+	notes := d.notes
+	if len(notes) > size/4 {
+		notes = text.Clip(notes, size/4) + "…\n"
+	}
+	first, last := max(in.From, 1), min(cmp.Or(in.To, d.count), d.count)
+	switch {
+	case d.count == 0:
+		return excerpt{Remarks: []remark{{Words: fmt.Sprintf("[%s: empty]\n%s", d.title, notes)}}}, nil
+	case first > last:
+		return excerpt{}, fmt.Errorf("it has %ss 1-%d, and the range is not within them", d.unit, d.count)
+	case in.Offset < 0 || in.Offset > len(d.part(first)):
+		return excerpt{}, fmt.Errorf("%s %d has no offset %d; leave the offset out", d.unit, first, in.Offset)
+	}
+	e := excerpt{Text: d.marginBefore(first)}
+	end := len(e.Text) + in.Offset
+	e.Remarks = []remark{{At: end}}
+	// The title is counted twice, since the way on repeats a sheet's name.
+	room := max(size-2*len(d.title)-len(notes)-2*action.PageSlack, action.PageSlack)
+	n, next := first, ""
+	for ; n <= last && next == ""; n++ {
+		part, heading := d.part(n), ""
+		if d.heading != nil {
+			heading = d.heading(n)
+		}
+		unshown := len(e.Text) + len(part) - end
+		if room -= len(heading); unshown > room && n > first {
+			next = wayOn(in, fmt.Sprintf("from %d", n))
+			break
+		} else if unshown > room {
+			unshown = len(text.Clip(part[in.Offset:], room))
+			next = "\n" + wayOn(in, fmt.Sprintf("from %d, offset %d", n, in.Offset+unshown))
+		}
+		if heading != "" {
+			e.Remarks = append(e.Remarks, remark{end, heading})
+		}
+		e.Text, end, room = append(e.Text, part...), end+unshown, room-unshown
+	}
+	place := fmt.Sprintf("%ss %d-%d", d.unit, first, n-1)
+	if n-1 == first {
+		place = fmt.Sprintf("%s %d", d.unit, first)
+	}
+	e.Remarks[0].Words = fmt.Sprintf("[%s, %s of %d]\n%s", d.title, place, d.count, notes)
+	e.Remarks = append(e.Remarks, remark{end, next})
+	for ; n <= d.count && len(e.Text) < end+files.Margin; n++ {
+		e.Text = append(e.Text, d.part(n)...)
+	}
+	return e, nil
+}
+
+func (d document) marginBefore(n int) (margin []byte) {
+	from := n
+	for size := 0; from > 1 && size < files.Margin; size += len(d.part(from)) {
+		from--
+	}
+	for ; from < n; from++ {
+		margin = append(margin, d.part(from)...)
+	}
+	return margin
+}
+
+func wayOn(in input, next string) string {
+	if in.To != 0 {
+		next += fmt.Sprintf(", to %d", in.To)
+	}
+	if in.Sheet != "" {
+		next += fmt.Sprintf(", sheet %q", in.Sheet)
+	}
+	return "[It goes on: call read_document with " + next + "]"
+}

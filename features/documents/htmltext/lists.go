@@ -1,0 +1,35 @@
+package htmltext
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/JohannesKaufmann/dom"
+	"golang.org/x/net/html"
+
+	"bridge/features/documents/marks"
+)
+
+var numberings = map[string]string{"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+
+// showNumbers writes out the labels of a list that does not simply count up, since Markdown would renumber it.
+func showNumbers(list *html.Node) {
+	items := slices.DeleteFunc(dom.AllChildElements(list), func(n *html.Node) bool { return dom.NodeName(n) != "li" })
+	format, number, step := numberings[attribute(list, "type")], 1, 1
+	if has(list, "reversed") {
+		number, step = len(items), -1
+	} else if format == "" && !slices.ContainsFunc(items, func(n *html.Node) bool { return has(n, "value") }) {
+		return
+	}
+	if start, err := strconv.Atoi(attribute(list, "start")); err == nil {
+		number = start
+	}
+	list.Data = "ul"
+	for _, item := range items {
+		if value, err := strconv.Atoi(attribute(item, "value")); err == nil {
+			number = value
+		}
+		item.InsertBefore(verbatim("("+marks.Numeral(number, format)+") "), item.FirstChild)
+		number += step
+	}
+}

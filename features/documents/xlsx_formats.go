@@ -1,0 +1,87 @@
+package documents
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"io"
+	"io/fs"
+	"strconv"
+
+	"bridge/features/documents/marks"
+)
+
+// cellFont is empty for a font that does not change what a text says.
+type cellFont struct {
+	style marks.Style
+	// symbols is the name of a symbol font.
+	symbols string
+}
+
+func fontOf(properties node) cellFont {
+	font := cellFont{style: marks.Style{Struck: isOn(properties.child("strike")), Position: positionNamed(properties.value("vertAlign"))}}
+	if name := properties.value("name") + properties.value("rFont"); marks.IsSymbolFont(name) {
+		font.symbols = name
+	}
+	return font
+}
+
+func (f cellFont) run(text string) marks.Run {
+	return marks.Run{Text: marks.Symbols(f.symbols, text), Style: f.style}
+}
+
+// cellFormats is what the sheets of a workbook share. Each map is indexed by the number that a sheet refers to.
+type cellFormats struct {
+	fonts         map[string]cellFont
+	strikingRules map[string]bool
+	// richTexts has the shared strings that have more than one format.
+	richTexts map[string]node
+}
+
+func readCellFormats(archive *zip.Reader, book relations) (cellFormats, error) {
+	found := cellFormats{map[string]cellFont{}, map[string]bool{}, map[string]node{}}
+	// A workbook need have neither part.
+	styles, _ := readXML(archive, book.ofKind("styles"))
+	shared, _ := fs.ReadFile(archive, book.ofKind("sharedStrings"))
+	fonts := styles.child("fonts").children
+	for i, format := range styles.child("cellXfs").children {
+		if at, err := strconv.Atoi(format.attr("fontId")); err == nil && at >= 0 && at < len(fonts) {
+			found.fonts[strconv.Itoa(i)] = fontOf(fonts[at])
+		}
+	}
+	for i, format := range styles.child("dxfs").children {
+		found.strikingRules[strconv.Itoa(i)] = fontOf(format.child("font")).style.Struck
+	}
+	if !bytes.Contains(shared, []byte("rPr")) {
+		return found, nil
+	}
+	for decoder, count := xml.NewDecoder(bytes.NewReader(shared)), 0; ; {
+		token, err := decoder.RawToken()
+		if start, _ := token.(xml.StartElement); start.Name.Local == "si" {
+			var item node
+			if item, err = readElement(decoder.RawToken, start); item.child("r").name != "" {
+				found.richTexts[strconv.Itoa(count)] = item
+			}
+			count++
+		}
+		if errors.Is(err, io.EOF) {
+			return found, nil
+		} else if err != nil {
+			return found, err
+		}
+	}
+}
+
+// richText returns "" for a string that has no runs. A run with no font of its own has that of the cell.
+func richText(item node, cell cellFont) string {
+	var runs []marks.Run
+	for _, run := range item.descendants("r") {
+		font := cell
+		if own := run.child("rPr"); own.name != "" {
+			font = fontOf(own)
+		}
+		runs = append(runs, font.run(run.child("t").text))
+	}
+	return marks.Join(runs)
+}

@@ -1,0 +1,162 @@
+// Package history lets people start dialogs, go back to them, and search and export them.
+package history
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/db"
+	"bridge/features/workspaces"
+	"bridge/internal/text"
+)
+
+var capability = action.Capability{Name: "dialogs", Summary: "search, open, export earlier ones; timeline"}
+
+// moving is for the actions that move the chat, which a job has no business to.
+var moving = action.Capability{Name: capability.Name, Summary: capability.Summary, Foreground: true}
+
+const (
+	pageSize  = 10
+	maxTitle  = 200
+	isoMinute = "2006-01-02 15:04"
+)
+
+func when(env action.Env, t time.Time) string { return env.Say.Time(t.In(env.Zone), "2 Jan 15:04") }
+
+type history struct{ feature.Services }
+
+// New returns the feature.
+func New(services feature.Services) feature.Feature {
+	h := history{services}
+	return feature.Feature{
+		Actions: []*action.Action{
+			action.New(action.Spec[pageInput]{ID: "list_dialogs", Title: "List dialogs", Description: "List the dialogs.", Capability: capability, Apply: list}),
+			action.New(action.Spec[searchInput]{
+				ID: "search_dialogs", Title: "Search dialogs", Description: "Find messages that have all the words.", Capability: capability, Apply: searchAction,
+			}),
+			action.New(action.Spec[timelineInput]{
+				ID: "timeline", ToolName: "show_timeline", Title: "Timeline", Description: "List turns, decisions and results: of this dialog, or with from, of all dialogs.",
+				Capability: capability, Apply: timelineAction,
+			}),
+			action.New(action.Spec[Reference]{
+				ID: "export_dialog", Title: "Export dialog", Description: "Send a dialog to the chat as a file.", Capability: capability, Apply: h.export,
+			}),
+			action.New(action.Spec[newInput]{
+				ID: "new_dialog", Title: "New dialog", Description: "Start a dialog.", Capability: moving,
+				Risk: action.Low, OwnRows: true, Navigates: true, Apply: h.start,
+			}),
+			action.New(action.Spec[Reference]{
+				ID: "open_dialog", Title: "Open dialog", Description: "Continue a dialog.", Capability: moving,
+				Risk: action.Low, OwnRows: true, Navigates: true, Apply: h.open,
+				Preview: func(ctx context.Context, env action.Env, in Reference) (action.Preview, error) {
+					d, err := in.find(ctx, env)
+					if err != nil {
+						return action.Preview{}, err
+					}
+					return PreviewOf(ctx, env, d, db.Preview{})
+				},
+			}),
+			renaming(), h.deleting(),
+		},
+		Commands: []command.Command{
+			{Name: "new", Args: "[sibling]", Summary: "Start a new dialog", Menu: true, Run: h.newCommand},
+			{Name: "dialogs", Args: "[N|rename TITLE|delete]", Summary: "Continue an earlier dialog, from any channel", Menu: true, Capability: capability, Run: h.dialogsCommand},
+			{Name: "search", Args: "WORDS", Summary: "Search your dialogs in this workspace", Capability: capability, Run: searchCommand},
+			{Name: "timeline", Args: "[today|week]", Summary: "Show turns, decisions and results", Capability: capability, Run: timelineCommand},
+			{Name: "export", Summary: "Get this dialog as a Markdown file", Detached: true, Capability: capability, Run: h.exportCommand},
+		},
+	}
+}
+
+// Title is what a dialog is shown as.
+func Title(env action.Env, title string) string { return cmp.Or(title, env.Say.Sprintf("Untitled")) }
+
+type newInput struct {
+	Sibling bool `json:"sibling,omitempty" jsonschema:"keep the assistant and variables"`
+}
+
+func (h history) start(ctx context.Context, env action.Env, in newInput) (action.Outcome, error) {
+	fresh := db.CreateDialogParams{WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID}
+	said := env.Say.Sprintf("This is a new dialog. /dialogs has the earlier ones.")
+	if in.Sibling {
+		fresh.Assistant, said = env.Dialog.Assistant, env.Say.Sprintf("This is a new dialog, with the same assistant and variables.")
+	}
+	id, err := env.DB.CreateDialog(ctx, fresh)
+	if err == nil && in.Sibling {
+		err = env.DB.SetDialogVariables(ctx, id, env.Dialog.Variables)
+	}
+	return action.Outcome{Text: said}, cmp.Or(err, h.Core.Enter(ctx, env, id))
+}
+
+func (h history) newCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	outcome, err := h.start(ctx, req.Env, newInput{strings.EqualFold(req.Args, "sibling")})
+	return command.Note(outcome.Text, err)
+}
+
+func (h history) open(ctx context.Context, env action.Env, in Reference) (action.Outcome, error) {
+	d, err := in.find(ctx, env)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	return action.Outcome{Text: env.Say.Sprintf("Continuing: %s", Title(env, d.Title))}, cmp.Or(env.DB.TouchDialog(ctx, d.ID), h.Core.Enter(ctx, env, d.ID))
+}
+
+type renameInput struct {
+	Reference
+	Title string `json:"title"`
+}
+
+func renaming() *action.Action {
+	return action.New(action.Spec[renameInput]{
+		ID: "rename_dialog", Title: "Rename dialog", Description: "Rename a dialog.", Capability: capability, Risk: action.Low, OwnRows: true,
+		Preview: func(ctx context.Context, env action.Env, in renameInput) (action.Preview, error) {
+			d, err := in.find(ctx, env)
+			if strings.TrimSpace(in.Title) == "" || len(in.Title) > maxTitle {
+				err = text.Errorf("a title is 1 to %d bytes long", maxTitle)
+			}
+			return action.Preview{Preview: db.Preview{Target: in.Title, Undoable: true}, Before: []byte(d.Title)}, err
+		},
+		Apply: func(ctx context.Context, env action.Env, in renameInput) (action.Outcome, error) {
+			title := text.Line(in.Title, maxTitle)
+			return action.Outcome{Text: env.Say.Sprintf("/dialogs lists it under that title."), Stamp: title}, env.DB.RenameDialog(ctx, cmp.Or(in.Dialog, env.Dialog.ID), title)
+		},
+		Restore: func(ctx context.Context, env action.Env, in renameInput, saved action.Saved) error {
+			d, err := in.find(ctx, env)
+			if err != nil || d.Title != saved.Stamp {
+				return cmp.Or(err, text.Errorf("it has been renamed again since"))
+			}
+			return env.DB.RenameDialog(ctx, d.ID, string(saved.Before))
+		},
+	})
+}
+
+// Delete hides a dialog, and moves the chats that are on it to new ones.
+func Delete(ctx context.Context, s feature.Services, env action.Env, dialog int64) error {
+	return cmp.Or(env.DB.SetDialogDeleted(ctx, true, dialog), workspaces.Evict(ctx, s, env))
+}
+
+func (h history) deleting() *action.Action {
+	return action.New(action.Spec[Reference]{
+		ID: "delete_dialog", Title: "Delete dialog", Description: "Delete a dialog.", Capability: moving, Risk: action.Destructive, OwnRows: true,
+		Preview: func(ctx context.Context, env action.Env, in Reference) (action.Preview, error) {
+			d, err := in.find(ctx, env)
+			if err != nil {
+				return action.Preview{}, err
+			}
+			detail := env.Say.Sprintf("It is hidden now, and erased after 30 days. /forget erases at once.")
+			return PreviewOf(ctx, env, d, db.Preview{Detail: detail, Undoable: true, Strands: true})
+		},
+		Apply: func(ctx context.Context, env action.Env, in Reference) (action.Outcome, error) {
+			return action.Outcome{Text: env.Say.Sprintf("Undo brings it back for 30 days.")}, Delete(ctx, h.Services, env, cmp.Or(in.Dialog, env.Dialog.ID))
+		},
+		Restore: func(ctx context.Context, env action.Env, in Reference, _ action.Saved) error {
+			d, err := in.Lookup(ctx, env)
+			return cmp.Or(err, env.DB.SetDialogDeleted(ctx, false, d.ID))
+		},
+	})
+}

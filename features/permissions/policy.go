@@ -1,0 +1,146 @@
+// Package permissions lets people see and change what may be done where: capabilities, and standing
+// grants. The gate reads both afresh for every call.
+package permissions
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/agent/people"
+	"bridge/db"
+	"bridge/internal/text"
+)
+
+var capability = action.Capability{Name: "permissions", Summary: "switch capabilities, revoke standing grants", Fixed: true, Foreground: true}
+
+type policy struct{ registry *action.Registry }
+
+// New returns the feature.
+func New(services feature.Services) feature.Feature {
+	p := policy{services.Core.Cards().Registry}
+	return feature.Feature{
+		Actions: []*action.Action{
+			p.switching("allow_capability", "Allow", true, action.High),
+			p.switching("deny_capability", "Switch off", false, action.Low),
+			action.New(action.Spec[revokeInput]{
+				ID: "revoke_grant", Title: "Revoke grant", Description: "Have an action ask again in this workspace.",
+				Capability: capability, Risk: action.Low, OwnRows: true, Preview: revoke,
+				Restore: func(ctx context.Context, env action.Env, in revokeInput, _ action.Saved) error {
+					return env.DB.AddGrant(ctx, env.Person.ID, env.Workspace.ID, in.Action)
+				},
+			}),
+		},
+		Commands: []command.Command{
+			{Name: "permissions", Args: "[person N|group]", Summary: "Switch capabilities, and revoke standing grants", Run: p.command},
+		},
+	}
+}
+
+type switchInput struct {
+	Capability string `json:"capability"`
+	Person     int64  `json:"person,omitempty" jsonschema:"number from /people"`
+	Group      bool   `json:"group,omitempty" jsonschema:"this group; with neither, this workspace"`
+}
+
+// subject is whose switch an input means.
+type subject struct {
+	db.GetPermissionParams
+	label string
+}
+
+func (p policy) subjectOf(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
+	if c, known := p.registry.Capability(in.Capability); !known || c.Fixed {
+		return s, text.Errorf("there is no capability %q that can be switched; /permissions lists them", in.Capability)
+	}
+	s, err = whose(ctx, env, in)
+	s.Capability = in.Capability
+	return s, err
+}
+
+func whose(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
+	ownsWorkspace := env.Workspace.PersonID != nil && *env.Workspace.PersonID == env.Person.ID
+	switch {
+	case !env.Person.IsOwner && (in.Person != 0 || in.Group || !ownsWorkspace):
+		return s, text.Errorf("only the owner can change that")
+	case in.Person != 0 && !env.Chat.Private():
+		return s, text.Errorf("a person's permissions are changed in a private chat")
+	case in.Person != 0:
+		person, err := env.DB.GetPerson(ctx, in.Person)
+		if err != nil {
+			return s, text.Errorf("there is no person %d; /people lists them", in.Person)
+		}
+		s.PersonID, s.label = &person.ID, people.Label(person)
+	case in.Group && env.Dialog.GroupID == nil:
+		return s, text.Errorf("this is not a group; do that in the group itself")
+	case in.Group:
+		s.GroupID, s.label = env.Dialog.GroupID, env.Say.Sprintf("this group")
+	default:
+		s.WorkspaceID, s.label = &env.Workspace.ID, env.Say.Sprintf("the workspace %s", env.Workspace.Name)
+	}
+	return s, nil
+}
+
+// setting returns how the subject's switch stands; nil if it has never been touched.
+func (s subject) setting(ctx context.Context, q *db.Queries) (*bool, error) {
+	allowed, err := q.GetPermission(ctx, s.GetPermissionParams)
+	if db.Missing(err) {
+		return nil, nil
+	}
+	return &allowed, err
+}
+
+func (s subject) set(ctx context.Context, q *db.Queries, allowed *bool) error {
+	if allowed == nil {
+		return q.ClearPermission(ctx, db.ClearPermissionParams(s.GetPermissionParams))
+	}
+	return q.SetPermission(ctx, db.SetPermissionParams{
+		Capability: s.Capability, PersonID: s.PersonID, GroupID: s.GroupID, WorkspaceID: s.WorkspaceID, Allowed: *allowed,
+	})
+}
+
+func (p policy) switching(id, title string, allowed bool, risk action.Risk) *action.Action {
+	return action.New(action.Spec[switchInput]{
+		ID: id, Title: title, Description: title + " a capability.", Capability: capability, Risk: risk, OwnRows: true,
+		Preview: func(ctx context.Context, env action.Env, in switchInput) (action.Preview, error) {
+			s, err := p.subjectOf(ctx, env, in)
+			if err != nil {
+				return action.Preview{}, err
+			}
+			was, err := s.setting(ctx, env.DB)
+			return action.Preview{
+				Preview: db.Preview{Target: in.Capability + ": " + s.label, Undoable: true}, Before: action.Keep(was),
+				Apply: func() (action.Outcome, error) {
+					return action.Outcome{Text: env.Say.Sprintf("This holds from the next call on.")}, s.set(ctx, env.DB, &allowed)
+				},
+			}, err
+		},
+		Restore: func(ctx context.Context, env action.Env, in switchInput, saved action.Saved) error {
+			s, err := p.subjectOf(ctx, env, in)
+			if err != nil {
+				return err
+			}
+			var was *bool
+			if now, err := s.setting(ctx, env.DB); err != nil || now == nil || *now != allowed || json.Unmarshal(saved.Before, &was) != nil {
+				return text.Errorf("it has been switched again since")
+			}
+			return s.set(ctx, env.DB, was)
+		},
+	})
+}
+
+type revokeInput struct {
+	Action string `json:"action" jsonschema:"its id, or consent"`
+}
+
+func revoke(ctx context.Context, env action.Env, in revokeInput) (action.Preview, error) {
+	if !slices.Contains(env.Policy.Grants, in.Action) {
+		return action.Preview{}, text.Errorf("there is no such grant here; the grants are %q", env.Policy.Grants)
+	}
+	return action.Preview{Preview: db.Preview{Target: in.Action, Undoable: true}, Apply: func() (action.Outcome, error) {
+		return action.Outcome{Text: env.Say.Sprintf("I will ask again each time.")}, env.DB.RevokeGrant(ctx, env.Person.ID, env.Workspace.ID, in.Action)
+	}}, nil
+}

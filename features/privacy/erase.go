@@ -1,0 +1,123 @@
+package privacy
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/scrub"
+	"bridge/db"
+	"bridge/features/workspaces"
+	"bridge/internal/backoff"
+	"bridge/work"
+)
+
+// How long an erasure waits for answers that are being written, and for its receipt to be sent.
+const (
+	answerPatience  = 30 * time.Second
+	receiptPatience = time.Hour
+)
+
+// erase is the handler for eraseKind. The receipt's rows go with all the rest, so it waits for them.
+func (p privacy) erase(ctx context.Context, claim *work.Claim) error {
+	for {
+		row, err := p.DB.GetErasure(ctx, claim.Key)
+		if db.Missing(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		waited := time.Since(row.Erasure.AskedAt)
+		if busy := row.Answering && waited < answerPatience || (row.Settling || row.Sending) && waited < receiptPatience; !busy {
+			return claim.Commit(ctx, func(tx *db.Tx) error { return p.carryOut(ctx, tx, row.Erasure) })
+		}
+		if err := backoff.Sleep(ctx, min(max(waited/10, 20*time.Millisecond), 5*time.Second)); err != nil {
+			return err
+		}
+	}
+}
+
+func (p privacy) carryOut(ctx context.Context, tx *db.Tx, e db.Erasure) error {
+	if err := tx.FinishErasure(ctx, e.ID); err != nil {
+		return err
+	} else if e.Person != nil {
+		return p.erasePerson(ctx, tx, *e.Person)
+	}
+	ids, err := tx.ListDialogWithJobs(ctx, *e.Dialog)
+	if err != nil {
+		return err
+	}
+	if err := p.scrubTitle(ctx, tx, *e.Dialog); err != nil {
+		return err
+	}
+	return p.eraseDialogs(ctx, tx, ids, e.AskedAt)
+}
+
+const erasedMark = "[erased]"
+
+// scrubTitle takes a dialog's title out of the lists and receipts that its reader has elsewhere.
+func (p privacy) scrubTitle(ctx context.Context, tx *db.Tx, id int64) error {
+	row, err := tx.GetDialog(ctx, id)
+	if db.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	dialogs, err := tx.ListReadersDialogs(ctx, row.Dialog.PersonID, row.Dialog.GroupID)
+	if err != nil {
+		return err
+	}
+	return p.Core.Scrub(ctx, tx, scrub.Job{Text: row.Dialog.Title, Mark: erasedMark, Dialogs: dialogs, Capability: capability.Name})
+}
+
+// eraseDialogs erases dialogs that no chat is on, and what is kept of the replies sent before a time.
+func (p privacy) eraseDialogs(ctx context.Context, tx *db.Tx, ids []int64, before time.Time) error {
+	return cmp.Or(p.unmirror(ctx, tx, ids), tx.EraseTraces(ctx, before, ids), tx.EraseDialogs(ctx, ids), tx.PruneBlobs(ctx))
+}
+
+func (p privacy) erasePerson(ctx context.Context, tx *db.Tx, person int64) error {
+	own, ownErr := tx.ListPersonsDialogs(ctx, person)
+	spokenIn, spokenErr := tx.ListDialogsSpokenIn(ctx, person)
+	workspaces, err := tx.ListAllWorkspaces(ctx)
+	// A group's mirror is written again, without them, at its next change.
+	if err := cmp.Or(ownErr, spokenErr, err, p.unmirror(ctx, tx, spokenIn), p.eraseDialogs(ctx, tx, own, time.Time{})); err != nil {
+		return err
+	}
+	for _, w := range workspaces {
+		if w.PersonID != nil && *w.PersonID == person {
+			err = cmp.Or(err, workspaces.Erase(ctx, tx, w.ID))
+		}
+	}
+	return cmp.Or(err, tx.UnnameSources(ctx, person), tx.ErasePerson(ctx, person), tx.PruneBlobs(ctx))
+}
+
+// prune erases the dialogs whose deletion can no longer be undone, and those past their retention.
+func (p privacy) prune(ctx context.Context) error {
+	deletedBefore, unusedSince := time.Now().Add(-action.RestoreLife), time.Time{}
+	if p.HistoryDays > 0 {
+		unusedSince = time.Now().AddDate(0, 0, -p.HistoryDays)
+	}
+	for more := true; more; {
+		err := p.DB.InTx(ctx, func(tx *db.Tx) error {
+			ids, err := tx.ListExpiredDialogs(ctx, deletedBefore, unusedSince)
+			if more = len(ids) > 0; err != nil || !more {
+				return err
+			}
+			for _, id := range ids {
+				if err := p.scrubTitle(ctx, tx, id); err != nil {
+					return err
+				}
+			}
+			before := deletedBefore
+			if unusedSince.After(before) {
+				before = unusedSince
+			}
+			return p.eraseDialogs(ctx, tx, ids, before)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,234 @@
+package tasks
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"bridge/agent/action"
+	"bridge/db"
+	"bridge/features/files"
+	"bridge/features/tasks/task"
+	"bridge/internal/text"
+	"bridge/internal/workdir"
+	"bridge/llm"
+)
+
+// Ref is the input of an action on one task.
+type Ref struct {
+	ID string `json:"id"`
+}
+
+// Update is the input of update_task.
+type Update struct {
+	ID string `json:"id,omitempty"`
+	// Name is replaced by ID before anything is done.
+	Name    string `json:"task,omitempty" jsonschema:"its words, or id"`
+	Version string `json:"version,omitempty" jsonschema:"as read; refuses if stale"`
+	task.Change
+}
+
+func (s *Service) actions() []*action.Action {
+	add := editing(s, "add_task", "Add task", "Add a task to the to-do list.", func(env action.Env, root workdir.Root, c task.Change) (edit, error) {
+		c.Title = cmp.Or(c.Title, new(""))
+		return planNew(env, root, *c.Title, c)
+	})
+	add.Resolve = resolveDue
+	add.Everyday = &action.Form{Fields: "title due?"}
+	add.Small = &action.Form{
+		Fields: "title due?", Time: "due", Text: "title",
+		Examples: []llm.Example{
+			{Says: "Запиши в дела: отвезти шины", Input: `{"title":"Отвезти шины"}`},
+			{Says: "add a task to paint the fence, and what are my plans for Monday?", Input: `{"title":"Paint the fence"}`, And: `list_events {"when":"Monday"}`},
+		},
+	}
+	update := editing(s, "update_task", "Update task", "Change a local task. An empty value clears a field.", s.planUpdate)
+	update.Resolve = s.resolveUpdate
+	update.Everyday = &action.Form{Description: "Finish or change a task.", Fields: "task status? due? title?"}
+	update.Small = &action.Form{Name: "move_task", Description: "Change when a task is due.", Fields: "task due", Time: "due"}
+	all := []*action.Action{
+		action.New(add),
+		action.New(action.Spec[nameInput]{
+			ID: "finish_task", Title: "Update task", Description: "Mark a task as done.", Capability: Capability, Risk: action.Low,
+			Small: &action.Form{
+				Name: "mark_task_done", Fields: "task",
+				Examples: []llm.Example{
+					{Says: "刷墙的任务做完了", Input: `{"task":"刷墙"}`},
+					{Says: "the gutter is cleaned\n[The user has a task \"Clean the gutter\".]", Input: `{"task":"Clean the gutter"}`},
+				},
+			},
+			Resolve: s.resolveFinish,
+		}),
+		action.New(update),
+		action.New(action.Spec[Query]{
+			ID: "list_tasks", Title: "List tasks", Description: "List tasks, soonest due first.", Capability: Capability, Apply: s.listAction,
+			Everyday: &action.Form{Description: "Show the to-do list.", Fields: "cursor?"},
+			Small:    &action.Form{Description: "Show the to-do list."},
+		}),
+		action.New(action.Spec[Ref]{
+			ID: "read_task", Title: "Read task", Description: "Read a task with its text.", Capability: Capability, Apply: s.readAction,
+		}),
+		s.delegateAction(),
+	}
+	if len(s.trackers) > 0 {
+		all = append(all, action.New(action.Spec[Ref]{
+			ID: "complete_tracker_task", Title: "Complete in the tracker", Description: "Mark a task done in YouTrack or Bitrix24.",
+			Capability: trackers, Risk: action.High, Preview: s.previewComplete, Apply: s.complete,
+		}))
+	}
+	return all
+}
+
+func (s *Service) listAction(ctx context.Context, env action.Env, q Query) (action.Outcome, error) {
+	q.Limit = cmp.Or(q.Limit, 20)
+	if env.Small() {
+		q.Status = cmp.Or(q.Status, "open")
+	}
+	page, err := s.List(ctx, env, q)
+	lines := slices.Concat([]string{env.Say.Sprintf("Tasks: %d", page.Total)}, warnings(env, page))
+	outside := slices.ContainsFunc(page.Sources, func(from Source) bool { return from.Error != "" })
+	for _, t := range page.Tasks {
+		mark := t.ID + ":"
+		if env.Small() {
+			mark = "-" // it names a task by its title
+		}
+		lines, outside = append(lines, fmt.Sprintf("%s %s (%s)", mark, t.Title, details(env, t))), outside || t.Outside
+	}
+	if page.Next != "" {
+		lines = append(lines, "For more, give the cursor "+page.Next)
+	}
+	return action.Outcome{Text: strings.Join(lines, "\n"), Outside: outside}, err
+}
+
+func (s *Service) readAction(ctx context.Context, env action.Env, in Ref) (action.Outcome, error) {
+	t, sources, err := s.Get(ctx, env, in.ID)
+	lines := append(warnings(env, TaskPage{Sources: sources}), fmt.Sprintf("%s: %s (%s)", t.ID, t.Title, details(env, &t)))
+	if t.Link != nil {
+		lines = append(lines, t.Link.ID()+" "+t.Link.URL)
+	}
+	if t.Version != "" {
+		lines = append(lines, "version "+t.Version)
+	}
+	return action.Outcome{Text: strings.Join(append(lines, "", t.Body), "\n"), Outside: t.Outside}, err
+}
+
+// edit is a task's file before and after a change. A new task has no Content before.
+type edit struct {
+	path          string
+	before, after task.File
+}
+
+// marked has text that a model wrote with outside text in view stay outside text.
+func marked(env action.Env, c task.Change) task.Change {
+	c.Outside = c.Outside || env.Tainted() && (c.Title != nil || c.Assignee != nil || c.Labels != nil || c.Note != "")
+	return c
+}
+
+func planNew(env action.Env, root workdir.Root, name string, c task.Change) (edit, error) {
+	file, err := task.New(task.FreeID(root, name)).Edit(marked(env, c))
+	return edit{path: task.Path(file.ID), after: file}, err
+}
+
+func (s *Service) planUpdate(env action.Env, root workdir.Root, u Update) (e edit, _ error) {
+	if s.trackerOf(u.ID) != nil {
+		return e, text.Errorf("a tracker's task cannot be edited here; delegate it, complete it, or edit it in the tracker")
+	}
+	entry, err := s.local(env, u.ID)
+	if err != nil {
+		return e, err
+	}
+	e.path = entry.Path
+	if e.before, err = task.Read(root, e.path); err != nil {
+		return e, err
+	} else if u.Version != "" && u.Version != e.before.Version {
+		return e, errStale
+	}
+	e.after, err = e.before.Edit(marked(env, u.Change))
+	return e, err
+}
+
+// stamp is a task's state, with its path for callers that need its id.
+func (e edit) stamp(state task.File) string { return state.Version + " " + e.path }
+
+// stampBefore is empty for a new task, whose path is only settled when it is saved.
+func (e edit) stampBefore() string {
+	if e.before.Content == nil {
+		return ""
+	}
+	return e.stamp(e.before)
+}
+
+// idOf returns the id of the local task that a call of one of the actions has left behind.
+func idOf(call db.Call) string {
+	_, name, _ := strings.Cut(call.Stamp, " "+task.Dir+"/")
+	return name[:max(len(name)-len(".md"), 0)]
+}
+
+func editing[In any](s *Service, id, title, description string, plan func(action.Env, workdir.Root, In) (edit, error)) action.Spec[In] {
+	return action.Spec[In]{
+		ID: id, Title: title, Description: description, Capability: Capability, Risk: action.Low,
+		Preview: func(_ context.Context, env action.Env, in In) (action.Preview, error) {
+			e, err := workdir.With(env.Folder, func(root workdir.Root) (edit, error) { return plan(env, root, in) })
+			diff := files.Diff(e.path, e.before.Content, e.after.Content)
+			return action.Preview{
+				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Effect: "sets fields", Undoable: true},
+				Stamp:   e.stampBefore(), Leaves: e.stamp(e.after), Before: e.before.Content, Outside: e.before.Outside,
+			}, err
+		},
+		Apply: func(ctx context.Context, env action.Env, in In) (outcome action.Outcome, _ error) {
+			err := s.locked(ctx, env, func(root workdir.Root) error {
+				e, err := plan(env, root, in)
+				if err != nil {
+					return err
+				}
+				outcome = action.Outcome{Text: e.after.ID + ": " + details(env, &e.after.Task), Stamp: e.stamp(e.after)}
+				return task.Save(root, e.path, e.after.Content)
+			})
+			return outcome, err
+		},
+		Restore: func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
+			return s.locked(ctx, env, func(root workdir.Root) error { return restore(root, saved) })
+		},
+	}
+}
+
+func restore(root workdir.Root, saved action.Saved) error {
+	versions, file, _ := strings.Cut(saved.Stamp, " "+task.Dir+"/")
+	name := task.Dir + "/" + file
+	now, err := task.Read(root, name)
+	switch {
+	case bytes.Equal(now.Content, saved.Before) && (err == nil || errors.Is(err, fs.ErrNotExist)):
+		return nil // it is back already
+	case err != nil || !strings.HasSuffix(versions, now.Version):
+		return text.Errorf("the task has changed since, and undoing would lose that change")
+	case len(saved.Before) == 0:
+		return workdir.Explain(name, root.Remove(name))
+	}
+	return task.Save(root, name, saved.Before)
+}
+
+func (s *Service) previewComplete(ctx context.Context, env action.Env, in Ref) (action.Preview, error) {
+	if s.trackerOf(in.ID) == nil {
+		return action.Preview{}, text.Errorf("%.80q is not a tracker's id, such as youtrack:AB-1; a local task is completed with update_task", in.ID)
+	}
+	t, _, err := s.Get(ctx, env, in.ID)
+	if err != nil {
+		return action.Preview{}, err
+	}
+	return action.Preview{Preview: db.Preview{Target: t.ID, Detail: t.Title + "\n" + t.Link.URL}, Stamp: t.Title + string(t.Status)}, nil
+}
+
+func (s *Service) complete(ctx context.Context, env action.Env, in Ref) (action.Outcome, error) {
+	from := s.trackerOf(in.ID)
+	state, err := from.Complete(ctx, strings.TrimPrefix(in.ID, from.Name()+":"))
+	_ = env.DB.OutdateTaskSnapshot(ctx, from.Account()) // else it is renewed within seconds
+	if err != nil {
+		return action.Outcome{}, action.Outside(text.Errorf("%s did not confirm it: %w", from.Name(), err))
+	}
+	return action.Outcome{Text: env.Say.Sprintf("Its state is now %q.", text.Line(state, 60)), Outside: true}, nil
+}

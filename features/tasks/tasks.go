@@ -1,0 +1,153 @@
+// Package tasks is the task board: a workspace's task files, and the owner's trackers.
+package tasks
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/feature"
+	"bridge/config"
+	"bridge/db"
+	"bridge/features/tasks/task"
+	"bridge/features/tasks/tracker"
+	"bridge/internal/text"
+	"bridge/internal/workdir"
+	"bridge/modules"
+)
+
+var (
+	// Capability covers the workspace's own tasks.
+	Capability = action.Capability{
+		Name: "tasks", Rank: 3, Summary: "task board: list, add, update, delegate", Mentions: `\btask|to-?do|задач|任务|待办`,
+	}
+	trackers = action.Capability{Name: "trackers", Summary: "complete a YouTrack or Bitrix24 task", Owners: true}
+)
+
+// Service reads the board. It is changed through the actions add_task, update_task,
+// delegate_task and complete_tracker_task.
+type Service struct {
+	services feature.Services
+	trackers []tracker.Tracker
+	index    task.Index
+	fetches  singleflight.Group
+	patience time.Duration
+}
+
+// New makes the service. It starts nothing.
+func New(services feature.Services, settings config.Tasks) *Service {
+	return &Service{services: services, trackers: tracker.Configured(settings), patience: patience}
+}
+
+// Module is the service's way into Bridge.
+func (s *Service) Module() modules.Module {
+	return modules.Module{ID: "tasks", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints, Feature: feature.Feature{
+		Actions: s.actions(), JobEnded: s.jobEnded, Finders: []action.Finder{{Capability: Capability, Find: s.find}},
+		Commands: []command.Command{{
+			Name: "tasks", Args: "[words | add TITLE]", Summary: "Show the task board", Menu: true,
+			Detached: true, Capability: Capability, Run: s.command,
+		}},
+		Tidy: func(ctx context.Context) error { return s.services.DB.PruneTaskCaches(ctx, time.Now().Add(-keptFor)) },
+	}}
+}
+
+// Refusal is an error that the asker can put right. Status is its HTTP status.
+type Refusal struct {
+	Status int
+	error
+}
+
+func (r Refusal) Unwrap() error { return r.error }
+
+const invalid, missing, stale, expired, unavailable = 422, 404, 409, 410, 503
+
+var errStale = Refusal{stale, text.Errorf("the task has changed since it was read; look at it again")}
+
+func (s *Service) trackersFor(env action.Env) []tracker.Tracker {
+	if !env.May(trackers) {
+		return nil
+	}
+	return slices.Clone(s.trackers)
+}
+
+func (s *Service) scan(env action.Env) ([]*task.Entry, error) {
+	return workdir.With(env.Folder, func(root workdir.Root) ([]*task.Entry, error) { return s.index.Scan(root), nil })
+}
+
+// handle names a task's file in few enough bytes for a button, and in one workspace only.
+func handle(env action.Env, id string) string {
+	return fmt.Sprintf("~%.6x", sha256.Sum256(fmt.Appendf(nil, "%d %s", env.Dialog.WorkspaceID, id)))
+}
+
+// local finds a file by its id or handle, or by the id of the tracker's item that it was made from.
+func (s *Service) local(env action.Env, id string) (*task.Entry, error) {
+	entries, err := s.scan(env)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(entries, func(e *task.Entry) bool {
+		return e.Task.ID == id || e.Task.Link != nil && e.Task.Link.ID() == id || strings.HasPrefix(id, "~") && handle(env, e.Task.ID) == id
+	})
+	if at < 0 {
+		return nil, Refusal{missing, text.Errorf("there is no task %.80q in this workspace", id)}
+	} else if entries[at].Err != nil {
+		return nil, Refusal{invalid, entries[at].Err}
+	}
+	return entries[at], nil
+}
+
+// trackerOf returns the tracker that an id names, or nil.
+func (s *Service) trackerOf(id string) tracker.Tracker {
+	for _, from := range s.trackers {
+		if strings.HasPrefix(id, from.Name()+":") {
+			return from
+		}
+	}
+	return nil
+}
+
+// Get returns a task with its text, and the state of its tracker if it is a tracker's.
+func (s *Service) Get(ctx context.Context, env action.Env, id string) (task.Task, []Source, error) {
+	from := s.trackerOf(id)
+	if from == nil {
+		entry, err := s.local(env, id)
+		if err != nil {
+			return task.Task{}, nil, err
+		}
+		return entry.Task, nil, nil
+	} else if err := env.Permits(trackers); err != nil {
+		return task.Task{}, nil, Refusal{invalid, err}
+	}
+	all, sources, err := s.fromTrackers(ctx, env, []tracker.Tracker{from})
+	if err != nil {
+		return task.Task{}, nil, err
+	} else if at := slices.IndexFunc(all, func(t task.Task) bool { return t.ID == id }); at >= 0 {
+		return all[at], sources, nil
+	} else if sources[0].Error != "" {
+		return task.Task{}, nil, action.Outside(Refusal{unavailable, text.Errorf("%s cannot be read: %s", from.Name(), sources[0].Error)})
+	}
+	return task.Task{}, nil, Refusal{missing, text.Errorf("%.80q is not among the open tasks of %s", id, from.Name())}
+}
+
+// locked runs fn as the one writer of the workspace's tasks, on any instance, until the
+// transaction ends.
+func (s *Service) locked(ctx context.Context, env action.Env, fn func(workdir.Root) error) error {
+	if env.Tx == nil {
+		return s.services.DB.InTx(ctx, func(tx *db.Tx) error { return s.locked(ctx, env.In(tx), fn) })
+	} else if err := env.DB.LockTasks(ctx, env.Dialog.WorkspaceID); err != nil {
+		return err
+	}
+	root, err := env.Folder.Open()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return fn(root)
+}

@@ -1,0 +1,145 @@
+package workspaces
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/db"
+	"bridge/internal/text"
+	"bridge/internal/workdir"
+)
+
+// Dir returns the absolute path of a workspace's folder.
+func Dir(s feature.Services, folder string) string {
+	if filepath.IsAbs(folder) {
+		return folder
+	}
+	return filepath.Join(s.Workspaces, folder)
+}
+
+// MirrorDir is where a workspace's dialogs are mirrored. They may quote anything, so it is in
+// the inbox, which a model reads only as outside text and with consent.
+const MirrorDir = "inbox/.history"
+
+// Remove removes a path in a workspace's folder, if it is there.
+func Remove(s feature.Services, folder, name string) error {
+	root, err := os.OpenRoot(Dir(s, folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return workdir.Explain(folder, err)
+	}
+	defer root.Close()
+	if _, err := root.Lstat(name); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return nil // what cannot be reached from the root was not written through it
+	}
+	return workdir.Explain(name, root.RemoveAll(name))
+}
+
+type createInput struct {
+	Name   string `json:"name"`
+	Parent string `json:"parent,omitempty" jsonschema:"workspace to list it under"`
+}
+
+func (s spaces) creating() *action.Action {
+	return action.New(action.Spec[createInput]{
+		ID: "create_workspace", Title: "Create workspace", Description: "Create a workspace, and switch to it.",
+		Capability: capability, Risk: action.Low, OwnRows: true, Restore: unmaking[createInput](s),
+		Preview: func(ctx context.Context, env action.Env, in createInput) (action.Preview, error) {
+			w := db.CreateWorkspaceParams{Name: strings.TrimSpace(in.Name), PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID}
+			err := checkName(in.Name)
+			if err == nil && in.Parent != "" {
+				var parent entry
+				parent, err = findOwn(ctx, env, in.Parent)
+				w.ParentID = &parent.ID
+			}
+			return action.Preview{Preview: db.Preview{Target: in.Name, Undoable: true}, Apply: func() (action.Outcome, error) {
+				id, err := s.create(ctx, env.DB, w)
+				return s.opened(ctx, env, id, err)
+			}}, err
+		},
+	})
+}
+
+// firstFolder matches the folders of first workspaces, which may be yet to come.
+var firstFolder = text.Name(`main|(member|group)-\d+`, 100)
+
+// create gives a new workspace a folder that did not exist, so that it inherits nobody's files.
+func (s spaces) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceParams) (int64, error) {
+	words := strings.FieldsFunc(text.Clip(strings.ToLower(w.Name), 100), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number) })
+	stem := cmp.Or(strings.Join(words, "-"), "workspace")
+	if err := os.MkdirAll(s.Workspaces, 0o700); err != nil {
+		return 0, workdir.Explain("workspaces", err)
+	}
+	for n := 1; ; n++ {
+		if w.Folder = stem; n > 1 {
+			w.Folder = fmt.Sprint(stem, "_", n)
+		}
+		if firstFolder(w.Folder) {
+			continue
+		}
+		if err := os.Mkdir(Dir(s.Services, w.Folder), 0o700); errors.Is(err, fs.ErrExist) {
+			continue
+		} else if err != nil {
+			return 0, workdir.Explain(w.Folder, err)
+		}
+		if id, err := q.CreateWorkspace(ctx, w); !db.Missing(err) {
+			return id, err
+		}
+	}
+}
+
+// opened enters a workspace that has just been made, unless that failed.
+func (s spaces) opened(ctx context.Context, env action.Env, id int64, err error) (action.Outcome, error) {
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	return action.Outcome{Text: env.Say.Sprintf("This chat is in it from your next message on."), Stamp: fmt.Sprint(id)}, s.enter(ctx, env, id)
+}
+
+// unmaking is the Restore of an action that ends in opened.
+func unmaking[In any](s spaces) func(context.Context, action.Env, In, action.Saved) error {
+	return func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
+		id, _ := strconv.ParseInt(saved.Stamp, 10, 64)
+		if _, err := env.DB.LockWorkspace(ctx, id); err != nil {
+			return action.IfMissing(err, text.Errorf("the workspace has been erased"))
+		}
+		if used, err := env.DB.WorkspaceIsUsed(ctx, id); err != nil || used {
+			return cmp.Or(err, text.Errorf("it has been used since; /workspace delete removes it"))
+		}
+		groups, err := env.DB.ListBoundGroups(ctx, id)
+		return cmp.Or(err, s.take(ctx, env, access{Workspace: id, Groups: groups, Whole: true}))
+	}
+}
+
+// eraseDeleted erases the workspaces whose deletion can no longer be undone.
+func (s spaces) eraseDeleted(ctx context.Context) error {
+	all, err := s.DB.ListAllWorkspaces(ctx)
+	for _, w := range all {
+		if w.DeletedAt == nil || time.Since(*w.DeletedAt) < action.RestoreLife {
+			continue
+		}
+		var failure error
+		if filepath.IsAbs(w.Folder) {
+			failure = Remove(s.Services, w.Folder, MirrorDir)
+		} else {
+			failure = os.RemoveAll(Dir(s.Services, w.Folder))
+		}
+		if failure == nil {
+			failure = s.DB.InTx(ctx, func(tx *db.Tx) error { return Erase(ctx, tx, w.ID) })
+		}
+		err = errors.Join(err, failure)
+	}
+	return err
+}
