@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 // chatOnce says something as the owner, with no server, and wants the texts in the answer.

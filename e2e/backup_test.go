@@ -20,7 +20,7 @@ import (
 
 	"bridge/db"
 	"bridge/db/dbtest"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/telegram"
 )
 
 // ends runs a command, and checks its exit code and the texts.

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/model"
 )
 
 // mostMiB is what no work within the limits may take the server past.

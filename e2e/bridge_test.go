@@ -18,10 +18,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"bridge/db/dbtest"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/speech"
 	"bridge/internal/backoff"
-	"bridge/internal/fake"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/speech"
 )
 
 // bridge is one home, with its far ends, and the server that runs on it.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake/radicale"
+	"bridge/e2e/fake/radicale"
 )
 
 const calendarSeries = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:test\r\nBEGIN:VEVENT\r\nUID:s\r\nDTSTAMP:20260101T000000Z\r\n" +

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // record is all that one user of a campaign did and saw. The checker knows nothing else.

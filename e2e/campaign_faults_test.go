@@ -18,10 +18,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 	"bridge/internal/backoff"
-	"bridge/internal/fake"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
 )
 
 // fault is one kind of trouble. Its function returns when the cause is over.

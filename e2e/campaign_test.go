@@ -18,11 +18,11 @@ import (
 	"time"
 
 	"bridge/db/local"
-	"bridge/internal/fake/discord"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/speech"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/speech"
+	"bridge/e2e/fake/telegram"
 )
 
 const instances = 3

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/speech"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/speech"
 )
 
 // campaignWord is unique to one message: w for what is to be answered, f for a file, r for a reminder.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 func TestUnansweredCardNeverRunsAndNeverBlocksTheChat(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/creack/pty"
 
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 	"bridge/internal/text"
 )
 

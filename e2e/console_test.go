@@ -25,8 +25,8 @@ import (
 
 	"bridge/agent/lastrequest"
 	"bridge/db"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 var (

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/discord"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 // everywhere runs a test on each platform. User 1 is the owner, 2 a member, and 3 a stranger.

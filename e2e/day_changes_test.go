@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"bridge/internal/fake/discord"
+	"bridge/e2e/fake/discord"
 )
 
 func TestChangesShowOnlyWhatIsStillOpenToTheReader(t *testing.T) {

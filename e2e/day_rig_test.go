@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake/bitrix24"
-	"bridge/internal/fake/discord"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/radicale"
-	"bridge/internal/fake/telegram"
-	"bridge/internal/fake/youtrack"
+	"bridge/e2e/fake/bitrix24"
+	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/radicale"
+	"bridge/e2e/fake/telegram"
+	"bridge/e2e/fake/youtrack"
 )
 
 // workday is one owner's Bridge, with every channel and module.

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/bitrix24"
-	"bridge/internal/fake/discord"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/youtrack"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/bitrix24"
+	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/youtrack"
 )
 
 // TestADaysWork is one person's day, in which each scene builds on the ones before.

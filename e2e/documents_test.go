@@ -17,8 +17,8 @@ import (
 	"github.com/disintegration/imaging"
 	"github.com/jackc/pgx/v5"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/model"
 )
 
 var sentImage = regexp.MustCompile(`data:image/jpeg;base64,([^"]*)`)

@@ -20,10 +20,10 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"bridge/db/dbtest"
+	fakemail "bridge/e2e/fake/mail"
+	"bridge/e2e/fake/radicale"
 	"bridge/features/calendar"
 	"bridge/features/tasks"
-	fakemail "bridge/internal/fake/mail"
-	"bridge/internal/fake/radicale"
 	"bridge/internal/mailio"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"text/tabwriter"
 
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 )
 
 // The tests of this file are about errands given in people's own words, by a model of any size.

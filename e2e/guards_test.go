@@ -7,9 +7,9 @@ import (
 	"syscall"
 	"testing"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 func TestMembersCodeJoinsNobodyWithoutAsking(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 	"bridge/db"
 	"bridge/db/dbtest"
-	"bridge/internal/fake"
-	"bridge/internal/fake/discord"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/discord"
 )
 
 func TestSearchStemsFoldsCaseAndSplitsChinese(t *testing.T) {

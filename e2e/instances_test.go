@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/discord"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/speech"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/speech"
+	"bridge/e2e/fake/telegram"
 )
 
 // peer is one of several instances on a home.

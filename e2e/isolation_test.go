@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 )
 
 func TestEachRoleHasItsOwnModel(t *testing.T) {

@@ -19,9 +19,9 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
 )
 
 // wantPeakBelow checks the most memory that the server has held, where the system tells.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"bridge/internal/fake/mail"
+	"bridge/e2e/fake/mail"
 )
 
 // BenchmarkMailToModel times a mail from its arrival in Dovecot to the model's request.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
 )
 
 func TestWhatAMailShowsReachesTheModel(t *testing.T) {

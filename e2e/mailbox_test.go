@@ -10,9 +10,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 // withMailbox starts Bridge on Telegram, with the owner's mail on a Dovecot.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 )
 
 // profile returns a second model, and the variables that make it a profile.

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake/bitrix24"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/radicale"
-	"bridge/internal/fake/telegram"
-	"bridge/internal/fake/youtrack"
+	"bridge/e2e/fake/bitrix24"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/radicale"
+	"bridge/e2e/fake/telegram"
+	"bridge/e2e/fake/youtrack"
 )
 
 // withCalendar returns the settings for a CalDAV account that holds one event of an hour.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 )
 
 // inSteps is obey for a small model, which gets its results as messages.

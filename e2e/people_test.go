@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/discord"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/telegram"
 )
 
 var codeCommand = regexp.MustCompile(`/(link|start) [A-Z2-7]{10,}`)

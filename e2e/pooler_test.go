@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/telegram"
 )
 
 // throughPgBouncer starts a PgBouncer in session mode before a database, and returns its URL.

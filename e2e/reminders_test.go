@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/telegram"
 )
 
 // whileDown stops Bridge, runs statements that let time pass, and starts it again.

@@ -7,9 +7,9 @@ import (
 	"syscall"
 	"testing"
 
-	"bridge/internal/fake/discord"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 func (b *bridge) writeSettings(text string) {

@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"bridge/config"
-	"bridge/internal/fake/bitrix24"
-	"bridge/internal/fake/discord"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
-	"bridge/internal/fake/youtrack"
+	"bridge/e2e/fake/bitrix24"
+	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
+	"bridge/e2e/fake/youtrack"
 )
 
 // passesTheTest is obey for a model that is also tested by setup or the doctor.

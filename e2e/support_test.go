@@ -3,8 +3,8 @@ package e2e
 import (
 	"testing"
 
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 func TestOwnerChangesASettingByCardAndTakesItBack(t *testing.T) {

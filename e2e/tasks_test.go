@@ -13,11 +13,11 @@ import (
 	"sync"
 	"testing"
 
+	"bridge/e2e/fake/bitrix24"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/youtrack"
 	"bridge/features/tasks"
 	"bridge/features/tasks/task"
-	"bridge/internal/fake/bitrix24"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/youtrack"
 )
 
 const boardToken = "BRIDGE_HTTP_TOKEN=token-for-the-task-board-0123456789"

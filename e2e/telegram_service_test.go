@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/telegram"
 )
 
 func TestTheStopButtonOfADraftStopsTheAnswer(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 func TestUpdateThatCannotBeStoredIsNotConfirmed(t *testing.T) {

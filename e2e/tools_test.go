@@ -20,7 +20,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sys/unix"
 
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 )
 
 // outsideWorld is a web site, a search service of both kinds and an MCP server. The page and the

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 )
 
 func TestMessagesSentMeanwhileJoinTheTurnAtItsNextStep(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/telegram"
 	"bridge/voice/local"
 )
 

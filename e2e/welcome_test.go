@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/telegram"
 )
 
 func TestStartOffersTheOwnerOneCardWithNoModel(t *testing.T) {

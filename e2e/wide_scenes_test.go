@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"bridge/internal/fake/mail"
+	"bridge/e2e/fake/mail"
 	"bridge/voice/audio"
 	"bridge/voice/local"
 )

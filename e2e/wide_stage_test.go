@@ -13,11 +13,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"bridge/console/api"
-	"bridge/internal/fake"
-	"bridge/internal/fake/discord"
-	"bridge/internal/fake/mail"
-	"bridge/internal/fake/model"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 )
 
 // ways are the interfaces. The first three are the stage's platforms, in order.

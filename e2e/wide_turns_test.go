@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"bridge/internal/fake"
-	"bridge/internal/fake/discord"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/discord"
 )
 
 func TestWorkspaceIsCreatedSetUpDeletedAndErased(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bridge/config"
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 	"bridge/llm"
 	"bridge/llm/openai"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"bridge/config"
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 	"bridge/llm"
 	"bridge/llm/openai"
 )

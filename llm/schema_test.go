@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"bridge/internal/fake/model"
+	"bridge/e2e/fake/model"
 	"bridge/llm"
 )
 

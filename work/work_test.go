@@ -11,7 +11,7 @@ import (
 
 	"bridge/db"
 	"bridge/db/dbtest"
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 	"bridge/work"
 )
 

@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"bridge/channels"
-	far "bridge/internal/fake/discord"
-	"bridge/internal/fake/inbox"
+	far "bridge/e2e/fake/discord"
+	"bridge/e2e/fake/inbox"
 )
 
 func TestDirectMessageSentWhileDownIsFoundOnce(t *testing.T) {

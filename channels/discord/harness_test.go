@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"bridge/channels"
-	"bridge/internal/fake"
-	far "bridge/internal/fake/discord"
-	"bridge/internal/fake/inbox"
+	"bridge/e2e/fake"
+	far "bridge/e2e/fake/discord"
+	"bridge/e2e/fake/inbox"
 )
 
 func TestMain(m *testing.M) {

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"bridge/channels"
-	"bridge/internal/fake"
-	far "bridge/internal/fake/discord"
-	"bridge/internal/fake/inbox"
+	"bridge/e2e/fake"
+	far "bridge/e2e/fake/discord"
+	"bridge/e2e/fake/inbox"
 )
 
 var (

@@ -10,9 +10,9 @@ import (
 
 	"bridge/channels"
 	"bridge/config"
-	"bridge/internal/fake"
-	far "bridge/internal/fake/discord"
-	"bridge/internal/fake/inbox"
+	"bridge/e2e/fake"
+	far "bridge/e2e/fake/discord"
+	"bridge/e2e/fake/inbox"
 )
 
 func (w *world) expectStop(fix string) {

@@ -10,8 +10,8 @@ import (
 
 	"bridge/channels"
 	"bridge/config"
-	"bridge/internal/fake"
-	far "bridge/internal/fake/discord"
+	"bridge/e2e/fake"
+	far "bridge/e2e/fake/discord"
 )
 
 // failOnce makes an attempt that must fail, and returns the part for the next.

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"bridge/channels"
-	"bridge/internal/fake"
-	far "bridge/internal/fake/discord"
+	"bridge/e2e/fake"
+	far "bridge/e2e/fake/discord"
 	"bridge/voice/audio"
 )
 

@@ -20,7 +20,7 @@ import (
 
 	"bridge/channels"
 	"bridge/config"
-	"bridge/internal/fake/mail"
+	"bridge/e2e/fake/mail"
 	"bridge/internal/mailio"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"bridge/channels"
 	"bridge/config"
-	"bridge/internal/fake"
-	"bridge/internal/fake/inbox"
-	"bridge/internal/fake/mail"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/inbox"
+	"bridge/e2e/fake/mail"
 	"bridge/internal/mailio"
 )
 

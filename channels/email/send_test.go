@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"bridge/channels"
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/mail"
 	"bridge/internal/backoff"
-	"bridge/internal/fake"
-	"bridge/internal/fake/mail"
 )
 
 var card = []channels.Button{

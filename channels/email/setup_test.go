@@ -19,7 +19,7 @@ import (
 
 	"bridge/channels"
 	"bridge/config"
-	"bridge/internal/fake/mail"
+	"bridge/e2e/fake/mail"
 )
 
 func TestPresetsFillWhatIsLeftEmpty(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/telegram"
-	"bridge/internal/fake"
-	faketelegram "bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	faketelegram "bridge/e2e/fake/telegram"
 )
 
 // inbox records what an adapter hands in, repeats included.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"bridge/channels"
-	"bridge/internal/fake"
-	faketelegram "bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	faketelegram "bridge/e2e/fake/telegram"
 )
 
 const (

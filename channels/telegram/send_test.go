@@ -15,8 +15,8 @@ import (
 	"bridge/channels"
 	"bridge/channels/telegram"
 	"bridge/config"
-	"bridge/internal/fake"
-	faketelegram "bridge/internal/fake/telegram"
+	"bridge/e2e/fake"
+	faketelegram "bridge/e2e/fake/telegram"
 )
 
 var card = channels.Part{Text: text("Write a.txt?").Text, Buttons: []channels.Button{

@@ -14,7 +14,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/terminal"
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // rig plays Bridge on one side of a terminal, and the person on the other.

@@ -23,7 +23,7 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/dbtest"
-	"bridge/internal/fake/radicale"
+	"bridge/e2e/fake/radicale"
 	"bridge/internal/secrets"
 	"bridge/internal/text"
 	"bridge/internal/workdir"

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"bridge/config"
-	"bridge/internal/fake/radicale"
+	"bridge/e2e/fake/radicale"
 )
 
 // invitations has Ann decline the first two. The others concern her still.

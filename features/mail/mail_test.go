@@ -10,8 +10,8 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
-	"bridge/internal/fake"
-	provider "bridge/internal/fake/mail"
+	"bridge/e2e/fake"
+	provider "bridge/e2e/fake/mail"
 	"bridge/internal/mailio"
 )
 

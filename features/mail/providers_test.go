@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	provider "bridge/internal/fake/mail"
+	provider "bridge/e2e/fake/mail"
 )
 
 // subjects pages through a search, two mails at a time.

@@ -17,7 +17,7 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/dbtest"
-	provider "bridge/internal/fake/mail"
+	provider "bridge/e2e/fake/mail"
 	"bridge/internal/mailio"
 	"bridge/internal/redact"
 	"bridge/internal/text"

@@ -13,8 +13,8 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/dbtest"
+	"bridge/e2e/fake/youtrack"
 	"bridge/features/tasks/task"
-	"bridge/internal/fake/youtrack"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )

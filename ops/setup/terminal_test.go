@@ -11,7 +11,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 	"bridge/ops/setup"
 )
 

@@ -9,7 +9,7 @@ import (
 	"bridge/db"
 	"bridge/db/dbtest"
 	"bridge/db/settingstore"
-	"bridge/internal/fake/telegram"
+	"bridge/e2e/fake/telegram"
 	"bridge/internal/text"
 	"bridge/ops/doctor"
 	"bridge/ops/setup"

@@ -17,8 +17,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"bridge/e2e/fake"
 	"bridge/internal/backoff"
-	"bridge/internal/fake"
 	"bridge/voice"
 )
 

@@ -18,9 +18,9 @@ import (
 	"time"
 	"unicode"
 
+	"bridge/e2e/corpus"
 	"bridge/voice"
 	"bridge/voice/audio"
-	"bridge/voice/internal/corpus"
 )
 
 // skip is a failure in CI, where everything is there.

@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bridge/config"
-	"bridge/internal/fake/speech"
+	"bridge/e2e/fake/speech"
 	"bridge/voice"
 	"bridge/voice/audio"
 )

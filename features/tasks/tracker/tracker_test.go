@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"bridge/config"
+	fakebitrix "bridge/e2e/fake/bitrix24"
+	"bridge/e2e/fake/youtrack"
 	"bridge/features/tasks/task"
-	fakebitrix "bridge/internal/fake/bitrix24"
-	"bridge/internal/fake/youtrack"
 )
 
 func withYouTrack(t *testing.T, query string) (*youtrack.Server, Tracker) {

@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 	"bridge/voice/audio"
 )
 

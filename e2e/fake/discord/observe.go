@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // Seen is what the bot has done so far.

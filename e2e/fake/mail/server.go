@@ -11,7 +11,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"bridge/config"
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // Bridge's account.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/voice/internal/corpus"
+	"bridge/e2e/corpus"
 )
 
 // recipe says which of the samples are joined to make a note.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // Name is the one model that [New] lists, and Key the API key that Env sets.

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"bridge/voice/internal/corpus"
+	"bridge/e2e/corpus"
 	"bridge/voice/local"
 )
 

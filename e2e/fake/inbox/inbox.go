@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"bridge/channels"
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // Inbox drops repeats as the relay does, but keeps the messages of strangers. It outlasts an

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // Post is a message as a person, or another bot, writes it.

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"slices"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 type chat struct {

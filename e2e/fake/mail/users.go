@@ -15,7 +15,7 @@ import (
 	"github.com/emersion/go-message"
 	"github.com/emersion/go-message/mail"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // Letter is a mail that a user writes.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"bridge/config"
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // The bot, and its place in the server.

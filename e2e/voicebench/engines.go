@@ -16,8 +16,8 @@ import (
 	"syscall"
 	"time"
 
+	"bridge/e2e/corpus"
 	"bridge/voice"
-	"bridge/voice/internal/corpus"
 	"bridge/voice/local"
 )
 

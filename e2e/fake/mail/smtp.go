@@ -16,7 +16,7 @@ import (
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // sentMail is a mail from Bridge, as one recipient got it.

@@ -16,8 +16,8 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
+	"bridge/e2e/fake"
 	"bridge/internal/backoff"
-	"bridge/internal/fake"
 )
 
 // dovecotConfig is for Dovecot 2.3, run by one ordinary user. How IDLE reports new mail is

@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"bridge/e2e/fake"
 	"bridge/internal/backoff"
-	"bridge/internal/fake"
 )
 
 // Password is that of every user.

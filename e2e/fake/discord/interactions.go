@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // Types of interaction, and of the first response to one.

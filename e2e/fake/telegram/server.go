@@ -16,7 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"bridge/config"
-	"bridge/internal/fake"
+	"bridge/e2e/fake"
 )
 
 // Username is the bot's name.
