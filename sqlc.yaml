@@ -19,11 +19,11 @@ sql:
         overrides:
           - { db_type: timestamptz, go_type: time.Time }
           - { db_type: timestamptz, nullable: true, go_type: { type: time.Time, pointer: true } }
-          - { column: inbox.message, go_type: bridge/channels.Message }
+          - { column: inbox.message, go_type: bridge/internal/message.Message }
           - { column: inbox.prepared, go_type: { type: Prepared } }
-          - { column: outbox.reply, go_type: bridge/channels.Reply }
-          - { column: desk_replies.reply, go_type: bridge/channels.Reply }
-          - { column: channel_health.state, go_type: bridge/channels.State }
+          - { column: channel_health.state, go_type: bridge/internal/message.State }
+          - { column: outbox.reply, go_type: bridge/internal/message.Reply }
+          - { column: desk_replies.reply, go_type: bridge/internal/message.Reply }
           - { column: workspaces.variables, go_type: { type: Variables } }
           - { column: dialogs.variables, go_type: { type: Variables } }
           - { column: messages.summary, go_type: { type: Summary, pointer: true } }

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/agent/dialog"
 	"bridge/agent/prompt"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/llm"
 	"bridge/llm/models"

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 	"bridge/llm/models"

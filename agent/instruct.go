@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/agent/prompt"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 	"bridge/llm"
@@ -41,7 +41,7 @@ func (d *draft) instruct(ctx context.Context) (req llm.Request, err error) {
 		})
 	}
 
-	req.Options, req.System = d.assistant.Options, prompt.System(d.wording.System, snapshot)
+	req.Options, req.System = llm.Options(d.assistant.Options), prompt.System(d.wording.System, snapshot)
 	if role := llm.Role(d.assistant.PromptRole); role != "system" {
 		req.System, req.Messages = "", []llm.Message{{Role: role, Text: d.Redactor.Text(req.System)}}
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"time"
 
-	"bridge/agent/assistant"
 	"bridge/agent/dialog"
 	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/workdir"
 	"bridge/llm"
 )

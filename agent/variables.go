@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 )
 

@@ -61,17 +61,6 @@ type Health struct {
 	Detail string
 }
 
-// State tells a passing fault from one that needs the owner.
-type State string
-
-// The states of a connection.
-const (
-	Connecting State = "connecting"
-	Connected  State = "connected"
-	Retrying   State = "retrying"
-	Stopped    State = "stopped"
-)
-
 // Limits describes a platform as data, so that shared code never asks which one it is.
 type Limits struct {
 	// Download and Upload are the largest files in bytes. Zero means no cap of its own.

@@ -1,123 +1,60 @@
 package channels
 
-import "time"
+import "bridge/internal/message"
 
-// Address names a conversation on one channel.
-type Address struct {
-	Chat string `json:"chat"`
-	// Thread is a topic or mail thread inside the chat. Each has its own dialog.
-	Thread string `json:"thread,omitempty"`
-}
-
-// MessageID names a message that Bridge sent, within its channel and chat.
-type MessageID string
-
-// Message is something that a person addressed to Bridge: text, files or a button press.
-// Group chatter that neither mentions Bridge nor replies to it is not a Message.
-type Message struct {
-	// Key is the platform's own id, unique in the channel. A repeat has the same Key.
-	Key     string  `json:"key"`
-	Address Address `json:"address"`
-	// Group marks a chat that more than one person can read.
-	Group bool   `json:"group,omitempty"`
-	From  Sender `json:"from"`
-
-	// Text is what the sender typed, without the mention of Bridge. A command is "/name
-	// args". A button press is the button's Command, then a space and any text it asked for.
-	Text string `json:"text,omitempty"`
-	// Pressed marks a button press.
-	Pressed bool    `json:"pressed,omitempty"`
-	Quotes  []Quote `json:"quotes,omitempty"`
-	Files   []File  `json:"files,omitempty"`
-	// Worded marks a press that was typed as the button's word. The relay sets it.
-	Worded bool `json:"worded,omitempty"`
-	// Unusable names, in a word or two, content that Bridge cannot use, such as "sticker".
-	Unusable string `json:"unusable,omitempty"`
-	// Notice is something that the adapter has to tell the chat, in English. Such a message has no
-	// content: if its sender is let in, the relay posts the notice in their language.
-	Notice string `json:"notice,omitempty"`
-	// Edits is the Key of an earlier message that this one is a new version of.
-	Edits string `json:"edits,omitempty"`
-	// Written is when the first version of an edited message was sent.
-	Written time.Time `json:"written,omitzero"`
-	// ReplyTo is the message of Bridge's that this one answers.
-	ReplyTo MessageID `json:"reply_to,omitempty"`
-
-	// The remaining fields are the adapter's own, and are only handed back to it.
-
-	// Anchor comes back in each Part that answers this message.
-	Anchor string `json:"anchor,omitempty"`
-	// Ack comes back to [Acknowledger.Acknowledge].
-	Ack string `json:"ack,omitempty"`
-	// History comes back to [Historian.History], once the sender has been let in.
-	History string `json:"history,omitempty"`
-}
-
-// Sender is who wrote a message.
-type Sender struct {
-	// ID is spelled as in the channel's allow list.
-	ID   string `json:"id"`
-	Name string `json:"name,omitempty"`
-	// Language is the BCP 47 tag of the sender's client, if the platform tells.
-	Language string `json:"language,omitempty"`
-	// Doubt says why ID cannot be believed or the message must not be answered. Such a
-	// message is a stranger's, and /status shows the reason.
-	Doubt string `json:"-"`
-	// Local marks someone whom Bridge itself has let in, as at its terminal. That is the owner,
-	// unless Person has the number of someone else who has signed in.
-	Local  bool  `json:"local,omitempty"`
-	Person int64 `json:"person,omitempty"`
-}
-
-// Quote is text that came with a message but that its sender did not just type.
-type Quote struct {
-	Kind   QuoteKind `json:"kind"`
-	Author string    `json:"author,omitempty"`
-	Text   string    `json:"text"`
-	// Written is when a forwarded text was first sent, if the platform tells.
-	Written time.Time `json:"written,omitzero"`
-	// Own marks the words of the sender or of Bridge. All others are outside text.
-	Own bool `json:"own,omitempty"`
-}
-
-// QuoteKind says how a Quote came along.
-type QuoteKind string
-
-// The kinds of Quote.
-const (
-	Quoted    QuoteKind = "quoted"
-	Forwarded QuoteKind = "forwarded"
-	Earlier   QuoteKind = "earlier"
-	Subject   QuoteKind = "subject"
+// What goes in and out. It is defined in a leaf, since the database stores it too.
+type (
+	// Message is something that a person addressed to Bridge.
+	Message = message.Message
+	// Address names a conversation on one channel.
+	Address = message.Address
+	// MessageID names a message that Bridge sent.
+	MessageID = message.ID
+	// Sender is who wrote a message.
+	Sender = message.Sender
+	// Quote is text that came with a message but that its sender did not just type.
+	Quote = message.Quote
+	// File is an attachment, in either direction.
+	File = message.File
+	// Reply is something that Bridge says.
+	Reply = message.Reply
+	// Button sends a command for whoever presses it.
+	Button = message.Button
+	// Style hints at a button's colour.
+	Style = message.Style
+	// State is that of a connection.
+	State = message.State
 )
 
-// File is an attachment, in either direction.
-type File struct {
-	// Name is as the sender gave it, and may be empty or hostile.
-	Name string `json:"name,omitempty"`
-	MIME string `json:"mime,omitempty"`
-	// Size is what the platform claims, or zero.
-	Size int64 `json:"size,omitempty"`
-	// Speech marks audio: transcribed when it comes in, a voice note when it goes out.
-	// Outgoing speech is Ogg/Opus.
-	Speech bool `json:"speech,omitempty"`
-	// Forwarded marks a file that someone else made. Its transcript is outside text.
-	Forwarded bool `json:"forwarded,omitempty"`
-	// Written is when a forwarded file was first sent, if the platform tells.
-	Written time.Time `json:"written,omitzero"`
-	// Ref lets [Channel.Open] fetch an incoming file, also after a restart.
-	Ref string `json:"ref,omitempty"`
-	// Data is the content of an outgoing file, or of an incoming one that has no Ref.
-	Data []byte `json:"data,omitempty"`
-	// Blob stands for a large Data while the file is stored. An adapter sees it only if its
-	// [Limits.Stored] is set.
-	Blob string `json:"blob,omitempty"`
+// The kinds of Quote, the styles of a Button, and the states of a connection.
+const (
+	Quoted, Forwarded, Earlier, Subject      = message.Quoted, message.Forwarded, message.Earlier, message.Subject
+	Positive, Negative                       = message.Positive, message.Negative
+	Connecting, Connected, Retrying, Stopped = message.Connecting, message.Connected, message.Retrying, message.Stopped
+)
+
+// Text is one message's worth of rendered Markdown.
+type Text struct {
+	// Rich is in the platform's own markup.
+	Rich string
+	// Plain says the same without markup.
+	Plain string
 }
 
-// Bytes is the size of a file that has no Ref.
-func (f File) Bytes() int64 {
-	if f.Blob != "" {
-		return f.Size
-	}
-	return int64(len(f.Data))
+// Part is one message on the platform. It has either text or one file, except that a
+// letter (see [Limits.Letters]) has its text and all of its files.
+type Part struct {
+	Text    Text
+	Buttons []Button
+	Files   []File
+	Anchor  string
+	// Language is the reader's, as a BCP 47 tag, or empty.
+	Language string
+	// Nonce is unguessable, the same on every attempt at this part, and at most 25 letters
+	// and digits.
+	Nonce string
+	// Repeat says that an earlier attempt may have arrived. If so, it came after the message
+	// After, which is empty if Bridge had sent none in this conversation.
+	Repeat bool
+	After  MessageID
 }

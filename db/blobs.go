@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"bridge/channels"
+	"bridge/internal/message"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 
 // StoreFiles returns the files with the content of each large one moved to a blob. Unless a row
 // comes to name it, a blob is erased after an hour.
-func (q *Queries) StoreFiles(ctx context.Context, files []channels.File) ([]channels.File, error) {
+func (q *Queries) StoreFiles(ctx context.Context, files []message.File) ([]message.File, error) {
 	files = slices.Clone(files)
 	for i, file := range files {
 		if len(file.Data) <= inlineBytes {
@@ -41,7 +41,7 @@ func (q *Queries) StoreFiles(ctx context.Context, files []channels.File) ([]chan
 }
 
 // AttachFiles is StoreFiles for a row of this transaction. The blobs last as long as a row names them.
-func (tx *Tx) AttachFiles(ctx context.Context, files []channels.File) ([]channels.File, error) {
+func (tx *Tx) AttachFiles(ctx context.Context, files []message.File) ([]message.File, error) {
 	files, err := tx.StoreFiles(ctx, files)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (tx *Tx) AttachFiles(ctx context.Context, files []channels.File) ([]channel
 }
 
 // CopyFile writes the content of a file that has no Ref.
-func (q *Queries) CopyFile(ctx context.Context, to io.Writer, file channels.File) error {
+func (q *Queries) CopyFile(ctx context.Context, to io.Writer, file message.File) error {
 	if file.Blob == "" {
 		_, err := to.Write(file.Data)
 		return err
@@ -73,7 +73,7 @@ func (q *Queries) CopyFile(ctx context.Context, to io.Writer, file channels.File
 }
 
 // LoadFiles returns the files with their content in Data.
-func (q *Queries) LoadFiles(ctx context.Context, files []channels.File) ([]channels.File, error) {
+func (q *Queries) LoadFiles(ctx context.Context, files []message.File) ([]message.File, error) {
 	files = slices.Clone(files)
 	for i, file := range files {
 		if file.Blob == "" {

@@ -8,7 +8,7 @@ package db
 import (
 	"context"
 
-	"bridge/channels"
+	"bridge/internal/message"
 )
 
 const await = `-- name: Await :exec
@@ -190,7 +190,7 @@ FROM channel_health ORDER BY channel
 
 type ListHealthRow struct {
 	Channel string
-	State   channels.State
+	State   message.State
 	Detail  string
 	Running bool
 }
@@ -273,7 +273,7 @@ INSERT INTO channel_health (channel, state, detail) VALUES ($1, $2, $3)
 ON CONFLICT (channel) DO UPDATE SET state = excluded.state, detail = excluded.detail
 `
 
-func (q *Queries) SaveHealth(ctx context.Context, channel string, state channels.State, detail string) error {
+func (q *Queries) SaveHealth(ctx context.Context, channel string, state message.State, detail string) error {
 	_, err := q.db.Exec(ctx, saveHealth, channel, state, detail)
 	return err
 }

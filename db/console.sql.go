@@ -9,7 +9,7 @@ import (
 	"context"
 	"time"
 
-	"bridge/channels"
+	"bridge/internal/message"
 )
 
 const addConsoleToken = `-- name: AddConsoleToken :exec
@@ -88,9 +88,9 @@ const getDeskReply = `-- name: GetDeskReply :one
 SELECT reply FROM desk_replies WHERE id = $1 AND chat_id = $2
 `
 
-func (q *Queries) GetDeskReply(ctx context.Context, iD int64, chatID int64) (channels.Reply, error) {
+func (q *Queries) GetDeskReply(ctx context.Context, iD int64, chatID int64) (message.Reply, error) {
 	row := q.db.QueryRow(ctx, getDeskReply, iD, chatID)
-	var reply channels.Reply
+	var reply message.Reply
 	err := row.Scan(&reply)
 	return reply, err
 }
@@ -330,7 +330,7 @@ ORDER BY outbox.id DESC LIMIT 20
 
 type ListUndeliveredRow struct {
 	ID        int64
-	Reply     channels.Reply
+	Reply     message.Reply
 	State     Delivery
 	Refusal   string
 	CreatedAt time.Time

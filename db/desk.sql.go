@@ -9,7 +9,7 @@ import (
 	"context"
 	"time"
 
-	"bridge/channels"
+	"bridge/internal/message"
 )
 
 const addDeskReply = `-- name: AddDeskReply :one
@@ -25,7 +25,7 @@ type AddDeskReplyParams struct {
 	ChatID   int64
 	Nonce    string
 	Replaces *int64
-	Reply    channels.Reply
+	Reply    message.Reply
 	File     string
 }
 

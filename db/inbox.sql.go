@@ -8,7 +8,7 @@ package db
 import (
 	"context"
 
-	"bridge/channels"
+	"bridge/internal/message"
 )
 
 const behindCommand = `-- name: BehindCommand :one
@@ -237,7 +237,7 @@ RETURNING id
 `
 
 // No row means that the message was stopped meanwhile.
-func (q *Queries) MarkPrepared(ctx context.Context, iD int64, message channels.Message, prepared Prepared) (int64, error) {
+func (q *Queries) MarkPrepared(ctx context.Context, iD int64, message message.Message, prepared Prepared) (int64, error) {
 	row := q.db.QueryRow(ctx, markPrepared, iD, message, prepared)
 	var id int64
 	err := row.Scan(&id)
@@ -262,7 +262,7 @@ UPDATE inbox SET lane = 'dialog', dialog_id = $2, topic = '', message = $3, prep
 type SendToDialogParams struct {
 	ID       int64
 	DialogID *int64
-	Message  channels.Message
+	Message  message.Message
 	Prepared Prepared
 }
 
@@ -298,7 +298,7 @@ type StoreInboundParams struct {
 	ChatID   int64
 	PersonID int64
 	Topic    string
-	Message  channels.Message
+	Message  message.Message
 	Edits    string
 	Digest   []byte
 	Command  bool
@@ -338,7 +338,7 @@ type SubmitInboundParams struct {
 	PersonID int64
 	Lane     Lane
 	DialogID *int64
-	Message  channels.Message
+	Message  message.Message
 	Prepared Prepared
 	Command  bool
 }

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"time"
 
-	"bridge/channels"
+	"bridge/internal/message"
 )
 
 type CallState string
@@ -643,7 +643,7 @@ type DeskReply struct {
 	ChatID    int64
 	Nonce     string
 	Replaces  *int64
-	Reply     channels.Reply
+	Reply     message.Reply
 	CreatedAt time.Time
 	DialogID  *int64
 	HeadID    int64
@@ -726,7 +726,7 @@ type Inbound struct {
 	Lane       Lane
 	DialogID   *int64
 	Topic      string
-	Message    channels.Message
+	Message    message.Message
 	Prepared   Prepared
 	ReceivedAt time.Time
 }
@@ -784,7 +784,7 @@ type Note struct {
 type Outbound struct {
 	ID        int64
 	ChatID    int64
-	Reply     channels.Reply
+	Reply     message.Reply
 	Topic     string
 	Revises   *int64
 	Nonce     string

@@ -8,7 +8,7 @@ package db
 import (
 	"context"
 
-	"bridge/channels"
+	"bridge/internal/message"
 )
 
 const findAnswered = `-- name: FindAnswered :one
@@ -19,9 +19,9 @@ WHERE chats.channel = $1 AND chats.chat = $2 AND sent_messages.message_id = $3
 `
 
 // The reply that a platform's message shows. Threads of one chat share their message ids.
-func (q *Queries) FindAnswered(ctx context.Context, channel string, chat string, messageID string) (channels.Reply, error) {
+func (q *Queries) FindAnswered(ctx context.Context, channel string, chat string, messageID string) (message.Reply, error) {
 	row := q.db.QueryRow(ctx, findAnswered, channel, chat, messageID)
-	var reply channels.Reply
+	var reply message.Reply
 	err := row.Scan(&reply)
 	return reply, err
 }
@@ -43,7 +43,7 @@ WHERE id = ANY($3::bigint[])
 `
 
 // A sent reply keeps only what a later answer to it needs.
-func (q *Queries) FinishOutbound(ctx context.Context, reply channels.Reply, lastSent string, ids []int64) error {
+func (q *Queries) FinishOutbound(ctx context.Context, reply message.Reply, lastSent string, ids []int64) error {
 	_, err := q.db.Exec(ctx, finishOutbound, reply, lastSent, ids)
 	return err
 }
@@ -202,7 +202,7 @@ RETURNING (SELECT channel FROM chats WHERE chats.id = $1)::text
 
 type QueueOutboundParams struct {
 	ChatID  int64
-	Reply   channels.Reply
+	Reply   message.Reply
 	Topic   string
 	Revises *int64
 	Nonce   string

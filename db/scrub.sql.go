@@ -9,7 +9,7 @@ import (
 	"context"
 	"time"
 
-	"bridge/channels"
+	"bridge/internal/message"
 )
 
 const dropReasoning = `-- name: DropReasoning :exec
@@ -166,7 +166,7 @@ WHERE EXISTS (
 
 type FindQuotingOutboundRow struct {
 	ID    int64
-	Reply channels.Reply
+	Reply message.Reply
 }
 
 func (q *Queries) FindQuotingOutbound(ctx context.Context, dialogs []int64, since time.Time, hint string) ([]FindQuotingOutboundRow, error) {
@@ -197,7 +197,7 @@ WHERE chats.person_id IN (SELECT d.person_id FROM dialogs AS d WHERE d.id = ANY(
 
 type FindQuotingRepliesRow struct {
 	ID    int64
-	Reply channels.Reply
+	Reply message.Reply
 }
 
 func (q *Queries) FindQuotingReplies(ctx context.Context, dialogs []int64, since time.Time, hint string) ([]FindQuotingRepliesRow, error) {
@@ -276,7 +276,7 @@ const scrubOutbound = `-- name: ScrubOutbound :exec
 UPDATE outbox SET reply = $2 WHERE id = $1
 `
 
-func (q *Queries) ScrubOutbound(ctx context.Context, iD int64, reply channels.Reply) error {
+func (q *Queries) ScrubOutbound(ctx context.Context, iD int64, reply message.Reply) error {
 	_, err := q.db.Exec(ctx, scrubOutbound, iD, reply)
 	return err
 }
@@ -285,7 +285,7 @@ const scrubReply = `-- name: ScrubReply :exec
 UPDATE desk_replies SET reply = $2 WHERE id = $1
 `
 
-func (q *Queries) ScrubReply(ctx context.Context, iD int64, reply channels.Reply) error {
+func (q *Queries) ScrubReply(ctx context.Context, iD int64, reply message.Reply) error {
 	_, err := q.db.Exec(ctx, scrubReply, iD, reply)
 	return err
 }

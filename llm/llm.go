@@ -54,13 +54,13 @@ type Loader interface {
 
 // Options are an assistant's wishes. What is not set is not sent.
 type Options struct {
-	Temperature      *float64 `yaml:"temperature"`
-	TopP             *float64 `yaml:"top_p"`
-	PresencePenalty  *float64 `yaml:"presence_penalty"`
-	FrequencyPenalty *float64 `yaml:"frequency_penalty"`
-	MaxTokens        *int     `yaml:"max_tokens"`
+	Temperature      *float64
+	TopP             *float64
+	PresencePenalty  *float64
+	FrequencyPenalty *float64
+	MaxTokens        *int
 	// MaxRetries is how often a request is repeated after a passing fault.
-	MaxRetries *int `yaml:"max_retries"`
+	MaxRetries *int
 }
 
 // Image is a picture in a user's message: JPEG, PNG, GIF or WebP.

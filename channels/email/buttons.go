@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bridge/channels"
+	"bridge/internal/message"
 	"bridge/internal/text"
 )
 
@@ -27,7 +28,7 @@ func (l lineage) pressed(typed string) (command string, asked, ok bool) {
 	return match[1], false, true
 }
 
-var buttonColours = map[channels.Style]string{"": "#57606a", channels.Positive: "#1a7f37", channels.Negative: "#cf222e"}
+var buttonColours = map[message.Style]string{"": "#57606a", channels.Positive: "#1a7f37", channels.Negative: "#cf222e"}
 
 // withButtons adds links to the HTML, and to both forms how to do without them.
 func withButtons(part channels.Part, address, thread string) channels.Text {

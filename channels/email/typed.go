@@ -7,6 +7,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/internal/mailio"
+	"bridge/internal/message"
 )
 
 // divider sorts the lines of a mail by who wrote them. It cuts only signatures, and the history
@@ -57,8 +58,8 @@ const maxLines = 300_000
 
 // The kinds of own text that is passed on because the sender may have typed into it.
 const (
-	editedCopy channels.QuoteKind = "copy of an earlier mail, in which the user may have typed comments"
-	signedOff  channels.QuoteKind = "the user's signature, and what they typed below it"
+	editedCopy message.QuoteKind = "copy of an earlier mail, in which the user may have typed comments"
+	signedOff  message.QuoteKind = "the user's signature, and what they typed below it"
 )
 
 // divide returns what the sender typed, and other people's words. Own has the signatures and the

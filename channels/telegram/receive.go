@@ -15,6 +15,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"bridge/channels"
+	"bridge/internal/message"
 	"bridge/internal/text"
 )
 
@@ -122,7 +123,7 @@ func (r *reader) addReply(out *channels.Message, m *models.Message) {
 }
 
 // quote credits a message's text to whoever first wrote it.
-func (r *reader) quote(kind channels.QuoteKind, m *models.Message, text string, sender *models.User) []channels.Quote {
+func (r *reader) quote(kind message.QuoteKind, m *models.Message, text string, sender *models.User) []channels.Quote {
 	if text == "" {
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/message"
 	"bridge/internal/text"
 )
 
@@ -96,7 +97,7 @@ func (b *Bot) anchor(to channels.Address, part channels.Part) *models.ReplyParam
 	return nil
 }
 
-var buttonStyles = map[channels.Style]string{channels.Positive: "success", channels.Negative: "danger"}
+var buttonStyles = map[message.Style]string{channels.Positive: "success", channels.Negative: "danger"}
 
 func keyboard(buttons []channels.Button) models.ReplyMarkup {
 	if len(buttons) == 0 {

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/agent/dialog"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/llm"
 	"bridge/llm/models"
 )

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/llm/models"
 )

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/db"
 	"bridge/features/files"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode"
 
-	"bridge/agent/assistant"
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 	"bridge/llm"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // chartText gives the values that a chart was last drawn with, a row for each series.
@@ -19,17 +19,17 @@ func chartText(chart node) string {
 	for _, words := range chart.child("chart").child("title").descendants("t") {
 		title = append(title, words.text)
 	}
-	table := marks.Field("chart", cmp.Or(strings.Join(title, ""), "untitled")) + "\n"
+	table := notation.Field("chart", cmp.Or(strings.Join(title, ""), "untitled")) + "\n"
 	var header string
 	for _, series := range chart.descendants("ser") {
 		points := func(name string) []string { return chartPoints(series.child(name), isOn(chart.child("date1904"))) }
 		if labels := slices.Concat(points("cat"), points("xVal")); labels != nil {
-			if row := marks.TableRow(slices.Concat([]string{""}, labels)); row != header {
+			if row := notation.TableRow(slices.Concat([]string{""}, labels)); row != header {
 				header, table = row, table+row
 			}
 		}
 		name := []string{series.child("tx").descendant("v").text}
-		table += marks.TableRow(slices.Concat(name, points("val"), points("yVal")))
+		table += notation.TableRow(slices.Concat(name, points("val"), points("yVal")))
 	}
 	return table
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // document is a run of parts, numbered from 1.
@@ -55,5 +55,5 @@ func sheetRow(label string, cells []string) string {
 	if len(cells) == 0 {
 		return ""
 	}
-	return label + " " + marks.TableRow(cells)
+	return label + " " + notation.TableRow(cells)
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 	"bridge/internal/text"
 )
 
@@ -42,7 +42,7 @@ func parseDOCX(archive *zip.Reader, body string) (document, error) {
 				return document{}, errDamaged
 			}
 			w.shapes = drawing{archive: archive, links: readRelations(archive, name)}
-			if part := strings.TrimSpace(marks.Join(w.runs(root, nil))); part != "" && !slices.Contains(parts, part) {
+			if part := strings.TrimSpace(notation.Join(w.runs(root, nil))); part != "" && !slices.Contains(parts, part) {
 				parts = append(parts, part)
 			}
 		}
@@ -57,15 +57,15 @@ func parseDOCX(archive *zip.Reader, body string) (document, error) {
 		notes += "Tracked changes are shown as accepted, and listed at the end.\n"
 		parts = append(parts, "Tracked changes:\n"+strings.Join(w.changes, "\n"))
 	}
-	doc := inLines("DOCX", marks.Spaced(strings.Join(parts, "\n\n")))
+	doc := inLines("DOCX", notation.Spaced(strings.Join(parts, "\n\n")))
 	doc.notes = notes
 	return doc, nil
 }
 
-func plain(text string) []marks.Run { return []marks.Run{{Text: text}} }
+func plain(text string) []notation.Run { return []notation.Run{{Text: text}} }
 
 // runs reads any element. Outer has the formats of the paragraph and the table around it.
-func (w *word) runs(n node, outer formats) []marks.Run {
+func (w *word) runs(n node, outer formats) []notation.Run {
 	switch name := n.name; name {
 	case "r":
 		return w.run(n, outer)
@@ -80,7 +80,7 @@ func (w *word) runs(n node, outer formats) []marks.Run {
 	case "ins", "moveTo", "del", "moveFrom":
 		return w.tracked(n, w.innerRuns(n, outer))
 	case "oMath", "oMathPara":
-		return plain(marks.Apart(equation(n)))
+		return plain(notation.Apart(equation(n)))
 	case "sdt":
 		return w.control(n, outer)
 	case "instrText":
@@ -106,7 +106,7 @@ func (w *word) runs(n node, outer formats) []marks.Run {
 			w.cells(n, outer) // it lists the deleted texts
 			return nil
 		}
-		return plain(marks.TableRow(append(make([]string, max(row.number("gridBefore"), 0)), w.cells(n, outer)...)))
+		return plain(notation.TableRow(append(make([]string, max(row.number("gridBefore"), 0)), w.cells(n, outer)...)))
 	case "footnoteReference", "endnoteReference", "commentReference":
 		return plain(fmt.Sprintf("[^%s%s]", strings.TrimSuffix(name, "Reference"), n.attr("id")))
 	case "footnote", "endnote", "comment":
@@ -118,21 +118,21 @@ func (w *word) runs(n node, outer formats) []marks.Run {
 	return w.innerRuns(n, outer)
 }
 
-func (w *word) innerRuns(n node, outer formats) (runs []marks.Run) {
+func (w *word) innerRuns(n node, outer formats) (runs []notation.Run) {
 	for _, child := range n.children {
 		runs = append(runs, w.runs(child, outer)...)
 	}
 	return runs
 }
 
-func (w *word) inner(n node, outer formats) string { return marks.Join(w.innerRuns(n, outer)) }
+func (w *word) inner(n node, outer formats) string { return notation.Join(w.innerRuns(n, outer)) }
 
 // tracked lists a change, and returns what is left of its runs once it is accepted.
-func (w *word) tracked(change node, runs []marks.Run) []marks.Run {
+func (w *word) tracked(change node, runs []notation.Run) []notation.Run {
 	verb := map[string]string{"ins": "inserted", "moveTo": "moved", "del": "deleted"}[change.name]
-	if words := strings.Join(strings.Fields(marks.Join(runs)), " "); words != "" && verb != "" {
+	if words := strings.Join(strings.Fields(notation.Join(runs)), " "); words != "" && verb != "" {
 		if change.name == "del" {
-			words = marks.Style{Struck: true}.Mark(words)
+			words = notation.Style{Struck: true}.Mark(words)
 		}
 		w.changes = append(w.changes, fmt.Sprintf("- %s %s: %s", cmp.Or(change.attr("author"), "Someone"), verb, words))
 	}
@@ -150,11 +150,11 @@ func (w *word) cells(n node, outer formats) (cells []string) {
 		}
 		properties, content := child.child("tcPr"), w.inner(child, outer)
 		if merge := properties.child("vMerge"); merge.name != "" && merge.attr("val") != "restart" {
-			content = marks.MergedUp
+			content = notation.MergedUp
 		} else if merge := properties.child("hMerge"); merge.name != "" && merge.attr("val") != "restart" {
-			content = marks.MergedLeft
+			content = notation.MergedLeft
 		}
-		cells = append(append(cells, content), slices.Repeat([]string{marks.MergedLeft}, max(properties.number("gridSpan")-1, 0))...)
+		cells = append(append(cells, content), slices.Repeat([]string{notation.MergedLeft}, max(properties.number("gridSpan")-1, 0))...)
 	}
 	return cells
 }

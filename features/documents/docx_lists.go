@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 const listLevels = 9
@@ -47,7 +47,7 @@ func (w *word) label(list node, level int) string {
 	for i, count := range counts[:level+1] {
 		design := levels.find("ilvl", strconv.Itoa(i))
 		start := cmp.Or(list.find("ilvl", strconv.Itoa(i)).number("startOverride"), design.number("start"))
-		label = strings.ReplaceAll(label, fmt.Sprintf("%%%d", i+1), marks.Numeral(start+max(count-1, 0), design.value("numFmt")))
+		label = strings.ReplaceAll(label, fmt.Sprintf("%%%d", i+1), notation.Numeral(start+max(count-1, 0), design.value("numFmt")))
 	}
 	return label
 }

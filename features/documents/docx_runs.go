@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // formats are the sets of run properties that apply to a text, the nearest first.
@@ -23,7 +23,7 @@ func (f formats) property(name string) node {
 }
 
 // shift reads text that is moved by half-points. A slight shift counts only if the text is also made smaller.
-func (f formats) shift() marks.Position {
+func (f formats) shift() notation.Position {
 	const usualSize = 22
 	shift, _ := strconv.Atoi(f.property("position").attr("val"))
 	inherited, _ := strconv.Atoi(f[1:].property("sz").attr("val"))
@@ -33,11 +33,11 @@ func (f formats) shift() marks.Position {
 	}
 	switch {
 	case shift >= least:
-		return marks.Raised
+		return notation.Raised
 	case shift <= -least:
-		return marks.Lowered
+		return notation.Lowered
 	}
-	return marks.Baseline
+	return notation.Baseline
 }
 
 // longestStyleChain ends a chain of styles that are based on each other in a circle.
@@ -52,28 +52,28 @@ func (w *word) styled(id string) (found formats) {
 }
 
 // run returns the pieces of a run of text, in the style that it has itself or inherits.
-func (w *word) run(n node, outer formats) []marks.Run {
+func (w *word) run(n node, outer formats) []notation.Run {
 	own := n.child("rPr")
 	all := slices.Concat(formats{own}, w.styled(own.value("rStyle")), outer)
-	style := marks.Style{
+	style := notation.Style{
 		Struck: isOn(all.property("strike")) || isOn(all.property("dstrike")), Hidden: isOn(all.property("vanish")),
 		Position: positionNamed(all.property("vertAlign").attr("val")),
 	}
 	// Whole lines are moved only for their looks.
 	const longestScript = 12
-	if style.Position == marks.Baseline && len(n.child("t").text) <= longestScript {
+	if style.Position == notation.Baseline && len(n.child("t").text) <= longestScript {
 		style.Position = all.shift()
 	}
-	var runs []marks.Run
+	var runs []notation.Run
 	for _, child := range n.children {
 		switch child.name {
 		case "t", "delText":
-			runs = append(runs, marks.Run{Text: marks.Symbols(all.property("rFonts").attr("ascii"), child.text), Style: style})
+			runs = append(runs, notation.Run{Text: notation.Symbols(all.property("rFonts").attr("ascii"), child.text), Style: style})
 		case "sym":
 			code, _ := strconv.ParseUint(child.attr("char"), 16, 16)
-			runs = append(runs, marks.Run{Text: marks.Symbols(child.attr("font"), string(rune(code))), Style: style})
+			runs = append(runs, notation.Run{Text: notation.Symbols(child.attr("font"), string(rune(code))), Style: style})
 		case "noBreakHyphen":
-			runs = append(runs, marks.Run{Text: "-", Style: style})
+			runs = append(runs, notation.Run{Text: "-", Style: style})
 		default:
 			runs = append(runs, w.runs(child, outer)...)
 		}
@@ -81,21 +81,21 @@ func (w *word) run(n node, outer formats) []marks.Run {
 	return runs
 }
 
-func positionNamed(name string) marks.Position {
-	return map[string]marks.Position{"superscript": marks.Raised, "subscript": marks.Lowered}[name]
+func positionNamed(name string) notation.Position {
+	return map[string]notation.Position{"superscript": notation.Raised, "subscript": notation.Lowered}[name]
 }
 
 // control reads a content control, which is Word's newer kind of form field.
-func (w *word) control(n node, outer formats) []marks.Run {
+func (w *word) control(n node, outer formats) []notation.Run {
 	properties := n.child("sdtPr")
 	runs := w.innerRuns(n.child("sdtContent"), outer)
-	shown := marks.Join(runs)
+	shown := notation.Join(runs)
 	words := strings.TrimSpace(shown)
 	switch box := properties.child("checkbox"); {
 	case box.name != "" && len([]rune(words)) <= 1:
-		return plain(marks.Apart(marks.Tick(isOn(box.child("checked")))) + strings.TrimLeft(shown, words))
+		return plain(notation.Apart(notation.Tick(isOn(box.child("checked")))) + strings.TrimLeft(shown, words))
 	case isOn(properties.child("showingPlcHdr")) && words != "" && !strings.HasPrefix(words, "|"):
-		return plain(strings.Replace(shown, words, marks.Field("not filled in", words), 1))
+		return plain(strings.Replace(shown, words, notation.Field("not filled in", words), 1))
 	}
 	return runs
 }
@@ -110,14 +110,14 @@ func (w *word) field(n node) string {
 	data := n.child("ffData")
 	if box := data.child("checkBox"); box.name != "" {
 		if checked := box.child("checked"); checked.name != "" {
-			return marks.Apart(marks.Tick(isOn(checked)))
+			return notation.Apart(notation.Tick(isOn(checked)))
 		}
-		return marks.Apart(marks.Tick(isOn(box.child("default"))))
+		return notation.Apart(notation.Tick(isOn(box.child("default"))))
 	}
 	menu := data.child("ddList")
 	chosen, _ := strconv.Atoi(cmp.Or(menu.value("result"), menu.value("default")))
 	if entries := menu.descendants("listEntry"); chosen >= 0 && chosen < len(entries) {
-		return marks.Apart(marks.Field("", entries[chosen].attr("val")))
+		return notation.Apart(notation.Field("", entries[chosen].attr("val")))
 	}
 	return ""
 }
@@ -125,7 +125,7 @@ func (w *word) field(n node) string {
 // equationField spells the fraction of an EQ field, and shows any other formula in Word's own notation.
 func equationField(formula string) string {
 	if parts := regexp.MustCompile(`(?i)^\s*\\f\s*\(([^(),;]*)[,;]([^(),;]*)\)$`).FindStringSubmatch(formula); parts != nil {
-		return marks.Fraction(parts[1], parts[2])
+		return notation.Fraction(parts[1], parts[2])
 	}
-	return marks.Field("equation field", formula)
+	return notation.Field("equation field", formula)
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // drawing reads the shapes of slides, and the charts, diagrams and text boxes of any Office file.
@@ -34,7 +34,7 @@ func (d drawing) text(n node) string {
 	case "oleObj":
 		return embeddedObject(n.attr("progId")) + "\n"
 	case "pic":
-		return marks.Field("picture", cmp.Or(n.descendant("cNvPr").attr("descr"), "not read")) + "\n"
+		return notation.Field("picture", cmp.Or(n.descendant("cNvPr").attr("descr"), "not read")) + "\n"
 	}
 	var all strings.Builder
 	for _, child := range n.children {
@@ -53,9 +53,9 @@ func (d drawing) linked(id string) node {
 
 func embeddedObject(program string) string {
 	if strings.HasPrefix(program, "Equation") {
-		return marks.Field("equation in an old format", "not read")
+		return notation.Field("equation in an old format", "not read")
 	}
-	return marks.Field("embedded object", "not read")
+	return notation.Field("embedded object", "not read")
 }
 
 func (d drawing) row(n node) string {
@@ -63,14 +63,14 @@ func (d drawing) row(n node) string {
 	for _, cell := range n.descendants("tc") {
 		switch {
 		case isTrue(cell.attr("vMerge")):
-			cells = append(cells, marks.MergedUp)
+			cells = append(cells, notation.MergedUp)
 		case isTrue(cell.attr("hMerge")):
-			cells = append(cells, marks.MergedLeft)
+			cells = append(cells, notation.MergedLeft)
 		default:
 			cells = append(cells, d.shape(cell))
 		}
 	}
-	return marks.TableRow(cells)
+	return notation.TableRow(cells)
 }
 
 func (d drawing) shape(n node) string {
@@ -91,7 +91,7 @@ func (d drawing) shape(n node) string {
 		for _, list := range lists {
 			defaults = append(defaults, list.child("lvl"+strconv.Itoa(level+1)+"pPr").child("defRPr"))
 		}
-		content := strings.TrimSpace(marks.Spaced(marks.Join(drawnRuns(paragraph, defaults))))
+		content := strings.TrimSpace(notation.Spaced(notation.Join(drawnRuns(paragraph, defaults))))
 		if content == "" {
 			continue
 		}
@@ -100,7 +100,7 @@ func (d drawing) shape(n node) string {
 		clear(counts[level+1:])
 		if numbered := properties.child("buAutoNum"); numbered.name != "" {
 			start, _ := strconv.Atoi(numbered.attr("startAt"))
-			marker = marks.Numeral(max(start, 1)+counts[level]-1, slideNumbering(numbered.attr("type"))) + ". "
+			marker = notation.Numeral(max(start, 1)+counts[level]-1, slideNumbering(numbered.attr("type"))) + ". "
 		} else if counts[level] = 0; properties.child("buChar").name != "" {
 			marker = bullet(properties.child("buFont").attr("typeface"), properties.child("buChar").attr("char")) + " "
 		}
@@ -118,7 +118,7 @@ func slideNumbering(kind string) string {
 
 // bullet keeps a list's sign only if it is a tick, a cross or a box.
 func bullet(font, sign string) string {
-	if sign = marks.Symbols(font, sign); isTick(sign) {
+	if sign = notation.Symbols(font, sign); isTick(sign) {
 		return sign
 	}
 	return "-"
@@ -126,15 +126,15 @@ func bullet(font, sign string) string {
 
 func isTick(sign string) bool { return sign != "" && strings.Trim(sign, "✓✔✗✘☐☑☒") == "" }
 
-func drawnRuns(n node, defaults []node) (runs []marks.Run) {
+func drawnRuns(n node, defaults []node) (runs []notation.Run) {
 	for _, child := range n.children {
 		switch child.name {
 		case "r", "fld":
 			runs = append(runs, drawnRun(child, defaults))
 		case "br":
-			runs = append(runs, marks.Run{Text: "\n"})
+			runs = append(runs, notation.Run{Text: "\n"})
 		case "m":
-			runs = append(runs, marks.Run{Text: marks.Apart(equation(child))})
+			runs = append(runs, notation.Run{Text: notation.Apart(equation(child))})
 		case "AlternateContent":
 			runs = append(runs, drawnRuns(child.child("Choice"), defaults)...)
 		}
@@ -142,19 +142,19 @@ func drawnRuns(n node, defaults []node) (runs []marks.Run) {
 	return runs
 }
 
-func drawnRun(n node, defaults []node) marks.Run {
+func drawnRun(n node, defaults []node) notation.Run {
 	own := n.child("rPr")
 	strike, baseline := own.attr("strike"), own.attr("baseline")
 	for _, properties := range defaults {
 		strike, baseline = cmp.Or(strike, properties.attr("strike")), cmp.Or(baseline, properties.attr("baseline"))
 	}
-	run := marks.Run{Text: marks.Symbols(own.child("latin").attr("typeface"), n.child("t").text)}
+	run := notation.Run{Text: notation.Symbols(own.child("latin").attr("typeface"), n.child("t").text)}
 	// The font for symbols applies only to the private range.
 	if strings.ContainsFunc(run.Text, isPrivate) {
 		var converted strings.Builder
 		for _, r := range run.Text {
 			if isPrivate(r) {
-				converted.WriteString(marks.Symbols(own.child("sym").attr("typeface"), string(r)))
+				converted.WriteString(notation.Symbols(own.child("sym").attr("typeface"), string(r)))
 			} else {
 				converted.WriteRune(r)
 			}
@@ -163,9 +163,9 @@ func drawnRun(n node, defaults []node) marks.Run {
 	}
 	run.Struck = strike != "" && strike != "noStrike"
 	if shift, _ := strconv.ParseFloat(strings.TrimSuffix(baseline, "%"), 64); shift > 0 {
-		run.Position = marks.Raised
+		run.Position = notation.Raised
 	} else if shift < 0 {
-		run.Position = marks.Lowered
+		run.Position = notation.Lowered
 	}
 	return run
 }

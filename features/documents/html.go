@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"bridge/features/documents/htmltext"
+	"bridge/internal/htmltext"
 )
 
 // htmlText converts a page. Linked returns the style sheet at an address, or nothing.

@@ -3,7 +3,7 @@ package documents
 import (
 	"strings"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // equation writes an Office equation on one line.
@@ -22,38 +22,38 @@ func equation(n node) string {
 	case "del", "moveFrom":
 		return ""
 	case "r":
-		return marks.Style{Struck: isOn(n.descendant("strike"))}.Mark(strings.Join(equations(n, "t"), ""))
+		return notation.Style{Struck: isOn(n.descendant("strike"))}.Mark(strings.Join(equations(n, "t"), ""))
 	case "f":
 		if properties.value("type") == "noBar" {
-			return marks.Stack(part("num"), part("den"))
+			return notation.Stack(part("num"), part("den"))
 		}
-		return marks.Fraction(part("num"), part("den"))
+		return notation.Fraction(part("num"), part("den"))
 	case "sSup", "sSub", "sSubSup":
-		return marks.Scripts(part("e"), part("sub"), part("sup"))
+		return notation.Scripts(part("e"), part("sub"), part("sup"))
 	case "sPre":
-		return marks.Apart(marks.Scripts("", part("sub"), part("sup")) + part("e"))
+		return notation.Apart(notation.Scripts("", part("sub"), part("sup")) + part("e"))
 	case "limLow":
-		return marks.Scripts(part("e"), part("lim"), "")
+		return notation.Scripts(part("e"), part("lim"), "")
 	case "limUpp":
-		return marks.Scripts(part("e"), "", part("lim"))
+		return notation.Scripts(part("e"), "", part("lim"))
 	case "rad":
-		return marks.Root(part("deg"), part("e"))
+		return notation.Root(part("deg"), part("e"))
 	case "nary":
-		return marks.Scripts(sign("chr", "∫"), part("sub"), part("sup")) + " " + marks.Group(part("e"))
+		return notation.Scripts(sign("chr", "∫"), part("sub"), part("sup")) + " " + notation.Group(part("e"))
 	case "func":
-		return marks.Apart(part("fName") + " " + marks.Group(part("e")))
+		return notation.Apart(part("fName") + " " + notation.Group(part("e")))
 	case "d":
 		return sign("begChr", "(") + strings.Join(equations(n, "e"), sign("sepChr", "|")) + sign("endChr", ")")
 	case "acc":
-		return marks.Group(part("e")) + sign("chr", "\u0302")
+		return notation.Group(part("e")) + sign("chr", "\u0302")
 	case "bar":
-		return marks.Apart("bar(" + part("e") + ")")
+		return notation.Apart("bar(" + part("e") + ")")
 	case "borderBox":
 		struck := isOn(properties.child("strikeH")) || isOn(properties.child("strikeBLTR")) || isOn(properties.child("strikeTLBR"))
-		return marks.Style{Struck: struck}.Mark(part("e"))
+		return notation.Style{Struck: struck}.Mark(part("e"))
 	case "m":
 		if rows := equations(n, "mr"); rows != nil { // a slide wraps each equation in another m
-			return marks.Matrix(rows)
+			return notation.Matrix(rows)
 		}
 	case "mr":
 		return strings.Join(equations(n, "e"), ", ")

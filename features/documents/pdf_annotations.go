@@ -9,8 +9,8 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/structs"
 
-	"bridge/features/documents/marks"
 	"bridge/features/documents/pdflayout"
+	"bridge/internal/notation"
 )
 
 // openForm gives PDFium the callbacks that it requires of a viewer. Reading a form needs none of them.
@@ -55,7 +55,7 @@ func (p *pdfPage) readAnnotations() error {
 			continue // files that were edited keep empty places in this list
 		}
 		if err := p.readAnnotation(found.Annotation); err != nil {
-			p.found.Labels = append(p.found.Labels, pdflayout.Label{Text: marks.Field("form field or note", "damaged")})
+			p.found.Labels = append(p.found.Labels, pdflayout.Label{Text: notation.Field("form field or note", "damaged")})
 		}
 	}
 	return nil
@@ -76,15 +76,15 @@ func (p *pdfPage) readAnnotation(annotation references.FPDF_ANNOTATION) error {
 	}
 	label, contents := pdflayout.Label{Box: p.upright.box(place.Rect)}, p.entry(annotation, "Contents")
 	if contents != "" {
-		label.Text = marks.Field("note", contents)
+		label.Text = notation.Field("note", contents)
 	}
 	switch kind.Subtype {
 	case enums.FPDF_ANNOT_SUBTYPE_WIDGET:
 		label.Text, err = p.fieldText(annotation)
 	case enums.FPDF_ANNOT_SUBTYPE_STAMP:
-		label.Text = marks.Field("stamp", cmp.Or(contents, p.entry(annotation, "Subj"), p.entry(annotation, "Name"), "not read"))
+		label.Text = notation.Field("stamp", cmp.Or(contents, p.entry(annotation, "Subj"), p.entry(annotation, "Name"), "not read"))
 	case enums.FPDF_ANNOT_SUBTYPE_INK:
-		label.Text = marks.Field("drawn by hand", cmp.Or(contents, "not read"))
+		label.Text = notation.Field("drawn by hand", cmp.Or(contents, "not read"))
 	case enums.FPDF_ANNOT_SUBTYPE_STRIKEOUT, enums.FPDF_ANNOT_SUBTYPE_LINE:
 		p.strike(annotation, label.Box)
 		label.Left = label.Right
@@ -129,9 +129,9 @@ func (p *pdfPage) strike(annotation references.FPDF_ANNOTATION, whole pdflayout.
 func (p *pdfPage) fieldText(widget references.FPDF_ANNOTATION) (string, error) {
 	if p.form == "" { // pages that were copied into another file lose their form, but keep their values
 		if state := p.entry(widget, "AS"); state != "" {
-			return marks.Tick(state != "Off"), nil
+			return notation.Tick(state != "Off"), nil
 		}
-		return marks.Field(p.entry(widget, "T"), cmp.Or(p.entry(widget, "V"), "empty, or not read")), nil
+		return notation.Field(p.entry(widget, "T"), cmp.Or(p.entry(widget, "V"), "empty, or not read")), nil
 	}
 	kind, err := p.FPDFAnnot_GetFormFieldType(&requests.FPDFAnnot_GetFormFieldType{FormHandle: p.form, Annotation: widget})
 	if err != nil {
@@ -142,19 +142,19 @@ func (p *pdfPage) fieldText(widget references.FPDF_ANNOTATION) (string, error) {
 	case enums.FPDF_FORMFIELD_TYPE_PUSHBUTTON:
 		return "", nil
 	case enums.FPDF_FORMFIELD_TYPE_SIGNATURE:
-		return marks.Field(name, "a place for a signature, not checked"), nil
+		return notation.Field(name, "a place for a signature, not checked"), nil
 	case enums.FPDF_FORMFIELD_TYPE_CHECKBOX, enums.FPDF_FORMFIELD_TYPE_RADIOBUTTON:
 		return p.tickText(widget, name, kind.FormFieldType == enums.FPDF_FORMFIELD_TYPE_RADIOBUTTON)
 	case enums.FPDF_FORMFIELD_TYPE_COMBOBOX, enums.FPDF_FORMFIELD_TYPE_LISTBOX:
 		if chosen := p.chosenOptions(widget); chosen != nil {
-			return marks.Field(name, strings.Join(chosen, ", ")), nil
+			return notation.Field(name, strings.Join(chosen, ", ")), nil
 		}
 	}
 	value, err := p.FPDFAnnot_GetFormFieldValue(&requests.FPDFAnnot_GetFormFieldValue{FormHandle: p.form, Annotation: widget})
 	if err != nil {
 		return "", err
 	}
-	return marks.Field(name, value.FormFieldValue), nil
+	return notation.Field(name, value.FormFieldValue), nil
 }
 
 // fieldName prefers the name that is meant for people. A field need have neither.
@@ -182,7 +182,7 @@ func (p *pdfPage) tickText(widget references.FPDF_ANNOTATION, name string, isRad
 		}
 		name += ": " + choice.Value
 	}
-	return marks.Tick(state.IsChecked) + " (" + name + ")", nil
+	return notation.Tick(state.IsChecked) + " (" + name + ")", nil
 }
 
 // chosenOptions returns the words that a list shows for its values, which may be codes.

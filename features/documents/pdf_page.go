@@ -10,8 +10,8 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/structs"
 
-	"bridge/features/documents/marks"
 	"bridge/features/documents/pdflayout"
+	"bridge/internal/notation"
 )
 
 // matrix moves, scales and turns points, as in the PDF format.
@@ -156,7 +156,7 @@ func (p *pdfPage) addGlyph(page references.FPDF_TEXTPAGE, i int, r rune) error {
 		p.setting.box = box
 	}
 	if isPrivate(r) || strings.Contains(p.setting.font, "dings") {
-		shown = marks.Symbols(p.setting.font, shown)
+		shown = notation.Symbols(p.setting.font, shown)
 	}
 	p.textArea += box.Width() * box.Height()
 	glyph := pdflayout.Glyph{Text: shown, Left: box.Left, Right: box.Right, Y: p.setting.y, Size: p.setting.size}

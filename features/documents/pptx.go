@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"strings"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 const presentationPart = "ppt/presentation.xml"
@@ -40,7 +40,7 @@ func slideText(archive *zip.Reader, name string) string {
 		content += "Speaker's notes: " + spoken
 	}
 	for _, comment := range comments.descendants("cm") {
-		content += marks.Field("comment", comment.child("text").text+drawing{}.shape(comment)) + "\n"
+		content += notation.Field("comment", comment.child("text").text+drawing{}.shape(comment)) + "\n"
 	}
 	return strings.TrimSpace(content)
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"bridge/features/documents/marks"
 	"bridge/features/files"
+	"bridge/internal/notation"
 )
 
 const workbookPart = "xl/workbook.xml"
@@ -46,7 +46,7 @@ func parseXLSX(content []byte, archive *zip.Reader, req request) (document, erro
 		doc.notes += "Sheets: " + list + "\n"
 	}
 	if len(layout.merged) > 0 {
-		doc.notes += marks.MergedLeft + " and " + marks.MergedUp + " continue a merged cell.\n"
+		doc.notes += notation.MergedLeft + " and " + notation.MergedUp + " continue a merged cell.\n"
 	}
 	doc.part = shownRows(rows, layout, req.From-marginRows)
 	return doc, nil

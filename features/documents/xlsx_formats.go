@@ -9,26 +9,26 @@ import (
 	"io/fs"
 	"strconv"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // cellFont is empty for a font that does not change what a text says.
 type cellFont struct {
-	style marks.Style
+	style notation.Style
 	// symbols is the name of a symbol font.
 	symbols string
 }
 
 func fontOf(properties node) cellFont {
-	font := cellFont{style: marks.Style{Struck: isOn(properties.child("strike")), Position: positionNamed(properties.value("vertAlign"))}}
-	if name := properties.value("name") + properties.value("rFont"); marks.IsSymbolFont(name) {
+	font := cellFont{style: notation.Style{Struck: isOn(properties.child("strike")), Position: positionNamed(properties.value("vertAlign"))}}
+	if name := properties.value("name") + properties.value("rFont"); notation.IsSymbolFont(name) {
 		font.symbols = name
 	}
 	return font
 }
 
-func (f cellFont) run(text string) marks.Run {
-	return marks.Run{Text: marks.Symbols(f.symbols, text), Style: f.style}
+func (f cellFont) run(text string) notation.Run {
+	return notation.Run{Text: notation.Symbols(f.symbols, text), Style: f.style}
 }
 
 // cellFormats is what the sheets of a workbook share. Each map is indexed by the number that a sheet refers to.
@@ -75,7 +75,7 @@ func readCellFormats(archive *zip.Reader, book relations) (cellFormats, error) {
 
 // richText returns "" for a string that has no runs. A run with no font of its own has that of the cell.
 func richText(item node, cell cellFont) string {
-	var runs []marks.Run
+	var runs []notation.Run
 	for _, run := range item.descendants("r") {
 		font := cell
 		if own := run.child("rPr"); own.name != "" {
@@ -83,5 +83,5 @@ func richText(item node, cell cellFont) string {
 		}
 		runs = append(runs, font.run(run.child("t").text))
 	}
-	return marks.Join(runs)
+	return notation.Join(runs)
 }

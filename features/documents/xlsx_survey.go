@@ -11,7 +11,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // area is a rectangle of cells, counted from 1.
@@ -191,19 +191,19 @@ func (l *layout) addControls(book *excelize.File, sheet string) {
 	}
 	controls, err := book.GetFormControls(sheet)
 	if err != nil {
-		add("A1", marks.Field("form controls", "not read"))
+		add("A1", notation.Field("form controls", "not read"))
 	}
 	for _, control := range controls {
 		if control.Type == excelize.FormControlCheckBox || control.Type == excelize.FormControlOptionButton {
-			add(control.Cell, marks.Tick(control.Checked)+" "+words(control.Text, control.Paragraph))
+			add(control.Cell, notation.Tick(control.Checked)+" "+words(control.Text, control.Paragraph))
 		}
 	}
 	comments, err := book.GetComments(sheet)
 	if err != nil {
-		add("A1", marks.Field("comments", "not read"))
+		add("A1", notation.Field("comments", "not read"))
 	}
 	for _, comment := range comments {
-		add(comment.Cell, marks.Field("comment", words(comment.Text, comment.Paragraph)))
+		add(comment.Cell, notation.Field("comment", words(comment.Text, comment.Paragraph)))
 	}
 }
 
@@ -226,16 +226,16 @@ func (l *layout) complete(row int, cells []string) []string {
 	for _, merged := range l.merged {
 		for column := merged.left; column <= merged.right && merged.top <= row && row <= merged.bottom; column++ {
 			if row > merged.top {
-				*at(column) = marks.MergedUp
+				*at(column) = notation.MergedUp
 			} else if column > merged.left {
-				*at(column) = marks.MergedLeft
+				*at(column) = notation.MergedLeft
 			}
 		}
 	}
 	for column, details := range l.details[row] {
 		cell := at(column)
-		if *cell != marks.MergedUp && *cell != marks.MergedLeft {
-			*cell = cmp.Or(details.text, marks.Join([]marks.Run{details.font.run(*cell)}))
+		if *cell != notation.MergedUp && *cell != notation.MergedLeft {
+			*cell = cmp.Or(details.text, notation.Join([]notation.Run{details.font.run(*cell)}))
 		}
 		*cell += details.beside
 	}

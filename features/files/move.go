@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )

@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/decode"
 	"bridge/internal/disk"
 	"bridge/internal/text"

@@ -79,12 +79,12 @@ func (p privacy) eraseDialogs(ctx context.Context, tx *db.Tx, ids []int64, befor
 func (p privacy) erasePerson(ctx context.Context, tx *db.Tx, person int64) error {
 	own, ownErr := tx.ListPersonsDialogs(ctx, person)
 	spokenIn, spokenErr := tx.ListDialogsSpokenIn(ctx, person)
-	workspaces, err := tx.ListAllWorkspaces(ctx)
+	all, err := tx.ListAllWorkspaces(ctx)
 	// A group's mirror is written again, without them, at its next change.
 	if err := cmp.Or(ownErr, spokenErr, err, p.unmirror(ctx, tx, spokenIn), p.eraseDialogs(ctx, tx, own, time.Time{})); err != nil {
 		return err
 	}
-	for _, w := range workspaces {
+	for _, w := range all {
 		if w.PersonID != nil && *w.PersonID == person {
 			err = cmp.Or(err, workspaces.Erase(ctx, tx, w.ID))
 		}

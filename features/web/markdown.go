@@ -8,7 +8,7 @@ import (
 	"codeberg.org/readeck/go-readability/v2"
 	"golang.org/x/net/html"
 
-	"bridge/features/documents/htmltext"
+	"bridge/internal/htmltext"
 	"bridge/internal/text"
 	"bridge/internal/worker"
 )

@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"bridge/agent/action"
-	"bridge/agent/assistant"
 	"bridge/db"
 	"bridge/features/files"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )

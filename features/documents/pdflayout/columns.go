@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // columnGap is wider than any space between words, in font sizes.
@@ -45,7 +45,7 @@ func alignColumns(lines [][]word) string {
 			for _, words := range row {
 				texts[columnOf(columns, words)] = join(words)
 			}
-			all.WriteString(marks.TableRow(texts))
+			all.WriteString(notation.TableRow(texts))
 		}
 		lines = lines[len(rows):]
 	}

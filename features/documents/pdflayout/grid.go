@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // slack is how far apart two rules may be that are meant to meet.
@@ -88,15 +88,15 @@ func (g grid) mergedWith(c cell) (cell, string) {
 	x, y := (g.xs[c.column]+g.xs[c.column+1])/2, (g.ys[c.row]+g.ys[c.row+1])/2
 	switch {
 	case c.row+2 < len(g.ys) && !ruled(g.across, x, g.ys[c.row+1]):
-		return cell{c.column, c.row + 1}, marks.MergedUp
+		return cell{c.column, c.row + 1}, notation.MergedUp
 	case c.column > 0 && !ruled(g.down, g.xs[c.column], y):
-		return cell{c.column - 1, c.row}, marks.MergedLeft
+		return cell{c.column - 1, c.row}, notation.MergedLeft
 	}
 	return c, ""
 }
 
 func (g grid) origin(c cell) cell {
-	for mark := marks.MergedUp; mark != ""; {
+	for mark := notation.MergedUp; mark != ""; {
 		c, mark = g.mergedWith(c)
 	}
 	return c
@@ -142,7 +142,7 @@ func (g grid) rowText(row int, cells map[cell][]word) string {
 		}
 	}
 	if !isList(columns) {
-		return marks.TableRow(texts)
+		return notation.TableRow(texts)
 	}
 	type placed struct {
 		column int
@@ -160,7 +160,7 @@ func (g grid) rowText(row int, cells map[cell][]word) string {
 	for i, p := range lines {
 		texts[p.column] += " " + join(p.line)
 		if i+1 == len(lines) || !p.line[0].sharesBaseline(lines[i+1].line[0]) {
-			all.WriteString(marks.TableRow(texts))
+			all.WriteString(notation.TableRow(texts))
 			clear(texts)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // Box is an upright rectangle.
@@ -56,7 +56,7 @@ type Page struct {
 // word is a run of glyphs in one style, with no space in it.
 type word struct {
 	Glyph
-	style marks.Style
+	style notation.Style
 	// before is the space or the line break that stands before it.
 	before string
 }
@@ -91,13 +91,13 @@ func (p Page) Text() string {
 	for _, table := range findGrids(across, down) {
 		words = table.gather(words)
 	}
-	return strings.TrimSpace(marks.Spaced(alignColumns(toLines(words))))
+	return strings.TrimSpace(notation.Spaced(alignColumns(toLines(words))))
 }
 
 func toWords(glyphs []Glyph, struck []bool) (words []word) {
 	before := ""
 	for i, glyph := range glyphs {
-		next := word{Glyph: glyph, style: marks.Style{Struck: struck[i]}, before: before}
+		next := word{Glyph: glyph, style: notation.Style{Struck: struck[i]}, before: before}
 		if strings.TrimSpace(glyph.Text) == "" {
 			before += glyph.Text
 			continue
@@ -142,16 +142,16 @@ func toLines(words []word) (lines [][]word) {
 func join(words []word) string {
 	var lines []string
 	for _, line := range toLines(words) {
-		var runs []marks.Run
+		var runs []notation.Run
 		for i, w := range line {
 			if i > 0 && w.style == line[i-1].style {
-				runs = append(runs, marks.Run{Text: w.before, Style: w.style})
+				runs = append(runs, notation.Run{Text: w.before, Style: w.style})
 			} else if i > 0 {
-				runs = append(runs, marks.Run{Text: w.before})
+				runs = append(runs, notation.Run{Text: w.before})
 			}
-			runs = append(runs, marks.Run{Text: w.Text, Style: w.style})
+			runs = append(runs, notation.Run{Text: w.Text, Style: w.style})
 		}
-		lines = append(lines, marks.Join(runs))
+		lines = append(lines, notation.Join(runs))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -227,7 +227,7 @@ func moveAnswers(words []word) []word {
 			return w.sharesBaseline(first) && (loneTick().MatchString(answer) || w.Left < first.Left && (late || prompt().MatchString(w.Text)))
 		}
 		if len(answer) <= longestAnswer && slices.ContainsFunc(placed, answers) {
-			first.Text, first.Right, first.style = answer, line[len(line)-1].Right, marks.Style{}
+			first.Text, first.Right, first.style = answer, line[len(line)-1].Right, notation.Style{}
 			placed = insert(placed, first)
 		} else {
 			placed = append(placed, line...)
@@ -244,7 +244,7 @@ func (p Page) drawnTicks() (ticks []Label) {
 			continue // its fill and its border are drawn apart
 		}
 		ticked := slices.ContainsFunc(p.Strokes, func(stroke Box) bool { return square.holds(stroke.midX(), stroke.midY()) })
-		ticks, anyTicked = append(ticks, Label{square, marks.Tick(ticked)}), anyTicked || ticked
+		ticks, anyTicked = append(ticks, Label{square, notation.Tick(ticked)}), anyTicked || ticked
 	}
 	if !anyTicked {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // struckGlyphs finds the glyphs that a rule runs through. A long rule behind a short text, as in a chart, strikes nothing.
@@ -36,12 +36,12 @@ func markScripts(words []word) {
 	for i := range words {
 		w := &words[i]
 		switch position := w.positionBeside(base); {
-		case position != marks.Baseline && w.Left > base.Left:
+		case position != notation.Baseline && w.Left > base.Left:
 			if w.startsLine() || w.Left-base.Right < 0.15*base.Size {
 				w.before = ""
 			}
 			w.style.Position, w.Y, base.Right = position, base.Y, max(base.Right, w.Right)
-		case i+1 < len(words) && w.Size < 0.9*words[i+1].Size && w.Left < words[i+1].Left && w.positionBeside(words[i+1]) != marks.Baseline:
+		case i+1 < len(words) && w.Size < 0.9*words[i+1].Size && w.Left < words[i+1].Left && w.positionBeside(words[i+1]) != notation.Baseline:
 			w.style.Position, w.Y = w.positionBeside(words[i+1]), words[i+1].Y // as in ¹⁴C
 		default:
 			base = *w
@@ -49,9 +49,9 @@ func markScripts(words []word) {
 	}
 }
 
-func (w word) positionBeside(base word) marks.Position {
+func (w word) positionBeside(base word) notation.Position {
 	if w.Size == 0 || base.Size == 0 {
-		return marks.Baseline
+		return notation.Baseline
 	}
 	shift, distance, scale := (w.Y-base.Y)/base.Size, w.distance(base)/base.Size, w.Size/base.Size
 	smaller := scale < 0.9 && scale > 0.45 && distance < 0.4
@@ -60,11 +60,11 @@ func (w word) positionBeside(base word) marks.Position {
 	switch {
 	case !smaller && !stepped:
 	case shift > 0.15 && shift < 0.7:
-		return marks.Raised
+		return notation.Raised
 	case shift < -0.06 && shift > -0.65:
-		return marks.Lowered
+		return notation.Lowered
 	}
-	return marks.Baseline
+	return notation.Baseline
 }
 
 // joinFractions takes a rule for a fraction's bar if it just fits the words above and below it,
@@ -90,7 +90,7 @@ func joinFractions(words []word, across, down []Box) []word {
 		}
 		markScripts(above)
 		markScripts(below)
-		fraction := Glyph{marks.Fraction(join(above), join(below)), bar.Left, bar.Right, words[beside].Y, words[beside].Size}
+		fraction := Glyph{notation.Fraction(join(above), join(below)), bar.Left, bar.Right, words[beside].Y, words[beside].Size}
 		words = insert(rest, word{Glyph: fraction})
 	}
 	return words

@@ -1,5 +1,5 @@
-// Package marks is how plain text shows the formatting that changes meaning, the same for every format.
-package marks
+// Package notation is how plain text shows the formatting that changes meaning, the same for every format.
+package notation
 
 import (
 	"slices"

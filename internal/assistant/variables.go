@@ -6,7 +6,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"bridge/db"
 	"bridge/internal/text"
 )
 
@@ -49,7 +48,7 @@ func (vs *Variables) UnmarshalYAML(node *yaml.Node) error {
 func ValidName(name string) bool { return utf8.RuneCountInString(name) <= 20 && isName(name) }
 
 // Scope is where an assistant's variables get their values.
-type Scope struct{ Dialog, Workspace db.Variables }
+type Scope struct{ Dialog, Workspace map[string]string }
 
 // Value resolves a name from the dialog, then the assistant, then the workspace.
 func (a Assistant) Value(scope Scope, name string) (value string, known bool) {

@@ -11,7 +11,7 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/marker"
 	"golang.org/x/net/html"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // mostColumns is where browsers stop a cell's span.
@@ -46,7 +46,7 @@ func tableText(ctx converter.Context, table *html.Node) string {
 	for _, group := range rowGroups(table) {
 		rows := children(group, "tr")
 		for i, cells := range grid(ctx, rows) {
-			text.WriteString(marks.TableRow(cells))
+			text.WriteString(notation.TableRow(cells))
 			if first && len(children(rows[i], "th")) > 0 {
 				text.WriteString(strings.Repeat("|---", len(cells)) + "|\n")
 			}
@@ -62,7 +62,7 @@ func grid(ctx converter.Context, rows []*html.Node) [][]string {
 	for top, row := range rows {
 		left := 0
 		for _, cell := range children(row, "td", "th") {
-			for left < len(cells[top]) && cells[top][left] == marks.MergedUp {
+			for left < len(cells[top]) && cells[top][left] == notation.MergedUp {
 				left++
 			}
 			wide, _ := strconv.Atoi(attribute(cell, "colspan"))
@@ -70,13 +70,13 @@ func grid(ctx converter.Context, rows []*html.Node) [][]string {
 			if high == 0 && err == nil {
 				high = len(rows)
 			}
-			right, filler := left+min(max(wide, 1), mostColumns), marks.MergedLeft
+			right, filler := left+min(max(wide, 1), mostColumns), notation.MergedLeft
 			for y := top; y < top+min(max(high, 1), len(rows)-top); y++ {
 				cells[y] = append(cells[y], make([]string, max(right-len(cells[y]), 0))...)
 				for x := left; x < right; x++ {
 					cells[y][x] = filler
 				}
-				filler = marks.MergedUp
+				filler = notation.MergedUp
 			}
 			cells[top][left], left = cellText(ctx, cell), right
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // defaultSheet has a browser's own rules, and the classes of common frameworks, whose sheets are not fetched.
@@ -92,7 +92,7 @@ func (s styles) set(nodes []*html.Node, values map[string]string, weight cascadi
 	}
 }
 
-func (s styles) position(n *html.Node) marks.Position {
+func (s styles) position(n *html.Node) notation.Position {
 	align := s[property{n, "vertical-align"}].value
 	// Icons and badges are also moved a little, so a length counts only if it is large.
 	length := ems(align)
@@ -103,13 +103,13 @@ func (s styles) position(n *html.Node) marks.Position {
 	}
 	switch {
 	case dom.NameIsBlockNode(n.Data) || slices.Contains([]string{"td", "th", "tr"}, n.Data):
-		return marks.Baseline
+		return notation.Baseline
 	case align == "super" || n.Data == "sup" || length >= 0.25: // style resets move these two tags by other means
-		return marks.Raised
+		return notation.Raised
 	case align == "sub" || n.Data == "sub" || length <= -0.2:
-		return marks.Lowered
+		return notation.Lowered
 	}
-	return marks.Baseline
+	return notation.Baseline
 }
 
 // ems reads a length that is relative to the font. Any other is zero.
@@ -152,34 +152,34 @@ func (s styles) apply(n *html.Node, from inherited) {
 	for _, child := range dom.AllChildNodes(n) {
 		s.apply(child, from)
 	}
-	if position := s.position(n); position != marks.Baseline {
+	if position := s.position(n); position != notation.Baseline {
 		showPosition(n, position)
 	}
 }
 
 func (from inherited) applyTo(text *html.Node) {
-	text.Data = marks.Symbols(from.font, text.Data)
+	text.Data = notation.Symbols(from.font, text.Data)
 	switch {
 	case !from.struck || strings.TrimSpace(text.Data) == "":
 	case from.inCode: // only its text is kept
-		text.Data = marks.Style{Struck: true}.Mark(text.Data)
+		text.Data = notation.Style{Struck: true}.Mark(text.Data)
 	default:
 		dom.WrapNode(text, &html.Node{Type: html.ElementNode, Data: "del"})
 	}
 }
 
-func showPosition(n *html.Node, position marks.Position) {
+func showPosition(n *html.Node, position notation.Position) {
 	words := dom.CollectText(n)
 	switch {
 	case strings.TrimSpace(words) == "":
 	case dom.ContainsNode(n, func(c *html.Node) bool { return c.Data == "a" || c.Data == "del" }):
-		sign := map[marks.Position]string{marks.Raised: "^(", marks.Lowered: "_("}[position]
+		sign := map[notation.Position]string{notation.Raised: "^(", notation.Lowered: "_("}[position]
 		n.InsertBefore(verbatim(sign), n.FirstChild)
 		n.AppendChild(verbatim(")"))
 	default:
 		for n.FirstChild != nil {
 			n.RemoveChild(n.FirstChild)
 		}
-		n.AppendChild(verbatim(marks.Style{Position: position}.Mark(words)))
+		n.AppendChild(verbatim(notation.Style{Position: position}.Mark(words)))
 	}
 }

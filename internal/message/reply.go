@@ -1,4 +1,4 @@
-package channels
+package message
 
 // Reply is something that Bridge says: an answer, a notice, a card or a receipt.
 type Reply struct {
@@ -39,29 +39,3 @@ const (
 	Positive Style = "positive"
 	Negative Style = "negative"
 )
-
-// Text is one message's worth of rendered Markdown.
-type Text struct {
-	// Rich is in the platform's own markup.
-	Rich string
-	// Plain says the same without markup.
-	Plain string
-}
-
-// Part is one message on the platform. It has either text or one file, except that a
-// letter (see [Limits.Letters]) has its text and all of its files.
-type Part struct {
-	Text    Text
-	Buttons []Button
-	Files   []File
-	Anchor  string
-	// Language is the reader's, as a BCP 47 tag, or empty.
-	Language string
-	// Nonce is unguessable, the same on every attempt at this part, and at most 25 letters
-	// and digits.
-	Nonce string
-	// Repeat says that an earlier attempt may have arrived. If so, it came after the message
-	// After, which is empty if Bridge had sent none in this conversation.
-	Repeat bool
-	After  MessageID
-}

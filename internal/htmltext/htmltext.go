@@ -13,7 +13,7 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // Prepare rewrites as text what a page says through styles, form fields and equations. It must come before
@@ -21,7 +21,7 @@ import (
 func Prepare(page *html.Node, linked string) {
 	styles := cascade(page, linked)
 	for _, math := range dom.FindAllNodes(page, func(n *html.Node) bool { return localName(n) == "math" }) {
-		dom.ReplaceNode(mathWrapper(math), verbatim(marks.Apart(mathText(math))))
+		dom.ReplaceNode(mathWrapper(math), verbatim(notation.Apart(mathText(math))))
 	}
 	for _, field := range query(page, "input, select, textarea, [aria-checked]") {
 		showField(field)
@@ -45,7 +45,7 @@ func Markdown(page *html.Node, address string) (string, error) {
 	convert.Register.TagType("th", converter.TagTypeBlock, converter.PriorityEarly)
 	convert.Register.Renderer(render, converter.PriorityEarly)
 	markdown, err := convert.ConvertNode(page, converter.WithDomain(address))
-	return marks.Spaced(string(markdown)), err
+	return notation.Spaced(string(markdown)), err
 }
 
 // RemoveImages takes the pictures out of a page.

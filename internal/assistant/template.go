@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"strings"
-
-	"bridge/db"
 )
 
 // A template is cut at {{history}}. What comes before is the system prompt, and what comes after
@@ -77,8 +75,8 @@ func (w Wording) Around(now string) (before, after string) {
 }
 
 // inputs has the dialog's values, and those of the variables that the assistant declares.
-func (a Assistant) inputs(scope Scope) db.Variables {
-	inputs := db.Variables{}
+func (a Assistant) inputs(scope Scope) map[string]string {
+	inputs := map[string]string{}
 	for _, v := range a.Variables {
 		inputs[v.Name], _ = a.Value(scope, v.Name)
 	}
@@ -86,7 +84,7 @@ func (a Assistant) inputs(scope Scope) db.Variables {
 	return inputs
 }
 
-func asJSON(values db.Variables) string {
+func asJSON(values map[string]string) string {
 	var b strings.Builder
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)

@@ -9,7 +9,7 @@ import (
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // showField replaces a form's field with what it holds.
@@ -17,12 +17,12 @@ func showField(field *html.Node) {
 	var shown string
 	switch kind := strings.ToLower(attribute(field, "type")); {
 	case kind == "checkbox" || kind == "radio":
-		shown = marks.Tick(has(field, "checked") || attribute(field, "aria-checked") == "true")
+		shown = notation.Tick(has(field, "checked") || attribute(field, "aria-checked") == "true")
 	case has(field, "aria-checked"): // its children are its label
-		field.InsertBefore(verbatim(marks.Apart(marks.Tick(attribute(field, "aria-checked") == "true"))), field.FirstChild)
+		field.InsertBefore(verbatim(notation.Apart(notation.Tick(attribute(field, "aria-checked") == "true"))), field.FirstChild)
 		return
 	case field.Data == "select":
-		shown = marks.Field("", chosenOptions(field))
+		shown = notation.Field("", chosenOptions(field))
 	case kind == "hidden" || kind == "password" || kind == "submit" || kind == "button" || kind == "reset" || kind == "image":
 		return
 	default:
@@ -30,9 +30,9 @@ func showField(field *html.Node) {
 		if strings.TrimSpace(value) == "" {
 			return
 		}
-		shown = marks.Field("", value)
+		shown = notation.Field("", value)
 	}
-	dom.ReplaceNode(field, verbatim(marks.Apart(shown)))
+	dom.ReplaceNode(field, verbatim(notation.Apart(shown)))
 }
 
 // chosenOptions lists a menu's choice. Of a menu that has none, it lists all that is on offer.

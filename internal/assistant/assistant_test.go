@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"bridge/db"
 	"bridge/internal/workdir"
 )
 
@@ -157,6 +156,6 @@ func FuzzFrontMatter(f *testing.F) {
 			}
 			return
 		}
-		a.Word(Scope{Dialog: db.Variables{"a": "{{a}}"}}, "").Around("now")
+		a.Word(Scope{Dialog: map[string]string{"a": "{{a}}"}}, "").Around("now")
 	})
 }

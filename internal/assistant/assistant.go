@@ -14,7 +14,6 @@ import (
 
 	"bridge/internal/text"
 	"bridge/internal/workdir"
-	"bridge/llm"
 )
 
 // Main is the assistant whose file is the workspace's own SOUL.md. It exists even without one.
@@ -25,8 +24,8 @@ type Settings struct {
 	Name        string `yaml:"name"`
 	Description string `yaml:"description"`
 	// Model is a profile or a role.
-	Model       string `yaml:"model"`
-	llm.Options `yaml:",inline"`
+	Model   string `yaml:"model"`
+	Options `yaml:",inline"`
 	// MaxSteps can only lower the setting limits.steps.
 	MaxSteps int `yaml:"max_steps"`
 	// ContextMessages is how many of the latest messages the model sees; zero for all.
@@ -36,6 +35,16 @@ type Settings struct {
 	Capabilities    []string  `yaml:"capabilities"`
 	Variables       Variables `yaml:"variables"`
 	Template        string    `yaml:"template"`
+}
+
+// Options tune the requests to a model. It converts to llm.Options.
+type Options struct {
+	Temperature      *float64 `yaml:"temperature"`
+	TopP             *float64 `yaml:"top_p"`
+	PresencePenalty  *float64 `yaml:"presence_penalty"`
+	FrequencyPenalty *float64 `yaml:"frequency_penalty"`
+	MaxTokens        *int     `yaml:"max_tokens"`
+	MaxRetries       *int     `yaml:"max_retries"`
 }
 
 // Assistant is one assistant as its files stand.

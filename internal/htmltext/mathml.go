@@ -7,7 +7,7 @@ import (
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 // mathWrapper returns the element in which KaTeX, MathJax or MediaWiki keeps an equation beside a drawing of it.
@@ -37,29 +37,29 @@ func mathText(n *html.Node) string {
 	case "annotation", "annotation-xml", "mphantom":
 		return ""
 	case "mtext", "mspace":
-		return marks.Apart(whole)
+		return notation.Apart(whole)
 	case "mfrac":
 		if thickness := attribute(n, "linethickness"); thickness != "" && strings.Trim(thickness, "0.pxtem") == "" {
-			return marks.Stack(part[0], part[1])
+			return notation.Stack(part[0], part[1])
 		}
-		return marks.Fraction(part[0], part[1])
+		return notation.Fraction(part[0], part[1])
 	case "msup", "mover":
-		return marks.Scripts(part[0], "", part[1])
+		return notation.Scripts(part[0], "", part[1])
 	case "msub", "munder", "msubsup", "munderover":
-		return marks.Scripts(part[0], part[1], part[2])
+		return notation.Scripts(part[0], part[1], part[2])
 	case "mmultiscripts":
 		return multiscripts(n)
 	case "msqrt":
-		return marks.Root("", whole)
+		return notation.Root("", whole)
 	case "mroot":
-		return marks.Root(part[1], part[0])
+		return notation.Root(part[1], part[0])
 	case "mfenced":
 		between := dom.GetAttributeOr(n, "separators", ",")
 		return dom.GetAttributeOr(n, "open", "(") + strings.Join(parts, between) + dom.GetAttributeOr(n, "close", ")")
 	case "menclose":
-		return marks.Style{Struck: strings.Contains(attribute(n, "notation"), "strike")}.Mark(whole)
+		return notation.Style{Struck: strings.Contains(attribute(n, "notation"), "strike")}.Mark(whole)
 	case "mtable":
-		return marks.Matrix(parts)
+		return notation.Matrix(parts)
 	case "mtr", "mlabeledtr":
 		return strings.Join(parts, ", ")
 	}
@@ -73,14 +73,14 @@ func multiscripts(n *html.Node) string {
 	for i, child := range dom.AllChildElements(n) {
 		switch {
 		case i == 0:
-			after = marks.Group(mathText(child))
+			after = notation.Group(mathText(child))
 		case localName(child) == "mprescripts":
 			side = &before
 		case lower:
-			*side, lower = *side+marks.Subscript(mathText(child)), false
+			*side, lower = *side+notation.Subscript(mathText(child)), false
 		default:
-			*side, lower = *side+marks.Superscript(mathText(child)), true
+			*side, lower = *side+notation.Superscript(mathText(child)), true
 		}
 	}
-	return marks.Apart(before + after)
+	return notation.Apart(before + after)
 }

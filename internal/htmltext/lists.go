@@ -7,7 +7,7 @@ import (
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 
-	"bridge/features/documents/marks"
+	"bridge/internal/notation"
 )
 
 var numberings = map[string]string{"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
@@ -29,7 +29,7 @@ func showNumbers(list *html.Node) {
 		if value, err := strconv.Atoi(attribute(item, "value")); err == nil {
 			number = value
 		}
-		item.InsertBefore(verbatim("("+marks.Numeral(number, format)+") "), item.FirstChild)
+		item.InsertBefore(verbatim("("+notation.Numeral(number, format)+") "), item.FirstChild)
 		number += step
 	}
 }
