@@ -118,6 +118,11 @@ func (a *Agent) Install(features ...feature.Feature) {
 		a.cards.AddSources(f.Sources...)
 		a.cards.AddFinders(f.Finders...)
 		a.commands.Add(f.Commands...)
+		for _, off := range f.Off {
+			if off.Command != "" {
+				a.commands.Add(command.Unavailable(off.Command, off.Why))
+			}
+		}
 	}
 	a.features = append(a.features, features...)
 }

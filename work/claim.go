@@ -229,3 +229,10 @@ func (c *Claim) attempt(ctx context.Context, service *service) (finished bool, e
 	}
 	return err == nil && wakes == 0, err
 }
+
+// Sleep has standing work wait for a time, or until it is interrupted.
+func (c *Claim) Sleep(ctx context.Context, wait time.Duration) {
+	sleeping, wake := c.Interruptible(ctx)
+	defer wake()
+	_ = backoff.Sleep(sleeping, wait) // being woken early is no failure
+}

@@ -116,3 +116,10 @@ func Number(word string) int64 {
 	n, _ := strconv.ParseInt(strings.TrimPrefix(word, "#"), 10, 64)
 	return n
 }
+
+// Unavailable is a command that only says why it cannot be used.
+func Unavailable(name string, why error) Command {
+	return Command{Name: name, AtOnce: true, Run: func(_ context.Context, req Request) (Response, error) {
+		return Note(req.Say.Sprintf("There is no command /%s: %s.", name, text.Explain(req.Say, why)), nil)
+	}}
+}

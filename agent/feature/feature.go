@@ -23,11 +23,27 @@ import (
 
 // Feature is what one part adds. Every field is optional.
 type Feature struct {
+	// Module is the id of a feature that the setting modules.ID.enabled can switch off.
+	Module string
+	// Off lists what the settings leave out of it. Its rows stay as they are.
+	Off []Off
+
 	Actions  []*action.Action
 	Sources  []action.Source
 	Finders  []action.Finder
 	Commands []command.Command
+	// Routes registers its operations, under /api.
+	Routes func(API)
+	// Pages are its pages in the web console.
+	Pages []Page
 
+	// Today returns its lines of the day's brief, as Markdown under its own bold heading, or "" if
+	// it has none or env may not see them. day is midnight in env's zone. It calls no model, and
+	// names a source that is down instead of failing.
+	Today func(ctx context.Context, env action.Env, day time.Time) (string, error)
+	// Hints returns what deserves attention now, by rule. It is called every few minutes for
+	// each person who has hints on.
+	Hints func(ctx context.Context, env action.Env, now time.Time) ([]Hint, error)
 	// Snapshot returns text for a dialog's system prompt. It is taken once, and again after a
 	// compaction or when the dialog's snapshot has been set to null.
 	Snapshot func(context.Context, action.Env) (string, error)
@@ -50,6 +66,15 @@ type Feature struct {
 	// Tidy is called at the start and then each hour, on one instance.
 	Tidy  func(context.Context) error
 	Close func()
+}
+
+// Off is a capability that is not installed.
+type Off struct {
+	Capability string
+	// Command, if not empty, answers with the reason. /help does not list it.
+	Command string
+	// Why says how to switch it on.
+	Why error
 }
 
 // Attachment is an image or a recording that has come in.
@@ -105,6 +130,8 @@ type Core interface {
 	// [action.Cards.Confirm], and then is as Run. It may fail with an [action.Refusal].
 	Decide(ctx context.Context, env action.Env, card db.Card, decision action.Decision) (db.Call, *db.Card, error)
 	Cards() *action.Cards
+	// Features lists what is installed.
+	Features() []Feature
 	// Submit puts text, which may be a command, in a chat's line as if its person had typed it.
 	Submit(ctx context.Context, tx *db.Tx, chat, person int64, text string) error
 	// MoveChat puts a chat on another dialog. The messages that wait in it follow.

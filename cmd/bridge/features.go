@@ -27,7 +27,6 @@ import (
 	"bridge/features/web"
 	"bridge/features/welcome"
 	"bridge/features/workspaces"
-	"bridge/modules"
 )
 
 // features lists all that plugs into the agent, but the modules, in the order of /help and of
@@ -63,20 +62,20 @@ func (h *home) features(s feature.Services) []feature.Feature {
 }
 
 // modules makes those that are switched on.
-func (h *home) modules(s feature.Services) (on []modules.Module, err error) {
+func (h *home) modules(s feature.Services) (on []feature.Feature, err error) {
 	for _, m := range []struct {
 		enabled bool
-		make    func() (modules.Module, error)
+		make    func() (feature.Feature, error)
 	}{
-		{h.Modules.Calendar.Enabled, func() (modules.Module, error) {
-			return calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address).Module(), nil
+		{h.Modules.Calendar.Enabled, func() (feature.Feature, error) {
+			return calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address).Feature(), nil
 		}},
 
-		{h.Modules.Tasks.Enabled, func() (modules.Module, error) { return tasks.New(s, h.Modules.Tasks).Module(), nil }},
+		{h.Modules.Tasks.Enabled, func() (feature.Feature, error) { return tasks.New(s, h.Modules.Tasks).Feature(), nil }},
 
-		{h.Modules.Reminders.Enabled, func() (modules.Module, error) { return reminders.New(s), nil }},
+		{h.Modules.Reminders.Enabled, func() (feature.Feature, error) { return reminders.New(s), nil }},
 
-		{h.Modules.Mail.Enabled, func() (modules.Module, error) {
+		{h.Modules.Mail.Enabled, func() (feature.Feature, error) {
 			settings, save := h.store.Rotated(h.Modules.Mail.Email())
 			return mail.New(s, settings, save)
 		}},

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"strings"
 
-	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/docs"
 	"bridge/internal/text"
@@ -52,11 +50,8 @@ func (h *home) standIns() (f feature.Feature) {
 		{h.Modules.Tasks.Enabled, "tasks", "tasks"},
 		{h.Modules.Reminders.Enabled, "remind", "reminders"},
 	} {
-		explain := func(_ context.Context, req command.Request) (command.Response, error) {
-			return command.Note(req.Say.Sprintf("There is no command /%s: %s.", m.command, text.Explain(req.Say, h.whyOff(m.capability))), nil)
-		}
 		if !m.enabled {
-			f.Commands = append(f.Commands, command.Command{Name: m.command, AtOnce: true, Run: explain})
+			f.Off = append(f.Off, feature.Off{Capability: m.capability, Command: m.command, Why: h.whyOff(m.capability)})
 		}
 	}
 	return f

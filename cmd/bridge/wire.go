@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bridge/agent"
+	"bridge/agent/feature"
 	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/channels/discord"
@@ -21,7 +22,6 @@ import (
 	"bridge/llm/models"
 	"bridge/llm/ollama"
 	"bridge/llm/openai"
-	"bridge/modules"
 	"bridge/voice"
 	"bridge/voice/audio"
 	"bridge/voice/local"
@@ -92,7 +92,7 @@ type instance struct {
 	work    *work.Engine
 	relay   *relay.Relay
 	agent   *agent.Agent
-	modules []modules.Module
+	modules []feature.Feature
 }
 
 // newInstance joins the parts. A guest takes nobody else's work.
@@ -123,9 +123,7 @@ func (h *home) newInstance(guest bool) (instance, error) {
 	h.onClose(in.agent.Close)
 	in.agent.Install(h.features(in.agent.Services())...)
 	in.modules, err = h.modules(in.agent.Services())
-	for _, module := range in.modules {
-		in.agent.Install(module.Feature)
-	}
+	in.agent.Install(in.modules...)
 	in.agent.Install(brief.New(in.agent.Services(), in.modules))
 	return in, badSettings(err)
 }

@@ -21,7 +21,6 @@ import (
 	"bridge/channels"
 	"bridge/console/httpchat"
 	"bridge/db"
-	"bridge/modules"
 )
 
 // Channel is the name under which the API's chats are stored.
@@ -34,7 +33,7 @@ type Parts struct {
 	Token   string
 	Desk    *httpchat.Desk
 	Inbox   channels.Inbox
-	Modules []modules.Module
+	Modules []feature.Feature
 	// Channels names those that this instance is set up to serve, and Health reports on all.
 	Channels []string
 	Health   func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
@@ -71,7 +70,7 @@ func (a *api) handler() http.Handler {
 	huma.Register(a, huma.Operation{OperationID: "list-modules", Method: http.MethodGet, Path: "/api/modules", Summary: "List the modules that are on"}, a.listModules)
 	for _, module := range a.Modules {
 		if module.Routes != nil {
-			module.Routes(modules.API{API: a.API, Env: a.env, Do: a.do})
+			module.Routes(feature.API{API: a.API, Env: a.env, Do: a.do})
 		}
 	}
 	return routes
@@ -144,7 +143,7 @@ type ModuleList struct {
 func (a *api) listModules(context.Context, *struct{}) (*answer[ModuleList], error) {
 	list := ModuleList{Modules: []string{}}
 	for _, module := range a.Modules {
-		list.Modules = append(list.Modules, module.ID)
+		list.Modules = append(list.Modules, module.Module)
 	}
 	return &answer[ModuleList]{list}, nil
 }

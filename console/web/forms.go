@@ -15,11 +15,11 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/feature"
 	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/console/httpchat"
 	"bridge/db"
-	"bridge/modules"
 	"bridge/ops/doctor"
 )
 
@@ -44,7 +44,7 @@ func (c *console) form(v *visit) (url.Values, error) {
 // back leads to the page that the form names, or else the one that it was on, with a card to show.
 func (c *console) back(v *visit, cardID int64) error {
 	to, err := url.Parse(cmp.Or(v.URL.Query().Get("to"), v.Referer()))
-	if err != nil || !slices.ContainsFunc(c.pages, func(p modules.Page) bool { return p.Path == to.Path }) {
+	if err != nil || !slices.ContainsFunc(c.pages, func(p feature.Page) bool { return p.Path == to.Path }) {
 		to = &url.URL{Path: "/"}
 	}
 	query := to.Query()

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/feature"
 	"bridge/db"
 	"bridge/internal/text"
-	"bridge/modules"
 )
 
 // functions are those that a template may call. The catalogue's test finds the keys that follow
@@ -57,8 +57,8 @@ func (c *console) showDoor(v *visit, status int, d door) {
 // frame is what stands around a page.
 type frame struct {
 	action.Env
-	Here    modules.Page
-	Tabs    []modules.Page
+	Here    feature.Page
+	Tabs    []feature.Page
 	Waiting int
 	Tree    []branch
 	// Card is the one that a form has just led to.
@@ -66,12 +66,12 @@ type frame struct {
 	Content template.HTML
 }
 
-func (c *console) permitted(env action.Env, page modules.Page) bool {
+func (c *console) permitted(env action.Env, page feature.Page) bool {
 	capability, known := c.Core.Cards().Capability(page.Capability)
 	return page.Capability == "" || known && env.May(capability)
 }
 
-func (c *console) showing(page modules.Page) handler {
+func (c *console) showing(page feature.Page) handler {
 	parsed := parse(page.Template)
 	return func(v *visit) error {
 		if !c.permitted(v.env, page) {
@@ -83,7 +83,7 @@ func (c *console) showing(page modules.Page) handler {
 			return err
 		}
 		f := frame{Env: v.env, Here: page, Content: template.HTML(content.String())}
-		f.Tabs = slices.DeleteFunc(slices.Clone(c.pages), func(p modules.Page) bool { return !c.permitted(v.env, p) })
+		f.Tabs = slices.DeleteFunc(slices.Clone(c.pages), func(p feature.Page) bool { return !c.permitted(v.env, p) })
 		waiting, err := c.DB.ListPendingCards(ctx, &v.env.Person.ID, nil)
 		if f.Waiting = len(waiting); err == nil {
 			f.Tree, err = tree(ctx, v.env)

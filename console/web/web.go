@@ -22,7 +22,6 @@ import (
 	"bridge/internal/text"
 	"bridge/llm"
 	"bridge/llm/models"
-	"bridge/modules"
 )
 
 // Channel is the name under which the console's chats are stored.
@@ -33,7 +32,7 @@ type Parts struct {
 	feature.Services
 	Settings config.Config
 	Models   *models.Set
-	Modules  []modules.Module
+	Modules  []feature.Feature
 	Desk     *httpchat.Desk
 	Inbox    channels.Inbox
 	Health   func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
@@ -43,7 +42,7 @@ type Parts struct {
 
 type console struct {
 	Parts
-	pages  []modules.Page
+	pages  []feature.Page
 	frames templates
 }
 
@@ -57,22 +56,22 @@ func New(parts Parts) http.Handler {
 }
 
 func (c *console) routes() http.Handler {
-	own := func(path, title, capability, file string, show modules.Show) {
+	own := func(path, title, capability, file string, show feature.Show) {
 		source, _ := assets.ReadFile("pages/" + file + ".html") // the tests show every page
-		c.pages = append(c.pages, modules.Page{Path: path, Title: text.Key(title), Capability: capability, Template: string(source), Show: show})
+		c.pages = append(c.pages, feature.Page{Path: path, Title: text.Key(title), Capability: capability, Template: string(source), Show: show})
 	}
-	own("/", "Chat", "", "chat", modules.Showing(c.chat))
-	own("/actions", "Actions", "", "actions", modules.Showing(c.actions))
-	own("/hints", "Hints", "brief", "hints", modules.Showing(hints))
+	own("/", "Chat", "", "chat", feature.Showing(c.chat))
+	own("/actions", "Actions", "", "actions", feature.Showing(c.actions))
+	own("/hints", "Hints", "brief", "hints", feature.Showing(hints))
 	for _, module := range c.Modules {
 		c.pages = append(c.pages, module.Pages...)
 	}
-	own("/dialogs", "Dialogs", "", "dialogs", modules.Showing(dialogs))
-	own("/context", "Context", "", "context", modules.Showing(c.lastRequest))
-	own("/artifacts", "Artifacts", "artifacts", "artifacts", modules.Showing(artifacts))
-	own("/memory", "Memory", "memory", "memory", modules.Showing(memory))
-	own("/workspace", "Workspace", "", "workspace", modules.Showing(workspaces))
-	own("/settings", "Settings", "", "settings", modules.Showing(c.settings))
+	own("/dialogs", "Dialogs", "", "dialogs", feature.Showing(dialogs))
+	own("/context", "Context", "", "context", feature.Showing(c.lastRequest))
+	own("/artifacts", "Artifacts", "artifacts", "artifacts", feature.Showing(artifacts))
+	own("/memory", "Memory", "memory", "memory", feature.Showing(memory))
+	own("/workspace", "Workspace", "", "workspace", feature.Showing(workspaces))
+	own("/settings", "Settings", "", "settings", feature.Showing(c.settings))
 
 	routes := http.NewServeMux()
 	for _, page := range c.pages {

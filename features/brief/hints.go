@@ -10,10 +10,10 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/feature"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/modules"
 	"bridge/work"
 )
 
@@ -33,7 +33,7 @@ func (s service) keepWatch(ctx context.Context, claim *work.Claim) error {
 		if err != nil {
 			return err
 		}
-		modules.Sleep(ctx, claim, watchEvery)
+		claim.Sleep(ctx, watchEvery)
 	}
 	return ctx.Err()
 }
@@ -49,18 +49,18 @@ func (s service) hint(ctx context.Context, claim *work.Claim, settings db.HintSe
 	if err != nil || !env.May(capability) || quiet(settings, now.In(env.Zone).Hour()) {
 		return err
 	}
-	offered := make([][]modules.Hint, len(s.modules))
-	s.each(ctx, func(ctx context.Context, i int, m modules.Module) (err error) {
+	offered := make([][]feature.Hint, len(s.modules))
+	s.each(ctx, func(ctx context.Context, i int, m feature.Feature) (err error) {
 		if m.Hints != nil {
 			offered[i], err = m.Hints(ctx, env, now)
 		}
 		for j := range offered[i] {
-			offered[i][j].Key = m.ID + " " + offered[i][j].Key
+			offered[i][j].Key = m.Module + " " + offered[i][j].Key
 		}
 		return err
 	})
-	candidates := slices.DeleteFunc(slices.Concat(offered...), func(h modules.Hint) bool { return int32(h.Priority) < settings.Threshold })
-	slices.SortStableFunc(candidates, func(a, b modules.Hint) int { return cmp.Compare(b.Priority, a.Priority) })
+	candidates := slices.DeleteFunc(slices.Concat(offered...), func(h feature.Hint) bool { return int32(h.Priority) < settings.Threshold })
+	slices.SortStableFunc(candidates, func(a, b feature.Hint) int { return cmp.Compare(b.Priority, a.Priority) })
 	if len(candidates) == 0 {
 		return nil
 	}

@@ -10,13 +10,13 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/feature"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/text"
-	"bridge/modules"
 )
 
-// priorities is in the order of [modules.Priority].
+// priorities is in the order of [feature.Priority].
 var priorities = []string{"minor", "normal", "urgent"}
 
 type hintsInput struct {
@@ -30,7 +30,7 @@ type hintsInput struct {
 func settingsOf(ctx context.Context, env action.Env) (db.HintSetting, error) {
 	settings, err := env.DB.GetHintSettings(ctx, env.Person.ID)
 	if db.Missing(err) {
-		return db.HintSetting{PersonID: env.Person.ID, Threshold: int32(modules.Normal), CooldownMinutes: 30, QuietFrom: 22, QuietTo: 8}, nil
+		return db.HintSetting{PersonID: env.Person.ID, Threshold: int32(feature.Normal), CooldownMinutes: 30, QuietFrom: 22, QuietTo: 8}, nil
 	}
 	return settings, err
 }

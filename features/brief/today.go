@@ -17,7 +17,6 @@ import (
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/civil"
-	"bridge/modules"
 	"bridge/work"
 )
 
@@ -25,11 +24,11 @@ var capability = action.Capability{Name: "brief", Summary: "today's overview; hi
 
 type service struct {
 	feature.Services
-	modules []modules.Module
+	modules []feature.Feature
 }
 
 // New returns the feature for the modules that are on.
-func New(services feature.Services, on []modules.Module) feature.Feature {
+func New(services feature.Services, on []feature.Feature) feature.Feature {
 	s := service{services, on}
 	if !s.Guest {
 		s.Work.Handle(hintsKind, work.Options{Standing: true}, s.keepWatch)
@@ -58,14 +57,14 @@ func New(services feature.Services, on []modules.Module) feature.Feature {
 const moduleTimeout = 30 * time.Second
 
 // each calls fn for every module at once, and waits. A module that fails or panics stops no other.
-func (s service) each(ctx context.Context, fn func(ctx context.Context, i int, m modules.Module) error) {
+func (s service) each(ctx context.Context, fn func(ctx context.Context, i int, m feature.Feature) error) {
 	limited, cancel := context.WithTimeout(ctx, moduleTimeout)
 	defer cancel()
 	var asking sync.WaitGroup
 	for i, m := range s.modules {
 		asking.Go(func() {
 			if err := action.Safely(func() error { return fn(limited, i, m) }); err != nil && ctx.Err() == nil {
-				slog.Warn("a module did not answer", "module", m.ID, "error", err)
+				slog.Warn("a module did not answer", "module", m.Module, "error", err)
 			}
 		})
 	}
@@ -77,11 +76,11 @@ func (s service) today(ctx context.Context, env action.Env) (string, int, error)
 	now := time.Now().In(env.Zone)
 	start := civil.Midnight(now, 0)
 	parts := make([]string, len(s.modules))
-	s.each(ctx, func(ctx context.Context, i int, m modules.Module) error {
+	s.each(ctx, func(ctx context.Context, i int, m feature.Feature) error {
 		if m.Today == nil {
 			return nil
 		}
-		parts[i] = "⚠️ " + env.Say.Sprintf("The %s module did not answer.", m.ID)
+		parts[i] = "⚠️ " + env.Say.Sprintf("The %s module did not answer.", m.Module)
 		part, err := m.Today(ctx, env, start)
 		if err == nil {
 			parts[i] = part

@@ -4,16 +4,16 @@ import (
 	"context"
 	"testing"
 
-	"bridge/modules"
+	"bridge/agent/feature"
 )
 
 func TestAModuleThatPanicsStopsNoOther(t *testing.T) {
 	var answered string
-	service{modules: []modules.Module{{ID: "broken"}, {ID: "whole"}}}.each(t.Context(), func(_ context.Context, _ int, m modules.Module) error {
-		if m.ID == "broken" {
+	service{modules: []feature.Feature{{Module: "broken"}, {Module: "whole"}}}.each(t.Context(), func(_ context.Context, _ int, m feature.Feature) error {
+		if m.Module == "broken" {
 			panic("a fault")
 		}
-		answered = m.ID
+		answered = m.Module
 		return nil
 	})
 	if answered != "whole" {

@@ -14,7 +14,6 @@ import (
 	"bridge/agent/feature"
 	"bridge/config"
 	"bridge/db"
-	"bridge/modules"
 )
 
 // Capability is what a person needs to see or change the calendar.
@@ -38,9 +37,10 @@ func New(services feature.Services, settings config.Calendar, addresses ...strin
 	return &Service{services: services, settings: settings, addresses: addresses}
 }
 
-// Module returns what the calendar adds to Bridge.
-func (s *Service) Module() modules.Module {
-	return modules.Module{ID: "calendar", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints, Feature: feature.Feature{
+// Feature returns what the calendar adds to Bridge.
+func (s *Service) Feature() feature.Feature {
+	return feature.Feature{
+		Module: "calendar", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints,
 		Actions: []*action.Action{
 			s.createAction(), s.moveAction(), s.cancelAction(), s.agendaAction(), s.freeAction(),
 			s.sourcesAction(), s.addSourceAction(), s.removeSourceAction(),
@@ -50,7 +50,7 @@ func (s *Service) Module() modules.Module {
 			Name: "calendar", Args: "[day]", Summary: "Show or change your calendar",
 			Detached: true, Capability: Capability, Run: s.command,
 		}},
-	}}
+	}
 }
 
 type agendaRequest struct {
@@ -60,7 +60,7 @@ type agendaRequest struct {
 
 type agendaResponse struct{ Body Agenda }
 
-func (s *Service) routes(api modules.API) {
+func (s *Service) routes(api feature.API) {
 	huma.Get(api.API, "/api/calendar/agenda", func(ctx context.Context, req *agendaRequest) (*agendaResponse, error) {
 		env, err := api.Permitted(ctx, Capability)
 		if err != nil {
@@ -90,7 +90,7 @@ func (s *Service) today(ctx context.Context, env action.Env, day time.Time) (str
 
 const soon = 15 * time.Minute
 
-func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hints []modules.Hint, err error) {
+func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hints []feature.Hint, err error) {
 	agenda, err := s.agendaFor(ctx, env, now.In(env.Zone))
 	// latest is the busy event that ends last of those so far.
 	var latest Event
@@ -99,14 +99,14 @@ func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hin
 			continue
 		}
 		if e.Start.After(now) && e.Start.Sub(now) <= soon {
-			hints = append(hints, modules.Hint{
-				Key: "calendar start " + e.occasion(), Priority: modules.Urgent, Outside: true,
+			hints = append(hints, feature.Hint{
+				Key: "calendar start " + e.occasion(), Priority: feature.Urgent, Outside: true,
 				Text: env.Say.Sprintf("%s starts at %s.", e.label(env.Say), e.Start.Format(clockLayout)),
 			})
 		}
 		if e.Busy && e.Start.After(now) && e.Start.Before(latest.End) && e.occasion() != latest.occasion() {
-			hints = append(hints, modules.Hint{
-				Key: "calendar clash " + latest.occasion() + e.occasion(), Priority: modules.Normal, Outside: true,
+			hints = append(hints, feature.Hint{
+				Key: "calendar clash " + latest.occasion() + e.occasion(), Priority: feature.Normal, Outside: true,
 				Text:   env.Say.Sprintf("%s clashes with %s on %s.", e.label(env.Say), latest.label(env.Say), describeTimes(env.Say, e.Occurrence)),
 				Accept: &db.PreparedCall{Action: "calendar_free", Input: `{"from":"` + e.Start.Format(time.DateOnly) + `"}`},
 				Offer:  env.Say.Sprintf("Find free time"),

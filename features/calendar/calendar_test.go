@@ -27,7 +27,6 @@ import (
 	"bridge/internal/secrets"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
-	"bridge/modules"
 )
 
 func TestMain(m *testing.M) { os.Exit(dbtest.Run(m)) }
@@ -67,7 +66,7 @@ func login(address string) config.Calendar {
 
 // try previews and applies an action, and returns all that it said and its undoing.
 func (f *fixture) try(id, input string) (said string, undo func() error, err error) {
-	actions := f.Module().Actions
+	actions := f.Feature().Actions
 	a := actions[slices.IndexFunc(actions, func(a *action.Action) bool { return a.ID == "calendar_"+id })]
 	f.forget()
 	preview, err := a.Preview(f.t.Context(), f.env, input)
@@ -348,7 +347,7 @@ func TestFreeTime(t *testing.T) {
 func TestHintsBriefAndRouteAreTheOwnersUntilGranted(t *testing.T) {
 	f := newFixture(t, config.Calendar{URL: saved(t, busyDay)})
 	_, api := humatest.New(t)
-	f.routes(modules.API{API: api, Env: func(context.Context) (action.Env, error) { return f.env, nil }})
+	f.routes(feature.API{API: api, Env: func(context.Context) (action.Env, error) { return f.env, nil }})
 	look := func() (texts []string, brief string, agenda Agenda) {
 		hints, err := f.hints(t.Context(), f.env, march(15, 8, 50))
 		must(t, err)

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/feature"
 	"bridge/internal/civil"
 	"bridge/internal/text"
-	"bridge/modules"
 )
 
 //go:embed page.html
@@ -28,8 +28,8 @@ type dayPlan struct {
 	Events    []Event
 }
 
-func (s *Service) pages() []modules.Page {
-	return []modules.Page{{Path: "/agenda", Title: text.Key("Agenda"), Capability: Capability.Name, Template: agendaTemplate, Show: modules.Showing(s.week)}}
+func (s *Service) pages() []feature.Page {
+	return []feature.Page{{Path: "/agenda", Title: text.Key("Agenda"), Capability: Capability.Name, Template: agendaTemplate, Show: feature.Showing(s.week)}}
 }
 
 func (s *Service) week(ctx context.Context, env action.Env, query url.Values) (w week, err error) {

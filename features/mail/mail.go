@@ -12,7 +12,6 @@ import (
 	"bridge/config"
 	"bridge/internal/mailio"
 	"bridge/llm"
-	"bridge/modules"
 )
 
 var capability = action.Capability{
@@ -27,19 +26,20 @@ type service struct {
 }
 
 // New checks the settings, and uses no network. save stores a replaced OAuth refresh token.
-func New(services feature.Services, settings config.Email, save func(context.Context, string) error) (modules.Module, error) {
+func New(services feature.Services, settings config.Email, save func(context.Context, string) error) (feature.Feature, error) {
 	account, err := mailio.NewAccount("modules.mail", settings, save)
 	if err != nil {
-		return modules.Module{}, err
+		return feature.Feature{}, err
 	}
 	s := &service{Services: services, account: account}
-	return modules.Module{ID: "mail", Today: s.today, Hints: s.hints, Feature: feature.Feature{
+	return feature.Feature{
+		Module: "mail", Today: s.today, Hints: s.hints,
 		Actions: s.actions(), Finders: []action.Finder{{Capability: capability, Find: s.find}},
 		Commands: []command.Command{{
 			Name: "mail", Args: "[words | triage | send ADDRESS SUBJECT]", Summary: "Show your mailbox",
 			Detached: true, Capability: capability, Run: s.command,
 		}},
-	}}, nil
+	}, nil
 }
 
 func (s *service) actions() []*action.Action {

@@ -13,9 +13,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/feature"
 	"bridge/channels/markup"
 	"bridge/internal/text"
-	"bridge/modules"
 )
 
 const (
@@ -89,15 +89,15 @@ func (s *service) today(ctx context.Context, env action.Env, day time.Time) (str
 }
 
 // hints offers the latest mails that have waited two days, or four hours if they are urgent.
-func (s *service) hints(ctx context.Context, env action.Env, now time.Time) (hints []modules.Hint, _ error) {
+func (s *service) hints(ctx context.Context, env action.Env, now time.Time) (hints []feature.Hint, _ error) {
 	items, err := s.waiting(ctx, env, now)
 	for _, m := range items {
-		wait, priority := 48*time.Hour, modules.Normal
+		wait, priority := 48*time.Hour, feature.Normal
 		if m.verdict != nil && m.verdict.Urgent {
-			wait, priority = 4*time.Hour, modules.Urgent
+			wait, priority = 4*time.Hour, feature.Urgent
 		}
 		if read, err := command.Do("mail_read", one{m.id}); err == nil && now.Sub(m.Arrived) >= wait && len(hints) < hintedMails {
-			hints = append(hints, modules.Hint{
+			hints = append(hints, feature.Hint{
 				Key: "mail unanswered " + m.key, Priority: priority, Outside: true, Accept: read.Do, Offer: env.Say.Sprintf("Read it"),
 				Text: env.Say.Sprintf("The mail %q from %s has had no answer since %s.", m.subject(env), m.sender(), m.arrival(env)),
 			})

@@ -16,7 +16,6 @@ import (
 	"bridge/db"
 	"bridge/internal/civil"
 	"bridge/internal/text"
-	"bridge/modules"
 	"bridge/work"
 )
 
@@ -36,7 +35,7 @@ func (s service) keepTime(ctx context.Context, claim *work.Claim) error {
 		if err != nil {
 			return err
 		}
-		modules.Sleep(ctx, claim, wait)
+		claim.Sleep(ctx, wait)
 	}
 	return ctx.Err()
 }

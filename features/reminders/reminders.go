@@ -14,7 +14,6 @@ import (
 	"bridge/db"
 	"bridge/internal/text"
 	"bridge/llm"
-	"bridge/modules"
 	"bridge/work"
 )
 
@@ -33,19 +32,20 @@ const (
 type service struct{ feature.Services }
 
 // New returns the module.
-func New(services feature.Services) modules.Module {
+func New(services feature.Services) feature.Feature {
 	s := service{services}
 	if !s.Guest {
 		s.Work.Handle(clockKind, work.Options{Standing: true}, s.keepTime)
 	}
-	return modules.Module{ID: "reminders", Today: today, Feature: feature.Feature{
+	return feature.Feature{
+		Module: "reminders", Today: today,
 		Actions: s.actions(), Finders: []action.Finder{{Capability: capability, Find: find}},
 		Commands: []command.Command{
 			{Name: "remind", Args: "[WHEN TEXT]", Summary: "Set, list and move reminders", Menu: true, Capability: capability, Run: s.remindCommand},
 			{Name: "reminded", AtOnce: true, Run: s.remindedCommand},
 		},
 		Resumed: s.rewind, ZoneChanged: s.followZone, Tidy: s.DB.PruneReminders,
-	}}
+	}
 }
 
 func (s service) actions() []*action.Action {

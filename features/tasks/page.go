@@ -7,9 +7,9 @@ import (
 	"net/url"
 
 	"bridge/agent/action"
+	"bridge/agent/feature"
 	"bridge/features/tasks/task"
 	"bridge/internal/text"
-	"bridge/modules"
 )
 
 //go:embed page.html
@@ -33,8 +33,8 @@ type column struct {
 	Total  int
 }
 
-func (s *Service) pages() []modules.Page {
-	return []modules.Page{{Path: "/tasks", Title: text.Key("Tasks"), Capability: Capability.Name, Template: boardTemplate, Show: modules.Showing(s.board)}}
+func (s *Service) pages() []feature.Page {
+	return []feature.Page{{Path: "/tasks", Title: text.Key("Tasks"), Capability: Capability.Name, Template: boardTemplate, Show: feature.Showing(s.board)}}
 }
 
 func (s *Service) board(ctx context.Context, env action.Env, query url.Values) (b boardPage, err error) {

@@ -9,8 +9,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"bridge/agent/action"
+	"bridge/agent/feature"
 	"bridge/features/tasks/task"
-	"bridge/modules"
 )
 
 // TaskUpdate is the body of a PATCH.
@@ -19,7 +19,7 @@ type TaskUpdate struct {
 	task.Change
 }
 
-func (s *Service) routes(api modules.API) {
+func (s *Service) routes(api feature.API) {
 	type named struct {
 		ID string `path:"id"`
 	}
@@ -66,7 +66,7 @@ func (s *Service) routes(api modules.API) {
 
 type answer[Body any] struct{ Body Body }
 
-func route[In, Out any](api modules.API, method, path, id string, handle func(context.Context, action.Env, *In) (Out, error)) {
+func route[In, Out any](api feature.API, method, path, id string, handle func(context.Context, action.Env, *In) (Out, error)) {
 	operation := huma.Operation{OperationID: id, Method: method, Path: "/api/tasks" + path, Tags: []string{"tasks"}}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
 		env, err := api.Permitted(ctx, Capability)
@@ -82,7 +82,7 @@ func route[In, Out any](api modules.API, method, path, id string, handle func(co
 }
 
 // change takes an action through the gate, and returns the task as that has left it.
-func change[In any](ctx context.Context, s *Service, api modules.API, env action.Env, id string, input In) (task.Task, error) {
+func change[In any](ctx context.Context, s *Service, api feature.API, env action.Env, id string, input In) (task.Task, error) {
 	encoded, err := json.Marshal(input)
 	if err != nil {
 		return task.Task{}, err

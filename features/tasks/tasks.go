@@ -20,7 +20,6 @@ import (
 	"bridge/features/tasks/tracker"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
-	"bridge/modules"
 )
 
 var (
@@ -47,15 +46,16 @@ func New(services feature.Services, settings config.Tasks) *Service {
 }
 
 // Module is the service's way into Bridge.
-func (s *Service) Module() modules.Module {
-	return modules.Module{ID: "tasks", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints, Feature: feature.Feature{
+func (s *Service) Feature() feature.Feature {
+	return feature.Feature{
+		Module: "tasks", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints,
 		Actions: s.actions(), JobEnded: s.jobEnded, Finders: []action.Finder{{Capability: Capability, Find: s.find}},
 		Commands: []command.Command{{
 			Name: "tasks", Args: "[words | add TITLE]", Summary: "Show the task board", Menu: true,
 			Detached: true, Capability: Capability, Run: s.command,
 		}},
 		Tidy: func(ctx context.Context) error { return s.services.DB.PruneTaskCaches(ctx, time.Now().Add(-keptFor)) },
-	}}
+	}
 }
 
 // Refusal is an error that the asker can put right. Status is its HTTP status.

@@ -9,10 +9,10 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/feature"
 	"bridge/channels/markup"
 	"bridge/features/tasks/task"
 	"bridge/internal/text"
-	"bridge/modules"
 )
 
 // details words a task's fields, as plain text.
@@ -95,16 +95,16 @@ func (s *Service) today(ctx context.Context, env action.Env, day time.Time) (str
 	return withWarnings(env, lines, page), nil
 }
 
-func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hints []modules.Hint, _ error) {
+func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hints []feature.Hint, _ error) {
 	page, err := s.dueBy(ctx, env, now.In(env.Zone).AddDate(0, 0, -1))
 	// Only the latest few, so that a neglected board is no flood.
 	for _, t := range page.Tasks[max(len(page.Tasks)-5, 0):] {
-		hint := modules.Hint{
-			Key: fmt.Sprint("overdue ", shortID(env, t), " ", t.Due), Priority: modules.Normal, Outside: t.Outside,
+		hint := feature.Hint{
+			Key: fmt.Sprint("overdue ", shortID(env, t), " ", t.Due), Priority: feature.Normal, Outside: t.Outside,
 			Text: env.Say.Sprintf("The task %q was due on %s.", text.Line(t.Title, 120), t.Due),
 		}
 		if t.Priority == task.Urgent {
-			hint.Priority = modules.Urgent
+			hint.Priority = feature.Urgent
 		}
 		if done, err := command.Do("update_task", Update{ID: shortID(env, t), Change: task.Change{Status: new("done")}}); err == nil && t.Source == task.Local {
 			hint.Accept, hint.Offer = done.Do, env.Say.Sprintf("Mark done")

@@ -1,0 +1,29 @@
+package feature
+
+import (
+	"bridge/db"
+)
+
+// Hint is something that a person may want to act on.
+type Hint struct {
+	// Key is the same for the same occasion, which is hinted at only once.
+	Key      string
+	Priority Priority
+	// Text is one plain sentence. Outside says that it quotes someone else.
+	Text    string
+	Outside bool
+	// Accept, if not nil, is proposed through the gate when the hint is accepted. Offer is that
+	// button's label.
+	Accept *db.PreparedCall
+	Offer  string
+}
+
+// Priority is how much a hint matters.
+type Priority int
+
+// The priorities, in rising order.
+const (
+	Minor Priority = iota + 1
+	Normal
+	Urgent
+)
