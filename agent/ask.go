@@ -10,6 +10,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/dialog"
 	"bridge/agent/prompt"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -85,7 +86,7 @@ func (d *draft) completeUnseen(ctx context.Context, req llm.Request, show func(s
 	path = path.With(d.entries, d.dialog.Length).Last(d.assistant.ContextMessages, start)
 	d.latest = path.Latest()
 	local := d.mayReadFiles(d.profile)
-	d.localOnly = local && path.LocalOnly()
+	d.answerMark = trust.Of(false, local && path.Mark().IsPrivate())
 	lead, others := req.Messages, false
 	if !d.env.Chat.Private() {
 		// To the asker, what others in a group have written is outside text.
@@ -99,9 +100,10 @@ func (d *draft) completeUnseen(ctx context.Context, req llm.Request, show func(s
 				return response, cmp.Or(err, errCompacted)
 			}
 		}
-		history, tainted := path.Fit(budget, start, local)
-		tainted = tainted || others
-		req.Messages, d.current.SawOutside, d.env.Turn.Tainted = slices.Concat(lead, history), tainted, tainted
+		history, mark := path.Fit(budget, start, local)
+		req.Messages = slices.Concat(lead, history)
+		d.env.Turn.InView = mark.With(trust.OutsideIf(others))
+		d.current.SawOutside = d.env.Turn.InView.IsOutside()
 		var sent llm.Request
 		sent, response, err = d.respond(ctx, req, show)
 		d.record(sent, path, len(history), response.Usage, err)
@@ -134,24 +136,23 @@ func historyBudget(contextTokens int, req llm.Request) int64 {
 func (d *draft) answer(response llm.Response) channels.Reply {
 	m, turn := response.Message, &d.current
 	m.Text = d.Redactor.Known(m.Text)
-	d.add(dialog.Entry{Role: db.RoleAssistant, Text: m.Text, Calls: m.Calls, Extra: m.Extra, LocalOnly: d.localOnly})
+	d.add(dialog.Entry{Role: db.RoleAssistant, Text: m.Text, Calls: m.Calls, Extra: m.Extra, Mark: d.answerMark})
 	turn.Steps++
 	if response.Truncated {
 		d.notices = append(d.notices, d.env.Say.Sprintf("This answer was cut off at the model's length limit."))
 	}
 	if len(m.Calls) == 0 {
-		d.finish(markup.Speech(m.Text), d.localOnly)
+		d.finish(markup.Speech(m.Text), d.answerMark)
 	}
 	return channels.Reply{Markdown: m.Text}
 }
 
-// finish ends the turn. speech is what is read aloud, if the asker wants that. localOnly says that it
-// draws on a received file.
-func (d *draft) finish(speech string, localOnly bool) {
+// finish ends the turn. speech is what is read aloud, if the asker wants that. mark is its mark.
+func (d *draft) finish(speech string, mark trust.Mark) {
 	d.current.State = db.TurnStateDone
 	switch {
 	case !d.speaks():
-	case localOnly && !d.SpeakerIsLocal && !slices.Contains(d.env.Policy.Grants, action.ConsentGrant):
+	case mark.IsPrivate() && !d.SpeakerIsLocal && !slices.Contains(d.env.Policy.Grants, action.ConsentGrant):
 		d.notices = append(d.notices, d.env.Say.Sprintf("This draws on a received file, so it is not sent to the speech server."))
 	default:
 		d.current.ToSpeak = speech

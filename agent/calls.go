@@ -100,7 +100,7 @@ func (d *draft) addResults(asked []llm.Call, stored []db.ListMessageCallsRow) {
 	for i, row := range stored {
 		entry := dialog.Entry{
 			Role: db.RoleResult, CallID: asked[i].ID, Text: action.Result(row.Call, d.env.PageBytes),
-			Failed: row.Call.State == db.CallStateFailed, Outside: row.Call.Outside, LocalOnly: row.Call.LocalOnly,
+			Failed: row.Call.State == db.CallStateFailed, Mark: action.MarkOf(row.Call),
 		}
 		if d.env.Small() && entry.Failed {
 			entry.Text = d.cards.InSmallWords(entry.Text)

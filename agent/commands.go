@@ -3,6 +3,7 @@ package agent
 import (
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/trust"
 )
 
 const (
@@ -42,7 +43,7 @@ func (a *Agent) coreCommands() []command.Command {
 }
 
 // chatSettings is the capability of changing how one dialog is answered.
-var chatSettings = action.Capability{Name: "chat", Summary: "this dialog's model, variables, branch; time zone; usage and cost", Foreground: true}
+var chatSettings = action.Capability{Name: "chat", Summary: "this dialog's model, variables, branch; time zone; usage and cost", Foreground: true, From: trust.Own}
 
 func (a *Agent) coreActions() []*action.Action {
 	return []*action.Action{

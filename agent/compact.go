@@ -55,14 +55,15 @@ func (d *draft) summariseInPlace(ctx context.Context, req llm.Request, older dia
 	if err != nil || !utility.SharesCacheWith(d.profile) || !d.profile.Local || older.Tokens() > budget {
 		return summary, err
 	}
-	history, outside := older.Fit(budget, 0, true)
+	history, mark := older.Fit(budget, 0, true)
 	req.Messages = slices.Concat(req.Messages, history, []llm.Message{{Role: llm.User, Text: "[" + summaryPrompt + "]"}})
 	req.Tools = barring(req.Tools, func(string) bool { return true })
 	_, response, err := d.callModel(ctx, req, nil)
 	if err != nil || len(response.Message.Calls) > 0 {
 		return summary, err
 	}
-	summary = db.Summary{Text: prompt.WithoutMarkup(response.Message.Text), Outside: outside, LocalOnly: older.LocalOnly()}
+	summary.Text = prompt.WithoutMarkup(response.Message.Text)
+	summary.Outside, summary.LocalOnly = mark.IsOutside(), older.Mark().IsPrivate()
 	return summary, nil
 }
 
@@ -73,7 +74,7 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 		return summary, err
 	}
 	// What the utility model may not read is left to the dialog's own, or else left out.
-	if (dialog.Path{Summary: &summary, Entries: entries}).LocalOnly() && !d.mayReadFiles(profile) && d.mayReadFiles(d.profile) {
+	if (dialog.Path{Summary: &summary, Entries: entries}).Mark().IsPrivate() && !d.mayReadFiles(profile) && d.mayReadFiles(d.profile) {
 		profile = d.profile
 	}
 	local := d.mayReadFiles(profile)
@@ -88,11 +89,11 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 		}
 		for ; len(entries) > 0 && transcript.Len() < room*3/4; entries = entries[1:] {
 			e := entries[0]
-			summary.Outside = summary.Outside || e.Outside
-			if e.LocalOnly && !local {
+			summary.Outside = summary.Outside || e.Mark.IsOutside()
+			if e.Mark.IsPrivate() && !local {
 				continue
 			}
-			summary.LocalOnly = summary.LocalOnly || e.LocalOnly
+			summary.LocalOnly = summary.LocalOnly || e.Mark.IsPrivate()
 			said := []string{e.Preface + e.Text}
 			for _, call := range e.Calls {
 				said = append(said, call.Name+" "+call.Input)

@@ -10,6 +10,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/dialog"
 	"bridge/agent/prompt"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/assistant"
 	"bridge/internal/text"
@@ -35,8 +36,8 @@ type draft struct {
 	transcripts, notices []string
 	// latest is the end of the conversation, once a request has been made of it.
 	latest dialog.Latest
-	// localOnly says that the request held what only a local model may read, as its answer then may.
-	localOnly bool
+	// answerMark is private if the request held private text, which its answer may repeat.
+	answerMark trust.Mark
 	// final says that nothing is left to do after this step.
 	final bool
 	// spent is the usage that has yet to be stored.
@@ -73,14 +74,16 @@ func (d *draft) setUp(ctx context.Context) (trouble, err error) {
 	}
 	d.answerer, trouble = d.answererOf(env)
 	d.env = d.narrow(ctx, env, d.current.OnlyThese)
-	d.env.Turn.ReadOutside, d.env.Turn.Tainted = d.current.ReadOutside, d.current.SawOutside
+	d.env.Turn.ReadOutside, d.env.Turn.InView = d.current.ReadOutside, trust.OutsideIf(d.current.SawOutside)
 	d.env.Turn.Withholds = d.dialog.HeadLocalOnly && slices.ContainsFunc(d.Models.All(), func(p *models.Profile) bool { return !d.mayReadFiles(p) })
 	return cmp.Or(env.Permits(action.Basics), trouble), nil
 }
 
+// add appends an entry to the turn. One that has no mark is in the core's own words.
 func (d *draft) add(entry dialog.Entry) {
+	entry.Mark = entry.Mark.With(trust.Own)
 	d.entries = append(d.entries, entry)
-	d.current.ReadOutside = d.current.ReadOutside || entry.Outside
+	d.current.ReadOutside = d.current.ReadOutside || entry.Mark.IsOutside()
 }
 
 func (d *draft) write(fn func(ctx context.Context, tx *db.Tx, turn int64) error) {
@@ -101,7 +104,7 @@ func (d *draft) take(line []db.ListWaitingRow, budget int64) {
 		}
 		in := prompt.Receive(m, row.Person.Name, d.env.Zone)
 		before, after := d.wording.Around(in.Time)
-		entry := dialog.Entry{Role: db.RoleUser, Source: source(m), Preface: in.Preface + before, Text: in.Text, Postscript: after, Outside: in.Outside}
+		entry := dialog.Entry{Role: db.RoleUser, Source: source(m), Preface: in.Preface + before, Text: in.Text, Postscript: after, Mark: in.Mark}
 		if budget -= entry.Tokens(); budget < 0 && i > 0 {
 			return
 		}

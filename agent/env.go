@@ -10,6 +10,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/people"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/assistant"
@@ -118,7 +119,7 @@ func (who answerer) narrow(ctx context.Context, env action.Env, only []string) a
 	} else if allowed != nil {
 		only = allowed
 	}
-	env.Turn = &action.Turn{Only: only}
+	env.Turn = &action.Turn{Only: only, InView: trust.Own}
 	if who.profile != nil {
 		reader, _ := who.profile.Acting()
 		env.Turn.Local, env.Turn.Small = reader.Local, reader.IsSmall(ctx)

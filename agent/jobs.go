@@ -35,14 +35,14 @@ func (a *Agent) StartJob(ctx context.Context, tx *db.Tx, env action.Env, task fe
 	first := db.SubmitInboundParams{ChatID: chat.ID, PersonID: env.Person.ID, DialogID: &dialog}
 	first.Message.Text = a.Redactor.Text(task.Task)
 	first.Prepared = db.Prepared{
-		Tainted: task.Tainted || env.Tainted(),
+		Tainted: task.From.IsOutside() || env.InView().IsOutside(),
 		Notes:   []string{"This is a background job. Nobody answers questions: do it, and end with a report"},
 	}
 	if env.Turn != nil {
 		first.Prepared.Only = env.Turn.Only
 	}
-	if task.Outside != "" {
-		first.Message.Quotes = a.redactQuotes([]channels.Quote{{Kind: channels.Quoted, Text: task.Outside}})
+	if task.Material != "" {
+		first.Message.Quotes = a.redactQuotes([]channels.Quote{{Kind: channels.Quoted, Text: task.Material}})
 	}
 	job, err = tx.CreateJob(ctx, db.CreateJobParams{DialogID: dialog, ParentID: &env.Dialog.ID, ChatID: chat.ID, PersonID: env.Person.ID, Title: title, Ref: task.Ref})
 	return job, cmp.Or(err, a.submit(ctx, tx, first))

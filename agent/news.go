@@ -7,7 +7,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/dialog"
-	"bridge/agent/prompt"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 )
@@ -43,14 +43,14 @@ func (d *draft) takeNews(ctx context.Context) error {
 			note.Text = text.Clip(note.Text, share) + "…"
 		}
 		if note.Outside {
-			note.Text = prompt.Outside("update", note.Text)
+			note.Text = trust.Quote("update", note.Text)
 		}
-		news = append(news, dialog.Entry{Role: db.RoleNote, Text: "[Update] " + note.Text, Outside: note.Outside, LocalOnly: note.LocalOnly})
+		news = append(news, dialog.Entry{Role: db.RoleNote, Text: "[Update] " + note.Text, Mark: trust.Of(note.Outside, note.LocalOnly)})
 		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.DeleteNote(ctx, note.ID) })
 	}
 	for _, call := range calls {
 		if told := action.News(call, share); told != "" {
-			news = append(news, dialog.Entry{Role: db.RoleNote, Text: told, Outside: call.Outside, LocalOnly: call.LocalOnly})
+			news = append(news, dialog.Entry{Role: db.RoleNote, Text: told, Mark: action.MarkOf(call)})
 		}
 		d.markTold(call)
 	}

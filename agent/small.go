@@ -10,6 +10,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/prompt"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/text"
@@ -58,7 +59,7 @@ func (d *draft) noteRelated(ctx context.Context) {
 
 // describeRelated quotes no outside text, only those of the user's own words that it has.
 func describeRelated(found action.Found) string {
-	if found.Outside {
+	if found.From.IsOutside() {
 		found.Text = found.Shared.String()
 	}
 	return found.Describe()
@@ -191,12 +192,12 @@ func (d *draft) endsWithReceipts(calls []db.ListMessageCallsRow) bool {
 // finishWithReceipts ends the turn without an answer.
 func (d *draft) finishWithReceipts(calls []db.ListMessageCallsRow) {
 	var said []string
-	var localOnly bool
+	var mark trust.Mark
 	for _, row := range calls {
-		localOnly = localOnly || row.Call.LocalOnly
+		mark = mark.With(action.MarkOf(row.Call))
 		said = append(said, row.Call.Preview.Target+": "+row.Call.Result)
 	}
-	d.finish(strings.Join(said, "\n"), localOnly)
+	d.finish(strings.Join(said, "\n"), mark)
 	d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
 		// An empty reply says nothing, but ends a letter that waits for the rest of the turn.
 		return d.Chats.Post(ctx, tx, d.env.Chat.ID, channels.Reply{Anchor: d.current.Anchor, Interim: d.current.ToSpeak != ""})

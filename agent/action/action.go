@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/llm"
@@ -31,6 +32,8 @@ type Capability struct {
 	// Summary is its line in the prompt, in a few words. It is empty if all its actions are
 	// everyday ones, so that there is nothing to load.
 	Summary string
+	// From is the mark of each preview, result and error of an apply that states none. Left out, it is outside.
+	From trust.Mark
 	// Rank orders the tools of a small model, which favours those that come first. 1 is first, and 0 last.
 	Rank int
 	// Mentions is a pattern for the words, in any language, by which an answer names its changes.
@@ -55,8 +58,8 @@ type Preview struct {
 	Leaves string
 	// Before is what Restore needs. It is committed before the apply.
 	Before []byte
-	// Outside marks a Target that someone else wrote. The call is then outside text, however it ends.
-	Outside bool
+	// From says where the Target and the Detail came from. The call keeps this mark, however it ends.
+	From trust.Mark
 	// Apply does what the preview has worked out, for a Spec that has no Apply of its own. It is
 	// always that of a fresh preview with the same Stamp, made in the transaction if there is one.
 	Apply func() (Outcome, error)
@@ -66,8 +69,8 @@ type Preview struct {
 type Outcome struct {
 	// Text goes to the model and onto the receipt.
 	Text string
-	// Outside marks a Text that someone else wrote.
-	Outside bool
+	// From says where the Text came from.
+	From trust.Mark
 	// Stamp is the state in which the target was left.
 	Stamp string
 	// Files are sent to the chat.
@@ -75,19 +78,6 @@ type Outcome struct {
 	// Then, if not nil, commits with the result. It may run more than once, and then commits once.
 	Then func(context.Context, *db.Tx) error
 }
-
-// Outside marks an error that may quote someone else, as Outcome.Outside marks a result. It
-// leaves nil as it is.
-func Outside(err error) error {
-	if err == nil {
-		return nil
-	}
-	return outsideError{err}
-}
-
-type outsideError struct{ error }
-
-func (e outsideError) Unwrap() error { return e.error }
 
 // Partly marks the error of an Apply that has made some of its change, which can then be undone.
 // It leaves nil as it is.

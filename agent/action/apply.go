@@ -148,11 +148,12 @@ func (s *settlement) applyCall(ctx context.Context, call *db.Call, now checked) 
 		if err == nil && s.card.Quiet && len(outcome.Files) > 0 {
 			outcome, err = inline(outcome)
 		}
-		if call.LocalOnly = env.call.localOnly; err != nil {
+		call.LocalOnly = false // The apply's own record decides, since confirming may have given consent.
+		if err != nil {
 			s.fail(env, call, err)
 			return Outcome{}, err
 		}
-		s.conclude(call, outcome)
+		s.conclude(env, call, outcome)
 		return outcome, nil
 	}}
 	if call.Preview.Undoable = now.preview.Undoable; call.Preview.Undoable {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/agent/trust"
 	"bridge/db"
 )
 
@@ -102,15 +103,15 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	}
 	a := now.action
 	c.setPreview(&p.Call, now)
-	p.LocalOnly = env.call.localOnly
-	p.Outside, p.Changes = now.preview.Outside, a.Risk > Read && !a.Navigates
+	addMark(&p.Call, now.preview.From.With(env.call.mark))
+	p.Changes = a.Risk > Read && !a.Navigates
 	p.Preview.Carries = a.Risk > Read && env.Turn != nil && env.Turn.Withholds
 	need, err := needs(ctx, env, a, p.Call)
 	if p.need = max(p.need, need); err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
 		return err
 	}
 	outcome, err := now.apply(ctx, env, p.Input)
-	if p.LocalOnly = env.call.localOnly; err != nil {
+	if err != nil {
 		return err
 	}
 	// Otherwise the files of all the step's calls would be in memory at once.
@@ -118,7 +119,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 		return err
 	}
 	p.outcome, p.Preview.Sends = outcome, len(outcome.Files) > 0
-	c.conclude(&p.Call, outcome)
+	c.conclude(env, &p.Call, outcome)
 	return nil
 }
 
@@ -127,12 +128,12 @@ func needs(ctx context.Context, env Env, a *Action, call db.Call) (need, error) 
 	switch {
 	case a.Risk > Medium || call.Preview.Guarded || a.Risk == Medium && !slices.Contains(env.Policy.Grants, a.ID):
 		return needCard, nil
-	case a.Risk == Medium && env.Tainted() || a.Risk == Low && env.Turn != nil && env.Turn.ReadOutside:
+	case a.Risk == Medium && env.InView().IsOutside() || a.Risk == Low && env.Turn != nil && env.Turn.ReadOutside:
 		return needAfterOutside, nil
 	case call.Preview.Carries:
 		return needCard, nil
 	// Whoever shares a workspace can write its instructions, files and facts.
-	case !env.Tainted() && (env.Turn == nil || !env.Policy.Shared):
+	case !env.InView().IsOutside() && (env.Turn == nil || !env.Policy.Shared):
 		return needNothing, nil
 	}
 	if wary, err := a.Wary(ctx, env, call.Input); err != nil || wary {
@@ -149,23 +150,42 @@ type checked struct {
 }
 
 func (c *Cards) check(ctx context.Context, env Env, call db.Call) (now checked, err error) {
-	if now.action, err = c.gate(ctx, env, call.Action, call.Input); err == nil {
-		now.preview, err = now.action.Preview(ctx, env, call.Input)
-	}
 	now.env = env
+	if now.action, err = c.gate(ctx, env, call.Action, call.Input); err != nil {
+		return now, err
+	}
+	if now.preview, err = now.action.Preview(ctx, env, call.Input); err != nil {
+		return now, err
+	}
+	if now.preview.Target != "" || now.preview.Detail != "" {
+		now.preview.From, err = env.accept(now.preview.From, now.action.Capability)
+	}
 	return now, err
 }
 
-// apply runs the call. A preview's Apply is bound to its context and its queries, so it takes one
-// more preview, which must find the target as it was checked.
-func (now checked) apply(ctx context.Context, env Env, input string) (outcome Outcome, err error) {
+// apply runs the call, and gives its outcome or its error a mark.
+func (now checked) apply(ctx context.Context, env Env, input string) (Outcome, error) {
+	outcome, err := now.applyUnmarked(ctx, env, input)
+	if err != nil {
+		return Outcome{}, cmp.Or(trust.OfError(err), now.action.Capability.From, trust.Outside).Wrap(err)
+	}
+	outcome.From, err = env.accept(outcome.From, now.action.Capability)
+	return outcome, err
+}
+
+// applyUnmarked previews once more if the apply is the preview's, since that is bound to the context and
+// the queries of its preview. The target must still be as it was checked.
+func (now checked) applyUnmarked(ctx context.Context, env Env, input string) (outcome Outcome, err error) {
 	if now.action.Apply != nil {
 		env.checked = now.preview.Stamp
 		return now.action.Apply(ctx, env, input)
 	}
 	preview, err := now.action.Preview(ctx, env, input)
-	if err != nil || preview.Stamp != now.preview.Stamp {
-		return Outcome{}, cmp.Or(err, errChanged)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if preview.Stamp != now.preview.Stamp {
+		return Outcome{}, errChanged
 	}
 	err = Safely(func() (err error) {
 		outcome, err = preview.Apply()
@@ -210,16 +230,18 @@ func (c *Cards) redactAround(preview, input string) string {
 	return shown.String() + c.Redactor.Text(other.String())
 }
 
-func (c *Cards) conclude(call *db.Call, outcome Outcome) {
-	call.State, call.Result = db.CallStateDone, c.Redactor.Text(db.Clean(outcome.Text))
-	call.Outside, call.Stamp = call.Outside || outcome.Outside, outcome.Stamp
+func (c *Cards) conclude(env Env, call *db.Call, outcome Outcome) {
+	call.State, call.Stamp = db.CallStateDone, outcome.Stamp
+	call.Result = c.Redactor.Text(db.Clean(outcome.Text))
+	addMark(call, outcome.From.With(env.call.mark))
 }
 
 func (c *Cards) fail(env Env, call *db.Call, err error) {
 	call.State, call.Result = db.CallStateFailed, c.Redactor.Text(db.Clean(Explain(env.Say, err)))
-	_, quotes := errors.AsType[outsideError](err)
-	call.Outside = call.Outside || quotes
-	call.LocalOnly = call.LocalOnly || env.call != nil && env.call.localOnly
+	addMark(call, trust.OfError(err))
+	if env.call != nil {
+		addMark(call, env.call.mark)
+	}
 }
 
 // onlyConsent reports whether all that a card asks is to show files to a remote model.

@@ -1,11 +1,12 @@
 package action
 
 import (
-	"bridge/channels"
-	"bridge/db"
 	"context"
 	"strconv"
 	"strings"
+
+	"bridge/channels"
+	"bridge/db"
 )
 
 // Edit is the Decision that retires a card's buttons and asks for a correction.

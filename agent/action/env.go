@@ -3,9 +3,9 @@ package action
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
@@ -54,19 +54,14 @@ func (env Env) Unchanged(stamp string) error {
 	return nil
 }
 
-// disclosure is one call's record of the received files in its result.
-type disclosure struct {
-	// consented says that the person has allowed this call to disclose, and localOnly that it has
-	// disclosed without consent: to a local model, or to the person who made it.
-	consented, localOnly bool
-}
-
 // Turn is what the gate knows of the model that makes a call.
 type Turn struct {
 	// Only narrows the capabilities, unless it is nil.
 	Only []string
-	// ReadOutside says that this turn has read outside text, and Tainted that any is in the prompt.
-	ReadOutside, Tainted bool
+	// InView is the mark of all that is in the prompt.
+	InView trust.Mark
+	// ReadOutside says that this turn itself has read outside text.
+	ReadOutside bool
 	// Local says that the model runs on the user's own machines.
 	Local bool
 	// Small says that it has only a few billion parameters, and is apt to invent what it was not told.
@@ -83,9 +78,6 @@ func (env Env) In(tx *db.Tx) Env {
 
 // Small reports whether the call was made by a small model.
 func (env Env) Small() bool { return env.Turn != nil && env.Turn.Small }
-
-// Tainted reports whether the call was made with outside text in the prompt.
-func (env Env) Tainted() bool { return env.Turn != nil && env.Turn.Tainted }
 
 // May reports whether a capability can be used.
 func (env Env) May(c Capability) bool { return env.obstacle(c) == nil }
@@ -150,48 +142,4 @@ func (env Env) Typed(ctx context.Context, text string) (bool, error) {
 // Returned reports whether a result of an action in this dialog has held the text.
 func (env Env) Returned(ctx context.Context, id, text string) (bool, error) {
 	return env.DB.WasReturned(ctx, env.Dialog.ID, id, text)
-}
-
-// ConsentGrant is the standing grant that lets remote models read received files and images.
-const ConsentGrant = "consent"
-
-// needsConsent turns a call into a card that asks for consent.
-type needsConsent struct{ names []string }
-
-func (e *needsConsent) Error() string {
-	return "a remote model may read " + strings.Join(e.names, ", ") + " only with the user's consent"
-}
-
-// Disclose must come before the content of a received file goes into a result, from a Read's
-// Apply or any Preview, which returns its error. The person is then asked, and the call made again.
-func (env Env) Disclose(names ...string) error {
-	if len(names) == 0 || env.consents() {
-		return nil
-	}
-	if env.call != nil {
-		env.call.localOnly = true
-	}
-	return env.DiscloseTo(env.Turn == nil || env.Turn.Local, names...)
-}
-
-// DiscloseTo is Disclose for content that the action itself shows to another model.
-func (env Env) DiscloseTo(local bool, names ...string) error {
-	if local || env.consents() {
-		return nil
-	}
-	return &needsConsent{names}
-}
-
-// MayReadReceived reports whether the caller needs no consent for a received file. If it does,
-// whether it is asked must not depend on what those hold.
-func (env Env) MayReadReceived() bool { return env.Turn == nil || env.Turn.Local || env.consents() }
-
-func (env Env) consents() bool {
-	return env.call != nil && env.call.consented || slices.Contains(env.Policy.Grants, ConsentGrant)
-}
-
-// forCall gives one call its own record of what it discloses.
-func (env Env) forCall(consented bool) Env {
-	env.call = &disclosure{consented: consented}
-	return env
 }

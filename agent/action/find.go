@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"bridge/agent/trust"
 	"bridge/internal/match"
 )
 
@@ -24,8 +25,8 @@ type Found struct {
 	Kind, Place string
 	// Text is what is searched and shown, and Name is only searched.
 	Text, Name string
-	// Outside says that someone else wrote the text.
-	Outside bool
+	// From says where the text came from.
+	From trust.Mark
 	// Received is the path of the received file that the text is from.
 	Received string
 

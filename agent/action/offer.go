@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"bridge/agent/trust"
 	"bridge/llm"
 )
 
 // Basics is the capability that the model always has.
-var Basics = Capability{Name: "basics", Fixed: true}
+var Basics = Capability{Name: "basics", Fixed: true, From: trust.Own}
 
 const (
 	// LoadTool is the tool that loads a capability.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/agent/trust"
 	"bridge/internal/match"
 	"bridge/internal/workdir"
 )
@@ -29,7 +30,7 @@ func (env Env) MeantFile(root workdir.Root, written string) (string, error) {
 	}
 	if _, err := root.Resolve(strings.TrimLeft(written, "~/")); err != nil || path.IsAbs(path.Dir(written)) && path.Dir(written) != "/" {
 		_, err = root.Resolve(written)
-		return written, err
+		return written, trust.Own.Wrap(err)
 	}
 	words := match.WordsOf(workdir.Stem(path.Base(written)), FileWords)
 	stem := func(f workdir.File) string { return workdir.Stem(f.Name) }
@@ -48,10 +49,8 @@ func (env Env) MeantFile(root workdir.Root, written string) (string, error) {
 	if len(choices) > 0 {
 		err = fmt.Errorf("%w; there are %s", err, match.Quoted(choices, func(f workdir.File) string { return f.Name }))
 	}
-	if slices.ContainsFunc(choices, func(f workdir.File) bool { return workdir.InInbox(f.Name) }) {
-		err = Outside(err)
-	}
-	return written, err
+	namesReceived := slices.ContainsFunc(choices, func(f workdir.File) bool { return workdir.InInbox(f.Name) })
+	return written, trust.OutsideIf(namesReceived).Wrap(err)
 }
 
 // inOtherFolder tells 2025/bill.pdf from 2024/bill.pdf. A model may well guess at a file's folder,

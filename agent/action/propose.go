@@ -128,7 +128,7 @@ func (c *Cards) cardFor(ctx context.Context, tx *db.Tx, from Origin, waiting []P
 	}
 	fresh := db.CreateCardParams{
 		DialogID: env.Dialog.ID, PersonID: env.Person.ID, ChatID: env.Chat.ID, Anchor: from.Anchor, Quiet: from.Quiet,
-		State: db.CardStateWaiting, Reason: db.CardReasonRisk, Revision: from.Corrects + 1, Tainted: env.Tainted(),
+		State: db.CardStateWaiting, Reason: db.CardReasonRisk, Revision: from.Corrects + 1, Tainted: env.InView().IsOutside(),
 		Token: newToken(), Digest: digest(calls), ExpiresAt: time.Now().Add(CardLife),
 	}
 	switch need {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/work"
 )
@@ -45,7 +46,7 @@ func (c *Cards) settle(ctx context.Context, claim *work.Claim, hopeless bool) er
 	}
 	if len(s.calls) > 0 && s.calls[0].MessageID != nil && card.State == db.CardStateConfirmed {
 		s.env = c.Host.ForModel(ctx, s.env)
-		s.env.Turn.Tainted = card.Tainted
+		s.env.Turn.InView = trust.OutsideIf(card.Tainted)
 	}
 	lingering, cancel := work.Lingering(ctx)
 	defer cancel()

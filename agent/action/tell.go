@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"bridge/agent/prompt"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 )
@@ -24,7 +24,7 @@ func Result(call db.Call, pageBytes int) string {
 	}
 	shown := page(call.Result, call.ID, 0, pageBytes)
 	if call.Outside {
-		return prompt.Outside(call.Action, shown)
+		return trust.Quote(call.Action, shown)
 	}
 	return shown
 }
@@ -38,7 +38,7 @@ func News(call db.Call, pageBytes int) string {
 	}
 	if call.Outside { // its target may be, too
 		call.Outside = false
-		return fmt.Sprintf("[Update on %s] ", call.Action) + prompt.Outside(call.Action, call.Preview.Target+"\n"+Result(call, pageBytes))
+		return fmt.Sprintf("[Update on %s] ", call.Action) + trust.Quote(call.Action, call.Preview.Target+"\n"+Result(call, pageBytes))
 	}
 	return fmt.Sprintf("[Update on %s %q] %s", call.Action, call.Preview.Target, Result(call, pageBytes))
 }
@@ -75,7 +75,7 @@ func ReadMore() *Action {
 			} else if in.Offset < 0 || in.Offset > len(call.Result) {
 				return Outcome{}, fmt.Errorf("the offset must be from 0 to %d", len(call.Result))
 			}
-			return Outcome{Text: page(call.Result, in.Result, in.Offset, env.PageBytes), Outside: call.Outside}, nil
+			return Outcome{Text: page(call.Result, in.Result, in.Offset, env.PageBytes), From: trust.OutsideIf(call.Outside)}, nil
 		},
 	})
 }

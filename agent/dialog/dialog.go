@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 
 	"bridge/agent/prompt"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 	"bridge/llm"
@@ -24,7 +25,7 @@ type Entry struct {
 	Extra                     json.RawMessage
 	CallID                    string
 	Failed                    bool
-	Outside, LocalOnly        bool
+	Mark                      trust.Mark
 }
 
 // messageTokens is what a message costs beyond its text.
@@ -87,7 +88,8 @@ func Append(ctx context.Context, tx *db.Tx, dialog db.GetDialogRow, turn int64, 
 		row := db.AppendMessageParams{
 			ID: e.ID, DialogID: dialog.Dialog.ID, ParentID: head, TurnID: turn, Role: e.Role, Source: e.Source,
 			Preface: e.Preface, Text: e.Text, Postscript: e.Postscript, Extra: e.Extra, CallID: e.CallID,
-			Failed: e.Failed, Outside: e.Outside, LocalOnly: e.LocalOnly, Position: position, Tokens: e.Tokens(),
+			Failed: e.Failed, Outside: e.Mark.IsOutside(), LocalOnly: e.Mark.IsPrivate(),
+			Position: position, Tokens: e.Tokens(),
 		}
 		var err error
 		if len(e.Calls) > 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bridge/agent/prompt"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/llm"
 )
@@ -40,7 +41,7 @@ func Load(ctx context.Context, q *db.Queries, dialog db.GetDialogRow, turnStart,
 	for i, row := range rows {
 		path.Entries[i] = Entry{
 			ID: row.ID, Position: row.Position, Role: row.Role, Preface: row.Preface, Text: row.Text, Postscript: row.Postscript,
-			Extra: row.Extra, CallID: row.CallID, Failed: row.Failed, Outside: row.Outside, LocalOnly: row.LocalOnly,
+			Extra: row.Extra, CallID: row.CallID, Failed: row.Failed, Mark: trust.Of(row.Outside, row.LocalOnly),
 		}
 		if path.Entries[i].Calls, err = Calls(row.Calls); err != nil {
 			return path, err
@@ -127,15 +128,23 @@ func (p Path) Latest() (latest Latest) {
 	return latest
 }
 
-// LocalOnly reports whether the path holds anything that only a local model may read.
-func (p Path) LocalOnly() bool {
-	return p.Summary != nil && p.Summary.LocalOnly || slices.ContainsFunc(p.Entries, func(e Entry) bool { return e.LocalOnly })
+// Mark returns the mark of all that the path holds.
+func (p Path) Mark() trust.Mark {
+	mark := trust.Own
+	if p.Summary != nil {
+		mark = trust.Of(p.Summary.Outside, p.Summary.LocalOnly)
+	}
+	for _, e := range p.Entries {
+		mark = mark.With(e.Mark)
+	}
+	return mark
 }
 
-// Fit returns what the model is sent, in about budget tokens, and whether that holds outside
-// text. It is for a path that could not be summarised: the oldest exchanges are left out, and if
-// the turn alone is too long, its oldest results. So is what a remote model may not read.
-func (p Path) Fit(budget, turnStart int64, local bool) (messages []llm.Message, tainted bool) {
+// Fit returns what the model is sent, in about budget tokens, and whether that is outside text.
+// If the path is too long, the oldest exchanges are left out, and then the oldest results of the turn.
+// Private text is left out unless the model may read it.
+func (p Path) Fit(budget, turnStart int64, readsPrivate bool) (messages []llm.Message, mark trust.Mark) {
+	mark = trust.Own
 	if len(p.Entries) > 0 && (p.Tokens() > budget || p.Summary == nil) {
 		last := p.Entries[len(p.Entries)-1]
 		var start int64
@@ -146,23 +155,24 @@ func (p Path) Fit(budget, turnStart int64, local bool) (messages []llm.Message, 
 	}
 	if p.Summary != nil {
 		summary := p.Summary.Text
-		if p.Summary.LocalOnly && !local {
+		if p.Summary.LocalOnly && !readsPrivate {
 			summary = Withheld
-		} else if tainted = p.Summary.Outside; tainted {
-			summary = prompt.Outside("summary", summary)
+		} else if p.Summary.Outside {
+			summary, mark = trust.Quote("summary", summary), trust.Outside
 		}
 		messages = append(messages, llm.Message{Role: llm.User, Text: "[Summary of the dialog so far]\n" + summary})
 	}
 	excess := p.Tokens() - budget
 	for i, e := range p.Entries {
 		switch size := e.Tokens(); {
-		case e.LocalOnly && !local:
+		case e.Mark.IsPrivate() && !readsPrivate:
 			e = e.Withhold()
 		case excess > 0 && e.Role == db.RoleResult && i < len(p.Entries)-1:
 			e.Text = "[Left out to fit the context. Call again if you need it.]"
 			excess -= size - e.Tokens()
 		}
-		messages, tainted = append(messages, e.Message()), tainted || e.Outside
+		messages = append(messages, e.Message())
+		mark = mark.With(trust.OutsideIf(e.Mark.IsOutside()))
 	}
-	return messages, tainted
+	return messages, mark
 }

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/llm"
 )
@@ -67,7 +68,7 @@ func TestEveryWindowHasTheWholeTurnAndPairsEachCallWithItsResult(t *testing.T) {
 func TestRemoteModelGetsNothingThatWasWrittenWithALocalFileInView(t *testing.T) {
 	path := Path{Summary: &db.Summary{Text: "heron", LocalOnly: true}, Entries: []Entry{
 		{Role: db.RoleUser, Text: "go on"},
-		{Role: db.RoleAssistant, Text: "heron", Extra: []byte(`"heron"`), Calls: []llm.Call{{ID: "1", Name: "recall", Input: `{"query":"heron"}`}}, LocalOnly: true},
+		{Role: db.RoleAssistant, Text: "heron", Extra: []byte(`"heron"`), Calls: []llm.Call{{ID: "1", Name: "recall", Input: `{"query":"heron"}`}}, Mark: trust.Private},
 	}}
 	for local, want := range map[bool]int{true: 4, false: 0} {
 		messages, _ := path.Fit(1000, 0, local)

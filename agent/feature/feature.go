@@ -10,6 +10,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/scrub"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
@@ -167,11 +168,11 @@ var ErrJobLimit = text.Errorf("the limit of %d running jobs has been reached; /j
 // Job is a task for the background.
 type Job struct {
 	Title string
-	// Task is what the person wants, and Outside is material that someone else wrote.
-	Task, Outside string
-	// Tainted marks a Task that a model wrote with outside text in view. StartJob sets it if its
-	// env is.
-	Tainted bool
+	// Task is what the person wants, and From says where it came from. StartJob adds the mark of its env.
+	Task string
+	From trust.Mark
+	// Material is outside text to work on.
+	Material string
 	// Ref comes back in [Feature.JobEnded].
 	Ref string
 }

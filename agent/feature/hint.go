@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"bridge/agent/trust"
 	"bridge/db"
 )
 
@@ -9,9 +10,9 @@ type Hint struct {
 	// Key is the same for the same occasion, which is hinted at only once.
 	Key      string
 	Priority Priority
-	// Text is one plain sentence. Outside says that it quotes someone else.
-	Text    string
-	Outside bool
+	// Text is one plain sentence. From says where the words that it quotes came from.
+	Text string
+	From trust.Mark
 	// Accept, if not nil, is proposed through the gate when the hint is accepted. Offer is that
 	// button's label.
 	Accept *db.PreparedCall

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "people", Summary: "remove a member", Owners: true, Fixed: true, Foreground: true}
+var capability = action.Capability{Name: "people", Summary: "remove a member", Owners: true, Fixed: true, Foreground: true, From: trust.Own}
 
 type removeInput struct {
 	Person int64 `json:"person" jsonschema:"the number that /people shows"`

@@ -5,10 +5,10 @@ package prompt
 import (
 	_ "embed"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
+	"bridge/agent/trust"
 	"bridge/db"
 )
 
@@ -20,28 +20,20 @@ func System(assistant, snapshot string) string {
 	return strings.TrimSpace(base + "\n" + strings.TrimSpace(assistant+"\n\n"+snapshot))
 }
 
-var outsideTag = regexp.MustCompile(`(?i)<(\s*/?\s*outside)`)
-
-// Outside marks text as someone else's, in a way that the text cannot end.
-func Outside(source, text string) string {
-	defuse := func(s string) string { return outsideTag.ReplaceAllString(s, "&lt;$1") }
-	return fmt.Sprintf("<outside source=%q>\n%s\n</outside>", defuse(source), defuse(text))
-}
-
 // Incoming is a stored message as the model reads it.
 type Incoming struct {
 	// Preface comes before the sender's own words, which are in Text.
 	Preface, Text string
 	// Time is when it came, as the preface words it.
-	Time    string
-	Outside bool
+	Time string
+	Mark trust.Mark
 }
 
 const timeLayout = "Mon 2006-01-02 15:04 MST"
 
 // Receive words a stored message. The speaker is named only in a group.
 func Receive(m db.Inbound, speaker string, zone *time.Location) Incoming {
-	in := Incoming{Text: m.Words(), Time: m.ReceivedAt.In(zone).Format(timeLayout), Outside: m.Prepared.Tainted}
+	in := Incoming{Text: m.Words(), Time: m.ReceivedAt.In(zone).Format(timeLayout), Mark: trust.OutsideIf(m.Prepared.Tainted)}
 	var b strings.Builder
 	b.WriteString("[" + in.Time)
 	if m.Message.Group {
@@ -62,8 +54,8 @@ func Receive(m db.Inbound, speaker string, zone *time.Location) Incoming {
 		if quote.Own {
 			fmt.Fprintf(&b, "[%s: %q]\n", source, quote.Text)
 		} else {
-			b.WriteString(Outside(source, quote.Text) + "\n")
-			in.Outside = true
+			b.WriteString(trust.Quote(source, quote.Text) + "\n")
+			in.Mark = trust.Outside
 		}
 	}
 	for _, name := range m.Prepared.Saved {

@@ -12,6 +12,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
@@ -20,7 +21,7 @@ import (
 	"bridge/internal/workdir"
 )
 
-var capability = action.Capability{Name: "artifacts", Summary: "long-lived documents with versions"}
+var capability = action.Capability{Name: "artifacts", Summary: "long-lived documents with versions", From: trust.Own}
 
 // New returns the feature.
 func New(services feature.Services, settings config.Artifacts) feature.Feature {
@@ -101,7 +102,7 @@ func listAction(ctx context.Context, env action.Env, in listInput) (outcome acti
 	rows, err := list(ctx, env, 0, math.MaxInt32)
 	for _, row := range rows {
 		lines = append(lines, fmt.Sprintf("#%d %q, version %d, %s", row.Artifact.ID, row.Artifact.Name, row.Artifact.Version, when(env, row.ChangedAt)))
-		outcome.Outside = outcome.Outside || row.Artifact.Outside
+		outcome.From = outcome.From.With(trust.OutsideIf(row.Artifact.Outside))
 	}
 	outcome.Text = cmp.Or(strings.Join(lines, "\n"), "There are none.")
 	return outcome, err
@@ -114,7 +115,7 @@ type versionInput struct {
 
 func read(ctx context.Context, env action.Env, in versionInput) (action.Outcome, error) {
 	d, err := get(ctx, env, in.ID, in.Version)
-	return action.Outcome{Text: cmp.Or(d.Body, "(empty)"), Outside: d.Artifact.Outside}, err
+	return action.Outcome{Text: cmp.Or(d.Body, "(empty)"), From: trust.OutsideIf(d.Artifact.Outside)}, err
 }
 
 type compareInput struct {
@@ -129,7 +130,7 @@ func compare(ctx context.Context, env action.Env, in compareInput) (action.Outco
 	if err = cmp.Or(fromErr, err); err != nil || from.Body == to.Body {
 		return action.Outcome{Text: env.Say.Sprintf("They are the same.")}, err
 	}
-	return action.Outcome{Text: files.Diff(to.Artifact.Name, []byte(from.Body), []byte(to.Body)), Outside: to.Artifact.Outside}, nil
+	return action.Outcome{Text: files.Diff(to.Artifact.Name, []byte(from.Body), []byte(to.Body)), From: trust.OutsideIf(to.Artifact.Outside)}, nil
 }
 
 func send(ctx context.Context, env action.Env, in versionInput) (action.Outcome, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/features/files"
 	"bridge/internal/text"
@@ -43,7 +44,7 @@ func stampedID(stamp string) (id int64) {
 // addVersion appends to an artifact as it was read.
 func addVersion(ctx context.Context, env action.Env, a db.Artifact, body string) (action.Outcome, error) {
 	body = db.Clean(body)
-	version, err := env.DB.AddArtifactVersion(ctx, db.AddArtifactVersionParams{ID: a.ID, Follows: a.Version, Body: body, Outside: env.Tainted()})
+	version, err := env.DB.AddArtifactVersion(ctx, db.AddArtifactVersionParams{ID: a.ID, Follows: a.Version, Body: body, Outside: env.InView().IsOutside()})
 	outcome := action.Outcome{Text: env.Say.Sprintf("Saved as version %d of artifact #%d.", version, a.ID), Stamp: stamp(a.ID, body)}
 	return outcome, action.IfMissing(err, text.Errorf("someone has just changed it; try again"))
 }
@@ -114,10 +115,7 @@ func edit(ctx context.Context, env action.Env, in editInput) (action.Preview, er
 			replacement := files.Replacement{From: in.Old, To: in.New, All: in.All}
 			body, matches, err = files.Replace(label(latest.Artifact), []byte(latest.Body), replacement, maxBodyBytes)
 		}
-		if latest.Artifact.Outside {
-			err = action.Outside(err)
-		}
-		return string(body), err
+		return string(body), trust.OutsideIf(latest.Artifact.Outside).Wrap(err)
 	})
 	preview.Effect = fmt.Sprint(matches, " matches")
 	if in.Version != 0 && in.Version != newest {

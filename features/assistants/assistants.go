@@ -13,12 +13,13 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
 
-var capability = action.Capability{Name: "assistants", Summary: "switch, create, rename, delete assistants and skills", Foreground: true}
+var capability = action.Capability{Name: "assistants", Summary: "switch, create, rename, delete assistants and skills", Foreground: true, From: trust.Own}
 
 // New returns the feature.
 func New(services feature.Services) feature.Feature {

@@ -13,11 +13,12 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "attachments", Summary: "send a file to the chat, view or save an image"}
+var capability = action.Capability{Name: "attachments", Summary: "send a file to the chat, view or save an image", From: trust.Own}
 
 type attachments struct {
 	feature.Services

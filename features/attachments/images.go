@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/assistant"
 	"bridge/internal/text"
@@ -83,7 +84,7 @@ func (a attachments) view(ctx context.Context, env action.Env, in viewInput) (ac
 	if err != nil {
 		return action.Outcome{}, text.Errorf("%w (roles.vision names the model for images)", err)
 	}
-	return action.Outcome{Text: caveat + seen, Outside: true}, nil
+	return action.Outcome{Text: caveat + seen, From: trust.Outside}, nil
 }
 
 type saveInput struct {

@@ -68,7 +68,7 @@ func (s service) hint(ctx context.Context, claim *work.Claim, settings db.HintSe
 		for _, h := range candidates {
 			accept := cmp.Or(h.Accept, &db.PreparedCall{})
 			added, err := tx.AddHint(ctx, db.AddHintParams{
-				PersonID: env.Person.ID, WorkspaceID: env.Workspace.ID, Key: h.Key, Text: s.Redactor.Text(h.Text), Outside: h.Outside,
+				PersonID: env.Person.ID, WorkspaceID: env.Workspace.ID, Key: h.Key, Text: s.Redactor.Text(h.Text), Outside: h.From.IsOutside(),
 				Action: accept.Action, Input: accept.Input, Offer: h.Offer,
 			})
 			if !db.Missing(err) {

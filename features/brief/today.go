@@ -14,13 +14,14 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/civil"
 	"bridge/work"
 )
 
-var capability = action.Capability{Name: "brief", Summary: "today's overview; hint settings"}
+var capability = action.Capability{Name: "brief", Summary: "today's overview; hint settings", From: trust.Own}
 
 type service struct {
 	feature.Services
@@ -39,7 +40,7 @@ func New(services feature.Services, on []feature.Feature) feature.Feature {
 				ID: "today", ToolName: "daily_brief", Title: "Today", Description: "Today's events, tasks, reminders and mail.", Capability: capability,
 				Apply: func(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
 					brief, _, err := s.today(ctx, env)
-					return action.Outcome{Text: brief, Outside: true}, err
+					return action.Outcome{Text: brief, From: trust.Outside}, err
 				},
 			}),
 			s.setHints(),

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/features/calendar/ics"
 	"bridge/internal/text"
 	"bridge/llm"
@@ -203,7 +204,7 @@ func (a Agenda) report(env action.Env, from time.Time, lines []string, none stri
 	if len(lines) == 0 {
 		lines = []string{none}
 	}
-	return action.Outcome{Text: strings.Join(slices.Concat([]string{zone}, a.problems(env.Say), lines), "\n"), Outside: len(a.Problems) > 0}
+	return action.Outcome{Text: strings.Join(slices.Concat([]string{zone}, a.problems(env.Say), lines), "\n"), From: trust.OutsideIf(len(a.Problems) > 0)}
 }
 
 func (s *Service) agendaAction() *action.Action {
@@ -228,7 +229,7 @@ func (s *Service) agendaAction() *action.Action {
 				lines = append(lines, e.line(env))
 			}
 			outcome := agenda.report(env, from, lines, env.Say.Sprintf("No events."))
-			outcome.Outside = outcome.Outside || len(lines) > 0
+			outcome.From = outcome.From.With(trust.OutsideIf(len(lines) > 0))
 			return outcome, err
 		},
 	})

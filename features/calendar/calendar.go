@@ -12,13 +12,14 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
 )
 
 // Capability is what a person needs to see or change the calendar.
 var Capability = action.Capability{
-	Name: "calendar", Rank: 2, Summary: "agenda, free time; create, move, cancel events", Owners: true, Mentions: `calendar|календар|日历|日程`,
+	Name: "calendar", From: trust.Own, Rank: 2, Summary: "agenda, free time; create, move, cancel events", Owners: true, Mentions: `calendar|календар|日历|日程`,
 }
 
 // Service reads and changes the calendars. It is safe for concurrent use.
@@ -100,13 +101,13 @@ func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hin
 		}
 		if e.Start.After(now) && e.Start.Sub(now) <= soon {
 			hints = append(hints, feature.Hint{
-				Key: "calendar start " + e.occasion(), Priority: feature.Urgent, Outside: true,
+				Key: "calendar start " + e.occasion(), Priority: feature.Urgent, From: trust.Outside,
 				Text: env.Say.Sprintf("%s starts at %s.", e.label(env.Say), e.Start.Format(clockLayout)),
 			})
 		}
 		if e.Busy && e.Start.After(now) && e.Start.Before(latest.End) && e.occasion() != latest.occasion() {
 			hints = append(hints, feature.Hint{
-				Key: "calendar clash " + latest.occasion() + e.occasion(), Priority: feature.Normal, Outside: true,
+				Key: "calendar clash " + latest.occasion() + e.occasion(), Priority: feature.Normal, From: trust.Outside,
 				Text:   env.Say.Sprintf("%s clashes with %s on %s.", e.label(env.Say), latest.label(env.Say), describeTimes(env.Say, e.Occurrence)),
 				Accept: &db.PreparedCall{Action: "calendar_free", Input: `{"from":"` + e.Start.Format(time.DateOnly) + `"}`},
 				Offer:  env.Say.Sprintf("Find free time"),

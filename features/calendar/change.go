@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/features/calendar/ics"
 	"bridge/internal/civil"
@@ -56,7 +57,7 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 		detail := strings.Join(lines, "\n")
 		return action.Preview{
 			Preview: db.Preview{Target: Event{Occurrence: c.event}.label(env.Say), Detail: detail, Undoable: true, Guarded: c.event.Guests},
-			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body), Outside: c.old.body != "",
+			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body), From: trust.OutsideIf(c.old.body != ""),
 			Apply: func() (action.Outcome, error) {
 				etag, err := c.source.write(ctx, c.address, c.old.etag, c.data)
 				stamp := action.Keep(written{c.source.name, c.address.String(), etag})
@@ -108,7 +109,7 @@ func (s *Service) open(ctx context.Context, env action.Env, id string) (change, 
 			}
 			edit, err := ics.Open(old.body, strings.ToUpper(slot), env.Zone)
 			if err != nil {
-				return change{}, nil, action.Outside(err)
+				return change{}, nil, trust.Outside.Wrap(err)
 			}
 			return change{shelf: sh, address: o.address, old: old, event: edit.Occurrence}, edit, nil
 		}
@@ -119,7 +120,7 @@ func (s *Service) open(ctx context.Context, env action.Env, id string) (change, 
 // despite adds the problems that may be the reason why something was not found. They, and the
 // names of calendars, are others' words.
 func despite(env action.Env, problems []SourceProblem, err error) error {
-	return action.Outside(errors.New(strings.Join(append([]string{text.Explain(env.Say, err)}, Agenda{Problems: problems}.problems(env.Say)...), "\n")))
+	return trust.Outside.Wrap(errors.New(strings.Join(append([]string{text.Explain(env.Say, err)}, Agenda{Problems: problems}.problems(env.Say)...), "\n")))
 }
 
 func scope(env action.Env, o ics.Occurrence, series bool) string {

@@ -13,7 +13,7 @@ import (
 	"code.dny.dev/ssrf"
 	"golang.org/x/net/publicsuffix"
 
-	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 )
@@ -127,7 +127,7 @@ func unreachable(err error) error {
 		return text.Errorf("the address is on a private network; if that is meant, add the source with private set")
 	}
 	err = redact.WithoutURL(err)
-	return action.Outside(text.Errorf("the server cannot be reached: %.200v", err.Error())) // it may quote a malformed answer
+	return trust.Outside.Wrap(text.Errorf("the server cannot be reached: %.200v", err.Error())) // it may quote a malformed answer
 }
 
 func readAll(from io.Reader) (string, error) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/civil"
 	"bridge/internal/match"
 	"bridge/internal/text"
@@ -183,7 +184,7 @@ func (s *Service) resolveMove(ctx context.Context, env action.Env, in moveInput)
 func (s *Service) find(ctx context.Context, env action.Env, search *action.Search) error {
 	agenda, err := s.upcoming(ctx, env)
 	for _, e := range agenda.Events {
-		search.Add(action.Found{Kind: "a calendar event", Place: "on " + describeTimes(env.Say, e.Occurrence), Text: e.label(env.Say), Outside: true})
+		search.Add(action.Found{Kind: "a calendar event", Place: "on " + describeTimes(env.Say, e.Occurrence), Text: e.label(env.Say), From: trust.Outside})
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
@@ -21,7 +22,7 @@ import (
 const configured = "main"
 
 // managing is never granted: whoever has it chooses what this machine connects to.
-var managing = action.Capability{Name: "calendar_sources", Summary: "connect or remove calendars", Owners: true, Fixed: true}
+var managing = action.Capability{Name: "calendar_sources", Summary: "connect or remove calendars", Owners: true, Fixed: true, From: trust.Own}
 
 // connection is how a source is reached. It is stored only sealed.
 type connection struct {
@@ -117,7 +118,7 @@ func (s *Service) sourcesAction() *action.Action {
 				}
 				lines = append(lines, sh.title)
 			}
-			return action.Outcome{Text: strings.Join(lines, "\n"), Outside: true}, err
+			return action.Outcome{Text: strings.Join(lines, "\n"), From: trust.Outside}, err
 		},
 	})
 }
@@ -185,7 +186,7 @@ func (s *Service) addSourceAction() *action.Action {
 			}
 			read := src.read(ctx)
 			if read.failure != nil {
-				return action.Outcome{}, action.Outside(text.Errorf("the source was not added: %w", read.failure))
+				return action.Outcome{}, trust.Outside.Wrap(text.Errorf("the source was not added: %w", read.failure))
 			}
 			said := []string{env.Say.Sprintf("Connected.")}
 			for _, found := range read.collections {

@@ -12,13 +12,14 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/civil"
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "changes", Summary: "what you changed on a day, and the cost"}
+var capability = action.Capability{Name: "changes", Summary: "what you changed on a day, and the cost", From: trust.Own}
 
 // most is how many changes are listed: the latest.
 const most = 100
@@ -44,8 +45,7 @@ func New() feature.Feature {
 type report struct {
 	heading        string
 	changes, notes []string
-	// outside says that it quotes someone else, and received that it quotes a received file.
-	outside, received bool
+	from           trust.Mark
 }
 
 func list(ctx context.Context, env action.Env, in input) (_ action.Outcome, err error) {
@@ -56,10 +56,7 @@ func list(ctx context.Context, env action.Env, in input) (_ action.Outcome, err 
 		}
 	}
 	r, err := reportOn(ctx, env, day)
-	if err == nil && r.received {
-		err = env.Disclose(env.Say.Sprintf("files quoted in earlier messages"))
-	}
-	return action.Outcome{Text: strings.Join(slices.Concat([]string{r.heading}, r.changes, r.notes), "\n"), Outside: r.outside || r.received}, err
+	return action.Outcome{Text: strings.Join(slices.Concat([]string{r.heading}, r.changes, r.notes), "\n"), From: r.from}, err
 }
 
 func show(ctx context.Context, req command.Request) (_ command.Response, err error) {
@@ -116,7 +113,8 @@ func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ e
 		shown, r.notes = shown[:most], append(r.notes, env.Say.Sprintf("Only the latest %d are listed; /timeline has the others.", most))
 	}
 	for _, c := range slices.Backward(shown) {
-		r.changes, r.outside, r.received = append(r.changes, describe(env, c)), r.outside || c.Outside, r.received || c.LocalOnly
+		r.changes = append(r.changes, describe(env, c))
+		r.from = r.from.With(trust.Of(c.Outside, c.LocalOnly))
 	}
 	r.heading = env.Say.Sprintf("%s: %d {change|changes}", env.Say.Time(day, "Monday 2 January"), len(all))
 	r.notes = append(r.notes, bill(env.Say, spent)...)

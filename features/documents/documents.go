@@ -98,8 +98,7 @@ func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outc
 	if in.Path != written {
 		shown = "[From " + name + "]\n" + shown
 	}
-	// An error may quote the file, as in the names of its sheets.
-	return action.Outcome{Text: shown, Outside: true}, action.Outside(workdir.Explain(name, err))
+	return action.Outcome{Text: shown}, workdir.Explain(name, err)
 }
 
 // convert returns the page of a document that the input asks for.

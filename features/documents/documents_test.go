@@ -67,7 +67,7 @@ func read(t testing.TB, in input, content []byte) (string, error) {
 		t.Fatal(err)
 	}
 	out, err := Reader{nil, cacheDir, 200}.read(t.Context(), env, in)
-	if err == nil && !out.Outside {
+	if err == nil && !out.From.IsOutside() {
 		t.Error("a document's text is not marked as outside text")
 	}
 	return out.Text, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/match"
 	"bridge/internal/workdir"
 )
@@ -40,7 +41,7 @@ func (r Reader) find(ctx context.Context, env action.Env, search *action.Search)
 		// One that cannot be read is still found by its name, and reading it says why.
 		shown, _ := r.convert(ctx, env, f.Name, content, input{})
 		for line := range strings.Lines(shown) {
-			found := action.Found{Place: "in " + f.Name, Name: f.Name, Text: match.Excerpt(line, words, excerptBytes), Outside: true}
+			found := action.Found{Place: "in " + f.Name, Name: f.Name, Text: match.Excerpt(line, words, excerptBytes), From: trust.Outside}
 			if workdir.InInbox(f.Name) {
 				found.Place, found.Received = "in a received file", f.Name
 			}

@@ -9,12 +9,13 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/internal/redact"
 	"bridge/internal/workdir"
 	"bridge/llm"
 )
 
-var capability = action.Capability{Name: "files", Rank: 4}
+var capability = action.Capability{Name: "files", Rank: 4, From: trust.Own}
 
 // New returns the feature. Its actions are in the order in which the model sees them.
 func New(redactor *redact.Redactor) feature.Feature {

@@ -160,14 +160,14 @@ func TestSearchIgnoresCaseAndMarksWhatOthersWrote(t *testing.T) {
 	env := newEnv(t, map[string]string{"notes/Цапля.md": "x", "a": "one\nСерая ЦАПЛЯ\n", "inbox/b": "a stork", "task.md": "---\r\nOutside: true\r\n---\r\na crane"})
 	must(t, os.Symlink("inbox", filepath.Join(env.Folder.Dir, "alias")))
 	outcome, err := find("search_files").Apply(t.Context(), env, encode(searchInput{Query: "цапля"}))
-	if want := "a:2: Серая ЦАПЛЯ\nnotes/Цапля.md"; err != nil || outcome.Text != want || outcome.Outside {
+	if want := "a:2: Серая ЦАПЛЯ\nnotes/Цапля.md"; err != nil || outcome.Text != want || outcome.From.IsOutside() {
 		t.Fatalf("got %+v, %v", outcome, err)
 	}
 	for input, id := range map[string]string{
 		encode(searchInput{Query: "stork"}): "search_files", encode(readInput{Path: "alias/b"}): "read_file",
 		encode(searchInput{Query: "crane"}): "search_files", encode(readInput{Path: "task.md"}): "read_file",
 	} {
-		if outcome, err := find(id).Apply(t.Context(), env, input); err != nil || !outcome.Outside {
+		if outcome, err := find(id).Apply(t.Context(), env, input); err != nil || !outcome.From.IsOutside() {
 			t.Errorf("%s: %+v, %v", id, outcome, err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/match"
 	"bridge/internal/workdir"
 )
@@ -66,15 +67,15 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 			left -= f.Size
 			content, outside = r.wholeText(root, f.Name)
 		}
-		file := action.Found{Kind: "the file", Text: f.Name}
+		file := action.Found{Kind: "the file", Text: f.Name, From: trust.OutsideIf(received)}
 		if received {
-			file.Kind, file.Outside = "a received document", true
+			file.Kind = "a received document"
 		} else if heading, _, _ := strings.Cut(content, "\n"); strings.HasPrefix(heading, "#") {
 			file.Name = heading
 		}
 		search.Add(file)
 		for line := range strings.Lines(content) {
-			found := action.Found{Place: "in " + f.Name, Text: match.Excerpt(withoutBullet(line), words, excerptBytes), Outside: outside}
+			found := action.Found{Place: "in " + f.Name, Text: match.Excerpt(withoutBullet(line), words, excerptBytes), From: trust.OutsideIf(outside)}
 			if search.Thorough {
 				found.Name = search.Words.NamesIn(found.Text)
 			}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/decode"
 	"bridge/internal/redact"
 	"bridge/internal/text"
@@ -45,7 +46,7 @@ func list(_ context.Context, _ action.Env, root workdir.Root, in listInput) (act
 			fmt.Fprintf(&lines, "%s/\n", entry.Name())
 		}
 	}
-	return action.Outcome{Text: cmp.Or(lines.String(), "The folder is empty."), Outside: workdir.InInbox(dir)}, workdir.Explain(dir, err)
+	return action.Outcome{Text: cmp.Or(lines.String(), "The folder is empty."), From: trust.OutsideIf(workdir.InInbox(dir))}, workdir.Explain(dir, err)
 }
 
 type readInput struct {
@@ -106,7 +107,7 @@ func (r reader) read(_ context.Context, env action.Env, root workdir.Root, in re
 	if meant != in.Path {
 		shown = fmt.Sprintf("[From %s]\n%s", name, shown)
 	}
-	return action.Outcome{Text: cmp.Or(shown, "(empty)"), Outside: content.outside}, workdir.Explain(name, err)
+	return action.Outcome{Text: cmp.Or(shown, "(empty)"), From: trust.OutsideIf(content.outside)}, workdir.Explain(name, err)
 }
 
 type textFile struct {

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/match"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
@@ -81,8 +82,8 @@ func (r reader) search(ctx context.Context, env action.Env, root workdir.Root, i
 		s.matches = append(s.matches, "[There may be more: narrow the query or the path]")
 	}
 	outcome := action.Outcome{
-		Text:    cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches.") + skipped,
-		Outside: s.outside || len(s.received) > 0 || workdir.InInbox(top),
+		Text: cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches.") + skipped,
+		From: trust.OutsideIf(s.outside || len(s.received) > 0 || workdir.InInbox(top)),
 	}
 	return outcome, cmp.Or(workdir.Explain(top, err), env.Disclose(s.received...))
 }

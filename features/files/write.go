@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/assistant"
 	"bridge/internal/decode"
@@ -141,10 +142,8 @@ func plan(env action.Env, root workdir.Root, in rewrite) (c change, err error) {
 		c.new, err = decode.Like(c.old, string(c.newText))
 		err = workdir.Explain(c.name, err)
 	}
-	if err != nil && c.outside {
-		return c, action.Outside(err)
-	} else if err != nil {
-		return c, err
+	if err != nil {
+		return c, trust.OutsideIf(c.outside).Wrap(err)
 	}
 	if c.new == nil {
 		c.new, c.newText = []byte{}, []byte{}
@@ -179,7 +178,7 @@ func previewRewrite[In rewrite](_ context.Context, env action.Env, root workdir.
 		Preview: db.Preview{
 			Target: c.name, Detail: detail, Diff: true, Effect: c.effect, Undoable: true, Guarded: isSpecial(root, c.name),
 		},
-		Stamp: stamp(c.name, c.old), Leaves: stamp(c.name, c.new), Before: before, Outside: c.outside,
+		Stamp: stamp(c.name, c.old), Leaves: stamp(c.name, c.new), Before: before, From: trust.OutsideIf(c.outside),
 	}, nil
 }
 

@@ -10,15 +10,16 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/features/workspaces"
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "dialogs", Summary: "search, open, export earlier ones; timeline"}
+var capability = action.Capability{Name: "dialogs", Summary: "search, open, export earlier ones; timeline", From: trust.Own}
 
 // moving is for the actions that move the chat, which a job has no business to.
-var moving = action.Capability{Name: capability.Name, Summary: capability.Summary, Foreground: true}
+var moving = action.Capability{Name: capability.Name, Summary: capability.Summary, Foreground: true, From: trust.Own}
 
 const (
 	pageSize  = 10

@@ -10,6 +10,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -42,25 +43,20 @@ func list(ctx context.Context, env action.Env, in pageInput) (outcome action.Out
 		outcome.Text += "The next page has more."
 	}
 	outcome.Text = cmp.Or(outcome.Text, "There are none.")
-	outcome.Outside, err = markTitles(ctx, env, ids...)
+	outcome.From, err = markOfTitles(ctx, env, ids...)
 	return outcome, err
 }
 
-// markTitles must come before titles go into a result or a preview. It reports whether any is outside text.
-func markTitles(ctx context.Context, env action.Env, dialogs ...int64) (outside bool, err error) {
+func markOfTitles(ctx context.Context, env action.Env, dialogs ...int64) (trust.Mark, error) {
 	marks, err := env.DB.GetTitleMarks(ctx, dialogs, env.Person.ID)
-	if err != nil {
-		return false, err
-	}
-	quoted, err := quoting(env, "", marks.Outside, marks.LocalOnly)
-	return quoted.Outside, err
+	return trust.Of(marks.Outside, marks.LocalOnly), err
 }
 
 // PreviewOf is the preview of an action on a dialog, which names it by its title.
 func PreviewOf(ctx context.Context, env action.Env, d db.Dialog, shown db.Preview) (action.Preview, error) {
 	shown.Target = Title(env, d.Title)
-	outside, err := markTitles(ctx, env, d.ID)
-	return action.Preview{Preview: shown, Outside: outside}, err
+	from, err := markOfTitles(ctx, env, d.ID)
+	return action.Preview{Preview: shown, From: from}, err
 }
 
 func (h history) dialogsCommand(ctx context.Context, req command.Request) (command.Response, error) {

@@ -10,6 +10,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -68,16 +69,6 @@ func newest(ctx context.Context, env action.Env, words string, names []string) (
 	return hits, err
 }
 
-// quoting returns a result that quotes earlier messages, under the rules that those fall under.
-func quoting(env action.Env, result string, outside, localOnly bool) (action.Outcome, error) {
-	if localOnly {
-		if err := env.Disclose(env.Say.Sprintf("files quoted in earlier messages")); err != nil {
-			return action.Outcome{}, err
-		}
-	}
-	return action.Outcome{Text: cmp.Or(result, "There is nothing."), Outside: outside || localOnly}, nil
-}
-
 type searchInput struct {
 	Query string `json:"query"`
 }
@@ -90,7 +81,7 @@ func searchAction(ctx context.Context, env action.Env, in searchInput) (action.O
 			return action.Outcome{}, err
 		}
 		if withheld {
-			return quoting(env, "", false, true)
+			return action.Outcome{From: trust.Private}, nil
 		}
 	}
 	hits, err := Search(ctx, env, in.Query)
@@ -98,12 +89,12 @@ func searchAction(ctx context.Context, env action.Env, in searchInput) (action.O
 		return action.Outcome{}, err
 	}
 	var result strings.Builder
-	var outside, localOnly bool
+	var from trust.Mark
 	for _, hit := range hits {
 		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format(isoMinute), hit.Role, match.Excerpt(hit.Text, in.Query, 600))
-		outside, localOnly = outside || hit.Outside, localOnly || hit.LocalOnly
+		from = from.With(trust.Of(hit.Outside, hit.LocalOnly))
 	}
-	return quoting(env, result.String(), outside, localOnly)
+	return action.Outcome{Text: cmp.Or(result.String(), "There is nothing."), From: from}, nil
 }
 
 func searchCommand(ctx context.Context, req command.Request) (command.Response, error) {

@@ -12,6 +12,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/trust"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
@@ -98,12 +99,12 @@ func timelineAction(ctx context.Context, env action.Env, in timelineInput) (acti
 	if cut {
 		result.WriteString("There are earlier entries; set to, to get them.\n")
 	}
-	var outside, localOnly bool
+	var from trust.Mark
 	for _, entry := range entries {
 		fmt.Fprintf(&result, "%s dialog %d %s\n", entry.HappenedAt.In(env.Zone).Format(isoMinute), entry.DialogID, Describe(env.Say, entry))
-		outside, localOnly = outside || entry.Outside, localOnly || entry.LocalOnly
+		from = from.With(trust.Of(entry.Outside, entry.LocalOnly))
 	}
-	return quoting(env, result.String(), outside, localOnly)
+	return action.Outcome{Text: cmp.Or(result.String(), "There is nothing."), From: from}, nil
 }
 
 func timelineCommand(ctx context.Context, req command.Request) (command.Response, error) {

@@ -12,13 +12,14 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "jobs", Summary: "run long work in the background", Foreground: true}
+var capability = action.Capability{Name: "jobs", Summary: "run long work in the background", Foreground: true, From: trust.Own}
 
 type jobs struct{ core feature.Core }
 
@@ -55,7 +56,7 @@ type startInput struct {
 }
 
 func (j jobs) start(ctx context.Context, env action.Env, in startInput) (action.Outcome, error) {
-	job, err := j.core.StartJob(ctx, env.Tx, env, feature.Job{Title: cmp.Or(in.Title, in.Task), Task: in.Task})
+	job, err := j.core.StartJob(ctx, env.Tx, env, feature.Job{Title: cmp.Or(in.Title, in.Task), Task: in.Task, From: trust.Own})
 	return action.Outcome{Text: env.Say.Sprintf("Job %d is running, and will report here.", job.ID)}, err
 }
 
@@ -73,7 +74,7 @@ func list(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, erro
 	// A title may come from a tracker's item, or from a model that had read outside text.
 	outside, outsideErr := env.DB.AnySawOutside(ctx, dialogs)
 	outside = outside || slices.ContainsFunc(all, func(job db.Job) bool { return job.Ref != "" })
-	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "There are none."), Outside: outside}, cmp.Or(err, outsideErr)
+	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "There are none."), From: trust.OutsideIf(outside)}, cmp.Or(err, outsideErr)
 }
 
 type stopInput struct {

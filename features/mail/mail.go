@@ -9,13 +9,14 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/internal/mailio"
 	"bridge/llm"
 )
 
 var capability = action.Capability{
-	Name: "mail", Rank: 5, Summary: "the user's mailbox: search, read, triage, send, file", Owners: true, Mentions: `\b(e-?)?mail|письм|邮件`,
+	Name: "mail", From: trust.Own, Rank: 5, Summary: "the user's mailbox: search, read, triage, send, file", Owners: true, Mentions: `\b(e-?)?mail|письм|邮件`,
 }
 
 type service struct {

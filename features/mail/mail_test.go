@@ -52,7 +52,7 @@ func TestThreadSpansFoldersNamesAttachmentsAndLeavesMailUnread(t *testing.T) {
 	})
 	read := do(r, "mail_read", one{r.ids(query{})[0]})
 	r.want(read.Text, "Text of First", "Text of Second", "Attachment: plan.txt (11 bytes)", "See the file")
-	if !read.Outcome.Outside || strings.Contains(read.Text, "Other") || strings.Contains(read.Text, "the content") {
+	if !read.Outcome.From.IsOutside() || strings.Contains(read.Text, "Other") || strings.Contains(read.Text, "the content") {
 		t.Fatalf("%+v", read.Outcome)
 	}
 	r.holds("INBOX", "Other, Third")
@@ -256,7 +256,7 @@ func TestBriefAndHintsUseStoredTriageElseTheRule(t *testing.T) {
 	r.must(err)
 	r.want(brief, `\*Fresh\*`, "Forgotten?", "About {Judged}")
 	hints, err := r.hints(t.Context(), r.env, time.Now())
-	if err != nil || strings.Count(brief, "\n- ") != 3 || len(hints) != 2 || !hints[0].Outside || hints[0].Priority >= hints[1].Priority || len(r.model.asked) != 1 {
+	if err != nil || strings.Count(brief, "\n- ") != 3 || len(hints) != 2 || !hints[0].From.IsOutside() || hints[0].Priority >= hints[1].Priority || len(r.model.asked) != 1 {
 		t.Fatalf("%v\n%s\n%+v", err, brief, hints)
 	}
 

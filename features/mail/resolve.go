@@ -9,6 +9,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/mailio"
 	"bridge/internal/match"
 	"bridge/internal/text"
@@ -225,7 +226,7 @@ func (s *service) find(ctx context.Context, env action.Env, search *action.Searc
 	_, err := online(s, func(c session, ctx context.Context, words string) (none struct{}, _ error) {
 		nearest, _, err := c.nearest(ctx, words, anyMail)
 		for _, m := range nearest[:min(len(nearest), fewMails)] {
-			search.Add(action.Found{Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + c.startOf(ctx, m), Outside: true})
+			search.Add(action.Found{Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + c.startOf(ctx, m), From: trust.Outside})
 		}
 		return none, err
 	})(ctx, env, search.Words.String())

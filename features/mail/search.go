@@ -10,6 +10,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
 )
@@ -157,7 +158,7 @@ func (c session) list(p page) action.Outcome {
 	if p.next != "" && !c.env.Small() {
 		lines = append(lines, "For more, repeat the call with the cursor "+p.next)
 	}
-	return action.Outcome{Text: strings.TrimSpace(strings.Join(append(lines, p.warning), "\n")), Outside: true}
+	return action.Outcome{Text: strings.TrimSpace(strings.Join(append(lines, p.warning), "\n")), From: trust.Outside}
 }
 
 func (c session) triageAction(ctx context.Context, q query) (action.Outcome, error) {

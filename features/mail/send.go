@@ -9,6 +9,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
@@ -44,9 +45,10 @@ func (c session) send(ctx context.Context, in message) (out action.Outcome, _ er
 		return out, text.Errorf("nothing was sent: %w", err)
 	}
 	// A reply's recipients come from someone else's mail.
-	out = action.Outcome{Text: c.env.Say.Sprintf("Sent to %s.", strings.Join(l.recipients(), ", ")), Outside: in.Answers != ""}
+	out = action.Outcome{Text: c.env.Say.Sprintf("Sent to %s.", strings.Join(l.recipients(), ", ")), From: trust.OutsideIf(in.Answers != "")}
 	if err := c.keep(ctx, l.ID, kept); err != nil {
-		out.Text, out.Outside = out.Text+" "+c.env.Say.Sprintf("No copy could be put in Sent: %s.", text.Explain(c.env.Say, err)), true
+		out.Text += " " + c.env.Say.Sprintf("No copy could be put in Sent: %s.", text.Explain(c.env.Say, err))
+		out.From = trust.Outside
 	}
 	if in.Answers != "" {
 		_ = c.setFlag(ctx, imap.FlagAnswered, true, in.Answers) // the copy in Sent tells the same

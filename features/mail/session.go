@@ -13,6 +13,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
@@ -45,7 +46,7 @@ func online[In, Out any](s *service, fn func(session, context.Context, In) (Out,
 			}
 		}
 		if _, ours := errors.AsType[refusal](err); !ours {
-			err = action.Outside(err)
+			err = trust.Outside.Wrap(err)
 		}
 		return out, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
 )
@@ -37,7 +38,7 @@ type thread struct {
 
 func (c session) read(ctx context.Context, in one) (action.Outcome, error) {
 	t, err := c.thread(ctx, in.ID)
-	return action.Outcome{Text: strings.Join(t.texts, separator), Outside: true}, err
+	return action.Outcome{Text: strings.Join(t.texts, separator), From: trust.Outside}, err
 }
 
 func (c session) thread(ctx context.Context, id string) (t thread, _ error) {

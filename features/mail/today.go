@@ -14,6 +14,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels/markup"
 	"bridge/internal/text"
 )
@@ -98,7 +99,7 @@ func (s *service) hints(ctx context.Context, env action.Env, now time.Time) (hin
 		}
 		if read, err := command.Do("mail_read", one{m.id}); err == nil && now.Sub(m.Arrived) >= wait && len(hints) < hintedMails {
 			hints = append(hints, feature.Hint{
-				Key: "mail unanswered " + m.key, Priority: priority, Outside: true, Accept: read.Do, Offer: env.Say.Sprintf("Read it"),
+				Key: "mail unanswered " + m.key, Priority: priority, From: trust.Outside, Accept: read.Do, Offer: env.Say.Sprintf("Read it"),
 				Text: env.Say.Sprintf("The mail %q from %s has had no answer since %s.", m.subject(env), m.sender(), m.arrival(env)),
 			})
 		}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"bridge/agent/prompt"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 	"bridge/llm"
@@ -79,7 +79,7 @@ func (c session) analyse(ctx context.Context, batch []item) error {
 		if err != nil {
 			return err
 		}
-		mails = append(mails, prompt.Outside(fmt.Sprint("mail ", i+1), text.Clip(whole, triagedBytes)))
+		mails = append(mails, trust.Quote(fmt.Sprint("mail ", i+1), text.Clip(whole, triagedBytes)))
 	}
 	answer, err := c.Core.Ask(ctx, c.env, models.Utility, fmt.Sprintf(triagePrompt, c.account.Address), llm.Message{Text: strings.Join(mails, "\n")})
 	for _, object := range flatObject().FindAllString(answer, -1) {

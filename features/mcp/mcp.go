@@ -16,6 +16,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
 )
@@ -61,16 +62,16 @@ func (s *server) spec(tool *sdk.Tool) action.Spec[json.RawMessage] {
 		Preview: func(_ context.Context, _ action.Env, in json.RawMessage) (action.Preview, error) {
 			var indented bytes.Buffer
 			err := json.Indent(&indented, in, "", "  ")
-			return action.Preview{Preview: db.Preview{Target: s.name + ": " + tool.Name, Detail: indented.String()}}, err
+			return action.Preview{Preview: db.Preview{Target: s.name + ": " + tool.Name, Detail: indented.String()}, From: trust.Own}, err
 		},
 		Apply: func(ctx context.Context, _ action.Env, in json.RawMessage) (action.Outcome, error) {
 			result, err := s.call(ctx, &sdk.CallToolParams{Name: tool.Name, Arguments: in})
 			if err != nil {
 				return action.Outcome{}, err
 			} else if result.IsError {
-				return action.Outcome{}, action.Outside(errors.New(s.scrub(resultText(result))))
+				return action.Outcome{}, errors.New(s.scrub(resultText(result)))
 			}
-			return action.Outcome{Text: resultText(result), Outside: true}, nil
+			return action.Outcome{Text: resultText(result)}, nil
 		},
 	}
 	if slices.Contains(s.ReadOnly, tool.Name) || slices.Contains(s.ReadOnly, "*") {

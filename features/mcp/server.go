@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/internal/redact"
 	"bridge/internal/text"
@@ -137,7 +138,7 @@ func (s *server) explain(err error) error {
 	if said := s.scrub(err.Error()); said != err.Error() {
 		err = errors.New(said)
 	}
-	return action.Outside(text.Errorf("the MCP server %s failed: %v", s.name, err))
+	return trust.Outside.Wrap(text.Errorf("the MCP server %s failed: %v", s.name, err))
 }
 
 // scrub takes the server's secrets out of what it or a library has said.

@@ -16,13 +16,14 @@ import (
 	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/agent/people"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/match"
 	"bridge/internal/text"
 	"bridge/llm"
 )
 
-var capability = action.Capability{Name: "memory", Rank: 6, Mentions: `remember|forg[eo]t|запомн|забы|记住|忘`}
+var capability = action.Capability{Name: "memory", Rank: 6, Mentions: `remember|forg[eo]t|запомн|забы|记住|忘`, From: trust.Own}
 
 const (
 	maxCharacters = 400

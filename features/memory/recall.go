@@ -11,6 +11,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 )
 
 const factKind = "a kept fact"
@@ -29,7 +30,7 @@ func candidates(ctx context.Context, env action.Env, words string) ([]fact, erro
 func find(ctx context.Context, env action.Env, search *action.Search) error {
 	facts, err := candidates(ctx, env, search.Words.String())
 	for _, f := range facts {
-		search.Add(action.Found{Kind: factKind, Text: f.Text})
+		search.Add(action.Found{Kind: factKind, Text: f.Text, From: trust.Own})
 	}
 	return err
 }
@@ -66,7 +67,8 @@ func (r recaller) recall(ctx context.Context, env action.Env, in recallInput) (o
 		if found.Received != "" {
 			found.Place, received = "in "+found.Received, append(received, found.Received)
 		}
-		if outcome.Outside = outcome.Outside || found.Outside; found.Kind == "" && found.Place == place {
+		outcome.From = outcome.From.With(trust.OutsideIf(found.From.IsOutside()))
+		if found.Kind == "" && found.Place == place {
 			lines[len(lines)-1] += fmt.Sprintf(`, and "%s"`, found.Text)
 		} else {
 			lines, place = append(lines, found.Describe()), found.Place

@@ -11,11 +11,12 @@ import (
 	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/agent/people"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "permissions", Summary: "switch capabilities, revoke standing grants", Fixed: true, Foreground: true}
+var capability = action.Capability{Name: "permissions", Summary: "switch capabilities, revoke standing grants", Fixed: true, Foreground: true, From: trust.Own}
 
 type policy struct{ registry *action.Registry }
 

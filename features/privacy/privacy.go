@@ -11,6 +11,7 @@ import (
 	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/agent/people"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
@@ -19,7 +20,7 @@ import (
 	"bridge/work"
 )
 
-var capability = action.Capability{Name: "privacy", Summary: "erase a dialog or a person", Fixed: true, Foreground: true}
+var capability = action.Capability{Name: "privacy", Summary: "erase a dialog or a person", Fixed: true, Foreground: true, From: trust.Own}
 
 const (
 	eraseKind  work.Kind = "erase"  // an erasure

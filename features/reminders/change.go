@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 )
@@ -44,7 +45,7 @@ func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, descr
 				return p, errText
 			}
 			asked, err := env.Asked(ctx)
-			r := db.Reminder{Kind: kind, Text: in.Text, Tainted: env.Tainted(), AskedSource: asked.Source, AskedID: asked.ID}
+			r := db.Reminder{Kind: kind, Text: in.Text, Tainted: env.InView().IsOutside(), AskedSource: asked.Source, AskedID: asked.ID}
 			if err := cmp.Or(err, schedule(env, &r, in.When)); err != nil {
 				return p, err
 			}
@@ -139,7 +140,7 @@ func move(env action.Env, in moveInput, r *db.Reminder) error {
 	case r.Kind == db.ReminderKindPrompt && (r.DueAt == nil || env.Job != nil || in.changesRepeat(r.Repeat, env.Zone) || in.Text != ""):
 		return text.Errorf("that would run more than was confirmed; cancel the schedule, and make it anew")
 	}
-	r.Text, r.Tainted = cmp.Or(in.Text, r.Text), r.Tainted || in.Text != "" && env.Tainted()
+	r.Text, r.Tainted = cmp.Or(in.Text, r.Text), r.Tainted || in.Text != "" && env.InView().IsOutside()
 	if in.Text != "" && in.When == (When{}) {
 		return nil
 	}
@@ -162,7 +163,8 @@ func changing[In interface{ reminder() int64 }](s service, id, title, descriptio
 			}
 			now := was
 			err = change(env, in, &now)
-			p.Target, p.Outside, p.Undoable, p.Stamp, p.Before = text.Line(now.Text, 80), was.Tainted, true, state(was), action.Keep(was)
+			p.Target, p.From = text.Line(now.Text, 80), trust.OutsideIf(was.Tainted)
+			p.Undoable, p.Stamp, p.Before = true, state(was), action.Keep(was)
 			p.Detail = describe(env, was) + " → " + describe(env, now)
 			p.Apply = func() (action.Outcome, error) { return receipt(env, now), s.save(ctx, env.Tx, now) }
 			return p, err

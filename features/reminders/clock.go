@@ -11,6 +11,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -159,7 +160,7 @@ func (s service) runPrompt(ctx context.Context, here action.Env, r *db.Reminder,
 	}
 	refusal := env.Permits(capability)
 	if refusal == nil {
-		_, refusal = s.Core.StartJob(ctx, here.Tx, env, feature.Job{Title: r.Text + late, Task: r.Text, Tainted: r.Tainted})
+		_, refusal = s.Core.StartJob(ctx, here.Tx, env, feature.Job{Title: r.Text + late, Task: r.Text, From: trust.OutsideIf(r.Tainted)})
 		if !errors.Is(refusal, feature.ErrJobLimit) {
 			return refusal
 		}

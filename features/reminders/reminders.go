@@ -11,6 +11,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
 	"bridge/llm"
@@ -18,7 +19,7 @@ import (
 )
 
 var capability = action.Capability{
-	Name: "reminders", Rank: 1, Summary: "reminders, and prompts on a schedule", Mentions: `remind|напом|提醒`,
+	Name: "reminders", From: trust.Own, Rank: 1, Summary: "reminders, and prompts on a schedule", Mentions: `remind|напом|提醒`,
 }
 
 // clockKind is the standing work that waits for the next reminder.
@@ -126,7 +127,7 @@ func list(ctx context.Context, env action.Env, _ struct{}) (outcome action.Outco
 			line = fmt.Sprintf("- %s: %s %s", r.Text, stamp(env, nextTime(r)), r.Repeat)
 		}
 		lines = append(lines, line)
-		outcome.Outside = outcome.Outside || r.Tainted
+		outcome.From = outcome.From.With(trust.OutsideIf(r.Tainted))
 	}
 	outcome.Text = cmp.Or(strings.Join(lines, "\n"), env.Say.Sprintf("You have no reminders."))
 	return outcome, err

@@ -8,6 +8,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/match"
 	"bridge/internal/text"
@@ -46,7 +47,7 @@ func resolveTarget(ctx context.Context, env action.Env, t target) (target, error
 		return fmt.Sprintf("#%d %s, %s", r.ID, text.Line(r.Text, 80), stamp(env, nextTime(r)))
 	}))
 	if slices.ContainsFunc(choices, func(r db.Reminder) bool { return r.Tainted }) {
-		err = action.Outside(err)
+		err = trust.Outside.Wrap(err)
 	}
 	return t, err
 }
@@ -75,7 +76,7 @@ func resolveMove(ctx context.Context, env action.Env, in moveInput) (_ moveInput
 func find(ctx context.Context, env action.Env, search *action.Search) error {
 	all, err := visible(ctx, env)
 	for _, r := range all {
-		search.Add(action.Found{Kind: "a reminder", Text: text.Line(r.Text, 160), Outside: r.Tainted})
+		search.Add(action.Found{Kind: "a reminder", Text: text.Line(r.Text, 160), From: trust.OutsideIf(r.Tainted)})
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/text"
@@ -42,7 +43,7 @@ func New(settings config.Shell, home string) feature.Feature {
 }
 
 func (s shell) preview(_ context.Context, env action.Env, in input) (action.Preview, error) {
-	preview := action.Preview{Preview: db.Preview{Detail: in.Command}}
+	preview := action.Preview{Preview: db.Preview{Detail: in.Command}, From: trust.Own}
 	if strings.TrimSpace(in.Command) == "" || strings.ContainsFunc(in.Command, unseen) {
 		return preview, text.Errorf("the command is empty, or has control characters that its card cannot show; write those as printf escapes")
 	}
@@ -76,9 +77,9 @@ func (s shell) apply(ctx context.Context, env action.Env, in input) (action.Outc
 		output += "\n" + env.Say.Sprintf("(It had no network; set network if it needs that.)")
 	}
 	if err != nil {
-		return action.Outcome{}, action.Outside(fmt.Errorf("%w\n%s", err, output))
+		return action.Outcome{}, fmt.Errorf("%w\n%s", err, output)
 	}
-	return action.Outcome{Text: cmp.Or(output, env.Say.Sprintf("(no output)")), Outside: true}, nil
+	return action.Outcome{Text: cmp.Or(output, env.Say.Sprintf("(no output)"))}, nil
 }
 
 // discloseInbox takes every command to print the received files, since any command might.

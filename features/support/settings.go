@@ -9,6 +9,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/config"
@@ -18,7 +19,7 @@ import (
 	"bridge/internal/text"
 )
 
-var settingsCapability = action.Capability{Name: "settings", Summary: "read or change Bridge's settings", Owners: true, Foreground: true}
+var settingsCapability = action.Capability{Name: "settings", Summary: "read or change Bridge's settings", Owners: true, Foreground: true, From: trust.Own}
 
 // Settings is where the settings come from. A change is stored, which has every process reload.
 type Settings struct {

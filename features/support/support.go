@@ -8,10 +8,11 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 )
 
 // Capability covers what Bridge tells of itself.
-var Capability = action.Capability{Name: "support", Summary: "Bridge's own manual and status"}
+var Capability = action.Capability{Name: "support", Summary: "Bridge's own manual and status", From: trust.Own}
 
 // New returns the feature.
 func New(services feature.Services, settings Settings) feature.Feature {
@@ -21,7 +22,7 @@ func New(services feature.Services, settings Settings) feature.Feature {
 		Apply: func(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
 			text, err := services.Core.Status(ctx, env)
 			// The owner's status names strangers, as they call themselves.
-			return action.Outcome{Text: text, Outside: env.Person.IsOwner}, err
+			return action.Outcome{Text: text, From: trust.OutsideIf(env.Person.IsOwner)}, err
 		},
 	})
 	return feature.Feature{

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/features/files"
 	"bridge/features/tasks/task"
@@ -102,7 +103,7 @@ func (s *Service) listAction(ctx context.Context, env action.Env, q Query) (acti
 	if page.Next != "" {
 		lines = append(lines, "For more, give the cursor "+page.Next)
 	}
-	return action.Outcome{Text: strings.Join(lines, "\n"), Outside: outside}, err
+	return action.Outcome{Text: strings.Join(lines, "\n"), From: trust.OutsideIf(outside)}, err
 }
 
 func (s *Service) readAction(ctx context.Context, env action.Env, in Ref) (action.Outcome, error) {
@@ -114,7 +115,7 @@ func (s *Service) readAction(ctx context.Context, env action.Env, in Ref) (actio
 	if t.Version != "" {
 		lines = append(lines, "version "+t.Version)
 	}
-	return action.Outcome{Text: strings.Join(append(lines, "", t.Body), "\n"), Outside: t.Outside}, err
+	return action.Outcome{Text: strings.Join(append(lines, "", t.Body), "\n"), From: trust.OutsideIf(t.Outside)}, err
 }
 
 // edit is a task's file before and after a change. A new task has no Content before.
@@ -125,7 +126,7 @@ type edit struct {
 
 // marked has text that a model wrote with outside text in view stay outside text.
 func marked(env action.Env, c task.Change) task.Change {
-	c.Outside = c.Outside || env.Tainted() && (c.Title != nil || c.Assignee != nil || c.Labels != nil || c.Note != "")
+	c.Outside = c.Outside || env.InView().IsOutside() && (c.Title != nil || c.Assignee != nil || c.Labels != nil || c.Note != "")
 	return c
 }
 
@@ -177,7 +178,7 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 			diff := files.Diff(e.path, e.before.Content, e.after.Content)
 			return action.Preview{
 				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Effect: "sets fields", Undoable: true},
-				Stamp:   e.stampBefore(), Leaves: e.stamp(e.after), Before: e.before.Content, Outside: e.before.Outside,
+				Stamp:   e.stampBefore(), Leaves: e.stamp(e.after), Before: e.before.Content, From: trust.OutsideIf(e.before.Outside),
 			}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in In) (outcome action.Outcome, _ error) {
@@ -228,7 +229,7 @@ func (s *Service) complete(ctx context.Context, env action.Env, in Ref) (action.
 	state, err := from.Complete(ctx, strings.TrimPrefix(in.ID, from.Name()+":"))
 	_ = env.DB.OutdateTaskSnapshot(ctx, from.Account()) // else it is renewed within seconds
 	if err != nil {
-		return action.Outcome{}, action.Outside(text.Errorf("%s did not confirm it: %w", from.Name(), err))
+		return action.Outcome{}, trust.Outside.Wrap(text.Errorf("%s did not confirm it: %w", from.Name(), err))
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Its state is now %q.", text.Line(state, 60)), Outside: true}, nil
+	return action.Outcome{Text: env.Say.Sprintf("Its state is now %q.", text.Line(state, 60)), From: trust.Outside}, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -37,7 +38,7 @@ func (s *Service) delegateAction() *action.Action {
 		Wary: action.Always[Delegation],
 		Preview: func(ctx context.Context, env action.Env, in Delegation) (action.Preview, error) {
 			t, err := s.toDelegate(ctx, env, in.ID)
-			return action.Preview{Preview: db.Preview{Target: text.Line(t.Title, 100), Detail: in.Note}, Outside: t.Outside}, err
+			return action.Preview{Preview: db.Preview{Target: text.Line(t.Title, 100), Detail: in.Note}, From: trust.OutsideIf(t.Outside)}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in Delegation) (outcome action.Outcome, _ error) {
 			err := s.locked(ctx, env, func(root workdir.Root) (err error) {
@@ -97,9 +98,9 @@ func (s *Service) delegate(ctx context.Context, env action.Env, root workdir.Roo
 		outcome.Text = env.Say.Sprintf("%s already has the status %s. To have it worked on again, send it back with a note.", t.ID, env.Say.Sprintf(string(t.Status)))
 		return outcome, nil
 	}
-	job := feature.Job{Title: text.Line(t.Title, 80), Task: brief, Ref: jobPrefix + e.after.ID}
+	job := feature.Job{Title: text.Line(t.Title, 80), Task: brief, From: trust.Own, Ref: jobPrefix + e.after.ID}
 	if material := e.after.Title + "\n\n" + e.after.Body; e.after.Outside {
-		job.Task, job.Outside = brief+"\n\n"+in.Note, material
+		job.Task, job.Material = brief+"\n\n"+in.Note, material
 	} else {
 		job.Task += "\n\n" + material
 	}

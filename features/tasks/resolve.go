@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/features/tasks/task"
 	"bridge/internal/match"
 	"bridge/internal/text"
@@ -59,7 +60,7 @@ func (s *Service) named(ctx context.Context, env action.Env, name string) (strin
 		return t.ID + ": " + text.Line(t.Title, 80)
 	}))
 	if slices.ContainsFunc(choices, func(t *task.Task) bool { return t.Outside }) {
-		err = action.Outside(err)
+		err = trust.Outside.Wrap(err)
 	}
 	return "", err
 }
@@ -97,7 +98,7 @@ func (s *Service) find(ctx context.Context, env action.Env, search *action.Searc
 	}
 	page, err := s.all(ctx, env, q)
 	for _, t := range page.Tasks {
-		found := action.Found{Kind: "a task", Text: text.Line(t.Title, 160), Outside: t.Outside}
+		found := action.Found{Kind: "a task", Text: text.Line(t.Title, 160), From: trust.OutsideIf(t.Outside)}
 		if search.Thorough {
 			found.Name = search.Words.NamesIn(found.Text)
 			if t.Due != "" {

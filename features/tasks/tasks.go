@@ -14,6 +14,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
 	"bridge/features/tasks/task"
@@ -25,9 +26,9 @@ import (
 var (
 	// Capability covers the workspace's own tasks.
 	Capability = action.Capability{
-		Name: "tasks", Rank: 3, Summary: "task board: list, add, update, delegate", Mentions: `\btask|to-?do|задач|任务|待办`,
+		Name: "tasks", From: trust.Own, Rank: 3, Summary: "task board: list, add, update, delegate", Mentions: `\btask|to-?do|задач|任务|待办`,
 	}
-	trackers = action.Capability{Name: "trackers", Summary: "complete a YouTrack or Bitrix24 task", Owners: true}
+	trackers = action.Capability{Name: "trackers", Summary: "complete a YouTrack or Bitrix24 task", Owners: true, From: trust.Own}
 )
 
 // Service reads the board. It is changed through the actions add_task, update_task,
@@ -131,7 +132,7 @@ func (s *Service) Get(ctx context.Context, env action.Env, id string) (task.Task
 	} else if at := slices.IndexFunc(all, func(t task.Task) bool { return t.ID == id }); at >= 0 {
 		return all[at], sources, nil
 	} else if sources[0].Error != "" {
-		return task.Task{}, nil, action.Outside(Refusal{unavailable, text.Errorf("%s cannot be read: %s", from.Name(), sources[0].Error)})
+		return task.Task{}, nil, trust.Outside.Wrap(Refusal{unavailable, text.Errorf("%s cannot be read: %s", from.Name(), sources[0].Error)})
 	}
 	return task.Task{}, nil, Refusal{missing, text.Errorf("%.80q is not among the open tasks of %s", id, from.Name())}
 }

@@ -69,7 +69,7 @@ func TestTodayHasDueAndOverdueTasksAndNamesATrackerThatIsDown(t *testing.T) {
 func TestOverdueTasksAreHintsByThePersonsOwnDay(t *testing.T) {
 	s, env, _ := board(t, dated)
 	hints, err := s.hints(t.Context(), env, time.Date(2027, 3, 13, 15, 0, 0, 0, time.UTC))
-	if err != nil || len(hints) != 2 || !hints[0].Outside || hints[0].Accept != nil || hints[1].Outside ||
+	if err != nil || len(hints) != 2 || !hints[0].From.IsOutside() || hints[0].Accept != nil || hints[1].From.IsOutside() ||
 		hints[1].Text != `The task "late" was due on 2027-03-13.` || hints[1].Accept.Action != "update_task" {
 		t.Fatalf("%v: %+v", err, hints)
 	}
@@ -94,7 +94,7 @@ func TestTrackersAndTheirFrozenListsAreOffInAGroupUntilGranted(t *testing.T) {
 		t.Errorf("the group sees %d tasks, and %v", page.Total, err)
 	}
 	group.Policy.Given = []string{trackers.Name}
-	if outcome, err := s.listAction(t.Context(), group, Query{}); err != nil || !outcome.Outside || !strings.Contains(outcome.Text, "Theirs") {
+	if outcome, err := s.listAction(t.Context(), group, Query{}); err != nil || !outcome.From.IsOutside() || !strings.Contains(outcome.Text, "Theirs") {
 		t.Errorf("once granted: %+v, %v", outcome, err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels/markup"
 	"bridge/features/tasks/task"
 	"bridge/internal/text"
@@ -100,7 +101,7 @@ func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hin
 	// Only the latest few, so that a neglected board is no flood.
 	for _, t := range page.Tasks[max(len(page.Tasks)-5, 0):] {
 		hint := feature.Hint{
-			Key: fmt.Sprint("overdue ", shortID(env, t), " ", t.Due), Priority: feature.Normal, Outside: t.Outside,
+			Key: fmt.Sprint("overdue ", shortID(env, t), " ", t.Due), Priority: feature.Normal, From: trust.OutsideIf(t.Outside),
 			Text: env.Say.Sprintf("The task %q was due on %s.", text.Line(t.Title, 120), t.Due),
 		}
 		if t.Priority == task.Urgent {

@@ -9,6 +9,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/text"
@@ -40,11 +41,11 @@ func fetchAction(allowed guard) *action.Action {
 			if err != nil {
 				return action.Preview{}, err
 			}
-			return action.Preview{Preview: db.Preview{Target: address.Host, Detail: address.String()}}, nil
+			return action.Preview{Preview: db.Preview{Target: address.Host, Detail: address.String()}, From: trust.Own}, nil
 		},
 		Apply: func(ctx context.Context, _ action.Env, in fetchInput) (action.Outcome, error) {
 			page, err := fetch(ctx, allowed, in.URL)
-			return action.Outcome{Text: cmp.Or(page, "The page has no text. It may need JavaScript."), Outside: true}, action.Outside(err)
+			return action.Outcome{Text: cmp.Or(page, "The page has no text. It may need JavaScript.")}, err
 		},
 	})
 }
@@ -73,11 +74,11 @@ func searchAction(settings config.Web) *action.Action {
 			if strings.TrimSpace(in.Query) == "" {
 				return action.Preview{}, text.Errorf("the query is empty")
 			}
-			return action.Preview{Preview: db.Preview{Detail: in.Query}}, nil
+			return action.Preview{Preview: db.Preview{Detail: in.Query}, From: trust.Own}, nil
 		},
 		Apply: func(ctx context.Context, _ action.Env, in searchInput) (action.Outcome, error) {
 			hits, err := search(ctx, settings, in.Query)
-			return action.Outcome{Text: hits, Outside: true}, action.Outside(err)
+			return action.Outcome{Text: hits}, err
 		},
 	})
 }

@@ -11,13 +11,14 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "workspaces", Summary: "list, switch, create, set up, share", Foreground: true}
+var capability = action.Capability{Name: "workspaces", Summary: "list, switch, create, set up, share", Foreground: true, From: trust.Own}
 
 type spaces struct{ feature.Services }
 
@@ -146,7 +147,7 @@ func list(ctx context.Context, env action.Env, _ struct{}) (outcome action.Outco
 			outcome.Text += " (current)"
 		}
 		outcome.Text += "\n"
-		outcome.Outside = outcome.Outside || !e.own
+		outcome.From = outcome.From.With(trust.OutsideIf(!e.own))
 	})
 	return outcome, err
 }
