@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"bridge/agent/dialog"
-	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 	"bridge/llm"
 	"bridge/llm/models"
@@ -62,7 +62,7 @@ func (d *draft) summariseInPlace(ctx context.Context, req llm.Request, older dia
 	if err != nil || len(response.Message.Calls) > 0 {
 		return summary, err
 	}
-	summary.Text = prompt.WithoutMarkup(response.Message.Text)
+	summary.Text = phrases.WithoutMarkup(response.Message.Text)
 	summary.Outside, summary.LocalOnly = mark.IsOutside(), older.Mark().IsPrivate()
 	return summary, nil
 }

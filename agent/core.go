@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/agent/scrub"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/db/scrub"
 	"bridge/llm"
 	"bridge/llm/models"
 )

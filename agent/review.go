@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/prompt"
+	"bridge/internal/phrases"
 	"bridge/llm"
 )
 
@@ -68,7 +68,7 @@ func (d *draft) request(ctx context.Context, req llm.Request, show func(string))
 		}
 		read = len(text)
 		// A claim waits until it is known to be true.
-		if text = prompt.Draft(text); text != "" && prompt.Claims(text) == nil {
+		if text = phrases.Draft(text); text != "" && phrases.Claims(text) == nil {
 			show(text)
 		}
 	})
@@ -77,7 +77,7 @@ func (d *draft) request(ctx context.Context, req llm.Request, show func(string))
 // review turns calls that a message has in its text into real ones, and takes our markup out. It
 // returns a note for the model if the message cannot be used.
 func (d *draft) review(ctx context.Context, req llm.Request, m *llm.Message) (note string, err error) {
-	text, written, attempted := prompt.WrittenCalls(m.Text, d.cards.Knows)
+	text, written, attempted := phrases.WrittenCalls(m.Text, d.cards.Knows)
 	switch {
 	case !attempted || isQuoted(req.Messages, m.Text[len(text):], written):
 		text = m.Text
@@ -89,13 +89,13 @@ func (d *draft) review(ctx context.Context, req llm.Request, m *llm.Message) (no
 			m.Calls = append(m.Calls, llm.Call{ID: rand.Text()[:9], Name: call.Name, Input: call.Input})
 		}
 	}
-	if text = prompt.WithoutMarkup(text); text != m.Text {
+	if text = phrases.WithoutMarkup(text); text != m.Text {
 		m.Text, m.Extra = text, nil // what the provider wants back describes the text as it was
 	}
 	if len(m.Calls) > 0 {
 		// The calls have yet to run, and a small model would guess what they will read.
 		reads := slices.ContainsFunc(m.Calls, func(call llm.Call) bool { return !d.cards.Changes(call.Name) })
-		if prompt.Claims(m.Text) != nil || d.env.Small() && reads {
+		if phrases.Claims(m.Text) != nil || d.env.Small() && reads {
 			m.Text, m.Extra = "", nil
 		}
 		return "", nil
@@ -109,7 +109,7 @@ func (d *draft) review(ctx context.Context, req llm.Request, m *llm.Message) (no
 }
 
 // isQuoted reports whether the calls in an answer stand as calls in a message or a result.
-func isQuoted(history []llm.Message, text string, calls []prompt.WrittenCall) bool {
+func isQuoted(history []llm.Message, text string, calls []phrases.WrittenCall) bool {
 	return slices.ContainsFunc(history, func(m llm.Message) bool {
 		if m.Role == llm.Assistant {
 			return false
@@ -117,17 +117,17 @@ func isQuoted(history []llm.Message, text string, calls []prompt.WrittenCall) bo
 		if len(calls) == 0 {
 			return strings.Contains(m.Text, strings.TrimSpace(text))
 		}
-		return slices.ContainsFunc(calls, func(call prompt.WrittenCall) bool { return call.StandsIn(m.Text) })
+		return slices.ContainsFunc(calls, func(call phrases.WrittenCall) bool { return call.StandsIn(m.Text) })
 	})
 }
 
 // claimsFalsely reports whether an answer tells of a change that no call of the turn has made.
 func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) {
-	claims := prompt.Claims(answer)
-	if prompt.AsksToHear(d.latest.Asked) {
-		claims = slices.DeleteFunc(claims, prompt.IsPassive)
+	claims := phrases.Claims(answer)
+	if phrases.AsksToHear(d.latest.Asked) {
+		claims = slices.DeleteFunc(claims, phrases.IsPassive)
 	}
-	if d.env.Small() && prompt.SaysDone(answer) {
+	if d.env.Small() && phrases.SaysDone(answer) {
 		claims = append(claims, answer)
 	}
 	if len(claims) == 0 {
@@ -137,7 +137,7 @@ func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) 
 	if err != nil {
 		return false, err
 	}
-	asksBack := prompt.AsksAbout(d.latest.Asked)
+	asksBack := phrases.AsksAbout(d.latest.Asked)
 	var changed []string
 	for _, call := range done {
 		// The answer to a question may tell of an earlier change, or of what a call has read.
@@ -146,7 +146,7 @@ func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) 
 			changed = append(changed, call.Preview.Capability)
 		}
 		if call.Fresh && !isChange && !d.env.Small() {
-			claims = slices.DeleteFunc(claims, prompt.IsPassive)
+			claims = slices.DeleteFunc(claims, phrases.IsPassive)
 		}
 	}
 	return slices.ContainsFunc(claims, func(claim string) bool { return len(changed) == 0 || d.namesOther(claim, changed) }), nil

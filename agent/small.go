@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/agent/prompt"
 	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 	"bridge/internal/when"
 	"bridge/llm"
@@ -116,7 +116,7 @@ func (d *draft) narrowStep(req llm.Request) llm.Request {
 			req.Tools = append(req.Tools, tool)
 		}
 	}
-	onlyAsks := prompt.OnlyAsks(d.latest.Asked)
+	onlyAsks := phrases.OnlyAsks(d.latest.Asked)
 	req.Tools = barring(req.Tools, func(name string) bool {
 		switch {
 		case p.steps >= smallSteps:
@@ -142,7 +142,7 @@ func (d *draft) said() *llm.Said {
 	now, words := time.Now().In(d.env.Zone), d.latest.Asked
 	said := &llm.Said{Times: when.Mentions(words, now)}
 	before := text.Clip(d.latest.AskedBefore, relatedBytes) + "\n" + text.Clip(d.latest.AnsweredBefore, relatedBytes)
-	if said.Words = copied().FindAllString(words+" "+before, -1); prompt.PointsBack(words) || strings.ContainsAny(d.latest.AnsweredBefore, "?？") {
+	if said.Words = copied().FindAllString(words+" "+before, -1); phrases.PointsBack(words) || strings.ContainsAny(d.latest.AnsweredBefore, "?？") {
 		said.EarlierTimes = when.Mentions(before, now)
 	}
 	return said

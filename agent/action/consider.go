@@ -10,6 +10,7 @@ import (
 
 	"bridge/agent/trust"
 	"bridge/db"
+	"bridge/llm"
 )
 
 // need is what a call needs before it may run. A card needs the most that any of its calls does.
@@ -74,7 +75,7 @@ func (c *Cards) resolve(ctx context.Context, env Env, call *db.Call) error {
 	}
 	call.Action = a.ID
 	if env.Turn != nil {
-		call.Input = mend(call.Input, a.schema())
+		call.Input = llm.MendInput(call.Input, a.schema())
 	}
 	if a.Resolve == nil {
 		return nil

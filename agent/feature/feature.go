@@ -9,11 +9,11 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/agent/scrub"
 	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
+	"bridge/db/scrub"
 	"bridge/internal/redact"
 	"bridge/internal/secrets"
 	"bridge/internal/text"

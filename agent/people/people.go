@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"bridge/channels"
 	"bridge/db"
@@ -187,4 +188,9 @@ func LocalAddress(person db.Person) channels.Address {
 		return channels.Address{Chat: "main"}
 	}
 	return channels.Address{Chat: fmt.Sprint("member-", person.ID)}
+}
+
+// Label names a person by their number and name.
+func Label(person db.Person) string {
+	return strings.TrimSpace(fmt.Sprintf("#%d %s", person.ID, person.Name))
 }

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"bridge/agent/feature"
-	"bridge/agent/people"
 	"bridge/features/artifacts"
 	"bridge/features/assistants"
 	"bridge/features/attachments"
@@ -17,6 +16,7 @@ import (
 	"bridge/features/jobs"
 	"bridge/features/mail"
 	"bridge/features/mcp"
+	"bridge/features/members"
 	"bridge/features/memory"
 	"bridge/features/permissions"
 	"bridge/features/privacy"
@@ -54,7 +54,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 
 		jobs.New(s),
 		permissions.New(s),
-		people.Feature(),
+		members.New(),
 
 		support.New(s, support.Settings{Running: h.Config, Environ: os.Environ(), Store: h.store, Vet: h.vet}),
 		h.standIns(),

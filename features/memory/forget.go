@@ -10,8 +10,8 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/agent/scrub"
 	"bridge/db"
+	"bridge/db/scrub"
 	"bridge/internal/match"
 	"bridge/internal/text"
 )

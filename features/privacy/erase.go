@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"bridge/agent/action"
-	"bridge/agent/scrub"
 	"bridge/db"
+	"bridge/db/scrub"
 	"bridge/features/workspaces"
 	"bridge/internal/backoff"
 	"bridge/work"

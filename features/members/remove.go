@@ -1,11 +1,11 @@
-package people
+package members
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/people"
 	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/text"
@@ -48,7 +48,7 @@ func previewRemoval(ctx context.Context, env action.Env, in removeInput) (action
 		return action.Preview{}, text.Errorf("there is no member %d; /people lists them", in.Person)
 	}
 	detail := strings.Join(lines, "\n")
-	return action.Preview{Preview: db.Preview{Target: Label(member), Detail: detail, Undoable: true}, Stamp: detail, Before: action.Keep(identities)}, nil
+	return action.Preview{Preview: db.Preview{Target: people.Label(member), Detail: detail, Undoable: true}, Stamp: detail, Before: action.Keep(identities)}, nil
 }
 
 func restoreMember(ctx context.Context, env action.Env, identities []db.Identity, _ string) error {
@@ -60,14 +60,9 @@ func restoreMember(ctx context.Context, env action.Env, identities []db.Identity
 		if now.State != db.IdentityStateRemoved || now.PersonID != was.PersonID {
 			return text.Errorf("they have since been let in again, or taken off an allow list")
 		}
-		if err := save(ctx, env.DB, was); err != nil {
+		if err := env.DB.SaveIdentity(ctx, db.SaveIdentityParams(was)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// Label names a person by their number and name.
-func Label(person db.Person) string {
-	return strings.TrimSpace(fmt.Sprintf("#%d %s", person.ID, person.Name))
 }

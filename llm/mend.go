@@ -1,4 +1,4 @@
-package action
+package llm
 
 import (
 	"encoding/json"
@@ -12,9 +12,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// mend returns the input that a model plainly meant: 5 for "5", a list for its one item, and no
+// MendInput returns the input that a model plainly meant: 5 for "5", a list for its one item, and no
 // optional field for null. A value with no clear meaning stays, for the gate to refuse.
-func mend(input string, schema *jsonschema.Schema) string {
+func MendInput(input string, schema *jsonschema.Schema) string {
 	if !json.Valid([]byte(input)) {
 		return input
 	}
@@ -91,7 +91,8 @@ func mendObject(object gjson.Result, schema *jsonschema.Schema) string {
 		if field != nil && !slices.Contains(schema.Required, name) && standsForNothing(value, field) {
 			continue
 		}
-		members = append(members, string(Keep(name))+":"+mendValue(value, field))
+		quoted, _ := json.Marshal(name) // A string always encodes.
+		members = append(members, string(quoted)+":"+mendValue(value, field))
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }

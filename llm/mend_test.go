@@ -1,4 +1,4 @@
-package action
+package llm
 
 import (
 	"encoding/json"
@@ -32,7 +32,7 @@ func TestAnInputIsTakenAsPlainlyMeant(t *testing.T) {
 		`{"id":9007199254740993,"text":""}`: `{"id":9007199254740993,"text":""}`,
 		`{"id":`:                            `{"id":`,
 	} {
-		if got := mend(input, schema); got != want {
+		if got := MendInput(input, schema); got != want {
 			t.Errorf("%s gives %s, want %s", input, got, want)
 		}
 	}
@@ -42,7 +42,7 @@ func FuzzMend(f *testing.F) {
 	schema, _ := jsonschema.For[mended](nil)
 	f.Add(`{"id":"5","labels":"[1,[2]]","text":[["a"]]}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		if got := mend(input, schema); json.Valid([]byte(got)) != json.Valid([]byte(input)) {
+		if got := MendInput(input, schema); json.Valid([]byte(got)) != json.Valid([]byte(input)) {
 			t.Errorf("it gives %s", got)
 		}
 	})

@@ -1,4 +1,5 @@
-package people
+// Package members lets people link their accounts, choose a language, and invite or remove members.
+package members
 
 import (
 	"context"
@@ -8,14 +9,15 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
 )
 
-// Feature returns the commands and the action with which people are let in, joined and removed.
-func Feature() feature.Feature {
+// New returns the commands and the action with which people are let in, joined and removed.
+func New() feature.Feature {
 	return feature.Feature{Actions: []*action.Action{removeMember()}, Commands: []command.Command{
 		{Name: "language", Args: "[text|voice] CODE|auto", Summary: "Choose my language, and that of your voice notes", AtOnce: true, Run: languageCommand},
 		{Name: "link", Args: "[CODE]", Summary: "Join your accounts on other channels", AtOnce: true, Private: true, Run: linkCommand},
@@ -27,7 +29,7 @@ func Feature() feature.Feature {
 // linkCommand gives a code, or uses the one in its arguments.
 func linkCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	if req.Args == "" {
-		code, err := LinkCode(ctx, req.Tx.Queries, req.Person.ID)
+		code, err := people.LinkCode(ctx, req.Tx.Queries, req.Person.ID)
 		if err != nil {
 			return command.Response{}, err
 		}
@@ -38,23 +40,23 @@ func linkCommand(ctx context.Context, req command.Request) (command.Response, er
 	} else if from.Local {
 		return command.Markdown(req.Say.Sprintf("The terminal is always the owner. Use /link here without a code, and send the code from the other account."))
 	}
-	result, err := Redeem(ctx, req.Tx, req.Chat.Channel, req.Inbound.Message.From.ID, req.Args)
+	result, err := people.Redeem(ctx, req.Tx, req.Chat.Channel, req.Inbound.Message.From.ID, req.Args)
 	switch {
 	case err != nil:
 		return command.Response{}, err
-	case result.Outcome == Joined:
+	case result.Outcome == people.Joined:
 		return command.Markdown(req.Say.Sprintf("Linked. Your accounts are now one person, with the same dialogs and cards."))
-	case result.Outcome == Unconfirmed:
+	case result.Outcome == people.Unconfirmed:
 		return confirmLink(ctx, req, result)
-	case result.Outcome == Needless:
+	case result.Outcome == people.Needless:
 		return command.Markdown(req.Say.Sprintf("This account is in already. Send the code from the other one."))
-	case result.Outcome == TooManyAttempts:
+	case result.Outcome == people.TooManyAttempts:
 		return command.Markdown(req.Say.Sprintf("That was too many tries. Wait an hour, then ask for a new code."))
 	}
 	return command.Markdown(req.Say.Sprintf("That code is wrong, used or expired. /link on your other account gives a new one."))
 }
 
-func confirmLink(ctx context.Context, req command.Request, r Redemption) (command.Response, error) {
+func confirmLink(ctx context.Context, req command.Request, r people.Redemption) (command.Response, error) {
 	rows, err := req.DB.ListIdentities(ctx)
 	if err != nil {
 		return command.Response{}, err
@@ -71,7 +73,7 @@ func confirmLink(ctx context.Context, req command.Request, r Redemption) (comman
 }
 
 func inviteCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	code, err := InviteCode(ctx, req.Tx.Queries)
+	code, err := people.InviteCode(ctx, req.Tx.Queries)
 	if err != nil {
 		return command.Response{}, err
 	}
@@ -95,11 +97,11 @@ func peopleCommand(ctx context.Context, req command.Request) (command.Response, 
 			if !person.IsOwner {
 				role = req.Say.Sprintf("member")
 				buttons = append(buttons, channels.Button{
-					Label:   req.Say.Sprintf("Remove %s", text.Line(Label(person), 24)),
+					Label:   req.Say.Sprintf("Remove %s", text.Line(people.Label(person), 24)),
 					Command: fmt.Sprintf(`/do remove_member {"person":%d}`, person.ID),
 				})
 			}
-			lines, listed = append(lines, "\n**"+markup.Escape(Label(person))+"**, "+role), person.ID
+			lines, listed = append(lines, "\n**"+markup.Escape(people.Label(person))+"**, "+role), person.ID
 		}
 		lines = append(lines, row.Identity.Channel+" "+markup.Code(row.Identity.Sender))
 	}

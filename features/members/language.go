@@ -1,4 +1,4 @@
-package people
+package members
 
 import (
 	"cmp"

@@ -1,4 +1,6 @@
-package prompt
+// Package phrases recognises things by their wording, in English, Russian and Chinese: a question, a claim of a
+// change, or a call that a model has written as text.
+package phrases
 
 import (
 	"regexp"

@@ -11,9 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"bridge/agent/dialog"
-	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/message"
 )
 
 // Job is one text to take out.
@@ -94,9 +93,20 @@ func (r *run) messages(ctx context.Context) error {
 	return nil
 }
 
+// storedCall is one of a message's calls, as llm.Call encodes it.
+type storedCall struct {
+	ID    string          `json:"id"`
+	Name  string          `json:"name"`
+	Input string          `json:"input"`
+	Extra json.RawMessage `json:"extra,omitempty"`
+}
+
 func (r *run) inCalls(stored []byte) (clean []byte, changed bool, err error) {
-	calls, err := dialog.Calls(stored)
-	if err != nil {
+	if stored == nil {
+		return nil, false, nil
+	}
+	var calls []storedCall
+	if err := json.Unmarshal(stored, &calls); err != nil {
 		return nil, false, err
 	}
 	for i, call := range calls {
@@ -185,7 +195,7 @@ func (r *run) buttons(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) inReply(reply channels.Reply) channels.Reply {
+func (r *run) inReply(reply message.Reply) message.Reply {
 	reply.Markdown = r.withoutCodes(reply.Markdown)
 	for i, button := range reply.Buttons {
 		reply.Buttons[i].Label = r.without(button.Label)
