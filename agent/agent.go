@@ -3,7 +3,7 @@
 //
 // All of its state is in the database. Each handler reads rows, takes one step, and commits
 // that step with whatever it sends, so that a crash at any point resumes at the next. Start
-// reading at advance.go.
+// reading at turn.go.
 package agent
 
 import (
@@ -107,6 +107,7 @@ func New(parts Parts) *Agent {
 func (a *Agent) Services() feature.Services {
 	return feature.Services{
 		DB: a.DB, Work: a.Work, Guest: a.Guest, Outbox: a.Chats, Core: a,
+		Models: a.Models, Speaks: a.Speaker != nil,
 		Box: a.Box, Redactor: a.Redactor, Limits: a.Limits, Workspaces: a.Workspaces,
 	}
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/agent/trust"
 )
 
 const (
@@ -13,25 +12,11 @@ const (
 	beginCommand = "begin"
 )
 
-// coreCommands are those that need the agent's insides, in the order of /help.
+// coreCommands are those that the turn and the cards need.
 func (a *Agent) coreCommands() []command.Command {
 	return []command.Command{
 		{Name: "help", Summary: "List the commands", Menu: true, AtOnce: true, Run: a.commands.Help},
 		{Name: stopCommand, Summary: "Stop the answer under way", Menu: true},
-		{Name: "retry", Summary: "Answer the last message again", Menu: true, Run: retryCommand},
-		{Name: "branch", Summary: "Move between a dialog's branches", Run: branchCommand},
-		{Name: "pending", Summary: "Show the cards that are waiting", Menu: true, AtOnce: true, Run: a.pendingCommand},
-		{Name: "undo", Summary: "Undo your last change", Menu: true, AtOnce: true, Run: a.undoCommand},
-		{Name: "do", Args: "ACTION JSON", Summary: "Run an action without the model", Detached: true, Run: a.doCommand},
-		{Name: "status", Summary: "Show the model, usage and channels", Menu: true, AtOnce: true, Run: a.statusCommand},
-		{Name: "model", Args: "[PROFILE|clear]", Summary: "Choose this dialog's model", Run: a.modelCommand},
-		{Name: "usage", Summary: "Show tokens, cache hits and cost", AtOnce: true, Run: a.usageCommand},
-		{Name: "var", Args: "[NAME [VALUE]]", Summary: "Show or set this dialog's variables", Run: a.varCommand},
-		{Name: "timezone", Args: "[ZONE]", Summary: "Set your time zone", Run: a.timezoneCommand},
-		{Name: "voice", Args: "on|off|auto", Summary: "Choose when answers are also spoken", Run: a.voiceCommand},
-		{Name: "pause", Summary: "Hold all turns and schedules", AtOnce: true, Run: a.pauseCommand},
-		{Name: "resume", Summary: "End a pause", AtOnce: true, Run: a.resumeCommand},
-		{Name: beginCommand, Run: a.beginCommand},
 
 		// A card's buttons.
 		{Name: "confirm", AtOnce: true, Run: a.deciding(a.cards.Confirm)},
@@ -42,9 +27,6 @@ func (a *Agent) coreCommands() []command.Command {
 	}
 }
 
-// chatSettings is the capability of changing how one dialog is answered.
-var chatSettings = action.Capability{Name: "chat", Summary: "this dialog's model, variables, branch; time zone; usage and cost", Foreground: true, From: trust.Own}
-
 func (a *Agent) coreActions() []*action.Action {
 	return []*action.Action{
 		action.New(action.Spec[loadInput]{
@@ -52,27 +34,5 @@ func (a *Agent) coreActions() []*action.Action {
 			Everyday: &action.Form{Fields: "name"}, Capability: action.Basics, Apply: a.load,
 		}),
 		action.ReadMore(), action.CallByName(),
-		action.New(action.Spec[modelInput]{
-			ID: "set_model", Title: "Set model", Description: "Choose this dialog's model profile.",
-			Capability: chatSettings, Risk: action.Low, OwnRows: true, Navigates: true, Wary: action.Always[modelInput],
-			Preview: action.Naming(func(in modelInput) string { return in.Profile }), Apply: a.setModel,
-		}),
-		action.New(action.Spec[variableInput]{
-			ID: "set_variable", Title: "Set variable", Description: "Set a {{variable}} for this dialog.",
-			Capability: chatSettings, Risk: action.Low, OwnRows: true, Navigates: true, Wary: action.Always[variableInput],
-			Preview: action.Naming(func(in variableInput) string { return in.Name + " = " + in.Value }), Apply: setVariable,
-		}),
-		action.New(action.Spec[branchInput]{
-			ID: "switch_branch", Title: "Switch branch", Description: "Move to the other answer at this dialog's latest fork.",
-			Capability: chatSettings, Risk: action.Low, OwnRows: true, Navigates: true, Apply: a.switchBranch,
-		}),
-		action.New(action.Spec[zoneInput]{
-			ID: "set_timezone", Title: "Set time zone", Description: "Set the user's time zone.", Everyday: &action.Form{Fields: "zone"},
-			Capability: chatSettings, Risk: action.Low, OwnRows: true, Navigates: true,
-			Preview: action.Naming(func(in zoneInput) string { return in.Zone }), Apply: a.setZone,
-		}),
-		action.New(action.Spec[struct{}]{
-			ID: "usage", ToolName: "model_usage", Title: "Usage", Description: "Tokens and cost, today and over 30 days.", Capability: chatSettings, Apply: a.usageAction,
-		}),
 	}
 }

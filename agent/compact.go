@@ -23,42 +23,44 @@ const summaryPrompt = `Summarise this conversation for the assistant that will c
 
 // compact has the older exchanges of a path summarised, and reports whether they were. If the
 // model fails, they are only left out of the request. The messages themselves stay.
-func (d *draft) compact(ctx context.Context, lead llm.Request, path dialog.Path, budget int64) (bool, error) {
-	older := path.Entries[:path.Split(budget/3, d.current.Position)]
+func (t *turnStep) compact(ctx context.Context, lead llm.Request, path dialog.Path, budget int64) (bool, error) {
+	older := path.Entries[:path.Split(budget/3, t.turn.Position)]
 	older = slices.DeleteFunc(slices.Clone(older), func(e dialog.Entry) bool { return e.ID == 0 })
-	if len(older) == 0 || d.fellBack { // a fallback's smaller context must not cost the dialog its detail for good
+	if len(older) == 0 || t.fellBack { // a fallback's smaller context must not cost the dialog its detail for good
 		return false, nil
 	}
-	summary, err := d.summariseInPlace(ctx, lead, dialog.Path{Summary: path.Summary, Entries: older}, budget)
+	summary, err := t.summariseInPlace(ctx, lead, dialog.Path{Summary: path.Summary, Entries: older}, budget)
 	if summary.Text == "" && ctx.Err() == nil {
-		summary, err = d.summarise(ctx, *cmp.Or(path.Summary, &db.Summary{}), older)
+		summary, err = t.summarise(ctx, *cmp.Or(path.Summary, &db.Summary{}), older)
 	}
 	if err != nil {
-		slog.Warn("a dialog was not summarised", "dialog", d.dialog.Dialog.ID, "error", err)
+		slog.Warn("a dialog was not summarised", "dialog", t.dialog.Dialog.ID, "error", err)
 		return false, ctx.Err()
 	}
 	summary.Text = text.Clip(summary.Text, int(budget)) // a third of the budget, in tokens
-	return true, d.claim.Commit(ctx, func(tx *db.Tx) error {
-		err := cmp.Or(tx.SetSummary(ctx, older[len(older)-1].ID, &summary), tx.RenewSnapshot(ctx, d.dialog.Dialog.ID))
-		if err != nil || d.dialog.JobID != nil {
+	return true, t.claim.Commit(ctx, func(tx *db.Tx) error {
+		if err := tx.SetSummary(ctx, older[len(older)-1].ID, &summary); err != nil {
 			return err
 		}
-		notice := d.env.Say.Sprintf("This dialog has grown long, so I have summarised its earlier part. /search still finds all of it.")
-		return d.Chats.Post(ctx, tx, d.env.Chat.ID, channels.Reply{Markdown: notice, Interim: true})
+		if err := tx.RenewSnapshot(ctx, t.dialog.Dialog.ID); err != nil || t.dialog.JobID != nil {
+			return err
+		}
+		notice := t.env.Say.Sprintf("This dialog has grown long, so I have summarised its earlier part. /search still finds all of it.")
+		return t.agent.Chats.Post(ctx, tx, t.env.Chat.ID, channels.Reply{Markdown: notice, Interim: true})
 	})
 }
 
 // summariseInPlace asks a local model for the summary at the end of the dialog itself, which its
 // server has read already and can keep. The summary is empty where that cannot be done.
-func (d *draft) summariseInPlace(ctx context.Context, req llm.Request, older dialog.Path, budget int64) (summary db.Summary, _ error) {
-	utility, err := d.Models.Find(string(models.Utility))
-	if err != nil || !utility.SharesCacheWith(d.profile) || !d.profile.Local || older.Tokens() > budget {
+func (t *turnStep) summariseInPlace(ctx context.Context, req llm.Request, older dialog.Path, budget int64) (summary db.Summary, _ error) {
+	utility, err := t.agent.Models.Find(string(models.Utility))
+	if err != nil || !utility.SharesCacheWith(t.Profile) || !t.Profile.Local || older.Tokens() > budget {
 		return summary, err
 	}
 	history, mark := older.Fit(budget, 0, true)
 	req.Messages = slices.Concat(req.Messages, history, []llm.Message{{Role: llm.User, Text: "[" + summaryPrompt + "]"}})
 	req.Tools = barring(req.Tools, func(string) bool { return true })
-	_, response, err := d.callModel(ctx, req, nil)
+	_, response, err := t.callModel(ctx, req, nil)
 	if err != nil || len(response.Message.Calls) > 0 {
 		return summary, err
 	}
@@ -68,16 +70,16 @@ func (d *draft) summariseInPlace(ctx context.Context, req llm.Request, older dia
 }
 
 // summarise extends a summary by entries, as many at a time as the utility model can read.
-func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dialog.Entry) (db.Summary, error) {
-	profile, err := d.Models.Find(string(models.Utility))
+func (t *turnStep) summarise(ctx context.Context, summary db.Summary, entries []dialog.Entry) (db.Summary, error) {
+	profile, err := t.agent.Models.Find(string(models.Utility))
 	if err != nil {
 		return summary, err
 	}
 	// What the utility model may not read is left to the dialog's own, or else left out.
-	if (dialog.Path{Summary: &summary, Entries: entries}).Mark().IsPrivate() && !d.mayReadFiles(profile) && d.mayReadFiles(d.profile) {
-		profile = d.profile
+	if (dialog.Path{Summary: &summary, Entries: entries}).Mark().IsPrivate() && !t.mayReadFiles(profile) && t.mayReadFiles(t.Profile) {
+		profile = t.Profile
 	}
-	local := d.mayReadFiles(profile)
+	local := t.mayReadFiles(profile)
 	if summary.LocalOnly && !local {
 		summary.Text, summary.LocalOnly = "", false
 	}
@@ -100,7 +102,8 @@ func (d *draft) summarise(ctx context.Context, summary db.Summary, entries []dia
 			}
 			fmt.Fprintf(&transcript, "%s: %s\n\n", e.Role, text.Clip(strings.Join(said, "\n"), room/4))
 		}
-		if summary.Text, err = d.Ask(ctx, d.env, models.Role(profile.Name), summaryPrompt, llm.Message{Text: transcript.String()}); err != nil {
+		summary.Text, err = t.agent.Ask(ctx, t.env, models.Role(profile.Name), summaryPrompt, llm.Message{Text: transcript.String()})
+		if err != nil {
 			return summary, err
 		}
 	}

@@ -61,7 +61,7 @@ func commandIn(row db.ListWaitingRow) (line string, ok bool) {
 
 // commandRun is one command on its way from a stored message to a committed response.
 type commandRun struct {
-	*Agent
+	agent *Agent
 	command.Command
 	request  command.Request
 	response command.Response
@@ -78,7 +78,7 @@ func (a *Agent) runCommand(ctx context.Context, claim *work.Claim, from db.Sende
 	if err != nil {
 		return err
 	}
-	run := commandRun{Agent: a, request: command.Request{Env: env, Inbound: m}}
+	run := commandRun{agent: a, request: command.Request{Env: env, Inbound: m}}
 	run.Command, run.request.Args, _ = a.commands.Find(line)
 	if run.Detached {
 		stoppable, release := claim.Interruptible(ctx)
@@ -101,7 +101,13 @@ func (a *Agent) runCommand(ctx context.Context, claim *work.Claim, from db.Sende
 			}
 		}
 		// The messages behind it have waited.
-		return cmp.Or(run.await(ctx, tx), run.respond(ctx, tx), a.wakeChat(ctx, tx, from.Chat.ID))
+		if err := run.await(ctx, tx); err != nil {
+			return err
+		}
+		if err := run.respond(ctx, tx); err != nil {
+			return err
+		}
+		return a.wakeChat(ctx, tx, from.Chat.ID)
 	})
 }
 
@@ -109,18 +115,18 @@ func (r *commandRun) execute(ctx context.Context, line string) (err error) {
 	env := r.request.Env
 	r.response, err = r.Execute(ctx, r.request)
 	if do := r.response.Do; err == nil && do != nil {
-		r.proposal = new(r.cards.Consider(ctx, env, do.Action, do.Input))
+		r.proposal = new(r.agent.cards.Consider(ctx, env, do.Action, do.Input))
 		if err = r.proposal.Err; err != nil && !errors.Is(err, action.ErrNoZone) {
 			r.response.Markdown, r.proposal, err = env.Say.Sprintf("I cannot do that: %s.", markup.Escape(r.proposal.Result)), nil, nil
 		}
 	}
-	if r.response.Ask != nil && r.hasModel() {
+	if r.response.Ask != nil && r.agent.hasModel() {
 		r.response.Reply = channels.Reply{}
 	} else if r.response.Markdown != "" {
 		r.response.Ask = nil
 	}
 	if errors.Is(err, action.ErrNoZone) {
-		r.response, r.proposal, err = askZone(env), nil, nil
+		r.response, r.proposal, err = command.AskZone(env), nil, nil
 		r.response.Then = line
 	}
 	return err
@@ -141,7 +147,7 @@ func (r *commandRun) await(ctx context.Context, tx *db.Tx) error {
 		next = db.AwaitParams{ID: chat.ID, Awaited: r.response.Await, Deferred: cmp.Or(r.response.Then, chat.Deferred), AwaitedFrom: &person}
 	} else if chat.Deferred != "" && !r.response.Drop {
 		r.response.Interim = true
-		if err := r.Submit(ctx, tx, chat.ID, person, chat.Deferred); err != nil {
+		if err := r.agent.Submit(ctx, tx, chat.ID, person, chat.Deferred); err != nil {
 			return err
 		}
 	}
@@ -150,20 +156,20 @@ func (r *commandRun) await(ctx context.Context, tx *db.Tx) error {
 
 func (r *commandRun) respond(ctx context.Context, tx *db.Tx) error {
 	m, env, response := r.request.Inbound, r.request.Env, r.response
-	acknowledged := m.Lane == db.LaneControl && r.Chats.Acknowledge(tx, m.Channel, m.Message.Ack, response.Note)
+	acknowledged := m.Lane == db.LaneControl && r.agent.Chats.Acknowledge(tx, m.Channel, m.Message.Ack, response.Note)
 	if response.Note != "" && !acknowledged {
 		response.Markdown = markup.Escape(response.Note)
 	}
 	if strings.TrimSpace(response.Markdown) != "" || len(response.Files) > 0 {
 		response.Anchor, response.Interim = m.Message.Anchor, response.Interim || r.proposal != nil
-		if err := r.Chats.Post(ctx, tx, env.Chat.ID, response.Reply); err != nil {
+		if err := r.agent.Chats.Post(ctx, tx, env.Chat.ID, response.Reply); err != nil {
 			return err
 		}
 	}
 	switch {
 	case r.proposal != nil:
-		r.changed(ctx, tx, env.Dialog.ID)
-		_, err := r.cards.Propose(ctx, tx, action.Origin{Env: env, Anchor: m.Message.Anchor}, []action.Proposal{*r.proposal})
+		r.agent.changed(ctx, tx, env.Dialog.ID)
+		_, err := r.agent.cards.Propose(ctx, tx, action.Origin{Env: env, Anchor: m.Message.Anchor}, []action.Proposal{*r.proposal})
 		return err
 	case response.Ask != nil:
 		m.Message.Text, m.Prepared.Only, m.Prepared.Heard = response.Ask.Text, response.Ask.Only, ""

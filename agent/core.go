@@ -144,3 +144,14 @@ func (a *Agent) IsLocal(role models.Role) bool {
 }
 
 func (a *Agent) hasModel() bool { return len(a.Models.All()) > 0 }
+
+// InterruptTurns implements [feature.Core].
+func (a *Agent) InterruptTurns(ctx context.Context, tx *db.Tx) error {
+	dialogs, err := tx.ListUnfinishedDialogs(ctx)
+	for _, dialog := range dialogs {
+		if err == nil {
+			err = a.Work.Interrupt(ctx, tx, dialogKind, dialog)
+		}
+	}
+	return err
+}

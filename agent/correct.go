@@ -9,16 +9,18 @@ import (
 
 // mayCorrect reports whether a message has yet to be checked for being a correction.
 func mayCorrect(row db.ListWaitingRow) bool {
-	return (row.Editing || row.Inbound.Topic != "") && row.Inbound.DialogID == nil && row.Inbound.Edits == "" && row.Inbound.Channel != "" && !isCommand(row)
+	m := row.Inbound
+	newFromChat := m.DialogID == nil && m.Edits == "" && m.Channel != ""
+	return (row.Editing || m.Topic != "") && newFromChat && !isCommand(row)
 }
 
 // correct is the step for a message that may correct a card. It reports whether it does.
-func (s *scene) correct(ctx context.Context, row db.ListWaitingRow) (corrected bool, err error) {
-	id, err := action.CorrectedCard(ctx, s.DB.Queries, row.Inbound)
-	if err != nil || id == 0 || !s.hasModel() {
+func (s *dialogState) correct(ctx context.Context, row db.ListWaitingRow) (corrected bool, err error) {
+	id, err := action.CorrectedCard(ctx, s.agent.DB.Queries, row.Inbound)
+	if err != nil || id == 0 || !s.agent.hasModel() {
 		return false, err
 	}
-	if card, err := s.DB.GetCard(ctx, id); db.Missing(err) || err == nil && !action.Waits(card.State) {
+	if card, err := s.agent.DB.GetCard(ctx, id); db.Missing(err) || err == nil && !action.Waits(card.State) {
 		return false, nil
 	}
 	err = s.claim.Commit(ctx, func(tx *db.Tx) error {
@@ -26,7 +28,7 @@ func (s *scene) correct(ctx context.Context, row db.ListWaitingRow) (corrected b
 		if err != nil {
 			return err
 		}
-		note, err := s.replace(ctx, tx, card, decider(sender(row), row.Inbound), row.Inbound)
+		note, err := s.agent.replace(ctx, tx, card, action.DeciderOf(row.Person, row.Chat, row.Inbound), row.Inbound)
 		corrected = note == ""
 		return err
 	})
@@ -40,9 +42,4 @@ func (a *Agent) replace(ctx context.Context, tx *db.Tx, card db.Card, by action.
 		return note, err
 	}
 	return "", tx.SendToDialog(ctx, db.SendToDialogParams{ID: m.ID, DialogID: &card.DialogID, Message: m.Message, Prepared: m.Prepared})
-}
-
-func decider(from db.Sender, m db.Inbound) action.Decider {
-	// A word that answers a card is typed below it, however far down the chat has moved.
-	return action.Decider{Person: from.Person, Chat: &from.Chat, Anchor: m.Message.Anchor, Typed: !m.Message.Pressed || m.Message.Worded, Inbound: m.ID}
 }

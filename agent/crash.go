@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 
 	"bridge/db"
@@ -11,8 +10,8 @@ import (
 // These set aside what has crashed the process each time; see [work.Options.GiveUp].
 
 func (a *Agent) giveUpDialog(ctx context.Context, claim *work.Claim) error {
-	s, err := a.look(ctx, claim)
-	if db.Missing(err) || err == nil && s.turn == nil && len(s.line) == 0 {
+	s, err := a.readDialog(ctx, claim)
+	if db.Missing(err) || err == nil && s.turn == nil && len(s.waiting) == 0 {
 		return nil
 	} else if err != nil {
 		return err
@@ -53,6 +52,9 @@ func (a *Agent) giveUpFollow(ctx context.Context, claim *work.Claim) error {
 		return err
 	}
 	return claim.Commit(ctx, func(tx *db.Tx) error {
-		return cmp.Or(tx.MarkSpoken(ctx, row.Turn.ID), tx.SuggestTitle(ctx, "", row.Turn.DialogID))
+		if err := tx.MarkSpoken(ctx, row.Turn.ID); err != nil {
+			return err
+		}
+		return tx.SuggestTitle(ctx, "", row.Turn.DialogID)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/agent/feature"
 	"bridge/agent/people"
 	"bridge/agent/trust"
 	"bridge/channels"
@@ -16,7 +17,6 @@ import (
 	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
-	"bridge/llm/models"
 )
 
 // Env implements [feature.Core].
@@ -57,13 +57,18 @@ func (a *Agent) LocalEnv(ctx context.Context, channel string, person db.Person) 
 	return a.EnvIn(ctx, a.DB.Queries, chat.ID, person.ID)
 }
 
-func (a *Agent) envOf(ctx context.Context, q *db.Queries, dialog db.GetDialogRow, from db.Sender) (env action.Env, err error) {
-	env = action.Env{
-		DB: q, Person: from.Person, Chat: from.Chat, Dialog: dialog.Dialog, Workspace: dialog.Workspace, Job: dialog.JobID,
-		Folder: workdir.Folder{Dir: dialog.Workspace.Folder, MaxFile: int64(a.Limits.FileMiB) << 20},
-		Say:    text.For(from.Person.Language), PageBytes: a.Limits.ResultKiB << 10,
-		Zone: a.Zone, ZoneKnown: a.ZoneSet,
+// baseEnv has only who is asking, and where.
+func (a *Agent) baseEnv(from db.Sender) action.Env {
+	return action.Env{
+		Person: from.Person, Chat: from.Chat, Say: text.For(from.Person.Language),
+		Zone: a.Zone, ZoneKnown: a.ZoneSet, PageBytes: a.Limits.ResultKiB << 10,
 	}
+}
+
+func (a *Agent) envOf(ctx context.Context, q *db.Queries, dialog db.GetDialogRow, from db.Sender) (env action.Env, err error) {
+	env = a.baseEnv(from)
+	env.DB, env.Dialog, env.Workspace, env.Job = q, dialog.Dialog, dialog.Workspace, dialog.JobID
+	env.Folder = workdir.Folder{Dir: dialog.Workspace.Folder, MaxFile: int64(a.Limits.FileMiB) << 20}
 	if !filepath.IsAbs(env.Folder.Dir) {
 		env.Folder.Dir = filepath.Join(a.Workspaces, env.Folder.Dir)
 	}
@@ -89,39 +94,31 @@ func zoneNamed(name string) *time.Location {
 	return zone
 }
 
-// answerer is who answers in a dialog.
-type answerer struct {
-	assistant assistant.Assistant
-	profile   *models.Profile
-	// fellBack says that profile is the fallback of the dialog's own.
-	fellBack bool
-}
-
-// answererOf reads the dialog's assistant, and picks its model: the dialog's own, else the
+// AnswererOf implements [feature.Core]. The model is the dialog's own, else the
 // assistant's, else that of a loaded capability's role, else the global one.
-func (a *Agent) answererOf(env action.Env) (who answerer, err error) {
-	if who.assistant, err = assistant.Load(env.Folder, env.Dialog.Assistant); err != nil {
+func (a *Agent) AnswererOf(env action.Env) (who feature.Answerer, err error) {
+	if who.Assistant, err = assistant.Load(env.Folder, env.Dialog.Assistant); err != nil {
 		return who, err
 	}
-	name := cmp.Or(env.Dialog.Profile, who.assistant.Model)
+	name := cmp.Or(env.Dialog.Profile, who.Assistant.Model)
 	for _, loaded := range env.Dialog.Loaded {
 		c, _ := a.cards.Capability(loaded)
 		name = cmp.Or(name, c.Role)
 	}
-	who.profile, err = a.Models.Find(name)
+	who.Profile, err = a.Models.Find(name)
 	return who, err
 }
 
-// narrow returns env as it is for the answerer's calls, in a turn that may be narrowed further.
-func (who answerer) narrow(ctx context.Context, env action.Env, only []string) action.Env {
-	if allowed := who.assistant.Capabilities; allowed != nil && only != nil {
+// forAnswerer returns env as it is for the answerer's calls, in a turn that may be narrowed further.
+func forAnswerer(ctx context.Context, who feature.Answerer, env action.Env, only []string) action.Env {
+	if allowed := who.Assistant.Capabilities; allowed != nil && only != nil {
 		only = slices.DeleteFunc(slices.Clone(only), func(name string) bool { return !slices.Contains(allowed, name) })
 	} else if allowed != nil {
 		only = allowed
 	}
 	env.Turn = &action.Turn{Only: only, InView: trust.Own}
-	if who.profile != nil {
-		reader, _ := who.profile.Acting()
+	if who.Profile != nil {
+		reader, _ := who.Profile.Acting()
 		env.Turn.Local, env.Turn.Small = reader.Local, reader.IsSmall(ctx)
 		// A quarter of the context, at three bytes to a token.
 		env.PageBytes = min(env.PageBytes, max(reader.Context(ctx)*3/4, 1<<10))
@@ -131,6 +128,6 @@ func (who answerer) narrow(ctx context.Context, env action.Env, only []string) a
 
 // ForModel implements [action.Host].
 func (a *Agent) ForModel(ctx context.Context, env action.Env) action.Env {
-	who, _ := a.answererOf(env) // the turn's next step reports it
-	return who.narrow(ctx, env, nil)
+	who, _ := a.AnswererOf(env) // the turn's next step reports it
+	return forAnswerer(ctx, who, env, nil)
 }

@@ -1,11 +1,12 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"strings"
 
+	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -14,6 +15,21 @@ import (
 	"bridge/llm/models"
 	"bridge/work"
 )
+
+// failToAnswer ends the turn with the reason why the model gave no answer. It returns any other error.
+func (t *turnStep) failToAnswer(ctx context.Context, err error) error {
+	say := t.env.Say
+	switch failure, failed := errors.AsType[*llm.Error](err); {
+	case errors.Is(err, models.ErrBudget):
+		return t.fail(ctx, setUpFailure(say, err))
+	case errors.Is(err, errFalseClaim):
+		return t.fail(ctx, say.Sprintf("Not done: the model reported a change that it has not made. Only what has a receipt has changed."))
+	case failed:
+		slog.Warn("the model failed", "profile", t.Profile.Name, "fault", failure.Fault, "status", failure.Status)
+		return t.fail(ctx, modelFailure(say, failure, t.env.Person.IsOwner && t.env.Chat.Private()))
+	}
+	return err
+}
 
 // modelFailure says in one sentence why there is no answer. With detail, that may quote the provider.
 func modelFailure(say *text.Printer, failure *llm.Error, detail bool) string {
@@ -50,14 +66,6 @@ func modelFailure(say *text.Printer, failure *llm.Error, detail bool) string {
 	return say.Sprintf("The model's server refused the request.")
 }
 
-func noModel(say *text.Printer) string {
-	return say.Sprintf("No model is set up, so only commands work (see /help). To add one, run `bridge setup` on the server, or set `llm.base_url` and `llm.model`.")
-}
-
-func noSpeaker(say *text.Printer) string {
-	return say.Sprintf("Spoken replies need a speech server. Set `speech.base_url`.")
-}
-
 func internalFailure(say *text.Printer) string {
 	return say.Sprintf("Something inside Bridge keeps failing on that message, so I have set it aside. The log has the cause.")
 }
@@ -66,7 +74,13 @@ func internalFailure(say *text.Printer) string {
 func (a *Agent) setAside(ctx context.Context, claim *work.Claim, from db.Sender, m db.Inbound) error {
 	reply := channels.Reply{Markdown: internalFailure(text.For(from.Person.Language)), Anchor: m.Message.Anchor, Streamed: true}
 	return claim.Commit(ctx, func(tx *db.Tx) error {
-		return cmp.Or(tx.FinishInbound(ctx, []int64{m.ID}), a.wakeChat(ctx, tx, from.Chat.ID), a.Chats.Post(ctx, tx, from.Chat.ID, reply))
+		if err := tx.FinishInbound(ctx, []int64{m.ID}); err != nil {
+			return err
+		}
+		if err := a.wakeChat(ctx, tx, from.Chat.ID); err != nil {
+			return err
+		}
+		return a.Chats.Post(ctx, tx, from.Chat.ID, reply)
 	})
 }
 
@@ -74,7 +88,7 @@ func (a *Agent) setAside(ctx context.Context, claim *work.Claim, from db.Sender,
 func setUpFailure(say *text.Printer, err error) string {
 	switch {
 	case errors.Is(err, models.ErrNone):
-		return noModel(say)
+		return command.NoModel(say)
 	case errors.Is(err, models.ErrBudget):
 		return say.Sprintf("Today's budget for models is used up, so only commands work until tomorrow; see /usage.")
 	}

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,57 +16,53 @@ import (
 	"bridge/llm"
 )
 
-func scopeOf(env action.Env) assistant.Scope {
-	return assistant.Scope{Dialog: env.Dialog.Variables, Workspace: env.Workspace.Variables}
-}
-
 // instruct returns the part of a request that comes before the history.
-func (d *draft) instruct(ctx context.Context) (req llm.Request, err error) {
+func (t *turnStep) instruct(ctx context.Context) (req llm.Request, err error) {
 	var loadable []action.Capability
-	req.Tools, loadable = d.cards.Offer(ctx, d.env, slices.Concat(d.dialog.Dialog.Loaded, d.current.OnlyThese))
-	d.wording = d.assistant.Word(scopeOf(d.env), catalogue(loadable, d.assistant.Skills))
+	req.Tools, loadable = t.agent.cards.Offer(ctx, t.env, slices.Concat(t.dialog.Dialog.Loaded, t.turn.OnlyThese))
+	t.wording = t.Assistant.Word(t.env.Variables(), catalogue(loadable, t.Assistant.Skills))
 
-	snapshot, err := d.snapshot(ctx)
+	snapshot, err := t.snapshot(ctx)
 	if err != nil {
 		return req, err
 	}
-	warning := d.warning()
-	if warning != d.dialog.Dialog.Warning && warning != "" {
-		d.notices = append(d.notices, warning)
+	warning := t.warning()
+	if warning != t.dialog.Dialog.Warning && warning != "" {
+		t.notices = append(t.notices, warning)
 	}
-	if warning != d.dialog.Dialog.Warning {
-		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
-			return tx.SetWarning(ctx, d.dialog.Dialog.ID, warning)
+	if warning != t.dialog.Dialog.Warning {
+		t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
+			return tx.SetWarning(ctx, t.dialog.Dialog.ID, warning)
 		})
 	}
 
-	req.Options, req.System = llm.Options(d.assistant.Options), prompt.System(d.wording.System, snapshot)
-	if role := llm.Role(d.assistant.PromptRole); role != "system" {
-		req.System, req.Messages = "", []llm.Message{{Role: role, Text: d.Redactor.Text(req.System)}}
+	req.Options, req.System = llm.Options(t.Assistant.Options), prompt.System(t.wording.System, snapshot)
+	if role := llm.Role(t.Assistant.PromptRole); role != "system" {
+		req.System, req.Messages = "", []llm.Message{{Role: role, Text: t.agent.Redactor.Text(req.System)}}
 	}
 	return req, nil
 }
 
 // snapshot returns what features add to the prompt. It is stored under a line that names the
 // capabilities that were not permitted, and is taken again when those change.
-func (d *draft) snapshot(ctx context.Context) (snapshot string, err error) {
+func (t *turnStep) snapshot(ctx context.Context) (snapshot string, err error) {
 	var denied []string
-	for _, c := range d.cards.Capabilities() {
-		if !d.env.May(c) {
+	for _, c := range t.agent.cards.Capabilities() {
+		if !t.env.May(c) {
 			denied = append(denied, c.Name)
 		}
 	}
-	heading, id := strings.Join(denied, " ")+"\n", d.dialog.Dialog.ID
-	if kept := d.dialog.Dialog.Snapshot; kept != nil && strings.HasPrefix(*kept, heading) {
+	heading, id := strings.Join(denied, " ")+"\n", t.dialog.Dialog.ID
+	if kept := t.dialog.Dialog.Snapshot; kept != nil && strings.HasPrefix(*kept, heading) {
 		return (*kept)[len(heading):], nil
 	}
 	// It is stored at once, with the dialog locked, so that nothing forgotten meanwhile is put back.
-	err = d.DB.InTx(ctx, func(tx *db.Tx) error {
+	err = t.agent.DB.InTx(ctx, func(tx *db.Tx) error {
 		tx.Later(func(q *db.Queries) error { return q.RenewSnapshot(ctx, id) })
-		parts := []string{introduction(d.env)}
-		for _, f := range d.features {
+		parts := []string{introduction(t.env)}
+		for _, f := range t.agent.features {
 			if f.Snapshot != nil {
-				part, err := f.Snapshot(ctx, d.env.In(tx))
+				part, err := f.Snapshot(ctx, t.env.In(tx))
 				if err != nil {
 					return err
 				}
@@ -91,24 +86,25 @@ func introduction(env action.Env) string {
 }
 
 // warning says what is wrong with the assistant's files, short of keeping it from answering.
-func (d *draft) warning() string {
-	say := d.env.Say
+func (t *turnStep) warning() string {
+	say := t.env.Say
 	var lines []string
-	if gone := d.assistant.Replaces; gone != "" {
-		lines = append(lines, "⚠️ "+say.Sprintf("There is no assistant %s any more, so the main one answers; /assistant chooses another.", markup.Code(gone)))
+	warn := func(sentence string) { lines = append(lines, "⚠️ "+sentence) }
+	if gone := t.Assistant.Replaces; gone != "" {
+		warn(say.Sprintf("There is no assistant %s any more, so the main one answers; /assistant chooses another.", markup.Code(gone)))
 	}
-	for _, problem := range d.assistant.Problems {
-		lines = append(lines, "⚠️ "+say.Sprintf("A skill is left out: %s.", markup.Escape(text.Explain(say, problem))))
+	for _, problem := range t.Assistant.Problems {
+		warn(say.Sprintf("A skill is left out: %s.", markup.Escape(text.Explain(say, problem))))
 	}
-	for _, name := range d.wording.Unknown {
-		lines = append(lines, "⚠️ "+say.Sprintf("My instructions use %s, which has no value; /var sets one.", markup.Code("{{"+name+"}}")))
+	for _, name := range t.wording.Unknown {
+		warn(say.Sprintf("My instructions use %s, which has no value; /var sets one.", markup.Code("{{"+name+"}}")))
 	}
-	for _, name := range d.assistant.Capabilities {
-		if _, known := d.cards.Capability(name); !known {
-			lines = append(lines, "⚠️ "+say.Sprintf("My instructions name the capability %s, which there is not; /permissions lists them.", markup.Code(name)))
+	for _, name := range t.Assistant.Capabilities {
+		if _, known := t.agent.cards.Capability(name); !known {
+			warn(say.Sprintf("My instructions name the capability %s, which there is not; /permissions lists them.", markup.Code(name)))
 		}
 	}
-	if kinds := redact.Kinds(d.Redactor.Text(d.wording.System)); len(kinds) > 0 {
+	if kinds := redact.Kinds(t.agent.Redactor.Text(t.wording.System)); len(kinds) > 0 {
 		lines = append(lines, say.Sprintf("Hidden from the model, in my instructions: %s.", strings.Join(kinds, ", ")))
 	}
 	return strings.Join(lines, "\n")
@@ -138,20 +134,22 @@ type loadInput struct {
 
 // load gives the model a capability's tools, or a skill's body, or both if they share the name.
 func (a *Agent) load(ctx context.Context, env action.Env, in loadInput) (outcome action.Outcome, err error) {
-	who, _ := a.answererOf(env) // one that cannot be read has no skills
-	if skill, found := who.assistant.Skill(in.Name); found {
+	who, _ := a.AnswererOf(env) // one that cannot be read has no skills
+	if skill, found := who.Assistant.Skill(in.Name); found {
 		outcome.Text = fmt.Sprintf("[The skill's other files are under %s/]\n%s\n", skill.Folder, skill.Body)
 	}
 	c, known := a.cards.Capability(in.Name)
-	if err := env.Permits(c); !known || err != nil {
-		if outcome.Text != "" {
-			return outcome, nil
-		}
-		if !known && a.cards.Knows(in.Name) {
-			outcome.Text, err = a.cards.Describe(ctx, env, in.Name)
-			return outcome, err
-		}
-		return outcome, cmp.Or(err, text.Errorf("there is no capability or skill %q", in.Name))
+	switch refusal := env.Permits(c); {
+	case known && refusal == nil:
+	case outcome.Text != "":
+		return outcome, nil
+	case !known && a.cards.Knows(in.Name):
+		outcome.Text, err = a.cards.Describe(ctx, env, in.Name)
+		return outcome, err
+	case refusal != nil:
+		return outcome, refusal
+	default:
+		return outcome, text.Errorf("there is no capability or skill %q", in.Name)
 	}
 	actions, err := a.cards.Of(ctx, c)
 	outcome.Text += "You can now call:"

@@ -132,14 +132,16 @@ func (a *Agent) notice(say *text.Printer, m channels.Message, lane db.Lane, stor
 	case size > a.Limits.MessageKiB<<10:
 		return say.Sprintf("That message is longer than the limit of %d KiB, so I did not read it. Send it as a file.", a.Limits.MessageKiB), true
 	case a.overflows(lane, stored):
-		return say.Sprintf("You have reached the limit of %d waiting messages, so I did not take this one, and take no more until some are answered. Send them again later, or /stop the others.", a.Limits.Waiting), true
+		return say.Sprintf("You have reached the limit of %d waiting messages, so I did not take this one, "+
+			"and take no more until some are answered. Send them again later, or /stop the others.", a.Limits.Waiting), true
 	case size == 0 && lane == db.LaneDialog:
 		return say.Sprintf("That message has nothing in it that I can read."), true
 	case stored.Paused && (!channels.IsCommand(m.Text) || lane == db.LaneDialog && stored.Ahead > 0):
 		notice = say.Sprintf("I am paused. Your message is kept, and will be answered after /resume.") + "\n"
 	}
 	if kinds := redact.Kinds(m.Text); len(kinds) > 0 {
-		notice += say.Sprintf("I removed a secret (%s) from your message before storing it, and no model will see it. It is still in this chat, so delete it there.", strings.Join(kinds, ", "))
+		notice += say.Sprintf("I removed a secret (%s) from your message before storing it, and no model will see it. "+
+			"It is still in this chat, so delete it there.", strings.Join(kinds, ", "))
 	}
 	return notice, false
 }

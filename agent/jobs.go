@@ -1,12 +1,12 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -15,8 +15,10 @@ import (
 
 // StartJob implements [feature.Core].
 func (a *Agent) StartJob(ctx context.Context, tx *db.Tx, env action.Env, task feature.Job) (job db.Job, err error) {
-	if running, err := tx.CountRunningJobs(ctx, env.Person.ID); err != nil || running >= feature.MaxJobs {
-		return job, cmp.Or(err, feature.ErrJobLimit)
+	if running, err := tx.CountRunningJobs(ctx, env.Person.ID); err != nil {
+		return job, err
+	} else if running >= feature.MaxJobs {
+		return job, feature.ErrJobLimit
 	}
 	chat, err := tx.FindReachableChat(ctx, env.Chat.ID)
 	if err != nil {
@@ -29,7 +31,13 @@ func (a *Agent) StartJob(ctx context.Context, tx *db.Tx, env action.Env, task fe
 		return job, err
 	}
 	title := text.Line(a.Redactor.Text(task.Title), 80)
-	if err := cmp.Or(tx.SetDialogVariables(ctx, dialog, env.Dialog.Variables), tx.SetDialogProfile(ctx, dialog, env.Dialog.Profile), tx.SuggestTitle(ctx, title, dialog)); err != nil {
+	if err := tx.SetDialogVariables(ctx, dialog, env.Dialog.Variables); err != nil {
+		return job, err
+	}
+	if err := tx.SetDialogProfile(ctx, dialog, env.Dialog.Profile); err != nil {
+		return job, err
+	}
+	if err := tx.SuggestTitle(ctx, title, dialog); err != nil {
 		return job, err
 	}
 	first := db.SubmitInboundParams{ChatID: chat.ID, PersonID: env.Person.ID, DialogID: &dialog}
@@ -44,8 +52,13 @@ func (a *Agent) StartJob(ctx context.Context, tx *db.Tx, env action.Env, task fe
 	if task.Material != "" {
 		first.Message.Quotes = a.redactQuotes([]channels.Quote{{Kind: channels.Quoted, Text: task.Material}})
 	}
-	job, err = tx.CreateJob(ctx, db.CreateJobParams{DialogID: dialog, ParentID: &env.Dialog.ID, ChatID: chat.ID, PersonID: env.Person.ID, Title: title, Ref: task.Ref})
-	return job, cmp.Or(err, a.submit(ctx, tx, first))
+	job, err = tx.CreateJob(ctx, db.CreateJobParams{
+		DialogID: dialog, ParentID: &env.Dialog.ID, ChatID: chat.ID, PersonID: env.Person.ID, Title: title, Ref: task.Ref,
+	})
+	if err != nil {
+		return job, err
+	}
+	return job, a.submit(ctx, tx, first)
 }
 
 // StopJob implements [feature.Core].
@@ -54,6 +67,7 @@ func (a *Agent) StopJob(ctx context.Context, tx *db.Tx, job db.Job) error {
 	if err != nil {
 		return err
 	}
+	env.Job = &job.ID
 	cards, err := tx.ListPendingCards(ctx, env.Dialog.PersonID, env.Dialog.GroupID)
 	for _, card := range cards {
 		if err == nil && card.DialogID == job.DialogID {
@@ -61,13 +75,19 @@ func (a *Agent) StopJob(ctx context.Context, tx *db.Tx, job db.Job) error {
 		}
 	}
 	stop := db.SubmitInboundParams{ChatID: job.ChatID, PersonID: job.PersonID, DialogID: &job.DialogID, Lane: db.LaneStop}
-	return cmp.Or(err, a.submit(ctx, tx, stop), a.endJob(ctx, tx, env.Say, job.ID, db.JobStateStopped, channels.Reply{}, false))
+	if err != nil {
+		return err
+	}
+	if err := a.submit(ctx, tx, stop); err != nil {
+		return err
+	}
+	return a.endJob(ctx, tx, env, db.JobStateStopped, channels.Reply{}, trust.Own)
 }
 
 // reportJob ends the job whose turn has ended, unless a correction of its card is to follow.
-func (d *draft) reportJob(ctx context.Context, tx *db.Tx, reply channels.Reply) error {
+func (t *turnStep) reportJob(ctx context.Context, tx *db.Tx, reply channels.Reply) error {
 	var state db.JobState
-	switch turn := d.current.State; {
+	switch turn := t.turn.State; {
 	case turn == db.TurnStateDone && reply.Markdown != "":
 		state = db.JobStateDone
 	case turn == db.TurnStateFailed:
@@ -77,18 +97,18 @@ func (d *draft) reportJob(ctx context.Context, tx *db.Tx, reply channels.Reply) 
 	default:
 		return nil
 	}
-	return d.endJob(ctx, tx, d.env.Say, *d.dialog.JobID, state, reply, d.current.SawOutside || d.current.ReadOutside)
+	return t.agent.endJob(ctx, tx, t.env, state, reply, trust.OutsideIf(t.turn.SawOutside || t.turn.ReadOutside))
 }
 
 // endJob tells the features, the chat, and the dialog that started the job.
-func (a *Agent) endJob(ctx context.Context, tx *db.Tx, say *text.Printer, id int64, state db.JobState, report channels.Reply, outside bool) error {
-	job, err := tx.EndJob(ctx, id, state)
+func (a *Agent) endJob(ctx context.Context, tx *db.Tx, env action.Env, state db.JobState, report channels.Reply, mark trust.Mark) error {
+	job, err := tx.EndJob(ctx, *env.Job, state)
 	if db.Missing(err) {
 		return nil
 	}
 	if err == nil && job.ParentID != nil {
 		err = tx.AddReport(ctx, db.AddReportParams{
-			DialogID: *job.ParentID, JobDialogID: job.DialogID, Outside: outside || job.Ref != "",
+			DialogID: *job.ParentID, JobDialogID: job.DialogID, Outside: mark.IsOutside() || job.Ref != "",
 			Text: fmt.Sprintf("The background job %q has ended as %s. %s", job.Title, state, report.Markdown),
 		})
 	}
@@ -101,7 +121,9 @@ func (a *Agent) endJob(ctx context.Context, tx *db.Tx, say *text.Printer, id int
 	if err != nil || told {
 		return err
 	}
-	heading := map[db.JobState]string{db.JobStateDone: "Finished: %s", db.JobStateFailed: "Failed: %s", db.JobStateStopped: "Stopped: %s"}[state]
-	report.Markdown = say.Sprintf(heading, "**"+markup.Escape(job.Title)+"**") + "\n\n" + report.Markdown
+	heading := map[db.JobState]string{
+		db.JobStateDone: "Finished: %s", db.JobStateFailed: "Failed: %s", db.JobStateStopped: "Stopped: %s",
+	}[state]
+	report.Markdown = env.Say.Sprintf(heading, "**"+markup.Escape(job.Title)+"**") + "\n\n" + report.Markdown
 	return a.Chats.Post(ctx, tx, job.ChatID, channels.Reply{Markdown: report.Markdown, Files: report.Files})
 }

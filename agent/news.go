@@ -17,15 +17,15 @@ const leastNewsBytes = 300
 
 // takeNews adds what has happened in the dialog that the model has not heard of. All of it shares
 // the room of one result, and if that is too little, the oldest is only counted.
-func (d *draft) takeNews(ctx context.Context) error {
-	if !d.dialog.HasNews {
+func (t *turnStep) takeNews(ctx context.Context) error {
+	if !t.dialog.HasNews {
 		return nil
 	}
-	calls, err := d.DB.ListNews(ctx, d.dialog.Dialog.ID)
+	calls, err := t.agent.DB.ListNews(ctx, t.dialog.Dialog.ID)
 	if err != nil {
 		return err
 	}
-	notes, err := d.DB.ListNotes(ctx, d.dialog.Dialog.ID)
+	notes, err := t.agent.DB.ListNotes(ctx, t.dialog.Dialog.ID)
 	if err != nil {
 		return err
 	}
@@ -34,35 +34,35 @@ func (d *draft) takeNews(ctx context.Context) error {
 		sizes = append(sizes, len(note.Text))
 	}
 	for _, call := range calls {
-		sizes = append(sizes, len(action.News(call, d.env.PageBytes)))
+		sizes = append(sizes, len(action.News(call, t.env.PageBytes)))
 	}
-	share := shareOf(d.env.PageBytes, sizes)
+	share := shareOf(t.env.PageBytes, sizes)
 	var news []dialog.Entry
 	for _, note := range notes {
-		if note.Text = d.Redactor.Text(note.Text); len(note.Text) > share {
+		if note.Text = t.agent.Redactor.Text(note.Text); len(note.Text) > share {
 			note.Text = text.Clip(note.Text, share) + "…"
 		}
 		if note.Outside {
 			note.Text = trust.Quote("update", note.Text)
 		}
 		news = append(news, dialog.Entry{Role: db.RoleNote, Text: "[Update] " + note.Text, Mark: trust.Of(note.Outside, note.LocalOnly)})
-		d.write(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.DeleteNote(ctx, note.ID) })
+		t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.DeleteNote(ctx, note.ID) })
 	}
 	for _, call := range calls {
 		if told := action.News(call, share); told != "" {
 			news = append(news, dialog.Entry{Role: db.RoleNote, Text: told, Mark: action.MarkOf(call)})
 		}
-		d.markTold(call)
+		t.markTold(call)
 	}
-	first, room := len(news), d.env.PageBytes+leastNewsBytes
+	first, room := len(news), t.env.PageBytes+leastNewsBytes
 	for ; first > 0 && room > 0; first-- {
 		room -= len(news[first-1].Text)
 	}
 	if first > 0 {
-		d.add(dialog.Entry{Role: db.RoleNote, Text: fmt.Sprintf("[Update] %d earlier updates are left out.", first)})
+		t.add(dialog.Entry{Role: db.RoleNote, Text: fmt.Sprintf("[Update] %d earlier updates are left out.", first)})
 	}
 	for _, entry := range news[first:] {
-		d.add(entry)
+		t.add(entry)
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ import (
 
 // preparation is the work on one message's attachments.
 type preparation struct {
-	*Agent
+	agent *Agent
 	db.GetInboundRow
 	env action.Env
 	say *text.Printer
@@ -61,10 +61,12 @@ func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 	if err != nil {
 		return err
 	}
-	p := preparation{Agent: a, GetInboundRow: row, env: env, say: env.Say}
+	p := preparation{agent: a, GetInboundRow: row, env: env, say: env.Say}
 	stoppable, release := claim.Interruptible(ctx)
 	_, stopPreview := a.Chats.Preview(ctx, row.Chat, row.Inbound.Message.Anchor)
-	err = cmp.Or(action.Safely(func() error { return p.gather(stoppable) }), stoppable.Err())
+	if err = action.Safely(func() error { return p.gather(stoppable) }); err == nil {
+		err = stoppable.Err()
+	}
 	stopPreview()
 	release()
 	if err == nil {
@@ -85,11 +87,11 @@ func (p *preparation) gather(ctx context.Context) error {
 		p.report(p.say.Sprintf("I cannot use this: %s. I can take text, voice and files.", markup.Escape(text.Label(p.say, m.Unusable))))
 	}
 	if m.History != "" {
-		earlier, err := p.Chats.History(ctx, p.Chat.Channel, m.History)
+		earlier, err := p.agent.Chats.History(ctx, p.Chat.Channel, m.History)
 		if err != nil {
 			p.report(p.say.Sprintf("I could not read the earlier messages here: %s.", p.reason(err)))
 		}
-		m.Quotes = append(p.redactQuotes(earlier), m.Quotes...)
+		m.Quotes = append(p.agent.redactQuotes(earlier), m.Quotes...)
 	}
 	for i, file := range m.Files {
 		if err := p.receive(ctx, file, fmt.Sprintf("%d.%d", p.Inbound.ID, i)); err != nil {
@@ -115,8 +117,8 @@ func (p *preparation) reason(err error) string {
 
 func (p *preparation) receive(ctx context.Context, file channels.File, key string) error {
 	name := markup.Code(text.Line(cmp.Or(file.Name, p.say.Sprintf("the attachment")), 100))
-	limit := int64(p.Limits.FileMiB) << 20
-	if platform := p.Chats.Limits(p.Chat.Channel).Download; platform > 0 {
+	limit := int64(p.agent.Limits.FileMiB) << 20
+	if platform := p.agent.Chats.Limits(p.Chat.Channel).Download; platform > 0 {
 		limit = min(limit, platform)
 	}
 	spool, err := os.CreateTemp("", "bridge-")
@@ -130,9 +132,9 @@ func (p *preparation) receive(ctx context.Context, file channels.File, key strin
 	size := file.Size
 	if size <= limit {
 		if file.Speech {
-			p.Transcriber.Warm()
+			p.agent.Transcriber.Warm()
 		}
-		size, err = p.Chats.Fetch(ctx, p.Chat.Channel, file, spool, limit)
+		size, err = p.agent.Chats.Fetch(ctx, p.Chat.Channel, file, spool, limit)
 	}
 	switch content := io.NewSectionReader(spool, 0, size); {
 	case err != nil:
@@ -151,7 +153,7 @@ func (p *preparation) use(ctx context.Context, file feature.Attachment, name str
 	if file.Speech {
 		p.hear(ctx, file.File, file.Content)
 	}
-	for _, f := range p.features {
+	for _, f := range p.agent.features {
 		if f.Receive == nil || !file.Speech && !strings.HasPrefix(file.MIME, "image/") {
 			continue
 		}
@@ -181,9 +183,10 @@ func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.Se
 	var announcing sync.WaitGroup
 	defer announcing.Wait()
 	announce := sync.OnceFunc(func() { announcing.Go(func() { p.announceFetch(ctx) }) })
-	heard, err := p.Transcriber.Transcribe(ctx, voice.Note{Audio: audio, Language: p.Person.SpeechLanguage, Fetching: func(voice.Progress) { announce() }})
+	note := voice.Note{Audio: audio, Language: p.Person.SpeechLanguage, Fetching: func(voice.Progress) { announce() }}
+	heard, err := p.agent.Transcriber.Transcribe(ctx, note)
 
-	prepared, heard := &p.Inbound.Prepared, p.Redactor.Text(heard)
+	prepared, heard := &p.Inbound.Prepared, p.agent.Redactor.Text(heard)
 	switch {
 	case ctx.Err() != nil:
 		return
@@ -205,8 +208,8 @@ func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.Se
 
 func (p *preparation) announceFetch(ctx context.Context) {
 	notice := p.say.Sprintf("I am fetching the speech model, which happens only once. Your note will be answered when it is ready.")
-	err := p.DB.InTx(ctx, func(tx *db.Tx) error {
-		return p.Chats.Post(ctx, tx, p.Chat.ID, channels.Reply{Markdown: notice, Progress: true})
+	err := p.agent.DB.InTx(ctx, func(tx *db.Tx) error {
+		return p.agent.Chats.Post(ctx, tx, p.Chat.ID, channels.Reply{Markdown: notice, Progress: true})
 	})
 	if err != nil && ctx.Err() == nil {
 		slog.Warn("a notice was not queued", "error", err)
@@ -228,9 +231,9 @@ func (p *preparation) store(ctx context.Context, tx *db.Tx) error {
 	}
 	if len(p.problems) > 0 {
 		reply := channels.Reply{Markdown: strings.Join(p.problems, "\n"), Anchor: m.Anchor, Interim: usable}
-		if err := p.Chats.Post(ctx, tx, p.Chat.ID, reply); err != nil {
+		if err := p.agent.Chats.Post(ctx, tx, p.Chat.ID, reply); err != nil {
 			return err
 		}
 	}
-	return p.wakeChat(ctx, tx, p.Chat.ID)
+	return p.agent.wakeChat(ctx, tx, p.Chat.ID)
 }

@@ -15,21 +15,21 @@ import (
 
 // Turns that belong to no dialog, and of which only the usage is stored.
 
-// unstoredDraft is the draft of an owner who has no records, in a folder.
-func (a *Agent) unstoredDraft(ctx context.Context, folder string) (*draft, llm.Request, error) {
-	s := &scene{Agent: a}
+// unstoredStep is a step for an owner who has no records, in a folder.
+func (a *Agent) unstoredStep(ctx context.Context, folder string) (*turnStep, llm.Request, error) {
+	s := &dialogState{agent: a}
 	s.dialog.Dialog = db.Dialog{PersonID: new(int64), Assistant: assistant.Main}
-	d := s.newDraft(db.Sender{Person: db.Person{IsOwner: true}, Chat: db.Chat{PersonID: new(int64)}}, db.Turn{})
-	env := d.env
+	t := s.newStep(db.Sender{Person: db.Person{IsOwner: true}, Chat: db.Chat{PersonID: new(int64)}}, db.Turn{})
+	env := t.env
 	env.DB, env.Dialog, env.Policy.LetIn, env.ZoneKnown = a.DB.Queries, s.dialog.Dialog, true, true
 	env.Folder = workdir.Folder{Dir: folder, MaxFile: int64(a.Limits.FileMiB) << 20}
 	var err error
-	if d.answerer, err = a.answererOf(env); err != nil {
+	if t.Answerer, err = a.AnswererOf(env); err != nil {
 		return nil, llm.Request{}, err
 	}
-	d.env = d.narrow(ctx, env, nil)
-	req, err := d.instruct(ctx)
-	return d, req, err
+	t.env = forAnswerer(ctx, t.Answerer, env, nil)
+	req, err := t.instruct(ctx)
+	return t, req, err
 }
 
 // Warm has a local server load the model and read the start of the prompt, which can take a
@@ -38,11 +38,11 @@ func (a *Agent) Warm(ctx context.Context, folder string) {
 	if profile, err := a.Models.Find(""); err != nil || !profile.IsCold(ctx) {
 		return
 	}
-	d, req, err := a.unstoredDraft(ctx, folder)
+	t, req, err := a.unstoredStep(ctx, folder)
 	if err == nil {
 		req.Messages, req.MaxTokens = append(req.Messages, llm.Message{Role: llm.User, Text: "Hello"}), new(1)
-		_, _, _ = d.callModel(ctx, req, nil) // the first message reports any fault
-		d.recordUnsaved(ctx)
+		_, _, _ = t.callModel(ctx, req, nil) // the first message reports any fault
+		t.recordUnsaved(ctx)
 	}
 }
 
@@ -59,32 +59,33 @@ const rehearsalSteps = 4
 // Rehearse has the model answer a message in a folder, up to its first change, which is not made.
 // It is offered its usual tools, but can use only those of some capabilities.
 func (a *Agent) Rehearse(ctx context.Context, folder, message string, capabilities []string) (r Rehearsal, _ error) {
-	d, req, err := a.unstoredDraft(ctx, folder)
+	t, req, err := a.unstoredStep(ctx, folder)
 	if err != nil {
 		return r, err
 	}
-	defer d.recordUnsaved(ctx)
-	d.env.Turn.Only = capabilities
-	in := prompt.Receive(db.Inbound{ReceivedAt: time.Now(), Message: channels.Message{Text: message}}, "", d.env.Zone)
-	d.add(dialog.Entry{Role: db.RoleUser, Preface: in.Preface, Text: in.Text})
-	d.noteRelated(ctx)
+	defer t.recordUnsaved(ctx)
+	t.env.Turn.Only = capabilities
+	in := prompt.Receive(db.Inbound{ReceivedAt: time.Now(), Message: channels.Message{Text: message}}, "", t.env.Zone)
+	t.add(dialog.Entry{Role: db.RoleUser, Preface: in.Preface, Text: in.Text})
+	t.noteRelated(ctx)
 	for range rehearsalSteps {
-		response, err := d.completeUnseen(ctx, req, nil)
+		response, err := t.completeWithHistory(ctx, req, nil)
 		if err != nil || len(response.Message.Calls) == 0 {
 			return Rehearsal{Answer: response.Message.Text}, err
 		}
-		d.add(dialog.Entry{Role: db.RoleAssistant, Calls: response.Message.Calls, Extra: response.Message.Extra})
+		t.add(dialog.Entry{Role: db.RoleAssistant, Calls: response.Message.Calls, Extra: response.Message.Extra})
 		var stored []db.ListMessageCallsRow
 		for _, call := range response.Message.Calls {
-			proposal := a.cards.Consider(ctx, d.env, call.Name, call.Input)
-			if stored = append(stored, db.ListMessageCallsRow{Call: proposal.Call}); proposal.Changes && proposal.Err == nil {
+			proposal := a.cards.Consider(ctx, t.env, call.Name, call.Input)
+			stored = append(stored, db.ListMessageCallsRow{Call: proposal.Call})
+			if proposal.Changes && proposal.Err == nil {
 				r.Changes = append(r.Changes, proposal.Preview)
 			}
 		}
 		if len(r.Changes) > 0 {
 			return r, nil
 		}
-		d.addResults(response.Message.Calls, stored)
+		t.addResults(response.Message.Calls, stored)
 	}
 	return r, nil
 }

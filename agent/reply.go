@@ -2,26 +2,31 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/agent/dialog"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/llm"
 )
 
-// commit stores the draft, and sends the reply if it says anything.
-func (d *draft) commit(ctx context.Context, reply channels.Reply) error {
-	commit := d.claim.Commit
-	if d.final {
-		commit = d.claim.Finish
+// commit stores the step, and sends the reply if it says anything.
+func (t *turnStep) commit(ctx context.Context, reply channels.Reply) error {
+	commit := t.claim.Commit
+	if t.final {
+		commit = t.claim.Finish
 	}
 	return commit(ctx, func(tx *db.Tx) error {
-		reply, entries := reply, slices.Clone(d.entries)
-		if last := len(entries) - 1; d.current.State == db.TurnStateDone && last >= 0 && entries[last].Role == db.RoleAssistant {
-			if err := d.rewriteAnswer(ctx, tx, &reply); err != nil {
+		reply, entries := reply, slices.Clone(t.entries)
+		if last := len(entries) - 1; t.turn.State == db.TurnStateDone && last >= 0 && entries[last].Role == db.RoleAssistant {
+			if err := t.rewriteAnswer(ctx, tx, &reply); err != nil {
 				return err
 			}
 			if entries[last].Text != reply.Markdown {
@@ -29,21 +34,21 @@ func (d *draft) commit(ctx context.Context, reply channels.Reply) error {
 				entries[last].Text, entries[last].Extra = reply.Markdown, nil
 			}
 		}
-		turn, _, err := d.save(ctx, tx, entries)
+		turn, _, err := t.save(ctx, tx, entries)
 		if err != nil {
 			return err
 		}
-		if d.dialog.JobID != nil {
-			return d.reportJob(ctx, tx, reply)
+		if t.dialog.JobID != nil {
+			return t.reportJob(ctx, tx, reply)
 		}
-		return d.post(ctx, tx, turn, reply)
+		return t.post(ctx, tx, turn, reply)
 	})
 }
 
-func (d *draft) rewriteAnswer(ctx context.Context, tx *db.Tx, reply *channels.Reply) error {
-	for _, f := range d.features {
+func (t *turnStep) rewriteAnswer(ctx context.Context, tx *db.Tx, reply *channels.Reply) error {
+	for _, f := range t.agent.features {
 		if f.Answer != nil {
-			if err := f.Answer(ctx, d.env.In(tx), reply); err != nil {
+			if err := f.Answer(ctx, t.env.In(tx), reply); err != nil {
 				return err
 			}
 		}
@@ -52,20 +57,20 @@ func (d *draft) rewriteAnswer(ctx context.Context, tx *db.Tx, reply *channels.Re
 }
 
 // fail ends the turn with one sentence and a Retry button. Its completed steps are kept.
-func (d *draft) fail(ctx context.Context, sentence string) error {
-	d.current.State = db.TurnStateFailed
-	return d.commit(ctx, channels.Reply{Markdown: sentence})
+func (t *turnStep) fail(ctx context.Context, sentence string) error {
+	t.turn.State = db.TurnStateFailed
+	return t.commit(ctx, channels.Reply{Markdown: sentence})
 }
 
 // transcriptBytes is how much of what was heard is quoted. A longer transcript is attached.
 const transcriptBytes = 1500
 
-func (d *draft) post(ctx context.Context, tx *db.Tx, turn int64, reply channels.Reply) error {
-	if d.current.State == db.TurnStateFailed {
-		reply.Buttons = []channels.Button{{Label: d.env.Say.Sprintf("Retry"), Command: "/retry " + strconv.FormatInt(turn, 10), Words: []string{"retry"}}}
+func (t *turnStep) post(ctx context.Context, tx *db.Tx, turn int64, reply channels.Reply) error {
+	if t.turn.State == db.TurnStateFailed {
+		reply.Buttons = []channels.Button{command.Button(t.env.Say.Sprintf("Retry"), fmt.Sprint("/retry ", turn), "retry")}
 	}
-	paragraphs := slices.Concat(d.notices, []string{reply.Markdown})
-	if heard := strings.Join(d.transcripts, "\n\n"); heard != "" {
+	paragraphs := slices.Concat(t.notices, []string{reply.Markdown})
+	if heard := strings.Join(t.transcripts, "\n\n"); heard != "" {
 		paragraphs = slices.Insert(paragraphs, 0, "> 🎤 "+markup.Escape(text.Line(heard, transcriptBytes)))
 		if len(heard) > transcriptBytes {
 			reply.Files = append(reply.Files, channels.File{Name: "transcript.txt", MIME: "text/plain; charset=utf-8", Data: []byte(heard)})
@@ -74,19 +79,52 @@ func (d *draft) post(ctx context.Context, tx *db.Tx, turn int64, reply channels.
 	if reply.Markdown = strings.Join(paragraphs, "\n\n"); strings.TrimSpace(reply.Markdown) == "" {
 		return nil
 	}
-	reply.Anchor, reply.Streamed = d.current.Anchor, true
-	reply.Interim = d.current.State == db.TurnStateOpen || d.current.ToSpeak != ""
-	return d.Chats.Post(ctx, tx, d.env.Chat.ID, reply)
+	reply.Anchor, reply.Streamed = t.turn.Anchor, true
+	reply.Interim = t.turn.State == db.TurnStateOpen || t.turn.ToSpeak != ""
+	return t.agent.Chats.Post(ctx, tx, t.env.Chat.ID, reply)
 }
 
 // preview shows the chat that the turn is at work. A job works unseen.
-func (d *draft) preview(ctx context.Context) (show func(markdown string), stop func()) {
-	if d.dialog.JobID != nil {
+func (t *turnStep) preview(ctx context.Context) (show func(markdown string), stop func()) {
+	if t.dialog.JobID != nil {
 		return nil, func() {}
 	}
-	show, stop = d.Chats.Preview(ctx, d.env.Chat, d.current.Anchor)
-	if !d.assistant.Streams() {
+	show, stop = t.agent.Chats.Preview(ctx, t.env.Chat, t.turn.Anchor)
+	if !t.Assistant.Streams() {
 		return nil, stop
 	}
 	return show, stop
+}
+
+// answer adds the model's response to the turn, and returns what the chat is told of it.
+func (t *turnStep) answer(response llm.Response) channels.Reply {
+	m, turn := response.Message, &t.turn
+	m.Text = t.agent.Redactor.Known(m.Text)
+	t.add(dialog.Entry{Role: db.RoleAssistant, Text: m.Text, Calls: m.Calls, Extra: m.Extra, Mark: t.answerMark})
+	turn.Steps++
+	if response.Truncated {
+		t.notices = append(t.notices, t.env.Say.Sprintf("This answer was cut off at the model's length limit."))
+	}
+	if len(m.Calls) == 0 {
+		t.finish(markup.Speech(m.Text), t.answerMark)
+	}
+	return channels.Reply{Markdown: m.Text}
+}
+
+// finish ends the turn. speech is what is read aloud, if the asker wants that. mark is its mark.
+func (t *turnStep) finish(speech string, mark trust.Mark) {
+	t.turn.State = db.TurnStateDone
+	switch {
+	case !t.speaks():
+	case mark.IsPrivate() && !t.agent.SpeakerIsLocal && !slices.Contains(t.env.Policy.Grants, action.ConsentGrant):
+		t.notices = append(t.notices, t.env.Say.Sprintf("This draws on a received file, so it is not sent to the speech server."))
+	default:
+		t.turn.ToSpeak = speech
+	}
+	if t.turn.ToSpeak != "" || t.agent.needsTitle(t.dialog, t.Profile) {
+		t.atCommit(func(ctx context.Context, tx *db.Tx, turn int64) error {
+			t.agent.Work.Wake(ctx, tx, followKind, turn)
+			return nil
+		})
+	}
 }

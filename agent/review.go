@@ -23,30 +23,30 @@ const (
 	unreadableNote = "[That call could not be read, so nothing was done. Call the tool properly, or answer in plain words.]"
 )
 
-// respond returns the model's next step, mended. One that is still unfit is asked for once more.
-func (d *draft) respond(ctx context.Context, req llm.Request, show func(string)) (llm.Request, llm.Response, error) {
-	if d.env.Small() {
-		req = d.narrowStep(req)
+// completeReviewed returns the model's next step, mended. One that is still unfit is asked for once more.
+func (t *turnStep) completeReviewed(ctx context.Context, req llm.Request, show func(string)) (llm.Request, llm.Response, error) {
+	if t.env.Small() {
+		req = t.narrowStep(req)
 	}
-	sent, response, err := d.request(ctx, req, show)
+	sent, response, err := t.request(ctx, req, show)
 	if err != nil {
 		return sent, response, err
 	}
-	note, err := d.review(ctx, req, &response.Message)
+	note, err := t.review(ctx, req, &response.Message)
 	switch {
 	case err != nil:
 		return sent, response, err
 	case note != "":
 		req.Messages = append(slices.Clip(req.Messages), response.Message, llm.Message{Role: llm.User, Text: note})
-	case d.env.Small() && repeatsACall(req.Messages, response.Message):
+	case t.env.Small() && repeatsACall(req.Messages, response.Message):
 		req.Tools = barring(req.Tools, func(string) bool { return true })
 	default:
 		return sent, response, nil
 	}
-	if _, response, err = d.request(ctx, req, show); err != nil {
+	if _, response, err = t.request(ctx, req, show); err != nil {
 		return sent, response, err
 	}
-	switch note, err = d.review(ctx, req, &response.Message); note {
+	switch note, err = t.review(ctx, req, &response.Message); note {
 	case claimNote:
 		err = errFalseClaim
 	case unreadableNote:
@@ -56,12 +56,12 @@ func (d *draft) respond(ctx context.Context, req llm.Request, show func(string))
 }
 
 // request makes one call of the model, and shows what can be shown of its answer meanwhile.
-func (d *draft) request(ctx context.Context, req llm.Request, show func(string)) (llm.Request, llm.Response, error) {
+func (t *turnStep) request(ctx context.Context, req llm.Request, show func(string)) (llm.Request, llm.Response, error) {
 	if show == nil {
-		return d.callModel(ctx, req, nil)
+		return t.callModel(ctx, req, nil)
 	}
 	var read int
-	return d.callModel(ctx, req, func(text string) {
+	return t.callModel(ctx, req, func(text string) {
 		// Each look reads all of it, so a long answer is looked at only as it grows by a part.
 		if len(text) >= read && len(text) < read+read/32 {
 			return
@@ -76,8 +76,8 @@ func (d *draft) request(ctx context.Context, req llm.Request, show func(string))
 
 // review turns calls that a message has in its text into real ones, and takes our markup out. It
 // returns a note for the model if the message cannot be used.
-func (d *draft) review(ctx context.Context, req llm.Request, m *llm.Message) (note string, err error) {
-	text, written, attempted := phrases.WrittenCalls(m.Text, d.cards.Knows)
+func (t *turnStep) review(ctx context.Context, req llm.Request, m *llm.Message) (note string, err error) {
+	text, written, attempted := phrases.WrittenCalls(m.Text, t.agent.cards.Knows)
 	switch {
 	case !attempted || isQuoted(req.Messages, m.Text[len(text):], written):
 		text = m.Text
@@ -94,15 +94,15 @@ func (d *draft) review(ctx context.Context, req llm.Request, m *llm.Message) (no
 	}
 	if len(m.Calls) > 0 {
 		// The calls have yet to run, and a small model would guess what they will read.
-		reads := slices.ContainsFunc(m.Calls, func(call llm.Call) bool { return !d.cards.Changes(call.Name) })
-		if phrases.Claims(m.Text) != nil || d.env.Small() && reads {
+		reads := slices.ContainsFunc(m.Calls, func(call llm.Call) bool { return !t.agent.cards.Changes(call.Name) })
+		if phrases.Claims(m.Text) != nil || t.env.Small() && reads {
 			m.Text, m.Extra = "", nil
 		}
 		return "", nil
 	} else if m.Text == "" {
 		return unreadableNote, nil
 	}
-	if unfounded, err := d.claimsFalsely(ctx, m.Text); unfounded || err != nil {
+	if unfounded, err := t.claimsFalsely(ctx, m.Text); unfounded || err != nil {
 		return claimNote, err
 	}
 	return "", nil
@@ -122,22 +122,22 @@ func isQuoted(history []llm.Message, text string, calls []phrases.WrittenCall) b
 }
 
 // claimsFalsely reports whether an answer tells of a change that no call of the turn has made.
-func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) {
+func (t *turnStep) claimsFalsely(ctx context.Context, answer string) (bool, error) {
 	claims := phrases.Claims(answer)
-	if phrases.AsksToHear(d.latest.Asked) {
+	if phrases.AsksToHear(t.latest.Asked) {
 		claims = slices.DeleteFunc(claims, phrases.IsPassive)
 	}
-	if d.env.Small() && phrases.SaysDone(answer) {
+	if t.env.Small() && phrases.SaysDone(answer) {
 		claims = append(claims, answer)
 	}
 	if len(claims) == 0 {
 		return false, nil
 	}
-	done, err := d.DB.ListDoneCalls(ctx, d.current.ID, d.dialog.Dialog.ID)
+	done, err := t.agent.DB.ListDoneCalls(ctx, t.turn.ID, t.dialog.Dialog.ID)
 	if err != nil {
 		return false, err
 	}
-	asksBack := phrases.AsksAbout(d.latest.Asked)
+	asksBack := phrases.AsksAbout(t.latest.Asked)
 	var changed []string
 	for _, call := range done {
 		// The answer to a question may tell of an earlier change, or of what a call has read.
@@ -145,18 +145,18 @@ func (d *draft) claimsFalsely(ctx context.Context, answer string) (bool, error) 
 		if call.Fresh && isChange || asksBack && (call.Fresh || isChange) {
 			changed = append(changed, call.Preview.Capability)
 		}
-		if call.Fresh && !isChange && !d.env.Small() {
+		if call.Fresh && !isChange && !t.env.Small() {
 			claims = slices.DeleteFunc(claims, phrases.IsPassive)
 		}
 	}
-	return slices.ContainsFunc(claims, func(claim string) bool { return len(changed) == 0 || d.namesOther(claim, changed) }), nil
+	return slices.ContainsFunc(claims, func(claim string) bool { return len(changed) == 0 || t.namesOther(claim, changed) }), nil
 }
 
 // namesOther reports whether a claim is about another kind of thing than has been changed, as when
 // a model keeps a fact and says that a reminder is set.
-func (d *draft) namesOther(claim string, changed []string) bool {
+func (t *turnStep) namesOther(claim string, changed []string) bool {
 	var other, fits bool
-	for _, c := range d.cards.Capabilities() {
+	for _, c := range t.agent.cards.Capabilities() {
 		named := c.Mentions != "" && regexp.MustCompile("(?i)"+c.Mentions).MatchString(claim)
 		if slices.Contains(changed, c.Name) {
 			fits = fits || named || c.Mentions == "" // a file can be about anything
@@ -165,5 +165,5 @@ func (d *draft) namesOther(claim string, changed []string) bool {
 		}
 	}
 	// A small model may do one of two errands, and report both.
-	return other && (!fits || d.env.Small())
+	return other && (!fits || t.env.Small())
 }

@@ -33,19 +33,19 @@ const (
 
 // noteRelated tells a small model which of the user's things have words of the newest message. It
 // could not otherwise tell whether "cancel yoga" means a reminder, an event or a line of a list.
-func (d *draft) noteRelated(ctx context.Context) {
-	at := len(d.entries) - 1
-	if !d.env.Small() || at < 0 || d.entries[at].Role != db.RoleUser {
+func (t *turnStep) noteRelated(ctx context.Context) {
+	at := len(t.entries) - 1
+	if !t.env.Small() || at < 0 || t.entries[at].Role != db.RoleUser {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, relatedPatience)
 	defer cancel()
 	var notes []string
-	words := text.Clip(d.entries[at].Text, relatedBytes)
-	for _, time := range when.Mentions(words, time.Now().In(d.env.Zone)) {
+	words := text.Clip(t.entries[at].Text, relatedBytes)
+	for _, time := range when.Mentions(words, time.Now().In(t.env.Zone)) {
 		words = strings.Replace(words, time, " ", 1)
 	}
-	all := d.cards.Find(ctx, d.env, words, false)
+	all := t.agent.cards.Find(ctx, t.env, words, false)
 	for _, found := range all {
 		note := describeRelated(found)
 		if len(notes) < mostRelated && found.Shared.Weight() == all[0].Shared.Weight() && !slices.Contains(notes, note) {
@@ -53,7 +53,7 @@ func (d *draft) noteRelated(ctx context.Context) {
 		}
 	}
 	if len(notes) > 0 {
-		d.entries[at].Postscript += "\n[The user has " + d.Redactor.Text(strings.Join(notes, " and ")) + ".]"
+		t.entries[at].Postscript += "\n[The user has " + t.agent.Redactor.Text(strings.Join(notes, " and ")) + ".]"
 	}
 }
 
@@ -82,7 +82,7 @@ type progress struct {
 	results string
 }
 
-func (d *draft) progress(history []llm.Message) (p progress) {
+func (t *turnStep) progress(history []llm.Message) (p progress) {
 	names := map[string]string{}
 	for _, m := range inTurn(history) {
 		for _, call := range m.Calls {
@@ -94,7 +94,7 @@ func (d *draft) progress(history []llm.Message) (p progress) {
 		case m.Failed:
 			p.failed, p.results = true, p.results+m.Text[strings.Index(m.Text, "Error")+1:]
 		default:
-			p.worked, p.changed = true, p.changed || d.cards.Changes(names[m.CallID])
+			p.worked, p.changed = true, p.changed || t.agent.cards.Changes(names[m.CallID])
 			_, wayOn, _ := strings.Cut(m.Text[max(len(m.Text)-2*action.PageSlack, 0):], ": call ")
 			p.results += wayOn
 		}
@@ -104,30 +104,30 @@ func (d *draft) progress(history []llm.Message) (p progress) {
 
 // narrowStep leaves a step only what fits the turn so far. A question leads to no change. Unless a
 // call has failed, the model reads once and changes once. A result may name a further tool.
-func (d *draft) narrowStep(req llm.Request) llm.Request {
-	p := d.progress(req.Messages)
+func (t *turnStep) narrowStep(req llm.Request) llm.Request {
+	p := t.progress(req.Messages)
 	if strings.Contains(req.System, action.LoadTool) {
 		p.results += action.LoadTool
 	}
-	named := d.cards.Named(d.env, p.results)
+	named := t.agent.cards.Named(t.env, p.results)
 	req.Tools = slices.Clone(req.Tools)
 	for _, tool := range named {
 		if tool.Unlisted = true; !hasTool(req.Tools, tool.Name) {
 			req.Tools = append(req.Tools, tool)
 		}
 	}
-	onlyAsks := phrases.OnlyAsks(d.latest.Asked)
+	onlyAsks := phrases.OnlyAsks(t.latest.Asked)
 	req.Tools = barring(req.Tools, func(name string) bool {
 		switch {
 		case p.steps >= smallSteps:
 			return true
-		case d.cards.Changes(name):
+		case t.agent.cards.Changes(name):
 			return onlyAsks || p.changed && !p.failed
 		}
-		return p.steps > 0 && !p.failed && d.cards.Has(name) && !hasTool(named, name)
+		return p.steps > 0 && !p.failed && t.agent.cards.Has(name) && !hasTool(named, name)
 	})
-	if !p.worked && len(d.latest.Asked) <= relatedBytes {
-		req.Said = d.said()
+	if !p.worked && len(t.latest.Asked) <= relatedBytes {
+		req.Said = t.said()
 	}
 	return req
 }
@@ -138,11 +138,12 @@ var copied = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // said takes in the exchange before if the message answers a question, or points back to it.
-func (d *draft) said() *llm.Said {
-	now, words := time.Now().In(d.env.Zone), d.latest.Asked
+func (t *turnStep) said() *llm.Said {
+	now, words := time.Now().In(t.env.Zone), t.latest.Asked
 	said := &llm.Said{Times: when.Mentions(words, now)}
-	before := text.Clip(d.latest.AskedBefore, relatedBytes) + "\n" + text.Clip(d.latest.AnsweredBefore, relatedBytes)
-	if said.Words = copied().FindAllString(words+" "+before, -1); phrases.PointsBack(words) || strings.ContainsAny(d.latest.AnsweredBefore, "?？") {
+	before := text.Clip(t.latest.AskedBefore, relatedBytes) + "\n" + text.Clip(t.latest.AnsweredBefore, relatedBytes)
+	said.Words = copied().FindAllString(words+" "+before, -1)
+	if phrases.PointsBack(words) || strings.ContainsAny(t.latest.AnsweredBefore, "?？") {
 		said.EarlierTimes = when.Mentions(before, now)
 	}
 	return said
@@ -182,24 +183,24 @@ func repeatsACall(history []llm.Message, step llm.Message) bool {
 
 // endsWithReceipts reports whether a step's calls have all made changes, so that their receipts
 // say all that a small model could.
-func (d *draft) endsWithReceipts(calls []db.ListMessageCallsRow) bool {
-	return d.env.Small() && d.dialog.JobID == nil &&
+func (t *turnStep) endsWithReceipts(calls []db.ListMessageCallsRow) bool {
+	return t.env.Small() && t.dialog.JobID == nil &&
 		!slices.ContainsFunc(calls, func(row db.ListMessageCallsRow) bool {
 			return row.Call.State != db.CallStateDone || !row.Call.Changes && !row.Call.Preview.Sends
 		})
 }
 
 // finishWithReceipts ends the turn without an answer.
-func (d *draft) finishWithReceipts(calls []db.ListMessageCallsRow) {
+func (t *turnStep) finishWithReceipts(calls []db.ListMessageCallsRow) {
 	var said []string
 	var mark trust.Mark
 	for _, row := range calls {
 		mark = mark.With(action.MarkOf(row.Call))
 		said = append(said, row.Call.Preview.Target+": "+row.Call.Result)
 	}
-	d.finish(strings.Join(said, "\n"), mark)
-	d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
+	t.finish(strings.Join(said, "\n"), mark)
+	t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
 		// An empty reply says nothing, but ends a letter that waits for the rest of the turn.
-		return d.Chats.Post(ctx, tx, d.env.Chat.ID, channels.Reply{Anchor: d.current.Anchor, Interim: d.current.ToSpeak != ""})
+		return t.agent.Chats.Post(ctx, tx, t.env.Chat.ID, channels.Reply{Anchor: t.turn.Anchor, Interim: t.turn.ToSpeak != ""})
 	})
 }

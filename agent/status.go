@@ -13,35 +13,36 @@ import (
 	"bridge/internal/text"
 )
 
-func (a *Agent) statusCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	status, err := a.Status(ctx, req.Env)
-	return command.Response{Reply: channels.Reply{Markdown: status}}, err
-}
-
 // Status implements [feature.Core].
 func (a *Agent) Status(ctx context.Context, env action.Env) (string, error) {
 	lines := []string{env.Say.Sprintf("Workspace: %s. Assistant: %s.", markup.Escape(env.Workspace.Name), markup.Escape(env.Dialog.Assistant))}
-	if who, trouble := a.answererOf(env); trouble != nil {
+	if who, trouble := a.AnswererOf(env); trouble != nil {
 		lines = append(lines, setUpFailure(env.Say, trouble))
 	} else {
-		lines = append(lines, env.Say.Sprintf("Model: %s", markup.Code(who.profile.Model)))
+		lines = append(lines, env.Say.Sprintf("Model: %s", markup.Code(who.Profile.Model)))
 	}
-	usage, usageErr := usageLines(ctx, env, a.Models.Today(), false)
+	usage, err := command.UsageLines(ctx, env, a.Models.Today(), false)
+	if err != nil {
+		return "", err
+	}
 	for _, line := range usage {
 		lines = append(lines, env.Say.Sprintf("Today, %s", line))
 	}
-	paused, pausedErr := env.DB.IsPaused(ctx)
-	if paused {
+	if paused, err := env.DB.IsPaused(ctx); err != nil {
+		return "", err
+	} else if paused {
 		lines = append(lines, env.Say.Sprintf("Paused until /resume."))
 	}
 	cards, err := env.DB.ListPendingCards(ctx, env.Chat.PersonID, env.Chat.GroupID)
-	lines = append(lines, env.Say.Sprintf("%d {card is|cards are} waiting.", len(cards)))
-	if err = cmp.Or(usageErr, pausedErr, err); err == nil && env.Person.IsOwner && env.Chat.Private() {
-		var more []string
-		more, err = a.ownersStatus(ctx, env)
-		lines = append(lines, more...)
+	if err != nil {
+		return "", err
 	}
-	return strings.Join(lines, "\n"), err
+	lines = append(lines, env.Say.Sprintf("%d {card is|cards are} waiting.", len(cards)))
+	if !env.Person.IsOwner || !env.Chat.Private() {
+		return strings.Join(lines, "\n"), nil
+	}
+	more, err := a.ownersStatus(ctx, env)
+	return strings.Join(append(lines, more...), "\n"), err
 }
 
 // ownersStatus reports on the channels, undelivered replies, and who was not let in.

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -13,31 +12,32 @@ import (
 	"bridge/internal/text"
 )
 
-const stoppedNote = "[The user stopped that request. Do not carry it out.]"
-
 // stop is the step for /stop. It ends the sender's turn and drops their earlier messages; the
 // owner's also stops anyone else's. What was being asked stays in the history, for /retry.
-func (s *scene) stop(ctx context.Context) error {
-	by := s.line[0]
-	d, err := s.stoppedTurn(ctx, by)
+func (s *dialogState) stop(ctx context.Context) error {
+	by := s.waiting[0]
+	t, err := s.stoppedTurn(ctx, by)
 	if err != nil {
 		return err
 	}
 	return s.claim.Commit(ctx, func(tx *db.Tx) error {
-		if d != nil {
-			if _, _, err := d.save(ctx, tx, d.entries); err != nil {
+		if t != nil {
+			if _, _, err := t.save(ctx, tx, t.entries); err != nil {
 				return err
 			}
 		}
 		running, err := tx.ListRunningCards(ctx, s.dialog.Dialog.ID, by.Person.ID, by.Person.IsOwner)
-		for _, card := range running {
-			err = cmp.Or(err, tx.Interrupt(ctx, string(action.Kind), card))
-		}
 		if err != nil {
 			return err
 		}
+		for _, card := range running {
+			if err := tx.Interrupt(ctx, string(action.Kind), card); err != nil {
+				return err
+			}
+		}
 		dropped, err := tx.DropWaiting(ctx, db.DropWaitingParams{
-			ChatID: by.Chat.ID, DialogID: s.dialog.Dialog.ID, FromChat: by.Inbound.DialogID == nil, Before: by.Inbound.ID, PersonID: by.Person.ID, Anyones: by.Person.IsOwner,
+			ChatID: by.Chat.ID, DialogID: s.dialog.Dialog.ID, FromChat: by.Inbound.DialogID == nil,
+			Before: by.Inbound.ID, PersonID: by.Person.ID, Anyones: by.Person.IsOwner,
 		})
 		if err != nil {
 			return err
@@ -54,42 +54,43 @@ func (s *scene) stop(ctx context.Context) error {
 			}
 		}
 		say := text.For(by.Person.Language)
-		reply := channels.Reply{Markdown: say.Sprintf("Stopped."), Anchor: by.Inbound.Message.Anchor, Streamed: d != nil}
-		if d == nil && len(dropped)+len(running) == 0 && answers == 0 {
+		reply := channels.Reply{Markdown: say.Sprintf("Stopped."), Anchor: by.Inbound.Message.Anchor, Streamed: t != nil}
+		if t == nil && len(dropped)+len(running) == 0 && answers == 0 {
 			reply.Markdown = say.Sprintf("Nothing of yours is running.")
 		}
 		if err := tx.FinishInbound(ctx, []int64{by.Inbound.ID}); err != nil || s.dialog.JobID != nil {
 			return err
 		}
-		return s.Chats.Post(ctx, tx, by.Chat.ID, reply)
+		return s.agent.Chats.Post(ctx, tx, by.Chat.ID, reply)
 	})
 }
 
-// stoppedTurn drafts the end of the turn that by stops, if there is one.
-func (s *scene) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (d *draft, err error) {
-	earlier := slices.DeleteFunc(slices.Clone(s.line), func(row db.ListWaitingRow) bool {
+// stoppedTurn returns the step that ends the turn which by stops, if there is one.
+func (s *dialogState) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (t *turnStep, err error) {
+	earlier := slices.DeleteFunc(slices.Clone(s.waiting), func(row db.ListWaitingRow) bool {
 		return row.Inbound.ID >= by.Inbound.ID || row.Inbound.Lane == db.LaneStop
 	})
 	switch {
 	case s.turn != nil:
-		d = s.continueTurn()
+		t = s.continueTurn()
 	case len(earlier) > 0:
-		d = s.beginTurn(earlier[0])
+		t = s.beginTurn(earlier[0])
 	}
-	if d == nil || d.env.Person.ID != by.Person.ID && !by.Person.IsOwner {
+	if t == nil || t.env.Person.ID != by.Person.ID && !by.Person.IsOwner {
 		return nil, nil
 	}
-	_, stored, err := s.headCalls(ctx)
+	_, stored, err := t.headCalls(ctx)
 	if err != nil || action.Waits(cardState(stored)) {
 		return nil, err
 	}
-	if err := d.abandonCalls(ctx, "Not run: the user stopped the turn."); err != nil {
+	if err := t.abandonCalls(ctx, "Not run: the user stopped the turn."); err != nil {
 		return nil, err
 	}
-	if d.take(earlier, math.MaxInt64); s.turn == nil && len(d.taken) == 0 {
+	t.take(earlier, math.MaxInt64)
+	if s.turn == nil && len(t.taken) == 0 {
 		return nil, nil
 	}
-	d.add(dialog.Entry{Role: db.RoleNote, Text: stoppedNote})
-	d.current.State = db.TurnStateStopped
-	return d, nil
+	t.add(dialog.Entry{Role: db.RoleNote, Text: dialog.StoppedNote})
+	t.turn.State = db.TurnStateStopped
+	return t, nil
 }

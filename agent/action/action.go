@@ -172,7 +172,9 @@ func Keep[T any](before T) []byte {
 }
 
 // Restoring returns a Restore that gets what [Keep] was given, and the outcome's stamp.
-func Restoring[In, T any](restore func(ctx context.Context, env Env, before T, stamp string) error) func(context.Context, Env, In, Saved) error {
+func Restoring[In, T any](
+	restore func(ctx context.Context, env Env, before T, stamp string) error,
+) func(context.Context, Env, In, Saved) error {
 	return func(ctx context.Context, env Env, _ In, saved Saved) error {
 		var before T
 		if err := json.Unmarshal(saved.Before, &before); err != nil {

@@ -1,7 +1,6 @@
 package action
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -56,8 +55,8 @@ func (s *settlement) apply(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if call.State != db.CallStateDone && (was != db.CallStateFailed || resumed) {
-			halted = cmp.Or(halted, errAfterFailure)
+		if halted == nil && call.State != db.CallStateDone && (was != db.CallStateFailed || resumed) {
+			halted = errAfterFailure
 		}
 	}
 	return s.finish(ctx, nil)
@@ -107,7 +106,10 @@ func (s *settlement) askAgain(ctx context.Context) error {
 			}
 		}
 		s.Host.CardChanged(ctx, tx, s.card.DialogID)
-		return cmp.Or(s.Work.WakeAt(ctx, tx, Kind, s.card.ID, s.card.ExpiresAt), s.update(ctx, tx, s.card, nil))
+		if err := s.Work.WakeAt(ctx, tx, Kind, s.card.ID, s.card.ExpiresAt); err != nil {
+			return err
+		}
+		return s.update(ctx, tx, s.card, nil)
 	})
 }
 

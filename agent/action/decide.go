@@ -1,7 +1,6 @@
 package action
 
 import (
-	"cmp"
 	"context"
 	"crypto/subtle"
 	"fmt"
@@ -23,6 +22,12 @@ type Decider struct {
 	Inbound int64
 	// Typed says that they are not looking at the card, so its outcome needs a new message.
 	Typed bool
+}
+
+// DeciderOf returns the person who decides by sending a message.
+func DeciderOf(person db.Person, chat db.Chat, m db.Inbound) Decider {
+	typed := !m.Message.Pressed || m.Message.Worded
+	return Decider{Person: person, Chat: &chat, Anchor: m.Message.Anchor, Typed: typed, Inbound: m.ID}
 }
 
 func (d Decider) say() *text.Printer { return text.For(d.Person.Language) }
@@ -82,7 +87,8 @@ func Waits(state db.CardState) bool {
 
 // stamp records who decided.
 func (d Decider) stamp(card *db.Card, state db.CardState) {
-	card.State, card.DecidedBy, card.DecidedAt, card.DecidedIn, card.Typed = state, &d.Person.ID, new(time.Now()), nil, d.Typed
+	card.State, card.Typed = state, d.Typed
+	card.DecidedBy, card.DecidedAt, card.DecidedIn = &d.Person.ID, new(time.Now()), nil
 	if d.Chat != nil {
 		card.DecidedIn, card.DecidedWith = &d.Chat.ID, d.Inbound
 	}
@@ -108,10 +114,16 @@ func (c *Cards) Confirm(ctx context.Context, tx *db.Tx, card db.Card, by Decider
 
 // ConfirmAlways is Confirm that also gives the standing grants that the card offers.
 func (c *Cards) ConfirmAlways(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (string, error) {
-	calls, callsErr := tx.ListCardCalls(ctx, card.ID)
+	if card.State != db.CardStateWaiting {
+		return standing(by.say(), card), nil
+	}
+	calls, err := tx.ListCardCalls(ctx, card.ID)
+	if err != nil {
+		return "", err
+	}
 	dialog, err := tx.GetDialog(ctx, card.DialogID)
-	if err := cmp.Or(callsErr, err); err != nil || card.State != db.CardStateWaiting {
-		return standing(by.say(), card), err
+	if err != nil {
+		return "", err
 	}
 	for _, id := range grantable(card, calls) {
 		if err := tx.AddGrant(ctx, card.PersonID, dialog.Workspace.ID, id); err != nil {
@@ -131,7 +143,8 @@ func (c *Cards) Reject(ctx context.Context, tx *db.Tx, card db.Card, by Decider)
 	if err != nil {
 		return "", err
 	}
-	if by.stamp(&card, db.CardStateRejected); onlyConsent(card, calls) {
+	by.stamp(&card, db.CardStateRejected)
+	if onlyConsent(card, calls) {
 		card.State, card.AppliedAt = db.CardStateApplied, card.DecidedAt
 	}
 	return "", c.decline(ctx, tx, card)

@@ -47,7 +47,9 @@ func CorrectedCard(ctx context.Context, q *db.Queries, m db.Inbound) (int64, err
 			return strconv.ParseInt(number, 10, 64)
 		}
 	}
-	id, err := q.FindEditedCard(ctx, db.FindEditedCardParams{PersonID: m.PersonID, ChatID: m.ChatID, After: m.ReceivedAt.Add(-editLife), InboundID: m.ID})
+	id, err := q.FindEditedCard(ctx, db.FindEditedCardParams{
+		PersonID: m.PersonID, ChatID: m.ChatID, After: m.ReceivedAt.Add(-editLife), InboundID: m.ID,
+	})
 	if db.Missing(err) {
 		return 0, nil
 	}

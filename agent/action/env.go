@@ -7,6 +7,7 @@ import (
 
 	"bridge/agent/trust"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
@@ -142,4 +143,9 @@ func (env Env) Typed(ctx context.Context, text string) (bool, error) {
 // Returned reports whether a result of an action in this dialog has held the text.
 func (env Env) Returned(ctx context.Context, id, text string) (bool, error) {
 	return env.DB.WasReturned(ctx, env.Dialog.ID, id, text)
+}
+
+// Variables returns the values that the dialog and the workspace give to an assistant's variables.
+func (env Env) Variables() assistant.Scope {
+	return assistant.Scope{Dialog: env.Dialog.Variables, Workspace: env.Workspace.Variables}
 }

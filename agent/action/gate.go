@@ -35,7 +35,8 @@ func (r *Registry) gate(ctx context.Context, env Env, id, input string) (*Action
 	}
 	// Encoding it again undoes any escapes that hide a mark.
 	if plain, _ := json.Marshal(document); a.Risk > Read && redact.Marked(string(plain)) {
-		return nil, text.Errorf("the input holds a redaction mark in place of a secret, and must not be stored or sent; change only the text around it")
+		return nil, text.Errorf("the input holds a redaction mark in place of a secret, and must not be stored or sent; " +
+			"change only the text around it")
 	}
 	return a, nil
 }

@@ -183,6 +183,7 @@ func save(ctx context.Context, tx *db.Tx, card db.Card) error {
 
 func saveCall(ctx context.Context, tx *db.Tx, call db.Call) error {
 	return tx.UpdateCall(ctx, db.UpdateCallParams{
-		ID: call.ID, State: call.State, Preview: call.Preview, Stamp: call.Stamp, Result: call.Result, Outside: call.Outside, LocalOnly: call.LocalOnly,
+		ID: call.ID, State: call.State, Preview: call.Preview, Stamp: call.Stamp, Result: call.Result,
+		Outside: call.Outside, LocalOnly: call.LocalOnly,
 	})
 }

@@ -110,11 +110,13 @@ func (try attempt) leaveUnknown(call *db.Call) {
 // run makes an attempt exactly once if it changes only our rows. Any other apply is made at most
 // once, and any other restore until it has ended.
 func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call, try attempt) error {
-	keep := func(tx *db.Tx) error {
-		if try.restoreData == nil {
-			return nil
+	save := func(tx *db.Tx, call db.Call) error {
+		if try.restoreData != nil {
+			if err := tx.SaveRestoreData(ctx, call.ID, try.restoreData); err != nil {
+				return err
+			}
 		}
-		return tx.SaveRestoreData(ctx, call.ID, try.restoreData)
+		return saveCall(ctx, tx, call)
 	}
 	if a.OwnRows {
 		var failure error
@@ -123,7 +125,10 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 			if outcome, failure = try.do(ctx, env.In(tx)); failure != nil {
 				return failure
 			}
-			return cmp.Or(keep(tx), saveCall(ctx, tx, *call), s.followUp(ctx, tx, s.card.ChatID, outcome))
+			if err := save(tx, *call); err != nil {
+				return err
+			}
+			return s.followUp(ctx, tx, s.card.ChatID, outcome)
 		})
 		if failure == nil {
 			return err
@@ -132,10 +137,11 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 	}
 	if a.Risk != Read {
 		begun := *call
-		if begun.State = try.begun; try.begun == db.CallStateStarted {
+		begun.State = try.begun
+		if try.begun == db.CallStateStarted {
 			try.leaveUnknown(&begun)
 		}
-		if err := s.claim.Commit(ctx, func(tx *db.Tx) error { return cmp.Or(keep(tx), saveCall(ctx, tx, begun)) }); err != nil {
+		if err := s.claim.Commit(ctx, func(tx *db.Tx) error { return save(tx, begun) }); err != nil {
 			return err
 		}
 	}
@@ -147,7 +153,8 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 	}
 	if failure != nil && s.stoppable.Err() != nil && a.Risk != Read {
 		try.leaveUnknown(call)
-		call.State, call.Result = db.CallStateUnknown, env.Say.Sprintf("It was stopped while running, so it may have happened in part. It was not run again.")
+		call.State = db.CallStateUnknown
+		call.Result = env.Say.Sprintf("It was stopped while running, so it may have happened in part. It was not run again.")
 	}
 	if _, partly := errors.AsType[partialError](failure); partly {
 		call.State = db.CallStateUnknown
@@ -159,7 +166,10 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 // record commits a call as it stands, with what its outcome asks for.
 func (s *settlement) record(ctx context.Context, call db.Call, outcome Outcome) error {
 	return s.claim.Commit(ctx, func(tx *db.Tx) error {
-		return cmp.Or(saveCall(ctx, tx, call), s.followUp(ctx, tx, s.card.ChatID, outcome))
+		if err := saveCall(ctx, tx, call); err != nil {
+			return err
+		}
+		return s.followUp(ctx, tx, s.card.ChatID, outcome)
 	})
 }
 

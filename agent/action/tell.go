@@ -14,7 +14,8 @@ import (
 func Result(call db.Call, pageBytes int) string {
 	switch call.State {
 	case db.CallStateWaiting:
-		return "Waiting: the user has a card and has not decided. It has not run. You will be told the outcome; do not propose it again unless asked."
+		return "Waiting: the user has a card and has not decided. It has not run. " +
+			"You will be told the outcome; do not propose it again unless asked."
 	case db.CallStateStarted, db.CallStateUndoing:
 		return "Still running. You will be told the outcome."
 	case db.CallStateUndone:

@@ -1,7 +1,6 @@
 package action
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -75,9 +74,12 @@ func (s *settlement) undoCall(ctx context.Context, call *db.Call) (refusal, err 
 	}
 	env := s.env
 	env.Policy.LetIn = env.Policy.LetIn || call.Preview.Strands
-	a, gateErr := s.gate(ctx, env, call.Action, call.Input)
-	before, keyErr := s.Box.UnsealBytes(restoreName(*call), sealed)
-	if refusal = cmp.Or(gateErr, keyErr); refusal != nil {
+	a, refusal := s.gate(ctx, env, call.Action, call.Input)
+	if refusal != nil {
+		return refusal, s.record(ctx, *call, Outcome{})
+	}
+	before, refusal := s.Box.UnsealBytes(restoreName(*call), sealed)
+	if refusal != nil {
 		return refusal, s.record(ctx, *call, Outcome{})
 	}
 	err = s.run(ctx, s.env, a, call, attempt{begun: db.CallStateUndoing, do: func(ctx context.Context, env Env) (Outcome, error) {

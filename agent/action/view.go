@@ -49,11 +49,13 @@ func (v view) reply() channels.Reply {
 }
 
 func (v *view) choices() []channels.Button {
-	ref := Ref(v.card)
-	confirm := channels.Button{Label: v.say.Sprintf("Confirm"), Command: "/confirm " + ref, Style: channels.Positive, Words: v.say.Words("yes", "confirm")}
-	edit := channels.Button{Label: v.say.Sprintf("Edit"), Command: "/edit " + ref, Asks: v.say.Sprintf("What should change?"), Words: v.say.Words("edit")}
-	reject := channels.Button{Label: v.say.Sprintf("Reject"), Command: "/reject " + ref, Style: channels.Negative, Words: v.say.Words("no", "reject", "skip")}
-	always := channels.Button{Label: v.say.Sprintf("Always in this workspace"), Command: "/always " + ref, Words: v.say.Words("always")}
+	ref, say := Ref(v.card), v.say
+	confirm := channels.Button{Label: say.Sprintf("Confirm"), Command: "/confirm " + ref, Words: say.Words("yes", "confirm")}
+	edit := channels.Button{Label: say.Sprintf("Edit"), Command: "/edit " + ref, Words: say.Words("edit")}
+	reject := channels.Button{Label: say.Sprintf("Reject"), Command: "/reject " + ref, Words: say.Words("no", "reject", "skip")}
+	always := channels.Button{Label: say.Sprintf("Always in this workspace"), Command: "/always " + ref, Words: say.Words("always")}
+	confirm.Style, reject.Style = channels.Positive, channels.Negative
+	edit.Asks = say.Sprintf("What should change?")
 	switch {
 	case onlyConsent(v.card, v.calls):
 		confirm.Label, reject.Label = v.say.Sprintf("Allow once"), v.say.Sprintf("Skip")

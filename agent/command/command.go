@@ -123,3 +123,6 @@ func Unavailable(name string, why error) Command {
 		return Note(req.Say.Sprintf("There is no command /%s: %s.", name, text.Explain(req.Say, why)), nil)
 	}}
 }
+
+// Decider returns the request's sender, as someone who decides a card.
+func (r Request) Decider() action.Decider { return action.DeciderOf(r.Person, r.Chat, r.Inbound) }

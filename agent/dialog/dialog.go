@@ -46,7 +46,8 @@ func (e Entry) Message() llm.Message {
 	if e.Role == db.RoleNote {
 		role = llm.User
 	}
-	return llm.Message{Role: role, Text: db.Clean(e.Preface) + db.Clean(e.Text) + db.Clean(e.Postscript), Calls: e.Calls, Extra: e.Extra, CallID: e.CallID, Failed: e.Failed}
+	whole := db.Clean(e.Preface) + db.Clean(e.Text) + db.Clean(e.Postscript)
+	return llm.Message{Role: role, Text: whole, Calls: e.Calls, Extra: e.Extra, CallID: e.CallID, Failed: e.Failed}
 }
 
 // Withheld stands for what a remote model may not read.
@@ -106,3 +107,21 @@ func Append(ctx context.Context, tx *db.Tx, dialog db.GetDialogRow, turn int64, 
 	tx.Later(func(q *db.Queries) error { return q.MoveHead(ctx, head, title, dialog.Dialog.ID) })
 	return head, nil
 }
+
+// SaveTurn creates or updates a turn, and returns its id.
+func SaveTurn(ctx context.Context, tx *db.Tx, t db.Turn) (int64, error) {
+	if t.ID == 0 {
+		return tx.CreateTurn(ctx, db.CreateTurnParams{
+			DialogID: t.DialogID, ChatID: t.ChatID, PersonID: t.PersonID, Position: t.Position,
+			Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, OnlyThese: t.OnlyThese,
+			ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak,
+		})
+	}
+	return t.ID, tx.UpdateTurn(ctx, db.UpdateTurnParams{
+		ID: t.ID, Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, OnlyThese: t.OnlyThese,
+		ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak,
+	})
+}
+
+// StoppedNote ends the history of a turn that the user has stopped.
+const StoppedNote = "[The user stopped that request. Do not carry it out.]"

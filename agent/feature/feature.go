@@ -14,6 +14,7 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/scrub"
+	"bridge/internal/assistant"
 	"bridge/internal/redact"
 	"bridge/internal/secrets"
 	"bridge/internal/text"
@@ -106,6 +107,9 @@ type Services struct {
 	Guest  bool
 	Outbox action.Outbox
 	Core   Core
+	Models *models.Set
+	// Speaks says that answers can be read aloud.
+	Speaks bool
 	// Box encrypts what must not be readable in the database.
 	Box      *secrets.Box
 	Redactor *redact.Redactor
@@ -144,6 +148,11 @@ type Core interface {
 	// Scrub takes a forgotten or erased text out of Bridge's records.
 	Scrub(ctx context.Context, tx *db.Tx, job scrub.Job) error
 
+	// AnswererOf returns who answers in env's dialog, or an error that can be shown.
+	AnswererOf(env action.Env) (Answerer, error)
+	// InterruptTurns has every dialog with work to do look again at whether it may go on.
+	InterruptTurns(ctx context.Context, tx *db.Tx) error
+
 	// Ask has the model of a role answer one message, with no tools. Secrets are redacted, the
 	// budget is kept and usage is recorded. Its error can be shown.
 	Ask(ctx context.Context, env action.Env, role models.Role, system string, message llm.Message) (string, error)
@@ -157,6 +166,12 @@ type Core interface {
 
 	// Status is what /status shows, as Markdown.
 	Status(ctx context.Context, env action.Env) (string, error)
+}
+
+// Answerer is the assistant that answers in a dialog, and its model.
+type Answerer struct {
+	Assistant assistant.Assistant
+	Profile   *models.Profile
 }
 
 // MaxJobs is how many background jobs one person may have running.
@@ -176,9 +191,3 @@ type Job struct {
 	// Ref comes back in [Feature.JobEnded].
 	Ref string
 }
-
-// These queries of package db are meant for features too:
-//
-//	AddNote            tells a dialog's model something at its next step
-//	FindReachableChat  finds where to send a person something later
-//	IsPaused           says that no turn or schedule may run; see [Feature.Resumed]

@@ -91,13 +91,16 @@ func Redeem(ctx context.Context, tx *db.Tx, channel, sender, code string) (r Red
 	found, err := tx.FindCode(ctx, [][]byte{hash(code), bound(code)})
 	if db.Missing(err) {
 		return r, nil
+	} else if err != nil {
+		return r, err
 	}
-	identity, identityErr := tx.GetIdentity(ctx, channel, sender)
-	known, target := identityErr == nil, found.PersonID
+	identity, err := tx.GetIdentity(ctx, channel, sender)
+	if err != nil && !db.Missing(err) {
+		return r, err
+	}
+	known, target := err == nil, found.PersonID
 	active := known && identity.State == db.IdentityStateActive
 	switch {
-	case err != nil || !known && !db.Missing(identityErr):
-		return r, cmp.Or(err, identityErr)
 	case active && (target == nil || *target == identity.PersonID):
 		return Redemption{Outcome: Needless}, nil
 	case active && *target != owner.ID && !bytes.Equal(found.Hash, bound(code)):
@@ -111,7 +114,10 @@ func Redeem(ctx context.Context, tx *db.Tx, channel, sender, code string) (r Red
 	if !known {
 		identity = db.Identity{Channel: channel, Sender: sender}
 	}
-	return Redemption{Outcome: Joined}, cmp.Or(tx.UseCode(ctx, found.Hash, channel, sender), join(ctx, tx, identity, target, owner.ID))
+	if err := tx.UseCode(ctx, found.Hash, channel, sender); err != nil {
+		return Redemption{Outcome: Joined}, err
+	}
+	return Redemption{Outcome: Joined}, join(ctx, tx, identity, target, owner.ID)
 }
 
 // join lets an identity in: as the target person, or without one as a member.
@@ -128,7 +134,10 @@ func join(ctx context.Context, tx *db.Tx, identity db.Identity, target *int64, o
 	if target == nil {
 		identity.Origin = db.IdentityOriginInvite
 	}
-	return cmp.Or(err, save(ctx, tx.Queries, identity))
+	if err != nil {
+		return err
+	}
+	return save(ctx, tx.Queries, identity)
 }
 
 // merge makes one person of two, and returns them: the owner, if either is.
@@ -144,5 +153,8 @@ func merge(ctx context.Context, tx *db.Tx, kept, merged, owner int64) (int64, er
 	if err != nil {
 		return 0, err
 	}
-	return kept, cmp.Or(tx.LeaveUnusedWorkspace(ctx, home, merged), tx.MergePeople(ctx, kept, merged))
+	if err := tx.LeaveUnusedWorkspace(ctx, home, merged); err != nil {
+		return kept, err
+	}
+	return kept, tx.MergePeople(ctx, kept, merged)
 }

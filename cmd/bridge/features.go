@@ -10,6 +10,7 @@ import (
 	"bridge/features/attachments"
 	"bridge/features/calendar"
 	"bridge/features/changes"
+	"bridge/features/chat"
 	"bridge/features/documents"
 	"bridge/features/files"
 	"bridge/features/history"
@@ -33,6 +34,7 @@ import (
 // the prompt.
 func (h *home) features(s feature.Services) []feature.Feature {
 	return []feature.Feature{
+		chat.New(s),
 		files.New(s.Redactor),
 
 		welcome.New(h.HasModel()),

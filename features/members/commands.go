@@ -19,7 +19,10 @@ import (
 // New returns the commands and the action with which people are let in, joined and removed.
 func New() feature.Feature {
 	return feature.Feature{Actions: []*action.Action{removeMember()}, Commands: []command.Command{
-		{Name: "language", Args: "[text|voice] CODE|auto", Summary: "Choose my language, and that of your voice notes", AtOnce: true, Run: languageCommand},
+		{
+			Name: "language", Args: "[text|voice] CODE|auto", Summary: "Choose my language, and that of your voice notes",
+			AtOnce: true, Run: languageCommand,
+		},
 		{Name: "link", Args: "[CODE]", Summary: "Join your accounts on other channels", AtOnce: true, Private: true, Run: linkCommand},
 		{Name: "invite", Summary: "Let someone in as a member", AtOnce: true, Owners: true, Run: inviteCommand},
 		{Name: "people", Summary: "List and remove members", AtOnce: true, Owners: true, Run: peopleCommand},
@@ -33,12 +36,15 @@ func linkCommand(ctx context.Context, req command.Request) (command.Response, er
 		if err != nil {
 			return command.Response{}, err
 		}
-		return command.Markdown(req.Say.Sprintf("Within 10 minutes, send me this in private from your other account:\n\n%s\n\nIt works once. Whoever sends it becomes you, so give it to nobody.", markup.Code("/link "+code)))
+		return command.Markdown(req.Say.Sprintf("Within 10 minutes, send me this in private from your other account:\n\n%s\n\n"+
+			"It works once. Whoever sends it becomes you, so give it to nobody.", markup.Code("/link "+code)))
 	}
 	if from := req.Inbound.Message.From; from.Person != 0 {
-		return command.Markdown(req.Say.Sprintf("The console is not an account. Use /link here without a code, and send the code from the other account."))
+		return command.Markdown(req.Say.Sprintf("The console is not an account. " +
+			"Use /link here without a code, and send the code from the other account."))
 	} else if from.Local {
-		return command.Markdown(req.Say.Sprintf("The terminal is always the owner. Use /link here without a code, and send the code from the other account."))
+		return command.Markdown(req.Say.Sprintf("The terminal is always the owner. " +
+			"Use /link here without a code, and send the code from the other account."))
 	}
 	result, err := people.Redeem(ctx, req.Tx, req.Chat.Channel, req.Inbound.Message.From.ID, req.Args)
 	switch {
@@ -68,7 +74,8 @@ func confirmLink(ctx context.Context, req command.Request, r people.Redemption) 
 		}
 	}
 	return command.Markdown(
-		req.Say.Sprintf("That code comes from %s. Go on only if that is you: it gets all of your dialogs, files and rights, and this cannot be undone.", strings.Join(accounts, ", ")),
+		req.Say.Sprintf("That code comes from %s. Go on only if that is you: "+
+			"it gets all of your dialogs, files and rights, and this cannot be undone.", strings.Join(accounts, ", ")),
 		channels.Button{Label: req.Say.Sprintf("That is me"), Command: "/link " + r.Code, Style: channels.Negative, Words: []string{"link"}})
 }
 
@@ -77,7 +84,8 @@ func inviteCommand(ctx context.Context, req command.Request) (command.Response, 
 	if err != nil {
 		return command.Response{}, err
 	}
-	return command.Markdown(req.Say.Sprintf("Have them send me this in private, on any channel, within a day:\n\n%s\n\nIt works once. They get their own dialogs and files, and see none of yours.", markup.Code("/start "+code)))
+	return command.Markdown(req.Say.Sprintf("Have them send me this in private, on any channel, within a day:\n\n%s\n\n"+
+		"It works once. They get their own dialogs and files, and see none of yours.", markup.Code("/start "+code)))
 }
 
 func peopleCommand(ctx context.Context, req command.Request) (command.Response, error) {

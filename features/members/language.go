@@ -1,7 +1,6 @@
 package members
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -44,9 +43,10 @@ func languageCommand(ctx context.Context, req command.Request) (command.Response
 		buttons = append(buttons, detectButton(say))
 	}
 	response, _ := command.Markdown(languageState(say, person), buttons...)
-	return response, cmp.Or(
-		req.Tx.SetLanguage(ctx, person.ID, text.Line(person.Language, 35), person.LanguageChosen),
-		req.Tx.SetSpeechLanguage(ctx, person.ID, person.SpeechLanguage))
+	if err := req.Tx.SetLanguage(ctx, person.ID, text.Line(person.Language, 35), person.LanguageChosen); err != nil {
+		return response, err
+	}
+	return response, req.Tx.SetSpeechLanguage(ctx, person.ID, person.SpeechLanguage)
 }
 
 func languageState(say *text.Printer, person db.Person) string {
@@ -68,7 +68,8 @@ func languageMenu(say *text.Printer, person db.Person) (command.Response, error)
 	if person.SpeechLanguage != "" {
 		buttons = append(buttons, detectButton(say))
 	}
-	help := say.Sprintf("The buttons choose the language that I write in. To pin that of your voice notes, give its two-letter code, as in `/language voice de`.")
+	help := say.Sprintf("The buttons choose the language that I write in. " +
+		"To pin that of your voice notes, give its two-letter code, as in `/language voice de`.")
 	return command.Markdown(languageState(say, person)+"\n\n"+help, buttons...)
 }
 

@@ -24,7 +24,8 @@ func removeMember() *action.Action {
 		Capability: capability, Risk: action.High, OwnRows: true,
 		Preview: previewRemoval,
 		Apply: func(ctx context.Context, env action.Env, in removeInput) (action.Outcome, error) {
-			return action.Outcome{Text: env.Say.Sprintf("They are no longer let in. Their dialogs and files are kept.")}, env.DB.RemoveMember(ctx, in.Person)
+			outcome := action.Outcome{Text: env.Say.Sprintf("They are no longer let in. Their dialogs and files are kept.")}
+			return outcome, env.DB.RemoveMember(ctx, in.Person)
 		},
 		Restore: action.Restoring[removeInput](restoreMember),
 	})
@@ -48,7 +49,8 @@ func previewRemoval(ctx context.Context, env action.Env, in removeInput) (action
 		return action.Preview{}, text.Errorf("there is no member %d; /people lists them", in.Person)
 	}
 	detail := strings.Join(lines, "\n")
-	return action.Preview{Preview: db.Preview{Target: people.Label(member), Detail: detail, Undoable: true}, Stamp: detail, Before: action.Keep(identities)}, nil
+	shown := db.Preview{Target: people.Label(member), Detail: detail, Undoable: true}
+	return action.Preview{Preview: shown, Stamp: detail, Before: action.Keep(identities)}, nil
 }
 
 func restoreMember(ctx context.Context, env action.Env, identities []db.Identity, _ string) error {

@@ -1,10 +1,8 @@
-package agent
+package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -19,45 +17,18 @@ import (
 	"bridge/internal/text"
 )
 
-// question asks for a variable, with a button for each of its choices.
-func question(say *text.Printer, v assistant.Variable) command.Response {
-	response := command.Response{Await: "/var " + v.Name}
-	response.Markdown = cmp.Or(markup.Escape(v.Question), say.Sprintf("What is %s?", markup.Code(v.Name)))
-	for i, choice := range v.Choices[:min(len(v.Choices), command.MaxButtons)] {
-		response.Buttons = append(response.Buttons, channels.Button{Label: text.Line(choice, 40), Command: fmt.Sprintf("/var #%d %s", i+1, text.Clip(v.Name, 50))})
-	}
-	return response
-}
-
-// askVariable ends the turn with a question, and has it taken up again after the answer.
-func (d *draft) askVariable(ctx context.Context, v assistant.Variable) error {
-	if d.dialog.JobID != nil {
-		return d.fail(ctx, d.env.Say.Sprintf("The assistant needs a value for %s.", markup.Code(v.Name)))
-	}
-	return d.stopToAsk(ctx, question(d.env.Say, v))
-}
-
-// stopToAsk ends the turn with a question of Bridge's own. It is taken up again after the answer.
-func (d *draft) stopToAsk(ctx context.Context, response command.Response) error {
-	d.current.State = db.TurnStateStopped
-	d.write(func(ctx context.Context, tx *db.Tx, _ int64) error {
-		return tx.Await(ctx, db.AwaitParams{ID: d.env.Chat.ID, Awaited: response.Await, Deferred: "/retry", AwaitedFrom: &d.env.Person.ID})
-	})
-	return d.commit(ctx, response.Reply)
-}
-
 // beginCommand asks for the first required variable of a dialog that has not begun.
-func (a *Agent) beginCommand(_ context.Context, req command.Request) (command.Response, error) {
-	who, _ := a.answererOf(req.Env) // the first turn reports it
-	if missing := who.assistant.Missing(scopeOf(req.Env)); missing != nil && req.Dialog.HeadID == nil {
-		return question(req.Say, *missing), nil
+func (c chat) beginCommand(_ context.Context, req command.Request) (command.Response, error) {
+	who, _ := c.Core.AnswererOf(req.Env) // the first turn reports it
+	if missing := who.Assistant.Missing(req.Variables()); missing != nil && req.Dialog.HeadID == nil {
+		return command.AskVariable(req.Say, *missing), nil
 	}
 	return command.Response{}, nil
 }
 
 // varCommand takes "NAME VALUE", or "#N NAME" for a variable's Nth choice.
-func (a *Agent) varCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	who, _ := a.answererOf(req.Env)
+func (c chat) varCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	who, _ := c.Core.AnswererOf(req.Env)
 	name, value := command.FirstWord(req.Args)
 	choice := 0
 	if number, ok := strings.CutPrefix(name, "#"); ok {
@@ -65,8 +36,9 @@ func (a *Agent) varCommand(ctx context.Context, req command.Request) (command.Re
 		name, value = value, ""
 	}
 	v := assistant.Variable{Name: strings.TrimSuffix(name, "=")}
-	if i := slices.IndexFunc(who.assistant.Variables, func(known assistant.Variable) bool { return text.Clip(known.Name, 50) == v.Name }); i >= 0 {
-		v = who.assistant.Variables[i]
+	isNamed := func(known assistant.Variable) bool { return text.Clip(known.Name, 50) == v.Name }
+	if i := slices.IndexFunc(who.Assistant.Variables, isNamed); i >= 0 {
+		v = who.Assistant.Variables[i]
 	}
 	value = strings.TrimPrefix(value, "= ")
 	if i := slices.IndexFunc(v.Choices, func(c string) bool { return strings.EqualFold(c, strings.TrimRight(value, ".!")) }); i >= 0 {
@@ -74,26 +46,26 @@ func (a *Agent) varCommand(ctx context.Context, req command.Request) (command.Re
 	}
 	switch {
 	case name == "":
-		return listVariables(req, who.assistant)
+		return listVariables(req, who.Assistant)
 	case choice >= 1 && choice <= len(v.Choices):
 		value = v.Choices[choice-1]
 	case value == "" || len(v.Choices) > 0:
-		return question(req.Say, v), nil
+		return command.AskVariable(req.Say, v), nil
 	}
 	outcome, err := setVariable(ctx, req.Env, variableInput{v.Name, value})
 	if errors.Is(err, errBadVariable) {
 		return command.Note(command.Cannot(req.Say, err), nil)
 	}
-	scope := scopeOf(req.Env)
+	scope := req.Variables()
 	scope.Dialog = with(scope.Dialog, v.Name, value)
-	if missing := who.assistant.Missing(scope); missing != nil {
-		return question(req.Say, *missing), err
+	if missing := who.Assistant.Missing(scope); missing != nil {
+		return command.AskVariable(req.Say, *missing), err
 	}
 	return command.Note(outcome.Text, err)
 }
 
 func listVariables(req command.Request, a assistant.Assistant) (command.Response, error) {
-	scope := scopeOf(req.Env)
+	scope := req.Variables()
 	names := slices.Concat(slices.Collect(maps.Keys(scope.Dialog)), slices.Collect(maps.Keys(scope.Workspace)))
 	for _, v := range a.Variables {
 		names = append(names, v.Name)

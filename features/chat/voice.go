@@ -1,4 +1,4 @@
-package agent
+package chat
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"bridge/db"
 )
 
-func (a *Agent) voiceCommand(ctx context.Context, req command.Request) (command.Response, error) {
+func (c chat) voiceCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	modes := []struct {
 		mode        db.VoiceMode
 		label, says string
@@ -21,8 +21,8 @@ func (a *Agent) voiceCommand(ctx context.Context, req command.Request) (command.
 	var menu command.Response
 	for _, m := range modes {
 		switch chosen := strings.EqualFold(req.Args, string(m.mode)); {
-		case chosen && m.mode != db.VoiceModeOff && a.Speaker == nil:
-			return command.Markdown(noSpeaker(req.Say))
+		case chosen && m.mode != db.VoiceModeOff && !c.Speaks:
+			return command.Markdown(command.NoSpeaker(req.Say))
 		case chosen:
 			return command.Note(m.says, req.Tx.SetVoiceReplies(ctx, req.Person.ID, m.mode))
 		case m.mode == req.Person.VoiceReplies:

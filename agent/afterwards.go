@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -27,18 +28,18 @@ func (a *Agent) follow(ctx context.Context, claim *work.Claim) error {
 			return err
 		}
 	}
-	return a.entitle(ctx, row.Turn)
+	return a.suggestTitle(ctx, row.Turn)
 }
 
 // speaks reports whether the turn's answer is also to be read aloud.
-func (d *draft) speaks() bool {
-	mode := d.env.Person.VoiceReplies
-	wanted := mode == db.VoiceModeOn || mode == db.VoiceModeAuto && d.current.ByVoice
-	return wanted && d.Speaker != nil && d.dialog.JobID == nil && !d.Chats.Limits(d.env.Chat.Channel).Mute
+func (t *turnStep) speaks() bool {
+	mode := t.env.Person.VoiceReplies
+	wanted := mode == db.VoiceModeOn || mode == db.VoiceModeAuto && t.turn.ByVoice
+	return wanted && t.agent.Speaker != nil && t.dialog.JobID == nil && !t.agent.Chats.Limits(t.env.Chat.Channel).Mute
 }
 
 func (a *Agent) speak(ctx context.Context, claim *work.Claim, turn db.Turn, say *text.Printer) error {
-	reply := channels.Reply{Markdown: noSpeaker(say)}
+	reply := channels.Reply{Markdown: command.NoSpeaker(say)}
 	if a.Speaker != nil {
 		audio, err := a.Speaker.Speak(ctx, turn.ToSpeak)
 		switch {
@@ -69,8 +70,8 @@ func (a *Agent) needsTitle(dialog db.GetDialogRow, answers *models.Profile) bool
 	return err == nil && !utility.SharesCacheWith(answers)
 }
 
-// entitle tries once. If it fails, the start of the first message stays the title.
-func (a *Agent) entitle(ctx context.Context, turn db.Turn) error {
+// suggestTitle tries once. If it fails, the start of the first message stays the title.
+func (a *Agent) suggestTitle(ctx context.Context, turn db.Turn) error {
 	dialog, err := a.DB.GetDialog(ctx, turn.DialogID)
 	if err != nil || dialog.Dialog.Titled {
 		return err
@@ -79,7 +80,7 @@ func (a *Agent) entitle(ctx context.Context, turn db.Turn) error {
 	if err != nil {
 		return err
 	}
-	if who, _ := a.answererOf(env); !a.needsTitle(dialog, who.profile) {
+	if who, _ := a.AnswererOf(env); !a.needsTitle(dialog, who.Profile) {
 		return nil
 	}
 	var title string

@@ -1,9 +1,8 @@
 // Package lastrequest keeps each dialog's latest request to a model, so that it can be shown exactly.
-// The history is not copied: it is a stretch of the path, and the texts that were sent otherwise.
+// The history is not copied. Only its length is kept, and the texts that differed from the stored ones.
 package lastrequest
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,9 +47,12 @@ func Save(ctx context.Context, tx *db.Tx, dialogID int64, req llm.Request, entri
 		}
 	}
 	req.Messages = req.Messages[:lead]
-	opening, openingErr := json.Marshal(req)
+	opening, err := json.Marshal(req)
+	if err != nil {
+		return err
+	}
 	encoded, err := json.Marshal(account)
-	if err := cmp.Or(openingErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	tx.Later(func(q *db.Queries) error { return q.SaveSentRequest(ctx, string(opening), encoded, dialogID) })
@@ -72,12 +74,17 @@ func Load(ctx context.Context, q *db.Queries, dialogID int64) (r Request, err er
 		size++ // the head is the answer
 	}
 	path, err := q.PageMessages(ctx, row.HeadID, dialogID, int32(size))
-	if err != nil || len(path) < size {
-		return r, cmp.Or(err, db.ErrMissing)
+	if err != nil {
+		return r, err
+	} else if len(path) < size {
+		return r, db.ErrMissing
 	}
 	r.Earlier = path[0].ParentID != nil
 	for _, m := range path[:r.Stored] {
-		entry := dialog.Entry{Role: m.Role, Preface: m.Preface, Text: m.Text, Postscript: m.Postscript, Extra: m.Extra, CallID: m.CallID, Failed: m.Failed}
+		entry := dialog.Entry{
+			Role: m.Role, Preface: m.Preface, Text: m.Text, Postscript: m.Postscript,
+			Extra: m.Extra, CallID: m.CallID, Failed: m.Failed,
+		}
 		if entry.Calls, err = dialog.Calls(m.Calls); err != nil {
 			return r, err
 		}

@@ -1,83 +1,21 @@
-package agent
+package chat
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/dialog"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
 )
-
-// All that moves a dialog's head within its tree. It is done by the dialog's holder, overwrites
-// nothing, and neither repeats nor undoes an action.
-
-// edited is the step for a new version of a message. It becomes the original's sibling, and is
-// answered at once if that was the latest.
-func (s *scene) edited(ctx context.Context, row db.ListWaitingRow) (more bool, err error) {
-	original, err := s.DB.FindWritten(ctx, s.dialog.Dialog.ID, source(row.Inbound))
-	if db.Missing(err) {
-		return s.editedElsewhere(ctx, row)
-	} else if err != nil {
-		return false, err
-	}
-	head := s.dialog.Dialog.HeadID
-	latest, err := s.DB.LastWritten(ctx, *head)
-	if err != nil && !db.Missing(err) {
-		return false, err
-	}
-	// The new branch has no trace of what was done on the old one.
-	done, err := s.DB.ListChangesSince(ctx, s.dialog.Dialog.ID, original.ID)
-	if err != nil {
-		return false, err
-	}
-	for _, call := range done {
-		prepared := &s.line[0].Inbound.Prepared
-		note := fmt.Sprintf("This edits a message that has led to %s %.200s (%s). That stands: adjust it if need be, and do not repeat it", call.Action, call.Input, call.State)
-		prepared.Notes, prepared.Tainted = append(prepared.Notes, note), prepared.Tainted || call.Tainted
-	}
-	s.dialog.Dialog.HeadID, s.dialog.Length = original.ParentID, original.Position
-	d := s.beginTurn(row)
-	if latest.Source == original.Source {
-		return d.ask(ctx)
-	}
-	d.take(s.line[:1], math.MaxInt64)
-	d.current.State = db.TurnStateDone
-	return true, s.claim.Commit(ctx, func(tx *db.Tx) error {
-		turn, sibling, err := d.save(ctx, tx, d.entries)
-		if err := cmp.Or(err, tx.MoveHead(ctx, head, "", s.dialog.Dialog.ID)); err != nil {
-			return err
-		}
-		return d.post(ctx, tx, turn, channels.Reply{
-			Markdown: d.env.Say.Sprintf("You have edited an earlier message. I can go on from there, and keep this branch too."),
-			Buttons:  []channels.Button{{Label: d.env.Say.Sprintf("Branch from there"), Command: fmt.Sprint("/branch ", *sibling), Words: []string{"branch"}}},
-		})
-	})
-}
-
-// editedElsewhere answers an edit as a new message only if the original never reached Bridge,
-// as when it lacked a mention. Of an old one that is no longer known, so it is left.
-func (s *scene) editedElsewhere(ctx context.Context, row db.ListWaitingRow) (more bool, err error) {
-	m := row.Inbound
-	if seen, err := s.DB.WasStored(ctx, m.Channel, m.Edits); err != nil {
-		return false, err
-	} else if !seen && time.Since(m.Message.Written) < keyLife {
-		return s.beginTurn(row).ask(ctx)
-	}
-	notice := text.For(row.Person.Language).Sprintf("The message that you edited is not part of this dialog, so I have left it. Send it anew if you want an answer.")
-	return true, s.claim.Commit(ctx, func(tx *db.Tx) error {
-		return cmp.Or(finishWaiting(ctx, tx.Queries, m.ID), s.Chats.Post(ctx, tx, m.ChatID, channels.Reply{Markdown: notice, Anchor: m.Message.Anchor}))
-	})
-}
 
 // retryCommand opens a turn that goes on from the last one's completed steps. An answer that
 // it had given stays in the tree, as the new one's sibling.
@@ -106,13 +44,16 @@ func answerAgain(ctx context.Context, req command.Request, head db.Message) (com
 		return command.Note(req.Say.Sprintf("Only the person who asked, or the owner, can retry this."), nil)
 	}
 	from := &head.ID
-	if head.Role == db.RoleAssistant || head.Role == db.RoleNote && head.Text == stoppedNote {
+	if head.Role == db.RoleAssistant || head.Role == db.RoleNote && head.Text == dialog.StoppedNote {
 		from = head.ParentID
 	}
 	turn.ID, turn.State, turn.Steps, turn.ToSpeak = 0, db.TurnStateOpen, 0, ""
 	turn.ChatID, turn.PersonID, turn.Anchor = req.Chat.ID, req.Person.ID, cmp.Or(req.Inbound.Message.Anchor, req.Chat.Anchor)
-	_, err = saveTurn(ctx, req.Tx, turn)
-	return command.Response{}, cmp.Or(err, req.DB.MoveHead(ctx, from, "", head.DialogID))
+	_, err = dialog.SaveTurn(ctx, req.Tx, turn)
+	if err != nil {
+		return command.Response{}, err
+	}
+	return command.Response{}, req.DB.MoveHead(ctx, from, "", head.DialogID)
 }
 
 func branchCommand(ctx context.Context, req command.Request) (command.Response, error) {
@@ -169,10 +110,11 @@ type branchInput struct {
 }
 
 // switchBranch leaves the move to the dialog's holder, once the turn is over.
-func (a *Agent) switchBranch(ctx context.Context, env action.Env, in branchInput) (action.Outcome, error) {
+func (c chat) switchBranch(ctx context.Context, env action.Env, in branchInput) (action.Outcome, error) {
 	line := "/branch previous"
 	if in.Next {
 		line = "/branch next"
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Switching the branch after this answer.")}, a.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, line)
+	outcome := action.Outcome{Text: env.Say.Sprintf("Switching the branch after this answer.")}
+	return outcome, c.Core.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, line)
 }

@@ -1,0 +1,49 @@
+package agent
+
+import (
+	"context"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/channels"
+	"bridge/db"
+)
+
+// deciding makes a command of a decision. Its argument names the card.
+func (a *Agent) deciding(decision action.Decision) func(context.Context, command.Request) (command.Response, error) {
+	return func(ctx context.Context, req command.Request) (command.Response, error) {
+		ref, _ := command.FirstWord(req.Args)
+		if ref == "" {
+			return a.decideUnnamed(ctx, req)
+		}
+		return command.Note(a.cards.Decide(ctx, req.Tx, ref, req.Decider(), decision))
+	}
+}
+
+// decideUnnamed answers a button's command that was typed bare. It can cancel an edit, but
+// decides no card that it does not name.
+func (a *Agent) decideUnnamed(ctx context.Context, req command.Request) (command.Response, error) {
+	id, err := action.CorrectedCard(ctx, req.DB, req.Inbound)
+	if name, _, _ := channels.ParseCommand(req.Inbound.Message.Text); err != nil || id == 0 || name != "cancel" {
+		return command.Note(req.Say.Sprintf("Use the card's buttons. /pending shows the cards that are waiting."), err)
+	}
+	card, err := req.DB.GetCard(ctx, id)
+	if err != nil {
+		return command.Response{}, err
+	}
+	return command.Note(a.cards.Decide(ctx, req.Tx, action.Ref(card), req.Decider(), a.cards.CancelEdit))
+}
+
+func (a *Agent) editCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	_, correction := command.FirstWord(req.Args)
+	return a.deciding(func(ctx context.Context, tx *db.Tx, card db.Card, by action.Decider) (string, error) {
+		switch {
+		case !a.hasModel():
+			return req.Say.Sprintf("Editing needs a model. Reject this card and use /do again."), nil
+		case correction == "":
+			return a.cards.Edit(ctx, tx, card, by)
+		}
+		req.Inbound.Message.Text = correction
+		return a.replace(ctx, tx, card, by, req.Inbound)
+	})(ctx, req)
+}

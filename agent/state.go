@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"context"
+	"slices"
+
+	"bridge/db"
+	"bridge/work"
+)
+
+// mostWaiting is how many waiting messages one step looks at.
+const mostWaiting = 50
+
+// dialogState is a dialog as one step finds it.
+type dialogState struct {
+	agent  *Agent
+	claim  *work.Claim
+	dialog db.GetDialogRow
+	// turn is the open turn, if there is one.
+	turn *db.OpenTurnRow
+	// waiting is the first of the waiting messages, with any /stop in front.
+	waiting []db.ListWaitingRow
+}
+
+func (a *Agent) readDialog(ctx context.Context, claim *work.Claim) (s *dialogState, err error) {
+	s = &dialogState{agent: a, claim: claim}
+	err = a.DB.Together(ctx, func(q *db.Queries) (err error) {
+		s.dialog, err = q.GetDialog(ctx, claim.Key)
+		return err
+	}, func(q *db.Queries) (err error) {
+		s.waiting, err = q.ListWaiting(ctx, claim.Key, mostWaiting)
+		return err
+	})
+	if err == nil && s.dialog.InTurn {
+		s.turn = new(db.OpenTurnRow)
+		*s.turn, err = a.DB.OpenTurn(ctx, claim.Key)
+	}
+	if claim.OnTrial() && len(s.waiting) > 1 {
+		s.waiting = s.waiting[:1] // so that a message is not blamed for the one behind it
+	}
+	return s, err
+}
+
+// asker returns the person whose turn the next step belongs to, or zero for a stop or a command.
+func (s *dialogState) asker() int64 {
+	switch next := s.next(); {
+	case s.firstIsIn(db.LaneStop):
+		return 0
+	case s.turn != nil:
+		return s.turn.Turn.PersonID
+	case next != nil && !isCommand(*next):
+		return next.Person.ID
+	}
+	return 0
+}
+
+// isForServer reports whether this is a command line, and all that waits is from other channels. A
+// server has the settings for those.
+func (s *dialogState) isForServer() bool {
+	own := func(row db.ListWaitingRow) bool { return s.agent.Chats.Has(row.Chat.Channel) }
+	if !s.agent.Guest || slices.ContainsFunc(s.waiting, own) {
+		return false
+	}
+	return len(s.waiting) > 0 || s.turn != nil && !s.agent.Chats.Has(s.turn.Chat.Channel)
+}
+
+// next returns the first waiting message, if it is ready.
+func (s *dialogState) next() *db.ListWaitingRow {
+	if !s.firstIsIn(db.LaneDialog) {
+		return nil
+	}
+	return &s.waiting[0]
+}
+
+func sender(row db.ListWaitingRow) db.Sender { return db.Sender{Person: row.Person, Chat: row.Chat} }
+
+func isCommand(row db.ListWaitingRow) bool {
+	_, ok := commandIn(row)
+	return ok
+}
+
+// giveUp ends the turn, or drops the message, whose step keeps failing.
+func (s *dialogState) giveUp(ctx context.Context) error {
+	if s.turn == nil {
+		return s.agent.setAside(ctx, s.claim, sender(s.waiting[0]), s.waiting[0].Inbound)
+	}
+	t := s.continueTurn()
+	return t.failWithCalls(ctx, "Not run: an internal error.", internalFailure(t.env.Say))
+}
+
+// firstIsIn reports whether the first waiting message is in a lane.
+func (s *dialogState) firstIsIn(lane db.Lane) bool {
+	return len(s.waiting) > 0 && s.waiting[0].Inbound.Lane == lane
+}

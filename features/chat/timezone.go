@@ -1,0 +1,58 @@
+package chat
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/command"
+	"bridge/internal/civil"
+)
+
+func (c chat) timezoneCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	for _, city := range command.Cities {
+		if strings.EqualFold(req.Args, req.Say.Sprintf(city.Name)) {
+			req.Args = city.Zone
+		}
+	}
+	zone, err := civil.FindZone(req.Args)
+	if err == nil {
+		outcome, err := c.setZone(ctx, req.Env, zoneInput{zone.String()})
+		return command.Note(outcome.Text, err)
+	}
+	response := command.AskZone(req.Env)
+	if req.Args != "" {
+		response.Markdown = req.Say.Sprintf("I do not know that time zone.") + " " + response.Markdown
+		// One wrong answer may be a change of subject, which must not be taken for another.
+		if req.Chat.Awaited == response.Await {
+			response.Await, response.Drop = "", true
+			response.Markdown = req.Say.Sprintf("I do not know that time zone. Use /timezone with one such as Europe/Berlin, and ask me again.")
+		}
+	} else if req.ZoneKnown {
+		response.Await = ""
+		response.Markdown = req.Say.Sprintf("Your time zone is %s. To change it, use /timezone with another, or its main city.", req.Zone)
+	}
+	return response, nil
+}
+
+type zoneInput struct {
+	Zone string `json:"zone" jsonschema:"IANA name"`
+}
+
+func (c chat) setZone(ctx context.Context, env action.Env, in zoneInput) (action.Outcome, error) {
+	zone, err := civil.FindZone(in.Zone)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	for _, f := range c.Core.Features() {
+		if f.ZoneChanged != nil {
+			if err := f.ZoneChanged(ctx, env, zone); err != nil {
+				return action.Outcome{}, err
+			}
+		}
+	}
+	now := env.Say.Time(time.Now().In(zone), "Mon 2 Jan 15:04")
+	outcome := action.Outcome{Text: env.Say.Sprintf("Your time zone is now %s, where it is %s.", zone, now)}
+	return outcome, env.DB.SetTimezone(ctx, env.Person.ID, zone.String())
+}
