@@ -1,7 +1,8 @@
 // Package channels is the contract between Bridge and a chat platform.
 //
-// An adapter implements [Channel], and whichever extras its platform has. It knows this
-// contract and its platform only: storage, retries, rates and fallbacks are the relay's.
+// An adapter implements [Channel] and whichever optional interfaces its platform supports, and
+// fills in a [Description]. It knows only this contract and its platform: the relay takes care of
+// storage, retries, rates and fallbacks.
 package channels
 
 import (

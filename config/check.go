@@ -18,13 +18,7 @@ func (c Config) HasModel() bool { return c.LLM.On() || len(c.Profiles) > 0 }
 // On reports whether there is a model.
 func (l LLM) On() bool { return l.Model != "" }
 
-// On reports whether the channel has its credentials.
-func (t Telegram) On() bool { return t.Token != "" }
-
-// On reports whether the channel has its credentials.
-func (d Discord) On() bool { return d.Token != "" }
-
-// On reports whether the channel has its credentials.
+// On reports whether the mailbox has a login.
 func (e Email) On() bool { return e.Address != "" && (e.Password != "" || e.OAuthRefreshToken != "") }
 
 // Email returns the same mailbox as the settings of a channel, with nobody allowed.

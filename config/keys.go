@@ -90,8 +90,11 @@ func kindOf(key string) string {
 
 var sameKind = strings.NewReplacer("profiles."+anyName+".", "llm.", "modules.mail.", "email.")
 
+// nameOf is the last part of a key, without its section.
+func nameOf(key string) string { return key[strings.LastIndex(key, ".")+1:] }
+
 // sibling is the key of another setting in the same section.
-func sibling(key, name string) string { return key[:strings.LastIndex(key, ".")+1] + name }
+func sibling(key, name string) string { return strings.TrimSuffix(key, nameOf(key)) + name }
 
 // keys lists the settings of c, those of its named sections included.
 func (c *Config) keys() []string {

@@ -45,7 +45,7 @@ func env(pairs ...string) layers { return layers{env: pairs} }
 
 func TestNothingSetIsValidAndAllOff(t *testing.T) {
 	c := env("PATH=/bin", "BRIDGE_BIN=x", "BRIDGE_SAMPLES=x", "BRIDGE_TEST_ANYTHING=x").mustLoad(t)
-	if err := c.Check(); err != nil || c.LLM.On() || c.Telegram.On() || c.Discord.On() || c.Email.On() ||
+	if err := c.Check(); err != nil || c.LLM.On() || c.Telegram.Token != "" || c.Discord.Token != "" || c.Email.On() ||
 		len(c.Secrets()) > 0 || c.Location() != time.Local || !reflect.DeepEqual(c, defaults()) {
 		t.Errorf("got %+v, %v", c, err)
 	}

@@ -24,12 +24,9 @@ var rules = map[string]rule{
 	"database.url":          address("postgres://user:password@host/bridge", "postgres", "postgresql"),
 	"llm.provider":          oneOf("openai", "anthropic"),
 	"llm.base_url":          apiRoot("http://localhost:11434/v1"),
-	"llm.api_key":           token,
-	"telegram.token":        token,
 	"telegram.api_url":      apiRoot("https://api.telegram.org"),
 	"telegram.files_dir":    absolutePath,
 	"telegram.allow":        userID("a Telegram bot such as @userinfobot tells you yours"),
-	"discord.token":         token,
 	"discord.api_url":       apiRoot("https://discord.com"),
 	"discord.allow":         userID("turn on Developer Mode in Discord, right-click the person and choose Copy User ID"),
 	"email.address":         mailbox,
@@ -39,9 +36,7 @@ var rules = map[string]rule{
 	"email.allow":           func(value string) (string, error) { return mailbox(strings.ToLower(value)) },
 	"email.oauth_token_url": address("https://example.com/oauth/token", "https", "http"),
 	"voice.base_url":        apiRoot("http://localhost:8000/v1"),
-	"voice.api_key":         token,
 	"speech.base_url":       apiRoot("http://localhost:8880/v1"),
-	"speech.api_key":        token,
 	"http.listen":           listenAddress,
 	"work.only":             oneOf("channels", "turns", "voice"),
 	"http.public_url":       origin,
@@ -58,12 +53,17 @@ var rules = map[string]rule{
 	"web.brave_key":       token,
 	"mcp.NAME.env":        assignment,
 	"mcp.NAME.url":        address("https://example.com/mcp", "https", "http"),
-	"mcp.NAME.token":      token,
-	"http.token":          token,
 
 	"modules.tasks.youtrack.url":         apiRoot("https://example.youtrack.cloud"),
-	"modules.tasks.youtrack.token":       token,
 	"modules.tasks.bitrix24.webhook_url": address("https://example.bitrix24.com/rest/1/code/", "https", "http"),
+}
+
+// ruleOf returns nil for a key that has no rule. Credentials need no row in rules.
+func ruleOf(key string) rule {
+	if name := nameOf(key); name == "token" || name == "api_key" {
+		return token
+	}
+	return rules[kindOf(key)]
 }
 
 func absolutePath(value string) (string, error) {

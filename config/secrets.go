@@ -10,40 +10,48 @@ import (
 	"sync"
 )
 
-// secretServers has a row for each kind of secret, with the keys of its section that decide where
-// it is sent.
-var secretServers = map[string][]string{
-	"llm.api_key":               {"provider", "base_url"},
-	"telegram.token":            {"api_url"},
-	"discord.token":             {"api_url"},
+// A setting with one of secretNames is a secret in any section. Those of serverNames that its
+// section has decide where it is sent.
+var (
+	secretNames = []string{"token", "api_key", "password"}
+	serverNames = []string{"provider", "base_url", "api_url", "url"}
+)
+
+// otherSecrets lists the secrets that have another name or other server settings, each with those settings.
+var otherSecrets = map[string][]string{
 	"email.password":            {"address", "preset", "imap_url", "smtp_url"},
 	"email.oauth_client_secret": {"address", "preset", "oauth_token_url"},
-	// The access tokens that it buys go to the mail servers.
-	"email.oauth_refresh_token": {"address", "preset", "oauth_token_url", "imap_url", "smtp_url"},
-	"voice.api_key":             {"base_url"},
-	"speech.api_key":            {"base_url"},
-	"web.brave_key":             {"brave_url"},
-	"mcp.NAME.env":              {"command"},
-	"mcp.NAME.token":            {"url"},
-	"http.token":                {},
-
-	"modules.tasks.youtrack.token":       {"url"},
+	// The access tokens that a refresh token is exchanged for go to the mail servers.
+	"email.oauth_refresh_token":          {"address", "preset", "oauth_token_url", "imap_url", "smtp_url"},
+	"web.brave_key":                      {"brave_url"},
+	"mcp.NAME.env":                       {"command"},
 	"modules.tasks.bitrix24.webhook_url": {},
 	"modules.calendar.url":               {},
-	"modules.calendar.password":          {"url"},
 }
 
 // IsSecret reports whether a key's value must never be shown.
-func IsSecret(key string) bool { return known(key) && secretServers[kindOf(key)] != nil }
+func IsSecret(key string) bool {
+	return known(key) && (slices.Contains(secretNames, nameOf(key)) || otherSecrets[kindOf(key)] != nil)
+}
 
+// serverKeys returns the keys that decide where a secret is sent, and none for any other key.
 func serverKeys(secretKey string) (keys []string) {
-	for _, name := range secretServers[kindOf(secretKey)] {
-		keys = append(keys, sibling(secretKey, name))
+	if !IsSecret(secretKey) {
+		return nil
+	}
+	names, listed := otherSecrets[kindOf(secretKey)]
+	if !listed {
+		names = serverNames
+	}
+	for _, name := range names {
+		if key := sibling(secretKey, name); known(key) {
+			keys = append(keys, key)
+		}
 	}
 	return keys
 }
 
-// ServerOf returns the settings that say where c would send a secret, such as "telegram.token".
+// ServerOf returns the settings that say where c would send a secret, such as "llm.api_key".
 // Store them with the secret, or [Load] takes it for one that belongs to another server.
 func (c Config) ServerOf(secretKey string) map[string]string {
 	server := map[string]string{}

@@ -130,7 +130,7 @@ func clean(key, value string) (string, error) {
 	if strings.ContainsAny(value, "\x00\r\n") {
 		return "", errors.New("must be on one line")
 	}
-	if rule, ok := rules[kindOf(key)]; ok {
+	if rule := ruleOf(key); rule != nil {
 		return rule(value)
 	}
 	return value, nil

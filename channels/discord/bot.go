@@ -25,6 +25,8 @@ import (
 )
 
 const (
+	channelName = "discord"
+
 	permissionSendVoice = 1 << 46
 	permissions         = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages |
 		discordgo.PermissionSendMessagesInThreads | discordgo.PermissionReadMessageHistory |
@@ -80,10 +82,14 @@ func New(settings config.Discord) (*Bot, error) {
 }
 
 // Name implements [channels.Channel].
-func (*Bot) Name() string { return "discord" }
+func (*Bot) Name() string { return channelName }
 
 // Render implements [channels.Channel].
-func (*Bot) Render(markdown string) []channels.Text { return markup.Discord(markdown) }
+func (*Bot) Render(markdown string) []channels.Text { return render(markdown) }
+
+func render(markdown string) []channels.Text {
+	return markup.Split(markdown, markup.ChatMarkdown, markup.Limits{Text: 2000, RichUnits: 2000})
+}
 
 // Limits implements [channels.Channel]. The rates only smooth the flow: Discord states the
 // real ones in each response, and they come back as [*channels.Throttled].

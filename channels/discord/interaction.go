@@ -211,7 +211,7 @@ func literal(plain string) string {
 	for line := range strings.Lines(plain) {
 		markdown.WriteString(markup.Escape(line) + "  \n")
 	}
-	if texts := markup.Discord(markdown.String()); len(texts) > 0 {
+	if texts := render(markdown.String()); len(texts) > 0 {
 		return texts[0].Rich
 	}
 	return ""

@@ -24,12 +24,13 @@ import (
 	"bridge/internal/text"
 )
 
+const channelName = "email"
+
 // Options is what a Mailbox needs.
 type Options struct {
-	Settings config.Email
-	Limits   config.Limits
-	// SaveRefreshToken stores the OAuth refresh token whenever the provider replaces it.
-	SaveRefreshToken func(ctx context.Context, token string) error
+	Settings         config.Email
+	Limits           config.Limits
+	SaveRefreshToken mailio.SaveToken
 }
 
 // Mailbox is the email channel.
@@ -53,7 +54,7 @@ var _ channels.Channel = (*Mailbox)(nil)
 
 // New checks the settings and fills them from the provider's preset. It uses no network.
 func New(options Options) (*Mailbox, error) {
-	account, err := mailio.NewAccount("email", options.Settings, options.SaveRefreshToken)
+	account, err := mailio.NewAccount(channelName, mailio.Settings(options.Settings), options.SaveRefreshToken)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +83,7 @@ func pattern(expression string) func() *regexp.Regexp {
 }
 
 // Name implements [channels.Channel].
-func (*Mailbox) Name() string { return "email" }
+func (*Mailbox) Name() string { return channelName }
 
 // Limits implements [channels.Channel]. 18 MiB of files make a mail of 25 MB, which is what
 // the large providers take.

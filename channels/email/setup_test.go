@@ -20,6 +20,7 @@ import (
 	"bridge/channels"
 	"bridge/config"
 	"bridge/e2e/fake/mail"
+	"bridge/internal/mailio/mailsetup"
 )
 
 func TestPresetsFillWhatIsLeftEmpty(t *testing.T) {
@@ -195,7 +196,7 @@ func TestSetupAsksAgainUntilBothServersAcceptTheLogin(t *testing.T) {
 		"", "", "", "", "smtp://" + strings.TrimPrefix(s.IMAPURL, "imap://"), "", "", "", mail.Password, "yes",
 		"", "", "", "", s.SMTPURL, "", "", "", mail.Password,
 	}}
-	keys, err := Setup(t.Context(), p)
+	keys, err := interview(t.Context(), p)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &p.screen)
 	}
@@ -211,12 +212,12 @@ func TestSetupAsksAgainUntilBothServersAcceptTheLogin(t *testing.T) {
 func TestSetupOfTheOwnersMailboxAsksNothingOfSendersAndCanBeGivenUp(t *testing.T) {
 	s := newRig(t).Settings()
 	answers := []string{mail.Bot, "Another", s.IMAPURL, s.SMTPURL, "", "password"}
-	keys, err := SetupOwn(t.Context(), &person{answers: append(answers, mail.Password)})
+	keys, err := mailsetup.OwnMailbox("modules.mail")(t.Context(), &person{answers: append(answers, mail.Password)})
 	equal(t, "settings", fmt.Sprint(keys, err), fmt.Sprint(map[string]string{
 		"modules.mail.address": mail.Bot, "modules.mail.username": mail.Bot, "modules.mail.password": mail.Password,
 		"modules.mail.imap_url": s.IMAPURL, "modules.mail.smtp_url": s.SMTPURL,
 	}, nil))
-	if keys, err := SetupOwn(t.Context(), &person{answers: append(answers, "typo", "no")}); keys != nil || err != nil {
+	if keys, err := mailsetup.OwnMailbox("modules.mail")(t.Context(), &person{answers: append(answers, "typo", "no")}); keys != nil || err != nil {
 		t.Errorf("giving up gives %v, %v", keys, err)
 	}
 }
@@ -230,35 +231,35 @@ func TestSetupKeepsTheOwnersMailboxThatCannotSend(t *testing.T) {
 		"opening SMTP":          {"smtp://" + strings.TrimPrefix(s.IMAPURL, "imap://"), "no"},
 	} {
 		p := &person{answers: []string{mail.Bot, "Another", s.IMAPURL, c.smtp, "", "password", mail.Password, c.again}}
-		keys, err := SetupOwn(t.Context(), p)
+		keys, err := mailsetup.OwnMailbox("modules.mail")(t.Context(), p)
 		if said := p.screen.String(); err != nil || keys["modules.mail.password"] != mail.Password ||
 			!strings.Contains(said, why) || !strings.Contains(said, "cannot send") {
 			t.Errorf("%v, %v after %s", keys, err, said)
 		}
 	}
 	p := &person{answers: []string{mail.Bot, ann, "Another", s.IMAPURL, s.SMTPURL, "", "", "password", mail.Password, "no"}}
-	if keys, err := Setup(t.Context(), p); keys != nil || err != nil {
+	if keys, err := interview(t.Context(), p); keys != nil || err != nil {
 		t.Errorf("a channel that cannot answer gives %v, %v", keys, err)
 	}
 }
 
 func TestSetupSaysWhatAPersonalMicrosoftAccountNeedsBeforeAskingForAClient(t *testing.T) {
 	p := &person{answers: []string{"b@hotmail.com", ""}}
-	if _, err := SetupOwn(t.Context(), p); !errors.Is(err, io.EOF) || !strings.Contains(p.screen.String(), "personal account has no directory") {
+	if _, err := mailsetup.OwnMailbox("modules.mail")(t.Context(), p); !errors.Is(err, io.EOF) || !strings.Contains(p.screen.String(), "personal account has no directory") {
 		t.Errorf("Setup gave %v after %s", err, &p.screen)
 	}
 }
 
 func TestSetupSuggestsTheProviderAndStopsWhenThePersonLeaves(t *testing.T) {
 	p := &person{answers: []string{"b@fastmail.com", ann, ""}}
-	if _, err := Setup(t.Context(), p); !errors.Is(err, io.EOF) || !strings.Contains(p.screen.String(), "Fastmail's settings") {
+	if _, err := interview(t.Context(), p); !errors.Is(err, io.EOF) || !strings.Contains(p.screen.String(), "Fastmail's settings") {
 		t.Errorf("Setup gave %v after %s", err, &p.screen)
 	}
 }
 
 func TestSetupObtainsTheFirstTokenWithNoBrowserOnThisMachine(t *testing.T) {
 	t.Parallel()
-	for flow, last := range map[string][]string{"redirect": {redirectURL + "?code=code&state=another", "BROWSE"}, "device": nil} {
+	for flow, last := range map[string][]string{"redirect": {"http://127.0.0.1:8471?code=code&state=another", "BROWSE"}, "device": nil} {
 		t.Run(flow, func(t *testing.T) {
 			r, tokens := newRig(t), newIssuer(t)
 			s := r.Settings()
@@ -270,7 +271,7 @@ func TestSetupObtainsTheFirstTokenWithNoBrowserOnThisMachine(t *testing.T) {
 				tokens.challenge = query.Get("code_challenge")
 				return query.Get("redirect_uri") + "/?code=code&state=" + query.Get("state")
 			}
-			keys, err := Setup(t.Context(), p)
+			keys, err := interview(t.Context(), p)
 			if err != nil {
 				t.Fatalf("%v\n%s", err, &p.screen)
 			}

@@ -5,8 +5,13 @@ import (
 	"testing"
 
 	"bridge/channels"
+	"bridge/channels/discord"
 	"bridge/channels/markup"
+	"bridge/channels/telegram"
 )
+
+// The adapters choose the dialects and the limits.
+var forTelegram, forDiscord = new(telegram.Bot).Render, new(discord.Bot).Render
 
 func rich(texts []channels.Text) string {
 	var all []string
@@ -26,7 +31,7 @@ func check(t *testing.T, render func(string) string, cases [][2]string) {
 }
 
 func TestTelegramGetsItsOwnHTML(t *testing.T) {
-	check(t, func(s string) string { return rich(markup.Telegram(s)) }, [][2]string{
+	check(t, func(s string) string { return rich(forTelegram(s)) }, [][2]string{
 		{"**Ann <ann@example.com>**", "<b>Ann &lt;ann@example.com&gt;</b>"},
 		{"List<T> and <std::string>, 1 < 2 & 3", "List&lt;T&gt; and &lt;std::string&gt;, 1 &lt; 2 &amp; 3"},
 		{"<div>\n  <b>a &amp; *b*</b>\n</div>", "&lt;div&gt;\n  &lt;b&gt;a &amp;amp; *b*&lt;/b&gt;\n&lt;/div&gt;"},
@@ -53,7 +58,7 @@ func TestTelegramGetsItsOwnHTML(t *testing.T) {
 }
 
 func TestDiscordGetsLiteralTextEscaped(t *testing.T) {
-	check(t, func(s string) string { return rich(markup.Discord(s)) }, [][2]string{
+	check(t, func(s string) string { return rich(forDiscord(s)) }, [][2]string{
 		{"**a *b* c** ~~d~~", "**a *b* c** ~~d~~"},
 		{`snake_case \*x\* ||y|| <@1>`, `snake\_case \*x\* \|\|y\|\| \<@1>`},
 		{"\\# a\n-# b\n\\> c\n3.5 d", "\\# a\n\\-# b\n\\> c\n3.5 d"},

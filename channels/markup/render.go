@@ -2,8 +2,8 @@ package markup
 
 import "strings"
 
-// dialect is one platform's way to write styles.
-type dialect struct {
+// Dialect is one way to write styles as markup.
+type Dialect struct {
 	// tags returns what goes before and after a span, given the part of its text that is shown.
 	tags func(s *span, content string) (before, after string)
 	// escape makes text stay text inside a span, which may be nil.
@@ -13,8 +13,8 @@ type dialect struct {
 }
 
 // render writes a stretch of the document with every span closed, and counts the spans.
-func (d document) render(in dialect, start, end int) (text string, spans int) {
-	r := renderer{dialect: in, text: d.text, start: start, end: end}
+func (d document) render(in Dialect, start, end int) (text string, spans int) {
+	r := renderer{Dialect: in, text: d.text, start: start, end: end}
 	r.out.Grow(end - start)
 	for i, at := d.runAt(start), start; at < end; i++ {
 		next := min(d.runs[i].end, end)
@@ -27,7 +27,7 @@ func (d document) render(in dialect, start, end int) (text string, spans int) {
 }
 
 type renderer struct {
-	dialect
+	Dialect
 	text       string
 	start, end int
 
@@ -65,7 +65,7 @@ func (r *renderer) write(s string) {
 }
 
 // plain has no styles, and shows where each link leads.
-var plain = dialect{
+var plain = Dialect{
 	tags: func(s *span, content string) (before, after string) {
 		if s.style == link && !isBlank(content) {
 			return "", beside(content, s.value)
@@ -77,7 +77,7 @@ var plain = dialect{
 }
 
 // whole renders all of the document.
-func (d document) whole(in dialect) string {
+func (d document) whole(in Dialect) string {
 	text, _ := d.render(in, 0, len(d.text))
 	return text
 }

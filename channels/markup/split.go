@@ -10,24 +10,27 @@ import (
 	"bridge/channels"
 )
 
-// platform is a dialect and the size of its messages.
-type platform struct {
-	dialect
-	// units is the most UTF-16 units of text that a message shows.
-	units int
-	// allows checks the limits on rendered text.
-	allows func(rich string, spans int) bool
+// Limits says how much one message holds. Text must be set; any other field that is zero sets no limit.
+type Limits struct {
+	// Text is the most UTF-16 units that a message shows.
+	Text int
+	// RichUnits and RichBytes are the most that it takes with its markup.
+	RichUnits, RichBytes int
+	// Spans is the most stretches of styled text.
+	Spans int
 }
 
 // splitter cuts a document into messages. It measures a stretch by rendering it, and never
 // looks further than a few messages' worth ahead.
 type splitter struct {
 	document
-	platform
+	dialect Dialect
+	limits  Limits
 }
 
-func split(markdown string, p platform) []channels.Text {
-	s := splitter{parse(markdown).layOut(), p}
+// Split renders Markdown in a dialect, as texts that each fit one message.
+func Split(markdown string, dialect Dialect, limits Limits) []channels.Text {
+	s := splitter{parse(markdown).layOut(), dialect, limits}
 	var texts []channels.Text
 	for start := 0; start < len(s.text); {
 		end := len(s.text)
@@ -48,7 +51,7 @@ func split(markdown string, p platform) []channels.Text {
 }
 
 // maxBytes is more text than any message holds: a UTF-16 unit is at most three bytes.
-func (s splitter) maxBytes() int { return 3*s.units + 1 }
+func (s splitter) maxBytes() int { return 3*s.limits.Text + 1 }
 
 func (s splitter) message(start, end int) (text channels.Text, fits bool) {
 	if end-start >= s.maxBytes() {
@@ -56,11 +59,12 @@ func (s splitter) message(start, end int) (text channels.Text, fits bool) {
 	}
 	end = start + len(strings.TrimRight(s.text[start:end], "\n"))
 	var spans int
-	if text.Plain, spans = s.render(plain, start, end); units(text.Plain) > s.units {
+	if text.Plain, spans = s.render(plain, start, end); units(text.Plain) > s.limits.Text {
 		return text, false
 	}
 	text.Rich, _ = s.render(s.dialect, start, end)
-	return text, s.allows(text.Rich, spans)
+	within := func(size, limit int) bool { return limit == 0 || size <= limit }
+	return text, within(units(text.Rich), s.limits.RichUnits) && within(len(text.Rich), s.limits.RichBytes) && within(spans, s.limits.Spans)
 }
 
 func (s splitter) fits(start, end int) bool {

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var splitters = map[string]func(string) []channels.Text{"Telegram": markup.Telegram, "Discord": markup.Discord}
+var splitters = map[string]func(string) []channels.Text{"Telegram": forTelegram, "Discord": forDiscord}
 
 func units(s string) int { return len(utf16.Encode([]rune(s))) }
 
@@ -55,7 +55,7 @@ func TestBlocksThatFitAMessageStayWhole(t *testing.T) {
 func TestALongBlockIsCutAtLinesAndFencedAgain(t *testing.T) {
 	code := strings.TrimSuffix(strings.Repeat("\tx := a * b\n", 500), "\n")
 	var parts []string
-	for _, text := range markup.Discord("```go\n" + code + "\n```") {
+	for _, text := range forDiscord("```go\n" + code + "\n```") {
 		if text.Rich != "```go\n"+text.Plain+"\n```" {
 			t.Errorf("got %q", text.Rich)
 		}
@@ -206,7 +206,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 		if got := shown(card); squeeze(got) != squeeze("a"+s+"\x1b[1mb\x1b[0m") {
 			t.Fatalf("Block shows %q", got)
 		}
-		if got := markup.Discord(card)[0].Rich; strings.Count(got, "```") != 2 {
+		if got := forDiscord(card)[0].Rich; strings.Count(got, "```") != 2 {
 			t.Fatalf("Discord gets %q", got)
 		}
 	})
@@ -224,7 +224,7 @@ func FuzzRender(f *testing.F) {
 
 func BenchmarkOneParagraph(b *testing.B) {
 	for b.Loop() {
-		markup.Telegram("The file is **ready**, and I have put it in `notes/today.md`. Tell me if you want more.")
+		forTelegram("The file is **ready**, and I have put it in `notes/today.md`. Tell me if you want more.")
 	}
 }
 
@@ -239,8 +239,8 @@ func BenchmarkPathological(b *testing.B) {
 			b.Run(fmt.Sprintf("%q/%d", unit, size), func(b *testing.B) {
 				b.SetBytes(int64(size))
 				for b.Loop() {
-					markup.Telegram(markdown)
-					markup.Discord(markdown)
+					forTelegram(markdown)
+					forDiscord(markdown)
 					markup.HTML(markdown)
 				}
 			})

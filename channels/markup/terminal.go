@@ -13,7 +13,7 @@ func Terminal(markdown string) channels.Text {
 	return channels.Text{Rich: d.whole(ansi), Plain: d.whole(plain)}
 }
 
-var ansi = dialect{tags: plain.tags, escape: paint, margin: "│ "}
+var ansi = Dialect{tags: plain.tags, escape: paint, margin: "│ "}
 
 var (
 	styleCodes = map[style]string{bold: "\x1b[1m", italic: "\x1b[3m", struck: "\x1b[9m", code: "\x1b[36m", link: "\x1b[4m"}

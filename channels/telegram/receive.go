@@ -224,7 +224,7 @@ func joinsAsMember(change *models.ChatMemberUpdated) bool {
 // privacyNotice is for the group, in the name of whoever added the bot.
 func (r *reader) privacyNotice(change *models.ChatMemberUpdated) channels.Message {
 	out := r.envelope(&models.Message{Chat: change.Chat}, &change.From)
-	out.Key, out.Anchor, out.Notice = fmt.Sprintf("%s:join:%d:%d", r.bot, change.Chat.ID, change.Date), "", PrivacyAdvice
+	out.Key, out.Anchor, out.Notice = fmt.Sprintf("%s:join:%d:%d", r.bot, change.Chat.ID, change.Date), "", privacyAdvice
 	return out
 }
 

@@ -40,7 +40,10 @@ var _ interface {
 	channels.Menu
 } = (*Bot)(nil)
 
-const publicRoot = "https://api.telegram.org"
+const (
+	channelName = "telegram"
+	publicRoot  = "https://api.telegram.org"
+)
 
 var tokenForm = regexp.MustCompile(`^([0-9]{1,18}):([\w-]+)$`)
 
@@ -64,11 +67,13 @@ func New(settings config.Telegram) (*Bot, error) {
 	return b, b.client.classify(err)
 }
 
-// Name is "telegram".
-func (*Bot) Name() string { return "telegram" }
+// Name implements [channels.Channel].
+func (*Bot) Name() string { return channelName }
 
-// Render gives Telegram's HTML.
-func (*Bot) Render(markdown string) []channels.Text { return markup.Telegram(markdown) }
+// Render gives Telegram's HTML. Telegram drops the formatting after about 100 styled spans.
+func (*Bot) Render(markdown string) []channels.Text {
+	return markup.Split(markdown, markup.ChatHTML, markup.Limits{Text: 4096, RichBytes: 32768, Spans: 100})
+}
 
 // Limits gives the caps on files, and the rates that Telegram advises.
 func (b *Bot) Limits() channels.Limits {
@@ -93,8 +98,10 @@ type Account struct {
 	PrivacyMode bool
 }
 
-// PrivacyAdvice says what to do about [Account.PrivacyMode].
-var PrivacyAdvice = text.Key("In a group, Telegram's privacy mode keeps mentions from this bot, which gets only replies to it and commands with its name. To change that, make it an admin of the group. Or send /setprivacy to @BotFather, choose Disable, and add the bot to the group again.")
+// privacyAdvice says what to do about [Account.PrivacyMode].
+var privacyAdvice = text.Key("In a group, Telegram's privacy mode keeps mentions from this bot, " +
+	"which gets only replies to it and commands with its name. To change that, make it an admin of the group. " +
+	"Or send /setprivacy to @BotFather, choose Disable, and add the bot to the group again.")
 
 // Account asks Telegram about the bot. A token that Telegram does not accept gives a [*channels.Refused].
 func (b *Bot) Account(ctx context.Context) (Account, error) {

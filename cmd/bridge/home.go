@@ -125,7 +125,7 @@ func (h *home) load(ctx context.Context) (err error) {
 func (h *home) vet(settings config.Config) error {
 	trial := &home{Config: settings, db: h.db, store: h.store}
 	defer trial.close()
-	if _, err := trial.adapters(); err != nil {
+	if _, err := trial.openChannels(); err != nil {
 		return err
 	}
 	_, err := trial.newInstance(true)

@@ -1,4 +1,4 @@
-// Bridge is a self-hosted assistant for Telegram, Discord, email and the terminal.
+// Bridge is a self-hosted assistant that people reach by chat, by mail and in the terminal.
 package main
 
 import (

@@ -25,7 +25,7 @@ func secretCommand() *cobra.Command {
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use: "set NAME", Short: say.Sprintf("Store a secret, read from a hidden prompt or from standard input"),
-		Example: "  bridge secret set llm.api_key\n  bridge secret set telegram.token < token.txt",
+		Example: "  bridge secret set llm.api_key\n  bridge secret set http.token < token.txt",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return text.Errorf("give only the secret's name; its value is asked for, which keeps it out of the shell's history")
@@ -39,7 +39,7 @@ func secretCommand() *cobra.Command {
 		RunE:    onHome((*home).open, (*home).listSecrets),
 	}, &cobra.Command{
 		Use: "rm NAME...", Short: say.Sprintf("Remove stored secrets or settings"), Args: cobra.MinimumNArgs(1),
-		Example: "  bridge secret rm discord.token", ValidArgsFunction: completeSecrets,
+		Example: "  bridge secret rm http.token", ValidArgsFunction: completeSecrets,
 		// This is also the way out when what is stored cannot be read.
 		RunE: onHome((*home).connect, (*home).removeSecrets),
 	})

@@ -77,14 +77,19 @@ func (h *home) greet(ctx context.Context, adapters []channels.Channel) error {
 	if !h.HasModel() {
 		warn(say.Sprintf("No model is set, so only commands work; run `bridge setup`, or set llm.base_url and llm.model."))
 	}
+	all := h.describeChannels(h.Config)
 	if len(adapters) == 0 {
-		warn(say.Sprintf("No channel is set, so only the terminal and the console work; run `bridge setup`, or set telegram.token."))
+		key := "[" + all[0].Name + "]"
+		if fields := all[0].Form.Fields; len(fields) > 0 {
+			key = all[0].Name + "." + fields[0].Key
+		}
+		warn(say.Sprintf("No channel is set, so only the terminal and the console work; run `bridge setup`, or set %s.", key))
 	}
 	if paired, err := h.db.OwnerIsPaired(ctx); err != nil || paired {
 		return err
 	}
 	if isTerminal(os.Stdout) {
-		return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, adapters)
+		return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, all)
 	}
 	if len(adapters) > 0 {
 		slog.Warn(say.Sprintf("There is no owner yet; for a link that makes you the owner, run `bridge pair`."))
@@ -94,19 +99,20 @@ func (h *home) greet(ctx context.Context, adapters []channels.Channel) error {
 
 // pair is `bridge pair`.
 func (h *home) pair(ctx context.Context, _ []string) error {
-	adapters, err := h.adapters()
+	adapters, err := h.openChannels()
 	if err != nil {
 		return err
 	}
 	if len(adapters) == 0 {
 		return text.Errorf("no channel is set; run `bridge setup`, or give this command the server's BRIDGE_ variables")
 	}
-	if unpaired, err := setup.Unpaired(ctx, h.db.Queries, adapters); err != nil {
+	all := h.describeChannels(h.Config)
+	if unpaired, err := setup.Unpaired(ctx, h.db.Queries, all); err != nil {
 		return err
 	} else if unpaired == nil {
 		return text.Errorf("the owner is on every channel already; /invite lets someone else in")
 	}
-	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, adapters)
+	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, all)
 }
 
 // limitMemory has garbage collected sooner while large files are handled, unless GOMEMLIMIT is set.
@@ -130,7 +136,7 @@ func (h *home) noteVariables(ctx context.Context) error {
 
 // serve starts a generation with its channels and its HTTP routes.
 func (r *runner) serve(ctx context.Context, g *generation) (err error) {
-	if g.served, err = g.adapters(); err != nil {
+	if g.served, err = g.openChannels(); err != nil {
 		return err
 	}
 	for _, adapter := range g.served {

@@ -18,7 +18,7 @@ import (
 
 func (h *home) doctor() doctor.Doctor {
 	return doctor.Doctor{
-		Say: say, DB: h.db, Store: h.store, NewModel: h.newTestModel, NewTranscriber: newTranscriber,
+		Say: say, DB: h.db, Store: h.store, Channels: h.describeChannels, NewModel: h.newTestModel, NewTranscriber: newTranscriber,
 		NewAgent: func() (*agent.Agent, error) {
 			in, err := h.newInstance(true)
 			return in.agent, err
@@ -34,7 +34,10 @@ func (h *home) newTestModel(settings config.LLM) llm.Model {
 
 // ask runs some of the wizard's questions, and takes up the answers.
 func (h *home) ask(ctx context.Context, questions func(*setup.Wizard, context.Context) error) error {
-	wizard := &setup.Wizard{Terminal: setup.NewTerminal(os.Stdin, os.Stdout), Doctor: h.doctor(), Environ: os.Environ(), Settings: h.Config}
+	wizard := &setup.Wizard{
+		Terminal: setup.NewTerminal(os.Stdin, os.Stdout), Doctor: h.doctor(), ListModels: listModels,
+		Environ: os.Environ(), Settings: h.Config,
+	}
 	if err := questions(wizard, ctx); err != nil {
 		return err
 	}
@@ -52,12 +55,11 @@ func (h *home) setUp(ctx context.Context, _ []string) error {
 	if err := h.ask(ctx, (*setup.Wizard).Menu); err != nil {
 		return err
 	}
-	adapters, err := h.adapters()
-	if err != nil {
+	if _, err := h.openChannels(); err != nil {
 		return err
 	}
 	_, _ = say.Fprintf(os.Stdout, "A Bridge that is running takes the settings up by itself. If none is, start one with `bridge`.\n")
-	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, adapters)
+	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, h.describeChannels(h.Config))
 }
 
 // examine is `bridge doctor`.

@@ -29,39 +29,43 @@ import (
 	"bridge/work"
 )
 
-// adapters lists every channel that has credentials.
-func (h *home) adapters() (all []channels.Channel, err error) {
-	for _, c := range []struct {
-		on   bool
-		open func() (channels.Channel, error)
-	}{
-		{h.Telegram.On(), func() (channels.Channel, error) { return telegram.New(h.Telegram) }},
-		{h.Discord.On(), func() (channels.Channel, error) { return discord.New(h.Discord) }},
-		{h.Email.On(), h.mailbox},
-	} {
-		if c.on {
-			adapter, err := c.open()
-			if err != nil {
-				return nil, badSettings(err)
-			}
-			all = append(all, adapter)
+// describeChannels has one line for each channel. The first run offers the first of them, and
+// the first sender in their allow lists becomes the owner.
+func (h *home) describeChannels(settings config.Config) []channels.Description {
+	return []channels.Description{
+		telegram.Describe(settings.Telegram),
+		discord.Describe(settings.Discord),
+		email.Describe(settings.Email, settings.Limits, h.store.Rotated),
+	}
+}
+
+// openChannels returns the adapter of every channel that is on.
+func (h *home) openChannels() (adapters []channels.Channel, err error) {
+	for _, channel := range h.describeChannels(h.Config) {
+		if !channel.On {
+			continue
 		}
+		adapter, err := channel.Open()
+		if err != nil {
+			return nil, badSettings(err)
+		}
+		adapters = append(adapters, adapter)
 	}
-	return all, nil
+	return adapters, nil
 }
 
-// allowLists is in the order that decides who becomes the owner.
-func (h *home) allowLists() []people.List {
-	return []people.List{
-		{Channel: "telegram", Senders: h.Telegram.Allow},
-		{Channel: "discord", Senders: h.Discord.Allow},
-		{Channel: "email", Senders: h.Email.Allow},
+func (h *home) allowLists() (lists []people.List) {
+	for _, channel := range h.describeChannels(h.Config) {
+		lists = append(lists, people.List{Channel: channel.Name, Senders: channel.Allow})
 	}
+	return lists
 }
 
-func (h *home) mailbox() (channels.Channel, error) {
-	settings, save := h.store.Rotated(h.Email)
-	return email.New(email.Options{Settings: settings, Limits: h.Limits, SaveRefreshToken: save})
+func listModels(ctx context.Context, settings config.LLM) ([]string, error) {
+	if settings.Provider == "anthropic" {
+		return anthropic.Models(ctx, settings)
+	}
+	return openai.Models(ctx, settings)
 }
 
 func newModel(settings config.LLM) llm.Model {

@@ -28,7 +28,7 @@ type service struct {
 
 // New checks the settings, and uses no network. save stores a replaced OAuth refresh token.
 func New(services feature.Services, settings config.Email, save func(context.Context, string) error) (feature.Feature, error) {
-	account, err := mailio.NewAccount("modules.mail", settings, save)
+	account, err := mailio.NewAccount("modules.mail", mailio.Settings(settings), save)
 	if err != nil {
 		return feature.Feature{}, err
 	}

@@ -60,7 +60,7 @@ func newRig(t testing.TB) *rig {
 	store, err := db.Open(t.Context(), dbtest.URL(t))
 	r.must(err)
 	t.Cleanup(store.Close)
-	account, err := mailio.NewAccount("modules.mail", r.server.Settings(), nil)
+	account, err := mailio.NewAccount("modules.mail", mailio.Settings(r.server.Settings()), nil)
 	r.must(err)
 	r.service = &service{account: account, Services: feature.Services{
 		Core: r.model, Redactor: redact.New([]string{provider.Password}), Limits: config.Limits{FileMiB: 1, MessageKiB: 256, MIMEDepth: 32},

@@ -62,6 +62,15 @@ func (a *Account) Check(ctx context.Context) error {
 	return nil
 }
 
+// CheckLogin is [Account.Check] for `bridge doctor`. It takes the arguments of [NewAccount], and says what it found.
+func CheckLogin(ctx context.Context, say *text.Printer, section string, s Settings, save SaveToken) (string, error) {
+	account, err := NewAccount(section, s, save)
+	if err != nil {
+		return "", err
+	}
+	return say.Sprintf("IMAP and SMTP accept the login of %s", s.Address), account.Check(ctx)
+}
+
 // redact makes a server's answer to a login fit to show, even if it echoes the secret.
 func redact(answer, secret string) string {
 	return strings.Join(strings.Fields(strings.ReplaceAll(answer, secret, "***")), " ")

@@ -15,11 +15,13 @@ import (
 	"bridge/internal/text"
 )
 
+// SaveToken stores the OAuth refresh token whenever the provider replaces it.
+type SaveToken func(ctx context.Context, token string) error
+
 // tokens turns an OAuth refresh token into access tokens. It is safe for concurrent use.
 type tokens struct {
 	client oauth2.Config
-	// save, unless it is nil, stores the refresh token when the provider replaces it.
-	save func(context.Context, string) error
+	save   SaveToken // may be nil
 
 	mu    sync.Mutex
 	token *oauth2.Token

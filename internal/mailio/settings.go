@@ -2,7 +2,6 @@ package mailio
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/mail"
 	"slices"
@@ -11,13 +10,21 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"bridge/config"
 	"bridge/internal/text"
 )
 
-// NewAccount checks the settings of a section, such as "email", and fills them from the provider's
-// preset. It uses no network. save stores the OAuth refresh token whenever the provider replaces it.
-func NewAccount(section string, s config.Email, save func(context.Context, string) error) (_ *Account, err error) {
+// Settings describe a mailbox. The fields are those of config.Email, so that a caller can convert one to the other.
+type Settings struct {
+	Address, Preset, Username, Password, IMAPURL, SMTPURL string
+	Allow                                                 []string
+	AuthservID                                            string
+
+	OAuthClientID, OAuthClientSecret, OAuthRefreshToken, OAuthTokenURL string
+}
+
+// NewAccount checks the settings and fills them from the provider's preset. It uses no network. Its errors
+// name the keys of section. save may be nil.
+func NewAccount(section string, s Settings, save SaveToken) (_ *Account, err error) {
 	a := &Account{Password: s.Password}
 	if a.Address, err = ParseAddress(s.Address); err != nil {
 		return nil, fmt.Errorf("%s.address: %w", section, err)
@@ -45,7 +52,7 @@ func NewAccount(section string, s config.Email, save func(context.Context, strin
 	return a, nil
 }
 
-func (a *Account) useOAuth(section string, s config.Email, save func(context.Context, string) error) error {
+func (a *Account) useOAuth(section string, s Settings, save SaveToken) error {
 	if s.OAuthClientID == "" {
 		return text.Errorf("%s.oauth_client_id: set it to the client that %[1]s.oauth_refresh_token was issued to, or run `bridge setup`", section)
 	}
@@ -63,7 +70,7 @@ func (a *Account) useOAuth(section string, s config.Email, save func(context.Con
 
 // PresetFor returns the named preset, else that of the IMAP server, else that of the address.
 // The server goes first because it decides whose Authentication-Results are believed.
-func PresetFor(s config.Email, address string) (Preset, error) {
+func PresetFor(s Settings, address string) (Preset, error) {
 	name := strings.ToLower(strings.TrimSpace(s.Preset))
 	server, _ := ParseServer("imap", s.IMAPURL)
 	for _, preset := range Presets {

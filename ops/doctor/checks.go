@@ -10,8 +10,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/channels/discord"
-	"bridge/channels/telegram"
+	"bridge/channels"
 	"bridge/config"
 	"bridge/features/calendar"
 	"bridge/features/mcp"
@@ -36,13 +35,12 @@ func (d Doctor) checks(settings config.Config) []check {
 	for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
 		all = append(all, check{"profiles." + name, s.Profiles[name].On(), modelLimit, s.profile(name, s.Profiles[name])})
 	}
+	all = append(all, check{"voice", true, modelLimit, s.hearing}, check{"speech", s.Speech.BaseURL != "", modelLimit, s.speaking})
+	for _, channel := range d.Channels(settings) {
+		all = append(all, check{channel.Name, channel.On, serviceLimit, s.channel(channel)})
+	}
 	all = append(all, []check{
-		{"voice", true, modelLimit, s.hearing},
-		{"speech", s.Speech.BaseURL != "", modelLimit, s.speaking},
-		{"telegram", s.Telegram.On(), serviceLimit, s.telegram},
-		{"discord", s.Discord.On(), serviceLimit, s.discord},
-		{"email", s.Email.On(), serviceLimit, s.mailbox("email", s.Email)},
-		{"modules.mail", modules.Mail.Enabled, serviceLimit, s.mailbox("modules.mail", modules.Mail.Email())},
+		{"modules.mail", modules.Mail.Enabled, serviceLimit, s.mailbox},
 		{"modules.calendar", modules.Calendar.Enabled, serviceLimit, s.calendar},
 		{"shell", s.Shell.Enabled, serviceLimit, s.shell},
 		{"web", s.Web.SearxngURL != "" || s.Web.BraveKey != "", serviceLimit, s.search},
@@ -56,45 +54,19 @@ func (d Doctor) checks(settings config.Config) []check {
 	return slices.DeleteFunc(all, func(c check) bool { return !c.on })
 }
 
-func (s subject) telegram(ctx context.Context) (string, error) {
-	bot, err := telegram.New(s.Telegram)
-	if err != nil {
-		return "", err
-	}
-	account, err := bot.Account(ctx)
-	if err != nil {
-		return "", err
-	}
-	found := s.Say.Sprintf("the bot is @%s", account.Username)
-	if account.PrivacyMode {
-		found += "\n" + text.Label(s.Say, telegram.PrivacyAdvice)
-	}
-	if dir := s.Telegram.FilesDir; dir != "" {
-		if _, err := os.Stat(dir); err != nil {
-			return "", warning{text.Errorf("files cannot be fetched, because telegram.files_dir cannot be opened: %w", err)}
-		}
-	}
-	return found, nil
-}
-
-func (s subject) discord(ctx context.Context) (string, error) {
-	bot, err := discord.New(s.Discord)
-	if err != nil {
-		return "", err
-	}
-	name, invite, err := bot.Invite(ctx)
-	return s.Say.Sprintf("the bot is %s; this link adds it to a server of yours:\n%s", name, invite), err
-}
-
-func (s subject) mailbox(section string, settings config.Email) func(context.Context) (string, error) {
+func (s subject) channel(channel channels.Description) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
-		settings, save := s.Store.Rotated(settings)
-		account, err := mailio.NewAccount(section, settings, save)
-		if err != nil {
-			return "", err
+		found, err := channel.Check(ctx, s.Say)
+		if _, mild := errors.AsType[*channels.Warning](err); mild {
+			err = warning{err}
 		}
-		return s.Say.Sprintf("IMAP and SMTP accept the login of %s", settings.Address), account.Check(ctx)
+		return found, err
 	}
+}
+
+func (s subject) mailbox(ctx context.Context) (string, error) {
+	settings, save := s.Store.Rotated(s.Modules.Mail.Email())
+	return mailio.CheckLogin(ctx, s.Say, "modules.mail", mailio.Settings(settings), save)
 }
 
 func (s subject) calendar(ctx context.Context) (string, error) {

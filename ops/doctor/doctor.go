@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"bridge/agent"
+	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/settingstore"
@@ -26,6 +27,7 @@ type Doctor struct {
 	Say            *text.Printer
 	DB             *db.DB
 	Store          *settingstore.Store
+	Channels       func(config.Config) []channels.Description
 	NewModel       func(config.LLM) llm.Model
 	NewTranscriber func(config.Config) (_ voice.Transcriber, release func(), err error)
 	// NewAgent returns a core that has every feature, and does no work.
@@ -66,7 +68,7 @@ type check struct {
 // A model may have to be loaded first.
 const serviceLimit, modelLimit = 30 * time.Second, 3 * time.Minute
 
-// Test runs the check of one section, such as "telegram" or "profiles.small".
+// Test runs the check of one section, such as "voice" or "profiles.small".
 func (d Doctor) Test(ctx context.Context, settings config.Config, section string) Finding {
 	all := d.checks(settings)
 	at := slices.IndexFunc(all, func(c check) bool { return c.section == section })

@@ -12,7 +12,6 @@ import (
 
 	"bridge/channels"
 	"bridge/config"
-	"bridge/db"
 	"bridge/db/settingstore"
 	"bridge/internal/text"
 )
@@ -118,10 +117,16 @@ func (s subject) server(ctx context.Context) (string, error) {
 	if err = errors.Join(healthErr, err); err != nil {
 		return "", err
 	}
-	on := map[string]bool{"telegram": s.Telegram.On(), "discord": s.Discord.On(), "email": s.Email.On()}
-	healths = slices.DeleteFunc(healths, func(h db.ListHealthRow) bool { return !h.Running && (h.State != channels.Stopped || !on[h.Channel]) })
+	on := map[string]bool{}
+	for _, channel := range s.Channels(s.Config) {
+		on[channel.Name] = channel.On
+	}
 	var receiving []string
 	for _, health := range healths {
+		gaveUp := health.State == channels.Stopped && on[health.Channel]
+		if !health.Running && !gaveUp {
+			continue
+		}
 		if health.State == channels.Retrying || health.State == channels.Stopped {
 			err = errors.Join(err, text.Errorf("the server's last word on %s: %s\nOnce that is mended, start the server again.", health.Channel, text.Label(s.Say, health.Detail)))
 		}

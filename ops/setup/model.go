@@ -76,7 +76,7 @@ func (w *Wizard) roleOf(ctx context.Context, profile string) error {
 func (w *Wizard) model(ctx context.Context, section string) error {
 	return w.configure(ctx, section, func() (answers, error) {
 		for {
-			chosen, err := w.chooseSource(ctx, append(keysIn(w.Environ), runningServers(ctx, w.Environ)...))
+			chosen, err := w.chooseSource(ctx, append(keysIn(w.Environ), w.runningServers(ctx)...))
 			if err != nil || chosen == nil {
 				return nil, err
 			} else if chosen.BaseURL == "" {
@@ -153,7 +153,7 @@ func (t *Terminal) askServer(ctx context.Context) (*source, error) {
 
 // chooseModel returns no name to go back.
 func (w *Wizard) chooseModel(ctx context.Context, s source) (string, error) {
-	names, err := s.models(ctx)
+	names, err := w.models(ctx, s)
 	s.workingFirst(names, func(settings config.LLM) bool {
 		return doctor.TestModel(ctx, say, w.Doctor.NewModel(settings)).Verdict != doctor.Failed
 	})

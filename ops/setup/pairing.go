@@ -13,47 +13,49 @@ import (
 
 	"bridge/agent/people"
 	"bridge/channels"
-	"bridge/channels/telegram"
 	"bridge/db"
 )
 
-// Unpaired returns the first channel where the owner is not yet, or nil.
-func Unpaired(ctx context.Context, q *db.Queries, adapters []channels.Channel) (unpaired channels.Channel, err error) {
+// Unpaired returns the first channel that is on and where the owner is not yet, or nil.
+func Unpaired(ctx context.Context, q *db.Queries, all []channels.Description) (*channels.Description, error) {
 	known, err := q.ListIdentities(ctx)
-	at := slices.IndexFunc(adapters, func(adapter channels.Channel) bool {
-		return !slices.ContainsFunc(known, func(row db.ListIdentitiesRow) bool {
-			return row.Person.IsOwner && row.Identity.Channel == adapter.Name() && row.Identity.State == db.IdentityStateActive
-		})
-	})
-	if at >= 0 {
-		unpaired = adapters[at]
+	if err != nil {
+		return nil, err
 	}
-	return unpaired, err
+	for _, channel := range all {
+		paired := slices.ContainsFunc(known, func(row db.ListIdentitiesRow) bool {
+			return row.Person.IsOwner && row.Identity.Channel == channel.Name && row.Identity.State == db.IdentityStateActive
+		})
+		if channel.On && !paired {
+			return &channel, nil
+		}
+	}
+	return nil, nil
 }
 
-// OfferPairing prints how the owner gets in on that channel.
-func OfferPairing(ctx context.Context, out *os.File, q *db.Queries, adapters []channels.Channel) error {
-	adapter, err := Unpaired(ctx, q, adapters)
-	if err != nil || adapter == nil {
+// OfferPairing prints how to become the owner on the channel that [Unpaired] returns.
+func OfferPairing(ctx context.Context, out *os.File, q *db.Queries, all []channels.Description) error {
+	channel, err := Unpaired(ctx, q, all)
+	if err != nil || channel == nil {
 		return err
 	}
 	code, err := people.PairingCode(ctx, q)
 	if err != nil {
 		return err
 	}
-	if bot, ok := adapter.(*telegram.Bot); ok {
+	if channel.PairingLink != nil {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
-		if name, err := bot.Username(ctx); err == nil {
-			link := fmt.Sprintf("https://t.me/%s?start=%s", name, code)
+		if link, instructions, err := channel.PairingLink(ctx, say, code); err == nil {
 			if term.IsTerminal(int(out.Fd())) {
 				fmt.Fprint(out, "\n", qrCode(link))
 			}
-			_, err = say.Fprintf(out, "Open this link on your phone and press Start. It works once, for a day, and makes you the owner:\n%s\n", link)
+			_, err = fmt.Fprint(out, instructions)
 			return err
 		}
 	}
-	_, err = say.Fprintf(out, "Send this to Bridge in private, by %s. It works once, for a day, and makes you the owner there:\n/link %s\n", adapter.Name(), code)
+	const instructions = "Send this to Bridge in private, by %s. It works once, for a day, and makes you the owner there:\n/link %s\n"
+	_, err = say.Fprintf(out, instructions, channel.Name, code)
 	return err
 }
 

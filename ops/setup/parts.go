@@ -3,112 +3,125 @@ package setup
 import (
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"bridge/channels/email"
+	"bridge/channels"
 	"bridge/internal/progress"
+	"bridge/internal/questions"
 	"bridge/internal/text"
 	"bridge/voice"
 	"bridge/voice/local"
 )
 
-// field is one question of a form.
-type field struct {
-	key, question string
-	hidden        bool
+var calendarForm = questions.Form{
+	Help: "Give a CalDAV server, which Bridge can also change, or an ICS address or file, which it only reads.",
+	Fields: []questions.Field{
+		{Key: "url", Question: "Calendar address"},
+		{Key: "username", Question: "Login name, or Enter for none"},
+		{Key: "password", Question: "Password, or Enter for none", Hidden: true},
+	},
 }
 
-// form asks for a section's fields. An empty answer to the first skips it. A secret is stored
-// with the server that it is tested on, even if no field asks for that.
-func (w *Wizard) form(ctx context.Context, section, help string, fields ...field) error {
-	fmt.Fprintf(w.out, "\n%s\n", text.Label(say, help))
-	fields[0].question = say.Sprintf("%s, or Enter to skip", text.Label(say, fields[0].question))
-	return w.configure(ctx, section, func() (answers, error) {
-		given := answers{}
-		for i, f := range fields {
-			answer, err := w.answerTo(ctx, f)
-			if err != nil || i == 0 && answer == "" {
-				return nil, err
-			}
-			key := section + "." + f.key
-			if key == "modules.calendar.url" && !strings.Contains(answer, "://") && strings.HasSuffix(strings.ToLower(answer), ".ics") {
-				if inHome, ok := strings.CutPrefix(answer, "~/"); ok {
-					answer = filepath.Join(getenv(w.Environ, "HOME"), inHome)
-				}
-				answer, _ = filepath.Abs(answer) // The server may start in another folder.
-			}
-			server := w.Settings.ServerOf(key)
-			maps.Copy(server, given)
-			given, server[key] = server, answer
+var youTrackForm = questions.Form{
+	Help: "In YouTrack, open your profile, then Account Security, and make a permanent token.",
+	Fields: []questions.Field{
+		{Key: "url", Question: "YouTrack address, such as https://example.youtrack.cloud"},
+		{Key: "token", Question: "Permanent token", Hidden: true},
+	},
+}
+
+var bitrix24Form = questions.Form{
+	Help:   "In Bitrix24, open Developer resources, then Other, and make an inbound webhook that may use Tasks.",
+	Fields: []questions.Field{{Key: "webhook_url", Question: "Webhook address", Hidden: true}},
+}
+
+// step sets up one part of Bridge.
+type step func(context.Context) error
+
+func (w *Wizard) channel(channel channels.Description) step {
+	if channel.Interview != nil {
+		return w.interview(channel.Name, channel.Interview)
+	}
+	return w.form(channel.Name, channel.Form)
+}
+
+// form asks for a section's fields. A secret is stored with the settings of the server that it is
+// tested on, even if no field asks for those.
+func (w *Wizard) form(section string, form questions.Form) step {
+	return func(ctx context.Context) error {
+		fmt.Fprintf(w.out, "\n%s\n", text.Label(say, form.Help))
+		return w.configure(ctx, section, func() (answers, error) { return w.askFields(ctx, section, form.Fields) })
+	}
+}
+
+func (w *Wizard) askFields(ctx context.Context, section string, fields []questions.Field) (answers, error) {
+	given := answers{}
+	for i, field := range fields {
+		if i == 0 {
+			field.Question = say.Sprintf("%s, or Enter to skip", text.Label(say, field.Question))
 		}
-		return given, nil
-	})
-}
-
-func (w *Wizard) answerTo(ctx context.Context, f field) (string, error) {
-	if f.hidden {
-		return w.AskSecret(ctx, f.question)
+		answer, err := w.answerTo(ctx, field)
+		if err != nil || i == 0 && answer == "" {
+			return nil, err
+		}
+		key := section + "." + field.Key
+		if key == "modules.calendar.url" && !strings.Contains(answer, "://") && strings.HasSuffix(strings.ToLower(answer), ".ics") {
+			if inHome, ok := strings.CutPrefix(answer, "~/"); ok {
+				answer = filepath.Join(getenv(w.Environ, "HOME"), inHome)
+			}
+			answer, _ = filepath.Abs(answer) // The server may start in another folder.
+		}
+		for serverKey, value := range w.Settings.ServerOf(key) {
+			if _, asked := given[serverKey]; !asked {
+				given[serverKey] = value
+			}
+		}
+		given[key] = answer
 	}
-	return w.Ask(ctx, f.question, "")
+	return given, nil
 }
 
-func (w *Wizard) telegram(ctx context.Context) error {
-	return w.form(ctx, "telegram", "In Telegram, send /newbot to @BotFather, and paste the token that it gives you.",
-		field{"token", "Telegram bot token", true})
-}
-
-func (w *Wizard) discord(ctx context.Context) error {
-	return w.form(ctx, "discord",
-		"At https://discord.com/developers/applications, make an application. On its Bot page, turn on Message Content Intent, press Reset Token, and paste the token.",
-		field{"token", "Discord bot token", true})
-}
-
-func (w *Wizard) calendar(ctx context.Context) error {
-	return w.form(ctx, "modules.calendar", "Give a CalDAV server, which Bridge can also change, or an ICS address or file, which it only reads.",
-		field{"url", "Calendar address", false},
-		field{"username", "Login name, or Enter for none", false},
-		field{"password", "Password, or Enter for none", true})
-}
-
-func (w *Wizard) youTrack(ctx context.Context) error {
-	return w.form(ctx, "modules.tasks.youtrack", "In YouTrack, open your profile, then Account Security, and make a permanent token.",
-		field{"url", "YouTrack address, such as https://example.youtrack.cloud", false},
-		field{"token", "Permanent token", true})
-}
-
-func (w *Wizard) bitrix24(ctx context.Context) error {
-	return w.form(ctx, "modules.tasks.bitrix24", "In Bitrix24, open Developer resources, then Other, and make an inbound webhook that may use Tasks.",
-		field{"webhook_url", "Webhook address", true})
-}
-
-func (w *Wizard) email(ctx context.Context) error { return w.mail(ctx, "email", email.Setup) }
-
-func (w *Wizard) mailbox(ctx context.Context) error {
-	return w.mail(ctx, "modules.mail", email.SetupOwn)
-}
-
-// mail stores the result of an interview, which has tested the login as the doctor does.
-func (w *Wizard) mail(ctx context.Context, section string, interview func(context.Context, email.Prompter) (answers, error)) error {
-	given, err := interview(ctx, w.Terminal)
-	if err != nil || len(given) == 0 {
-		return err
+func (w *Wizard) answerTo(ctx context.Context, field questions.Field) (string, error) {
+	if field.Hidden {
+		return w.AskSecret(ctx, field.Question)
 	}
-	if err := w.reread(ctx); err != nil {
-		return err
+	return w.Ask(ctx, field.Question, "")
+}
+
+// interview stores the result of an interview, which has tested its own answers.
+func (w *Wizard) interview(section string, interview questions.Interview) step {
+	return func(ctx context.Context) error {
+		given, err := interview(ctx, w.Terminal)
+		if err != nil || len(given) == 0 {
+			return err
+		}
+		if err := w.reread(ctx); err != nil {
+			return err
+		}
+		// An interview may allow one sender. That one goes first in the list, which is the owner's place.
+		key, allowed := section+".allow", w.channelNamed(section).Allow
+		if owner := given[key]; slices.Contains(allowed, owner) {
+			delete(given, key)
+		} else if owner != "" {
+			given[key] = owner + "," + strings.Join(allowed, ",")
+			if len(allowed) > 0 {
+				w.Printf("These addresses stay in %s too: %s\n", key, strings.Join(allowed, ", "))
+			}
+		}
+		return w.save(ctx, section, given)
 	}
-	// The interview allows one address. That joins the list, at its head, where the owner's is.
-	if own, allowed := given["email.allow"], w.Settings.Email.Allow; slices.Contains(allowed, own) {
-		delete(given, "email.allow")
-	} else if own != "" {
-		given["email.allow"] = own + "," + strings.Join(allowed, ",")
-		if len(allowed) > 0 {
-			w.Printf("These addresses stay in email.allow too: %s\n", strings.Join(allowed, ", "))
+}
+
+// channelNamed returns an empty description for a section that is not a channel's.
+func (w *Wizard) channelNamed(section string) channels.Description {
+	for _, channel := range w.Doctor.Channels(w.Settings) {
+		if channel.Name == section {
+			return channel
 		}
 	}
-	return w.save(ctx, section, given)
+	return channels.Description{}
 }
 
 // voice fetches the local recogniser's files ahead of the first voice note.
@@ -123,13 +136,15 @@ func (w *Wizard) voice(ctx context.Context) error {
 		w.Printf("Voice notes need no further set-up.\n")
 		return nil
 	}
-	now, err := w.Confirm(ctx, "Voice notes are understood on this machine, which takes a download of about 1 GB. Fetch it now, rather than at the first note?", false)
+	now, err := w.Confirm(ctx, "Voice notes are understood on this machine, which takes a download of about 1 GB. "+
+		"Fetch it now, rather than at the first note?", false)
 	if err != nil || !now {
 		return err
 	}
 	end := progress.Start(say.Sprintf("Voice notes"))
 	err = engine.Prepare(ctx, func(p voice.Progress) { progress.Report(text.Label(say, p.What), p.Done, p.Total) })
-	if end(); err != nil && ctx.Err() == nil {
+	end()
+	if err != nil && ctx.Err() == nil {
 		w.Printf("That failed, and the first voice note will try again: %s\n", err)
 	}
 	return ctx.Err()

@@ -14,8 +14,6 @@ import (
 	"unicode"
 
 	"bridge/config"
-	"bridge/llm/anthropic"
-	"bridge/llm/openai"
 )
 
 const findTimeout, listTimeout = 2 * time.Second, 20 * time.Second
@@ -109,14 +107,14 @@ func localSources(environ []string) (sources []source) {
 }
 
 // runningServers returns the local servers that list a model. It sends them no key.
-func runningServers(ctx context.Context, environ []string) []source {
+func (w *Wizard) runningServers(ctx context.Context) []source {
 	ctx, cancel := context.WithTimeout(ctx, findTimeout)
 	defer cancel()
-	found := localSources(environ)
+	found := localSources(w.Environ)
 	var probes sync.WaitGroup
 	for i, s := range found {
 		probes.Go(func() {
-			if names, _ := s.models(ctx); len(names) == 0 {
+			if names, _ := w.models(ctx, s); len(names) == 0 {
 				found[i] = source{}
 			}
 		})
@@ -146,14 +144,10 @@ func parseAddress(text string) (*url.URL, bool) {
 }
 
 // models returns the names of the chat models, with the preferred first, newest version first.
-func (s source) models(ctx context.Context) ([]string, error) {
-	list := openai.Models
-	if s.Provider == "anthropic" {
-		list = anthropic.Models
-	}
+func (w *Wizard) models(ctx context.Context, s source) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	names, err := list(ctx, s.LLM)
+	names, err := w.ListModels(ctx, s.LLM)
 	otherKind := regexp.MustCompile(`(?i)embed|rerank|whisper|tts|transcribe|audio|realtime|image|dall-e|moderation|guard`)
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return name == "" || otherKind.MatchString(name) || strings.ContainsFunc(name, unicode.IsControl)

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/channels"
 	"bridge/config"
+	"bridge/internal/mailio/mailsetup"
 	"bridge/internal/text"
 	"bridge/ops/doctor"
 )
@@ -16,16 +18,18 @@ import (
 // Wizard asks for settings, and keeps them in the doctor's store.
 type Wizard struct {
 	*Terminal
-	Doctor  doctor.Doctor
-	Environ []string
-	// Settings follow what is stored.
+	Doctor doctor.Doctor
+	// ListModels asks a provider for the names of its models.
+	ListModels func(context.Context, config.LLM) ([]string, error)
+	Environ    []string
+	// Settings are read again after each change to the store.
 	Settings config.Config
 }
 
 // firstRunNote marks a home whose first questions have been asked.
 const firstRunNote = "first-run"
 
-// FirstRun asks, once, for what a first answer on the phone needs.
+// FirstRun asks for a model and for the first channel in the list, if they are missing. It does so once for each home.
 func (w *Wizard) FirstRun(ctx context.Context) error {
 	if w.Doctor.Store.Note(firstRunNote) != "" {
 		return nil
@@ -36,11 +40,11 @@ func (w *Wizard) FirstRun(ctx context.Context) error {
 			return err
 		}
 	}
-	if !w.Settings.Telegram.On() && !w.Settings.Discord.On() && !w.Settings.Email.On() {
-		if err := w.telegram(ctx); err != nil {
+	if all := w.Doctor.Channels(w.Settings); !slices.ContainsFunc(all, func(c channels.Description) bool { return c.On }) {
+		if err := w.channel(all[0])(ctx); err != nil {
 			return err
 		}
-		if w.Settings.Telegram.On() {
+		if w.channelNamed(all[0].Name).On {
 			if err := w.voice(ctx); err != nil {
 				return err
 			}
@@ -49,28 +53,33 @@ func (w *Wizard) FirstRun(ctx context.Context) error {
 	return w.Doctor.Store.SaveNote(ctx, firstRunNote, "done")
 }
 
-// Menu offers every part until the person has had enough.
+type menuEntry struct {
+	label string
+	isSet bool
+	run   step
+}
+
+func (w *Wizard) menu() []menuEntry {
+	entries := []menuEntry{{"Nothing more", false, nil}, {"The model", w.Settings.LLM.On(), w.mainModel}}
+	for _, channel := range w.Doctor.Channels(w.Settings) {
+		entries = append(entries, menuEntry{channel.Title, channel.On, w.channel(channel)})
+	}
+	modules := w.Settings.Modules
+	return append(entries, []menuEntry{
+		{"Voice notes", false, w.voice},
+		{"A further model", false, w.furtherModel},
+		{"A role for a model", false, w.role},
+		{"Your calendar", modules.Calendar.URL != "", w.form("modules.calendar", calendarForm)},
+		{"Your own mailbox", modules.Mail.Email().On(), w.interview("modules.mail", mailsetup.OwnMailbox("modules.mail"))},
+		{"YouTrack", modules.Tasks.YouTrack.URL != "", w.form("modules.tasks.youtrack", youTrackForm)},
+		{"Bitrix24", modules.Tasks.Bitrix24.WebhookURL != "", w.form("modules.tasks.bitrix24", bitrix24Form)},
+	}...)
+}
+
+// Menu offers every part until the person chooses "Nothing more".
 func (w *Wizard) Menu(ctx context.Context) error {
 	for {
-		s := w.Settings
-		parts := []struct {
-			label string
-			isSet bool
-			setUp func(context.Context) error
-		}{
-			{"Nothing more", false, nil},
-			{"The model", s.LLM.On(), w.mainModel},
-			{"Telegram", s.Telegram.On(), w.telegram},
-			{"Discord", s.Discord.On(), w.discord},
-			{"Email, as a way to reach Bridge", s.Email.On(), w.email},
-			{"Voice notes", false, w.voice},
-			{"A further model", false, w.furtherModel},
-			{"A role for a model", false, w.role},
-			{"Your calendar", s.Modules.Calendar.URL != "", w.calendar},
-			{"Your own mailbox", s.Modules.Mail.Email().On(), w.mailbox},
-			{"YouTrack", s.Modules.Tasks.YouTrack.URL != "", w.youTrack},
-			{"Bitrix24", s.Modules.Tasks.Bitrix24.WebhookURL != "", w.bitrix24},
-		}
+		parts := w.menu()
 		var labels []string
 		for _, part := range parts {
 			if part.isSet {
@@ -82,7 +91,7 @@ func (w *Wizard) Menu(ctx context.Context) error {
 		if err != nil || choice == 0 {
 			return err
 		}
-		if err := parts[choice].setUp(ctx); err != nil {
+		if err := parts[choice].run(ctx); err != nil {
 			return err
 		}
 	}
@@ -91,7 +100,7 @@ func (w *Wizard) Menu(ctx context.Context) error {
 // answers are settings by dotted key.
 type answers = map[string]string
 
-// configure asks for a section until it passes its test, and stores it. ask returns nothing to skip.
+// configure asks for a section until it passes its test, and stores it. If ask returns nothing, the section is skipped.
 func (w *Wizard) configure(ctx context.Context, section string, ask func() (answers, error)) error {
 	for {
 		given, err := ask()
@@ -151,7 +160,7 @@ func (w *Wizard) save(ctx context.Context, section string, given answers) error 
 	return w.reread(ctx)
 }
 
-// reread takes up the store, which a card may have changed while a question was open.
+// reread reads the store again, which a card may have changed while a question was open.
 func (w *Wizard) reread(ctx context.Context) error {
 	store, err := w.Doctor.Store.Reread(ctx, w.Doctor.DB.Queries)
 	if err == nil {
@@ -161,19 +170,19 @@ func (w *Wizard) reread(ctx context.Context) error {
 	return err
 }
 
-// kept returns what is stored in a section, is asked for by no question, and still holds under
-// the next settings: an allow list, a query, a fallback, a folder, and what is known of the same server or model.
+// kept returns the stored settings of a section that no question asks for and that a new set-up leaves in place.
+// Facts about a model or its server are kept only if next has the same model or server.
 func (w *Wizard) kept(section string, next config.Config) answers {
 	before, after := w.Settings.Values(), next.Values()
-	same := func(name string) bool { return before[section+name] == after[section+name] }
-	names := []string{".allow", ".query", ".fallback", ".files_dir"}
-	if same(".base_url") {
-		names = append(names, ".local")
+	same := func(name string) bool { return before[section+"."+name] == after[section+"."+name] }
+	names := append([]string{"allow", "query", "fallback"}, w.channelNamed(section).Keep...)
+	if same("base_url") {
+		names = append(names, "local")
 	}
-	if same(".base_url") && same(".model") {
-		names = append(names, ".context_tokens", ".input_price", ".cached_price", ".output_price")
+	if same("base_url") && same("model") {
+		names = append(names, "context_tokens", "input_price", "cached_price", "output_price")
 	}
 	rows := w.Doctor.Store.Settings()
-	maps.DeleteFunc(rows, func(key, _ string) bool { return !slices.Contains(names, strings.TrimPrefix(key, section)) })
+	maps.DeleteFunc(rows, func(key, _ string) bool { return !slices.Contains(names, strings.TrimPrefix(key, section+".")) })
 	return rows
 }

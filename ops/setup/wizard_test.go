@@ -1,16 +1,22 @@
 package setup_test
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
 
+	"bridge/channels"
+	"bridge/channels/discord"
+	telegramchannel "bridge/channels/telegram"
 	"bridge/config"
 	"bridge/db"
 	"bridge/db/dbtest"
 	"bridge/db/settingstore"
 	"bridge/e2e/fake/telegram"
 	"bridge/internal/text"
+	"bridge/llm/anthropic"
+	"bridge/llm/openai"
 	"bridge/ops/doctor"
 	"bridge/ops/setup"
 )
@@ -32,7 +38,20 @@ func (u *user) wizard(environ ...string) *setup.Wizard {
 	u.t.Cleanup(database.Close)
 	store, err := settingstore.Open(u.t.Context(), database, settings.Home)
 	must(err)
-	return &setup.Wizard{Terminal: u.Terminal, Doctor: doctor.Doctor{Say: text.For("en"), DB: database, Store: store}, Environ: environ, Settings: settings}
+	describe := func(settings config.Config) []channels.Description {
+		return []channels.Description{telegramchannel.Describe(settings.Telegram), discord.Describe(settings.Discord)}
+	}
+	return &setup.Wizard{
+		Terminal: u.Terminal, Environ: environ, Settings: settings, ListModels: listModels,
+		Doctor: doctor.Doctor{Say: text.For("en"), DB: database, Store: store, Channels: describe},
+	}
+}
+
+func listModels(ctx context.Context, settings config.LLM) ([]string, error) {
+	if settings.Provider == "anthropic" {
+		return anthropic.Models(ctx, settings)
+	}
+	return openai.Models(ctx, settings)
 }
 
 func TestAnAllowListThatAVariableHidesIsKeptAndStopsNoToken(t *testing.T) {

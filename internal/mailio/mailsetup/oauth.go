@@ -1,4 +1,4 @@
-package email
+package mailsetup
 
 import (
 	"context"
@@ -18,16 +18,17 @@ import (
 // copies the address, so the browser can be on any machine.
 const redirectURL = "http://127.0.0.1:8471"
 
-// askConsent obtains the first refresh token. It returns an error if the provider gives none.
-func (in *interview) askConsent(ctx context.Context, preset mailio.Preset) error {
-	s := &in.settings
+// askOAuth obtains the first refresh token. It returns an error if the provider gives none.
+func (in *Interview) askOAuth(ctx context.Context, preset mailio.Preset) error {
+	s := &in.Settings
 	client := oauth2.Config{Endpoint: preset.OAuth, Scopes: preset.Scopes, RedirectURL: redirectURL}
-	if s.OAuthTokenURL = ""; preset.Name == "" {
+	s.OAuthTokenURL = ""
+	if preset.Name == "" {
 		in.askEndpoints(ctx, &client)
 		s.OAuthTokenURL = client.Endpoint.TokenURL
 	}
-	in.say(preset.OAuthHelp)
-	in.line(ctx, "OAuth client id", &s.OAuthClientID, nil)
+	in.Say(preset.OAuthHelp)
+	in.AskLine(ctx, "OAuth client id", &s.OAuthClientID, nil)
 	s.OAuthClientSecret = in.secret(ctx, "OAuth client secret (empty if it has none)")
 	if in.err != nil {
 		return in.err
@@ -42,44 +43,47 @@ func (in *interview) askConsent(ctx context.Context, preset mailio.Preset) error
 	if err != nil {
 		return mailio.TokenError(err)
 	}
-	if s.OAuthRefreshToken = token.RefreshToken; token.RefreshToken == "" {
+	s.OAuthRefreshToken = token.RefreshToken
+	if token.RefreshToken == "" {
 		return text.Errorf("the provider gave no refresh token; allow the client offline access")
 	}
 	return nil
 }
 
-func (in *interview) askEndpoints(ctx context.Context, client *oauth2.Config) {
+func (in *Interview) askEndpoints(ctx context.Context, client *oauth2.Config) {
 	address := &client.Endpoint.AuthURL
 	if in.choose(ctx, "How does the provider sign devices in?", "By a redirect to "+redirectURL, "By a device code") == 1 {
 		address = &client.Endpoint.DeviceAuthURL
 	}
-	in.line(ctx, "Its authorization URL for that", address, mailio.CheckTokenURL)
-	in.line(ctx, "Its token URL", &client.Endpoint.TokenURL, mailio.CheckTokenURL)
+	in.AskLine(ctx, "Its authorization URL for that", address, mailio.CheckTokenURL)
+	in.AskLine(ctx, "Its token URL", &client.Endpoint.TokenURL, mailio.CheckTokenURL)
 	var scopes string
-	in.line(ctx, "The scopes for IMAP and SMTP", &scopes, nil)
+	in.AskLine(ctx, "The scopes for IMAP and SMTP", &scopes, nil)
 	client.Scopes = strings.Fields(scopes)
 }
 
-func (in *interview) signInByCode(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
+func (in *Interview) signInByCode(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
 	device, err := client.DeviceAuth(ctx)
 	if err != nil {
 		return nil, err
 	}
-	in.ask.Printf("On any device, open %s, enter the code %s, and sign in as %s.\n", device.VerificationURI, device.UserCode, in.settings.Address)
+	in.Prompter.Printf("On any device, open %s, enter the code %s, and sign in as %s.\n",
+		device.VerificationURI, device.UserCode, in.Settings.Address)
 	return client.DeviceAccessToken(ctx, device)
 }
 
-func (in *interview) signInByAddress(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
+func (in *Interview) signInByAddress(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	page := client.AuthCodeURL(state, oauth2.AccessTypeOffline, oauth2.ApprovalForce, oauth2.S256ChallengeOption(verifier),
-		oauth2.SetAuthURLParam("login_hint", in.settings.Address))
-	in.ask.Printf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
-		"The browser then goes to a page that does not load. Copy that page's address.\n", in.settings.Address, page)
+		oauth2.SetAuthURLParam("login_hint", in.Settings.Address))
+	in.Prompter.Printf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
+		"The browser then goes to a page that does not load. Copy that page's address.\n", in.Settings.Address, page)
 	var pasted string
 	var answer url.Values
-	in.line(ctx, "The address", &pasted, func(typed string) error {
+	in.AskLine(ctx, "The address", &pasted, func(typed string) error {
 		_, query, _ := strings.Cut(typed, "?")
-		if answer, _ = url.ParseQuery(query); answer.Get("state") != state {
+		answer, _ = url.ParseQuery(query)
+		if answer.Get("state") != state {
 			return text.Errorf("paste the whole address, which starts with %s", redirectURL)
 		}
 		return nil

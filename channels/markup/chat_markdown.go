@@ -3,27 +3,17 @@ package markup
 import (
 	"cmp"
 	"strings"
-
-	"bridge/channels"
 )
 
-// Discord renders Markdown as Discord's own, in texts that each fit one message.
-func Discord(markdown string) []channels.Text { return split(markdown, discord) }
+// ChatMarkdown is the Markdown of chat apps: emphasis, code, links and quotes. Links get no preview.
+var ChatMarkdown = Dialect{tags: markdownTags, escape: escapeMarkdown, margin: "> "}
 
-const discordUnits = 2000
-
-var discord = platform{
-	dialect: dialect{tags: discordTags, escape: escapeDiscord, margin: "> "},
-	units:   discordUnits,
-	allows:  func(rich string, _ int) bool { return units(rich) <= discordUnits },
-}
-
-func discordTags(s *span, content string) (before, after string) {
+func markdownTags(s *span, content string) (before, after string) {
 	switch s.style {
 	case bold:
 		return "**", "**"
 	case italic:
-		// Discord takes no italics that begin or end with a space, as those cut in two may.
+		// Italics cannot begin or end with a space, which can happen where a message is split.
 		if strings.TrimSpace(content) == content {
 			return "*", "*"
 		}
@@ -51,13 +41,13 @@ var (
 	lineSyntax = pattern(`^ *(?:[>#-]|[0-9]+\.\B)`)
 )
 
-// escapeDiscord has no escapes to use in code, so it parts backticks with a zero-width space.
-func escapeDiscord(text string, s *span) string {
+// escapeMarkdown keeps text from being read as markup. Code has no escapes, so a zero-width space goes between its backticks.
+func escapeMarkdown(text string, s *span) string {
 	switch {
 	case s.within(block) != nil:
-		return partTicks(text, "```")
+		return separateBackticks(text, "```")
 	case s.within(code) != nil:
-		return partTicks(text, "``")
+		return separateBackticks(text, "``")
 	}
 	out := make([]byte, 0, len(text)+16)
 	for i := 0; i < len(text); {
@@ -84,7 +74,7 @@ func escapeDiscord(text string, s *span) string {
 	return string(out)
 }
 
-func partTicks(text, closer string) string {
+func separateBackticks(text, closer string) string {
 	for strings.Contains(text, closer) {
 		text = strings.ReplaceAll(text, closer, "`\u200b"+closer[1:])
 	}
