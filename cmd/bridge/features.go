@@ -26,7 +26,6 @@ import (
 	"bridge/features/support"
 	"bridge/features/tasks"
 	"bridge/features/web"
-	"bridge/features/welcome"
 	"bridge/features/workspaces"
 )
 
@@ -37,7 +36,7 @@ func (h *home) features(s feature.Services) []feature.Feature {
 		chat.New(s),
 		files.New(s.Redactor),
 
-		welcome.New(h.HasModel()),
+		support.Welcome(s, h.HasModel()),
 		history.New(s),
 		changes.New(),
 		workspaces.New(s),

@@ -13,6 +13,7 @@ import (
 	"bridge/agent/lastrequest"
 	"bridge/agent/prompt"
 	"bridge/db"
+	"bridge/db/dialogstore"
 	"bridge/features/history"
 	"bridge/internal/match"
 	"bridge/internal/redact"
@@ -68,7 +69,7 @@ func dialogs(ctx context.Context, env action.Env, query url.Values) (p dialogsPa
 		if row.Kind == "turn" {
 			row.Text = cmp.Or(row.Text, env.Say.Sprintf("(no new text)"))
 		}
-		p.Timeline = append(p.Timeline, entry{row.HappenedAt, history.Describe(env.Say, row)})
+		p.Timeline = append(p.Timeline, entry{row.HappenedAt, dialogstore.Describe(env.Say, row)})
 	}
 	return p, cmp.Or(err, timelineErr)
 }

@@ -10,9 +10,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/db"
-	"bridge/features/files"
 	"bridge/internal/match"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 )
 
 const rowsShown = 50
@@ -58,7 +58,7 @@ func artifacts(ctx context.Context, env action.Env, query url.Values) (p artifac
 		if err != nil {
 			return p, err
 		}
-		p.From, p.Diff = older.Version, files.Diff(shown.Artifact.Name, []byte(older.Body), []byte(shown.Body))
+		p.From, p.Diff = older.Version, textedit.Diff(shown.Artifact.Name, []byte(older.Body), []byte(shown.Body))
 	}
 	p.Shown = &shown
 	p.Versions, err = env.DB.ListArtifactVersions(ctx, id, min(shown.Artifact.Version, shown.Version+rowsShown/2), rowsShown)

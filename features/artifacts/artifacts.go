@@ -16,8 +16,8 @@ import (
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
-	"bridge/features/files"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 	"bridge/internal/workdir"
 )
 
@@ -130,7 +130,7 @@ func compare(ctx context.Context, env action.Env, in compareInput) (action.Outco
 	if err = cmp.Or(fromErr, err); err != nil || from.Body == to.Body {
 		return action.Outcome{Text: env.Say.Sprintf("They are the same.")}, err
 	}
-	return action.Outcome{Text: files.Diff(to.Artifact.Name, []byte(from.Body), []byte(to.Body)), From: trust.OutsideIf(to.Artifact.Outside)}, nil
+	return action.Outcome{Text: textedit.Diff(to.Artifact.Name, []byte(from.Body), []byte(to.Body)), From: trust.OutsideIf(to.Artifact.Outside)}, nil
 }
 
 func send(ctx context.Context, env action.Env, in versionInput) (action.Outcome, error) {

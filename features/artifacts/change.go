@@ -8,8 +8,8 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/trust"
 	"bridge/db"
-	"bridge/features/files"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 )
 
 const (
@@ -73,7 +73,7 @@ func create(ctx context.Context, env action.Env, in createInput) (action.Preview
 		return action.Preview{}, errTooLong
 	}
 	return action.Preview{
-		Preview: db.Preview{Target: name, Detail: files.Diff(name, nil, []byte(in.Content)), Diff: true, Undoable: true},
+		Preview: db.Preview{Target: name, Detail: textedit.Diff(name, nil, []byte(in.Content)), Diff: true, Undoable: true},
 		Apply: func() (action.Outcome, error) {
 			return add(ctx, env, db.CreateArtifactParams{WorkspaceID: env.Workspace.ID, Name: name}, in.Content)
 		},
@@ -112,8 +112,8 @@ func edit(ctx context.Context, env action.Env, in editInput) (action.Preview, er
 	preview, err := revise(ctx, env, in.ID, func(latest document) (_ string, err error) {
 		body := []byte(in.New)
 		if newest = latest.Artifact.Version; in.Old != "" {
-			replacement := files.Replacement{From: in.Old, To: in.New, All: in.All}
-			body, matches, err = files.Replace(label(latest.Artifact), []byte(latest.Body), replacement, maxBodyBytes)
+			replacement := textedit.Replacement{From: in.Old, To: in.New, All: in.All}
+			body, matches, err = textedit.Replace(label(latest.Artifact), []byte(latest.Body), replacement, maxBodyBytes)
 		}
 		return string(body), trust.OutsideIf(latest.Artifact.Outside).Wrap(err)
 	})
@@ -168,7 +168,7 @@ func undoRevision(ctx context.Context, env action.Env, saved action.Saved) error
 func previewDiff(latest document, body []byte) action.Preview {
 	a := latest.Artifact
 	return action.Preview{
-		Preview: db.Preview{Target: label(a), Detail: files.Diff(a.Name, []byte(latest.Body), body), Diff: true, Undoable: true},
+		Preview: db.Preview{Target: label(a), Detail: textedit.Diff(a.Name, []byte(latest.Body), body), Diff: true, Undoable: true},
 		Stamp:   stamp(a.ID, latest.Body),
 	}
 }

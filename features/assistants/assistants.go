@@ -36,7 +36,7 @@ func New(services feature.Services) feature.Feature {
 				Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, Wary: action.Always[idInput],
 				Preview: action.Naming(func(in idInput) string { return in.ID }), Apply: switcher{services.Core}.apply,
 			}),
-		}, changes()...),
+		}, changes(services.Core)...),
 		Commands: []command.Command{
 			{
 				Name: "assistant", Args: "[NAME|new|show|rename|delete]", Summary: "Choose and manage assistants",

@@ -9,20 +9,52 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/feature"
 	"bridge/db"
-	"bridge/features/files"
 	"bridge/internal/assistant"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 )
 
-// fileChange is the input of an action that is carried out by an action on files, whose input is F.
-type fileChange[F any] interface {
+// fileChange is the input of an action whose work is done by an action on files.
+type fileChange interface {
 	check(action.Env) error
-	onFiles() F
+	onFiles() fileInput
 }
 
-func changes() []*action.Action {
-	rename := through[renameInput](files.Move, "rename_assistant", "Rename assistant", "Give an assistant another id.")
+// fileInput is the input of write_file, move_file or delete_file.
+type fileInput struct {
+	Path    string `json:"path,omitempty"`
+	Content string `json:"content,omitempty"`
+	From    string `json:"from,omitempty"`
+	To      string `json:"to,omitempty"`
+}
+
+func (in fileInput) json() string { return string(action.Keep(in)) }
+
+func changes(core feature.Core) []*action.Action {
+	create := through(core, "write_file", action.Spec[createInput]{
+		ID: "create_assistant", Title: "Create assistant", Description: "Create an assistant. Change one with edit_file.", Risk: action.Medium,
+	})
+	remove := through(core, "delete_file", action.Spec[deleteInput]{
+		ID: "delete_assistant", Title: "Delete assistant", Description: "Delete an assistant with its own skills.", Risk: action.Destructive,
+	})
+	createSkill := through(core, "write_file", action.Spec[createSkillInput]{
+		ID: "create_skill", Title: "Create skill", Description: "Create a skill. Change one with edit_file.", Risk: action.Medium,
+	})
+	removeSkill := through(core, "delete_file", action.Spec[skillInput]{
+		ID: "delete_skill", Title: "Delete skill", Description: "Delete a skill with its files.", Risk: action.Destructive,
+	})
+	return []*action.Action{
+		action.New(create), renaming(core), showingFile(remove, "SOUL.md"), action.New(createSkill), showingFile(removeSkill, "SKILL.md"),
+	}
+}
+
+// renaming moves an assistant's folder, and renames the assistant in the rows that refer to it.
+func renaming(core feature.Core) *action.Action {
+	rename := through(core, "move_file", action.Spec[renameInput]{
+		ID: "rename_assistant", Title: "Rename assistant", Description: "Give an assistant another id.", Risk: action.Medium,
+	})
 	move, moveBack := rename.Apply, rename.Restore
 	rename.Apply = func(ctx context.Context, env action.Env, in renameInput) (action.Outcome, error) {
 		outcome, err := move(ctx, env, in)
@@ -41,48 +73,49 @@ func changes() []*action.Action {
 		}
 		return env.DB.RenameAssistant(ctx, in.ID, env.Workspace.ID, in.To)
 	}
-	return []*action.Action{
-		action.New(through[createInput](files.Write, "create_assistant", "Create assistant", "Create an assistant. Change one with edit_file.")),
-		action.New(rename),
-		action.New(through[deleteInput](deleting("SOUL.md"), "delete_assistant", "Delete assistant", "Delete an assistant with its own skills.")),
-		action.New(through[createSkillInput](files.Write, "create_skill", "Create skill", "Create a skill. Change one with edit_file.")),
-		action.New(through[skillInput](deleting("SKILL.md"), "delete_skill", "Delete skill", "Delete a skill with its files.")),
-	}
+	return action.New(rename)
 }
 
-// through has an action on files do the work, with that action's risk, diff and Undo.
-func through[In fileChange[F], F any](spec action.Spec[F], id, title, description string) action.Spec[In] {
-	return action.Spec[In]{
-		ID: id, Title: title, Description: description, Capability: capability, Risk: spec.Risk,
-		Preview: func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
-			if err := cmp.Or(env.Permits(spec.Capability), in.check(env)); err != nil {
-				return action.Preview{}, err
-			}
-			preview, err := spec.Preview(ctx, env, in.onFiles())
-			preview.Guarded = true
-			return preview, err
-		},
-		Apply: func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
-			return spec.Apply(ctx, env, in.onFiles())
-		},
-		Restore: func(ctx context.Context, env action.Env, in In, saved action.Saved) error {
-			return spec.Restore(ctx, env, in.onFiles(), saved)
-		},
-	}
-}
-
-// deleting is the deletion of a folder, whose card also has the diff of its chief file.
-func deleting(file string) action.Spec[files.DeleteInput] {
-	spec := files.Delete
-	spec.Preview = func(ctx context.Context, env action.Env, in files.DeleteInput) (action.Preview, error) {
-		preview, err := files.Delete.Preview(ctx, env, in)
-		name := path.Join(in.Path, file)
-		if content, _ := readText(env, name); content != "" { // one that cannot be read is still listed
-			preview.Detail, preview.Diff = preview.Detail+"\n"+files.Diff(name, []byte(content), nil), true
+// through completes spec so that the action on files with the given id does the work, with its diff and its Undo.
+func through[In fileChange](core feature.Core, id string, spec action.Spec[In]) action.Spec[In] {
+	spec.Capability = capability
+	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
+		onFiles := feature.Installed(core, id)
+		if err := env.Permits(onFiles.Capability); err != nil {
+			return action.Preview{}, err
 		}
+		if err := in.check(env); err != nil {
+			return action.Preview{}, err
+		}
+		preview, err := onFiles.Preview(ctx, env, in.onFiles().json())
+		preview.Guarded = true
 		return preview, err
 	}
+	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
+		return feature.Installed(core, id).Apply(ctx, env, in.onFiles().json())
+	}
+	spec.Restore = func(ctx context.Context, env action.Env, in In, saved action.Saved) error {
+		return feature.Installed(core, id).Restore(ctx, env, in.onFiles().json(), saved)
+	}
 	return spec
+}
+
+// showingFile adds the text of a folder's main file to the card that deletes the folder.
+func showingFile[In fileChange](spec action.Spec[In], file string) *action.Action {
+	listFolder := spec.Preview
+	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
+		preview, err := listFolder(ctx, env, in)
+		if err != nil {
+			return preview, err
+		}
+		name := path.Join(in.onFiles().Path, file)
+		if content, _ := readText(env, name); content != "" { // A file that cannot be read is still listed.
+			preview.Detail += "\n" + textedit.Diff(name, []byte(content), nil)
+			preview.Diff = true
+		}
+		return preview, nil
+	}
+	return action.New(spec)
 }
 
 func mustBeFree(env action.Env, id, except string) error {
@@ -112,8 +145,8 @@ func (in createInput) check(env action.Env) error {
 	return cmp.Or(mustBeFree(env, in.ID, ""), err)
 }
 
-func (in createInput) onFiles() files.WriteInput {
-	return files.WriteInput{Path: assistant.File(in.ID), Content: strings.ReplaceAll(strings.TrimSpace(in.Instructions), "\r\n", "\n") + "\n"}
+func (in createInput) onFiles() fileInput {
+	return fileInput{Path: assistant.File(in.ID), Content: strings.ReplaceAll(strings.TrimSpace(in.Instructions), "\r\n", "\n") + "\n"}
 }
 
 type renameInput struct {
@@ -125,16 +158,16 @@ func (in renameInput) check(env action.Env) error {
 	return cmp.Or(mustHaveFolder(env, in.ID), mustBeFree(env, in.To, in.ID))
 }
 
-func (in renameInput) onFiles() files.MoveInput {
-	return files.MoveInput{From: assistant.Folder(in.ID), To: assistant.Folder(in.To)}
+func (in renameInput) onFiles() fileInput {
+	return fileInput{From: assistant.Folder(in.ID), To: assistant.Folder(in.To)}
 }
 
 // deleteInput leaves the dialogs as they are: main answers in them until it is undone.
 type deleteInput idInput
 
 func (in deleteInput) check(env action.Env) error { return mustHaveFolder(env, in.ID) }
-func (in deleteInput) onFiles() files.DeleteInput {
-	return files.DeleteInput{Path: assistant.Folder(in.ID)}
+func (in deleteInput) onFiles() fileInput {
+	return fileInput{Path: assistant.Folder(in.ID)}
 }
 
 type skillInput struct {
@@ -149,8 +182,8 @@ func (in skillInput) check(env action.Env) error {
 	return mustExist(env, cmp.Or(in.Assistant, assistant.Main))
 }
 
-func (in skillInput) onFiles() files.DeleteInput {
-	return files.DeleteInput{Path: path.Join(assistant.Folder(cmp.Or(in.Assistant, assistant.Main)), "skills", in.Name)}
+func (in skillInput) onFiles() fileInput {
+	return fileInput{Path: path.Join(assistant.Folder(cmp.Or(in.Assistant, assistant.Main)), "skills", in.Name)}
 }
 
 type createSkillInput struct {
@@ -174,8 +207,8 @@ func (in createSkillInput) check(env action.Env) error {
 	return cmp.Or(in.skillInput.check(env), err)
 }
 
-func (in createSkillInput) onFiles() files.WriteInput {
+func (in createSkillInput) onFiles() fileInput {
 	// Go's quoting is also YAML's.
 	content := fmt.Sprintf("---\nname: %s\ndescription: %q\n---\n\n%s\n", in.Name, strings.TrimSpace(in.Description), strings.TrimSpace(in.Instructions))
-	return files.WriteInput{Path: path.Join(in.skillInput.onFiles().Path, "SKILL.md"), Content: content}
+	return fileInput{Path: path.Join(in.skillInput.onFiles().Path, "SKILL.md"), Content: content}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/features/files"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 )
@@ -29,7 +28,7 @@ func (e excerpt) show(redactor *redact.Redactor) string {
 	whole := string(e.Text)
 	for i, r := range e.Remarks {
 		if i > 0 {
-			shown.WriteString(files.RedactPart(redactor, whole, e.Remarks[i-1].At, r.At))
+			shown.WriteString(redactor.Part(whole, e.Remarks[i-1].At, r.At))
 		}
 		shown.WriteString(r.Words)
 	}
@@ -82,7 +81,7 @@ func (d document) excerpt(in input, size int) (excerpt, error) {
 	}
 	e.Remarks[0].Words = fmt.Sprintf("[%s, %s of %d]\n%s", d.title, place, d.count, notes)
 	e.Remarks = append(e.Remarks, remark{end, next})
-	for ; n <= d.count && len(e.Text) < end+files.Margin; n++ {
+	for ; n <= d.count && len(e.Text) < end+redact.Margin; n++ {
 		e.Text = append(e.Text, d.part(n)...)
 	}
 	return e, nil
@@ -90,7 +89,7 @@ func (d document) excerpt(in input, size int) (excerpt, error) {
 
 func (d document) marginBefore(n int) (margin []byte) {
 	from := n
-	for size := 0; from > 1 && size < files.Margin; size += len(d.part(from)) {
+	for size := 0; from > 1 && size < redact.Margin; size += len(d.part(from)) {
 		from--
 	}
 	for ; from < n; from++ {

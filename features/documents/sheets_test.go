@@ -12,7 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 	"pgregory.net/rapid"
 
-	"bridge/features/files"
+	"bridge/internal/redact"
 )
 
 func TestReadsCSVAsSpreadsheetsSaveIt(t *testing.T) {
@@ -147,7 +147,7 @@ func TestARangeFormatsOnlyItsRowsAndAMargin(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if row := doc.part(2900); row != "2900 | 2900 | Tree 2900 | 725 | apple |\n" || doc.part(1) != "" || len(doc.marginBefore(2900)) < files.Margin {
+	if row := doc.part(2900); row != "2900 | 2900 | Tree 2900 | 725 | apple |\n" || doc.part(1) != "" || len(doc.marginBefore(2900)) < redact.Margin {
 		t.Errorf("the row is %q, the first %q, and the margin has %d bytes", row, doc.part(1), len(doc.marginBefore(2900)))
 	}
 }

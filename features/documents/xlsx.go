@@ -11,8 +11,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"bridge/features/files"
 	"bridge/internal/notation"
+	"bridge/internal/redact"
 )
 
 const workbookPart = "xl/workbook.xml"
@@ -53,7 +53,7 @@ func parseXLSX(content []byte, archive *zip.Reader, req request) (document, erro
 }
 
 // marginRows fill an excerpt's margin even if each is as short as a row can be.
-const marginRows = files.Margin / len("1 | a |\n")
+const marginRows = redact.Margin / len("1 | a |\n")
 
 // shownRows formats rows as they are asked for. Those before first are skipped, and read as empty.
 func shownRows(rows *excelize.Rows, layout *layout, first int) func(n int) string {

@@ -7,25 +7,27 @@ import (
 
 	"bridge/agent/action"
 	"bridge/db"
+	"bridge/internal/textedit"
 	"bridge/internal/workdir"
 )
 
-// DeleteInput is the input of [Delete].
-type DeleteInput struct {
+type deleteInput struct {
 	Path string `json:"path"`
 }
 
-// Delete removes a file or a folder.
-var Delete = action.Spec[DeleteInput]{
-	ID: "delete_file", Title: "Delete", Description: "Delete a file, or a folder with all in it.",
-	Capability: capability, Risk: action.Destructive,
-	Preview: rooted(previewDelete), Apply: rooted(applyDelete), Restore: restoring(restoreDelete),
+func deleteAction() *action.Action {
+	return action.New(action.Spec[deleteInput]{
+		ID: "delete_file", Title: "Delete", Description: "Delete a file, or a folder with all in it.",
+		Capability: capability, Risk: action.Destructive,
+		Everyday: &action.Form{Fields: "path"}, Small: &action.Form{Description: "Delete a whole file.", Fields: "path"},
+		Resolve: rooted(resolveDelete), Preview: rooted(previewDelete), Apply: rooted(applyDelete), Restore: restoring(restoreDelete),
+	})
 }
 
 // deleted is the stamp that a deletion leaves.
 const deleted = "deleted"
 
-func previewDelete(ctx context.Context, _ action.Env, root workdir.Root, in DeleteInput) (action.Preview, error) {
+func previewDelete(ctx context.Context, _ action.Env, root workdir.Root, in deleteInput) (action.Preview, error) {
 	t, err := scan(ctx, root, in.Path)
 	if err != nil {
 		return action.Preview{}, err
@@ -33,8 +35,8 @@ func previewDelete(ctx context.Context, _ action.Env, root workdir.Root, in Dele
 	preview := action.Preview{Preview: db.Preview{Target: t.top}, Stamp: t.stamp(root), Leaves: deleted}
 	preview.Before, preview.Undoable = t.pack(root)
 	if t.entries[0].info.Mode().IsRegular() && t.bytes <= hashedBytes {
-		if content, err := root.Read(t.top); err == nil && isText(content) {
-			preview.Detail, preview.Diff = Diff(t.top, content, nil), true
+		if content, err := root.Read(t.top); err == nil && textedit.IsText(content) {
+			preview.Detail, preview.Diff = textedit.Diff(t.top, content, nil), true
 			return preview, nil
 		}
 	}
@@ -53,7 +55,7 @@ func previewDelete(ctx context.Context, _ action.Env, root workdir.Root, in Dele
 	return preview, nil
 }
 
-func applyDelete(ctx context.Context, env action.Env, root workdir.Root, in DeleteInput) (action.Outcome, error) {
+func applyDelete(ctx context.Context, env action.Env, root workdir.Root, in deleteInput) (action.Outcome, error) {
 	t, err := scan(ctx, root, in.Path)
 	if err != nil {
 		return action.Outcome{}, err
@@ -64,7 +66,7 @@ func applyDelete(ctx context.Context, env action.Env, root workdir.Root, in Dele
 	return action.Outcome{Text: env.Say.Sprintf("Deleted."), Stamp: deleted}, t.remove(root)
 }
 
-func restoreDelete(ctx context.Context, root workdir.Root, in DeleteInput, saved action.Saved) error {
+func restoreDelete(ctx context.Context, root workdir.Root, in deleteInput, saved action.Saved) error {
 	name, err := root.ResolveEntry(in.Path)
 	if err != nil {
 		return err

@@ -28,27 +28,12 @@ func New(redactor *redact.Redactor) feature.Feature {
 			{Says: "礼物清单里有什么？", Input: `{"path":"礼物.md"}`},
 		},
 	}
-	write, move, remove := Write, Move, Delete
-	write.Resolve, write.Everyday = rooted(resolveWrite), &action.Form{Fields: "path content"}
-	move.Resolve, move.Everyday = rooted(resolveMove), &action.Form{Fields: "from to"}
-	remove.Resolve, remove.Everyday = rooted(resolveDelete), &action.Form{Fields: "path"}
-	edit := rewriting[editInput]("edit_file", "Edit file", "Replace a piece of text in a file.")
-	edit.Resolve, edit.Everyday = rooted(resolveEdit), &action.Form{Fields: "path old new all?"}
-	write.Small = &action.Form{
-		Name: "create_file", Description: "Start a new list or note.", Fields: "path content",
-		Examples: []llm.Example{
-			{Says: "Start a list of herbs to grow: basil, mint", Input: `{"path":"herbs.md","content":"- basil\n- mint"}`},
-		},
-	}
-	edit.Small = &action.Form{Name: "replace_in_file", Description: "Replace text in a file.", Fields: "path old new"}
-	move.Small = &action.Form{Name: "rename_file", Description: "Rename a file.", Fields: "from to"}
-	remove.Small = &action.Form{Description: "Delete a whole file.", Fields: "path"}
 	return feature.Feature{
 		Actions: []*action.Action{
-			action.New(read), addAction(), removeAction(), action.New(write), action.New(edit),
+			action.New(read), addAction(), removeAction(), writeAction(), editAction(),
 			action.New(reading("list_files", "List files", "List a folder.", "path?", list)),
 			action.New(reading("search_files", "Search files", "Find exact text in files.", "query path?", r.search)),
-			action.New(move), action.New(remove),
+			moveAction(), deleteAction(),
 		},
 		Finders:  []action.Finder{{Capability: capability, Find: r.find}},
 		Snapshot: listing,

@@ -2,7 +2,6 @@ package files
 
 import (
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -72,10 +71,10 @@ func TestAnyChangesUndoneInReverseLeaveTheWorkspaceAsItWas(t *testing.T) {
 		var undos []func()
 		for range rapid.IntRange(1, 5).Draw(r, "changes") {
 			call := rapid.SampledFrom([][2]string{
-				{"write_file", encode(WriteInput{name.Draw(r, "path"), words.Draw(r, "content")})},
+				{"write_file", encode(writeInput{name.Draw(r, "path"), words.Draw(r, "content")})},
 				{"edit_file", encode(editInput{Path: name.Draw(r, "path"), Old: words.Draw(r, "old"), New: words.Draw(r, "new")})},
-				{"move_file", encode(MoveInput{name.Draw(r, "from"), name.Draw(r, "to")})},
-				{"delete_file", encode(DeleteInput{name.Draw(r, "path")})},
+				{"move_file", encode(moveInput{name.Draw(r, "from"), name.Draw(r, "to")})},
+				{"delete_file", encode(deleteInput{name.Draw(r, "path")})},
 			}).Draw(r, "call")
 			a, before := find(call[0]), snapshot(t, env)
 			preview, err := a.Preview(t.Context(), env, call[1])
@@ -112,18 +111,6 @@ func TestEditKeepsAFilesLineEndsAndRefusesToGuess(t *testing.T) {
 	}
 }
 
-func TestADiffOfManyChangesShowsOnlyThose(t *testing.T) {
-	var before, after []byte
-	for n := range 5000 {
-		before = fmt.Appendf(before, "line %d\n\n", n)
-		after = fmt.Appendf(after, "line %d%s\n\n", n, map[bool]string{true: "!"}[n%10 == 0])
-	}
-	got := Diff("a", before, after)
-	if removed := strings.Count(got, "\n-"); removed != 500 || !strings.HasPrefix(got, "--- a\n+++ a\n@@ -1,4 +1,4 @@\n-line 0\n+line 0!\n") {
-		t.Fatalf("%d lines are removed in:\n%.200s", removed, got)
-	}
-}
-
 func TestPagesOfAFileAddUpToIt(t *testing.T) {
 	whole := strings.Repeat("文字 text 😀\n", 500)
 	env := newEnv(t, map[string]string{"a": "\ufeff" + whole})
@@ -151,7 +138,7 @@ func TestWhatCannotBeReadAsTextIsRefusedWithTheCause(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if preview, err := find("delete_file").Preview(t.Context(), env, encode(DeleteInput{"big"})); err != nil || preview.Undoable {
+	if preview, err := find("delete_file").Preview(t.Context(), env, encode(deleteInput{"big"})); err != nil || preview.Undoable {
 		t.Errorf("deleting a file past the limit promises an undo: %v", err)
 	}
 }
@@ -210,7 +197,7 @@ func TestNoGrantCoversAFileThatInstructionsLinkTo(t *testing.T) {
 		"AGENTS.md": true, "CLAUDE.md": true, "kit/pdf/SKILL.md": true, "skills/pdf/more.md": true, "soul.md": true, "personalities/new/SOUL.md": true,
 		"notes/a.md": false, "kit/b.md": false, "skillset.md": false,
 	} {
-		preview, err := find("write_file").Preview(t.Context(), env, encode(WriteInput{name, "x"}))
+		preview, err := find("write_file").Preview(t.Context(), env, encode(writeInput{name, "x"}))
 		if err != nil || preview.Guarded != guarded {
 			t.Errorf("%s is guarded: %t, %v", name, preview.Guarded, err)
 		}

@@ -15,6 +15,7 @@ import (
 	"bridge/agent/action"
 	"bridge/internal/match"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 	"bridge/internal/workdir"
 	"bridge/llm"
 )
@@ -53,7 +54,7 @@ func (in addInput) target() string { return in.Path }
 
 // content goes on in the style of the file's last line.
 func (in addInput) content(old []byte, _ int64) ([]byte, string, error) {
-	if !isText(old) || workdir.IsDocument(in.Path) {
+	if !textedit.IsText(old) || workdir.IsDocument(in.Path) {
 		return nil, "", text.Errorf("%q is not plain text, so lines cannot be added to it", in.Path)
 	}
 	newline := "\n"

@@ -12,17 +12,18 @@ import (
 	"bridge/internal/workdir"
 )
 
-// MoveInput is the input of [Move].
-type MoveInput struct {
+type moveInput struct {
 	From string `json:"from"`
 	To   string `json:"to" jsonschema:"the whole new path"`
 }
 
-// Move renames a file or a folder.
-var Move = action.Spec[MoveInput]{
-	ID: "move_file", Title: "Move", Description: "Move or rename a file or folder.",
-	Capability: capability, Risk: action.Medium,
-	Preview: rooted(previewMove), Apply: rooted(applyMove), Restore: restoring(restoreMove),
+func moveAction() *action.Action {
+	return action.New(action.Spec[moveInput]{
+		ID: "move_file", Title: "Move", Description: "Move or rename a file or folder.", Capability: capability, Risk: action.Medium,
+		Everyday: &action.Form{Fields: "from to"},
+		Small:    &action.Form{Name: "rename_file", Description: "Rename a file.", Fields: "from to"},
+		Resolve:  rooted(resolveMove), Preview: rooted(previewMove), Apply: rooted(applyMove), Restore: restoring(restoreMove),
+	})
 }
 
 // move is a rename that would overwrite nothing.
@@ -31,7 +32,7 @@ type move struct {
 	fingerprint string
 }
 
-func planMove(ctx context.Context, root workdir.Root, in MoveInput) (move, error) {
+func planMove(ctx context.Context, root workdir.Root, in moveInput) (move, error) {
 	t, err := scan(ctx, root, in.From)
 	if err != nil {
 		return move{}, err
@@ -62,7 +63,7 @@ func (m move) run(root workdir.Root) error {
 	return workdir.Explain(m.to, root.SyncDir(path.Dir(m.to)))
 }
 
-func previewMove(ctx context.Context, env action.Env, root workdir.Root, in MoveInput) (action.Preview, error) {
+func previewMove(ctx context.Context, env action.Env, root workdir.Root, in moveInput) (action.Preview, error) {
 	m, err := planMove(ctx, root, in)
 	if err != nil {
 		return action.Preview{}, err
@@ -78,7 +79,7 @@ func previewMove(ctx context.Context, env action.Env, root workdir.Root, in Move
 	}, nil
 }
 
-func applyMove(ctx context.Context, env action.Env, root workdir.Root, in MoveInput) (action.Outcome, error) {
+func applyMove(ctx context.Context, env action.Env, root workdir.Root, in moveInput) (action.Outcome, error) {
 	m, err := planMove(ctx, root, in)
 	if err != nil {
 		return action.Outcome{}, err
@@ -89,7 +90,7 @@ func applyMove(ctx context.Context, env action.Env, root workdir.Root, in MoveIn
 	return action.Outcome{Text: env.Say.Sprintf("Moved."), Stamp: m.fingerprint}, m.run(root)
 }
 
-func restoreMove(ctx context.Context, root workdir.Root, in MoveInput, saved action.Saved) error {
+func restoreMove(ctx context.Context, root workdir.Root, in moveInput, saved action.Saved) error {
 	to, err := root.ResolveEntry(in.To)
 	if err != nil {
 		return err
@@ -100,7 +101,7 @@ func restoreMove(ctx context.Context, root workdir.Root, in MoveInput, saved act
 			return nil // it is back already
 		}
 	}
-	back, err := planMove(ctx, root, MoveInput{From: in.To, To: path.Clean(in.From)})
+	back, err := planMove(ctx, root, moveInput{From: in.To, To: path.Clean(in.From)})
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ import (
 	"bridge/internal/decode"
 	"bridge/internal/redact"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 	"bridge/internal/workdir"
 )
 
@@ -57,22 +58,6 @@ type readInput struct {
 // reader shows parts of files.
 type reader struct{ redactor *redact.Redactor }
 
-// Margin is longer than any secret.
-const Margin = 8 << 10
-
-// RedactPart returns s[from:to] redacted, also where its edge cuts through a secret.
-func RedactPart(redactor *redact.Redactor, s string, from, to int) string {
-	start, end := max(from-Margin, 0), min(to+Margin, len(s))
-	before, whole, after := redactor.Text(s[start:from]), redactor.Text(s[start:end]), redactor.Text(s[to:end])
-	for before != "" && whole != "" && before[0] == whole[0] {
-		before, whole = before[1:], whole[1:]
-	}
-	for after != "" && whole != "" && after[len(after)-1] == whole[len(whole)-1] {
-		after, whole = after[:len(after)-1], whole[:len(whole)-1]
-	}
-	return whole
-}
-
 func (r reader) read(_ context.Context, env action.Env, root workdir.Root, in readInput) (action.Outcome, error) {
 	meant, err := env.MeantFile(root, in.Path)
 	if err != nil {
@@ -92,14 +77,14 @@ func (r reader) read(_ context.Context, env action.Env, root workdir.Root, in re
 		return action.Outcome{}, err
 	}
 	defer content.Close()
-	size, from := env.PageBytes-action.PageSlack-len(decode.Note(content.guessed)), int(min(max(in.Offset, 0), Margin))
+	size, from := env.PageBytes-action.PageSlack-len(decode.Note(content.guessed)), int(min(max(in.Offset, 0), redact.Margin))
 	_, skipErr := io.CopyN(io.Discard, content, in.Offset-int64(from))
-	around, err := io.ReadAll(io.LimitReader(content, int64(from+size+Margin)))
+	around, err := io.ReadAll(io.LimitReader(content, int64(from+size+redact.Margin)))
 	if skipErr != nil || in.Offset < 0 || len(around) < from {
 		return action.Outcome{}, text.Errorf("%q has no byte %d; start again from 0", name, in.Offset)
 	}
 	length := len(text.Clip(string(around[from:]), size))
-	shown := RedactPart(r.redactor, string(around), from, from+length)
+	shown := r.redactor.Part(string(around), from, from+length)
 	if from+length < len(around) {
 		shown += fmt.Sprintf("\n[The file goes on: call read_file with offset %d]", in.Offset+int64(length))
 	}
@@ -134,7 +119,7 @@ func openText(root workdir.Root, name string) (textFile, error) {
 	buffered := bufio.NewReaderSize(file, markBytes)
 	head, _ := buffered.Peek(markBytes)
 	start := head[:min(len(head), 512)]
-	if kind := http.DetectContentType(start); kind == "application/pdf" || !strings.HasPrefix(kind, "text/") && kind != "application/octet-stream" && !isText(start) {
+	if kind := http.DetectContentType(start); kind == "application/pdf" || !strings.HasPrefix(kind, "text/") && kind != "application/octet-stream" && !textedit.IsText(start) {
 		file.Close()
 		return textFile{}, text.Errorf("%q is not text but %s; try read_document or view_image", name, kind)
 	}

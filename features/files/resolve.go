@@ -10,6 +10,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/internal/match"
+	"bridge/internal/textedit"
 	"bridge/internal/workdir"
 )
 
@@ -46,7 +47,7 @@ func resolveRead(_ context.Context, env action.Env, root workdir.Root, in readIn
 
 // resolveWrite refuses a second list beside the one that exists, and a small model's replacing of
 // a file that it has not seen.
-func resolveWrite(ctx context.Context, env action.Env, root workdir.Root, in WriteInput) (WriteInput, error) {
+func resolveWrite(ctx context.Context, env action.Env, root workdir.Root, in writeInput) (writeInput, error) {
 	if env.Turn == nil {
 		return in, nil
 	}
@@ -73,7 +74,7 @@ func checkSeen(ctx context.Context, env action.Env, root workdir.Root, name stri
 	}
 	old, _ := root.Read(path.Clean(name)) // the preview reports a failure
 	first, _, _ := bytes.Cut(bytes.TrimSpace(old), []byte("\n"))
-	if len(first) == 0 || !isText(first) {
+	if len(first) == 0 || !textedit.IsText(first) {
 		return nil
 	}
 	if seen, err := env.Returned(ctx, "read_file", strings.TrimSpace(string(first))); seen || err != nil {
@@ -97,12 +98,12 @@ func resolveEdit(_ context.Context, env action.Env, root workdir.Root, in editIn
 	return in, nil
 }
 
-func resolveMove(_ context.Context, env action.Env, root workdir.Root, in MoveInput) (_ MoveInput, err error) {
+func resolveMove(_ context.Context, env action.Env, root workdir.Root, in moveInput) (_ moveInput, err error) {
 	in.From, err = env.MeantFile(root, in.From)
 	return in, err
 }
 
-func resolveDelete(_ context.Context, env action.Env, root workdir.Root, in DeleteInput) (_ DeleteInput, err error) {
+func resolveDelete(_ context.Context, env action.Env, root workdir.Root, in deleteInput) (_ deleteInput, err error) {
 	in.Path, err = env.MeantFile(root, in.Path)
 	return in, err
 }

@@ -16,6 +16,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/trust"
 	"bridge/internal/match"
+	"bridge/internal/redact"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
@@ -144,7 +145,7 @@ func (s *searcher) file(name string) {
 	lines.Buffer(s.buffer, int(s.root.MaxFile))
 	var read []byte // the line, after a margin of those before it
 	for number := 1; len(s.matches) < maxMatches && lines.Scan(); number++ {
-		read = append(append(read[max(len(read)-Margin, 0):], '\n'), lines.Bytes()...)
+		read = append(append(read[max(len(read)-redact.Margin, 0):], '\n'), lines.Bytes()...)
 		at := s.index(lines.Bytes())
 		if at < 0 {
 			continue
@@ -154,7 +155,7 @@ func (s *searcher) file(name string) {
 		from := start + len(text.Clip(line, max(match.Offset(line, at)-excerptBytes/2, 0)))
 		to := min(start+match.Offset(line, at+len(s.query))+excerptBytes, len(read))
 		// A match inside a secret is dropped, or guesses could spell the secret out.
-		if excerpt := RedactPart(s.redactor, string(read), from, to); s.index([]byte(excerpt)) >= 0 {
+		if excerpt := s.redactor.Part(string(read), from, to); s.index([]byte(excerpt)) >= 0 {
 			s.outside = s.outside || content.outside
 			found(fmt.Sprintf("%s:%d: %s", name, number, text.Line(strings.ToValidUTF8(excerpt, ""), excerptBytes)))
 		}

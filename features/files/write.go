@@ -18,7 +18,9 @@ import (
 	"bridge/internal/decode"
 	"bridge/internal/disk"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 	"bridge/internal/workdir"
+	"bridge/llm"
 )
 
 // rewrite is the input of an action that gives one file new content.
@@ -34,21 +36,17 @@ type itemised interface {
 	receipt(say *text.Printer, effect string) string
 }
 
-// WriteInput is the input of [Write].
-type WriteInput struct {
+type writeInput struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
 }
 
-func (in WriteInput) target() string { return in.Path }
+func (in writeInput) target() string { return in.Path }
 
 //nolint:unparam // an edit's can fail
-func (in WriteInput) content([]byte, int64) ([]byte, string, error) {
+func (in writeInput) content([]byte, int64) ([]byte, string, error) {
 	return append([]byte{}, in.Content...), "replaces all", nil
 }
-
-// Write gives a file its whole content.
-var Write = rewriting[WriteInput]("write_file", "Write file", "Create a file, or replace all of its content.")
 
 type editInput struct {
 	Path string `json:"path"`
@@ -63,33 +61,8 @@ func (in editInput) content(old []byte, limit int64) ([]byte, string, error) {
 	if old == nil {
 		return nil, "", workdir.Explain(in.Path, fs.ErrNotExist)
 	}
-	edited, matches, err := Replace(in.Path, old, Replacement{in.Old, in.New, in.All}, limit)
+	edited, matches, err := textedit.Replace(in.Path, old, textedit.Replacement{From: in.Old, To: in.New, All: in.All}, limit)
 	return edited, fmt.Sprintf("%d × %.200q → %.200q", matches, in.Old, in.New), err
-}
-
-// Replacement is one of the only match of a piece of text, or of all its matches.
-type Replacement struct {
-	From, To string
-	All      bool
-}
-
-// Replace makes a replacement in a document that may have limit bytes, and counts the matches.
-func Replace(name string, old []byte, r Replacement, limit int64) (edited []byte, matches int, err error) {
-	if lines := bytes.Count(old, []byte("\n")); lines > 0 && lines == bytes.Count(old, []byte("\r\n")) {
-		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
-		r.From, r.To = crlf.Replace(r.From), crlf.Replace(r.To)
-	}
-	switch matches = bytes.Count(old, []byte(r.From)); {
-	case r.From == "":
-		return nil, 0, text.Errorf("old is empty; give the text to replace")
-	case matches == 0:
-		return nil, 0, text.Errorf("%q does not contain the old text; read it and copy the text exactly", name)
-	case matches > 1 && !r.All:
-		return nil, 0, text.Errorf("%q contains the old text %d times; give more of its surroundings, or set all", name, matches)
-	case int64(len(old)+matches*(len(r.To)-len(r.From))) > limit:
-		return nil, 0, text.Errorf("that would make %q larger than the limit of %d MiB", name, limit>>20)
-	}
-	return bytes.ReplaceAll(old, []byte(r.From), []byte(r.To)), matches, nil
 }
 
 func rewriting[In rewrite](id, title, description string) action.Spec[In] {
@@ -120,13 +93,13 @@ func plan(env action.Env, root workdir.Root, in rewrite) (c change, err error) {
 	}
 	c.oldText = c.old
 	recoded := false
-	if !isText(c.old) {
+	if !textedit.IsText(c.old) {
 		if decoded, guessed, err := decode.Text(c.old); err == nil {
 			c.oldText, c.guessed, recoded = []byte(decoded), guessed, true
 		}
 	}
 	// Whether any other rewrite works, and how, tells something of the old content.
-	_, whole := in.(WriteInput)
+	_, whole := in.(writeInput)
 	if !whole && c.old != nil {
 		if c.outside = isOutside(c.name, c.oldText); workdir.InInbox(c.name) {
 			if err := env.Disclose(c.name); err != nil {
@@ -170,7 +143,7 @@ func previewRewrite[In rewrite](_ context.Context, env action.Env, root workdir.
 	if c.old == nil {
 		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
 	}
-	detail, whole := boundedDiff(c.name, c.oldText, c.newText)
+	detail, whole := textedit.BoundedDiff(c.name, c.oldText, c.newText)
 	if _, edits := rewrite(in).(editInput); edits && !whole {
 		detail = c.effect + "\n" + detail
 	}
@@ -187,8 +160,6 @@ func isSpecial(root workdir.Root, name string) bool {
 	info, err := root.Stat(name)
 	return assistant.Instructs(root, name) || strings.Contains("/"+name, "/.") || err == nil && info.Mode()&0o111 != 0
 }
-
-func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
 
 func applyRewrite[In rewrite](_ context.Context, env action.Env, root workdir.Root, in In) (action.Outcome, error) {
 	c, err := plan(env, root, in)
@@ -229,4 +200,23 @@ func restoreRewrite[In rewrite](_ context.Context, root workdir.Root, in In, sav
 	}
 	pruneFolders(root, name, string(before))
 	return nil
+}
+
+func writeAction() *action.Action {
+	spec := rewriting[writeInput]("write_file", "Write file", "Create a file, or replace all of its content.")
+	spec.Resolve = rooted(resolveWrite)
+	spec.Everyday = &action.Form{Fields: "path content"}
+	spec.Small = &action.Form{
+		Name: "create_file", Description: "Start a new list or note.", Fields: "path content",
+		Examples: []llm.Example{{Says: "Start a list of herbs to grow: basil, mint", Input: `{"path":"herbs.md","content":"- basil\n- mint"}`}},
+	}
+	return action.New(spec)
+}
+
+func editAction() *action.Action {
+	spec := rewriting[editInput]("edit_file", "Edit file", "Replace a piece of text in a file.")
+	spec.Resolve = rooted(resolveEdit)
+	spec.Everyday = &action.Form{Fields: "path old new all?"}
+	spec.Small = &action.Form{Name: "replace_in_file", Description: "Replace text in a file.", Fields: "path old new"}
+	return action.New(spec)
 }

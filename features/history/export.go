@@ -12,20 +12,21 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/db/dialogstore"
 	"bridge/internal/text"
 )
 
 var errEmpty = text.Errorf("nothing has been said in this dialog yet")
 
 // export sends the current branch to the chat. Its result quotes nothing, so no model reads it.
-func (h history) export(ctx context.Context, env action.Env, in Reference) (action.Outcome, error) {
-	d, err := in.find(ctx, env)
+func (h history) export(ctx context.Context, env action.Env, in reference) (action.Outcome, error) {
+	d, err := find(ctx, env, in)
 	if err != nil || d.HeadID == nil {
 		return action.Outcome{}, cmp.Or(err, errEmpty)
 	}
 	branch, err := env.DB.ListBranch(ctx, *d.HeadID)
 	var page strings.Builder
-	fmt.Fprintf(&page, "# %s\n", markup.Escape(Title(env, d.Title)))
+	fmt.Fprintf(&page, "# %s\n", markup.Escape(dialogstore.Title(env.Say, d.Title)))
 	for _, m := range branch {
 		speaker := env.Say.Sprintf("Assistant")
 		if m.Role == db.RoleUser {
@@ -38,8 +39,8 @@ func (h history) export(ctx context.Context, env action.Env, in Reference) (acti
 }
 
 func (h history) exportCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	outcome, err := h.export(ctx, req.Env, Reference{})
-	if errors.Is(err, errEmpty) || errors.Is(err, errNoDialog) {
+	outcome, err := h.export(ctx, req.Env, reference{})
+	if errors.Is(err, errEmpty) || errors.Is(err, dialogstore.ErrMissing) {
 		return req.Refuse(err)
 	}
 	return command.Response{Reply: channels.Reply{Files: outcome.Files}}, err

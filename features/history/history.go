@@ -12,7 +12,8 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/db"
-	"bridge/features/workspaces"
+	"bridge/db/dialogstore"
+	"bridge/db/workspacestore"
 	"bridge/internal/text"
 )
 
@@ -22,7 +23,6 @@ var capability = action.Capability{Name: "dialogs", Summary: "search, open, expo
 var moving = action.Capability{Name: capability.Name, Summary: capability.Summary, Foreground: true, From: trust.Own}
 
 const (
-	pageSize  = 10
 	maxTitle  = 200
 	isoMinute = "2006-01-02 15:04"
 )
@@ -30,6 +30,17 @@ const (
 func when(env action.Env, t time.Time) string { return env.Say.Time(t.In(env.Zone), "2 Jan 15:04") }
 
 type history struct{ feature.Services }
+
+type reference = dialogstore.Reference
+
+// find returns a dialog that has not been deleted.
+func find(ctx context.Context, env action.Env, r reference) (db.Dialog, error) {
+	d, err := r.Lookup(ctx, env.DB, env.Dialog)
+	if d.DeletedAt != nil {
+		return db.Dialog{}, dialogstore.ErrMissing
+	}
+	return d, err
+}
 
 // New returns the feature.
 func New(services feature.Services) feature.Feature {
@@ -44,22 +55,22 @@ func New(services feature.Services) feature.Feature {
 				ID: "timeline", ToolName: "show_timeline", Title: "Timeline", Description: "List turns, decisions and results: of this dialog, or with from, of all dialogs.",
 				Capability: capability, Apply: timelineAction,
 			}),
-			action.New(action.Spec[Reference]{
+			action.New(action.Spec[reference]{
 				ID: "export_dialog", Title: "Export dialog", Description: "Send a dialog to the chat as a file.", Capability: capability, Apply: h.export,
 			}),
 			action.New(action.Spec[newInput]{
 				ID: "new_dialog", Title: "New dialog", Description: "Start a dialog.", Capability: moving,
 				Risk: action.Low, OwnRows: true, Navigates: true, Apply: h.start,
 			}),
-			action.New(action.Spec[Reference]{
+			action.New(action.Spec[reference]{
 				ID: "open_dialog", Title: "Open dialog", Description: "Continue a dialog.", Capability: moving,
 				Risk: action.Low, OwnRows: true, Navigates: true, Apply: h.open,
-				Preview: func(ctx context.Context, env action.Env, in Reference) (action.Preview, error) {
-					d, err := in.find(ctx, env)
+				Preview: func(ctx context.Context, env action.Env, in reference) (action.Preview, error) {
+					d, err := find(ctx, env, in)
 					if err != nil {
 						return action.Preview{}, err
 					}
-					return PreviewOf(ctx, env, d, db.Preview{})
+					return previewOf(ctx, env, d, db.Preview{})
 				},
 			}),
 			renaming(), h.deleting(),
@@ -73,9 +84,6 @@ func New(services feature.Services) feature.Feature {
 		},
 	}
 }
-
-// Title is what a dialog is shown as.
-func Title(env action.Env, title string) string { return cmp.Or(title, env.Say.Sprintf("Untitled")) }
 
 type newInput struct {
 	Sibling bool `json:"sibling,omitempty" jsonschema:"keep the assistant and variables"`
@@ -99,16 +107,16 @@ func (h history) newCommand(ctx context.Context, req command.Request) (command.R
 	return command.Note(outcome.Text, err)
 }
 
-func (h history) open(ctx context.Context, env action.Env, in Reference) (action.Outcome, error) {
-	d, err := in.find(ctx, env)
+func (h history) open(ctx context.Context, env action.Env, in reference) (action.Outcome, error) {
+	d, err := find(ctx, env, in)
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Continuing: %s", Title(env, d.Title))}, cmp.Or(env.DB.TouchDialog(ctx, d.ID), h.Core.Enter(ctx, env, d.ID))
+	return action.Outcome{Text: env.Say.Sprintf("Continuing: %s", dialogstore.Title(env.Say, d.Title))}, cmp.Or(env.DB.TouchDialog(ctx, d.ID), h.Core.Enter(ctx, env, d.ID))
 }
 
 type renameInput struct {
-	Reference
+	reference
 	Title string `json:"title"`
 }
 
@@ -116,7 +124,7 @@ func renaming() *action.Action {
 	return action.New(action.Spec[renameInput]{
 		ID: "rename_dialog", Title: "Rename dialog", Description: "Rename a dialog.", Capability: capability, Risk: action.Low, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in renameInput) (action.Preview, error) {
-			d, err := in.find(ctx, env)
+			d, err := find(ctx, env, in.reference)
 			if strings.TrimSpace(in.Title) == "" || len(in.Title) > maxTitle {
 				err = text.Errorf("a title is 1 to %d bytes long", maxTitle)
 			}
@@ -127,7 +135,7 @@ func renaming() *action.Action {
 			return action.Outcome{Text: env.Say.Sprintf("/dialogs lists it under that title."), Stamp: title}, env.DB.RenameDialog(ctx, cmp.Or(in.Dialog, env.Dialog.ID), title)
 		},
 		Restore: func(ctx context.Context, env action.Env, in renameInput, saved action.Saved) error {
-			d, err := in.find(ctx, env)
+			d, err := find(ctx, env, in.reference)
 			if err != nil || d.Title != saved.Stamp {
 				return cmp.Or(err, text.Errorf("it has been renamed again since"))
 			}
@@ -136,27 +144,26 @@ func renaming() *action.Action {
 	})
 }
 
-// Delete hides a dialog, and moves the chats that are on it to new ones.
-func Delete(ctx context.Context, s feature.Services, env action.Env, dialog int64) error {
-	return cmp.Or(env.DB.SetDialogDeleted(ctx, true, dialog), workspaces.Evict(ctx, s, env))
-}
-
 func (h history) deleting() *action.Action {
-	return action.New(action.Spec[Reference]{
+	return action.New(action.Spec[reference]{
 		ID: "delete_dialog", Title: "Delete dialog", Description: "Delete a dialog.", Capability: moving, Risk: action.Destructive, OwnRows: true,
-		Preview: func(ctx context.Context, env action.Env, in Reference) (action.Preview, error) {
-			d, err := in.find(ctx, env)
+		Preview: func(ctx context.Context, env action.Env, in reference) (action.Preview, error) {
+			d, err := find(ctx, env, in)
 			if err != nil {
 				return action.Preview{}, err
 			}
 			detail := env.Say.Sprintf("It is hidden now, and erased after 30 days. /forget erases at once.")
-			return PreviewOf(ctx, env, d, db.Preview{Detail: detail, Undoable: true, Strands: true})
+			return previewOf(ctx, env, d, db.Preview{Detail: detail, Undoable: true, Strands: true})
 		},
-		Apply: func(ctx context.Context, env action.Env, in Reference) (action.Outcome, error) {
-			return action.Outcome{Text: env.Say.Sprintf("Undo brings it back for 30 days.")}, Delete(ctx, h.Services, env, cmp.Or(in.Dialog, env.Dialog.ID))
+		Apply: func(ctx context.Context, env action.Env, in reference) (action.Outcome, error) {
+			if err := env.DB.SetDialogDeleted(ctx, true, cmp.Or(in.Dialog, env.Dialog.ID)); err != nil {
+				return action.Outcome{}, err
+			}
+			outcome := action.Outcome{Text: env.Say.Sprintf("Undo brings it back for 30 days.")}
+			return outcome, workspacestore.Evict(ctx, env.Tx, h.Core, h.Outbox, env.Chat.ID)
 		},
-		Restore: func(ctx context.Context, env action.Env, in Reference, _ action.Saved) error {
-			d, err := in.Lookup(ctx, env)
+		Restore: func(ctx context.Context, env action.Env, in reference, _ action.Saved) error {
+			d, err := in.Lookup(ctx, env.DB, env.Dialog)
 			return cmp.Or(err, env.DB.SetDialogDeleted(ctx, false, d.ID))
 		},
 	})

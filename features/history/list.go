@@ -14,6 +14,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/db/dialogstore"
 	"bridge/internal/text"
 )
 
@@ -21,16 +22,8 @@ type pageInput struct {
 	Page uint16 `json:"page,omitempty"`
 }
 
-func page(ctx context.Context, env action.Env, number uint16) (rows []db.ListDialogsRow, more bool, err error) {
-	rows, err = env.DB.ListDialogs(ctx, db.ListDialogsParams{
-		WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID,
-		Skip: int32(max(number, 1)-1) * pageSize, Most: pageSize + 1,
-	})
-	return rows[:min(len(rows), pageSize)], len(rows) > pageSize, err
-}
-
 func list(ctx context.Context, env action.Env, in pageInput) (outcome action.Outcome, err error) {
-	rows, more, err := page(ctx, env, in.Page)
+	rows, more, err := dialogstore.Page(ctx, env.DB, env.Dialog, in.Page)
 	if err != nil {
 		return outcome, err
 	}
@@ -52,9 +45,9 @@ func markOfTitles(ctx context.Context, env action.Env, dialogs ...int64) (trust.
 	return trust.Of(marks.Outside, marks.LocalOnly), err
 }
 
-// PreviewOf is the preview of an action on a dialog, which names it by its title.
-func PreviewOf(ctx context.Context, env action.Env, d db.Dialog, shown db.Preview) (action.Preview, error) {
-	shown.Target = Title(env, d.Title)
+// previewOf is the preview of an action on a dialog, which names it by its title.
+func previewOf(ctx context.Context, env action.Env, d db.Dialog, shown db.Preview) (action.Preview, error) {
+	shown.Target = dialogstore.Title(env.Say, d.Title)
 	from, err := markOfTitles(ctx, env, d.ID)
 	return action.Preview{Preview: shown, From: from}, err
 }
@@ -68,19 +61,23 @@ func (h history) dialogsCommand(ctx context.Context, req command.Request) (comma
 		number, _ := strconv.ParseUint(rest, 10, 15)
 		return listing(ctx, req, max(uint16(number), 1))
 	case "delete":
-		return Do(ctx, req.Env, "delete_dialog", rest)
+		picked, err := dialogstore.Pick(ctx, req.DB, req.Dialog, rest)
+		if err != nil {
+			return command.Response{}, err
+		}
+		return command.Do("delete_dialog", picked)
 	case "rename":
 		if rest == "" {
 			return command.Await(req.Say.Sprintf("What is this dialog's new title?"), "/dialogs rename")
 		}
 		return command.Do("rename_dialog", renameInput{Title: rest})
 	}
-	picked, err := pick(ctx, req.Env, req.Args)
+	picked, err := dialogstore.Pick(ctx, req.DB, req.Dialog, req.Args)
 	if err != nil {
 		return command.Response{}, err
 	}
 	outcome, err := h.open(ctx, req.Env, picked)
-	if errors.Is(err, errNoDialog) {
+	if errors.Is(err, dialogstore.ErrMissing) {
 		return listing(ctx, req, 1)
 	}
 	return command.Note(outcome.Text, err)
@@ -92,7 +89,7 @@ func opener(n int, dialog int64, title string) channels.Button {
 }
 
 func listing(ctx context.Context, req command.Request, number uint16) (command.Response, error) {
-	rows, more, err := page(ctx, req.Env, number)
+	rows, more, err := dialogstore.Page(ctx, req.DB, req.Dialog, number)
 	if err != nil {
 		return command.Response{}, err
 	} else if len(rows) == 0 {
@@ -101,7 +98,7 @@ func listing(ctx context.Context, req command.Request, number uint16) (command.R
 	lines := []string{req.Say.Sprintf("Which dialog shall we continue here?") + "\n"}
 	var buttons []channels.Button
 	for i, row := range rows {
-		n, title := int(number-1)*pageSize+i+1, Title(req.Env, row.Dialog.Title)
+		n, title := int(number-1)*dialogstore.PageSize+i+1, dialogstore.Title(req.Say, row.Dialog.Title)
 		line := fmt.Sprintf("%d. %s · %s", n, markup.Escape(title), when(req.Env, row.Dialog.UpdatedAt))
 		if row.Dialog.ID == req.Dialog.ID {
 			line += " · " + req.Say.Sprintf("this one")

@@ -14,6 +14,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/db/dialogstore"
 	"bridge/internal/match"
 	"bridge/internal/text"
 )
@@ -113,7 +114,7 @@ func searchCommand(ctx context.Context, req command.Request) (command.Response, 
 	places := map[int64]int{}
 	for _, hit := range hits {
 		if _, seen := places[hit.DialogID]; !seen {
-			n, title := len(sections)+1, Title(req.Env, hit.Title)
+			n, title := len(sections)+1, dialogstore.Title(req.Say, hit.Title)
 			places[hit.DialogID] = n - 1
 			sections = append(sections, fmt.Sprintf("**%d. %s** · %s", n, markup.Escape(title), when(req.Env, hit.CreatedAt)))
 			buttons = append(buttons, opener(n, hit.DialogID, title))

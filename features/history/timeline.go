@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,42 +14,9 @@ import (
 	"bridge/agent/trust"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/db/dialogstore"
 	"bridge/internal/text"
 )
-
-// Describe words an entry of a timeline, on one line.
-func Describe(say *text.Printer, entry db.Timeline) string {
-	var call db.Preview
-	_ = json.Unmarshal(entry.Preview, &call) // a call that failed at the gate has none
-	subject := strings.TrimSpace(text.Label(say, call.Title) + " " + text.Line(call.Target, 100))
-	if detail := text.Line(entry.Text, 160); subject != "" && detail != "" {
-		subject += " – " + detail
-	} else {
-		subject += detail
-	}
-	switch {
-	case entry.Kind == "event":
-		return "💡 " + subject
-	case entry.Kind == "turn" && entry.State == "failed":
-		return "💬 " + say.Sprintf("%s (failed)", subject)
-	case entry.Kind == "turn" && entry.State == "stopped":
-		return "💬 " + say.Sprintf("%s (stopped)", subject)
-	case entry.Kind == "turn":
-		return "💬 " + subject
-	case entry.Kind == "decision":
-		return "👆 " + inState(say, entry.State, subject)
-	}
-	return "⚙️ " + inState(say, entry.State, subject)
-}
-
-// inState words the state of a decision or of a call.
-func inState(say *text.Printer, state, subject string) string {
-	formats := map[string]string{
-		"confirmed": "confirmed: %s", "rejected": "rejected: %s", "undo": "undo: %s",
-		"waiting": "waiting: %s", "done": "done: %s", "failed": "failed: %s", "declined": "declined: %s", "undone": "undone: %s",
-	}
-	return say.Sprintf(cmp.Or(formats[state], "unknown: %s"), subject)
-}
 
 // timeline returns the latest entries, oldest first: of env's dialog, or of all in its workspace
 // since a time.
@@ -101,7 +67,7 @@ func timelineAction(ctx context.Context, env action.Env, in timelineInput) (acti
 	}
 	var from trust.Mark
 	for _, entry := range entries {
-		fmt.Fprintf(&result, "%s dialog %d %s\n", entry.HappenedAt.In(env.Zone).Format(isoMinute), entry.DialogID, Describe(env.Say, entry))
+		fmt.Fprintf(&result, "%s dialog %d %s\n", entry.HappenedAt.In(env.Zone).Format(isoMinute), entry.DialogID, dialogstore.Describe(env.Say, entry))
 		from = from.With(trust.Of(entry.Outside, entry.LocalOnly))
 	}
 	return action.Outcome{Text: cmp.Or(result.String(), "There is nothing."), From: from}, nil
@@ -128,7 +94,7 @@ func timelineCommand(ctx context.Context, req command.Request) (command.Response
 		lines = append(lines, req.Say.Sprintf("Nothing has happened yet."))
 	}
 	for _, entry := range entries {
-		lines = append(lines, when(req.Env, entry.HappenedAt)+" "+markup.Escape(Describe(req.Say, entry)))
+		lines = append(lines, when(req.Env, entry.HappenedAt)+" "+markup.Escape(dialogstore.Describe(req.Say, entry)))
 	}
 	return command.Markdown(strings.Join(lines, "\n"),
 		command.Button(req.Say.Sprintf("Today"), "/timeline today", "today"),

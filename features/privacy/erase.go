@@ -8,7 +8,7 @@ import (
 	"bridge/agent/action"
 	"bridge/db"
 	"bridge/db/scrub"
-	"bridge/features/workspaces"
+	"bridge/db/workspacestore"
 	"bridge/internal/backoff"
 	"bridge/work"
 )
@@ -86,7 +86,7 @@ func (p privacy) erasePerson(ctx context.Context, tx *db.Tx, person int64) error
 	}
 	for _, w := range all {
 		if w.PersonID != nil && *w.PersonID == person {
-			err = cmp.Or(err, workspaces.Erase(ctx, tx, w.ID))
+			err = cmp.Or(err, workspacestore.Erase(ctx, tx, w.ID))
 		}
 	}
 	return cmp.Or(err, tx.UnnameSources(ctx, person), tx.ErasePerson(ctx, person), tx.PruneBlobs(ctx))

@@ -13,15 +13,14 @@ import (
 	"time"
 
 	"bridge/db"
-	"bridge/features/history"
-	"bridge/features/workspaces"
+	"bridge/db/dialogstore"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 	"bridge/work"
 )
 
 func mirrorOf(dialog int64) string {
-	return path.Join(workspaces.MirrorDir, fmt.Sprint("dialog-", dialog))
+	return path.Join(workdir.MirrorDir, fmt.Sprint("dialog-", dialog))
 }
 
 // line is one line of a mirror's file.
@@ -73,13 +72,13 @@ func (p privacy) mirrorBatch(ctx context.Context, tx *db.Tx, dialog int64) (wrot
 		said, last = append(said, line{ID: m.ID, Time: m.CreatedAt, Parent: m.ParentID, Role: m.Role, Text: m.Text, Withheld: m.LocalOnly}), m.ID
 	}
 	for _, e := range entries {
-		described := history.Describe(text.For(""), db.Timeline{Kind: e.Kind, State: e.State, Text: e.Text, Preview: e.Preview})
+		described := dialogstore.Describe(text.For(""), db.Timeline{Kind: e.Kind, State: e.State, Text: e.Text, Preview: e.Preview})
 		timeline = append(timeline, line{ID: e.ID, Time: e.HappenedAt, Kind: e.Kind, State: e.State, Text: described, Withheld: e.LocalOnly})
 		if e.Action != nil {
 			actions = append(actions, line{ID: e.ID, Time: e.HappenedAt, State: e.State, Action: *e.Action, Input: *e.Input, Text: *e.Result, Withheld: e.LocalOnly})
 		}
 	}
-	root, err := workdir.Folder{Dir: workspaces.Dir(p.Services, places[0].Folder)}.Open()
+	root, err := workdir.Folder{Dir: workdir.Path(p.Workspaces, places[0].Folder)}.Open()
 	if err != nil {
 		return false, err
 	}
@@ -121,7 +120,7 @@ func (p privacy) appendLines(root workdir.Root, name string, lines []line) error
 func (p privacy) unmirror(ctx context.Context, tx *db.Tx, ids []int64) error {
 	places, err := tx.LockDialogFolders(ctx, ids)
 	for _, place := range places {
-		err = cmp.Or(err, workspaces.Remove(p.Services, place.Folder, mirrorOf(place.ID)))
+		err = cmp.Or(err, workdir.RemoveIn(p.Workspaces, place.Folder, mirrorOf(place.ID)))
 	}
 	return cmp.Or(err, tx.ResetMirrors(ctx, ids))
 }

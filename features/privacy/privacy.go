@@ -15,7 +15,8 @@ import (
 	"bridge/channels"
 	"bridge/config"
 	"bridge/db"
-	"bridge/features/history"
+	"bridge/db/dialogstore"
+	"bridge/db/workspacestore"
 	"bridge/internal/text"
 	"bridge/work"
 )
@@ -55,7 +56,11 @@ func forgetCommand(ctx context.Context, req command.Request) (command.Response, 
 	person := command.Number(rest)
 	switch {
 	case word == "dialog":
-		return history.Do(ctx, req.Env, "forget_dialog", rest)
+		picked, err := dialogstore.Pick(ctx, req.DB, req.Dialog, rest)
+		if err != nil {
+			return command.Response{}, err
+		}
+		return command.Do("forget_dialog", picked)
 	case word == "me" && rest == "":
 		return command.Do("forget_person", personInput{})
 	case word == "person" && person > 0:
@@ -80,10 +85,10 @@ func (p privacy) schedule(ctx context.Context, env action.Env, dialog, person *i
 }
 
 func (p privacy) forgetDialog() *action.Action {
-	return action.New(action.Spec[history.Reference]{
+	return action.New(action.Spec[dialogstore.Reference]{
 		ID: "forget_dialog", Title: "Erase dialog", Description: "Erase a dialog for good.", Capability: capability, Risk: action.Destructive, OwnRows: true,
-		Preview: func(ctx context.Context, env action.Env, in history.Reference) (action.Preview, error) {
-			d, err := in.Lookup(ctx, env)
+		Preview: func(ctx context.Context, env action.Env, in dialogstore.Reference) (action.Preview, error) {
+			d, err := in.Lookup(ctx, env.DB, env.Dialog)
 			if err == nil && d.GroupID != nil && !env.Person.IsOwner {
 				err = text.Errorf("only the owner can erase a group's dialog")
 			}
@@ -91,11 +96,16 @@ func (p privacy) forgetDialog() *action.Action {
 				return action.Preview{}, err
 			}
 			detail := env.Say.Sprintf("Goes: its messages on every branch, its cards and their Undo,\nits attachments, its jobs and its mirror.\nStays: workspace files, artifacts and memory.")
-			return history.PreviewOf(ctx, env, d, db.Preview{Detail: detail})
+			marks, err := env.DB.GetTitleMarks(ctx, []int64{d.ID}, env.Person.ID)
+			shown := db.Preview{Target: dialogstore.Title(env.Say, d.Title), Detail: detail}
+			return action.Preview{Preview: shown, From: trust.Of(marks.Outside, marks.LocalOnly)}, err
 		},
-		Apply: func(ctx context.Context, env action.Env, in history.Reference) (action.Outcome, error) {
+		Apply: func(ctx context.Context, env action.Env, in dialogstore.Reference) (action.Outcome, error) {
 			id := cmp.Or(in.Dialog, env.Dialog.ID)
-			if err := history.Delete(ctx, p.Services, env, id); err != nil {
+			if err := env.DB.SetDialogDeleted(ctx, true, id); err != nil {
+				return action.Outcome{}, err
+			}
+			if err := workspacestore.Evict(ctx, env.Tx, p.Core, p.Outbox, env.Chat.ID); err != nil {
 				return action.Outcome{}, err
 			}
 			return p.schedule(ctx, env, &id, nil)

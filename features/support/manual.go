@@ -27,7 +27,7 @@ type manualInput struct {
 func readManual() *action.Action {
 	return action.New(action.Spec[manualInput]{
 		ID: "read_manual", Title: "Read the manual", Description: "Read a page of Bridge's manual, search it, or list its pages.",
-		Capability: Capability, Risk: action.Read,
+		Capability: capability, Risk: action.Read,
 		Apply: func(_ context.Context, _ action.Env, in manualInput) (action.Outcome, error) {
 			list := strings.Join(pages(), ", ")
 			switch content := page(in.Page); {
@@ -43,7 +43,7 @@ func readManual() *action.Action {
 
 func manualCommand() command.Command {
 	return command.Command{
-		Name: "manual", Args: "[page or words]", Summary: "Read or search the manual", AtOnce: true, Capability: Capability,
+		Name: "manual", Args: "[page or words]", Summary: "Read or search the manual", AtOnce: true, Capability: capability,
 		Run: func(_ context.Context, req command.Request) (command.Response, error) {
 			if text := cmp.Or(page(req.Args), search(req.Args)); text != "" {
 				return command.Markdown(text)

@@ -13,9 +13,9 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/trust"
 	"bridge/db"
-	"bridge/features/files"
 	"bridge/features/tasks/task"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 	"bridge/internal/workdir"
 	"bridge/llm"
 )
@@ -175,7 +175,7 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 		ID: id, Title: title, Description: description, Capability: Capability, Risk: action.Low,
 		Preview: func(_ context.Context, env action.Env, in In) (action.Preview, error) {
 			e, err := workdir.With(env.Folder, func(root workdir.Root) (edit, error) { return plan(env, root, in) })
-			diff := files.Diff(e.path, e.before.Content, e.after.Content)
+			diff := textedit.Diff(e.path, e.before.Content, e.after.Content)
 			return action.Preview{
 				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Effect: "sets fields", Undoable: true},
 				Stamp:   e.stampBefore(), Leaves: e.stamp(e.after), Before: e.before.Content, From: trust.OutsideIf(e.before.Outside),

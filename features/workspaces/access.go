@@ -9,7 +9,9 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/people"
 	"bridge/db"
+	"bridge/db/workspacestore"
 	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 // access is a change of who can reach a workspace. It is also what Undo needs.
@@ -21,7 +23,7 @@ type access struct {
 	Whole bool `json:",omitempty"`
 }
 
-func (s spaces) give(ctx context.Context, env action.Env, a access) error {
+func (s service) give(ctx context.Context, env action.Env, a access) error {
 	w, err := env.DB.LockWorkspace(ctx, a.Workspace)
 	switch {
 	case db.Missing(err) || err == nil && w.DeletedAt != nil && !a.Whole:
@@ -41,15 +43,22 @@ func (s spaces) give(ctx context.Context, env action.Env, a access) error {
 		return text.Errorf("the group is bound to a workspace already; /workspace unbind ends that")
 	}
 	// The holder's mirrored dialogs must be gone before anyone else can read the folder.
-	return cmp.Or(err, env.DB.ResetWorkspaceMirrors(ctx, w.ID), Remove(s.Services, w.Folder, MirrorDir))
+	return cmp.Or(err, env.DB.ResetWorkspaceMirrors(ctx, w.ID), workdir.RemoveIn(s.Workspaces, w.Folder, workdir.MirrorDir))
 }
 
-func (s spaces) take(ctx context.Context, env action.Env, a access) error {
-	err := cmp.Or(env.DB.UnshareWorkspace(ctx, a.Workspace, a.Person), env.DB.UnbindGroups(ctx, a.Groups, a.Workspace))
-	if err == nil && a.Whole {
-		err = env.DB.SetWorkspaceDeleted(ctx, true, a.Workspace)
+func (s service) take(ctx context.Context, env action.Env, a access) error {
+	if err := env.DB.UnshareWorkspace(ctx, a.Workspace, a.Person); err != nil {
+		return err
 	}
-	return cmp.Or(err, Evict(ctx, s.Services, env))
+	if err := env.DB.UnbindGroups(ctx, a.Groups, a.Workspace); err != nil {
+		return err
+	}
+	if a.Whole {
+		if err := env.DB.SetWorkspaceDeleted(ctx, true, a.Workspace); err != nil {
+			return err
+		}
+	}
+	return workspacestore.Evict(ctx, env.Tx, s.Core, s.Outbox, env.Chat.ID)
 }
 
 // plan is an access change with the words of its card and its receipt.
@@ -118,7 +127,7 @@ func planShare(ctx context.Context, env action.Env, in shareInput, wantShared bo
 	return plan{access: access{Workspace: e.ID, Person: person.ID}, target: e.label + ": " + nameFor(env, person)}, cmp.Or(err, sharesErr)
 }
 
-func (s spaces) sharing() *action.Action {
+func (s service) sharing() *action.Action {
 	return changing(action.Spec[shareInput]{
 		ID: "share_workspace", Title: "Share workspace", Description: "Let a person work in a workspace.", Risk: action.High,
 	}, s.give, s.take, func(ctx context.Context, env action.Env, in shareInput) (plan, error) {
@@ -128,7 +137,7 @@ func (s spaces) sharing() *action.Action {
 	})
 }
 
-func (s spaces) unsharing() *action.Action {
+func (s service) unsharing() *action.Action {
 	return changing(action.Spec[shareInput]{
 		ID: "unshare_workspace", Title: "Stop sharing", Description: "End a person's access to a workspace.", Risk: action.Low,
 	}, s.take, s.give, func(ctx context.Context, env action.Env, in shareInput) (plan, error) {
@@ -142,7 +151,7 @@ type bindInput struct {
 	Name string `json:"name" jsonschema:"of one of the user's own workspaces"`
 }
 
-func (s spaces) binding() *action.Action {
+func (s service) binding() *action.Action {
 	give := func(ctx context.Context, env action.Env, a access) error {
 		if err := s.give(ctx, env, a); err != nil {
 			return err
@@ -170,7 +179,7 @@ func (s spaces) binding() *action.Action {
 	})
 }
 
-func (s spaces) unbinding() *action.Action {
+func (s service) unbinding() *action.Action {
 	return changing(action.Spec[reference]{
 		ID: "unbind_group", Title: "Close workspace to groups", Description: "Unbind this group, or in private all of a workspace's groups.", Risk: action.High,
 	}, s.take, s.give, func(ctx context.Context, env action.Env, in reference) (p plan, err error) {
@@ -198,7 +207,7 @@ func (s spaces) unbinding() *action.Action {
 	})
 }
 
-func (s spaces) deleting() *action.Action {
+func (s service) deleting() *action.Action {
 	return changing(action.Spec[reference]{
 		ID: "delete_workspace", Title: "Delete workspace", Description: "Delete a workspace.", Risk: action.Destructive,
 	}, s.take, s.give, func(ctx context.Context, env action.Env, in reference) (plan, error) {

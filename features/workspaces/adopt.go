@@ -1,21 +1,22 @@
 package workspaces
 
 import (
-	"bridge/agent/action"
-	"bridge/db"
-	"bridge/internal/text"
-	"bridge/internal/workdir"
 	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+
+	"bridge/agent/action"
+	"bridge/db"
+	"bridge/internal/text"
+	"bridge/internal/workdir"
 )
 
 type adoptInput struct {
 	Path string `json:"path" jsonschema:"absolute"`
 }
 
-func (s spaces) adopting() *action.Action {
+func (s service) adopting() *action.Action {
 	return action.New(action.Spec[adoptInput]{
 		ID: "adopt_folder", Title: "Adopt folder", Description: "Make an existing folder a workspace.",
 		Capability: capability, Risk: action.High, OwnRows: true,
@@ -38,7 +39,7 @@ func (s spaces) adopting() *action.Action {
 }
 
 // adoptable returns the real path of a folder that may be adopted.
-func (s spaces) adoptable(ctx context.Context, env action.Env, path string) (string, error) {
+func (s service) adoptable(ctx context.Context, env action.Env, path string) (string, error) {
 	switch {
 	case !env.Person.IsOwner || !env.Chat.Private():
 		return "", text.Errorf("only the owner can adopt a folder, in a private chat")
@@ -57,7 +58,7 @@ func (s spaces) adoptable(ctx context.Context, env action.Env, path string) (str
 	}
 	all, err := env.DB.ListAllWorkspaces(ctx)
 	for _, w := range all {
-		if again := w.Folder == dir && w.DeletedAt != nil; !again && overlap(dir, Dir(s.Services, w.Folder)) {
+		if again := w.Folder == dir && w.DeletedAt != nil; !again && overlap(dir, workdir.Path(s.Workspaces, w.Folder)) {
 			return "", text.Errorf("%q overlaps the folder of workspace #%d", path, w.ID)
 		}
 	}

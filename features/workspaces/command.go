@@ -83,7 +83,7 @@ func verbButtons(req command.Request, names ...string) (buttons []channels.Butto
 	return buttons
 }
 
-func (s spaces) command(ctx context.Context, req command.Request) (command.Response, error) {
+func (s service) command(ctx context.Context, req command.Request) (command.Response, error) {
 	word, rest := command.FirstWord(req.Args)
 	i := slices.IndexFunc(verbs, func(v verb) bool { return strings.EqualFold(v.name, word) })
 	switch {

@@ -12,9 +12,9 @@ import (
 
 	"bridge/agent/action"
 	"bridge/db"
-	"bridge/features/files"
 	"bridge/internal/assistant"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 	"bridge/internal/workdir"
 )
 
@@ -90,7 +90,7 @@ func editing[In interface{ target() string }](spec action.Spec[In], change func(
 		if err = change(in, e, &after); err == nil && after.String() == before.String() {
 			err = text.Errorf("that would change nothing")
 		}
-		diff := files.Diff(e.Name, []byte(before.String()), []byte(after.String()))
+		diff := textedit.Diff(e.Name, []byte(before.String()), []byte(after.String()))
 		return action.Preview{
 			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: spec.Risk > action.Low}, Stamp: diff, Before: action.Keep(before),
 			Apply: func() (action.Outcome, error) {
@@ -116,7 +116,7 @@ type renameInput struct {
 	Icon *string `json:"icon,omitempty" jsonschema:"an emoji"`
 }
 
-func (spaces) renaming() *action.Action {
+func (service) renaming() *action.Action {
 	return editing(action.Spec[renameInput]{
 		ID: "rename_workspace", Title: "Rename workspace", Description: "Set a workspace's name or icon.", Risk: action.Low,
 	}, func(in renameInput, _ entry, w *settings) error {
@@ -135,7 +135,7 @@ type configureInput struct {
 	Assistant string       `json:"assistant,omitempty" jsonschema:"id; new dialogs start with it"`
 }
 
-func (s spaces) configuring() *action.Action {
+func (s service) configuring() *action.Action {
 	return editing(action.Spec[configureInput]{
 		ID: "configure_workspace", Title: "Set up workspace", Description: "Set a workspace's home page, variables or default assistant.",
 		Risk: action.Medium,
@@ -154,7 +154,7 @@ func (s spaces) configuring() *action.Action {
 		if in.Assistant == "" {
 			return nil
 		}
-		known := assistant.ListIn(workdir.Folder{Dir: Dir(s.Services, e.Folder)})
+		known := assistant.ListIn(workdir.Folder{Dir: workdir.Path(s.Workspaces, e.Folder)})
 		i := slices.IndexFunc(known, func(id string) bool { return strings.EqualFold(id, in.Assistant) })
 		if i < 0 {
 			return text.Errorf("there is no assistant %q there; it has %s", in.Assistant, strings.Join(known, ", "))

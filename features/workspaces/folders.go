@@ -14,45 +14,18 @@ import (
 	"unicode"
 
 	"bridge/agent/action"
-	"bridge/agent/feature"
 	"bridge/db"
+	"bridge/db/workspacestore"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
-
-// Dir returns the absolute path of a workspace's folder.
-func Dir(s feature.Services, folder string) string {
-	if filepath.IsAbs(folder) {
-		return folder
-	}
-	return filepath.Join(s.Workspaces, folder)
-}
-
-// MirrorDir is where a workspace's dialogs are mirrored. They may quote anything, so it is in
-// the inbox, which a model reads only as outside text and with consent.
-const MirrorDir = "inbox/.history"
-
-// Remove removes a path in a workspace's folder, if it is there.
-func Remove(s feature.Services, folder, name string) error {
-	root, err := os.OpenRoot(Dir(s, folder))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return workdir.Explain(folder, err)
-	}
-	defer root.Close()
-	if _, err := root.Lstat(name); err != nil && !errors.Is(err, fs.ErrPermission) {
-		return nil // what cannot be reached from the root was not written through it
-	}
-	return workdir.Explain(name, root.RemoveAll(name))
-}
 
 type createInput struct {
 	Name   string `json:"name"`
 	Parent string `json:"parent,omitempty" jsonschema:"workspace to list it under"`
 }
 
-func (s spaces) creating() *action.Action {
+func (s service) creating() *action.Action {
 	return action.New(action.Spec[createInput]{
 		ID: "create_workspace", Title: "Create workspace", Description: "Create a workspace, and switch to it.",
 		Capability: capability, Risk: action.Low, OwnRows: true, Restore: unmaking[createInput](s),
@@ -76,7 +49,7 @@ func (s spaces) creating() *action.Action {
 var firstFolder = text.Name(`main|(member|group)-\d+`, 100)
 
 // create gives a new workspace a folder that did not exist, so that it inherits nobody's files.
-func (s spaces) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceParams) (int64, error) {
+func (s service) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceParams) (int64, error) {
 	words := strings.FieldsFunc(text.Clip(strings.ToLower(w.Name), 100), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number) })
 	stem := cmp.Or(strings.Join(words, "-"), "workspace")
 	if err := os.MkdirAll(s.Workspaces, 0o700); err != nil {
@@ -89,7 +62,7 @@ func (s spaces) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceP
 		if firstFolder(w.Folder) {
 			continue
 		}
-		if err := os.Mkdir(Dir(s.Services, w.Folder), 0o700); errors.Is(err, fs.ErrExist) {
+		if err := os.Mkdir(workdir.Path(s.Workspaces, w.Folder), 0o700); errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {
 			return 0, workdir.Explain(w.Folder, err)
@@ -101,7 +74,7 @@ func (s spaces) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceP
 }
 
 // opened enters a workspace that has just been made, unless that failed.
-func (s spaces) opened(ctx context.Context, env action.Env, id int64, err error) (action.Outcome, error) {
+func (s service) opened(ctx context.Context, env action.Env, id int64, err error) (action.Outcome, error) {
 	if err != nil {
 		return action.Outcome{}, err
 	}
@@ -109,7 +82,7 @@ func (s spaces) opened(ctx context.Context, env action.Env, id int64, err error)
 }
 
 // unmaking is the Restore of an action that ends in opened.
-func unmaking[In any](s spaces) func(context.Context, action.Env, In, action.Saved) error {
+func unmaking[In any](s service) func(context.Context, action.Env, In, action.Saved) error {
 	return func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
 		id, _ := strconv.ParseInt(saved.Stamp, 10, 64)
 		if _, err := env.DB.LockWorkspace(ctx, id); err != nil {
@@ -124,7 +97,7 @@ func unmaking[In any](s spaces) func(context.Context, action.Env, In, action.Sav
 }
 
 // eraseDeleted erases the workspaces whose deletion can no longer be undone.
-func (s spaces) eraseDeleted(ctx context.Context) error {
+func (s service) eraseDeleted(ctx context.Context) error {
 	all, err := s.DB.ListAllWorkspaces(ctx)
 	for _, w := range all {
 		if w.DeletedAt == nil || time.Since(*w.DeletedAt) < action.RestoreLife {
@@ -132,12 +105,12 @@ func (s spaces) eraseDeleted(ctx context.Context) error {
 		}
 		var failure error
 		if filepath.IsAbs(w.Folder) {
-			failure = Remove(s.Services, w.Folder, MirrorDir)
+			failure = workdir.RemoveIn(s.Workspaces, w.Folder, workdir.MirrorDir)
 		} else {
-			failure = os.RemoveAll(Dir(s.Services, w.Folder))
+			failure = os.RemoveAll(workdir.Path(s.Workspaces, w.Folder))
 		}
 		if failure == nil {
-			failure = s.DB.InTx(ctx, func(tx *db.Tx) error { return Erase(ctx, tx, w.ID) })
+			failure = s.DB.InTx(ctx, func(tx *db.Tx) error { return workspacestore.Erase(ctx, tx, w.ID) })
 		}
 		err = errors.Join(err, failure)
 	}

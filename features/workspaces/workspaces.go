@@ -20,11 +20,11 @@ import (
 
 var capability = action.Capability{Name: "workspaces", Summary: "list, switch, create, set up, share", Foreground: true, From: trust.Own}
 
-type spaces struct{ feature.Services }
+type service struct{ feature.Services }
 
 // New returns the feature.
 func New(services feature.Services) feature.Feature {
-	s := spaces{services}
+	s := service{services}
 	return feature.Feature{
 		Actions: []*action.Action{
 			action.New(action.Spec[struct{}]{
@@ -152,7 +152,7 @@ func list(ctx context.Context, env action.Env, _ struct{}) (outcome action.Outco
 	return outcome, err
 }
 
-func (s spaces) switching() *action.Action {
+func (s service) switching() *action.Action {
 	return action.New(action.Spec[reference]{
 		ID: "switch_workspace", Title: "Switch workspace", Description: "Move the chat to a workspace, from the user's next message on.",
 		Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true,
@@ -171,7 +171,7 @@ func (s spaces) switching() *action.Action {
 }
 
 // enter puts env's chat on its last dialog in a workspace.
-func (s spaces) enter(ctx context.Context, env action.Env, workspace int64) error {
+func (s service) enter(ctx context.Context, env action.Env, workspace int64) error {
 	if workspace == env.Workspace.ID && env.Chat.DialogID == env.Dialog.ID {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package files
+package textedit
 
 import (
 	"bytes"
@@ -57,5 +57,17 @@ func TestASmallEditOfALargeFileNeedsLittleMemory(t *testing.T) {
 	want := "--- a\n+++ a\n@@ -89997,7 +89997,7 @@\n 89997\n 89998\n 89999\n-90000\n+9x0\n 90001\n 90002\n 90003\n"
 	if used := end.TotalAlloc - start.TotalAlloc; got != want || used > uint64(len(before)) {
 		t.Errorf("%d bytes were allocated for:\n%s", used, got)
+	}
+}
+
+func TestADiffOfManyChangesShowsOnlyThose(t *testing.T) {
+	var before, after []byte
+	for n := range 5000 {
+		before = fmt.Appendf(before, "line %d\n\n", n)
+		after = fmt.Appendf(after, "line %d%s\n\n", n, map[bool]string{true: "!"}[n%10 == 0])
+	}
+	got := Diff("a", before, after)
+	if removed := strings.Count(got, "\n-"); removed != 500 || !strings.HasPrefix(got, "--- a\n+++ a\n@@ -1,4 +1,4 @@\n-line 0\n+line 0!\n") {
+		t.Fatalf("%d lines are removed in:\n%.200s", removed, got)
 	}
 }

@@ -1,4 +1,5 @@
-package files
+// Package textedit replaces pieces of a text, and shows what has changed, in bounded memory.
+package textedit
 
 import (
 	"bytes"
@@ -8,10 +9,10 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 )
 
-// The library takes many times the memory of what it compares, so that is bounded.
+// The library needs many times the memory of what it compares, so its input is limited.
 const (
-	mostLines = 200_000
-	mostBytes = 8 << 20
+	maxLines = 200_000
+	maxBytes = 8 << 20
 	// sampleBytes is how much is shown of each side of a larger change.
 	sampleBytes = 400
 )
@@ -19,15 +20,16 @@ const (
 // Diff is the unified diff of a document. A nil side is one that does not exist. A change that
 // is too large for that is described, with the start of each side.
 func Diff(name string, before, after []byte) string {
-	shown, _ := boundedDiff(name, before, after)
+	shown, _ := BoundedDiff(name, before, after)
 	return shown
 }
 
-func boundedDiff(name string, before, after []byte) (_ string, whole bool) {
+// BoundedDiff is Diff, and also reports whether the whole change is shown.
+func BoundedDiff(name string, before, after []byte) (_ string, whole bool) {
 	from, to, old := name, name, before
 	if before == nil {
 		from = "/dev/null"
-	} else if bytes.IndexByte(before, 0) >= 0 && isText(after) {
+	} else if bytes.IndexByte(before, 0) >= 0 && IsText(after) {
 		old = fmt.Appendf(nil, "(%d bytes that are not text)\n", len(before))
 	}
 	if after == nil {
@@ -38,7 +40,7 @@ func boundedDiff(name string, before, after []byte) (_ string, whole bool) {
 	old, after = old[head:len(old)-tail], after[head:len(after)-tail]
 	var shown strings.Builder
 	fmt.Fprintf(&shown, "--- %s\n+++ %s\n", from, to)
-	if oldLines, newLines := countLines(old), countLines(after); oldLines+newLines > mostLines || len(old)+len(after) > mostBytes {
+	if oldLines, newLines := countLines(old), countLines(after); oldLines+newLines > maxLines || len(old)+len(after) > maxBytes {
 		fmt.Fprintf(&shown, "@@ -%d,%d +%[1]d,%[3]d @@ %d B → %d B\n", skipped+1, oldLines, newLines, len(old), len(after))
 		return shown.String() + sample("-", old) + sample("+", after), false
 	}
@@ -57,7 +59,7 @@ func boundedDiff(name string, before, after []byte) (_ string, whole bool) {
 
 func countLines(content []byte) int { return bytes.Count(content, []byte("\n")) }
 
-// sample is the start of one side, and then an ellipsis if there is more.
+// sample returns the start of one side, followed by an ellipsis if there is more.
 func sample(sign string, content []byte) string {
 	var shown strings.Builder
 	start := strings.ToValidUTF8(string(content[:min(len(content), sampleBytes)]), "")
