@@ -11,6 +11,7 @@ linters:
     - errorlint
     - forbidigo
     - gocognit
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -23,6 +24,8 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 140
     misspell:
       ignore-rules: [catalogue]
     nolintlint:
@@ -34,55 +37,100 @@ linters:
           msg: wait for an event, or use backoff.Sleep, which ends with its context
     depguard:
       rules:
-        config:
-          files: ["**/config/**"]
-          deny:
-            - { pkg: bridge/, desc: config imports nothing of ours }
-        agent:
-          files: ["**/agent/**", "!$test"]
-          deny:
-            - { pkg: bridge/channels/relay, desc: cmd/bridge joins the agent and the relay }
-            - { pkg: bridge/channels/telegram, desc: the agent knows no platform }
-            - { pkg: bridge/channels/discord, desc: the agent knows no platform }
-            - { pkg: bridge/channels/email, desc: the agent knows no platform }
-            - { pkg: bridge/channels/terminal, desc: the agent knows no platform }
-            - { pkg: bridge/agent/llm/openai, desc: the agent knows no provider }
-            - { pkg: bridge/agent/llm/ollama, desc: the agent knows no provider }
-            - { pkg: bridge/agent/llm/anthropic, desc: the agent knows no provider }
-            - { pkg: bridge/modules, desc: the agent knows no module }
-        modules:
-          files: ["**/modules/**", "!**/modules/tasks/**", "!**/modules/calendar/**"]
-          deny:
-            - { pkg: bridge/modules/, desc: a module imports no other }
-        tasks:
-          files: ["**/modules/tasks/**"]
+        # Each layer lists all of ours that it may import.
+        leaves:
+          files: ["${base-path}/config/**", "${base-path}/internal/**", "!$test"]
           list-mode: lax
-          allow: [bridge/modules/tasks/]
+          allow: [bridge/internal/]
           deny:
-            - { pkg: bridge/modules/, desc: a module imports no other }
-        calendar:
-          files: ["**/modules/calendar/**"]
+            - { pkg: bridge/, desc: imports point down }
+        db:
+          files: ["${base-path}/db/**", "!$test"]
           list-mode: lax
-          allow: [bridge/modules/calendar/]
+          allow: [bridge/db, bridge/config, bridge/internal/]
           deny:
-            - { pkg: bridge/modules/, desc: a module imports no other }
-        channels:
-          files: ["**/channels/**", "!$test"]
+            - { pkg: bridge/, desc: imports point down }
+        work:
+          files: ["${base-path}/work/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/db, bridge/config, bridge/internal/]
           deny:
-            - { pkg: bridge/agent, desc: cmd/bridge joins the agent and the relay }
-        adapters:
-          files: ["**/channels/**", "!**/channels/relay/**", "!$test"]
-          deny:
-            - { pkg: bridge/db, desc: an adapter knows the contract and its platform only }
-            - { pkg: bridge/channels/relay, desc: an adapter knows the contract and its platform only }
+            - { pkg: bridge/, desc: imports point down }
         voice:
-          files: ["**/voice/**", "!$test"]
+          files: ["${base-path}/voice/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/voice, bridge/config, bridge/internal/]
           deny:
-            - { pkg: bridge/channels, desc: voice knows nothing of chats }
-            - { pkg: bridge/agent, desc: voice knows nothing of chats }
-            - { pkg: bridge/db, desc: voice knows nothing of chats }
+            - { pkg: bridge/, desc: imports point down }
+        llm:
+          files: ["${base-path}/llm/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/llm, bridge/db, bridge/config, bridge/internal/]
+          deny:
+            - { pkg: bridge/, desc: imports point down }
+        relay:
+          files: ["${base-path}/channels/relay/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/channels$, bridge/channels/markup, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          deny:
+            - { pkg: bridge/, desc: imports point down }
+        adapters:
+          files: ["${base-path}/channels/**", "!${base-path}/channels/relay/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/channels$, bridge/channels/markup, bridge/voice/audio, bridge/config, bridge/internal/]
+          deny:
+            - { pkg: bridge/, desc: imports point down }
+        agent:
+          files: ["${base-path}/agent/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/agent, bridge/llm$, bridge/llm/models, bridge/channels$, bridge/channels/markup, bridge/voice$, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          deny:
+            - { pkg: bridge/, desc: imports point down }
+        features:
+          files: ["${base-path}/features/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/features/, bridge/docs, bridge/agent, bridge/llm$, bridge/llm/models, bridge/channels$, bridge/channels/markup, bridge/voice$, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          deny:
+            - { pkg: bridge/, desc: imports point down }
+        console:
+          files: ["${base-path}/console/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/console, bridge/agent, bridge/llm$, bridge/llm/models, bridge/channels$, bridge/channels/markup, bridge/voice$, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          deny:
+            - { pkg: bridge/, desc: imports point down }
+        ops:
+          files: ["${base-path}/ops/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/ops/, bridge/features/, bridge/llm, bridge/voice, bridge/agent, bridge/channels$, bridge/channels/markup, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          deny:
+            - { pkg: bridge/, desc: imports point down }
+        # A feature with folders of its own needs a rule of its own.
+        one-folder:
+          files: ["${base-path}/features/**", "!${base-path}/features/calendar/**", "!${base-path}/features/documents/**", "!${base-path}/features/tasks/**", "!$test"]
+          deny:
+            - { pkg: bridge/features/, desc: a feature imports no other }
+        calendar:
+          files: ["${base-path}/features/calendar/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/features/calendar/]
+          deny:
+            - { pkg: bridge/features/, desc: a feature imports no other }
+        documents:
+          files: ["${base-path}/features/documents/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/features/documents/]
+          deny:
+            - { pkg: bridge/features/, desc: a feature imports no other }
+        tasks:
+          files: ["${base-path}/features/tasks/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/features/tasks/]
+          deny:
+            - { pkg: bridge/features/, desc: a feature imports no other }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - { path: _test\.go, linters: [lll] }
 
 formatters:
   enable: [gofmt]
