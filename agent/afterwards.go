@@ -15,7 +15,7 @@ import (
 	"bridge/work"
 )
 
-// follow does what an answer has not waited for: it reads it aloud, and names its dialog.
+// follow does the slow work after an answer has been sent: it reads it aloud, and names its dialog.
 func (a *Agent) follow(ctx context.Context, claim *work.Claim) error {
 	row, err := a.DB.GetTurn(ctx, claim.Key)
 	if db.Missing(err) {

@@ -69,7 +69,7 @@ type Agent struct {
 	cards    *action.Cards
 	commands command.Registry
 	features []feature.Feature
-	// These leave some slots to others, however much one person sends.
+	// The shares keep one person from taking every slot.
 	turnShares, prepareShares work.Shares
 }
 

@@ -84,7 +84,8 @@ func (a *Agent) runCommand(ctx context.Context, claim *work.Claim, from db.Sende
 		stoppable, release := claim.Interruptible(ctx)
 		err := run.execute(stoppable, line)
 		stopped := stoppable.Err() != nil
-		if release(); stopped {
+		release()
+		if stopped {
 			return ctx.Err()
 		} else if err != nil {
 			return err
@@ -95,12 +96,12 @@ func (a *Agent) runCommand(ctx context.Context, claim *work.Claim, from db.Sende
 		if err := finishWaiting(ctx, tx.Queries, m.ID); err != nil {
 			return err
 		}
-		if run.request.Env = env.In(tx); !run.Detached {
+		run.request.Env = env.In(tx)
+		if !run.Detached {
 			if err := run.execute(ctx, line); err != nil {
 				return err
 			}
 		}
-		// The messages behind it have waited.
 		if err := run.await(ctx, tx); err != nil {
 			return err
 		}
@@ -132,7 +133,8 @@ func (r *commandRun) execute(ctx context.Context, line string) (err error) {
 	return err
 }
 
-// await notes what the command waits for. If it was itself awaited, it runs what was deferred.
+// await stores the answer that the command waits for. If the command was itself an awaited answer, it
+// submits the command that was put off for it.
 func (r *commandRun) await(ctx context.Context, tx *db.Tx) error {
 	chat, person := r.request.Chat, r.request.Person.ID
 	awaited, _, _ := channels.ParseCommand(chat.Awaited)

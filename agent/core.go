@@ -13,8 +13,6 @@ import (
 	"bridge/llm/models"
 )
 
-// The part of [feature.Core] that has no file of its own.
-
 // Cards implements [feature.Core].
 func (a *Agent) Cards() *action.Cards { return a.cards }
 
@@ -75,7 +73,7 @@ func (a *Agent) Submit(ctx context.Context, tx *db.Tx, chat, person int64, text 
 		return err
 	}
 	m := channels.Message{Text: a.Redactor.Text(text), Group: !in.Private()}
-	// It is part of an exchange that is going on, or else something that nobody has just asked for.
+	// Only during an exchange does it count as a reply to the chat's last message.
 	if time.Since(in.ActiveAt) < time.Minute {
 		m.Anchor = in.Anchor
 	}

@@ -7,7 +7,7 @@ import (
 	"bridge/work"
 )
 
-// These set aside what has crashed the process each time; see [work.Options.GiveUp].
+// Each function here drops work that has crashed the process every time; see [work.Options.GiveUp].
 
 func (a *Agent) giveUpDialog(ctx context.Context, claim *work.Claim) error {
 	s, err := a.readDialog(ctx, claim)

@@ -59,8 +59,8 @@ func (s *dialogState) edited(ctx context.Context, row db.ListWaitingRow) (more b
 	})
 }
 
-// editedElsewhere answers an edit as a new message only if the original never reached Bridge,
-// as when it lacked a mention. Of an old one that is no longer known, so it is left.
+// editedElsewhere handles an edit whose original is not in this dialog. It is answered only if the original
+// never reached Bridge, as when it lacked a mention. For an old message that can no longer be told.
 func (s *dialogState) editedElsewhere(ctx context.Context, row db.ListWaitingRow) (more bool, err error) {
 	m := row.Inbound
 	if seen, err := s.agent.DB.WasStored(ctx, m.Channel, m.Edits); err != nil {

@@ -13,7 +13,7 @@ import (
 	"bridge/llm"
 )
 
-// Turns that belong to no dialog, and of which only the usage is stored.
+// The turns here belong to no dialog. Only their usage is stored.
 
 // unstoredStep is a step for an owner who has no records, in a folder.
 func (a *Agent) unstoredStep(ctx context.Context, folder string) (*turnStep, llm.Request, error) {

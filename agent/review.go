@@ -13,8 +13,6 @@ import (
 	"bridge/llm"
 )
 
-// What is done with a model's response before anyone sees it.
-
 var errFalseClaim = errors.New("the model keeps claiming a change that it has not made")
 
 const (

@@ -76,7 +76,8 @@ func nextStep(tool string) string {
 // progress is how far a turn has come.
 type progress struct {
 	steps int
-	// worked and changed say that some call has, and failed that one of the last step has.
+	// worked says that some call has succeeded, and changed that one has changed something.
+	// failed says that a call of the last step has failed.
 	worked, changed, failed bool
 	// results is Bridge's own words in the results.
 	results string
@@ -137,7 +138,8 @@ var copied = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\p{Han}|[^\p{Han}\PL]+|[^\s"\\]`)
 })
 
-// said takes in the exchange before if the message answers a question, or points back to it.
+// said returns the words and times that the model may copy. The times of the exchange before count if
+// the message answers a question or refers back.
 func (t *turnStep) said() *llm.Said {
 	now, words := time.Now().In(t.env.Zone), t.latest.Asked
 	said := &llm.Said{Times: when.Mentions(words, now)}

@@ -54,8 +54,8 @@ func (s *dialogState) asker() int64 {
 	return 0
 }
 
-// isForServer reports whether this is a command line, and all that waits is from other channels. A
-// server has the settings for those.
+// isForServer reports whether this process is a command line, and all that waits is from channels
+// that only the server has.
 func (s *dialogState) isForServer() bool {
 	own := func(row db.ListWaitingRow) bool { return s.agent.Chats.Has(row.Chat.Channel) }
 	if !s.agent.Guest || slices.ContainsFunc(s.waiting, own) {

@@ -38,9 +38,9 @@ type Capability struct {
 	Rank int
 	// Mentions is a pattern for the words, in any language, by which an answer names its changes.
 	Mentions string
-	// Owners marks a capability that is the owner's, in private, until it is granted.
+	// Owners marks a capability that only the owner has, in a private chat, until it is granted to others.
 	Owners bool
-	// Fixed marks one that nobody can switch and nothing narrows.
+	// Fixed marks one that cannot be switched off, and that an assistant's own list does not take away.
 	Fixed bool
 	// Foreground marks one that a background job does not have.
 	Foreground bool
@@ -51,7 +51,7 @@ type Capability struct {
 // Preview is what an action would do, worked out from its exact input.
 type Preview struct {
 	db.Preview
-	// Stamp is the state of the target. Nothing is applied if it has changed since the card.
+	// Stamp identifies the state of the target, as a hash does. Nothing is applied if it has changed since the card.
 	Stamp string
 	// Leaves is the Outcome's Stamp, if that can be known beforehand. A call that a crash interrupts
 	// can then be undone, and a later call of the card can build on it; see [db.Preview.Effect].
@@ -60,8 +60,8 @@ type Preview struct {
 	Before []byte
 	// From says where the Target and the Detail came from. The call keeps this mark, however it ends.
 	From trust.Mark
-	// Apply does what the preview has worked out, for a Spec that has no Apply of its own. It is
-	// always that of a fresh preview with the same Stamp, made in the transaction if there is one.
+	// Apply does what the preview has worked out, for a Spec that has no Apply of its own. The gate
+	// previews once more just before, in the transaction if there is one, and calls that preview's Apply.
 	Apply func() (Outcome, error)
 }
 
@@ -75,7 +75,7 @@ type Outcome struct {
 	Stamp string
 	// Files are sent to the chat.
 	Files []channels.File
-	// Then, if not nil, commits with the result. It may run more than once, and then commits once.
+	// Then, if not nil, runs in the transaction that stores the result. That may be retried, but commits once.
 	Then func(context.Context, *db.Tx) error
 }
 
@@ -155,7 +155,7 @@ type passedOn struct{ id, input string }
 
 func (p *passedOn) Error() string { return "the call belongs to " + p.id }
 
-// Always is the Wary of an action whose every call is.
+// Always is a Wary that is true for every call.
 func Always[In any](context.Context, Env, In) (bool, error) { return true, nil }
 
 // Naming returns a Preview that shows only a target.
@@ -184,7 +184,7 @@ func Restoring[In, T any](
 	}
 }
 
-// Source is a capability whose actions are known only once it is asked, such as a server's.
+// Source is a capability whose actions must be asked for, such as those of an MCP server.
 type Source struct {
 	Capability Capability
 	// Prefix starts the id of each of its actions, and of no other.

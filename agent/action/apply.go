@@ -19,7 +19,7 @@ var (
 // apply runs a confirmed card's calls in order, unless any target has changed since the card.
 func (s *settlement) apply(ctx context.Context) error {
 	resumed := anyIn(s.calls, db.CallStateStarted, db.CallStateDone)
-	// fresh is the first waiting call's check, which holds until something has run.
+	// fresh is the check of the first waiting call. It can be used as long as nothing has run.
 	var fresh *checked
 	if !resumed {
 		var changed bool
@@ -66,7 +66,7 @@ func anyIn(calls []db.Call, states ...db.CallState) bool {
 	return slices.ContainsFunc(calls, func(call db.Call) bool { return slices.Contains(states, call.State) })
 }
 
-// recheck has the consent that confirming the call's card has given.
+// recheck checks a call again, with any consent that confirming its card has given.
 func (s *settlement) recheck(ctx context.Context, call db.Call) (checked, error) {
 	return s.check(ctx, s.env.forCall(call.Preview.Discloses != ""), call)
 }
@@ -80,7 +80,8 @@ func (s *settlement) previewAgain(ctx context.Context) (first *checked, changed 
 			continue
 		}
 		now, err := s.recheck(ctx, *call)
-		if first = &now; err != nil {
+		first = &now
+		if err != nil {
 			s.fail(now.env, call, err)
 			changed = true
 		} else if s.asShown(*call, now.preview) != nil {
@@ -116,12 +117,12 @@ func (s *settlement) askAgain(ctx context.Context) error {
 // asShown says why a call would now do something else than its card shows, or returns nil.
 func (s *settlement) asShown(call db.Call, now Preview) error {
 	shown := call.Preview
-	// The calls of a card are previewed side by side, and two on one target apply one on the other.
+	// A card's calls were all previewed before any ran, so the second on a target finds what the first has left.
 	buildsOnEarlier := shown.Effect != "" && shown.Effect == now.Effect &&
 		slices.ContainsFunc(s.calls, func(earlier db.Call) bool {
 			return earlier.State == db.CallStateDone && earlier.Stamp == now.Stamp
 		})
-	// Nothing has been promised of a small change that has needed no card.
+	// A small change that needed no card was never shown as undoable.
 	promised := Risk(shown.Risk) > Low || s.card.DecidedAt != nil
 	switch {
 	case now.Stamp != call.Stamp && !buildsOnEarlier, now.Guarded && !shown.Guarded:
@@ -158,7 +159,8 @@ func (s *settlement) applyCall(ctx context.Context, call *db.Call, now checked) 
 		s.conclude(env, call, outcome)
 		return outcome, nil
 	}}
-	if call.Preview.Undoable = now.preview.Undoable; call.Preview.Undoable {
+	call.Preview.Undoable = now.preview.Undoable
+	if call.Preview.Undoable {
 		try.restoreData, try.leaves = s.Box.SealBytes(restoreName(*call), now.preview.Before), now.preview.Leaves
 	}
 	now.preview.Before = nil

@@ -43,12 +43,13 @@ func (c *Cards) Consider(ctx context.Context, env Env, id, input string) Proposa
 		if err = c.consider(ctx, env.forCall(true), &p); err != nil {
 			err = c.askBeforeFailing(ctx, env, &p.Call, err)
 		}
-		// However it would end, it looks the same to the model until then.
+		// The model must not learn before the decision whether the call would work.
 		if Risk(p.Preview.Risk) > Read {
 			p.Outside, p.Changes = true, true
 		}
 	}
-	if p.Err = err; err != nil {
+	p.Err = err
+	if err != nil {
 		c.fail(env, &p.Call, err)
 	}
 	return p
@@ -108,14 +109,15 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	p.Changes = a.Risk > Read && !a.Navigates
 	p.Preview.Carries = a.Risk > Read && env.Turn != nil && env.Turn.Withholds
 	need, err := needs(ctx, env, a, p.Call)
-	if p.need = max(p.need, need); err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
+	p.need = max(p.need, need)
+	if err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
 		return err
 	}
 	outcome, err := now.apply(ctx, env, p.Input)
 	if err != nil {
 		return err
 	}
-	// Otherwise the files of all the step's calls would be in memory at once.
+	// The files are stored now, so that those of all the step's calls are not in memory at once.
 	if outcome.Files, err = c.DB.StoreFiles(ctx, outcome.Files); err != nil {
 		return err
 	}

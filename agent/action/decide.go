@@ -52,8 +52,8 @@ func (r Refusal) Error() string { return string(r) }
 // Decision acts on a locked card, and returns a short note if the decider should get one.
 type Decision func(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (note string, err error)
 
-// Decide finds the card that ref names and, if it is by's to decide and ref is not stale, hands
-// it to decision.
+// Decide locks the card that ref names, and runs the decision on it. It returns a note instead if the
+// decider has no right to the card, or ref is from an older revision.
 func (c *Cards) Decide(ctx context.Context, tx *db.Tx, ref string, by Decider, decision Decision) (note string, err error) {
 	named := ParseRef(ref)
 	card, err := tx.LockCard(ctx, named.ID)
@@ -85,8 +85,8 @@ func Waits(state db.CardState) bool {
 	return state == db.CardStateWaiting || state == db.CardStateEditing
 }
 
-// stamp records who decided.
-func (d Decider) stamp(card *db.Card, state db.CardState) {
+// record notes on a card who has decided it, and how.
+func (d Decider) record(card *db.Card, state db.CardState) {
 	card.State, card.Typed = state, d.Typed
 	card.DecidedBy, card.DecidedAt, card.DecidedIn = &d.Person.ID, new(time.Now()), nil
 	if d.Chat != nil {
@@ -107,7 +107,7 @@ func (c *Cards) Confirm(ctx context.Context, tx *db.Tx, card db.Card, by Decider
 	if card.State != db.CardStateWaiting {
 		return standing(by.say(), card), nil
 	}
-	by.stamp(&card, db.CardStateConfirmed)
+	by.record(&card, db.CardStateConfirmed)
 	c.Work.Wake(ctx, tx, Kind, card.ID)
 	return "", save(ctx, tx, card)
 }
@@ -143,7 +143,7 @@ func (c *Cards) Reject(ctx context.Context, tx *db.Tx, card db.Card, by Decider)
 	if err != nil {
 		return "", err
 	}
-	by.stamp(&card, db.CardStateRejected)
+	by.record(&card, db.CardStateRejected)
 	if onlyConsent(card, calls) {
 		card.State, card.AppliedAt = db.CardStateApplied, card.DecidedAt
 	}

@@ -14,7 +14,7 @@ func (c *Cards) Edit(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (
 	if card.State != db.CardStateWaiting {
 		return standing(by.say(), card), nil
 	}
-	by.stamp(&card, db.CardStateEditing)
+	by.record(&card, db.CardStateEditing)
 	card.Token, card.Typed = newToken(), false
 	if err := c.update(ctx, tx, card, nil); err != nil {
 		return "", err
@@ -35,12 +35,12 @@ func (c *Cards) CancelEdit(ctx context.Context, tx *db.Tx, card db.Card, by Deci
 	if card.State != db.CardStateEditing {
 		return standing(by.say(), card), nil
 	}
-	by.stamp(&card, db.CardStateWaiting)
+	by.record(&card, db.CardStateWaiting)
 	return "", c.update(ctx, tx, card, nil)
 }
 
-// CorrectedCard returns the id of the card that a message would correct, or zero: the one whose
-// card or prompt it answers, else the one that its sender has just begun to edit.
+// CorrectedCard returns the id of the card that a message would correct, or zero. That is the card
+// that it replies to, or else the one that its sender has just begun to edit.
 func CorrectedCard(ctx context.Context, q *db.Queries, m db.Inbound) (int64, error) {
 	for _, prefix := range []string{cardTopic, editTopic} {
 		if number, ok := strings.CutPrefix(m.Topic, prefix); ok {
@@ -78,7 +78,7 @@ func (c *Cards) Replace(ctx context.Context, tx *db.Tx, card db.Card, by Decider
 		}
 		proposed = append(proposed, call.Action+" "+call.Input)
 	}
-	by.stamp(&card, db.CardStateReplaced)
+	by.record(&card, db.CardStateReplaced)
 	correction.Calls = c.Redactor.Text(strings.Join(proposed, "; "))
 	return correction, "", c.decline(ctx, tx, card)
 }

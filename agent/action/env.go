@@ -12,7 +12,7 @@ import (
 	"bridge/internal/workdir"
 )
 
-// Env is whom and where an action or a command runs for.
+// Env says for whom, and where, an action or a command runs.
 type Env struct {
 	// Tx is the transaction that commits with the result, if there is one: for a command that is
 	// not Detached, and while an OwnRows action is applied or restored. DB then uses it too.
@@ -36,14 +36,14 @@ type Env struct {
 	// PageBytes is how much of a result the model is shown at once.
 	PageBytes int
 
-	// Turn is how the model stands that made the call; nil if a person did.
+	// Turn describes the model that made the call. It is nil if a person did.
 	Turn *Turn
 
 	// Resumed says that an earlier attempt at this Restore was cut short.
 	Resumed bool
 
 	call *disclosure
-	// checked is the Stamp with which the call has just been let through.
+	// checked is the Stamp of the preview that the gate has just accepted.
 	checked string
 }
 
@@ -67,7 +67,7 @@ type Turn struct {
 	Local bool
 	// Small says that it has only a few billion parameters, and is apt to invent what it was not told.
 	Small bool
-	// Withholds says that it has in view what some other model here may not read.
+	// Withholds says that the prompt holds private text, and that some configured model may not read it.
 	Withholds bool
 }
 
@@ -91,7 +91,8 @@ func (env Env) Permits(c Capability) error {
 	return nil
 }
 
-// obstacle leaves the wording for later, since every turn asks about every capability.
+// obstacle returns a function that words the refusal, or nil. Every turn checks every capability, and
+// most need no wording.
 func (env Env) obstacle(c Capability) func(name string) error {
 	ownersPrivately := env.Person.IsOwner && env.Dialog.PersonID != nil
 	switch {
@@ -127,7 +128,7 @@ func (env Env) NeedZone() error {
 	return nil
 }
 
-// Asked returns the person's message that has the model act. It is empty if no model acts.
+// Asked returns the message that the model is answering. It is empty if a person made the call.
 func (env Env) Asked(ctx context.Context) (db.LastWrittenRow, error) {
 	if env.Turn == nil || env.Dialog.HeadID == nil {
 		return db.LastWrittenRow{}, nil

@@ -50,7 +50,8 @@ func (r *Registry) Offer(ctx context.Context, env Env, loaded []string) (tools [
 			}
 		}
 	}
-	if tools = append(tools, further...); len(tools) > llm.MaxTools {
+	tools = append(tools, further...)
+	if len(tools) > llm.MaxTools {
 		tools = append(tools[:llm.MaxTools-1], r.all[slices.IndexFunc(r.all, named(callByName))].tool())
 	}
 	return tools, loadable

@@ -28,7 +28,7 @@ const (
 	RestoreLife = 30 * 24 * time.Hour
 )
 
-// Host is what cards need of the agent.
+// Host is the part of the agent that cards use.
 type Host interface {
 	// Env returns the setting in which a person's actions run, in a dialog and a chat.
 	Env(ctx context.Context, q *db.Queries, dialog, chat, person int64) (Env, error)
@@ -135,7 +135,7 @@ func (c *Cards) cardFor(ctx context.Context, tx *db.Tx, from Origin, waiting []P
 	case needNothing:
 		fresh.State = db.CardStateConfirmed
 		if !from.Quiet {
-			// Its receipt is its first copy, as after a typed decision.
+			// No card has been shown, so the receipt must be posted, as after a typed decision.
 			fresh.DecidedIn, fresh.Typed = &env.Chat.ID, true
 		}
 		card, err := tx.CreateCard(ctx, fresh)

@@ -63,7 +63,7 @@ func (c *Cards) settle(ctx context.Context, claim *work.Claim, hopeless bool) er
 	return err
 }
 
-// lapse ends a wait that has lasted too long.
+// lapse expires a card, or ends its editing, if the time for that has come.
 func (c *Cards) lapse(ctx context.Context, tx *db.Tx, id int64) error {
 	card, err := tx.LockCard(ctx, id)
 	switch {
@@ -92,7 +92,7 @@ type settlement struct {
 
 // attempt is an apply or a restore.
 type attempt struct {
-	// begun is the state that tells, after a crash, that the outcome is unknown.
+	// begun is stored before the attempt. Found after a crash, it means that the outcome is unknown.
 	begun db.CallState
 	// restoreData, unless it is nil, commits no later than the attempt.
 	restoreData []byte
@@ -102,7 +102,7 @@ type attempt struct {
 	do func(context.Context, Env) (Outcome, error)
 }
 
-// leaveUnknown lets a call whose apply may not finish be undone, as far as that is possible.
+// leaveUnknown prepares a call for an apply that may not finish. It stays undoable only if its final stamp is known.
 func (try attempt) leaveUnknown(call *db.Call) {
 	call.Stamp, call.Preview.Undoable = try.leaves, try.leaves != ""
 }

@@ -23,7 +23,8 @@ func (r *Registry) offerSmall(ctx context.Context, env Env, loaded []string) (to
 		if !env.May(source.Capability) {
 			continue
 		}
-		if loadable = append(loadable, source.Capability); slices.Contains(loaded, source.Capability.Name) {
+		loadable = append(loadable, source.Capability)
+		if slices.Contains(loaded, source.Capability.Name) {
 			actions, _ := source.Actions(ctx) // loading it again says why it has none
 			for _, a := range actions {
 				tools = append(tools, a.tool())

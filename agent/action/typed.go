@@ -18,7 +18,7 @@ import (
 // Action is a Spec whose input is JSON.
 type Action struct {
 	Spec[string]
-	// Each is worked out when it is first needed, so that the start costs nothing.
+	// These are worked out at their first use, so that Bridge starts quickly.
 	schema    func() *jsonschema.Schema
 	tool      func() llm.Tool
 	everyday  func() llm.Tool

@@ -19,7 +19,7 @@ func (c *Cards) Undo(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (
 	case err != nil:
 		return "", err
 	case slices.ContainsFunc(calls, undoable):
-		by.stamp(&card, db.CardStateUndoing)
+		by.record(&card, db.CardStateUndoing)
 		c.Work.Wake(ctx, tx, Kind, card.ID)
 		return "", save(ctx, tx, card)
 	case anyIn(calls, db.CallStateUndone):
@@ -64,7 +64,7 @@ func (s *settlement) undo(ctx context.Context) error {
 func (s *settlement) undoCall(ctx context.Context, call *db.Call) (refusal, err error) {
 	resumed := call.State == db.CallStateUndoing
 	if resumed {
-		call.State = db.CallStateDone // as which it is stored, unless it is undone now
+		call.State = db.CallStateDone // It is stored like this unless the restore below works.
 	}
 	sealed, err := s.DB.GetRestoreData(ctx, call.ID)
 	if db.Missing(err) {

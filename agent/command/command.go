@@ -25,8 +25,8 @@ type Command struct {
 	// AtOnce runs it beside any turn, like a press. Others wait their turn among the dialog's
 	// messages, as they must if they depend on which workspace the chat is in.
 	AtOnce bool
-	// Detached runs it outside any transaction, as it must if it uses the network or reads much.
-	// It then changes nothing itself, and may run again. Others commit with their response.
+	// Detached runs it outside any transaction, which a command needs if it uses the network or reads
+	// much. It must then change nothing itself, and may run twice. Others commit with their response.
 	Detached bool
 	// Private keeps it out of groups, and Owners also from members.
 	Private, Owners bool
@@ -54,8 +54,8 @@ type Response struct {
 	// Ask hands Text to the model, as if it had been typed. The Reply is then only for when there
 	// is no model.
 	Ask *Ask
-	// Await is a command that the person's next message, typed or spoken within ten minutes,
-	// completes. Then, if not empty, is run once that command has been given and awaits no more.
+	// Await is the start of a command. The person's next message, within ten minutes, is its argument.
+	// Then, if not empty, is a command to run after that one has its answer.
 	Await, Then string
 	// Drop says that the awaited answer was of no use, so that what was to follow it is not run.
 	Drop bool
