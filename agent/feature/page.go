@@ -14,6 +14,8 @@ import (
 type Page struct {
 	// Title is a key of the catalogue, marked with text.Key.
 	Path, Title string
+	// Order places its tab. The console's own are Chat at 10, Actions at 20, Context at 70 and Settings at 200.
+	Order int
 	// Capability, if not empty, names the one without which the page is absent.
 	Capability string
 	// Template is the source of its content, which may use the console's shared templates.

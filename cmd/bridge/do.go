@@ -65,7 +65,7 @@ func (h *home) do(ctx context.Context, id, input string, yes bool) (db.Call, err
 	}
 	cards := in.agent.Cards()
 	if !cards.Has(id) {
-		if err := h.explainMissing(id); err != nil {
+		if err := explainMissing(in.agent.Features(), id); err != nil {
 			return db.Call{}, err
 		}
 	}

@@ -2,12 +2,12 @@ package main
 
 import (
 	"os"
-	"path/filepath"
 
 	"bridge/agent/feature"
 	"bridge/features/artifacts"
 	"bridge/features/assistants"
 	"bridge/features/attachments"
+	"bridge/features/brief"
 	"bridge/features/calendar"
 	"bridge/features/changes"
 	"bridge/features/chat"
@@ -29,66 +29,37 @@ import (
 	"bridge/features/workspaces"
 )
 
-// features lists all that plugs into the agent, but the modules, in the order of /help and of
-// the prompt.
-func (h *home) features(s feature.Services) []feature.Feature {
+// features lists all that plugs into the agent, in the order of /help and of the prompt.
+func (h *home) features(s feature.Services) ([]feature.Feature, error) {
+	mailbox, err := mail.New(s, h.Modules.Mail, h.store)
+	if err != nil {
+		return nil, err
+	}
 	return []feature.Feature{
 		chat.New(s),
 		files.New(s.Redactor),
-
 		support.Welcome(s, h.HasModel()),
 		history.New(s),
 		changes.New(),
 		workspaces.New(s),
 		privacy.New(s, h.Privacy),
-
 		assistants.New(s),
 		memory.New(s),
 		artifacts.New(s, h.Artifacts),
 
-		documents.Reader{Redactor: s.Redactor, CacheDir: filepath.Join(h.Home, "cache"), UnpackedMiB: s.Limits.UnpackedMiB}.Feature(),
+		documents.New(s, h.Home),
 		attachments.New(s, h.Privacy.Attachments),
-
 		web.New(h.Web),
 		shell.New(h.Shell, h.Home),
 		mcp.New(h.MCP),
-
 		jobs.New(s),
 		permissions.New(s),
 		members.New(),
-
 		support.New(s, support.Settings{Running: h.Config, Environ: os.Environ(), Store: h.store, Vet: h.vet}),
-		h.standIns(),
-	}
-}
-
-// modules makes those that are switched on.
-func (h *home) modules(s feature.Services) (on []feature.Feature, err error) {
-	for _, m := range []struct {
-		enabled bool
-		make    func() (feature.Feature, error)
-	}{
-		{h.Modules.Calendar.Enabled, func() (feature.Feature, error) {
-			return calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address).Feature(), nil
-		}},
-
-		{h.Modules.Tasks.Enabled, func() (feature.Feature, error) { return tasks.New(s, h.Modules.Tasks).Feature(), nil }},
-
-		{h.Modules.Reminders.Enabled, func() (feature.Feature, error) { return reminders.New(s), nil }},
-
-		{h.Modules.Mail.Enabled, func() (feature.Feature, error) {
-			settings, save := h.store.Rotated(h.Modules.Mail.Email())
-			return mail.New(s, settings, save)
-		}},
-	} {
-		if !m.enabled {
-			continue
-		}
-		module, err := m.make()
-		if err != nil {
-			return nil, err
-		}
-		on = append(on, module)
-	}
-	return on, nil
+		calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address),
+		tasks.New(s, h.Modules.Tasks),
+		reminders.New(s, h.Modules.Reminders),
+		mailbox,
+		brief.New(s),
+	}, nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"bridge/agent/feature"
@@ -8,60 +9,15 @@ import (
 	"bridge/internal/text"
 )
 
-// whyOff says how to switch on the optional part that has a capability. It is nil for any other.
-func (h *home) whyOff(capability string) error {
-	switchedOff := func(key string) error {
-		return text.Errorf("it is switched off; set %s to true in bridge.toml, and restart Bridge", key)
-	}
-	switch capability {
-	case "calendar", "calendar_sources":
-		if h.Modules.Calendar.URL == "" {
-			return text.Errorf("no calendar is connected; run `bridge setup` on the server, and restart Bridge")
-		}
-		return switchedOff("modules.calendar.enabled")
-	case "mail":
-		if !h.Modules.Mail.Email().On() {
-			return text.Errorf("no mailbox is connected; run `bridge setup` on the server, and restart Bridge")
-		}
-		return switchedOff("modules.mail.enabled")
-	case "trackers":
-		if h.Modules.Tasks.Enabled {
-			return text.Errorf("no tracker is connected; run `bridge setup` on the server")
-		}
-		return switchedOff("modules.tasks.enabled")
-	case "tasks", "reminders":
-		return switchedOff("modules." + capability + ".enabled")
-	case "shell":
-		return switchedOff("shell.enabled")
-	case "web":
-		return text.Errorf("no search service is set; set web.searxng_url or web.brave_key")
-	}
-	return nil
-}
-
-// standIns answer the commands of the modules that are off. /help does not list them.
-func (h *home) standIns() (f feature.Feature) {
-	for _, m := range []struct {
-		enabled             bool
-		command, capability string
-	}{
-		{h.Modules.Calendar.Enabled, "calendar", "calendar"},
-		{h.Modules.Mail.Enabled, "mail", "mail"},
-		{h.Modules.Tasks.Enabled, "tasks", "tasks"},
-		{h.Modules.Reminders.Enabled, "remind", "reminders"},
-	} {
-		if !m.enabled {
-			f.Off = append(f.Off, feature.Off{Capability: m.capability, Command: m.command, Why: h.whyOff(m.capability)})
-		}
-	}
-	return f
-}
-
-// explainMissing is the error for an action that is not installed since its part is off, or nil.
-func (h *home) explainMissing(id string) error {
-	for _, a := range documentedActions() {
-		if why := h.whyOff(a.capability); a.id == id && why != nil {
-			return text.Errorf("there is no action %q: %w", id, why)
+// explainMissing returns the error for an action that is missing because the settings leave it out, or else nil.
+func explainMissing(features []feature.Feature, id string) error {
+	documented := documentedActions()
+	at := slices.IndexFunc(documented, func(a documentedAction) bool { return a.id == id })
+	for _, f := range features {
+		for _, off := range f.Off {
+			if at >= 0 && off.Capability == documented[at].capability {
+				return text.Errorf("there is no action %q: %w", id, off.Why)
+			}
 		}
 	}
 	return nil

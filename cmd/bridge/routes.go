@@ -7,38 +7,47 @@ import (
 	"os"
 
 	"bridge/agent/feature"
+	"bridge/config"
 	"bridge/console/api"
 	"bridge/console/httpchat"
 	"bridge/console/web"
+	"bridge/internal/text"
+	"bridge/ops/doctor"
 )
 
 // routes joins the HTTP API and the console to an instance that has not started yet.
 func (g *generation) routes() http.Handler {
 	routes := http.NewServeMux()
-	front := httpchat.New(api.Channel, g.db)
+	apiChats := httpchat.New(api.Channel, g.db)
 	parts := api.Parts{
-		Services: g.agent.Services(), Token: g.HTTP.Token, Desk: front, Inbox: g.relay.Attach(front, g.agent),
-		Modules: g.instance.modules, Health: g.relay.Health,
+		Services: g.agent.Services(), Token: g.HTTP.Token, Chats: apiChats, Inbox: g.relay.Attach(apiChats, g.agent),
+		Health: g.relay.Health,
 	}
 	for _, adapter := range g.served {
 		parts.Channels = append(parts.Channels, adapter.Name())
 	}
 	g.agent.Install(feature.Feature{Tidy: g.db.PruneDeskReplies})
 	api.Mount(routes, parts)
-	chat := httpchat.New(web.Channel, g.db)
+	webChats := httpchat.New(web.Channel, g.db)
 	routes.Handle("/", web.New(web.Parts{
-		Services: g.agent.Services(), Settings: g.Config, Models: g.agent.Models, Modules: g.instance.modules,
-		Desk: chat, Inbox: g.relay.Attach(chat, g.agent), Health: g.relay.Health, Resend: g.relay.Resend, NewModel: g.newTestModel,
+		Services: g.agent.Services(), Settings: g.Config, Models: g.agent.Models,
+		Chats: webChats, Inbox: g.relay.Attach(webChats, g.agent), Health: g.relay.Health,
+		Resend: g.relay.Resend, TestModel: g.testModel,
 	}))
 	return routes
 }
 
-// signIn gives links to this process's console, or from a guest to that of the settings.
+func (g *generation) testModel(ctx context.Context, say *text.Printer, settings config.LLM) (finding string, passed bool) {
+	tested := doctor.TestModel(ctx, say, g.newTestModel(settings))
+	return tested.Text, tested.Verdict != doctor.Failed
+}
+
+// signIn makes links to this process's console. A guest has none, so its links use the address in the settings.
 func (r *runner) signIn(g *generation) web.Links {
 	return web.Links{DB: g.db, Settings: g.HTTP, Bound: r.web.bound.Load}
 }
 
-// offerConsole prints the owner's link, but only at a terminal. Any other output is a log to someone.
+// offerConsole prints the owner's link, but only at a terminal. Any other output may end up in a log.
 func (r *runner) offerConsole(ctx context.Context) error {
 	if !isTerminal(os.Stdout) {
 		slog.Info(say.Sprintf("For a link to the console, run `bridge chat /console`."))

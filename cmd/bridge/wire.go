@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"bridge/agent"
-	"bridge/agent/feature"
 	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/channels/discord"
@@ -15,7 +14,6 @@ import (
 	"bridge/channels/relay"
 	"bridge/channels/telegram"
 	"bridge/config"
-	"bridge/features/brief"
 	"bridge/internal/redact"
 	"bridge/llm"
 	"bridge/llm/anthropic"
@@ -93,10 +91,9 @@ func newTranscriber(settings config.Config) (_ voice.Transcriber, release func()
 
 // instance is the agent and the relay, joined.
 type instance struct {
-	work    *work.Engine
-	relay   *relay.Relay
-	agent   *agent.Agent
-	modules []feature.Feature
+	work  *work.Engine
+	relay *relay.Relay
+	agent *agent.Agent
 }
 
 // newInstance joins the parts. A guest takes nobody else's work.
@@ -125,10 +122,8 @@ func (h *home) newInstance(guest bool) (instance, error) {
 	}
 	in.agent = agent.New(parts)
 	h.onClose(in.agent.Close)
-	in.agent.Install(h.features(in.agent.Services())...)
-	in.modules, err = h.modules(in.agent.Services())
-	in.agent.Install(in.modules...)
-	in.agent.Install(brief.New(in.agent.Services(), in.modules))
+	features, err := h.features(in.agent.Services())
+	in.agent.Install(features...)
 	return in, badSettings(err)
 }
 

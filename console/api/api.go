@@ -30,10 +30,9 @@ const Channel = "api"
 type Parts struct {
 	feature.Services
 	// Token lets nobody in if it is empty.
-	Token   string
-	Desk    *httpchat.Desk
-	Inbox   channels.Inbox
-	Modules []feature.Feature
+	Token string
+	Chats *httpchat.Channel
+	Inbox channels.Inbox
 	// Channels names those that this instance is set up to serve, and Health reports on all.
 	Channels []string
 	Health   func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
@@ -68,9 +67,9 @@ func (a *api) handler() http.Handler {
 	a.addDialogs()
 	a.addCards()
 	huma.Register(a, huma.Operation{OperationID: "list-modules", Method: http.MethodGet, Path: "/api/modules", Summary: "List the modules that are on"}, a.listModules)
-	for _, module := range a.Modules {
-		if module.Routes != nil {
-			module.Routes(feature.API{API: a.API, Env: a.env, Do: a.do})
+	for _, f := range a.Core.Features() {
+		if f.Routes != nil {
+			f.Routes(feature.API{API: a.API, Env: a.env, Do: a.do})
 		}
 	}
 	return routes
@@ -142,8 +141,10 @@ type ModuleList struct {
 
 func (a *api) listModules(context.Context, *struct{}) (*answer[ModuleList], error) {
 	list := ModuleList{Modules: []string{}}
-	for _, module := range a.Modules {
-		list.Modules = append(list.Modules, module.Module)
+	for _, f := range a.Core.Features() {
+		if f.Module != "" {
+			list.Modules = append(list.Modules, f.Module)
+		}
 	}
 	return &answer[ModuleList]{list}, nil
 }

@@ -118,7 +118,7 @@ func (a *api) correct(ctx context.Context, env action.Env, in *decisionInput) er
 	if err != nil {
 		return err
 	}
-	return a.Desk.Follow(ctx, chat, math.MaxInt64, httpchat.Follower{Draft: func(string) error { return nil }, Idle: func() (bool, error) { return false, nil }})
+	return a.Chats.Follow(ctx, chat, math.MaxInt64, httpchat.Follower{Draft: func(string) error { return nil }, Idle: func() (bool, error) { return false, nil }})
 }
 
 type actionInput struct {

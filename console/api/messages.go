@@ -108,7 +108,7 @@ func (a *api) converse(ctx context.Context, in *messageInput, send sse.Sender) e
 	if err != nil {
 		return err
 	}
-	return a.Desk.Follow(ctx, chat, after, httpchat.Follower{
+	return a.Chats.Follow(ctx, chat, after, httpchat.Follower{
 		Draft: func(markdown string) error { return send.Data(Draft{markdown}) },
 		Reply: func(row db.DeskReply) error {
 			reply, err := a.replyOf(ctx, row)

@@ -11,6 +11,7 @@ import (
 	"bridge/agent/action"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/paging"
 	"bridge/internal/text"
 )
 
@@ -64,7 +65,7 @@ func (c *console) ownCard(ctx context.Context, env action.Env, id int64) (*card,
 	}
 	if err != nil && !db.Missing(err) {
 		return nil, err
-	} else if !isTheirs(env, in.Dialog.PersonID) {
+	} else if person := in.Dialog.PersonID; person == nil || *person != env.Person.ID {
 		return nil, nil
 	}
 	shown, err := c.card(ctx, env.Say, row)
@@ -81,9 +82,9 @@ type actionsPage struct{ Waiting, Past cardList }
 func (c *console) actions(ctx context.Context, env action.Env, query url.Values) (actionsPage, error) {
 	list := func(waiting bool, from string) (l cardList, err error) {
 		rows, err := c.DB.ListConsoleCards(ctx, db.ListConsoleCardsParams{
-			PersonID: env.Person.ID, Waiting: waiting, FromID: number(query, from, math.MaxInt64), Most: cardsShown + 1,
+			PersonID: env.Person.ID, Waiting: waiting, FromID: paging.Number(query, from, math.MaxInt64), Most: cardsShown + 1,
 		})
-		rows, l.Next = cut(rows, cardsShown, func(row db.ListConsoleCardsRow) int64 { return row.Card.ID })
+		rows, l.Next = paging.Cut(rows, cardsShown, func(row db.ListConsoleCardsRow) int64 { return row.Card.ID })
 		for _, row := range rows {
 			shown, cardErr := c.card(ctx, env.Say, row.Card)
 			shown.Workspace = row.Workspace
@@ -94,18 +95,4 @@ func (c *console) actions(ctx context.Context, env action.Env, query url.Values)
 	waiting, waitingErr := list(true, "waiting")
 	past, err := list(false, "past")
 	return actionsPage{waiting, past}, cmp.Or(waitingErr, err)
-}
-
-type hintsPage struct {
-	On    bool
-	Hints []db.Hint
-}
-
-func hints(ctx context.Context, env action.Env, _ url.Values) (hintsPage, error) {
-	settings, err := env.DB.GetHintSettings(ctx, env.Person.ID)
-	if err != nil && !db.Missing(err) {
-		return hintsPage{}, err
-	}
-	rows, err := env.DB.ListConsoleHints(ctx, env.Person.ID, env.Workspace.ID)
-	return hintsPage{settings.Enabled, rows}, err
 }

@@ -13,6 +13,7 @@ import (
 	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/assistant"
+	"bridge/internal/paging"
 	"bridge/llm"
 	"bridge/llm/models"
 )
@@ -65,7 +66,7 @@ func (c *console) chat(ctx context.Context, env action.Env, query url.Values) (p
 			p.Waiting = append(p.Waiting, m.Words())
 		}
 	}
-	if err := cmp.Or(err, p.readHistory(ctx, env, number(query, "until", *cmp.Or(env.Dialog.HeadID, new(int64))))); err != nil {
+	if err := cmp.Or(err, p.readHistory(ctx, env, paging.Number(query, "until", *cmp.Or(env.Dialog.HeadID, new(int64))))); err != nil {
 		return p, err
 	}
 	return p, p.readNotices(ctx, env)

@@ -20,7 +20,7 @@ import (
 	"bridge/channels"
 	"bridge/console/httpchat"
 	"bridge/db"
-	"bridge/ops/doctor"
+	"bridge/internal/paging"
 )
 
 func (c *console) maxUpload() int64 { return int64(c.Limits.FileMiB) << 20 }
@@ -107,7 +107,7 @@ func (c *console) press(v *visit) error {
 		return err
 	}
 	// A card that was shown over the page stays there, as its receipt.
-	if from, err := url.Parse(v.Referer()); err == nil && name != "reject" && number(from.Query(), "card", 0) == named.ID {
+	if from, err := url.Parse(v.Referer()); err == nil && name != "reject" && paging.Number(from.Query(), "card", 0) == named.ID {
 		return c.back(v, named.ID)
 	}
 	return c.back(v, 0)
@@ -153,7 +153,7 @@ func (c *console) do(v *visit) error {
 }
 
 func (c *console) resend(v *visit) error {
-	if err := c.Resend(v.Context(), number(v.URL.Query(), "reply", 0), v.env.Person); err != nil {
+	if err := c.Resend(v.Context(), paging.Number(v.URL.Query(), "reply", 0), v.env.Person); err != nil {
 		return err
 	}
 	return c.back(v, 0)
@@ -164,9 +164,9 @@ func (c *console) testModel(v *visit) error {
 	if err != nil || !v.env.Person.IsOwner {
 		return db.ErrMissing
 	}
-	tested := doctor.TestModel(v.Context(), v.env.Say, c.NewModel(profile.LLM))
-	finding := profile.Name + ": " + tested.Text
-	if tested.Verdict == doctor.Failed {
+	finding, passed := c.TestModel(v.Context(), v.env.Say, profile.LLM)
+	finding = profile.Name + ": " + finding
+	if !passed {
 		return action.Refusal(finding)
 	}
 	v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")

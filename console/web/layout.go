@@ -10,6 +10,8 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/feature"
 	"bridge/db"
+	"bridge/db/workspacestore"
+	"bridge/internal/paging"
 	"bridge/internal/text"
 )
 
@@ -60,7 +62,7 @@ type frame struct {
 	Here    feature.Page
 	Tabs    []feature.Page
 	Waiting int
-	Tree    []branch
+	Tree    []workspacestore.Node
 	// Card is the one that a form has just led to.
 	Card    *card
 	Content template.HTML
@@ -86,9 +88,9 @@ func (c *console) showing(page feature.Page) handler {
 		f.Tabs = slices.DeleteFunc(slices.Clone(c.pages), func(p feature.Page) bool { return !c.permitted(v.env, p) })
 		waiting, err := c.DB.ListPendingCards(ctx, &v.env.Person.ID, nil)
 		if f.Waiting = len(waiting); err == nil {
-			f.Tree, err = tree(ctx, v.env)
+			f.Tree, err = workspacestore.Tree(ctx, v.env.DB, v.env.Say, v.env.Person.ID, v.env.Workspace.ID)
 		}
-		if id := number(query, "card", 0); id != 0 && err == nil {
+		if id := paging.Number(query, "card", 0); id != 0 && err == nil {
 			f.Card, err = c.ownCard(ctx, v.env, id)
 		}
 		if err != nil {

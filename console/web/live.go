@@ -28,7 +28,7 @@ func (c *console) events(v *visit) error {
 	}
 	var announced string
 	// However it ends, the browser connects again, and is then let in or not.
-	_ = c.Desk.Follow(ctx, v.env.Chat, after, httpchat.Follower{
+	_ = c.Chats.Follow(ctx, v.env.Chat, after, httpchat.Follower{
 		Draft: func(draft string) error { return emit("draft", string(markdown(draft))) },
 		Reply: func(db.DeskReply) error {
 			announced = ""

@@ -9,8 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"net/url"
-	"strconv"
+	"slices"
 	"sync"
 
 	"bridge/agent/action"
@@ -20,7 +19,6 @@ import (
 	"bridge/console/httpchat"
 	"bridge/db"
 	"bridge/internal/text"
-	"bridge/llm"
 	"bridge/llm/models"
 )
 
@@ -32,12 +30,12 @@ type Parts struct {
 	feature.Services
 	Settings config.Config
 	Models   *models.Set
-	Modules  []feature.Feature
-	Desk     *httpchat.Desk
+	Chats    *httpchat.Channel
 	Inbox    channels.Inbox
 	Health   func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
 	Resend   func(ctx context.Context, reply int64, by db.Person) error
-	NewModel func(config.LLM) llm.Model
+	// TestModel tries a model, and returns what it has found and whether the model passed.
+	TestModel func(context.Context, *text.Printer, config.LLM) (finding string, passed bool)
 }
 
 type console struct {
@@ -56,22 +54,20 @@ func New(parts Parts) http.Handler {
 }
 
 func (c *console) routes() http.Handler {
-	own := func(path, title, capability, file string, show feature.Show) {
-		source, _ := assets.ReadFile("pages/" + file + ".html") // the tests show every page
-		c.pages = append(c.pages, feature.Page{Path: path, Title: text.Key(title), Capability: capability, Template: string(source), Show: show})
+	own := func(order int, path, title, file string, show feature.Show) feature.Page {
+		source, _ := assets.ReadFile("pages/" + file) // It is built in, and the tests show every page.
+		return feature.Page{Path: path, Title: text.Key(title), Order: order, Template: string(source), Show: show}
 	}
-	own("/", "Chat", "", "chat", feature.Showing(c.chat))
-	own("/actions", "Actions", "", "actions", feature.Showing(c.actions))
-	own("/hints", "Hints", "brief", "hints", feature.Showing(hints))
-	for _, module := range c.Modules {
-		c.pages = append(c.pages, module.Pages...)
+	c.pages = []feature.Page{
+		own(10, "/", "Chat", "chat.html", feature.Showing(c.chat)),
+		own(20, "/actions", "Actions", "actions.html", feature.Showing(c.actions)),
+		own(70, "/context", "Context", "context.html", feature.Showing(c.lastRequest)),
+		own(200, "/settings", "Settings", "settings.html", feature.Showing(c.settings)),
 	}
-	own("/dialogs", "Dialogs", "", "dialogs", feature.Showing(dialogs))
-	own("/context", "Context", "", "context", feature.Showing(c.lastRequest))
-	own("/artifacts", "Artifacts", "artifacts", "artifacts", feature.Showing(artifacts))
-	own("/memory", "Memory", "memory", "memory", feature.Showing(memory))
-	own("/workspace", "Workspace", "", "workspace", feature.Showing(workspaces))
-	own("/settings", "Settings", "", "settings", feature.Showing(c.settings))
+	for _, f := range c.Core.Features() {
+		c.pages = append(c.pages, f.Pages...)
+	}
+	slices.SortStableFunc(c.pages, func(a, b feature.Page) int { return cmp.Compare(a.Order, b.Order) })
 
 	routes := http.NewServeMux()
 	for _, page := range c.pages {
@@ -127,18 +123,4 @@ func (c *console) serve(handle handler) http.HandlerFunc {
 		}
 		c.showDoor(v, status, door{Heading: v.env.Say.Sprintf("That cannot be shown"), Text: said, Back: true})
 	}
-}
-
-// number is a query's value, or else the given one.
-func number(query url.Values, name string, otherwise int64) int64 {
-	n, _ := strconv.ParseInt(query.Get(name), 10, 64)
-	return cmp.Or(n, otherwise)
-}
-
-// cut takes a list of up to size+1 rows, and returns size of them and the id of the one left over.
-func cut[T any](rows []T, size int, id func(T) int64) (_ []T, next int64) {
-	if len(rows) > size {
-		return rows[:size], id(rows[size])
-	}
-	return rows, 0
 }

@@ -39,7 +39,7 @@ func New(services feature.Services, settings config.Artifacts) feature.Feature {
 		Commands: []command.Command{{
 			Name: "artifacts", Args: "[N|new NAME]", Summary: "List, edit and send versioned documents", Capability: capability, Run: artifactsCommand,
 		}},
-		Tidy: func(ctx context.Context) error { return services.DB.EraseDeletedArtifacts(ctx) },
+		Pages: pages, Tidy: services.DB.EraseDeletedArtifacts,
 	}
 	if settings.Extract {
 		f.Answer = extract
@@ -54,12 +54,16 @@ func reading[In any](id, title, description string, apply func(context.Context, 
 // document is an artifact with one of its versions.
 type document = db.GetArtifactRow
 
-// get returns a version, or the latest for zero. Its error is the same for what does not exist and
-// for what env may not see.
-func get(ctx context.Context, env action.Env, id int64, version int32) (document, error) {
-	d, err := env.DB.GetArtifact(ctx, db.GetArtifactParams{
+// fetch returns a version, or the latest for zero. What env may not see is missing.
+func fetch(ctx context.Context, env action.Env, id int64, version int32) (document, error) {
+	return env.DB.GetArtifact(ctx, db.GetArtifactParams{
 		ID: id, Version: version, Person: env.Dialog.PersonID, ChatGroup: env.Dialog.GroupID, Workspace: env.Workspace.ID,
 	})
+}
+
+// get is fetch with an error that can be shown.
+func get(ctx context.Context, env action.Env, id int64, version int32) (document, error) {
+	d, err := fetch(ctx, env, id, version)
 	if version != 0 {
 		return d, action.IfMissing(err, text.Errorf("there is no version %d of artifact %d here; /artifacts lists them", version, id))
 	}

@@ -49,8 +49,9 @@ func (s service) hint(ctx context.Context, claim *work.Claim, settings db.HintSe
 	if err != nil || !env.May(capability) || quiet(settings, now.In(env.Zone).Hour()) {
 		return err
 	}
-	offered := make([][]feature.Hint, len(s.modules))
-	s.each(ctx, func(ctx context.Context, i int, m feature.Feature) (err error) {
+	sources := s.sources()
+	offered := make([][]feature.Hint, len(sources))
+	askAll(ctx, sources, func(ctx context.Context, i int, m feature.Feature) (err error) {
 		if m.Hints != nil {
 			offered[i], err = m.Hints(ctx, env, now)
 		}

@@ -23,18 +23,16 @@ import (
 
 var capability = action.Capability{Name: "brief", Summary: "today's overview; hint settings", From: trust.Own}
 
-type service struct {
-	feature.Services
-	modules []feature.Feature
-}
+type service struct{ feature.Services }
 
-// New returns the feature for the modules that are on.
-func New(services feature.Services, on []feature.Feature) feature.Feature {
-	s := service{services, on}
+// New returns the feature.
+func New(services feature.Services) feature.Feature {
+	s := service{services}
 	if !s.Guest {
 		s.Work.Handle(hintsKind, work.Options{Standing: true}, s.keepWatch)
 	}
 	return feature.Feature{
+		Pages: pages,
 		Actions: []*action.Action{
 			action.New(action.Spec[struct{}]{
 				ID: "today", ToolName: "daily_brief", Title: "Today", Description: "Today's events, tasks, reminders and mail.", Capability: capability,
@@ -57,12 +55,17 @@ func New(services feature.Services, on []feature.Feature) feature.Feature {
 // moduleTimeout keeps one slow source from holding up the others' parts.
 const moduleTimeout = 30 * time.Second
 
-// each calls fn for every module at once, and waits. A module that fails or panics stops no other.
-func (s service) each(ctx context.Context, fn func(ctx context.Context, i int, m feature.Feature) error) {
+// sources lists the features that have something for the brief or for hints.
+func (s service) sources() []feature.Feature {
+	return slices.DeleteFunc(slices.Clone(s.Core.Features()), func(f feature.Feature) bool { return f.Today == nil && f.Hints == nil })
+}
+
+// askAll calls fn for every source at once, and waits. One that fails or panics stops no other.
+func askAll(ctx context.Context, sources []feature.Feature, fn func(ctx context.Context, i int, m feature.Feature) error) {
 	limited, cancel := context.WithTimeout(ctx, moduleTimeout)
 	defer cancel()
 	var asking sync.WaitGroup
-	for i, m := range s.modules {
+	for i, m := range sources {
 		asking.Go(func() {
 			if err := action.Safely(func() error { return fn(limited, i, m) }); err != nil && ctx.Err() == nil {
 				slog.Warn("a module did not answer", "module", m.Module, "error", err)
@@ -76,8 +79,9 @@ func (s service) each(ctx context.Context, fn func(ctx context.Context, i int, m
 func (s service) today(ctx context.Context, env action.Env) (string, int, error) {
 	now := time.Now().In(env.Zone)
 	start := civil.Midnight(now, 0)
-	parts := make([]string, len(s.modules))
-	s.each(ctx, func(ctx context.Context, i int, m feature.Feature) error {
+	sources := s.sources()
+	parts := make([]string, len(sources))
+	askAll(ctx, sources, func(ctx context.Context, i int, m feature.Feature) error {
 		if m.Today == nil {
 			return nil
 		}

@@ -9,7 +9,8 @@ import (
 
 func TestAModuleThatPanicsStopsNoOther(t *testing.T) {
 	var answered string
-	service{modules: []feature.Feature{{Module: "broken"}, {Module: "whole"}}}.each(t.Context(), func(_ context.Context, _ int, m feature.Feature) error {
+	sources := []feature.Feature{{Module: "broken"}, {Module: "whole"}}
+	askAll(t.Context(), sources, func(_ context.Context, _ int, m feature.Feature) error {
 		if m.Module == "broken" {
 			panic("a fault")
 		}

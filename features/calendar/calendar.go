@@ -15,6 +15,7 @@ import (
 	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // Capability is what a person needs to see or change the calendar.
@@ -33,13 +34,26 @@ type Service struct {
 	known map[string]*source
 }
 
-// New contacts no source. An invitation that one of the owner's addresses has declined is left out.
-func New(services feature.Services, settings config.Calendar, addresses ...string) *Service {
+// New returns the feature. ownAddress is the owner's mail address, if that is known.
+func New(services feature.Services, settings config.Calendar, ownAddress string) feature.Feature {
+	if settings.Enabled {
+		return NewService(services, settings, ownAddress).feature()
+	}
+	why := config.SwitchedOff("modules.calendar.enabled")
+	if settings.URL == "" {
+		why = text.Errorf("no calendar is connected; run `bridge setup` on the server, and restart Bridge")
+	}
+	return feature.Feature{Off: []feature.Off{
+		{Capability: Capability.Name, Command: "calendar", Why: why}, {Capability: "calendar_sources", Why: why},
+	}}
+}
+
+// NewService contacts no source. An invitation that one of the owner's addresses has declined is left out.
+func NewService(services feature.Services, settings config.Calendar, addresses ...string) *Service {
 	return &Service{services: services, settings: settings, addresses: addresses}
 }
 
-// Feature returns what the calendar adds to Bridge.
-func (s *Service) Feature() feature.Feature {
+func (s *Service) feature() feature.Feature {
 	return feature.Feature{
 		Module: "calendar", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints,
 		Actions: []*action.Action{

@@ -54,7 +54,7 @@ func newFixture(t testing.TB, settings config.Calendar) *fixture {
 	home := t.TempDir()
 	box, err := secrets.Open(home)
 	must(t, err)
-	return &fixture{New(feature.Services{DB: database, Box: box, Workspaces: home, Guest: true}, settings), t, action.Env{
+	return &fixture{NewService(feature.Services{DB: database, Box: box, Workspaces: home, Guest: true}, settings), t, action.Env{
 		DB: database.Queries, Person: db.Person{IsOwner: true}, Dialog: db.Dialog{PersonID: new(int64(1))}, Policy: db.GetPolicyRow{LetIn: true},
 		Folder: workdir.Folder{Dir: filepath.Join(home, "main")}, Say: text.For(""), Zone: berlin, ZoneKnown: true,
 	}}
@@ -66,7 +66,7 @@ func login(address string) config.Calendar {
 
 // try previews and applies an action, and returns all that it said and its undoing.
 func (f *fixture) try(id, input string) (said string, undo func() error, err error) {
-	actions := f.Feature().Actions
+	actions := f.feature().Actions
 	a := actions[slices.IndexFunc(actions, func(a *action.Action) bool { return a.ID == "calendar_"+id })]
 	f.forget()
 	preview, err := a.Preview(f.t.Context(), f.env, input)
@@ -221,7 +221,7 @@ func TestCalDAV(t *testing.T) {
 				httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
 			}
 		})
-		f := &fixture{New(f.services, f.settings), t, f.env}
+		f := &fixture{NewService(f.services, f.settings), t, f.env}
 		for _, f.settings.URL = range []string{server.URL + "/ann/", server.URL + "/ann/work", front} {
 			if f.wantMarch(all...)[0].ID == "" {
 				t.Errorf("%s is read only", f.settings.URL)

@@ -29,7 +29,9 @@ type dayPlan struct {
 }
 
 func (s *Service) pages() []feature.Page {
-	return []feature.Page{{Path: "/agenda", Title: text.Key("Agenda"), Capability: Capability.Name, Template: agendaTemplate, Show: feature.Showing(s.week)}}
+	return []feature.Page{{
+		Path: "/agenda", Title: text.Key("Agenda"), Order: 40, Capability: Capability.Name, Template: agendaTemplate, Show: feature.Showing(s.week),
+	}}
 }
 
 func (s *Service) week(ctx context.Context, env action.Env, query url.Values) (w week, err error) {

@@ -37,12 +37,12 @@ func TestAnInvitationThatTheOwnerHasDeclinedIsLeftOut(t *testing.T) {
 	account := server.WithAddress(t, "ann@example.com")
 	f := newFixture(t, config.Calendar{})
 	for name, s := range map[string]*Service{
-		"the login":           New(f.services, config.Calendar{URL: saved(t, data), Username: "ann@example.com"}),
-		"the calendar's name": New(f.services, config.Calendar{URL: named("ann@example.com")}),
-		"Google's address":    New(f.services, config.Calendar{URL: feed + "/calendar/ical/ann%40example.com/private-1/basic.ics"}),
-		"the mailbox":         New(f.services, config.Calendar{URL: named("Work")}, "ann@example.com"),
-		"the principal":       New(f.services, login(account)),
-		"a calendar's user":   New(f.services, login(account+"/ann/work/")),
+		"the login":           NewService(f.services, config.Calendar{URL: saved(t, data), Username: "ann@example.com"}),
+		"the calendar's name": NewService(f.services, config.Calendar{URL: named("ann@example.com")}),
+		"Google's address":    NewService(f.services, config.Calendar{URL: feed + "/calendar/ical/ann%40example.com/private-1/basic.ics"}),
+		"the mailbox":         NewService(f.services, config.Calendar{URL: named("Work")}, "ann@example.com"),
+		"the principal":       NewService(f.services, login(account)),
+		"a calendar's user":   NewService(f.services, login(account+"/ann/work/")),
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := &fixture{s, t, f.env}
@@ -51,7 +51,7 @@ func TestAnInvitationThatTheOwnerHasDeclinedIsLeftOut(t *testing.T) {
 		})
 	}
 	// In Bob's calendar, his refusals do not hide what Ann takes part in.
-	f.Service = New(f.services, config.Calendar{URL: named("bob@example.com")}, "ann@example.com")
+	f.Service = NewService(f.services, config.Calendar{URL: named("bob@example.com")}, "ann@example.com")
 	f.wantMarch("15 09:00", "15 11:00", "15 12:00")
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"bridge/agent/action"
@@ -15,6 +16,11 @@ import (
 	"bridge/internal/workdir"
 	"bridge/internal/worker"
 )
+
+// New returns the feature. It keeps its cache in Bridge's home folder.
+func New(services feature.Services, home string) feature.Feature {
+	return Reader{Redactor: services.Redactor, CacheDir: filepath.Join(home, "cache"), UnpackedMiB: services.Limits.UnpackedMiB}.feature()
+}
 
 // Reader is what read_document needs.
 type Reader struct {
@@ -60,8 +66,7 @@ func encodeExcerpt(content []byte, req request) (string, error) {
 
 var capability = action.Capability{Name: "documents", Summary: "read PDF, Office, EPUB, CSV, HTML"}
 
-// Feature returns read_document, and the search of documents.
-func (r Reader) Feature() feature.Feature {
+func (r Reader) feature() feature.Feature {
 	return feature.Feature{
 		Actions: []*action.Action{action.New(action.Spec[input]{
 			ID: "read_document", Title: "Read document", Capability: capability, Apply: r.read,

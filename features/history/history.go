@@ -46,6 +46,7 @@ func find(ctx context.Context, env action.Env, r reference) (db.Dialog, error) {
 func New(services feature.Services) feature.Feature {
 	h := history{services}
 	return feature.Feature{
+		Pages: pages,
 		Actions: []*action.Action{
 			action.New(action.Spec[pageInput]{ID: "list_dialogs", Title: "List dialogs", Description: "List the dialogs.", Capability: capability, Apply: list}),
 			action.New(action.Spec[searchInput]{

@@ -30,9 +30,9 @@ const (
 
 var errLongQuery = text.Errorf("a search is up to %d bytes; give a few words", maxQuery)
 
-// Search returns the newest messages that have all the words, on any branch. A stop word that is written
+// search returns the newest messages that have all the words, on any branch. A stop word that is written
 // as a name, such as "Will", puts the messages that have it so before the others.
-func Search(ctx context.Context, env action.Env, words string) (hits []db.SearchMessagesRow, err error) {
+func search(ctx context.Context, env action.Env, words string) (hits []db.SearchMessagesRow, err error) {
 	if len(words) > maxQuery {
 		return nil, errLongQuery
 	}
@@ -85,7 +85,7 @@ func searchAction(ctx context.Context, env action.Env, in searchInput) (action.O
 			return action.Outcome{From: trust.Private}, nil
 		}
 	}
-	hits, err := Search(ctx, env, in.Query)
+	hits, err := search(ctx, env, in.Query)
 	if err != nil {
 		return action.Outcome{}, err
 	}
@@ -102,7 +102,7 @@ func searchCommand(ctx context.Context, req command.Request) (command.Response, 
 	if req.Args == "" {
 		return command.Await(req.Say.Sprintf("Which words shall I look for?"), "/search")
 	}
-	hits, err := Search(ctx, req.Env, req.Args)
+	hits, err := search(ctx, req.Env, req.Args)
 	switch {
 	case errors.Is(err, errLongQuery):
 		return req.Refuse(err)

@@ -3,7 +3,6 @@
 package mail
 
 import (
-	"context"
 	"sync"
 
 	"bridge/agent/action"
@@ -11,7 +10,9 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/config"
+	"bridge/db/settingstore"
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 	"bridge/llm"
 )
 
@@ -26,9 +27,17 @@ type service struct {
 	triaging sync.Mutex
 }
 
-// New checks the settings, and uses no network. save stores a replaced OAuth refresh token.
-func New(services feature.Services, settings config.Email, save func(context.Context, string) error) (feature.Feature, error) {
-	account, err := mailio.NewAccount("modules.mail", mailio.Settings(settings), save)
+// New returns the feature. It checks the settings, and uses no network. The store keeps a replaced OAuth refresh token.
+func New(services feature.Services, settings config.Mail, store *settingstore.Store) (feature.Feature, error) {
+	if !settings.Enabled {
+		why := config.SwitchedOff("modules.mail.enabled")
+		if !settings.Email().On() {
+			why = text.Errorf("no mailbox is connected; run `bridge setup` on the server, and restart Bridge")
+		}
+		return feature.Feature{Off: []feature.Off{{Capability: capability.Name, Command: "mail", Why: why}}}, nil
+	}
+	login, saveToken := store.Rotated(settings.Email())
+	account, err := mailio.NewAccount("modules.mail", mailio.Settings(login), saveToken)
 	if err != nil {
 		return feature.Feature{}, err
 	}

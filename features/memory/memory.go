@@ -80,7 +80,7 @@ func New(services feature.Services) feature.Feature {
 			Name: "memory", Args: "[add FACT|search WORDS|forget N]", Summary: "List, add and delete remembered facts",
 			Menu: true, Capability: capability, Run: memoryCommand,
 		}},
-		Snapshot: snapshot,
+		Pages: pages, Snapshot: snapshot,
 	}
 }
 

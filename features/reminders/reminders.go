@@ -12,6 +12,7 @@ import (
 	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/agent/trust"
+	"bridge/config"
 	"bridge/db"
 	"bridge/internal/text"
 	"bridge/llm"
@@ -33,7 +34,11 @@ const (
 type service struct{ feature.Services }
 
 // New returns the module.
-func New(services feature.Services) feature.Feature {
+func New(services feature.Services, settings config.Reminders) feature.Feature {
+	if !settings.Enabled {
+		why := config.SwitchedOff("modules.reminders.enabled")
+		return feature.Feature{Off: []feature.Off{{Capability: capability.Name, Command: "remind", Why: why}}}
+	}
 	s := service{services}
 	if !s.Guest {
 		s.Work.Handle(clockKind, work.Options{Standing: true}, s.keepTime)

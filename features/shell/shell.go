@@ -32,7 +32,7 @@ type shell struct {
 // New has run_command if the shell is enabled. No command can read home.
 func New(settings config.Shell, home string) feature.Feature {
 	if !settings.Enabled {
-		return feature.Feature{}
+		return feature.Feature{Off: []feature.Off{{Capability: "shell", Why: config.SwitchedOff("shell.enabled")}}}
 	}
 	s := shell{settings, home}
 	return feature.Feature{Actions: []*action.Action{action.New(action.Spec[input]{

@@ -34,7 +34,9 @@ type column struct {
 }
 
 func (s *Service) pages() []feature.Page {
-	return []feature.Page{{Path: "/tasks", Title: text.Key("Tasks"), Capability: Capability.Name, Template: boardTemplate, Show: feature.Showing(s.board)}}
+	return []feature.Page{{
+		Path: "/tasks", Title: text.Key("Tasks"), Order: 50, Capability: Capability.Name, Template: boardTemplate, Show: feature.Showing(s.board),
+	}}
 }
 
 func (s *Service) board(ctx context.Context, env action.Env, query url.Values) (b boardPage, err error) {

@@ -41,13 +41,25 @@ type Service struct {
 	patience time.Duration
 }
 
-// New makes the service. It starts nothing.
-func New(services feature.Services, settings config.Tasks) *Service {
+// New returns the feature.
+func New(services feature.Services, settings config.Tasks) feature.Feature {
+	if !settings.Enabled {
+		why := config.SwitchedOff("modules.tasks.enabled")
+		return feature.Feature{Off: []feature.Off{{Capability: Capability.Name, Command: "tasks", Why: why}, {Capability: trackers.Name, Why: why}}}
+	}
+	s := newService(services, settings)
+	f := s.feature()
+	if len(s.trackers) == 0 {
+		f.Off = []feature.Off{{Capability: trackers.Name, Why: text.Errorf("no tracker is connected; run `bridge setup` on the server")}}
+	}
+	return f
+}
+
+func newService(services feature.Services, settings config.Tasks) *Service {
 	return &Service{services: services, trackers: tracker.Configured(settings), patience: patience}
 }
 
-// Module is the service's way into Bridge.
-func (s *Service) Feature() feature.Feature {
+func (s *Service) feature() feature.Feature {
 	return feature.Feature{
 		Module: "tasks", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints,
 		Actions: s.actions(), JobEnded: s.jobEnded, Finders: []action.Finder{{Capability: Capability, Find: s.find}},

@@ -45,7 +45,7 @@ func board(t *testing.T, fronts map[string]string) (*Service, action.Env, *youtr
 	}
 	yt := youtrack.New(t)
 	yt.Put(youtrack.Issue{Key: "SP-1", Summary: "Theirs", Due: "2027-03-01"})
-	return New(feature.Services{DB: store}, config.Tasks{YouTrack: config.YouTrack{URL: yt.URL, Token: youtrack.Token}}), env, yt
+	return newService(feature.Services{DB: store}, config.Tasks{YouTrack: config.YouTrack{URL: yt.URL, Token: youtrack.Token}}), env, yt
 }
 
 var dated = map[string]string{
@@ -124,7 +124,7 @@ func TestTidyErasesOnlyWhatHasExpired(t *testing.T) {
 	for _, want := range []int{2, 0} {
 		var rows int
 		pool := s.services.DB.Pool
-		err := errors.Join(s.Feature().Tidy(t.Context()),
+		err := errors.Join(s.feature().Tidy(t.Context()),
 			pool.QueryRow(t.Context(), `SELECT (SELECT count(*) FROM task_lists) + count(*) FROM task_snapshots`).Scan(&rows))
 		_, aging := pool.Exec(t.Context(), `UPDATE task_lists SET expires_at = now(); UPDATE task_snapshots SET fetched_at = now() - interval '61 minutes'`)
 		if err != nil || aging != nil || rows != want {

@@ -22,7 +22,8 @@ var capability = action.Capability{Name: "web"}
 // New has web_fetch, and web_search if a service is set.
 func New(settings config.Web) feature.Feature {
 	if settings.SearxngURL == "" && settings.BraveKey == "" {
-		return feature.Feature{Actions: []*action.Action{fetchAction(settings.Allow)}}
+		why := text.Errorf("no search service is set; set web.searxng_url or web.brave_key")
+		return feature.Feature{Actions: []*action.Action{fetchAction(settings.Allow)}, Off: []feature.Off{{Capability: capability.Name, Why: why}}}
 	}
 	return feature.Feature{Actions: []*action.Action{searchAction(settings), fetchAction(settings.Allow)}}
 }

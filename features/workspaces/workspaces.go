@@ -36,7 +36,7 @@ func New(services feature.Services) feature.Feature {
 		Commands: []command.Command{
 			{Name: "workspace", Args: "[NAME]", Summary: "Switch, create and share workspaces", Menu: true, Capability: capability, Run: s.command},
 		},
-		Tidy: s.eraseDeleted,
+		Pages: pages, Tidy: s.eraseDeleted,
 	}
 }
 

@@ -71,7 +71,7 @@ func (s subject) mailbox(ctx context.Context) (string, error) {
 
 func (s subject) calendar(ctx context.Context) (string, error) {
 	now := time.Now().In(s.Location())
-	calendars := calendar.New(feature.Services{DB: s.DB, Box: s.Store.Box(), Workspaces: s.Workspaces()}, s.Modules.Calendar, s.Modules.Mail.Address)
+	calendars := calendar.NewService(feature.Services{DB: s.DB, Box: s.Store.Box(), Workspaces: s.Workspaces()}, s.Modules.Calendar, s.Modules.Mail.Address)
 	agenda, err := calendars.Agenda(ctx, now, now.AddDate(0, 0, 7))
 	for _, problem := range agenda.Problems {
 		err = errors.Join(err, errors.New(problem.Calendar+": "+problem.Reason))

@@ -1,0 +1,98 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"net/url"
+	"strings"
+	"time"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/db"
+	"bridge/db/dialogstore"
+	"bridge/internal/match"
+	"bridge/internal/paging"
+	"bridge/internal/text"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+var pages = []feature.Page{{
+	Path: "/dialogs", Title: text.Key("Dialogs"), Order: 60, Template: pageTemplate, Show: feature.Showing(loadPage),
+}}
+
+const (
+	dialogsShown = 30
+	entriesShown = 50
+)
+
+type dialogsPage struct {
+	Words   string
+	Hits    []db.SearchMessagesRow
+	Dialogs []db.ListDialogsRow
+	// Skip is how many dialogs come before the next page, if there is one.
+	Skip     int64
+	Chosen   db.Dialog
+	Timeline []entry
+	// Until is where the timeline's next page ends, in microseconds, if there is one.
+	Until int64
+}
+
+type entry struct {
+	At   time.Time
+	Text string
+}
+
+func loadPage(ctx context.Context, env action.Env, query url.Values) (p dialogsPage, err error) {
+	p.Chosen, err = env.DB.FindOwnDialog(ctx, db.FindOwnDialogParams{
+		ID: paging.Number(query, "dialog", env.Dialog.ID), WorkspaceID: env.Workspace.ID, PersonID: &env.Person.ID,
+	})
+	if err != nil {
+		return p, err
+	}
+	p.Words = strings.TrimSpace(query.Get("q"))
+	if p.Words == "" {
+		err = p.readDialogs(ctx, env, min(max(paging.Number(query, "skip", 0), 0), 1<<30))
+	} else {
+		err = p.readHits(ctx, env)
+	}
+	// A search shows no timeline until one of its hits has been chosen.
+	if err != nil || p.Words != "" && !query.Has("dialog") {
+		return p, err
+	}
+	err = p.readTimeline(ctx, env, time.UnixMicro(paging.Number(query, "until", time.Now().Add(time.Hour).UnixMicro())))
+	return p, err
+}
+
+func (p *dialogsPage) readDialogs(ctx context.Context, env action.Env, skip int64) error {
+	rows, err := env.DB.ListDialogs(ctx, db.ListDialogsParams{
+		WorkspaceID: env.Workspace.ID, PersonID: &env.Person.ID, Skip: int32(skip), Most: dialogsShown + 1,
+	})
+	p.Dialogs, p.Skip = paging.Cut(rows, dialogsShown, func(db.ListDialogsRow) int64 { return skip + dialogsShown })
+	return err
+}
+
+func (p *dialogsPage) readHits(ctx context.Context, env action.Env) (err error) {
+	p.Hits, err = search(ctx, env, text.Clip(p.Words, paging.MaxWords))
+	for i, hit := range p.Hits {
+		p.Hits[i].Text = match.Excerpt(hit.Text, p.Words, 200)
+	}
+	return err
+}
+
+func (p *dialogsPage) readTimeline(ctx context.Context, env action.Env, until time.Time) error {
+	rows, err := env.DB.ListTimeline(ctx, db.ListTimelineParams{
+		WorkspaceID: env.Workspace.ID, PersonID: &env.Person.ID, DialogID: p.Chosen.ID, Most: entriesShown + 1, Until: until,
+	})
+	rows, p.Until = paging.Cut(rows, entriesShown, func(row db.Timeline) int64 { return row.HappenedAt.UnixMicro() + 1 })
+	for _, row := range rows {
+		if row.Kind == "turn" {
+			row.Text = cmp.Or(row.Text, env.Say.Sprintf("(no new text)"))
+		}
+		p.Timeline = append(p.Timeline, entry{row.HappenedAt, dialogstore.Describe(env.Say, row)})
+	}
+	return err
+}
