@@ -6,7 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"image"
-	"image/color"
+	"image/draw"
 	"image/png"
 	"os"
 	"regexp"
@@ -14,7 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/disintegration/imaging"
 	"github.com/jackc/pgx/v5"
 
 	"bridge/e2e/fake"
@@ -39,7 +38,9 @@ func withEyes(r model.Request) model.Response {
 func widePhoto(t *testing.T) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	if err := png.Encode(&file, imaging.New(2000, 20, color.White)); err != nil {
+	white := image.NewNRGBA(image.Rect(0, 0, 2000, 20))
+	draw.Draw(white, white.Bounds(), image.White, image.Point{}, draw.Src)
+	if err := png.Encode(&file, white); err != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()

@@ -3,9 +3,11 @@ package attachments
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"image"
 	"image/color"
+	"image/draw"
 	"image/jpeg"
 	"image/png"
 	"os"
@@ -14,7 +16,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/disintegration/imaging"
 	"golang.org/x/text/encoding/unicode"
 
 	"bridge/agent/action"
@@ -46,10 +47,36 @@ func shrunk(t *testing.T, original []byte, side int) ([]byte, image.Image) {
 	return small, picture
 }
 
+func filled(width, height int, c color.Color) *image.NRGBA {
+	picture := image.NewNRGBA(image.Rect(0, 0, width, height))
+	draw.Draw(picture, picture.Bounds(), image.NewUniform(c), image.Point{}, draw.Src)
+	return picture
+}
+
 func isLight(c color.Color) bool { return color.GrayModel.Convert(c).(color.Gray).Y > 200 }
 
+func TestEachOrientationPutsTheFirstCornerInItsPlace(t *testing.T) {
+	stored := filled(400, 200, color.White)
+	draw.Draw(stored, image.Rect(0, 0, 100, 100), image.Black, image.Point{}, draw.Src)
+	for i, dark := range []image.Point{{0, 0}, {99, 0}, {99, 49}, {0, 49}, {0, 0}, {49, 0}, {49, 99}, {0, 99}} {
+		exif := fmt.Sprintf("Exif\x00\x00II\x2a\x00\x08\x00\x00\x00\x01\x00\x12\x01\x03\x00\x01\x00\x00\x00%c\x00\x00\x00", i+1)
+		start := slices.Concat([]byte{0xff, 0xd8, 0xff, 0xe0, 0, 2, 0xff, 0xe1, 0, byte(len(exif) + 2)}, []byte(exif))
+		upright := fit(stored, 100, orientation(start))
+		size := upright.Bounds().Size()
+		if (size.X == 50) != (i >= 4) || !dark.In(upright.Bounds()) || isLight(upright.At(dark.X, dark.Y)) {
+			t.Errorf("orientation %d gives %v, and is light at %v", i+1, size, dark)
+		}
+		for length := range start {
+			if got := orientation(start[:length]); got != 0 {
+				t.Errorf("the first %d bytes give orientation %d", length, got)
+			}
+		}
+	}
+}
+
 func TestAPhotoIsTurnedUprightScaledAndStripped(t *testing.T) {
-	sideways := imaging.Paste(imaging.New(400, 200, color.White), imaging.New(200, 200, color.Black), image.Point{})
+	sideways := filled(400, 200, color.White)
+	draw.Draw(sideways, image.Rect(0, 0, 200, 200), image.Black, image.Point{}, draw.Src)
 	var plain bytes.Buffer
 	if err := jpeg.Encode(&plain, sideways, nil); err != nil {
 		t.Fatal(err)
@@ -68,13 +95,13 @@ func TestAPhotoIsTurnedUprightScaledAndStripped(t *testing.T) {
 }
 
 func TestASmallTransparentImageKeepsItsSizeOnWhite(t *testing.T) {
-	if _, picture := shrunk(t, asPNG(t, imaging.New(20, 10, color.Transparent)), 100); picture.Bounds().Dx() != 20 || !isLight(picture.At(5, 5)) {
+	if _, picture := shrunk(t, asPNG(t, filled(20, 10, color.Transparent)), 100); picture.Bounds().Dx() != 20 || !isLight(picture.At(5, 5)) {
 		t.Errorf("it is %v, in %v", picture.Bounds(), picture.At(5, 5))
 	}
 }
 
 func TestSaysWhyAnImageCannotBeShown(t *testing.T) {
-	whole := asPNG(t, imaging.New(20, 10, color.White))
+	whole := asPNG(t, filled(20, 10, color.White))
 	bomb := slices.Clone(whole)
 	binary.BigEndian.PutUint32(bomb[16:], 30_000)
 	binary.BigEndian.PutUint32(bomb[20:], 30_000)
