@@ -1,4 +1,4 @@
-// Package assistant reads a workspace's assistants and skills from their files, and words their
+// Package assistant reads a workspace's assistants and skills from their files, and writes their
 // part of the prompt.
 package assistant
 
@@ -47,7 +47,7 @@ type Options struct {
 	MaxRetries       *int     `yaml:"max_retries"`
 }
 
-// Assistant is one assistant as its files stand.
+// Assistant is one assistant as its files define it.
 type Assistant struct {
 	ID string
 	Settings
@@ -86,7 +86,7 @@ func List(root workdir.Root) []string {
 	return ids
 }
 
-// ListIn is [List] for a folder. One that cannot be opened has only Main, whose loading says what is wrong.
+// ListIn is [List] for a folder. If that cannot be opened it returns only Main, and loading Main reports the cause.
 func ListIn(folder workdir.Folder) []string {
 	root, err := folder.Open()
 	if err != nil {
@@ -101,7 +101,10 @@ func ListIn(folder workdir.Folder) []string {
 func Instructs(root workdir.Root, name string) bool {
 	name = strings.ToLower(name) + "/"
 	places := []string{"SOUL.md", "AGENTS.md", "personalities", "skills"}
-	for _, pattern := range []string{"skills/*", "skills/*/SKILL.md", "personalities/*", "personalities/*/*", "personalities/*/skills/*", "personalities/*/skills/*/SKILL.md"} {
+	for _, pattern := range []string{
+		"skills/*", "skills/*/SKILL.md",
+		"personalities/*", "personalities/*/*", "personalities/*/skills/*", "personalities/*/skills/*/SKILL.md",
+	} {
 		found, _ := fs.Glob(root.FS(), pattern) // the patterns are valid
 		places = append(places, found...)
 	}
@@ -112,7 +115,7 @@ func Instructs(root workdir.Root, name string) bool {
 	})
 }
 
-// OptionalText is empty for a file that is not there.
+// OptionalText returns a file's text, or "" if the file does not exist.
 func OptionalText(root workdir.Root, name string) (string, error) {
 	content, err := root.Text(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -151,15 +154,22 @@ func (s *Settings) read(front string) error {
 	for i, name := range s.Capabilities {
 		s.Capabilities[i] = strings.ToLower(name)
 	}
-	if s.PromptRole = cmp.Or(strings.ToLower(s.PromptRole), "system"); !slices.Contains([]string{"system", "user", "assistant"}, s.PromptRole) {
+	s.PromptRole = cmp.Or(strings.ToLower(s.PromptRole), "system")
+	if !slices.Contains([]string{"system", "user", "assistant"}, s.PromptRole) {
 		return text.Errorf("line %d: prompt_role must be system, user or assistant", lines["prompt_role"])
 	}
-	for key, count := range map[string]*int{"max_steps": &s.MaxSteps, "context_messages": &s.ContextMessages, "max_tokens": s.MaxTokens, "max_retries": s.MaxRetries} {
+	counts := map[string]*int{
+		"max_steps": &s.MaxSteps, "context_messages": &s.ContextMessages, "max_tokens": s.MaxTokens, "max_retries": s.MaxRetries,
+	}
+	for key, count := range counts {
 		if count != nil && *count < 0 {
 			return text.Errorf("line %d: %s cannot be negative", lines[key], key)
 		}
 	}
-	for key, n := range map[string]*float64{"temperature": s.Temperature, "top_p": s.TopP, "presence_penalty": s.PresencePenalty, "frequency_penalty": s.FrequencyPenalty} {
+	numbers := map[string]*float64{
+		"temperature": s.Temperature, "top_p": s.TopP, "presence_penalty": s.PresencePenalty, "frequency_penalty": s.FrequencyPenalty,
+	}
+	for key, n := range numbers {
 		if n != nil && (math.IsNaN(*n) || math.IsInf(*n, 0)) {
 			return text.Errorf("line %d: %s must be a finite number", lines[key], key)
 		}

@@ -15,41 +15,41 @@ import (
 	"bridge/internal/workdir"
 )
 
-// Load returns an assistant as its files stand, or Main if that one is gone. Its error names the
-// file and the line. Callers share the result's slices, and must not change them.
+// Load returns an assistant as its files are now, or Main if it has no file. Its error names the file and the line. Callers
+// share the result's slices, and must not change them.
 func Load(folder workdir.Folder, id string) (Assistant, error) {
-	key := place{folder, id}
-	keptLock.Lock()
-	r := kept[key]
-	keptLock.Unlock()
+	key := cacheKey{folder, id}
+	cacheLock.Lock()
+	r := cache[key]
+	cacheLock.Unlock()
 	if r != nil && !slices.ContainsFunc(r.seen, fileState.changed) {
 		return r.assistant, nil
 	}
 	return workdir.With(folder, func(root workdir.Root) (Assistant, error) {
-		r := &reading{root: root}
+		r := &loader{root: root}
 		err := r.read(id)
-		if err == nil && !r.failed && !slices.ContainsFunc(r.seen, fileState.fresh) {
-			keptLock.Lock()
-			defer keptLock.Unlock()
-			if len(kept) == maxKept {
-				clear(kept)
+		if err == nil && !r.failed && !slices.ContainsFunc(r.seen, fileState.changedRecently) {
+			cacheLock.Lock()
+			defer cacheLock.Unlock()
+			if len(cache) == maxCached {
+				clear(cache)
 			}
-			kept[key] = r
+			cache[key] = r
 		}
 		return r.assistant, err
 	})
 }
 
-// reading is one load of an assistant, with the state of each path that it looked at.
-type reading struct {
+// loader reads one assistant, and records the state of each path that it depends on.
+type loader struct {
 	root      workdir.Root
 	assistant Assistant
 	seen      []fileState
-	// failed says that something could not be read, which may pass with no change to a file.
+	// failed says that something could not be read. That may mend itself with no change to a file, so the result is not cached.
 	failed bool
 }
 
-func (r *reading) read(id string) error {
+func (r *loader) read(id string) error {
 	soul, err := r.text(File(id))
 	if errors.Is(err, fs.ErrNotExist) && id != Main {
 		err := r.read(Main)
@@ -73,10 +73,10 @@ func (r *reading) read(id string) error {
 	return nil
 }
 
-func (r *reading) readSkills(top string) {
-	r.look(top)
+func (r *loader) readSkills(top string) {
+	r.watch(top)
 	entries, err := fs.ReadDir(r.root.FS(), top)
-	r.note(err)
+	r.noteFailure(err)
 	a := &r.assistant
 	for _, entry := range entries {
 		if entry.Type().IsRegular() {
@@ -95,19 +95,19 @@ func (r *reading) readSkills(top string) {
 	}
 }
 
-func (r *reading) text(name string) (string, error) {
-	r.look(name)
+func (r *loader) text(name string) (string, error) {
+	r.watch(name)
 	content, err := r.root.Text(name)
-	r.note(err)
+	r.noteFailure(err)
 	return content, err
 }
 
-func (r *reading) note(err error) {
+func (r *loader) noteFailure(err error) {
 	r.failed = r.failed || err != nil && !errors.Is(err, fs.ErrNotExist)
 }
 
-// look comes before a read, so that a change during the read is noticed the next time.
-func (r *reading) look(name string) {
+// watch records a path's state. It is called before the read, so that a change during the read is noticed the next time.
+func (r *loader) watch(name string) {
 	r.seen = append(r.seen, stateOf(filepath.Join(r.root.Name(), name)))
 }
 
@@ -128,20 +128,22 @@ func stateOf(path string) fileState {
 
 func (s fileState) changed() bool { return stateOf(s.path) != s }
 
-// clockTick is that of the coarsest file system. A second change within it could go unnoticed.
+// clockTick is the coarsest resolution that a file system has for times. A second change within it could go unnoticed.
 var clockTick = 2 * time.Second
 
-func (s fileState) fresh() bool { return time.Since(time.Unix(s.changeAt.Unix())) < clockTick }
+func (s fileState) changedRecently() bool {
+	return time.Since(time.Unix(s.changeAt.Unix())) < clockTick
+}
 
-type place struct {
+type cacheKey struct {
 	folder workdir.Folder
 	id     string
 }
 
-// kept has the latest reading of up to maxKept places.
+// cache has the latest load of up to maxCached assistants.
 var (
-	kept     = map[place]*reading{}
-	keptLock sync.Mutex
+	cache     = map[cacheKey]*loader{}
+	cacheLock sync.Mutex
 )
 
-const maxKept = 2048
+const maxCached = 2048

@@ -14,7 +14,7 @@ import (
 
 // Skill is a folder in the Agent Skills format.
 type Skill struct {
-	// Name is its folder's.
+	// Name is the name of its folder.
 	Name, Description string
 	Folder            string
 	Body              string
@@ -39,7 +39,8 @@ func parseSkill(folder, file string) (Skill, error) {
 	}
 	for pair := range slices.Chunk(fields.Content, 2) {
 		if fields.Kind == yaml.MappingNode && strings.EqualFold(pair[0].Value, "description") && strings.TrimSpace(pair[1].Value) != "" {
-			return Skill{Name: path.Base(folder), Description: text.Line(pair[1].Value, maxDescription), Folder: folder, Body: strings.TrimSpace(body)}, nil
+			description := text.Line(pair[1].Value, maxDescription)
+			return Skill{Name: path.Base(folder), Description: description, Folder: folder, Body: strings.TrimSpace(body)}, nil
 		}
 	}
 	return Skill{}, text.Errorf("%s/SKILL.md, line 1: it needs front matter with a description, between lines of ---", folder)

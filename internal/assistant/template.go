@@ -2,16 +2,17 @@ package assistant
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"strings"
+
+	"bridge/internal/plainjson"
 )
 
 // A template is cut at {{history}}. What comes before is the system prompt, and what comes after
 // goes around each new message, so that a request still begins with the one before.
 const defaultTemplate = "{{system_prompt}}\n\n{{tools}}\n{{history}}\n{{input}}"
 
-// template is one, cut at {{history}} and at {{input}}.
+// template holds the three parts of a template that are left when it is cut at {{history}} and at {{input}}.
 type template struct{ system, before, after string }
 
 func cutTemplate(written string) (t template, valid bool) {
@@ -30,7 +31,7 @@ type Wording struct {
 	Unknown []string
 
 	template template
-	slot     func(name, now string) (string, bool)
+	valueOf  func(name, now string) (string, bool)
 }
 
 // Word fills in an assistant's template. tools lists what the model may load.
@@ -44,7 +45,7 @@ func (a Assistant) Word(scope Scope, tools string) Wording {
 	if a.Agents != "" {
 		instructions = append(instructions, "# AGENTS.md\n"+expand(a.Agents, variable, &w.Unknown))
 	}
-	w.slot = func(name, now string) (string, bool) {
+	w.valueOf = func(name, now string) (string, bool) {
 		switch name {
 		case "system_prompt":
 			return strings.Join(instructions, "\n\n"), true
@@ -53,9 +54,9 @@ func (a Assistant) Word(scope Scope, tools string) Wording {
 		case "currentTime":
 			return now, true
 		case "workspace_vars":
-			return asJSON(scope.Workspace), true
+			return plainjson.String(scope.Workspace), true
 		case "input_vars":
-			return asJSON(a.inputs(scope)), true
+			return plainjson.String(a.inputs(scope)), true
 		}
 		return variable(name)
 	}
@@ -66,7 +67,7 @@ func (a Assistant) Word(scope Scope, tools string) Wording {
 }
 
 func (w *Wording) fill(part, now string) string {
-	return expand(part, func(name string) (string, bool) { return w.slot(name, now) }, &w.Unknown)
+	return expand(part, func(name string) (string, bool) { return w.valueOf(name, now) }, &w.Unknown)
 }
 
 // Around returns what goes before and after a message that came at a time.
@@ -82,12 +83,4 @@ func (a Assistant) inputs(scope Scope) map[string]string {
 	}
 	maps.Copy(inputs, scope.Dialog)
 	return inputs
-}
-
-func asJSON(values map[string]string) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(values) // strings always encode
-	return strings.TrimSpace(b.String())
 }

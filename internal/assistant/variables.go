@@ -2,7 +2,6 @@ package assistant
 
 import (
 	"slices"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -45,9 +44,9 @@ func (vs *Variables) UnmarshalYAML(node *yaml.Node) error {
 }
 
 // ValidName reports whether a variable may have the name.
-func ValidName(name string) bool { return utf8.RuneCountInString(name) <= 20 && isName(name) }
+var ValidName = text.Name(namePattern, 20)
 
-// Scope is where an assistant's variables get their values.
+// Scope has the values that a dialog and its workspace give to variables.
 type Scope struct{ Dialog, Workspace map[string]string }
 
 // Value resolves a name from the dialog, then the assistant, then the workspace.

@@ -4,21 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
+	"bridge/internal/lazy"
 	"bridge/internal/text"
 )
 
 // bareColon finds a description that has a colon but no quotes. That is not YAML, but many
 // published skills have one.
-var bareColon = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?mi)^description:[ \t]+([^"'>|\[\s].*:(?: .*)?)$`)
-})
+var bareColon = lazy.Regexp(`(?mi)^description:[ \t]+([^"'>|\[\s].*:(?: .*)?)$`)
 
 // parseFields returns the mapping that front matter holds.
 func parseFields(front string) (*yaml.Node, error) {
@@ -42,13 +39,13 @@ const maxSearchedLines = 200
 func syntaxError(front string, err error) error {
 	lines := strings.SplitAfter(front, "\n")
 	if len(lines) > maxSearchedLines {
-		return plainly(err)
+		return rewordError(err)
 	}
 	good := len(lines) - 1
 	for yaml.Unmarshal([]byte(strings.Join(lines[:good], "")), new(yaml.Node)) != nil {
 		good--
 	}
-	_, cause, _ := strings.Cut(plainly(err).Error(), ": ")
+	_, cause, _ := strings.Cut(rewordError(err).Error(), ": ")
 	return text.Errorf("line %d: %s; check the indentation, and put text that has punctuation in quotes", good+1, cause)
 }
 
@@ -74,13 +71,14 @@ func decode[T Settings | Variable](fields *yaml.Node, into *T) (lines map[string
 		if i < 0 {
 			return nil, text.Errorf("line %d: %q is not a setting; the settings are %s", key.Line, key.Value, strings.Join(keys, ", "))
 		}
-		key.Value, lines[keys[i]] = keys[i], key.Line
+		key.Value = keys[i]
+		lines[key.Value] = key.Line
 	}
-	return lines, plainly(fields.Decode(into))
+	return lines, rewordError(fields.Decode(into))
 }
 
-// plainly rewords the library's error. One that names no line gets that of the opening ---.
-func plainly(err error) error {
+// rewordError rewords the library's error. One that names no line gets that of the opening ---.
+func rewordError(err error) error {
 	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
 		var line int
 		var tag string

@@ -19,10 +19,8 @@ func Delay(failures int) time.Duration {
 
 // Sleep waits for d. It returns the context's error if that ends first.
 func Sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(d):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -1,4 +1,4 @@
-// Package child runs other people's programs, so that they inherit no secret and outlive nothing.
+// Package child runs other people's programs so that they inherit none of Bridge's secrets, and end when Bridge does.
 package child
 
 import (

@@ -49,11 +49,14 @@ func AddMonths(wall time.Time, months int) time.Time {
 func Parse(written string, zone *time.Location) (t time.Time, isDate bool, err error) {
 	iso := strings.Replace(strings.ToUpper(strings.TrimSpace(written)), " ", "T", 1)
 	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.RFC3339} {
-		if t, err = time.Parse(layout, iso); err == nil && strings.Contains(layout, "Z") {
-			return t.In(zone), false, nil
-		} else if err == nil {
-			return At(t, zone), layout == time.DateOnly, nil
+		parsed, err := time.Parse(layout, iso)
+		if err != nil {
+			continue
 		}
+		if strings.Contains(layout, "Z") {
+			return parsed.In(zone), false, nil
+		}
+		return At(parsed, zone), layout == time.DateOnly, nil
 	}
 	return t, false, text.Errorf("%.40q is not a date or a time; write it as 2027-03-15 or 2027-03-15T09:30", written)
 }

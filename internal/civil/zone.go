@@ -23,7 +23,7 @@ func FindZone(typed string) (*time.Location, error) {
 	}
 	offset := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(strings.ToUpper(name), "UTC"), "GMT"), ":00")
 	if hours, err := strconv.Atoi(offset); err == nil && strings.ContainsAny(offset, "+-") {
-		// These names count westwards.
+		// In these names the sign is reversed: Etc/GMT-3 is three hours ahead of UTC.
 		candidates = []string{fmt.Sprintf("Etc/GMT%+d", -hours)}
 	}
 	for _, candidate := range candidates {

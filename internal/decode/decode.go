@@ -45,8 +45,8 @@ const (
 	sampleBytes = 64 << 10
 )
 
-// onWindows has the far more common encodings that a sample may not tell from these. They differ
-// in the euro sign and curly quotes, or in the Russian capitals and я.
+// onWindows maps an encoding to a far more common one, from which a sample may not tell it apart. They differ in the euro sign
+// and curly quotes, or in the Russian capitals and я.
 var onWindows = map[string]string{"ISO-8859-1": "Windows-1252", "ISO-8859-9": "Windows-1254", "x-mac-cyrillic": "Windows-1251"}
 
 // detect returns nil for an encoding that is unknown.
@@ -54,12 +54,13 @@ func detect(data []byte) (saved encoding.Encoding, guessed string) {
 	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
 		return encoding.Nop, ""
 	}
-	// ASCII tells nothing, so the sample starts shortly before the first other byte.
+	// ASCII says nothing about the encoding, so the sample starts shortly before the first other byte.
 	start := max(slices.IndexFunc(data, func(b byte) bool { return b >= utf8.RuneSelf }), 0) / 1024 * 1024
 	sample := data[start:min(start+sampleBytes, len(data))]
 	// Detect rules UTF-8 out at one bad byte, but its probe still tells how sure it was until then.
 	asUTF8 := probe.NewUTF8Probe()
-	if asUTF8.Feed(sample); asUTF8.GetConfidence() > asUTF8.ShortcutThreshold {
+	asUTF8.Feed(sample)
+	if asUTF8.GetConfidence() > asUTF8.ShortcutThreshold {
 		return unicode.UTF8, "damaged UTF-8"
 	}
 	found := chardet.Detect(sample)
@@ -104,7 +105,7 @@ func Like(original []byte, edited string) ([]byte, error) {
 	return encoded, nil
 }
 
-// Note is the line that tells a model of a guess. It is empty if there was none.
+// Note returns the line that tells a model that the encoding was guessed, or "" if it was not.
 func Note(guessed string) string {
 	if guessed == "" {
 		return ""

@@ -24,7 +24,7 @@ func NewDraft(root *os.Root, folder string) (file *os.File, name string, err err
 	if file, err = root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 		return nil, "", err
 	}
-	_ = lock(file) // where there are no locks, no draft is ever taken for a lost one
+	_ = lock(file) // On a file system without locks, RemoveLostDrafts removes nothing.
 	return file, name, nil
 }
 

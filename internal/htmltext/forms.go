@@ -2,13 +2,13 @@ package htmltext
 
 import (
 	"cmp"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
 
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 
+	"bridge/internal/lazy"
 	"bridge/internal/notation"
 )
 
@@ -23,7 +23,7 @@ func showField(field *html.Node) {
 		return
 	case field.Data == "select":
 		shown = notation.Field("", chosenOptions(field))
-	case kind == "hidden" || kind == "password" || kind == "submit" || kind == "button" || kind == "reset" || kind == "image":
+	case slices.Contains([]string{"hidden", "password", "submit", "button", "reset", "image"}, kind):
 		return
 	default:
 		value := cmp.Or(attribute(field, "value"), dom.CollectText(field))
@@ -49,9 +49,7 @@ func chosenOptions(menu *html.Node) string {
 }
 
 // iconClass matches the names that icon fonts give to a tick, which it captures, and to a cross.
-var iconClass = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:(check|checkmark|tick)|xmark|times|cross|close|(?:bi|icon|lucide)-x)\b`)
-})
+var iconClass = lazy.Regexp(`\b(?:(check|checkmark|tick)|xmark|times|cross|close|(?:bi|icon|lucide)-x)\b`)
 
 // showIcon names the picture in a cell that has no text, which would otherwise read as empty.
 func showIcon(cell *html.Node) {
@@ -61,7 +59,8 @@ func showIcon(cell *html.Node) {
 	for _, icon := range dom.AllNodes(cell) {
 		name := cmp.Or(attribute(icon, "alt"), attribute(icon, "aria-label"), attribute(icon, "title"))
 		if class := iconClass().FindStringSubmatch(attribute(icon, "class")); name == "" && class != nil {
-			if name = "✗"; class[1] != "" {
+			name = "✗"
+			if class[1] != "" {
 				name = "✓"
 			}
 		}

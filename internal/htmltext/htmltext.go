@@ -17,7 +17,7 @@ import (
 )
 
 // Prepare rewrites as text what a page says through styles, form fields and equations. It must come before
-// anything that drops those, such as the search for an article. Linked holds the style sheets that the page links to.
+// anything that drops those, such as the search for an article. linked holds the style sheets that the page links to.
 func Prepare(page *html.Node, linked string) {
 	styles := cascade(page, linked)
 	for _, math := range dom.FindAllNodes(page, func(n *html.Node) bool { return localName(n) == "math" }) {
@@ -58,7 +58,7 @@ func RemoveImages(page *html.Node) {
 func render(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
 	switch {
 	case has(n, verbatimAttribute):
-		_, _ = w.WriteString(dom.CollectText(n)) // a buffer takes all
+		_, _ = w.WriteString(dom.CollectText(n)) // writing to a buffer cannot fail
 	case dom.NodeName(n) == "table" && holdsData(n):
 		_, _ = w.WriteString("\n\n" + tableText(ctx, n) + "\n\n")
 	default:

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 
 	"bridge/internal/notation"
@@ -14,8 +13,9 @@ var numberings = map[string]string{"a": "lowerLetter", "A": "upperLetter", "i": 
 
 // showNumbers writes out the labels of a list that does not simply count up, since Markdown would renumber it.
 func showNumbers(list *html.Node) {
-	items := slices.DeleteFunc(dom.AllChildElements(list), func(n *html.Node) bool { return dom.NodeName(n) != "li" })
-	format, number, step := numberings[attribute(list, "type")], 1, 1
+	items := children(list, "li")
+	format := numberings[attribute(list, "type")]
+	number, step := 1, 1
 	if has(list, "reversed") {
 		number, step = len(items), -1
 	} else if format == "" && !slices.ContainsFunc(items, func(n *html.Node) bool { return has(n, "value") }) {

@@ -2,16 +2,15 @@ package htmltext
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/JohannesKaufmann/dom"
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
+	"bridge/internal/lazy"
 	"bridge/internal/notation"
 )
 
@@ -20,9 +19,9 @@ const defaultSheet = `sup {vertical-align: super} sub {vertical-align: sub}
 .line-through, .text-decoration-line-through, .text-strike, .strike, .strikethrough {text-decoration: line-through}`
 
 var (
-	cssComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)/\*.*?\*/|<!--|-->|<!\[CDATA\[`) })
+	cssComment = lazy.Regexp(`(?s)/\*.*?\*/|<!--|-->|<!\[CDATA\[`)
 	// cssRule matches innermost blocks, and so also the rules inside @media.
-	cssRule = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^{};]+)\{([^{}]*)\}`) })
+	cssRule = lazy.Regexp(`([^{};]+)\{([^{}]*)\}`)
 )
 
 type declaration struct {
@@ -35,7 +34,7 @@ type property struct {
 	name string
 }
 
-// styles has the declarations that win, of the few properties that change meaning.
+// styles has the winning declaration of each element's properties, but only of the few that change what a text means.
 type styles map[property]declaration
 
 func cascade(page *html.Node, linked string) styles {
@@ -71,7 +70,8 @@ func declarations(block string) map[string]string {
 	for one := range strings.SplitSeq(strings.ToLower(block), ";") {
 		name, value, _ := strings.Cut(one, ":")
 		value = strings.TrimSpace(strings.ReplaceAll(value, "!important", ""))
-		switch name = strings.TrimSuffix(strings.TrimSpace(name), "-line"); name {
+		name = strings.TrimSuffix(strings.TrimSpace(name), "-line")
+		switch name {
 		case "text-decoration", "vertical-align", "position", "top", "bottom":
 			values[name] = value
 		case "font-family":
@@ -96,7 +96,7 @@ func (s styles) position(n *html.Node) notation.Position {
 	align := s[property{n, "vertical-align"}].value
 	// Icons and badges are also moved a little, so a length counts only if it is large.
 	length := ems(align)
-	// Boxes are moved this way for their looks, so it counts only for a short text.
+	// Relative positions also serve for layout, so they count only for a short text.
 	const longestScript = 12
 	if s[property{n, "position"}].value == "relative" && len(dom.CollectText(n)) <= longestScript {
 		length += cmp.Or(-ems(s[property{n, "top"}].value), ems(s[property{n, "bottom"}].value))
@@ -143,9 +143,7 @@ func (s styles) apply(n *html.Node, from inherited) {
 		n.Data, n.DataAtom = "span", 0 // its texts are marked one by one, so that it may hold a table
 	}
 	from.struck = from.struck || strings.Contains(s[property{n, "text-decoration"}].value, "line-through")
-	if font := s[property{n, "font-family"}].value; font != "" {
-		from.font = font
-	}
+	from.font = cmp.Or(s[property{n, "font-family"}].value, from.font)
 	if has(n, verbatimAttribute) {
 		from.inCode, from.font = true, ""
 	}

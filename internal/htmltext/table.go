@@ -26,7 +26,7 @@ func rowGroups(table *html.Node) []*html.Node {
 	return slices.Concat(children(table, "thead"), []*html.Node{table}, children(table, "tbody"), children(table, "tfoot"))
 }
 
-// holdsData tells a table from a page's layout, which has no header cells and holds titles or other tables.
+// holdsData is false for a table that only lays out a page. That has no header cells, and holds titles or other tables.
 func holdsData(table *html.Node) bool {
 	for _, group := range rowGroups(table) {
 		if slices.ContainsFunc(children(group, "tr"), func(row *html.Node) bool { return len(children(row, "th")) > 0 }) {
@@ -78,7 +78,8 @@ func grid(ctx converter.Context, rows []*html.Node) [][]string {
 				}
 				filler = notation.MergedUp
 			}
-			cells[top][left], left = cellText(ctx, cell), right
+			cells[top][left] = cellText(ctx, cell)
+			left = right
 		}
 	}
 	return cells
@@ -91,7 +92,8 @@ func cellText(ctx converter.Context, cell *html.Node) string {
 	content := bytes.ReplaceAll(rendered.Bytes(), []byte{byte(marker.MarkerEscaping), '|'}, []byte("|"))
 	var lines []string
 	for line := range strings.Lines(string(ctx.UnEscapeContent(content))) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -40,7 +40,8 @@ func AppendFold(folded, s []byte) []byte {
 	var decomposed, plain []byte
 	for i := 0; i < len(s); {
 		if s[i] < utf8.RuneSelf {
-			folded, i = appendASCII(folded, s[i]), i+1
+			folded = appendASCII(folded, s[i])
+			i++
 			continue
 		}
 		start := i
@@ -62,7 +63,8 @@ func appendASCII(folded []byte, c byte) []byte {
 	case 'A' <= c && c <= 'Z':
 		c += 'a' - 'A'
 	case c == ' ' || '\t' <= c && c <= '\r':
-		if c = ' '; len(folded) > 0 && folded[len(folded)-1] == ' ' {
+		c = ' '
+		if len(folded) > 0 && folded[len(folded)-1] == ' ' {
 			return folded
 		}
 	}

@@ -14,8 +14,8 @@ func isCapitalised(word string) bool {
 	return unicode.IsUpper(first) && size < len(word)
 }
 
-// Names returns the words of a query whose capitals may mark a name, as they are written: "Will", "IT".
-// A filler that only opens a sentence is none.
+// Names returns the words of a query whose capitals may mark a name, as they are written: "Will", "IT". A filler word whose
+// capital only starts the sentence is left out.
 func Names(query string) []string {
 	names := []string{}
 	words := strings.FieldsFunc(query, isSeparator)
@@ -42,7 +42,8 @@ func fillersAsNames(text string) (names []string) {
 				names = append(names, name)
 			}
 		}
-		if before, _ = utf8.DecodeRuneInString(word); !strings.HasSuffix(field, word) {
+		before, _ = utf8.DecodeRuneInString(word)
+		if !strings.HasSuffix(field, word) {
 			before = 0
 		}
 	}

@@ -6,12 +6,11 @@ import (
 	"strings"
 )
 
-// mostChoices is how many things a miss offers.
+// mostChoices is how many choices Pick offers when nothing fits.
 const mostChoices = 12
 
-// Pick returns the one thing that said plainly means: all its words are in the thing's name, or
-// all the name's words in it, and no other thing fits as well. Failing that, it returns the
-// nearest choices. Words of kind, such as "reminder", tell no two things apart.
+// Pick returns the one thing that said clearly means: all its words are in the thing's name, or the reverse, and no other thing
+// fits as well. Otherwise it returns the nearest choices. The words in kind, such as "reminder", are ignored.
 func Pick[T any](said string, things []T, name func(T) string, kind ...string) (picked *T, choices []T) {
 	type scored struct {
 		thing T
@@ -26,7 +25,7 @@ func Pick[T any](said string, things []T, name func(T) string, kind ...string) (
 		ofName := named.In(words).Weight() / max(named.Weight(), 0.5)
 		all[i] = scored{thing, ofSaid + ofName, ofSaid == 1 || ofName == 1}
 		if ofSaid == 1 && ofName < 1 {
-			// "The dentist" means no one of "Call the dentist" and "Pay the dentist's bill" more than the other.
+			// This makes a tie, so that "the dentist" picks neither "Call the dentist" nor "Pay the dentist's bill".
 			all[i].score = 1.99
 		}
 		if whole != "" && Fold(name(thing)) == whole {

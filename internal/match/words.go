@@ -27,14 +27,14 @@ var fillers = sync.OnceValue(func() map[string]bool {
 
 func isHan(r rune) bool { return unicode.Is(unicode.Han, r) }
 
-// joinedScripts have no spaces between words, or join particles to them.
-var joinedScripts = []*unicode.RangeTable{
+// unspacedScripts have no spaces between words, or join particles to them.
+var unspacedScripts = []*unicode.RangeTable{
 	unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Arabic, unicode.Hebrew, unicode.Thai, unicode.Lao, unicode.Khmer,
 	unicode.Myanmar, unicode.Tibetan, unicode.Ethiopic, unicode.Devanagari, unicode.Bengali, unicode.Gurmukhi, unicode.Gujarati,
 	unicode.Oriya, unicode.Tamil, unicode.Telugu, unicode.Kannada, unicode.Malayalam, unicode.Sinhala,
 }
 
-// scriptOf returns Han, one of joinedScripts, or nil.
+// scriptOf returns Han, one of unspacedScripts, or nil.
 func scriptOf(r rune) *unicode.RangeTable {
 	const firstHebrew = 0x590
 	switch {
@@ -45,8 +45,8 @@ func scriptOf(r rune) *unicode.RangeTable {
 	case r == 'ー':
 		return unicode.Katakana
 	}
-	if i := slices.IndexFunc(joinedScripts, func(script *unicode.RangeTable) bool { return unicode.Is(script, r) }); i >= 0 {
-		return joinedScripts[i]
+	if i := slices.IndexFunc(unspacedScripts, func(script *unicode.RangeTable) bool { return unicode.Is(script, r) }); i >= 0 {
+		return unspacedScripts[i]
 	}
 	return nil
 }
@@ -59,7 +59,8 @@ func split(text string) (words []string) {
 		for at, r := range run {
 			script := scriptOf(r)
 			if at > 0 && (script != previous || script == unicode.Han) {
-				words, start = append(words, run[start:at]), at
+				words = append(words, run[start:at])
+				start = at
 			}
 			previous = script
 		}
@@ -68,7 +69,7 @@ func split(text string) (words []string) {
 	return words
 }
 
-// Words are the telling words of a text, each once.
+// Words are the significant words of a text, each once.
 type Words []string
 
 // mostWords keeps a long text from making comparisons slow. An excerpt of Chinese has 80.
@@ -79,8 +80,8 @@ func WordsOf(text string, except ...string) (words Words) {
 	all, excepted := split(text), Words(split(strings.Join(except, " ")))
 	names := fillersAsNames(text)
 	for _, word := range all {
-		telling := !fillers()[word] || slices.Contains(names, word)
-		if len(words) < mostWords && telling && !excepted.has(word) && !slices.Contains(words, word) {
+		significant := !fillers()[word] || slices.Contains(names, word)
+		if len(words) < mostWords && significant && !excepted.has(word) && !slices.Contains(words, word) {
 			words = append(words, word)
 		}
 	}
@@ -104,10 +105,11 @@ func (w Words) In(others Words) (shared Words) {
 	return shared
 }
 
-// Weight counts the words. It takes two Chinese characters to tell as much as a word.
+// Weight counts the words. It takes two Chinese characters to count as one word.
 func (w Words) Weight() (weight float64) {
 	for _, word := range w {
-		if weight++; strings.ContainsFunc(word, isHan) {
+		weight++
+		if strings.ContainsFunc(word, isHan) {
 			weight -= 0.5
 		}
 	}
@@ -134,7 +136,7 @@ var endings = strings.Fields(`s es e ed d ing y ies ied al
 // alike reports whether two words are forms of one: they have one stem, and a usual ending or none.
 func alike(a, b string) bool {
 	if first, _ := utf8.DecodeRuneInString(a); scriptOf(first) != nil {
-		return holds(a, b) || holds(b, a)
+		return containsWord(a, b) || containsWord(b, a)
 	}
 	if a == b || a[0] != b[0] {
 		return a == b
@@ -154,9 +156,9 @@ func alike(a, b string) bool {
 	return false
 }
 
-// holds reports whether a run of a joined script has the word in it. A Korean syllable counts at the
+// containsWord reports whether a run of a joined script has the word in it. A Korean syllable counts at the
 // start only, and two letters of Arabic or Hebrew only beside a short particle.
-func holds(run, word string) bool {
+func containsWord(run, word string) bool {
 	first, _ := utf8.DecodeRuneInString(word)
 	switch letters, script := utf8.RuneCountInString(word), scriptOf(first); {
 	case letters == 1:

@@ -2,6 +2,7 @@
 package notation
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -30,7 +31,7 @@ type Run struct {
 	Style
 }
 
-// Join marks runs. Neighbours in one style are marked once, since editors split text at any place.
+// Join writes runs with their marks. Neighbours in one style are marked together, since editors split text anywhere.
 func Join(runs []Run) string {
 	var all, same strings.Builder
 	var style Style
@@ -101,7 +102,7 @@ func script(text, forms, sign string) string {
 	return string(converted)
 }
 
-// Tick is a checkbox or a radio button.
+// Tick writes the state of a checkbox or a radio button.
 func Tick(on bool) string {
 	if on {
 		return "[x]"
@@ -109,21 +110,20 @@ func Tick(on bool) string {
 	return "[ ]"
 }
 
-// Field is a value that was put into a form, or beside the text. Its label may be empty.
+// Field writes a form's value or a note, in brackets. The label may be empty.
 func Field(label, value string) string {
-	if value = strings.Join(strings.Fields(value), " "); value == "" {
-		value = "not filled in"
-	}
-	if label = strings.TrimRight(label, ":： "); label == "" {
+	value = cmp.Or(strings.Join(strings.Fields(value), " "), "not filled in")
+	label = strings.TrimRight(label, ":： ")
+	if label == "" {
 		return "[" + value + "]"
 	}
 	return "[" + label + ": " + value + "]"
 }
 
-// gap stands on each side of a fraction until [Spaced] knows its neighbours. Unicode keeps it for internal use.
+// gap marks a place where [Spaced] may put a space. It is a code point that Unicode reserves for internal use.
 const gap = "\ufdd0"
 
-// Apart keeps a text from running into its neighbours, as 1 and 1/2 would. The whole must pass through [Spaced].
+// Apart keeps a text from running into its neighbours, as 1 and 1/2 would. The finished text must pass through [Spaced].
 func Apart(text string) string { return gap + text + gap }
 
 // Spaced puts spaces around what is [Apart], where they are needed.

@@ -1,19 +1,18 @@
 package notation
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"bridge/internal/lazy"
 )
 
 // oneTerm matches a number, a letter, a function's name or one pair of brackets.
-var oneTerm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[\d.,]*|\D|(?:sin|cos|tan|log|ln|lim|max|min)|\([^()]*\)|\[[^][]*\])$`)
-})
+var oneTerm = lazy.Regexp(`^(?:[\d.,]*|\D|(?:sin|cos|tan|log|ln|lim|max|min)|\([^()]*\)|\[[^][]*\])$`)
 
 // Group puts brackets around a part of an equation, unless it is one term.
 func Group(part string) string {
-	if part = strings.TrimSpace(Spaced(part)); oneTerm().MatchString(part) {
+	part = strings.TrimSpace(Spaced(part))
+	if oneTerm().MatchString(part) {
 		return part
 	}
 	return "(" + part + ")"

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// symbolFont draws other signs in place of letters. Each code stands for the sign at its index.
+// symbolFont is a font that draws signs in place of letters. Each of codes is drawn as the sign at the same index.
 type symbolFont struct{ codes, signs string }
 
 var symbolFonts = map[string]symbolFont{

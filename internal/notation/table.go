@@ -2,7 +2,7 @@ package notation
 
 import "strings"
 
-// What stands in a cell that is merged with its neighbour.
+// These fill a cell that is merged with its neighbour.
 const (
 	MergedLeft = "←"
 	MergedUp   = "↑"

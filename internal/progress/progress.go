@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// quick is how long work may take and show nothing.
-	quick, redrawEvery = time.Second, 200 * time.Millisecond
-	barWidth           = 20
+	// showAfter is how long work may take and show nothing.
+	showAfter, redrawEvery = time.Second, 200 * time.Millisecond
+	barWidth               = 20
 
 	clearLine, noWrap, wrap = "\r\x1b[K", "\x1b[?7l", "\x1b[?7h"
 )
@@ -29,11 +29,11 @@ type step struct {
 	done, total int64
 }
 
-// current is shared, as the line is.
+// current is global, since there is only one line to draw on.
 var current atomic.Pointer[step]
 
 // Start shows what is being done, and for how long, until end is called. Work inside other work
-// borrows that one's line.
+// uses the same line.
 func Start(what string) (end func()) {
 	outer := current.Swap(&step{what: what})
 	if outer != nil || !term.IsTerminal(int(os.Stderr.Fd())) {
@@ -58,13 +58,13 @@ func Report(what string, done, total int64) {
 
 func draw(ctx context.Context) {
 	began := time.Now()
-	for wait := quick; ; wait = redrawEvery {
+	for wait := showAfter; ; wait = redrawEvery {
 		select {
 		case <-time.After(wait):
 			// A line that wrapped could not be drawn over.
 			fmt.Fprint(os.Stderr, clearLine, noWrap, current.Load().String(), " ", time.Since(began).Round(time.Second), wrap)
 		case <-ctx.Done():
-			if wait != quick {
+			if wait != showAfter {
 				fmt.Fprint(os.Stderr, clearLine)
 			}
 			return
@@ -73,17 +73,18 @@ func draw(ctx context.Context) {
 }
 
 func (s step) String() string {
+	done := humanize.Bytes(uint64(s.done))
 	switch {
 	case s.total > 0:
-		filled := int(barWidth * min(s.done, s.total) / s.total)
-		return fmt.Sprintf("%s [%-*s] %s / %s,", s.what, barWidth, strings.Repeat("#", filled), humanize.Bytes(uint64(s.done)), humanize.Bytes(uint64(s.total)))
+		bar := strings.Repeat("#", int(barWidth*min(s.done, s.total)/s.total))
+		return fmt.Sprintf("%s [%-*s] %s / %s,", s.what, barWidth, bar, done, humanize.Bytes(uint64(s.total)))
 	case s.done > 0:
-		return fmt.Sprintf("%s: %s,", s.what, humanize.Bytes(uint64(s.done)))
+		return fmt.Sprintf("%s: %s,", s.what, done)
 	}
 	return s.what + "…"
 }
 
-// Transport is the default one, but it reports each download under its own text.
+// Transport is [http.DefaultTransport], but it reports the progress of each download. Its value is the text to show.
 type Transport string
 
 // RoundTrip implements [http.RoundTripper].

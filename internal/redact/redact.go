@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"bridge/internal/lazy"
 )
 
 // The kinds of marks.
@@ -22,7 +24,7 @@ const (
 
 const markStart = "[redacted: "
 
-var markPattern = compile(regexp.QuoteMeta(markStart) +
+var markPattern = lazy.Regexp(regexp.QuoteMeta(markStart) +
 	"(" + strings.Join([]string{knownSecret, apiKey, token, privateKey, password, cardNumber}, "|") + `)\]`)
 
 // Marked reports whether s holds a mark.
@@ -80,7 +82,7 @@ func Strict(known []string) *Redactor {
 // password in a URL or a card number. A second pass changes nothing.
 func (r *Redactor) Text(s string) string {
 	s = r.Known(s)
-	// A mark can take away the neighbour that made something else look harmless.
+	// Replacing one secret can expose another, whose neighbour had made it look harmless.
 	for found := findShapes(s); found != nil; found = findShapes(s) {
 		s = replace(s, found)
 	}
@@ -106,7 +108,7 @@ func (r *Redactor) Known(s string) string {
 	if found == nil {
 		return s
 	}
-	// A value such as "password" is also found inside marks, which then swallow it.
+	// A value such as "password" is also found inside marks, so the marks are added as spans, and absorb it.
 	found = append(marks(s), found...)
 	slices.SortStableFunc(found, func(a, b span) int { return cmp.Compare(a.from, b.from) })
 	return replace(s, found)

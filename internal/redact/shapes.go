@@ -3,7 +3,8 @@ package redact
 import (
 	"regexp"
 	"strings"
-	"sync"
+
+	"bridge/internal/lazy"
 )
 
 // shape is a kind of secret that begins at the start of a word.
@@ -11,21 +12,14 @@ type shape struct {
 	kind string
 	// starts lists, with spaces between, how the word may begin. The pattern runs only then.
 	starts  string
-	pattern lazy
-}
-
-// lazy is a pattern that is compiled when it is first needed, which for most is never.
-type lazy func() *regexp.Regexp
-
-func compile(pattern string) lazy {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	pattern func() *regexp.Regexp
 }
 
 // anchored makes a pattern whose first group is the secret.
-func anchored(pattern string) lazy { return compile(`^(?:` + pattern + `)`) }
+func anchored(pattern string) func() *regexp.Regexp { return lazy.Regexp(`^(?:` + pattern + `)`) }
 
 // whole makes a pattern for a secret that ends where a word does.
-func whole(pattern string) lazy { return anchored(`(` + pattern + `)(?:[^\w-]|$)`) }
+func whole(pattern string) func() *regexp.Regexp { return anchored(`(` + pattern + `)(?:[^\w-]|$)`) }
 
 const (
 	// gap is a line's end or a space, also as a quoted string spells it.
@@ -101,13 +95,13 @@ func findShapes(s string) (found []span) {
 
 var (
 	urlPassword = anchored(`://[^\s/:@"'<>\[]*:([^\s/?#,"'<>\\\x60]+)@[\w\[]`)
-	placeholder = compile(`(?i)^([$%{*\[(].*|\.+|x+|pass|pwd|secret|.*password)$`)
+	placeholder = lazy.Regexp(`(?i)^([$%{*\[(].*|\.+|x+|pass|pwd|secret|.*password)$`)
 	bearerValue = anchored(` ([\w.~+/-]{20,}=*)`)
 	namedValue  = anchored(`\\?["']? ?[:=] ?\\?["']?([\w+/-]{20,}=*)(?:[\s"'\\,;&]|$)`)
 	secretNames = strings.Fields("api_key api-key apikey secret secret_key access_key password access_token auth_token refresh_token")
 )
 
-// shapeAt returns a span within rest, which begins with word, or one of no kind.
+// shapeAt returns the secret at the start of rest, which begins with word. The span's kind is empty if there is none.
 func shapeAt(before, word, rest string) span {
 	after := rest[len(word):]
 	for _, p := range prefixes[word[0]] {
@@ -119,7 +113,7 @@ func shapeAt(before, word, rest string) span {
 			return span{at[2], at[3], p.kind}
 		}
 	}
-	following := func(kind string, pattern lazy, accept func(string) bool) span {
+	following := func(kind string, pattern func() *regexp.Regexp, accept func(string) bool) span {
 		if at := pattern().FindStringSubmatchIndex(after); at != nil && accept(after[at[2]:at[3]]) {
 			return span{len(word) + at[2], len(word) + at[3], kind}
 		}
@@ -150,7 +144,7 @@ func namesSecret(word string) bool {
 	return false
 }
 
-// looksRandom tells a key from a name in a program, in which digits seldom stand between letters.
+// looksRandom reports whether a value looks like a key. In a program's identifiers, digits and letters seldom alternate.
 func looksRandom(value string) bool {
 	changes := 0
 	for i := 1; i < len(value); i++ {
@@ -164,10 +158,10 @@ func looksRandom(value string) bool {
 var (
 	cardLayout = whole(`\d{15,16}|\d{4}(?:[ \x{a0}-]\d{4}){3}|\d{4}[ \x{a0}-]\d{6}[ \x{a0}-]\d{5}`)
 	// Visa, Mastercard, Mir, JCB, Discover, UnionPay, and American Express.
-	issuer = compile(`^(?:4\d{15}|(?:5[1-5]|2[3-6]|62|65)\d{14}|(?:22[2-9]|27[01]|35[3-8]|64[4-9])\d{13}|` +
+	issuer = lazy.Regexp(`^(?:4\d{15}|(?:5[1-5]|2[3-6]|62|65)\d{14}|(?:22[2-9]|27[01]|35[3-8]|64[4-9])\d{13}|` +
 		`(?:220[0-4]|2720|352[89]|6011)\d{12}|3[47]\d{13})$`)
 	// continued is the end of a path, of a number's whole part, of a row of numbers, or of an id's label.
-	continued = compile(`(?:/|\d\.|\d{4} |(?:(?:\b|_)(?:id|ID)|Id)\W{1,4})$`)
+	continued = lazy.Regexp(`(?:/|\d\.|\d{4} |(?:(?:\b|_)(?:id|ID)|Id)\W{1,4})$`)
 	fraction  = anchored(`\.\d`)
 )
 
@@ -180,7 +174,8 @@ func cardAt(before, word, rest string) span {
 		return span{}
 	}
 	number := strings.Join(strings.FieldsFunc(rest[:at[3]], func(r rune) bool { return r < '0' || r > '9' }), "")
-	if !luhn(number) || !issuer().MatchString(number) || continued().MatchString(before[max(0, len(before)-8):]) || fraction().MatchString(rest[at[3]:]) {
+	if !luhn(number) || !issuer().MatchString(number) ||
+		continued().MatchString(before[max(0, len(before)-8):]) || fraction().MatchString(rest[at[3]:]) {
 		return span{}
 	}
 	return span{0, at[3], cardNumber}

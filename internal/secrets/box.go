@@ -92,7 +92,7 @@ func readKey(path string) ([]byte, error) {
 	return key, nil
 }
 
-// createKey links a finished file into place. A link never replaces, so the first process wins.
+// createKey writes a temporary file and links it into place. A link never replaces a file, so the first process wins.
 func createKey(path string) error {
 	home := filepath.Dir(path)
 	if err := os.MkdirAll(home, 0o700); err != nil {

@@ -1,10 +1,10 @@
 package text
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"bridge/internal/lazy"
 )
 
 // Clip returns the longest start of s that has at most n bytes and splits no character.
@@ -30,6 +30,6 @@ func Line(s string, n int) string {
 // Name returns a test for names that match a pattern and have at most n characters. The length is
 // kept out of the pattern, since counted Unicode classes take megabytes to compile.
 func Name(pattern string, n int) func(string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") })
+	compiled := lazy.Regexp("^(?:" + pattern + ")$")
 	return func(s string) bool { return utf8.RuneCountInString(s) <= n && compiled().MatchString(s) }
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// worded is an error that remembers its wording, so that it can be said in another language.
-type worded struct {
+// translatable is an error that remembers its wording, so that it can be said in another language.
+type translatable struct {
 	plain  error
 	format string
 	args   []any
@@ -17,18 +17,18 @@ type worded struct {
 // Errorf is [fmt.Errorf] for an error that a person may read. Its format is a key of the catalogue.
 func Errorf(format string, args ...any) error {
 	if false {
-		_ = fmt.Errorf(format, args...) // Has go vet check the callers.
+		_ = fmt.Errorf(format, args...) // This makes go vet check the callers' formats.
 	}
-	return &worded{fmt.Errorf(english.plurals(format, args), args...), format, args}
+	return &translatable{fmt.Errorf(english.plurals(format, args), args...), format, args}
 }
 
-func (e *worded) Error() string { return e.plain.Error() }
+func (e *translatable) Error() string { return e.plain.Error() }
 
-func (e *worded) Unwrap() error { return e.plain }
+func (e *translatable) Unwrap() error { return e.plain }
 
-// Explain words an error for a person. What came from a library or a server stays as it is.
+// Explain translates an error for a person. What came from a library or a server stays as it is.
 func Explain(say *Printer, err error) string {
-	if e, ok := err.(*worded); ok { //nolint:errorlint // Each link of the chain is worded by itself.
+	if e, ok := err.(*translatable); ok { //nolint:errorlint // Each link of the chain is translated by itself.
 		args := slices.Clone(e.args)
 		for i, arg := range args {
 			if cause, ok := arg.(error); ok {

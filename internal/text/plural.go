@@ -3,12 +3,12 @@ package text
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/dustin/go-humanize"
+
+	"bridge/internal/lazy"
 )
 
 func englishForm(n int64) int {
@@ -29,9 +29,7 @@ func russianForm(n int64) int {
 }
 
 // piece matches a verb, with its argument's index and its letter, or a word's plural forms.
-var piece = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`%[-+# 0-9.]*(?:\[(\d+)\])?([a-zA-Z%])|\{[^{}|]*\|[^{}]*\}`)
-})
+var piece = lazy.Regexp(`%[-+# 0-9.]*(?:\[(\d+)\])?([a-zA-Z%])|\{[^{}|]*\|[^{}]*\}`)
 
 // verb is a place in a format that shows an argument.
 type verb struct {
@@ -55,7 +53,7 @@ func verbs(format string) (found []verb) {
 	return found
 }
 
-// plurals leaves one of each word's forms in a format.
+// plurals replaces each {card|cards} in a format with the form that its count needs.
 func (p *Printer) plurals(format string, args []any) string {
 	if !strings.Contains(format, "|") {
 		return format

@@ -1,4 +1,4 @@
-// Package text words what Bridge says to people, in English, Russian or Chinese. A message's key
+// Package text writes what Bridge says to people, in English, Russian or Chinese. A message's key
 // is its English wording, a format of package fmt; the files in catalogue/ hold the other two.
 // The package's tests follow each key back to its constant, and fail if it has no entry.
 package text
@@ -15,7 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// Printer words messages in one language.
+// Printer writes messages in one language.
 type Printer struct {
 	// Tag is the language's BCP 47 tag, and Name what its speakers call it.
 	Tag, Name string
@@ -29,7 +29,9 @@ type Printer struct {
 
 var (
 	english = &Printer{Tag: "en", Name: "English", form: englishForm, thousands: ","}
-	russian = &Printer{Tag: "ru", Name: "Русский", column: 0, form: russianForm, thousands: "\u00a0", weekdays: russianWeekdays, months: russianMonths}
+	russian = &Printer{
+		Tag: "ru", Name: "Русский", column: 0, form: russianForm, thousands: "\u00a0", weekdays: russianWeekdays, months: russianMonths,
+	}
 	chinese = &Printer{Tag: "zh", Name: "中文", column: 1, form: englishForm, thousands: ",", weekdays: chineseWeekdays}
 )
 
@@ -54,7 +56,7 @@ func Local() *Printer {
 	return For(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_MESSAGES"), os.Getenv("LANG")))
 }
 
-// Sprintf words a message. In any language, {card|cards} is the plural form for the argument of
+// Sprintf translates and formats a message. In any language, {card|cards} is the plural form for the argument of
 // the nearest %d before it, or of the first if there is none before it.
 func (p *Printer) Sprintf(key string, args ...any) string {
 	return fmt.Sprintf(p.plurals(Label(p, key), args), args...)
@@ -65,7 +67,7 @@ func (p *Printer) Fprintf(w io.Writer, key string, args ...any) (int, error) {
 	return io.WriteString(w, p.Sprintf(key, args...))
 }
 
-// Label words a name that has no arguments. One that is not in the catalogue stays as it is.
+// Label translates a name that has no arguments. One that is not in the catalogue stays as it is.
 func Label(say *Printer, name string) string {
 	if say == english {
 		return name

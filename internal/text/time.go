@@ -40,7 +40,7 @@ func rename(s, english string, table []names, i int) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s, english, table[i].long), english[:3], table[i].short)
 }
 
-// Duration words a length of time by its two largest units, in short forms that fit any sentence.
+// Duration writes a length of time in its two largest units, in short forms that fit any sentence.
 func (p *Printer) Duration(d time.Duration) string {
 	seconds := int64(d.Round(time.Second).Seconds())
 	units := []struct {

@@ -18,7 +18,7 @@ const (
 
 // part is a part of the day, in hours. Those past 24 are in the night that follows.
 type part struct {
-	// usual stands in for a time, and from and to are its stretch.
+	// usual is the hour that is meant if none is said, and from and to are where the part starts and ends.
 	usual, from, to time.Duration
 	// A time that is said with it lies from earliest until before latest.
 	earliest, latest time.Duration
@@ -210,8 +210,8 @@ func (r *reader) noSuchClock() error {
 	return text.Errorf(`%.80q names a time that the clock does not have; write it as 15:30 or "3:30 pm"`, r.said)
 }
 
-// settleClock puts a time into the half or the part of the day that was said with it.
-func (r *reader) settleClock(pt *point) {
+// resolveClock puts a time into the half or the part of the day that was said with it.
+func (r *reader) resolveClock(pt *point) {
 	if !pt.timed {
 		switch pt.half {
 		case "am":

@@ -20,7 +20,8 @@ func (r *reader) date() bool {
 	case r.take("date"):
 		f := r.got[0].figures()
 		r.setYear(f[0])
-		if r.setMonth(f[1]); len(r.got[0].written) > len("2027-03") {
+		r.setMonth(f[1])
+		if len(r.got[0].written) > len("2027-03") {
 			r.setDay(f[2])
 		}
 	case r.take("slashed"):
@@ -42,9 +43,9 @@ func (r *reader) date() bool {
 	case r.take("next|this|last|previous?", months):
 		r.setMonth(1 + r.got[1].index(months))
 		if r.got[0].is("next") {
-			set(r, &pt.within, stretch{period("month", r.today(), 1).from, period("month", r.today(), 12).to})
+			set(r, &pt.within, dayRange{period("month", r.today(), 1).from, period("month", r.today(), 12).to})
 		} else if r.got[0].is("last|previous") {
-			set(r, &pt.within, stretch{period("month", r.today(), -12).from, period("month", r.today(), -1).to})
+			set(r, &pt.within, dayRange{period("month", r.today(), -12).from, period("month", r.today(), -1).to})
 		}
 		r.dayAfterMonth()
 		r.loose = r.loose || pt.day == 0 && pt.edge == "" && !r.lead.is("in|at|of")
@@ -89,7 +90,7 @@ func (r *reader) seesDottedDate() bool {
 	isDate := func(t token) bool { return 1 <= t.figures()[1] && t.figures()[1] <= 12 && t.n >= 1 }
 	switch {
 	case !isDate(t), r.lead.is("at"), r.sees("dotted", "am|pm|oclock|"+units+"|"+nearDays),
-		r.sees("dotted", "in", "the"), r.point.day != 0, r.point.within != stretch{},
+		r.sees("dotted", "in", "the"), r.point.day != 0, r.point.within != dayRange{},
 		r.point == &r.end && r.start.timed:
 		return false
 	case r.sees("dotted", rangeWords, "dotted"):
@@ -183,7 +184,8 @@ func (r *reader) relativeDay() bool {
 		r.loose = r.loose || !r.has("week|month|year|"+months)
 	case r.sees("ordinal", weekdays), r.sees("final", weekdays) && r.has("every|month|"+months):
 		r.take("ordinal|final")
-		if pt.nth = r.got[0].n; r.got[0].is("final") {
+		pt.nth = r.got[0].n
+		if r.got[0].is("final") {
 			pt.nth = final
 		}
 	case r.take("workday"):
@@ -198,7 +200,8 @@ func (r *reader) relativeDay() bool {
 func (r *reader) weekOrLonger() bool {
 	pt, was, offset := r.point, r.next, 0
 	for r.take("next|previous|last") {
-		if offset++; !r.got[0].is("next") {
+		offset++
+		if !r.got[0].is("next") {
 			offset -= 2
 		}
 	}
@@ -206,7 +209,7 @@ func (r *reader) weekOrLonger() bool {
 	coming := r.take("this")
 	switch {
 	case r.sees(weekdays) && offset == -1 && r.tokens[was].is("last"):
-		set(r, &pt.within, stretch{r.today().AddDate(0, 0, -7), r.today()})
+		set(r, &pt.within, dayRange{r.today().AddDate(0, 0, -7), r.today()})
 		r.weekdayList()
 	case r.sees("weekend|" + weekdays):
 		if placed {
@@ -253,7 +256,8 @@ func (r *reader) weekdayList() {
 			r.next = was
 			return
 		}
-		if r.next++; !joint.is(rangeWords) {
+		r.next++
+		if !joint.is(rangeWords) {
 			first = last
 		}
 		r.addWeekdays(first, last)
@@ -287,7 +291,7 @@ func (r *reader) checkDays(pt *point, base time.Time) {
 	case !pt.exact.IsZero() && whole.said(), len(pt.weekdays) > 1 && !r.repeats(), pt.weekend && pt.day != 0,
 		pt.weekend && pt.weekdays != nil, pt.edge != "" && !found.long():
 		r.refuse(r.twoTimes())
-	case found == stretch{}:
+	case found == dayRange{}:
 		r.refuse(r.noSuchDay())
 	case pt.day != 0 && pt.weekdays != nil && !slices.Contains(pt.weekdays, found.from.Weekday()):
 		r.refuse(text.Errorf("the weekday in %.80q is not that of %s; give only the date or only the weekday",

@@ -193,7 +193,8 @@ func (r *reader) firstOfRepeat() bool {
 	for more := true; more; {
 		more = r.date() || r.relativeDay() || r.sees("the", "ordinal") && r.take("the")
 	}
-	if r.point = was; first.hasDay() {
+	r.point = was
+	if first.hasDay() {
 		r.checkDays(&first, r.today())
 		set(r, &r.firstDay, first.days(r.today()).from)
 	}
@@ -329,14 +330,14 @@ func (l length) plus(count float64, unit int) length {
 	return length{l.months + int(wholeMonths), l.days + int(wholeDays), l.clock + clock}
 }
 
-// finish draws the conclusions that need the whole phrase, and refuses one whose parts do not fit.
+// finish completes the parts that depend on the whole phrase, and refuses a phrase whose parts do not fit together.
 func (r *reader) finish() {
 	start, end := &r.start, &r.end
 	if r.point == end && !end.said() {
 		r.refuse(notUnderstood(r.source[r.joint.from:]))
 	}
-	r.settleClock(start)
-	r.settleClock(end)
+	r.resolveClock(start)
+	r.resolveClock(end)
 	if end.said() {
 		r.finishRange()
 	}
@@ -365,21 +366,22 @@ func (r *reader) finish() {
 	}
 }
 
-// finishRange gives the start what only the end says: the day of "3 to 4pm tomorrow", and its half.
+// finishRange copies to the start what only the end says, such as the day and the pm of "3 to 4pm tomorrow".
 func (r *reader) finishRange() {
 	start, end := &r.start, &r.end
 	switch {
 	case !start.hasClock() && !end.hasDay(): // "tomorrow until 5"
 		start.clock, start.timed, start.bare, start.part = end.clock, end.timed, end.bare, end.part
-		if *end = (point{}); r.joint.is("until") {
+		*end = (point{})
+		if r.joint.is("until") {
 			set(r, &r.bound, "by")
 		}
 	case !start.hasDay() && start.timed && end.timed:
 		start.within, start.month, start.day, start.weekdays = end.within, end.month, end.day, end.weekdays
 		*end = point{clock: end.clock, timed: true, bare: end.bare, part: end.part}
-	case start.within == stretch{} && start.weekdays != nil && start.day == 0 && end.within.long():
+	case start.within == dayRange{} && start.weekdays != nil && start.day == 0 && end.within.long():
 		start.within = end.within
-	case start.within == stretch{} && start.day != 0 && end.day != 0:
+	case start.within == dayRange{} && start.day != 0 && end.day != 0:
 		if start.month == 0 && end.month != 0 && start.day > end.day {
 			r.refuse(r.twoTimes())
 		} else if start.month == 0 {

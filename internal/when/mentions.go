@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// mention is a stretch of tokens that is a time.
+// mention is a sequence of tokens that is a time.
 type mention struct {
 	from, to int
 	Phrase
@@ -23,7 +23,7 @@ func Mentions(text string, now time.Time) (times []string) {
 			next = found[i+1].from
 		}
 		words, longer := s.withWeakWords(tokens[m.from:next], m.to-m.from)
-		if (longer || !s.goesOn(tokens[m.to:next])) && !m.dependsOn(tokens) {
+		if (longer || !s.continuesInText(tokens[m.to:next])) && !m.dependsOn(tokens) {
 			times = append(times, words)
 		}
 	}
@@ -47,7 +47,8 @@ func (s splitter) mentions(tokens []token) (found []mention) {
 			r := reader{source: s.request, tokens: tokens[from:to], Phrase: Phrase{now: s.now}}
 			mereWord := to-from == 1 && tokens[from].is("may|march")
 			if !insideWord && !mereWord && r.read() == nil {
-				found, from = append(found, mention{from, to, r.Phrase}), to-1
+				found = append(found, mention{from, to, r.Phrase})
+				from = to - 1
 				break
 			}
 		}
@@ -72,8 +73,8 @@ func (s splitter) withWeakWords(tokens []token, n int) (words string, longer boo
 	return s.request[tokens[0].from:tokens[n-1].to], false
 }
 
-// goesOn is continues for a time inside a text, where a number after it counts something.
-func (s splitter) goesOn(rest []token) bool {
+// continuesInText is continues for a time inside a text, where a number after it counts something.
+func (s splitter) continuesInText(rest []token) bool {
 	return s.continues(rest) && !rest[0].is("number|a|the")
 }
 

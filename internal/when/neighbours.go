@@ -72,8 +72,8 @@ func (s splitter) namesZone(words []token, afterPer bool) bool {
 	return abbreviation || afterPer || isCity(word) || len(words) > 1 && words[1].is("time")
 }
 
-// leadsUp reports whether the words before the time p look like its beginning.
-func leadsUp(rest []token, p Phrase) bool {
+// precedesTime reports whether the words before the time p look like its beginning.
+func precedesTime(rest []token, p Phrase) bool {
 	for _, t := range slices.Backward(rest) {
 		if !t.is(linkWords) {
 			return t.is(timeWords) || namesUnknownDay(t, p)
@@ -90,8 +90,8 @@ func namesUnknownDay(t token, p Phrase) bool {
 	return !p.HasDay() && !p.repeats() && (t.is("holiday") || misspelt(t))
 }
 
-// completes reports whether the rest has, anywhere, the day, the time of day, the zone or the repeat that p lacks.
-func completes(rest []token, p Phrase) bool {
+// hasMissingPart reports whether the rest has, anywhere, the day, the time of day, the zone or the repeat that p lacks.
+func hasMissingPart(rest []token, p Phrase) bool {
 	for i, t := range rest {
 		follows := func(choices string) bool { return i > 0 && rest[i-1].is(choices) }
 		precedes := func(choices string) bool { return i+1 < len(rest) && rest[i+1].is(choices) }

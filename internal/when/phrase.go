@@ -1,5 +1,5 @@
 // Package when reads times as people type or say them, in English, Russian and Chinese. A phrase
-// is read whole or refused. It keeps what was said, and its methods settle that for each use.
+// is read whole or refused. It keeps what was said, and its methods turn that into times for each use.
 //
 // tokens.go translates the words of each language into those of one grammar, which is in grammar.go,
 // dates.go and clocks.go. Days are kept as wall times, as package civil describes them.
@@ -48,7 +48,7 @@ const longestPhrase = 400
 // String returns the words of the phrase, which Read takes again.
 func (p Phrase) String() string { return p.said }
 
-// HasDay reports whether a day, or a stretch of days, was said. "In 20 minutes" has both a day and a clock.
+// HasDay reports whether a day, or a range of days, was said. "In 20 minutes" has both a day and a clock.
 func (p Phrase) HasDay() bool { return p.fromNow().start.hasDay() || !p.firstDay.IsZero() }
 
 // HasClock reports whether a time of day was said, if only as a part of the day.
@@ -112,27 +112,27 @@ func (l length) from(now time.Time) point {
 	return point{within: period("day", dayOf(l.after(now)), 0), counted: l}
 }
 
-// stretch is a run of whole days. It ends before to.
-type stretch struct{ from, to time.Time }
+// dayRange is a sequence of whole days. It ends before to.
+type dayRange struct{ from, to time.Time }
 
-func (s stretch) last() time.Time { return s.to.Add(-day) }
+func (s dayRange) last() time.Time { return s.to.Add(-day) }
 
-func (s stretch) long() bool { return s.to.Sub(s.from) > day }
+func (s dayRange) long() bool { return s.to.Sub(s.from) > day }
 
 // period returns the day, week, month or year that comes offset after the one that holds d.
-func period(unit string, d time.Time, offset int) stretch {
+func period(unit string, d time.Time, offset int) dayRange {
 	switch unit {
 	case "week":
 		d = d.AddDate(0, 0, 7*offset-(int(d.Weekday())+6)%7)
-		return stretch{d, d.AddDate(0, 0, 7)}
+		return dayRange{d, d.AddDate(0, 0, 7)}
 	case "month":
 		d = d.AddDate(0, offset, 1-d.Day())
-		return stretch{d, d.AddDate(0, 1, 0)}
+		return dayRange{d, d.AddDate(0, 1, 0)}
 	case "year":
 		d = time.Date(d.Year()+offset, 1, 1, 0, 0, 0, 0, time.UTC)
-		return stretch{d, d.AddDate(1, 0, 0)}
+		return dayRange{d, d.AddDate(1, 0, 0)}
 	}
-	return stretch{d.AddDate(0, 0, offset), d.AddDate(0, 0, offset+1)}
+	return dayRange{d.AddDate(0, 0, offset), d.AddDate(0, 0, offset+1)}
 }
 
 // final stands for the last day of a month, or its last Friday and so on.
@@ -144,7 +144,7 @@ type point struct {
 	exact time.Time
 
 	// within is "tomorrow", "next week" or "2027", and counted is the "in 2 weeks" that it came from.
-	within  stretch
+	within  dayRange
 	counted length
 	month   time.Month
 	day     int
@@ -152,7 +152,7 @@ type point struct {
 	weekdays []time.Weekday
 	nth      int
 	weekend  bool
-	// edge is the "start", "middle" or "end" of a stretch.
+	// edge is the "start", "middle" or "end" of a range.
 	edge string
 
 	// clock is 24 hours or more in the night that follows the day.
@@ -168,7 +168,7 @@ type point struct {
 }
 
 func (pt point) hasDay() bool {
-	return !pt.exact.IsZero() || pt.within != stretch{} || pt.month != 0 || pt.day != 0 || pt.weekdays != nil ||
+	return !pt.exact.IsZero() || pt.within != dayRange{} || pt.month != 0 || pt.day != 0 || pt.weekdays != nil ||
 		pt.weekend || pt.edge != ""
 }
 
@@ -193,16 +193,17 @@ func (pt point) matches(d time.Time) bool {
 }
 
 // days returns the days that pt means. Unless it says where to look, they are the first that reach base.
-// The stretch is zero if no day fits.
-func (pt point) days(base time.Time) stretch {
+// The range is zero if no day fits.
+func (pt point) days(base time.Time) dayRange {
 	search := pt.within
-	if search == (stretch{}) {
-		search = stretch{base, base.AddDate(8, 0, 1)} // Leap years are at most eight years apart.
+	if search == (dayRange{}) {
+		search = dayRange{base, base.AddDate(8, 0, 1)} // Leap years are at most eight years apart.
 	}
 	d := search.from
 	for !pt.matches(d) {
-		if d = d.Add(day); !d.Before(search.to) {
-			return stretch{}
+		d = d.Add(day)
+		if !d.Before(search.to) {
+			return dayRange{}
 		}
 	}
 	found := period("day", d, 0)
@@ -213,7 +214,7 @@ func (pt point) days(base time.Time) stretch {
 		found.from = found.to.Add(-2 * day)
 	case pt.month != 0:
 		found = period("month", d, 0)
-	case pt.within != stretch{}:
+	case pt.within != dayRange{}:
 		found = pt.within
 	}
 	switch pt.edge {

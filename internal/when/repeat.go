@@ -25,9 +25,9 @@ func (r *reader) finishRepeat() {
 		set(r, &pt.day, map[string]int{"start": 1, "middle": 15, "end": final}[pt.edge])
 		pt.edge = ""
 	}
-	if pt.within != (stretch{}) && !pt.within.long() {
+	if pt.within != (dayRange{}) && !pt.within.long() {
 		set(r, &r.firstDay, pt.within.from)
-		pt.within = stretch{}
+		pt.within = dayRange{}
 	}
 	switch {
 	case r.every.days == 1 && len(pt.weekdays) > 1:

@@ -42,7 +42,8 @@ previous = прошл(ый|ая|ую|ое|ые|ой|ом|ого|ых); final = �
 start = начал(о|е|а|у), первый день; middle = середин(а|е|ы|у); end = кон(ец|це|ца|цу), последний день
 end = последнее число, последнего числа
 
-morning = утр(о|у); in morning = утром, утречком, до обеда, за завтраком; oclock morning = утра; in afternoon = днем, после обеда, после полудня
+morning = утр(о|у); in morning = утром, утречком, до обеда, за завтраком; oclock morning = утра
+in afternoon = днем, после обеда, после полудня
 evening = вечер(|у); in evening = вечер(ом|ком), за ужином; oclock evening = вечера; night = ночь; in night = ночью
 oclock night|smallhours = ночи; in lunch = в обед, к обеду; lunch = ~обед; 12 oclock midday = полдень, полудн(я|ю)
 12 oclock night = полноч(ь|и); 5 oclock pm = кон(ец дня|це дня|ца дня|цу дня); same = то же время, это же время

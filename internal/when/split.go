@@ -8,7 +8,7 @@ import (
 // longestTime is the most tokens that a time at one end of a request has.
 const longestTime = 24
 
-// Split parts a request such as "call Ann tomorrow at 5pm" into its time and the rest. The time stands
+// Split divides a request such as "call Ann tomorrow at 5pm" into its time and the rest. The time stands
 // at the start, at the end, or partly at each. ok is false if there is none, if it has an end, or if
 // the rest has words that look like part of it.
 func Split(request string, now time.Time) (p Phrase, rest string, ok bool) {
@@ -23,16 +23,18 @@ func Split(request string, now time.Time) (p Phrase, rest string, ok bool) {
 	middle := tokens[head:tail]
 	var said []string
 	if head > 0 {
-		said, from = append(said, request[tokens[0].from:tokens[head-1].to]), tokens[head-1].to
+		from = tokens[head-1].to
+		said = append(said, request[tokens[0].from:from])
 	}
 	if tail < len(tokens) {
-		said, to = append(said, request[tokens[tail].from:tokens[len(tokens)-1].to]), tokens[tail].from
+		to = tokens[tail].from
+		said = append(said, request[to:tokens[len(tokens)-1].to])
 	}
 	p, err := Read(strings.Join(said, " "), now)
 	switch {
-	case err != nil, completes(middle, p), limitsRepeat(middle, p),
+	case err != nil, hasMissingPart(middle, p), limitsRepeat(middle, p),
 		head > 0 && (s.continues(middle) || opensWithPreposition(middle)),
-		tail < len(tokens) && leadsUp(middle, p):
+		tail < len(tokens) && precedesTime(middle, p):
 		return Phrase{}, "", false
 	}
 	if len(middle) > 1 && middle[0].is("me|to") {
@@ -48,8 +50,8 @@ type splitter struct {
 	now     time.Time
 }
 
-// plain reports whether tokens are, beyond doubt, a time with no end.
-func (s splitter) plain(tokens []token) bool {
+// isClearTime reports whether tokens are, beyond doubt, a time with no end.
+func (s splitter) isClearTime(tokens []token) bool {
 	r := reader{source: s.request, tokens: tokens, Phrase: Phrase{now: s.now}}
 	return r.read() == nil && !r.loose && !r.end.said() && r.lasts == length{} && (r.start.said() || r.repeats())
 }
@@ -61,7 +63,7 @@ func (s splitter) head(tokens []token) int {
 		apart := n == len(tokens) || last.to < tokens[n].from ||
 			last.to == tokens[n].from && (last.chinese() || tokens[n].chinese())
 		counts := strings.HasSuffix(s.request[:last.to], "个") // The 十 of 三点十个人 counts people.
-		if apart && !counts && s.plain(tokens[:n]) {
+		if apart && !counts && s.isClearTime(tokens[:n]) {
 			return n
 		}
 	}
@@ -77,7 +79,7 @@ func (s splitter) tail(tokens []token) int {
 		case t.is("dotted|slashed") && i == len(tokens)-1: // "update to 1.5"
 		case t.is("on|in|the") && following.is("at|on|in|this|next|every|"+nearDays): // "check in tomorrow"
 		case t.is("at") && following.is(nearDays): // "think about tomorrow"
-		case s.plain(tokens[i:]):
+		case s.isClearTime(tokens[i:]):
 			return i
 		}
 	}

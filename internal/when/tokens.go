@@ -1,13 +1,14 @@
 package when
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"bridge/internal/lazy"
 )
 
 // token is a word or a figure, in the terms of the grammar, which are the same for every language.
@@ -57,16 +58,14 @@ func (t token) figures() (numbers [3]int) {
 }
 
 // shapes finds the pieces of a text, and skips punctuation. A group's name is its piece's sense.
-var shapes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(
-		`(?P<zone>(?:africa|america|asia|atlantic|australia|europe|indian|pacific|us)/[a-z_/-]+)` +
-			`|(?P<date>\d{4}[-/.]\d+[-/.]\d+|\d{4}-\d\d\b)` +
-			`|(?P<slashed>\d+/\d+(?:/\d+)?|\d\d?-\d\d?-\d{4})` +
-			`|(?P<clock>\d+:\d+(?::\d+(?:[.,]\d+)?)?)` +
-			`|(?P<dotted>\d+\.\d+(?:\.\d+)?|\d+,\d\b)` +
-			`|(?P<number>\d+)` +
-			`|(?P<text>\B/[a-z]+|[\p{Latin}\p{Cyrillic}]+(?:'[a-z]+)?|[^\s,.;:!?()\[\]"'_«»“”、。])`)
-})
+var shapes = lazy.Regexp(
+	`(?P<zone>(?:africa|america|asia|atlantic|australia|europe|indian|pacific|us)/[a-z_/-]+)` +
+		`|(?P<date>\d{4}[-/.]\d+[-/.]\d+|\d{4}-\d\d\b)` +
+		`|(?P<slashed>\d+/\d+(?:/\d+)?|\d\d?-\d\d?-\d{4})` +
+		`|(?P<clock>\d+:\d+(?::\d+(?:[.,]\d+)?)?)` +
+		`|(?P<dotted>\d+\.\d+(?:\.\d+)?|\d+,\d\b)` +
+		`|(?P<number>\d+)` +
+		`|(?P<text>\B/[a-z]+|[\p{Latin}\p{Cyrillic}]+(?:'[a-z]+)?|[^\s,.;:!?()\[\]"'_«»“”、。])`)
 
 // fold makes a text's letters and signs uniform. places has the source's offset for each byte.
 func fold(source string) (folded string, places []int) {
@@ -114,7 +113,7 @@ type entry struct {
 
 // vocabulary joins the three languages, so that a phrase may mix them. Its keys are pieces, joined by spaces.
 //
-// A language is a list of "MEANING = FORM, FORM", parted by semicolons or lines. A meaning is
+// A language is a list of "MEANING = FORM, FORM", separated by semicolons or lines. A meaning is
 // any number of the grammar's words: "a|b" has both senses, 3 is a number, #3 an ordinal and
 // @Europe/Berlin a place. A form may end in a choice, as "week(|s)", and is weak if it starts with "~".
 var vocabulary = sync.OnceValue(func() map[string]entry {
@@ -156,11 +155,13 @@ func tokenize(source string, inText bool) (tokens []token) {
 	for rest := pieces(source); len(rest) > 0; {
 		e, size := lookUp(rest, inText)
 		if size == 0 {
-			tokens, rest = append(tokens, rest[0]), rest[1:]
+			tokens = append(tokens, rest[0])
+			rest = rest[1:]
 			continue
 		}
 		whole := token{written: key(rest[:size]), from: rest[0].from, to: rest[size-1].to}
-		if rest = rest[size:]; len(e.meaning) == 0 && len(tokens) > 0 {
+		rest = rest[size:]
+		if len(e.meaning) == 0 && len(tokens) > 0 {
 			tokens[len(tokens)-1].to = whole.to
 		}
 		for _, word := range e.meaning {
@@ -209,7 +210,8 @@ func appendJoined(tokens []token, t token) []token {
 	spelled := last.spelled && t.spelled && last.n > 0 && t.n > 0
 	switch {
 	case t.is("th"):
-		t.senses, t.n = append(t.senses, "ordinal"), last.n
+		t.senses = append(t.senses, "ordinal")
+		t.n = last.n
 	case spelled && last.n < 10 && (t.n == 100 || t.n == 10 && t.chinese()):
 		t.n *= last.n
 	case spelled && last.n%10 == 0 && t.n < 10 && (last.n > 10 || t.chinese()), spelled && last.n%100 == 0 && t.n < 100:

@@ -23,7 +23,7 @@ func Explain(name string, err error) error {
 	return fmt.Errorf("%q: %w", name, cause(err))
 }
 
-// cause strips the paths off an error, and has the commonest ones worded by the catalogue.
+// cause strips the paths off an error, and makes the commonest errors translatable.
 func cause(err error) error {
 	if wrapped, ok := errors.AsType[*fs.PathError](err); ok {
 		return cause(wrapped.Err)
@@ -41,7 +41,7 @@ func cause(err error) error {
 	return err
 }
 
-// reworded reads as its words, and still is the original.
+// reworded is an error with a new message. [errors.Is] still matches the original.
 type reworded struct{ words, original error }
 
 func (e reworded) Error() string        { return e.words.Error() }

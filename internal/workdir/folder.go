@@ -69,7 +69,7 @@ func (a anyNames) Open(name string) (fs.File, error) {
 	return file, nil
 }
 
-// Resolve returns the one true spelling of a path that a person or model wrote: clean, and
+// Resolve returns the canonical form of a path that a person or model wrote: clean, and
 // with every link followed. The file need not exist.
 func (r Root) Resolve(name string) (string, error) {
 	clean := path.Clean(name)
@@ -154,15 +154,15 @@ func (r Root) Write(name string, content io.Reader) error {
 		mode = info.Mode().Perm()
 	}
 	disk.RemoveLostDrafts(r.Root, path.Dir(name))
-	return r.place(name, content, mode, r.Rename)
+	return r.writeDraft(name, content, mode, r.Rename)
 }
 
 // Create is Write for a file that must not exist yet.
 func (r Root) Create(name string, content io.Reader, mode fs.FileMode) error {
-	return r.place(name, content, mode, r.Link)
+	return r.writeDraft(name, content, mode, r.Link)
 }
 
-func (r Root) place(name string, content io.Reader, mode fs.FileMode, publish func(from, to string) error) (err error) {
+func (r Root) writeDraft(name string, content io.Reader, mode fs.FileMode, publish func(from, to string) error) (err error) {
 	defer func() { err = Explain(name, err) }()
 	dir := path.Dir(name)
 	if err := r.MkdirAll(dir, 0o755); err != nil {
@@ -173,7 +173,7 @@ func (r Root) place(name string, content io.Reader, mode fs.FileMode, publish fu
 		return err
 	}
 	defer file.Close()                         // after Sync, it has nothing left to report
-	defer func() { _ = r.Remove(temporary) }() // a rename has taken it already
+	defer func() { _ = r.Remove(temporary) }() // it is already gone after a rename
 	_, err = io.Copy(file, content)
 	if err := errors.Join(err, file.Chmod(mode), file.Sync()); err != nil {
 		return err

@@ -2,6 +2,7 @@ package workdir
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -78,9 +79,7 @@ func SafeName(name string) string {
 func splitName(name, mimeType string) (stem, extension string) {
 	name = strings.Trim(SafeName(name[strings.LastIndexAny(name, `/\`)+1:]), ". ")
 	extension = text.Clip(path.Ext(name), 16)
-	if stem = text.Clip(strings.TrimSuffix(name, path.Ext(name)), 180); stem == "" {
-		stem = "file"
-	}
+	stem = cmp.Or(text.Clip(Stem(name), 180), "file")
 	if known, _ := mime.ExtensionsByType(mimeType); name == "" && len(known) > 0 {
 		extension = known[len(known)-1]
 	}

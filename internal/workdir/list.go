@@ -43,7 +43,7 @@ func (r Root) Files() (files []File) {
 	return files
 }
 
-// someEntries has none for a folder that cannot be read.
+// someEntries lists up to most entries of a folder, and none if it cannot be read.
 func (r Root) someEntries(folder string, most int) []fs.DirEntry {
 	dir, err := r.Open(folder)
 	if err != nil {

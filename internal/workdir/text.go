@@ -2,14 +2,13 @@ package workdir
 
 import (
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"bridge/internal/decode"
+	"bridge/internal/lazy"
 )
 
 // Decode reads UTF-8, or UTF-16 with a byte order mark, as a stream. [decode.Text] also reads older encodings.
@@ -27,9 +26,7 @@ func (r Root) Text(name string) (string, error) {
 	return strings.ReplaceAll(strings.ReplaceAll(decoded, "\r\n", "\n"), "\r", "\n"), Explain(name, err)
 }
 
-var frontMatter = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\A\s*?[ \t]*---[ \t]*(\n.*?)??\n[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
-})
+var frontMatter = lazy.Regexp(`(?s)\A\s*?[ \t]*---[ \t]*(\n.*?)??\n[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
 
 // SplitFrontMatter splits a Markdown file from [Root.Text] into its YAML and its body. The YAML
 // starts with empty lines, so that its line numbers are the file's.

@@ -1,5 +1,5 @@
-// Package worker has other people's files parsed in a process of their own, with a cap on its
-// time and memory, so that none can hang or crash Bridge.
+// Package worker parses other people's files in a separate process, with a cap on its time and memory, so that no file can hang
+// or crash Bridge.
 package worker
 
 import (
@@ -45,7 +45,7 @@ type Parser[Request any] struct {
 	deadline time.Duration
 }
 
-// In returns the parser with its own errors worded for a person. They leave the worker as text.
+// In returns a parser whose errors are in the printer's language. They leave the worker as text, so it must translate them.
 func (p Parser[Request]) In(say *text.Printer) Parser[Request] {
 	p.language = say.Tag
 	return p
@@ -64,20 +64,6 @@ var (
 	errSlowStart = text.Errorf("its parser took too long to start; try again when the machine is less busy")
 )
 
-// replyBuffer collects a worker's output. The first byte says that the worker has started on the file.
-type replyBuffer struct {
-	output  []byte
-	started func()
-}
-
-func (b *replyBuffer) Write(p []byte) (int, error) {
-	if b.output == nil {
-		b.started()
-	}
-	b.output = append(b.output, p...)
-	return len(p), nil
-}
-
 // Ask has a new process parse content. It is given nothing of our environment.
 func (p Parser[Request]) Ask(ctx context.Context, content []byte, req Request) (string, error) {
 	select {
@@ -88,21 +74,27 @@ func (p Parser[Request]) Ask(ctx context.Context, content []byte, req Request) (
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	timer := time.AfterFunc(startDeadline, func() { cancel(errSlowStart) })
-	defer func() { timer.Stop() }()
-	answer := replyBuffer{started: func() {
-		timer.Stop()
-		timer = time.AfterFunc(cmp.Or(p.deadline, Deadline), func() { cancel(errSlow) })
-	}}
 	head, err := json.Marshal(heading[Request]{p.language, req})
 	if err != nil {
 		return "", err
 	}
 	cmd := child.Bridge(ctx, p.Subcommand)
-	cmd.Env, cmd.Stdin = []string{}, io.MultiReader(bytes.NewReader(append(head, '\n')), bytes.NewReader(content))
+	cmd.Env = []string{}
+	cmd.Stdin = io.MultiReader(bytes.NewReader(append(head, '\n')), bytes.NewReader(content))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for us, and we stop the worker.
-	cmd.Stdout = &answer
-	err = cmd.Run()
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	var output []byte
+	if err == nil {
+		starting := time.AfterFunc(startDeadline, func() { cancel(errSlowStart) })
+		_, _ = stdout.Read(make([]byte, 1)) // The worker writes one byte when it starts on the file.
+		starting.Stop()
+		defer time.AfterFunc(cmp.Or(p.deadline, Deadline), func() { cancel(errSlow) }).Stop()
+		output, _ = io.ReadAll(stdout) // Output that is cut short fails to parse below.
+		err = cmd.Wait()
+	}
 	var rep reply
 	switch {
 	case ctx.Err() != nil:
@@ -111,7 +103,7 @@ func (p Parser[Request]) Ask(ctx context.Context, content []byte, req Request) (
 		return "", text.Errorf("reading it takes more than %d MiB of memory; try a smaller file", p.MemoryMiB)
 	case cmd.ProcessState == nil:
 		return "", text.Errorf("its parser did not start (%w); restart Bridge", errors.Unwrap(err))
-	case err != nil || json.Unmarshal(answer.output, &rep) != nil:
+	case err != nil || json.Unmarshal(output, &rep) != nil:
 		return "", text.Errorf("its parser crashed (%v); try it in another format", cmd.ProcessState)
 	case rep.Fault != "":
 		return "", errors.New(rep.Fault)
@@ -144,13 +136,14 @@ func (p Parser[Request]) Serve() error {
 	return json.NewEncoder(os.Stdout).Encode(rep)
 }
 
-// watch ends a worker that passes its cap. All of a worker's
-// memory is Go's, and the system's own limits count address space or, on macOS, nothing.
+// watch ends a worker that passes its cap on memory. It asks the Go runtime, which holds all of that memory, since the system's
+// own limits count address space on Linux and do nothing on macOS.
 func watch(limit uint64) {
 	debug.SetMemoryLimit(int64(limit / 4 * 3))
 	used := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(used); used[0].Value.Uint64()-used[1].Value.Uint64() > limit {
+		metrics.Read(used)
+		if used[0].Value.Uint64()-used[1].Value.Uint64() > limit {
 			os.Exit(outOfMemory)
 		}
 	}

@@ -43,7 +43,7 @@ func (p Phrase) at(d time.Time, clock time.Duration) time.Time {
 func (p Phrase) midnight(d time.Time) time.Time { return civil.At(d, p.now.Location()) }
 
 // Moment returns the future instant that the phrase means, or the first one of a repeat.
-// A stretch gives its first day that is still to come, or with "by" its last.
+// A range gives its first day that is still to come, or with "by" its last.
 func (p Phrase) Moment() (time.Time, error) {
 	p = p.fromNow()
 	at := p.start.exact
@@ -86,7 +86,8 @@ func (p Phrase) nextOccurrence() (at time.Time) {
 			d = base
 		}
 		for _, clock := range p.clocks() {
-			if at = p.shift.after(p.at(d, clock)); at.After(p.now) {
+			at = p.shift.after(p.at(d, clock))
+			if at.After(p.now) {
 				return at
 			}
 		}
@@ -155,8 +156,8 @@ func nearestHalf(bare, near time.Duration) time.Duration {
 	return clock
 }
 
-// samePlace returns the day of a stretch that has d's weekday or, in a month or a year, d's date.
-func samePlace(d time.Time, s stretch) time.Time {
+// samePlace returns the day of a range that has d's weekday or, in a month or a year, d's date.
+func samePlace(d time.Time, s dayRange) time.Time {
 	switch size := s.to.Sub(s.from) / day; {
 	case size == 7:
 		return s.from.Add(d.Sub(period("week", d, 0).from))
@@ -168,7 +169,7 @@ func samePlace(d time.Time, s stretch) time.Time {
 	return s.from
 }
 
-// Span returns the stretch of time that the phrase covers, which ends before to. A time with no end
+// Span returns the range of time that the phrase covers, which ends before to. A time with no end
 // covers an hour. A date with no year is the coming one, unless it was in the last 60 days.
 func (p Phrase) Span() (from, to time.Time, err error) {
 	if p.repeats() {
@@ -232,7 +233,7 @@ func (p Phrase) extent(pt point, base time.Time) (from, to time.Time) {
 	return from, from.Add(time.Hour)
 }
 
-// Day returns the start of the day on which something is due: the last of a stretch or a range.
+// Day returns the start of the day on which something is due: the last one, if several were said.
 // It can be in the past.
 func (p Phrase) Day() (time.Time, error) {
 	p = p.fromNow()
