@@ -9,10 +9,9 @@ import (
 
 // Model answers requests. It is safe for concurrent use.
 type Model interface {
-	// Complete returns one whole response, or an [*Error], or the context's error. It retries
-	// passing faults itself. The response has the usage of every attempt, even with an error.
-	// While text streams in, it calls progress, if not nil, with all
-	// the visible text of the current attempt; progress must not block.
+	// Complete returns one whole response, or an [*Error], or the context's error. It retries temporary faults itself. The response
+	// has the usage of every attempt, even with an error. While text streams in, it calls progress, if not nil, with all the
+	// visible text of the current attempt. progress must not block.
 	Complete(ctx context.Context, req Request, progress func(text string)) (Response, error)
 	// ContextTokens is the size of the model's context: as configured, else as the server
 	// tells or the name implies, else 32,768. It shrinks after a request was refused as too long.
@@ -27,22 +26,22 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
-	// Said, if not nil, holds a [Small] model to the user's own words.
+	// Said, if not nil, limits what a [Small] model writes in calls to the user's own words.
 	Said *Said `json:"-"`
 	Options
 }
 
-// Said is what a tool's TimeField and TextField may be made of.
+// Said lists the times and words that the user wrote. Only these may fill a tool's TimeField and TextField.
 type Said struct {
-	// Times are those in the newest message. Earlier ones are only for a tool that needs a time.
+	// Times are from the newest message. If it has none, a tool that requires a time may use EarlierTimes.
 	Times, EarlierTimes []string
 	Words               []string
 }
 
 // Small is implemented by a Model whose server tells how large it is.
 type Small interface {
-	// IsSmall reports whether the model has only a few billion parameters. Each of its steps is
-	// then held to valid calls or an answer.
+	// IsSmall reports whether the model has only a few billion parameters. A grammar then limits each of its replies to valid calls
+	// or an answer.
 	IsSmall(ctx context.Context) bool
 }
 
@@ -52,14 +51,14 @@ type Loader interface {
 	IsCold(ctx context.Context) bool
 }
 
-// Options are an assistant's wishes. What is not set is not sent.
+// Options are the settings that an assistant chooses for its requests. Those that are nil are not sent.
 type Options struct {
 	Temperature      *float64
 	TopP             *float64
 	PresencePenalty  *float64
 	FrequencyPenalty *float64
 	MaxTokens        *int
-	// MaxRetries is how often a request is repeated after a passing fault.
+	// MaxRetries is how often a request is repeated after a temporary fault.
 	MaxRetries *int
 }
 
@@ -79,8 +78,8 @@ type Tool struct {
 	Examples []Example `json:"-"`
 	// TimeField and TextField name fields that repeat what the user has said.
 	TimeField, TextField string `json:"-"`
-	// Barred says that it cannot be called in this step, and Unlisted that it can only in this
-	// step. Neither changes what the model reads, so the server's cache holds.
+	// Barred says that the tool is listed but cannot be called in this step. Unlisted says that it can be called but is not listed.
+	// Neither changes the prompt from step to step, so the server's cache stays valid.
 	Barred   bool `json:"-"`
 	Unlisted bool `json:"-"`
 }
@@ -126,11 +125,11 @@ type Call struct {
 	// Input is as the model wrote it, and so may not be valid JSON. A call written with no
 	// arguments at all has "{}".
 	Input string `json:"input"`
-	// Extra is as in Message: a thought signature, for one.
+	// Extra is what the provider wants back with this call, such as a thought signature.
 	Extra json.RawMessage `json:"extra,omitempty"`
 }
 
-// Same reports whether two calls ask for the same.
+// Same reports whether two calls have the same tool and input.
 func (c Call) Same(other Call) bool { return c.Name == other.Name && c.Input == other.Input }
 
 // Response is an assistant's message, with text or calls or both, and what it cost.
@@ -175,7 +174,7 @@ type Error struct {
 	// Detail is the provider's own explanation, on one line and without the API key. It may
 	// quote the request, so Error leaves it out and it is never logged.
 	Detail string
-	// Daily says of NoCredit that the quota is one for each day.
+	// Daily, with NoCredit, says that the quota which is used up renews each day.
 	Daily bool
 	// PlanTokens is how many tokens a minute the account's plan allows, if the provider names that.
 	// With TooLong, it is this that the request exceeds, and not the context.

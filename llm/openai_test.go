@@ -32,16 +32,16 @@ func piece(index int, id, name, arguments string) string {
 
 func TestCallsAreAssembledAsEachServerSendsThem(t *testing.T) {
 	const one, two = `{"d":1}`, `{"d":2}`
-	const both = "f " + one + "; f " + two
+	const intersection = "f " + one + "; f " + two
 	for name, c := range map[string]struct {
 		deltas []string
 		want   string
 	}{
-		"interleaved by index":   {[]string{piece(0, "a", "f", ""), piece(1, "b", "f", `{"d"`), piece(0, "", "", one), piece(1, "", "", ":2}")}, both},
-		"one index, two ids":     {[]string{piece(0, "a", "f", one), piece(0, "b", "f", two)}, both},
-		"one id, two indexes":    {[]string{piece(0, "a", "f", one), piece(1, "a", "f", two)}, both},
-		"no index and no id":     {[]string{piece(-1, "", "f", one), piece(-1, "", "f", two)}, both},
-		"a stuck index, no name": {[]string{piece(0, "", "f", one), piece(0, "", "", two)}, both},
+		"interleaved by index":   {[]string{piece(0, "a", "f", ""), piece(1, "b", "f", `{"d"`), piece(0, "", "", one), piece(1, "", "", ":2}")}, intersection},
+		"one index, two ids":     {[]string{piece(0, "a", "f", one), piece(0, "b", "f", two)}, intersection},
+		"one id, two indexes":    {[]string{piece(0, "a", "f", one), piece(1, "a", "f", two)}, intersection},
+		"no index and no id":     {[]string{piece(-1, "", "f", one), piece(-1, "", "f", two)}, intersection},
+		"a stuck index, no name": {[]string{piece(0, "", "f", one), piece(0, "", "", two)}, intersection},
 		"equal calls, two ids":   {[]string{piece(0, "a", "f", one), piece(0, "b", "f", one)}, "f " + one + "; f " + one},
 		"a name in pieces":       {[]string{piece(0, "a", "read_", ""), piece(0, "", "file", one)}, "read_file " + one},
 		"id and name repeated":   {[]string{piece(0, "a", "f", `{"d":`), piece(0, "a", "f", "1}")}, "f " + one},

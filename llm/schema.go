@@ -1,12 +1,13 @@
 package llm
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
+
+	"bridge/internal/plainjson"
 )
 
 // MaxTools is the most tools that a request may offer. OpenAI and Groq refuse more.
@@ -19,8 +20,8 @@ const MaxTools = 128
 // The result guides the model and cannot validate an input: of a choice of types it keeps one.
 func PlainSchema(schema json.RawMessage) json.RawMessage {
 	plain := readSchema(schema)
-	plain.setAsideOddNames()
-	return encodeJSON(plain)
+	plain.describeOddNames()
+	return json.RawMessage(plainjson.String(plain))
 }
 
 // plainSchema is the part of JSON Schema that every provider reads.
@@ -44,11 +45,11 @@ type property struct {
 type properties []property
 
 func (ps properties) MarshalJSON() ([]byte, error) {
-	members := make([][]byte, len(ps))
+	members := make([]string, len(ps))
 	for i, p := range ps {
-		members[i] = slices.Concat(encodeJSON(p.name), []byte(":"), encodeJSON(p.schema))
+		members[i] = plainjson.String(p.name) + ":" + plainjson.String(p.schema)
 	}
-	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }
 
 func (ps properties) index(name string) int {
@@ -68,28 +69,20 @@ func (ps properties) joined(others properties, join func(a, b plainSchema) plain
 	return ps
 }
 
-func encodeJSON[T string | plainSchema | properties](value T) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // these types always encode
-	return bytes.TrimSpace(out.Bytes())
-}
-
-// both is the schema of a value that must match a and b.
-func both(a, b plainSchema) plainSchema {
+// intersection is the schema of a value that must match a and b.
+func intersection(a, b plainSchema) plainSchema {
 	a.Type, a.Description = cmp.Or(a.Type, b.Type), cmp.Or(a.Description, b.Description)
 	if a.Enum == nil {
 		a.Enum = b.Enum
 	}
 	a.Items = cmp.Or(a.Items, b.Items)
-	a.Properties = a.Properties.joined(b.Properties, both)
+	a.Properties = a.Properties.joined(b.Properties, intersection)
 	a.Required = slices.Concat(a.Required, b.Required)
 	return a
 }
 
-// either is the schema of a value that may match a or b. If their types differ, it is a.
-func either(a, b plainSchema) plainSchema {
+// union is the schema of a value that may match a or b. If their types differ, it is a.
+func union(a, b plainSchema) plainSchema {
 	if a.Type != "" && b.Type != "" && a.Type != b.Type {
 		return a
 	}
@@ -100,31 +93,29 @@ func either(a, b plainSchema) plainSchema {
 		a.Enum = nil
 	}
 	if a.Items != nil && b.Items != nil {
-		items := either(*a.Items, *b.Items)
-		a.Items = &items
+		a.Items = new(union(*a.Items, *b.Items))
 	}
 	a.Items = cmp.Or(a.Items, b.Items)
-	a.Properties = a.Properties.joined(b.Properties, either)
+	a.Properties = a.Properties.joined(b.Properties, union)
 	a.Required = slices.DeleteFunc(slices.Clone(a.Required), func(name string) bool {
 		return !slices.Contains(b.Required, name)
 	})
 	return a
 }
 
-// settled gives each depth a type, and only the keywords that belong to that type.
-func (s plainSchema) settled() plainSchema {
+// normalised gives each depth a type, and only the keywords that belong to that type.
+func (s plainSchema) normalised() plainSchema {
 	out := plainSchema{Type: s.Type, Description: s.Description}
 	switch s.Type {
 	case "object":
 		for _, p := range s.Properties {
-			out.Properties = append(out.Properties, property{p.name, p.schema.settled()})
+			out.Properties = append(out.Properties, property{p.name, p.schema.normalised()})
 			if slices.Contains(s.Required, p.name) {
 				out.Required = append(out.Required, p.name)
 			}
 		}
 	case "array":
-		items := cmp.Or(s.Items, &plainSchema{}).settled()
-		out.Items = &items
+		out.Items = new(cmp.Or(s.Items, &plainSchema{}).normalised())
 	case "", "null", "string":
 		out.Type = "string"
 		for _, value := range s.Enum {
@@ -139,9 +130,8 @@ func (s plainSchema) settled() plainSchema {
 // usualName matches the names that Anthropic allows for the outermost properties.
 var usualName = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
 
-// setAsideOddNames moves properties with other names into the description, where the model still
-// reads of them.
-func (s *plainSchema) setAsideOddNames() {
+// describeOddNames moves the properties whose names Anthropic refuses into the description, where the model still sees them.
+func (s *plainSchema) describeOddNames() {
 	usual, odd := properties{}, properties{}
 	for _, p := range s.Properties {
 		if usualName.MatchString(p.name) {
@@ -153,6 +143,6 @@ func (s *plainSchema) setAsideOddNames() {
 	s.Properties = usual
 	s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return usual.index(name) < 0 })
 	if len(odd) > 0 {
-		s.Description = strings.TrimSpace(s.Description + " More properties: " + string(encodeJSON(odd)))
+		s.Description = strings.TrimSpace(s.Description + " More properties: " + plainjson.String(odd))
 	}
 }

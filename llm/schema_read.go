@@ -36,7 +36,7 @@ func readSchema(schema []byte) plainSchema {
 	r := schemaReader{root: gjson.Parse(valid), open: []string{"#"}, outlines: map[string]plainSchema{}}
 	object := r.read(r.root, 0, "object")
 	object.Type = "object"
-	return object.settled()
+	return object.normalised()
 }
 
 // read folds a schema's references and branches into it. Of a choice of types it takes the one
@@ -59,14 +59,14 @@ func (r *schemaReader) read(node gjson.Result, depth int, wanted string) plainSc
 	// A tuple lists a schema for each place.
 	s.Items = r.choice(slices.Concat(node.Get("prefixItems").Array(), node.Get("items").Array()), depth, "")
 	if ref := node.Get("$ref"); ref.Type == gjson.String {
-		s = both(s, r.inline(ref.Str, depth, wanted))
+		s = intersection(s, r.inline(ref.Str, depth, wanted))
 	}
 	for _, part := range node.Get("allOf").Array() {
-		s = both(s, r.read(part, depth, wanted))
+		s = intersection(s, r.read(part, depth, wanted))
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
 		if chosen := r.choice(node.Get(keyword).Array(), depth, wanted); chosen != nil {
-			s = both(s, *chosen)
+			s = intersection(s, *chosen)
 		}
 	}
 	return s
@@ -81,7 +81,7 @@ func (r *schemaReader) choice(branches []gjson.Result, depth int, wanted string)
 			continue
 		}
 		if chosen != nil {
-			s = either(*chosen, s)
+			s = union(*chosen, s)
 		}
 		chosen = &s
 	}
@@ -155,7 +155,8 @@ func outline(node gjson.Result) plainSchema {
 func typeOf(node gjson.Result, values []gjson.Result) string {
 	var types []string
 	for _, name := range stringsIn(node.Get("type")) {
-		if name = strings.ToLower(name); slices.Contains(schemaTypes, name) {
+		name = strings.ToLower(name)
+		if slices.Contains(schemaTypes, name) {
 			types = append(types, name)
 		}
 	}

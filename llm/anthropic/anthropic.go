@@ -79,7 +79,7 @@ func Models(ctx context.Context, settings config.LLM) ([]string, error) {
 
 func (m *model) askSize(ctx context.Context) (wire.Size, error) {
 	info, err := wire.Get[modelInfo](ctx, m.client, m.root+"/v1/models/"+url.PathEscape(m.name))
-	if info.MaxInputTokens > 0 || wire.Passing(err) {
+	if info.MaxInputTokens > 0 || wire.Temporary(err) {
 		return wire.Size{Tokens: info.MaxInputTokens}, err
 	}
 	return m.client.LocalSize(ctx, m.root, m.name), nil

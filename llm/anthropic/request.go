@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"bridge/internal/plainjson"
 	"bridge/llm"
 	"bridge/llm/internal/wire"
 )
@@ -19,15 +20,11 @@ type request struct {
 	Temperature *float64 `json:"temperature,omitempty"`
 	TopP        *float64 `json:"top_p,omitempty"`
 	// Cache has the server cache up to the last block, with no marker that moves in the history.
-	Cache  *cacheControl `json:"cache_control"`
-	Tools  []tool        `json:"tools,omitempty"`
-	System []block       `json:"system,omitempty"`
+	Cache  json.RawMessage `json:"cache_control"`
+	Tools  []tool          `json:"tools,omitempty"`
+	System []block         `json:"system,omitempty"`
 	// Messages come last, so that a longer history begins with the bytes of a shorter one.
 	Messages []message `json:"messages"`
-}
-
-type cacheControl struct {
-	Type string `json:"type"`
 }
 
 type tool struct {
@@ -60,7 +57,7 @@ type block struct {
 	Content string `json:"content,omitempty"`
 	Failed  bool   `json:"is_error,omitempty"`
 
-	Cache *cacheControl `json:"cache_control,omitempty"`
+	Cache json.RawMessage `json:"cache_control,omitempty"`
 }
 
 type image struct {
@@ -71,8 +68,7 @@ type image struct {
 
 func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 	history := wire.History(req.Messages, form, wire.IsName)
-	cache := &cacheControl{Type: "ephemeral"}
-	body := request{Model: m.name, MaxTokens: maxTokens, Stream: true, Cache: cache, Messages: make([]message, 0, len(history))}
+	body := request{Model: m.name, MaxTokens: maxTokens, Stream: true, Cache: wire.CacheMark, Messages: make([]message, 0, len(history))}
 	options := form.Options(req.Options)
 	body.Temperature, body.TopP = options.Temperature, options.TopP
 	if options.MaxTokens != nil {
@@ -86,7 +82,7 @@ func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 	}
 	if strings.TrimSpace(req.System) != "" {
 		// This marker lets a new dialog reuse the tools and the system prompt.
-		body.System = []block{{Type: "text", Text: req.System, Cache: cache}}
+		body.System = []block{{Type: "text", Text: req.System, Cache: wire.CacheMark}}
 	}
 	for _, stored := range history {
 		next := m.message(stored)
@@ -97,7 +93,7 @@ func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 			body.Messages = append(body.Messages, next)
 		}
 	}
-	return wire.Encode(&body)
+	return plainjson.Marshal(&body)
 }
 
 func (m *model) message(stored llm.Message) message {
@@ -105,8 +101,8 @@ func (m *model) message(stored llm.Message) message {
 		return message{llm.User, []block{{Type: "tool_result", CallID: stored.CallID, Content: stored.Text, Failed: stored.Failed}}}
 	}
 	// The extra is the message's blocks in their order, with the calls left blank.
-	blocks := wire.Open[[]block](m.origin, stored.Extra)
-	if !describes(blocks, stored) {
+	blocks := wire.DecodeExtra[[]block](m.origin, stored.Extra)
+	if !matchesMessage(blocks, stored) {
 		blocks = nil
 		for _, picture := range stored.Images {
 			blocks = append(blocks, block{Type: "image", Image: &image{"base64", picture.MIME, picture.Data}})
@@ -128,8 +124,8 @@ func (m *model) message(stored llm.Message) message {
 	return message{stored.Role, blocks}
 }
 
-// describes reports whether the blocks still say what the stored message does.
-func describes(blocks []block, stored llm.Message) bool {
+// matchesMessage reports whether the blocks have the same text and number of calls as the stored message.
+func matchesMessage(blocks []block, stored llm.Message) bool {
 	var text wire.Text
 	calls := 0
 	for _, b := range blocks {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"bridge/llm"
@@ -37,7 +38,7 @@ type usage struct {
 
 type partialBlock struct {
 	block
-	streamed strings.Builder // text, thinking or input, as the type has it
+	streamed strings.Builder // text, thinking or input, depending on the block's type
 }
 
 type decoder struct {
@@ -93,7 +94,8 @@ func (d *decoder) start(index int, opening *block) {
 		d.byIndex = map[int]*partialBlock{}
 	}
 	b := &partialBlock{block: *opening}
-	d.blocks, d.byIndex[index] = append(d.blocks, b), b
+	d.blocks = append(d.blocks, b)
+	d.byIndex[index] = b
 	if b.Thinking != nil {
 		b.streamed.WriteString(*b.Thinking)
 	}
@@ -114,7 +116,6 @@ func (d *decoder) Response() (llm.Response, error) {
 	}
 	reply := llm.Message{Text: d.text.String()}
 	var layout []block
-	thought := false
 	for _, b := range d.blocks {
 		switch streamed := b.streamed.String(); b.Type {
 		case "text":
@@ -122,22 +123,17 @@ func (d *decoder) Response() (llm.Response, error) {
 				layout = append(layout, block{Type: b.Type, Text: streamed})
 			}
 		case "thinking":
-			layout, thought = append(layout, block{Type: b.Type, Thinking: &streamed, Signature: b.Signature}), true
+			layout = append(layout, block{Type: b.Type, Thinking: &streamed, Signature: b.Signature})
 		case "redacted_thinking":
-			layout, thought = append(layout, block{Type: b.Type, Data: b.Data}), true
+			layout = append(layout, block{Type: b.Type, Data: b.Data})
 		case "tool_use":
 			layout = append(layout, block{Type: b.Type})
 			input := cmp.Or(streamed, strings.ToValidUTF8(string(b.Input), "\uFFFD"))
 			reply.Calls = append(reply.Calls, llm.Call{ID: b.ID, Name: b.Name, Input: input})
 		}
 	}
-	if thought {
-		reply.Extra = wire.Seal(d.origin, layout)
+	if slices.ContainsFunc(layout, func(b block) bool { return strings.HasSuffix(b.Type, "thinking") }) {
+		reply.Extra = wire.EncodeExtra(d.origin, layout)
 	}
-	_, usage := d.Spent()
-	return wire.Finish(llm.Response{
-		Message:   reply,
-		Usage:     usage,
-		Truncated: d.stop == "max_tokens" || d.stop == "model_context_window_exceeded",
-	})
+	return wire.Finish(d, reply, d.stop == "max_tokens" || d.stop == "model_context_window_exceeded")
 }

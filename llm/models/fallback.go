@@ -2,6 +2,7 @@ package models
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -35,18 +36,10 @@ type health struct {
 	retryAt time.Time
 }
 
-// Down reports whether an error from Complete says that the model can answer no request now. The
-// refusal of one request does not say so.
+// Down reports whether an error from Complete means that the model cannot answer any request now, and not just this one.
 func Down(err error) bool {
 	failure, ok := errors.AsType[*llm.Error](err)
-	if !ok {
-		return false
-	}
-	switch failure.Fault {
-	case llm.Unreachable, llm.Overloaded, llm.Unauthorized, llm.NoCredit, llm.UnknownModel:
-		return true
-	}
-	return false
+	return ok && slices.Contains([]llm.Fault{llm.Unreachable, llm.Overloaded, llm.Unauthorized, llm.NoCredit, llm.UnknownModel}, failure.Fault)
 }
 
 // Acting returns the profile that answers for p now. That is p, with no outage, unless p has
@@ -60,8 +53,8 @@ func (p *Profile) Acting() (*Profile, *Outage) {
 	return p, nil
 }
 
-// ActingForAnyText is Acting for a text that was chosen for p and cannot be filtered again. What
-// was meant for a local model does not go to a remote one.
+// ActingForAnyText is Acting for a request that may hold text which only a local model may see. It never returns a remote
+// fallback for a local profile.
 func (p *Profile) ActingForAnyText() *Profile {
 	if acting, _ := p.Acting(); acting.Local || !p.Local {
 		return acting
@@ -83,7 +76,7 @@ func (p *Profile) Failed(err error) {
 	p.health.retryAt = time.Now().Add(fallbackPeriod)
 }
 
-// EndOutage has p answer for itself again.
+// EndOutage sends requests to p again, and no longer to its fallback.
 func (p *Profile) EndOutage() {
 	p.health.mu.Lock()
 	defer p.health.mu.Unlock()

@@ -76,8 +76,8 @@ func (s *Set) Assigned(role Role) bool { return s.roles[role] != "" }
 // ErrNone says that no model is set up.
 var ErrNone = text.Errorf("no model is set up")
 
-// Find returns the profile with a name, or that of the role with it. The empty name is the
-// role Assistant. An unknown name is an error, and never another profile.
+// Find takes the name of a profile or of a role, and returns the profile. The empty name means the role Assistant. An unknown
+// name is an error, and never another profile.
 func (s *Set) Find(name string) (*Profile, error) {
 	if assigned, isRole := s.roles[Role(name)]; isRole || name == "" {
 		name = cmp.Or(assigned, s.roles[Assistant])
@@ -108,7 +108,8 @@ func (s *Set) checkBudget(ctx context.Context, q *db.Queries) error {
 	var tokens int64
 	var cost float64
 	for _, row := range rows {
-		tokens, cost = tokens+row.Input+row.Output, cost+row.Cost
+		tokens += row.Input + row.Output
+		cost += row.Cost
 	}
 	if s.budget.DailyTokens > 0 && tokens >= int64(s.budget.DailyTokens) || s.budget.DailyCost > 0 && cost >= s.budget.DailyCost {
 		return ErrBudget
@@ -137,16 +138,16 @@ func (p *Profile) SharesCacheWith(other *Profile) bool {
 	return other != nil && p.Local && p.BaseURL == other.BaseURL
 }
 
-// Complete is [llm.Model.Complete], and may also fail with [ErrBudget]. It returns the request as it was sent too.
-func (p *Profile) Complete(ctx context.Context, q *db.Queries, req llm.Request, progress func(string)) (sent llm.Request, response llm.Response, err error) {
+// Complete is [llm.Model.Complete], and may also fail with [ErrBudget]. It also returns the request as it was sent.
+func (p *Profile) Complete(ctx context.Context, q *db.Queries, req llm.Request, progress func(string)) (llm.Request, llm.Response, error) {
 	if err := p.set.checkBudget(ctx, q); err != nil {
-		return sent, response, err
+		return llm.Request{}, llm.Response{}, err
 	}
-	sent = p.redact(req)
+	sent := p.redact(req)
 	if p.Local && sent.Temperature == nil {
 		sent.Temperature = new(localTemperature)
 	}
-	response, err = p.model.Complete(ctx, sent, progress)
+	response, err := p.model.Complete(ctx, sent, progress)
 	return sent, response, err
 }
 

@@ -40,7 +40,7 @@ func Record(ctx context.Context, q *db.Queries, usage db.RecordUsageParams) {
 	}
 }
 
-// Counted returns a model whose calls count against the budget, for a test outside any profile.
+// Counted returns a model whose calls count against the budget. It is for trying a model that has no profile yet.
 func Counted(model llm.Model, settings config.LLM, q *db.Queries) llm.Model {
 	return counted{model, &Profile{Name: settings.Model, LLM: settings}, q}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"bridge/internal/plainjson"
 	"bridge/llm"
 )
 
@@ -21,22 +22,23 @@ const (
 
 // stepSchema allows an answer, and calls of the tools that are not barred. Ollama makes a grammar of it.
 func stepSchema(req llm.Request) json.RawMessage {
-	choices := []string{fmt.Sprintf(callSchema, quote(answerTool), answerSchema)}
+	choices := []string{fmt.Sprintf(callSchema, plainjson.String(answerTool), answerSchema)}
 	for _, t := range req.Tools {
 		if !t.Barred {
-			choices = append(choices, fmt.Sprintf(callSchema, quote(t.Name), shape(gjson.ParseBytes(t.Schema), limits(t, req.Said))))
+			args := grammarSchema(gjson.ParseBytes(t.Schema), fieldLimits(t, req.Said))
+			choices = append(choices, fmt.Sprintf(callSchema, plainjson.String(t.Name), args))
 		}
 	}
 	var definitions string
 	if req.Said != nil && len(req.Said.Words) > 0 {
-		definitions = `"$defs":{"said":{"type":"string","pattern":` + quote(madeOf(req.Said.Words)) + `}},`
+		definitions = `"$defs":{"said":{"type":"string","pattern":` + plainjson.String(wordsPattern(req.Said.Words)) + `}},`
 	}
 	return fmt.Appendf(nil, `{%s"type":"array","minItems":1,"maxItems":%d,"items":{"anyOf":[%s]}}`,
 		definitions, min(len(choices), mostCalls), strings.Join(choices, ","))
 }
 
-// limits returns the schemas that replace those of some of a tool's fields. An empty one removes its field.
-func limits(t llm.Tool, said *llm.Said) map[string]string {
+// fieldLimits returns the schemas that replace those of some of a tool's fields. An empty one removes its field.
+func fieldLimits(t llm.Tool, said *llm.Said) map[string]string {
 	if said == nil {
 		return nil
 	}
@@ -45,24 +47,22 @@ func limits(t llm.Tool, said *llm.Said) map[string]string {
 		replaced[t.TextField] = `{"$ref":"#/$defs/said"}`
 	}
 	times := said.Times
-	if len(times) == 0 && slices.Contains(required(t.Schema), t.TimeField) {
+	if len(times) == 0 && isRequired(t.Schema, t.TimeField) {
 		// With no time at all, the action has the model ask for one.
-		if times = said.EarlierTimes; len(times) == 0 {
+		times = said.EarlierTimes
+		if len(times) == 0 {
 			times = []string{""}
 		}
 	}
-	if replaced[t.TimeField] = ""; len(times) > 0 {
-		choices := make([]string, len(times))
-		for i, time := range times {
-			choices[i] = quote(time)
-		}
-		replaced[t.TimeField] = `{"enum":[` + strings.Join(choices, ",") + "]}"
+	replaced[t.TimeField] = ""
+	if len(times) > 0 {
+		replaced[t.TimeField] = `{"enum":` + plainjson.String(times) + "}"
 	}
 	return replaced
 }
 
-// madeOf returns a pattern for any run of the words, whose first may have a capital letter.
-func madeOf(words []string) string {
+// wordsPattern returns a pattern for any run of the words, whose first may have a capital letter.
+func wordsPattern(words []string) string {
 	var choices []string
 	for _, word := range words {
 		letters := []rune(word)
@@ -74,23 +74,20 @@ func madeOf(words []string) string {
 	return `^((` + strings.Join(slices.Compact(choices), "|") + `)[,.]?[ ]?)+$`
 }
 
-func required(schema json.RawMessage) (names []string) {
-	for _, name := range gjson.GetBytes(schema, "required").Array() {
-		names = append(names, name.Str)
-	}
-	return names
+func isRequired(schema json.RawMessage, field string) bool {
+	return slices.ContainsFunc(gjson.GetBytes(schema, "required").Array(), func(name gjson.Result) bool { return name.Str == field })
 }
 
-// shape returns a plain schema without its descriptions, which mean nothing to a grammar.
-func shape(schema gjson.Result, replaced map[string]string) string {
+// grammarSchema returns a plain schema without its descriptions, which mean nothing to a grammar.
+func grammarSchema(schema gjson.Result, replaced map[string]string) string {
 	var members []string
 	for key, value := range schema.ForEach {
 		switch {
 		case key.Str == "description", key.Str == "type" && schema.Get("properties").Exists():
 		case key.Str == "items":
-			members = append(members, key.Raw+":"+shape(value, nil))
+			members = append(members, key.Raw+":"+grammarSchema(value, nil))
 		case key.Str == "properties":
-			members = append(members, key.Raw+":"+fieldShapes(value, replaced))
+			members = append(members, key.Raw+":"+grammarFields(value, replaced))
 		default:
 			members = append(members, key.Raw+":"+value.Raw)
 		}
@@ -98,12 +95,12 @@ func shape(schema gjson.Result, replaced map[string]string) string {
 	return "{" + strings.Join(members, ",") + "}"
 }
 
-func fieldShapes(properties gjson.Result, replaced map[string]string) string {
+func grammarFields(properties gjson.Result, replaced map[string]string) string {
 	var fields []string
 	for name, field := range properties.ForEach {
 		schema, isReplaced := replaced[name.Str]
 		if !isReplaced {
-			schema = shape(field, nil)
+			schema = grammarSchema(field, nil)
 		}
 		if schema != "" {
 			fields = append(fields, name.Raw+":"+schema)

@@ -1,5 +1,5 @@
 // Package ollama speaks Ollama's own API. Unlike its OpenAI-compatible one, that can set the size of
-// the context, keep a model loaded, and hold a small model to valid steps.
+// the context, keep a model loaded, and limit a small model to valid replies with a grammar.
 package ollama
 
 import (
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"bridge/config"
+	"bridge/internal/plainjson"
 	"bridge/llm"
 	"bridge/llm/internal/wire"
 )
@@ -21,7 +22,7 @@ import (
 const (
 	// usualContext holds the prompt and a long dialog, in about a gigabyte beside a small model.
 	usualContext = 16384
-	// smallParameters takes in the models that are sold as 4B.
+	// smallParameters is a little above the size of the models that are sold as 4B.
 	smallParameters = 5e9
 
 	askTimeout = 3 * time.Second
@@ -40,11 +41,11 @@ type model struct {
 	mu      sync.Mutex
 	settled bool
 	askAt   time.Time
-	known   *traits
+	info    *modelInfo
 }
 
-// traits are what Ollama says of a model.
-type traits struct {
+// modelInfo is what Ollama says of a model.
+type modelInfo struct {
 	context       int
 	small, thinks bool
 	// mayGrow says that the server may load it with a larger context, by a setting of its own.
@@ -56,86 +57,83 @@ func Or(other llm.Model, settings config.LLM) llm.Model {
 	if settings.BaseURL == "" {
 		return other
 	}
-	header := http.Header{}
-	if settings.APIKey != "" {
-		header.Set("Authorization", "Bearer "+settings.APIKey)
-	}
 	root := strings.TrimSuffix(strings.TrimRight(settings.BaseURL, "/"), "/chat/completions")
 	root = strings.TrimSuffix(root, "/v1")
 	return &model{
 		Model: other, settings: settings, root: root,
-		client: wire.NewClient(header, settings.APIKey), origin: wire.NewOrigin("ollama", root, settings.Model),
+		client: wire.NewBearerClient(settings.APIKey), origin: wire.NewOrigin("ollama", root, settings.Model),
 	}
 }
 
 func (m *model) IsSmall(ctx context.Context) bool {
-	known := m.traits(ctx)
-	return known != nil && known.small
+	info := m.modelInfo(ctx)
+	return info != nil && info.small
 }
 
 func (m *model) IsCold(ctx context.Context) bool {
-	known := m.traits(ctx)
+	info := m.modelInfo(ctx)
 	// With another size of context it is loaded anew.
-	return known != nil && m.client.LocalSize(ctx, m.root, m.settings.Model) != wire.Size{Tokens: known.context}
+	return info != nil && m.client.LocalSize(ctx, m.root, m.settings.Model) != wire.Size{Tokens: info.context}
 }
 
 func (m *model) ContextTokens(ctx context.Context) int {
-	if known := m.traits(ctx); known != nil {
-		return known.context
+	if info := m.modelInfo(ctx); info != nil {
+		return info.context
 	}
 	return m.Model.ContextTokens(ctx)
 }
 
 func (m *model) Complete(ctx context.Context, req llm.Request, progress func(string)) (llm.Response, error) {
-	known := m.traits(ctx)
-	if known == nil {
+	info := m.modelInfo(ctx)
+	if info == nil {
 		return m.Model.Complete(ctx, req, progress)
 	}
-	if known.mayGrow {
-		known = m.load(ctx, *known)
+	if info.mayGrow {
+		info = m.load(ctx, *info)
 	}
-	inSteps := known.small && len(req.Tools) > 0
+	usesGrammar := info.small && len(req.Tools) > 0
 	return m.client.Complete(ctx, wire.Exchange{
 		URL:    m.root + "/api/chat",
-		Encode: func(form wire.Form) ([]byte, error) { return m.encode(req, form, *known, inSteps) },
+		Encode: func(form wire.Form) ([]byte, error) { return m.encode(req, form, *info, usesGrammar) },
 		NewDecoder: func() wire.Decoder {
-			return &decoder{origin: m.origin, inSteps: inSteps, text: wire.Text{Progress: progress}}
+			return &decoder{origin: m.origin, usesGrammar: usesGrammar, text: wire.Text{Progress: progress}}
 		},
 		MaxRetries: req.MaxRetries,
 	})
 }
 
 // load has the server load the model as it would by itself, and keeps that context if it is larger.
-func (m *model) load(ctx context.Context, known traits) *traits {
-	if _, err := wire.Post[struct{}](ctx, m.client, m.root+"/api/generate", m.naming()); ctx.Err() != nil && err != nil {
-		return &known
+func (m *model) load(ctx context.Context, info modelInfo) *modelInfo {
+	if _, err := postName[struct{}](ctx, m, "/api/generate"); ctx.Err() != nil && err != nil {
+		return &info
 	}
-	known.context = max(known.context, m.client.LocalSize(ctx, m.root, m.settings.Model).Tokens)
-	known.mayGrow = false
+	info.context = max(info.context, m.client.LocalSize(ctx, m.root, m.settings.Model).Tokens)
+	info.mayGrow = false
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.known = &known
-	return m.known
+	m.info = &info
+	return m.info
 }
 
-// naming is a request that only names the model.
-func (m *model) naming() []byte {
-	return []byte(`{"model":` + quote(m.settings.Model) + "}")
+// postName posts a request that has nothing but the model's name.
+func postName[T any](ctx context.Context, m *model, path string) (T, error) {
+	return wire.Fetch[T](ctx, m.client, http.MethodPost, m.root+path, []byte(`{"model":`+plainjson.String(m.settings.Model)+"}"))
 }
 
-// traits is nil if the server is not Ollama, or does not run the model itself, or cannot tell now.
-func (m *model) traits(ctx context.Context) *traits {
+// modelInfo is nil if the server is not Ollama, or does not run the model itself, or cannot tell now.
+func (m *model) modelInfo(ctx context.Context) *modelInfo {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.settled && time.Now().After(m.askAt) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askTimeout)
 		defer cancel()
-		m.known, m.settled = m.ask(ctx)
-		if m.askAt = time.Now().Add(askAgain); ctx.Err() != nil {
+		m.info, m.settled = m.ask(ctx)
+		m.askAt = time.Now().Add(askAgain)
+		if ctx.Err() != nil {
 			m.askAt = time.Now().Add(time.Minute) // so that a silent server holds up few requests
 		}
 	}
-	return m.known
+	return m.info
 }
 
 type description struct {
@@ -146,23 +144,23 @@ type description struct {
 	Info map[string]json.RawMessage `json:"model_info"`
 }
 
-func (m *model) ask(ctx context.Context) (known *traits, settled bool) {
+func (m *model) ask(ctx context.Context) (info *modelInfo, settled bool) {
 	server, err := wire.Get[struct{ Version string }](ctx, m.client, m.root+"/api/version")
 	if err != nil || server.Version == "" {
-		return nil, !wire.Passing(err)
+		return nil, !wire.Temporary(err)
 	}
-	d, err := wire.Post[description](ctx, m.client, m.root+"/api/show", m.naming())
+	d, err := postName[description](ctx, m, "/api/show")
 	if err != nil || d.RemoteHost != "" || d.Info == nil {
 		return nil, err == nil // the model may yet be pulled
 	}
 	size, _ := strconv.ParseFloat(string(d.Info["general.parameter_count"]), 64)
-	known = &traits{
+	info = &modelInfo{
 		context: cmp.Or(m.settings.ContextTokens, m.chooseContext(ctx, d)),
 		small:   size > 0 && size < smallParameters || !slices.Contains(d.Capabilities, "tools"),
 		thinks:  slices.Contains(d.Capabilities, "thinking"),
 	}
-	known.mayGrow = !known.small && m.settings.ContextTokens == 0 && m.client.LocalSize(ctx, m.root, m.settings.Model).Guess
-	return known, true
+	info.mayGrow = !info.small && m.settings.ContextTokens == 0 && m.client.LocalSize(ctx, m.root, m.settings.Model).Guess
+	return info, true
 }
 
 // chooseContext takes the usual size, or a larger one that the model is set up or loaded with.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"bridge/internal/plainjson"
 	"bridge/llm"
 	"bridge/llm/internal/wire"
 )
@@ -11,17 +12,17 @@ import (
 const (
 	// keepAlive replaces Ollama's five minutes, after which the whole prompt would be read again.
 	keepAlive = "24h"
-	// stepTokens ends a small model that repeats itself.
+	// stepTokens cuts off the reply of a small model that repeats itself.
 	stepTokens = 2048
 )
 
 type request struct {
-	Model     string          `json:"model"`
-	KeepAlive string          `json:"keep_alive"`
-	Think     *bool           `json:"think,omitempty"`
-	Options   options         `json:"options"`
-	Format    json.RawMessage `json:"format,omitempty"`
-	Tools     []tool          `json:"tools,omitempty"`
+	Model     string              `json:"model"`
+	KeepAlive string              `json:"keep_alive"`
+	Think     *bool               `json:"think,omitempty"`
+	Options   options             `json:"options"`
+	Format    json.RawMessage     `json:"format,omitempty"`
+	Tools     []wire.FunctionTool `json:"tools,omitempty"`
 	// Messages come last, so that a longer history begins with the bytes of a shorter one.
 	Messages []message `json:"messages"`
 }
@@ -34,15 +35,6 @@ type options struct {
 	PresencePenalty  *float64 `json:"presence_penalty,omitempty"`
 	FrequencyPenalty *float64 `json:"frequency_penalty,omitempty"`
 	RepeatPenalty    float64  `json:"repeat_penalty,omitempty"`
-}
-
-type tool struct {
-	Type     string `json:"type"`
-	Function struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description"`
-		Parameters  json.RawMessage `json:"parameters"`
-	} `json:"function"`
 }
 
 type message struct {
@@ -61,45 +53,42 @@ type call struct {
 	} `json:"function"`
 }
 
-func (m *model) encode(req llm.Request, form wire.Form, known traits, inSteps bool) ([]byte, error) {
+func (m *model) encode(req llm.Request, form wire.Form, info modelInfo, usesGrammar bool) ([]byte, error) {
 	body := request{Model: m.settings.Model, KeepAlive: keepAlive, Options: options{
-		Context: known.context, MaxTokens: req.MaxTokens, Temperature: req.Temperature, TopP: req.TopP,
+		Context: info.context, MaxTokens: req.MaxTokens, Temperature: req.Temperature, TopP: req.TopP,
 		PresencePenalty: req.PresencePenalty, FrequencyPenalty: req.FrequencyPenalty,
 	}}
-	if known.small && known.thinks {
+	if info.small && info.thinks {
 		body.Think = new(false) // it would take minutes on a processor
 	}
 	history := wire.History(req.Messages, form, func(string) bool { return true })
-	if inSteps {
+	if usesGrammar {
 		// Ollama's usual penalty would keep the model from copying names and times.
 		body.Options.RepeatPenalty, body.Options.MaxTokens = 1, cmp.Or(req.MaxTokens, new(stepTokens))
 		body.Format, body.Messages = stepSchema(req), stepMessages(req, history)
-		return wire.Encode(&body)
+		return plainjson.Marshal(&body)
 	}
-	for _, offered := range req.Tools {
-		t := tool{Type: "function"}
-		t.Function.Name, t.Function.Description, t.Function.Parameters = offered.Name, offered.Description, offered.Schema
-		body.Tools = append(body.Tools, t)
-	}
+	body.Tools = wire.FunctionTools(req.Tools)
 	if req.System != "" {
 		body.Messages = []message{{Role: "system", Content: req.System}}
 	}
 	body.Messages = append(body.Messages, m.plainMessages(history)...)
-	return wire.Encode(&body)
+	return plainjson.Marshal(&body)
 }
 
 func (m *model) plainMessages(history []llm.Message) (messages []message) {
 	names := map[string]string{}
 	for _, stored := range history {
 		out := message{Role: string(stored.Role), Content: stored.Text, Images: imagesOf(stored)}
-		out.Thinking = wire.Open[string](m.origin, stored.Extra)
+		out.Thinking = wire.DecodeExtra[string](m.origin, stored.Extra)
 		if stored.Role == llm.Result {
 			out.Role, out.ToolName = "tool", names[stored.CallID]
 		}
 		for _, made := range stored.Calls {
 			var c call
 			c.Function.Name, c.Function.Arguments = made.Name, json.RawMessage(made.Input)
-			out.Calls, names[made.ID] = append(out.Calls, c), made.Name
+			out.Calls = append(out.Calls, c)
+			names[made.ID] = made.Name
 		}
 		messages = append(messages, out)
 	}

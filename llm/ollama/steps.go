@@ -4,21 +4,19 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"bridge/internal/lazy"
+	"bridge/internal/plainjson"
 	"bridge/llm"
-	"bridge/llm/internal/wire"
 )
 
-// A small model is not given tools in its own template, where it often writes a call wrongly, or
-// only says that it has made one. It reads a short list of them with examples, and a grammar keeps
-// each step valid: a list of {"tool": NAME, "args": {...}}. Its answer is a call too, since it would
-// otherwise answer whenever it may.
+// A small model is not given tools through its own chat template, with which it often writes a call wrongly, or only says that
+// it has made one. It reads a short list of tools with examples, and a grammar makes each reply, or step, a list of {"tool":
+// NAME, "args": {...}}. Its answer is a call too, since given the choice it would always answer in text.
 
 const answerTool = "answer"
 
@@ -38,7 +36,7 @@ func stepMessages(req llm.Request, history []llm.Message) []message {
 		case len(m.Calls) > 0:
 			out.Content = step(m.Calls...)
 		case m.Role == llm.Assistant:
-			out.Content = step(llm.Call{Name: answerTool, Input: `{"text":` + quote(m.Text) + "}"})
+			out.Content = step(llm.Call{Name: answerTool, Input: `{"text":` + plainjson.String(m.Text) + "}"})
 		}
 		messages = append(messages, out)
 	}
@@ -70,7 +68,7 @@ func arguments(schema json.RawMessage) string {
 	var fields []string
 	for name, field := range gjson.GetBytes(schema, "properties").ForEach {
 		written := name.Str
-		if !slices.Contains(required(schema), name.Str) {
+		if !isRequired(schema, name.Str) {
 			written += "?"
 		}
 		if about := field.Get("description").Str; strings.Contains(about, "|") {
@@ -84,7 +82,7 @@ func arguments(schema json.RawMessage) string {
 func step(calls ...llm.Call) string {
 	written := make([]string, len(calls))
 	for i, c := range calls {
-		written[i] = `{"tool": ` + quote(c.Name) + `, "args": ` + spaced(gjson.Parse(c.Input)) + "}"
+		written[i] = `{"tool": ` + plainjson.String(c.Name) + `, "args": ` + spaced(gjson.Parse(c.Input)) + "}"
 	}
 	return "[" + strings.Join(written, ", ") + "]"
 }
@@ -108,14 +106,7 @@ func spaced(value gjson.Result) string {
 	return "[" + strings.Join(parts, ", ") + "]"
 }
 
-func quote(text string) string {
-	quoted, _ := wire.Encode(text) // a string always encodes
-	return string(quoted)
-}
-
-var answerStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\W*tool"\s*:\s*"` + answerTool + `"\W*args\W*text"\s*:\s*`)
-})
+var answerStart = lazy.Regexp(`^\W*tool"\s*:\s*"` + answerTool + `"\W*args\W*text"\s*:\s*`)
 
 // answerSoFar returns the text of an answer that begins a step, and may not have ended yet.
 func answerSoFar(step string) string {

@@ -21,10 +21,10 @@ type event struct {
 }
 
 type decoder struct {
-	origin  wire.Origin
-	inSteps bool
-	text    wire.Text
-	// step is what a small model has written, of whose answer shown bytes are in text.
+	origin      wire.Origin
+	usesGrammar bool
+	text        wire.Text
+	// step is what a small model has written so far. shown counts the bytes of its answer that were added to text.
 	step     strings.Builder
 	shown    int
 	thinking strings.Builder
@@ -41,13 +41,14 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 	if e.Error != "" {
 		return false, wire.StreamError(data)
 	}
-	d.last, d.written = e, d.written+len(e.Message.Content)+len(e.Message.Thinking)
+	d.last = e
+	d.written += len(e.Message.Content) + len(e.Message.Thinking)
 	d.thinking.WriteString(e.Message.Thinking)
 	for _, c := range e.Message.Calls {
 		d.calls = append(d.calls, llm.Call{Name: c.Function.Name, Input: string(c.Function.Arguments)})
 		d.written += len(c.Function.Name) + len(c.Function.Arguments)
 	}
-	if !d.inSteps {
+	if !d.usesGrammar {
 		d.text.Add(e.Message.Content)
 		return e.Done, nil
 	}
@@ -85,8 +86,7 @@ func (d *decoder) Response() (llm.Response, error) {
 	}
 	reply := llm.Message{Text: d.text.String(), Calls: d.calls}
 	if d.thinking.Len() > 0 {
-		reply.Extra = wire.Seal(d.origin, d.thinking.String())
+		reply.Extra = wire.EncodeExtra(d.origin, d.thinking.String())
 	}
-	_, usage := d.Spent()
-	return wire.Finish(llm.Response{Message: reply, Usage: usage, Truncated: d.last.Reason == "length"})
+	return wire.Finish(d, reply, d.last.Reason == "length")
 }

@@ -37,7 +37,7 @@ type partialCall struct {
 	extra    json.RawMessage
 }
 
-// calls assembles tool calls. Servers differ in which of id and index they send and keep apart.
+// calls assembles tool calls from fragments. Servers differ in whether a fragment has an id, an index or both.
 type calls []*partialCall
 
 func (cs *calls) add(f fragment) {

@@ -39,7 +39,7 @@ func (m *model) askSize(ctx context.Context) (wire.Size, error) {
 		return m.sizeByName(), nil // OpenAI does not tell
 	}
 	list, err := wire.Get[listing](ctx, m.client, m.base+"/models")
-	if wire.Passing(err) {
+	if wire.Temporary(err) {
 		return wire.Size{}, err
 	}
 	for _, entry := range list.Data {
@@ -56,9 +56,7 @@ func (m *model) askSize(ctx context.Context) (wire.Size, error) {
 
 // askGemini uses Gemini's own API, which is at the same server and takes the key in another header.
 func (m *model) askGemini(ctx context.Context, id string) (wire.Size, error) {
-	type description struct {
-		InputTokenLimit int `json:"inputTokenLimit"`
-	}
+	type description struct{ InputTokenLimit int }
 	client := wire.NewClient(http.Header{"X-Goog-Api-Key": {m.key}}, m.key)
 	described, err := wire.Get[description](ctx, client, strings.TrimSuffix(m.base, "openai")+id)
 	return cmp.Or(wire.Size{Tokens: described.InputTokenLimit}, m.sizeByName()), err

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -31,16 +30,12 @@ type model struct {
 func New(settings config.LLM) llm.Model { return newModel(settings) }
 
 func newModel(settings config.LLM) *model {
-	header := http.Header{}
-	if settings.APIKey != "" {
-		header.Set("Authorization", "Bearer "+settings.APIKey)
-	}
 	base := strings.TrimSuffix(strings.TrimRight(cmp.Or(settings.BaseURL, defaultURL), "/"), "/chat/completions")
 	m := &model{
 		name:            settings.Model,
 		base:            base,
 		key:             settings.APIKey,
-		client:          wire.NewClient(header, settings.APIKey),
+		client:          wire.NewBearerClient(settings.APIKey),
 		origin:          wire.NewOrigin("openai", base, settings.Model),
 		responsesOrigin: wire.NewOrigin("responses", base, settings.Model),
 	}
@@ -56,7 +51,7 @@ func (m *model) Name() string { return m.name }
 func (m *model) ContextTokens(ctx context.Context) int { return m.size.Tokens(ctx) }
 
 func (m *model) Complete(ctx context.Context, req llm.Request, progress func(string)) (llm.Response, error) {
-	// This ends, since the choice of API changes at most twice: to Responses, and back for good.
+	// The loop ends, since the choice of API changes at most twice: to Responses, and back for good.
 	for {
 		responses := m.usesResponses()
 		response, err := m.client.Complete(ctx, m.exchange(req, progress, responses))

@@ -22,7 +22,7 @@ const (
 	chatQuirks      = ^responsesQuirks
 )
 
-// refusals has the words by which a server tells of each quirk.
+// refusals matches the error message that reveals each quirk.
 var refusals = map[quirk]*regexp.Regexp{
 	needsResponses:        regexp.MustCompile(`v1/responses`),
 	toolsWithoutReasoning: regexp.MustCompile(`set reasoning_effort to 'none'`),
@@ -38,7 +38,7 @@ func (q *quirks) has(one quirk) bool { return q.set.Load()&uint32(one) != 0 }
 
 func (q *quirks) add(one quirk) { q.set.Or(uint32(one)) }
 
-// learn reports whether a refusal tells of any of the quirks in among, and adds those.
+// learn adds those of the quirks in among that an error message reveals, and reports whether there were any.
 func (q *quirks) learn(explanation string, among quirk) (told bool) {
 	for one, words := range refusals {
 		if one&among != 0 && words.MatchString(explanation) {

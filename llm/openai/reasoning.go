@@ -9,8 +9,8 @@ import (
 // all must go back, known or not.
 type reasoningDetail map[string]json.RawMessage
 
-// prose names the field that is streamed in pieces, if the block has one.
-func (d reasoningDetail) prose() string {
+// streamedText names the field that is streamed in pieces, if the block has one.
+func (d reasoningDetail) streamedText() string {
 	switch string(d["type"]) {
 	case `"reasoning.text"`:
 		return "text"
@@ -23,8 +23,8 @@ func (d reasoningDetail) prose() string {
 func (d reasoningDetail) has(field string) bool { return present(d[field]) && string(d[field]) != `""` }
 
 type partialDetail struct {
-	fields reasoningDetail
-	prose  strings.Builder
+	fields       reasoningDetail
+	streamedText strings.Builder
 }
 
 // reasoningDetails joins the pieces of each block, since a signature covers the whole text.
@@ -40,22 +40,22 @@ func (ds *reasoningDetails) add(piece reasoningDetail) {
 			last.fields[field] = value
 		}
 	}
-	var prose string
-	if field := piece.prose(); field != "" && json.Unmarshal(piece[field], &prose) == nil {
-		last.prose.WriteString(prose)
+	var streamedText string
+	if field := piece.streamedText(); field != "" && json.Unmarshal(piece[field], &streamedText) == nil {
+		last.streamedText.WriteString(streamedText)
 	}
 }
 
 func (d *partialDetail) continuedBy(piece reasoningDetail) bool {
-	field := piece.prose()
-	return field != "" && field == d.fields.prose() && string(piece["index"]) == string(d.fields["index"]) &&
+	field := piece.streamedText()
+	return field != "" && field == d.fields.streamedText() && string(piece["index"]) == string(d.fields["index"]) &&
 		!d.fields.has("signature")
 }
 
-func (ds reasoningDetails) whole() (blocks []reasoningDetail) {
+func (ds reasoningDetails) joined() (blocks []reasoningDetail) {
 	for _, d := range ds {
-		if d.prose.Len() > 0 {
-			d.fields[d.fields.prose()], _ = json.Marshal(d.prose.String())
+		if d.streamedText.Len() > 0 {
+			d.fields[d.fields.streamedText()], _ = json.Marshal(d.streamedText.String())
 		}
 		blocks = append(blocks, d.fields)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"bridge/internal/plainjson"
 	"bridge/llm"
 	"bridge/llm/internal/wire"
 )
@@ -13,40 +14,25 @@ const maxIDLength = 40
 
 func allowedID(id string) bool { return len(id) <= maxIDLength }
 
-// unsigned is Google's stand-in for the signature of a call that Gemini did not write.
-const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+// placeholderSignature is Google's stand-in for the signature of a call that Gemini did not write.
+const placeholderSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
 type request struct {
-	Model         string `json:"model"`
-	Stream        bool   `json:"stream"`
-	StreamOptions struct {
-		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options"`
-	Temperature         *float64 `json:"temperature,omitempty"`
-	TopP                *float64 `json:"top_p,omitempty"`
-	PresencePenalty     *float64 `json:"presence_penalty,omitempty"`
-	FrequencyPenalty    *float64 `json:"frequency_penalty,omitempty"`
-	MaxTokens           *int     `json:"max_tokens,omitempty"`
-	MaxCompletionTokens *int     `json:"max_completion_tokens,omitempty"`
-	ReasoningEffort     string   `json:"reasoning_effort,omitempty"`
+	Model               string          `json:"model"`
+	Stream              bool            `json:"stream"`
+	StreamOptions       json.RawMessage `json:"stream_options"`
+	Temperature         *float64        `json:"temperature,omitempty"`
+	TopP                *float64        `json:"top_p,omitempty"`
+	PresencePenalty     *float64        `json:"presence_penalty,omitempty"`
+	FrequencyPenalty    *float64        `json:"frequency_penalty,omitempty"`
+	MaxTokens           *int            `json:"max_tokens,omitempty"`
+	MaxCompletionTokens *int            `json:"max_completion_tokens,omitempty"`
+	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
 	// Cache has the server cache up to the last block, with no marker that moves in the history.
-	Cache *cacheControl `json:"cache_control,omitempty"`
-	Tools []tool        `json:"tools,omitempty"`
+	Cache json.RawMessage     `json:"cache_control,omitempty"`
+	Tools []wire.FunctionTool `json:"tools,omitempty"`
 	// Messages come last, so that a longer history begins with the bytes of a shorter one.
 	Messages []message `json:"messages"`
-}
-
-type cacheControl struct {
-	Type string `json:"type"`
-}
-
-type tool struct {
-	Type     string `json:"type"`
-	Function struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description,omitempty"`
-		Parameters  json.RawMessage `json:"parameters,omitempty"`
-	} `json:"function"`
 }
 
 type message struct {
@@ -61,27 +47,27 @@ type message struct {
 type parts struct {
 	text   string
 	images []llm.Image
-	cache  *cacheControl
+	cache  json.RawMessage
 }
 
 func (p parts) MarshalJSON() ([]byte, error) {
 	if len(p.images) == 0 && p.cache == nil {
-		return wire.Encode(p.text)
+		return plainjson.Marshal(p.text)
 	}
 	type address struct {
 		URL string `json:"url"`
 	}
 	type part struct {
-		Type  string        `json:"type"`
-		Text  string        `json:"text,omitempty"`
-		Image address       `json:"image_url,omitzero"`
-		Cache *cacheControl `json:"cache_control,omitempty"`
+		Type  string          `json:"type"`
+		Text  string          `json:"text,omitempty"`
+		Image address         `json:"image_url,omitzero"`
+		Cache json.RawMessage `json:"cache_control,omitempty"`
 	}
 	var list []part
 	for _, image := range p.images {
 		list = append(list, part{Type: "image_url", Image: address{dataURL(image)}})
 	}
-	return wire.Encode(append(list, part{Type: "text", Text: p.text, Cache: p.cache}))
+	return plainjson.Marshal(append(list, part{Type: "text", Text: p.text, Cache: p.cache}))
 }
 
 func dataURL(image llm.Image) string {
@@ -108,7 +94,7 @@ type call struct {
 func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 	history := wire.History(req.Messages, form, allowedID)
 	body := request{Model: m.name, Stream: true, Messages: make([]message, 0, len(history)+1)}
-	body.StreamOptions.IncludeUsage = true
+	body.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	options := form.Options(req.Options)
 	body.Temperature, body.TopP, body.MaxTokens = options.Temperature, options.TopP, options.MaxTokens
 	body.PresencePenalty, body.FrequencyPenalty = options.PresencePenalty, options.FrequencyPenalty
@@ -120,21 +106,16 @@ func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 	}
 	// This is OpenRouter's name for Claude, which caches only when it is asked to.
 	if strings.Contains(m.name, "anthropic/") && !m.quirks.has(noCacheMarks) {
-		body.Cache = &cacheControl{Type: "ephemeral"}
+		body.Cache = wire.CacheMark
 	}
-	for _, offered := range req.Tools {
-		t := tool{Type: "function"}
-		t.Function.Name, t.Function.Description, t.Function.Parameters = offered.Name, offered.Description, offered.Schema
-		body.Tools = append(body.Tools, t)
-	}
+	body.Tools = wire.FunctionTools(req.Tools)
 	if req.System != "" {
-		system := parts{text: req.System, cache: body.Cache}
-		body.Messages = append(body.Messages, message{Role: "system", Content: system})
+		body.Messages = append(body.Messages, message{Role: "system", Content: parts{text: req.System, cache: body.Cache}})
 	}
 	for _, stored := range history {
 		body.Messages = append(body.Messages, m.message(stored))
 	}
-	return wire.Encode(&body)
+	return plainjson.Marshal(&body)
 }
 
 // resultText marks a failure, since neither API has a flag for one.
@@ -150,16 +131,16 @@ func (m *model) message(stored llm.Message) message {
 		return message{Role: "tool", CallID: stored.CallID, Content: parts{text: resultText(stored)}}
 	}
 	out := message{Role: string(stored.Role), Content: parts{text: stored.Text, images: stored.Images}}
-	out.extra = wire.Open[extra](m.origin, stored.Extra)
+	out.extra = wire.DecodeExtra[extra](m.origin, stored.Extra)
 	if stored.Role == llm.Assistant && out.ReasoningContent == nil && m.quirks.has(needsReasoningContent) {
 		out.ReasoningContent = new("")
 	}
 	for i, made := range stored.Calls {
-		c := call{ID: made.ID, Type: "function", ExtraContent: wire.Open[json.RawMessage](m.origin, made.Extra)}
+		c := call{ID: made.ID, Type: "function", ExtraContent: wire.DecodeExtra[json.RawMessage](m.origin, made.Extra)}
 		c.Function.Name, c.Function.Arguments = made.Name, made.Input
 		// Gemini refuses a message whose first call has no signature.
 		if i == 0 && c.ExtraContent == nil && strings.HasPrefix(strings.TrimPrefix(m.name, "models/"), "gemini") {
-			c.ExtraContent = json.RawMessage(unsigned)
+			c.ExtraContent = json.RawMessage(placeholderSignature)
 		}
 		out.Calls = append(out.Calls, c)
 	}

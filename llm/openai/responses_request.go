@@ -3,6 +3,7 @@ package openai
 import (
 	"encoding/json"
 
+	"bridge/internal/plainjson"
 	"bridge/llm"
 	"bridge/llm/internal/wire"
 )
@@ -81,7 +82,7 @@ func (m *model) encodeResponses(req llm.Request, form wire.Form) ([]byte, error)
 	for _, stored := range wire.History(req.Messages, form, allowedID) {
 		body.Input = append(body.Input, m.items(stored)...)
 	}
-	return wire.Encode(&body)
+	return plainjson.Marshal(&body)
 }
 
 func (m *model) items(stored llm.Message) []item {
@@ -97,8 +98,8 @@ func (m *model) items(stored llm.Message) []item {
 		return []item{{Type: "message", Role: llm.User, Content: content}}
 	}
 	// The extra is the response's items in their order, with the calls left blank.
-	items := wire.Open[[]item](m.responsesOrigin, stored.Extra)
-	if !describes(items, stored) {
+	items := wire.DecodeExtra[[]item](m.responsesOrigin, stored.Extra)
+	if !matchesMessage(items, stored) {
 		items = nil
 		if stored.Text != "" {
 			items = append(items, item{Type: "message", Role: llm.Assistant, Content: outputText(stored.Text)})
@@ -117,8 +118,8 @@ func (m *model) items(stored llm.Message) []item {
 	return items
 }
 
-// describes reports whether the items still say what the stored message does.
-func describes(items []item, stored llm.Message) bool {
+// matchesMessage reports whether the items have the same text and number of calls as the stored message.
+func matchesMessage(items []item, stored llm.Message) bool {
 	calls := 0
 	for _, it := range items {
 		if it.Type == "function_call" {

@@ -9,7 +9,7 @@ import (
 	"bridge/llm/internal/wire"
 )
 
-// betweenMessages parts the messages of one response, such as a remark and the final answer.
+// betweenMessages separates the messages of one response, such as a remark and the final answer.
 const betweenMessages = "\n\n"
 
 type responsesEvent struct {
@@ -37,7 +37,8 @@ type responsesDecoder struct {
 	origin wire.Origin
 	text   wire.Text
 	items  []item
-	end    *responsesEvent
+	// end is the last event. Its Type is empty until that has come.
+	end responsesEvent
 	// streamed and finished count the same reply in bytes: by its pieces, and by its items.
 	streamed, finished int
 }
@@ -53,11 +54,13 @@ func (d *responsesDecoder) Event(data []byte) (last bool, err error) {
 		d.text.Add(e.Delta)
 	case "response.output_item.done":
 		d.finished += len(data)
-		if d.items = append(d.items, e.Item); e.Item.Type == "message" {
+		d.items = append(d.items, e.Item)
+		if e.Item.Type == "message" {
 			d.text.Add(betweenMessages)
 		}
 	case "response.completed", "response.incomplete":
-		if d.end = &e; d.items == nil { // a gateway may give them only here
+		d.end = e
+		if d.items == nil { // a gateway may give them only here
 			d.items = e.Response.Output
 		}
 		return true, nil
@@ -69,41 +72,32 @@ func (d *responsesDecoder) Event(data []byte) (last bool, err error) {
 	return false, nil
 }
 
-func (d *responsesDecoder) Whole() bool { return d.end != nil }
+func (d *responsesDecoder) Whole() bool { return d.end.Type != "" }
 
 func (d *responsesDecoder) Spent() (written int, reported llm.Usage) {
-	if d.end != nil {
-		usage := d.end.Response.Usage
-		reported = llm.Usage{Input: usage.Input, Cached: usage.Details.Cached, Output: usage.Output}
-	}
-	return max(d.streamed, d.finished), reported
+	usage := d.end.Response.Usage
+	return max(d.streamed, d.finished), llm.Usage{Input: usage.Input, Cached: usage.Details.Cached, Output: usage.Output}
 }
 
 func (d *responsesDecoder) Response() (llm.Response, error) {
-	var response llm.Response
-	if d.end != nil {
-		reason := d.end.Response.Incomplete.Reason
-		if reason == "content_filter" {
-			return response, wire.ErrFiltered
-		}
-		response.Truncated = reason != ""
-		_, response.Usage = d.Spent()
+	reason := d.end.Response.Incomplete.Reason
+	if reason == "content_filter" {
+		return llm.Response{}, wire.ErrFiltered
 	}
-	reply := &response.Message
-	reply.Text = cmp.Or(d.text.String(), visibleText(d.items))
+	reply := llm.Message{Text: cmp.Or(d.text.String(), visibleText(d.items))}
 	for _, it := range d.items {
 		if it.Type == "function_call" {
 			reply.Calls = append(reply.Calls, llm.Call{ID: it.CallID, Name: it.Name, Input: it.Arguments})
 		}
 	}
 	if kept := toSendBack(d.items); kept != nil {
-		reply.Extra = wire.Seal(d.origin, kept)
+		reply.Extra = wire.EncodeExtra(d.origin, kept)
 	}
-	return wire.Finish(response)
+	return wire.Finish(d, reply, reason != "")
 }
 
-// toSendBack returns the items as a later request needs them, or nil if the text and the calls
-// will do. The server wants a reasoning item and the one after it together, with their ids.
+// toSendBack returns the items as a later request needs them, or nil if the text and the calls are enough. The server wants a
+// reasoning item and the one after it together, with their ids.
 func toSendBack(items []item) (kept []item) {
 	needed := false
 	for _, it := range items {
@@ -114,7 +108,8 @@ func toSendBack(items []item) (kept []item) {
 			}
 			kept = append(kept, item{Type: it.Type, ID: it.ID, Summary: []part{}, Encrypted: it.Encrypted})
 		case "message":
-			if it.Content = outputText(it.text()); it.text() == "" {
+			it.Content = outputText(it.text())
+			if it.text() == "" {
 				return nil
 			}
 			kept = append(kept, it)

@@ -153,19 +153,18 @@ func (d *decoder) Response() (llm.Response, error) {
 	for _, c := range d.calls {
 		made := llm.Call{ID: c.id, Name: c.name, Input: string(c.input)}
 		if c.extra != nil {
-			made.Extra = wire.Seal(d.origin, c.extra)
+			made.Extra = wire.EncodeExtra(d.origin, c.extra)
 		}
 		reply.Calls = append(reply.Calls, made)
 	}
 	if d.reasoning.Len() > 0 || d.details != nil || d.extraContent != nil {
-		kept := extra{ReasoningDetails: d.details.whole(), ExtraContent: d.extraContent}
+		kept := extra{ReasoningDetails: d.details.joined(), ExtraContent: d.extraContent}
 		if d.reasoning.Len() > 0 {
 			kept.ReasoningContent = new(d.reasoning.String())
 		}
-		reply.Extra = wire.Seal(d.origin, kept)
+		reply.Extra = wire.EncodeExtra(d.origin, kept)
 	}
-	_, usage := d.Spent()
-	return wire.Finish(llm.Response{Message: reply, Usage: usage, Truncated: d.finish == "length" || d.finish == "model_length"})
+	return wire.Finish(d, reply, d.finish == "length" || d.finish == "model_length")
 }
 
 func present(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }

@@ -44,10 +44,10 @@ var transport = &http.Transport{
 
 // Client talks to one model at one server. It follows no redirect, which could take the key elsewhere.
 type Client struct {
-	transport http.RoundTripper
-	header    http.Header
-	key       string
-	memory    memory
+	transport   http.RoundTripper
+	header      http.Header
+	key         string
+	workarounds workarounds
 }
 
 // NewClient returns a client that sends header with each request, and keeps key out of errors.
@@ -57,37 +57,33 @@ func NewClient(header http.Header, key string) *Client {
 	return &Client{transport: transport, header: header, key: key}
 }
 
-// Encode returns the JSON of a request or a part of one. Any raw JSON in it must be valid.
-func Encode[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
+// NewBearerClient returns a client that sends key, unless it is empty, as a bearer token.
+func NewBearerClient(key string) *Client {
+	header := http.Header{}
+	if key != "" {
+		header.Set("Authorization", "Bearer "+key)
+	}
+	return NewClient(header, key)
 }
 
 // Get decodes the JSON at an address. It tries once, and its error is an [*llm.Error].
 func Get[T any](ctx context.Context, c *Client, address string) (T, error) {
-	return fetch[T](ctx, c, http.MethodGet, address, nil)
+	return Fetch[T](ctx, c, http.MethodGet, address, nil)
 }
 
-// Post is [Get] for a question that has a body.
-func Post[T any](ctx context.Context, c *Client, address string, body []byte) (T, error) {
-	return fetch[T](ctx, c, http.MethodPost, address, body)
-}
-
-func fetch[T any](ctx context.Context, c *Client, method, address string, question []byte) (value T, err error) {
+// Fetch is [Get] with any method, and a body.
+func Fetch[T any](ctx context.Context, c *Client, method, address string, question []byte) (value T, err error) {
 	response, err := c.send(ctx, method, address, question)
 	if err != nil {
-		return value, c.public(err)
+		return value, c.exported(err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
 	if err != nil {
-		return value, c.public(err)
+		return value, c.exported(err)
 	}
 	if json.Unmarshal(body, &value) != nil {
-		return value, c.public(errNoAPI)
+		return value, c.exported(errNoAPI)
 	}
 	return value, nil
 }
@@ -142,7 +138,7 @@ func (c *Client) stream(ctx context.Context, address string, body []byte, decode
 	if err == nil {
 		defer response.Body.Close()
 		limited := &io.LimitedReader{R: response.Body, N: maxBody}
-		events := watched{limited, idle}
+		events := idleReader{limited, idle}
 		switch kind := response.Header.Get("Content-Type"); {
 		case strings.HasPrefix(kind, "text/html"):
 			return errNoAPI
@@ -165,13 +161,13 @@ func (c *Client) stream(ctx context.Context, address string, body []byte, decode
 	return err
 }
 
-// watched restarts the idle timer whenever bytes arrive.
-type watched struct {
+// idleReader restarts the idle timer whenever bytes arrive.
+type idleReader struct {
 	io.Reader
 	idle *time.Timer
 }
 
-func (w watched) Read(p []byte) (int, error) {
+func (w idleReader) Read(p []byte) (int, error) {
 	w.idle.Reset(idleTimeout)
 	return w.Reader.Read(p)
 }
@@ -200,7 +196,8 @@ func readEvents(body io.Reader, decoder Decoder) error {
 		more = lines.Scan()
 		switch field, value, _ := bytes.Cut(lines.Bytes(), []byte(":")); {
 		case string(field) == "data":
-			if data = append(append(data, value...), '\n'); len(data) > maxEvent {
+			data = append(append(data, value...), '\n')
+			if len(data) > maxEvent {
 				return errEndless
 			}
 		case string(field) == "error": // older llama.cpp

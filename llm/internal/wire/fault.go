@@ -19,7 +19,7 @@ const (
 	garbledRetries = 3
 )
 
-// failure is a fault with the verdict on trying again.
+// failure is a fault, with how often and how soon the request may be repeated.
 type failure struct {
 	fault   llm.Fault
 	status  int
@@ -48,7 +48,7 @@ var (
 // StreamError classifies an error that arrives as an event, under HTTP 200.
 func StreamError(data []byte) error { return classify(0, data) }
 
-// asFailure takes any error that is not yet classified for a broken stream.
+// asFailure treats any error that is not yet classified as a broken connection.
 func asFailure(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
@@ -56,13 +56,14 @@ func asFailure(err error) *failure {
 	return unreachable(err)
 }
 
-func (c *Client) public(err error) error {
+// exported turns an error into the [*llm.Error] that callers get.
+func (c *Client) exported(err error) error {
 	f := asFailure(err)
-	public := &llm.Error{Fault: f.fault, Status: f.status, Detail: oneLine(c.withoutKey(f.detail)), Daily: f.daily}
+	out := &llm.Error{Fault: f.fault, Status: f.status, Detail: oneLine(c.withoutKey(f.detail)), Daily: f.daily}
 	if f.ofPlan {
-		public.PlanTokens = f.limit
+		out.PlanTokens = f.limit
 	}
-	return public
+	return out
 }
 
 func (c *Client) withoutKey(text string) string {
@@ -81,9 +82,9 @@ func oneLine(text string) string {
 	return string(line)
 }
 
-// blames reports whether the server objects to the request in one of the words. A chat template's
-// objection can come as a 500.
-func (f *failure) blames(words ...string) bool {
+// objectsTo reports whether the server refused the request with a message that has one of the words. An error from a chat
+// template can have the status 500.
+func (f *failure) objectsTo(words ...string) bool {
 	return (f.fault == llm.Rejected || f.status == http.StatusInternalServerError) && mentions(f.detail, words...)
 }
 

@@ -11,28 +11,21 @@ type Form struct {
 	// strict suits the strictest servers. As Mistral demands, ids are nine letters and digits, and
 	// the assistant speaks between results and a user's message.
 	strict bool
-	// bare leaves out all extras, and stale those of that many messages at the start. Their
-	// signatures lapse when the prompt before them changes.
-	bare  bool
-	stale int
+	// noExtras leaves out all extras, and staleMessages those of that many messages at the start. A signature in an extra becomes
+	// invalid when the prompt before it changes.
+	noExtras      bool
+	staleMessages int
 	// without marks the settings that are left out.
 	without [len(settings)]bool
 	// note is a last message from the user, which tells the model what was wrong with its reply.
 	note string
 }
 
-var (
-	// Full keeps extras, and the call ids that the provider allows.
-	Full = Form{}
-	// Plain has no extras, and suits the strictest servers.
-	Plain = Form{strict: true, bare: true}
-)
-
 // setting is an option that a model can do without.
 type setting struct {
-	// named matches a refusal of it.
+	// named matches an error message that refuses the setting.
 	named *regexp.Regexp
-	// take removes it, and returns its value if it was set.
+	// take removes the setting from the options, and returns its value if it was set.
 	take func(*llm.Options) (value float64, set bool)
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/internal/plainjson"
 	"bridge/llm"
 )
 
@@ -32,8 +33,10 @@ func History(messages []llm.Message, form Form, allowedID func(string) bool) []l
 		messages = append(slices.Clip(messages), llm.Message{Role: llm.User, Text: form.note})
 	}
 	for at, m := range messages {
-		if m.Text = clean(m.Text); strings.TrimSpace(m.Text) == "" {
-			if m.Text = ""; m.Role != llm.Assistant {
+		m.Text = withoutNUL(m.Text)
+		if strings.TrimSpace(m.Text) == "" {
+			m.Text = ""
+			if m.Role != llm.Assistant {
 				m.Text = blank
 			} else if len(m.Calls) == 0 {
 				continue
@@ -41,8 +44,11 @@ func History(messages []llm.Message, form Form, allowedID func(string) bool) []l
 		}
 		m.CallID = renamed[m.CallID]
 		m.Calls = slices.Clone(m.Calls)
-		if form.bare || at < form.stale {
-			dropExtras(&m)
+		if form.noExtras || at < form.staleMessages {
+			m.Extra = nil
+			for i := range m.Calls {
+				m.Calls[i].Extra = nil
+			}
 		}
 		for i, call := range m.Calls {
 			id := call.ID
@@ -67,13 +73,6 @@ func History(messages []llm.Message, form Form, allowedID func(string) bool) []l
 	return joinRuns(out)
 }
 
-func dropExtras(m *llm.Message) {
-	m.Extra = nil
-	for i := range m.Calls {
-		m.Calls[i].Extra = nil
-	}
-}
-
 // joinRuns makes one message, in place, of each run from the user or the assistant.
 func joinRuns(messages []llm.Message) []llm.Message {
 	out := messages[:0]
@@ -85,9 +84,9 @@ func joinRuns(messages []llm.Message) []llm.Message {
 			texts = append(texts, m.Text)
 		}
 		if m.Role == llm.Result || i+1 == len(messages) || messages[i+1].Role != m.Role {
-			m.Text, texts = strings.Join(texts, "\n\n"), texts[:0]
-			m.Images, images = images, nil
+			m.Text, m.Images = strings.Join(texts, "\n\n"), images
 			out = append(out, m)
+			texts, images = texts[:0], nil
 		}
 	}
 	return out
@@ -100,7 +99,7 @@ func unsafeInName(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
 }
 
-// safeName mends a tool name that a model made up.
+// safeName makes a tool name that a model invented acceptable to every server.
 func safeName(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if unsafeInName(r) {
@@ -120,8 +119,7 @@ func objectInput(input string) string {
 	if strings.HasPrefix(strings.TrimSpace(input), "{") && json.Valid([]byte(input)) && !hasLoneSurrogate(input) {
 		return input
 	}
-	quoted, _ := Encode(input)
-	return `{"invalid_input":` + string(quoted) + `}`
+	return `{"invalid_input":` + plainjson.String(input) + `}`
 }
 
 // hasLoneSurrogate finds what Go's JSON parser lets pass, and the servers' parsers do not.

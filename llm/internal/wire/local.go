@@ -7,29 +7,25 @@ import (
 	"strings"
 )
 
-// unloadedContext is the smallest context that Ollama and LM Studio give a model by default.
-// Guessing higher would have them drop the start of the prompt without a word.
+// unloadedContext is the smallest context that Ollama and LM Studio give a model by default. With a higher guess they would
+// silently drop the start of the prompt.
 const unloadedContext = 4096
 
 // LocalSize asks llama-server, Ollama and LM Studio, in their own APIs, for the context that a
 // model runs with. That is often far less than it was trained for.
 func (c *Client) LocalSize(ctx context.Context, root, model string) Size {
-	for _, ask := range []func(context.Context, string, string) Size{c.askLlama, c.askOllama, c.askLMStudio} {
-		if size := ask(ctx, root, model); size.Tokens > 0 {
-			return size
-		}
-	}
-	return Size{}
-}
-
-func (c *Client) askLlama(ctx context.Context, root, model string) Size {
-	type properties struct {
+	type llamaProperties struct {
 		Slot struct {
 			Context int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
 	}
-	props, _ := Get[properties](ctx, c, root+"/props?model="+url.QueryEscape(model))
-	return Size{Tokens: props.Slot.Context}
+	if props, _ := Get[llamaProperties](ctx, c, root+"/props?model="+url.QueryEscape(model)); props.Slot.Context > 0 {
+		return Size{Tokens: props.Slot.Context}
+	}
+	if size := c.askOllama(ctx, root, model); size.Tokens > 0 {
+		return size
+	}
+	return c.askLMStudio(ctx, root, model)
 }
 
 func (c *Client) askOllama(ctx context.Context, root, model string) Size {

@@ -7,14 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/internal/plainjson"
 	"bridge/llm"
 )
 
-// Finish makes what a model wrote keep the promises of [llm.Response].
-func Finish(r llm.Response) (llm.Response, error) {
-	written := r.Message.Calls
+// Finish turns the message that a decoder has read into a response that is valid as [llm.Response] describes.
+func Finish(decoder Decoder, message llm.Message, truncated bool) (llm.Response, error) {
+	r := llm.Response{Message: message, Truncated: truncated}
+	_, r.Usage = decoder.Spent()
 	r.Message.Role, r.Message.Calls = llm.Assistant, nil
-	if r.Truncated {
+	if truncated {
 		// Calls and signed reasoning may be incomplete, and a retry would stop at the same limit.
 		r.Message.Extra = nil
 		if r.Message.Text == "" {
@@ -22,8 +24,8 @@ func Finish(r llm.Response) (llm.Response, error) {
 		}
 		return r, nil
 	}
-	for _, call := range written {
-		call.ID, call.Name = clean(call.ID), strings.TrimSpace(clean(call.Name))
+	for _, call := range message.Calls {
+		call.ID, call.Name = withoutNUL(call.ID), strings.TrimSpace(withoutNUL(call.Name))
 		// A NUL makes the input invalid, and must not vanish from it unnoticed.
 		call.Input = strings.ReplaceAll(call.Input, "\x00", "\x1a")
 		if call.ID == "" || slices.ContainsFunc(r.Message.Calls, func(c llm.Call) bool { return c.ID == call.ID }) {
@@ -71,18 +73,17 @@ type envelope struct {
 	Data string `json:"data"`
 }
 
-// Seal turns a value that came as JSON into an Extra.
-func Seal[T any](from Origin, value T) json.RawMessage {
-	data, err := Encode(value)
+// EncodeExtra turns a value that came as JSON into an Extra.
+func EncodeExtra[T any](from Origin, value T) json.RawMessage {
+	data, err := plainjson.Marshal(value)
 	if err != nil {
 		return nil
 	}
-	sealed, _ := Encode(envelope{from, string(data)})
-	return sealed
+	return json.RawMessage(plainjson.String(envelope{from, string(data)}))
 }
 
-// Open returns the value in an Extra, or the zero value if the Extra has another origin.
-func Open[T any](from Origin, extra json.RawMessage) (zero T) {
+// DecodeExtra returns the value in an Extra, or the zero value if the Extra has another origin.
+func DecodeExtra[T any](from Origin, extra json.RawMessage) (zero T) {
 	if len(extra) == 0 {
 		return zero
 	}

@@ -15,7 +15,7 @@ import (
 const (
 	// maxRetries makes the pauses add up to just under 4 s.
 	maxRetries = 4
-	// maxPauses is the most that a person is kept waiting at the server's request.
+	// maxPauses bounds the sum of the pauses between attempts, whatever the server asks for.
 	maxPauses = time.Minute
 	// maxRevisions is enough to leave out every setting, and then to simplify the history.
 	maxRevisions = len(settings) + 4
@@ -42,7 +42,7 @@ type Exchange struct {
 	NewDecoder func() Decoder
 	// Learn, if not nil, reads a refusal and reports whether Encode now avoids it.
 	Learn func(explanation string) bool
-	// MaxRetries, if not nil, replaces the usual number of repeats after a passing fault.
+	// MaxRetries, if not nil, replaces the usual number of repeats after a temporary fault.
 	MaxRetries *int
 	// Request, if set, is what Encode encodes. The client then remembers which of its settings and
 	// extras the server has refused.
@@ -62,8 +62,8 @@ func (e Exchange) retries(f *failure) int {
 	return min(f.retries, *e.MaxRetries)
 }
 
-// remedies lists the forms that might avoid a refusal, the least changed first.
-func (e Exchange) remedies(f *failure, form Form) (forms []Form) {
+// retryForms lists the forms that might avoid a refusal, the least changed first.
+func (e Exchange) retryForms(f *failure, form Form) (forms []Form) {
 	// OpenAI answers 404 for a model that needs another of its APIs.
 	if (f.fault == llm.Rejected || f.fault == llm.UnknownModel) && e.Learn != nil && e.Learn(f.detail) {
 		return []Form{form}
@@ -75,26 +75,26 @@ func (e Exchange) remedies(f *failure, form Form) (forms []Form) {
 			forms = append(forms, without)
 		}
 	}
-	blamesExtras := f.blames("signature", "thinking", "reasoning", "extra_content", "encrypted", "not persisted")
-	if blamesExtras {
-		form.bare = true
+	objectsToExtras := f.objectsTo("signature", "thinking", "reasoning", "extra_content", "encrypted", "not persisted")
+	if objectsToExtras {
+		form.noExtras = true
 		forms = append(forms, form)
 	}
-	if blamesExtras || f.blames("role", "tool call id") {
-		form.bare, form.strict = true, true
+	if objectsToExtras || f.objectsTo("role", "tool call id") {
+		form.noExtras, form.strict = true, true
 		forms = append(forms, form)
 	}
 	return forms
 }
 
-// draft is a request as it is sent.
-type draft struct {
+// encodedRequest is a request as it is sent.
+type encodedRequest struct {
 	form Form
 	body []byte
 }
 
-// revise changes the draft to the first of the forms that gives another body, if one does.
-func (d *draft) revise(e Exchange, forms ...Form) bool {
+// revise changes the request to the first of the forms that gives another body, if one does.
+func (d *encodedRequest) revise(e Exchange, forms ...Form) bool {
 	for _, form := range forms {
 		if body, err := e.Encode(form); err == nil && !bytes.Equal(body, d.body) {
 			d.form, d.body = form, body
@@ -104,30 +104,24 @@ func (d *draft) revise(e Exchange, forms ...Form) bool {
 	return false
 }
 
-// Complete sends the request until it succeeds or its fault is not worth another try. Only a
-// passing fault gets the same request again. A refused one is sent again without what the server
-// objects to, and a reply that was lost or garbled is asked for with a note that says so.
-// The usage is that of all the attempts, and comes with an error too.
-func (c *Client) Complete(ctx context.Context, exchange Exchange) (llm.Response, error) {
+// Complete sends the request until it succeeds or its fault is not worth another try. Only a temporary fault gets the
+// same request again. A refused one is sent again without what the server objects to, and a reply that was lost or
+// garbled is asked for with a note that says so. The usage is that of all the attempts, and comes with an error too.
+func (c *Client) Complete(ctx context.Context, exchange Exchange) (result llm.Response, _ error) {
 	var spent llm.Usage
-	response, err := c.complete(ctx, exchange, &spent)
-	response.Usage = spent
-	return response, err
-}
-
-func (c *Client) complete(ctx context.Context, exchange Exchange, spent *llm.Usage) (llm.Response, error) {
-	form := c.memory.formFor(exchange.Request)
+	defer func() { result.Usage = spent }()
+	form := c.workarounds.formFor(exchange.Request)
 	body, err := exchange.Encode(form)
 	if err != nil {
 		return llm.Response{}, &llm.Error{Fault: llm.Rejected, Detail: err.Error()}
 	}
-	sent := draft{form, body}
+	sent := encodedRequest{form, body}
 	var paused time.Duration
 	var notes, revisions, failures int
 	for {
-		response, err := c.attempt(ctx, exchange, sent.body, spent)
+		response, err := c.attempt(ctx, exchange, sent.body, &spent)
 		if err == nil {
-			c.memory.accepted(exchange.Request, sent.form)
+			c.workarounds.accepted(exchange.Request, sent.form)
 			return response, nil
 		}
 		if ctx.Err() != nil {
@@ -137,21 +131,23 @@ func (c *Client) complete(ctx context.Context, exchange Exchange, spent *llm.Usa
 		if f.note != "" {
 			noted := sent.form
 			noted.note = strings.TrimSpace(noted.note + "\n" + c.withoutKey(f.note))
-			if notes++; notes > exchange.retries(f) {
-				return llm.Response{}, c.public(f)
+			notes++
+			if notes > exchange.retries(f) {
+				return llm.Response{}, c.exported(f)
 			}
 			sent.revise(exchange, noted)
 			continue
 		}
-		if revisions < maxRevisions && sent.revise(exchange, exchange.remedies(f, sent.form)...) {
+		if revisions < maxRevisions && sent.revise(exchange, exchange.retryForms(f, sent.form)...) {
 			revisions++
 			continue
 		}
 		failures++
 		pause := max(f.after, backoff.Delay(failures))
-		if paused += pause; failures > exchange.retries(f) || paused > maxPauses {
+		paused += pause
+		if failures > exchange.retries(f) || paused > maxPauses {
 			exchange.Size.refused(f, len(sent.body))
-			return llm.Response{}, c.public(f)
+			return llm.Response{}, c.exported(f)
 		}
 		if err := backoff.Sleep(ctx, pause); err != nil {
 			return llm.Response{}, err
@@ -161,7 +157,7 @@ func (c *Client) complete(ctx context.Context, exchange Exchange, spent *llm.Usa
 
 func (c *Client) attempt(ctx context.Context, exchange Exchange, body []byte, spent *llm.Usage) (llm.Response, error) {
 	decoder := exchange.NewDecoder()
-	err := c.stream(ctx, exchange.URL, body, bounded{decoder})
+	err := c.stream(ctx, exchange.URL, body, limitedDecoder{decoder})
 	written, usage := decoder.Spent()
 	// A server that has refused the request, or was never reached, charges nothing.
 	if taken := err == nil || written > 0 || errors.Is(err, errSilent); taken {

@@ -55,7 +55,7 @@ func (w *words) Spent() (int, llm.Usage) { return len(w.text.String()), llm.Usag
 func (w *words) Whole() bool { return false }
 
 func (w *words) Response() (llm.Response, error) {
-	return Finish(llm.Response{Message: llm.Message{Text: w.text.String()}})
+	return Finish(w, llm.Message{Text: w.text.String()}, false)
 }
 
 func TestRetriesAndTimeouts(t *testing.T) {
@@ -172,7 +172,7 @@ func TestTheContextSizeIsCachedAndNeverWaitedForLong(t *testing.T) {
 			answers <- s
 			_ = backoff.Sleep(t.Context(), time.Millisecond+after)
 		}
-		want(defaultContext, sizePatience)
+		want(defaultContext, sizeWait)
 		want(defaultContext, 0)
 		answer(Size{}, sizeRetry)
 		want(defaultContext, 0)

@@ -12,7 +12,7 @@ import (
 
 const (
 	defaultContext = 32768
-	sizePatience   = time.Second
+	sizeWait       = time.Second
 	sizeTimeout    = 15 * time.Second
 	sizeLifetime   = 10 * time.Minute
 	sizeRetry      = 5 * time.Second
@@ -31,7 +31,7 @@ type Size struct {
 
 // ContextSize caches the size of a model's context.
 type ContextSize struct {
-	// Configured, if set, replaces the question.
+	// Configured, if set, is the size, and the server is not asked.
 	Configured int
 	Ask        func(context.Context) (Size, error)
 
@@ -40,14 +40,14 @@ type ContextSize struct {
 	expires  time.Time
 	asking   chan struct{} // closed when the question under way is answered
 	deadline time.Time     // callers wait for that answer until then
-	// ceiling is what refusals have shown to be the most, until ceilingEnds.
+	// ceiling is the limit that refused requests have shown. It applies until ceilingEnds.
 	ceiling     int
 	ceilingEnds time.Time
 }
 
 // Tokens returns the size, or less if the server has lately refused a request for its length.
 func (s *ContextSize) Tokens(ctx context.Context) int {
-	tokens := s.nominal(ctx)
+	tokens := s.reported(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Now().Before(s.ceilingEnds) {
@@ -71,27 +71,27 @@ func (s *ContextSize) refused(f *failure, requestBytes int) {
 	}
 }
 
-// nominal waits a moment for the server's first answer, and for a better one than a guess.
-// Otherwise it returns at once, and renews an old answer in the background.
-func (s *ContextSize) nominal(ctx context.Context) int {
+// reported returns the configured size, or the one that the server gave. It waits briefly if the server has not answered yet or
+// has only guessed. Otherwise it returns at once, and renews an old answer in the background.
+func (s *ContextSize) reported(ctx context.Context) int {
 	if s.Configured > 0 {
 		return s.Configured
 	}
 	s.mu.Lock()
 	if now := time.Now(); s.asking == nil && !now.Before(s.expires) {
 		if s.expires.IsZero() || s.known.Guess {
-			s.deadline = now.Add(sizePatience)
+			s.deadline = now.Add(sizeWait)
 		}
 		s.asking = make(chan struct{})
 		go s.renew(context.WithoutCancel(ctx))
 	}
-	asking, patience := s.asking, time.Until(s.deadline)
+	asking, wait := s.asking, time.Until(s.deadline)
 	s.mu.Unlock()
 
-	if asking != nil && patience > 0 {
+	if asking != nil && wait > 0 {
 		select {
 		case <-asking:
-		case <-time.After(patience):
+		case <-time.After(wait):
 		case <-ctx.Done():
 		}
 	}
@@ -109,7 +109,7 @@ func (s *ContextSize) renew(ctx context.Context) {
 	defer s.mu.Unlock()
 	lifetime := sizeLifetime
 	switch {
-	case Passing(err):
+	case Temporary(err):
 		lifetime = sizeRetry
 	case size.Guess && (s.known.Guess || s.known.Tokens == 0):
 		s.known, lifetime = size, 0
@@ -123,8 +123,8 @@ func (s *ContextSize) renew(ctx context.Context) {
 	s.asking = nil
 }
 
-// Passing reports whether an error from [Get] says that the server is down or busy.
-func Passing(err error) bool {
+// Temporary reports whether an error from [Get] says that the server is down or busy.
+func Temporary(err error) bool {
 	failed, ok := errors.AsType[*llm.Error](err)
 	return ok && (failed.Fault == llm.Unreachable || failed.Fault == llm.Overloaded)
 }

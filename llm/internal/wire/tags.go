@@ -74,7 +74,7 @@ var (
 	specialToken = regexp.MustCompile(`^<(?:\|(/?)([\w.-]{3,})\|?|([\w.-]{3,})\|)>$`)
 	// tokenSide finds the side of a pair such as <|begin_of_thought|> and <|end_of_thought|>.
 	tokenSide = regexp.MustCompile(`^(?:begin|start|end)_(?:of_)?|_(?:begin|start|end)$`)
-	// wideSigns are DeepSeek's.
+	// wideSigns replaces the wide characters in DeepSeek's tokens.
 	wideSigns = strings.NewReplacer("｜", "|", "▁", "_")
 )
 

@@ -22,11 +22,11 @@ type Text struct {
 	shown   strings.Builder
 	hidden  strings.Builder // what has come since open, unless that begins a call
 	pending string          // may be the start of a tag
-	place
+	markupState
 }
 
-// place is where in its markup a text has got to.
-type place struct {
+// markupState says which markup is open at the end of the text so far.
+type markupState struct {
 	// code is the backticks or tildes that have opened code.
 	code string
 	// open is the tag of the reasoning, header or call that is under way.
@@ -40,7 +40,7 @@ type place struct {
 // Add takes the next piece, which may end inside a tag.
 func (t *Text) Add(piece string) {
 	before := t.shown.String()
-	t.pending = t.scan(t.pending+clean(piece), false)
+	t.pending = t.scan(t.pending+withoutNUL(piece), false)
 	if now := t.shown.String(); t.Progress != nil && now != before {
 		t.Progress(now)
 	}
@@ -48,7 +48,7 @@ func (t *Text) Add(piece string) {
 
 // String returns the text as it stands if the reply ends here.
 func (t *Text) String() string {
-	ended := Text{place: t.place}
+	ended := Text{markupState: t.markupState}
 	ended.shown.WriteString(t.shown.String())
 	ended.hidden.WriteString(t.hidden.String())
 	ended.scan(t.pending, true)
@@ -62,7 +62,7 @@ func (t *Text) String() string {
 	return strings.TrimSpace(text)
 }
 
-// scan consumes text. Unless that is the last, it returns an end that cannot be judged yet.
+// scan consumes text. Unless last is set, it returns the end of it that may be the start of a tag.
 func (t *Text) scan(text string, last bool) (pending string) {
 	for text != "" {
 		if length := plainLength(text); length > 0 {
@@ -109,7 +109,8 @@ func (t *Text) take(unit string, found tag) {
 			t.begin(tag{})
 		}
 	default:
-		if t.write(unit); found.closes(t.open) {
+		t.write(unit)
+		if found.closes(t.open) {
 			t.begin(tag{})
 		}
 	}
@@ -126,7 +127,8 @@ func (t *Text) takeInAnswer(unit string, found tag) {
 		t.followCode(unit)
 		t.write(unit)
 	case found.kind == callTag:
-		if t.write(unit); !found.closing {
+		t.write(unit)
+		if !found.closing {
 			t.begin(found)
 		}
 	case found.kind == headerToken:
@@ -161,14 +163,15 @@ func (t *Text) takeInHeader(unit string, found tag) {
 	case privateHeader.MatchString(t.hidden.String()):
 		t.begin(found)
 	default:
-		if t.begin(tag{}); !t.atLineStart() {
+		t.begin(tag{})
+		if !t.atLineStart() {
 			t.write("\n\n")
 		}
 	}
 }
 
 // followCode notes where Markdown code begins and ends. Inline code ends with its line, so that
-// a stray backtick does not lay open all that follows.
+// a stray backtick does not expose the reasoning that follows.
 func (t *Text) followCode(unit string) {
 	switch fenced := len(t.code) >= fenceLength; {
 	case t.code == "":
@@ -201,5 +204,5 @@ func (t *Text) atWordEnd() bool {
 	return unicode.IsLetter(last) || unicode.IsDigit(last) || strings.ContainsRune(".!?。！？", last)
 }
 
-// clean drops NUL, which PostgreSQL cannot store and some tokenizers take for the end.
-func clean(s string) string { return strings.ReplaceAll(s, "\x00", "") }
+// withoutNUL drops NUL, which PostgreSQL cannot store and some tokenizers take for the end.
+func withoutNUL(s string) string { return strings.ReplaceAll(s, "\x00", "") }

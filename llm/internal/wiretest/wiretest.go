@@ -33,7 +33,7 @@ func FuzzReplies(f *testing.F, newDecoder func() wire.Decoder, encode func(llm.R
 		if stored == "" || !utf8.ValidString(stored) || strings.Contains(stored, "\x00") || m.Extra != nil && !json.Valid(m.Extra) {
 			t.Fatalf("cannot store %+v", m)
 		}
-		if body, err := encode(llm.Request{Messages: []llm.Message{m}}, wire.Full); err != nil || !utf8.Valid(body) {
+		if body, err := encode(llm.Request{Messages: []llm.Message{m}}, wire.Form{}); err != nil || !utf8.Valid(body) {
 			t.Fatalf("cannot send %q: %v", body, err)
 		}
 	})

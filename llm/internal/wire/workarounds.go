@@ -7,15 +7,14 @@ import (
 	"bridge/llm"
 )
 
-// maxRemembered bounds a memory. What is forgotten costs one more request.
+// maxRemembered bounds the entries of a workarounds. Each one that is forgotten costs one refused request.
 const maxRemembered = 10000
 
-// memory holds the changes that have made a server accept a request, so that the next one has
-// them from the start.
-type memory struct {
+// workarounds remembers the changes that made a server accept a request, so that later requests have them at once.
+type workarounds struct {
 	mu     sync.Mutex
 	strict bool
-	// refused has values too, since a server may object only to one that is out of its range.
+	// refused is keyed by the value too, since a server may object only to one that is out of its range.
 	refused map[settingValue]bool
 	// lastStale has a hash of the last extra of each history whose extras were refused.
 	lastStale map[uint64]bool
@@ -42,7 +41,7 @@ func extraHash(m llm.Message) (hash uint64) {
 }
 
 // formFor returns the form in which to send a request first.
-func (m *memory) formFor(req llm.Request) Form {
+func (m *workarounds) formFor(req llm.Request) Form {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	form := Form{strict: m.strict}
@@ -50,16 +49,16 @@ func (m *memory) formFor(req llm.Request) Form {
 		value, set := s.take(&req.Options)
 		form.without[i] = set && m.refused[settingValue{i, value}]
 	}
-	for i := len(req.Messages); i > 0 && len(m.lastStale) > 0 && form.stale == 0; i-- {
+	for i := len(req.Messages); i > 0 && len(m.lastStale) > 0 && form.staleMessages == 0; i-- {
 		if m.lastStale[extraHash(req.Messages[i-1])] {
-			form.stale = i
+			form.staleMessages = i
 		}
 	}
 	return form
 }
 
 // accepted notes the form in which a request has been answered.
-func (m *memory) accepted(req llm.Request, form Form) {
+func (m *workarounds) accepted(req llm.Request, form Form) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.refused == nil || len(m.refused)+len(m.lastStale) > maxRemembered {
@@ -71,7 +70,7 @@ func (m *memory) accepted(req llm.Request, form Form) {
 			m.refused[settingValue{i, value}] = true
 		}
 	}
-	for i := len(req.Messages); i > 0 && form.bare; i-- {
+	for i := len(req.Messages); i > 0 && form.noExtras; i-- {
 		if hash := extraHash(req.Messages[i-1]); hash != 0 {
 			m.lastStale[hash] = true
 			break

@@ -16,10 +16,10 @@ const (
 
 var errEndless = &failure{fault: llm.Endless}
 
-// bounded is a decoder that ends a reply which does not end by itself.
-type bounded struct{ Decoder }
+// limitedDecoder fails a reply that grows past maxReply.
+type limitedDecoder struct{ Decoder }
 
-func (b bounded) Event(data []byte) (last bool, err error) {
+func (b limitedDecoder) Event(data []byte) (last bool, err error) {
 	last, err = b.Decoder.Event(data)
 	if written, _ := b.Spent(); written > maxReply {
 		return false, errEndless
