@@ -25,7 +25,8 @@ func chartText(chart node) string {
 		points := func(name string) []string { return chartPoints(series.child(name), isOn(chart.child("date1904"))) }
 		if labels := slices.Concat(points("cat"), points("xVal")); labels != nil {
 			if row := notation.TableRow(slices.Concat([]string{""}, labels)); row != header {
-				header, table = row, table+row
+				header = row
+				table += row
 			}
 		}
 		name := []string{series.child("tx").descendant("v").text}
@@ -34,7 +35,7 @@ func chartText(chart node) string {
 	return table
 }
 
-// chartPoints keeps the place of a point that has no value.
+// chartPoints returns a series' values. A point that has no value is an empty string.
 func chartPoints(n node, from1904 bool) (values []string) {
 	layout := timeLayout(n.descendant("formatCode").text)
 	for _, point := range n.descendants("pt") {

@@ -10,7 +10,7 @@ import (
 	"bridge/internal/text"
 )
 
-// compound has the streams of a file in Office's old container, by their paths.
+// compound maps paths to the streams of a file in Office's old container format.
 type compound map[string]*mscfb.File
 
 func parseCompound(content []byte) (document, error) {
@@ -37,7 +37,7 @@ func parseCompound(content []byte) (document, error) {
 	return document{}, text.Errorf("it is in an old Office format; save it as PDF")
 }
 
-// read returns nothing of a stream that is missing, damaged or already read.
+// read returns nil for a stream that is missing, damaged or already read.
 func (c compound) read(name string) []byte {
 	if c[name] == nil {
 		return nil

@@ -7,19 +7,19 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"bridge/internal/lazy"
 	"bridge/internal/text"
 )
 
-var declaredSeparator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)"?sep=([^"\n])"?[,;\t ]*\n`) })
+var declaredSeparator = lazy.Regexp(`^(?i)"?sep=([^"\n])"?[,;\t ]*\n`)
 
-// parseCSV converts no value. Where the columns are in doubt, it returns the lines as written.
+// parseCSV keeps each value as it is written. If the columns are unclear, it returns the lines as they are.
 func parseCSV(content string) document {
-	var comma rune
+	comma := separator(text.Clip(content, 64<<10))
 	if declared := declaredSeparator().FindStringSubmatch(content); declared != nil {
 		comma, content = []rune(declared[1])[0], content[len(declared[0]):]
-	} else if comma = separator(text.Clip(content, 64<<10)); comma == 0 {
+	} else if comma == 0 {
 		return inLines("CSV as written (it has no clear columns)", content)
 	}
 	rows, err := csvRows(content, comma, false)

@@ -1,23 +1,22 @@
 package documents
 
 import (
-	"fmt"
 	"strings"
 
 	"bridge/internal/notation"
 )
 
-// document is a run of parts, numbered from 1.
+// document is a sequence of parts, numbered from 1.
 type document struct {
 	// title names the format or the sheet, and unit the parts: such as "page", "row" or "line".
 	title, unit string
 	count       int
-	// notes are lines that stand above every excerpt.
+	// notes are lines that are shown above every excerpt.
 	notes string
 	// part returns a text that ends with a newline, unless it is empty.
 	part func(n int) string
-	// heading, if set, stands above each part.
-	heading func(n int) string
+	// headed says that each part is shown under a heading with its number.
+	headed bool
 }
 
 func inParts(title, unit string, parts []string) document {
@@ -28,8 +27,7 @@ func inParts(title, unit string, parts []string) document {
 func inSections(title, unit string, count int, read func(n int) string) document {
 	texts := map[int]string{}
 	return document{
-		title: title, unit: unit, count: count,
-		heading: func(n int) string { return fmt.Sprintf("--- %s %d ---\n", unit, n) },
+		title: title, unit: unit, count: count, headed: true,
 		part: func(n int) string {
 			if texts[n] == "" {
 				texts[n] = read(n) + "\n"

@@ -12,25 +12,25 @@ import (
 	"bridge/internal/text"
 )
 
-// word turns Word's markup into Markdown, as it reads with all tracked changes accepted.
-type word struct {
-	// Each is indexed by its id.
-	styles, lists, designs map[string]node
+// docxReader turns Word's markup into Markdown, as it reads with all tracked changes accepted.
+type docxReader struct {
+	// These maps are indexed by id.
+	styles, lists, definitions map[string]node
 	// counts has, for each list, how many items each level has had.
 	counts map[string][listLevels]int
 	shapes drawing
-	// instruction is that of the field which is open.
+	// instruction is the code of the field that is being read.
 	instruction string
 	// changes has a line for each tracked change.
 	changes []string
 }
 
 func parseDOCX(archive *zip.Reader, body string) (document, error) {
-	// A document need have neither.
+	// Both parts are optional.
 	styles, _ := readXML(archive, "word/styles.xml")
 	numbering, _ := readXML(archive, "word/numbering.xml")
-	w := word{
-		styles: styles.index("styleId"), lists: numbering.index("numId"), designs: numbering.index("abstractNumId"),
+	w := docxReader{
+		styles: styles.index("styleId"), lists: numbering.index("numId"), definitions: numbering.index("abstractNumId"),
 		counts: map[string][listLevels]int{},
 	}
 	var parts []string
@@ -64,8 +64,8 @@ func parseDOCX(archive *zip.Reader, body string) (document, error) {
 
 func plain(text string) []notation.Run { return []notation.Run{{Text: text}} }
 
-// runs reads any element. Outer has the formats of the paragraph and the table around it.
-func (w *word) runs(n node, outer formats) []notation.Run {
+// runs reads any element. outer has the formats of the paragraph and the table around it.
+func (w *docxReader) runs(n node, outer formats) []notation.Run {
 	switch name := n.name; name {
 	case "r":
 		return w.run(n, outer)
@@ -78,7 +78,7 @@ func (w *word) runs(n node, outer formats) []notation.Run {
 	case "pPr", "rPr", "trPr", "tcPr", "Fallback", "rt":
 		return nil
 	case "ins", "moveTo", "del", "moveFrom":
-		return w.tracked(n, w.innerRuns(n, outer))
+		return w.trackChange(n, w.innerRuns(n, outer))
 	case "oMath", "oMathPara":
 		return plain(notation.Apart(equation(n)))
 	case "sdt":
@@ -94,16 +94,16 @@ func (w *word) runs(n node, outer formats) []notation.Run {
 		return plain(embeddedObject(n.attr("ProgID")))
 	case "p":
 		properties := n.child("pPr")
-		if content := strings.TrimSpace(w.inner(n, slices.Concat(w.styled(properties.value("pStyle")), outer))); content != "" {
+		if content := strings.TrimSpace(w.inner(n, slices.Concat(w.styleFormats(properties.value("pStyle")), outer))); content != "" {
 			return plain(w.marker(properties) + content + "\n")
 		}
 		return nil
 	case "tbl", "txbxContent":
-		return plain("\n" + w.inner(n, w.styled(n.child("tblPr").value("tblStyle"))) + "\n")
+		return plain("\n" + w.inner(n, w.styleFormats(n.child("tblPr").value("tblStyle"))) + "\n")
 	case "tr":
 		row := n.child("trPr")
-		if deletion := row.child("del"); deletion.name != "" {
-			w.cells(n, outer) // it lists the deleted texts
+		if row.child("del").exists() {
+			w.cells(n, outer) // for the list of tracked changes
 			return nil
 		}
 		return plain(notation.TableRow(append(make([]string, max(row.number("gridBefore"), 0)), w.cells(n, outer)...)))
@@ -118,17 +118,17 @@ func (w *word) runs(n node, outer formats) []notation.Run {
 	return w.innerRuns(n, outer)
 }
 
-func (w *word) innerRuns(n node, outer formats) (runs []notation.Run) {
+func (w *docxReader) innerRuns(n node, outer formats) (runs []notation.Run) {
 	for _, child := range n.children {
 		runs = append(runs, w.runs(child, outer)...)
 	}
 	return runs
 }
 
-func (w *word) inner(n node, outer formats) string { return notation.Join(w.innerRuns(n, outer)) }
+func (w *docxReader) inner(n node, outer formats) string { return notation.Join(w.innerRuns(n, outer)) }
 
-// tracked lists a change, and returns what is left of its runs once it is accepted.
-func (w *word) tracked(change node, runs []notation.Run) []notation.Run {
+// trackChange adds a change to the list, and returns what is left of its runs once it is accepted.
+func (w *docxReader) trackChange(change node, runs []notation.Run) []notation.Run {
 	verb := map[string]string{"ins": "inserted", "moveTo": "moved", "del": "deleted"}[change.name]
 	if words := strings.Join(strings.Fields(notation.Join(runs)), " "); words != "" && verb != "" {
 		if change.name == "del" {
@@ -142,16 +142,16 @@ func (w *word) tracked(change node, runs []notation.Run) []notation.Run {
 	return runs
 }
 
-func (w *word) cells(n node, outer formats) (cells []string) {
+func (w *docxReader) cells(n node, outer formats) (cells []string) {
 	for _, child := range n.children {
 		if child.name != "tc" {
 			cells = append(cells, w.cells(child, outer)...) // a form's field wraps its cell
 			continue
 		}
 		properties, content := child.child("tcPr"), w.inner(child, outer)
-		if merge := properties.child("vMerge"); merge.name != "" && merge.attr("val") != "restart" {
+		if merge := properties.child("vMerge"); merge.exists() && merge.attr("val") != "restart" {
 			content = notation.MergedUp
-		} else if merge := properties.child("hMerge"); merge.name != "" && merge.attr("val") != "restart" {
+		} else if merge := properties.child("hMerge"); merge.exists() && merge.attr("val") != "restart" {
 			content = notation.MergedLeft
 		}
 		cells = append(append(cells, content), slices.Repeat([]string{notation.MergedLeft}, max(properties.number("gridSpan")-1, 0))...)

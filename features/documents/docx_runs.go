@@ -15,18 +15,18 @@ type formats []node
 
 func (f formats) property(name string) node {
 	for _, properties := range f {
-		if found := properties.child(name); found.name != "" {
+		if found := properties.child(name); found.exists() {
 			return found
 		}
 	}
 	return node{}
 }
 
-// shift reads text that is moved by half-points. A slight shift counts only if the text is also made smaller.
+// shift reads how far a text is raised or lowered, in half-points. A slight shift counts only if the text is also made smaller.
 func (f formats) shift() notation.Position {
 	const usualSize = 22
-	shift, _ := strconv.Atoi(f.property("position").attr("val"))
-	inherited, _ := strconv.Atoi(f[1:].property("sz").attr("val"))
+	shift := integer(f.property("position").attr("val"))
+	inherited := integer(f[1:].property("sz").attr("val"))
 	least := 4
 	if own := f[0].number("sz"); own > 0 && 10*own < 9*cmp.Or(inherited, usualSize) {
 		least = 2
@@ -43,23 +43,23 @@ func (f formats) shift() notation.Position {
 // longestStyleChain ends a chain of styles that are based on each other in a circle.
 const longestStyleChain = 20
 
-// styled returns the formats of a style and of those that it is based on.
-func (w *word) styled(id string) (found formats) {
-	for style := w.styles[id]; style.name != "" && len(found) < longestStyleChain; style = w.styles[style.value("basedOn")] {
+// styleFormats returns the formats of a style and of those that it is based on.
+func (w *docxReader) styleFormats(id string) (found formats) {
+	for style := w.styles[id]; style.exists() && len(found) < longestStyleChain; style = w.styles[style.value("basedOn")] {
 		found = append(found, style.child("rPr"))
 	}
 	return found
 }
 
 // run returns the pieces of a run of text, in the style that it has itself or inherits.
-func (w *word) run(n node, outer formats) []notation.Run {
+func (w *docxReader) run(n node, outer formats) []notation.Run {
 	own := n.child("rPr")
-	all := slices.Concat(formats{own}, w.styled(own.value("rStyle")), outer)
+	all := slices.Concat(formats{own}, w.styleFormats(own.value("rStyle")), outer)
 	style := notation.Style{
 		Struck: isOn(all.property("strike")) || isOn(all.property("dstrike")), Hidden: isOn(all.property("vanish")),
 		Position: positionNamed(all.property("vertAlign").attr("val")),
 	}
-	// Whole lines are moved only for their looks.
+	// A longer text is moved only for layout, and is not a superscript or a subscript.
 	const longestScript = 12
 	if style.Position == notation.Baseline && len(n.child("t").text) <= longestScript {
 		style.Position = all.shift()
@@ -86,13 +86,13 @@ func positionNamed(name string) notation.Position {
 }
 
 // control reads a content control, which is Word's newer kind of form field.
-func (w *word) control(n node, outer formats) []notation.Run {
+func (w *docxReader) control(n node, outer formats) []notation.Run {
 	properties := n.child("sdtPr")
 	runs := w.innerRuns(n.child("sdtContent"), outer)
 	shown := notation.Join(runs)
 	words := strings.TrimSpace(shown)
 	switch box := properties.child("checkbox"); {
-	case box.name != "" && len([]rune(words)) <= 1:
+	case box.exists() && len([]rune(words)) <= 1:
 		return plain(notation.Apart(notation.Tick(isOn(box.child("checked")))) + strings.TrimLeft(shown, words))
 	case isOn(properties.child("showingPlcHdr")) && words != "" && !strings.HasPrefix(words, "|"):
 		return plain(strings.Replace(shown, words, notation.Field("not filled in", words), 1))
@@ -100,22 +100,24 @@ func (w *word) control(n node, outer formats) []notation.Run {
 	return runs
 }
 
-// field reads a mark of the older kind of field. Most fields are followed by their result, but not these.
-func (w *word) field(n node) string {
-	instruction := w.instruction
+// field reads a marker of the older kind of field. Most fields are followed by their result as plain text. Equations,
+// checkboxes and menus are not, so their text is made here.
+func (w *docxReader) field(n node) string {
+	instruction := strings.TrimSpace(w.instruction)
 	w.instruction = ""
-	if formula, isEquation := strings.CutPrefix(strings.ToUpper(strings.TrimSpace(instruction)), "EQ "); isEquation && formula != "" {
-		return equationField(strings.TrimSpace(instruction)[len("EQ "):])
+	if formula, isEquation := strings.CutPrefix(strings.ToUpper(instruction), "EQ "); isEquation && formula != "" {
+		return equationField(instruction[len("EQ "):])
 	}
 	data := n.child("ffData")
-	if box := data.child("checkBox"); box.name != "" {
-		if checked := box.child("checked"); checked.name != "" {
-			return notation.Apart(notation.Tick(isOn(checked)))
+	if box := data.child("checkBox"); box.exists() {
+		state := box.child("checked")
+		if !state.exists() {
+			state = box.child("default")
 		}
-		return notation.Apart(notation.Tick(isOn(box.child("default"))))
+		return notation.Apart(notation.Tick(isOn(state)))
 	}
 	menu := data.child("ddList")
-	chosen, _ := strconv.Atoi(cmp.Or(menu.value("result"), menu.value("default")))
+	chosen := integer(cmp.Or(menu.value("result"), menu.value("default")))
 	if entries := menu.descendants("listEntry"); chosen >= 0 && chosen < len(entries) {
 		return notation.Apart(notation.Field("", entries[chosen].attr("val")))
 	}

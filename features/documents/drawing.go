@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"bridge/internal/notation"
 )
@@ -85,8 +86,7 @@ func (d drawing) shape(n node) string {
 	var counts [listLevels]int
 	for _, paragraph := range n.descendants("p") {
 		properties := paragraph.child("pPr")
-		level, _ := strconv.Atoi(properties.attr("lvl"))
-		level = min(max(level, 0), listLevels-1)
+		level := listLevel(properties.attr("lvl"))
 		var defaults []node
 		for _, list := range lists {
 			defaults = append(defaults, list.child("lvl"+strconv.Itoa(level+1)+"pPr").child("defRPr"))
@@ -98,11 +98,14 @@ func (d drawing) shape(n node) string {
 		marker := ""
 		counts[level]++
 		clear(counts[level+1:])
-		if numbered := properties.child("buAutoNum"); numbered.name != "" {
-			start, _ := strconv.Atoi(numbered.attr("startAt"))
-			marker = notation.Numeral(max(start, 1)+counts[level]-1, slideNumbering(numbered.attr("type"))) + ". "
-		} else if counts[level] = 0; properties.child("buChar").name != "" {
-			marker = bullet(properties.child("buFont").attr("typeface"), properties.child("buChar").attr("char")) + " "
+		if numbered := properties.child("buAutoNum"); numbered.exists() {
+			start := max(integer(numbered.attr("startAt")), 1)
+			marker = notation.Numeral(start+counts[level]-1, slideNumbering(numbered.attr("type"))) + ". "
+		} else {
+			counts[level] = 0
+			if sign := properties.child("buChar"); sign.exists() {
+				marker = bullet(properties.child("buFont").attr("typeface"), sign.attr("char")) + " "
+			}
 		}
 		all.WriteString(strings.Repeat("  ", level) + marker + content + "\n")
 	}
@@ -118,13 +121,12 @@ func slideNumbering(kind string) string {
 
 // bullet keeps a list's sign only if it is a tick, a cross or a box.
 func bullet(font, sign string) string {
-	if sign = notation.Symbols(font, sign); isTick(sign) {
+	sign = notation.Symbols(font, sign)
+	if sign != "" && strings.Trim(sign, "✓✔✗✘☐☑☒") == "" {
 		return sign
 	}
 	return "-"
 }
-
-func isTick(sign string) bool { return sign != "" && strings.Trim(sign, "✓✔✗✘☐☑☒") == "" }
 
 func drawnRuns(n node, defaults []node) (runs []notation.Run) {
 	for _, child := range n.children {
@@ -149,18 +151,12 @@ func drawnRun(n node, defaults []node) notation.Run {
 		strike, baseline = cmp.Or(strike, properties.attr("strike")), cmp.Or(baseline, properties.attr("baseline"))
 	}
 	run := notation.Run{Text: notation.Symbols(own.child("latin").attr("typeface"), n.child("t").text)}
-	// The font for symbols applies only to the private range.
-	if strings.ContainsFunc(run.Text, isPrivate) {
-		var converted strings.Builder
-		for _, r := range run.Text {
-			if isPrivate(r) {
-				converted.WriteString(notation.Symbols(own.child("sym").attr("typeface"), string(r)))
-			} else {
-				converted.WriteRune(r)
-			}
+	run.Text = strings.Map(func(r rune) rune {
+		if isPrivate(r) { // The font for symbols applies only to the private range.
+			r, _ = utf8.DecodeRuneInString(notation.Symbols(own.child("sym").attr("typeface"), string(r)))
 		}
-		run.Text = converted.String()
-	}
+		return r
+	}, run.Text)
 	run.Struck = strike != "" && strike != "noStrike"
 	if shift, _ := strconv.ParseFloat(strings.TrimSuffix(baseline, "%"), 64); shift > 0 {
 		run.Position = notation.Raised

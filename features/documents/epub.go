@@ -23,7 +23,7 @@ func parseEPUB(archive *zip.Reader) (document, error) {
 	if err != nil {
 		return document{}, errDamaged
 	}
-	// A book with no lock may still list its fonts here.
+	// A book without DRM may still list its fonts here.
 	encryption, _ := readXML(archive, "META-INF/encryption.xml")
 	locked := map[string]bool{}
 	for _, reference := range encryption.descendants("CipherReference") {

@@ -10,15 +10,15 @@ import (
 	"bridge/internal/text"
 )
 
-// excerpt is a stretch of a document with a margin on each side, so that a secret is recognised
-// even where the stretch cuts through it. What is shown lies between the first remark and the last.
+// excerpt is a piece of a document with a margin on each side, so that a secret is recognised even if the piece cuts through
+// it. Only the text between the first insertion and the last is shown.
 type excerpt struct {
-	Text    []byte
-	Remarks []remark
+	Text       []byte
+	Insertions []insertion
 }
 
-// remark is our own words, at a place in the text.
-type remark struct {
+// insertion is a text that Bridge adds at an offset, such as a page's heading.
+type insertion struct {
 	At    int
 	Words string
 }
@@ -26,16 +26,16 @@ type remark struct {
 func (e excerpt) show(redactor *redact.Redactor) string {
 	var shown strings.Builder
 	whole := string(e.Text)
-	for i, r := range e.Remarks {
+	for i, r := range e.Insertions {
 		if i > 0 {
-			shown.WriteString(redactor.Part(whole, e.Remarks[i-1].At, r.At))
+			shown.WriteString(redactor.Part(whole, e.Insertions[i-1].At, r.At))
 		}
 		shown.WriteString(r.Words)
 	}
 	return strings.TrimSuffix(shown.String(), "\n")
 }
 
-// excerpt returns as many whole parts as fit in size bytes, with their place and the way on.
+// excerpt returns as many whole parts as fit in size bytes, with their numbers and how to read on.
 // Only a part that is too long by itself is cut.
 func (d document) excerpt(in input, size int) (excerpt, error) {
 	notes := d.notes
@@ -45,7 +45,7 @@ func (d document) excerpt(in input, size int) (excerpt, error) {
 	first, last := max(in.From, 1), min(cmp.Or(in.To, d.count), d.count)
 	switch {
 	case d.count == 0:
-		return excerpt{Remarks: []remark{{Words: fmt.Sprintf("[%s: empty]\n%s", d.title, notes)}}}, nil
+		return excerpt{Insertions: []insertion{{Words: fmt.Sprintf("[%s: empty]\n%s", d.title, notes)}}}, nil
 	case first > last:
 		return excerpt{}, fmt.Errorf("it has %ss 1-%d, and the range is not within them", d.unit, d.count)
 	case in.Offset < 0 || in.Offset > len(d.part(first)):
@@ -53,34 +53,37 @@ func (d document) excerpt(in input, size int) (excerpt, error) {
 	}
 	e := excerpt{Text: d.marginBefore(first)}
 	end := len(e.Text) + in.Offset
-	e.Remarks = []remark{{At: end}}
-	// The title is counted twice, since the way on repeats a sheet's name.
+	e.Insertions = []insertion{{At: end}}
+	// The title is counted twice, since the continuation repeats a sheet's name.
 	room := max(size-2*len(d.title)-len(notes)-2*action.PageSlack, action.PageSlack)
 	n, next := first, ""
 	for ; n <= last && next == ""; n++ {
 		part, heading := d.part(n), ""
-		if d.heading != nil {
-			heading = d.heading(n)
+		if d.headed {
+			heading = fmt.Sprintf("--- %s %d ---\n", d.unit, n)
 		}
 		unshown := len(e.Text) + len(part) - end
-		if room -= len(heading); unshown > room && n > first {
-			next = wayOn(in, fmt.Sprintf("from %d", n))
+		room -= len(heading)
+		if unshown > room && n > first {
+			next = continuation(in, fmt.Sprintf("from %d", n))
 			break
 		} else if unshown > room {
 			unshown = len(text.Clip(part[in.Offset:], room))
-			next = "\n" + wayOn(in, fmt.Sprintf("from %d, offset %d", n, in.Offset+unshown))
+			next = "\n" + continuation(in, fmt.Sprintf("from %d, offset %d", n, in.Offset+unshown))
 		}
 		if heading != "" {
-			e.Remarks = append(e.Remarks, remark{end, heading})
+			e.Insertions = append(e.Insertions, insertion{end, heading})
 		}
-		e.Text, end, room = append(e.Text, part...), end+unshown, room-unshown
+		e.Text = append(e.Text, part...)
+		end += unshown
+		room -= unshown
 	}
 	place := fmt.Sprintf("%ss %d-%d", d.unit, first, n-1)
 	if n-1 == first {
 		place = fmt.Sprintf("%s %d", d.unit, first)
 	}
-	e.Remarks[0].Words = fmt.Sprintf("[%s, %s of %d]\n%s", d.title, place, d.count, notes)
-	e.Remarks = append(e.Remarks, remark{end, next})
+	e.Insertions[0].Words = fmt.Sprintf("[%s, %s of %d]\n%s", d.title, place, d.count, notes)
+	e.Insertions = append(e.Insertions, insertion{end, next})
 	for ; n <= d.count && len(e.Text) < end+redact.Margin; n++ {
 		e.Text = append(e.Text, d.part(n)...)
 	}
@@ -98,7 +101,7 @@ func (d document) marginBefore(n int) (margin []byte) {
 	return margin
 }
 
-func wayOn(in input, next string) string {
+func continuation(in input, next string) string {
 	if in.To != 0 {
 		next += fmt.Sprintf(", to %d", in.To)
 	}

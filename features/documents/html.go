@@ -8,7 +8,7 @@ import (
 	"bridge/internal/htmltext"
 )
 
-// htmlText converts a page. Linked returns the style sheet at an address, or nothing.
+// htmlText converts a page. linked returns the style sheet at an address, or nothing.
 func htmlText(source string, linked func(address string) string) (string, error) {
 	page, err := html.Parse(strings.NewReader(source))
 	if err != nil {
@@ -30,7 +30,4 @@ func htmlText(source string, linked func(address string) string) (string, error)
 	return htmltext.Markdown(page, "")
 }
 
-func parseHTML(source string) (document, error) {
-	markdown, err := htmlText(source, func(string) string { return "" })
-	return inLines("HTML", markdown), err
-}
+func noSheets(string) string { return "" }

@@ -14,7 +14,7 @@ import (
 	"bridge/internal/text"
 )
 
-// In a mail that Outlook saved, each text is a stream that is named after its property. Times share one stream.
+// In a mail that Outlook saved, each text is a stream that is named after its property. All times are in msgProperties.
 const (
 	msgProperties = "__properties_version1.0"
 	msgStream     = "__substg1.0_"
@@ -72,7 +72,7 @@ func parseMSG(streams compound) (document, error) {
 // body prefers the HTML, which has the tables and the struck-out text.
 func (m *savedMail) body() (string, error) {
 	if page := m.text("", msgHTML); page != "" {
-		return htmlText(page, func(string) string { return "" })
+		return htmlText(page, noSheets)
 	}
 	body := lineEnds.Replace(m.text("", msgBody))
 	switch formatted := m.streams[msgStream+msgRTF+"0102"] != nil; {
@@ -84,7 +84,7 @@ func (m *savedMail) body() (string, error) {
 	return body, nil
 }
 
-// text returns a property, which is stored as UTF-16, in an old encoding or as bytes. One that cannot be decoded says so.
+// text returns a property, which is stored as UTF-16, in an old encoding or as bytes. If it cannot be decoded, the result says so.
 func (m *savedMail) text(folder, property string) string {
 	name := folder + msgStream + property
 	if wide := m.streams.read(name + "001F"); wide != nil {
@@ -107,7 +107,7 @@ func (m *savedMail) date() string {
 	for at := headerBytes; at+entryBytes <= len(table); at += entryBytes {
 		values[binary.LittleEndian.Uint32(table[at:])] = binary.LittleEndian.Uint64(table[at+8:])
 	}
-	// It counts tenths of a microsecond from 1601.
+	// A time is in tenths of a microsecond since 1601.
 	ticks := cmp.Or(values[msgSentAt], values[msgReceivedAt])
 	if ticks == 0 {
 		return ""

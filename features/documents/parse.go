@@ -17,13 +17,13 @@ import (
 
 const formatNames = "PDF, DOCX, XLSX, PPTX, EPUB, MSG, CSV, HTML"
 
-// No error quotes the file or a parser's view of it.
+// These errors quote neither the file nor a parser's message about it.
 var (
 	errEncrypted = text.Errorf("it is encrypted; save a copy without the password")
 	errDamaged   = text.Errorf("it is damaged or cut short; save or send it again")
 )
 
-// parse tells the format by content. The name counts only among the kinds of text.
+// parse detects the format from the content. The file's extension mainly chooses among the text formats.
 func parse(content []byte, req request) (document, error) {
 	switch kind := http.DetectContentType(content); {
 	case isPDF(content, req.Extension):
@@ -92,9 +92,11 @@ func parseText(content []byte, extension string) (doc document, err error) {
 	} else if err != nil {
 		return document{}, err
 	}
-	switch decoded = lineEnds.Replace(decoded); {
+	decoded = lineEnds.Replace(decoded)
+	switch {
 	case isHTML(decoded, extension):
-		doc, err = parseHTML(decoded)
+		decoded, err = htmlText(decoded, noSheets)
+		doc = inLines("HTML", decoded)
 	case extension == ".csv" || extension == ".tsv" || declaredSeparator().MatchString(decoded):
 		doc = parseCSV(decoded)
 	default:

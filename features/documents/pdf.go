@@ -21,7 +21,7 @@ import (
 	"bridge/internal/worker"
 )
 
-// What stands for a page's text, or above it.
+// These replace a page's text, or go above it.
 const (
 	damagedPage = "(this page is damaged)"
 	blankPage   = "(no text: blank, or a scan)"
@@ -34,11 +34,11 @@ var compiled struct {
 	err  error
 }
 
-// compilePDFium readies PDFium as WebAssembly, with no files in its reach, once for each process. The end of the process frees it.
+// compilePDFium compiles PDFium's WebAssembly once for each process, and gives it no access to files. It is never freed.
 func compilePDFium(cacheDir string) (pdfium.Pool, error) {
 	compiled.once.Do(func() {
 		config := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
-		// Without the cache it is only slower.
+		// Without the cache, compiling only takes longer.
 		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
 			config = config.WithCompilationCache(cache)
 		}

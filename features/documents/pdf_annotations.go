@@ -35,52 +35,49 @@ func (f pdfFile) openForm() (references.FPDF_FORMHANDLE, error) {
 }
 
 // readAnnotations finds what lies on top of a page: form fields, notes, stamps and lines through text.
-func (p *pdfPage) readAnnotations() error {
-	annotations, err := p.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: p.page})
-	if err != nil {
-		return err
-	}
+func (p *pdfPage) readAnnotations() {
+	annotations := call(p, p.FPDFPage_GetAnnotCount, requests.FPDFPage_GetAnnotCount{Page: p.page})
 	if p.form != "" && annotations.Count > 0 {
 		// This also finds the fields that the form's own list leaves out.
-		if _, err := p.FORM_OnAfterLoadPage(&requests.FORM_OnAfterLoadPage{Page: p.page, FormHandle: p.form}); err != nil {
-			return err
+		call(p, p.FORM_OnAfterLoadPage, requests.FORM_OnAfterLoadPage{Page: p.page, FormHandle: p.form})
+		if p.err != nil {
+			return
 		}
-		defer func() {
-			_, _ = p.FORM_OnBeforeClosePage(&requests.FORM_OnBeforeClosePage{Page: p.page, FormHandle: p.form})
-		}()
+		defer optional(p.FORM_OnBeforeClosePage, requests.FORM_OnBeforeClosePage{Page: p.page, FormHandle: p.form})
 	}
 	for i := range annotations.Count {
 		found, err := p.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: p.page, Index: i})
 		if err != nil {
 			continue // files that were edited keep empty places in this list
 		}
-		if err := p.readAnnotation(found.Annotation); err != nil {
+		p.readAnnotation(found.Annotation)
+		if p.err != nil {
+			p.err = nil
 			p.found.Labels = append(p.found.Labels, pdflayout.Label{Text: notation.Field("form field or note", "damaged")})
 		}
 	}
-	return nil
 }
 
-func (p *pdfPage) readAnnotation(annotation references.FPDF_ANNOTATION) error {
-	kind, err := p.FPDFAnnot_GetSubtype(&requests.FPDFAnnot_GetSubtype{Annotation: annotation})
-	if err != nil || kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_LINK || kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_POPUP {
-		return err
+func (p *pdfPage) readAnnotation(annotation references.FPDF_ANNOTATION) {
+	kind := call(p, p.FPDFAnnot_GetSubtype, requests.FPDFAnnot_GetSubtype{Annotation: annotation})
+	if kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_LINK || kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_POPUP {
+		return
 	}
-	flags, err := p.FPDFAnnot_GetFlags(&requests.FPDFAnnot_GetFlags{Annotation: annotation})
-	if err != nil || flags.Flags&enums.FPDF_ANNOT_FLAG_HIDDEN != 0 {
-		return err
+	if call(p, p.FPDFAnnot_GetFlags, requests.FPDFAnnot_GetFlags{Annotation: annotation}).Flags&enums.FPDF_ANNOT_FLAG_HIDDEN != 0 {
+		return
 	}
-	place, err := p.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: annotation})
-	if err != nil {
-		return err
+	place := call(p, p.FPDFAnnot_GetRect, requests.FPDFAnnot_GetRect{Annotation: annotation})
+	if p.err != nil {
+		return
 	}
-	label, contents := pdflayout.Label{Box: p.upright.box(place.Rect)}, p.entry(annotation, "Contents")
+	label := pdflayout.Label{Box: p.upright.box(place.Rect)}
+	contents := p.entry(annotation, "Contents")
 	if contents != "" {
 		label.Text = notation.Field("note", contents)
 	}
 	switch kind.Subtype {
 	case enums.FPDF_ANNOT_SUBTYPE_WIDGET:
-		label.Text, err = p.fieldText(annotation)
+		label.Text = p.fieldText(annotation)
 	case enums.FPDF_ANNOT_SUBTYPE_STAMP:
 		label.Text = notation.Field("stamp", cmp.Or(contents, p.entry(annotation, "Subj"), p.entry(annotation, "Name"), "not read"))
 	case enums.FPDF_ANNOT_SUBTYPE_INK:
@@ -91,19 +88,14 @@ func (p *pdfPage) readAnnotation(annotation references.FPDF_ANNOTATION) error {
 	case enums.FPDF_ANNOT_SUBTYPE_HIGHLIGHT, enums.FPDF_ANNOT_SUBTYPE_UNDERLINE:
 		label.Left = label.Right
 	}
-	if label.Text != "" {
+	if label.Text != "" && p.err == nil {
 		p.found.Labels = append(p.found.Labels, label)
 	}
-	return err
 }
 
-// entry returns "" for one that an annotation does not have.
+// entry returns a text from an annotation's dictionary, or "" if it has none under that key.
 func (p *pdfPage) entry(annotation references.FPDF_ANNOTATION, key string) string {
-	found, err := p.FPDFAnnot_GetStringValue(&requests.FPDFAnnot_GetStringValue{Annotation: annotation, Key: key})
-	if err != nil {
-		return ""
-	}
-	return found.Value
+	return optional(p.FPDFAnnot_GetStringValue, requests.FPDFAnnot_GetStringValue{Annotation: annotation, Key: key}).Value
 }
 
 // strike adds a rule through each line of text that an annotation covers, or else through the middle of it.
@@ -126,74 +118,54 @@ func (p *pdfPage) strike(annotation references.FPDF_ANNOTATION, whole pdflayout.
 	}
 }
 
-func (p *pdfPage) fieldText(widget references.FPDF_ANNOTATION) (string, error) {
+func (p *pdfPage) fieldText(widget references.FPDF_ANNOTATION) string {
 	if p.form == "" { // pages that were copied into another file lose their form, but keep their values
 		if state := p.entry(widget, "AS"); state != "" {
-			return notation.Tick(state != "Off"), nil
+			return notation.Tick(state != "Off")
 		}
-		return notation.Field(p.entry(widget, "T"), cmp.Or(p.entry(widget, "V"), "empty, or not read")), nil
+		return notation.Field(p.entry(widget, "T"), cmp.Or(p.entry(widget, "V"), "empty, or not read"))
 	}
-	kind, err := p.FPDFAnnot_GetFormFieldType(&requests.FPDFAnnot_GetFormFieldType{FormHandle: p.form, Annotation: widget})
-	if err != nil {
-		return "", err
-	}
+	kind := call(p, p.FPDFAnnot_GetFormFieldType, requests.FPDFAnnot_GetFormFieldType{FormHandle: p.form, Annotation: widget})
 	name := p.fieldName(widget)
 	switch kind.FormFieldType {
 	case enums.FPDF_FORMFIELD_TYPE_PUSHBUTTON:
-		return "", nil
+		return ""
 	case enums.FPDF_FORMFIELD_TYPE_SIGNATURE:
-		return notation.Field(name, "a place for a signature, not checked"), nil
+		return notation.Field(name, "a place for a signature, not checked")
 	case enums.FPDF_FORMFIELD_TYPE_CHECKBOX, enums.FPDF_FORMFIELD_TYPE_RADIOBUTTON:
 		return p.tickText(widget, name, kind.FormFieldType == enums.FPDF_FORMFIELD_TYPE_RADIOBUTTON)
 	case enums.FPDF_FORMFIELD_TYPE_COMBOBOX, enums.FPDF_FORMFIELD_TYPE_LISTBOX:
 		if chosen := p.chosenOptions(widget); chosen != nil {
-			return notation.Field(name, strings.Join(chosen, ", ")), nil
+			return notation.Field(name, strings.Join(chosen, ", "))
 		}
 	}
-	value, err := p.FPDFAnnot_GetFormFieldValue(&requests.FPDFAnnot_GetFormFieldValue{FormHandle: p.form, Annotation: widget})
-	if err != nil {
-		return "", err
-	}
-	return notation.Field(name, value.FormFieldValue), nil
+	value := call(p, p.FPDFAnnot_GetFormFieldValue, requests.FPDFAnnot_GetFormFieldValue{FormHandle: p.form, Annotation: widget})
+	return notation.Field(name, value.FormFieldValue)
 }
 
-// fieldName prefers the name that is meant for people. A field need have neither.
+// fieldName prefers the name that is meant for people. A field may have no name at all.
 func (p *pdfPage) fieldName(widget references.FPDF_ANNOTATION) string {
-	shown, err := p.FPDFAnnot_GetFormFieldAlternateName(&requests.FPDFAnnot_GetFormFieldAlternateName{FormHandle: p.form, Annotation: widget})
-	if err == nil && shown.FormFieldAlternateName != "" {
-		return shown.FormFieldAlternateName
-	}
-	name, err := p.FPDFAnnot_GetFormFieldName(&requests.FPDFAnnot_GetFormFieldName{FormHandle: p.form, Annotation: widget})
-	if err != nil {
-		return ""
-	}
-	return name.FormFieldName
+	shown := optional(p.FPDFAnnot_GetFormFieldAlternateName,
+		requests.FPDFAnnot_GetFormFieldAlternateName{FormHandle: p.form, Annotation: widget})
+	name := optional(p.FPDFAnnot_GetFormFieldName, requests.FPDFAnnot_GetFormFieldName{FormHandle: p.form, Annotation: widget})
+	return cmp.Or(shown.FormFieldAlternateName, name.FormFieldName)
 }
 
-func (p *pdfPage) tickText(widget references.FPDF_ANNOTATION, name string, isRadio bool) (string, error) {
-	state, err := p.FPDFAnnot_IsChecked(&requests.FPDFAnnot_IsChecked{FormHandle: p.form, Annotation: widget})
-	if err != nil {
-		return "", err
-	}
+func (p *pdfPage) tickText(widget references.FPDF_ANNOTATION, name string, isRadio bool) string {
+	state := call(p, p.FPDFAnnot_IsChecked, requests.FPDFAnnot_IsChecked{FormHandle: p.form, Annotation: widget})
 	if isRadio { // the buttons of a group share one name
-		choice, err := p.FPDFAnnot_GetFormFieldExportValue(&requests.FPDFAnnot_GetFormFieldExportValue{FormHandle: p.form, Annotation: widget})
-		if err != nil {
-			return "", err
-		}
+		choice := call(p, p.FPDFAnnot_GetFormFieldExportValue, requests.FPDFAnnot_GetFormFieldExportValue{FormHandle: p.form, Annotation: widget})
 		name += ": " + choice.Value
 	}
-	return notation.Tick(state.IsChecked) + " (" + name + ")", nil
+	return notation.Tick(state.IsChecked) + " (" + name + ")"
 }
 
 // chosenOptions returns the words that a list shows for its values, which may be codes.
 func (p *pdfPage) chosenOptions(widget references.FPDF_ANNOTATION) (chosen []string) {
-	options, err := p.FPDFAnnot_GetOptionCount(&requests.FPDFAnnot_GetOptionCount{FormHandle: p.form, Annotation: widget})
-	if err != nil {
-		return nil
-	}
+	options := optional(p.FPDFAnnot_GetOptionCount, requests.FPDFAnnot_GetOptionCount{FormHandle: p.form, Annotation: widget})
 	for i := range options.OptionCount {
-		state, err := p.FPDFAnnot_IsOptionSelected(&requests.FPDFAnnot_IsOptionSelected{FormHandle: p.form, Annotation: widget, Index: i})
-		if err != nil || !state.IsOptionSelected {
+		state := optional(p.FPDFAnnot_IsOptionSelected, requests.FPDFAnnot_IsOptionSelected{FormHandle: p.form, Annotation: widget, Index: i})
+		if !state.IsOptionSelected {
 			continue
 		}
 		label, err := p.FPDFAnnot_GetOptionLabel(&requests.FPDFAnnot_GetOptionLabel{FormHandle: p.form, Annotation: widget, Index: i})

@@ -10,91 +10,60 @@ import (
 	"github.com/klippa-app/go-pdfium/structs"
 )
 
-// A map or a plan has more lines than are worth comparing with its text.
+// These bound the work on a page such as a map, which has too many lines to compare with its text.
 const (
-	mostSegments = 50_000
-	mostRules    = 5_000
+	maxSegments = 50_000
+	maxRules    = 5_000
 )
 
-var errTooIntricate = errors.New("the page has too many lines")
+var errTooManyLines = errors.New("the page has too many lines")
 
 // readDrawings finds the pictures, and the lines that may be rules, boxes or ticks.
-func (p *pdfPage) readDrawings() error {
-	objects, err := p.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.page})
-	if err != nil {
-		return err
-	}
+func (p *pdfPage) readDrawings() {
+	objects := call(p, p.FPDFPage_CountObjects, requests.FPDFPage_CountObjects{Page: p.page})
 	for i := range objects.Count {
-		object, err := p.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.page, Index: i})
-		if err != nil {
-			return err
-		}
-		if err := p.readObject(object.PageObject, p.upright); err != nil {
-			return err
-		}
+		object := call(p, p.FPDFPage_GetObject, requests.FPDFPage_GetObject{Page: p.page, Index: i})
+		p.readObject(object.PageObject, p.upright)
 	}
-	return nil
 }
 
-func (p *pdfPage) readObject(object references.FPDF_PAGEOBJECT, outer matrix) error {
-	kind, err := p.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})
-	if err != nil || kind.Type == enums.FPDF_PAGEOBJ_TEXT || kind.Type == enums.FPDF_PAGEOBJ_SHADING {
-		return err
+func (p *pdfPage) readObject(object references.FPDF_PAGEOBJECT, outer matrix) {
+	kind := call(p, p.FPDFPageObj_GetType, requests.FPDFPageObj_GetType{PageObject: object})
+	if kind.Type == enums.FPDF_PAGEOBJ_TEXT || kind.Type == enums.FPDF_PAGEOBJ_SHADING {
+		return
 	}
-	own, err := p.FPDFPageObj_GetMatrix(&requests.FPDFPageObj_GetMatrix{PageObject: object})
-	if err != nil {
-		return err
-	}
+	own := call(p, p.FPDFPageObj_GetMatrix, requests.FPDFPageObj_GetMatrix{PageObject: object})
 	placed := matrix(own.Matrix).then(outer)
 	switch kind.Type {
 	case enums.FPDF_PAGEOBJ_IMAGE: // its matrix stretches a square of one point
 		box := placed.box(structs.FPDF_FS_RECTF{Right: 1, Top: 1})
 		p.pictureArea += box.Width() * box.Height()
 	case enums.FPDF_PAGEOBJ_PATH:
-		return p.readPath(object, placed)
+		p.readPath(object, placed)
 	case enums.FPDF_PAGEOBJ_FORM:
-		parts, err := p.FPDFFormObj_CountObjects(&requests.FPDFFormObj_CountObjects{PageObject: object})
-		if err != nil {
-			return err
-		}
+		parts := call(p, p.FPDFFormObj_CountObjects, requests.FPDFFormObj_CountObjects{PageObject: object})
 		for i := range parts.Count {
-			part, err := p.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: object, Index: uint64(i)})
-			if err != nil {
-				return err
-			}
-			if err := p.readObject(part.PageObject, placed); err != nil {
-				return err
-			}
+			part := call(p, p.FPDFFormObj_GetObject, requests.FPDFFormObj_GetObject{PageObject: object, Index: uint64(i)})
+			p.readObject(part.PageObject, placed)
 		}
 	}
-	return nil
 }
 
-func (p *pdfPage) readPath(path references.FPDF_PAGEOBJECT, placed matrix) error {
-	mode, err := p.FPDFPath_GetDrawMode(&requests.FPDFPath_GetDrawMode{PageObject: path})
-	if err != nil {
-		return err
-	}
-	segments, err := p.FPDFPath_CountSegments(&requests.FPDFPath_CountSegments{PageObject: path})
-	if err != nil {
-		return err
-	}
-	if p.segments += segments.Count; p.segments > mostSegments || len(p.found.Rules) > mostRules {
-		return errTooIntricate
+func (p *pdfPage) readPath(path references.FPDF_PAGEOBJECT, placed matrix) {
+	mode := call(p, p.FPDFPath_GetDrawMode, requests.FPDFPath_GetDrawMode{PageObject: path})
+	segments := call(p, p.FPDFPath_CountSegments, requests.FPDFPath_CountSegments{PageObject: path})
+	p.segments += segments.Count
+	if p.segments > maxSegments || len(p.found.Rules) > maxRules {
+		p.err = errTooManyLines
+		return
 	}
 	var points []point
 	for i := range segments.Count {
-		segment, err := p.FPDFPath_GetPathSegment(&requests.FPDFPath_GetPathSegment{PageObject: path, Index: i})
-		if err != nil {
-			return err
-		}
-		kind, err := p.FPDFPathSegment_GetType(&requests.FPDFPathSegment_GetType{PathSegment: segment.PathSegment})
-		if err != nil {
-			return err
-		}
-		at, err := p.FPDFPathSegment_GetPoint(&requests.FPDFPathSegment_GetPoint{PathSegment: segment.PathSegment})
-		if err != nil {
-			return err
+		segment := call(p, p.FPDFPath_GetPathSegment, requests.FPDFPath_GetPathSegment{PageObject: path, Index: i})
+		kind := call(p, p.FPDFPathSegment_GetType, requests.FPDFPathSegment_GetType{PathSegment: segment.PathSegment})
+		at := call(p, p.FPDFPathSegment_GetPoint, requests.FPDFPathSegment_GetPoint{PathSegment: segment.PathSegment})
+		if p.err != nil {
+			return
 		}
 		if kind.Type == enums.FPDF_SEGMENT_MOVETO {
 			p.addShape(points, mode.Stroke)
@@ -103,10 +72,10 @@ func (p *pdfPage) readPath(path references.FPDF_PAGEOBJECT, placed matrix) error
 		points = append(points, placed.apply(at.X, at.Y))
 	}
 	p.addShape(points, mode.Stroke)
-	return nil
 }
 
-// addShape sorts a connected line. Programs draw a rule as a line, as a side of a shape, or as a thin filled rectangle.
+// addShape records connected points as a rule, a checkbox or a stroke.
+// Programs draw a rule as a line, as a side of a shape, or as a thin filled rectangle.
 func (p *pdfPage) addShape(points []point, outlined bool) {
 	const thickestRule, smallestBox, largestBox = 2.5, 6, 20
 	if len(points) < 2 {
@@ -124,7 +93,8 @@ func (p *pdfPage) addShape(points []point, outlined bool) {
 	for i := range points[1:] {
 		side := boundsOf(points[i], points[i+1])
 		if length := max(side.Width(), side.Height()); min(side.Width(), side.Height()) < 0.2 && length > thickestRule {
-			if straight += length; outlined && long > largestBox {
+			straight += length
+			if outlined && long > largestBox {
 				p.found.Rules = append(p.found.Rules, side)
 			}
 		}

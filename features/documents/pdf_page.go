@@ -17,7 +17,7 @@ import (
 // matrix moves, scales and turns points, as in the PDF format.
 type matrix structs.FPDF_FS_MATRIX
 
-// uprightBy turns a page that is shown rotated by a number of quarters.
+// uprightBy has, for each number of quarter turns that a page is shown with, the matrix that makes it upright.
 var uprightBy = [4]matrix{{A: 1, D: 1}, {B: -1, C: 1}, {A: -1, D: -1}, {B: 1, C: -1}}
 
 type point struct{ x, y float64 }
@@ -40,7 +40,7 @@ func (m matrix) box(r structs.FPDF_FS_RECTF) pdflayout.Box {
 func boundsOf(points ...point) pdflayout.Box {
 	box := pdflayout.Box{Left: points[0].x, Bottom: points[0].y, Right: points[0].x, Top: points[0].y}
 	for _, p := range points {
-		box = pdflayout.Box{Left: min(box.Left, p.x), Bottom: min(box.Bottom, p.y), Right: max(box.Right, p.x), Top: max(box.Top, p.y)}
+		box = box.Union(pdflayout.Box{Left: p.x, Bottom: p.y, Right: p.x, Top: p.y})
 	}
 	return box
 }
@@ -56,68 +56,65 @@ type pdfPage struct {
 	textArea, pictureArea float64
 	// segments counts the pieces of drawings that were looked at.
 	segments int
+	// err is the first failure of a call. Later calls are skipped until it is cleared.
+	err error
+}
+
+// call runs one of PDFium's functions. If that fails, or an earlier call has, the response is zero and p.err is set.
+func call[Request, Response any](p *pdfPage, function func(*Request) (*Response, error), request Request) (zero Response) {
+	if p.err != nil {
+		return zero
+	}
+	response, err := function(&request)
+	if err != nil {
+		p.err = err
+		return zero
+	}
+	return *response
+}
+
+// optional is call for something that a PDF may lack. A failure only makes the response zero.
+func optional[Request, Response any](function func(*Request) (*Response, error), request Request) Response {
+	return call(&pdfPage{}, function, request)
 }
 
 func (f pdfFile) pageText(n int) string {
-	p := pdfPage{pdfFile: f, page: requests.Page{ByIndex: &requests.PageByIndex{Document: f.document, Index: n - 1}}}
-	content, err := p.read()
-	if err != nil {
+	p := &pdfPage{pdfFile: f, page: requests.Page{ByIndex: &requests.PageByIndex{Document: f.document, Index: n - 1}}}
+	rotation := call(p, p.FPDFPage_GetRotation, requests.FPDFPage_GetRotation{Page: p.page})
+	size := call(p, p.GetPageSize, requests.GetPageSize{Page: p.page})
+	p.upright = uprightBy[rotation.PageRotation&3]
+	p.readGlyphs()
+	p.readAnnotations()
+	if p.err != nil {
 		return damagedPage
 	}
-	return content
-}
-
-func (p *pdfPage) read() (string, error) {
-	rotation, err := p.FPDFPage_GetRotation(&requests.FPDFPage_GetRotation{Page: p.page})
-	if err != nil {
-		return "", err
-	}
-	size, err := p.GetPageSize(&requests.GetPageSize{Page: p.page})
-	if err != nil {
-		return "", err
-	}
-	p.upright = uprightBy[rotation.PageRotation&3]
-	for _, step := range []func() error{p.readGlyphs, p.readAnnotations} {
-		if err := step(); err != nil {
-			return "", err
-		}
-	}
 	if len(p.found.Glyphs)+len(p.found.Labels) == 0 {
-		return blankPage, nil
+		return blankPage
 	}
-	allDrawingsRead := p.readDrawings() == nil // the text is still worth having
+	p.readDrawings() // If this fails, the text is still worth having.
 	content := p.found.Text()
 	// A page of print has text on about a quarter of its area. A stamp or a fax's header covers a hundredth.
 	switch area := size.Width * size.Height; {
 	case content == "":
-		return blankPage, nil
+		return blankPage
 	case p.pictureArea > 0.3*area && p.textArea < 0.06*p.pictureArea:
-		return scannedPage + content, nil
-	case !allDrawingsRead:
-		return "(Not all lines on this page were examined, so struck-out text and tables may be unmarked.)\n" + content, nil
+		return scannedPage + content
+	case p.err != nil:
+		return "(Not all lines on this page were examined, so struck-out text and tables may be unmarked.)\n" + content
 	}
-	return content, nil
+	return content
 }
 
 // PDFium marks a hyphen at the end of a line with a character of its own.
 var pdfMarks = map[rune]string{0: "", '\r': "", '\x02': "-", '\ufffe': "-"}
 
-func (p *pdfPage) readGlyphs() error {
-	loaded, err := p.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.page})
-	if err != nil {
-		return err
-	}
-	defer func() { _, _ = p.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
-	chars, err := p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
-	if err != nil {
-		return err
-	}
+func (p *pdfPage) readGlyphs() {
+	loaded := call(p, p.FPDFText_LoadPage, requests.FPDFText_LoadPage{Page: p.page})
+	defer optional(p.FPDFText_ClosePage, requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
+	chars := call(p, p.FPDFText_CountChars, requests.FPDFText_CountChars{TextPage: loaded.TextPage})
 	var firstHalf rune
 	for i := range chars.Count {
-		char, err := p.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: loaded.TextPage, Index: i})
-		if err != nil {
-			return err
-		}
+		char := call(p, p.FPDFText_GetUnicode, requests.FPDFText_GetUnicode{TextPage: loaded.TextPage, Index: i})
 		// A character beyond the first 65,536, such as a letter of an equation, comes in two halves.
 		r := rune(char.Unicode)
 		if utf16.IsSurrogate(r) && firstHalf == 0 {
@@ -127,32 +124,24 @@ func (p *pdfPage) readGlyphs() error {
 			r = utf16.DecodeRune(firstHalf, r)
 		}
 		firstHalf = 0
-		if err := p.addGlyph(loaded.TextPage, i, r); err != nil {
-			return err
-		}
+		p.addGlyph(loaded.TextPage, i, r)
 	}
-	return nil
 }
 
-func (p *pdfPage) addGlyph(page references.FPDF_TEXTPAGE, i int, r rune) error {
+func (p *pdfPage) addGlyph(page references.FPDF_TEXTPAGE, i int, r rune) {
 	shown, isMark := pdfMarks[r]
 	if !isMark {
 		shown = string(r)
 	}
 	if shown == "" || unicode.IsSpace(r) {
 		p.found.Glyphs = append(p.found.Glyphs, pdflayout.Glyph{Text: shown})
-		return nil
+		return
 	}
-	loose, err := p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: page, Index: i})
-	if err != nil {
-		return err
-	}
-	// This box is as high as the font, so while it stays level, the last glyph's setting holds.
+	loose := call(p, p.FPDFText_GetLooseCharBox, requests.FPDFText_GetLooseCharBox{TextPage: page, Index: i})
+	// This box is as high as the font. While its top and bottom stay the same, the last glyph's font and size still apply.
 	box := p.upright.box(loose.Rect)
 	if box.Bottom != p.setting.box.Bottom || box.Top != p.setting.box.Top {
-		if p.setting, err = p.readSetting(page, i); err != nil {
-			return err
-		}
+		p.setting = p.readSetting(page, i)
 		p.setting.box = box
 	}
 	if isPrivate(r) || strings.Contains(p.setting.font, "dings") {
@@ -164,7 +153,6 @@ func (p *pdfPage) addGlyph(page references.FPDF_TEXTPAGE, i int, r rune) error {
 	if isMark {
 		p.found.Glyphs = append(p.found.Glyphs, pdflayout.Glyph{Text: "\n"})
 	}
-	return nil
 }
 
 // typesetting is what the glyphs of a run share. Its size is zero if they are not upright.
@@ -174,26 +162,16 @@ type typesetting struct {
 	font    string
 }
 
-func (p *pdfPage) readSetting(page references.FPDF_TEXTPAGE, i int) (typesetting, error) {
-	origin, err := p.FPDFText_GetCharOrigin(&requests.FPDFText_GetCharOrigin{TextPage: page, Index: i})
-	if err != nil {
-		return typesetting{}, err
-	}
-	size, err := p.FPDFText_GetFontSize(&requests.FPDFText_GetFontSize{TextPage: page, Index: i})
-	if err != nil {
-		return typesetting{}, err
-	}
-	placed, err := p.FPDFText_GetMatrix(&requests.FPDFText_GetMatrix{TextPage: page, Index: i})
-	if err != nil {
-		return typesetting{}, err
-	}
+func (p *pdfPage) readSetting(page references.FPDF_TEXTPAGE, i int) typesetting {
+	origin := call(p, p.FPDFText_GetCharOrigin, requests.FPDFText_GetCharOrigin{TextPage: page, Index: i})
+	size := call(p, p.FPDFText_GetFontSize, requests.FPDFText_GetFontSize{TextPage: page, Index: i})
+	placed := call(p, p.FPDFText_GetMatrix, requests.FPDFText_GetMatrix{TextPage: page, Index: i})
 	setting := typesetting{y: p.upright.apply(float32(origin.X), float32(origin.Y)).y}
 	if m := matrix(placed.Matrix).then(p.upright); math.Abs(float64(m.B)) < 0.05*float64(m.A) {
 		setting.size = math.Abs(size.FontSize * float64(m.D))
 	}
-	// A font need have no name. That of an embedded part of one starts with a tag and a plus sign.
-	if font, err := p.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: page, Index: i}); err == nil {
-		setting.font = font.FontName[strings.IndexByte(font.FontName, '+')+1:]
-	}
-	return setting, nil
+	// A font may have no name. The name of an embedded subset starts with a tag and a plus sign.
+	font := optional(p.FPDFText_GetFontInfo, requests.FPDFText_GetFontInfo{TextPage: page, Index: i}).FontName
+	setting.font = font[strings.IndexByte(font, '+')+1:]
+	return setting
 }

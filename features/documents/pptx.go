@@ -26,7 +26,7 @@ func slideText(archive *zip.Reader, name string) string {
 	if err != nil {
 		return "(this slide is damaged)"
 	}
-	// A slide need have no layout, notes or comments.
+	// The layout, notes and comments are optional.
 	links := readRelations(archive, name)
 	layout, _ := readXML(archive, links.ofKind("slideLayout"))
 	notes, _ := readXML(archive, links.ofKind("notesSlide"))
@@ -48,11 +48,8 @@ func slideText(archive *zip.Reader, name string) string {
 // layoutStyles returns the list styles of the layout's placeholder that a shape fills.
 func layoutStyles(layout, shape node) []node {
 	own := shape.descendant("ph")
-	if own.name == "" {
-		return nil
-	}
 	for _, placeholder := range layout.descendants("sp") {
-		if other := placeholder.descendant("ph"); other.name != "" && other.attr("idx") == own.attr("idx") {
+		if other := placeholder.descendant("ph"); own.exists() && other.exists() && other.attr("idx") == own.attr("idx") {
 			return []node{placeholder.descendant("lstStyle")}
 		}
 	}

@@ -12,7 +12,7 @@ type relation struct{ kind, part string }
 // relations are indexed by their ids.
 type relations map[string]relation
 
-// readRelations finds none for a part that has none.
+// readRelations returns the relations of a part, which may have none.
 func readRelations(archive *zip.Reader, part string) relations {
 	list, _ := readXML(archive, path.Join(path.Dir(part), "_rels", path.Base(part)+".rels"))
 	found := relations{}
@@ -22,7 +22,7 @@ func readRelations(archive *zip.Reader, part string) relations {
 	return found
 }
 
-// ofKind returns a part of a kind that there is only one of, or "".
+// ofKind returns the part that a relation of that kind leads to, or "". It is for kinds that occur only once.
 func (r relations) ofKind(kind string) string {
 	for _, link := range r {
 		if link.kind == kind {

@@ -19,8 +19,8 @@ const workbookPart = "xl/workbook.xml"
 
 func parseXLSX(content []byte, archive *zip.Reader, req request) (document, error) {
 	limit := int64(req.UnpackedMiB) << 20
-	// Equal limits keep it from writing temporary files. A date in the reader's own locale has no
-	// one spelling, so it gets the one that cannot be mistaken.
+	// Equal limits keep excelize from writing temporary files. A date whose format depends on the viewer's locale is shown as
+	// yyyy-mm-dd, which cannot be misread.
 	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{
 		UnzipSizeLimit: limit, UnzipXMLSizeLimit: limit, CultureInfo: excelize.CultureNameEnUS, ShortDatePattern: "yyyy-mm-dd",
 	})
@@ -32,47 +32,48 @@ func parseXLSX(content []byte, archive *zip.Reader, req request) (document, erro
 		return inLines(fmt.Sprintf("XLSX has no sheet %q; its sheets", req.Sheet), list), nil
 	}
 	name := book.GetSheetName(index)
-	layout, err := surveySheet(archive, book.WorkBook.Sheets.Sheet[index].ID)
+	details, err := readSheetDetails(archive, book.WorkBook.Sheets.Sheet[index].ID)
 	if err != nil {
 		return document{}, errDamaged
 	}
-	layout.addControls(book, name)
+	details.addControls(book, name)
 	rows, err := book.Rows(name)
 	if err != nil {
 		return document{}, errDamaged
 	}
-	doc := document{title: fmt.Sprintf("XLSX sheet %q", name), unit: "row", count: layout.lastRow, notes: dateNote(book) + layout.notes()}
+	doc := document{title: fmt.Sprintf("XLSX sheet %q", name), unit: "row", count: details.lastRow, notes: dateNote(book) + details.notes()}
 	if book.SheetCount > 1 {
 		doc.notes += "Sheets: " + list + "\n"
 	}
-	if len(layout.merged) > 0 {
+	if len(details.merged) > 0 {
 		doc.notes += notation.MergedLeft + " and " + notation.MergedUp + " continue a merged cell.\n"
 	}
-	doc.part = shownRows(rows, layout, req.From-marginRows)
+	doc.part = shownRows(rows, details, req.From-marginRows)
 	return doc, nil
 }
 
-// marginRows fill an excerpt's margin even if each is as short as a row can be.
+// marginRows is enough rows to fill an excerpt's margin, even if each is as short as a row can be.
 const marginRows = redact.Margin / len("1 | a |\n")
 
 // shownRows formats rows as they are asked for. Those before first are skipped, and read as empty.
-func shownRows(rows *excelize.Rows, layout *layout, first int) func(n int) string {
+func shownRows(rows *excelize.Rows, details *sheetDetails, first int) func(n int) string {
 	shown, at := map[int]string{}, 0
 	return func(n int) string {
 		for at < n {
 			rows.Next()
-			if at++; at < first {
+			at++
+			if at < first {
 				continue
 			}
 			label := strconv.Itoa(at)
-			if layout.hidden[at] {
+			if details.hidden[at] {
 				label += " (hidden)"
 			}
 			cells, err := rows.Columns()
 			if err != nil {
 				cells = []string{"(this row is damaged)"}
 			}
-			if row := sheetRow(label, layout.complete(at, cells)); row != "" {
+			if row := sheetRow(label, details.complete(at, cells)); row != "" {
 				shown[at] = row
 			}
 		}
@@ -89,7 +90,8 @@ func chooseSheet(book *excelize.File, wanted string) (index int, list string) {
 		if index < 0 && (wanted == "" && visible || strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted))) {
 			index = i
 		}
-		if name = strconv.Quote(name); !visible {
+		name = strconv.Quote(name)
+		if !visible {
 			name += " (hidden)"
 		}
 		names = append(names, name)
@@ -97,7 +99,7 @@ func chooseSheet(book *excelize.File, wanted string) (index int, list string) {
 	return index, strings.Join(names, ", ")
 }
 
-// dateNote tells 03/04 from 04/03.
+// dateNote lists the workbook's date formats, so that a reader knows whether 03/04 is in March or April.
 func dateNote(book *excelize.File) string {
 	if book.Styles == nil || book.Styles.NumFmts == nil {
 		return ""
@@ -105,7 +107,8 @@ func dateNote(book *excelize.File) string {
 	dayAndMonth := regexp.MustCompile(`(?i)^(?:\[[^]]*\])*((?:d{1,2}\W+m{1,2}|m{1,2}\W+d{1,2})\W+y+|yy\W+m{1,2}\W+d{1,2})`)
 	var orders []string
 	for _, format := range book.Styles.NumFmts.NumFmt {
-		if found := dayAndMonth.FindStringSubmatch(strings.ReplaceAll(format.FormatCode, `\`, "")); found != nil && !slices.Contains(orders, found[1]) {
+		found := dayAndMonth.FindStringSubmatch(strings.ReplaceAll(format.FormatCode, `\`, ""))
+		if found != nil && !slices.Contains(orders, found[1]) {
 			orders = append(orders, found[1])
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"bridge/internal/notation"
 )
 
-// cellFont is empty for a font that does not change what a text says.
+// cellFont is the part of a font that changes what a text means. For most fonts it is the zero value.
 type cellFont struct {
 	style notation.Style
 	// symbols is the name of a symbol font.
@@ -33,15 +33,15 @@ func (f cellFont) run(text string) notation.Run {
 
 // cellFormats is what the sheets of a workbook share. Each map is indexed by the number that a sheet refers to.
 type cellFormats struct {
-	fonts         map[string]cellFont
-	strikingRules map[string]bool
+	fonts       map[string]cellFont
+	strikeRules map[string]bool
 	// richTexts has the shared strings that have more than one format.
 	richTexts map[string]node
 }
 
 func readCellFormats(archive *zip.Reader, book relations) (cellFormats, error) {
 	found := cellFormats{map[string]cellFont{}, map[string]bool{}, map[string]node{}}
-	// A workbook need have neither part.
+	// Both parts are optional.
 	styles, _ := readXML(archive, book.ofKind("styles"))
 	shared, _ := fs.ReadFile(archive, book.ofKind("sharedStrings"))
 	fonts := styles.child("fonts").children
@@ -51,16 +51,17 @@ func readCellFormats(archive *zip.Reader, book relations) (cellFormats, error) {
 		}
 	}
 	for i, format := range styles.child("dxfs").children {
-		found.strikingRules[strconv.Itoa(i)] = fontOf(format.child("font")).style.Struck
+		found.strikeRules[strconv.Itoa(i)] = fontOf(format.child("font")).style.Struck
 	}
 	if !bytes.Contains(shared, []byte("rPr")) {
 		return found, nil
 	}
 	for decoder, count := xml.NewDecoder(bytes.NewReader(shared)), 0; ; {
-		token, err := decoder.RawToken()
-		if start, _ := token.(xml.StartElement); start.Name.Local == "si" {
+		start, err := nextElement(decoder)
+		if start.Name.Local == "si" {
 			var item node
-			if item, err = readElement(decoder.RawToken, start); item.child("r").name != "" {
+			item, err = readElement(decoder, start)
+			if item.child("r").exists() {
 				found.richTexts[strconv.Itoa(count)] = item
 			}
 			count++
@@ -78,7 +79,7 @@ func richText(item node, cell cellFont) string {
 	var runs []notation.Run
 	for _, run := range item.descendants("r") {
 		font := cell
-		if own := run.child("rPr"); own.name != "" {
+		if own := run.child("rPr"); own.exists() {
 			font = fontOf(own)
 		}
 		runs = append(runs, font.run(run.child("t").text))

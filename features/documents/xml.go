@@ -9,10 +9,10 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
-// node is an element of an Office file, without its namespace. Looking into one that is missing finds nothing.
+// node is an XML element, without its namespace. The zero node stands for a missing element, and has no attributes or children.
 type node struct {
 	name string
-	// text follows the last child.
+	// text is the character data after the last child.
 	text     string
 	attrs    []xml.Attr
 	children []node
@@ -26,31 +26,42 @@ func readXML(archive *zip.Reader, name string) (node, error) {
 	defer file.Close()
 	decoder := xml.NewDecoder(file)
 	decoder.CharsetReader = charset.NewReaderLabel
+	start, err := nextElement(decoder)
+	if err != nil {
+		return node{}, err
+	}
+	return readElement(decoder, start)
+}
+
+// nextElement skips to the start of the next element, at any depth.
+func nextElement(decoder *xml.Decoder) (xml.StartElement, error) {
 	for {
 		token, err := decoder.RawToken()
-		if err != nil {
-			return node{}, err
-		} else if start, ok := token.(xml.StartElement); ok {
-			return readElement(decoder.RawToken, start)
+		if start, ok := token.(xml.StartElement); ok || err != nil {
+			return start, err
 		}
 	}
 }
 
-// readElement reads on to the end of an element that has started.
-func readElement(next func() (xml.Token, error), start xml.StartElement) (node, error) {
-	open, text := []node{{name: start.Name.Local, attrs: start.Attr}}, []byte(nil)
+// readElement reads the rest of an element whose start has been read.
+func readElement(decoder *xml.Decoder, start xml.StartElement) (node, error) {
+	open := []node{{name: start.Name.Local, attrs: start.Attr}}
+	var text []byte
 	for {
-		token, err := next()
+		token, err := decoder.RawToken()
 		switch token := token.(type) {
 		case nil:
 			return node{}, err
 		case xml.StartElement:
-			open, text = append(open, node{name: token.Name.Local, attrs: token.Attr}), text[:0]
+			open = append(open, node{name: token.Name.Local, attrs: token.Attr})
+			text = text[:0]
 		case xml.CharData:
 			text = append(text, token...)
 		case xml.EndElement:
 			ended, parent := open[len(open)-1], len(open)-2
-			if ended.text, text = string(text), text[:0]; ended.name != token.Name.Local {
+			ended.text = string(text)
+			text = text[:0]
+			if ended.name != token.Name.Local {
 				return node{}, errDamaged
 			} else if parent < 0 {
 				return ended, nil
@@ -60,6 +71,8 @@ func readElement(next func() (xml.Token, error), start xml.StartElement) (node, 
 		}
 	}
 }
+
+func (n node) exists() bool { return n.name != "" }
 
 // relation returns an attribute that has a prefix. A slide has both an id and an r:id.
 func (n node) relation(name string) string {
@@ -92,9 +105,9 @@ func (n node) descendant(name string) node {
 
 func isTrue(value string) bool { return value == "1" || value == "true" || value == "on" }
 
-// isOn reads a switch, which is on if it is there with no value.
+// isOn reads an on/off property, which is also on if it is present with no value.
 func isOn(property node) bool {
-	return property.name != "" && (property.attr("val") == "" || isTrue(property.attr("val")))
+	return property.exists() && (property.attr("val") == "" || isTrue(property.attr("val")))
 }
 
 func (n node) attr(name string) string {
@@ -120,7 +133,7 @@ func (n node) find(attr, value string) node {
 	return n.first(func(c node) bool { return c.attr(attr) == value })
 }
 
-// index is find for many children.
+// index maps each value of an attribute to the first child that has it.
 func (n node) index(attr string) map[string]node {
 	found := map[string]node{}
 	for _, child := range slices.Backward(n.children) {
@@ -130,10 +143,13 @@ func (n node) index(attr string) map[string]node {
 	return found
 }
 
-// value returns a property of Word's, which is a child with a val.
+// value returns the val attribute of a child, which is how Word stores most properties.
 func (n node) value(name string) string { return n.child(name).attr("val") }
 
-func (n node) number(name string) int {
-	number, _ := strconv.Atoi(n.value(name))
+func (n node) number(name string) int { return integer(n.value(name)) }
+
+// integer returns zero for a text that is not a number.
+func integer(text string) int {
+	number, _ := strconv.Atoi(text)
 	return number
 }

@@ -38,7 +38,7 @@ func (e *entry) own(t time.Time) moment {
 	return moment{civil.Wall(t.In(cmp.Or(e.start.zone, t.Location()))), e.start.zone, e.start.date}
 }
 
-// schedule sets the times. One in the hour that the clocks repeat can be written only in UTC.
+// schedule sets the start and the end. A time in the hour that the clocks repeat is ambiguous, so it is written in UTC.
 func (e *entry) schedule(start, end time.Time) {
 	write := func(name string, t time.Time) line {
 		if m := e.own(t); m.in(t.Location()).Equal(t) {
@@ -49,13 +49,14 @@ func (e *entry) schedule(start, end time.Time) {
 	first, last := write("DTSTART", start), write("DTEND", end)
 	e.replace("DURATION")
 	e.replace("DTSTART", first)
-	if e.replace("DTEND"); end.After(start) {
+	e.replace("DTEND")
+	if end.After(start) {
 		e.replace("DTEND", last)
 	}
 }
 
-// touch tells other programs that this is a new revision.
-func (e *entry) touch() {
+// markRevised updates the sequence number and the timestamps, by which other programs recognise a new revision.
+func (e *entry) markRevised() {
 	now := moment{wall: time.Now().UTC(), zone: time.UTC}
 	e.replace("SEQUENCE", line(fmt.Sprint("SEQUENCE:", e.revision()+1)))
 	e.replace("DTSTAMP", now.line("DTSTAMP", ""))
@@ -72,7 +73,8 @@ func New(uid string, o Occurrence, repeat string) (string, error) {
 	case repeat == "" || zone == time.UTC:
 		e.start.zone = time.UTC
 	default:
-		e.start.zone, root.children = zone, []*block{define(o.Start)}
+		e.start.zone = zone
+		root.children = []*block{zoneDefinition(o.Start)}
 		e.replace("DTSTART", e.start.line("DTSTART", zone.String()))
 	}
 	e.schedule(o.Start, o.End)
@@ -86,13 +88,13 @@ func New(uid string, o Occurrence, repeat string) (string, error) {
 			e.replace(field[0], line(field[0]+":"+escape.Replace(field[1])))
 		}
 	}
-	e.touch()
+	e.markRevised()
 	root.children = append(root.children, e.block)
 	return root.String(), nil
 }
 
 // repeat gives a new entry its rule. It refuses those that RFC 5545 forbids or leaves undefined,
-// of which each program would make other dates.
+// since programs disagree on their dates.
 func (e *entry) repeat(written string, viewer *time.Location) error {
 	r, err := parseRule(written, e.start)
 	switch {
@@ -110,7 +112,7 @@ func (e *entry) repeat(written string, viewer *time.Location) error {
 	return nil
 }
 
-// Edit is one occurrence in the data of one event. It serves for a single change.
+// Edit is one occurrence in the data of one event. It can be used for only one change.
 type Edit struct {
 	Occurrence
 	root   *block
@@ -153,7 +155,7 @@ func (d *Edit) Move(start, end time.Time) string {
 		d.root.children = append(d.root.children, e.block)
 	}
 	e.schedule(start, end)
-	e.touch()
+	e.markRevised()
 	return d.root.String()
 }
 
@@ -161,7 +163,7 @@ func (d *Edit) Move(start, end time.Time) string {
 func (d *Edit) Cancel() string {
 	if master := d.series.master; master != nil && d.Slot != "" {
 		master.lines = append(master.lines, master.line("EXDATE", d.target.slot))
-		master.touch()
+		master.markRevised()
 	}
 	if d.target.replaces != nil || d.Slot == "" {
 		d.root.children = slices.DeleteFunc(d.root.children, func(b *block) bool { return b == d.target.block })
@@ -203,7 +205,7 @@ func (d *Edit) MoveSeries(start, end time.Time) (string, error) {
 		if e == d.target.entry || e.start.in(viewer).Equal(s.slot(*e.replaces, viewer).in(viewer)) && e.span() == master.span() {
 			reschedule(e, *e.replaces)
 		}
-		e.touch()
+		e.markRevised()
 	}
 	relist := func(name string, all []period) {
 		master.replace(name)
@@ -214,7 +216,7 @@ func (d *Edit) MoveSeries(start, end time.Time) (string, error) {
 	relist("EXDATE", master.skipped)
 	relist("RDATE", master.added)
 	reschedule(master, master.start)
-	master.touch()
+	master.markRevised()
 	return d.root.String(), nil
 }
 
@@ -257,7 +259,8 @@ func (e *entry) writeRule(parts []string, by time.Duration, viewer *time.Locatio
 		if until.date {
 			last.wall = until.wall.Add(day - time.Second)
 		}
-		if last.wall = last.wall.Add(by); last.zone != nil {
+		last.wall = last.wall.Add(by)
+		if last.zone != nil {
 			last = moment{wall: last.in(viewer).UTC(), zone: time.UTC}
 		}
 		parts[slices.IndexFunc(parts, func(part string) bool { return strings.HasPrefix(part, "UNTIL=") })] = "UNTIL=" + last.line("", "").value()

@@ -28,8 +28,8 @@ type Occurrence struct {
 	entry *entry
 }
 
-// DeclinedBy reports whether someone with these addresses has declined. They have not if they
-// take part under another of them, as a guest or as the organiser.
+// DeclinedBy reports whether the person with these addresses has declined. It is false if they still take part under another of
+// the addresses, as a guest or as the organiser.
 func (o Occurrence) DeclinedBy(addresses ...string) bool {
 	if !o.Guests {
 		return false
@@ -103,7 +103,7 @@ func (e *entry) starts(from, to time.Time, viewer *time.Location) []period {
 	return all
 }
 
-// instances returns all that may touch a span of wall times, and some more.
+// instances returns every occurrence that may overlap a span of wall times. Some of them may lie outside it.
 func (s *Series) instances(from, to time.Time, viewer *time.Location) (all []instance) {
 	// An EXDATE that is a date takes out all of that day's occurrences.
 	taken, takenDays := map[time.Time]bool{}, map[time.Time]bool{}
@@ -118,13 +118,15 @@ func (s *Series) instances(from, to time.Time, viewer *time.Location) (all []ins
 	}
 	add := func(i instance) {
 		if !taken[i.slot.wall] && !takenDays[i.slot.wall.Truncate(day)] {
-			all, taken[i.slot.wall] = append(all, i), true
+			all = append(all, i)
+			taken[i.slot.wall] = true
 		}
 	}
 	var ranges []instance
 	for _, e := range s.overrides {
 		i := instance{e, s.slot(*e.replaces, viewer), e.start, e.extent}
-		if add(i); e.onward || e.backward {
+		add(i)
+		if e.onward || e.backward {
 			ranges = append(ranges, i)
 		}
 	}
@@ -206,7 +208,7 @@ func (s *Series) Between(from, to time.Time) (all []Occurrence) {
 }
 
 func (s *Series) cancelled(i instance) bool {
-	return i.says("STATUS", "CANCELLED") || s.master != nil && s.master.says("STATUS", "CANCELLED")
+	return i.hasValue("STATUS", "CANCELLED") || s.master != nil && s.master.hasValue("STATUS", "CANCELLED")
 }
 
 func (i instance) times(viewer *time.Location) (start, end time.Time) {
@@ -220,10 +222,11 @@ func (s *Series) describe(i instance, viewer *time.Location) Occurrence {
 		Title: i.get("SUMMARY").text(), Place: i.get("LOCATION").text(), Notes: i.get("DESCRIPTION").text(),
 		AllDay: i.at.date, Guests: i.get("ATTENDEE") != "", entry: i.entry,
 		// Apple marks neither kind, and takes all-day events as free.
-		Busy: i.says("TRANSP", "OPAQUE") || !i.at.date && !i.says("TRANSP", "TRANSPARENT"),
+		Busy: i.hasValue("TRANSP", "OPAQUE") || !i.at.date && !i.hasValue("TRANSP", "TRANSPARENT"),
 	}
-	o.Busy = o.Busy && !i.says("X-MICROSOFT-CDO-BUSYSTATUS", "FREE")
-	if o.Start, o.End = i.times(viewer); s.repeats() {
+	o.Busy = o.Busy && !i.hasValue("X-MICROSOFT-CDO-BUSYSTATUS", "FREE")
+	o.Start, o.End = i.times(viewer)
+	if s.repeats() {
 		o.Slot = i.slot.wall.Format(timeLayout)
 	}
 	return o

@@ -4,12 +4,11 @@
 package ics
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"bridge/internal/decode"
+	"bridge/internal/lazy"
 	"bridge/internal/text"
 )
 
@@ -28,7 +27,8 @@ func (l line) is(name string) bool {
 func (l line) split() (head, value string) {
 	quoted := false
 	for i, c := range l {
-		if quoted = quoted != (c == '"'); c == ':' && !quoted {
+		quoted = quoted != (c == '"')
+		if c == ':' && !quoted {
 			return string(l[:i]), strings.TrimSpace(string(l[i+1:]))
 		}
 	}
@@ -44,7 +44,7 @@ var (
 	unescape = strings.NewReplacer(`\n`, "\n", `\N`, "\n", `\,`, ",", `\;`, ";", `\\`, `\`)
 	escape   = strings.NewReplacer("\r\n", `\n`, "\n", `\n`, "\r", `\n`, ",", `\,`, ";", `\;`, `\`, `\\`)
 	unfold   = strings.NewReplacer("\r\r\n ", "", "\r\n ", "", "\r\n\t", "", "\n ", "", "\n\t", "", "\r ", "", "\r\t", "", "\r", "\n")
-	params   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`;([\w-]+)=(?:"([^"]*)"|([^;]*))`) })
+	params   = lazy.Regexp(`;([\w-]+)=(?:"([^"]*)"|([^;]*))`)
 )
 
 func (l line) text() string { return strings.ToValidUTF8(unescape.Replace(l.value()), "\ufffd") }
@@ -86,7 +86,8 @@ func parseBlocks(data string) ([]*block, error) {
 		switch {
 		case l.is("BEGIN") && len(open) <= maxDepth:
 			child := &block{name: strings.ToUpper(l.value())}
-			inner.children, open = append(inner.children, child), append(open, child)
+			inner.children = append(inner.children, child)
+			open = append(open, child)
 		case l.is("END") && len(open) > 1 && strings.EqualFold(l.value(), inner.name):
 			open = open[:len(open)-1]
 		case l != "":
@@ -117,7 +118,9 @@ func (b *block) get(name string) line {
 	return ""
 }
 
-func (b *block) says(name, value string) bool { return strings.EqualFold(b.get(name).value(), value) }
+func (b *block) hasValue(name, value string) bool {
+	return strings.EqualFold(b.get(name).value(), value)
+}
 
 // replace drops the lines of a name, and adds others.
 func (b *block) replace(name string, with ...line) {

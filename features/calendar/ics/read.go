@@ -3,14 +3,13 @@ package ics
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"bridge/internal/civil"
+	"bridge/internal/lazy"
 	"bridge/internal/text"
 )
 
@@ -60,9 +59,7 @@ func (m moment) extentTo(end moment) extent {
 	return extent{length: max(end.in(zone).Sub(m.in(zone)), 0)}
 }
 
-var duration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:-.*|\+?P(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T(?:(\d{1,6})H)?(?:(\d{1,7})M)?(?:(\d{1,9})S)?)?)?$`)
-})
+var duration = lazy.Regexp(`(?i)^(?:-.*|\+?P(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T(?:(\d{1,6})H)?(?:(\d{1,7})M)?(?:(\d{1,9})S)?)?)?$`)
 
 func parseDuration(value string) (extent, error) {
 	match := duration().FindStringSubmatch(value)
@@ -143,15 +140,17 @@ func readEntry(calendar, b *block) (_ *entry, err error) {
 			return nil, err
 		}
 	}
-	if starts = append(starts, replaces...); len(starts) == 0 {
+	starts = append(starts, replaces...)
+	if len(starts) == 0 {
 		return nil, text.Errorf("it has no start")
 	}
-	if e.start = starts[0].moment; len(replaces) > 0 {
+	e.start = starts[0].moment
+	if len(replaces) > 0 {
 		covers := strings.ToUpper(b.get("RECURRENCE-ID").param("RANGE"))
 		e.replaces, e.onward, e.backward = &replaces[0].moment, covers == "THISANDFUTURE", covers == "THISANDPRIOR"
 	}
 	// Outlook writes some all-day events as running from midnight to midnight.
-	if b.says("X-MICROSOFT-CDO-ALLDAYEVENT", "TRUE") && e.start.wall.Truncate(day).Equal(e.start.wall) {
+	if b.hasValue("X-MICROSOFT-CDO-ALLDAYEVENT", "TRUE") && e.start.wall.Truncate(day).Equal(e.start.wall) {
 		e.start.date, e.start.zone = true, nil
 	}
 	if len(ends) > 0 {
@@ -181,7 +180,8 @@ func (e *entry) readRules(name string) (all []*rule, _ error) {
 		if !l.is(name) || l.value() == "" {
 			continue
 		}
-		if read++; read > maxRules {
+		read++
+		if read > maxRules {
 			return nil, text.Errorf("it has more than %d repeat rules", maxRules)
 		}
 		r, err := parseRule(l.value(), e.start)
@@ -195,7 +195,7 @@ func (e *entry) readRules(name string) (all []*rule, _ error) {
 	return all, nil
 }
 
-// countStart takes a start that no rule gives for the first occurrence of each COUNT, as RFC 5545 does.
+// countStart counts a start that no rule produces as the first occurrence of each COUNT, as RFC 5545 requires.
 func (e *entry) countStart() {
 	counted := slices.ContainsFunc(e.rules, func(r *rule) bool { return r.count > 0 })
 	if !counted || slices.ContainsFunc(e.rules, func(r *rule) bool { return r.givesStart(time.UTC) }) {
@@ -217,7 +217,7 @@ type Series struct {
 
 // Calendar is the events of one file.
 type Calendar struct {
-	// Name is its owner's address in an export of Google's.
+	// Name is the calendar's name. In an export from Google it is the owner's address.
 	Name   string
 	Series []*Series
 	// Faults names each event that could not be read, and says why.
@@ -225,7 +225,7 @@ type Calendar struct {
 	root   *block
 }
 
-// Parse reads a file, which may hold several calendars. It fails only if all of it is in doubt.
+// Parse reads a file, which may hold several calendars. An event that cannot be read is listed in Faults, and is no error.
 func Parse(data string) (*Calendar, error) {
 	calendars, err := parseBlocks(data)
 	if err != nil {
@@ -238,7 +238,7 @@ func Parse(data string) (*Calendar, error) {
 		for _, b := range calendar.named("VEVENT") {
 			e, err := readEntry(zones, b)
 			if err != nil {
-				c.blame(b, err)
+				c.addFault(b, err)
 				continue
 			}
 			uid := b.get("UID").value()
@@ -246,7 +246,8 @@ func Parse(data string) (*Calendar, error) {
 			s := byUID[uid]
 			if s == nil || e.replaces == nil && s.master != nil && (uid == "" || e.distinctFrom(s.master)) {
 				s = &Series{UID: uid}
-				c.Series, byUID[uid] = append(c.Series, s), s
+				c.Series = append(c.Series, s)
+				byUID[uid] = s
 			}
 			s.add(e)
 		}
@@ -262,11 +263,11 @@ const maxSteps = 250_000
 func (c *Calendar) check(s *Series) bool {
 	for _, e := range s.overrides {
 		if own := e.get("RRULE").value(); e.onward && own != "" && (s.master == nil || own != s.master.get("RRULE").value()) {
-			c.blame(e.block, text.Errorf("its repeat rule changes to %.80q within the series, which is not supported", own))
+			c.addFault(e.block, text.Errorf("its repeat rule changes to %.80q within the series, which is not supported", own))
 		}
 	}
 	if s.master != nil && s.master.perDay()*(366+2*int(s.reach()/day)) > maxSteps {
-		c.blame(s.master.block, errTooOften)
+		c.addFault(s.master.block, errTooOften)
 		return false
 	}
 	return true
@@ -280,7 +281,7 @@ func (e *entry) perDay() (n int) {
 	return n
 }
 
-func (c *Calendar) blame(event *block, err error) {
+func (c *Calendar) addFault(event *block, err error) {
 	c.Faults = append(c.Faults, fmt.Errorf("%.60q: %w", event.get("SUMMARY").text(), err))
 }
 

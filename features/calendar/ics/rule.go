@@ -27,8 +27,8 @@ type rule struct {
 	start   moment
 	// perDay is the most times that it may give in a day, up to maxPerDay.
 	perDay int
-	// The rest is kept from rrule-go. It knows nothing of zones and of a start outside the rule,
-	// and loops for ever if no step meets the hours, minutes and seconds that limit a rule.
+	// These limits are applied here and not by rrule-go, which knows nothing of zones or of a start outside the rule, and loops for
+	// ever if no step meets a rule's hours, minutes and seconds.
 	until                   *moment
 	count                   int
 	hours, minutes, seconds []int
@@ -74,7 +74,7 @@ func parseRule(written string, start moment) (r *rule, err error) {
 	if err := completeWeekdays(o); err != nil {
 		return nil, err
 	}
-	if err := r.adopt(*o); err != nil {
+	if err := r.setOptions(*o); err != nil {
 		return nil, err
 	}
 	if _, occurs := r.steps(start.wall)(); !occurs {
@@ -121,8 +121,8 @@ func completeWeekdays(o *rrule.ROption) error {
 	return nil
 }
 
-// adopt sets the options, unless following them would take too long.
-func (r *rule) adopt(o rrule.ROption) error {
+// setOptions sets the options, unless following them would take too long.
+func (r *rule) setOptions(o rrule.ROption) error {
 	if o.Count > maxCount || o.Interval > 100_000 || len(o.Byeaster) > 0 || o.Freq > rrule.DAILY && len(o.Bysetpos) > 0 {
 		return text.Errorf("it is too unusual")
 	}
@@ -130,7 +130,8 @@ func (r *rule) adopt(o rrule.ROption) error {
 	if !o.Dtstart.After(time.Time{}) || o.Freq == rrule.WEEKLY && o.Dtstart.Year() == 1 {
 		return text.Errorf("it is too unusual")
 	}
-	if r.perDay = max(len(o.Byhour), 1) * max(len(o.Byminute), 1) * max(len(o.Bysecond), 1); r.perDay > maxPerDay {
+	r.perDay = max(len(o.Byhour), 1) * max(len(o.Byminute), 1) * max(len(o.Bysecond), 1)
+	if r.perDay > maxPerDay {
 		return errTooOften
 	}
 	built, err := rrule.NewRRule(o)
@@ -204,7 +205,8 @@ func (r *rule) between(from, to time.Time, viewer *time.Location) iter.Seq[momen
 			if !wall.Before(from) && (r.endedBy(m, viewer) || !yield(m)) {
 				return
 			}
-			if counted++; counted == r.count {
+			counted++
+			if counted == r.count {
 				return
 			}
 		}

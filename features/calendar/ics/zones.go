@@ -58,10 +58,16 @@ func definedZone(definition *block) (*time.Location, error) {
 	var changes []change
 	var kinds []byte
 	for i, part := range definition.children {
-		from, errFrom := utcOffset(part.get("TZOFFSETFROM"))
-		to, errTo := utcOffset(part.get("TZOFFSETTO"))
+		from, err := utcOffset(part.get("TZOFFSETFROM"))
+		if err != nil {
+			return nil, err
+		}
+		to, err := utcOffset(part.get("TZOFFSETTO"))
+		if err != nil {
+			return nil, err
+		}
 		e, err := readEntry(&block{}, part)
-		if err := cmp.Or(errFrom, errTo, err); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		if e.perDay() > 1 {
@@ -81,14 +87,15 @@ func definedZone(definition *block) (*time.Location, error) {
 	}
 	var order []byte
 	for _, c := range changes {
-		data, order = binary.BigEndian.AppendUint64(data, uint64(c.at)), append(order, c.kind)
+		data = binary.BigEndian.AppendUint64(data, uint64(c.at))
+		order = append(order, c.kind)
 	}
 	return time.LoadLocationFromTZData(definition.get("TZID").text(), slices.Concat(data, order, kinds, []byte{0}))
 }
 
-// define returns the VTIMEZONE of a time's zone, for twenty years from it. Programs that know the
+// zoneDefinition returns the VTIMEZONE of a time's zone, for twenty years from it. Programs that know the
 // zone's name do not need it.
-func define(t time.Time) *block {
+func zoneDefinition(t time.Time) *block {
 	definition := &block{name: "VTIMEZONE", lines: []line{line("TZID:" + t.Location().String())}}
 	add := func(at time.Time) {
 		_, offset := at.Add(-time.Second).Zone()

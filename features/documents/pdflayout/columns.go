@@ -3,20 +3,17 @@ package pdflayout
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"bridge/internal/lazy"
 	"bridge/internal/notation"
 )
 
 // columnGap is wider than any space between words, in font sizes.
 const columnGap = 1.1
 
-var listMarker = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[^\pL\pN]|\(?[\d.]+[.)]|\(?\pL{1,3}\)|\pL\.|\[[x ]\])$`)
-})
+var listMarker = lazy.Regexp(`^(?:[^\pL\pN]|\(?[\d.]+[.)]|\(?\pL{1,3}\)|\pL\.|\[[x ]\])$`)
 
 // toCells divides a line at its wide gaps, except the one after a list's marker.
 func toCells(line []word) (cells [][]word) {
@@ -61,11 +58,13 @@ func leadingTable(lines [][]word) (rows [][][]word, columns []Box) {
 		if line[0].Size == 0 || i == 0 && len(cells) == 1 || i-sure > 2 || i > 0 && math.Abs(lines[i-1][0].Y-line[0].Y) > 4*line[0].Size {
 			break
 		}
-		wider, more := widen(columns, cells), append(slices.Clip(rows), cells)
+		wider := widen(columns, cells)
+		more := append(slices.Clip(rows), cells)
 		if len(wider) < len(columns) || slices.ContainsFunc(more, func(row [][]word) bool { return sharesColumn(wider, row) }) {
 			break
 		}
-		if rows, columns = more, wider; len(cells) > 1 || columnOf(columns, cells[0]) > 0 {
+		rows, columns = more, wider
+		if len(cells) > 1 || columnOf(columns, cells[0]) > 0 {
 			sure = i + 1
 		}
 	}

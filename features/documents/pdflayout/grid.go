@@ -3,20 +3,19 @@ package pdflayout
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
-	"sync"
 
+	"bridge/internal/lazy"
 	"bridge/internal/notation"
 )
 
-// slack is how far apart two rules may be that are meant to meet.
-const slack = 2.5
+// ruleTolerance is how far apart two rules may be that are meant to meet.
+const ruleTolerance = 2.5
 
 func (b Box) grown() Box {
-	return Box{b.Left - slack, b.Bottom - slack, b.Right + slack, b.Top + slack}
+	return Box{b.Left - ruleTolerance, b.Bottom - ruleTolerance, b.Right + ruleTolerance, b.Top + ruleTolerance}
 }
 
 func (b Box) touches(other Box) bool {
@@ -26,14 +25,14 @@ func (b Box) touches(other Box) bool {
 
 // grid is a table that is drawn with rules.
 type grid struct {
-	across, down []Box
+	horizontal, vertical []Box
 	// xs and ys are the edges of the columns and the rows, rising.
 	xs, ys []float64
 }
 
 // findGrids returns each set of connected rules that makes at least two columns.
-func findGrids(across, down []Box) (grids []grid) {
-	for left := slices.Concat(across, down); len(left) > 0; {
+func findGrids(horizontal, vertical []Box) (grids []grid) {
+	for left := slices.Concat(horizontal, vertical); len(left) > 0; {
 		connected := []Box{left[0]}
 		left = left[1:]
 		for i := 0; i < len(connected); i++ {
@@ -56,24 +55,24 @@ func findGrids(across, down []Box) (grids []grid) {
 }
 
 func newGrid(rules []Box) (g grid) {
+	g.horizontal, g.vertical = byDirection(rules)
 	outline := rules[0]
 	for _, rule := range rules {
-		outline = Box{min(outline.Left, rule.Left), min(outline.Bottom, rule.Bottom), max(outline.Right, rule.Right), max(outline.Top, rule.Top)}
-		if rule.Width() > rule.Height() {
-			g.across, g.ys = append(g.across, rule), append(g.ys, rule.midY())
-		} else {
-			g.down, g.xs = append(g.down, rule), append(g.xs, rule.midX())
-		}
+		outline = outline.Union(rule)
 	}
-	// A table need have no outer border.
-	g.xs, g.ys = distinct(append(g.xs, outline.Left, outline.Right)), distinct(append(g.ys, outline.Bottom, outline.Top))
+	// The outline counts as edges, since a table may have no outer border.
+	g.xs = edges(g.vertical, Box.midX, outline.Left, outline.Right)
+	g.ys = edges(g.horizontal, Box.midY, outline.Bottom, outline.Top)
 	return g
 }
 
-// distinct makes one edge of a double rule.
-func distinct(edges []float64) []float64 {
-	slices.Sort(edges)
-	return slices.CompactFunc(edges, func(a, b float64) bool { return math.Abs(a-b) < 2*slack })
+// edges adds the positions of rules to those given, and sorts them. A double rule counts once.
+func edges(rules []Box, position func(Box) float64, positions ...float64) []float64 {
+	for _, rule := range rules {
+		positions = append(positions, position(rule))
+	}
+	slices.Sort(positions)
+	return slices.CompactFunc(positions, func(a, b float64) bool { return math.Abs(a-b) < 2*ruleTolerance })
 }
 
 // cell counts columns from the left and rows from the bottom.
@@ -83,13 +82,13 @@ func ruled(rules []Box, x, y float64) bool {
 	return slices.ContainsFunc(rules, func(rule Box) bool { return rule.grown().grown().holds(x, y) })
 }
 
-// mergedWith returns the neighbour that no rule parts a cell from, and the mark for that. The mark is empty if there is none.
+// mergedWith returns the neighbour with no rule between it and c, and the mark for that merge, or "" if there is none.
 func (g grid) mergedWith(c cell) (cell, string) {
 	x, y := (g.xs[c.column]+g.xs[c.column+1])/2, (g.ys[c.row]+g.ys[c.row+1])/2
 	switch {
-	case c.row+2 < len(g.ys) && !ruled(g.across, x, g.ys[c.row+1]):
+	case c.row+2 < len(g.ys) && !ruled(g.horizontal, x, g.ys[c.row+1]):
 		return cell{c.column, c.row + 1}, notation.MergedUp
-	case c.column > 0 && !ruled(g.down, g.xs[c.column], y):
+	case c.column > 0 && !ruled(g.vertical, g.xs[c.column], y):
 		return cell{c.column - 1, c.row}, notation.MergedLeft
 	}
 	return c, ""
@@ -102,8 +101,8 @@ func (g grid) origin(c cell) cell {
 	return c
 }
 
-// gather replaces the words inside the grid with one that is the whole table.
-func (g grid) gather(words []word) []word {
+// replaceWords replaces the words inside the grid with one that is the whole table.
+func (g grid) replaceWords(words []word) []word {
 	columns, rows := len(g.xs)-1, len(g.ys)-1
 	rest, inside, at := extract(words, func(w word) bool {
 		return w.midX() > g.xs[0] && w.midX() < g.xs[columns] && w.Y+w.Size/3 > g.ys[0] && w.Y+w.Size/3 < g.ys[rows]
@@ -137,7 +136,9 @@ func (g grid) rowText(row int, cells map[cell][]word) string {
 	var columns [][][]word
 	for column := range texts {
 		words := cells[cell{column, row}]
-		if texts[column], columns = join(words), append(columns, toLines(words)); words == nil {
+		texts[column] = join(words)
+		columns = append(columns, toLines(words))
+		if words == nil {
 			_, texts[column] = g.mergedWith(cell{column, row})
 		}
 	}
@@ -167,7 +168,7 @@ func (g grid) rowText(row int, cells map[cell][]word) string {
 	return all.String()
 }
 
-var isAmount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^\pL]*\d[^\pL]*\pL{0,3}\.?$`) })
+var isAmount = lazy.Regexp(`^[^\pL]*\d[^\pL]*\pL{0,3}\.?$`)
 
 // isList reports whether a row is really many with no rules between them, as the items of an invoice are.
 // Then one of its columns has a number on each of several lines.

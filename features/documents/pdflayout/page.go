@@ -6,11 +6,10 @@ package pdflayout
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"bridge/internal/lazy"
 	"bridge/internal/notation"
 )
 
@@ -22,6 +21,11 @@ func (b Box) Width() float64 { return b.Right - b.Left }
 
 // Height is its extent across a line of text.
 func (b Box) Height() float64 { return b.Top - b.Bottom }
+
+// Union returns the smallest box that holds both.
+func (b Box) Union(other Box) Box {
+	return Box{min(b.Left, other.Left), min(b.Bottom, other.Bottom), max(b.Right, other.Right), max(b.Top, other.Top)}
+}
 
 func (b Box) midX() float64 { return (b.Left + b.Right) / 2 }
 func (b Box) midY() float64 { return (b.Bottom + b.Top) / 2 }
@@ -73,25 +77,29 @@ func (w word) distance(other word) float64 { return max(other.Left-w.Right, w.Le
 
 // Text returns the page line by line.
 func (p Page) Text() string {
-	var across, down []Box
-	for _, rule := range p.Rules {
-		if rule.Width() > rule.Height() {
-			across = append(across, rule)
-		} else {
-			down = append(down, rule)
-		}
-	}
-	words := joinFractions(toWords(p.Glyphs, struckGlyphs(p.Glyphs, across)), across, down)
+	horizontal, vertical := byDirection(p.Rules)
+	words := joinFractions(toWords(p.Glyphs, struckGlyphs(p.Glyphs, horizontal)), horizontal, vertical)
 	markScripts(words)
 	words = moveAnswers(words)
 	for _, label := range slices.Concat(p.Labels, p.drawnTicks()) {
 		const size = 10
 		words = insert(words, word{Glyph: Glyph{label.Text, label.Left, label.Right, max(label.midY()-size/3, label.Top-1.5*size), size}})
 	}
-	for _, table := range findGrids(across, down) {
-		words = table.gather(words)
+	for _, table := range findGrids(horizontal, vertical) {
+		words = table.replaceWords(words)
 	}
 	return strings.TrimSpace(notation.Spaced(alignColumns(toLines(words))))
+}
+
+func byDirection(rules []Box) (horizontal, vertical []Box) {
+	for _, rule := range rules {
+		if rule.Width() > rule.Height() {
+			horizontal = append(horizontal, rule)
+		} else {
+			vertical = append(vertical, rule)
+		}
+	}
+	return horizontal, vertical
 }
 
 func toWords(glyphs []Glyph, struck []bool) (words []word) {
@@ -120,12 +128,14 @@ func (w word) continuesWith(next word) bool {
 		math.Abs(next.Y-w.Y) < 0.05*w.Size && math.Abs(next.Size-w.Size) < 0.05*w.Size && w.distance(next) < 0.3*w.Size
 }
 
-// toLines mends PDFium's line breaks. It adds some around raised and lowered text, and misses some in a narrow column.
+// toLines groups words into lines. PDFium's own breaks are unreliable: it adds some around raised and lowered text,
+// and misses some in a narrow column.
 func toLines(words []word) (lines [][]word) {
 	for i, w := range words {
 		switch last := words[max(i-1, 0)]; {
 		case w.startsLine() && w.sharesBaseline(last) && w.Left > last.Left:
-			if w.before = ""; w.distance(last) > 0.15*w.Size {
+			w.before = ""
+			if w.distance(last) > 0.15*w.Size {
 				w.before = " "
 			}
 		case w.before != "" && min(w.Size, last.Size) > 0 && math.Abs(w.Y-last.Y) > max(w.Size, last.Size):
@@ -182,7 +192,8 @@ func insert(words []word, added word) []word {
 	for above+1 < len(words) && above >= 0 && !words[above+1].startsLine() {
 		above++
 	}
-	if added.before = "\n"; above+1 < len(words) {
+	added.before = "\n"
+	if above+1 < len(words) {
 		words[above+1].before = "\n"
 	}
 	return slices.Insert(words, above+1, added)
@@ -196,7 +207,8 @@ func extract(words []word, match func(word) bool) (rest, taken []word, at int) {
 			if taken == nil {
 				at = len(rest)
 			}
-			taken, broken = append(taken, w), broken || w.startsLine()
+			taken = append(taken, w)
+			broken = broken || w.startsLine()
 			continue
 		}
 		if broken {
@@ -208,8 +220,8 @@ func extract(words []word, match func(word) bool) (rest, taken []word, at int) {
 }
 
 var (
-	prompt   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:[:：]|__|\.{4})$`) })
-	loneTick = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[✓✔✗✘☐☑☒xX]$`) })
+	prompt   = lazy.Regexp(`(?:[:：]|__|\.{4})$`)
+	loneTick = lazy.Regexp(`^[✓✔✗✘☐☑☒xX]$`)
 )
 
 // moveAnswers puts what was typed onto a finished form beside its prompt. It is drawn last, and so would be read last.
@@ -244,7 +256,8 @@ func (p Page) drawnTicks() (ticks []Label) {
 			continue // its fill and its border are drawn apart
 		}
 		ticked := slices.ContainsFunc(p.Strokes, func(stroke Box) bool { return square.holds(stroke.midX(), stroke.midY()) })
-		ticks, anyTicked = append(ticks, Label{square, notation.Tick(ticked)}), anyTicked || ticked
+		ticks = append(ticks, Label{square, notation.Tick(ticked)})
+		anyTicked = anyTicked || ticked
 	}
 	if !anyTicked {
 		return nil

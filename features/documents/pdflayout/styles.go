@@ -9,15 +9,16 @@ import (
 )
 
 // struckGlyphs finds the glyphs that a rule runs through. A long rule behind a short text, as in a chart, strikes nothing.
-func struckGlyphs(glyphs []Glyph, across []Box) []bool {
+func struckGlyphs(glyphs []Glyph, horizontal []Box) []bool {
 	struck := make([]bool, len(glyphs))
-	for _, rule := range across {
+	for _, rule := range horizontal {
 		var crossed []int
 		covered := 0.0
 		for i, g := range glyphs {
 			height, middle := rule.midY()-g.Y, (g.Left+g.Right)/2
 			if height > 0.15*g.Size && height < 0.55*g.Size && rule.Left < middle && middle < rule.Right {
-				crossed, covered = append(crossed, i), covered+g.Right-g.Left
+				crossed = append(crossed, i)
+				covered = covered + g.Right - g.Left
 			}
 		}
 		if covered > 0.3*rule.Width() {
@@ -69,9 +70,9 @@ func (w word) positionBeside(base word) notation.Position {
 
 // joinFractions takes a rule for a fraction's bar if it just fits the words above and below it,
 // and a line of text goes on beside it. An underlined word, or a sum in a table, has no such line.
-func joinFractions(words []word, across, down []Box) []word {
-	slices.SortFunc(across, func(a, b Box) int { return cmp.Compare(a.Width(), b.Width()) }) // inner fractions first
-	for _, bar := range across {
+func joinFractions(words []word, horizontal, vertical []Box) []word {
+	slices.SortFunc(horizontal, func(a, b Box) int { return cmp.Compare(a.Width(), b.Width()) }) // inner fractions first
+	for _, bar := range horizontal {
 		y := bar.midY()
 		within := func(w word) bool { return w.Left > bar.Left-1.5 && w.Right < bar.Right+1.5 }
 		isAbove := func(w word) bool { return within(w) && w.Y > y && w.Y < y+1.2*w.Size }
@@ -80,7 +81,8 @@ func joinFractions(words []word, across, down []Box) []word {
 			distance := max(w.Left-bar.Right, bar.Left-w.Right)
 			return y > w.Y+0.1*w.Size && y < w.Y+0.6*w.Size && distance > -1 && distance < 1.5*w.Size
 		})
-		if beside < 0 || !slices.ContainsFunc(words, isAbove) || !slices.ContainsFunc(words, isBelow) || slices.ContainsFunc(down, bar.touches) {
+		if beside < 0 || !slices.ContainsFunc(words, isAbove) || !slices.ContainsFunc(words, isBelow) ||
+			slices.ContainsFunc(vertical, bar.touches) {
 			continue
 		}
 		rest, above, _ := extract(words, isAbove)
@@ -96,7 +98,7 @@ func joinFractions(words []word, across, down []Box) []word {
 	return words
 }
 
-// extent is from the left of some words to their right. It has no height.
+// extent returns a box from the left of some words to their right, with no height.
 func extent(words []word) Box {
 	box := Box{Left: math.Inf(1), Right: math.Inf(-1)}
 	for _, w := range words {

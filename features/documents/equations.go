@@ -11,7 +11,7 @@ func equation(n node) string {
 	part := func(name string) string { return equation(n.child(name)) }
 	properties := n.child(n.name + "Pr")
 	sign := func(name, usual string) string {
-		if given := properties.child(name); given.name != "" {
+		if given := properties.child(name); given.exists() {
 			return given.attr("val")
 		}
 		return usual
