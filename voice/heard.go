@@ -3,12 +3,13 @@ package voice
 import (
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
+
+	"bridge/internal/lazy"
 )
 
-// credits matches, whole and folded, the lines that Whisper learned from the subtitles of
-// videos, and writes when it hears no speech.
+// credits matches the lines that Whisper learned from the subtitles of videos, and writes when it hears no speech. It takes a
+// whole transcript, in lower case and without punctuation.
 var credits = pattern(
 	`(subtitles|captions|subs|transcription|transcribed) by( \S+){1,5}`,
 	`(\S+ ){1,8}amara org( \S+)?`,
@@ -33,7 +34,7 @@ var credits = pattern(
 var soundLabel = pattern(`(\s*(\[[^\]]*\]|\([^)]*\)|\*[^*]*\*))+`)
 
 func pattern(alternatives ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(` + strings.Join(alternatives, "|") + `)$`) })
+	return lazy.Regexp(`^(` + strings.Join(alternatives, "|") + `)$`)
 }
 
 // Heard tidies a recogniser's output. It returns [ErrSilence] if that has no word in it, or is

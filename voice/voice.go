@@ -8,11 +8,11 @@ import (
 	"bridge/internal/text"
 )
 
-// Transcriber hears speech. It is safe for concurrent use.
+// Transcriber turns speech into text. It is safe for concurrent use.
 type Transcriber interface {
 	// Warm starts, without waiting, whatever the next Transcribe would have to load.
 	Warm()
-	// Transcribe returns what was said, which is never blank. It retries passing faults itself, and
+	// Transcribe returns what was said, which is never blank. It retries temporary faults itself, and
 	// fails with [ErrSilence], the context's error, or one for [text.Explain] that names the cause
 	// and the fix, and holds no secret and nothing that was said.
 	Transcribe(ctx context.Context, note Note) (string, error)
@@ -20,7 +20,7 @@ type Transcriber interface {
 
 // Note is a recording to transcribe.
 type Note struct {
-	// Audio is in any format, which is told from its content.
+	// Audio is in any format, which is detected from its content.
 	Audio *io.SectionReader
 	// Language is an ISO 639-1 code, or empty to detect it.
 	Language string
@@ -31,7 +31,7 @@ type Note struct {
 
 // Progress is how far one step of the first use has come, in bytes.
 type Progress struct {
-	// What is a key of the catalogue.
+	// What names the step. It is a key of the text catalogue.
 	What        string
 	Done, Total int64
 }

@@ -52,7 +52,8 @@ func timedClips(samples, scratch string) (made []corpus.Clip, err error) {
 			joined.Text += " " + clips[i].Text
 		}
 		concat := fmt.Sprintf("concat=n=%d:v=0:a=1", len(recipe.clips))
-		if _, err := ffmpeg(append(args, "-filter_complex", concat, "-t", recipe.seconds, "-c:a", "libopus", "-b:a", "32k", joined.Path)...); err != nil {
+		args = append(args, "-filter_complex", concat, "-t", recipe.seconds, "-c:a", "libopus", "-b:a", "32k", joined.Path)
+		if _, err := ffmpeg(args...); err != nil {
 			return nil, err
 		}
 		made = append(made, joined)

@@ -2,19 +2,18 @@ package audio
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/binary"
 	"io"
 	"iter"
 )
 
-// span is a part of an MP4 file: a coded frame, or what a box holds.
-type span struct{ start, end int64 }
+// byteRange is a part of an MP4 file: a coded frame, or what a box holds.
+type byteRange struct{ start, end int64 }
 
-// box is a node of the tree that an MP4 file is, by ISO/IEC 14496-12. Its header is at offset.
+// box is a node of an MP4 file's tree, as ISO/IEC 14496-12 defines it. Its header is at offset.
 type box struct {
 	offset int64
-	span
+	byteRange
 }
 
 // boxFile keeps its first fault in err, after which it has no boxes and every number is zero.
@@ -23,14 +22,18 @@ type boxFile struct {
 	err error
 }
 
-func (b *boxFile) fail(err error) { b.err = cmp.Or(b.err, err) }
+func (b *boxFile) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
 
-// boxes yields those of a kind that lie directly in parent. It only ever moves forward.
-func (b *boxFile) boxes(parent span, kind string) iter.Seq[box] {
+// boxes yields the direct children of parent that are of a kind.
+func (b *boxFile) boxes(parent byteRange, kind string) iter.Seq[box] {
 	return func(yield func(box) bool) {
 		var header [16]byte
 		for at := parent.start; at+8 <= parent.end && b.err == nil; {
-			_, _ = b.ReadAt(header[:], at) // The first half lies in the file, and the size shows if the second does.
+			_, _ = b.ReadAt(header[:], at) // A short read matters only for a 64-bit size, which is checked below.
 			size, headerSize := int64(binary.BigEndian.Uint32(header[:])), int64(8)
 			switch size {
 			case 0:
@@ -40,12 +43,12 @@ func (b *boxFile) boxes(parent span, kind string) iter.Seq[box] {
 			}
 			wanted := string(header[4:8]) == kind
 			if size < headerSize || size > parent.end-at {
-				if wanted { // Other boxes may be a phone's trailer. If they held frames, those are missed later.
+				if wanted { // Phones append other data. If it held frames, their absence is noticed later.
 					b.fail(errDamaged)
 				}
 				return
 			}
-			if wanted && !yield(box{at, span{at + headerSize, at + size}}) {
+			if wanted && !yield(box{at, byteRange{at + headerSize, at + size}}) {
 				return
 			}
 			at += size
@@ -53,15 +56,15 @@ func (b *boxFile) boxes(parent span, kind string) iter.Seq[box] {
 	}
 }
 
-// find returns what the first box along a path holds, or the zero span.
-func (b *boxFile) find(parent span, path ...string) span {
+// find returns what the first box along a path holds, or the zero range.
+func (b *boxFile) find(parent byteRange, path ...string) byteRange {
 	if len(path) == 0 {
 		return parent
 	}
 	for child := range b.boxes(parent, path[0]) {
-		return b.find(child.span, path[1:]...)
+		return b.find(child.byteRange, path[1:]...)
 	}
-	return span{}
+	return byteRange{}
 }
 
 // fields reads what a box holds, in order.
@@ -70,7 +73,7 @@ type fields struct {
 	r    *bufio.Reader
 }
 
-func (b *boxFile) fields(s span) fields {
+func (b *boxFile) fields(s byteRange) fields {
 	size := s.end - s.start
 	return fields{b, bufio.NewReaderSize(io.NewSectionReader(b, s.start, size), int(min(size, 4096)))}
 }

@@ -16,7 +16,7 @@ const measureTimeout = 5 * time.Minute
 
 var errNoFFmpeg = errors.New("no ffmpeg")
 
-// needsFFmpeg names a format, or what our own decoder for it leaves to ffmpeg.
+// needsFFmpeg returns the error that says which format, or which variant of one, cannot be read without ffmpeg.
 func needsFFmpeg(format Format) error {
 	switch format {
 	case oggOpus:
@@ -24,9 +24,11 @@ func needsFFmpeg(format Format) error {
 	case wave:
 		return text.Errorf("compressed WAV needs ffmpeg; install it, or send plain WAV")
 	case mpeg3:
-		return text.Errorf("MP3 that is damaged, changes its rate, or is at 22.05 kHz or under 16 kHz needs ffmpeg; install it, or send Ogg/Opus, M4A or WAV")
+		return text.Errorf("MP3 that is damaged, changes its rate, or is at 22.05 kHz or under 16 kHz needs ffmpeg; " +
+			"install it, or send Ogg/Opus, M4A or WAV")
 	case mpeg4:
-		return text.Errorf("MP4 that is not mono or stereo AAC-LC (such as HE-AAC or ALAC) needs ffmpeg; install it, or send Ogg/Opus, MP3 or WAV")
+		return text.Errorf("MP4 that is not mono or stereo AAC-LC (such as HE-AAC or ALAC) needs ffmpeg; " +
+			"install it, or send Ogg/Opus, MP3 or WAV")
 	}
 	return text.Errorf("%s needs ffmpeg; install it, or send Ogg/Opus, MP3, M4A or WAV", format.Name)
 }

@@ -49,7 +49,7 @@ var signatures = []struct {
 	{Format{"MP2", "mpga"}, 0, []string{"\xff\xf4", "\xff\xf5", "\xff\xfc", "\xff\xfd"}},
 }
 
-// Sniff tells a file's format from its content.
+// Sniff detects a file's format from its content.
 func Sniff(file io.ReaderAt) Format {
 	start := afterID3(file)
 	var head [64]byte

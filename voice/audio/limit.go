@@ -12,7 +12,7 @@ func tooLong(limit time.Duration) error {
 	return text.Errorf("the recording is longer than the limit of %g min; send it in parts, or raise limits.audio_minutes", limit.Minutes())
 }
 
-// Limited keeps long recordings from a transcriber that does not measure them itself.
+// Limited refuses long recordings on behalf of a transcriber that does not measure them itself.
 type Limited struct {
 	voice.Transcriber
 	Longest time.Duration

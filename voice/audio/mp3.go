@@ -17,7 +17,7 @@ func openMP3(file *io.SectionReader) (source, error) {
 	decoder, err := mp3.NewDecoder(io.NewSectionReader(file, start, size))
 	// go-mp3 refuses 12 kHz and below. At 22.05 kHz it miscounts padded frames, and makes noise.
 	if err != nil || decoder.SampleRate() == 22050 {
-		return source{}, errVariant
+		return source{}, errUnsupported
 	}
 	stereo := layout{channels: 2, width: 2}
 	return source{decoder.SampleRate(), decoder.Length() / int64(stereo.frameSize()), stereo.reader(decoder)}, nil
@@ -56,8 +56,12 @@ func framesEnd(file io.Reader) (end int64, err error) {
 		following, _ := frameSize(ahead[min(size, len(ahead)):])
 		if size == 0 || size > len(ahead) || at != end && following == 0 {
 			size = 1
-		} else if first, end = cmp.Or(first, kind), at+int64(size); kind != first {
-			return 0, errVariant
+		} else {
+			first = cmp.Or(first, kind)
+			if kind != first {
+				return 0, errUnsupported
+			}
+			end = at + int64(size)
 		}
 		_, _ = r.Discard(size) // they have been peeked at
 		at += int64(size)

@@ -21,7 +21,7 @@ func openMP4(file *io.SectionReader) (source, error) {
 	}
 	decoder, err := aac.NewRawDecoder(m.config)
 	if err != nil {
-		return source{}, errVariant
+		return source{}, errUnsupported
 	}
 	var buffer [maxFrameSize]byte
 	var pcm []byte
@@ -42,7 +42,7 @@ func openMP4(file *io.SectionReader) (source, error) {
 	}
 	// HE-AAC may pass for plain AAC until its first frame, which holds only the encoder's delay.
 	if _, err := next(); errors.Is(err, aac.ErrUnsupported) {
-		return source{}, errVariant
+		return source{}, errUnsupported
 	} else if errors.Is(err, io.EOF) {
 		return source{}, err
 	}
@@ -54,21 +54,22 @@ type movie struct {
 	boxFile
 	// config is AAC's AudioSpecificConfig.
 	config []byte
-	frames []span
+	frames []byteRange
 }
 
 func readMovie(file *io.SectionReader) (*movie, error) {
-	m, whole := &movie{boxFile: boxFile{SectionReader: file}}, span{0, file.Size()}
+	m := &movie{boxFile: boxFile{SectionReader: file}}
+	whole := byteRange{0, file.Size()}
 	fault := errDamaged
 	for trak := range m.boxes(m.find(whole, "moov"), "trak") {
-		if string(m.fields(m.find(trak.span, "mdia", "hdlr")).skip(8).bytes(4)) != "soun" {
+		if string(m.fields(m.find(trak.byteRange, "mdia", "hdlr")).skip(8).bytes(4)) != "soun" {
 			fault = errNoSoundTrack
 			continue
 		}
-		tables := m.find(trak.span, "mdia", "minf", "stbl")
+		tables := m.find(trak.byteRange, "mdia", "minf", "stbl")
 		m.readConfig(m.find(tables, "stsd"))
 		m.readTables(tables)
-		header := m.fields(m.find(trak.span, "tkhd"))
+		header := m.fields(m.find(trak.byteRange, "tkhd"))
 		version := header.number(1)
 		track := header.skip(3 + 8<<min(version, 1)).number(4)
 		for fragment := range m.boxes(whole, "moof") {
@@ -81,20 +82,20 @@ func readMovie(file *io.SectionReader) (*movie, error) {
 }
 
 // readConfig finds the codec's settings, inside descriptors by ISO/IEC 14496-1.
-func (m *movie) readConfig(descriptions span) {
-	entry := m.find(span{descriptions.start + 8, descriptions.end}, "mp4a")
-	if entry == (span{}) {
-		m.fail(errVariant)
+func (m *movie) readConfig(descriptions byteRange) {
+	entry := m.find(byteRange{descriptions.start + 8, descriptions.end}, "mp4a")
+	if entry == (byteRange{}) {
+		m.fail(errUnsupported)
 	}
 	// QuickTime's versions have more fields before the boxes, and one more level.
 	entry.start += [...]int64{28, 44, 64}[min(m.fields(entry).skip(8).number(2), 2)]
-	if nested := m.find(entry, "wave"); nested != (span{}) {
+	if nested := m.find(entry, "wave"); nested != (byteRange{}) {
 		entry = nested
 	}
 	f := m.fields(m.find(entry, "esds")).skip(4)
 	descriptor := func(tag int64) (size int64) {
 		if f.number(1) != tag {
-			m.fail(errVariant)
+			m.fail(errUnsupported)
 		}
 		for more := true; more; {
 			b := f.number(1)
@@ -103,25 +104,27 @@ func (m *movie) readConfig(descriptions span) {
 		return size
 	}
 	const stream, decoder, decoderConfig, optionalFields = 3, 4, 5, 0xe0
-	if descriptor(stream); f.skip(2).number(1)&optionalFields != 0 {
-		m.fail(errVariant)
+	descriptor(stream)
+	if f.skip(2).number(1)&optionalFields != 0 {
+		m.fail(errUnsupported)
 	}
 	descriptor(decoder)
 	f.skip(13)
 	m.config = f.bytes(descriptor(decoderConfig))
 }
 
-// readTables lists the frames of chunks. Each run gives the frames in a chunk from some chunk on.
-func (m *movie) readTables(tables span) {
+// readTables lists the frames, which are stored in chunks. Each run says how many frames a chunk has, from some chunk on.
+func (m *movie) readTables(tables byteRange) {
 	offsets, width := m.find(tables, "stco"), int64(4)
-	if offsets == (span{}) {
+	if offsets == (byteRange{}) {
 		offsets, width = m.find(tables, "co64"), 8
 	}
 	chunks, runs, sizes := m.fields(offsets).skip(4), m.fields(m.find(tables, "stsc")).skip(4), m.fields(m.find(tables, "stsz")).skip(4)
 	chunkCount, runsLeft := chunks.number(4), runs.number(4)
 	fixedSize, framesLeft := sizes.number(4), sizes.number(4)
 	nextRun := func() (firstChunk int64) {
-		if runsLeft--; runsLeft < 0 {
+		runsLeft--
+		if runsLeft < 0 {
 			return 0
 		}
 		return runs.number(4)
@@ -147,8 +150,8 @@ func (m *movie) readTables(tables span) {
 func (m *movie) readFragment(fragment box, track int64) {
 	const hasBase, hasDescription, hasUsualDuration, hasUsualSize = 1, 2, 8, 0x10
 	const hasOffset, hasFirstFlags, hasDuration, hasSize, hasFlags, hasDelay = 1, 4, 0x100, 0x200, 0x400, 0x800
-	for part := range m.boxes(fragment.span, "traf") {
-		f := m.fields(m.find(part.span, "tfhd"))
+	for part := range m.boxes(fragment.byteRange, "traf") {
+		f := m.fields(m.find(part.byteRange, "tfhd"))
 		flags := f.number(4)
 		optional := func(flag, width, otherwise int64) int64 { return f.numberIf(flags&flag != 0, width, otherwise) }
 		if f.number(4) != track {
@@ -158,13 +161,16 @@ func (m *movie) readFragment(fragment box, track int64) {
 		optional(hasDescription, 4, 0)
 		optional(hasUsualDuration, 4, 0)
 		usualSize := optional(hasUsualSize, 4, 0)
-		for run := range m.boxes(part.span, "trun") {
-			f = m.fields(run.span)
-			if flags = f.number(4); flags&hasOffset == 0 {
-				m.fail(errVariant)
+		for run := range m.boxes(part.byteRange, "trun") {
+			f = m.fields(run.byteRange)
+			flags = f.number(4)
+			if flags&hasOffset == 0 {
+				m.fail(errUnsupported)
 			}
-			count, at := f.number(4), base+int64(int32(f.number(4)))
-			for optional(hasFirstFlags, 4, 0); count > 0 && m.err == nil; count-- {
+			count := f.number(4)
+			at := base + int64(int32(f.number(4)))
+			optional(hasFirstFlags, 4, 0)
+			for ; count > 0 && m.err == nil; count-- {
 				optional(hasDuration, 4, 0)
 				at = m.add(at, optional(hasSize, 4, usualSize))
 				optional(hasFlags, 4, 0)
@@ -180,8 +186,8 @@ func (m *movie) add(at, size int64) int64 {
 	if size == 0 || size > maxFrameSize || at < 0 || at > m.Size()-size || int64(len(m.frames)) > m.Size()/4 {
 		m.fail(errDamaged)
 	} else if len(m.frames) == maxFrames {
-		m.fail(errVariant)
+		m.fail(errUnsupported)
 	}
-	m.frames = append(m.frames, span{at, at + size})
+	m.frames = append(m.frames, byteRange{at, at + size})
 	return at + size
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/pion/opus"
+	"github.com/pion/opus/pkg/oggreader"
 )
 
 // JoinOpus makes one Ogg/Opus stream of several, without encoding them again. Players stop at
@@ -17,18 +18,18 @@ import (
 func JoinOpus(files ...[]byte) ([]byte, error) {
 	var out *oggWriter
 	for _, file := range files {
-		packets, err := newOpusPackets(bytes.NewReader(file))
+		ogg, header, err := oggreader.NewWith(bytes.NewReader(file))
 		if err != nil {
 			return nil, err
 		}
-		if packets.header.ChannelMap != 0 {
+		if header.ChannelMap != 0 {
 			return nil, errors.New("more than two channels")
 		}
 		if out == nil {
-			out = newOggWriter(packets.header.Channels, packets.header.PreSkip)
+			out = newOggWriter(header.Channels, header.PreSkip)
 		}
 		for {
-			packet, err := packets.next()
+			packet, err := nextPacket(ogg)
 			if errors.Is(err, io.EOF) {
 				break
 			} else if err != nil {

@@ -3,7 +3,6 @@ package audio
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -17,19 +16,22 @@ const OpusRate = 48000
 
 func openOpus(file *io.SectionReader) (source, error) {
 	length, err := opusLength(io.NewSectionReader(file, 0, file.Size()))
-	if err := cmp.Or(err, checkPages(io.NewSectionReader(file, 0, file.Size()))); err != nil {
+	if err != nil {
 		return source{}, err
 	}
-	packets, err := newOpusPackets(bufio.NewReader(file))
+	if err := checkPages(io.NewSectionReader(file, 0, file.Size())); err != nil {
+		return source{}, err
+	}
+	ogg, header, err := oggreader.NewWith(bufio.NewReader(file))
 	if err != nil {
 		return source{}, err
 	}
 	// The decoder's own output at 16 kHz is poor, so we resample from its full rate.
 	decoder, err := opus.NewDecoderWithOutput(OpusRate, 1)
 	const longestPacket = OpusRate * 120 / 1000
-	out, skip := make([]float32, longestPacket), int(packets.header.PreSkip)
+	out, skip := make([]float32, longestPacket), int(header.PreSkip)
 	return source{OpusRate, length - int64(skip), func() ([]float32, error) {
-		packet, err := packets.next()
+		packet, err := nextPacket(ogg)
 		if err != nil {
 			return nil, err
 		}
@@ -42,15 +44,15 @@ func openOpus(file *io.SectionReader) (source, error) {
 
 // opusLength adds up the packets, so it trusts no header, and finds damage before any work is done.
 func opusLength(file io.Reader) (samples int64, err error) {
-	packets, err := newOpusPackets(bufio.NewReader(file))
+	ogg, header, err := oggreader.NewWith(bufio.NewReader(file))
 	if err != nil {
 		return 0, err
 	}
-	if packets.header.ChannelMap != 0 {
-		return 0, errVariant
+	if header.ChannelMap != 0 {
+		return 0, errUnsupported
 	}
 	for {
-		packet, err := packets.next()
+		packet, err := nextPacket(ogg)
 		if errors.Is(err, io.EOF) && samples > 0 {
 			return samples, nil
 		} else if err != nil {
@@ -60,30 +62,17 @@ func opusLength(file io.Reader) (samples int64, err error) {
 	}
 }
 
-// opusPackets reads the audio packets of an Ogg/Opus file, through all its chained streams.
-type opusPackets struct {
-	ogg    *oggreader.OggReader
-	header *oggreader.OggHeader
-}
-
-func newOpusPackets(file io.Reader) (*opusPackets, error) {
-	ogg, header, err := oggreader.NewWith(file)
-	return &opusPackets{ogg, header}, err
-}
-
-func (p *opusPackets) next() ([]byte, error) {
+// nextPacket returns the next audio packet of an Ogg/Opus file, through all its chained streams.
+func nextPacket(ogg *oggreader.OggReader) ([]byte, error) {
 	for {
-		packet, _, err := p.ogg.ParseNextPacket()
-		if err != nil {
-			return nil, err
-		}
-		if len(packet) > 0 && !bytes.HasPrefix(packet, []byte("OpusHead")) && !bytes.HasPrefix(packet, []byte("OpusTags")) {
-			return packet, nil
+		packet, _, err := ogg.ParseNextPacket()
+		if err != nil || len(packet) > 0 && !bytes.HasPrefix(packet, []byte("OpusHead")) && !bytes.HasPrefix(packet, []byte("OpusTags")) {
+			return packet, err
 		}
 	}
 }
 
-// checkPages finds a page that is cut short or missing, which the reader passes over in silence.
+// checkPages finds a page that is cut short or missing, which the Ogg reader does not report.
 func checkPages(file io.Reader) error {
 	const headerBytes = 27
 	pages := bufio.NewReader(file)

@@ -22,7 +22,7 @@ func Pause(samples []float32, from, to int) int {
 	return best
 }
 
-// power is the mean square of the steps between samples, in which hum and rumble count for little.
+// power is the mean square of the differences between samples, so that hum and rumble count for little.
 func power(samples []float32) float64 {
 	var sum float32
 	for i := 1; i < len(samples); i++ {
@@ -55,8 +55,8 @@ func MayBeSpeech(samples []float32) bool {
 	return slices.Max(powers) > max(audible, rise*slices.Min(powers))
 }
 
-// Sounding returns a measure of how many seconds between two places in samples stand out from
-// the background, and are within 25 dB of the loud parts.
+// Sounding returns a function that counts the seconds of sound between two offsets in samples. Sound is what stands out from
+// the background, and is within 25 dB of the loud parts.
 func Sounding(samples []float32) func(from, to int) float64 {
 	powers := levels(samples)
 	sorted := slices.Sorted(slices.Values(powers))

@@ -50,7 +50,7 @@ func (r *resampler) resample(out, samples []float32) []float32 {
 	return out
 }
 
-// tail is the silence that pushes the last samples through.
+// tail returns the silence to add at the end, so that the last samples get through the filter.
 func (r *resampler) tail() []float32 {
 	if r.filters == nil {
 		return nil

@@ -23,11 +23,13 @@ type source struct {
 }
 
 var (
-	// errVariant says that a file is sound, but that our decoder for its format cannot read it.
-	errVariant      = errors.New("unsupported variant")
+	// errUnsupported says that a file is valid, but that our decoder for its format cannot read it.
+	errUnsupported  = errors.New("unsupported variant")
 	errDamaged      = errors.New("damaged")
 	errNoSoundTrack = errors.New("no sound track")
 )
+
+var decoders = map[Format]func(*io.SectionReader) (source, error){oggOpus: openOpus, wave: openWAV, mpeg3: openMP3, mpeg4: openMP4}
 
 // Stream is a recording being decoded. Its errors are worded for people, or are the context's.
 type Stream struct {
@@ -42,7 +44,7 @@ type Stream struct {
 	ended     bool
 }
 
-// Open tells a file's format from its content, and refuses one that is longer than limit. The
+// Open detects a file's format from its content, and refuses one that is longer than limit. The
 // caller must end ctx when it is done, which stops ffmpeg if the format needed it.
 func Open(ctx context.Context, file *io.SectionReader, limit time.Duration) (*Stream, error) {
 	s, err := measure(ctx, file, limit)
@@ -62,11 +64,11 @@ func measure(ctx context.Context, file *io.SectionReader, limit time.Duration) (
 		return nil, text.Errorf("the audio file is empty; send it again")
 	}
 	s := &Stream{ctx: ctx, format: Sniff(file)}
-	err := errVariant
-	if open, ok := map[Format]func(*io.SectionReader) (source, error){oggOpus: openOpus, wave: openWAV, mpeg3: openMP3, mpeg4: openMP4}[s.format]; ok {
-		s.source, err = guarded(func() (source, error) { return open(io.NewSectionReader(file, 0, file.Size())) })
+	err := errUnsupported
+	if open, ok := decoders[s.format]; ok {
+		s.source, err = catchPanic(func() (source, error) { return open(io.NewSectionReader(file, 0, file.Size())) })
 	}
-	if errors.Is(err, errVariant) {
+	if errors.Is(err, errUnsupported) {
 		s.source, err = openFFmpeg(ctx, file, limit)
 	}
 	if err != nil || s.source.rate < minRate || s.source.rate > maxRate {
@@ -76,8 +78,8 @@ func measure(ctx context.Context, file *io.SectionReader, limit time.Duration) (
 	return s, nil
 }
 
-// guarded turns a panic into an error: go-mp3, for one, indexes past its tables on bad input.
-func guarded[T source | []float32](decode func() (T, error)) (_ T, err error) {
+// catchPanic turns a panic into an error: go-mp3, for one, indexes past its tables on bad input.
+func catchPanic[T source | []float32](decode func() (T, error)) (_ T, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("decoder panicked: %v", fault)
@@ -104,8 +106,9 @@ func (s *Stream) explain(err error) error {
 // The passages hold every sample once, and are followed by io.EOF.
 func (s *Stream) Next() ([]float32, error) {
 	for !s.ended && len(s.pending) < MaxPassage+minLastPassage {
-		samples, err := guarded(s.source.next)
-		if s.ended = errors.Is(err, io.EOF); s.ended {
+		samples, err := catchPanic(s.source.next)
+		s.ended = errors.Is(err, io.EOF)
+		if s.ended {
 			samples = s.resampler.tail()
 		} else if err != nil || s.ctx.Err() != nil {
 			return nil, s.explain(err)

@@ -27,7 +27,7 @@ func (f wavFormat) layout() (layout, error) {
 	if f.Coding == integer || l.float && (l.width == 4 || l.width == 8) {
 		return l, nil
 	}
-	return l, errVariant
+	return l, errUnsupported
 }
 
 func openWAV(file *io.SectionReader) (source, error) {

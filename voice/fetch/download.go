@@ -44,9 +44,8 @@ func Verify(path, sum string) error {
 	return nil
 }
 
-// Download brings the file at path up to the one at address, starting from what is there. A
-// result with another SHA-256 than sum is deleted. Errors do not hold the address, which may
-// hold a password. The total in progress is 0 if the server does not tell it.
+// Download fetches address into the file at path, and resumes if part of it is there. A result whose SHA-256 is not sum is
+// deleted. Errors leave out the address, which may hold a password. The total in progress is 0 if the server does not give it.
 func Download(ctx context.Context, address, sum, path string, progress func(done, total int64)) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
@@ -61,10 +60,9 @@ func Download(ctx context.Context, address, sum, path string, progress func(done
 	if err := t.finish(ctx, address); err != nil {
 		return err
 	}
-	if err = Verify(path, sum); errors.Is(err, ErrHash) {
-		if os.Remove(path) == nil && resumed { // A power cut may have spoiled the first part.
-			return Download(ctx, address, sum, path, progress)
-		}
+	err = Verify(path, sum)
+	if errors.Is(err, ErrHash) && os.Remove(path) == nil && resumed { // A power cut may have spoiled the first part.
+		return Download(ctx, address, sum, path, progress)
 	}
 	return err
 }
@@ -100,7 +98,8 @@ func (t *transfer) request(ctx context.Context, address string) error {
 	t.watchdog = time.AfterFunc(stall, func() { cancel(text.Errorf("the server stopped sending")) })
 	defer t.watchdog.Stop()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if t.refused = err != nil; t.refused {
+	if err != nil {
+		t.refused = true
 		return text.Errorf("the address is not valid")
 	}
 	if t.done > 0 {
@@ -123,7 +122,8 @@ func (t *transfer) request(ctx context.Context, address string) error {
 		t.refused = status < 500 && status != http.StatusTooManyRequests
 		return text.Errorf("the server answered HTTP %d", status)
 	}
-	if t.total = 0; resp.ContentLength >= 0 {
+	t.total = 0
+	if resp.ContentLength >= 0 {
 		t.total = t.done + resp.ContentLength
 	}
 	_, err = io.Copy(t, resp.Body)

@@ -18,9 +18,9 @@ func Installed(folder string) bool {
 	return err == nil
 }
 
-// Install makes folder, unless it is there. build fills out, which then becomes folder in one
-// step. What it leaves in downloads is kept for the next try, until one succeeds. Of several
-// callers, in any process, one builds; the others have waiting called, and wait for it.
+// Install makes folder, unless it is there. build fills out, which is then renamed to folder. What build leaves in downloads is
+// kept for the next try, until one succeeds. If another caller, in any process, is already building, Install calls waiting and
+// waits for it.
 func Install(ctx context.Context, folder string, waiting func(), build func(downloads, out string) error) error {
 	if Installed(folder) {
 		return nil

@@ -1,4 +1,4 @@
-// Package local recognises speech on this machine. Audio is decoded here, and heard a passage at
+// Package local recognises speech on this machine. Audio is decoded here, and recognised a passage at
 // a time by a worker process, which keeps native code away from our secrets and our memory.
 package local
 
@@ -40,21 +40,21 @@ type Engine struct {
 	// deadline bounds loading, and each passage. idle is how long an unused worker stays.
 	deadline, idle time.Duration
 
-	life  context.Context
-	close context.CancelFunc
+	lifetime context.Context
+	close    context.CancelFunc
 
-	// turns guards worker and retire.
-	turns  turns
-	worker *process
-	retire *time.Timer
+	// lock guards worker and idleTimer.
+	lock      priorityLock
+	worker    *process
+	idleTimer *time.Timer
 }
 
-// New starts and fetches nothing.
+// New returns an engine. It starts no process and downloads nothing.
 func New(options Options) *Engine {
 	options.MaxAudio = cmp.Or(options.MaxAudio, 2*time.Hour)
 	e := &Engine{options: options, releases: releases, deadline: 5 * time.Minute, idle: 10 * time.Minute}
 	e.model, e.setup, e.fault = locate(options.Model)
-	e.life, e.close = context.WithCancel(context.Background())
+	e.lifetime, e.close = context.WithCancel(context.Background())
 	return e
 }
 
@@ -67,7 +67,7 @@ func (e *Engine) Close() {
 // Warm starts the worker, if its files have been fetched.
 func (e *Engine) Warm() {
 	if e.Ready() {
-		go func() { _ = e.withWorker(e.life, 0, func() error { return nil }) }() // The note will meet any fault.
+		go func() { _ = e.withWorker(e.lifetime, 0, func() error { return nil }) }() // Transcribe reports any fault later.
 	}
 }
 
@@ -75,7 +75,7 @@ func (e *Engine) Warm() {
 func (e *Engine) Transcribe(ctx context.Context, note voice.Note) (string, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(e.life, cancel)()
+	defer context.AfterFunc(e.lifetime, cancel)()
 	e.Warm()
 	stream, err := audio.Open(ctx, note.Audio, e.options.MaxAudio)
 	if err != nil {
@@ -123,17 +123,28 @@ func (e *Engine) hear(ctx context.Context, length time.Duration, passage request
 	if err == nil {
 		return heard, nil
 	}
-	return "", cmp.Or(ctx.Err(), e.life.Err(),
-		text.Errorf("the speech engine failed (%w); check voice.model and that 1 GB of memory is free, or delete %s to fetch it again", err, filepath.Dir(e.setup.Library)))
+	if err := e.stopped(ctx); err != nil {
+		return "", err
+	}
+	return "", text.Errorf("the speech engine failed (%w); check voice.model and that 1 GB of memory is free, "+
+		"or delete %s to fetch it again", err, filepath.Dir(e.setup.Library))
 }
 
-// withWorker waits for its turn and calls use with a loaded worker, which is gone if use fails.
-func (e *Engine) withWorker(ctx context.Context, length time.Duration, use func() error) (err error) {
-	if err := e.turns.take(ctx, length); err != nil {
+// stopped returns an error if ctx has ended or the engine is closed.
+func (e *Engine) stopped(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	defer e.turns.release()
-	if err := cmp.Or(ctx.Err(), e.life.Err()); err != nil {
+	return e.lifetime.Err()
+}
+
+// withWorker takes the lock, starts a worker if there is none, and calls use. If use fails, it must have stopped the worker.
+func (e *Engine) withWorker(ctx context.Context, length time.Duration, use func() error) (err error) {
+	if err := e.lock.acquire(ctx, length); err != nil {
+		return err
+	}
+	defer e.lock.release()
+	if err := e.stopped(ctx); err != nil {
 		return err
 	}
 	if e.worker == nil {
@@ -141,7 +152,7 @@ func (e *Engine) withWorker(ctx context.Context, length time.Duration, use func(
 			_, err = e.worker.ask(ctx, request{Setup: &e.setup}, e.deadline)
 		}
 	} else {
-		e.retire.Stop()
+		e.idleTimer.Stop()
 	}
 	if err == nil {
 		err = use()
@@ -150,15 +161,15 @@ func (e *Engine) withWorker(ctx context.Context, length time.Duration, use func(
 		e.worker = nil
 		return err
 	}
-	e.retire = time.AfterFunc(e.idle, e.stopWorker)
+	e.idleTimer = time.AfterFunc(e.idle, e.stopWorker)
 	return nil
 }
 
 func (e *Engine) stopWorker() {
-	_ = e.turns.take(context.Background(), 0) // That context never ends.
-	defer e.turns.release()
+	_ = e.lock.acquire(context.Background(), 0) // That context never ends.
+	defer e.lock.release()
 	if e.worker != nil {
-		e.retire.Stop()
+		e.idleTimer.Stop()
 		e.worker.stop()
 		e.worker = nil
 	}

@@ -156,10 +156,10 @@ func TestWorkerLeavesWhenIdleOrClosed(t *testing.T) {
 
 func TestShortestRecordingGetsTheNextTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var lock turns
+		var lock priorityLock
 		var order []string
 		var group sync.WaitGroup
-		_ = lock.take(t.Context(), time.Hour)
+		_ = lock.acquire(t.Context(), time.Hour)
 		gone, cancel := context.WithCancel(t.Context())
 		for i, length := range []time.Duration{time.Hour, time.Second, time.Minute, time.Second, 0} {
 			ctx := t.Context()
@@ -167,7 +167,7 @@ func TestShortestRecordingGetsTheNextTurn(t *testing.T) {
 				ctx = gone
 			}
 			group.Go(func() {
-				if lock.take(ctx, length) == nil {
+				if lock.acquire(ctx, length) == nil {
 					order = append(order, fmt.Sprint(i))
 					lock.release()
 				}

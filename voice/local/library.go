@@ -2,7 +2,6 @@ package local
 
 import (
 	"archive/tar"
-	"cmp"
 	"compress/bzip2"
 	"compress/gzip"
 	"context"
@@ -15,6 +14,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,8 +22,8 @@ import (
 	"bridge/voice/sherpa"
 )
 
-// build is one platform's sherpa-onnx, which brings ONNX Runtime with it. Its makers publish it
-// both as a release on GitHub and as an npm package.
+// build is one platform's sherpa-onnx, which includes ONNX Runtime. Its makers publish it both as a release on GitHub and as an
+// npm package.
 type build struct{ release, releaseSum, npm, npmSum string }
 
 var builds = map[string]build{
@@ -55,12 +55,15 @@ const (
 // libraryFile finds a library in folder, whatever version and suffix follow its name.
 func libraryFile(folder, name string) (string, error) {
 	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return "", err
+	}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), name+".") {
 			return filepath.Join(folder, entry.Name()), nil
 		}
 	}
-	return "", cmp.Or(err, fmt.Errorf("%s: %w", name, fs.ErrNotExist))
+	return "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 }
 
 // fetch unpacks the release into out, or else the npm package.
@@ -68,11 +71,12 @@ func (b build) fetch(ctx context.Context, releases, downloads, out string, progr
 	name := fmt.Sprintf("sherpa-onnx-v%s-%s.tar.bz2", sherpa.Version, b.release)
 	archive := filepath.Join(downloads, name)
 	err := fetch.Download(ctx, releases+"/v"+sherpa.Version+"/"+name, b.releaseSum, archive, progress)
-	if err != nil {
-		var npmErr error
-		if archive, npmErr = b.pack(ctx, downloads); npmErr != nil {
-			return fmt.Errorf("GitHub: %w; npm: %w", err, npmErr)
-		}
+	if err == nil {
+		return unpack(archive, out)
+	}
+	archive, npmErr := b.pack(ctx, downloads)
+	if npmErr != nil {
+		return fmt.Errorf("GitHub: %w; npm: %w", err, npmErr)
 	}
 	return unpack(archive, out)
 }
@@ -84,11 +88,7 @@ func (b build) pack(ctx context.Context, downloads string) (string, error) {
 	name := "sherpa-onnx-" + b.npm
 	cmd := exec.CommandContext(ctx, "npm", "pack", "--ignore-scripts", "--fetch-retries=0", name+"@"+sherpa.Version)
 	cmd.Dir = downloads
-	for _, variable := range os.Environ() {
-		if !strings.HasPrefix(variable, "BRIDGE_") {
-			cmd.Env = append(cmd.Env, variable)
-		}
-	}
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BRIDGE_") })
 	if err := cmd.Run(); err != nil {
 		return "", err
 	}

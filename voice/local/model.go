@@ -22,7 +22,7 @@ const defaultModel = "whisper-small"
 // checkpoint pins one of OpenAI's repositories on Hugging Face.
 type checkpoint struct {
 	revision string
-	// size is that of the weights, beside which the other files are as nothing.
+	// size is that of the weights. The other files are too small to count.
 	size int64
 	// sums are in the order of [whisper.CheckpointFiles].
 	sums [4]string
@@ -104,7 +104,8 @@ func findModel(setting string) (model, error) {
 	for _, file := range whisper.CheckpointFiles {
 		info, err := os.Stat(filepath.Join(folder, file))
 		if err != nil {
-			return model{}, text.Errorf("the folder in voice.model holds no model; it needs a Whisper checkpoint (%s), or Parakeet or SenseVoice in sherpa-onnx's layout", strings.Join(whisper.CheckpointFiles, ", "))
+			return model{}, text.Errorf("the folder in voice.model holds no model; it needs a Whisper checkpoint (%s), "+
+				"or Parakeet or SenseVoice in sherpa-onnx's layout", strings.Join(whisper.CheckpointFiles, ", "))
 		}
 		state = fmt.Append(state, "/", info.Size(), "/", info.ModTime().UnixNano())
 	}

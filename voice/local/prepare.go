@@ -23,7 +23,7 @@ const (
 	stepImport  = "Preparing the speech model"
 )
 
-// librarySize is roughly that of any build's archive, for when no server has told it.
+// librarySize is roughly that of any build's archive, for when no server has given it.
 const librarySize = 12e6
 
 // setup says where the worker's files are, or will be.
@@ -32,10 +32,6 @@ type setup struct {
 	// Whisper is the imported checkpoint. If it is empty, the model is Sherpa.
 	Whisper string
 	Sherpa  sherpa.Files
-}
-
-func (s setup) installed() bool {
-	return fetch.Installed(s.Library) && (s.Whisper == "" || fetch.Installed(s.Whisper))
 }
 
 func locate(name string) (model, setup, error) {
@@ -60,7 +56,9 @@ func locate(name string) (model, setup, error) {
 }
 
 // Ready reports whether the library and the model are in the cache, so that Prepare has nothing to do.
-func (e *Engine) Ready() bool { return e.fault == nil && e.setup.installed() }
+func (e *Engine) Ready() bool {
+	return e.fault == nil && fetch.Installed(e.setup.Library) && (e.setup.Whisper == "" || fetch.Installed(e.setup.Whisper))
+}
 
 // Prepare fetches the library and the model, unless they are in the cache. progress may be nil.
 // It fails as [Engine.Transcribe] does, and the next call resumes.
@@ -82,10 +80,10 @@ func (e *Engine) Prepare(ctx context.Context, progress func(voice.Progress)) err
 	if disk, ok := errors.AsType[*fs.PathError](err); ok {
 		err = text.Errorf("the speech engine could not be set up (%w); check that the cache folder can be written to and has 1.5 GB free", disk)
 	}
-	if err != nil {
-		return cmp.Or(ctx.Err(), err)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
 	}
-	return nil
+	return err
 }
 
 func (e *Engine) installLibrary(ctx context.Context, progress func(done, total int64)) error {
@@ -104,7 +102,8 @@ func (e *Engine) installModel(ctx context.Context, downloading, importing func(d
 		if e.model.folder == "" {
 			downloading(0, pinned.size)
 			if err := pinned.download(ctx, e.model.name, downloads, downloading); err != nil {
-				return text.Errorf("the speech model could not be downloaded (%w); check the network and HF_ENDPOINT, or set voice.model to a folder", err)
+				return text.Errorf("the speech model could not be downloaded (%w); "+
+					"check the network and HF_ENDPOINT, or set voice.model to a folder", err)
 			}
 		}
 		defer debug.FreeOSMemory()

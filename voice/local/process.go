@@ -24,7 +24,7 @@ type process struct {
 	replies  *gob.Decoder
 }
 
-// startProcess passes on none of our environment but what sets the worker's libraries and cores.
+// startProcess starts a worker with none of Bridge's environment, except the variables for its libraries and cores.
 func startProcess(argv []string) (*process, error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = []string{}
@@ -50,19 +50,19 @@ func startProcess(argv []string) (*process, error) {
 func (p *process) ask(ctx context.Context, req request, deadline time.Duration) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, deadline, errLate)
 	defer cancel()
-	spare := context.AfterFunc(ctx, func() { _ = p.cmd.Process.Kill() })
+	cancelKill := context.AfterFunc(ctx, func() { _ = p.cmd.Process.Kill() })
 	var rep reply
 	err := p.requests.Encode(req)
 	if err == nil {
 		err = p.replies.Decode(&rep)
 	}
-	spared := spare()
-	if spared && err == nil && rep.Fault == "" {
+	inTime := cancelKill()
+	if inTime && err == nil && rep.Fault == "" {
 		return rep.Text, nil
 	}
 	p.stop()
 	switch {
-	case !spared:
+	case !inTime:
 		return "", context.Cause(ctx)
 	case err != nil:
 		return "", fmt.Errorf("%w: %s", errDied, p.cmd.ProcessState)

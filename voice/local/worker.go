@@ -29,8 +29,7 @@ type recogniser interface {
 	Transcribe(samples []float32, language string) (string, error)
 }
 
-// ServeWorker is the body of the worker process. It returns when stdin ends, which it does
-// when the engine's process goes, however that happens.
+// ServeWorker is the body of the worker process. It returns when stdin ends, which happens however the engine's process exits.
 func ServeWorker(stdin io.Reader, stdout io.Writer) error {
 	debug.SetGCPercent(10) // The heap is nearly all caches that live for good.
 	requests, replies := gob.NewDecoder(stdin), gob.NewEncoder(stdout)

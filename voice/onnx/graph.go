@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -16,21 +17,11 @@ type Element interface {
 	float32 | uint8 | int8 | int32 | int64
 }
 
+var typeCodes = [...]int{reflect.Float32: 1, reflect.Uint8: 2, reflect.Int8: 3, reflect.Int32: 6, reflect.Int64: 7}
+
 // typeCode is the number that ONNX gives to T.
 func typeCode[T Element]() int {
-	var zero T
-	one := zero + 1
-	switch size := unsafe.Sizeof(zero); {
-	case one/2 != 0:
-		return 1 // float32
-	case zero-one > 0:
-		return 2 // uint8
-	case size == 1:
-		return 3 // int8
-	case size == 4:
-		return 6 // int32
-	}
-	return 7 // int64
+	return typeCodes[reflect.TypeFor[T]().Kind()]
 }
 
 // Bytes returns the memory of a slice. Every platform that Bridge runs on is little-endian, as
@@ -100,7 +91,7 @@ func NewGraph(path string) *Graph {
 	return &Graph{path: path, body: message{}.text(2, "graph"), weights: weights, err: err}
 }
 
-func (g *Graph) fresh() Value {
+func (g *Graph) newName() Value {
 	g.values++
 	return Value("v" + strconv.Itoa(g.values))
 }
@@ -126,7 +117,7 @@ func Output[T Element](g *Graph, name string, v Value) {
 // Constant adds a tensor. With no dims it is a scalar.
 func Constant[T Element](g *Graph, data []T, dims ...int) Value {
 	const pageSize = 1 << 14
-	name, raw := g.fresh(), Bytes(data)
+	name, raw := g.newName(), Bytes(data)
 	tensor := message{}.number(2, typeCode[T]()).text(8, string(name))
 	for _, n := range dims {
 		tensor = tensor.number(1, n)
@@ -156,13 +147,13 @@ func Scalar[T Element](g *Graph, n T) Value { return Constant(g, []T{n}) }
 // Outputs that are left empty are given names.
 func (g *Graph) Node(op string, inputs, outputs []Value, attributes ...Attribute) []Value {
 	dot := strings.LastIndex(op, ".")
-	node := message{}.text(3, string(g.fresh())).text(4, op[dot+1:]).text(7, op[:max(dot, 0)])
+	node := message{}.text(3, string(g.newName())).text(4, op[dot+1:]).text(7, op[:max(dot, 0)])
 	for _, v := range inputs {
 		node = node.text(1, string(v))
 	}
 	for i := range outputs {
 		if outputs[i] == "" {
-			outputs[i] = g.fresh()
+			outputs[i] = g.newName()
 		}
 		node = node.text(2, string(outputs[i]))
 	}

@@ -54,7 +54,8 @@ func Open(library string, threads int) (*Runtime, error) {
 	purego.RegisterLibFunc(&base, handle, "OrtGetApiBase")
 	var api func(version uint32) *[setGlobalDenormalAsZero + 1]uintptr
 	purego.RegisterFunc(&api, base()[0])
-	if r.api = api(apiVersion); r.api == nil {
+	r.api = api(apiVersion)
+	if r.api == nil {
 		return nil, fmt.Errorf("%s is older than ONNX Runtime 1.%d", library, apiVersion)
 	}
 	purego.RegisterFunc(&r.message, r.api[getErrorMessage])

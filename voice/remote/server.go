@@ -1,4 +1,4 @@
-// Package remote hears and speaks through an OpenAI-compatible server.
+// Package remote transcribes and synthesises speech through an OpenAI-compatible server.
 package remote
 
 import (
@@ -17,13 +17,13 @@ const (
 	attempts = 4
 	// maxPause is the longest Retry-After that is worth making a person wait for.
 	maxPause = 30 * time.Second
-	// patience bounds one request. A server on a small machine needs minutes for a long note.
-	patience  = 10 * time.Minute
-	maxAnswer = 50 << 20
+	// requestTimeout bounds one request. A server on a small machine needs minutes for a long note.
+	requestTimeout = 10 * time.Minute
+	maxAnswer      = 50 << 20
 )
 
-// server is one section of the settings. Its errors name that section's keys, and never quote
-// the server, which may echo the key or what was said.
+// server is the server that one section of the settings names. Its errors name that section's keys, and never quote the server,
+// which may echo the key or what was said.
 type server struct{ section, baseURL, key string }
 
 // payload is a request's body, which can be sent more than once.
@@ -40,7 +40,7 @@ type answer struct {
 	retryAfter time.Duration
 }
 
-// post returns the body of a successful reply, and tries again after a passing fault.
+// post returns the body of a successful reply, and tries again after a temporary fault.
 func (s server) post(ctx context.Context, p payload) ([]byte, error) {
 	for failures := 1; ; failures++ {
 		a, err := s.send(ctx, p)
@@ -54,8 +54,8 @@ func (s server) post(ctx context.Context, p payload) ([]byte, error) {
 		case a.status == http.StatusOK:
 			return a.body, nil
 		}
-		passing := a.status == 0 || a.status >= 500 || a.status == http.StatusTooManyRequests || a.status == http.StatusRequestTimeout
-		if !passing || failures == attempts || a.retryAfter > maxPause {
+		temporary := a.status == 0 || a.status >= 500 || a.status == http.StatusTooManyRequests || a.status == http.StatusRequestTimeout
+		if !temporary || failures == attempts || a.retryAfter > maxPause {
 			return nil, s.explain(a.status)
 		}
 		if err := backoff.Sleep(ctx, max(backoff.Delay(failures), a.retryAfter)); err != nil {
@@ -65,7 +65,7 @@ func (s server) post(ctx context.Context, p payload) ([]byte, error) {
 }
 
 func (s server) send(ctx context.Context, p payload) (answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(s.baseURL, "/")+p.path, p.open())
 	if err != nil {

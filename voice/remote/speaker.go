@@ -53,7 +53,8 @@ func (s speaker) read(ctx context.Context, passage string) ([]byte, error) {
 		Input  string `json:"input"`
 		Format string `json:"response_format"`
 	}{s.model, s.voice, passage, "opus"})
-	return s.server.post(ctx, payload{"/audio/speech", "application/json", int64(len(body)), func() io.Reader { return bytes.NewReader(body) }})
+	open := func() io.Reader { return bytes.NewReader(body) }
+	return s.server.post(ctx, payload{"/audio/speech", "application/json", int64(len(body)), open})
 }
 
 // passages cuts text into pieces of at most maxInput bytes.

@@ -95,7 +95,8 @@ func Load(library string, files Files, threads int) (*Recogniser, error) {
 	if files.Encoder != "" {
 		c.modelType = text("nemo_transducer")
 	}
-	if r.handle = create(c); r.handle == 0 {
+	r.handle = create(c)
+	if r.handle == 0 {
 		return nil, errors.New("sherpa-onnx does not accept the model's files")
 	}
 	return r, nil

@@ -36,10 +36,10 @@ type segment struct {
 // confidence is the mean log probability of a token.
 func (d draft) confidence() float64 { return d.likelihood / float64(max(d.length, 1)) }
 
-// decode greedily writes down, in one language, the samples that were last encoded. It gives up
+// decode greedily transcribes, in one language, the samples that were last encoded. It gives up
 // once the likelihood is under floor, since that can only fall.
 func (m *Model) decode(samples int, language int32, floor float64) (d draft, err error) {
-	defer func() { d.text = m.spell(d.segments) }()
+	defer func() { d.text = m.textOf(d.segments) }()
 	m.length = 1 // Every draft shares the start token.
 	// The first timestamp is all but always zero, so it costs no step of its own.
 	next := []int32{language, m.Markers.Tasks.Transcribe, m.timestamp(0)}
@@ -58,19 +58,23 @@ func (m *Model) decode(samples int, language int32, floor float64) (d draft, err
 		next = []int32{token}
 		switch at := int(token-m.timestamp(0)) * positionSamples; {
 		case token == m.Markers.End && len(last.tokens) == 0:
-			if d.segments = d.segments[:len(d.segments)-1]; last.from >= minPiece {
+			d.segments = d.segments[:len(d.segments)-1]
+			if last.from >= minPiece {
 				d.resume = last.from
 			}
 			return d, nil
 		case token == m.Markers.End, !open && at >= samples:
 			return d, nil
 		case token < m.Markers.End:
-			last.tokens, tokens = append(last.tokens, token), append(tokens, token)
-			d.likelihood, d.length = d.likelihood+likelihood, len(tokens)
+			last.tokens = append(last.tokens, token)
+			tokens = append(tokens, token)
+			d.likelihood += likelihood
+			d.length++
 		case open:
 			last.to, open = min(at, samples), false
 		default:
-			d.segments, open = append(d.segments, segment{from: at, to: samples}), true
+			d.segments = append(d.segments, segment{from: at, to: samples})
+			open = true
 		}
 		d.stuck = steps == room || looped(tokens) > 0
 	}
@@ -78,7 +82,7 @@ func (m *Model) decode(samples int, language int32, floor float64) (d draft, err
 	return d, nil
 }
 
-func (m *Model) spell(segments []segment) string {
+func (m *Model) textOf(segments []segment) string {
 	var text strings.Builder
 	for _, s := range segments {
 		for _, token := range s.tokens {

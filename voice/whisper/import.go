@@ -1,8 +1,8 @@
 package whisper
 
 import (
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -50,14 +50,15 @@ type spec struct {
 	Tokens [][]byte
 }
 
-func readJSON[T spec | shape | markers | map[string]int](folder, name string, into *T) error {
+func readJSON(folder, name string, into any) error {
 	data, err := os.ReadFile(filepath.Join(folder, name))
-	if err == nil {
-		if err = json.Unmarshal(data, into); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }
 
 // Import converts the checkpoint in one folder into files for [Load] in another. It reports its
@@ -65,9 +66,10 @@ func readJSON[T spec | shape | markers | map[string]int](folder, name string, in
 func Import(from, to string, progress func(done, total int64) error) error {
 	var s spec
 	var vocabulary map[string]int
-	err := cmp.Or(readJSON(from, "config.json", &s.Shape), readJSON(from, "generation_config.json", &s.Markers), readJSON(from, "vocab.json", &vocabulary))
-	if err != nil {
-		return err
+	for i, into := range []any{&s.Shape, &s.Markers, &vocabulary} {
+		if err := readJSON(from, CheckpointFiles[i], into); err != nil {
+			return err
+		}
 	}
 	if len(s.Markers.Languages) == 0 || s.Shape.Heads <= 0 || s.Markers.End <= 0 || s.Shape.Vocabulary <= int(s.Markers.NoTimestamps) {
 		return text.Errorf("it is not a multilingual Whisper checkpoint")
@@ -88,8 +90,15 @@ func Import(from, to string, progress func(done, total int64) error) error {
 	encoder.writeEncoder()
 	decoder := network{onnx.NewGraph(filepath.Join(to, decoderFile)), weights, s.Shape, false}
 	decoder.writeDecoder()
-	data, err := json.Marshal(s)
-	return cmp.Or(weights.err, encoder.Close(), decoder.Close(), err, os.WriteFile(filepath.Join(to, specFile), data, 0o644))
+	closeErr := errors.Join(encoder.Close(), decoder.Close())
+	if weights.err != nil {
+		return weights.err
+	}
+	if closeErr != nil {
+		return closeErr
+	}
+	data, _ := json.Marshal(s) // Numbers, strings and bytes always encode.
+	return os.WriteFile(filepath.Join(to, specFile), data, 0o644)
 }
 
 // tokenBytes undoes the spelling of vocab.json, in which a byte that is not a visible Latin-1

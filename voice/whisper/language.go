@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// Whisper's first step guesses the language, and whether anyone speaks. On a few words or an
-// accent it often guesses wrong, so where it is unsure the words decide: they come out much
-// likelier in the right language than in another, and likelier from speech than from noise.
+// Whisper's first step guesses the language, and whether anyone speaks. With few words or an accent it often guesses wrong. So
+// where it is unsure, the audio is decoded in each likely language, and the likeliest text wins. Text is much likelier in the
+// right language than in another, and from speech than from noise.
 const (
 	// A language is tried if it is among the first maxGuesses, and has minShare of the first one's chance.
 	maxGuesses, minShare = 5, 1.0 / 30
@@ -55,7 +55,8 @@ func likeliest(noSpeech float64, guesses []guess, decode func(token int32, floor
 		if d.likelihood < floor || seemsNoise && d.isFiller() || best.segments != nil && !d.mayReplace(best) {
 			continue
 		}
-		if best, toBeat = d, d.likelihood+math.Log(g.chance); d.stuck {
+		best, toBeat = d, d.likelihood+math.Log(g.chance)
+		if d.stuck {
 			break // The likelihood of a loop means nothing.
 		}
 	}
@@ -70,8 +71,8 @@ func (d draft) isFiller() bool {
 	return slices.Contains([]string{"", "you", "thank you"}, strings.ToLower(strings.Trim(d.text, " .!")))
 }
 
-// mayReplace keeps a draft from winning by a loop, by invention, or by skipping speech, which
-// makes for a better sum of fewer terms.
+// mayReplace reports whether d may win over other. It may not win by a loop, by an invented line, or by skipping speech, which
+// raises the likelihood since there are fewer tokens.
 func (d draft) mayReplace(other draft) bool {
 	return !d.stuck && d.text != "" && d.confidence() > max(other.confidence(), minConfidence)
 }

@@ -8,7 +8,7 @@ import (
 	"bridge/voice/onnx"
 )
 
-// Model is a loaded Whisper. It hears one recording at a time.
+// Model is a loaded Whisper. It transcribes one recording at a time.
 type Model struct {
 	spec
 	encoder, decoder *onnx.Session
@@ -16,8 +16,8 @@ type Model struct {
 	// audioCache and textCache hold each decoder layer's keys, then its values.
 	audioCache, textCache [][]float32
 	view                  view
-	// heard binds the part of audioCache that the last encode filled.
-	heard []onnx.Tensor
+	// audioTensors binds the part of audioCache that the last encode filled.
+	audioTensors []onnx.Tensor
 	// length is how many tokens textCache holds.
 	length int
 	scores []float32
@@ -51,16 +51,17 @@ func (m *Model) bind(kind string, cache [][]float32, positions int) []onnx.Tenso
 	return tensors
 }
 
-// encode listens to samples, followed by silence to fill the view, and starts a new text.
+// encode runs the encoder on samples, followed by silence to fill the view, and starts a new text.
 func (m *Model) encode(samples []float32, v view) error {
 	padded := make([]float32, len(v.positions)*positionSamples)
 	copy(padded, samples)
-	m.view, m.heard, m.length = v, m.bind("audio", m.audioCache, len(v.positions)), 0
+	m.view, m.length = v, 0
+	m.audioTensors = m.bind("audio", m.audioCache, len(v.positions))
 	return m.encoder.Run([]onnx.Tensor{
 		onnx.Bind("samples", padded, 1, 1, len(padded)),
 		onnx.Bind("positions", v.positions, 1, len(v.positions)),
 		v.bind(len(v.positions)),
-	}, m.heard)
+	}, m.audioTensors)
 }
 
 // feed adds tokens to the text, and leaves in scores how well each token would follow them.
@@ -70,7 +71,7 @@ func (m *Model) feed(tokens ...int32) error {
 		positions[i] = int32(m.length + i)
 	}
 	m.length += len(tokens)
-	inputs := slices.Concat(m.heard, m.bind("past", m.textCache, textPositions), []onnx.Tensor{
+	inputs := slices.Concat(m.audioTensors, m.bind("past", m.textCache, textPositions), []onnx.Tensor{
 		onnx.Bind("tokens", tokens, 1, len(tokens)),
 		onnx.Bind("positions", positions, 1, len(tokens)),
 		m.view.bind(len(tokens)),

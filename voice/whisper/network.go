@@ -37,12 +37,12 @@ func (n network) writeEncoder() {
 	x = n.convolve("encoder.conv2", x, n.Width, 2)
 	x = n.With("Transpose", onnx.Ints("perm", 0, 2, 1))(x)
 	r := &residual{x, n.lookUp("encoder.embed_positions", audioPositions, "positions")}
-	emphasis := onnx.Input[float32](n.Graph, "emphasis")
+	attentionBias := onnx.Input[float32](n.Graph, "emphasis")
 	for i := range n.EncoderLayers {
 		layer := fmt.Sprintf("encoder.layers.%d.", i)
 		qkv := n.project(layer+"self_attn.", n.normalise(layer+"self_attn_layer_norm", r), "q_proj", "k_proj", "v_proj")
 		parts := n.Node("Split", []onnx.Value{qkv}, make([]onnx.Value, 3), onnx.Int("axis", 2))
-		r.change = n.project(layer+"self_attn.", n.attend(parts[0], parts[1], parts[2], emphasis), "out_proj")
+		r.change = n.project(layer+"self_attn.", n.attend(parts[0], parts[1], parts[2], attentionBias), "out_proj")
 		r.change = n.feedForward(layer, n.normalise(layer+"final_layer_norm", r))
 	}
 	x = n.normalise("encoder.layer_norm", r)
@@ -59,7 +59,7 @@ func (n network) writeDecoder() {
 	words := n.weights.floats("decoder.embed_tokens.weight", n.Vocabulary, n.Width)
 	x := n.Op("Gather", onnx.Constant(n.Graph, words, n.Vocabulary, n.Width), onnx.Input[int32](n.Graph, "tokens"))
 	r := &residual{x, n.lookUp("decoder.embed_positions", textPositions, "positions")}
-	emphasis := onnx.Input[float32](n.Graph, "emphasis")
+	attentionBias := onnx.Input[float32](n.Graph, "emphasis")
 	last, length := onnx.Input[int32](n.Graph, "last"), onnx.Input[int32](n.Graph, "length")
 	for i := range n.DecoderLayers {
 		layer := fmt.Sprintf("decoder.layers.%d.", i)
@@ -75,7 +75,7 @@ func (n network) writeDecoder() {
 		r.change = n.project(layer+"self_attn.", out[0], "out_proj")
 
 		query := n.project(layer+"encoder_attn.", n.normalise(layer+"encoder_attn_layer_norm", r), "q_proj")
-		r.change = n.project(layer+"encoder_attn.", n.attend(query, cache("audio", 0), cache("audio", 1), emphasis), "out_proj")
+		r.change = n.project(layer+"encoder_attn.", n.attend(query, cache("audio", 0), cache("audio", 1), attentionBias), "out_proj")
 		r.change = n.feedForward(layer, n.normalise(layer+"final_layer_norm", r))
 	}
 	x = n.With("Gather", onnx.Int("axis", 1))(n.normalise("decoder.layer_norm", r), onnx.Scalar[int64](n.Graph, -1))
@@ -106,9 +106,9 @@ func (n network) normalise(name string, r *residual) onnx.Value {
 	return out[0]
 }
 
-// attend adds emphasis [1, 1, queries, keys] to the scores of attention.
-func (n network) attend(query, key, value, emphasis onnx.Value) onnx.Value {
-	return n.With("com.microsoft.MultiHeadAttention", onnx.Int("num_heads", n.Heads))(query, key, value, "", "", emphasis)
+// attend adds attentionBias [1, 1, queries, keys] to the scores of attention.
+func (n network) attend(query, key, value, attentionBias onnx.Value) onnx.Value {
+	return n.With("com.microsoft.MultiHeadAttention", onnx.Int("num_heads", n.Heads))(query, key, value, "", "", attentionBias)
 }
 
 func (n network) feedForward(layer string, x onnx.Value) onnx.Value {

@@ -14,8 +14,8 @@ const (
 	maxDepth = 4
 	// minSkipped is the seconds of sound that a gap must hold, since timestamps are rough.
 	minSkipped = 1.2
-	// minTokensPerSecond of sound lies under English, which takes the fewest: 4 to 5.
-	// It is asked of segments with minSparse seconds of sound.
+	// minTokensPerSecond is below the rate of English, which has the fewest tokens in a second of sound: 4 to 5. It applies only to
+	// segments with at least minSparse seconds of sound.
 	minTokensPerSecond, minSparse = 2.6, 4.0
 	// minPiece is the fewest samples on either side of a cut.
 	minPiece = audio.Rate
@@ -24,10 +24,10 @@ const (
 // Transcribe returns what is said in at most 30 s at [audio.Rate], or "" if nothing is. The
 // language is an ISO 639-1 code, or empty to detect it.
 func (m *Model) Transcribe(samples []float32, language string) (string, error) {
-	return m.hear(samples, language, maxDepth)
+	return m.transcribe(samples, language, maxDepth)
 }
 
-func (m *Model) hear(samples []float32, language string, depth int) (string, error) {
+func (m *Model) transcribe(samples []float32, language string, depth int) (string, error) {
 	if !audio.MayBeSpeech(samples) {
 		return "", nil
 	}
@@ -42,16 +42,16 @@ func (m *Model) hear(samples []float32, language string, depth int) (string, err
 		if d.resume == 0 {
 			return text, nil
 		}
-		rest, err := m.hear(samples[d.resume:], language, max(depth-1, 0))
+		rest, err := m.transcribe(samples[d.resume:], language, max(depth-1, 0))
 		return text + rest, err
 	}
 	cut := audio.Pause(samples, from, to)
-	first, err := m.hear(samples[:cut], language, depth-1)
+	first, err := m.transcribe(samples[:cut], language, depth-1)
 	if err != nil {
 		return "", err
 	}
-	second, err := m.hear(samples[cut:], language, depth-1)
-	// Noise passes for sound too. Then the pieces hold no more words, and the whole was heard better.
+	second, err := m.transcribe(samples[cut:], language, depth-1)
+	// Noise counts as sound too. If it caused the cut, the pieces hold no more words, and the uncut transcript is better.
 	if d.stuck || len(first+second) > len(text)+len(" you") {
 		text = first + second
 	}

@@ -242,7 +242,8 @@ func (s *Server) observe(f form, m *message) {
 		case found[2] != "":
 			kind = "users"
 		}
-		if f.Mentions == nil || slices.Contains(f.Mentions.Parse, kind) || slices.Contains(slices.Concat(f.Mentions.Users, f.Mentions.Roles), found[2]) {
+		if f.Mentions == nil || slices.Contains(f.Mentions.Parse, kind) ||
+			slices.Contains(slices.Concat(f.Mentions.Users, f.Mentions.Roles), found[2]) {
 			s.seen.Pings = append(s.seen.Pings, found[0])
 		}
 	}

@@ -127,7 +127,8 @@ func (s *Server) limited(route string, r *http.Request, header http.Header, e en
 func (s *Server) tooMany(header http.Header, wait time.Duration, global bool) response {
 	s.seen.RateLimited++
 	header.Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
-	return response{http.StatusTooManyRequests, encode(apiError{Message: "You are being rate limited.", RetryAfter: wait.Seconds(), Global: global})}
+	refusal := apiError{Message: "You are being rate limited.", RetryAfter: wait.Seconds(), Global: global}
+	return response{http.StatusTooManyRequests, encode(refusal)}
 }
 
 func (s *Server) asBot(e endpoint) endpoint {

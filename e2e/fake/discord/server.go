@@ -68,7 +68,9 @@ func New(t testing.TB) *Server {
 		files:    map[string][]byte{},
 		latest:   map[int]*message{},
 		buckets:  map[string]*bucket{},
-		faults:   faults{perWindow: 50, window: time.Second, loginsLeft: dailyLogins, loginsReset: 24 * time.Hour, heartbeat: 41250 * time.Millisecond},
+		faults: faults{
+			perWindow: 50, window: time.Second, loginsLeft: dailyLogins, loginsReset: 24 * time.Hour, heartbeat: 41250 * time.Millisecond,
+		},
 	}
 	s.api, s.cdn = httptest.NewServer(s.routes()), httptest.NewServer(s.attachmentHost())
 	t.Cleanup(func() {

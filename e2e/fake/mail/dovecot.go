@@ -229,7 +229,8 @@ func (s *Server) Renumber(t testing.TB) {
 		validity = status.UIDValidity
 	})
 	settings := filepath.Join(filepath.Dir(filepath.Dir(s.socket)), "dovecot.conf")
-	out, err := exec.Command("doveadm", "-c", settings, "mailbox", "update", "-u", Bot, "--uid-validity", fmt.Sprint(validity+1), "INBOX").CombinedOutput()
+	update := exec.Command("doveadm", "-c", settings, "mailbox", "update", "-u", Bot, "--uid-validity", fmt.Sprint(validity+1), "INBOX")
+	out, err := update.CombinedOutput()
 	if err != nil {
 		t.Fatalf("doveadm: %v: %s", err, out)
 	}

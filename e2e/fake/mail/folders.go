@@ -56,7 +56,8 @@ func (s *Server) Folder(t testing.TB, name string) (all []Stored) {
 	if must(t, err); folder.NumMessages == 0 {
 		return nil
 	}
-	mails, err := s.postman.Fetch(imap.SeqSet{{Start: 1}}, &imap.FetchOptions{Flags: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}}}).Collect()
+	options := &imap.FetchOptions{Flags: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}}}
+	mails, err := s.postman.Fetch(imap.SeqSet{{Start: 1}}, options).Collect()
 	must(t, err)
 	for _, m := range mails {
 		parsed, err := mailio.Parse(m.BodySection[0].Bytes, 32)

@@ -4,7 +4,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -216,7 +215,12 @@ func (s *Server) admit(a api, body []byte) (in incoming, err error) {
 	}
 	var limit int
 	err = s.provider.checkTools(in.tools)
-	s.monitor.Do(func() { limit, s.badTools = s.limit, cmp.Or(s.badTools, err) })
+	s.monitor.Do(func() {
+		limit = s.limit
+		if s.badTools == nil {
+			s.badTools = err
+		}
+	})
 	if err != nil {
 		return in, err
 	}

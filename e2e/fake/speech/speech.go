@@ -98,7 +98,8 @@ func (s *Server) transcribe(w http.ResponseWriter, r *http.Request) {
 		Text string `json:"text"`
 	}
 	s.monitor.Do(func() {
-		s.uploads = append(s.uploads, Upload{header.Filename, r.FormValue("model"), r.FormValue("language"), r.Header.Get("Authorization"), header.Size})
+		upload := Upload{header.Filename, r.FormValue("model"), r.FormValue("language"), r.Header.Get("Authorization"), header.Size}
+		s.uploads = append(s.uploads, upload)
 		switch {
 		case s.failure != 0:
 			status = s.failure

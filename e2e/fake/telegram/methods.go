@@ -166,7 +166,8 @@ func (s *Server) edit(c *chat, call Call) (json.RawMessage, *Failure) {
 	case len(m.Files) > 0:
 		return nil, badRequest("there is no text in the message to edit")
 	case edited.source == m.source && slices.Equal(edited.Buttons, m.Buttons):
-		return nil, badRequest("message is not modified: specified new message content and reply markup are exactly the same as a current content and reply markup of the message")
+		return nil, badRequest("message is not modified: specified new message content and reply markup are exactly the same " +
+			"as a current content and reply markup of the message")
 	}
 	if failure := s.throttle(c); failure != nil {
 		return nil, failure

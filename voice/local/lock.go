@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// turns is a lock that goes to whoever waits with the shortest recording.
-type turns struct {
+// priorityLock is a lock that goes to the waiter with the shortest recording.
+type priorityLock struct {
 	mu      sync.Mutex
 	taken   bool
 	waiting []*waiter
@@ -19,7 +19,7 @@ type waiter struct {
 	granted chan struct{}
 }
 
-func (t *turns) take(ctx context.Context, length time.Duration) error {
+func (t *priorityLock) acquire(ctx context.Context, length time.Duration) error {
 	t.mu.Lock()
 	if !t.taken {
 		t.taken = true
@@ -49,14 +49,15 @@ func (t *turns) take(ctx context.Context, length time.Duration) error {
 	return ctx.Err()
 }
 
-func (t *turns) release() {
+func (t *priorityLock) release() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.pass()
 }
 
-func (t *turns) pass() {
-	if t.taken = len(t.waiting) > 0; t.taken {
+func (t *priorityLock) pass() {
+	t.taken = len(t.waiting) > 0
+	if t.taken {
 		close(t.waiting[0].granted)
 		t.waiting = t.waiting[1:]
 	}
