@@ -79,7 +79,6 @@ const (
 	controlKind work.Kind = "control" // a chat
 	prepareKind work.Kind = "prepare" // a stored message
 	followKind  work.Kind = "follow"  // a turn that has been answered
-	tidyKind    work.Kind = "tidy"
 )
 
 // prepareSlots bounds the files that are being fetched or heard at once.
@@ -98,7 +97,8 @@ func New(parts Parts) *Agent {
 	a.Work.Handle(prepareKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots, GiveUp: a.giveUpPrepare, Role: work.Voice}, a.prepare)
 	a.Work.Handle(followKind, work.Options{OwnOnly: a.Guest, Slots: prepareSlots, GiveUp: a.giveUpFollow}, a.follow)
 	if !a.Guest {
-		a.Work.Handle(tidyKind, work.Options{Standing: true}, a.tidy)
+		a.Work.Handle("tidy", work.Options{Every: time.Minute}, a.tidyQueues)
+		a.Work.Handle("tidy_features", work.Options{Every: time.Hour}, a.tidyFeatures)
 	}
 	return a
 }

@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const beginTrial = `-- name: BeginTrial :one
@@ -41,13 +42,43 @@ func (q *Queries) ClearDeaths(ctx context.Context, kind string, key int64) error
 	return err
 }
 
+const clearFailures = `-- name: ClearFailures :exec
+UPDATE claims SET deaths = 0, failures = 0 WHERE kind = $1 AND key = $2
+`
+
+func (q *Queries) ClearFailures(ctx context.Context, kind string, key int64) error {
+	_, err := q.db.Exec(ctx, clearFailures, kind, key)
+	return err
+}
+
+const countInstances = `-- name: CountInstances :one
+SELECT count_instances()
+`
+
+func (q *Queries) CountInstances(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, countInstances)
+	var count_instances int64
+	err := row.Scan(&count_instances)
+	return count_instances, err
+}
+
+const endPostponements = `-- name: EndPostponements :exec
+UPDATE claims SET since = now() - interval '1 minute' WHERE kind = ANY($1::text[]) AND holder IS NULL AND failures > 0
+`
+
+// Has the sweep take up postponed work at once.
+func (q *Queries) EndPostponements(ctx context.Context, kinds []string) error {
+	_, err := q.db.Exec(ctx, endPostponements, kinds)
+	return err
+}
+
 const freeAbandonedClaims = `-- name: FreeAbandonedClaims :many
 UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp(),
     deaths = deaths + (holder IS NOT NULL AND holder <> $1::bigint AND deaths < $2::integer)::integer
 WHERE (kind, key) IN (
     SELECT c.kind, c.key FROM claims AS c
     WHERE c.kind = ANY($3::text[]) AND CASE
-        WHEN c.holder IS NULL THEN c.kind = ANY($4::text[])
+        WHEN c.holder IS NULL THEN c.kind = ANY($4::text[]) AND c.since <= clock_timestamp()
             OR c.since < now() - CASE WHEN c.kind = ANY($5::text[]) THEN interval '2 seconds' ELSE interval '15 seconds' END
         WHEN c.holder = $1::bigint
             THEN c.since < now() - interval '5 seconds' AND c.fence <> ALL($6::bigint[])
@@ -178,18 +209,47 @@ func (q *Queries) LockForMigration(ctx context.Context) error {
 	return err
 }
 
+const postponeClaim = `-- name: PostponeClaim :one
+UPDATE claims SET holder = NULL, fence = NULL, deaths = 0, failures = $1,
+    since = clock_timestamp() + make_interval(secs => $2::float8)
+WHERE kind = $3 AND key = $4 AND fence = $5::bigint
+RETURNING since
+`
+
+type PostponeClaimParams struct {
+	Failures int32
+	Seconds  float64
+	Kind     string
+	Key      int64
+	Fence    int64
+}
+
+// Releases a claim that has failed, and returns the time of its next try.
+func (q *Queries) PostponeClaim(ctx context.Context, arg PostponeClaimParams) (time.Time, error) {
+	row := q.db.QueryRow(ctx, postponeClaim,
+		arg.Failures,
+		arg.Seconds,
+		arg.Kind,
+		arg.Key,
+		arg.Fence,
+	)
+	var since time.Time
+	err := row.Scan(&since)
+	return since, err
+}
+
 const recordWake = `-- name: RecordWake :one
 INSERT INTO claims (kind, key) VALUES ($1, $2)
 ON CONFLICT (kind, key) DO UPDATE SET wakes = claims.wakes + 1
-RETURNING instance_alive(holder)
+RETURNING (instance_alive(holder) OR failures > 0 AND since > clock_timestamp())::boolean
 `
 
-// Notes that there is work, and reports whether somebody has it. The row stays locked.
+// Notes that there is work, and reports whether somebody has it or it waits for its next try. The row stays locked.
 func (q *Queries) RecordWake(ctx context.Context, kind string, key int64) (bool, error) {
 	row := q.db.QueryRow(ctx, recordWake, kind, key)
-	var instance_alive bool
-	err := row.Scan(&instance_alive)
-	return instance_alive, err
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const releaseClaim = `-- name: ReleaseClaim :exec
@@ -201,24 +261,8 @@ func (q *Queries) ReleaseClaim(ctx context.Context, kind string, key int64, fenc
 	return err
 }
 
-const survey = `-- name: Survey :one
-SELECT (count_instances() = 1)::boolean AS alone, jobs_due() AS jobs_due
-`
-
-type SurveyRow struct {
-	Alone   bool
-	JobsDue bool
-}
-
-func (q *Queries) Survey(ctx context.Context) (SurveyRow, error) {
-	row := q.db.QueryRow(ctx, survey)
-	var i SurveyRow
-	err := row.Scan(&i.Alone, &i.JobsDue)
-	return i, err
-}
-
 const takeClaim = `-- name: TakeClaim :one
-SELECT kind, key, holder, fence, wakes, deaths, since FROM take_claim($1, $2, $3, $4)
+SELECT kind, key, holder, fence, wakes, deaths, since, failures FROM take_claim($1, $2, $3, $4)
 `
 
 type TakeClaimParams struct {
@@ -228,7 +272,7 @@ type TakeClaimParams struct {
 	Suspect int32
 }
 
-// RecordWake, for an instance that takes the work. No row means that somebody has it.
+// RecordWake, for an instance that takes the work. No row means that it cannot be taken now.
 func (q *Queries) TakeClaim(ctx context.Context, arg TakeClaimParams) (Claim, error) {
 	row := q.db.QueryRow(ctx, takeClaim,
 		arg.Kind,
@@ -245,6 +289,7 @@ func (q *Queries) TakeClaim(ctx context.Context, arg TakeClaimParams) (Claim, er
 		&i.Wakes,
 		&i.Deaths,
 		&i.Since,
+		&i.Failures,
 	)
 	return i, err
 }

@@ -629,13 +629,14 @@ type Chat struct {
 }
 
 type Claim struct {
-	Kind   string
-	Key    int64
-	Holder *int64
-	Fence  *int64
-	Wakes  int64
-	Deaths int32
-	Since  time.Time
+	Kind     string
+	Key      int64
+	Holder   *int64
+	Fence    *int64
+	Wakes    int64
+	Deaths   int32
+	Since    time.Time
+	Failures int32
 }
 
 type DeskReply struct {

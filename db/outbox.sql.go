@@ -181,15 +181,27 @@ func (q *Queries) ListRefusals(ctx context.Context) ([]ListRefusalsRow, error) {
 
 const notePartsSent = `-- name: NotePartsSent :one
 WITH noted AS (
-    UPDATE outbox SET parts_sent = $1, last_sent = coalesce(nullif($2::text, ''), last_sent)
-    WHERE id = $3 RETURNING state
+    UPDATE outbox SET parts_sent = $1, refusal = $2, last_sent = coalesce(nullif($3::text, ''), last_sent)
+    WHERE id = $4 RETURNING state
 )
 SELECT EXISTS (SELECT FROM noted WHERE state = 'waiting')
 `
 
-// Returns whether the other parts are still wanted.
-func (q *Queries) NotePartsSent(ctx context.Context, partsSent int32, lastSent string, iD int64) (bool, error) {
-	row := q.db.QueryRow(ctx, notePartsSent, partsSent, lastSent, iD)
+type NotePartsSentParams struct {
+	PartsSent int32
+	Refusal   string
+	LastSent  string
+	ID        int64
+}
+
+// Returns whether the other parts are still wanted. The refusal is that of an earlier part, if there was one.
+func (q *Queries) NotePartsSent(ctx context.Context, arg NotePartsSentParams) (bool, error) {
+	row := q.db.QueryRow(ctx, notePartsSent,
+		arg.PartsSent,
+		arg.Refusal,
+		arg.LastSent,
+		arg.ID,
+	)
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err

@@ -64,9 +64,9 @@ func (c *Claim) Finish(ctx context.Context, fn func(*db.Tx) error) error {
 func (c *Claim) commit(ctx context.Context, finishAt int64, fn func(*db.Tx) error) (wakes int64, err error) {
 	err = c.engine.db.InTx(ctx, func(tx *db.Tx) error {
 		tx.Last(lockName(c.kind, c.Key)+" fence", func() error {
-			if c.deaths > 0 {
+			if c.deaths > 0 || c.Failures > 0 {
 				// Ahead of the check, whose weaker lock could otherwise deadlock with a wake.
-				tx.Later(func(q *db.Queries) error { return q.ClearDeaths(ctx, string(c.kind), c.Key) })
+				tx.Later(func(q *db.Queries) error { return q.ClearFailures(ctx, string(c.kind), c.Key) })
 			}
 			tx.Later(func(q *db.Queries) (err error) {
 				wakes, err = c.hold(ctx, q, finishAt)
@@ -155,13 +155,8 @@ func (c *Claim) run() {
 		if finished || passOn || ctx.Err() != nil || errors.Is(err, ErrLost) {
 			return
 		}
-		if err != nil {
-			c.Failures++
-			c.Resumed = true
-			slog.Error("work failed and will be tried again", "kind", c.kind, "key", c.Key, "error", err)
-			if backoff.Sleep(ctx, backoff.Delay(c.Failures)) != nil {
-				return
-			}
+		if err != nil && !c.retry(ctx, err) {
+			return
 		}
 	}
 }
@@ -190,7 +185,10 @@ func (c *Claim) awaitSlot(ctx context.Context, service *service) bool {
 
 func (c *Claim) passOn(ctx context.Context) error {
 	return c.engine.db.InTx(ctx, func(tx *db.Tx) error {
-		return errors.Join(tx.ReleaseClaim(ctx, string(c.kind), c.Key, c.fence), c.engine.enqueue(ctx, tx, job{c.kind, c.Key}, time.Time{}))
+		if err := tx.ReleaseClaim(ctx, string(c.kind), c.Key, c.fence); err != nil {
+			return err
+		}
+		return c.engine.enqueue(ctx, tx, job{c.kind, c.Key})
 	})
 }
 
@@ -228,11 +226,4 @@ func (c *Claim) attempt(ctx context.Context, service *service) (finished bool, e
 		c.wakes = wakes
 	}
 	return err == nil && wakes == 0, err
-}
-
-// Sleep has standing work wait for a time, or until it is interrupted.
-func (c *Claim) Sleep(ctx context.Context, wait time.Duration) {
-	sleeping, wake := c.Interruptible(ctx)
-	defer wake()
-	_ = backoff.Sleep(sleeping, wait) // being woken early is no failure
 }

@@ -8,12 +8,20 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
 	"bridge/db"
 	"bridge/internal/backoff"
 )
 
-// job is the only River job: a wake-up.
+const (
+	// timedQueue has the timed jobs of every kind of work, so that only one queue is polled often.
+	timedQueue = "timed"
+	// timedPoll bounds how late a timed job runs.
+	timedPoll = 100 * time.Millisecond
+)
+
+// job brings a piece of work to an instance that can do it. It waits in the queue of its kind of work.
 type job struct {
 	Work Kind  `json:"work"`
 	Key  int64 `json:"key"`
@@ -21,15 +29,23 @@ type job struct {
 
 func (job) Kind() string { return "wake" }
 
-// waker turns a job into a claim. The job then ends, so River never has to rescue work.
-type waker struct {
-	river.WorkerDefaults[job]
-	engine *Engine
+// timedJob wakes a piece of work at a time. Any serving instance can run it.
+type timedJob struct {
+	job
+	At time.Time `json:"at"`
 }
 
-func (w *waker) Work(ctx context.Context, j *river.Job[job]) error {
+func (timedJob) Kind() string { return "wake_at" }
+
+// unlessWaiting drops a job if an equal one has not finished yet.
+var unlessWaiting = river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
+	rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled,
+}}
+
+// runJob turns a job into a claim. The job then ends, so River never has to rescue a handler.
+func (e *Engine) runJob(ctx context.Context, j *river.Job[job]) error {
 	// Waiting for a slot leaves the rest of the queue to other instances.
-	if slots := w.engine.services[j.Args.Work].slots; slots != nil {
+	if slots := e.services[j.Args.Work].slots; slots != nil {
 		select {
 		case slots <- struct{}{}:
 			<-slots
@@ -37,48 +53,74 @@ func (w *waker) Work(ctx context.Context, j *river.Job[job]) error {
 			return river.JobSnooze(0)
 		}
 	}
-	return w.engine.db.InTx(ctx, func(tx *db.Tx) error { return w.engine.wake(ctx, tx, j.Args, true) })
+	return e.db.InTx(ctx, func(tx *db.Tx) error { return e.wake(ctx, tx, j.Args, true) })
 }
 
-func (*waker) NextRetry(j *river.Job[job]) time.Time {
-	return time.Now().Add(backoff.Delay(j.Attempt))
+// runTimedJob completes the job together with the wake, so that the handler can ask for the same time again.
+func (e *Engine) runTimedJob(ctx context.Context, j *river.Job[timedJob]) error {
+	return e.db.InTx(ctx, func(tx *db.Tx) error {
+		raw, err := tx.Raw(ctx)
+		if err != nil {
+			return err
+		}
+		e.Wake(ctx, tx, j.Args.Work, j.Args.Key)
+		_, err = river.JobCompleteTx[*riverpgxv5.Driver](ctx, raw, j)
+		return err
+	})
 }
 
 func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 	settings := &river.Config{
 		Workers:                     river.NewWorkers(),
 		Queues:                      map[string]river.QueueConfig{},
+		PeriodicJobs:                e.periodic,
+		LeaderElectionDisabled:      !e.serving,
+		Hooks:                       []rivertype.Hook{river.HookInsertBeginFunc(skipScheduler)},
+		RetryPolicy:                 retryPolicy{},
 		Logger:                      slog.New(warnings{slog.Default().Handler()}),
 		FetchCooldown:               river.FetchCooldownMin,
-		FetchPollInterval:           20 * time.Second, // The sweep finds work whose notice was dropped.
+		FetchPollInterval:           20 * time.Second, // The sweep finds work whose notification was dropped.
 		JobTimeout:                  30 * time.Second,
 		RescueStuckJobsAfter:        time.Minute,
 		CompletedJobRetentionPeriod: time.Minute,
 		ReindexerSchedule:           river.NeverSchedule(),
 	}
-	river.AddWorker(settings.Workers, &waker{engine: e})
+	river.AddWorker(settings.Workers, river.WorkFunc(e.runJob))
+	river.AddWorker(settings.Workers, river.WorkFunc(e.runTimedJob))
 	for _, kind := range e.sharedKinds() {
 		settings.Queues[kind] = river.QueueConfig{MaxWorkers: 8}
+	}
+	if e.serving {
+		settings.Queues[timedQueue] = river.QueueConfig{MaxWorkers: 8, FetchPollInterval: timedPoll}
 	}
 	return river.NewClient(riverpgxv5.New(e.db.Pool), settings)
 }
 
-// runRiver takes jobs for as long as there are any, or another instance that may make some. The
-// rest of the time, River's connection and its polling are saved.
+// skipScheduler inserts a job that is due within an hour as available, which still runs no sooner than
+// its time. River's scheduler would release it up to 5 s late, and later still while River has no leader.
+func skipScheduler(_ context.Context, params *rivertype.JobInsertParams) error {
+	if params.State == rivertype.JobStateScheduled && time.Until(*params.ScheduledAt) < time.Hour {
+		params.State = rivertype.JobStateAvailable
+	}
+	return nil
+}
+
+// periodicJob wakes the key 0 of a kind of work at an interval.
+func periodicJob(kind Kind, interval time.Duration) *river.PeriodicJob {
+	return river.NewPeriodicJob(river.PeriodicInterval(interval), func() (river.JobArgs, *river.InsertOpts) {
+		return job{Work: kind}, &river.InsertOpts{Queue: string(kind), UniqueOpts: unlessWaiting}
+	}, nil)
+}
+
+// runRiver takes jobs until ctx ends.
 func (e *Engine) runRiver(ctx context.Context) {
-	for running := false; ctx.Err() == nil || running; {
-		wanted := false
-		select {
-		case wanted = <-e.riverWanted:
-		case <-ctx.Done():
-		}
-		if wanted && !running {
-			running = e.river.Start(ctx) == nil // Otherwise the next sweep asks again.
-		} else if !wanted && running {
-			running = false
-			_ = e.river.Stop(context.WithoutCancel(ctx)) // only a context makes it fail
+	for failures := 1; e.river.Start(ctx) != nil; failures++ {
+		if backoff.Sleep(ctx, backoff.Delay(failures)) != nil {
+			return
 		}
 	}
+	<-ctx.Done()
+	_ = e.river.Stop(context.WithoutCancel(ctx)) // It fails only if its context ends.
 }
 
 // sharedKinds lists the kinds of work that this instance takes from the others.
@@ -92,14 +134,31 @@ func (e *Engine) sharedKinds() []string {
 	return kinds
 }
 
-// enqueue queues a wake-up: now, if at is zero.
-func (e *Engine) enqueue(ctx context.Context, tx *db.Tx, j job, at time.Time) error {
+// WakeAt wakes the work at a time, or a moment after it, if tx commits. Asking twice for one time wakes it once.
+func (e *Engine) WakeAt(ctx context.Context, tx *db.Tx, kind Kind, key int64, at time.Time) error {
+	options := &river.InsertOpts{Queue: timedQueue, ScheduledAt: at, UniqueOpts: unlessWaiting}
+	return e.insert(ctx, tx, timedJob{job{kind, key}, at.UTC()}, options)
+}
+
+// enqueue offers the work to every instance that does its kind.
+func (e *Engine) enqueue(ctx context.Context, tx *db.Tx, j job) error {
+	return e.insert(ctx, tx, j, &river.InsertOpts{Queue: string(j.Work)})
+}
+
+func (e *Engine) insert(ctx context.Context, tx *db.Tx, args river.JobArgs, options *river.InsertOpts) error {
 	raw, err := tx.Raw(ctx)
 	if err != nil {
 		return err
 	}
-	_, err = e.river.InsertTx(ctx, raw, j, &river.InsertOpts{Queue: string(j.Work), ScheduledAt: at})
+	_, err = e.river.InsertTx(ctx, raw, args, options)
 	return err
+}
+
+// retryPolicy replaces River's own, whose pauses suit batch work.
+type retryPolicy struct{}
+
+func (retryPolicy) NextRetry(j *rivertype.JobRow) time.Time {
+	return time.Now().Add(backoff.Delay(j.Attempt))
 }
 
 // warnings keeps River's routine reports out of the log.

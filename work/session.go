@@ -71,7 +71,7 @@ func (s *session) spawn(fn func()) bool {
 	return true
 }
 
-// join takes a new lock and wakes the standing work.
+// join takes a new lock and wakes the standing and the periodic work.
 func (e *Engine) join(ctx context.Context) (*session, error) {
 	conn, err := pgx.ConnectConfig(ctx, e.db.Pool.Config().ConnConfig)
 	if err != nil {
@@ -101,11 +101,12 @@ func (e *Engine) begin(s *session) (err error) {
 	e.mu.Unlock()
 	return e.db.InTx(s.ctx, func(tx *db.Tx) error {
 		for kind, service := range e.services {
-			if service.Standing && e.draining.Err() == nil {
+			if service.background() && e.draining.Err() == nil {
 				e.Wake(s.ctx, tx, kind, 0)
 			}
 		}
-		return nil
+		// New settings, or the new connection, may have removed the cause of a failure.
+		return tx.EndPostponements(s.ctx, e.sharedKinds())
 	})
 }
 
@@ -200,15 +201,11 @@ func (e *Engine) sweep(s *session) error {
 		return err
 	}
 	s.pinged.Store(began.UnixNano())
-	survey, err := db.New(s.conn).Survey(ctx)
+	instances, err := db.New(s.conn).CountInstances(ctx)
 	if err != nil {
 		return err
 	}
-	e.setAlone(survey.Alone)
-	select {
-	case e.riverWanted <- !survey.Alone || survey.JobsDue:
-	default:
-	}
+	e.setAlone(instances == 1)
 	for _, claim := range freed {
 		j := job{Kind(claim.Kind), claim.Key}
 		s.spawn(func() {

@@ -3,7 +3,6 @@ package work
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"bridge/db"
 )
@@ -48,7 +47,9 @@ func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error 
 // launch runs a claim that has been counted and taken.
 func (e *Engine) launch(claim *Claim, taken db.Claim) {
 	service := e.services[claim.kind]
-	claim.fence, claim.wakes = *taken.Fence, taken.Wakes
+	claim.fence = *taken.Fence
+	claim.wakes = taken.Wakes
+	claim.Failures = int(taken.Failures)
 	if service.GiveUp != nil {
 		claim.deaths = taken.Deaths
 	}
@@ -75,7 +76,7 @@ func (e *Engine) pass(ctx context.Context, tx *db.Tx, j job) error {
 	if s := e.services[j.Work]; s != nil && s.Beside != "" {
 		return tx.CallLeader(ctx, string(s.Beside))
 	}
-	return e.enqueue(ctx, tx, j, time.Time{})
+	return e.enqueue(ctx, tx, j)
 }
 
 // Leads reports whether this instance is surely the leader of a kind of standing work. A leader
@@ -125,7 +126,7 @@ func (e *Engine) count(kind Kind, change int) {
 	defer e.mu.Unlock()
 	s := e.services[kind]
 	s.taken += change
-	if s.Standing {
+	if s.background() {
 		return
 	}
 	if e.busy == 0 {

@@ -4,6 +4,8 @@
 // work in the same transaction, which leaves a claim in the database until its handler has
 // run. The waking instance takes the claim itself if it can; otherwise a River job brings it
 // to one that can. Claims of an instance that dies are queued again.
+//
+// River is also the only clock. Its jobs wake work at a time, at an interval, and after a failure.
 package work
 
 import (
@@ -50,6 +52,9 @@ type Options struct {
 	// Standing marks work that runs for as long as the instance does, such as receiving. It has
 	// the key 0, is woken at the start, and does not count against being idle.
 	Standing bool
+	// Every makes the work periodic. Like standing work it has the key 0, is woken at the start, and
+	// does not count against being idle. It is also woken at this interval.
+	Every time.Duration
 	// Brief marks work that may be stuck on a setting which a reload corrects, such as sending. A
 	// draining instance gives it only a few seconds.
 	Brief bool
@@ -59,6 +64,9 @@ type Options struct {
 	// must commit, and remove the cause.
 	GiveUp Handler
 }
+
+// background reports whether the work is woken at the start, and is not waited for at the end.
+func (o Options) background() bool { return o.Standing || o.Every > 0 }
 
 type service struct {
 	Options
@@ -74,11 +82,12 @@ type Engine struct {
 	services map[Kind]*service
 	river    *river.Client[pgx.Tx]
 	cancel   context.CancelFunc
-	// riverWanted has what the last sweep found.
-	riverWanted chan bool
-	stopRiver   context.CancelFunc
-	running     sync.WaitGroup
-	stopping    sync.Once
+	periodic []*river.PeriodicJob
+	// serving is false on a command line, which takes no work that another instance could do.
+	serving   bool
+	stopRiver context.CancelFunc
+	running   sync.WaitGroup
+	stopping  sync.Once
 	// draining ends when Drain begins.
 	draining context.Context
 	drain    context.CancelFunc
@@ -89,7 +98,7 @@ type Engine struct {
 	session *session         // nil while this instance holds no lock
 	joined  chan struct{}    // nil unless the last sweep found no other instance
 	claims  map[int64]*Claim // by fence
-	busy    int              // claims that are not standing
+	busy    int              // claims that are not background work
 	idle    chan struct{}    // closed while busy is zero
 	// survivors is the work whose count of deaths is to be cleared.
 	survivors []job
@@ -100,7 +109,7 @@ type Engine struct {
 func New(database *db.DB, only ...string) *Engine {
 	e := &Engine{
 		db: database, only: only, services: map[Kind]*service{}, claims: map[int64]*Claim{},
-		idle: make(chan struct{}), trial: make(chan struct{}, 1), riverWanted: make(chan bool, 1),
+		idle: make(chan struct{}), trial: make(chan struct{}, 1),
 	}
 	close(e.idle)
 	e.draining, e.drain = context.WithCancel(context.Background())
@@ -109,8 +118,15 @@ func New(database *db.DB, only ...string) *Engine {
 
 // Handle has this instance do a kind of work, if it has that role. It must be called before Start.
 func (e *Engine) Handle(kind Kind, options Options, handler Handler) {
+	if options.Every > 0 {
+		// River's leader makes the periodic jobs for every instance, whatever its own roles are.
+		e.periodic = append(e.periodic, periodicJob(kind, options.Every))
+	}
 	if role := cmp.Or(options.Role, Turns); len(e.only) > 0 && role != Always && !slices.Contains(e.only, string(role)) {
 		return
+	}
+	if !options.OwnOnly && options.Role != Always {
+		e.serving = true
 	}
 	s := &service{Options: options, handler: handler}
 	if options.Slots > 0 {
@@ -132,9 +148,10 @@ func (e *Engine) Start(ctx context.Context) (err error) {
 		return err
 	}
 	e.running.Go(func() { e.keepSession(life, first) })
-	var serving context.Context
-	if serving, e.stopRiver = context.WithCancel(life); len(e.sharedKinds()) > 0 {
-		e.running.Go(func() { e.runRiver(serving) })
+	takingJobs, stopRiver := context.WithCancel(life)
+	e.stopRiver = stopRiver
+	if len(e.sharedKinds()) > 0 {
+		e.running.Go(func() { e.runRiver(takingJobs) })
 	}
 	return nil
 }
@@ -166,7 +183,7 @@ func (e *Engine) stop(ctx context.Context) {
 	e.running.Wait()
 }
 
-// Idle waits until this instance has nothing to do but its standing work.
+// Idle waits until this instance has nothing to do but its standing and periodic work.
 func (e *Engine) Idle(ctx context.Context) error {
 	e.mu.Lock()
 	idle := e.idle
@@ -202,11 +219,6 @@ func (e *Engine) Ensure(ctx context.Context, kind Kind, key int64) error {
 		e.Wake(ctx, tx, kind, key)
 		return nil
 	})
-}
-
-// WakeAt wakes the work at a later time, or up to half a minute after it, if tx commits.
-func (e *Engine) WakeAt(ctx context.Context, tx *db.Tx, kind Kind, key int64, at time.Time) error {
-	return e.enqueue(ctx, tx, job{kind, key}, at)
 }
 
 // Interrupt wakes the work, and ends what its holder is doing under [Claim.Interruptible].

@@ -132,7 +132,7 @@ func TestFailedAndPanickingWorkIsTriedAgainButARolledBackWakeIsNotRun(t *testing
 		return nil
 	})
 	must(t, engine.Ensure(t.Context(), kind, 2))
-	must(t, engine.Idle(t.Context()))
+	must(t, engine.Done(t.Context(), kind, 2))
 	if err == nil || len(runs) != 3 || <-runs != 2 {
 		t.Fatalf("%v; %d runs", err, len(runs))
 	}
@@ -187,5 +187,71 @@ func TestBacklogOfALoneInstanceIsSharedWithOneThatJoins(t *testing.T) {
 	})
 	if key := receive(t, runs); key != 2 {
 		t.Fatalf("the second instance ran %d", key)
+	}
+}
+
+func TestTimedWakeIsPromptAndAskingTwiceWakesOnce(t *testing.T) {
+	t.Parallel()
+	runs := make(chan time.Time, 2)
+	engine, database := start(t, dbtest.URL(t), work.Options{}, func(context.Context, *work.Claim) error {
+		runs <- time.Now()
+		return nil
+	})
+	at := time.Now().Add(time.Second)
+	for range 2 {
+		must(t, database.InTx(t.Context(), func(tx *db.Tx) error { return engine.WakeAt(t.Context(), tx, kind, 1, at) }))
+	}
+	var jobs int
+	must(t, database.Pool.QueryRow(t.Context(), "SELECT count(*) FROM river_job WHERE state <> 'scheduled'").Scan(&jobs))
+	if ran := receive(t, runs); ran.Before(at) || jobs != 1 {
+		t.Fatalf("it ran %v after its time, from %d jobs that need no scheduler", ran.Sub(at), jobs)
+	}
+}
+
+func TestPeriodicWorkRunsAtTheStartAndThenAgain(t *testing.T) {
+	t.Parallel()
+	runs := make(chan int64, 1000)
+	start(t, dbtest.URL(t), work.Options{Every: time.Second}, func(_ context.Context, claim *work.Claim) error {
+		runs <- claim.Key
+		return nil
+	})
+	receive(t, runs)
+	receive(t, runs)
+}
+
+func TestPostponedWorkIgnoresWakesButNotANewInstance(t *testing.T) {
+	t.Parallel()
+	url, failures := dbtest.URL(t), make(chan int, 10)
+	handler := func(_ context.Context, claim *work.Claim) error {
+		failures <- claim.Failures
+		return work.RetryAfter(time.Hour)
+	}
+	engine, _ := start(t, url, work.Options{}, handler)
+	for range 2 {
+		must(t, engine.Ensure(t.Context(), kind, 1))
+		must(t, engine.Idle(t.Context()))
+	}
+	if len(failures) != 1 {
+		t.Fatalf("%d runs within the pause", len(failures))
+	}
+	start(t, url, work.Options{}, handler)
+	if first, second := <-failures, receive(t, failures); first != 0 || second != 1 {
+		t.Fatalf("the runs counted %d and %d failures", first, second)
+	}
+}
+
+func TestCommandLineRetriesItsOwnWork(t *testing.T) {
+	t.Parallel()
+	var runs atomic.Int64
+	engine, _ := start(t, dbtest.URL(t), work.Options{OwnOnly: true}, func(context.Context, *work.Claim) error {
+		if runs.Add(1) == 1 {
+			return errors.New("the first failure")
+		}
+		return nil
+	})
+	must(t, engine.Ensure(t.Context(), kind, 1))
+	must(t, engine.Idle(t.Context()))
+	if runs.Load() != 2 {
+		t.Fatalf("%d runs", runs.Load())
 	}
 }

@@ -56,9 +56,10 @@ func address(chat db.Chat) channels.Address {
 }
 
 // carry gets a part onto the platform: in place of a message if one is given and can be
-// edited, else as a new one. It returns only when that is done or refused for good.
+// edited, else as a new one. It waits when the platform asks for that. After any other passing
+// failure, it returns [work.RetryAfter].
 func (c *courier) carry(ctx context.Context, part channels.Part, replaces channels.MessageID) (channels.MessageID, error) {
-	for failures := 1; ; failures++ {
+	for {
 		if err := c.pace.wait(ctx, c.overall); err != nil {
 			return "", err
 		}
@@ -66,6 +67,9 @@ func (c *courier) carry(ctx context.Context, part channels.Part, replaces channe
 			return "", err
 		}
 		id, err := c.call(ctx, part, replaces)
+		if err == nil || channels.Refusal(err) != nil {
+			c.pace.failing.Store(false)
+		}
 		moved, isMoved := errors.AsType[*channels.Moved](err)
 		switch {
 		case err == nil:
@@ -79,15 +83,14 @@ func (c *courier) carry(ctx context.Context, part channels.Part, replaces channe
 				return "", err
 			}
 			c.to.Chat, replaces = moved.Chat, ""
+		case ctx.Err() != nil:
+			return "", ctx.Err()
 		default:
-			if failures == 1 && ctx.Err() == nil {
+			if !c.pace.failing.Swap(true) {
 				slog.Warn("a send failed and will be tried again", "channel", c.name, "error", err)
 			}
 			if !c.pace.heed(err) {
-				part.Repeat = true
-				if err := backoff.Sleep(ctx, backoff.Delay(failures)); err != nil {
-					return "", err
-				}
+				return "", work.RetryAfter(backoff.Delay(c.claim.Failures + 1))
 			}
 		}
 	}

@@ -39,13 +39,16 @@ func (l *link) deliver(ctx context.Context, claim *work.Claim) error {
 // ship sends the parts that have not been sent, and records each.
 func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat bool) error {
 	parts, lastText := l.parts(s)
-	if int(s.PartsSent) >= len(parts) {
+	if int(s.PartsSent) >= len(parts) && s.Refusal == "" {
 		return claim.Commit(ctx, func(tx *db.Tx) error { return s.finish(ctx, tx.Queries, "") })
 	}
 	out := l.courier(claim, s.chat)
 	defer out.done()
 	// A part that is refused does not hold back the others.
 	var refused *channels.Refused
+	if s.Refusal != "" {
+		refused = &channels.Refused{Reason: s.Refusal}
+	}
 	arrived := s.PartsSent > 0
 	for i := int(s.PartsSent); i < len(parts); i++ {
 		var replaces channels.MessageID
@@ -65,6 +68,7 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 		id, err := out.carry(ctx, part, replaces)
 		if channels.Refusal(err) != nil {
 			refused = channels.Refusal(err)
+			s.Refusal = refused.Reason
 			continue
 		} else if err != nil {
 			return err
@@ -123,7 +127,7 @@ func (c *courier) previewOf(ctx context.Context, s shipment) (channels.MessageID
 		return "", nil
 	}
 	return id, c.claim.Commit(ctx, func(tx *db.Tx) error {
-		_, err := tx.NotePartsSent(ctx, 0, string(id), s.ID)
+		_, err := tx.NotePartsSent(ctx, db.NotePartsSentParams{ID: s.ID, LastSent: string(id)})
 		return err
 	})
 }
@@ -160,7 +164,7 @@ func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) 
 			if sent.last {
 				return s.finish(ctx, q, newest)
 			}
-			waits, err := q.NotePartsSent(ctx, int32(sent.count), newest, s.ID)
+			waits, err := q.NotePartsSent(ctx, db.NotePartsSentParams{ID: s.ID, PartsSent: int32(sent.count), LastSent: newest, Refusal: s.Refusal})
 			stopped = !waits
 			return err
 		})

@@ -23,6 +23,8 @@ type pace struct {
 	limiter *rate.Limiter
 	// noDrafts remembers that the chat has refused a draft.
 	noDrafts atomic.Bool
+	// failing is set while a reply waits for its next try. No preview may overtake that reply.
+	failing atomic.Bool
 	// delivery closes when the chat's latest delivery has ended.
 	delivery atomic.Pointer[chan struct{}]
 
@@ -82,7 +84,7 @@ func (p *pace) wait(ctx context.Context, overall *rate.Limiter) error {
 
 // spare takes a turn for a preview, but only from limiters that no answer is drawing on.
 func (p *pace) spare(overall *rate.Limiter) bool {
-	return p.held() <= 0 && rested(p.limiter) && rested(overall) && p.limiter.Allow() && overall.Allow()
+	return !p.failing.Load() && p.held() <= 0 && rested(p.limiter) && rested(overall) && p.limiter.Allow() && overall.Allow()
 }
 
 // rested reports whether a limiter has more than half of its burst left.

@@ -16,13 +16,13 @@ SELECT pg_notify('interrupts', fence::text) FROM claims WHERE kind = $1 AND key 
 SELECT pg_notify('interrupts', @kind::text);
 
 -- name: RecordWake :one
--- Notes that there is work, and reports whether somebody has it. The row stays locked.
+-- Notes that there is work, and reports whether somebody has it or it waits for its next try. The row stays locked.
 INSERT INTO claims (kind, key) VALUES (@kind, @key)
 ON CONFLICT (kind, key) DO UPDATE SET wakes = claims.wakes + 1
-RETURNING instance_alive(holder);
+RETURNING (instance_alive(holder) OR failures > 0 AND since > clock_timestamp())::boolean;
 
 -- name: TakeClaim :one
--- RecordWake, for an instance that takes the work. No row means that somebody has it.
+-- RecordWake, for an instance that takes the work. No row means that it cannot be taken now.
 SELECT * FROM take_claim(@kind, @key, @holder, @suspect);
 
 -- name: BeginTrial :one
@@ -32,6 +32,20 @@ RETURNING deaths;
 
 -- name: ClearDeaths :exec
 UPDATE claims SET deaths = 0 WHERE kind = @kind AND key = @key;
+
+-- name: ClearFailures :exec
+UPDATE claims SET deaths = 0, failures = 0 WHERE kind = @kind AND key = @key;
+
+-- name: PostponeClaim :one
+-- Releases a claim that has failed, and returns the time of its next try.
+UPDATE claims SET holder = NULL, fence = NULL, deaths = 0, failures = @failures,
+    since = clock_timestamp() + make_interval(secs => @seconds::float8)
+WHERE kind = @kind AND key = @key AND fence = @fence::bigint
+RETURNING since;
+
+-- name: EndPostponements :exec
+-- Has the sweep take up postponed work at once.
+UPDATE claims SET since = now() - interval '1 minute' WHERE kind = ANY(@kinds::text[]) AND holder IS NULL AND failures > 0;
 
 -- name: HoldClaim :one
 SELECT hold_claim(@kind, @key, @fence, @finish_at);
@@ -45,7 +59,7 @@ UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp(),
 WHERE (kind, key) IN (
     SELECT c.kind, c.key FROM claims AS c
     WHERE c.kind = ANY(@kinds::text[]) AND CASE
-        WHEN c.holder IS NULL THEN c.kind = ANY(@led::text[])
+        WHEN c.holder IS NULL THEN c.kind = ANY(@led::text[]) AND c.since <= clock_timestamp()
             OR c.since < now() - CASE WHEN c.kind = ANY(@roomy::text[]) THEN interval '2 seconds' ELSE interval '15 seconds' END
         WHEN c.holder = @instance::bigint
             THEN c.since < now() - interval '5 seconds' AND c.fence <> ALL(@running::bigint[])
@@ -55,8 +69,8 @@ WHERE (kind, key) IN (
 )
 RETURNING kind, key;
 
--- name: Survey :one
-SELECT (count_instances() = 1)::boolean AS alone, jobs_due() AS jobs_due;
+-- name: CountInstances :one
+SELECT count_instances();
 
 -- name: LockForMigration :exec
 SELECT pg_advisory_lock(1, 1);

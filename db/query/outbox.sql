@@ -12,9 +12,9 @@ FROM outbox JOIN chats ON chats.id = outbox.chat_id LEFT JOIN people ON people.i
 WHERE chat_id = $1 AND state = 'waiting' ORDER BY outbox.id LIMIT $2;
 
 -- name: NotePartsSent :one
--- Returns whether the other parts are still wanted.
+-- Returns whether the other parts are still wanted. The refusal is that of an earlier part, if there was one.
 WITH noted AS (
-    UPDATE outbox SET parts_sent = @parts_sent, last_sent = coalesce(nullif(@last_sent::text, ''), last_sent)
+    UPDATE outbox SET parts_sent = @parts_sent, refusal = @refusal, last_sent = coalesce(nullif(@last_sent::text, ''), last_sent)
     WHERE id = @id RETURNING state
 )
 SELECT EXISTS (SELECT FROM noted WHERE state = 'waiting');

@@ -3,6 +3,7 @@ package brief
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -23,19 +24,23 @@ const (
 	watchEvery = 2 * time.Minute
 )
 
-// keepWatch gives each person who wants hints at most one in a round.
-func (s service) keepWatch(ctx context.Context, claim *work.Claim) error {
-	for ctx.Err() == nil {
-		people, err := s.DB.ListHintable(ctx)
-		for _, settings := range people {
-			err = cmp.Or(s.hint(ctx, claim, settings), err)
-		}
-		if err != nil {
-			return err
-		}
-		claim.Sleep(ctx, watchEvery)
+// offerHints is the handler for hintsKind. It gives each person who wants hints at most one.
+func (s service) offerHints(ctx context.Context, claim *work.Claim) error {
+	people, err := s.DB.ListHintable(ctx)
+	if err != nil {
+		return err
 	}
-	return ctx.Err()
+	var failures []error
+	for _, settings := range people {
+		failures = append(failures, s.hint(ctx, claim, settings)) // One person's failure holds up no other.
+	}
+	return errors.Join(failures...)
+}
+
+// reconsiderHints has hints offered again once tx commits, without waiting for the next round.
+func (s service) reconsiderHints(ctx context.Context, tx *db.Tx) error {
+	s.Work.Wake(ctx, tx, hintsKind, 0)
+	return nil
 }
 
 func quiet(settings db.HintSetting, hour int) bool {

@@ -93,7 +93,7 @@ func (s service) setHints() *action.Action {
 			settings.ChatID, p.Detail = chat.ID, describe(env, settings)
 			p.Apply = func() (action.Outcome, error) {
 				return action.Outcome{Text: p.Detail},
-					cmp.Or(env.DB.SaveHintSettings(ctx, db.SaveHintSettingsParams(settings)), s.Work.Interrupt(ctx, env.Tx, hintsKind, 0))
+					cmp.Or(env.DB.SaveHintSettings(ctx, db.SaveHintSettingsParams(settings)), s.reconsiderHints(ctx, env.Tx))
 			}
 			return p, err
 		},

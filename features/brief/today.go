@@ -16,7 +16,6 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/channels"
-	"bridge/db"
 	"bridge/internal/civil"
 	"bridge/work"
 )
@@ -29,7 +28,7 @@ type service struct{ feature.Services }
 func New(services feature.Services) feature.Feature {
 	s := service{services}
 	if !s.Guest {
-		s.Work.Handle(hintsKind, work.Options{Standing: true}, s.keepWatch)
+		s.Work.Handle(hintsKind, work.Options{Every: watchEvery}, s.offerHints)
 	}
 	return feature.Feature{
 		Pages: pages,
@@ -48,7 +47,7 @@ func New(services feature.Services) feature.Feature {
 			{Name: "hints", Args: "[on|off]", Summary: "Have me point things out, or not", Private: true, Capability: capability, Run: s.hintsCommand},
 			{Name: "hint", AtOnce: true, Private: true, Run: s.hintCommand},
 		},
-		Resumed: func(ctx context.Context, tx *db.Tx) error { return s.Work.Interrupt(ctx, tx, hintsKind, 0) },
+		Resumed: s.reconsiderHints,
 	}
 }
 

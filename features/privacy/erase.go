@@ -9,7 +9,6 @@ import (
 	"bridge/db"
 	"bridge/db/scrub"
 	"bridge/db/workspacestore"
-	"bridge/internal/backoff"
 	"bridge/work"
 )
 
@@ -21,21 +20,17 @@ const (
 
 // erase is the handler for eraseKind. The receipt's rows go with all the rest, so it waits for them.
 func (p privacy) erase(ctx context.Context, claim *work.Claim) error {
-	for {
-		row, err := p.DB.GetErasure(ctx, claim.Key)
-		if db.Missing(err) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		waited := time.Since(row.Erasure.AskedAt)
-		if busy := row.Answering && waited < answerPatience || (row.Settling || row.Sending) && waited < receiptPatience; !busy {
-			return claim.Commit(ctx, func(tx *db.Tx) error { return p.carryOut(ctx, tx, row.Erasure) })
-		}
-		if err := backoff.Sleep(ctx, min(max(waited/10, 20*time.Millisecond), 5*time.Second)); err != nil {
-			return err
-		}
+	row, err := p.DB.GetErasure(ctx, claim.Key)
+	if db.Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
 	}
+	waited := time.Since(row.Erasure.AskedAt)
+	if row.Answering && waited < answerPatience || (row.Settling || row.Sending) && waited < receiptPatience {
+		return work.RetryAfter(min(max(waited/10, 20*time.Millisecond), 5*time.Second))
+	}
+	return claim.Commit(ctx, func(tx *db.Tx) error { return p.carryOut(ctx, tx, row.Erasure) })
 }
 
 func (p privacy) carryOut(ctx context.Context, tx *db.Tx, e db.Erasure) error {

@@ -89,7 +89,7 @@ func (s service) create(ctx context.Context, env action.Env, r db.Reminder) (act
 		PersonID: env.Person.ID, ChatID: chat.ID, WorkspaceID: env.Workspace.ID, DialogID: &env.Dialog.ID, Kind: r.Kind,
 		Text: r.Text, Tainted: r.Tainted, AskedSource: r.AskedSource, AskedID: r.AskedID, Repeat: r.Repeat, StartsAt: r.StartsAt,
 	})
-	return receipt(env, r), cmp.Or(err, s.rewind(ctx, env.Tx))
+	return receipt(env, r), cmp.Or(err, s.reschedule(ctx, env.Tx))
 }
 
 func receipt(env action.Env, r db.Reminder) action.Outcome {

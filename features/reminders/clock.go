@@ -1,7 +1,6 @@
 package reminders
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,42 +20,45 @@ import (
 )
 
 const (
-	// longestSleep bounds the harm of a machine that was suspended, or a clock that was set.
-	longestSleep = time.Minute
-	lateAfter    = time.Minute
-	retryAfter   = 5 * time.Second
+	// checkEvery is how often the reminders are looked at even if none has changed.
+	checkEvery = time.Minute
+	// horizon is how soon a reminder must be due to get a timed job. A later check finds the others.
+	horizon    = 30 * time.Minute
+	lateAfter  = time.Minute
+	retryEvery = 5 * time.Second
 	// notedBytes is how much of a delivered reminder the model is told.
 	notedBytes = 200
 )
 
-// keepTime sleeps until the next reminder is due, or until the reminders change.
-func (s service) keepTime(ctx context.Context, claim *work.Claim) error {
-	for ctx.Err() == nil {
-		wait, err := s.fireDue(ctx, claim)
-		if err != nil {
-			return err
-		}
-		claim.Sleep(ctx, wait)
+// fireDue is the handler for dueKind. It fires the reminders that are due, and asks to be woken for
+// the next. A reminder that fails holds up no other, and stays due.
+func (s service) fireDue(ctx context.Context, claim *work.Claim) error {
+	wakeAt := func(at time.Time) error {
+		return claim.Commit(ctx, func(tx *db.Tx) error { return s.Work.WakeAt(ctx, tx, dueKind, 0, at) })
 	}
-	return ctx.Err()
-}
-
-// fireDue returns how long it is until there is more to do. A reminder that fails holds up no
-// other, and stays due.
-func (s service) fireDue(ctx context.Context, claim *work.Claim) (time.Duration, error) {
-	for failed, wait := []int64{}, longestSleep; ; {
+	failed := []int64{}
+	for {
 		first, err := s.DB.NextReminder(ctx, failed)
-		if db.Missing(err) {
-			return wait, nil
-		} else if err != nil || first.At.After(time.Now()) {
-			return min(wait, time.Until(first.At)), err
+		switch {
+		case db.Missing(err):
+			return nil
+		case err != nil || time.Until(first.At) > horizon:
+			return err
+		case time.Until(first.At) > 0:
+			return wakeAt(first.At)
 		}
-		err = action.Safely(func() error { return claim.Commit(ctx, func(tx *db.Tx) error { return s.fire(ctx, tx, first.ID) }) })
+		err = action.Safely(func() error {
+			return claim.Commit(ctx, func(tx *db.Tx) error { return s.fire(ctx, tx, first.ID) })
+		})
 		if errors.Is(err, work.ErrLost) || ctx.Err() != nil {
-			return 0, err
+			return err
 		} else if err != nil {
 			slog.Error("a reminder failed and will be tried again", "id", first.ID, "error", err)
-			failed, wait = append(failed, first.ID), retryAfter
+			failed = append(failed, first.ID)
+			// The time is rounded, so that all failures within it share one job.
+			if err := wakeAt(time.Now().Truncate(retryEvery).Add(retryEvery)); err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -100,8 +102,9 @@ func (s service) fire(ctx context.Context, tx *db.Tx, id int64) error {
 	r.SnoozedUntil = nil
 	if r.DueAt != nil && !r.DueAt.After(now) {
 		following, err := next(r.Repeat, r.StartsAt, now, env.Zone)
-		if r.DueAt = &following; err != nil {
-			r.DueAt = nil // it does not repeat
+		r.DueAt = &following
+		if err != nil {
+			r.DueAt = nil // It does not repeat.
 		}
 	}
 	switch {
@@ -113,7 +116,10 @@ func (s service) fire(ctx context.Context, tx *db.Tx, id int64) error {
 	default:
 		err = s.runPrompt(ctx, env.In(tx), &r, late)
 	}
-	return cmp.Or(err, s.save(ctx, tx, r))
+	if err != nil {
+		return err
+	}
+	return s.save(ctx, tx, r)
 }
 
 func topic(r db.Reminder) string { return fmt.Sprintf("reminder:%d.%d", r.ID, r.Open) }

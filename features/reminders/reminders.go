@@ -23,8 +23,8 @@ var capability = action.Capability{
 	Name: "reminders", From: trust.Own, Rank: 1, Summary: "reminders, and prompts on a schedule", Mentions: `remind|напом|提醒`,
 }
 
-// clockKind is the standing work that waits for the next reminder.
-const clockKind work.Kind = "reminders"
+// dueKind is the work of firing the reminders that are due.
+const dueKind work.Kind = "reminders"
 
 const (
 	maxActive    = 1000
@@ -41,7 +41,7 @@ func New(services feature.Services, settings config.Reminders) feature.Feature {
 	}
 	s := service{services}
 	if !s.Guest {
-		s.Work.Handle(clockKind, work.Options{Standing: true}, s.keepTime)
+		s.Work.Handle(dueKind, work.Options{Every: checkEvery}, s.fireDue)
 	}
 	return feature.Feature{
 		Module: "reminders", Today: today,
@@ -50,7 +50,7 @@ func New(services feature.Services, settings config.Reminders) feature.Feature {
 			{Name: "remind", Args: "[WHEN TEXT]", Summary: "Set, list and move reminders", Menu: true, Capability: capability, Run: s.remindCommand},
 			{Name: "reminded", AtOnce: true, Run: s.remindedCommand},
 		},
-		Resumed: s.rewind, ZoneChanged: s.followZone, Tidy: s.DB.PruneReminders,
+		Resumed: s.reschedule, ZoneChanged: s.followZone, Tidy: s.DB.PruneReminders,
 	}
 }
 
@@ -83,16 +83,17 @@ func (s service) actions() []*action.Action {
 	}
 }
 
-// rewind has the clock look again at which reminder is next, once tx commits.
-func (s service) rewind(ctx context.Context, tx *db.Tx) error {
-	return s.Work.Interrupt(ctx, tx, clockKind, 0)
+// reschedule has [service.fireDue] look again at which reminder is next, once tx commits.
+func (s service) reschedule(ctx context.Context, tx *db.Tx) error {
+	s.Work.Wake(ctx, tx, dueKind, 0)
+	return nil
 }
 
 func (s service) save(ctx context.Context, tx *db.Tx, r db.Reminder) error {
 	return cmp.Or(tx.UpdateReminder(ctx, db.UpdateReminderParams{
 		ID: r.ID, Text: r.Text, Tainted: r.Tainted, Repeat: r.Repeat, StartsAt: r.StartsAt, DueAt: r.DueAt, SnoozedUntil: r.SnoozedUntil,
 		Sent: r.Sent, Open: r.Open, DialogID: r.DialogID, AskedID: r.AskedID,
-	}), s.rewind(ctx, tx))
+	}), s.reschedule(ctx, tx))
 }
 
 // describe states a reminder's absolute time.
