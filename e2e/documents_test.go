@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/draw"
+	_ "image/jpeg" // for image.DecodeConfig
 	"image/png"
 	"os"
 	"regexp"
