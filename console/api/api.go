@@ -48,7 +48,7 @@ func Mount(routes *http.ServeMux, parts Parts) {
 	a := &api{Parts: parts}
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	routes.HandleFunc("GET /readyz", a.ready)
-	// Describing the operations takes time and memory, which a Bridge without clients is spared.
+	// Registering the operations takes time and memory, so it waits for the first request.
 	guarded := a.guard(sync.OnceValue(a.handler))
 	routes.Handle("/api/", guarded)
 	routes.Handle("/metrics", guarded)
@@ -75,8 +75,8 @@ func (a *api) handler() http.Handler {
 	return routes
 }
 
-// refuseLarge spares the memory that huma's growing buffer would take to read a body up to its
-// limit. One of no stated length is measured first, in pieces that are never copied.
+// refuseLarge refuses a body that is over its limit before huma reads it into a growing buffer.
+// A body of no stated length is measured first, in pieces that are never copied.
 func (a *api) refuseLarge(ctx huma.Context, next func(huma.Context)) {
 	request, _ := humago.Unwrap(ctx)
 	limit, length := ctx.Operation().MaxBodyBytes, request.ContentLength
@@ -88,7 +88,7 @@ func (a *api) refuseLarge(ctx huma.Context, next func(huma.Context)) {
 			n, err = io.ReadFull(request.Body, piece)
 			pieces, length = append(pieces, piece[:n]), length+int64(n)
 		}
-		request.Body = io.NopCloser(io.MultiReader(&pieces, request.Body)) // which repeats its error
+		request.Body = io.NopCloser(io.MultiReader(&pieces, request.Body)) // The body repeats any read error.
 	}
 	if limit > 0 && length > limit {
 		_ = huma.WriteErr(a, ctx, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than this route's limit of %d bytes", limit))
@@ -100,7 +100,7 @@ func (a *api) refuseLarge(ctx huma.Context, next func(huma.Context)) {
 func (a *api) adoptLanguage(ctx huma.Context, next func(huma.Context)) {
 	if request, _ := humago.Unwrap(ctx); httpchat.Language(request) != "" {
 		owner, err := a.DB.GetOwner(ctx.Context())
-		if err != nil || httpchat.Adopt(request, a.DB.Queries, &owner) != nil {
+		if err != nil || httpchat.AdoptLanguage(request, a.DB.Queries, &owner) != nil {
 			_ = huma.WriteErr(a, ctx, http.StatusServiceUnavailable, "the database does not answer")
 			return
 		}
@@ -122,7 +122,7 @@ func (a *api) guard(next func() http.Handler) http.Handler {
 	})
 }
 
-// env is the owner's, in the dialog and workspace that the API's own chat is on.
+// env returns the owner's Env, in the dialog and workspace that the API's own chat is on.
 func (a *api) env(ctx context.Context) (action.Env, error) {
 	owner, err := a.DB.GetOwner(ctx)
 	if err != nil {

@@ -58,14 +58,20 @@ func (a *api) addCards() {
 }
 
 func (a *api) card(ctx context.Context, id int64) (Card, error) {
-	row, rowErr := a.DB.GetCard(ctx, id)
+	row, err := a.DB.GetCard(ctx, id)
+	if err != nil {
+		return Card{}, err
+	}
 	calls, err := a.DB.ListCardCalls(ctx, id)
 	card := Card{Ref: action.Ref(row), State: row.State, Dialog: row.DialogID, ExpiresAt: row.ExpiresAt}
 	for _, call := range calls {
 		p := call.Preview
-		card.Calls = append(card.Calls, CardCall{call.Action, p.Target, action.Risk(p.Risk).String(), p.Detail, p.Discloses, p.Carries, p.Undoable, call.State, call.Result})
+		card.Calls = append(card.Calls, CardCall{
+			Action: call.Action, Target: p.Target, Risk: action.Risk(p.Risk).String(), Preview: p.Detail,
+			Discloses: p.Discloses, Carries: p.Carries, Undoable: p.Undoable, Status: call.State, Result: call.Result,
+		})
 	}
-	return card, cmp.Or(rowErr, err)
+	return card, err
 }
 
 func (a *api) listCards(ctx context.Context, _ *struct{}) (*answer[CardList], error) {
@@ -102,9 +108,11 @@ func (a *api) decide(ctx context.Context, in *decisionInput) (*answer[Card], err
 	}
 	if refusal, ok := errors.AsType[action.Refusal](err); ok {
 		return nil, huma.Error409Conflict(string(refusal))
+	} else if err != nil {
+		return nil, err
 	}
-	card, cardErr := a.card(ctx, named.ID)
-	return &answer[Card]{card}, cmp.Or(err, cardErr)
+	card, err := a.card(ctx, named.ID)
+	return &answer[Card]{card}, err
 }
 
 // correct sends the correction as a press of Edit would, and waits for the model's new proposal.
@@ -118,7 +126,7 @@ func (a *api) correct(ctx context.Context, env action.Env, in *decisionInput) er
 	if err != nil {
 		return err
 	}
-	return a.Chats.Follow(ctx, chat, math.MaxInt64, httpchat.Follower{Draft: func(string) error { return nil }, Idle: func() (bool, error) { return false, nil }})
+	return a.Chats.Follow(ctx, chat, math.MaxInt64, httpchat.Follower{})
 }
 
 type actionInput struct {

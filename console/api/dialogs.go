@@ -97,11 +97,15 @@ func (a *api) readDialog(ctx context.Context, in *dialogInput) (*answer[MessageL
 	list := MessageList{Messages: []Message{}}
 	for _, row := range rows {
 		m := Message{ID: row.ID, Role: row.Role, Text: row.Text, Outside: row.Outside, CreatedAt: row.CreatedAt}
-		calls, callsErr := dialog.Calls(row.Calls)
+		calls, err := dialog.Calls(row.Calls)
+		if err != nil {
+			return nil, err
+		}
 		for _, call := range calls {
 			m.Calls = append(m.Calls, Call{call.Name, call.Input})
 		}
-		list.Messages, list.Next, err = append(list.Messages, m), rows[0].ParentID, cmp.Or(err, callsErr)
+		list.Messages = append(list.Messages, m)
+		list.Next = rows[0].ParentID
 	}
 	return &answer[MessageList]{list}, err
 }

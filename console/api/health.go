@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -18,9 +17,9 @@ import (
 
 const checkTimeout = 2 * time.Second
 
-// hearing reports whether a channel is connected. Each adapter stops being so once its platform
-// has been silent for longer than it should.
-func hearing(healths []db.ListHealthRow, channel string) bool {
+// isConnected reports whether a channel is connected. An adapter reports that it is not once its
+// platform has been silent for too long.
+func isConnected(healths []db.ListHealthRow, channel string) bool {
 	return slices.ContainsFunc(healths, func(h db.ListHealthRow) bool {
 		return h.Channel == channel && h.Running && h.State == channels.Connected
 	})
@@ -36,7 +35,7 @@ func (a *api) ready(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	for _, channel := range a.Channels {
-		if !hearing(healths, channel) {
+		if !isConnected(healths, channel) {
 			http.Error(w, channel+" is not connected; /status says why", http.StatusServiceUnavailable)
 			return
 		}
@@ -58,25 +57,36 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*checkTimeout)
 	defer cancel()
-	queues, queuesErr := c.DB.CountQueues(ctx)
-	healths, healthErr := c.Health(ctx, c.DB.Queries)
-	usage, err := c.DB.SumUsage(ctx, db.SumUsageParams{Everyone: true})
 	waiting := prometheus.NewDesc("bridge_waiting", "What waits, on all instances.", []string{"queue"}, nil)
+	if err := c.collect(ctx, metrics, waiting); err != nil {
+		metrics <- prometheus.NewInvalidMetric(waiting, err)
+	}
+}
+
+func (c collector) collect(ctx context.Context, metrics chan<- prometheus.Metric, waiting *prometheus.Desc) error {
+	queues, err := c.DB.CountQueues(ctx)
+	if err != nil {
+		return err
+	}
+	healths, err := c.Health(ctx, c.DB.Queries)
+	if err != nil {
+		return err
+	}
+	usage, err := c.DB.SumUsage(ctx, db.SumUsageParams{Everyone: true})
+	if err != nil {
+		return err
+	}
 	refused := prometheus.NewDesc("bridge_replies_refused", "Replies that a platform has refused for good.", nil, nil)
 	connected := prometheus.NewDesc("bridge_channel_connected", "Whether a channel hears from its platform.", []string{"channel"}, nil)
 	tokens := prometheus.NewDesc("bridge_tokens_total", "Tokens used. Input includes cached.", []string{"profile", "kind"}, nil)
 	cost := prometheus.NewDesc("bridge_cost_total", "What they cost, at the set prices.", []string{"profile"}, nil)
-	if err := cmp.Or(queuesErr, healthErr, err); err != nil {
-		metrics <- prometheus.NewInvalidMetric(waiting, err)
-		return
-	}
 	for queue, count := range map[string]int64{"messages": queues.Messages, "replies": queues.Replies, "cards": queues.Cards, "turns": queues.Turns} {
 		metrics <- prometheus.MustNewConstMetric(waiting, prometheus.GaugeValue, float64(count), queue)
 	}
 	metrics <- prometheus.MustNewConstMetric(refused, prometheus.GaugeValue, float64(queues.Refused))
 	for _, channel := range c.Channels {
 		var up float64
-		if hearing(healths, channel) {
+		if isConnected(healths, channel) {
 			up = 1
 		}
 		metrics <- prometheus.MustNewConstMetric(connected, prometheus.GaugeValue, up, channel)
@@ -87,4 +97,5 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 		}
 		metrics <- prometheus.MustNewConstMetric(cost, prometheus.CounterValue, row.Cost, row.Profile)
 	}
+	return nil
 }

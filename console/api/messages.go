@@ -117,7 +117,6 @@ func (a *api) converse(ctx context.Context, in *messageInput, send sse.Sender) e
 			}
 			return send(sse.Message{ID: int(row.ID), Data: reply})
 		},
-		Idle: func() (bool, error) { return false, nil },
 	})
 }
 

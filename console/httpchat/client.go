@@ -29,9 +29,9 @@ func Language(r *http.Request) string {
 	return ""
 }
 
-// Adopt gives a person who has chosen no language that of their client. As on any channel, it is
+// AdoptLanguage gives a person who has chosen no language that of their client. As on any channel, it is
 // stored when they write, and not when they only read.
-func Adopt(r *http.Request, q *db.Queries, person *db.Person) error {
+func AdoptLanguage(r *http.Request, q *db.Queries, person *db.Person) error {
 	tag := Language(r)
 	if tag == "" || tag == person.Language || person.LanguageChosen {
 		return nil

@@ -46,7 +46,7 @@ func (*Channel) Render(markdown string) []channels.Text {
 	return []channels.Text{{Rich: markdown, Plain: markdown}}
 }
 
-// Open is refused, since files come with their content.
+// Open always fails, since files come with their content.
 func (*Channel) Open(context.Context, channels.File) (io.ReadCloser, error) {
 	return nil, &channels.Refused{Reason: "the file came without its content"}
 }
@@ -91,7 +91,7 @@ func (c *Channel) Draft(ctx context.Context, to channels.Address, _ int32, text 
 	return c.db.SaveDeskDraft(ctx, db.SaveDeskDraftParams{Channel: c.name, Chat: to.Chat, Thread: to.Thread, Markdown: text.Rich})
 }
 
-// wake wakes a chat's watchers on this instance. The others look again soon anyway.
+// wake wakes a chat's watchers on this instance. Those on other instances find out when they poll.
 func (c *Channel) wake(to channels.Address) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -102,20 +102,20 @@ func (c *Channel) wake(to channels.Address) {
 	}
 }
 
-// Follower is told what happens in a chat. Its error ends the following.
+// Follower is told what happens in a chat. An error from one of its functions ends Follow. Draft may be nil.
 type Follower struct {
 	Draft func(markdown string) error
 	Reply func(db.DeskReply) error
 	// Idle is called each time that Bridge has nothing more to say for now, and reports whether
-	// to go on.
+	// to go on. If it is nil, Follow ends then.
 	Idle func() (bool, error)
 }
 
 const (
 	// pollEvery is how soon another instance's reply is noticed.
 	pollEvery = 500 * time.Millisecond
-	// pollShare paces the followers that have had no reply yet: together they look about once in
-	// that time, so that a crowd leaves the database to the turns that it waits for.
+	// pollShare slows the followers that have had no reply yet. Together they poll about once in
+	// that time, so that many of them do not hold up the turns that they wait for.
 	pollShare = 4 * time.Millisecond
 )
 
@@ -164,18 +164,24 @@ func (c *Channel) poll(ctx context.Context, chat int64, at *position, f Follower
 		return false, err
 	}
 	replies, err := c.db.ListDeskReplies(ctx, chat, at.after)
+	if err != nil {
+		return false, err
+	}
 	for _, reply := range replies {
-		if at.after = reply.ID; err == nil {
-			err = f.Reply(reply)
+		at.after = reply.ID
+		if err := f.Reply(reply); err != nil {
+			return false, err
 		}
 	}
-	if err != nil || len(replies) > 0 {
-		return true, err
+	if len(replies) > 0 {
+		return true, nil
+	} else if !busy && f.Idle == nil {
+		return false, nil
 	} else if !busy {
 		return f.Idle()
 	}
 	draft, err := c.db.GetDeskDraft(ctx, chat)
-	if err == nil && draft != "" && draft != at.draft {
+	if err == nil && f.Draft != nil && draft != "" && draft != at.draft {
 		err = f.Draft(draft)
 	}
 	at.draft = draft

@@ -22,10 +22,10 @@ import (
 )
 
 const (
-	linkLife    = 15 * time.Minute
-	sessionLife = 30 * 24 * time.Hour
-	cookieName  = "bridge_session"
-	policy      = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	linkLife      = 15 * time.Minute
+	sessionLife   = 30 * 24 * time.Hour
+	cookieName    = "bridge_session"
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 func hash(token string) []byte {
@@ -33,7 +33,7 @@ func hash(token string) []byte {
 	return sum[:]
 }
 
-// newToken has a shape that package redact knows, so that a quoted link reaches no model.
+// newToken makes a token in a form that package redact recognises, so that a quoted link reaches no model.
 func newToken(ctx context.Context, q *db.Queries, person int64, isSession bool, life time.Duration) (string, error) {
 	token := "bridge_" + rand.Text()[:26]
 	return token, q.AddConsoleToken(ctx, db.AddConsoleTokenParams{Hash: hash(token), PersonID: person, IsSession: isSession, ExpiresAt: time.Now().Add(life)})
@@ -89,14 +89,16 @@ func (c *console) guard(next http.Handler) http.Handler {
 	next = origins.Handler(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
-			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin",
+			"Content-Security-Policy": contentPolicy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin",
 			"Cross-Origin-Resource-Policy": "same-origin", "X-DNS-Prefetch-Control": "off", "Cache-Control": "no-store",
 		} {
 			w.Header().Set(name, value)
 		}
 		host := hostOf(r.Host)
-		if host != "localhost" && !net.ParseIP(host).IsLoopback() && (host == "" || host != hostOf(c.Settings.HTTP.Listen)) && !c.isPublic(r) {
-			http.Error(w, text.For(httpchat.Language(r)).Sprintf("Bridge does not answer to this host name. To use it, set http.public_url."), http.StatusMisdirectedRequest)
+		isLocal := host == "localhost" || net.ParseIP(host).IsLoopback() || host != "" && host == hostOf(c.Settings.HTTP.Listen)
+		if !isLocal && !c.isPublic(r) {
+			say := text.For(httpchat.Language(r))
+			http.Error(w, say.Sprintf("Bridge does not answer to this host name. To use it, set http.public_url."), http.StatusMisdirectedRequest)
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -108,9 +110,9 @@ func (c *console) offerEntry(v *visit) error {
 	say := v.env.Say
 	person, err := c.DB.FindConsolePerson(v.Context(), hash(v.PathValue("token")), false)
 	if err != nil {
-		return c.turnAway(v, say.Sprintf("This link is used or expired"), err)
+		return c.askToSignIn(v, say.Sprintf("This link is used or expired"), err)
 	}
-	c.showDoor(v, http.StatusOK, door{
+	c.showPlain(v, http.StatusOK, plainPage{
 		Heading: say.Sprintf("Sign in to Bridge"), Text: say.Sprintf("This link signs this browser in as %s, for 30 days.", nameOf(say, person)), Enter: true,
 	})
 	return nil
@@ -126,14 +128,20 @@ func (c *console) enter(v *visit) error {
 		person, err := tx.FindConsolePerson(ctx, link, false)
 		if err != nil {
 			return err
-		} else if used, err := tx.DeleteConsoleToken(ctx, link); err != nil || used == 0 {
-			return cmp.Or(err, db.ErrMissing)
+		}
+		if used, err := tx.DeleteConsoleToken(ctx, link); err != nil {
+			return err
+		} else if used == 0 {
+			return db.ErrMissing
 		}
 		cookie.Value, err = newToken(ctx, tx.Queries, person.ID, true, sessionLife)
-		return cmp.Or(err, httpchat.Adopt(v.Request, tx.Queries, &person))
+		if err != nil {
+			return err
+		}
+		return httpchat.AdoptLanguage(v.Request, tx.Queries, &person)
 	})
 	if err != nil {
-		return c.turnAway(v, v.env.Say.Sprintf("This link is used or expired"), err)
+		return c.askToSignIn(v, v.env.Say.Sprintf("This link is used or expired"), err)
 	}
 	http.SetCookie(v.w, cookie)
 	http.Redirect(v.w, v.Request, "/", http.StatusSeeOther)
@@ -149,12 +157,12 @@ func leave(v *visit) error {
 	return nil
 }
 
-// turnAway answers a missing link or session, and returns any other error.
-func (c *console) turnAway(v *visit, heading string, err error) error {
+// askToSignIn answers a missing link or session, and returns any other error.
+func (c *console) askToSignIn(v *visit, heading string, err error) error {
 	if !db.Missing(err) {
 		return err
 	}
-	c.showDoor(v, http.StatusUnauthorized, door{
+	c.showPlain(v, http.StatusUnauthorized, plainPage{
 		Heading: heading, Text: v.env.Say.Sprintf("For a sign-in link, send /console to Bridge in a private chat, or run “bridge chat /console” on its server."),
 	})
 	return nil
@@ -168,23 +176,25 @@ func (c *console) signedIn(handle handler) handler {
 		}
 		person, err := c.DB.FindConsolePerson(v.Context(), v.session, true)
 		if err != nil {
-			return c.turnAway(v, v.env.Say.Sprintf("You are not signed in"), err)
+			return c.askToSignIn(v, v.env.Say.Sprintf("You are not signed in"), err)
 		}
-		adoptErr := httpchat.Adopt(v.Request, c.DB.Queries, &person)
+		if err := httpchat.AdoptLanguage(v.Request, c.DB.Queries, &person); err != nil {
+			return err
+		}
 		v.env, err = c.envOf(v.Context(), person)
 		v.env.Person, v.env.Say = person, text.For(person.Language)
-		if err := cmp.Or(adoptErr, err); err != nil {
+		if err != nil {
 			return err
 		} else if !v.env.Policy.LetIn {
 			return action.Refusal(v.env.Say.Sprintf("You no longer have access to this workspace."))
 		}
-		// A form spells a byte in up to three.
+		// A form may encode each byte as three.
 		v.Body = http.MaxBytesReader(v.w, v.Body, c.maxUpload()+3*int64(c.Limits.MessageKiB)<<10)
 		return handle(v)
 	}
 }
 
-// envOf writes nothing once the chat exists, so that showing a page is no change to announce.
+// envOf writes nothing once the chat exists, so that showing a page does not make open pages reload.
 func (c *console) envOf(ctx context.Context, person db.Person) (action.Env, error) {
 	chat, err := c.DB.FindChat(ctx, Channel, people.LocalAddress(person).Chat, "")
 	if db.Missing(err) {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"net/url"
@@ -21,14 +20,14 @@ const (
 	pastDetail = 8 << 10
 )
 
-// card is worded by the gate, as it is for any chat.
+// card has the text and the buttons that the gate gives it in any chat.
 type card struct {
 	channels.Reply
 	ID        int64
 	Waits     bool
 	Workspace string
 	At        time.Time
-	// More has what the wording has no room for.
+	// More holds the previews and files that are shown folded, below the text.
 	More []extra
 }
 
@@ -39,7 +38,10 @@ type extra struct {
 
 func (c *console) card(ctx context.Context, say *text.Printer, row db.Card) (shown card, err error) {
 	shown = card{ID: row.ID, Waits: row.State == db.CardStateWaiting}
-	calls, callsErr := c.DB.ListCardCalls(ctx, row.ID)
+	calls, err := c.DB.ListCardCalls(ctx, row.ID)
+	if err != nil {
+		return shown, err
+	}
 	shown.Reply, err = c.Core.Cards().Render(ctx, c.DB.Queries, row)
 	for _, call := range calls {
 		detail := call.Preview.Detail
@@ -53,7 +55,7 @@ func (c *console) card(ctx context.Context, say *text.Printer, row db.Card) (sho
 	for _, file := range shown.Files {
 		shown.More = append(shown.More, extra{file.Name, string(file.Data), strings.HasSuffix(file.Name, ".diff")})
 	}
-	return shown, cmp.Or(callsErr, err)
+	return shown, err
 }
 
 // ownCard is nil unless the card is from one of env's person's private dialogs.
@@ -86,13 +88,19 @@ func (c *console) actions(ctx context.Context, env action.Env, query url.Values)
 		})
 		rows, l.Next = paging.Cut(rows, cardsShown, func(row db.ListConsoleCardsRow) int64 { return row.Card.ID })
 		for _, row := range rows {
-			shown, cardErr := c.card(ctx, env.Say, row.Card)
+			shown, err := c.card(ctx, env.Say, row.Card)
+			if err != nil {
+				return l, err
+			}
 			shown.Workspace = row.Workspace
-			l.Cards, err = append(l.Cards, shown), cmp.Or(err, cardErr)
+			l.Cards = append(l.Cards, shown)
 		}
 		return l, err
 	}
-	waiting, waitingErr := list(true, "waiting")
+	waiting, err := list(true, "waiting")
+	if err != nil {
+		return actionsPage{}, err
+	}
 	past, err := list(false, "past")
-	return actionsPage{waiting, past}, cmp.Or(waitingErr, err)
+	return actionsPage{waiting, past}, err
 }

@@ -60,13 +60,20 @@ func (c *console) chat(ctx context.Context, env action.Env, query url.Values) (p
 		return p, err
 	}
 	waiting, err := env.DB.ListConsoleWaiting(ctx, env.Chat.ID)
+	if err != nil {
+		return p, err
+	}
 	for _, row := range waiting {
 		m := db.Inbound{Prepared: row.Prepared}
-		if err = cmp.Or(err, json.Unmarshal(row.Message, &m.Message)); !m.Message.Pressed {
+		if err := json.Unmarshal(row.Message, &m.Message); err != nil {
+			return p, err
+		}
+		if !m.Message.Pressed {
 			p.Waiting = append(p.Waiting, m.Words())
 		}
 	}
-	if err := cmp.Or(err, p.readHistory(ctx, env, paging.Number(query, "until", *cmp.Or(env.Dialog.HeadID, new(int64))))); err != nil {
+	last := paging.Number(query, "until", *cmp.Or(env.Dialog.HeadID, new(int64)))
+	if err := p.readHistory(ctx, env, last); err != nil {
 		return p, err
 	}
 	return p, p.readNotices(ctx, env)
@@ -90,7 +97,8 @@ func (p *chatPage) readHistory(ctx context.Context, env action.Env, last int64) 
 	for i := 0; i < len(rows) && err == nil; i++ {
 		m, ids := message{Message: rows[i], IsHead: !p.Past && i == len(rows)-1}, children[parents[i]]
 		if at := slices.Index(ids, m.ID); len(ids) > 1 {
-			m.Place, m.Siblings, m.Previous, m.Next = at+1, len(ids), ids[(at+len(ids)-1)%len(ids)], ids[(at+1)%len(ids)]
+			m.Place, m.Siblings = at+1, len(ids)
+			m.Previous, m.Next = ids[(at+len(ids)-1)%len(ids)], ids[(at+1)%len(ids)]
 		}
 		if key, here := strings.CutPrefix(m.Source, Channel+" "); here {
 			m.Key = key
@@ -123,7 +131,7 @@ func (p *chatPage) readNotices(ctx context.Context, env action.Env) error {
 	}
 	for _, n := range all {
 		at := slices.IndexFunc(p.Messages, func(m message) bool { return m.ID == n.head })
-		switch n.Markdown = beside(n.Markdown, p.Messages[:at+1]); {
+		switch n.Markdown = withoutHistory(n.Markdown, p.Messages[:at+1]); {
 		case n.Markdown == "" && n.File == "" && len(n.Buttons) == 0:
 		case at >= 0:
 			p.Messages[at].After = append(p.Messages[at].After, n)
@@ -134,9 +142,9 @@ func (p *chatPage) readNotices(ctx context.Context, env action.Env) error {
 	return nil
 }
 
-// beside returns what a reply says beside the history: without the answer that it repeats, the
-// line that only introduces that, and the transcript that it quotes.
-func beside(reply string, history []message) string {
+// withoutHistory removes from a reply what the history already shows: the answer that it repeats,
+// the line that introduces that answer, and the transcript that it quotes.
+func withoutHistory(reply string, history []message) string {
 	for _, m := range slices.Backward(history) {
 		answer := strings.TrimSpace(m.Text)
 		rest, repeats := strings.CutSuffix("\n\n"+reply, "\n\n"+answer)

@@ -27,7 +27,10 @@ func (c *console) maxUpload() int64 { return int64(c.Limits.FileMiB) << 20 }
 
 // form reads a form of either encoding, with its lines ended as they were typed.
 func (c *console) form(v *visit) (url.Values, error) {
-	err := cmp.Or(v.ParseForm(), v.ParseMultipartForm(c.maxUpload()))
+	err := v.ParseForm()
+	if err == nil {
+		err = v.ParseMultipartForm(c.maxUpload())
+	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, action.Refusal(v.env.Say.Sprintf("That is more than the limit of %d MiB at a time.", c.Limits.FileMiB))
 	} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
@@ -55,8 +58,8 @@ func (c *console) back(v *visit, cardID int64) error {
 	return nil
 }
 
-// say hands in a message, as a platform would.
-func (c *console) say(v *visit, m channels.Message) error {
+// submit passes a message to the inbox, as a platform would.
+func (c *console) submit(v *visit, m channels.Message) error {
 	person := v.env.Person
 	m.Key, m.Address, m.From = rand.Text(), people.LocalAddress(person), channels.Sender{ID: fmt.Sprint(person.ID), Local: true, Person: person.ID}
 	if err := c.Inbox.Accept(v.Context(), channels.Batch{Messages: []channels.Message{m}}); err != nil {
@@ -77,7 +80,8 @@ func (c *console) send(v *visit) error {
 			return err
 		}
 		data, err := io.ReadAll(file)
-		if err := cmp.Or(err, file.Close()); err != nil {
+		file.Close()
+		if err != nil {
 			return err
 		}
 		m.Files = append(m.Files, httpchat.Upload(header.Filename, header.Header.Get("Content-Type"), data))
@@ -89,10 +93,10 @@ func (c *console) send(v *visit) error {
 		// The chat would say so too, but the text would be gone from its box by then.
 		return action.Refusal(v.env.Say.Sprintf("That message is longer than the limit of %d KiB. Send it as a file.", c.Limits.MessageKiB))
 	}
-	return c.say(v, m)
+	return c.submit(v, m)
 }
 
-// press is a button. A card's decision is waited for, so that its refusal is shown on any page.
+// press handles a button. It waits for the outcome of a card's decision, so that a refusal can be shown on any page.
 func (c *console) press(v *visit) error {
 	form, err := c.form(v)
 	if err != nil {
@@ -100,7 +104,7 @@ func (c *console) press(v *visit) error {
 	}
 	name, ref := command.FirstWord(strings.TrimPrefix(form.Get("command"), "/"))
 	if httpchat.Decisions(c.Core.Cards())[name] == nil {
-		return c.say(v, channels.Message{Text: strings.TrimSpace(form.Get("command") + " " + form.Get("answer")), Pressed: true})
+		return c.submit(v, channels.Message{Text: strings.TrimSpace(form.Get("command") + " " + form.Get("answer")), Pressed: true})
 	}
 	named := action.ParseRef(ref)
 	if err := httpchat.Decide(v.Context(), c.Core, v.env, named, name); err != nil {

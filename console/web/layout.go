@@ -44,19 +44,19 @@ func parse(source string) templates {
 	return all
 }
 
-// door is a page for someone who is not in, or has lost their way.
-type door struct {
+// plainPage is a page without tabs, for signing in or for an error.
+type plainPage struct {
 	Heading, Text string
 	Enter, Back   bool
 }
 
-func (c *console) showDoor(v *visit, status int, d door) {
+func (c *console) showPlain(v *visit, status int, d plainPage) {
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.WriteHeader(status)
-	_ = c.frames[v.env.Say]().ExecuteTemplate(v.w, "door", d) // the client may have gone
+	_ = c.frames[v.env.Say]().ExecuteTemplate(v.w, "plain", d) // the client may have gone
 }
 
-// frame is what stands around a page.
+// frame is what the layout around a page shows.
 type frame struct {
 	action.Env
 	Here    feature.Page

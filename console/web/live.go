@@ -27,7 +27,7 @@ func (c *console) events(v *visit) error {
 		return http.NewResponseController(v.w).Flush()
 	}
 	var announced string
-	// However it ends, the browser connects again, and is then let in or not.
+	// Whatever ends the stream, the browser connects again, and its session is checked again.
 	_ = c.Chats.Follow(ctx, v.env.Chat, after, httpchat.Follower{
 		Draft: func(draft string) error { return emit("draft", string(markdown(draft))) },
 		Reply: func(db.DeskReply) error {

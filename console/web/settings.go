@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -22,7 +21,7 @@ type settingsPage struct {
 	Usage        chart
 	Undelivered  []db.ListUndeliveredRow
 	Capabilities []capability
-	Assistants   []soul
+	Assistants   []assistantFile
 	Profiles     []*models.Profile
 	// The rest is for the owner.
 	Health  []db.ListHealthRow
@@ -36,8 +35,8 @@ type capability struct {
 	Why error
 }
 
-// soul is an assistant with its file, or with what is wrong with that.
-type soul struct {
+// assistantFile is an assistant with its file, or with what is wrong with that.
+type assistantFile struct {
 	assistant.Assistant
 	File, Text string
 	Problem    error
@@ -49,7 +48,7 @@ type member struct {
 }
 
 func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p settingsPage, err error) {
-	p = settingsPage{Profiles: c.Models.All(), Assistants: c.souls(env)}
+	p = settingsPage{Profiles: c.Models.All(), Assistants: c.assistantFiles(env)}
 	if env.Person.LanguageChosen {
 		p.Language = env.Person.Language
 	}
@@ -59,26 +58,32 @@ func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p
 			p.Capabilities = append(p.Capabilities, capability{known, env.Permits(known)})
 		}
 	}
-	var usageErr, healthErr, peopleErr error
-	p.Usage, usageErr = c.usage(ctx, env)
-	p.Undelivered, err = c.DB.ListUndelivered(ctx, env.Person.ID, env.Person.IsOwner)
-	if env.Person.IsOwner {
-		p.Health, healthErr = c.Health(ctx, env.DB)
-		p.People, peopleErr = members(ctx, env)
-		p.Secrets = c.Settings.Values()
-		maps.DeleteFunc(p.Secrets, func(key, _ string) bool { return !config.IsSecret(key) })
+	p.Usage, err = c.usage(ctx, env)
+	if err != nil {
+		return p, err
 	}
-	return p, errors.Join(err, usageErr, healthErr, peopleErr)
+	p.Undelivered, err = c.DB.ListUndelivered(ctx, env.Person.ID, env.Person.IsOwner)
+	if err != nil || !env.Person.IsOwner {
+		return p, err
+	}
+	p.Secrets = c.Settings.Values()
+	maps.DeleteFunc(p.Secrets, func(key, _ string) bool { return !config.IsSecret(key) })
+	p.Health, err = c.Health(ctx, env.DB)
+	if err != nil {
+		return p, err
+	}
+	p.People, err = members(ctx, env)
+	return p, err
 }
 
-func (c *console) souls(env action.Env) (all []soul) {
+func (c *console) assistantFiles(env action.Env) (all []assistantFile) {
 	root, err := env.Folder.Open()
 	if err != nil {
 		return nil
 	}
 	defer root.Close()
 	for _, id := range assistant.List(root) {
-		s := soul{File: assistant.File(id)}
+		s := assistantFile{File: assistant.File(id)}
 		if s.Text, s.Problem = assistant.OptionalText(root, s.File); s.Problem == nil {
 			s.Text = c.Redactor.Text(s.Text)
 			s.Assistant, s.Problem = assistant.Parse(id, s.Text)
@@ -129,7 +134,9 @@ func (c *console) usage(ctx context.Context, env action.Env) (u chart, err error
 	rows, err := c.DB.SumUsageByDay(ctx, db.SumUsageByDayParams{Starts: starts, Since: since, Everyone: env.Person.IsOwner, PersonID: env.Person.ID})
 	for _, row := range rows {
 		u.Bars[row.Day-1].Tokens = row.Tokens
-		u.Tokens, u.Peak, u.Cost = u.Tokens+row.Tokens, max(u.Peak, row.Tokens), u.Cost+row.Cost
+		u.Tokens += row.Tokens
+		u.Cost += row.Cost
+		u.Peak = max(u.Peak, row.Tokens)
 	}
 	for i, b := range u.Bars {
 		height := 1 + 99*b.Tokens/max(u.Peak, 1)

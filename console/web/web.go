@@ -121,6 +121,6 @@ func (c *console) serve(handle handler) http.HandlerFunc {
 			http.Error(w, said, status)
 			return
 		}
-		c.showDoor(v, status, door{Heading: v.env.Say.Sprintf("That cannot be shown"), Text: said, Back: true})
+		c.showPlain(v, status, plainPage{Heading: v.env.Say.Sprintf("That cannot be shown"), Text: said, Back: true})
 	}
 }

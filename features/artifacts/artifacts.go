@@ -76,7 +76,7 @@ func list(ctx context.Context, env action.Env, from int64, most int32) ([]db.Lis
 	})
 }
 
-// label names an artifact where the model reads it as Bridge's own words, as in a call's target.
+// label names an artifact in text that a model takes as Bridge's own, so it leaves out a name that is outside text.
 func label(a db.Artifact) string {
 	if a.Outside {
 		return fmt.Sprint("#", a.ID)
@@ -129,9 +129,12 @@ type compareInput struct {
 }
 
 func compare(ctx context.Context, env action.Env, in compareInput) (action.Outcome, error) {
-	from, fromErr := get(ctx, env, in.ID, in.From)
+	from, err := get(ctx, env, in.ID, in.From)
+	if err != nil {
+		return action.Outcome{}, err
+	}
 	to, err := get(ctx, env, in.ID, in.To)
-	if err = cmp.Or(fromErr, err); err != nil || from.Body == to.Body {
+	if err != nil || from.Body == to.Body {
 		return action.Outcome{Text: env.Say.Sprintf("They are the same.")}, err
 	}
 	return action.Outcome{Text: textedit.Diff(to.Artifact.Name, []byte(from.Body), []byte(to.Body)), From: trust.OutsideIf(to.Artifact.Outside)}, nil

@@ -31,7 +31,7 @@ func changing[In any](
 	})
 }
 
-// stamp goes by the text, not the version, so that several edits can be undone in turn.
+// stamp depends on the text and not on the version, so that several edits can be undone in turn.
 func stamp(id int64, body string) string {
 	return fmt.Sprintf("%d %x", id, sha256.Sum256([]byte(body)))
 }

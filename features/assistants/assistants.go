@@ -106,8 +106,10 @@ func show(_ context.Context, env action.Env, in showInput) (action.Outcome, erro
 	if in.Skill != "" {
 		a, err := assistant.Load(env.Folder, id)
 		skill, found := a.Skill(in.Skill)
-		if !found {
-			return action.Outcome{}, cmp.Or(err, text.Errorf("%s has no skill %.64q; /skills lists them", id, in.Skill))
+		if !found && err != nil {
+			return action.Outcome{}, err
+		} else if !found {
+			return action.Outcome{}, text.Errorf("%s has no skill %.64q; /skills lists them", id, in.Skill)
 		}
 		name = path.Join(skill.Folder, "SKILL.md")
 	}
@@ -134,10 +136,13 @@ func (s switcher) apply(ctx context.Context, env action.Env, in idInput) (action
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	// In a turn, the next step asks.
+	// In a turn, the next step asks for a missing variable by itself.
 	missing := a.Missing(assistant.Scope{Dialog: env.Dialog.Variables, Workspace: env.Workspace.Variables})
 	if missing != nil && env.Turn == nil {
-		err = s.core.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, "/var "+missing.Name)
+		if err := s.core.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, "/var "+missing.Name); err != nil {
+			return action.Outcome{}, err
+		}
 	}
-	return action.Outcome{Text: env.Say.Sprintf("%s now answers in this dialog.", a.Name)}, cmp.Or(err, env.DB.SetDialogAssistant(ctx, env.Dialog.ID, in.ID))
+	outcome := action.Outcome{Text: env.Say.Sprintf("%s now answers in this dialog.", a.Name)}
+	return outcome, env.DB.SetDialogAssistant(ctx, env.Dialog.ID, in.ID)
 }

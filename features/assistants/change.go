@@ -141,8 +141,11 @@ type createInput struct {
 }
 
 func (in createInput) check(env action.Env) error {
+	if err := mustBeFree(env, in.ID, ""); err != nil {
+		return err
+	}
 	_, err := assistant.Parse(in.ID, in.onFiles().Content)
-	return cmp.Or(mustBeFree(env, in.ID, ""), err)
+	return err
 }
 
 func (in createInput) onFiles() fileInput {
@@ -155,7 +158,10 @@ type renameInput struct {
 }
 
 func (in renameInput) check(env action.Env) error {
-	return cmp.Or(mustHaveFolder(env, in.ID), mustBeFree(env, in.To, in.ID))
+	if err := mustHaveFolder(env, in.ID); err != nil {
+		return err
+	}
+	return mustBeFree(env, in.To, in.ID)
 }
 
 func (in renameInput) onFiles() fileInput {
@@ -204,7 +210,10 @@ func (in createSkillInput) check(env action.Env) error {
 	case taken != "":
 		return text.Errorf("there is a skill %q already", in.Name)
 	}
-	return cmp.Or(in.skillInput.check(env), err)
+	if err := in.skillInput.check(env); err != nil {
+		return err
+	}
+	return err
 }
 
 func (in createSkillInput) onFiles() fileInput {

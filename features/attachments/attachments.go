@@ -22,11 +22,11 @@ var capability = action.Capability{Name: "attachments", Summary: "send a file to
 
 type attachments struct {
 	feature.Services
-	// keep is privacy.attachments.
+	// keep is the setting privacy.attachments.
 	keep string
 }
 
-// New returns the feature. Its keep is privacy.attachments.
+// New returns the feature. keep is the setting privacy.attachments.
 func New(services feature.Services, keep string) feature.Feature {
 	a := attachments{services, keep}
 	return feature.Feature{
@@ -47,13 +47,13 @@ func New(services feature.Services, keep string) feature.Feature {
 		Commands: []command.Command{{Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand}},
 		Receive:  a.receive,
 		Changed: func(ctx context.Context, tx *db.Tx, _ int64) {
-			// Mostly there are none, which is far cheaper to learn, if the answer comes in time.
+			// Usually no attachment is held, and asking that is much cheaper than releasing. If the answer is late, release anyway.
 			held := true
 			tx.Later(func(q *db.Queries) (err error) {
 				held, err = q.HoldsAttachments(ctx)
 				return err
 			})
-			// Last, so that it sees the end of a turn that this transaction ends.
+			// This runs last, so that it sees the end of a turn that this transaction ends.
 			tx.Last("attachments", func() error {
 				if !held {
 					return nil

@@ -75,7 +75,10 @@ func (a attachments) view(ctx context.Context, env action.Env, in viewInput) (ac
 	}
 	// A file outside the inbox asks too, since it may be a received image that was saved. The
 	// answer copies out the image's text, so the model that reads it counts as well.
-	if err := cmp.Or(env.DiscloseTo(a.Core.IsLocal(models.Vision), found.Name), env.Disclose(found.Name)); err != nil {
+	if err := env.DiscloseTo(a.Core.IsLocal(models.Vision), found.Name); err != nil {
+		return action.Outcome{}, err
+	}
+	if err := env.Disclose(found.Name); err != nil {
 		return action.Outcome{}, err
 	}
 	seen, err := a.Core.Ask(ctx, env, models.Vision, viewing, llm.Message{
@@ -94,8 +97,10 @@ type saveInput struct {
 
 func save(ctx context.Context, env action.Env, in saveInput) (action.Preview, error) {
 	found, err := findImage(ctx, env, in.Path)
-	if err != nil || found.Original == nil {
-		return action.Preview{}, cmp.Or(err, erased(in.Path, found))
+	if err != nil {
+		return action.Preview{}, err
+	} else if found.Original == nil {
+		return action.Preview{}, erased(in.Path, found)
 	}
 	name, err := workdir.With(env.Folder, func(root workdir.Root) (string, error) { return freePlace(root, in.To) })
 	size, state := len(found.Original), stamp(name, found.Original)

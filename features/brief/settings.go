@@ -38,8 +38,10 @@ func settingsOf(ctx context.Context, env action.Env) (db.HintSetting, error) {
 // changed returns the person's settings as an input leaves them.
 func (in hintsInput) changed(ctx context.Context, env action.Env) (db.HintSetting, error) {
 	s, err := settingsOf(ctx, env)
-	if err != nil || !env.Chat.Private() {
-		return s, cmp.Or(err, text.Errorf("hints are set in a private chat"))
+	if err != nil {
+		return s, err
+	} else if !env.Chat.Private() {
+		return s, text.Errorf("hints are set in a private chat")
 	}
 	s.Enabled = *cmp.Or(in.On, &s.Enabled)
 	if in.Priority != "" {

@@ -62,22 +62,22 @@ func (p SourceProblem) explain(say *text.Printer) string {
 	return say.Sprintf("Events of %s may be missing or out of date: %s.", p.Calendar, text.Explain(say, p.cause))
 }
 
-// shelf is a collection with its source, under the name that people know it by.
-type shelf struct {
+// namedCalendar is a collection with its source, under the name that people know it by.
+type namedCalendar struct {
 	*collection
 	source *source
 	title  string
 }
 
-func (sh shelf) id(o *object) string { return digest(sh.source.name + o.address.Path)[:8] }
+func (cal namedCalendar) id(o *object) string { return digest(cal.source.name + o.address.Path)[:8] }
 
 // owner returns what may be an address of the calendar's owner. Google has one in the path of a
 // calendar's ICS address, and names an exported file after it.
-func (sh shelf) owner() []string {
-	key := sh.source.key
-	addresses := append([]string{key.Username, sh.name}, sh.user...)
+func (cal namedCalendar) owner() []string {
+	key := cal.source.key
+	addresses := append([]string{key.Username, cal.name}, cal.user...)
 	place := key.Address
-	if remote := sh.source.remote; remote != nil {
+	if remote := cal.source.remote; remote != nil {
 		place, addresses = remote.address.Path, append(addresses, remote.login.Username())
 	}
 	for part := range strings.SplitSeq(place, "/") {
@@ -89,7 +89,7 @@ func (sh shelf) owner() []string {
 }
 
 // read checks all sources side by side.
-func (s *Service) read(ctx context.Context) (shelves []shelf, problems []SourceProblem, err error) {
+func (s *Service) read(ctx context.Context) (calendars []namedCalendar, problems []SourceProblem, err error) {
 	sources, problems, err := s.sources(ctx)
 	snapshots := make([]snapshot, len(sources))
 	var reading sync.WaitGroup
@@ -105,12 +105,12 @@ func (s *Service) read(ctx context.Context) (shelves []shelf, problems []SourceP
 	for i, src := range sources {
 		report(src.name, snapshots[i].failure)
 		for _, c := range snapshots[i].collections {
-			sh := shelf{c, src, strings.TrimSuffix(src.name+"/"+text.Line(c.name, 40), "/")}
-			shelves = append(shelves, sh)
-			report(sh.title, c.failure)
+			cal := namedCalendar{c, src, strings.TrimSuffix(src.name+"/"+text.Line(c.name, 40), "/")}
+			calendars = append(calendars, cal)
+			report(cal.title, c.failure)
 		}
 	}
-	return shelves, problems, err
+	return calendars, problems, err
 }
 
 // namedFaults is how many unreadable events of one calendar are named.
@@ -129,12 +129,12 @@ func unreadable(calendar string, faults []error) (problems []SourceProblem) {
 
 // Agenda returns what overlaps a span, in the zone of from. The caller checks [Capability].
 func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error) {
-	shelves, problems, err := s.read(ctx)
+	calendars, problems, err := s.read(ctx)
 	a := Agenda{Events: []Event{}, Problems: append([]SourceProblem{}, problems...)}
-	for _, sh := range shelves {
+	for _, cal := range calendars {
 		var faults []error
-		owner, before := slices.Concat(s.addresses, sh.owner()), len(a.Events)
-		for _, o := range sh.objects {
+		owner, before := slices.Concat(s.addresses, cal.owner()), len(a.Events)
+		for _, o := range cal.objects {
 			faults = append(faults, o.Faults...)
 			addresses := append(slices.Clip(owner), o.Name)
 			for _, series := range o.Series {
@@ -142,17 +142,17 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 					if occurrence.DeclinedBy(addresses...) {
 						continue
 					}
-					e := Event{Occurrence: occurrence, Calendar: sh.title, Repeats: occurrence.Slot != ""}
-					if sh.writable {
-						e.ID = strings.TrimSuffix(sh.id(o)+"-"+e.Slot, "-")
+					e := Event{Occurrence: occurrence, Calendar: cal.title, Repeats: occurrence.Slot != ""}
+					if cal.writable {
+						e.ID = strings.TrimSuffix(cal.id(o)+"-"+e.Slot, "-")
 					}
 					a.Events = append(a.Events, e)
 				}
 			}
 		}
-		a.Problems = append(a.Problems, unreadable(sh.title, faults)...)
-		if sh.guessed != "" && len(a.Events) > before {
-			a.Guesses = append(a.Guesses, EncodingGuess{sh.title, sh.guessed})
+		a.Problems = append(a.Problems, unreadable(cal.title, faults)...)
+		if cal.guessed != "" && len(a.Events) > before {
+			a.Guesses = append(a.Guesses, EncodingGuess{cal.title, cal.guessed})
 		}
 	}
 	slices.SortFunc(a.Events, func(a, b Event) int {
@@ -179,7 +179,7 @@ func (e Event) label(say *text.Printer) string {
 	return title + " @ " + text.Line(e.Place, 120)
 }
 
-// line words an event in full. A small model names one by its title, and needs no more.
+// line describes an event in full. A small model names one by its title, and needs no more.
 func (e Event) line(env action.Env) string {
 	line := describeTimes(env.Say, e.Occurrence) + " " + e.label(env.Say)
 	if env.Small() {

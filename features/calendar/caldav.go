@@ -16,23 +16,23 @@ import (
 
 // resource is one response in a WebDAV multistatus (RFC 4918, 4791).
 type resource struct {
-	Href      string    `xml:"href"`
-	Name      string    `xml:"propstat>prop>displayname"`
-	ETag      string    `xml:"propstat>prop>getetag"`
-	CTag      string    `xml:"propstat>prop>getctag"`
-	Data      string    `xml:"propstat>prop>calendar-data"`
-	Principal string    `xml:"propstat>prop>current-user-principal>href"`
-	Home      string    `xml:"propstat>prop>calendar-home-set>href"`
-	Addresses []string  `xml:"propstat>prop>calendar-user-address-set>href"`
-	Calendar  *struct{} `xml:"propstat>prop>resourcetype>calendar"`
-	Holds     []holding `xml:"propstat>prop>supported-calendar-component-set>comp"`
+	Href      string      `xml:"href"`
+	Name      string      `xml:"propstat>prop>displayname"`
+	ETag      string      `xml:"propstat>prop>getetag"`
+	CTag      string      `xml:"propstat>prop>getctag"`
+	Data      string      `xml:"propstat>prop>calendar-data"`
+	Principal string      `xml:"propstat>prop>current-user-principal>href"`
+	Home      string      `xml:"propstat>prop>calendar-home-set>href"`
+	Addresses []string    `xml:"propstat>prop>calendar-user-address-set>href"`
+	Calendar  *struct{}   `xml:"propstat>prop>resourcetype>calendar"`
+	Holds     []component `xml:"propstat>prop>supported-calendar-component-set>comp"`
 	Rights    []struct {
 		Right struct{ XMLName xml.Name } `xml:",any"`
 	} `xml:"propstat>prop>current-user-privilege-set>privilege"`
 	address *url.URL
 }
 
-type holding struct {
+type component struct {
 	Name string `xml:"name,attr"`
 }
 
@@ -137,7 +137,7 @@ func (r *remote) sync(ctx context.Context, a *account, old []*collection) (all [
 		return nil, err
 	}
 	for _, f := range found {
-		if f.Calendar == nil || len(f.Holds) > 0 && !slices.Contains(f.Holds, holding{"VEVENT"}) {
+		if f.Calendar == nil || len(f.Holds) > 0 && !slices.Contains(f.Holds, component{"VEVENT"}) {
 			continue
 		}
 		c := &collection{address: f.address}
@@ -146,7 +146,7 @@ func (r *remote) sync(ctx context.Context, a *account, old []*collection) (all [
 		}
 		c.name, c.writable, c.user = cmp.Or(f.Name, path.Base(f.address.Path)), f.writable(), a.addresses
 		if f.CTag == "" || f.CTag != c.tag || c.failure != nil {
-			c.tag, c.failure = f.CTag, r.patient.download(ctx, c)
+			c.tag, c.failure = f.CTag, r.slow.download(ctx, c)
 		}
 		all = append(all, c)
 	}

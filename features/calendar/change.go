@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -23,7 +22,7 @@ import (
 
 // change is one object of a CalDAV calendar, before and after. Empty data is no object.
 type change struct {
-	shelf
+	namedCalendar
 	address *url.URL
 	old     answer
 	data    string
@@ -73,14 +72,19 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 
 func (s *Service) restore(ctx context.Context, saved action.Saved, resumed bool) error {
 	var w written
-	errStamp := json.Unmarshal([]byte(saved.Stamp), &w)
-	address, errAddress := url.Parse(w.Address)
-	sources, _, err := s.sources(ctx)
-	i := slices.IndexFunc(sources, func(src *source) bool { return src.name == w.Source && src.remote != nil })
-	switch err := cmp.Or(errStamp, errAddress, err); {
-	case err != nil:
+	if err := json.Unmarshal([]byte(saved.Stamp), &w); err != nil {
 		return err
-	case i < 0:
+	}
+	address, err := url.Parse(w.Address)
+	if err != nil {
+		return err
+	}
+	sources, _, err := s.sources(ctx)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(sources, func(src *source) bool { return src.name == w.Source && src.remote != nil })
+	if i < 0 {
 		return text.Errorf("the source %s has been removed", w.Source)
 	}
 	if resumed {
@@ -97,13 +101,16 @@ func (s *Service) restore(ctx context.Context, saved action.Saved, resumed bool)
 // open reads an event afresh from its server.
 func (s *Service) open(ctx context.Context, env action.Env, id string) (change, *ics.Edit, error) {
 	name, slot, _ := strings.Cut(strings.TrimSpace(id), "-")
-	shelves, problems, err := s.read(ctx)
-	for _, sh := range shelves {
-		for _, o := range sh.objects {
-			if !sh.writable || sh.id(o) != strings.ToLower(name) {
+	calendars, problems, err := s.read(ctx)
+	if err != nil {
+		return change{}, nil, err
+	}
+	for _, cal := range calendars {
+		for _, o := range cal.objects {
+			if !cal.writable || cal.id(o) != strings.ToLower(name) {
 				continue
 			}
-			old, err := sh.source.remote.get(ctx, o.address)
+			old, err := cal.source.remote.get(ctx, o.address)
 			if err != nil {
 				return change{}, nil, err
 			}
@@ -111,16 +118,17 @@ func (s *Service) open(ctx context.Context, env action.Env, id string) (change, 
 			if err != nil {
 				return change{}, nil, trust.Outside.Wrap(err)
 			}
-			return change{shelf: sh, address: o.address, old: old, event: edit.Occurrence}, edit, nil
+			return change{namedCalendar: cal, address: o.address, old: old, event: edit.Occurrence}, edit, nil
 		}
 	}
-	return change{}, nil, cmp.Or(err, despite(env, problems, ics.ErrGone))
+	return change{}, nil, withProblems(env, problems, ics.ErrGone)
 }
 
-// despite adds the problems that may be the reason why something was not found. They, and the
-// names of calendars, are others' words.
-func despite(env action.Env, problems []SourceProblem, err error) error {
-	return trust.Outside.Wrap(errors.New(strings.Join(append([]string{text.Explain(env.Say, err)}, Agenda{Problems: problems}.problems(env.Say)...), "\n")))
+// withProblems adds to err the problems that may be the reason why something was not found. The result
+// is outside text, since those problems and the calendars' names come from servers.
+func withProblems(env action.Env, problems []SourceProblem, err error) error {
+	lines := append([]string{text.Explain(env.Say, err)}, Agenda{Problems: problems}.problems(env.Say)...)
+	return trust.Outside.Wrap(errors.New(strings.Join(lines, "\n")))
 }
 
 func scope(env action.Env, o ics.Occurrence, series bool) string {
@@ -166,23 +174,23 @@ func (s *Service) createAction() *action.Action {
 		if c.event, err = reschedule(c.event, in.Start, in.End, env.Zone); err != nil {
 			return c, err
 		}
-		if c.shelf, err = s.choose(ctx, env, strings.TrimSpace(in.Calendar)); err != nil {
+		if c.namedCalendar, err = s.choose(ctx, env, strings.TrimSpace(in.Calendar)); err != nil {
 			return c, err
 		}
 		uid := rand.Text()
-		c.address, c.lines = c.shelf.address.JoinPath(uid+".ics"), []string{describeTimes(env.Say, c.event)}
+		c.address, c.lines = c.namedCalendar.address.JoinPath(uid+".ics"), []string{describeTimes(env.Say, c.event)}
 		if c.data, err = ics.New(uid, c.event, in.Repeat); err != nil || in.Repeat == "" {
 			return c, err
 		}
-		following, err := followers(env.Say, c.data, c.event.Start)
+		following, err := nextOccurrences(env.Say, c.data, c.event.Start)
 		c.lines = slices.Concat(c.lines, following, []string{env.Say.Sprintf("Repeats: %s", in.Repeat)})
 		return c, err
 	})
 }
 
-// followers words the next few occurrences of a new series as they will be read back, since few
+// nextOccurrences describes the next few occurrences of a new series as they will be read back, since few
 // people can tell what a rule means.
-func followers(say *text.Printer, data string, start time.Time) (lines []string, _ error) {
+func nextOccurrences(say *text.Printer, data string, start time.Time) (lines []string, _ error) {
 	made, err := ics.Parse(data)
 	if err != nil {
 		return nil, err
@@ -199,22 +207,25 @@ func followers(say *text.Printer, data string, start time.Time) (lines []string,
 
 // choose returns the writable calendar of a name, or else the first. It does not pass over a
 // source that is down, which may be the one that is meant.
-func (s *Service) choose(ctx context.Context, env action.Env, name string) (shelf, error) {
-	shelves, problems, err := s.read(ctx)
+func (s *Service) choose(ctx context.Context, env action.Env, name string) (namedCalendar, error) {
+	calendars, problems, err := s.read(ctx)
+	if err != nil {
+		return namedCalendar{}, err
+	}
 	var titles []string
-	for _, sh := range shelves {
-		if !sh.writable {
+	for _, cal := range calendars {
+		if !cal.writable {
 			continue
 		}
-		named := slices.ContainsFunc([]string{sh.title, sh.name, sh.source.name}, func(n string) bool { return strings.EqualFold(n, name) })
-		if titles = append(titles, sh.title); name != "" && named || name == "" && len(problems) == 0 {
-			return sh, nil
+		named := slices.ContainsFunc([]string{cal.title, cal.name, cal.source.name}, func(n string) bool { return strings.EqualFold(n, name) })
+		if titles = append(titles, cal.title); name != "" && named || name == "" && len(problems) == 0 {
+			return cal, nil
 		}
 	}
 	if len(titles) == 0 {
-		return shelf{}, cmp.Or(err, despite(env, problems, text.Errorf("no calendar can be written to; that takes a CalDAV source")))
+		return namedCalendar{}, withProblems(env, problems, text.Errorf("no calendar can be written to; that takes a CalDAV source"))
 	}
-	return shelf{}, despite(env, problems, text.Errorf("name one of these calendars: %s", strings.Join(titles, ", ")))
+	return namedCalendar{}, withProblems(env, problems, text.Errorf("name one of these calendars: %s", strings.Join(titles, ", ")))
 }
 
 type cancelInput struct {

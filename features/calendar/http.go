@@ -31,8 +31,8 @@ type remote struct {
 	address *url.URL
 	login   *url.Userinfo
 	client  http.Client
-	// patient waits for a server that is known to be up. Listing a large calendar can take minutes.
-	patient *remote
+	// slow has no limit on the wait for an answer, since listing a large calendar can take minutes.
+	slow *remote
 }
 
 func newRemote(address *url.URL, mayBePrivate bool) *remote {
@@ -48,9 +48,11 @@ func newRemote(address *url.URL, mayBePrivate bool) *remote {
 		// net/http would follow a redirect of PROPFIND or PUT with a GET.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	r.address.User, r.patient = nil, new(*r)
-	unhurried := transport.Clone()
-	unhurried.ResponseHeaderTimeout, r.patient.client.Transport = 0, unhurried
+	r.address.User = nil
+	slowTransport := transport.Clone()
+	slowTransport.ResponseHeaderTimeout = 0
+	r.slow = new(*r)
+	r.slow.client.Transport = slowTransport
 	return r
 }
 

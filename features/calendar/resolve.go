@@ -46,8 +46,8 @@ func resolveSpan(_ context.Context, env action.Env, in span) (span, error) {
 	return span{From: from.Format(time.DateOnly), To: cmp.Or(in.To, to.Add(-time.Second).Format(time.DateOnly))}, err
 }
 
-// exactly writes the start and the end that a phrase gives. With no time of day they are dates.
-func exactly(phrase when.Phrase, start time.Time, timed bool) (from, to string) {
+// formatRange writes the start and the end that a phrase gives. With no time of day they are dates.
+func formatRange(phrase when.Phrase, start time.Time, timed bool) (from, to string) {
 	end, hasEnd := phrase.End(start)
 	layout := time.RFC3339
 	if !timed {
@@ -81,7 +81,7 @@ func (s *Service) resolveCreate(ctx context.Context, env action.Env, in createIn
 	if err == nil && env.Small() {
 		err = s.checkNew(ctx, env, in.Title, start, phrase.HasDay())
 	}
-	from, to := exactly(phrase, start, phrase.HasClock())
+	from, to := formatRange(phrase, start, phrase.HasClock())
 	in.When, in.Start, in.End, in.Repeat = "", from, cmp.Or(in.End, to), cmp.Or(in.Repeat, phrase.RRule())
 	return in, err
 }
@@ -134,7 +134,7 @@ func (s *Service) named(ctx context.Context, env action.Env, name string) (Event
 		nearest := match.Quoted(choices, func(e Event) string {
 			return strings.TrimSpace(e.ID + " " + text.Line(e.Title, 80) + ", " + describeTimes(env.Say, e.Occurrence))
 		})
-		return Event{}, despite(env, agenda.Problems, text.Errorf("no one event fits %.80q; the nearest are %s", name, nearest))
+		return Event{}, withProblems(env, agenda.Problems, text.Errorf("no one event fits %.80q; the nearest are %s", name, nearest))
 	case picked.ID == "":
 		return Event{}, text.Errorf("that event is in a calendar that cannot be written to")
 	}
@@ -176,7 +176,7 @@ func (s *Service) resolveMove(ctx context.Context, env action.Env, in moveInput)
 		return in, err
 	}
 	start, err := phrase.Move(c.event.Start)
-	from, to := exactly(phrase, start, !c.event.AllDay || phrase.HasClock())
+	from, to := formatRange(phrase, start, !c.event.AllDay || phrase.HasClock())
 	in.When, in.Start, in.End = "", from, cmp.Or(in.End, to)
 	return in, err
 }

@@ -77,10 +77,10 @@ type source struct {
 }
 
 const (
-	// A source that was checked within recently has only patience to answer again, and none if it
-	// took much longer then.
-	recently = time.Minute
-	patience = 80 * time.Millisecond
+	// If a source was checked within recently, a read waits only quickWait for its new answer.
+	// It does not wait at all if the last answer took much longer than that.
+	recently  = time.Minute
+	quickWait = 80 * time.Millisecond
 )
 
 func (s *source) snapshot() snapshot {
@@ -94,7 +94,7 @@ func (s *source) read(ctx context.Context) snapshot {
 	var enough <-chan time.Time
 	s.mu.Lock()
 	if s.remote != nil && time.Since(s.last.checked) < recently {
-		if enough = time.After(patience); s.last.took > 2*patience {
+		if enough = time.After(quickWait); s.last.took > 2*quickWait {
 			enough = time.After(0)
 		}
 	}

@@ -21,8 +21,8 @@ import (
 // configured is the name of the source that modules.calendar.url gives.
 const configured = "main"
 
-// managing is never granted: whoever has it chooses what this machine connects to.
-var managing = action.Capability{Name: "calendar_sources", Summary: "connect or remove calendars", Owners: true, Fixed: true, From: trust.Own}
+// sourcesCapability is never granted: whoever has it chooses what this machine connects to.
+var sourcesCapability = action.Capability{Name: "calendar_sources", Summary: "connect or remove calendars", Owners: true, Fixed: true, From: trust.Own}
 
 // connection is how a source is reached. It is stored only sealed.
 type connection struct {
@@ -64,7 +64,8 @@ func (s *Service) connect(name string, c connection) (*source, error) {
 	if c.Password != "" {
 		address.User = url.UserPassword(cmp.Or(c.Username, address.User.Username()), c.Password)
 	}
-	src.remote, src.feed = newRemote(address, c.MayBePrivate), src.feed || address.RawQuery != "" || filepath.Ext(address.Path) == ".ics"
+	src.remote = newRemote(address, c.MayBePrivate)
+	src.feed = src.feed || address.RawQuery != "" || filepath.Ext(address.Path) == ".ics"
 	return src, nil
 }
 
@@ -97,7 +98,9 @@ func (s *Service) sources(ctx context.Context) (all []*source, problems []Source
 	for _, row := range rows {
 		var c connection
 		plain, err := s.services.Box.Unseal(sealName(row.Name), row.Sealed)
-		err = cmp.Or(err, json.Unmarshal([]byte(plain), &c))
+		if err == nil {
+			err = json.Unmarshal([]byte(plain), &c)
+		}
 		add(row.Name, c, err)
 	}
 	if len(all)+len(problems) == 0 {
@@ -110,13 +113,13 @@ func (s *Service) sourcesAction() *action.Action {
 	return action.New(action.Spec[struct{}]{
 		ID: "calendar_sources", Title: "Calendars", Description: "List calendars as source/name.", Capability: Capability,
 		Apply: func(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
-			shelves, problems, err := s.read(ctx)
+			calendars, problems, err := s.read(ctx)
 			lines := Agenda{Problems: problems}.problems(env.Say)
-			for _, sh := range shelves {
-				if !sh.writable {
-					sh.title = env.Say.Sprintf("%s (read only)", sh.title)
+			for _, cal := range calendars {
+				if !cal.writable {
+					cal.title = env.Say.Sprintf("%s (read only)", cal.title)
 				}
-				lines = append(lines, sh.title)
+				lines = append(lines, cal.title)
 			}
 			return action.Outcome{Text: strings.Join(lines, "\n"), From: trust.Outside}, err
 		},
@@ -142,7 +145,7 @@ var (
 )
 
 // connection takes secrets only from the environment of a command line, because an action's input
-// is stored and shown. They come as one, so no input can send the password somewhere else.
+// is stored and shown. The address and the password come together, so no input can send the password elsewhere.
 func (s *Service) connection(env action.Env, in addSourceInput) (c connection, err error) {
 	c = connection{Address: strings.TrimSpace(in.Address), MayBePrivate: in.Private}
 	address, malformed := url.Parse(c.Address)
@@ -166,7 +169,7 @@ func (s *Service) connection(env action.Env, in addSourceInput) (c connection, e
 
 func (s *Service) addSourceAction() *action.Action {
 	return action.New(action.Spec[addSourceInput]{
-		ID: "calendar_add_source", Title: "Connect calendar", Capability: managing, Risk: action.High,
+		ID: "calendar_add_source", Title: "Connect calendar", Capability: sourcesCapability, Risk: action.High,
 		Description: "Connect a calendar. For a login or a secret address, give only a name.",
 		// The preview contacts nothing.
 		Preview: func(_ context.Context, env action.Env, in addSourceInput) (action.Preview, error) {
@@ -178,10 +181,12 @@ func (s *Service) addSourceAction() *action.Action {
 			return action.Preview{Preview: db.Preview{Target: in.Name, Detail: detail}}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in addSourceInput) (action.Outcome, error) {
-			c, errInput := s.connection(env, in)
-			src, errAddress := s.connect(in.Name, c)
-			plain, err := json.Marshal(c)
-			if err := cmp.Or(errInput, errAddress, err); err != nil {
+			c, err := s.connection(env, in)
+			if err != nil {
+				return action.Outcome{}, err
+			}
+			src, err := s.connect(in.Name, c)
+			if err != nil {
 				return action.Outcome{}, err
 			}
 			read := src.read(ctx)
@@ -194,7 +199,7 @@ func (s *Service) addSourceAction() *action.Action {
 					said = append(said, EncodingGuess{in.Name, found.guessed}.explain(env.Say))
 				}
 			}
-			sealed := s.services.Box.Seal(sealName(in.Name), string(plain))
+			sealed := s.services.Box.Seal(sealName(in.Name), string(action.Keep(c)))
 			return action.Outcome{Text: strings.Join(said, " ")}, store(ctx, env, in.Name, sealed)
 		},
 	})
@@ -211,7 +216,7 @@ func store(ctx context.Context, env action.Env, name string, sealed []byte) erro
 func (s *Service) removeSourceAction() *action.Action {
 	return action.New(action.Spec[sourceName]{
 		ID: "calendar_remove_source", Title: "Remove calendar", Description: "Disconnect a source.",
-		Capability: managing, Risk: action.Medium, OwnRows: true,
+		Capability: sourcesCapability, Risk: action.Medium, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in sourceName) (action.Preview, error) {
 			sealed, err := env.DB.GetCalendarSource(ctx, in.Name)
 			if db.Missing(err) {

@@ -22,12 +22,15 @@ type span struct {
 }
 
 func (s span) parse(zone *time.Location) (from, to time.Time, err error) {
-	from, _, errFrom := civil.Parse(s.From, zone)
-	to, isDate, errTo := civil.Parse(cmp.Or(s.To, from.Format(time.DateOnly)), zone)
+	from, _, err = civil.Parse(s.From, zone)
+	if err != nil {
+		return from, to, err
+	}
+	to, isDate, err := civil.Parse(cmp.Or(s.To, from.Format(time.DateOnly)), zone)
 	if isDate {
 		to = civil.Midnight(to, 1)
 	}
-	if err = cmp.Or(errFrom, errTo); err == nil && (!to.After(from) || to.After(from.AddDate(0, 0, maxSpanDays))) {
+	if err == nil && (!to.After(from) || to.After(from.AddDate(0, 0, maxSpanDays))) {
 		err = text.Errorf("the end must be after the start, by %d days at most", maxSpanDays)
 	}
 	return from, to, err
@@ -63,7 +66,7 @@ func reschedule(o ics.Occurrence, start, end string, zone *time.Location) (ics.O
 	return o, nil
 }
 
-// describeTimes words an event's times in full.
+// describeTimes describes an event's times in full.
 func describeTimes(say *text.Printer, o ics.Occurrence) string {
 	day := say.Time(o.Start, dayLayout)
 	start := day + " " + o.Start.Format(clockLayout)

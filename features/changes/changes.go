@@ -3,7 +3,6 @@
 package changes
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -21,8 +20,8 @@ import (
 
 var capability = action.Capability{Name: "changes", Summary: "what you changed on a day, and the cost", From: trust.Own}
 
-// most is how many changes are listed: the latest.
-const most = 100
+// maxListed is how many changes are listed: the latest.
+const maxListed = 100
 
 type input struct {
 	Day string `json:"day,omitempty" jsonschema:"YYYY-MM-DD; default today"`
@@ -88,7 +87,10 @@ func show(ctx context.Context, req command.Request) (_ command.Response, err err
 
 func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ error) {
 	period := db.ListChangesParams{PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Since: civil.Midnight(day, 0), Until: civil.Midnight(day, 1)}
-	all, changesErr := env.DB.ListChanges(ctx, period)
+	all, err := env.DB.ListChanges(ctx, period)
+	if err != nil {
+		return r, err
+	}
 	spent, err := env.DB.SumSpending(ctx, db.SumSpendingParams{Since: period.Since, Until: period.Until, PersonID: period.PersonID, GroupID: period.GroupID})
 	var shown []db.ListChangesRow
 	var closed, elsewhere int
@@ -109,16 +111,16 @@ func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ e
 	if elsewhere > 0 {
 		r.notes = append(r.notes, env.Say.Sprintf("%d more {was|were} made in other workspaces; /changes lists all.", elsewhere))
 	}
-	if len(shown) > most {
-		shown, r.notes = shown[:most], append(r.notes, env.Say.Sprintf("Only the latest %d are listed; /timeline has the others.", most))
+	if len(shown) > maxListed {
+		shown, r.notes = shown[:maxListed], append(r.notes, env.Say.Sprintf("Only the latest %d are listed; /timeline has the others.", maxListed))
 	}
 	for _, c := range slices.Backward(shown) {
 		r.changes = append(r.changes, describe(env, c))
 		r.from = r.from.With(trust.Of(c.Outside, c.LocalOnly))
 	}
 	r.heading = env.Say.Sprintf("%s: %d {change|changes}", env.Say.Time(day, "Monday 2 January"), len(all))
-	r.notes = append(r.notes, bill(env.Say, spent)...)
-	return r, cmp.Or(changesErr, err)
+	r.notes = append(r.notes, describeCosts(env.Say, spent)...)
+	return r, err
 }
 
 func describe(env action.Env, c db.ListChangesRow) string {
@@ -137,8 +139,8 @@ func describe(env action.Env, c db.ListChangesRow) string {
 	return c.AppliedAt.In(env.Zone).Format("15:04 ") + strings.Join(parts, " · ")
 }
 
-// bill has a line for each model, since one with no price would make a bare total look smaller.
-func bill(say *text.Printer, spent []db.SumSpendingRow) (lines []string) {
+// describeCosts has a line for each model, since one with no price would make a bare total look smaller.
+func describeCosts(say *text.Printer, spent []db.SumSpendingRow) (lines []string) {
 	var total float64
 	for _, s := range spent {
 		if total += s.Cost; s.Cost > 0 {

@@ -20,7 +20,7 @@ func deleteAction() *action.Action {
 		ID: "delete_file", Title: "Delete", Description: "Delete a file, or a folder with all in it.",
 		Capability: capability, Risk: action.Destructive,
 		Everyday: &action.Form{Fields: "path"}, Small: &action.Form{Description: "Delete a whole file.", Fields: "path"},
-		Resolve: rooted(resolveDelete), Preview: rooted(previewDelete), Apply: rooted(applyDelete), Restore: restoring(restoreDelete),
+		Resolve: withRoot(resolveDelete), Preview: withRoot(previewDelete), Apply: withRoot(applyDelete), Restore: restoring(restoreDelete),
 	})
 }
 

@@ -21,7 +21,7 @@ var capability = action.Capability{Name: "files", Rank: 4, From: trust.Own}
 func New(redactor *redact.Redactor) feature.Feature {
 	r := reader{redactor}
 	read := reading("read_file", "Read file", "Read a list, note or document.", "path offset?", r.read)
-	read.Resolve = rooted(resolveRead)
+	read.Resolve = withRoot(resolveRead)
 	read.Small = &action.Form{
 		Name: "open_file", Fields: "path",
 		Examples: []llm.Example{
@@ -46,18 +46,18 @@ type inRoot[In, Out any] = func(context.Context, action.Env, workdir.Root, In) (
 func reading[In any](id, title, description, fields string, apply inRoot[In, action.Outcome]) action.Spec[In] {
 	return action.Spec[In]{
 		ID: id, Title: title, Description: description, Everyday: &action.Form{Fields: fields},
-		Capability: capability, Apply: rooted(apply),
+		Capability: capability, Apply: withRoot(apply),
 	}
 }
 
-// rooted opens the workspace for the time of one call.
-func rooted[In, Out any](fn inRoot[In, Out]) func(context.Context, action.Env, In) (Out, error) {
+// withRoot opens the workspace for the time of one call.
+func withRoot[In, Out any](fn inRoot[In, Out]) func(context.Context, action.Env, In) (Out, error) {
 	return func(ctx context.Context, env action.Env, in In) (Out, error) {
 		return workdir.With(env.Folder, func(root workdir.Root) (Out, error) { return fn(ctx, env, root, in) })
 	}
 }
 
-// restoring is rooted for a Restore.
+// restoring is withRoot for a Restore.
 func restoring[In any](fn func(context.Context, workdir.Root, In, action.Saved) error) func(context.Context, action.Env, In, action.Saved) error {
 	return func(ctx context.Context, env action.Env, in In, saved action.Saved) error {
 		_, err := workdir.With(env.Folder, func(root workdir.Root) (struct{}, error) { return struct{}{}, fn(ctx, root, in, saved) })

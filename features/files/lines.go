@@ -88,7 +88,7 @@ func (addInput) receipt(say *text.Printer, items string) string {
 
 func addAction() *action.Action {
 	spec := rewriting[addInput]("add_to_file", "Add to file", "Add items to a list, or lines to a note.")
-	spec.Risk, spec.Wary, spec.Resolve = action.Low, action.Always[addInput], rooted(resolveAdd)
+	spec.Risk, spec.Wary, spec.Resolve = action.Low, action.Always[addInput], withRoot(resolveAdd)
 	spec.Everyday = &action.Form{Fields: "path items"}
 	spec.Small = &action.Form{
 		Name: "add_to_list", Fields: "path items",
@@ -205,7 +205,7 @@ func lineOf(name string, lines []string, item string) (int, error) {
 
 func removeAction() *action.Action {
 	spec := rewriting[removeInput]("remove_from_file", "Remove from file", "Take items off a list.")
-	spec.Resolve = rooted(resolveRemove)
+	spec.Resolve = withRoot(resolveRemove)
 	spec.Small = &action.Form{
 		Name: "remove_from_list", Fields: "path items",
 		Examples: []llm.Example{

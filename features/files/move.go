@@ -22,7 +22,7 @@ func moveAction() *action.Action {
 		ID: "move_file", Title: "Move", Description: "Move or rename a file or folder.", Capability: capability, Risk: action.Medium,
 		Everyday: &action.Form{Fields: "from to"},
 		Small:    &action.Form{Name: "rename_file", Description: "Rename a file.", Fields: "from to"},
-		Resolve:  rooted(resolveMove), Preview: rooted(previewMove), Apply: rooted(applyMove), Restore: restoring(restoreMove),
+		Resolve:  withRoot(resolveMove), Preview: withRoot(previewMove), Apply: withRoot(applyMove), Restore: restoring(restoreMove),
 	})
 }
 

@@ -35,8 +35,10 @@ func list(_ context.Context, _ action.Env, root workdir.Root, in listInput) (act
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	if info, err := root.Stat(dir); err != nil || !info.IsDir() {
-		return action.Outcome{}, workdir.Explain(dir, cmp.Or(err, text.Errorf("it is not a folder")))
+	if info, err := root.Stat(dir); err != nil {
+		return action.Outcome{}, workdir.Explain(dir, err)
+	} else if !info.IsDir() {
+		return action.Outcome{}, workdir.Explain(dir, text.Errorf("it is not a folder"))
 	}
 	entries, err := fs.ReadDir(root.FS(), dir)
 	var lines strings.Builder
@@ -119,7 +121,9 @@ func openText(root workdir.Root, name string) (textFile, error) {
 	buffered := bufio.NewReaderSize(file, markBytes)
 	head, _ := buffered.Peek(markBytes)
 	start := head[:min(len(head), 512)]
-	if kind := http.DetectContentType(start); kind == "application/pdf" || !strings.HasPrefix(kind, "text/") && kind != "application/octet-stream" && !textedit.IsText(start) {
+	kind := http.DetectContentType(start)
+	mayBeText := strings.HasPrefix(kind, "text/") || kind == "application/octet-stream" || textedit.IsText(start)
+	if kind == "application/pdf" || !mayBeText {
 		file.Close()
 		return textFile{}, text.Errorf("%q is not text but %s; try read_document or view_image", name, kind)
 	}

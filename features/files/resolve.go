@@ -14,7 +14,7 @@ import (
 	"bridge/internal/workdir"
 )
 
-// How a model's calls are taken as they were meant. A person's are taken as they are.
+// The functions here correct a model's call to what it must have meant. A person's call is left as it is.
 
 type pathInput struct {
 	Path string `json:"path"`

@@ -65,8 +65,10 @@ func (r reader) search(ctx context.Context, env action.Env, root workdir.Root, i
 	defer s.leaveFolder()
 	err = fs.WalkDir(root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case ctx.Err() != nil || err != nil && name == top:
-			return cmp.Or(ctx.Err(), err)
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil && name == top:
+			return err
 		case len(s.matches) >= maxMatches:
 			return fs.SkipAll
 		case entry.IsDir() && entry.Name() == ".git" && name != top:
@@ -86,7 +88,10 @@ func (r reader) search(ctx context.Context, env action.Env, root workdir.Root, i
 		Text: cmp.Or(strings.Join(s.matches, "\n"), "Nothing matches.") + skipped,
 		From: trust.OutsideIf(s.outside || len(s.received) > 0 || workdir.InInbox(top)),
 	}
-	return outcome, cmp.Or(workdir.Explain(top, err), env.Disclose(s.received...))
+	if err != nil {
+		return outcome, workdir.Explain(top, err)
+	}
+	return outcome, env.Disclose(s.received...)
 }
 
 // index finds the query in any spelling. Its offset is into the folded text.

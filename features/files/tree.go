@@ -3,7 +3,6 @@ package files
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -25,7 +24,7 @@ type tree struct {
 }
 
 const (
-	mostEntries = 200_000
+	maxEntries = 200_000
 	// entryBytes is the most that an archive takes for an entry, beside its name and content.
 	entryBytes = 2560
 	// headerRoom is how far those may take an archive past the size of the largest file.
@@ -53,12 +52,15 @@ func scan(ctx context.Context, root workdir.Root, name string) (tree, error) {
 }
 
 func (t *tree) add(ctx context.Context, root workdir.Root, name string) error {
-	info, err := root.Lstat(name)
-	if err != nil || ctx.Err() != nil {
-		return cmp.Or(err, ctx.Err())
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	if len(t.entries) == mostEntries {
-		return text.Errorf("it holds more than the limit of %d files and folders; take a part at a time", mostEntries)
+	info, err := root.Lstat(name)
+	if err != nil {
+		return err
+	}
+	if len(t.entries) == maxEntries {
+		return text.Errorf("it holds more than the limit of %d files and folders; take a part at a time", maxEntries)
 	}
 	e := entry{name: name, info: info}
 	var children []fs.DirEntry

@@ -31,8 +31,8 @@ type rewrite interface {
 	content(old []byte, limit int64) (content []byte, effect string, err error)
 }
 
-// itemised is a rewrite that can say what it has changed.
-type itemised interface {
+// withReceipt is a rewrite that can say what it has changed.
+type withReceipt interface {
 	receipt(say *text.Printer, effect string) string
 }
 
@@ -68,7 +68,7 @@ func (in editInput) content(old []byte, limit int64) ([]byte, string, error) {
 func rewriting[In rewrite](id, title, description string) action.Spec[In] {
 	return action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Medium,
-		Preview: rooted(previewRewrite[In]), Apply: rooted(applyRewrite[In]), Restore: restoring(restoreRewrite[In]),
+		Preview: withRoot(previewRewrite[In]), Apply: withRoot(applyRewrite[In]), Restore: restoring(restoreRewrite[In]),
 	}
 }
 
@@ -170,7 +170,7 @@ func applyRewrite[In rewrite](_ context.Context, env action.Env, root workdir.Ro
 		return action.Outcome{}, err
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", len(c.new)), Stamp: stamp(c.name, c.new)}
-	if items, ok := rewrite(in).(itemised); ok {
+	if items, ok := rewrite(in).(withReceipt); ok {
 		outcome.Text = items.receipt(env.Say, c.effect)
 	}
 	if c.guessed != "" {
@@ -204,7 +204,7 @@ func restoreRewrite[In rewrite](_ context.Context, root workdir.Root, in In, sav
 
 func writeAction() *action.Action {
 	spec := rewriting[writeInput]("write_file", "Write file", "Create a file, or replace all of its content.")
-	spec.Resolve = rooted(resolveWrite)
+	spec.Resolve = withRoot(resolveWrite)
 	spec.Everyday = &action.Form{Fields: "path content"}
 	spec.Small = &action.Form{
 		Name: "create_file", Description: "Start a new list or note.", Fields: "path content",
@@ -215,7 +215,7 @@ func writeAction() *action.Action {
 
 func editAction() *action.Action {
 	spec := rewriting[editInput]("edit_file", "Edit file", "Replace a piece of text in a file.")
-	spec.Resolve = rooted(resolveEdit)
+	spec.Resolve = withRoot(resolveEdit)
 	spec.Everyday = &action.Form{Fields: "path old new all?"}
 	spec.Small = &action.Form{Name: "replace_in_file", Description: "Replace text in a file.", Fields: "path old new"}
 	return action.New(spec)

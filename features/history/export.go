@@ -21,8 +21,10 @@ var errEmpty = text.Errorf("nothing has been said in this dialog yet")
 // export sends the current branch to the chat. Its result quotes nothing, so no model reads it.
 func (h history) export(ctx context.Context, env action.Env, in reference) (action.Outcome, error) {
 	d, err := find(ctx, env, in)
-	if err != nil || d.HeadID == nil {
-		return action.Outcome{}, cmp.Or(err, errEmpty)
+	if err != nil {
+		return action.Outcome{}, err
+	} else if d.HeadID == nil {
+		return action.Outcome{}, errEmpty
 	}
 	branch, err := env.DB.ListBranch(ctx, *d.HeadID)
 	var page strings.Builder

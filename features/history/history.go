@@ -19,7 +19,7 @@ import (
 
 var capability = action.Capability{Name: "dialogs", Summary: "search, open, export earlier ones; timeline", From: trust.Own}
 
-// moving is for the actions that move the chat, which a job has no business to.
+// moving is the capability for the actions that move a chat, which a background job may not take.
 var moving = action.Capability{Name: capability.Name, Summary: capability.Summary, Foreground: true, From: trust.Own}
 
 const (
@@ -100,7 +100,10 @@ func (h history) start(ctx context.Context, env action.Env, in newInput) (action
 	if err == nil && in.Sibling {
 		err = env.DB.SetDialogVariables(ctx, id, env.Dialog.Variables)
 	}
-	return action.Outcome{Text: said}, cmp.Or(err, h.Core.Enter(ctx, env, id))
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	return action.Outcome{Text: said}, h.Core.Enter(ctx, env, id)
 }
 
 func (h history) newCommand(ctx context.Context, req command.Request) (command.Response, error) {
@@ -113,7 +116,10 @@ func (h history) open(ctx context.Context, env action.Env, in reference) (action
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Continuing: %s", dialogstore.Title(env.Say, d.Title))}, cmp.Or(env.DB.TouchDialog(ctx, d.ID), h.Core.Enter(ctx, env, d.ID))
+	if err := env.DB.TouchDialog(ctx, d.ID); err != nil {
+		return action.Outcome{}, err
+	}
+	return action.Outcome{Text: env.Say.Sprintf("Continuing: %s", dialogstore.Title(env.Say, d.Title))}, h.Core.Enter(ctx, env, d.ID)
 }
 
 type renameInput struct {
@@ -137,8 +143,10 @@ func renaming() *action.Action {
 		},
 		Restore: func(ctx context.Context, env action.Env, in renameInput, saved action.Saved) error {
 			d, err := find(ctx, env, in.reference)
-			if err != nil || d.Title != saved.Stamp {
-				return cmp.Or(err, text.Errorf("it has been renamed again since"))
+			if err != nil {
+				return err
+			} else if d.Title != saved.Stamp {
+				return text.Errorf("it has been renamed again since")
 			}
 			return env.DB.RenameDialog(ctx, d.ID, string(saved.Before))
 		},
@@ -165,7 +173,10 @@ func (h history) deleting() *action.Action {
 		},
 		Restore: func(ctx context.Context, env action.Env, in reference, _ action.Saved) error {
 			d, err := in.Lookup(ctx, env.DB, env.Dialog)
-			return cmp.Or(err, env.DB.SetDialogDeleted(ctx, false, d.ID))
+			if err != nil {
+				return err
+			}
+			return env.DB.SetDialogDeleted(ctx, false, d.ID)
 		},
 	})
 }

@@ -53,8 +53,8 @@ func span(when string, zone *time.Location) (start, end time.Time, err error) {
 
 func timelineAction(ctx context.Context, env action.Env, in timelineInput) (action.Outcome, error) {
 	since, _, fromErr := span(in.From, env.Zone)
-	_, until, err := span(in.To, env.Zone)
-	if err := errors.Join(fromErr, err); err != nil {
+	_, until, toErr := span(in.To, env.Zone)
+	if err := errors.Join(fromErr, toErr); err != nil { // The model learns of both mistakes at once.
 		return action.Outcome{}, err
 	}
 	entries, cut, err := timeline(ctx, env, since, until, 200)

@@ -66,15 +66,18 @@ func visible(ctx context.Context, env action.Env) ([]db.Job, error) {
 
 func list(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, error) {
 	all, err := visible(ctx, env)
+	if err != nil {
+		return action.Outcome{}, err
+	}
 	var lines []string
 	var dialogs []int64
 	for _, job := range all {
 		lines, dialogs = append(lines, fmt.Sprintf("%d %s: %q", job.ID, job.State, job.Title)), append(dialogs, job.DialogID)
 	}
 	// A title may come from a tracker's item, or from a model that had read outside text.
-	outside, outsideErr := env.DB.AnySawOutside(ctx, dialogs)
+	outside, err := env.DB.AnySawOutside(ctx, dialogs)
 	outside = outside || slices.ContainsFunc(all, func(job db.Job) bool { return job.Ref != "" })
-	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "There are none."), From: trust.OutsideIf(outside)}, cmp.Or(err, outsideErr)
+	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "There are none."), From: trust.OutsideIf(outside)}, err
 }
 
 type stopInput struct {
@@ -85,8 +88,10 @@ func (j jobs) stop(ctx context.Context, env action.Env, in stopInput) (action.Ou
 	all, err := visible(ctx, env)
 	i := slices.IndexFunc(all, func(job db.Job) bool { return job.ID == in.Job && job.State == db.JobStateRunning })
 	switch {
-	case err != nil || i < 0:
-		return action.Outcome{}, cmp.Or(err, text.Errorf("no job %d is running here; /jobs lists them", in.Job))
+	case err != nil:
+		return action.Outcome{}, err
+	case i < 0:
+		return action.Outcome{}, text.Errorf("no job %d is running here; /jobs lists them", in.Job)
 	case all[i].PersonID != env.Person.ID && !env.Person.IsOwner:
 		return action.Outcome{}, text.Errorf("only the person who started it, or the owner, can stop it")
 	}

@@ -59,9 +59,9 @@ func (s *service) respond(ctx context.Context, env action.Env, args string) (com
 	case verb == "move":
 		return command.Do("mail_move", move{[]string{id}, more})
 	case verb == "archive":
-		return command.Do("mail_archive", several{[]string{id}})
+		return command.Do("mail_archive", idsInput{[]string{id}})
 	case verb == "mark":
-		return command.Do("mail_flag", mark{[]string{id}, more})
+		return command.Do("mail_flag", flagInput{[]string{id}, more})
 	}
 	return s.list(ctx, env, session.search, "", args)
 }
@@ -95,10 +95,13 @@ func button(env action.Env, label, args, asks string) channels.Button {
 	}
 }
 
-func (s *service) list(ctx context.Context, env action.Env, find func(session, context.Context, query) (page, error), cursor, typed string) (command.Response, error) {
+// finder is session.search or session.triage.
+type finder = func(session, context.Context, query) (page, error)
+
+func (s *service) list(ctx context.Context, env action.Env, find finder, cursor, typed string) (command.Response, error) {
 	q := parseQuery(typed)
 	q.Cursor, q.size = cursor, chatPage
-	p, err := online(s, find)(ctx, env, q)
+	p, err := inSession(s, find)(ctx, env, q)
 	if err != nil {
 		return command.Response{}, err
 	}
@@ -119,14 +122,15 @@ func (s *service) list(ctx context.Context, env action.Env, find func(session, c
 	} else if p.next != "" {
 		lines = append(lines, env.Say.Sprintf("For more, send %s", markup.Code(next.Command)))
 	}
-	if triage := button(env, "Triage", "triage "+strings.TrimSpace(cursor+" "+typed), ""); len(unjudged(p.items)) > 0 && len(triage.Command) <= maxButtonBytes {
+	triage := button(env, "Triage", "triage "+strings.TrimSpace(cursor+" "+typed), "")
+	if len(untriaged(p.items)) > 0 && len(triage.Command) <= maxButtonBytes {
 		buttons = append(buttons, triage)
 	}
 	return command.Markdown(strings.Join(lines, "\n\n"), append(buttons, button(env, "Search", "search", "What should I look for?"))...)
 }
 
 func (s *service) open(ctx context.Context, env action.Env, id string) (command.Response, error) {
-	t, err := online(s, session.thread)(ctx, env, id)
+	t, err := inSession(s, session.thread)(ctx, env, id)
 	if err != nil {
 		return command.Response{}, err
 	}

@@ -21,15 +21,15 @@ type message struct {
 	Text    string   `json:"text"`
 }
 
-// letter is a message made ready. Its recipients are bare addresses, so no name can disguise one.
-type letter struct {
+// outgoing is a mail that is ready to send. Its recipients are bare addresses, so no name can disguise one.
+type outgoing struct {
 	mailio.Draft
 	bcc []*mail.Address
 }
 
 const maxRecipients, maxSubjectBytes, maxReferences = 50, 900, 20
 
-func (c session) compose(ctx context.Context, in message) (l letter, err error) {
+func (c session) compose(ctx context.Context, in message) (l outgoing, err error) {
 	own := c.account.Address
 	l.From, l.ID = []*mail.Address{{Address: own}}, rand.Text()+"@"+mailio.DomainOf(own)
 	if in.Answers != "" {
@@ -69,15 +69,15 @@ func (c session) compose(ctx context.Context, in message) (l letter, err error) 
 func answering(in message, parent item, own string) message {
 	h := parent.Header
 	if len(in.To) == 0 {
-		switch in.To = bare(h.Addresses("Reply-To")); {
+		switch in.To = addressesIn(h.Addresses("Reply-To")); {
 		case parent.own:
-			in.To = bare(h.Addresses("To"))
+			in.To = addressesIn(h.Addresses("To"))
 		case len(in.To) == 0:
-			in.To = bare(h.Addresses("From"))
+			in.To = addressesIn(h.Addresses("From"))
 		}
 	}
 	if in.All {
-		others := bare(h.Addresses("To"), h.Addresses("Cc"))
+		others := addressesIn(h.Addresses("To"), h.Addresses("Cc"))
 		in.Cc = append(in.Cc, slices.DeleteFunc(others, func(a string) bool { return strings.EqualFold(a, own) })...)
 	}
 	subject := h.Text("Subject")
@@ -88,30 +88,30 @@ func answering(in message, parent item, own string) message {
 	return in
 }
 
-func bare(lists ...[]*mail.Address) (addresses []string) {
+func addressesIn(lists ...[]*mail.Address) (addresses []string) {
 	for _, a := range slices.Concat(lists...) {
 		addresses = append(addresses, a.Address)
 	}
 	return addresses
 }
 
-func (l letter) recipients() []string { return bare(l.To, l.Cc, l.bcc) }
+func (l outgoing) recipients() []string { return addressesIn(l.To, l.Cc, l.bcc) }
 
-// shown is the letter as its card has it.
-func (l letter) shown() string {
+// shown returns the mail as its card shows it.
+func (l outgoing) shown() string {
 	var out strings.Builder
 	for i, list := range [][]*mail.Address{l.From, l.To, l.Cc, l.bcc} {
 		if len(list) > 0 {
-			out.WriteString([]string{"From: ", "To: ", "Cc: ", "Bcc: "}[i] + strings.Join(bare(list), ", ") + "\n")
+			out.WriteString([]string{"From: ", "To: ", "Cc: ", "Bcc: "}[i] + strings.Join(addressesIn(list), ", ") + "\n")
 		}
 	}
 	return out.String() + "Subject: " + l.Subject + "\n\n" + l.Text
 }
 
 // encode returns the mail as it is sent, and as its author keeps it, with the Bcc field.
-func (l letter) encode() (sent, kept []byte, err error) {
+func (l outgoing) encode() (sent, kept []byte, err error) {
 	if sent, err = l.Bytes(); len(l.bcc) == 0 {
 		return sent, sent, err
 	}
-	return sent, append([]byte("Bcc: "+strings.Join(bare(l.bcc), ",\r\n ")+"\r\n"), sent...), err
+	return sent, append([]byte("Bcc: "+strings.Join(addressesIn(l.bcc), ",\r\n ")+"\r\n"), sent...), err
 }

@@ -63,30 +63,30 @@ func (s *service) actions() []*action.Action {
 					{Says: "Что мне пишет банк?", Input: `{"words":"банк"}`},
 				},
 			},
-			Capability: capability, Apply: online(s, session.searchAction),
+			Capability: capability, Apply: inSession(s, session.searchAction),
 		}),
-		action.New(action.Spec[one]{
+		action.New(action.Spec[idInput]{
 			ID: "mail_read", Title: "Read mail", Description: "Read a mail with its thread.",
 			Everyday:   &action.Form{Fields: "id"},
-			Capability: capability, Resolve: s.resolveRead, Apply: online(s, session.read),
+			Capability: capability, Resolve: s.resolveRead, Apply: inSession(s, session.read),
 		}),
 		action.New(action.Spec[query]{
 			ID: "mail_triage", Title: "Triage mail", Description: "As mail_search, with summaries and what needs an answer. Only if the user asks for that.",
-			Capability: capability, Apply: online(s, session.triageAction),
+			Capability: capability, Apply: inSession(s, session.triageAction),
 		}),
 		action.New(action.Spec[message]{
 			ID: "mail_draft", Title: "Save draft", Description: "Save a mail in Drafts, unsent.",
 			Everyday:   &action.Form{Description: "Save an email unsent.", Fields: "to? subject? text"},
 			Small:      &action.Form{Name: "save_draft", Description: "Save an email unsent, only if the user asks for a draft.", Fields: "to? subject text"},
 			Capability: capability, Risk: action.Low, Wary: action.Always[message], Resolve: s.resolveRecipients,
-			Preview: online(s, session.previewDraft), Apply: online(s, session.draft), Restore: undoing[message](s, session.discard),
+			Preview: inSession(s, session.previewDraft), Apply: inSession(s, session.draft), Restore: undoing[message](s, session.discard),
 		}),
 		action.New(action.Spec[message]{
 			ID: "mail_send", Title: "Send mail", Description: "Send a mail or a reply.",
 			Everyday:   &action.Form{Description: "Send a new email.", Fields: "to subject text"},
 			Small:      &action.Form{Name: "send_email", Description: "Send a new email.", Fields: "to subject text"},
 			Capability: capability, Risk: action.High,
-			Resolve: s.resolveRecipients, Preview: online(s, session.previewSend), Apply: online(s, session.send),
+			Resolve: s.resolveRecipients, Preview: inSession(s, session.previewSend), Apply: inSession(s, session.send),
 		}),
 		action.New(action.Spec[replyInput]{
 			ID: "mail_reply", Title: "Send mail", Description: "Reply to someone's email.",
@@ -97,13 +97,13 @@ func (s *service) actions() []*action.Action {
 					{Says: "Answer Ben that I accept", Input: `{"sender":"Ben","text":"I accept."}`},
 				},
 			},
-			Capability: capability, Risk: action.High, Resolve: online(s, session.resolveReply),
+			Capability: capability, Risk: action.High, Resolve: inSession(s, session.resolveReply),
 		}),
 		moving(s, "mail_move", "Move mail", "Move mails of one folder.", func(in move) move { return in }),
-		moving(s, "mail_archive", "Archive mail", "Archive mails of one folder.", func(in several) move { return move{in.IDs, "Archive"} }),
-		action.New(action.Spec[mark]{
+		moving(s, "mail_archive", "Archive mail", "Archive mails of one folder.", func(in idsInput) move { return move{in.IDs, "Archive"} }),
+		action.New(action.Spec[flagInput]{
 			ID: "mail_flag", Title: "Mark mail", Description: "Mark mails of one folder.", Capability: capability, Risk: action.Low,
-			Preview: online(s, session.previewMark), Apply: online(s, session.mark), Restore: undoing[mark](s, session.unmark),
+			Preview: inSession(s, session.previewMark), Apply: inSession(s, session.mark), Restore: undoing[flagInput](s, session.unmark),
 		}),
 	}
 }

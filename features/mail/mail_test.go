@@ -21,7 +21,7 @@ func TestPagesHoldEachMailOnceWhileNewMailArrives(t *testing.T) {
 	r.server.Fill(t, 299)
 	var uids []mailio.UID
 	for q := (query{size: 70}); len(uids) == 0 || q.Cursor != ""; {
-		p, err := online(r.service, session.search)(t.Context(), r.env, q)
+		p, err := inSession(r.service, session.search)(t.Context(), r.env, q)
 		r.must(err)
 		uids, q.Cursor = append(uids, each(p.items, uidOf)...), p.next
 		r.put("INBOX", "New", 0, "")
@@ -50,14 +50,14 @@ func TestThreadSpansFoldersNamesAttachmentsAndLeavesMailUnread(t *testing.T) {
 		Subject: "Third", Text: "See the file", References: []string{"1@people.example", "2@people.example"},
 		Files: []fake.File{{Name: "plan.txt", Data: []byte("the content")}},
 	})
-	read := do(r, "mail_read", one{r.ids(query{})[0]})
+	read := do(r, "mail_read", idInput{r.ids(query{})[0]})
 	r.want(read.Text, "Text of First", "Text of Second", "Attachment: plan.txt (11 bytes)", "See the file")
 	if !read.Outcome.From.IsOutside() || strings.Contains(read.Text, "Other") || strings.Contains(read.Text, "the content") {
 		t.Fatalf("%+v", read.Outcome)
 	}
 	r.holds("INBOX", "Other, Third")
 	r.server.Write(t, 1, provider.Letter{Subject: "Huge", Text: strings.Repeat("words\n", 200_000)})
-	r.want(do(r, "mail_read", one{r.ids(query{})[0]}).Text, "Huge", "over the limit of 1 MiB")
+	r.want(do(r, "mail_read", idInput{r.ids(query{})[0]}).Text, "Huge", "over the limit of 1 MiB")
 }
 
 func TestStaleIDsFailClearlyAndUndoOutlastsARenumbering(t *testing.T) {
@@ -66,13 +66,13 @@ func TestStaleIDsFailClearlyAndUndoOutlastsARenumbering(t *testing.T) {
 	r.put("INBOX", "Stays", 0, "")
 	r.put("Work", "Moves", 0, "")
 	stays, moves := r.ids(query{}), r.ids(query{Folder: "work"})
-	refused(r, "mail_archive", several{slices.Concat(stays, moves)}, "different folders")
+	refused(r, "mail_archive", idsInput{slices.Concat(stays, moves)}, "different folders")
 	moved := do(r, "mail_move", move{moves, "Inbox"})
-	refused(r, "mail_read", one{moves[0]}, "moved or deleted")
+	refused(r, "mail_read", idInput{moves[0]}, "moved or deleted")
 	r.server.Renumber(t)
-	refused(r, "mail_archive", several{stays}, "renumbered")
+	refused(r, "mail_archive", idsInput{stays}, "renumbered")
 	refused(r, "mail_search", query{Cursor: stays[0]}, "renumbered")
-	refused(r, "mail_read", one{"1:*"}, "not a mail's id")
+	refused(r, "mail_read", idInput{"1:*"}, "not a mail's id")
 	r.must(moved.undo())
 	r.holds("INBOX", "Stays")
 	r.holds("Work", "Moves")
@@ -98,11 +98,11 @@ func TestBulkMoveAndItsUndoSpareOtherDeletedMail(t *testing.T) {
 				return ""
 			}
 			r.server.Play(full)
-			refused(r, "mail_archive", several{ids}, "Full")
+			refused(r, "mail_archive", idsInput{ids}, "Full")
 			r.holds("INBOX", `Trashed\Deleted, A\Seen, B`)
 
 			r.server.Play(script)
-			moved := do(r, "mail_archive", several{ids})
+			moved := do(r, "mail_archive", idsInput{ids})
 			r.want(moved.Target+moved.Detail, "2 mails, INBOX → Archive", "B · user1", "A · user1")
 			r.holds("INBOX", left)
 			r.holds("Archive", `A\Seen, B`)
@@ -120,13 +120,13 @@ func TestUndoTakesBackOnlyWhatItChangedOrRefuses(t *testing.T) {
 	r.server.Create(t, "Deleted Items")
 	r.put("INBOX", "A", 0, "", imap.FlagFlagged)
 	r.put("INBOX", "B", 0, "")
-	marked := do(r, "mail_flag", mark{r.ids(query{}), "flagged"})
+	marked := do(r, "mail_flag", flagInput{r.ids(query{}), "flagged"})
 	r.holds("INBOX", `A\Flagged, B\Flagged`)
 	r.must(marked.undo())
 	r.holds("INBOX", `A\Flagged, B`)
-	refused(r, "mail_flag", mark{r.ids(query{}), "deleted"}, "can be marked as")
+	refused(r, "mail_flag", flagInput{r.ids(query{}), "deleted"}, "can be marked as")
 
-	moved := do(r, "mail_archive", several{r.ids(query{})})
+	moved := do(r, "mail_archive", idsInput{r.ids(query{})})
 	if trashed := do(r, "mail_move", move{r.ids(query{Folder: "Archive"})[:1], "Trash"}); !trashed.Guarded || moved.Guarded {
 		t.Fatal("a grant should cover the archive, and not the trash")
 	}
@@ -200,7 +200,7 @@ func TestSentGetsOneCopyAndItsFailureIsNoFailedSend(t *testing.T) {
 	defer box.Close()
 	folders, err := box.Folders(t.Context())
 	r.must(err)
-	r.must(session{r.service, r.env, box, folders}.keep(t.Context(), filed, r.server.Raw(1)[1]))
+	r.must(session{r.service, r.env, box, folders}.copyToSent(t.Context(), filed, r.server.Raw(1)[1]))
 	r.account.Preset = mailio.Preset{FilesSent: true, SMTPURL: "smtp://127.0.0.1"}
 	do(r, "mail_send", in)
 	r.holds("Sent", `Hi\Seen`)
@@ -226,7 +226,7 @@ func TestTriageAnalysesNoMailTwiceEvenAfterAMove(t *testing.T) {
 		return judging(mails)
 	}
 	r.want(do(r, "mail_triage", query{}).Text, "needs an answer · urgent – About {M6}", "Not analysed: 2")
-	do(r, "mail_archive", several{r.ids(query{})})
+	do(r, "mail_archive", idsInput{r.ids(query{})})
 	r.want(do(r, "mail_triage", query{Folder: "Archive"}).Text, "About {M6}", "About {M0}")
 	do(r, "mail_triage", query{Folder: "Archive"})
 	if asked := r.model.asked; len(asked) != 3 || strings.Count(asked[0], "<outside") != triageBatch || strings.Count(asked[2], "<outside") != 2 {
@@ -303,7 +303,7 @@ func BenchmarkPage(b *testing.B) {
 			{"absent word", query{Words: "heron"}, 0},
 		} {
 			b.Run(fmt.Sprint(size, "/", q.name), func(b *testing.B) {
-				search := online(r.service, session.searchAction)
+				search := inSession(r.service, session.searchAction)
 				b.ReportAllocs()
 				for b.Loop() {
 					if out, err := search(b.Context(), r.env, q.query); err != nil || strings.Count(out.Text, "\n") != q.mails {

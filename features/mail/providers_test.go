@@ -17,7 +17,7 @@ func (r *rig) subjects(q query) string {
 	r.t.Helper()
 	var all []string
 	for q.size = 2; ; {
-		p, err := online(r.service, session.search)(r.t.Context(), r.env, q)
+		p, err := inSession(r.service, session.search)(r.t.Context(), r.env, q)
 		r.must(err)
 		all = append(all, each(p.items, func(m item) string { return m.Header.Text("Subject") })...)
 		if q.Cursor = p.next; q.Cursor == "" {
@@ -52,7 +52,7 @@ func TestASearchWithNoFolderCoversArchiveAndSentAndListsEachMailOnce(t *testing.
 	r.finds(query{Words: "rent", Folder: "Inbox"}, "rent 2, rent 1, rent 0")
 	r.finds(query{Unread: true}, "rent 2, rent 1, rent 0")
 	r.want(do(r, "mail_search", query{Words: "my"}).Text, "[Sent] my rent")
-	r.want(do(r, "mail_read", one{r.ids(query{Words: "older"})[0]}).Text, "Text of older rent")
+	r.want(do(r, "mail_read", idInput{r.ids(query{Words: "older"})[0]}).Text, "Text of older rent")
 	r.want(do(r, "mail_search", query{Words: "heron"}).Text, "No mail found in INBOX, Archive, Archive/2026, Sent.")
 }
 
@@ -92,7 +92,7 @@ func TestThreadsDraftsAndSentCopiesNeedNoSearchByHeader(t *testing.T) {
 			r.put("INBOX", "Second", 5, "In-Reply-To: <1@people.example>\n")
 			r.put("INBOX", "Other", 5, "")
 			r.put("Sent", "Third", 0, "References: <1@people.example> <2@people.example>\n")
-			read := do(r, "mail_read", one{r.ids(query{})[1]}).Text
+			read := do(r, "mail_read", idInput{r.ids(query{})[1]}).Text
 			if r.want(read, "Text of First", "Text of Second", "Text of Third"); strings.Contains(read, "Other") {
 				t.Errorf("another mail is in the thread: %s", read)
 			}
@@ -101,8 +101,8 @@ func TestThreadsDraftsAndSentCopiesNeedNoSearchByHeader(t *testing.T) {
 			r.must(draft.undo())
 			r.holds("Drafts", "")
 
-			_, err := online(r.service, func(c session, ctx context.Context, id string) (none struct{}, _ error) {
-				return none, c.keep(ctx, id, []byte("Subject: Copy\r\n\r\nx\r\n"))
+			_, err := inSession(r.service, func(c session, ctx context.Context, id string) (none struct{}, _ error) {
+				return none, c.copyToSent(ctx, id, []byte("Subject: Copy\r\n\r\nx\r\n"))
 			})(t.Context(), r.env, "4@people.example")
 			r.must(err)
 			r.holds("Sent", "First, Third")
@@ -120,7 +120,7 @@ func TestAMailIsShownEvenIfEverySearchFails(t *testing.T) {
 		}
 		return ""
 	}})
-	r.want(do(r, "mail_read", one{id}).Text, "would not list the other mails", "Text of Alone")
+	r.want(do(r, "mail_read", idInput{id}).Text, "would not list the other mails", "Text of Alone")
 }
 
 func TestAMailThatIsNamedInWordsIsFoundOutsideTheInbox(t *testing.T) {
@@ -135,13 +135,13 @@ func TestAMailThatIsNamedInWordsIsFoundOutsideTheInbox(t *testing.T) {
 	for said, want := range map[string]string{
 		"roof quote": "Roof quote", "user2@people.example": "Roof quote", "holiday dates": "Holiday dates", "party": "Party for Ben",
 	} {
-		id, err := online(r.service, session.named)(t.Context(), r.env, said)
+		id, err := inSession(r.service, session.named)(t.Context(), r.env, said)
 		r.must(err)
-		r.want(do(r, "mail_read", one{id}).Text, "Text of "+want)
+		r.want(do(r, "mail_read", idInput{id}).Text, "Text of "+want)
 	}
-	id, err := online(r.service, func(c session, ctx context.Context, name string) (string, error) {
+	id, err := inSession(r.service, func(c session, ctx context.Context, name string) (string, error) {
 		return c.namedAmong(ctx, name, func(m item) bool { return strings.Contains(m.sender(), name) })
 	})(t.Context(), r.env, "Ben")
 	r.must(err)
-	r.want(do(r, "mail_read", one{id}).Text, "Text of Roof quote")
+	r.want(do(r, "mail_read", idInput{id}).Text, "Text of Roof quote")
 }

@@ -43,7 +43,7 @@ func (c session) nearest(ctx context.Context, said string, fits func(item) bool)
 				weight = words.Weight()
 			}
 			switch {
-			case seen[m.key], isAddress && !slices.Contains(bare(m.Header.Addresses("From")), address):
+			case seen[m.key], isAddress && !slices.Contains(addressesIn(m.Header.Addresses("From")), address):
 			case weight > best:
 				nearest, best = []item{m}, weight
 			case weight == best && nearest != nil:
@@ -64,7 +64,7 @@ func (c session) nearest(ctx context.Context, said string, fits func(item) bool)
 
 func anyMail(item) bool { return true }
 
-// searchAction spares a model further calls: a miss shows the nearest mails, and a few are opened.
+// searchAction saves a model further calls. With no match it lists the nearest mails, and of a few it shows the start.
 func (c session) searchAction(ctx context.Context, q query) (action.Outcome, error) {
 	if c.env.Small() {
 		q.size = 2 * fewMails
@@ -129,9 +129,9 @@ func (c session) namedAmong(ctx context.Context, said string, fits func(item) bo
 	return "", text.Errorf("no one mail fits %.80q; the nearest are %s", said, choices)
 }
 
-func (s *service) resolveRead(ctx context.Context, env action.Env, in one) (_ one, err error) {
+func (s *service) resolveRead(ctx context.Context, env action.Env, in idInput) (_ idInput, err error) {
 	if _, _, isID := parseID(in.ID); !isID && env.Turn != nil {
-		in.ID, err = online(s, session.named)(ctx, env, in.ID)
+		in.ID, err = inSession(s, session.named)(ctx, env, in.ID)
 	}
 	return in, err
 }
@@ -163,7 +163,7 @@ func (s *service) resolveRecipients(ctx context.Context, env action.Env, in mess
 			if env.Turn == nil || strings.Contains(written, "@") && !env.Small() {
 				continue
 			}
-			if list[i], err = online(s, session.addressOf)(ctx, env, written); err != nil {
+			if list[i], err = inSession(s, session.addressOf)(ctx, env, written); err != nil {
 				return in, err
 			}
 		}
@@ -182,14 +182,14 @@ func (c session) addressOf(ctx context.Context, written string) (string, error) 
 		known = append(known, m.Header.Addresses("To")...)
 	}
 	if strings.Contains(written, "@") {
-		return written, c.checkGiven(ctx, written, bare(known))
+		return written, c.checkGiven(ctx, written, addressesIn(known))
 	}
 	words := match.WordsOf(written)
 	known = slices.DeleteFunc(known, func(a *mail.Address) bool {
 		local, _, _ := strings.Cut(a.Address, "@")
 		return len(words) == 0 || len(words.In(match.WordsOf(a.Name+" "+local))) < len(words)
 	})
-	switch addresses := slices.Compact(slices.Sorted(slices.Values(bare(known)))); len(addresses) {
+	switch addresses := slices.Compact(slices.Sorted(slices.Values(addressesIn(known)))); len(addresses) {
 	case 0:
 		return "", errUnknownRecipient(written)
 	case 1:
@@ -223,7 +223,7 @@ func (s *service) find(ctx context.Context, env action.Env, search *action.Searc
 	if !search.Thorough {
 		return nil
 	}
-	_, err := online(s, func(c session, ctx context.Context, words string) (none struct{}, _ error) {
+	_, err := inSession(s, func(c session, ctx context.Context, words string) (none struct{}, _ error) {
 		nearest, _, err := c.nearest(ctx, words, anyMail)
 		for _, m := range nearest[:min(len(nearest), fewMails)] {
 			search.Add(action.Found{Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + c.startOf(ctx, m), From: trust.Outside})

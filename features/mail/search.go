@@ -64,7 +64,7 @@ func (p *page) warn(warning string) { p.warning = strings.TrimSpace(p.warning + 
 
 func (p page) where() string { return strings.Join(p.folders, ", ") }
 
-// line words one of the page's mails, with its folder unless that is the first one.
+// line describes one of the page's mails, with its folder unless that is the first one.
 func (p page) line(env action.Env, m item) string {
 	if m.folder == p.folders[0] {
 		return m.line(env)
@@ -140,10 +140,10 @@ func (c session) search(ctx context.Context, q query) (p page, _ error) {
 			break
 		}
 	}
-	return p, c.recall(ctx, p.items)
+	return p, c.loadVerdicts(ctx, p.items)
 }
 
-// list words a page for the model.
+// list describes a page for the model.
 func (c session) list(p page) action.Outcome {
 	lines := each(p.items, func(m item) string {
 		line := m.id + " " + p.line(c.env, m)

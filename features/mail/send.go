@@ -46,7 +46,7 @@ func (c session) send(ctx context.Context, in message) (out action.Outcome, _ er
 	}
 	// A reply's recipients come from someone else's mail.
 	out = action.Outcome{Text: c.env.Say.Sprintf("Sent to %s.", strings.Join(l.recipients(), ", ")), From: trust.OutsideIf(in.Answers != "")}
-	if err := c.keep(ctx, l.ID, kept); err != nil {
+	if err := c.copyToSent(ctx, l.ID, kept); err != nil {
 		out.Text += " " + c.env.Say.Sprintf("No copy could be put in Sent: %s.", text.Explain(c.env.Say, err))
 		out.From = trust.Outside
 	}
@@ -56,9 +56,9 @@ func (c session) send(ctx context.Context, in message) (out action.Outcome, _ er
 	return out, nil
 }
 
-// keep puts a copy in Sent, unless the provider does.
-func (c session) keep(ctx context.Context, id string, raw []byte) error {
-	// A preset's word holds only for its own SMTP server.
+// copyToSent puts a copy in Sent, unless the provider does.
+func (c session) copyToSent(ctx context.Context, id string, raw []byte) error {
+	// A preset says whether the provider keeps a copy, but only of what goes through its own SMTP server.
 	if p := c.account.Preset; p.FilesSent && strings.HasSuffix(p.SMTPURL, "//"+c.account.SMTP.Host) {
 		return nil
 	}

@@ -17,7 +17,7 @@ import (
 	"bridge/internal/text"
 )
 
-type one struct {
+type idInput struct {
 	ID string `json:"id"`
 }
 
@@ -36,7 +36,7 @@ type thread struct {
 	texts     []string
 }
 
-func (c session) read(ctx context.Context, in one) (action.Outcome, error) {
+func (c session) read(ctx context.Context, in idInput) (action.Outcome, error) {
 	t, err := c.thread(ctx, in.ID)
 	return action.Outcome{Text: strings.Join(t.texts, separator), From: trust.Outside}, err
 }

@@ -2,7 +2,6 @@ package mail
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,8 +21,8 @@ import (
 const (
 	// Mail waits for an answer for this many days, and this many mails are looked at.
 	waitingDays, waitingMails = 7, 500
-	// patience is how long the brief and the hints wait for the server.
-	patience                = 15 * time.Second
+	// serverWait is how long the brief and the hints wait for the server.
+	serverWait              = 15 * time.Second
 	briefMails, hintedMails = 5, 3
 )
 
@@ -36,7 +35,10 @@ func (c session) unanswered(ctx context.Context, now time.Time) ([]item, error) 
 	}
 	// Not every mail program marks what it answers.
 	sent, err := c.newestIn(ctx, c.folders.Find("Sent"), imap.SearchCriteria{Since: since}, waitingMails)
-	if err = errors.Join(err, c.recall(ctx, items)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := c.loadVerdicts(ctx, items); err != nil {
 		return nil, err
 	}
 	answered := map[string]bool{}
@@ -48,7 +50,7 @@ func (c session) unanswered(ctx context.Context, now time.Time) ([]item, error) 
 	}), nil
 }
 
-var robot = sync.OnceValue(func() *regexp.Regexp {
+var automaticSender = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(no|do.?not).?reply|mailer-daemon@|notifications?@`)
 })
 
@@ -59,7 +61,7 @@ func (c session) needsAnswer(m item) bool {
 		return m.verdict.NeedsAnswer
 	}
 	h := m.Header
-	automatic := h.Get("List-Id")+h.Get("List-Unsubscribe")+h.Get("Precedence") != "" || robot().MatchString(h.Get("From")) ||
+	automatic := h.Get("List-Id")+h.Get("List-Unsubscribe")+h.Get("Precedence") != "" || automaticSender().MatchString(h.Get("From")) ||
 		strings.HasPrefix(strings.ToLower(h.Get("Auto-Submitted")), "auto")
 	return !automatic && !m.own && c.namesUs(h, "To") &&
 		(!m.Has(imap.FlagSeen) || m.Has(imap.FlagFlagged) || strings.Contains(h.Text("Subject"), "?"))
@@ -70,9 +72,9 @@ func (s *service) waiting(ctx context.Context, env action.Env, now time.Time) ([
 	if !env.May(capability) {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, text.Errorf("it is slow to answer"))
+	ctx, cancel := context.WithTimeoutCause(ctx, serverWait, text.Errorf("it is slow to answer"))
 	defer cancel()
-	return online(s, session.unanswered)(ctx, env, now)
+	return inSession(s, session.unanswered)(ctx, env, now)
 }
 
 func (s *service) today(ctx context.Context, env action.Env, day time.Time) (string, error) {
@@ -97,7 +99,7 @@ func (s *service) hints(ctx context.Context, env action.Env, now time.Time) (hin
 		if m.verdict != nil && m.verdict.Urgent {
 			wait, priority = 4*time.Hour, feature.Urgent
 		}
-		if read, err := command.Do("mail_read", one{m.id}); err == nil && now.Sub(m.Arrived) >= wait && len(hints) < hintedMails {
+		if read, err := command.Do("mail_read", idInput{m.id}); err == nil && now.Sub(m.Arrived) >= wait && len(hints) < hintedMails {
 			hints = append(hints, feature.Hint{
 				Key: "mail unanswered " + m.key, Priority: priority, From: trust.Outside, Accept: read.Do, Offer: env.Say.Sprintf("Read it"),
 				Text: env.Say.Sprintf("The mail %q from %s has had no answer since %s.", m.subject(env), m.sender(), m.arrival(env)),

@@ -1,7 +1,6 @@
 package mail
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,8 +24,8 @@ Answer with one line of JSON for each mail, and nothing else:
 {"mail":1,"needs_answer":false,"urgent":false,"summary":"one short sentence, in the mail's language"}
 needs_answer: a person is waiting for a written reply. urgent: it matters within a day.`
 
-// recall gives mails their stored verdicts.
-func (c session) recall(ctx context.Context, items []item) error {
+// loadVerdicts gives mails their stored verdicts.
+func (c session) loadVerdicts(ctx context.Context, items []item) error {
 	verdicts, err := c.env.DB.ListMailVerdicts(ctx, each(items, keyOf))
 	for i, m := range items {
 		if at := slices.IndexFunc(verdicts, func(v db.MailVerdict) bool { return v.Key == m.key }); at >= 0 {
@@ -45,22 +44,24 @@ func (c session) triage(ctx context.Context, q query) (page, error) {
 		return p, err
 	}
 	var failure error
-	for batch := range slices.Chunk(unjudged(p.items), triageBatch) {
+	for batch := range slices.Chunk(untriaged(p.items), triageBatch) {
 		if failure = c.analyse(ctx, batch); failure != nil {
 			break
 		}
 	}
-	err = c.recall(ctx, p.items)
-	if left := len(unjudged(p.items)); left > 0 {
-		failure = cmp.Or(failure, text.Errorf("the model gave no usable answer for them"))
+	err = c.loadVerdicts(ctx, p.items)
+	if left := len(untriaged(p.items)); left > 0 {
+		if failure == nil {
+			failure = text.Errorf("the model gave no usable answer for them")
+		}
 		why := text.Explain(c.env.Say, failure)
 		p.warn(c.env.Say.Sprintf("Not analysed: %d of these (%s). The next triage tries them again.", left, why))
 	}
 	return p, err
 }
 
-// unjudged returns the mails with no verdict, and of copies only one.
-func unjudged(items []item) (fresh []item) {
+// untriaged returns the mails with no verdict, and of copies only one.
+func untriaged(items []item) (fresh []item) {
 	for _, m := range items {
 		if m.verdict == nil && !slices.Contains(each(fresh, keyOf), m.key) {
 			fresh = append(fresh, m)

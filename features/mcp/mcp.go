@@ -21,7 +21,7 @@ import (
 	"bridge/db"
 )
 
-// New has a capability for each server, and starts none of them.
+// New returns a capability for each server, and starts none of them.
 func New(servers map[string]config.MCPServer) feature.Feature {
 	life, end := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -40,8 +40,8 @@ func (s *server) capability() action.Capability {
 	return action.Capability{Name: "mcp_" + s.name, Summary: cmp.Or(s.Description, "the tools of "+s.name), Owners: true}
 }
 
-// adopt orders the tools by name, so that the prompt is the same after a restart.
-func (s *server) adopt(tools []*sdk.Tool) []*action.Action {
+// actionsOf orders the tools by name, so that the prompt is the same after a restart.
+func (s *server) actionsOf(tools []*sdk.Tool) []*action.Action {
 	byID := map[string]*action.Action{}
 	for _, tool := range tools {
 		declared, _ := json.Marshal(tool.InputSchema) // it was just decoded
@@ -69,7 +69,7 @@ func (s *server) spec(tool *sdk.Tool) action.Spec[json.RawMessage] {
 			if err != nil {
 				return action.Outcome{}, err
 			} else if result.IsError {
-				return action.Outcome{}, errors.New(s.scrub(resultText(result)))
+				return action.Outcome{}, errors.New(s.hideSecrets(resultText(result)))
 			}
 			return action.Outcome{Text: resultText(result)}, nil
 		},

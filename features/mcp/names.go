@@ -11,7 +11,7 @@ import (
 
 const maxID = 64
 
-// safe has _ for each character that a provider refuses in a tool's name.
+// safe replaces each character that a provider refuses in a tool's name with _.
 func safe(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r <= unicode.MaxASCII && unicode.In(r, unicode.Letter, unicode.Digit) {

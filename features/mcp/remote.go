@@ -13,8 +13,8 @@ import (
 	"bridge/internal/text"
 )
 
-// reach opens a session by streamable HTTP, or else by the older SSE transport.
-func (l *link) reach(client *sdk.Client, settings config.MCPServer) (*sdk.ClientSession, error) {
+// openRemote opens a session by streamable HTTP, or else by the older SSE transport.
+func (l *connection) openRemote(client *sdk.Client, settings config.MCPServer) (*sdk.ClientSession, error) {
 	address, err := url.Parse(settings.URL)
 	if err != nil {
 		return nil, err

@@ -24,17 +24,17 @@ var (
 	errLate    = text.Errorf("it did not answer in time")
 )
 
-// server keeps one link alive, from the first time that it is needed.
+// server keeps one connection alive, from the first time that it is needed.
 type server struct {
 	config.MCPServer
 	name string
-	// life ends with Bridge, and running counts what has yet to follow it.
+	// life ends with Bridge, and running counts the connections that have not ended yet.
 	life    context.Context
 	running *sync.WaitGroup
 
-	mu   sync.Mutex
-	link *link
-	// actions outlast a link, so that a server's death does not change the prompt.
+	mu         sync.Mutex
+	connection *connection
+	// actions outlast a connection, so that a server's death does not change the prompt.
 	actions []*action.Action
 	// hung says that the last start timed out.
 	hung bool
@@ -64,20 +64,20 @@ func (s *server) known() (actions []*action.Action, hung bool) {
 	return s.actions, s.hung
 }
 
-// current returns the link, which is a new one if the last has ended.
-func (s *server) current() *link {
+// current returns the connection, which is a new one if the last has ended.
+func (s *server) current() *connection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link == nil || s.link.life.Err() != nil {
-		l := &link{ready: make(chan struct{})}
+	if s.connection == nil || s.connection.life.Err() != nil {
+		l := &connection{ready: make(chan struct{})}
 		l.life, l.end = context.WithCancelCause(s.life)
-		s.link = l
+		s.connection = l
 		s.running.Go(func() { s.open(l) })
 	}
-	return s.link
+	return s.connection
 }
 
-func (s *server) open(l *link) {
+func (s *server) open(l *connection) {
 	defer l.running.Wait()
 	defer close(l.ready)
 	defer s.watch(l).Stop()
@@ -87,12 +87,12 @@ func (s *server) open(l *link) {
 	if s.hung = errors.Is(context.Cause(l.life), errLate); err != nil {
 		l.end(err)
 	} else {
-		s.actions = s.adopt(tools)
+		s.actions = s.actionsOf(tools)
 	}
 }
 
-// watch gives up on a link unless the timer is stopped in time.
-func (s *server) watch(l *link) *time.Timer {
+// watch gives up on a connection unless the timer is stopped in time.
+func (s *server) watch(l *connection) *time.Timer {
 	return time.AfterFunc(time.Duration(s.TimeoutSeconds)*time.Second, func() { l.end(errLate) })
 }
 
@@ -134,15 +134,15 @@ func (s *server) explain(err error) error {
 	if errors.Is(err, errLate) {
 		err = text.Errorf("%w (mcp.%s.timeout_seconds is %d)", err, s.name, s.TimeoutSeconds)
 	}
-	// What had a secret in it loses its wording in other languages with it.
-	if said := s.scrub(err.Error()); said != err.Error() {
+	// An error that held a secret becomes plain text, so it can no longer be translated.
+	if said := s.hideSecrets(err.Error()); said != err.Error() {
 		err = errors.New(said)
 	}
 	return trust.Outside.Wrap(text.Errorf("the MCP server %s failed: %v", s.name, err))
 }
 
-// scrub takes the server's secrets out of what it or a library has said.
-func (s *server) scrub(said string) string {
+// hideSecrets takes the server's secrets out of what it or a library has said.
+func (s *server) hideSecrets(said string) string {
 	hidden := config.Config{MCP: map[string]config.MCPServer{s.name: s.MCPServer}}.Secrets()
 	if address, err := url.Parse(s.URL); err == nil {
 		hidden = append(hidden, address.RawQuery)

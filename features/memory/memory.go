@@ -3,7 +3,6 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -111,8 +110,10 @@ var errUnknown = text.Errorf("there is no such fact here; /memory lists them")
 
 func get(ctx context.Context, env action.Env, id int64) (fact, error) {
 	facts, err := list(ctx, env, id, 1)
-	if err != nil || len(facts) == 0 || facts[0].ID != id {
-		return fact{}, cmp.Or(err, errUnknown)
+	if err != nil {
+		return fact{}, err
+	} else if len(facts) == 0 || facts[0].ID != id {
+		return fact{}, errUnknown
 	}
 	return facts[0], nil
 }

@@ -81,7 +81,8 @@ func (r recaller) recall(ctx context.Context, env action.Env, in recallInput) (o
 	return outcome, env.Disclose(slices.Compact(slices.Sorted(slices.Values(received)))...)
 }
 
-// elsewhere adds the user's own words to a small model's, which may have translated them.
+// elsewhere searches the other features. It adds the user's own words to the query of a small model,
+// which may have translated them.
 func (r recaller) elsewhere(ctx context.Context, env action.Env, query string) ([]action.Found, error) {
 	if env.Turn == nil || strings.TrimSpace(query) == "" {
 		return nil, nil

@@ -13,7 +13,7 @@ import (
 )
 
 // command takes "[person N | group] [CAPABILITY on|off]", or "revoke ACTION".
-func (p policy) command(ctx context.Context, req command.Request) (command.Response, error) {
+func (p service) command(ctx context.Context, req command.Request) (command.Response, error) {
 	words := strings.Fields(req.Args)
 	var in switchInput
 	prefix := "/permissions "
@@ -39,8 +39,8 @@ func (p policy) command(ctx context.Context, req command.Request) (command.Respo
 	return p.list(ctx, req, in, prefix)
 }
 
-func (p policy) list(ctx context.Context, req command.Request, in switchInput, prefix string) (command.Response, error) {
-	s, refusal := whose(ctx, req.Env, in)
+func (p service) list(ctx context.Context, req command.Request, in switchInput, prefix string) (command.Response, error) {
+	s, refusal := subjectFor(ctx, req.Env, in)
 	here := in.Person == 0 && !in.Group
 	if refusal != nil && !here {
 		return req.Refuse(refusal)
@@ -77,7 +77,7 @@ func (p policy) list(ctx context.Context, req command.Request, in switchInput, p
 }
 
 // isOn says how a subject's own switch stands. A workspace can only take away.
-func (policy) isOn(ctx context.Context, env action.Env, s subject, c action.Capability, known bool) (bool, error) {
+func (service) isOn(ctx context.Context, env action.Env, s subject, c action.Capability, known bool) (bool, error) {
 	if !known {
 		return true, nil
 	}

@@ -18,11 +18,11 @@ import (
 
 var capability = action.Capability{Name: "permissions", Summary: "switch capabilities, revoke standing grants", Fixed: true, Foreground: true, From: trust.Own}
 
-type policy struct{ registry *action.Registry }
+type service struct{ registry *action.Registry }
 
 // New returns the feature.
 func New(services feature.Services) feature.Feature {
-	p := policy{services.Core.Cards().Registry}
+	p := service{services.Core.Cards().Registry}
 	return feature.Feature{
 		Actions: []*action.Action{
 			p.switching("allow_capability", "Allow", true, action.High),
@@ -53,16 +53,16 @@ type subject struct {
 	label string
 }
 
-func (p policy) subjectOf(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
+func (p service) subjectOf(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
 	if c, known := p.registry.Capability(in.Capability); !known || c.Fixed {
 		return s, text.Errorf("there is no capability %q that can be switched; /permissions lists them", in.Capability)
 	}
-	s, err = whose(ctx, env, in)
+	s, err = subjectFor(ctx, env, in)
 	s.Capability = in.Capability
 	return s, err
 }
 
-func whose(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
+func subjectFor(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
 	ownsWorkspace := env.Workspace.PersonID != nil && *env.Workspace.PersonID == env.Person.ID
 	switch {
 	case !env.Person.IsOwner && (in.Person != 0 || in.Group || !ownsWorkspace):
@@ -103,7 +103,7 @@ func (s subject) set(ctx context.Context, q *db.Queries, allowed *bool) error {
 	})
 }
 
-func (p policy) switching(id, title string, allowed bool, risk action.Risk) *action.Action {
+func (p service) switching(id, title string, allowed bool, risk action.Risk) *action.Action {
 	return action.New(action.Spec[switchInput]{
 		ID: id, Title: title, Description: title + " a capability.", Capability: capability, Risk: risk, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in switchInput) (action.Preview, error) {

@@ -1,7 +1,6 @@
 package privacy
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -68,23 +67,52 @@ func (p privacy) scrubTitle(ctx context.Context, tx *db.Tx, id int64) error {
 
 // eraseDialogs erases dialogs that no chat is on, and what is kept of the replies sent before a time.
 func (p privacy) eraseDialogs(ctx context.Context, tx *db.Tx, ids []int64, before time.Time) error {
-	return cmp.Or(p.unmirror(ctx, tx, ids), tx.EraseTraces(ctx, before, ids), tx.EraseDialogs(ctx, ids), tx.PruneBlobs(ctx))
+	if err := p.unmirror(ctx, tx, ids); err != nil {
+		return err
+	}
+	if err := tx.EraseTraces(ctx, before, ids); err != nil {
+		return err
+	}
+	if err := tx.EraseDialogs(ctx, ids); err != nil {
+		return err
+	}
+	return tx.PruneBlobs(ctx)
 }
 
 func (p privacy) erasePerson(ctx context.Context, tx *db.Tx, person int64) error {
-	own, ownErr := tx.ListPersonsDialogs(ctx, person)
-	spokenIn, spokenErr := tx.ListDialogsSpokenIn(ctx, person)
+	own, err := tx.ListPersonsDialogs(ctx, person)
+	if err != nil {
+		return err
+	}
+	spokenIn, err := tx.ListDialogsSpokenIn(ctx, person)
+	if err != nil {
+		return err
+	}
+	// A group's mirror is written again, without the person, at its next change.
+	if err := p.unmirror(ctx, tx, spokenIn); err != nil {
+		return err
+	}
+	if err := p.eraseDialogs(ctx, tx, own, time.Time{}); err != nil {
+		return err
+	}
 	all, err := tx.ListAllWorkspaces(ctx)
-	// A group's mirror is written again, without them, at its next change.
-	if err := cmp.Or(ownErr, spokenErr, err, p.unmirror(ctx, tx, spokenIn), p.eraseDialogs(ctx, tx, own, time.Time{})); err != nil {
+	if err != nil {
 		return err
 	}
 	for _, w := range all {
 		if w.PersonID != nil && *w.PersonID == person {
-			err = cmp.Or(err, workspacestore.Erase(ctx, tx, w.ID))
+			if err := workspacestore.Erase(ctx, tx, w.ID); err != nil {
+				return err
+			}
 		}
 	}
-	return cmp.Or(err, tx.UnnameSources(ctx, person), tx.ErasePerson(ctx, person), tx.PruneBlobs(ctx))
+	if err := tx.UnnameSources(ctx, person); err != nil {
+		return err
+	}
+	if err := tx.ErasePerson(ctx, person); err != nil {
+		return err
+	}
+	return tx.PruneBlobs(ctx)
 }
 
 // prune erases the dialogs whose deletion can no longer be undone, and those past their retention.

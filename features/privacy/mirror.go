@@ -2,7 +2,6 @@ package privacy
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -62,9 +61,15 @@ func (p privacy) mirrorBatch(ctx context.Context, tx *db.Tx, dialog int64) (wrot
 	if db.Missing(err) {
 		return false, nil
 	}
-	messages, messagesErr := tx.ListUnmirroredMessages(ctx, dialog, last)
-	entries, entriesErr := tx.TakeUnmirroredEntries(ctx, dialog)
-	if err := cmp.Or(err, messagesErr, entriesErr); err != nil || len(messages)+len(entries) == 0 {
+	if err != nil {
+		return false, err
+	}
+	messages, err := tx.ListUnmirroredMessages(ctx, dialog, last)
+	if err != nil {
+		return false, err
+	}
+	entries, err := tx.TakeUnmirroredEntries(ctx, dialog)
+	if err != nil || len(messages)+len(entries) == 0 {
 		return false, err
 	}
 	var said, timeline, actions []line
@@ -87,10 +92,12 @@ func (p privacy) mirrorBatch(ctx context.Context, tx *db.Tx, dialog int64) (wrot
 	if err := root.MkdirAll(dir, 0o700); err != nil {
 		return false, err
 	}
-	return true, cmp.Or(
-		p.appendLines(root, dir+"/messages.jsonl", said), p.appendLines(root, dir+"/timeline.jsonl", timeline),
-		p.appendLines(root, dir+"/actions.jsonl", actions), tx.AdvanceMirror(ctx, dialog, last),
-	)
+	for name, lines := range map[string][]line{"messages.jsonl": said, "timeline.jsonl": timeline, "actions.jsonl": actions} {
+		if err := p.appendLines(root, path.Join(dir, name), lines); err != nil {
+			return false, err
+		}
+	}
+	return true, tx.AdvanceMirror(ctx, dialog, last)
 }
 
 func (p privacy) appendLines(root workdir.Root, name string, lines []line) error {
@@ -119,8 +126,13 @@ func (p privacy) appendLines(root workdir.Root, name string, lines []line) error
 // unmirror removes the mirrors of dialogs, whether or not the mirror is still on.
 func (p privacy) unmirror(ctx context.Context, tx *db.Tx, ids []int64) error {
 	places, err := tx.LockDialogFolders(ctx, ids)
-	for _, place := range places {
-		err = cmp.Or(err, workdir.RemoveIn(p.Workspaces, place.Folder, mirrorOf(place.ID)))
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, tx.ResetMirrors(ctx, ids))
+	for _, place := range places {
+		if err := workdir.RemoveIn(p.Workspaces, place.Folder, mirrorOf(place.ID)); err != nil {
+			return err
+		}
+	}
+	return tx.ResetMirrors(ctx, ids)
 }

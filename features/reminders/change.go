@@ -109,8 +109,10 @@ func (s service) restore(ctx context.Context, env action.Env, was *db.Reminder, 
 	var id int64
 	_, _ = fmt.Sscan(stamp, &id)
 	now, err := own(ctx, env, id)
-	if err != nil || state(now) != stamp {
-		return cmp.Or(err, text.Errorf("it has been delivered or changed since"))
+	if err != nil {
+		return err
+	} else if state(now) != stamp {
+		return text.Errorf("it has been delivered or changed since")
 	}
 	was = cmp.Or(was, &db.Reminder{Text: now.Text, StartsAt: now.StartsAt})
 	now.Text, now.Tainted, now.Repeat = was.Text, now.Tainted || was.Tainted, was.Repeat

@@ -36,8 +36,8 @@ func (s shell) run(ctx context.Context, workspace string, in input) (string, err
 		return "", text.Errorf("it could not be started: %w", err)
 	}
 	defer end()
-	spare := context.AfterFunc(ctx, end)
-	if err = cmd.Wait(); !spare() {
+	stopWatching := context.AfterFunc(ctx, end)
+	if err = cmd.Wait(); !stopWatching() {
 		err = context.Cause(ctx)
 	} else if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil

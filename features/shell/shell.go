@@ -29,7 +29,7 @@ type shell struct {
 	home string
 }
 
-// New has run_command if the shell is enabled. No command can read home.
+// New returns run_command if the shell is enabled. No command can read home.
 func New(settings config.Shell, home string) feature.Feature {
 	if !settings.Enabled {
 		return feature.Feature{Off: []feature.Off{{Capability: "shell", Why: config.SwitchedOff("shell.enabled")}}}
@@ -44,7 +44,7 @@ func New(settings config.Shell, home string) feature.Feature {
 
 func (s shell) preview(_ context.Context, env action.Env, in input) (action.Preview, error) {
 	preview := action.Preview{Preview: db.Preview{Detail: in.Command}, From: trust.Own}
-	if strings.TrimSpace(in.Command) == "" || strings.ContainsFunc(in.Command, unseen) {
+	if strings.TrimSpace(in.Command) == "" || strings.ContainsFunc(in.Command, isInvisible) {
 		return preview, text.Errorf("the command is empty, or has control characters that its card cannot show; write those as printf escapes")
 	}
 	switch {
@@ -64,7 +64,7 @@ func (s shell) preview(_ context.Context, env action.Env, in input) (action.Prev
 	return preview, discloseInbox(env)
 }
 
-func unseen(r rune) bool {
+func isInvisible(r rune) bool {
 	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control)
 }
 
@@ -82,7 +82,7 @@ func (s shell) apply(ctx context.Context, env action.Env, in input) (action.Outc
 	return action.Outcome{Text: cmp.Or(output, env.Say.Sprintf("(no output)"))}, nil
 }
 
-// discloseInbox takes every command to print the received files, since any command might.
+// discloseInbox assumes that a command prints the received files, since any command might.
 func discloseInbox(env action.Env) error {
 	root, err := env.Folder.Open()
 	if err != nil {

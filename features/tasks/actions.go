@@ -92,18 +92,19 @@ func (s *Service) listAction(ctx context.Context, env action.Env, q Query) (acti
 	}
 	page, err := s.List(ctx, env, q)
 	lines := slices.Concat([]string{env.Say.Sprintf("Tasks: %d", page.Total)}, warnings(env, page))
-	outside := slices.ContainsFunc(page.Sources, func(from Source) bool { return from.Error != "" })
+	from := trust.OutsideIf(slices.ContainsFunc(page.Sources, func(source Source) bool { return source.Error != "" }))
 	for _, t := range page.Tasks {
-		mark := t.ID + ":"
+		bullet := t.ID + ":"
 		if env.Small() {
-			mark = "-" // it names a task by its title
+			bullet = "-" // it names a task by its title
 		}
-		lines, outside = append(lines, fmt.Sprintf("%s %s (%s)", mark, t.Title, details(env, t))), outside || t.Outside
+		lines = append(lines, fmt.Sprintf("%s %s (%s)", bullet, t.Title, details(env, t)))
+		from = from.With(trust.OutsideIf(t.Outside))
 	}
 	if page.Next != "" {
 		lines = append(lines, "For more, give the cursor "+page.Next)
 	}
-	return action.Outcome{Text: strings.Join(lines, "\n"), From: trust.OutsideIf(outside)}, err
+	return action.Outcome{Text: strings.Join(lines, "\n"), From: from}, err
 }
 
 func (s *Service) readAction(ctx context.Context, env action.Env, in Ref) (action.Outcome, error) {
@@ -124,14 +125,14 @@ type edit struct {
 	before, after task.File
 }
 
-// marked has text that a model wrote with outside text in view stay outside text.
-func marked(env action.Env, c task.Change) task.Change {
+// withMark marks a change as outside text if it sets text, and a model made it with outside text in view.
+func withMark(env action.Env, c task.Change) task.Change {
 	c.Outside = c.Outside || env.InView().IsOutside() && (c.Title != nil || c.Assignee != nil || c.Labels != nil || c.Note != "")
 	return c
 }
 
 func planNew(env action.Env, root workdir.Root, name string, c task.Change) (edit, error) {
-	file, err := task.New(task.FreeID(root, name)).Edit(marked(env, c))
+	file, err := task.New(task.FreeID(root, name)).Edit(withMark(env, c))
 	return edit{path: task.Path(file.ID), after: file}, err
 }
 
@@ -149,7 +150,7 @@ func (s *Service) planUpdate(env action.Env, root workdir.Root, u Update) (e edi
 	} else if u.Version != "" && u.Version != e.before.Version {
 		return e, errStale
 	}
-	e.after, err = e.before.Edit(marked(env, u.Change))
+	e.after, err = e.before.Edit(withMark(env, u.Change))
 	return e, err
 }
 

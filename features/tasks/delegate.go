@@ -1,7 +1,6 @@
 package tasks
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -20,8 +19,8 @@ import (
 // jobPrefix starts the Ref of a job, before its task's id.
 const jobPrefix = "task:"
 
-// brief starts what a job is asked.
-const brief = "Do the task that follows, and answer with the result, which is saved in the task for review. Do not change the task itself, here or in its tracker."
+// jobInstruction starts what a job is asked.
+const jobInstruction = "Do the task that follows, and answer with the result, which is saved in the task for review. Do not change the task itself, here or in its tracker."
 
 // Delegation is the input of delegate_task.
 type Delegation struct {
@@ -54,7 +53,7 @@ func (s *Service) delegateAction() *action.Action {
 func (s *Service) toDelegate(ctx context.Context, env action.Env, id string) (task.Task, error) {
 	entry, err := s.local(env, id)
 	if refusal, ok := errors.AsType[Refusal](err); ok && refusal.Status == missing && s.trackerOf(id) != nil {
-		// An earlier delegation's file that no longer reads must not get a twin.
+		// If the file of an earlier delegation is there but unreadable, a second one must not be made.
 		if _, err := s.local(env, task.Slug(id)); errors.As(err, &refusal) && refusal.Status != missing {
 			return task.Task{}, err
 		}
@@ -82,11 +81,14 @@ func (s *Service) delegate(ctx context.Context, env action.Env, root workdir.Roo
 		change.Title, change.Link, change.Note = &t.Title, t.Link, text.Clip(t.Body, task.MaxFile/4)+"\n\n"+change.Note
 		e, err = planNew(env, root, t.ID, change)
 	}
-	running, lookup := env.DB.IsTaskRunning(ctx, jobPrefix+e.after.ID, env.Dialog.WorkspaceID)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	running, err := env.DB.IsTaskRunning(ctx, jobPrefix+e.after.ID, env.Dialog.WorkspaceID)
 	outcome := action.Outcome{Stamp: e.stamp(e.after)}
 	switch {
-	case err != nil || lookup != nil:
-		return outcome, cmp.Or(err, lookup)
+	case err != nil:
+		return outcome, err
 	case env.Job != nil:
 		return outcome, text.Errorf("a background job cannot delegate")
 	case running && in.Note != "":
@@ -98,9 +100,9 @@ func (s *Service) delegate(ctx context.Context, env action.Env, root workdir.Roo
 		outcome.Text = env.Say.Sprintf("%s already has the status %s. To have it worked on again, send it back with a note.", t.ID, env.Say.Sprintf(string(t.Status)))
 		return outcome, nil
 	}
-	job := feature.Job{Title: text.Line(t.Title, 80), Task: brief, From: trust.Own, Ref: jobPrefix + e.after.ID}
+	job := feature.Job{Title: text.Line(t.Title, 80), Task: jobInstruction, From: trust.Own, Ref: jobPrefix + e.after.ID}
 	if material := e.after.Title + "\n\n" + e.after.Body; e.after.Outside {
-		job.Task, job.Material = brief+"\n\n"+in.Note, material
+		job.Task, job.Material = jobInstruction+"\n\n"+in.Note, material
 	} else {
 		job.Task += "\n\n" + material
 	}

@@ -2,7 +2,6 @@ package tasks
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 
@@ -83,11 +82,7 @@ func route[In, Out any](api feature.API, method, path, id string, handle func(co
 
 // change takes an action through the gate, and returns the task as that has left it.
 func change[In any](ctx context.Context, s *Service, api feature.API, env action.Env, id string, input In) (task.Task, error) {
-	encoded, err := json.Marshal(input)
-	if err != nil {
-		return task.Task{}, err
-	}
-	call, err := api.Do(ctx, id, string(encoded))
+	call, err := api.Do(ctx, id, string(action.Keep(input)))
 	if err != nil {
 		return task.Task{}, err
 	}

@@ -61,7 +61,7 @@ func (s *Service) fromTrackers(ctx context.Context, env action.Env, asked []trac
 }
 
 // await returns the new snapshot, or the old one if the tracker is slow. One that failed last
-// time gets less patience.
+// time is waited for less long.
 func (s *Service) await(say *text.Printer, fetch <-chan singleflight.Result, old db.TaskSnapshot, start time.Time) (db.TaskSnapshot, error) {
 	wait := s.patience
 	if old.Failure != "" {

@@ -4,7 +4,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"bridge/agent/action"
@@ -19,7 +18,7 @@ const searchID = "web_search"
 
 var capability = action.Capability{Name: "web"}
 
-// New has web_fetch, and web_search if a service is set.
+// New returns web_fetch, and web_search if a service is set.
 func New(settings config.Web) feature.Feature {
 	if settings.SearxngURL == "" && settings.BraveKey == "" {
 		why := text.Errorf("no search service is set; set web.searxng_url or web.brave_key")
@@ -36,7 +35,7 @@ func fetchAction(allowed guard) *action.Action {
 	return action.New(action.Spec[fetchInput]{
 		ID: "web_fetch", Title: "Fetch page", Description: "Read a web page as Markdown.", Capability: capability,
 		Everyday: &action.Form{Description: "Read a web page.", Fields: "url"},
-		Wary:     composed,
+		Wary:     isMadeUp,
 		Preview: func(_ context.Context, _ action.Env, in fetchInput) (action.Preview, error) {
 			address, err := parseAddress(in.URL)
 			if err != nil {
@@ -51,11 +50,14 @@ func fetchAction(allowed guard) *action.Action {
 	})
 }
 
-// composed reports whether the address is the model's own: nobody typed it, and no search gave it.
-func composed(ctx context.Context, env action.Env, in fetchInput) (bool, error) {
-	typed, typedErr := env.Typed(ctx, strings.TrimSuffix(strings.TrimPrefix(in.URL, "https://"), "/"))
-	found, foundErr := env.Returned(ctx, searchID, addressLine(in.URL))
-	return !typed && !found, errors.Join(typedErr, foundErr)
+// isMadeUp reports whether the address is the model's own: nobody typed it, and no search gave it.
+func isMadeUp(ctx context.Context, env action.Env, in fetchInput) (bool, error) {
+	typed, err := env.Typed(ctx, strings.TrimSuffix(strings.TrimPrefix(in.URL, "https://"), "/"))
+	if typed || err != nil {
+		return !typed, err
+	}
+	found, err := env.Returned(ctx, searchID, addressLine(in.URL))
+	return !found, err
 }
 
 type searchInput struct {

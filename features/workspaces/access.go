@@ -1,7 +1,6 @@
 package workspaces
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ type access struct {
 	Workspace int64
 	Person    int64   `json:",omitempty"`
 	Groups    []int64 `json:",omitempty"`
-	// Whole has the workspace itself come or go.
+	// Whole says that the workspace itself is deleted or brought back.
 	Whole bool `json:",omitempty"`
 }
 
@@ -39,11 +38,17 @@ func (s service) give(ctx context.Context, env action.Env, a access) error {
 		return err
 	}
 	bound, err := env.DB.BindGroups(ctx, w.ID, a.Groups)
-	if err == nil && !a.Whole && int(bound) < len(a.Groups) {
+	if err != nil {
+		return err
+	}
+	if !a.Whole && int(bound) < len(a.Groups) {
 		return text.Errorf("the group is bound to a workspace already; /workspace unbind ends that")
 	}
 	// The holder's mirrored dialogs must be gone before anyone else can read the folder.
-	return cmp.Or(err, env.DB.ResetWorkspaceMirrors(ctx, w.ID), workdir.RemoveIn(s.Workspaces, w.Folder, workdir.MirrorDir))
+	if err := env.DB.ResetWorkspaceMirrors(ctx, w.ID); err != nil {
+		return err
+	}
+	return workdir.RemoveIn(s.Workspaces, w.Folder, workdir.MirrorDir)
 }
 
 func (s service) take(ctx context.Context, env action.Env, a access) error {
@@ -89,7 +94,7 @@ func changing[In any](spec action.Spec[In], do, undo accessFunc, planFor func(co
 	return action.New(spec)
 }
 
-func exposure(env action.Env) string {
+func sharingWarning(env action.Env) string {
 	return env.Say.Sprintf("They will see and can change all its files, assistants,\nartifacts and workspace memory, and will see its home page\nand variables. Your dialogs and personal memory stay private.")
 }
 
@@ -117,14 +122,19 @@ func planShare(ctx context.Context, env action.Env, in shareInput, wantShared bo
 	person, err := env.DB.GetPerson(ctx, in.Person)
 	if db.Missing(err) || person.ID == env.Person.ID {
 		return plan{}, text.Errorf("there is no other person %d; the owner's /people lists them", in.Person)
+	} else if err != nil {
+		return plan{}, err
 	}
-	shares, sharesErr := env.DB.ListWorkspaceShares(ctx, e.ID)
+	shares, err := env.DB.ListWorkspaceShares(ctx, e.ID)
+	if err != nil {
+		return plan{}, err
+	}
 	if shared := slices.Contains(shares, person); shared && wantShared {
 		return plan{}, text.Errorf("it is shared with them already")
 	} else if !shared && !wantShared {
 		return plan{}, text.Errorf("it is not shared with them")
 	}
-	return plan{access: access{Workspace: e.ID, Person: person.ID}, target: e.label + ": " + nameFor(env, person)}, cmp.Or(err, sharesErr)
+	return plan{access: access{Workspace: e.ID, Person: person.ID}, target: e.label + ": " + nameFor(env, person)}, nil
 }
 
 func (s service) sharing() *action.Action {
@@ -132,7 +142,7 @@ func (s service) sharing() *action.Action {
 		ID: "share_workspace", Title: "Share workspace", Description: "Let a person work in a workspace.", Risk: action.High,
 	}, s.give, s.take, func(ctx context.Context, env action.Env, in shareInput) (plan, error) {
 		p, err := planShare(ctx, env, in, true)
-		p.detail, p.done = exposure(env), env.Say.Sprintf("They find it under /workspace.")
+		p.detail, p.done = sharingWarning(env), env.Say.Sprintf("They find it under /workspace.")
 		return p, err
 	})
 }
@@ -164,7 +174,7 @@ func (s service) binding() *action.Action {
 		if env.Chat.Private() {
 			return plan{}, text.Errorf("do that in the group itself")
 		}
-		// A bare number would have the card tell the group a name that nobody had given.
+		// Only a name is taken. With a number, the card would reveal to the group a name that nobody had said there.
 		asker := env
 		asker.Dialog.PersonID, asker.Dialog.GroupID = &env.Person.ID, nil
 		e, err := findOwn(ctx, asker, in.Name)
@@ -173,7 +183,7 @@ func (s service) binding() *action.Action {
 		}
 		return plan{
 			access{Workspace: e.ID, Groups: []int64{*env.Chat.GroupID}}, e.label,
-			env.Say.Sprintf("Everyone in this group, now or later, will read my answers from it.") + "\n" + exposure(env),
+			env.Say.Sprintf("Everyone in this group, now or later, will read my answers from it.") + "\n" + sharingWarning(env),
 			env.Say.Sprintf("This group now works in it."),
 		}, nil
 	})
@@ -196,8 +206,10 @@ func (s service) unbinding() *action.Action {
 			}
 		}
 		switch {
-		case err != nil || len(p.Groups) == 0:
-			return p, cmp.Or(err, text.Errorf("no group is bound here"))
+		case err != nil:
+			return p, err
+		case len(p.Groups) == 0:
+			return p, text.Errorf("no group is bound here")
 		case !env.Person.IsOwner && !same(e.PersonID, &env.Person.ID):
 			return p, text.Errorf("only the person whose workspace it is, or the owner, can unbind it")
 		}
@@ -212,8 +224,10 @@ func (s service) deleting() *action.Action {
 		ID: "delete_workspace", Title: "Delete workspace", Description: "Delete a workspace.", Risk: action.Destructive,
 	}, s.take, s.give, func(ctx context.Context, env action.Env, in reference) (plan, error) {
 		e, err := findOwn(ctx, env, in.Workspace)
-		if err != nil || isFirst(env, e.Workspace) {
-			return plan{}, cmp.Or(err, text.Errorf("a first workspace cannot be deleted"))
+		if err != nil {
+			return plan{}, err
+		} else if isFirst(env, e.Workspace) {
+			return plan{}, text.Errorf("a first workspace cannot be deleted")
 		}
 		detail := env.Say.Sprintf("After 30 days its files, dialogs, artifacts and memory are erased.")
 		if strings.HasPrefix(e.Folder, "/") {

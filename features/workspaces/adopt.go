@@ -1,7 +1,6 @@
 package workspaces
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -26,15 +25,18 @@ func (s service) adopting() *action.Action {
 			return action.Preview{Preview: db.Preview{Target: dir, Detail: detail, Undoable: true}, Stamp: dir}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in adoptInput) (action.Outcome, error) {
-			_, lockErr := env.DB.LockOwner(ctx) // so that two adoptions see each other
+			// The lock keeps two adoptions from overlapping unseen.
+			if _, err := env.DB.LockOwner(ctx); err != nil {
+				return action.Outcome{}, err
+			}
 			dir, err := s.adoptable(ctx, env, in.Path)
-			if err := cmp.Or(lockErr, err); err != nil {
+			if err != nil {
 				return action.Outcome{}, err
 			}
 			id, err := env.DB.AdoptFolder(ctx, dir, text.Line(filepath.Base(dir), maxName), &env.Person.ID)
-			return s.opened(ctx, env, id, err)
+			return s.enterNew(ctx, env, id, err)
 		},
-		Restore: unmaking[adoptInput](s),
+		Restore: undoingCreation[adoptInput](s),
 	})
 }
 

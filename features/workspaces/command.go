@@ -1,7 +1,6 @@
 package workspaces
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -169,7 +168,10 @@ func details(ctx context.Context, req command.Request) (command.Response, error)
 	} else if !holds(req.Env, w) {
 		return command.Markdown(shown, verbButtons(req, "unbind")...)
 	}
-	shares, sharesErr := req.DB.ListWorkspaceShares(ctx, w.ID)
+	shares, err := req.DB.ListWorkspaceShares(ctx, w.ID)
+	if err != nil {
+		return command.Response{}, err
+	}
 	groups, err := req.DB.ListBoundGroups(ctx, w.ID)
 	for _, person := range shares {
 		shown += "\n\n" + req.Say.Sprintf("Shared with %s.", markup.Escape(nameFor(req.Env, person)))
@@ -186,5 +188,5 @@ func details(ctx context.Context, req command.Request) (command.Response, error)
 			offered = append(offered, name)
 		}
 	}
-	return command.Response{Reply: channels.Reply{Markdown: shown, Buttons: verbButtons(req, offered...)}}, cmp.Or(sharesErr, err)
+	return command.Response{Reply: channels.Reply{Markdown: shown, Buttons: verbButtons(req, offered...)}}, err
 }

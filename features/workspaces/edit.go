@@ -53,8 +53,8 @@ func (s settings) String() string {
 	return strings.TrimSpace(strings.Join(append(lines, "home page:", s.HomePage), "\n")) + "\n"
 }
 
-// since says what has been set.
-func (s settings) since(say *text.Printer, before settings) string {
+// describeChanges says what differs from before.
+func (s settings) describeChanges(say *text.Printer, before settings) string {
 	var said []string
 	if s.Name != before.Name || s.Icon != before.Icon {
 		said = append(said, say.Sprintf("Saved: %s", strings.TrimSpace(s.Icon+" "+s.Name)))
@@ -94,7 +94,7 @@ func editing[In interface{ target() string }](spec action.Spec[In], change func(
 		return action.Preview{
 			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: spec.Risk > action.Low}, Stamp: diff, Before: action.Keep(before),
 			Apply: func() (action.Outcome, error) {
-				outcome := action.Outcome{Text: after.since(env.Say, before), Stamp: after.String()}
+				outcome := action.Outcome{Text: after.describeChanges(env.Say, before), Stamp: after.String()}
 				return outcome, env.DB.UpdateWorkspace(ctx, db.UpdateWorkspaceParams(after))
 			},
 		}, err

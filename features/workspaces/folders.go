@@ -28,7 +28,7 @@ type createInput struct {
 func (s service) creating() *action.Action {
 	return action.New(action.Spec[createInput]{
 		ID: "create_workspace", Title: "Create workspace", Description: "Create a workspace, and switch to it.",
-		Capability: capability, Risk: action.Low, OwnRows: true, Restore: unmaking[createInput](s),
+		Capability: capability, Risk: action.Low, OwnRows: true, Restore: undoingCreation[createInput](s),
 		Preview: func(ctx context.Context, env action.Env, in createInput) (action.Preview, error) {
 			w := db.CreateWorkspaceParams{Name: strings.TrimSpace(in.Name), PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID}
 			err := checkName(in.Name)
@@ -39,7 +39,7 @@ func (s service) creating() *action.Action {
 			}
 			return action.Preview{Preview: db.Preview{Target: in.Name, Undoable: true}, Apply: func() (action.Outcome, error) {
 				id, err := s.create(ctx, env.DB, w)
-				return s.opened(ctx, env, id, err)
+				return s.enterNew(ctx, env, id, err)
 			}}, err
 		},
 	})
@@ -73,26 +73,31 @@ func (s service) create(ctx context.Context, q *db.Queries, w db.CreateWorkspace
 	}
 }
 
-// opened enters a workspace that has just been made, unless that failed.
-func (s service) opened(ctx context.Context, env action.Env, id int64, err error) (action.Outcome, error) {
+// enterNew enters a workspace that has just been made, unless that failed.
+func (s service) enterNew(ctx context.Context, env action.Env, id int64, err error) (action.Outcome, error) {
 	if err != nil {
 		return action.Outcome{}, err
 	}
 	return action.Outcome{Text: env.Say.Sprintf("This chat is in it from your next message on."), Stamp: fmt.Sprint(id)}, s.enter(ctx, env, id)
 }
 
-// unmaking is the Restore of an action that ends in opened.
-func unmaking[In any](s service) func(context.Context, action.Env, In, action.Saved) error {
+// undoingCreation is the Restore of an action that ends in enterNew.
+func undoingCreation[In any](s service) func(context.Context, action.Env, In, action.Saved) error {
 	return func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
 		id, _ := strconv.ParseInt(saved.Stamp, 10, 64)
 		if _, err := env.DB.LockWorkspace(ctx, id); err != nil {
 			return action.IfMissing(err, text.Errorf("the workspace has been erased"))
 		}
-		if used, err := env.DB.WorkspaceIsUsed(ctx, id); err != nil || used {
-			return cmp.Or(err, text.Errorf("it has been used since; /workspace delete removes it"))
+		if used, err := env.DB.WorkspaceIsUsed(ctx, id); err != nil {
+			return err
+		} else if used {
+			return text.Errorf("it has been used since; /workspace delete removes it")
 		}
 		groups, err := env.DB.ListBoundGroups(ctx, id)
-		return cmp.Or(err, s.take(ctx, env, access{Workspace: id, Groups: groups, Whole: true}))
+		if err != nil {
+			return err
+		}
+		return s.take(ctx, env, access{Workspace: id, Groups: groups, Whole: true})
 	}
 }
 

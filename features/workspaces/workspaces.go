@@ -159,12 +159,14 @@ func (s service) switching() *action.Action {
 		Preview: func(ctx context.Context, env action.Env, in reference) (action.Preview, error) {
 			e, err := find(ctx, env, in.Workspace)
 			return action.Preview{Preview: db.Preview{Target: e.label}, Apply: func() (action.Outcome, error) {
-				var err error
 				if e.HomePage != "" && env.Turn != nil {
-					// Not in the result, which would carry it into this workspace's dialog.
-					err = s.Outbox.Post(ctx, env.Tx, env.Chat.ID, channels.Reply{Markdown: e.bold() + "\n\n" + e.HomePage, Interim: true})
+					// The page is not in the result, which would carry it into the dialog of the workspace that is being left.
+					homePage := channels.Reply{Markdown: e.bold() + "\n\n" + e.HomePage, Interim: true}
+					if err := s.Outbox.Post(ctx, env.Tx, env.Chat.ID, homePage); err != nil {
+						return action.Outcome{}, err
+					}
 				}
-				return action.Outcome{Text: env.Say.Sprintf("This chat is now in %s.", e.title())}, cmp.Or(err, s.enter(ctx, env, e.ID))
+				return action.Outcome{Text: env.Say.Sprintf("This chat is now in %s.", e.title())}, s.enter(ctx, env, e.ID)
 			}}, err
 		},
 	})
@@ -182,5 +184,8 @@ func (s service) enter(ctx context.Context, env action.Env, workspace int64) err
 	if err != nil {
 		return err
 	}
-	return cmp.Or(env.DB.TouchDialog(ctx, env.Dialog.ID), s.Core.Enter(ctx, env, dialog))
+	if err := env.DB.TouchDialog(ctx, env.Dialog.ID); err != nil {
+		return err
+	}
+	return s.Core.Enter(ctx, env, dialog)
 }

@@ -40,9 +40,12 @@ func (f File) Edit(c Change) (File, error) {
 		return f, text.Errorf("a task needs a title")
 	}
 	e := editor{File: f, lines: strings.Split(strings.TrimSuffix(f.front, "\n"), "\n")}
-	err := cmp.Or(
-		write(&e, "title", c.Title, asScalar), write(&e, "status", c.Status, ParseStatus), write(&e, "priority", c.Priority, ParsePriority),
-		write(&e, "due", c.Due, ParseDate), write(&e, "assignee", c.Assignee, asScalar), write(&e, "labels", c.Labels, asList))
+	write(&e, "title", c.Title, asScalar)
+	write(&e, "status", c.Status, ParseStatus)
+	write(&e, "priority", c.Priority, ParsePriority)
+	write(&e, "due", c.Due, ParseDate)
+	write(&e, "assignee", c.Assignee, asScalar)
+	write(&e, "labels", c.Labels, asList)
 	if l := c.Link; l != nil {
 		e.set("tracker", fmt.Sprintf("{source: %s, key: %q, url: %q}", l.Source, l.Key, l.URL))
 	}
@@ -50,8 +53,10 @@ func (f File) Edit(c Change) (File, error) {
 	if c.Link != nil || c.Outside {
 		e.set("outside", "true")
 	}
-	if err := cmp.Or(err, e.err); err != nil {
-		return f, err
+	if e.valueErr != nil {
+		return f, e.valueErr
+	} else if e.layoutErr != nil {
+		return f, e.layoutErr
 	}
 	body := f.body
 	if note := strings.TrimSpace(newlines.Replace(c.Note)); note != "" {
@@ -78,16 +83,16 @@ const dropped = "\x00"
 type editor struct {
 	File
 	lines []string
-	err   error
+	// valueErr is about the first value that is not valid, and layoutErr about a field that cannot be rewritten.
+	valueErr, layoutErr error
 }
 
-func write[In any, Out ~string](e *editor, field string, value *In, format func(In) (Out, error)) error {
-	if value == nil {
-		return nil
+func write[In any, Out ~string](e *editor, field string, value *In, format func(In) (Out, error)) {
+	if value != nil && e.valueErr == nil {
+		var formatted Out
+		formatted, e.valueErr = format(*value)
+		e.set(field, string(formatted))
 	}
-	formatted, err := format(*value)
-	e.set(field, string(formatted))
-	return err
 }
 
 func (e *editor) set(field, value string) {
@@ -104,7 +109,7 @@ func (e *editor) set(field, value string) {
 		end = min(end, e.entries[at+2].Line-1)
 	}
 	if first >= end || !strings.HasPrefix(strings.TrimLeft(e.lines[first], " \t\u00a0\"'"), key.Value) {
-		e.err = text.Errorf("%s is not on a line of its own in the file; edit it there", key.Value)
+		e.layoutErr = text.Errorf("%s is not on a line of its own in the file; edit it there", key.Value)
 		return
 	}
 	for i := first + 1; i < end; i++ {

@@ -48,7 +48,9 @@ func Parse(id string, content []byte) (f File, err error) {
 	var document yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(asYAML(f.front)))
 	if err = decoder.Decode(&document); err == nil { // YAML would skip what follows a dedent
-		err = cmp.Or(decoder.Decode(new(yaml.Node)), text.Errorf("the front matter has two parts"))
+		if err = decoder.Decode(new(yaml.Node)); err == nil {
+			err = text.Errorf("the front matter has two parts")
+		}
 	}
 	switch {
 	case !utf8.Valid(content) && strings.ContainsRune(f.front+f.body, utf8.RuneError):
@@ -60,10 +62,12 @@ func Parse(id string, content []byte) (f File, err error) {
 	}
 	f.entries, f.Body = document.Content[0].Content, strings.TrimSpace(f.body)
 	var outside string
-	err = cmp.Or(
+	// Every field is read, and the first fault is the one that is reported.
+	faults := []error{
 		read(f, "title", &f.Title, asText), read(f, "status", &f.Status, ParseStatus), read(f, "priority", &f.Priority, ParsePriority),
 		read(f, "due", &f.Due, ParseDate), read(f, "assignee", &f.Assignee, asText), read(f, "labels", &f.Labels, asLabels),
-		read(f, "outside", &outside, asText))
+		read(f, "outside", &outside, asText),
+	}
 	if at := f.find("tracker"); at >= 0 && (f.entries[at+1].Decode(&f.Link) != nil || f.Link != nil && f.Link.Key == "") {
 		f.Link = nil // the field is someone else's
 	}
@@ -71,7 +75,10 @@ func Parse(id string, content []byte) (f File, err error) {
 		f.Title, _, _ = strings.Cut(heading, "\n")
 	}
 	f.Title, f.Outside = text.Line(cmp.Or(f.Title, path.Base(id)), 500), f.Link != nil || outside == "true"
-	return f, err
+	if i := slices.IndexFunc(faults, func(fault error) bool { return fault != nil }); i >= 0 {
+		return f, faults[i]
+	}
+	return f, nil
 }
 
 func asText(s string) (string, error) { return s, nil }
@@ -108,11 +115,12 @@ func read[T any](f File, field string, into *T, parse func(string) (T, error)) (
 	key, value := f.entries[at], f.entries[at+1]
 	written, ok := flatten(value)
 	// YAML takes "Fix bug #12" and "#home" for comments, which no one means.
-	if comment := cmp.Or(value.LineComment, key.LineComment); (field == "title" || field == "labels") && value.Style == 0 && !isRemark(comment) {
+	comment := cmp.Or(value.LineComment, key.LineComment)
+	if (field == "title" || field == "labels") && value.Style == 0 && !isRemark(comment) {
 		written += " " + comment
 	}
 	switch {
-	case hasTwin(f.entries[at+2:], key):
+	case hasDuplicate(f.entries[at+2:], key):
 		err = text.Errorf("it is given twice; keep one")
 	case !ok || value.Kind == yaml.SequenceNode && field == "title":
 		err = text.Errorf("this is not plain text; put it in quotes")
@@ -125,7 +133,7 @@ func read[T any](f File, field string, into *T, parse func(string) (T, error)) (
 	return nil
 }
 
-func hasTwin(entries []*yaml.Node, key *yaml.Node) bool {
+func hasDuplicate(entries []*yaml.Node, key *yaml.Node) bool {
 	for pair := range slices.Chunk(entries, 2) {
 		if Fold(pair[0].Value) == Fold(key.Value) {
 			return true

@@ -107,10 +107,11 @@ func Read(root workdir.Root, name string) (File, error) {
 	if err != nil {
 		return file, workdir.Explain(name, err)
 	}
-	if err = errTooLarge; info.Size() <= MaxFile {
-		if file.Content, err = root.Read(name); err != nil {
-			return file, err
-		}
+	if info.Size() > MaxFile {
+		err = errTooLarge
+	} else if file.Content, err = root.Read(name); err != nil {
+		return file, err
+	} else {
 		file, err = Parse(file.ID, file.Content)
 	}
 	if err != nil {

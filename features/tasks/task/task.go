@@ -122,11 +122,11 @@ func ParsePriority(s string) (Priority, error) {
 	return oneOf("%.40q is not a priority; write one of %v", s, priorityWords, priorities)
 }
 
-func oneOf[T ~string](complaint, s string, words map[string]T, all []T) (T, error) {
+func oneOf[T ~string](format, s string, words map[string]T, all []T) (T, error) {
 	if value, ok := words[Fold(s)]; ok {
 		return value, nil
 	}
-	return "", text.Errorf(complaint, s, all)
+	return "", text.Errorf(format, s, all)
 }
 
 func pattern(expr string) func() *regexp.Regexp {

@@ -14,7 +14,7 @@ import (
 	"bridge/internal/text"
 )
 
-type several struct {
+type idsInput struct {
 	IDs []string `json:"ids"`
 }
 
@@ -23,9 +23,9 @@ type move struct {
 	Folder string   `json:"folder" jsonschema:"Inbox, Trash, Junk or any other"`
 }
 
-// journey is what undoes a move. The mails are found again by their keys, which needs no
+// pastMove is what undoes a move. The mails are found again by their keys, which needs no
 // extension of the server's and outlasts a renumbering.
-type journey struct {
+type pastMove struct {
 	From, To string
 	Keys     []string
 	Oldest   time.Time
@@ -34,10 +34,10 @@ type journey struct {
 func moving[In any](s *service, id, title, description string, plan func(In) move) *action.Action {
 	return action.New(action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Medium,
-		Preview: online(s, func(c session, ctx context.Context, in In) (action.Preview, error) {
+		Preview: inSession(s, func(c session, ctx context.Context, in In) (action.Preview, error) {
 			return c.previewMove(ctx, plan(in))
 		}),
-		Apply:   online(s, func(c session, ctx context.Context, in In) (action.Outcome, error) { return c.move(ctx, plan(in)) }),
+		Apply:   inSession(s, func(c session, ctx context.Context, in In) (action.Outcome, error) { return c.move(ctx, plan(in)) }),
 		Restore: undoing[In](s, session.moveBack),
 	})
 }
@@ -67,7 +67,7 @@ func (c session) previewMove(ctx context.Context, in move) (p action.Preview, _ 
 	p = c.listed(items, c.box.Name+" → "+to)
 	// Providers empty these two by themselves.
 	p.Stamp, p.Guarded = to, to == c.folders.Find("Trash") || to == c.folders.Find("Junk")
-	p.Before = action.Keep(journey{c.box.Name, to, each(items, keyOf), slices.MinFunc(items, inOrder).Arrived})
+	p.Before = action.Keep(pastMove{c.box.Name, to, each(items, keyOf), slices.MinFunc(items, inOrder).Arrived})
 	return p, nil
 }
 
@@ -83,7 +83,7 @@ func (c session) move(ctx context.Context, in move) (out action.Outcome, _ error
 	return action.Outcome{Text: c.env.Say.Sprintf("Moved to %s.", to)}, c.box.Move(ctx, uids, to)
 }
 
-func (c session) moveBack(ctx context.Context, j journey, _ string) error {
+func (c session) moveBack(ctx context.Context, j pastMove, _ string) error {
 	if err := c.box.Switch(ctx, j.To, true); err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (c session) moveBack(ctx context.Context, j journey, _ string) error {
 	return c.box.Move(ctx, uids, j.From)
 }
 
-type mark struct {
+type flagInput struct {
 	IDs []string `json:"ids"`
 	As  string   `json:"as" jsonschema:"flagged, unflagged, read or unread"`
 }
@@ -113,13 +113,13 @@ var markFlags = map[string]imap.Flag{
 	text.Key("flagged"): imap.FlagFlagged, text.Key("unflagged"): imap.FlagFlagged, text.Key("read"): imap.FlagSeen, text.Key("unread"): imap.FlagSeen,
 }
 
-func (in mark) flag() (flag imap.Flag, on bool) {
+func (in flagInput) flag() (flag imap.Flag, on bool) {
 	return markFlags[in.word()], !strings.HasPrefix(in.word(), "un")
 }
 
-func (in mark) word() string { return strings.ToLower(strings.TrimSpace(in.As)) }
+func (in flagInput) word() string { return strings.ToLower(strings.TrimSpace(in.As)) }
 
-func (c session) previewMark(ctx context.Context, in mark) (p action.Preview, _ error) {
+func (c session) previewMark(ctx context.Context, in flagInput) (p action.Preview, _ error) {
 	flag, on := in.flag()
 	if flag == "" {
 		return p, refuse("a mail can be marked as flagged, unflagged, read or unread")
@@ -130,17 +130,17 @@ func (c session) previewMark(ctx context.Context, in mark) (p action.Preview, _ 
 	}
 	p = c.listed(items, text.Label(c.env.Say, in.word()))
 	changed := slices.DeleteFunc(items, func(m item) bool { return m.Has(flag) == on })
-	p.Undoable, p.Before = len(changed) > 0, action.Keep(mark{each(changed, func(m item) string { return m.id }), in.As})
+	p.Undoable, p.Before = len(changed) > 0, action.Keep(flagInput{each(changed, func(m item) string { return m.id }), in.As})
 	return p, nil
 }
 
-func (c session) mark(ctx context.Context, in mark) (action.Outcome, error) {
+func (c session) mark(ctx context.Context, in flagInput) (action.Outcome, error) {
 	flag, on := in.flag()
 	return action.Outcome{Text: c.env.Say.Sprintf("Marked as %s.", text.Label(c.env.Say, in.word()))}, c.setFlag(ctx, flag, on, in.IDs...)
 }
 
 // unmark takes a mark back from the mails that it changed.
-func (c session) unmark(ctx context.Context, changed mark, _ string) error {
+func (c session) unmark(ctx context.Context, changed flagInput, _ string) error {
 	flag, on := changed.flag()
 	return c.setFlag(ctx, flag, !on, changed.IDs...)
 }

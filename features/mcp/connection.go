@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"os/exec"
 	"strings"
 	"sync"
@@ -18,8 +17,8 @@ import (
 // maxTools bounds what one server adds to the prompt.
 const maxTools = 1000
 
-// link is one run of a server's program, or one session with a remote server.
-type link struct {
+// connection is one run of a server's program, or one session with a remote server.
+type connection struct {
 	// life ends when the server dies or is given up on. That ends its processes and its calls.
 	life context.Context
 	end  context.CancelCauseFunc
@@ -31,7 +30,7 @@ type link struct {
 }
 
 // connect starts or reaches the server, and lists its tools.
-func (l *link) connect(settings config.MCPServer) (tools []*sdk.Tool, err error) {
+func (l *connection) connect(settings config.MCPServer) (tools []*sdk.Tool, err error) {
 	if l.session, err = l.open(settings); err != nil {
 		return nil, err
 	}
@@ -51,10 +50,10 @@ func (l *link) connect(settings config.MCPServer) (tools []*sdk.Tool, err error)
 	return tools, nil
 }
 
-func (l *link) open(settings config.MCPServer) (*sdk.ClientSession, error) {
+func (l *connection) open(settings config.MCPServer) (*sdk.ClientSession, error) {
 	client := sdk.NewClient(&sdk.Implementation{Name: "bridge", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
 	if settings.URL != "" {
-		return l.reach(client, settings)
+		return l.openRemote(client, settings)
 	}
 	transport, err := l.start(settings)
 	if err != nil {
@@ -65,13 +64,16 @@ func (l *link) open(settings config.MCPServer) (*sdk.ClientSession, error) {
 
 // start does not use the SDK's CommandTransport, which would leave the children of a launcher
 // such as npx running.
-func (l *link) start(settings config.MCPServer) (sdk.Transport, error) {
+func (l *connection) start(settings config.MCPServer) (sdk.Transport, error) {
 	l.stderr.Keep = 700
 	cmd := exec.Command(settings.Command[0], settings.Command[1:]...)
 	cmd.Env, cmd.Stderr = append(child.Env("HOME", "USER", "TMPDIR"), settings.Env...), &l.stderr
-	stdin, inErr := cmd.StdinPipe()
-	stdout, outErr := cmd.StdoutPipe()
-	if err := errors.Join(inErr, outErr); err != nil {
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
 	end, err := child.Start(cmd)
@@ -88,8 +90,8 @@ func (l *link) start(settings config.MCPServer) (sdk.Transport, error) {
 	return &sdk.IOTransport{Reader: stdout, Writer: stdin}, nil
 }
 
-// wait returns nil once the link can be used.
-func (l *link) wait(ctx context.Context) error {
+// wait returns nil once the connection can be used.
+func (l *connection) wait(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
@@ -101,8 +103,8 @@ func (l *link) wait(ctx context.Context) error {
 	return nil
 }
 
-// failure says why a link has ended, with what its program wrote to standard error.
-func (l *link) failure() error {
+// failure says why a connection has ended, with what its program wrote to standard error.
+func (l *connection) failure() error {
 	l.running.Wait()
 	if said := strings.TrimSpace(l.stderr.String()); said != "" {
 		return text.Errorf("%w; it wrote: %s", context.Cause(l.life), said)
