@@ -19,20 +19,20 @@ func chartText(chart node) string {
 	for _, words := range chart.child("chart").child("title").descendants("t") {
 		title = append(title, words.text)
 	}
-	table := notation.Field("chart", cmp.Or(strings.Join(title, ""), "untitled")) + "\n"
+	rows := []string{notation.Field("chart", cmp.Or(strings.Join(title, ""), "untitled")) + "\n"}
 	var header string
 	for _, series := range chart.descendants("ser") {
 		points := func(name string) []string { return chartPoints(series.child(name), isOn(chart.child("date1904"))) }
 		if labels := slices.Concat(points("cat"), points("xVal")); labels != nil {
 			if row := notation.TableRow(slices.Concat([]string{""}, labels)); row != header {
 				header = row
-				table += row
+				rows = append(rows, row)
 			}
 		}
 		name := []string{series.child("tx").descendant("v").text}
-		table += notation.TableRow(slices.Concat(name, points("val"), points("yVal")))
+		rows = append(rows, notation.TableRow(slices.Concat(name, points("val"), points("yVal"))))
 	}
-	return table
+	return strings.Join(rows, "")
 }
 
 // chartPoints returns a series' values. A point that has no value is an empty string.
