@@ -2,7 +2,7 @@ package channels
 
 import "bridge/internal/message"
 
-// What goes in and out. It is defined in a leaf, since the database stores it too.
+// These types are defined in package message, because package db stores them and may not import this one.
 type (
 	// Message is something that a person addressed to Bridge.
 	Message = message.Message
@@ -14,6 +14,8 @@ type (
 	Sender = message.Sender
 	// Quote is text that came with a message but that its sender did not just type.
 	Quote = message.Quote
+	// QuoteKind says how a Quote came with its message.
+	QuoteKind = message.QuoteKind
 	// File is an attachment, in either direction.
 	File = message.File
 	// Reply is something that Bridge says.
@@ -22,7 +24,7 @@ type (
 	Button = message.Button
 	// Style hints at a button's colour.
 	Style = message.Style
-	// State is that of a connection.
+	// State is the state of a connection.
 	State = message.State
 )
 

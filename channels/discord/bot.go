@@ -1,7 +1,7 @@
 // Package discord is the Discord channel: direct messages, and server channels and threads
 // where Bridge is mentioned or replied to.
 //
-// Events come over the gateway (run.go, connection.go) and wait in lanes, one for each direct
+// Events come over the gateway (run.go, connection.go) and wait in queues, one for each direct
 // channel and each server, behind the catch-up from history that every connection begins with
 // (receiver.go, catchup.go). Everything else is a REST call (rest.go).
 package discord

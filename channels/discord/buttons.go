@@ -26,7 +26,7 @@ var styles = map[channels.Style]discordgo.ButtonStyle{
 	channels.Negative: discordgo.DangerButton,
 }
 
-// rowsOf never returns nil, since it takes an empty list to remove buttons.
+// rowsOf lays buttons out in rows. It never returns nil, since Discord removes buttons only for an empty list.
 func rowsOf(buttons []channels.Button) ([]component, error) {
 	if len(buttons) > maxButtons {
 		return nil, &channels.Refused{Reason: fmt.Sprintf("a Discord message holds at most %d buttons", maxButtons)}
@@ -47,7 +47,7 @@ func rowsOf(buttons []channels.Button) ([]component, error) {
 	return rows, nil
 }
 
-// buttons lists those of one of Bridge's own messages.
+// buttons returns the buttons of one of Bridge's own messages.
 func (m message) buttons() []component {
 	var rows []component
 	_ = json.Unmarshal(m.Components, &rows) // What cannot be read is not Bridge's.

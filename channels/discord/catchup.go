@@ -28,23 +28,23 @@ const (
 	soonestArchive = time.Hour
 )
 
-// sweepDirects starts the catch-up of everyone who is let in or has written before. Discord
+// catchUpDirects starts the catch-up of everyone who is let in or has written before. Discord
 // does not list a bot's direct channels.
-func (r *receiver) sweepDirects(ctx context.Context, conn *connection) {
+func (r *receiver) catchUpDirects(ctx context.Context, conn *connection) {
 	var senders []string
-	r.insist(ctx, func() (err error) {
+	r.retryRead(ctx, func() (err error) {
 		senders, err = r.in.Senders(ctx)
 		return err
 	})
 	pace := rate.NewLimiter(10, 10)
 	catchUp := func(chat snowflake) {
 		if chat != 0 {
-			r.lanes.add(chat, func(l *lane) { r.catchUpDirect(ctx, conn, l, chat) })
+			r.queues.add(chat, func(q *queue) { r.catchUpDirect(ctx, conn, q, chat) })
 		}
 	}
 	for _, sender := range senders {
 		if person, err := parseSnowflake(sender); err == nil && pace.Wait(ctx) == nil {
-			r.lanes.running.Go(func() { catchUp(r.directOf(ctx, person)) })
+			r.queues.running.Go(func() { catchUp(r.directChannelOf(ctx, person)) })
 		}
 	}
 	for name := range r.cursors.snapshot() {
@@ -54,37 +54,38 @@ func (r *receiver) sweepDirects(ctx context.Context, conn *connection) {
 	}
 }
 
-// directOf returns a person's direct channel, or zero if Discord opens none.
-func (r *receiver) directOf(ctx context.Context, person snowflake) snowflake {
-	if r.directs.get(person) == 0 {
-		r.insist(ctx, func() error {
+// directChannelOf returns a person's direct channel, or zero if Discord opens none.
+func (r *receiver) directChannelOf(ctx context.Context, person snowflake) snowflake {
+	if r.directChannels.get(person) == 0 {
+		r.retryRead(ctx, func() error {
 			opened, err := decode[object](submit(ctx, r.bot.rest, http.MethodPost, "users/@me/channels", recipient{person}))
-			r.directs.set(person, opened.ID)
+			r.directChannels.set(person, opened.ID)
 			return err
 		})
 	}
-	return r.directs.get(person)
+	return r.directChannels.get(person)
 }
 
 // catchUpDirect reads what a direct channel has missed, once for each connection.
-func (r *receiver) catchUpDirect(ctx context.Context, conn *connection, l *lane, chat snowflake) {
-	if l.caughtUp != conn {
-		l.caughtUp, l.found = conn, map[snowflake]bool{}
+func (r *receiver) catchUpDirect(ctx context.Context, conn *connection, q *queue, chat snowflake) {
+	if q.caughtUp != conn {
+		q.caughtUp, q.found = conn, map[snowflake]bool{}
 		r.catchUpEdits(ctx, channel{ID: chat})
 		cursor := directCursor + chat.String()
-		r.catchUpChannel(ctx, l, r.reader(0), channel{ID: chat}, cursor, r.place(cursor))
+		r.catchUpChannel(ctx, q, r.reader(0), channel{ID: chat}, cursor, r.position(cursor))
 	}
 }
 
 // catchUpEdits finds missed edits in the latest page of a direct channel. A message that has
 // yet to be accepted needs none, since history gives it as it now stands.
 func (r *receiver) catchUpEdits(ctx context.Context, chat channel) {
-	accepted, cursor := r.cursors.get(directCursor+chat.ID.String()), editCursor+chat.ID.String()
+	accepted := r.cursors.get(directCursor + chat.ID.String())
+	cursor := editCursor + chat.ID.String()
 	if accepted == 0 {
 		return
 	}
 	page := fetch[[]message](ctx, r, fmt.Sprintf("channels/%s/messages?limit=%d", chat.ID, pageSize))
-	page = slices.DeleteFunc(page, func(m message) bool { return snowflakeAt(m.Edited) <= r.place(cursor) || !r.reader(0).addressed(m) })
+	page = slices.DeleteFunc(page, func(m message) bool { return snowflakeAt(m.Edited) <= r.position(cursor) || !r.reader(0).addressed(m) })
 	if len(page) == 0 {
 		return
 	}
@@ -99,9 +100,9 @@ func (r *receiver) catchUpEdits(ctx context.Context, chat channel) {
 }
 
 // catchUpServer reads each channel and thread that has a message newer than its cursor.
-func (r *receiver) catchUpServer(ctx context.Context, conn *connection, l *lane, g guild) {
-	l.caughtUp, l.found = conn, map[snowflake]bool{}
-	since := max(r.place(serverCursor+g.ID.String()), snowflakeAt(g.Joined))
+func (r *receiver) catchUpServer(ctx context.Context, conn *connection, q *queue, g guild) {
+	q.caughtUp, q.found = conn, map[snowflake]bool{}
+	since := max(r.position(serverCursor+g.ID.String()), snowflakeAt(g.Joined))
 	chats := slices.Concat(g.Channels, g.Threads)
 	if r.bot.rest.transport.now().Sub(since.time()) > soonestArchive {
 		for _, parent := range g.Channels {
@@ -110,25 +111,27 @@ func (r *receiver) catchUpServer(ctx context.Context, conn *connection, l *lane,
 	}
 	for _, chat := range chats {
 		cursor := channelCursor + chat.ID.String()
-		if after := max(since, r.place(cursor)); chat.LastMessage > after && !chat.isForum() {
-			r.catchUpChannel(ctx, l, r.reader(g.ID), chat, cursor, after)
+		if after := max(since, r.position(cursor)); chat.LastMessage > after && !chat.isForum() {
+			r.catchUpChannel(ctx, q, r.reader(g.ID), chat, cursor, after)
 		}
 	}
 	r.checkpoint(ctx, g.ID, conn.began)
 }
 
-func (r *receiver) catchUpChannel(ctx context.Context, l *lane, reader reader, chat channel, cursor string, after snowflake) {
+func (r *receiver) catchUpChannel(ctx context.Context, q *queue, reader reader, chat channel, cursor string, after snowflake) {
 	for more := true; more; {
 		page := fetch[[]message](ctx, r, fmt.Sprintf("channels/%s/messages?limit=%d&after=%s", chat.ID, pageSize, after))
 		slices.SortFunc(page, func(a, b message) int { return cmp.Compare(a.ID, b.ID) })
 		var missed []channels.Message
 		for _, m := range page {
-			if after = m.ID; reader.addressed(m) {
+			after = m.ID
+			if reader.addressed(m) {
 				missed = append(missed, reader.convert(m, chat.address()))
-				l.found[m.ID] = true
+				q.found[m.ID] = true
 			}
 		}
-		if more = len(page) == pageSize; more || len(missed) > 0 {
+		more = len(page) == pageSize
+		if more || len(missed) > 0 {
 			r.store(ctx, cursor, after, missed...)
 		}
 	}
@@ -137,7 +140,7 @@ func (r *receiver) catchUpChannel(ctx context.Context, l *lane, reader reader, c
 // archivedThreads lists a channel's threads that went quiet after since. The gateway announces
 // only the active ones.
 func (r *receiver) archivedThreads(ctx context.Context, parent channel, since snowflake) (found []channel) {
-	// list pages for as long as next names a place to go on from.
+	// list fetches pages for as long as next returns a place to go on from.
 	list := func(path string, next func(last channel) string) {
 		for query := ""; ; {
 			page := fetch[threadPage](ctx, r, fmt.Sprintf("channels/%s/%s?limit=%d%s", parent.ID, path, pageSize, query))
@@ -164,21 +167,21 @@ func (r *receiver) archivedThreads(ctx context.Context, parent channel, since sn
 }
 
 func (r *receiver) checkpointDue(server snowflake, now time.Time) bool {
-	return now.Sub(r.place(serverCursor+server.String()).time()) > checkpointEvery+reordering
+	return now.Sub(r.position(serverCursor+server.String()).time()) > checkpointEvery+reordering
 }
 
-// checkpoint records, now and then, that a server's lane has dealt with all that came by now.
+// checkpoint records, now and then, that a server's queue has dealt with all that came by now.
 func (r *receiver) checkpoint(ctx context.Context, server snowflake, now time.Time) {
 	if r.checkpointDue(server, now) {
 		r.store(ctx, serverCursor+server.String(), snowflakeAt(now.Add(-reordering)))
 	}
 }
 
-// insist persists at a read. A refusal, such as that of a channel which the bot may not see,
+// retryRead retries a read until it works, and reports the wait. A refusal, such as that of a channel which the bot may not see,
 // means that there is nothing to read.
-func (r *receiver) insist(ctx context.Context, try func() error) {
+func (r *receiver) retryRead(ctx context.Context, try func() error) {
 	stalled := false
-	_ = persist(ctx, func() error {
+	_ = retry(ctx, func() error {
 		err := try()
 		_, throttled := errors.AsType[*channels.Throttled](err)
 		if err != nil && !throttled && !isRefused(err) && ctx.Err() == nil {
@@ -195,9 +198,9 @@ func (r *receiver) insist(ctx context.Context, try func() error) {
 	}
 }
 
-// fetch insists on a GET. It returns the zero value if that is refused, or Run is ending.
+// fetch makes a GET with retryRead. It returns the zero value if that is refused, or Run is ending.
 func fetch[T incoming](ctx context.Context, r *receiver, path string) (value T) {
-	r.insist(ctx, func() (err error) {
+	r.retryRead(ctx, func() (err error) {
 		value, err = get[T](ctx, r.bot.rest, path)
 		return err
 	})

@@ -48,7 +48,7 @@ func (b *Bot) listen(ctx context.Context, handle func(*discordgo.Event)) (wasRea
 				return nil, err
 			}
 			context.AfterFunc(ctx, func() { _ = conn.Close() })
-			return &line{Conn: conn, silence: b.timing.silence, loggedIn: &loggedIn, end: end}, nil
+			return &socket{Conn: conn, silence: b.timing.silence, loggedIn: &loggedIn, end: end}, nil
 		},
 	}
 
@@ -81,27 +81,27 @@ func (b *Bot) listen(ctx context.Context, handle func(*discordgo.Event)) (wasRea
 	return ready, context.Cause(ctx)
 }
 
-// line is the socket under a session.
-type line struct {
+// socket is the network connection under a gateway session.
+type socket struct {
 	net.Conn
 	silence  time.Duration
 	loggedIn *atomic.Bool
 	end      context.CancelCauseFunc
 }
 
-func (l *line) Read(p []byte) (int, error) {
-	defer time.AfterFunc(l.silence, func() { l.end(errSilent) }).Stop()
-	return l.Conn.Read(p)
+func (s *socket) Read(p []byte) (int, error) {
+	defer time.AfterFunc(s.silence, func() { s.end(errSilent) }).Stop()
+	return s.Conn.Read(p)
 }
 
 // Write stops further logins. discordgo answers each Invalid Session with a new one at once,
 // which could spend the day's budget in a minute. Only the one made inside Open gets past.
-func (l *line) Write(p []byte) (int, error) {
+func (s *socket) Write(p []byte) (int, error) {
 	// A heartbeat or a close frame, even under TLS, is far shorter; a login is far longer.
 	const shortFrame = 128
-	if l.loggedIn.Load() && len(p) > shortFrame {
-		l.end(errInvalidated)
+	if s.loggedIn.Load() && len(p) > shortFrame {
+		s.end(errInvalidated)
 		return 0, errInvalidated
 	}
-	return l.Conn.Write(p)
+	return s.Conn.Write(p)
 }

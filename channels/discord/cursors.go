@@ -23,8 +23,8 @@ const (
 	serverCursor  = "server/"  // all of a server, so that a channel needs no cursor before its first mention
 )
 
-// place returns a cursor, or the first start if there is none.
-func (r *receiver) place(cursor string) snowflake {
+// position returns a cursor, or the first start if there is none.
+func (r *receiver) position(cursor string) snowflake {
 	return max(r.cursors.get(startCursor), r.cursors.get(cursor))
 }
 
@@ -58,11 +58,11 @@ func (r *receiver) load(ctx context.Context) (err error) {
 
 // store hands in messages and raises a cursor, if one is named. Only the end of ctx stops it.
 func (r *receiver) store(ctx context.Context, cursor string, to snowflake, messages ...channels.Message) (stored bool) {
-	return persist(ctx, func() error { return r.storeOnce(ctx, cursor, to, messages...) }) == nil
+	return retry(ctx, func() error { return r.storeOnce(ctx, cursor, to, messages...) }) == nil
 }
 
 func (r *receiver) storeOnce(ctx context.Context, cursor string, to snowflake, messages ...channels.Message) error {
-	// A job that was cut short leaves a gap, which the next in its lane must not pass.
+	// A job that was cut short has left messages unstored, so no later job may move the cursor past them.
 	if err := ctx.Err(); err != nil {
 		return err
 	}

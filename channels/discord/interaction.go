@@ -76,7 +76,7 @@ func (r *receiver) onInteraction(ctx context.Context, i interaction) {
 		return
 	}
 	responded := make(chan struct{})
-	r.lanes.running.Go(func() {
+	r.queues.running.Go(func() {
 		defer close(responded)
 		r.bot.respond(ctx, i, response)
 	})
@@ -85,7 +85,7 @@ func (r *receiver) onInteraction(ctx context.Context, i interaction) {
 	}
 	m := i.convert(typed)
 	storing, cancel := context.WithTimeout(ctx, r.bot.timing.storing)
-	r.lanes.add(i.sender().ID, func(*lane) {
+	r.queues.add(i.sender().ID, func(*queue) {
 		defer cancel()
 		<-responded // Acknowledge must not come first.
 		if r.store(storing, "", 0, m) {
@@ -166,7 +166,7 @@ func (i interaction) convert(typed string) channels.Message {
 func (b *Bot) respond(ctx context.Context, i interaction, response callback) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), responseTime)
 	defer cancel()
-	err := persist(ctx, func() error {
+	err := retry(ctx, func() error {
 		_, err := submit(ctx, b.rest, http.MethodPost, fmt.Sprintf("interactions/%s/%s/callback", i.ID, url.PathEscape(i.Token)), response)
 		return err
 	})
@@ -187,14 +187,14 @@ func (b *Bot) Acknowledge(ctx context.Context, ack, note string) error {
 	thinking := discordgo.InteractionType(kind) == discordgo.InteractionApplicationCommand
 	webhook := fmt.Sprintf("webhooks/%d/%s", app, url.PathEscape(token))
 	original := webhook + "/messages/@original"
-	p := post{Content: literal(note), Components: []component{}, Flags: discordgo.MessageFlagsSuppressEmbeds}
+	p := post{Content: renderPlain(note), Components: []component{}, Flags: discordgo.MessageFlagsSuppressEmbeds}
 
 	ctx, cancel := context.WithTimeout(ctx, noteTime)
 	defer cancel()
-	return persist(ctx, func() (err error) {
+	return retry(ctx, func() (err error) {
 		switch {
 		case thinking && p.Content == "":
-			err = b.rest.bare(ctx, http.MethodDelete, original)
+			err = b.rest.callWithoutBody(ctx, http.MethodDelete, original)
 		case thinking:
 			_, err = submit(ctx, b.rest, http.MethodPatch, original, p)
 		case p.Content != "":
@@ -205,8 +205,8 @@ func (b *Bot) Acknowledge(ctx context.Context, ack, note string) error {
 	})
 }
 
-// literal renders plain text, as much of it as fits one message.
-func literal(plain string) string {
+// renderPlain renders plain text, as much of it as fits one message.
+func renderPlain(plain string) string {
 	var markdown strings.Builder
 	for line := range strings.Lines(plain) {
 		markdown.WriteString(markup.Escape(line) + "  \n")

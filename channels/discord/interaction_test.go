@@ -146,7 +146,7 @@ func TestShutdownOwnsUpToAnInteractionNotYetStored(t *testing.T) {
 func TestInteractionTokenStaysOutOfErrors(t *testing.T) {
 	w := newWorld(t)
 	w.SetOffline(true)
-	err := w.bot.rest.bare(t.Context(), "DELETE", "webhooks/1/s3cret/messages/@original")
+	err := w.bot.rest.callWithoutBody(t.Context(), "DELETE", "webhooks/1/s3cret/messages/@original")
 	passing(t, err)
 	equal(t, strings.Contains(err.Error(), "s3cret"), false)
 }

@@ -28,7 +28,7 @@ type command struct {
 	Options   []command         `json:"options,omitempty"`
 }
 
-// SetCommands implements [channels.Menu]. Commands past Discord's hundred work when typed.
+// SetCommands implements [channels.Menu]. Discord lists a hundred commands; the rest still work when they are typed.
 func (b *Bot) SetCommands(ctx context.Context, commands []channels.Command) error {
 	menu := []command{}
 	for _, c := range commands[:min(len(commands), maxCommands)] {
@@ -42,7 +42,8 @@ func (b *Bot) SetCommands(ctx context.Context, commands []channels.Command) erro
 			}
 		}
 		if c.Args != "" {
-			entry.Options = []command{{Type: int(discordgo.ApplicationCommandOptionString), Name: "args", Description: markup.Clip(c.Args, maxDescription)}}
+			description := markup.Clip(c.Args, maxDescription)
+			entry.Options = []command{{Type: int(discordgo.ApplicationCommandOptionString), Name: "args", Description: description}}
 		}
 		menu = append(menu, entry)
 	}

@@ -27,7 +27,7 @@ func (c channel) address() channels.Address {
 	return channels.Address{Chat: c.ID.String()}
 }
 
-// isForum reports a channel that holds threads and no messages.
+// isForum reports whether the channel holds only threads.
 func (c channel) isForum() bool {
 	return c.Type == discordgo.ChannelTypeGuildForum || c.Type == discordgo.ChannelTypeGuildMedia
 }
@@ -86,7 +86,7 @@ func (r reader) convert(m message, address channels.Address) channels.Message {
 	return out
 }
 
-// convertEdit is m as the new version of itself.
+// convertEdit converts m as a new version of the message with its id.
 func (r reader) convertEdit(m message, address channels.Address) channels.Message {
 	edit := r.convert(m, address)
 	edit.Edits, edit.Key = edit.Key, fmt.Sprintf("%s:edit:%d", edit.Key, m.Edited.UnixMicro())

@@ -14,7 +14,7 @@ import (
 	"bridge/internal/text"
 )
 
-// receiver turns gateway events into accepted messages, for the length of one Run. Its lanes
+// receiver turns gateway events into accepted messages, for the length of one Run. Its queues
 // outlast a connection, so what is waiting for the database is not dropped with it.
 //
 // Its jobs return no errors: they try until they succeed or Run ends. From then on nothing is
@@ -23,12 +23,12 @@ type receiver struct {
 	bot     *Bot
 	in      channels.Inbox
 	self    user
-	lanes   lanes
-	cursors table[string, snowflake]
-	// directs holds the direct channel of each person who is let in, roles the role that Discord
+	queues  queues
+	cursors sharedMap[string, snowflake]
+	// directChannels holds the direct channel of each person who is let in, roles the role that Discord
 	// made for the bot in each server, and addresses the channels and threads there.
-	directs, roles table[snowflake, snowflake]
-	addresses      table[snowflake, channels.Address]
+	directChannels, roles sharedMap[snowflake, snowflake]
+	addresses             sharedMap[snowflake, channels.Address]
 
 	mu      sync.Mutex
 	gateway channels.Health
@@ -42,7 +42,7 @@ type connection struct {
 	began time.Time
 }
 
-// report makes a change to gateway or stalled, and tells the inbox of the outcome.
+// report makes a change to gateway or stalled, and tells the inbox the resulting health.
 func (r *receiver) report(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -66,7 +66,7 @@ func (r *receiver) handler(ctx context.Context) func(*discordgo.Event) {
 		switch event.Type {
 		case "READY":
 			r.reportGateway(channels.Connected, r.self.Username)
-			r.lanes.running.Go(func() { r.sweepDirects(ctx, conn) })
+			r.queues.running.Go(func() { r.catchUpDirects(ctx, conn) })
 		case "GUILD_CREATE":
 			read(event, func(g guild) { r.onServer(ctx, conn, g) })
 		case "GUILD_ROLE_CREATE":
@@ -100,7 +100,7 @@ func (r *receiver) onServer(ctx context.Context, conn *connection, g guild) {
 	for _, chat := range slices.Concat(g.Channels, g.Threads) {
 		r.addresses.set(chat.ID, chat.address())
 	}
-	r.lanes.add(g.ID, func(l *lane) { r.catchUpServer(ctx, conn, l, g) })
+	r.queues.add(g.ID, func(q *queue) { r.catchUpServer(ctx, conn, q, g) })
 }
 
 func (r *receiver) onRole(server snowflake, role role) {
@@ -112,8 +112,8 @@ func (r *receiver) onRole(server snowflake, role role) {
 func (r *receiver) onMessage(ctx context.Context, conn *connection, m message) {
 	if !r.reader(m.Guild).addressed(m) {
 		if m.Guild != 0 && r.checkpointDue(m.Guild, m.ID.time()) {
-			r.lanes.add(m.Guild, func(l *lane) {
-				if l.caughtUp == conn {
+			r.queues.add(m.Guild, func(q *queue) {
+				if q.caughtUp == conn {
 					r.checkpoint(ctx, m.Guild, m.ID.time())
 				}
 			})
@@ -121,32 +121,33 @@ func (r *receiver) onMessage(ctx context.Context, conn *connection, m message) {
 		return
 	}
 	// A message must not overtake the /new before it.
-	interactions := r.lanes.add(m.Author.ID, func(*lane) {})
-	r.lanes.add(cmp.Or(m.Guild, m.Channel), func(l *lane) {
+	interactions := r.queues.add(m.Author.ID, func(*queue) {})
+	r.queues.add(cmp.Or(m.Guild, m.Channel), func(q *queue) {
 		<-interactions
-		cursor := "" // A server may have yet to be announced, and its catch-up needs the gap.
+		// A server's cursor must not move before its catch-up, which would then skip the missed messages.
+		cursor := ""
 		if m.Guild == 0 {
-			r.catchUpDirect(ctx, conn, l, m.Channel)
+			r.catchUpDirect(ctx, conn, q, m.Channel)
 			cursor = directCursor + m.Channel.String()
-		} else if l.caughtUp == conn {
+		} else if q.caughtUp == conn {
 			cursor = channelCursor + m.Channel.String()
 		}
-		if !l.found[m.ID] {
+		if !q.found[m.ID] {
 			r.store(ctx, cursor, m.ID, r.reader(m.Guild).convert(m, r.addressOf(ctx, m)))
 		}
 	})
 }
 
-// onEdit has an edit follow the original in its lane.
+// onEdit queues an edit behind the original message.
 func (r *receiver) onEdit(ctx context.Context, conn *connection, m message) {
 	// An embed that unfurls is an update too, but sets no time.
 	if m.Edited.IsZero() || !r.reader(m.Guild).addressed(m) {
 		return
 	}
-	r.lanes.add(cmp.Or(m.Guild, m.Channel), func(l *lane) {
+	r.queues.add(cmp.Or(m.Guild, m.Channel), func(q *queue) {
 		cursor := ""
 		if m.Guild == 0 {
-			r.catchUpDirect(ctx, conn, l, m.Channel)
+			r.catchUpDirect(ctx, conn, q, m.Channel)
 			cursor = editCursor + m.Channel.String()
 		}
 		r.store(ctx, cursor, snowflakeAt(m.Edited), r.reader(m.Guild).convertEdit(m, r.addressOf(ctx, m)))

@@ -42,7 +42,7 @@ const (
 	codeReplyNeedsHistory = 160002
 )
 
-var passingCodes = []int{discordgo.ErrCodeOpeningDirectMessagesTooFast, codeSendsPaused, codeBlockedByProxy}
+var temporaryCodes = []int{discordgo.ErrCodeOpeningDirectMessagesTooFast, codeSendsPaused, codeBlockedByProxy}
 
 var refusalFixes = map[int]string{
 	discordgo.ErrCodeMissingAccess:                permissionFix,
@@ -99,13 +99,14 @@ func (c *client) call(ctx context.Context, method, path, contentType string, bod
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	// A used bucket would sleep. The transport keeps the limits instead.
+	// Each call gets a new bucket, so that discordgo never sleeps. The transport keeps to the rate limits instead.
 	bucket := discordgo.NewRatelimiter().LockBucket("")
-	answer, err := c.session.RequestWithLockedBucket(method, discordgo.EndpointAPI+path, contentType, body, bucket, 0, discordgo.WithContext(ctx))
-	return answer, c.explain(err)
+	address := discordgo.EndpointAPI + path
+	answer, err := c.session.RequestWithLockedBucket(method, address, contentType, body, bucket, 0, discordgo.WithContext(ctx))
+	return answer, c.classify(err)
 }
 
-func (c *client) bare(ctx context.Context, method, path string) error {
+func (c *client) callWithoutBody(ctx context.Context, method, path string) error {
 	_, err := c.call(ctx, method, path, "", nil)
 	return err
 }
@@ -135,11 +136,12 @@ func decode[T incoming](data []byte, err error) (T, error) {
 	return value, nil
 }
 
-// explain sorts an error by whether trying again can help, and keeps secrets out of it.
-func (c *client) explain(err error) error {
+// classify sorts an error by whether trying again can help, and keeps secrets out of it.
+func (c *client) classify(err error) error {
 	failed, answered := errors.AsType[*discordgo.RESTError](err)
 	if !answered {
-		if err = redact.WithoutURL(err); err != nil && strings.Contains(err.Error(), c.token) {
+		err = redact.WithoutURL(err)
+		if err != nil && strings.Contains(err.Error(), c.token) {
 			return errors.New(c.hideToken(err.Error()))
 		}
 		return err
@@ -153,7 +155,7 @@ func (c *client) explain(err error) error {
 		return errToken
 	case status == http.StatusRequestEntityTooLarge:
 		return &channels.Refused{Reason: text.Key("the file is larger than Discord allows")}
-	case !fromDiscord || slices.Contains(passingCodes, answer.Code):
+	case !fromDiscord || slices.Contains(temporaryCodes, answer.Code):
 		return statusError(status)
 	}
 	reason := fmt.Sprintf("Discord refused: %s (code %d)", answer.Message, answer.Code)
@@ -169,8 +171,8 @@ func statusError(status int) error {
 	return fmt.Errorf("HTTP %d %s from Discord", status, http.StatusText(status))
 }
 
-// persist tries until it succeeds, it is refused, or ctx ends. It returns the last error.
-func persist(ctx context.Context, try func() error) error {
+// retry tries until it succeeds, it is refused, or ctx ends. It returns the last error.
+func retry(ctx context.Context, try func() error) error {
 	for failures := 1; ; failures++ {
 		err := try()
 		if err == nil || isRefused(err) || backoff.Sleep(ctx, channels.Pause(err, failures)) != nil {

@@ -31,8 +31,8 @@ var fatalCloses = map[int]error{
 // from history, so a dropped connection and a restart recover in the same way.
 func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 	ctx, cancel := context.WithCancel(ctx)
-	r := &receiver{bot: b, in: in, lanes: lanes{all: map[snowflake]*lane{}}}
-	defer r.lanes.running.Wait()
+	r := &receiver{bot: b, in: in, queues: queues{all: map[snowflake]*queue{}}}
+	defer r.queues.running.Wait()
 	defer cancel()
 
 	var lastLogin time.Time
@@ -54,7 +54,7 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 		if errors.Is(err, errToken) {
 			return errToken
 		}
-		err = b.rest.explain(err)
+		err = b.rest.classify(err)
 		slog.InfoContext(ctx, "discord: connecting again", "cause", err)
 		r.reportGateway(channels.Retrying, err.Error())
 		if backoff.Sleep(ctx, channels.Pause(err, failures)) != nil {
@@ -94,7 +94,7 @@ func (l loginBudget) wait() time.Duration {
 	if l.Remaining >= l.Total/2 {
 		return 0
 	}
-	// One attempt can cost two logins: see [line.Write].
+	// One attempt can cost two logins: see [socket.Write].
 	const reserve, cost = 10, 2
 	attempts := max((l.Remaining-reserve)/cost, 1)
 	return time.Duration(l.ResetMillis) * time.Millisecond / time.Duration(attempts)

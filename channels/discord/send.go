@@ -19,7 +19,7 @@ import (
 // nonceWindow is safely inside the "few minutes" for which Discord remembers a nonce.
 const nonceWindow = time.Minute
 
-// post is a message to create or the new state of one.
+// post is the body of a call that creates or edits a message.
 type post struct {
 	Content      string                 `json:"content"`
 	Components   []component            `json:"components"`
@@ -55,9 +55,12 @@ func newPost(part channels.Part) (post, error) {
 
 // Send implements [channels.Channel].
 func (b *Bot) Send(ctx context.Context, to channels.Address, part channels.Part) (channels.MessageID, error) {
-	chat, badChat := channelOf(to)
+	chat, err := channelOf(to)
+	if err != nil {
+		return "", err
+	}
 	p, err := newPost(part)
-	if err = cmp.Or(badChat, err); err != nil {
+	if err != nil {
 		return "", err
 	}
 	p.Nonce, p.EnforceNonce = part.Nonce, part.Nonce != ""
@@ -154,12 +157,19 @@ func printable(s string) string { return strings.Join(strings.FieldsFunc(s, unic
 
 // Edit implements [channels.Editor].
 func (b *Bot) Edit(ctx context.Context, to channels.Address, id channels.MessageID, part channels.Part) error {
-	chat, badChat := channelOf(to)
-	message, badID := parseSnowflake(string(id))
-	p, err := newPost(part)
-	if err = cmp.Or(badChat, badID, err); err == nil {
-		_, err = submit(ctx, b.rest, http.MethodPatch, fmt.Sprintf("channels/%s/messages/%s", chat, message), p)
+	chat, err := channelOf(to)
+	if err != nil {
+		return err
 	}
+	message, err := parseSnowflake(string(id))
+	if err != nil {
+		return err
+	}
+	p, err := newPost(part)
+	if err != nil {
+		return err
+	}
+	_, err = submit(ctx, b.rest, http.MethodPatch, fmt.Sprintf("channels/%s/messages/%s", chat, message), p)
 	return err
 }
 
@@ -169,5 +179,5 @@ func (b *Bot) Typing(ctx context.Context, to channels.Address) error {
 	if err != nil {
 		return err
 	}
-	return b.rest.bare(ctx, http.MethodPost, fmt.Sprintf("channels/%s/typing", chat))
+	return b.rest.callWithoutBody(ctx, http.MethodPost, fmt.Sprintf("channels/%s/typing", chat))
 }

@@ -90,7 +90,7 @@ func routeOf(request *http.Request) route {
 	return r
 }
 
-// limitOf needs the lock.
+// limitOf must be called with t.mu held.
 func (t *transport) limitOf(r route) limit {
 	return limit{cmp.Or(t.buckets[r.kind], r.kind), r.resource}
 }
@@ -117,15 +117,16 @@ func (t *transport) learn(r route, header http.Header) {
 		t.spent[t.limitOf(r)] = now.Add(seconds(header.Get("X-RateLimit-Reset-After")))
 	}
 	if date, err := http.ParseTime(header.Get("Date")); err == nil {
-		// The header counts whole seconds, so a clock that agrees with it is the finer one.
-		if t.skew = date.Sub(now); t.skew.Abs() < 3*time.Second {
+		// The header has only whole seconds, so our own clock is more exact if it roughly agrees.
+		t.skew = date.Sub(now)
+		if t.skew.Abs() < 3*time.Second {
 			t.skew = 0
 		}
 	}
 }
 
 func (t *transport) throttle(r route, response *http.Response) error {
-	// The body has the finer figure, unless it is a proxy's page.
+	// The body has a more exact wait than the header, unless it is a proxy's page.
 	body := struct {
 		RetryAfter json.Number `json:"retry_after"`
 		Global     bool        `json:"global"`

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"bridge/channels"
-	"bridge/internal/message"
 	"bridge/internal/text"
 )
 
@@ -17,9 +16,9 @@ import (
 var pressSubject = pattern(`^(.*?) ?\[(press|answer) ([0-9a-f]{16})\]$`)
 
 // pressed returns the command for a mail that a button opened.
-func (l lineage) pressed(typed string) (command string, asked, ok bool) {
-	match := pressSubject().FindStringSubmatch(l.subject)
-	if match == nil || !strings.HasPrefix(match[1], "/") || len(l.ancestors) > 0 {
+func (t threadInfo) pressed(typed string) (command string, asked, ok bool) {
+	match := pressSubject().FindStringSubmatch(t.subject)
+	if match == nil || !strings.HasPrefix(match[1], "/") || len(t.ancestors) > 0 {
 		return "", false, false
 	}
 	if match[2] == "answer" {
@@ -28,11 +27,12 @@ func (l lineage) pressed(typed string) (command string, asked, ok bool) {
 	return match[1], false, true
 }
 
-var buttonColours = map[message.Style]string{"": "#57606a", channels.Positive: "#1a7f37", channels.Negative: "#cf222e"}
+var buttonColours = map[channels.Style]string{"": "#57606a", channels.Positive: "#1a7f37", channels.Negative: "#cf222e"}
 
-// withButtons adds links to the HTML, and to both forms how to do without them.
+// withButtons adds the buttons to the HTML as links. Both the HTML and the plain text say what to reply instead.
 func withButtons(part channels.Part, address, thread string) channels.Text {
-	body, buttons, say := part.Text, part.Buttons, text.For(part.Language)
+	body, buttons := part.Text, part.Buttons
+	say := text.For(part.Language)
 	if len(buttons) == 0 {
 		return body
 	}

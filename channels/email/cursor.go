@@ -16,7 +16,7 @@ type cursor struct {
 	Validity uint32 `json:"validity"`
 	// Next is the lowest UID that has not been looked at.
 	Next mailio.UID `json:"next"`
-	// Held is the mail below Next that could not be judged yet, with when that first failed.
+	// Held is the mail below Next that could not be checked yet, with when that first failed.
 	Held map[mailio.UID]time.Time `json:"held,omitempty"`
 	// Seen is the time up to which all mail has been dealt with. Unlike a UID, it keeps its
 	// meaning when the server renumbers the inbox.

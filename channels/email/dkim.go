@@ -53,7 +53,7 @@ func aligned(a, b string) bool {
 }
 
 // verify reports whether the sender's domain signed the whole mail, addressed to Bridge.
-func (l letter) verify(raw io.Reader, keys keySet) bool {
+func (in incomingMail) verify(raw io.Reader, keys keySet) bool {
 	checks, err := dkim.VerifyWithOptions(raw, &dkim.VerifyOptions{
 		MaxVerifications: maxSignatures,
 		LookupTXT:        func(name string) ([]string, error) { return keys.records[strings.ToLower(name)], nil },
@@ -63,9 +63,9 @@ func (l letter) verify(raw io.Reader, keys keySet) bool {
 	}
 	return slices.ContainsFunc(checks, func(check *dkim.Verification) bool {
 		// A forged signature beside a real one must not change what the mail's key is made of.
-		fixesKey := lists(check.HeaderKeys, parentField) != l.parentUnsigned
-		return check.Err == nil && aligned(strings.ToLower(check.Domain), mailio.DomainOf(l.from.ID)) &&
-			l.isCoveredBy(check.HeaderKeys) && fixesKey
+		fixesKey := lists(check.HeaderKeys, parentField) != in.parentUnsigned
+		return check.Err == nil && aligned(strings.ToLower(check.Domain), mailio.DomainOf(in.from.ID)) &&
+			in.isCoveredBy(check.HeaderKeys) && fixesKey
 	})
 }
 
@@ -76,9 +76,9 @@ type keySet struct {
 	incomplete bool
 }
 
-// keyring looks up DKIM keys in the background, so that slow DNS holds up one mail briefly
+// keyCache looks up DKIM keys in the background, so that slow DNS holds up one mail briefly
 // and the mails behind it not at all.
-type keyring struct {
+type keyCache struct {
 	lookup func(ctx context.Context, name string) ([]string, error)
 
 	mu      sync.Mutex
@@ -105,13 +105,13 @@ const (
 	failureLife = 200 * time.Millisecond
 )
 
-func (k *keyring) fetch(ctx context.Context, l letter) keySet {
+func (k *keyCache) fetch(ctx context.Context, in incomingMail) keySet {
 	queries := map[string]*query{}
-	for _, s := range l.signatures[:min(len(l.signatures), maxSignatures)] {
+	for _, s := range in.signatures[:min(len(in.signatures), maxSignatures)] {
 		queries[s.key] = k.ask(ctx, s.key)
 	}
 	wait := strangerKeyWait
-	if l.letIn {
+	if in.letIn {
 		wait = keyWait
 	}
 	keys := keySet{records: map[string][]string{}}
@@ -129,7 +129,7 @@ func (k *keyring) fetch(ctx context.Context, l letter) keySet {
 	return keys
 }
 
-func (k *keyring) ask(ctx context.Context, name string) *query {
+func (k *keyCache) ask(ctx context.Context, name string) *query {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	maps.DeleteFunc(k.queries, func(_ string, q *query) bool { return q.isDone() && time.Now().After(q.expires) })

@@ -1,6 +1,6 @@
 // Package email is the email channel: it watches one mailbox over IMAP and answers over SMTP.
 //
-// A mail passes through receive.go (the connection and the cursor), judge.go (who wrote it)
+// A mail passes through receive.go (the connection and the cursor), sender.go (who wrote it)
 // and message.go (what it says). Replies leave through send.go.
 package email
 
@@ -26,7 +26,7 @@ import (
 
 const channelName = "email"
 
-// Options is what a Mailbox needs.
+// Options are what a Mailbox needs.
 type Options struct {
 	Settings         config.Email
 	Limits           config.Limits
@@ -41,12 +41,12 @@ type Mailbox struct {
 	// A connection is checked after idle, or after poll if the server cannot push.
 	idle, poll time.Duration
 
-	keys  keyring
-	brake brake
-	sent  sentTexts
+	keys      keyCache
+	loopGuard loopGuard
+	sent      sentTexts
 	// sendFault is why SMTP refuses the login, for as long as it does.
 	sendFault atomic.Pointer[string]
-	// wake makes Run look again.
+	// wake makes Run check the mailbox and report its health again.
 	wake chan struct{}
 }
 
@@ -63,7 +63,8 @@ func New(options Options) (*Mailbox, error) {
 	}
 	id := strings.ToLower(strings.TrimSpace(cmp.Or(options.Settings.AuthservID, account.Preset.Receiver)))
 	if strings.ContainsAny(id, "; ") {
-		return nil, text.Errorf("email.authserv_id: write only the name that begins your server's Authentication-Results header, such as mx.example.com")
+		return nil, text.Errorf("email.authserv_id: write only the name that begins " +
+			"your server's Authentication-Results header, such as mx.example.com")
 	}
 	return &Mailbox{
 		account:   account,
@@ -72,7 +73,7 @@ func New(options Options) (*Mailbox, error) {
 		mimeDepth: cmp.Or(options.Limits.MIMEDepth, 32),
 		idle:      2 * time.Minute,
 		poll:      5 * time.Second,
-		keys:      keyring{lookup: net.DefaultResolver.LookupTXT},
+		keys:      keyCache{lookup: net.DefaultResolver.LookupTXT},
 		wake:      make(chan struct{}, 1),
 	}, nil
 }

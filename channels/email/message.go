@@ -18,14 +18,14 @@ import (
 // key is the same for each copy of a mail, whichever way it came and whatever its UID. It leaves
 // out what can be changed without breaking a signature: the amount of white space and, as many
 // signatures do not cover it, the Message-ID. That stands in only for a missing Date.
-func (l letter) key(body []byte) string {
-	sum, h := sha256.New(), l.Header
-	written := cmp.Or(h.Get("Date"), h.Get("Message-ID"), fmt.Sprint(l.UID))
+func (in incomingMail) key(body []byte) string {
+	sum, h := sha256.New(), in.Header
+	written := cmp.Or(h.Get("Date"), h.Get("Message-ID"), fmt.Sprint(in.UID))
 	var parent string
-	if parents := h.All(parentField); len(parents) > 0 && !l.parentUnsigned {
+	if parents := h.All(parentField); len(parents) > 0 && !in.parentUnsigned {
 		parent = parents[len(parents)-1] // a signature covers the last
 	}
-	for _, field := range []string{l.from.ID, written, h.Get("Subject"), parent} {
+	for _, field := range []string{in.from.ID, written, h.Get("Subject"), parent} {
 		fmt.Fprintf(sum, "%q", strings.Fields(field))
 	}
 	for line := range bytes.Lines(bytes.TrimRight(body, " \t\r\n")) {
@@ -38,57 +38,58 @@ func (l letter) key(body []byte) string {
 	return fmt.Sprintf("%x", sum.Sum(nil)[:16])
 }
 
-// doubted is the message for a mail that must not be answered. It has no content.
-func (l letter) doubted(reason string) channels.Message {
-	from := cmp.Or(l.from.ID, "unknown sender")
-	return channels.Message{Key: l.key(fmt.Append(nil, l.UID)), Address: channels.Address{Chat: from}, From: channels.Sender{ID: from, Doubt: reason}}
+// rejected is the message for a mail that must not be answered. It has no content.
+func (in incomingMail) rejected(reason string) channels.Message {
+	from := cmp.Or(in.from.ID, "unknown sender")
+	key := in.key(fmt.Append(nil, in.UID))
+	return channels.Message{Key: key, Address: channels.Address{Chat: from}, From: channels.Sender{ID: from, Doubt: reason}}
 }
 
-// refused is the message for an authentic mail that cannot be used.
-func (l letter) refused(what string) channels.Message {
-	message := l.envelope(lineageOf(l.Header), nil)
+// unusable is the message for an authentic mail that cannot be used.
+func (in incomingMail) unusable(what string) channels.Message {
+	message := in.envelope(threadInfoOf(in.Header), nil)
 	message.Unusable = what
 	return message
 }
 
-func (l letter) envelope(line lineage, body []byte) channels.Message {
-	key := l.key(body)
+func (in incomingMail) envelope(thread threadInfo, body []byte) channels.Message {
+	key := in.key(body)
 	return channels.Message{
-		Key: key, From: l.from, Anchor: line.anchor(),
-		Address: channels.Address{Chat: l.from.ID, Thread: line.thread(key)},
+		Key: key, From: in.from, Anchor: thread.anchor(),
+		Address: channels.Address{Chat: in.from.ID, Thread: thread.threadID(key)},
 	}
 }
 
 var linkCommand = pattern(`(?i)^/(link|start) +\S+$`)
 
 // read is the message for an authentic mail.
-func (l letter) read(raw []byte, maxDepth int) channels.Message {
+func (in incomingMail) read(raw []byte, maxDepth int) channels.Message {
 	mail, err := mailio.Parse(raw, maxDepth)
 	if errors.Is(err, mailio.ErrTooDeep) {
-		return l.refused(fmt.Sprintf("mail nested over %d deep", maxDepth))
+		return in.unusable(fmt.Sprintf("mail nested over %d deep", maxDepth))
 	} else if err != nil {
-		return l.refused(fmt.Sprintf("mail of over %d parts", mailio.MaxParts))
+		return in.unusable(fmt.Sprintf("mail of over %d parts", mailio.MaxParts))
 	}
-	line := lineageOf(l.Header)
+	thread := threadInfoOf(in.Header)
 	_, body := mailio.SplitHeader(raw)
-	m := l.envelope(line, body)
-	forwards := l.addContent(&m, mail, line)
-	command, asked, pressed := line.pressed(m.Text)
+	m := in.envelope(thread, body)
+	forwards := in.addContent(&m, mail, thread)
+	command, asked, pressed := thread.pressed(m.Text)
 	switch {
 	case pressed && asked:
 		m.Text, m.Pressed = command, true
 	case pressed:
 		m.Text, m.Pressed, m.Quotes, m.Files = command, true, nil, nil
 		return m
-	case linkCommand().MatchString(line.subject):
-		m.Text = line.subject
+	case linkCommand().MatchString(thread.subject):
+		m.Text = thread.subject
 	default:
-		l.addSubject(&m, line)
+		in.addSubject(&m, thread)
 		if !forwards {
-			m.ReplyTo = line.answered()
+			m.ReplyTo = thread.answered()
 		}
 	}
-	if !l.letIn {
+	if !in.letIn {
 		// All that a stranger can send is a code, and a greeting below must not spoil it.
 		first, _, _ := strings.Cut(m.Text, "\n")
 		m.Text, m.Quotes, m.Files = strings.TrimSpace(first), nil, nil
@@ -101,16 +102,16 @@ func (l letter) read(raw []byte, maxDepth int) channels.Message {
 
 // addContent sorts a mail into what was typed, other people's words, and files. It reports
 // whether the mail is a forward, which may name a parent but does not answer it.
-func (l letter) addContent(m *channels.Message, mail *mailio.Mail, line lineage) (forwards bool) {
-	inThread, answers := line.knownThread() != "", line.answered() != ""
+func (in incomingMail) addContent(m *channels.Message, mail *mailio.Mail, thread threadInfo) (forwards bool) {
+	inThread, answers := thread.knownThread() != "", thread.answered() != ""
 	d := divider{
-		from: l.from, bridge: l.bridge, sent: l.sent,
-		forwards: forwardPrefix().MatchString(line.subject), followsUp: inThread && !answers,
+		from: in.from, bridge: in.bridge, sent: in.sent,
+		forwards: forwardPrefix().MatchString(thread.subject), followsUp: inThread && !answers,
 		// A provider that replaces Bridge's ids leaves no sign of the thread but the ancestors.
-		continues: inThread || l.alone && len(line.ancestors) > 0,
+		continues: inThread || in.onlyToBridge && len(thread.ancestors) > 0,
 	}
-	if prefix := anyPrefix().FindString(line.subject); prefix != "" {
-		d.subject = line.subject[len(prefix):]
+	if prefix := anyPrefix().FindString(thread.subject); prefix != "" {
+		d.subject = thread.subject[len(prefix):]
 	}
 	var own []channels.Quote
 	m.Text, m.Quotes, own = d.divide(mail)
@@ -119,18 +120,18 @@ func (l letter) addContent(m *channels.Message, mail *mailio.Mail, line lineage)
 		m.Text, m.Quotes, own = "", []channels.Quote{{Kind: channels.Forwarded, Text: mail.WholeText()}}, nil
 	}
 	// Nothing tells the files of a forwarded mail from any that the sender added. A reply brings none along.
-	replies := inThread || replyPrefix().MatchString(line.subject) && !ambiguousPrefix().MatchString(line.subject)
-	borrowed := d.forwards || !replies && len(m.Quotes) > 0 && (len(line.ancestors) > 0 || d.subject != "")
+	replies := inThread || replyPrefix().MatchString(thread.subject) && !ambiguousPrefix().MatchString(thread.subject)
+	othersFiles := d.forwards || !replies && len(m.Quotes) > 0 && (len(thread.ancestors) > 0 || d.subject != "")
 	onlyHistory := len(d.passages) > 0 && len(m.Quotes) == 0
 	oneWord := false
 	if answers && !d.forwards {
-		m.Text = withoutName(m.Text, l.from.Name)
+		m.Text = withoutName(m.Text, in.from.Name)
 		oneWord = len(m.Quotes) == 0 && len(strings.Fields(m.Text)) == 1
 	}
 	for _, file := range mail.Files {
 		// If only one word is left, a picture below the second line stood in the signature or the history.
 		if cut := file.Quoted && onlyHistory || oneWord && file.LinesAbove > 1; !cut {
-			m.Files = append(m.Files, incoming(file, borrowed || file.Quoted))
+			m.Files = append(m.Files, attachmentOf(file, othersFiles || file.Quoted))
 		}
 	}
 	m.Quotes = append(own, m.Quotes...)
@@ -151,31 +152,31 @@ func addAttached(m *channels.Message, mails []*mailio.Mail) {
 			Text: strings.TrimSpace(text.String() + "\n" + mail.WholeText()),
 		})
 		for _, file := range mail.Files {
-			m.Files = append(m.Files, incoming(file, true))
+			m.Files = append(m.Files, attachmentOf(file, true))
 		}
 		addAttached(m, mail.Attached)
 	}
 }
 
 // addSubject passes on the subject, unless it repeats one that the dialog has had.
-func (l letter) addSubject(m *channels.Message, line lineage) {
+func (in incomingMail) addSubject(m *channels.Message, thread threadInfo) {
 	quotesOthers := slices.ContainsFunc(m.Quotes, func(q channels.Quote) bool { return !q.Own })
-	inherited := replyPrefix().MatchString(line.subject)
-	subject := subjectTag().ReplaceAllString(line.subject, "")
+	inherited := replyPrefix().MatchString(thread.subject)
+	subject := subjectTag().ReplaceAllString(thread.subject, "")
 	switch {
 	case subject == "":
-	case inherited && (line.knownThread() != "" || len(line.ancestors) > 0 && l.alone && !quotesOthers):
+	case inherited && (thread.knownThread() != "" || len(thread.ancestors) > 0 && in.onlyToBridge && !quotesOthers):
 	case inherited || forwardPrefix().MatchString(subject) || anyPrefix().MatchString(subject) && quotesOthers:
 		// Someone else may have written it.
 		m.Quotes = slices.Insert(m.Quotes, 0, channels.Quote{Kind: channels.Subject, Text: subject})
-	case m.Text == "" && !quotesOthers && len(line.ancestors) == 0:
+	case m.Text == "" && !quotesOthers && len(thread.ancestors) == 0:
 		m.Text = subject
 	default:
 		m.Quotes = slices.Insert(m.Quotes, 0, channels.Quote{Kind: channels.Subject, Text: subject, Own: true})
 	}
 }
 
-func incoming(file mailio.File, forwarded bool) channels.File {
+func attachmentOf(file mailio.File, forwarded bool) channels.File {
 	return channels.File{
 		Name: file.Name, MIME: file.MIME, Size: int64(len(file.Data)), Data: file.Data,
 		Speech: channels.IsAudio(file.Name, file.MIME), Forwarded: forwarded,

@@ -160,7 +160,7 @@ func FuzzAnyMailGivesAMessageThatCanBeStoredAndAnswered(f *testing.F) {
 		for _, file := range m.Files {
 			texts += file.Name + file.MIME
 		}
-		if !utf8.ValidString(texts) || strings.Contains(texts, "\x00") || !json.Valid([]byte(m.Anchor)) || !threadID().MatchString(m.Address.Thread) {
+		if !utf8.ValidString(texts) || strings.Contains(texts, "\x00") || !json.Valid([]byte(m.Anchor)) || !validThreadID().MatchString(m.Address.Thread) {
 			t.Fatalf("cannot store %+v", m)
 		}
 		raw, err := newBox(t, Options{Settings: offline}).compose(m.Address, channels.Part{Anchor: m.Anchor, Nonce: "n"}).Bytes()
@@ -171,7 +171,7 @@ func FuzzAnyMailGivesAMessageThatCanBeStoredAndAnswered(f *testing.F) {
 }
 
 func TestAWordAboveTheSendersNameStandsAlone(t *testing.T) {
-	for body, alone := range map[string]bool{
+	for body, onlyToBridge := range map[string]bool{
 		"yes\n\nAnn":          true,
 		"yes\nThanks,\n- Ann": true,
 		"yes\n\nBest regards,\n\n*Ann Lee*\nHead of Sales | Acme\n+1 555 0100\nann@acme.example": true,
@@ -185,7 +185,7 @@ func TestAWordAboveTheSendersNameStandsAlone(t *testing.T) {
 	} {
 		raw := crlf(passed + strings.Replace(fromAnn, "Ann", "Ann Lee", 1) + reply + "\n" + body + "\n\n" + attribution + "> Delete it?\n")
 		want := body
-		if alone {
+		if onlyToBridge {
 			want = "yes"
 		}
 		equal(t, body, examined(t, offline, raw).read(raw, 32).Text, want)

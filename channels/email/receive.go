@@ -17,7 +17,7 @@ import (
 
 const inboxFolder = "INBOX"
 
-// session is one Run.
+// session is the state of one call of Run.
 type session struct {
 	*Mailbox
 	inbox  channels.Inbox
@@ -27,8 +27,8 @@ type session struct {
 	retries map[mailio.UID]retry
 	// failures counts the connections in a row that achieved nothing.
 	failures int
-	// spareRefusals is how many more refused logins are put down to a hiccup of the server.
-	spareRefusals int
+	// refusalsLeft is how many more refused logins are taken for a temporary fault of the server.
+	refusalsLeft int
 }
 
 type retry struct {
@@ -48,7 +48,8 @@ func (m *Mailbox) Run(ctx context.Context, in channels.Inbox) error {
 			return nil //nolint:nilerr // the end of ctx is the cause, and no fault
 		}
 		if _, refused := errors.AsType[*mailio.LoginError](err); refused {
-			if s.spareRefusals--; s.spareRefusals < 0 {
+			s.refusalsLeft--
+			if s.refusalsLeft < 0 {
 				return err
 			}
 		}
@@ -64,13 +65,13 @@ func (s *session) watch(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.folder.Close()
-	s.spareRefusals = 5
+	s.refusalsLeft = 5
 	if err := s.resume(ctx); err != nil {
 		return err
 	}
 	s.inbox.Report(s.health())
 	for {
-		if err := s.sweep(ctx); err != nil {
+		if err := s.takeAll(ctx); err != nil {
 			return err
 		}
 		s.inbox.Report(s.health())
@@ -97,8 +98,8 @@ func (s *session) health() channels.Health {
 	return channels.Health{State: channels.Connected, Detail: s.account.Address}
 }
 
-// sweep takes in new mail, and the held mail whose turn has come.
-func (s *session) sweep(ctx context.Context) error {
+// takeAll takes in new mail, and the held mail whose turn has come.
+func (s *session) takeAll(ctx context.Context) error {
 	fresh, err := s.folder.From(ctx, s.cursor.Next)
 	if err != nil {
 		return fmt.Errorf("listing new mail: %w", err)
@@ -125,8 +126,8 @@ func (s *session) sweep(ctx context.Context) error {
 	return nil
 }
 
-// take hands in one mail or holds it. It fails if the connection or the inbox does. Heard
-// collects the senders of this sweep.
+// take hands in one mail or holds it. It fails if the connection or the inbox does. heard
+// collects the senders of the mail that takeAll has handed in so far.
 func (s *session) take(ctx context.Context, uid mailio.UID, heard map[string]bool) error {
 	senders, err := s.inbox.Senders(ctx)
 	if err != nil {
@@ -136,10 +137,10 @@ func (s *session) take(ctx context.Context, uid mailio.UID, heard map[string]boo
 	if err == nil && s.cursor.isOld(summary) {
 		return s.finish(ctx, summary)
 	}
-	l := s.examine(summary, senders)
+	in := s.examine(summary, senders)
 	var message channels.Message
 	if err == nil {
-		message, err = s.judge(ctx, l)
+		message, err = s.toMessage(ctx, in)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -148,11 +149,11 @@ func (s *session) take(ctx context.Context, uid mailio.UID, heard map[string]boo
 		slog.Warn("a mail was removed from the inbox before it could be read", "uid", uid)
 		return s.finish(ctx, summary)
 	case err != nil:
-		return s.hold(ctx, l, err)
+		return s.hold(ctx, in, err)
 	}
 	if sender := message.From; sender.Doubt == "" && !heard[sender.ID] {
 		heard[sender.ID] = true
-		s.brake.heard(sender.ID)
+		s.loopGuard.heard(sender.ID)
 	}
 	return s.finish(ctx, summary, message)
 }
@@ -167,38 +168,38 @@ func (s *session) finish(ctx context.Context, mail mailio.Summary, messages ...c
 }
 
 // A mail is held for this long, and also tried this often since Bridge started, before it
-// is refused. Strangers share a few places, since each costs time in every sweep.
+// is refused. Only a few mails of strangers are held, since each costs time at every check.
 const (
-	keyPatience   = 72 * time.Hour
-	otherPatience = time.Hour
-	leastTries    = 4
-	strangersHeld = 20
+	maxKeyHold       = 72 * time.Hour
+	maxOtherHold     = time.Hour
+	leastTries       = 4
+	maxStrangersHeld = 20
 )
 
 // hold puts a mail aside, so that it blocks no other, or gives up on it.
-func (s *session) hold(ctx context.Context, l letter, cause error) error {
-	r := retry{tries: s.retries[l.UID].tries + 1, cause: cause, stranger: l.from.ID != "" && !l.letIn}
+func (s *session) hold(ctx context.Context, in incomingMail, cause error) error {
+	r := retry{tries: s.retries[in.UID].tries + 1, cause: cause, stranger: in.from.ID != "" && !in.letIn}
 	r.due = time.Now().Add(backoff.Delay(r.tries))
-	patience := otherPatience
-	if l.letIn && errors.Is(cause, errKeyUnavailable) {
-		patience = keyPatience
+	maxHold := maxOtherHold
+	if in.letIn && errors.Is(cause, errKeyUnavailable) {
+		maxHold = maxKeyHold
 	}
-	since, held := s.cursor.Held[l.UID]
+	since, held := s.cursor.Held[in.UID]
 	var err error
-	if held && time.Since(since) > patience && r.tries >= leastTries || !held && r.stranger && len(s.cursor.Held) >= strangersHeld {
-		slog.Error("gave up on a mail, which stays in the inbox", "uid", l.UID, "error", cause)
-		message := l.doubted(cause.Error())
-		if l.vouched {
-			message = l.refused(text.Key("unreadable mail"))
+	if held && time.Since(since) > maxHold && r.tries >= leastTries || !held && r.stranger && len(s.cursor.Held) >= maxStrangersHeld {
+		slog.Error("gave up on a mail, which stays in the inbox", "uid", in.UID, "error", cause)
+		message := in.rejected(cause.Error())
+		if in.serverVerified {
+			message = in.unusable(text.Key("unreadable mail"))
 		}
-		err = s.finish(ctx, l.Summary, message)
+		err = s.finish(ctx, in.Summary, message)
 	} else {
 		if !held {
-			slog.Warn("a mail is held and will be tried again", "uid", l.UID, "error", cause)
-			err = s.commit(ctx, s.cursor.holding(l.UID))
+			slog.Warn("a mail is held and will be tried again", "uid", in.UID, "error", cause)
+			err = s.commit(ctx, s.cursor.holding(in.UID))
 		}
 		if err == nil {
-			s.retries[l.UID], s.failures = r, 0
+			s.retries[in.UID], s.failures = r, 0
 		}
 	}
 	if err == nil && s.folder.Broken() {

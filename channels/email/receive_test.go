@@ -220,7 +220,7 @@ func TestAMailThatStaysUnreadableIsRefusedInTheEnd(t *testing.T) {
 	r := newRig(t)
 	r.Play(breakingFirstBody("TAG NO Corrupt"))
 	r.whileDown(func() { r.Say(t, 1, "lost on the server") })()
-	r.changeCursor(func(c *cursor) { c.Held = map[mailio.UID]time.Time{1: time.Now().Add(-2 * otherPatience)} })
+	r.changeCursor(func(c *cursor) { c.Held = map[mailio.UID]time.Time{1: time.Now().Add(-2 * maxOtherHold)} })
 	r.start()
 	m := r.next()
 	equal(t, "unusable", m.Unusable, "unreadable mail")
@@ -336,7 +336,7 @@ func BenchmarkTakeIn(b *testing.B) {
 			for sent := 1; b.Loop(); sent++ {
 				server.Say(b, 1, "hello")
 				for in.State().Writes <= sent {
-					if err := s.sweep(b.Context()); err != nil {
+					if err := s.takeAll(b.Context()); err != nil {
 						b.Fatal(err)
 					}
 				}

@@ -151,7 +151,7 @@ var offline = config.Email{
 }
 
 // examined judges a mail's header, with no server.
-func examined(t testing.TB, settings config.Email, raw []byte) letter {
+func examined(t testing.TB, settings config.Email, raw []byte) incomingMail {
 	t.Helper()
 	header, _ := mailio.SplitHeader(raw)
 	return newBox(t, Options{Settings: settings}).examine(mailio.Summary{Header: header}, []string{ann})

@@ -34,7 +34,7 @@ func eachSample(t *testing.T, folder string, check func(t *testing.T, name strin
 // asLetIn reads a mail as if its sender were authentic and let in.
 func asLetIn(raw []byte) channels.Message {
 	header, _ := mailio.SplitHeader(raw)
-	return letter{Summary: mailio.Summary{Header: header}, letIn: true, sent: &sentTexts{}}.read(raw, 32)
+	return incomingMail{Summary: mailio.Summary{Header: header}, letIn: true, sent: &sentTexts{}}.read(raw, 32)
 }
 
 // expectTyped checks the text of a reply to someone else, whose mail has to come along as outside text.

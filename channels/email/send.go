@@ -19,7 +19,7 @@ func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.P
 	if !mailio.IsPlainAddress(to.Chat) {
 		return "", &channels.Refused{Reason: text.Key("the recipient is not a mail address")}
 	}
-	if wait := m.brake.wait(to.Chat); wait > 0 {
+	if wait := m.loopGuard.wait(to.Chat); wait > 0 {
 		return "", fmt.Errorf("the exchange looks like a mail loop: %w", &channels.Throttled{Wait: wait})
 	}
 	err := m.submit(ctx, to, part)
@@ -43,7 +43,7 @@ func (m *Mailbox) Send(ctx context.Context, to channels.Address, part channels.P
 		return "", err
 	}
 	m.setSendFault(nil)
-	m.brake.sent(to.Chat)
+	m.loopGuard.sent(to.Chat)
 	return channels.MessageID(part.Nonce), nil
 }
 
@@ -75,7 +75,7 @@ func (m *Mailbox) compose(to channels.Address, part channels.Part) mailio.Draft 
 		// These keep well-behaved robots from answering.
 		Extra: []mailio.Field{{Name: "Auto-Submitted", Value: kind}, {Name: "X-Auto-Response-Suppress", Value: "OOF, AutoReply"}},
 	}
-	thread := place(&draft, to.Thread, mailio.DomainOf(m.account.Address), part)
+	thread := setThreading(&draft, to.Thread, mailio.DomainOf(m.account.Address), part)
 	body := withButtons(part, m.account.Address, thread)
 	m.sent.add(body)
 	draft.Text, draft.HTML = body.Plain, "<!DOCTYPE html>\n<html><body>\n"+body.Rich+"\n</body></html>"

@@ -244,7 +244,7 @@ func TestARobotThatAnswersEveryReplyIsSlowedDown(t *testing.T) {
 
 func TestALoopDiesOutButABacklogAndAPersonAreNotSlowed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var b brake
+		var b loopGuard
 		pause := func(d time.Duration) { _ = backoff.Sleep(t.Context(), d) }
 		replies := 0
 		for end := time.Now().Add(30 * 24 * time.Hour); time.Now().Before(end); replies++ {

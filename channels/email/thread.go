@@ -23,10 +23,10 @@ import (
 //   - A mail with buttons and no parent has no References, and ends its subject with
 //     [NONCE.THREAD] instead. A direct reply to it has a single reference.
 var (
-	ourID      = pattern(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.bridge@`)
-	ourMark    = pattern(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.([0-9a-f]{16})\.mark@`)
-	subjectTag = pattern(` ?\[([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\]`)
-	threadID   = pattern(`^[0-9a-f]{16}$`)
+	ourID         = pattern(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.bridge@`)
+	ourMark       = pattern(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.([0-9a-f]{16})\.mark@`)
+	subjectTag    = pattern(` ?\[([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\]`)
+	validThreadID = pattern(`^[0-9a-f]{16}$`)
 
 	replyPrefix   = pattern(`(?i)^(\[[^\]]*\] *)?(re|aw|sv|vs|antw|odp|res|rif|ynt|отв|ответ|回复|回覆|答复|答覆)(\[\d+\])? ?[:：] *`)
 	forwardPrefix = pattern(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|vb|doorst|pd|vl|пер|пересл|转发|轉寄|轉發|転送|전달) ?[:：]`)
@@ -41,8 +41,8 @@ func shortHash(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// lineage is a received mail's place in its thread.
-type lineage struct {
+// threadInfo is a received mail's place in its thread.
+type threadInfo struct {
 	id, subject string
 	// ancestors runs from the root to the parent.
 	ancestors []string
@@ -50,29 +50,29 @@ type lineage struct {
 	listed int
 }
 
-func lineageOf(header mailio.Header) lineage {
-	l := lineage{subject: header.Text("Subject"), ancestors: header.IDs("References")}
-	l.listed = len(l.ancestors)
+func threadInfoOf(header mailio.Header) threadInfo {
+	t := threadInfo{subject: header.Text("Subject"), ancestors: header.IDs("References")}
+	t.listed = len(t.ancestors)
 	if ids := header.IDs("Message-ID"); len(ids) > 0 {
-		l.id = ids[0]
+		t.id = ids[0]
 	}
-	if parents := header.IDs("In-Reply-To"); len(parents) > 0 && l.ancestor(1) != parents[0] {
-		l.ancestors = append(l.ancestors, parents[0])
+	if parents := header.IDs("In-Reply-To"); len(parents) > 0 && t.ancestor(1) != parents[0] {
+		t.ancestors = append(t.ancestors, parents[0])
 	}
-	return l
+	return t
 }
 
 // ancestor returns the id n steps up, where the parent is 1, or "".
-func (l lineage) ancestor(n int) string {
-	if n > len(l.ancestors) {
+func (t threadInfo) ancestor(n int) string {
+	if n > len(t.ancestors) {
 		return ""
 	}
-	return l.ancestors[len(l.ancestors)-n]
+	return t.ancestors[len(t.ancestors)-n]
 }
 
 // knownThread returns the thread that one of our own ids or tags names, or "".
-func (l lineage) knownThread() string {
-	for _, id := range slices.Backward(l.ancestors) {
+func (t threadInfo) knownThread() string {
+	for _, id := range slices.Backward(t.ancestors) {
 		if match := ourID().FindStringSubmatch(id); match != nil {
 			return match[2]
 		}
@@ -80,35 +80,35 @@ func (l lineage) knownThread() string {
 			return match[2]
 		}
 	}
-	if match := subjectTag().FindStringSubmatch(l.subject); match != nil {
+	if match := subjectTag().FindStringSubmatch(t.subject); match != nil {
 		return match[2]
 	}
-	if match := pressSubject().FindStringSubmatch(l.subject); match != nil {
+	if match := pressSubject().FindStringSubmatch(t.subject); match != nil {
 		return match[3]
 	}
 	return ""
 }
 
-// thread returns the id of the mail's thread. A mail with no ids at all is known by its key.
-func (l lineage) thread(key string) string {
-	if known := l.knownThread(); known != "" {
+// threadID returns the id of the mail's thread. A mail with no ids at all is known by its key.
+func (t threadInfo) threadID(key string) string {
+	if known := t.knownThread(); known != "" {
 		return known
 	}
-	return shortHash(cmp.Or(l.ancestor(max(len(l.ancestors), 1)), l.id, key))
+	return shortHash(cmp.Or(t.ancestor(max(len(t.ancestors), 1)), t.id, key))
 }
 
 // answered returns the mail of ours that is this one's parent, or "".
-func (l lineage) answered() channels.MessageID {
-	if match := ourID().FindStringSubmatch(l.ancestor(1)); match != nil {
+func (t threadInfo) answered() channels.MessageID {
+	if match := ourID().FindStringSubmatch(t.ancestor(1)); match != nil {
 		return channels.MessageID(match[1])
 	}
-	if l.listed != len(l.ancestors) {
+	if t.listed != len(t.ancestors) {
 		return "" // References does not lead up to the parent
 	}
-	if match := ourMark().FindStringSubmatch(l.ancestor(3)); match != nil && match[3] == shortHash(l.ancestor(2)) {
+	if match := ourMark().FindStringSubmatch(t.ancestor(3)); match != nil && match[3] == shortHash(t.ancestor(2)) {
 		return channels.MessageID(match[1])
 	}
-	if match := subjectTag().FindStringSubmatch(l.subject); match != nil && l.listed == 1 {
+	if match := subjectTag().FindStringSubmatch(t.subject); match != nil && t.listed == 1 {
 		return channels.MessageID(match[1])
 	}
 	return ""
@@ -124,11 +124,11 @@ type anchor struct {
 // keptReferences bounds a thread's list of ids to the root and the latest.
 const keptReferences = 20
 
-func (l lineage) anchor() string {
+func (t threadInfo) anchor() string {
 	// Marks and tags belong to one mail of ours, and must not pass to the next.
-	a := anchor{Subject: markup.Clip(subjectTag().ReplaceAllString(l.subject, ""), 300)}
-	if l.id != "" {
-		a.References = append(slices.DeleteFunc(slices.Clone(l.ancestors), ourMark().MatchString), l.id)
+	a := anchor{Subject: markup.Clip(subjectTag().ReplaceAllString(t.subject, ""), 300)}
+	if t.id != "" {
+		a.References = append(slices.DeleteFunc(slices.Clone(t.ancestors), ourMark().MatchString), t.id)
 	}
 	if extra := len(a.References) - keptReferences; extra > 0 {
 		a.References = slices.Delete(a.References, 1, 1+extra)
@@ -137,9 +137,9 @@ func (l lineage) anchor() string {
 	return string(encoded)
 }
 
-// place gives a draft its id, subject and references, and returns the id of its thread.
-func place(draft *mailio.Draft, thread, domain string, part channels.Part) string {
-	if !threadID().MatchString(thread) {
+// setThreading gives a draft its id, subject and references, and returns the id of its thread.
+func setThreading(draft *mailio.Draft, thread, domain string, part channels.Part) string {
+	if !validThreadID().MatchString(thread) {
 		thread = shortHash(part.Nonce)
 	}
 	name := part.Nonce + "." + thread

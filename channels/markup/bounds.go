@@ -18,7 +18,7 @@ const (
 // depthLimit opens no quote or list below maxDepth.
 type depthLimit struct{ parser.BlockParser }
 
-func shallow(parsers []util.PrioritizedValue) []util.PrioritizedValue {
+func withDepthLimit(parsers []util.PrioritizedValue) []util.PrioritizedValue {
 	for i, p := range parsers {
 		if p.Value == parser.NewBlockquoteParser() || p.Value == parser.NewListParser() {
 			parsers[i].Value = depthLimit{p.Value.(parser.BlockParser)}
@@ -56,7 +56,8 @@ func (markLimit) Parse(block ast.Node, reader text.Reader, pc parser.Context) as
 		count = &markCount{block: block}
 		pc.Set(markCountKey, count)
 	}
-	if count.marks++; count.marks <= maxMarks {
+	count.marks++
+	if count.marks <= maxMarks {
 		return nil
 	}
 	line, segment := reader.PeekLine()

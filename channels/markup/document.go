@@ -61,7 +61,7 @@ func (t tree) layOut() document {
 	l.blocks(t.root, 2)
 	if isBlank(l.text.String()) {
 		l = layout{tree: t}
-		l.write(strings.TrimSpace(reveal(string(t.source), isControl)))
+		l.write(strings.TrimSpace(spellOut(string(t.source), isControl)))
 	}
 	if isBlank(string(t.source)) {
 		return document{}
@@ -103,8 +103,8 @@ func (l *layout) styled(style style, value string, content func()) {
 	s.end, l.open = l.text.Len(), s.parent
 }
 
-// apart writes a quote or a block, which begins a line and takes no indent.
-func (l *layout) apart(style style, value string, content func()) {
+// ownLines writes a quote or a block, which begins a line and takes no indent.
+func (l *layout) ownLines(style style, value string, content func()) {
 	if written := l.text.String(); written != "" && !strings.HasSuffix(written, "\n") {
 		l.write("\n")
 	}
@@ -136,12 +136,12 @@ func (l *layout) block(node ast.Node) {
 	case *ast.ThematicBreak:
 		l.write("———")
 	case *ast.Blockquote:
-		l.apart(quote, "", func() { l.blocks(n, 2) })
+		l.ownLines(quote, "", func() { l.blocks(n, 2) })
 	case *ast.CodeBlock, *ast.FencedCodeBlock:
 		s, _ := l.literal(n)
-		l.apart(block, l.language(n), func() { l.write(s) })
+		l.ownLines(block, l.language(n), func() { l.write(s) })
 	case *table.Table:
-		l.apart(block, "", func() { l.table(n) })
+		l.ownLines(block, "", func() { l.table(n) })
 	case *ast.List:
 		l.list(n)
 	case *ast.HTMLBlock:
@@ -204,7 +204,7 @@ func (l *layout) inline(node ast.Node) {
 	}
 }
 
-// link writes the address beside the label when it cannot lie behind it.
+// link writes the address beside the label if the label cannot be made a link.
 func (l *layout) link(n ast.Node) {
 	to, start := address(n), l.text.Len()
 	hides := isWeb(to) && !l.bare && l.open.within(link) == nil
@@ -214,12 +214,12 @@ func (l *layout) link(n ast.Node) {
 		l.inlines(n)
 	}
 	if label := l.text.String()[start:]; !hides || isBlank(label) {
-		l.write(beside(label, to))
+		l.write(addressAfter(label, to))
 	}
 }
 
-// beside returns what must follow a label for its address to be seen.
-func beside(label, address string) string {
+// addressAfter returns what must follow a label for its address to be seen.
+func addressAfter(label, address string) string {
 	switch {
 	case isBlank(label):
 		return address
@@ -259,7 +259,8 @@ func (l *layout) table(t *table.Table) {
 func tableRow(cells []string, widths []int, alignments []table.Alignment) string {
 	for i, cell := range cells {
 		padding := strings.Repeat(" ", max(widths[i]-uniseg.StringWidth(cell), 0))
-		if cells[i] = cell + padding; alignments[i] == table.AlignRight {
+		cells[i] = cell + padding
+		if alignments[i] == table.AlignRight {
 			cells[i] = padding + cell
 		}
 	}

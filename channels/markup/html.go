@@ -13,65 +13,66 @@ import (
 // HTML renders Markdown for mail, unsplit. Rich is a fragment that loads nothing, and links
 // only to web and mail addresses. Plain shows the address of each link.
 func HTML(markdown string) channels.Text {
-	p := page{tree: parse(markdown)}
-	text := p.layOut().whole(plain)
+	w := htmlWriter{tree: parse(markdown)}
+	text := w.layOut().whole(plain)
 	if text == "" {
 		return channels.Text{}
 	}
-	if p.children(p.root); !p.shows {
-		p.out.Reset()
-		p.element("p", "", func() { p.text(text) })
+	w.children(w.root)
+	if !w.shows {
+		w.out.Reset()
+		w.element("p", "", func() { w.text(text) })
 	}
-	return channels.Text{Rich: p.out.String(), Plain: text}
+	return channels.Text{Rich: w.out.String(), Plain: text}
 }
 
-// page builds HTML. Mail clients drop style sheets, so styles are inline.
-type page struct {
+// htmlWriter builds HTML. Mail clients drop style sheets, so styles are inline.
+type htmlWriter struct {
 	tree
 	out    strings.Builder
 	shows  bool // some text is not blank
 	linked bool // a link is open
 }
 
-func (p *page) text(s string) {
-	p.shows = p.shows || !isBlank(s)
-	p.out.WriteString(strings.ReplaceAll(escapeHTML(s), "\n", "<br>\n"))
+func (w *htmlWriter) text(s string) {
+	w.shows = w.shows || !isBlank(s)
+	w.out.WriteString(strings.ReplaceAll(escapeHTML(s), "\n", "<br>\n"))
 }
 
-func (p *page) element(name, attributes string, content func()) {
-	p.out.WriteString("<" + name + attributes + ">")
+func (w *htmlWriter) element(name, attributes string, content func()) {
+	w.out.WriteString("<" + name + attributes + ">")
 	content()
-	p.out.WriteString("</" + name + ">")
+	w.out.WriteString("</" + name + ">")
 }
 
-func (p *page) children(parent ast.Node) {
+func (w *htmlWriter) children(parent ast.Node) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		p.node(n)
+		w.node(n)
 		if n.Type() == ast.TypeBlock && n.Kind() != ast.KindTextBlock {
-			p.out.WriteByte('\n')
+			w.out.WriteByte('\n')
 		}
 	}
 }
 
-func (p *page) node(node ast.Node) {
-	s, isLiteral := p.literal(node)
-	content := func() { p.children(node) }
+func (w *htmlWriter) node(node ast.Node) {
+	s, isLiteral := w.literal(node)
+	content := func() { w.children(node) }
 	if isLiteral {
-		content = func() { p.text(s) }
+		content = func() { w.text(s) }
 	}
 	switch n := node.(type) {
 	case *ast.CodeBlock, *ast.FencedCodeBlock:
-		p.shows = p.shows || !isBlank(s)
-		p.out.WriteString(`<pre style="white-space:pre-wrap"><code>` + escapeHTML(s) + "</code></pre>")
+		w.shows = w.shows || !isBlank(s)
+		w.out.WriteString(`<pre style="white-space:pre-wrap"><code>` + escapeHTML(s) + "</code></pre>")
 	case *ast.ThematicBreak:
-		p.out.WriteString("<hr>")
+		w.out.WriteString("<hr>")
 	case *ast.List:
-		p.list(n)
+		w.list(n)
 	case *ast.Link, *ast.Image:
-		p.link(n)
+		w.link(n)
 	default:
 		if name, attributes := tag(n); name != "" {
-			p.element(name, attributes, content)
+			w.element(name, attributes, content)
 		} else {
 			content()
 		}
@@ -112,37 +113,38 @@ func tag(node ast.Node) (name, attributes string) {
 	return "", ""
 }
 
-func (p *page) list(list *ast.List) {
+func (w *htmlWriter) list(list *ast.List) {
 	name := "ul"
 	if list.IsOrdered() {
 		name = "ol"
 	}
-	p.element(name, "", func() {
+	w.element(name, "", func() {
 		for i, item := 0, list.FirstChild(); item != nil; i, item = i+1, item.NextSibling() {
 			value := ""
 			if list.IsOrdered() {
-				value = fmt.Sprintf(` value="%d"`, p.number(list, item, i))
+				value = fmt.Sprintf(` value="%d"`, w.number(list, item, i))
 			}
-			p.element("li", value, func() { p.children(item) })
-			p.out.WriteByte('\n')
+			w.element("li", value, func() { w.children(item) })
+			w.out.WriteByte('\n')
 		}
 	})
 }
 
-func (p *page) link(n ast.Node) {
+func (w *htmlWriter) link(n ast.Node) {
 	to := address(n)
-	if p.linked || !isWeb(to) && !strings.HasPrefix(to, "mailto:") {
-		start := p.out.Len()
-		p.children(n)
-		p.text(beside(p.out.String()[start:], to))
+	if w.linked || !isWeb(to) && !strings.HasPrefix(to, "mailto:") {
+		start := w.out.Len()
+		w.children(n)
+		w.text(addressAfter(w.out.String()[start:], to))
 		return
 	}
-	p.linked = true
-	p.element("a", ` href="`+escapeHTML(to)+`"`, func() {
-		start := p.out.Len()
-		if p.children(n); isBlank(p.out.String()[start:]) {
-			p.text(to)
+	w.linked = true
+	w.element("a", ` href="`+escapeHTML(to)+`"`, func() {
+		start := w.out.Len()
+		w.children(n)
+		if isBlank(w.out.String()[start:]) {
+			w.text(to)
 		}
 	})
-	p.linked = false
+	w.linked = false
 }

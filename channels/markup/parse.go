@@ -21,10 +21,10 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// gfm reads no link reference definitions, so they stay in sight as text.
+// gfm is the parser. It reads no link reference definitions, so that they are shown as text.
 var gfm = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
-		parser.WithBlockParsers(shallow(parser.DefaultBlockParsers())...),
+		parser.WithBlockParsers(withDepthLimit(parser.DefaultBlockParsers())...),
 		parser.WithInlineParsers(append(parser.DefaultInlineParsers(),
 			util.Prioritized(markLimit{}, -1),
 			util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
@@ -65,15 +65,18 @@ func (t tree) literal(node ast.Node) (s string, ok bool) {
 		s = string(n.Segments.Value(t.source))
 	case *ast.AutoLink:
 		// Only a web address loses its brackets: <ann@example.com> and <std::string> keep them.
-		if s = string(n.Label(t.source)); !isWeb(s) {
+		s = string(n.Label(t.source))
+		if !isWeb(s) {
 			s = "<" + s + ">"
 		}
 	case *table.TaskCheckBox:
-		if s = "☐ "; n.IsChecked {
+		s = "☐ "
+		if n.IsChecked {
 			s = "☑ "
 		}
 	case *ast.HTMLBlock:
-		if s = string(n.Lines().Value(t.source)); n.HasClosure() {
+		s = string(n.Lines().Value(t.source))
+		if n.HasClosure() {
 			s += string(n.ClosureLine.Value(t.source))
 		}
 		s = strings.TrimRight(s, "\n")
@@ -82,7 +85,7 @@ func (t tree) literal(node ast.Node) (s string, ok bool) {
 	default:
 		return "", false
 	}
-	return reveal(s, isControl), true
+	return spellOut(s, isControl), true
 }
 
 func (t tree) codeSpan(n *ast.CodeSpan) string {
@@ -111,7 +114,7 @@ func address(node ast.Node) string {
 	case *ast.Image:
 		raw = n.Destination
 	}
-	return reveal(unescape(raw), isHidden)
+	return spellOut(unescape(raw), isHidden)
 }
 
 // maxAddress keeps a link's markup well inside the smallest message.

@@ -15,7 +15,7 @@ var toSpaces = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
 // either end is dropped, and control and bidi-override characters are spelled out.
 func Escape(s string) string {
 	s = toSpaces.Replace(strings.TrimSpace(s))
-	return inlineSyntax().ReplaceAllStringFunc(reveal(s, isHidden), escapeLast)
+	return inlineSyntax().ReplaceAllStringFunc(spellOut(s, isHidden), escapeLast)
 }
 
 // escapeLast puts a backslash before the last byte.
@@ -23,7 +23,7 @@ func escapeLast(s string) string { return s[:len(s)-1] + `\` + s[len(s)-1:] }
 
 // Code makes s inline code. Line breaks, control and bidi-override characters are spelled out.
 func Code(s string) string {
-	s = reveal(s, isHidden)
+	s = spellOut(s, isHidden)
 	switch {
 	case s == "":
 		s = " "
@@ -40,7 +40,7 @@ func Block(language, s string) string {
 	if !languageName().MatchString(language) {
 		language = ""
 	}
-	s = reveal(s, func(r rune) bool { return r != '\n' && r != '\t' && isHidden(r) })
+	s = spellOut(s, func(r rune) bool { return r != '\n' && r != '\t' && isHidden(r) })
 	ticks := fence(s, 3)
 	return ticks + language + "\n" + strings.TrimSuffix(s, "\n") + "\n" + ticks
 }
@@ -61,8 +61,8 @@ func isHidden(r rune) bool {
 	return unicode.IsControl(r) || '\u2028' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069' || r == '\ufeff'
 }
 
-// reveal spells out the chosen characters as Go does: \n, \x1b, \u202e.
-func reveal(s string, chosen func(rune) bool) string {
+// spellOut spells out the chosen characters as Go does: \n, \x1b, \u202e.
+func spellOut(s string, chosen func(rune) bool) string {
 	if !strings.ContainsFunc(s, chosen) {
 		return strings.ToValidUTF8(s, "\ufffd")
 	}

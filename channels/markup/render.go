@@ -68,7 +68,7 @@ func (r *renderer) write(s string) {
 var plain = Dialect{
 	tags: func(s *span, content string) (before, after string) {
 		if s.style == link && !isBlank(content) {
-			return "", beside(content, s.value)
+			return "", addressAfter(content, s.value)
 		}
 		return "", ""
 	},

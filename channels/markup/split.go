@@ -36,7 +36,7 @@ func Split(markdown string, dialect Dialect, limits Limits) []channels.Text {
 		end := len(s.text)
 		text, fits := s.message(start, end)
 		for !fits {
-			end = s.cut(start, s.reach(start, end))
+			end = s.cut(start, s.furthestEnd(start, end))
 			text, fits = s.message(start, end)
 		}
 		if !isBlank(s.text[start:end]) {
@@ -59,7 +59,8 @@ func (s splitter) message(start, end int) (text channels.Text, fits bool) {
 	}
 	end = start + len(strings.TrimRight(s.text[start:end], "\n"))
 	var spans int
-	if text.Plain, spans = s.render(plain, start, end); units(text.Plain) > s.limits.Text {
+	text.Plain, spans = s.render(plain, start, end)
+	if units(text.Plain) > s.limits.Text {
 		return text, false
 	}
 	text.Rich, _ = s.render(s.dialect, start, end)
@@ -72,9 +73,9 @@ func (s splitter) fits(start, end int) bool {
 	return fits
 }
 
-// reach finds how far a message can go, short of an end that is too far. One character
+// furthestEnd returns the furthest end before tooFar at which a message still fits. One character
 // always fits.
-func (s splitter) reach(start, tooFar int) int {
+func (s splitter) furthestEnd(start, tooFar int) int {
 	_, size := utf8.DecodeRuneInString(s.text[start:])
 	good := start + size
 	for {
@@ -129,7 +130,8 @@ func (s splitter) cutLine(start, limit int) int {
 		if end+len(grapheme) > limit {
 			break
 		}
-		if end += len(grapheme); grapheme == " " || grapheme == "\n" {
+		end += len(grapheme)
+		if grapheme == " " || grapheme == "\n" {
 			space = end
 		}
 	}
@@ -158,7 +160,8 @@ func Clip(s string, limit int) string {
 	}
 	used := 0
 	for i, r := range s {
-		if used += utf16.RuneLen(r); used >= limit {
+		used += utf16.RuneLen(r)
+		if used >= limit {
 			return s[:i] + "…"
 		}
 	}

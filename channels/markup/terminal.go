@@ -13,14 +13,14 @@ func Terminal(markdown string) channels.Text {
 	return channels.Text{Rich: d.whole(ansi), Plain: d.whole(plain)}
 }
 
-var ansi = Dialect{tags: plain.tags, escape: paint, margin: "│ "}
+var ansi = Dialect{tags: plain.tags, escape: colourLines, margin: "│ "}
 
 var (
 	styleCodes = map[style]string{bold: "\x1b[1m", italic: "\x1b[3m", struck: "\x1b[9m", code: "\x1b[36m", link: "\x1b[4m"}
 	diffCodes  = map[byte]string{'+': "\x1b[32m", '-': "\x1b[31m", '@': "\x1b[36m"}
 )
 
-func paint(text string, s *span) string {
+func colourLines(text string, s *span) string {
 	codes := ""
 	for outer := s; outer != nil; outer = outer.parent {
 		codes += styleCodes[outer.style]

@@ -23,7 +23,8 @@ const (
 	fileTimeout = 5 * time.Minute
 )
 
-var errBadToken = &channels.Refused{Reason: text.Key("Telegram does not accept the bot token: get the current one from @BotFather and set telegram.token")}
+var errBadToken = &channels.Refused{Reason: text.Key(
+	"Telegram does not accept the bot token: get the current one from @BotFather and set telegram.token")}
 
 // client carries every request, the library's and ours, so that all failures are read one way.
 type client struct {
@@ -58,17 +59,17 @@ func (f *failure) Error() string {
 	return fmt.Sprintf("Telegram answered %d: %s", f.status, cmp.Or(f.Description, http.StatusText(f.status)))
 }
 
-// Do carries a call of the library's, with more time for one that holds a large file.
+// Do makes a request for the library, with more time for one that holds a large file.
 func (c client) Do(request *http.Request) (*http.Response, error) {
 	if request.ContentLength > 256<<10 {
-		return c.within(fileTimeout, request)
+		return c.doWithTimeout(fileTimeout, request)
 	}
-	return c.within(callTimeout, request)
+	return c.doWithTimeout(callTimeout, request)
 }
 
-// within returns a response of 200, or an error that may be a [*failure]. The timeout covers
+// doWithTimeout returns a response of 200, or an error that may be a [*failure]. The timeout covers
 // reading the body.
-func (c client) within(timeout time.Duration, request *http.Request) (*http.Response, error) {
+func (c client) doWithTimeout(timeout time.Duration, request *http.Request) (*http.Response, error) {
 	c.http.Timeout = timeout
 	response, err := c.http.Do(request)
 	if err != nil || response.StatusCode == http.StatusOK {
@@ -86,7 +87,7 @@ func (c client) get(ctx context.Context, address string, timeout time.Duration) 
 	if err != nil {
 		return nil, err
 	}
-	response, err := c.within(timeout, request)
+	response, err := c.doWithTimeout(timeout, request)
 	if err != nil {
 		return nil, err
 	}
@@ -109,20 +110,22 @@ func (c client) classify(err error) error {
 			return &channels.Moved{Chat: strconv.FormatInt(f.Parameters.MigrateTo, 10)}
 		case f.Code == http.StatusBadRequest, f.Code == http.StatusForbidden, f.status == http.StatusRequestEntityTooLarge:
 			if !says(f, "temporarily unavailable") {
-				return &channels.Refused{Reason: c.scrub(f)}
+				return &channels.Refused{Reason: c.withoutToken(f)}
 			}
 		case f.Code == http.StatusUnauthorized:
 			// Not a refusal: what waits can go out once the token is mended.
 			return errors.New(errBadToken.Reason)
 		}
 	}
-	if scrubbed := c.scrub(err); scrubbed != err.Error() {
+	if scrubbed := c.withoutToken(err); scrubbed != err.Error() {
 		return errors.New(scrubbed)
 	}
 	return err
 }
 
-func (c client) scrub(err error) string { return strings.ReplaceAll(err.Error(), c.secret, "***") }
+func (c client) withoutToken(err error) string {
+	return strings.ReplaceAll(err.Error(), c.secret, "***")
+}
 
 // code returns the Bot API's code for an error, or zero.
 func code(err error) int {
@@ -132,7 +135,7 @@ func code(err error) int {
 	return 0
 }
 
-// isBadToken covers the 404 that a malformed token gets, too.
+// isBadToken includes a 404, which is what a malformed token gets.
 func isBadToken(err error) bool {
 	return code(err) == http.StatusUnauthorized || code(err) == http.StatusNotFound
 }

@@ -90,7 +90,7 @@ func files(m *models.Message) []channels.File {
 	return nil
 }
 
-// addressee is who a text calls on.
+// addressee is the bot that a text names.
 type addressee int
 
 const (
@@ -99,7 +99,7 @@ const (
 	anotherBot
 )
 
-// typed returns the text without the bot's name, and whom it calls on.
+// typed returns the text without the bot's name, and the bot that it names.
 func (c content) typed(bot botID, username string) (string, addressee) {
 	to := nobody
 	text := c.rewrite(func(e models.MessageEntity, text string) string {
@@ -123,7 +123,7 @@ func (c content) typed(bot botID, username string) (string, addressee) {
 // shown returns the text as it stands.
 func (c content) shown() string { return c.rewrite(withAddress) }
 
-// withAddress brings out the address that a link hides.
+// withAddress writes a link's address after its text.
 func withAddress(e models.MessageEntity, text string) string {
 	if e.Type == models.MessageEntityTypeTextLink && e.URL != text {
 		return text + " (" + e.URL + ")"

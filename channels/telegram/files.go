@@ -21,7 +21,7 @@ var (
 		"this Bot API server keeps files on its disk: set telegram.files_dir to its working folder, as Bridge sees it")}
 	errNotInFilesDir = &channels.Refused{Reason: text.Key(
 		"the file is not in telegram.files_dir: set that to the Bot API server's working folder, as Bridge sees it")}
-	errFileClosed = &channels.Refused{Reason: text.Key(
+	errFileForbidden = &channels.Refused{Reason: text.Key(
 		"Bridge may not read the file in telegram.files_dir: add Bridge's account to the group of the Bot API server")}
 )
 
@@ -58,7 +58,7 @@ func (b *Bot) openOnDisk(path string) (io.ReadCloser, error) {
 			return file, nil
 		}
 		if errors.Is(err, fs.ErrPermission) {
-			return nil, errFileClosed
+			return nil, errFileForbidden
 		}
 	}
 	return nil, errNotInFilesDir

@@ -20,13 +20,13 @@ import (
 
 const (
 	longPoll = 50 * time.Second
-	// conflictPoll outlasts a rival's pause, so that only its absence ends a conflict.
+	// conflictPoll is longer than another poller's pause between polls, so a conflict ends only when that one has stopped.
 	conflictPoll = 10 * time.Second
 )
 
 var errNotStored = text.Errorf("cannot store messages, which wait at Telegram meanwhile")
 
-// Run polls for updates. The library's own loop confirms an update before it is handled.
+// Run polls for updates. The library's own loop is not used, since it confirms an update before it is handled.
 //
 // No offset is stored. Telegram keeps what is unconfirmed, the inbox knows a repeat by its key,
 // and an old offset would discard new updates once their ids restart at a lower number.
@@ -39,7 +39,8 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // the failure is the stop that was asked for
 		case err == nil:
-			failures, p.wait, p.unstored = 0, longPoll, false
+			failures = 0
+			p.wait, p.inboxFailed = longPoll, false
 			continue
 		case isBadToken(err) || errors.Is(err, errBadToken):
 			in.Report(channels.Health{State: channels.Stopped, Detail: errBadToken.Reason})
@@ -58,20 +59,21 @@ type poller struct {
 	reader reader
 	// offset confirms the stored updates. It is used for one request only.
 	offset int64
-	// wait is how long Telegram may hold the next poll. None brings word of health at once.
+	// wait is how long Telegram may hold the next poll. With zero it answers at once, which shows that it works.
 	wait time.Duration
-	// unstored says that the last failure was the inbox's.
-	unstored bool
+	// inboxFailed says that the last failure was the inbox's.
+	inboxFailed bool
 }
 
 // fail reports a failure, and returns the pause that Telegram asks for.
 func (p *poller) fail(err error) time.Duration {
-	p.wait, p.unstored = 0, errors.Is(err, errNotStored)
+	p.wait, p.inboxFailed = 0, errors.Is(err, errNotStored)
 	classified := p.bot.client.classify(err)
 	detail := classified.Error()
 	switch {
 	case code(err) == http.StatusConflict && says(err, "webhook"):
-		detail = text.Key("the bot has a webhook, so Telegram refuses polling: remove it with the Bot API's deleteWebhook, or give Bridge a bot of its own")
+		detail = text.Key("the bot has a webhook, so Telegram refuses polling: " +
+			"remove it with the Bot API's deleteWebhook, or give Bridge a bot of its own")
 	case code(err) == http.StatusConflict:
 		detail = text.Key("another program is polling with this bot token: stop it, or give Bridge a bot of its own")
 		p.wait = conflictPoll
@@ -94,7 +96,7 @@ func (p *poller) poll(ctx context.Context) (err error) {
 		return err
 	}
 	connected := channels.Health{State: channels.Connected, Detail: "@" + p.reader.username}
-	if !p.unstored {
+	if !p.inboxFailed {
 		p.in.Report(connected)
 	}
 	if err := p.store(ctx, updates); err != nil {
@@ -103,7 +105,7 @@ func (p *poller) poll(ctx context.Context) (err error) {
 	if len(updates) > 0 {
 		p.offset = updates[len(updates)-1].ID + 1
 	}
-	if p.unstored {
+	if p.inboxFailed {
 		p.in.Report(connected)
 	}
 	return nil

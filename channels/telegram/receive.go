@@ -15,7 +15,6 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"bridge/channels"
-	"bridge/internal/message"
 	"bridge/internal/text"
 )
 
@@ -72,7 +71,7 @@ func (r *reader) message(m *models.Message) []channels.Message {
 	}
 	r.addReply(&out, m)
 	if out.Text == "" && len(out.Quotes) == 0 && len(out.Files) == 0 && to == us {
-		out.Text = c.text // a bare mention is still a call
+		out.Text = c.text // A mention with nothing else still gets an answer.
 	}
 
 	addressed := !out.Group || to == us || out.ReplyTo != "" && to != anotherBot
@@ -123,7 +122,7 @@ func (r *reader) addReply(out *channels.Message, m *models.Message) {
 }
 
 // quote credits a message's text to whoever first wrote it.
-func (r *reader) quote(kind message.QuoteKind, m *models.Message, text string, sender *models.User) []channels.Quote {
+func (r *reader) quote(kind channels.QuoteKind, m *models.Message, text string, sender *models.User) []channels.Quote {
 	if text == "" {
 		return nil
 	}
@@ -197,7 +196,8 @@ func (r *reader) press(q *models.CallbackQuery) channels.Message {
 	if m.ID != 0 {
 		out.ReplyTo = channels.MessageID(out.Key)
 	}
-	out.Key, out.Text, out.Pressed, out.Ack = string(r.bot)+":press:"+q.ID, q.Data, true, q.ID
+	out.Key, out.Ack = string(r.bot)+":press:"+q.ID, q.ID
+	out.Text, out.Pressed = q.Data, true
 	return out
 }
 
@@ -231,7 +231,7 @@ func (r *reader) privacyNotice(change *models.ChatMemberUpdated) channels.Messag
 // noticeField matches the field of a notice, most of which are named for what has happened.
 var noticeField = regexp.MustCompile(`(ed|_set|_done)$|^(pinned_|connected_)|gift|payment|transfer`)
 
-// isNotice tells a service message from one that somebody wrote and expects an answer to.
+// isNotice reports whether a message is one of Telegram's service messages, which need no answer.
 func isNotice(raw json.RawMessage) bool {
 	var fields map[string]json.RawMessage
 	return json.Unmarshal(raw, &fields) == nil && slices.ContainsFunc(slices.Collect(maps.Keys(fields)), noticeField.MatchString)

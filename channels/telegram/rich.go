@@ -55,7 +55,8 @@ func readRich(m *models.RichMessage) content {
 	if data, err := json.Marshal(m); err == nil && json.Unmarshal(data, &root) == nil {
 		f.node(&root)
 	}
-	if f.text = string(utf16.Decode(f.units)); f.text == "" && len(f.files) == 0 {
+	f.text = string(utf16.Decode(f.units))
+	if f.text == "" && len(f.files) == 0 {
 		f.unusable = "rich message"
 	}
 	return f.content

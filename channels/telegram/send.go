@@ -14,7 +14,6 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/markup"
-	"bridge/internal/message"
 	"bridge/internal/text"
 )
 
@@ -51,7 +50,7 @@ func (b *Bot) sendText(ctx context.Context, to channels.Address, part channels.P
 	return sent, err
 }
 
-// sendFile sends speech as a document to those who take no voice notes.
+// sendFile sends speech as a voice note, or as a document to someone who accepts no voice notes.
 func (b *Bot) sendFile(ctx context.Context, to channels.Address, part channels.Part) (*models.Message, error) {
 	file := part.Files[0]
 	upload := func(unnamed string) models.InputFile {
@@ -97,7 +96,7 @@ func (b *Bot) anchor(to channels.Address, part channels.Part) *models.ReplyParam
 	return nil
 }
 
-var buttonStyles = map[message.Style]string{channels.Positive: "success", channels.Negative: "danger"}
+var buttonStyles = map[channels.Style]string{channels.Positive: "success", channels.Negative: "danger"}
 
 func keyboard(buttons []channels.Button) models.ReplyMarkup {
 	if len(buttons) == 0 {
@@ -130,7 +129,8 @@ func (b *Bot) Edit(ctx context.Context, to channels.Address, id channels.Message
 
 // Typing shows that the bot is writing.
 func (b *Bot) Typing(ctx context.Context, to channels.Address) error {
-	_, err := b.api.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: to.Chat, MessageThreadID: topic(to), Action: models.ChatActionTyping})
+	action := &bot.SendChatActionParams{ChatID: to.Chat, MessageThreadID: topic(to), Action: models.ChatActionTyping}
+	_, err := b.api.SendChatAction(ctx, action)
 	return b.client.classify(err)
 }
 

@@ -8,20 +8,20 @@ import (
 	"bridge/channels/markup"
 )
 
-// offer is the newest message, whose buttons are the live ones.
-type offer struct {
+// activeMessage is the newest message, whose buttons are the only ones that can be pressed.
+type activeMessage struct {
 	message channels.MessageID
 	buttons []channels.Button
 	shown   string
 }
 
-// isCard tells a card, which waits for a decision, from a message that offers Undo or Retry.
-func (o offer) isCard() bool {
+// isCard reports whether the message waits for a decision, unlike one that only offers Undo or Retry.
+func (o activeMessage) isCard() bool {
 	return len(o.buttons) > 1 && slices.ContainsFunc(o.buttons, func(b channels.Button) bool { return b.Style == channels.Positive })
 }
 
 // key returns the shortest thing to type for a button.
-func (o offer) key(i int) string {
+func (o activeMessage) key(i int) string {
 	key := initial(o.buttons[i])
 	if key == "" || slices.ContainsFunc(o.buttons[:i], func(b channels.Button) bool { return initial(b) == key }) {
 		return strings.ToLower(o.buttons[i].Label)
@@ -37,7 +37,7 @@ func initial(b channels.Button) string {
 }
 
 // pressed returns the button that a line stands for.
-func (o offer) pressed(line string) (channels.Button, bool) {
+func (o activeMessage) pressed(line string) (channels.Button, bool) {
 	line = strings.ToLower(line)
 	for i, b := range o.buttons {
 		if line == o.key(i) {
@@ -53,7 +53,7 @@ func (o offer) pressed(line string) (channels.Button, bool) {
 }
 
 // menu shows the buttons' keys to a person who can type now, and otherwise their commands.
-func (o offer) menu(attended bool) string {
+func (o activeMessage) menu(attended bool) string {
 	if len(o.buttons) == 0 {
 		return ""
 	}
@@ -63,10 +63,10 @@ func (o offer) menu(attended bool) string {
 		if attended {
 			entry, between = "["+o.key(i)+"] "+b.Label, "  "
 		}
-		entries[i] = harmless(entry)
+		entries[i] = printable(entry)
 	}
 	return strings.Join(entries, between) + "\n\n"
 }
 
-// harmless makes a line safe to print.
-func harmless(line string) string { return markup.Terminal(markup.Escape(line)).Plain }
+// printable makes a line safe to print.
+func printable(line string) string { return markup.Terminal(markup.Escape(line)).Plain }

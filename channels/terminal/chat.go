@@ -23,9 +23,9 @@ type chat struct {
 	unread string
 	// recent is the last few keys, in which the start of a paste is found.
 	recent string
-	// awaited ends when the last message has been answered.
-	awaited context.Context
-	forget  context.CancelFunc
+	// awaited ends when the last message has been answered, or when stopAwaiting is called.
+	awaited      context.Context
+	stopAwaiting context.CancelFunc
 }
 
 func (s *session) chat(ctx context.Context) error {
@@ -35,8 +35,8 @@ func (s *session) chat(ctx context.Context) error {
 		return err
 	}
 	c := &chat{session: s, ctx: ctx, keys: bufio.NewReader(s.options.In)}
-	c.awaited, c.forget = context.WithCancel(ctx)
-	c.forget()
+	c.awaited, c.stopAwaiting = context.WithCancel(ctx)
+	c.stopAwaiting()
 	editor := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
@@ -44,7 +44,7 @@ func (s *session) chat(ctx context.Context) error {
 	editor.SetBracketedPasteMode(true)
 	s.screen.edit(editor)
 	defer func() {
-		c.forget()
+		c.stopAwaiting()
 		_ = s.screen.preview("")
 		s.screen.edit(nil)
 		editor.SetBracketedPasteMode(false)
@@ -59,27 +59,28 @@ func (s *session) chat(ctx context.Context) error {
 			return err
 		}
 		sent, err := s.enter(ctx, fromOneLine.Replace(line))
-		if c.complain(err); sent {
+		c.showFailure(err)
+		if sent {
 			c.expectAnswer()
 		}
 	}
 }
 
-// complain goes on after a failure, since the line can be brought back from the history.
-func (c *chat) complain(err error) {
+// showFailure shows why a line was not sent. The chat goes on, since the line is still in the history.
+func (c *chat) showFailure(err error) {
 	if say := text.Local(); err != nil && c.ctx.Err() == nil {
-		_ = c.screen.print(harmless(say.Sprintf("That was not sent: %s", text.Explain(say, err))) + "\n")
+		_ = c.screen.print(printable(say.Sprintf("That was not sent: %s", text.Explain(say, err))) + "\n")
 	}
 }
 
 func (c *chat) expectAnswer() {
-	c.forget()
-	awaited, forget := context.WithCancel(c.ctx)
-	c.awaited, c.forget = awaited, forget
+	c.stopAwaiting()
+	awaited, stopAwaiting := context.WithCancel(c.ctx)
+	c.awaited, c.stopAwaiting = awaited, stopAwaiting
 	go func() {
-		defer forget()
+		defer stopAwaiting()
 		if c.options.Settled(awaited) == nil {
-			_ = c.screen.preview("") // of an answer that was stopped
+			_ = c.screen.preview("") // An answer that was stopped leaves its draft behind.
 		}
 	}()
 }
@@ -105,8 +106,8 @@ func (c *chat) Read(p []byte) (int, error) {
 		case err != nil:
 			return 0, err
 		case key == ctrlC && c.awaited.Err() == nil:
-			c.forget()
-			c.complain(c.send(c.ctx, channels.Message{Text: "/stop"}))
+			c.stopAwaiting()
+			c.showFailure(c.send(c.ctx, channels.Message{Text: "/stop"}))
 		default:
 			// This also tells the editor of a new window size.
 			c.screen.hold(key == "\r" || key == "\n")

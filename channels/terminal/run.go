@@ -26,7 +26,7 @@ func (t *Terminal) Run(ctx context.Context, in channels.Inbox) error {
 	case t.attended && t.screen.redraws:
 		err = s.chat(ctx)
 	default:
-		err = s.converse(ctx, func() bool { return true })
+		err = s.readLines(ctx, func() bool { return true })
 	}
 	_ = t.screen.preview("")
 	if errors.Is(err, io.EOF) || ctx.Err() != nil {
@@ -43,10 +43,10 @@ type session struct {
 	asking *channels.Message
 }
 
-func (s *session) live() offer {
+func (s *session) active() activeMessage {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.offer
+	return s.activeMessage
 }
 
 func (s *session) ask(ctx context.Context) error {
@@ -56,14 +56,14 @@ func (s *session) ask(ctx context.Context) error {
 	if err := s.options.Settled(ctx); err != nil {
 		return err
 	}
-	return s.converse(ctx, func() bool { return s.attended && s.live().isCard() })
+	return s.readLines(ctx, func() bool { return s.attended && s.active().isCard() })
 }
 
-// converse reads a line and waits for its answer, for as long as more is wanted.
-func (s *session) converse(ctx context.Context, more func() bool) error {
+// readLines reads a line and waits for its answer, for as long as more is wanted.
+func (s *session) readLines(ctx context.Context, more func() bool) error {
 	input := bufio.NewReader(s.options.In)
 	for more() {
-		s.invite()
+		s.showPrompt()
 		line, readErr := await(ctx, func() (string, error) { return input.ReadString('\n') })
 		sent, err := s.enter(ctx, strings.TrimPrefix(line, "\ufeff"))
 		if sent {
@@ -79,15 +79,15 @@ func (s *session) converse(ctx context.Context, more func() bool) error {
 	return nil
 }
 
-// invite shows the prompt where the person types. If the output goes elsewhere, so has the
-// card, and nobody should decide on one unseen.
-func (s *session) invite() {
-	switch live := s.live(); {
+// showPrompt shows the prompt where the person types. If the output is redirected, it shows
+// a waiting card there too, so that nobody decides on a card that they have not seen.
+func (s *session) showPrompt() {
+	switch active := s.active(); {
 	case !s.attended:
 	case isTerminal(s.options.Out):
 		_ = s.screen.print(prompt)
-	case live.isCard() && s.asking == nil:
-		_, _ = s.options.In.WriteString(live.shown + prompt)
+	case active.isCard() && s.asking == nil:
+		_, _ = s.options.In.WriteString(active.shown + prompt)
 	default:
 		_, _ = s.options.In.WriteString(prompt)
 	}
@@ -114,9 +114,10 @@ func await(ctx context.Context, read func() (string, error)) (string, error) {
 // takes such a press back.
 func (s *session) enter(ctx context.Context, line string) (sent bool, err error) {
 	line = strings.TrimSpace(line)
-	m, asking, live := channels.Message{Text: line}, s.asking, s.live()
+	m := channels.Message{Text: line}
+	asking, active := s.asking, s.active()
 	s.asking = nil
-	button, pressed := live.pressed(line)
+	button, pressed := active.pressed(line)
 	switch {
 	case line == "":
 		return false, nil
@@ -124,27 +125,29 @@ func (s *session) enter(ctx context.Context, line string) (sent bool, err error)
 		m = *asking
 		m.Text += " " + line
 	case pressed:
-		m = channels.Message{Text: button.Command, Pressed: true, ReplyTo: live.message}
+		m = channels.Message{Text: button.Command, Pressed: true, ReplyTo: active.message}
 		if button.Asks != "" {
 			s.asking = &m
-			return false, s.screen.print(harmless(button.Asks) + "\n")
+			return false, s.screen.print(printable(button.Asks) + "\n")
 		}
 	}
 	err = s.send(ctx, m)
 	return err == nil, err
 }
 
-// send hands in a message, after which the buttons that were live are no longer.
+// send hands in a message. After that, the buttons on the screen can no longer be pressed.
 func (s *session) send(ctx context.Context, m channels.Message) error {
-	m.Key, m.Address, m.From = rand.Text(), channels.Address{Chat: "main"}, channels.Sender{ID: "owner", Local: true, Language: text.Local().Tag}
-	answered := s.live().message
+	m.Key = rand.Text()
+	m.Address = channels.Address{Chat: "main"}
+	m.From = channels.Sender{ID: "owner", Local: true, Language: text.Local().Tag}
+	answered := s.active().message
 	if err := s.in.Accept(ctx, channels.Batch{Messages: []channels.Message{m}}); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.offer.message == answered {
-		s.offer = offer{}
+	if s.activeMessage.message == answered {
+		s.activeMessage = activeMessage{}
 	}
 	return nil
 }

@@ -30,8 +30,8 @@ type Terminal struct {
 	attended bool // In is a terminal
 	screen   *screen
 
-	mu    sync.Mutex
-	offer offer
+	mu            sync.Mutex
+	activeMessage activeMessage
 }
 
 var _ interface {
@@ -39,7 +39,7 @@ var _ interface {
 	channels.Drafter
 } = (*Terminal)(nil)
 
-// New touches neither In nor Out.
+// New returns a terminal. It neither reads In nor writes Out.
 func New(options Options) *Terminal {
 	return &Terminal{options: options, attended: isTerminal(options.In), screen: newScreen(options.Out)}
 }
@@ -50,7 +50,7 @@ func (t *Terminal) Name() string { return cmp.Or(t.options.Name, "terminal") }
 // Limits only says that a terminal plays no voice notes.
 func (*Terminal) Limits() channels.Limits { return channels.Limits{Mute: true} }
 
-// Render never splits.
+// Render returns one text, however long.
 func (*Terminal) Render(markdown string) []channels.Text {
 	if text := markup.Terminal(markdown); text.Plain != "" {
 		return []channels.Text{text}
@@ -63,17 +63,18 @@ func (*Terminal) Open(context.Context, channels.File) (io.ReadCloser, error) {
 	return nil, &channels.Refused{Reason: "the terminal takes no files"}
 }
 
-// Send prints a part, whose buttons replace the live ones. A file belongs to the message
-// before it, so those buttons stay live and are shown again.
+// Send prints a part, whose buttons replace the earlier ones. A file belongs to the message
+// before it, so those buttons can still be pressed and are shown again.
 func (t *Terminal) Send(_ context.Context, _ channels.Address, part channels.Part) (channels.MessageID, error) {
-	id, shown := channels.MessageID(rand.Text()), t.screen.format(part.Text, part.Files)
+	id := channels.MessageID(rand.Text())
+	shown := t.screen.format(part.Text, part.Files)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(part.Files) == 0 || len(part.Buttons) > 0 {
-		t.offer = offer{message: id, buttons: part.Buttons}
+		t.activeMessage = activeMessage{message: id, buttons: part.Buttons}
 	}
-	shown += t.offer.menu(t.attended)
-	t.offer.shown += shown
+	shown += t.activeMessage.menu(t.attended)
+	t.activeMessage.shown += shown
 	if err := t.screen.print(shown); err != nil {
 		return "", &channels.Refused{Reason: "cannot write to the terminal: " + err.Error()}
 	}

@@ -101,7 +101,8 @@ func ParseServer(protocol, address string) (Server, error) {
 	if err != nil || u.Hostname() == "" || strings.TrimSuffix(u.Scheme, "s") != protocol ||
 		u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" {
 		// The address is left out, as it may hold a password.
-		return Server{}, text.Errorf("write it as %[1]ss://HOST[:PORT] for TLS or %[1]s://HOST[:PORT] for STARTTLS, with no login or path", protocol)
+		return Server{}, text.Errorf("write it as %[1]ss://HOST[:PORT] for TLS or %[1]s://HOST[:PORT] for STARTTLS, "+
+			"with no login or path", protocol)
 	}
 	server := Server{Host: strings.ToLower(u.Hostname()), Port: cmp.Or(u.Port(), defaultPorts[u.Scheme])}
 	if u.Scheme == protocol {
@@ -131,9 +132,9 @@ func (s Server) dial(ctx context.Context, timeout time.Duration) (net.Conn, erro
 	return dialer.DialContext(ctx, "tcp", address)
 }
 
-// within runs work, and closes conn if time runs out or ctx ends first. That is the only way
+// withTimeout runs work, and closes conn if time runs out or ctx ends first. That is the only way
 // to interrupt the mail libraries, which take no context.
-func within(ctx context.Context, limit time.Duration, conn net.Conn, work func() error) error {
+func withTimeout(ctx context.Context, limit time.Duration, conn net.Conn, work func() error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, text.Errorf("no answer within %s", limit))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()

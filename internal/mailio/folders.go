@@ -12,7 +12,7 @@ import (
 // Folders are an account's folders that can hold mail.
 type Folders []*imap.ListData
 
-// Folders lists them.
+// Folders lists the account's folders.
 func (f *Folder) Folders(ctx context.Context) (all Folders, err error) {
 	err = f.do(ctx, func() error {
 		caps := f.client.Caps()
@@ -81,10 +81,10 @@ func (f *Folder) Create(ctx context.Context, name string) error {
 
 // Append puts a mail in a folder. It returns the mail's UID, or zero if the server does not tell.
 func (f *Folder) Append(ctx context.Context, folder string, raw []byte, flags ...imap.Flag) (uid UID, err error) {
-	err = within(ctx, f.account.timeout(int64(len(raw))), f.conn, func() error {
+	err = withTimeout(ctx, f.account.timeout(int64(len(raw))), f.conn, func() error {
 		command := f.client.Append(folder, int64(len(raw)), &imap.AppendOptions{Flags: flags})
 		_, err := command.Write(raw)
-		if err = errors.Join(err, command.Close()); err != nil {
+		if err := errors.Join(err, command.Close()); err != nil {
 			return err
 		}
 		stored, err := command.Wait()
@@ -124,7 +124,8 @@ func (f *Folder) Remove(ctx context.Context, uids []UID) error {
 func (f *Folder) Move(ctx context.Context, uids []UID, to string) error {
 	copied := false
 	err := f.do(ctx, func() (err error) {
-		if copied = !f.client.Caps().Has(imap.CapMove); copied {
+		copied = !f.client.Caps().Has(imap.CapMove)
+		if copied {
 			_, err = f.client.Copy(imap.UIDSetNum(uids...), to).Wait()
 		} else {
 			_, err = f.client.Move(imap.UIDSetNum(uids...), to).Wait()

@@ -23,15 +23,15 @@ type placement struct {
 	style                              style
 }
 
-// page collects what the HTML of one mail holds beside its text.
-type page struct {
+// htmlState collects what the HTML of one mail holds beside its text.
+type htmlState struct {
 	// pictures says where each attached picture is shown, by its Content-ID.
 	pictures map[string]picture
 	// embedded are the pictures that the HTML itself holds.
 	embedded []File
 	// signature is the text of what is marked as one.
 	signature strings.Builder
-	// rich says that a text part would not do: the HTML marks a signature, or has a table, a tick or a style with a meaning.
+	// rich says that the plain text part would lose something: the HTML marks a signature, or has a table, a tick or a style with a meaning.
 	rich bool
 	// belowHeader says that Outlook's header of an earlier mail has been passed.
 	belowHeader bool
@@ -41,19 +41,19 @@ type page struct {
 
 // text writes HTML as its author's client would have written the text part, so that quotes
 // look the same in both. It leaves out what is marked as a signature.
-func (p *page) text(source string) (string, error) {
+func (p *htmlState) text(source string) (string, error) {
 	document, err := html.Parse(strings.NewReader(source))
 	if err != nil {
 		return "", err
 	}
-	w := textWriter{page: p, blank: true}
+	w := textWriter{htmlState: p, blank: true}
 	w.node(document, placement{})
 	w.endLine()
 	return w.out.String(), nil
 }
 
 type textWriter struct {
-	*page
+	*htmlState
 	out, line strings.Builder
 	// at is where the current line stands, and blank says that the one before it was empty.
 	at    placement
@@ -107,9 +107,9 @@ func (w *textWriter) node(n *html.Node, at placement) {
 	case atom.Pre:
 		at.preformatted = true
 	}
-	w.edge(n)
+	w.blockBoundary(n)
 	w.children(n, at)
-	w.edge(n)
+	w.blockBoundary(n)
 }
 
 // mark notes what an element's class, id and style say of its content. Only the sender's own
@@ -123,9 +123,10 @@ func (w *textWriter) mark(n *html.Node, at *placement) {
 	// A mail program puts a prefix before the names in a mail that it shows, and so in a paste from one.
 	hasBare := func(mark string) bool { return strings.Contains(" "+names, " "+mark) }
 	if !at.signature && !at.forwarded && at.quotes == 0 && (names == " signature" || slices.ContainsFunc(signatureMarks, hasBare)) {
-		if w.endLine(); w.out.Len()+w.lines+len(w.pictures) > 0 {
+		w.endLine()
+		if w.out.Len()+w.lines+len(w.pictures) > 0 {
 			at.signature, w.rich = true, true
-			inner := textWriter{page: &page{pictures: map[string]picture{}, repeated: w.repeated}, blank: true}
+			inner := textWriter{htmlState: &htmlState{pictures: map[string]picture{}, repeated: w.repeated}, blank: true}
 			inner.children(n, placement{forwarded: true})
 			inner.endLine()
 			w.signature.WriteString(inner.out.String())
@@ -180,7 +181,8 @@ func (w *textWriter) children(n *html.Node, at placement) {
 			continue
 		}
 		bullet := "- "
-		if item = cmp.Or(number(child, "value"), item); n.DataAtom == atom.Ol {
+		item = cmp.Or(number(child, "value"), item)
+		if n.DataAtom == atom.Ol {
 			bullet = itemLabel(item, attribute(n, "type")) + ". "
 		}
 		item++
@@ -211,8 +213,8 @@ func itemLabel(item int, kind string) string {
 	return strconv.Itoa(item)
 }
 
-// edge starts or ends an element.
-func (w *textWriter) edge(n *html.Node) {
+// blockBoundary writes the line breaks that go before and after a block element.
+func (w *textWriter) blockBoundary(n *html.Node) {
 	switch n.DataAtom {
 	case atom.P, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		w.endLine()
@@ -262,7 +264,8 @@ func (w *textWriter) breakLine() {
 		if !w.inCell {
 			w.out.WriteString(strings.Repeat("> ", min(w.at.quotes, 8)))
 		}
-		if w.lines++; w.at.quotes > 0 {
+		w.lines++
+		if w.at.quotes > 0 {
 			w.lines = 0
 		}
 	}

@@ -62,7 +62,7 @@ func (a *Account) Open(ctx context.Context, name string) (*Folder, error) {
 }
 
 func (f *Folder) do(ctx context.Context, command func() error) error {
-	return within(ctx, f.account.timeout(0), f.conn, command)
+	return withTimeout(ctx, f.account.timeout(0), f.conn, command)
 }
 
 func (f *Folder) greet() (err error) {
@@ -91,11 +91,11 @@ func (f *Folder) greet() (err error) {
 }
 
 var (
-	passingCodes = []imap.ResponseCode{
+	temporaryCodes = []imap.ResponseCode{
 		imap.ResponseCodeUnavailable, imap.ResponseCodeServerBug, imap.ResponseCodeLimit, imap.ResponseCodeInUse,
 	}
 	// Some servers, Gmail among them, tell a busy account from a bad password only in words.
-	passingWords = []string{"too many", "try again", "temporar", "exceeded", "unavailable"}
+	temporaryWords = []string{"too many", "try again", "temporar", "exceeded", "unavailable"}
 )
 
 func (f *Folder) login(secret string) error {
@@ -115,7 +115,7 @@ func (f *Folder) login(secret string) error {
 	}
 	reason := redact(answer.Text, secret)
 	says := func(words string) bool { return strings.Contains(strings.ToLower(reason), words) }
-	return a.refusedBy(a.IMAP, reason, slices.Contains(passingCodes, answer.Code) || slices.ContainsFunc(passingWords, says))
+	return a.refusedBy(a.IMAP, reason, slices.Contains(temporaryCodes, answer.Code) || slices.ContainsFunc(temporaryWords, says))
 }
 
 func (f *Folder) examine(name string) error {
@@ -125,15 +125,15 @@ func (f *Folder) examine(name string) error {
 		// Some servers open nothing before ID. Others offer it and then refuse it.
 		_, _ = f.client.ID(&imap.IDData{Name: "Bridge"}).Wait()
 	}
-	return f.choose(name, false)
+	return f.selectFolder(name, false)
 }
 
 // Switch opens another folder. Only a writable one lets its mail be changed.
 func (f *Folder) Switch(ctx context.Context, name string, writable bool) error {
-	return f.do(ctx, func() error { return f.choose(name, writable) })
+	return f.do(ctx, func() error { return f.selectFolder(name, writable) })
 }
 
-func (f *Folder) choose(name string, writable bool) error {
+func (f *Folder) selectFolder(name string, writable bool) error {
 	folder, err := f.client.Select(name, &imap.SelectOptions{ReadOnly: !writable}).Wait()
 	if err != nil {
 		return err
@@ -218,7 +218,7 @@ func (f *Folder) Read(ctx context.Context, mail Summary, read func(io.Reader) er
 // Starts returns up to size bytes from the start of each mail that is still there.
 func (f *Folder) Starts(ctx context.Context, uids []UID, size int64) (map[UID][]byte, error) {
 	starts := map[UID][]byte{}
-	err := within(ctx, f.account.timeout(size*int64(len(uids))), f.conn, func() error {
+	err := withTimeout(ctx, f.account.timeout(size*int64(len(uids))), f.conn, func() error {
 		fetched, err := f.client.Fetch(imap.UIDSetNum(uids...), &imap.FetchOptions{
 			UID: true, BodySection: []*imap.FetchItemBodySection{{Peek: true, Partial: &imap.SectionPartial{Size: size}}},
 		}).Collect()
@@ -242,7 +242,7 @@ func (f *Folder) fetch(ctx context.Context, mail *Summary, part imap.PartSpecifi
 	only := imap.UIDSetNum(mail.UID)
 	found := false
 	var readErr error
-	err := within(ctx, f.account.timeout(mail.Size), f.conn, func() error {
+	err := withTimeout(ctx, f.account.timeout(mail.Size), f.conn, func() error {
 		command := f.client.Fetch(only, &imap.FetchOptions{
 			RFC822Size: true, InternalDate: true,
 			BodySection: []*imap.FetchItemBodySection{{Specifier: part, Peek: true}},

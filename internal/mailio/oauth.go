@@ -65,7 +65,7 @@ func (t *tokens) expire() {
 	t.token = &oauth2.Token{RefreshToken: t.token.RefreshToken}
 }
 
-// TokenError words a token server's failure without its response, which may hold secrets.
+// TokenError describes a token server's failure without its response, which may hold secrets.
 func TokenError(err error) error {
 	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
@@ -73,7 +73,8 @@ func TokenError(err error) error {
 	}
 	status := answer.Response.StatusCode
 	if (status == http.StatusBadRequest || status == http.StatusUnauthorized) && answer.ErrorCode != "temporarily_unavailable" {
-		return &LoginError{text.Errorf("the OAuth server refused the login: %s; run `bridge setup` to sign in again", cmp.Or(answer.ErrorCode, answer.Response.Status))}
+		reason := cmp.Or(answer.ErrorCode, answer.Response.Status)
+		return &LoginError{text.Errorf("the OAuth server refused the login: %s; run `bridge setup` to sign in again", reason)}
 	}
 	return text.Errorf("asking for an OAuth token: %w", errors.New(answer.Response.Status))
 }
@@ -86,9 +87,9 @@ func (a *Account) secret(ctx context.Context) (string, error) {
 	return a.tokens.access(ctx, a.timeout(0))
 }
 
-// refusedBy is the error for a failed login. A passing one is no fault of the credentials.
-func (a *Account) refusedBy(server Server, reason string, passing bool) error {
-	if passing {
+// refusedBy is the error for a failed login. A temporary failure is no fault of the credentials.
+func (a *Account) refusedBy(server Server, reason string, temporary bool) error {
+	if temporary {
 		return text.Errorf("%s takes no login for now: %s", server.Host, reason)
 	}
 	if a.tokens != nil {

@@ -32,7 +32,8 @@ type part struct {
 
 func newPart(raw []byte) (p part) {
 	p.header, p.body = SplitHeader(raw)
-	if p.kind, p.params = withParameters(p.header.Get("Content-Type")); !strings.Contains(p.kind, "/") {
+	p.kind, p.params = withParameters(p.header.Get("Content-Type"))
+	if !strings.Contains(p.kind, "/") {
 		p.kind = "text/plain"
 	}
 	return p

@@ -56,13 +56,13 @@ func (p *parser) mail(raw []byte, depth int) (*Mail, error) {
 	// A saved mail may begin with a byte order mark. An mbox's "From " line passes for a field.
 	raw = bytes.TrimPrefix(raw, []byte("\uFEFF"))
 	header, _ := SplitHeader(raw)
-	w := walker{parser: p, mail: &Mail{Header: header}, page: page{pictures: map[string]picture{}}}
+	w := walker{parser: p, mail: &Mail{Header: header}, htmlState: htmlState{pictures: map[string]picture{}}}
 	text, err := w.walk(raw, depth)
 	if err != nil {
 		return nil, err
 	}
-	w.mail.Text, w.mail.Files = text, withoutLogos(append(w.mail.Files, w.page.embedded...), w.page.pictures)
-	w.mail.Signature = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(w.page.signature.String()), "--"))
+	w.mail.Text, w.mail.Files = text, withoutLogos(append(w.mail.Files, w.htmlState.embedded...), w.htmlState.pictures)
+	w.mail.Signature = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(w.htmlState.signature.String()), "--"))
 	w.mail.Damaged = w.mail.Damaged || w.badHTML && strings.TrimSpace(text) == ""
 	return w.mail, nil
 }
@@ -70,8 +70,8 @@ func (p *parser) mail(raw []byte, depth int) (*Mail, error) {
 // walker sorts the parts of one mail into text, files and attached mails.
 type walker struct {
 	*parser
-	mail *Mail
-	page page
+	mail      *Mail
+	htmlState htmlState
 	// badHTML says that the HTML nests too deeply to parse, as the history of a long thread can.
 	badHTML bool
 }
@@ -81,7 +81,8 @@ func (w *walker) walk(raw []byte, depth int) (string, error) {
 	if depth > w.maxDepth {
 		return "", ErrTooDeep
 	}
-	if w.parts++; w.parts > MaxParts {
+	w.parts++
+	if w.parts > MaxParts {
 		return "", ErrTooManyParts
 	}
 	p := newPart(raw)
@@ -104,14 +105,14 @@ func (w *walker) walk(raw []byte, depth int) (string, error) {
 		return clean(string(p.body)), nil
 	case p.kind != "multipart/alternative" || len(texts) == 0:
 		return strings.Join(texts, "\n"), nil
-	case w.page.rich:
+	case w.htmlState.rich:
 		return texts[len(texts)-1], nil
 	default:
 		return texts[0], nil // the plainest
 	}
 }
 
-var unshown = []string{
+var ignoredTypes = []string{
 	"application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature", "text/x-amp-html",
 }
 
@@ -119,7 +120,8 @@ func (w *walker) leaf(p part, depth int) (string, error) {
 	content, err := p.content()
 	if err != nil {
 		// Half of a text is worth reading, and half of another file is not.
-		if w.mail.Damaged = true; !strings.HasPrefix(p.kind, "text/") {
+		w.mail.Damaged = true
+		if !strings.HasPrefix(p.kind, "text/") {
 			return "", nil
 		}
 	}
@@ -132,14 +134,14 @@ func (w *walker) leaf(p part, depth int) (string, error) {
 		}
 		w.mail.Attached = append(w.mail.Attached, attached)
 	case !isFile && p.kind == "text/html":
-		text, err := w.page.text(clean(string(content)))
+		text, err := w.htmlState.text(clean(string(content)))
 		w.badHTML = w.badHTML || err != nil
 		return text, nil
 	case !isFile && p.kind == "text/plain" && strings.EqualFold(p.params["format"], "flowed"):
 		return unflow(clean(string(content)), strings.EqualFold(p.params["delsp"], "yes")), nil
 	case !isFile && (p.kind == "text/plain" || p.kind == "text/enriched"):
 		return clean(string(content)), nil
-	case len(content) > 0 && !slices.Contains(unshown, p.kind):
+	case len(content) > 0 && !slices.Contains(ignoredTypes, p.kind):
 		id := strings.Trim(p.header.Get("Content-ID"), "<>")
 		w.mail.Files = append(w.mail.Files, File{Name: name, MIME: oneLine(p.kind), Data: content, contentID: id})
 	}

@@ -47,14 +47,16 @@ func NewAccount(section string, s Settings, save SaveToken) (_ *Account, err err
 	case a.Preset.Name != "" && a.Preset.PasswordHelp == "":
 		a.loginFix = text.Errorf("this provider takes no password; run `bridge setup` to sign in with OAuth")
 	default:
-		a.loginFix = text.Errorf("check %s.username and %[1]s.password, which at most providers is an app password; `bridge setup` says where to get one", section)
+		a.loginFix = text.Errorf("check %s.username and %[1]s.password, which at most providers is an app password; "+
+			"`bridge setup` says where to get one", section)
 	}
 	return a, nil
 }
 
 func (a *Account) useOAuth(section string, s Settings, save SaveToken) error {
 	if s.OAuthClientID == "" {
-		return text.Errorf("%s.oauth_client_id: set it to the client that %[1]s.oauth_refresh_token was issued to, or run `bridge setup`", section)
+		return text.Errorf("%s.oauth_client_id: set it to the client that %[1]s.oauth_refresh_token was issued to, "+
+			"or run `bridge setup`", section)
 	}
 	endpoint := oauth2.Endpoint{TokenURL: cmp.Or(s.OAuthTokenURL, a.Preset.OAuth.TokenURL), AuthStyle: oauth2.AuthStyleInParams}
 	if err := CheckTokenURL(endpoint.TokenURL); err != nil {

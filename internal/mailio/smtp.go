@@ -30,11 +30,11 @@ var errSMTPOff = text.Errorf("Microsoft has turned SMTP login off for this mailb
 	"in an organisation, an administrator can turn on Authenticated SMTP for it")
 
 // Send makes one attempt to submit a mail. Refused credentials give a [*LoginError] and a
-// refused mail a [*RejectedError]; any other error may pass.
+// refused mail a [*RejectedError]; any other error may be temporary.
 func (a *Account) Send(ctx context.Context, from string, to []string, raw []byte) error {
 	return a.submit(ctx, func(conn net.Conn, client *smtp.Client) error {
 		// The final answer is worth a long wait: without it, a retry may send a second copy.
-		err := within(ctx, 4*a.timeout(0)+a.timeout(int64(len(raw))), conn, func() error {
+		err := withTimeout(ctx, 4*a.timeout(0)+a.timeout(int64(len(raw))), conn, func() error {
 			return client.SendMail(from, to, bytes.NewReader(raw))
 		})
 		answer, ok := errors.AsType[*smtp.SMTPError](err)
@@ -46,7 +46,8 @@ func (a *Account) Send(ctx context.Context, from string, to []string, raw []byte
 		case answer.Code == authRequired:
 			return a.refusedBy(a.SMTP, answer.Error(), false)
 		default:
-			return &RejectedError{text.Errorf("the mail server rejected it: %s", answer.Error()), answer.Code == tooLarge || answer.EnhancedCode == tooLargeForSystem}
+			isTooLarge := answer.Code == tooLarge || answer.EnhancedCode == tooLargeForSystem
+			return &RejectedError{text.Errorf("the mail server rejected it: %s", answer.Error()), isTooLarge}
 		}
 	})
 }
@@ -73,7 +74,7 @@ func (a *Account) submit(ctx context.Context, send func(net.Conn, *smtp.Client) 
 	}
 	defer conn.Close()
 	var client *smtp.Client
-	err = within(ctx, a.timeout(0), conn, func() (err error) {
+	err = withTimeout(ctx, a.timeout(0), conn, func() (err error) {
 		if a.SMTP.security != startTLS {
 			client = smtp.NewClient(conn)
 		} else if client, err = smtp.NewClientStartTLS(conn, a.SMTP.tlsConfig()); err != nil {
@@ -87,8 +88,8 @@ func (a *Account) submit(ctx context.Context, send func(net.Conn, *smtp.Client) 
 	if err := send(conn, client); err != nil {
 		return err
 	}
-	// The mail has been accepted, whatever becomes of the goodbye.
-	_ = within(ctx, time.Second, conn, client.Quit)
+	// The mail has been accepted, even if QUIT fails.
+	_ = withTimeout(ctx, time.Second, conn, client.Quit)
 	return nil
 }
 

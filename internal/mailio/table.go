@@ -26,7 +26,7 @@ func rowsOf(n *html.Node) (rows [][]*html.Node) {
 	return rows
 }
 
-// holdsData tells a table of data from one that lays out a page or a signature. Data fills
+// holdsData reports whether a table holds data, and does not just lay out a page or a signature. Data fills
 // more than one column, quotes no mail, and holds other tables only under a row of headings.
 func holdsData(table *html.Node, rows [][]*html.Node) bool {
 	if len(rows) == 0 {
@@ -71,7 +71,8 @@ func (w *textWriter) table(rows [][]*html.Node, at placement) {
 	for _, row := range rows {
 		var texts []string
 		repeat := func(text string) bool {
-			if w.repeated += len(text) + len(" | "); w.repeated > maxRepeatedBytes {
+			w.repeated += len(text) + len(" | ")
+			if w.repeated > maxRepeatedBytes {
 				return false
 			}
 			texts = append(texts, text)
@@ -109,7 +110,7 @@ func (w *textWriter) table(rows [][]*html.Node, at placement) {
 
 // cellText returns what a cell shows, on one line.
 func (w *textWriter) cellText(cell *html.Node, at placement) string {
-	inner := textWriter{page: w.page, lines: w.lines, inCell: true}
+	inner := textWriter{htmlState: w.htmlState, lines: w.lines, inCell: true}
 	inner.node(cell, at)
 	inner.endLine()
 	lines := strings.FieldsFunc(inner.out.String(), func(r rune) bool { return r == '\n' })

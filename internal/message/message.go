@@ -1,4 +1,5 @@
-// Package message has what people and Bridge send each other, as it is stored. Package channels gives it its usual names.
+// Package message defines what people and Bridge send each other, in the form in which it is stored.
+// Most code uses these types through their aliases in package channels.
 package message
 
 import "time"
@@ -30,7 +31,7 @@ type Message struct {
 	Pressed bool    `json:"pressed,omitempty"`
 	Quotes  []Quote `json:"quotes,omitempty"`
 	Files   []File  `json:"files,omitempty"`
-	// Worded marks a press that was typed as the button's word. The relay sets it.
+	// Worded marks a press that was made by typing one of the button's Words. The relay sets it.
 	Worded bool `json:"worded,omitempty"`
 	// Unusable names, in a word or two, content that Bridge cannot use, such as "sticker".
 	Unusable string `json:"unusable,omitempty"`
@@ -62,7 +63,7 @@ type Sender struct {
 	// Language is the BCP 47 tag of the sender's client, if the platform tells.
 	Language string `json:"language,omitempty"`
 	// Doubt says why ID cannot be believed or the message must not be answered. Such a
-	// message is a stranger's, and /status shows the reason.
+	// message is treated as a stranger's, and /status shows the reason.
 	Doubt string `json:"-"`
 	// Local marks someone whom Bridge itself has let in, as at its terminal. That is the owner,
 	// unless Person has the number of someone else who has signed in.
@@ -81,7 +82,7 @@ type Quote struct {
 	Own bool `json:"own,omitempty"`
 }
 
-// QuoteKind says how a Quote came along.
+// QuoteKind says how a Quote came with its message.
 type QuoteKind string
 
 // The kinds of Quote.

@@ -5,13 +5,13 @@ type Reply struct {
 	Markdown string   `json:"markdown,omitempty"`
 	Buttons  []Button `json:"buttons,omitempty"`
 	Files    []File   `json:"files,omitempty"`
-	// Anchor is that of the message being answered, if there is one.
+	// Anchor is the Anchor of the message being answered, if there is one.
 	Anchor string `json:"anchor,omitempty"`
 	// Topic names a thing, such as a card, whose every copy can be revised later.
 	Topic string `json:"topic,omitempty"`
 	// Interim says that more of the same turn follows.
 	Interim bool `json:"interim,omitempty"`
-	// Progress marks news that is not worth a letter of its own, nor a place in one.
+	// Progress marks a progress report, which is left out on a channel that sends one reply for each turn.
 	Progress bool `json:"progress,omitempty"`
 	// Streamed says that this reply takes the place of the chat's streamed preview.
 	Streamed bool `json:"streamed,omitempty"`

@@ -1,6 +1,6 @@
 package message
 
-// State is that of a channel's connection. It tells a passing fault from one that needs the owner.
+// State is the state of a channel's connection. Retrying is a temporary fault, and Stopped is one that the owner has to fix.
 type State string
 
 // The states of a connection.

@@ -85,7 +85,7 @@ func TestWhichAuthenticationResultsAreBelieved(t *testing.T) {
 			settings = config.Email{Address: mail.Bot, Password: "x", Preset: c.preset}
 		}
 		l := examined(t, settings, crlf(c.header+fromAnn+dated+"Subject: Hi\n\n"))
-		equal(t, c.name+": believed", l.vouched && l.from.Doubt == "", c.believed)
+		equal(t, c.name+": believed", l.serverVerified && l.from.Doubt == "", c.believed)
 	}
 }
 
@@ -267,7 +267,7 @@ func TestAKeyThatNeverComesEndsInADoubt(t *testing.T) {
 	r, s := newRig(t), newSigner(t)
 	r.box.keys.lookup = func(context.Context, string) ([]string, error) { return nil, &net.DNSError{IsTemporary: true} }
 	r.whileDown(func() { r.Deliver(t, s.sign(dkim.SignOptions{}, fromAnn+"\nhello\n")) })()
-	r.changeCursor(func(c *cursor) { c.Held = map[mailio.UID]time.Time{1: time.Now().Add(-2 * keyPatience)} })
+	r.changeCursor(func(c *cursor) { c.Held = map[mailio.UID]time.Time{1: time.Now().Add(-2 * maxKeyHold)} })
 	r.start()
 	r.expectDoubt("DNS")
 }
@@ -276,7 +276,7 @@ func TestStrangersCannotFillTheHeldList(t *testing.T) {
 	r, s := newRig(t), newSigner(t)
 	r.box.keys.lookup = func(context.Context, string) ([]string, error) { return nil, &net.DNSError{IsTemporary: true} }
 	r.whileDown(func() {
-		for range strangersHeld + 1 {
+		for range maxStrangersHeld + 1 {
 			r.Deliver(t, s.sign(dkim.SignOptions{}, "From: x@people.example\nTo: "+mail.Bot+"\n\nspam\n"))
 		}
 	})
@@ -290,7 +290,7 @@ func FuzzASendersHeadersCannotOverturnTheReceiver(f *testing.F) {
 	f.Fuzz(func(t *testing.T, written string) {
 		for _, top := range []string{"dmarc=fail", "spf=neutral"} {
 			raw := "Authentication-Results: " + mail.Receiver + "; " + top + "\n" + fromAnn + "Authentication-Results: " + mail.Receiver + "; " + written
-			if examined(t, offline, []byte(raw)).vouched {
+			if examined(t, offline, []byte(raw)).serverVerified {
 				t.Errorf("%q is believed", raw)
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/internal/mailio"
-	"bridge/internal/message"
 )
 
 // divider sorts the lines of a mail by who wrote them. It cuts only signatures, and the history
@@ -30,7 +29,7 @@ type divider struct {
 	// run has the typed lines since the last quote.
 	typed, run []string
 	passages   []*passage
-	// own has what may or may not hold a request: see [divider.divide].
+	// own has the signatures and the history into which the sender may have typed a request.
 	own []channels.Quote
 	// current takes the next quoted line. Open is the latest passage with no marks, and nothing
 	// below its start can count as typed.
@@ -58,8 +57,8 @@ const maxLines = 300_000
 
 // The kinds of own text that is passed on because the sender may have typed into it.
 const (
-	editedCopy message.QuoteKind = "copy of an earlier mail, in which the user may have typed comments"
-	signedOff  message.QuoteKind = "the user's signature, and what they typed below it"
+	editedCopy channels.QuoteKind = "copy of an earlier mail, in which the user may have typed comments"
+	signedOff  channels.QuoteKind = "the user's signature, and what they typed below it"
 )
 
 // divide returns what the sender typed, and other people's words. Own has the signatures and the
@@ -75,7 +74,8 @@ func (d *divider) divide(mail *mailio.Mail) (typed string, others, own []channel
 			line = " " + line
 		}
 		d.lines[i] = line
-		if d.shown[i] = visible(line); isQuote(line) {
+		d.shown[i] = visible(line)
+		if isQuote(line) {
 			d.inner[i] = strings.TrimSpace(d.shown[i][1:])
 		}
 	}
@@ -117,7 +117,8 @@ func (d *divider) passageAt(i int) *passage {
 	end := i + found.lines
 	if next := end + firstText(d.lines[end:]); !marked && next >= end && isQuote(d.lines[next]) {
 		// Under a header, a quote is only the first line of a mail that goes on with no marks.
-		if marked = found.sentence; found.author == "" {
+		marked = found.sentence
+		if found.author == "" {
 			if below := d.introAt(from(d.inner, next)); below.lines > 0 {
 				found.author, marked, end = below.author, true, next+below.lines
 			}
@@ -141,7 +142,8 @@ func (p *passage) isCopy() bool { return p.known && !p.marked }
 
 func (d *divider) begin(p *passage) {
 	d.endRun()
-	d.passages, d.current, d.forwards = append(d.passages, p), p, p.forwarded
+	d.passages = append(d.passages, p)
+	d.current, d.forwards = p, p.forwarded
 	if !p.marked {
 		d.open = p
 	}

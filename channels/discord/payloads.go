@@ -52,7 +52,7 @@ type message struct {
 	} `json:"message_snapshots"`
 }
 
-// written tells a message that someone wrote from a notice, such as that of a pin.
+// written reports whether someone wrote the message, and it is not one of Discord's notices, such as that of a pin.
 func (m message) written() bool {
 	return m.Type == discordgo.MessageTypeDefault || m.Type == discordgo.MessageTypeReply
 }
@@ -123,7 +123,7 @@ type component struct {
 	Children    []component             `json:"components,omitempty"`
 }
 
-// incoming and outgoing list the bodies that cross the wire.
+// incoming and outgoing list the bodies that are received from Discord and sent to it.
 type (
 	incoming interface {
 		object | user | message | []message | channel | threadPage | gatewayInfo | guild | roleEvent | interaction

@@ -15,7 +15,7 @@ type sentTexts struct {
 	digests map[string]bool
 }
 
-// maxSentTexts bounds the memory. A mail that is forgotten only has its copy kept.
+// maxSentTexts bounds the memory. If a mail is forgotten, its copy in a reply is merely passed on too.
 const maxSentTexts = 20_000
 
 var (
