@@ -57,7 +57,8 @@ func errHidden(key, place string) error {
 // Replacing returns the settings as they would be with values stored in place of a section or a
 // key. It refuses a value that is invalid, or that the file or the environment would hide.
 func Replacing(environ []string, stored map[string]string, name string, values map[string]string) (Config, error) {
-	wanted, rows := defaults(), map[string]string{}
+	wanted := defaults()
+	rows := map[string]string{}
 	for key, value := range stored {
 		if key, _, _ := strings.Cut(key, TiedTo); strings.HasPrefix(key+".", name+".") {
 			continue
@@ -110,7 +111,7 @@ func Try(environ, elsewhere []string, stored map[string]string, key, value strin
 		return c, err
 	}
 	for _, pattern := range schema().patterns {
-		_, name := split(key)
+		_, name := splitName(key)
 		secret := strings.Replace(pattern, anyName, name, 1)
 		if slices.Contains(serverKeys(secret), key) && (c.Before.text(secret) != "" || hiddenBy(secret) != "") {
 			return c, fmt.Errorf("%s decides where %s is sent; change it in bridge.toml, and then run `bridge secret set %[2]s`", key, secret)
@@ -120,7 +121,8 @@ func Try(environ, elsewhere []string, stored map[string]string, key, value strin
 		return c, err
 	}
 	secrets := c.Before.Secrets()
-	switch c.Old, c.New = c.Before.shown(key), c.After.shown(key); {
+	c.Old, c.New = c.Before.shown(key), c.After.shown(key)
+	switch {
 	case c.Old == c.New:
 		return c, fmt.Errorf("%s already has that value", key)
 	case slices.ContainsFunc(c.After.Secrets(), func(s string) bool { return !slices.Contains(secrets, s) }):

@@ -30,7 +30,7 @@ func (m Mail) Email() Email {
 	}
 }
 
-// Workspaces is the folder that holds them.
+// Workspaces is the folder that holds all workspaces.
 func (c Config) Workspaces() string { return filepath.Join(c.Home, "workspaces") }
 
 // Location is the zone that Timezone names, or else this machine's.

@@ -7,10 +7,11 @@ type Config struct {
 	Home      string `key:"-"` // The folder for the settings file, the database and the workspaces.
 	SecretKey string `key:"-"` // BRIDGE_SECRET_KEY, the key of the encrypted store.
 
-	Timezone  string               `key:"timezone"` // The IANA zone of people who have set none, or else this machine's.
-	Database  Database             `key:"database"`
-	LLM       LLM                  `key:"llm"`
-	Profiles  map[string]LLM       `key:"profiles"` // Further models, by name. Each has the keys and defaults of `llm`, and inherits nothing.
+	Timezone string   `key:"timezone"` // The IANA zone of people who have set none, or else this machine's.
+	Database Database `key:"database"`
+	LLM      LLM      `key:"llm"`
+	// Further models, by name. Each has the keys and defaults of `llm`, and inherits nothing.
+	Profiles  map[string]LLM       `key:"profiles"`
 	Roles     Roles                `key:"roles"`
 	Budget    Budget               `key:"budget"`
 	Telegram  Telegram             `key:"telegram"`
@@ -37,16 +38,18 @@ type Database struct {
 
 // LLM is the model profile `default`. Without a model, commands and actions still work.
 type LLM struct {
-	Provider      string  `key:"provider"`       // `openai` for any compatible server, or `anthropic`.
-	BaseURL       string  `key:"base_url"`       // The root of the API, such as `http://localhost:11434/v1`, if not the provider's own.
-	APIKey        string  `key:"api_key"`        // A local server may need none.
-	Model         string  `key:"model"`          // The model that answers. It needs a key or a base URL.
-	ContextTokens int     `key:"context_tokens"` // The context size. With 0 it is [found out](models.md#context-size), or else 32,768.
-	Local         bool    `key:"local"`          // What the model reads stays on your own machines, so files and images need no consent. Unless set, it is on for a loopback address: switch it off for a local proxy to a remote model.
-	Fallback      string  `key:"fallback"`       // The profile that [answers while this one fails](models.md#a-fallback).
-	InputPrice    float64 `key:"input_price"`    // The price of a million input tokens, in any one currency.
-	CachedPrice   float64 `key:"cached_price"`   // The same for tokens read from the cache. With 0 it is the input price.
-	OutputPrice   float64 `key:"output_price"`   // The price of a million output tokens.
+	Provider      string `key:"provider"`       // `openai` for any compatible server, or `anthropic`.
+	BaseURL       string `key:"base_url"`       // The root of the API, such as `http://localhost:11434/v1`, if not the provider's own.
+	APIKey        string `key:"api_key"`        // A local server may need none.
+	Model         string `key:"model"`          // The model that answers. It needs a key or a base URL.
+	ContextTokens int    `key:"context_tokens"` // The context size. With 0 it is [found out](models.md#context-size), or else 32,768.
+	// What the model reads stays on your own machines, so files and images need no consent. Unless set, it is on for a
+	// loopback address: switch it off for a local proxy to a remote model.
+	Local       bool    `key:"local"`
+	Fallback    string  `key:"fallback"`     // The profile that [answers while this one fails](models.md#a-fallback).
+	InputPrice  float64 `key:"input_price"`  // The price of a million input tokens, in any one currency.
+	CachedPrice float64 `key:"cached_price"` // The same for tokens read from the cache. With 0 it is the input price.
+	OutputPrice float64 `key:"output_price"` // The price of a million output tokens.
 }
 
 // Roles gives each job to a profile. One that is not set has the assistant's.
@@ -80,8 +83,10 @@ type Discord struct {
 
 // Email is on when it has an address and either a password or an OAuth refresh token.
 type Email struct {
-	Address    string   `key:"address"`     // Bridge's own mailbox.
-	Preset     string   `key:"preset"`      // `gmail`, `outlook`, `fastmail`, `icloud` or `yandex`, or else guessed from the address. Fills the server settings that are left empty.
+	Address string `key:"address"` // Bridge's own mailbox.
+	// `gmail`, `outlook`, `fastmail`, `icloud` or `yandex`, or else guessed from the address. Fills the server settings that
+	// are left empty.
+	Preset     string   `key:"preset"`
 	Username   string   `key:"username"`    // The login name, if not the address.
 	Password   string   `key:"password"`    // Usually an app password.
 	IMAPURL    string   `key:"imap_url"`    // `imaps://host`, or `imap://host`, which demands STARTTLS except on loopback.
@@ -108,7 +113,9 @@ type Speech struct {
 	APIKey  string `key:"api_key"`  // The key for that server.
 	Model   string `key:"model"`    // The model that speaks.
 	Voice   string `key:"voice"`    // Its voice.
-	Local   bool   `key:"local"`    // What it reads aloud stays on your own machines, so an answer that draws on a received file needs no consent. Unless set, it is on for a loopback address.
+	// What it reads aloud stays on your own machines, so an answer that draws on a received file needs no consent. Unless set,
+	// it is on for a loopback address.
+	Local bool `key:"local"`
 }
 
 // Artifacts are a workspace's versioned documents.
@@ -140,8 +147,9 @@ type Shell struct {
 
 // MCPServer has either a command or a URL.
 type MCPServer struct {
-	Command        []string `key:"command"`         // The program and each of its arguments, as in `["npx", "-y", "name"]`.
-	Env            []string `key:"env"`             // `NAME=VALUE` entries for the program. Values that look like keys or passwords are redacted from text.
+	Command []string `key:"command"` // The program and each of its arguments, as in `["npx", "-y", "name"]`.
+	// `NAME=VALUE` entries for the program. Values that look like keys or passwords are redacted from text.
+	Env            []string `key:"env"`
 	URL            string   `key:"url"`             // A remote server, by streamable HTTP or else by SSE.
 	Token          string   `key:"token"`           // The bearer token for that URL.
 	Description    string   `key:"description"`     // The server's line in the prompt.
@@ -207,9 +215,11 @@ type Mail struct {
 
 // HTTP is the server for the [console](console.md), the API and the health checks.
 type HTTP struct {
-	Listen    string `key:"listen"`     // Its host and port. Port 0 picks a free one.
-	PublicURL string `key:"public_url"` // Where people reach the console, such as `https://bridge.example.com` behind a proxy. Sign-in links use it, and its host is accepted.
-	Token     string `key:"token"`      // The owner's bearer token. Without it the API lets nobody in.
+	Listen string `key:"listen"` // Its host and port. Port 0 picks a free one.
+	// Where people reach the console, such as `https://bridge.example.com` behind a proxy. Sign-in links use it, and its host
+	// is accepted.
+	PublicURL string `key:"public_url"`
+	Token     string `key:"token"` // The owner's bearer token. Without it the API lets nobody in.
 }
 
 // Limits bound what people and models can ask for. Each is at least 1.

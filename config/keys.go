@@ -14,7 +14,7 @@ import (
 // anyName stands for the name of a profile or an MCP server, as in "profiles.NAME.model".
 const anyName = "NAME"
 
-var validName = matcher(`^[a-z0-9][a-z0-9_-]{0,31}$`)
+var validName = lazyRegexp(`^[a-z0-9][a-z0-9_-]{0,31}$`)
 
 func defaults() Config {
 	return Config{
@@ -34,8 +34,8 @@ func defaults() Config {
 	}
 }
 
-// blank holds the defaults of a named section, by the key of the map that it is in.
-var blank = map[string]reflect.Value{
+// namedDefaults holds the defaults of a named section, by the key of the map that it is in.
+var namedDefaults = map[string]reflect.Value{
 	"profiles": reflect.ValueOf(defaults().LLM),
 	"mcp":      reflect.ValueOf(MCPServer{TimeoutSeconds: 60}),
 }
@@ -43,7 +43,7 @@ var blank = map[string]reflect.Value{
 type keyTable struct {
 	// patterns lists every key in the order of Config.
 	patterns []string
-	// index finds each one there. That of a named section's key is the map's, then the field's.
+	// index has the path of field numbers to each key. For a named section, that is the map's number and then the field's.
 	index map[string][]int
 }
 
@@ -67,24 +67,25 @@ var schema = sync.OnceValue(func() (table keyTable) {
 	return table
 })
 
-// split takes the name out of a named section's key. Any other key is its own pattern.
-func split(key string) (pattern, name string) {
+// splitName takes the name out of a named section's key. Any other key is its own pattern.
+func splitName(key string) (pattern, name string) {
 	section, rest, _ := strings.Cut(key, ".")
 	dot := strings.LastIndex(rest, ".")
-	if _, named := blank[section]; !named || dot < 1 {
+	if _, named := namedDefaults[section]; !named || dot < 1 {
 		return key, ""
 	}
 	return section + "." + anyName + rest[dot:], rest[:dot]
 }
 
 func known(key string) bool {
-	pattern, _ := split(key)
+	pattern, _ := splitName(key)
 	return schema().index[pattern] != nil
 }
 
-// kindOf is the key under which the tables of rules and secrets list this one.
+// kindOf is the key under which the tables of rules and secrets list this one. Profiles share the rows
+// of llm, and the mail module those of email.
 func kindOf(key string) string {
-	pattern, _ := split(key)
+	pattern, _ := splitName(key)
 	return sameKind.Replace(pattern)
 }
 
@@ -115,16 +116,17 @@ func (c *Config) keys() []string {
 // field finds a known key. A change to the value takes effect at save, which drops a named
 // section that is back at its defaults.
 func (c *Config) field(key string) (value reflect.Value, save func()) {
-	pattern, name := split(key)
+	pattern, name := splitName(key)
 	root, index := reflect.ValueOf(c).Elem(), schema().index[pattern]
 	if name == "" {
 		return root.FieldByIndex(index), func() {}
 	}
 	group, _, _ := strings.Cut(key, ".")
-	all, id, section := root.Field(index[0]), reflect.ValueOf(name), reflect.New(blank[group].Type()).Elem()
-	section.Set(cmp.Or(all.MapIndex(id), blank[group]))
+	all, id := root.Field(index[0]), reflect.ValueOf(name)
+	section := reflect.New(namedDefaults[group].Type()).Elem()
+	section.Set(cmp.Or(all.MapIndex(id), namedDefaults[group]))
 	return section.Field(index[1]), func() {
-		if reflect.DeepEqual(section.Interface(), blank[group].Interface()) {
+		if reflect.DeepEqual(section.Interface(), namedDefaults[group].Interface()) {
 			all.SetMapIndex(id, reflect.Value{})
 			return
 		}
@@ -140,12 +142,12 @@ func defaultOf(key string) reflect.Value {
 	return value
 }
 
-// nearestKey also finds a name that is right but lacks its section, or sits in the wrong one.
+// nearestKey suggests a key for a wrong one. It also finds a name that is right but lacks its section, or sits in the wrong one.
 func nearestKey(wrong string, extra ...string) string {
-	wrong, name := split(wrong)
-	wrong = flat(wrong)
+	wrong, name := splitName(wrong)
+	wrong = underscored(wrong)
 	distance := func(key string) int {
-		key = flat(key)
+		key = underscored(key)
 		switch {
 		case key == wrong:
 			return 0

@@ -26,22 +26,23 @@ type entry struct {
 //
 // A stored secret is left out when a higher layer names another server for it, so whoever stores
 // one must store its server's settings too; see [Config.ServerOf] and [Config.Tied].
-// Load judges each value alone; see [Config.Check]. No error quotes a value, which may be a secret
+// Load checks each value alone; see [Config.Check]. No error quotes a value, which may be a secret
 // under the wrong key.
 func Load(environ []string, stored map[string]string) (Config, error) {
-	c, saved, fromStore := defaults(), defaults(), readStored(stored)
+	c, saved := defaults(), defaults()
+	fromStore := readStored(stored)
 	overrides, err := c.readOverrides(environ, fromStore)
 	all := slices.Concat(fromStore, overrides)
 	if err := errors.Join(err, c.apply(all)); err != nil {
 		return Config{}, err
 	}
-	_ = saved.apply(fromStore) // judged above
+	_ = saved.apply(fromStore) // Its errors have been reported above.
 	c.withholdSecrets(saved, stored, overrides)
 	c.resolve(all)
 	return c, nil
 }
 
-// readOverrides sets what only the environment can, and returns the entries of the upper layers.
+// readOverrides sets Home and SecretKey, and returns the entries of the file and of the variables.
 func (c *Config) readOverrides(environ []string, fromStore []entry) (_ []entry, err error) {
 	variables := map[string]string{}
 	for _, pair := range environ {
@@ -107,9 +108,9 @@ func readStored(stored map[string]string) []entry {
 	return entries
 }
 
-var flat = strings.NewReplacer(".", "_", "-", "_").Replace
+var underscored = strings.NewReplacer(".", "_", "-", "_").Replace
 
-func variableName(key string) string { return "BRIDGE_" + strings.ToUpper(flat(key)) }
+func variableName(key string) string { return "BRIDGE_" + strings.ToUpper(underscored(key)) }
 
 // keyOfVariable returns "" for an unknown variable. A variable cannot spell a hyphen, so it takes
 // the name of a section from the entries below it where one fits.
@@ -128,7 +129,7 @@ func keyOfVariable(variable string, below []entry) string {
 			continue
 		}
 		for _, e := range below {
-			if _, other := split(e.key); strings.HasPrefix(variableName(e.key), before) && variableName(other) == variableName(name) {
+			if _, other := splitName(e.key); strings.HasPrefix(variableName(e.key), before) && variableName(other) == variableName(name) {
 				name = other
 			}
 		}

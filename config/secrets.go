@@ -86,7 +86,7 @@ func (c Config) Secrets() []string {
 	for _, key := range c.keys() {
 		switch value := c.text(key); {
 		case kindOf(key) == "mcp.NAME.env":
-			_, name := split(key)
+			_, name := splitName(key)
 			values = append(values, envSecrets(c.MCP[name].Env)...)
 		case strings.HasSuffix(key, "url"):
 			values = append(values, urlPasswords(value)...)
@@ -102,15 +102,15 @@ func (c Config) Secrets() []string {
 }
 
 var (
-	secretName  = matcher(`(?i)(key|token|secret|pass|password|pwd|_pat|auth|authorization)$`)
-	plainWord   = matcher(`^(.{0,7}|[A-Za-z][a-z]{0,14})$`)
-	code        = matcher(`^[\w+=%-][\w+=%/-]{15,}$`)
-	words       = matcher(`^([A-Z]?[a-z]+|[A-Z]+|\d{1,4})([_/-]([A-Z]?[a-z]+|[A-Z]+|\d{1,4}))+$`)
-	webhookCode = matcher(`/rest/\d+/([^/?#]+)`)
+	secretName  = lazyRegexp(`(?i)(key|token|secret|pass|password|pwd|_pat|auth|authorization)$`)
+	plainWord   = lazyRegexp(`^(.{0,7}|[A-Za-z][a-z]{0,14})$`)
+	code        = lazyRegexp(`^[\w+=%-][\w+=%/-]{15,}$`)
+	words       = lazyRegexp(`^([A-Z]?[a-z]+|[A-Z]+|\d{1,4})([_/-]([A-Z]?[a-z]+|[A-Z]+|\d{1,4}))+$`)
+	webhookCode = lazyRegexp(`/rest/\d+/([^/?#]+)`)
 )
 
-// matcher compiles a pattern at its first use.
-func matcher(pattern string) func() *regexp.Regexp {
+// lazyRegexp compiles a pattern at its first use.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
@@ -122,14 +122,15 @@ func looksSecret(name, value string) bool {
 func envSecrets(env []string) (secrets []string) {
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
-		if secrets = append(secrets, urlPasswords(value)...); looksSecret(name, value) {
+		secrets = append(secrets, urlPasswords(value)...)
+		if looksSecret(name, value) {
 			secrets = append(secrets, value)
 		}
 	}
 	return secrets
 }
 
-// urlCodes returns the parts of a path or a query that open a private address.
+// urlCodes returns the parts of a path or a query that look like access codes.
 func urlCodes(address string) (codes []string) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" {
@@ -139,7 +140,8 @@ func urlCodes(address string) (codes []string) {
 		codes = append(codes, match[1])
 	}
 	for part := range strings.SplitSeq(parsed.Path, "/") {
-		if part = strings.TrimSuffix(part, ".ics"); looksSecret("", part) {
+		part = strings.TrimSuffix(part, ".ics")
+		if looksSecret("", part) {
 			codes = append(codes, part)
 		}
 	}

@@ -28,7 +28,7 @@ func (c *Config) text(key string) string {
 	}
 }
 
-// listText writes a list as a TOML array, which JSON's is.
+// listText writes a list as a JSON array, which is valid TOML too.
 func listText(items []string) string {
 	if len(items) == 0 {
 		return ""
@@ -40,9 +40,9 @@ func listText(items []string) string {
 	return strings.TrimSpace(list.String())
 }
 
-// set's error completes a sentence that begins with the key.
+// set parses and checks a value, and gives it to a known key. Its error completes a sentence that begins with the key.
 func (c *Config) set(key, value string) error {
-	if _, name := split(key); name != "" && !validName().MatchString(name) {
+	if _, name := splitName(key); name != "" && !validName().MatchString(name) {
 		return errors.New("needs a section name of at most 32 Latin letters, digits, - and _")
 	}
 	field, save := c.field(key)

@@ -24,7 +24,8 @@ func backupCommand() *cobra.Command {
 }
 
 func restoreCommand() *cobra.Command {
-	return archiveCommand(backup.Restore, say.Sprintf("Restoring"), say.Sprintf("go on without the backup's key, and so without its secrets and Undo"), &cobra.Command{
+	keyHelp := say.Sprintf("go on without the backup's key, and so without its secrets and Undo")
+	return archiveCommand(backup.Restore, say.Sprintf("Restoring"), keyHelp, &cobra.Command{
 		Use: "restore FILE", Short: say.Sprintf("Bring a backup into an empty home and database"),
 		Example: "  BRIDGE_HOME=~/bridge-new bridge restore /mnt/safe/bridge.zip",
 	})
@@ -48,7 +49,7 @@ func archiveCommand(run func(context.Context, backup.Job) ([]string, error), doi
 		end := progress.Start(doing)
 		report, err := run(ctx, backup.Job{
 			File: args[0], Settings: h.Config, WithoutKey: *withoutKey,
-			Progress: meter(args[0], func(done, total int64) { progress.Report(doing, done, total) }),
+			Progress: scaledProgress(args[0], func(done, total int64) { progress.Report(doing, done, total) }),
 			Connect: func() (*pgxpool.Pool, error) {
 				url, err := h.databaseURL(ctx)
 				if err != nil {
@@ -57,8 +58,9 @@ func archiveCommand(run func(context.Context, backup.Job) ([]string, error), doi
 				return db.Connect(ctx, url)
 			},
 		})
-		if end(); err != nil {
-			return h.scrub(ctx, err)
+		end()
+		if err != nil {
+			return h.withoutSecrets(ctx, err)
 		}
 		fmt.Println(strings.Join(report, "\n"))
 		return nil
@@ -66,8 +68,8 @@ func archiveCommand(run func(context.Context, backup.Job) ([]string, error), doi
 	return cmd
 }
 
-// meter reports progress against a file's size, though a restore reads it more than once.
-func meter(file string, report func(done, total int64)) func(done, total int64) {
+// scaledProgress reports progress against a file's size, though a restore reads it more than once.
+func scaledProgress(file string, report func(done, total int64)) func(done, total int64) {
 	info, err := os.Stat(file)
 	return func(done, total int64) {
 		if err == nil && total > 0 {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -10,8 +9,7 @@ import (
 	"bridge/channels/terminal"
 )
 
-// chat is a terminal chat, or one question. It starts no receivers. A question, or piped input,
-// fails if a turn does.
+// chat is `bridge chat`, which receives from no other channel. With a question or piped input, it fails if a turn fails.
 func (h *home) chat(ctx context.Context, question []string) error {
 	r := &runner{guest: true}
 	if err := r.openTerminal(h, strings.Join(question, " ")); err != nil {
@@ -31,7 +29,10 @@ func (h *home) chat(ctx context.Context, question []string) error {
 	if after > before {
 		return exit{code: exitFailed} // The reply has said why.
 	}
-	return cmp.Or(ctx.Err(), err)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
 }
 
 // openTerminal makes this terminal a channel of each generation.
@@ -47,7 +48,7 @@ func (r *runner) openTerminal(h *home, question string) error {
 }
 
 func (r *runner) idle(ctx context.Context) error {
-	for _, g := range r.generations() {
+	for _, g := range r.All() {
 		if err := g.work.Idle(ctx); err != nil {
 			return err
 		}
@@ -56,15 +57,15 @@ func (r *runner) idle(ctx context.Context) error {
 }
 
 func (r *runner) chat(ctx context.Context) error {
-	return r.screen.Run(ctx, currentInbox{r.current().inbox, r})
+	return r.screen.Run(ctx, currentInbox{r.Current().inbox, r})
 }
 
-// currentInbox hands each message to the generation of the moment.
+// currentInbox hands each message to the generation that is current when it is typed.
 type currentInbox struct {
 	channels.Inbox
 	runner *runner
 }
 
 func (in currentInbox) Accept(ctx context.Context, batch channels.Batch) error {
-	return in.runner.current().inbox.Accept(ctx, batch)
+	return in.runner.Current().inbox.Accept(ctx, batch)
 }

@@ -52,7 +52,7 @@ func rootCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use: "doctor", Short: say.Sprintf("Check everything that is set up, and say how to fix what fails"), Args: cobra.NoArgs,
 		Example: "  bridge doctor",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return examine(cmd.Context()) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context()) },
 	}, &cobra.Command{
 		Use: "version", Short: say.Sprintf("Print the version"), Args: cobra.NoArgs,
 		Example: "  bridge version",
@@ -89,8 +89,10 @@ func addHelp(root *cobra.Command) {
 	})
 }
 
-// onHome runs a command on a home that has been opened as far as it needs.
-func onHome(open func(*home, context.Context) error, run func(*home, context.Context, []string) error) func(*cobra.Command, []string) error {
+type homeCommand func(h *home, ctx context.Context, args []string) error
+
+// onHome opens a home, runs a command on it, and closes it.
+func onHome(open func(*home, context.Context) error, run homeCommand) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		h := &home{}
 		defer h.close()

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -83,24 +82,31 @@ func (h *home) do(ctx context.Context, id, input string, yes bool) (db.Call, err
 	call, card, err := in.agent.Run(ctx, env, id, input)
 	// The card comes back if its target has changed meanwhile.
 	for err == nil && card != nil {
-		decision, unasked := action.Decision(cards.Confirm), error(nil)
+		decision := action.Decision(cards.Confirm)
+		var askErr error
 		if !yes {
-			decision, unasked = askToConfirm(ctx, cards, *card)
+			decision, askErr = askToConfirm(ctx, cards, *card)
 		}
 		// A card that nobody could be asked about must not stay waiting.
 		call, card, err = in.agent.Decide(context.WithoutCancel(ctx), env, *card, decision)
-		err = cmp.Or(unasked, err)
+		if askErr != nil {
+			return call, askErr
+		}
 	}
 	return call, err
 }
 
 func askToConfirm(ctx context.Context, cards *action.Cards, card db.Card) (action.Decision, error) {
 	shown, err := cards.Render(ctx, cards.DB.Queries, card)
-	if err := cmp.Or(err, terminal.Print(os.Stderr, shown)); err != nil {
+	if err != nil {
+		return cards.Reject, err
+	}
+	if err := terminal.Print(os.Stderr, shown); err != nil {
 		return cards.Reject, err
 	}
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
-		return cards.Reject, exit{exitUnconfirmed, text.Errorf("nothing was done: this action needs a confirmation, so run it at a terminal or add --yes")}
+		cause := text.Errorf("nothing was done: this action needs a confirmation, so run it at a terminal or add --yes")
+		return cards.Reject, exit{exitUnconfirmed, cause}
 	}
 	if confirmed, err := setup.NewTerminal(os.Stdin, os.Stderr).Confirm(ctx, "Confirm?", false); err != nil || !confirmed {
 		return cards.Reject, err
@@ -119,7 +125,8 @@ type outcome struct {
 }
 
 func printOutcome(call db.Call, asJSON bool) (err error) {
-	done, failure := call.State == db.CallStateDone, exit{code: exitFailed}
+	done := call.State == db.CallStateDone
+	failure := exit{code: exitFailed}
 	if call.State == db.CallStateDeclined {
 		failure.code = exitUnconfirmed
 	}

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -33,20 +31,11 @@ type home struct {
 	closers []func()
 }
 
-type logging struct {
-	// to is standard error if nil.
-	to io.Writer
-	// served shows what a server's log does. Else there are only warnings, short of the level debug.
-	served bool
-	// secrets holds the earlier ones too, which work that is draining still uses.
-	secrets []string
-}
-
-// fork returns a home on the same database that has its own settings and closers.
-func (h *home) fork() *home {
-	fork := *h
-	fork.closers = nil
-	return &fork
+// clone returns a home on the same database that has its own settings and closers.
+func (h *home) clone() *home {
+	clone := *h
+	clone.closers = nil
+	return &clone
 }
 
 // open reads the settings, the stored ones included. Even if it fails, h has to be closed.
@@ -77,18 +66,18 @@ func (h *home) connect(ctx context.Context) error {
 		return err
 	}
 	if h.db, err = db.Open(ctx, url); err != nil {
-		return h.scrub(ctx, err)
+		return h.withoutSecrets(ctx, err)
 	}
 	h.onClose(h.db.Close)
 	return h.db.EnsureOwner(ctx)
 }
 
-// scrub takes the secrets out of a library's error.
-func (h *home) scrub(ctx context.Context, err error) error {
+// withoutSecrets takes the secrets out of a library's error.
+func (h *home) withoutSecrets(ctx context.Context, err error) error {
 	return errors.Join(ctx.Err(), errors.New(redact.Strict(h.Secrets()).Known(text.Explain(say, err))))
 }
 
-// databaseURL is the setting, or else that of the home's own server, which runs until close.
+// databaseURL returns database.url if it is set. Otherwise it starts the home's own server, which runs until h is closed.
 func (h *home) databaseURL(ctx context.Context) (string, error) {
 	if err := os.MkdirAll(h.Home, 0o700); err != nil {
 		return "", text.Errorf("%w; set BRIDGE_HOME to a folder that you can write", err)
@@ -121,7 +110,7 @@ func (h *home) load(ctx context.Context) (err error) {
 	return h.read(h.store.Settings())
 }
 
-// vet reports settings from which an instance cannot be made. It starts nothing.
+// vet returns an error if no instance can be built from these settings. It starts nothing.
 func (h *home) vet(settings config.Config) error {
 	trial := &home{Config: settings, db: h.db, store: h.store}
 	defer trial.close()
@@ -138,28 +127,6 @@ func (h *home) close() {
 	for _, fn := range slices.Backward(h.closers) {
 		fn()
 	}
-}
-
-// applyLog sets up the log by the settings, and keeps their secrets out of it.
-func (h *home) applyLog() {
-	var level slog.Level
-	_ = level.UnmarshalText([]byte(h.Log.Level)) // config has checked it
-	if level > slog.LevelDebug && !h.log.served {
-		level = max(level, slog.LevelWarn)
-	}
-	h.log.secrets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.log.secrets, h.Secrets()))))
-	to := scrubbing{cmp.Or[io.Writer](h.log.to, os.Stderr), redact.Strict(h.log.secrets)}
-	slog.SetDefault(slog.New(slog.NewTextHandler(to, &slog.HandlerOptions{Level: level})))
-}
-
-type scrubbing struct {
-	to      io.Writer
-	secrets *redact.Redactor
-}
-
-func (s scrubbing) Write(line []byte) (int, error) {
-	_, err := io.WriteString(s.to, s.secrets.Text(string(line)))
-	return len(line), err
 }
 
 // firstTerminal is the channel of a terminal that is the only one.

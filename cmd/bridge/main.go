@@ -16,7 +16,7 @@ import (
 	"bridge/internal/text"
 )
 
-// say words what the command line prints.
+// say translates what the command line prints into the language of LANG.
 var say = text.Local()
 
 // The exit codes, which exitCodes explains.
@@ -29,10 +29,11 @@ const (
 )
 
 func exitCodes() string {
-	return say.Sprintf("Exit codes:\n  0    done\n  1    failed\n  2    wrong usage\n  3    a setting is wrong\n  4    the action was not confirmed\n  130  interrupted")
+	return say.Sprintf("Exit codes:\n  0    done\n  1    failed\n  2    wrong usage\n" +
+		"  3    a setting is wrong\n  4    the action was not confirmed\n  130  interrupted")
 }
 
-// exit is a failure with its code. One without a cause has already been printed.
+// exit is a failure with its exit code. One without a cause has already been printed.
 type exit struct {
 	code  int
 	cause error
@@ -41,7 +42,7 @@ type exit struct {
 func (e exit) Error() string { return fmt.Sprint(e.cause) }
 func (e exit) Unwrap() error { return e.cause }
 
-// badSettings marks an error that a restart cannot mend. It leaves nil as it is.
+// badSettings gives an error the exit code for a wrong setting. It returns nil for nil.
 func badSettings(err error) error {
 	if err == nil {
 		return nil
@@ -53,7 +54,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the program at once.
 	context.AfterFunc(ctx, stop)
-	root, understood := rootCommand(), false
+	root := rootCommand()
+	// Cobra runs this hook only once it has understood the command line.
+	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 	cmd, err := root.ExecuteContextC(ctx)
 	failure, coded := errors.AsType[exit](err)
@@ -63,7 +66,8 @@ func main() {
 	case errors.Is(err, context.Canceled):
 		os.Exit(exitInterrupted)
 	case !understood:
-		failure.code, err = exitUsage, text.Errorf("%w\nFor example:\n%s\n`%s --help` tells more.", err, cmd.Example, cmd.CommandPath())
+		failure.code = exitUsage
+		err = text.Errorf("%w\nFor example:\n%s\n`%s --help` tells more.", err, cmd.Example, cmd.CommandPath())
 	}
 	if !coded || failure.cause != nil {
 		fmt.Fprintln(os.Stderr, "bridge:", text.Explain(say, err))

@@ -211,17 +211,18 @@ func (w *settingsWriter) section(typeName, prefix string) {
 	var children []func()
 	for _, field := range w.types[typeName].Decl.Specs[0].(*ast.TypeSpec).Type.(*ast.StructType).Fields.List {
 		key := prefix + reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("key")
+		comment := field.Doc.Text() + field.Comment.Text()
 		switch kind := field.Type.(type) {
 		case *ast.MapType:
-			children = append(children, func() { w.child(fmt.Sprint(kind.Value), key+".NAME", field.Comment.Text()) })
+			children = append(children, func() { w.child(fmt.Sprint(kind.Value), key+".NAME", comment) })
 		case *ast.ArrayType:
-			rows += w.setting(key, "list", field.Comment.Text())
+			rows += w.setting(key, "list", comment)
 		case *ast.Ident:
 			if w.types[kind.Name] != nil {
 				children = append(children, func() { w.child(kind.Name, key, "") })
 			} else if key != "-" {
 				kinds := map[string]string{"string": "text", "bool": "switch", "int": "number", "float64": "decimal"}
-				rows += w.setting(key, kinds[kind.Name], field.Comment.Text())
+				rows += w.setting(key, kinds[kind.Name], comment)
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func (g *generation) testModel(ctx context.Context, say *text.Printer, settings 
 
 // signIn makes links to this process's console. A guest has none, so its links use the address in the settings.
 func (r *runner) signIn(g *generation) web.Links {
-	return web.Links{DB: g.db, Settings: g.HTTP, Bound: r.web.bound.Load}
+	return web.Links{DB: g.db, Settings: g.HTTP, Bound: r.web.Bound}
 }
 
 // offerConsole prints the owner's link, but only at a terminal. Any other output may end up in a log.
@@ -53,7 +53,7 @@ func (r *runner) offerConsole(ctx context.Context) error {
 		slog.Info(say.Sprintf("For a link to the console, run `bridge chat /console`."))
 		return nil
 	}
-	g := r.current()
+	g := r.Current()
 	owner, err := g.db.GetOwner(ctx)
 	if err != nil {
 		return err

@@ -4,138 +4,72 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"slices"
+	"path/filepath"
 	"sync"
-	"time"
 
+	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/channels/terminal"
+	"bridge/console"
+	"bridge/db"
 	"bridge/db/settingstore"
+	"bridge/ops/reload"
 )
 
-const (
-	// watchEvery is how often the stored settings are checked for a change by any process.
-	watchEvery = time.Second
-	// drainLimit is how long work may go on under old settings. The rest resumes under the new.
-	drainLimit = 10 * time.Minute
-)
-
-// generation is all that is built from one reading of the settings.
+// generation is everything that is built from one reading of the settings.
 type generation struct {
 	*home
 	instance
 	served []channels.Channel
-	// inbox is the terminal's.
+	// inbox takes what is typed in the terminal.
 	inbox channels.Inbox
 }
 
-// runner keeps an instance running. A reload starts a whole new one beside it, and only if that
-// works has the old one finish its work and stop, as instances that share a database can.
+func (g *generation) Drain(ctx context.Context) { g.work.Drain(ctx) }
+func (g *generation) Close()                    { g.close() }
+
+// runner keeps a generation running, and holds the terminal and the HTTP server, which outlast a reload.
 type runner struct {
-	guest    bool
-	screen   *terminal.Terminal // nil without a chat
-	web      listener
-	draining sync.WaitGroup
-
-	mu   sync.Mutex
-	live []*generation // the last is the current one
-}
-
-func (r *runner) generations() []*generation {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clone(r.live)
-}
-
-func (r *runner) current() *generation {
-	live := r.generations()
-	return live[len(live)-1]
+	reload.Runner[*generation]
+	// guest is set for a terminal chat, which serves neither channels nor HTTP.
+	guest  bool
+	screen *terminal.Terminal // nil without a chat
+	web    console.Server
 }
 
 // start runs until h is closed, and reloads on each signal and each change in the store.
 func (r *runner) start(ctx context.Context, h *home, signals <-chan os.Signal) error {
-	if err := r.begin(ctx, h.fork()); err != nil {
+	first := &generation{home: h.clone()}
+	if err := r.build(ctx, first); err != nil {
+		first.close()
 		return err
 	}
-	watching, stopWatching := context.WithCancel(ctx)
-	drains, endDrains := context.WithCancel(context.WithoutCancel(ctx))
-	watched := make(chan struct{})
-	go func() {
-		defer close(watched)
-		r.watch(watching, drains, signals)
-	}()
-	h.onClose(func() {
-		stopWatching()
-		<-watched
-		time.AfterFunc(stopGrace, endDrains)
-		r.current().close()
-		r.draining.Wait()
-		r.web.close()
-	})
+	h.onClose(r.web.Close)
+	h.onClose(r.Start(ctx, first, reload.Options[*generation]{
+		Signals: signals, Version: h.version, Next: r.next, StopGrace: stopGrace,
+		ReadVersion: func(ctx context.Context) (string, error) { return settingstore.Version(ctx, h.db.Queries) },
+	}))
 	return nil
 }
 
-func (r *runner) watch(ctx, drains context.Context, signals <-chan os.Signal) {
-	seen := r.current().version
-	for tick := time.Tick(watchEvery); ; {
-		signalled := false
-		select {
-		case <-ctx.Done():
-			return
-		case <-signals:
-			signalled = true
-		case <-tick:
-		}
-		version, err := settingstore.Version(ctx, r.current().db.Queries)
-		if !signalled && (err != nil || version == seen) {
-			continue
-		}
-		seen = version
-		if err := r.reload(ctx, drains); err != nil && ctx.Err() == nil {
-			slog.Error("the settings were not reloaded, and the old ones stay", "error", err)
-		}
+// next reads the settings again, and starts a generation from them.
+func (r *runner) next(ctx context.Context, old *generation) (*generation, error) {
+	g := &generation{home: old.clone()}
+	if err := g.load(ctx); err != nil {
+		return nil, err
 	}
-}
-
-func (r *runner) reload(ctx, drains context.Context) error {
-	old := r.current()
-	h := old.fork()
-	if err := h.load(ctx); err != nil {
-		return err
-	}
-	fixed := h.KeepFixed(old.Config)
-	if err := r.begin(ctx, h); err != nil {
-		h.Log = old.Log // The cause may quote a new secret, so those stay out of the log.
-		h.applyLog()
-		return err
-	}
-	ctx, cancel := context.WithTimeout(drains, drainLimit)
-	r.draining.Go(func() {
-		defer cancel()
-		old.work.Drain(ctx)
-		old.close()
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.live = slices.DeleteFunc(r.live, func(g *generation) bool { return g == old })
-	})
-	if len(fixed) > 0 {
-		slog.Warn("these settings change only with a restart", "keys", fixed)
-	}
-	slog.Info("reloaded the settings")
-	return nil
-}
-
-// begin builds and starts a generation, and makes it the current one. A failure leaves nothing of it.
-func (r *runner) begin(ctx context.Context, h *home) error {
-	g := &generation{home: h}
+	needRestart := g.KeepFixed(old.Config)
 	if err := r.build(ctx, g); err != nil {
-		h.close()
-		return err
+		g.close()
+		// The old level applies again, but the new secrets stay hidden, since the error may quote one.
+		g.Log = old.Log
+		g.applyLog()
+		return nil, err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.live = append(r.live, g)
-	return nil
+	if len(needRestart) > 0 {
+		slog.Warn("these settings change only with a restart", "keys", needRestart)
+	}
+	return g, nil
 }
 
 func (r *runner) build(ctx context.Context, g *generation) (err error) {
@@ -150,4 +84,32 @@ func (r *runner) build(ctx context.Context, g *generation) (err error) {
 		return g.start(ctx, g.instance)
 	}
 	return r.serve(ctx, g)
+}
+
+// serve starts a generation with its channels and its HTTP routes.
+func (r *runner) serve(ctx context.Context, g *generation) (err error) {
+	if g.served, err = g.openChannels(); err != nil {
+		return err
+	}
+	for _, adapter := range g.served {
+		g.relay.Serve(adapter, g.agent)
+	}
+	return r.web.Switch(ctx, g.HTTP.Listen, g.routes(), func() error {
+		if err := g.db.InTx(ctx, func(tx *db.Tx) error { return people.ApplyLists(ctx, tx, g.allowLists()) }); err != nil {
+			return err
+		}
+		g.warm(ctx)
+		return g.start(ctx, g.instance)
+	})
+}
+
+// warm prepares a local model in the background, until the generation closes.
+func (g *generation) warm(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	var warming sync.WaitGroup
+	warming.Go(func() { g.agent.Warm(ctx, filepath.Join(g.Workspaces(), "main")) })
+	g.onClose(func() {
+		cancel()
+		warming.Wait()
+	})
 }

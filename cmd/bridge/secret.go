@@ -40,7 +40,7 @@ func secretCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use: "rm NAME...", Short: say.Sprintf("Remove stored secrets or settings"), Args: cobra.MinimumNArgs(1),
 		Example: "  bridge secret rm http.token", ValidArgsFunction: completeSecrets,
-		// This is also the way out when what is stored cannot be read.
+		// It does not read the store, so that it can remove a value that is unreadable.
 		RunE: onHome((*home).connect, (*home).removeSecrets),
 	})
 	return cmd
@@ -48,7 +48,7 @@ func secretCommand() *cobra.Command {
 
 // completeSecrets starts no database, so of the named sections it knows only those in the file.
 func completeSecrets(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	settings, _ := config.Load(os.Environ(), nil) // Without them, the fixed keys remain.
+	settings, _ := config.Load(os.Environ(), nil) // After a failure, the keys outside named sections are still offered.
 	return secretKeys(settings), cobra.ShellCompDirectiveNoFileComp
 }
 
@@ -65,7 +65,8 @@ func (h *home) setSecret(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if value = strings.Trim(value, "\ufeff \t\r\n"); value == "" {
+	value = strings.Trim(value, "\ufeff \t\r\n")
+	if value == "" {
 		return text.Errorf("no value was given, so nothing has changed; `bridge secret rm %s` removes a secret", key)
 	}
 	rows, err := h.Tied(key, value)

@@ -4,21 +4,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 
-	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/config"
-	"bridge/console"
-	"bridge/db"
 	"bridge/db/settingstore"
 	"bridge/internal/text"
 	"bridge/ops/setup"
@@ -42,14 +35,14 @@ func serve(ctx context.Context, attended bool) (err error) {
 	}
 	limitMemory(h.Limits)
 	if attended {
-		if err := h.ask(ctx, (*setup.Wizard).FirstRun); err != nil {
+		if err := h.runWizard(ctx, (*setup.Wizard).FirstRun); err != nil {
 			return err
 		}
 		if err := r.openTerminal(h, ""); err != nil {
 			return err
 		}
 	}
-	if err := h.noteVariables(ctx); err != nil {
+	if err := h.saveVariableNames(ctx); err != nil {
 		return err
 	}
 	if err := r.start(ctx, h, hangUps); err != nil {
@@ -58,7 +51,7 @@ func serve(ctx context.Context, attended bool) (err error) {
 	if err := r.offerConsole(ctx); err != nil {
 		return err
 	}
-	if err := h.greet(ctx, r.current().served); err != nil {
+	if err := h.reportMissing(ctx, r.Current().served); err != nil {
 		return err
 	}
 	if attended {
@@ -68,8 +61,8 @@ func serve(ctx context.Context, attended bool) (err error) {
 	return nil
 }
 
-// greet says what is missing at the start, and how to become the owner if nobody is.
-func (h *home) greet(ctx context.Context, adapters []channels.Channel) error {
+// reportMissing says at the start what is not set up, and how to become the owner if there is none.
+func (h *home) reportMissing(ctx context.Context, adapters []channels.Channel) error {
 	warn := func(line string) { slog.Warn(line) }
 	if !h.log.served {
 		warn = func(line string) { fmt.Println(line) }
@@ -115,7 +108,7 @@ func (h *home) pair(ctx context.Context, _ []string) error {
 	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, all)
 }
 
-// limitMemory has garbage collected sooner while large files are handled, unless GOMEMLIMIT is set.
+// limitMemory makes the garbage collector run sooner while large files are handled, unless GOMEMLIMIT is set.
 func limitMemory(limits config.Limits) {
 	const filesAtOnce, leastMiB = 5, 250
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -123,8 +116,8 @@ func limitMemory(limits config.Limits) {
 	}
 }
 
-// noteVariables lets a terminal beside this server know which settings its environment decides.
-func (h *home) noteVariables(ctx context.Context) error {
+// saveVariableNames stores the names of this server's BRIDGE_ variables, so that other processes know which settings they override.
+func (h *home) saveVariableNames(ctx context.Context) error {
 	var names []string
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "BRIDGE_") {
@@ -132,86 +125,4 @@ func (h *home) noteVariables(ctx context.Context) error {
 		}
 	}
 	return h.store.SaveNote(ctx, settingstore.ServerVariables, strings.Join(names, " "))
-}
-
-// serve starts a generation with its channels and its HTTP routes.
-func (r *runner) serve(ctx context.Context, g *generation) (err error) {
-	if g.served, err = g.openChannels(); err != nil {
-		return err
-	}
-	for _, adapter := range g.served {
-		g.relay.Serve(adapter, g.agent)
-	}
-	return r.web.switchTo(ctx, g.HTTP.Listen, g.routes(), func() error {
-		if err := g.db.InTx(ctx, func(tx *db.Tx) error { return people.ApplyLists(ctx, tx, g.allowLists()) }); err != nil {
-			return err
-		}
-		g.warm(ctx)
-		return g.start(ctx, g.instance)
-	})
-}
-
-// warm prepares a local model in the background, until the generation closes.
-func (g *generation) warm(ctx context.Context) {
-	ctx, cancel := context.WithCancel(ctx)
-	var warming sync.WaitGroup
-	warming.Go(func() { g.agent.Warm(ctx, filepath.Join(g.Workspaces(), "main")) })
-	g.onClose(func() {
-		cancel()
-		warming.Wait()
-	})
-}
-
-// listener is an HTTP server whose socket outlasts a reload that keeps its address.
-type listener struct {
-	address string
-	stop    func()
-	bound   atomic.Pointer[string]
-	handler atomic.Pointer[http.Handler]
-}
-
-func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	(*l.handler.Load()).ServeHTTP(w, r)
-}
-
-// switchTo changes nothing unless the address can be had and start succeeds.
-func (l *listener) switchTo(ctx context.Context, address string, handler http.Handler, start func() error) error {
-	// A request that comes before the first start has ended waits for that.
-	started := make(chan struct{})
-	defer close(started)
-	l.handler.CompareAndSwap(nil, new(http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		select {
-		case <-started:
-			handler.ServeHTTP(w, r)
-		case <-r.Context().Done():
-		}
-	}))))
-	if address == l.address {
-		err := start()
-		if err == nil {
-			l.handler.Store(&handler)
-		}
-		return err
-	}
-	bound, stop, err := console.Listen(ctx, address, l)
-	if err != nil {
-		return err
-	}
-	// A message can ask for the console's link as soon as start has begun.
-	before := l.bound.Swap(&bound)
-	if err := start(); err != nil {
-		l.bound.Store(before)
-		stop()
-		return err
-	}
-	l.close()
-	l.address, l.stop = address, stop
-	l.handler.Store(&handler)
-	return nil
-}
-
-func (l *listener) close() {
-	if l.stop != nil {
-		l.stop()
-	}
 }

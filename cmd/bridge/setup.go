@@ -32,8 +32,8 @@ func (h *home) newTestModel(settings config.LLM) llm.Model {
 	return models.Counted(newModel(settings), settings, h.db.Queries)
 }
 
-// ask runs some of the wizard's questions, and takes up the answers.
-func (h *home) ask(ctx context.Context, questions func(*setup.Wizard, context.Context) error) error {
+// runWizard runs some of the wizard's questions, and then reads the settings again.
+func (h *home) runWizard(ctx context.Context, questions func(*setup.Wizard, context.Context) error) error {
 	wizard := &setup.Wizard{
 		Terminal: setup.NewTerminal(os.Stdin, os.Stdout), Doctor: h.doctor(), ListModels: listModels,
 		Environ: os.Environ(), Settings: h.Config,
@@ -52,7 +52,7 @@ func (h *home) openAttended(ctx context.Context) error {
 }
 
 func (h *home) setUp(ctx context.Context, _ []string) error {
-	if err := h.ask(ctx, (*setup.Wizard).Menu); err != nil {
+	if err := h.runWizard(ctx, (*setup.Wizard).Menu); err != nil {
 		return err
 	}
 	if _, err := h.openChannels(); err != nil {
@@ -62,8 +62,8 @@ func (h *home) setUp(ctx context.Context, _ []string) error {
 	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, h.describeChannels(h.Config))
 }
 
-// examine is `bridge doctor`.
-func examine(ctx context.Context) error {
+// runDoctor is `bridge doctor`.
+func runDoctor(ctx context.Context) error {
 	h := &home{}
 	defer h.close()
 	err := h.open(ctx)
@@ -75,6 +75,6 @@ func examine(ctx context.Context) error {
 	if inSettings || h.db != nil {
 		section = "settings"
 	}
-	h.doctor().Halt(os.Stdout, h.Config, section, err)
+	h.doctor().ReportFatal(os.Stdout, h.Config, section, err)
 	return errors.Join(ctx.Err(), exit{code: failure.code})
 }

@@ -22,10 +22,12 @@ func transcribeCommand() *cobra.Command {
 	var language string
 	cmd := &cobra.Command{
 		Use: "transcribe FILE...", Short: say.Sprintf("Print each file's transcript on a line"), Args: cobra.MinimumNArgs(1),
-		Long:    say.Sprintf("Print each file's transcript on a line. The line of a file that is silent or cannot be read is empty, and the reason goes to standard error."),
+		Long: say.Sprintf("Print each file's transcript on a line. " +
+			"The line of a file that is silent or cannot be read is empty, and the reason goes to standard error."),
 		Example: "  bridge transcribe note.oga", ValidArgsFunction: completeFiles,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			if language = strings.ToLower(language); language != "" && !voice.KnownLanguage(language) {
+			language = strings.ToLower(language)
+			if language != "" && !voice.KnownLanguage(language) {
 				return exit{exitUsage, text.Errorf("--language %q is not known; give a two-letter code, such as en", language)}
 			}
 			return transcribe(cmd.Context(), names, language)
@@ -35,7 +37,7 @@ func transcribeCommand() *cobra.Command {
 	return cmd
 }
 
-// voiceSettings opens the database only if the home has one. It is closed before the long work.
+// voiceSettings opens the database only if the home has one. It closes it again, since transcription takes long.
 func voiceSettings(ctx context.Context) (config.Config, error) {
 	h := &home{}
 	defer h.close()
@@ -87,10 +89,12 @@ func transcribeFile(ctx context.Context, transcriber voice.Transcriber, name, la
 	defer file.Close()
 	defer progress.Start(name)()
 	var announced atomic.Value
-	return transcriber.Transcribe(ctx, voice.Note{Audio: io.NewSectionReader(file, 0, info.Size()), Language: language, Fetching: func(p voice.Progress) {
+	fetching := func(p voice.Progress) {
 		what := text.Label(say, p.What)
-		if progress.Report(what, p.Done, p.Total); announced.Swap(what) != what && !isTerminal(os.Stderr) {
+		progress.Report(what, p.Done, p.Total)
+		if announced.Swap(what) != what && !isTerminal(os.Stderr) {
 			fmt.Fprintf(os.Stderr, "%s (%d MB)\n", what, p.Total/1e6)
 		}
-	}})
+	}
+	return transcriber.Transcribe(ctx, voice.Note{Audio: io.NewSectionReader(file, 0, info.Size()), Language: language, Fetching: fetching})
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"time"
@@ -79,7 +78,10 @@ func newTranscriber(settings config.Config) (_ voice.Transcriber, release func()
 		return audio.Limited{Transcriber: remote.NewTranscriber(settings.Voice), Longest: longest}, func() {}, nil
 	}
 	self, err := os.Executable()
-	if err := cmp.Or(err, local.CheckModel(settings.Voice.Model)); err != nil {
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := local.CheckModel(settings.Voice.Model); err != nil {
 		return nil, nil, err
 	}
 	engine := local.New(local.Options{

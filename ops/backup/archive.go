@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -27,11 +26,11 @@ import (
 const (
 	format = 1
 
-	manifestFile = "bridge-backup.json"
-	settingsFile = "bridge.toml"
-	keyFile      = "secret.key"
-	tablesDir    = "database/"
-	spacesDir    = "workspaces/"
+	manifestFile  = "bridge-backup.json"
+	settingsFile  = "bridge.toml"
+	keyFile       = "secret.key"
+	tablesDir     = "database/"
+	workspacesDir = "workspaces/"
 )
 
 // Job is one backup or restore.
@@ -46,25 +45,33 @@ type Job struct {
 	Progress func(done, total int64)
 }
 
-// meter counts the bytes that pass through a file.
-type meter struct {
+// report collects what the user is told at the end.
+type report struct{ lines []string }
+
+func (r *report) addLine(format string, args ...any) {
+	r.lines = append(r.lines, text.Local().Sprintf(format, args...))
+}
+
+// countingFile counts the bytes that pass through a file.
+type countingFile struct {
 	mu          sync.Mutex
 	file        *os.File
 	progress    func(done, total int64)
 	done, total int64
 }
 
-func (m *meter) count(n int, err error) (int, error) {
+func (m *countingFile) count(n int, err error) (int, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.done += int64(n); m.progress != nil {
+	m.done += int64(n)
+	if m.progress != nil {
 		m.progress(min(m.done, cmp.Or(m.total, m.done)), m.total)
 	}
 	return n, err
 }
 
-func (m *meter) Write(p []byte) (int, error)            { return m.count(m.file.Write(p)) }
-func (m *meter) ReadAt(p []byte, at int64) (int, error) { return m.count(m.file.ReadAt(p, at)) }
+func (m *countingFile) Write(p []byte) (int, error)            { return m.count(m.file.Write(p)) }
+func (m *countingFile) ReadAt(p []byte, at int64) (int, error) { return m.count(m.file.ReadAt(p, at)) }
 
 type manifest struct {
 	Format    int                        `json:"format"`
@@ -90,15 +97,17 @@ func readArchive(file *os.File, progress func(done, total int64)) (a archive, er
 	}
 	size = max(size-sha256.Size, 0)
 	// It is read twice: for its checksum, and for its content.
-	metered, hash := &meter{file: file, progress: progress, total: 2 * size}, sha256.New()
-	_, err = io.Copy(hash, io.NewSectionReader(metered, 0, size))
-	sum, sumErr := io.ReadAll(io.NewSectionReader(file, size, sha256.Size))
-	if err := errors.Join(err, sumErr); err != nil {
+	counted := &countingFile{file: file, progress: progress, total: 2 * size}
+	hash := sha256.New()
+	if _, err := io.Copy(hash, io.NewSectionReader(counted, 0, size)); err != nil {
+		return a, err
+	}
+	if sum, err := io.ReadAll(io.NewSectionReader(file, size, sha256.Size)); err != nil {
 		return a, err
 	} else if !bytes.Equal(sum, hash.Sum(nil)) {
 		return a, text.Errorf("%s is damaged, cut short or not a Bridge backup; use another copy", file.Name())
 	}
-	if a.Reader, err = zip.NewReader(metered, size); err != nil {
+	if a.Reader, err = zip.NewReader(counted, size); err != nil {
 		return a, err
 	}
 	a.manifest, err = readManifest(a.Reader)

@@ -31,14 +31,14 @@ const (
 type restorer struct {
 	Job
 	archive
-	report []string
+	report
 	// placed lists what has been put into the home, to be taken away after a failure.
 	placed []string
 }
 
 // Restore brings a backup into an empty home and database, and returns what its user should be
 // told. A failure leaves no rows and no files. The next start migrates an older schema.
-func Restore(ctx context.Context, job Job) (report []string, err error) {
+func Restore(ctx context.Context, job Job) ([]string, error) {
 	file, err := os.Open(job.File)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func Restore(ctx context.Context, job Job) (report []string, err error) {
 	if r.archive, err = readArchive(file, job.Progress); err != nil {
 		return nil, err
 	}
-	r.say(text.Local().Sprintf("Restored the backup of %s into %s.", text.Local().Time(r.Taken, "Mon 2 Jan 2006 15:04 MST"), job.Settings.Home))
+	r.addLine("Restored the backup of %s into %s.", text.Local().Time(r.Taken, "Mon 2 Jan 2006 15:04 MST"), job.Settings.Home)
 	if err := r.restore(ctx); err != nil {
 		for _, path := range r.placed {
 			err = errors.Join(err, os.RemoveAll(path))
@@ -56,23 +56,21 @@ func Restore(ctx context.Context, job Job) (report []string, err error) {
 		return nil, err
 	}
 	for _, adopted := range r.Adopted {
-		r.say(text.Local().Sprintf("The adopted folder %s is not in the backup; see that it is at that path.", adopted))
+		r.addLine("The adopted folder %s is not in the backup; see that it is at that path.", adopted)
 	}
-	r.say(text.Local().Sprintf("Stop the Bridge that the backup came from, then start this one with the same BRIDGE_ variables for its settings."))
-	return r.report, nil
+	r.addLine("Stop the Bridge that the backup came from, then start this one with the same BRIDGE_ variables for its settings.")
+	return r.lines, nil
 }
-
-func (r *restorer) say(line string) { r.report = append(r.report, line) }
 
 func (r *restorer) path(names ...string) string {
 	return filepath.Join(r.Settings.Home, filepath.Join(names...))
 }
 
 func (r *restorer) restore(ctx context.Context) error {
-	present, err := os.ReadDir(r.path(spacesDir))
+	present, err := os.ReadDir(r.path(workspacesDir))
 	if slices.ContainsFunc(present, func(e fs.DirEntry) bool { return e.Name() != stageDir && e.Name() != lostAndFound }) {
-		return text.Errorf("%s already holds data; restore into a new BRIDGE_HOME", r.path(spacesDir))
-	} else if unlessGone(err) != nil {
+		return text.Errorf("%s already holds data; restore into a new BRIDGE_HOME", r.path(workspacesDir))
+	} else if ignoreMissing(err) != nil {
 		return err
 	}
 	pool, err := r.Connect()
@@ -91,11 +89,11 @@ func (r *restorer) restore(ctx context.Context) error {
 	if err := r.placeKey(); err != nil {
 		return err
 	}
-	stage := r.path(spacesDir, stageDir)
+	stage := r.path(workspacesDir, stageDir)
 	defer os.RemoveAll(stage)
 	// A signal must not leave the commit's outcome unknown.
 	return pgx.BeginFunc(context.WithoutCancel(ctx), conn, func(tx pgx.Tx) error {
-		// One waits for PostgreSQL, and the other for the disk.
+		// These run side by side, since one waits for PostgreSQL and the other for the disk.
 		var both errgroup.Group
 		both.Go(func() error { return r.loadTables(ctx, tx) })
 		both.Go(func() error { return r.unpackWorkspaces(ctx, stage) })
@@ -105,7 +103,10 @@ func (r *restorer) restore(ctx context.Context) error {
 		if err := r.placeWorkspaces(stage); err != nil {
 			return err
 		}
-		return errors.Join(r.placeSettings(), disk.Sync(r.path()))
+		if err := r.placeSettings(); err != nil {
+			return err
+		}
+		return disk.Sync(r.path())
 	})
 }
 
@@ -136,13 +137,16 @@ func (r *restorer) placeKey() error {
 	_, wrong := box.Unseal(manifestFile, r.KeyProof)
 	switch _, absent := fs.Stat(r, keyFile); {
 	case wrong == nil:
-		r.say(text.Local().Sprintf("The secret key is the backup's, so stored secrets and Undo work."))
+		r.addLine("The secret key is the backup's, so stored secrets and Undo work.")
 	case r.WithoutKey:
-		r.say(text.Local().Sprintf("The secret key is not the backup's: old receipts cannot be undone, and the first start names the secrets to enter again."))
+		r.addLine("The secret key is not the backup's: old receipts cannot be undone, " +
+			"and the first start names the secrets to enter again.")
 	case absent == nil:
-		return text.Errorf("the backup has its own secret key, and this home has another; unset BRIDGE_SECRET_KEY and move %s away", r.path(keyFile))
+		return text.Errorf("the backup has its own secret key, and this home has another; "+
+			"unset BRIDGE_SECRET_KEY and move %s away", r.path(keyFile))
 	default:
-		return text.Errorf("the backup needs the secret key that it was made with; set BRIDGE_SECRET_KEY or copy the key to %s. If it is lost, add --without-key", r.path(keyFile))
+		return text.Errorf("the backup needs the secret key that it was made with; "+
+			"set BRIDGE_SECRET_KEY or copy the key to %s. If it is lost, add --without-key", r.path(keyFile))
 	}
 	return nil
 }
@@ -151,16 +155,17 @@ func (r *restorer) placeKey() error {
 func (r *restorer) placeSettings() error {
 	content, err := fs.ReadFile(r, settingsFile)
 	if err != nil {
-		return unlessGone(err)
+		return ignoreMissing(err)
 	}
 	if _, err := os.Lstat(r.path(settingsFile)); err == nil {
-		r.say(text.Local().Sprintf("This home's %s is kept. The backup's is beside it, as %[1]s.restored; copy over what you need before you start.", settingsFile))
+		r.addLine("This home's %s is kept. The backup's is beside it, as %[1]s.restored; "+
+			"copy over what you need before you start.", settingsFile)
 		return r.place(settingsFile+".restored", content)
 	}
 	databaseLine := regexp.MustCompile(`(?im)^\x{feff}?([ \t]*(url|database\.url|database)[ \t]*=.*postgres(ql)?://.*)$`)
 	url := r.Settings.Database.URL
 	if line := databaseLine.Find(content); line != nil && (url == "" || !bytes.Contains(line, []byte(`"`+url+`"`))) {
-		r.say(text.Local().Sprintf("In %s, database.url named the old database, and is commented out.", settingsFile))
+		r.addLine("In %s, database.url named the old database, and is commented out.", settingsFile)
 		content = databaseLine.ReplaceAll(content, []byte("# $1"))
 	}
 	return r.place(settingsFile, content)
@@ -176,7 +181,7 @@ func (r *restorer) unpackWorkspaces(ctx context.Context, stage string) error {
 	}
 	defer root.Close()
 	for _, entry := range r.Reader.File {
-		if name, ok := strings.CutPrefix(entry.Name, spacesDir); ok {
+		if name, ok := strings.CutPrefix(entry.Name, workspacesDir); ok {
 			if err := errors.Join(ctx.Err(), unpack(root, filepath.Clean(name), entry)); err != nil {
 				return text.Errorf("unpack %q: %w", entry.Name, err)
 			}
@@ -191,13 +196,13 @@ func (r *restorer) placeWorkspaces(stage string) error {
 		if workspace.Type() == fs.ModeSymlink {
 			return text.Errorf("the backup's workspace %q is a link, which could lead anywhere; use another copy", workspace.Name())
 		}
-		place := r.path(spacesDir, workspace.Name())
+		place := r.path(workspacesDir, workspace.Name())
 		if err := os.Rename(filepath.Join(stage, workspace.Name()), place); err != nil {
 			return err
 		}
 		r.placed = append(r.placed, place)
 	}
-	return errors.Join(err, disk.Sync(r.path(spacesDir)))
+	return errors.Join(err, disk.Sync(r.path(workspacesDir)))
 }
 
 // unpack relies on root to refuse a name or a link that leads outside.

@@ -61,12 +61,15 @@ func (w *writer) addTables(ctx context.Context, pool *pgxpool.Pool) error {
 				return text.Errorf("copy the table %s: %w", table, err)
 			}
 		}
-		var failures [3]error
-		w.Schema, failures[0] = db.ReadVersion(ctx, tx)
+		if w.Schema, err = db.ReadVersion(ctx, tx); err != nil {
+			return err
+		}
 		// Sequences ignore the snapshot, so they are at least as far as its rows.
-		w.Sequences, failures[1] = q.CatalogueSequences(ctx)
-		w.Adopted, failures[2] = q.ListAdoptedFolders(ctx)
-		return errors.Join(failures[:]...)
+		if w.Sequences, err = q.CatalogueSequences(ctx); err != nil {
+			return err
+		}
+		w.Adopted, err = q.ListAdoptedFolders(ctx)
+		return err
 	})
 }
 
@@ -84,7 +87,8 @@ func (r *restorer) makeTables(ctx context.Context, pool *pgxpool.Pool, conn *pgx
 		if found, err := conn.Exec(ctx, "SELECT FROM "+quoted(table)+" LIMIT 1"); err != nil {
 			return err
 		} else if found.RowsAffected() > 0 {
-			return text.Errorf("the database already holds data, in the table %s; restore into a new BRIDGE_HOME, or set database.url to a new database", table)
+			return text.Errorf("the database already holds data, in the table %s; "+
+				"restore into a new BRIDGE_HOME, or set database.url to a new database", table)
 		}
 	}
 	if err := db.MigrateTo(ctx, pool, r.Schema); err != nil {
@@ -97,13 +101,16 @@ func (r *restorer) makeTables(ctx context.Context, pool *pgxpool.Pool, conn *pgx
 	return err
 }
 
-// loadTables drops the foreign keys for the while, since they form cycles and only a superuser
+// loadTables drops the foreign keys while it loads, since they form cycles and only a superuser
 // can switch them off. Adding them again checks every row.
 func (r *restorer) loadTables(ctx context.Context, tx pgx.Tx) error {
 	q := db.New(tx)
-	keys, keysErr := q.CatalogueForeignKeys(ctx)
+	keys, err := q.CatalogueForeignKeys(ctx)
+	if err != nil {
+		return err
+	}
 	ours, err := q.CatalogueTables(ctx)
-	if err := errors.Join(keysErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	for _, key := range keys {
@@ -113,7 +120,7 @@ func (r *restorer) loadTables(ctx context.Context, tx pgx.Tx) error {
 	}
 	for _, table := range r.Tables {
 		if !slices.Contains(ours, table) {
-			r.say(text.Local().Sprintf("The table %q is not Bridge's, and stays in the archive.", table))
+			r.addLine("The table %q is not Bridge's, and stays in the archive.", table)
 		} else if err := r.loadTable(ctx, tx, table); err != nil {
 			return text.Errorf("load the table %s: %w", table, err)
 		}

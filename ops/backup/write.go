@@ -26,6 +26,7 @@ import (
 type writer struct {
 	Job
 	manifest
+	report
 	box   *secrets.Box
 	zip   *zip.Writer
 	draft fs.FileInfo
@@ -35,7 +36,7 @@ type writer struct {
 }
 
 // Write makes a backup, and returns what its user should be told. The file appears only once it is whole.
-func Write(ctx context.Context, job Job) (report []string, err error) {
+func Write(ctx context.Context, job Job) (_ []string, err error) {
 	if _, err := os.Stat(filepath.Join(job.Settings.Home, "postgres")); err != nil && job.Settings.Database.URL == "" {
 		return nil, text.Errorf("%s has no database; set BRIDGE_HOME and database.url as they are for the server", job.Settings.Home)
 	}
@@ -50,18 +51,20 @@ func Write(ctx context.Context, job Job) (report []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	say := text.Local()
-	report = append(report, say.Sprintf("Saved %s (%s): the database, the settings and the workspaces, with %d {file|files}.", job.File, humanize.IBytes(uint64(size)), w.files))
+	w.addLine("Saved %s (%s): the database, the settings and the workspaces, with %d {file|files}.",
+		job.File, humanize.IBytes(uint64(size)), w.files)
 	for _, adopted := range w.Adopted {
-		report = append(report, say.Sprintf("The files of the adopted folder %s are NOT in it; back them up yourself.", adopted))
+		w.addLine("The files of the adopted folder %s are NOT in it; back them up yourself.", adopted)
 	}
 	switch {
 	case job.Settings.SecretKey != "":
-		return append(report, say.Sprintf("The secret key is NOT in it. A restore needs the same BRIDGE_SECRET_KEY, so keep a copy of that.")), nil
+		w.addLine("The secret key is NOT in it. A restore needs the same BRIDGE_SECRET_KEY, so keep a copy of that.")
 	case job.WithoutKey:
-		return append(report, say.Sprintf("The secret key is NOT in it. A restore needs %s, so keep a copy of that.", filepath.Join(job.Settings.Home, keyFile))), nil
+		w.addLine("The secret key is NOT in it. A restore needs %s, so keep a copy of that.", filepath.Join(job.Settings.Home, keyFile))
+	default:
+		w.addLine("The secret key IS in it: whoever has this file can read your tokens and passwords. --without-key leaves the key out.")
 	}
-	return append(report, say.Sprintf("The secret key IS in it: whoever has this file can read your tokens and passwords. --without-key leaves the key out.")), nil
+	return w.lines, nil
 }
 
 // write makes the file from a draft beside it, and removes the drafts that a crash has left there.
@@ -82,7 +85,13 @@ func (w *writer) write(ctx context.Context) (size int64, err error) {
 		return 0, err
 	}
 	size, err = draft.Seek(0, io.SeekCurrent)
-	return size, errors.Join(err, folder.Rename(name, filepath.Base(w.File)), disk.Sync(folder.Name()))
+	if err != nil {
+		return 0, err
+	}
+	if err := folder.Rename(name, filepath.Base(w.File)); err != nil {
+		return 0, err
+	}
+	return size, disk.Sync(folder.Name())
 }
 
 // mayReplace refuses to replace another kind of file, or a backup that has what this one would lack.
@@ -102,10 +111,10 @@ func (w *writer) mayReplace() error {
 	if _, err := w.box.Unseal(manifestFile, its.KeyProof); err != nil {
 		return text.Errorf("%s was made under another secret key, which may be lost with it; give another file name", w.File)
 	}
-	workspaces := filepath.Join(w.Settings.Home, spacesDir)
+	workspaces := filepath.Join(w.Settings.Home, workspacesDir)
 	present, _ := os.ReadDir(workspaces)
 	present = slices.DeleteFunc(present, func(e fs.DirEntry) bool { return e.Name() == lostAndFound })
-	isFile := func(f *zip.File) bool { return strings.HasPrefix(f.Name, spacesDir) && !f.Mode().IsDir() }
+	isFile := func(f *zip.File) bool { return strings.HasPrefix(f.Name, workspacesDir) && !f.Mode().IsDir() }
 	if len(present) == 0 && slices.ContainsFunc(earlier.File, isFile) {
 		return text.Errorf("%s is empty, but %s has files from it; mount that folder, or give another file name", workspaces, w.File)
 	}
@@ -117,7 +126,7 @@ func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
 		return err
 	}
 	hash := sha256.New()
-	w.zip = zip.NewWriter(io.MultiWriter(&meter{file: draft, progress: w.Progress}, hash))
+	w.zip = zip.NewWriter(io.MultiWriter(&countingFile{file: draft, progress: w.Progress}, hash))
 	pool, err := w.Connect()
 	if err != nil {
 		return err
@@ -127,11 +136,11 @@ func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
 	if err := w.addTables(ctx, pool); err != nil {
 		return err
 	}
-	if err := w.outsideAdopted(draft.Name()); err != nil {
+	if err := w.checkNotInAdopted(draft.Name()); err != nil {
 		return err
 	}
 	// A file that is moved to a folder which has been read is found by the next pass.
-	for pass, known := 0, -1; pass < passes && known < len(w.added); pass++ {
+	for pass, known := 0, -1; pass < maxPasses && known < len(w.added); pass++ {
 		known = len(w.added)
 		if err := w.addWorkspaces(ctx); err != nil {
 			return err
@@ -151,22 +160,22 @@ func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
 	return err
 }
 
-// passes bounds the search for new files in workspaces that never come to rest.
-const passes = 5
+// maxPasses bounds the search for new files in workspaces that keep changing.
+const maxPasses = 5
 
-func (w *writer) inWorkspace() error {
+func (w *writer) errInWorkspace() error {
 	return text.Errorf("%s is inside a workspace, where the model could read it; give another place", w.File)
 }
 
-// outsideAdopted checks the workspaces that are not read, and so would not reveal the draft.
-func (w *writer) outsideAdopted(draft string) error {
+// checkNotInAdopted refuses a file in an adopted folder. Those are not read, so addEntry would not notice it there.
+func (w *writer) checkNotInAdopted(draft string) error {
 	at, err := filepath.Abs(draft)
 	if err == nil {
 		at, err = filepath.EvalSymlinks(at)
 	}
 	for _, folder := range w.Adopted {
 		if inside, err := filepath.Rel(folder, at); err == nil && filepath.IsLocal(inside) {
-			return w.inWorkspace()
+			return w.errInWorkspace()
 		}
 	}
 	return err
@@ -198,15 +207,15 @@ func (w *writer) addSettings() error {
 		if err == nil {
 			err = w.addBytes(name, 0o600, content)
 		}
-		if err := unlessGone(err); err != nil {
+		if err := ignoreMissing(err); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// unlessGone forgives a file that is not there, as Bridge may delete one at any time.
-func unlessGone(err error) error {
+// ignoreMissing returns nil for a file that is not there, since Bridge may delete one at any time.
+func ignoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -214,18 +223,18 @@ func unlessGone(err error) error {
 }
 
 func (w *writer) addWorkspaces(ctx context.Context) error {
-	entries, err := os.ReadDir(filepath.Join(w.Settings.Home, spacesDir))
+	entries, err := os.ReadDir(filepath.Join(w.Settings.Home, workspacesDir))
 	for _, entry := range entries {
-		if err := unlessGone(w.addWorkspace(ctx, entry.Name())); err != nil {
+		if err := ignoreMissing(w.addWorkspace(ctx, entry.Name())); err != nil {
 			return err
 		}
 	}
-	return unlessGone(err)
+	return ignoreMissing(err)
 }
 
 // addWorkspace follows a link that stands for the whole workspace, as Bridge does, and no other.
 func (w *writer) addWorkspace(ctx context.Context, name string) error {
-	path := filepath.Join(w.Settings.Home, spacesDir, name)
+	path := filepath.Join(w.Settings.Home, workspacesDir, name)
 	top, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		if _, gone := os.Lstat(path); gone == nil {
@@ -247,13 +256,13 @@ func (w *writer) addWorkspace(ctx context.Context, name string) error {
 	}
 	defer root.Close()
 	return filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
-		if entry := spacesDir + name + strings.TrimPrefix(path, top); err == nil && !w.added[entry] {
+		if entry := workspacesDir + name + strings.TrimPrefix(path, top); err == nil && !w.added[entry] {
 			inside, _ := filepath.Rel(folder, path)
 			if err = w.addEntry(root, inside, entry); err == nil {
 				w.added[entry] = true
 			}
 		}
-		return errors.Join(ctx.Err(), unlessGone(err))
+		return errors.Join(ctx.Err(), ignoreMissing(err))
 	})
 }
 
@@ -264,7 +273,7 @@ func (w *writer) addEntry(root *os.Root, path, name string) error {
 	case err != nil:
 		return err
 	case os.SameFile(info, w.draft):
-		return w.inWorkspace()
+		return w.errInWorkspace()
 	case info.IsDir():
 		_, err = w.create(name+"/", info.Mode(), info.ModTime())
 		return err

@@ -22,20 +22,20 @@ import (
 	"bridge/internal/workdir"
 )
 
-// subject is the settings under test.
-type subject struct {
+// checker runs the checks on one set of settings.
+type checker struct {
 	Doctor
 	config.Config
 }
 
-// checks lists one for each part that is configured.
+// checks returns a check for each part that is configured.
 func (d Doctor) checks(settings config.Config) []check {
-	s, modules := subject{d, settings}, settings.Modules
+	s, modules := checker{d, settings}, settings.Modules
 	all := []check{{"llm", s.LLM.On(), modelLimit, s.profile("default", s.LLM)}}
 	for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
 		all = append(all, check{"profiles." + name, s.Profiles[name].On(), modelLimit, s.profile(name, s.Profiles[name])})
 	}
-	all = append(all, check{"voice", true, modelLimit, s.hearing}, check{"speech", s.Speech.BaseURL != "", modelLimit, s.speaking})
+	all = append(all, check{"voice", true, modelLimit, s.recognition}, check{"speech", s.Speech.BaseURL != "", modelLimit, s.speech})
 	for _, channel := range d.Channels(settings) {
 		all = append(all, check{channel.Name, channel.On, serviceLimit, s.channel(channel)})
 	}
@@ -54,7 +54,7 @@ func (d Doctor) checks(settings config.Config) []check {
 	return slices.DeleteFunc(all, func(c check) bool { return !c.on })
 }
 
-func (s subject) channel(channel channels.Description) func(context.Context) (string, error) {
+func (s checker) channel(channel channels.Description) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
 		found, err := channel.Check(ctx, s.Say)
 		if _, mild := errors.AsType[*channels.Warning](err); mild {
@@ -64,14 +64,15 @@ func (s subject) channel(channel channels.Description) func(context.Context) (st
 	}
 }
 
-func (s subject) mailbox(ctx context.Context) (string, error) {
+func (s checker) mailbox(ctx context.Context) (string, error) {
 	settings, save := s.Store.Rotated(s.Modules.Mail.Email())
 	return mailio.CheckLogin(ctx, s.Say, "modules.mail", mailio.Settings(settings), save)
 }
 
-func (s subject) calendar(ctx context.Context) (string, error) {
+func (s checker) calendar(ctx context.Context) (string, error) {
 	now := time.Now().In(s.Location())
-	calendars := calendar.NewService(feature.Services{DB: s.DB, Box: s.Store.Box(), Workspaces: s.Workspaces()}, s.Modules.Calendar, s.Modules.Mail.Address)
+	services := feature.Services{DB: s.DB, Box: s.Store.Box(), Workspaces: s.Workspaces()}
+	calendars := calendar.NewService(services, s.Modules.Calendar, s.Modules.Mail.Address)
 	agenda, err := calendars.Agenda(ctx, now, now.AddDate(0, 0, 7))
 	for _, problem := range agenda.Problems {
 		err = errors.Join(err, errors.New(problem.Calendar+": "+problem.Reason))
@@ -79,21 +80,21 @@ func (s subject) calendar(ctx context.Context) (string, error) {
 	return s.Say.Sprintf("%d {event|events} in the next seven days", len(agenda.Events)), err
 }
 
-func (s subject) tracker(source tracker.Tracker) func(context.Context) (string, error) {
+func (s checker) tracker(source tracker.Tracker) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
 		tasks, err := source.List(ctx)
 		return s.Say.Sprintf("%d open {task|tasks}", len(tasks)), err
 	}
 }
 
-func (s subject) search(ctx context.Context) (string, error) {
+func (s checker) search(ctx context.Context) (string, error) {
 	actions := web.New(s.Web).Actions
 	search := actions[slices.IndexFunc(actions, func(a *action.Action) bool { return a.ID == "web_search" })]
 	_, err := search.Apply(ctx, action.Env{Say: s.Say}, `{"query": "weather"}`)
 	return s.Say.Sprintf("the search service answers"), err
 }
 
-func (s subject) shell(ctx context.Context) (string, error) {
+func (s checker) shell(ctx context.Context) (string, error) {
 	folder, err := os.MkdirTemp("", "bridge-doctor")
 	if err != nil {
 		return "", err
@@ -111,7 +112,7 @@ func (s subject) shell(ctx context.Context) (string, error) {
 	return s.Say.Sprintf("a confined command runs"), err
 }
 
-func (s subject) mcp(name string) func(context.Context) (string, error) {
+func (s checker) mcp(name string) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
 		server := mcp.New(map[string]config.MCPServer{name: s.MCP[name]})
 		defer server.Close()

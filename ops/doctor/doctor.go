@@ -1,4 +1,4 @@
-// Package doctor tries each configured part of Bridge against its far end, for `bridge doctor` and
+// Package doctor tries each configured part of Bridge against the service that it uses, for `bridge doctor` and
 // for setup. No check takes or sends a message, so all are safe beside a running server.
 package doctor
 
@@ -22,7 +22,7 @@ import (
 	"bridge/voice"
 )
 
-// Doctor is what the checks need besides the settings.
+// Doctor holds what the checks need besides the settings.
 type Doctor struct {
 	Say            *text.Printer
 	DB             *db.DB
@@ -32,7 +32,7 @@ type Doctor struct {
 	NewTranscriber func(config.Config) (_ voice.Transcriber, release func(), err error)
 	// NewAgent returns a core that has every feature, and does no work.
 	NewAgent func() (*agent.Agent, error)
-	// Health is what the channels' receivers have last reported.
+	// Health returns what the channels' receivers have last reported.
 	Health func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
 }
 
@@ -65,7 +65,7 @@ type check struct {
 	run     func(context.Context) (string, error)
 }
 
-// A model may have to be loaded first.
+// A model's check gets more time, since the model may have to be loaded first.
 const serviceLimit, modelLimit = 30 * time.Second, 3 * time.Minute
 
 // Test runs the check of one section, such as "voice" or "profiles.small".
@@ -96,7 +96,7 @@ func (d Doctor) finding(settings config.Config, found string, err error) Finding
 	} else if err != nil {
 		verdict, found = Failed, text.Explain(d.Say, err)
 	}
-	// A server's words may echo a key, and must not drive the terminal.
+	// A server's answer may repeat a secret, or hold control characters that the terminal would obey.
 	return Finding{verdict, strings.Map(func(r rune) rune {
 		if r != '\n' && unicode.IsControl(r) {
 			return -1

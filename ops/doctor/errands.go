@@ -15,7 +15,7 @@ import (
 	"bridge/llm"
 )
 
-// errandsLimit lets a processor read the whole prompt first.
+// errandsLimit is long, since a model that runs on a CPU needs minutes to read the prompt.
 const errandsLimit = 10 * time.Minute
 
 // errand is a request, and how to tell that a model would do it.
@@ -54,7 +54,7 @@ func (e errand) doneIn(r agent.Rehearsal) bool {
 }
 
 // errands has the model work on a few everyday requests, in a folder of its own. Nothing is changed.
-func (s subject) errands(ctx context.Context) (string, error) {
+func (s checker) errands(ctx context.Context) (string, error) {
 	core, err := s.NewAgent()
 	if err != nil {
 		return "", warning{err}
@@ -80,7 +80,8 @@ func (s subject) errands(ctx context.Context) (string, error) {
 		if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Fault != llm.Empty && failure.Fault != llm.Garbled {
 			return "", warning{ModelFault(err)}
 		}
-		if took = append(took, time.Since(start)); err != nil || !e.doneIn(rehearsal) {
+		took = append(took, time.Since(start))
+		if err != nil || !e.doneIn(rehearsal) {
 			failed = append(failed, `"`+e.says+`"`)
 		}
 	}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,11 +17,11 @@ import (
 	"bridge/llm/models"
 )
 
-// smallContext is where the prompt leaves a dialog too little room.
+// Below smallContext tokens, the prompt leaves a dialog too little room.
 const smallContext = 8192
 
 // profile tests a model once, for all the roles that it has.
-func (s subject) profile(name string, settings config.LLM) func(context.Context) (string, error) {
+func (s checker) profile(name string, settings config.LLM) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
 		all := models.New(s.Config, s.NewModel, nil)
 		roles := slices.DeleteFunc([]string{"assistant", "code", "vision", "utility"}, func(role string) bool {
@@ -39,7 +38,9 @@ func (s subject) profile(name string, settings config.LLM) func(context.Context)
 		}
 		found, err := try(ctx, s.Say, model)
 		if _, warns := errors.AsType[warning](err); (err == nil || warns) && s.Roles.Vision == name {
-			err = cmp.Or(tryImage(ctx, model), err)
+			if imageErr := tryImage(ctx, model); imageErr != nil {
+				err = imageErr
+			}
 		}
 		return s.Say.Sprintf("%s; roles: %s", found, strings.Join(roles, ", ")), err
 	}
@@ -66,11 +67,13 @@ func tryModel(ctx context.Context, say *text.Printer, model llm.Model) (found st
 	if err != nil {
 		return "", ModelFault(err)
 	} else if !slices.ContainsFunc(response.Message.Calls, savesNote) {
-		return "", text.Errorf("the model answered, but made no usable tool call, so it can chat but not act; choose another, or switch on the server's tool calling")
+		return "", text.Errorf("the model answered, but made no usable tool call, so it can chat but not act; " +
+			"choose another, or switch on the server's tool calling")
 	}
 	tokens := model.ContextTokens(ctx)
 	if tokens < smallContext {
-		err = warning{text.Errorf("%s makes tool calls, but its context is only %d tokens, so it will forget quickly; raise that in the server, or in context_tokens", model.Name(), tokens)}
+		err = warning{text.Errorf("%s makes tool calls, but its context is only %d tokens, so it will forget quickly; "+
+			"raise that in the server, or in context_tokens", model.Name(), tokens)}
 	}
 	return say.Sprintf("%s makes tool calls, and has a context of %d {token|tokens}", model.Name(), tokens), err
 }
@@ -78,10 +81,11 @@ func tryModel(ctx context.Context, say *text.Printer, model llm.Model) (found st
 // tryAnswer offers no tools, since a model that takes none may refuse the whole request.
 func tryAnswer(ctx context.Context, say *text.Printer, model llm.Model) (found string, err error) {
 	_, err = model.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Say hello."}}}, nil)
-	return say.Sprintf("%s answers, and its roles need no tool calls", model.Name()), faultOr(err, text.Errorf("the request was refused or not answered"))
+	err = faultOr(err, text.Errorf("the request was refused or not answered"))
+	return say.Sprintf("%s answers, and its roles need no tool calls", model.Name()), err
 }
 
-// tryImage is for a model that has just answered, so even a 404 or a 500 is put down to the image.
+// tryImage is for a model that has just answered, so the image is taken to be the cause even of a 404 or a 500.
 func tryImage(ctx context.Context, model llm.Model) error {
 	var picture bytes.Buffer
 	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 64, 64))) // a buffer takes every write
@@ -99,7 +103,7 @@ func savesNote(call llm.Call) bool {
 	return call.Name == "save_note" && json.Unmarshal([]byte(call.Input), &input) == nil && input.Text != ""
 }
 
-// ModelFault gives a provider's failure its cause and its fix.
+// ModelFault turns a provider's failure into a message with its cause and its fix.
 func ModelFault(err error) error {
 	return faultOr(err, text.Errorf("the request was refused or not answered; choose a model that takes tools"))
 }

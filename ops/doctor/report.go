@@ -19,7 +19,7 @@ import (
 // Report prints the finding of every check as it comes, and fails if any check has. invalid is
 // what would stop a server from starting.
 func (d Doctor) Report(ctx context.Context, out io.Writer, settings config.Config, invalid error) error {
-	s, failures := subject{d, settings}, 0
+	s, failures := checker{d, settings}, 0
 	own := []check{
 		{"database", true, serviceLimit, s.database},
 		{"settings", true, serviceLimit, func(context.Context) (string, error) { return s.settings(invalid) }},
@@ -47,8 +47,8 @@ func (d Doctor) Report(ctx context.Context, out io.Writer, settings config.Confi
 	return nil
 }
 
-// Halt reports a fault of the section "settings" or "database" that leaves nothing else to check.
-func (d Doctor) Halt(out io.Writer, settings config.Config, section string, fault error) {
+// ReportFatal reports a fault of the section "settings" or "database" that leaves nothing else to check.
+func (d Doctor) ReportFatal(out io.Writer, settings config.Config, section string, fault error) {
 	finding := d.finding(settings, "", fault)
 	if settings.Database.URL != "" { // The errors of Bridge's own server name their fix.
 		finding.Text += d.whereToFix(section)
@@ -73,11 +73,11 @@ func (d Doctor) whereToFix(section string) string {
 	return "\n" + d.Say.Sprintf("Fix: run `bridge setup`, or correct [%s] in bridge.toml or its BRIDGE_ variables.", section)
 }
 
-func (s subject) database(ctx context.Context) (string, error) {
+func (s checker) database(ctx context.Context) (string, error) {
 	return s.Say.Sprintf("PostgreSQL takes a write, and its tables are current"), s.Store.SaveNote(ctx, "doctor", "")
 }
 
-func (s subject) settings(invalid error) (string, error) {
+func (s checker) settings(invalid error) (string, error) {
 	if invalid != nil {
 		return "", invalid
 	}
@@ -85,15 +85,18 @@ func (s subject) settings(invalid error) (string, error) {
 	if !s.HasModel() {
 		faults = append(faults, text.Errorf("no model is set, so only commands work; run `bridge setup`"))
 	}
-	elsewhere := slices.DeleteFunc(strings.Fields(strings.ReplaceAll(s.Store.Note(settingstore.ServerVariables), "=", "")), func(name string) bool {
+	ofServer := strings.Fields(strings.ReplaceAll(s.Store.Note(settingstore.ServerVariables), "=", ""))
+	elsewhere := slices.DeleteFunc(ofServer, func(name string) bool {
 		_, here := os.LookupEnv(name)
 		return here || name == "BRIDGE_HOME"
 	})
 	if len(elsewhere) > 0 {
-		faults = append(faults, text.Errorf("the server was last started with variables that are not set here; set them to check what it uses: %s", strings.Join(elsewhere, ", ")))
+		faults = append(faults, text.Errorf("the server was last started with variables that are not set here; "+
+			"set them to check what it uses: %s", strings.Join(elsewhere, ", ")))
 	}
-	if other := namesake(); other != "" {
-		faults = append(faults, text.Errorf("`bridge` on your PATH is another program, %s; where a hint says `bridge`, type %s", other, os.Args[0]))
+	if other := otherBridgeOnPath(); other != "" {
+		faults = append(faults, text.Errorf("`bridge` on your PATH is another program, %s; where a hint says `bridge`, type %s",
+			other, os.Args[0]))
 	}
 	if len(faults) > 0 {
 		return "", warning{errors.Join(faults...)}
@@ -101,8 +104,8 @@ func (s subject) settings(invalid error) (string, error) {
 	return s.Say.Sprintf("they are valid; the home is %s", s.Home), nil
 }
 
-// namesake finds iproute2's program, if it comes first.
-func namesake() string {
+// otherBridgeOnPath returns the path of iproute2's `bridge`, if PATH finds that one first.
+func otherBridgeOnPath() string {
 	if path, _ := exec.LookPath("bridge"); strings.HasSuffix(path, "/sbin/bridge") {
 		return path
 	}
@@ -111,10 +114,13 @@ func namesake() string {
 
 // server reads what the receivers report, since only they can see some faults, such as a second
 // program that polls the same bot.
-func (s subject) server(ctx context.Context) (string, error) {
-	healths, healthErr := s.Health(ctx, s.DB.Queries)
+func (s checker) server(ctx context.Context) (string, error) {
+	healths, err := s.Health(ctx, s.DB.Queries)
+	if err != nil {
+		return "", err
+	}
 	paired, err := s.DB.OwnerIsPaired(ctx)
-	if err = errors.Join(healthErr, err); err != nil {
+	if err != nil {
 		return "", err
 	}
 	on := map[string]bool{}
@@ -128,7 +134,8 @@ func (s subject) server(ctx context.Context) (string, error) {
 			continue
 		}
 		if health.State == channels.Retrying || health.State == channels.Stopped {
-			err = errors.Join(err, text.Errorf("the server's last word on %s: %s\nOnce that is mended, start the server again.", health.Channel, text.Label(s.Say, health.Detail)))
+			err = errors.Join(err, text.Errorf("the server's last word on %s: %s\nOnce that is mended, start the server again.",
+				health.Channel, text.Label(s.Say, health.Detail)))
 		}
 		receiving = append(receiving, health.Channel)
 	}

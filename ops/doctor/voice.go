@@ -12,8 +12,8 @@ import (
 	"bridge/voice/remote"
 )
 
-// hearing takes a sound the whole way through the recogniser. It downloads nothing.
-func (s subject) hearing(ctx context.Context) (string, error) {
+// recognition has the recogniser transcribe a test sound. It downloads nothing.
+func (s checker) recognition(ctx context.Context) (string, error) {
 	transcriber, release, err := s.NewTranscriber(s.Config)
 	if err != nil {
 		return "", err
@@ -40,7 +40,7 @@ func beep() *bytes.Reader {
 	return bytes.NewReader(bytes.Join([][]byte{[]byte(header), make([]byte, 16000), bytes.Repeat(wave, 200)}, nil))
 }
 
-func (s subject) speaking(ctx context.Context) (string, error) {
+func (s checker) speech(ctx context.Context) (string, error) {
 	_, err := remote.NewSpeaker(s.Speech).Speak(ctx, "Test.")
 	return s.Say.Sprintf("the server spoke a test word"), err
 }

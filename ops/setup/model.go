@@ -18,7 +18,8 @@ func (w *Wizard) mainModel(ctx context.Context) error { return w.model(ctx, "llm
 
 func (w *Wizard) furtherModel(ctx context.Context) error {
 	name, err := w.Ask(ctx, "A short name for it, such as small, or Enter to skip", "")
-	if name = strings.ToLower(name); err != nil || name == "" {
+	name = strings.ToLower(name)
+	if err != nil || name == "" {
 		return err
 	}
 	section := "profiles." + name
@@ -54,7 +55,8 @@ func (w *Wizard) roleOf(ctx context.Context, profile string) error {
 	if err != nil || at == 0 {
 		return err
 	}
-	key, section := "roles."+[]string{"assistant", "vision", "code", "utility"}[at-1], "profiles."+profile
+	key := "roles." + []string{"assistant", "vision", "code", "utility"}[at-1]
+	section := "profiles." + profile
 	if profile == "default" {
 		section = "llm"
 	}
@@ -72,7 +74,7 @@ func (w *Wizard) roleOf(ctx context.Context, profile string) error {
 	return w.save(ctx, key, given)
 }
 
-// model finds one for a profile's section. A key goes only to the provider that the person has chosen.
+// model asks for the model of a profile's section. A key goes only to the provider that the person has chosen.
 func (w *Wizard) model(ctx context.Context, section string) error {
 	return w.configure(ctx, section, func() (answers, error) {
 		for {
@@ -92,7 +94,7 @@ func (w *Wizard) model(ctx context.Context, section string) error {
 	})
 }
 
-// chooseSource returns nil to skip, and a source with no address to go back.
+// chooseSource returns nil if the person skips the model, and a source with no address if they go back.
 func (t *Terminal) chooseSource(ctx context.Context, found []source) (*source, error) {
 	var options []string
 	for _, s := range found {
@@ -151,7 +153,7 @@ func (t *Terminal) askServer(ctx context.Context) (*source, error) {
 	return &source{LLM: config.LLM{Provider: provider, BaseURL: address.String(), APIKey: key}}, err
 }
 
-// chooseModel returns no name to go back.
+// chooseModel returns an empty name if the person goes back.
 func (w *Wizard) chooseModel(ctx context.Context, s source) (string, error) {
 	names, err := w.models(ctx, s)
 	s.workingFirst(names, func(settings config.LLM) bool {
@@ -161,7 +163,8 @@ func (w *Wizard) chooseModel(ctx context.Context, s source) (string, error) {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil:
-		w.Printf("The models cannot be listed: %s\n", redact.Strict(config.Config{LLM: s.LLM}.Secrets()).Known(text.Explain(say, doctor.ModelFault(err))))
+		redactor := redact.Strict(config.Config{LLM: s.LLM}.Secrets())
+		w.Printf("The models cannot be listed: %s\n", redactor.Known(text.Explain(say, doctor.ModelFault(err))))
 	case len(names) == 1:
 		return names[0], nil
 	case len(names) > 1:

@@ -17,7 +17,7 @@ import (
 	"bridge/internal/text"
 )
 
-// Terminal asks one question at a time, worded through the catalogue. However a prompt ends, the
+// Terminal asks one question at a time, translated by the catalogue. However a prompt ends, the
 // terminal is left as it was found, and nothing goes on reading it. Ctrl-C and Ctrl-D give
 // [context.Canceled].
 type Terminal struct{ in, out *os.File }
@@ -27,7 +27,7 @@ func NewTerminal(in, out *os.File) *Terminal { return &Terminal{in, out} }
 
 var say = text.Local()
 
-// Printf prints between prompts. Errors among the arguments are worded too.
+// Printf prints between prompts. Errors among the arguments are translated too.
 func (t *Terminal) Printf(format string, args ...any) {
 	fmt.Fprint(t.out, text.Explain(say, text.Errorf(format, args...)))
 }
@@ -61,7 +61,8 @@ func (t *Terminal) Confirm(ctx context.Context, question string, fallback bool) 
 		if err != nil {
 			return false, err
 		}
-		switch answer = strings.ToLower(answer); {
+		answer = strings.ToLower(answer)
+		switch {
 		case answer == "":
 			return fallback, nil
 		case slices.Contains(say.Words("yes", "y"), answer):
@@ -126,10 +127,13 @@ func (t *Terminal) readLine(ctx context.Context, prompt string, hidden bool) (st
 		return strings.TrimSpace(line), nil
 	}
 	fmt.Fprint(t.out, "\r\n")
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
 	if errors.Is(err, io.EOF) {
 		err = context.Canceled
 	}
-	return "", cmp.Or(ctx.Err(), err)
+	return "", err
 }
 
 type oneByte struct{ io.Reader }
