@@ -8,7 +8,7 @@ import (
 )
 
 // Description is all that the rest of Bridge knows about a channel. Each adapter has a function
-// Describe, which makes one from the channel's settings and uses no network.
+// Describe, which makes one from the channel's settings and uses no network. Keep and PairingLink are optional.
 type Description struct {
 	// Name is the same as [Channel.Name], and is also the channel's section of the settings.
 	Name string

@@ -255,7 +255,7 @@ func TestALoopDiesOutButABacklogAndAPersonAreNotSlowed(t *testing.T) {
 		}
 		equal(t, "replies to a robot in a month", replies, 46)
 
-		pause(rest)
+		pause(humanPause)
 		b.heard("robot")
 		equal(t, "the wait after a rest", b.wait("robot"), 0)
 
