@@ -66,7 +66,9 @@ func (a *api) handler() http.Handler {
 	a.addMessages()
 	a.addDialogs()
 	a.addCards()
-	huma.Register(a, huma.Operation{OperationID: "list-modules", Method: http.MethodGet, Path: "/api/modules", Summary: "List the modules that are on"}, a.listModules)
+	huma.Register(a, huma.Operation{
+		OperationID: "list-modules", Method: http.MethodGet, Path: "/api/modules", Summary: "List the modules that are on",
+	}, a.listModules)
 	for _, f := range a.Core.Features() {
 		if f.Routes != nil {
 			f.Routes(feature.API{API: a.API, Env: a.env, Do: a.do})
@@ -86,7 +88,8 @@ func (a *api) refuseLarge(ctx huma.Context, next func(huma.Context)) {
 		for length = 0; length <= limit && err == nil; {
 			piece, n := make([]byte, 64<<10), 0
 			n, err = io.ReadFull(request.Body, piece)
-			pieces, length = append(pieces, piece[:n]), length+int64(n)
+			pieces = append(pieces, piece[:n])
+			length = length + int64(n)
 		}
 		request.Body = io.NopCloser(io.MultiReader(&pieces, request.Body)) // The body repeats any read error.
 	}
@@ -115,7 +118,8 @@ func (a *api) guard(next func() http.Handler) http.Handler {
 		got := sha256.Sum256([]byte(strings.TrimSpace(token)))
 		if a.Token == "" || !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "send the setting http.token as `Authorization: Bearer TOKEN`; `bridge secret set http.token` sets it", http.StatusUnauthorized)
+			advice := "send the setting http.token as `Authorization: Bearer TOKEN`; `bridge secret set http.token` sets it"
+			http.Error(w, advice, http.StatusUnauthorized)
 			return
 		}
 		next().ServeHTTP(w, r)

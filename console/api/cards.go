@@ -46,9 +46,12 @@ type CardList struct {
 }
 
 func (a *api) addCards() {
-	huma.Register(a, huma.Operation{OperationID: "list-cards", Method: http.MethodGet, Path: "/api/cards", Summary: "List the cards that wait"}, a.listCards)
 	huma.Register(a, huma.Operation{
-		OperationID: "decide-card", Method: http.MethodPost, Path: "/api/cards/{ref}/decision", Summary: "Decide a card, and wait for the outcome",
+		OperationID: "list-cards", Method: http.MethodGet, Path: "/api/cards", Summary: "List the cards that wait",
+	}, a.listCards)
+	huma.Register(a, huma.Operation{
+		OperationID: "decide-card", Method: http.MethodPost,
+		Path: "/api/cards/{ref}/decision", Summary: "Decide a card, and wait for the outcome",
 	}, a.decide)
 	huma.Register(a, huma.Operation{
 		OperationID: "run-action", Method: http.MethodPost, Path: "/api/actions/{id}", Summary: "Take an action through the gate",

@@ -57,8 +57,12 @@ type MessageList struct {
 }
 
 func (a *api) addDialogs() {
-	huma.Register(a, huma.Operation{OperationID: "list-dialogs", Method: http.MethodGet, Path: "/api/dialogs", Summary: "List dialogs"}, a.listDialogs)
-	huma.Register(a, huma.Operation{OperationID: "read-dialog", Method: http.MethodGet, Path: "/api/dialogs/{id}", Summary: "Read a dialog"}, a.readDialog)
+	huma.Register(a, huma.Operation{
+		OperationID: "list-dialogs", Method: http.MethodGet, Path: "/api/dialogs", Summary: "List dialogs",
+	}, a.listDialogs)
+	huma.Register(a, huma.Operation{
+		OperationID: "read-dialog", Method: http.MethodGet, Path: "/api/dialogs/{id}", Summary: "Read a dialog",
+	}, a.readDialog)
 }
 
 func (a *api) listDialogs(ctx context.Context, in *Page) (*answer[DialogList], error) {

@@ -80,7 +80,8 @@ func (c collector) collect(ctx context.Context, metrics chan<- prometheus.Metric
 	connected := prometheus.NewDesc("bridge_channel_connected", "Whether a channel hears from its platform.", []string{"channel"}, nil)
 	tokens := prometheus.NewDesc("bridge_tokens_total", "Tokens used. Input includes cached.", []string{"profile", "kind"}, nil)
 	cost := prometheus.NewDesc("bridge_cost_total", "What they cost, at the set prices.", []string{"profile"}, nil)
-	for queue, count := range map[string]int64{"messages": queues.Messages, "replies": queues.Replies, "cards": queues.Cards, "turns": queues.Turns} {
+	counts := map[string]int64{"messages": queues.Messages, "replies": queues.Replies, "cards": queues.Cards, "turns": queues.Turns}
+	for queue, count := range counts {
 		metrics <- prometheus.MustNewConstMetric(waiting, prometheus.GaugeValue, float64(count), queue)
 	}
 	metrics <- prometheus.MustNewConstMetric(refused, prometheus.GaugeValue, float64(queues.Refused))

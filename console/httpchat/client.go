@@ -36,7 +36,8 @@ func AdoptLanguage(r *http.Request, q *db.Queries, person *db.Person) error {
 	if tag == "" || tag == person.Language || person.LanguageChosen {
 		return nil
 	}
-	if person.Language = tag; r.Method == http.MethodGet {
+	person.Language = tag
+	if r.Method == http.MethodGet {
 		return nil
 	}
 	return q.DescribePerson(r.Context(), person.ID, person.Name, tag)

@@ -40,7 +40,8 @@ func (*Channel) Run(ctx context.Context, _ channels.Inbox) error {
 
 // Render leaves Markdown as it is.
 func (*Channel) Render(markdown string) []channels.Text {
-	if markdown = strings.TrimSpace(markdown); markdown == "" {
+	markdown = strings.TrimSpace(markdown)
+	if markdown == "" {
 		return nil
 	}
 	return []channels.Text{{Rich: markdown, Plain: markdown}}

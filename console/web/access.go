@@ -25,7 +25,8 @@ const (
 	linkLife      = 15 * time.Minute
 	sessionLife   = 30 * 24 * time.Hour
 	cookieName    = "bridge_session"
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 func hash(token string) []byte {
@@ -36,7 +37,9 @@ func hash(token string) []byte {
 // newToken makes a token in a form that package redact recognises, so that a quoted link reaches no model.
 func newToken(ctx context.Context, q *db.Queries, person int64, isSession bool, life time.Duration) (string, error) {
 	token := "bridge_" + rand.Text()[:26]
-	return token, q.AddConsoleToken(ctx, db.AddConsoleTokenParams{Hash: hash(token), PersonID: person, IsSession: isSession, ExpiresAt: time.Now().Add(life)})
+	return token, q.AddConsoleToken(ctx, db.AddConsoleTokenParams{
+		Hash: hash(token), PersonID: person, IsSession: isSession, ExpiresAt: time.Now().Add(life),
+	})
 }
 
 // Links makes sign-in links.
@@ -67,7 +70,8 @@ func (l Links) Feature() feature.Feature {
 			if err != nil {
 				return command.Response{}, err
 			}
-			return command.Markdown(req.Say.Sprintf("This link signs you in to the console. It works once, for 15 minutes. Give it to nobody.") + "\n\n<" + link + ">")
+			note := req.Say.Sprintf("This link signs you in to the console. It works once, for 15 minutes. Give it to nobody.")
+			return command.Markdown(note + "\n\n<" + link + ">")
 		},
 	}}}
 }
@@ -113,7 +117,8 @@ func (c *console) offerEntry(v *visit) error {
 		return c.askToSignIn(v, say.Sprintf("This link is used or expired"), err)
 	}
 	c.showPlain(v, http.StatusOK, plainPage{
-		Heading: say.Sprintf("Sign in to Bridge"), Text: say.Sprintf("This link signs this browser in as %s, for 30 days.", nameOf(say, person)), Enter: true,
+		Heading: say.Sprintf("Sign in to Bridge"),
+		Text:    say.Sprintf("This link signs this browser in as %s, for 30 days.", nameOf(say, person)), Enter: true,
 	})
 	return nil
 }
@@ -163,7 +168,8 @@ func (c *console) askToSignIn(v *visit, heading string, err error) error {
 		return err
 	}
 	c.showPlain(v, http.StatusUnauthorized, plainPage{
-		Heading: heading, Text: v.env.Say.Sprintf("For a sign-in link, send /console to Bridge in a private chat, or run “bridge chat /console” on its server."),
+		Heading: heading,
+		Text:    v.env.Say.Sprintf("For a sign-in link, send /console to Bridge in a private chat, or run “bridge chat /console” on its server."),
 	})
 	return nil
 }

@@ -48,7 +48,8 @@ func (c *console) card(ctx context.Context, say *text.Printer, row db.Card) (sho
 		if len(detail) > pastDetail {
 			detail = text.Clip(detail, pastDetail) + "\n…"
 		}
-		if shown.At = call.CreatedAt; detail != "" && !shown.Waits {
+		shown.At = call.CreatedAt
+		if detail != "" && !shown.Waits {
 			shown.More = append(shown.More, extra{say.Sprintf("The preview"), detail, call.Preview.Diff})
 		}
 	}

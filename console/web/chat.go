@@ -122,7 +122,8 @@ func (p *chatPage) readNotices(ctx context.Context, env action.Env) error {
 		n := placed[row.Place]
 		if n == nil {
 			n = &notice{ID: row.ID, File: row.File, head: row.HeadID}
-			placed[row.Place], all = n, append(all, n)
+			placed[row.Place] = n
+			all = append(all, n)
 		}
 		n.Reply = channels.Reply{}
 		if err := json.Unmarshal(row.Reply, &n.Reply); err != nil {
@@ -131,7 +132,8 @@ func (p *chatPage) readNotices(ctx context.Context, env action.Env) error {
 	}
 	for _, n := range all {
 		at := slices.IndexFunc(p.Messages, func(m message) bool { return m.ID == n.head })
-		switch n.Markdown = withoutHistory(n.Markdown, p.Messages[:at+1]); {
+		n.Markdown = withoutHistory(n.Markdown, p.Messages[:at+1])
+		switch {
 		case n.Markdown == "" && n.File == "" && len(n.Buttons) == 0:
 		case at >= 0:
 			p.Messages[at].After = append(p.Messages[at].After, n)

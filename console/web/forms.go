@@ -61,7 +61,8 @@ func (c *console) back(v *visit, cardID int64) error {
 // submit passes a message to the inbox, as a platform would.
 func (c *console) submit(v *visit, m channels.Message) error {
 	person := v.env.Person
-	m.Key, m.Address, m.From = rand.Text(), people.LocalAddress(person), channels.Sender{ID: fmt.Sprint(person.ID), Local: true, Person: person.ID}
+	m.Key, m.Address = rand.Text(), people.LocalAddress(person)
+	m.From = channels.Sender{ID: fmt.Sprint(person.ID), Local: true, Person: person.ID}
 	if err := c.Inbox.Accept(v.Context(), channels.Batch{Messages: []channels.Message{m}}); err != nil {
 		return err
 	}

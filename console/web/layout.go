@@ -87,7 +87,8 @@ func (c *console) showing(page feature.Page) handler {
 		f := frame{Env: v.env, Here: page, Content: template.HTML(content.String())}
 		f.Tabs = slices.DeleteFunc(slices.Clone(c.pages), func(p feature.Page) bool { return !c.permitted(v.env, p) })
 		waiting, err := c.DB.ListPendingCards(ctx, &v.env.Person.ID, nil)
-		if f.Waiting = len(waiting); err == nil {
+		f.Waiting = len(waiting)
+		if err == nil {
 			f.Tree, err = workspacestore.Tree(ctx, v.env.DB, v.env.Say, v.env.Person.ID, v.env.Workspace.ID)
 		}
 		if id := paging.Number(query, "card", 0); id != 0 && err == nil {

@@ -20,7 +20,8 @@ var (
 // markdown loads nothing: an image becomes a link. The styles that mail needs are dropped.
 func markdown(source string) template.HTML {
 	page := styled().ReplaceAllString(markup.HTML(source).Rich, "$1")
-	return template.HTML(diffed().ReplaceAllStringFunc(page, func(block string) string { return colour(diffed().FindStringSubmatch(block)[1]) }))
+	colourBlock := func(block string) string { return colour(diffed().FindStringSubmatch(block)[1]) }
+	return template.HTML(diffed().ReplaceAllStringFunc(page, colourBlock))
 }
 
 func diff(unified string) template.HTML {

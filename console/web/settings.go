@@ -84,7 +84,8 @@ func (c *console) assistantFiles(env action.Env) (all []assistantFile) {
 	defer root.Close()
 	for _, id := range assistant.List(root) {
 		s := assistantFile{File: assistant.File(id)}
-		if s.Text, s.Problem = assistant.OptionalText(root, s.File); s.Problem == nil {
+		s.Text, s.Problem = assistant.OptionalText(root, s.File)
+		if s.Problem == nil {
 			s.Text = c.Redactor.Text(s.Text)
 			s.Assistant, s.Problem = assistant.Parse(id, s.Text)
 		}
@@ -103,7 +104,8 @@ func members(ctx context.Context, env action.Env) ([]member, error) {
 		}
 		at := slices.IndexFunc(all, func(m member) bool { return m.ID == row.Person.ID })
 		if at < 0 {
-			at, all = len(all), append(all, member{Person: row.Person})
+			at = len(all)
+			all = append(all, member{Person: row.Person})
 		}
 		all[at].Accounts = append(all[at].Accounts, row.Identity.Channel+" "+row.Identity.Sender)
 	}
@@ -131,7 +133,9 @@ func (c *console) usage(ctx context.Context, env action.Env) (u chart, err error
 		starts = append(starts, since.AddDate(0, 0, i))
 		u.Bars[i] = bar{Day: starts[i], X: int64(10*i + 1)}
 	}
-	rows, err := c.DB.SumUsageByDay(ctx, db.SumUsageByDayParams{Starts: starts, Since: since, Everyone: env.Person.IsOwner, PersonID: env.Person.ID})
+	rows, err := c.DB.SumUsageByDay(ctx, db.SumUsageByDayParams{
+		Starts: starts, Since: since, Everyone: env.Person.IsOwner, PersonID: env.Person.ID,
+	})
 	for _, row := range rows {
 		u.Bars[row.Day-1].Tokens = row.Tokens
 		u.Tokens += row.Tokens

@@ -37,7 +37,8 @@ func New(services feature.Services, settings config.Artifacts) feature.Feature {
 			reading("send_artifact", "Send artifact", "Send an artifact to the user as a file.", send),
 		},
 		Commands: []command.Command{{
-			Name: "artifacts", Args: "[N|new NAME]", Summary: "List, edit and send versioned documents", Capability: capability, Run: artifactsCommand,
+			Name: "artifacts", Args: "[N|new NAME]", Summary: "List, edit and send versioned documents",
+			Capability: capability, Run: artifactsCommand,
 		}},
 		Pages: pages, Tidy: services.DB.EraseDeletedArtifacts,
 	}
@@ -105,7 +106,8 @@ func listAction(ctx context.Context, env action.Env, in listInput) (outcome acti
 	}
 	rows, err := list(ctx, env, 0, math.MaxInt32)
 	for _, row := range rows {
-		lines = append(lines, fmt.Sprintf("#%d %q, version %d, %s", row.Artifact.ID, row.Artifact.Name, row.Artifact.Version, when(env, row.ChangedAt)))
+		a := row.Artifact
+		lines = append(lines, fmt.Sprintf("#%d %q, version %d, %s", a.ID, a.Name, a.Version, when(env, row.ChangedAt)))
 		outcome.From = outcome.From.With(trust.OutsideIf(row.Artifact.Outside))
 	}
 	outcome.Text = cmp.Or(strings.Join(lines, "\n"), "There are none.")
@@ -137,7 +139,9 @@ func compare(ctx context.Context, env action.Env, in compareInput) (action.Outco
 	if err != nil || from.Body == to.Body {
 		return action.Outcome{Text: env.Say.Sprintf("They are the same.")}, err
 	}
-	return action.Outcome{Text: textedit.Diff(to.Artifact.Name, []byte(from.Body), []byte(to.Body)), From: trust.OutsideIf(to.Artifact.Outside)}, nil
+	return action.Outcome{
+		Text: textedit.Diff(to.Artifact.Name, []byte(from.Body), []byte(to.Body)), From: trust.OutsideIf(to.Artifact.Outside),
+	}, nil
 }
 
 func send(ctx context.Context, env action.Env, in versionInput) (action.Outcome, error) {
@@ -145,13 +149,16 @@ func send(ctx context.Context, env action.Env, in versionInput) (action.Outcome,
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Sent version %d of %s.", d.Version, label(d.Artifact)), Files: []channels.File{asFile(d.Artifact.Name, d.Body)}}, nil
+	return action.Outcome{
+		Text: env.Say.Sprintf("Sent version %d of %s.", d.Version, label(d.Artifact)), Files: []channels.File{asFile(d.Artifact.Name, d.Body)},
+	}, nil
 }
 
 var hasExtension = text.Name(`.*\.[a-zA-Z][a-zA-Z0-9]{0,9}`, maxNameBytes)
 
 func asFile(name, body string) channels.File {
-	if name = workdir.SafeName(text.Line(name, maxNameBytes)); !hasExtension(name) {
+	name = workdir.SafeName(text.Line(name, maxNameBytes))
+	if !hasExtension(name) {
 		name += ".md"
 	}
 	// Platforms refuse an empty file.

@@ -44,7 +44,8 @@ func stampedID(stamp string) (id int64) {
 // addVersion appends to an artifact as it was read.
 func addVersion(ctx context.Context, env action.Env, a db.Artifact, body string) (action.Outcome, error) {
 	body = db.Clean(body)
-	version, err := env.DB.AddArtifactVersion(ctx, db.AddArtifactVersionParams{ID: a.ID, Follows: a.Version, Body: body, Outside: env.InView().IsOutside()})
+	row := db.AddArtifactVersionParams{ID: a.ID, Follows: a.Version, Body: body, Outside: env.InView().IsOutside()}
+	version, err := env.DB.AddArtifactVersion(ctx, row)
 	outcome := action.Outcome{Text: env.Say.Sprintf("Saved as version %d of artifact #%d.", version, a.ID), Stamp: stamp(a.ID, body)}
 	return outcome, action.IfMissing(err, text.Errorf("someone has just changed it; try again"))
 }
@@ -111,7 +112,8 @@ func edit(ctx context.Context, env action.Env, in editInput) (action.Preview, er
 	var matches int
 	preview, err := revise(ctx, env, in.ID, func(latest document) (_ string, err error) {
 		body := []byte(in.New)
-		if newest = latest.Artifact.Version; in.Old != "" {
+		newest = latest.Artifact.Version
+		if in.Old != "" {
 			replacement := textedit.Replacement{From: in.Old, To: in.New, All: in.All}
 			body, matches, err = textedit.Replace(label(latest.Artifact), []byte(latest.Body), replacement, maxBodyBytes)
 		}

@@ -97,9 +97,11 @@ func showCommand(ctx context.Context, req command.Request, id int64, version int
 	this := fmt.Sprint(id, " ", d.Version)
 	buttons := []channels.Button{button(say.Sprintf("Send as a file"), "send", "send "+this)}
 	if d.Version == d.Artifact.Version {
-		buttons = append(buttons, button(say.Sprintf("Edit"), "edit", fmt.Sprint("edit ", id)), button(say.Sprintf("Delete"), "delete", fmt.Sprint("delete ", id)))
+		buttons = append(buttons, button(say.Sprintf("Edit"), "edit", fmt.Sprint("edit ", id)),
+			button(say.Sprintf("Delete"), "delete", fmt.Sprint("delete ", id)))
 	} else {
-		buttons = append(buttons, button(say.Sprintf("Compare"), "compare", "compare "+this), button(say.Sprintf("Restore"), "restore", "restore "+this))
+		buttons = append(buttons, button(say.Sprintf("Compare"), "compare", "compare "+this),
+			button(say.Sprintf("Restore"), "restore", "restore "+this))
 	}
 	excerpt := text.Clip(d.Body, excerptBytes)
 	if excerpt != d.Body {

@@ -33,13 +33,17 @@ func extract(ctx context.Context, env action.Env, reply *channels.Reply) error {
 	var rest strings.Builder
 	var at int
 	for _, p := range longParts(reply.Markdown) {
-		a := db.CreateArtifactParams{WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Name: tidyName(p.name)}
+		a := db.CreateArtifactParams{
+			WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Name: tidyName(p.name),
+		}
 		added, err := add(ctx, env, a, p.body)
 		if err != nil {
 			return err
 		}
-		rest.WriteString(reply.Markdown[at:p.start] + "\n📄 " + env.Say.Sprintf("%s is attached, and kept as artifact #%d.", markup.Code(a.Name), stampedID(added.Stamp)) + "\n\n")
-		reply.Files, at = append(reply.Files, asFile(a.Name, p.body)), p.end
+		note := env.Say.Sprintf("%s is attached, and kept as artifact #%d.", markup.Code(a.Name), stampedID(added.Stamp))
+		rest.WriteString(reply.Markdown[at:p.start] + "\n📄 " + note + "\n\n")
+		reply.Files = append(reply.Files, asFile(a.Name, p.body))
+		at = p.end
 	}
 	if at > 0 {
 		reply.Markdown = strings.TrimSpace(rest.String() + reply.Markdown[at:])

@@ -17,7 +17,8 @@ import (
 var pageTemplate string
 
 var pages = []feature.Page{{
-	Path: "/artifacts", Title: text.Key("Artifacts"), Order: 80, Capability: capability.Name, Template: pageTemplate, Show: feature.Showing(loadPage),
+	Path: "/artifacts", Title: text.Key("Artifacts"), Order: 80,
+	Capability: capability.Name, Template: pageTemplate, Show: feature.Showing(loadPage),
 }}
 
 const rowsShown = 50

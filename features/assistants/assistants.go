@@ -19,17 +19,21 @@ import (
 	"bridge/internal/workdir"
 )
 
-var capability = action.Capability{Name: "assistants", Summary: "switch, create, rename, delete assistants and skills", Foreground: true, From: trust.Own}
+var capability = action.Capability{
+	Name: "assistants", Summary: "switch, create, rename, delete assistants and skills", Foreground: true, From: trust.Own,
+}
 
 // New returns the feature.
 func New(services feature.Services) feature.Feature {
 	return feature.Feature{
 		Actions: append([]*action.Action{
 			action.New(action.Spec[struct{}]{
-				ID: "list_assistants", Title: "List assistants", Description: "List the assistants, and the active one's skills.", Capability: capability, Apply: list,
+				ID: "list_assistants", Title: "List assistants",
+				Description: "List the assistants, and the active one's skills.", Capability: capability, Apply: list,
 			}),
 			action.New(action.Spec[showInput]{
-				ID: "show_instructions", Title: "Instructions", Description: "Read the file of an assistant, or of one of its skills.", Capability: capability, Apply: show,
+				ID: "show_instructions", Title: "Instructions",
+				Description: "Read the file of an assistant, or of one of its skills.", Capability: capability, Apply: show,
 			}),
 			action.New(action.Spec[idInput]{
 				ID: "switch_assistant", Title: "Switch assistant", Description: "Have another assistant answer in this dialog.",

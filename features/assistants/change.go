@@ -218,6 +218,7 @@ func (in createSkillInput) check(env action.Env) error {
 
 func (in createSkillInput) onFiles() fileInput {
 	// Go's quoting is also YAML's.
-	content := fmt.Sprintf("---\nname: %s\ndescription: %q\n---\n\n%s\n", in.Name, strings.TrimSpace(in.Description), strings.TrimSpace(in.Instructions))
+	description, instructions := strings.TrimSpace(in.Description), strings.TrimSpace(in.Instructions)
+	content := fmt.Sprintf("---\nname: %s\ndescription: %q\n---\n\n%s\n", in.Name, description, instructions)
 	return fileInput{Path: path.Join(in.skillInput.onFiles().Path, "SKILL.md"), Content: content}
 }

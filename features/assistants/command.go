@@ -49,7 +49,8 @@ func assistantCommand(_ context.Context, req command.Request) (command.Response,
 	verb, args := command.FirstWord(req.Args)
 	word, rest := command.FirstWord(args)
 	id := resolve(all, word)
-	switch verb = strings.ToLower(verb); {
+	verb = strings.ToLower(verb)
+	switch {
 	case verb == "":
 		return listAssistants(req, all)
 	case verb == "new" && word == "":
@@ -86,9 +87,11 @@ func listAssistants(req command.Request, all []string) (command.Response, error)
 		}
 		lines = append(lines, strings.TrimSpace(line+markup.Escape(describe(req.Env, id))))
 	}
-	buttons := append(choices("/assistant use", all), verbButton(say.Sprintf("New"), "/assistant", "new"), verbButton(say.Sprintf("Show"), "/assistant", "show"))
+	buttons := append(choices("/assistant use", all),
+		verbButton(say.Sprintf("New"), "/assistant", "new"), verbButton(say.Sprintf("Show"), "/assistant", "show"))
 	if len(all) > 1 {
-		buttons = append(buttons, verbButton(say.Sprintf("Rename"), "/assistant", "rename"), verbButton(say.Sprintf("Delete"), "/assistant", "delete"))
+		buttons = append(buttons,
+			verbButton(say.Sprintf("Rename"), "/assistant", "rename"), verbButton(say.Sprintf("Delete"), "/assistant", "delete"))
 	}
 	return command.Markdown(strings.Join(lines, "\n"), buttons...)
 }
@@ -127,7 +130,8 @@ func skillsCommand(_ context.Context, req command.Request) (command.Response, er
 func newSkill(say *text.Printer, args string) (command.Response, error) {
 	name, rest := command.FirstWord(args)
 	description, instructions, _ := strings.Cut(rest, "\n")
-	switch name = strings.ToLower(name); {
+	name = strings.ToLower(name)
+	switch {
 	case name == "":
 		return command.Await(say.Sprintf("What shall it be called, in one word?"), "/skills new")
 	case rest == "":

@@ -44,8 +44,10 @@ func New(services feature.Services, keep string) feature.Feature {
 				Capability: capability, Risk: action.Medium, Preview: save, Restore: unsave,
 			}),
 		},
-		Commands: []command.Command{{Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand}},
-		Receive:  a.receive,
+		Commands: []command.Command{{
+			Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand,
+		}},
+		Receive: a.receive,
 		Changed: func(ctx context.Context, tx *db.Tx, _ int64) {
 			// Usually no attachment is held, and asking that is much cheaper than releasing. If the answer is late, release anyway.
 			held := true

@@ -43,7 +43,8 @@ func findImage(ctx context.Context, env action.Env, path string) (found db.Attac
 }
 
 func erased(path string, image db.Attachment) error {
-	return text.Errorf("%s (%d {byte|bytes}) was erased when its turn ended, as privacy.attachments says; it has to be sent again", path, image.Size)
+	return text.Errorf("%s (%d {byte|bytes}) was erased when its turn ended, as privacy.attachments says; it has to be sent again",
+		path, image.Size)
 }
 
 type viewInput struct {
@@ -107,8 +108,10 @@ func save(ctx context.Context, env action.Env, in saveInput) (action.Preview, er
 	// As with a move out of the inbox, the copy no longer counts as received.
 	guarded := !strings.HasPrefix(in.Path, receivedPrefix)
 	return action.Preview{
-		Preview: db.Preview{Target: name, Detail: env.Say.Sprintf("A copy of %s, %d {byte|bytes}.", in.Path, size), Undoable: true, Guarded: guarded},
-		Stamp:   state,
+		Preview: db.Preview{
+			Target: name, Detail: env.Say.Sprintf("A copy of %s, %d {byte|bytes}.", in.Path, size), Undoable: true, Guarded: guarded,
+		},
+		Stamp: state,
 		Apply: func() (action.Outcome, error) {
 			return workdir.With(env.Folder, func(root workdir.Root) (action.Outcome, error) {
 				outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", size), Stamp: state}

@@ -45,7 +45,8 @@ func (in hintsInput) changed(ctx context.Context, env action.Env) (db.HintSettin
 	}
 	s.Enabled = *cmp.Or(in.On, &s.Enabled)
 	if in.Priority != "" {
-		if s.Threshold = int32(slices.Index(priorities, in.Priority) + 1); s.Threshold == 0 {
+		s.Threshold = int32(slices.Index(priorities, in.Priority) + 1)
+		if s.Threshold == 0 {
 			return s, text.Errorf("the priority is minor, normal or urgent")
 		}
 	}
@@ -54,11 +55,13 @@ func (in hintsInput) changed(ctx context.Context, env action.Env) (db.HintSettin
 	if cooldownErr != nil || pauseErr != nil || cooldown < 0 {
 		return s, text.Errorf("write a length of time as 30m or 3h")
 	}
-	if s.CooldownMinutes = int32(cooldown.Minutes()); in.Pause != "" {
+	s.CooldownMinutes = int32(cooldown.Minutes())
+	if in.Pause != "" {
 		s.PausedUntil = time.Now().Add(pause)
 	}
 	if hours := strings.ReplaceAll(strings.ReplaceAll(in.Quiet, "none", "0-0"), ":00", ""); hours != "" {
-		if _, err := fmt.Sscanf(hours+"\n", "%d-%d\n", &s.QuietFrom, &s.QuietTo); err != nil || min(s.QuietFrom, s.QuietTo) < 0 || max(s.QuietFrom, s.QuietTo) > 24 {
+		_, err := fmt.Sscanf(hours+"\n", "%d-%d\n", &s.QuietFrom, &s.QuietTo)
+		if err != nil || min(s.QuietFrom, s.QuietTo) < 0 || max(s.QuietFrom, s.QuietTo) > 24 {
 			return s, text.Errorf("write the quiet hours as 22-8, or none")
 		}
 	}
@@ -72,7 +75,8 @@ func describe(env action.Env, s db.HintSetting) string {
 	if !s.Enabled {
 		return env.Say.Sprintf("Hints are off.")
 	}
-	said := env.Say.Sprintf("Hints are on, from priority %s up, at least %d {minute|minutes} apart.", priorities[s.Threshold-1], s.CooldownMinutes)
+	priority := priorities[s.Threshold-1]
+	said := env.Say.Sprintf("Hints are on, from priority %s up, at least %d {minute|minutes} apart.", priority, s.CooldownMinutes)
 	if s.QuietFrom != s.QuietTo {
 		said += " " + env.Say.Sprintf("Quiet from %d:00 to %d:00.", s.QuietFrom, s.QuietTo)
 	}
@@ -92,10 +96,13 @@ func (s service) setHints() *action.Action {
 				return p, err
 			}
 			chat, err := env.DB.FindReachableChat(ctx, env.Chat.ID)
-			settings.ChatID, p.Detail = chat.ID, describe(env, settings)
+			settings.ChatID = chat.ID
+			p.Detail = describe(env, settings)
 			p.Apply = func() (action.Outcome, error) {
-				return action.Outcome{Text: p.Detail},
-					cmp.Or(env.DB.SaveHintSettings(ctx, db.SaveHintSettingsParams(settings)), s.reconsiderHints(ctx, env.Tx))
+				if err := env.DB.SaveHintSettings(ctx, db.SaveHintSettingsParams(settings)); err != nil {
+					return action.Outcome{}, err
+				}
+				return action.Outcome{Text: p.Detail}, s.reconsiderHints(ctx, env.Tx)
 			}
 			return p, err
 		},
@@ -123,9 +130,11 @@ func (service) hintsCommand(ctx context.Context, req command.Request) (command.R
 	buttons := []channels.Button{command.Button(req.Say.Sprintf("Switch on"), "/hints on", "on")}
 	if settings.Enabled {
 		buttons = []channels.Button{
-			command.Button(req.Say.Sprintf("Switch off"), "/hints off", "off"), command.Button(req.Say.Sprintf("Pause for a day"), "/hints pause 24h", "pause"),
+			command.Button(req.Say.Sprintf("Switch off"), "/hints off", "off"),
+			command.Button(req.Say.Sprintf("Pause for a day"), "/hints pause 24h", "pause"),
 		}
 	}
 	return command.Markdown(describe(req.Env, settings)+"\n"+
-		req.Say.Sprintf("A hint points out an event that is about to start, a clash, an overdue task or an unanswered mail. To tune them: `/hints priority urgent cooldown 1h quiet 22-8 pause 3h`."), buttons...)
+		req.Say.Sprintf("A hint points out an event that is about to start, a clash, an overdue task or an unanswered mail. "+
+			"To tune them: `/hints priority urgent cooldown 1h quiet 22-8 pause 3h`."), buttons...)
 }

@@ -44,7 +44,10 @@ func New(services feature.Services) feature.Feature {
 		},
 		Commands: []command.Command{
 			{Name: "today", Summary: "Show the day at a glance", Menu: true, Detached: true, Capability: capability, Run: s.todayCommand},
-			{Name: "hints", Args: "[on|off]", Summary: "Have me point things out, or not", Private: true, Capability: capability, Run: s.hintsCommand},
+			{
+				Name: "hints", Args: "[on|off]", Summary: "Have me point things out, or not",
+				Private: true, Capability: capability, Run: s.hintsCommand,
+			},
 			{Name: "hint", AtOnce: true, Private: true, Run: s.hintCommand},
 		},
 		Resumed: s.reconsiderHints,
@@ -96,7 +99,8 @@ func (s service) today(ctx context.Context, env action.Env) (string, int, error)
 		parts = append(parts, env.Say.Sprintf("%d {card is|cards are} waiting.", len(cards)))
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	brief := "**" + env.Say.Time(now, "Monday 2 January") + "**\n\n" + cmp.Or(strings.Join(parts, "\n\n"), env.Say.Sprintf("Nothing is planned or waiting."))
+	body := cmp.Or(strings.Join(parts, "\n\n"), env.Say.Sprintf("Nothing is planned or waiting."))
+	brief := "**" + env.Say.Time(now, "Monday 2 January") + "**\n\n" + body
 	return s.Redactor.Text(brief), len(cards), err
 }
 

@@ -78,7 +78,8 @@ func (cal namedCalendar) owner() []string {
 	addresses := append([]string{key.Username, cal.name}, cal.user...)
 	place := key.Address
 	if remote := cal.source.remote; remote != nil {
-		place, addresses = remote.address.Path, append(addresses, remote.login.Username())
+		place = remote.address.Path
+		addresses = append(addresses, remote.login.Username())
 	}
 	for part := range strings.SplitSeq(place, "/") {
 		if strings.Contains(part, "@") {
@@ -204,7 +205,9 @@ func (a Agenda) report(env action.Env, from time.Time, lines []string, none stri
 	if len(lines) == 0 {
 		lines = []string{none}
 	}
-	return action.Outcome{Text: strings.Join(slices.Concat([]string{zone}, a.problems(env.Say), lines), "\n"), From: trust.OutsideIf(len(a.Problems) > 0)}
+	return action.Outcome{
+		Text: strings.Join(slices.Concat([]string{zone}, a.problems(env.Say), lines), "\n"), From: trust.OutsideIf(len(a.Problems) > 0),
+	}
 }
 
 func (s *Service) agendaAction() *action.Action {

@@ -20,7 +20,8 @@ import (
 
 // Capability is what a person needs to see or change the calendar.
 var Capability = action.Capability{
-	Name: "calendar", From: trust.Own, Rank: 2, Summary: "agenda, free time; create, move, cancel events", Owners: true, Mentions: `calendar|календар|日历|日程`,
+	Name: "calendar", From: trust.Own, Rank: 2, Summary: "agenda, free time; create, move, cancel events",
+	Owners: true, Mentions: `calendar|календар|日历|日程`,
 }
 
 // Service reads and changes the calendars. It is safe for concurrent use.

@@ -153,11 +153,14 @@ type createInput struct {
 }
 
 func (s *Service) createAction() *action.Action {
-	spec := action.Spec[createInput]{ID: "calendar_create", Title: "Create event", Description: "Create an event or a series.", Risk: action.Medium}
+	spec := action.Spec[createInput]{
+		ID: "calendar_create", Title: "Create event", Description: "Create an event or a series.", Risk: action.Medium,
+	}
 	spec.Resolve = s.resolveCreate
 	spec.Everyday = &action.Form{Description: "Put an appointment, meeting or event in the calendar.", Fields: "title when place?"}
 	spec.Small = &action.Form{
-		Name: "add_event", Description: "Put an appointment, meeting or event in the calendar.", Fields: "title when", Time: "when", Text: "title",
+		Name: "add_event", Description: "Put an appointment, meeting or event in the calendar.",
+		Fields: "title when", Time: "when", Text: "title",
 		Examples: []llm.Example{
 			{Says: "周五下午两点见律师，加到日历", Input: `{"title":"见律师","when":"周五下午两点"}`},
 			{Says: "coffee with Nina on Sunday at 10, put it in my calendar", Input: `{"title":"Coffee with Nina","when":"on Sunday at 10"}`},
@@ -168,7 +171,8 @@ func (s *Service) createAction() *action.Action {
 			return c, text.Errorf("the event needs a title")
 		}
 		c.event = ics.Occurrence{Title: in.Title, Place: in.Place, Notes: in.Notes, End: time.Time{}.Add(time.Hour)}
-		if _, c.event.AllDay, _ = civil.Parse(in.Start, env.Zone); c.event.AllDay {
+		_, c.event.AllDay, _ = civil.Parse(in.Start, env.Zone)
+		if c.event.AllDay {
 			c.event.End = time.Time{}.AddDate(0, 0, 1)
 		}
 		if c.event, err = reschedule(c.event, in.Start, in.End, env.Zone); err != nil {
@@ -218,7 +222,8 @@ func (s *Service) choose(ctx context.Context, env action.Env, name string) (name
 			continue
 		}
 		named := slices.ContainsFunc([]string{cal.title, cal.name, cal.source.name}, func(n string) bool { return strings.EqualFold(n, name) })
-		if titles = append(titles, cal.title); name != "" && named || name == "" && len(problems) == 0 {
+		titles = append(titles, cal.title)
+		if name != "" && named || name == "" && len(problems) == 0 {
 			return cal, nil
 		}
 	}
@@ -279,7 +284,10 @@ func (s *Service) moveAction() *action.Action {
 		} else if err == nil {
 			c.data = edit.Move(moved.Start, moved.End)
 		}
-		c.lines = []string{env.Say.Sprintf("Old: %s", describeTimes(env.Say, c.event)), env.Say.Sprintf("New: %s", describeTimes(env.Say, moved)), scope(env, moved, in.Series)}
+		c.lines = []string{
+			env.Say.Sprintf("Old: %s", describeTimes(env.Say, c.event)), env.Say.Sprintf("New: %s", describeTimes(env.Say, moved)),
+			scope(env, moved, in.Series),
+		}
 		return c, err
 	})
 }

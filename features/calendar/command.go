@@ -56,7 +56,8 @@ func times(args string, now time.Time) (start, end, rest string) {
 func (s *Service) command(ctx context.Context, req command.Request) (command.Response, error) {
 	verb, args := command.FirstWord(req.Args)
 	first, rest := command.FirstWord(args)
-	switch verb = strings.ToLower(verb); {
+	verb = strings.ToLower(verb)
+	switch {
 	case verb == "sources":
 		return command.Do("calendar_sources", struct{}{})
 	case verb == "connect" && first != "":
@@ -115,7 +116,8 @@ func (a Agenda) markdown(env action.Env, from time.Time, heading string, withIDs
 	for _, e := range a.Events {
 		day := env.Say.Time(later(from, e.Start), dayLayout)
 		if day != shown {
-			lines, shown = append(lines, "\n**"+cmp.Or(heading, day)+"**"), day
+			lines = append(lines, "\n**"+cmp.Or(heading, day)+"**")
+			shown = day
 		}
 		line := "- " + markup.Escape(strings.TrimPrefix(describeTimes(env.Say, e.Occurrence), day+" ")+" "+e.label(env.Say))
 		if withIDs && e.ID != "" {

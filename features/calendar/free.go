@@ -61,7 +61,8 @@ func (s *Service) freeAction() *action.Action {
 func (a Agenda) gaps(from, to time.Time) (gaps []ics.Occurrence) {
 	for _, e := range a.Events {
 		if e.Busy && e.End.After(later(from, e.Start)) && e.Start.Before(to) {
-			gaps, from = append(gaps, ics.Occurrence{Start: from, End: e.Start}), e.End
+			gaps = append(gaps, ics.Occurrence{Start: from, End: e.Start})
+			from = e.End
 		}
 	}
 	return append(gaps, ics.Occurrence{Start: from, End: to})

@@ -30,7 +30,8 @@ type dayPlan struct {
 
 func (s *Service) pages() []feature.Page {
 	return []feature.Page{{
-		Path: "/agenda", Title: text.Key("Agenda"), Order: 40, Capability: Capability.Name, Template: agendaTemplate, Show: feature.Showing(s.week),
+		Path: "/agenda", Title: text.Key("Agenda"), Order: 40, Capability: Capability.Name,
+		Template: agendaTemplate, Show: feature.Showing(s.week),
 	}}
 }
 

@@ -143,7 +143,8 @@ func (s *Service) named(ctx context.Context, env action.Env, name string) (Event
 
 func (s *Service) resolveCancel(ctx context.Context, env action.Env, in cancelInput) (cancelInput, error) {
 	name := in.Name
-	if in.Name = ""; in.ID != "" || name == "" {
+	in.Name = ""
+	if in.ID != "" || name == "" {
 		return in, nil
 	}
 	if first, _, _ := strings.Cut(name, " "); isID(first) {
@@ -184,7 +185,9 @@ func (s *Service) resolveMove(ctx context.Context, env action.Env, in moveInput)
 func (s *Service) find(ctx context.Context, env action.Env, search *action.Search) error {
 	agenda, err := s.upcoming(ctx, env)
 	for _, e := range agenda.Events {
-		search.Add(action.Found{Kind: "a calendar event", Place: "on " + describeTimes(env.Say, e.Occurrence), Text: e.label(env.Say), From: trust.Outside})
+		search.Add(action.Found{
+			Kind: "a calendar event", Place: "on " + describeTimes(env.Say, e.Occurrence), Text: e.label(env.Say), From: trust.Outside,
+		})
 	}
 	return err
 }

@@ -94,7 +94,8 @@ func (s *source) read(ctx context.Context) snapshot {
 	var enough <-chan time.Time
 	s.mu.Lock()
 	if s.remote != nil && time.Since(s.last.checked) < recently {
-		if enough = time.After(quickWait); s.last.took > 2*quickWait {
+		enough = time.After(quickWait)
+		if s.last.took > 2*quickWait {
 			enough = time.After(0)
 		}
 	}
@@ -144,7 +145,8 @@ func (s *source) fetch(ctx context.Context, old []*collection) (all []*collectio
 			}
 		}
 		wellKnown := s.remote.address.ResolveReference(&url.URL{Path: "/.well-known/caldav"})
-		if s.account, _ = s.remote.discover(ctx, wellKnown); s.account != nil {
+		s.account, _ = s.remote.discover(ctx, wellKnown)
+		if s.account != nil {
 			err = nil
 		}
 	}

@@ -22,7 +22,9 @@ import (
 const configured = "main"
 
 // sourcesCapability is never granted: whoever has it chooses what this machine connects to.
-var sourcesCapability = action.Capability{Name: "calendar_sources", Summary: "connect or remove calendars", Owners: true, Fixed: true, From: trust.Own}
+var sourcesCapability = action.Capability{
+	Name: "calendar_sources", Summary: "connect or remove calendars", Owners: true, Fixed: true, From: trust.Own,
+}
 
 // connection is how a source is reached. It is stored only sealed.
 type connection struct {
@@ -58,7 +60,8 @@ func (s *Service) connect(name string, c connection) (*source, error) {
 	if err != nil {
 		return nil, text.Errorf("the address is malformed")
 	}
-	if src.feed = strings.HasPrefix(address.Scheme, "webcal"); src.feed {
+	src.feed = strings.HasPrefix(address.Scheme, "webcal")
+	if src.feed {
 		address.Scheme = "https"
 	}
 	if c.Password != "" {
@@ -90,7 +93,8 @@ func (s *Service) sources(ctx context.Context) (all []*source, problems []Source
 			problems = append(problems, problem(name, err))
 			return
 		}
-		all, s.known[name] = append(all, src), src
+		all = append(all, src)
+		s.known[name] = src
 	}
 	if set := s.settings; set.URL != "" {
 		add(configured, connection{Address: set.URL, Username: set.Username, Password: set.Password, MayBePrivate: true}, nil)

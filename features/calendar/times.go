@@ -55,7 +55,8 @@ func reschedule(o ics.Occurrence, start, end string, zone *time.Location) (ics.O
 			last = civil.Midnight(last, 1)
 		}
 	}
-	switch o.Start, o.End = first, last; {
+	o.Start, o.End = first, last
+	switch {
 	case err != nil:
 		return o, err
 	case o.AllDay && !isDate || endIsDate != o.AllDay:

@@ -35,7 +35,8 @@ func New() feature.Feature {
 			Description: "List what was changed on a day, on every channel, and what the models cost.",
 		})},
 		Commands: []command.Command{{
-			Name: "changes", Args: "[yesterday|DATE]", Summary: "Show what I changed today, and the cost", Detached: true, Capability: capability, Run: show,
+			Name: "changes", Args: "[yesterday|DATE]", Summary: "Show what I changed today, and the cost",
+			Detached: true, Capability: capability, Run: show,
 		}},
 	}
 }
@@ -86,12 +87,16 @@ func show(ctx context.Context, req command.Request) (_ command.Response, err err
 }
 
 func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ error) {
-	period := db.ListChangesParams{PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Since: civil.Midnight(day, 0), Until: civil.Midnight(day, 1)}
+	period := db.ListChangesParams{
+		PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Since: civil.Midnight(day, 0), Until: civil.Midnight(day, 1),
+	}
 	all, err := env.DB.ListChanges(ctx, period)
 	if err != nil {
 		return r, err
 	}
-	spent, err := env.DB.SumSpending(ctx, db.SumSpendingParams{Since: period.Since, Until: period.Until, PersonID: period.PersonID, GroupID: period.GroupID})
+	spent, err := env.DB.SumSpending(ctx, db.SumSpendingParams{
+		Since: period.Since, Until: period.Until, PersonID: period.PersonID, GroupID: period.GroupID,
+	})
 	var shown []db.ListChangesRow
 	var closed, elsewhere int
 	for _, c := range all {
@@ -112,7 +117,8 @@ func reportOn(ctx context.Context, env action.Env, day time.Time) (r report, _ e
 		r.notes = append(r.notes, env.Say.Sprintf("%d more {was|were} made in other workspaces; /changes lists all.", elsewhere))
 	}
 	if len(shown) > maxListed {
-		shown, r.notes = shown[:maxListed], append(r.notes, env.Say.Sprintf("Only the latest %d are listed; /timeline has the others.", maxListed))
+		shown = shown[:maxListed]
+		r.notes = append(r.notes, env.Say.Sprintf("Only the latest %d are listed; /timeline has the others.", maxListed))
 	}
 	for _, c := range slices.Backward(shown) {
 		r.changes = append(r.changes, describe(env, c))
@@ -143,7 +149,8 @@ func describe(env action.Env, c db.ListChangesRow) string {
 func describeCosts(say *text.Printer, spent []db.SumSpendingRow) (lines []string) {
 	var total float64
 	for _, s := range spent {
-		if total += s.Cost; s.Cost > 0 {
+		total += s.Cost
+		if s.Cost > 0 {
 			lines = append(lines, say.Sprintf("The model %s took %d tokens, which cost %.4f.", s.Profile, say.Number(s.Tokens), s.Cost))
 		} else {
 			lines = append(lines, say.Sprintf("The model %s took %d tokens; no price is set for it.", s.Profile, say.Number(s.Tokens)))

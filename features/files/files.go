@@ -58,7 +58,9 @@ func withRoot[In, Out any](fn inRoot[In, Out]) func(context.Context, action.Env,
 }
 
 // restoring is withRoot for a Restore.
-func restoring[In any](fn func(context.Context, workdir.Root, In, action.Saved) error) func(context.Context, action.Env, In, action.Saved) error {
+func restoring[In any](
+	fn func(context.Context, workdir.Root, In, action.Saved) error,
+) func(context.Context, action.Env, In, action.Saved) error {
 	return func(ctx context.Context, env action.Env, in In, saved action.Saved) error {
 		_, err := workdir.With(env.Folder, func(root workdir.Root) (struct{}, error) { return struct{}{}, fn(ctx, root, in, saved) })
 		return err

@@ -37,7 +37,8 @@ func listing(_ context.Context, env action.Env) (string, error) {
 			unlisted++
 			continue
 		}
-		names, size = append(names, f.Name), size+len(f.Name)+2
+		names = append(names, f.Name)
+		size = size + len(f.Name) + 2
 	}
 	slices.Sort(names)
 	if unlisted > 0 {
@@ -75,7 +76,9 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 		}
 		search.Add(file)
 		for line := range strings.Lines(content) {
-			found := action.Found{Place: "in " + f.Name, Text: match.Excerpt(withoutBullet(line), words, excerptBytes), From: trust.OutsideIf(outside)}
+			found := action.Found{
+				Place: "in " + f.Name, Text: match.Excerpt(withoutBullet(line), words, excerptBytes), From: trust.OutsideIf(outside),
+			}
 			if search.Thorough {
 				found.Name = search.Words.NamesIn(found.Text)
 			}

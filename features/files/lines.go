@@ -69,7 +69,8 @@ func (in addInput) content(old []byte, _ int64) ([]byte, string, error) {
 		if marker := bulletAfter(last); marker != "" && line != "" && line[0] != '#' {
 			line = marker + withoutBullet(line)
 		}
-		added, last = append(added, line+newline...), line
+		added = append(added, line+newline...)
+		last = line
 	}
 	if len(bytes.TrimSpace(added)) == 0 {
 		return nil, "", text.Errorf("there is nothing to add; give the text in items")
@@ -186,7 +187,8 @@ func (removeInput) receipt(say *text.Printer, lines string) string {
 func lineOf(name string, lines []string, item string) (int, error) {
 	var items []string
 	for _, line := range lines {
-		if line = withoutBullet(line); line != "" && line[0] != '#' {
+		line = withoutBullet(line)
+		if line != "" && line[0] != '#' {
 			items = append(items, line)
 		}
 	}

@@ -49,7 +49,9 @@ func list(_ context.Context, _ action.Env, root workdir.Root, in listInput) (act
 			fmt.Fprintf(&lines, "%s/\n", entry.Name())
 		}
 	}
-	return action.Outcome{Text: cmp.Or(lines.String(), "The folder is empty."), From: trust.OutsideIf(workdir.InInbox(dir))}, workdir.Explain(dir, err)
+	return action.Outcome{
+		Text: cmp.Or(lines.String(), "The folder is empty."), From: trust.OutsideIf(workdir.InInbox(dir)),
+	}, workdir.Explain(dir, err)
 }
 
 type readInput struct {

@@ -131,7 +131,8 @@ func (s *searcher) lacksQuery(name string) bool {
 
 func (s *searcher) file(name string) {
 	found := func(place string) {
-		if s.matches = append(s.matches, place); workdir.InInbox(name) && !slices.Contains(s.received, name) {
+		s.matches = append(s.matches, place)
+		if workdir.InInbox(name) && !slices.Contains(s.received, name) {
 			s.received = append(s.received, name)
 		}
 	}

@@ -101,14 +101,16 @@ func plan(env action.Env, root workdir.Root, in rewrite) (c change, err error) {
 	// Whether any other rewrite works, and how, tells something of the old content.
 	_, whole := in.(writeInput)
 	if !whole && c.old != nil {
-		if c.outside = isOutside(c.name, c.oldText); workdir.InInbox(c.name) {
+		c.outside = isOutside(c.name, c.oldText)
+		if workdir.InInbox(c.name) {
 			if err := env.Disclose(c.name); err != nil {
 				return c, err
 			}
 		}
 	}
 	c.newText, c.effect, err = in.content(c.oldText, root.MaxFile)
-	if c.new = c.newText; whole {
+	c.new = c.newText
+	if whole {
 		c.guessed = ""
 	} else if err == nil && (recoded || !utf8.Valid(c.old)) {
 		// A file keeps its encoding, since other programs read it, and UTF-8 in the middle would spoil it.

@@ -36,7 +36,9 @@ func (h history) export(ctx context.Context, env action.Env, in reference) (acti
 		}
 		fmt.Fprintf(&page, "\n## %s · %s\n\n%s\n", markup.Escape(speaker), m.CreatedAt.In(env.Zone).Format(isoMinute), m.Text)
 	}
-	file := channels.File{Name: fmt.Sprintf("dialog-%d.md", d.ID), MIME: "text/markdown; charset=utf-8", Data: []byte(h.Redactor.Text(page.String()))}
+	file := channels.File{
+		Name: fmt.Sprintf("dialog-%d.md", d.ID), MIME: "text/markdown; charset=utf-8", Data: []byte(h.Redactor.Text(page.String())),
+	}
 	return action.Outcome{Text: env.Say.Sprintf("Sent as %s.", file.Name), Files: []channels.File{file}}, err
 }
 

@@ -48,16 +48,21 @@ func New(services feature.Services) feature.Feature {
 	return feature.Feature{
 		Pages: pages,
 		Actions: []*action.Action{
-			action.New(action.Spec[pageInput]{ID: "list_dialogs", Title: "List dialogs", Description: "List the dialogs.", Capability: capability, Apply: list}),
+			action.New(action.Spec[pageInput]{
+				ID: "list_dialogs", Title: "List dialogs", Description: "List the dialogs.", Capability: capability, Apply: list,
+			}),
 			action.New(action.Spec[searchInput]{
-				ID: "search_dialogs", Title: "Search dialogs", Description: "Find messages that have all the words.", Capability: capability, Apply: searchAction,
+				ID: "search_dialogs", Title: "Search dialogs",
+				Description: "Find messages that have all the words.", Capability: capability, Apply: searchAction,
 			}),
 			action.New(action.Spec[timelineInput]{
-				ID: "timeline", ToolName: "show_timeline", Title: "Timeline", Description: "List turns, decisions and results: of this dialog, or with from, of all dialogs.",
-				Capability: capability, Apply: timelineAction,
+				ID: "timeline", ToolName: "show_timeline", Title: "Timeline",
+				Description: "List turns, decisions and results: of this dialog, or with from, of all dialogs.",
+				Capability:  capability, Apply: timelineAction,
 			}),
 			action.New(action.Spec[reference]{
-				ID: "export_dialog", Title: "Export dialog", Description: "Send a dialog to the chat as a file.", Capability: capability, Apply: h.export,
+				ID: "export_dialog", Title: "Export dialog",
+				Description: "Send a dialog to the chat as a file.", Capability: capability, Apply: h.export,
 			}),
 			action.New(action.Spec[newInput]{
 				ID: "new_dialog", Title: "New dialog", Description: "Start a dialog.", Capability: moving,
@@ -78,7 +83,10 @@ func New(services feature.Services) feature.Feature {
 		},
 		Commands: []command.Command{
 			{Name: "new", Args: "[sibling]", Summary: "Start a new dialog", Menu: true, Run: h.newCommand},
-			{Name: "dialogs", Args: "[N|rename TITLE|delete]", Summary: "Continue an earlier dialog, from any channel", Menu: true, Capability: capability, Run: h.dialogsCommand},
+			{
+				Name: "dialogs", Args: "[N|rename TITLE|delete]", Summary: "Continue an earlier dialog, from any channel",
+				Menu: true, Capability: capability, Run: h.dialogsCommand,
+			},
 			{Name: "search", Args: "WORDS", Summary: "Search your dialogs in this workspace", Capability: capability, Run: searchCommand},
 			{Name: "timeline", Args: "[today|week]", Summary: "Show turns, decisions and results", Capability: capability, Run: timelineCommand},
 			{Name: "export", Summary: "Get this dialog as a Markdown file", Detached: true, Capability: capability, Run: h.exportCommand},
@@ -139,7 +147,8 @@ func renaming() *action.Action {
 		},
 		Apply: func(ctx context.Context, env action.Env, in renameInput) (action.Outcome, error) {
 			title := text.Line(in.Title, maxTitle)
-			return action.Outcome{Text: env.Say.Sprintf("/dialogs lists it under that title."), Stamp: title}, env.DB.RenameDialog(ctx, cmp.Or(in.Dialog, env.Dialog.ID), title)
+			outcome := action.Outcome{Text: env.Say.Sprintf("/dialogs lists it under that title."), Stamp: title}
+			return outcome, env.DB.RenameDialog(ctx, cmp.Or(in.Dialog, env.Dialog.ID), title)
 		},
 		Restore: func(ctx context.Context, env action.Env, in renameInput, saved action.Saved) error {
 			d, err := find(ctx, env, in.reference)

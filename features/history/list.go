@@ -103,7 +103,8 @@ func listing(ctx context.Context, req command.Request, number uint16) (command.R
 		if row.Dialog.ID == req.Dialog.ID {
 			line += " · " + req.Say.Sprintf("this one")
 		}
-		lines, buttons = append(lines, line), append(buttons, opener(n, row.Dialog.ID, title))
+		lines = append(lines, line)
+		buttons = append(buttons, opener(n, row.Dialog.ID, title))
 	}
 	if more {
 		buttons = append(buttons, command.Button(req.Say.Sprintf("Older"), fmt.Sprint("/dialogs page ", number+1), "older"))

@@ -65,7 +65,8 @@ func newest(ctx context.Context, env action.Env, words string, names []string) (
 		var found []db.SearchMessagesRow
 		query.After, query.Most = query.Until-span, int32(maxHits-len(hits))
 		found, err = env.DB.SearchMessages(ctx, query)
-		hits, query.Until = append(hits, found...), query.After
+		hits = append(hits, found...)
+		query.Until = query.After
 	}
 	return hits, err
 }
@@ -92,7 +93,8 @@ func searchAction(ctx context.Context, env action.Env, in searchInput) (action.O
 	var result strings.Builder
 	var from trust.Mark
 	for _, hit := range hits {
-		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format(isoMinute), hit.Role, match.Excerpt(hit.Text, in.Query, 600))
+		excerpt := match.Excerpt(hit.Text, in.Query, 600)
+		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format(isoMinute), hit.Role, excerpt)
 		from = from.With(trust.Of(hit.Outside, hit.LocalOnly))
 	}
 	return action.Outcome{Text: cmp.Or(result.String(), "There is nothing."), From: from}, nil

@@ -67,7 +67,8 @@ func timelineAction(ctx context.Context, env action.Env, in timelineInput) (acti
 	}
 	var from trust.Mark
 	for _, entry := range entries {
-		fmt.Fprintf(&result, "%s dialog %d %s\n", entry.HappenedAt.In(env.Zone).Format(isoMinute), entry.DialogID, dialogstore.Describe(env.Say, entry))
+		line := dialogstore.Describe(env.Say, entry)
+		fmt.Fprintf(&result, "%s dialog %d %s\n", entry.HappenedAt.In(env.Zone).Format(isoMinute), entry.DialogID, line)
 		from = from.With(trust.Of(entry.Outside, entry.LocalOnly))
 	}
 	return action.Outcome{Text: cmp.Or(result.String(), "There is nothing."), From: from}, nil

@@ -38,7 +38,9 @@ func New(services feature.Services) feature.Feature {
 					return action.Preview{Preview: db.Preview{Target: in.Title, Detail: in.Task}}, nil
 				},
 			}),
-			action.New(action.Spec[struct{}]{ID: "list_jobs", Title: "List jobs", Description: "List the jobs.", Capability: capability, Apply: list}),
+			action.New(action.Spec[struct{}]{
+				ID: "list_jobs", Title: "List jobs", Description: "List the jobs.", Capability: capability, Apply: list,
+			}),
 			action.New(action.Spec[stopInput]{
 				ID: "stop_job", Title: "Stop job", Description: "Stop a job.", Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true,
 				Preview: action.Naming(func(in stopInput) string { return fmt.Sprint(in.Job) }), Apply: j.stop,
@@ -72,7 +74,8 @@ func list(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, erro
 	var lines []string
 	var dialogs []int64
 	for _, job := range all {
-		lines, dialogs = append(lines, fmt.Sprintf("%d %s: %q", job.ID, job.State, job.Title)), append(dialogs, job.DialogID)
+		lines = append(lines, fmt.Sprintf("%d %s: %q", job.ID, job.State, job.Title))
+		dialogs = append(dialogs, job.DialogID)
 	}
 	// A title may come from a tracker's item, or from a model that had read outside text.
 	outside, err := env.DB.AnySawOutside(ctx, dialogs)
@@ -120,6 +123,8 @@ func jobsCommand(ctx context.Context, req command.Request) (command.Response, er
 			buttons = append(buttons, command.Button(req.Say.Sprintf("Stop %s", number), "/jobs stop "+number, "stop "+number))
 		}
 	}
-	buttons = append(buttons, channels.Button{Label: req.Say.Sprintf("Start one"), Command: "/jobs start", Asks: req.Say.Sprintf("What shall I work on?")})
+	buttons = append(buttons, channels.Button{
+		Label: req.Say.Sprintf("Start one"), Command: "/jobs start", Asks: req.Say.Sprintf("What shall I work on?"),
+	})
 	return command.Markdown(cmp.Or(strings.Join(lines, "\n"), req.Say.Sprintf("There are no jobs in this workspace.")), buttons...)
 }

@@ -29,7 +29,8 @@ func (s *service) respond(ctx context.Context, env action.Env, args string) (com
 	verb, rest := command.FirstWord(args)
 	id, more := command.FirstWord(rest)
 	_, _, isID := parseID(id)
-	switch verb = strings.ToLower(verb); {
+	verb = strings.ToLower(verb)
+	switch {
 	case verb == "search" && rest == "":
 		return command.Await(env.Say.Sprintf("What should I look for?"), "/mail search")
 	case verb == "search":
@@ -91,7 +92,8 @@ func parseQuery(typed string) (q query) {
 
 func button(env action.Env, label, args, asks string) channels.Button {
 	return channels.Button{
-		Label: env.Say.Sprintf(label), Command: strings.TrimSpace("/mail " + args), Asks: env.Say.Sprintf(asks), Words: []string{strings.ToLower(label)},
+		Label: env.Say.Sprintf(label), Command: strings.TrimSpace("/mail " + args),
+		Asks: env.Say.Sprintf(asks), Words: []string{strings.ToLower(label)},
 	}
 }
 
@@ -145,7 +147,8 @@ func (s *service) open(ctx context.Context, env action.Env, id string) (command.
 	response, err := command.Markdown(markup.Block("", whole), button(env, "Reply", "reply "+id, "What is your reply?"),
 		button(env, "Archive", "archive "+id, ""), button(env, "Move", "move "+id, "To which folder?"), flag, seen)
 	if len(whole) > chatMailBytes {
-		response.Markdown = markup.Block("", text.Clip(t.askedText, chatMailBytes)) + "\n\n" + env.Say.Sprintf("The whole thread is in %s.", markup.Code("thread.txt"))
+		note := env.Say.Sprintf("The whole thread is in %s.", markup.Code("thread.txt"))
+		response.Markdown = markup.Block("", text.Clip(t.askedText, chatMailBytes)) + "\n\n" + note
 		response.Files = []channels.File{{Name: "thread.txt", MIME: "text/plain; charset=utf-8", Data: []byte(whole)}}
 	}
 	return response, err

@@ -69,7 +69,8 @@ func (c session) compose(ctx context.Context, in message) (l outgoing, err error
 func answering(in message, parent item, own string) message {
 	h := parent.Header
 	if len(in.To) == 0 {
-		switch in.To = addressesIn(h.Addresses("Reply-To")); {
+		in.To = addressesIn(h.Addresses("Reply-To"))
+		switch {
 		case parent.own:
 			in.To = addressesIn(h.Addresses("To"))
 		case len(in.To) == 0:

@@ -17,7 +17,8 @@ import (
 )
 
 var capability = action.Capability{
-	Name: "mail", From: trust.Own, Rank: 5, Summary: "the user's mailbox: search, read, triage, send, file", Owners: true, Mentions: `\b(e-?)?mail|письм|邮件`,
+	Name: "mail", From: trust.Own, Rank: 5, Summary: "the user's mailbox: search, read, triage, send, file",
+	Owners: true, Mentions: `\b(e-?)?mail|письм|邮件`,
 }
 
 type service struct {
@@ -71,13 +72,16 @@ func (s *service) actions() []*action.Action {
 			Capability: capability, Resolve: s.resolveRead, Apply: inSession(s, session.read),
 		}),
 		action.New(action.Spec[query]{
-			ID: "mail_triage", Title: "Triage mail", Description: "As mail_search, with summaries and what needs an answer. Only if the user asks for that.",
-			Capability: capability, Apply: inSession(s, session.triageAction),
+			ID: "mail_triage", Title: "Triage mail",
+			Description: "As mail_search, with summaries and what needs an answer. Only if the user asks for that.",
+			Capability:  capability, Apply: inSession(s, session.triageAction),
 		}),
 		action.New(action.Spec[message]{
 			ID: "mail_draft", Title: "Save draft", Description: "Save a mail in Drafts, unsent.",
-			Everyday:   &action.Form{Description: "Save an email unsent.", Fields: "to? subject? text"},
-			Small:      &action.Form{Name: "save_draft", Description: "Save an email unsent, only if the user asks for a draft.", Fields: "to? subject text"},
+			Everyday: &action.Form{Description: "Save an email unsent.", Fields: "to? subject? text"},
+			Small: &action.Form{
+				Name: "save_draft", Description: "Save an email unsent, only if the user asks for a draft.", Fields: "to? subject text",
+			},
 			Capability: capability, Risk: action.Low, Wary: action.Always[message], Resolve: s.resolveRecipients,
 			Preview: inSession(s, session.previewDraft), Apply: inSession(s, session.draft), Restore: undoing[message](s, session.discard),
 		}),

@@ -90,7 +90,8 @@ func (c session) moveBack(ctx context.Context, j pastMove, _ string) error {
 	var uids []mailio.UID
 	err := c.box.Scan(ctx, imap.SearchCriteria{Since: j.Oldest.AddDate(0, 0, -1)}, 0, func(e mailio.Entry) bool {
 		if at := slices.Index(j.Keys, c.item(e).key); at >= 0 {
-			uids, j.Keys = append(uids, e.UID), slices.Delete(j.Keys, at, at+1)
+			uids = append(uids, e.UID)
+			j.Keys = slices.Delete(j.Keys, at, at+1)
 		}
 		return len(j.Keys) > 0
 	})
@@ -110,7 +111,8 @@ type flagInput struct {
 }
 
 var markFlags = map[string]imap.Flag{
-	text.Key("flagged"): imap.FlagFlagged, text.Key("unflagged"): imap.FlagFlagged, text.Key("read"): imap.FlagSeen, text.Key("unread"): imap.FlagSeen,
+	text.Key("flagged"): imap.FlagFlagged, text.Key("unflagged"): imap.FlagFlagged,
+	text.Key("read"): imap.FlagSeen, text.Key("unread"): imap.FlagSeen,
 }
 
 func (in flagInput) flag() (flag imap.Flag, on bool) {

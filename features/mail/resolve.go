@@ -82,7 +82,8 @@ func (c session) searchAction(ctx context.Context, q query) (action.Outcome, err
 			return action.Outcome{}, err
 		}
 		note := "No mail has all those words; these are the nearest."
-		if p.items = nearest; nearest == nil {
+		p.items = nearest
+		if nearest == nil {
 			p.items, note = recent, "No mail has those words; these are the newest."
 		}
 		p.warn(note)
@@ -200,7 +201,8 @@ func (c session) addressOf(ctx context.Context, written string) (string, error) 
 }
 
 func errUnknownRecipient(written string) error {
-	return refuse("the user has not written to %.80q before; if they have a mail from them, use mail_reply, or else ask for the address", written)
+	return refuse("the user has not written to %.80q before; "+
+		"if they have a mail from them, use mail_reply, or else ask for the address", written)
 }
 
 // checkGiven refuses an address that a small model has made up.
@@ -226,7 +228,9 @@ func (s *service) find(ctx context.Context, env action.Env, search *action.Searc
 	_, err := inSession(s, func(c session, ctx context.Context, words string) (none struct{}, _ error) {
 		nearest, _, err := c.nearest(ctx, words, anyMail)
 		for _, m := range nearest[:min(len(nearest), fewMails)] {
-			search.Add(action.Found{Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + c.startOf(ctx, m), From: trust.Outside})
+			search.Add(action.Found{
+				Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + c.startOf(ctx, m), From: trust.Outside,
+			})
 		}
 		return none, err
 	})(ctx, env, search.Words.String())

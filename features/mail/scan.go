@@ -44,7 +44,8 @@ func (c session) scan(ctx context.Context, criteria imap.SearchCriteria, below m
 		if seen++; seen > matchedHeaders {
 			return false
 		}
-		if batch = append(batch, c.item(e)); len(batch) == matchedAtOnce {
+		batch = append(batch, c.item(e))
+		if len(batch) == matchedAtOnce {
 			flush()
 		}
 		return more

@@ -104,7 +104,8 @@ func (c session) search(ctx context.Context, q query) (p page, _ error) {
 		if err != nil {
 			return p, err
 		}
-		if first, below = slices.Index(p.folders, c.box.Name), uids[0]; first < 0 {
+		first, below = slices.Index(p.folders, c.box.Name), uids[0]
+		if first < 0 {
 			first, p.folders = 0, []string{c.box.Name}
 		}
 	}
@@ -123,7 +124,8 @@ func (c session) search(ctx context.Context, q query) (p page, _ error) {
 		}
 		partly, err := c.scan(ctx, criteria, under, func(m item) bool {
 			isNew := i > first || i == first && (below == 0 || m.UID < below)
-			if listedIn[m.key] = cmp.Or(listedIn[m.key], folder); isNew && listedIn[m.key] == folder {
+			listedIn[m.key] = cmp.Or(listedIn[m.key], folder)
+			if isNew && listedIn[m.key] == folder {
 				p.items = append(p.items, m)
 			}
 			return len(p.items) <= size

@@ -17,13 +17,15 @@ import (
 
 func (c session) previewSend(ctx context.Context, in message) (p action.Preview, _ error) {
 	l, err := c.compose(ctx, in)
-	switch p.Detail = l.shown(); {
+	p.Detail = l.shown()
+	switch {
 	case err != nil:
 		return action.Preview{}, err
 	case len(l.recipients()) == 0:
 		return action.Preview{}, refuse("the mail has no recipient; name one")
 	case c.Redactor.Text(p.Detail) != p.Detail:
-		return action.Preview{}, refuse("the mail holds what looks like a password or key, which its card cannot show; leave that out, or send it from a mail program")
+		return action.Preview{}, refuse("the mail holds what looks like a password or key, which its card cannot show; " +
+			"leave that out, or send it from a mail program")
 	}
 	p.Stamp = digest(p.Detail)
 	return p, nil

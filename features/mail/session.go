@@ -36,7 +36,9 @@ func refuse(format string, args ...any) error { return refusal{text.Errorf(forma
 
 // inSession runs fn in a session that starts in the inbox. Any error but a refusal may hold a
 // server's words, and is marked as outside text.
-func inSession[In, Out any](s *service, fn func(session, context.Context, In) (Out, error)) func(context.Context, action.Env, In) (Out, error) {
+func inSession[In, Out any](
+	s *service, fn func(session, context.Context, In) (Out, error),
+) func(context.Context, action.Env, In) (Out, error) {
 	return func(ctx context.Context, env action.Env, in In) (out Out, err error) {
 		c := session{service: s, env: env}
 		if c.box, err = s.account.Open(ctx, "INBOX"); err == nil {
@@ -57,7 +59,8 @@ func undoing[In, T any](
 	s *service, fn func(c session, ctx context.Context, before T, stamp string) error,
 ) func(context.Context, action.Env, In, action.Saved) error {
 	return action.Restoring[In](func(ctx context.Context, env action.Env, before T, stamp string) error {
-		_, err := inSession(s, func(c session, ctx context.Context, _ T) (T, error) { return before, fn(c, ctx, before, stamp) })(ctx, env, before)
+		undo := func(c session, ctx context.Context, _ T) (T, error) { return before, fn(c, ctx, before, stamp) }
+		_, err := inSession(s, undo)(ctx, env, before)
 		return err
 	})
 }

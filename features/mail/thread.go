@@ -115,7 +115,8 @@ func (c session) related(ctx context.Context, m item) (others []item, _ error) {
 	seen := map[string]bool{m.key: true}
 	for _, other := range found {
 		if !seen[other.key] {
-			others, seen[other.key] = append(others, other), true
+			others = append(others, other)
+			seen[other.key] = true
 		}
 	}
 	slices.SortStableFunc(others, func(a, b item) int { return inOrder(b, a) })

@@ -82,7 +82,8 @@ func (c session) analyse(ctx context.Context, batch []item) error {
 		}
 		mails = append(mails, trust.Quote(fmt.Sprint("mail ", i+1), text.Clip(whole, triagedBytes)))
 	}
-	answer, err := c.Core.Ask(ctx, c.env, models.Utility, fmt.Sprintf(triagePrompt, c.account.Address), llm.Message{Text: strings.Join(mails, "\n")})
+	system := fmt.Sprintf(triagePrompt, c.account.Address)
+	answer, err := c.Core.Ask(ctx, c.env, models.Utility, system, llm.Message{Text: strings.Join(mails, "\n")})
 	for _, object := range flatObject().FindAllString(answer, -1) {
 		var v struct {
 			Mail        int    `json:"mail"`

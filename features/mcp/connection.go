@@ -43,7 +43,8 @@ func (l *connection) connect(settings config.MCPServer) (tools []*sdk.Tool, err 
 		if err != nil {
 			return nil, err
 		}
-		if tools = append(tools, tool); len(tools) > maxTools {
+		tools = append(tools, tool)
+		if len(tools) > maxTools {
 			return nil, text.Errorf("it lists more than %d tools", maxTools)
 		}
 	}
@@ -67,7 +68,8 @@ func (l *connection) open(settings config.MCPServer) (*sdk.ClientSession, error)
 func (l *connection) start(settings config.MCPServer) (sdk.Transport, error) {
 	l.stderr.Keep = 700
 	cmd := exec.Command(settings.Command[0], settings.Command[1:]...)
-	cmd.Env, cmd.Stderr = append(child.Env("HOME", "USER", "TMPDIR"), settings.Env...), &l.stderr
+	cmd.Env = append(child.Env("HOME", "USER", "TMPDIR"), settings.Env...)
+	cmd.Stderr = &l.stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

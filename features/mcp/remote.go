@@ -20,7 +20,8 @@ func (l *connection) openRemote(client *sdk.Client, settings config.MCPServer) (
 		return nil, err
 	}
 	web := &http.Client{Transport: oneServer{address, settings.Token}}
-	session, err := client.Connect(l.life, &sdk.StreamableClientTransport{Endpoint: settings.URL, HTTPClient: web, DisableStandaloneSSE: true}, nil)
+	streamable := &sdk.StreamableClientTransport{Endpoint: settings.URL, HTTPClient: web, DisableStandaloneSSE: true}
+	session, err := client.Connect(l.life, streamable, nil)
 	if _, unreachable := errors.AsType[*url.Error](err); err == nil || unreachable || l.life.Err() != nil {
 		return session, err
 	}

@@ -84,7 +84,8 @@ func (s *server) open(l *connection) {
 	tools, err := l.connect(s.MCPServer)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.hung = errors.Is(context.Cause(l.life), errLate); err != nil {
+	s.hung = errors.Is(context.Cause(l.life), errLate)
+	if err != nil {
 		l.end(err)
 	} else {
 		s.actions = s.actionsOf(tools)

@@ -17,7 +17,8 @@ const pageFacts = 8
 func memoryCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	verb, rest := command.FirstWord(req.Args)
 	number, notNumber := strconv.ParseInt(strings.TrimPrefix(rest, "#"), 10, 64)
-	switch verb = strings.ToLower(verb); verb {
+	verb = strings.ToLower(verb)
+	switch verb {
 	case "add", "everywhere", "shared":
 		if rest == "" {
 			return command.Await(req.Say.Sprintf("What shall I remember?"), "/memory "+verb)
@@ -77,14 +78,20 @@ func show(req command.Request, facts []fact, ifNone string) (response command.Re
 	var paragraphs []string
 	for _, f := range facts[:min(len(facts), pageFacts)] {
 		id := strconv.FormatInt(f.ID, 10)
-		paragraphs = append(paragraphs, fmt.Sprintf("**#%s** %s\n*%s · %s · %s*", id, markup.Escape(f.Text), date(req.Env, f), markup.Escape(origin(f)), audience(req.Say, f)))
+		about := fmt.Sprintf("%s · %s · %s", date(req.Env, f), markup.Escape(origin(f)), audience(req.Say, f))
+		paragraphs = append(paragraphs, fmt.Sprintf("**#%s** %s\n*%s*", id, markup.Escape(f.Text), about))
 		response.Buttons = append(response.Buttons, command.Button(req.Say.Sprintf("Forget #%s", id), "/memory forget "+id, "forget "+id))
 	}
-	if response.Markdown = strings.Join(paragraphs, "\n\n"); len(facts) == 0 {
+	response.Markdown = strings.Join(paragraphs, "\n\n")
+	if len(facts) == 0 {
 		response.Markdown = ifNone
 	}
 	response.Buttons = append(response.Buttons,
-		channels.Button{Label: req.Say.Sprintf("Add"), Command: "/memory add", Asks: req.Say.Sprintf("What shall I remember?"), Words: []string{"add"}},
-		channels.Button{Label: req.Say.Sprintf("Search"), Command: "/memory search", Asks: req.Say.Sprintf("What shall I look for?"), Words: []string{"search"}})
+		channels.Button{
+			Label: req.Say.Sprintf("Add"), Command: "/memory add", Asks: req.Say.Sprintf("What shall I remember?"), Words: []string{"add"},
+		},
+		channels.Button{
+			Label: req.Say.Sprintf("Search"), Command: "/memory search", Asks: req.Say.Sprintf("What shall I look for?"), Words: []string{"search"},
+		})
 	return response
 }

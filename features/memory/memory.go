@@ -59,7 +59,8 @@ func New(services feature.Services) feature.Feature {
 					},
 				},
 				Capability: capability, Risk: action.Low, OwnRows: true,
-				Resolve: resolveForget, Preview: previewForget, Apply: forgetter{services.Core}.forget, Restore: action.Restoring[forgetInput](undoForget),
+				Resolve: resolveForget, Preview: previewForget, Apply: forgetter{services.Core}.forget,
+				Restore: action.Restoring[forgetInput](undoForget),
 			}),
 			action.New(action.Spec[recallInput]{
 				ID: "recall", ToolName: "look_up", Title: "Recall", Description: "Search the kept facts.",
@@ -93,7 +94,8 @@ func list(ctx context.Context, env action.Env, from int64, most int32) ([]fact, 
 }
 
 func search(ctx context.Context, env action.Env, words string, most int32) (facts []fact, err error) {
-	if words = text.Clip(strings.TrimSpace(db.Clean(words)), 4*maxCharacters); words == "" {
+	words = text.Clip(strings.TrimSpace(db.Clean(words)), 4*maxCharacters)
+	if words == "" {
 		return list(ctx, env, math.MaxInt64, most)
 	}
 	rows, err := env.DB.SearchMemories(ctx, db.SearchMemoriesParams{
@@ -178,7 +180,9 @@ func (in rememberInput) plan(ctx context.Context, env action.Env) (f fact, err e
 	case scope != "":
 		return f, text.Errorf(`the scope is "everywhere" (all of the user's workspaces), "shared" (all who share this one), or left out`)
 	}
-	f.ID, err = env.DB.FindRepeatedMemory(ctx, db.FindRepeatedMemoryParams{Text: f.Text, Person: f.PersonID, ChatGroup: f.GroupID, Workspace: f.WorkspaceID})
+	f.ID, err = env.DB.FindRepeatedMemory(ctx, db.FindRepeatedMemoryParams{
+		Text: f.Text, Person: f.PersonID, ChatGroup: f.GroupID, Workspace: f.WorkspaceID,
+	})
 	if db.Missing(err) {
 		return f, nil
 	}

@@ -17,7 +17,8 @@ import (
 var pageTemplate string
 
 var pages = []feature.Page{{
-	Path: "/memory", Title: text.Key("Memory"), Order: 90, Capability: capability.Name, Template: pageTemplate, Show: feature.Showing(loadPage),
+	Path: "/memory", Title: text.Key("Memory"), Order: 90, Capability: capability.Name,
+	Template: pageTemplate, Show: feature.Showing(loadPage),
 }}
 
 const factsShown = 50

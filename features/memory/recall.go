@@ -65,13 +65,15 @@ func (r recaller) recall(ctx context.Context, env action.Env, in recallInput) (o
 			continue
 		}
 		if found.Received != "" {
-			found.Place, received = "in "+found.Received, append(received, found.Received)
+			found.Place = "in " + found.Received
+			received = append(received, found.Received)
 		}
 		outcome.From = outcome.From.With(trust.OutsideIf(found.From.IsOutside()))
 		if found.Kind == "" && found.Place == place {
 			lines[len(lines)-1] += fmt.Sprintf(`, and "%s"`, found.Text)
 		} else {
-			lines, place = append(lines, found.Describe()), found.Place
+			lines = append(lines, found.Describe())
+			place = found.Place
 		}
 	}
 	if len(lines) == 0 && env.Small() {

@@ -23,13 +23,15 @@ func (p service) command(ctx context.Context, req command.Request) (command.Resp
 	case first == "group":
 		in.Group, words, prefix = true, words[1:], prefix+"group "
 	case first == "person" && len(words) > 1:
-		if in.Person = command.Number(words[1]); in.Person <= 0 {
+		in.Person = command.Number(words[1])
+		if in.Person <= 0 {
 			return command.Markdown(req.Say.Sprintf("Give the person's number, which /people shows."))
 		}
 		words, prefix = words[2:], fmt.Sprint(prefix, "person ", in.Person, " ")
 	}
 	if len(words) == 2 {
-		switch in.Capability = strings.ToLower(words[0]); strings.ToLower(words[1]) {
+		in.Capability = strings.ToLower(words[0])
+		switch strings.ToLower(words[1]) {
 		case "on":
 			return command.Do("allow_capability", in)
 		case "off":
@@ -104,7 +106,8 @@ func footer(req command.Request, lines []string, buttons []channels.Button) ([]s
 		if i == 0 {
 			lines = append(lines, "\n"+req.Say.Sprintf("**Without asking, in this workspace**"))
 		}
-		if lines = append(lines, markup.Code(id)); id == action.ConsentGrant {
+		lines = append(lines, markup.Code(id))
+		if id == action.ConsentGrant {
 			lines[len(lines)-1] += " " + req.Say.Sprintf("(received files and images go to remote models)")
 		}
 		first = append(first, command.Button(req.Say.Sprintf("Revoke %s", id), text.Clip("/permissions revoke "+id, 64), "revoke "+id))

@@ -16,7 +16,9 @@ import (
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "permissions", Summary: "switch capabilities, revoke standing grants", Fixed: true, Foreground: true, From: trust.Own}
+var capability = action.Capability{
+	Name: "permissions", Summary: "switch capabilities, revoke standing grants", Fixed: true, Foreground: true, From: trust.Own,
+}
 
 type service struct{ registry *action.Registry }
 
@@ -142,6 +144,7 @@ func revoke(ctx context.Context, env action.Env, in revokeInput) (action.Preview
 		return action.Preview{}, text.Errorf("there is no such grant here; the grants are %q", env.Policy.Grants)
 	}
 	return action.Preview{Preview: db.Preview{Target: in.Action, Undoable: true}, Apply: func() (action.Outcome, error) {
-		return action.Outcome{Text: env.Say.Sprintf("I will ask again each time.")}, env.DB.RevokeGrant(ctx, env.Person.ID, env.Workspace.ID, in.Action)
+		outcome := action.Outcome{Text: env.Say.Sprintf("I will ask again each time.")}
+		return outcome, env.DB.RevokeGrant(ctx, env.Person.ID, env.Workspace.ID, in.Action)
 	}}, nil
 }

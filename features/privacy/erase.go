@@ -124,7 +124,8 @@ func (p privacy) prune(ctx context.Context) error {
 	for more := true; more; {
 		err := p.DB.InTx(ctx, func(tx *db.Tx) error {
 			ids, err := tx.ListExpiredDialogs(ctx, deletedBefore, unusedSince)
-			if more = len(ids) > 0; err != nil || !more {
+			more = len(ids) > 0
+			if err != nil || !more {
 				return err
 			}
 			for _, id := range ids {

@@ -74,13 +74,16 @@ func (p privacy) mirrorBatch(ctx context.Context, tx *db.Tx, dialog int64) (wrot
 	}
 	var said, timeline, actions []line
 	for _, m := range messages {
-		said, last = append(said, line{ID: m.ID, Time: m.CreatedAt, Parent: m.ParentID, Role: m.Role, Text: m.Text, Withheld: m.LocalOnly}), m.ID
+		said = append(said, line{ID: m.ID, Time: m.CreatedAt, Parent: m.ParentID, Role: m.Role, Text: m.Text, Withheld: m.LocalOnly})
+		last = m.ID
 	}
 	for _, e := range entries {
 		described := dialogstore.Describe(text.For(""), db.Timeline{Kind: e.Kind, State: e.State, Text: e.Text, Preview: e.Preview})
 		timeline = append(timeline, line{ID: e.ID, Time: e.HappenedAt, Kind: e.Kind, State: e.State, Text: described, Withheld: e.LocalOnly})
 		if e.Action != nil {
-			actions = append(actions, line{ID: e.ID, Time: e.HappenedAt, State: e.State, Action: *e.Action, Input: *e.Input, Text: *e.Result, Withheld: e.LocalOnly})
+			actions = append(actions, line{
+				ID: e.ID, Time: e.HappenedAt, State: e.State, Action: *e.Action, Input: *e.Input, Text: *e.Result, Withheld: e.LocalOnly,
+			})
 		}
 	}
 	root, err := workdir.Folder{Dir: workdir.Path(p.Workspaces, places[0].Folder)}.Open()
@@ -108,7 +111,8 @@ func (p privacy) appendLines(root workdir.Root, name string, lines []line) error
 	encoder := json.NewEncoder(&batch)
 	encoder.SetEscapeHTML(false)
 	for _, l := range lines {
-		if l.Input, l.Text = p.Redactor.Text(l.Input), p.Redactor.Text(l.Text); l.Withheld {
+		l.Input, l.Text = p.Redactor.Text(l.Input), p.Redactor.Text(l.Text)
+		if l.Withheld {
 			l.Input, l.Text = "", ""
 		}
 		if err := encoder.Encode(l); err != nil {

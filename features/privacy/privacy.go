@@ -86,7 +86,8 @@ func (p privacy) schedule(ctx context.Context, env action.Env, dialog, person *i
 
 func (p privacy) forgetDialog() *action.Action {
 	return action.New(action.Spec[dialogstore.Reference]{
-		ID: "forget_dialog", Title: "Erase dialog", Description: "Erase a dialog for good.", Capability: capability, Risk: action.Destructive, OwnRows: true,
+		ID: "forget_dialog", Title: "Erase dialog", Description: "Erase a dialog for good.",
+		Capability: capability, Risk: action.Destructive, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in dialogstore.Reference) (action.Preview, error) {
 			d, err := in.Lookup(ctx, env.DB, env.Dialog)
 			if err == nil && d.GroupID != nil && !env.Person.IsOwner {
@@ -95,7 +96,8 @@ func (p privacy) forgetDialog() *action.Action {
 			if err != nil {
 				return action.Preview{}, err
 			}
-			detail := env.Say.Sprintf("Goes: its messages on every branch, its cards and their Undo,\nits attachments, its jobs and its mirror.\nStays: workspace files, artifacts and memory.")
+			detail := env.Say.Sprintf("Goes: its messages on every branch, its cards and their Undo,\n" +
+				"its attachments, its jobs and its mirror.\nStays: workspace files, artifacts and memory.")
 			marks, err := env.DB.GetTitleMarks(ctx, []int64{d.ID}, env.Person.ID)
 			shown := db.Preview{Target: dialogstore.Title(env.Say, d.Title), Detail: detail}
 			return action.Preview{Preview: shown, From: trust.Of(marks.Outside, marks.LocalOnly)}, err
@@ -141,7 +143,9 @@ func previewPerson(ctx context.Context, env action.Env, in personInput) (action.
 	if person.IsOwner {
 		access = env.Say.Sprintf("You stay the owner, on the same accounts.")
 	}
-	detail := env.Say.Sprintf("Goes: all their dialogs, their turns in groups, their memory,\nreminders, jobs, attachments, mirrors and preferences,\nand their workspaces with the artifacts in them.\nStays: the files in the workspaces' folders.")
+	detail := env.Say.Sprintf("Goes: all their dialogs, their turns in groups, their memory,\n" +
+		"reminders, jobs, attachments, mirrors and preferences,\nand their workspaces with the artifacts in them.\n" +
+		"Stays: the files in the workspaces' folders.")
 	// The stamp has the card ask again if linking has made its person someone else meanwhile.
 	return action.Preview{Preview: db.Preview{Target: people.Label(person), Detail: detail + "\n" + access}, Stamp: fmt.Sprint(id)}, err
 }

@@ -37,7 +37,8 @@ var errText = text.Errorf("it needs a text of up to %d bytes", maxTextBytes)
 func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, description string) action.Spec[addInput] {
 	return action.Spec[addInput]{
 		Resolve: resolveAdd,
-		ID:      id, Title: title, Description: description, Capability: capability, Risk: risk, OwnRows: true, Restore: action.Restoring[addInput](s.restore),
+		ID:      id, Title: title, Description: description, Capability: capability,
+		Risk: risk, OwnRows: true, Restore: action.Restoring[addInput](s.restore),
 		Preview: func(ctx context.Context, env action.Env, in addInput) (p action.Preview, _ error) {
 			if kind == db.ReminderKindBrief {
 				in.Text = "/today"
@@ -45,17 +46,21 @@ func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, descr
 				return p, errText
 			}
 			asked, err := env.Asked(ctx)
-			r := db.Reminder{Kind: kind, Text: in.Text, Tainted: env.InView().IsOutside(), AskedSource: asked.Source, AskedID: asked.ID}
-			if err := cmp.Or(err, schedule(env, &r, in.When)); err != nil {
+			if err != nil {
 				return p, err
 			}
-			twin, err := twinOf(ctx, env, r)
-			p.Target, p.Detail, p.Undoable, p.Before = text.Line(r.Text, 80), describe(env, r)+"\n"+r.Text, true, action.Keep(twin)
+			r := db.Reminder{Kind: kind, Text: in.Text, Tainted: env.InView().IsOutside(), AskedSource: asked.Source, AskedID: asked.ID}
+			if err := schedule(env, &r, in.When); err != nil {
+				return p, err
+			}
+			existing, err := findExisting(ctx, env, r)
+			p.Preview = db.Preview{Target: text.Line(r.Text, 80), Detail: describe(env, r) + "\n" + r.Text, Undoable: true}
+			p.Before = action.Keep(existing)
 			p.Apply = func() (action.Outcome, error) {
-				if twin == nil {
+				if existing == nil {
 					return s.create(ctx, env, r)
 				}
-				r.ID, r.DialogID, r.Sent, r.Open, r.SnoozedUntil = twin.ID, twin.DialogID, twin.Sent, twin.Open, twin.SnoozedUntil
+				r.ID, r.DialogID, r.Sent, r.Open, r.SnoozedUntil = existing.ID, existing.DialogID, existing.Sent, existing.Open, existing.SnoozedUntil
 				return receipt(env, r), s.save(ctx, env.Tx, r)
 			}
 			return p, err
@@ -63,9 +68,9 @@ func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, descr
 	}
 }
 
-// twinOf returns the reminder that a fresh one would only repeat or correct: the same again, or
+// findExisting returns the reminder that a fresh one would only repeat or correct: the same again, or
 // one that an earlier version of the same message has set. It is nil if there is none.
-func twinOf(ctx context.Context, env action.Env, fresh db.Reminder) (*db.Reminder, error) {
+func findExisting(ctx context.Context, env action.Env, fresh db.Reminder) (*db.Reminder, error) {
 	all, err := visible(ctx, env)
 	if len(all) >= maxActive {
 		return nil, text.Errorf("the limit of %d reminders has been reached; cancel some", maxActive)
@@ -89,14 +94,17 @@ func (s service) create(ctx context.Context, env action.Env, r db.Reminder) (act
 		PersonID: env.Person.ID, ChatID: chat.ID, WorkspaceID: env.Workspace.ID, DialogID: &env.Dialog.ID, Kind: r.Kind,
 		Text: r.Text, Tainted: r.Tainted, AskedSource: r.AskedSource, AskedID: r.AskedID, Repeat: r.Repeat, StartsAt: r.StartsAt,
 	})
-	return receipt(env, r), cmp.Or(err, s.reschedule(ctx, env.Tx))
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	return receipt(env, r), s.reschedule(ctx, env.Tx)
 }
 
 func receipt(env action.Env, r db.Reminder) action.Outcome {
 	return action.Outcome{Text: env.Say.Sprintf("Reminder %d: %s.", r.ID, describe(env, r)), Stamp: state(r)}
 }
 
-// state changes with a reminder's plan, but not as a repeating one goes by.
+// state changes when a reminder is edited, but not when a repeating one is delivered.
 func state(r db.Reminder) string {
 	if r.DueAt == nil || r.Repeat != "" {
 		return fmt.Sprintf("%d %t %q %q", r.ID, r.DueAt == nil, r.Repeat, r.Text)
@@ -108,7 +116,7 @@ func state(r db.Reminder) string {
 func (s service) restore(ctx context.Context, env action.Env, was *db.Reminder, stamp string) error {
 	var id int64
 	_, _ = fmt.Sscan(stamp, &id)
-	now, err := own(ctx, env, id)
+	now, err := lockOwn(ctx, env, id)
 	if err != nil {
 		return err
 	} else if state(now) != stamp {
@@ -155,11 +163,14 @@ func cancel(_ action.Env, _ target, r *db.Reminder) error {
 }
 
 // changing makes an action of a change to one reminder.
-func changing[In interface{ reminder() int64 }](s service, id, title, description string, change func(action.Env, In, *db.Reminder) error) action.Spec[In] {
+func changing[In interface{ reminder() int64 }](
+	s service, id, title, description string, change func(action.Env, In, *db.Reminder) error,
+) action.Spec[In] {
 	return action.Spec[In]{
-		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Low, OwnRows: true, Restore: action.Restoring[In](s.restore),
+		ID: id, Title: title, Description: description, Capability: capability,
+		Risk: action.Low, OwnRows: true, Restore: action.Restoring[In](s.restore),
 		Preview: func(ctx context.Context, env action.Env, in In) (p action.Preview, _ error) {
-			was, err := own(ctx, env, in.reminder())
+			was, err := lockOwn(ctx, env, in.reminder())
 			if err != nil {
 				return p, err
 			}

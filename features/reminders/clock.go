@@ -97,7 +97,7 @@ func (s service) fire(ctx context.Context, tx *db.Tx, id int64) error {
 	}
 	var late string
 	if at := nextTime(r); now.Sub(at) > lateAfter {
-		late = "\n" + env.Say.Sprintf("(Late: this was due %s.)", stamp(env, at))
+		late = "\n" + env.Say.Sprintf("(Late: this was due %s.)", formatTime(env, at))
 	}
 	r.SnoozedUntil = nil
 	if r.DueAt != nil && !r.DueAt.After(now) {

@@ -28,7 +28,8 @@ func (service) remindCommand(ctx context.Context, req command.Request) (command.
 	}
 	now := time.Now().In(req.Zone)
 	_, notTime := when.Read(rest, now)
-	switch verb = strings.ToLower(verb); {
+	verb = strings.ToLower(verb)
+	switch {
 	case verb == "":
 		return listCommand(ctx, req)
 	case verb == "new" && rest == "":
@@ -45,8 +46,11 @@ func (service) remindCommand(ctx context.Context, req command.Request) (command.
 	switch {
 	case !understood || left == "":
 		return command.Response{
-			Reply: channels.Reply{Markdown: req.Say.Sprintf("I need a time at the start or the end, as in `/remind tomorrow at 5pm call Ann` or `/remind stretch every 2 hours`.")},
-			Ask:   &command.Ask{Text: "Remind: " + req.Args, Only: []string{capability.Name, "chat"}},
+			Reply: channels.Reply{
+				Markdown: req.Say.Sprintf("I need a time at the start or the end, " +
+					"as in `/remind tomorrow at 5pm call Ann` or `/remind stretch every 2 hours`."),
+			},
+			Ask: &command.Ask{Text: "Remind: " + req.Args, Only: []string{capability.Name, "chat"}},
 		}, nil
 	case strings.EqualFold(left, "/today"):
 		return command.Do("schedule_brief", addInput{When: due})
@@ -73,16 +77,21 @@ func listCommand(ctx context.Context, req command.Request) (command.Response, er
 		return command.Response{}, err
 	}
 	var lines []string
-	buttons := []channels.Button{{Label: req.Say.Sprintf("Add"), Command: "/remind new", Asks: req.Say.Sprintf("What, and when?"), Words: []string{"new"}}}
+	buttons := []channels.Button{{
+		Label: req.Say.Sprintf("Add"), Command: "/remind new", Asks: req.Say.Sprintf("What, and when?"), Words: []string{"new"},
+	}}
 	for _, r := range all[:min(len(all), listed)] {
 		number := strconv.FormatInt(r.ID, 10)
-		line := fmt.Sprintf("**%s** %s · %s", number, markup.Escape(text.Line(r.Text, 80)), stamp(req.Env, nextTime(r)))
+		line := fmt.Sprintf("**%s** %s · %s", number, markup.Escape(text.Line(r.Text, 80)), formatTime(req.Env, nextTime(r)))
 		if r.Repeat != "" {
 			line += " 🔁"
 		}
 		lines = append(lines, line)
 		buttons = append(buttons,
-			channels.Button{Label: req.Say.Sprintf("Move %s", number), Command: "/remind move " + number, Asks: req.Say.Sprintf("To when?"), Words: []string{"move " + number}},
+			channels.Button{
+				Label: req.Say.Sprintf("Move %s", number), Command: "/remind move " + number,
+				Asks: req.Say.Sprintf("To when?"), Words: []string{"move " + number},
+			},
 			command.Button(req.Say.Sprintf("Cancel %s", number), "/remind cancel "+number, "cancel "+number))
 	}
 	if len(all) > listed {
@@ -109,11 +118,14 @@ func (s service) remindedCommand(ctx context.Context, req command.Request) (comm
 		if wait == day {
 			r.SnoozedUntil = new(civil.At(civil.Wall(time.Now().In(req.Zone)).Add(day), req.Zone))
 		}
-		outcome = "💤 " + markup.Escape(r.Text) + "\n" + req.Say.Sprintf("Snoozed until %s.", stamp(req.Env, *r.SnoozedUntil))
+		outcome = "💤 " + markup.Escape(r.Text) + "\n" + req.Say.Sprintf("Snoozed until %s.", formatTime(req.Env, *r.SnoozedUntil))
 	}
 	err = s.Outbox.Revise(ctx, req.Tx, topic(r), func(int64) channels.Reply { return channels.Reply{Markdown: outcome} })
+	if err != nil {
+		return command.Response{}, err
+	}
 	r.Open = 0
-	return command.Response{}, cmp.Or(err, s.save(ctx, req.Tx, r))
+	return command.Response{}, s.save(ctx, req.Tx, r)
 }
 
 func today(ctx context.Context, env action.Env, start time.Time) (string, error) {

@@ -72,7 +72,8 @@ func (s service) actions() []*action.Action {
 	moving.Small, cancelling.Small = moving.Everyday, cancelling.Everyday
 	return []*action.Action{
 		action.New(add),
-		action.New(s.adding(db.ReminderKindPrompt, action.High, "schedule_prompt", "Schedule prompt", "Have the text run as a background job at a time.")),
+		action.New(s.adding(db.ReminderKindPrompt, action.High, "schedule_prompt", "Schedule prompt",
+			"Have the text run as a background job at a time.")),
 		action.New(s.adding(db.ReminderKindBrief, action.Low, "schedule_brief", "Schedule brief", "Have the day's brief sent at a time.")),
 		action.New(moving), action.New(cancelling),
 		action.New(action.Spec[struct{}]{
@@ -90,10 +91,14 @@ func (s service) reschedule(ctx context.Context, tx *db.Tx) error {
 }
 
 func (s service) save(ctx context.Context, tx *db.Tx, r db.Reminder) error {
-	return cmp.Or(tx.UpdateReminder(ctx, db.UpdateReminderParams{
+	err := tx.UpdateReminder(ctx, db.UpdateReminderParams{
 		ID: r.ID, Text: r.Text, Tainted: r.Tainted, Repeat: r.Repeat, StartsAt: r.StartsAt, DueAt: r.DueAt, SnoozedUntil: r.SnoozedUntil,
 		Sent: r.Sent, Open: r.Open, DialogID: r.DialogID, AskedID: r.AskedID,
-	}), s.reschedule(ctx, tx))
+	})
+	if err != nil {
+		return err
+	}
+	return s.reschedule(ctx, tx)
 }
 
 // describe states a reminder's absolute time.
@@ -101,9 +106,9 @@ func describe(env action.Env, r db.Reminder) string {
 	if r.DueAt == nil {
 		return env.Say.Sprintf("not due again")
 	} else if following, err := next(r.Repeat, r.StartsAt, *r.DueAt, env.Zone); err == nil {
-		return env.Say.Sprintf("%s, then %s and so on", stamp(env, *r.DueAt), stamp(env, following))
+		return env.Say.Sprintf("%s, then %s and so on", formatTime(env, *r.DueAt), formatTime(env, following))
 	}
-	return stamp(env, *r.DueAt)
+	return formatTime(env, *r.DueAt)
 }
 
 // visible lists the asker's reminders. A model sees only those of its own workspace.
@@ -116,7 +121,7 @@ func hidden(env action.Env, r db.Reminder) bool {
 	return env.Turn != nil && r.WorkspaceID != env.Workspace.ID
 }
 
-func own(ctx context.Context, env action.Env, id int64) (db.Reminder, error) {
+func lockOwn(ctx context.Context, env action.Env, id int64) (db.Reminder, error) {
 	r, err := env.DB.LockOwnReminder(ctx, env.Person.ID, env.Dialog.GroupID, id)
 	if db.Missing(err) || err == nil && hidden(env, r) {
 		return r, text.Errorf("you have no such reminder; /remind lists them")
@@ -128,9 +133,9 @@ func list(ctx context.Context, env action.Env, _ struct{}) (outcome action.Outco
 	all, err := visible(ctx, env)
 	var lines []string
 	for _, r := range all {
-		line := fmt.Sprintf("%d %s %q: %s %s", r.ID, r.Kind, r.Text, stamp(env, nextTime(r)), r.Repeat)
+		line := fmt.Sprintf("%d %s %q: %s %s", r.ID, r.Kind, r.Text, formatTime(env, nextTime(r)), r.Repeat)
 		if env.Small() {
-			line = fmt.Sprintf("- %s: %s %s", r.Text, stamp(env, nextTime(r)), r.Repeat)
+			line = fmt.Sprintf("- %s: %s %s", r.Text, formatTime(env, nextTime(r)), r.Repeat)
 		}
 		lines = append(lines, line)
 		outcome.From = outcome.From.With(trust.OutsideIf(r.Tainted))

@@ -83,7 +83,8 @@ func next(repeat string, start, now time.Time, zone *time.Location) (time.Time, 
 	}
 	// Starting early finds a skipped time that has been moved past the change.
 	for clock := civil.Wall(now.In(zone)).Add(-2 * time.Hour); ; {
-		if clock = schedule.Next(clock); clock.IsZero() {
+		clock = schedule.Next(clock)
+		if clock.IsZero() {
 			return clock, text.Errorf("that repeat never comes")
 		} else if at := civil.At(clock, zone); at.After(now) && keeps(clock) {
 			return at, nil

@@ -44,7 +44,7 @@ func resolveTarget(ctx context.Context, env action.Env, t target) (target, error
 		return target{ID: picked.ID}, nil
 	}
 	err = text.Errorf("no one reminder fits %.80q; the nearest are %s", t.Name, match.Quoted(choices, func(r db.Reminder) string {
-		return fmt.Sprintf("#%d %s, %s", r.ID, text.Line(r.Text, 80), stamp(env, nextTime(r)))
+		return fmt.Sprintf("#%d %s, %s", r.ID, text.Line(r.Text, 80), formatTime(env, nextTime(r)))
 	}))
 	if slices.ContainsFunc(choices, func(r db.Reminder) bool { return r.Tainted }) {
 		err = trust.Outside.Wrap(err)
@@ -57,7 +57,7 @@ func resolveMove(ctx context.Context, env action.Env, in moveInput) (_ moveInput
 	if in.target, err = resolveTarget(ctx, env, in.target); err != nil || in.Phrase == "" {
 		return in, err
 	}
-	r, err := own(ctx, env, in.ID)
+	r, err := lockOwn(ctx, env, in.ID)
 	if err != nil {
 		return in, err
 	}

@@ -76,7 +76,7 @@ func (w When) changesRepeat(stored string, zone *time.Location) bool {
 	return repeat != "" && repeat != stored
 }
 
-// stamp is a time as receipts state it.
-func stamp(env action.Env, t time.Time) string {
+// formatTime formats a time for a receipt.
+func formatTime(env action.Env, t time.Time) string {
 	return env.Say.Time(t.In(env.Zone), "Mon 2 Jan 2006 15:04 MST")
 }

@@ -37,8 +37,9 @@ func New(settings config.Shell, home string) feature.Feature {
 	s := shell{settings, home}
 	return feature.Feature{Actions: []*action.Action{action.New(action.Spec[input]{
 		ID: "run_command", Title: "Run command", Risk: action.High, Preview: s.preview, Apply: s.apply,
-		Description: fmt.Sprintf("Run a sh command in the workspace, with no input, for up to %d s. Only files in the workspace last.", s.TimeoutSeconds),
-		Capability:  action.Capability{Name: "shell", Summary: "run commands", Owners: true, Role: "code"},
+		Description: fmt.Sprintf("Run a sh command in the workspace, with no input, for up to %d s. Only files in the workspace last.",
+			s.TimeoutSeconds),
+		Capability: action.Capability{Name: "shell", Summary: "run commands", Owners: true, Role: "code"},
 	})}}
 }
 
@@ -57,7 +58,8 @@ func (s shell) preview(_ context.Context, env action.Env, in input) (action.Prev
 	}
 	if !confinable() {
 		if !s.Unconfined {
-			return preview, text.Errorf("commands cannot be confined here, as that takes Landlock on Linux 6.2 or newer; to run them with all the access that Bridge has, set shell.unconfined")
+			return preview, text.Errorf("commands cannot be confined here, as that takes Landlock on Linux 6.2 or newer; " +
+				"to run them with all the access that Bridge has, set shell.unconfined")
 		}
 		preview.Target = env.Say.Sprintf("unconfined") + ", " + preview.Target
 	}

@@ -108,7 +108,8 @@ func search(query string) string {
 	}
 	words := wordsOf(query)
 	for _, word := range words[:min(len(words), mostWords)] {
-		found := slices.DeleteFunc(slices.Clone(all), func(p *passage) bool { return !strings.Contains(p.words, " "+strings.TrimSuffix(word, "s")) })
+		stem := " " + strings.TrimSuffix(word, "s")
+		found := slices.DeleteFunc(slices.Clone(all), func(p *passage) bool { return !strings.Contains(p.words, stem) })
 		for _, p := range found {
 			p.score += 1 / math.Sqrt(float64(len(found)))
 		}

@@ -19,7 +19,9 @@ import (
 	"bridge/internal/text"
 )
 
-var settingsCapability = action.Capability{Name: "settings", Summary: "read or change Bridge's settings", Owners: true, Foreground: true, From: trust.Own}
+var settingsCapability = action.Capability{
+	Name: "settings", Summary: "read or change Bridge's settings", Owners: true, Foreground: true, From: trust.Own,
+}
 
 // Settings is where the settings come from. A change is stored, which has every process reload.
 type Settings struct {
@@ -75,7 +77,8 @@ func (s Settings) command() command.Command {
 				buttons = append(buttons, command.Button(name, "/settings "+name, name))
 			}
 			buttons = slices.CompactFunc(buttons, func(a, b channels.Button) bool { return a.Label == b.Label })
-			return command.Markdown(req.Say.Sprintf("Choose a section. To change a setting, send its key and value: `/settings limits.steps 30`."), buttons...)
+			prompt := req.Say.Sprintf("Choose a section. To change a setting, send its key and value: `/settings limits.steps 30`.")
+			return command.Markdown(prompt, buttons...)
 		},
 	}
 }

@@ -35,17 +35,17 @@ type Update struct {
 }
 
 func (s *Service) actions() []*action.Action {
-	add := editing(s, "add_task", "Add task", "Add a task to the to-do list.", func(env action.Env, root workdir.Root, c task.Change) (edit, error) {
-		c.Title = cmp.Or(c.Title, new(""))
-		return planNew(env, root, *c.Title, c)
-	})
+	add := editing(s, "add_task", "Add task", "Add a task to the to-do list.", planAdd)
 	add.Resolve = resolveDue
 	add.Everyday = &action.Form{Fields: "title due?"}
 	add.Small = &action.Form{
 		Fields: "title due?", Time: "due", Text: "title",
 		Examples: []llm.Example{
 			{Says: "Запиши в дела: отвезти шины", Input: `{"title":"Отвезти шины"}`},
-			{Says: "add a task to paint the fence, and what are my plans for Monday?", Input: `{"title":"Paint the fence"}`, And: `list_events {"when":"Monday"}`},
+			{
+				Says:  "add a task to paint the fence, and what are my plans for Monday?",
+				Input: `{"title":"Paint the fence"}`, And: `list_events {"when":"Monday"}`,
+			},
 		},
 	}
 	update := editing(s, "update_task", "Update task", "Change a local task. An empty value clears a field.", s.planUpdate)
@@ -129,6 +129,11 @@ type edit struct {
 func withMark(env action.Env, c task.Change) task.Change {
 	c.Outside = c.Outside || env.InView().IsOutside() && (c.Title != nil || c.Assignee != nil || c.Labels != nil || c.Note != "")
 	return c
+}
+
+func planAdd(env action.Env, root workdir.Root, c task.Change) (edit, error) {
+	c.Title = cmp.Or(c.Title, new(""))
+	return planNew(env, root, *c.Title, c)
 }
 
 func planNew(env action.Env, root workdir.Root, name string, c task.Change) (edit, error) {
@@ -216,7 +221,8 @@ func restore(root workdir.Root, saved action.Saved) error {
 
 func (s *Service) previewComplete(ctx context.Context, env action.Env, in Ref) (action.Preview, error) {
 	if s.trackerOf(in.ID) == nil {
-		return action.Preview{}, text.Errorf("%.80q is not a tracker's id, such as youtrack:AB-1; a local task is completed with update_task", in.ID)
+		return action.Preview{}, text.Errorf("%.80q is not a tracker's id, such as youtrack:AB-1; "+
+			"a local task is completed with update_task", in.ID)
 	}
 	t, _, err := s.Get(ctx, env, in.ID)
 	if err != nil {

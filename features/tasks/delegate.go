@@ -20,7 +20,8 @@ import (
 const jobPrefix = "task:"
 
 // jobInstruction starts what a job is asked.
-const jobInstruction = "Do the task that follows, and answer with the result, which is saved in the task for review. Do not change the task itself, here or in its tracker."
+const jobInstruction = "Do the task that follows, and answer with the result, which is saved in the task for review. " +
+	"Do not change the task itself, here or in its tracker."
 
 // Delegation is the input of delegate_task.
 type Delegation struct {
@@ -97,7 +98,8 @@ func (s *Service) delegate(ctx context.Context, env action.Env, root workdir.Roo
 		outcome.Text = env.Say.Sprintf("%s is already being worked on.", e.after.ID)
 		return outcome, nil
 	case t.Source == task.Local && in.Note == "" && (t.Status == task.Review || !t.Status.Open()):
-		outcome.Text = env.Say.Sprintf("%s already has the status %s. To have it worked on again, send it back with a note.", t.ID, env.Say.Sprintf(string(t.Status)))
+		status := env.Say.Sprintf(string(t.Status))
+		outcome.Text = env.Say.Sprintf("%s already has the status %s. To have it worked on again, send it back with a note.", t.ID, status)
 		return outcome, nil
 	}
 	job := feature.Job{Title: text.Line(t.Title, 80), Task: jobInstruction, From: trust.Own, Ref: jobPrefix + e.after.ID}

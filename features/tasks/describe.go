@@ -45,7 +45,8 @@ func warnings(env action.Env, page TaskPage) (lines []string) {
 		if from.Error != "" && from.FetchedAt == nil {
 			lines = append(lines, env.Say.Sprintf("%s is down (%s), so its tasks are missing.", from.Name, from.Error))
 		} else if from.Error != "" {
-			lines = append(lines, env.Say.Sprintf("%s is down (%s). Its tasks are as they were %s ago.", from.Name, from.Error, env.Say.Duration(time.Since(*from.FetchedAt))))
+			age := env.Say.Duration(time.Since(*from.FetchedAt))
+			lines = append(lines, env.Say.Sprintf("%s is down (%s). Its tasks are as they were %s ago.", from.Name, from.Error, age))
 		}
 	}
 	for _, problem := range page.Problems {

@@ -51,7 +51,8 @@ type TaskPage struct {
 // List returns a page of the workspace's tasks and, where they are permitted, the trackers'.
 // The first page freezes the list for two minutes.
 func (s *Service) List(ctx context.Context, env action.Env, q Query) (TaskPage, error) {
-	if q.Limit = cmp.Or(q.Limit, defaultLimit); q.Limit < 1 || q.Limit > maxLimit {
+	q.Limit = cmp.Or(q.Limit, defaultLimit)
+	if q.Limit < 1 || q.Limit > maxLimit {
 		return TaskPage{}, Refusal{invalid, text.Errorf("limit must be from 1 to %d", maxLimit)}
 	} else if q.Cursor != "" {
 		return s.laterPage(ctx, env, q)
@@ -93,7 +94,8 @@ func (s *Service) laterPage(ctx context.Context, env action.Env, q Query) (page 
 	if err != nil {
 		return TaskPage{}, err
 	} else if offset >= page.Total || len(page.Sources) > len(s.trackersFor(env)) {
-		return TaskPage{}, Refusal{expired, text.Errorf("the cursor has expired, since a list is kept for two minutes; start again from the first page")}
+		why := text.Errorf("the cursor has expired, since a list is kept for two minutes; start again from the first page")
+		return TaskPage{}, Refusal{expired, why}
 	}
 	tasks = tasks[offset%partSize:]
 	page.Tasks, page.Offset = tasks[:min(q.Limit, len(tasks))], offset

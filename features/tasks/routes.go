@@ -33,7 +33,9 @@ func (s *Service) routes(api feature.API) {
 			Note string `json:"note,omitempty" doc:"Instructions. With a note, a task in review is sent back."`
 		}
 	}
-	route(api, http.MethodGet, "", "list-tasks", func(ctx context.Context, env action.Env, q *Query) (TaskPage, error) { return s.List(ctx, env, *q) })
+	route(api, http.MethodGet, "", "list-tasks", func(ctx context.Context, env action.Env, q *Query) (TaskPage, error) {
+		return s.List(ctx, env, *q)
+	})
 	route(api, http.MethodGet, "/{id}", "get-task", func(ctx context.Context, env action.Env, in *named) (task.Task, error) {
 		t, _, err := s.Get(ctx, env, in.ID)
 		return t, err
@@ -58,9 +60,10 @@ func (s *Service) routes(api feature.API) {
 		}
 		return change(ctx, s, api, env, "delegate_task", delegation)
 	})
-	route(api, http.MethodPost, "/{id}/complete", "complete-tracker-task", func(ctx context.Context, env action.Env, in *named) (task.Task, error) {
-		return change(ctx, s, api, env, "complete_tracker_task", Ref{in.ID}) // always answered with a card
-	})
+	route(api, http.MethodPost, "/{id}/complete", "complete-tracker-task",
+		func(ctx context.Context, env action.Env, in *named) (task.Task, error) {
+			return change(ctx, s, api, env, "complete_tracker_task", Ref{in.ID}) // always answered with a card
+		})
 }
 
 type answer[Body any] struct{ Body Body }

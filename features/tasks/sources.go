@@ -31,7 +31,9 @@ type Source struct {
 
 // fromTrackers returns the tasks of trackers, which are asked side by side, but never from
 // inside a transaction.
-func (s *Service) fromTrackers(ctx context.Context, env action.Env, asked []tracker.Tracker) (all []task.Task, sources []Source, err error) {
+func (s *Service) fromTrackers(
+	ctx context.Context, env action.Env, asked []tracker.Tracker,
+) (all []task.Task, sources []Source, err error) {
 	snapshots, fetches := make([]db.TaskSnapshot, len(asked)), make([]<-chan singleflight.Result, len(asked))
 	for i, from := range asked {
 		if snapshots[i], err = env.DB.GetTaskSnapshot(ctx, from.Account()); err != nil && !db.Missing(err) {
@@ -53,7 +55,8 @@ func (s *Service) fromTrackers(ctx context.Context, env action.Env, asked []trac
 			if err := json.Unmarshal(snapshot.Tasks, &tasks); err != nil {
 				return nil, nil, err
 			}
-			all, source.FetchedAt = append(all, tasks...), at
+			all = append(all, tasks...)
+			source.FetchedAt = at
 		}
 		sources = append(sources, source)
 	}
@@ -62,7 +65,9 @@ func (s *Service) fromTrackers(ctx context.Context, env action.Env, asked []trac
 
 // await returns the new snapshot, or the old one if the tracker is slow. One that failed last
 // time is waited for less long.
-func (s *Service) await(say *text.Printer, fetch <-chan singleflight.Result, old db.TaskSnapshot, start time.Time) (db.TaskSnapshot, error) {
+func (s *Service) await(
+	say *text.Printer, fetch <-chan singleflight.Result, old db.TaskSnapshot, start time.Time,
+) (db.TaskSnapshot, error) {
 	wait := s.patience
 	if old.Failure != "" {
 		wait /= 4

@@ -45,7 +45,9 @@ type Service struct {
 func New(services feature.Services, settings config.Tasks) feature.Feature {
 	if !settings.Enabled {
 		why := config.SwitchedOff("modules.tasks.enabled")
-		return feature.Feature{Off: []feature.Off{{Capability: Capability.Name, Command: "tasks", Why: why}, {Capability: trackers.Name, Why: why}}}
+		return feature.Feature{
+			Off: []feature.Off{{Capability: Capability.Name, Command: "tasks", Why: why}, {Capability: trackers.Name, Why: why}},
+		}
 	}
 	s := newService(services, settings)
 	f := s.feature()

@@ -39,7 +39,8 @@ func markdown(page io.Reader, address *url.URL) (string, error) {
 		parser := readability.NewParser()
 		parser.KeepClasses = true // they name the languages of code blocks
 		if article, err := parser.ParseDocument(node, address); err == nil && article.Node != nil {
-			if node = article.Node; article.Title() != "" {
+			node = article.Node
+			if article.Title() != "" {
 				heading = "# " + article.Title() + "\n\n"
 			}
 		}

@@ -29,7 +29,8 @@ type findings struct {
 
 // search asks SearXNG if there is one, and otherwise Brave.
 func search(ctx context.Context, settings config.Web, query string) (string, error) {
-	root, endpoint, advice := settings.SearxngURL, "/search?format=json", text.Errorf("check web.searxng_url, and that SearXNG has json among its search.formats")
+	root, endpoint := settings.SearxngURL, "/search?format=json"
+	advice := text.Errorf("check web.searxng_url, and that SearXNG has json among its search.formats")
 	header := http.Header{"Accept": {"application/json"}}
 	if root == "" {
 		root, endpoint, advice = settings.BraveURL, "/res/v1/web/search?text_decorations=false", text.Errorf("check web.brave_key and its quota")

@@ -22,7 +22,9 @@ var capability = action.Capability{Name: "web"}
 func New(settings config.Web) feature.Feature {
 	if settings.SearxngURL == "" && settings.BraveKey == "" {
 		why := text.Errorf("no search service is set; set web.searxng_url or web.brave_key")
-		return feature.Feature{Actions: []*action.Action{fetchAction(settings.Allow)}, Off: []feature.Off{{Capability: capability.Name, Why: why}}}
+		return feature.Feature{
+			Actions: []*action.Action{fetchAction(settings.Allow)}, Off: []feature.Off{{Capability: capability.Name, Why: why}},
+		}
 	}
 	return feature.Feature{Actions: []*action.Action{searchAction(settings), fetchAction(settings.Allow)}}
 }

@@ -75,7 +75,9 @@ type plan struct {
 type accessFunc func(context.Context, action.Env, access) error
 
 // changing completes an action that does one of give and take, and is undone by the other.
-func changing[In any](spec action.Spec[In], do, undo accessFunc, planFor func(context.Context, action.Env, In) (plan, error)) *action.Action {
+func changing[In any](
+	spec action.Spec[In], do, undo accessFunc, planFor func(context.Context, action.Env, In) (plan, error),
+) *action.Action {
 	spec.Capability, spec.OwnRows = capability, true
 	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
 		p, err := planFor(ctx, env, in)
@@ -95,7 +97,8 @@ func changing[In any](spec action.Spec[In], do, undo accessFunc, planFor func(co
 }
 
 func sharingWarning(env action.Env) string {
-	return env.Say.Sprintf("They will see and can change all its files, assistants,\nartifacts and workspace memory, and will see its home page\nand variables. Your dialogs and personal memory stay private.")
+	return env.Say.Sprintf("They will see and can change all its files, assistants,\n" +
+		"artifacts and workspace memory, and will see its home page\nand variables. Your dialogs and personal memory stay private.")
 }
 
 type shareInput struct {
@@ -191,7 +194,8 @@ func (s service) binding() *action.Action {
 
 func (s service) unbinding() *action.Action {
 	return changing(action.Spec[reference]{
-		ID: "unbind_group", Title: "Close workspace to groups", Description: "Unbind this group, or in private all of a workspace's groups.", Risk: action.High,
+		ID: "unbind_group", Title: "Close workspace to groups",
+		Description: "Unbind this group, or in private all of a workspace's groups.", Risk: action.High,
 	}, s.take, s.give, func(ctx context.Context, env action.Env, in reference) (p plan, err error) {
 		var e entry
 		if env.Chat.Private() {
@@ -234,6 +238,7 @@ func (s service) deleting() *action.Action {
 			detail = env.Say.Sprintf("After 30 days its dialogs, artifacts and memory are erased.\nThe adopted folder and its files stay.")
 		}
 		groups, err := env.DB.ListBoundGroups(ctx, e.ID)
-		return plan{access{Workspace: e.ID, Groups: groups, Whole: true}, e.label, detail, env.Say.Sprintf("Undo brings it back for 30 days.")}, err
+		change := access{Workspace: e.ID, Groups: groups, Whole: true}
+		return plan{change, e.label, detail, env.Say.Sprintf("Undo brings it back for 30 days.")}, err
 	})
 }

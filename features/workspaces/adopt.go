@@ -21,7 +21,8 @@ func (s service) adopting() *action.Action {
 		Capability: capability, Risk: action.High, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in adoptInput) (action.Preview, error) {
 			dir, err := s.adoptable(ctx, env, in.Path)
-			detail := env.Say.Sprintf("I will be able to read all that is in it, and propose changes.\nA SOUL.md or AGENTS.md in it will instruct me.")
+			detail := env.Say.Sprintf("I will be able to read all that is in it, and propose changes.\n" +
+				"A SOUL.md or AGENTS.md in it will instruct me.")
 			return action.Preview{Preview: db.Preview{Target: dir, Detail: detail, Undoable: true}, Stamp: dir}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in adoptInput) (action.Outcome, error) {

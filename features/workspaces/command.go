@@ -94,7 +94,9 @@ func (s service) command(ctx context.Context, req command.Request) (command.Resp
 		return verbs[i].do(req, rest)
 	case i >= 0:
 		buttons, err := peopleButtons(ctx, req, verbs[i].name)
-		return command.Response{Reply: channels.Reply{Markdown: req.Say.Sprintf(verbs[i].question), Buttons: buttons}, Await: "/workspace " + verbs[i].name}, err
+		return command.Response{
+			Reply: channels.Reply{Markdown: req.Say.Sprintf(verbs[i].question), Buttons: buttons}, Await: "/workspace " + verbs[i].name,
+		}, err
 	}
 	e, err := find(ctx, req.Env, req.Args)
 	if err != nil {

@@ -30,7 +30,8 @@ func isShortLine(s string, most int) bool {
 }
 
 func checkName(name string) error {
-	if name = strings.TrimSpace(name); name == "" || name[0] == '#' || !isShortLine(name, maxName) {
+	name = strings.TrimSpace(name)
+	if name == "" || name[0] == '#' || !isShortLine(name, maxName) {
 		return text.Errorf("a name is one line of up to %d characters, and does not start with #", maxName)
 	}
 	return nil
@@ -92,7 +93,8 @@ func editing[In interface{ target() string }](spec action.Spec[In], change func(
 		}
 		diff := textedit.Diff(e.Name, []byte(before.String()), []byte(after.String()))
 		return action.Preview{
-			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: spec.Risk > action.Low}, Stamp: diff, Before: action.Keep(before),
+			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: spec.Risk > action.Low},
+			Stamp:   diff, Before: action.Keep(before),
 			Apply: func() (action.Outcome, error) {
 				outcome := action.Outcome{Text: after.describeChanges(env.Say, before), Stamp: after.String()}
 				return outcome, env.DB.UpdateWorkspace(ctx, db.UpdateWorkspaceParams(after))
@@ -140,14 +142,16 @@ func (s service) configuring() *action.Action {
 		ID: "configure_workspace", Title: "Set up workspace", Description: "Set a workspace's home page, variables or default assistant.",
 		Risk: action.Medium,
 	}, func(in configureInput, e entry, w *settings) error {
-		if w.HomePage = strings.TrimSpace(*cmp.Or(in.HomePage, &w.HomePage)); len(w.HomePage) > maxHomePage {
+		w.HomePage = strings.TrimSpace(*cmp.Or(in.HomePage, &w.HomePage))
+		if len(w.HomePage) > maxHomePage {
 			return text.Errorf("a home page is up to %d KiB", maxHomePage>>10)
 		}
 		for name, value := range in.Variables {
 			if !assistant.ValidName(name) || len(value) > maxValue {
 				return text.Errorf("a variable's name is up to 20 letters, digits and _, and its value up to %d KiB", maxValue>>10)
 			}
-			if w.Variables[name] = value; value == "" {
+			w.Variables[name] = value
+			if value == "" {
 				delete(w.Variables, name)
 			}
 		}

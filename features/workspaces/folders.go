@@ -50,13 +50,15 @@ var firstFolder = text.Name(`main|(member|group)-\d+`, 100)
 
 // create gives a new workspace a folder that did not exist, so that it inherits nobody's files.
 func (s service) create(ctx context.Context, q *db.Queries, w db.CreateWorkspaceParams) (int64, error) {
-	words := strings.FieldsFunc(text.Clip(strings.ToLower(w.Name), 100), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number) })
+	isGap := func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number) }
+	words := strings.FieldsFunc(text.Clip(strings.ToLower(w.Name), 100), isGap)
 	stem := cmp.Or(strings.Join(words, "-"), "workspace")
 	if err := os.MkdirAll(s.Workspaces, 0o700); err != nil {
 		return 0, workdir.Explain("workspaces", err)
 	}
 	for n := 1; ; n++ {
-		if w.Folder = stem; n > 1 {
+		w.Folder = stem
+		if n > 1 {
 			w.Folder = fmt.Sprint(stem, "_", n)
 		}
 		if firstFolder(w.Folder) {

@@ -104,7 +104,8 @@ func find(ctx context.Context, env action.Env, name string) (entry, error) {
 	if i := slices.IndexFunc(all, func(e entry) bool { return e.number() == name || strings.EqualFold(e.label, name) }); i >= 0 {
 		return all[i], nil
 	}
-	switch all = slices.DeleteFunc(all, func(e entry) bool { return !strings.EqualFold(e.Name, name) }); len(all) {
+	all = slices.DeleteFunc(all, func(e entry) bool { return !strings.EqualFold(e.Name, name) })
+	switch len(all) {
 	case 0:
 		return entry{}, text.Errorf("there is no workspace %q here; /workspace lists them", name)
 	case 1:
@@ -179,7 +180,9 @@ func (s service) enter(ctx context.Context, env action.Env, workspace int64) err
 	}
 	dialog, err := env.DB.LastDialogIn(ctx, workspace, env.Chat.PersonID, env.Chat.GroupID)
 	if db.Missing(err) {
-		dialog, err = env.DB.CreateDialog(ctx, db.CreateDialogParams{WorkspaceID: workspace, PersonID: env.Chat.PersonID, GroupID: env.Chat.GroupID})
+		dialog, err = env.DB.CreateDialog(ctx, db.CreateDialogParams{
+			WorkspaceID: workspace, PersonID: env.Chat.PersonID, GroupID: env.Chat.GroupID,
+		})
 	}
 	if err != nil {
 		return err

@@ -23,7 +23,8 @@ func Replace(name string, old []byte, r Replacement, limit int64) (edited []byte
 		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
 		r.From, r.To = crlf.Replace(r.From), crlf.Replace(r.To)
 	}
-	switch matches = bytes.Count(old, []byte(r.From)); {
+	matches = bytes.Count(old, []byte(r.From))
+	switch {
 	case r.From == "":
 		return nil, 0, text.Errorf("old is empty; give the text to replace")
 	case matches == 0:

@@ -30,7 +30,9 @@ type File struct {
 }
 
 // otherNames are read where a field is missing under its own name.
-var otherNames = map[string][]string{"status": {"state"}, "due": {"duedate", "deadline"}, "assignee": {"assignedto"}, "labels": {"tags", "label"}}
+var otherNames = map[string][]string{
+	"status": {"state"}, "due": {"duedate", "deadline"}, "assignee": {"assignedto"}, "labels": {"tags", "label"},
+}
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
@@ -56,7 +58,8 @@ func Parse(id string, content []byte) (f File, err error) {
 	case !utf8.Valid(content) && strings.ContainsRune(f.front+f.body, utf8.RuneError):
 		return f, text.Errorf("it is not UTF-8 text; save it as UTF-8")
 	case !errors.Is(err, io.EOF):
-		return f, text.Errorf(`%s; write each field as name: value, with quotes round a value that has signs in it`, strings.TrimPrefix(err.Error(), "yaml: "))
+		fault := strings.TrimPrefix(err.Error(), "yaml: ")
+		return f, text.Errorf(`%s; write each field as name: value, with quotes round a value that has signs in it`, fault)
 	case len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode:
 		return f, text.Errorf(`it has no front matter; start it with the lines "---", "status: todo" and "---"`)
 	}
@@ -87,7 +90,8 @@ var labelGap = pattern(`[,;]\s*#*|(^|\s)#+`)
 
 func asLabels(s string) (labels []string, _ error) {
 	for _, label := range labelGap().Split(s, -1) {
-		if label = strings.TrimSpace(label); label != "" {
+		label = strings.TrimSpace(label)
+		if label != "" {
 			labels = append(labels, label)
 		}
 	}

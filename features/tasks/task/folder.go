@@ -70,7 +70,8 @@ func (x *Index) Scan(root workdir.Root) (entries []*Entry) {
 					settled := err == nil && info.Mode().IsRegular() && start.Sub(info.ModTime()).Abs() > settling
 					entry = &Entry{name, file.Task, err, info.Size(), info.ModTime(), settled}
 				}
-				found[name], entries = entry, append(entries, entry)
+				found[name] = entry
+				entries = append(entries, entry)
 			}
 		}
 	}

@@ -145,7 +145,8 @@ func ParseDate(s string) (string, error) {
 	if _, err := time.Parse(time.DateOnly, s); s == "" || err == nil {
 		return s, nil
 	}
-	words := strings.FieldsFunc(besideDate().ReplaceAllString(s, ""), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",./-", r) })
+	isGap := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",./-", r) }
+	words := strings.FieldsFunc(besideDate().ReplaceAllString(s, ""), isGap)
 	layouts := []string{"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 1 2006"}
 	if !dotted().MatchString(s) {
 		layouts = append(layouts, "1 2 2006")
@@ -157,7 +158,8 @@ func ParseDate(s string) (string, error) {
 			days = append(days, day.Format(time.DateOnly))
 		}
 	}
-	switch days = slices.Compact(days); len(days) {
+	days = slices.Compact(days)
+	switch len(days) {
 	case 0:
 		return "", text.Errorf("%.40q is not a date; write it as YYYY-MM-DD", s)
 	case 1:

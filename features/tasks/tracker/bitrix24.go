@@ -52,7 +52,9 @@ func (o *object[T]) UnmarshalJSON(data []byte) error {
 }
 
 var (
-	bitrixStatuses   = map[json.Number]task.Status{"3": task.InProgress, "4": task.Review, "5": task.Done, "6": task.Backlog, "7": task.Cancelled}
+	bitrixStatuses = map[json.Number]task.Status{
+		"3": task.InProgress, "4": task.Review, "5": task.Done, "6": task.Backlog, "7": task.Cancelled,
+	}
 	bitrixPriorities = map[json.Number]task.Priority{"0": task.Low, "2": task.High}
 )
 
@@ -73,7 +75,8 @@ func (b bitrix24) List(ctx context.Context) (tasks []task.Task, _ error) {
 			return nil, text.Errorf("its answer holds no list of tasks; check %s", b.setting)
 		}
 		for _, item := range page.Result.Tasks {
-			after, tasks = item.ID, append(tasks, b.task(item))
+			after = item.ID
+			tasks = append(tasks, b.task(item))
 		}
 		if len(page.Result.Tasks) < bitrixPage && len(tasks) <= maxTasks {
 			return tasks, nil

@@ -110,7 +110,8 @@ func call[Out any](ctx context.Context, a api, path string, body []byte) (out Ou
 			continue
 		}
 		// Words that quote the secret are left out whole, since a redaction mark alarms its reader.
-		reasons := slices.DeleteFunc([]string{fault.Description, fault.Code, http.StatusText(answer.status)}, func(s string) bool { return hide(s) != s })
+		holdsSecret := func(s string) bool { return hide(s) != s }
+		reasons := slices.DeleteFunc([]string{fault.Description, fault.Code, http.StatusText(answer.status)}, holdsSecret)
 		why := text.Line(cmp.Or(reasons...), 200)
 		if answer.status < http.StatusInternalServerError && answer.status != http.StatusTooManyRequests {
 			return out, text.Errorf("HTTP %d: %s; check %s", answer.status, why, a.setting)

@@ -82,7 +82,8 @@ func (y youTrack) List(ctx context.Context) (tasks []task.Task, _ error) {
 		}
 		for _, i := range issues {
 			if !seen[i.IDReadable] {
-				seen[i.IDReadable], tasks = true, append(tasks, y.task(i))
+				seen[i.IDReadable] = true
+				tasks = append(tasks, y.task(i))
 			}
 		}
 		if len(issues) < issuesAtOnce && len(tasks) <= maxTasks {
@@ -96,7 +97,9 @@ func (y youTrack) List(ctx context.Context) (tasks []task.Task, _ error) {
 var givenUp = []string{"won'tfix", "duplicate", "obsolete", "incomplete", "can'treproduce", "cancelled", "canceled"}
 
 func (y youTrack) task(i issue) task.Task {
-	t := newTask(task.Link{Source: y.Name(), Key: i.IDReadable, URL: y.base + "/issue/" + url.PathEscape(i.IDReadable)}, i.Summary, i.Description)
+	t := newTask(task.Link{
+		Source: y.Name(), Key: i.IDReadable, URL: y.base + "/issue/" + url.PathEscape(i.IDReadable),
+	}, i.Summary, i.Description)
 	for _, tag := range i.Tags {
 		t.Labels = append(t.Labels, tag.Name)
 	}
