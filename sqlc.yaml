@@ -16,6 +16,7 @@ sql:
           inbox: Inbound
           outbox: Outbound
           channel_health: ChannelHealth
+          desk_reply: HTTPReply
         overrides:
           - { db_type: timestamptz, go_type: time.Time }
           - { db_type: timestamptz, nullable: true, go_type: { type: time.Time, pointer: true } }

@@ -84,12 +84,12 @@ func (q *Queries) FindConsolePerson(ctx context.Context, hash []byte, isSession 
 	return i, err
 }
 
-const getDeskReply = `-- name: GetDeskReply :one
+const getHTTPReply = `-- name: GetHTTPReply :one
 SELECT reply FROM desk_replies WHERE id = $1 AND chat_id = $2
 `
 
-func (q *Queries) GetDeskReply(ctx context.Context, iD int64, chatID int64) (message.Reply, error) {
-	row := q.db.QueryRow(ctx, getDeskReply, iD, chatID)
+func (q *Queries) GetHTTPReply(ctx context.Context, iD int64, chatID int64) (message.Reply, error) {
+	row := q.db.QueryRow(ctx, getHTTPReply, iD, chatID)
 	var reply message.Reply
 	err := row.Scan(&reply)
 	return reply, err

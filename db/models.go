@@ -639,18 +639,6 @@ type Claim struct {
 	Failures int32
 }
 
-type DeskReply struct {
-	ID        int64
-	ChatID    int64
-	Nonce     string
-	Replaces  *int64
-	Reply     message.Reply
-	CreatedAt time.Time
-	DialogID  *int64
-	HeadID    int64
-	File      string
-}
-
 type Dialog struct {
 	ID          int64
 	WorkspaceID int64
@@ -680,6 +668,18 @@ type Erasure struct {
 type Group struct {
 	ID          int64
 	WorkspaceID *int64
+}
+
+type HTTPReply struct {
+	ID        int64
+	ChatID    int64
+	Nonce     string
+	Replaces  *int64
+	Reply     message.Reply
+	CreatedAt time.Time
+	DialogID  *int64
+	HeadID    int64
+	File      string
 }
 
 type Hint struct {

@@ -26,7 +26,7 @@ func (g *generation) routes() http.Handler {
 	for _, adapter := range g.served {
 		parts.Channels = append(parts.Channels, adapter.Name())
 	}
-	g.agent.Install(feature.Feature{Tidy: g.db.PruneDeskReplies})
+	g.agent.Install(feature.Feature{Tidy: g.db.PruneHTTPReplies})
 	api.Mount(routes, parts)
 	webChats := httpchat.New(web.Channel, g.db)
 	routes.Handle("/", web.New(web.Parts{

@@ -98,7 +98,7 @@ func (a *api) accept(ctx context.Context, m channels.Message) (db.Chat, error) {
 }
 
 func (a *api) converse(ctx context.Context, in *messageInput, send sse.Sender) error {
-	after, err := a.DB.LastDeskReply(ctx)
+	after, err := a.DB.LastHTTPReply(ctx)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (a *api) converse(ctx context.Context, in *messageInput, send sse.Sender) e
 	}
 	return a.Chats.Follow(ctx, chat, after, httpchat.Follower{
 		Draft: func(markdown string) error { return send.Data(Draft{markdown}) },
-		Reply: func(row db.DeskReply) error {
+		Reply: func(row db.HTTPReply) error {
 			reply, err := a.replyOf(ctx, row)
 			if err != nil {
 				return err
@@ -122,7 +122,7 @@ func (a *api) converse(ctx context.Context, in *messageInput, send sse.Sender) e
 	})
 }
 
-func (a *api) replyOf(ctx context.Context, row db.DeskReply) (Reply, error) {
+func (a *api) replyOf(ctx context.Context, row db.HTTPReply) (Reply, error) {
 	reply := Reply{ID: row.ID, Replaces: row.Replaces, Markdown: row.Reply.Markdown}
 	for _, button := range row.Reply.Buttons {
 		reply.Buttons = append(reply.Buttons, Button{button.Label, button.Command})
@@ -140,7 +140,7 @@ func (a *api) listReplies(ctx context.Context, in *repliesInput) (*answer[ReplyL
 	if err != nil && !db.Missing(err) {
 		return nil, err
 	}
-	rows, err := a.DB.ListDeskReplies(ctx, chat.ID, in.After)
+	rows, err := a.DB.ListHTTPReplies(ctx, chat.ID, in.After)
 	if err != nil {
 		return nil, err
 	}

@@ -74,14 +74,14 @@ func (c *Channel) store(ctx context.Context, to channels.Address, part channels.
 	if err != nil {
 		return "", err
 	}
-	row := db.AddDeskReplyParams{
+	row := db.AddHTTPReplyParams{
 		ChatID: chat.ID, Nonce: part.Nonce, Replaces: replaces,
 		Reply: channels.Reply{Markdown: part.Text.Rich, Buttons: part.Buttons, Files: part.Files},
 	}
 	if len(part.Files) > 0 {
 		row.File = cmp.Or(part.Files[0].Name, "file")
 	}
-	id, err := c.db.AddDeskReply(ctx, row)
+	id, err := c.db.AddHTTPReply(ctx, row)
 	c.wake(to)
 	return channels.MessageID(strconv.FormatInt(id, 10)), err
 }
@@ -89,7 +89,7 @@ func (c *Channel) store(ctx context.Context, to channels.Address, part channels.
 // Draft is kept until the chat's next reply.
 func (c *Channel) Draft(ctx context.Context, to channels.Address, _ int32, text channels.Text) error {
 	defer c.wake(to)
-	return c.db.SaveDeskDraft(ctx, db.SaveDeskDraftParams{Channel: c.name, Chat: to.Chat, Thread: to.Thread, Markdown: text.Rich})
+	return c.db.SaveHTTPDraft(ctx, db.SaveHTTPDraftParams{Channel: c.name, Chat: to.Chat, Thread: to.Thread, Markdown: text.Rich})
 }
 
 // wake wakes a chat's watchers on this instance. Those on other instances find out when they poll.
@@ -106,7 +106,7 @@ func (c *Channel) wake(to channels.Address) {
 // Follower is told what happens in a chat. An error from one of its functions ends Follow. Draft may be nil.
 type Follower struct {
 	Draft func(markdown string) error
-	Reply func(db.DeskReply) error
+	Reply func(db.HTTPReply) error
 	// Idle is called each time that Bridge has nothing more to say for now, and reports whether
 	// to go on. If it is nil, Follow ends then.
 	Idle func() (bool, error)
@@ -164,7 +164,7 @@ func (c *Channel) poll(ctx context.Context, chat int64, at *position, f Follower
 	if err != nil {
 		return false, err
 	}
-	replies, err := c.db.ListDeskReplies(ctx, chat, at.after)
+	replies, err := c.db.ListHTTPReplies(ctx, chat, at.after)
 	if err != nil {
 		return false, err
 	}
@@ -181,7 +181,7 @@ func (c *Channel) poll(ctx context.Context, chat int64, at *position, f Follower
 	} else if !busy {
 		return f.Idle()
 	}
-	draft, err := c.db.GetDeskDraft(ctx, chat)
+	draft, err := c.db.GetHTTPDraft(ctx, chat)
 	if err == nil && f.Draft != nil && draft != "" && draft != at.draft {
 		err = f.Draft(draft)
 	}

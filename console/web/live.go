@@ -15,7 +15,7 @@ import (
 // database, so it does not matter which instance does the work.
 func (c *console) events(v *visit) error {
 	ctx := v.Context()
-	after, err := c.DB.LastDeskReply(ctx)
+	after, err := c.DB.LastHTTPReply(ctx)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (c *console) events(v *visit) error {
 	// Whatever ends the stream, the browser connects again, and its session is checked again.
 	_ = c.Chats.Follow(ctx, v.env.Chat, after, httpchat.Follower{
 		Draft: func(draft string) error { return emit("draft", string(markdown(draft))) },
-		Reply: func(db.DeskReply) error {
+		Reply: func(db.HTTPReply) error {
 			announced = ""
 			return emit("change", "")
 		},
@@ -49,7 +49,7 @@ func (c *console) events(v *visit) error {
 // download serves a file that Bridge has sent, in a way that no browser runs it.
 func download(v *visit) error {
 	id, _ := strconv.ParseInt(v.PathValue("id"), 10, 64)
-	reply, err := v.env.DB.GetDeskReply(v.Context(), id, v.env.Chat.ID)
+	reply, err := v.env.DB.GetHTTPReply(v.Context(), id, v.env.Chat.ID)
 	if err != nil {
 		return err
 	} else if len(reply.Files) == 0 {

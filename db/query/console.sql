@@ -26,7 +26,7 @@ FROM chats AS c JOIN valid_console_tokens AS t ON t.person_id = c.person_id WHER
 SELECT id, coalesce(replaces, id)::bigint AS place, head_id, file, (CASE WHEN file = '' THEN reply ELSE '{}' END)::json AS reply
 FROM desk_replies WHERE chat_id = @chat_id AND dialog_id = @dialog_id::bigint ORDER BY id DESC LIMIT 200;
 
--- name: GetDeskReply :one
+-- name: GetHTTPReply :one
 SELECT reply FROM desk_replies WHERE id = $1 AND chat_id = $2;
 
 -- name: ListConsoleWaiting :many

@@ -1,7 +1,7 @@
 -- name: FindChat :one
 SELECT * FROM chats WHERE channel = $1 AND chat = $2 AND thread = $3;
 
--- name: AddDeskReply :one
+-- name: AddHTTPReply :one
 -- It stands where its chat does, or where the reply stood that it replaces.
 WITH drafted AS (DELETE FROM desk_drafts WHERE desk_drafts.chat_id = @chat_id)
 INSERT INTO desk_replies (chat_id, nonce, replaces, reply, file, dialog_id, head_id)
@@ -10,20 +10,20 @@ FROM chats JOIN dialogs AS d ON d.id = chats.dialog_id LEFT JOIN desk_replies AS
 ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
 RETURNING id;
 
--- name: SaveDeskDraft :exec
+-- name: SaveHTTPDraft :exec
 INSERT INTO desk_drafts (chat_id, markdown) SELECT id, @markdown FROM chats WHERE channel = @channel AND chat = @chat AND thread = @thread
 ON CONFLICT (chat_id) DO UPDATE SET markdown = excluded.markdown;
 
--- name: GetDeskDraft :one
+-- name: GetHTTPDraft :one
 SELECT coalesce((SELECT markdown FROM desk_drafts WHERE chat_id = $1), '')::text;
 
--- name: ListDeskReplies :many
+-- name: ListHTTPReplies :many
 SELECT * FROM desk_replies WHERE chat_id = @chat_id AND id > @after ORDER BY id LIMIT 100;
 
--- name: LastDeskReply :one
+-- name: LastHTTPReply :one
 SELECT coalesce(max(id), 0)::bigint FROM desk_replies;
 
--- name: PruneDeskReplies :exec
+-- name: PruneHTTPReplies :exec
 DELETE FROM desk_replies WHERE created_at < now() - interval '7 days';
 
 -- name: ChatIsBusy :one
