@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"bridge/channels"
+	"bridge/internal/lazy"
 	"bridge/internal/text"
 )
 
 // A button opens a new mail with the subject "COMMAND [press THREAD]", or "[answer THREAD]"
 // if the body belongs to the command. The command is left readable, so that people see what
 // they send. A "Re:" or "Fwd:" before it makes it an ordinary subject.
-var pressSubject = pattern(`^(.*?) ?\[(press|answer) ([0-9a-f]{16})\]$`)
+var pressSubject = lazy.Regexp(`^(.*?) ?\[(press|answer) ([0-9a-f]{16})\]$`)
 
 // pressed returns the command for a mail that a button opened.
 func (t threadInfo) pressed(typed string) (command string, asked, ok bool) {

@@ -6,6 +6,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/lazy"
 	"bridge/internal/mailio"
 )
 
@@ -50,7 +51,7 @@ type passage struct {
 }
 
 // comparison begins a line such as ">500 is too much", whose sign marks no quote.
-var comparison = pattern(`^>[=\d\p{Sc}]`)
+var comparison = lazy.Regexp(`^>[=\d\p{Sc}]`)
 
 // maxLines bounds the work on one mail. All the rest counts as part of the last line.
 const maxLines = 300_000
@@ -171,7 +172,7 @@ func (d *divider) take(i int) {
 }
 
 // bridgeName finds the name that Bridge writes under, but not as part of a longer name.
-var bridgeName = pattern(`(^|[^\pL ] ?|\s\p{Ll}+ | [AP]M )Bridge($| ?[^\pL ]| ?\p{Lo}| \p{Ll})`)
+var bridgeName = lazy.Regexp(`(^|[^\pL ] ?|\s\p{Ll}+ | [AP]M )Bridge($| ?[^\pL ]| ?\p{Lo}| \p{Ll})`)
 
 // isInDialog reports whether the dialog has the mail that an intro gives this author: it is
 // Bridge's, or the sender's own where the sender follows that one up.

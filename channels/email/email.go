@@ -10,16 +10,15 @@ import (
 	"context"
 	"io"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/config"
+	"bridge/internal/lazy"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
 )
@@ -78,11 +77,6 @@ func New(options Options) (*Mailbox, error) {
 	}, nil
 }
 
-// pattern is a regular expression that is compiled at its first use.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 // Name implements [channels.Channel].
 func (*Mailbox) Name() string { return channelName }
 
@@ -93,7 +87,7 @@ func (*Mailbox) Limits() channels.Limits {
 }
 
 // prefilled matches a mail link with a subject or body, which could pass for a button.
-var prefilled = pattern(`(<a href="mailto:[^"?]*)\?[^"]*`)
+var prefilled = lazy.Regexp(`(<a href="mailto:[^"?]*)\?[^"]*`)
 
 // Render implements [channels.Channel]. A mail is never split.
 func (*Mailbox) Render(markdown string) []channels.Text {

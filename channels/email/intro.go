@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"bridge/internal/lazy"
 )
 
 // intro is the lines that a mail program writes above someone's earlier words: a marker such
@@ -22,33 +24,35 @@ type intro struct {
 }
 
 var (
-	dashedMarker = pattern(`^[\p{Pd}=]{2,} ?(\pL.{0,150}?) ?[\p{Pd}=]{2,} ?(.*)$`)
-	forwardWord  = pattern(`(?i)^(forwarded (message|e?-?mail|by)|пересыла|пересла|перенаправл|переадресов|weitergeleitete|message trans|` +
+	dashedMarker = lazy.Regexp(`^[\p{Pd}=]{2,} ?(\pL.{0,150}?) ?[\p{Pd}=]{2,} ?(.*)$`)
+	forwardWord  = lazy.Regexp(`(?i)^(forwarded (message|e?-?mail|by)|пересыла|пересла|перенаправл|переадресов|` +
+		`weitergeleitete|message trans|` +
 		`mensaje reenviado|messaggio inoltrato|mensagem (re)?encaminhada|doorgestuurd|videresendt|vidarebefordrat|转发|轉寄|転送)`)
-	originalWord = pattern(`(?i)^(original message|reply message|исходное сообщение|ursprüngliche nachricht|` +
+	originalWord = lazy.Regexp(`(?i)^(original message|reply message|исходное сообщение|ursprüngliche nachricht|` +
 		`message d'origine|mensaje original|messaggio originale|mensagem original|原始邮件|回复的原邮件|原始郵件)$`)
-	forwardSentence = pattern(`(?i)^((begin )?forwarded message|начало переадресованного сообщения|anfang der weitergeleiteten nachricht|` +
+	forwardSentence = lazy.Regexp(`(?i)^((begin )?forwarded message|начало переадресованного сообщения|` +
+		`anfang der weitergeleiteten nachricht|` +
 		`début du message (transféré|réexpédié)|inicio del mensaje reenviado|inizio messaggio inoltrato|` +
 		`início da mensagem (re)?encaminhada|begin doorgestuurd bericht|start på videresendt besked|videresendt melding|` +
 		`vidarebefordrat (mejl|brev)|下面是被转发的邮件|转发的?(邮件|消息)|開始轉寄郵件) ?[:：]$`)
 	// groupWise matches that program's line, whose arrows mark no quote.
-	groupWise = pattern(`^>>> (.*@.*\d:\d\d.*|.*\d:\d\d.*@.*) >>>$`)
-	ruleLine  = pattern(`^(_{10,}|-{10,}|={4,})$`)
+	groupWise = lazy.Regexp(`^>>> (.*@.*\d:\d\d.*|.*\d:\d\d.*@.*) >>>$`)
+	ruleLine  = lazy.Regexp(`^(_{10,}|-{10,}|={4,})$`)
 
-	fieldLine = pattern(`^\*?(\pL[\pL\pM .'-]{0,24}?) ?\*?[:：]\*?(.*)$`)
-	fieldRow  = pattern(`^\| (\pL[\pL\pM ]{0,24}) \|(.*)\|$`)
-	fromLabel = pattern(`(?i)^(from|от|от кого|отправитель|від|von|de|da|van|fra|från|od|lähettäjä|feladó|kimden|发件人|寄件者|差出人)$`)
+	fieldLine = lazy.Regexp(`^\*?(\pL[\pL\pM .'-]{0,24}?) ?\*?[:：]\*?(.*)$`)
+	fieldRow  = lazy.Regexp(`^\| (\pL[\pL\pM ]{0,24}) \|(.*)\|$`)
+	fromLabel = lazy.Regexp(`(?i)^(from|от|от кого|отправитель|від|von|de|da|van|fra|från|od|lähettäjä|feladó|kimden|发件人|寄件者|差出人)$`)
 	// mailLabel is one that a journey with From, To and Date does not have.
-	mailLabel = pattern(`(?i)^(sent|subject|отправлено|тема|gesendet|betreff|envoyé|objet|enviado( el)?|asunto|enviada em|assunto|` +
+	mailLabel = lazy.Regexp(`(?i)^(sent|subject|отправлено|тема|gesendet|betreff|envoyé|objet|enviado( el)?|asunto|enviada em|assunto|` +
 		`inviato|oggetto|verzonden|onderwerp|sendt|emne|skickat|ämne|wysłano|temat|发送时间|主题|寄件日期|主旨|送信日時|件名)$`)
 
-	wrote = pattern(`(?i)((wrote|writes|написал(а|\(а\))?|пишет|a écrit|escribió|ha scritto|escreveu|írta|写道|寫道)|` +
+	wrote = lazy.Regexp(`(?i)((wrote|writes|написал(а|\(а\))?|пишет|a écrit|escribió|ha scritto|escreveu|írta|写道|寫道)|` +
 		`\b(schrieb|schreef|skrev|kirjoitti) .*) ?[:：]$`)
-	anyAddress       = pattern(`[\w.+'=-]+@[\w-]+(\.[\w-]+)+`)
-	bracketedAddress = pattern(`[<(\[] ?[^\s<>@]+@[^\s<>@]+ ?[>)\]]`)
+	anyAddress       = lazy.Regexp(`[\w.+'=-]+@[\w-]+(\.[\w-]+)+`)
+	bracketedAddress = lazy.Regexp(`[<(\[] ?[^\s<>@]+@[^\s<>@]+ ?[>)\]]`)
 	// dateOrYear also takes Thai years, which begin with 25, and years in other digits than ours.
-	dateOrYear = pattern(`\b(\d\d?[./-]\d\d?[./-](\d\d){1,2}|\d{4}[./-]\d\d?[./-]\d\d?|(19|20|25)\d\d)\b|[^\P{Nd}0-9]{4}`)
-	clockTime  = pattern(`\p{Nd}[:：.h時时]\p{Nd}{2}`)
+	dateOrYear = lazy.Regexp(`\b(\d\d?[./-]\d\d?[./-](\d\d){1,2}|\d{4}[./-]\d\d?[./-]\d\d?|(19|20|25)\d\d)\b|[^\P{Nd}0-9]{4}`)
+	clockTime  = lazy.Regexp(`\p{Nd}[:：.h時时]\p{Nd}{2}`)
 )
 
 func hasDate(s string) bool { return dateOrYear().MatchString(s) }
@@ -209,8 +213,8 @@ func (d *divider) headerAt(lines []string, underMarker bool) intro {
 }
 
 var (
-	toMe   = pattern(`(?i)^((to|кому:|an|à|para|aan|a) (me|мне|mich|moi|mí|mim|mij)|发送至 ?我)(,|$)`)
-	toLine = pattern(`(?i)^(to|кому|an|à|para|收件人) ?[:： ]`)
+	toMe   = lazy.Regexp(`(?i)^((to|кому:|an|à|para|aan|a) (me|мне|mich|moi|mí|mim|mij)|发送至 ?我)(,|$)`)
+	toLine = lazy.Regexp(`(?i)^(to|кому|an|à|para|收件人) ?[:： ]`)
 )
 
 // readingPaneAt finds what webmail shows above a mail, and people copy with it: the sender with

@@ -11,6 +11,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/lazy"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
 )
@@ -60,7 +61,7 @@ func (in incomingMail) envelope(thread threadInfo, body []byte) channels.Message
 	}
 }
 
-var linkCommand = pattern(`(?i)^/(link|start) +\S+$`)
+var linkCommand = lazy.Regexp(`(?i)^/(link|start) +\S+$`)
 
 // read is the message for an authentic mail.
 func (in incomingMail) read(raw []byte, maxDepth int) channels.Message {

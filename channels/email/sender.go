@@ -12,6 +12,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/lazy"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
 )
@@ -121,12 +122,12 @@ func lists(fields []string, name string) bool {
 }
 
 var (
-	robotAddress = pattern(`^(mailer-daemon|no-?reply|do-?not-?reply)@`)
-	robotSubject = pattern(`(?i)^(auto(matic)?[ -]?(reply|response)|out of office( autoreply)?|автоответ|автоматический ответ|` +
+	robotAddress = lazy.Regexp(`^(mailer-daemon|no-?reply|do-?not-?reply)@`)
+	robotSubject = lazy.Regexp(`(?i)^(auto(matic)?[ -]?(reply|response)|out of office( autoreply)?|автоответ|автоматический ответ|` +
 		`automatische antwort|réponse automatique|respuesta automática|自动回复|自动答复|自動回覆) ?[:：]`)
-	notAutomatic = pattern(`(?i)^(no\b|$)`)
-	bulk         = pattern(`(?i)^(bulk|list|junk|auto_reply)`)
-	noReturnPath = pattern(`(?i)^<\s*(>|mailer-daemon)`)
+	notAutomatic = lazy.Regexp(`(?i)^(no\b|$)`)
+	bulk         = lazy.Regexp(`(?i)^(bulk|list|junk|auto_reply)`)
+	noReturnPath = lazy.Regexp(`(?i)^<\s*(>|mailer-daemon)`)
 )
 
 // automatic returns the doubt about a mail that no person wrote to Bridge, or "".

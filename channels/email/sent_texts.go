@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"bridge/channels"
+	"bridge/internal/lazy"
 )
 
 // sentTexts remembers digests of what Bridge has sent since it started. Outlook puts no marks
@@ -19,9 +20,9 @@ type sentTexts struct {
 const maxSentTexts = 20_000
 
 var (
-	htmlTag = pattern(`<[^>]*>`)
+	htmlTag = lazy.Regexp(`<[^>]*>`)
 	// decoration is what a mail program adds or changes when it turns HTML into text.
-	decoration = pattern(`(?m)<(https?|mailto):[^>]*>|^[ \t]*\d+\.[ \t]|[\s\p{Z}\p{Cf}*_|•·-]`)
+	decoration = lazy.Regexp(`(?m)<(https?|mailto):[^>]*>|^[ \t]*\d+\.[ \t]|[\s\p{Z}\p{Cf}*_|•·-]`)
 )
 
 func textDigest(text string) string { return shortHash(decoration().ReplaceAllString(text, "")) }

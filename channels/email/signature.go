@@ -4,17 +4,18 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/internal/lazy"
 	"bridge/internal/mailio"
 )
 
-var sentFrom = pattern(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ ){0,2}(iphone|ipad|phone|smartphone|mobile|android|samsung|` +
+var sentFrom = lazy.Regexp(`(?i)^(sent (from|via|with) (my |the |a )?(\S+ ){0,2}(iphone|ipad|phone|smartphone|mobile|android|samsung|` +
 	`galaxy|blackberry|huawei|pixel|outlook|yahoo mail|gmail|mail for windows|proton ?mail)\b[^,;!?]{0,50}|` +
 	`get outlook for (ios|android|mac).*|(получить|скачайте|获取|取得) ?outlook .*|` +
 	`отправлено (с|из) (моего |мобильно\S+ )?(iphone|ipad|телефона|устройства|приложения|почты|яндекс|mail\.ru).{0,40}|` +
 	`gesendet von outlook für \S+|envoyé à partir de outlook pour \S+|von meinem \S+ gesendet|envoyé de mon \S+|` +
 	`enviado d(esde mi|o meu) \S+|发自我的 ?\S+|发自网易邮箱大师|从我的 ?\S+ ?发送)$`)
 
-var postscript = pattern(`(?i)^\s*(p\.? ?s|n\.?b|з\.? ?ы|附言)[.:： ]`)
+var postscript = lazy.Regexp(`(?i)^\s*(p\.? ?s|n\.?b|з\.? ?ы|附言)[.:： ]`)
 
 // cutSignature trims a run of typed lines, and leaves one empty line after what remains.
 // Name is the sender's.
@@ -41,7 +42,7 @@ func cutSignature(lines []string, name string) (typed []string, signature string
 }
 
 // prose finds the form of a sentence: a question, three words in lower case, or Chinese punctuation.
-var prose = pattern(`[?!]( |$)|[。？！]|(^| )(\p{Ll}+,? ){2}\p{Ll}`)
+var prose = lazy.Regexp(`[?!]( |$)|[。？！]|(^| )(\p{Ll}+,? ){2}\p{Ll}`)
 
 // hasProse reports whether a signature has a sentence, or a second paragraph.
 func hasProse(signature string) bool {
@@ -87,12 +88,12 @@ func withoutFooter(lines []string) []string {
 }
 
 var (
-	signOff = pattern(`(?i)^((best|kind|warm) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|` +
+	signOff = lazy.Regexp(`(?i)^((best|kind|warm) )?(regards|wishes|best|thanks|thank you|cheers|sincerely|` +
 		`с уважением|спасибо|всего доброго|谢谢|此致|祝好)[,.!，。！]?$`)
 	// layout divides the lines of a signature, which may be a table with pictures.
-	layout = pattern(`\n|\||<br>|\[(image: |cid:)[^\]]*\]`)
+	layout = lazy.Regexp(`\n|\||<br>|\[(image: |cid:)[^\]]*\]`)
 	// afterthought begins a line that is no title, firm or address.
-	afterthought = pattern(`^(?i:p\.? ?s\b|n\.?b\b|but\b|only\b|except\b|also\b|please\b|if\b|not\b|do\b|don.t\b|` +
+	afterthought = lazy.Regexp(`^(?i:p\.? ?s\b|n\.?b\b|but\b|only\b|except\b|also\b|please\b|if\b|not\b|do\b|don.t\b|` +
 		`но |только |但|不过|不要|只|请)|^\p{Ll}+ `)
 )
 

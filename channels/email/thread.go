@@ -10,6 +10,7 @@ import (
 
 	"bridge/channels"
 	"bridge/channels/markup"
+	"bridge/internal/lazy"
 	"bridge/internal/mailio"
 )
 
@@ -23,16 +24,16 @@ import (
 //   - A mail with buttons and no parent has no References, and ends its subject with
 //     [NONCE.THREAD] instead. A direct reply to it has a single reference.
 var (
-	ourID         = pattern(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.bridge@`)
-	ourMark       = pattern(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.([0-9a-f]{16})\.mark@`)
-	subjectTag    = pattern(` ?\[([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\]`)
-	validThreadID = pattern(`^[0-9a-f]{16}$`)
+	ourID         = lazy.Regexp(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.bridge@`)
+	ourMark       = lazy.Regexp(`^([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\.([0-9a-f]{16})\.mark@`)
+	subjectTag    = lazy.Regexp(` ?\[([A-Za-z0-9]{1,40})\.([0-9a-f]{16})\]`)
+	validThreadID = lazy.Regexp(`^[0-9a-f]{16}$`)
 
-	replyPrefix   = pattern(`(?i)^(\[[^\]]*\] *)?(re|aw|sv|vs|antw|odp|res|rif|ynt|отв|ответ|回复|回覆|答复|答覆)(\[\d+\])? ?[:：] *`)
-	forwardPrefix = pattern(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|vb|doorst|pd|vl|пер|пересл|转发|轉寄|轉發|転送|전달) ?[:：]`)
+	replyPrefix   = lazy.Regexp(`(?i)^(\[[^\]]*\] *)?(re|aw|sv|vs|antw|odp|res|rif|ynt|отв|ответ|回复|回覆|答复|答覆)(\[\d+\])? ?[:：] *`)
+	forwardPrefix = lazy.Regexp(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|vb|doorst|pd|vl|пер|пересл|转发|轉寄|轉發|転送|전달) ?[:：]`)
 	// ambiguousPrefix marks a reply in Finnish, and a forward in Danish and Norwegian.
-	ambiguousPrefix = pattern(`(?i)^(\[[^\]]*\] *)?vs ?:`)
-	anyPrefix       = pattern(`^(\[[^\]]*\] *)?([\pL\pM.]{1,12} ?[:：] *)+`)
+	ambiguousPrefix = lazy.Regexp(`(?i)^(\[[^\]]*\] *)?vs ?:`)
+	anyPrefix       = lazy.Regexp(`^(\[[^\]]*\] *)?([\pL\pM.]{1,12} ?[:：] *)+`)
 )
 
 // shortHash is 16 hex digits that stand for a text of any length.

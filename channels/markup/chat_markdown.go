@@ -3,6 +3,8 @@ package markup
 import (
 	"cmp"
 	"strings"
+
+	"bridge/internal/lazy"
 )
 
 // ChatMarkdown is the Markdown of chat apps: emphasis, code, links and quotes. Links get no preview.
@@ -36,9 +38,9 @@ func markdownTags(s *span, content string) (before, after string) {
 
 var (
 	// bareAddress is left as it is, since a backslash would break it.
-	bareAddress = pattern(`^https?://[\w.~:/?#@!$&+,;=%-]*[\w/]`)
+	bareAddress = lazy.Regexp(`^https?://[\w.~:/?#@!$&+,;=%-]*[\w/]`)
 	// lineSyntax ends with the character that would make a line a quote, a heading or an item.
-	lineSyntax = pattern(`^ *(?:[>#-]|[0-9]+\.\B)`)
+	lineSyntax = lazy.Regexp(`^ *(?:[>#-]|[0-9]+\.\B)`)
 )
 
 // escapeMarkdown keeps text from being read as markup. Code has no escapes, so a zero-width space goes between its backticks.

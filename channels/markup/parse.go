@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"html"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,6 +18,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"bridge/internal/lazy"
 )
 
 // gfm is the parser. It reads no link reference definitions, so that they are shown as text.
@@ -33,11 +34,6 @@ var gfm = sync.OnceValue(func() parser.Parser {
 		parser.WithParagraphTransformers(util.Prioritized(regularTables{extension.NewTableParagraphTransformer()}, 0)),
 	)
 })
-
-// pattern compiles a regular expression at its first use.
-func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 // tree is parsed Markdown.
 type tree struct {
@@ -127,7 +123,7 @@ func isWeb(address string) bool {
 		len(address) <= maxAddress && !strings.ContainsAny(address, " <>\\`")
 }
 
-var languageName = pattern(`^[\w+.-]{1,32}$`)
+var languageName = lazy.Regexp(`^[\w+.-]{1,32}$`)
 
 // language returns a code block's language, if it names one.
 func (t tree) language(node ast.Node) string {
@@ -147,7 +143,7 @@ func (t tree) number(list *ast.List, item ast.Node, index int) int {
 	return list.Start + index
 }
 
-var escaped = pattern(`\\[[:punct:]]|&#?[[:alnum:]]{1,32};`)
+var escaped = lazy.Regexp(`\\[[:punct:]]|&#?[[:alnum:]]{1,32};`)
 
 // unescape resolves backslash escapes and character references.
 func unescape(raw []byte) string {

@@ -4,10 +4,12 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"bridge/internal/lazy"
 )
 
 // inlineSyntax matches what could be markup anywhere in a line, or at either end of one.
-var inlineSyntax = pattern("[\\\\`*_~\\[\\]<>&|#]|^[[:punct:]]|^[0-9]+[.)]|!$")
+var inlineSyntax = lazy.Regexp("[\\\\`*_~\\[\\]<>&|#]|^[[:punct:]]|^[0-9]+[.)]|!$")
 
 var toSpaces = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
 

@@ -126,51 +126,46 @@ func (r *reader) quote(kind channels.QuoteKind, m *models.Message, text string, 
 	if text == "" {
 		return nil
 	}
-	name, user := author(m)
-	own := user != nil && user.ID == sender.ID || r.bot.is(user)
-	return []channels.Quote{{Kind: kind, Author: name, Text: text, Written: firstSent(m), Own: own}}
+	author := originOf(m)
+	own := author.user != nil && author.user.ID == sender.ID || r.bot.is(author.user)
+	return []channels.Quote{{Kind: kind, Author: author.name, Text: text, Written: author.written(), Own: own}}
 }
 
-// firstSent is the time of a forward's original, and zero for any other message.
-func firstSent(m *models.Message) time.Time {
-	var date int
-	switch origin := m.ForwardOrigin; {
-	case origin == nil:
-	case origin.MessageOriginUser != nil:
-		date = origin.MessageOriginUser.Date
-	case origin.MessageOriginHiddenUser != nil:
-		date = origin.MessageOriginHiddenUser.Date
-	case origin.MessageOriginChat != nil:
-		date = origin.MessageOriginChat.Date
-	case origin.MessageOriginChannel != nil:
-		date = origin.MessageOriginChannel.Date
+// origin is who first wrote a message. Its user is nil unless Telegram confirms one.
+type origin struct {
+	name string
+	user *models.User
+	// date is that of a forward's original, and zero for any other message.
+	date int
+}
+
+func originOf(m *models.Message) (o origin) {
+	switch from := m.ForwardOrigin; {
+	case from == nil && m.SenderChat != nil:
+		o.name = m.SenderChat.Title
+	case from == nil && m.From != nil:
+		o = origin{name: fullName(m.From), user: m.From}
+	case from == nil:
+	case from.MessageOriginUser != nil:
+		o = origin{fullName(&from.MessageOriginUser.SenderUser), &from.MessageOriginUser.SenderUser, from.MessageOriginUser.Date}
+	case from.MessageOriginHiddenUser != nil:
+		o = origin{name: from.MessageOriginHiddenUser.SenderUserName, date: from.MessageOriginHiddenUser.Date}
+	case from.MessageOriginChat != nil:
+		o = origin{name: from.MessageOriginChat.SenderChat.Title, date: from.MessageOriginChat.Date}
+	case from.MessageOriginChannel != nil:
+		o = origin{name: from.MessageOriginChannel.Chat.Title, date: from.MessageOriginChannel.Date}
 	}
-	if date <= 0 {
+	if m.ViaBot != nil {
+		o.name, o.user = fullName(m.ViaBot), nil
+	}
+	return o
+}
+
+func (o origin) written() time.Time {
+	if o.date <= 0 {
 		return time.Time{}
 	}
-	return time.Unix(int64(date), 0).UTC()
-}
-
-// author names who wrote a message. The user is nil unless Telegram vouches for one.
-func author(m *models.Message) (name string, user *models.User) {
-	switch origin := m.ForwardOrigin; {
-	case m.ViaBot != nil:
-		return fullName(m.ViaBot), nil
-	case origin == nil && m.SenderChat != nil:
-		return m.SenderChat.Title, nil
-	case origin == nil && m.From != nil:
-		return fullName(m.From), m.From
-	case origin == nil:
-	case origin.MessageOriginUser != nil:
-		return fullName(&origin.MessageOriginUser.SenderUser), &origin.MessageOriginUser.SenderUser
-	case origin.MessageOriginHiddenUser != nil:
-		return origin.MessageOriginHiddenUser.SenderUserName, nil
-	case origin.MessageOriginChat != nil:
-		return origin.MessageOriginChat.SenderChat.Title, nil
-	case origin.MessageOriginChannel != nil:
-		return origin.MessageOriginChannel.Chat.Title, nil
-	}
-	return "", nil
+	return time.Unix(int64(o.date), 0).UTC()
 }
 
 func fullName(u *models.User) string {
@@ -179,7 +174,7 @@ func fullName(u *models.User) string {
 
 func forwarded(files []channels.File, in *models.Message) []channels.File {
 	for i := range files {
-		files[i].Forwarded, files[i].Written = true, firstSent(in)
+		files[i].Forwarded, files[i].Written = true, originOf(in).written()
 	}
 	return files
 }

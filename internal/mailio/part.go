@@ -10,13 +10,13 @@ import (
 	"iter"
 	"mime"
 	"mime/quotedprintable"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+
+	"bridge/internal/lazy"
 )
 
 // part is one MIME part. Most libraries' readers give up on a part at its first mistake, such as
@@ -124,9 +124,7 @@ func firstWord(value string) string {
 	return ""
 }
 
-var parameter = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[;\s]([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;"\\]*))`)
-})
+var parameter = lazy.Regexp(`[;\s]([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;"\\]*))`)
 
 // withParameters reads a field such as Content-Type. Each parameter is put in the one form that
 // the mime package takes: given once, quoted, and said to be in UTF-8.
