@@ -46,7 +46,6 @@ func (h *home) features(s feature.Services) ([]feature.Feature, error) {
 		assistants.New(s),
 		memory.New(s),
 		artifacts.New(s, h.Artifacts),
-
 		documents.New(s, h.Home),
 		attachments.New(s, h.Privacy.Attachments),
 		web.New(h.Web),

@@ -34,7 +34,7 @@ type CardCall struct {
 	Risk      string       `json:"risk" enum:"read,low,medium,high,destructive"`
 	Preview   string       `json:"preview,omitempty"`
 	Discloses string       `json:"discloses,omitempty" doc:"Received files that it shows to a remote model."`
-	Carries   bool         `json:"carries,omitempty" doc:"A local model wrote it with a received file in view, and a remote model can read what it saves."`
+	Carries   bool         `json:"carries,omitempty" doc:"A local model wrote it with a received file in view, and a remote model can read what it saves."` //nolint:lll // A tag cannot be split.
 	Undoable  bool         `json:"undoable"`
 	Status    db.CallState `json:"status" enum:"waiting,started,done,failed,unknown,declined,undoing,undone"`
 	Result    string       `json:"result,omitempty"`

@@ -2,19 +2,16 @@ package web
 
 import (
 	"html/template"
-	"regexp"
 	"strings"
-	"sync"
 
 	"bridge/channels/markup"
+	"bridge/internal/lazy"
 )
 
 // Text has its < and > escaped, so these match only markup.
 var (
-	styled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(<\w+[^<>]*?) style="[^"]*"`) })
-	diffed = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`<pre><code>((?:--- .*\n\+\+\+ .*\n)?@@ [^<]*)</code></pre>`)
-	})
+	styled = lazy.Regexp(`(<\w+[^<>]*?) style="[^"]*"`)
+	diffed = lazy.Regexp(`<pre><code>((?:--- .*\n\+\+\+ .*\n)?@@ [^<]*)</code></pre>`)
 )
 
 // markdown loads nothing: an image becomes a link. The styles that mail needs are dropped.

@@ -3,9 +3,7 @@ package calendar
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"bridge/agent/action"
@@ -13,6 +11,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/internal/civil"
+	"bridge/internal/lazy"
 )
 
 const usage = `/calendar today, tomorrow, week, or 2027-03-15
@@ -22,7 +21,7 @@ const usage = `/calendar today, tomorrow, week, or 2027-03-15
 /calendar cancel ID (or ID series)
 /calendar sources, connect NAME ADDRESS, or remove NAME`
 
-var clocks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d\d?:\d\d)(?:[-–](\d\d?:\d\d))?$`) })
+var clocks = lazy.Regexp(`^(\d\d?:\d\d)(?:[-–](\d\d?:\d\d))?$`)
 
 // days reads a word for one or more days.
 func days(word string, now time.Time) span {

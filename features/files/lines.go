@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"bridge/agent/action"
+	"bridge/internal/lazy"
 	"bridge/internal/match"
 	"bridge/internal/text"
 	"bridge/internal/textedit"
@@ -21,9 +20,7 @@ import (
 )
 
 // bullet captures the marker of a list's item: its indent, its number or sign, and its box.
-var bullet = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\s*)(?:(\d+)([.)])|([-*+•])) +(\[[ xX]\] +)?`)
-})
+var bullet = lazy.Regexp(`^(\s*)(?:(\d+)([.)])|([-*+•])) +(\[[ xX]\] +)?`)
 
 func withoutBullet(line string) string {
 	return strings.TrimSpace(bullet().ReplaceAllString(line, ""))

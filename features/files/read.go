@@ -10,9 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
@@ -20,6 +18,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/trust"
 	"bridge/internal/decode"
+	"bridge/internal/lazy"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 	"bridge/internal/textedit"
@@ -109,7 +108,7 @@ type textFile struct {
 }
 
 // outsideMark is the front matter of a file that quotes someone else, such as a delegated task.
-var outsideMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?mi)^outside: *true\b`) })
+var outsideMark = lazy.Regexp(`(?mi)^outside: *true\b`)
 
 // markBytes is how far into a file the mark is looked for.
 const markBytes = 16 << 10

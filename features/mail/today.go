@@ -2,10 +2,8 @@ package mail
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -15,6 +13,7 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/channels/markup"
+	"bridge/internal/lazy"
 	"bridge/internal/text"
 )
 
@@ -50,9 +49,7 @@ func (c session) unanswered(ctx context.Context, now time.Time) ([]item, error) 
 	}), nil
 }
 
-var automaticSender = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(no|do.?not).?reply|mailer-daemon@|notifications?@`)
-})
+var automaticSender = lazy.Regexp(`(?i)(no|do.?not).?reply|mailer-daemon@|notifications?@`)
 
 // needsAnswer is what triage has said. Failing that, it holds for a mail that a person wrote to
 // us, and that is unread, flagged or a question.

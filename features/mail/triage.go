@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"bridge/agent/trust"
 	"bridge/db"
+	"bridge/internal/lazy"
 	"bridge/internal/text"
 	"bridge/llm"
 	"bridge/llm/models"
@@ -71,7 +70,7 @@ func untriaged(items []item) (fresh []item) {
 }
 
 // flatObject finds the verdicts also where a model has put them in a list or a code block.
-var flatObject = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}`) })
+var flatObject = lazy.Regexp(`\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}`)
 
 func (c session) analyse(ctx context.Context, batch []item) error {
 	var mails []string

@@ -3,23 +3,19 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"slices"
-	"sync"
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
+
+	"bridge/internal/lazy"
 )
 
 // plainAddress matches a URL, a network path or an IP address.
-var plainAddress = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)[/\\]{2}|\b(https?|ftp|wss?):|\d+(\.\d+){3}|::[\da-f]|([\da-f]+:){7}`)
-})
+var plainAddress = lazy.Regexp(`(?i)[/\\]{2}|\b(https?|ftp|wss?):|\d+(\.\d+){3}|::[\da-f]|([\da-f]+:){7}`)
 
 // dottedName captures the last part of a name that does not follow a slash, as a file's would.
-var dottedName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^\pL\d_./-])(?:[\pL\d_-]+[.。．｡])+([\pL\d-]+)`)
-})
+var dottedName = lazy.Regexp(`(?:^|[^\pL\d_./-])(?:[\pL\d_-]+[.。．｡])+([\pL\d-]+)`)
 
 // holdsAddress reports whether a string in the input could name another machine. A bare file
 // name such as notes.md could.

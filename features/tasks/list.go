@@ -28,7 +28,7 @@ const (
 
 // Query picks tasks. With a Cursor, the filters are those of the first page.
 type Query struct {
-	Status   string `json:"status,omitempty" query:"status" jsonschema:"comma-separated; open means unfinished" doc:"Statuses with commas between them. \"open\" is all but done and cancelled."`
+	Status   string `json:"status,omitempty" query:"status" jsonschema:"comma-separated; open means unfinished" doc:"Statuses with commas between them. \"open\" is all but done and cancelled."` //nolint:lll // A tag cannot be split.
 	Source   string `json:"source,omitempty" query:"source" jsonschema:"local|youtrack|bitrix24"`
 	Assignee string `json:"assignee,omitempty" query:"assignee"`
 	Label    string `json:"label,omitempty" query:"label"`

@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"bridge/internal/lazy"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
@@ -86,7 +87,7 @@ func Parse(id string, content []byte) (f File, err error) {
 
 func asText(s string) (string, error) { return s, nil }
 
-var labelGap = pattern(`[,;]\s*#*|(^|\s)#+`)
+var labelGap = lazy.Regexp(`[,;]\s*#*|(^|\s)#+`)
 
 func asLabels(s string) (labels []string, _ error) {
 	for _, label := range labelGap().Split(s, -1) {

@@ -6,19 +6,21 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"bridge/internal/lazy"
 )
 
 var (
 	// fieldLine captures the indent, the name and the value. The colon may be full-width, and needs no space after it.
-	fieldLine = pattern(`^([ \t]*)(\pL[\pL\pN_ -]*?)[ \t]*[:：](.*)$`)
+	fieldLine = lazy.Regexp(`^([ \t]*)(\pL[\pL\pN_ -]*?)[ \t]*[:：](.*)$`)
 	// colonInText matches a line whose first colon is part of an address or a time.
-	colonInText = pattern(`^[^:]*(://| \d\d?:\d\d)`)
+	colonInText = lazy.Regexp(`^[^:]*(://| \d\d?:\d\d)`)
 	// simpleValue and simpleList need no closer look.
-	simpleValue = pattern(`^[\pL\pN][^:]*$`)
-	simpleList  = pattern(`^\[[\pL\pN][\pL\pN, ]*\]$`)
+	simpleValue = lazy.Regexp(`^[\pL\pN][^:]*$`)
+	simpleList  = lazy.Regexp(`^\[[\pL\pN][\pL\pN, ]*\]$`)
 	// hashLabel matches an item of a list that YAML would take for a comment.
-	hashLabel = pattern(`(?m)^\s*-\s+#\S`)
-	listMark  = pattern(`^\s*(-\s+|-$)`)
+	hashLabel = lazy.Regexp(`(?m)^\s*-\s+#\S`)
+	listMark  = lazy.Regexp(`^\s*(-\s+|-$)`)
 )
 
 // typedField is a field's first line, and the lines that belong to it.

@@ -3,13 +3,12 @@ package task
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
+	"bridge/internal/lazy"
 	"bridge/internal/text"
 )
 
@@ -129,14 +128,10 @@ func oneOf[T ~string](format, s string, words map[string]T, all []T) (T, error) 
 	return "", text.Errorf(format, s, all)
 }
 
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 var (
-	besideDate = pattern(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|[t ]\d\d?:\d\d.*`)
-	ordinal    = pattern(`(?i)(\d)(st|nd|rd|th)( of)?`)
-	dotted     = pattern(`^\d\d?\. ?\d\d?\. ?\d{4}`)
+	besideDate = lazy.Regexp(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|[t ]\d\d?:\d\d.*`)
+	ordinal    = lazy.Regexp(`(?i)(\d)(st|nd|rd|th)( of)?`)
+	dotted     = lazy.Regexp(`^\d\d?\. ?\d\d?\. ?\d{4}`)
 )
 
 // ParseDate reads a day as people write it, and returns it as YYYY-MM-DD. A time of day is
