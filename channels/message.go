@@ -30,9 +30,18 @@ type (
 
 // The kinds of Quote, the styles of a Button, and the states of a connection.
 const (
-	Quoted, Forwarded, Earlier, Subject      = message.Quoted, message.Forwarded, message.Earlier, message.Subject
-	Positive, Negative                       = message.Positive, message.Negative
-	Connecting, Connected, Retrying, Stopped = message.Connecting, message.Connected, message.Retrying, message.Stopped
+	Quoted    = message.Quoted
+	Forwarded = message.Forwarded
+	Earlier   = message.Earlier
+	Subject   = message.Subject
+
+	Positive = message.Positive
+	Negative = message.Negative
+
+	Connecting = message.Connecting
+	Connected  = message.Connected
+	Retrying   = message.Retrying
+	Stopped    = message.Stopped
 )
 
 // Text is one message's worth of rendered Markdown.

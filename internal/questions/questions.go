@@ -33,4 +33,3 @@ type Prompter interface {
 	Choose(ctx context.Context, question string, options ...string) (int, error)
 	Printf(format string, args ...any)
 }
-
