@@ -57,8 +57,8 @@ func (t *turnStep) propose(ctx context.Context, asked []llm.Call) error {
 		// The correction has been made. What follows in this turn is neither revised nor narrowed.
 		turn := t.turn
 		turn.Corrects, turn.OnlyThese = 0, nil
-		_, err = dialog.SaveTurn(ctx, tx, turn)
-		return err
+		dialog.SaveTurn(&tx.AtCommit, &turn)
+		return nil
 	})
 }
 

@@ -49,7 +49,7 @@ func (s *dialogState) edited(ctx context.Context, row db.ListWaitingRow) (more b
 		if err != nil {
 			return err
 		}
-		if err := tx.MoveHead(ctx, head, "", s.dialog.Dialog.ID); err != nil {
+		if err := tx.MoveHead(ctx, head, s.dialog.Dialog.ID); err != nil {
 			return err
 		}
 		return t.post(ctx, tx, turn, channels.Reply{

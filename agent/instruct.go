@@ -58,7 +58,9 @@ func (t *turnStep) snapshot(ctx context.Context) (snapshot string, err error) {
 	}
 	// It is stored at once, with the dialog locked, so that nothing forgotten meanwhile is put back.
 	err = t.agent.DB.InTx(ctx, func(tx *db.Tx) error {
-		tx.Later(func(q *db.Queries) error { return q.RenewSnapshot(ctx, id) })
+		if err := tx.RenewSnapshot(ctx, id); err != nil {
+			return err
+		}
 		parts := []string{introduction(t.env)}
 		for _, f := range t.agent.features {
 			if f.Snapshot != nil {
@@ -71,8 +73,7 @@ func (t *turnStep) snapshot(ctx context.Context) (snapshot string, err error) {
 		}
 		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 		snapshot = strings.Join(parts, "\n\n")
-		tx.Later(func(q *db.Queries) error { return q.SetSnapshot(ctx, id, new(heading+snapshot)) })
-		return nil
+		return tx.SetSnapshot(ctx, id, new(heading+snapshot))
 	})
 	return snapshot, err
 }

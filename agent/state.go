@@ -24,13 +24,10 @@ type dialogState struct {
 
 func (a *Agent) readDialog(ctx context.Context, claim *work.Claim) (s *dialogState, err error) {
 	s = &dialogState{agent: a, claim: claim}
-	err = a.DB.Together(ctx, func(q *db.Queries) (err error) {
-		s.dialog, err = q.GetDialog(ctx, claim.Key)
-		return err
-	}, func(q *db.Queries) (err error) {
-		s.waiting, err = q.ListWaiting(ctx, claim.Key, mostWaiting)
-		return err
-	})
+	if s.dialog, err = a.DB.GetDialog(ctx, claim.Key); err != nil {
+		return nil, err
+	}
+	s.waiting, err = a.DB.ListWaiting(ctx, claim.Key, mostWaiting)
 	if err == nil && s.dialog.InTurn {
 		s.turn = new(db.OpenTurnRow)
 		*s.turn, err = a.DB.OpenTurn(ctx, claim.Key)

@@ -140,18 +140,24 @@ func (t *turnStep) markTold(call db.Call) {
 
 // save stores the step, and returns the turn's id and the dialog's new head.
 func (t *turnStep) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (turn int64, head *int64, err error) {
-	// These two travel with the turn's query, so both have been read before anything follows it.
+	var batch db.Batch
+	var finished int64
 	if len(t.taken) > 0 {
-		tx.Later(func(q *db.Queries) error { return finishWaiting(ctx, q, t.taken...) })
+		batch.TakeInbound(t.taken, &finished)
 	}
-	dialog.Number(ctx, tx, entries)
-	if turn, err = dialog.SaveTurn(ctx, tx, t.turn); err != nil {
+	saved := t.turn // The step keeps no id from a transaction that may fail.
+	dialog.SaveTurn(&batch, &saved)
+	if err := dialog.Append(&batch, t.dialog, t.turn.ID, entries, &head); err != nil {
 		return 0, nil, err
 	}
-	if head, err = dialog.Append(ctx, tx, t.dialog, turn, entries); err != nil {
+	if err := tx.Send(ctx, &batch); err != nil {
 		return 0, nil, err
 	}
-	t.saveUsage(ctx, tx, turn)
+	if int(finished) != len(t.taken) {
+		return 0, nil, errTaken
+	}
+	turn = saved.ID
+	t.saveUsage(tx, turn)
 	for _, write := range t.writes {
 		if err := write(ctx, tx, turn); err != nil {
 			return 0, nil, err

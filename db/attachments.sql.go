@@ -70,17 +70,6 @@ func (q *Queries) GetAttachment(ctx context.Context, iD int64, dialogID int64, c
 	return i, err
 }
 
-const holdsAttachments = `-- name: HoldsAttachments :one
-SELECT EXISTS (SELECT FROM attachments WHERE original IS NOT NULL)
-`
-
-func (q *Queries) HoldsAttachments(ctx context.Context) (bool, error) {
-	row := q.db.QueryRow(ctx, holdsAttachments)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const releaseAttachments = `-- name: ReleaseAttachments :exec
 UPDATE attachments SET original = NULL WHERE id IN (
     SELECT a.id FROM attachments a

@@ -47,8 +47,11 @@ func (tx *Tx) AttachFiles(ctx context.Context, files []message.File) ([]message.
 		return nil, err
 	}
 	for _, file := range files {
-		if file.Blob != "" {
-			tx.Later(func(q *Queries) error { return q.MarkBlobNamed(ctx, file.Blob) })
+		if file.Blob == "" {
+			continue
+		}
+		if err := tx.MarkBlobNamed(ctx, file.Blob); err != nil {
+			return nil, err
 		}
 	}
 	return files, nil

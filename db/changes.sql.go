@@ -11,7 +11,7 @@ import (
 )
 
 const listChanges = `-- name: ListChanges :many
-SELECT /* replan */ cards.applied_at::timestamptz AS applied_at, dialogs.workspace_id, workspaces.name AS workspace,
+SELECT cards.applied_at::timestamptz AS applied_at, dialogs.workspace_id, workspaces.name AS workspace,
     calls.state, calls.preview, left(calls.result, 400)::text AS result, (calls.outside OR cards.tainted)::boolean AS outside, calls.local_only,
     (dialogs.deleted_at IS NOT NULL OR (
         workspaces.person_id = dialogs.person_id OR workspaces.group_id = dialogs.group_id

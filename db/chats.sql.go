@@ -326,3 +326,60 @@ func (q *Queries) TouchChat(ctx context.Context, arg TouchChatParams) (Chat, err
 	)
 	return i, err
 }
+
+const touchChatOfSender = `-- name: TouchChatOfSender :one
+UPDATE chats SET anchor = coalesce(nullif($1::text, ''), anchor), active_at = now()
+FROM identities JOIN people ON people.id = identities.person_id
+WHERE chats.channel = $2 AND chats.chat = $3 AND chats.thread = $4
+    AND identities.channel = $2 AND identities.sender = $5 AND identities.state = 'active'
+RETURNING people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
+`
+
+type TouchChatOfSenderParams struct {
+	Anchor  string
+	Channel string
+	Chat    string
+	Thread  string
+	Sender  string
+}
+
+type TouchChatOfSenderRow struct {
+	Person Person
+	Chat   Chat
+}
+
+// FindPerson and TouchChat in one round trip. No row means that either is unknown, and nothing has changed.
+func (q *Queries) TouchChatOfSender(ctx context.Context, arg TouchChatOfSenderParams) (TouchChatOfSenderRow, error) {
+	row := q.db.QueryRow(ctx, touchChatOfSender,
+		arg.Anchor,
+		arg.Channel,
+		arg.Chat,
+		arg.Thread,
+		arg.Sender,
+	)
+	var i TouchChatOfSenderRow
+	err := row.Scan(
+		&i.Person.ID,
+		&i.Person.Name,
+		&i.Person.IsOwner,
+		&i.Person.Language,
+		&i.Person.LanguageChosen,
+		&i.Person.SpeechLanguage,
+		&i.Person.Timezone,
+		&i.Person.VoiceReplies,
+		&i.Chat.ID,
+		&i.Chat.Channel,
+		&i.Chat.Chat,
+		&i.Chat.Thread,
+		&i.Chat.PersonID,
+		&i.Chat.GroupID,
+		&i.Chat.DialogID,
+		&i.Chat.Anchor,
+		&i.Chat.Awaited,
+		&i.Chat.Deferred,
+		&i.Chat.AwaitedFrom,
+		&i.Chat.AwaitedSince,
+		&i.Chat.ActiveAt,
+	)
+	return i, err
+}

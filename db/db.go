@@ -17,16 +17,11 @@ import (
 // DB runs queries on a pool, each in a transaction of its own.
 type DB struct {
 	*Queries
-	Pool  *pgxpool.Pool
-	conns thrifty
+	Pool *pgxpool.Pool
 }
 
-// sessionSettings end a frozen instance's transaction, so that it does not keep its locks.
-//
-// Planning a short query takes longer than running it, so it is done once; see [replanned]. The
-// plan uses indexes even while its tables are small, since it has to last as they grow.
-const sessionSettings = `SET idle_in_transaction_session_timeout = '30s';
-	SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET random_page_cost = 1.1; SET jit = off`
+// endIdleTransactions has the server end a frozen instance's transaction, which would keep its locks.
+const endIdleTransactions = "SET idle_in_transaction_session_timeout = '30s'"
 
 // Connect returns a pool, and leaves the schema as it is.
 func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
@@ -36,10 +31,11 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		return nil, errors.New("database.url is not a PostgreSQL URL; write it as postgres://user:password@host/name")
 	}
 	// Each connection is a process of the server, and none is held across a model call.
-	settings.MaxConns, settings.MaxConnIdleTime = 8, 5*time.Minute
-	// A pooler such as PgBouncer would refuse these as startup parameters.
+	settings.MaxConns = 8
+	settings.MaxConnIdleTime = 5 * time.Minute
+	// A pooler such as PgBouncer would refuse this as a startup parameter.
 	settings.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
-		return conn.Exec(ctx, sessionSettings).Close()
+		return conn.Exec(ctx, endIdleTransactions).Close()
 	}
 	return pgxpool.NewWithConfig(ctx, settings)
 }
@@ -54,8 +50,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		pool.Close()
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
-	conns := newThrifty(pool)
-	return &DB{Queries: New(conns), Pool: pool, conns: conns}, nil
+	return &DB{Queries: New(cleaning{pool}), Pool: pool}, nil
 }
 
 // Close waits for the connections in use, and closes them all.
@@ -66,11 +61,6 @@ var ErrMissing = pgx.ErrNoRows
 
 // Missing reports whether a query for one row found none.
 func Missing(err error) bool { return errors.Is(err, ErrMissing) }
-
-// Clean returns text as PostgreSQL will store it: NUL and invalid UTF-8 become U+FFFD.
-func Clean(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
-}
 
 // Private reports whether only one person reads the chat.
 func (c Chat) Private() bool { return c.PersonID != nil }

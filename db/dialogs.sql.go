@@ -9,17 +9,48 @@ import (
 	"context"
 )
 
+const advanceHead = `-- name: AdvanceHead :one
+UPDATE dialogs SET updated_at = now(), title = coalesce(nullif(title, ''), $1::text),
+    head_id = CASE WHEN $2::boolean THEN currval('messages_id_seq') ELSE $3::bigint END
+WHERE id = $4
+RETURNING head_id
+`
+
+type AdvanceHeadParams struct {
+	Title    string
+	Appended bool
+	HeadID   *int64
+	ID       int64
+}
+
+// MoveHead for a step's batch. With @appended, the head is the message that this connection has just stored.
+func (q *Queries) AdvanceHead(ctx context.Context, arg AdvanceHeadParams) (*int64, error) {
+	row := q.db.QueryRow(ctx, advanceHead,
+		arg.Title,
+		arg.Appended,
+		arg.HeadID,
+		arg.ID,
+	)
+	var head_id *int64
+	err := row.Scan(&head_id)
+	return head_id, err
+}
+
 const appendMessage = `-- name: AppendMessage :exec
+WITH parent AS MATERIALIZED (
+    SELECT CASE WHEN $16::boolean THEN currval('messages_id_seq') ELSE $17::bigint END AS id
+)
 INSERT INTO messages (
-    id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
+    dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
     position, tokens
-) OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+)
+SELECT $1, parent.id, coalesce(nullif($2::bigint, 0), currval('turns_id_seq')), $3, $4, $5, $6,
+    $7, $8, $9, $10, $11, $12, $13, $14, $15
+FROM parent
 `
 
 type AppendMessageParams struct {
-	ID         int64
 	DialogID   int64
-	ParentID   *int64
 	TurnID     int64
 	Role       Role
 	Source     string
@@ -34,13 +65,15 @@ type AppendMessageParams struct {
 	LocalOnly  bool
 	Position   int64
 	Tokens     int64
+	Follows    bool
+	ParentID   *int64
 }
 
+// A step's rows are sent in one batch, before their ids are known. So a turn_id of zero is the turn that this
+// connection has just created, and with @follows the parent is the message that it has just stored.
 func (q *Queries) AppendMessage(ctx context.Context, arg AppendMessageParams) error {
 	_, err := q.db.Exec(ctx, appendMessage,
-		arg.ID,
 		arg.DialogID,
-		arg.ParentID,
 		arg.TurnID,
 		arg.Role,
 		arg.Source,
@@ -55,6 +88,8 @@ func (q *Queries) AppendMessage(ctx context.Context, arg AppendMessageParams) er
 		arg.LocalOnly,
 		arg.Position,
 		arg.Tokens,
+		arg.Follows,
+		arg.ParentID,
 	)
 	return err
 }
@@ -477,37 +512,12 @@ func (q *Queries) MarkSpoken(ctx context.Context, id int64) error {
 }
 
 const moveHead = `-- name: MoveHead :exec
-UPDATE dialogs SET head_id = $1, updated_at = now(), title = coalesce(nullif(title, ''), $2::text)
-WHERE id = $3
+UPDATE dialogs SET head_id = $1, updated_at = now() WHERE id = $2
 `
 
-func (q *Queries) MoveHead(ctx context.Context, headID *int64, title string, iD int64) error {
-	_, err := q.db.Exec(ctx, moveHead, headID, title, iD)
+func (q *Queries) MoveHead(ctx context.Context, headID *int64, iD int64) error {
+	_, err := q.db.Exec(ctx, moveHead, headID, iD)
 	return err
-}
-
-const newMessageIDs = `-- name: NewMessageIDs :many
-SELECT nextval('messages_id_seq') FROM generate_series(1, $1::integer)
-`
-
-func (q *Queries) NewMessageIDs(ctx context.Context, count int32) ([]int64, error) {
-	rows, err := q.db.Query(ctx, newMessageIDs, count)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var nextval int64
-		if err := rows.Scan(&nextval); err != nil {
-			return nil, err
-		}
-		items = append(items, nextval)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const newestBelow = `-- name: NewestBelow :one

@@ -78,7 +78,7 @@ func (q *Queries) FindRepeatedMemory(ctx context.Context, arg FindRepeatedMemory
 }
 
 const listDialogsOfMemory = `-- name: ListDialogsOfMemory :many
-SELECT /* replan */ d.id FROM dialogs AS d
+SELECT d.id FROM dialogs AS d
 WHERE shows_in($1, $2, $3, d.person_id, d.group_id, d.workspace_id)
 `
 
@@ -103,7 +103,7 @@ func (q *Queries) ListDialogsOfMemory(ctx context.Context, person *int64, chatGr
 }
 
 const listMemories = `-- name: ListMemories :many
-SELECT /* replan */ id, person_id, group_id, workspace_id, text, source, created_at FROM memories
+SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories
 WHERE shows_in(person_id, group_id, workspace_id, $1, $2, $3) AND id <= $4
 ORDER BY id DESC LIMIT $5
 `
@@ -162,7 +162,7 @@ func (q *Queries) ListMemories(ctx context.Context, arg ListMemoriesParams) ([]L
 }
 
 const renewSnapshotsOfMemory = `-- name: RenewSnapshotsOfMemory :exec
-UPDATE /* replan */ dialogs SET snapshot = NULL WHERE id IN (
+UPDATE dialogs SET snapshot = NULL WHERE id IN (
     SELECT d.id FROM dialogs AS d
     WHERE shows_in($1, $2, $3, d.person_id, d.group_id, d.workspace_id)
     ORDER BY d.id FOR NO KEY UPDATE

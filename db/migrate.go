@@ -57,7 +57,8 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	}
 	defer acquired.Hijack().Close(context.WithoutCancel(ctx))
 	if found.Bridge > known.Bridge || found.River > known.River {
-		return fmt.Errorf("its schema is version %d.%d, and this Bridge knows only %d.%d; upgrade Bridge", found.Bridge, found.River, known.Bridge, known.River)
+		return fmt.Errorf("its schema is version %d.%d, and this Bridge knows only %d.%d; upgrade Bridge",
+			found.Bridge, found.River, known.Bridge, known.River)
 	}
 	// The connections that migrate would keep the memory which that takes.
 	defer pool.Reset()

@@ -9,29 +9,18 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // Tx runs queries in one transaction.
 type Tx struct {
 	*Queries
-	conn *pgxpool.Conn
-	pipe pipe
+	// Raw is the same transaction for a library, which must not end it.
+	Raw pgx.Tx
+	// AtCommit is sent in one round trip with the commit. Until then, no query sees its writes.
+	AtCommit Batch
 
 	last  map[string]func() error
 	after []func(committed bool)
-}
-
-// Later takes a step in one round trip with the next query, or with the commit. A step that
-// must be able to prevent the commit has to fail in the database.
-func (tx *Tx) Later(step Step) { tx.pipe.waiting = append(tx.pipe.waiting, step) }
-
-// Raw returns the transaction for a library, which must not end it.
-func (tx *Tx) Raw(ctx context.Context) (pgx.Tx, error) {
-	if err := tx.pipe.flush(ctx); err != nil {
-		return nil, err
-	}
-	return tx.conn.Conn().BeginTx(ctx, pgx.TxOptions{BeginQuery: "-- begun"})
 }
 
 // Last runs fn just before the commit, once for each name and in the order of the names.
@@ -42,40 +31,53 @@ func (tx *Tx) Last(name string, fn func() error) { tx.last[name] = fn }
 // not committed.
 func (tx *Tx) After(fn func(committed bool)) { tx.after = append(tx.after, fn) }
 
+// Send runs a batch's queries in order, and empties it.
+func (tx *Tx) Send(ctx context.Context, batch *Batch) error {
+	queries := batch.queries
+	*batch = Batch{}
+	return tx.Raw.SendBatch(ctx, &queries).Close()
+}
+
 // InTx commits what fn does, unless it fails. After a deadlock fn runs again.
 func (d *DB) InTx(ctx context.Context, fn func(*Tx) error) error {
 	for {
-		err := d.tryTx(ctx, fn)
-		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != pgerrcode.DeadlockDetected {
+		if err := d.tryTx(ctx, fn); !HasCode(err, pgerrcode.DeadlockDetected) {
 			return err
 		}
 	}
 }
 
 func (d *DB) tryTx(ctx context.Context, fn func(*Tx) error) error {
-	conn, err := d.conns.acquire(ctx)
+	conn, err := d.Pool.Acquire(ctx)
 	if err != nil {
 		return err
 	}
-	tx, committed := &Tx{conn: conn, last: map[string]func() error{}}, false
-	tx.pipe.to = func(ctx context.Context, batch *pgx.Batch) (pgx.BatchResults, error) {
-		return conn.SendBatch(ctx, batch), nil
+	raw, err := conn.Begin(ctx)
+	if err != nil {
+		conn.Release()
+		return err
 	}
-	tx.Queries = New(&tx.pipe)
+	tx := &Tx{Queries: New(cleaning{raw}), Raw: raw, last: map[string]func() error{}}
+	committed := false
 	defer func() {
-		if conn.Conn().PgConn().TxStatus() != 'I' {
-			_, _ = conn.Exec(ctx, "ROLLBACK") // Failing that, the pool closes the connection.
+		if !committed {
+			_ = raw.Rollback(ctx) // If this fails, the connection is closed.
 		}
-		d.conns.release(conn)
+		conn.Release()
 		for _, after := range tx.after {
 			after(committed)
 		}
 	}()
-	tx.Later(statement(ctx, "BEGIN"))
 	if err := fn(tx); err != nil {
 		return err
 	}
-	for len(tx.last) > 0 { // one of them may add more
+	err = tx.commit(ctx)
+	committed = err == nil
+	return err
+}
+
+func (tx *Tx) commit(ctx context.Context) error {
+	for len(tx.last) > 0 { // One of these functions may add more.
 		last := tx.last
 		tx.last = map[string]func() error{}
 		for _, name := range slices.Sorted(maps.Keys(last)) {
@@ -84,10 +86,17 @@ func (d *DB) tryTx(ctx context.Context, fn func(*Tx) error) error {
 			}
 		}
 	}
-	tag, err := tx.pipe.Exec(ctx, "COMMIT")
-	if err == nil && tag.String() != "COMMIT" {
-		return pgx.ErrTxCommitRollback
-	}
-	committed = err == nil
-	return err
+	tx.AtCommit.queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
+		if tag.String() != "COMMIT" {
+			return pgx.ErrTxCommitRollback // A query failed, and its error was ignored.
+		}
+		return nil
+	})
+	return tx.Send(ctx, &tx.AtCommit)
+}
+
+// HasCode reports whether err is PostgreSQL's, with one of the codes of [pgerrcode].
+func HasCode(err error, code string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == code
 }

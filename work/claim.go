@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"bridge/db"
 	"bridge/internal/backoff"
@@ -66,12 +65,9 @@ func (c *Claim) commit(ctx context.Context, finishAt int64, fn func(*db.Tx) erro
 		tx.Last(lockName(c.kind, c.Key)+" fence", func() error {
 			if c.deaths > 0 || c.Failures > 0 {
 				// Ahead of the check, whose weaker lock could otherwise deadlock with a wake.
-				tx.Later(func(q *db.Queries) error { return q.ClearFailures(ctx, string(c.kind), c.Key) })
+				tx.AtCommit.ClearFailures(string(c.kind), c.Key)
 			}
-			tx.Later(func(q *db.Queries) (err error) {
-				wakes, err = c.hold(ctx, q, finishAt)
-				return err
-			})
+			tx.AtCommit.HoldClaim(db.HoldClaimParams{Kind: string(c.kind), Key: c.Key, Fence: c.fence, FinishAt: finishAt}, &wakes)
 			return nil
 		})
 		return fn(tx)
@@ -80,15 +76,15 @@ func (c *Claim) commit(ctx context.Context, finishAt int64, fn func(*db.Tx) erro
 		c.Failures = 0
 		c.acquit()
 	}
-	return wakes, err
+	return wakes, asLost(err)
 }
 
-func (c *Claim) hold(ctx context.Context, q *db.Queries, finishAt int64) (wakes int64, err error) {
-	wakes, err = q.HoldClaim(ctx, db.HoldClaimParams{Kind: string(c.kind), Key: c.Key, Fence: c.fence, FinishAt: finishAt})
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == pgerrcode.NoDataFound {
-		return 0, ErrLost
+// asLost turns the failure of HoldClaim into [ErrLost].
+func asLost(err error) error {
+	if db.HasCode(err, pgerrcode.NoDataFound) {
+		return ErrLost
 	}
-	return wakes, err
+	return err
 }
 
 // Confirm returns once the claim is surely still held, and fails if it is not. It goes ahead of
@@ -202,8 +198,8 @@ func (c *Claim) attempt(ctx context.Context, service *service) (finished bool, e
 	}()
 	if c.Failures > 0 {
 		// What failed may have been the answer to a commit that did end the claim.
-		if _, err := c.hold(ctx, c.engine.db.Queries, 0); err != nil {
-			return false, err
+		if _, err := c.engine.db.HoldClaim(ctx, db.HoldClaimParams{Kind: string(c.kind), Key: c.Key, Fence: c.fence}); err != nil {
+			return false, asLost(err)
 		}
 	}
 	if c.deaths > fatalAfter {

@@ -59,12 +59,8 @@ func (e *Engine) runJob(ctx context.Context, j *river.Job[job]) error {
 // runTimedJob completes the job together with the wake, so that the handler can ask for the same time again.
 func (e *Engine) runTimedJob(ctx context.Context, j *river.Job[timedJob]) error {
 	return e.db.InTx(ctx, func(tx *db.Tx) error {
-		raw, err := tx.Raw(ctx)
-		if err != nil {
-			return err
-		}
 		e.Wake(ctx, tx, j.Args.Work, j.Args.Key)
-		_, err = river.JobCompleteTx[*riverpgxv5.Driver](ctx, raw, j)
+		_, err := river.JobCompleteTx[*riverpgxv5.Driver](ctx, tx.Raw, j)
 		return err
 	})
 }
@@ -137,20 +133,13 @@ func (e *Engine) sharedKinds() []string {
 // WakeAt wakes the work at a time, or a moment after it, if tx commits. Asking twice for one time wakes it once.
 func (e *Engine) WakeAt(ctx context.Context, tx *db.Tx, kind Kind, key int64, at time.Time) error {
 	options := &river.InsertOpts{Queue: timedQueue, ScheduledAt: at, UniqueOpts: unlessWaiting}
-	return e.insert(ctx, tx, timedJob{job{kind, key}, at.UTC()}, options)
+	_, err := e.river.InsertTx(ctx, tx.Raw, timedJob{job{kind, key}, at.UTC()}, options)
+	return err
 }
 
 // enqueue offers the work to every instance that does its kind.
 func (e *Engine) enqueue(ctx context.Context, tx *db.Tx, j job) error {
-	return e.insert(ctx, tx, j, &river.InsertOpts{Queue: string(j.Work)})
-}
-
-func (e *Engine) insert(ctx context.Context, tx *db.Tx, args river.JobArgs, options *river.InsertOpts) error {
-	raw, err := tx.Raw(ctx)
-	if err != nil {
-		return err
-	}
-	_, err = e.river.InsertTx(ctx, raw, args, options)
+	_, err := e.river.InsertTx(ctx, tx.Raw, j, &river.InsertOpts{Queue: string(j.Work)})
 	return err
 }
 

@@ -13,6 +13,10 @@ func lockName(kind Kind, key int64) string { return fmt.Sprint(kind, " ", key) }
 func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error {
 	s := e.sessionFor(j.Work, insist)
 	if s == nil {
+		// The claims that are queued for the commit go first, to keep the order of their locks.
+		if err := tx.Send(ctx, &tx.AtCommit); err != nil {
+			return err
+		}
 		if busy, err := tx.RecordWake(ctx, string(j.Work), j.Key); err != nil || busy {
 			return err
 		} else if insist && e.services[j.Work].Beside == "" {
@@ -21,13 +25,7 @@ func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error 
 		return e.pass(ctx, tx, j)
 	}
 	var row db.Claim
-	tx.Later(func(q *db.Queries) (err error) {
-		row, err = q.TakeClaim(ctx, db.TakeClaimParams{Kind: string(j.Work), Key: j.Key, Holder: s.id, Suspect: suspectAfter})
-		if db.Missing(err) {
-			return nil
-		}
-		return err
-	})
+	tx.AtCommit.TakeClaim(db.TakeClaimParams{Kind: string(j.Work), Key: j.Key, Holder: s.id, Suspect: suspectAfter}, &row)
 	claim := &Claim{Key: j.Key, engine: e, session: s, kind: j.Work, interrupts: make(chan struct{}, 1)}
 	if !insist {
 		claim.company = e.company()

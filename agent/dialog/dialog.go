@@ -3,7 +3,6 @@
 package dialog
 
 import (
-	"context"
 	"encoding/json"
 
 	"bridge/agent/prompt"
@@ -71,23 +70,13 @@ func Calls(stored []byte) (calls []llm.Call, err error) {
 	return calls, err
 }
 
-// Number gives entries their ids, by the time that tx has made its next query.
-func Number(ctx context.Context, tx *db.Tx, entries []Entry) {
-	tx.Later(func(q *db.Queries) error {
-		ids, err := q.NewMessageIDs(ctx, int32(len(entries)))
-		for i, id := range ids {
-			entries[i].ID = id
-		}
-		return err
-	})
-}
-
-// Append stores numbered entries below a dialog's head, and moves the head to the last, which it returns.
-func Append(ctx context.Context, tx *db.Tx, dialog db.GetDialogRow, turn int64, entries []Entry) (*int64, error) {
-	head, position, title := dialog.Dialog.HeadID, dialog.Length, ""
-	for _, e := range entries {
+// Append has a batch store entries below a dialog's head, and make the last of them the head. A turn of zero
+// is the one that the batch has just created. The new head is set when the batch is sent.
+func Append(batch *db.Batch, dialog db.GetDialogRow, turn int64, entries []Entry, head **int64) error {
+	position, title := dialog.Length, ""
+	for i, e := range entries {
 		row := db.AppendMessageParams{
-			ID: e.ID, DialogID: dialog.Dialog.ID, ParentID: head, TurnID: turn, Role: e.Role, Source: e.Source,
+			DialogID: dialog.Dialog.ID, ParentID: dialog.Dialog.HeadID, Follows: i > 0, TurnID: turn, Role: e.Role, Source: e.Source,
 			Preface: e.Preface, Text: e.Text, Postscript: e.Postscript, Extra: e.Extra, CallID: e.CallID,
 			Failed: e.Failed, Outside: e.Mark.IsOutside(), LocalOnly: e.Mark.IsPrivate(),
 			Position: position, Tokens: e.Tokens(),
@@ -95,29 +84,30 @@ func Append(ctx context.Context, tx *db.Tx, dialog db.GetDialogRow, turn int64, 
 		var err error
 		if len(e.Calls) > 0 {
 			if row.Calls, err = json.Marshal(e.Calls); err != nil {
-				return nil, err
+				return err
 			}
 		}
-		tx.Later(func(q *db.Queries) error { return q.AppendMessage(ctx, row) })
-		head, position = &e.ID, position+row.Tokens
+		batch.AppendMessage(row)
+		position += row.Tokens
 		if title == "" && e.Role == db.RoleUser {
 			title = text.Line(e.Text, 60)
 		}
 	}
-	tx.Later(func(q *db.Queries) error { return q.MoveHead(ctx, head, title, dialog.Dialog.ID) })
-	return head, nil
+	batch.AdvanceHead(db.AdvanceHeadParams{ID: dialog.Dialog.ID, HeadID: dialog.Dialog.HeadID, Appended: len(entries) > 0, Title: title}, head)
+	return nil
 }
 
-// SaveTurn creates or updates a turn, and returns its id.
-func SaveTurn(ctx context.Context, tx *db.Tx, t db.Turn) (int64, error) {
+// SaveTurn has a batch update a turn, or create it and set its ID.
+func SaveTurn(batch *db.Batch, t *db.Turn) {
 	if t.ID == 0 {
-		return tx.CreateTurn(ctx, db.CreateTurnParams{
+		batch.CreateTurn(db.CreateTurnParams{
 			DialogID: t.DialogID, ChatID: t.ChatID, PersonID: t.PersonID, Position: t.Position,
 			Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, OnlyThese: t.OnlyThese,
 			ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak,
-		})
+		}, &t.ID)
+		return
 	}
-	return t.ID, tx.UpdateTurn(ctx, db.UpdateTurnParams{
+	batch.UpdateTurn(db.UpdateTurnParams{
 		ID: t.ID, Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, OnlyThese: t.OnlyThese,
 		ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak,
 	})

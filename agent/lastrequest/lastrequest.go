@@ -38,7 +38,7 @@ type Request struct {
 
 // Save notes a request whose last messages stand for entries. It belongs in the transaction that
 // has stored those, and the answer if there is one.
-func Save(ctx context.Context, tx *db.Tx, dialogID int64, req llm.Request, entries []dialog.Entry, account Account) error {
+func Save(tx *db.Tx, dialogID int64, req llm.Request, entries []dialog.Entry, account Account) error {
 	lead := len(req.Messages) - len(entries)
 	account.Stored, account.Changed = len(entries), map[int]string{}
 	for i, e := range entries {
@@ -55,7 +55,7 @@ func Save(ctx context.Context, tx *db.Tx, dialogID int64, req llm.Request, entri
 	if err != nil {
 		return err
 	}
-	tx.Later(func(q *db.Queries) error { return q.SaveSentRequest(ctx, string(opening), encoded, dialogID) })
+	tx.AtCommit.SaveSentRequest(string(opening), encoded, dialogID)
 	return nil
 }
 

@@ -85,12 +85,11 @@ func save(ctx context.Context, q *db.Queries, identity db.Identity) error {
 // Admit returns a message's sender and chat, or nil for a stranger. A stranger who sends a
 // valid code is let in, and their message becomes /start.
 func Admit(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) (*db.Sender, error) {
-	person, err := identify(ctx, tx, channel, m)
-	if db.Missing(err) {
-		return nil, tx.NoteStranger(ctx, channel, text.Line(m.From.ID, 254), text.Line(m.From.Doubt, 300))
-	} else if err != nil {
+	from, err := findSender(ctx, tx, channel, m)
+	if from == nil || err != nil {
 		return nil, err
 	}
+	person := from.Person
 	described := person
 	if m.From.Name != "" && person.Name == "" {
 		described.Name = text.Line(db.Clean(m.From.Name), 64)
@@ -98,11 +97,31 @@ func Admit(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) 
 	if m.From.Language != "" && !person.LanguageChosen {
 		described.Language = text.Line(m.From.Language, 35)
 	}
-	if described != person {
-		tx.Later(func(q *db.Queries) error { return q.DescribePerson(ctx, person.ID, described.Name, described.Language) })
+	if described == person {
+		return from, nil
+	}
+	from.Person = described
+	return from, tx.DescribePerson(ctx, person.ID, described.Name, described.Language)
+}
+
+func findSender(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) (*db.Sender, error) {
+	// Most messages are from a known person in a known chat, which one query finds.
+	if !m.From.Local && m.From.Doubt == "" {
+		known, err := tx.TouchChatOfSender(ctx, db.TouchChatOfSenderParams{
+			Channel: channel, Sender: m.From.ID, Chat: m.Address.Chat, Thread: m.Address.Thread, Anchor: m.Anchor,
+		})
+		if !db.Missing(err) {
+			return &db.Sender{Person: known.Person, Chat: known.Chat}, err
+		}
+	}
+	person, err := identify(ctx, tx, channel, m)
+	if db.Missing(err) {
+		return nil, tx.NoteStranger(ctx, channel, text.Line(m.From.ID, 254), text.Line(m.From.Doubt, 300))
+	} else if err != nil {
+		return nil, err
 	}
 	chat, err := ChatOf(ctx, tx, channel, *m, person)
-	return &db.Sender{Person: described, Chat: chat}, err
+	return &db.Sender{Person: person, Chat: chat}, err
 }
 
 func identify(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) (db.Person, error) {

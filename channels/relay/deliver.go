@@ -40,7 +40,10 @@ func (l *link) deliver(ctx context.Context, claim *work.Claim) error {
 func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat bool) error {
 	parts, lastText := l.parts(s)
 	if int(s.PartsSent) >= len(parts) && s.Refusal == "" {
-		return claim.Commit(ctx, func(tx *db.Tx) error { return s.finish(ctx, tx.Queries, "") })
+		return claim.Commit(ctx, func(tx *db.Tx) error {
+			s.finish(tx, "")
+			return nil
+		})
 	}
 	out := l.courier(claim, s.chat)
 	defer out.done()
@@ -154,25 +157,26 @@ func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) 
 	err = commit(ctx, func(tx *db.Tx) error {
 		if sent.lastText && (s.Reply.Topic != "" || len(s.Reply.Buttons) > 0) {
 			message := db.SaveSentMessageParams{ChatID: s.ChatID, MessageID: string(sent.id), FirstID: *cmp.Or(s.Revises, &s.ID), ShownID: s.ID}
-			tx.Later(func(q *db.Queries) error { return q.SaveSentMessage(ctx, message) })
+			if err := tx.SaveSentMessage(ctx, message); err != nil {
+				return err
+			}
 		}
 		newest := string(sent.id)
 		if sent.revised {
 			newest = ""
 		}
-		tx.Later(func(q *db.Queries) error {
-			if sent.last {
-				return s.finish(ctx, q, newest)
-			}
-			waits, err := q.NotePartsSent(ctx, db.NotePartsSentParams{ID: s.ID, PartsSent: int32(sent.count), LastSent: newest, Refusal: s.Refusal})
-			stopped = !waits
-			return err
-		})
-		return nil
+		if sent.last {
+			s.finish(tx, newest)
+			return nil
+		}
+		waits, err := tx.NotePartsSent(ctx, db.NotePartsSentParams{ID: s.ID, PartsSent: int32(sent.count), LastSent: newest, Refusal: s.Refusal})
+		stopped = !waits
+		return err
 	})
 	return stopped, err
 }
 
-func (s shipment) finish(ctx context.Context, q *db.Queries, newest string) error {
-	return q.FinishOutbound(ctx, channels.Reply{Topic: s.Reply.Topic, Buttons: s.Reply.Buttons}, newest, s.ids)
+// finish has tx mark the rows as sent. newest is the id of the chat's newest message, or empty if that has not changed.
+func (s shipment) finish(tx *db.Tx, newest string) {
+	tx.AtCommit.FinishOutbound(channels.Reply{Topic: s.Reply.Topic, Buttons: s.Reply.Buttons}, newest, s.ids)
 }

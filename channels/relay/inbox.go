@@ -26,7 +26,7 @@ func (l *link) Accept(ctx context.Context, batch channels.Batch) error {
 			}
 		}
 		if batch.Cursor.Name != "" {
-			tx.Later(func(q *db.Queries) error { return q.SaveCursor(ctx, l.name, batch.Cursor.Name, batch.Cursor.Value) })
+			tx.AtCommit.SaveCursor(l.name, batch.Cursor.Name, batch.Cursor.Value)
 		}
 		return nil
 	})

@@ -10,9 +10,6 @@ SELECT * FROM attachments AS a WHERE a.id = @id AND (a.dialog_id = @dialog_id OR
     SELECT FROM messages AS m WHERE m.dialog_id = @dialog_id AND m.role = 'user' AND strpos(m.preface, '"image:' || a.id || '"') > 0
 ));
 
--- name: HoldsAttachments :one
-SELECT EXISTS (SELECT FROM attachments WHERE original IS NOT NULL);
-
 -- name: ReleaseAttachments :exec
 -- Erases each original that no waiting message, open turn or undecided card can still need.
 UPDATE attachments SET original = NULL WHERE id IN (

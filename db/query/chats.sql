@@ -4,6 +4,14 @@ UPDATE chats SET anchor = coalesce(nullif(@anchor::text, ''), anchor), active_at
 WHERE channel = @channel AND chat = @chat AND thread = @thread
 RETURNING *;
 
+-- name: TouchChatOfSender :one
+-- FindPerson and TouchChat in one round trip. No row means that either is unknown, and nothing has changed.
+UPDATE chats SET anchor = coalesce(nullif(@anchor::text, ''), anchor), active_at = now()
+FROM identities JOIN people ON people.id = identities.person_id
+WHERE chats.channel = @channel AND chats.chat = @chat AND chats.thread = @thread
+    AND identities.channel = @channel AND identities.sender = @sender AND identities.state = 'active'
+RETURNING sqlc.embed(people), sqlc.embed(chats);
+
 -- name: LockLocalChat :exec
 -- A chat that no platform carries has no single receiver, so several requests could create it at once.
 SELECT pg_advisory_xact_lock(hashtext(@channel::text), hashtext(@chat::text));

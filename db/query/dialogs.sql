@@ -53,21 +53,32 @@ UPDATE dialogs SET variables = $2 WHERE id = $1;
 -- name: SuggestTitle :exec
 UPDATE dialogs SET title = coalesce(nullif(@title::text, ''), title), titled = true WHERE id = @id AND NOT titled;
 
--- name: NewMessageIDs :many
-SELECT nextval('messages_id_seq') FROM generate_series(1, @count::integer);
-
 -- name: AppendMessage :exec
+-- A step's rows are sent in one batch, before their ids are known. So a turn_id of zero is the turn that this
+-- connection has just created, and with @follows the parent is the message that it has just stored.
+WITH parent AS MATERIALIZED (
+    SELECT CASE WHEN @follows::boolean THEN currval('messages_id_seq') ELSE sqlc.narg(parent_id)::bigint END AS id
+)
 INSERT INTO messages (
-    id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
+    dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only,
     position, tokens
-) OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17);
+)
+SELECT @dialog_id, parent.id, coalesce(nullif(@turn_id::bigint, 0), currval('turns_id_seq')), @role, @source, @preface, @text,
+    @postscript, @calls, @extra, @call_id, @failed, @outside, @local_only, @position, @tokens
+FROM parent;
+
+-- name: AdvanceHead :one
+-- MoveHead for a step's batch. With @appended, the head is the message that this connection has just stored.
+UPDATE dialogs SET updated_at = now(), title = coalesce(nullif(title, ''), @title::text),
+    head_id = CASE WHEN @appended::boolean THEN currval('messages_id_seq') ELSE sqlc.narg(head_id)::bigint END
+WHERE id = @id
+RETURNING head_id;
 
 -- name: GetMessage :one
 SELECT * FROM messages WHERE id = $1;
 
 -- name: MoveHead :exec
-UPDATE dialogs SET head_id = @head_id, updated_at = now(), title = coalesce(nullif(title, ''), @title::text)
-WHERE id = @id;
+UPDATE dialogs SET head_id = @head_id, updated_at = now() WHERE id = @id;
 
 -- name: ListPath :many
 -- The messages up to a head, oldest first: from the latest summary, or else from a position.

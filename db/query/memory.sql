@@ -12,7 +12,7 @@ LIMIT 1;
 
 -- name: ListMemories :many
 -- The newest facts that a dialog may see, from an id down.
-SELECT /* replan */ id, person_id, group_id, workspace_id, text, source, created_at FROM memories
+SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories
 WHERE shows_in(person_id, group_id, workspace_id, sqlc.narg(person), sqlc.narg(chat_group), @workspace) AND id <= @from_id
 ORDER BY id DESC LIMIT @most;
 
@@ -31,12 +31,12 @@ DELETE FROM memories WHERE id = $1;
 
 -- name: RenewSnapshotsOfMemory :exec
 -- It takes null snapshots too, so as to wait for one that is being taken.
-UPDATE /* replan */ dialogs SET snapshot = NULL WHERE id IN (
+UPDATE dialogs SET snapshot = NULL WHERE id IN (
     SELECT d.id FROM dialogs AS d
     WHERE shows_in(sqlc.narg(person), sqlc.narg(chat_group), sqlc.narg(workspace), d.person_id, d.group_id, d.workspace_id)
     ORDER BY d.id FOR NO KEY UPDATE
 );
 
 -- name: ListDialogsOfMemory :many
-SELECT /* replan */ d.id FROM dialogs AS d
+SELECT d.id FROM dialogs AS d
 WHERE shows_in(sqlc.narg(person), sqlc.narg(chat_group), sqlc.narg(workspace), d.person_id, d.group_id, d.workspace_id);

@@ -48,20 +48,8 @@ func New(services feature.Services, keep string) feature.Feature {
 			Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand,
 		}},
 		Receive: a.receive,
-		Changed: func(ctx context.Context, tx *db.Tx, _ int64) {
-			// Usually no attachment is held, and asking that is much cheaper than releasing. If the answer is late, release anyway.
-			held := true
-			tx.Later(func(q *db.Queries) (err error) {
-				held, err = q.HoldsAttachments(ctx)
-				return err
-			})
-			// This runs last, so that it sees the end of a turn that this transaction ends.
-			tx.Last("attachments", func() error {
-				if !held {
-					return nil
-				}
-				return tx.ReleaseAttachments(ctx)
-			})
+		Changed: func(_ context.Context, tx *db.Tx, _ int64) {
+			tx.AtCommit.ReleaseAttachments() // At the commit, it sees the end of a turn that tx ends.
 		},
 		Tidy: func(ctx context.Context) error { return services.DB.ReleaseAttachments(ctx) },
 	}

@@ -49,11 +49,12 @@ func answerAgain(ctx context.Context, req command.Request, head db.Message) (com
 	}
 	turn.ID, turn.State, turn.Steps, turn.ToSpeak = 0, db.TurnStateOpen, 0, ""
 	turn.ChatID, turn.PersonID, turn.Anchor = req.Chat.ID, req.Person.ID, cmp.Or(req.Inbound.Message.Anchor, req.Chat.Anchor)
-	_, err = dialog.SaveTurn(ctx, req.Tx, turn)
-	if err != nil {
+	var batch db.Batch
+	dialog.SaveTurn(&batch, &turn)
+	if err := req.Tx.Send(ctx, &batch); err != nil {
 		return command.Response{}, err
 	}
-	return command.Response{}, req.DB.MoveHead(ctx, from, "", head.DialogID)
+	return command.Response{}, req.DB.MoveHead(ctx, from, head.DialogID)
 }
 
 func branchCommand(ctx context.Context, req command.Request) (command.Response, error) {
@@ -80,7 +81,7 @@ func branchCommand(ctx context.Context, req command.Request) (command.Response, 
 	if leaf.Role == db.RoleAssistant {
 		shown = req.Say.Sprintf("We are now on the branch that ends like this:") + "\n\n" + leaf.Text
 	}
-	return command.Response{Reply: channels.Reply{Markdown: shown}}, req.DB.MoveHead(ctx, &leaf.ID, "", leaf.DialogID)
+	return command.Response{Reply: channels.Reply{Markdown: shown}}, req.DB.MoveHead(ctx, &leaf.ID, leaf.DialogID)
 }
 
 func listBranches(req command.Request, forks []db.ListForksRow) (command.Response, error) {

@@ -22,31 +22,37 @@ func open(t *testing.T) *db.DB {
 	return database
 }
 
-func TestStepsRunInOrderAndCommitOrFailWithTheirTransaction(t *testing.T) {
+func TestBatchesRunInOrderAndCommitOrFailWithTheirTransaction(t *testing.T) {
 	ctx, database := t.Context(), open(t)
-	save := func(value string) db.Step {
-		return func(q *db.Queries) error { return q.SaveCursor(ctx, "test", "cursor", value) }
-	}
-	missing := func(q *db.Queries) error {
-		_, err := q.GetChat(ctx, 1)
-		return err
-	}
-	refused := func(q *db.Queries) error { return q.AddNote(ctx, 1, "no such dialog", false) }
 	for _, c := range []struct {
 		name  string
 		run   func(*db.Tx) error
 		fails bool
 	}{
-		{"the last wins", func(tx *db.Tx) error { tx.Later(save("first")); tx.Later(save("kept\x00")); return nil }, false},
-		{"the database refuses a step", func(tx *db.Tx) error { tx.Later(save("lost")); tx.Later(refused); return nil }, true},
-		{"a refusal is ignored", func(tx *db.Tx) error { tx.Later(save("lost")); _ = refused(tx.Queries); return nil }, true},
-		{"the caller fails", func(tx *db.Tx) error { return errors.Join(save("lost")(tx.Queries), errors.New("no")) }, true},
-		{"a step finds no row", func(tx *db.Tx) error {
-			tx.Later(missing)
-			if err := save("lost")(tx.Queries); db.Missing(err) {
-				t.Error("a query was told of another's missing row")
-			}
+		{"a query's text is cleaned", func(tx *db.Tx) error { return tx.SaveCursor(ctx, "test", "cursor", "kept\xff") }, false},
+		{"the last wins", func(tx *db.Tx) error {
+			tx.AtCommit.SaveCursor("test", "cursor", "second")
+			tx.AtCommit.SaveCursor("test", "cursor", "kept\x00")
+			return tx.SaveCursor(ctx, "test", "cursor", "first")
+		}, false},
+		{"the database refuses a query of the batch", func(tx *db.Tx) error {
+			tx.AtCommit.SaveCursor("test", "cursor", "lost")
+			tx.AtCommit.RecordUsage(db.RecordUsageParams{TurnID: new(int64(1))})
 			return nil
+		}, true},
+		{"a refusal is ignored", func(tx *db.Tx) error {
+			_ = tx.SaveCursor(ctx, "test", "cursor", "lost")
+			_ = tx.AddNote(ctx, 1, "no such dialog", false)
+			return nil
+		}, true},
+		{"the caller fails", func(tx *db.Tx) error {
+			return errors.Join(tx.SaveCursor(ctx, "test", "cursor", "lost"), errors.New("no"))
+		}, true},
+		{"a query of a batch finds no row", func(tx *db.Tx) error {
+			var batch db.Batch
+			batch.SaveCursor("test", "cursor", "lost")
+			batch.AdvanceHead(db.AdvanceHeadParams{ID: 1}, new(*int64))
+			return tx.Send(ctx, &batch)
 		}, true},
 	} {
 		if err := database.InTx(ctx, c.run); (err != nil) != c.fails {
@@ -56,7 +62,7 @@ func TestStepsRunInOrderAndCommitOrFailWithTheirTransaction(t *testing.T) {
 			t.Errorf("%s left %q: %v", c.name, rows, err)
 		}
 	}
-	if err := database.Together(ctx, missing); !db.Missing(err) {
+	if _, err := database.GetChat(ctx, 1); !db.Missing(err) {
 		t.Errorf("a read of no row: %v", err)
 	}
 	if held := database.Pool.Stat().AcquiredConns(); held != 0 {
