@@ -142,8 +142,8 @@ func (t *turnStep) markTold(call db.Call) {
 func (t *turnStep) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (turn int64, head *int64, err error) {
 	var batch db.Batch
 	var finished int64
-	if len(t.taken) > 0 {
-		batch.TakeInbound(t.taken, &finished)
+	for _, id := range t.taken {
+		batch.TakeInbound(id, &finished)
 	}
 	saved := t.turn // The step keeps no id from a transaction that may fail.
 	dialog.SaveTurn(&batch, &saved)
@@ -169,9 +169,9 @@ func (t *turnStep) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) 
 
 var errTaken = errors.New("another dialog has taken the message")
 
-// finishWaiting finishes messages, and fails if any no longer waits.
-func finishWaiting(ctx context.Context, q *db.Queries, ids ...int64) error {
-	if n, err := q.TakeInbound(ctx, ids); err != nil || int(n) == len(ids) {
+// finishWaiting finishes a message, and fails if it no longer waits.
+func finishWaiting(ctx context.Context, q *db.Queries, id int64) error {
+	if n, err := q.TakeInbound(ctx, id); err != nil || n == 1 {
 		return err
 	}
 	return errTaken

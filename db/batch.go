@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"bridge/internal/message"
 )
@@ -32,9 +33,12 @@ func scanInto(targets ...any) func(pgx.Row) error {
 // SaveCursor queues [Queries.SaveCursor].
 func (b *Batch) SaveCursor(channel, name, value string) { b.queue(saveCursor, channel, name, value) }
 
-// TakeInbound queues [Queries.TakeInbound].
-func (b *Batch) TakeInbound(ids []int64, taken *int64) {
-	b.queue(takeInbound, ids).QueryRow(scanInto(taken))
+// TakeInbound queues [Queries.TakeInbound], and adds its count to taken.
+func (b *Batch) TakeInbound(id int64, taken *int64) {
+	b.queue(takeInbound, id).Exec(func(tag pgconn.CommandTag) error {
+		*taken += tag.RowsAffected()
+		return nil
+	})
 }
 
 // CreateTurn queues [Queries.CreateTurn].

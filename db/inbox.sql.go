@@ -357,19 +357,17 @@ func (q *Queries) SubmitInbound(ctx context.Context, arg SubmitInboundParams) er
 	return err
 }
 
-const takeInbound = `-- name: TakeInbound :one
-WITH taken AS (
-    UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = ANY($1::bigint[]) AND lane <> 'done' RETURNING id
-)
-SELECT count(*) FROM taken
+const takeInbound = `-- name: TakeInbound :execrows
+UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = $1 AND lane <> 'done'
 `
 
-// FinishInbound, for messages that another dialog may have taken after their chat moved.
-func (q *Queries) TakeInbound(ctx context.Context, ids []int64) (int64, error) {
-	row := q.db.QueryRow(ctx, takeInbound, ids)
-	var count int64
-	err := row.Scan(&count)
-	return count, err
+// FinishInbound, for a message that another dialog may have taken after its chat moved.
+func (q *Queries) TakeInbound(ctx context.Context, id int64) (int64, error) {
+	result, err := q.db.Exec(ctx, takeInbound, id)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const wasStored = `-- name: WasStored :one

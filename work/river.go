@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivertype"
@@ -18,7 +18,9 @@ const (
 	// timedQueue has the timed jobs of every kind of work, so that only one queue is polled often.
 	timedQueue = "timed"
 	// timedPoll bounds how late a timed job runs.
-	timedPoll = 100 * time.Millisecond
+	timedPoll = 200 * time.Millisecond
+	// periodicGap keeps the kinds of periodic work apart. Running together, each would open a connection.
+	periodicGap = timedPoll + 50*time.Millisecond
 )
 
 // job brings a piece of work to an instance that can do it. It waits in the queue of its kind of work.
@@ -65,7 +67,18 @@ func (e *Engine) runTimedJob(ctx context.Context, j *river.Job[timedJob]) error 
 	})
 }
 
-func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
+// openRiver gives River one connection of its own, so that its polling never takes one from a turn.
+func (e *Engine) openRiver(ctx context.Context) (err error) {
+	poolSettings := e.db.Pool.Config()
+	poolSettings.MaxConns = 1
+	if e.riverPool, err = pgxpool.NewWithConfig(ctx, poolSettings); err != nil {
+		return err
+	}
+	e.river, err = river.NewClient(riverpgxv5.New(e.riverPool), e.riverSettings())
+	return err
+}
+
+func (e *Engine) riverSettings() *river.Config {
 	settings := &river.Config{
 		Workers:                     river.NewWorkers(),
 		Queues:                      map[string]river.QueueConfig{},
@@ -89,7 +102,7 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 	if e.serving {
 		settings.Queues[timedQueue] = river.QueueConfig{MaxWorkers: 8, FetchPollInterval: timedPoll}
 	}
-	return river.NewClient(riverpgxv5.New(e.db.Pool), settings)
+	return settings
 }
 
 // skipScheduler inserts a job that is due within an hour as available, which still runs no sooner than

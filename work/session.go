@@ -99,15 +99,26 @@ func (e *Engine) begin(s *session) (err error) {
 	e.mu.Lock()
 	e.session = s
 	e.mu.Unlock()
-	return e.db.InTx(s.ctx, func(tx *db.Tx) error {
-		for kind, service := range e.services {
-			if service.background() && e.draining.Err() == nil {
-				e.Wake(s.ctx, tx, kind, 0)
+	if e.draining.Err() != nil {
+		return nil
+	}
+	return e.db.InTx(s.ctx, func(tx *db.Tx) error { return e.wakeAtStart(s.ctx, tx) })
+}
+
+func (e *Engine) wakeAtStart(ctx context.Context, tx *db.Tx) error {
+	at := time.Now()
+	for _, kind := range slices.Sorted(maps.Keys(e.services)) {
+		if e.services[kind].Standing {
+			e.Wake(ctx, tx, kind, 0)
+		} else if e.services[kind].Every > 0 {
+			at = at.Add(periodicGap)
+			if err := e.WakeAt(ctx, tx, kind, 0, at); err != nil {
+				return err
 			}
 		}
-		// New settings, or the new connection, may have removed the cause of a failure.
-		return tx.EndPostponements(s.ctx, e.sharedKinds())
-	})
+	}
+	// New settings, or the new connection, may have removed the cause of a failure.
+	return tx.EndPostponements(ctx, e.sharedKinds())
 }
 
 // leave cancels the session's work, and frees the lock once that has ended.

@@ -124,7 +124,7 @@ func (e *Engine) count(kind Kind, change int) {
 	defer e.mu.Unlock()
 	s := e.services[kind]
 	s.taken += change
-	if s.background() {
+	if s.Standing || s.Every > 0 {
 		return
 	}
 	if e.busy == 0 {

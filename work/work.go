@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 
 	"bridge/db"
@@ -65,9 +66,6 @@ type Options struct {
 	GiveUp Handler
 }
 
-// background reports whether the work is woken at the start, and is not waited for at the end.
-func (o Options) background() bool { return o.Standing || o.Every > 0 }
-
 type service struct {
 	Options
 	handler Handler
@@ -77,12 +75,13 @@ type service struct {
 
 // Engine is one instance.
 type Engine struct {
-	db       *db.DB
-	only     []string
-	services map[Kind]*service
-	river    *river.Client[pgx.Tx]
-	cancel   context.CancelFunc
-	periodic []*river.PeriodicJob
+	db        *db.DB
+	only      []string
+	services  map[Kind]*service
+	river     *river.Client[pgx.Tx]
+	riverPool *pgxpool.Pool
+	cancel    context.CancelFunc
+	periodic  []*river.PeriodicJob
 	// serving is false on a command line, which takes no work that another instance could do.
 	serving   bool
 	stopRiver context.CancelFunc
@@ -120,7 +119,7 @@ func New(database *db.DB, only ...string) *Engine {
 func (e *Engine) Handle(kind Kind, options Options, handler Handler) {
 	if options.Every > 0 {
 		// River's leader makes the periodic jobs for every instance, whatever its own roles are.
-		e.periodic = append(e.periodic, periodicJob(kind, options.Every))
+		e.periodic = append(e.periodic, periodicJob(kind, options.Every+time.Duration(len(e.periodic))*periodicGap))
 	}
 	if role := cmp.Or(options.Role, Turns); len(e.only) > 0 && role != Always && !slices.Contains(e.only, string(role)) {
 		return
@@ -136,8 +135,8 @@ func (e *Engine) Handle(kind Kind, options Options, handler Handler) {
 }
 
 // Start joins the other instances and begins to work, until Stop.
-func (e *Engine) Start(ctx context.Context) (err error) {
-	if e.river, err = e.newRiver(); err != nil {
+func (e *Engine) Start(ctx context.Context) error {
+	if err := e.openRiver(ctx); err != nil {
 		return err
 	}
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -145,6 +144,7 @@ func (e *Engine) Start(ctx context.Context) (err error) {
 	first, err := e.join(life)
 	if err != nil {
 		cancel()
+		e.riverPool.Close()
 		return err
 	}
 	e.running.Go(func() { e.keepSession(life, first) })
@@ -181,6 +181,7 @@ func (e *Engine) stop(ctx context.Context) {
 	_ = e.Idle(ctx)
 	e.cancel()
 	e.running.Wait()
+	e.riverPool.Close()
 }
 
 // Idle waits until this instance has nothing to do but its standing and periodic work.

@@ -25,6 +25,8 @@ var settings = []string{
 	"max_connections=150", "shared_buffers=16MB", "min_wal_size=32MB", "max_wal_size=128MB",
 	"wal_level=minimal", "max_wal_senders=0", "max_logical_replication_workers=0",
 	"max_worker_processes=0", "max_parallel_workers_per_gather=0", "autovacuum_max_workers=1", "jit=off",
+	// The default is meant for a spinning disk, and has a query read the whole of a table that is still small.
+	"random_page_cost=1.1",
 	// systemd deletes a user's POSIX shared memory at logout.
 	"dynamic_shared_memory_type=mmap",
 

@@ -53,12 +53,9 @@ UPDATE inbox SET lane = 'dialog', dialog_id = $2, topic = '', message = $3, prep
 -- Only the key stays, to recognise a repeat.
 UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = ANY(@ids::bigint[]);
 
--- name: TakeInbound :one
--- FinishInbound, for messages that another dialog may have taken after their chat moved.
-WITH taken AS (
-    UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = ANY(@ids::bigint[]) AND lane <> 'done' RETURNING id
-)
-SELECT count(*) FROM taken;
+-- name: TakeInbound :execrows
+-- FinishInbound, for a message that another dialog may have taken after its chat moved.
+UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = $1 AND lane <> 'done';
 
 -- name: WasStored :one
 SELECT EXISTS (SELECT FROM inbox WHERE channel = $1 AND key = $2);
