@@ -30,7 +30,7 @@ func (a *Agent) control(ctx context.Context, claim *work.Claim) error {
 		}
 		from := db.Sender{Person: row.Person, Chat: row.Chat}
 		err = action.Safely(func() error { return a.runCommand(ctx, claim, from, row.Inbound, row.Inbound.Message.Text) })
-		if action.Hopeless(ctx, claim, err) {
+		if action.ShouldGiveUp(ctx, claim, err) {
 			err = a.setAside(ctx, claim, from, row.Inbound)
 		}
 		if err != nil {

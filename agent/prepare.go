@@ -72,7 +72,7 @@ func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 	if err == nil {
 		err = claim.Commit(ctx, func(tx *db.Tx) error { return p.store(ctx, tx) })
 	}
-	if action.Hopeless(ctx, claim, err) {
+	if action.ShouldGiveUp(ctx, claim, err) {
 		return a.setAside(ctx, claim, db.Sender{Person: row.Person, Chat: row.Chat}, row.Inbound)
 	}
 	if ctx.Err() == nil && errors.Is(err, context.Canceled) {

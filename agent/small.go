@@ -2,16 +2,15 @@ package agent
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/lazy"
 	"bridge/internal/phrases"
 	"bridge/internal/text"
 	"bridge/internal/when"
@@ -134,9 +133,7 @@ func (t *turnStep) narrowStep(req llm.Request) llm.Request {
 }
 
 // copied matches a word as it can be copied: a Chinese character, a run of other letters, or a sign.
-var copied = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\p{Han}|[^\p{Han}\PL]+|[^\s"\\]`)
-})
+var copied = lazy.Regexp(`\p{Han}|[^\p{Han}\PL]+|[^\s"\\]`)
 
 // said returns the words and times that the model may copy. The times of the exchange before count if
 // the message answers a question or refers back.

@@ -84,7 +84,7 @@ func (t *turnStep) chooseAnswerer(ctx context.Context) (obstacle, err error) {
 	t.env = forAnswerer(ctx, t.Answerer, env, t.turn.OnlyThese)
 	t.env.Turn.ReadOutside, t.env.Turn.InView = t.turn.ReadOutside, trust.OutsideIf(t.turn.SawOutside)
 	needsConsent := func(p *models.Profile) bool { return !t.mayReadFiles(p) }
-	t.env.Turn.Withholds = t.dialog.HeadLocalOnly && slices.ContainsFunc(t.agent.Models.All(), needsConsent)
+	t.env.Turn.HoldsPrivate = t.dialog.HeadLocalOnly && slices.ContainsFunc(t.agent.Models.All(), needsConsent)
 	if err := env.Permits(action.Basics); err != nil {
 		return err, nil
 	}

@@ -41,7 +41,7 @@ func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
 			more, err = s.step(ctx)
 			return err
 		})
-		if action.Hopeless(ctx, claim, err) {
+		if action.ShouldGiveUp(ctx, claim, err) {
 			more, err = true, s.giveUp(ctx)
 		}
 		if err != nil || !more {

@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"bridge/internal/lazy"
 )
 
 // A setting with one of secretNames is a secret in any section. Those of serverNames that its
@@ -111,7 +112,7 @@ var (
 
 // lazyRegexp compiles a pattern at its first use.
 func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return lazy.Regexp(pattern)
 }
 
 // looksSecret leaves out the short and common values that ordinary text holds too.

@@ -59,11 +59,11 @@ type Preview struct {
 	// Effect is what the call does, whatever else its target holds. After an earlier call of its card
 	// has changed that target, it runs only if it has an Effect, and that is still the same.
 	Effect string `json:"effect,omitempty"`
-	// Guarded says that this call needs a card, whatever its risk and the standing grants.
-	Guarded bool `json:"guarded,omitempty"`
-	// Strands says that the call may put its own dialog out of reach, as by deleting it. It can be
+	// AlwaysAsks says that this call needs a card, whatever its risk and the standing grants.
+	AlwaysAsks bool `json:"guarded,omitempty"`
+	// MayHideDialog says that the call may put its own dialog out of reach, as by deleting it. It can be
 	// undone from there all the same, so its Restore checks whose the target is.
-	Strands bool `json:"strands,omitempty"`
+	MayHideDialog bool `json:"strands,omitempty"`
 
 	// The gate fills in the rest.
 
@@ -74,8 +74,8 @@ type Preview struct {
 	Sends bool `json:"sends,omitempty"`
 	// Discloses names the received files whose content the call would show to a remote model.
 	Discloses string `json:"discloses,omitempty"`
-	// Carries says that the call may save something of a file that only a local model has read.
-	Carries bool `json:"carries,omitempty"`
+	// SavesPrivate says that the call may save something of a file that only a local model has read.
+	SavesPrivate bool `json:"carries,omitempty"`
 }
 
 // Sender is a person who has been let in, and the chat that they wrote in.

@@ -125,10 +125,10 @@ type Spec[In any] struct {
 	// is the input from then on, so that the card, the apply and the Undo mean the same thing. Its
 	// error may be one from [Instead].
 	Resolve func(context.Context, Env, In) (In, error)
-	// Wary, if not nil, reports that this Read or Low call needs a card while outside text is
+	// AsksAfterOutside, if not nil, reports that this Read or Low call needs a card while outside text is
 	// in the prompt, because it could carry data away or plant something for later.
-	Wary func(context.Context, Env, In) (bool, error)
-	// Preview changes nothing. A Read needs one only if it is Wary.
+	AsksAfterOutside func(context.Context, Env, In) (bool, error)
+	// Preview changes nothing. A Read needs one only if it has AsksAfterOutside.
 	Preview func(context.Context, Env, In) (Preview, error)
 	Apply   func(context.Context, Env, In) (Outcome, error)
 	// Restore takes an apply back, and refuses if the target has changed since. It is needed
@@ -155,7 +155,7 @@ type passedOn struct{ id, input string }
 
 func (p *passedOn) Error() string { return "the call belongs to " + p.id }
 
-// Always is a Wary that is true for every call.
+// Always is an AsksAfterOutside that is true for every call.
 func Always[In any](context.Context, Env, In) (bool, error) { return true, nil }
 
 // Naming returns a Preview that shows only a target.

@@ -125,7 +125,7 @@ func (s *settlement) asShown(call db.Call, now Preview) error {
 	// A small change that needed no card was never shown as undoable.
 	promised := Risk(shown.Risk) > Low || s.card.DecidedAt != nil
 	switch {
-	case now.Stamp != call.Stamp && !buildsOnEarlier, now.Guarded && !shown.Guarded:
+	case now.Stamp != call.Stamp && !buildsOnEarlier, now.AlwaysAsks && !shown.AlwaysAsks:
 		return errChanged
 	case shown.Undoable && !now.Undoable && promised:
 		return errNotUndoable

@@ -107,7 +107,7 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	c.setPreview(&p.Call, now)
 	addMark(&p.Call, now.preview.From.With(env.call.mark))
 	p.Changes = a.Risk > Read && !a.Navigates
-	p.Preview.Carries = a.Risk > Read && env.Turn != nil && env.Turn.Withholds
+	p.Preview.SavesPrivate = a.Risk > Read && env.Turn != nil && env.Turn.HoldsPrivate
 	need, err := needs(ctx, env, a, p.Call)
 	p.need = max(p.need, need)
 	if err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
@@ -129,17 +129,17 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 // needs is the policy: by risk, standing grants and outside text.
 func needs(ctx context.Context, env Env, a *Action, call db.Call) (need, error) {
 	switch {
-	case a.Risk > Medium || call.Preview.Guarded || a.Risk == Medium && !slices.Contains(env.Policy.Grants, a.ID):
+	case a.Risk > Medium || call.Preview.AlwaysAsks || a.Risk == Medium && !slices.Contains(env.Policy.Grants, a.ID):
 		return needCard, nil
 	case a.Risk == Medium && env.InView().IsOutside() || a.Risk == Low && env.Turn != nil && env.Turn.ReadOutside:
 		return needAfterOutside, nil
-	case call.Preview.Carries:
+	case call.Preview.SavesPrivate:
 		return needCard, nil
 	// Whoever shares a workspace can write its instructions, files and facts.
 	case !env.InView().IsOutside() && (env.Turn == nil || !env.Policy.Shared):
 		return needNothing, nil
 	}
-	if wary, err := a.Wary(ctx, env, call.Input); err != nil || wary {
+	if asks, err := a.AsksAfterOutside(ctx, env, call.Input); err != nil || asks {
 		return needAfterOutside, err
 	}
 	return needNothing, nil
@@ -202,7 +202,7 @@ func (c *Cards) setPreview(call *db.Call, now checked) {
 	p, a := now.preview.Preview, now.action
 	p.Target, p.Detail = c.redactAround(p.Target, call.Input), c.redactAround(p.Detail, call.Input)
 	p.Title, p.Capability, p.Risk = a.Title, a.Capability.Name, int(a.Risk)
-	p.Discloses, p.Carries = call.Preview.Discloses, call.Preview.Carries
+	p.Discloses, p.SavesPrivate = call.Preview.Discloses, call.Preview.SavesPrivate
 	call.Preview, call.Stamp = p, now.preview.Stamp
 }
 
@@ -262,7 +262,7 @@ func grantable(card db.Card, calls []db.Call) []string {
 	var ids []string
 	for _, call := range calls {
 		switch risk := Risk(call.Preview.Risk); {
-		case risk > Medium || call.Preview.Guarded || call.Preview.Carries || card.Reason == db.CardReasonOutside:
+		case risk > Medium || call.Preview.AlwaysAsks || call.Preview.SavesPrivate || card.Reason == db.CardReasonOutside:
 			return nil
 		case risk == Medium:
 			ids = append(ids, call.Action)

@@ -2,15 +2,14 @@ package action
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/tidwall/gjson"
 
 	"bridge/db"
+	"bridge/internal/lazy"
 	"bridge/internal/match"
 	"bridge/internal/text"
 )
@@ -29,14 +28,10 @@ const (
 )
 
 var (
-	objects = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\PL*(?:no|nope|not|wait|sorry|oops|actually|нет|не|ой|стоп|вернее|точнее|лучше)(?:\PL|$)|` +
-			`\b(?:instead|I meant?|rather|make (?:it|that))\b|вместо|имела? в виду|^不|不对|不是|错了|改成|改为|换成`)
-	})
-	asksForMore = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\PL*(?:and|и|а)\PL|\b(?:also|as well|another|the same)\b|\btoo\PL*$|` +
-			`(?:^|\PL)(?:ещ[её]|тоже|также)(?:\PL|$)|也|另外|还要|再[给发]`)
-	})
+	objects = lazy.Regexp(`(?i)^\PL*(?:no|nope|not|wait|sorry|oops|actually|нет|не|ой|стоп|вернее|точнее|лучше)(?:\PL|$)|` +
+		`\b(?:instead|I meant?|rather|make (?:it|that))\b|вместо|имела? в виду|^不|不对|不是|错了|改成|改为|换成`)
+	asksForMore = lazy.Regexp(`(?i)^\PL*(?:and|и|а)\PL|\b(?:also|as well|another|the same)\b|\btoo\PL*$|` +
+		`(?:^|\PL)(?:ещ[её]|тоже|также)(?:\PL|$)|也|另外|还要|再[给发]`)
 )
 
 // retireCorrected closes the waiting cards that a model's new calls correct, and returns the

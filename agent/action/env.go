@@ -67,8 +67,8 @@ type Turn struct {
 	Local bool
 	// Small says that it has only a few billion parameters, and is apt to invent what it was not told.
 	Small bool
-	// Withholds says that the prompt holds private text, and that some configured model may not read it.
-	Withholds bool
+	// HoldsPrivate says that the prompt holds private text, and that some configured model may not read it.
+	HoldsPrivate bool
 }
 
 // In returns the Env with its queries in a transaction.

@@ -53,7 +53,7 @@ func Explain(say *text.Printer, err error) string {
 // maxFailures is how often one step may fail before it is given up.
 const maxFailures = 5
 
-// Hopeless reports whether a step that has just failed has failed often enough to give up.
-func Hopeless(ctx context.Context, claim *work.Claim, err error) bool {
+// ShouldGiveUp reports whether a step that has just failed has failed often enough to give up.
+func ShouldGiveUp(ctx context.Context, claim *work.Claim, err error) bool {
 	return err != nil && ctx.Err() == nil && claim.Failures >= maxFailures-1
 }

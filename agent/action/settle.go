@@ -57,7 +57,7 @@ func (c *Cards) settle(ctx context.Context, claim *work.Claim, hopeless bool) er
 	if card.State == db.CardStateUndoing {
 		settle = s.undo
 	}
-	if err = Safely(func() error { return settle(ctx) }); Hopeless(ctx, claim, err) {
+	if err = Safely(func() error { return settle(ctx) }); ShouldGiveUp(ctx, claim, err) {
 		return s.abandon(ctx)
 	}
 	return err

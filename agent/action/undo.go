@@ -73,7 +73,7 @@ func (s *settlement) undoCall(ctx context.Context, call *db.Call) (refusal, err 
 		return nil, err
 	}
 	env := s.env
-	env.Policy.LetIn = env.Policy.LetIn || call.Preview.Strands
+	env.Policy.LetIn = env.Policy.LetIn || call.Preview.MayHideDialog
 	a, refusal := s.gate(ctx, env, call.Action, call.Input)
 	if refusal != nil {
 		return refusal, s.record(ctx, *call, Outcome{})

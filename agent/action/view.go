@@ -99,7 +99,7 @@ func (v *view) question() {
 		if call.Preview.Discloses != "" {
 			terms += "\n" + v.say.Sprintf("This sends the content of %s to a remote model.", markup.Code(call.Preview.Discloses))
 		}
-		if call.Preview.Carries {
+		if call.Preview.SavesPrivate {
 			terms += "\n" + v.say.Sprintf("This was written with a received file in view. A remote model can read what it saves.")
 		}
 		v.add(v.heading(call) + "\n" + terms)

@@ -2,7 +2,6 @@ package feature
 
 import (
 	"context"
-	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -27,15 +26,4 @@ func (api API) Permitted(ctx context.Context, c action.Capability) (action.Env, 
 		err = huma.Error403Forbidden(env.Permits(c).Error())
 	}
 	return env, err
-}
-
-// Installed returns the action with the given id, for a feature that has another's action do its work.
-// It panics if there is none, which is a fault in the wiring.
-func Installed(core Core, id string) *action.Action {
-	for _, f := range core.Features() {
-		if i := slices.IndexFunc(f.Actions, func(a *action.Action) bool { return a.ID == id }); i >= 0 {
-			return f.Actions[i]
-		}
-	}
-	panic("action " + id + " is not installed")
 }

@@ -5,6 +5,7 @@ package feature
 import (
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"bridge/agent/action"
@@ -190,4 +191,15 @@ type Job struct {
 	Material string
 	// Ref comes back in [Feature.JobEnded].
 	Ref string
+}
+
+// Installed returns the action with the given id, for a feature that has another's action do its work.
+// It panics if there is none, which is a fault in the wiring.
+func Installed(core Core, id string) *action.Action {
+	for _, f := range core.Features() {
+		if i := slices.IndexFunc(f.Actions, func(a *action.Action) bool { return a.ID == id }); i >= 0 {
+			return f.Actions[i]
+		}
+	}
+	panic("action " + id + " is not installed")
 }

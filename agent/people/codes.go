@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bridge/db"
+	"bridge/db/workspacestore"
 )
 
 const (
@@ -149,7 +150,7 @@ func merge(ctx context.Context, tx *db.Tx, kept, merged, owner int64) (int64, er
 		return kept, nil
 	}
 	// An account that has done nothing yet would be left in an empty workspace, also named main.
-	home, err := HomeWorkspace(ctx, tx.Queries, db.Person{ID: kept, IsOwner: kept == owner})
+	home, err := workspacestore.OfPerson(ctx, tx.Queries, db.Person{ID: kept, IsOwner: kept == owner})
 	if err != nil {
 		return 0, err
 	}

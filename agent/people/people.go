@@ -9,6 +9,7 @@ import (
 
 	"bridge/channels"
 	"bridge/db"
+	"bridge/db/workspacestore"
 	"bridge/internal/text"
 )
 
@@ -159,7 +160,7 @@ func ChatOf(ctx context.Context, tx *db.Tx, channel string, m channels.Message, 
 		fresh.GroupID, workspace, err = groupOf(ctx, tx, channel, m.Address.Chat)
 	} else {
 		fresh.PersonID = &sender.ID
-		workspace, err = HomeWorkspace(ctx, tx.Queries, sender)
+		workspace, err = workspacestore.OfPerson(ctx, tx.Queries, sender)
 	}
 	if err != nil {
 		return chat, err
@@ -183,22 +184,8 @@ func groupOf(ctx context.Context, tx *db.Tx, channel, chat string) (id *int64, w
 	case group.WorkspaceID != nil:
 		return &group.ID, *group.WorkspaceID, nil
 	}
-	workspace, err = GroupWorkspace(ctx, tx.Queries, group.ID)
+	workspace, err = workspacestore.OfGroup(ctx, tx.Queries, group.ID)
 	return &group.ID, workspace, err
-}
-
-// GroupWorkspace returns a group's own workspace, which it creates if need be.
-func GroupWorkspace(ctx context.Context, q *db.Queries, group int64) (int64, error) {
-	return q.EnsureWorkspace(ctx, db.EnsureWorkspaceParams{Folder: fmt.Sprint("group-", group), Name: "group", GroupID: &group})
-}
-
-// HomeWorkspace returns a person's first workspace, which it creates if need be.
-func HomeWorkspace(ctx context.Context, q *db.Queries, person db.Person) (int64, error) {
-	folder := "main"
-	if !person.IsOwner {
-		folder = fmt.Sprint("member-", person.ID)
-	}
-	return q.EnsureWorkspace(ctx, db.EnsureWorkspaceParams{Folder: folder, Name: "main", PersonID: &person.ID})
 }
 
 // LocalAddress is a person's one chat on a channel that no platform carries.

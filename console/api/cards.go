@@ -71,7 +71,7 @@ func (a *api) card(ctx context.Context, id int64) (Card, error) {
 		p := call.Preview
 		card.Calls = append(card.Calls, CardCall{
 			Action: call.Action, Target: p.Target, Risk: action.Risk(p.Risk).String(), Preview: p.Detail,
-			Discloses: p.Discloses, Carries: p.Carries, Undoable: p.Undoable, Status: call.State, Result: call.Result,
+			Discloses: p.Discloses, Carries: p.SavesPrivate, Undoable: p.Undoable, Status: call.State, Result: call.Result,
 		})
 	}
 	return card, err

@@ -122,7 +122,7 @@ func edit(ctx context.Context, env action.Env, in editInput) (action.Preview, er
 	preview.Effect = fmt.Sprint(matches, " matches")
 	if in.Version != 0 && in.Version != newest {
 		warning := env.Say.Sprintf("Version %d was saved after you began with version %d. This replaces it.", newest, in.Version)
-		preview.Detail, preview.Guarded = warning+"\n"+preview.Detail, true
+		preview.Detail, preview.AlwaysAsks = warning+"\n"+preview.Detail, true
 	}
 	return preview, err
 }

@@ -88,7 +88,7 @@ func through[In fileChange](core feature.Core, id string, spec action.Spec[In]) 
 			return action.Preview{}, err
 		}
 		preview, err := onFiles.Preview(ctx, env, in.onFiles().json())
-		preview.Guarded = true
+		preview.AlwaysAsks = true
 		return preview, err
 	}
 	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {

@@ -109,7 +109,7 @@ func save(ctx context.Context, env action.Env, in saveInput) (action.Preview, er
 	guarded := !strings.HasPrefix(in.Path, receivedPrefix)
 	return action.Preview{
 		Preview: db.Preview{
-			Target: name, Detail: env.Say.Sprintf("A copy of %s, %d {byte|bytes}.", in.Path, size), Undoable: true, Guarded: guarded,
+			Target: name, Detail: env.Say.Sprintf("A copy of %s, %d {byte|bytes}.", in.Path, size), Undoable: true, AlwaysAsks: guarded,
 		},
 		Stamp: state,
 		Apply: func() (action.Outcome, error) {

@@ -55,7 +55,7 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 		}
 		detail := strings.Join(lines, "\n")
 		return action.Preview{
-			Preview: db.Preview{Target: Event{Occurrence: c.event}.label(env.Say), Detail: detail, Undoable: true, Guarded: c.event.Guests},
+			Preview: db.Preview{Target: Event{Occurrence: c.event}.label(env.Say), Detail: detail, Undoable: true, AlwaysAsks: c.event.Guests},
 			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body), From: trust.OutsideIf(c.old.body != ""),
 			Apply: func() (action.Outcome, error) {
 				etag, err := c.source.write(ctx, c.address, c.old.etag, c.data)

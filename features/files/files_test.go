@@ -198,8 +198,8 @@ func TestNoGrantCoversAFileThatInstructionsLinkTo(t *testing.T) {
 		"notes/a.md": false, "kit/b.md": false, "skillset.md": false,
 	} {
 		preview, err := find("write_file").Preview(t.Context(), env, encode(writeInput{name, "x"}))
-		if err != nil || preview.Guarded != guarded {
-			t.Errorf("%s is guarded: %t, %v", name, preview.Guarded, err)
+		if err != nil || preview.AlwaysAsks != guarded {
+			t.Errorf("%s is guarded: %t, %v", name, preview.AlwaysAsks, err)
 		}
 	}
 }

@@ -86,7 +86,7 @@ func (addInput) receipt(say *text.Printer, items string) string {
 
 func addAction() *action.Action {
 	spec := rewriting[addInput]("add_to_file", "Add to file", "Add items to a list, or lines to a note.")
-	spec.Risk, spec.Wary, spec.Resolve = action.Low, action.Always[addInput], withRoot(resolveAdd)
+	spec.Risk, spec.AsksAfterOutside, spec.Resolve = action.Low, action.Always[addInput], withRoot(resolveAdd)
 	spec.Everyday = &action.Form{Fields: "path items"}
 	spec.Small = &action.Form{
 		Name: "add_to_list", Fields: "path items",

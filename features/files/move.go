@@ -74,7 +74,7 @@ func previewMove(ctx context.Context, env action.Env, root workdir.Root, in move
 	}
 	guarded := assistant.Instructs(root, m.from) || assistant.Instructs(root, m.to) || detail != ""
 	return action.Preview{
-		Preview: db.Preview{Target: m.target(), Detail: detail, Undoable: true, Guarded: guarded},
+		Preview: db.Preview{Target: m.target(), Detail: detail, Undoable: true, AlwaysAsks: guarded},
 		Stamp:   m.stamp(), Leaves: m.fingerprint, Before: []byte(firstMissing(root, m.to)),
 	}, nil
 }

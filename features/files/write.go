@@ -151,7 +151,7 @@ func previewRewrite[In rewrite](_ context.Context, env action.Env, root workdir.
 	}
 	return action.Preview{
 		Preview: db.Preview{
-			Target: c.name, Detail: detail, Diff: true, Effect: c.effect, Undoable: true, Guarded: isSpecial(root, c.name),
+			Target: c.name, Detail: detail, Diff: true, Effect: c.effect, Undoable: true, AlwaysAsks: isSpecial(root, c.name),
 		},
 		Stamp: stamp(c.name, c.old), Leaves: stamp(c.name, c.new), Before: before, From: trust.OutsideIf(c.outside),
 	}, nil

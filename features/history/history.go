@@ -171,7 +171,7 @@ func (h history) deleting() *action.Action {
 				return action.Preview{}, err
 			}
 			detail := env.Say.Sprintf("It is hidden now, and erased after 30 days. /forget erases at once.")
-			return previewOf(ctx, env, d, db.Preview{Detail: detail, Undoable: true, Strands: true})
+			return previewOf(ctx, env, d, db.Preview{Detail: detail, Undoable: true, MayHideDialog: true})
 		},
 		Apply: func(ctx context.Context, env action.Env, in reference) (action.Outcome, error) {
 			if err := env.DB.SetDialogDeleted(ctx, true, cmp.Or(in.Dialog, env.Dialog.ID)); err != nil {

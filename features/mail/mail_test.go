@@ -127,7 +127,7 @@ func TestUndoTakesBackOnlyWhatItChangedOrRefuses(t *testing.T) {
 	refused(r, "mail_flag", flagInput{r.ids(query{}), "deleted"}, "can be marked as")
 
 	moved := do(r, "mail_archive", idsInput{r.ids(query{})})
-	if trashed := do(r, "mail_move", move{r.ids(query{Folder: "Archive"})[:1], "Trash"}); !trashed.Guarded || moved.Guarded {
+	if trashed := do(r, "mail_move", move{r.ids(query{Folder: "Archive"})[:1], "Trash"}); !trashed.AlwaysAsks || moved.AlwaysAsks {
 		t.Fatal("a grant should cover the archive, and not the trash")
 	}
 	r.want(fmt.Sprint(moved.undo()), "none was moved back")

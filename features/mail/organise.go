@@ -66,7 +66,7 @@ func (c session) previewMove(ctx context.Context, in move) (p action.Preview, _ 
 	}
 	p = c.listed(items, c.box.Name+" → "+to)
 	// Providers empty these two by themselves.
-	p.Stamp, p.Guarded = to, to == c.folders.Find("Trash") || to == c.folders.Find("Junk")
+	p.Stamp, p.AlwaysAsks = to, to == c.folders.Find("Trash") || to == c.folders.Find("Junk")
 	p.Before = action.Keep(pastMove{c.box.Name, to, each(items, keyOf), slices.MinFunc(items, inOrder).Arrived})
 	return p, nil
 }

@@ -56,7 +56,7 @@ func (s *server) actionsOf(tools []*sdk.Tool) []*action.Action {
 func (s *server) spec(tool *sdk.Tool) action.Spec[json.RawMessage] {
 	spec := action.Spec[json.RawMessage]{
 		ID: actionID(s.name, tool.Name), Title: "Call tool", Description: tool.Description, Capability: s.capability(), Risk: action.High,
-		Wary: func(_ context.Context, _ action.Env, in json.RawMessage) (bool, error) {
+		AsksAfterOutside: func(_ context.Context, _ action.Env, in json.RawMessage) (bool, error) {
 			return s.URL != "" || holdsAddress(in), nil
 		},
 		Preview: func(_ context.Context, _ action.Env, in json.RawMessage) (action.Preview, error) {

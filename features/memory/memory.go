@@ -46,7 +46,7 @@ func New(services feature.Services) feature.Feature {
 						{Says: "记住我不吃辣", Input: `{"text":"我不吃辣"}`},
 					},
 				},
-				Capability: capability, Risk: action.Low, OwnRows: true, Wary: action.Always[rememberInput],
+				Capability: capability, Risk: action.Low, OwnRows: true, AsksAfterOutside: action.Always[rememberInput],
 				Preview: previewRemember, Apply: remember, Restore: forgetter{services.Core}.undoRemember,
 			}),
 			action.New(action.Spec[forgetInput]{

@@ -36,8 +36,8 @@ type fetchInput struct {
 func fetchAction(allowed guard) *action.Action {
 	return action.New(action.Spec[fetchInput]{
 		ID: "web_fetch", Title: "Fetch page", Description: "Read a web page as Markdown.", Capability: capability,
-		Everyday: &action.Form{Description: "Read a web page.", Fields: "url"},
-		Wary:     isMadeUp,
+		Everyday:         &action.Form{Description: "Read a web page.", Fields: "url"},
+		AsksAfterOutside: isMadeUp,
 		Preview: func(_ context.Context, _ action.Env, in fetchInput) (action.Preview, error) {
 			address, err := parseAddress(in.URL)
 			if err != nil {
@@ -71,7 +71,7 @@ func searchAction(settings config.Web) *action.Action {
 		ID: searchID, Title: "Search the web", Description: "Search the web.", Capability: capability,
 		Everyday: &action.Form{Description: "Search the web for news, weather or prices.", Fields: "query"},
 		Small:    &action.Form{Name: "search_the_web", Description: "Search the web for news, weather or prices.", Fields: "query"},
-		Wary: func(ctx context.Context, env action.Env, in searchInput) (bool, error) {
+		AsksAfterOutside: func(ctx context.Context, env action.Env, in searchInput) (bool, error) {
 			typed, err := env.Typed(ctx, in.Query)
 			return !typed, err
 		},

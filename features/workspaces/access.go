@@ -83,7 +83,7 @@ func changing[In any](
 		p, err := planFor(ctx, env, in)
 		saved := action.Keep(p.access)
 		return action.Preview{
-			Preview: db.Preview{Target: p.target, Detail: p.detail, Undoable: true, Strands: true}, Stamp: string(saved), Before: saved,
+			Preview: db.Preview{Target: p.target, Detail: p.detail, Undoable: true, MayHideDialog: true}, Stamp: string(saved), Before: saved,
 			Apply: func() (action.Outcome, error) { return action.Outcome{Text: p.done}, do(ctx, env, p.access) },
 		}, err
 	}

@@ -93,7 +93,7 @@ func editing[In interface{ target() string }](spec action.Spec[In], change func(
 		}
 		diff := textedit.Diff(e.Name, []byte(before.String()), []byte(after.String()))
 		return action.Preview{
-			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, Guarded: spec.Risk > action.Low},
+			Preview: db.Preview{Target: e.label, Detail: diff, Diff: true, Undoable: true, AlwaysAsks: spec.Risk > action.Low},
 			Stamp:   diff, Before: action.Keep(before),
 			Apply: func() (action.Outcome, error) {
 				outcome := action.Outcome{Text: after.describeChanges(env.Say, before), Stamp: after.String()}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"bridge/internal/lazy"
 )
 
 const (
@@ -14,10 +16,8 @@ const (
 )
 
 // ownMarkup captures code, which stays, or matches what Bridge writes around messages and results.
-var ownMarkup = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("((?s:```.*?(?:```|$))|`[^`\n]*`)|</?outside\\b[^>\n]*>\n?|" +
-		`^(?:(?:` + stamp + `|` + note + `)(?:\s+|$))+|(?m:^)` + stamp + `\s*|(?:\s*` + stamp + `|\n` + note + `)+$`)
-})
+var ownMarkup = lazy.Regexp("((?s:```.*?(?:```|$))|`[^`\n]*`)|</?outside\\b[^>\n]*>\n?|" +
+	`^(?:(?:` + stamp + `|` + note + `)(?:\s+|$))+|(?m:^)` + stamp + `\s*|(?:\s*` + stamp + `|\n` + note + `)+$`)
 
 // WithoutMarkup returns an answer without any of Bridge's own markup that the model has copied.
 func WithoutMarkup(answer string) string {
@@ -52,40 +52,32 @@ const (
 )
 
 // ownClaim matches a sentence in which the speaker has made a change.
-var ownClaim = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)` +
-		`\bI(?:['’]ve| have)?(?: just| now| also| successfully)? (?:` + changed + `)\b|` +
-		`^(?:(?:ok|okay|sure|done|got it)\W+)?(?:` + strings.ReplaceAll(changed, "|set|", "|set (?:a|your|the) reminder|") + `) \S|` +
-		`\bI(?:['’]ll| will) (?:remind you|remember)\b|` +
-		`(?:^|(?:^|\PL)я )(?:` + changedInRussian + `)(?:[аиу]?ла?)? \S|(?:^|\PL)напомню(?: вам| тебе|[.!]|$)|` +
-		`(?:^|[，,我])已经?(?:成功|为[您你]|帮[您你]|[将把在从].{0,30})*(?:` + changedInChinese + `)|会.{0,16}提醒[您你]`)
-})
+var ownClaim = lazy.Regexp(`(?i)` +
+	`\bI(?:['’]ve| have)?(?: just| now| also| successfully)? (?:` + changed + `)\b|` +
+	`^(?:(?:ok|okay|sure|done|got it)\W+)?(?:` + strings.ReplaceAll(changed, "|set|", "|set (?:a|your|the) reminder|") + `) \S|` +
+	`\bI(?:['’]ll| will) (?:remind you|remember)\b|` +
+	`(?:^|(?:^|\PL)я )(?:` + changedInRussian + `)(?:[аиу]?ла?)? \S|(?:^|\PL)напомню(?: вам| тебе|[.!]|$)|` +
+	`(?:^|[，,我])已经?(?:成功|为[您你]|帮[您你]|[将把在从].{0,30})*(?:` + changedInChinese + `)|会.{0,16}提醒[您你]`)
 
 // passiveClaim matches a sentence that does not say who has made it.
-var passiveClaim = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)` +
-		`\b(?:has|have) been (?:successfully )?(?:` + changed + `)\b|` +
-		`\b(?:` + things + `)s?\b.{0,60}\b(?:is|are) (?:now |all )?(?:` + changed + `)\b|` +
-		`\b(?:` + things + `) (?:` + changed + `)\b|\b(?:added|saved) to your\b|\bremoved from your\b|` +
-		`(?:^|\PL)(?:напоминание|задача|событие|письмо|встреча) .{0,60}(?:` + changedInRussian + `)л?[её]?н[ао](?:\PL|$)|` +
-		`(?:добавлен|удал[её]н)[аоы]? (?:в|из) (?:ваш\pL* )?(?:спис|календар)|` +
-		`(?:提醒|任务|日程|邮件).{0,20}已经?(?:成功)?(?:` + changedInChinese + `)|已(?:添加|加入|加)到`)
-})
+var passiveClaim = lazy.Regexp(`(?i)` +
+	`\b(?:has|have) been (?:successfully )?(?:` + changed + `)\b|` +
+	`\b(?:` + things + `)s?\b.{0,60}\b(?:is|are) (?:now |all )?(?:` + changed + `)\b|` +
+	`\b(?:` + things + `) (?:` + changed + `)\b|\b(?:added|saved) to your\b|\bremoved from your\b|` +
+	`(?:^|\PL)(?:напоминание|задача|событие|письмо|встреча) .{0,60}(?:` + changedInRussian + `)л?[её]?н[ао](?:\PL|$)|` +
+	`(?:добавлен|удал[её]н)[аоы]? (?:в|из) (?:ваш\pL* )?(?:спис|календар)|` +
+	`(?:提醒|任务|日程|邮件).{0,20}已经?(?:成功)?(?:` + changedInChinese + `)|已(?:添加|加入|加)到`)
 
 // IsPassive reports whether a claim may only describe how things stand, as "The meeting has been moved" does.
 func IsPassive(claim string) bool { return !ownClaim().MatchString(claim) }
 
 // noClaim matches a sentence that asks, denies or supposes, or tells of an earlier time.
-var noClaim = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)[?？]|\b(?:not|nothing|never|if|once|already|earlier|yesterday|previously|ago)\b|n['’]t\b|` +
-		`^no \w+ (?:has|have|is|are)\b|(?:^|\PL)(?:не|если|уже|ранее|раньше|вчера)(?:\PL|$)|[没未]|无法|如果|之前|昨天`)
-})
+var noClaim = lazy.Regexp(`(?i)[?？]|\b(?:not|nothing|never|if|once|already|earlier|yesterday|previously|ago)\b|n['’]t\b|` +
+	`^no \w+ (?:has|have|is|are)\b|(?:^|\PL)(?:не|если|уже|ранее|раньше|вчера)(?:\PL|$)|[没未]|无法|如果|之前|昨天`)
 
 var (
-	quotation = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?m)(?s:```.*?(?:```|\\z))|^>.*|\"[^\"]*\"|“[^”]*”|«[^»]*»|「[^」]*」|`[^`]*`")
-	})
-	sentence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s).+?(?:[.!?]\s|[。！？\n]|$)`) })
+	quotation = lazy.Regexp("(?m)(?s:```.*?(?:```|\\z))|^>.*|\"[^\"]*\"|“[^”]*”|«[^»]*»|「[^」]*」|`[^`]*`")
+	sentence  = lazy.Regexp(`(?s).+?(?:[.!?]\s|[。！？\n]|$)`)
 )
 
 // claimBytes is how far into an answer a claim is looked for. Further on is what was asked for,
@@ -105,10 +97,8 @@ func Claims(answer string) (claims []string) {
 	return claims
 }
 
-var done = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\PL*(?:(?:ok|okay|sure|got it|хорошо|好的)\PL+)?(?:done|noted|all set|` + changed + `|готово|сделано|(?:` +
-		changedInRussian + `)\pL*|已?完成|好了)\PL*$`)
-})
+var done = lazy.Regexp(`(?i)^\PL*(?:(?:ok|okay|sure|got it|хорошо|好的)\PL+)?(?:done|noted|all set|` + changed + `|готово|сделано|(?:` +
+	changedInRussian + `)\pL*|已?完成|好了)\PL*$`)
 
 // SaysDone reports whether an answer is no more than a word such as "Done" or "Saved".
 func SaysDone(answer string) bool { return done().MatchString(answer) }
@@ -125,33 +115,25 @@ var question = sync.OnceValue(func() *regexp.Regexp {
 // AsksAbout reports whether a message asks how things stand. "Can you add milk?" does not.
 func AsksAbout(message string) bool { return question().MatchString(message) }
 
-var reading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\PL*(?:(?:please|can you|could you) )?(?:any|anything|show|list|read|check|tell|` +
-		`summari[sz]e|explain|describe|translate|find|покажи|прочитай|проверь|расскажи|перескажи|объясни|переведи|найди|есть)(?:\PL|$)|` +
-		`总结|看[看一]|查[查一看]|解释|翻译`)
-})
+var reading = lazy.Regexp(`(?i)^\PL*(?:(?:please|can you|could you) )?(?:any|anything|show|list|read|check|tell|` +
+	`summari[sz]e|explain|describe|translate|find|покажи|прочитай|проверь|расскажи|перескажи|объясни|переведи|найди|есть)(?:\PL|$)|` +
+	`总结|看[看一]|查[查一看]|解释|翻译`)
 
 // AsksToHear reports whether a message asks a question, or asks to be shown or told something.
 func AsksToHear(message string) bool { return AsksAbout(message) || reading().MatchString(message) }
 
 // request matches what asks for a change, though it has the words of a question.
-var request = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\PL*(?:will you|do (?:the|my|it)\b)|\bremind me (?:to|at|in|about)\b|` +
-		`мо[жг]\pL* (?:бы )?ли|напомни(?:ть)?\PL+\pL+[тч]ь|добавь|запиши|запомни|поставь|加到|添加|记一下|^把`)
-})
+var request = lazy.Regexp(`(?i)^\PL*(?:will you|do (?:the|my|it)\b)|\bremind me (?:to|at|in|about)\b|` +
+	`мо[жг]\pL* (?:бы )?ли|напомни(?:ть)?\PL+\pL+[тч]ь|добавь|запиши|запомни|поставь|加到|添加|记一下|^把`)
 
-var furtherClause = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)[,;.!?，；。！？\n]\s*\pL|\S (?:and|also|then|и|а) |并|再|然后|顺便|提醒我`)
-})
+var furtherClause = lazy.Regexp(`(?i)[,;.!?，；。！？\n]\s*\pL|\S (?:and|also|then|и|а) |并|再|然后|顺便|提醒我`)
 
 // OnlyAsks reports whether a message is one such question, and nothing more.
 func OnlyAsks(message string) bool {
 	return AsksAbout(message) && !furtherClause().MatchString(message) && !request().MatchString(message)
 }
 
-var pronoun = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:it|that|then|too|also|same)\b|(?:^|\PL)(?:это\pL*|тогда|тоже|же)(?:\PL|$)|[那这它也]`)
-})
+var pronoun = lazy.Regexp(`(?i)\b(?:it|that|then|too|also|same)\b|(?:^|\PL)(?:это\pL*|тогда|тоже|же)(?:\PL|$)|[那这它也]`)
 
 // PointsBack reports whether a message may take something over from the one before.
 func PointsBack(message string) bool { return pronoun().MatchString(message) }

@@ -4,7 +4,8 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
-	"sync"
+
+	"bridge/internal/lazy"
 
 	"github.com/tidwall/gjson"
 )
@@ -20,10 +21,8 @@ func (c WrittenCall) StandsIn(text string) bool {
 }
 
 // callTag matches code, which is passed over, or captures a tag with which some model's calls begin.
-var callTag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?s)```.*?(?:```|$)|`[^`\n]*`|" +
-		`(<\|?(?:tool_calls?|function_calls?|tool_call_start|python_tag)\|?>|\[TOOL_CALLS\]|<function=|<invoke name=)`)
-})
+var callTag = lazy.Regexp("(?s)```.*?(?:```|$)|`[^`\n]*`|" +
+	`(<\|?(?:tool_calls?|function_calls?|tool_call_start|python_tag)\|?>|\[TOOL_CALLS\]|<function=|<invoke name=)`)
 
 // BeforeCalls returns an answer up to its first tagged call.
 func BeforeCalls(answer string) string {
@@ -39,14 +38,10 @@ func BeforeCalls(answer string) string {
 }
 
 // callStart matches a call in XML with its body, a call in Mistral's form, or the start of JSON.
-var callStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)<(?:function=|invoke name=)"?([\w.-]+)"?>(.*?)(?:</(?:function|invoke)>|$)` +
-		`|\[TOOL_CALLS\]\s*([\w.-]+)\s*(?:\[ARGS\])?\s*\{|\{`)
-})
+var callStart = lazy.Regexp(`(?s)<(?:function=|invoke name=)"?([\w.-]+)"?>(.*?)(?:</(?:function|invoke)>|$)` +
+	`|\[TOOL_CALLS\]\s*([\w.-]+)\s*(?:\[ARGS\])?\s*\{|\{`)
 
-var parameter = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)<parameter(?:=| name=)"?([\w-]+)"?>\n?(.*?)\n?</parameter>`)
-})
+var parameter = lazy.Regexp(`(?s)<parameter(?:=| name=)"?([\w-]+)"?>\n?(.*?)\n?</parameter>`)
 
 // WrittenCalls returns the calls in an answer, and the text before them. They follow a tag, or else
 // are all of the answer and name a known tool. attempted is also true if a call cannot be read.

@@ -41,7 +41,7 @@ func (t transcriber) Transcribe(ctx context.Context, note voice.Note) (string, e
 }
 
 // form streams the audio between the two halves of a form, so that it is never held in memory.
-// Servers go by the file's name, and OpenAI's refuses Telegram's ".oga".
+// Servers go by the file's name, and OpenAI's refuses the ending ".oga".
 func (t transcriber) form(note voice.Note) payload {
 	var buffer bytes.Buffer // Writes to it cannot fail.
 	form := multipart.NewWriter(&buffer)
