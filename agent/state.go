@@ -32,7 +32,7 @@ func (a *Agent) readDialog(ctx context.Context, claim *work.Claim) (s *dialogSta
 		s.turn = new(db.OpenTurnRow)
 		*s.turn, err = a.DB.OpenTurn(ctx, claim.Key)
 	}
-	if claim.OnTrial() && len(s.waiting) > 1 {
+	if claim.Suspected() && len(s.waiting) > 1 {
 		s.waiting = s.waiting[:1] // so that a message is not blamed for the one behind it
 	}
 	return s, err

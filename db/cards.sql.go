@@ -22,7 +22,10 @@ func (q *Queries) AbandonCalls(ctx context.Context, result string, cardID int64)
 }
 
 const cardPausesTurn = `-- name: CardPausesTurn :one
-SELECT EXISTS (SELECT FROM calls JOIN dialogs ON dialogs.id = calls.dialog_id AND dialogs.head_id = calls.message_id WHERE card_id = $1::bigint)
+SELECT EXISTS (
+    SELECT FROM calls JOIN dialogs ON dialogs.id = calls.dialog_id AND dialogs.head_id = calls.message_id
+    WHERE card_id = $1::bigint
+)
 `
 
 func (q *Queries) CardPausesTurn(ctx context.Context, cardID int64) (bool, error) {
@@ -77,7 +80,8 @@ func (q *Queries) CreateCall(ctx context.Context, arg CreateCallParams) error {
 }
 
 const createCard = `-- name: CreateCard :one
-INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, quiet, tainted, expires_at)
+INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, quiet, tainted,
+    expires_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 RETURNING id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at
 `
@@ -288,7 +292,8 @@ func (q *Queries) ListCardCalls(ctx context.Context, cardID int64) ([]Call, erro
 const listChangesSince = `-- name: ListChangesSince :many
 SELECT calls.action, (CASE WHEN calls.local_only THEN '' ELSE calls.input END)::text AS input, calls.state, cards.tainted
 FROM calls JOIN cards ON cards.id = calls.card_id
-WHERE calls.dialog_id = $1 AND message_id > $2::bigint AND changes AND calls.state IN ('waiting', 'started', 'done', 'unknown')
+WHERE calls.dialog_id = $1 AND message_id > $2::bigint AND changes
+    AND calls.state IN ('waiting', 'started', 'done', 'unknown')
 ORDER BY calls.id LIMIT 10
 `
 

@@ -12,7 +12,8 @@ import (
 
 const listChanges = `-- name: ListChanges :many
 SELECT cards.applied_at::timestamptz AS applied_at, dialogs.workspace_id, workspaces.name AS workspace,
-    calls.state, calls.preview, left(calls.result, 400)::text AS result, (calls.outside OR cards.tainted)::boolean AS outside, calls.local_only,
+    calls.state, calls.preview, left(calls.result, 400)::text AS result, (calls.outside OR cards.tainted)::boolean AS outside,
+    calls.local_only,
     (dialogs.deleted_at IS NOT NULL OR (
         workspaces.person_id = dialogs.person_id OR workspaces.group_id = dialogs.group_id
         OR can_reach(workspaces.id, dialogs.person_id, dialogs.group_id)

@@ -10,35 +10,13 @@ import (
 	"time"
 )
 
-const beginTrial = `-- name: BeginTrial :one
-UPDATE claims SET deaths = deaths + 1, wakes = wakes + 1 WHERE kind = $1 AND key = $2 AND fence = $3::bigint
-RETURNING deaths
-`
-
-// Counts a death in advance, and has the handler run once more afterwards.
-func (q *Queries) BeginTrial(ctx context.Context, kind string, key int64, fence int64) (int32, error) {
-	row := q.db.QueryRow(ctx, beginTrial, kind, key, fence)
-	var deaths int32
-	err := row.Scan(&deaths)
-	return deaths, err
-}
-
 const callLeader = `-- name: CallLeader :exec
 SELECT pg_notify('interrupts', $1::text)
 `
 
-// Has the instance that holds a kind of standing work look for what runs beside it.
+// Has the instance that holds a kind of continuous work look for the work that only it may do.
 func (q *Queries) CallLeader(ctx context.Context, kind string) error {
 	_, err := q.db.Exec(ctx, callLeader, kind)
-	return err
-}
-
-const clearDeaths = `-- name: ClearDeaths :exec
-UPDATE claims SET deaths = 0 WHERE kind = $1 AND key = $2
-`
-
-func (q *Queries) ClearDeaths(ctx context.Context, kind string, key int64) error {
-	_, err := q.db.Exec(ctx, clearDeaths, kind, key)
 	return err
 }
 
@@ -49,6 +27,19 @@ UPDATE claims SET deaths = 0, failures = 0 WHERE kind = $1 AND key = $2
 func (q *Queries) ClearFailures(ctx context.Context, kind string, key int64) error {
 	_, err := q.db.Exec(ctx, clearFailures, kind, key)
 	return err
+}
+
+const countDeathInAdvance = `-- name: CountDeathInAdvance :one
+UPDATE claims SET deaths = deaths + 1, wakes = wakes + 1 WHERE kind = $1 AND key = $2 AND fence = $3::bigint
+RETURNING deaths
+`
+
+// Counts the death that a suspect may be about to cause, and has the handler run once more afterwards.
+func (q *Queries) CountDeathInAdvance(ctx context.Context, kind string, key int64, fence int64) (int32, error) {
+	row := q.db.QueryRow(ctx, countDeathInAdvance, kind, key, fence)
+	var deaths int32
+	err := row.Scan(&deaths)
+	return deaths, err
 }
 
 const countInstances = `-- name: CountInstances :one
@@ -79,7 +70,8 @@ WHERE (kind, key) IN (
     SELECT c.kind, c.key FROM claims AS c
     WHERE c.kind = ANY($3::text[]) AND CASE
         WHEN c.holder IS NULL THEN c.kind = ANY($4::text[]) AND c.since <= clock_timestamp()
-            OR c.since < now() - CASE WHEN c.kind = ANY($5::text[]) THEN interval '2 seconds' ELSE interval '15 seconds' END
+            OR c.since < now() - interval '2 seconds' AND c.kind = ANY($5::text[])
+            OR c.since < now() - interval '15 seconds'
         WHEN c.holder = $1::bigint
             THEN c.since < now() - interval '5 seconds' AND c.fence <> ALL($6::bigint[])
         ELSE NOT instance_alive(c.holder)
@@ -90,12 +82,12 @@ RETURNING kind, key
 `
 
 type FreeAbandonedClaimsParams struct {
-	Instance int64
-	Suspect  int32
-	Kinds    []string
-	Led      []string
-	Roomy    []string
-	Running  []int64
+	Instance   int64
+	Suspect    int32
+	Kinds      []string
+	LeaderOnly []string
+	WithRoom   []string
+	Running    []int64
 }
 
 type FreeAbandonedClaimsRow struct {
@@ -103,16 +95,16 @@ type FreeAbandonedClaimsRow struct {
 	Key  int64
 }
 
-// Work of a dead instance, work that this one holds without running it (its commit's outcome
-// was unknown), and work whose job never came: soon if this instance has room for it, and at
-// once if no other may take it.
+// Frees the claims of a dead instance, and those that this one holds without running them, because a commit's
+// outcome was unknown. It also returns work whose job never came: at once if only this instance may do it,
+// after 2 s if this instance has room for it, and otherwise after 15 s.
 func (q *Queries) FreeAbandonedClaims(ctx context.Context, arg FreeAbandonedClaimsParams) ([]FreeAbandonedClaimsRow, error) {
 	rows, err := q.db.Query(ctx, freeAbandonedClaims,
 		arg.Instance,
 		arg.Suspect,
 		arg.Kinds,
-		arg.Led,
-		arg.Roomy,
+		arg.LeaderOnly,
+		arg.WithRoom,
 		arg.Running,
 	)
 	if err != nil {

@@ -38,7 +38,8 @@ SELECT concat_ws(' ', c.dialog_id, c.active_at,
     (SELECT max(d.updated_at) FROM dialogs AS d WHERE d.person_id = c.person_id),
     (SELECT d.title FROM dialogs AS d WHERE d.id = c.dialog_id),
     (SELECT count(*) FROM cards AS k WHERE k.person_id = c.person_id AND k.state IN ('waiting', 'editing')),
-    (SELECT string_agg(k.id || k.state::text || k.token, '') FROM (SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at FROM cards WHERE cards.person_id = c.person_id ORDER BY cards.id DESC LIMIT 30) AS k),
+    (SELECT string_agg(k.id || k.state::text || k.token, '')
+        FROM (SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at FROM cards WHERE cards.person_id = c.person_id ORDER BY cards.id DESC LIMIT 30) AS k),
     (SELECT sum(h.id) FROM hints AS h WHERE h.person_id = c.person_id AND h.decision = '')
 )::text
 FROM chats AS c JOIN valid_console_tokens AS t ON t.person_id = c.person_id WHERE c.id = $1 AND t.hash = $2
@@ -290,7 +291,8 @@ func (q *Queries) ListConsoleWaiting(ctx context.Context, chatID int64) ([]ListC
 
 const listSiblings = `-- name: ListSiblings :many
 SELECT id, coalesce(parent_id, 0)::bigint AS parent FROM messages
-WHERE parent_id = ANY($1::bigint[]) OR id = ANY(ARRAY(SELECT m.id FROM messages AS m WHERE m.parent_id IS NULL AND m.dialog_id = $2))
+WHERE parent_id = ANY($1::bigint[])
+    OR id = ANY(ARRAY(SELECT m.id FROM messages AS m WHERE m.parent_id IS NULL AND m.dialog_id = $2))
 ORDER BY id
 `
 
@@ -321,7 +323,8 @@ func (q *Queries) ListSiblings(ctx context.Context, parents []int64, dialogID in
 }
 
 const listUndelivered = `-- name: ListUndelivered :many
-SELECT outbox.id, outbox.reply, outbox.state, outbox.refusal, outbox.created_at, chats.channel, (chats.person_id = $1::bigint) IS TRUE AS own
+SELECT outbox.id, outbox.reply, outbox.state, outbox.refusal, outbox.created_at, chats.channel,
+    (chats.person_id = $1::bigint) IS TRUE AS own
 FROM outbox JOIN chats ON chats.id = outbox.chat_id
 WHERE (outbox.state = 'refused' OR outbox.state = 'waiting' AND outbox.created_at < now() - interval '1 minute')
     AND ($2::boolean OR chats.person_id = $1::bigint)
@@ -378,7 +381,8 @@ func (q *Queries) PruneConsoleTokens(ctx context.Context) error {
 
 const requeueOutbound = `-- name: RequeueOutbound :one
 UPDATE outbox SET state = 'waiting', refusal = '', parts_sent = 0, last_sent = '' FROM chats
-WHERE outbox.refused_as = (SELECT o.refused_as FROM outbox AS o WHERE o.id = $1) AND outbox.state = 'refused' AND chats.id = outbox.chat_id AND ($2::boolean OR chats.person_id = $3::bigint)
+WHERE outbox.refused_as = (SELECT o.refused_as FROM outbox AS o WHERE o.id = $1) AND outbox.state = 'refused'
+    AND chats.id = outbox.chat_id AND ($2::boolean OR chats.person_id = $3::bigint)
 RETURNING chats.id, chats.channel
 `
 
@@ -396,7 +400,8 @@ func (q *Queries) RequeueOutbound(ctx context.Context, iD int64, anyones bool, p
 }
 
 const saveSentRequest = `-- name: SaveSentRequest :exec
-INSERT INTO sent_requests (dialog_id, head_id, opening, account) SELECT id, head_id, $1, $2 FROM dialogs WHERE id = $3 AND head_id IS NOT NULL
+INSERT INTO sent_requests (dialog_id, head_id, opening, account)
+SELECT id, head_id, $1, $2 FROM dialogs WHERE id = $3 AND head_id IS NOT NULL
 ON CONFLICT (dialog_id) DO UPDATE SET head_id = excluded.head_id, account = excluded.account, sent_at = now(),
     opening = CASE WHEN sent_requests.opening = excluded.opening THEN sent_requests.opening ELSE excluded.opening END
 `

@@ -361,7 +361,9 @@ const lastWritten = `-- name: LastWritten :one
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id, m.role, m.source, m.text FROM messages AS m WHERE m.id = $1
     UNION ALL
-    SELECT m.id, m.parent_id, m.role, m.source, m.text FROM path JOIN messages AS m ON m.id = path.parent_id WHERE path.role <> 'user'
+    SELECT m.id, m.parent_id, m.role, m.source, m.text
+    FROM path, LATERAL (SELECT id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position, tokens, created_at FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
+    WHERE path.role <> 'user'
 )
 SELECT id, source, text FROM path WHERE role = 'user'
 `
@@ -384,12 +386,13 @@ const listForks = `-- name: ListForks :many
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id FROM messages AS m WHERE m.id = $2
     UNION ALL
-    SELECT m.id, m.parent_id FROM path JOIN messages AS m ON m.id = path.parent_id
+    SELECT m.id, m.parent_id FROM path, LATERAL (SELECT id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position, tokens, created_at FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
 ), fork AS (
     SELECT coalesce(m.parent_id, 0) AS parent FROM messages AS m WHERE m.dialog_id = $1
     GROUP BY 1 HAVING count(*) > 1 AND bool_or(m.id IN (SELECT id FROM path)) ORDER BY 1 DESC LIMIT 3
 )
-SELECT m.id, coalesce(m.parent_id, 0)::bigint AS fork, m.role, left(m.text, 200)::text AS text, (m.id IN (SELECT id FROM path))::boolean AS current
+SELECT m.id, coalesce(m.parent_id, 0)::bigint AS fork, m.role, left(m.text, 200)::text AS text,
+    (m.id IN (SELECT id FROM path))::boolean AS current
 FROM messages AS m WHERE m.dialog_id = $1 AND coalesce(m.parent_id, 0) IN (SELECT parent FROM fork)
 ORDER BY fork DESC, m.id
 `
@@ -437,7 +440,8 @@ WITH RECURSIVE path AS (
     UNION ALL
     SELECT m.id, m.parent_id, m.role, m.preface, m.text, m.postscript, m.calls, m.extra, m.call_id, m.failed, m.outside,
         m.local_only, m.summary, m.position
-    FROM path JOIN messages AS m ON m.id = path.parent_id WHERE path.summary IS NULL AND m.position >= $2
+    FROM path, LATERAL (SELECT id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position, tokens, created_at FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
+    WHERE path.summary IS NULL AND m.position >= $2
 )
 SELECT id, role, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position FROM path ORDER BY id
 `
@@ -459,6 +463,7 @@ type ListPathRow struct {
 }
 
 // The messages up to a head, oldest first: from the latest summary, or else from a position.
+// Each walk along a path looks its next message up in a subquery. As a join, a step could read the whole table.
 func (q *Queries) ListPath(ctx context.Context, headID int64, start int64) ([]ListPathRow, error) {
 	rows, err := q.db.Query(ctx, listPath, headID, start)
 	if err != nil {
@@ -524,7 +529,7 @@ const newestBelow = `-- name: NewestBelow :one
 WITH RECURSIVE below AS (
     SELECT m.id FROM messages AS m WHERE m.id = $1 AND m.dialog_id = $2
     UNION ALL
-    SELECT m.id FROM below JOIN messages AS m ON m.parent_id = below.id
+    SELECT m.id FROM below, LATERAL (SELECT id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position, tokens, created_at FROM messages WHERE messages.parent_id = below.id OFFSET 0) AS m
 )
 SELECT messages.id, messages.dialog_id, messages.parent_id, messages.turn_id, messages.role, messages.source, messages.preface, messages.text, messages.postscript, messages.calls, messages.extra, messages.call_id, messages.failed, messages.outside, messages.local_only, messages.summary, messages.position, messages.tokens, messages.created_at FROM messages WHERE messages.id = (SELECT max(below.id) FROM below)
 `
@@ -743,7 +748,8 @@ func (q *Queries) UpdateTurn(ctx context.Context, arg UpdateTurnParams) error {
 const wasTyped = `-- name: WasTyped :one
 SELECT EXISTS (
     SELECT FROM messages JOIN turns ON turns.id = messages.turn_id
-    WHERE messages.dialog_id = $1 AND turns.person_id = $2 AND role = 'user' AND NOT outside AND strpos(text, $3::text) > 0
+    WHERE messages.dialog_id = $1 AND turns.person_id = $2 AND role = 'user' AND NOT outside
+        AND strpos(text, $3::text) > 0
 )
 `
 

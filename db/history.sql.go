@@ -105,7 +105,7 @@ const listBranch = `-- name: ListBranch :many
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id FROM messages AS m WHERE m.id = $1
     UNION ALL
-    SELECT m.id, m.parent_id FROM path JOIN messages AS m ON m.id = path.parent_id
+    SELECT m.id, m.parent_id FROM path, LATERAL (SELECT id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position, tokens, created_at FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
 )
 SELECT said.role, said.text, said.created_at, people.name
 FROM path JOIN said ON said.id = path.id JOIN people ON people.id = said.person_id

@@ -16,7 +16,8 @@ const addHTTPReply = `-- name: AddHTTPReply :one
 WITH drafted AS (DELETE FROM desk_drafts WHERE desk_drafts.chat_id = $1)
 INSERT INTO desk_replies (chat_id, nonce, replaces, reply, file, dialog_id, head_id)
 SELECT $1, $2, $3, $4, $5, coalesce(old.dialog_id, d.id), coalesce(old.head_id, d.head_id, 0)
-FROM chats JOIN dialogs AS d ON d.id = chats.dialog_id LEFT JOIN desk_replies AS old ON old.id = $3 WHERE chats.id = $1
+FROM chats JOIN dialogs AS d ON d.id = chats.dialog_id LEFT JOIN desk_replies AS old ON old.id = $3
+WHERE chats.id = $1
 ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
 RETURNING id
 `
@@ -57,7 +58,8 @@ SELECT (
         SELECT FROM claims WHERE claims.kind = 'prepare'
             AND claims.key = ANY(ARRAY(SELECT inbox.id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done'))
     )
-    OR EXISTS (SELECT FROM claims JOIN cards ON cards.id = claims.key WHERE claims.kind = 'card' AND chats.id IN (cards.chat_id, cards.decided_in))
+    OR EXISTS (SELECT FROM claims JOIN cards ON cards.id = claims.key
+        WHERE claims.kind = 'card' AND chats.id IN (cards.chat_id, cards.decided_in))
 )::boolean FROM (SELECT $1::bigint AS id) AS asked LEFT JOIN chats ON chats.id = asked.id
 `
 
@@ -227,7 +229,9 @@ const pageMessages = `-- name: PageMessages :many
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id, 1 AS depth FROM messages AS m WHERE m.id = $1 AND m.dialog_id = $2
     UNION ALL
-    SELECT m.id, m.parent_id, depth + 1 FROM path JOIN messages AS m ON m.id = path.parent_id WHERE depth < $3::integer
+    SELECT m.id, m.parent_id, depth + 1
+    FROM path, LATERAL (SELECT id, dialog_id, parent_id, turn_id, role, source, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position, tokens, created_at FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
+    WHERE depth < $3::integer
 )
 SELECT messages.id, messages.dialog_id, messages.parent_id, messages.turn_id, messages.role, messages.source, messages.preface, messages.text, messages.postscript, messages.calls, messages.extra, messages.call_id, messages.failed, messages.outside, messages.local_only, messages.summary, messages.position, messages.tokens, messages.created_at FROM messages WHERE messages.id IN (SELECT path.id FROM path) ORDER BY messages.id
 `

@@ -60,7 +60,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 		return fmt.Errorf("its schema is version %d.%d, and this Bridge knows only %d.%d; upgrade Bridge",
 			found.Bridge, found.River, known.Bridge, known.River)
 	}
-	// The connections that migrate would keep the memory which that takes.
+	// A connection keeps the memory that a migration has used, so they are all replaced.
 	defer pool.Reset()
 	return MigrateTo(ctx, pool, known)
 }

@@ -77,7 +77,8 @@ SELECT
     )::text[] AS given,
     ARRAY(SELECT action FROM grants AS g WHERE g.person_id = p.id AND g.workspace_id = d.workspace_id)::text[] AS grants,
     (d.person_id IS NOT NULL AND (
-        EXISTS (SELECT FROM workspace_shares AS s JOIN workspaces AS w ON w.id = s.workspace_id WHERE w.id = d.workspace_id AND s.person_id <> w.person_id)
+        EXISTS (SELECT FROM workspace_shares AS s JOIN workspaces AS w ON w.id = s.workspace_id
+            WHERE w.id = d.workspace_id AND s.person_id <> w.person_id)
         OR EXISTS (SELECT FROM groups WHERE groups.workspace_id = d.workspace_id)
     ))::boolean AS shared
 FROM people AS p, dialogs AS d WHERE p.id = $1 AND d.id = $2

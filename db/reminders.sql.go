@@ -51,7 +51,8 @@ func (q *Queries) CreateReminder(ctx context.Context, arg CreateReminderParams) 
 
 const findReminderOfCommand = `-- name: FindReminderOfCommand :one
 SELECT r.id FROM inbox AS asked JOIN reminders AS r ON r.person_id = asked.person_id AND r.created_at >= asked.received_at
-WHERE asked.channel = $1 AND (asked.key = $2 OR asked.edits = $2 AND asked.edits <> '') AND asked.lane = 'done' AND asked.id < $3
+WHERE asked.channel = $1 AND (asked.key = $2 OR asked.edits = $2 AND asked.edits <> '') AND asked.lane = 'done'
+    AND asked.id < $3
     AND r.asked_id = 0 AND r.created_at < least(asked.received_at + interval '1 minute', (
         SELECT min(later.received_at) FROM inbox AS later WHERE later.chat_id = asked.chat_id AND later.id > asked.id
     ))
@@ -248,8 +249,8 @@ func (q *Queries) PruneReminders(ctx context.Context) error {
 }
 
 const updateReminder = `-- name: UpdateReminder :exec
-UPDATE reminders SET text = $2, tainted = $3, repeat = $4, due_at = $5, snoozed_until = $6, sent = $7, open = $8, dialog_id = $9, asked_id = $10,
-    starts_at = $11, updated_at = now()
+UPDATE reminders SET text = $2, tainted = $3, repeat = $4, due_at = $5, snoozed_until = $6, sent = $7, open = $8, dialog_id = $9,
+    asked_id = $10, starts_at = $11, updated_at = now()
 WHERE id = $1
 `
 

@@ -392,15 +392,18 @@ WITH guest AS (
 ), facts AS (
     SELECT DISTINCT ON (memory_key(m.text)) m.id FROM memories AS m, guest
     WHERE m.workspace_id = $2::bigint
-        AND (m.person_id = $3::bigint OR m.person_id IS NULL AND starts_with(m.source, '#' || $3::bigint || ' '))
+        AND (m.person_id = $3::bigint OR m.person_id IS NULL
+            AND starts_with(m.source, '#' || $3::bigint || ' '))
         AND NOT EXISTS (
             SELECT FROM memories AS twin WHERE memory_key(twin.text) = memory_key(m.text)
                 AND twin.person_id = $3::bigint AND twin.workspace_id = $1::bigint
         )
 ), moved_facts AS (
-    UPDATE memories SET workspace_id = $1::bigint, person_id = $3::bigint WHERE memories.id IN (SELECT facts.id FROM facts)
+    UPDATE memories SET workspace_id = $1::bigint, person_id = $3::bigint
+    WHERE memories.id IN (SELECT facts.id FROM facts)
 ), moved_hints AS (
-    UPDATE hints SET workspace_id = $1::bigint WHERE hints.workspace_id = $2::bigint AND hints.person_id = $3::bigint
+    UPDATE hints SET workspace_id = $1::bigint
+    WHERE hints.workspace_id = $2::bigint AND hints.person_id = $3::bigint
 )
 UPDATE reminders SET workspace_id = $1::bigint WHERE reminders.workspace_id = $2::bigint AND reminders.chat_id IN (
     SELECT c.id FROM chats AS c WHERE c.person_id = $3::bigint OR c.group_id = $4::bigint

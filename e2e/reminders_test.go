@@ -80,6 +80,20 @@ func TestReminderThatFailsHoldsUpNoOtherAndIsNotLost(t *testing.T) {
 	owner.wantOnce("⏰ cake")
 }
 
+func TestReminderSetWithNoServerArrivesOnceFromTwoInstances(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	owner.sync()
+	b.stop()
+	b.ends(0, []string{"do", "add_reminder", `{"text":"tea","in":"3s"}`}, "Reminder 1")
+	b.join()
+	b.join()
+	b.awaitCount("reminders WHERE sent = 1 AND due_at IS NULL", 1)
+	owner.sync()
+	if n := b.count("outbox WHERE topic LIKE 'reminder:%'"); n != 1 {
+		t.Fatalf("it was sent %d times", n)
+	}
+}
+
 func TestRepeatsFollowTheirPersonToAnotherZone(t *testing.T) {
 	_, _, owner := onTelegram(t)
 	owner.ask("/remind every 2 weeks on 2099-01-02 at 9 bins", "Reminder 1")

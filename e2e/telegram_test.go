@@ -39,6 +39,16 @@ func TestReplyThatWasNotSentBeforeAKillGoesOutAfterIt(t *testing.T) {
 	}
 }
 
+func TestRefusedPartIsStillReportedAfterALaterPartWasRetried(t *testing.T) {
+	b, tg, owner := onTelegram(t)
+	b.model.Script(func(model.Request) model.Response { return model.Response{Text: strings.Repeat("many words ", 2000)} })
+	tg.Fail("sendMessage", 1, telegram.Failure{Code: 403, Description: "Forbidden: not this part"})
+	owner.say("write a lot")
+	owner.sees("many words")
+	tg.FailSends(1)
+	owner.sees("A part of my reply could not be sent")
+}
+
 func TestAnotherBotStartsAfresh(t *testing.T) {
 	b, tg, owner := onTelegram(t)
 	tg.RestartUpdateIDs(900000000)

@@ -17,7 +17,7 @@ import (
 // ErrLost says that a claim has passed to another holder, and nothing was committed.
 var ErrLost = errors.New("the claim has passed to another holder")
 
-const briefGrace = 3 * time.Second
+const shortDrain = 3 * time.Second
 
 // ErrNotMine is what a handler returns to have another instance do the work.
 var ErrNotMine = errors.New("this work is for another instance")
@@ -30,19 +30,20 @@ type Claim struct {
 	// Failures counts the handler's failures since its last commit.
 	Failures int
 
-	engine     *Engine
-	session    *session
-	kind       Kind
+	engine  *Engine
+	session *session
+	kind    Kind
+	// fence is unique to this holding of the claim, and each commit checks it.
 	fence      int64
 	wakes      int64
 	finished   bool
 	interrupts chan struct{}
-	// company is set if the instance was alone when it took the claim, and closes when it no longer is.
-	company <-chan struct{}
+	// otherJoins is set if the instance was alone when it took the claim, and closes when it no longer is.
+	otherJoins <-chan struct{}
 	// deaths counts the holders that have died since the last commit.
 	deaths int32
-	// endTrial is set while the claim is on trial.
-	endTrial func()
+	// endIsolation is set while the claim runs as the only suspect.
+	endIsolation func()
 }
 
 // Commit runs fn in a transaction that commits only while the claim is still held.
@@ -64,7 +65,7 @@ func (c *Claim) commit(ctx context.Context, finishAt int64, fn func(*db.Tx) erro
 	err = c.engine.db.InTx(ctx, func(tx *db.Tx) error {
 		tx.Last(lockName(c.kind, c.Key)+" fence", func() error {
 			if c.deaths > 0 || c.Failures > 0 {
-				// Ahead of the check, whose weaker lock could otherwise deadlock with a wake.
+				// This goes ahead of HoldClaim, whose weaker lock could otherwise deadlock with a wake.
 				tx.AtCommit.ClearFailures(string(c.kind), c.Key)
 			}
 			tx.AtCommit.HoldClaim(db.HoldClaimParams{Kind: string(c.kind), Key: c.Key, Fence: c.fence, FinishAt: finishAt}, &wakes)
@@ -74,7 +75,7 @@ func (c *Claim) commit(ctx context.Context, finishAt int64, fn func(*db.Tx) erro
 	})
 	if err == nil {
 		c.Failures = 0
-		c.acquit()
+		c.clearSuspicion()
 	}
 	return wakes, asLost(err)
 }
@@ -87,11 +88,11 @@ func asLost(err error) error {
 	return err
 }
 
-// Confirm returns once the claim is surely still held, and fails if it is not. It goes ahead of
-// an outside effect, which no fence can stop. It costs nothing unless the instance has stalled.
+// Confirm returns once the claim is surely still held, and fails if it is not. Call it before
+// an outside effect, which cannot be rolled back. It costs nothing unless the instance has stalled.
 func (c *Claim) Confirm(ctx context.Context) error {
-	for !c.session.fresh() {
-		// A ping is due, and ends ctx if it fails.
+	for !c.session.holdsLock() {
+		// A ping is under way, and ctx ends if it fails.
 		if err := backoff.Sleep(ctx, 50*time.Millisecond); err != nil {
 			return err
 		}
@@ -115,9 +116,9 @@ func (c *Claim) Interruptible(ctx context.Context) (context.Context, context.Can
 	return ctx, func() { cancel(); <-done }
 }
 
-// Lingering returns a context that outlasts ctx by a second. It is for a step whose outcome
+// OutlastShutdown returns a context that outlasts ctx by a second. It is for a step whose outcome
 // would be unknown if a shutdown cut it short.
-func Lingering(ctx context.Context) (context.Context, context.CancelFunc) {
+func OutlastShutdown(ctx context.Context) (context.Context, context.CancelFunc) {
 	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })
 	return longer, func() { stop(); cancel() }
@@ -126,18 +127,18 @@ func Lingering(ctx context.Context) (context.Context, context.CancelFunc) {
 func (c *Claim) run() {
 	defer c.engine.release(c)
 	service, ctx := c.engine.services[c.kind], c.session.ctx
-	if service.Standing {
-		ctx = c.session.standing
+	if service.Continuous {
+		ctx = c.session.continuous
 	}
-	defer c.survive()
-	if !c.awaitTrial(ctx) {
+	defer c.noteSurvival()
+	if !c.awaitIsolation(ctx) {
 		return
 	}
-	if service.Brief {
+	if service.ShortDrain {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(c.engine.draining, func() { time.AfterFunc(briefGrace, cancel) })()
+		defer context.AfterFunc(c.engine.draining, func() { time.AfterFunc(shortDrain, cancel) })()
 	}
 	if service.slots != nil {
 		if !c.awaitSlot(ctx, service) {
@@ -147,7 +148,7 @@ func (c *Claim) run() {
 	}
 	for {
 		finished, err := c.attempt(ctx, service)
-		passOn := c.engine.draining.Err() != nil && !service.OwnOnly && !service.Brief
+		passOn := c.engine.draining.Err() != nil && !service.OwnOnly && !service.ShortDrain
 		if finished || passOn || ctx.Err() != nil || errors.Is(err, ErrLost) {
 			return
 		}
@@ -165,17 +166,17 @@ func (c *Claim) awaitSlot(ctx context.Context, service *service) bool {
 		return true
 	default:
 	}
-	stopping, company := c.session.standing.Done(), c.company
+	stopping, otherJoins := c.session.continuous.Done(), c.otherJoins
 	if service.OwnOnly {
-		stopping, company = ctx.Done(), nil
+		stopping, otherJoins = ctx.Done(), nil
 	}
 	select {
 	case service.slots <- struct{}{}:
 		return true
-	case <-company:
+	case <-otherJoins:
 	case <-stopping:
 	}
-	_ = c.passOn(ctx) // Failing that, the sweep finds it.
+	_ = c.passOn(ctx) // If this fails, the sweep finds the claim.
 	return false
 }
 
@@ -197,7 +198,7 @@ func (c *Claim) attempt(ctx context.Context, service *service) (finished bool, e
 		}
 	}()
 	if c.Failures > 0 {
-		// What failed may have been the answer to a commit that did end the claim.
+		// The failure may have been a commit that did end the claim, but whose answer was lost.
 		if _, err := c.engine.db.HoldClaim(ctx, db.HoldClaimParams{Kind: string(c.kind), Key: c.Key, Fence: c.fence}); err != nil {
 			return false, asLost(err)
 		}

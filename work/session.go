@@ -32,32 +32,33 @@ type session struct {
 	id   int64
 	conn *pgx.Conn
 
-	ctx, standing    context.Context
-	end, endStanding context.CancelFunc
+	ctx, continuous    context.Context
+	end, endContinuous context.CancelFunc
 
 	// pinged is when the last ping that worked began, by the wall clock, which counts a suspension too.
 	pinged atomic.Int64
 
 	mu      sync.Mutex
 	running sync.WaitGroup
-	leads   []Kind // the standing work that it has taken
+	leads   []Kind // the continuous work that it has taken
 }
 
-func (s *session) fresh() bool { return time.Since(time.Unix(0, s.pinged.Load())).Abs() < lease }
+// holdsLock reports whether the last ping is so recent that the server cannot have ended the session.
+func (s *session) holdsLock() bool { return time.Since(time.Unix(0, s.pinged.Load())).Abs() < lease }
 
-func (s *session) lead(standing Kind) {
+func (s *session) lead(continuous Kind) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.leads = append(s.leads, standing)
+	s.leads = append(s.leads, continuous)
 }
 
-func (s *session) leading(standing Kind) bool {
+func (s *session) leading(continuous Kind) bool {
 	if s == nil {
 		return false
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Contains(s.leads, standing)
+	return slices.Contains(s.leads, continuous)
 }
 
 // spawn runs fn in the background, unless the session has ended.
@@ -71,7 +72,7 @@ func (s *session) spawn(fn func()) bool {
 	return true
 }
 
-// join takes a new lock and wakes the standing and the periodic work.
+// join takes a new lock and wakes the continuous and the periodic work.
 func (e *Engine) join(ctx context.Context) (*session, error) {
 	conn, err := pgx.ConnectConfig(ctx, e.db.Pool.Config().ConnConfig)
 	if err != nil {
@@ -79,7 +80,7 @@ func (e *Engine) join(ctx context.Context) (*session, error) {
 	}
 	s := &session{conn: conn}
 	s.ctx, s.end = context.WithCancel(ctx)
-	s.standing, s.endStanding = context.WithCancel(s.ctx)
+	s.continuous, s.endContinuous = context.WithCancel(s.ctx)
 	if err := e.begin(s); err != nil {
 		e.leave(s)
 		return nil, err
@@ -108,7 +109,7 @@ func (e *Engine) begin(s *session) (err error) {
 func (e *Engine) wakeAtStart(ctx context.Context, tx *db.Tx) error {
 	at := time.Now()
 	for _, kind := range slices.Sorted(maps.Keys(e.services)) {
-		if e.services[kind].Standing {
+		if e.services[kind].Continuous {
 			e.Wake(ctx, tx, kind, 0)
 		} else if e.services[kind].Every > 0 {
 			at = at.Add(periodicGap)
@@ -133,7 +134,7 @@ func (e *Engine) leave(s *session) {
 	e.clearSurvivors()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	_ = s.conn.Close(ctx) // the socket closes either way
+	_ = s.conn.Close(ctx) // The socket closes even if this fails.
 }
 
 // keepSession watches the lock, and rejoins whenever it is lost, until ctx ends.
@@ -165,7 +166,7 @@ func (e *Engine) watch(s *session) error {
 	}
 }
 
-// listen returns when the next sweep is due, or has been called for.
+// listen passes on interrupts. It returns when the next sweep is due, or another instance has asked for one.
 func (e *Engine) listen(s *session) error {
 	ctx, cancel := context.WithTimeout(s.ctx, pingEvery)
 	defer cancel()
@@ -188,20 +189,21 @@ func (e *Engine) listen(s *session) error {
 	}
 }
 
-// sweep runs on the lock's own connection, so it is also the ping, and waits for nothing else.
+// sweep takes up abandoned work. It runs on the lock's own connection, so it is also the ping.
 // A claim that it frees and then fails to take or pass on is found again by a later sweep.
 func (e *Engine) sweep(s *session) error {
 	ctx, cancel := context.WithTimeout(s.ctx, pingTimeout)
 	defer cancel()
-	began, leaving := time.Now(), s.standing.Err() != nil || e.draining.Err() != nil
+	began := time.Now()
+	leaving := s.continuous.Err() != nil || e.draining.Err() != nil
 	wanted := db.FreeAbandonedClaimsParams{Instance: s.id, Suspect: suspectAfter, Kinds: e.sharedKinds()}
 	for _, kind := range wanted.Kinds {
 		switch {
 		case leaving || e.sessionFor(Kind(kind), false) == nil:
-		case e.services[Kind(kind)].Beside != "":
-			wanted.Led = append(wanted.Led, kind)
+		case e.services[Kind(kind)].OnLeaderOf != "":
+			wanted.LeaderOnly = append(wanted.LeaderOnly, kind)
 		default:
-			wanted.Roomy = append(wanted.Roomy, kind)
+			wanted.WithRoom = append(wanted.WithRoom, kind)
 		}
 	}
 	e.mu.Lock()

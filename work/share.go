@@ -24,7 +24,7 @@ func (s *Shares) Take(ctx context.Context, claim *Claim, party int64) (release f
 		return release, false, nil
 	default:
 	}
-	defer claim.standAside()()
+	defer claim.yieldSlot()()
 	ctx, unwatch := claim.Interruptible(ctx)
 	defer unwatch()
 	select {
@@ -35,8 +35,8 @@ func (s *Shares) Take(ctx context.Context, claim *Claim, party int64) (release f
 	}
 }
 
-// standAside frees the claim's slot, until resume has waited for another.
-func (c *Claim) standAside() (resume func()) {
+// yieldSlot frees the claim's slot, until resume has waited for another.
+func (c *Claim) yieldSlot() (resume func()) {
 	service := c.engine.services[c.kind]
 	count := func(change int) {
 		c.engine.mu.Lock()

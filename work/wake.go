@@ -9,9 +9,9 @@ import (
 
 func lockName(kind Kind, key int64) string { return fmt.Sprint(kind, " ", key) }
 
-// wake records the work and takes it, or queues it. With insist, a full instance takes it too.
-func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error {
-	s := e.sessionFor(j.Work, insist)
+// wake records the work and takes it, or queues it. With evenIfFull, a full instance takes it too.
+func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, evenIfFull bool) error {
+	s := e.sessionFor(j.Work, evenIfFull)
 	if s == nil {
 		// The claims that are queued for the commit go first, to keep the order of their locks.
 		if err := tx.Send(ctx, &tx.AtCommit); err != nil {
@@ -19,7 +19,7 @@ func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error 
 		}
 		if busy, err := tx.RecordWake(ctx, string(j.Work), j.Key); err != nil || busy {
 			return err
-		} else if insist && e.services[j.Work].Beside == "" {
+		} else if evenIfFull && e.services[j.Work].OnLeaderOf == "" {
 			return errNoSession
 		}
 		return e.pass(ctx, tx, j)
@@ -27,13 +27,13 @@ func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error 
 	var row db.Claim
 	tx.AtCommit.TakeClaim(db.TakeClaimParams{Kind: string(j.Work), Key: j.Key, Holder: s.id, Suspect: suspectAfter}, &row)
 	claim := &Claim{Key: j.Key, engine: e, session: s, kind: j.Work, interrupts: make(chan struct{}, 1)}
-	if !insist {
-		claim.company = e.company()
+	if !evenIfFull {
+		claim.otherJoins = e.otherJoins()
 	}
 	e.count(j.Work, +1)
 	tx.After(func(committed bool) {
 		if committed && row.Fence != nil {
-			claim.Resumed = insist || row.Wakes > 1
+			claim.Resumed = evenIfFull || row.Wakes > 1
 			e.launch(claim, row)
 		} else {
 			e.count(j.Work, -1)
@@ -42,7 +42,7 @@ func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, insist bool) error 
 	return nil
 }
 
-// launch runs a claim that has been counted and taken.
+// launch runs a claim that wake has counted and the database has granted.
 func (e *Engine) launch(claim *Claim, taken db.Claim) {
 	service := e.services[claim.kind]
 	claim.fence = *taken.Fence
@@ -51,7 +51,7 @@ func (e *Engine) launch(claim *Claim, taken db.Claim) {
 	if service.GiveUp != nil {
 		claim.deaths = taken.Deaths
 	}
-	if service.Standing {
+	if service.Continuous {
 		claim.session.lead(claim.kind)
 	}
 	e.mu.Lock()
@@ -71,50 +71,51 @@ func (e *Engine) release(claim *Claim) {
 
 // pass leaves work to another instance.
 func (e *Engine) pass(ctx context.Context, tx *db.Tx, j job) error {
-	if s := e.services[j.Work]; s != nil && s.Beside != "" {
-		return tx.CallLeader(ctx, string(s.Beside))
+	if s := e.services[j.Work]; s != nil && s.OnLeaderOf != "" {
+		return tx.CallLeader(ctx, string(s.OnLeaderOf))
 	}
 	return e.enqueue(ctx, tx, j)
 }
 
-// Leads reports whether this instance is surely the leader of a kind of standing work. A leader
+// Leads reports whether this instance is surely the leader of a kind of continuous work. A leader
 // that is stopping stays one, so that it can finish what it began.
-func (e *Engine) Leads(standing Kind) bool {
+func (e *Engine) Leads(continuous Kind) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.session.leading(standing) && e.session.fresh()
+	return e.session.leading(continuous) && e.session.holdsLock()
 }
 
 // sessionFor returns the session under which this instance can take a claim, or nil.
-func (e *Engine) sessionFor(kind Kind, insist bool) *session {
+func (e *Engine) sessionFor(kind Kind, evenIfFull bool) *session {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	s := e.services[kind]
-	if s == nil || s.Beside != "" && !e.session.leading(s.Beside) {
+	if s == nil || s.OnLeaderOf != "" && !e.session.leading(s.OnLeaderOf) {
 		return nil
 	}
 	// With nobody to pass it to, work waits for a slot here.
-	if full := s.Slots > 0 && s.taken >= s.Slots; full && !insist && e.joined == nil {
+	if full := s.Slots > 0 && s.taken >= s.Slots; full && !evenIfFull && e.alone == nil {
 		return nil
 	}
 	return e.session
 }
 
-// company returns what closes when this instance is no longer alone, or nil if it is not.
-func (e *Engine) company() <-chan struct{} {
+// otherJoins returns a channel that closes when another instance joins, or nil if there is one already.
+func (e *Engine) otherJoins() <-chan struct{} {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.joined
+	return e.alone
 }
 
+// setAlone records what a sweep has found.
 func (e *Engine) setAlone(alone bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if alone && e.joined == nil {
-		e.joined = make(chan struct{})
-	} else if !alone && e.joined != nil {
-		close(e.joined)
-		e.joined = nil
+	if alone && e.alone == nil {
+		e.alone = make(chan struct{})
+	} else if !alone && e.alone != nil {
+		close(e.alone)
+		e.alone = nil
 	}
 }
 
@@ -124,7 +125,7 @@ func (e *Engine) count(kind Kind, change int) {
 	defer e.mu.Unlock()
 	s := e.services[kind]
 	s.taken += change
-	if s.Standing || s.Every > 0 {
+	if s.Continuous || s.Every > 0 {
 		return
 	}
 	if e.busy == 0 {

@@ -50,17 +50,17 @@ type Options struct {
 	Slots int
 	// OwnOnly takes no work but what this instance wakes itself.
 	OwnOnly bool
-	// Standing marks work that runs for as long as the instance does, such as receiving. It has
+	// Continuous marks work that runs for as long as the instance does, such as receiving. It has
 	// the key 0, is woken at the start, and does not count against being idle.
-	Standing bool
-	// Every makes the work periodic. Like standing work it has the key 0, is woken at the start, and
+	Continuous bool
+	// Every makes the work periodic. Like continuous work it has the key 0, is woken at the start, and
 	// does not count against being idle. It is also woken at this interval.
 	Every time.Duration
-	// Brief marks work that may be stuck on a setting which a reload corrects, such as sending. A
+	// ShortDrain marks work that may be stuck on a setting which a reload corrects, such as sending. A
 	// draining instance gives it only a few seconds.
-	Brief bool
-	// Beside names standing work. Only the instance that has taken it, its leader, does this kind.
-	Beside Kind
+	ShortDrain bool
+	// OnLeaderOf names continuous work. This kind runs only on the instance that holds it, its leader.
+	OnLeaderOf Kind
 	// GiveUp, if set, runs ahead of the handler once the work has killed too many instances. It
 	// must commit, and remove the cause.
 	GiveUp Handler
@@ -90,14 +90,14 @@ type Engine struct {
 	// draining ends when Drain begins.
 	draining context.Context
 	drain    context.CancelFunc
-	// trial is held by the one suspect that runs.
-	trial chan struct{}
+	// isolation is held by the one suspected claim that runs.
+	isolation chan struct{}
 
 	mu      sync.Mutex
 	session *session         // nil while this instance holds no lock
-	joined  chan struct{}    // nil unless the last sweep found no other instance
+	alone   chan struct{}    // nil unless the last sweep found no other instance; closed when one joins
 	claims  map[int64]*Claim // by fence
-	busy    int              // claims that are not background work
+	busy    int              // claims that are neither continuous nor periodic
 	idle    chan struct{}    // closed while busy is zero
 	// survivors is the work whose count of deaths is to be cleared.
 	survivors []job
@@ -108,7 +108,7 @@ type Engine struct {
 func New(database *db.DB, only ...string) *Engine {
 	e := &Engine{
 		db: database, only: only, services: map[Kind]*service{}, claims: map[int64]*Claim{},
-		idle: make(chan struct{}), trial: make(chan struct{}, 1),
+		idle: make(chan struct{}), isolation: make(chan struct{}, 1),
 	}
 	close(e.idle)
 	e.draining, e.drain = context.WithCancel(context.Background())
@@ -174,7 +174,7 @@ func (e *Engine) Drain(ctx context.Context) {
 func (e *Engine) stop(ctx context.Context) {
 	e.mu.Lock()
 	if e.session != nil {
-		e.session.endStanding()
+		e.session.endContinuous()
 	}
 	e.mu.Unlock()
 	e.stopRiver()
@@ -184,7 +184,7 @@ func (e *Engine) stop(ctx context.Context) {
 	e.riverPool.Close()
 }
 
-// Idle waits until this instance has nothing to do but its standing and periodic work.
+// Idle waits until this instance has nothing to do but its continuous and periodic work.
 func (e *Engine) Idle(ctx context.Context) error {
 	e.mu.Lock()
 	idle := e.idle

@@ -48,10 +48,10 @@ func (c *Cards) settle(ctx context.Context, claim *work.Claim, hopeless bool) er
 		s.env = c.Host.ForModel(ctx, s.env)
 		s.env.Turn.InView = trust.OutsideIf(card.Tainted)
 	}
-	lingering, cancel := work.Lingering(ctx)
+	outlasting, cancel := work.OutlastShutdown(ctx)
 	defer cancel()
 	var release func()
-	s.stoppable, release = claim.Interruptible(lingering)
+	s.stoppable, release = claim.Interruptible(outlasting)
 	defer release()
 	settle := s.apply
 	if card.State == db.CardStateUndoing {
@@ -145,7 +145,7 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 			return err
 		}
 	}
-	lingering, cancel := work.Lingering(ctx)
+	outlasting, cancel := work.OutlastShutdown(ctx)
 	defer cancel()
 	outcome, failure := try.do(s.stoppable, env)
 	if failure != nil && s.stoppable.Err() != nil && try.begun == db.CallStateUndoing {
@@ -160,7 +160,7 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 		call.State = db.CallStateUnknown
 		try.leaveUnknown(call)
 	}
-	return s.record(lingering, *call, outcome)
+	return s.record(outlasting, *call, outcome)
 }
 
 // record commits a call as it stands, with what its outcome asks for.

@@ -12,8 +12,8 @@ import (
 	"bridge/internal/text"
 )
 
-// shipment is what goes out as one: an outbox row or, as a letter, all the rows of a turn.
-type shipment struct {
+// delivery is what goes out as one: an outbox row or, as a letter, all the rows of a turn.
+type delivery struct {
 	db.Outbound // the first row, with the joined reply
 	ids         []int64
 	chat        db.Chat
@@ -23,19 +23,19 @@ type shipment struct {
 	final bool
 }
 
-// nextShipment takes the front of a chat's waiting rows. It reports false if there is nothing
+// nextDelivery takes the front of a chat's waiting rows. It reports false if there is nothing
 // to send yet.
-func (l *link) nextShipment(rows []db.ListOutboundRow) (shipment, bool) {
+func (e *endpoint) nextDelivery(rows []db.ListOutboundRow) (delivery, bool) {
 	if len(rows) == 0 {
-		return shipment{}, false
+		return delivery{}, false
 	}
-	s := shipment{Outbound: rows[0].Outbound, ids: []int64{rows[0].Outbound.ID}, chat: rows[0].Chat, language: rows[0].Language}
-	_, edits := l.adapter.(channels.Editor)
-	if s.Reply.Progress && (l.limits.Letters || s.Revises != nil && !edits) {
+	s := delivery{Outbound: rows[0].Outbound, ids: []int64{rows[0].Outbound.ID}, chat: rows[0].Chat, language: rows[0].Language}
+	_, edits := e.adapter.(channels.Editor)
+	if s.Reply.Progress && (e.limits.Letters || s.Revises != nil && !edits) {
 		s.Reply = channels.Reply{}
 		return s, true
 	}
-	if !l.limits.Letters {
+	if !e.limits.Letters {
 		return s, true
 	}
 	answers := s.Revises != nil
@@ -72,39 +72,41 @@ func join(a, b channels.Reply) channels.Reply {
 const mostTexts = 8
 
 // texts renders a reply. One that would take too many messages becomes its start, and a file.
-func (l *link) texts(say *text.Printer, markdown string) ([]channels.Text, []channels.File) {
-	texts := l.adapter.Render(markdown)
+func (e *endpoint) texts(say *text.Printer, markdown string) ([]channels.Text, []channels.File) {
+	texts := e.adapter.Render(markdown)
 	if len(texts) <= mostTexts {
 		return texts, nil
 	}
 	whole := channels.File{Name: "answer.md", MIME: "text/markdown; charset=utf-8", Data: []byte(markdown)}
-	notice := l.adapter.Render(say.Sprintf("This is only the start. All of it is in %s.", markup.Code(whole.Name)))
+	notice := e.adapter.Render(say.Sprintf("This is only the start. All of it is in %s.", markup.Code(whole.Name)))
 	return append(texts[:1], notice...), []channels.File{whole}
 }
 
-// parts cuts a shipment into messages: its texts, with the buttons on the last, then its files.
+// parts cuts a delivery into messages: its texts, with the buttons on the last, then its files.
 // It returns the index of that last text too.
-func (l *link) parts(s shipment) (parts []channels.Part, last int) {
+func (e *endpoint) parts(s delivery) (parts []channels.Part, last int) {
 	say, markdown := text.For(s.language), s.Reply.Markdown
 	var files []channels.File
 	var inLetter int64
 	for _, file := range s.Reply.Files {
-		if l.limits.Upload > 0 && inLetter+file.Bytes() > l.limits.Upload {
-			markdown += "\n\n" + say.Sprintf("%s is larger than the %d MiB that this channel takes.", markup.Code(file.Name), l.limits.Upload>>20)
+		if e.limits.Upload > 0 && inLetter+file.Bytes() > e.limits.Upload {
+			markdown += "\n\n" + say.Sprintf("%s is larger than the %d MiB that this channel takes.", markup.Code(file.Name), e.limits.Upload>>20)
 			continue
 		}
-		if files = append(files, file); l.limits.Letters {
+		files = append(files, file)
+		if e.limits.Letters {
 			inLetter += file.Bytes()
 		}
 	}
-	texts, whole := l.texts(say, markdown)
+	texts, whole := e.texts(say, markdown)
 	files = append(whole, files...)
 	for _, t := range texts {
 		parts = append(parts, channels.Part{Text: t})
 	}
-	if last = len(parts) - 1; last >= 0 {
+	last = len(parts) - 1
+	if last >= 0 {
 		parts[last].Buttons = s.Reply.Buttons
-		if l.limits.Letters {
+		if e.limits.Letters {
 			parts[last].Files, files = files, nil
 		}
 	}

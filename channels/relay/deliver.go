@@ -14,38 +14,38 @@ import (
 )
 
 // deliver sends a chat's waiting replies, in order.
-func (l *link) deliver(ctx context.Context, claim *work.Claim) error {
+func (e *endpoint) deliver(ctx context.Context, claim *work.Claim) error {
 	limit := int32(2)
-	if l.limits.Letters {
+	if e.limits.Letters {
 		limit = letterRows
 	}
 	for repeat := claim.Resumed; ; repeat = false {
-		rows, err := l.db.ListOutbound(ctx, claim.Key, limit)
+		rows, err := e.db.ListOutbound(ctx, claim.Key, limit)
 		if err != nil {
 			return err
 		}
-		s, ok := l.nextShipment(rows)
+		s, ok := e.nextDelivery(rows)
 		if !ok {
 			return nil
 		}
 		// A row that comes after the list wakes this work again.
 		s.final = len(rows) == len(s.ids) && len(rows) < int(limit)
-		if err := l.ship(ctx, claim, s, repeat); err != nil || s.final {
+		if err := e.sendParts(ctx, claim, s, repeat); err != nil || s.final {
 			return err
 		}
 	}
 }
 
-// ship sends the parts that have not been sent, and records each.
-func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat bool) error {
-	parts, lastText := l.parts(s)
+// sendParts sends the parts that have not been sent, and records each.
+func (e *endpoint) sendParts(ctx context.Context, claim *work.Claim, s delivery, repeat bool) error {
+	parts, lastText := e.parts(s)
 	if int(s.PartsSent) >= len(parts) && s.Refusal == "" {
 		return claim.Commit(ctx, func(tx *db.Tx) error {
 			s.finish(tx, "")
 			return nil
 		})
 	}
-	out := l.courier(claim, s.chat)
+	out := e.newSender(claim, s.chat)
 	defer out.done()
 	// A part that is refused does not hold back the others.
 	var refused *channels.Refused
@@ -57,18 +57,18 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 		var replaces channels.MessageID
 		var err error
 		if i == 0 && lastText >= 0 {
-			if replaces, err = l.placeOf(ctx, out, s); err != nil {
+			if replaces, err = e.placeOf(ctx, out, s); err != nil {
 				return err
 			}
 		}
 		part := parts[i]
-		if !l.limits.Stored {
-			if part.Files, err = l.db.LoadFiles(ctx, part.Files); err != nil {
+		if !e.limits.Stored {
+			if part.Files, err = e.db.LoadFiles(ctx, part.Files); err != nil {
 				return err
 			}
 		}
-		part.Repeat, repeat = repeat, false
-		id, err := out.carry(ctx, part, replaces)
+		part.Repeat = repeat && i == int(s.PartsSent) // Only the first part may have arrived before.
+		id, err := out.sendPart(ctx, part, replaces)
 		if channels.Refusal(err) != nil {
 			refused = channels.Refusal(err)
 			s.Refusal = refused.Reason
@@ -77,7 +77,10 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 			return err
 		}
 		arrived = true
-		sent := sentPart{id: id, count: i + 1, last: i == len(parts)-1 && refused == nil, lastText: i == lastText, revised: s.Revises != nil && id == replaces}
+		sent := sentPart{
+			id: id, count: i + 1, last: i == len(parts)-1 && refused == nil,
+			lastText: i == lastText, revised: s.Revises != nil && id == replaces,
+		}
 		if stopped, err := s.record(ctx, claim, sent); stopped || err != nil {
 			return err
 		}
@@ -85,25 +88,26 @@ func (l *link) ship(ctx context.Context, claim *work.Claim, s shipment, repeat b
 	if refused == nil {
 		return nil
 	}
-	return l.refuse(ctx, claim, s, refused, arrived || lastText < 0)
+	return e.refuse(ctx, claim, s, refused, arrived || lastText < 0)
 }
 
-// refuse keeps a shipment as undelivered, and tells the chat if that may still be reached.
-func (l *link) refuse(ctx context.Context, claim *work.Claim, s shipment, refused *channels.Refused, tell bool) error {
-	slog.Warn("a reply was refused for good", "channel", l.name, "reason", refused.Reason)
+// refuse keeps a delivery as undelivered, and tells the chat if that may still be reached.
+func (e *endpoint) refuse(ctx context.Context, claim *work.Claim, s delivery, refused *channels.Refused, tell bool) error {
+	slog.Warn("a reply was refused for good", "channel", e.name, "reason", refused.Reason)
 	return claim.Commit(ctx, func(tx *db.Tx) error {
 		if err := tx.RefuseOutbound(ctx, refused.Reason, s.ids); err != nil || !tell {
 			return err
 		}
 		say := text.For(s.language)
-		notice := say.Sprintf("A part of my reply could not be sent: %s.", markup.Escape(strings.TrimRight(text.Label(say, refused.Reason), ".")))
-		return l.Post(ctx, tx, s.ChatID, channels.Reply{Markdown: notice})
+		reason := strings.TrimRight(text.Label(say, refused.Reason), ".")
+		notice := say.Sprintf("A part of my reply could not be sent: %s.", markup.Escape(reason))
+		return e.Post(ctx, tx, s.ChatID, channels.Reply{Markdown: notice})
 	})
 }
 
-// placeOf returns the message that a shipment's first part replaces, if there is one.
-func (l *link) placeOf(ctx context.Context, out *courier, s shipment) (channels.MessageID, error) {
-	if _, edits := l.adapter.(channels.Editor); !edits {
+// placeOf returns the message that a delivery's first part replaces, if there is one.
+func (e *endpoint) placeOf(ctx context.Context, out *sender, s delivery) (channels.MessageID, error) {
+	if _, edits := e.adapter.(channels.Editor); !edits {
 		return "", nil
 	}
 	if s.Reply.Streamed {
@@ -112,7 +116,7 @@ func (l *link) placeOf(ctx context.Context, out *courier, s shipment) (channels.
 	if s.Revises == nil {
 		return "", nil
 	}
-	id, err := l.db.FindSentMessage(ctx, *s.Revises)
+	id, err := e.db.FindSentMessage(ctx, *s.Revises)
 	if db.Missing(err) {
 		return "", nil
 	}
@@ -121,7 +125,7 @@ func (l *link) placeOf(ctx context.Context, out *courier, s shipment) (channels.
 
 // previewOf returns the preview that a streamed reply replaces. That is recorded first, because an
 // edit carries no nonce: after a crash, the reply would otherwise be sent again as a new message.
-func (c *courier) previewOf(ctx context.Context, s shipment) (channels.MessageID, error) {
+func (c *sender) previewOf(ctx context.Context, s delivery) (channels.MessageID, error) {
 	if s.LastSent != "" {
 		return channels.MessageID(s.LastSent), nil
 	}
@@ -138,17 +142,17 @@ func (c *courier) previewOf(ctx context.Context, s shipment) (channels.MessageID
 // sentPart is a part that the platform has accepted.
 type sentPart struct {
 	id channels.MessageID
-	// count includes it and the parts before it.
+	// count is how many parts are done, with this one.
 	count          int
 	last, lastText bool
 	// revised says that it is an older message, edited.
 	revised bool
 }
 
-// record outlasts a shutdown, which would otherwise send the part again. It reports whether the
-// reader has stopped the rest.
-func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) (stopped bool, err error) {
-	ctx, cancel := work.Lingering(ctx)
+// record notes that a part was sent, even during a shutdown, so that it is not sent again. It reports
+// whether the reader has stopped the rest.
+func (s delivery) record(ctx context.Context, claim *work.Claim, sent sentPart) (stopped bool, err error) {
+	ctx, cancel := work.OutlastShutdown(ctx)
 	defer cancel()
 	commit := claim.Commit
 	if sent.last && s.final {
@@ -169,7 +173,8 @@ func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) 
 			s.finish(tx, newest)
 			return nil
 		}
-		waits, err := tx.NotePartsSent(ctx, db.NotePartsSentParams{ID: s.ID, PartsSent: int32(sent.count), LastSent: newest, Refusal: s.Refusal})
+		progress := db.NotePartsSentParams{ID: s.ID, PartsSent: int32(sent.count), LastSent: newest, Refusal: s.Refusal}
+		waits, err := tx.NotePartsSent(ctx, progress)
 		stopped = !waits
 		return err
 	})
@@ -177,6 +182,6 @@ func (s shipment) record(ctx context.Context, claim *work.Claim, sent sentPart) 
 }
 
 // finish has tx mark the rows as sent. newest is the id of the chat's newest message, or empty if that has not changed.
-func (s shipment) finish(tx *db.Tx, newest string) {
+func (s delivery) finish(tx *db.Tx, newest string) {
 	tx.AtCommit.FinishOutbound(channels.Reply{Topic: s.Reply.Topic, Buttons: s.Reply.Buttons}, newest, s.ids)
 }

@@ -15,40 +15,44 @@ import (
 )
 
 // Accept implements [channels.Inbox].
-func (l *link) Accept(ctx context.Context, batch channels.Batch) error {
+func (e *endpoint) Accept(ctx context.Context, batch channels.Batch) error {
 	if i := slices.IndexFunc(batch.Messages, func(m channels.Message) bool { return m.ReplyTo != "" && !m.Pressed }); i >= 0 {
-		l.awaitRecord(batch.Messages[i].Address.Chat)
+		e.awaitRecord(batch.Messages[i].Address.Chat)
 	}
-	return l.db.InTx(ctx, func(tx *db.Tx) error {
+	return e.db.InTx(ctx, func(tx *db.Tx) error {
 		for _, m := range batch.Messages {
-			if err := l.store(ctx, tx, m); err != nil {
+			if err := e.store(ctx, tx, m); err != nil {
 				return err
 			}
 		}
 		if batch.Cursor.Name != "" {
-			tx.AtCommit.SaveCursor(l.name, batch.Cursor.Name, batch.Cursor.Value)
+			tx.AtCommit.SaveCursor(e.name, batch.Cursor.Name, batch.Cursor.Value)
 		}
 		return nil
 	})
 }
 
-func (l *link) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
-	from, err := l.core.Admit(ctx, tx, l.name, &m)
+func (e *endpoint) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
+	from, err := e.core.Admit(ctx, tx, e.name, &m)
 	if err != nil {
 		return err
 	}
 	if from == nil {
-		l.Acknowledge(tx, l.name, m.Ack, text.For(m.From.Language).Sprintf("This assistant is private, and you have not been let in."))
+		e.Acknowledge(tx, e.name, m.Ack, text.For(m.From.Language).Sprintf("This assistant is private, and you have not been let in."))
 		return nil
 	}
 	digest := sha256.Sum256([]byte(m.Text))
 	if m.Edits != "" {
 		// Platforms also report an edit when they add a link's preview.
-		if last, err := tx.LastVersion(ctx, l.name, m.Edits); err != nil && !db.Missing(err) || bytes.Equal(last, digest[:8]) {
+		last, err := tx.LastVersion(ctx, e.name, m.Edits)
+		if err != nil && !db.Missing(err) {
 			return err
 		}
+		if bytes.Equal(last, digest[:8]) {
+			return nil
+		}
 	}
-	topic, err := l.resolveAnswer(ctx, tx, &m)
+	topic, err := e.resolveAnswer(ctx, tx, &m)
 	if err != nil {
 		return err
 	}
@@ -56,7 +60,8 @@ func (l *link) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
 		return err
 	}
 	stored, err := tx.StoreInbound(ctx, db.StoreInboundParams{
-		Channel: l.name, Key: m.Key, ChatID: from.Chat.ID, PersonID: from.Person.ID, Topic: topic, Message: m, Edits: m.Edits, Digest: digest[:8], Command: channels.IsCommand(m.Text),
+		Channel: e.name, Key: m.Key, ChatID: from.Chat.ID, PersonID: from.Person.ID, Topic: topic, Message: m,
+		Edits: m.Edits, Digest: digest[:8], Command: channels.IsCommand(m.Text),
 	})
 	if db.Missing(err) {
 		return nil
@@ -65,25 +70,25 @@ func (l *link) store(ctx context.Context, tx *db.Tx, m channels.Message) error {
 	}
 	if m.Notice != "" {
 		notice := channels.Reply{Markdown: text.Label(text.For(from.Person.Language), m.Notice)}
-		if err := l.Post(ctx, tx, from.Chat.ID, notice); err != nil {
+		if err := e.Post(ctx, tx, from.Chat.ID, notice); err != nil {
 			return err
 		}
 		return tx.FinishInbound(ctx, []int64{stored.ID})
 	}
-	acknowledges, err := l.core.Route(ctx, tx, *from, m, stored)
+	acknowledges, err := e.core.Route(ctx, tx, *from, m, stored)
 	if !acknowledges {
-		l.Acknowledge(tx, l.name, m.Ack, "")
+		e.Acknowledge(tx, e.name, m.Ack, "")
 	}
 	return err
 }
 
 // resolveAnswer returns the topic of the reply that m answers. If m is just the word for one
 // of that reply's buttons, it becomes a press.
-func (l *link) resolveAnswer(ctx context.Context, tx *db.Tx, m *channels.Message) (topic string, err error) {
+func (e *endpoint) resolveAnswer(ctx context.Context, tx *db.Tx, m *channels.Message) (topic string, err error) {
 	if m.ReplyTo == "" || m.Pressed || m.Edits != "" {
 		return "", nil
 	}
-	answered, err := tx.FindAnswered(ctx, l.name, m.Address.Chat, string(m.ReplyTo))
+	answered, err := tx.FindAnswered(ctx, e.name, m.Address.Chat, string(m.ReplyTo))
 	if db.Missing(err) {
 		return "", nil
 	}
@@ -101,11 +106,11 @@ func (l *link) resolveAnswer(ctx context.Context, tx *db.Tx, m *channels.Message
 // Acknowledge responds to a press once tx has committed. It reports false if the channel has
 // no such response, so that a note has to be posted instead.
 func (r *Relay) Acknowledge(tx *db.Tx, channel, ack, note string) bool {
-	l := r.links[channel]
-	if l == nil || ack == "" {
+	e := r.endpoints[channel]
+	if e == nil || ack == "" {
 		return false
 	}
-	acknowledger, ok := l.adapter.(channels.Acknowledger)
+	acknowledger, ok := e.adapter.(channels.Acknowledger)
 	if !ok {
 		return false
 	}
@@ -125,8 +130,8 @@ func (r *Relay) Acknowledge(tx *db.Tx, channel, ack, note string) bool {
 }
 
 // Cursors implements [channels.Inbox].
-func (l *link) Cursors(ctx context.Context) (map[string]string, error) {
-	rows, err := l.db.ListCursors(ctx, l.name)
+func (e *endpoint) Cursors(ctx context.Context) (map[string]string, error) {
+	rows, err := e.db.ListCursors(ctx, e.name)
 	cursors := make(map[string]string, len(rows))
 	for _, row := range rows {
 		cursors[row.Name] = row.Value
@@ -135,9 +140,11 @@ func (l *link) Cursors(ctx context.Context) (map[string]string, error) {
 }
 
 // Senders implements [channels.Inbox].
-func (l *link) Senders(ctx context.Context) ([]string, error) { return l.db.ListSenders(ctx, l.name) }
+func (e *endpoint) Senders(ctx context.Context) ([]string, error) {
+	return e.db.ListSenders(ctx, e.name)
+}
 
 // Move implements [channels.Inbox].
-func (l *link) Move(ctx context.Context, oldChat, newChat string) error {
-	return l.db.MoveChat(ctx, newChat, l.name, oldChat)
+func (e *endpoint) Move(ctx context.Context, oldChat, newChat string) error {
+	return e.db.MoveChat(ctx, newChat, e.name, oldChat)
 }

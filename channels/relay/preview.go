@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// previewAfter spares a quick answer any call but its own.
+	// previewAfter is long enough that a quick answer needs no call but its own.
 	previewAfter = 300 * time.Millisecond
 	typingEvery  = 4 * time.Second
 	// A preview's call may hold up the answer, so it gets little time.
@@ -23,7 +23,7 @@ const (
 
 // chatState is what a chat's previews and deliveries share while either is under way.
 type chatState struct {
-	users int // guarded by link.mu
+	users int // guarded by endpoint.mu
 
 	// calling is held for a delivery, or for one call of a preview.
 	calling sync.Mutex
@@ -31,33 +31,33 @@ type chatState struct {
 	preview atomic.Pointer[channels.MessageID]
 }
 
-func (l *link) useChat(id int64) *chatState {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.chats[id] == nil {
-		l.chats[id] = &chatState{}
+func (e *endpoint) useChat(id int64) *chatState {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.chats[id] == nil {
+		e.chats[id] = &chatState{}
 	}
-	l.chats[id].users++
-	return l.chats[id]
+	e.chats[id].users++
+	return e.chats[id]
 }
 
-func (l *link) leaveChat(id int64) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	state := l.chats[id]
+func (e *endpoint) leaveChat(id int64) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	state := e.chats[id]
 	if state.users--; state.users == 0 && state.preview.Load() == nil {
-		delete(l.chats, id)
+		delete(e.chats, id)
 	}
 }
 
 // forgetPreviews is for when the channel changes hands. Another instance may then answer below a
 // preview, and a later answer must not take that place.
-func (l *link) forgetPreviews() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for id, state := range l.chats {
+func (e *endpoint) forgetPreviews() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for id, state := range e.chats {
 		if state.takePreview(); state.users == 0 {
-			delete(l.chats, id)
+			delete(e.chats, id)
 		}
 	}
 }
@@ -73,18 +73,18 @@ func (s *chatState) takePreview() channels.MessageID {
 // until stop is called. show gives the Markdown so far; neither function blocks. The next
 // Streamed reply takes the preview's place.
 func (r *Relay) Preview(ctx context.Context, chat db.Chat, anchor string) (show func(markdown string), stop func()) {
-	l := r.links[chat.Channel]
-	if l == nil || l.limits.Letters {
+	e := r.endpoints[chat.Channel]
+	if e == nil || e.limits.Letters {
 		return func(string) {}, func() {}
 	}
-	p := &preview{link: l, chat: chat, anchor: anchor, draft: 1 + rand.Int32N(math.MaxInt32-1)}
+	p := &preview{endpoint: e, chat: chat, anchor: anchor, draft: 1 + rand.Int32N(math.MaxInt32-1)}
 	ctx, cancel := context.WithCancel(ctx)
 	timer := time.AfterFunc(previewAfter, func() { p.run(ctx) })
 	return func(markdown string) { p.latest.Store(&markdown) }, func() { timer.Stop(); cancel() }
 }
 
 type preview struct {
-	*link
+	*endpoint
 	chat   db.Chat
 	anchor string
 	draft  int32
@@ -97,12 +97,12 @@ type preview struct {
 }
 
 func (p *preview) run(ctx context.Context) {
-	state, pace := p.useChat(p.chat.ID), p.paceOf(p.chat)
+	state, rate := p.useChat(p.chat.ID), p.rateOf(p.chat)
 	defer p.leaveChat(p.chat.ID)
 	for {
 		if state.calling.TryLock() {
 			if ctx.Err() == nil {
-				pace.heed(p.refresh(ctx, state, pace))
+				rate.holdIfThrottled(p.refresh(ctx, state, rate))
 			}
 			state.calling.Unlock()
 		}
@@ -114,20 +114,21 @@ func (p *preview) run(ctx context.Context) {
 
 // refresh makes at most one call. That is not cancelled by stop, so that a preview can neither
 // overtake its answer nor leave a message that nobody knows of.
-func (p *preview) refresh(ctx context.Context, state *chatState, pace *pace) error {
+func (p *preview) refresh(ctx context.Context, state *chatState, rate *chatRate) error {
 	var markdown string
 	// An instance that will not deliver the answer shows only that it is being written.
 	if latest := p.latest.Load(); latest != nil && !p.lost && (!p.served || p.work.Leads(p.receiver())) {
 		markdown = *latest
 	}
-	if markdown == p.shown && time.Since(p.shownAt) < typingEvery || !pace.spare(p.overall) {
+	if markdown == p.shown && time.Since(p.shownAt) < typingEvery || !rate.allowPreview(p.overall) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), previewTimeout)
 	defer cancel()
-	p.shown, p.shownAt = markdown, time.Now()
+	p.shown = markdown
+	p.shownAt = time.Now()
 	if texts := p.adapter.Render(markdown); len(texts) > 0 {
-		return p.stream(ctx, state, pace, texts)
+		return p.stream(ctx, state, rate, texts)
 	}
 	if typist, ok := p.adapter.(channels.Typist); ok {
 		return typist.Typing(ctx, address(p.chat))
@@ -136,14 +137,14 @@ func (p *preview) refresh(ctx context.Context, state *chatState, pace *pace) err
 }
 
 // stream shows the end of a long answer as a draft, or its beginning as an edited message.
-func (p *preview) stream(ctx context.Context, state *chatState, pace *pace, texts []channels.Text) error {
+func (p *preview) stream(ctx context.Context, state *chatState, rate *chatRate, texts []channels.Text) error {
 	to := address(p.chat)
-	if drafter, ok := p.adapter.(channels.Drafter); ok && !pace.noDrafts.Load() {
+	if drafter, ok := p.adapter.(channels.Drafter); ok && !rate.noDrafts.Load() {
 		err := drafter.Draft(ctx, to, p.draft, texts[len(texts)-1])
 		if channels.Refusal(err) == nil {
 			return err
 		}
-		pace.noDrafts.Store(true)
+		rate.noDrafts.Store(true)
 	}
 	editor, ok := p.adapter.(channels.Editor)
 	if !ok {
@@ -155,7 +156,8 @@ func (p *preview) stream(ctx context.Context, state *chatState, pace *pace, text
 		return editor.Edit(ctx, to, *id, part)
 	}
 	id, err := p.adapter.Send(ctx, to, part)
-	if p.lost = err != nil; !p.lost {
+	p.lost = err != nil
+	if !p.lost {
 		state.preview.Store(&id)
 	}
 	return err

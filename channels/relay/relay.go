@@ -32,31 +32,31 @@ type Core interface {
 
 // Relay serves any number of adapters.
 type Relay struct {
-	db    *db.DB
-	work  *work.Engine
-	links map[string]*link
+	db        *db.DB
+	work      *work.Engine
+	endpoints map[string]*endpoint
 }
 
-// link is the relay's side of one adapter. It is that adapter's Inbox.
-type link struct {
+// endpoint is the relay's side of one adapter. It is that adapter's Inbox.
+type endpoint struct {
 	*Relay
 	adapter channels.Channel
 	core    Core
 	name    string
 	limits  channels.Limits
 	overall *rate.Limiter
-	// served marks a channel whose health is everyone's concern.
+	// served is set by Serve. Only such a channel's health is stored.
 	served bool
 
 	mu     sync.Mutex
 	chats  map[int64]*chatState
-	paces  map[string]*pace
+	rates  map[string]*chatRate
 	health channels.Health
 }
 
 // New returns a relay with no adapters.
 func New(database *db.DB, engine *work.Engine) *Relay {
-	return &Relay{db: database, work: engine, links: map[string]*link{}}
+	return &Relay{db: database, work: engine, endpoints: map[string]*endpoint{}}
 }
 
 const receivePrefix = "receive_"
@@ -66,53 +66,53 @@ func sendKind(channel string) work.Kind { return work.Kind("send_" + channel) }
 // Attach has this instance deliver for an adapter, and returns the inbox for whoever runs it.
 // Like Serve, it must be called before the engine starts.
 func (r *Relay) Attach(adapter channels.Channel, core Core) channels.Inbox {
-	l := r.newLink(adapter, core)
-	r.work.Handle(sendKind(l.name), work.Options{Role: work.Always, Brief: true}, l.deliver)
-	return l
+	e := r.newEndpoint(adapter, core)
+	r.work.Handle(sendKind(e.name), work.Options{Role: work.Always, ShortDrain: true}, e.deliver)
+	return e
 }
 
-func (r *Relay) newLink(adapter channels.Channel, core Core) *link {
+func (r *Relay) newEndpoint(adapter channels.Channel, core Core) *endpoint {
 	limits := adapter.Limits()
-	l := &link{
+	e := &endpoint{
 		Relay: r, adapter: adapter, core: core, name: adapter.Name(), limits: limits,
-		overall: limiter(limits.Overall), chats: map[int64]*chatState{}, paces: map[string]*pace{},
+		overall: limiter(limits.Overall), chats: map[int64]*chatState{}, rates: map[string]*chatRate{},
 	}
-	r.links[l.name] = l
-	return l
+	r.endpoints[e.name] = e
+	return e
 }
 
 // Serve runs an adapter whenever no other instance does. The instance that runs it also makes all
 // of its deliveries, so that rates, and the waits that a platform asks for, are kept in one place.
 func (r *Relay) Serve(adapter channels.Channel, core Core) {
-	l := r.newLink(adapter, core)
-	l.served = true
-	r.work.Handle(l.receiver(), work.Options{Role: work.Channels, Standing: true}, l.receive)
-	r.work.Handle(sendKind(l.name), work.Options{Role: work.Channels, Brief: true, Beside: l.receiver()}, l.deliver)
+	e := r.newEndpoint(adapter, core)
+	e.served = true
+	r.work.Handle(e.receiver(), work.Options{Role: work.Channels, Continuous: true}, e.receive)
+	r.work.Handle(sendKind(e.name), work.Options{Role: work.Channels, ShortDrain: true, OnLeaderOf: e.receiver()}, e.deliver)
 }
 
-func (l *link) receiver() work.Kind { return work.Kind(receivePrefix + l.name) }
+func (e *endpoint) receiver() work.Kind { return work.Kind(receivePrefix + e.name) }
 
-func (l *link) receive(ctx context.Context, _ *work.Claim) error {
-	// Again at the start, for a preview whose send was under way at the last end.
-	l.forgetPreviews()
-	defer l.forgetPreviews()
+func (e *endpoint) receive(ctx context.Context, _ *work.Claim) error {
+	// Previews are forgotten at the start too, since one may have been on its way when the last run ended.
+	e.forgetPreviews()
+	defer e.forgetPreviews()
 	var menu sync.WaitGroup
 	defer menu.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	menu.Go(func() { l.setMenu(ctx) })
+	menu.Go(func() { e.setMenu(ctx) })
 
-	l.Report(channels.Health{State: channels.Connecting})
-	if err := l.adapter.Run(ctx, l); err != nil && ctx.Err() == nil {
-		l.Report(channels.Health{State: channels.Stopped, Detail: err.Error()})
+	e.Report(channels.Health{State: channels.Connecting})
+	if err := e.adapter.Run(ctx, e); err != nil && ctx.Err() == nil {
+		e.Report(channels.Health{State: channels.Stopped, Detail: err.Error()})
 	}
 	return ctx.Err()
 }
 
-func (l *link) setMenu(ctx context.Context) {
-	menu, ok := l.adapter.(channels.Menu)
+func (e *endpoint) setMenu(ctx context.Context) {
+	menu, ok := e.adapter.(channels.Menu)
 	for failures := 1; ok; failures++ {
-		err := menu.SetCommands(ctx, l.core.Menu())
+		err := menu.SetCommands(ctx, e.core.Menu())
 		if err == nil || channels.Refusal(err) != nil || backoff.Sleep(ctx, channels.Pause(err, failures)) != nil {
 			return
 		}
@@ -120,11 +120,11 @@ func (l *link) setMenu(ctx context.Context) {
 }
 
 // Report implements [channels.Inbox].
-func (l *link) Report(health channels.Health) {
-	l.mu.Lock()
-	known := l.health == health
-	l.mu.Unlock()
-	if known || !l.served {
+func (e *endpoint) Report(health channels.Health) {
+	e.mu.Lock()
+	known := e.health == health
+	e.mu.Unlock()
+	if known || !e.served {
 		return
 	}
 	level := slog.LevelInfo
@@ -133,13 +133,13 @@ func (l *link) Report(health channels.Health) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	if l.db.SaveHealth(ctx, l.name, health.State, health.Detail) == nil {
-		l.mu.Lock()
-		l.health = health
-		l.mu.Unlock()
+	if e.db.SaveHealth(ctx, e.name, health.State, health.Detail) == nil {
+		e.mu.Lock()
+		e.health = health
+		e.mu.Unlock()
 	}
 	if health.State != channels.Connecting {
-		slog.Log(ctx, level, "channel", "name", l.name, "state", health.State, "detail", health.Detail)
+		slog.Log(ctx, level, "channel", "name", e.name, "state", health.State, "detail", health.Detail)
 	}
 }
 
@@ -150,12 +150,12 @@ func (r *Relay) Health(ctx context.Context, q *db.Queries) ([]db.ListHealthRow, 
 }
 
 // Has reports whether this instance has a channel's adapter.
-func (r *Relay) Has(channel string) bool { return r.links[channel] != nil }
+func (r *Relay) Has(channel string) bool { return r.endpoints[channel] != nil }
 
 // Limits returns a channel's limits, which are zero if this instance does not have it.
 func (r *Relay) Limits(channel string) channels.Limits {
-	if l := r.links[channel]; l != nil {
-		return l.limits
+	if e := r.endpoints[channel]; e != nil {
+		return e.limits
 	}
 	return channels.Limits{}
 }
@@ -168,12 +168,12 @@ func (r *Relay) Fetch(ctx context.Context, channel string, file channels.File, d
 	if file.Ref == "" {
 		return file.Bytes(), r.db.CopyFile(ctx, io.NewOffsetWriter(dst, 0), file)
 	}
-	l := r.links[channel]
-	if l == nil {
+	e := r.endpoints[channel]
+	if e == nil {
 		return 0, errChannelOff
 	}
-	err = persist(ctx, func() error {
-		body, err := l.adapter.Open(ctx, file)
+	err = retryRead(ctx, func() error {
+		body, err := e.adapter.Open(ctx, file)
 		if err != nil {
 			return err
 		}
@@ -186,12 +186,12 @@ func (r *Relay) Fetch(ctx context.Context, channel string, file channels.File, d
 
 // History returns what a message's History field stands for.
 func (r *Relay) History(ctx context.Context, channel, ref string) (quotes []channels.Quote, err error) {
-	l := r.links[channel]
-	if l == nil {
+	e := r.endpoints[channel]
+	if e == nil {
 		return nil, errChannelOff
 	}
-	if historian, ok := l.adapter.(channels.Historian); ok {
-		err = persist(ctx, func() error {
+	if historian, ok := e.adapter.(channels.Historian); ok {
+		err = retryRead(ctx, func() error {
 			quotes, err = historian.History(ctx, ref)
 			return err
 		})
@@ -199,8 +199,8 @@ func (r *Relay) History(ctx context.Context, channel, ref string) (quotes []chan
 	return quotes, err
 }
 
-// persist tries a read until it works, is refused, or has failed for about a minute.
-func persist(ctx context.Context, try func() error) error {
+// retryRead tries a read until it works, is refused, or has failed for about a minute.
+func retryRead(ctx context.Context, try func() error) error {
 	const tries = 20
 	for failures := 1; ; failures++ {
 		err := try()

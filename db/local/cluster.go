@@ -158,5 +158,8 @@ func (c *cluster) ensurePassword() error {
 			return err
 		}
 	}
-	return errors.Join(c.handOver(path), disk.Sync(path))
+	if err := c.handOver(path); err != nil {
+		return err
+	}
+	return disk.Sync(path)
 }

@@ -25,9 +25,9 @@ import (
 )
 
 const (
-	// patience bounds a start or a stop, which may have a crash to recover from or a cache to flush.
-	patience      = 2 * time.Minute
-	watchInterval = 250 * time.Millisecond
+	// startStopLimit bounds a start or a stop, which may have a crash to recover from or a cache to flush.
+	startStopLimit = 2 * time.Minute
+	watchInterval  = 250 * time.Millisecond
 )
 
 // Server is one attachment to the PostgreSQL of a home.
@@ -76,7 +76,7 @@ func attach(ctx context.Context, home string, programs programs) (*Server, error
 	s.close = sync.OnceValue(func() error {
 		stopWatching()
 		watcher.Wait()
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), startStopLimit)
 		defer cancel()
 		return errors.Join(c.control(ctx, func() error { return s.leave(ctx) }), c.close())
 	})
@@ -89,7 +89,7 @@ func (s *Server) URL() string { return s.cluster.url }
 // Close detaches, and stops the server if no other process is attached.
 func (s *Server) Close() error { return s.close() }
 
-// leave needs the control lock.
+// leave detaches this process, and stops the server if it was the last. It needs the control lock.
 func (s *Server) leave(ctx context.Context) error {
 	unlock(s.clients)
 	last, err := tryLock(s.cluster.path(clientsLock), unix.LOCK_EX)
@@ -100,7 +100,7 @@ func (s *Server) leave(ctx context.Context) error {
 	return s.cluster.stop(context.WithoutCancel(ctx))
 }
 
-// watch looks at the process rather than the socket, since each connection costs a backend.
+// watch starts the server again when it dies. It looks at the process, since a connection would cost a new one.
 func (s *Server) watch(ctx context.Context) {
 	c := s.cluster
 	for failures := 0; backoff.Sleep(ctx, max(watchInterval, backoff.Delay(failures))) == nil; {

@@ -37,7 +37,7 @@ var settings = []string{
 // ensureRunning returns once the server accepts connections. It needs the control lock.
 func (c *cluster) ensureRunning(ctx context.Context) error {
 	started := false
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(startStopLimit); time.Now().Before(deadline); {
 		lock, err := tryLock(c.path(serverLock), unix.LOCK_EX)
 		switch {
 		case err != nil:
@@ -51,7 +51,8 @@ func (c *cluster) ensureRunning(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			started, deadline = true, time.Now().Add(patience)
+			started = true
+			deadline = time.Now().Add(startStopLimit)
 		default:
 			if ready, err := c.probe(ctx, started); ready || err != nil {
 				return err
@@ -61,11 +62,11 @@ func (c *cluster) ensureRunning(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.failure("the server did not answer within " + patience.String())
+	return c.failure("the server did not answer within " + startStopLimit.String())
 }
 
 // probe reports whether the processes that hold the server lock accept connections. If they
-// never will, it hurries their exit.
+// never will, it ends them.
 func (c *cluster) probe(ctx context.Context, justStarted bool) (bool, error) {
 	state := c.readPIDFile()
 	if state.status == statusReady {
@@ -130,7 +131,10 @@ func (c *cluster) start(ctx context.Context, lock *os.File) error {
 		}
 	}
 	// A copy of a home often has wider permissions, which PostgreSQL refuses.
-	if err := errors.Join(os.Chmod(c.path(dataDir), 0o700), c.removeStaleFiles()); err != nil {
+	if err := os.Chmod(c.path(dataDir), 0o700); err != nil {
+		return err
+	}
+	if err := c.removeStaleFiles(); err != nil {
 		return err
 	}
 	args := []string{"-D", c.childPath(dataDir), "-c", c.nameSetting()}
@@ -164,7 +168,7 @@ func (c *cluster) removeStaleFiles() error {
 
 // stop returns once every server process has exited. It needs the control lock.
 func (c *cluster) stop(ctx context.Context) error {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(startStopLimit); time.Now().Before(deadline); {
 		lock, err := tryLock(c.path(serverLock), unix.LOCK_EX)
 		if err != nil {
 			return err
@@ -182,5 +186,5 @@ func (c *cluster) stop(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.failure("the server did not stop within " + patience.String())
+	return c.failure("the server did not stop within " + startStopLimit.String())
 }

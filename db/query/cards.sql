@@ -1,5 +1,6 @@
 -- name: CreateCard :one
-INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, quiet, tainted, expires_at)
+INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, quiet, tainted,
+    expires_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 RETURNING *;
 
@@ -54,7 +55,10 @@ WHERE cards.person_id = @person_id AND dialogs.group_id IS NOT DISTINCT FROM sql
 ORDER BY applied_at DESC NULLS FIRST LIMIT 1 FOR NO KEY UPDATE OF cards;
 
 -- name: CardPausesTurn :one
-SELECT EXISTS (SELECT FROM calls JOIN dialogs ON dialogs.id = calls.dialog_id AND dialogs.head_id = calls.message_id WHERE card_id = @card_id::bigint);
+SELECT EXISTS (
+    SELECT FROM calls JOIN dialogs ON dialogs.id = calls.dialog_id AND dialogs.head_id = calls.message_id
+    WHERE card_id = @card_id::bigint
+);
 
 -- name: CreateCall :exec
 -- A call is as private as the message that made it, since its result may repeat its input.
@@ -119,7 +123,8 @@ SELECT id FROM cards WHERE dialog_id = @dialog_id AND state = 'confirmed' AND (p
 -- The model's changes after a message, on any branch, that are done or may yet be.
 SELECT calls.action, (CASE WHEN calls.local_only THEN '' ELSE calls.input END)::text AS input, calls.state, cards.tainted
 FROM calls JOIN cards ON cards.id = calls.card_id
-WHERE calls.dialog_id = @dialog_id AND message_id > @message_id::bigint AND changes AND calls.state IN ('waiting', 'started', 'done', 'unknown')
+WHERE calls.dialog_id = @dialog_id AND message_id > @message_id::bigint AND changes
+    AND calls.state IN ('waiting', 'started', 'done', 'unknown')
 ORDER BY calls.id LIMIT 10;
 
 -- name: ListDoneCalls :many

@@ -2,7 +2,8 @@
 -- What a person had changed in a period, or what was changed in a group; the latest first.
 -- A change is closed if its dialog is deleted, or its workspace is no longer shared or bound.
 SELECT cards.applied_at::timestamptz AS applied_at, dialogs.workspace_id, workspaces.name AS workspace,
-    calls.state, calls.preview, left(calls.result, 400)::text AS result, (calls.outside OR cards.tainted)::boolean AS outside, calls.local_only,
+    calls.state, calls.preview, left(calls.result, 400)::text AS result, (calls.outside OR cards.tainted)::boolean AS outside,
+    calls.local_only,
     (dialogs.deleted_at IS NOT NULL OR (
         workspaces.person_id = dialogs.person_id OR workspaces.group_id = dialogs.group_id
         OR can_reach(workspaces.id, dialogs.person_id, dialogs.group_id)

@@ -12,7 +12,7 @@ LISTEN interrupts;
 SELECT pg_notify('interrupts', fence::text) FROM claims WHERE kind = $1 AND key = $2 AND fence IS NOT NULL;
 
 -- name: CallLeader :exec
--- Has the instance that holds a kind of standing work look for what runs beside it.
+-- Has the instance that holds a kind of continuous work look for the work that only it may do.
 SELECT pg_notify('interrupts', @kind::text);
 
 -- name: RecordWake :one
@@ -25,13 +25,10 @@ RETURNING (instance_alive(holder) OR failures > 0 AND since > clock_timestamp())
 -- RecordWake, for an instance that takes the work. No row means that it cannot be taken now.
 SELECT * FROM take_claim(@kind, @key, @holder, @suspect);
 
--- name: BeginTrial :one
--- Counts a death in advance, and has the handler run once more afterwards.
+-- name: CountDeathInAdvance :one
+-- Counts the death that a suspect may be about to cause, and has the handler run once more afterwards.
 UPDATE claims SET deaths = deaths + 1, wakes = wakes + 1 WHERE kind = @kind AND key = @key AND fence = @fence::bigint
 RETURNING deaths;
-
--- name: ClearDeaths :exec
-UPDATE claims SET deaths = 0 WHERE kind = @kind AND key = @key;
 
 -- name: ClearFailures :exec
 UPDATE claims SET deaths = 0, failures = 0 WHERE kind = @kind AND key = @key;
@@ -51,16 +48,17 @@ UPDATE claims SET since = now() - interval '1 minute' WHERE kind = ANY(@kinds::t
 SELECT hold_claim(@kind, @key, @fence, @finish_at);
 
 -- name: FreeAbandonedClaims :many
--- Work of a dead instance, work that this one holds without running it (its commit's outcome
--- was unknown), and work whose job never came: soon if this instance has room for it, and at
--- once if no other may take it.
+-- Frees the claims of a dead instance, and those that this one holds without running them, because a commit's
+-- outcome was unknown. It also returns work whose job never came: at once if only this instance may do it,
+-- after 2 s if this instance has room for it, and otherwise after 15 s.
 UPDATE claims SET holder = NULL, fence = NULL, since = clock_timestamp(),
     deaths = deaths + (holder IS NOT NULL AND holder <> @instance::bigint AND deaths < @suspect::integer)::integer
 WHERE (kind, key) IN (
     SELECT c.kind, c.key FROM claims AS c
     WHERE c.kind = ANY(@kinds::text[]) AND CASE
-        WHEN c.holder IS NULL THEN c.kind = ANY(@led::text[]) AND c.since <= clock_timestamp()
-            OR c.since < now() - CASE WHEN c.kind = ANY(@roomy::text[]) THEN interval '2 seconds' ELSE interval '15 seconds' END
+        WHEN c.holder IS NULL THEN c.kind = ANY(@leader_only::text[]) AND c.since <= clock_timestamp()
+            OR c.since < now() - interval '2 seconds' AND c.kind = ANY(@with_room::text[])
+            OR c.since < now() - interval '15 seconds'
         WHEN c.holder = @instance::bigint
             THEN c.since < now() - interval '5 seconds' AND c.fence <> ALL(@running::bigint[])
         ELSE NOT instance_alive(c.holder)

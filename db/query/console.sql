@@ -16,7 +16,8 @@ SELECT concat_ws(' ', c.dialog_id, c.active_at,
     (SELECT max(d.updated_at) FROM dialogs AS d WHERE d.person_id = c.person_id),
     (SELECT d.title FROM dialogs AS d WHERE d.id = c.dialog_id),
     (SELECT count(*) FROM cards AS k WHERE k.person_id = c.person_id AND k.state IN ('waiting', 'editing')),
-    (SELECT string_agg(k.id || k.state::text || k.token, '') FROM (SELECT * FROM cards WHERE cards.person_id = c.person_id ORDER BY cards.id DESC LIMIT 30) AS k),
+    (SELECT string_agg(k.id || k.state::text || k.token, '')
+        FROM (SELECT * FROM cards WHERE cards.person_id = c.person_id ORDER BY cards.id DESC LIMIT 30) AS k),
     (SELECT sum(h.id) FROM hints AS h WHERE h.person_id = c.person_id AND h.decision = '')
 )::text
 FROM chats AS c JOIN valid_console_tokens AS t ON t.person_id = c.person_id WHERE c.id = @chat_id AND t.hash = @session;
@@ -37,7 +38,8 @@ FROM inbox WHERE chat_id = $1 AND lane IN ('prepare', 'dialog') AND channel <> '
 -- name: ListSiblings :many
 -- The children of some messages of a dialog, and its first messages.
 SELECT id, coalesce(parent_id, 0)::bigint AS parent FROM messages
-WHERE parent_id = ANY(@parents::bigint[]) OR id = ANY(ARRAY(SELECT m.id FROM messages AS m WHERE m.parent_id IS NULL AND m.dialog_id = @dialog_id))
+WHERE parent_id = ANY(@parents::bigint[])
+    OR id = ANY(ARRAY(SELECT m.id FROM messages AS m WHERE m.parent_id IS NULL AND m.dialog_id = @dialog_id))
 ORDER BY id;
 
 -- name: ListConsoleCards :many
@@ -61,7 +63,8 @@ GROUP BY 1;
 
 -- name: ListUndelivered :many
 -- A person's, or everyone's.
-SELECT outbox.id, outbox.reply, outbox.state, outbox.refusal, outbox.created_at, chats.channel, (chats.person_id = @person_id::bigint) IS TRUE AS own
+SELECT outbox.id, outbox.reply, outbox.state, outbox.refusal, outbox.created_at, chats.channel,
+    (chats.person_id = @person_id::bigint) IS TRUE AS own
 FROM outbox JOIN chats ON chats.id = outbox.chat_id
 WHERE (outbox.state = 'refused' OR outbox.state = 'waiting' AND outbox.created_at < now() - interval '1 minute')
     AND (@everyone::boolean OR chats.person_id = @person_id::bigint)
@@ -70,12 +73,14 @@ ORDER BY outbox.id DESC LIMIT 20;
 -- name: RequeueOutbound :one
 -- It starts again from the first part, since any of them may be the one that was refused.
 UPDATE outbox SET state = 'waiting', refusal = '', parts_sent = 0, last_sent = '' FROM chats
-WHERE outbox.refused_as = (SELECT o.refused_as FROM outbox AS o WHERE o.id = @id) AND outbox.state = 'refused' AND chats.id = outbox.chat_id AND (@anyones::boolean OR chats.person_id = @person_id::bigint)
+WHERE outbox.refused_as = (SELECT o.refused_as FROM outbox AS o WHERE o.id = @id) AND outbox.state = 'refused'
+    AND chats.id = outbox.chat_id AND (@anyones::boolean OR chats.person_id = @person_id::bigint)
 RETURNING chats.id, chats.channel;
 
 -- name: SaveSentRequest :exec
 -- An opening that is as it was keeps its stored value, which is then not written again.
-INSERT INTO sent_requests (dialog_id, head_id, opening, account) SELECT id, head_id, @opening, @account FROM dialogs WHERE id = @dialog_id AND head_id IS NOT NULL
+INSERT INTO sent_requests (dialog_id, head_id, opening, account)
+SELECT id, head_id, @opening, @account FROM dialogs WHERE id = @dialog_id AND head_id IS NOT NULL
 ON CONFLICT (dialog_id) DO UPDATE SET head_id = excluded.head_id, account = excluded.account, sent_at = now(),
     opening = CASE WHEN sent_requests.opening = excluded.opening THEN sent_requests.opening ELSE excluded.opening END;
 

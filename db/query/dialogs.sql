@@ -82,6 +82,7 @@ UPDATE dialogs SET head_id = @head_id, updated_at = now() WHERE id = @id;
 
 -- name: ListPath :many
 -- The messages up to a head, oldest first: from the latest summary, or else from a position.
+-- Each walk along a path looks its next message up in a subquery. As a join, a step could read the whole table.
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id, m.role, m.preface, m.text, m.postscript, m.calls, m.extra, m.call_id, m.failed, m.outside,
         m.local_only, m.summary, m.position
@@ -89,7 +90,8 @@ WITH RECURSIVE path AS (
     UNION ALL
     SELECT m.id, m.parent_id, m.role, m.preface, m.text, m.postscript, m.calls, m.extra, m.call_id, m.failed, m.outside,
         m.local_only, m.summary, m.position
-    FROM path JOIN messages AS m ON m.id = path.parent_id WHERE path.summary IS NULL AND m.position >= @start
+    FROM path, LATERAL (SELECT * FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
+    WHERE path.summary IS NULL AND m.position >= @start
 )
 SELECT id, role, preface, text, postscript, calls, extra, call_id, failed, outside, local_only, summary, position FROM path ORDER BY id;
 
@@ -105,7 +107,9 @@ SELECT * FROM messages WHERE dialog_id = $1 AND source = $2 ORDER BY id DESC LIM
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id, m.role, m.source, m.text FROM messages AS m WHERE m.id = @head_id
     UNION ALL
-    SELECT m.id, m.parent_id, m.role, m.source, m.text FROM path JOIN messages AS m ON m.id = path.parent_id WHERE path.role <> 'user'
+    SELECT m.id, m.parent_id, m.role, m.source, m.text
+    FROM path, LATERAL (SELECT * FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
+    WHERE path.role <> 'user'
 )
 SELECT id, source, text FROM path WHERE role = 'user';
 
@@ -114,12 +118,13 @@ SELECT id, source, text FROM path WHERE role = 'user';
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id FROM messages AS m WHERE m.id = @head_id
     UNION ALL
-    SELECT m.id, m.parent_id FROM path JOIN messages AS m ON m.id = path.parent_id
+    SELECT m.id, m.parent_id FROM path, LATERAL (SELECT * FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
 ), fork AS (
     SELECT coalesce(m.parent_id, 0) AS parent FROM messages AS m WHERE m.dialog_id = @dialog_id
     GROUP BY 1 HAVING count(*) > 1 AND bool_or(m.id IN (SELECT id FROM path)) ORDER BY 1 DESC LIMIT 3
 )
-SELECT m.id, coalesce(m.parent_id, 0)::bigint AS fork, m.role, left(m.text, 200)::text AS text, (m.id IN (SELECT id FROM path))::boolean AS current
+SELECT m.id, coalesce(m.parent_id, 0)::bigint AS fork, m.role, left(m.text, 200)::text AS text,
+    (m.id IN (SELECT id FROM path))::boolean AS current
 FROM messages AS m WHERE m.dialog_id = @dialog_id AND coalesce(m.parent_id, 0) IN (SELECT parent FROM fork)
 ORDER BY fork DESC, m.id;
 
@@ -127,14 +132,15 @@ ORDER BY fork DESC, m.id;
 WITH RECURSIVE below AS (
     SELECT m.id FROM messages AS m WHERE m.id = @id AND m.dialog_id = @dialog_id
     UNION ALL
-    SELECT m.id FROM below JOIN messages AS m ON m.parent_id = below.id
+    SELECT m.id FROM below, LATERAL (SELECT * FROM messages WHERE messages.parent_id = below.id OFFSET 0) AS m
 )
 SELECT messages.* FROM messages WHERE messages.id = (SELECT max(below.id) FROM below);
 
 -- name: WasTyped :one
 SELECT EXISTS (
     SELECT FROM messages JOIN turns ON turns.id = messages.turn_id
-    WHERE messages.dialog_id = @dialog_id AND turns.person_id = @person_id AND role = 'user' AND NOT outside AND strpos(text, @text::text) > 0
+    WHERE messages.dialog_id = @dialog_id AND turns.person_id = @person_id AND role = 'user' AND NOT outside
+        AND strpos(text, @text::text) > 0
 );
 
 -- name: OthersHaveSpoken :one

@@ -68,7 +68,7 @@ SELECT EXISTS (
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id FROM messages AS m WHERE m.id = @head_id
     UNION ALL
-    SELECT m.id, m.parent_id FROM path JOIN messages AS m ON m.id = path.parent_id
+    SELECT m.id, m.parent_id FROM path, LATERAL (SELECT * FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
 )
 SELECT said.role, said.text, said.created_at, people.name
 FROM path JOIN said ON said.id = path.id JOIN people ON people.id = said.person_id

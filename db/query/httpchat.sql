@@ -6,7 +6,8 @@ SELECT * FROM chats WHERE channel = $1 AND chat = $2 AND thread = $3;
 WITH drafted AS (DELETE FROM desk_drafts WHERE desk_drafts.chat_id = @chat_id)
 INSERT INTO desk_replies (chat_id, nonce, replaces, reply, file, dialog_id, head_id)
 SELECT @chat_id, @nonce, sqlc.narg(replaces), @reply, @file, coalesce(old.dialog_id, d.id), coalesce(old.head_id, d.head_id, 0)
-FROM chats JOIN dialogs AS d ON d.id = chats.dialog_id LEFT JOIN desk_replies AS old ON old.id = sqlc.narg(replaces) WHERE chats.id = @chat_id
+FROM chats JOIN dialogs AS d ON d.id = chats.dialog_id LEFT JOIN desk_replies AS old ON old.id = sqlc.narg(replaces)
+WHERE chats.id = @chat_id
 ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
 RETURNING id;
 
@@ -42,7 +43,8 @@ SELECT (
         SELECT FROM claims WHERE claims.kind = 'prepare'
             AND claims.key = ANY(ARRAY(SELECT inbox.id FROM inbox WHERE inbox.chat_id = chats.id AND inbox.lane <> 'done'))
     )
-    OR EXISTS (SELECT FROM claims JOIN cards ON cards.id = claims.key WHERE claims.kind = 'card' AND chats.id IN (cards.chat_id, cards.decided_in))
+    OR EXISTS (SELECT FROM claims JOIN cards ON cards.id = claims.key
+        WHERE claims.kind = 'card' AND chats.id IN (cards.chat_id, cards.decided_in))
 )::boolean FROM (SELECT @chat_id::bigint AS id) AS asked LEFT JOIN chats ON chats.id = asked.id;
 
 -- name: PageDialogs :many
@@ -58,7 +60,9 @@ ORDER BY dialogs.id DESC LIMIT @size;
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id, 1 AS depth FROM messages AS m WHERE m.id = @last_id AND m.dialog_id = @dialog_id
     UNION ALL
-    SELECT m.id, m.parent_id, depth + 1 FROM path JOIN messages AS m ON m.id = path.parent_id WHERE depth < @size::integer
+    SELECT m.id, m.parent_id, depth + 1
+    FROM path, LATERAL (SELECT * FROM messages WHERE messages.id = path.parent_id LIMIT 1) AS m
+    WHERE depth < @size::integer
 )
 SELECT messages.* FROM messages WHERE messages.id IN (SELECT path.id FROM path) ORDER BY messages.id;
 

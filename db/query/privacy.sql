@@ -39,7 +39,8 @@ WITH readers AS (
 ), received AS (
     UPDATE inbox SET digest = '', dialog_id = NULL WHERE lane = 'done' AND inbox.chat_id IN (SELECT id FROM readers) AND (
         inbox.dialog_id = ANY(@ids::bigint[])
-        OR inbox.channel || ' ' || coalesce(nullif(edits, ''), key) IN (SELECT source FROM messages WHERE messages.dialog_id = ANY(@ids::bigint[]))
+        OR inbox.channel || ' ' || coalesce(nullif(edits, ''), key)
+            IN (SELECT source FROM messages WHERE messages.dialog_id = ANY(@ids::bigint[]))
     )
 ), sent AS (
     DELETE FROM outbox AS o WHERE o.state <> 'waiting' AND (
@@ -104,7 +105,8 @@ WITH fresh AS (
         AND kind || timeline.id || state NOT IN (SELECT m.key FROM mirrored_entries AS m WHERE m.dialog_id = @dialog_id::bigint)
     ORDER BY happened_at, kind <> 'turn', timeline.id, kind LIMIT 200
 ), taken AS (INSERT INTO mirrored_entries (dialog_id, key) SELECT fresh.dialog_id, fresh.key FROM fresh)
-SELECT fresh.happened_at, fresh.kind, fresh.id, fresh.state, fresh.text, fresh.preview, fresh.local_only, calls.action, calls.input, calls.result
+SELECT fresh.happened_at, fresh.kind, fresh.id, fresh.state, fresh.text, fresh.preview, fresh.local_only, calls.action, calls.input,
+    calls.result
 FROM fresh LEFT JOIN calls ON fresh.kind = 'result' AND calls.id = fresh.id
 ORDER BY fresh.happened_at, fresh.kind <> 'turn', fresh.id, fresh.kind;
 

@@ -4,8 +4,8 @@ VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)
 RETURNING id;
 
 -- name: UpdateReminder :exec
-UPDATE reminders SET text = $2, tainted = $3, repeat = $4, due_at = $5, snoozed_until = $6, sent = $7, open = $8, dialog_id = $9, asked_id = $10,
-    starts_at = $11, updated_at = now()
+UPDATE reminders SET text = $2, tainted = $3, repeat = $4, due_at = $5, snoozed_until = $6, sent = $7, open = $8, dialog_id = $9,
+    asked_id = $10, starts_at = $11, updated_at = now()
 WHERE id = $1;
 
 -- name: LockOwnReminder :one
@@ -24,7 +24,8 @@ ORDER BY least(due_at, snoozed_until), reminders.id;
 -- The reminder that an earlier version of a command has set: the first made after it came in,
 -- and before the next message did.
 SELECT r.id FROM inbox AS asked JOIN reminders AS r ON r.person_id = asked.person_id AND r.created_at >= asked.received_at
-WHERE asked.channel = @channel AND (asked.key = @key OR asked.edits = @key AND asked.edits <> '') AND asked.lane = 'done' AND asked.id < @before
+WHERE asked.channel = @channel AND (asked.key = @key OR asked.edits = @key AND asked.edits <> '') AND asked.lane = 'done'
+    AND asked.id < @before
     AND r.asked_id = 0 AND r.created_at < least(asked.received_at + interval '1 minute', (
         SELECT min(later.received_at) FROM inbox AS later WHERE later.chat_id = asked.chat_id AND later.id > asked.id
     ))

@@ -11,7 +11,8 @@ WHERE o.state <> 'waiting' AND o.created_at < CASE
         SELECT FROM outbox AS revision
         WHERE revision.revises = o.id AND (revision.state = 'waiting' OR revision.created_at >= @answerable::timestamptz)
     )
-    AND (o.last_sent = '' OR EXISTS (SELECT FROM outbox AS later WHERE later.chat_id = o.chat_id AND later.last_sent <> '' AND later.id > o.id));
+    AND (o.last_sent = '' OR EXISTS (SELECT FROM outbox AS later
+        WHERE later.chat_id = o.chat_id AND later.last_sent <> '' AND later.id > o.id));
 
 -- name: PruneInbox :exec
 DELETE FROM inbox WHERE lane = 'done' AND received_at < @before::timestamptz;

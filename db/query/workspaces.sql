@@ -100,15 +100,18 @@ WITH guest AS (
 ), facts AS (
     SELECT DISTINCT ON (memory_key(m.text)) m.id FROM memories AS m, guest
     WHERE m.workspace_id = @workspace::bigint
-        AND (m.person_id = sqlc.narg(person)::bigint OR m.person_id IS NULL AND starts_with(m.source, '#' || sqlc.narg(person)::bigint || ' '))
+        AND (m.person_id = sqlc.narg(person)::bigint OR m.person_id IS NULL
+            AND starts_with(m.source, '#' || sqlc.narg(person)::bigint || ' '))
         AND NOT EXISTS (
             SELECT FROM memories AS twin WHERE memory_key(twin.text) = memory_key(m.text)
                 AND twin.person_id = sqlc.narg(person)::bigint AND twin.workspace_id = @home::bigint
         )
 ), moved_facts AS (
-    UPDATE memories SET workspace_id = @home::bigint, person_id = sqlc.narg(person)::bigint WHERE memories.id IN (SELECT facts.id FROM facts)
+    UPDATE memories SET workspace_id = @home::bigint, person_id = sqlc.narg(person)::bigint
+    WHERE memories.id IN (SELECT facts.id FROM facts)
 ), moved_hints AS (
-    UPDATE hints SET workspace_id = @home::bigint WHERE hints.workspace_id = @workspace::bigint AND hints.person_id = sqlc.narg(person)::bigint
+    UPDATE hints SET workspace_id = @home::bigint
+    WHERE hints.workspace_id = @workspace::bigint AND hints.person_id = sqlc.narg(person)::bigint
 )
 UPDATE reminders SET workspace_id = @home::bigint WHERE reminders.workspace_id = @workspace::bigint AND reminders.chat_id IN (
     SELECT c.id FROM chats AS c WHERE c.person_id = sqlc.narg(person)::bigint OR c.group_id = sqlc.narg(chat_group)::bigint

@@ -61,7 +61,8 @@ func (s *Store) Reread(ctx context.Context, q *db.Queries) (*Store, error) {
 		if value, failure := s.box.Unseal(row.Key, row.Sealed); failure == nil {
 			now.values[row.Key] = value
 		} else if !strings.HasPrefix(row.Key, notePrefix) && !strings.Contains(row.Key, config.TiedTo) {
-			closed, err = append(closed, row.Key), failure
+			closed = append(closed, row.Key)
+			err = failure
 		}
 	}
 	if err != nil {
@@ -76,7 +77,7 @@ func CheckKey(ctx context.Context, q *db.Queries, box *secrets.Box) error {
 	return err
 }
 
-// Box returns the store's box.
+// Box returns what encrypts and decrypts with the store's key.
 func (s *Store) Box() *secrets.Box { return s.box }
 
 // Settings returns the stored settings by dotted key.
@@ -86,8 +87,8 @@ func (s *Store) Settings() map[string]string {
 	return settings
 }
 
-// Put stores settings in place of a section or a key, for whoever reads the store next. It leaves
-// out empty settings, but not the ties of a secret, where empty is a server like any other.
+// Put stores settings in place of a section or a key, for whoever reads the store next. It leaves out
+// empty settings. The setting that ties a secret to its server is stored even if empty, which means the default server.
 func (s *Store) Put(ctx context.Context, tx *db.Tx, name string, settings map[string]string) error {
 	if err := tx.DeleteSettings(ctx, name); err != nil {
 		return err

@@ -47,7 +47,7 @@ func quiet(settings db.HintSetting, hour int) bool {
 	return (hour-int(settings.QuietFrom)+24)%24 < int(settings.QuietTo-settings.QuietFrom+24)%24
 }
 
-// hint shows the weightiest candidate that has not been shown before.
+// hint shows the candidate with the highest priority that has not been shown before.
 func (s service) hint(ctx context.Context, claim *work.Claim, settings db.HintSetting) error {
 	env, err := s.Core.EnvIn(ctx, s.DB.Queries, settings.ChatID, settings.PersonID)
 	now := time.Now()
@@ -77,9 +77,12 @@ func (s service) hint(ctx context.Context, claim *work.Claim, settings db.HintSe
 				PersonID: env.Person.ID, WorkspaceID: env.Workspace.ID, Key: h.Key, Text: s.Redactor.Text(h.Text), Outside: h.From.IsOutside(),
 				Action: accept.Action, Input: accept.Input, Offer: h.Offer,
 			})
-			if !db.Missing(err) {
-				return cmp.Or(err, s.show(ctx, env.In(tx), added))
+			if db.Missing(err) {
+				continue
+			} else if err != nil {
+				return err
 			}
+			return s.show(ctx, env.In(tx), added)
 		}
 		return nil
 	})
@@ -97,7 +100,10 @@ func (s service) show(ctx context.Context, env action.Env, h db.Hint) error {
 	}
 	add(env.Say.Sprintf("Move into chat"), "chat")
 	add(env.Say.Sprintf("Dismiss"), "dismiss")
-	return cmp.Or(env.DB.AddEvent(ctx, env.Dialog.ID, env.Say.Sprintf("Hint: %s", h.Text)), s.Outbox.Post(ctx, env.Tx, env.Chat.ID, reply))
+	if err := env.DB.AddEvent(ctx, env.Dialog.ID, env.Say.Sprintf("Hint: %s", h.Text)); err != nil {
+		return err
+	}
+	return s.Outbox.Post(ctx, env.Tx, env.Chat.ID, reply)
 }
 
 // hintCommand is a hint's button: a decision, and the hint's id.
@@ -117,10 +123,17 @@ func (s service) hintCommand(ctx context.Context, req command.Request) (response
 		response.Do = &db.PreparedCall{Action: h.Action, Input: h.Input}
 	case decision == "chat":
 		response.Markdown = req.Say.Sprintf("What shall we do about it?")
-		err = req.DB.AddNote(ctx, req.Dialog.ID, "The user wants to talk about this hint: "+h.Text, h.Outside)
+		if err := req.DB.AddNote(ctx, req.Dialog.ID, "The user wants to talk about this hint: "+h.Text, h.Outside); err != nil {
+			return response, err
+		}
 	}
-	closed := channels.Reply{Markdown: "💡 " + markup.Escape(req.Say.Sprintf(outcome, h.Text)), Progress: true}
-	return response, cmp.Or(err, req.DB.DecideHint(ctx, h.ID, decision),
-		req.DB.AddEvent(ctx, req.Dialog.ID, req.Say.Sprintf(outcome, h.Text)),
-		s.Outbox.Revise(ctx, req.Tx, topic(h), func(int64) channels.Reply { return closed }))
+	if err := req.DB.DecideHint(ctx, h.ID, decision); err != nil {
+		return response, err
+	}
+	told := req.Say.Sprintf(outcome, h.Text)
+	if err := req.DB.AddEvent(ctx, req.Dialog.ID, told); err != nil {
+		return response, err
+	}
+	closed := channels.Reply{Markdown: "💡 " + markup.Escape(told), Progress: true}
+	return response, s.Outbox.Revise(ctx, req.Tx, topic(h), func(int64) channels.Reply { return closed })
 }

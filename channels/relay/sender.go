@@ -12,26 +12,29 @@ import (
 	"bridge/work"
 )
 
-// courier makes one chat's calls, ahead of its previews.
-type courier struct {
-	*link
+// sender makes the calls of one delivery. The chat's previews wait until it is done.
+type sender struct {
+	*endpoint
 	claim *work.Claim
 	to    channels.Address
 	chat  db.Chat
-	pace  *pace
+	rate  *chatRate
 	state *chatState
 	// finished closes when all that it sent has been recorded.
 	finished chan struct{}
 }
 
-func (l *link) courier(claim *work.Claim, chat db.Chat) *courier {
-	c := &courier{link: l, claim: claim, to: address(chat), chat: chat, pace: l.paceOf(chat), state: l.useChat(chat.ID), finished: make(chan struct{})}
-	c.pace.delivery.Store(&c.finished)
+func (e *endpoint) newSender(claim *work.Claim, chat db.Chat) *sender {
+	c := &sender{
+		endpoint: e, claim: claim, to: address(chat), chat: chat,
+		rate: e.rateOf(chat), state: e.useChat(chat.ID), finished: make(chan struct{}),
+	}
+	c.rate.lastDelivery.Store(&c.finished)
 	c.state.calling.Lock()
 	return c
 }
 
-func (c *courier) done() {
+func (c *sender) done() {
 	close(c.finished)
 	c.state.calling.Unlock()
 	c.leaveChat(c.chat.ID)
@@ -39,13 +42,13 @@ func (c *courier) done() {
 
 // awaitRecord gives a delivery that is under way in a chat a moment to be recorded, because a
 // reply to its message can come in first.
-func (l *link) awaitRecord(chat string) {
-	l.mu.Lock()
-	p := l.paces[chat]
-	l.mu.Unlock()
-	if p != nil && p.delivery.Load() != nil {
+func (e *endpoint) awaitRecord(chat string) {
+	e.mu.Lock()
+	p := e.rates[chat]
+	e.mu.Unlock()
+	if p != nil && p.lastDelivery.Load() != nil {
 		select {
-		case <-*p.delivery.Load():
+		case <-*p.lastDelivery.Load():
 		case <-time.After(time.Second):
 		}
 	}
@@ -55,12 +58,11 @@ func address(chat db.Chat) channels.Address {
 	return channels.Address{Chat: chat.Chat, Thread: chat.Thread}
 }
 
-// carry gets a part onto the platform: in place of a message if one is given and can be
-// edited, else as a new one. It waits when the platform asks for that. After any other passing
-// failure, it returns [work.RetryAfter].
-func (c *courier) carry(ctx context.Context, part channels.Part, replaces channels.MessageID) (channels.MessageID, error) {
+// sendPart edits the message that a part replaces, or else sends the part as a new message. It waits as long as
+// the platform asks. After any other passing failure it returns [work.RetryAfter].
+func (c *sender) sendPart(ctx context.Context, part channels.Part, replaces channels.MessageID) (channels.MessageID, error) {
 	for {
-		if err := c.pace.wait(ctx, c.overall); err != nil {
+		if err := c.rate.wait(ctx, c.overall); err != nil {
 			return "", err
 		}
 		if err := c.claim.Confirm(ctx); err != nil {
@@ -68,7 +70,7 @@ func (c *courier) carry(ctx context.Context, part channels.Part, replaces channe
 		}
 		id, err := c.call(ctx, part, replaces)
 		if err == nil || channels.Refusal(err) != nil {
-			c.pace.failing.Store(false)
+			c.rate.failing.Store(false)
 		}
 		moved, isMoved := errors.AsType[*channels.Moved](err)
 		switch {
@@ -82,22 +84,23 @@ func (c *courier) carry(ctx context.Context, part channels.Part, replaces channe
 			if err := c.Move(ctx, c.to.Chat, moved.Chat); err != nil {
 				return "", err
 			}
-			c.to.Chat, replaces = moved.Chat, ""
+			c.to.Chat = moved.Chat
+			replaces = ""
 		case ctx.Err() != nil:
 			return "", ctx.Err()
 		default:
-			if !c.pace.failing.Swap(true) {
+			if !c.rate.failing.Swap(true) {
 				slog.Warn("a send failed and will be tried again", "channel", c.name, "error", err)
 			}
-			if !c.pace.heed(err) {
+			if !c.rate.holdIfThrottled(err) {
 				return "", work.RetryAfter(backoff.Delay(c.claim.Failures + 1))
 			}
 		}
 	}
 }
 
-func (c *courier) call(ctx context.Context, part channels.Part, replaces channels.MessageID) (channels.MessageID, error) {
-	ctx, cancel := work.Lingering(ctx)
+func (c *sender) call(ctx context.Context, part channels.Part, replaces channels.MessageID) (channels.MessageID, error) {
+	ctx, cancel := work.OutlastShutdown(ctx)
 	defer cancel()
 	if editor, ok := c.adapter.(channels.Editor); ok && replaces != "" {
 		return replaces, editor.Edit(ctx, c.to, replaces, part)

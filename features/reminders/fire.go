@@ -69,7 +69,8 @@ func (s service) followZone(ctx context.Context, env action.Env, to *time.Locati
 	repeats, err := env.DB.LockRepeats(ctx, env.Person.ID)
 	for _, r := range repeats {
 		if err == nil && readInterval(r.Repeat).elapsed == 0 {
-			r.StartsAt, r.DueAt = moved(r.StartsAt), new(moved(*r.DueAt))
+			r.StartsAt = moved(r.StartsAt)
+			r.DueAt = new(moved(*r.DueAt))
 			err = s.save(ctx, env.Tx, r)
 		}
 	}
@@ -140,21 +141,25 @@ func (s service) remind(ctx context.Context, env action.Env, r *db.Reminder, lat
 			return err
 		}
 	}
-	return s.Outbox.Post(ctx, env.Tx, r.ChatID, channels.Reply{Markdown: "⏰ " + markup.Escape(r.Text) + late, Topic: topic(*r), Buttons: []channels.Button{
+	buttons := []channels.Button{
 		button(env.Say.Sprintf("Done"), "done", env.Say.Words("done")...),
 		button(env.Say.Sprintf("Snooze 10 min"), "10m", "snooze"),
 		button(env.Say.Sprintf("1 hour"), "1h", "1 hour"),
 		button(env.Say.Sprintf("Tomorrow"), "24h", "tomorrow"),
-	}})
+	}
+	reply := channels.Reply{Markdown: "⏰ " + markup.Escape(r.Text) + late, Topic: topic(*r), Buttons: buttons}
+	return s.Outbox.Post(ctx, env.Tx, r.ChatID, reply)
 }
 
 // runPrompt starts a job in the workspace where the schedule was made, wherever its chat is now.
 func (s service) runPrompt(ctx context.Context, here action.Env, r *db.Reminder, late string) (err error) {
 	if r.DialogID == nil {
-		id, err := here.DB.CreateDialog(ctx, db.CreateDialogParams{WorkspaceID: r.WorkspaceID, PersonID: here.Chat.PersonID, GroupID: here.Chat.GroupID})
-		if r.DialogID = &id; err != nil {
+		dialog := db.CreateDialogParams{WorkspaceID: r.WorkspaceID, PersonID: here.Chat.PersonID, GroupID: here.Chat.GroupID}
+		id, err := here.DB.CreateDialog(ctx, dialog)
+		if err != nil {
 			return err
 		}
+		r.DialogID = &id
 	}
 	env, err := s.Core.Env(ctx, here.DB, *r.DialogID, r.ChatID, r.PersonID)
 	if err != nil {

@@ -14,7 +14,7 @@ func TestCleanStopsNeverMakeWorkASuspect(t *testing.T) {
 	t.Parallel()
 	url, suspected := dbtest.URL(t), make(chan bool, 1)
 	endless := func(ctx context.Context, claim *work.Claim) error {
-		suspected <- claim.OnTrial()
+		suspected <- claim.Suspected()
 		<-ctx.Done()
 		return ctx.Err()
 	}
@@ -24,7 +24,7 @@ func TestCleanStopsNeverMakeWorkASuspect(t *testing.T) {
 			must(t, engine.Ensure(t.Context(), kind, 1))
 		}
 		if receive(t, suspected) {
-			t.Fatalf("on trial after %d stops", stops)
+			t.Fatalf("suspected after %d stops", stops)
 		}
 		engine.Stop(0)
 	}
@@ -37,7 +37,7 @@ func TestSuspectsRunOneAtATimeBesideOtherWork(t *testing.T) {
 		if claim.Key == 3 {
 			events <- "other work"
 		}
-		if !claim.OnTrial() {
+		if !claim.Suspected() {
 			return nil
 		}
 		events <- "trial"
@@ -46,7 +46,8 @@ func TestSuspectsRunOneAtATimeBesideOtherWork(t *testing.T) {
 		return claim.Commit(ctx, func(*db.Tx) error { return nil })
 	}
 	engine, database := start(t, url, work.Options{GiveUp: handler}, handler)
-	_, err := database.Pool.Exec(t.Context(), `INSERT INTO claims (kind, key, holder, fence, deaths) VALUES ('test', 1, -1, -1, 2), ('test', 2, -1, -2, 2)`)
+	_, err := database.Pool.Exec(t.Context(), `INSERT INTO claims (kind, key, holder, fence, deaths)
+		VALUES ('test', 1, -1, -1, 2), ('test', 2, -1, -2, 2)`)
 	must(t, err)
 	got := []string{receive(t, events)}
 	must(t, engine.Ensure(t.Context(), kind, 3))
