@@ -12,6 +12,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/agent/trust"
 	"bridge/internal/redact"
 	"bridge/internal/workdir"
 	"bridge/internal/worker"
@@ -77,27 +78,22 @@ func (r Reader) feature() feature.Feature {
 }
 
 func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outcome, error) {
-	root, err := env.Folder.Open()
-	if err != nil {
-		return action.Outcome{}, err
-	}
-	defer root.Close()
 	written := in.Path
-	if in.Path, err = env.MeantFile(root, in.Path); err != nil {
-		return action.Outcome{}, err
-	}
-	name, err := root.Resolve(in.Path)
-	if err != nil {
-		return action.Outcome{}, err
-	}
-	content, err := root.Read(name)
-	if err != nil {
-		return action.Outcome{}, err
-	}
-	if workdir.InInbox(name) {
-		if err := env.Disclose(name); err != nil {
-			return action.Outcome{}, err
+	var name string
+	content, err := workdir.With(env.Folder, func(root workdir.Root) (_ []byte, err error) {
+		if in.Path, err = env.MeantFile(root, in.Path); err != nil {
+			return nil, err
 		}
+		if name, err = root.Resolve(in.Path); err != nil {
+			return nil, err
+		}
+		return root.Read(name)
+	})
+	if err == nil && workdir.InInbox(name) {
+		err = env.Disclose(name)
+	}
+	if err != nil {
+		return action.Outcome{}, trust.Own.Wrap(err) // These errors quote nothing from the document.
 	}
 	shown, err := r.convert(ctx, env, name, content, in)
 	if in.Path != written {

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
@@ -270,4 +271,19 @@ func FuzzOwnParsers(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOnlyErrorsFromADocumentsContentAreOutsideText(t *testing.T) {
+	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 10}, Say: text.For("")}
+	for name, content := range map[string]string{"large.txt": "more than ten bytes", "a.rtf": `{\rtf`} {
+		if err := os.WriteFile(filepath.Join(env.Folder.Dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, outside := range map[string]bool{"missing.pdf": false, "../a.pdf": false, ".": false, "large.txt": false, "a.rtf": true} {
+		_, err := Reader{nil, cacheDir, 200}.read(t.Context(), env, input{Path: name})
+		if err == nil || trust.OfError(err).IsOutside() != outside {
+			t.Errorf("%s: got %v, want an error with outside=%t", name, err, outside)
+		}
+	}
 }
