@@ -7,7 +7,7 @@ import (
 	"bridge/channels"
 	"bridge/e2e/fake"
 	far "bridge/e2e/fake/discord"
-	"bridge/voice/audio"
+	"bridge/voice/audio/audiotest"
 )
 
 // quietThenLoud is Ogg/Opus with a second of silence for each of quiet, then a second of tone.
@@ -18,7 +18,7 @@ func quietThenLoud(t testing.TB, quiet int) []byte {
 	for i := range rate {
 		samples = append(samples, float32(0.5*math.Sin(2*math.Pi*400*float64(i)/rate)))
 	}
-	ogg, err := audio.EncodeOpus(samples)
+	ogg, err := audiotest.EncodeOpus(samples)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -190,22 +190,6 @@ func TestOverlongRecordingIsRefusedOnOpening(t *testing.T) {
 	}
 }
 
-func TestJoinedOpusPlaysThroughInAnotherDecoder(t *testing.T) {
-	own, err := EncodeOpus(tone(440, OpusRate, OpusRate))
-	if err != nil {
-		t.Fatal(err)
-	}
-	joined, err := JoinOpus(encode(t, "a.opus", "-frame_duration 60"), own)
-	if err != nil {
-		t.Fatal(err)
-	}
-	cmd := exec.Command("ffmpeg", strings.Fields("-v error -xerror -c:a libopus -i - -ar 1000 -f u8 -")...)
-	cmd.Stdin = bytes.NewReader(joined)
-	if out, err := cmd.Output(); err != nil || len(out) < 3000 || len(out) > 3080 {
-		t.Errorf("it lasts %d ms, want 3 s: %v", len(out), err)
-	}
-}
-
 func TestResamplingKeepsSpeechAndRemovesAliases(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rate := rapid.OneOf(rapid.IntRange(8000, 96000), rapid.SampledFrom([]int{44100, 48000})).Draw(t, "rate")

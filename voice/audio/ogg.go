@@ -2,69 +2,56 @@ package audio
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"io"
 	"math/bits"
 	"slices"
 
-	"github.com/pion/opus"
 	"github.com/pion/opus/pkg/oggreader"
 )
 
 // JoinOpus makes one Ogg/Opus stream of several, without encoding them again. Players stop at
 // the end of the first stream if the files are merely put end to end.
 func JoinOpus(files ...[]byte) ([]byte, error) {
-	var out *oggWriter
+	var first *oggreader.OggHeader
+	var packets [][]byte
 	for _, file := range files {
-		ogg, header, err := oggreader.NewWith(bytes.NewReader(file))
+		header, err := eachPacket(bytes.NewReader(file), func(packet []byte) { packets = append(packets, bytes.Clone(packet)) })
 		if err != nil {
 			return nil, err
 		}
-		if header.ChannelMap != 0 {
-			return nil, errors.New("more than two channels")
-		}
-		if out == nil {
-			out = newOggWriter(header.Channels, header.PreSkip)
-		}
-		for {
-			packet, err := nextPacket(ogg)
-			if errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return nil, err
-			} else if len(packet) >= 255*maxSegments {
-				return nil, errors.New("an oversized packet")
-			}
-			out.add(packet)
-		}
+		first = cmp.Or(first, header)
 	}
-	if out == nil || out.samples == 0 {
+	if slices.ContainsFunc(packets, func(packet []byte) bool { return len(packet) >= 255*maxSegments }) {
+		return nil, errors.New("an oversized packet")
+	}
+	if !slices.ContainsFunc(packets, func(packet []byte) bool { return packetSamples(packet) > 0 }) {
 		return nil, errors.New("no audio")
 	}
-	return out.finish(), nil
+	return WriteOpus(first.Channels, first.PreSkip, packets), nil
 }
 
-// EncodeOpus makes an Ogg/Opus file of mono samples at [OpusRate].
-func EncodeOpus(samples []float32) ([]byte, error) {
-	const frameSamples, lookahead, maxPacket = 960, 120, 1275
-	encoder, err := opus.NewEncoder()
-	if err != nil {
-		return nil, err
-	}
-	out := newOggWriter(1, lookahead)
-	packet := make([]byte, maxPacket)
-	for part := range slices.Chunk(samples, frameSamples) {
-		var frame [frameSamples]float32
-		copy(frame[:], part)
-		n, err := encoder.EncodeFloat32(frame[:], packet)
-		if err != nil {
-			return nil, err
+// WriteOpus makes an Ogg/Opus file of coded packets, by RFC 7845. Players drop the first preSkip samples.
+func WriteOpus(channels uint8, preSkip uint16, packets [][]byte) []byte {
+	head := append([]byte("OpusHead"), 1, channels)
+	head = binary.LittleEndian.AppendUint16(head, preSkip)
+	head = binary.LittleEndian.AppendUint32(head, OpusRate)
+	var w oggWriter
+	w.lace(append(head, 0, 0, 0))
+	w.flush(firstPage)
+	w.lace([]byte("OpusTags\x06\x00\x00\x00Bridge\x00\x00\x00\x00"))
+	w.flush(0)
+	for _, packet := range packets {
+		if len(w.lacing)+len(packet)/255 >= maxSegments || w.samples-w.flushed >= OpusRate {
+			w.flush(0)
 		}
-		out.add(packet[:n])
+		w.lace(packet)
+		w.samples += packetSamples(packet)
 	}
-	return out.finish(), nil
+	w.flush(lastPage)
+	return w.file
 }
 
 const (
@@ -73,36 +60,11 @@ const (
 	lastPage    = 4
 )
 
-// oggWriter builds an Ogg/Opus file, by RFC 7845.
+// oggWriter collects packets into pages.
 type oggWriter struct {
 	file, lacing, body []byte
 	pages              uint32
 	samples, flushed   int
-}
-
-func newOggWriter(channels uint8, preSkip uint16) *oggWriter {
-	head := append([]byte("OpusHead"), 1, channels)
-	head = binary.LittleEndian.AppendUint16(head, preSkip)
-	head = binary.LittleEndian.AppendUint32(head, OpusRate)
-	w := &oggWriter{}
-	w.lace(append(head, 0, 0, 0))
-	w.flush(firstPage)
-	w.lace([]byte("OpusTags\x06\x00\x00\x00Bridge\x00\x00\x00\x00"))
-	w.flush(0)
-	return w
-}
-
-func (w *oggWriter) add(packet []byte) {
-	if len(w.lacing)+len(packet)/255 >= maxSegments || w.samples-w.flushed >= OpusRate {
-		w.flush(0)
-	}
-	w.lace(packet)
-	w.samples += packetSamples(packet)
-}
-
-func (w *oggWriter) finish() []byte {
-	w.flush(lastPage)
-	return w.file
 }
 
 func (w *oggWriter) lace(packet []byte) {

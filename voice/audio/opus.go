@@ -15,9 +15,13 @@ import (
 const OpusRate = 48000
 
 func openOpus(file *io.SectionReader) (source, error) {
-	length, err := opusLength(io.NewSectionReader(file, 0, file.Size()))
+	// Adding up the packets trusts no header, and finds damage before any work is done.
+	var length int64
+	_, err := eachPacket(io.NewSectionReader(file, 0, file.Size()), func(packet []byte) { length += int64(packetSamples(packet)) })
 	if err != nil {
 		return source{}, err
+	} else if length == 0 {
+		return source{}, errDamaged
 	}
 	if err := checkPages(io.NewSectionReader(file, 0, file.Size())); err != nil {
 		return source{}, err
@@ -42,23 +46,23 @@ func openOpus(file *io.SectionReader) (source, error) {
 	}}, err
 }
 
-// opusLength adds up the packets, so it trusts no header, and finds damage before any work is done.
-func opusLength(file io.Reader) (samples int64, err error) {
+// eachPacket visits the audio packets of a mono or stereo Ogg/Opus file, and returns its header.
+func eachPacket(file io.Reader, visit func(packet []byte)) (*oggreader.OggHeader, error) {
 	ogg, header, err := oggreader.NewWith(bufio.NewReader(file))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	if header.ChannelMap != 0 {
-		return 0, errUnsupported
+		return nil, errUnsupported
 	}
 	for {
 		packet, err := nextPacket(ogg)
-		if errors.Is(err, io.EOF) && samples > 0 {
-			return samples, nil
+		if errors.Is(err, io.EOF) {
+			return header, nil
 		} else if err != nil {
-			return 0, err
+			return nil, err
 		}
-		samples += int64(packetSamples(packet))
+		visit(packet)
 	}
 }
 

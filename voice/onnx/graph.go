@@ -20,9 +20,7 @@ type Element interface {
 var typeCodes = [...]int{reflect.Float32: 1, reflect.Uint8: 2, reflect.Int8: 3, reflect.Int32: 6, reflect.Int64: 7}
 
 // typeCode is the number that ONNX gives to T.
-func typeCode[T Element]() int {
-	return typeCodes[reflect.TypeFor[T]().Kind()]
-}
+func typeCode[T Element]() int { return typeCodes[reflect.TypeFor[T]().Kind()] }
 
 // Bytes returns the memory of a slice. Every platform that Bridge runs on is little-endian, as
 // are the files of ONNX and safetensors.

@@ -19,6 +19,7 @@ import (
 	"bridge/e2e/fake/speech"
 	"bridge/voice"
 	"bridge/voice/audio"
+	"bridge/voice/audio/audiotest"
 )
 
 func note(data string) voice.Note {
@@ -40,7 +41,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 
 func TestUploadIsNamedByItsContent(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "not-for-this-server")
-	ogg, err := audio.EncodeOpus(make([]float32, 960))
+	ogg, err := audiotest.EncodeOpus(make([]float32, 960))
 	if err != nil {
 		t.Fatal(err)
 	}

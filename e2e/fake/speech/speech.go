@@ -16,6 +16,7 @@ import (
 
 	"bridge/e2e/fake"
 	"bridge/voice/audio"
+	"bridge/voice/audio/audiotest"
 )
 
 // PerCharacter is how long the fake takes to say one character.
@@ -146,7 +147,7 @@ func (s *Server) speak(w http.ResponseWriter, r *http.Request) {
 	for i := range tone {
 		tone[i] = float32(0.3 * math.Sin(2*math.Pi*440*float64(i)/audio.OpusRate))
 	}
-	note, err := audio.EncodeOpus(tone)
+	note, err := audiotest.EncodeOpus(tone)
 	if err != nil {
 		refuse(w, http.StatusInternalServerError)
 		return
