@@ -20,6 +20,8 @@ const (
 
 var schemaTypes = []string{"string", "integer", "number", "boolean", "array", "object", "null"}
 
+var valueTypes = map[gjson.Type]string{gjson.String: "string", gjson.Number: "number", gjson.True: "boolean", gjson.False: "boolean"}
+
 // schemaReader reads a schema of any draft. It skips whatever is malformed.
 type schemaReader struct {
 	root    gjson.Result
@@ -167,13 +169,8 @@ func typeOf(node gjson.Result, values []gjson.Result) string {
 		types = append(types, "array")
 	}
 	for _, value := range values {
-		switch value.Type {
-		case gjson.String:
-			types = append(types, "string")
-		case gjson.Number:
-			types = append(types, "number")
-		case gjson.True, gjson.False:
-			types = append(types, "boolean")
+		if name, known := valueTypes[value.Type]; known {
+			types = append(types, name)
 		}
 	}
 	if at := slices.IndexFunc(types, func(name string) bool { return name != "null" }); at >= 0 {

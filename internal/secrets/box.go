@@ -49,10 +49,7 @@ func Open(home string) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
+	block, _ := aes.NewCipher(key) // It refuses only a key of the wrong size, which both readers rule out.
 	aead, err := cipher.NewGCMWithRandomNonce(block)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -68,12 +69,10 @@ type image struct {
 
 func (m *model) encode(req llm.Request, form wire.Form) ([]byte, error) {
 	history := wire.History(req.Messages, form, wire.IsName)
-	body := request{Model: m.name, MaxTokens: maxTokens, Stream: true, Cache: wire.CacheMark, Messages: make([]message, 0, len(history))}
+	body := request{Model: m.name, Stream: true, Cache: wire.CacheMark, Messages: make([]message, 0, len(history))}
 	options := form.Options(req.Options)
 	body.Temperature, body.TopP = options.Temperature, options.TopP
-	if options.MaxTokens != nil {
-		body.MaxTokens = *options.MaxTokens
-	}
+	body.MaxTokens = *cmp.Or(options.MaxTokens, new(maxTokens))
 	for _, offered := range req.Tools {
 		if len(offered.Schema) == 0 {
 			offered.Schema = json.RawMessage(`{"type":"object"}`)

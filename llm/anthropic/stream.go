@@ -12,13 +12,11 @@ import (
 )
 
 type event struct {
-	Type    string `json:"type"`
-	Index   int    `json:"index"`
-	Message struct {
-		Usage usage `json:"usage"`
-	} `json:"message"`
-	Block *block `json:"content_block"`
-	Delta struct {
+	Type    string                `json:"type"`
+	Index   int                   `json:"index"`
+	Message struct{ Usage usage } `json:"message"`
+	Block   *block                `json:"content_block"`
+	Delta   struct {
 		Text       string `json:"text"`
 		Thinking   string `json:"thinking"`
 		Signature  string `json:"signature"`

@@ -89,21 +89,20 @@ func step(calls ...llm.Call) string {
 
 // spaced writes JSON as the model does, so that the server finds an earlier step in its cache.
 func spaced(value gjson.Result) string {
-	if value.Type != gjson.JSON {
-		return value.Raw
-	}
 	var parts []string
-	for key, member := range value.ForEach {
-		if value.IsObject() {
+	switch {
+	case value.IsObject():
+		for key, member := range value.ForEach {
 			parts = append(parts, key.Raw+": "+spaced(member))
-		} else {
-			parts = append(parts, spaced(member))
 		}
-	}
-	if value.IsObject() {
 		return "{" + strings.Join(parts, ", ") + "}"
+	case value.IsArray():
+		for _, item := range value.Array() {
+			parts = append(parts, spaced(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
 	}
-	return "[" + strings.Join(parts, ", ") + "]"
+	return value.Raw
 }
 
 var answerStart = lazy.Regexp(`^\W*tool"\s*:\s*"` + answerTool + `"\W*args\W*text"\s*:\s*`)

@@ -9,16 +9,10 @@ import (
 // all must go back, known or not.
 type reasoningDetail map[string]json.RawMessage
 
-// streamedText names the field that is streamed in pieces, if the block has one.
-func (d reasoningDetail) streamedText() string {
-	switch string(d["type"]) {
-	case `"reasoning.text"`:
-		return "text"
-	case `"reasoning.summary"`:
-		return "summary"
-	}
-	return ""
-}
+// streamedFields names, by the JSON of a block's type, the field that is streamed in pieces.
+var streamedFields = map[string]string{`"reasoning.text"`: "text", `"reasoning.summary"`: "summary"}
+
+func (d reasoningDetail) streamedField() string { return streamedFields[string(d["type"])] }
 
 func (d reasoningDetail) has(field string) bool { return present(d[field]) && string(d[field]) != `""` }
 
@@ -41,21 +35,21 @@ func (ds *reasoningDetails) add(piece reasoningDetail) {
 		}
 	}
 	var streamedText string
-	if field := piece.streamedText(); field != "" && json.Unmarshal(piece[field], &streamedText) == nil {
+	if field := piece.streamedField(); field != "" && json.Unmarshal(piece[field], &streamedText) == nil {
 		last.streamedText.WriteString(streamedText)
 	}
 }
 
 func (d *partialDetail) continuedBy(piece reasoningDetail) bool {
-	field := piece.streamedText()
-	return field != "" && field == d.fields.streamedText() && string(piece["index"]) == string(d.fields["index"]) &&
+	field := piece.streamedField()
+	return field != "" && field == d.fields.streamedField() && string(piece["index"]) == string(d.fields["index"]) &&
 		!d.fields.has("signature")
 }
 
 func (ds reasoningDetails) joined() (blocks []reasoningDetail) {
 	for _, d := range ds {
 		if d.streamedText.Len() > 0 {
-			d.fields[d.fields.streamedText()], _ = json.Marshal(d.streamedText.String())
+			d.fields[d.fields.streamedField()], _ = json.Marshal(d.streamedText.String())
 		}
 		blocks = append(blocks, d.fields)
 	}

@@ -17,12 +17,10 @@ type responsesEvent struct {
 	Delta    string `json:"delta"`
 	Item     item   `json:"item"`
 	Response struct {
-		Output     []item          `json:"output"`
-		Error      json.RawMessage `json:"error"`
-		Incomplete struct {
-			Reason string `json:"reason"`
-		} `json:"incomplete_details"`
-		Usage struct {
+		Output     []item                  `json:"output"`
+		Error      json.RawMessage         `json:"error"`
+		Incomplete struct{ Reason string } `json:"incomplete_details"`
+		Usage      struct {
 			Input   int64 `json:"input_tokens"`
 			Output  int64 `json:"output_tokens"`
 			Details struct {

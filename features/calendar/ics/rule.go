@@ -182,7 +182,7 @@ func (r *rule) steps(from time.Time) rrule.Next {
 		// rrule-go would count BYSETPOS from the start, and not from the first day of its week.
 		o.Dtstart = o.Dtstart.AddDate(0, 0, -(int(o.Dtstart.Weekday())+6-o.Wkst.Day())%7)
 	}
-	built, _ := rrule.NewRRule(o) // adopt has built it before
+	built, _ := rrule.NewRRule(o) // setOptions has built it before
 	return built.Iterator()
 }
 

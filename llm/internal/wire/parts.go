@@ -9,7 +9,7 @@ import (
 // CacheMark is the value of cache_control that asks a server to cache Claude's prompt.
 var CacheMark = json.RawMessage(`{"type":"ephemeral"}`)
 
-// FunctionTool is a tool as Chat Completions and Ollama take it.
+// FunctionTool is a tool as Chat Completions and Ollama take it. Ollama reads a missing field as an empty one.
 type FunctionTool struct {
 	Type     string   `json:"type"`
 	Function function `json:"function"`

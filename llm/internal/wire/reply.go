@@ -75,11 +75,7 @@ type envelope struct {
 
 // EncodeExtra turns a value that came as JSON into an Extra.
 func EncodeExtra[T any](from Origin, value T) json.RawMessage {
-	data, err := plainjson.Marshal(value)
-	if err != nil {
-		return nil
-	}
-	return json.RawMessage(plainjson.String(envelope{from, string(data)}))
+	return json.RawMessage(plainjson.String(envelope{from, plainjson.String(value)}))
 }
 
 // DecodeExtra returns the value in an Extra, or the zero value if the Extra has another origin.
