@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"net/http"
 	"path"
@@ -11,7 +12,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/richardlehane/mscfb"
+	"golang.org/x/net/html"
+
 	"bridge/internal/decode"
+	"bridge/internal/htmltext"
 	"bridge/internal/text"
 )
 
@@ -111,3 +116,66 @@ func isHTML(content, extension string) bool {
 	return slices.Contains([]string{".html", ".htm", ".xhtml"}, extension) ||
 		strings.HasPrefix(start, "<!doctype html") || strings.HasPrefix(start, "<html") || strings.HasPrefix(start, "<table")
 }
+
+// compound maps paths to the streams of a file in Office's old container format.
+type compound map[string]*mscfb.File
+
+func parseCompound(content []byte) (document, error) {
+	container, err := mscfb.New(bytes.NewReader(content))
+	if err != nil {
+		return document{}, errDamaged
+	}
+	streams := compound{}
+	for _, file := range container.File {
+		streams[path.Join(path.Join(file.Path...), file.Name)] = file
+	}
+	switch {
+	case streams["EncryptedPackage"] != nil: // a newer file that has a password
+		return document{}, errEncrypted
+	case streams[msgProperties] != nil:
+		return parseMSG(streams)
+	case streams["WordDocument"] != nil:
+		return document{}, text.Errorf("it is in Word's old format, DOC; save it as DOCX or PDF")
+	case streams["Workbook"] != nil || streams["Book"] != nil:
+		return document{}, text.Errorf("it is in Excel's old format, XLS; save it as XLSX or CSV")
+	case streams["PowerPoint Document"] != nil:
+		return document{}, text.Errorf("it is in PowerPoint's old format, PPT; save it as PPTX or PDF")
+	}
+	return document{}, text.Errorf("it is in an old Office format; save it as PDF")
+}
+
+// read returns nil for a stream that is missing, damaged or already read.
+func (c compound) read(name string) []byte {
+	if c[name] == nil {
+		return nil
+	}
+	content, err := io.ReadAll(c[name])
+	if err != nil {
+		return nil
+	}
+	return content
+}
+
+// htmlText converts a page. linked returns the style sheet at an address, or nothing.
+func htmlText(source string, linked func(address string) string) (string, error) {
+	page, err := html.Parse(strings.NewReader(source))
+	if err != nil {
+		return "", err
+	}
+	var sheets strings.Builder
+	for n := range page.Descendants() {
+		for i, attr := range n.Attr {
+			if attr.Key == "href" && n.Data == "link" {
+				sheets.WriteString(linked(attr.Val) + "\n")
+			} else if attr.Key == "src" && strings.HasPrefix(attr.Val, "data:") {
+				n.Attr[i].Val = "embedded"
+			} else if attr.Key == "href" && strings.HasPrefix(attr.Val, "data:") {
+				n.Attr[i].Val = ""
+			}
+		}
+	}
+	htmltext.Prepare(page, sheets.String())
+	return htmltext.Markdown(page, "")
+}
+
+func noSheets(string) string { return "" }

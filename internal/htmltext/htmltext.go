@@ -3,6 +3,7 @@ package htmltext
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/JohannesKaufmann/dom"
@@ -90,4 +91,29 @@ func has(n *html.Node, name string) bool {
 func localName(n *html.Node) string {
 	name := dom.NodeName(n)
 	return name[strings.IndexByte(name, ':')+1:]
+}
+
+var numberings = map[string]string{"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+
+// showNumbers writes out the labels of a list that does not simply count up, since Markdown would renumber it.
+func showNumbers(list *html.Node) {
+	items := children(list, "li")
+	format := numberings[attribute(list, "type")]
+	number, step := 1, 1
+	if has(list, "reversed") {
+		number, step = len(items), -1
+	} else if format == "" && !slices.ContainsFunc(items, func(n *html.Node) bool { return has(n, "value") }) {
+		return
+	}
+	if start, err := strconv.Atoi(attribute(list, "start")); err == nil {
+		number = start
+	}
+	list.Data = "ul"
+	for _, item := range items {
+		if value, err := strconv.Atoi(attribute(item, "value")); err == nil {
+			number = value
+		}
+		item.InsertBefore(verbatim("("+notation.Numeral(number, format)+") "), item.FirstChild)
+		number += step
+	}
 }

@@ -4,6 +4,7 @@ package notation
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -146,3 +147,36 @@ func Spaced(text string) string {
 }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+
+// These fill a cell that is merged with its neighbour.
+const (
+	MergedLeft = "←"
+	MergedUp   = "↑"
+)
+
+var cellEscapes = strings.NewReplacer("|", `\|`, "\r\n", "<br>", "\n", "<br>")
+
+// TableRow keeps each cell in its column, whatever it holds.
+func TableRow(cells []string) string {
+	var row strings.Builder
+	for _, cell := range cells {
+		row.WriteString("| " + cellEscapes.Replace(strings.TrimSpace(cell)) + " ")
+	}
+	return row.String() + "|\n"
+}
+
+// Numeral spells the number of a list's item. The format has Word's name, such as lowerLetter or upperRoman.
+func Numeral(n int, format string) string {
+	spelled := strconv.Itoa(n)
+	switch {
+	case n < 1 || n > 39:
+	case strings.HasSuffix(format, "Letter") && n <= 26:
+		spelled = string(rune('a' + n - 1))
+	case strings.HasSuffix(format, "Roman"):
+		spelled = strings.Repeat("x", n/10) + []string{"", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"}[n%10]
+	}
+	if strings.HasPrefix(format, "upper") {
+		return strings.ToUpper(spelled)
+	}
+	return spelled
+}
