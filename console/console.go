@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"bridge/internal/text"
@@ -26,4 +27,64 @@ func Listen(ctx context.Context, address string, routes http.Handler) (bound str
 	}()
 	slog.Info("listening", "address", listener.Addr().String())
 	return listener.Addr().String(), func() { server.Close() }, nil
+}
+
+// Server is an HTTP server whose routes and address can be replaced. Its socket stays open for
+// as long as the address is the same. The zero value is ready.
+type Server struct {
+	address string
+	stop    func()
+	bound   atomic.Pointer[string]
+	handler atomic.Pointer[http.Handler]
+}
+
+// Bound returns the address with the port that was picked for it, or nil before the first Switch.
+func (s *Server) Bound() *string { return s.bound.Load() }
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	(*s.handler.Load()).ServeHTTP(w, r)
+}
+
+// Switch listens at address, calls start, and then serves handler. If either step fails, nothing changes.
+func (s *Server) Switch(ctx context.Context, address string, handler http.Handler, start func() error) error {
+	// A request that comes during the very first start waits until that has ended.
+	started := make(chan struct{})
+	defer close(started)
+	var waiting http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-started:
+			handler.ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
+	})
+	s.handler.CompareAndSwap(nil, &waiting)
+	if address == s.address {
+		err := start()
+		if err == nil {
+			s.handler.Store(&handler)
+		}
+		return err
+	}
+	bound, stop, err := Listen(ctx, address, s)
+	if err != nil {
+		return err
+	}
+	// A message can ask for the console's link as soon as start has begun.
+	before := s.bound.Swap(&bound)
+	if err := start(); err != nil {
+		s.bound.Store(before)
+		stop()
+		return err
+	}
+	s.Close()
+	s.address, s.stop = address, stop
+	s.handler.Store(&handler)
+	return nil
+}
+
+// Close stops listening.
+func (s *Server) Close() {
+	if s.stop != nil {
+		s.stop()
+	}
 }

@@ -429,12 +429,12 @@ func (q *Queries) MoveOut(ctx context.Context, arg MoveOutParams) error {
 	return err
 }
 
-const setWorkspaceDeleted = `-- name: SetWorkspaceDeleted :exec
-UPDATE workspaces SET deleted_at = CASE WHEN $1::boolean THEN now() END WHERE id = $2
+const restoreWorkspace = `-- name: RestoreWorkspace :exec
+UPDATE workspaces SET deleted_at = NULL WHERE id = $1
 `
 
-func (q *Queries) SetWorkspaceDeleted(ctx context.Context, deleted bool, iD int64) error {
-	_, err := q.db.Exec(ctx, setWorkspaceDeleted, deleted, iD)
+func (q *Queries) RestoreWorkspace(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, restoreWorkspace, id)
 	return err
 }
 
@@ -444,24 +444,6 @@ INSERT INTO workspace_shares (workspace_id, person_id) VALUES ($1, $2) ON CONFLI
 
 func (q *Queries) ShareWorkspace(ctx context.Context, workspaceID int64, personID int64) error {
 	_, err := q.db.Exec(ctx, shareWorkspace, workspaceID, personID)
-	return err
-}
-
-const unbindGroups = `-- name: UnbindGroups :exec
-UPDATE groups SET workspace_id = NULL WHERE id = ANY($1::bigint[]) AND workspace_id = $2::bigint
-`
-
-func (q *Queries) UnbindGroups(ctx context.Context, ids []int64, workspaceID int64) error {
-	_, err := q.db.Exec(ctx, unbindGroups, ids, workspaceID)
-	return err
-}
-
-const unshareWorkspace = `-- name: UnshareWorkspace :exec
-DELETE FROM workspace_shares WHERE workspace_id = $1 AND person_id = $2
-`
-
-func (q *Queries) UnshareWorkspace(ctx context.Context, workspaceID int64, personID int64) error {
-	_, err := q.db.Exec(ctx, unshareWorkspace, workspaceID, personID)
 	return err
 }
 
@@ -486,6 +468,33 @@ func (q *Queries) UpdateWorkspace(ctx context.Context, arg UpdateWorkspaceParams
 		arg.HomePage,
 		arg.Variables,
 		arg.Assistant,
+	)
+	return err
+}
+
+const withdrawAccess = `-- name: WithdrawAccess :exec
+WITH unshared AS (
+    DELETE FROM workspace_shares AS s WHERE s.workspace_id = $1::bigint AND s.person_id = $3::bigint
+), unbound AS (
+    UPDATE groups SET workspace_id = NULL WHERE groups.id = ANY($4::bigint[]) AND groups.workspace_id = $1::bigint
+)
+UPDATE workspaces SET deleted_at = now() WHERE workspaces.id = $1::bigint AND $2::boolean
+`
+
+type WithdrawAccessParams struct {
+	Workspace int64
+	Whole     bool
+	Person    int64
+	GroupIds  []int64
+}
+
+// Takes a workspace from a person and from groups. If whole is set, it also deletes the workspace.
+func (q *Queries) WithdrawAccess(ctx context.Context, arg WithdrawAccessParams) error {
+	_, err := q.db.Exec(ctx, withdrawAccess,
+		arg.Workspace,
+		arg.Whole,
+		arg.Person,
+		arg.GroupIds,
 	)
 	return err
 }

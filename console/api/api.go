@@ -64,17 +64,21 @@ func (a *api) handler() http.Handler {
 	a.API = humago.New(routes, settings)
 	a.UseMiddleware(a.refuseLarge, a.adoptLanguage)
 	a.addMessages()
-	a.addDialogs()
+	get(a, "/api/dialogs", "list-dialogs", "List dialogs", a.listDialogs)
+	get(a, "/api/dialogs/{id}", "read-dialog", "Read a dialog", a.readDialog)
 	a.addCards()
-	huma.Register(a, huma.Operation{
-		OperationID: "list-modules", Method: http.MethodGet, Path: "/api/modules", Summary: "List the modules that are on",
-	}, a.listModules)
+	get(a, "/api/modules", "list-modules", "List the modules that are on", a.listModules)
 	for _, f := range a.Core.Features() {
 		if f.Routes != nil {
 			f.Routes(feature.API{API: a.API, Env: a.env, Do: a.do})
 		}
 	}
 	return routes
+}
+
+// get registers an operation that reads.
+func get[In, Out any](a *api, path, id, summary string, handle func(context.Context, *In) (*Out, error)) {
+	huma.Register(a, huma.Operation{OperationID: id, Method: http.MethodGet, Path: path, Summary: summary}, handle)
 }
 
 // refuseLarge refuses a body that is over its limit before huma reads it into a growing buffer.
@@ -89,7 +93,7 @@ func (a *api) refuseLarge(ctx huma.Context, next func(huma.Context)) {
 			piece, n := make([]byte, 64<<10), 0
 			n, err = io.ReadFull(request.Body, piece)
 			pieces = append(pieces, piece[:n])
-			length = length + int64(n)
+			length += int64(n)
 		}
 		request.Body = io.NopCloser(io.MultiReader(&pieces, request.Body)) // The body repeats any read error.
 	}

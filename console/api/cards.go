@@ -46,9 +46,7 @@ type CardList struct {
 }
 
 func (a *api) addCards() {
-	huma.Register(a, huma.Operation{
-		OperationID: "list-cards", Method: http.MethodGet, Path: "/api/cards", Summary: "List the cards that wait",
-	}, a.listCards)
+	get(a, "/api/cards", "list-cards", "List the cards that wait", a.listCards)
 	huma.Register(a, huma.Operation{
 		OperationID: "decide-card", Method: http.MethodPost,
 		Path: "/api/cards/{ref}/decision", Summary: "Decide a card, and wait for the outcome",

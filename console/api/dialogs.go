@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -54,15 +53,6 @@ type Call struct {
 type MessageList struct {
 	Messages []Message `json:"messages" nullable:"false"`
 	Next     *int64    `json:"next,omitempty"`
-}
-
-func (a *api) addDialogs() {
-	huma.Register(a, huma.Operation{
-		OperationID: "list-dialogs", Method: http.MethodGet, Path: "/api/dialogs", Summary: "List dialogs",
-	}, a.listDialogs)
-	huma.Register(a, huma.Operation{
-		OperationID: "read-dialog", Method: http.MethodGet, Path: "/api/dialogs/{id}", Summary: "Read a dialog",
-	}, a.readDialog)
 }
 
 func (a *api) listDialogs(ctx context.Context, in *Page) (*answer[DialogList], error) {

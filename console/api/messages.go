@@ -77,9 +77,7 @@ func (a *api) addMessages() {
 		}
 		_ = send.Data(end) // the client may have gone
 	})
-	huma.Register(a, huma.Operation{
-		OperationID: "list-replies", Method: http.MethodGet, Path: "/api/replies", Summary: "Fetch the last week's replies",
-	}, a.listReplies)
+	get(a, "/api/replies", "list-replies", "Fetch the last week's replies", a.listReplies)
 }
 
 func address(thread string) channels.Address {

@@ -25,23 +25,25 @@ import (
 
 func (c *console) maxUpload() int64 { return int64(c.Limits.FileMiB) << 20 }
 
-// form reads a form of either encoding, with its lines ended as they were typed.
-func (c *console) form(v *visit) (url.Values, error) {
-	err := v.ParseForm()
-	if err == nil {
-		err = v.ParseMultipartForm(c.maxUpload())
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, action.Refusal(v.env.Say.Sprintf("That is more than the limit of %d MiB at a time.", c.Limits.FileMiB))
-	} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
-		return nil, action.Refusal(v.env.Say.Sprintf("The form did not arrive whole. Send it again."))
-	}
-	for _, values := range v.PostForm {
-		for i := range values {
-			values[i] = strings.ReplaceAll(values[i], "\r\n", "\n")
+// withForm reads a form of either encoding for a handler, with its lines ended as they were typed.
+func (c *console) withForm(handle func(*visit, url.Values) error) handler {
+	return func(v *visit) error {
+		err := v.ParseForm()
+		if err == nil {
+			err = v.ParseMultipartForm(c.maxUpload())
 		}
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return action.Refusal(v.env.Say.Sprintf("That is more than the limit of %d MiB at a time.", c.Limits.FileMiB))
+		} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
+			return action.Refusal(v.env.Say.Sprintf("The form did not arrive whole. Send it again."))
+		}
+		for _, values := range v.PostForm {
+			for i := range values {
+				values[i] = strings.ReplaceAll(values[i], "\r\n", "\n")
+			}
+		}
+		return handle(v, v.PostForm)
 	}
-	return v.PostForm, nil
 }
 
 // back leads to the page that the form names, or else the one that it was on, with a card to show.
@@ -69,11 +71,7 @@ func (c *console) submit(v *visit, m channels.Message) error {
 	return c.back(v, 0)
 }
 
-func (c *console) send(v *visit) error {
-	form, err := c.form(v)
-	if err != nil {
-		return err
-	}
+func (c *console) send(v *visit, form url.Values) error {
 	m := channels.Message{Text: strings.TrimSpace(form.Get("text")), Edits: form.Get("edits")}
 	for _, header := range cmp.Or(v.MultipartForm, &multipart.Form{}).File["files"] {
 		file, err := header.Open()
@@ -98,11 +96,7 @@ func (c *console) send(v *visit) error {
 }
 
 // press handles a button. It waits for the outcome of a card's decision, so that a refusal can be shown on any page.
-func (c *console) press(v *visit) error {
-	form, err := c.form(v)
-	if err != nil {
-		return err
-	}
+func (c *console) press(v *visit, form url.Values) error {
 	name, ref := command.FirstWord(strings.TrimPrefix(form.Get("command"), "/"))
 	if httpchat.Decisions(c.Core.Cards())[name] == nil {
 		return c.submit(v, channels.Message{Text: strings.TrimSpace(form.Get("command") + " " + form.Get("answer")), Pressed: true})
@@ -136,11 +130,7 @@ func inputOf(form url.Values) ([]byte, error) {
 }
 
 // do takes an action through the gate.
-func (c *console) do(v *visit) error {
-	form, err := c.form(v)
-	if err != nil {
-		return err
-	}
+func (c *console) do(v *visit, form url.Values) error {
 	input, err := inputOf(form)
 	if err != nil {
 		return action.Refusal(v.env.Say.Sprintf("A field of the form is not a number. Reload the page."))

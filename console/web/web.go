@@ -81,8 +81,8 @@ func (c *console) routes() http.Handler {
 	routes.Handle("GET /enter/{token}", c.serve(c.offerEntry))
 	routes.Handle("POST /enter/{token}", c.serve(c.enter))
 	for pattern, handle := range map[string]handler{
-		"GET /events": c.events, "GET /files/{id}": download, "POST /leave": leave,
-		"POST /send": c.send, "POST /press": c.press, "POST /do/{action}": c.do, "POST /resend": c.resend, "POST /test": c.testModel,
+		"GET /events": c.events, "GET /files/{id}": download, "POST /leave": leave, "POST /resend": c.resend, "POST /test": c.testModel,
+		"POST /send": c.withForm(c.send), "POST /press": c.withForm(c.press), "POST /do/{action}": c.withForm(c.do),
 	} {
 		routes.Handle(pattern, c.serve(c.signedIn(handle)))
 	}

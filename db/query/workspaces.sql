@@ -28,8 +28,8 @@ RETURNING id;
 -- name: UpdateWorkspace :exec
 UPDATE workspaces SET name = $2, icon = $3, home_page = $4, variables = $5, assistant = $6 WHERE id = $1;
 
--- name: SetWorkspaceDeleted :exec
-UPDATE workspaces SET deleted_at = CASE WHEN @deleted::boolean THEN now() END WHERE id = @id;
+-- name: RestoreWorkspace :exec
+UPDATE workspaces SET deleted_at = NULL WHERE id = $1;
 
 -- name: EraseWorkspace :exec
 DELETE FROM workspaces WHERE id = $1;
@@ -40,17 +40,20 @@ SELECT people.* FROM workspace_shares JOIN people ON people.id = person_id WHERE
 -- name: ShareWorkspace :exec
 INSERT INTO workspace_shares (workspace_id, person_id) VALUES ($1, $2) ON CONFLICT DO NOTHING;
 
--- name: UnshareWorkspace :exec
-DELETE FROM workspace_shares WHERE workspace_id = $1 AND person_id = $2;
-
 -- name: ListBoundGroups :many
 SELECT id FROM groups WHERE workspace_id = @workspace_id::bigint ORDER BY id;
 
 -- name: BindGroups :execrows
 UPDATE groups SET workspace_id = @workspace_id::bigint WHERE id = ANY(@ids::bigint[]) AND workspace_id IS NULL;
 
--- name: UnbindGroups :exec
-UPDATE groups SET workspace_id = NULL WHERE id = ANY(@ids::bigint[]) AND workspace_id = @workspace_id::bigint;
+-- name: WithdrawAccess :exec
+-- Takes a workspace from a person and from groups. If whole is set, it also deletes the workspace.
+WITH unshared AS (
+    DELETE FROM workspace_shares AS s WHERE s.workspace_id = @workspace::bigint AND s.person_id = @person::bigint
+), unbound AS (
+    UPDATE groups SET workspace_id = NULL WHERE groups.id = ANY(@group_ids::bigint[]) AND groups.workspace_id = @workspace::bigint
+)
+UPDATE workspaces SET deleted_at = now() WHERE workspaces.id = @workspace::bigint AND @whole::boolean;
 
 -- name: LastDialogIn :one
 SELECT dialogs.id FROM dialogs

@@ -21,13 +21,11 @@ var errTooLong = text.Errorf("an artifact holds at most %d MiB; a longer text be
 
 func changing[In any](
 	id, title, description string, risk action.Risk,
-	preview func(context.Context, action.Env, In) (action.Preview, error), undo func(context.Context, action.Env, action.Saved) error,
+	preview func(context.Context, action.Env, In) (action.Preview, error), undo func(context.Context, action.Env, In, action.Saved) error,
 ) *action.Action {
 	return action.New(action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: capability, Risk: risk, OwnRows: true, Preview: preview,
-		Restore: func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
-			return undo(ctx, env, saved)
-		},
+		Restore: undo,
 	})
 }
 
@@ -90,7 +88,7 @@ func unchanged(ctx context.Context, env action.Env, saved action.Saved) (db.Arti
 	return d.Artifact, err
 }
 
-func undoCreate(ctx context.Context, env action.Env, saved action.Saved) error {
+func undoCreate(ctx context.Context, env action.Env, _ createInput, saved action.Saved) error {
 	a, err := unchanged(ctx, env, saved)
 	if err != nil {
 		return err
@@ -159,7 +157,7 @@ func revise(ctx context.Context, env action.Env, id int64, next func(latest docu
 	return preview, nil
 }
 
-func undoRevision(ctx context.Context, env action.Env, saved action.Saved) error {
+func undoRevision[In any](ctx context.Context, env action.Env, _ In, saved action.Saved) error {
 	a, err := unchanged(ctx, env, saved)
 	if err == nil {
 		_, err = addVersion(ctx, env, a, string(saved.Before))
@@ -189,6 +187,6 @@ func remove(ctx context.Context, env action.Env, in deleteInput) (action.Preview
 	return preview, err
 }
 
-func undoRemove(ctx context.Context, env action.Env, saved action.Saved) error {
+func undoRemove(ctx context.Context, env action.Env, _ deleteInput, saved action.Saved) error {
 	return env.DB.MarkArtifactDeleted(ctx, false, stampedID(saved.Stamp))
 }

@@ -40,13 +40,12 @@ func loadPage(ctx context.Context, env action.Env, query url.Values) (p artifact
 		p.Artifacts, p.Next = paging.Cut(p.Artifacts, rowsShown, func(row db.ListArtifactsRow) int64 { return row.Artifact.ID })
 		return p, err
 	}
-	getVersion := func(version int64) (document, error) { return fetch(ctx, env, id, int32(version)) }
-	shown, err := getVersion(paging.Number(query, "version", 0))
+	shown, err := fetch(ctx, env, id, int32(paging.Number(query, "version", 0)))
 	if err != nil {
 		return p, err
 	}
 	if from := paging.Number(query, "from", int64(shown.Version-1)); from > 0 {
-		older, err := getVersion(from)
+		older, err := fetch(ctx, env, id, int32(from))
 		if err != nil {
 			return p, err
 		}

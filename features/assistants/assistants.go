@@ -141,7 +141,7 @@ func (s switcher) apply(ctx context.Context, env action.Env, in idInput) (action
 		return action.Outcome{}, err
 	}
 	// In a turn, the next step asks for a missing variable by itself.
-	missing := a.Missing(assistant.Scope{Dialog: env.Dialog.Variables, Workspace: env.Workspace.Variables})
+	missing := a.Missing(env.Variables())
 	if missing != nil && env.Turn == nil {
 		if err := s.core.Submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, "/var "+missing.Name); err != nil {
 			return action.Outcome{}, err

@@ -30,23 +30,17 @@ type fileInput struct {
 	To      string `json:"to,omitempty"`
 }
 
-func (in fileInput) json() string { return string(action.Keep(in)) }
-
 func changes(core feature.Core) []*action.Action {
-	create := through(core, "write_file", action.Spec[createInput]{
-		ID: "create_assistant", Title: "Create assistant", Description: "Create an assistant. Change one with edit_file.", Risk: action.Medium,
-	})
-	remove := through(core, "delete_file", action.Spec[deleteInput]{
-		ID: "delete_assistant", Title: "Delete assistant", Description: "Delete an assistant with its own skills.", Risk: action.Destructive,
-	})
-	createSkill := through(core, "write_file", action.Spec[createSkillInput]{
-		ID: "create_skill", Title: "Create skill", Description: "Create a skill. Change one with edit_file.", Risk: action.Medium,
-	})
-	removeSkill := through(core, "delete_file", action.Spec[skillInput]{
-		ID: "delete_skill", Title: "Delete skill", Description: "Delete a skill with its files.", Risk: action.Destructive,
-	})
 	return []*action.Action{
-		action.New(create), renaming(core), showingFile(remove, "SOUL.md"), action.New(createSkill), showingFile(removeSkill, "SKILL.md"),
+		action.New(through(core, "write_file", action.Spec[createInput]{
+			ID: "create_assistant", Title: "Create assistant", Description: "Create an assistant. Change one with edit_file.", Risk: action.Medium,
+		})),
+		renaming(core),
+		deletingFolder[deleteInput](core, "SOUL.md", "delete_assistant", "Delete assistant", "Delete an assistant with its own skills."),
+		action.New(through(core, "write_file", action.Spec[createSkillInput]{
+			ID: "create_skill", Title: "Create skill", Description: "Create a skill. Change one with edit_file.", Risk: action.Medium,
+		})),
+		deletingFolder[skillInput](core, "SKILL.md", "delete_skill", "Delete skill", "Delete a skill with its files."),
 	}
 }
 
@@ -87,21 +81,22 @@ func through[In fileChange](core feature.Core, id string, spec action.Spec[In]) 
 		if err := in.check(env); err != nil {
 			return action.Preview{}, err
 		}
-		preview, err := onFiles.Preview(ctx, env, in.onFiles().json())
+		preview, err := onFiles.Preview(ctx, env, string(action.Keep(in.onFiles())))
 		preview.AlwaysAsks = true
 		return preview, err
 	}
 	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
-		return feature.Installed(core, id).Apply(ctx, env, in.onFiles().json())
+		return feature.Installed(core, id).Apply(ctx, env, string(action.Keep(in.onFiles())))
 	}
 	spec.Restore = func(ctx context.Context, env action.Env, in In, saved action.Saved) error {
-		return feature.Installed(core, id).Restore(ctx, env, in.onFiles().json(), saved)
+		return feature.Installed(core, id).Restore(ctx, env, string(action.Keep(in.onFiles())), saved)
 	}
 	return spec
 }
 
-// showingFile adds the text of a folder's main file to the card that deletes the folder.
-func showingFile[In fileChange](spec action.Spec[In], file string) *action.Action {
+// deletingFolder returns an action that deletes a folder. Its card also shows the text of the folder's main file.
+func deletingFolder[In fileChange](core feature.Core, file, id, title, description string) *action.Action {
+	spec := through(core, "delete_file", action.Spec[In]{ID: id, Title: title, Description: description, Risk: action.Destructive})
 	listFolder := spec.Preview
 	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
 		preview, err := listFolder(ctx, env, in)

@@ -4,7 +4,6 @@ package attachments
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
@@ -63,11 +62,11 @@ func (a attachments) receive(ctx context.Context, env action.Env, file feature.A
 	if err != nil || file.Speech {
 		return feature.Received{}, err
 	}
-	input, err := json.Marshal(viewInput{Path: place, Question: file.Text})
+	input := action.Keep(viewInput{Path: place, Question: file.Text})
 	return feature.Received{
 		Note: fmt.Sprintf("An image is attached. Its path, for view_image and save_image, is %q.", place),
 		Call: &db.PreparedCall{Action: "view_image", Input: string(input)},
-	}, err
+	}, nil
 }
 
 // store returns the path by which an attachment is found again.

@@ -99,7 +99,7 @@ func listBranches(req command.Request, forks []db.ListForksRow) (command.Respons
 		if m.Current {
 			line += " " + req.Say.Sprintf("(this one)")
 		} else {
-			buttons = append(buttons, channels.Button{Label: number, Command: fmt.Sprint("/branch ", m.ID), Words: []string{number}})
+			buttons = append(buttons, command.Button(number, fmt.Sprint("/branch ", m.ID), number))
 		}
 		lines = append(lines, line)
 	}

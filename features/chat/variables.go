@@ -54,10 +54,12 @@ func (c chat) varCommand(ctx context.Context, req command.Request) (command.Resp
 	}
 	outcome, err := setVariable(ctx, req.Env, variableInput{v.Name, value})
 	if errors.Is(err, errBadVariable) {
-		return command.Note(command.Cannot(req.Say, err), nil)
+		return req.Refuse(err)
 	}
 	scope := req.Variables()
-	scope.Dialog = with(scope.Dialog, v.Name, value)
+	scope.Dialog = db.Variables{}
+	maps.Copy(scope.Dialog, req.Dialog.Variables)
+	scope.Dialog[v.Name] = value
 	if missing := who.Assistant.Missing(scope); missing != nil {
 		return command.AskVariable(req.Say, *missing), err
 	}
@@ -96,11 +98,4 @@ func setVariable(ctx context.Context, env action.Env, in variableInput) (action.
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("In this dialog, %s is now %q.", in.Name, text.Line(in.Value, 100))}
 	return outcome, env.DB.SetDialogVariable(ctx, in.Name, in.Value, env.Dialog.ID)
-}
-
-func with(values db.Variables, name, value string) db.Variables {
-	changed := db.Variables{}
-	maps.Copy(changed, values)
-	changed[name] = value
-	return changed
 }

@@ -74,7 +74,7 @@ func TestAnyChangesUndoneInReverseLeaveTheWorkspaceAsItWas(t *testing.T) {
 				{"write_file", encode(writeInput{name.Draw(r, "path"), words.Draw(r, "content")})},
 				{"edit_file", encode(editInput{Path: name.Draw(r, "path"), Old: words.Draw(r, "old"), New: words.Draw(r, "new")})},
 				{"move_file", encode(moveInput{name.Draw(r, "from"), name.Draw(r, "to")})},
-				{"delete_file", encode(deleteInput{name.Draw(r, "path")})},
+				{"delete_file", encode(pathInput{name.Draw(r, "path")})},
 			}).Draw(r, "call")
 			a, before := find(call[0]), snapshot(t, env)
 			preview, err := a.Preview(t.Context(), env, call[1])
@@ -138,7 +138,7 @@ func TestWhatCannotBeReadAsTextIsRefusedWithTheCause(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if preview, err := find("delete_file").Preview(t.Context(), env, encode(deleteInput{"big"})); err != nil || preview.Undoable {
+	if preview, err := find("delete_file").Preview(t.Context(), env, encode(pathInput{"big"})); err != nil || preview.Undoable {
 		t.Errorf("deleting a file past the limit promises an undo: %v", err)
 	}
 }

@@ -38,7 +38,7 @@ func listing(_ context.Context, env action.Env) (string, error) {
 			continue
 		}
 		names = append(names, f.Name)
-		size = size + len(f.Name) + 2
+		size += len(f.Name) + 2
 	}
 	slices.Sort(names)
 	if unlisted > 0 {

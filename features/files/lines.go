@@ -74,7 +74,7 @@ func (in addInput) content(old []byte, _ int64) ([]byte, string, error) {
 	}
 	effect := text.Line(strings.Join(in.Items, "; "), 200)
 	if len(body) == 0 {
-		return append(slices.Clone(old), added...), effect, nil
+		return slices.Concat(old, added), effect, nil
 	}
 	ending := old[len(body):]
 	return slices.Concat(body, []byte(newline), added, bytes.TrimPrefix(ending, []byte(newline))), effect, nil
@@ -109,10 +109,10 @@ func resolveAdd(ctx context.Context, env action.Env, root workdir.Root, in addIn
 		return in, miss
 	}
 	typed, err := env.Typed(ctx, in.Path)
-	if typed || err != nil || len(notes(root)) == 0 {
+	lists := notes(root)
+	if typed || err != nil || len(lists) == 0 {
 		return in, err
 	}
-	lists := notes(root)
 	return in, fmt.Errorf("there is no %q, but there are %s. Call add_to_file with the one that is the same list. If none is, call write_file",
 		in.Path, match.Quoted(lists[:min(len(lists), 12)], func(f workdir.File) string { return f.Name }))
 }

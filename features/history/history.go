@@ -72,11 +72,7 @@ func New(services feature.Services) feature.Feature {
 				ID: "open_dialog", Title: "Open dialog", Description: "Continue a dialog.", Capability: moving,
 				Risk: action.Low, OwnRows: true, Navigates: true, Apply: h.open,
 				Preview: func(ctx context.Context, env action.Env, in reference) (action.Preview, error) {
-					d, err := find(ctx, env, in)
-					if err != nil {
-						return action.Preview{}, err
-					}
-					return previewOf(ctx, env, d, db.Preview{})
+					return previewOf(ctx, env, in, db.Preview{})
 				},
 			}),
 			renaming(), h.deleting(),
@@ -166,12 +162,8 @@ func (h history) deleting() *action.Action {
 	return action.New(action.Spec[reference]{
 		ID: "delete_dialog", Title: "Delete dialog", Description: "Delete a dialog.", Capability: moving, Risk: action.Destructive, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in reference) (action.Preview, error) {
-			d, err := find(ctx, env, in)
-			if err != nil {
-				return action.Preview{}, err
-			}
 			detail := env.Say.Sprintf("It is hidden now, and erased after 30 days. /forget erases at once.")
-			return previewOf(ctx, env, d, db.Preview{Detail: detail, Undoable: true, MayHideDialog: true})
+			return previewOf(ctx, env, in, db.Preview{Detail: detail, Undoable: true, MayHideDialog: true})
 		},
 		Apply: func(ctx context.Context, env action.Env, in reference) (action.Outcome, error) {
 			if err := env.DB.SetDialogDeleted(ctx, true, cmp.Or(in.Dialog, env.Dialog.ID)); err != nil {

@@ -46,7 +46,11 @@ func markOfTitles(ctx context.Context, env action.Env, dialogs ...int64) (trust.
 }
 
 // previewOf is the preview of an action on a dialog, which names it by its title.
-func previewOf(ctx context.Context, env action.Env, d db.Dialog, shown db.Preview) (action.Preview, error) {
+func previewOf(ctx context.Context, env action.Env, in reference, shown db.Preview) (action.Preview, error) {
+	d, err := find(ctx, env, in)
+	if err != nil {
+		return action.Preview{}, err
+	}
 	shown.Target = dialogstore.Title(env.Say, d.Title)
 	from, err := markOfTitles(ctx, env, d.ID)
 	return action.Preview{Preview: shown, From: from}, err

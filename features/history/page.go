@@ -55,9 +55,16 @@ func loadPage(ctx context.Context, env action.Env, query url.Values) (p dialogsP
 	}
 	p.Words = strings.TrimSpace(query.Get("q"))
 	if p.Words == "" {
-		err = p.readDialogs(ctx, env, min(max(paging.Number(query, "skip", 0), 0), 1<<30))
+		skip := min(max(paging.Number(query, "skip", 0), 0), 1<<30)
+		p.Dialogs, err = env.DB.ListDialogs(ctx, db.ListDialogsParams{
+			WorkspaceID: env.Workspace.ID, PersonID: &env.Person.ID, Skip: int32(skip), Most: dialogsShown + 1,
+		})
+		p.Dialogs, p.Skip = paging.Cut(p.Dialogs, dialogsShown, func(db.ListDialogsRow) int64 { return skip + dialogsShown })
 	} else {
-		err = p.readHits(ctx, env)
+		p.Hits, err = search(ctx, env, text.Clip(p.Words, paging.MaxWords))
+		for i, hit := range p.Hits {
+			p.Hits[i].Text = match.Excerpt(hit.Text, p.Words, 200)
+		}
 	}
 	// A search shows no timeline until one of its hits has been chosen.
 	if err != nil || p.Words != "" && !query.Has("dialog") {
@@ -65,22 +72,6 @@ func loadPage(ctx context.Context, env action.Env, query url.Values) (p dialogsP
 	}
 	err = p.readTimeline(ctx, env, time.UnixMicro(paging.Number(query, "until", time.Now().Add(time.Hour).UnixMicro())))
 	return p, err
-}
-
-func (p *dialogsPage) readDialogs(ctx context.Context, env action.Env, skip int64) error {
-	rows, err := env.DB.ListDialogs(ctx, db.ListDialogsParams{
-		WorkspaceID: env.Workspace.ID, PersonID: &env.Person.ID, Skip: int32(skip), Most: dialogsShown + 1,
-	})
-	p.Dialogs, p.Skip = paging.Cut(rows, dialogsShown, func(db.ListDialogsRow) int64 { return skip + dialogsShown })
-	return err
-}
-
-func (p *dialogsPage) readHits(ctx context.Context, env action.Env) (err error) {
-	p.Hits, err = search(ctx, env, text.Clip(p.Words, paging.MaxWords))
-	for i, hit := range p.Hits {
-		p.Hits[i].Text = match.Excerpt(hit.Text, p.Words, 200)
-	}
-	return err
 }
 
 func (p *dialogsPage) readTimeline(ctx context.Context, env action.Env, until time.Time) error {

@@ -161,23 +161,18 @@ func (c session) load(ctx context.Context, writable bool, ids ...string) (items 
 	return items, nil
 }
 
-// newest returns up to n matching mails of the open folder, from under a UID unless that is zero.
-func (c session) newest(ctx context.Context, criteria imap.SearchCriteria, below mailio.UID, n int) (items []item, _ error) {
-	err := c.box.Scan(ctx, criteria, below, func(e mailio.Entry) bool {
-		items = append(items, c.item(e))
-		return len(items) < n
-	})
-	return items, err
-}
-
-// newestIn is newest for a folder, which need not exist.
-func (c session) newestIn(ctx context.Context, folder string, criteria imap.SearchCriteria, n int) ([]item, error) {
+// newestIn returns up to n matching mails of a folder, which need not exist.
+func (c session) newestIn(ctx context.Context, folder string, criteria imap.SearchCriteria, n int) (items []item, _ error) {
 	if folder == "" {
 		return nil, nil
 	} else if err := c.box.Switch(ctx, folder, false); err != nil {
 		return nil, err
 	}
-	return c.newest(ctx, criteria, 0, n)
+	err := c.box.Scan(ctx, criteria, 0, func(e mailio.Entry) bool {
+		items = append(items, c.item(e))
+		return len(items) < n
+	})
+	return items, err
 }
 
 func (c session) folder(name string) (string, error) {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/emersion/go-imap/v2"
 
@@ -97,14 +96,15 @@ func (c session) related(ctx context.Context, m item) (others []item, _ error) {
 	folders := []string{m.folder, "INBOX", c.folders.Find("Sent"), c.folders.Find("Archive")}
 	slices.Sort(folders)
 	folders = slices.Compact(folders)
-	found, err := c.searchThread(ctx, folders, root, own)
+	found, err := c.newestOfEach(ctx, folders, threadMails+1, threadCriteria(root, own))
 	if err != nil && !mailio.Refused(err) {
 		return nil, err
 	}
 	// Yahoo refuses that search, and Yandex finds no mail by its Message-ID.
 	hasRoot := slices.ContainsFunc(found, func(m item) bool { return slices.Contains(m.Header.IDs("Message-ID"), root) })
 	if err != nil || !hasRoot && len(found) <= threadMails {
-		nearby, err := c.around(ctx, folders, m.Arrived)
+		next := m.Arrived.AddDate(0, 0, 1)
+		nearby, err := c.newestOfEach(ctx, folders, comparedMails, imap.SearchCriteria{Before: next}, imap.SearchCriteria{Since: next})
 		if err != nil {
 			return nil, err
 		}
@@ -123,31 +123,23 @@ func (c session) related(ctx context.Context, m item) (others []item, _ error) {
 	return others, nil
 }
 
-// searchThread asks the server for a thread's first mail, and for those that follow it or another.
-func (c session) searchThread(ctx context.Context, folders []string, root, own string) (all []item, _ error) {
+// threadCriteria matches a thread's first mail, and those that follow it or another.
+func threadCriteria(root, own string) imap.SearchCriteria {
 	root, own = "<"+root+">", "<"+own+">"
 	criteria := header("Message-ID", root)
 	for _, also := range []imap.SearchCriteria{header("References", root), header("In-Reply-To", root), header("In-Reply-To", own)} {
 		criteria = imap.SearchCriteria{Or: [][2]imap.SearchCriteria{{criteria, also}}}
 	}
-	for _, folder := range folders {
-		found, err := c.newestIn(ctx, folder, criteria, threadMails+1)
-		if err != nil {
-			return all, err
-		}
-		all = append(all, found...)
-	}
-	return all, nil
+	return criteria
 }
 
-// around returns each folder's last mails up to the day of t, and its latest since then.
-func (c session) around(ctx context.Context, folders []string, t time.Time) (all []item, _ error) {
-	next := t.AddDate(0, 0, 1)
+// newestOfEach returns up to n mails for each folder and search. With an error, it returns those that it has by then.
+func (c session) newestOfEach(ctx context.Context, folders []string, n int, searches ...imap.SearchCriteria) (all []item, _ error) {
 	for _, folder := range folders {
-		for _, criteria := range []imap.SearchCriteria{{Before: next}, {Since: next}} {
-			found, err := c.newestIn(ctx, folder, criteria, comparedMails)
+		for _, criteria := range searches {
+			found, err := c.newestIn(ctx, folder, criteria, n)
 			if err != nil {
-				return nil, err
+				return all, err
 			}
 			all = append(all, found...)
 		}

@@ -28,7 +28,7 @@ const (
 // unanswered returns the inbox's recent mails that need an answer, newest first.
 func (c session) unanswered(ctx context.Context, now time.Time) ([]item, error) {
 	since := now.AddDate(0, 0, -waitingDays)
-	items, err := c.newest(ctx, imap.SearchCriteria{Since: since, NotFlag: []imap.Flag{imap.FlagAnswered}}, 0, waitingMails)
+	items, err := c.newestIn(ctx, "INBOX", imap.SearchCriteria{Since: since, NotFlag: []imap.Flag{imap.FlagAnswered}}, waitingMails)
 	if err != nil {
 		return nil, err
 	}

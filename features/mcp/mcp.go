@@ -13,12 +13,15 @@ import (
 	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/net/idna"
+	"golang.org/x/net/publicsuffix"
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/lazy"
 )
 
 // New returns a capability for each server, and starts none of them.
@@ -78,4 +81,52 @@ func (s *server) spec(tool *sdk.Tool) action.Spec[json.RawMessage] {
 		spec.Risk = action.Read
 	}
 	return spec
+}
+
+// resultText keeps the text of a result, and names what else there was.
+func resultText(result *sdk.CallToolResult) string {
+	var parts []string
+	for _, content := range result.Content {
+		part := "[Content that is not text is left out.]"
+		switch c := content.(type) {
+		case *sdk.TextContent:
+			part = c.Text
+		case *sdk.ResourceLink:
+			part = c.Name + ": " + c.URI
+		case *sdk.EmbeddedResource:
+			if c.Resource != nil {
+				part = c.Resource.URI + ":\n" + cmp.Or(c.Resource.Text, part)
+			}
+		}
+		parts = append(parts, part)
+	}
+	if len(parts) == 0 && result.StructuredContent != nil {
+		structured, _ := json.Marshal(result.StructuredContent) // it was just decoded
+		return string(structured)
+	}
+	return cmp.Or(strings.Join(parts, "\n"), "(empty)")
+}
+
+// plainAddress matches a URL, a network path or an IP address.
+var plainAddress = lazy.Regexp(`(?i)[/\\]{2}|\b(https?|ftp|wss?):|\d+(\.\d+){3}|::[\da-f]|([\da-f]+:){7}`)
+
+// dottedName captures the last part of a name that does not follow a slash, as a file's would.
+var dottedName = lazy.Regexp(`(?:^|[^\pL\d_./-])(?:[\pL\d_-]+[.。．｡])+([\pL\d-]+)`)
+
+// holdsAddress reports whether a string in the input could name another machine. A bare file
+// name such as notes.md could.
+func holdsAddress(input json.RawMessage) bool {
+	decoder := json.NewDecoder(bytes.NewReader(input))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		value, _ := token.(string)
+		if plainAddress().MatchString(value) || slices.ContainsFunc(dottedName().FindAllStringSubmatch(value, -1), func(name []string) bool {
+			top, _ := idna.Lookup.ToASCII(name[1])
+			_, isDomain := publicsuffix.PublicSuffix("a." + top)
+			return isDomain
+		}) {
+			return true
+		}
+	}
+	return false
 }

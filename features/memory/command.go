@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"bridge/agent/command"
-	"bridge/channels"
 	"bridge/channels/markup"
 )
 
@@ -82,16 +82,10 @@ func show(req command.Request, facts []fact, ifNone string) (response command.Re
 		paragraphs = append(paragraphs, fmt.Sprintf("**#%s** %s\n*%s*", id, markup.Escape(f.Text), about))
 		response.Buttons = append(response.Buttons, command.Button(req.Say.Sprintf("Forget #%s", id), "/memory forget "+id, "forget "+id))
 	}
-	response.Markdown = strings.Join(paragraphs, "\n\n")
-	if len(facts) == 0 {
-		response.Markdown = ifNone
-	}
-	response.Buttons = append(response.Buttons,
-		channels.Button{
-			Label: req.Say.Sprintf("Add"), Command: "/memory add", Asks: req.Say.Sprintf("What shall I remember?"), Words: []string{"add"},
-		},
-		channels.Button{
-			Label: req.Say.Sprintf("Search"), Command: "/memory search", Asks: req.Say.Sprintf("What shall I look for?"), Words: []string{"search"},
-		})
+	response.Markdown = cmp.Or(strings.Join(paragraphs, "\n\n"), ifNone)
+	add := command.Button(req.Say.Sprintf("Add"), "/memory add", "add")
+	find := command.Button(req.Say.Sprintf("Search"), "/memory search", "search")
+	add.Asks, find.Asks = req.Say.Sprintf("What shall I remember?"), req.Say.Sprintf("What shall I look for?")
+	response.Buttons = append(response.Buttons, add, find)
 	return response
 }

@@ -9,7 +9,6 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
-	"bridge/agent/feature"
 	"bridge/db"
 	"bridge/db/scrub"
 	"bridge/internal/match"
@@ -49,22 +48,20 @@ func previewForget(ctx context.Context, env action.Env, in forgetInput) (action.
 	return action.Preview{Preview: preview, Before: action.Keep(f)}, nil
 }
 
-type forgetter struct{ core feature.Core }
-
-func (r forgetter) forget(ctx context.Context, env action.Env, in forgetInput) (action.Outcome, error) {
-	return action.Outcome{Text: env.Say.Sprintf("Forgotten.")}, r.remove(ctx, env, in.ID)
+func (s service) forget(ctx context.Context, env action.Env, in forgetInput) (action.Outcome, error) {
+	return action.Outcome{Text: env.Say.Sprintf("Forgotten.")}, s.remove(ctx, env, in.ID)
 }
 
-func (r forgetter) undoRemember(ctx context.Context, env action.Env, _ rememberInput, saved action.Saved) error {
+func (s service) undoRemember(ctx context.Context, env action.Env, _ rememberInput, saved action.Saved) error {
 	id, _ := strconv.ParseInt(saved.Stamp, 10, 64) // a repeat has none
-	if err := r.remove(ctx, env, id); !errors.Is(err, errUnknown) {
+	if err := s.remove(ctx, env, id); !errors.Is(err, errUnknown) {
 		return err
 	}
 	return nil
 }
 
 // remove deletes a fact, and takes it out of every record that quotes it.
-func (r forgetter) remove(ctx context.Context, env action.Env, id int64) error {
+func (s service) remove(ctx context.Context, env action.Env, id int64) error {
 	f, err := get(ctx, env, id)
 	if err != nil {
 		return err
@@ -82,7 +79,7 @@ func (r forgetter) remove(ctx context.Context, env action.Env, id int64) error {
 		Codes: f.PersonID != nil || f.GroupID != nil, // in other people's dialogs a number may mean something else
 	}
 	// By then this call's own record has been stored too.
-	env.Tx.Last("a forgotten fact", func() error { return r.core.Scrub(ctx, env.Tx, job) })
+	env.Tx.Last("a forgotten fact", func() error { return s.core.Scrub(ctx, env.Tx, job) })
 	return renewSnapshots(ctx, env, f)
 }
 

@@ -4,8 +4,10 @@ package memory
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"math"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/match"
+	"bridge/internal/paging"
 	"bridge/internal/text"
 	"bridge/llm"
 )
@@ -32,8 +35,11 @@ const (
 	recallFacts   = 20
 )
 
+type service struct{ core feature.Core }
+
 // New returns the feature.
 func New(services feature.Services) feature.Feature {
+	s := service{services.Core}
 	return feature.Feature{
 		Actions: []*action.Action{
 			action.New(action.Spec[rememberInput]{
@@ -47,7 +53,7 @@ func New(services feature.Services) feature.Feature {
 					},
 				},
 				Capability: capability, Risk: action.Low, OwnRows: true, AsksAfterOutside: action.Always[rememberInput],
-				Preview: previewRemember, Apply: remember, Restore: forgetter{services.Core}.undoRemember,
+				Preview: previewRemember, Restore: s.undoRemember,
 			}),
 			action.New(action.Spec[forgetInput]{
 				ID: "forget", ToolName: "forget_fact", Title: "Forget", Description: "Delete a kept fact.",
@@ -59,8 +65,7 @@ func New(services feature.Services) feature.Feature {
 					},
 				},
 				Capability: capability, Risk: action.Low, OwnRows: true,
-				Resolve: resolveForget, Preview: previewForget, Apply: forgetter{services.Core}.forget,
-				Restore: action.Restoring[forgetInput](undoForget),
+				Resolve: resolveForget, Preview: previewForget, Apply: s.forget, Restore: action.Restoring[forgetInput](undoForget),
 			}),
 			action.New(action.Spec[recallInput]{
 				ID: "recall", ToolName: "look_up", Title: "Recall", Description: "Search the kept facts.",
@@ -72,7 +77,7 @@ func New(services feature.Services) feature.Feature {
 						{Says: "How long is my warranty?", Input: `{"query":"warranty"}`},
 					},
 				},
-				Capability: capability, Apply: recaller{services.Core}.recall,
+				Capability: capability, Apply: s.recall,
 			}),
 		},
 		Finders: []action.Finder{{Capability: capability, Find: find}},
@@ -191,14 +196,13 @@ func (in rememberInput) plan(ctx context.Context, env action.Env) (f fact, err e
 
 func previewRemember(ctx context.Context, env action.Env, in rememberInput) (action.Preview, error) {
 	f, err := in.plan(ctx, env)
-	return action.Preview{Preview: db.Preview{Target: f.Text, Detail: audience(env.Say, f), Undoable: f.ID == 0}}, err
+	return action.Preview{
+		Preview: db.Preview{Target: f.Text, Detail: audience(env.Say, f), Undoable: f.ID == 0},
+		Apply:   func() (action.Outcome, error) { return remember(ctx, env, f) },
+	}, err
 }
 
-func remember(ctx context.Context, env action.Env, in rememberInput) (action.Outcome, error) {
-	f, err := in.plan(ctx, env)
-	if err != nil {
-		return action.Outcome{}, err
-	}
+func remember(ctx context.Context, env action.Env, f fact) (_ action.Outcome, err error) {
 	repeat := f.ID != 0
 	if !repeat {
 		f.ID, err = env.DB.AddMemory(ctx, db.AddMemoryParams(f))
@@ -208,4 +212,31 @@ func remember(ctx context.Context, env action.Env, in rememberInput) (action.Out
 	}
 	id := strconv.FormatInt(f.ID, 10)
 	return action.Outcome{Text: env.Say.Sprintf("Kept as #%s, %s.", id, audience(env.Say, f)), Stamp: id}, err
+}
+
+//go:embed page.html
+var pageTemplate string
+
+var pages = []feature.Page{{
+	Path: "/memory", Title: text.Key("Memory"), Order: 90, Capability: capability.Name,
+	Template: pageTemplate, Show: feature.Showing(loadPage),
+}}
+
+const factsShown = 50
+
+type memoryPage struct {
+	Words string
+	Facts []fact
+	Next  int64
+}
+
+func loadPage(ctx context.Context, env action.Env, query url.Values) (p memoryPage, err error) {
+	p.Words = text.Clip(strings.TrimSpace(query.Get("q")), paging.MaxWords)
+	if p.Words != "" {
+		p.Facts, err = search(ctx, env, p.Words, factsShown)
+		return p, err
+	}
+	facts, err := list(ctx, env, paging.Number(query, "from", math.MaxInt64), factsShown+1)
+	p.Facts, p.Next = paging.Cut(facts, factsShown, func(f fact) int64 { return f.ID })
+	return p, err
 }

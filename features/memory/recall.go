@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/feature"
 	"bridge/agent/trust"
 )
 
@@ -39,10 +38,8 @@ type recallInput struct {
 	Query string `json:"query"`
 }
 
-type recaller struct{ core feature.Core }
-
 // recall searches the facts, and for a model all else too, since it cannot know where a thing is.
-func (r recaller) recall(ctx context.Context, env action.Env, in recallInput) (outcome action.Outcome, _ error) {
+func (s service) recall(ctx context.Context, env action.Env, in recallInput) (outcome action.Outcome, _ error) {
 	facts, err := search(ctx, env, in.Query, recallFacts+1)
 	if err != nil {
 		return outcome, err
@@ -54,7 +51,7 @@ func (r recaller) recall(ctx context.Context, env action.Env, in recallInput) (o
 	if len(lines) > recallFacts {
 		lines[recallFacts] = "[There are more: use other words]"
 	}
-	others, err := r.elsewhere(ctx, env, in.Query)
+	others, err := s.elsewhere(ctx, env, in.Query)
 	if err != nil {
 		return outcome, err
 	}
@@ -85,7 +82,7 @@ func (r recaller) recall(ctx context.Context, env action.Env, in recallInput) (o
 
 // elsewhere searches the other features. It adds the user's own words to the query of a small model,
 // which may have translated them.
-func (r recaller) elsewhere(ctx context.Context, env action.Env, query string) ([]action.Found, error) {
+func (s service) elsewhere(ctx context.Context, env action.Env, query string) ([]action.Found, error) {
 	if env.Turn == nil || strings.TrimSpace(query) == "" {
 		return nil, nil
 	}
@@ -96,5 +93,5 @@ func (r recaller) elsewhere(ctx context.Context, env action.Env, query string) (
 		}
 		query += " " + asked.Text
 	}
-	return r.core.Cards().Find(ctx, env, query, true), nil
+	return s.core.Cards().Find(ctx, env, query, true), nil
 }

@@ -100,7 +100,7 @@ func footer(req command.Request, lines []string, buttons []channels.Button) ([]s
 	if req.Person.IsOwner && req.Chat.Private() {
 		lines = append(lines, req.Say.Sprintf("`/permissions person N` does so for one of /people."))
 	} else if req.Person.IsOwner {
-		first = append(first, channels.Button{Label: req.Say.Sprintf("For this group"), Command: "/permissions group"})
+		first = append(first, command.Button(req.Say.Sprintf("For this group"), "/permissions group"))
 	}
 	for i, id := range req.Policy.Grants {
 		if i == 0 {

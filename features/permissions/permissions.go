@@ -55,16 +55,15 @@ type subject struct {
 	label string
 }
 
-func (p service) subjectOf(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
+func (p service) subjectOf(ctx context.Context, env action.Env, in switchInput) (subject, error) {
 	if c, known := p.registry.Capability(in.Capability); !known || c.Fixed {
-		return s, text.Errorf("there is no capability %q that can be switched; /permissions lists them", in.Capability)
+		return subject{}, text.Errorf("there is no capability %q that can be switched; /permissions lists them", in.Capability)
 	}
-	s, err = subjectFor(ctx, env, in)
-	s.Capability = in.Capability
-	return s, err
+	return subjectFor(ctx, env, in)
 }
 
 func subjectFor(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
+	s.Capability = in.Capability
 	ownsWorkspace := env.Workspace.PersonID != nil && *env.Workspace.PersonID == env.Person.ID
 	switch {
 	case !env.Person.IsOwner && (in.Person != 0 || in.Group || !ownsWorkspace):

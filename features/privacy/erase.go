@@ -2,6 +2,7 @@ package privacy
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"bridge/agent/action"
@@ -20,10 +21,8 @@ const (
 // erase is the handler for eraseKind. The receipt's rows go with all the rest, so it waits for them.
 func (p privacy) erase(ctx context.Context, claim *work.Claim) error {
 	row, err := p.DB.GetErasure(ctx, claim.Key)
-	if db.Missing(err) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return action.IfMissing(err, nil)
 	}
 	waited := time.Since(row.Erasure.AskedAt)
 	if row.Answering && waited < answerPatience || (row.Settling || row.Sending) && waited < receiptPatience {
@@ -53,10 +52,8 @@ const erasedMark = "[erased]"
 // scrubTitle takes a dialog's title out of the lists and receipts that its reader has elsewhere.
 func (p privacy) scrubTitle(ctx context.Context, tx *db.Tx, id int64) error {
 	row, err := tx.GetDialog(ctx, id)
-	if db.Missing(err) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return action.IfMissing(err, nil)
 	}
 	dialogs, err := tx.ListReadersDialogs(ctx, row.Dialog.PersonID, row.Dialog.GroupID)
 	if err != nil {
@@ -121,6 +118,7 @@ func (p privacy) prune(ctx context.Context) error {
 	if p.HistoryDays > 0 {
 		unusedSince = time.Now().AddDate(0, 0, -p.HistoryDays)
 	}
+	before := slices.MaxFunc([]time.Time{deletedBefore, unusedSince}, time.Time.Compare)
 	for more := true; more; {
 		err := p.DB.InTx(ctx, func(tx *db.Tx) error {
 			ids, err := tx.ListExpiredDialogs(ctx, deletedBefore, unusedSince)
@@ -132,10 +130,6 @@ func (p privacy) prune(ctx context.Context) error {
 				if err := p.scrubTitle(ctx, tx, id); err != nil {
 					return err
 				}
-			}
-			before := deletedBefore
-			if unusedSince.After(before) {
-				before = unusedSince
 			}
 			return p.eraseDialogs(ctx, tx, ids, before)
 		})

@@ -46,10 +46,7 @@ func resolveTarget(ctx context.Context, env action.Env, t target) (target, error
 	err = text.Errorf("no one reminder fits %.80q; the nearest are %s", t.Name, match.Quoted(choices, func(r db.Reminder) string {
 		return fmt.Sprintf("#%d %s, %s", r.ID, text.Line(r.Text, 80), formatTime(env, nextTime(r)))
 	}))
-	if slices.ContainsFunc(choices, func(r db.Reminder) bool { return r.Tainted }) {
-		err = trust.Outside.Wrap(err)
-	}
-	return t, err
+	return t, trust.OutsideIf(slices.ContainsFunc(choices, func(r db.Reminder) bool { return r.Tainted })).Wrap(err)
 }
 
 // resolveMove keeps what the words leave out: "at 4" keeps the day, and "on Friday" the hour.

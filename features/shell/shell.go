@@ -4,10 +4,15 @@ package shell
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"bridge/agent/action"
@@ -15,6 +20,7 @@ import (
 	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/child"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
@@ -98,4 +104,36 @@ func discloseInbox(env action.Env) error {
 		return env.Disclose("inbox/")
 	}
 	return workdir.Explain(".", err)
+}
+
+// keptBytes is how much of the start of the output is kept, and how much of its end.
+const keptBytes = 128 << 10
+
+// run returns what a command printed, even with an error.
+func (s shell) run(ctx context.Context, workspace string, in input) (string, error) {
+	temporary, err := os.MkdirTemp("", "bridge-shell-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(temporary)
+	limit := time.Duration(s.TimeoutSeconds) * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, text.Errorf("it was ended after %s (shell.timeout_seconds)", limit))
+	defer cancel()
+
+	output := &child.Output{Keep: keptBytes}
+	cmd := child.Bridge(ctx, Subcommand, s.home, workspace, temporary, strconv.FormatBool(offline(in)), in.Command)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = workspace, output, output
+	cmd.Env = append(cmd.Env, "HOME="+temporary, "TMPDIR="+temporary)
+	end, err := child.Start(cmd)
+	if err != nil {
+		return "", text.Errorf("it could not be started: %w", err)
+	}
+	defer end()
+	stopWatching := context.AfterFunc(ctx, end)
+	if err = cmd.Wait(); !stopWatching() {
+		err = context.Cause(ctx)
+	} else if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	return strings.TrimRight(output.String(), "\n"), err
 }

@@ -2,9 +2,55 @@ package shell
 
 import (
 	"errors"
+	"runtime"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
+
+// architectures has the kernel's names for those on which sockets are made by one system call.
+var architectures = map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}
+
+func canWithholdNetwork() bool {
+	return architectures[runtime.GOARCH] != 0 && unix.Prctl(unix.PR_GET_SECCOMP, 0, 0, 0, 0) == nil
+}
+
+// withholdNetwork keeps this thread, and what it runs, from making sockets. Landlock's own rules
+// for the network cover neither every protocol nor the older kernels.
+func withholdNetwork(allowUnixSockets bool) error {
+	const (
+		load    = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
+		ifEqual = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
+		ifLeast = unix.BPF_JMP | unix.BPF_JGE | unix.BPF_K
+		// Offsets in struct seccomp_data.
+		call, architecture, firstArgument = 0, 4, 16
+		x32Calls                          = 0x40000000
+		noFamily                          = 0xffffffff
+	)
+	family := uint32(noFamily)
+	if allowUnixSockets {
+		family = unix.AF_UNIX
+	}
+	// A jump skips so many lines: to the allowing, or to the refusal.
+	filter := []unix.SockFilter{
+		{Code: load, K: architecture},
+		{Code: ifEqual, K: architectures[runtime.GOARCH], Jf: 7},
+		{Code: load, K: call},
+		{Code: ifLeast, K: x32Calls, Jt: 5},
+		{Code: ifEqual, K: unix.SYS_IO_URING_SETUP, Jt: 4}, // a ring can make sockets too
+		{Code: ifEqual, K: unix.SYS_SOCKET, Jf: 2},
+		{Code: load, K: firstArgument},
+		{Code: ifEqual, K: family, Jf: 1},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)},
+	}
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return errno
+	}
+	return nil
+}
 
 // dropCapabilities takes from root the powers that get round Landlock, such as making a device file.
 func dropCapabilities() error {

@@ -59,10 +59,7 @@ func (s *Service) named(ctx context.Context, env action.Env, name string) (strin
 	err = text.Errorf("no one task fits %.80q; the nearest are %s", name, match.Quoted(choices, func(t *task.Task) string {
 		return t.ID + ": " + text.Line(t.Title, 80)
 	}))
-	if slices.ContainsFunc(choices, func(t *task.Task) bool { return t.Outside }) {
-		err = trust.Outside.Wrap(err)
-	}
-	return "", err
+	return "", trust.OutsideIf(slices.ContainsFunc(choices, func(t *task.Task) bool { return t.Outside })).Wrap(err)
 }
 
 func (s *Service) resolveUpdate(ctx context.Context, env action.Env, u Update) (_ Update, err error) {

@@ -30,7 +30,7 @@ func (s service) give(ctx context.Context, env action.Env, a access) error {
 	case err != nil:
 		return err
 	case a.Whole:
-		err = env.DB.SetWorkspaceDeleted(ctx, false, w.ID)
+		err = env.DB.RestoreWorkspace(ctx, w.ID)
 	case a.Person != 0:
 		err = env.DB.ShareWorkspace(ctx, w.ID, a.Person)
 	}
@@ -52,16 +52,9 @@ func (s service) give(ctx context.Context, env action.Env, a access) error {
 }
 
 func (s service) take(ctx context.Context, env action.Env, a access) error {
-	if err := env.DB.UnshareWorkspace(ctx, a.Workspace, a.Person); err != nil {
+	withdrawal := db.WithdrawAccessParams{Workspace: a.Workspace, Person: a.Person, GroupIds: a.Groups, Whole: a.Whole}
+	if err := env.DB.WithdrawAccess(ctx, withdrawal); err != nil {
 		return err
-	}
-	if err := env.DB.UnbindGroups(ctx, a.Groups, a.Workspace); err != nil {
-		return err
-	}
-	if a.Whole {
-		if err := env.DB.SetWorkspaceDeleted(ctx, true, a.Workspace); err != nil {
-			return err
-		}
 	}
 	return workspacestore.Evict(ctx, env.Tx, s.Core, s.Outbox, env.Chat.ID)
 }

@@ -10,6 +10,7 @@ import (
 	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/agent/people"
+	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -104,10 +105,8 @@ func peopleCommand(ctx context.Context, req command.Request) (command.Response, 
 			role := req.Say.Sprintf("owner")
 			if !person.IsOwner {
 				role = req.Say.Sprintf("member")
-				buttons = append(buttons, channels.Button{
-					Label:   req.Say.Sprintf("Remove %s", text.Line(people.Label(person), 24)),
-					Command: fmt.Sprintf(`/do remove_member {"person":%d}`, person.ID),
-				})
+				label := req.Say.Sprintf("Remove %s", text.Line(people.Label(person), 24))
+				buttons = append(buttons, command.Button(label, fmt.Sprintf(`/do remove_member {"person":%d}`, person.ID)))
 			}
 			lines, listed = append(lines, "\n**"+markup.Escape(people.Label(person))+"**, "+role), person.ID
 		}
@@ -122,4 +121,62 @@ func peopleCommand(ctx context.Context, req command.Request) (command.Response, 
 		lines = append(lines, req.Say.Sprintf("To remove one, use their number: %s", markup.Code(`/do remove_member {"person": 2}`)))
 	}
 	return command.Markdown(strings.Join(lines, "\n"), buttons...)
+}
+
+var capability = action.Capability{Name: "people", Summary: "remove a member", Owners: true, Fixed: true, Foreground: true, From: trust.Own}
+
+type removeInput struct {
+	Person int64 `json:"person" jsonschema:"the number that /people shows"`
+}
+
+// removeMember returns the action that shuts a member out. Their data stays.
+func removeMember() *action.Action {
+	return action.New(action.Spec[removeInput]{
+		ID: "remove_member", Title: "Remove member", Description: "Shut a member out on every channel.",
+		Capability: capability, Risk: action.High, OwnRows: true,
+		Preview: previewRemoval,
+		Apply: func(ctx context.Context, env action.Env, in removeInput) (action.Outcome, error) {
+			outcome := action.Outcome{Text: env.Say.Sprintf("They are no longer let in. Their dialogs and files are kept.")}
+			return outcome, env.DB.RemoveMember(ctx, in.Person)
+		},
+		Restore: action.Restoring[removeInput](restoreMember),
+	})
+}
+
+func previewRemoval(ctx context.Context, env action.Env, in removeInput) (action.Preview, error) {
+	rows, err := env.DB.ListIdentities(ctx)
+	if err != nil {
+		return action.Preview{}, err
+	}
+	var identities []db.Identity
+	var lines []string
+	var member db.Person
+	for _, row := range rows {
+		if row.Person.ID == in.Person && !row.Person.IsOwner && row.Identity.State == db.IdentityStateActive {
+			member, identities = row.Person, append(identities, row.Identity)
+			lines = append(lines, row.Identity.Channel+" "+row.Identity.Sender)
+		}
+	}
+	if len(identities) == 0 {
+		return action.Preview{}, text.Errorf("there is no member %d; /people lists them", in.Person)
+	}
+	detail := strings.Join(lines, "\n")
+	shown := db.Preview{Target: people.Label(member), Detail: detail, Undoable: true}
+	return action.Preview{Preview: shown, Stamp: detail, Before: action.Keep(identities)}, nil
+}
+
+func restoreMember(ctx context.Context, env action.Env, identities []db.Identity, _ string) error {
+	for _, was := range identities {
+		now, err := env.DB.GetIdentity(ctx, was.Channel, was.Sender)
+		if err != nil {
+			return err
+		}
+		if now.State != db.IdentityStateRemoved || now.PersonID != was.PersonID {
+			return text.Errorf("they have since been let in again, or taken off an allow list")
+		}
+		if err := env.DB.SaveIdentity(ctx, db.SaveIdentityParams(was)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
