@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"bridge/agent/action"
 	"bridge/db"
 	"bridge/db/dialogstore"
 	"bridge/internal/text"
@@ -58,11 +59,8 @@ func (p privacy) mirrorBatch(ctx context.Context, tx *db.Tx, dialog int64) (wrot
 		return false, err
 	}
 	last, err := tx.OpenMirror(ctx, dialog)
-	if db.Missing(err) {
-		return false, nil
-	}
 	if err != nil {
-		return false, err
+		return false, action.IfMissing(err, nil)
 	}
 	messages, err := tx.ListUnmirroredMessages(ctx, dialog, last)
 	if err != nil {
@@ -127,16 +125,14 @@ func (p privacy) appendLines(root workdir.Root, name string, lines []line) error
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-// unmirror removes the mirrors of dialogs, whether or not the mirror is still on.
+// unmirror removes the mirrors of dialogs, whether or not the mirror is still on. One that cannot be removed spares no other.
 func (p privacy) unmirror(ctx context.Context, tx *db.Tx, ids []int64) error {
 	places, err := tx.LockDialogFolders(ctx, ids)
+	for _, place := range places {
+		err = errors.Join(err, workdir.RemoveIn(p.Workspaces, place.Folder, mirrorOf(place.ID)))
+	}
 	if err != nil {
 		return err
-	}
-	for _, place := range places {
-		if err := workdir.RemoveIn(p.Workspaces, place.Folder, mirrorOf(place.ID)); err != nil {
-			return err
-		}
 	}
 	return tx.ResetMirrors(ctx, ids)
 }
