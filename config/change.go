@@ -59,11 +59,10 @@ func errHidden(key, place string) error {
 func Replacing(environ []string, stored map[string]string, name string, values map[string]string) (Config, error) {
 	wanted := defaults()
 	rows := map[string]string{}
-	for key, value := range stored {
-		if key, _, _ := strings.Cut(key, TiedTo); strings.HasPrefix(key+".", name+".") {
-			continue
+	for row, value := range stored {
+		if key, _, _ := strings.Cut(row, TiedTo); !strings.HasPrefix(key+".", name+".") {
+			rows[row] = value
 		}
-		rows[key] = value
 	}
 	for key, value := range values {
 		if err := wanted.set(key, value); err != nil {

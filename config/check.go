@@ -63,7 +63,13 @@ func (c Config) Check() error {
 			requires(key, strings.Fields(names)...)
 		}
 	}
-	return errors.Join(slices.Concat(errs, c.checkModels(), c.checkServers())...)
+	errs = append(errs, c.checkModels()...)
+	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
+		if server := c.MCP[name]; (len(server.Command) == 0) == (server.URL == "") {
+			errs = append(errs, fmt.Errorf("the MCP server %s needs exactly one of mcp.%[1]s.command and mcp.%[1]s.url", name))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // needs lists what a key needs in its own section. Any one name of an entry will do.
@@ -114,15 +120,6 @@ func (c Config) checkModels() (errs []error) {
 			errs = append(errs, fmt.Errorf("%s names its own profile; name another, or remove it", key))
 		} else {
 			namesOneOf(key, slices.Concat(names[:i], names[i+1:]))
-		}
-	}
-	return errs
-}
-
-func (c Config) checkServers() (errs []error) {
-	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
-		if server := c.MCP[name]; (len(server.Command) == 0) == (server.URL == "") {
-			errs = append(errs, fmt.Errorf("the MCP server %s needs exactly one of mcp.%[1]s.command and mcp.%[1]s.url", name))
 		}
 	}
 	return errs

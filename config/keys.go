@@ -9,12 +9,14 @@ import (
 	"sync"
 
 	"github.com/agnivade/levenshtein"
+
+	"bridge/internal/lazy"
 )
 
 // anyName stands for the name of a profile or an MCP server, as in "profiles.NAME.model".
 const anyName = "NAME"
 
-var validName = lazyRegexp(`^[a-z0-9][a-z0-9_-]{0,31}$`)
+var validName = lazy.Regexp(`^[a-z0-9][a-z0-9_-]{0,31}$`)
 
 func defaults() Config {
 	return Config{

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -80,10 +81,7 @@ func isLoopback(address string) bool {
 }
 
 func findHome(variables map[string]string) (string, error) {
-	home := strings.TrimSpace(variables["BRIDGE_HOME"])
-	if home == "" {
-		home = "~/.bridge"
-	}
+	home := cmp.Or(strings.TrimSpace(variables["BRIDGE_HOME"]), "~/.bridge")
 	if home == "~" || strings.HasPrefix(home, "~/") {
 		userHome := variables["HOME"]
 		if userHome == "" {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -103,17 +102,12 @@ func (c Config) Secrets() []string {
 }
 
 var (
-	secretName  = lazyRegexp(`(?i)(key|token|secret|pass|password|pwd|_pat|auth|authorization)$`)
-	plainWord   = lazyRegexp(`^(.{0,7}|[A-Za-z][a-z]{0,14})$`)
-	code        = lazyRegexp(`^[\w+=%-][\w+=%/-]{15,}$`)
-	words       = lazyRegexp(`^([A-Z]?[a-z]+|[A-Z]+|\d{1,4})([_/-]([A-Z]?[a-z]+|[A-Z]+|\d{1,4}))+$`)
-	webhookCode = lazyRegexp(`/rest/\d+/([^/?#]+)`)
+	secretName  = lazy.Regexp(`(?i)(key|token|secret|pass|password|pwd|_pat|auth|authorization)$`)
+	plainWord   = lazy.Regexp(`^(.{0,7}|[A-Za-z][a-z]{0,14})$`)
+	code        = lazy.Regexp(`^[\w+=%-][\w+=%/-]{15,}$`)
+	words       = lazy.Regexp(`^([A-Z]?[a-z]+|[A-Z]+|\d{1,4})([_/-]([A-Z]?[a-z]+|[A-Z]+|\d{1,4}))+$`)
+	webhookCode = lazy.Regexp(`/rest/\d+/([^/?#]+)`)
 )
-
-// lazyRegexp compiles a pattern at its first use.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return lazy.Regexp(pattern)
-}
 
 // looksSecret leaves out the short and common values that ordinary text holds too.
 func looksSecret(name, value string) bool {

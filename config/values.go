@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"bridge/internal/plainjson"
 )
 
 // maxNumber keeps a limit from overflowing when it is turned into bytes or nanoseconds.
@@ -33,11 +34,7 @@ func listText(items []string) string {
 	if len(items) == 0 {
 		return ""
 	}
-	var list strings.Builder
-	encoder := json.NewEncoder(&list)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(items) // strings always encode
-	return strings.TrimSpace(list.String())
+	return plainjson.String(items)
 }
 
 // set parses and checks a value, and gives it to a known key. Its error completes a sentence that begins with the key.

@@ -73,7 +73,8 @@ func New(settings config.Discord) (*Bot, error) {
 	if err != nil || root.Host == "" || root.Scheme != "http" && root.Scheme != "https" {
 		return nil, text.Errorf("discord.api_url must look like https://discord.com")
 	}
-	rest := newClient(token, root)
+	rest := &client{token: token, transport: newTransport(root)}
+	rest.session = rest.newSession()
 	return &Bot{
 		rest:      rest,
 		timing:    timing{handshake: 15 * time.Second, silence: 100 * time.Second, spacing: 5 * time.Second, storing: 10 * time.Second},
@@ -85,9 +86,7 @@ func New(settings config.Discord) (*Bot, error) {
 func (*Bot) Name() string { return channelName }
 
 // Render implements [channels.Channel].
-func (*Bot) Render(markdown string) []channels.Text { return render(markdown) }
-
-func render(markdown string) []channels.Text {
+func (*Bot) Render(markdown string) []channels.Text {
 	return markup.Split(markdown, markup.ChatMarkdown, markup.Limits{Text: 2000, RichUnits: 2000})
 }
 

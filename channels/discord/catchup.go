@@ -199,7 +199,7 @@ func (r *receiver) retryRead(ctx context.Context, try func() error) {
 }
 
 // fetch makes a GET with retryRead. It returns the zero value if that is refused, or Run is ending.
-func fetch[T incoming](ctx context.Context, r *receiver, path string) (value T) {
+func fetch[T any](ctx context.Context, r *receiver, path string) (value T) {
 	r.retryRead(ctx, func() (err error) {
 		value, err = get[T](ctx, r.bot.rest, path)
 		return err

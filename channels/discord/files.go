@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // refLayout is a File's Ref: the channel, the message, the attachment and its signed address.
-const refLayout = "%d/%d/%d %s"
+const refLayout = "%d/%d/%s %s"
 
 var errFileGone = &channels.Refused{Reason: text.Key("the file is no longer on Discord")}
 
@@ -24,10 +25,10 @@ func filesOf(holder, m message, forwarded bool) []channels.File {
 	var files []channels.File
 	for _, a := range m.Attachments {
 		files = append(files, channels.File{
-			Name:      a.Name,
-			MIME:      a.MIME,
-			Size:      a.Size,
-			Speech:    m.Flags&discordgo.MessageFlagsIsVoiceMessage != 0 || channels.IsAudio(a.Name, a.MIME),
+			Name:      a.Filename,
+			MIME:      a.ContentType,
+			Size:      int64(a.Size),
+			Speech:    m.Flags&discordgo.MessageFlagsIsVoiceMessage != 0 || channels.IsAudio(a.Filename, a.ContentType),
 			Forwarded: forwarded,
 			Ref:       fmt.Sprintf(refLayout, holder.Channel, holder.ID, a.ID, a.URL),
 		})
@@ -38,8 +39,8 @@ func filesOf(holder, m message, forwarded bool) []channels.File {
 // Open implements [channels.Channel]. Once the address in the Ref has expired, reading the
 // message again gives a new one.
 func (b *Bot) Open(ctx context.Context, file channels.File) (io.ReadCloser, error) {
-	var chat, holder, id uint64
-	var address string
+	var chat, holder uint64
+	var id, address string
 	if _, err := fmt.Sscanf(file.Ref, refLayout, &chat, &holder, &id, &address); err != nil {
 		return nil, &channels.Refused{Reason: "not a reference to a Discord file"}
 	}
@@ -56,7 +57,7 @@ func (b *Bot) Open(ctx context.Context, file channels.File) (io.ReadCloser, erro
 		attachments = append(attachments, forward.Message.Attachments...)
 	}
 	for _, a := range attachments {
-		if a.ID == snowflake(id) {
+		if a.ID == id {
 			return b.download(ctx, a.URL)
 		}
 	}
@@ -76,10 +77,8 @@ func (b *Bot) download(ctx context.Context, address string) (io.ReadCloser, erro
 		return response.Body, nil
 	}
 	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusForbidden, http.StatusNotFound, http.StatusGone:
+	if slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusGone}, response.StatusCode) {
 		return nil, errFileGone
-	default:
-		return nil, statusError(response.StatusCode)
 	}
+	return nil, statusError(response.StatusCode)
 }

@@ -52,7 +52,7 @@ func summary(m message) string {
 		lines = append(lines, "[forwarded] "+summary(forward.Message))
 	}
 	for _, file := range m.Attachments {
-		lines = append(lines, "[file: "+file.Name+"]")
+		lines = append(lines, "[file: "+file.Filename+"]")
 	}
 	return joinLines(lines)
 }

@@ -187,7 +187,7 @@ func (b *Bot) Acknowledge(ctx context.Context, ack, note string) error {
 	thinking := discordgo.InteractionType(kind) == discordgo.InteractionApplicationCommand
 	webhook := fmt.Sprintf("webhooks/%d/%s", app, url.PathEscape(token))
 	original := webhook + "/messages/@original"
-	p := post{Content: renderPlain(note), Components: []component{}, Flags: discordgo.MessageFlagsSuppressEmbeds}
+	p := post{Content: b.renderPlain(note), Components: []component{}, Flags: discordgo.MessageFlagsSuppressEmbeds}
 
 	ctx, cancel := context.WithTimeout(ctx, noteTime)
 	defer cancel()
@@ -206,12 +206,12 @@ func (b *Bot) Acknowledge(ctx context.Context, ack, note string) error {
 }
 
 // renderPlain renders plain text, as much of it as fits one message.
-func renderPlain(plain string) string {
+func (b *Bot) renderPlain(plain string) string {
 	var markdown strings.Builder
 	for line := range strings.Lines(plain) {
 		markdown.WriteString(markup.Escape(line) + "  \n")
 	}
-	if texts := render(markdown.String()); len(texts) > 0 {
+	if texts := b.Render(markdown.String()); len(texts) > 0 {
 		return texts[0].Rich
 	}
 	return ""

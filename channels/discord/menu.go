@@ -18,32 +18,24 @@ const (
 	maxDescription = 100
 )
 
-// command is a slash command, or its one option.
-type command struct {
-	Type        int    `json:"type"`
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	// Localized holds the description by the locale of a person's client.
-	Localized map[string]string `json:"description_localizations,omitempty"`
-	Options   []command         `json:"options,omitempty"`
-}
-
 // SetCommands implements [channels.Menu]. Discord lists a hundred commands; the rest still work when they are typed.
 func (b *Bot) SetCommands(ctx context.Context, commands []channels.Command) error {
-	menu := []command{}
+	menu := []discordgo.ApplicationCommand{}
 	for _, c := range commands[:min(len(commands), maxCommands)] {
-		entry := command{
-			Type: int(discordgo.ChatApplicationCommand), Name: c.Name,
-			Description: markup.Clip(cmp.Or(c.Summary, c.Name), maxDescription), Localized: map[string]string{},
-		}
-		for _, locale := range []string{"ru", "zh-CN", "zh-TW"} {
-			if worded := text.Label(text.For(locale), c.Summary); worded != c.Summary {
-				entry.Localized[locale] = markup.Clip(worded, maxDescription)
+		localized := map[discordgo.Locale]string{}
+		for _, locale := range []discordgo.Locale{discordgo.Russian, discordgo.ChineseCN, discordgo.ChineseTW} {
+			if worded := text.Label(text.For(string(locale)), c.Summary); worded != c.Summary {
+				localized[locale] = markup.Clip(worded, maxDescription)
 			}
 		}
+		entry := discordgo.ApplicationCommand{
+			Type: discordgo.ChatApplicationCommand, Name: c.Name,
+			Description: markup.Clip(cmp.Or(c.Summary, c.Name), maxDescription), DescriptionLocalizations: &localized,
+		}
 		if c.Args != "" {
-			description := markup.Clip(c.Args, maxDescription)
-			entry.Options = []command{{Type: int(discordgo.ApplicationCommandOptionString), Name: "args", Description: description}}
+			entry.Options = append(entry.Options, &discordgo.ApplicationCommandOption{
+				Type: discordgo.ApplicationCommandOptionString, Name: "args", Description: markup.Clip(c.Args, maxDescription),
+			})
 		}
 		menu = append(menu, entry)
 	}

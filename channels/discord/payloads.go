@@ -8,7 +8,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 )
 
-// These types hold only what Bridge reads. discordgo's own lack forwards, and lose a whole
+// These types hold only what Bridge reads. discordgo's own messages lack forwards, and lose a whole
 // message, or a whole page of them, over one component that they do not know.
 
 type object struct {
@@ -25,21 +25,21 @@ type user struct {
 func (u user) name() string { return cmp.Or(u.GlobalName, u.Username) }
 
 type message struct {
-	ID           snowflake             `json:"id"`
-	Type         discordgo.MessageType `json:"type"`
-	Channel      snowflake             `json:"channel_id"`
-	Guild        snowflake             `json:"guild_id"` // only on the gateway
-	Author       user                  `json:"author"`
-	Webhook      snowflake             `json:"webhook_id"`
-	Content      string                `json:"content"`
-	Sent         time.Time             `json:"timestamp"`
-	Edited       time.Time             `json:"edited_timestamp"`
-	Mentions     []user                `json:"mentions"`
-	MentionRoles []snowflake           `json:"mention_roles"`
-	Attachments  []attachment          `json:"attachments"`
-	Stickers     []object              `json:"sticker_items"`
-	Poll         *struct{}             `json:"poll"`
-	RepliesTo    *message              `json:"referenced_message"`
+	ID           snowflake                     `json:"id"`
+	Type         discordgo.MessageType         `json:"type"`
+	Channel      snowflake                     `json:"channel_id"`
+	Guild        snowflake                     `json:"guild_id"` // only on the gateway
+	Author       user                          `json:"author"`
+	Webhook      snowflake                     `json:"webhook_id"`
+	Content      string                        `json:"content"`
+	Sent         time.Time                     `json:"timestamp"`
+	Edited       time.Time                     `json:"edited_timestamp"`
+	Mentions     []user                        `json:"mentions"`
+	MentionRoles []snowflake                   `json:"mention_roles"`
+	Attachments  []discordgo.MessageAttachment `json:"attachments"`
+	Stickers     []object                      `json:"sticker_items"`
+	Poll         *struct{}                     `json:"poll"`
+	RepliesTo    *message                      `json:"referenced_message"`
 	// Components are read only in Bridge's own messages.
 	Components json.RawMessage        `json:"components"`
 	Flags      discordgo.MessageFlags `json:"flags"`
@@ -55,14 +55,6 @@ type message struct {
 // written reports whether someone wrote the message, and it is not one of Discord's notices, such as that of a pin.
 func (m message) written() bool {
 	return m.Type == discordgo.MessageTypeDefault || m.Type == discordgo.MessageTypeReply
-}
-
-type attachment struct {
-	ID   snowflake `json:"id"`
-	Name string    `json:"filename"`
-	MIME string    `json:"content_type"`
-	Size int64     `json:"size"`
-	URL  string    `json:"url"`
 }
 
 // channel is a direct conversation, a server channel or a thread.
@@ -107,10 +99,6 @@ type recipient struct {
 	ID snowflake `json:"recipient_id"`
 }
 
-type gatewayInfo struct {
-	Logins loginBudget `json:"session_start_limit"`
-}
-
 // component is a row, a button, a label or a text box.
 type component struct {
 	Type        discordgo.ComponentType `json:"type"`
@@ -122,13 +110,3 @@ type component struct {
 	Child       *component              `json:"component,omitempty"`
 	Children    []component             `json:"components,omitempty"`
 }
-
-// incoming and outgoing list the bodies that are received from Discord and sent to it.
-type (
-	incoming interface {
-		object | user | message | []message | channel | threadPage | gatewayInfo | guild | roleEvent | interaction
-	}
-	outgoing interface {
-		post | callback | recipient | []command
-	}
-)

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bwmarrin/discordgo"
+
 	"bridge/channels"
 	"bridge/e2e/fake"
 	far "bridge/e2e/fake/discord"
@@ -210,7 +212,7 @@ func TestAnEditIsANewMessageThatNamesItsOriginal(t *testing.T) {
 }
 
 func TestAudioWithoutATypeIsKnownByItsName(t *testing.T) {
-	m := message{Attachments: []attachment{{Name: "Memo.M4A"}, {Name: "notes.txt"}}}
+	m := message{Attachments: []discordgo.MessageAttachment{{Filename: "Memo.M4A"}, {Filename: "notes.txt"}}}
 	files := filesOf(m, m, false)
 	equal(t, files[0].Speech, true)
 	equal(t, files[1].Speech, false)

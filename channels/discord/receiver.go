@@ -81,7 +81,7 @@ func (r *receiver) handler(ctx context.Context) func(*discordgo.Event) {
 	}
 }
 
-func read[T incoming](event *discordgo.Event, use func(T)) {
+func read[T any](event *discordgo.Event, use func(T)) {
 	value, err := decode[T](event.RawData, nil)
 	if err != nil {
 		slog.Warn("discord: skipped an event", "type", event.Type, "error", err)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,12 +72,6 @@ type client struct {
 	session   *discordgo.Session
 }
 
-func newClient(token string, root *url.URL) *client {
-	c := &client{token: token, transport: newTransport(root)}
-	c.session = c.newSession()
-	return c
-}
-
 // newSession turns off discordgo's retries, which repeat a send and ignore the context, and
 // its log, which can hold message text.
 func (c *client) newSession() *discordgo.Session {
@@ -111,11 +104,11 @@ func (c *client) callWithoutBody(ctx context.Context, method, path string) error
 	return err
 }
 
-func get[T incoming](ctx context.Context, c *client, path string) (T, error) {
+func get[T any](ctx context.Context, c *client, path string) (T, error) {
 	return decode[T](c.call(ctx, http.MethodGet, path, "", nil))
 }
 
-func submit[T outgoing](ctx context.Context, c *client, method, path string, body T) ([]byte, error) {
+func submit[T any](ctx context.Context, c *client, method, path string, body T) ([]byte, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
@@ -124,7 +117,7 @@ func submit[T outgoing](ctx context.Context, c *client, method, path string, bod
 }
 
 // decode reads the result of a call.
-func decode[T incoming](data []byte, err error) (T, error) {
+func decode[T any](data []byte, err error) (T, error) {
 	var value, none T
 	if err != nil {
 		return none, err

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
 
 	"bridge/channels"
@@ -65,37 +66,31 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 
 // prepare returns once a login is both safe and possible.
 func (b *Bot) prepare(ctx context.Context, r *receiver, lastLogin time.Time) error {
-	info, err := get[gatewayInfo](ctx, b.rest, "gateway/bot")
+	info, err := get[discordgo.GatewayBotResponse](ctx, b.rest, "gateway/bot")
 	if err != nil {
 		return err
 	}
 	if err := r.load(ctx); err != nil {
 		return err
 	}
-	wait := info.Logins.wait()
+	logins := info.SessionStartLimit
+	wait := loginWait(logins)
 	if wait > 0 {
 		r.reportGateway(channels.Retrying, fmt.Sprintf(
 			"only %d of the day's %d logins are left, so the next waits %s; look for a crash loop, or another program with this token",
-			info.Logins.Remaining, info.Logins.Total, wait.Round(time.Second)))
+			logins.Remaining, logins.Total, wait.Round(time.Second)))
 	}
 	return backoff.Sleep(ctx, max(wait, b.timing.spacing-time.Since(lastLogin)))
 }
 
-// loginBudget is what remains of the day's logins. Discord resets the token of a bot that
-// goes past them. Since Discord does the counting, the count outlasts a crash.
-type loginBudget struct {
-	Total       int   `json:"total"`
-	Remaining   int   `json:"remaining"`
-	ResetMillis int64 `json:"reset_after"`
-}
-
-// wait gives the first half of the budget freely, and spreads the rest over the time left.
-func (l loginBudget) wait() time.Duration {
+// loginWait gives the first half of the day's logins freely, and spreads the rest over the time left. Discord
+// resets the token of a bot that goes past them. Since Discord does the counting, the count outlasts a crash.
+func loginWait(l discordgo.SessionInformation) time.Duration {
 	if l.Remaining >= l.Total/2 {
 		return 0
 	}
 	// One attempt can cost two logins: see [socket.Write].
 	const reserve, cost = 10, 2
 	attempts := max((l.Remaining-reserve)/cost, 1)
-	return time.Duration(l.ResetMillis) * time.Millisecond / time.Duration(attempts)
+	return time.Duration(l.ResetAfter) * time.Millisecond / time.Duration(attempts)
 }

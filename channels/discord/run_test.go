@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bwmarrin/discordgo"
+
 	"bridge/channels"
 	"bridge/config"
 	"bridge/e2e/fake"
@@ -123,13 +125,13 @@ func TestNewProcessWaitsWhenFewLoginsAreLeft(t *testing.T) {
 }
 
 func TestCrashLoopNeverSpendsTheDaysLogins(t *testing.T) {
-	budget := loginBudget{Total: 1000, Remaining: 1000, ResetMillis: (24 * time.Hour).Milliseconds()}
+	budget := discordgo.SessionInformation{Total: 1000, Remaining: 1000, ResetAfter: int((24 * time.Hour).Milliseconds())}
 	for {
-		if budget.ResetMillis -= budget.wait().Milliseconds(); budget.ResetMillis <= 0 {
+		if budget.ResetAfter -= int(loginWait(budget).Milliseconds()); budget.ResetAfter <= 0 {
 			return
 		}
 		if budget.Remaining -= 2; budget.Remaining <= 0 {
-			t.Fatalf("spent, with %d ms of the day left", budget.ResetMillis)
+			t.Fatalf("spent, with %d ms of the day left", budget.ResetAfter)
 		}
 	}
 }

@@ -21,14 +21,14 @@ const nonceWindow = time.Minute
 
 // post is the body of a call that creates or edits a message.
 type post struct {
-	Content      string                 `json:"content"`
-	Components   []component            `json:"components"`
-	Flags        discordgo.MessageFlags `json:"flags"`
-	Mentions     noPings                `json:"allowed_mentions"`
-	Attachments  []upload               `json:"attachments,omitempty"`
-	Reference    *reference             `json:"message_reference,omitempty"`
-	Nonce        string                 `json:"nonce,omitempty"`
-	EnforceNonce bool                   `json:"enforce_nonce,omitempty"`
+	Content      string                      `json:"content"`
+	Components   []component                 `json:"components"`
+	Flags        discordgo.MessageFlags      `json:"flags"`
+	Mentions     noPings                     `json:"allowed_mentions"`
+	Attachments  []upload                    `json:"attachments,omitempty"`
+	Reference    *discordgo.MessageReference `json:"message_reference,omitempty"`
+	Nonce        string                      `json:"nonce,omitempty"`
+	EnforceNonce bool                        `json:"enforce_nonce,omitempty"`
 }
 
 // noPings goes with every post, since an edit without it allows all mentions again.
@@ -41,11 +41,6 @@ type upload struct {
 	Name     string  `json:"filename"`
 	Seconds  float64 `json:"duration_secs,omitempty"`
 	Waveform []byte  `json:"waveform,omitempty"`
-}
-
-type reference struct {
-	Message   snowflake `json:"message_id"`
-	MustExist bool      `json:"fail_if_not_exists"`
 }
 
 func newPost(part channels.Part) (post, error) {
@@ -65,7 +60,7 @@ func (b *Bot) Send(ctx context.Context, to channels.Address, part channels.Part)
 	}
 	p.Nonce, p.EnforceNonce = part.Nonce, part.Nonce != ""
 	if a := parseAnchor(part.Anchor); a.reply {
-		p.Reference = &reference{Message: a.id}
+		p.Reference = &discordgo.MessageReference{MessageID: a.id.String(), FailIfNotExists: new(false)}
 	}
 
 	var id snowflake
@@ -113,10 +108,11 @@ func (b *Bot) findSent(ctx context.Context, chat snowflake, p post, part channel
 }
 
 func (p post) matches(m message, files []channels.File) bool {
-	answersAnother := p.Reference != nil && m.RepliesTo != nil && m.RepliesTo.ID != p.Reference.Message
+	answersAnother := p.Reference != nil && m.RepliesTo != nil && m.RepliesTo.ID.String() != p.Reference.MessageID
+	sameSize := func(a discordgo.MessageAttachment, f channels.File) bool { return a.Size == len(f.Data) }
 	return !answersAnother && strings.TrimSpace(m.Content) == strings.TrimSpace(p.Content) &&
 		slices.EqualFunc(m.buttons(), buttonsIn(p.Components), func(a, b component) bool { return a.CustomID == b.CustomID }) &&
-		slices.EqualFunc(m.Attachments, files, func(a attachment, f channels.File) bool { return a.Size == int64(len(f.Data)) })
+		slices.EqualFunc(m.Attachments, files, sameSize)
 }
 
 // create sends speech as a voice message where it can, and as a file where it cannot.

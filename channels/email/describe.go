@@ -7,7 +7,6 @@ import (
 	"bridge/config"
 	"bridge/internal/mailio"
 	"bridge/internal/mailio/mailsetup"
-	"bridge/internal/questions"
 	"bridge/internal/text"
 )
 
@@ -33,27 +32,7 @@ func Describe(settings config.Email, limits config.Limits, latest LatestToken) c
 	}
 }
 
-// interview asks for Bridge's mailbox, and for the address from which its owner writes.
-func interview(ctx context.Context, prompter questions.Prompter) (map[string]string, error) {
-	prompter.Printf("Bridge needs a mailbox of its own. You write to it from your usual address.\n")
-	var owner string
-	in := &mailsetup.Interview{Prompter: prompter, Section: channelName}
-	in.AskAddresses = func() {
-		in.AskAddress(ctx, "Bridge's address", &in.Settings.Address, "")
-		in.AskAddress(ctx, "Your own address", &owner, in.Settings.Address)
-	}
-	in.AskAboutServer = func() {
-		in.Say("Bridge checks DKIM signatures itself. If the server checks DMARC on all mail, Bridge can believe that too.")
-		in.AskLine(ctx, "The name that begins its Authentication-Results header (empty if unsure)", &in.Settings.AuthservID, nil)
-	}
-	in.Validate = func() error {
-		_, err := New(Options{Settings: config.Email(in.Settings)})
-		return err
-	}
-	keys, err := in.Run(ctx)
-	if len(keys) > 0 {
-		prompter.Printf("Once Bridge is running, write to %s from %s.\n", in.Settings.Address, owner)
-		keys[channelName+".allow"] = owner
-	}
-	return keys, err
-}
+var interview = mailsetup.BridgeMailbox(channelName, func(answers mailio.Settings) error {
+	_, err := New(Options{Settings: config.Email(answers)})
+	return err
+})

@@ -137,9 +137,6 @@ func (k *keyCache) ask(ctx context.Context, name string) *query {
 		return q
 	}
 	q := &query{started: time.Now(), done: make(chan struct{})}
-	if k.queries == nil {
-		k.queries = map[string]*query{}
-	}
 	k.queries[name] = q
 	go func() {
 		defer close(q.done)

@@ -72,7 +72,7 @@ func New(options Options) (*Mailbox, error) {
 		mimeDepth: cmp.Or(options.Limits.MIMEDepth, 32),
 		idle:      2 * time.Minute,
 		poll:      5 * time.Second,
-		keys:      keyCache{lookup: net.DefaultResolver.LookupTXT},
+		keys:      keyCache{lookup: net.DefaultResolver.LookupTXT, queries: map[string]*query{}},
 		wake:      make(chan struct{}, 1),
 	}, nil
 }

@@ -92,10 +92,8 @@ func (t threadInfo) knownThread() string {
 
 // threadID returns the id of the mail's thread. A mail with no ids at all is known by its key.
 func (t threadInfo) threadID(key string) string {
-	if known := t.knownThread(); known != "" {
-		return known
-	}
-	return shortHash(cmp.Or(t.ancestor(max(len(t.ancestors), 1)), t.id, key))
+	root := cmp.Or(t.ancestor(max(len(t.ancestors), 1)), t.id, key)
+	return cmp.Or(t.knownThread(), shortHash(root))
 }
 
 // answered returns the mail of ours that is this one's parent, or "".

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/go-telegram/bot/models"
+
 	"bridge/channels"
 	"bridge/config"
 	"bridge/internal/questions"
@@ -34,10 +36,10 @@ func Describe(settings config.Telegram) channels.Description {
 	}
 }
 
-func accountOf(ctx context.Context, settings config.Telegram) (Account, error) {
+func accountOf(ctx context.Context, settings config.Telegram) (models.User, error) {
 	bot, err := New(settings)
 	if err != nil {
-		return Account{}, err
+		return models.User{}, err
 	}
 	return bot.Account(ctx)
 }
@@ -53,7 +55,7 @@ func check(ctx context.Context, say *text.Printer, settings config.Telegram) (st
 		}
 	}
 	found := say.Sprintf("the bot is @%s", account.Username)
-	if account.PrivacyMode {
+	if !account.CanReadAllGroupMessages {
 		found += "\n" + text.Label(say, privacyAdvice)
 	}
 	return found, nil

@@ -47,7 +47,7 @@ func (b *Bot) Run(ctx context.Context, in channels.Inbox) error {
 			return errBadToken
 		}
 		failures++
-		if backoff.Sleep(ctx, max(p.fail(err), backoff.Delay(failures))) != nil {
+		if backoff.Sleep(ctx, p.fail(err, failures)) != nil {
 			return nil //nolint:nilerr // as above
 		}
 	}
@@ -65,8 +65,8 @@ type poller struct {
 	inboxFailed bool
 }
 
-// fail reports a failure, and returns the pause that Telegram asks for.
-func (p *poller) fail(err error) time.Duration {
+// fail reports the last of some failures in a row, and returns the pause that it calls for.
+func (p *poller) fail(err error, failures int) time.Duration {
 	p.wait, p.inboxFailed = 0, errors.Is(err, errNotStored)
 	classified := p.bot.client.classify(err)
 	detail := classified.Error()
@@ -79,17 +79,16 @@ func (p *poller) fail(err error) time.Duration {
 		p.wait = conflictPoll
 	}
 	p.in.Report(channels.Health{State: channels.Retrying, Detail: detail})
-	if throttled, ok := errors.AsType[*channels.Throttled](classified); ok {
-		return throttled.Wait
-	}
-	return 0
+	return max(channels.Pause(classified, failures), backoff.Delay(failures))
 }
 
-func (p *poller) poll(ctx context.Context) (err error) {
+func (p *poller) poll(ctx context.Context) error {
 	if p.reader.username == "" {
-		if p.reader.username, err = p.bot.Username(ctx); err != nil {
+		account, err := p.bot.Account(ctx)
+		if err != nil {
 			return err
 		}
+		p.reader.username = account.Username
 	}
 	updates, err := p.fetch(ctx)
 	if err != nil {
@@ -198,7 +197,7 @@ func (p *poller) store(ctx context.Context, updates []update) error {
 // inPrivacyMode asks anew, since the owner may just have changed it. Without an answer it assumes the default.
 func (p *poller) inPrivacyMode(ctx context.Context) bool {
 	account, err := p.bot.Account(ctx)
-	return err != nil || account.PrivacyMode
+	return err != nil || !account.CanReadAllGroupMessages
 }
 
 // migration reads the notice that a group became a supergroup. Both chats get one.

@@ -207,15 +207,15 @@ func TestFilesAndVoiceNotesGoOut(t *testing.T) {
 
 func TestTypingTheMenuAndTheName(t *testing.T) {
 	s, bot, to := sender(t)
-	name, err := bot.Username(t.Context())
+	account, err := bot.Account(t.Context())
 	if err := errors.Join(err, bot.Typing(t.Context(), to), bot.SetCommands(t.Context(), []channels.Command{{Name: "new", Summary: "Start afresh"}})); err != nil {
 		t.Fatal(err)
 	}
-	if name != faketelegram.Username || s.Private(1).Progress().Typing != 1 || !slices.Equal(s.Commands(), []faketelegram.Command{{Name: "new", Description: "Start afresh"}}) {
-		t.Errorf("name %q, calls %+v", name, s.Calls(""))
+	if account.Username != faketelegram.Username || s.Private(1).Progress().Typing != 1 || !slices.Equal(s.Commands(), []faketelegram.Command{{Name: "new", Description: "Start afresh"}}) {
+		t.Errorf("name %q, calls %+v", account.Username, s.Calls(""))
 	}
 	s.SwitchBot()
-	_, err = bot.Username(t.Context())
+	_, err = bot.Account(t.Context())
 	wantRefused(t, err)
 }
 
@@ -253,7 +253,7 @@ func TestNoErrorHoldsTheToken(t *testing.T) {
 		}
 		_, sendErr := bot.Send(t.Context(), channels.Address{Chat: "1"}, text("hi"))
 		_, openErr := bot.Open(t.Context(), channels.File{Ref: "f"})
-		_, nameErr := bot.Username(t.Context())
+		_, nameErr := bot.Account(t.Context())
 		for _, err := range []error{sendErr, openErr, nameErr} {
 			if _, refused := errors.AsType[*channels.Refused](err); err == nil || refused || strings.Contains(err.Error(), "hidden") {
 				t.Errorf("%s gave %T %v", name, err, err)

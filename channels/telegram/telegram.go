@@ -90,35 +90,21 @@ func (b *Bot) Limits() channels.Limits {
 	}
 }
 
-// Account is what Telegram tells of the bot.
-type Account struct {
-	// Username has no @.
-	Username string
-	// PrivacyMode keeps mentions from the bot in groups where it is no admin.
-	PrivacyMode bool
-}
-
-// privacyAdvice says what to do about [Account.PrivacyMode].
+// privacyAdvice is for a bot that cannot read all group messages.
 var privacyAdvice = text.Key("In a group, Telegram's privacy mode keeps mentions from this bot, " +
 	"which gets only replies to it and commands with its name. To change that, make it an admin of the group. " +
 	"Or send /setprivacy to @BotFather, choose Disable, and add the bot to the group again.")
 
 // Account asks Telegram about the bot. A token that Telegram does not accept gives a [*channels.Refused].
-func (b *Bot) Account(ctx context.Context) (Account, error) {
+func (b *Bot) Account(ctx context.Context) (models.User, error) {
 	me, err := b.api.GetMe(ctx)
 	switch {
 	case isBadToken(err):
-		return Account{}, errBadToken
+		return models.User{}, errBadToken
 	case err != nil:
-		return Account{}, b.client.classify(err)
+		return models.User{}, b.client.classify(err)
 	}
-	return Account{me.Username, !me.CanReadAllGroupMessages}, nil
-}
-
-// Username is the name in [Bot.Account].
-func (b *Bot) Username(ctx context.Context) (string, error) {
-	account, err := b.Account(ctx)
-	return account.Username, err
+	return *me, nil
 }
 
 // botID is the bot's user id, which its token begins with.

@@ -72,6 +72,7 @@ func (r *runner) next(ctx context.Context, old *generation) (*generation, error)
 	return g, nil
 }
 
+// build starts a generation. Unless it is a guest's, it has its channels and its HTTP routes.
 func (r *runner) build(ctx context.Context, g *generation) (err error) {
 	if g.instance, err = g.newInstance(r.guest); err != nil {
 		return err
@@ -83,11 +84,6 @@ func (r *runner) build(ctx context.Context, g *generation) (err error) {
 	if r.guest {
 		return g.start(ctx, g.instance)
 	}
-	return r.serve(ctx, g)
-}
-
-// serve starts a generation with its channels and its HTTP routes.
-func (r *runner) serve(ctx context.Context, g *generation) (err error) {
 	if g.served, err = g.openChannels(); err != nil {
 		return err
 	}

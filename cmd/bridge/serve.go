@@ -82,7 +82,8 @@ func (h *home) reportMissing(ctx context.Context, adapters []channels.Channel) e
 		return err
 	}
 	if isTerminal(os.Stdout) {
-		return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, all)
+		_, err := setup.OfferPairing(ctx, os.Stdout, h.db.Queries, all)
+		return err
 	}
 	if len(adapters) > 0 {
 		slog.Warn(say.Sprintf("There is no owner yet; for a link that makes you the owner, run `bridge pair`."))
@@ -99,13 +100,10 @@ func (h *home) pair(ctx context.Context, _ []string) error {
 	if len(adapters) == 0 {
 		return text.Errorf("no channel is set; run `bridge setup`, or give this command the server's BRIDGE_ variables")
 	}
-	all := h.describeChannels(h.Config)
-	if unpaired, err := setup.Unpaired(ctx, h.db.Queries, all); err != nil {
+	if offered, err := setup.OfferPairing(ctx, os.Stdout, h.db.Queries, h.describeChannels(h.Config)); err != nil || offered {
 		return err
-	} else if unpaired == nil {
-		return text.Errorf("the owner is on every channel already; /invite lets someone else in")
 	}
-	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, all)
+	return text.Errorf("the owner is on every channel already; /invite lets someone else in")
 }
 
 // limitMemory makes the garbage collector run sooner while large files are handled, unless GOMEMLIMIT is set.

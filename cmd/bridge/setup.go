@@ -59,7 +59,8 @@ func (h *home) setUp(ctx context.Context, _ []string) error {
 		return err
 	}
 	_, _ = say.Fprintf(os.Stdout, "A Bridge that is running takes the settings up by itself. If none is, start one with `bridge`.\n")
-	return setup.OfferPairing(ctx, os.Stdout, h.db.Queries, h.describeChannels(h.Config))
+	_, err := setup.OfferPairing(ctx, os.Stdout, h.db.Queries, h.describeChannels(h.Config))
+	return err
 }
 
 // runDoctor is `bridge doctor`.

@@ -9,8 +9,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"bridge/internal/notation"
 )
 
 // SignatureLine stands above a signature.
@@ -183,7 +186,7 @@ func (w *textWriter) children(n *html.Node, at placement) {
 		bullet := "- "
 		item = cmp.Or(number(child, "value"), item)
 		if n.DataAtom == atom.Ol {
-			bullet = itemLabel(item, attribute(n, "type")) + ". "
+			bullet = notation.Numeral(item, letterFormats[attribute(n, "type")]) + ". "
 		}
 		item++
 		w.endLine()
@@ -205,13 +208,8 @@ func (w *textWriter) children(n *html.Node, at placement) {
 	}
 }
 
-// itemLabel counts in letters where a list does, since the text may speak of "option b".
-func itemLabel(item int, kind string) string {
-	if (kind == "a" || kind == "A") && item >= 1 && item <= 26 {
-		return string(rune(int(kind[0]) + item - 1))
-	}
-	return strconv.Itoa(item)
-}
+// letterFormats counts in letters where a list does, since the text may speak of "option b".
+var letterFormats = map[string]string{"a": "lowerLetter", "A": "upperLetter"}
 
 // blockBoundary writes the line breaks that go before and after a block element.
 func (w *textWriter) blockBoundary(n *html.Node) {
@@ -277,11 +275,4 @@ func (w *textWriter) breakLine() {
 	w.belowDashes = w.belowDashes && !w.blank || line == SignatureLine && w.at.quotes == 0
 }
 
-func attribute(n *html.Node, name string) string {
-	for _, attribute := range n.Attr {
-		if attribute.Key == name {
-			return attribute.Val
-		}
-	}
-	return ""
-}
+func attribute(n *html.Node, name string) string { return dom.GetAttributeOr(n, name, "") }

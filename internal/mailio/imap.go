@@ -47,16 +47,11 @@ func (a *Account) Open(ctx context.Context, name string) (*Folder, error) {
 		return nil, text.Errorf("connecting to IMAP: %w", err)
 	}
 	f := &Folder{account: a, conn: conn, changed: make(chan struct{}, 1)}
-	err = f.do(ctx, f.greet)
-	if err == nil {
-		err = f.do(ctx, func() error { return f.login(secret) })
-	}
-	if err == nil {
-		err = f.do(ctx, func() error { return f.examine(name) })
-	}
-	if err != nil {
-		conn.Close()
-		return nil, text.Errorf("opening IMAP: %w", err)
+	for _, step := range []func() error{f.greet, func() error { return f.login(secret) }, func() error { return f.examine(name) }} {
+		if err := f.do(ctx, step); err != nil {
+			conn.Close()
+			return nil, text.Errorf("opening IMAP: %w", err)
+		}
 	}
 	return f, nil
 }

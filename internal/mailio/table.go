@@ -87,10 +87,8 @@ func (w *textWriter) table(rows [][]*html.Node, at placement) {
 			fillFromAbove()
 			first, text := len(texts), w.cellText(cell, at)
 			texts = append(texts, text)
-			for columns := number(cell, "colspan"); columns > 1; columns-- {
-				if !repeat(text) {
-					break
-				}
+			for columns := number(cell, "colspan"); columns > 1 && repeat(text); {
+				columns--
 			}
 			for column, rows := first, number(cell, "rowspan"); rows > 1 && column < len(texts); column++ {
 				above[column] = merged{text, rows - 1}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
 	"bridge/internal/disk"
@@ -73,16 +74,11 @@ func (r *restorer) restore(ctx context.Context) error {
 	} else if ignoreMissing(err) != nil {
 		return err
 	}
-	pool, err := r.Connect()
-	if err != nil {
-		return err
-	}
-	defer pool.Close()
-	conn, err := connect(ctx, pool)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
+	return r.withDatabase(ctx, r.load)
+}
+
+// load fills the empty database and home.
+func (r *restorer) load(ctx context.Context, pool *pgxpool.Pool, conn *pgx.Conn) error {
 	if err := r.makeTables(ctx, pool, conn); err != nil {
 		return err
 	}

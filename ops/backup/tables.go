@@ -2,7 +2,6 @@ package backup
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -16,25 +15,26 @@ import (
 
 func quoted(table string) string { return pgx.Identifier{table}.Sanitize() }
 
-// connect returns a connection of its own, which is set up for COPY.
-func connect(ctx context.Context, pool *pgxpool.Pool) (*pgx.Conn, error) {
-	conn, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
+// withDatabase runs use with the job's pool, and with a connection of its own that is set up for COPY.
+func (j Job) withDatabase(ctx context.Context, use func(context.Context, *pgxpool.Pool, *pgx.Conn) error) error {
+	pool, err := j.Connect()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := db.New(conn).PrepareForCopy(ctx); err != nil {
-		return nil, errors.Join(err, conn.Close(ctx))
-	}
-	return conn, nil
-}
-
-// addTables copies every table as it stood at one moment.
-func (w *writer) addTables(ctx context.Context, pool *pgxpool.Pool) error {
-	conn, err := connect(ctx, pool)
+	defer pool.Close()
+	conn, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
 	if err != nil {
 		return err
 	}
 	defer conn.Close(ctx)
+	if err := db.New(conn).PrepareForCopy(ctx); err != nil {
+		return err
+	}
+	return use(ctx, pool, conn)
+}
+
+// addTables copies every table as it stood at one moment.
+func (w *writer) addTables(ctx context.Context, _ *pgxpool.Pool, conn *pgx.Conn) error {
 	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) (err error) {
 		q := db.New(tx)
 		w.Taken = time.Now()

@@ -127,13 +127,8 @@ func (w *writer) fill(ctx context.Context, draft *os.File) (err error) {
 	}
 	hash := sha256.New()
 	w.zip = zip.NewWriter(io.MultiWriter(&countingFile{file: draft, progress: w.Progress}, hash))
-	pool, err := w.Connect()
-	if err != nil {
-		return err
-	}
-	defer pool.Close()
 	// The rows come first, so that every file that they name is already there.
-	if err := w.addTables(ctx, pool); err != nil {
+	if err := w.withDatabase(ctx, w.addTables); err != nil {
 		return err
 	}
 	if err := w.checkNotInAdopted(draft.Name()); err != nil {

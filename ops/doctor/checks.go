@@ -10,7 +10,6 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
-	"bridge/channels"
 	"bridge/config"
 	"bridge/features/calendar"
 	"bridge/features/mcp"
@@ -37,7 +36,8 @@ func (d Doctor) checks(settings config.Config) []check {
 	}
 	all = append(all, check{"voice", true, modelLimit, s.recognition}, check{"speech", s.Speech.BaseURL != "", modelLimit, s.speech})
 	for _, channel := range d.Channels(settings) {
-		all = append(all, check{channel.Name, channel.On, serviceLimit, s.channel(channel)})
+		run := func(ctx context.Context) (string, error) { return channel.Check(ctx, d.Say) }
+		all = append(all, check{channel.Name, channel.On, serviceLimit, run})
 	}
 	all = append(all, []check{
 		{"modules.mail", modules.Mail.Enabled, serviceLimit, s.mailbox},
@@ -52,16 +52,6 @@ func (d Doctor) checks(settings config.Config) []check {
 		all = append(all, check{"mcp." + name, true, modelLimit, s.mcp(name)})
 	}
 	return slices.DeleteFunc(all, func(c check) bool { return !c.on })
-}
-
-func (s checker) channel(channel channels.Description) func(context.Context) (string, error) {
-	return func(ctx context.Context) (string, error) {
-		found, err := channel.Check(ctx, s.Say)
-		if _, mild := errors.AsType[*channels.Warning](err); mild {
-			err = warning{err}
-		}
-		return found, err
-	}
 }
 
 func (s checker) mailbox(ctx context.Context) (string, error) {
@@ -107,7 +97,7 @@ func (s checker) shell(ctx context.Context) (string, error) {
 		_, err = run.Apply(ctx, env, input)
 	}
 	if err == nil && preview.Target != "" {
-		err = warning{text.Errorf("commands run unconfined, with all the access that Bridge has")}
+		err = warning(text.Errorf("commands run unconfined, with all the access that Bridge has"))
 	}
 	return s.Say.Sprintf("a confined command runs"), err
 }

@@ -52,10 +52,10 @@ type Finding struct {
 	Text    string
 }
 
-// warning is a fault with which Bridge still works.
-type warning struct{ error }
+// warning marks a fault with which Bridge still works.
+func warning(err error) error { return &channels.Warning{Err: err} }
 
-func (w warning) Unwrap() error { return w.error }
+func isWarning(err error) bool { return errors.As(err, new(*channels.Warning)) }
 
 // check tries what one section of the settings describes, and says what it found.
 type check struct {
@@ -91,7 +91,7 @@ func (d Doctor) run(ctx context.Context, settings config.Config, c check) Findin
 
 func (d Doctor) finding(settings config.Config, found string, err error) Finding {
 	verdict := Works
-	if _, mild := errors.AsType[warning](err); mild {
+	if isWarning(err) {
 		verdict, found = Warning, text.Explain(d.Say, err)
 	} else if err != nil {
 		verdict, found = Failed, text.Explain(d.Say, err)

@@ -57,7 +57,7 @@ func (e errand) doneIn(r agent.Rehearsal) bool {
 func (s checker) errands(ctx context.Context) (string, error) {
 	core, err := s.NewAgent()
 	if err != nil {
-		return "", warning{err}
+		return "", warning(err)
 	}
 	folder, err := os.MkdirTemp("", "bridge-errands-")
 	if err != nil {
@@ -78,7 +78,7 @@ func (s checker) errands(ctx context.Context) (string, error) {
 		start := time.Now()
 		rehearsal, err := core.Rehearse(ctx, folder, e.says, []string{"files", "memory", "reminders", "tasks"})
 		if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Fault != llm.Empty && failure.Fault != llm.Garbled {
-			return "", warning{ModelFault(err)}
+			return "", warning(ModelFault(err))
 		}
 		took = append(took, time.Since(start))
 		if err != nil || !e.doneIn(rehearsal) {
@@ -88,8 +88,8 @@ func (s checker) errands(ctx context.Context) (string, error) {
 	slices.Sort(took)
 	usual := s.Say.Duration(took[len(took)/2])
 	if len(failed) > 0 {
-		return "", warning{text.Errorf("the model did %d of %d everyday errands, in about %s each; a larger one may do the rest: %s",
-			len(took)-len(failed), len(took), usual, strings.Join(failed, ", "))}
+		return "", warning(text.Errorf("the model did %d of %d everyday errands, in about %s each; a larger one may do the rest: %s",
+			len(took)-len(failed), len(took), usual, strings.Join(failed, ", ")))
 	}
 	return s.Say.Sprintf("the model did all %d everyday errands, in about %s each", len(took), usual), ctx.Err()
 }

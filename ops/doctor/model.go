@@ -37,7 +37,7 @@ func (s checker) profile(name string, settings config.LLM) func(context.Context)
 			try = tryModel
 		}
 		found, err := try(ctx, s.Say, model)
-		if _, warns := errors.AsType[warning](err); (err == nil || warns) && s.Roles.Vision == name {
+		if (err == nil || isWarning(err)) && s.Roles.Vision == name {
 			if imageErr := tryImage(ctx, model); imageErr != nil {
 				err = imageErr
 			}
@@ -72,8 +72,8 @@ func tryModel(ctx context.Context, say *text.Printer, model llm.Model) (found st
 	}
 	tokens := model.ContextTokens(ctx)
 	if tokens < smallContext {
-		err = warning{text.Errorf("%s makes tool calls, but its context is only %d tokens, so it will forget quickly; "+
-			"raise that in the server, or in context_tokens", model.Name(), tokens)}
+		err = warning(text.Errorf("%s makes tool calls, but its context is only %d tokens, so it will forget quickly; "+
+			"raise that in the server, or in context_tokens", model.Name(), tokens))
 	}
 	return say.Sprintf("%s makes tool calls, and has a context of %d {token|tokens}", model.Name(), tokens), err
 }
@@ -108,27 +108,24 @@ func ModelFault(err error) error {
 	return faultOr(err, text.Errorf("the request was refused or not answered; choose a model that takes tools"))
 }
 
+var knownFaults = map[llm.Fault]error{
+	llm.Unreachable:  text.Errorf("the server cannot be reached; check base_url, and that the server runs"),
+	llm.Overloaded:   text.Errorf("the server is busy or failing; try again later"),
+	llm.Unauthorized: text.Errorf("the key was refused; check api_key"),
+	llm.NoCredit:     text.Errorf("the account has no credit; add some at the provider"),
+	llm.UnknownModel: text.Errorf("there is no such model or address; check model and base_url"),
+}
+
 // faultOr is ModelFault, with what to say where the provider names no cause that Bridge knows.
 func faultOr(err, refused error) error {
 	failed, ok := errors.AsType[*llm.Error](err)
 	if !ok {
 		return err
 	}
-	switch failed.Fault {
-	case llm.Unreachable:
-		err = text.Errorf("the server cannot be reached; check base_url, and that the server runs")
-	case llm.Overloaded:
-		err = text.Errorf("the server is busy or failing; try again later")
-	case llm.Unauthorized:
-		err = text.Errorf("the key was refused; check api_key")
-	case llm.NoCredit:
-		err = text.Errorf("the account has no credit; add some at the provider")
-	case llm.UnknownModel:
-		err = text.Errorf("there is no such model or address; check model and base_url")
-	default:
-		err = refused
+	if known := knownFaults[failed.Fault]; known != nil {
+		return withDetail(known, failed)
 	}
-	return withDetail(err, failed)
+	return withDetail(refused, failed)
 }
 
 // withDetail adds the provider's own words.

@@ -94,22 +94,15 @@ func (s checker) settings(invalid error) (string, error) {
 		faults = append(faults, text.Errorf("the server was last started with variables that are not set here; "+
 			"set them to check what it uses: %s", strings.Join(elsewhere, ", ")))
 	}
-	if other := otherBridgeOnPath(); other != "" {
+	// iproute2 has a program of the same name.
+	if other, _ := exec.LookPath("bridge"); strings.HasSuffix(other, "/sbin/bridge") {
 		faults = append(faults, text.Errorf("`bridge` on your PATH is another program, %s; where a hint says `bridge`, type %s",
 			other, os.Args[0]))
 	}
 	if len(faults) > 0 {
-		return "", warning{errors.Join(faults...)}
+		return "", warning(errors.Join(faults...))
 	}
 	return s.Say.Sprintf("they are valid; the home is %s", s.Home), nil
-}
-
-// otherBridgeOnPath returns the path of iproute2's `bridge`, if PATH finds that one first.
-func otherBridgeOnPath() string {
-	if path, _ := exec.LookPath("bridge"); strings.HasSuffix(path, "/sbin/bridge") {
-		return path
-	}
-	return ""
 }
 
 // server reads what the receivers report, since only they can see some faults, such as a second
@@ -123,13 +116,10 @@ func (s checker) server(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	on := map[string]bool{}
-	for _, channel := range s.Channels(s.Config) {
-		on[channel.Name] = channel.On
-	}
 	var receiving []string
 	for _, health := range healths {
-		gaveUp := health.State == channels.Stopped && on[health.Channel]
+		isOn := func(c channels.Description) bool { return c.On && c.Name == health.Channel }
+		gaveUp := health.State == channels.Stopped && slices.ContainsFunc(s.Channels(s.Config), isOn)
 		if !health.Running && !gaveUp {
 			continue
 		}
@@ -143,9 +133,9 @@ func (s checker) server(ctx context.Context) (string, error) {
 	case err != nil:
 		return "", err
 	case len(receiving) == 0:
-		return "", warning{text.Errorf("no channel is being received; `bridge setup` adds one, and `bridge` or `bridge serve` runs it")}
+		return "", warning(text.Errorf("no channel is being received; `bridge setup` adds one, and `bridge` or `bridge serve` runs it"))
 	case !paired:
-		return "", warning{text.Errorf("nobody is the owner yet, so every message is ignored; `bridge setup` prints a link to pair with")}
+		return "", warning(text.Errorf("nobody is the owner yet, so every message is ignored; `bridge setup` prints a link to pair with"))
 	}
 	return s.Say.Sprintf("it is receiving from %s", strings.Join(receiving, ", ")), nil
 }

@@ -20,7 +20,7 @@ func (s checker) recognition(ctx context.Context) (string, error) {
 	}
 	defer release()
 	if engine, isLocal := transcriber.(*local.Engine); isLocal && !engine.Ready() {
-		return "", warning{text.Errorf("the first voice note will wait for a download of about 1 GB; `bridge setup` can fetch it now")}
+		return "", warning(text.Errorf("the first voice note will wait for a download of about 1 GB; `bridge setup` can fetch it now"))
 	}
 	sound := beep()
 	_, err = transcriber.Transcribe(ctx, voice.Note{Audio: io.NewSectionReader(sound, 0, sound.Size()), Language: "en"})

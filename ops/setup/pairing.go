@@ -16,29 +16,25 @@ import (
 	"bridge/db"
 )
 
-// Unpaired returns the first channel that is on and where the owner is not yet, or nil.
-func Unpaired(ctx context.Context, q *db.Queries, all []channels.Description) (*channels.Description, error) {
+// OfferPairing prints how to become the owner on the first channel that is on and where the owner
+// is not yet. It reports whether there is such a channel.
+func OfferPairing(ctx context.Context, out *os.File, q *db.Queries, all []channels.Description) (offered bool, err error) {
 	known, err := q.ListIdentities(ctx)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	for _, channel := range all {
 		paired := slices.ContainsFunc(known, func(row db.ListIdentitiesRow) bool {
 			return row.Person.IsOwner && row.Identity.Channel == channel.Name && row.Identity.State == db.IdentityStateActive
 		})
 		if channel.On && !paired {
-			return &channel, nil
+			return true, printPairing(ctx, out, q, channel)
 		}
 	}
-	return nil, nil
+	return false, nil
 }
 
-// OfferPairing prints how to become the owner on the channel that [Unpaired] returns.
-func OfferPairing(ctx context.Context, out *os.File, q *db.Queries, all []channels.Description) error {
-	channel, err := Unpaired(ctx, q, all)
-	if err != nil || channel == nil {
-		return err
-	}
+func printPairing(ctx context.Context, out *os.File, q *db.Queries, channel channels.Description) error {
 	code, err := people.PairingCode(ctx, q)
 	if err != nil {
 		return err

@@ -12,39 +12,47 @@ import (
 	"bridge/internal/text"
 )
 
-// Interview asks for a mailbox until both IMAP and SMTP accept its login. It sends no mail.
-type Interview struct {
-	Prompter questions.Prompter
-	// Section is the part of the settings that the answers are for.
-	Section string
-	// AskAddresses asks for Settings.Address, and for any other address that the caller needs.
-	AskAddresses func()
-	// AskAboutServer, if it is set, asks further questions about a server that has no preset.
-	AskAboutServer func()
-	// Validate, if it is set, can refuse the answers before the login is tried.
-	Validate func() error
-	// SendingIsOptional accepts a mailbox that can be read but cannot send.
-	SendingIsOptional bool
+// interview asks for a mailbox until both IMAP and SMTP accept its login. It sends no mail.
+type interview struct {
+	prompter questions.Prompter
+	// section is the part of the settings that the answers are for.
+	section string
+	// validate can refuse the answers before the login is tried. It is nil for a person's own mailbox.
+	validate func(mailio.Settings) error
 
-	// Settings holds the answers so far.
-	Settings mailio.Settings
+	// settings holds the answers so far, and owner the address from which the person writes to Bridge.
+	settings mailio.Settings
+	owner    string
 	// err is set once a prompt has failed. No other prompt is shown after that.
 	err error
+}
+
+// BridgeMailbox is the interview for Bridge's mailbox. It puts the address from which the owner writes in "allow".
+func BridgeMailbox(section string, validate func(mailio.Settings) error) questions.Interview {
+	return func(ctx context.Context, prompter questions.Prompter) (map[string]string, error) {
+		prompter.Printf("Bridge needs a mailbox of its own. You write to it from your usual address.\n")
+		return (&interview{prompter: prompter, section: section, validate: validate}).run(ctx)
+	}
 }
 
 // OwnMailbox is the interview for a person's own mailbox, which is of use even if it cannot send.
 func OwnMailbox(section string) questions.Interview {
 	return func(ctx context.Context, prompter questions.Prompter) (map[string]string, error) {
-		in := &Interview{Prompter: prompter, Section: section, SendingIsOptional: true}
-		in.AskAddresses = func() { in.AskAddress(ctx, "Your own address", &in.Settings.Address, "") }
-		return in.Run(ctx)
+		return (&interview{prompter: prompter, section: section}).run(ctx)
 	}
 }
 
-// Run returns the settings by dotted key, or none if the person gives up.
-func (in *Interview) Run(ctx context.Context) (map[string]string, error) {
+func (in *interview) isForBridge() bool { return in.validate != nil }
+
+// run returns the settings by dotted key, or none if the person gives up.
+func (in *interview) run(ctx context.Context) (map[string]string, error) {
 	for {
-		in.AskAddresses()
+		if in.isForBridge() {
+			in.askAddress(ctx, "Bridge's address", &in.settings.Address, "")
+			in.askAddress(ctx, "Your own address", &in.owner, in.settings.Address)
+		} else {
+			in.askAddress(ctx, "Your own address", &in.settings.Address, "")
+		}
 		fault := in.askLogin(ctx, in.askProvider(ctx))
 		if in.err != nil {
 			return nil, in.err
@@ -55,14 +63,14 @@ func (in *Interview) Run(ctx context.Context) (map[string]string, error) {
 		if fault == nil {
 			break
 		}
-		in.Prompter.Printf("That did not work: %s\n", text.Explain(text.Local(), fault))
+		in.prompter.Printf("That did not work: %s\n", text.Explain(text.Local(), fault))
 		_, readable := errors.AsType[*mailio.SendingError](fault)
-		keep := readable && in.SendingIsOptional
+		keep := readable && !in.isForBridge()
 		// A login that IMAP takes and SMTP refuses is not mended by typing it again.
 		if _, refused := errors.AsType[*mailio.LoginError](fault); keep && refused {
 			return in.keysForReading(), nil
 		}
-		again, err := in.Prompter.Confirm(ctx, "Try again?", true)
+		again, err := in.prompter.Confirm(ctx, "Try again?", true)
 		switch {
 		case err != nil:
 			return nil, err
@@ -72,21 +80,24 @@ func (in *Interview) Run(ctx context.Context) (map[string]string, error) {
 			return nil, nil
 		}
 	}
-	in.Prompter.Printf("IMAP and SMTP both work.\n")
+	in.prompter.Printf("IMAP and SMTP both work.\n")
+	if in.isForBridge() {
+		in.prompter.Printf("Once Bridge is running, write to %s from %s.\n", in.settings.Address, in.owner)
+	}
 	return in.keys(), nil
 }
 
-// AskLine asks until check, which may be nil, accepts the answer. The present value of *answer is the default.
-func (in *Interview) AskLine(ctx context.Context, question string, answer *string, check func(string) error) {
+// askLine asks until check, which may be nil, accepts the answer. The present value of *answer is the default.
+func (in *interview) askLine(ctx context.Context, question string, answer *string, check func(string) error) {
 	for in.err == nil {
-		typed, err := in.Prompter.Ask(ctx, question, *answer)
+		typed, err := in.prompter.Ask(ctx, question, *answer)
 		if err != nil {
 			in.err = err
 			return
 		}
 		if check != nil {
 			if err := check(typed); err != nil {
-				in.Prompter.Printf("That will not work: %s.\n", text.Explain(text.Local(), err))
+				in.prompter.Printf("That will not work: %s.\n", text.Explain(text.Local(), err))
 				continue
 			}
 		}
@@ -95,30 +106,30 @@ func (in *Interview) AskLine(ctx context.Context, question string, answer *strin
 	}
 }
 
-func (in *Interview) secret(ctx context.Context, question string) (answer string) {
+func (in *interview) secret(ctx context.Context, question string) (answer string) {
 	if in.err == nil {
-		answer, in.err = in.Prompter.AskSecret(ctx, question)
+		answer, in.err = in.prompter.AskSecret(ctx, question)
 	}
 	return answer
 }
 
-func (in *Interview) choose(ctx context.Context, question string, options ...string) (choice int) {
+func (in *interview) choose(ctx context.Context, question string, options ...string) (choice int) {
 	if in.err == nil {
-		choice, in.err = in.Prompter.Choose(ctx, question, options...)
+		choice, in.err = in.prompter.Choose(ctx, question, options...)
 	}
 	return choice
 }
 
-// Say prints a hint, unless it is empty.
-func (in *Interview) Say(hint string) {
+// say prints a hint, unless it is empty.
+func (in *interview) say(hint string) {
 	if in.err == nil && hint != "" {
-		in.Prompter.Printf("%s\n", text.Label(text.Local(), hint))
+		in.prompter.Printf("%s\n", text.Label(text.Local(), hint))
 	}
 }
 
-// AskAddress asks for a mail address. It refuses bridgeAddress, which may be empty.
-func (in *Interview) AskAddress(ctx context.Context, question string, answer *string, bridgeAddress string) {
-	in.AskLine(ctx, question, answer, func(typed string) error {
+// askAddress asks for a mail address. It refuses bridgeAddress, which may be empty.
+func (in *interview) askAddress(ctx context.Context, question string, answer *string, bridgeAddress string) {
+	in.askLine(ctx, question, answer, func(typed string) error {
 		parsed, err := mailio.ParseAddress(typed)
 		if err == nil && parsed == bridgeAddress {
 			return text.Errorf("it is Bridge's address, and Bridge never answers its own mail")
@@ -129,8 +140,8 @@ func (in *Interview) AskAddress(ctx context.Context, question string, answer *st
 }
 
 // askProvider returns the provider's preset, which is empty for one that has none.
-func (in *Interview) askProvider(ctx context.Context) mailio.Preset {
-	s := &in.Settings
+func (in *interview) askProvider(ctx context.Context) mailio.Preset {
+	s := &in.settings
 	presets := append(slices.Clone(mailio.Presets), mailio.Preset{Title: "Another provider, or my own server"})
 	// The likely one goes first, which makes it the default.
 	likely, _ := mailio.PresetFor(mailio.Settings{}, s.Address)
@@ -148,7 +159,7 @@ func (in *Interview) askProvider(ctx context.Context) mailio.Preset {
 	}
 	server := func(question, protocol string, answer *string) {
 		*answer = cmp.Or(*answer, protocol+"s://"+protocol+"."+mailio.DomainOf(s.Address))
-		in.AskLine(ctx, question, answer, func(typed string) error {
+		in.askLine(ctx, question, answer, func(typed string) error {
 			_, err := mailio.ParseServer(protocol, typed)
 			return err
 		})
@@ -156,16 +167,17 @@ func (in *Interview) askProvider(ctx context.Context) mailio.Preset {
 	server("IMAP server", "imap", &s.IMAPURL)
 	server("SMTP server", "smtp", &s.SMTPURL)
 	s.Username = cmp.Or(s.Username, s.Address)
-	in.AskLine(ctx, "Login name", &s.Username, nil)
-	if in.AskAboutServer != nil {
-		in.AskAboutServer()
+	in.askLine(ctx, "Login name", &s.Username, nil)
+	if in.isForBridge() {
+		in.say("Bridge checks DKIM signatures itself. If the server checks DMARC on all mail, Bridge can believe that too.")
+		in.askLine(ctx, "The name that begins its Authentication-Results header (empty if unsure)", &s.AuthservID, nil)
 	}
 	return preset
 }
 
 // askLogin returns an error if the provider refuses to sign in.
-func (in *Interview) askLogin(ctx context.Context, preset mailio.Preset) error {
-	s := &in.Settings
+func (in *interview) askLogin(ctx context.Context, preset mailio.Preset) error {
+	s := &in.settings
 	s.Password, s.OAuthRefreshToken = "", ""
 	custom := preset.Name == ""
 	password := custom || preset.PasswordHelp != ""
@@ -177,19 +189,19 @@ func (in *Interview) askLogin(ctx context.Context, preset mailio.Preset) error {
 		return in.askOAuth(ctx, preset)
 	}
 	s.OAuthClientID, s.OAuthClientSecret, s.OAuthTokenURL = "", "", ""
-	in.Say(preset.PasswordHelp)
+	in.say(preset.PasswordHelp)
 	s.Password = in.secret(ctx, "Password")
 	return nil
 }
 
-func (in *Interview) check(ctx context.Context) error {
-	if in.Validate != nil {
-		if err := in.Validate(); err != nil {
+func (in *interview) check(ctx context.Context) error {
+	if in.isForBridge() {
+		if err := in.validate(in.settings); err != nil {
 			return err
 		}
 	}
-	account, err := mailio.NewAccount(in.Section, in.Settings, func(_ context.Context, token string) error {
-		in.Settings.OAuthRefreshToken = token
+	account, err := mailio.NewAccount(in.section, in.settings, func(_ context.Context, token string) error {
+		in.settings.OAuthRefreshToken = token
 		return nil
 	})
 	if err != nil {
@@ -198,24 +210,24 @@ func (in *Interview) check(ctx context.Context) error {
 	return account.Check(ctx)
 }
 
-func (in *Interview) keysForReading() map[string]string {
-	in.Prompter.Printf("IMAP works, so the mailbox is saved. " +
+func (in *interview) keysForReading() map[string]string {
+	in.prompter.Printf("IMAP works, so the mailbox is saved. " +
 		"Bridge can read it, sort it and save drafts, but cannot send until SMTP works.\n")
 	return in.keys()
 }
 
-func (in *Interview) keys() map[string]string {
-	s := in.Settings
+func (in *interview) keys() map[string]string {
+	s := in.settings
 	keys := map[string]string{}
 	for key, value := range map[string]string{
-		"address": s.Address, "preset": s.Preset,
+		"address": s.Address, "allow": in.owner, "preset": s.Preset,
 		"imap_url": s.IMAPURL, "smtp_url": s.SMTPURL, "authserv_id": s.AuthservID,
 		"username": s.Username, "password": s.Password,
 		"oauth_client_id": s.OAuthClientID, "oauth_client_secret": s.OAuthClientSecret,
 		"oauth_refresh_token": s.OAuthRefreshToken, "oauth_token_url": s.OAuthTokenURL,
 	} {
 		if value != "" {
-			keys[in.Section+"."+key] = value
+			keys[in.section+"."+key] = value
 		}
 	}
 	return keys

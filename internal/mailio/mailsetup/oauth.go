@@ -19,16 +19,16 @@ import (
 const redirectURL = "http://127.0.0.1:8471"
 
 // askOAuth obtains the first refresh token. It returns an error if the provider gives none.
-func (in *Interview) askOAuth(ctx context.Context, preset mailio.Preset) error {
-	s := &in.Settings
+func (in *interview) askOAuth(ctx context.Context, preset mailio.Preset) error {
+	s := &in.settings
 	client := oauth2.Config{Endpoint: preset.OAuth, Scopes: preset.Scopes, RedirectURL: redirectURL}
 	s.OAuthTokenURL = ""
 	if preset.Name == "" {
 		in.askEndpoints(ctx, &client)
 		s.OAuthTokenURL = client.Endpoint.TokenURL
 	}
-	in.Say(preset.OAuthHelp)
-	in.AskLine(ctx, "OAuth client id", &s.OAuthClientID, nil)
+	in.say(preset.OAuthHelp)
+	in.askLine(ctx, "OAuth client id", &s.OAuthClientID, nil)
 	s.OAuthClientSecret = in.secret(ctx, "OAuth client secret (empty if it has none)")
 	if in.err != nil {
 		return in.err
@@ -50,37 +50,37 @@ func (in *Interview) askOAuth(ctx context.Context, preset mailio.Preset) error {
 	return nil
 }
 
-func (in *Interview) askEndpoints(ctx context.Context, client *oauth2.Config) {
+func (in *interview) askEndpoints(ctx context.Context, client *oauth2.Config) {
 	address := &client.Endpoint.AuthURL
 	if in.choose(ctx, "How does the provider sign devices in?", "By a redirect to "+redirectURL, "By a device code") == 1 {
 		address = &client.Endpoint.DeviceAuthURL
 	}
-	in.AskLine(ctx, "Its authorization URL for that", address, mailio.CheckTokenURL)
-	in.AskLine(ctx, "Its token URL", &client.Endpoint.TokenURL, mailio.CheckTokenURL)
+	in.askLine(ctx, "Its authorization URL for that", address, mailio.CheckTokenURL)
+	in.askLine(ctx, "Its token URL", &client.Endpoint.TokenURL, mailio.CheckTokenURL)
 	var scopes string
-	in.AskLine(ctx, "The scopes for IMAP and SMTP", &scopes, nil)
+	in.askLine(ctx, "The scopes for IMAP and SMTP", &scopes, nil)
 	client.Scopes = strings.Fields(scopes)
 }
 
-func (in *Interview) signInByCode(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
+func (in *interview) signInByCode(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
 	device, err := client.DeviceAuth(ctx)
 	if err != nil {
 		return nil, err
 	}
-	in.Prompter.Printf("On any device, open %s, enter the code %s, and sign in as %s.\n",
-		device.VerificationURI, device.UserCode, in.Settings.Address)
+	in.prompter.Printf("On any device, open %s, enter the code %s, and sign in as %s.\n",
+		device.VerificationURI, device.UserCode, in.settings.Address)
 	return client.DeviceAccessToken(ctx, device)
 }
 
-func (in *Interview) signInByAddress(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
+func (in *interview) signInByAddress(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	page := client.AuthCodeURL(state, oauth2.AccessTypeOffline, oauth2.ApprovalForce, oauth2.S256ChallengeOption(verifier),
-		oauth2.SetAuthURLParam("login_hint", in.Settings.Address))
-	in.Prompter.Printf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
-		"The browser then goes to a page that does not load. Copy that page's address.\n", in.Settings.Address, page)
+		oauth2.SetAuthURLParam("login_hint", in.settings.Address))
+	in.prompter.Printf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
+		"The browser then goes to a page that does not load. Copy that page's address.\n", in.settings.Address, page)
 	var pasted string
 	var answer url.Values
-	in.AskLine(ctx, "The address", &pasted, func(typed string) error {
+	in.askLine(ctx, "The address", &pasted, func(typed string) error {
 		_, query, _ := strings.Cut(typed, "?")
 		answer, _ = url.ParseQuery(query)
 		if answer.Get("state") != state {
