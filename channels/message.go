@@ -1,6 +1,13 @@
 package channels
 
-import "bridge/internal/message"
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"bridge/internal/message"
+)
 
 // These types are defined in package message, because package db stores them and may not import this one.
 type (
@@ -68,4 +75,29 @@ type Part struct {
 	// After, which is empty if Bridge had sent none in this conversation.
 	Repeat bool
 	After  MessageID
+}
+
+var commandName = regexp.MustCompile(`^/([A-Za-z][A-Za-z0-9_]{0,31})(?:[\s\p{Z}]|$)`)
+
+// ParseCommand splits "/Name args" into the name, in lower case, and the arguments. Other text
+// that starts with a slash, such as a path, is no command.
+func ParseCommand(text string) (name, args string, ok bool) {
+	text = strings.TrimSpace(text)
+	match := commandName.FindStringSubmatch(text)
+	if match == nil {
+		return "", "", false
+	}
+	return strings.ToLower(match[1]), strings.TrimSpace(text[len(match[0]):]), true
+}
+
+// IsCommand reports whether text is a command.
+func IsCommand(text string) bool { return commandName.MatchString(strings.TrimSpace(text)) }
+
+var audioExtensions = []string{".aac", ".amr", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav"}
+
+// IsAudio reports whether a file is to be transcribed. Its name counts too, since senders and
+// platforms often leave out the type.
+func IsAudio(name, mime string) bool {
+	return strings.HasPrefix(mime, "audio/") || mime == "application/ogg" ||
+		slices.Contains(audioExtensions, strings.ToLower(path.Ext(name)))
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	_ "time/tzdata" // A small server may have no zone files.
+
+	"bridge/internal/text"
 )
 
 // HasModel reports whether there is any profile.
@@ -123,4 +125,9 @@ func (c Config) checkModels() (errs []error) {
 		}
 	}
 	return errs
+}
+
+// SwitchedOff is the error that tells how to switch on the part that the setting key controls.
+func SwitchedOff(key string) error {
+	return text.Errorf("it is switched off; set %s to true in bridge.toml, and restart Bridge", key)
 }

@@ -4,8 +4,26 @@ import (
 	"cmp"
 	"strings"
 
+	"bridge/channels"
 	"bridge/internal/lazy"
 )
+
+// ChatHTML is the HTML of chat apps. It has tags for styles only, and keeps line breaks as they are.
+var ChatHTML = Dialect{tags: htmlTags, escape: func(text string, _ *span) string { return escapeHTML(text) }}
+
+var escapeHTML = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;").Replace
+
+var htmlElements = map[style]string{bold: "b", italic: "i", struck: "s", code: "code", quote: "blockquote", block: "pre"}
+
+func htmlTags(s *span, _ string) (before, after string) {
+	switch {
+	case s.style == link:
+		return `<a href="` + escapeHTML(s.value) + `">`, "</a>"
+	case s.style == block && s.value != "":
+		return `<pre><code class="language-` + s.value + `">`, "</code></pre>"
+	}
+	return "<" + htmlElements[s.style] + ">", "</" + htmlElements[s.style] + ">"
+}
 
 // ChatMarkdown is the Markdown of chat apps: emphasis, code, links and quotes. Links get no preview.
 var ChatMarkdown = Dialect{tags: markdownTags, escape: escapeMarkdown, margin: "> "}
@@ -81,4 +99,38 @@ func separateBackticks(text, closer string) string {
 		text = strings.ReplaceAll(text, closer, "`\u200b"+closer[1:])
 	}
 	return text
+}
+
+// Terminal renders Markdown with ANSI styles. No control character of the input, other than
+// a line break or a tab, is in either form. Each line of Rich ends with its styles off.
+func Terminal(markdown string) channels.Text {
+	d := parse(markdown).layOut()
+	return channels.Text{Rich: d.whole(ansi), Plain: d.whole(plain)}
+}
+
+var ansi = Dialect{tags: plain.tags, escape: colourLines, margin: "│ "}
+
+var (
+	styleCodes = map[style]string{bold: "\x1b[1m", italic: "\x1b[3m", struck: "\x1b[9m", code: "\x1b[36m", link: "\x1b[4m"}
+	diffCodes  = map[byte]string{'+': "\x1b[32m", '-': "\x1b[31m", '@': "\x1b[36m"}
+)
+
+func colourLines(text string, s *span) string {
+	codes := ""
+	for outer := s; outer != nil; outer = outer.parent {
+		codes += styleCodes[outer.style]
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if line == "" {
+			continue
+		}
+		if s != nil && s.style == block && s.value == "diff" {
+			codes = diffCodes[line[0]]
+		}
+		if codes != "" {
+			lines[i] = codes + line + "\x1b[0m"
+		}
+	}
+	return strings.Join(lines, "\n")
 }
