@@ -13,19 +13,19 @@ import (
 )
 
 // headCalls returns the calls at the dialog's head and, once they are proposed, their rows.
-func (t *turnStep) headCalls(ctx context.Context) (asked []llm.Call, stored []db.ListMessageCallsRow, err error) {
+func (t *turnStep) headCalls(ctx context.Context) (asked []llm.Call, rows []db.ListMessageCallsRow, err error) {
 	asked, err = dialog.Calls(t.dialog.HeadCalls)
 	if err != nil || len(asked) == 0 {
 		return nil, nil, err
 	}
-	stored, err = t.agent.DB.ListMessageCalls(ctx, *t.dialog.Dialog.HeadID)
-	return asked, stored, err
+	rows, err = t.agent.DB.ListMessageCalls(ctx, *t.dialog.Dialog.HeadID)
+	return asked, rows, err
 }
 
 // cardState is the state of the card that a step's calls share; applied if they need none.
-func cardState(stored []db.ListMessageCallsRow) db.CardState {
-	if i := slices.IndexFunc(stored, func(row db.ListMessageCallsRow) bool { return row.CardState != nil }); i >= 0 {
-		return *stored[i].CardState
+func cardState(rows []db.ListMessageCallsRow) db.CardState {
+	if i := slices.IndexFunc(rows, func(row db.ListMessageCallsRow) bool { return row.CardState != nil }); i >= 0 {
+		return *rows[i].CardState
 	}
 	return db.CardStateApplied
 }
@@ -63,16 +63,16 @@ func (t *turnStep) propose(ctx context.Context, asked []llm.Call) error {
 }
 
 // addResults pairs each call with how it stands now. Any later change becomes news.
-func (t *turnStep) addResults(asked []llm.Call, stored []db.ListMessageCallsRow) {
+func (t *turnStep) addResults(asked []llm.Call, rows []db.ListMessageCallsRow) {
 	var all strings.Builder
-	for i, row := range stored {
+	for i, row := range rows {
 		entry := dialog.Entry{
 			Role: db.RoleResult, CallID: asked[i].ID, Text: action.Result(row.Call, t.env.PageBytes),
 			Failed: row.Call.State == db.CallStateFailed, Mark: action.MarkOf(row.Call),
 		}
 		if t.env.Small() && entry.Failed {
 			entry.Text = t.agent.cards.InSmallWords(entry.Text)
-		} else if t.env.Small() && i == len(stored)-1 && t.turn.State == db.TurnStateOpen {
+		} else if t.env.Small() && i == len(rows)-1 && t.turn.State == db.TurnStateOpen {
 			entry.Postscript = nextStep(asked[i].Name)
 		}
 		t.add(entry)
@@ -86,9 +86,9 @@ func (t *turnStep) addResults(asked []llm.Call, stored []db.ListMessageCallsRow)
 
 // abandonCalls pairs any calls at the head with results, for a turn that ends early.
 func (t *turnStep) abandonCalls(ctx context.Context, why string) error {
-	asked, stored, err := t.headCalls(ctx)
-	t.addResults(asked, stored)
-	for _, call := range asked[len(stored):] {
+	asked, rows, err := t.headCalls(ctx)
+	t.addResults(asked, rows)
+	for _, call := range asked[len(rows):] {
 		t.add(dialog.Entry{Role: db.RoleResult, CallID: call.ID, Text: why})
 	}
 	return err

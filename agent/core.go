@@ -128,7 +128,7 @@ func (a *Agent) Ask(ctx context.Context, env action.Env, role models.Role, syste
 	if err != nil {
 		return "", err
 	}
-	profile = profile.ActingForAnyText()
+	profile = profile.CurrentForAnyText()
 	message.Role, message.Text = llm.User, a.Redactor.Text(db.Clean(message.Text))
 	_, response, err := profile.Complete(ctx, a.DB.Queries, llm.Request{System: system, Messages: []llm.Message{message}}, nil)
 	models.Record(ctx, a.DB.Queries, profile.Usage(response.Usage, env.Dialog, env.Person.ID))

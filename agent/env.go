@@ -118,7 +118,7 @@ func forAnswerer(ctx context.Context, who feature.Answerer, env action.Env, only
 	}
 	env.Turn = &action.Turn{Only: only, InView: trust.Own}
 	if who.Profile != nil {
-		reader, _ := who.Profile.Acting()
+		reader, _ := who.Profile.Current()
 		env.Turn.Local, env.Turn.Small = reader.Local, reader.IsSmall(ctx)
 		// A quarter of the context, at three bytes to a token.
 		env.PageBytes = min(env.PageBytes, max(reader.Context(ctx)*3/4, 1<<10))

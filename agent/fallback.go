@@ -20,10 +20,10 @@ func (t *turnStep) completeOrFallBack(ctx context.Context, req llm.Request) (llm
 		return t.complete(ctx, req)
 	}
 	usual := t.Profile
-	fallback, outage := usual.Acting()
+	fallback, outage := usual.Current()
 	if outage == nil {
 		response, err := t.tryUsual(ctx, req)
-		if fallback, outage = usual.Acting(); outage == nil || !models.Down(err) {
+		if fallback, outage = usual.Current(); outage == nil || !models.Down(err) {
 			return response, err
 		}
 		slog.Warn("the fallback takes over", "from", usual.Name, "to", fallback.Name, "fault", outage.Cause.Fault)

@@ -28,7 +28,7 @@ func (a *Agent) unstoredStep(ctx context.Context, folder string) (*turnStep, llm
 		return nil, llm.Request{}, err
 	}
 	t.env = forAnswerer(ctx, t.Answerer, env, nil)
-	req, err := t.instruct(ctx)
+	req, err := t.beginRequest(ctx)
 	return t, req, err
 }
 
@@ -74,10 +74,10 @@ func (a *Agent) Rehearse(ctx context.Context, folder, message string, capabiliti
 			return Rehearsal{Answer: response.Message.Text}, err
 		}
 		t.add(dialog.Entry{Role: db.RoleAssistant, Calls: response.Message.Calls, Extra: response.Message.Extra})
-		var stored []db.ListMessageCallsRow
+		var rows []db.ListMessageCallsRow
 		for _, call := range response.Message.Calls {
 			proposal := a.cards.Consider(ctx, t.env, call.Name, call.Input)
-			stored = append(stored, db.ListMessageCallsRow{Call: proposal.Call})
+			rows = append(rows, db.ListMessageCallsRow{Call: proposal.Call})
 			if proposal.Changes && proposal.Err == nil {
 				r.Changes = append(r.Changes, proposal.Preview)
 			}
@@ -85,7 +85,7 @@ func (a *Agent) Rehearse(ctx context.Context, folder, message string, capabiliti
 		if len(r.Changes) > 0 {
 			return r, nil
 		}
-		t.addResults(response.Message.Calls, stored)
+		t.addResults(response.Message.Calls, rows)
 	}
 	return r, nil
 }

@@ -36,7 +36,8 @@ type turnStep struct {
 
 	turn    db.Turn // Its ID is zero until the first commit.
 	entries []dialog.Entry
-	// taken is the waiting messages that are now entries, and firstCalls are to be made for them.
+	// taken is the waiting messages that are now entries. firstCalls are the calls that their
+	// preparation has asked for, which are made before the model is called.
 	taken      []int64
 	firstCalls []llm.Call
 	// transcripts and notices go above the reply.
@@ -85,8 +86,8 @@ func (t *turnStep) chooseAnswerer(ctx context.Context) (obstacle, err error) {
 	t.env.Turn.ReadOutside, t.env.Turn.InView = t.turn.ReadOutside, trust.OutsideIf(t.turn.SawOutside)
 	needsConsent := func(p *models.Profile) bool { return !t.mayReadFiles(p) }
 	t.env.Turn.HoldsPrivate = t.dialog.HeadLocalOnly && slices.ContainsFunc(t.agent.Models.All(), needsConsent)
-	if err := env.Permits(action.Basics); err != nil {
-		return err, nil
+	if refusal := env.Permits(action.Basics); refusal != nil {
+		return refusal, nil
 	}
 	return obstacle, nil
 }

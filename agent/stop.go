@@ -79,8 +79,8 @@ func (s *dialogState) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (t 
 	if t == nil || t.env.Person.ID != by.Person.ID && !by.Person.IsOwner {
 		return nil, nil
 	}
-	_, stored, err := t.headCalls(ctx)
-	if err != nil || action.Waits(cardState(stored)) {
+	_, rows, err := t.headCalls(ctx)
+	if err != nil || action.Waits(cardState(rows)) {
 		return nil, err
 	}
 	if err := t.abandonCalls(ctx, "Not run: the user stopped the turn."); err != nil {

@@ -29,6 +29,7 @@ func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
 		}
 		// One person's dialogs may not take every slot.
 		if asker := s.asker(); asker != 0 && !hasShare {
+			// An interrupted wait goes on without a share, so that it sees the /stop.
 			release, waited, err := a.turnShares.Take(ctx, claim, asker)
 			defer release()
 			hasShare = err == nil
@@ -67,6 +68,7 @@ func (s *dialogState) step(ctx context.Context) (more bool, err error) {
 			return true, err
 		}
 	}
+	// Acting says that one of the dialog's cards is being applied or undone.
 	switch {
 	case s.dialog.Acting || s.turn == nil && next == nil:
 		return false, nil
@@ -85,7 +87,8 @@ func (s *dialogState) step(ctx context.Context) (more bool, err error) {
 	return s.beginTurn(*next).ask(ctx)
 }
 
-// ask is the step that calls the model, and commits its answer or its calls.
+// ask is the step that calls the model, and commits its answer or its calls. On its way to the model the
+// request passes completeDespiteRefusal, completeOrFallBack, complete, completeWithHistory and completeReviewed.
 func (t *turnStep) ask(ctx context.Context) (more bool, err error) {
 	defer t.recordUnsaved(ctx)
 	obstacle, err := t.chooseAnswerer(ctx)
@@ -94,13 +97,14 @@ func (t *turnStep) ask(ctx context.Context) (more bool, err error) {
 	}
 	var req llm.Request
 	if obstacle == nil {
-		if req, err = t.instruct(ctx); err != nil {
+		if req, err = t.beginRequest(ctx); err != nil {
 			return false, err
 		}
 	}
 	if err := t.takeNews(ctx); err != nil {
 		return false, err
 	}
+	// Messages that came in a row join the turn, up to the size of two results.
 	t.take(t.waiting, 2*prompt.Tokens(t.env.PageBytes))
 
 	say := t.env.Say
@@ -124,6 +128,7 @@ func (t *turnStep) ask(ctx context.Context) (more bool, err error) {
 	} else if err != nil {
 		return true, t.failToAnswer(ctx, err)
 	}
+	// If the list of waiting messages was full, there may be more behind it.
 	t.final = len(response.Message.Calls) == 0 && len(t.waiting) == len(t.taken) && len(t.waiting) < mostWaiting
 	return !t.final, t.commit(ctx, t.answer(response))
 }
@@ -131,12 +136,12 @@ func (t *turnStep) ask(ctx context.Context) (more bool, err error) {
 // resolveCalls is the step that follows the model's calls. It takes them through the gate, waits for
 // their card, or adds their results to the turn.
 func (t *turnStep) resolveCalls(ctx context.Context, messageWaits bool) (more bool, err error) {
-	asked, stored, err := t.headCalls(ctx)
+	asked, rows, err := t.headCalls(ctx)
 	if err != nil {
 		return false, err
 	}
 	// A card never blocks the chat: a message that comes before the decision ends the turn.
-	state := cardState(stored)
+	state := cardState(rows)
 	if state == db.CardStateConfirmed || action.Waits(state) && !messageWaits {
 		return false, nil
 	}
@@ -144,18 +149,18 @@ func (t *turnStep) resolveCalls(ctx context.Context, messageWaits bool) (more bo
 	switch {
 	case err != nil:
 		return false, err
-	case len(stored) == 0 && obstacle != nil:
+	case len(rows) == 0 && obstacle != nil:
 		// Without the assistant's settings, nobody knows what the turn may do.
 		return true, t.failWithCalls(ctx, "Not run: "+obstacle.Error(), setUpFailure(t.env.Say, obstacle))
-	case len(stored) == 0:
+	case len(rows) == 0:
 		return true, t.propose(ctx, asked)
 	case action.Waits(state) || state == db.CardStateReplaced:
 		t.turn.State = db.TurnStateDone
 	case state == db.CardStateRejected || state == db.CardStateExpired:
 		t.turn.State = db.TurnStateStopped
-	case t.endsWithReceipts(stored):
-		t.finishWithReceipts(stored)
+	case t.endsWithReceipts(rows):
+		t.finishWithReceipts(rows)
 	}
-	t.addResults(asked, stored)
+	t.addResults(asked, rows)
 	return true, t.commit(ctx, channels.Reply{})
 }

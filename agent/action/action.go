@@ -32,7 +32,7 @@ type Capability struct {
 	// Summary is its line in the prompt, in a few words. It is empty if all its actions are
 	// everyday ones, so that there is nothing to load.
 	Summary string
-	// From is the mark of each preview, result and error of an apply that states none. Left out, it is outside.
+	// From is the mark of each preview, result and error that states none. Left out, it is outside.
 	From trust.Mark
 	// Rank orders the tools of a small model, which favours those that come first. 1 is first, and 0 last.
 	Rank int

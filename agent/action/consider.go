@@ -1,7 +1,6 @@
 package action
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,10 +88,11 @@ func (c *Cards) resolve(ctx context.Context, env Env, call *db.Call) error {
 		call.Action, call.Input = other.id, other.input
 		return c.resolve(ctx, env, call)
 	}
-	if err == nil {
-		call.Input = resolved
+	if err != nil {
+		return markError(err, trust.Unstated, a.Capability)
 	}
-	return err
+	call.Input = resolved
+	return nil
 }
 
 func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
@@ -158,7 +158,7 @@ func (c *Cards) check(ctx context.Context, env Env, call db.Call) (now checked, 
 		return now, err
 	}
 	if now.preview, err = now.action.Preview(ctx, env, call.Input); err != nil {
-		return now, err
+		return now, markError(err, now.preview.From, now.action.Capability)
 	}
 	if now.preview.Target != "" || now.preview.Detail != "" {
 		now.preview.From, err = env.accept(now.preview.From, now.action.Capability)
@@ -170,7 +170,7 @@ func (c *Cards) check(ctx context.Context, env Env, call db.Call) (now checked, 
 func (now checked) apply(ctx context.Context, env Env, input string) (Outcome, error) {
 	outcome, err := now.applyUnmarked(ctx, env, input)
 	if err != nil {
-		return Outcome{}, cmp.Or(trust.OfError(err), now.action.Capability.From, trust.Outside).Wrap(err)
+		return Outcome{}, markError(err, trust.Unstated, now.action.Capability)
 	}
 	outcome.From, err = env.accept(outcome.From, now.action.Capability)
 	return outcome, err

@@ -36,6 +36,11 @@ func (env Env) accept(stated trust.Mark, c Capability) (trust.Mark, error) {
 	return mark, nil
 }
 
+// markError gives an action's error the first mark that is stated: its own, its result's or its capability's.
+func markError(err error, result trust.Mark, c Capability) error {
+	return cmp.Or(trust.OfError(err), result, c.From, trust.Outside).Wrap(err)
+}
+
 // disclosure is one call's record of the received files in its result.
 type disclosure struct {
 	// consented says that the person has allowed this call to show them to a remote model.

@@ -43,3 +43,21 @@ func TestTheGateMarksWhatAnActionLeavesUnmarked(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorBeforeTheApplyIsOutsideTextUnlessItIsMarked(t *testing.T) {
+	failure := errors.New("the server said no")
+	cards := &Cards{Registry: &Registry{}, Redactor: redact.New(nil)}
+	cards.Add(New(Spec[struct{}]{
+		ID: "resolve", Resolve: func(context.Context, Env, struct{}) (struct{}, error) { return struct{}{}, failure },
+	}), New(Spec[struct{}]{
+		ID: "preview", Preview: func(context.Context, Env, struct{}) (Preview, error) { return Preview{}, failure },
+	}), New(Spec[struct{}]{
+		ID: "own", Preview: func(context.Context, Env, struct{}) (Preview, error) { return Preview{From: trust.Own}, failure },
+	}))
+	env := Env{Say: text.For(""), Policy: db.GetPolicyRow{LetIn: true}}
+	for id, want := range map[string]trust.Mark{"resolve": trust.Outside, "preview": trust.Outside, "own": trust.Own} {
+		if got := cards.Consider(t.Context(), env, id, "{}"); !errors.Is(got.Err, failure) || MarkOf(got.Call) != want {
+			t.Errorf("%s: got %+v", id, got)
+		}
+	}
+}

@@ -46,7 +46,7 @@ func fetchAction(allowed guard) *action.Action {
 		Preview: func(_ context.Context, _ action.Env, in fetchInput) (action.Preview, error) {
 			address, err := parseAddress(in.URL)
 			if err != nil {
-				return action.Preview{}, err
+				return action.Preview{From: trust.Own}, err
 			}
 			return action.Preview{Preview: db.Preview{Target: address.Host, Detail: address.String()}, From: trust.Own}, nil
 		},
@@ -82,7 +82,7 @@ func searchAction(settings config.Web) *action.Action {
 		},
 		Preview: func(_ context.Context, _ action.Env, in searchInput) (action.Preview, error) {
 			if strings.TrimSpace(in.Query) == "" {
-				return action.Preview{}, text.Errorf("the query is empty")
+				return action.Preview{From: trust.Own}, text.Errorf("the query is empty")
 			}
 			return action.Preview{Preview: db.Preview{Detail: in.Query}, From: trust.Own}, nil
 		},

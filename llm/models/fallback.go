@@ -42,9 +42,9 @@ func Down(err error) bool {
 	return ok && slices.Contains([]llm.Fault{llm.Unreachable, llm.Overloaded, llm.Unauthorized, llm.NoCredit, llm.UnknownModel}, failure.Fault)
 }
 
-// Acting returns the profile that answers for p now. That is p, with no outage, unless p has
+// Current returns the profile that answers for p now. That is p, with no outage, unless p has
 // failed a short while ago and has a fallback. A fallback's own fallback is not followed.
-func (p *Profile) Acting() (*Profile, *Outage) {
+func (p *Profile) Current() (*Profile, *Outage) {
 	p.health.mu.Lock()
 	defer p.health.mu.Unlock()
 	if time.Now().Before(p.health.retryAt) {
@@ -53,10 +53,10 @@ func (p *Profile) Acting() (*Profile, *Outage) {
 	return p, nil
 }
 
-// ActingForAnyText is Acting for a request that may hold text which only a local model may see. It never returns a remote
+// CurrentForAnyText is Acting for a request that may hold text which only a local model may see. It never returns a remote
 // fallback for a local profile.
-func (p *Profile) ActingForAnyText() *Profile {
-	if acting, _ := p.Acting(); acting.Local || !p.Local {
+func (p *Profile) CurrentForAnyText() *Profile {
+	if acting, _ := p.Current(); acting.Local || !p.Local {
 		return acting
 	}
 	return p

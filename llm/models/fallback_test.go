@@ -24,7 +24,7 @@ func TestAFallbackActsForAWhileAndAnOutageLastsUntilAnAnswer(t *testing.T) {
 		usual, spare := withFallback(false, false)
 		wantActing := func(when string, want *Profile) *Outage {
 			t.Helper()
-			got, outage := usual.Acting()
+			got, outage := usual.Current()
 			if got != want || (outage != nil) != (want == spare) {
 				t.Fatalf("%s, %s acts in the outage %v", when, got.Name, outage)
 			}
@@ -48,7 +48,7 @@ func TestAFallbackActsForAWhileAndAnOutageLastsUntilAnAnswer(t *testing.T) {
 		}
 
 		spare.Failed(unreachable)
-		if acting, _ := spare.Acting(); acting != spare {
+		if acting, _ := spare.Current(); acting != spare {
 			t.Error("a profile that nobody named has taken over")
 		}
 	})
@@ -60,7 +60,7 @@ func TestTextForALocalModelIsNotPassedToARemoteFallback(t *testing.T) {
 	} {
 		usual, spare := withFallback(c.usualIsLocal, c.spareIsLocal)
 		usual.Failed(unreachable)
-		if passed := usual.ActingForAnyText() == spare; passed != c.passed {
+		if passed := usual.CurrentForAnyText() == spare; passed != c.passed {
 			t.Errorf("%+v: passed is %t", c, passed)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"bridge/llm"
 )
 
-// instruct returns the part of a request that comes before the history.
-func (t *turnStep) instruct(ctx context.Context) (req llm.Request, err error) {
+// beginRequest returns the part of a request that comes before the history.
+func (t *turnStep) beginRequest(ctx context.Context) (req llm.Request, err error) {
 	var loadable []action.Capability
 	req.Tools, loadable = t.agent.cards.Offer(ctx, t.env, slices.Concat(t.dialog.Dialog.Loaded, t.turn.OnlyThese))
 	t.wording = t.Assistant.Word(t.env.Variables(), catalogue(loadable, t.Assistant.Skills))

@@ -11,7 +11,7 @@ import (
 )
 
 // record has the step's commit note a request that went to the model, for the console, which shows
-// only private dialogs. Its last messages, as many as history, are what was fitted of path.
+// only private dialogs. The last history messages of req come from path.
 func (t *turnStep) record(req llm.Request, path dialog.Path, history int, usage llm.Usage, err error) {
 	account := lastrequest.Account{
 		Assistant: t.Assistant.Name, Profile: t.Profile.Name, Model: t.Profile.Model,
