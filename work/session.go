@@ -100,13 +100,15 @@ func (e *Engine) begin(s *session) (err error) {
 	e.mu.Lock()
 	e.session = s
 	e.mu.Unlock()
-	if e.draining.Err() != nil {
-		return nil
-	}
 	return e.db.InTx(s.ctx, func(tx *db.Tx) error { return e.wakeAtStart(s.ctx, tx) })
 }
 
 func (e *Engine) wakeAtStart(ctx context.Context, tx *db.Tx) error {
+	select {
+	case <-e.draining.Done():
+		return nil // The successor has woken this work.
+	default:
+	}
 	at := time.Now()
 	for _, kind := range slices.Sorted(maps.Keys(e.services)) {
 		if e.services[kind].Continuous {
