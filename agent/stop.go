@@ -26,36 +26,13 @@ func (s *dialogState) stop(ctx context.Context) error {
 				return err
 			}
 		}
-		running, err := tx.ListRunningCards(ctx, s.dialog.Dialog.ID, by.Person.ID, by.Person.IsOwner)
+		stopped, err := s.stopWork(ctx, tx, by)
 		if err != nil {
 			return err
-		}
-		for _, card := range running {
-			if err := tx.Interrupt(ctx, string(action.Kind), card); err != nil {
-				return err
-			}
-		}
-		dropped, err := tx.DropWaiting(ctx, db.DropWaitingParams{
-			ChatID: by.Chat.ID, DialogID: s.dialog.Dialog.ID, FromChat: by.Inbound.DialogID == nil,
-			Before: by.Inbound.ID, PersonID: by.Person.ID, Anyones: by.Person.IsOwner,
-		})
-		if err != nil {
-			return err
-		}
-		for _, id := range dropped {
-			if err := tx.Interrupt(ctx, string(prepareKind), id); err != nil {
-				return err
-			}
-		}
-		var answers int64
-		if s.dialog.JobID == nil && (by.Chat.Private() || by.Person.IsOwner) {
-			if answers, err = tx.StopAnswer(ctx, by.Chat.ID); err != nil {
-				return err
-			}
 		}
 		say := text.For(by.Person.Language)
 		reply := channels.Reply{Markdown: say.Sprintf("Stopped."), Anchor: by.Inbound.Message.Anchor, Streamed: t != nil}
-		if t == nil && len(dropped)+len(running) == 0 && answers == 0 {
+		if t == nil && !stopped {
 			reply.Markdown = say.Sprintf("Nothing of yours is running.")
 		}
 		if err := tx.FinishInbound(ctx, []int64{by.Inbound.ID}); err != nil || s.dialog.JobID != nil {
@@ -63,6 +40,39 @@ func (s *dialogState) stop(ctx context.Context) error {
 		}
 		return s.agent.Chats.Post(ctx, tx, by.Chat.ID, reply)
 	})
+}
+
+// stopWork interrupts the sender's running cards, and drops their waiting messages and the rest of a long
+// answer. It reports whether there was any of these.
+func (s *dialogState) stopWork(ctx context.Context, tx *db.Tx, by db.ListWaitingRow) (bool, error) {
+	running, err := tx.ListRunningCards(ctx, s.dialog.Dialog.ID, by.Person.ID, by.Person.IsOwner)
+	if err != nil {
+		return false, err
+	}
+	for _, card := range running {
+		if err := tx.Interrupt(ctx, string(action.Kind), card); err != nil {
+			return false, err
+		}
+	}
+	dropped, err := tx.DropWaiting(ctx, db.DropWaitingParams{
+		ChatID: by.Chat.ID, DialogID: s.dialog.Dialog.ID, FromChat: by.Inbound.DialogID == nil,
+		Before: by.Inbound.ID, PersonID: by.Person.ID, Anyones: by.Person.IsOwner,
+	})
+	if err != nil {
+		return false, err
+	}
+	for _, id := range dropped {
+		if err := tx.Interrupt(ctx, string(prepareKind), id); err != nil {
+			return false, err
+		}
+	}
+	var answers int64
+	if s.dialog.JobID == nil && (by.Chat.Private() || by.Person.IsOwner) {
+		if answers, err = tx.StopAnswer(ctx, by.Chat.ID); err != nil {
+			return false, err
+		}
+	}
+	return len(running) > 0 || len(dropped) > 0 || answers > 0, nil
 }
 
 // stoppedTurn returns the step that ends the turn which by stops, if there is one.
