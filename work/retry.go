@@ -19,6 +19,7 @@ func (r RetryAfter) Error() string { return "to be tried again after " + time.Du
 //
 // The claim is normally released, and a timed job wakes the work. The claim waits in place only when no job
 // can do that: on a command line, which may have no server beside it, or when the database refuses the job.
+// Continuous work also waits in place, because releasing it could give it a second leader.
 func (c *Claim) retry(ctx context.Context, cause error) (here bool) {
 	c.Failures++
 	c.Resumed = true
@@ -28,7 +29,7 @@ func (c *Claim) retry(ctx context.Context, cause error) (here bool) {
 	} else {
 		slog.Error("work failed and will be tried again", "kind", c.kind, "key", c.Key, "error", cause)
 	}
-	if c.engine.serving && c.postpone(ctx, pause) == nil {
+	if c.engine.serving && !c.engine.services[c.kind].Continuous && c.postpone(ctx, pause) == nil {
 		return false
 	}
 	return backoff.Sleep(ctx, pause) == nil

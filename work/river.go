@@ -82,7 +82,6 @@ func (e *Engine) riverSettings() *river.Config {
 	settings := &river.Config{
 		Workers:                     river.NewWorkers(),
 		Queues:                      map[string]river.QueueConfig{},
-		PeriodicJobs:                e.periodic,
 		LeaderElectionDisabled:      !e.serving,
 		Hooks:                       []rivertype.Hook{river.HookInsertBeginFunc(skipScheduler)},
 		RetryPolicy:                 retryPolicy{},
@@ -100,6 +99,7 @@ func (e *Engine) riverSettings() *river.Config {
 		settings.Queues[kind] = river.QueueConfig{MaxWorkers: 8}
 	}
 	if e.serving {
+		settings.PeriodicJobs = e.periodic
 		settings.Queues[timedQueue] = river.QueueConfig{MaxWorkers: 8, FetchPollInterval: timedPoll}
 	}
 	return settings

@@ -110,7 +110,9 @@ func (e *Engine) wakeAtStart(ctx context.Context, tx *db.Tx) error {
 	default:
 	}
 	at := time.Now()
+	var kinds []string
 	for _, kind := range slices.Sorted(maps.Keys(e.services)) {
+		kinds = append(kinds, string(kind))
 		if e.services[kind].Continuous {
 			e.Wake(ctx, tx, kind, 0)
 		} else if e.services[kind].Every > 0 {
@@ -120,8 +122,9 @@ func (e *Engine) wakeAtStart(ctx context.Context, tx *db.Tx) error {
 			}
 		}
 	}
-	// New settings, or the new connection, may have removed the cause of a failure.
-	return tx.EndPostponements(ctx, e.sharedKinds())
+	// New settings, or the new connection, may have removed the cause of a failure. A command line must not
+	// wait for a pause either, because the server that would end it may have stopped.
+	return tx.EndPostponements(ctx, kinds)
 }
 
 // leave cancels the session's work, and frees the lock once that has ended.

@@ -255,3 +255,60 @@ func TestCommandLineRetriesItsOwnWork(t *testing.T) {
 		t.Fatalf("%d runs", runs.Load())
 	}
 }
+
+func TestInstanceWhoseRoleHasNoWorkStarts(t *testing.T) {
+	t.Parallel()
+	database, err := db.Open(t.Context(), dbtest.URL(t))
+	must(t, err)
+	defer database.Close()
+	engine := work.New(database, string(work.Channels))
+	engine.Handle(kind, work.Options{Every: time.Minute}, nil)
+	must(t, engine.Start(t.Context()))
+	engine.Stop(0)
+}
+
+func TestContinuousWorkThatFailsKeepsItsLeader(t *testing.T) {
+	t.Parallel()
+	url, runs := dbtest.URL(t), make(chan struct{}, 10)
+	first, database := start(t, url, work.Options{Continuous: true}, func(context.Context, *work.Claim) error {
+		runs <- struct{}{}
+		return work.RetryAfter(time.Second)
+	})
+	receive(t, runs)
+	receive(t, runs)
+	var takings int
+	must(t, database.Pool.QueryRow(t.Context(), "SELECT wakes FROM claims WHERE holder IS NOT NULL").Scan(&takings))
+	if takings != 1 || !first.Leads(kind) {
+		t.Fatalf("the work was taken %d times; its first leader leads: %t", takings, first.Leads(kind))
+	}
+}
+
+func TestWakeThatAnOlderVersionHasScheduledStillRuns(t *testing.T) {
+	t.Parallel()
+	runs := make(chan int64, 1)
+	_, database := start(t, dbtest.URL(t), work.Options{}, func(_ context.Context, claim *work.Claim) error {
+		runs <- claim.Key
+		return nil
+	})
+	_, err := database.Pool.Exec(t.Context(), `INSERT INTO river_job (kind, queue, args, state, max_attempts)
+		VALUES ('wake', 'test', '{"work": "test", "key": 7}', 'scheduled', 25)`)
+	must(t, err)
+	if key := receive(t, runs); key != 7 {
+		t.Fatalf("it ran %d", key)
+	}
+}
+
+func TestCommandLineTakesWorkThatAStoppedServerHasPostponed(t *testing.T) {
+	t.Parallel()
+	url, runs := dbtest.URL(t), make(chan int64, 1)
+	server, _ := start(t, url, work.Options{}, func(context.Context, *work.Claim) error { return work.RetryAfter(time.Hour) })
+	must(t, server.Ensure(t.Context(), kind, 1))
+	must(t, server.Idle(t.Context()))
+	server.Stop(0)
+	commandLine, _ := start(t, url, work.Options{OwnOnly: true}, func(_ context.Context, claim *work.Claim) error {
+		runs <- claim.Key
+		return nil
+	})
+	must(t, commandLine.Ensure(t.Context(), kind, 1))
+	receive(t, runs)
+}

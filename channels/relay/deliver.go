@@ -67,7 +67,7 @@ func (e *endpoint) sendParts(ctx context.Context, claim *work.Claim, s delivery,
 				return err
 			}
 		}
-		part.Repeat = repeat && i == int(s.PartsSent) // Only the first part may have arrived before.
+		part.Repeat = repeat
 		id, err := out.sendPart(ctx, part, replaces)
 		if channels.Refusal(err) != nil {
 			refused = channels.Refusal(err)
@@ -77,6 +77,7 @@ func (e *endpoint) sendParts(ctx context.Context, claim *work.Claim, s delivery,
 			return err
 		}
 		arrived = true
+		repeat = false // An earlier attempt got no further than the first part that is not refused.
 		sent := sentPart{
 			id: id, count: i + 1, last: i == len(parts)-1 && refused == nil,
 			lastText: i == lastText, revised: s.Revises != nil && id == replaces,
