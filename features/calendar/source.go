@@ -80,7 +80,7 @@ const (
 	// If a source was checked within recently, a read waits only quickWait for its new answer.
 	// It does not wait at all if the last answer took much longer than that.
 	recently  = time.Minute
-	quickWait = 80 * time.Millisecond
+	quickWait = 2 * time.Second
 )
 
 func (s *source) snapshot() snapshot {
