@@ -1,8 +1,10 @@
 package match
 
 import (
+	"bytes"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -37,22 +39,46 @@ func Fold(s string) string { return string(AppendFold(make([]byte, 0, len(s)), [
 
 // AppendFold appends [Fold] of s to folded.
 func AppendFold(folded, s []byte) []byte {
-	var decomposed, plain []byte
-	for i := 0; i < len(s); {
-		if s[i] < utf8.RuneSelf {
-			folded = appendASCII(folded, s[i])
-			i++
-			continue
+	common := commonFolds()
+	for len(s) > 0 {
+		r, size := utf8.DecodeRune(s)
+		switch {
+		case r < utf8.RuneSelf:
+			folded = appendASCII(folded, s[0])
+		case r < commonEnd:
+			folded = appendFolded(folded, common[r])
+		case isCommon(r):
+			folded = append(folded, s[:size]...)
+		default:
+			if size = bytes.IndexFunc(s, isCommon); size < 0 {
+				size = len(s)
+			}
+			folded = appendFolded(folded, foldLetters(s[:size]))
 		}
-		start := i
-		for i < len(s) && s[i] >= utf8.RuneSelf {
-			i++
-		}
-		decomposed = norm.NFKD.Append(decomposed[:0], s[start:i]...)
-		plain = appendPlain(plain[:0], decomposed)
-		for _, c := range norm.NFC.Bytes(plain) {
-			folded = appendASCII(folded, c)
-		}
+		s = s[size:]
+	}
+	return folded
+}
+
+// commonEnd follows the Latin, Greek and Cyrillic letters.
+const commonEnd = 0x530
+
+// isCommon reports whether r is one of those, or a Chinese character. These can be folded one at a time.
+func isCommon(r rune) bool { return r < commonEnd || 0x4e00 <= r && r <= 0x9fff }
+
+var commonFolds = sync.OnceValue(func() *[commonEnd][]byte {
+	var folds [commonEnd][]byte
+	for r := range rune(commonEnd) {
+		folds[r] = foldLetters([]byte(string(r)))
+	}
+	return &folds
+})
+
+func foldLetters(s []byte) []byte { return norm.NFC.Bytes(appendPlain(nil, norm.NFKD.Bytes(s))) }
+
+func appendFolded(folded, letters []byte) []byte {
+	for _, c := range letters {
+		folded = appendASCII(folded, c)
 	}
 	return folded
 }
