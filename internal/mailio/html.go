@@ -234,7 +234,7 @@ func (w *textWriter) text(text string, at placement) {
 		text = strings.ReplaceAll(text, "\n", " ")
 	}
 	for line := range strings.Lines(text) {
-		styled := at.style.apply(line)
+		styled := at.style.Mark(notation.Symbols(at.style.font, line))
 		w.at, w.rich = at, w.rich || styled != line
 		w.line.WriteString(strings.TrimSuffix(styled, "\n"))
 		if strings.HasSuffix(line, "\n") {

@@ -5,29 +5,34 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/internal/notation"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
 // style is the part of a text's look that changes its meaning.
 type style struct {
-	struck, raised, lowered bool
+	notation.Style
 	// font is the first font family, in lower case and with no spaces.
 	font string
 }
 
+// positions has the names of tags, and the values of CSS.
+var positions = map[string]notation.Position{"sup": notation.Raised, "super": notation.Raised, "sub": notation.Lowered}
+
 // within returns the style inside an element, by its tag and its inline CSS.
 func (s style) within(n *html.Node) style {
-	s.struck = s.struck || n.DataAtom == atom.S || n.DataAtom == atom.Strike || n.DataAtom == atom.Del
-	s.raised, s.lowered = s.raised || n.DataAtom == atom.Sup, s.lowered || n.DataAtom == atom.Sub
+	s.Struck = s.Struck || n.DataAtom == atom.S || n.DataAtom == atom.Strike || n.DataAtom == atom.Del
+	s.Position = cmp.Or(positions[n.Data], s.Position)
 	family := attribute(n, "face")
 	for declaration := range strings.SplitSeq(strings.ToLower(attribute(n, "style")), ";") {
 		property, value, _ := strings.Cut(declaration, ":")
 		switch strings.TrimSpace(property) {
 		case "text-decoration", "text-decoration-line":
-			s.struck = s.struck || strings.Contains(value, "line-through")
+			s.Struck = s.Struck || strings.Contains(value, "line-through")
 		case "vertical-align", "font-variant-position":
-			s.raised, s.lowered = s.raised || strings.Contains(value, "super"), s.lowered || strings.Contains(value, "sub")
+			s.Position = cmp.Or(positions[strings.TrimSpace(strings.TrimSuffix(value, "!important"))], s.Position)
 		case "font-family":
 			family = value
 		}
@@ -37,45 +42,6 @@ func (s style) within(n *html.Node) style {
 	return s
 }
 
-// symbolFonts gives the ticks, crosses and boxes that Word and Outlook write as letters.
-var symbolFonts = map[string]map[rune]rune{
-	"wingdings":  {'ü': '✓', 'û': '✗', 'þ': '☑', 'ý': '☒', 'x': '☒', '¨': '☐', 'o': '☐', 'q': '☐', 'J': '☺', 'L': '☹'},
-	"wingdings2": {'P': '✓', 'O': '✗', 'R': '☑', 'Q': '☒', 'S': '☒', 'T': '☒', '£': '☐'},
-}
-
-// apply writes a style into text: 10⁶, H₂O, x^(n), ~~900~~.
-func (s style) apply(text string) string {
-	core := strings.TrimSpace(text)
-	if core == "" {
-		return text
-	}
-	styled := core
-	if symbols := symbolFonts[s.font]; symbols != nil {
-		// Word also writes these letters in the private range from U+F000.
-		styled = strings.Map(func(r rune) rune { return cmp.Or(symbols[r], symbols[r-0xf000], r) }, core)
-	}
-	switch {
-	case s.raised && !slices.Contains([]string{"st", "nd", "rd", "th", "®", "™"}, core):
-		styled = shifted(styled, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "^")
-	case s.lowered:
-		styled = shifted(styled, "₀₁₂₃₄₅₆₇₈₉₊₋₋", "_")
-	}
-	if s.struck {
-		styled = "~~" + styled + "~~"
-	}
-	return strings.Replace(text, core, styled, 1)
-}
-
-// shifted writes a number in raised or lowered digits, and other text in brackets after a sign.
-func shifted(text, digits, sign string) string {
-	const plain = "0123456789+-−"
-	if strings.Trim(text, plain) != "" {
-		return sign + "(" + text + ")"
-	}
-	forms := []rune(digits)
-	return strings.Map(func(r rune) rune { return forms[strings.IndexRune(plain, r)] }, text)
-}
-
 // tickOf returns the box that an element shows before its content, or "".
 func tickOf(n *html.Node) string {
 	kind := strings.ToLower(attribute(n, "type"))
@@ -83,9 +49,9 @@ func tickOf(n *html.Node) string {
 	isInput := n.DataAtom == atom.Input && (kind == "checkbox" || kind == "radio")
 	switch {
 	case isInput && slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "checked" }), state == "true":
-		return "[x] "
+		return notation.Tick(true) + " "
 	case isInput, state == "false":
-		return "[ ] "
+		return notation.Tick(false) + " "
 	}
 	return ""
 }
