@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -49,6 +50,8 @@ func TestMain(m *testing.M) {
 		m.Run()
 	} else if parser.Serve() != nil {
 		os.Exit(1)
+	} else if parser.deadline > 0 {
+		syscall.Exit(0) // The race detector pauses a usual exit for a second, which is the whole deadline.
 	}
 }
 
