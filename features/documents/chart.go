@@ -2,7 +2,6 @@ package documents
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"bridge/internal/lazy"
 	"bridge/internal/notation"
 )
 
@@ -47,11 +47,17 @@ func chartPoints(n node, from1904 bool) (values []string) {
 	return values
 }
 
+var (
+	// formatLiterals matches what a number format does not fill in: quoted text, [Red] and escaped characters.
+	formatLiterals = lazy.Regexp(`"[^"]*"|\[[^]]*\]|\\.`)
+	dateCodes      = lazy.Regexp(`yy|mmm|\bd+\b`)
+)
+
 // timeLayout returns Go's layout for a number format that shows a date or a time of day, and "" for any other.
 func timeLayout(format string) string {
-	format = regexp.MustCompile(`"[^"]*"|\[[^]]*\]|\\.`).ReplaceAllString(strings.ToLower(format), " ")
+	format = formatLiterals().ReplaceAllString(strings.ToLower(format), " ")
 	var parts []string
-	if regexp.MustCompile(`yy|mmm|\bd+\b`).MatchString(format) {
+	if dateCodes().MatchString(format) {
 		parts = append(parts, time.DateOnly)
 	}
 	if strings.Contains(format, "h:mm") {

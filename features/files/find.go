@@ -100,9 +100,6 @@ func (r reader) wholeText(root workdir.Root, name string) (content string, outsi
 		return "", false
 	}
 	defer file.Close()
-	content, _ = root.Text(name)
-	if strings.Contains(content, "\x00") {
-		return "", false
-	}
+	content, _ = root.Text(name) // It is empty if the file has zero bytes.
 	return r.redactor.Text(content), file.outside
 }

@@ -3,9 +3,7 @@
 package phrases
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"bridge/internal/lazy"
 )
@@ -103,14 +101,13 @@ var done = lazy.Regexp(`(?i)^\PL*(?:(?:ok|okay|sure|got it|хорошо|好的)\
 // SaysDone reports whether an answer is no more than a word such as "Done" or "Saved".
 func SaysDone(answer string) bool { return done().MatchString(answer) }
 
-var question = sync.OnceValue(func() *regexp.Regexp {
-	const be = `(?:is|are|was|were|am|do|does|did|has|have|will)`
-	return regexp.MustCompile(`(?i)^\PL*(?:and |so |а )?(?:` +
-		`(?:what|which|who|why)(?:['’]?s| [^a]| are| am)|(?:when|where)(?:['’]s| ` + be + `)|` +
-		`how (?:much|many|long|old|far|` + be + `)|` + be + ` (?:i|you|we|there|my|the|it)\b|did |` +
-		`(?:что|когда|где|как(?:ой|ая|ое|ие)|кто|почему|сколько|во сколько|ты \pL+л)(?:\PL|$))|` +
-		`\PLли\PL|什么|哪[些里个天]|几[点号]|多少|了吗|了没|有没有`)
-})
+const be = `(?:is|are|was|were|am|do|does|did|has|have|will)`
+
+var question = lazy.Regexp(`(?i)^\PL*(?:and |so |а )?(?:` +
+	`(?:what|which|who|why)(?:['’]?s| [^a]| are| am)|(?:when|where)(?:['’]s| ` + be + `)|` +
+	`how (?:much|many|long|old|far|` + be + `)|` + be + ` (?:i|you|we|there|my|the|it)\b|did |` +
+	`(?:что|когда|где|как(?:ой|ая|ое|ие)|кто|почему|сколько|во сколько|ты \pL+л)(?:\PL|$))|` +
+	`\PLли\PL|什么|哪[些里个天]|几[点号]|多少|了吗|了没|有没有`)
 
 // AsksAbout reports whether a message asks how things stand. "Can you add milk?" does not.
 func AsksAbout(message string) bool { return question().MatchString(message) }
