@@ -23,7 +23,6 @@ type model struct {
 	name, root string
 	client     *wire.Client
 	origin     wire.Origin
-	size       wire.ContextSize
 }
 
 // New returns the configured model. It makes no request.
@@ -42,22 +41,20 @@ func newModel(settings config.LLM) *model {
 		client: wire.NewClient(header, settings.APIKey),
 		origin: wire.NewOrigin("anthropic", root, settings.Model),
 	}
-	m.size = wire.ContextSize{Configured: settings.ContextTokens, Ask: m.askSize}
+	m.client.Size = wire.ContextSize{Configured: settings.ContextTokens, Ask: m.askSize}
 	return m
 }
 
 func (m *model) Name() string { return m.name }
 
-func (m *model) ContextTokens(ctx context.Context) int { return m.size.Tokens(ctx) }
+func (m *model) ContextTokens(ctx context.Context) int { return m.client.Size.Tokens(ctx) }
 
 func (m *model) Complete(ctx context.Context, req llm.Request, progress func(string)) (llm.Response, error) {
 	return m.client.Complete(ctx, wire.Exchange{
 		URL:        m.root + "/v1/messages",
 		Encode:     func(form wire.Form) ([]byte, error) { return m.encode(req, form) },
 		NewDecoder: func() wire.Decoder { return &decoder{origin: m.origin, text: wire.Text{Progress: progress}} },
-		MaxRetries: req.MaxRetries,
 		Request:    req,
-		Size:       &m.size,
 	})
 }
 

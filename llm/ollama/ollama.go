@@ -98,7 +98,7 @@ func (m *model) Complete(ctx context.Context, req llm.Request, progress func(str
 		NewDecoder: func() wire.Decoder {
 			return &decoder{origin: m.origin, usesGrammar: usesGrammar, text: wire.Text{Progress: progress}}
 		},
-		MaxRetries: req.MaxRetries,
+		Request: llm.Request{Options: req.Options}, // for MaxRetries; Ollama signs no extras
 	})
 }
 

@@ -24,7 +24,6 @@ type model struct {
 	client   *wire.Client
 	// Each API has extras of its own.
 	origin, responsesOrigin wire.Origin
-	size                    wire.ContextSize
 	quirks                  quirks
 }
 
@@ -44,13 +43,13 @@ func newModel(settings config.LLM) *model {
 	if address, err := url.Parse(base); err == nil {
 		m.atOpenAI = strings.HasSuffix("."+address.Hostname(), ".api.openai.com")
 	}
-	m.size = wire.ContextSize{Configured: settings.ContextTokens, Ask: m.askSize}
+	m.client.Size = wire.ContextSize{Configured: settings.ContextTokens, Ask: m.askSize}
 	return m
 }
 
 func (m *model) Name() string { return m.name }
 
-func (m *model) ContextTokens(ctx context.Context) int { return m.size.Tokens(ctx) }
+func (m *model) ContextTokens(ctx context.Context) int { return m.client.Size.Tokens(ctx) }
 
 func (m *model) Complete(ctx context.Context, req llm.Request, progress func(string)) (llm.Response, error) {
 	// The loop ends, since the choice of API changes at most twice: to Responses, and back for good.
@@ -77,9 +76,7 @@ func (m *model) exchange(req llm.Request, progress func(string), responses bool)
 		Encode:     func(form wire.Form) ([]byte, error) { return m.encode(req, form) },
 		NewDecoder: func() wire.Decoder { return &decoder{origin: m.origin, text: wire.Text{Progress: progress}} },
 		Learn:      func(explanation string) bool { return m.quirks.learn(explanation, chatQuirks) },
-		MaxRetries: req.MaxRetries,
 		Request:    req,
-		Size:       &m.size,
 	}
 	if responses {
 		exchange.URL = m.base + "/responses"

@@ -44,6 +44,9 @@ var transport = &http.Transport{
 
 // Client talks to one model at one server. It follows no redirect, which could take the key elsewhere.
 type Client struct {
+	// Size shrinks when a request is refused as too long.
+	Size ContextSize
+
 	transport   http.RoundTripper
 	header      http.Header
 	key         string

@@ -42,24 +42,20 @@ type Exchange struct {
 	NewDecoder func() Decoder
 	// Learn, if not nil, reads a refusal and reports whether Encode now avoids it.
 	Learn func(explanation string) bool
-	// MaxRetries, if not nil, replaces the usual number of repeats after a temporary fault.
-	MaxRetries *int
-	// Request, if set, is what Encode encodes. The client then remembers which of its settings and
-	// extras the server has refused.
+	// Request is what Encode encodes. The client obeys its MaxRetries, and remembers which of its
+	// settings and extras the server has refused.
 	Request llm.Request
-	// Size, if not nil, shrinks when a request is refused as too long.
-	Size *ContextSize
 }
 
 // retries is how often a fault is worth another try.
 func (e Exchange) retries(f *failure) int {
 	switch {
-	case e.MaxRetries == nil:
+	case e.Request.MaxRetries == nil:
 		return f.retries
 	case f.retries == maxRetries:
-		return *e.MaxRetries
+		return *e.Request.MaxRetries
 	}
-	return min(f.retries, *e.MaxRetries)
+	return min(f.retries, *e.Request.MaxRetries)
 }
 
 // retryForms lists the forms that might avoid a refusal, the least changed first.
@@ -146,7 +142,7 @@ func (c *Client) Complete(ctx context.Context, exchange Exchange) (result llm.Re
 		pause := max(f.after, backoff.Delay(failures))
 		paused += pause
 		if failures > exchange.retries(f) || paused > maxPauses {
-			exchange.Size.refused(f, len(sent.body))
+			c.Size.refused(f, len(sent.body))
 			return llm.Response{}, c.exported(f)
 		}
 		if err := backoff.Sleep(ctx, pause); err != nil {

@@ -58,10 +58,9 @@ func (s *ContextSize) Tokens(ctx context.Context) int {
 	return tokens
 }
 
-// refused lowers the size to the limit that a failure names, or else below a request that was too
-// long. s may be nil.
+// refused lowers the size to the limit that a failure names, or else below a request that was too long.
 func (s *ContextSize) refused(f *failure, requestBytes int) {
-	if s == nil || f.limit == 0 && f.fault != llm.TooLong {
+	if f.limit == 0 && f.fault != llm.TooLong {
 		return
 	}
 	// The agent counts three bytes to a token, so this is three quarters of the request.
