@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 )
@@ -27,10 +28,7 @@ func (t *priorityLock) acquire(ctx context.Context, length time.Duration) error 
 		return nil
 	}
 	w := &waiter{length, make(chan struct{})}
-	at := len(t.waiting)
-	for at > 0 && t.waiting[at-1].length > length {
-		at--
-	}
+	at := sort.Search(len(t.waiting), func(i int) bool { return t.waiting[i].length > length })
 	t.waiting = slices.Insert(t.waiting, at, w)
 	t.mu.Unlock()
 

@@ -167,15 +167,15 @@ func TestSenseVoiceFolderRunsInSherpa(t *testing.T) {
 		oneHot[6*i] = 1
 	}
 	onnx.Output[float32](g, "logits", g.Op("Unsqueeze", g.Op("Gather", onnx.Constant(g, oneHot, 5, 5), said), onnx.Vector[int64](g, 0)))
+	if err := g.Close(); err != nil {
+		t.Fatal(err)
+	}
 	ones := strings.Repeat("1,", 559) + "1"
 	for key, value := range map[string]string{
 		"vocab_size": "5", "lfr_window_size": "7", "lfr_window_shift": "6", "normalize_samples": "0", "with_itn": "4", "without_itn": "3",
 		"lang_auto": "0", "lang_zh": "1", "lang_en": "2", "lang_ja": "3", "lang_ko": "4", "lang_yue": "5", "neg_mean": ones, "inv_stddev": ones,
 	} {
-		g.Describe(key, value)
-	}
-	if err := g.Close(); err != nil {
-		t.Fatal(err)
+		addMetadata(t, filepath.Join(folder, "model.int8.onnx"), key, value)
 	}
 	if text := transcribe(t, newEngine(t, folder, realWorker), syllables("")); text != "digits" {
 		t.Errorf("got %q", text)
@@ -190,5 +190,19 @@ func TestFaultsAreToldInThePersonsLanguage(t *testing.T) {
 	_, err := scriptedEngine(t).Transcribe(t.Context(), syllables("crash"))
 	if said := text.Explain(text.For("ru"), err); !strings.Contains(said, "речи (его процесс завершился: exit status 3)") {
 		t.Errorf("got %q", said)
+	}
+}
+
+// addMetadata appends an entry of metadata_props, which is field 14 in onnx.proto, to a model's file.
+func addMetadata(t *testing.T, path, key, value string) {
+	field := func(number byte, data string) string {
+		return string(binary.AppendUvarint([]byte{number<<3 | 2}, uint64(len(data)))) + data
+	}
+	model, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(path, append(model, field(14, field(1, key)+field(2, value))...), 0o644)
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }

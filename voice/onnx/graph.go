@@ -74,13 +74,12 @@ func Ints(name string, list ...int) Attribute {
 // Graph is a model being written. Its large constants go straight to a file beside it, which
 // the runtime maps into memory. Close reports any fault.
 type Graph struct {
-	path     string
-	body     message
-	metadata message
-	weights  *os.File
-	end      int64
-	values   int
-	err      error
+	path    string
+	body    message
+	weights *os.File
+	end     int64
+	values  int
+	err     error
 }
 
 // NewGraph starts the model at path.
@@ -170,13 +169,10 @@ func (g *Graph) With(op string, attributes ...Attribute) func(inputs ...Value) V
 // Op applies an operator of one output and no attributes.
 func (g *Graph) Op(op string, inputs ...Value) Value { return g.With(op)(inputs...) }
 
-// Describe adds to the model's metadata.
-func (g *Graph) Describe(key, value string) { g.metadata = g.metadata.nested(14, pair(key, value)) }
-
 // Close writes the model.
 func (g *Graph) Close() error {
 	const irVersion, opset = 8, 17
-	model := g.metadata.number(1, irVersion).nested(7, g.body).
+	model := message{}.number(1, irVersion).nested(7, g.body).
 		nested(8, message{}.number(2, opset)).
 		nested(8, message{}.text(1, "com.microsoft").number(2, 1))
 	if g.err == nil {
