@@ -23,7 +23,15 @@ import (
 
 // New returns the feature. It keeps its cache in Bridge's home folder.
 func New(services feature.Services, home string) feature.Feature {
-	return Reader{Redactor: services.Redactor, CacheDir: filepath.Join(home, "cache"), UnpackedMiB: services.Limits.UnpackedMiB}.feature()
+	r := Reader{Redactor: services.Redactor, CacheDir: filepath.Join(home, "cache"), UnpackedMiB: services.Limits.UnpackedMiB}
+	capability := action.Capability{Name: "documents", Summary: "read PDF, Office, EPUB, CSV, HTML"}
+	return feature.Feature{
+		Actions: []*action.Action{action.New(action.Spec[input]{
+			ID: "read_document", Title: "Read document", Capability: capability, Apply: r.read,
+			Description: "Read a PDF, Office, EPUB, CSV, HTML or text file of the workspace.",
+		})},
+		Finders: []action.Finder{{Capability: capability, Find: r.find}},
+	}
 }
 
 // Reader is what read_document needs.
@@ -66,18 +74,6 @@ func encodeExcerpt(content []byte, req request) (string, error) {
 	e, err := doc.excerpt(req.input, req.PageBytes)
 	encoded, _ := json.Marshal(e) // plain data always encodes
 	return string(encoded), err
-}
-
-var capability = action.Capability{Name: "documents", Summary: "read PDF, Office, EPUB, CSV, HTML"}
-
-func (r Reader) feature() feature.Feature {
-	return feature.Feature{
-		Actions: []*action.Action{action.New(action.Spec[input]{
-			ID: "read_document", Title: "Read document", Capability: capability, Apply: r.read,
-			Description: "Read a PDF, Office, EPUB, CSV, HTML or text file of the workspace.",
-		})},
-		Finders: []action.Finder{{Capability: capability, Find: r.find}},
-	}
 }
 
 func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outcome, error) {

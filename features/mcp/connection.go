@@ -60,16 +60,12 @@ func (l *connection) open(settings config.MCPServer) (*sdk.ClientSession, error)
 	if settings.URL != "" {
 		return l.openRemote(client, settings)
 	}
-	transport, err := l.start(settings)
-	if err != nil {
-		return nil, err
-	}
-	return client.Connect(l.life, transport, nil)
+	return l.openProgram(client, settings)
 }
 
-// start does not use the SDK's CommandTransport, which would leave the children of a launcher
+// openProgram does not use the SDK's CommandTransport, which would leave the children of a launcher
 // such as npx running.
-func (l *connection) start(settings config.MCPServer) (sdk.Transport, error) {
+func (l *connection) openProgram(client *sdk.Client, settings config.MCPServer) (*sdk.ClientSession, error) {
 	l.stderr.Keep = 700
 	cmd := exec.Command(settings.Command[0], settings.Command[1:]...)
 	cmd.Env = append(child.Env("HOME", "USER", "TMPDIR"), settings.Env...)
@@ -93,7 +89,7 @@ func (l *connection) start(settings config.MCPServer) (sdk.Transport, error) {
 		_ = cmd.Wait()
 		end()
 	})
-	return &sdk.IOTransport{Reader: stdout, Writer: stdin}, nil
+	return client.Connect(l.life, &sdk.IOTransport{Reader: stdout, Writer: stdin}, nil)
 }
 
 // wait returns nil once the connection can be used.

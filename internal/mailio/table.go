@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -41,7 +42,7 @@ func holdsData(table *html.Node, rows [][]*html.Node) bool {
 	filled := map[int]bool{}
 	for _, row := range rows {
 		for column, cell := range row {
-			if showsText(cell) {
+			if dom.ContainsNode(cell, showsText) {
 				filled[column] = true
 			}
 		}
@@ -49,13 +50,8 @@ func holdsData(table *html.Node, rows [][]*html.Node) bool {
 	return len(filled) > 1
 }
 
-func showsText(cell *html.Node) bool {
-	for n := range cell.Descendants() {
-		if n.Type == html.TextNode && strings.TrimSpace(n.Data) != "" || n.DataAtom == atom.Input {
-			return true
-		}
-	}
-	return false
+func showsText(n *html.Node) bool {
+	return n.Type == html.TextNode && strings.TrimSpace(n.Data) != "" || n.DataAtom == atom.Input
 }
 
 // maxRepeatedBytes bounds what merged cells add to the text of one mail.
