@@ -97,6 +97,12 @@ func (e *Engine) begin(s *session) (err error) {
 	if err := db.New(s.conn).ListenForInterrupts(s.ctx); err != nil {
 		return err
 	}
+	for channel, heard := range e.listeners {
+		if _, err := s.conn.Exec(s.ctx, "LISTEN "+pgx.Identifier{channel}.Sanitize()); err != nil {
+			return err
+		}
+		signal(heard)
+	}
 	e.mu.Lock()
 	e.session = s
 	e.mu.Unlock()
@@ -171,7 +177,7 @@ func (e *Engine) watch(s *session) error {
 	}
 }
 
-// listen passes on interrupts. It returns when the next sweep is due, or another instance has asked for one.
+// listen passes on notifications. It returns when the next sweep is due, or another instance has asked for one.
 func (e *Engine) listen(s *session) error {
 	ctx, cancel := context.WithTimeout(s.ctx, pingEvery)
 	defer cancel()
@@ -182,15 +188,27 @@ func (e *Engine) listen(s *session) error {
 		} else if err != nil {
 			return err
 		}
+		if heard := e.listeners[notice.Channel]; heard != nil {
+			signal(heard)
+			continue
+		}
 		if s.leading(Kind(notice.Payload)) {
 			return nil
 		}
 		fence, _ := strconv.ParseInt(notice.Payload, 10, 64)
 		e.mu.Lock()
-		if claim := e.claims[fence]; claim != nil && len(claim.interrupts) == 0 {
-			claim.interrupts <- struct{}{}
+		if claim := e.claims[fence]; claim != nil {
+			signal(claim.interrupts)
 		}
 		e.mu.Unlock()
+	}
+}
+
+// signal fills a channel, unless it is full already.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }
 

@@ -82,6 +82,7 @@ type Engine struct {
 	riverPool *pgxpool.Pool
 	cancel    context.CancelFunc
 	periodic  []*river.PeriodicJob
+	listeners map[string]chan<- struct{} // by PostgreSQL's channel
 	// serving is false on a command line, which takes no work that another instance could do.
 	serving   bool
 	stopRiver context.CancelFunc
@@ -108,7 +109,7 @@ type Engine struct {
 func New(database *db.DB, only ...string) *Engine {
 	e := &Engine{
 		db: database, only: only, services: map[Kind]*service{}, claims: map[int64]*Claim{},
-		idle: make(chan struct{}), isolation: make(chan struct{}, 1),
+		idle: make(chan struct{}), isolation: make(chan struct{}, 1), listeners: map[string]chan<- struct{}{},
 	}
 	close(e.idle)
 	e.draining, e.drain = context.WithCancel(context.Background())
@@ -133,6 +134,10 @@ func (e *Engine) Handle(kind Kind, options Options, handler Handler) {
 	}
 	e.services[kind] = s
 }
+
+// Listen fills heard, which needs a buffer, at each notification on a PostgreSQL channel. It also does so on each
+// new connection, since notifications are lost without one. It must be called before Start.
+func (e *Engine) Listen(channel string, heard chan<- struct{}) { e.listeners[channel] = heard }
 
 // Start joins the other instances and begins to work, until Stop.
 func (e *Engine) Start(ctx context.Context) error {

@@ -312,3 +312,21 @@ func TestCommandLineTakesWorkThatAStoppedServerHasPostponed(t *testing.T) {
 	must(t, commandLine.Ensure(t.Context(), kind, 1))
 	receive(t, runs)
 }
+
+func TestAListenerHearsNotificationsAndEachNewConnection(t *testing.T) {
+	t.Parallel()
+	database, err := db.Open(t.Context(), dbtest.URL(t))
+	must(t, err)
+	engine, heard := work.New(database), make(chan struct{}, 1)
+	engine.Listen("news", heard)
+	must(t, engine.Start(t.Context()))
+	t.Cleanup(func() { engine.Stop(0); database.Close() })
+	receive(t, heard)
+	const cut = `SELECT pg_terminate_backend(pid) FROM pg_locks
+		WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`
+	for _, event := range []string{"NOTIFY news", cut, "NOTIFY news"} {
+		_, err := database.Pool.Exec(t.Context(), event)
+		must(t, err)
+		receive(t, heard)
+	}
+}

@@ -48,7 +48,7 @@ func (r *runner) openTerminal(h *home, question string) error {
 }
 
 func (r *runner) idle(ctx context.Context) error {
-	for _, g := range r.All() {
+	for _, g := range r.all() {
 		if err := g.work.Idle(ctx); err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (r *runner) idle(ctx context.Context) error {
 }
 
 func (r *runner) chat(ctx context.Context) error {
-	return r.screen.Run(ctx, currentInbox{r.Current().inbox, r})
+	return r.screen.Run(ctx, currentInbox{r.current().inbox, r})
 }
 
 // currentInbox hands each message to the generation that is current when it is typed.
@@ -67,5 +67,5 @@ type currentInbox struct {
 }
 
 func (in currentInbox) Accept(ctx context.Context, batch channels.Batch) error {
-	return in.runner.Current().inbox.Accept(ctx, batch)
+	return in.runner.current().inbox.Accept(ctx, batch)
 }

@@ -53,7 +53,7 @@ func (r *runner) offerConsole(ctx context.Context) error {
 		slog.Info(say.Sprintf("For a link to the console, run `bridge chat /console`."))
 		return nil
 	}
-	g := r.Current()
+	g := r.current()
 	owner, err := g.db.GetOwner(ctx)
 	if err != nil {
 		return err

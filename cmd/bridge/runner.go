@@ -2,10 +2,11 @@ package main
 
 import (
 	"context"
-	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
+	"time"
 
 	"bridge/agent/people"
 	"bridge/channels"
@@ -13,7 +14,6 @@ import (
 	"bridge/console"
 	"bridge/db"
 	"bridge/db/settingstore"
-	"bridge/ops/reload"
 )
 
 // generation is everything that is built from one reading of the settings.
@@ -25,51 +25,64 @@ type generation struct {
 	inbox channels.Inbox
 }
 
-func (g *generation) Drain(ctx context.Context) { g.work.Drain(ctx) }
-func (g *generation) Close()                    { g.close() }
-
 // runner keeps a generation running, and holds the terminal and the HTTP server, which outlast a reload.
 type runner struct {
-	reload.Runner[*generation]
 	// guest is set for a terminal chat, which serves neither channels nor HTTP.
 	guest  bool
 	screen *terminal.Terminal // nil without a chat
 	web    console.Server
+	// storeChanged says that the stored settings may have changed.
+	storeChanged chan struct{}
+	draining     sync.WaitGroup
+
+	mu sync.Mutex
+	// generations has the old ones that are still draining, and then the current one.
+	generations []*generation
+}
+
+func (r *runner) all() []*generation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.generations)
+}
+
+// current must not be called before start.
+func (r *runner) current() *generation {
+	all := r.all()
+	return all[len(all)-1]
 }
 
 // start runs until h is closed, and reloads on each signal and each change in the store.
 func (r *runner) start(ctx context.Context, h *home, signals <-chan os.Signal) error {
-	first := &generation{home: h.clone()}
-	if err := r.build(ctx, first); err != nil {
-		first.close()
+	r.storeChanged = make(chan struct{}, 1)
+	if err := r.add(ctx, &generation{home: h.clone()}); err != nil {
 		return err
 	}
-	h.onClose(r.web.Close)
-	h.onClose(r.Start(ctx, first, reload.Options[*generation]{
-		Signals: signals, Version: h.version, Next: r.next, StopGrace: stopGrace,
-		ReadVersion: func(ctx context.Context) (string, error) { return settingstore.Version(ctx, h.db.Queries) },
-	}))
+	watchCtx, stopWatching := context.WithCancel(ctx)
+	drainCtx, stopDraining := context.WithCancel(context.WithoutCancel(ctx))
+	var watching sync.WaitGroup
+	watching.Go(func() { r.watch(watchCtx, drainCtx, signals) })
+	h.onClose(func() {
+		stopWatching()
+		watching.Wait()
+		time.AfterFunc(stopGrace, stopDraining)
+		r.current().close()
+		r.draining.Wait()
+		r.web.Close()
+	})
 	return nil
 }
 
-// next reads the settings again, and starts a generation from them.
-func (r *runner) next(ctx context.Context, old *generation) (*generation, error) {
-	g := &generation{home: old.clone()}
-	if err := g.load(ctx); err != nil {
-		return nil, err
-	}
-	needRestart := g.KeepFixed(old.Config)
+// add starts a generation and makes it the current one, or else closes it.
+func (r *runner) add(ctx context.Context, g *generation) error {
 	if err := r.build(ctx, g); err != nil {
 		g.close()
-		// The old level applies again, but the new secrets stay hidden, since the error may quote one.
-		g.Log = old.Log
-		g.applyLog()
-		return nil, err
+		return err
 	}
-	if len(needRestart) > 0 {
-		slog.Warn("these settings change only with a restart", "keys", needRestart)
-	}
-	return g, nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.generations = append(r.generations, g)
+	return nil
 }
 
 // build starts a generation. Unless it is a guest's, it has its channels and its HTTP routes.
@@ -77,6 +90,7 @@ func (r *runner) build(ctx context.Context, g *generation) (err error) {
 	if g.instance, err = g.newInstance(r.guest); err != nil {
 		return err
 	}
+	g.work.Listen(settingstore.Changes, r.storeChanged)
 	g.agent.Install(r.signIn(g).Feature())
 	if r.screen != nil {
 		g.inbox = g.relay.Attach(r.screen, g.agent)

@@ -51,7 +51,7 @@ func serve(ctx context.Context, attended bool) (err error) {
 	if err := r.offerConsole(ctx); err != nil {
 		return err
 	}
-	if err := h.reportMissing(ctx, r.Current().served); err != nil {
+	if err := h.reportMissing(ctx, r.current().served); err != nil {
 		return err
 	}
 	if attended {

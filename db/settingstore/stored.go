@@ -22,6 +22,14 @@ const notePrefix = "note."
 // ServerVariables names the note that lists the variables of the last server to start, each as "NAME=".
 const ServerVariables = "variables"
 
+// Changes is the PostgreSQL channel that is notified when a change of the stored settings commits.
+const Changes = "settings"
+
+func announce(ctx context.Context, tx *db.Tx) error {
+	_, err := tx.Raw.Exec(ctx, "NOTIFY "+Changes)
+	return err
+}
+
 // Version changes whenever a stored setting does.
 func Version(ctx context.Context, q *db.Queries) (string, error) {
 	return q.DigestSettings(ctx, notePrefix)
@@ -101,7 +109,7 @@ func (s *Store) Put(ctx context.Context, tx *db.Tx, name string, settings map[st
 			return err
 		}
 	}
-	return nil
+	return announce(ctx, tx)
 }
 
 // Replace is Put in a transaction of its own.
@@ -125,7 +133,7 @@ func Remove(ctx context.Context, database *db.DB, keys []string) error {
 				return err
 			}
 		}
-		return nil
+		return announce(ctx, tx)
 	})
 }
 
