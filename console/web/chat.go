@@ -12,7 +12,6 @@ import (
 	"bridge/agent/dialog"
 	"bridge/channels"
 	"bridge/db"
-	"bridge/internal/assistant"
 	"bridge/internal/paging"
 	"bridge/llm"
 	"bridge/llm/models"
@@ -21,8 +20,8 @@ import (
 const messagesShown = 40
 
 type chatPage struct {
-	Assistants []string
-	Profiles   []*models.Profile
+	Parts    partsIn
+	Profiles []*models.Profile
 	// Opening is what Bridge said before the first message.
 	Opening  []*notice
 	Messages []message
@@ -55,7 +54,7 @@ type notice struct {
 }
 
 func (c *console) chat(ctx context.Context, env action.Env, query url.Values) (p chatPage, err error) {
-	p = chatPage{Assistants: assistant.ListIn(env.Folder), Profiles: c.Models.All(), Past: query.Has("until")}
+	p = chatPage{Parts: c.partsOn(ctx, env, "/"), Profiles: c.Models.All(), Past: query.Has("until")}
 	if p.Busy, err = env.DB.ChatIsBusy(ctx, env.Chat.ID); err != nil {
 		return p, err
 	}

@@ -1,7 +1,9 @@
 package web
 
 import (
+	"context"
 	"html/template"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -11,7 +13,6 @@ import (
 	"bridge/agent/feature"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/db/workspacestore"
 	"bridge/internal/lazy"
 	"bridge/internal/paging"
 	"bridge/internal/text"
@@ -64,7 +65,7 @@ type frame struct {
 	Here    feature.Page
 	Tabs    []feature.Page
 	Waiting int
-	Tree    []workspacestore.Node
+	Sidebar template.HTML
 	// Card is the one that a form has just led to.
 	Card    *card
 	Content template.HTML
@@ -73,6 +74,32 @@ type frame struct {
 func (c *console) permitted(env action.Env, page feature.Page) bool {
 	capability, known := c.Core.Cards().Capability(page.Capability)
 	return page.Capability == "" || known && env.May(capability)
+}
+
+// part is a feature's piece of one of the console's own pages. Its Path names a place, such as "#sidebar".
+type part struct {
+	feature.Page
+	parsed templates
+}
+
+// partsIn returns the parts that fill a place.
+type partsIn func(place string) (template.HTML, error)
+
+// partsOn shows parts on the page with a path, which they get as "on" in their query. One without a Show needs no data.
+func (c *console) partsOn(ctx context.Context, env action.Env, path string) partsIn {
+	return func(place string) (_ template.HTML, err error) {
+		var content strings.Builder
+		for _, p := range c.parts {
+			switch {
+			case err != nil || p.Path != place || !c.permitted(env, p.Page):
+			case p.Show == nil:
+				err = p.parsed[env.Say]().Execute(&content, env)
+			default:
+				err = p.Show(ctx, env, url.Values{"on": {path}}, p.parsed[env.Say](), &content)
+			}
+		}
+		return template.HTML(content.String()), err
+	}
 }
 
 func (c *console) showing(page feature.Page) handler {
@@ -91,7 +118,7 @@ func (c *console) showing(page feature.Page) handler {
 		waiting, err := c.DB.ListPendingCards(ctx, &v.env.Person.ID, nil)
 		f.Waiting = len(waiting)
 		if err == nil {
-			f.Tree, err = workspacestore.Tree(ctx, v.env.DB, v.env.Say, v.env.Person.ID, v.env.Workspace.ID)
+			f.Sidebar, err = c.partsOn(ctx, v.env, page.Path)("#sidebar")
 		}
 		if id := paging.Number(query, "card", 0); id != 0 && err == nil {
 			f.Card, err = c.ownCard(ctx, v.env, id)

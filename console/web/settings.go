@@ -4,59 +4,30 @@ import (
 	"context"
 	"maps"
 	"net/url"
-	"slices"
 	"time"
 
 	"bridge/agent/action"
 	"bridge/config"
 	"bridge/db"
-	"bridge/internal/assistant"
-	"bridge/internal/text"
 	"bridge/llm/models"
 )
 
 type settingsPage struct {
 	// Language is the tag of the one that the person has chosen, if any.
-	Language     string
-	Usage        chart
-	Undelivered  []db.ListUndeliveredRow
-	Capabilities []capability
-	Assistants   []assistantFile
-	Profiles     []*models.Profile
+	Language    string
+	Usage       chart
+	Undelivered []db.ListUndeliveredRow
+	Parts       partsIn
+	Profiles    []*models.Profile
 	// The rest is for the owner.
 	Health  []db.ListHealthRow
-	People  []member
 	Secrets map[string]string
 }
 
-type capability struct {
-	action.Capability
-	// Why says why it is off.
-	Why error
-}
-
-// assistantFile is an assistant with its file, or with what is wrong with that.
-type assistantFile struct {
-	assistant.Assistant
-	File, Text string
-	Problem    error
-}
-
-type member struct {
-	db.Person
-	Accounts []string
-}
-
 func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p settingsPage, err error) {
-	p = settingsPage{Profiles: c.Models.All(), Assistants: c.assistantFiles(env)}
+	p = settingsPage{Profiles: c.Models.All(), Parts: c.partsOn(ctx, env, "/settings")}
 	if env.Person.LanguageChosen {
 		p.Language = env.Person.Language
-	}
-	for _, known := range c.Core.Cards().Capabilities() {
-		if !known.Fixed {
-			known.Summary = text.Label(env.Say, known.Summary)
-			p.Capabilities = append(p.Capabilities, capability{known, env.Permits(known)})
-		}
 	}
 	p.Usage, err = c.usage(ctx, env)
 	if err != nil {
@@ -69,47 +40,7 @@ func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p
 	p.Secrets = c.Settings.Values()
 	maps.DeleteFunc(p.Secrets, func(key, _ string) bool { return !config.IsSecret(key) })
 	p.Health, err = c.Health(ctx, env.DB)
-	if err != nil {
-		return p, err
-	}
-	p.People, err = members(ctx, env)
 	return p, err
-}
-
-func (c *console) assistantFiles(env action.Env) (all []assistantFile) {
-	root, err := env.Folder.Open()
-	if err != nil {
-		return nil
-	}
-	defer root.Close()
-	for _, id := range assistant.List(root) {
-		s := assistantFile{File: assistant.File(id)}
-		s.Text, s.Problem = assistant.OptionalText(root, s.File)
-		if s.Problem == nil {
-			s.Text = c.Redactor.Text(s.Text)
-			s.Assistant, s.Problem = assistant.Parse(id, s.Text)
-		}
-		s.ID = id
-		all = append(all, s)
-	}
-	return all
-}
-
-func members(ctx context.Context, env action.Env) ([]member, error) {
-	all := []member{{Person: env.Person}}
-	rows, err := env.DB.ListIdentities(ctx)
-	for _, row := range rows {
-		if row.Identity.State != db.IdentityStateActive {
-			continue
-		}
-		at := slices.IndexFunc(all, func(m member) bool { return m.ID == row.Person.ID })
-		if at < 0 {
-			at = len(all)
-			all = append(all, member{Person: row.Person})
-		}
-		all[at].Accounts = append(all[at].Accounts, row.Identity.Channel+" "+row.Identity.Sender)
-	}
-	return all, err
 }
 
 const chartDays = 30

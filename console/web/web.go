@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"bridge/agent/action"
@@ -41,6 +42,7 @@ type Parts struct {
 type console struct {
 	Parts
 	pages  []feature.Page
+	parts  []part
 	frames templates
 }
 
@@ -58,19 +60,24 @@ func (c *console) routes() http.Handler {
 		source, _ := assets.ReadFile("pages/" + file) // It is built in, and the tests show every page.
 		return feature.Page{Path: path, Title: text.Key(title), Order: order, Template: string(source), Show: show}
 	}
-	c.pages = []feature.Page{
+	all := []feature.Page{
 		own(10, "/", "Chat", "chat.html", feature.Showing(c.chat)),
 		own(20, "/actions", "Actions", "actions.html", feature.Showing(c.actions)),
 		own(70, "/context", "Context", "context.html", feature.Showing(c.lastRequest)),
 		own(200, "/settings", "Settings", "settings.html", feature.Showing(c.settings)),
 	}
 	for _, f := range c.Core.Features() {
-		c.pages = append(c.pages, f.Pages...)
+		all = append(all, f.Pages...)
 	}
-	slices.SortStableFunc(c.pages, func(a, b feature.Page) int { return cmp.Compare(a.Order, b.Order) })
+	slices.SortStableFunc(all, func(a, b feature.Page) int { return cmp.Compare(a.Order, b.Order) })
 
 	routes := http.NewServeMux()
-	for _, page := range c.pages {
+	for _, page := range all {
+		if strings.HasPrefix(page.Path, "#") {
+			c.parts = append(c.parts, part{page, parse(page.Template)})
+			continue
+		}
+		c.pages = append(c.pages, page)
 		pattern := page.Path
 		if pattern == "/" {
 			pattern += "{$}"

@@ -41,6 +41,7 @@ func New(services feature.Services) feature.Feature {
 				Preview: action.Naming(func(in idInput) string { return in.ID }), Apply: switcher{services.Core}.apply,
 			}),
 		}, changes(services.Core)...),
+		Pages: pages(services.Redactor),
 		Commands: []command.Command{
 			{
 				Name: "assistant", Args: "[NAME|new|show|rename|delete]", Summary: "Choose and manage assistants",

@@ -19,7 +19,7 @@ import (
 
 // New returns the commands and the action with which people are let in, joined and removed.
 func New() feature.Feature {
-	return feature.Feature{Actions: []*action.Action{removeMember()}, Commands: []command.Command{
+	return feature.Feature{Pages: pages, Actions: []*action.Action{removeMember()}, Commands: []command.Command{
 		{
 			Name: "language", Args: "[text|voice] CODE|auto", Summary: "Choose my language, and that of your voice notes",
 			AtOnce: true, Run: languageCommand,

@@ -37,6 +37,7 @@ func New(services feature.Services) feature.Feature {
 				},
 			}),
 		},
+		Pages: []feature.Page{{Path: "#access", Template: settingsTemplate, Show: feature.Showing(p.loadSettings)}},
 		Commands: []command.Command{
 			{Name: "permissions", Args: "[person N|group]", Summary: "Switch capabilities, and revoke standing grants", Run: p.command},
 		},

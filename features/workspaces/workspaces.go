@@ -4,9 +4,7 @@ package workspaces
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -17,7 +15,6 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/db/workspacestore"
 	"bridge/internal/text"
 )
 
@@ -194,21 +191,4 @@ func (s service) enter(ctx context.Context, env action.Env, workspace int64) err
 		return err
 	}
 	return s.Core.Enter(ctx, env, dialog)
-}
-
-//go:embed page.html
-var pageTemplate string
-
-var pages = []feature.Page{{
-	Path: "/workspace", Title: text.Key("Workspace"), Order: 100, Template: pageTemplate, Show: feature.Showing(loadPage),
-}}
-
-type workspacePage struct {
-	Tree []workspacestore.Node
-	Own  bool
-}
-
-func loadPage(ctx context.Context, env action.Env, _ url.Values) (workspacePage, error) {
-	tree, err := workspacestore.Tree(ctx, env.DB, env.Say, env.Person.ID, env.Workspace.ID)
-	return workspacePage{Tree: tree, Own: holds(env, env.Workspace)}, err
 }

@@ -1,0 +1,41 @@
+package workspaces
+
+import (
+	"context"
+	_ "embed"
+	"net/url"
+
+	"bridge/agent/action"
+	"bridge/agent/feature"
+	"bridge/db/workspacestore"
+	"bridge/internal/text"
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed sidebar.html
+	sidebarTemplate string
+	//go:embed tree.html
+	treeTemplate string
+	//go:embed variable.html
+	variableTemplate string
+)
+
+var pages = []feature.Page{
+	{Path: "/workspace", Title: text.Key("Workspace"), Order: 100, Template: treeTemplate + pageTemplate, Show: feature.Showing(loadPage)},
+	{Path: "#sidebar", Template: treeTemplate + sidebarTemplate, Show: feature.Showing(loadPage)},
+	{Path: "#workspace-variables", Template: variableTemplate},
+}
+
+type workspacePage struct {
+	Tree []workspacestore.Node
+	Own  bool
+	// On is the path of the page that the sidebar is on.
+	On string
+}
+
+func loadPage(ctx context.Context, env action.Env, query url.Values) (workspacePage, error) {
+	tree, err := workspacestore.Tree(ctx, env.DB, env.Say, env.Person.ID, env.Workspace.ID)
+	return workspacePage{Tree: tree, Own: holds(env, env.Workspace), On: query.Get("on")}, err
+}
