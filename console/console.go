@@ -13,27 +13,11 @@ import (
 	"bridge/internal/text"
 )
 
-// Listen serves until stop is called. bound has the port that was picked for a port 0.
-func Listen(ctx context.Context, address string, routes http.Handler) (bound string, stop func(), err error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return "", nil, text.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
-	}
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			slog.Error("the HTTP server stopped", "error", err)
-		}
-	}()
-	slog.Info("listening", "address", listener.Addr().String())
-	return listener.Addr().String(), func() { server.Close() }, nil
-}
-
 // Server is an HTTP server whose routes and address can be replaced. Its socket stays open for
 // as long as the address is the same. The zero value is ready.
 type Server struct {
 	address string
-	stop    func()
+	server  *http.Server
 	bound   atomic.Pointer[string]
 	handler atomic.Pointer[http.Handler]
 }
@@ -65,26 +49,33 @@ func (s *Server) Switch(ctx context.Context, address string, handler http.Handle
 		}
 		return err
 	}
-	bound, stop, err := Listen(ctx, address, s)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return err
+		return text.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
 	}
+	server, bound := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second}, listener.Addr().String()
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			slog.Error("the HTTP server stopped", "error", err)
+		}
+	}()
+	slog.Info("listening", "address", bound)
 	// A message can ask for the console's link as soon as start has begun.
 	before := s.bound.Swap(&bound)
 	if err := start(); err != nil {
 		s.bound.Store(before)
-		stop()
+		server.Close()
 		return err
 	}
 	s.Close()
-	s.address, s.stop = address, stop
+	s.address, s.server = address, server
 	s.handler.Store(&handler)
 	return nil
 }
 
 // Close stops listening.
 func (s *Server) Close() {
-	if s.stop != nil {
-		s.stop()
+	if s.server != nil {
+		s.server.Close()
 	}
 }

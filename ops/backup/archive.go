@@ -41,7 +41,7 @@ type Job struct {
 	WithoutKey bool
 	// Connect may make a new cluster, so it is called only after the checks that need none.
 	Connect func() (*pgxpool.Pool, error)
-	// Progress, if set, is told the bytes written or read so far. The total is 0 if it is unknown.
+	// Progress is told the bytes written or read so far. The total is 0 if it is unknown.
 	Progress func(done, total int64)
 }
 
@@ -64,9 +64,7 @@ func (m *countingFile) count(n int, err error) (int, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.done += int64(n)
-	if m.progress != nil {
-		m.progress(min(m.done, cmp.Or(m.total, m.done)), m.total)
-	}
+	m.progress(min(m.done, cmp.Or(m.total, m.done)), m.total)
 	return n, err
 }
 
