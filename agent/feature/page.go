@@ -11,6 +11,9 @@ import (
 )
 
 // Page is a page of the web console. It only reads: its forms post to /do/ACTION.
+//
+// If Path names a place, such as "#sidebar", it is a part of the console's own pages; docs/console.md lists the places.
+// A part has no Title, needs no Show if it reads nothing, and finds the path of its page in the query's "on".
 type Page struct {
 	// Title is a key of the catalogue, marked with text.Key.
 	Path, Title string

@@ -14,14 +14,12 @@ import (
 	"bridge/db"
 	"bridge/internal/paging"
 	"bridge/llm"
-	"bridge/llm/models"
 )
 
 const messagesShown = 40
 
 type chatPage struct {
-	Parts    partsIn
-	Profiles []*models.Profile
+	Parts partsIn
 	// Opening is what Bridge said before the first message.
 	Opening  []*notice
 	Messages []message
@@ -54,7 +52,7 @@ type notice struct {
 }
 
 func (c *console) chat(ctx context.Context, env action.Env, query url.Values) (p chatPage, err error) {
-	p = chatPage{Parts: c.partsOn(ctx, env, "/"), Profiles: c.Models.All(), Past: query.Has("until")}
+	p = chatPage{Parts: c.partsOn(ctx, env, "/"), Past: query.Has("until")}
 	if p.Busy, err = env.DB.ChatIsBusy(ctx, env.Chat.ID); err != nil {
 		return p, err
 	}

@@ -22,7 +22,7 @@ type chat struct{ feature.Services }
 // New returns the feature.
 func New(services feature.Services) feature.Feature {
 	c := chat{services}
-	return feature.Feature{Commands: c.commands(), Actions: c.actions()}
+	return feature.Feature{Commands: c.commands(), Actions: c.actions(), Pages: c.pages()}
 }
 
 func (c chat) commands() []command.Command {

@@ -20,8 +20,13 @@ import (
 //go:embed page.html
 var pageTemplate string
 
+//go:embed new.html
+var newTemplate string
+
 var pages = []feature.Page{{
 	Path: "/dialogs", Title: text.Key("Dialogs"), Order: 60, Template: pageTemplate, Show: feature.Showing(loadPage),
+}, {
+	Path: "#chat", Order: 20, Template: newTemplate,
 }}
 
 const (
