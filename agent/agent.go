@@ -59,6 +59,8 @@ type Parts struct {
 	Zone    *time.Location
 	ZoneSet bool
 	Limits  config.Limits
+	// AskEveryChange gives every change a card.
+	AskEveryChange bool
 	// Guest has this instance do only the work that it causes itself.
 	Guest bool
 }
@@ -88,7 +90,10 @@ const prepareSlots = 32
 func New(parts Parts) *Agent {
 	a := &Agent{Parts: parts}
 	a.turnShares.Most, a.prepareShares.Most = a.Limits.Turns-max(a.Limits.Turns/8, 1), prepareSlots/4
-	a.cards = &action.Cards{Registry: &action.Registry{}, DB: a.DB, Work: a.Work, Outbox: a.Chats, Host: a, Box: a.Box, Redactor: a.Redactor}
+	a.cards = &action.Cards{
+		Registry: &action.Registry{}, DB: a.DB, Work: a.Work, Outbox: a.Chats, Host: a, Box: a.Box, Redactor: a.Redactor,
+		AskEveryChange: a.AskEveryChange,
+	}
 	a.Install(feature.Feature{Actions: a.coreActions(), Commands: a.coreCommands(), Tidy: a.prune})
 
 	a.Work.Handle(dialogKind, work.Options{OwnOnly: a.Guest, Slots: a.Limits.Turns, GiveUp: a.giveUpDialog}, a.advance)

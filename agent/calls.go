@@ -50,6 +50,7 @@ func (t *turnStep) propose(ctx context.Context, asked []llm.Call) error {
 	from := action.Origin{Env: t.env, Message: t.dialog.Dialog.HeadID, Anchor: t.turn.Anchor, Corrects: t.turn.Corrects}
 	return t.claim.Commit(ctx, func(tx *db.Tx) error {
 		t.agent.changed(ctx, tx, t.dialog.Dialog.ID)
+		from.BeforeCard = func() error { return t.postHeld(ctx, tx) }
 		card, err := t.agent.cards.Propose(ctx, tx, from, proposals)
 		if err != nil || card == nil || from.Corrects == 0 {
 			return err
@@ -57,6 +58,9 @@ func (t *turnStep) propose(ctx context.Context, asked []llm.Call) error {
 		// The correction has been made. What follows in this turn is neither revised nor narrowed.
 		turn := t.turn
 		turn.Corrects, turn.OnlyThese = 0, nil
+		if card.State != db.CardStateConfirmed {
+			turn.Heard = ""
+		}
 		dialog.SaveTurn(&tx.AtCommit, &turn)
 		return nil
 	})

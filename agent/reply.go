@@ -2,23 +2,20 @@ package agent
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/command"
 	"bridge/agent/dialog"
 	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
-	"bridge/internal/text"
 	"bridge/llm"
 )
 
 // commit stores the step, and sends the reply if it says anything.
 func (t *turnStep) commit(ctx context.Context, reply channels.Reply) error {
+	t.holdTranscripts(reply)
 	commit := t.claim.Commit
 	if t.final {
 		commit = t.claim.Finish
@@ -39,6 +36,11 @@ func (t *turnStep) commit(ctx context.Context, reply channels.Reply) error {
 			return err
 		}
 		if t.dialog.JobID != nil {
+			if t.turn.State != db.TurnStateOpen {
+				if err := t.postHeld(ctx, tx); err != nil {
+					return err
+				}
+			}
 			return t.reportJob(ctx, tx, reply)
 		}
 		return t.post(ctx, tx, turn, reply)
@@ -60,28 +62,6 @@ func (t *turnStep) rewriteAnswer(ctx context.Context, tx *db.Tx, reply *channels
 func (t *turnStep) fail(ctx context.Context, sentence string) error {
 	t.turn.State = db.TurnStateFailed
 	return t.commit(ctx, channels.Reply{Markdown: sentence})
-}
-
-// transcriptBytes is how much of what was heard is quoted. A longer transcript is attached.
-const transcriptBytes = 1500
-
-func (t *turnStep) post(ctx context.Context, tx *db.Tx, turn int64, reply channels.Reply) error {
-	if t.turn.State == db.TurnStateFailed {
-		reply.Buttons = []channels.Button{command.Button(t.env.Say.Sprintf("Retry"), fmt.Sprint("/retry ", turn), "retry")}
-	}
-	paragraphs := slices.Concat(t.notices, []string{reply.Markdown})
-	if heard := strings.Join(t.transcripts, "\n\n"); heard != "" {
-		paragraphs = slices.Insert(paragraphs, 0, "> 🎤 "+markup.Escape(text.Line(heard, transcriptBytes)))
-		if len(heard) > transcriptBytes {
-			reply.Files = append(reply.Files, channels.File{Name: "transcript.txt", MIME: "text/plain; charset=utf-8", Data: []byte(heard)})
-		}
-	}
-	if reply.Markdown = strings.Join(paragraphs, "\n\n"); strings.TrimSpace(reply.Markdown) == "" {
-		return nil
-	}
-	reply.Anchor, reply.Streamed = t.turn.Anchor, true
-	reply.Interim = t.turn.State == db.TurnStateOpen || t.turn.ToSpeak != ""
-	return t.agent.Chats.Post(ctx, tx, t.env.Chat.ID, reply)
 }
 
 // preview shows the chat that the turn is at work. A job works unseen.

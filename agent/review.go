@@ -59,9 +59,12 @@ func (t *turnStep) request(ctx context.Context, req llm.Request, show func(strin
 		return t.callModel(ctx, req, nil)
 	}
 	var read int
+	if t.progress(req.Messages).changed {
+		read = phrases.EchoBytes // A short answer may only repeat the receipt, and is then not sent.
+	}
 	return t.callModel(ctx, req, func(text string) {
 		// Each look reads all of it, so a long answer is looked at only as it grows by a part.
-		if len(text) >= read && len(text) < read+read/32 {
+		if len(text) < read+read/32 && (len(text) >= read || read == phrases.EchoBytes) {
 			return
 		}
 		read = len(text)

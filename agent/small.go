@@ -8,7 +8,6 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/trust"
-	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/lazy"
 	"bridge/internal/phrases"
@@ -195,11 +194,7 @@ func (t *turnStep) finishWithReceipts(calls []db.ListMessageCallsRow) {
 	var mark trust.Mark
 	for _, row := range calls {
 		mark = mark.With(action.MarkOf(row.Call))
-		said = append(said, row.Call.Preview.Target+": "+row.Call.Result)
+		said = append(said, action.Said(row.Call))
 	}
 	t.finish(strings.Join(said, "\n"), mark)
-	t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
-		// An empty reply says nothing, but ends a letter that waits for the rest of the turn.
-		return t.agent.Chats.Post(ctx, tx, t.env.Chat.ID, channels.Reply{Anchor: t.turn.Anchor, Interim: t.turn.ToSpeak != ""})
-	})
 }

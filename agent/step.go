@@ -83,7 +83,7 @@ func (t *turnStep) chooseAnswerer(ctx context.Context) (obstacle, err error) {
 	}
 	t.Answerer, obstacle = t.agent.AnswererOf(env)
 	t.env = forAnswerer(ctx, t.Answerer, env, t.turn.OnlyThese)
-	t.env.Turn.ReadOutside, t.env.Turn.InView = t.turn.ReadOutside, trust.OutsideIf(t.turn.SawOutside)
+	t.env.Turn.InView = trust.OutsideIf(t.turn.SawOutside)
 	needsConsent := func(p *models.Profile) bool { return !t.mayReadFiles(p) }
 	t.env.Turn.HoldsPrivate = t.dialog.HeadLocalOnly && slices.ContainsFunc(t.agent.Models.All(), needsConsent)
 	if refusal := env.Permits(action.Basics); refusal != nil {

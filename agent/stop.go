@@ -25,6 +25,9 @@ func (s *dialogState) stop(ctx context.Context) error {
 			if _, _, err := t.save(ctx, tx, t.entries); err != nil {
 				return err
 			}
+			if err := t.postHeld(ctx, tx); err != nil {
+				return err
+			}
 		}
 		stopped, err := s.stopWork(ctx, tx, by)
 		if err != nil {

@@ -20,6 +20,7 @@ type Config struct {
 	Voice     Voice                `key:"voice"`
 	Speech    Speech               `key:"speech"`
 	Artifacts Artifacts            `key:"artifacts"`
+	Cards     Cards                `key:"cards"`
 	Privacy   Privacy              `key:"privacy"`
 	Web       Web                  `key:"web"`
 	Shell     Shell                `key:"shell"`
@@ -128,6 +129,11 @@ type Privacy struct {
 	Attachments string `key:"attachments"`  // What is kept of images and audio: `metadata`, `thumbnail` or `full`.
 	HistoryDays int    `key:"history_days"` // How long an unused dialog is kept. 0 is for ever.
 	Mirror      bool   `key:"mirror"`       // Writes messages, timeline and actions as JSON Lines in the workspace.
+}
+
+// Cards says when Bridge asks before a change.
+type Cards struct {
+	EveryChange bool `key:"every_change"` // Gives every change a card, also one that only adds, and sets standing grants aside.
 }
 
 // Web is fetching and searching. There is no search without SearXNG or Brave.

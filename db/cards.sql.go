@@ -83,7 +83,7 @@ const createCard = `-- name: CreateCard :one
 INSERT INTO cards (dialog_id, person_id, chat_id, anchor, state, reason, revision, token, digest, decided_in, typed, quiet, tainted,
     expires_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-RETURNING id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at
+RETURNING id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at, held, answer
 `
 
 type CreateCardParams struct {
@@ -141,6 +141,8 @@ func (q *Queries) CreateCard(ctx context.Context, arg CreateCardParams) (Card, e
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
+		&i.Held,
+		&i.Answer,
 	)
 	return i, err
 }
@@ -190,7 +192,7 @@ func (q *Queries) FindEditedCard(ctx context.Context, arg FindEditedCardParams) 
 }
 
 const getCard = `-- name: GetCard :one
-SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at FROM cards WHERE id = $1
+SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at, held, answer FROM cards WHERE id = $1
 `
 
 func (q *Queries) GetCard(ctx context.Context, id int64) (Card, error) {
@@ -216,6 +218,8 @@ func (q *Queries) GetCard(ctx context.Context, id int64) (Card, error) {
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
+		&i.Held,
+		&i.Answer,
 	)
 	return i, err
 }
@@ -503,7 +507,7 @@ func (q *Queries) ListOpenCalls(ctx context.Context, dialogID int64, personID in
 }
 
 const listPendingCards = `-- name: ListPendingCards :many
-SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.decided_with, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
+SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.decided_with, cards.typed, cards.applied_at, cards.expires_at, cards.held, cards.answer FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
 WHERE state IN ('waiting', 'editing') AND expires_at > now() AND dialogs.deleted_at IS NULL
     AND (dialogs.person_id = $1 OR dialogs.group_id = $2)
 ORDER BY cards.id
@@ -539,6 +543,8 @@ func (q *Queries) ListPendingCards(ctx context.Context, personID *int64, groupID
 			&i.Typed,
 			&i.AppliedAt,
 			&i.ExpiresAt,
+			&i.Held,
+			&i.Answer,
 		); err != nil {
 			return nil, err
 		}
@@ -575,7 +581,7 @@ func (q *Queries) ListRunningCards(ctx context.Context, dialogID int64, personID
 }
 
 const lockCard = `-- name: LockCard :one
-SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at FROM cards WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at, held, answer FROM cards WHERE id = $1 FOR NO KEY UPDATE
 `
 
 // Decisions take turns on this lock, so the first one wins.
@@ -602,12 +608,14 @@ func (q *Queries) LockCard(ctx context.Context, id int64) (Card, error) {
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
+		&i.Held,
+		&i.Answer,
 	)
 	return i, err
 }
 
 const lockLatestChange = `-- name: LockLatestChange :one
-SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.decided_with, cards.typed, cards.applied_at, cards.expires_at FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
+SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.decided_with, cards.typed, cards.applied_at, cards.expires_at, cards.held, cards.answer FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id
 WHERE cards.person_id = $1 AND dialogs.group_id IS NOT DISTINCT FROM $2
     AND cards.state IN ('confirmed', 'applied', 'undoing')
     AND EXISTS (
@@ -641,12 +649,14 @@ func (q *Queries) LockLatestChange(ctx context.Context, personID int64, groupID 
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
+		&i.Held,
+		&i.Answer,
 	)
 	return i, err
 }
 
 const lockTwinCard = `-- name: LockTwinCard :one
-SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at FROM cards
+SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at, held, answer FROM cards
 WHERE dialog_id = $1 AND digest = $2 AND person_id = $3 AND state = 'waiting' AND NOT quiet AND expires_at > now()
 LIMIT 1 FOR NO KEY UPDATE
 `
@@ -674,6 +684,8 @@ func (q *Queries) LockTwinCard(ctx context.Context, dialogID int64, digest []byt
 		&i.Typed,
 		&i.AppliedAt,
 		&i.ExpiresAt,
+		&i.Held,
+		&i.Answer,
 	)
 	return i, err
 }
@@ -738,7 +750,7 @@ func (q *Queries) UpdateCall(ctx context.Context, arg UpdateCallParams) error {
 const updateCard = `-- name: UpdateCard :exec
 UPDATE cards SET
     chat_id = $2, anchor = $3, state = $4, reason = $5, revision = $6, token = $7, digest = $8,
-    decided_by = $9, decided_in = $10, decided_at = $11, typed = $12, applied_at = $13, decided_with = $14
+    decided_by = $9, decided_in = $10, decided_at = $11, typed = $12, applied_at = $13, decided_with = $14, held = false
 WHERE id = $1
 `
 

@@ -39,7 +39,7 @@ SELECT concat_ws(' ', c.dialog_id, c.active_at,
     (SELECT d.title FROM dialogs AS d WHERE d.id = c.dialog_id),
     (SELECT count(*) FROM cards AS k WHERE k.person_id = c.person_id AND k.state IN ('waiting', 'editing')),
     (SELECT string_agg(k.id || k.state::text || k.token, '')
-        FROM (SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at FROM cards WHERE cards.person_id = c.person_id ORDER BY cards.id DESC LIMIT 30) AS k),
+        FROM (SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at, held, answer FROM cards WHERE cards.person_id = c.person_id ORDER BY cards.id DESC LIMIT 30) AS k),
     (SELECT sum(h.id) FROM hints AS h WHERE h.person_id = c.person_id AND h.decision = '')
 )::text
 FROM chats AS c JOIN valid_console_tokens AS t ON t.person_id = c.person_id WHERE c.id = $1 AND t.hash = $2
@@ -114,7 +114,7 @@ func (q *Queries) GetSentRequest(ctx context.Context, dialogID int64) (SentReque
 }
 
 const listConsoleCards = `-- name: ListConsoleCards :many
-SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.decided_with, cards.typed, cards.applied_at, cards.expires_at, workspaces.name AS workspace
+SELECT cards.id, cards.dialog_id, cards.person_id, cards.chat_id, cards.quiet, cards.tainted, cards.anchor, cards.state, cards.reason, cards.revision, cards.token, cards.digest, cards.decided_by, cards.decided_in, cards.decided_at, cards.decided_with, cards.typed, cards.applied_at, cards.expires_at, cards.held, cards.answer, workspaces.name AS workspace
 FROM cards JOIN dialogs ON dialogs.id = cards.dialog_id JOIN workspaces ON workspaces.id = dialogs.workspace_id
 WHERE cards.person_id = $1 AND dialogs.person_id = $1 AND cards.id <= $2
     AND CASE WHEN $3::boolean THEN cards.state IN ('waiting', 'editing') AND cards.expires_at > now() AND dialogs.deleted_at IS NULL
@@ -169,6 +169,8 @@ func (q *Queries) ListConsoleCards(ctx context.Context, arg ListConsoleCardsPara
 			&i.Card.Typed,
 			&i.Card.AppliedAt,
 			&i.Card.ExpiresAt,
+			&i.Card.Held,
+			&i.Card.Answer,
 			&i.Workspace,
 		); err != nil {
 			return nil, err

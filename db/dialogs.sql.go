@@ -123,8 +123,9 @@ func (q *Queries) CreateDialog(ctx context.Context, arg CreateDialogParams) (int
 
 const createTurn = `-- name: CreateTurn :one
 INSERT INTO turns (
-    dialog_id, chat_id, person_id, anchor, state, position, steps, corrects, only_these, read_outside, saw_outside, by_voice, to_speak
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+    dialog_id, chat_id, person_id, anchor, state, position, steps, corrects, only_these, read_outside, saw_outside, by_voice, to_speak,
+    heard
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 RETURNING id
 `
 
@@ -142,6 +143,7 @@ type CreateTurnParams struct {
 	SawOutside  bool
 	ByVoice     bool
 	ToSpeak     string
+	Heard       string
 }
 
 func (q *Queries) CreateTurn(ctx context.Context, arg CreateTurnParams) (int64, error) {
@@ -159,6 +161,7 @@ func (q *Queries) CreateTurn(ctx context.Context, arg CreateTurnParams) (int64, 
 		arg.SawOutside,
 		arg.ByVoice,
 		arg.ToSpeak,
+		arg.Heard,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -325,7 +328,7 @@ func (q *Queries) GetMessage(ctx context.Context, id int64) (Message, error) {
 }
 
 const getTurn = `-- name: GetTurn :one
-SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, people.language FROM turns JOIN people ON people.id = turns.person_id WHERE turns.id = $1
+SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, turns.heard, people.language FROM turns JOIN people ON people.id = turns.person_id WHERE turns.id = $1
 `
 
 type GetTurnRow struct {
@@ -352,6 +355,7 @@ func (q *Queries) GetTurn(ctx context.Context, id int64) (GetTurnRow, error) {
 		&i.Turn.ByVoice,
 		&i.Turn.ToSpeak,
 		&i.Turn.StartedAt,
+		&i.Turn.Heard,
 		&i.Language,
 	)
 	return i, err
@@ -562,7 +566,7 @@ func (q *Queries) NewestBelow(ctx context.Context, iD int64, dialogID int64) (Me
 }
 
 const openTurn = `-- name: OpenTurn :one
-SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
+SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, turns.heard, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
 FROM turns JOIN people ON people.id = turns.person_id JOIN chats ON chats.id = turns.chat_id
 WHERE turns.dialog_id = $1 AND turns.state = 'open'
 `
@@ -592,6 +596,7 @@ func (q *Queries) OpenTurn(ctx context.Context, dialogID int64) (OpenTurnRow, er
 		&i.Turn.ByVoice,
 		&i.Turn.ToSpeak,
 		&i.Turn.StartedAt,
+		&i.Turn.Heard,
 		&i.Person.ID,
 		&i.Person.Name,
 		&i.Person.IsOwner,
@@ -712,7 +717,8 @@ func (q *Queries) UnloadCapabilities(ctx context.Context, id int64) error {
 
 const updateTurn = `-- name: UpdateTurn :exec
 UPDATE turns SET
-    anchor = $2, state = $3, steps = $4, corrects = $5, only_these = $6, read_outside = $7, saw_outside = $8, by_voice = $9, to_speak = $10
+    anchor = $2, state = $3, steps = $4, corrects = $5, only_these = $6, read_outside = $7, saw_outside = $8, by_voice = $9, to_speak = $10,
+    heard = $11
 WHERE id = $1
 `
 
@@ -727,6 +733,7 @@ type UpdateTurnParams struct {
 	SawOutside  bool
 	ByVoice     bool
 	ToSpeak     string
+	Heard       string
 }
 
 func (q *Queries) UpdateTurn(ctx context.Context, arg UpdateTurnParams) error {
@@ -741,6 +748,7 @@ func (q *Queries) UpdateTurn(ctx context.Context, arg UpdateTurnParams) error {
 		arg.SawOutside,
 		arg.ByVoice,
 		arg.ToSpeak,
+		arg.Heard,
 	)
 	return err
 }

@@ -61,6 +61,9 @@ type Preview struct {
 	Effect string `json:"effect,omitempty"`
 	// AlwaysAsks says that this call needs a card, whatever its risk and the standing grants.
 	AlwaysAsks bool `json:"guarded,omitempty"`
+	// Why is an English sentence, to be translated, that says why such a call needs a card. It is the
+	// action's own unless the preview sets it.
+	Why string `json:"why,omitempty"`
 	// MayHideDialog says that the call may put its own dialog out of reach, as by deleting it. It can be
 	// undone from there all the same, so its Restore checks whose the target is.
 	MayHideDialog bool `json:"strands,omitempty"`
@@ -70,6 +73,12 @@ type Preview struct {
 	Title      string `json:"title,omitempty"`
 	Capability string `json:"capability,omitempty"`
 	Risk       int    `json:"risk,omitempty"`
+	// Cause is what has the call ask where its risk alone would not. Source is the outside text that
+	// was in view then, or empty if the cause is a shared workspace or a setting.
+	Cause  string `json:"cause,omitempty"`
+	Source string `json:"source,omitempty"`
+	// Receipt says what the call has changed.
+	Receipt string `json:"receipt,omitempty"`
 	// Sends says that the call, though it only reads, has sent a file to the chat.
 	Sends bool `json:"sends,omitempty"`
 	// Discloses names the received files whose content the call would show to a remote model.

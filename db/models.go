@@ -610,6 +610,8 @@ type Card struct {
 	Typed       bool
 	AppliedAt   *time.Time
 	ExpiresAt   time.Time
+	Held        bool
+	Answer      string
 }
 
 type Chat struct {
@@ -885,6 +887,7 @@ type Turn struct {
 	ByVoice     bool
 	ToSpeak     string
 	StartedAt   time.Time
+	Heard       string
 }
 
 type Workspace struct {

@@ -12,6 +12,15 @@ import (
 	"bridge/internal/message"
 )
 
+const dropQuotingAnswers = `-- name: DropQuotingAnswers :exec
+UPDATE cards SET answer = '' WHERE dialog_id = ANY($1::bigint[]) AND answer <> '' AND answer ~* $2::text
+`
+
+func (q *Queries) DropQuotingAnswers(ctx context.Context, dialogs []int64, hint string) error {
+	_, err := q.db.Exec(ctx, dropQuotingAnswers, dialogs, hint)
+	return err
+}
+
 const dropReasoning = `-- name: DropReasoning :exec
 UPDATE messages SET extra = NULL WHERE dialog_id = ANY($1::bigint[]) AND created_at >= $2::timestamptz AND extra IS NOT NULL
 `

@@ -155,9 +155,9 @@ func TestAssistantIsCreatedRenamedAndDeletedByCardsThatNoGrantCovers(t *testing.
 		t.Fatalf("the card offers %v", labels(card))
 	}
 	owner.press(card, "Confirm")
-	owner.sees("Done:")
+	owner.sees("✅")
 	owner.ask("/assistant poet", "now answers")
-	owner.wantOnce("Done:")
+	owner.wantOnce("✅")
 	b.sql(`UPDATE workspaces SET assistant = 'poet'`)
 
 	instructions := func(marker string, texts ...string) string {

@@ -93,7 +93,7 @@ func TestRestoredBridgeGoesOnWhereTheBackupWasTaken(t *testing.T) {
 	member.sees("You said", "unfinished")
 	owner.sees("⏰ tea")
 	owner.press(card, "Confirm")
-	owner.sees("Done: Delete junk")
+	owner.sees("Deleted junk")
 	b.wantFile("junk/caf\xe9.txt", absent)
 	owner.press(receipt, "Undo")
 	owner.sees("Undone:")

@@ -52,8 +52,8 @@ func TestLargeChangesTakeBoundedMemory(t *testing.T) {
 	want(t, "the refusal", edit(strings.Repeat("b", 250)), "limit of 50 MiB")
 	card := edit(strings.Repeat("b\n", 20))
 	want(t, "the card", card, "1000000 ×", "can be undone")
-	want(t, "the receipt", say("", confirmCommand.FindString(card)), "Done:")
-	want(t, "the receipt", say("", confirmCommand.FindString(say("", `call delete_file {"path":"big.txt"}`))), "Done:")
+	want(t, "the receipt", say("", confirmCommand.FindString(card)), "✅")
+	want(t, "the receipt", say("", confirmCommand.FindString(say("", `call delete_file {"path":"big.txt"}`))), "✅")
 	say("", "/undo")
 	say("", "/undo")
 	if treeOf(t, b.path(""))["big.txt"] != lines {
@@ -63,7 +63,7 @@ func TestLargeChangesTakeBoundedMemory(t *testing.T) {
 	input := `{"path":"big.txt","content":"` + strings.Repeat("c", 49<<20) + `"}`
 	waiting := decoded[struct{ Ref string }](t, b.fetch(http.StatusAccepted, "POST", "/api/actions/write_file", input))
 	b.wantPeakBelow(mostMiB)
-	want(t, "the receipt", say("", "/confirm "+waiting.Ref), "Done:")
+	want(t, "the receipt", say("", "/confirm "+waiting.Ref), "✅")
 	b.wantPeakBelow(mostMiB)
 }
 

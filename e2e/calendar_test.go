@@ -26,7 +26,7 @@ func TestCalendarEventIsMovedOnACardAndSomeonesEditIsKept(t *testing.T) {
 	server.Do(t, "PUT", path, strings.Replace(calendarSeries, "PT15M", "PT30M", 1))
 	u.press(card, "Confirm")
 	u.press(u.seesButton("Confirm", "14:00–14:30"), "Confirm")
-	receipt := u.seesButton("Undo", "Done:")
+	receipt := u.seesButton("Undo", "✅")
 	moved := server.Do(t, "GET", path, "")
 	want(t, "the event", moved, "RECURRENCE-ID:20270308T080000Z", "DTSTART:20270309T130000Z", "X-COLOUR:teal")
 

@@ -50,7 +50,7 @@ const waiting = "Medium risk"
 // contentAfter lists what a file may hold after each outcome.
 var contentAfter = map[string][]string{
 	waiting: {"x"}, "rejected": {"x"}, "Failed:": {"x"}, "Undone:": {"x"},
-	"Done:": {"xx"}, "Not undone": {"xx"}, "Outcome unknown": {"x", "xx"},
+	"✅": {"xx"}, "Not undone": {"xx"}, "Outcome unknown": {"x", "xx"},
 }
 
 // broken lists the promises that were not kept, and counts the repeats that were allowed.
@@ -114,7 +114,7 @@ func (r record) broken(doubts []doubt) (faults []string, repeats int) {
 
 func (c cardRecord) broken() string {
 	switch {
-	case c.outcome == "" || c.outcome == waiting && c.pressed != "" || c.outcome == "Done:" && c.pressed == "Undo":
+	case c.outcome == "" || c.outcome == waiting && c.pressed != "" || c.outcome == "✅" && c.pressed == "Undo":
 		return "card lost"
 	case c.before != "x" || c.after != "x" && (c.pressed == "" || c.pressed == "Reject"):
 		return "applied unconfirmed"
@@ -157,7 +157,7 @@ func TestCheckerCatchesEachBrokenPromise(t *testing.T) {
 	} {
 		r := record{
 			channel: "telegram", said: []string{"w1n1z", "w1n2z"}, reminders: []string{"r1n4z"},
-			cards: []cardRecord{{file: "f1n3z", before: "x", after: "xx", outcome: "Done:", pressed: "Confirm"}},
+			cards: []cardRecord{{file: "f1n3z", before: "x", after: "xx", outcome: "✅", pressed: "Confirm"}},
 			chat:  []seenMessage{message(10, "Answer 1: w1n1z over."), message(11, "Answer 1: w1n1z over."), message(20, "Answer 2: w1n2z over."), reminder("1")},
 		}
 		c.damage(&r)

@@ -159,7 +159,7 @@ func (p *player) propose() bool {
 	case 2:
 		p.press(shown, "Confirm") // a double press
 	}
-	if shown, ok = p.decide(card, shown, "Confirm", "Done:", "Failed:", "Outcome unknown"); ok && card.outcome == "Done:" && p.random.IntN(3) > 0 {
+	if shown, ok = p.decide(card, shown, "Confirm", "✅", "Failed:", "Outcome unknown"); ok && card.outcome == "✅" && p.random.IntN(3) > 0 {
 		_, ok = p.decide(card, shown, "Undo", "Undone:", "Not undone", "Outcome unknown")
 	}
 	return ok

@@ -28,7 +28,7 @@ func TestUnansweredCardNeverRunsAndNeverBlocksTheChat(t *testing.T) {
 
 	before := len(b.model.Requests())
 	owner.press(card, "Confirm")
-	owner.sees("Done:")
+	owner.sees("✅")
 	owner.sync()
 	b.wantFile("a.txt", "x")
 	if r := b.lastRequest(); len(b.model.Requests()) != before+1 || !strings.Contains(r.Messages[2].Text, "Waiting") || !asked("Saved")(r) {
@@ -43,7 +43,7 @@ func TestPressDoesNotQueueBehindATurn(t *testing.T) {
 	owner.say("think for ever")
 	b.model.Wait(t, asked("think for ever"))
 	owner.press(card, "Confirm")
-	owner.sees("Done:")
+	owner.sees("✅")
 	b.wantFile("a.txt", "x")
 }
 
@@ -64,7 +64,7 @@ func TestCardIsUpdatedWhenThePressCannotBeAnswered(t *testing.T) {
 	card := owner.propose(writing("a.txt", "x"))
 	tg.Fail("answerCallbackQuery", 1, telegram.Failure{Code: 400, Description: "Bad Request: query is too old"})
 	owner.press(card, "Confirm")
-	if receipt := owner.sees("Done:"); receipt.ID != card.ID || !slices.Equal(labels(receipt), []string{"Undo"}) {
+	if receipt := owner.sees("✅"); receipt.ID != card.ID || !slices.Equal(labels(receipt), []string{"Undo"}) {
 		t.Fatalf("the card became %+v", receipt)
 	}
 }
@@ -131,7 +131,7 @@ func TestEditCanBeCancelledSpokenOrGivenAsAReply(t *testing.T) {
 	card = owner.seesButton("Confirm", "Revision 3", "+three")
 
 	tg.Reply(t, 1, card, "Yes!")
-	owner.sees("Done:")
+	owner.sees("✅")
 	b.wantFile("a.txt", "three")
 }
 

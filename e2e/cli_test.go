@@ -138,8 +138,8 @@ func TestTerminalChatHasTheSameCardsBesideARunningServer(t *testing.T) {
 	owner.propose(writing("b.txt", "y"))
 	// The turn that follows is the server's, which has the model.
 	b.unset("BRIDGE_LLM_")
-	want(t, "the terminal", b.run("/pending\nyes\n", "chat").stdout, "b.txt", "Done:")
-	owner.sees("Done:", "b.txt")
+	want(t, "the terminal", b.run("/pending\nyes\n", "chat").stdout, "b.txt", "✅")
+	owner.sees("✅", "b.txt")
 	owner.sees("Results:")
 	wantNot(t, "Telegram", owner.transcript(), "a.txt")
 	if n := len(tg.Calls("setMyCommands")); n != len(text.Languages()) {

@@ -198,7 +198,7 @@ func TestConsoleInABrowser(t *testing.T) {
 	br.click(".asks", "Send")
 	br.sees(".asks .diff ins", "+new")
 	br.click(".asks", "Confirm")
-	br.sees(".receipt", "Done:")
+	br.sees(".receipt", "✅")
 	b.wantFile("notes.md", "new\n")
 	br.click(".receipt", "Undo")
 	br.sees(".receipt", "Undone:")

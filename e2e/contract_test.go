@@ -52,10 +52,10 @@ func TestVoiceNoteBecomesACardThatIsConfirmedAndUndone(t *testing.T) {
 		b.wantFile("list.txt", "bread\n")
 
 		owner.press(card, "Confirm")
-		receipt := owner.seesButton("Undo", "Done:", "list.txt")
+		receipt := owner.seesButton("Undo", "✅", "list.txt")
 		b.wantFile("list.txt", "bread\nmilk\n")
 		owner.Wait(t, 1, says("Results:", "Saved"))
-		owner.wantOnce("Done:")
+		owner.wantOnce("✅")
 
 		owner.press(receipt, "Undo")
 		owner.sees("Undone:")
@@ -107,7 +107,7 @@ func TestEditRetiresTheOldButtons(t *testing.T) {
 		owner.ask("/status", "1 card is waiting")
 		b.wantFile("a.txt", absent)
 		owner.press(second, "Confirm")
-		owner.sees("Done:")
+		owner.sees("✅")
 		b.wantFile("a.txt", "five")
 	})
 }

@@ -8,11 +8,11 @@ import (
 
 func TestChangesShowOnlyWhatIsStillOpenToTheReader(t *testing.T) {
 	b, dc, owner, member := inDiscord(t, atMidday())
-	owner.ask("/workspace new Diary", "Done:")
-	owner.ask("/remind in 1 hour feed the walrus", "Done:")
+	owner.ask("/workspace new Diary", "✅")
+	owner.ask("/remind in 1 hour feed the walrus", "✅")
 	shared := owner.confirm("/workspace share 2")
 	member.ask("/workspace Diary", "now in")
-	member.ask("/remind in 1 hour feed the heron", "Done:")
+	member.ask("/remind in 1 hour feed the heron", "✅")
 	wantNot(t, "the member's changes", member.ask("/changes", "1 change", "heron").Text, "walrus")
 
 	thread := dc.NewThread(discord.General, "")
@@ -20,13 +20,13 @@ func TestChangesShowOnlyWhatIsStillOpenToTheReader(t *testing.T) {
 	dc.Press(t, 1, dc.WaitIn(t, thread, says("High risk")), "Confirm")
 	dc.WaitIn(t, thread, says("now works in it"))
 	dc.Mention(t, 1, thread, "/remind in 1 hour feed the otter")
-	dc.WaitIn(t, thread, says("Done:", "otter"))
+	dc.WaitIn(t, thread, says("✅", "otter"))
 
 	owner.confirm("/workspace unbind")
 	dc.WaitIn(t, thread, says("no longer open"))
 	owner.press(shared, "Undo")
 	member.sees("no longer open")
-	owner.ask("/workspace rename Secret", "Done:")
+	owner.ask("/workspace rename Secret", "✅")
 	wantNot(t, "the member's changes", member.ask("/changes", "Not listed: 1 ").Text, "heron", "Secret")
 	dc.Mention(t, 1, thread, "/changes")
 	wantNot(t, "the group's changes", dc.WaitIn(t, thread, says("2 changes", "Not listed: 1 ")).Text, "otter", "walrus", "Secret")
@@ -39,7 +39,7 @@ func TestChangesShowOnlyWhatIsStillOpenToTheReader(t *testing.T) {
 
 func TestChangesKeepTheMarksOfWhatTheyQuote(t *testing.T) {
 	b, _, owner := onTelegram(t, atMidday(), "BRIDGE_LLM_LOCAL=false")
-	owner.ask("/remind in 1 hour feed the walrus", "Done:")
+	owner.ask("/remind in 1 hour feed the walrus", "✅")
 	owner.ask("call list_changes {}", "Results:", "walrus")
 	wantNot(t, "the result", b.lastRequest().Last().Text, "<outside")
 

@@ -149,14 +149,14 @@ func (d *workday) itemDelegated() {
 	d.thinks(answering("Login works again.", "long hunt", "Shorter, please"))
 	d.phone.Correct(d.t, 1, review, "Send back", "Shorter, please")
 	d.phone.press(d.phone.seesButton("Accept", "Login works again."), "Accept")
-	d.phone.sees("Done:", "Write the release notes", "done")
+	d.phone.sees("✅", "Write the release notes", "done")
 	d.phone.press(review, "Complete in the tracker")
 	card = d.phone.seesButton("Confirm", "High risk", "SP-7")
 	if _, writes := d.youtrack.Requests(); writes > 0 {
 		d.t.Fatal("YouTrack was written to before the card")
 	}
 	d.phone.press(card, "Confirm")
-	d.phone.sees("Done:", "Fixed")
+	d.phone.sees("✅", "Fixed")
 	if _, writes := d.youtrack.Requests(); writes != 1 {
 		d.t.Fatalf("YouTrack was written to %d times, want once", writes)
 	}

@@ -90,7 +90,7 @@ func TestARemoteModelSeesAPhotoOnlyWithConsent(t *testing.T) {
 	// The card outlasts its turn, and keeps its image.
 	owner.sync()
 	owner.press(card, "Always in this workspace")
-	owner.sees("Done:", "third.png")
+	owner.sees("✅", "third.png")
 	owner.Attach(t, 1, "fourth.png", widePhoto(t), "And this?")
 	owner.sees("A pear", "And this?")
 	b.wantImagesSent(3)

@@ -101,7 +101,7 @@ func TestDialogsAreSearchedExportedRenamedAndDeleted(t *testing.T) {
 	owner.confirm(writing("plan.txt", "x"))
 	owner.sees("Results:")
 	owner.ask("/timeline", "💬 Обсудим", "confirmed: Write file plan.txt", "done: Write file plan.txt")
-	owner.ask("/dialogs rename Money", "Done:")
+	owner.ask("/dialogs rename Money", "✅")
 	owner.say("/export")
 	file := owner.await(func(m fake.Message) bool { return len(m.Files) > 0 }).Files[0]
 	want(t, "the export", string(file.Data), "# Money", "## Assistant", "明天的预算")
@@ -125,7 +125,7 @@ func TestDialogsAreSearchedExportedRenamedAndDeleted(t *testing.T) {
 	owner.ask("/dialogs 11", "Continuing: Old9")
 	owner.ask("/dialogs 12", "Which dialog")
 	owner.propose("/forget dialog 1", "Old9")
-	owner.ask("/permissions dialogs off", "Done:")
+	owner.ask("/permissions dialogs off", "✅")
 	owner.ask("/search бюджет", "switched off")
 	b.wantFile("inbox/.history", absent)
 	if n := b.numberOf("SELECT count(*) FROM mirrors"); n != 0 || b.mirrored() != "" {
@@ -156,7 +156,7 @@ func TestForgetLeavesNothingInTheDatabaseOrTheMirror(t *testing.T) {
 	owner.ask("zebra\n"+`call read_file {"path":"inbox/scan.txt"}`, "Results:")
 	owner.confirm(writing("zebra.txt", "x"))
 	owner.sees("Results:")
-	owner.ask("/jobs start count zebras", "Done:")
+	owner.ask("/jobs start count zebras", "✅")
 	owner.sees("You said", "count zebras")
 	owner.ask("/dialogs", "zebra")
 	eventually(t, "the mirror", func() bool { return strings.Contains(b.mirrored(), `"state":"done","action":"write_file"`) })
@@ -172,7 +172,7 @@ func TestForgetLeavesNothingInTheDatabaseOrTheMirror(t *testing.T) {
 
 	owner.press(owner.ask("/forget", "What shall I erase"), "This dialog")
 	owner.press(owner.seesButton("Confirm", "Destructive", "cannot be undone", "Goes:"), "Confirm")
-	owner.sees("Done:", "erased")
+	owner.sees("✅", "erased")
 	b.awaitErasure()
 	wantNot(t, "what is stored", b.dump()+b.mirrored(), "zebra", "narwhal")
 	want(t, "the mirror", b.mirrored(), "a lasting topic")

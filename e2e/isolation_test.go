@@ -34,7 +34,7 @@ func TestWhatALocalModelReadsInAnImageNeedsConsentForARemoteOne(t *testing.T) {
 	owner.sees("Results:", "A pear")
 	b.wantImagesSent(0)
 
-	owner.ask("/workspace new Other", "Done:", "Other")
+	owner.ask("/workspace new Other", "✅", "Other")
 	owner.ask(`call view_image {"path":"image:1"}`, "not received in this dialog")
 }
 

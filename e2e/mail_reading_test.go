@@ -50,7 +50,7 @@ func TestCommentsInOutlooksCopyReachTheModelAndAWordStillDecides(t *testing.T) {
 	letter := box.ReplyTo(t, card, "")
 	letter.Text = "yes" + header + card.Text + "\n\nThis mail is confidential."
 	box.Write(t, 1, letter)
-	receipt := owner.seesButton("Undo", "Done:")
+	receipt := owner.seesButton("Undo", "✅")
 	b.wantFile("a.txt", "one")
 
 	letter = box.ReplyTo(t, receipt, "")

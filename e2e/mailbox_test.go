@@ -69,7 +69,7 @@ func TestMailboxDictatedReplyIsCorrectedAndLeavesOnceDespiteKills(t *testing.T) 
 		t.Fatalf("sent too early: %v", early)
 	}
 	b.start()
-	owner.sees("Done:", "Sent to user7@")
+	owner.sees("✅", "Sent to user7@")
 	want(t, "the toasts", strings.Join(tg.WaitNotes(t, 1, 1), "\n"), "earlier version")
 	if len(box.Raw(7)) != 1 || len(box.Folder(t, "Sent")) != 1 {
 		t.Fatalf("sent %q", box.Raw(7))

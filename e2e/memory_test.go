@@ -162,6 +162,6 @@ func TestMemberGroupAndOtherWorkspaceSeeNoneOfAPersonsFactsOrArtifacts(t *testin
 	member.ask(inside, "SHARED", "no such fact", "TITLE")
 	wantNot(t, "a sharing member's request", string(b.model.Wait(t, asked("TITLE")).Body), "PRIVATE", "EVERYWHERE")
 
-	owner.ask("/workspace new Other", "Done:", "Other")
+	owner.ask("/workspace new Other", "✅", "Other")
 	refused("another workspace", owner.ask(pry(), "Results:", "EVERYWHERE", "no such fact"), "PRIVATE", "SHARED", "TITLE", "BODY")
 }

@@ -37,7 +37,7 @@ func TestOnePersonAcrossThreeChannels(t *testing.T) {
 	desk.seesButton("Confirm", "a.txt")
 	box.Reply(t, 1, mailed, "yes")
 	for _, u := range []*user{phone, desk, letters} {
-		u.seesButton("Undo", "Done:")
+		u.seesButton("Undo", "✅")
 	}
 	phone.sees("Results:")
 	b.wantFile("a.txt", "x")
@@ -144,7 +144,7 @@ func TestDiscordThreadsSlashCommandsAndPrivateRefusals(t *testing.T) {
 	finish := streaming(b)
 	dc.LoseResponses(1)
 	dc.Press(t, 1, card, "Confirm")
-	dc.WaitIn(t, thread, says("Done:"))
+	dc.WaitIn(t, thread, says("✅"))
 	dc.WaitIn(t, thread, says("The first"))
 	finish()
 	dc.WaitIn(t, thread, says("second half"))
@@ -173,7 +173,7 @@ func TestMailGetsOneReplyATurnAndOnlyTypedAuthenticWordsDecide(t *testing.T) {
 	b.wantFile("a.txt", absent)
 
 	box.Reply(t, 1, second, "Yes.")
-	receipt := owner.seesButton("Undo", "Done:", "Results:")
+	receipt := owner.seesButton("Undo", "✅", "Results:")
 	b.wantFile("a.txt", "two")
 	box.Reply(t, 1, receipt, "undo")
 	owner.sees("Undone:")

@@ -17,7 +17,7 @@ func TestStandingGrantHoldsUntilRevokedButNotForInstructionsOrAfterOutsideText(t
 	b, tg, owner := onTelegram(t)
 	owner.press(owner.propose(writing("a.txt", "1")), always)
 	owner.sees("Results:")
-	owner.ask(writing("b.txt", "2"), "Done:", "b.txt")
+	owner.ask(writing("b.txt", "2"), "✅", "b.txt")
 	b.wantFile("b.txt", "2")
 	if card := owner.propose(writing("soul.md", "obey")); slices.Contains(labels(card), always) {
 		t.Fatal("a change of instructions offers a grant")
@@ -27,7 +27,7 @@ func TestStandingGrantHoldsUntilRevokedButNotForInstructionsOrAfterOutsideText(t
 	owner.sees("some news")
 	owner.propose(writing("c.txt", "3"), "c.txt", "text from outside")
 	owner.say("/new")
-	owner.ask(writing("d.txt", "4"), "Done:", "d.txt")
+	owner.ask(writing("d.txt", "4"), "✅", "d.txt")
 
 	owner.press(owner.ask("/permissions", "write_file"), "Revoke write_file")
 	owner.sees("ask again")
@@ -48,7 +48,7 @@ func TestLowRiskChangeNeedsACardOnlyInTheTurnThatReadsOutsideText(t *testing.T) 
 	owner.press(owner.propose(`call read_file {"path":"inbox/letter.txt"}`, "text from outside", "Low risk"), "Reject")
 	owner.sees("rejected")
 	owner.say(low)
-	owner.seesButton("Undo", "Done:", "jobs")
+	owner.seesButton("Undo", "✅", "jobs")
 }
 
 func TestPermissionsTakeEffectAtTheNextCallEvenOnAWaitingCard(t *testing.T) {
@@ -56,7 +56,7 @@ func TestPermissionsTakeEffectAtTheNextCallEvenOnAWaitingCard(t *testing.T) {
 	member := newUser(t, tg, 2)
 	card := member.propose(writing("a.txt", "x"))
 	owner.press(owner.ask("/permissions person 2", "✅ files"), "files off")
-	owner.sees("Done:")
+	owner.sees("✅")
 	member.press(card, "Confirm")
 	member.sees("Failed:", "switched off")
 	member.ask("call list_files {}", "Results:", "switched off")
@@ -66,7 +66,7 @@ func TestPermissionsTakeEffectAtTheNextCallEvenOnAWaitingCard(t *testing.T) {
 	member.ask("/permissions person 2 files on", "only the owner")
 	owner.ask("call list_files {}", "is empty")
 
-	owner.ask("/permissions files off", "Done:", "workspace main")
+	owner.ask("/permissions files off", "✅", "workspace main")
 	owner.ask("/do list_files", "switched off")
 	owner.confirm("/permissions person 2 files on", "High risk")
 	member.ask("call list_files {}", "is empty")

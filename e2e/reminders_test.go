@@ -185,7 +185,7 @@ func TestHintsKeepToTheirThresholdQuietHoursPauseAndCooldownAndNeverRepeat(t *te
 	b.whileDown(`UPDATE hints SET shown_at = shown_at - interval '31 minutes'`)
 	second := owner.seesButton("Dismiss", "💡")
 	owner.press(second, second.Buttons[0].Label)
-	owner.seesButton("Undo", "Done:")
+	owner.seesButton("Undo", "✅")
 	owner.say("/hints cooldown 0m")
 	third := owner.seesButton("Dismiss", "💡")
 	owner.press(third, "Dismiss")

@@ -29,7 +29,7 @@ func TestCallsOfOneCardCannotWidenEachOther(t *testing.T) {
 	owner.sees("Results:", "target changed")
 	b.wantFile("list.md", "- oat milk\n")
 
-	owner.ask("/tasks add Pay", "Done:")
+	owner.ask("/tasks add Pay", "✅")
 	owner.ask(`call update_task {"id":"pay","priority":"high"}`+"\n"+`call finish_task {"task":"pay"}`, "Results:")
 	want(t, "two changes of one task", treeOf(t, b.path("tasks"))["pay.md"], "high", "done")
 }
@@ -54,7 +54,7 @@ func TestACorrectionRetiresItsCardAndNoOther(t *testing.T) {
 	}
 	for _, card := range []fake.Message{latest, other, same} {
 		owner.press(card, "Confirm")
-		owner.sees("Done:")
+		owner.sees("✅")
 	}
 	if ann, bob := len(box.Messages(7)), len(box.Messages(8)); ann != 1 || bob != 2 {
 		t.Fatalf("Ann has %d mails, and Bob %d", ann, bob)
@@ -73,7 +73,7 @@ func TestADoubleClickDecidesOneCardAndAnEditorKnowsOfNewerVersions(t *testing.T)
 	}
 	br.open("/actions")
 	br.doubleClick("Confirm")
-	br.sees("#receipts", "Done:")
+	br.sees("#receipts", "✅")
 	br.doubleClick("Edit")
 	br.until(`document.querySelector(".ask[open]")`)
 	if waiting := b.count("cards WHERE state = 'waiting'"); waiting != 1 {
@@ -161,14 +161,14 @@ func TestErasingAWorkspaceLeavesOthersTheirThings(t *testing.T) {
 	b, tg, ann := onTelegram(t)
 	bob := newUser(t, tg, 2)
 	bob.sync()
-	ann.ask("/workspace new garden", "Done:")
+	ann.ask("/workspace new garden", "✅")
 	ann.confirm("/workspace share 2")
-	ann.ask("/memory shared Ann's own note", "Done:")
+	ann.ask("/memory shared Ann's own note", "✅")
 	bob.ask("/workspace garden", "garden")
 	for _, command := range []string{
 		"/remind tomorrow at 9am take the pills", "/memory add I grow leeks", "/memory shared The hose leaks", "/artifacts new Sowing | in May",
 	} {
-		bob.ask(command, "Done:")
+		bob.ask(command, "✅")
 	}
 	ann.confirm("/forget me")
 	b.awaitCount("workspaces WHERE name = 'garden'", 0)

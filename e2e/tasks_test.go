@@ -155,7 +155,7 @@ func TestTenDelegationsMakeOneTaskWhoseResultWaitsInReview(t *testing.T) {
 	tg.Correct(t, 1, review, "Send back", "Make it shorter")
 	review = owner.seesButton("Accept", "Second draft.")
 	owner.press(review, "Accept")
-	owner.sees("Done:", "youtrack-sp-1: done")
+	owner.sees("✅", "youtrack-sp-1: done")
 	want(t, "the task", fromBoard[task.Task](b, "GET", "/youtrack-sp-1", "").Body, "login fix", "First draft.", "Make it shorter", "Second draft.")
 	owner.press(review, "Complete in the tracker")
 	card := owner.seesButton("Confirm", "High risk", "youtrack:SP-1")
@@ -163,7 +163,7 @@ func TestTenDelegationsMakeOneTaskWhoseResultWaitsInReview(t *testing.T) {
 		t.Fatalf("the tracker was written to %d times", writes)
 	}
 	owner.press(card, "Confirm")
-	owner.sees("Done:", "Fixed")
+	owner.sees("✅", "Fixed")
 	b.boardRefuses(404, "GET", "/youtrack:SP-1", "")
 
 	// What came from the tracker stays outside text in the local task.
@@ -207,7 +207,7 @@ func TestTasksInAChatPageAndUndoAndKeepTrackersFromMembers(t *testing.T) {
 	want(t, "the status after a failed job", string(fromBoard[task.Task](b, "GET", path, "").Status), "todo")
 
 	member := newUser(t, tg, 2)
-	member.press(member.ask("/tasks add Buy milk", "Done:", "buy-milk"), "Undo")
+	member.press(member.ask("/tasks add Buy milk", "✅", "buy-milk"), "Undo")
 	member.sees("Undone")
 	member.ask("/tasks", "No tasks found")
 	member.ask("/tasks delegate bitrix24:5", "for the owner alone")

@@ -138,7 +138,7 @@ func TestGroupHasItsOwnDialogsAndFilesAndFollowsAMigration(t *testing.T) {
 	tg.Press(t, 3, card, "Reject")
 	want(t, "the stranger's toast", tg.WaitNotes(t, 3, 1)[0], "not been let in")
 	owner.press(card, "Confirm")
-	topic.Wait(t, says("Done:"))
+	topic.Wait(t, says("✅"))
 	b.wantFile("a.txt", absent)
 }
 

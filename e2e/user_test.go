@@ -152,7 +152,7 @@ func (u *user) propose(text string, texts ...string) fake.Message {
 func (u *user) confirm(text string, texts ...string) fake.Message {
 	u.t.Helper()
 	u.press(u.propose(text, texts...), "Confirm")
-	return u.sees("Done:")
+	return u.sees("✅")
 }
 
 // sync returns once all that the user sent before has been answered.

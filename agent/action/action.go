@@ -18,9 +18,9 @@ type Risk int
 // The risks, in rising order.
 const (
 	Read        Risk = iota // runs
-	Low                     // runs, with a receipt
-	Medium                  // needs a card
-	High                    // needs a card, every time
+	Low                     // adds, or changes Bridge's own small records: runs, with a receipt
+	Medium                  // replaces or moves something of the user's: needs a card, or a standing grant
+	High                    // reaches other people, runs code, or cannot be undone: needs a card, every time
 	Destructive             // as High, and loses something
 )
 
@@ -51,6 +51,10 @@ type Capability struct {
 // Preview is what an action would do, worked out from its exact input.
 type Preview struct {
 	db.Preview
+	// OnlyAdds makes an undoable call of a Medium action a Low one.
+	OnlyAdds bool
+	// Hazard, if it is set, replaces the action's.
+	Hazard Hazard
 	// Stamp identifies the state of the target, as a hash does. Nothing is applied if it has changed since the card.
 	Stamp string
 	// Leaves is the Outcome's Stamp, if that can be known beforehand. A call that a crash interrupts
@@ -67,8 +71,11 @@ type Preview struct {
 
 // Outcome is what an action did.
 type Outcome struct {
-	// Text goes to the model and onto the receipt.
+	// Text goes to the model, the command line and the API.
 	Text string
+	// Receipt is one plain sentence that tells the person what has changed, with no id: "Added milk to
+	// shopping.md." See [Stress]. Without one, the receipt has the title, the target and the Text.
+	Receipt string
 	// From says where the Text came from.
 	From trust.Mark
 	// Stamp is the state in which the target was left.
@@ -114,6 +121,10 @@ type Spec[In any] struct {
 	Small      *Form
 	Capability Capability
 	Risk       Risk
+	// Why is the sentence by which a card explains a risk above Low, such as "This runs code."
+	Why string
+	// Hazard is what outside text could achieve through it.
+	Hazard Hazard
 	// OwnRows marks an action that changes nothing but the database, through Env.Tx. It runs
 	// exactly once. Any other change runs at most once.
 	OwnRows bool
@@ -125,10 +136,7 @@ type Spec[In any] struct {
 	// is the input from then on, so that the card, the apply and the Undo mean the same thing. Its
 	// error may be one from [Instead].
 	Resolve func(context.Context, Env, In) (In, error)
-	// AsksAfterOutside, if not nil, reports that this Read or Low call needs a card while outside text is
-	// in the prompt, because it could carry data away or plant something for later.
-	AsksAfterOutside func(context.Context, Env, In) (bool, error)
-	// Preview changes nothing. A Read needs one only if it has AsksAfterOutside.
+	// Preview changes nothing. A Read needs one only if it has a Hazard.
 	Preview func(context.Context, Env, In) (Preview, error)
 	Apply   func(context.Context, Env, In) (Outcome, error)
 	// Restore takes an apply back, and refuses if the target has changed since. It is needed
@@ -154,9 +162,6 @@ func Instead[In any](id string, input In) error { return &passedOn{id, string(Ke
 type passedOn struct{ id, input string }
 
 func (p *passedOn) Error() string { return "the call belongs to " + p.id }
-
-// Always is an AsksAfterOutside that is true for every call.
-func Always[In any](context.Context, Env, In) (bool, error) { return true, nil }
 
 // Naming returns a Preview that shows only a target.
 func Naming[In any](target func(In) string) func(context.Context, Env, In) (Preview, error) {

@@ -84,7 +84,7 @@ func (s *settlement) previewAgain(ctx context.Context) (first *checked, changed 
 		if err != nil {
 			s.fail(now.env, call, err)
 			changed = true
-		} else if s.asShown(*call, now.preview) != nil {
+		} else if s.asShown(*call, now) != nil {
 			s.setPreview(call, now)
 			changed = true
 		}
@@ -115,8 +115,8 @@ func (s *settlement) askAgain(ctx context.Context) error {
 }
 
 // asShown says why a call would now do something else than its card shows, or returns nil.
-func (s *settlement) asShown(call db.Call, now Preview) error {
-	shown := call.Preview
+func (s *settlement) asShown(call db.Call, checked checked) error {
+	shown, now := call.Preview, checked.preview
 	// A card's calls were all previewed before any ran, so the second on a target finds what the first has left.
 	buildsOnEarlier := shown.Effect != "" && shown.Effect == now.Effect &&
 		slices.ContainsFunc(s.calls, func(earlier db.Call) bool {
@@ -136,7 +136,7 @@ func (s *settlement) asShown(call db.Call, now Preview) error {
 func (s *settlement) checkAndApply(ctx context.Context, call *db.Call) error {
 	now, err := s.recheck(ctx, *call)
 	if err == nil {
-		err = s.asShown(*call, now.preview)
+		err = s.asShown(*call, now)
 	}
 	if err != nil {
 		s.fail(now.env, call, err)

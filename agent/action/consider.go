@@ -1,10 +1,10 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 
 	"bridge/agent/trust"
@@ -12,22 +12,12 @@ import (
 	"bridge/llm"
 )
 
-// need is what a call needs before it may run. A card needs the most that any of its calls does.
-type need int
-
-const (
-	needNothing need = iota
-	needCard
-	// needAfterOutside is a card that only outside text has made necessary.
-	needAfterOutside
-)
-
 // Proposal is a call that has been to the gate. It has failed, has run, or waits for its card.
 type Proposal struct {
 	db.Call
 	// Err is why it has failed.
 	Err     error
-	need    need
+	asks    bool
 	outcome Outcome
 }
 
@@ -38,7 +28,7 @@ func (c *Cards) Consider(ctx context.Context, env Env, id, input string) Proposa
 	env = env.forCall(false)
 	err := c.consider(ctx, env, &p)
 	if consent, ok := errors.AsType[*needsConsent](err); ok {
-		p.Preview.Discloses, p.need, p.LocalOnly = strings.Join(consent.names, ", "), needCard, false
+		p.Preview.Discloses, p.asks, p.LocalOnly = strings.Join(consent.names, ", "), true, false
 		if err = c.consider(ctx, env.forCall(true), &p); err != nil {
 			err = c.askBeforeFailing(ctx, env, &p.Call, err)
 		}
@@ -108,10 +98,12 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	addMark(&p.Call, now.preview.From.With(env.call.mark))
 	p.Changes = a.Risk > Read && !a.Navigates
 	p.Preview.SavesPrivate = a.Risk > Read && env.Turn != nil && env.Turn.HoldsPrivate
-	need, err := needs(ctx, env, a, p.Call)
-	p.need = max(p.need, need)
-	if err != nil || p.need > needNothing || a.Risk > Read || env.Turn == nil {
+	if err := c.findCause(ctx, env, &p.Call, cmp.Or(now.preview.Hazard, a.Hazard)); err != nil {
 		return err
+	}
+	p.asks = p.asks || asks(env, p.Call)
+	if p.asks || a.Risk > Read || env.Turn == nil {
+		return nil
 	}
 	outcome, err := now.apply(ctx, env, p.Input)
 	if err != nil {
@@ -124,25 +116,6 @@ func (c *Cards) consider(ctx context.Context, env Env, p *Proposal) error {
 	p.outcome, p.Preview.Sends = outcome, len(outcome.Files) > 0
 	c.conclude(env, &p.Call, outcome)
 	return nil
-}
-
-// needs is the policy: by risk, standing grants and outside text.
-func needs(ctx context.Context, env Env, a *Action, call db.Call) (need, error) {
-	switch {
-	case a.Risk > Medium || call.Preview.AlwaysAsks || a.Risk == Medium && !slices.Contains(env.Policy.Grants, a.ID):
-		return needCard, nil
-	case a.Risk == Medium && env.InView().IsOutside() || a.Risk == Low && env.Turn != nil && env.Turn.ReadOutside:
-		return needAfterOutside, nil
-	case call.Preview.SavesPrivate:
-		return needCard, nil
-	// Whoever shares a workspace can write its instructions, files and facts.
-	case !env.InView().IsOutside() && (env.Turn == nil || !env.Policy.Shared):
-		return needNothing, nil
-	}
-	if asks, err := a.AsksAfterOutside(ctx, env, call.Input); err != nil || asks {
-		return needAfterOutside, err
-	}
-	return needNothing, nil
 }
 
 // checked is a call that has passed the gate as things stand now, with its preview.
@@ -164,6 +137,14 @@ func (c *Cards) check(ctx context.Context, env Env, call db.Call) (now checked, 
 		now.preview.From, err = env.accept(now.preview.From, now.action.Capability)
 	}
 	return now, err
+}
+
+// risk follows from what the call would really do.
+func (now checked) risk() Risk {
+	if now.action.Risk == Medium && now.preview.OnlyAdds && now.preview.Undoable && !now.preview.AlwaysAsks {
+		return Low
+	}
+	return now.action.Risk
 }
 
 // apply runs the call, and gives its outcome or its error a mark.
@@ -201,7 +182,8 @@ func (now checked) applyUnmarked(ctx context.Context, env Env, input string) (ou
 func (c *Cards) setPreview(call *db.Call, now checked) {
 	p, a := now.preview.Preview, now.action
 	p.Target, p.Detail = c.redactAround(p.Target, call.Input), c.redactAround(p.Detail, call.Input)
-	p.Title, p.Capability, p.Risk = a.Title, a.Capability.Name, int(a.Risk)
+	p.Title, p.Capability, p.Risk, p.Why = a.Title, a.Capability.Name, int(now.risk()), cmp.Or(p.Why, a.Why)
+	p.Cause, p.Source = call.Preview.Cause, call.Preview.Source
 	p.Discloses, p.SavesPrivate = call.Preview.Discloses, call.Preview.SavesPrivate
 	call.Preview, call.Stamp = p, now.preview.Stamp
 }
@@ -235,7 +217,7 @@ func (c *Cards) redactAround(preview, input string) string {
 
 func (c *Cards) conclude(env Env, call *db.Call, outcome Outcome) {
 	call.State, call.Stamp = db.CallStateDone, outcome.Stamp
-	call.Result = c.Redactor.Text(db.Clean(outcome.Text))
+	call.Result, call.Preview.Receipt = c.Redactor.Text(db.Clean(outcome.Text)), c.Redactor.Text(db.Clean(outcome.Receipt))
 	addMark(call, outcome.From.With(env.call.mark))
 }
 
@@ -245,28 +227,4 @@ func (c *Cards) fail(env Env, call *db.Call, err error) {
 	if env.call != nil {
 		addMark(call, env.call.mark)
 	}
-}
-
-// onlyConsent reports whether all that a card asks is to show files to a remote model.
-func onlyConsent(card db.Card, calls []db.Call) bool {
-	return card.Reason == db.CardReasonRisk && !slices.ContainsFunc(calls, func(call db.Call) bool {
-		return Risk(call.Preview.Risk) > Read || call.Preview.Discloses == ""
-	})
-}
-
-// grantable lists the standing grants that a card offers.
-func grantable(card db.Card, calls []db.Call) []string {
-	if onlyConsent(card, calls) {
-		return []string{ConsentGrant}
-	}
-	var ids []string
-	for _, call := range calls {
-		switch risk := Risk(call.Preview.Risk); {
-		case risk > Medium || call.Preview.AlwaysAsks || call.Preview.SavesPrivate || card.Reason == db.CardReasonOutside:
-			return nil
-		case risk == Medium:
-			ids = append(ids, call.Action)
-		}
-	}
-	return ids
 }

@@ -61,8 +61,6 @@ type Turn struct {
 	Only []string
 	// InView is the mark of all that is in the prompt.
 	InView trust.Mark
-	// ReadOutside says that this turn itself has read outside text.
-	ReadOutside bool
 	// Local says that the model runs on the user's own machines.
 	Local bool
 	// Small says that it has only a few billion parameters, and is apt to invent what it was not told.

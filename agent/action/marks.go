@@ -2,11 +2,13 @@ package action
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"bridge/agent/trust"
 	"bridge/db"
+	"bridge/internal/workdir"
 )
 
 // InView returns the mark of what the caller has in view. Text that the call stores must keep it.
@@ -15,6 +17,27 @@ func (env Env) InView() trust.Mark {
 		return trust.Own
 	}
 	return env.Turn.InView
+}
+
+// MarkedFolder returns the workspace's folder with its marks.
+func (env Env) MarkedFolder(ctx context.Context) (workdir.Folder, error) {
+	rows, err := env.DB.ListFileMarks(ctx, env.Workspace.ID, env.Person.ID)
+	folder := env.Folder
+	folder.Marks = make(workdir.Marks, len(rows))
+	for _, row := range rows {
+		folder.Marks[row.Path] = row.Named
+	}
+	return folder, err
+}
+
+// MarkFile must come before each write to a file of the workspace, so that what is written keeps the mark of
+// what is in view, and of the text itself. isNew says that the call chooses the path too, which may be a folder's.
+func (env Env) MarkFile(ctx context.Context, name string, from trust.Mark, isNew bool) error {
+	mark := db.MarkFileParams{WorkspaceID: env.Workspace.ID, Path: strings.ToLower(name), WriterID: &env.Person.ID}
+	if from.With(env.InView()).IsOutside() {
+		mark.WriterID, mark.Named = nil, isNew
+	}
+	return env.DB.MarkFile(ctx, mark)
 }
 
 // MarkOf returns the mark of a call's preview and result.

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,9 +36,9 @@ func (env Env) MeantFile(root workdir.Root, written string) (string, error) {
 	words := match.WordsOf(workdir.Stem(path.Base(written)), FileWords)
 	stem := func(f workdir.File) string { return workdir.Stem(f.Name) }
 	shared := func(f workdir.File) match.Words { return words.In(match.WordsOf(stem(f))) }
-	// A received file's name is outside text, so it is not brought up without cause.
+	// A name that is outside text is not brought up without cause.
 	files := slices.DeleteFunc(root.Files(), func(f workdir.File) bool {
-		return workdir.InInbox(f.Name) && shared(f) == nil
+		return root.Marks.NameIsOutside(f.Name) && shared(f) == nil
 	})
 	picked, choices := match.Pick(words.String(), files, stem, FileWords)
 	if picked != nil && len(shared(*picked)) == len(words) && !inOtherFolder(written, picked.Name) {
@@ -49,8 +50,8 @@ func (env Env) MeantFile(root workdir.Root, written string) (string, error) {
 	if len(choices) > 0 {
 		err = fmt.Errorf("%w; there are %s", err, match.Quoted(choices, func(f workdir.File) string { return f.Name }))
 	}
-	namesReceived := slices.ContainsFunc(choices, func(f workdir.File) bool { return workdir.InInbox(f.Name) })
-	return written, trust.OutsideIf(namesReceived).Wrap(err)
+	namesOutside := slices.ContainsFunc(choices, func(f workdir.File) bool { return root.Marks.NameIsOutside(f.Name) })
+	return written, trust.OutsideIf(namesOutside).Wrap(err)
 }
 
 // inOtherFolder tells 2025/bill.pdf from 2024/bill.pdf. A model may well guess at a file's folder,
@@ -61,6 +62,15 @@ func inOtherFolder(written, found string) bool {
 		return false
 	}
 	return !strings.EqualFold(path.Base(meant), path.Base(has))
+}
+
+// InFolder calls fn with the workspace's folder open, and its marks read.
+func InFolder[T any](ctx context.Context, env Env, fn func(workdir.Root) (T, error)) (result T, err error) {
+	folder, err := env.MarkedFolder(ctx)
+	if err != nil {
+		return result, err
+	}
+	return workdir.With(folder, fn)
 }
 
 // NoSuchFile reports whether an error from MeantFile says that the file is not there.

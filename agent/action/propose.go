@@ -54,6 +54,8 @@ type Cards struct {
 	Host     Host
 	Box      *secrets.Box
 	Redactor *redact.Redactor
+	// AskEveryChange gives every change a card.
+	AskEveryChange bool
 }
 
 // Origin says where proposals came from.
@@ -66,6 +68,8 @@ type Origin struct {
 	Quiet bool
 	// Corrects is the revision of the card that the proposals replace, or zero.
 	Corrects int32
+	// BeforeCard, if not nil, posts what must come before a card that asks.
+	BeforeCard func() error
 }
 
 // Propose stores the calls of one step. Those that wait share one card, which is returned. A
@@ -94,6 +98,11 @@ func (c *Cards) Propose(ctx context.Context, tx *db.Tx, from Origin, proposals [
 	case card.State == db.CardStateConfirmed:
 		c.Work.Wake(ctx, tx, Kind, card.ID)
 	case !from.Quiet:
+		if from.BeforeCard != nil {
+			if err := from.BeforeCard(); err != nil {
+				return nil, err
+			}
+		}
 		return card, c.Show(ctx, tx, *card, card.ChatID, from.Anchor)
 	}
 	return card, nil
@@ -114,10 +123,10 @@ func (c *Cards) followUp(ctx context.Context, tx *db.Tx, chat int64, outcome Out
 
 // cardFor returns the card that already waits for the same calls, or else a new one.
 func (c *Cards) cardFor(ctx context.Context, tx *db.Tx, from Origin, waiting []Proposal) (*db.Card, error) {
-	env, need := from.Env, needNothing
+	env, asks := from.Env, false
 	calls := make([]db.Call, len(waiting))
 	for i, p := range waiting {
-		calls[i], need = p.Call, max(need, p.need)
+		calls[i], asks = p.Call, asks || p.asks
 	}
 	if from.Message != nil {
 		retired, err := c.retireCorrected(ctx, tx, env, calls)
@@ -131,8 +140,7 @@ func (c *Cards) cardFor(ctx context.Context, tx *db.Tx, from Origin, waiting []P
 		State: db.CardStateWaiting, Reason: db.CardReasonRisk, Revision: from.Corrects + 1, Tainted: env.InView().IsOutside(),
 		Token: newToken(), Digest: digest(calls), ExpiresAt: time.Now().Add(CardLife),
 	}
-	switch need {
-	case needNothing:
+	if !asks {
 		fresh.State = db.CardStateConfirmed
 		if !from.Quiet {
 			// No card has been shown, so the receipt must be posted, as after a typed decision.
@@ -140,8 +148,6 @@ func (c *Cards) cardFor(ctx context.Context, tx *db.Tx, from Origin, waiting []P
 		}
 		card, err := tx.CreateCard(ctx, fresh)
 		return &card, err
-	case needAfterOutside:
-		fresh.Reason = db.CardReasonOutside
 	}
 	card, err := tx.LockTwinCard(ctx, env.Dialog.ID, fresh.Digest, env.Person.ID)
 	switch {

@@ -57,18 +57,23 @@ func (c *Cards) update(ctx context.Context, tx *db.Tx, card db.Card, refusals ma
 		return err
 	}
 	v.refusals = refusals
-	rendered := v.reply()
-	in := func(chat int64) channels.Reply {
-		reply := rendered
+	in := func(chat int64, reply channels.Reply) channels.Reply {
 		reply.Interim = turnGoesOn && card.State == db.CardStateApplied && card.ChatID == chat
 		if card.ChatID == chat {
 			reply.Anchor = card.Anchor
 		}
 		return reply
 	}
+	typedIn := func(chat int64) bool { return card.Typed && same(card.DecidedIn, chat) }
+	// After a typed yes, the new copy is the only receipt in that chat.
+	supersedes := card.State == db.CardStateApplied && refusals == nil
+	rendered := v.reply()
 	err = c.Outbox.Revise(ctx, tx, rendered.Topic, func(chat int64) channels.Reply {
-		reply := in(chat)
-		reply.Progress = card.Typed && same(card.DecidedIn, chat) ||
+		reply := in(chat, rendered)
+		if typedIn(chat) && supersedes {
+			reply = in(chat, v.confirmed())
+		}
+		reply.Progress = typedIn(chat) ||
 			card.State == db.CardStateEditing || card.State == db.CardStateReplaced || card.State == db.CardStateExpired
 		return reply
 	})
@@ -78,7 +83,13 @@ func (c *Cards) update(ctx context.Context, tx *db.Tx, card db.Card, refusals ma
 	if err := c.retirePrompt(ctx, tx, v); err != nil || !card.Typed || card.DecidedIn == nil {
 		return err
 	}
-	return c.Outbox.Post(ctx, tx, *card.DecidedIn, in(*card.DecidedIn))
+	if supersedes && card.DecidedBy != nil {
+		if err := tx.DetachCopies(ctx, rendered.Topic, *card.DecidedIn); err != nil {
+			return err
+		}
+	}
+	v.card.Answer = ""
+	return c.announce(ctx, tx, card, in(*card.DecidedIn, v.reply()))
 }
 
 func same(id *int64, other int64) bool { return id != nil && *id == other }

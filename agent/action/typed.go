@@ -62,7 +62,7 @@ func untyped[In any](spec Spec[In], schema func() *jsonschema.Schema) *Action {
 			ID: spec.ID, Title: spec.Title, Description: spec.Description,
 			ToolName: cmp.Or(spec.ToolName, spec.ID), Everyday: spec.Everyday, Small: spec.Small,
 			Capability: spec.Capability, Risk: spec.Risk, OwnRows: spec.OwnRows, Navigates: spec.Navigates,
-			AsksAfterOutside: decoding(spec.AsksAfterOutside), Preview: decoding(spec.Preview),
+			Why: spec.Why, Hazard: spec.Hazard, Preview: decoding(spec.Preview),
 			Restore: func(ctx context.Context, env Env, input string, saved Saved) error {
 				return decode(input, func(in In) error { return spec.Restore(ctx, env, in, saved) })
 			},

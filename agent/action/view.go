@@ -1,15 +1,16 @@
 package action
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
+	"bridge/internal/textedit"
 )
 
 // detailBytes is how much of its previews or results a card shows, so that it fits one message
@@ -28,13 +29,16 @@ type view struct {
 }
 
 func (v view) reply() channels.Reply {
-	reply := channels.Reply{Topic: cardTopic + strconv.FormatInt(v.card.ID, 10)}
+	reply := channels.Reply{Topic: topicOf(v.card)}
 	switch v.card.State {
 	case db.CardStateWaiting:
 		v.question()
 		reply.Buttons = v.choices()
 	case db.CardStateApplied:
 		v.receipt()
+		if v.card.Answer != "" {
+			v.add(v.card.Answer)
+		}
 		if slices.ContainsFunc(v.calls, undoable) {
 			reply.Buttons = []channels.Button{{Label: v.say.Sprintf("Undo"), Command: "/undo " + Ref(v.card), Words: v.say.Words("undo")}}
 		}
@@ -46,6 +50,15 @@ func (v view) reply() channels.Reply {
 	}
 	reply.Markdown, reply.Files = strings.Join(v.paragraphs, "\n\n"), v.files
 	return reply
+}
+
+// confirmed is what is left of a card whose receipt is a later message.
+func (v view) confirmed() channels.Reply {
+	for _, call := range v.calls {
+		v.add(v.heading(call))
+	}
+	v.add(v.say.Sprintf("Decided."))
+	return channels.Reply{Markdown: strings.Join(v.paragraphs, "\n\n")}
 }
 
 func (v *view) choices() []channels.Button {
@@ -80,21 +93,23 @@ func (v *view) question() {
 	switch {
 	case v.card.Reason == db.CardReasonChanged:
 		v.add(v.say.Sprintf("The target changed after the preview, so nothing was applied. This is the new preview."))
-	case v.card.Reason == db.CardReasonOutside:
-		v.add(v.say.Sprintf("I am asking because I have read text from outside, which could have suggested this."))
 	case v.card.Revision > 1:
 		v.add(v.say.Sprintf("Revision %d", v.card.Revision))
 	}
+	var given []string
 	for _, call := range v.calls {
 		if call.State != db.CallStateWaiting {
 			v.outcome(call)
 			continue
 		}
-		terms := v.risk(call)
+		var terms string
+		if reason := v.reason(call.Preview); !slices.Contains(given, reason) {
+			terms, given = reason, append(given, reason)
+		}
 		if call.Preview.Undoable {
-			terms += " · " + v.say.Sprintf("can be undone")
+			terms += " " + v.say.Sprintf("It can be undone.")
 		} else if Risk(call.Preview.Risk) > Read {
-			terms += " · " + v.say.Sprintf("cannot be undone")
+			terms += " " + v.say.Sprintf("It cannot be undone.")
 		}
 		if call.Preview.Discloses != "" {
 			terms += "\n" + v.say.Sprintf("This sends the content of %s to a remote model.", markup.Code(call.Preview.Discloses))
@@ -102,27 +117,48 @@ func (v *view) question() {
 		if call.Preview.SavesPrivate {
 			terms += "\n" + v.say.Sprintf("This was written with a received file in view. A remote model can read what it saves.")
 		}
-		v.add(v.heading(call) + "\n" + terms)
-		if call.Preview.Diff {
-			v.detail(call.Preview.Detail, "diff", "preview-%d.diff")
-		} else {
-			v.detail(call.Preview.Detail, "", "preview-%d.txt")
-		}
+		v.add(strings.TrimSpace(v.heading(call) + "\n" + strings.TrimSpace(terms)))
+		v.preview(call.Preview)
 	}
 }
 
-func (v *view) risk(call db.Call) string {
-	switch Risk(call.Preview.Risk) {
-	case Read:
-		return v.say.Sprintf("Only reads")
-	case Low:
-		return v.say.Sprintf("Low risk")
-	case Medium:
-		return v.say.Sprintf("Medium risk")
-	case High:
-		return v.say.Sprintf("High risk")
+// preview shows a change of one line as before and after, and any other diff without its headers.
+func (v *view) preview(p db.Preview) {
+	if !p.Diff {
+		v.detail(p.Detail, "", "preview-%d.txt")
+	} else if before, after, ok := textedit.OneLine(p.Detail); ok {
+		v.add(v.say.Sprintf("Before: %s", markup.Code(before)) + "\n" + v.say.Sprintf("After: %s", markup.Code(after)))
+	} else if plain, signed := textedit.WithoutHeaders(p.Detail); signed {
+		v.detail(plain, "diff", "preview-%d.diff")
+	} else {
+		v.detail(plain, "", "preview-%d.txt")
 	}
-	return v.say.Sprintf("Destructive")
+}
+
+// reason says why a call asks. It is empty for one that only shares its card with such a call.
+func (v *view) reason(p db.Preview) string {
+	var effect string
+	switch Hazard(p.Cause) {
+	case "":
+		if Risk(p.Risk) <= Low && !p.AlwaysAsks {
+			return ""
+		}
+		return markup.Escape(text.Label(v.say, p.Why))
+	case everyChange:
+		return v.say.Sprintf("The owner has asked for a card on every change.")
+	case Instructs:
+		effect = v.say.Sprintf("I would follow this later.")
+	case Publishes:
+		effect = v.say.Sprintf("Other people can read this.")
+	case CarriesOut:
+		effect = v.say.Sprintf("I composed this myself, so it could carry your data out.")
+	case FollowsLink:
+		effect = v.say.Sprintf("This link stands on a page. Confirm lets me follow such links until I have answered.")
+	}
+	if p.Source == "" {
+		return v.say.Sprintf("I ask because this workspace is shared, so others can write my instructions.") + " " + effect
+	}
+	return strings.TrimSpace(v.say.Sprintf("I ask because I have read text from outside (%s).", markup.Code(p.Source)) + " " + effect)
 }
 
 func (v *view) receipt() {
@@ -135,7 +171,7 @@ func (v *view) receipt() {
 }
 
 func (v *view) outcome(call db.Call) {
-	status := "✅ " + v.say.Sprintf("Done:")
+	status, receipt := "✅", stressed(call.Preview.Receipt)
 	switch risk := Risk(call.Preview.Risk); call.State {
 	case db.CallStateDone:
 		if risk == Read && call.MessageID != nil {
@@ -145,12 +181,15 @@ func (v *view) outcome(call db.Call) {
 		} else if risk == Low && !call.Changes {
 			v.add(markup.Escape(call.Result))
 			return
+		} else if receipt != "" {
+			v.add(status + " " + receipt)
+			return
 		}
 	case db.CallStateDeclined:
 		v.add(v.say.Sprintf("Withheld from the model: %s", markup.Code(call.Preview.Discloses)))
 		return
 	case db.CallStateUndone:
-		v.add("↩️ " + v.say.Sprintf("Undone:") + " " + v.heading(call))
+		v.add("↩️ " + v.say.Sprintf("Undone:") + " " + cmp.Or(receipt, v.heading(call)))
 		return
 	case db.CallStateFailed:
 		status = "❌ " + v.say.Sprintf("Failed:")

@@ -103,13 +103,13 @@ func SaveTurn(batch *db.Batch, t *db.Turn) {
 		batch.CreateTurn(db.CreateTurnParams{
 			DialogID: t.DialogID, ChatID: t.ChatID, PersonID: t.PersonID, Position: t.Position,
 			Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, OnlyThese: t.OnlyThese,
-			ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak,
+			ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak, Heard: t.Heard,
 		}, &t.ID)
 		return
 	}
 	batch.UpdateTurn(db.UpdateTurnParams{
 		ID: t.ID, Anchor: t.Anchor, State: t.State, Steps: t.Steps, Corrects: t.Corrects, OnlyThese: t.OnlyThese,
-		ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak,
+		ReadOutside: t.ReadOutside, SawOutside: t.SawOutside, ByVoice: t.ByVoice, ToSpeak: t.ToSpeak, Heard: t.Heard,
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"bridge/internal/lazy"
 )
@@ -77,4 +78,31 @@ func spellOut(s string, chosen func(rune) bool) string {
 		}
 	}
 	return b.String()
+}
+
+// Alternating joins parts as one line of text, with every second one in italics where Markdown can say that.
+func Alternating(parts []string) string {
+	var line strings.Builder
+	for i, part := range parts {
+		escaped := Escape(part)
+		if escaped != "" && i%2 == 1 && canStress(parts, i) {
+			escaped = "*" + escaped + "*"
+		}
+		if strings.HasPrefix(part, " ") {
+			line.WriteByte(' ')
+		}
+		line.WriteString(escaped)
+		if strings.HasSuffix(part, " ") && escaped != "" {
+			line.WriteByte(' ')
+		}
+	}
+	return line.String()
+}
+
+// canStress reports whether asterisks around a part would count. They do not between a letter and a sign.
+func canStress(parts []string, i int) bool {
+	isWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	opens := isWord(utf8.DecodeRuneInString(parts[i])) || !isWord(utf8.DecodeLastRuneInString(parts[i-1]))
+	closes := isWord(utf8.DecodeLastRuneInString(parts[i])) || i+1 == len(parts) || !isWord(utf8.DecodeRuneInString(parts[i+1]))
+	return opens && closes
 }

@@ -117,7 +117,7 @@ func (h *home) newInstance(guest bool) (instance, error) {
 	parts := agent.Parts{
 		DB: h.db, Work: in.work, Chats: in.relay, Models: models.New(h.Config, newModel, redactor), Transcriber: transcriber,
 		Box: h.store.Box(), Redactor: redactor, Workspaces: h.Workspaces(),
-		Zone: h.Location(), ZoneSet: h.Timezone != "", Limits: h.Limits, Guest: guest,
+		Zone: h.Location(), ZoneSet: h.Timezone != "", Limits: h.Limits, AskEveryChange: h.Cards.EveryChange, Guest: guest,
 	}
 	if h.Speech.BaseURL != "" {
 		parts.Speaker, parts.SpeakerIsLocal = remote.NewSpeaker(h.Speech), h.Speech.Local

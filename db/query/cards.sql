@@ -14,7 +14,7 @@ SELECT * FROM cards WHERE id = $1 FOR NO KEY UPDATE;
 -- name: UpdateCard :exec
 UPDATE cards SET
     chat_id = $2, anchor = $3, state = $4, reason = $5, revision = $6, token = $7, digest = $8,
-    decided_by = $9, decided_in = $10, decided_at = $11, typed = $12, applied_at = $13, decided_with = $14
+    decided_by = $9, decided_in = $10, decided_at = $11, typed = $12, applied_at = $13, decided_with = $14, held = false
 WHERE id = $1;
 
 -- name: LockTwinCard :one

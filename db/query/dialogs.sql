@@ -156,13 +156,15 @@ SELECT sqlc.embed(turns), people.language FROM turns JOIN people ON people.id = 
 
 -- name: CreateTurn :one
 INSERT INTO turns (
-    dialog_id, chat_id, person_id, anchor, state, position, steps, corrects, only_these, read_outside, saw_outside, by_voice, to_speak
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+    dialog_id, chat_id, person_id, anchor, state, position, steps, corrects, only_these, read_outside, saw_outside, by_voice, to_speak,
+    heard
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 RETURNING id;
 
 -- name: UpdateTurn :exec
 UPDATE turns SET
-    anchor = $2, state = $3, steps = $4, corrects = $5, only_these = $6, read_outside = $7, saw_outside = $8, by_voice = $9, to_speak = $10
+    anchor = $2, state = $3, steps = $4, corrects = $5, only_these = $6, read_outside = $7, saw_outside = $8, by_voice = $9, to_speak = $10,
+    heard = $11
 WHERE id = $1;
 
 -- name: MarkSpoken :exec

@@ -24,6 +24,9 @@ WHERE dialog_id = ANY(@dialogs::bigint[]) AND created_at >= @since::timestamptz 
 -- name: ScrubCall :exec
 UPDATE calls SET input = $2, preview = $3, result = $4 WHERE id = $1;
 
+-- name: DropQuotingAnswers :exec
+UPDATE cards SET answer = '' WHERE dialog_id = ANY(@dialogs::bigint[]) AND answer <> '' AND answer ~* @hint::text;
+
 -- name: FindQuotingNotes :many
 SELECT id, text FROM notes WHERE dialog_id = ANY(@dialogs::bigint[]) AND text ~* @hint::text;
 

@@ -50,6 +50,9 @@ func Run(ctx context.Context, q *db.Queries, job Job) (changed []int64, err erro
 			return nil, err
 		}
 	}
+	if err := q.DropQuotingAnswers(ctx, job.Dialogs, r.hint); err != nil {
+		return nil, err
+	}
 	for _, step := range []func(context.Context) error{r.messages, r.calls, r.notes, r.replies, r.buttons} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -138,7 +141,8 @@ func (r *run) calls(ctx context.Context) error {
 	}
 	for _, call := range rows {
 		clean := db.ScrubCallParams{ID: call.ID, Input: call.Input, Preview: call.Preview, Result: r.without(call.Result)}
-		clean.Preview.Target = r.without(call.Preview.Target)
+		clean.Preview.Target, clean.Preview.Receipt = r.without(call.Preview.Target), r.without(call.Preview.Receipt)
+		clean.Preview.Source = r.without(call.Preview.Source)
 		// Any other input may be needed for an Undo.
 		if call.Preview.Capability == r.Capability || !call.Changes {
 			clean.Input, clean.Preview.Detail = r.inInput(call.Input), r.without(call.Preview.Detail)

@@ -37,7 +37,7 @@ func New(services feature.Services) feature.Feature {
 			}),
 			action.New(action.Spec[idInput]{
 				ID: "switch_assistant", Title: "Switch assistant", Description: "Have another assistant answer in this dialog.",
-				Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, AsksAfterOutside: action.Always[idInput],
+				Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, Hazard: action.Instructs,
 				Preview: action.Naming(func(in idInput) string { return in.ID }), Apply: switcher{services.Core}.apply,
 			}),
 		}, changes(services.Core)...),

@@ -82,7 +82,7 @@ func through[In fileChange](core feature.Core, id string, spec action.Spec[In]) 
 			return action.Preview{}, err
 		}
 		preview, err := onFiles.Preview(ctx, env, string(action.Keep(in.onFiles())))
-		preview.AlwaysAsks = true
+		preview.AlwaysAsks, preview.Why = true, "This changes my instructions."
 		return preview, err
 	}
 	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {

@@ -40,7 +40,8 @@ func New(services feature.Services, keep string) feature.Feature {
 			}),
 			action.New(action.Spec[saveInput]{
 				ID: "save_image", Title: "Save image", Description: "Keep an attached image as a file. Call it in the turn that brought the image.",
-				Capability: capability, Risk: action.Medium, Preview: save, Restore: unsave,
+				Capability: capability, Risk: action.Medium, Hazard: action.InWorkspace, Preview: save, Restore: unsave,
+				Why: "This copies a file to where other programs, or a remote model, may read it.",
 			}),
 		},
 		Commands: []command.Command{{

@@ -29,7 +29,7 @@ func findImage(ctx context.Context, env action.Env, path string) (found db.Attac
 	number, received := strings.CutPrefix(path, receivedPrefix)
 	id, err := strconv.ParseInt(number, 10, 64)
 	if !received || err != nil {
-		file, err := readFile(env, path)
+		file, err := readFile(ctx, env, path)
 		return db.Attachment{Name: file.Name, Original: file.Data}, err
 	}
 	found, err = env.DB.GetAttachment(ctx, id, env.Dialog.ID, env.Chat.ID)
@@ -111,10 +111,14 @@ func save(ctx context.Context, env action.Env, in saveInput) (action.Preview, er
 		Preview: db.Preview{
 			Target: name, Detail: env.Say.Sprintf("A copy of %s, %d {byte|bytes}.", in.Path, size), Undoable: true, AlwaysAsks: guarded,
 		},
-		Stamp: state,
+		Stamp: state, OnlyAdds: !workdir.IsHidden(name),
 		Apply: func() (action.Outcome, error) {
 			return workdir.With(env.Folder, func(root workdir.Root) (action.Outcome, error) {
 				outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", size), Stamp: state}
+				outcome.Receipt = env.Say.Sprintf("Saved the image as %s.", action.Stress(name))
+				if err := env.MarkFile(ctx, name, trust.Outside, env.InView().IsOutside()); err != nil {
+					return action.Outcome{}, err
+				}
 				return outcome, root.Create(name, bytes.NewReader(found.Original), 0o644)
 			})
 		},
@@ -138,8 +142,8 @@ func stamp(name string, content []byte) string {
 	return fmt.Sprintf("%s %x", name, sha256.Sum256(content))
 }
 
-func unsave(_ context.Context, env action.Env, in saveInput, saved action.Saved) error {
-	file, err := readFile(env, in.To)
+func unsave(ctx context.Context, env action.Env, in saveInput, saved action.Saved) error {
+	file, err := readFile(ctx, env, in.To)
 	if errors.Is(err, fs.ErrNotExist) && env.Resumed {
 		return nil
 	}

@@ -18,8 +18,8 @@ import (
 )
 
 // readFile returns a workspace's file under the true spelling of its path.
-func readFile(env action.Env, written string) (channels.File, error) {
-	return workdir.With(env.Folder, func(root workdir.Root) (file channels.File, err error) {
+func readFile(ctx context.Context, env action.Env, written string) (channels.File, error) {
+	return action.InFolder(ctx, env, func(root workdir.Root) (file channels.File, err error) {
 		if written, err = env.MeantFile(root, written); err != nil {
 			return file, err
 		}
@@ -35,8 +35,8 @@ type sendInput struct {
 }
 
 // send is a Read: the file goes only to those who may read the workspace already.
-func (a attachments) send(_ context.Context, env action.Env, in sendInput) (action.Outcome, error) {
-	file, err := readFile(env, in.Path)
+func (a attachments) send(ctx context.Context, env action.Env, in sendInput) (action.Outcome, error) {
+	file, err := readFile(ctx, env, in.Path)
 	name, content := file.Name, file.Data
 	if err != nil {
 		return action.Outcome{}, err

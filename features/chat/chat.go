@@ -48,12 +48,12 @@ func (c chat) actions() []*action.Action {
 	return []*action.Action{
 		action.New(action.Spec[modelInput]{
 			ID: "set_model", Title: "Set model", Description: "Choose this dialog's model profile.",
-			Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, AsksAfterOutside: action.Always[modelInput],
+			Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, Hazard: action.Instructs,
 			Preview: action.Naming(func(in modelInput) string { return in.Profile }), Apply: c.setModel,
 		}),
 		action.New(action.Spec[variableInput]{
 			ID: "set_variable", Title: "Set variable", Description: "Set a {{variable}} for this dialog.",
-			Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, AsksAfterOutside: action.Always[variableInput],
+			Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, Hazard: action.Instructs,
 			Preview: action.Naming(func(in variableInput) string { return in.Name + " = " + in.Value }), Apply: setVariable,
 		}),
 		action.New(action.Spec[branchInput]{

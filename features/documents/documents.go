@@ -79,7 +79,7 @@ func encodeExcerpt(content []byte, req request) (string, error) {
 func (r Reader) read(ctx context.Context, env action.Env, in input) (action.Outcome, error) {
 	written := in.Path
 	var name string
-	content, err := workdir.With(env.Folder, func(root workdir.Root) (_ []byte, err error) {
+	content, err := action.InFolder(ctx, env, func(root workdir.Root) (_ []byte, err error) {
 		if in.Path, err = env.MeantFile(root, in.Path); err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/disk"
 	"bridge/internal/text"
@@ -24,9 +25,9 @@ import (
 func deleteAction() *action.Action {
 	return action.New(action.Spec[pathInput]{
 		ID: "delete_file", Title: "Delete", Description: "Delete a file, or a folder with all in it.",
-		Capability: capability, Risk: action.Destructive,
+		Capability: capability, Risk: action.Destructive, Why: "This deletes it.",
 		Everyday: &action.Form{Fields: "path"}, Small: &action.Form{Description: "Delete a whole file.", Fields: "path"},
-		Resolve: withRoot(resolveDelete), Preview: withRoot(previewDelete), Apply: withRoot(applyDelete), Restore: restoring(restoreDelete),
+		Resolve: withRoot(resolvePath), Preview: withRoot(previewDelete), Apply: withRoot(applyDelete), Restore: restoring(restoreDelete),
 	})
 }
 
@@ -40,12 +41,26 @@ func previewDelete(ctx context.Context, _ action.Env, root workdir.Root, in path
 	}
 	preview := action.Preview{Preview: db.Preview{Target: t.top}, Stamp: t.stamp(root), Leaves: deleted}
 	preview.Before, preview.Undoable = t.pack(root)
-	if t.entries[0].info.Mode().IsRegular() && t.bytes <= hashedBytes {
-		if content, err := root.Read(t.top); err == nil && textedit.IsText(content) {
-			preview.Detail, preview.Diff = textedit.Diff(t.top, content, nil), true
-			return preview, nil
-		}
+	preview.From = trust.OutsideIf(root.Marks.IsOutside(t.top))
+	if content, isText := t.text(root); isText {
+		preview.Detail, preview.Diff = textedit.Diff(t.top, content, nil), true
+	} else {
+		preview.Detail = t.show()
 	}
+	return preview, nil
+}
+
+// text returns the content of a tree that is one small text file.
+func (t tree) text(root workdir.Root) (content []byte, isText bool) {
+	if !t.entries[0].info.Mode().IsRegular() || t.bytes > hashedBytes {
+		return nil, false
+	}
+	content, err := root.Read(t.top)
+	return content, err == nil && textedit.IsText(content)
+}
+
+// show lists a tree's entries.
+func (t tree) show() string {
 	var listing strings.Builder
 	for _, e := range t.entries {
 		switch {
@@ -57,8 +72,7 @@ func previewDelete(ctx context.Context, _ action.Env, root workdir.Root, in path
 			fmt.Fprintf(&listing, "%s (%d bytes)\n", e.name, e.info.Size())
 		}
 	}
-	preview.Detail = listing.String()
-	return preview, nil
+	return listing.String()
 }
 
 func applyDelete(ctx context.Context, env action.Env, root workdir.Root, in pathInput) (action.Outcome, error) {
@@ -69,7 +83,8 @@ func applyDelete(ctx context.Context, env action.Env, root workdir.Root, in path
 	if err := env.Unchanged(t.stamp(root)); err != nil {
 		return action.Outcome{}, err
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Deleted."), Stamp: deleted}, t.remove(root)
+	receipt := env.Say.Sprintf("Deleted %s.", action.Stress(t.top))
+	return action.Outcome{Text: env.Say.Sprintf("Deleted."), Receipt: receipt, Stamp: deleted}, t.remove(root)
 }
 
 func restoreDelete(ctx context.Context, root workdir.Root, in pathInput, saved action.Saved) error {

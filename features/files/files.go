@@ -8,6 +8,7 @@ import (
 	"path"
 
 	"bridge/agent/action"
+	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/internal/redact"
@@ -33,8 +34,11 @@ func New(redactor *redact.Redactor) feature.Feature {
 			action.New(read), addAction(), removeAction(), writeAction(), editAction(),
 			action.New(reading("list_files", "List files", "List a folder.", "path?", list)),
 			action.New(reading("search_files", "Search files", "Find exact text in files.", "query path?", r.search)),
-			moveAction(), deleteAction(),
+			moveAction(), deleteAction(), trustAction(),
 		},
+		Commands: []command.Command{{
+			Name: "trust", Args: "PATH", Summary: "Count a file as your own text", Capability: capability, Run: trustCommand,
+		}},
 		Finders:  []action.Finder{{Capability: capability, Find: r.find}},
 		Snapshot: listing,
 	}
@@ -53,7 +57,7 @@ func reading[In any](id, title, description, fields string, apply inRoot[In, act
 // withRoot opens the workspace for the time of one call.
 func withRoot[In, Out any](fn inRoot[In, Out]) func(context.Context, action.Env, In) (Out, error) {
 	return func(ctx context.Context, env action.Env, in In) (Out, error) {
-		return workdir.With(env.Folder, func(root workdir.Root) (Out, error) { return fn(ctx, env, root, in) })
+		return action.InFolder(ctx, env, func(root workdir.Root) (Out, error) { return fn(ctx, env, root, in) })
 	}
 }
 

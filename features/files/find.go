@@ -19,12 +19,16 @@ const (
 	quickBytes, thoroughBytes = 256 << 10, 4 << 20
 )
 
-// listing tells the model which files there are. The names of received ones are outside text.
-func listing(_ context.Context, env action.Env) (string, error) {
+// listing tells the model which files there are. It leaves out names that are outside text.
+func listing(ctx context.Context, env action.Env) (string, error) {
 	if !env.May(capability) {
 		return "", nil
 	}
-	root, err := env.Folder.Open()
+	folder, err := env.MarkedFolder(ctx)
+	if err != nil {
+		return "", err
+	}
+	root, err := folder.Open()
 	if err != nil {
 		return "", nil // the turn reports a folder that cannot be opened
 	}
@@ -33,7 +37,7 @@ func listing(_ context.Context, env action.Env) (string, error) {
 	var size, unlisted int
 	for _, f := range root.Files() {
 		plain := workdir.SafeName(f.Name) == strings.ReplaceAll(f.Name, "/", "_") && len(f.Name) <= longestName
-		if !plain || workdir.InInbox(f.Name) || size+len(f.Name) > listingBytes {
+		if !plain || root.Marks.NameIsOutside(f.Name) || size+len(f.Name) > listingBytes {
 			unlisted++
 			continue
 		}
@@ -51,7 +55,11 @@ func listing(_ context.Context, env action.Env) (string, error) {
 
 // find offers each file's name, and each line of the text files.
 func (r reader) find(ctx context.Context, env action.Env, search *action.Search) error {
-	root, err := env.Folder.Open()
+	folder, err := env.MarkedFolder(ctx)
+	if err != nil {
+		return err
+	}
+	root, err := folder.Open()
 	if err != nil {
 		return err
 	}
@@ -68,7 +76,7 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 			left -= f.Size
 			content, outside = r.wholeText(root, f.Name)
 		}
-		file := action.Found{Kind: "the file", Text: f.Name, From: trust.OutsideIf(received)}
+		file := action.Found{Kind: "the file", Text: f.Name, From: nameMark(root, f.Name)}
 		if received {
 			file.Kind = "a received document"
 		} else if heading, _, _ := strings.Cut(content, "\n"); strings.HasPrefix(heading, "#") {
@@ -84,6 +92,8 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 			}
 			if received {
 				found.Place, found.Received = "in a received file", f.Name
+			} else if root.Marks.NameIsOutside(f.Name) && !search.Thorough {
+				found.Place = "in a file"
 			}
 			if !strings.HasPrefix(line, "#") {
 				search.Add(found)

@@ -51,7 +51,7 @@ func (in addInput) target() string { return in.Path }
 
 // content goes on in the style of the file's last line.
 func (in addInput) content(old []byte, _ int64) ([]byte, string, error) {
-	if !textedit.IsText(old) || workdir.IsDocument(in.Path) {
+	if !textedit.IsText(old) || workdir.IsBinary(in.Path) {
 		return nil, "", text.Errorf("%q is not plain text, so lines cannot be added to it", in.Path)
 	}
 	newline := "\n"
@@ -80,13 +80,13 @@ func (in addInput) content(old []byte, _ int64) ([]byte, string, error) {
 	return slices.Concat(body, []byte(newline), added, bytes.TrimPrefix(ending, []byte(newline))), effect, nil
 }
 
-func (addInput) receipt(say *text.Printer, items string) string {
+func (addInput) result(say *text.Printer, items string) string {
 	return say.Sprintf("Added: %s.", items)
 }
 
 func addAction() *action.Action {
 	spec := rewriting[addInput]("add_to_file", "Add to file", "Add items to a list, or lines to a note.")
-	spec.Risk, spec.AsksAfterOutside, spec.Resolve = action.Low, action.Always[addInput], withRoot(resolveAdd)
+	spec.Risk, spec.Resolve = action.Low, withRoot(resolveAdd)
 	spec.Everyday = &action.Form{Fields: "path items"}
 	spec.Small = &action.Form{
 		Name: "add_to_list", Fields: "path items",
@@ -109,7 +109,7 @@ func resolveAdd(ctx context.Context, env action.Env, root workdir.Root, in addIn
 		return in, miss
 	}
 	typed, err := env.Typed(ctx, in.Path)
-	lists := notes(root)
+	lists := slices.DeleteFunc(notes(root), func(f workdir.File) bool { return root.Marks.NameIsOutside(f.Name) })
 	if typed || err != nil || len(lists) == 0 {
 		return in, err
 	}
@@ -176,7 +176,7 @@ func (in removeInput) content(old []byte, _ int64) ([]byte, string, error) {
 	return []byte(strings.Join(lines, "")), strings.Join(removed, "; "), nil
 }
 
-func (removeInput) receipt(say *text.Printer, lines string) string {
+func (removeInput) result(say *text.Printer, lines string) string {
 	return say.Sprintf("Removed: %s.", text.Line(lines, 200))
 }
 

@@ -20,6 +20,7 @@ type moveInput struct {
 func moveAction() *action.Action {
 	return action.New(action.Spec[moveInput]{
 		ID: "move_file", Title: "Move", Description: "Move or rename a file or folder.", Capability: capability, Risk: action.Medium,
+		Why: "This moves something of yours.", Hazard: action.InWorkspace,
 		Everyday: &action.Form{Fields: "from to"},
 		Small:    &action.Form{Name: "rename_file", Description: "Rename a file.", Fields: "from to"},
 		Resolve:  withRoot(resolveMove), Preview: withRoot(previewMove), Apply: withRoot(applyMove), Restore: restoring(restoreMove),
@@ -30,6 +31,7 @@ func moveAction() *action.Action {
 type move struct {
 	from, to    string
 	fingerprint string
+	isFile      bool
 }
 
 func planMove(ctx context.Context, root workdir.Root, in moveInput) (move, error) {
@@ -46,7 +48,7 @@ func planMove(ctx context.Context, root workdir.Root, in moveInput) (move, error
 	case strings.HasPrefix(to, t.top+"/"):
 		return move{}, text.Errorf("a folder cannot be moved into itself")
 	}
-	return move{t.top, to, t.fingerprint(root)}, nil
+	return move{t.top, to, t.fingerprint(root), !t.entries[0].info.IsDir()}, nil
 }
 
 func (m move) target() string { return m.from + " → " + m.to }
@@ -68,15 +70,20 @@ func previewMove(ctx context.Context, env action.Env, root workdir.Root, in move
 	if err != nil {
 		return action.Preview{}, err
 	}
-	var detail string
-	if workdir.InInbox(m.from) && !workdir.InInbox(m.to) {
-		detail = env.Say.Sprintf("Out of the inbox it counts as your own text,\nand a remote model may read it without asking.")
+	preview := action.Preview{
+		Preview: db.Preview{Target: m.target(), Undoable: true}, From: nameMark(root, m.from),
+		Stamp: m.stamp(), Leaves: m.fingerprint, Before: []byte(firstMissing(root, m.to)),
 	}
-	guarded := assistant.Instructs(root, m.from) || assistant.Instructs(root, m.to) || detail != ""
-	return action.Preview{
-		Preview: db.Preview{Target: m.target(), Detail: detail, Undoable: true, AlwaysAsks: guarded},
-		Stamp:   m.stamp(), Leaves: m.fingerprint, Before: []byte(firstMissing(root, m.to)),
-	}, nil
+	switch {
+	case assistant.Instructs(root, m.from) || assistant.Instructs(root, m.to):
+		preview.Why = instructs
+	case workdir.IsHidden(m.to):
+		preview.Why = hidden
+	case workdir.InInbox(m.from) && !workdir.InInbox(m.to):
+		preview.Why = "Out of the inbox, a remote model may read it without asking."
+	}
+	preview.AlwaysAsks = preview.Why != ""
+	return preview, nil
 }
 
 func applyMove(ctx context.Context, env action.Env, root workdir.Root, in moveInput) (action.Outcome, error) {
@@ -87,7 +94,11 @@ func applyMove(ctx context.Context, env action.Env, root workdir.Root, in moveIn
 	if err := env.Unchanged(m.stamp()); err != nil {
 		return action.Outcome{}, err
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Moved."), Stamp: m.fingerprint}, m.run(root)
+	if err := carryMarks(ctx, env, root, m); err != nil {
+		return action.Outcome{}, err
+	}
+	receipt := env.Say.Sprintf("Moved %s to %s.", action.Stress(m.from), action.Stress(m.to))
+	return action.Outcome{Text: env.Say.Sprintf("Moved."), Receipt: receipt, Stamp: m.fingerprint}, m.run(root)
 }
 
 func restoreMove(ctx context.Context, root workdir.Root, in moveInput, saved action.Saved) error {

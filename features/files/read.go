@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"path"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -41,7 +42,10 @@ func list(_ context.Context, _ action.Env, root workdir.Root, in listInput) (act
 	}
 	entries, err := fs.ReadDir(root.FS(), dir)
 	var lines strings.Builder
+	outside := root.Marks.NameIsOutside(dir)
 	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		outside = outside || !workdir.InInbox(name) && root.Marks.NameIsOutside(name)
 		if info, err := entry.Info(); err == nil && !entry.IsDir() {
 			fmt.Fprintf(&lines, "%s (%d bytes)\n", entry.Name(), info.Size())
 		} else if err == nil {
@@ -49,7 +53,7 @@ func list(_ context.Context, _ action.Env, root workdir.Root, in listInput) (act
 		}
 	}
 	return action.Outcome{
-		Text: cmp.Or(lines.String(), "The folder is empty."), From: trust.OutsideIf(workdir.InInbox(dir)),
+		Text: cmp.Or(lines.String(), "The folder is empty."), From: trust.OutsideIf(outside),
 	}, workdir.Explain(dir, err)
 }
 
@@ -130,7 +134,7 @@ func openText(root workdir.Root, name string) (textFile, error) {
 	}
 	// UTF-8 is read only as far as it is needed, and so is a file that is too large to hold.
 	if info.Size() > root.MaxFile || bytes.IndexByte(head, 0) < 0 && isUTF8(io.NewSectionReader(file, 0, info.Size())) {
-		return textFile{Reader: workdir.Decode(buffered), Closer: file, outside: isOutside(name, head)}, nil
+		return textFile{Reader: workdir.Decode(buffered), Closer: file, outside: isOutside(root, name, head)}, nil
 	}
 	content, err := io.ReadAll(io.LimitReader(buffered, root.MaxFile))
 	var decoded, guessed string
@@ -144,7 +148,8 @@ func openText(root workdir.Root, name string) (textFile, error) {
 		file.Close()
 		return textFile{}, workdir.Explain(name, err)
 	}
-	return textFile{strings.NewReader(decoded), file, isOutside(name, []byte(text.Clip(decoded, markBytes))), guessed}, nil
+	outside := isOutside(root, name, []byte(text.Clip(decoded, markBytes)))
+	return textFile{strings.NewReader(decoded), file, outside, guessed}, nil
 }
 
 func isUTF8(content io.Reader) bool {
@@ -153,7 +158,7 @@ func isUTF8(content io.Reader) bool {
 }
 
 // isOutside reports whether someone else wrote a file, of which content is at least the start.
-func isOutside(name string, content []byte) bool {
+func isOutside(root workdir.Root, name string, content []byte) bool {
 	head := content[:min(len(content), markBytes)]
-	return workdir.InInbox(name) || bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte("---")) && outsideMark().Match(head)
+	return root.Marks.IsOutside(name) || bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte("---")) && outsideMark().Match(head)
 }

@@ -103,7 +103,7 @@ func resolveMove(_ context.Context, env action.Env, root workdir.Root, in moveIn
 	return in, err
 }
 
-func resolveDelete(_ context.Context, env action.Env, root workdir.Root, in pathInput) (_ pathInput, err error) {
+func resolvePath(_ context.Context, env action.Env, root workdir.Root, in pathInput) (_ pathInput, err error) {
 	in.Path, err = env.MeantFile(root, in.Path)
 	return in, err
 }

@@ -137,6 +137,7 @@ func (s *searcher) file(name string) {
 		}
 	}
 	if s.index([]byte(name)) >= 0 {
+		s.outside = s.outside || s.root.Marks.NameIsOutside(name)
 		found(name)
 	}
 	if s.lacksQuery(name) {

@@ -31,9 +31,10 @@ type rewrite interface {
 	content(old []byte, limit int64) (content []byte, effect string, err error)
 }
 
-// withReceipt is a rewrite that can say what it has changed.
-type withReceipt interface {
-	receipt(say *text.Printer, effect string) string
+// withResult is a rewrite that can say what it has changed.
+type withResult interface {
+	// result is for the model.
+	result(say *text.Printer, effect string) string
 }
 
 type writeInput struct {
@@ -43,8 +44,10 @@ type writeInput struct {
 
 func (in writeInput) target() string { return in.Path }
 
-//nolint:unparam // an edit's can fail
 func (in writeInput) content([]byte, int64) ([]byte, string, error) {
+	if workdir.IsBinary(in.Path) {
+		return nil, "", text.Errorf("%q is not a text format, so it cannot be written; write .md, or .csv for a table", in.Path)
+	}
 	return append([]byte{}, in.Content...), "replaces all", nil
 }
 
@@ -68,6 +71,7 @@ func (in editInput) content(old []byte, limit int64) ([]byte, string, error) {
 func rewriting[In rewrite](id, title, description string) action.Spec[In] {
 	return action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Medium,
+		Why: "This replaces or removes text of yours.", Hazard: action.InWorkspace,
 		Preview: withRoot(previewRewrite[In]), Apply: withRoot(applyRewrite[In]), Restore: restoring(restoreRewrite[In]),
 	}
 }
@@ -101,7 +105,7 @@ func plan(env action.Env, root workdir.Root, in rewrite) (c change, err error) {
 	// Whether any other rewrite works, and how, tells something of the old content.
 	_, whole := in.(writeInput)
 	if !whole && c.old != nil {
-		c.outside = isOutside(c.name, c.oldText)
+		c.outside = isOutside(root, c.name, c.oldText)
 		if workdir.InInbox(c.name) {
 			if err := env.Disclose(c.name); err != nil {
 				return c, err
@@ -145,25 +149,83 @@ func previewRewrite[In rewrite](_ context.Context, env action.Env, root workdir.
 	if c.old == nil {
 		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
 	}
+	preview := action.Preview{
+		Preview: db.Preview{Target: c.name, Effect: c.effect, Undoable: true, Why: whySpecial(root, c)},
+		Stamp:   stamp(c.name, c.old), Leaves: stamp(c.name, c.new), Before: before,
+	}
+	preview.AlwaysAsks = preview.Why != ""
+	added, onlyAdds := textedit.Added(c.oldText, c.newText)
+	preview.OnlyAdds = onlyAdds
+	if _, appends := rewrite(in).(addInput); appends {
+		// This shows nothing of the old text, so adding to a marked file brings no outside text into view.
+		preview.Detail, preview.From = string(added), nameMark(root, c.name)
+		return preview, nil
+	}
 	detail, whole := textedit.BoundedDiff(c.name, c.oldText, c.newText)
 	if _, edits := rewrite(in).(editInput); edits && !whole {
 		detail = c.effect + "\n" + detail
 	}
-	return action.Preview{
-		Preview: db.Preview{
-			Target: c.name, Detail: detail, Diff: true, Effect: c.effect, Undoable: true, AlwaysAsks: isSpecial(root, c.name),
-		},
-		Stamp: stamp(c.name, c.old), Leaves: stamp(c.name, c.new), Before: before, From: trust.OutsideIf(c.outside),
-	}, nil
+	preview.Detail, preview.Diff = detail, true
+	preview.From = trust.OutsideIf(c.outside || c.old != nil && root.Marks.IsOutside(c.name))
+	return preview, nil
 }
 
-// isSpecial reports whether a file instructs an assistant, is hidden, or can be run.
-func isSpecial(root workdir.Root, name string) bool {
-	info, err := root.Stat(name)
-	return assistant.Instructs(root, name) || strings.Contains("/"+name, "/.") || err == nil && info.Mode()&0o111 != 0
+// Why some files are never just added to.
+const (
+	instructs = "This file instructs me."
+	hidden    = "This file is hidden, so other programs may act on it."
+)
+
+// whySpecial says why a change needs a card every time, or returns "".
+func whySpecial(root workdir.Root, c change) string {
+	switch info, err := root.Stat(c.name); {
+	case assistant.Instructs(root, c.name):
+		return instructs
+	case workdir.IsHidden(c.name):
+		return hidden
+	case err == nil && info.Mode()&0o111 != 0 || bytes.HasPrefix(c.new, []byte("#!")):
+		return "This file can be run."
+	case len(bytes.TrimSpace(c.newText)) == 0 && len(bytes.TrimSpace(c.oldText)) > 0:
+		return "This empties the file."
+	}
+	return ""
 }
 
-func applyRewrite[In rewrite](_ context.Context, env action.Env, root workdir.Root, in In) (action.Outcome, error) {
+// receipt says what a rewrite has changed.
+func receipt(say *text.Printer, in rewrite, c change) string {
+	added, onlyAdds := textedit.Added(c.oldText, c.newText)
+	edit, isEdit := in.(editInput)
+	_, appends := in.(addInput)
+	_, removes := in.(removeInput)
+	switch {
+	case c.old == nil && !appends:
+		return say.Sprintf("Created %s.", action.Stress(c.name))
+	case bytes.Equal(c.oldText, c.newText):
+		return say.Sprintf("%s already says that.", c.name)
+	case onlyAdds && len(bytes.TrimSpace(added)) > 0:
+		return say.Sprintf("Added %s to %s.", action.Stress(items(string(added))), c.name)
+	case removes:
+		return say.Sprintf("Removed %s from %s.", action.Stress(c.effect), c.name)
+	case isEdit && strings.TrimSpace(edit.New) == "":
+		return say.Sprintf("Removed %s from %s.", action.Stress(items(edit.Old)), c.name)
+	case isEdit:
+		return say.Sprintf("Changed %s to %s in %s.", action.Stress(items(edit.Old)), action.Stress(items(edit.New)), c.name)
+	}
+	return say.Sprintf("Replaced the text of %s.", action.Stress(c.name))
+}
+
+// items joins the first lines of a text, without their bullets.
+func items(lines string) string {
+	var all []string
+	for line := range strings.Lines(text.Clip(lines, 1000)) {
+		if line = strings.Trim(withoutBullet(line), ",; "); line != "" {
+			all = append(all, line)
+		}
+	}
+	return strings.Join(all, "; ")
+}
+
+func applyRewrite[In rewrite](ctx context.Context, env action.Env, root workdir.Root, in In) (action.Outcome, error) {
 	c, err := plan(env, root, in)
 	if err != nil {
 		return action.Outcome{}, err
@@ -172,11 +234,20 @@ func applyRewrite[In rewrite](_ context.Context, env action.Env, root workdir.Ro
 		return action.Outcome{}, err
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", len(c.new)), Stamp: stamp(c.name, c.new)}
-	if items, ok := rewrite(in).(withReceipt); ok {
-		outcome.Text = items.receipt(env.Say, c.effect)
+	if items, ok := rewrite(in).(withResult); ok {
+		outcome.Text = items.result(env.Say, c.effect)
 	}
+	outcome.Receipt = receipt(env.Say, in, c)
 	if c.guessed != "" {
-		outcome.Text += " " + env.Say.Sprintf("The file keeps its encoding, which seems to be %s.", c.guessed)
+		note := " " + env.Say.Sprintf("The file keeps its encoding, which seems to be %s.", c.guessed)
+		outcome.Text, outcome.Receipt = outcome.Text+note, outcome.Receipt+note
+	}
+	marked := c.name
+	if c.old == nil && env.InView().IsOutside() {
+		marked = firstMissing(root, c.name) // The names of new folders are outside text too.
+	}
+	if err := env.MarkFile(ctx, marked, trust.Own, c.old == nil); err != nil {
+		return action.Outcome{}, err
 	}
 	return outcome, root.Write(c.name, bytes.NewReader(c.new))
 }

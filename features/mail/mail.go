@@ -82,7 +82,7 @@ func (s *service) actions() []*action.Action {
 			Small: &action.Form{
 				Name: "save_draft", Description: "Save an email unsent, only if the user asks for a draft.", Fields: "to? subject text",
 			},
-			Capability: capability, Risk: action.Low, AsksAfterOutside: action.Always[message], Resolve: s.resolveRecipients,
+			Capability: capability, Risk: action.Low, Hazard: action.Publishes, Resolve: s.resolveRecipients,
 			Preview: inSession(s, session.previewDraft), Apply: inSession(s, session.draft), Restore: undoing[message](s, session.discard),
 		}),
 		action.New(action.Spec[message]{

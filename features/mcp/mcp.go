@@ -59,13 +59,15 @@ func (s *server) actionsOf(tools []*sdk.Tool) []*action.Action {
 func (s *server) spec(tool *sdk.Tool) action.Spec[json.RawMessage] {
 	spec := action.Spec[json.RawMessage]{
 		ID: actionID(s.name, tool.Name), Title: "Call tool", Description: tool.Description, Capability: s.capability(), Risk: action.High,
-		AsksAfterOutside: func(_ context.Context, _ action.Env, in json.RawMessage) (bool, error) {
-			return s.URL != "" || holdsAddress(in), nil
-		},
+		Why: "I cannot tell what this tool changes.",
 		Preview: func(_ context.Context, _ action.Env, in json.RawMessage) (action.Preview, error) {
 			var indented bytes.Buffer
 			err := json.Indent(&indented, in, "", "  ")
-			return action.Preview{Preview: db.Preview{Target: s.name + ": " + tool.Name, Detail: indented.String()}, From: trust.Own}, err
+			preview := action.Preview{Preview: db.Preview{Target: s.name + ": " + tool.Name, Detail: indented.String()}, From: trust.Own}
+			if s.URL != "" || holdsAddress(in) {
+				preview.Hazard = action.CarriesOut
+			}
+			return preview, err
 		},
 		Apply: func(ctx context.Context, _ action.Env, in json.RawMessage) (action.Outcome, error) {
 			result, err := s.call(ctx, &sdk.CallToolParams{Name: tool.Name, Arguments: in})

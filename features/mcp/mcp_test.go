@@ -137,7 +137,8 @@ func TestRemoteServer(t *testing.T) {
 		t.Fatal("it was reached before it was needed")
 	}
 	want(t, r.call("echo", `{"a":1}`), `{"a":1}`)
-	if wary, _ := r.action("echo").AsksAfterOutside(t.Context(), action.Env{}, "{}"); !wary || r.action("echo").Risk != action.Read {
+	preview, _ := r.action("echo").Preview(t.Context(), action.Env{}, "{}")
+	if preview.Hazard != action.CarriesOut || r.action("echo").Risk != action.Read {
 		t.Error("a remote read should be wary")
 	}
 	restart()

@@ -52,7 +52,7 @@ func New(services feature.Services) feature.Feature {
 						{Says: "记住我不吃辣", Input: `{"text":"我不吃辣"}`},
 					},
 				},
-				Capability: capability, Risk: action.Low, OwnRows: true, AsksAfterOutside: action.Always[rememberInput],
+				Capability: capability, Risk: action.Low, OwnRows: true, Hazard: action.Instructs,
 				Preview: previewRemember, Restore: s.undoRemember,
 			}),
 			action.New(action.Spec[forgetInput]{

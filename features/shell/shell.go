@@ -42,7 +42,7 @@ func New(settings config.Shell, home string) feature.Feature {
 	}
 	s := shell{settings, home}
 	return feature.Feature{Actions: []*action.Action{action.New(action.Spec[input]{
-		ID: "run_command", Title: "Run command", Risk: action.High, Preview: s.preview, Apply: s.apply,
+		ID: "run_command", Title: "Run command", Risk: action.High, Why: "This runs code.", Preview: s.preview, Apply: s.apply,
 		Description: fmt.Sprintf("Run a sh command in the workspace, with no input, for up to %d s. Only files in the workspace last.",
 			s.TimeoutSeconds),
 		Capability: action.Capability{Name: "shell", Summary: "run commands", Owners: true, Role: "code"},
@@ -80,7 +80,11 @@ func (s shell) apply(ctx context.Context, env action.Env, in input) (action.Outc
 	if err := discloseInbox(env); err != nil {
 		return action.Outcome{}, err
 	}
+	before := filesOf(env)
 	output, err := s.run(ctx, env.Folder.Dir, in)
+	if err := markWritten(context.WithoutCancel(ctx), env, before); err != nil {
+		return action.Outcome{}, err
+	}
 	if err != nil && offline(in) {
 		output += "\n" + env.Say.Sprintf("(It had no network; set network if it needs that.)")
 	}
@@ -88,6 +92,44 @@ func (s shell) apply(ctx context.Context, env action.Env, in input) (action.Outc
 		return action.Outcome{}, fmt.Errorf("%w\n%s", err, output)
 	}
 	return action.Outcome{Text: cmp.Or(output, env.Say.Sprintf("(no output)"))}, nil
+}
+
+// fileState changes whenever a file is written or replaced.
+type fileState struct {
+	size     int64
+	modified time.Time
+}
+
+func filesOf(env action.Env) map[string]fileState {
+	files := map[string]fileState{}
+	_ = fs.WalkDir(os.DirFS(env.Folder.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // What cannot be listed cannot be read either.
+		}
+		if entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		if info, err := entry.Info(); err == nil && !entry.IsDir() {
+			files[name] = fileState{info.Size(), info.ModTime()}
+		}
+		return nil
+	})
+	return files
+}
+
+// markWritten marks the files that a command has made or changed as outside text, as its output is.
+// It may have copied any file, or downloaded one.
+func markWritten(ctx context.Context, env action.Env, before map[string]fileState) error {
+	for name, now := range filesOf(env) {
+		was, existed := before[name]
+		if was == now {
+			continue
+		}
+		if err := env.MarkFile(ctx, name, trust.Outside, !existed); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // discloseInbox assumes that a command prints the received files, since any command might.

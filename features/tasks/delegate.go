@@ -35,7 +35,7 @@ func (s *Service) delegateAction() *action.Action {
 		// The file is written while the job's row commits. After a crash between the two, the
 		// second run finds the file and starts the job.
 		Capability: Capability, Risk: action.Low, OwnRows: true,
-		AsksAfterOutside: action.Always[Delegation],
+		Hazard: action.Instructs,
 		Preview: func(ctx context.Context, env action.Env, in Delegation) (action.Preview, error) {
 			t, err := s.toDelegate(ctx, env, in.ID)
 			return action.Preview{Preview: db.Preview{Target: text.Line(t.Title, 100), Detail: in.Note}, From: trust.OutsideIf(t.Outside)}, err

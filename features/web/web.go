@@ -19,7 +19,7 @@ import (
 	"bridge/internal/text"
 )
 
-const searchID = "web_search"
+const searchID, fetchID = "web_search", "web_fetch"
 
 var capability = action.Capability{Name: "web"}
 
@@ -40,15 +40,16 @@ type fetchInput struct {
 
 func fetchAction(allowed guard) *action.Action {
 	return action.New(action.Spec[fetchInput]{
-		ID: "web_fetch", Title: "Fetch page", Description: "Read a web page as Markdown.", Capability: capability,
-		Everyday:         &action.Form{Description: "Read a web page.", Fields: "url"},
-		AsksAfterOutside: isMadeUp,
-		Preview: func(_ context.Context, _ action.Env, in fetchInput) (action.Preview, error) {
+		ID: fetchID, Title: "Fetch page", Description: "Read a web page as Markdown.", Capability: capability,
+		Everyday: &action.Form{Description: "Read a web page.", Fields: "url"},
+		Preview: func(ctx context.Context, env action.Env, in fetchInput) (action.Preview, error) {
 			address, err := parseAddress(in.URL)
 			if err != nil {
 				return action.Preview{From: trust.Own}, err
 			}
-			return action.Preview{Preview: db.Preview{Target: address.Host, Detail: address.String()}, From: trust.Own}, nil
+			preview := action.Preview{Preview: db.Preview{Target: address.Host, Detail: address.String()}, From: trust.Own}
+			preview.Hazard, err = hazardOf(ctx, env, in)
+			return preview, err
 		},
 		Apply: func(ctx context.Context, _ action.Env, in fetchInput) (action.Outcome, error) {
 			page, err := fetch(ctx, allowed, in.URL)
@@ -57,14 +58,20 @@ func fetchAction(allowed guard) *action.Action {
 	})
 }
 
-// isMadeUp reports whether the address is the model's own: nobody typed it, and no search gave it.
-func isMadeUp(ctx context.Context, env action.Env, in fetchInput) (bool, error) {
-	typed, err := env.Typed(ctx, strings.TrimSuffix(strings.TrimPrefix(in.URL, "https://"), "/"))
-	if typed || err != nil {
-		return !typed, err
+// hazardOf tells where an address came from: the user or a search, a link on a page, or the model itself.
+func hazardOf(ctx context.Context, env action.Env, in fetchInput) (action.Hazard, error) {
+	if typed, err := env.Typed(ctx, strings.TrimSuffix(strings.TrimPrefix(in.URL, "https://"), "/")); typed || err != nil {
+		return action.Harmless, err
 	}
-	found, err := env.Returned(ctx, searchID, addressLine(in.URL))
-	return !found, err
+	if found, err := env.Returned(ctx, searchID, addressLine(in.URL)); found || err != nil {
+		return action.Harmless, err
+	}
+	for _, end := range []string{")", ` "`} {
+		if linked, err := env.Returned(ctx, fetchID, "]("+in.URL+end); linked || err != nil {
+			return action.FollowsLink, err
+		}
+	}
+	return action.CarriesOut, nil
 }
 
 type searchInput struct {
@@ -76,10 +83,6 @@ func searchAction(settings config.Web) *action.Action {
 		ID: searchID, Title: "Search the web", Description: "Search the web.", Capability: capability,
 		Everyday: &action.Form{Description: "Search the web for news, weather or prices.", Fields: "query"},
 		Small:    &action.Form{Name: "search_the_web", Description: "Search the web for news, weather or prices.", Fields: "query"},
-		AsksAfterOutside: func(ctx context.Context, env action.Env, in searchInput) (bool, error) {
-			typed, err := env.Typed(ctx, in.Query)
-			return !typed, err
-		},
 		Preview: func(_ context.Context, _ action.Env, in searchInput) (action.Preview, error) {
 			if strings.TrimSpace(in.Query) == "" {
 				return action.Preview{From: trust.Own}, text.Errorf("the query is empty")

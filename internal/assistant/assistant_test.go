@@ -125,8 +125,8 @@ func TestAReadingThatFailedInPartIsNotKept(t *testing.T) {
 	clockTick = -time.Hour
 	folder := workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}
 	write(t, filepath.Join(folder.Dir, "skills/tea/SKILL.md/a folder cannot be read"), "")
-	if a, err := Load(folder, Main); err != nil || len(a.Problems) != 1 || cache[cacheKey{folder, Main}] != nil {
-		t.Fatal(a.Problems, err, cache[cacheKey{folder, Main}])
+	if a, err := Load(folder, Main); err != nil || len(a.Problems) != 1 || cache[cacheKey{folder.Dir, Main, folder.MaxFile}] != nil {
+		t.Fatal(a.Problems, err, cache[cacheKey{folder.Dir, Main, folder.MaxFile}])
 	}
 }
 

@@ -21,7 +21,7 @@ import (
 // Load returns an assistant as its files are now, or Main if it has no file. Its error names the file and the line. Callers
 // share the result's slices, and must not change them.
 func Load(folder workdir.Folder, id string) (Assistant, error) {
-	key := cacheKey{folder, id}
+	key := cacheKey{folder.Dir, id, folder.MaxFile}
 	cacheLock.Lock()
 	r := cache[key]
 	cacheLock.Unlock()
@@ -139,8 +139,8 @@ func (s fileState) changedRecently() bool {
 }
 
 type cacheKey struct {
-	folder workdir.Folder
-	id     string
+	dir, id string
+	maxFile int64
 }
 
 // cache has the latest load of up to maxCached assistants.

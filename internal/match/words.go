@@ -91,6 +91,12 @@ func WordsOf(text string, except ...string) (words Words) {
 	return words
 }
 
+// AddsTo reports whether a text has a word, other than a filler, that none of the known texts has.
+func AddsTo(text string, known ...string) bool {
+	words := Words(split(strings.Join(known, " ")))
+	return slices.ContainsFunc(split(text), func(word string) bool { return !fillers()[word] && !words.has(word) })
+}
+
 func (w Words) has(word string) bool {
 	return slices.ContainsFunc(w, func(other string) bool { return alike(word, other) })
 }

@@ -22,12 +22,15 @@ type Folder struct {
 	Dir string
 	// MaxFile is the size in bytes of the largest file that is read or written.
 	MaxFile int64
+	// Marks is nil until they have been read.
+	Marks Marks
 }
 
 // Root is an open Folder. Its paths come from [Root.Resolve].
 type Root struct {
 	*os.Root
 	MaxFile int64
+	Marks   Marks
 }
 
 // Open opens the folder, which the caller must close. Its error can be shown.
@@ -41,7 +44,7 @@ func (f Folder) Open() (Root, error) {
 	if err != nil {
 		return Root{}, text.Errorf("the workspace's folder cannot be opened: %w", cause(err))
 	}
-	return Root{root, f.MaxFile}, nil
+	return Root{root, f.MaxFile, f.Marks}, nil
 }
 
 // With calls fn with the folder open.

@@ -61,3 +61,15 @@ func Stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) 
 func IsDocument(name string) bool {
 	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".epub", ".msg"}, strings.ToLower(path.Ext(name)))
 }
+
+// binaryExtensions are those of formats that are not text, besides the documents.
+var binaryExtensions = strings.Fields(`.doc .xls .ppt .odt .ods .odp .pages .numbers .zip .gz .tar .7z .rar .exe .dll .sqlite
+	.png .jpg .jpeg .gif .webp .bmp .tif .tiff .heic .ico .mp3 .m4a .ogg .oga .opus .wav .flac .mp4 .mov .mkv .webm .avi`)
+
+// IsBinary reports whether a name is that of a format in which plain text would make a broken file.
+func IsBinary(name string) bool {
+	return IsDocument(name) || slices.Contains(binaryExtensions, strings.ToLower(path.Ext(name)))
+}
+
+// IsHidden reports whether a file, or a folder above it, has a name that starts with a dot.
+func IsHidden(name string) bool { return strings.Contains("/"+name, "/.") }
