@@ -65,14 +65,18 @@ func (a *Agent) Route(ctx context.Context, tx *db.Tx, from db.Sender, m channels
 			return false, err
 		}
 	}
-	switch {
-	case refused:
+	if refused {
 		return false, tx.FinishInbound(ctx, []int64{stored.ID})
-	case lane == db.LaneControl:
+	}
+	if err := a.joinEarlier(ctx, tx, from, m, stored); err != nil {
+		return false, err
+	}
+	switch lane {
+	case db.LaneControl:
 		a.Work.Wake(ctx, tx, controlKind, from.Chat.ID)
-	case lane == db.LanePrepare:
+	case db.LanePrepare:
 		a.Work.Wake(ctx, tx, prepareKind, stored.ID)
-	case lane == db.LaneStop:
+	case db.LaneStop:
 		if err := a.interruptFor(ctx, tx, from, stored.Ahead > 0); err != nil {
 			return false, err
 		}

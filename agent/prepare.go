@@ -142,7 +142,11 @@ func (p *preparation) receive(ctx context.Context, file channels.File, key strin
 	case size > limit:
 		p.report(p.say.Sprintf("I did not take %s, because it is larger than the limit of %d MiB.", name, limit>>20))
 	default:
-		return p.use(ctx, feature.Attachment{File: file, Content: content, Key: key, Text: p.Inbound.Message.Text}, name)
+		caption, err := p.caption(ctx)
+		if err != nil {
+			return err
+		}
+		return p.use(ctx, feature.Attachment{File: file, Content: content, Key: key, Text: caption}, name)
 	}
 	return nil
 }
@@ -198,7 +202,7 @@ func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.Se
 		p.report(p.say.Sprintf("I could not transcribe that recording: %s.", markup.Escape(text.Explain(p.say, err))))
 		return
 	case file.Forwarded:
-		quote := channels.Quote{Kind: channels.Forwarded, Text: heard, Written: file.Written}
+		quote := channels.Quote{Kind: channels.Forwarded, Text: heard, Written: file.Written, Own: file.Own}
 		p.Inbound.Message.Quotes = append(p.Inbound.Message.Quotes, quote)
 	default:
 		prepared.Heard = strings.TrimSpace(prepared.Heard + "\n" + heard)

@@ -79,6 +79,11 @@ func (s *dialogState) step(ctx context.Context) (more bool, err error) {
 		return false, nil
 	case s.turn != nil && s.dialog.HeadCalls != nil:
 		return s.continueTurn().resolveCalls(ctx, next != nil)
+	}
+	if waits, err := s.awaitsParts(ctx); waits || err != nil {
+		return false, err
+	}
+	switch {
 	case s.turn != nil:
 		return s.continueTurn().ask(ctx)
 	case next.Inbound.Edits != "":

@@ -41,6 +41,7 @@ const (
 	Forwarded = message.Forwarded
 	Earlier   = message.Earlier
 	Subject   = message.Subject
+	Shared    = message.Shared
 
 	Positive = message.Positive
 	Negative = message.Negative

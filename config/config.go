@@ -125,7 +125,7 @@ type Artifacts struct {
 
 // Privacy is what is kept, and for how long.
 type Privacy struct {
-	Attachments string `key:"attachments"`  // What is kept of images and audio: `metadata`, `thumbnail` or `full`.
+	Attachments string `key:"attachments"`  // What is kept of images and audio: `recent`, `metadata`, `thumbnail` or `full`.
 	HistoryDays int    `key:"history_days"` // How long an unused dialog is kept. 0 is for ever.
 	Mirror      bool   `key:"mirror"`       // Writes messages, timeline and actions as JSON Lines in the workspace.
 }

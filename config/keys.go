@@ -23,7 +23,7 @@ func defaults() Config {
 		LLM:      LLM{Provider: "openai"},
 		Telegram: Telegram{APIURL: "https://api.telegram.org"},
 		Speech:   Speech{Model: "tts-1", Voice: "alloy"},
-		Privacy:  Privacy{Attachments: "metadata"},
+		Privacy:  Privacy{Attachments: "recent"},
 		Web:      Web{BraveURL: "https://api.search.brave.com"},
 		Shell:    Shell{TimeoutSeconds: 60},
 		Modules:  Modules{Tasks: Tasks{Enabled: true}, Reminders: Reminders{Enabled: true}},

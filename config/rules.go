@@ -46,7 +46,7 @@ var rules = map[string]rule{
 	"roles.vision":        lower,
 	"roles.code":          lower,
 	"roles.utility":       lower,
-	"privacy.attachments": oneOf("metadata", "thumbnail", "full"),
+	"privacy.attachments": oneOf("recent", "metadata", "thumbnail", "full"),
 	"web.allow":           hostOrNetwork,
 	"web.searxng_url":     apiRoot("http://localhost:8080"),
 	"web.brave_url":       apiRoot("https://api.search.brave.com"),

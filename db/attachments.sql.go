@@ -46,7 +46,7 @@ func (q *Queries) AddAttachment(ctx context.Context, arg AddAttachmentParams) (i
 }
 
 const getAttachment = `-- name: GetAttachment :one
-SELECT id, dialog_id, chat_id, person_id, key, name, mime, size, original, thumbnail FROM attachments AS a WHERE a.id = $1 AND (a.dialog_id = $2 OR a.chat_id = $3 AND EXISTS (
+SELECT id, dialog_id, chat_id, person_id, key, name, mime, size, original, thumbnail, received_at FROM attachments AS a WHERE a.id = $1 AND (a.dialog_id = $2 OR a.chat_id = $3 AND EXISTS (
     SELECT FROM messages AS m WHERE m.dialog_id = $2 AND m.role = 'user' AND strpos(m.preface, '"image:' || a.id || '"') > 0
 ))
 `
@@ -66,6 +66,7 @@ func (q *Queries) GetAttachment(ctx context.Context, iD int64, dialogID int64, c
 		&i.Size,
 		&i.Original,
 		&i.Thumbnail,
+		&i.ReceivedAt,
 	)
 	return i, err
 }
@@ -73,7 +74,7 @@ func (q *Queries) GetAttachment(ctx context.Context, iD int64, dialogID int64, c
 const releaseAttachments = `-- name: ReleaseAttachments :exec
 UPDATE attachments SET original = NULL WHERE id IN (
     SELECT a.id FROM attachments a
-    WHERE a.original IS NOT NULL
+    WHERE a.original IS NOT NULL AND a.received_at <= statement_timestamp() - make_interval(secs => $1)
       AND NOT EXISTS (SELECT FROM inbox i WHERE i.chat_id = a.chat_id AND i.lane IN ('prepare', 'dialog'))
       AND NOT EXISTS (SELECT FROM turns t WHERE t.state = 'open' AND (t.dialog_id = a.dialog_id OR t.chat_id = a.chat_id))
       AND NOT EXISTS (
@@ -85,8 +86,8 @@ UPDATE attachments SET original = NULL WHERE id IN (
 )
 `
 
-// Erases each original that no waiting message, open turn or undecided card can still need.
-func (q *Queries) ReleaseAttachments(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, releaseAttachments)
+// Erases each original of that age that no waiting message, open turn or undecided card can still need.
+func (q *Queries) ReleaseAttachments(ctx context.Context, seconds float64) error {
+	_, err := q.db.Exec(ctx, releaseAttachments, seconds)
 	return err
 }

@@ -66,7 +66,7 @@ func (b *Batch) SaveSentRequest(opening string, account []byte, dialog int64) {
 }
 
 // ReleaseAttachments queues [Queries.ReleaseAttachments].
-func (b *Batch) ReleaseAttachments() { b.queue(releaseAttachments) }
+func (b *Batch) ReleaseAttachments(seconds float64) { b.queue(releaseAttachments, seconds) }
 
 // FinishOutbound queues [Queries.FinishOutbound].
 func (b *Batch) FinishOutbound(reply message.Reply, lastSent string, ids []int64) {

@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"bridge/internal/message"
 )
@@ -84,7 +85,7 @@ func (q *Queries) FinishInbound(ctx context.Context, ids []int64) error {
 }
 
 const getInbound = `-- name: GetInbound :one
-SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, inbox.part, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = $1
 `
@@ -113,6 +114,7 @@ func (q *Queries) GetInbound(ctx context.Context, id int64) (GetInboundRow, erro
 		&i.Inbound.Message,
 		&i.Inbound.Prepared,
 		&i.Inbound.ReceivedAt,
+		&i.Inbound.Part,
 		&i.Person.ID,
 		&i.Person.Name,
 		&i.Person.IsOwner,
@@ -138,6 +140,36 @@ func (q *Queries) GetInbound(ctx context.Context, id int64) (GetInboundRow, erro
 	return i, err
 }
 
+const justBegun = `-- name: JustBegun :one
+SELECT coalesce(
+    (SELECT t.person_id = $1 AND t.chat_id = $2 AND t.started_at > now() - make_interval(secs => $3)
+     FROM turns AS t JOIN chats AS c ON c.dialog_id = t.dialog_id WHERE c.id = $2 AND t.state = 'open'),
+    (SELECT i.person_id = $1 AND NOT i.command AND i.received_at > now() - make_interval(secs => $3)
+     FROM inbox AS i WHERE i.chat_id = $2 AND i.id < $4 AND i.lane IN ('prepare', 'dialog') ORDER BY i.id LIMIT 1),
+    false
+)::boolean
+`
+
+type JustBegunParams struct {
+	PersonID int64
+	ChatID   int64
+	Seconds  float64
+	ID       int64
+}
+
+// Whether a chat's open turn, or else its first waiting message before this one, is a person's and is new.
+func (q *Queries) JustBegun(ctx context.Context, arg JustBegunParams) (bool, error) {
+	row := q.db.QueryRow(ctx, justBegun,
+		arg.PersonID,
+		arg.ChatID,
+		arg.Seconds,
+		arg.ID,
+	)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const lastVersion = `-- name: LastVersion :one
 SELECT digest FROM inbox WHERE channel = $1 AND (key = $2 OR edits = $2 AND edits <> '') ORDER BY id DESC LIMIT 1
 `
@@ -150,9 +182,38 @@ func (q *Queries) LastVersion(ctx context.Context, channel string, key string) (
 	return digest, err
 }
 
+const listSentWith = `-- name: ListSentWith :many
+SELECT i.message FROM inbox AS m JOIN inbox AS i USING (chat_id, person_id)
+WHERE m.id = $1 AND i.lane IN ('prepare', 'dialog') AND NOT i.command
+    AND i.received_at BETWEEN m.received_at - make_interval(secs => $2) AND m.received_at + make_interval(secs => $2)
+ORDER BY i.id
+`
+
+// The waiting messages that a message's sender wrote in its chat at about the same time, with itself.
+func (q *Queries) ListSentWith(ctx context.Context, iD int64, seconds float64) ([]message.Message, error) {
+	rows, err := q.db.Query(ctx, listSentWith, iD, seconds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []message.Message
+	for rows.Next() {
+		var message message.Message
+		if err := rows.Scan(&message); err != nil {
+			return nil, err
+		}
+		items = append(items, message)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listWaiting = `-- name: ListWaiting :many
-SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at,
-    EXISTS (SELECT FROM cards WHERE decided_by = inbox.person_id AND state = 'editing') AS editing
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, inbox.part, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at,
+    EXISTS (SELECT FROM cards WHERE decided_by = inbox.person_id AND state = 'editing') AS editing,
+    now()::timestamptz AS read_at
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = ANY(ARRAY(
     SELECT line.id FROM (
@@ -171,6 +232,7 @@ type ListWaitingRow struct {
 	Person  Person
 	Chat    Chat
 	Editing bool
+	ReadAt  time.Time
 }
 
 // A dialog's line, in order, except that a stop goes first.
@@ -198,6 +260,7 @@ func (q *Queries) ListWaiting(ctx context.Context, dialogID int64, size int32) (
 			&i.Inbound.Message,
 			&i.Inbound.Prepared,
 			&i.Inbound.ReceivedAt,
+			&i.Inbound.Part,
 			&i.Person.ID,
 			&i.Person.Name,
 			&i.Person.IsOwner,
@@ -220,6 +283,7 @@ func (q *Queries) ListWaiting(ctx context.Context, dialogID int64, size int32) (
 			&i.Chat.AwaitedSince,
 			&i.Chat.ActiveAt,
 			&i.Editing,
+			&i.ReadAt,
 		); err != nil {
 			return nil, err
 		}
@@ -286,9 +350,11 @@ func (q *Queries) SetLane(ctx context.Context, iD int64, lane Lane) error {
 }
 
 const storeInbound = `-- name: StoreInbound :one
-INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command, part)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 ON CONFLICT (channel, key) DO NOTHING
 RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead,
+    EXISTS (SELECT FROM inbox AS w WHERE w.person_id = $4 AND w.chat_id = $3 AND w.lane <> 'done' AND w.part) AS behind_part,
     EXISTS (SELECT FROM pause) AS paused
 `
 
@@ -302,12 +368,14 @@ type StoreInboundParams struct {
 	Edits    string
 	Digest   []byte
 	Command  bool
+	Part     bool
 }
 
 type StoreInboundRow struct {
-	ID     int64
-	Ahead  int64
-	Paused bool
+	ID         int64
+	Ahead      int64
+	BehindPart bool
+	Paused     bool
 }
 
 // No row means that the message is a repeat.
@@ -322,9 +390,15 @@ func (q *Queries) StoreInbound(ctx context.Context, arg StoreInboundParams) (Sto
 		arg.Edits,
 		arg.Digest,
 		arg.Command,
+		arg.Part,
 	)
 	var i StoreInboundRow
-	err := row.Scan(&i.ID, &i.Ahead, &i.Paused)
+	err := row.Scan(
+		&i.ID,
+		&i.Ahead,
+		&i.BehindPart,
+		&i.Paused,
+	)
 	return i, err
 }
 

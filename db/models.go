@@ -555,16 +555,17 @@ type Artifact struct {
 }
 
 type Attachment struct {
-	ID        int64
-	DialogID  int64
-	ChatID    int64
-	PersonID  int64
-	Key       string
-	Name      string
-	Mime      string
-	Size      int64
-	Original  []byte
-	Thumbnail []byte
+	ID         int64
+	DialogID   int64
+	ChatID     int64
+	PersonID   int64
+	Key        string
+	Name       string
+	Mime       string
+	Size       int64
+	Original   []byte
+	Thumbnail  []byte
+	ReceivedAt time.Time
 }
 
 type CalendarSource struct {
@@ -730,6 +731,7 @@ type Inbound struct {
 	Message    message.Message
 	Prepared   Prepared
 	ReceivedAt time.Time
+	Part       bool
 }
 
 type Job struct {

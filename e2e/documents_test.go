@@ -68,7 +68,7 @@ func (b *bridge) wantAttachments(lines ...string) {
 }
 
 func TestARemoteModelSeesAPhotoOnlyWithConsent(t *testing.T) {
-	b, _, owner := onTelegram(t, "BRIDGE_LLM_LOCAL=false")
+	b, _, owner := onTelegram(t, "BRIDGE_LLM_LOCAL=false", "BRIDGE_PRIVACY_ATTACHMENTS=metadata")
 	b.model.Script(withEyes)
 	offer := func(name string) fake.Message {
 		owner.Attach(t, 1, name, widePhoto(t), "Is it ripe?")
@@ -103,6 +103,7 @@ func TestWhatIsKeptOfImagesAndRecordings(t *testing.T) {
 		rows              []string
 		files             int
 	}{
+		{"recent", "image:1", "A pear, 1568 wide", []string{"image/png original", "audio/ogg"}, 0},
 		{"metadata", "image:1", "was erased", []string{"image/png", "audio/ogg"}, 0},
 		{"thumbnail", "image:1", "A pear, 512 wide", []string{"image/png thumbnail", "audio/ogg"}, 0},
 		{"full", "inbox/pear.png", "A pear, 1568 wide", nil, 2},

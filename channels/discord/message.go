@@ -54,6 +54,7 @@ func (r reader) convert(m message, address channels.Address) channels.Message {
 		From:    channels.Sender{ID: m.Author.ID.String(), Name: m.Author.name()},
 		Text:    r.readable(m),
 		Files:   filesOf(m, m, false),
+		Part:    len(m.Forwards) > 0,
 		Anchor:  anchor{id: m.ID, reply: r.group}.String(),
 	}
 	if address.Thread != "" {
@@ -91,7 +92,7 @@ func (r reader) convert(m message, address channels.Address) channels.Message {
 func (r reader) convertEdit(m message, address channels.Address) channels.Message {
 	edit := r.convert(m, address)
 	edit.Edits, edit.Key = edit.Key, fmt.Sprintf("%s:edit:%d", edit.Key, m.Edited.UnixMicro())
-	edit.Written = m.ID.time()
+	edit.Written, edit.Part = m.ID.time(), false
 	return edit
 }
 

@@ -61,7 +61,7 @@ func (e *endpoint) store(ctx context.Context, tx *db.Tx, m channels.Message) err
 	}
 	stored, err := tx.StoreInbound(ctx, db.StoreInboundParams{
 		Channel: e.name, Key: m.Key, ChatID: from.Chat.ID, PersonID: from.Person.ID, Topic: topic, Message: m,
-		Edits: m.Edits, Digest: digest[:8], Command: channels.IsCommand(m.Text),
+		Edits: m.Edits, Digest: digest[:8], Command: channels.IsCommand(m.Text), Part: m.Part,
 	})
 	if db.Missing(err) {
 		return nil

@@ -17,13 +17,15 @@ type content struct {
 	entities []models.MessageEntity
 	files    []channels.File
 	unusable string
+	// shared words a place or a contact.
+	shared string
 }
 
 func read(m *models.Message) content {
 	if m.RichMessage != nil {
 		return readRich(m.RichMessage)
 	}
-	c := content{text: m.Text, entities: m.Entities, unusable: unusable(m)}
+	c := content{text: m.Text, entities: m.Entities, unusable: unusable(m), shared: shared(m)}
 	if m.Text == "" {
 		c.text, c.entities = m.Caption, m.CaptionEntities
 	}
@@ -39,10 +41,6 @@ func unusable(m *models.Message) string {
 		return "sticker"
 	case m.Animation != nil:
 		return "GIF"
-	case m.Location != nil, m.Venue != nil:
-		return "location"
-	case m.Contact != nil:
-		return "contact"
 	case m.Poll != nil:
 		return "poll"
 	case m.Checklist != nil:
@@ -120,8 +118,8 @@ func (c content) typed(bot botID, username string) (string, addressee) {
 	return text, to
 }
 
-// shown returns the text as it stands.
-func (c content) shown() string { return c.rewrite(withAddress) }
+// shown returns the text as it stands, or what is shared in its place.
+func (c content) shown() string { return cmp.Or(c.rewrite(withAddress), c.shared) }
 
 // withAddress writes a link's address after its text.
 func withAddress(e models.MessageEntity, text string) string {

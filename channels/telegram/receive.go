@@ -11,11 +11,19 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf16"
 
 	"github.com/go-telegram/bot/models"
 
 	"bridge/channels"
 	"bridge/internal/text"
+)
+
+// Telegram's apps send a text of over 4,096 UTF-16 units as several messages, with no sign of that. They cut at a
+// break, which is mostly near the limit, and on the desktop can be anywhere in the second half.
+const (
+	usualCut    = 3700
+	earliestCut = 2048
 )
 
 // reader turns updates into the contract's messages.
@@ -58,17 +66,23 @@ func (r *reader) message(m *models.Message) []channels.Message {
 	}
 
 	c := read(m)
-	if c.text == "" && len(c.files) == 0 && c.unusable == "" {
+	if c.text == "" && c.shared == "" && len(c.files) == 0 && c.unusable == "" {
 		return nil // a notice, or a kind that is newer than Bridge
 	}
 	out.Files, out.Unusable = c.files, c.unusable
 	to := nobody
 	if m.ForwardOrigin == nil && m.ViaBot == nil {
 		out.Text, to = c.typed(r.bot, r.username)
+		if c.shared != "" {
+			out.Quotes = []channels.Quote{{Kind: channels.Shared, Text: c.shared, Own: !hasOthersWords(m, m.From)}}
+		}
 	} else {
-		out.Files = forwarded(c.files, m)
+		out.Files = forwarded(c.files, m, m.From)
 		out.Quotes = r.quote(channels.Forwarded, m, c.shown(), m.From)
 	}
+	length := len(utf16.Encode([]rune(m.Text)))
+	out.More = m.MediaGroupID != "" || length >= usualCut
+	out.Part = out.More || m.ForwardOrigin != nil || length >= earliestCut
 	r.addReply(&out, m)
 	if out.Text == "" && len(out.Quotes) == 0 && len(out.Files) == 0 && to == us {
 		out.Text = c.text // A mention with nothing else still gets an answer.
@@ -89,9 +103,10 @@ func (r *reader) edit(m *models.Message) []channels.Message {
 	m.MediaGroupID = "" // The album's other items have not changed.
 	out := r.message(m)
 	// A live location is edited at each step.
-	if len(out) == 0 || out[0].Unusable != "" {
+	if len(out) == 0 || out[0].Unusable != "" || m.Location != nil {
 		return nil
 	}
+	out[0].Part, out[0].More = false, false
 	// The date is in whole seconds, so the text tells quick edits apart.
 	out[0].Edits, out[0].Written = out[0].Key, time.Unix(int64(m.Date), 0)
 	out[0].Key += fmt.Sprintf(":edit:%d:%x", m.EditDate, crc32.ChecksumIEEE([]byte(out[0].Text)))
@@ -117,7 +132,7 @@ func (r *reader) addReply(out *channels.Message, m *models.Message) {
 		out.ReplyTo = channels.MessageID(r.bot.ref(out.Address.Chat, target.ID))
 	} else if out.Group {
 		// Replying is the way to show the bot a file that was sent to the group.
-		out.Files = append(out.Files, forwarded(c.files, target)...)
+		out.Files = append(out.Files, forwarded(c.files, target, m.From)...)
 	}
 }
 
@@ -127,7 +142,7 @@ func (r *reader) quote(kind channels.QuoteKind, m *models.Message, text string, 
 		return nil
 	}
 	author := originOf(m)
-	own := author.user != nil && author.user.ID == sender.ID || r.bot.is(author.user)
+	own := (author.is(sender) || r.bot.is(author.user)) && !hasOthersWords(m, sender)
 	return []channels.Quote{{Kind: kind, Author: author.name, Text: text, Written: author.written(), Own: own}}
 }
 
@@ -161,6 +176,8 @@ func originOf(m *models.Message) (o origin) {
 	return o
 }
 
+func (o origin) is(user *models.User) bool { return o.user != nil && o.user.ID == user.ID }
+
 func (o origin) written() time.Time {
 	if o.date <= 0 {
 		return time.Time{}
@@ -172,9 +189,10 @@ func fullName(u *models.User) string {
 	return cmp.Or(strings.TrimSpace(u.FirstName+" "+u.LastName), u.Username)
 }
 
-func forwarded(files []channels.File, in *models.Message) []channels.File {
+func forwarded(files []channels.File, in *models.Message, sender *models.User) []channels.File {
+	author := originOf(in)
 	for i := range files {
-		files[i].Forwarded, files[i].Written = true, originOf(in).written()
+		files[i].Forwarded, files[i].Own, files[i].Written = true, author.is(sender), author.written()
 	}
 	return files
 }

@@ -19,6 +19,9 @@ const (
 	inGroup   = `"date":1,"from":` + ann + `,"chat":{"id":-5,"type":"supergroup"}`
 	mention   = `"text":"@bridge_test_bot hi","entities":[{"type":"mention","offset":0,"length":16}]`
 	toBridge  = `"reply_to_message":{"message_id":9,"from":` + bridge + `,"text":"Done."}`
+	location  = `"location":{"latitude":38.7,"longitude":-9.14}`
+	venue     = location + `,"venue":{"title":"Café","address":"1 Quay",` + location + `}`
+	point     = "latitude 38.700000, longitude -9.140000"
 )
 
 func TestMessagesAreReadForWhatTheyHold(t *testing.T) {
@@ -54,6 +57,18 @@ func TestMessagesAreReadForWhatTheyHold(t *testing.T) {
 		"video":          {inPrivate + `,"video":{"file_id":"f"}`, &message{Files: files{{Ref: "f", Name: "video.mp4"}}}},
 		"photo": {inPrivate + `,"caption":"look","photo":[{"file_id":"s","width":90},{"file_id":"l","width":900}]`,
 			&message{Text: "look", Files: files{{Ref: "l", Name: "photo.jpg", MIME: "image/jpeg"}}}},
+		"own forwarded voice": {inPrivate + `,"voice":{"file_id":"f"},"forward_origin":{"type":"user","sender_user":` + ann + `}`,
+			&message{Files: files{{Ref: "f", Name: "voice.ogg", MIME: "audio/ogg", Speech: true, Forwarded: true, Own: true}}}},
+		"location": {inPrivate + `,` + location, &message{Quotes: quotes{{Kind: channels.Shared, Text: "Location: " + point, Own: true}}}},
+		"forwarded location": {inPrivate + `,` + location + `,"forward_origin":{"type":"user","sender_user":` + bob + `}`,
+			&message{Quotes: quotes{{Kind: channels.Forwarded, Author: "Bob", Text: "Location: " + point}}}},
+		"venue": {inPrivate + `,` + venue, &message{Quotes: quotes{{Kind: channels.Shared, Text: "Place: Café, 1 Quay, at " + point}}}},
+		"reply to a venue that the sender picked": {inPrivate + `,"text":"far?","reply_to_message":{"from":` + ann + `,` + venue + `}`,
+			&message{Text: "far?", Quotes: quotes{{Kind: channels.Quoted, Author: "Ann", Text: "Place: Café, 1 Quay, at " + point}}}},
+		"contact": {inPrivate + `,"contact":{"first_name":"Bob","last_name":"B","phone_number":"+15550100"}`,
+			&message{Quotes: quotes{{Kind: channels.Shared, Text: "Contact: Bob B, phone +15550100"}}}},
+		"own contact": {inPrivate + `,"contact":{"first_name":"Ann","phone_number":"+15550101","user_id":11}`,
+			&message{Quotes: quotes{{Kind: channels.Shared, Text: "Contact: Ann, phone +15550101", Own: true}}}},
 		"sticker":             {inPrivate + `,"sticker":{}`, &message{Unusable: "sticker"}},
 		"GIF":                 {inPrivate + `,"animation":{},"document":{}`, &message{Unusable: "GIF"}},
 		"service":             {inPrivate + `,"message_auto_delete_timer_changed":{}`, nil},
@@ -91,6 +106,36 @@ func TestMessagesAreReadForWhatTheyHold(t *testing.T) {
 				t.Errorf("\n got %+v\nwant %+v", got, c.want)
 			}
 		})
+	}
+}
+
+func TestOnlyWhatIsLikelyToHaveMoreBehindItWaits(t *testing.T) {
+	r := start(t, faketelegram.New(t))
+	for name, c := range map[string]struct {
+		post       faketelegram.Post
+		part, more bool
+	}{
+		"text":              {post: faketelegram.Post{Text: strings.Repeat("я", 2000)}},
+		"file":              {post: faketelegram.Post{File: &fake.File{Name: "a"}}},
+		"forward":           {post: faketelegram.Post{Text: "a", ForwardedFrom: "Bob"}, part: true},
+		"long text":         {post: faketelegram.Post{Text: strings.Repeat("a", 2500)}, part: true},
+		"text at the limit": {post: faketelegram.Post{Text: strings.Repeat("😀", 2048)}, part: true, more: true},
+		"item of an album":  {post: faketelegram.Post{File: &fake.File{Name: "a"}, Album: "1"}, part: true, more: true},
+	} {
+		r.Private(1).Post(t, 1, c.post)
+		if m := r.one(t); m.Part != c.part || m.More != c.more {
+			t.Errorf("%s: Part is %v, and More is %v", name, m.Part, m.More)
+		}
+	}
+}
+
+func TestTheStepsOfALiveLocationAreNotMessages(t *testing.T) {
+	r := start(t, faketelegram.New(t))
+	r.Private(1).Post(t, 1, faketelegram.Post{Location: &faketelegram.Location{Latitude: 1, Longitude: 2}})
+	r.one(t)
+	r.EditLast(t, 1, "")
+	if got := r.received(t); len(got) != 0 {
+		t.Errorf("got %+v", got)
 	}
 }
 

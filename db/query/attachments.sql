@@ -11,10 +11,10 @@ SELECT * FROM attachments AS a WHERE a.id = @id AND (a.dialog_id = @dialog_id OR
 ));
 
 -- name: ReleaseAttachments :exec
--- Erases each original that no waiting message, open turn or undecided card can still need.
+-- Erases each original of that age that no waiting message, open turn or undecided card can still need.
 UPDATE attachments SET original = NULL WHERE id IN (
     SELECT a.id FROM attachments a
-    WHERE a.original IS NOT NULL
+    WHERE a.original IS NOT NULL AND a.received_at <= statement_timestamp() - make_interval(secs => @seconds)
       AND NOT EXISTS (SELECT FROM inbox i WHERE i.chat_id = a.chat_id AND i.lane IN ('prepare', 'dialog'))
       AND NOT EXISTS (SELECT FROM turns t WHERE t.state = 'open' AND (t.dialog_id = a.dialog_id OR t.chat_id = a.chat_id))
       AND NOT EXISTS (

@@ -1,9 +1,28 @@
 -- name: StoreInbound :one
 -- No row means that the message is a repeat.
-INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command, part)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 ON CONFLICT (channel, key) DO NOTHING
 RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead,
+    EXISTS (SELECT FROM inbox AS w WHERE w.person_id = $4 AND w.chat_id = $3 AND w.lane <> 'done' AND w.part) AS behind_part,
     EXISTS (SELECT FROM pause) AS paused;
+
+-- name: JustBegun :one
+-- Whether a chat's open turn, or else its first waiting message before this one, is a person's and is new.
+SELECT coalesce(
+    (SELECT t.person_id = @person_id AND t.chat_id = @chat_id AND t.started_at > now() - make_interval(secs => @seconds)
+     FROM turns AS t JOIN chats AS c ON c.dialog_id = t.dialog_id WHERE c.id = @chat_id AND t.state = 'open'),
+    (SELECT i.person_id = @person_id AND NOT i.command AND i.received_at > now() - make_interval(secs => @seconds)
+     FROM inbox AS i WHERE i.chat_id = @chat_id AND i.id < @id AND i.lane IN ('prepare', 'dialog') ORDER BY i.id LIMIT 1),
+    false
+)::boolean;
+
+-- name: ListSentWith :many
+-- The waiting messages that a message's sender wrote in its chat at about the same time, with itself.
+SELECT i.message FROM inbox AS m JOIN inbox AS i USING (chat_id, person_id)
+WHERE m.id = @id AND i.lane IN ('prepare', 'dialog') AND NOT i.command
+    AND i.received_at BETWEEN m.received_at - make_interval(secs => @seconds) AND m.received_at + make_interval(secs => @seconds)
+ORDER BY i.id;
 
 -- name: LastVersion :one
 -- The hash of a message's text as it last stood.
@@ -25,7 +44,8 @@ SELECT id FROM inbox WHERE chat_id = $1 AND lane = 'control' ORDER BY id LIMIT 1
 -- name: ListWaiting :many
 -- A dialog's line, in order, except that a stop goes first.
 SELECT sqlc.embed(inbox), sqlc.embed(people), sqlc.embed(chats),
-    EXISTS (SELECT FROM cards WHERE decided_by = inbox.person_id AND state = 'editing') AS editing
+    EXISTS (SELECT FROM cards WHERE decided_by = inbox.person_id AND state = 'editing') AS editing,
+    now()::timestamptz AS read_at
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = ANY(ARRAY(
     SELECT line.id FROM (

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
@@ -19,6 +20,9 @@ import (
 
 var capability = action.Capability{Name: "attachments", Summary: "send a file to the chat, view or save an image", From: trust.Own}
 
+// recentFor is how long the setting "recent" keeps an image.
+const recentFor = 24 * time.Hour
+
 type attachments struct {
 	feature.Services
 	// keep is the setting privacy.attachments.
@@ -28,6 +32,13 @@ type attachments struct {
 // New returns the feature. keep is the setting privacy.attachments.
 func New(services feature.Services, keep string) feature.Feature {
 	a := attachments{services, keep}
+	keptFor, saving := time.Duration(0), "Keep an attached image as a file."
+	switch keep {
+	case "recent":
+		keptFor = recentFor
+	case "metadata", "thumbnail":
+		saving += " Call it in the turn that brought the image."
+	}
 	return feature.Feature{
 		Actions: []*action.Action{
 			action.New(action.Spec[sendInput]{
@@ -39,7 +50,7 @@ func New(services feature.Services, keep string) feature.Feature {
 				Capability: capability, Preview: a.previewView, Apply: a.view,
 			}),
 			action.New(action.Spec[saveInput]{
-				ID: "save_image", Title: "Save image", Description: "Keep an attached image as a file. Call it in the turn that brought the image.",
+				ID: "save_image", Title: "Save image", Description: saving,
 				Capability: capability, Risk: action.Medium, Preview: save, Restore: unsave,
 			}),
 		},
@@ -48,9 +59,9 @@ func New(services feature.Services, keep string) feature.Feature {
 		}},
 		Receive: a.receive,
 		Changed: func(_ context.Context, tx *db.Tx, _ int64) {
-			tx.AtCommit.ReleaseAttachments() // At the commit, it sees the end of a turn that tx ends.
+			tx.AtCommit.ReleaseAttachments(keptFor.Seconds()) // At the commit, it sees the end of a turn that tx ends.
 		},
-		Tidy: func(ctx context.Context) error { return services.DB.ReleaseAttachments(ctx) },
+		Tidy: func(ctx context.Context) error { return services.DB.ReleaseAttachments(ctx, keptFor.Seconds()) },
 	}
 }
 
@@ -62,11 +73,13 @@ func (a attachments) receive(ctx context.Context, env action.Env, file feature.A
 	if err != nil || file.Speech {
 		return feature.Received{}, err
 	}
+	// With view_image on offer, the model can look again when it is asked something else.
+	err = env.DB.LoadCapability(ctx, capability.Name, env.Dialog.ID)
 	input := action.Keep(viewInput{Path: place, Question: file.Text})
 	return feature.Received{
 		Note: fmt.Sprintf("An image is attached. Its path, for view_image and save_image, is %q.", place),
 		Call: &db.PreparedCall{Action: "view_image", Input: string(input)},
-	}, nil
+	}, err
 }
 
 // store returns the path by which an attachment is found again.

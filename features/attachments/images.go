@@ -43,8 +43,7 @@ func findImage(ctx context.Context, env action.Env, path string) (found db.Attac
 }
 
 func erased(path string, image db.Attachment) error {
-	return text.Errorf("%s (%d {byte|bytes}) was erased when its turn ended, as privacy.attachments says; it has to be sent again",
-		path, image.Size)
+	return text.Errorf("%s (%d {byte|bytes}) was erased, as privacy.attachments says; it has to be sent again", path, image.Size)
 }
 
 type viewInput struct {

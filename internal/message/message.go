@@ -31,6 +31,11 @@ type Message struct {
 	Pressed bool    `json:"pressed,omitempty"`
 	Quotes  []Quote `json:"quotes,omitempty"`
 	Files   []File  `json:"files,omitempty"`
+	// Part marks a message that may be one of several sent together, such as a forward, whose comment is
+	// another message. It is not held back, but it joins a neighbour that has not been answered yet.
+	Part bool `json:"part,omitempty"`
+	// More marks a Part that is likely to have another behind it, as in an album. It waits a moment for that.
+	More bool `json:"more,omitempty"`
 	// Worded marks a press that was made by typing one of the button's Words. The relay sets it.
 	Worded bool `json:"worded,omitempty"`
 	// Unusable names, in a word or two, content that Bridge cannot use, such as "sticker".
@@ -91,6 +96,7 @@ const (
 	Forwarded QuoteKind = "forwarded"
 	Earlier   QuoteKind = "earlier"
 	Subject   QuoteKind = "subject"
+	Shared    QuoteKind = "shared" // a place or a contact
 )
 
 // File is an attachment, in either direction.
@@ -103,8 +109,10 @@ type File struct {
 	// Speech marks audio: transcribed when it comes in, a voice note when it goes out.
 	// Outgoing speech is Ogg/Opus.
 	Speech bool `json:"speech,omitempty"`
-	// Forwarded marks a file that someone else made. Its transcript is outside text.
+	// Forwarded marks a file from another message. Its transcript is a Quote, and is outside text unless
+	// Own says that the sender made the file.
 	Forwarded bool `json:"forwarded,omitempty"`
+	Own       bool `json:"own,omitempty"`
 	// Written is when a forwarded file was first sent, if the platform tells.
 	Written time.Time `json:"written,omitzero"`
 	// Ref lets channels.Channel.Open fetch an incoming file, also after a restart.

@@ -25,13 +25,17 @@ type Post struct {
 	ReplyTo *fake.Message
 	// ForwardedFrom names who wrote it, and makes it a forward.
 	ForwardedFrom string
+	// OwnForward makes it a forward of the user's own message.
+	OwnForward bool
 	// Written is when the original of a forward was sent. The default is now.
 	Written time.Time
 	// File is a document or a voice note.
 	File *fake.File
 	// Album is shared by files that are sent together.
-	Album   string
-	Sticker bool
+	Album    string
+	Sticker  bool
+	Location *Location
+	Contact  *Contact
 }
 
 // Post sends a message in this chat.
@@ -47,12 +51,14 @@ func (c Chat) Post(t testing.TB, user int, p Post) {
 	}
 	s.state.Do(func() {
 		m := s.newMessage(c.chat, c.topic, person(user))
-		m.Album = p.Album
+		m.Album, m.Location, m.Contact = p.Album, p.Location, p.Contact
 		if target != nil {
 			m.ReplyTo = target.onWire()
 		}
-		if p.ForwardedFrom != "" {
-			m.Origin = &wireOrigin{"hidden_user", p.ForwardedFrom, cmp.Or(p.Written, time.Now()).Unix()}
+		if written := cmp.Or(p.Written, time.Now()).Unix(); p.ForwardedFrom != "" {
+			m.Origin = &wireOrigin{Type: "hidden_user", Name: p.ForwardedFrom, Date: written}
+		} else if p.OwnForward {
+			m.Origin = &wireOrigin{Type: "user", User: &m.From, Date: written}
 		}
 		switch {
 		case p.Sticker:

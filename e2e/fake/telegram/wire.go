@@ -43,9 +43,22 @@ type wireFile struct {
 }
 
 type wireOrigin struct {
-	Type string `json:"type"`
-	Name string `json:"sender_user_name"`
-	Date int64  `json:"date"`
+	Type string    `json:"type"`
+	Name string    `json:"sender_user_name,omitempty"`
+	User *wireUser `json:"sender_user,omitempty"`
+	Date int64     `json:"date"`
+}
+
+// Location is a point on the map.
+type Location struct {
+	Latitude  float64 `json:"latitude"`
+	Longitude float64 `json:"longitude"`
+}
+
+// Contact is a contact's card.
+type Contact struct {
+	Name  string `json:"first_name"`
+	Phone string `json:"phone_number"`
 }
 
 type wireMessage struct {
@@ -66,6 +79,8 @@ type wireMessage struct {
 	Document        *wireFile    `json:"document,omitempty"`
 	Voice           *wireFile    `json:"voice,omitempty"`
 	Sticker         *wireFile    `json:"sticker,omitempty"`
+	Location        *Location    `json:"location,omitempty"`
+	Contact         *Contact     `json:"contact,omitempty"`
 	MigrateTo       int64        `json:"migrate_to_chat_id,omitempty"`
 	MigrateFrom     int64        `json:"migrate_from_chat_id,omitempty"`
 }
