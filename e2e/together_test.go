@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -216,6 +217,15 @@ func TestAPhotoCanBeAskedAboutForADay(t *testing.T) {
 		b.wantAttachments("image/png")
 		owner.ask(again, "was erased")
 	})
+}
+
+func TestPhotosUploadedTogetherGetOneAnswerAndCanBeAskedAboutAgain(t *testing.T) {
+	b, _, _ := onTelegram(t, "BRIDGE_HTTP_TOKEN="+apiToken)
+	b.model.Script(withEyes)
+	photo := fmt.Sprintf(`{"name":"a.png","mime":"image/png","data":%q}`, base64.StdEncoding.EncodeToString(widePhoto(t)))
+	b.fetch(200, "POST", "/api/messages", fmt.Sprintf(`{"text":"Which is cheapest?","files":[%[1]s,%[1]s,%[1]s]}`, photo))
+	wantWholeAlbum(t, inView(b.lastRequest()))
+	want(t, "the answer", b.fetch(200, "POST", "/api/messages", message(`call view_image {"path":"image:2"}`)), "A pear, 1568 wide")
 }
 
 func TestTheModelGetsALocationAndAContact(t *testing.T) {
