@@ -7,6 +7,7 @@ import (
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/phrases"
 )
 
 // deciding makes a command of a decision. Its argument names the card.
@@ -46,4 +47,26 @@ func (a *Agent) editCommand(ctx context.Context, req command.Request) (command.R
 		req.Inbound.Message.Text = correction
 		return a.replace(ctx, tx, card, by, req.Inbound)
 	})(ctx, req)
+}
+
+// decideByWord is the step for a plain yes or no to the card that was just shown. It reports whether
+// the message is one. A request to undo what has not run is a no.
+func (s *dialogState) decideByWord(ctx context.Context, row db.ListWaitingRow) (decided bool, err error) {
+	m, words := row.Inbound, row.Inbound.WordsAlone()
+	if m.Follows == 0 || !phrases.MayDecide(words) {
+		return false, nil
+	}
+	shown, err := s.agent.DB.FindShownCard(ctx, s.dialog.Dialog.ID, m.ID, m.Message.ReplyTo != "")
+	if db.Missing(err) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	line := "/reject "
+	if phrases.IsYes(words) && m.Prepared.Heard != "" && !shown.Undoable {
+		line = "/spoken "
+	} else if phrases.IsYes(words) {
+		line = "/confirm "
+	}
+	return true, s.agent.runCommand(ctx, s.claim, sender(row), m, line+action.Ref(shown.Card))
 }

@@ -54,9 +54,9 @@ func (t *turnStep) propose(ctx context.Context, asked []llm.Call) error {
 		if err != nil || card == nil || from.Corrects == 0 {
 			return err
 		}
-		// The correction has been made. What follows in this turn is neither revised nor narrowed.
+		// The correction has been made. What follows in this turn is no revision.
 		turn := t.turn
-		turn.Corrects, turn.OnlyThese = 0, nil
+		turn.Corrects = 0
 		dialog.SaveTurn(&tx.AtCommit, &turn)
 		return nil
 	})

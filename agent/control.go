@@ -1,17 +1,16 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/phrases"
 	"bridge/work"
 )
 
@@ -39,24 +38,20 @@ func (a *Agent) control(ctx context.Context, claim *work.Claim) error {
 	}
 }
 
-// awaitLife is how long a command's question waits for its answer.
-const awaitLife = 10 * time.Minute
-
-// commandIn returns the command that a waiting message is or completes. Speech and quotes can
-// only answer a question, and are never commands themselves.
-func commandIn(row db.ListWaitingRow) (line string, ok bool) {
-	m, chat := row.Inbound, row.Chat
-	if m.DialogID != nil {
-		return "", false
+// commandIn returns the command that a waiting message is or completes, or nothing. Speech can answer a
+// question or ask to undo, and is no other command.
+func (a *Agent) commandIn(row db.ListWaitingRow) string {
+	m, words := row.Inbound, row.Inbound.WordsAlone()
+	switch asker, args, open := a.openQuestion(row); {
+	case m.DialogID == nil && channels.IsCommand(m.Message.Text):
+		return m.Message.Text
+	case words == "" || row.Editing:
+	case open && !action.IsCardTopic(m.Topic) && (asker.Takes(args, words) || !a.hasModel()):
+		return row.Chat.Awaited + " " + words
+	case phrases.IsUndo(words):
+		return "/undo"
 	}
-	if channels.IsCommand(m.Message.Text) {
-		return m.Message.Text, true
-	}
-	waited := m.ReceivedAt.Sub(chat.AwaitedSince)
-	if chat.Awaited == "" || chat.AwaitedFrom == nil || *chat.AwaitedFrom != m.PersonID || waited < 0 || waited > awaitLife {
-		return "", false
-	}
-	return chat.Awaited + " " + m.Words(), m.Words() != "" && m.Edits == "" && m.Prepared.Only == nil && len(m.Prepared.Saved) == 0
+	return ""
 }
 
 // commandRun is one command on its way from a stored message to a committed response.
@@ -102,7 +97,7 @@ func (a *Agent) runCommand(ctx context.Context, claim *work.Claim, from db.Sende
 				return err
 			}
 		}
-		if err := run.await(ctx, tx); err != nil {
+		if err := run.await(ctx); err != nil {
 			return err
 		}
 		if err := run.respond(ctx, tx); err != nil {
@@ -134,26 +129,18 @@ func (r *commandRun) execute(ctx context.Context, line string) (err error) {
 }
 
 // await stores the answer that the command waits for. If the command was itself an awaited answer, it
-// submits the command that was put off for it.
-func (r *commandRun) await(ctx context.Context, tx *db.Tx) error {
-	chat, person := r.request.Chat, r.request.Person.ID
-	awaited, _, _ := channels.ParseCommand(chat.Awaited)
-	if awaited != r.Name || chat.AwaitedFrom == nil || *chat.AwaitedFrom != person {
-		if r.response.Await == "" {
-			return nil
-		}
-		chat.Deferred = ""
-	}
-	next := db.AwaitParams{ID: chat.ID}
+// submits the commands that were put off.
+func (r *commandRun) await(ctx context.Context) error {
+	env := r.request.Env
 	if r.response.Await != "" {
-		next = db.AwaitParams{ID: chat.ID, Awaited: r.response.Await, Deferred: cmp.Or(r.response.Then, chat.Deferred), AwaitedFrom: &person}
-	} else if chat.Deferred != "" && !r.response.Drop {
-		r.response.Interim = true
-		if err := r.agent.Submit(ctx, tx, chat.ID, person, chat.Deferred); err != nil {
-			return err
-		}
+		return command.Defer(ctx, env, r.response.Await, r.response.Then)
 	}
-	return tx.Await(ctx, next)
+	if awaited, _, _ := channels.ParseCommand(env.Chat.Awaited); awaited == r.Name || r.response.Answers {
+		resumed, err := command.Resume(ctx, env, r.agent.Submit)
+		r.response.Interim = r.response.Interim || resumed
+		return err
+	}
+	return nil
 }
 
 func (r *commandRun) respond(ctx context.Context, tx *db.Tx) error {
@@ -175,6 +162,7 @@ func (r *commandRun) respond(ctx context.Context, tx *db.Tx) error {
 		return err
 	case response.Ask != nil:
 		m.Message.Text, m.Prepared.Only, m.Prepared.Heard = response.Ask.Text, response.Ask.Only, ""
+		m.Message.Quotes = append(m.Message.Quotes, response.Ask.Quotes...)
 		return tx.SendToDialog(ctx, db.SendToDialogParams{ID: m.ID, DialogID: &env.Dialog.ID, Message: m.Message, Prepared: m.Prepared})
 	}
 	return nil

@@ -8,10 +8,10 @@ import (
 )
 
 // mayCorrect reports whether a message has yet to be checked for being a correction.
-func mayCorrect(row db.ListWaitingRow) bool {
+func (a *Agent) mayCorrect(row db.ListWaitingRow) bool {
 	m := row.Inbound
 	newFromChat := m.DialogID == nil && m.Edits == "" && m.Channel != ""
-	return (row.Editing || m.Topic != "") && newFromChat && !isCommand(row)
+	return (row.Editing || m.Topic != "") && newFromChat && !a.isCommand(row)
 }
 
 // correct is the step for a message that may correct a card. It reports whether it does.

@@ -1,8 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
@@ -29,14 +32,39 @@ func (t *turnStep) askVariable(ctx context.Context, v assistant.Variable) error 
 	if t.dialog.JobID != nil {
 		return t.fail(ctx, t.env.Say.Sprintf("The assistant needs a value for %s.", markup.Code(v.Name)))
 	}
-	return t.stopToAsk(ctx, command.AskVariable(t.env.Say, v))
+	return t.stopToAsk(ctx, command.AskVariable(t.env, v))
 }
 
 // stopToAsk ends the turn with a question of Bridge's own. It is taken up again after the answer.
 func (t *turnStep) stopToAsk(ctx context.Context, response command.Response) error {
 	t.turn.State = db.TurnStateStopped
 	t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
-		return tx.Await(ctx, db.AwaitParams{ID: t.env.Chat.ID, Awaited: response.Await, Deferred: "/retry", AwaitedFrom: &t.env.Person.ID})
+		saved, err := tx.GetDialog(ctx, t.dialog.Dialog.ID)
+		if err != nil {
+			return err
+		}
+		again := fmt.Sprint(command.Again, *cmp.Or(saved.Dialog.HeadID, new(int64)), " ", response.Await)
+		return command.Defer(ctx, t.env.In(tx), response.Await, again)
 	})
 	return t.commit(ctx, response.Reply)
+}
+
+// How long a command's question takes a plain message as its answer.
+const awaitLife, patientLife = 10 * time.Minute, 24 * time.Hour
+
+// openQuestion returns the command that waits for an answer from a message's sender, and its arguments so far.
+func (a *Agent) openQuestion(row db.ListWaitingRow) (asker command.Command, args string, open bool) {
+	waited := row.Inbound.ReceivedAt.Sub(row.Chat.AwaitedSince)
+	asker, args, open = a.commands.Find(row.Chat.Awaited)
+	inTime := waited >= 0 && (waited <= awaitLife || asker.Patient && waited <= patientLife)
+	return asker, args, open && inTime && command.WaitsFor(row.Chat, row.Person)
+}
+
+// closeQuestion ends a question that a message has passed over, or it would take some later one as its answer.
+func (t *turnStep) closeQuestion(row db.ListWaitingRow) {
+	if asker, _, open := t.agent.openQuestion(row); open && !asker.Patient {
+		t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
+			return tx.CloseQuestion(ctx, row.Chat.ID, row.Chat.AwaitedSince)
+		})
+	}
 }

@@ -45,7 +45,7 @@ func (s *dialogState) asker() int64 {
 		return 0
 	case s.turn != nil:
 		return s.turn.Turn.PersonID
-	case next != nil && !isCommand(*next):
+	case next != nil && !s.agent.isCommand(*next):
 		return next.Person.ID
 	}
 	return 0
@@ -71,10 +71,7 @@ func (s *dialogState) next() *db.ListWaitingRow {
 
 func sender(row db.ListWaitingRow) db.Sender { return db.Sender{Person: row.Person, Chat: row.Chat} }
 
-func isCommand(row db.ListWaitingRow) bool {
-	_, ok := commandIn(row)
-	return ok
-}
+func (a *Agent) isCommand(row db.ListWaitingRow) bool { return a.commandIn(row) != "" }
 
 // giveUp ends the turn, or drops the message, whose step keeps failing.
 func (s *dialogState) giveUp(ctx context.Context) error {

@@ -66,7 +66,7 @@ func (s *dialogState) beginTurn(first db.ListWaitingRow) *turnStep {
 		State: db.TurnStateOpen, Position: s.dialog.Length, OnlyThese: first.Inbound.Prepared.Only,
 	}
 	if correction := first.Inbound.Prepared.Corrects; correction != nil {
-		turn.Corrects, turn.OnlyThese = correction.Revision, correction.Capabilities
+		turn.Corrects = correction.Revision
 	}
 	return s.newStep(sender(first), turn)
 }
@@ -108,11 +108,11 @@ func (t *turnStep) atCommit(fn func(ctx context.Context, tx *db.Tx, turn int64) 
 func (t *turnStep) take(waiting []db.ListWaitingRow, budget int64) {
 	for i, row := range waiting {
 		m := row.Inbound
-		if m.Lane != db.LaneDialog || m.PersonID != t.env.Person.ID || m.ChatID != t.env.Chat.ID || isCommand(row) {
+		if m.Lane != db.LaneDialog || m.PersonID != t.env.Person.ID || m.ChatID != t.env.Chat.ID || t.agent.isCommand(row) {
 			return
 		}
 		startsTurn := m.Edits != "" || m.Prepared.Only != nil || m.Prepared.Corrects != nil
-		if startsTurn && (i > 0 || t.turn.ID != 0) || i > 0 && mayCorrect(row) {
+		if startsTurn && (i > 0 || t.turn.ID != 0) || i > 0 && t.agent.mayCorrect(row) {
 			return
 		}
 		in := prompt.Receive(m, row.Person.Name, t.env.Zone)
@@ -122,6 +122,7 @@ func (t *turnStep) take(waiting []db.ListWaitingRow, budget int64) {
 			return
 		}
 		t.add(entry)
+		t.closeQuestion(row)
 		t.taken, t.transcripts = append(t.taken, m.ID), append(t.transcripts, m.Prepared.Transcripts...)
 		t.turn.Anchor, t.turn.ByVoice = cmp.Or(m.Message.Anchor, t.turn.Anchor), m.Prepared.Heard != ""
 		for n, call := range m.Prepared.Calls {

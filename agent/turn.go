@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"bridge/agent/action"
 	"bridge/agent/dialog"
 	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/choices"
 	"bridge/llm"
 	"bridge/work"
 )
@@ -63,7 +65,12 @@ func (s *dialogState) step(ctx context.Context) (more bool, err error) {
 		}
 	}
 	next := s.next()
-	if next != nil && mayCorrect(*next) {
+	if next != nil {
+		if decided, err := s.decideByWord(ctx, *next); decided || err != nil {
+			return true, err
+		}
+	}
+	if next != nil && s.agent.mayCorrect(*next) {
 		if corrected, err := s.correct(ctx, *next); corrected || err != nil {
 			return true, err
 		}
@@ -72,9 +79,8 @@ func (s *dialogState) step(ctx context.Context) (more bool, err error) {
 	switch {
 	case s.dialog.Acting || s.turn == nil && next == nil:
 		return false, nil
-	case s.turn == nil && isCommand(*next):
-		line, _ := commandIn(*next)
-		return true, s.agent.runCommand(ctx, s.claim, sender(*next), next.Inbound, line)
+	case s.turn == nil && s.agent.isCommand(*next):
+		return true, s.agent.runCommand(ctx, s.claim, sender(*next), next.Inbound, s.agent.commandIn(*next))
 	case s.dialog.Paused:
 		return false, nil
 	case s.turn != nil && s.dialog.HeadCalls != nil:
@@ -135,7 +141,11 @@ func (t *turnStep) ask(ctx context.Context) (more bool, err error) {
 	}
 	// If the list of waiting messages was full, there may be more behind it.
 	t.final = len(response.Message.Calls) == 0 && len(t.waiting) == len(t.taken) && len(t.waiting) < mostWaiting
-	return !t.final, t.commit(ctx, t.answer(response))
+	reply := t.answer(response)
+	if slices.ContainsFunc(response.Message.Calls, func(call llm.Call) bool { return call.Name == choices.Action }) {
+		reply.Markdown = "" // It goes with the choices.
+	}
+	return !t.final, t.commit(ctx, reply)
 }
 
 // resolveCalls is the step that follows the model's calls. It takes them through the gate, waits for
@@ -163,6 +173,8 @@ func (t *turnStep) resolveCalls(ctx context.Context, messageWaits bool) (more bo
 		t.turn.State = db.TurnStateDone
 	case state == db.CardStateRejected || state == db.CardStateExpired:
 		t.turn.State = db.TurnStateStopped
+	case slices.ContainsFunc(rows, offersChoices):
+		return true, t.finishWithChoices(ctx, asked, rows)
 	case t.endsWithReceipts(rows):
 		t.finishWithReceipts(rows)
 	}

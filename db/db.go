@@ -6,8 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"bridge/internal/message"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -67,3 +70,17 @@ func (c Chat) Private() bool { return c.PersonID != nil }
 
 // Words is what the sender typed and said.
 func (m Inbound) Words() string { return strings.TrimSpace(m.Message.Text + "\n" + m.Prepared.Heard) }
+
+// WordsAlone returns the Words of a new message from a chat, or nothing if it has a file, a forward or
+// a quote too. A reply to Bridge may quote what it answers.
+func (m Inbound) WordsAlone() string {
+	p := m.Prepared
+	brought := func(q message.Quote) bool {
+		return q.Kind == message.Forwarded || q.Kind == message.Quoted && m.Message.ReplyTo == ""
+	}
+	attached := len(p.Saved)+len(p.Notes)+len(p.Calls)+len(p.Missing) > 0
+	if m.Channel == "" || m.DialogID != nil || m.Edits != "" || attached || slices.ContainsFunc(m.Message.Quotes, brought) {
+		return ""
+	}
+	return m.Words()
+}

@@ -44,8 +44,7 @@ type Summary struct {
 type Correction struct {
 	Revision int32 `json:"revision"`
 	// Calls is what the card proposed, for the model.
-	Calls        string   `json:"calls"`
-	Capabilities []string `json:"capabilities"`
+	Calls string `json:"calls"`
 }
 
 // Preview is what a card shows of one call.

@@ -85,7 +85,7 @@ func (q *Queries) FinishInbound(ctx context.Context, ids []int64) error {
 }
 
 const getInbound = `-- name: GetInbound :one
-SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, inbox.part, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, inbox.part, inbox.follows, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
 WHERE inbox.id = $1
 `
@@ -115,6 +115,7 @@ func (q *Queries) GetInbound(ctx context.Context, id int64) (GetInboundRow, erro
 		&i.Inbound.Prepared,
 		&i.Inbound.ReceivedAt,
 		&i.Inbound.Part,
+		&i.Inbound.Follows,
 		&i.Person.ID,
 		&i.Person.Name,
 		&i.Person.IsOwner,
@@ -211,7 +212,7 @@ func (q *Queries) ListSentWith(ctx context.Context, iD int64, seconds float64) (
 }
 
 const listWaiting = `-- name: ListWaiting :many
-SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, inbox.part, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at,
+SELECT inbox.id, inbox.channel, inbox.key, inbox.edits, inbox.digest, inbox.chat_id, inbox.person_id, inbox.command, inbox.lane, inbox.dialog_id, inbox.topic, inbox.message, inbox.prepared, inbox.received_at, inbox.part, inbox.follows, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies, chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at,
     EXISTS (SELECT FROM cards WHERE decided_by = inbox.person_id AND state = 'editing') AS editing,
     now()::timestamptz AS read_at
 FROM inbox JOIN people ON people.id = inbox.person_id JOIN chats ON chats.id = inbox.chat_id
@@ -261,6 +262,7 @@ func (q *Queries) ListWaiting(ctx context.Context, dialogID int64, size int32) (
 			&i.Inbound.Prepared,
 			&i.Inbound.ReceivedAt,
 			&i.Inbound.Part,
+			&i.Inbound.Follows,
 			&i.Person.ID,
 			&i.Person.Name,
 			&i.Person.IsOwner,
@@ -350,8 +352,12 @@ func (q *Queries) SetLane(ctx context.Context, iD int64, lane Lane) error {
 }
 
 const storeInbound = `-- name: StoreInbound :one
-INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command, part)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command, part, follows)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, coalesce((
+    SELECT max(s.shown_id) FROM sent_messages AS s WHERE s.first_id = (
+        SELECT coalesce(o.revises, o.id) FROM outbox AS o WHERE o.chat_id = $3 AND o.last_sent <> '' ORDER BY o.id DESC LIMIT 1
+    )
+), 0))
 ON CONFLICT (channel, key) DO NOTHING
 RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead,
     EXISTS (SELECT FROM inbox AS w WHERE w.person_id = $4 AND w.chat_id = $3 AND w.lane <> 'done' AND w.part) AS behind_part,

@@ -732,6 +732,7 @@ type Inbound struct {
 	Prepared   Prepared
 	ReceivedAt time.Time
 	Part       bool
+	Follows    int64
 }
 
 type Job struct {

@@ -18,7 +18,7 @@ import (
 func TestUnansweredCardNeverRunsAndNeverBlocksTheChat(t *testing.T) {
 	b, _, owner := onTelegram(t)
 	card := owner.propose(writing("a.txt", "x"))
-	b.speech.Hear("yes", "/confirm "+strings.TrimPrefix(card.Buttons[0].Data, "/confirm "))
+	b.speech.Hear("yes, and hello", "/confirm "+strings.TrimPrefix(card.Buttons[0].Data, "/confirm "))
 	owner.Speak(t, 1, note)
 	owner.sees("You said", "yes")
 	owner.Speak(t, 1, note)

@@ -72,7 +72,7 @@ func TestPermissionsTakeEffectAtTheNextCallEvenOnAWaitingCard(t *testing.T) {
 	member.ask("call list_files {}", "is empty")
 }
 
-func TestCapabilitiesAreLoadedOnDemandAndACorrectionNarrowsThem(t *testing.T) {
+func TestCapabilitiesAreLoadedOnDemandAndACorrectionKeepsThem(t *testing.T) {
 	b, tg, owner := onTelegram(t)
 	owner.ask("call list_jobs {}", "There are none")
 	if first := b.model.Requests()[0]; slices.Contains(first.Tools, "list_jobs") || !strings.Contains(first.System, "- jobs: ") {
@@ -83,7 +83,8 @@ func TestCapabilitiesAreLoadedOnDemandAndACorrectionNarrowsThem(t *testing.T) {
 		t.Fatalf("after loading: %v", b.lastRequest().Tools)
 	}
 	tg.Reply(t, 1, owner.propose(writing("a.txt", "x")), "call list_jobs {}")
-	owner.sees("Results:", "not among the capabilities")
+	owner.sees("Results:", "There are none")
+	want(t, "a correction's tools", fmt.Sprint(b.lastRequest().Tools), "list_jobs", "remember_fact", "add_reminder")
 }
 
 func TestReceivedFileReachesARemoteModelOnlyWithConsent(t *testing.T) {

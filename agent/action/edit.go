@@ -39,6 +39,9 @@ func (c *Cards) CancelEdit(ctx context.Context, tx *db.Tx, card db.Card, by Deci
 	return "", c.update(ctx, tx, card, nil)
 }
 
+// IsCardTopic reports whether a reply's topic is that of a card or a receipt.
+func IsCardTopic(topic string) bool { return strings.HasPrefix(topic, cardTopic) }
+
 // CorrectedCard returns the id of the card that a message would correct, or zero. That is the card
 // that it replies to, or else the one that its sender has just begun to edit.
 func CorrectedCard(ctx context.Context, q *db.Queries, m db.Inbound) (int64, error) {
@@ -69,7 +72,6 @@ func (c *Cards) Replace(ctx context.Context, tx *db.Tx, card db.Card, by Decider
 	correction := &db.Correction{Revision: card.Revision}
 	var proposed []string
 	for _, call := range calls {
-		correction.Capabilities = append(correction.Capabilities, call.Preview.Capability)
 		// The model's own calls are in its history already, and any model may read a correction.
 		if call.LocalOnly {
 			call.Input = ""

@@ -39,6 +39,9 @@ func (c *Cards) UndoLatest(ctx context.Context, tx *db.Tx, by Decider) (string, 
 	return c.Undo(ctx, tx, card, by)
 }
 
+// CanUndo reports whether a call has made a change that is still to be taken back.
+func CanUndo(call db.Call) bool { return undoable(call) }
+
 func undoable(call db.Call) bool {
 	return call.Preview.Undoable && (call.State == db.CallStateDone || call.State == db.CallStateUnknown)
 }

@@ -12,6 +12,7 @@ import (
 	"bridge/agent/action"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 )
 
@@ -32,9 +33,29 @@ type Command struct {
 	Private, Owners bool
 	// Capability, if it has a name, must be permitted.
 	Capability action.Capability
+	// Answers has the tests for the answers to its questions. Patient keeps a question open behind other
+	// messages and for a day, which suits one whose answer cannot be mistaken.
+	Answers Answers
+	Patient bool
 	// Run's error is Bridge's own failure, and has it tried again. What a person has got wrong
 	// belongs in the response.
 	Run func(context.Context, Request) (Response, error)
+}
+
+// Answers says which messages can answer a command's questions. A key is the first word of the awaited
+// arguments, and then " …" if there are more. The default test is [phrases.MayAnswer].
+type Answers map[string]func(message string) bool
+
+// Takes reports whether a message can complete the command after some arguments.
+func (c Command) Takes(args, message string) bool {
+	key, rest := FirstWord(args)
+	if rest != "" {
+		key += " …"
+	}
+	if fits := c.Answers[key]; fits != nil {
+		return fits(message)
+	}
+	return phrases.MayAnswer(message)
 }
 
 // Request is one use of a command.
@@ -54,16 +75,17 @@ type Response struct {
 	// Ask hands Text to the model, as if it had been typed. The Reply is then only for when there
 	// is no model.
 	Ask *Ask
-	// Await is the start of a command. The person's next message, within ten minutes, is its argument.
+	// Await is the start of a command. The person's next message, within ten minutes, is its argument if it fits.
 	// Then, if not empty, is a command to run after that one has its answer.
 	Await, Then string
-	// Drop says that the awaited answer was of no use, so that what was to follow it is not run.
-	Drop bool
+	// Answers has what was put off run now, even if the chat has been asked something else since.
+	Answers bool
 }
 
 // Ask is a request for a turn.
 type Ask struct {
-	Text string
+	Text   string
+	Quotes []channels.Quote
 	// Only narrows the turn to these capabilities, and has them loaded.
 	Only []string
 }

@@ -11,13 +11,17 @@ import (
 
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 )
 
 // Accept implements [channels.Inbox].
 func (e *endpoint) Accept(ctx context.Context, batch channels.Batch) error {
 	if i := slices.IndexFunc(batch.Messages, func(m channels.Message) bool { return m.ReplyTo != "" && !m.Pressed }); i >= 0 {
-		e.awaitRecord(batch.Messages[i].Address.Chat)
+		e.awaitRecord(batch.Messages[i].Address.Chat, time.Second)
+	} else if i := slices.IndexFunc(batch.Messages, mayDecide); i >= 0 {
+		// The wait is short, since a yes must not count for a card that is sent after it.
+		e.awaitRecord(batch.Messages[i].Address.Chat, 200*time.Millisecond)
 	}
 	return e.db.InTx(ctx, func(tx *db.Tx) error {
 		for _, m := range batch.Messages {
@@ -30,6 +34,10 @@ func (e *endpoint) Accept(ctx context.Context, batch channels.Batch) error {
 		}
 		return nil
 	})
+}
+
+func mayDecide(m channels.Message) bool {
+	return phrases.MayDecide(m.Text) || len(m.Files) == 1 && m.Files[0].Speech
 }
 
 func (e *endpoint) store(ctx context.Context, tx *db.Tx, m channels.Message) error {

@@ -42,14 +42,14 @@ func (c *sender) done() {
 
 // awaitRecord gives a delivery that is under way in a chat a moment to be recorded, because a
 // reply to its message can come in first.
-func (e *endpoint) awaitRecord(chat string) {
+func (e *endpoint) awaitRecord(chat string, patience time.Duration) {
 	e.mu.Lock()
 	p := e.rates[chat]
 	e.mu.Unlock()
 	if p != nil && p.lastDelivery.Load() != nil {
 		select {
 		case <-*p.lastDelivery.Load():
-		case <-time.After(time.Second):
+		case <-time.After(patience):
 		}
 	}
 }

@@ -1,7 +1,11 @@
 -- name: StoreInbound :one
 -- No row means that the message is a repeat.
-INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command, part)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO inbox (channel, key, chat_id, person_id, topic, message, edits, digest, command, part, follows)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, coalesce((
+    SELECT max(s.shown_id) FROM sent_messages AS s WHERE s.first_id = (
+        SELECT coalesce(o.revises, o.id) FROM outbox AS o WHERE o.chat_id = $3 AND o.last_sent <> '' ORDER BY o.id DESC LIMIT 1
+    )
+), 0))
 ON CONFLICT (channel, key) DO NOTHING
 RETURNING id, (SELECT count(*) FROM inbox AS w WHERE w.person_id = $4 AND w.lane <> 'done') AS ahead,
     EXISTS (SELECT FROM inbox AS w WHERE w.person_id = $4 AND w.chat_id = $3 AND w.lane <> 'done' AND w.part) AS behind_part,

@@ -15,6 +15,7 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/internal/assistant"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
@@ -45,9 +46,13 @@ func New(services feature.Services) feature.Feature {
 		Commands: []command.Command{
 			{
 				Name: "assistant", Args: "[NAME|new|show|rename|delete]", Summary: "Choose and manage assistants",
+				Answers:    command.Answers{"new": phrases.IsOneWord, "rename …": phrases.IsOneWord},
 				Capability: capability, Run: assistantCommand,
 			},
-			{Name: "skills", Args: "[NAME|new|delete]", Summary: "List and manage skills", Capability: capability, Run: skillsCommand},
+			{
+				Name: "skills", Args: "[NAME|new|delete]", Summary: "List and manage skills", Capability: capability, Run: skillsCommand,
+				Answers: command.Answers{"new": phrases.IsOneWord},
+			},
 		},
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/db"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 )
 
@@ -56,6 +57,7 @@ func New(services feature.Services, keep string) feature.Feature {
 		},
 		Commands: []command.Command{{
 			Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand,
+			Answers: command.Answers{"": phrases.IsName},
 		}},
 		Receive: a.receive,
 		Changed: func(_ context.Context, tx *db.Tx, _ int64) {

@@ -34,6 +34,25 @@ func retryCommand(ctx context.Context, req command.Request) (command.Response, e
 	return answerAgain(ctx, req, head)
 }
 
+// againCommand takes up a turn that Bridge has stopped for a question. If the dialog has moved on without
+// the time zone, the message is asked anew. It cannot move on without a variable, so such a message has had its answer.
+func againCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	id, awaited := command.FirstWord(req.Args)
+	head, err := req.DB.GetMessage(ctx, command.Number(id))
+	switch {
+	case db.Missing(err) || err == nil && (head.DialogID != req.Dialog.ID || req.Inbound.Channel != ""):
+		return command.Note(req.Say.Sprintf("There is nothing to retry in this dialog."), nil)
+	case err != nil:
+		return command.Response{}, err
+	case req.Dialog.HeadID != nil && *req.Dialog.HeadID == head.ID:
+		return answerAgain(ctx, req, head)
+	case awaited != command.AskZone(req.Env).Await:
+		return command.Response{}, nil
+	}
+	written, err := req.DB.LastWritten(ctx, head.ID)
+	return command.Response{Ask: &command.Ask{Text: written.Text}}, err
+}
+
 func answerAgain(ctx context.Context, req command.Request, head db.Message) (command.Response, error) {
 	row, err := req.DB.GetTurn(ctx, head.TurnID)
 	if err != nil {

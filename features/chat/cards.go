@@ -13,12 +13,14 @@ import (
 	"bridge/internal/text"
 )
 
-func (c chat) undoCommand(ctx context.Context, req command.Request) (command.Response, error) {
-	if req.Args != "" {
-		ref, _ := command.FirstWord(req.Args)
-		return command.Note(c.Core.Cards().Decide(ctx, req.Tx, ref, req.Decider(), c.Core.Cards().Undo))
+// spokenCommand answers a spoken yes to a card that cannot be undone. Its topic names the card, so that a typed yes can follow.
+func (c chat) spokenCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	note, err := c.Core.Cards().Decide(ctx, req.Tx, req.Args, req.Decider(), c.Core.Cards().CheckOpen)
+	if note != "" || err != nil {
+		return command.Note(note, err)
 	}
-	return command.Note(c.Core.Cards().UndoLatest(ctx, req.Tx, req.Decider()))
+	reply := channels.Reply{Markdown: req.Say.Sprintf("This cannot be undone, so tap Confirm or type “yes”."), Topic: "spoken:" + req.Args}
+	return command.Response{Reply: reply}, req.DB.KeepCardLatest(ctx, req.Inbound.ID, action.ParseRef(req.Args).ID)
 }
 
 // pendingShown is how many cards /pending shows: the newest.

@@ -10,11 +10,13 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/channels"
+	"bridge/internal/choices"
 )
 
 // capability is the capability of changing how one dialog is answered.
 var capability = action.Capability{
-	Name: "chat", Summary: "this dialog's model, variables, branch; time zone; usage and cost", Foreground: true, From: trust.Own,
+	Name: "chat", Summary: "undo the latest change; this dialog's model, variables, branch; time zone; usage and cost",
+	Foreground: true, From: trust.Own,
 }
 
 type chat struct{ feature.Services }
@@ -36,11 +38,17 @@ func (c chat) commands() []command.Command {
 		{Name: "model", Args: "[PROFILE|clear]", Summary: "Choose this dialog's model", Run: c.modelCommand},
 		{Name: "usage", Summary: "Show tokens, cache hits and cost", AtOnce: true, Run: c.usageCommand},
 		{Name: "var", Args: "[NAME [VALUE]]", Summary: "Show or set this dialog's variables", Run: c.varCommand},
-		{Name: "timezone", Args: "[ZONE]", Summary: "Set your time zone", Run: c.timezoneCommand},
+		{
+			Name: "timezone", Args: "[ZONE]", Summary: "Set your time zone", Run: c.timezoneCommand,
+			Answers: command.Answers{"": isZone}, Patient: true,
+		},
 		{Name: "voice", Args: "on|off|auto", Summary: "Choose when answers are also spoken", Run: c.voiceCommand},
 		{Name: "pause", Summary: "Hold all turns and schedules", AtOnce: true, Run: c.pauseCommand},
 		{Name: "resume", Summary: "End a pause", AtOnce: true, Run: c.resumeCommand},
 		{Name: "begin", Run: c.beginCommand},
+		{Name: "again", Run: againCommand},
+		{Name: "spoken", Run: c.spokenCommand},
+		{Name: choices.Command, Run: chooseCommand},
 	}
 }
 
@@ -63,7 +71,15 @@ func (c chat) actions() []*action.Action {
 		action.New(action.Spec[zoneInput]{
 			ID: "set_timezone", Title: "Set time zone", Description: "Set the user's time zone.", Everyday: &action.Form{Fields: "zone"},
 			Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true,
-			Preview: action.Naming(func(in zoneInput) string { return in.Zone }), Apply: c.setZone,
+			Preview: action.Naming(func(in zoneInput) string { return in.Zone }), Apply: c.setZoneAndResume,
+		}),
+		action.New(action.Spec[struct{}]{
+			ID: "undo_change", Title: "Undo", Description: "Undo the user's latest change, if they ask for that.",
+			Capability: capability, Risk: action.Low, Navigates: true, AsksAfterOutside: action.Always[struct{}], Preview: c.previewUndo,
+		}),
+		action.New(action.Spec[choices.Offer]{
+			ID: choices.Action, Title: "Offer choices", Description: "Ask with a few short buttons.",
+			Everyday: &action.Form{Fields: "question choices"}, Capability: capability, Resolve: c.resolveChoices, Apply: offerChoices,
 		}),
 		action.New(action.Spec[struct{}]{
 			ID: "usage", ToolName: "model_usage", Title: "Usage", Description: "Tokens and cost, today and over 30 days.",

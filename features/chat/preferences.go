@@ -2,6 +2,7 @@ package chat
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,32 +10,51 @@ import (
 	"bridge/agent/command"
 	"bridge/db"
 	"bridge/internal/civil"
+	"bridge/internal/phrases"
+	"bridge/internal/text"
 )
 
-func (c chat) timezoneCommand(ctx context.Context, req command.Request) (command.Response, error) {
+// findZone also takes the offered cities in any language, and a sentence such as "I'm in Berlin".
+func findZone(answer string) (*time.Location, error) {
+	place := phrases.Place(answer)
 	for _, city := range command.Cities {
-		if strings.EqualFold(req.Args, req.Say.Sprintf(city.Name)) {
-			req.Args = city.Zone
+		if slices.ContainsFunc(text.Languages(), func(say *text.Printer) bool { return strings.EqualFold(place, say.Sprintf(city.Name)) }) {
+			place = city.Zone
 		}
 	}
-	zone, err := civil.FindZone(req.Args)
+	return civil.FindZone(place)
+}
+
+func isZone(answer string) bool {
+	_, err := findZone(answer)
+	return err == nil
+}
+
+func (c chat) timezoneCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	zone, err := findZone(req.Args)
 	if err == nil {
 		outcome, err := c.setZone(ctx, req.Env, zoneInput{zone.String()})
-		return command.Note(outcome.Text, err)
+		return command.Response{Note: outcome.Text, Answers: true}, err
 	}
 	response := command.AskZone(req.Env)
 	if req.Args != "" {
 		response.Markdown = req.Say.Sprintf("I do not know that time zone.") + " " + response.Markdown
-		// One wrong answer may be a change of subject, which must not be taken for another.
-		if req.Chat.Awaited == response.Await {
-			response.Await, response.Drop = "", true
-			response.Markdown = req.Say.Sprintf("I do not know that time zone. Use /timezone with one such as Europe/Berlin, and ask me again.")
-		}
 	} else if req.ZoneKnown {
-		response.Await = ""
 		response.Markdown = req.Say.Sprintf("Your time zone is %s. To change it, use /timezone with another, or its main city.", req.Zone)
 	}
+	if req.ZoneKnown {
+		response.Await = ""
+	}
 	return response, nil
+}
+
+// setZoneAndResume also runs what was put off for the zone.
+func (c chat) setZoneAndResume(ctx context.Context, env action.Env, in zoneInput) (action.Outcome, error) {
+	outcome, err := c.setZone(ctx, env, in)
+	if err == nil {
+		_, err = command.Resume(ctx, env, c.Core.Submit)
+	}
+	return outcome, err
 }
 
 type zoneInput struct {

@@ -21,7 +21,7 @@ import (
 func (c chat) beginCommand(_ context.Context, req command.Request) (command.Response, error) {
 	who, _ := c.Core.AnswererOf(req.Env) // the first turn reports it
 	if missing := who.Assistant.Missing(req.Variables()); missing != nil && req.Dialog.HeadID == nil {
-		return command.AskVariable(req.Say, *missing), nil
+		return command.AskVariable(req.Env, *missing), nil
 	}
 	return command.Response{}, nil
 }
@@ -49,8 +49,13 @@ func (c chat) varCommand(ctx context.Context, req command.Request) (command.Resp
 		return listVariables(req, who.Assistant)
 	case choice >= 1 && choice <= len(v.Choices):
 		value = v.Choices[choice-1]
+	case len(v.Choices) > 0 && !channels.IsCommand(req.Inbound.Message.Text):
+		// The message is none of the choices, so it is for the model.
+		response := command.AskVariable(req.Env, v)
+		response.Ask = &command.Ask{Text: req.Inbound.Words()}
+		return response, nil
 	case value == "" || len(v.Choices) > 0:
-		return command.AskVariable(req.Say, v), nil
+		return command.AskVariable(req.Env, v), nil
 	}
 	outcome, err := setVariable(ctx, req.Env, variableInput{v.Name, value})
 	if errors.Is(err, errBadVariable) {
@@ -61,7 +66,7 @@ func (c chat) varCommand(ctx context.Context, req command.Request) (command.Resp
 	maps.Copy(scope.Dialog, req.Dialog.Variables)
 	scope.Dialog[v.Name] = value
 	if missing := who.Assistant.Missing(scope); missing != nil {
-		return command.AskVariable(req.Say, *missing), err
+		return command.AskVariable(req.Env, *missing), err
 	}
 	return command.Note(outcome.Text, err)
 }

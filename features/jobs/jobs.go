@@ -16,6 +16,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 )
 
@@ -47,7 +48,10 @@ func New(services feature.Services) feature.Feature {
 			}),
 		},
 		Commands: []command.Command{
-			{Name: "jobs", Args: "[start TASK|stop N]", Summary: "List, start and stop background jobs", Capability: capability, Run: jobsCommand},
+			{
+				Name: "jobs", Args: "[start TASK|stop N]", Summary: "List, start and stop background jobs", Capability: capability, Run: jobsCommand,
+				Answers: command.Answers{"start": phrases.IsAnyText},
+			},
 		},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"bridge/config"
 	"bridge/db/settingstore"
 	"bridge/internal/mailio"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 	"bridge/llm"
 )
@@ -48,6 +49,7 @@ func New(services feature.Services, settings config.Mail, store *settingstore.St
 		Actions: s.actions(), Finders: []action.Finder{{Capability: capability, Find: s.find}},
 		Commands: []command.Command{{
 			Name: "mail", Args: "[words | triage | send ADDRESS SUBJECT]", Summary: "Show your mailbox",
+			Answers:  command.Answers{"reply …": phrases.IsAnyText, "move …": phrases.IsName},
 			Detached: true, Capability: capability, Run: s.command,
 		}},
 	}, nil

@@ -141,3 +141,8 @@ func today(ctx context.Context, env action.Env, start time.Time) (string, error)
 	}
 	return "**" + env.Say.Sprintf("Reminders") + "**\n" + strings.Join(lines, "\n"), err
 }
+
+func isTime(answer string) bool {
+	_, err := when.Read(answer, time.Now())
+	return err == nil
+}

@@ -47,7 +47,10 @@ func New(services feature.Services, settings config.Reminders) feature.Feature {
 		Module: "reminders", Today: today,
 		Actions: s.actions(), Finders: []action.Finder{{Capability: capability, Find: find}},
 		Commands: []command.Command{
-			{Name: "remind", Args: "[WHEN TEXT]", Summary: "Set, list and move reminders", Menu: true, Capability: capability, Run: s.remindCommand},
+			{
+				Name: "remind", Args: "[WHEN TEXT]", Summary: "Set, list and move reminders", Menu: true, Capability: capability, Run: s.remindCommand,
+				Answers: command.Answers{"move …": isTime},
+			},
 			{Name: "reminded", AtOnce: true, Run: s.remindedCommand},
 		},
 		Resumed: s.reschedule, ZoneChanged: s.followZone, Tidy: s.DB.PruneReminders,

@@ -19,6 +19,7 @@ import (
 	"bridge/db"
 	"bridge/features/tasks/task"
 	"bridge/features/tasks/tracker"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
@@ -67,6 +68,7 @@ func (s *Service) feature() feature.Feature {
 		Actions: s.actions(), JobEnded: s.jobEnded, Finders: []action.Finder{{Capability: Capability, Find: s.find}},
 		Commands: []command.Command{{
 			Name: "tasks", Args: "[words | add TITLE]", Summary: "Show the task board", Menu: true,
+			Answers:  command.Answers{"back …": phrases.IsAnyText},
 			Detached: true, Capability: Capability, Run: s.command,
 		}},
 		Tidy: func(ctx context.Context) error { return s.services.DB.PruneTaskCaches(ctx, time.Now().Add(-keptFor)) },

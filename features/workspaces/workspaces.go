@@ -15,6 +15,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/phrases"
 	"bridge/internal/text"
 )
 
@@ -34,7 +35,13 @@ func New(services feature.Services) feature.Feature {
 			s.sharing(), s.unsharing(), s.binding(), s.unbinding(), s.deleting(), s.adopting(),
 		},
 		Commands: []command.Command{
-			{Name: "workspace", Args: "[NAME]", Summary: "Switch, create and share workspaces", Menu: true, Capability: capability, Run: s.command},
+			{
+				Name: "workspace", Args: "[NAME]", Summary: "Switch, create and share workspaces", Menu: true, Capability: capability, Run: s.command,
+				Answers: command.Answers{
+					"new": phrases.IsName, "nest": phrases.IsName, "rename": phrases.IsName, "bind": phrases.IsName, "adopt": phrases.IsName,
+					"icon": phrases.IsOneWord, "assistant": phrases.IsOneWord, "share": phrases.IsOneWord, "unshare": phrases.IsOneWord,
+				},
+			},
 		},
 		Pages: pages, Tidy: s.eraseDeleted,
 	}

@@ -47,6 +47,14 @@ func (a Assistant) Word(scope Scope, tools string) Wording {
 	if a.Agents != "" {
 		instructions = append(instructions, "# AGENTS.md\n"+expand(a.Agents, variable, &w.Unknown))
 	}
+	// The default assistant is told the variables, unless its template decides where they go.
+	if a.ID == Main && a.Template == "" && len(scope.Workspace)+len(scope.Dialog) > 0 {
+		values := map[string]string{}
+		for _, name := range slices.Concat(slices.Collect(maps.Keys(scope.Workspace)), slices.Collect(maps.Keys(scope.Dialog))) {
+			values[name], _ = variable(name)
+		}
+		instructions = append(instructions, "The user has set these variables: "+plainjson.String(values))
+	}
 	w.valueOf = func(name, now string) (string, bool) {
 		switch name {
 		case "system_prompt":
