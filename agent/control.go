@@ -10,6 +10,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/db/questionstore"
 	"bridge/internal/phrases"
 	"bridge/work"
 )
@@ -133,10 +134,10 @@ func (r *commandRun) execute(ctx context.Context, line string) (err error) {
 func (r *commandRun) await(ctx context.Context) error {
 	env := r.request.Env
 	if r.response.Await != "" {
-		return command.Defer(ctx, env, r.response.Await, r.response.Then)
+		return questionstore.Ask(ctx, env.Tx, env.Chat, env.Person.ID, r.response.Await, r.response.Then)
 	}
 	if awaited, _, _ := channels.ParseCommand(env.Chat.Awaited); awaited == r.Name || r.response.Answers {
-		resumed, err := command.Resume(ctx, env, r.agent.Submit)
+		resumed, err := questionstore.Resume(ctx, env.Tx, env.Chat, env.Person.ID, r.agent.Submit)
 		r.response.Interim = r.response.Interim || resumed
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"bridge/agent/command"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/db/questionstore"
 	"bridge/internal/assistant"
 )
 
@@ -43,8 +44,8 @@ func (t *turnStep) stopToAsk(ctx context.Context, response command.Response) err
 		if err != nil {
 			return err
 		}
-		again := fmt.Sprint(command.Again, *cmp.Or(saved.Dialog.HeadID, new(int64)), " ", response.Await)
-		return command.Defer(ctx, t.env.In(tx), response.Await, again)
+		again := fmt.Sprint(questionstore.Again, *cmp.Or(saved.Dialog.HeadID, new(int64)), " ", response.Await)
+		return questionstore.Ask(ctx, tx, t.env.Chat, t.env.Person.ID, response.Await, again)
 	})
 	return t.commit(ctx, response.Reply)
 }
@@ -57,7 +58,7 @@ func (a *Agent) openQuestion(row db.ListWaitingRow) (asker command.Command, args
 	waited := row.Inbound.ReceivedAt.Sub(row.Chat.AwaitedSince)
 	asker, args, open = a.commands.Find(row.Chat.Awaited)
 	inTime := waited >= 0 && (waited <= awaitLife || asker.Patient && waited <= patientLife)
-	return asker, args, open && inTime && command.WaitsFor(row.Chat, row.Person)
+	return asker, args, open && inTime && questionstore.WaitsFor(row.Chat, row.Person.ID)
 }
 
 // closeQuestion ends a question that a message has passed over, or it would take some later one as its answer.

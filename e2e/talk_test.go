@@ -101,7 +101,7 @@ func TestTalkAPlainYesOrNoDecidesTheCardJustShown(t *testing.T) {
 func TestTalkSpeechConfirmsOnlyWhatCanBeUndone(t *testing.T) {
 	inChats(t, func(t *testing.T, b *bridge, owner *user) {
 		b.speech.Hear("好的")
-		b.shownCard(owner, "/do shell "+`{"command":"echo ran > ran.txt"}`)
+		b.shownCard(owner, `/do run_command {"command":"echo ran > ran.txt"}`)
 		owner.Speak(t, 1, note)
 		owner.sees("tap Confirm or type")
 		b.settle()
@@ -183,7 +183,7 @@ func TestTalkTheModelUndoesTheLatestChange(t *testing.T) {
 		b.write("b.txt", "by hand")
 		owner.ask(undo, "Results:", "its receipt says why")
 		b.write("b.txt", "new")
-		owner.ask(undo, "Results:", "Undone:", "b.txt")
+		owner.ask(undo, "You said", "has undone it")
 		b.wantFile("b.txt", "old")
 
 		b.sql("UPDATE messages SET outside = true WHERE role = 'result'")

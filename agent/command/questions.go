@@ -2,57 +2,13 @@ package command
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"bridge/agent/action"
 	"bridge/channels/markup"
-	"bridge/db"
 	"bridge/internal/assistant"
 	"bridge/internal/text"
 )
-
-// WaitsFor reports whether a chat's question, and what was put off for it, are a person's.
-func WaitsFor(chat db.Chat, person db.Person) bool {
-	return chat.AwaitedFrom != nil && *chat.AwaitedFrom == person.ID
-}
-
-// separator stands between the commands that a chat has put off.
-const separator = "\x1e"
-
-func deferred(env action.Env) []string {
-	if env.Chat.Deferred == "" || !WaitsFor(env.Chat, env.Person) {
-		return nil
-	}
-	return strings.Split(env.Chat.Deferred, separator)
-}
-
-// Defer has a chat wait for the rest of a command, and puts another off until then. It replaces the same
-// command, and a turn replaces an earlier turn, which its history holds.
-func Defer(ctx context.Context, env action.Env, awaited, then string) error {
-	isTurn := func(line string) bool { return strings.HasPrefix(line, Again) }
-	lines := slices.DeleteFunc(deferred(env), func(line string) bool { return line == then || isTurn(line) && isTurn(then) })
-	all := strings.Trim(strings.Join(append(lines, strings.ReplaceAll(then, separator, " ")), separator), separator)
-	return env.DB.Await(ctx, db.AwaitParams{ID: env.Chat.ID, Awaited: awaited, Deferred: all, AwaitedFrom: &env.Person.ID})
-}
-
-// Again starts the command that takes a stopped turn up again. Its last message and the awaited command follow.
-const Again = "/again "
-
-// Resume ends the question to env's person, and submits what was put off. It reports whether there was any.
-func Resume(ctx context.Context, env action.Env, submit func(context.Context, *db.Tx, int64, int64, string) error) (bool, error) {
-	if !WaitsFor(env.Chat, env.Person) {
-		return false, nil
-	}
-	for _, line := range deferred(env) {
-		if err := submit(ctx, env.Tx, env.Chat.ID, env.Person.ID, line); err != nil {
-			return false, err
-		}
-	}
-	return env.Chat.Deferred != "", env.DB.Await(ctx, db.AwaitParams{ID: env.Chat.ID})
-}
 
 // Cities are offered as buttons, and may also be typed in the person's language.
 var Cities = []struct{ Name, Zone string }{

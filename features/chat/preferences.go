@@ -9,6 +9,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/db"
+	"bridge/db/questionstore"
 	"bridge/internal/civil"
 	"bridge/internal/phrases"
 	"bridge/internal/text"
@@ -52,7 +53,7 @@ func (c chat) timezoneCommand(ctx context.Context, req command.Request) (command
 func (c chat) setZoneAndResume(ctx context.Context, env action.Env, in zoneInput) (action.Outcome, error) {
 	outcome, err := c.setZone(ctx, env, in)
 	if err == nil {
-		_, err = command.Resume(ctx, env, c.Core.Submit)
+		_, err = questionstore.Resume(ctx, env.Tx, env.Chat, env.Person.ID, c.Core.Submit)
 	}
 	return outcome, err
 }
