@@ -53,7 +53,9 @@ func (a *Agent) editCommand(ctx context.Context, req command.Request) (command.R
 // the message is one. A request to undo what has not run is a no.
 func (s *dialogState) decideByWord(ctx context.Context, row db.ListWaitingRow) (decided bool, err error) {
 	m, words := row.Inbound, row.Inbound.WordsAlone()
-	if m.Follows == 0 || !phrases.MayDecide(words) {
+	// A word that comes just before a forward or an album is a comment on that.
+	comments := len(s.waiting) > 1 && s.waiting[1].Inbound.Part && s.waiting[1].Person.ID == m.PersonID
+	if m.Follows == 0 || comments || !phrases.MayDecide(words) {
 		return false, nil
 	}
 	shown, err := s.agent.DB.FindShownCard(ctx, s.dialog.Dialog.ID, m.ID, m.Message.ReplyTo != "")

@@ -37,7 +37,7 @@ func (s *dialogState) awaitsParts(ctx context.Context) (bool, error) {
 	for i, row := range s.waiting {
 		m := row.Inbound
 		apart := m.ReceivedAt.Sub(last.Inbound.ReceivedAt) > togetherWithin
-		if m.PersonID != s.asker() || m.ChatID != s.waiting[0].Chat.ID || isCommand(row) || i > 0 && apart {
+		if m.PersonID != s.asker() || m.ChatID != s.waiting[0].Chat.ID || s.agent.isCommand(row) || i > 0 && apart {
 			return false, nil
 		}
 		if m.Lane == db.LanePrepare {
