@@ -173,7 +173,7 @@ func TestTalkACorrectionAsTheNextMessageRetiresTheCard(t *testing.T) {
 }
 
 func TestTalkTheModelUndoesTheLatestChange(t *testing.T) {
-	inChats(t, func(t *testing.T, b *bridge, owner *user) {
+	inChats(t, func(_ *testing.T, b *bridge, owner *user) {
 		const undo = "call undo_change {}"
 		owner.ask(undo, "nothing to undo")
 		for _, name := range []string{"a.txt", "b.txt"} {

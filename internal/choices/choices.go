@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// Action is the id of the action that asks, and Command is the name of what its buttons send.
-	Action  = "offer_choices"
+	// Action is the id of the action that asks.
+	Action = "offer_choices"
+	// Command is the name of the command that its buttons send.
 	Command = "choose"
 
 	most = 8
