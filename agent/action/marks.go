@@ -19,8 +19,11 @@ func (env Env) InView() trust.Mark {
 	return env.Turn.InView
 }
 
-// MarkedFolder returns the workspace's folder with its marks.
+// MarkedFolder returns the workspace's folder with its marks, which it reads unless env has them.
 func (env Env) MarkedFolder(ctx context.Context) (workdir.Folder, error) {
+	if env.Folder.Marks != nil {
+		return env.Folder, nil
+	}
 	rows, err := env.DB.ListFileMarks(ctx, env.Workspace.ID, env.Person.ID)
 	folder := env.Folder
 	folder.Marks = make(workdir.Marks, len(rows))

@@ -27,9 +27,12 @@ func AskZone(env action.Env) Response {
 }
 
 // AskVariable asks for a variable, with a button for each of its choices.
-func AskVariable(say *text.Printer, v assistant.Variable) Response {
+func AskVariable(env action.Env, v assistant.Variable) Response {
 	response := Response{Await: "/var " + v.Name}
-	response.Markdown = cmp.Or(markup.Escape(v.Question), say.Sprintf("What is %s?", markup.Code(v.Name)))
+	response.Markdown = cmp.Or(markup.Escape(v.Question), env.Say.Sprintf("What is %s?", markup.Code(v.Name)))
+	if env.Chat.Awaited == response.Await && len(v.Choices) == 0 {
+		response.Markdown += "\n" + env.Say.Sprintf("If that was your answer, send it after %s.", markup.Code(response.Await))
+	}
 	for i, choice := range v.Choices[:min(len(v.Choices), MaxButtons)] {
 		line := fmt.Sprintf("/var #%d %s", i+1, text.Clip(v.Name, 50))
 		response.Buttons = append(response.Buttons, Button(text.Line(choice, 40), line))

@@ -115,7 +115,7 @@ func TestSaysWhyAnImageCannotBeShown(t *testing.T) {
 
 func envWith(t *testing.T, name, content string) action.Env {
 	t.Helper()
-	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, Say: text.For("")}
+	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20, Marks: workdir.Marks{}}, Say: text.For("")}
 	if err := os.WriteFile(filepath.Join(env.Folder.Dir, name), []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}

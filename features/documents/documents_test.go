@@ -63,7 +63,7 @@ func read(t testing.TB, in input, content []byte) (string, error) {
 	if content == nil {
 		content = fixture(t, in.Path)
 	}
-	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 50 << 20}, PageBytes: 64 << 10, Say: text.For("")}
+	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 50 << 20, Marks: workdir.Marks{}}, PageBytes: 64 << 10, Say: text.For("")}
 	if err := os.WriteFile(filepath.Join(env.Folder.Dir, in.Path), content, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -274,7 +274,7 @@ func FuzzOwnParsers(f *testing.F) {
 }
 
 func TestOnlyErrorsFromADocumentsContentAreOutsideText(t *testing.T) {
-	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 10}, Say: text.For("")}
+	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 10, Marks: workdir.Marks{}}, Say: text.For("")}
 	for name, content := range map[string]string{"large.txt": "more than ten bytes", "a.rtf": `{\rtf`} {
 		if err := os.WriteFile(filepath.Join(env.Folder.Dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)

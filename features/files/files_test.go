@@ -14,13 +14,31 @@ import (
 	"pgregory.net/rapid"
 
 	"bridge/agent/action"
+	"bridge/db"
+	"bridge/db/dbtest"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
 
+func TestMain(m *testing.M) { os.Exit(dbtest.Run(m)) }
+
 func newEnv(t *testing.T, files map[string]string) action.Env {
-	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, PageBytes: 1 << 10, Say: text.For("")}
+	return newWorkspace(t, openStore(t), files)
+}
+
+func openStore(t *testing.T) *db.DB {
+	store, err := db.Open(t.Context(), dbtest.URL(t))
+	must(t, err)
+	t.Cleanup(store.Close)
+	return store
+}
+
+func newWorkspace(t *testing.T, store *db.DB, files map[string]string) action.Env {
+	env := action.Env{DB: store.Queries, Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20}, PageBytes: 1 << 10, Say: text.For("")}
+	must(t, store.Pool.QueryRow(t.Context(), `WITH p AS (INSERT INTO people DEFAULT VALUES RETURNING id)
+		INSERT INTO workspaces (folder, name, person_id) SELECT $1, 'w', id FROM p RETURNING id, person_id`, env.Folder.Dir).
+		Scan(&env.Workspace.ID, &env.Person.ID))
 	for name, content := range files {
 		name = filepath.Join(env.Folder.Dir, name)
 		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
@@ -63,8 +81,14 @@ func snapshot(t *testing.T, env action.Env) map[string]string {
 }
 
 func TestAnyChangesUndoneInReverseLeaveTheWorkspaceAsItWas(t *testing.T) {
+	store, applied := openStore(t), 0
+	defer func() {
+		if applied == 0 {
+			t.Error("no change was applied")
+		}
+	}()
 	rapid.Check(t, func(r *rapid.T) {
-		env := newEnv(t, map[string]string{"a": "one two", "d/a": "one\r\ntwo\r\n", "d/e/b": ""})
+		env := newWorkspace(t, store, map[string]string{"a": "one two", "d/a": "one\r\ntwo\r\n", "d/e/b": ""})
 		must(t, os.Symlink("d/a", filepath.Join(env.Folder.Dir, "link")))
 		name := rapid.SampledFrom([]string{"a", "b", "d", "./d/a", "d/e", "d/e/b", "x/y/z", "link", "a/b", ".", "../out", "d/../a"})
 		words := rapid.SampledFrom([]string{"", "one", "two\n", "\x00", "文"})
@@ -87,6 +111,7 @@ func TestAnyChangesUndoneInReverseLeaveTheWorkspaceAsItWas(t *testing.T) {
 			if err != nil {
 				r.Fatalf("%v was previewed, but failed: %v", call, err)
 			}
+			applied++
 			undos = append(undos, func() {
 				err := a.Restore(t.Context(), env, call[1], action.Saved{Before: preview.Before, Stamp: outcome.Stamp})
 				if after := snapshot(t, env); err != nil || !maps.Equal(before, after) {
