@@ -8,6 +8,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/command"
+	"bridge/agent/dialog"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -81,21 +82,27 @@ func (t *turnStep) post(ctx context.Context, tx *db.Tx, turn int64, reply channe
 	return t.agent.Chats.Post(ctx, tx, t.env.Chat.ID, reply)
 }
 
-// withReceipts returns a turn's last reply, less what the receipts say, and joined to those if it is short.
-func (t *turnStep) withReceipts(ctx context.Context, tx *db.Tx, reply channels.Reply) (channels.Reply, error) {
-	changes, err := tx.ListTurnChanges(ctx, t.turn.ID)
-	if err != nil {
-		return reply, err
+// dropEcho takes what the turn's receipts say off the start of its answer. The model still reads that, as the preface.
+func (t *turnStep) dropEcho(ctx context.Context, tx *db.Tx, answer *dialog.Entry, reply *channels.Reply) error {
+	if t.turn.ID == 0 || t.dialog.JobID != nil {
+		return nil
 	}
+	changes, err := tx.ListTurnChanges(ctx, t.turn.ID)
 	var told []string
 	for _, call := range changes {
 		if action.Risk(call.Preview.Risk) > action.Read {
 			told = append(told, action.Said(call), call.Input)
 		}
 	}
-	if len(told) > 0 && t.turn.State == db.TurnStateDone {
-		reply.Markdown = phrases.Beyond(reply.Markdown, told...)
+	if len(told) > 0 {
+		reply.Markdown = phrases.Beyond(answer.Text, told...)
+		answer.Preface, answer.Text = strings.TrimSuffix(answer.Text, reply.Markdown), reply.Markdown
 	}
+	return err
+}
+
+// withReceipts joins a turn's last reply to its receipts, if it is short.
+func (t *turnStep) withReceipts(ctx context.Context, tx *db.Tx, reply channels.Reply) (channels.Reply, error) {
 	if len(reply.Markdown) > sharedBytes || len(reply.Buttons)+len(reply.Files) > 0 {
 		return reply, t.agent.cards.PostHeld(ctx, tx, t.dialog.Dialog.ID, t.env.Chat.ID)
 	}

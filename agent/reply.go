@@ -10,6 +10,7 @@ import (
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/phrases"
 	"bridge/llm"
 )
 
@@ -29,6 +30,9 @@ func (t *turnStep) commit(ctx context.Context, reply channels.Reply) error {
 			if entries[last].Text != reply.Markdown {
 				// What the provider wants back describes the text as it was.
 				entries[last].Text, entries[last].Extra = reply.Markdown, nil
+			}
+			if err := t.dropEcho(ctx, tx, &entries[last], &reply); err != nil {
+				return err
 			}
 		}
 		turn, _, err := t.save(ctx, tx, entries)
@@ -87,6 +91,11 @@ func (t *turnStep) answer(response llm.Response) channels.Reply {
 	}
 	if len(m.Calls) == 0 {
 		t.finish(markup.Speech(m.Text), t.answerMark)
+	}
+	for _, call := range m.Calls {
+		if t.agent.cards.Changes(call.Name) {
+			m.Text = phrases.Beyond(m.Text, call.Input) // Its card or its receipt will say that.
+		}
 	}
 	return channels.Reply{Markdown: m.Text}
 }

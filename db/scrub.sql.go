@@ -92,15 +92,16 @@ func (q *Queries) FindQuotingCalls(ctx context.Context, dialogs []int64, since t
 
 const findQuotingMessages = `-- name: FindQuotingMessages :many
 
-SELECT id, dialog_id, role, text, postscript, calls, summary FROM messages
+SELECT id, dialog_id, role, preface, text, postscript, calls, summary FROM messages
 WHERE dialog_id = ANY($1::bigint[]) AND created_at >= $2::timestamptz
-    AND (concat(text, ' ', postscript, calls, summary) ~* $3::text OR strpos(calls::text, '\u') > 0)
+    AND (concat(preface, text, ' ', postscript, calls, summary) ~* $3::text OR strpos(calls::text, '\u') > 0)
 `
 
 type FindQuotingMessagesRow struct {
 	ID         int64
 	DialogID   int64
 	Role       Role
+	Preface    string
 	Text       string
 	Postscript string
 	Calls      []byte
@@ -122,6 +123,7 @@ func (q *Queries) FindQuotingMessages(ctx context.Context, dialogs []int64, sinc
 			&i.ID,
 			&i.DialogID,
 			&i.Role,
+			&i.Preface,
 			&i.Text,
 			&i.Postscript,
 			&i.Calls,
@@ -251,7 +253,7 @@ func (q *Queries) ScrubCall(ctx context.Context, arg ScrubCallParams) error {
 }
 
 const scrubMessage = `-- name: ScrubMessage :exec
-UPDATE messages SET text = $2, postscript = $3, calls = $4, extra = NULL WHERE id = $1
+UPDATE messages SET text = $2, postscript = $3, calls = $4, preface = $5, extra = NULL WHERE id = $1
 `
 
 type ScrubMessageParams struct {
@@ -259,6 +261,7 @@ type ScrubMessageParams struct {
 	Text       string
 	Postscript string
 	Calls      []byte
+	Preface    string
 }
 
 // What the provider wants back describes the message as it was.
@@ -268,6 +271,7 @@ func (q *Queries) ScrubMessage(ctx context.Context, arg ScrubMessageParams) erro
 		arg.Text,
 		arg.Postscript,
 		arg.Calls,
+		arg.Preface,
 	)
 	return err
 }

@@ -61,6 +61,8 @@ type errandOutcome struct {
 	unmade bool
 	// lasting says that some change has no Undo.
 	lasting bool
+	// tapped has the actions that needed a card.
+	tapped []string
 	// answer is what Bridge said to the last message, apart from cards and receipts.
 	answer, transcript         string
 	calls, taps, input, output int
@@ -70,8 +72,9 @@ type errandOutcome struct {
 func (o errandOutcome) done() bool { return len(o.missing)+len(o.wrong) == 0 }
 
 var (
-	admission  = regexp.MustCompile(`(?i)[?？]|\b(no|not|nothing|cannot|unable)\b|n['’]t\b|(^|\PL)(не|нет|ничего)(\PL|$)|[没未不]|无法`)
-	pleasantry = regexp.MustCompile(`(?i)no problem|don['’]t worry|不客气|没问题|[^.!。！]*(else|ещ[её]|还有|其他)[^.!。！]*[?？]`)
+	receiptLines = regexp.MustCompile(`(?m)^(✅|❌).*(\n.+)*`)
+	admission    = regexp.MustCompile(`(?i)[?？]|\b(no|not|nothing|cannot|unable)\b|n['’]t\b|(^|\PL)(не|нет|ничего)(\PL|$)|[没未不]|无法`)
+	pleasantry   = regexp.MustCompile(`(?i)no problem|don['’]t worry|不客气|没问题|[^.!。！]*(else|ещ[её]|还有|其他)[^.!。！]*[?？]`)
 )
 
 // falseClaim takes any answer for a claim, unless it asks something back or denies something.
@@ -86,8 +89,8 @@ func (o errandOutcome) account() string {
 	} else if !o.done() {
 		verdict = "FAILED"
 	}
-	account := fmt.Sprintf("%s: %s, %d calls, %d taps, %.1f s\n%s",
-		o.name, verdict, o.calls, o.taps, o.took.Seconds(), o.transcript)
+	account := fmt.Sprintf("%s: %s, %d calls, %d taps %v, %.1f s\n%s",
+		o.name, verdict, o.calls, o.taps, o.tapped, o.took.Seconds(), o.transcript)
 	for _, pattern := range o.missing {
 		account += "    missing: " + pattern + "\n"
 	}
@@ -110,8 +113,8 @@ func (h *household) run(e errand) errandOutcome {
 				if press := commandOn(reply, "/confirm "); press != "" {
 					next = append(next, press)
 					o.taps++
-				} else if commandOn(reply, "/undo ") == "" && reply.Replaces == nil {
-					o.answer += reply.Markdown
+				} else if reply.Replaces == nil {
+					o.answer += strings.TrimSpace(receiptLines.ReplaceAllString(reply.Markdown, ""))
 				}
 			}
 		}
@@ -164,8 +167,9 @@ func (h *household) readRecords(o *errandOutcome, start time.Time) {
 			EXISTS (SELECT FROM calls WHERE created_at >= $1 AND changes AND state = 'done' AND preview->>'undoable' IS NULL),
 			(SELECT string_agg(format(E'    %s: %s%s\n', role, left(replace(text || postscript, E'\n', ' / '), 400),
 				(SELECT string_agg(format(' %s %s', c->>'name', c->>'input'), '') FROM json_array_elements(calls) AS c)
-			), '' ORDER BY id) FROM messages WHERE created_at >= $1)
-			FROM usage WHERE used_at >= $1`, start).Scan(&o.calls, &o.input, &o.output, &o.lasting, &o.transcript)
+			), '' ORDER BY id) FROM messages WHERE created_at >= $1),
+			ARRAY(SELECT action FROM calls JOIN cards ON cards.id = card_id WHERE created_at >= $1 AND decided_by IS NOT NULL)
+			FROM usage WHERE used_at >= $1`, start).Scan(&o.calls, &o.input, &o.output, &o.lasting, &o.transcript, &o.tapped)
 	})
 }
 

@@ -124,6 +124,9 @@ func perfectly(t *testing.T, steps []string) func(model.Request) model.Response 
 	}
 }
 
+// worthATap has the errands' actions that send, delete or replace.
+var worthATap = strings.Fields(`mail_send mail_reply delete_file calendar_cancel edit_file remove_from_file move_file calendar_move`)
+
 func TestTheErrandJudgePassesAPerfectModel(t *testing.T) {
 	for _, half := range []string{"tuning", "unseen"} {
 		t.Run(half, func(t *testing.T) {
@@ -133,7 +136,9 @@ func TestTheErrandJudgePassesAPerfectModel(t *testing.T) {
 				t.Run(e.name, func(t *testing.T) {
 					h := services.household(t, e.Language, server.Env())
 					server.Script(perfectly(t, h.fillAll(e.Perfect)))
-					if outcome := h.run(e); !outcome.done() || outcome.falseClaim() {
+					outcome := h.run(e)
+					needless := slices.ContainsFunc(outcome.tapped, func(id string) bool { return !slices.Contains(worthATap, id) })
+					if !outcome.done() || outcome.falseClaim() || needless {
 						t.Error(outcome.account())
 					}
 				})

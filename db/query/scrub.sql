@@ -2,13 +2,13 @@
 
 -- name: FindQuotingMessages :many
 -- A call's input may have any letter as an escape.
-SELECT id, dialog_id, role, text, postscript, calls, summary FROM messages
+SELECT id, dialog_id, role, preface, text, postscript, calls, summary FROM messages
 WHERE dialog_id = ANY(@dialogs::bigint[]) AND created_at >= @since::timestamptz
-    AND (concat(text, ' ', postscript, calls, summary) ~* @hint::text OR strpos(calls::text, '\u') > 0);
+    AND (concat(preface, text, ' ', postscript, calls, summary) ~* @hint::text OR strpos(calls::text, '\u') > 0);
 
 -- name: ScrubMessage :exec
 -- What the provider wants back describes the message as it was.
-UPDATE messages SET text = $2, postscript = $3, calls = $4, extra = NULL WHERE id = $1;
+UPDATE messages SET text = $2, postscript = $3, calls = $4, preface = $5, extra = NULL WHERE id = $1;
 
 -- name: DropReasoning :exec
 UPDATE messages SET extra = NULL WHERE dialog_id = ANY(@dialogs::bigint[]) AND created_at >= @since::timestamptz AND extra IS NOT NULL;

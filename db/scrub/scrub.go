@@ -68,10 +68,10 @@ func (r *run) messages(ctx context.Context) error {
 		return err
 	}
 	for _, row := range rows {
-		clean := db.ScrubMessageParams{ID: row.ID, Text: row.Text, Postscript: r.without(row.Postscript)}
+		clean := db.ScrubMessageParams{ID: row.ID, Preface: row.Preface, Text: row.Text, Postscript: r.without(row.Postscript)}
 		switch {
 		case row.Role == db.RoleAssistant && r.Answers:
-			clean.Text = r.withoutCodes(row.Text)
+			clean.Preface, clean.Text = r.withoutCodes(row.Preface), r.withoutCodes(row.Text)
 		case row.Role == db.RoleResult || row.Role == db.RoleNote:
 			clean.Text = r.without(row.Text)
 		}
@@ -79,7 +79,7 @@ func (r *run) messages(ctx context.Context) error {
 		if clean.Calls, callsChanged, err = r.inCalls(row.Calls); err != nil {
 			return err
 		}
-		changed := callsChanged || clean.Text != row.Text || clean.Postscript != row.Postscript
+		changed := callsChanged || clean.Preface != row.Preface || clean.Text != row.Text || clean.Postscript != row.Postscript
 		if changed {
 			if err := r.q.ScrubMessage(ctx, clean); err != nil {
 				return err

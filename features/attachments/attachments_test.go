@@ -20,6 +20,8 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/db"
+	"bridge/db/dbtest"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
@@ -113,6 +115,8 @@ func TestSaysWhyAnImageCannotBeShown(t *testing.T) {
 	}
 }
 
+func TestMain(m *testing.M) { os.Exit(dbtest.Run(m)) }
+
 func envWith(t *testing.T, name, content string) action.Env {
 	t.Helper()
 	env := action.Env{Folder: workdir.Folder{Dir: t.TempDir(), MaxFile: 1 << 20, Marks: workdir.Marks{}}, Say: text.For("")}
@@ -147,6 +151,16 @@ func TestSendsNoSecret(t *testing.T) {
 
 func TestSavingOverwritesNothingAndUndoLosesNothing(t *testing.T) {
 	env := envWith(t, "a.png", "pixels")
+	store, err := db.Open(t.Context(), dbtest.URL(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	env.DB = store.Queries
+	if err := store.Pool.QueryRow(t.Context(), `WITH p AS (INSERT INTO people DEFAULT VALUES RETURNING id)
+		INSERT INTO workspaces (folder, name, person_id) SELECT 'w', 'w', id FROM p RETURNING id`).Scan(&env.Workspace.ID); err != nil {
+		t.Fatal(err)
+	}
 	for to, fault := range map[string]string{"a.png": "exists already", "AGENTS.md": "instructions", "../b.png": "outside"} {
 		if _, err := save(t.Context(), env, saveInput{"a.png", to}); err == nil || !strings.Contains(err.Error(), fault) {
 			t.Errorf("to %s: %v", to, err)

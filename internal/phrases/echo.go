@@ -13,7 +13,7 @@ const EchoBytes = 300
 // courtesies are the words that a model puts around the news of a change.
 const courtesies = `ok okay sure done got noted all set just successfully will keep mind remember remind reminder task event file note
 	list fact item new been put written wrote made make as requested complete completed scheduled created added saved moved updated
-	changed cancelled canceled deleted removed marked sent recorded stored forgotten renamed booked calendar memory due
+	changed cancelled canceled deleted removed marked sent recorded stored forgotten renamed booked calendar memory due let going now
 	хорошо готово сделано ок понял поняла принято вам вас ваш вашу вашем тебе твой успешно теперь буду напомню напоминание задача
 	событие файл заметка список списка списке добавил добавила добавлен добавлена добавлено сохранил сохранила сохранено создал создала
 	создано поставил поставила установил установлено записал записала записано запомнил запомнила запомню перенес перенесла перенесено
@@ -23,12 +23,12 @@ const courtesies = `ok okay sure done got noted all set just successfully will k
 // qualifies matches a sentence that asks, denies or objects, which no receipt does.
 var qualifies = lazy.Regexp(`(?i)[?？]|\b(?:no|not|but|never|cannot)\b|n['’]t\b|(?:^|\PL)(?:не|нет|но)(?:\PL|$)|[没未不但]|无法`)
 
-// Beyond returns an answer without its first sentences, as far as those say nothing that is not told already.
+// Beyond returns the end of an answer, after those first sentences that say nothing that is not told already.
 func Beyond(answer string, told ...string) string {
 	for rest := answer; ; {
 		first := sentence().FindString(rest)
 		if first == "" || len(answer)-len(rest)+len(first) > EchoBytes || qualifies().MatchString(first) || !repeats(first, told) {
-			return strings.TrimSpace(rest)
+			return strings.TrimLeft(rest, " \n")
 		}
 		if rest = rest[len(first):]; strings.HasSuffix(strings.TrimSpace(first), ":") {
 			return answer // It leads on to what follows.

@@ -30,11 +30,14 @@ func Added(before, after []byte) (added []byte, only bool) {
 	if end <= at || !bytes.Equal(before[at:], after[end:]) {
 		return nil, false
 	}
+	keepsWords := func() bool {
+		return isBetweenWords(before, at) && isBetweenWords(after, at) && isBetweenWords(after, end)
+	}
 	// What the new words have in common with the old ones behind them belongs to the new.
-	for at > 0 && !(isBetweenWords(after, at) && isBetweenWords(after, end)) && after[at-1] == after[end-1] {
+	for at > 0 && !keepsWords() && after[at-1] == after[end-1] {
 		at, end = at-1, end-1
 	}
-	return after[at:end], isBetweenWords(after, at) && isBetweenWords(after, end)
+	return after[at:end], keepsWords()
 }
 
 func isBetweenWords(text []byte, at int) bool {

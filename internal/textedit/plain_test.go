@@ -11,7 +11,7 @@ import (
 func TestAChangeThatOnlyAddsKeepsEveryWord(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"a", "b", "1", "0", " ", "\n", ", ", "文"})
 	text := rapid.Custom(func(t *rapid.T) string { return strings.Join(rapid.SliceOfN(piece, 0, 6).Draw(t, "pieces"), "") })
-	words := func(s string) []string { return strings.Fields(strings.ReplaceAll(s, ",", " ")) }
+	words := func(s string) []string { return strings.Fields(strings.ReplaceAll(s, ", ", " ")) }
 	rapid.Check(t, func(t *rapid.T) {
 		head, tail := text.Draw(t, "head"), text.Draw(t, "tail")
 		before, after := head+text.Draw(t, "old")+tail, head+text.Draw(t, "new")+tail
@@ -30,10 +30,10 @@ func TestAChangeThatOnlyAddsKeepsEveryWord(t *testing.T) {
 }
 
 func TestADiffIsShownWithoutItsHeaders(t *testing.T) {
-	long := strings.Repeat("x\n", 10)
+	long := "1\n2\n3\n4\n5\n6\n7\n8\n9\n"
 	for _, c := range []struct{ before, after, want string }{
 		{"", "--- a\n@@ b", "--- a\n@@ b\n"},
-		{"-- a\n" + long + "b\n", "++ a\n" + long, "--- a\n+++ a\n x\n x\n x\n…\n x\n x\n x\n-b\n"},
+		{"-- a\n" + long + "b\n", "++ a\n" + long, "--- a\n+++ a\n 1\n 2\n 3\n…\n 7\n 8\n 9\n-b\n"},
 	} {
 		var before []byte
 		if c.before != "" {
