@@ -226,6 +226,7 @@ func TestTheOwnerCanAskForACardOnEveryChange(t *testing.T) {
 func TestInASharedWorkspaceACardSaysSoAndOthersLinesAreOutsideText(t *testing.T) {
 	b, tg, owner := onTelegram(t)
 	member := newUser(t, tg, 2)
+	owner.sync()
 	member.sync()
 	owner.confirm(`/do share_workspace {"person":2}`)
 	card := owner.propose(`call remember {"text":"Bins go out on Tuesday"}`, "this workspace is shared")
