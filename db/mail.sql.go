@@ -9,6 +9,21 @@ import (
 	"context"
 )
 
+const isMailboxShared = `-- name: IsMailboxShared :one
+SELECT EXISTS (
+    SELECT FROM permissions LEFT JOIN people ON people.id = permissions.person_id
+    WHERE capability = $1 AND allowed AND (permissions.group_id IS NOT NULL OR NOT people.is_owner)
+)
+`
+
+// Whether a member or a group has been given the mailbox.
+func (q *Queries) IsMailboxShared(ctx context.Context, capability string) (bool, error) {
+	row := q.db.QueryRow(ctx, isMailboxShared, capability)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const listMailVerdicts = `-- name: ListMailVerdicts :many
 SELECT key, needs_answer, urgent, summary FROM mail_verdicts WHERE key = ANY($1::text[])
 `

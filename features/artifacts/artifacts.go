@@ -27,10 +27,22 @@ var capability = action.Capability{Name: "artifacts", Summary: "long-lived docum
 func New(services feature.Services, settings config.Artifacts) feature.Feature {
 	f := feature.Feature{
 		Actions: []*action.Action{
-			changing("create_artifact", "Create artifact", "Start a document that keeps its versions.", action.Low, create, undoCreate),
-			changing("edit_artifact", "Edit artifact", "Add a version, with a piece of text replaced.", action.Medium, edit, undoRevision),
-			changing("restore_artifact", "Restore artifact", "Add an earlier version again, as the latest.", action.Medium, restore, undoRevision),
-			changing("delete_artifact", "Delete artifact", "Delete an artifact with all its versions.", action.Destructive, remove, undoRemove),
+			changing(action.Spec[createInput]{
+				ID: "create_artifact", Title: "Create artifact", Description: "Start a document that keeps its versions.",
+				Risk: action.Low, Preview: create, Restore: undoCreate,
+			}),
+			changing(action.Spec[editInput]{
+				ID: "edit_artifact", Title: "Edit artifact", Description: "Add a version, with a piece of text replaced.",
+				Risk: action.Medium, Why: replaces, Preview: edit, Restore: undoRevision[editInput],
+			}),
+			changing(action.Spec[restoreInput]{
+				ID: "restore_artifact", Title: "Restore artifact", Description: "Add an earlier version again, as the latest.",
+				Risk: action.Medium, Why: replaces, Preview: restore, Restore: undoRevision[restoreInput],
+			}),
+			changing(action.Spec[deleteInput]{
+				ID: "delete_artifact", Title: "Delete artifact", Description: "Delete an artifact with all its versions.",
+				Risk: action.Destructive, Why: "This deletes it with all its versions.", Preview: remove, Restore: undoRemove,
+			}),
 			reading("list_artifacts", "List artifacts", "List the artifacts, or one's versions.", listAction),
 			reading("read_artifact", "Read artifact", "Read an artifact.", read),
 			reading("compare_artifact", "Compare versions", "Diff two versions of an artifact.", compare),

@@ -1,9 +1,11 @@
 package artifacts
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	"bridge/agent/action"
 	"bridge/agent/trust"
@@ -19,14 +21,11 @@ const (
 
 var errTooLong = text.Errorf("an artifact holds at most %d MiB; a longer text belongs in a file", maxBodyBytes>>20)
 
-func changing[In any](
-	id, title, description string, risk action.Risk,
-	preview func(context.Context, action.Env, In) (action.Preview, error), undo func(context.Context, action.Env, In, action.Saved) error,
-) *action.Action {
-	return action.New(action.Spec[In]{
-		ID: id, Title: title, Description: description, Capability: capability, Risk: risk, OwnRows: true, Preview: preview,
-		Restore: undo,
-	})
+const replaces = "This replaces or removes text of yours."
+
+func changing[In any](spec action.Spec[In]) *action.Action {
+	spec.Capability, spec.OwnRows, spec.Hazard = capability, true, action.InWorkspace
+	return action.New(spec)
 }
 
 // stamp depends on the text and not on the version, so that several edits can be undone in turn.
@@ -74,7 +73,9 @@ func create(ctx context.Context, env action.Env, in createInput) (action.Preview
 	return action.Preview{
 		Preview: db.Preview{Target: name, Detail: textedit.Diff(name, nil, []byte(in.Content)), Diff: true, Undoable: true},
 		Apply: func() (action.Outcome, error) {
-			return add(ctx, env, db.CreateArtifactParams{WorkspaceID: env.Workspace.ID, Name: name}, in.Content)
+			outcome, err := add(ctx, env, db.CreateArtifactParams{WorkspaceID: env.Workspace.ID, Name: name}, in.Content)
+			outcome.Receipt = env.Say.Sprintf("Created the artifact %s.", action.Stress(name))
+			return outcome, err
 		},
 	}, nil
 }
@@ -116,13 +117,27 @@ func edit(ctx context.Context, env action.Env, in editInput) (action.Preview, er
 			body, matches, err = textedit.Replace(label(latest.Artifact), []byte(latest.Body), replacement, maxBodyBytes)
 		}
 		return string(body), trust.OutsideIf(latest.Artifact.Outside).Wrap(err)
-	})
+	}, func(name, before, after string) string { return in.receipt(env.Say, name, before, after) })
 	preview.Effect = fmt.Sprint(matches, " matches")
 	if in.Version != 0 && in.Version != newest {
 		warning := env.Say.Sprintf("Version %d was saved after you began with version %d. This replaces it.", newest, in.Version)
 		preview.Detail, preview.AlwaysAsks = warning+"\n"+preview.Detail, true
+		preview.Why = "A newer version has been saved since this edit began."
 	}
 	return preview, err
+}
+
+func (in editInput) receipt(say *text.Printer, name, before, after string) string {
+	added, onlyAdds := textedit.Added([]byte(before), []byte(after))
+	switch {
+	case onlyAdds && len(bytes.TrimSpace(added)) > 0:
+		return say.Sprintf("Added %s to %s.", action.Stress(string(added)), name)
+	case in.Old == "":
+		return say.Sprintf("Replaced the text of %s.", action.Stress(name))
+	case strings.TrimSpace(in.New) == "":
+		return say.Sprintf("Removed %s from %s.", action.Stress(in.Old), name)
+	}
+	return say.Sprintf("Changed %s to %s in %s.", action.Stress(in.Old), action.Stress(in.New), name)
 }
 
 type restoreInput struct {
@@ -134,11 +149,16 @@ func restore(ctx context.Context, env action.Env, in restoreInput) (action.Previ
 	return revise(ctx, env, in.ID, func(document) (string, error) {
 		earlier, err := get(ctx, env, in.ID, in.Version)
 		return earlier.Body, err
+	}, func(name, _, _ string) string {
+		return env.Say.Sprintf("Brought back version %d of %s.", in.Version, action.Stress(name))
 	})
 }
 
 // revise previews the version that next makes of an artifact's latest.
-func revise(ctx context.Context, env action.Env, id int64, next func(latest document) (string, error)) (preview action.Preview, err error) {
+func revise(
+	ctx context.Context, env action.Env, id int64,
+	next func(latest document) (string, error), receipt func(name, before, after string) string,
+) (preview action.Preview, err error) {
 	latest, err := get(ctx, env, id, 0)
 	if err != nil {
 		return preview, err
@@ -153,7 +173,13 @@ func revise(ctx context.Context, env action.Env, id int64, next func(latest docu
 		return preview, text.Errorf("the latest version has that text already")
 	}
 	preview = previewDiff(latest, []byte(body))
-	preview.Before, preview.Apply = []byte(latest.Body), func() (action.Outcome, error) { return addVersion(ctx, env, latest.Artifact, body) }
+	preview.Before = []byte(latest.Body)
+	_, preview.OnlyAdds = textedit.Added(preview.Before, []byte(body))
+	preview.Apply = func() (action.Outcome, error) {
+		outcome, err := addVersion(ctx, env, latest.Artifact, body)
+		outcome.Receipt = receipt(latest.Artifact.Name, latest.Body, body)
+		return outcome, err
+	}
 	return preview, nil
 }
 
@@ -168,8 +194,8 @@ func undoRevision[In any](ctx context.Context, env action.Env, _ In, saved actio
 func previewDiff(latest document, body []byte) action.Preview {
 	a := latest.Artifact
 	return action.Preview{
-		Preview: db.Preview{Target: label(a), Detail: textedit.Diff(a.Name, []byte(latest.Body), body), Diff: true, Undoable: true},
-		Stamp:   stamp(a.ID, latest.Body),
+		Preview: db.Preview{Target: a.Name, Detail: textedit.Diff(a.Name, []byte(latest.Body), body), Diff: true, Undoable: true},
+		Stamp:   stamp(a.ID, latest.Body), From: trust.OutsideIf(a.Outside),
 	}
 }
 
@@ -182,7 +208,8 @@ func remove(ctx context.Context, env action.Env, in deleteInput) (action.Preview
 	latest, err := get(ctx, env, in.ID, 0)
 	preview := previewDiff(latest, nil)
 	preview.Apply = func() (action.Outcome, error) {
-		return action.Outcome{Text: env.Say.Sprintf("Deleted."), Stamp: preview.Stamp}, env.DB.MarkArtifactDeleted(ctx, true, in.ID)
+		receipt := env.Say.Sprintf("Deleted the artifact %s.", action.Stress(latest.Artifact.Name))
+		return action.Outcome{Text: env.Say.Sprintf("Deleted."), Receipt: receipt, Stamp: preview.Stamp}, env.DB.MarkArtifactDeleted(ctx, true, in.ID)
 	}
 	return preview, err
 }

@@ -20,6 +20,7 @@ import (
 type fileChange interface {
 	check(action.Env) error
 	onFiles() fileInput
+	receipt(*text.Printer) string
 }
 
 // fileInput is the input of write_file, move_file or delete_file.
@@ -72,7 +73,7 @@ func renaming(core feature.Core) *action.Action {
 
 // through completes spec so that the action on files with the given id does the work, with its diff and its Undo.
 func through[In fileChange](core feature.Core, id string, spec action.Spec[In]) action.Spec[In] {
-	spec.Capability = capability
+	spec.Capability, spec.Why, spec.Hazard = capability, "This changes my instructions.", action.Instructs
 	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
 		onFiles := feature.Installed(core, id)
 		if err := env.Permits(onFiles.Capability); err != nil {
@@ -82,11 +83,13 @@ func through[In fileChange](core feature.Core, id string, spec action.Spec[In]) 
 			return action.Preview{}, err
 		}
 		preview, err := onFiles.Preview(ctx, env, string(action.Keep(in.onFiles())))
-		preview.AlwaysAsks, preview.Why = true, "This changes my instructions."
+		preview.AlwaysAsks, preview.Why = true, spec.Why
 		return preview, err
 	}
 	spec.Apply = func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
-		return feature.Installed(core, id).Apply(ctx, env, string(action.Keep(in.onFiles())))
+		outcome, err := feature.Installed(core, id).Apply(ctx, env, string(action.Keep(in.onFiles())))
+		outcome.Receipt = in.receipt(env.Say)
+		return outcome, err
 	}
 	spec.Restore = func(ctx context.Context, env action.Env, in In, saved action.Saved) error {
 		return feature.Installed(core, id).Restore(ctx, env, string(action.Keep(in.onFiles())), saved)
@@ -143,6 +146,10 @@ func (in createInput) check(env action.Env) error {
 	return err
 }
 
+func (in createInput) receipt(say *text.Printer) string {
+	return say.Sprintf("Created the assistant %s.", action.Stress(in.ID))
+}
+
 func (in createInput) onFiles() fileInput {
 	return fileInput{Path: assistant.File(in.ID), Content: strings.ReplaceAll(strings.TrimSpace(in.Instructions), "\r\n", "\n") + "\n"}
 }
@@ -159,6 +166,10 @@ func (in renameInput) check(env action.Env) error {
 	return mustBeFree(env, in.To, in.ID)
 }
 
+func (in renameInput) receipt(say *text.Printer) string {
+	return say.Sprintf("Renamed the assistant %s to %s.", in.ID, action.Stress(in.To))
+}
+
 func (in renameInput) onFiles() fileInput {
 	return fileInput{From: assistant.Folder(in.ID), To: assistant.Folder(in.To)}
 }
@@ -167,6 +178,11 @@ func (in renameInput) onFiles() fileInput {
 type deleteInput idInput
 
 func (in deleteInput) check(env action.Env) error { return mustHaveFolder(env, in.ID) }
+
+func (in deleteInput) receipt(say *text.Printer) string {
+	return say.Sprintf("Deleted the assistant %s.", action.Stress(in.ID))
+}
+
 func (in deleteInput) onFiles() fileInput {
 	return fileInput{Path: assistant.Folder(in.ID)}
 }
@@ -181,6 +197,10 @@ func (in skillInput) check(env action.Env) error {
 		return text.Errorf("%.64q is not the name of a skill; /skills lists them", in.Name)
 	}
 	return mustExist(env, cmp.Or(in.Assistant, assistant.Main))
+}
+
+func (in skillInput) receipt(say *text.Printer) string {
+	return say.Sprintf("Deleted the skill %s.", action.Stress(in.Name))
 }
 
 func (in skillInput) onFiles() fileInput {
@@ -209,6 +229,10 @@ func (in createSkillInput) check(env action.Env) error {
 		return err
 	}
 	return err
+}
+
+func (in createSkillInput) receipt(say *text.Printer) string {
+	return say.Sprintf("Created the skill %s.", action.Stress(in.Name))
 }
 
 func (in createSkillInput) onFiles() fileInput {

@@ -29,15 +29,18 @@ type change struct {
 	// event is as it was, or as it will be made.
 	event ics.Occurrence
 	// lines say what changes, with none of the event's own text.
-	lines []string
+	lines   []string
+	receipt string
 }
+
+func (c change) label(say *text.Printer) string { return Event{Occurrence: c.event}.label(say) }
 
 // written is the state in which a change left its object.
 type written struct{ Source, Address, ETag string }
 
 // changing makes an action of a function that plans a change.
 func changing[In any](s *Service, spec action.Spec[In], plan func(context.Context, action.Env, In) (change, error)) *action.Action {
-	spec.Capability = Capability
+	spec.Capability, spec.Hazard = Capability, action.Publishes
 	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
 		if err := env.NeedZone(); err != nil {
 			return action.Preview{}, err
@@ -50,17 +53,19 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 		if c.old.body == "" && c.event.Notes != "" {
 			lines = append(lines, c.event.Notes)
 		}
+		var why string
 		if c.event.Guests {
+			why = "This event has guests."
 			lines = append(lines, env.Say.Sprintf("The server may tell the guests, and Undo cannot take that back."))
 		}
 		detail := strings.Join(lines, "\n")
 		return action.Preview{
-			Preview: db.Preview{Target: Event{Occurrence: c.event}.label(env.Say), Detail: detail, Undoable: true, AlwaysAsks: c.event.Guests},
+			Preview: db.Preview{Target: c.label(env.Say), Detail: detail, Undoable: true, AlwaysAsks: c.event.Guests, Why: why},
 			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body), From: trust.OutsideIf(c.old.body != ""),
 			Apply: func() (action.Outcome, error) {
 				etag, err := c.source.write(ctx, c.address, c.old.etag, c.data)
 				stamp := action.Keep(written{c.source.name, c.address.String(), etag})
-				return action.Outcome{Text: strings.Join(c.lines, "\n"), Stamp: string(stamp)}, err
+				return action.Outcome{Text: strings.Join(c.lines, "\n"), Receipt: c.receipt, Stamp: string(stamp)}, err
 			},
 		}, nil
 	}
@@ -154,7 +159,7 @@ type createInput struct {
 
 func (s *Service) createAction() *action.Action {
 	spec := action.Spec[createInput]{
-		ID: "calendar_create", Title: "Create event", Description: "Create an event or a series.", Risk: action.Medium,
+		ID: "calendar_create", Title: "Create event", Description: "Create an event or a series.", Risk: action.Low,
 	}
 	spec.Resolve = s.resolveCreate
 	spec.Everyday = &action.Form{Description: "Put an appointment, meeting or event in the calendar.", Fields: "title when place?"}
@@ -183,18 +188,26 @@ func (s *Service) createAction() *action.Action {
 		}
 		uid := rand.Text()
 		c.address, c.lines = c.namedCalendar.address.JoinPath(uid+".ics"), []string{describeTimes(env.Say, c.event)}
+		c.receipt = env.Say.Sprintf("Added %s to the calendar: %s.", action.Stress(c.label(env.Say)), wordTimes(env.Say, c.event))
 		if c.data, err = ics.New(uid, c.event, in.Repeat); err != nil || in.Repeat == "" {
 			return c, err
 		}
-		following, err := nextOccurrences(env.Say, c.data, c.event.Start)
-		c.lines = slices.Concat(c.lines, following, []string{env.Say.Sprintf("Repeats: %s", in.Repeat)})
+		following, err := nextOccurrences(c.data, c.event.Start)
+		var days []string
+		for _, o := range following {
+			c.lines, days = append(c.lines, env.Say.Sprintf("Then: %s", describeTimes(env.Say, o))), append(days, wordDay(env.Say, o.Start))
+		}
+		if len(days) > 0 {
+			c.receipt += " " + env.Say.Sprintf("It repeats, next on %s.", strings.Join(days, ", "))
+		}
+		c.lines = append(c.lines, env.Say.Sprintf("Repeats: %s", in.Repeat))
 		return c, err
 	})
 }
 
-// nextOccurrences describes the next few occurrences of a new series as they will be read back, since few
+// nextOccurrences returns the next few occurrences of a new series as they will be read back, since few
 // people can tell what a rule means.
-func nextOccurrences(say *text.Printer, data string, start time.Time) (lines []string, _ error) {
+func nextOccurrences(data string, start time.Time) ([]ics.Occurrence, error) {
 	made, err := ics.Parse(data)
 	if err != nil {
 		return nil, err
@@ -203,10 +216,7 @@ func nextOccurrences(say *text.Printer, data string, start time.Time) (lines []s
 		return nil, made.Faults[0]
 	}
 	all := made.Series[0].Between(start, start.AddDate(4, 0, 1))
-	for _, o := range all[1:min(len(all), 4)] {
-		lines = append(lines, say.Sprintf("Then: %s", describeTimes(say, o)))
-	}
-	return lines, nil
+	return all[1:min(len(all), 4)], nil
 }
 
 // choose returns the writable calendar of a name, or else the first. It does not pass over a
@@ -242,7 +252,7 @@ type cancelInput struct {
 
 func (s *Service) cancelAction() *action.Action {
 	spec := action.Spec[cancelInput]{ID: "calendar_cancel", Title: "Cancel event", Description: "Delete an event.", Risk: action.Destructive}
-	spec.Resolve = s.resolveCancel
+	spec.Why, spec.Resolve = "This deletes an event.", s.resolveCancel
 	spec.Everyday = &action.Form{Description: "Cancel an appointment or event.", Fields: "event"}
 	spec.Small = &action.Form{Name: "cancel_event", Description: "Cancel an appointment or event.", Fields: "event"}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in cancelInput) (change, error) {
@@ -251,6 +261,10 @@ func (s *Service) cancelAction() *action.Action {
 			c.data = edit.Cancel()
 		}
 		c.lines = []string{describeTimes(env.Say, c.event), scope(env, c.event, in.Series)}
+		c.receipt = env.Say.Sprintf("Cancelled %s, %s.", action.Stress(c.label(env.Say)), wordTimes(env.Say, c.event))
+		if c.event.Slot != "" {
+			c.receipt += " " + scope(env, c.event, in.Series)
+		}
 		return c, err
 	})
 }
@@ -264,7 +278,7 @@ type moveInput struct {
 
 func (s *Service) moveAction() *action.Action {
 	spec := action.Spec[moveInput]{ID: "calendar_move", Title: "Move event", Description: "Give an event a new time.", Risk: action.Medium}
-	spec.Resolve = s.resolveMove
+	spec.Why, spec.Resolve = "This moves an event of yours.", s.resolveMove
 	spec.Everyday = &action.Form{Description: "Change the time of an appointment or event.", Fields: "event when"}
 	spec.Small = &action.Form{
 		Name: "move_event", Description: "Change the time of an appointment or event.", Fields: "event when", Time: "when",
@@ -287,6 +301,11 @@ func (s *Service) moveAction() *action.Action {
 		c.lines = []string{
 			env.Say.Sprintf("Old: %s", describeTimes(env.Say, c.event)), env.Say.Sprintf("New: %s", describeTimes(env.Say, moved)),
 			scope(env, moved, in.Series),
+		}
+		c.receipt = env.Say.Sprintf("Moved %s to %s, was %s.",
+			action.Stress(c.label(env.Say)), wordTimes(env.Say, moved), wordTimes(env.Say, c.event))
+		if moved.Slot != "" {
+			c.receipt += " " + scope(env, moved, in.Series)
 		}
 		return c, err
 	})

@@ -174,6 +174,7 @@ func (s *Service) connection(env action.Env, in addSourceInput) (c connection, e
 func (s *Service) addSourceAction() *action.Action {
 	return action.New(action.Spec[addSourceInput]{
 		ID: "calendar_add_source", Title: "Connect calendar", Capability: sourcesCapability, Risk: action.High,
+		Why: "This has me connect to a new address from now on.", Hazard: action.CarriesOut,
 		Description: "Connect a calendar. For a login or a secret address, give only a name.",
 		// The preview contacts nothing.
 		Preview: func(_ context.Context, env action.Env, in addSourceInput) (action.Preview, error) {
@@ -204,7 +205,8 @@ func (s *Service) addSourceAction() *action.Action {
 				}
 			}
 			sealed := s.services.Box.Seal(sealName(in.Name), string(action.Keep(c)))
-			return action.Outcome{Text: strings.Join(said, " ")}, store(ctx, env, in.Name, sealed)
+			receipt := append([]string{env.Say.Sprintf("Connected the calendar %s.", action.Stress(in.Name))}, said[1:]...)
+			return action.Outcome{Text: strings.Join(said, " "), Receipt: strings.Join(receipt, " ")}, store(ctx, env, in.Name, sealed)
 		},
 	})
 }
@@ -221,6 +223,7 @@ func (s *Service) removeSourceAction() *action.Action {
 	return action.New(action.Spec[sourceName]{
 		ID: "calendar_remove_source", Title: "Remove calendar", Description: "Disconnect a source.",
 		Capability: sourcesCapability, Risk: action.Medium, OwnRows: true,
+		Why: "This takes a calendar out of your agenda.", Hazard: action.Harmless,
 		Preview: func(ctx context.Context, env action.Env, in sourceName) (action.Preview, error) {
 			sealed, err := env.DB.GetCalendarSource(ctx, in.Name)
 			if db.Missing(err) {
@@ -230,7 +233,8 @@ func (s *Service) removeSourceAction() *action.Action {
 			return action.Preview{Preview: preview, Stamp: digest(string(sealed)), Before: sealed}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in sourceName) (action.Outcome, error) {
-			return action.Outcome{Text: env.Say.Sprintf("Removed.")}, env.DB.RemoveCalendarSource(ctx, in.Name)
+			receipt := env.Say.Sprintf("Disconnected the calendar %s.", action.Stress(in.Name))
+			return action.Outcome{Text: env.Say.Sprintf("Removed."), Receipt: receipt}, env.DB.RemoveCalendarSource(ctx, in.Name)
 		},
 		Restore: func(ctx context.Context, env action.Env, in sourceName, saved action.Saved) error {
 			return store(ctx, env, in.Name, saved.Before)

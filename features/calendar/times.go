@@ -69,9 +69,23 @@ func reschedule(o ics.Occurrence, start, end string, zone *time.Location) (ics.O
 
 // describeTimes describes an event's times in full.
 func describeTimes(say *text.Printer, o ics.Occurrence) string {
-	day := say.Time(o.Start, dayLayout)
+	return timesWith(say, o, func(say *text.Printer, t time.Time) string { return say.Time(t, dayLayout) })
+}
+
+// wordTimes is describeTimes for a receipt.
+func wordTimes(say *text.Printer, o ics.Occurrence) string { return timesWith(say, o, wordDay) }
+
+func wordDay(say *text.Printer, t time.Time) string {
+	if t.Year() != time.Now().In(t.Location()).Year() {
+		return say.Time(t, "Mon 2 January 2006")
+	}
+	return say.Time(t, "Mon 2 January")
+}
+
+func timesWith(say *text.Printer, o ics.Occurrence, dayOf func(*text.Printer, time.Time) string) string {
+	day := dayOf(say, o.Start)
 	start := day + " " + o.Start.Format(clockLayout)
-	switch lastDay := say.Time(o.End.Add(-time.Second), dayLayout); {
+	switch lastDay := dayOf(say, o.End.Add(-time.Second)); {
 	case o.AllDay && lastDay == day:
 		return say.Sprintf("%s all day", day)
 	case o.AllDay:
@@ -81,7 +95,7 @@ func describeTimes(say *text.Printer, o ics.Occurrence) string {
 	case lastDay == day:
 		return start + "–" + o.End.Format(clockLayout)
 	}
-	return start + " – " + say.Time(o.End, dayLayout) + " " + o.End.Format(clockLayout)
+	return start + " – " + dayOf(say, o.End) + " " + o.End.Format(clockLayout)
 }
 
 func zoneName(t time.Time) string {

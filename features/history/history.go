@@ -66,11 +66,11 @@ func New(services feature.Services) feature.Feature {
 			}),
 			action.New(action.Spec[newInput]{
 				ID: "new_dialog", Title: "New dialog", Description: "Start a dialog.", Capability: moving,
-				Risk: action.Low, OwnRows: true, Navigates: true, Apply: h.start,
+				Risk: action.Low, OwnRows: true, Navigates: true, Hazard: action.Harmless, Apply: h.start,
 			}),
 			action.New(action.Spec[reference]{
 				ID: "open_dialog", Title: "Open dialog", Description: "Continue a dialog.", Capability: moving,
-				Risk: action.Low, OwnRows: true, Navigates: true, Apply: h.open,
+				Risk: action.Low, OwnRows: true, Navigates: true, Hazard: action.Harmless, Apply: h.open,
 				Preview: func(ctx context.Context, env action.Env, in reference) (action.Preview, error) {
 					return previewOf(ctx, env, in, db.Preview{})
 				},
@@ -134,6 +134,8 @@ type renameInput struct {
 func renaming() *action.Action {
 	return action.New(action.Spec[renameInput]{
 		ID: "rename_dialog", Title: "Rename dialog", Description: "Rename a dialog.", Capability: capability, Risk: action.Low, OwnRows: true,
+		// A title's mark lasts only as long as the record of this call.
+		Hazard: action.Instructs,
 		Preview: func(ctx context.Context, env action.Env, in renameInput) (action.Preview, error) {
 			d, err := find(ctx, env, in.reference)
 			if strings.TrimSpace(in.Title) == "" || len(in.Title) > maxTitle {
@@ -144,6 +146,7 @@ func renaming() *action.Action {
 		Apply: func(ctx context.Context, env action.Env, in renameInput) (action.Outcome, error) {
 			title := text.Line(in.Title, maxTitle)
 			outcome := action.Outcome{Text: env.Say.Sprintf("/dialogs lists it under that title."), Stamp: title}
+			outcome.Receipt = env.Say.Sprintf("Renamed the dialog to %q.", title)
 			return outcome, env.DB.RenameDialog(ctx, cmp.Or(in.Dialog, env.Dialog.ID), title)
 		},
 		Restore: func(ctx context.Context, env action.Env, in renameInput, saved action.Saved) error {
@@ -161,15 +164,21 @@ func renaming() *action.Action {
 func (h history) deleting() *action.Action {
 	return action.New(action.Spec[reference]{
 		ID: "delete_dialog", Title: "Delete dialog", Description: "Delete a dialog.", Capability: moving, Risk: action.Destructive, OwnRows: true,
+		Why: "This deletes a dialog.", Hazard: action.Harmless,
 		Preview: func(ctx context.Context, env action.Env, in reference) (action.Preview, error) {
 			detail := env.Say.Sprintf("It is hidden now, and erased after 30 days. /forget erases at once.")
 			return previewOf(ctx, env, in, db.Preview{Detail: detail, Undoable: true, MayHideDialog: true})
 		},
 		Apply: func(ctx context.Context, env action.Env, in reference) (action.Outcome, error) {
-			if err := env.DB.SetDialogDeleted(ctx, true, cmp.Or(in.Dialog, env.Dialog.ID)); err != nil {
+			d, err := find(ctx, env, in)
+			if err != nil {
+				return action.Outcome{}, err
+			}
+			if err := env.DB.SetDialogDeleted(ctx, true, d.ID); err != nil {
 				return action.Outcome{}, err
 			}
 			outcome := action.Outcome{Text: env.Say.Sprintf("Undo brings it back for 30 days.")}
+			outcome.Receipt = env.Say.Sprintf("Deleted the dialog %q.", dialogstore.Title(env.Say, d.Title)) + " " + outcome.Text
 			return outcome, workspacestore.Evict(ctx, env.Tx, h.Core, h.Outbox, env.Chat.ID)
 		},
 		Restore: func(ctx context.Context, env action.Env, in reference, _ action.Saved) error {

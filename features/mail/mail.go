@@ -22,6 +22,8 @@ var capability = action.Capability{
 	Owners: true, Mentions: `\b(e-?)?mail|письм|邮件`,
 }
 
+const reachesOthers = "This sends mail in your name."
+
 type service struct {
 	feature.Services
 	account *mailio.Account
@@ -84,14 +86,14 @@ func (s *service) actions() []*action.Action {
 			Small: &action.Form{
 				Name: "save_draft", Description: "Save an email unsent, only if the user asks for a draft.", Fields: "to? subject text",
 			},
-			Capability: capability, Risk: action.Low, Hazard: action.Publishes, Resolve: s.resolveRecipients,
+			Capability: capability, Risk: action.Low, Hazard: action.Harmless, Resolve: s.resolveRecipients,
 			Preview: inSession(s, session.previewDraft), Apply: inSession(s, session.draft), Restore: undoing[message](s, session.discard),
 		}),
 		action.New(action.Spec[message]{
 			ID: "mail_send", Title: "Send mail", Description: "Send a mail or a reply.",
 			Everyday:   &action.Form{Description: "Send a new email.", Fields: "to subject text"},
 			Small:      &action.Form{Name: "send_email", Description: "Send a new email.", Fields: "to subject text"},
-			Capability: capability, Risk: action.High,
+			Capability: capability, Risk: action.High, Why: reachesOthers, Hazard: action.CarriesOut,
 			Resolve: s.resolveRecipients, Preview: inSession(s, session.previewSend), Apply: inSession(s, session.send),
 		}),
 		action.New(action.Spec[replyInput]{
@@ -103,12 +105,13 @@ func (s *service) actions() []*action.Action {
 					{Says: "Answer Ben that I accept", Input: `{"sender":"Ben","text":"I accept."}`},
 				},
 			},
-			Capability: capability, Risk: action.High, Resolve: inSession(s, session.resolveReply),
+			Capability: capability, Risk: action.High, Why: reachesOthers, Hazard: action.CarriesOut, Resolve: inSession(s, session.resolveReply),
 		}),
 		moving(s, "mail_move", "Move mail", "Move mails of one folder.", func(in move) move { return in }),
 		moving(s, "mail_archive", "Archive mail", "Archive mails of one folder.", func(in idsInput) move { return move{in.IDs, "Archive"} }),
 		action.New(action.Spec[flagInput]{
 			ID: "mail_flag", Title: "Mark mail", Description: "Mark mails of one folder.", Capability: capability, Risk: action.Low,
+			Hazard:  action.Harmless,
 			Preview: inSession(s, session.previewMark), Apply: inSession(s, session.mark), Restore: undoing[flagInput](s, session.unmark),
 		}),
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"bridge/agent/action"
+	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/mailio"
 	"bridge/internal/text"
@@ -34,6 +35,7 @@ type pastMove struct {
 func moving[In any](s *service, id, title, description string, plan func(In) move) *action.Action {
 	return action.New(action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Medium,
+		Why: "This moves mail of yours.", Hazard: action.Harmless,
 		Preview: inSession(s, func(c session, ctx context.Context, in In) (action.Preview, error) {
 			return c.previewMove(ctx, plan(in))
 		}),
@@ -51,6 +53,19 @@ func (c session) listed(items []item, target string) action.Preview {
 	return action.Preview{Preview: db.Preview{Target: target, Detail: strings.Join(titles, "\n"), Undoable: true}}
 }
 
+// subjects names mails in a receipt.
+func (c session) subjects(items []item) string {
+	const most = 3
+	named := strings.Join(each(items[:min(len(items), most)], func(m item) string { return action.Stress(m.subject(c.env)) }), ", ")
+	if len(items) > most {
+		named += " " + c.env.Say.Sprintf("and %d more", len(items)-most)
+	}
+	return named
+}
+
+// receiptMark is the mark of an outcome whose receipt quotes mail. Only the model that made a call can come to read that.
+func (c session) receiptMark() trust.Mark { return trust.OutsideIf(c.env.Turn != nil) }
+
 func (c session) previewMove(ctx context.Context, in move) (p action.Preview, _ error) {
 	to, err := c.folder(in.Folder)
 	if err != nil && strings.EqualFold(in.Folder, "Archive") {
@@ -67,6 +82,9 @@ func (c session) previewMove(ctx context.Context, in move) (p action.Preview, _ 
 	p = c.listed(items, c.box.Name+" → "+to)
 	// Providers empty these two by themselves.
 	p.Stamp, p.AlwaysAsks = to, to == c.folders.Find("Trash") || to == c.folders.Find("Junk")
+	if p.AlwaysAsks {
+		p.Why = "Your provider empties that folder by itself."
+	}
 	p.Before = action.Keep(pastMove{c.box.Name, to, each(items, keyOf), slices.MinFunc(items, inOrder).Arrived})
 	return p, nil
 }
@@ -76,11 +94,13 @@ func (c session) move(ctx context.Context, in move) (out action.Outcome, _ error
 	if err != nil {
 		return out, err
 	}
-	uids, err := c.locate(ctx, true, in.IDs...)
+	items, err := c.load(ctx, true, in.IDs...)
 	if err != nil {
 		return out, err
 	}
-	return action.Outcome{Text: c.env.Say.Sprintf("Moved to %s.", to)}, c.box.Move(ctx, uids, to)
+	out.Text, out.Receipt = c.env.Say.Sprintf("Moved to %s.", to), c.env.Say.Sprintf("Moved to %s: %s.", to, c.subjects(items))
+	out.From = c.receiptMark()
+	return out, c.box.Move(ctx, each(items, uidOf), to)
 }
 
 func (c session) moveBack(ctx context.Context, j pastMove, _ string) error {
@@ -132,17 +152,27 @@ func (c session) previewMark(ctx context.Context, in flagInput) (p action.Previe
 	}
 	p = c.listed(items, text.Label(c.env.Say, in.word()))
 	changed := slices.DeleteFunc(items, func(m item) bool { return m.Has(flag) == on })
-	p.Undoable, p.Before = len(changed) > 0, action.Keep(flagInput{each(changed, func(m item) string { return m.id }), in.As})
+	p.Before = action.Keep(flagInput{each(changed, func(m item) string { return m.id }), in.As})
 	return p, nil
 }
 
 func (c session) mark(ctx context.Context, in flagInput) (action.Outcome, error) {
 	flag, on := in.flag()
-	return action.Outcome{Text: c.env.Say.Sprintf("Marked as %s.", text.Label(c.env.Say, in.word()))}, c.setFlag(ctx, flag, on, in.IDs...)
+	items, err := c.load(ctx, true, in.IDs...)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	say, word := c.env.Say, text.Label(c.env.Say, in.word())
+	outcome := action.Outcome{Text: say.Sprintf("Marked as %s.", word), Receipt: say.Sprintf("Marked as %s: %s.", word, c.subjects(items))}
+	outcome.From = c.receiptMark()
+	return outcome, c.box.Mark(ctx, each(items, uidOf), flag, on)
 }
 
 // unmark takes a mark back from the mails that it changed.
 func (c session) unmark(ctx context.Context, changed flagInput, _ string) error {
+	if len(changed.IDs) == 0 {
+		return nil
+	}
 	flag, on := changed.flag()
 	return c.setFlag(ctx, flag, !on, changed.IDs...)
 }

@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -48,9 +49,10 @@ func (c session) send(ctx context.Context, in message) (out action.Outcome, _ er
 	}
 	// A reply's recipients come from someone else's mail.
 	out = action.Outcome{Text: c.env.Say.Sprintf("Sent to %s.", strings.Join(l.recipients(), ", ")), From: trust.OutsideIf(in.Answers != "")}
+	out.Receipt = c.env.Say.Sprintf("Sent %s to %s.", l.named(c.env.Say), strings.Join(l.recipients(), ", "))
 	if err := c.copyToSent(ctx, l.ID, kept); err != nil {
-		out.Text += " " + c.env.Say.Sprintf("No copy could be put in Sent: %s.", text.Explain(c.env.Say, err))
-		out.From = trust.Outside
+		note := " " + c.env.Say.Sprintf("No copy could be put in Sent: %s.", text.Explain(c.env.Say, err))
+		out.Text, out.Receipt, out.From = out.Text+note, out.Receipt+note, trust.Outside
 	}
 	if in.Answers != "" {
 		_ = c.setFlag(ctx, imap.FlagAnswered, true, in.Answers) // the copy in Sent tells the same
@@ -88,9 +90,23 @@ func (c session) justFiled(ctx context.Context, folder, messageID string) (strin
 	return "", err
 }
 
+// previewDraft finds a draft harmless if only the owner can read it, since all mail is outside text when it is read.
 func (c session) previewDraft(ctx context.Context, in message) (action.Preview, error) {
 	l, err := c.compose(ctx, in)
-	return action.Preview{Preview: db.Preview{Detail: l.shown(), Undoable: true}, Before: action.Keep(struct{}{})}, err
+	if err != nil {
+		return action.Preview{}, err
+	}
+	p := action.Preview{Preview: db.Preview{Detail: l.shown(), Undoable: true}, Before: action.Keep(struct{}{})}
+	shared, err := c.env.DB.IsMailboxShared(ctx, capability.Name)
+	if shared {
+		p.Hazard = action.Publishes
+	}
+	return p, err
+}
+
+// named is a mail as its receipt names it.
+func (l outgoing) named(say *text.Printer) string {
+	return action.Stress(cmp.Or(l.Subject, say.Sprintf("(no subject)")))
 }
 
 func (c session) draft(ctx context.Context, in message) (out action.Outcome, _ error) {
@@ -111,6 +127,13 @@ func (c session) draft(ctx context.Context, in message) (out action.Outcome, _ e
 		return out, err
 	}
 	out.Text = c.env.Say.Sprintf("Saved in %s. Nothing was sent.", folder)
+	out.Receipt = c.env.Say.Sprintf("Saved the draft %s. Nothing was sent.", l.named(c.env.Say))
+	if to := strings.Join(l.recipients(), ", "); to != "" {
+		out.Receipt = c.env.Say.Sprintf("Saved the draft %s for %s. Nothing was sent.", l.named(c.env.Say), to)
+	}
+	if in.Answers != "" {
+		out.From = c.receiptMark()
+	}
 	// Its id is the stamp: a mail program that edits a draft replaces it, and so changes that.
 	// Without the id, only Undo fails.
 	if uid == 0 {

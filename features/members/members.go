@@ -2,6 +2,7 @@
 package members
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -133,13 +134,8 @@ type removeInput struct {
 func removeMember() *action.Action {
 	return action.New(action.Spec[removeInput]{
 		ID: "remove_member", Title: "Remove member", Description: "Shut a member out on every channel.",
-		Capability: capability, Risk: action.High, OwnRows: true,
-		Preview: previewRemoval,
-		Apply: func(ctx context.Context, env action.Env, in removeInput) (action.Outcome, error) {
-			outcome := action.Outcome{Text: env.Say.Sprintf("They are no longer let in. Their dialogs and files are kept.")}
-			return outcome, env.DB.RemoveMember(ctx, in.Person)
-		},
-		Restore: action.Restoring[removeInput](restoreMember),
+		Capability: capability, Risk: action.High, OwnRows: true, Why: "This shuts a person out.", Hazard: action.Publishes,
+		Preview: previewRemoval, Restore: action.Restoring[removeInput](restoreMember),
 	})
 }
 
@@ -162,7 +158,11 @@ func previewRemoval(ctx context.Context, env action.Env, in removeInput) (action
 	}
 	detail := strings.Join(lines, "\n")
 	shown := db.Preview{Target: people.Label(member), Detail: detail, Undoable: true}
-	return action.Preview{Preview: shown, Stamp: detail, Before: action.Keep(identities)}, nil
+	return action.Preview{Preview: shown, Stamp: detail, Before: action.Keep(identities), Apply: func() (action.Outcome, error) {
+		said := env.Say.Sprintf("They are no longer let in. Their dialogs and files are kept.")
+		receipt := env.Say.Sprintf("Removed the member %s.", action.Stress(cmp.Or(member.Name, shown.Target))) + " " + said
+		return action.Outcome{Text: said, Receipt: receipt}, env.DB.RemoveMember(ctx, in.Person)
+	}}, nil
 }
 
 func restoreMember(ctx context.Context, env action.Env, identities []db.Identity, _ string) error {

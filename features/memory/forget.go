@@ -3,7 +3,6 @@ package memory
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -39,17 +38,17 @@ func resolveForget(ctx context.Context, env action.Env, in forgetInput) (forgetI
 	return forgetInput{ID: picked.ID}, nil
 }
 
-func previewForget(ctx context.Context, env action.Env, in forgetInput) (action.Preview, error) {
+func (s service) previewForget(ctx context.Context, env action.Env, in forgetInput) (action.Preview, error) {
 	f, err := get(ctx, env, in.ID)
 	if err != nil {
 		return action.Preview{}, err
 	}
-	preview := db.Preview{Target: fmt.Sprint("#", f.ID), Detail: f.Text, Undoable: true}
-	return action.Preview{Preview: preview, Before: action.Keep(f)}, nil
-}
-
-func (s service) forget(ctx context.Context, env action.Env, in forgetInput) (action.Outcome, error) {
-	return action.Outcome{Text: env.Say.Sprintf("Forgotten.")}, s.remove(ctx, env, in.ID)
+	preview := db.Preview{Detail: f.Text, Undoable: true}
+	return action.Preview{Preview: preview, Before: action.Keep(f), Apply: func() (action.Outcome, error) {
+		// The receipt is one of the records that must not quote it.
+		receipt := env.Say.Sprintf("Forgot the fact that I was told on %s.", env.Say.Time(f.CreatedAt.In(env.Zone), "2 January 2006"))
+		return action.Outcome{Text: env.Say.Sprintf("Forgotten."), Receipt: receipt}, s.remove(ctx, env, f.ID)
+	}}, nil
 }
 
 func (s service) undoRemember(ctx context.Context, env action.Env, _ rememberInput, saved action.Saved) error {

@@ -64,8 +64,8 @@ func New(services feature.Services) feature.Feature {
 						{Says: "Забудь мой старый адрес", Input: `{"fact":"старый адрес"}`},
 					},
 				},
-				Capability: capability, Risk: action.Low, OwnRows: true,
-				Resolve: resolveForget, Preview: previewForget, Apply: s.forget, Restore: action.Restoring[forgetInput](undoForget),
+				Capability: capability, Risk: action.Low, OwnRows: true, Hazard: action.Instructs,
+				Resolve: resolveForget, Preview: s.previewForget, Restore: action.Restoring[forgetInput](undoForget),
 			}),
 			action.New(action.Spec[recallInput]{
 				ID: "recall", ToolName: "look_up", Title: "Recall", Description: "Search the kept facts.",
@@ -208,10 +208,16 @@ func remember(ctx context.Context, env action.Env, f fact) (_ action.Outcome, er
 		f.ID, err = env.DB.AddMemory(ctx, db.AddMemoryParams(f))
 	}
 	if repeat || db.Missing(err) {
-		return action.Outcome{Text: env.Say.Sprintf("That was remembered already.")}, nil
+		said := env.Say.Sprintf("That was remembered already.")
+		return action.Outcome{Text: said, Receipt: said}, nil
 	}
 	id := strconv.FormatInt(f.ID, 10)
-	return action.Outcome{Text: env.Say.Sprintf("Kept as #%s, %s.", id, audience(env.Say, f)), Stamp: id}, err
+	// Forgetting finds a very short fact by its quotes.
+	receipt := env.Say.Sprintf("Remembered: %q", f.Text)
+	if f.PersonID == nil || f.WorkspaceID == nil {
+		receipt += " (" + audience(env.Say, f) + ")"
+	}
+	return action.Outcome{Text: env.Say.Sprintf("Kept as #%s, %s.", id, audience(env.Say, f)), Receipt: receipt, Stamp: id}, err
 }
 
 //go:embed page.html

@@ -3,6 +3,7 @@
 package permissions
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -27,11 +28,13 @@ func New(services feature.Services) feature.Feature {
 	p := service{services.Core.Cards().Registry}
 	return feature.Feature{
 		Actions: []*action.Action{
-			p.switching("allow_capability", "Allow", true, action.High),
-			p.switching("deny_capability", "Switch off", false, action.Low),
+			p.switching(true, action.Spec[switchInput]{
+				ID: "allow_capability", Title: "Allow", Risk: action.High, Why: "This widens what I may do.", Hazard: action.Instructs,
+			}),
+			p.switching(false, action.Spec[switchInput]{ID: "deny_capability", Title: "Switch off", Risk: action.Low, Hazard: action.Harmless}),
 			action.New(action.Spec[revokeInput]{
 				ID: "revoke_grant", Title: "Revoke grant", Description: "Have an action ask again in this workspace.",
-				Capability: capability, Risk: action.Low, OwnRows: true, Preview: revoke,
+				Capability: capability, Risk: action.Low, OwnRows: true, Hazard: action.Harmless, Preview: revoke,
 				Restore: func(ctx context.Context, env action.Env, in revokeInput, _ action.Saved) error {
 					return env.DB.AddGrant(ctx, env.Person.ID, env.Workspace.ID, in.Action)
 				},
@@ -53,7 +56,8 @@ type switchInput struct {
 // subject is whose switch an input means.
 type subject struct {
 	db.GetPermissionParams
-	label string
+	// name, if a person has one, replaces the label in a receipt.
+	label, name string
 }
 
 func (p service) subjectOf(ctx context.Context, env action.Env, in switchInput) (subject, error) {
@@ -77,6 +81,7 @@ func subjectFor(ctx context.Context, env action.Env, in switchInput) (s subject,
 			return s, text.Errorf("there is no person %d; /people lists them", in.Person)
 		}
 		s.PersonID, s.label = &person.ID, people.Label(person)
+		s.name = person.Name
 	case in.Group && env.Dialog.GroupID == nil:
 		return s, text.Errorf("this is not a group; do that in the group itself")
 	case in.Group:
@@ -105,9 +110,10 @@ func (s subject) set(ctx context.Context, q *db.Queries, allowed *bool) error {
 	})
 }
 
-func (p service) switching(id, title string, allowed bool, risk action.Risk) *action.Action {
+func (p service) switching(allowed bool, spec action.Spec[switchInput]) *action.Action {
 	return action.New(action.Spec[switchInput]{
-		ID: id, Title: title, Description: title + " a capability.", Capability: capability, Risk: risk, OwnRows: true,
+		ID: spec.ID, Title: spec.Title, Description: spec.Title + " a capability.", Capability: capability,
+		Risk: spec.Risk, Why: spec.Why, Hazard: spec.Hazard, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in switchInput) (action.Preview, error) {
 			s, err := p.subjectOf(ctx, env, in)
 			if err != nil {
@@ -117,7 +123,11 @@ func (p service) switching(id, title string, allowed bool, risk action.Risk) *ac
 			return action.Preview{
 				Preview: db.Preview{Target: in.Capability + ": " + s.label, Undoable: true}, Before: action.Keep(was),
 				Apply: func() (action.Outcome, error) {
-					return action.Outcome{Text: env.Say.Sprintf("This holds from the next call on.")}, s.set(ctx, env.DB, &allowed)
+					receipt := env.Say.Sprintf("Switched off %s for %s.", action.Stress(in.Capability), cmp.Or(s.name, s.label))
+					if allowed {
+						receipt = env.Say.Sprintf("Allowed %s for %s.", action.Stress(in.Capability), cmp.Or(s.name, s.label))
+					}
+					return action.Outcome{Text: env.Say.Sprintf("This holds from the next call on."), Receipt: receipt}, s.set(ctx, env.DB, &allowed)
 				},
 			}, err
 		},
@@ -145,6 +155,7 @@ func revoke(ctx context.Context, env action.Env, in revokeInput) (action.Preview
 	}
 	return action.Preview{Preview: db.Preview{Target: in.Action, Undoable: true}, Apply: func() (action.Outcome, error) {
 		outcome := action.Outcome{Text: env.Say.Sprintf("I will ask again each time.")}
+		outcome.Receipt = env.Say.Sprintf("Revoked the grant for %s.", action.Stress(in.Action)) + " " + outcome.Text
 		return outcome, env.DB.RevokeGrant(ctx, env.Person.ID, env.Workspace.ID, in.Action)
 	}}, nil
 }

@@ -28,6 +28,8 @@ const (
 	mirrorKind work.Kind = "mirror" // a dialog
 )
 
+const erases = "This erases data for good."
+
 type privacy struct {
 	feature.Services
 	config.Privacy
@@ -81,13 +83,18 @@ func forgetCommand(ctx context.Context, req command.Request) (command.Response, 
 func (p privacy) schedule(ctx context.Context, env action.Env, dialog, person *int64) (action.Outcome, error) {
 	id, err := env.DB.CreateErasure(ctx, dialog, person, env.Dialog.ID)
 	p.Work.Wake(ctx, env.Tx, eraseKind, id)
-	return action.Outcome{Text: env.Say.Sprintf("It is being erased. The chat app keeps its own copy of the messages.")}, err
+	// The receipt names neither, since the chat app keeps it.
+	receipt := env.Say.Sprintf("The dialog is being erased. The chat app keeps its own copy of the messages.")
+	if person != nil {
+		receipt = env.Say.Sprintf("The person's data is being erased. The chat app keeps its own copy of the messages.")
+	}
+	return action.Outcome{Text: env.Say.Sprintf("It is being erased. The chat app keeps its own copy of the messages."), Receipt: receipt}, err
 }
 
 func (p privacy) forgetDialog() *action.Action {
 	return action.New(action.Spec[dialogstore.Reference]{
 		ID: "forget_dialog", Title: "Erase dialog", Description: "Erase a dialog for good.",
-		Capability: capability, Risk: action.Destructive, OwnRows: true,
+		Capability: capability, Risk: action.Destructive, Why: erases, Hazard: action.Harmless, OwnRows: true,
 		Preview: func(ctx context.Context, env action.Env, in dialogstore.Reference) (action.Preview, error) {
 			d, err := in.Lookup(ctx, env.DB, env.Dialog)
 			if err == nil && d.GroupID != nil && !env.Person.IsOwner {
@@ -122,7 +129,7 @@ type personInput struct {
 func (p privacy) forgetPerson() *action.Action {
 	return action.New(action.Spec[personInput]{
 		ID: "forget_person", Title: "Erase person", Description: "Erase all that is stored about a person.",
-		Capability: capability, Risk: action.Destructive, OwnRows: true, Preview: previewPerson,
+		Capability: capability, Risk: action.Destructive, Why: erases, Hazard: action.Harmless, OwnRows: true, Preview: previewPerson,
 		Apply: func(ctx context.Context, env action.Env, in personInput) (action.Outcome, error) {
 			return p.schedule(ctx, env, nil, new(cmp.Or(in.Person, env.Person.ID)))
 		},

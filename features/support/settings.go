@@ -1,6 +1,7 @@
 package support
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -93,7 +94,7 @@ type plan struct {
 	changeInput
 	store *settingstore.Store
 	// was is the stored value that it replaces.
-	was, summary string
+	was, summary, receipt string
 }
 
 func (p plan) put(ctx context.Context, env action.Env) error {
@@ -120,7 +121,9 @@ func (s Settings) plan(ctx context.Context, env action.Env, in changeInput) (p p
 		when = env.Say.Sprintf("It takes effect when Bridge is restarted.")
 	}
 	p.was = p.store.Settings()[p.Key]
-	p.summary = fmt.Sprintf("%s: %s → %s\n%s", p.Key, redact.Strict(change.Before.Secrets()).Text(change.Old), change.New, when)
+	old, empty := redact.Strict(change.Before.Secrets()).Text(change.Old), env.Say.Sprintf("(empty)")
+	p.summary = fmt.Sprintf("%s: %s → %s\n%s", p.Key, old, change.New, when)
+	p.receipt = env.Say.Sprintf("%s: %s, was %s.", p.Key, action.Stress(cmp.Or(change.New, empty)), cmp.Or(old, empty)) + " " + when
 	return p, s.Vet(change.After)
 }
 
@@ -128,12 +131,13 @@ func (s Settings) change() *action.Action {
 	return action.New(action.Spec[changeInput]{
 		ID: "change_setting", Title: "Change a setting", Description: "Change one setting that is not a secret.",
 		Capability: settingsCapability, Risk: action.High, OwnRows: true,
+		Why: "This changes how Bridge works for everyone.", Hazard: action.Instructs,
 		Preview: func(ctx context.Context, env action.Env, in changeInput) (action.Preview, error) {
 			p, err := s.plan(ctx, env, in)
 			return action.Preview{
 				Preview: db.Preview{Target: p.Key, Detail: p.summary, Undoable: true}, Stamp: p.summary, Before: s.Store.Box().Seal(undoName, p.was),
 				Apply: func() (action.Outcome, error) {
-					return action.Outcome{Text: p.summary, Stamp: p.Value}, p.put(ctx, env)
+					return action.Outcome{Text: p.summary, Receipt: p.receipt, Stamp: p.Value}, p.put(ctx, env)
 				},
 			}, err
 		},

@@ -65,12 +65,15 @@ func (w welcome) cardIsDue(ctx context.Context, env action.Env) (bool, error) {
 func (w welcome) writeNote() *action.Action {
 	return action.New(action.Spec[noteInput]{
 		ID: welcomeID, Title: "Write file", Description: "Write the note that /start offers. It replaces no file.",
-		Capability: capability, Risk: action.Medium,
+		Capability: capability, Risk: action.Medium, Hazard: action.InWorkspace,
+		Why: "This card is for practice: a new file usually needs none.",
 		Preview: func(ctx context.Context, env action.Env, in noteInput) (action.Preview, error) {
 			if err := w.checkNew(env, in.Path); err != nil {
 				return action.Preview{}, err
 			}
-			return w.writeFile().Preview(ctx, env, string(action.Keep(in)))
+			preview, err := w.writeFile().Preview(ctx, env, string(action.Keep(in)))
+			preview.OnlyAdds = false
+			return preview, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in noteInput) (action.Outcome, error) {
 			return w.writeFile().Apply(ctx, env, string(action.Keep(in)))

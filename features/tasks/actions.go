@@ -15,10 +15,12 @@ import (
 	"bridge/db"
 	"bridge/features/tasks/task"
 	"bridge/internal/text"
-	"bridge/internal/textedit"
 	"bridge/internal/workdir"
 	"bridge/llm"
 )
+
+// titleBytes is how much of a title heads a card.
+const titleBytes = 100
 
 // Ref is the input of an action on one task.
 type Ref struct {
@@ -48,14 +50,17 @@ func (s *Service) actions() []*action.Action {
 			},
 		},
 	}
-	update := editing(s, "update_task", "Update task", "Change a local task. An empty value clears a field.", s.planUpdate)
+	update := editing(s, "update_task", "Update task", "Change a local task. An empty value clears a field.", s.planChange)
 	update.Resolve = s.resolveUpdate
 	update.Everyday = &action.Form{Description: "Finish or change a task.", Fields: "task status? due? title?"}
 	update.Small = &action.Form{Name: "move_task", Description: "Change when a task is due.", Fields: "task due", Time: "due"}
+	delegate := s.delegateAction()
+	delegate.Preview, delegate.Apply = marked(delegate.Preview), marked(delegate.Apply)
 	all := []*action.Action{
 		action.New(add),
 		action.New(action.Spec[nameInput]{
 			ID: "finish_task", Title: "Update task", Description: "Mark a task as done.", Capability: Capability, Risk: action.Low,
+			Hazard: action.InWorkspace,
 			Small: &action.Form{
 				Name: "mark_task_done", Fields: "task",
 				Examples: []llm.Example{
@@ -74,12 +79,13 @@ func (s *Service) actions() []*action.Action {
 		action.New(action.Spec[Ref]{
 			ID: "read_task", Title: "Read task", Description: "Read a task with its text.", Capability: Capability, Apply: s.readAction,
 		}),
-		s.delegateAction(),
+		delegate,
 	}
 	if len(s.trackers) > 0 {
 		all = append(all, action.New(action.Spec[Ref]{
 			ID: "complete_tracker_task", Title: "Complete in the tracker", Description: "Mark a task done in YouTrack or Bitrix24.",
-			Capability: trackers, Risk: action.High, Preview: s.previewComplete, Apply: s.complete,
+			Capability: trackers, Risk: action.High, Why: "Other people see this in the tracker.", Hazard: action.Publishes,
+			Preview: s.previewComplete, Apply: s.complete,
 		}))
 	}
 	return all
@@ -93,6 +99,7 @@ func (s *Service) listAction(ctx context.Context, env action.Env, q Query) (acti
 	page, err := s.List(ctx, env, q)
 	lines := slices.Concat([]string{env.Say.Sprintf("Tasks: %d", page.Total)}, warnings(env, page))
 	from := trust.OutsideIf(slices.ContainsFunc(page.Sources, func(source Source) bool { return source.Error != "" }))
+	from = from.With(trust.OutsideIf(page.markedProblem))
 	for _, t := range page.Tasks {
 		bullet := t.ID + ":"
 		if env.Small() {
@@ -122,40 +129,51 @@ func (s *Service) readAction(ctx context.Context, env action.Env, in Ref) (actio
 // edit is a task's file before and after a change. A new task has no Content before.
 type edit struct {
 	path          string
+	change        task.Change
 	before, after task.File
 }
 
-// withMark marks a change as outside text if it sets text, and a model made it with outside text in view.
-func withMark(env action.Env, c task.Change) task.Change {
-	c.Outside = c.Outside || env.InView().IsOutside() && (c.Title != nil || c.Assignee != nil || c.Labels != nil || c.Note != "")
-	return c
-}
+func (e edit) isNew() bool { return e.before.Content == nil }
 
-func planAdd(env action.Env, root workdir.Root, c task.Change) (edit, error) {
+func planAdd(_ action.Env, root workdir.Root, c task.Change) (edit, error) {
 	c.Title = cmp.Or(c.Title, new(""))
-	return planNew(env, root, *c.Title, c)
+	return planFile(root, *c.Title, c)
 }
 
+func planFile(root workdir.Root, name string, c task.Change) (edit, error) {
+	file, err := task.New(task.FreeID(root, name)).Edit(c)
+	return edit{path: task.Path(file.ID), change: c, after: file}, err
+}
+
+// planNew and planUpdate plan the changes of a delegation.
 func planNew(env action.Env, root workdir.Root, name string, c task.Change) (edit, error) {
-	file, err := task.New(task.FreeID(root, name)).Edit(withMark(env, c))
-	return edit{path: task.Path(file.ID), after: file}, err
+	return planFile(root, name, withMark(env, c))
 }
 
-func (s *Service) planUpdate(env action.Env, root workdir.Root, u Update) (e edit, _ error) {
+func (s *Service) planUpdate(env action.Env, root workdir.Root, u Update) (edit, error) {
+	u.Change = withMark(env, u.Change)
+	return s.planChange(env, root, u)
+}
+
+func (s *Service) planChange(env action.Env, root workdir.Root, u Update) (e edit, _ error) {
 	if s.trackerOf(u.ID) != nil {
 		return e, text.Errorf("a tracker's task cannot be edited here; delegate it, complete it, or edit it in the tracker")
 	}
+	env.Folder.Marks = root.Marks
 	entry, err := s.local(env, u.ID)
 	if err != nil {
 		return e, err
 	}
-	e.path = entry.Path
-	if e.before, err = task.Read(root, e.path); err != nil {
+	e.path, e.change = entry.Path, u.Change
+	e.before, err = task.Read(root, e.path)
+	e.before.Outside = e.before.Outside || entry.Task.Outside
+	if err != nil {
 		return e, err
 	} else if u.Version != "" && u.Version != e.before.Version {
 		return e, errStale
 	}
-	e.after, err = e.before.Edit(withMark(env, u.Change))
+	e.after, err = e.before.Edit(u.Change)
+	e.after.Outside = e.after.Outside || e.before.Outside
 	return e, err
 }
 
@@ -164,7 +182,7 @@ func (e edit) stamp(state task.File) string { return state.Version + " " + e.pat
 
 // stampBefore is empty for a new task, whose path is only settled when it is saved.
 func (e edit) stampBefore() string {
-	if e.before.Content == nil {
+	if e.isNew() {
 		return ""
 	}
 	return e.stamp(e.before)
@@ -178,23 +196,22 @@ func idOf(call db.Call) string {
 
 func editing[In any](s *Service, id, title, description string, plan func(action.Env, workdir.Root, In) (edit, error)) action.Spec[In] {
 	return action.Spec[In]{
-		ID: id, Title: title, Description: description, Capability: Capability, Risk: action.Low,
-		Preview: func(_ context.Context, env action.Env, in In) (action.Preview, error) {
+		ID: id, Title: title, Description: description, Capability: Capability, Risk: action.Low, Hazard: action.InWorkspace,
+		Preview: marked(func(_ context.Context, env action.Env, in In) (action.Preview, error) {
 			e, err := workdir.With(env.Folder, func(root workdir.Root) (edit, error) { return plan(env, root, in) })
-			diff := textedit.Diff(e.path, e.before.Content, e.after.Content)
 			return action.Preview{
-				Preview: db.Preview{Target: text.Line(e.after.Title, 100), Detail: diff, Diff: true, Effect: "sets fields", Undoable: true},
+				Preview: db.Preview{Target: text.Line(e.after.Title, titleBytes), Detail: e.shown(env), Effect: "sets fields", Undoable: true},
 				Stamp:   e.stampBefore(), Leaves: e.stamp(e.after), Before: e.before.Content, From: trust.OutsideIf(e.before.Outside),
 			}, err
-		},
+		}),
 		Apply: func(ctx context.Context, env action.Env, in In) (outcome action.Outcome, _ error) {
 			err := s.locked(ctx, env, func(root workdir.Root) error {
 				e, err := plan(env, root, in)
 				if err != nil {
 					return err
 				}
-				outcome = action.Outcome{Text: e.after.ID + ": " + details(env, &e.after.Task), Stamp: e.stamp(e.after)}
-				return task.Save(root, e.path, e.after.Content)
+				outcome = action.Outcome{Text: e.after.ID + ": " + details(env, &e.after.Task), Receipt: e.receipt(env), Stamp: e.stamp(e.after)}
+				return e.save(ctx, env, root)
 			})
 			return outcome, err
 		},
@@ -233,10 +250,13 @@ func (s *Service) previewComplete(ctx context.Context, env action.Env, in Ref) (
 
 func (s *Service) complete(ctx context.Context, env action.Env, in Ref) (action.Outcome, error) {
 	from := s.trackerOf(in.ID)
+	t, _, _ := s.Get(ctx, env, in.ID) // The receipt can do without its title.
 	state, err := from.Complete(ctx, strings.TrimPrefix(in.ID, from.Name()+":"))
 	_ = env.DB.OutdateTaskSnapshot(ctx, from.Account()) // else it is renewed within seconds
 	if err != nil {
 		return action.Outcome{}, trust.Outside.Wrap(text.Errorf("%s did not confirm it: %w", from.Name(), err))
 	}
-	return action.Outcome{Text: env.Say.Sprintf("Its state is now %q.", text.Line(state, 60)), From: trust.Outside}, nil
+	said := env.Say.Sprintf("Its state is now %q.", text.Line(state, 60))
+	receipt := env.Say.Sprintf("Completed %s in %s.", action.Stress(cmp.Or(t.Title, in.ID)), from.Name()) + " " + said
+	return action.Outcome{Text: said, Receipt: receipt, From: trust.Outside}, nil
 }

@@ -46,6 +46,8 @@ type TaskPage struct {
 	Problems []string     `json:"problems,omitempty" doc:"Why files cannot be read. On the first page only."`
 	// Offset is how many tasks come before these.
 	Offset int `json:"-"`
+	// markedProblem says that one of the Problems quotes outside text.
+	markedProblem bool
 }
 
 // List returns a page of the workspace's tasks and, where they are permitted, the trackers'.
@@ -133,11 +135,15 @@ func (s *Service) all(ctx context.Context, env action.Env, q Query) (page TaskPa
 	}
 	var entries []*task.Entry
 	if source == "" || source == task.Local {
+		if env, err = withMarks(ctx, env); err != nil {
+			return page, err
+		}
 		entries, err = s.scan(env)
 	}
 	for _, entry := range entries {
 		if entry.Err != nil {
 			page.Problems = append(page.Problems, text.Explain(env.Say, entry.Err))
+			page.markedProblem = page.markedProblem || entry.Task.Outside
 		} else {
 			add(&entry.Task)
 		}

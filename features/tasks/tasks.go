@@ -94,10 +94,6 @@ func (s *Service) trackersFor(env action.Env) []tracker.Tracker {
 	return slices.Clone(s.trackers)
 }
 
-func (s *Service) scan(env action.Env) ([]*task.Entry, error) {
-	return workdir.With(env.Folder, func(root workdir.Root) ([]*task.Entry, error) { return s.index.Scan(root), nil })
-}
-
 // handle names a task's file in few enough bytes for a button, and in one workspace only.
 func handle(env action.Env, id string) string {
 	return fmt.Sprintf("~%.6x", sha256.Sum256(fmt.Appendf(nil, "%d %s", env.Dialog.WorkspaceID, id)))
@@ -115,7 +111,7 @@ func (s *Service) local(env action.Env, id string) (*task.Entry, error) {
 	if at < 0 {
 		return nil, Refusal{missing, text.Errorf("there is no task %.80q in this workspace", id)}
 	} else if entries[at].Err != nil {
-		return nil, Refusal{invalid, entries[at].Err}
+		return nil, Refusal{invalid, trust.OutsideIf(entries[at].Task.Outside).Wrap(entries[at].Err)}
 	}
 	return entries[at], nil
 }
@@ -134,6 +130,10 @@ func (s *Service) trackerOf(id string) tracker.Tracker {
 func (s *Service) Get(ctx context.Context, env action.Env, id string) (task.Task, []Source, error) {
 	from := s.trackerOf(id)
 	if from == nil {
+		env, err := withMarks(ctx, env)
+		if err != nil {
+			return task.Task{}, nil, err
+		}
 		entry, err := s.local(env, id)
 		if err != nil {
 			return task.Task{}, nil, err
@@ -161,7 +161,11 @@ func (s *Service) locked(ctx context.Context, env action.Env, fn func(workdir.Ro
 	} else if err := env.DB.LockTasks(ctx, env.Dialog.WorkspaceID); err != nil {
 		return err
 	}
-	root, err := env.Folder.Open()
+	folder, err := env.MarkedFolder(ctx)
+	if err != nil {
+		return err
+	}
+	root, err := folder.Open()
 	if err != nil {
 		return err
 	}

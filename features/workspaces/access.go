@@ -1,6 +1,7 @@
 package workspaces
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -62,7 +63,9 @@ func (s service) take(ctx context.Context, env action.Env, a access) error {
 // plan is an access change with the words of its card and its receipt.
 type plan struct {
 	access
-	target, detail, done string
+	target, detail string
+	// changed starts the receipt, and done follows it. The model is told only done.
+	changed, done string
 }
 
 type accessFunc func(context.Context, action.Env, access) error
@@ -71,13 +74,15 @@ type accessFunc func(context.Context, action.Env, access) error
 func changing[In any](
 	spec action.Spec[In], do, undo accessFunc, planFor func(context.Context, action.Env, In) (plan, error),
 ) *action.Action {
-	spec.Capability, spec.OwnRows = capability, true
+	spec.Capability, spec.OwnRows, spec.Hazard = capability, true, action.Publishes
 	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
 		p, err := planFor(ctx, env, in)
 		saved := action.Keep(p.access)
 		return action.Preview{
 			Preview: db.Preview{Target: p.target, Detail: p.detail, Undoable: true, MayHideDialog: true}, Stamp: string(saved), Before: saved,
-			Apply: func() (action.Outcome, error) { return action.Outcome{Text: p.done}, do(ctx, env, p.access) },
+			Apply: func() (action.Outcome, error) {
+				return action.Outcome{Text: p.done, Receipt: p.changed + " " + p.done}, do(ctx, env, p.access)
+			},
 		}, err
 	}
 	spec.Restore = action.Restoring[In](func(ctx context.Context, env action.Env, a access, _ string) error {
@@ -130,12 +135,20 @@ func planShare(ctx context.Context, env action.Env, in shareInput, wantShared bo
 	} else if !shared && !wantShared {
 		return plan{}, text.Errorf("it is not shared with them")
 	}
-	return plan{access: access{Workspace: e.ID, Person: person.ID}, target: e.label + ": " + nameFor(env, person)}, nil
+	label := nameFor(env, person)
+	_, name, _ := strings.Cut(label, " ") // The number is needed only for want of a name.
+	name = cmp.Or(name, label)
+	changed := env.Say.Sprintf("Stopped sharing %s with %s.", action.Stress(e.label), name)
+	if wantShared {
+		changed = env.Say.Sprintf("Shared %s with %s.", action.Stress(e.label), name)
+	}
+	return plan{access: access{Workspace: e.ID, Person: person.ID}, target: e.label + ": " + label, changed: changed}, nil
 }
 
 func (s service) sharing() *action.Action {
 	return changing(action.Spec[shareInput]{
 		ID: "share_workspace", Title: "Share workspace", Description: "Let a person work in a workspace.", Risk: action.High,
+		Why: "This lets other people into your workspace.",
 	}, s.give, s.take, func(ctx context.Context, env action.Env, in shareInput) (plan, error) {
 		p, err := planShare(ctx, env, in, true)
 		p.detail, p.done = sharingWarning(env), env.Say.Sprintf("They find it under /workspace.")
@@ -166,6 +179,7 @@ func (s service) binding() *action.Action {
 	}
 	return changing(action.Spec[bindInput]{
 		ID: "bind_group", Title: "Open workspace to this group", Description: "Bind this group to a workspace.", Risk: action.High,
+		Why: "This lets other people into your workspace.",
 	}, give, s.take, func(ctx context.Context, env action.Env, in bindInput) (plan, error) {
 		if env.Chat.Private() {
 			return plan{}, text.Errorf("do that in the group itself")
@@ -180,7 +194,7 @@ func (s service) binding() *action.Action {
 		return plan{
 			access{Workspace: e.ID, Groups: []int64{*env.Chat.GroupID}}, e.label,
 			env.Say.Sprintf("Everyone in this group, now or later, will read my answers from it.") + "\n" + sharingWarning(env),
-			env.Say.Sprintf("This group now works in it."),
+			env.Say.Sprintf("Opened %s to this group.", action.Stress(e.label)), env.Say.Sprintf("This group now works in it."),
 		}, nil
 	})
 }
@@ -189,6 +203,7 @@ func (s service) unbinding() *action.Action {
 	return changing(action.Spec[reference]{
 		ID: "unbind_group", Title: "Close workspace to groups",
 		Description: "Unbind this group, or in private all of a workspace's groups.", Risk: action.High,
+		Why: "This shuts a whole group out of the workspace.",
 	}, s.take, s.give, func(ctx context.Context, env action.Env, in reference) (p plan, err error) {
 		var e entry
 		if env.Chat.Private() {
@@ -211,6 +226,7 @@ func (s service) unbinding() *action.Action {
 			return p, text.Errorf("only the person whose workspace it is, or the owner, can unbind it")
 		}
 		p.Workspace, p.target, p.done = e.ID, e.label, env.Say.Sprintf("The group is back in its own workspace.")
+		p.changed = env.Say.Sprintf("Closed %s to groups.", action.Stress(e.label))
 		p.detail = env.Say.Sprintf("The group will no longer see its files, or its own dialogs there.")
 		return p, nil
 	})
@@ -219,6 +235,7 @@ func (s service) unbinding() *action.Action {
 func (s service) deleting() *action.Action {
 	return changing(action.Spec[reference]{
 		ID: "delete_workspace", Title: "Delete workspace", Description: "Delete a workspace.", Risk: action.Destructive,
+		Why: "This deletes a workspace.",
 	}, s.take, s.give, func(ctx context.Context, env action.Env, in reference) (plan, error) {
 		e, err := findOwn(ctx, env, in.Workspace)
 		if err != nil {
@@ -232,6 +249,7 @@ func (s service) deleting() *action.Action {
 		}
 		groups, err := env.DB.ListBoundGroups(ctx, e.ID)
 		change := access{Workspace: e.ID, Groups: groups, Whole: true}
-		return plan{change, e.label, detail, env.Say.Sprintf("Undo brings it back for 30 days.")}, err
+		changed := env.Say.Sprintf("Deleted the workspace %s.", action.Stress(e.label))
+		return plan{change, e.label, detail, changed, env.Say.Sprintf("Undo brings it back for 30 days.")}, err
 	})
 }

@@ -54,11 +54,13 @@ func (s settings) String() string {
 	return strings.TrimSpace(strings.Join(append(lines, "home page:", s.HomePage), "\n")) + "\n"
 }
 
+func (s settings) title() string { return strings.TrimSpace(s.Icon + " " + s.Name) }
+
 // describeChanges says what differs from before.
 func (s settings) describeChanges(say *text.Printer, before settings) string {
 	var said []string
 	if s.Name != before.Name || s.Icon != before.Icon {
-		said = append(said, say.Sprintf("Saved: %s", strings.TrimSpace(s.Icon+" "+s.Name)))
+		said = append(said, say.Sprintf("Saved: %s", s.title()))
 	}
 	if s.HomePage != before.HomePage {
 		said = append(said, say.Sprintf("The home page is saved."))
@@ -81,7 +83,8 @@ func (s settings) describeChanges(say *text.Printer, before settings) string {
 
 // editing completes an action that changes a workspace's settings.
 func editing[In interface{ target() string }](spec action.Spec[In], change func(In, entry, *settings) error) *action.Action {
-	spec.Capability, spec.OwnRows = capability, true
+	// A name, like the rest, is read again as the user's own text.
+	spec.Capability, spec.OwnRows, spec.Hazard = capability, true, action.Instructs
 	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
 		e, err := findOwn(ctx, env, in.target())
 		if err != nil {
@@ -97,6 +100,10 @@ func editing[In interface{ target() string }](spec action.Spec[In], change func(
 			Stamp:   diff, Before: action.Keep(before),
 			Apply: func() (action.Outcome, error) {
 				outcome := action.Outcome{Text: after.describeChanges(env.Say, before), Stamp: after.String()}
+				outcome.Receipt = outcome.Text
+				if was, now := before.title(), after.title(); was != now {
+					outcome.Receipt = env.Say.Sprintf("Renamed the workspace %s to %s.", was, action.Stress(now))
+				}
 				return outcome, env.DB.UpdateWorkspace(ctx, db.UpdateWorkspaceParams(after))
 			},
 		}, err
@@ -140,7 +147,7 @@ type configureInput struct {
 func (s service) configuring() *action.Action {
 	return editing(action.Spec[configureInput]{
 		ID: "configure_workspace", Title: "Set up workspace", Description: "Set a workspace's home page, variables or default assistant.",
-		Risk: action.Medium,
+		Risk: action.Medium, Why: "This changes my instructions.",
 	}, func(in configureInput, e entry, w *settings) error {
 		w.HomePage = strings.TrimSpace(*cmp.Or(in.HomePage, &w.HomePage))
 		if len(w.HomePage) > maxHomePage {

@@ -28,7 +28,7 @@ type createInput struct {
 func (s service) creating() *action.Action {
 	return action.New(action.Spec[createInput]{
 		ID: "create_workspace", Title: "Create workspace", Description: "Create a workspace, and switch to it.",
-		Capability: capability, Risk: action.Low, OwnRows: true, Restore: undoingCreation[createInput](s),
+		Capability: capability, Risk: action.Low, OwnRows: true, Hazard: action.Instructs, Restore: undoingCreation[createInput](s),
 		Preview: func(ctx context.Context, env action.Env, in createInput) (action.Preview, error) {
 			w := db.CreateWorkspaceParams{Name: strings.TrimSpace(in.Name), PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID}
 			err := checkName(in.Name)
@@ -39,7 +39,7 @@ func (s service) creating() *action.Action {
 			}
 			return action.Preview{Preview: db.Preview{Target: in.Name, Undoable: true}, Apply: func() (action.Outcome, error) {
 				id, err := s.create(ctx, env.DB, w)
-				return s.enterNew(ctx, env, id, err)
+				return s.enterNew(ctx, env, id, w.Name, err)
 			}}, err
 		},
 	})
@@ -76,11 +76,13 @@ func (s service) create(ctx context.Context, q *db.Queries, w db.CreateWorkspace
 }
 
 // enterNew enters a workspace that has just been made, unless that failed.
-func (s service) enterNew(ctx context.Context, env action.Env, id int64, err error) (action.Outcome, error) {
+func (s service) enterNew(ctx context.Context, env action.Env, id int64, name string, err error) (action.Outcome, error) {
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	return action.Outcome{Text: env.Say.Sprintf("This chat is in it from your next message on."), Stamp: fmt.Sprint(id)}, s.enter(ctx, env, id)
+	said := env.Say.Sprintf("This chat is in it from your next message on.")
+	receipt := env.Say.Sprintf("Created the workspace %s.", action.Stress(name)) + " " + said
+	return action.Outcome{Text: said, Receipt: receipt, Stamp: fmt.Sprint(id)}, s.enter(ctx, env, id)
 }
 
 // undoingCreation is the Restore of an action that ends in enterNew.
@@ -132,6 +134,7 @@ func (s service) adopting() *action.Action {
 	return action.New(action.Spec[adoptInput]{
 		ID: "adopt_folder", Title: "Adopt folder", Description: "Make an existing folder a workspace.",
 		Capability: capability, Risk: action.High, OwnRows: true,
+		Why: "This opens a folder of this machine to me.", Hazard: action.Instructs,
 		Preview: func(ctx context.Context, env action.Env, in adoptInput) (action.Preview, error) {
 			dir, err := s.adoptable(ctx, env, in.Path)
 			detail := env.Say.Sprintf("I will be able to read all that is in it, and propose changes.\n" +
@@ -147,8 +150,9 @@ func (s service) adopting() *action.Action {
 			if err != nil {
 				return action.Outcome{}, err
 			}
-			id, err := env.DB.AdoptFolder(ctx, dir, text.Line(filepath.Base(dir), maxName), &env.Person.ID)
-			return s.enterNew(ctx, env, id, err)
+			name := text.Line(filepath.Base(dir), maxName)
+			id, err := env.DB.AdoptFolder(ctx, dir, name, &env.Person.ID)
+			return s.enterNew(ctx, env, id, name, err)
 		},
 		Restore: undoingCreation[adoptInput](s),
 	})

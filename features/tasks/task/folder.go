@@ -33,6 +33,8 @@ type Entry struct {
 	Path string
 	Task Task
 	Err  error
+	// Target is Path with its links followed.
+	Target string
 
 	size     int64
 	modified time.Time
@@ -68,7 +70,8 @@ func (x *Index) Scan(root workdir.Root) (entries []*Entry) {
 				if entry == nil || !entry.settled || entry.size != info.Size() || !entry.modified.Equal(info.ModTime()) {
 					file, err := Read(root, name)
 					settled := err == nil && info.Mode().IsRegular() && start.Sub(info.ModTime()).Abs() > settling
-					entry = &Entry{name, file.Task, err, info.Size(), info.ModTime(), settled}
+					target, _ := root.Resolve(name) // Read has reported a failure
+					entry = &Entry{name, file.Task, err, target, info.Size(), info.ModTime(), settled}
 				}
 				found[name] = entry
 				entries = append(entries, entry)
