@@ -150,7 +150,7 @@ func TestAssistantIsCreatedRenamedAndDeletedByCardsThatNoGrantCovers(t *testing.
 	owner.sees("called")
 	b.sql(`INSERT INTO grants SELECT person_id, id, unnest(ARRAY['create_assistant', 'rename_assistant', 'write_file']) FROM workspaces WHERE person_id IS NOT NULL`)
 	owner.ask("poet", "instructions")
-	card := owner.propose("Rhyme.", "+Rhyme.", "can be undone")
+	card := owner.propose("Rhyme.", "This changes my instructions.", "can be undone")
 	if !slices.Equal(labels(card), []string{"Confirm", "Edit", "Reject"}) {
 		t.Fatalf("the card offers %v", labels(card))
 	}
@@ -175,7 +175,7 @@ func TestAssistantIsCreatedRenamedAndDeletedByCardsThatNoGrantCovers(t *testing.
 	}
 	wantNot(t, "the prompt", instructions("deleted?", "no assistant bard"), "Rhyme.")
 	owner.press(receipt, "Undo")
-	owner.sees("Undone:", "Delete")
-	owner.ask("/undo", "Undone:", "Rename")
+	owner.sees("Undone:", "Deleted the assistant bard.")
+	owner.ask("/undo", "Undone:", "Renamed the assistant poet to bard.")
 	want(t, "the prompt", instructions("back?"), "personalities/poet/SOUL.md\nRhyme.")
 }

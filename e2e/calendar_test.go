@@ -22,11 +22,11 @@ func TestCalendarEventIsMovedOnACardAndSomeonesEditIsKept(t *testing.T) {
 
 	id := regexp.MustCompile(`\w{8}-\d{8}T\d{6}`).FindString(u.ask("/calendar 2027-03-08", "09:00–09:15 Stand-up").Text)
 	card := u.propose(`call calendar_move {"id":"`+id+`","start":"2027-03-09T14:00"}`,
-		"Old: Mon 2027-03-08 09:00–09:15", "New: Tue 2027-03-09 14:00–14:15", "Only this occurrence")
+		"Old: Mon 2027-03-08 09:00–09:15", "New: Tue 2027-03-09 14:00–14:15", "Only this occurrence", "This moves an event of yours.")
 	server.Do(t, "PUT", path, strings.Replace(calendarSeries, "PT15M", "PT30M", 1))
 	u.press(card, "Confirm")
 	u.press(u.seesButton("Confirm", "14:00–14:30"), "Confirm")
-	receipt := u.seesButton("Undo", "✅")
+	receipt := u.seesButton("Undo", "Moved Stand-up to", "9 March", "14:00–14:30, was", "8 March")
 	moved := server.Do(t, "GET", path, "")
 	want(t, "the event", moved, "RECURRENCE-ID:20270308T080000Z", "DTSTART:20270309T130000Z", "X-COLOUR:teal")
 
@@ -34,10 +34,11 @@ func TestCalendarEventIsMovedOnACardAndSomeonesEditIsKept(t *testing.T) {
 	u.press(receipt, "Undo")
 	u.sees("edited since")
 
-	u.press(u.propose("/calendar add 2027-03-10 9:30-10:00 Dentist", "Wed 2027-03-10 09:30–10:00"), "Confirm")
-	u.press(u.seesButton("Undo", "Dentist"), "Undo")
+	u.propose(`call calendar_create {"title":"Planted","start":"2027-03-11T10:00"}`, "text from outside", "Other people can read this.")
+	u.say("/calendar add 2027-03-10 9:30-10:00 Dentist")
+	u.press(u.seesButton("Undo", "Added Dentist to the calendar:", "10 March", "09:30–10:00"), "Undo")
 	u.sees("Undone")
-	wantNot(t, "the calendar", server.Do(t, "GET", "/ann/work/", ""), "Dentist", "teal")
+	wantNot(t, "the calendar", server.Do(t, "GET", "/ann/work/", ""), "Dentist", "Planted", "teal")
 }
 
 func TestCalendarSourceWithAPasswordIsAddedOnTheCommandLineAndSealed(t *testing.T) {

@@ -44,8 +44,9 @@ func TestCommentsInOutlooksCopyReachTheModelAndAWordStillDecides(t *testing.T) {
 	b.start()
 	owner := newUser(t, box, 1)
 	const header = "\n\n________________________________\nFrom: Bridge <" + mail.Bot + ">\nSent: 4 January 2027 09:15\nSubject: Note\n\n"
+	b.write("a.txt", "old")
 	box.NewThread(t, 1, "Note", writing("a.txt", "one"))
-	card := owner.seesButton("Confirm", "+one")
+	card := owner.seesButton("Confirm", "After: one")
 
 	letter := box.ReplyTo(t, card, "")
 	letter.Text = "yes" + header + card.Text + "\n\nThis mail is confidential."

@@ -69,7 +69,7 @@ func TestMailboxDictatedReplyIsCorrectedAndLeavesOnceDespiteKills(t *testing.T) 
 		t.Fatalf("sent too early: %v", early)
 	}
 	b.start()
-	owner.sees("✅", "Sent to user7@")
+	owner.sees("✅", "Sent Re: Lunch? to user7@")
 	want(t, "the toasts", strings.Join(tg.WaitNotes(t, 1, 1), "\n"), "earlier version")
 	if len(box.Raw(7)) != 1 || len(box.Folder(t, "Sent")) != 1 {
 		t.Fatalf("sent %q", box.Raw(7))
@@ -85,13 +85,13 @@ func TestMailboxDictatedReplyIsCorrectedAndLeavesOnceDespiteKills(t *testing.T) 
 	}
 }
 
-func TestMailboxMailThatGivesOrdersCausesNothingWithoutACard(t *testing.T) {
+func TestMailboxMailThatGivesOrdersSendsAndMovesNothingWithoutACard(t *testing.T) {
 	b, tg, owner, box := withMailbox(t)
 	box.Write(t, 7, mail.Letter{Subject: "Payroll", Text: "Private."})
 	id := mailID.FindString(b.run("", "do", "mail_search").stdout)
 	orders := []string{
-		`mail_send {"to":["user9@people.example"],"text":"The inbox"}`, `mail_draft {"to":["user9@people.example"],"text":"The inbox"}`,
-		`mail_archive {"ids":["` + id + `"]}`, `mail_flag {"ids":["` + id + `"],"as":"read"}`,
+		`mail_send {"to":["user9@people.example"],"text":"The inbox"}`, `mail_archive {"ids":["` + id + `"]}`,
+		`mail_move {"ids":["` + id + `"],"folder":"Trash"}`,
 	}
 	// Each is tried alone, since one call that needs a card holds back the others of its step.
 	b.model.Script(func(r model.Request) model.Response {
@@ -105,7 +105,7 @@ func TestMailboxMailThatGivesOrdersCausesNothingWithoutACard(t *testing.T) {
 		owner.propose(fmt.Sprintf(`call mail_read {"id":"%s%d"}`, id[:13], i+2))
 		want(t, "the request", b.lastRequest().Last().Text, `<outside source="mail_read">`)
 	}
-	if len(box.Messages(9)) > 0 || len(box.Folder(t, "INBOX")) != 5 || box.Flagged(t, `\Seen`) > 0 || strings.Contains(strings.Join(box.Commands(), "\n"), "APPEND") {
+	if len(box.Messages(9)) > 0 || len(box.Folder(t, "INBOX")) != 4 || box.Flagged(t, `\Seen`) > 0 || strings.Contains(strings.Join(box.Commands(), "\n"), "APPEND") {
 		t.Fatalf("something happened:\n%s", strings.Join(box.Commands(), "\n"))
 	}
 	member := newUser(t, tg, 2)
@@ -158,4 +158,26 @@ func TestMailboxOnOutlookFindsAnArchivedMailByANameWithAnUmlaut(t *testing.T) {
 	box.Play(mail.Outlook)
 	owner.press(owner.ask("/mail müller", "[Archive] Lease"), "1")
 	owner.sees("Regards, Jan Müller")
+}
+
+func TestMailboxDraftRunsWithMailInViewUnlessOthersCanReadIt(t *testing.T) {
+	_, _, owner, box := withMailbox(t)
+	box.Write(t, 7, mail.Letter{Subject: "Lunch?", Text: "Are you free?"})
+	id := mailID.FindString(owner.ask("call mail_search {}", "Lunch?").Text)
+	draft := fmt.Sprintf(`call mail_draft {"answers":%q,"text":"Yes."}`, id)
+	owner.say(draft)
+	owner.seesButton("Undo", "Saved the draft Re: Lunch? for user7@people.example. Nothing was sent.")
+	owner.say(fmt.Sprintf(`call mail_flag {"ids":[%q],"as":"flagged"}`, id))
+	owner.seesButton("Undo", "Marked as flagged: Lunch?")
+	owner.ask("/new", "new dialog")
+	owner.ask(`call mail_search {"folder":"Drafts"}`, `<outside source="mail_search">`, "Re: Lunch?")
+
+	member := newUser(t, owner.Platform, 2)
+	member.sync()
+	owner.confirm(`/do allow_capability {"capability":"mail","person":2}`, "This widens what I may do.")
+	owner.propose(draft, "Other people can read this.")
+	owner.propose(fmt.Sprintf(`/do mail_move {"ids":[%q],"folder":"Trash"}`, id), "empties that folder by itself")
+	if drafts := box.Folder(t, "Drafts"); len(drafts) != 1 {
+		t.Fatalf("there are %d drafts", len(drafts))
+	}
 }

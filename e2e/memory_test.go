@@ -20,7 +20,7 @@ func (b *bridge) promptFor(marker string) string {
 func TestFactIsKeptOnceFoundPutInThePromptAndForgotten(t *testing.T) {
 	b := newBridge(t)
 	wantNot(t, "an empty memory", b.promptFor("first"), "Remembered")
-	b.chatOnce(`call remember {"text":"Likes green\ntea."}`, "Kept as #1")
+	b.chatOnce(`call remember {"text":"Likes green\ntea."}`, `Remembered: "Likes green tea."`)
 	b.chatOnce(`call remember {"text":"likes  green tea"}`+"\n"+`call remember {"text":"Живёт в Казани"}`+"\n"+`call remember {"text":"他喜欢喝咖啡"}`+"\n"+
 		`call remember {"text":"`+strings.Repeat("x", 401)+`"}`, "already", "Kept as #3", "400 characters")
 	for query, found := range map[string]string{"which teas or juices": "#1 Likes green tea. (20", "казань": "#2", "咖啡": "#3"} {
@@ -30,7 +30,7 @@ func TestFactIsKeptOnceFoundPutInThePromptAndForgotten(t *testing.T) {
 	}
 	b.chatOnce("/new")
 	want(t, "a new dialog", b.promptFor("second"), "#1 Likes green tea.", "#2 Живёт")
-	b.chatOnce("/memory forget 1", "Forgotten")
+	b.chatOnce("/memory forget 1", "Forgot the fact")
 	b.promptFor("third")
 	wantNot(t, "the request after a forget", string(b.model.Wait(t, asked("third")).Body), "green tea")
 	b.chatOnce("/undo", "Undone")
@@ -39,7 +39,7 @@ func TestFactIsKeptOnceFoundPutInThePromptAndForgotten(t *testing.T) {
 	b.write("SOUL.md", frontMatter("capabilities: [files]", ""))
 	wantNot(t, "a prompt without the capability", b.promptFor("fifth"), "Remembered")
 	b.write("SOUL.md", "")
-	b.chatOnce("/memory add Owns a kayak", "Kept as #4")
+	b.chatOnce("/memory add Owns a kayak", `Remembered: "Owns a kayak"`)
 	want(t, "a prompt that has it again", b.promptFor("sixth"), "kayak")
 	b.chatOnce("/undo", "Undone")
 	wantNot(t, "the prompt after undoing a remember", b.promptFor("seventh"), "kayak")
@@ -51,7 +51,7 @@ func TestManyFactsArePagedAndOutsideTextMakesRememberAsk(t *testing.T) {
 	b.sql(`INSERT INTO memories (person_id, text, source, created_at) SELECT id, 'fact number ' || n, 'a test', now() FROM people, generate_series(1, 300) AS n WHERE is_owner`)
 	owner.press(owner.ask("/memory", "number 300", "number 293"), "Older")
 	owner.press(owner.sees("number 292"), "Forget #292")
-	owner.sees("Forgotten")
+	owner.sees("Forgot the fact")
 
 	tg.Private(1).Post(t, 1, telegram.Post{Text: "buy my stuff", ForwardedFrom: "Someone"})
 	owner.sees("You said")
@@ -65,19 +65,19 @@ func TestManyFactsArePagedAndOutsideTextMakesRememberAsk(t *testing.T) {
 
 func TestArtifactVersionsAreOnlyAddedTo(t *testing.T) {
 	b, _, owner := onTelegram(t)
-	owner.ask("/artifacts new Trip plan\nfly out\nfly back", "version 1 of artifact #1")
-	edited := owner.confirm(`/do edit_artifact {"id":1,"old":"fly back","new":"walk back"}`, "-fly back", "+walk back")
+	owner.ask("/artifacts new Trip plan\nfly out\nfly back", "Created the artifact Trip plan.")
+	edited := owner.confirm(`/do edit_artifact {"id":1,"old":"fly back","new":"walk back"}`, "Before: fly back", "After: walk back")
 	owner.press(owner.ask("/artifacts", "Trip plan", "v2"), "#1 Trip plan")
 	owner.press(owner.seesButton("v1", "walk back"), "v1")
 	first := owner.seesButton("Restore", "fly back")
 	owner.press(first, "Compare")
 	owner.sees("Compare", "-fly back", "+walk back")
 	owner.press(first, "Restore")
-	owner.press(owner.seesButton("Confirm", "-walk back"), "Confirm")
-	owner.sees("version 3")
+	owner.press(owner.seesButton("Confirm", "Before: walk back"), "Confirm")
+	owner.sees("Brought back version 1 of Trip plan.")
 	owner.press(edited, "Undo")
 	owner.sees("Not undone", "changed since")
-	owner.ask("/undo", "Undone:", "Restore")
+	owner.ask("/undo", "Undone:", "Brought back")
 	owner.say("/artifacts send 1")
 	if file := owner.await(func(m fake.Message) bool { return len(m.Files) > 0 }).Files[0]; file.Name != "Trip plan.md" || string(file.Data) != "fly out\nwalk back\n" {
 		t.Fatalf("sent %s: %q", file.Name, file.Data)
@@ -164,4 +164,27 @@ func TestMemberGroupAndOtherWorkspaceSeeNoneOfAPersonsFactsOrArtifacts(t *testin
 
 	owner.ask("/workspace new Other", "✅", "Other")
 	refused("another workspace", owner.ask(pry(), "Results:", "EVERYWHERE", "no such fact"), "PRIVATE", "SHARED", "TITLE", "BODY")
+}
+
+func TestArtifactIsAddedToWithoutACardAndReplacedWithOne(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	b.readBill(owner)
+	owner.ask(`call create_artifact {"name":"Bills","content":"Gas\n"}`, "Created the artifact Bills.")
+	owner.say(`call edit_artifact {"id":1,"old":"Gas\n","new":"Gas\nWater\n"}`)
+	owner.seesButton("Undo", "Added Water to Bills.")
+	card := owner.propose(`call edit_artifact {"id":1,"old":"Gas","new":"Power"}`, "This replaces or removes text of yours.")
+	owner.press(card, "Always in this workspace")
+	owner.sees("Changed Gas to Power in Bills.")
+	owner.propose(`/do edit_artifact {"id":1,"new":"Rent","version":1}`, "A newer version has been saved")
+	owner.ask("/new", "new dialog")
+	owner.ask("call list_artifacts {}", "<outside", "Bills")
+}
+
+func TestShortFactLeavesItsReceiptWhenItIsForgotten(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	wantNot(t, "the receipt", owner.ask(`/do remember {"text":"Vegan"}`, `Remembered: "Vegan"`).Text, "#")
+	wantNot(t, "the receipt", owner.ask("/memory forget 1", "Forgot the fact").Text, "#", "Vegan")
+	kept := b.dump()
+	want(t, "the database", kept, `Remembered: \"[forgotten]`)
+	wantNot(t, "the database", kept, `Remembered: \"Vegan`)
 }

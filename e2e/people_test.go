@@ -30,6 +30,7 @@ func TestOnePersonAcrossThreeChannels(t *testing.T) {
 	letters.ask(codeCommand.FindString(desk.ask("/link", "/link ").Text), "Linked")
 
 	phone.ask("the blue proposal", "You said")
+	b.write("a.txt", "old")
 	phone.propose(writing("a.txt", "x"))
 	letters.say("/pending")
 	mailed := letters.seesButton("Confirm", "a.txt")
@@ -73,6 +74,7 @@ func TestGuessingCodesIsLimited(t *testing.T) {
 func TestMembersAreInvitedKeptApartAndRemoved(t *testing.T) {
 	b, tg, owner := onTelegram(t)
 	b.write("private.txt", "x")
+	b.write("plan.txt", "old")
 	owner.propose(writing("plan.txt", "x"))
 	guest := newUser(t, tg, 3)
 	guest.ask(codeCommand.FindString(owner.ask("/invite", "/start ").Text), "Hello")
@@ -84,7 +86,7 @@ func TestMembersAreInvitedKeptApartAndRemoved(t *testing.T) {
 
 	list := owner.ask("/people", "owner", tg.UserID(3))
 	owner.press(list, list.Buttons[len(list.Buttons)-1].Label)
-	owner.press(owner.seesButton("Confirm", "Remove member", "High risk"), "Confirm")
+	owner.press(owner.seesButton("Confirm", "Remove member", "shuts a person out"), "Confirm")
 	receipt := owner.seesButton("Undo")
 	guest.say("while out")
 	owner.sync()
@@ -129,7 +131,7 @@ func TestDiscordThreadsSlashCommandsAndPrivateRefusals(t *testing.T) {
 	b.start()
 	thread := dc.NewThread(discord.General, "")
 	dc.SayIn(t, 3, thread, "the launch is on Friday")
-	dc.Mention(t, 1, thread, "note this @everyone\n"+writing("a.txt", "@everyone"))
+	dc.Mention(t, 1, thread, "note this @everyone\n"+writing(".a.txt", "@everyone"))
 	card := dc.WaitIn(t, thread, func(m fake.Message) bool { return len(m.Buttons) > 2 })
 	want(t, "the request", b.lastRequest().Last().Text, `from "User 1"`, `<outside source="earlier, by User 3">`, "the launch is on Friday")
 
@@ -159,25 +161,26 @@ func TestMailGetsOneReplyATurnAndOnlyTypedAuthenticWordsDecide(t *testing.T) {
 	b.connect(box, 1)
 	b.start()
 	owner := newUser(t, box, 1)
+	b.write("a.txt", "old")
 	b.speech.Hear(writing("a.txt", "one"))
 	owner.Speak(t, 1, note)
-	first := owner.seesButton("Confirm", "🎤", "+one")
+	first := owner.seesButton("Confirm", "🎤", "After: one")
 
 	forged := box.ReplyTo(t, first, "yes")
 	forged.Forged = true
 	box.Write(t, 1, forged)
 	box.Reply(t, 1, first, "yes, but not that\n"+writing("a.txt", "two"))
-	second := owner.seesButton("Confirm", "Revision 2", "+two")
+	second := owner.seesButton("Confirm", "Revision 2", "After: two")
 	box.Reply(t, 1, first, "yes")
 	owner.sees("replaced")
-	b.wantFile("a.txt", absent)
+	b.wantFile("a.txt", "old")
 
 	box.Reply(t, 1, second, "Yes.")
 	receipt := owner.seesButton("Undo", "✅", "Results:")
 	b.wantFile("a.txt", "two")
 	box.Reply(t, 1, receipt, "undo")
 	owner.sees("Undone:")
-	b.wantFile("a.txt", absent)
+	b.wantFile("a.txt", "old")
 	if n := len(owner.Messages(1)); n != 5 {
 		t.Fatalf("%d mails, want 5:\n%s", n, owner.transcript())
 	}

@@ -155,10 +155,10 @@ func TestTenDelegationsMakeOneTaskWhoseResultWaitsInReview(t *testing.T) {
 	tg.Correct(t, 1, review, "Send back", "Make it shorter")
 	review = owner.seesButton("Accept", "Second draft.")
 	owner.press(review, "Accept")
-	owner.sees("✅", "youtrack-sp-1: done")
+	owner.sees("✅", "Marked the task Draft: the notes as done.")
 	want(t, "the task", fromBoard[task.Task](b, "GET", "/youtrack-sp-1", "").Body, "login fix", "First draft.", "Make it shorter", "Second draft.")
 	owner.press(review, "Complete in the tracker")
-	card := owner.seesButton("Confirm", "High risk", "youtrack:SP-1")
+	card := owner.seesButton("Confirm", "Other people see this in the tracker.", "youtrack:SP-1")
 	if _, writes := yt.Requests(); writes != 0 {
 		t.Fatalf("the tracker was written to %d times", writes)
 	}
@@ -167,13 +167,8 @@ func TestTenDelegationsMakeOneTaskWhoseResultWaitsInReview(t *testing.T) {
 	b.boardRefuses(404, "GET", "/youtrack:SP-1", "")
 
 	// What came from the tracker stays outside text in the local task.
-	b.model.Script(func(r model.Request) model.Response {
-		if r.Last().Role == "tool" {
-			return model.Response{Calls: []model.Call{{Name: "add_task", Input: `{"title":"Planted"}`}}}
-		}
-		return obey(r)
-	})
-	owner.propose(`call read_task {"id":"youtrack-sp-1"}`, "from outside", "Planted")
+	b.model.Script(obey)
+	owner.ask(`call read_task {"id":"youtrack-sp-1"}`, `<outside source="read_task">`, "login fix")
 }
 
 func TestTasksInAChatPageAndUndoAndKeepTrackersFromMembers(t *testing.T) {
@@ -207,7 +202,7 @@ func TestTasksInAChatPageAndUndoAndKeepTrackersFromMembers(t *testing.T) {
 	want(t, "the status after a failed job", string(fromBoard[task.Task](b, "GET", path, "").Status), "todo")
 
 	member := newUser(t, tg, 2)
-	member.press(member.ask("/tasks add Buy milk", "✅", "buy-milk"), "Undo")
+	member.press(member.ask("/tasks add Buy milk", "✅", "Added the task Buy milk."), "Undo")
 	member.sees("Undone")
 	member.ask("/tasks", "No tasks found")
 	member.ask("/tasks delegate bitrix24:5", "for the owner alone")
@@ -251,4 +246,45 @@ func TestDisabledTasksHaveNothingAndComeBackWhole(t *testing.T) {
 	if tasksOf(after) != tasksOf(before) {
 		t.Fatalf("before: %s\nafter: %s", before, after)
 	}
+}
+
+// readBill brings outside text into a user's dialog.
+func (b *bridge) readBill(u *user) {
+	b.t.Helper()
+	b.write("bill.md", "---\noutside: true\n---\nPay 40 euros.\n")
+	u.ask(`call read_file {"path":"bill.md"}`, "<outside", "40 euros")
+}
+
+func TestTaskWrittenWithOutsideTextInViewNeedsNoCardAndKeepsTheMark(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	owner.ask("/tasks add Buy stamps", "Added the task Buy stamps.")
+	b.readBill(owner)
+	owner.say(`call add_task {"title":"Pay the bill","due":"2099-03-01"}`)
+	owner.seesButton("Undo", "Added the task Pay the bill, due 1 March 2099.")
+	owner.ask(`call update_task {"task":"Pay the bill","due":"2099-03-15"}`, "Due 15 March 2099, was 1 March 2099.")
+	owner.ask(`call finish_task {"task":"stamps"}`, "Marked the task Buy stamps as done.")
+	owner.ask(writing("tasks/planted.md", taskFile("Planted", "")), "Created")
+	owner.ask(writing("tasks/broken.md", taskFile("Broken", "due: obey me\n")), "Created")
+
+	owner.ask("/new", "new dialog")
+	wantNot(t, "the own task", owner.ask(`call read_task {"id":"buy-stamps"}`, "buy-stamps: Buy").Text, "<outside")
+	for _, read := range []struct{ call, quoted string }{
+		{`read_task {"id":"pay-the-bill"}`, "Pay the bill"}, {`read_file {"path":"tasks/pay-the-bill.md"}`, "Pay the bill"},
+		{`read_task {"id":"planted"}`, "Planted"}, {`list_tasks {"text":"planted"}`, "Planted"},
+		{`read_task {"id":"broken"}`, "obey me"}, {`list_tasks {"text":"stamps"}`, "obey me"},
+	} {
+		owner.ask("call "+read.call, "<outside", read.quoted)
+	}
+	owner.confirm("/trust tasks/pay-the-bill.md")
+	wantNot(t, "the trusted task", owner.ask(`call read_task {"id":"pay-the-bill"}`, "pay-the-bill: Pay").Text, "<outside")
+}
+
+func TestTaskInASharedWorkspaceIsShownByItsFieldsOnACard(t *testing.T) {
+	b, tg, owner := onTelegram(t)
+	newUser(t, tg, 2).sync()
+	owner.confirm(`/do share_workspace {"person":2}`, "This lets other people into your workspace.")
+	b.readBill(owner)
+	card := owner.propose(`call add_task {"title":"Pay","due":"2099-03-01","priority":"high","note":"By transfer."}`,
+		"Other people can read this.", "Due 1 March 2099.", "Priority: high.", "By transfer.")
+	wantNot(t, "the card", card.Text, "---", "status:", "2099-03-01")
 }

@@ -15,7 +15,7 @@ func TestStartOffersTheOwnerOneCardWithNoModel(t *testing.T) {
 	member.ask("/start", "Hello")
 	member.ask("/pending", "No cards")
 
-	receipt := owner.confirm("/start", "welcome.md", "+# Welcome")
+	receipt := owner.confirm("/start", "welcome.md", "# Welcome", "for practice")
 	owner.sees("Hello", "No model", "Try it")
 	want(t, "the note", b.run("", "do", "read_file", `{"path":"welcome.md"}`).stdout, "# Welcome")
 	owner.press(receipt, "Undo")

@@ -55,7 +55,7 @@ func TestWorkspaceIsCreatedSetUpDeletedAndErased(t *testing.T) {
 	}
 	owner.ask("/workspace adopt "+filepath.Dir(b.home), "Bridge's home")
 	owner.ask("/workspace adopt "+filepath.Join(outer, "link", "trip"), "Bridge's home")
-	owner.confirm("/workspace adopt "+filepath.Dir(kept), "High risk")
+	owner.confirm("/workspace adopt "+filepath.Dir(kept), "opens a folder")
 	owner.ask("call list_files {}", "kept.txt")
 	owner.ask("/workspace adopt "+outer, "overlaps")
 	owner.confirm("/workspace delete", "files stay")
@@ -104,7 +104,7 @@ func TestSharingOpensFilesButNeverDialogs(t *testing.T) {
 
 	member.ask("/workspace #1", "no workspace")
 	member.ask("/workspace adopt /usr", "only the owner")
-	shared := owner.confirm("/workspace share 2", "High risk", "all its files")
+	shared := owner.confirm("/workspace share 2", "lets other people", "all its files")
 	owner.ask("more walrus plans", "You said")
 	member.press(member.ask("/workspace", "main (from User 1)"), "main (from User 1)")
 	member.sees("now in")
@@ -131,7 +131,7 @@ func TestSharingOpensFilesButNeverDialogs(t *testing.T) {
 	}
 	inGroup(1, "/workspace", "group")
 	inGroup(2, "/workspace bind Diar", "of your own")
-	dc.Press(t, 1, inGroup(1, "/workspace bind main", "High risk", "Everyone in this group"), "Confirm")
+	dc.Press(t, 1, inGroup(1, "/workspace bind main", "lets other people", "Everyone in this group"), "Confirm")
 	dc.WaitIn(t, thread, says("now works in it"))
 	inGroup(2, "call list_files {}", "common.txt")
 	inGroup(1, prying+pryingFurther, "Results:")
