@@ -173,7 +173,9 @@ func TestForgetLeavesNothingInTheDatabaseOrTheMirror(t *testing.T) {
 	owner.press(owner.seesButton("Confirm", "erases data for good", "cannot be undone", "Goes:"), "Confirm")
 	owner.sees("✅", "erased")
 	b.awaitErasure()
-	wantNot(t, "what is stored", b.dump()+b.mirrored(), "zebra", "narwhal")
+	// The file stays, and so must its mark.
+	stored := strings.Replace(b.dump(), "<path>zebra.txt</path>", "", 1)
+	wantNot(t, "what is stored", stored+b.mirrored(), "zebra", "narwhal")
 	want(t, "the mirror", b.mirrored(), "a lasting topic")
 	b.wantFile("zebra.txt", "x")
 

@@ -8,6 +8,7 @@ import (
 	"bridge/e2e/fake"
 	"bridge/e2e/fake/discord"
 	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
 	"bridge/e2e/fake/telegram"
 )
 
@@ -143,12 +144,16 @@ func TestDiscordThreadsSlashCommandsAndPrivateRefusals(t *testing.T) {
 	dc.Slash(t, 1, thread, "/status")
 	dc.WaitIn(t, thread, says("1 card is waiting"))
 
-	finish := streaming(b)
+	// After a change, only an answer too long to repeat its receipt is shown as it grows.
+	hold := make(chan struct{})
+	b.model.Script(func(model.Request) model.Response {
+		return model.Response{Text: "The first half" + strings.Repeat(", and more", 80) + ", the second half", Hold: hold}
+	})
 	dc.LoseResponses(1)
 	dc.Press(t, 1, card, "Confirm")
 	dc.WaitIn(t, thread, says("✅"))
 	dc.WaitIn(t, thread, says("The first"))
-	finish()
+	close(hold)
 	dc.WaitIn(t, thread, says("second half"))
 	if seen := dc.WaitSeen(t, func(seen discord.Seen) bool { return seen.Thinking == 0 }); len(seen.Pings) > 0 {
 		t.Fatalf("pinged: %v", seen.Pings)
@@ -187,6 +192,6 @@ func TestMailGetsOneReplyATurnAndOnlyTypedAuthenticWordsDecide(t *testing.T) {
 
 	box.NewThread(t, 1, "Another matter", "a fresh start")
 	owner.sees("a fresh start")
-	wantNot(t, "the new thread", string(b.lastRequest().Body), "a.txt")
+	wantNot(t, "the new thread", string(b.lastRequest().Body), "yes, but not that")
 	owner.ask("/status", box.Address(1), "DMARC")
 }

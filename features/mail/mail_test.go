@@ -129,6 +129,8 @@ func TestUndoTakesBackOnlyWhatItChangedOrRefuses(t *testing.T) {
 	moved := do(r, "mail_archive", idsInput{r.ids(query{})})
 	if trashed := do(r, "mail_move", move{r.ids(query{Folder: "Archive"})[:1], "Trash"}); !trashed.AlwaysAsks || moved.AlwaysAsks {
 		t.Fatal("a grant should cover the archive, and not the trash")
+	} else if !strings.Contains(trashed.Why, "empties") {
+		t.Fatalf("the reason is %q", trashed.Why)
 	}
 	r.want(fmt.Sprint(moved.undo()), "none was moved back")
 	r.holds("Archive", `A\Flagged`)

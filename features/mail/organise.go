@@ -98,7 +98,7 @@ func (c session) move(ctx context.Context, in move) (out action.Outcome, _ error
 	if err != nil {
 		return out, err
 	}
-	out.Text, out.Receipt = c.env.Say.Sprintf("Moved to %s.", to), c.env.Say.Sprintf("Moved to %s: %s.", to, c.subjects(items))
+	out.Text, out.Receipt = c.env.Say.Sprintf("Moved to %s.", to), c.env.Say.Sprintf("Moved to %s: %s", to, c.subjects(items))
 	out.From = c.receiptMark()
 	return out, c.box.Move(ctx, each(items, uidOf), to)
 }
@@ -163,7 +163,7 @@ func (c session) mark(ctx context.Context, in flagInput) (action.Outcome, error)
 		return action.Outcome{}, err
 	}
 	say, word := c.env.Say, text.Label(c.env.Say, in.word())
-	outcome := action.Outcome{Text: say.Sprintf("Marked as %s.", word), Receipt: say.Sprintf("Marked as %s: %s.", word, c.subjects(items))}
+	outcome := action.Outcome{Text: say.Sprintf("Marked as %s.", word), Receipt: say.Sprintf("Marked as %s: %s", word, c.subjects(items))}
 	outcome.From = c.receiptMark()
 	return outcome, c.box.Mark(ctx, each(items, uidOf), flag, on)
 }
