@@ -209,7 +209,8 @@ func remove(ctx context.Context, env action.Env, in deleteInput) (action.Preview
 	preview := previewDiff(latest, nil)
 	preview.Apply = func() (action.Outcome, error) {
 		receipt := env.Say.Sprintf("Deleted the artifact %s.", action.Stress(latest.Artifact.Name))
-		return action.Outcome{Text: env.Say.Sprintf("Deleted."), Receipt: receipt, Stamp: preview.Stamp}, env.DB.MarkArtifactDeleted(ctx, true, in.ID)
+		outcome := action.Outcome{Text: env.Say.Sprintf("Deleted."), Receipt: receipt, Stamp: preview.Stamp}
+		return outcome, env.DB.MarkArtifactDeleted(ctx, true, in.ID)
 	}
 	return preview, err
 }

@@ -78,7 +78,7 @@ func (f *fixture) try(id, input string) (said string, undo func() error, err err
 		apply = func() (action.Outcome, error) { return a.Apply(f.t.Context(), f.env, input) }
 	}
 	outcome, err := apply()
-	return preview.Detail + "\n" + outcome.Text, func() error {
+	return preview.Why + preview.Detail + outcome.Receipt + "\n" + outcome.Text, func() error {
 		return a.Restore(f.t.Context(), f.env, input, action.Saved{Before: preview.Before, Stamp: outcome.Stamp})
 	}, err
 }
@@ -421,4 +421,18 @@ func BenchmarkWeek(b *testing.B) {
 			b.ReportMetric(idle, "after-idle-ms")
 		})
 	}
+}
+
+func TestReceiptsNameTheEventAndGuestsAreAReasonToAsk(t *testing.T) {
+	server := radicale.Start(t)
+	server.Do(t, "MKCALENDAR", "/ann/work/", "")
+	server.Do(t, "PUT", "/ann/work/g.ics", "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:test\r\nBEGIN:VEVENT\r\nUID:g\r\n"+
+		"DTSTAMP:20270101T000000Z\r\nDTSTART:20270310T120000Z\r\nDURATION:PT1H\r\nSUMMARY:Lunch\r\n"+
+		"ATTENDEE:mailto:bob@people.example\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n")
+	f := newFixture(t, login(server.URL))
+	f.do("create", `{"title":"Swim","start":"2099-03-02T09:00","repeat":"FREQ=WEEKLY;COUNT=2"}`,
+		"Added "+action.Stress("Swim")+" to the calendar: Mon 2 March 2099 09:00–10:00. It repeats, next on Mon 9 March 2099.")
+	agenda, err := f.Agenda(t.Context(), march(10, 0, 0), march(11, 0, 0))
+	must(t, err)
+	f.do("move", `{"id":"`+agenda.Events[0].ID+`","start":"2027-03-11"}`, "This event has guests.", "Moved "+action.Stress("Lunch"))
 }
