@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
@@ -41,10 +43,15 @@ func (a *Agent) StartJob(ctx context.Context, tx *db.Tx, env action.Env, task fe
 		return job, err
 	}
 	first := db.SubmitInboundParams{ChatID: chat.ID, PersonID: env.Person.ID, DialogID: &dialog}
+	if first.Message.Text = a.Redactor.Text(task.Approved); task.Approved != "" {
+		if err := a.submit(ctx, tx, first); err != nil {
+			return job, err
+		}
+	}
 	first.Message.Text = a.Redactor.Text(task.Task)
 	first.Prepared = db.Prepared{
 		Tainted: task.From.IsOutside() || env.InView().IsOutside(),
-		Notes:   []string{"This is a background job. Nobody answers questions: do it, and end with a report"},
+		Notes:   []string{"This is a background job. Nobody answers questions: do it, and " + cmp.Or(task.Ending, "end with a report")},
 	}
 	if env.Turn != nil {
 		first.Prepared.Only = env.Turn.Only
@@ -54,6 +61,7 @@ func (a *Agent) StartJob(ctx context.Context, tx *db.Tx, env action.Env, task fe
 	}
 	job, err = tx.CreateJob(ctx, db.CreateJobParams{
 		DialogID: dialog, ParentID: &env.Dialog.ID, ChatID: chat.ID, PersonID: env.Person.ID, Title: title, Ref: task.Ref,
+		Outside: first.Prepared.Tainted || task.Material != "",
 	})
 	if err != nil {
 		return job, err
@@ -97,33 +105,36 @@ func (t *turnStep) reportJob(ctx context.Context, tx *db.Tx, reply channels.Repl
 	default:
 		return nil
 	}
-	return t.agent.endJob(ctx, tx, t.env, state, reply, trust.OutsideIf(t.turn.SawOutside || t.turn.ReadOutside))
+	return t.agent.endJob(ctx, tx, t.env, state, reply, trust.OutsideIf(t.turn.SawOutside || t.turn.ReadOutside).With(t.answerMark))
 }
 
 // endJob tells the features, the chat, and the dialog that started the job.
-func (a *Agent) endJob(ctx context.Context, tx *db.Tx, env action.Env, state db.JobState, report channels.Reply, mark trust.Mark) error {
+func (a *Agent) endJob(ctx context.Context, tx *db.Tx, env action.Env, state db.JobState, reply channels.Reply, mark trust.Mark) error {
 	job, err := tx.EndJob(ctx, *env.Job, state)
 	if db.Missing(err) {
 		return nil
 	}
-	if err == nil && job.ParentID != nil {
-		err = tx.AddReport(ctx, db.AddReportParams{
-			DialogID: *job.ParentID, JobDialogID: job.DialogID, Outside: mark.IsOutside() || job.Ref != "",
-			Text: fmt.Sprintf("The background job %q has ended as %s. %s", job.Title, state, report.Markdown),
-		})
+	heading := map[db.JobState]string{
+		db.JobStateDone: "Finished: %s", db.JobStateFailed: "Failed: %s", db.JobStateStopped: "Stopped: %s",
+	}[state]
+	report := feature.Report{
+		Heading: env.Say.Sprintf(heading, "**"+markup.Escape(job.Title)+"**"), Text: reply.Markdown, From: mark.With(trust.OutsideIf(job.Outside)),
 	}
 	told := false
 	for _, f := range a.features {
 		if err == nil && !told && f.JobEnded != nil {
-			told, err = f.JobEnded(ctx, tx, job, report.Markdown)
+			told, err = f.JobEnded(ctx, tx, job, &report)
 		}
 	}
-	if err != nil || told {
+	said := strings.TrimSpace(report.Heading + "\n\n" + report.Text)
+	if err == nil && said != "" && job.ParentID != nil {
+		err = tx.AddReport(ctx, db.AddReportParams{
+			DialogID: *job.ParentID, JobDialogID: job.DialogID, Outside: report.From.IsOutside(),
+			Text: fmt.Sprintf("The background job %q has ended as %s. %s", job.Title, state, report.Text),
+		})
+	}
+	if err != nil || told || said == "" {
 		return err
 	}
-	heading := map[db.JobState]string{
-		db.JobStateDone: "Finished: %s", db.JobStateFailed: "Failed: %s", db.JobStateStopped: "Stopped: %s",
-	}[state]
-	report.Markdown = env.Say.Sprintf(heading, "**"+markup.Escape(job.Title)+"**") + "\n\n" + report.Markdown
-	return a.Chats.Post(ctx, tx, job.ChatID, channels.Reply{Markdown: report.Markdown, Files: report.Files})
+	return a.Chats.Post(ctx, tx, job.ChatID, channels.Reply{Markdown: said, Files: reply.Files})
 }

@@ -41,17 +41,6 @@ func (q *Queries) AddReport(ctx context.Context, arg AddReportParams) error {
 	return err
 }
 
-const anySawOutside = `-- name: AnySawOutside :one
-SELECT EXISTS (SELECT FROM turns WHERE dialog_id = ANY($1::bigint[]) AND saw_outside)
-`
-
-func (q *Queries) AnySawOutside(ctx context.Context, dialogs []int64) (bool, error) {
-	row := q.db.QueryRow(ctx, anySawOutside, dialogs)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const countRunningJobs = `-- name: CountRunningJobs :one
 SELECT count(*) FROM jobs WHERE person_id = $1 AND state = 'running'
 `
@@ -64,7 +53,7 @@ func (q *Queries) CountRunningJobs(ctx context.Context, personID int64) (int64, 
 }
 
 const createJob = `-- name: CreateJob :one
-INSERT INTO jobs (dialog_id, parent_id, chat_id, person_id, title, ref) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id, dialog_id, parent_id, chat_id, person_id, title, ref, state, started_at
+INSERT INTO jobs (dialog_id, parent_id, chat_id, person_id, title, ref, outside) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id, dialog_id, parent_id, chat_id, person_id, title, ref, state, started_at, outside
 `
 
 type CreateJobParams struct {
@@ -74,6 +63,7 @@ type CreateJobParams struct {
 	PersonID int64
 	Title    string
 	Ref      string
+	Outside  bool
 }
 
 func (q *Queries) CreateJob(ctx context.Context, arg CreateJobParams) (Job, error) {
@@ -84,6 +74,7 @@ func (q *Queries) CreateJob(ctx context.Context, arg CreateJobParams) (Job, erro
 		arg.PersonID,
 		arg.Title,
 		arg.Ref,
+		arg.Outside,
 	)
 	var i Job
 	err := row.Scan(
@@ -96,6 +87,7 @@ func (q *Queries) CreateJob(ctx context.Context, arg CreateJobParams) (Job, erro
 		&i.Ref,
 		&i.State,
 		&i.StartedAt,
+		&i.Outside,
 	)
 	return i, err
 }
@@ -110,7 +102,7 @@ func (q *Queries) DeleteNote(ctx context.Context, id int64) error {
 }
 
 const endJob = `-- name: EndJob :one
-UPDATE jobs SET state = $2 WHERE id = $1 AND state = 'running' RETURNING id, dialog_id, parent_id, chat_id, person_id, title, ref, state, started_at
+UPDATE jobs SET state = $2 WHERE id = $1 AND state = 'running' RETURNING id, dialog_id, parent_id, chat_id, person_id, title, ref, state, started_at, outside
 `
 
 // No row means that it had ended already.
@@ -127,12 +119,13 @@ func (q *Queries) EndJob(ctx context.Context, iD int64, state JobState) (Job, er
 		&i.Ref,
 		&i.State,
 		&i.StartedAt,
+		&i.Outside,
 	)
 	return i, err
 }
 
 const listJobs = `-- name: ListJobs :many
-SELECT jobs.id, jobs.dialog_id, jobs.parent_id, jobs.chat_id, jobs.person_id, jobs.title, jobs.ref, jobs.state, jobs.started_at FROM jobs JOIN dialogs ON dialogs.id = jobs.dialog_id
+SELECT jobs.id, jobs.dialog_id, jobs.parent_id, jobs.chat_id, jobs.person_id, jobs.title, jobs.ref, jobs.state, jobs.started_at, jobs.outside FROM jobs JOIN dialogs ON dialogs.id = jobs.dialog_id
 WHERE dialogs.workspace_id = $1 AND (dialogs.person_id = $2 OR dialogs.group_id = $3)
 ORDER BY jobs.state <> 'running', jobs.id DESC LIMIT 20
 `
@@ -157,6 +150,7 @@ func (q *Queries) ListJobs(ctx context.Context, workspaceID int64, personID *int
 			&i.Ref,
 			&i.State,
 			&i.StartedAt,
+			&i.Outside,
 		); err != nil {
 			return nil, err
 		}

@@ -747,6 +747,7 @@ type Job struct {
 	Ref       string
 	State     JobState
 	StartedAt time.Time
+	Outside   bool
 }
 
 type MailVerdict struct {
@@ -814,24 +815,29 @@ type Person struct {
 }
 
 type Reminder struct {
-	ID           int64
-	PersonID     int64
-	ChatID       int64
-	WorkspaceID  int64
-	DialogID     *int64
-	Kind         ReminderKind
-	Text         string
-	Tainted      bool
-	AskedSource  string
-	AskedID      int64
-	Repeat       string
-	StartsAt     time.Time
-	DueAt        *time.Time
-	SnoozedUntil *time.Time
-	Sent         int32
-	Open         int32
-	CreatedAt    time.Time
-	UpdatedAt    time.Time
+	ID            int64
+	PersonID      int64
+	ChatID        int64
+	WorkspaceID   int64
+	DialogID      *int64
+	Kind          ReminderKind
+	Text          string
+	Tainted       bool
+	AskedSource   string
+	AskedID       int64
+	Repeat        string
+	StartsAt      time.Time
+	DueAt         *time.Time
+	SnoozedUntil  *time.Time
+	Sent          int32
+	Open          int32
+	CreatedAt     time.Time
+	UpdatedAt     time.Time
+	SetIn         *int64
+	RanAt         *time.Time
+	Note          string
+	NoteOutside   bool
+	NoteLocalOnly bool
 }
 
 type SentRequest struct {

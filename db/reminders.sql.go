@@ -11,8 +11,9 @@ import (
 )
 
 const createReminder = `-- name: CreateReminder :one
-INSERT INTO reminders (person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)
+INSERT INTO reminders (
+    person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at, set_in
+) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12)
 RETURNING id
 `
 
@@ -28,6 +29,7 @@ type CreateReminderParams struct {
 	AskedID     int64
 	Repeat      string
 	StartsAt    time.Time
+	SetIn       *int64
 }
 
 func (q *Queries) CreateReminder(ctx context.Context, arg CreateReminderParams) (int64, error) {
@@ -43,6 +45,7 @@ func (q *Queries) CreateReminder(ctx context.Context, arg CreateReminderParams) 
 		arg.AskedID,
 		arg.Repeat,
 		arg.StartsAt,
+		arg.SetIn,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -68,13 +71,91 @@ func (q *Queries) FindReminderOfCommand(ctx context.Context, channel string, key
 	return id, err
 }
 
-const listOwnReminders = `-- name: ListOwnReminders :many
-SELECT reminders.id, reminders.person_id, reminders.chat_id, reminders.workspace_id, reminders.dialog_id, reminders.kind, reminders.text, reminders.tainted, reminders.asked_source, reminders.asked_id, reminders.repeat, reminders.starts_at, reminders.due_at, reminders.snoozed_until, reminders.sent, reminders.open, reminders.created_at, reminders.updated_at FROM reminders JOIN chats ON chats.id = reminders.chat_id
-WHERE reminders.person_id = $1 AND chats.group_id IS NOT DISTINCT FROM $2
-    AND least(due_at, snoozed_until) IS NOT NULL
-ORDER BY least(due_at, snoozed_until), reminders.id
+const getReceiver = `-- name: GetReceiver :one
+SELECT coalesce(people.name, workspaces.name)::text AS name, chats.person_id, chats.group_id, dialogs.workspace_id
+FROM chats JOIN dialogs ON dialogs.id = chats.dialog_id JOIN workspaces ON workspaces.id = dialogs.workspace_id
+    LEFT JOIN people ON people.id = chats.person_id
+WHERE chats.id = $1
 `
 
+type GetReceiverRow struct {
+	Name        string
+	PersonID    *int64
+	GroupID     *int64
+	WorkspaceID int64
+}
+
+// The name of a chat's person, or of the workspace that its group is in.
+func (q *Queries) GetReceiver(ctx context.Context, id int64) (GetReceiverRow, error) {
+	row := q.db.QueryRow(ctx, getReceiver, id)
+	var i GetReceiverRow
+	err := row.Scan(
+		&i.Name,
+		&i.PersonID,
+		&i.GroupID,
+		&i.WorkspaceID,
+	)
+	return i, err
+}
+
+const keepRunNote = `-- name: KeepRunNote :exec
+UPDATE reminders SET note = $2, note_outside = $3, note_local_only = $4 WHERE id = $1
+`
+
+type KeepRunNoteParams struct {
+	ID            int64
+	Note          string
+	NoteOutside   bool
+	NoteLocalOnly bool
+}
+
+func (q *Queries) KeepRunNote(ctx context.Context, arg KeepRunNoteParams) error {
+	_, err := q.db.Exec(ctx, keepRunNote,
+		arg.ID,
+		arg.Note,
+		arg.NoteOutside,
+		arg.NoteLocalOnly,
+	)
+	return err
+}
+
+const lastCallOfRun = `-- name: LastCallOfRun :one
+SELECT id, dialog_id, message_id, card_id, action, input, state, told, preview, changes, stamp, result, outside, local_only, created_at FROM calls WHERE dialog_id = $1 ORDER BY id DESC LIMIT 1
+`
+
+func (q *Queries) LastCallOfRun(ctx context.Context, dialogID int64) (Call, error) {
+	row := q.db.QueryRow(ctx, lastCallOfRun, dialogID)
+	var i Call
+	err := row.Scan(
+		&i.ID,
+		&i.DialogID,
+		&i.MessageID,
+		&i.CardID,
+		&i.Action,
+		&i.Input,
+		&i.State,
+		&i.Told,
+		&i.Preview,
+		&i.Changes,
+		&i.Stamp,
+		&i.Result,
+		&i.Outside,
+		&i.LocalOnly,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const listOwnReminders = `-- name: ListOwnReminders :many
+SELECT r.id, r.person_id, r.chat_id, r.workspace_id, r.dialog_id, r.kind, r.text, r.tainted, r.asked_source, r.asked_id, r.repeat, r.starts_at, r.due_at, r.snoozed_until, r.sent, r.open, r.created_at, r.updated_at, r.set_in, r.ran_at, r.note, r.note_outside, r.note_local_only FROM reminders AS r JOIN chats AS goal ON goal.id = r.chat_id JOIN chats AS origin ON origin.id = coalesce(r.set_in, r.chat_id)
+WHERE least(r.due_at, r.snoozed_until) IS NOT NULL AND (
+    r.person_id = $1 AND origin.group_id IS NOT DISTINCT FROM $2 AND (r.set_in IS NULL OR r.due_at IS NOT NULL)
+    OR r.set_in IS NOT NULL AND (goal.group_id = $2 OR $2 IS NULL AND goal.person_id = $1)
+)
+ORDER BY least(r.due_at, r.snoozed_until), r.id
+`
+
+// Those of LockOwnReminder that are still to come. Only its receiver sees that one is snoozed.
 func (q *Queries) ListOwnReminders(ctx context.Context, personID int64, groupID *int64) ([]Reminder, error) {
 	rows, err := q.db.Query(ctx, listOwnReminders, personID, groupID)
 	if err != nil {
@@ -103,6 +184,11 @@ func (q *Queries) ListOwnReminders(ctx context.Context, personID int64, groupID 
 			&i.Open,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.SetIn,
+			&i.RanAt,
+			&i.Note,
+			&i.NoteOutside,
+			&i.NoteLocalOnly,
 		); err != nil {
 			return nil, err
 		}
@@ -114,13 +200,103 @@ func (q *Queries) ListOwnReminders(ctx context.Context, personID int64, groupID 
 	return items, nil
 }
 
-const lockOwnReminder = `-- name: LockOwnReminder :one
-SELECT reminders.id, reminders.person_id, reminders.chat_id, reminders.workspace_id, reminders.dialog_id, reminders.kind, reminders.text, reminders.tainted, reminders.asked_source, reminders.asked_id, reminders.repeat, reminders.starts_at, reminders.due_at, reminders.snoozed_until, reminders.sent, reminders.open, reminders.created_at, reminders.updated_at FROM reminders JOIN chats ON chats.id = reminders.chat_id
-WHERE reminders.person_id = $1 AND chats.group_id IS NOT DISTINCT FROM $2 AND $3::bigint IN (0, reminders.id)
-ORDER BY reminders.id DESC LIMIT 1 FOR NO KEY UPDATE OF reminders
+const listReceivingGroups = `-- name: ListReceivingGroups :many
+SELECT DISTINCT ON (chats.group_id) chats.id, chats.channel, chats.chat, chats.thread, chats.person_id, chats.group_id, chats.dialog_id, chats.anchor, chats.awaited, chats.deferred, chats.awaited_from, chats.awaited_since, chats.active_at FROM chats
+WHERE chats.channel IN (SELECT channel FROM channel_health) AND chats.group_id IN (
+    SELECT c.group_id FROM turns JOIN chats AS c ON c.id = turns.chat_id WHERE turns.person_id = $1
+    UNION SELECT c.group_id FROM inbox JOIN chats AS c ON c.id = inbox.chat_id WHERE inbox.person_id = $1
+)
+ORDER BY chats.group_id, chats.thread <> '', chats.active_at DESC
 `
 
-// A person's reminder, in private or in one group. The id 0 is their latest.
+// The groups in which a person has written, each with its main chat.
+func (q *Queries) ListReceivingGroups(ctx context.Context, personID int64) ([]Chat, error) {
+	rows, err := q.db.Query(ctx, listReceivingGroups, personID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Chat
+	for rows.Next() {
+		var i Chat
+		if err := rows.Scan(
+			&i.ID,
+			&i.Channel,
+			&i.Chat,
+			&i.Thread,
+			&i.PersonID,
+			&i.GroupID,
+			&i.DialogID,
+			&i.Anchor,
+			&i.Awaited,
+			&i.Deferred,
+			&i.AwaitedFrom,
+			&i.AwaitedSince,
+			&i.ActiveAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listReceivingPeople = `-- name: ListReceivingPeople :many
+SELECT people.id, people.name, coalesce((
+    SELECT c.id FROM chats AS c WHERE c.person_id = people.id AND c.channel IN (SELECT channel FROM channel_health)
+        AND EXISTS (SELECT FROM identities AS i WHERE i.person_id = people.id AND i.channel = c.channel AND i.state = 'active')
+    ORDER BY c.active_at DESC LIMIT 1
+), 0)::bigint AS chat_id
+FROM people
+WHERE (people.is_owner OR EXISTS (SELECT FROM identities AS i WHERE i.person_id = people.id AND i.state = 'active'))
+    AND ($1::bigint IS NULL OR people.id IN (
+        SELECT turns.person_id FROM turns JOIN chats ON chats.id = turns.chat_id WHERE chats.group_id = $1
+        UNION SELECT inbox.person_id FROM inbox JOIN chats ON chats.id = inbox.chat_id WHERE chats.group_id = $1
+    ))
+ORDER BY people.id
+`
+
+type ListReceivingPeopleRow struct {
+	ID     int64
+	Name   string
+	ChatID int64
+}
+
+// The people who are let in, or those of them who have written in a group, each with their latest
+// private chat that a platform carries, or 0.
+func (q *Queries) ListReceivingPeople(ctx context.Context, groupID *int64) ([]ListReceivingPeopleRow, error) {
+	rows, err := q.db.Query(ctx, listReceivingPeople, groupID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListReceivingPeopleRow
+	for rows.Next() {
+		var i ListReceivingPeopleRow
+		if err := rows.Scan(&i.ID, &i.Name, &i.ChatID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockOwnReminder = `-- name: LockOwnReminder :one
+SELECT r.id, r.person_id, r.chat_id, r.workspace_id, r.dialog_id, r.kind, r.text, r.tainted, r.asked_source, r.asked_id, r.repeat, r.starts_at, r.due_at, r.snoozed_until, r.sent, r.open, r.created_at, r.updated_at, r.set_in, r.ran_at, r.note, r.note_outside, r.note_local_only FROM reminders AS r JOIN chats AS goal ON goal.id = r.chat_id JOIN chats AS origin ON origin.id = coalesce(r.set_in, r.chat_id)
+WHERE r.person_id = $1 AND origin.group_id IS NOT DISTINCT FROM $2 AND $3::bigint IN (0, r.id)
+    OR r.id = $3::bigint AND r.set_in IS NOT NULL
+        AND (goal.group_id = $2 OR $2 IS NULL AND goal.person_id = $1)
+ORDER BY r.id DESC LIMIT 1 FOR NO KEY UPDATE OF r
+`
+
+// A reminder that a person has set in private or in one group, or that was set for them or that group.
+// The id 0 is the latest that they have set.
 func (q *Queries) LockOwnReminder(ctx context.Context, personID int64, groupID *int64, iD int64) (Reminder, error) {
 	row := q.db.QueryRow(ctx, lockOwnReminder, personID, groupID, iD)
 	var i Reminder
@@ -143,12 +319,17 @@ func (q *Queries) LockOwnReminder(ctx context.Context, personID int64, groupID *
 		&i.Open,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.SetIn,
+		&i.RanAt,
+		&i.Note,
+		&i.NoteOutside,
+		&i.NoteLocalOnly,
 	)
 	return i, err
 }
 
 const lockReminder = `-- name: LockReminder :one
-SELECT id, person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at, snoozed_until, sent, open, created_at, updated_at FROM reminders WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at, snoozed_until, sent, open, created_at, updated_at, set_in, ran_at, note, note_outside, note_local_only FROM reminders WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockReminder(ctx context.Context, id int64) (Reminder, error) {
@@ -173,12 +354,17 @@ func (q *Queries) LockReminder(ctx context.Context, id int64) (Reminder, error) 
 		&i.Open,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.SetIn,
+		&i.RanAt,
+		&i.Note,
+		&i.NoteOutside,
+		&i.NoteLocalOnly,
 	)
 	return i, err
 }
 
 const lockRepeats = `-- name: LockRepeats :many
-SELECT id, person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at, snoozed_until, sent, open, created_at, updated_at FROM reminders WHERE person_id = $1 AND repeat <> '' AND due_at IS NOT NULL ORDER BY id FOR NO KEY UPDATE
+SELECT id, person_id, chat_id, workspace_id, dialog_id, kind, text, tainted, asked_source, asked_id, repeat, starts_at, due_at, snoozed_until, sent, open, created_at, updated_at, set_in, ran_at, note, note_outside, note_local_only FROM reminders WHERE person_id = $1 AND repeat <> '' AND due_at IS NOT NULL ORDER BY id FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockRepeats(ctx context.Context, personID int64) ([]Reminder, error) {
@@ -209,6 +395,11 @@ func (q *Queries) LockRepeats(ctx context.Context, personID int64) ([]Reminder, 
 			&i.Open,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.SetIn,
+			&i.RanAt,
+			&i.Note,
+			&i.NoteOutside,
+			&i.NoteLocalOnly,
 		); err != nil {
 			return nil, err
 		}
@@ -238,6 +429,17 @@ func (q *Queries) NextReminder(ctx context.Context, passedOver []int64) (NextRem
 	return i, err
 }
 
+const passRunNote = `-- name: PassRunNote :exec
+INSERT INTO notes (dialog_id, text, outside, local_only)
+SELECT $1::bigint, $2::text || note, note_outside, note_local_only FROM reminders WHERE reminders.id = $3 AND note <> ''
+`
+
+// Gives a run's dialog the note of its schedule, if there is one.
+func (q *Queries) PassRunNote(ctx context.Context, dialogID int64, lead string, iD int64) error {
+	_, err := q.db.Exec(ctx, passRunNote, dialogID, lead, iD)
+	return err
+}
+
 const pruneReminders = `-- name: PruneReminders :exec
 DELETE FROM reminders WHERE least(due_at, snoozed_until) IS NULL AND updated_at < now() - interval '31 days'
 `
@@ -250,7 +452,7 @@ func (q *Queries) PruneReminders(ctx context.Context) error {
 
 const updateReminder = `-- name: UpdateReminder :exec
 UPDATE reminders SET text = $2, tainted = $3, repeat = $4, due_at = $5, snoozed_until = $6, sent = $7, open = $8, dialog_id = $9,
-    asked_id = $10, starts_at = $11, updated_at = now()
+    asked_id = $10, starts_at = $11, ran_at = $12, note = CASE WHEN text = $2 THEN note ELSE '' END, updated_at = now()
 WHERE id = $1
 `
 
@@ -266,6 +468,7 @@ type UpdateReminderParams struct {
 	DialogID     *int64
 	AskedID      int64
 	StartsAt     time.Time
+	RanAt        *time.Time
 }
 
 func (q *Queries) UpdateReminder(ctx context.Context, arg UpdateReminderParams) error {
@@ -281,6 +484,7 @@ func (q *Queries) UpdateReminder(ctx context.Context, arg UpdateReminderParams) 
 		arg.DialogID,
 		arg.AskedID,
 		arg.StartsAt,
+		arg.RanAt,
 	)
 	return err
 }

@@ -201,7 +201,7 @@ func (q *Queries) ListStrandedChats(ctx context.Context) ([]ListStrandedChatsRow
 }
 
 const listStrandedJobs = `-- name: ListStrandedJobs :many
-SELECT jobs.id, jobs.dialog_id, jobs.parent_id, jobs.chat_id, jobs.person_id, jobs.title, jobs.ref, jobs.state, jobs.started_at FROM jobs JOIN dialogs AS d ON d.id = jobs.dialog_id
+SELECT jobs.id, jobs.dialog_id, jobs.parent_id, jobs.chat_id, jobs.person_id, jobs.title, jobs.ref, jobs.state, jobs.started_at, jobs.outside FROM jobs JOIN dialogs AS d ON d.id = jobs.dialog_id
 WHERE jobs.state = 'running' AND NOT can_reach(d.workspace_id, d.person_id, d.group_id)
 `
 
@@ -224,6 +224,7 @@ func (q *Queries) ListStrandedJobs(ctx context.Context) ([]Job, error) {
 			&i.Ref,
 			&i.State,
 			&i.StartedAt,
+			&i.Outside,
 		); err != nil {
 			return nil, err
 		}

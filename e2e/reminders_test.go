@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
 	"bridge/e2e/fake/telegram"
 )
 
@@ -22,10 +23,10 @@ func (b *bridge) whileDown(statements string) {
 func TestReminderAsksForTheZoneOnceAndArrivesOnceWithoutAModel(t *testing.T) {
 	b, tg, owner := onTelegram(t, "BRIDGE_TIMEZONE=")
 	owner.press(owner.ask("/remind every day at 4pm water the fern", "Which time zone"), "Moscow")
-	owner.seesButton("Undo", "water the fern", "16:00 MSK, then")
-	owner.ask("/remind tea tomorrow at 4", "tea", "16:00 MSK")
+	owner.seesButton("Undo", "water the fern", "at 16:00, then")
+	owner.ask("/remind tea tomorrow at 4", "Reminder set: tea, tomorrow, ", "at 16:00.")
 	tg.EditLast(t, 1, "/remind tea tomorrow at 5")
-	owner.sees("Move reminder", "Reminder 2:", "17:00 MSK")
+	owner.sees("Moved tea to tomorrow, ", "at 17:00 (was tomorrow, ", "at 16:00).")
 	newUser(t, tg, 2).ask("/remind cancel 2", "no such reminder")
 
 	b.whileDown(`UPDATE reminders SET due_at = due_at - interval '3 days'`)
@@ -59,20 +60,24 @@ func TestCorrectionMovesAReminderAndAScheduledPromptNeedsACard(t *testing.T) {
 		t.Errorf("the command should narrow the model to reminders: %v", tools)
 	}
 
-	owner.confirm(`call schedule_prompt {"text":"count the herons","repeat":"0 8 * * *"}`, "High risk", "count the herons")
+	owner.confirm(`call schedule_prompt {"text":"count the herons","repeat":"0 8 * * *"}`, "by myself each time", "count the herons")
 	owner.sees("Results:")
 	owner.ask("/pause", "Paused")
 	b.whileDown(`UPDATE reminders SET due_at = now() WHERE kind = 'prompt'`)
 	owner.ask("/status", "Paused")
-	wantNot(t, "the chat while paused", owner.transcript(), "Finished")
+	if n := b.count("jobs"); n > 0 {
+		t.Fatalf("%d jobs have started while paused", n)
+	}
+	b.model.Script(func(model.Request) model.Response { return model.Response{Text: "Seven herons."} })
 	owner.say("/resume")
-	owner.sees("Finished:", "You said", "count the herons")
+	wantNot(t, "the report", owner.sees("Seven herons").Text, "Finished")
+	want(t, "the run", b.lastRequest().Last().Text, "count the herons")
 }
 
 func TestReminderThatFailsHoldsUpNoOtherAndIsNotLost(t *testing.T) {
 	b, _, owner := onTelegram(t)
-	owner.ask("/remind in 1 hour tea", "Reminder 1")
-	owner.ask("/remind in 2 hours cake", "Reminder 2")
+	owner.ask("/remind in 1 hour tea", "Reminder set")
+	owner.ask("/remind in 2 hours cake", "Reminder set")
 	b.whileDown(`UPDATE reminders SET due_at = due_at - interval '1 day'; ALTER TABLE reminders ADD CONSTRAINT broken CHECK (id <> 1 OR sent = 0)`)
 	owner.sees("⏰ cake")
 	b.sql(`ALTER TABLE reminders DROP CONSTRAINT broken`)
@@ -96,22 +101,22 @@ func TestReminderSetWithNoServerArrivesOnceFromTwoInstances(t *testing.T) {
 
 func TestRepeatsFollowTheirPersonToAnotherZone(t *testing.T) {
 	_, _, owner := onTelegram(t)
-	owner.ask("/remind every 2 weeks on 2099-01-02 at 9 bins", "Reminder 1")
-	owner.ask("/remind on 2099-01-02 at 9 call", "Reminder 2")
+	owner.ask("/remind every 2 weeks on 2099-01-02 at 9 bins", "Reminder set")
+	owner.ask("/remind on 2099-01-02 at 9 call", "Reminder set")
 	owner.ask("/timezone Tokyo", "Asia/Tokyo")
-	owner.ask("/remind", "bins · Fri 2 Jan 2099 09:00 JST", "call · Fri 2 Jan 2099 18:00 JST")
+	owner.ask("/remind", "bins · 2 January 2099 at 9:00", "call · 2 January 2099 at 18:00")
 }
 
 func TestScheduledJobCannotBringItsOwnScheduleForward(t *testing.T) {
 	b, _, owner := onTelegram(t)
 	owner.confirm(`/do schedule_prompt {"text":"call move_reminder {\"in\":\"1s\"}","repeat":"0 8 * * *"}`)
 	b.whileDown(`UPDATE reminders SET due_at = now()`)
-	owner.sees("Finished:", "more than was confirmed")
+	owner.sees("more than was confirmed")
 }
 
 func TestDisabledRemindersLeaveNoTraceAndComeBackWhole(t *testing.T) {
 	b, _, owner := onTelegram(t)
-	owner.ask("/remind in 1 hour tea", "Reminder 1")
+	owner.ask("/remind in 1 hour tea", "Reminder set")
 	b.set("BRIDGE_MODULES_REMINDERS_ENABLED=false")
 	b.whileDown(`UPDATE reminders SET due_at = now()`)
 	owner.ask("/remind", "no command /remind")
@@ -129,7 +134,7 @@ func TestScheduledMailsHaveTheirOwnSubjects(t *testing.T) {
 	b.connect(box, 1)
 	b.start()
 	owner := newUser(t, box, 1)
-	owner.ask("/remind in 1 second the fern", "Reminder 1")
+	owner.ask("/remind in 1 second the fern", "Reminder set")
 	reminder := owner.seesButton("Done", "⏰ the fern")
 	raw := box.Raw(1)
 	wantNot(t, "the reminder's mail", string(raw[len(raw)-1]), "Subject: Re:", "In-Reply-To")
@@ -146,11 +151,11 @@ func overdue(b *bridge, names ...string) {
 func TestTodayGathersEveryModuleWithNoModelAndCanBeScheduled(t *testing.T) {
 	b, _, owner := onTelegram(t)
 	overdue(b, "Rent")
-	owner.ask("/remind in 1 hour tea", "Reminder 1")
+	owner.ask("/remind in 1 hour tea", "Reminder set")
 	b.sql(`UPDATE reminders SET due_at = date_trunc('day', now(), 'UTC') + interval '1 day' - interval '1 millisecond'`)
-	owner.propose(`/do write_file {"path":"a.txt","content":"x"}`)
+	owner.propose(`/do schedule_prompt {"text":"count the herons","in":"48h"}`)
 	owner.press(owner.ask("/today", "Rent", "23:59 tea", "1 card is waiting"), "Every morning at 8")
-	owner.sees("Schedule brief", "08:00 UTC")
+	owner.sees("Scheduled: The daily brief", "at 8:00")
 	b.whileDown(`UPDATE reminders SET due_at = now() WHERE kind = 'brief'`)
 	owner.sees("Rent", "1 card is waiting")
 	wantNot(t, "a member's brief", newUser(t, owner.Platform, 2).ask("/today", "Nothing is planned").Text, "Rent")

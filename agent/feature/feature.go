@@ -59,9 +59,8 @@ type Feature struct {
 	Changed func(ctx context.Context, tx *db.Tx, dialog int64)
 	// Scrubbed is called in a transaction that has taken a text out of the history of dialogs.
 	Scrubbed func(ctx context.Context, tx *db.Tx, dialogs []int64) error
-	// JobEnded is called for every job, with its answer if it is done. If it reports true, it
-	// has told the chat itself.
-	JobEnded func(ctx context.Context, tx *db.Tx, job db.Job, answer string) (bool, error)
+	// JobEnded is called for every job, and may change its report. If it returns true, it has told the chat itself.
+	JobEnded func(ctx context.Context, tx *db.Tx, job db.Job, report *Report) (bool, error)
 	// Resumed is called when a pause ends, to wake the work that waited for that.
 	Resumed func(context.Context, *db.Tx) error
 	// ZoneChanged is called in env's transaction when its person leaves env's zone for another.
@@ -189,8 +188,18 @@ type Job struct {
 	From trust.Mark
 	// Material is outside text to work on.
 	Material string
+	// Approved is what the person has agreed to. It counts as typed by them, whatever the Task's mark.
+	Approved string
+	// Ending, if it is set, tells the model how to end, other than with a report.
+	Ending string
 	// Ref comes back in [Feature.JobEnded].
 	Ref string
+}
+
+// Report is what a job says at its end, in Markdown. If both texts are empty, nobody is told anything.
+type Report struct {
+	Heading, Text string
+	From          trust.Mark
 }
 
 // Installed returns the action with the given id, for a feature that has another's action do its work.

@@ -1,5 +1,5 @@
 -- name: CreateJob :one
-INSERT INTO jobs (dialog_id, parent_id, chat_id, person_id, title, ref) VALUES ($1, $2, $3, $4, $5, $6) RETURNING *;
+INSERT INTO jobs (dialog_id, parent_id, chat_id, person_id, title, ref, outside) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *;
 
 -- name: EndJob :one
 -- No row means that it had ended already.
@@ -32,6 +32,3 @@ SELECT * FROM notes WHERE dialog_id = $1 ORDER BY id;
 
 -- name: DeleteNote :exec
 DELETE FROM notes WHERE id = $1;
-
--- name: AnySawOutside :one
-SELECT EXISTS (SELECT FROM turns WHERE dialog_id = ANY(@dialogs::bigint[]) AND saw_outside);

@@ -31,7 +31,7 @@ func New(services feature.Services) feature.Feature {
 		Actions: []*action.Action{
 			action.New(action.Spec[startInput]{
 				ID: "start_job", Title: "Start job", Description: "Have a task done in the background. It reports to the chat by itself.",
-				Capability: capability, Risk: action.Low, OwnRows: true, Apply: j.start,
+				Capability: capability, Risk: action.Low, Hazard: action.Instructs, OwnRows: true, Apply: j.start,
 				Preview: func(_ context.Context, _ action.Env, in startInput) (action.Preview, error) {
 					if strings.TrimSpace(in.Task) == "" {
 						return action.Preview{}, text.Errorf("the task is empty")
@@ -44,7 +44,8 @@ func New(services feature.Services) feature.Feature {
 			}),
 			action.New(action.Spec[stopInput]{
 				ID: "stop_job", Title: "Stop job", Description: "Stop a job.", Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true,
-				Preview: action.Naming(func(in stopInput) string { return fmt.Sprint(in.Job) }), Apply: j.stop,
+				// It states no Hazard, so outside text cannot end a job, which nothing undoes, without a card.
+				Preview: j.planStop,
 			}),
 		},
 		Commands: []command.Command{
@@ -63,7 +64,10 @@ type startInput struct {
 
 func (j jobs) start(ctx context.Context, env action.Env, in startInput) (action.Outcome, error) {
 	job, err := j.core.StartJob(ctx, env.Tx, env, feature.Job{Title: cmp.Or(in.Title, in.Task), Task: in.Task, From: trust.Own})
-	return action.Outcome{Text: env.Say.Sprintf("Job %d is running, and will report here.", job.ID)}, err
+	return action.Outcome{
+		Text:    env.Say.Sprintf("Job %d is running, and will report here.", job.ID),
+		Receipt: env.Say.Sprintf("%s is running in the background, and will report here.", action.Stress(job.Title)),
+	}, err
 }
 
 func visible(ctx context.Context, env action.Env) ([]db.Job, error) {
@@ -76,33 +80,33 @@ func list(ctx context.Context, env action.Env, _ struct{}) (action.Outcome, erro
 		return action.Outcome{}, err
 	}
 	var lines []string
-	var dialogs []int64
 	for _, job := range all {
 		lines = append(lines, fmt.Sprintf("%d %s: %q", job.ID, job.State, job.Title))
-		dialogs = append(dialogs, job.DialogID)
 	}
-	// A title may come from a tracker's item, or from a model that had read outside text.
-	outside, err := env.DB.AnySawOutside(ctx, dialogs)
-	outside = outside || slices.ContainsFunc(all, func(job db.Job) bool { return job.Ref != "" })
-	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "There are none."), From: trust.OutsideIf(outside)}, err
+	outside := slices.ContainsFunc(all, func(job db.Job) bool { return job.Outside })
+	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), "There are none."), From: trust.OutsideIf(outside)}, nil
 }
 
 type stopInput struct {
 	Job int64 `json:"job"`
 }
 
-func (j jobs) stop(ctx context.Context, env action.Env, in stopInput) (action.Outcome, error) {
+func (j jobs) planStop(ctx context.Context, env action.Env, in stopInput) (p action.Preview, _ error) {
 	all, err := visible(ctx, env)
 	i := slices.IndexFunc(all, func(job db.Job) bool { return job.ID == in.Job && job.State == db.JobStateRunning })
 	switch {
 	case err != nil:
-		return action.Outcome{}, err
+		return p, err
 	case i < 0:
-		return action.Outcome{}, text.Errorf("no job %d is running here; /jobs lists them", in.Job)
+		return p, text.Errorf("no job %d is running here; /jobs lists them", in.Job)
 	case all[i].PersonID != env.Person.ID && !env.Person.IsOwner:
-		return action.Outcome{}, text.Errorf("only the person who started it, or the owner, can stop it")
+		return p, text.Errorf("only the person who started it, or the owner, can stop it")
 	}
-	return action.Outcome{Text: env.Say.Sprintf("It takes no further step.")}, j.core.StopJob(ctx, env.Tx, all[i])
+	p.Target, p.From = all[i].Title, trust.OutsideIf(all[i].Outside)
+	p.Apply = func() (action.Outcome, error) {
+		return action.Outcome{Text: env.Say.Sprintf("It takes no further step.")}, j.core.StopJob(ctx, env.Tx, all[i])
+	}
+	return p, nil
 }
 
 func jobsCommand(ctx context.Context, req command.Request) (command.Response, error) {

@@ -34,50 +34,95 @@ type addInput struct {
 
 var errText = text.Errorf("it needs a text of up to %d bytes", maxTextBytes)
 
-func (s service) adding(kind db.ReminderKind, risk action.Risk, id, title, description string) action.Spec[addInput] {
+// scheduling makes the action that sets a schedule.
+func (s service) scheduling(kind db.ReminderKind, id, title, description string) action.Spec[addInput] {
 	return action.Spec[addInput]{
-		Resolve: resolveAdd,
-		ID:      id, Title: title, Description: description, Capability: capability,
-		Risk: risk, OwnRows: true, Restore: action.Restoring[addInput](s.restore),
-		Preview: func(ctx context.Context, env action.Env, in addInput) (p action.Preview, _ error) {
-			if kind == db.ReminderKindBrief {
-				in.Text = "/today"
-			} else if strings.TrimSpace(in.Text) == "" || len(in.Text) > maxTextBytes {
-				return p, errText
-			}
-			asked, err := env.Asked(ctx)
-			if err != nil {
-				return p, err
-			}
-			r := db.Reminder{Kind: kind, Text: in.Text, Tainted: env.InView().IsOutside(), AskedSource: asked.Source, AskedID: asked.ID}
-			if err := schedule(env, &r, in.When); err != nil {
-				return p, err
-			}
-			existing, err := findExisting(ctx, env, r)
-			p.Preview = db.Preview{Target: text.Line(r.Text, 80), Detail: describe(env, r) + "\n" + r.Text, Undoable: true}
-			p.Before = action.Keep(existing)
-			p.Apply = func() (action.Outcome, error) {
-				if existing == nil {
-					return s.create(ctx, env, r)
-				}
-				r.ID, r.DialogID, r.Sent, r.Open, r.SnoozedUntil = existing.ID, existing.DialogID, existing.Sent, existing.Open, existing.SnoozedUntil
-				return receipt(env, r), s.save(ctx, env.Tx, r)
-			}
-			return p, err
+		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Low, Hazard: action.Harmless,
+		OwnRows: true, Resolve: resolveAdd, Restore: action.Restoring[addInput](s.restore),
+		Preview: func(ctx context.Context, env action.Env, in addInput) (action.Preview, error) {
+			return s.planAdd(ctx, env, kind, in, nil)
 		},
 	}
+}
+
+// reminding makes an action that sets a reminder.
+func (s service) reminding(id, title, description string) action.Spec[reminderInput] {
+	return action.Spec[reminderInput]{
+		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Low, Hazard: action.Harmless,
+		OwnRows: true, Resolve: resolveReminder(id), Restore: action.Restoring[reminderInput](s.restore),
+		Preview: func(ctx context.Context, env action.Env, in reminderInput) (p action.Preview, err error) {
+			var to *receiver
+			if id == remindOthersID {
+				if to, err = findReceiver(ctx, env, in.For); err != nil {
+					return p, err
+				}
+			}
+			return s.planAdd(ctx, env, db.ReminderKindText, in.addInput, to)
+		},
+	}
+}
+
+// planAdd works out a new reminder or schedule. to is nil for the asker's own.
+func (s service) planAdd(ctx context.Context, env action.Env, kind db.ReminderKind, in addInput, to *receiver) (p action.Preview, _ error) {
+	if kind == db.ReminderKindBrief {
+		in.Text = "/today"
+	} else if strings.TrimSpace(in.Text) == "" || len(in.Text) > maxTextBytes {
+		return p, errText
+	}
+	asked, err := env.Asked(ctx)
+	if err != nil {
+		return p, err
+	}
+	r := db.Reminder{
+		PersonID: env.Person.ID, Kind: kind, Text: in.Text, Tainted: env.InView().IsOutside(), AskedSource: asked.Source, AskedID: asked.ID,
+	}
+	if err := schedule(env, &r, in.When); err != nil {
+		return p, err
+	}
+	p.Preview = db.Preview{Target: title(env, r), Detail: describe(env, r, plainTime), Undoable: true}
+	var name string
+	if to != nil {
+		name, r.ChatID, r.SetIn = to.name, to.chat, &env.Chat.ID
+		p.Detail, p.Stamp = env.Say.Sprintf("for %[1]s", name)+"\n"+p.Detail, fmt.Sprint(to.person, to.group)
+	}
+	if kind != db.ReminderKindBrief && strings.TrimRight(r.Text, ".。") != p.Target {
+		p.Detail += "\n" + r.Text
+	}
+	existing, err := findExisting(ctx, env, r)
+	p.Before = action.Keep(existing)
+	p.Apply = func() (_ action.Outcome, err error) {
+		if existing == nil {
+			r.ID, err = s.create(ctx, env, r)
+			return outcome(env, r, addedReceipt(env, r, name)), err
+		}
+		now := *existing
+		now.Text, now.Tainted, now.AskedID, now.Repeat, now.StartsAt, now.DueAt = r.Text, r.Tainted, r.AskedID, r.Repeat, r.StartsAt, r.DueAt
+		receipt := changedReceipt(env, *existing, now)
+		if state(now) == state(*existing) {
+			receipt = addedReceipt(env, now, name)
+		}
+		return outcome(env, now, receipt), s.save(ctx, env.Tx, now)
+	}
+	if existing != nil {
+		// The receipt quotes it.
+		p.From = trust.OutsideIf(existing.Tainted)
+	}
+	return p, err
 }
 
 // findExisting returns the reminder that a fresh one would only repeat or correct: the same again, or
 // one that an earlier version of the same message has set. It is nil if there is none.
 func findExisting(ctx context.Context, env action.Env, fresh db.Reminder) (*db.Reminder, error) {
 	all, err := visible(ctx, env)
+	all = slices.DeleteFunc(all, func(r db.Reminder) bool { return r.PersonID != fresh.PersonID })
 	if len(all) >= maxActive {
 		return nil, text.Errorf("the limit of %d reminders has been reached; cancel some", maxActive)
 	}
 	i := slices.IndexFunc(all, func(r db.Reminder) bool {
+		sameReceiver := r.SetIn == nil && fresh.SetIn == nil || r.SetIn != nil && r.ChatID == fresh.ChatID
 		same := strings.EqualFold(r.Text, fresh.Text) && r.Repeat == fresh.Repeat && r.DueAt != nil && r.DueAt.Equal(*fresh.DueAt)
-		return r.Kind == fresh.Kind && (same || fresh.AskedID != 0 && r.AskedSource == fresh.AskedSource && r.AskedID != fresh.AskedID)
+		corrected := fresh.AskedID != 0 && r.AskedSource == fresh.AskedSource && r.AskedID != fresh.AskedID
+		return r.Kind == fresh.Kind && sameReceiver && (same || corrected)
 	})
 	if i < 0 {
 		return nil, err
@@ -85,23 +130,29 @@ func findExisting(ctx context.Context, env action.Env, fresh db.Reminder) (*db.R
 	return &all[i], nil
 }
 
-func (s service) create(ctx context.Context, env action.Env, r db.Reminder) (action.Outcome, error) {
-	chat, err := env.DB.FindReachableChat(ctx, env.Chat.ID)
-	if err != nil {
-		return action.Outcome{}, err
-	}
-	r.ID, err = env.DB.CreateReminder(ctx, db.CreateReminderParams{
-		PersonID: env.Person.ID, ChatID: chat.ID, WorkspaceID: env.Workspace.ID, DialogID: &env.Dialog.ID, Kind: r.Kind,
+func (s service) create(ctx context.Context, env action.Env, r db.Reminder) (int64, error) {
+	fresh := db.CreateReminderParams{
+		PersonID: r.PersonID, ChatID: r.ChatID, SetIn: r.SetIn, Kind: r.Kind,
 		Text: r.Text, Tainted: r.Tainted, AskedSource: r.AskedSource, AskedID: r.AskedID, Repeat: r.Repeat, StartsAt: r.StartsAt,
-	})
-	if err != nil {
-		return action.Outcome{}, err
 	}
-	return receipt(env, r), s.reschedule(ctx, env.Tx)
-}
-
-func receipt(env action.Env, r db.Reminder) action.Outcome {
-	return action.Outcome{Text: env.Say.Sprintf("Reminder %d: %s.", r.ID, describe(env, r)), Stamp: state(r)}
+	if r.SetIn == nil {
+		chat, err := env.DB.FindReachableChat(ctx, env.Chat.ID)
+		if err != nil {
+			return 0, err
+		}
+		fresh.ChatID, fresh.WorkspaceID, fresh.DialogID = chat.ID, env.Workspace.ID, &env.Dialog.ID
+	} else {
+		to, err := env.DB.GetReceiver(ctx, r.ChatID)
+		if err != nil {
+			return 0, err
+		}
+		fresh.WorkspaceID = to.WorkspaceID
+	}
+	id, err := env.DB.CreateReminder(ctx, fresh)
+	if err != nil {
+		return 0, err
+	}
+	return id, s.reschedule(ctx, env.Tx)
 }
 
 // state changes when a reminder is edited, but not when a repeating one is delivered.
@@ -147,6 +198,8 @@ func move(env action.Env, in moveInput, r *db.Reminder) error {
 	switch {
 	case len(in.Text) > maxTextBytes:
 		return errText
+	case r.PersonID != env.Person.ID:
+		return text.Errorf("only the person who set it can change it; you can cancel it")
 	case r.Kind == db.ReminderKindPrompt && (r.DueAt == nil || env.Job != nil || in.changesRepeat(r.Repeat, env.Zone) || in.Text != ""):
 		return text.Errorf("that would run more than was confirmed; cancel the schedule, and make it anew")
 	}
@@ -164,11 +217,11 @@ func cancel(_ action.Env, _ target, r *db.Reminder) error {
 
 // changing makes an action of a change to one reminder.
 func changing[In interface{ reminder() int64 }](
-	s service, id, title, description string, change func(action.Env, In, *db.Reminder) error,
+	s service, id, heading, description string, change func(action.Env, In, *db.Reminder) error,
 ) action.Spec[In] {
 	return action.Spec[In]{
-		ID: id, Title: title, Description: description, Capability: capability,
-		Risk: action.Low, OwnRows: true, Restore: action.Restoring[In](s.restore),
+		ID: id, Title: heading, Description: description, Capability: capability,
+		Risk: action.Low, Hazard: action.Harmless, OwnRows: true, Restore: action.Restoring[In](s.restore),
 		Preview: func(ctx context.Context, env action.Env, in In) (p action.Preview, _ error) {
 			was, err := lockOwn(ctx, env, in.reminder())
 			if err != nil {
@@ -176,10 +229,22 @@ func changing[In interface{ reminder() int64 }](
 			}
 			now := was
 			err = change(env, in, &now)
-			p.Target, p.From = text.Line(now.Text, 80), trust.OutsideIf(was.Tainted)
+			p.Target, p.From = title(env, now), markOf(was)
 			p.Undoable, p.Stamp, p.Before = true, state(was), action.Keep(was)
-			p.Detail = describe(env, was) + " → " + describe(env, now)
-			p.Apply = func() (action.Outcome, error) { return receipt(env, now), s.save(ctx, env.Tx, now) }
+			p.Detail = describe(env, was, plainTime) + " → " + describe(env, now, plainTime)
+			if now.Text != was.Text {
+				p.Detail += "\n" + now.Text
+			}
+			switch cancels := now.DueAt == nil && now.SnoozedUntil == nil; {
+			case cancels:
+			case now.SetIn != nil:
+				p.AlwaysAsks, p.Why = true, reachesOthers
+			case now.Kind == db.ReminderKindPrompt:
+				p.Hazard = action.Instructs
+			}
+			p.Apply = func() (action.Outcome, error) {
+				return outcome(env, now, changedReceipt(env, was, now)), s.save(ctx, env.Tx, now)
+			}
 			return p, err
 		},
 	}

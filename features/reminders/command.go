@@ -82,17 +82,22 @@ func listCommand(ctx context.Context, req command.Request) (command.Response, er
 	}}
 	for _, r := range all[:min(len(all), listed)] {
 		number := strconv.FormatInt(r.ID, 10)
-		line := fmt.Sprintf("**%s** %s · %s", number, markup.Escape(text.Line(r.Text, 80)), formatTime(req.Env, nextTime(r)))
+		line := fmt.Sprintf("**%s** %s · %s", number, markup.Escape(title(req.Env, r)), plainTime(req.Env, nextTime(r)))
 		if r.Repeat != "" {
 			line += " 🔁"
 		}
-		lines = append(lines, line)
-		buttons = append(buttons,
-			channels.Button{
+		more, err := particulars(ctx, req.Env, r)
+		if err != nil {
+			return command.Response{}, err
+		}
+		lines = append(lines, line+markup.Escape(more))
+		if r.PersonID == req.Person.ID {
+			buttons = append(buttons, channels.Button{
 				Label: req.Say.Sprintf("Move %s", number), Command: "/remind move " + number,
 				Asks: req.Say.Sprintf("To when?"), Words: []string{"move " + number},
-			},
-			command.Button(req.Say.Sprintf("Cancel %s", number), "/remind cancel "+number, "cancel "+number))
+			})
+		}
+		buttons = append(buttons, command.Button(req.Say.Sprintf("Cancel %s", number), "/remind cancel "+number, "cancel "+number))
 	}
 	if len(all) > listed {
 		lines = append(lines, req.Say.Sprintf("`/do list_reminders` shows all %d.", len(all)))
@@ -107,18 +112,26 @@ func (s service) remindedCommand(ctx context.Context, req command.Request) (comm
 	var answer string
 	_, _ = fmt.Sscan(req.Args, &id, &delivery, &answer)
 	r, err := req.DB.LockOwnReminder(ctx, req.Person.ID, req.Chat.GroupID, id)
+	var received bool
+	if err == nil {
+		received, err = receives(ctx, req.Env, r)
+	}
 	if err != nil && !db.Missing(err) {
 		return command.Response{}, err
-	} else if err != nil || delivery == 0 || r.Open != delivery {
+	} else if !received || delivery == 0 || r.Open != delivery {
 		return command.Note(req.Say.Sprintf("That reminder is not yours, or has been dealt with."), nil)
 	}
-	outcome := "✅ " + markup.Escape(r.Text)
+	said, err := delivered(ctx, req.Env, r)
+	if err != nil {
+		return command.Response{}, err
+	}
+	outcome := "✅ " + said
 	if wait, err := time.ParseDuration(answer); err == nil && wait > 0 {
 		r.SnoozedUntil = new(time.Now().Add(wait))
 		if wait == day {
 			r.SnoozedUntil = new(civil.At(civil.Wall(time.Now().In(req.Zone)).Add(day), req.Zone))
 		}
-		outcome = "💤 " + markup.Escape(r.Text) + "\n" + req.Say.Sprintf("Snoozed until %s.", formatTime(req.Env, *r.SnoozedUntil))
+		outcome = "💤 " + said + "\n" + req.Say.Sprintf("Snoozed until %s.", plainTime(req.Env, *r.SnoozedUntil))
 	}
 	err = s.Outbox.Revise(ctx, req.Tx, topic(r), func(int64) channels.Reply { return channels.Reply{Markdown: outcome} })
 	if err != nil {
@@ -133,7 +146,11 @@ func today(ctx context.Context, env action.Env, start time.Time) (string, error)
 	var lines []string
 	for _, r := range all {
 		if at := nextTime(r); r.Kind == db.ReminderKindText && at.Before(civil.Midnight(start, 1)) {
-			lines = append(lines, at.In(env.Zone).Format("- 15:04")+" "+markup.Escape(text.Line(r.Text, 100)))
+			more, err := particulars(ctx, env, r)
+			if err != nil {
+				return "", err
+			}
+			lines = append(lines, at.In(env.Zone).Format("- 15:04")+" "+markup.Escape(text.Line(r.Text, 100)+more))
 		}
 	}
 	if len(lines) == 0 || !env.May(capability) {

@@ -1,6 +1,7 @@
 package reminders
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
@@ -92,35 +92,55 @@ func (s service) fire(ctx context.Context, tx *db.Tx, id int64) error {
 	if err != nil || r.DueAt == nil && r.SnoozedUntil == nil || nextTime(r).After(now) {
 		return err
 	}
-	env, err := s.Core.EnvIn(ctx, tx.Queries, r.ChatID, r.PersonID)
+	setter, env, err := s.parties(ctx, tx, r)
 	if err != nil {
 		return err
 	}
 	var late string
 	if at := nextTime(r); now.Sub(at) > lateAfter {
-		late = "\n" + env.Say.Sprintf("(Late: this was due %s.)", formatTime(env, at))
+		late = "\n" + env.Say.Sprintf("(Late: this was due %s.)", plainTime(env, at))
 	}
 	r.SnoozedUntil = nil
 	if r.DueAt != nil && !r.DueAt.After(now) {
-		following, err := next(r.Repeat, r.StartsAt, now, env.Zone)
+		following, err := next(r.Repeat, r.StartsAt, now, setter.Zone)
 		r.DueAt = &following
 		if err != nil {
 			r.DueAt = nil // It does not repeat.
 		}
 	}
 	switch {
-	case !env.Policy.LetIn:
+	case !env.Policy.LetIn || !setter.Policy.LetIn:
 	case r.Kind == db.ReminderKindText:
 		err = s.remind(ctx, env.In(tx), &r, late)
 	case r.Kind == db.ReminderKindBrief:
+		r.RanAt = &now
 		err = s.Core.Submit(ctx, tx, r.ChatID, r.PersonID, "/today")
 	default:
-		err = s.runPrompt(ctx, env.In(tx), &r, late)
+		err = s.runPrompt(ctx, env.In(tx), &r)
 	}
 	if err != nil {
 		return err
 	}
 	return s.save(ctx, tx, r)
+}
+
+// parties returns the settings of who has set a reminder, and of who gets it.
+func (s service) parties(ctx context.Context, tx *db.Tx, r db.Reminder) (setter, receiver action.Env, err error) {
+	setter, err = s.Core.EnvIn(ctx, tx.Queries, *cmp.Or(r.SetIn, &r.ChatID), r.PersonID)
+	if err != nil || r.SetIn == nil {
+		return setter, setter, err
+	}
+	chat, err := tx.GetChat(ctx, r.ChatID)
+	if err == nil {
+		receiver, err = s.Core.EnvIn(ctx, tx.Queries, chat.ID, *cmp.Or(chat.PersonID, &r.PersonID))
+	}
+	return setter, receiver, err
+}
+
+// delivered returns a reminder's text for its receiver, with who has set it.
+func delivered(ctx context.Context, env action.Env, r db.Reminder) (string, error) {
+	more, err := particulars(ctx, env, r)
+	return markup.Escape(r.Text + more), err
 }
 
 func topic(r db.Reminder) string { return fmt.Sprintf("reminder:%d.%d", r.ID, r.Open) }
@@ -131,10 +151,10 @@ func (s service) remind(ctx context.Context, env action.Env, r *db.Reminder, lat
 	button := func(label, answer string, words ...string) channels.Button {
 		return command.Button(label, fmt.Sprintf("/reminded %d %d %s", r.ID, r.Open, answer), words...)
 	}
-	if env.Workspace.ID == r.WorkspaceID {
+	if env.Workspace.ID == r.WorkspaceID || r.SetIn != nil {
 		subject := fmt.Sprint("Reminder ", r.ID)
 		note := db.ReplaceNoteParams{
-			DialogID: env.Dialog.ID, Subject: subject, Outside: r.Tainted,
+			DialogID: env.Dialog.ID, Subject: subject, Outside: markOf(*r).IsOutside(),
 			Text: fmt.Sprintf("%s has been delivered: %q", subject, text.Line(r.Text, notedBytes)),
 		}
 		if err := env.DB.ReplaceNote(ctx, note); err != nil {
@@ -147,12 +167,19 @@ func (s service) remind(ctx context.Context, env action.Env, r *db.Reminder, lat
 		button(env.Say.Sprintf("1 hour"), "1h", "1 hour"),
 		button(env.Say.Sprintf("Tomorrow"), "24h", "tomorrow"),
 	}
-	reply := channels.Reply{Markdown: "⏰ " + markup.Escape(r.Text) + late, Topic: topic(*r), Buttons: buttons}
+	if r.SetIn != nil && r.DueAt != nil {
+		buttons = append(buttons, command.Button(env.Say.Sprintf("Stop these"), fmt.Sprint("/remind cancel ", r.ID), "stop these"))
+	}
+	said, err := delivered(ctx, env, *r)
+	if err != nil {
+		return err
+	}
+	reply := channels.Reply{Markdown: "⏰ " + said + late, Topic: topic(*r), Buttons: buttons}
 	return s.Outbox.Post(ctx, env.Tx, r.ChatID, reply)
 }
 
 // runPrompt starts a job in the workspace where the schedule was made, wherever its chat is now.
-func (s service) runPrompt(ctx context.Context, here action.Env, r *db.Reminder, late string) (err error) {
+func (s service) runPrompt(ctx context.Context, here action.Env, r *db.Reminder) (err error) {
 	if r.DialogID == nil {
 		dialog := db.CreateDialogParams{WorkspaceID: r.WorkspaceID, PersonID: here.Chat.PersonID, GroupID: here.Chat.GroupID}
 		id, err := here.DB.CreateDialog(ctx, dialog)
@@ -167,15 +194,19 @@ func (s service) runPrompt(ctx context.Context, here action.Env, r *db.Reminder,
 	}
 	if env.Dialog.DeletedAt != nil {
 		r.DialogID = nil
-		return s.runPrompt(ctx, here, r, late)
+		return s.runPrompt(ctx, here, r)
 	}
 	refusal := env.Permits(capability)
 	if refusal == nil {
-		_, refusal = s.Core.StartJob(ctx, here.Tx, env, feature.Job{Title: r.Text + late, Task: r.Text, From: trust.OutsideIf(r.Tainted)})
-		if !errors.Is(refusal, feature.ErrJobLimit) {
+		var job db.Job
+		if job, refusal = s.Core.StartJob(ctx, here.Tx, env, runJob(*r)); refusal == nil {
+			r.RanAt = new(time.Now())
+			// As a note, it has a mark of its own, and the prompt stays the person's words.
+			return here.DB.PassRunNote(ctx, job.DialogID, "The last run left this note: ", r.ID)
+		} else if !errors.Is(refusal, feature.ErrJobLimit) {
 			return refusal
 		}
 	}
-	notice := env.Say.Sprintf("Schedule %d was not run: %s.", r.ID, markup.Escape(text.Explain(env.Say, refusal)))
+	notice := env.Say.Sprintf("**%s** was not run: %s.", markup.Escape(title(env, *r)), markup.Escape(text.Explain(env.Say, refusal)))
 	return s.Outbox.Post(ctx, here.Tx, r.ChatID, channels.Reply{Markdown: notice})
 }

@@ -44,9 +44,9 @@ func resolveTarget(ctx context.Context, env action.Env, t target) (target, error
 		return target{ID: picked.ID}, nil
 	}
 	err = text.Errorf("no one reminder fits %.80q; the nearest are %s", t.Name, match.Quoted(choices, func(r db.Reminder) string {
-		return fmt.Sprintf("#%d %s, %s", r.ID, text.Line(r.Text, 80), formatTime(env, nextTime(r)))
+		return fmt.Sprintf("#%d %s, %s", r.ID, text.Line(r.Text, 80), exactTime(env, nextTime(r)))
 	}))
-	return t, trust.OutsideIf(slices.ContainsFunc(choices, func(r db.Reminder) bool { return r.Tainted })).Wrap(err)
+	return t, trust.OutsideIf(slices.ContainsFunc(choices, func(r db.Reminder) bool { return markOf(r).IsOutside() })).Wrap(err)
 }
 
 // resolveMove keeps what the words leave out: "at 4" keeps the day, and "on Friday" the hour.
@@ -73,7 +73,7 @@ func resolveMove(ctx context.Context, env action.Env, in moveInput) (_ moveInput
 func find(ctx context.Context, env action.Env, search *action.Search) error {
 	all, err := visible(ctx, env)
 	for _, r := range all {
-		search.Add(action.Found{Kind: "a reminder", Text: text.Line(r.Text, 160), From: trust.OutsideIf(r.Tainted)})
+		search.Add(action.Found{Kind: "a reminder", Text: text.Line(r.Text, 160), From: markOf(r)})
 	}
 	return err
 }

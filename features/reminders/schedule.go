@@ -8,7 +8,6 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"bridge/agent/action"
 	"bridge/internal/civil"
 	"bridge/internal/text"
 	"bridge/internal/when"
@@ -78,11 +77,6 @@ func (w When) first(now time.Time, zone *time.Location) (at time.Time, repeat st
 func (w When) changesRepeat(stored string, zone *time.Location) bool {
 	_, repeat, _ := w.first(time.Now(), zone)
 	return repeat != "" && repeat != stored
-}
-
-// formatTime formats a time for a receipt.
-func formatTime(env action.Env, t time.Time) string {
-	return env.Say.Time(t.In(env.Zone), "Mon 2 Jan 2006 15:04 MST")
 }
 
 const day = 24 * time.Hour

@@ -112,12 +112,13 @@ func (s *Service) delegate(ctx context.Context, env action.Env, root workdir.Roo
 		return outcome, err
 	}
 	outcome.Text = env.Say.Sprintf("%s is being worked on. The result will wait in review.", e.after.ID)
+	outcome.Receipt = env.Say.Sprintf("%s is being worked on. The result will wait in review.", action.Stress(t.Title))
 	return outcome, task.Save(root, e.path, e.after.Content)
 }
 
 // jobEnded puts a result up for review, or a task whose job gave none back on the board. If
 // the file cannot take the result, the job's ordinary report carries it.
-func (s *Service) jobEnded(ctx context.Context, tx *db.Tx, job db.Job, answer string) (told bool, _ error) {
+func (s *Service) jobEnded(ctx context.Context, tx *db.Tx, job db.Job, report *feature.Report) (told bool, _ error) {
 	id, ours := strings.CutPrefix(job.Ref, jobPrefix)
 	if !ours {
 		return false, nil
@@ -134,9 +135,8 @@ func (s *Service) jobEnded(ctx context.Context, tx *db.Tx, job db.Job, answer st
 		}
 		u, next := Update{ID: entry.Task.ID}, task.Todo
 		if job.State == db.JobStateDone {
-			// The job may have read anything.
-			next, u.Outside = task.Review, true
-			if note := strings.TrimSpace("## Result\n\n" + answer); !strings.HasSuffix(entry.Task.Body, note) {
+			next, u.Outside = task.Review, report.From.IsOutside()
+			if note := strings.TrimSpace("## Result\n\n" + report.Text); !strings.HasSuffix(entry.Task.Body, note) {
 				u.Note = note
 			}
 		}
@@ -152,7 +152,7 @@ func (s *Service) jobEnded(ctx context.Context, tx *db.Tx, job db.Job, answer st
 		return false, nil //nolint:nilerr // the ordinary report is sent instead
 	}
 	return true, s.services.Outbox.Post(ctx, tx, job.ChatID, channels.Reply{
-		Markdown: env.Say.Sprintf("**Ready for review:** %s", markup.Escape(e.after.Title)) + "\n\n" + answer,
+		Markdown: env.Say.Sprintf("**Ready for review:** %s", markup.Escape(e.after.Title)) + "\n\n" + report.Text,
 		Buttons:  s.buttons(env, e.after.Task),
 	})
 }
