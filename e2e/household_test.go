@@ -17,7 +17,7 @@ func TestAReminderForAnotherMemberNeedsACardAndBothCanCancelIt(t *testing.T) {
 	member.ask("/timezone Tokyo", "Asia/Tokyo")
 	owner.ask(`call add_reminder {"text":"bins","in":"1h","for":"Zed"}`, `no one person or group fits "Zed"; I can remind "User 2"`)
 
-	owner.say("/new")
+	owner.ask("/new", "new dialog")
 	want(t, "the receipt", owner.confirm(bins, "This reaches other people", "for User 2", "at 19:00").Text, "Reminder set for User 2: bins")
 	owner.sees("Results:")
 	owner.ask("/reminders", "bins", "at 19:00", "for User 2")

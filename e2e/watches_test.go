@@ -119,7 +119,7 @@ func TestAJobsResultIsOutsideTextOnlyIfItReadSome(t *testing.T) {
 	owner.ask("call list_tasks {}", "Results:", "Toast")
 	wantNot(t, "the dialog", everything(b.lastRequest()), "<outside")
 	owner.ask(`/do delegate_task {"id":"kettle"}`, "Ready for review", "Kettle")
-	owner.say("/new")
+	owner.ask("/new", "new dialog")
 	owner.ask("call list_tasks {}", "Results:", "Kettle")
 	want(t, "the tasks", b.lastRequest().Last().Text, "<outside")
 }
@@ -132,11 +132,11 @@ func TestAReminderWrittenWithOutsideTextInViewNeedsNoCardAndKeepsTheMark(t *test
 	owner.say(`call add_reminder {"text":"descale","when":"in 2 hours","for":"me"}`)
 	owner.seesButton("Undo", "Reminder set: descale")
 	for _, call := range []string{`list_reminders {}`, `daily_brief {}`, `move_reminder {"when":"in 3 hours"}`} {
-		owner.say("/new")
+		owner.ask("/new", "new dialog")
 		owner.ask("call "+call, "Results:")
 		want(t, call, b.lastRequest().Last().Text, "<outside")
 	}
-	owner.say("/new")
+	owner.ask("/new", "new dialog")
 	owner.sync()
 	b.whileDown(`UPDATE reminders SET due_at = now()`)
 	owner.sees("⏰ descale")
