@@ -117,9 +117,8 @@ func (a *Agent) endJob(ctx context.Context, tx *db.Tx, env action.Env, state db.
 	heading := map[db.JobState]string{
 		db.JobStateDone: "Finished: %s", db.JobStateFailed: "Failed: %s", db.JobStateStopped: "Stopped: %s",
 	}[state]
-	report := feature.Report{
-		Heading: env.Say.Sprintf(heading, "**"+markup.Escape(job.Title)+"**"), Text: reply.Markdown, From: mark.With(trust.OutsideIf(job.Outside)),
-	}
+	report := feature.Report{Text: reply.Markdown, From: mark.With(trust.OutsideIf(job.Outside))}
+	report.Heading = env.Say.Sprintf(heading, "**"+markup.Escape(job.Title)+"**")
 	told := false
 	for _, f := range a.features {
 		if err == nil && !told && f.JobEnded != nil {
