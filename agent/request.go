@@ -33,6 +33,7 @@ func (t *turnStep) completeWithHistory(ctx context.Context, req llm.Request, sho
 	if err != nil {
 		return response, err
 	}
+	t.recall(ctx, path.Last(t.Assistant.ContextMessages, start))
 	path = path.With(t.entries, t.dialog.Length).Last(t.Assistant.ContextMessages, start)
 	t.latest = path.Latest()
 	local := t.mayReadFiles(t.Profile)
@@ -75,6 +76,10 @@ func (t *turnStep) mayReadFiles(model *models.Profile) bool {
 
 // historyBudget is the context, less the fixed part of a request and room for the answer.
 func historyBudget(contextTokens int, req llm.Request) int64 {
+	return max(int64(contextTokens-min(contextTokens/4, 8192))-prompt.Tokens(fixedBytes(req)), int64(contextTokens/8))
+}
+
+func fixedBytes(req llm.Request) int {
 	fixed := len(req.System)
 	for _, tool := range req.Tools {
 		fixed += len(tool.Name) + len(tool.Description) + len(tool.Schema)
@@ -82,5 +87,5 @@ func historyBudget(contextTokens int, req llm.Request) int64 {
 	for _, m := range req.Messages {
 		fixed += len(m.Text)
 	}
-	return max(int64(contextTokens-min(contextTokens/4, 8192))-prompt.Tokens(fixed), int64(contextTokens/8))
+	return fixed
 }

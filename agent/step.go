@@ -46,6 +46,8 @@ type turnStep struct {
 	latest dialog.Latest
 	// answerMark is private if the request held private text, which its answer may repeat.
 	answerMark trust.Mark
+	// recalled says that the features have been asked what bears on the message.
+	recalled bool
 	// final says that nothing is left to do after this step.
 	final bool
 	// spent is the usage that has yet to be stored.

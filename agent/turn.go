@@ -65,6 +65,10 @@ func (s *dialogState) step(ctx context.Context) (more bool, err error) {
 		}
 	}
 	next := s.next()
+	if s.turn != nil && next != nil && next.Inbound.Message.Text == "/"+beginCommand {
+		// A quick message has begun the dialog already, and this must not count as one that ends its turn.
+		return true, s.claim.Commit(ctx, func(tx *db.Tx) error { return finishWaiting(ctx, tx.Queries, next.Inbound.ID) })
+	}
 	if next != nil {
 		if decided, err := s.decideByWord(ctx, *next); decided || err != nil {
 			return true, err
@@ -132,6 +136,9 @@ func (t *turnStep) ask(ctx context.Context) (more bool, err error) {
 		return true, t.commit(ctx, channels.Reply{})
 	}
 
+	if rested, err := t.rest(ctx, req); rested || err != nil {
+		return true, err
+	}
 	t.noteRelated(ctx)
 	response, err := t.completeDespiteRefusal(ctx, req)
 	if errors.Is(err, errCompacted) || ctx.Err() == nil && errors.Is(err, context.Canceled) {

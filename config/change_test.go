@@ -67,7 +67,7 @@ func TestReplacingTakesOneWholeSectionAndRefusesWhatWouldBeHidden(t *testing.T) 
 	}
 	values := map[string]string{"profiles.a.model": "new", "profiles.a.base_url": "https://example.com/", "profiles.a.api_key": ""}
 	c, err := Replacing(append(environ, "BRIDGE_PROFILES_A_BASE_URL=https://example.com"), stored, "profiles.a", values)
-	if want := (LLM{Provider: "openai", Model: "new", BaseURL: "https://example.com"}); err != nil || c.Profiles["a"] != want || !c.Profiles["ab"].On() {
+	if want := (LLM{Provider: "openai", CacheMinutes: 60, Model: "new", BaseURL: "https://example.com"}); err != nil || c.Profiles["a"] != want || !c.Profiles["ab"].On() {
 		t.Errorf("got %+v, %v", c.Profiles, err)
 	}
 	// That key would go to the new server.

@@ -20,7 +20,7 @@ var validName = lazy.Regexp(`^[a-z0-9][a-z0-9_-]{0,31}$`)
 
 func defaults() Config {
 	return Config{
-		LLM:      LLM{Provider: "openai"},
+		LLM:      LLM{Provider: "openai", CacheMinutes: 60},
 		Telegram: Telegram{APIURL: "https://api.telegram.org"},
 		Speech:   Speech{Model: "tts-1", Voice: "alloy"},
 		Privacy:  Privacy{Attachments: "recent"},

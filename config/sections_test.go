@@ -23,8 +23,8 @@ enabled = true`,
 	}.mustLoad(t)
 	want := defaults()
 	want.Profiles = map[string]LLM{
-		"big":     {Provider: "openai", Model: "b", APIKey: "k"},
-		"my-fast": {Provider: "openai", Model: "f", BaseURL: "https://example.com", InputPrice: 0.25, OutputPrice: 1000},
+		"big":     {Provider: "openai", CacheMinutes: 60, Model: "b", APIKey: "k"},
+		"my-fast": {Provider: "openai", CacheMinutes: 60, Model: "f", BaseURL: "https://example.com", InputPrice: 0.25, OutputPrice: 1000},
 	}
 	want.MCP = map[string]MCPServer{"fs": {
 		Command: []string{"cut", "-d,", "-f", " 1", "-f", ""}, Env: []string{"A=1,2"}, ReadOnly: []string{"a", "b"}, TimeoutSeconds: 60,

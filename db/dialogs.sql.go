@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const advanceHead = `-- name: AdvanceHead :one
@@ -228,7 +229,7 @@ func (q *Queries) FindWritten(ctx context.Context, dialogID int64, source string
 const getDialog = `-- name: GetDialog :one
 SELECT dialogs.id, dialogs.workspace_id, dialogs.person_id, dialogs.group_id, dialogs.title, dialogs.titled, dialogs.head_id, dialogs.assistant, dialogs.variables, dialogs.profile, dialogs.loaded, dialogs.snapshot, dialogs.warning, dialogs.updated_at, dialogs.deleted_at, workspaces.id, workspaces.folder, workspaces.person_id, workspaces.group_id, workspaces.name, workspaces.icon, workspaces.parent_id, workspaces.home_page, workspaces.variables, workspaces.assistant, workspaces.deleted_at, jobs.id AS job_id,
     head.calls AS head_calls, coalesce(head.local_only, false)::boolean AS head_local_only,
-    coalesce(head.position + head.tokens, 0)::bigint AS length,
+    coalesce(head.position + head.tokens, 0)::bigint AS length, head.created_at AS head_at,
     EXISTS (SELECT FROM turns WHERE turns.dialog_id = dialogs.id AND turns.state = 'open') AS in_turn,
     (EXISTS (SELECT FROM calls WHERE calls.dialog_id = dialogs.id AND calls.state <> told)
         OR EXISTS (SELECT FROM notes WHERE notes.dialog_id = dialogs.id))::boolean AS has_news,
@@ -248,6 +249,7 @@ type GetDialogRow struct {
 	HeadCalls     []byte
 	HeadLocalOnly bool
 	Length        int64
+	HeadAt        *time.Time
 	InTurn        bool
 	HasNews       bool
 	Acting        bool
@@ -288,6 +290,7 @@ func (q *Queries) GetDialog(ctx context.Context, id int64) (GetDialogRow, error)
 		&i.HeadCalls,
 		&i.HeadLocalOnly,
 		&i.Length,
+		&i.HeadAt,
 		&i.InTurn,
 		&i.HasNews,
 		&i.Acting,

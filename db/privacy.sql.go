@@ -48,6 +48,17 @@ func (q *Queries) ErasePerson(ctx context.Context, id int64) error {
 	return err
 }
 
+const eraseRecalled = `-- name: EraseRecalled :exec
+UPDATE messages SET text = '[Erased]', source = ''
+WHERE role = 'note' AND source <> '' AND string_to_array(source, ' ') && ($1::bigint[])::text[]
+`
+
+// What was recalled from some dialogs into others. Its source lists their ids.
+func (q *Queries) EraseRecalled(ctx context.Context, dialogs []int64) error {
+	_, err := q.db.Exec(ctx, eraseRecalled, dialogs)
+	return err
+}
+
 const eraseTraces = `-- name: EraseTraces :exec
 WITH readers AS (
     SELECT chats.id, chats.channel FROM chats JOIN dialogs AS d ON d.person_id = chats.person_id OR d.group_id = chats.group_id

@@ -287,3 +287,16 @@ func TestASpokenErrandGetsOneMessageAndABinaryFileIsNotFaked(t *testing.T) {
 		t.Fatalf("there are more messages:\n%s", owner.transcript())
 	}
 }
+
+func TestAMessageRightBehindANewDialogIsAnsweredAfterItsCard(t *testing.T) {
+	b, _, owner := onTelegram(t)
+	owner.sync()
+	b.stop()
+	owner.say("/new")
+	owner.say(b.overwriting("a.txt"))
+	b.start()
+	card := owner.seesButton("Confirm")
+	b.settle()
+	owner.press(card, "Confirm")
+	owner.sees("Results:")
+}

@@ -17,7 +17,7 @@ type Entry struct {
 	// ID and Position are set once it is stored.
 	ID, Position int64
 	Role         db.Role
-	// Source is the platform's key of what a person wrote.
+	// Source is the platform's key of what a person wrote, or the ids of the dialogs that a note quotes.
 	Source                    string
 	Preface, Text, Postscript string
 	Calls                     []llm.Call

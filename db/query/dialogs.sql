@@ -13,7 +13,7 @@ RETURNING id;
 -- name: GetDialog :one
 SELECT sqlc.embed(dialogs), sqlc.embed(workspaces), jobs.id AS job_id,
     head.calls AS head_calls, coalesce(head.local_only, false)::boolean AS head_local_only,
-    coalesce(head.position + head.tokens, 0)::bigint AS length,
+    coalesce(head.position + head.tokens, 0)::bigint AS length, head.created_at AS head_at,
     EXISTS (SELECT FROM turns WHERE turns.dialog_id = dialogs.id AND turns.state = 'open') AS in_turn,
     (EXISTS (SELECT FROM calls WHERE calls.dialog_id = dialogs.id AND calls.state <> told)
         OR EXISTS (SELECT FROM notes WHERE notes.dialog_id = dialogs.id))::boolean AS has_news,

@@ -118,3 +118,8 @@ DELETE FROM mirrors WHERE dialog_id = ANY(@ids::bigint[]);
 
 -- name: ResetWorkspaceMirrors :exec
 DELETE FROM mirrors WHERE dialog_id IN (SELECT id FROM dialogs WHERE workspace_id = $1);
+
+-- name: EraseRecalled :exec
+-- What was recalled from some dialogs into others. Its source lists their ids.
+UPDATE messages SET text = '[Erased]', source = ''
+WHERE role = 'note' AND source <> '' AND string_to_array(source, ' ') && (@dialogs::bigint[])::text[];

@@ -2,8 +2,6 @@ package memory
 
 import (
 	"context"
-	"errors"
-	"strconv"
 	"strings"
 
 	"bridge/agent/action"
@@ -49,14 +47,6 @@ func (s service) previewForget(ctx context.Context, env action.Env, in forgetInp
 		receipt := env.Say.Sprintf("Forgot the fact that I was told on %s.", env.Say.Time(f.CreatedAt.In(env.Zone), "2 January 2006"))
 		return action.Outcome{Text: env.Say.Sprintf("Forgotten."), Receipt: receipt}, s.remove(ctx, env, f.ID)
 	}}, nil
-}
-
-func (s service) undoRemember(ctx context.Context, env action.Env, _ rememberInput, saved action.Saved) error {
-	id, _ := strconv.ParseInt(saved.Stamp, 10, 64) // a repeat has none
-	if err := s.remove(ctx, env, id); !errors.Is(err, errUnknown) {
-		return err
-	}
-	return nil
 }
 
 // remove deletes a fact, and takes it out of every record that quotes it.

@@ -8,15 +8,12 @@ import (
 	"fmt"
 	"math"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
-	"bridge/agent/people"
 	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/match"
@@ -43,8 +40,8 @@ func New(services feature.Services) feature.Feature {
 	return feature.Feature{
 		Actions: []*action.Action{
 			action.New(action.Spec[rememberInput]{
-				ID: "remember", ToolName: "remember_fact", Title: "Remember", Description: "Keep a new, lasting fact.",
-				Everyday: &action.Form{Fields: "text scope?"},
+				ID: "remember", ToolName: "remember_fact", Title: "Remember", Description: "Keep a lasting fact, or correct one.",
+				Everyday: &action.Form{Fields: "text replaces? scope?"},
 				Small: &action.Form{
 					Description: "Keep a new fact about the user.", Fields: "text", Text: "text",
 					Examples: []llm.Example{
@@ -159,65 +156,6 @@ func snapshot(ctx context.Context, env action.Env) (string, error) {
 		b.WriteString(line)
 	}
 	return b.String(), nil
-}
-
-type rememberInput struct {
-	Text  string `json:"text"`
-	Scope string `json:"scope,omitempty" jsonschema:"only if asked: everywhere|shared"`
-}
-
-// plan returns the fact to add. If it is a repeat, it has the earlier one's ID.
-func (in rememberInput) plan(ctx context.Context, env action.Env) (f fact, err error) {
-	f = fact{
-		PersonID: env.Dialog.PersonID, WorkspaceID: &env.Workspace.ID, CreatedAt: time.Now(),
-		Text:   strings.Join(strings.Fields(db.Clean(in.Text)), " "),
-		Source: people.Label(env.Person) + " via " + env.Chat.Channel,
-	}
-	switch scope := strings.ToLower(in.Scope); {
-	case f.Text == "" || utf8.RuneCountInString(f.Text) > maxCharacters:
-		return f, text.Errorf("a fact has from 1 to %d characters; a longer text belongs in a file or an artifact", maxCharacters)
-	case env.Dialog.GroupID != nil:
-		f.GroupID, f.WorkspaceID = env.Dialog.GroupID, nil
-	case scope == "everywhere":
-		f.WorkspaceID = nil
-	case scope == "shared":
-		f.PersonID = nil
-	case scope != "":
-		return f, text.Errorf(`the scope is "everywhere" (all of the user's workspaces), "shared" (all who share this one), or left out`)
-	}
-	f.ID, err = env.DB.FindRepeatedMemory(ctx, db.FindRepeatedMemoryParams{
-		Text: f.Text, Person: f.PersonID, ChatGroup: f.GroupID, Workspace: f.WorkspaceID,
-	})
-	if db.Missing(err) {
-		return f, nil
-	}
-	return f, err
-}
-
-func previewRemember(ctx context.Context, env action.Env, in rememberInput) (action.Preview, error) {
-	f, err := in.plan(ctx, env)
-	return action.Preview{
-		Preview: db.Preview{Target: f.Text, Detail: audience(env.Say, f), Undoable: f.ID == 0},
-		Apply:   func() (action.Outcome, error) { return remember(ctx, env, f) },
-	}, err
-}
-
-func remember(ctx context.Context, env action.Env, f fact) (_ action.Outcome, err error) {
-	repeat := f.ID != 0
-	if !repeat {
-		f.ID, err = env.DB.AddMemory(ctx, db.AddMemoryParams(f))
-	}
-	if repeat || db.Missing(err) {
-		said := env.Say.Sprintf("That was remembered already.")
-		return action.Outcome{Text: said, Receipt: said}, nil
-	}
-	id := strconv.FormatInt(f.ID, 10)
-	// Forgetting finds a very short fact by its quotes.
-	receipt := env.Say.Sprintf("Remembered: %q", f.Text)
-	if f.PersonID == nil || f.WorkspaceID == nil {
-		receipt += " (" + audience(env.Say, f) + ")"
-	}
-	return action.Outcome{Text: env.Say.Sprintf("Kept as #%s, %s.", id, audience(env.Say, f)), Receipt: receipt, Stamp: id}, err
 }
 
 //go:embed page.html

@@ -70,6 +70,9 @@ func (p privacy) eraseDialogs(ctx context.Context, tx *db.Tx, ids []int64, befor
 	if err := tx.EraseTraces(ctx, before, ids); err != nil {
 		return err
 	}
+	if err := tx.EraseRecalled(ctx, ids); err != nil {
+		return err
+	}
 	if err := tx.EraseDialogs(ctx, ids); err != nil {
 		return err
 	}

@@ -134,3 +134,9 @@ var pronoun = lazy.Regexp(`(?i)\b(?:it|that|then|too|also|same)\b|(?:^|\PL)(?:э
 
 // PointsBack reports whether a message may take something over from the one before.
 func PointsBack(message string) bool { return pronoun().MatchString(message) }
+
+var sequel = lazy.Regexp(`(?i)^\PL*(?:and|but|so|what about|а|и|но)\PL|\b(?:this|these|those|them|they|he|she|him|her|one)\b|` +
+	`(?:^|\PL)(?:он[аи]?|е(?:го|[её]|му|й)|и[хм])(?:\PL|$)|[他她呢]`)
+
+// GoesOn reports whether a message may make sense only after the exchange before it.
+func GoesOn(message string) bool { return PointsBack(message) || sequel().MatchString(message) }
