@@ -68,6 +68,12 @@ linters:
           allow: [bridge/llm, bridge/db, bridge/config, bridge/internal/]
           deny:
             - { pkg: bridge/, desc: imports point down }
+        search:
+          files: ["${base-path}/search/**", "!$test"]
+          list-mode: lax
+          allow: [bridge/search, bridge/agent/trust, bridge/llm, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          deny:
+            - { pkg: bridge/, desc: imports point down }
         relay:
           files: ["${base-path}/channels/relay/**", "!$test"]
           list-mode: lax
@@ -83,25 +89,25 @@ linters:
         agent:
           files: ["${base-path}/agent/**", "!$test"]
           list-mode: lax
-          allow: [bridge/agent, bridge/llm$, bridge/llm/models, bridge/channels$, bridge/channels/markup, bridge/voice$, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          allow: [bridge/agent, bridge/llm$, bridge/llm/models, bridge/channels$, bridge/channels/markup, bridge/voice$, bridge/search, bridge/work, bridge/db, bridge/config, bridge/internal/]
           deny:
             - { pkg: bridge/, desc: imports point down }
         features:
           files: ["${base-path}/features/**", "!$test"]
           list-mode: lax
-          allow: [bridge/features/, bridge/docs, bridge/agent, bridge/llm$, bridge/llm/models, bridge/channels$, bridge/channels/markup, bridge/voice$, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          allow: [bridge/features/, bridge/docs, bridge/agent, bridge/llm$, bridge/llm/models, bridge/channels$, bridge/channels/markup, bridge/voice$, bridge/search, bridge/work, bridge/db, bridge/config, bridge/internal/]
           deny:
             - { pkg: bridge/, desc: imports point down }
         console:
           files: ["${base-path}/console/**", "!$test"]
           list-mode: lax
-          allow: [bridge/console, bridge/agent, bridge/llm$, bridge/llm/models, bridge/channels$, bridge/channels/markup, bridge/voice$, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          allow: [bridge/console, bridge/agent, bridge/llm$, bridge/llm/models, bridge/channels$, bridge/channels/markup, bridge/voice$, bridge/search, bridge/work, bridge/db, bridge/config, bridge/internal/]
           deny:
             - { pkg: bridge/, desc: imports point down }
         ops:
           files: ["${base-path}/ops/**", "!$test"]
           list-mode: lax
-          allow: [bridge/ops/, bridge/features/, bridge/llm$, bridge/llm/models, bridge/voice, bridge/agent, bridge/channels$, bridge/channels/markup, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          allow: [bridge/ops/, bridge/features/, bridge/llm$, bridge/llm/models, bridge/voice, bridge/search, bridge/agent, bridge/channels$, bridge/channels/markup, bridge/work, bridge/db, bridge/config, bridge/internal/]
           deny:
             - { pkg: bridge/, desc: imports point down }
         # A feature with folders of its own needs a rule of its own.

@@ -14,8 +14,19 @@ import (
 	"bridge/internal/text"
 )
 
-// HasModel reports whether there is any profile.
-func (c Config) HasModel() bool { return c.LLM.On() || len(c.Profiles) > 0 }
+// HasModel reports whether there is any profile that chats.
+func (c Config) HasModel() bool { return len(c.ChatProfiles()) > 0 }
+
+// ChatProfiles returns, by name, the profiles that have a model, except the one that embeds.
+func (c Config) ChatProfiles() map[string]LLM {
+	all := map[string]LLM{"default": c.LLM}
+	maps.Copy(all, c.Profiles)
+	maps.DeleteFunc(all, func(name string, profile LLM) bool { return !profile.On() || name == c.Roles.Embedding })
+	return all
+}
+
+// ByMeaning reports whether search by meaning is on.
+func (s Search) ByMeaning() bool { return s.Model != "off" }
 
 // On reports whether there is a model.
 func (l LLM) On() bool { return l.Model != "" }
@@ -101,15 +112,17 @@ func (c Config) checkModels() (errs []error) {
 			errs = append(errs, fmt.Errorf("the profile %s has no model; set profiles.%[1]s.model, or remove the profile", name))
 		}
 	}
-	if c.LLM.On() {
-		names = append(names, "default")
-	}
 	namesOneOf := func(key string, choices []string) {
 		if name := c.text(key); name != "" && !slices.Contains(choices, name) {
 			const problem = "%s names no profile; add a [profiles.NAME] section for it, or choose from: %s"
 			errs = append(errs, fmt.Errorf(problem, key, cmp.Or(strings.Join(choices, ", "), "(none yet)")))
 		}
 	}
+	namesOneOf("roles.embedding", names)
+	if c.Profiles[c.Roles.Embedding].Provider == "anthropic" {
+		errs = append(errs, errors.New("roles.embedding names a profile at Anthropic, which has no embeddings; name another, or remove it"))
+	}
+	names = slices.Sorted(maps.Keys(c.ChatProfiles()))
 	for _, role := range roles {
 		namesOneOf("roles."+role, names)
 	}

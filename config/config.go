@@ -19,6 +19,7 @@ type Config struct {
 	Email     Email                `key:"email"`
 	Voice     Voice                `key:"voice"`
 	Speech    Speech               `key:"speech"`
+	Search    Search               `key:"search"`
 	Artifacts Artifacts            `key:"artifacts"`
 	Cards     Cards                `key:"cards"`
 	Privacy   Privacy              `key:"privacy"`
@@ -62,6 +63,8 @@ type Roles struct {
 	Vision    string `key:"vision"`    // Looks at images.
 	Code      string `key:"code"`      // Answers in a dialog that has loaded the shell, and for assistants that name it.
 	Utility   string `key:"utility"`   // Writes titles, summaries and triage.
+	// [Embeds texts](models.md#search-by-meaning) at its `/embeddings`, and does not chat. Unless set, `search.model` does that.
+	Embedding string `key:"embedding"`
 }
 
 // Budget stops model calls for the rest of the day once either figure is reached. 0 is no limit.
@@ -120,6 +123,11 @@ type Speech struct {
 	// What it reads aloud stays on your own machines, so an answer that draws on a received file needs no consent. Unless set,
 	// it is on for a loopback address.
 	Local bool `key:"local"`
+}
+
+// Search finds stored text by its words and [by its meaning](models.md#search-by-meaning).
+type Search struct {
+	Model string `key:"model"` // The local model for meaning. With `off`, search goes by words only, whatever `roles.embedding` says.
 }
 
 // Artifacts are a workspace's versioned documents.

@@ -18,11 +18,15 @@ const anyName = "NAME"
 
 var validName = lazy.Regexp(`^[a-z0-9][a-z0-9_-]{0,31}$`)
 
+// searchModel is the one local model for search by meaning.
+const searchModel = "granite-multilingual"
+
 func defaults() Config {
 	return Config{
 		LLM:      LLM{Provider: "openai", CacheMinutes: 60},
 		Telegram: Telegram{APIURL: "https://api.telegram.org"},
 		Speech:   Speech{Model: "tts-1", Voice: "alloy"},
+		Search:   Search{Model: searchModel},
 		Privacy:  Privacy{Attachments: "recent"},
 		Web:      Web{BraveURL: "https://api.search.brave.com"},
 		Shell:    Shell{TimeoutSeconds: 60},

@@ -46,6 +46,8 @@ var rules = map[string]rule{
 	"roles.vision":        lower,
 	"roles.code":          lower,
 	"roles.utility":       lower,
+	"roles.embedding":     lower,
+	"search.model":        oneOf(searchModel, "off"),
 	"privacy.attachments": oneOf("recent", "metadata", "thumbnail", "full"),
 	"web.allow":           hostOrNetwork,
 	"web.searxng_url":     apiRoot("http://localhost:8080"),

@@ -55,7 +55,7 @@ func newSerialHome(t testing.TB) *bridge {
 	}
 	b := &bridge{t: t, home: filepath.Join(t.TempDir(), "home")}
 	b.env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BRIDGE_") || strings.Contains(v, "_API_KEY=") })
-	b.set("BRIDGE_HOME="+b.home, "BRIDGE_HTTP_LISTEN=127.0.0.1:0", "BRIDGE_TIMEZONE=UTC", "LC_ALL=C")
+	b.set("BRIDGE_HOME="+b.home, "BRIDGE_HTTP_LISTEN=127.0.0.1:0", "BRIDGE_TIMEZONE=UTC", "BRIDGE_SEARCH_MODEL=off", "LC_ALL=C")
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log("Bridge's output:\n" + b.log.String())

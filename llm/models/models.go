@@ -49,19 +49,15 @@ type Set struct {
 	redactor *redact.Redactor
 }
 
-// New opens each profile that names a model.
+// New opens each profile that chats.
 func New(settings config.Config, open func(config.LLM) llm.Model, redactor *redact.Redactor) *Set {
 	r := settings.Roles
 	s := &Set{
 		profiles: map[string]*Profile{}, budget: settings.Budget, zone: settings.Location(), redactor: redactor,
 		roles: map[Role]string{Assistant: cmp.Or(r.Assistant, "default"), Vision: r.Vision, Code: r.Code, Utility: r.Utility},
 	}
-	all := map[string]config.LLM{"default": settings.LLM}
-	maps.Copy(all, settings.Profiles)
-	for name, profile := range all {
-		if profile.On() {
-			s.profiles[name] = &Profile{Name: name, LLM: profile, model: open(profile), set: s}
-		}
+	for name, profile := range settings.ChatProfiles() {
+		s.profiles[name] = &Profile{Name: name, LLM: profile, model: open(profile), set: s}
 	}
 	return s
 }
