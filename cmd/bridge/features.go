@@ -22,6 +22,7 @@ import (
 	"bridge/features/mcp"
 	"bridge/features/members"
 	"bridge/features/memory"
+	"bridge/features/openclaw"
 	"bridge/features/permissions"
 	"bridge/features/privacy"
 	"bridge/features/reminders"
@@ -64,6 +65,7 @@ func (h *home) features(s feature.Services) ([]feature.Feature, error) {
 		reminders.New(s, h.Modules.Reminders),
 		mailbox,
 		brief.New(s),
+		openclaw.New(s.Redactor),
 	}, nil
 }
 
