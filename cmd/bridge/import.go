@@ -27,7 +27,7 @@ func importCommand() *cobra.Command {
 				return err
 			}
 			// The result is short, since the model hears of it. Whoever saw no card gets the preview with it.
-			if call.State == db.CallStateDone && (yes || !call.Preview.AlwaysAsks) {
+			if call.State == db.CallStateDone && yes {
 				call.Result = call.Preview.Detail + call.Result
 			}
 			return printOutcome(call, false)

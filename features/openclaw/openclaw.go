@@ -24,6 +24,8 @@ import (
 // ID is that of the action.
 const ID = "import_openclaw"
 
+const previewID = "preview_openclaw"
+
 // It has no summary, so the prompt does not name it.
 var capability = action.Capability{Name: "import", Owners: true, Fixed: true, Foreground: true, From: trust.Own}
 
@@ -36,11 +38,40 @@ type importer struct{ redactor *redact.Redactor }
 
 // New returns the feature.
 func New(redactor *redact.Redactor) feature.Feature {
-	return feature.Feature{Actions: []*action.Action{action.New(action.Spec[Input]{
-		ID: ID, Title: "Import from OpenClaw", Description: "Take the persona, facts, notes and skills of an OpenClaw workspace.",
-		Capability: capability, Risk: action.Low, Hazard: action.Instructs, Why: "This adds to what the assistant knows and follows.",
-		Preview: importer{redactor}.preview, Restore: action.Restoring[Input](undo),
-	})}}
+	i := importer{redactor}
+	return feature.Feature{Actions: []*action.Action{
+		action.New(action.Spec[Input]{
+			ID: ID, Title: "Import from OpenClaw", Description: "Take the persona, facts, notes and skills of an OpenClaw workspace.",
+			Capability: capability, Risk: action.Medium, Hazard: action.Instructs,
+			Why:     "This adds to what the assistant knows and follows.",
+			Resolve: i.resolve, Preview: i.preview, Restore: action.Restoring[Input](undo),
+		}),
+		action.New(action.Spec[Input]{
+			ID: previewID, Title: "Import from OpenClaw", Description: "Show what an import would take.",
+			Capability: capability, Apply: i.show,
+		}),
+	}}
+}
+
+// resolve turns an import that adds nothing into a read, so that it needs no card and /undo passes over it.
+func (i importer) resolve(ctx context.Context, env action.Env, in Input) (Input, error) {
+	p, err := i.plan(ctx, env, in.Folder)
+	if err == nil && len(p.files) == 0 {
+		return in, action.Instead(previewID, in)
+	}
+	return in, err
+}
+
+func (i importer) show(ctx context.Context, env action.Env, in Input) (action.Outcome, error) {
+	p, err := i.plan(ctx, env, in.Folder)
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	shown := p.report()
+	if len(p.files) == 0 {
+		shown += env.Say.Sprintf("There is nothing new to import.")
+	}
+	return action.Outcome{Text: shown}, nil
 }
 
 // added is what Undo needs: the facts, and the hash of each file.
@@ -52,9 +83,6 @@ type added struct {
 func hash(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
 func (i importer) preview(ctx context.Context, env action.Env, in Input) (action.Preview, error) {
-	if env.Turn != nil || env.Dialog.PersonID == nil {
-		return action.Preview{}, text.Errorf("only the owner can import, with `bridge import openclaw FOLDER`")
-	}
 	p, err := i.plan(ctx, env, in.Folder)
 	if err != nil {
 		return action.Preview{}, err
@@ -63,16 +91,13 @@ func (i importer) preview(ctx context.Context, env action.Env, in Input) (action
 	for _, f := range p.files {
 		adds.Files[f.name] = hash(f.content)
 	}
-	before, changes := action.Keep(adds), len(p.files) > 0
+	before := action.Keep(adds)
 	stamp := hash(string(before))
 	return action.Preview{
-		Preview: db.Preview{Target: in.Folder, Detail: p.report(), Undoable: changes, AlwaysAsks: changes},
+		Preview: db.Preview{Target: in.Folder, Detail: p.report(), Undoable: true, AlwaysAsks: true},
 		Stamp:   stamp, Leaves: stamp, Before: before,
 		Apply: func() (action.Outcome, error) {
-			receipt := env.Say.Sprintf("There is nothing new to import.")
-			if changes {
-				receipt = env.Say.Sprintf("Imported from OpenClaw. Facts: %d, files: %d.", len(p.facts), len(p.files))
-			}
+			receipt := env.Say.Sprintf("Imported from OpenClaw. Facts: %d, files: %d.", len(p.facts), len(p.files))
 			return action.Outcome{Text: receipt, Receipt: receipt, Stamp: stamp}, action.Partly(apply(ctx, env, p))
 		},
 	}, nil

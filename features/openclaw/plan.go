@@ -52,6 +52,9 @@ type plan struct {
 }
 
 func (i importer) plan(ctx context.Context, env action.Env, folder string) (*plan, error) {
+	if env.Turn != nil {
+		return nil, text.Errorf("only the owner can import, with `bridge import openclaw FOLDER`")
+	}
 	if !filepath.IsAbs(folder) {
 		return nil, text.Errorf("%q is not an absolute path", folder)
 	}
