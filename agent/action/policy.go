@@ -22,6 +22,8 @@ const (
 	InWorkspace Hazard = "workspace"
 	// Instructs leaves something that the assistant will follow later.
 	Instructs Hazard = "instructs"
+	// Lasts changes what the assistant works with later, such as its workspace, and is no instruction.
+	Lasts Hazard = "lasts"
 	// Publishes writes to a place that other people can read.
 	Publishes Hazard = "publishes"
 	// CarriesOut sends words that the model has composed off this machine.
@@ -70,7 +72,7 @@ func (c *Cards) findCause(ctx context.Context, env Env, call *db.Call, hazard Ha
 func causeOf(env Env, call db.Call, hazard Hazard) Hazard {
 	if !env.InView().IsOutside() {
 		// Whoever shares a workspace can write its instructions.
-		if env.Turn != nil && env.Policy.Shared && slices.Contains([]Hazard{Instructs, CarriesOut, FollowsLink}, hazard) {
+		if env.Turn != nil && env.Policy.Shared && slices.Contains([]Hazard{Instructs, Lasts, CarriesOut, FollowsLink}, hazard) {
 			return hazard
 		}
 		return ""

@@ -148,6 +148,8 @@ func (v *view) reason(p db.Preview) string {
 		return v.say.Sprintf("The owner has asked for a card on every change.")
 	case Instructs:
 		effect = v.say.Sprintf("I would follow this later.")
+	case Lasts:
+		effect = v.say.Sprintf("This stays in effect after my answer.")
 	case Publishes:
 		effect = v.say.Sprintf("Other people can read this.")
 	case CarriesOut:

@@ -35,7 +35,8 @@ func newFinder(text, mark string) finder {
 	text = strings.TrimRight(strings.Join(strings.Fields(text), " "), "….!。")
 	before, after := `(^|[^\pL\pN]|\p{Han})`, `($|[^\pL\pN]|\p{Han})`
 	if len(text) < shortBytes {
-		before, after = "(^|[\"`]|#\\d+ )", "($|[\"`]| \\()"
+		// It stands alone: in quotes, between the marks by which a receipt stresses words, or in a list.
+		before, after = "(^|[\"`\u2068]|#\\d+ )", "($|[\"`\u2069]| \\()"
 	} else if first, _ := utf8.DecodeRuneInString(text); unicode.Is(unicode.Han, first) {
 		before, after = "()", "()"
 	}

@@ -431,7 +431,7 @@ func TestReceiptsNameTheEventAndGuestsAreAReasonToAsk(t *testing.T) {
 		"ATTENDEE:mailto:bob@people.example\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n")
 	f := newFixture(t, login(server.URL))
 	f.do("create", `{"title":"Swim","start":"2099-03-02T09:00","repeat":"FREQ=WEEKLY;COUNT=2"}`,
-		"Added "+action.Stress("Swim")+" to the calendar: Mon 2 March 2099 09:00–10:00. It repeats, next on Mon 9 March 2099.")
+		"Added "+action.Stress("Swim")+" to the calendar: 2 March 2099 09:00–10:00. It repeats, next on 9 March 2099.")
 	agenda, err := f.Agenda(t.Context(), march(10, 0, 0), march(11, 0, 0))
 	must(t, err)
 	f.do("move", `{"id":"`+agenda.Events[0].ID+`","start":"2027-03-11"}`, "This event has guests.", "Moved "+action.Stress("Lunch"))

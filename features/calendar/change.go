@@ -195,7 +195,7 @@ func (s *Service) createAction() *action.Action {
 		following, err := nextOccurrences(c.data, c.event.Start)
 		var days []string
 		for _, o := range following {
-			c.lines, days = append(c.lines, env.Say.Sprintf("Then: %s", describeTimes(env.Say, o))), append(days, wordDay(env.Say, o.Start))
+			c.lines, days = append(c.lines, env.Say.Sprintf("Then: %s", describeTimes(env.Say, o))), append(days, env.Say.Day(o.Start, time.Now()))
 		}
 		if len(days) > 0 {
 			c.receipt += " " + env.Say.Sprintf("It repeats, next on %s.", strings.Join(days, ", "))

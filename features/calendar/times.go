@@ -73,13 +73,8 @@ func describeTimes(say *text.Printer, o ics.Occurrence) string {
 }
 
 // wordTimes is describeTimes for a receipt.
-func wordTimes(say *text.Printer, o ics.Occurrence) string { return timesWith(say, o, wordDay) }
-
-func wordDay(say *text.Printer, t time.Time) string {
-	if t.Year() != time.Now().In(t.Location()).Year() {
-		return say.Time(t, "Mon 2 January 2006")
-	}
-	return say.Time(t, "Mon 2 January")
+func wordTimes(say *text.Printer, o ics.Occurrence) string {
+	return timesWith(say, o, func(say *text.Printer, t time.Time) string { return say.Day(t, time.Now()) })
 }
 
 func timesWith(say *text.Printer, o ics.Occurrence, dayOf func(*text.Printer, time.Time) string) string {

@@ -56,7 +56,7 @@ func (c chat) actions() []*action.Action {
 	return []*action.Action{
 		action.New(action.Spec[modelInput]{
 			ID: "set_model", Title: "Set model", Description: "Choose this dialog's model profile.",
-			Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, Hazard: action.Instructs,
+			Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, Hazard: action.Lasts,
 			Preview: action.Naming(func(in modelInput) string { return in.Profile }), Apply: c.setModel,
 		}),
 		action.New(action.Spec[variableInput]{

@@ -135,7 +135,7 @@ func renaming() *action.Action {
 	return action.New(action.Spec[renameInput]{
 		ID: "rename_dialog", Title: "Rename dialog", Description: "Rename a dialog.", Capability: capability, Risk: action.Low, OwnRows: true,
 		// A title's mark lasts only as long as the record of this call.
-		Hazard: action.Instructs,
+		Hazard: action.Lasts,
 		Preview: func(ctx context.Context, env action.Env, in renameInput) (action.Preview, error) {
 			d, err := find(ctx, env, in.reference)
 			if strings.TrimSpace(in.Title) == "" || len(in.Title) > maxTitle {

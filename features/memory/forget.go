@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"strings"
+	"time"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
@@ -44,7 +45,7 @@ func (s service) previewForget(ctx context.Context, env action.Env, in forgetInp
 	preview := db.Preview{Detail: f.Text, Undoable: true}
 	return action.Preview{Preview: preview, Before: action.Keep(f), Apply: func() (action.Outcome, error) {
 		// The receipt is one of the records that must not quote it.
-		receipt := env.Say.Sprintf("Forgot the fact that I was told on %s.", env.Say.Time(f.CreatedAt.In(env.Zone), "2 January 2006"))
+		receipt := env.Say.Sprintf("Forgot the fact from %s.", env.Say.Day(f.CreatedAt.In(env.Zone), time.Now()))
 		return action.Outcome{Text: env.Say.Sprintf("Forgotten."), Receipt: receipt}, s.remove(ctx, env, f.ID)
 	}}, nil
 }

@@ -61,7 +61,7 @@ func New(services feature.Services) feature.Feature {
 						{Says: "Забудь мой старый адрес", Input: `{"fact":"старый адрес"}`},
 					},
 				},
-				Capability: capability, Risk: action.Low, OwnRows: true, Hazard: action.Instructs,
+				Capability: capability, Risk: action.Low, OwnRows: true, Hazard: action.Lasts,
 				Resolve: resolveForget, Preview: s.previewForget, Restore: action.Restoring[forgetInput](undoForget),
 			}),
 			action.New(action.Spec[recallInput]{

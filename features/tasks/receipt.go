@@ -14,10 +14,8 @@ func day(env action.Env, due string) string {
 	t, err := time.ParseInLocation(time.DateOnly, due, env.Zone)
 	if err != nil {
 		return due
-	} else if t.Year() != time.Now().In(env.Zone).Year() {
-		return env.Say.Time(t, "2 January 2006")
 	}
-	return env.Say.Time(t, "2 January")
+	return env.Say.Day(t, time.Now())
 }
 
 // fields has a sentence for each field that an edit sets, except a new task's title.

@@ -83,8 +83,7 @@ func (s settings) describeChanges(say *text.Printer, before settings) string {
 
 // editing completes an action that changes a workspace's settings.
 func editing[In interface{ target() string }](spec action.Spec[In], change func(In, entry, *settings) error) *action.Action {
-	// A name, like the rest, is read again as the user's own text.
-	spec.Capability, spec.OwnRows, spec.Hazard = capability, true, action.Instructs
+	spec.Capability, spec.OwnRows = capability, true
 	spec.Preview = func(ctx context.Context, env action.Env, in In) (action.Preview, error) {
 		e, err := findOwn(ctx, env, in.target())
 		if err != nil {
@@ -128,6 +127,7 @@ type renameInput struct {
 func (service) renaming() *action.Action {
 	return editing(action.Spec[renameInput]{
 		ID: "rename_workspace", Title: "Rename workspace", Description: "Set a workspace's name or icon.", Risk: action.Low,
+		Hazard: action.Lasts, // A name is read again as the user's own text.
 	}, func(in renameInput, _ entry, w *settings) error {
 		w.Name, w.Icon = cmp.Or(strings.TrimSpace(in.Name), w.Name), strings.TrimSpace(*cmp.Or(in.Icon, &w.Icon))
 		if !isShortLine(w.Icon, maxIcon) {
@@ -147,7 +147,7 @@ type configureInput struct {
 func (s service) configuring() *action.Action {
 	return editing(action.Spec[configureInput]{
 		ID: "configure_workspace", Title: "Set up workspace", Description: "Set a workspace's home page, variables or default assistant.",
-		Risk: action.Medium, Why: "This changes my instructions.",
+		Risk: action.Medium, Why: "This changes my instructions.", Hazard: action.Instructs,
 	}, func(in configureInput, e entry, w *settings) error {
 		w.HomePage = strings.TrimSpace(*cmp.Or(in.HomePage, &w.HomePage))
 		if len(w.HomePage) > maxHomePage {

@@ -28,7 +28,7 @@ type createInput struct {
 func (s service) creating() *action.Action {
 	return action.New(action.Spec[createInput]{
 		ID: "create_workspace", Title: "Create workspace", Description: "Create a workspace, and switch to it.",
-		Capability: capability, Risk: action.Low, OwnRows: true, Hazard: action.Instructs, Restore: undoingCreation[createInput](s),
+		Capability: capability, Risk: action.Low, OwnRows: true, Hazard: action.Lasts, Restore: undoingCreation[createInput](s),
 		Preview: func(ctx context.Context, env action.Env, in createInput) (action.Preview, error) {
 			w := db.CreateWorkspaceParams{Name: strings.TrimSpace(in.Name), PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID}
 			err := checkName(in.Name)

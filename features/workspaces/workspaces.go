@@ -163,7 +163,7 @@ func list(ctx context.Context, env action.Env, _ struct{}) (outcome action.Outco
 func (s service) switching() *action.Action {
 	return action.New(action.Spec[reference]{
 		ID: "switch_workspace", Title: "Switch workspace", Description: "Move the chat to a workspace, from the user's next message on.",
-		Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, Hazard: action.Instructs,
+		Capability: capability, Risk: action.Low, OwnRows: true, Navigates: true, Hazard: action.Lasts,
 		Preview: func(ctx context.Context, env action.Env, in reference) (action.Preview, error) {
 			e, err := find(ctx, env, in.Workspace)
 			return action.Preview{Preview: db.Preview{Target: e.label}, Apply: func() (action.Outcome, error) {
