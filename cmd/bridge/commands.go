@@ -14,6 +14,7 @@ import (
 	"bridge/features/documents"
 	"bridge/features/shell"
 	"bridge/features/web"
+	"bridge/search/embed"
 	"bridge/voice/local"
 )
 
@@ -134,6 +135,9 @@ func childCommands() []*cobra.Command {
 	}, {
 		Use: workerCommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return local.ServeWorker(os.Stdin, os.Stdout) },
+	}, {
+		Use: embed.WorkerCommand, Hidden: true,
+		RunE: func(*cobra.Command, []string) error { return embed.ServeWorker(os.Stdin, os.Stdout) },
 	}}
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 	"time"
 
 	"bridge/agent"
@@ -77,16 +76,12 @@ func newTranscriber(settings config.Config) (_ voice.Transcriber, release func()
 	if settings.Voice.BaseURL != "" {
 		return audio.Limited{Transcriber: remote.NewTranscriber(settings.Voice), Longest: longest}, func() {}, nil
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return nil, nil, err
-	}
 	if err := local.CheckModel(settings.Voice.Model); err != nil {
 		return nil, nil, err
 	}
 	engine := local.New(local.Options{
 		Model: settings.Voice.Model, MaxAudio: longest,
-		Worker: []string{self, workerCommand},
+		Worker: workerCommand,
 	})
 	return engine, engine.Close, nil
 }

@@ -32,8 +32,7 @@ type engine interface {
 type bridge struct{ *local.Engine }
 
 func newBridge(model string) bridge {
-	self, _ := os.Executable()
-	return bridge{local.New(local.Options{Model: model, Worker: []string{self, workerArgument}})}
+	return bridge{local.New(local.Options{Model: model, Worker: workerArgument})}
 }
 
 func (bridge) String() string { return "Bridge" }

@@ -4,6 +4,7 @@ package embed
 import (
 	"context"
 	"math"
+	"strings"
 
 	"bridge/config"
 	"bridge/db"
@@ -36,7 +37,7 @@ func New(settings config.Config, q *db.Queries) Embedder {
 	case settings.Roles.Embedding != "":
 		return newRemote(settings, q)
 	}
-	return nil
+	return newLocal()
 }
 
 // normalise scales a vector to length 1, in place.
@@ -50,3 +51,6 @@ func normalise(vector []float32) {
 		vector[i] = float32(float64(x) / length)
 	}
 }
+
+// head returns the valid characters among the first size bytes of a text.
+func head(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }

@@ -73,6 +73,3 @@ func (r remote) ask(ctx context.Context, texts []string, timeout time.Duration) 
 	}
 	return vectors, err
 }
-
-// head returns the valid characters among the first size bytes of a text.
-func head(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }

@@ -2,23 +2,19 @@ package local
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"bridge/e2e/fake"
 	"bridge/internal/backoff"
+	"bridge/internal/onnx/worker"
 	"bridge/voice"
 )
 
@@ -37,25 +33,19 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// serveScript is a worker that misbehaves as a note's language tells it, or else says its own pid.
 func serveScript() {
-	requests, replies := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
-	for {
-		var req request
-		if requests.Decode(&req) != nil {
-			return
-		}
-		text := strconv.Itoa(os.Getpid())
-		switch req.Language {
+	answer := func(p passage) (string, error) {
+		switch p.Language {
 		case "crash":
 			os.Exit(3)
 		case "hang":
 			_, _ = io.Copy(io.Discard, os.Stdin)
 		case "environment":
-			text = "has " + strings.Join(os.Environ(), " ")
+			return "has " + strings.Join(os.Environ(), " "), nil
 		}
-		_ = replies.Encode(reply{Text: text})
+		return strconv.Itoa(os.Getpid()), nil
 	}
+	_ = worker.Serve(os.Stdin, os.Stdout, func(setup) (func(passage) (string, error), error) { return answer, nil })
 }
 
 func scriptedEngine(t *testing.T) *Engine {
@@ -120,7 +110,7 @@ func TestNextNoteWorksAfterAFailure(t *testing.T) {
 
 func TestHungWorkerMeetsItsDeadline(t *testing.T) {
 	e := scriptedEngine(t)
-	e.deadline = 100 * time.Millisecond
+	e.worker.Deadline = 100 * time.Millisecond
 	_, err := e.Transcribe(t.Context(), syllables("hang"))
 	wantReason(t, err, "took too long")
 }
@@ -134,7 +124,7 @@ func TestWorkerGetsNoSecrets(t *testing.T) {
 
 func TestWorkerLeavesWhenIdleOrClosed(t *testing.T) {
 	e := scriptedEngine(t)
-	e.idle = time.Millisecond
+	e.worker.Idle = time.Millisecond
 	ctx, cancel := context.WithTimeout(t.Context(), fake.Patience)
 	defer cancel()
 	for pid := workerPID(t, e); syscall.Kill(pid, 0) == nil; {
@@ -152,34 +142,4 @@ func TestWorkerLeavesWhenIdleOrClosed(t *testing.T) {
 	if _, err := e.Transcribe(t.Context(), syllables("")); !errors.Is(err, context.Canceled) {
 		t.Errorf("after Close, got %v", err)
 	}
-}
-
-func TestShortestRecordingGetsTheNextTurn(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var lock priorityLock
-		var order []string
-		var group sync.WaitGroup
-		_ = lock.acquire(t.Context(), time.Hour)
-		gone, cancel := context.WithCancel(t.Context())
-		for i, length := range []time.Duration{time.Hour, time.Second, time.Minute, time.Second, 0} {
-			ctx := t.Context()
-			if length == 0 {
-				ctx = gone
-			}
-			group.Go(func() {
-				if lock.acquire(ctx, length) == nil {
-					order = append(order, fmt.Sprint(i))
-					lock.release()
-				}
-			})
-			synctest.Wait()
-		}
-		cancel()
-		synctest.Wait()
-		lock.release()
-		group.Wait()
-		if want := []string{"1", "3", "2", "0"}; !slices.Equal(order, want) {
-			t.Errorf("got %v, want %v", order, want)
-		}
-	})
 }

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/internal/fetch"
 	"bridge/internal/text"
-	"bridge/voice/fetch"
 	"bridge/voice/sherpa"
 	"bridge/voice/whisper"
 )
@@ -52,10 +52,9 @@ var checkpoints = map[string]checkpoint{
 }
 
 func (c checkpoint) download(ctx context.Context, name, to string, progress func(done, total int64)) error {
-	hub := strings.TrimRight(cmp.Or(strings.TrimSpace(os.Getenv("HF_ENDPOINT")), "https://huggingface.co"), "/")
 	var shown int64
 	for i, file := range whisper.CheckpointFiles {
-		address := fmt.Sprintf("%s/openai/%s/resolve/%s/%s", hub, name, c.revision, file)
+		address := fetch.OnHub("openai/"+name, c.revision, file)
 		err := fetch.Download(ctx, address, c.sums[i], filepath.Join(to, file), func(done, _ int64) {
 			shown = min(max(shown, done), c.size)
 			progress(shown, c.size)

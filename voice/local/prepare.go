@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"runtime/debug"
 
+	"bridge/internal/fetch"
+	"bridge/internal/onnx/library"
 	"bridge/internal/text"
 	"bridge/voice"
-	"bridge/voice/fetch"
 	"bridge/voice/sherpa"
 	"bridge/voice/whisper"
 )
@@ -22,9 +21,6 @@ const (
 	stepModel   = "Downloading the speech model"
 	stepImport  = "Preparing the speech model"
 )
-
-// librarySize is roughly that of any build's archive, for when no server has given it.
-const librarySize = 12e6
 
 // setup says where the worker's files are, or will be.
 type setup struct {
@@ -39,20 +35,11 @@ func locate(name string) (model, setup, error) {
 	if err != nil {
 		return m, setup{}, err
 	}
-	b, ok := builds[platform]
-	if !ok {
-		return m, setup{}, text.Errorf("there is no local speech engine for %s; set voice.base_url", platform)
+	s := setup{Sherpa: m.sherpa}
+	if s.Library, err = library.Folder(); err == nil && m.key != "" {
+		s.Whisper, err = fetch.InCache("voice", m.key)
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return m, setup{}, text.Errorf("there is no cache folder for the speech model; set HOME or XDG_CACHE_HOME")
-	}
-	cache = filepath.Join(cache, "bridge", "voice")
-	s := setup{Library: filepath.Join(cache, "sherpa-onnx-"+sherpa.Version+"-"+b.npm), Sherpa: m.sherpa}
-	if m.key != "" {
-		s.Whisper = filepath.Join(cache, m.key)
-	}
-	return m, s, nil
+	return m, s, err
 }
 
 // Ready reports whether the library and the model are in the cache, so that Prepare has nothing to do.
@@ -87,13 +74,10 @@ func (e *Engine) Prepare(ctx context.Context, progress func(voice.Progress)) err
 }
 
 func (e *Engine) installLibrary(ctx context.Context, progress func(done, total int64)) error {
-	return fetch.Install(ctx, e.setup.Library, func() { progress(0, librarySize) }, func(downloads, out string) error {
-		progress(0, librarySize)
-		if err := builds[platform].fetch(ctx, e.releases, downloads, out, progress); err != nil {
-			return text.Errorf("the speech engine could not be downloaded (%w); check the network, or install npm", err)
-		}
-		return nil
-	})
+	if err := library.Install(ctx, e.setup.Library, e.releases, progress); err != nil {
+		return text.Errorf("the speech engine could not be downloaded (%w); check the network, or install npm", err)
+	}
+	return nil
 }
 
 func (e *Engine) installModel(ctx context.Context, downloading, importing func(done, total int64)) error {

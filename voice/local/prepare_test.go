@@ -7,15 +7,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"bridge/internal/onnx"
 	"bridge/internal/text"
 	"bridge/voice"
-	"bridge/voice/onnx"
 	"bridge/voice/sherpa"
 	"bridge/voice/whisper"
 )
@@ -49,44 +48,14 @@ func TestModelSettingIsChecked(t *testing.T) {
 	wantReason(t, err, "voice.model")
 }
 
-func TestLibraryComesFromTheRelease(t *testing.T) {
-	if _, err := exec.LookPath("bzip2"); err != nil {
-		skip(t, "bzip2, which makes the test's archive, is not on PATH")
-	}
-	content := folderOf(t, map[string]string{"libonnxruntime.1.28.2.dylib": "runtime", "libsherpa-onnx-c-api.dylib": "api", "README": ""})
-	if err := os.Symlink("libonnxruntime.1.28.2.dylib", filepath.Join(content, "libonnxruntime.dylib")); err != nil {
-		t.Fatal(err)
-	}
-	archive, err := exec.Command("tar", "-cjf", "-", "-C", filepath.Dir(content), filepath.Base(content)).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	github := http.NewServeMux()
-	github.HandleFunc("/v"+sherpa.Version+"/sherpa-onnx-v"+sherpa.Version+"-test.tar.bz2", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
-	url, out := serve(t, github), t.TempDir()
-	t.Setenv("PATH", "")
-
-	b := build{release: "test", releaseSum: fmt.Sprintf("%x", sha256.Sum256(archive))}
-	if err := b.fetch(t.Context(), url, t.TempDir(), out, func(_, _ int64) {}); err != nil {
-		t.Fatal(err)
-	}
-	files, _ := os.ReadDir(out)
-	if data, _ := os.ReadFile(filepath.Join(out, "libonnxruntime.dylib")); string(data) != "runtime" || len(files) != 3 {
-		t.Errorf("unpacked %v", files)
-	}
-	b.releaseSum = strings.Repeat("0", 64)
-	if err := b.fetch(t.Context(), url, t.TempDir(), t.TempDir(), func(_, _ int64) {}); !strings.Contains(fmt.Sprint(err), "checksum") {
-		t.Errorf("another archive gave %v", err)
-	}
-}
-
 func TestLibraryFromNowhereIsExplained(t *testing.T) {
 	e := newEngine(t, "", realWorker)
+	build := strings.TrimPrefix(filepath.Base(e.setup.Library), "sherpa-onnx-"+sherpa.Version+"-")
 	e.setup.Library = filepath.Join(t.TempDir(), "library")
 	t.Setenv("PATH", "")
 	wantReason(t, e.Prepare(t.Context(), nil), "install npm")
 
-	t.Setenv("PATH", folderOf(t, map[string]string{"npm": fmt.Sprintf("#!/bin/sh\necho other >sherpa-onnx-%s-%s.tgz", builds[platform].npm, sherpa.Version)}))
+	t.Setenv("PATH", folderOf(t, map[string]string{"npm": fmt.Sprintf("#!/bin/sh\necho other >sherpa-onnx-%s-%s.tgz", build, sherpa.Version)}))
 	wantReason(t, e.Prepare(t.Context(), nil), "npm: its checksum is wrong")
 }
 

@@ -34,11 +34,7 @@ func skip(t *testing.T, why string) {
 
 // newEngine makes an engine whose worker is this program, and for which GitHub has no release.
 func newEngine(t *testing.T, model, role string) *Engine {
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	e := New(Options{Model: model, Worker: []string{self, role}})
+	e := New(Options{Model: model, Worker: role})
 	t.Cleanup(e.Close)
 	github := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(github.Close)

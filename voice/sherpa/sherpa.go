@@ -10,11 +10,12 @@ import (
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
 
+	"bridge/internal/onnx/library"
 	"bridge/voice/audio"
 )
 
 // Version is the release of sherpa-onnx whose structs this package mirrors.
-const Version = "2.0.3"
+const Version = library.Version
 
 // Files are the parts of a model: either Encoder, Decoder and Joiner, or SenseVoice.
 type Files struct{ Tokens, Encoder, Decoder, Joiner, SenseVoice string }

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"unicode"
 
+	"bridge/internal/onnx"
 	"bridge/internal/text"
-	"bridge/voice/onnx"
 )
 
 // Layout changes whenever Import writes something else, so that older imports are not used.
@@ -81,18 +81,17 @@ func Import(from, to string, progress func(done, total int64) error) error {
 		return err
 	}
 	defer file.Close()
-	weights, err := readCheckpoint(file)
+	weights, err := onnx.ReadCheckpoint(file, "model.", progress)
 	if err != nil {
 		return fmt.Errorf("model.safetensors: %w", err)
 	}
-	weights.progress = progress
 	encoder := network{onnx.NewGraph(filepath.Join(to, encoderFile)), weights, s.Shape, true}
 	encoder.writeEncoder()
 	decoder := network{onnx.NewGraph(filepath.Join(to, decoderFile)), weights, s.Shape, false}
 	decoder.writeDecoder()
 	closeErr := errors.Join(encoder.Close(), decoder.Close())
-	if weights.err != nil {
-		return weights.err
+	if weights.Err() != nil {
+		return weights.Err()
 	}
 	if closeErr != nil {
 		return closeErr

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"bridge/voice/onnx"
+	"bridge/internal/onnx"
 )
 
 // Model is a loaded Whisper. It transcribes one recording at a time.

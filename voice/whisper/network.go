@@ -2,10 +2,8 @@ package whisper
 
 import (
 	"fmt"
-	"math"
-	"slices"
 
-	"bridge/voice/onnx"
+	"bridge/internal/onnx"
 )
 
 const (
@@ -19,10 +17,9 @@ const (
 // network writes one half of Whisper as a graph.
 type network struct {
 	*onnx.Graph
-	weights *checkpoint
+	weights *onnx.Checkpoint
 	shape
-	// signed selects 7-bit signed weights, which x86 without VNNI multiplies a third faster than
-	// 8-bit ones, and cannot overflow on. That pays only where many rows go through at once.
+	// signed is passed to [onnx.Graph.Linear].
 	signed bool
 }
 
@@ -56,7 +53,7 @@ func (n network) writeEncoder() {
 // writeDecoder maps new tokens to the scores of the one that follows. Given the same memory for
 // "past" and "present", GroupQueryAttention adds to the cache in place.
 func (n network) writeDecoder() {
-	words := n.weights.floats("decoder.embed_tokens.weight", n.Vocabulary, n.Width)
+	words := n.weights.Floats("decoder.embed_tokens.weight", n.Vocabulary, n.Width)
 	x := n.Op("Gather", onnx.Constant(n.Graph, words, n.Vocabulary, n.Width), onnx.Input[int32](n.Graph, "tokens"))
 	r := &residual{x, n.lookUp("decoder.embed_positions", textPositions, "positions")}
 	attentionBias := onnx.Input[float32](n.Graph, "emphasis")
@@ -83,7 +80,7 @@ func (n network) writeDecoder() {
 }
 
 func (n network) constant(name string, shape ...int) onnx.Value {
-	return onnx.Constant(n.Graph, n.weights.floats(name, shape...), shape...)
+	return onnx.Constant(n.Graph, n.weights.Floats(name, shape...), shape...)
 }
 
 func (n network) lookUp(table string, rows int, input string) onnx.Value {
@@ -113,7 +110,7 @@ func (n network) attend(query, key, value, attentionBias onnx.Value) onnx.Value 
 
 func (n network) feedForward(layer string, x onnx.Value) onnx.Value {
 	dense := func(name string, x onnx.Value, in, out int) onnx.Value {
-		return n.linear(x, n.weights.floats(layer+name+".weight", out, in), n.weights.floats(layer+name+".bias", out))
+		return n.linear(x, n.weights.Floats(layer+name+".weight", out, in), n.weights.Floats(layer+name+".bias", out))
 	}
 	return dense("fc2", n.Op("com.microsoft.Gelu", dense("fc1", x, n.Width, 4*n.Width)), 4*n.Width, n.Width)
 }
@@ -122,44 +119,16 @@ func (n network) feedForward(layer string, x onnx.Value) onnx.Value {
 func (n network) project(block string, x onnx.Value, names ...string) onnx.Value {
 	var weights, biases []float32
 	for _, name := range names {
-		weights = append(weights, n.weights.floats(block+name+".weight", n.Width, n.Width)...)
+		weights = append(weights, n.weights.Floats(block+name+".weight", n.Width, n.Width)...)
 		if name == "k_proj" { // Keys have no bias.
 			biases = append(biases, make([]float32, n.Width)...)
 		} else {
-			biases = append(biases, n.weights.floats(block+name+".bias", n.Width)...)
+			biases = append(biases, n.weights.Floats(block+name+".bias", n.Width)...)
 		}
 	}
 	return n.linear(x, weights, biases)
 }
 
-// linear multiplies by weights [out, in] in 8-bit arithmetic, with a scale for each output.
 func (n network) linear(x onnx.Value, weights, biases []float32) onnx.Value {
-	out := len(biases)
-	in := len(weights) / out
-	var matrix, zero onnx.Value
-	var scales []float32
-	if n.signed {
-		var levels []int8
-		levels, scales = quantise[int8](weights, in, 64, 0)
-		matrix = onnx.Constant(n.Graph, levels, in, out)
-	} else {
-		var levels []uint8
-		levels, scales = quantise[uint8](weights, in, 127, 128)
-		matrix, zero = onnx.Constant(n.Graph, levels, in, out), onnx.Scalar[uint8](n.Graph, 128)
-	}
-	return n.Op("com.microsoft.DynamicQuantizeMatMul", x, matrix, onnx.Vector(n.Graph, scales...), zero, onnx.Vector(n.Graph, biases...))
-}
-
-// quantise rounds each row of weights to whole steps within limit of zero, and transposes them.
-func quantise[T int8 | uint8](weights []float32, in, limit, zero int) (levels []T, scales []float32) {
-	levels = make([]T, len(weights))
-	out := len(weights) / in
-	for row := range slices.Chunk(weights, in) {
-		scale := max(slices.Max(row), -slices.Min(row), 1e-12) / float32(limit)
-		for i, w := range row {
-			levels[i*out+len(scales)] = T(int(math.RoundToEven(float64(w/scale))) + zero)
-		}
-		scales = append(scales, scale)
-	}
-	return levels, scales
+	return n.Linear(x, weights, biases, n.signed)
 }

@@ -3,8 +3,8 @@ package whisper
 import (
 	"math"
 
+	"bridge/internal/onnx"
 	"bridge/voice/audio"
-	"bridge/voice/onnx"
 )
 
 const (

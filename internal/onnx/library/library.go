@@ -1,4 +1,5 @@
-package local
+// Package library fetches ONNX Runtime, in the build of sherpa-onnx that includes it.
+package library
 
 import (
 	"archive/tar"
@@ -18,8 +19,8 @@ import (
 	"strings"
 	"time"
 
-	"bridge/voice/fetch"
-	"bridge/voice/sherpa"
+	"bridge/internal/fetch"
+	"bridge/internal/text"
 )
 
 // build is one platform's sherpa-onnx, which includes ONNX Runtime. Its makers publish it both as a release on GitHub and as an
@@ -46,14 +47,37 @@ var builds = map[string]build{
 }
 
 const (
-	platform = runtime.GOOS + "/" + runtime.GOARCH
-	releases = "https://github.com/k2-fsa/sherpa-onnx/releases/download"
+	// Version is the release of sherpa-onnx. Package sherpa mirrors its structs.
+	Version = "2.0.3"
+	// Releases is where its makers publish it.
+	Releases = "https://github.com/k2-fsa/sherpa-onnx/releases/download"
+	// Runtime and Sherpa are the names of the two libraries.
+	Runtime, Sherpa = "libonnxruntime", "libsherpa-onnx-c-api"
 
-	runtimeLibrary, sherpaLibrary = "libonnxruntime", "libsherpa-onnx-c-api"
+	platform = runtime.GOOS + "/" + runtime.GOARCH
+	// size is roughly that of any build's archive, for when no server has given it.
+	size = 12e6
 )
 
-// libraryFile finds a library in folder, whatever version and suffix follow its name.
-func libraryFile(folder, name string) (string, error) {
+// Folder returns where the libraries are, or will be.
+func Folder() (string, error) {
+	b, ok := builds[platform]
+	if !ok {
+		return "", text.Errorf("no local model can run on %s; use a server for it", platform)
+	}
+	return fetch.InCache("voice", "sherpa-onnx-"+Version+"-"+b.npm)
+}
+
+// Install fetches the libraries into folder, unless it is there.
+func Install(ctx context.Context, folder, releases string, progress func(done, total int64)) error {
+	return fetch.Install(ctx, folder, func() { progress(0, size) }, func(downloads, out string) error {
+		progress(0, size)
+		return builds[platform].fetch(ctx, releases, downloads, out, progress)
+	})
+}
+
+// File finds a library in folder, whatever version and suffix follow its name.
+func File(folder, name string) (string, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return "", err
@@ -68,9 +92,9 @@ func libraryFile(folder, name string) (string, error) {
 
 // fetch unpacks the release into out, or else the npm package.
 func (b build) fetch(ctx context.Context, releases, downloads, out string, progress func(done, total int64)) error {
-	name := fmt.Sprintf("sherpa-onnx-v%s-%s.tar.bz2", sherpa.Version, b.release)
+	name := fmt.Sprintf("sherpa-onnx-v%s-%s.tar.bz2", Version, b.release)
 	archive := filepath.Join(downloads, name)
-	err := fetch.Download(ctx, releases+"/v"+sherpa.Version+"/"+name, b.releaseSum, archive, progress)
+	err := fetch.Download(ctx, releases+"/v"+Version+"/"+name, b.releaseSum, archive, progress)
 	if err == nil {
 		return unpack(archive, out)
 	}
@@ -86,13 +110,13 @@ func (b build) pack(ctx context.Context, downloads string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	name := "sherpa-onnx-" + b.npm
-	cmd := exec.CommandContext(ctx, "npm", "pack", "--ignore-scripts", "--fetch-retries=0", name+"@"+sherpa.Version)
+	cmd := exec.CommandContext(ctx, "npm", "pack", "--ignore-scripts", "--fetch-retries=0", name+"@"+Version)
 	cmd.Dir = downloads
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BRIDGE_") })
 	if err := cmd.Run(); err != nil {
 		return "", err
 	}
-	archive := filepath.Join(downloads, name+"-"+sherpa.Version+".tgz")
+	archive := filepath.Join(downloads, name+"-"+Version+".tgz")
 	return archive, fetch.Verify(archive, b.npmSum)
 }
 
@@ -112,13 +136,13 @@ func unpack(archive, out string) error {
 	for entries := tar.NewReader(plain); ; {
 		entry, err := entries.Next()
 		if errors.Is(err, io.EOF) {
-			_, err = libraryFile(out, runtimeLibrary)
+			_, err = File(out, Runtime)
 			return err
 		} else if err != nil {
 			return err
 		}
 		name := path.Base(entry.Name)
-		if stem, _, _ := strings.Cut(name, "."); stem != runtimeLibrary && stem != sherpaLibrary {
+		if stem, _, _ := strings.Cut(name, "."); stem != Runtime && stem != Sherpa {
 			continue
 		}
 		if err := extract(entry, entries, filepath.Join(out, name)); err != nil {

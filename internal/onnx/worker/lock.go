@@ -1,4 +1,4 @@
-package local
+package worker
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// priorityLock is a lock that goes to the waiter with the shortest recording.
+// priorityLock is a lock that goes to the waiter with the shortest job.
 type priorityLock struct {
 	mu      sync.Mutex
 	taken   bool
