@@ -9,17 +9,19 @@ import (
 	"context"
 )
 
-const clearFileMark = `-- name: ClearFileMark :exec
-DELETE FROM file_marks WHERE workspace_id = $1 AND path = $2
+const dropOwnFileMarks = `-- name: DropOwnFileMarks :exec
+DELETE FROM file_marks AS m USING workspaces AS w WHERE w.id = $1 AND m.folder = w.folder AND m.writer_id = w.person_id
 `
 
-func (q *Queries) ClearFileMark(ctx context.Context, workspaceID int64, path string) error {
-	_, err := q.db.Exec(ctx, clearFileMark, workspaceID, path)
+// What a workspace's person has written there becomes like a file that was copied in by hand.
+func (q *Queries) DropOwnFileMarks(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, dropOwnFileMarks, id)
 	return err
 }
 
 const listFileMarks = `-- name: ListFileMarks :many
-SELECT path, named FROM file_marks WHERE workspace_id = $1 AND writer_id IS DISTINCT FROM $2::bigint
+SELECT path, named FROM file_marks JOIN workspaces USING (folder)
+WHERE workspaces.id = $1 AND writer_id IS DISTINCT FROM $2::bigint
 `
 
 type ListFileMarksRow struct {
@@ -49,8 +51,8 @@ func (q *Queries) ListFileMarks(ctx context.Context, workspaceID int64, reader i
 }
 
 const listFileMarksUnder = `-- name: ListFileMarksUnder :many
-SELECT path, writer_id, named FROM file_marks
-WHERE workspace_id = $1 AND (starts_with(path || '/', $2::text || '/') OR starts_with($2::text, path || '/'))
+SELECT path, writer_id, named FROM file_marks JOIN workspaces USING (folder)
+WHERE workspaces.id = $1 AND (starts_with(path || '/', $2::text || '/') OR starts_with($2::text, path || '/'))
 `
 
 type ListFileMarksUnderRow struct {
@@ -112,8 +114,9 @@ func (q *Queries) ListOutsideReads(ctx context.Context, dialogID int64) ([]ListO
 }
 
 const markFile = `-- name: MarkFile :exec
-INSERT INTO file_marks (workspace_id, path, writer_id, named) VALUES ($1, $2, $3, $4)
-ON CONFLICT (workspace_id, path) DO UPDATE SET
+INSERT INTO file_marks (folder, path, writer_id, named)
+VALUES ((SELECT w.folder FROM workspaces AS w WHERE w.id = $1), $2, $3, $4)
+ON CONFLICT (folder, path) DO UPDATE SET
     writer_id = CASE WHEN file_marks.writer_id = excluded.writer_id THEN excluded.writer_id END,
     named = file_marks.named OR excluded.named
 `
@@ -133,6 +136,19 @@ func (q *Queries) MarkFile(ctx context.Context, arg MarkFileParams) error {
 		arg.WriterID,
 		arg.Named,
 	)
+	return err
+}
+
+const trustFiles = `-- name: TrustFiles :exec
+WITH place AS (SELECT w.folder FROM workspaces AS w WHERE w.id = $3),
+below AS (DELETE FROM file_marks AS m USING place WHERE m.folder = place.folder AND starts_with(m.path, $1::text || '/'))
+INSERT INTO file_marks (folder, path, writer_id, named) VALUES ((SELECT place.folder FROM place), $1::text, $2, false)
+ON CONFLICT (folder, path) DO UPDATE SET writer_id = excluded.writer_id, named = false
+`
+
+// Makes a path, and all that is below it, one person's own.
+func (q *Queries) TrustFiles(ctx context.Context, path string, writerID *int64, workspaceID int64) error {
+	_, err := q.db.Exec(ctx, trustFiles, path, writerID, workspaceID)
 	return err
 }
 

@@ -43,6 +43,15 @@ func (env Env) MarkFile(ctx context.Context, name string, from trust.Mark, isNew
 	return env.DB.MarkFile(ctx, mark)
 }
 
+// MarkWrite is MarkFile for a path that the caller has chosen. If that is new, it is as much outside text as what
+// is in view, with the names of its new folders.
+func (env Env) MarkWrite(ctx context.Context, root workdir.Root, name string, from trust.Mark) error {
+	if root.Exists(name) || !env.InView().IsOutside() {
+		return env.MarkFile(ctx, name, from, false)
+	}
+	return env.MarkFile(ctx, root.FirstMissing(name), from, true)
+}
+
 // MarkOf returns the mark of a call's preview and result.
 func MarkOf(call db.Call) trust.Mark { return trust.Of(call.Outside, call.LocalOnly) }
 

@@ -3,13 +3,14 @@
 -- Who has written a workspace's file, or the files below a folder. A path is in lower case. Its row
 -- outlasts the file, since an Undo can bring that back.
 CREATE TABLE file_marks (
-    workspace_id bigint NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    -- The workspace's folder. That outlasts the workspace, and can become another's.
+    folder       text NOT NULL,
     path         text NOT NULL,
     -- Its text is outside text to everyone but this person. Null makes it so to all.
     writer_id    bigint REFERENCES people ON DELETE SET NULL,
     -- Whether the name is outside text too.
     named        boolean NOT NULL,
-    PRIMARY KEY (workspace_id, path)
+    PRIMARY KEY (folder, path)
 );
 
 -- A held receipt waits for the end of its turn. The answer is the one that it was sent with.

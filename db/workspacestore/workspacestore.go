@@ -41,7 +41,7 @@ func first(ctx context.Context, tx *db.Tx, person, group *int64) (id int64, lang
 }
 
 // Erase deletes a workspace's rows. What other people have in it moves to their own first
-// workspaces, and so do everyone's reminders.
+// workspaces, and so do everyone's reminders. Its files stay, and so do their marks of outside text.
 func Erase(ctx context.Context, tx *db.Tx, id int64) error {
 	users, err := tx.ListWorkspaceUsers(ctx, id)
 	if err != nil {
@@ -56,6 +56,9 @@ func Erase(ctx context.Context, tx *db.Tx, id int64) error {
 		if err := tx.MoveOut(ctx, move); err != nil {
 			return err
 		}
+	}
+	if err := tx.DropOwnFileMarks(ctx, id); err != nil {
+		return err
 	}
 	return tx.EraseWorkspace(ctx, id)
 }

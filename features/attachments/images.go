@@ -115,7 +115,7 @@ func save(ctx context.Context, env action.Env, in saveInput) (action.Preview, er
 			return workdir.With(env.Folder, func(root workdir.Root) (action.Outcome, error) {
 				outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", size), Stamp: state}
 				outcome.Receipt = env.Say.Sprintf("Saved the image as %s.", action.Stress(name))
-				if err := env.MarkFile(ctx, name, trust.Outside, env.InView().IsOutside()); err != nil {
+				if err := env.MarkWrite(ctx, root, name, trust.Outside); err != nil {
 					return action.Outcome{}, err
 				}
 				return outcome, root.Create(name, bytes.NewReader(found.Original), 0o644)

@@ -153,7 +153,7 @@ func unpackEntry(root workdir.Root, header *tar.Header, content io.Reader, prese
 // remainsOf returns the archive's entries that are in place, and fails if anything else is.
 func remainsOf(ctx context.Context, root workdir.Root, top string, archive []byte) (present map[string]bool, err error) {
 	disk.RemoveLostDrafts(root.Root, path.Dir(top))
-	if !exists(root, top) {
+	if !root.Exists(top) {
 		return present, nil
 	}
 	t, err := scan(ctx, root, top)

@@ -71,19 +71,6 @@ func restoring[In any](
 	}
 }
 
-func exists(root workdir.Root, name string) bool {
-	_, err := root.Lstat(name)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// firstMissing returns the shortest start of a path that does not exist yet.
-func firstMissing(root workdir.Root, name string) string {
-	for dir := path.Dir(name); dir != "." && !exists(root, dir); dir = path.Dir(name) {
-		name = dir
-	}
-	return name
-}
-
 // pruneFolders removes the folders above name, up to top, that are empty.
 func pruneFolders(root workdir.Root, name, top string) {
 	for name != top && name != "." {

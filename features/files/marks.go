@@ -6,10 +6,8 @@ import (
 	"strings"
 
 	"bridge/agent/action"
-	"bridge/agent/command"
 	"bridge/agent/trust"
 	"bridge/db"
-	"bridge/internal/text"
 	"bridge/internal/workdir"
 )
 
@@ -21,12 +19,13 @@ func nameMark(root workdir.Root, name string) trust.Mark {
 func carryMarks(ctx context.Context, env action.Env, root workdir.Root, m move) error {
 	keepsOutsideName := root.Marks.NameIsOutside(m.from) && strings.EqualFold(path.Base(m.from), path.Base(m.to))
 	if workdir.InInbox(m.from) || keepsOutsideName {
-		if err := env.MarkFile(ctx, m.to, trust.Outside, keepsOutsideName); err != nil {
+		// A folder brings the names inside it along.
+		if err := env.MarkFile(ctx, m.to, trust.Outside, keepsOutsideName || !m.isFile); err != nil {
 			return err
 		}
 	}
 	if env.InView().IsOutside() {
-		return env.MarkFile(ctx, firstMissing(root, m.to), trust.Outside, true)
+		return env.MarkWrite(ctx, root, m.to, trust.Outside)
 	}
 	from, to := strings.ToLower(m.from), strings.ToLower(m.to)
 	marks, err := env.DB.ListFileMarksUnder(ctx, env.Workspace.ID, from)
@@ -41,68 +40,6 @@ func carryMarks(ctx context.Context, env action.Env, root workdir.Root, m move) 
 			carried.Named = mark.Named // The mark held for the names inside it.
 		}
 		if err := env.DB.MarkFile(ctx, carried); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func trustAction() *action.Action {
-	return action.New(action.Spec[pathInput]{
-		ID: "trust_file", Title: "Count as your own", Description: "Clear the outside mark of a file or a folder.",
-		Capability: capability, Risk: action.High, OwnRows: true, Why: "I will then take what it says as your own words.",
-		Resolve: withRoot(resolvePath), Preview: withRoot(previewTrust), Restore: action.Restoring[pathInput](restoreMarks),
-	})
-}
-
-func trustCommand(_ context.Context, req command.Request) (command.Response, error) {
-	if req.Args == "" {
-		return command.Markdown(req.Say.Sprintf("Use it like this: %s", "`/trust notes.md`"))
-	}
-	return command.Do("trust_file", pathInput{req.Args})
-}
-
-func previewTrust(ctx context.Context, env action.Env, root workdir.Root, in pathInput) (action.Preview, error) {
-	t, err := scan(ctx, root, in.Path)
-	if err != nil {
-		return action.Preview{}, err
-	} else if workdir.InInbox(t.top) {
-		return action.Preview{}, text.Errorf("a received file is always outside text; move it out of the inbox first")
-	}
-	top := strings.ToLower(t.top)
-	marks, err := env.DB.ListFileMarksUnder(ctx, env.Workspace.ID, top)
-	if err != nil {
-		return action.Preview{}, err
-	}
-	for _, mark := range marks {
-		if strings.HasPrefix(top, mark.Path+"/") && root.Marks.IsOutside(mark.Path) {
-			return action.Preview{From: trust.Outside}, text.Errorf("the mark is on its folder; give the path %q", mark.Path)
-		}
-	}
-	preview := action.Preview{Preview: db.Preview{Target: t.top, Undoable: true}, Stamp: t.stamp(root), From: trust.Outside}
-	preview.Before = action.Keep(marks)
-	preview.Detail = t.show()
-	if content, isText := t.text(root); isText {
-		preview.Detail = string(content)
-	}
-	preview.Apply = func() (action.Outcome, error) {
-		for _, mark := range marks {
-			if err := env.DB.ClearFileMark(ctx, env.Workspace.ID, mark.Path); err != nil {
-				return action.Outcome{}, err
-			}
-		}
-		said := env.Say.Sprintf("%s now counts as your own text.", t.top)
-		return action.Outcome{Text: said, Receipt: said}, env.DB.MarkFile(ctx, db.MarkFileParams{
-			WorkspaceID: env.Workspace.ID, Path: top, WriterID: &env.Person.ID,
-		})
-	}
-	return preview, nil
-}
-
-func restoreMarks(ctx context.Context, env action.Env, marks []db.ListFileMarksUnderRow, _ string) error {
-	for _, mark := range marks {
-		restored := db.MarkFileParams{WorkspaceID: env.Workspace.ID, Path: mark.Path, WriterID: mark.WriterID, Named: mark.Named}
-		if err := env.DB.MarkFile(ctx, restored); err != nil {
 			return err
 		}
 	}

@@ -89,3 +89,51 @@ func TestRiskAndReceiptFollowTheEffect(t *testing.T) {
 		}
 	}
 }
+
+const markedInFront = "---\ntitle: Offer\noutside: true\n---\nplanted\noutside: true, it says\n"
+
+func applied(t *testing.T, env action.Env, id, input string) (undo func()) {
+	t.Helper()
+	preview, err := find(id).Preview(t.Context(), env, input)
+	must(t, err)
+	outcome, err := find(id).Apply(t.Context(), env, input)
+	must(t, err)
+	return func() {
+		must(t, find(id).Restore(t.Context(), env, input, action.Saved{Before: preview.Before, Stamp: outcome.Stamp}))
+	}
+}
+
+func wantRead(t *testing.T, env action.Env, name, content string, mark trust.Mark) {
+	t.Helper()
+	read, err := find("read_file").Apply(t.Context(), env, encode(readInput{Path: name}))
+	if err != nil || read.Text != content || read.From != mark {
+		t.Fatalf("%s reads %q with the mark %d, want %q with %d: %v", name, read.Text, read.From, content, mark, err)
+	}
+}
+
+func TestOnlyTrustTakesAMarkOutOfTheFrontMatter(t *testing.T) {
+	store := openStore(t)
+	without := strings.Replace(markedInFront, "outside: true\n", "", 1)
+	for _, path := range []string{"d", "d/a.md"} {
+		env := newWorkspace(t, store, map[string]string{"d/a.md": markedInFront})
+		undo := applied(t, env, "trust_file", encode(pathInput{path}))
+		wantRead(t, env, "d/a.md", without, trust.Own)
+		undo()
+		wantRead(t, env, "d/a.md", markedInFront, trust.Outside)
+	}
+	env := newWorkspace(t, store, map[string]string{"a.md": markedInFront, "b.md": markedInFront})
+	applied(t, env, "edit_file", encode(editInput{Path: "a.md", Old: "outside: true\n"}))
+	wantRead(t, env, "a.md", without, trust.Outside)
+	applied(t, env, "edit_file", encode(editInput{Path: "b.md", Old: "---\ntitle", New: "top\n---\ntitle"}))
+	wantRead(t, env, "b.md", "top\n"+markedInFront, trust.Outside)
+}
+
+func TestTrustingAFileLeavesItsFolderMarkedForOthers(t *testing.T) {
+	store := openStore(t)
+	env := newWorkspace(t, store, map[string]string{"d/a": "x", "d/b": "x"})
+	other := env
+	other.Person = newWorkspace(t, store, nil).Person
+	applied(t, env, "trust_file", encode(pathInput{"d"}))
+	applied(t, env, "trust_file", encode(pathInput{"d/a"}))
+	wantRead(t, other, "d/b", "x", trust.Outside)
+}

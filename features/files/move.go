@@ -43,7 +43,7 @@ func planMove(ctx context.Context, root workdir.Root, in moveInput) (move, error
 	switch {
 	case err != nil:
 		return move{}, err
-	case exists(root, to) || strings.HasSuffix(in.To, "/") && !t.entries[0].info.IsDir():
+	case root.Exists(to) || strings.HasSuffix(in.To, "/") && !t.entries[0].info.IsDir():
 		return move{}, text.Errorf("%q is taken, or is a folder; give the whole new path, with a free name at its end", in.To)
 	case strings.HasPrefix(to, t.top+"/"):
 		return move{}, text.Errorf("a folder cannot be moved into itself")
@@ -72,7 +72,7 @@ func previewMove(ctx context.Context, env action.Env, root workdir.Root, in move
 	}
 	preview := action.Preview{
 		Preview: db.Preview{Target: m.target(), Undoable: true}, From: nameMark(root, m.from),
-		Stamp: m.stamp(), Leaves: m.fingerprint, Before: []byte(firstMissing(root, m.to)),
+		Stamp: m.stamp(), Leaves: m.fingerprint, Before: []byte(root.FirstMissing(m.to)),
 	}
 	switch {
 	case assistant.Instructs(root, m.from) || assistant.Instructs(root, m.to):
@@ -106,7 +106,7 @@ func restoreMove(ctx context.Context, root workdir.Root, in moveInput, saved act
 	if err != nil {
 		return err
 	}
-	if !exists(root, to) {
+	if !root.Exists(to) {
 		if t, err := scan(ctx, root, in.From); err == nil && t.fingerprint(root) == saved.Stamp {
 			pruneFolders(root, to, string(saved.Before))
 			return nil // it is back already

@@ -74,21 +74,21 @@ func (r reader) read(_ context.Context, env action.Env, root workdir.Root, in re
 	if err != nil {
 		return action.Outcome{}, err
 	}
-	if workdir.InInbox(name) && exists(root, name) {
+	if workdir.InInbox(name) && root.Exists(name) {
 		if err := env.Disclose(name); err != nil {
 			return action.Outcome{}, err
 		}
 	}
 	content, err := openText(root, name)
 	if err != nil {
-		return action.Outcome{}, err
+		return action.Outcome{}, nameMark(root, name).Wrap(err)
 	}
 	defer content.Close()
 	size, from := env.PageBytes-action.PageSlack-len(decode.Note(content.guessed)), int(min(max(in.Offset, 0), redact.Margin))
 	_, skipErr := io.CopyN(io.Discard, content, in.Offset-int64(from))
 	around, err := io.ReadAll(io.LimitReader(content, int64(from+size+redact.Margin)))
 	if skipErr != nil || in.Offset < 0 || len(around) < from {
-		return action.Outcome{}, text.Errorf("%q has no byte %d; start again from 0", name, in.Offset)
+		return action.Outcome{}, text.Errorf("%q has no byte %d; start again from 0", in.Path, in.Offset)
 	}
 	length := len(text.Clip(string(around[from:]), size))
 	shown := r.redactor.Part(string(around), from, from+length)
@@ -112,7 +112,7 @@ type textFile struct {
 }
 
 // outsideMark is the front matter of a file that quotes someone else, such as a delegated task.
-var outsideMark = lazy.Regexp(`(?mi)^outside: *true\b`)
+var outsideMark = lazy.Regexp(`(?mi)^outside: *true\b.*\n?`)
 
 // markBytes is how far into a file the mark is looked for.
 const markBytes = 16 << 10
@@ -159,6 +159,17 @@ func isUTF8(content io.Reader) bool {
 
 // isOutside reports whether someone else wrote a file, of which content is at least the start.
 func isOutside(root workdir.Root, name string, content []byte) bool {
+	return root.Marks.IsOutside(name) || outsideMark().Match(frontMatter(content))
+}
+
+// frontMatter returns the start of a text, up to the line that closes its front matter. It is empty if there is none.
+func frontMatter(content []byte) []byte {
 	head := content[:min(len(content), markBytes)]
-	return root.Marks.IsOutside(name) || bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte("---")) && outsideMark().Match(head)
+	opened := bytes.TrimLeft(head, "\ufeff \r\n")
+	if !bytes.HasPrefix(opened, []byte("---")) {
+		return nil
+	} else if end := bytes.Index(opened, []byte("\n---")); end >= 0 {
+		return head[:len(head)-len(opened)+end+1]
+	}
+	return head
 }

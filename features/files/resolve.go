@@ -51,7 +51,7 @@ func resolveWrite(ctx context.Context, env action.Env, root workdir.Root, in wri
 	if env.Turn == nil {
 		return in, nil
 	}
-	if exists(root, path.Clean(in.Path)) {
+	if root.Exists(path.Clean(in.Path)) {
 		return in, checkSeen(ctx, env, root, in.Path)
 	}
 	words := match.WordsOf(workdir.Stem(in.Path), action.FileWords)
@@ -63,7 +63,8 @@ func resolveWrite(ctx context.Context, env action.Env, root workdir.Root, in wri
 		if typed, err := env.Typed(ctx, in.Path); typed || err != nil {
 			return in, err
 		}
-		return in, fmt.Errorf("there is already %q; add to it with add_to_file, or give a name that tells the two apart", f.Name)
+		err := fmt.Errorf("there is already %q; add to it with add_to_file, or give a name that tells the two apart", f.Name)
+		return in, nameMark(root, f.Name).Wrap(err)
 	}
 	return in, nil
 }

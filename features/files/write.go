@@ -147,7 +147,7 @@ func previewRewrite[In rewrite](_ context.Context, env action.Env, root workdir.
 	}
 	before := append([]byte{hadContent}, c.old...)
 	if c.old == nil {
-		before = append([]byte{wasMissing}, firstMissing(root, c.name)...)
+		before = append([]byte{wasMissing}, root.FirstMissing(c.name)...)
 	}
 	preview := action.Preview{
 		Preview: db.Preview{Target: c.name, Effect: c.effect, Undoable: true, Why: whySpecial(root, c)},
@@ -242,11 +242,8 @@ func applyRewrite[In rewrite](ctx context.Context, env action.Env, root workdir.
 		note := " " + env.Say.Sprintf("The file keeps its encoding, which seems to be %s.", c.guessed)
 		outcome.Text, outcome.Receipt = outcome.Text+note, outcome.Receipt+note
 	}
-	marked := c.name
-	if c.old == nil && env.InView().IsOutside() {
-		marked = firstMissing(root, c.name) // The names of new folders are outside text too.
-	}
-	if err := env.MarkFile(ctx, marked, trust.Own, c.old == nil); err != nil {
+	// The change may take a mark out of the front matter, or move that from the top.
+	if err := env.MarkWrite(ctx, root, c.name, trust.OutsideIf(c.outside)); err != nil {
 		return action.Outcome{}, err
 	}
 	return outcome, root.Write(c.name, bytes.NewReader(c.new))
@@ -263,7 +260,7 @@ func restoreRewrite[In rewrite](_ context.Context, root workdir.Root, in In, sav
 	switch {
 	case existed && now != nil && bytes.Equal(now, before):
 		return nil // it is back already
-	case (existed || exists(root, name)) && stamp(name, now) != saved.Stamp:
+	case (existed || root.Exists(name)) && stamp(name, now) != saved.Stamp:
 		return text.Errorf("it has changed since, and undoing would lose that change")
 	case existed:
 		return root.Write(name, bytes.NewReader(before))
