@@ -37,8 +37,10 @@ func (d Doctor) checks(settings config.Config) []check {
 	s, modules := checker{d, settings}, settings.Modules
 	all := []check{{"llm", s.LLM.On(), modelLimit, s.profile("default", s.LLM)}}
 	for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
-		all = append(all, check{"profiles." + name, s.Profiles[name].On(), modelLimit, s.profile(name, s.Profiles[name])})
+		_, chats := s.ChatProfiles()[name]
+		all = append(all, check{"profiles." + name, chats, modelLimit, s.profile(name, s.Profiles[name])})
 	}
+	all = append(all, check{"search", true, modelLimit, s.meaning})
 	all = append(all, check{"voice", true, modelLimit, s.recognition}, check{"speech", s.Speech.BaseURL != "", modelLimit, s.speech})
 	for _, channel := range d.Channels(settings) {
 		run := func(ctx context.Context) (string, error) { return channel.Check(ctx, d.Say) }

@@ -67,6 +67,8 @@ func (d Doctor) whereToFix(section string) string {
 	switch kind, _, _ := strings.Cut(section, "."); kind {
 	case "settings", "server":
 		return ""
+	case "search":
+		return "\n" + d.Say.Sprintf("Search by words still works. See search.model and roles.embedding in the settings.")
 	case "database", "voice", "speech", "shell", "web", "mcp":
 		return "\n" + d.Say.Sprintf("Fix: correct [%s] in bridge.toml or its BRIDGE_ variables.", section)
 	}

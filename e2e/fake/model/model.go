@@ -81,6 +81,7 @@ type Server struct {
 	limit    int
 	requests []Request
 	refusals []string
+	embedded []string
 	// badTools is the first objection to a request's tools.
 	badTools error
 }
@@ -105,6 +106,7 @@ func NewProvider(t testing.TB, provider Provider) *Server {
 			s.complete(w, r, a)
 		})
 	}
+	mux.HandleFunc("POST "+provider.root+"/embeddings", s.embed)
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
