@@ -36,7 +36,8 @@ var pinned = []struct{ file, sum string }{
 // Download fetches the files for [Import] into a folder.
 func Download(ctx context.Context, to string) error {
 	for _, p := range pinned {
-		if err := fetch.Download(ctx, fetch.OnHub(repository, revision, p.file), p.sum, filepath.Join(to, p.file), func(_, _ int64) {}); err != nil {
+		address := fetch.OnHub(repository, revision, p.file)
+		if err := fetch.Download(ctx, address, p.sum, filepath.Join(to, p.file), func(_, _ int64) {}); err != nil {
 			return fmt.Errorf("%s: %w", p.file, err)
 		}
 	}
