@@ -41,7 +41,8 @@ func previewDelete(ctx context.Context, _ action.Env, root workdir.Root, in path
 	}
 	preview := action.Preview{Preview: db.Preview{Target: t.top}, Stamp: t.stamp(root), Leaves: deleted}
 	preview.Before, preview.Undoable = t.pack(root)
-	preview.From = trust.OutsideIf(root.Marks.IsOutside(t.top))
+	preview.From = trust.OutsideIf(root.Marks.IsOutside(t.top) ||
+		slices.ContainsFunc(t.entries, func(e entry) bool { return root.Marks.NameIsOutside(e.name) }))
 	if content, isText := t.text(root); isText {
 		preview.Detail, preview.Diff = textedit.Diff(t.top, content, nil), true
 	} else {

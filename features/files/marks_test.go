@@ -137,3 +137,14 @@ func TestTrustingAFileLeavesItsFolderMarkedForOthers(t *testing.T) {
 	applied(t, env, "trust_file", encode(pathInput{"d/a"}))
 	wantRead(t, other, "d/b", "x", trust.Outside)
 }
+
+func TestThePreviewOfAFoldersDeletionHasTheMarkOfTheNamesInIt(t *testing.T) {
+	env := newWorkspace(t, openStore(t), map[string]string{"d/a": "mine"})
+	misled := env
+	misled.Turn = &action.Turn{InView: trust.Outside}
+	applied(t, misled, "write_file", encode(writeInput{"d/planted", "x"}))
+	preview, err := find("delete_file").Preview(t.Context(), env, encode(pathInput{"d"}))
+	if err != nil || !strings.Contains(preview.Detail, "planted") || preview.From != trust.Outside {
+		t.Fatalf("the preview %q has the mark %d: %v", preview.Detail, preview.From, err)
+	}
+}
