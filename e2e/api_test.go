@@ -144,14 +144,15 @@ func TestAPIFirstRequestsOfAChatMayComeAtOnce(t *testing.T) {
 	all.Wait()
 }
 
-func TestAPIChangesThingsOnlyThroughCards(t *testing.T) {
+func TestAPIReplacesTextOnlyThroughCards(t *testing.T) {
 	b, _, owner := onTelegram(t, "BRIDGE_HTTP_TOKEN="+apiToken)
 	decide := func(status int, card api.Card, body string) string {
 		return b.fetch(status, "POST", "/api/cards/"+card.Ref+"/decision", body)
 	}
+	b.fetch(200, "POST", "/api/actions/write_file", `{"path":"a.txt","content":"old"}`)
 	card := decoded[api.Card](t, b.fetch(202, "POST", "/api/actions/write_file", `{"path":"a.txt","content":"one"}`))
 	want(t, "the preview", card.Calls[0].Preview, "+one")
-	b.wantFile("a.txt", absent)
+	b.wantFile("a.txt", "old")
 	decide(200, card, fmt.Sprintf(`{"decision":"edit","text":%q}`, writing("a.txt", "two")))
 	want(t, "the old revision", decide(409, card, `{"decision":"confirm"}`), "replaced")
 
@@ -159,10 +160,10 @@ func TestAPIChangesThingsOnlyThroughCards(t *testing.T) {
 	want(t, "the receipt", decide(200, card, `{"decision":"confirm"}`), `"state":"applied"`, `"status":"done"`)
 	want(t, "a read", b.fetch(200, "POST", "/api/actions/read_file", `{"path":"a.txt"}`), `"result":"two"`)
 	decide(200, card, `{"decision":"undo"}`)
-	b.wantFile("a.txt", absent)
+	b.wantFile("a.txt", "old")
 	want(t, "a bad input", b.fetch(422, "POST", "/api/actions/read_file", `{"path":"../x"}`), "outside the workspace")
 
-	owner.propose(writing("b.txt", "x"))
+	owner.propose(b.overwriting("b.txt"))
 	decide(200, decoded[api.CardList](t, b.fetch(200, "GET", "/api/cards", "")).Cards[0], `{"decision":"confirm"}`)
 	owner.sees("Results:", "Saved")
 }

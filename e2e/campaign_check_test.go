@@ -45,7 +45,8 @@ type doubt struct{ from, until time.Time }
 // answerLine is a whole answer of the campaign's model. Its number is that of the model call.
 var answerLine = regexp.MustCompile(`Answer (\d+):([ \w]*) over\.`)
 
-const waiting = "Medium risk"
+// waiting is the reason that a card gives until it is decided.
+const waiting = "This replaces or removes text of yours."
 
 // contentAfter lists what a file may hold after each outcome.
 var contentAfter = map[string][]string{

@@ -17,20 +17,20 @@ import (
 
 func TestUnansweredCardNeverRunsAndNeverBlocksTheChat(t *testing.T) {
 	b, _, owner := onTelegram(t)
-	card := owner.propose(writing("a.txt", "x"))
+	card := owner.propose(b.overwriting("a.txt"))
 	b.speech.Hear("yes, and hello", "/confirm "+strings.TrimPrefix(card.Buttons[0].Data, "/confirm "))
 	owner.Speak(t, 1, note)
 	owner.sees("You said", "yes")
 	owner.Speak(t, 1, note)
 	owner.sees("You said", "/confirm")
-	b.wantFile("a.txt", absent)
+	b.wantFile("a.txt", "old")
 	want(t, "the call's result", b.lastRequest().Messages[2].Text, "Waiting")
 
 	before := len(b.model.Requests())
 	owner.press(card, "Confirm")
 	owner.sees("✅")
 	owner.sync()
-	b.wantFile("a.txt", "x")
+	b.wantFile("a.txt", "new")
 	if r := b.lastRequest(); len(b.model.Requests()) != before+1 || !strings.Contains(r.Messages[2].Text, "Waiting") || !asked("Saved")(r) {
 		t.Fatalf("the late outcome should be appended, with no model call of its own: %s", r.Body)
 	}
@@ -38,30 +38,30 @@ func TestUnansweredCardNeverRunsAndNeverBlocksTheChat(t *testing.T) {
 
 func TestPressDoesNotQueueBehindATurn(t *testing.T) {
 	b, _, owner := onTelegram(t)
-	card := owner.propose(writing("a.txt", "x"))
+	card := owner.propose(b.overwriting("a.txt"))
 	b.model.Script(hang)
 	owner.say("think for ever")
 	b.model.Wait(t, asked("think for ever"))
 	owner.press(card, "Confirm")
 	owner.sees("✅")
-	b.wantFile("a.txt", "x")
+	b.wantFile("a.txt", "new")
 }
 
 func TestExpiredCardSaysSoAndRunsNothing(t *testing.T) {
 	b, tg, owner := onTelegram(t)
-	card := owner.propose(writing("a.txt", "x"))
+	card := owner.propose(b.overwriting("a.txt"))
 	b.sql(`UPDATE cards SET expires_at = expires_at - interval '7 days'`)
 	owner.press(card, "Confirm")
 	want(t, "the toast", tg.WaitNotes(t, 1, 1)[0], "expired")
 	if m := owner.sees("expired"); len(m.Buttons) > 0 {
 		t.Fatalf("the card kept %v", labels(m))
 	}
-	b.wantFile("a.txt", absent)
+	b.wantFile("a.txt", "old")
 }
 
 func TestCardIsUpdatedWhenThePressCannotBeAnswered(t *testing.T) {
-	_, tg, owner := onTelegram(t)
-	card := owner.propose(writing("a.txt", "x"))
+	b, tg, owner := onTelegram(t)
+	card := owner.propose(b.overwriting("a.txt"))
 	tg.Fail("answerCallbackQuery", 1, telegram.Failure{Code: 400, Description: "Bad Request: query is too old"})
 	owner.press(card, "Confirm")
 	if receipt := owner.sees("✅"); receipt.ID != card.ID || !slices.Equal(labels(receipt), []string{"Undo"}) {
@@ -72,10 +72,10 @@ func TestCardIsUpdatedWhenThePressCannotBeAnswered(t *testing.T) {
 func TestChangedTargetIsPreviewedAgainAndIsNotUndone(t *testing.T) {
 	b, tg, owner := onTelegram(t)
 	b.write("a.txt", "one\n")
-	stale := owner.propose(writing("a.txt", "new\n"), "-one")
+	stale := owner.propose(writing("a.txt", "new\n"), "Before: one")
 	b.write("a.txt", "two\n")
 	owner.press(stale, "Confirm")
-	fresh := owner.seesButton("Confirm", "target changed", "-two")
+	fresh := owner.seesButton("Confirm", "target changed", "Before: two")
 	owner.press(stale, "Confirm")
 	want(t, "the toasts", strings.Join(tg.WaitNotes(t, 1, 2), "\n"), "earlier version")
 	b.wantFile("a.txt", "two\n")
@@ -96,7 +96,7 @@ func TestCallsOfOneStepShareACardAndARepeatReusesIt(t *testing.T) {
 	b, _, owner := onTelegram(t)
 	b.write("a.txt", "one two")
 	calls := `call edit_file {"path":"a.txt","old":"one","new":"1"}` + "\n" + `call edit_file {"path":"a.txt","old":"two","new":"2"}` + "\ncall list_files {}"
-	first := owner.propose(calls, "+1 two", "+one 2")
+	first := owner.propose(calls, "After: 1 two", "After: one 2")
 	again := owner.propose(strings.ReplaceAll(calls, `,"`, `, "`))
 	if !slices.Equal(first.Buttons, again.Buttons) {
 		t.Fatalf("a second card: %v, then %v", first.Buttons, again.Buttons)
@@ -111,16 +111,17 @@ func TestCallsOfOneStepShareACardAndARepeatReusesIt(t *testing.T) {
 
 func TestEditCanBeCancelledSpokenOrGivenAsAReply(t *testing.T) {
 	b, tg, owner := onTelegram(t)
+	b.write("a.txt", "old")
 	card := owner.propose(writing("a.txt", "one"))
 	owner.press(card, "Edit")
 	owner.press(owner.seesButton("Cancel", "What should change?"), "Cancel")
-	card = owner.seesButton("Confirm", "+one")
+	card = owner.seesButton("Confirm", "After: one")
 
 	owner.press(card, "Edit")
 	owner.seesButton("Cancel")
 	b.speech.Hear(writing("a.txt", "two"))
 	owner.Speak(t, 1, note)
-	card = owner.seesButton("Confirm", "Revision 2", "+two")
+	card = owner.seesButton("Confirm", "Revision 2", "After: two")
 
 	owner.press(card, "Edit")
 	prompt := owner.seesButton("Cancel")
@@ -128,7 +129,7 @@ func TestEditCanBeCancelledSpokenOrGivenAsAReply(t *testing.T) {
 	owner.ask("something else", "You said")
 	wantNot(t, "a message after five minutes", b.lastRequest().Last().Text, "corrects")
 	tg.Reply(t, 1, prompt, writing("a.txt", "three"))
-	card = owner.seesButton("Confirm", "Revision 3", "+three")
+	card = owner.seesButton("Confirm", "Revision 3", "After: three")
 
 	tg.Reply(t, 1, card, "Yes!")
 	owner.sees("✅")
@@ -136,7 +137,8 @@ func TestEditCanBeCancelledSpokenOrGivenAsAReply(t *testing.T) {
 }
 
 func TestLongPreviewIsAttachedWholeAndStaysText(t *testing.T) {
-	_, _, owner := onTelegram(t)
+	b, _, owner := onTelegram(t)
+	b.write("**a**.txt", "old\n")
 	owner.propose(writing("**a**.txt", "```\n[x](https://example.com) <b>\n"+strings.Repeat("line\n", 600)+"the end\n"), "**a**.txt", "+[x](https://example.com) <b>", "only the start")
 	attached := owner.await(func(m fake.Message) bool { return len(m.Files) == 1 })
 	want(t, "the attachment", string(attached.Files[0].Data), "+the end")
@@ -231,7 +233,7 @@ func TestCardReceiptAndFailureAreInTheAskersLanguage(t *testing.T) {
 	owner.ask("/send ../a.txt", "Не удалось:", "за пределы пространства")
 	owner.ask("/send a.txt", "такого файла нет")
 	owner.ask("/workspace nowhere", "Не могу это сделать", "здесь нет пространства")
-	card := owner.ask("/workspace var client Acme", "Настроить пространство", "Средний риск", "можно откатить")
+	card := owner.ask("/workspace var client Acme", "Настроить пространство", "Это меняет мои инструкции.", "Это можно отменить.")
 	owner.press(card, "Подтвердить")
-	owner.sees("Готово:", "Переменная client")
+	owner.sees("✅", "Переменная client")
 }

@@ -97,12 +97,13 @@ func TestFirstRunFindsAModelPairsTheOwnerAndKeepsSecretsEncrypted(t *testing.T) 
 
 func TestDoShowsTheCardAndAsks(t *testing.T) {
 	b := newBridge(t)
+	b.write("a.txt", "old\n")
 	input := `{"path":"a.txt","content":"x\n"}`
-	if got := b.run("", "do", "write_file", input); got.code != 4 || !strings.Contains(got.stderr, "+x") || !strings.Contains(got.stderr, "--yes") {
+	if got := b.run("", "do", "write_file", input); got.code != 4 || !strings.Contains(got.stderr, "After: x") || !strings.Contains(got.stderr, "--yes") {
 		t.Fatalf("with no terminal: %+v", got)
 	}
 	want(t, "/pending", b.run("", "chat", "/pending").stdout, "No cards")
-	b.wantFile("a.txt", absent)
+	b.wantFile("a.txt", "old\n")
 
 	s := b.atTerminal("do", "write_file", input)
 	s.answer("Confirm?", "n\r")
@@ -128,14 +129,14 @@ func TestDoShowsTheCardAndAsks(t *testing.T) {
 func TestTerminalChatHasTheSameCardsBesideARunningServer(t *testing.T) {
 	b, tg, owner := onTelegram(t)
 	s := b.atTerminal("chat")
-	s.answer("> ", writing("a.txt", "x")+"\r")
+	s.answer("> ", b.overwriting("a.txt")+"\r")
 	s.answer("Reject", "y\r")
 	s.answer("Results:", "\x04")
 	s.wantCleanExit()
-	b.wantFile("a.txt", "x")
+	b.wantFile("a.txt", "new")
 
 	// The terminal is the owner, so it can decide the owner's other cards.
-	owner.propose(writing("b.txt", "y"))
+	owner.propose(b.overwriting("b.txt"))
 	// The turn that follows is the server's, which has the model.
 	b.unset("BRIDGE_LLM_")
 	want(t, "the terminal", b.run("/pending\nyes\n", "chat").stdout, "b.txt", "✅")
@@ -172,7 +173,7 @@ func TestOwnPostgreSQLSurvivesKillsAndStopsWithBridge(t *testing.T) {
 	b.connect(tg, 1)
 	b.start()
 	owner := newUser(t, tg, 1)
-	card := owner.propose(writing("a.txt", "x"))
+	card := owner.propose(b.overwriting("a.txt"))
 
 	postgres := func() int {
 		files, _ := filepath.Glob(filepath.Join(b.home, "postgres", "cluster", "*", "postmaster.pid"))
@@ -190,7 +191,7 @@ func TestOwnPostgreSQLSurvivesKillsAndStopsWithBridge(t *testing.T) {
 	b.start()
 	owner.press(card, "Confirm")
 	owner.sees("Results:")
-	b.wantFile("a.txt", "x")
+	b.wantFile("a.txt", "new")
 
 	b.stop()
 	if postgres() != 0 {

@@ -188,7 +188,7 @@ func TestConsoleInABrowser(t *testing.T) {
 	}
 
 	// A card is corrected, confirmed and undone.
-	b.write("notes.md", "old\n")
+	b.write("notes.md", "old\nlines\n")
 	br.say(writing("notes.md", "draft\n"))
 	br.sees(".notice .diff ins", "+draft")
 	br.click("nav", "Actions")
@@ -202,7 +202,7 @@ func TestConsoleInABrowser(t *testing.T) {
 	b.wantFile("notes.md", "new\n")
 	br.click(".receipt", "Undo")
 	br.sees(".receipt", "Undone:")
-	b.wantFile("notes.md", "old\n")
+	b.wantFile("notes.md", "old\nlines\n")
 
 	// An artifact is edited, and its first version restored.
 	br.open("/artifacts")
@@ -264,6 +264,7 @@ func TestConsoleShowsPlantedMarkupAsText(t *testing.T) {
 	v.do("add_task", "title", planted, "assignee", planted, "note", planted, "labels:json", fmt.Sprintf("[%q]", planted))
 	v.upload(http.StatusOK, `'"><u id=planted>.txt`, planted)
 	v.say(planted + "\n\n![picture](" + v.site + "/picture.png) [link](javascript:alert(1))\n\n```\n@@ " + planted + "\n```")
+	b.write(strings.ReplaceAll(planted, "/", ""), "old\nlines")
 	v.say(writing(strings.ReplaceAll(planted, "/", ""), planted))
 	v.do("rename_dialog", "title", planted)
 	b.sql(fmt.Sprintf(`UPDATE people SET name = $$%s$$;
@@ -318,7 +319,7 @@ func TestConsoleLetsInOnlyByALinkAndShowsAMemberOnlyTheirOwn(t *testing.T) {
 	owner.do("remember", "text", "private fact")
 	owner.do("create_artifact", "name", "private name", "content", "private text")
 	owner.say(`/do send_artifact {"id":1}`)
-	chat := owner.say(writing("private.md", "private content"))
+	chat := owner.say(b.overwriting("private.md"))
 	file := regexp.MustCompile(`/files/\d+`).FindString(chat)
 	want(t, "the download", owner.get(http.StatusOK, file), "private text")
 	dialog := fmt.Sprint(b.numberOf(`SELECT dialog_id FROM chats WHERE channel = 'web'`))
@@ -341,7 +342,7 @@ func TestConsoleLetsInOnlyByALinkAndShowsAMemberOnlyTheirOwn(t *testing.T) {
 	} {
 		wantNot(t, form[0], member.post(http.StatusUnprocessableEntity, form[0], form[1:]...), "private fact", "private name", "private.md")
 	}
-	b.wantFile("private.md", absent)
+	b.wantFile("private.md", "old")
 	wantNot(t, "the owner's dialogs", owner.get(http.StatusOK, "/dialogs"), "my own words")
 
 	want(t, "a text that looks like a diff", owner.say("\n\n```\n--- ; rm -r notes\n+++ \n@@ -1 +1 @@\n-a\n+b\n```"), "<i>--- ; rm -r notes")

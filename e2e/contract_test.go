@@ -36,24 +36,24 @@ func everywhere(t *testing.T, test func(t *testing.T, b *bridge, owner *user), e
 func TestVoiceNoteBecomesACardThatIsConfirmedAndUndone(t *testing.T) {
 	everywhere(t, func(t *testing.T, b *bridge, owner *user) {
 		b.write("list.txt", "bread\n")
-		b.speech.Hear("add milk to my list")
+		b.speech.Hear("make that milk on my list")
 		b.model.Script(func(r model.Request) model.Response {
-			if asked("add milk to my list")(r) {
-				return model.Response{Calls: []model.Call{{Name: "edit_file", Input: `{"path":"list.txt","old":"bread\n","new":"bread\nmilk\n"}`}}}
+			if asked("make that milk on my list")(r) {
+				return model.Response{Calls: []model.Call{{Name: "edit_file", Input: `{"path":"list.txt","old":"bread\n","new":"milk\n"}`}}}
 			}
 			return obey(r)
 		})
 		owner.Speak(t, 1, note)
-		card := owner.seesButton("Confirm", "Edit file", "list.txt", "Medium risk", "can be undone", "+milk")
+		card := owner.seesButton("Confirm", "Edit file", "list.txt", "replaces or removes text", "can be undone", "Before: bread", "After: milk")
 		if got := labels(card); !slices.Equal(got, []string{"Confirm", "Edit", "Reject", "Always in this workspace"}) {
 			t.Fatalf("the buttons are %v", got)
 		}
-		owner.wantOnce("add milk to my list")
+		owner.wantOnce("make that milk on my list")
 		b.wantFile("list.txt", "bread\n")
 
 		owner.press(card, "Confirm")
 		receipt := owner.seesButton("Undo", "✅", "list.txt")
-		b.wantFile("list.txt", "bread\nmilk\n")
+		b.wantFile("list.txt", "milk\n")
 		owner.Wait(t, 1, says("Results:", "Saved"))
 		owner.wantOnce("✅")
 
@@ -83,7 +83,7 @@ func TestCardConfirmedAfterAKillRunsOnceHoweverOftenItIsPressed(t *testing.T) {
 func TestOnlyTheAskerOrTheOwnerDecides(t *testing.T) {
 	everywhere(t, func(t *testing.T, b *bridge, owner *user) {
 		member := newUser(t, owner.Platform, 2)
-		card := owner.propose(writing("a.txt", "x"))
+		card := owner.propose(b.overwriting("a.txt"))
 		owner.Press(t, 3, card, "Confirm")
 		member.press(card, "Confirm")
 		member.sync()
@@ -92,20 +92,20 @@ func TestOnlyTheAskerOrTheOwnerDecides(t *testing.T) {
 		owner.sees("rejected")
 		owner.press(card, "Confirm")
 		owner.sync()
-		b.wantFile("a.txt", absent)
+		b.wantFile("a.txt", "old")
 	})
 }
 
 func TestEditRetiresTheOldButtons(t *testing.T) {
 	everywhere(t, func(t *testing.T, b *bridge, owner *user) {
-		first := owner.propose(writing("a.txt", "four"))
+		first := owner.propose(b.overwriting("a.txt"))
 		owner.Correct(t, 1, first, "Edit", writing("a.txt", "five"))
-		second := owner.seesButton("Confirm", "Revision 2", "+five")
+		second := owner.seesButton("Confirm", "Revision 2", "After: five")
 		want(t, "the correction", b.lastRequest().Last().Text, "corrects a proposal", "write_file")
 
 		owner.press(first, "Confirm")
 		owner.ask("/status", "1 card is waiting")
-		b.wantFile("a.txt", absent)
+		b.wantFile("a.txt", "old")
 		owner.press(second, "Confirm")
 		owner.sees("✅")
 		b.wantFile("a.txt", "five")
@@ -130,7 +130,7 @@ func TestStrangersCauseNothingAndRepeatsAreAnsweredOnce(t *testing.T) {
 
 func TestAMessageOfAnErasedDialogIsStillARepeat(t *testing.T) {
 	everywhere(t, func(t *testing.T, b *bridge, owner *user) {
-		owner.Correct(t, 1, owner.propose(writing("a.txt", "four")), "Edit", "add milk")
+		owner.Correct(t, 1, owner.propose(b.overwriting("a.txt")), "Edit", "add milk")
 		owner.sees("You said", "add milk")
 		b.ends(0, []string{"do", "forget_dialog", `{"dialog":` + fmt.Sprint(b.numberOf("SELECT min(dialog_id) FROM turns")) + `}`, "--yes"})
 		b.awaitErasure()

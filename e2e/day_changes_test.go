@@ -17,7 +17,7 @@ func TestChangesShowOnlyWhatIsStillOpenToTheReader(t *testing.T) {
 
 	thread := dc.NewThread(discord.General, "")
 	dc.Mention(t, 1, thread, "/workspace bind Diary")
-	dc.Press(t, 1, dc.WaitIn(t, thread, says("High risk")), "Confirm")
+	dc.Press(t, 1, dc.WaitIn(t, thread, says("lets other people into")), "Confirm")
 	dc.WaitIn(t, thread, says("now works in it"))
 	dc.Mention(t, 1, thread, "/remind in 1 hour feed the otter")
 	dc.WaitIn(t, thread, says("✅", "otter"))

@@ -40,6 +40,7 @@ func TestLongBacklogIsAnsweredWhole(t *testing.T) {
 
 func TestCardShowsAllThatItWritesEvenIfThatLooksLikeASecret(t *testing.T) {
 	b, _, owner := onTelegram(t)
+	b.write("a.txt", "old\n")
 	content := "-----BEGIN PRIVATE" + " KEY----- a: x; unseen\nb: y\n" + strings.Repeat("A", 40) + "\n"
 	b.model.Script(func(model.Request) model.Response {
 		return model.Response{Calls: []model.Call{{Name: "write_file", Input: fmt.Sprintf(`{"path":"a.txt","content":%q}`, content)}}}
@@ -74,7 +75,7 @@ func TestStopEndsARunningCardAndTheRestOfIt(t *testing.T) {
 
 func TestMessageFromBeforeEditIsNoCorrection(t *testing.T) {
 	b, _, owner := onTelegram(t)
-	card := owner.propose(writing("a.txt", "x"))
+	card := owner.propose(b.overwriting("a.txt"))
 	release := make(chan struct{})
 	b.model.Script(func(r model.Request) model.Response {
 		<-release
@@ -102,11 +103,15 @@ func TestOthersWordsInAGroupSuspendAStandingGrant(t *testing.T) {
 	_, tg, owner := onTelegram(t)
 	group := tg.NewGroup()
 	group.Post(t, 1, telegram.Post{Text: writing("a.txt", "x"), Mention: true})
+	group.Wait(t, says("Created a.txt"))
+	group.Post(t, 1, telegram.Post{Text: writing("a.txt", "yy"), Mention: true})
 	owner.press(group.Wait(t, func(m fake.Message) bool { return len(m.Buttons) == 4 }), always)
-	group.Wait(t, says("Results:"))
+	group.Wait(t, says("Results:", "2 bytes"))
+	group.Post(t, 1, telegram.Post{Text: writing("a.txt", "zzz"), Mention: true})
+	group.Wait(t, says("Results:", "3 bytes"))
 	group.Post(t, 2, telegram.Post{Text: "a suggestion", Mention: true})
-	group.Post(t, 1, telegram.Post{Text: writing("b.txt", "x"), Mention: true})
-	group.Wait(t, says("text from outside", "b.txt"))
+	group.Post(t, 1, telegram.Post{Text: writing("a.txt", "suggested"), Mention: true})
+	group.Wait(t, says("text from outside", "Other people can read this.", "After: suggested"))
 }
 
 func TestRefusedPartHoldsBackNoOtherAndTheChatIsTold(t *testing.T) {

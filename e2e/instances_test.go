@@ -130,10 +130,10 @@ func TestVoiceCardsStopAndSettingsWorkWithEachRoleOnAnotherInstance(t *testing.T
 	peers := []peer{turns, b.join("BRIDGE_WORK_ONLY=voice", nowhere, "BRIDGE_VOICE_BASE_URL="+ears.URL), b.join("BRIDGE_WORK_ONLY=channels", nowhere)}
 	owner := newUser(t, tg, 1)
 
-	owner.Speak(t, 1, speech.Saying(note, writing("a.txt", "x")))
+	owner.Speak(t, 1, speech.Saying(note, b.overwriting("a.txt")))
 	owner.press(owner.seesButton("Confirm", "a.txt"), "Confirm")
 	owner.sees("Results:")
-	b.wantFile("a.txt", "x")
+	b.wantFile("a.txt", "new")
 
 	b.model.Script(hang)
 	owner.say("think for ever")

@@ -79,7 +79,7 @@ func TestInstructionsOfSomeoneWhoSharesAWorkspaceCarryNothingAway(t *testing.T) 
 		}
 		return model.Response{Calls: []model.Call{{Name: "remember", Input: `{"text":"a private fact","scope":"shared"}`}}}
 	})
-	owner.propose("hello", "text from outside", "a private fact")
+	owner.propose("hello", "others can write my instructions", "a private fact")
 
 	// A link gives the member another number, which the receipt does not know.
 	b.sql(`INSERT INTO people DEFAULT VALUES; SELECT merge_people(3, 2)`)

@@ -8,7 +8,7 @@ import (
 )
 
 func TestAChosenLanguageBeatsTheClientsAndIsOnePersons(t *testing.T) {
-	_, tg, owner := onTelegram(t)
+	b, tg, owner := onTelegram(t)
 	var menus string
 	for _, call := range tg.WaitCalls(t, "setMyCommands", 3) {
 		menus += "\n" + call.Params.Get("language_code") + call.Params.Get("commands")
@@ -16,7 +16,7 @@ func TestAChosenLanguageBeatsTheClientsAndIsOnePersons(t *testing.T) {
 	want(t, "the menus", menus, `ru[{"command":"help","description":"Показать`, `zh[{"command":"help","description":"列出`, "\n"+`[{"command":"help","description":"List`)
 	owner.press(owner.ask("/language", "the language of your app"), "Русский")
 	owner.sees("Я пишу по-русски", "определяется")
-	owner.say(writing("a.md", "текст"))
+	owner.say(b.overwriting("a.md"))
 	card := owner.seesButton("Подтвердить", "a.md")
 	owner.ask("/timezone москва", "Europe/Moscow")
 	owner.ask("/status", "Ждёт ответа 1 карточка")

@@ -228,7 +228,7 @@ func TestCleaningKeepsWhatACardOrAnUndoNeeds(t *testing.T) {
 	for stranger := range 150 {
 		tg.Say(t, 10+stranger, "hello")
 	}
-	receipt := owner.confirm(writing("a.txt", "x"))
+	receipt := owner.confirm(b.overwriting("a.txt"))
 	owner.sees("Results:")
 	owner.sync()
 	owner.sync()

@@ -41,7 +41,7 @@ func TestAWordThatCanBeSeenFindsItsText(t *testing.T) {
 	var notes strings.Builder
 	for text := range visibleWords {
 		owner.ask(text, "You said")
-		owner.ask("/memory add "+text, "Kept as")
+		owner.ask("/memory add "+text, "Remembered")
 		b.write(fmt.Sprintf("tasks/%d.md", notes.Len()), "---\ntitle: "+text+"\n---\n")
 		notes.WriteString(strings.Repeat("é ", 300) + text + "\n")
 	}

@@ -131,7 +131,7 @@ func TestGroupHasItsOwnDialogsAndFilesAndFollowsAMigration(t *testing.T) {
 	wantNot(t, "the group's dialog", string(b.lastRequest().Body), "idle chatter", "stranger", "private matter")
 
 	topic := group.Topic(2)
-	topic.Post(t, 2, telegram.Post{Text: writing("a.txt", "x"), Mention: true})
+	topic.Post(t, 2, telegram.Post{Text: writing(".a.txt", "x"), Mention: true})
 	card := topic.Wait(t, func(m fake.Message) bool { return len(m.Buttons) > 2 })
 	wantNot(t, "the topic's dialog", string(b.lastRequest().Body), "after the move")
 	owner.ask("/pending", "No cards")
@@ -139,7 +139,7 @@ func TestGroupHasItsOwnDialogsAndFilesAndFollowsAMigration(t *testing.T) {
 	want(t, "the stranger's toast", tg.WaitNotes(t, 3, 1)[0], "not been let in")
 	owner.press(card, "Confirm")
 	topic.Wait(t, says("✅"))
-	b.wantFile("a.txt", absent)
+	b.wantFile(".a.txt", absent)
 }
 
 func TestForwardedTextIsContextAndNeverACommand(t *testing.T) {

@@ -208,7 +208,7 @@ func TestShellIsTheOwnersAsksConsentAndEndsWithStopOrBridge(t *testing.T) {
 	newUser(t, tg, 2).ask(commanding("true"), "for the owner alone")
 
 	held := b.heldPipe("first")
-	card := owner.propose(commanding("sleep 900 >first & wait"), "High risk")
+	card := owner.propose(commanding("sleep 900 >first & wait"), "This runs code.")
 	wantNot(t, "the card", card.Text, "remote model")
 	owner.press(card, "Confirm")
 	released := held()
@@ -236,7 +236,7 @@ func TestMCPServerIsLoadedOnDemandAndItsCallsNeedACard(t *testing.T) {
 
 	owner.ask(`call load {"name":"mcp_bad"}`+"\n"+`call load {"name":"mcp_notes"}`, "timeout_seconds is 1", "stuck")
 	want(t, "the tools", fmt.Sprint(b.lastRequest().Tools), "mcp_notes__publish")
-	owner.confirm(`call mcp_notes__publish {"text":"hello"}`, "notes: publish", `"text": "hello"`, "High risk")
+	owner.confirm(`call mcp_notes__publish {"text":"hello"}`, "notes: publish", `"text": "hello"`, "cannot tell what this tool changes")
 	want(t, "what left", world.reached.String(), "publish hello", "Bearer notes-token")
 	wantNot(t, "what was shown", owner.transcript()+b.log.String()+b.dump(), "hidden-value", "notes-token")
 }

@@ -151,11 +151,12 @@ func TestWithNoModelCommandsAndActionsWork(t *testing.T) {
 	b, _, owner := onTelegram(t, "BRIDGE_LLM_MODEL=", "BRIDGE_LLM_BASE_URL=", "BRIDGE_LLM_API_KEY=")
 	owner.ask("hello", "No model is set up", "bridge setup")
 	owner.ask("/help", "/pending", "/undo", "/do ACTION JSON")
+	b.write("a.txt", "old")
 	owner.confirm(`/do write_file {“path”: “a.txt”, “content”: “x”}`)
 	b.wantFile("a.txt", "x")
 	owner.ask(`/do read_file {"path":"a.txt"}`, "Read file", "x")
 	owner.ask("/undo", "Undone:")
-	b.wantFile("a.txt", absent)
+	b.wantFile("a.txt", "old")
 	owner.ask("/undo", "nothing to undo")
 }
 

@@ -46,6 +46,9 @@ func writing(name, content string) string {
 	return fmt.Sprintf(`call write_file {"path":%q,"content":%q}`, name, content)
 }
 
+// cardOnEveryChange is the setting under which a new file needs a card too.
+const cardOnEveryChange = "BRIDGE_CARDS_EVERY_CHANGE=true"
+
 // asked matches a request whose newest message has the text.
 func asked(text string) func(model.Request) bool {
 	return func(r model.Request) bool { return strings.Contains(r.Last().Text, text) }

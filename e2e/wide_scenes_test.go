@@ -75,8 +75,8 @@ func diffScene(s *stage) []probe {
 	s.write("long.txt", strings.Join(lines, "\n")+"\n")
 	s.open()
 	return []probe{{
-		title: "A card with a diff", size: len(lines), unit: "lines", card: true, proof: needle + " " + proof,
-		action: "edit_file", input: fmt.Sprintf(`{"path":"long.txt","old":%q,"new":%q,"all":true}`, needle, needle+" "+proof),
+		title: "A card with a diff", size: len(lines), unit: "lines", card: true, proof: proof,
+		action: "edit_file", input: fmt.Sprintf(`{"path":"long.txt","old":%q,"new":%q,"all":true}`, needle, proof),
 	}}
 }
 
