@@ -78,7 +78,7 @@ func causeOf(env Env, call db.Call, hazard Hazard) Hazard {
 		return ""
 	}
 	switch {
-	case hazard == InWorkspace && env.Policy.Shared:
+	case hazard == InWorkspace && (env.Policy.Shared || env.Dialog.GroupID != nil):
 		return Publishes
 	case hazard == "" && Risk(call.Preview.Risk) > Read:
 		return unstated
