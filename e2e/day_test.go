@@ -42,7 +42,7 @@ func (d *workday) morningBrief() {
 	d.write("tasks/rent.md", taskFile("Pay the rent", "due: 2020-01-01\n"))
 	d.mailbox.Write(d.t, 7, mail.Letter{Subject: "Contract", Text: "Can you sign it by tonight?"})
 
-	d.phone.ask("/remind every day at 8 /today", "Schedule brief", "08:00")
+	d.phone.ask("/remind every day at 8 /today", "Scheduled: The daily brief", "at 8:00")
 	d.whileDown(`UPDATE reminders SET due_at = now()`)
 	brief := d.phone.sees("15:00–16:00 Dentist", "Write the release notes", "Overdue: Pay the rent", "bitrix24 is down", "Contract")
 	wantNot(d.t, "the brief", brief.Text, "redacted", bitrix24.Code)
@@ -55,12 +55,11 @@ func (d *workday) russianVoiceNote() {
 		calling(`add_reminder {"text":"Позвонить в банк","at":"`+d.tomorrow+`T16:00"}`, `add_task {"title":"Купить билеты"}`),
 		answering("Готово.", "позвонить в банк", d.today, "by voice"))
 	d.phone.Speak(d.t, 1, note)
-	d.phone.seesButton("Undo", "Позвонить в банк", "16:00", "Купить билеты")
-	d.phone.sees("🎤", "позвонить в банк")
-	d.phone.sees("Готово.")
+	receipt := d.phone.seesButton("Undo", "🎤", "позвонить в банк", "Позвонить в банк", "16:00", "Купить билеты")
+	wantNot(d.t, "the receipt", receipt.Text, "Готово")
 
-	d.thinks(calling(`move_reminder {"id":«Reminder (\d+): .*16:00»,"at":"`+d.tomorrow+`T17:00"}`), answering("Перенёс на пять.", "17:00"))
-	d.phone.ask("В пять, а не в четыре", "Перенёс")
+	d.thinks(calling(`move_reminder {"id":«Reminder (\d+): .*16:00»,"at":"`+d.tomorrow+`T17:00"}`), answering("Банк открыт до шести.", "17:00"))
+	d.phone.ask("В пять, а не в четыре", "✅", "17:00", "открыт до шести")
 	list := d.phone.ask("/remind", "Позвонить в банк ·", "17:00").Text
 	wantNot(d.t, "the reminders", list, "16:00")
 }
@@ -75,7 +74,7 @@ func (d *workday) inboxTriage() {
 		calling(`mail_archive {"ids":["«(\S+) Spring sale .* An advert»","«(\S+) Weekly digest .* A newsletter»"]}`),
 		answering("Only the contract needs you.", "needs an answer", "Moved to Archive"))
 	d.phone.press(d.phone.propose("Sort my inbox and archive the noise", "2 mails", "Spring sale", "Weekly digest"), "Confirm")
-	receipt := d.phone.seesButton("Undo", "Archive mail")
+	receipt := d.phone.seesButton("Undo", "Moved to Archive")
 	d.phone.sees("Only the contract")
 	d.wantInbox(1)
 	d.phone.press(receipt, "Undo")
@@ -151,7 +150,7 @@ func (d *workday) itemDelegated() {
 	d.phone.press(d.phone.seesButton("Accept", "Login works again."), "Accept")
 	d.phone.sees("✅", "Write the release notes", "done")
 	d.phone.press(review, "Complete in the tracker")
-	card = d.phone.seesButton("Confirm", "High risk", "SP-7")
+	card = d.phone.seesButton("Confirm", "Other people see this", "SP-7")
 	if _, writes := d.youtrack.Requests(); writes > 0 {
 		d.t.Fatal("YouTrack was written to before the card")
 	}
@@ -231,8 +230,9 @@ func (d *workday) pastedKey() {
 }
 
 func (d *workday) modelOutage() {
+	d.write("agenda.md", "To do\n")
 	d.thinks(calling(`write_file {"path":"agenda.md","content":"1. Budget\n"}`))
-	card := d.phone.propose("Start an agenda for the review", "+1. Budget")
+	card := d.phone.propose("Start an agenda for the review", "Before: To do", "After: 1. Budget")
 	d.model.Script(func(model.Request) model.Response { return model.Response{Status: http.StatusServiceUnavailable} })
 	d.phone.press(card, "Confirm")
 	d.phone.seesButton("Undo", "agenda.md")

@@ -152,7 +152,7 @@ func TestAClaimOfAChangeThatNoCallMadeIsNotDelivered(t *testing.T) {
 	})
 	owner.say("Remind me in an hour to leave")
 	owner.seesButton("Undo", "Leave")
-	owner.sees(claim)
+	wantNot(t, "the chat, where the receipt says it", owner.transcript(), claim)
 	asked := len(b.model.Requests())
 	owner.ask("Did you set it?", claim)
 	if len(b.model.Requests()) != asked+1 {

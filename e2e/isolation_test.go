@@ -63,8 +63,10 @@ func TestFailuresAndJobTitlesStayOutsideTextInALaterDialog(t *testing.T) {
 	b.chatOnce(`call timeline {}`, "<outside", "failed")
 	b.chatOnce("/new")
 	wantNot(t, "no jobs", b.chatOnce("call list_jobs {}", "none"), "<outside")
-	b.sql(`INSERT INTO jobs (dialog_id, chat_id, person_id, title, ref, state) SELECT dialog_id, chat_id, person_id, 'x', '', 'done' FROM turns WHERE saw_outside LIMIT 1`)
-	b.chatOnce("call list_jobs {}", "<outside")
+	b.chatOnce(`call timeline {}`, "<outside")
+	want(t, "the job", b.run(`call start_job {"task":"a planted title"}`+"\nyes\n", "chat").stdout, "text from outside", "is running")
+	b.chatOnce("/new")
+	b.chatOnce("call list_jobs {}", "<outside", "a planted title")
 }
 
 func TestInstructionsOfSomeoneWhoSharesAWorkspaceCarryNothingAway(t *testing.T) {

@@ -56,7 +56,6 @@ func TestEveryConsolePageIsInTheBrowsersLanguage(t *testing.T) {
 	b.withAgenda("Планёрка")
 	b.start()
 	v := signIn(t, b.consoleLink())
-	v.do("add_task", "title", "Задача")
 	v.post(http.StatusOK, "/do/switch_workspace", "workspace", "main")
 	get := func(v visitor, status int, path, liked string) string {
 		page, _ := v.fetch(status, http.MethodGet, path, "", "Accept-Language", liked)
@@ -65,6 +64,8 @@ func TestEveryConsolePageIsInTheBrowsersLanguage(t *testing.T) {
 	for tag, signedOut := range map[string]string{"ru": "Вы не вошли", "zh": "你尚未登录"} {
 		want(t, "the door", get(newVisitor(t, v.site), http.StatusUnauthorized, "/", tag), signedOut)
 		v.fetch(http.StatusOK, http.MethodPost, "/send", "", "Accept-Language", tag)
+		// A receipt stays in the language in which it was written.
+		v.fetch(http.StatusOK, http.MethodPost, "/do/add_task?to=/memory", "title=Задача", "Accept-Language", tag)
 		for _, path := range consolePages {
 			page := get(v, http.StatusOK, path, tag)
 			want(t, path, page, `<html lang="`+tag+`">`)

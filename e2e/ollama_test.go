@@ -77,7 +77,7 @@ func TestASmallModelsErrandIsOneCallAndEndsWithItsReceipt(t *testing.T) {
 	const remind = `add_reminder {"text":"Call Ann","when":"tomorrow at 9"}`
 	b.model.Script(stepping(remind, remind))
 	owner.press(owner.ask("remind me tomorrow at 9 to call Ann", "Which time zone"), "Berlin")
-	owner.seesButton("Undo", "Call Ann", "09:00")
+	owner.seesButton("Undo", "Call Ann", "at 9:00")
 }
 
 func TestASmallModelIsHeldToWhatFitsTheMessage(t *testing.T) {
