@@ -136,19 +136,19 @@ func (d *workday) itemDelegated() {
 	// The turn and the job ask side by side.
 	either := func(r model.Request) (model.Response, error) {
 		if !strings.Contains(shown(r), "Do the task that follows") {
-			return answering("I am on it.", "is being worked on")(r)
+			return answering("Expect it within the hour.", "is being worked on")(r)
 		}
 		return answering("Login works again, after a long hunt.", "Cover the login fix.")(r)
 	}
 	d.thinks(either, either)
 	d.phone.press(card, "Confirm")
-	d.phone.sees("I am on it.")
+	d.phone.sees("Expect it within the hour.")
 	review := d.phone.seesButton("Accept", "Ready for review", "long hunt")
 
 	d.thinks(answering("Login works again.", "long hunt", "Shorter, please"))
 	d.phone.Correct(d.t, 1, review, "Send back", "Shorter, please")
 	d.phone.press(d.phone.seesButton("Accept", "Login works again."), "Accept")
-	d.phone.sees("✅", "Write the release notes", "done")
+	d.phone.sees("✅", "Write the release notes", "as done")
 	d.phone.press(review, "Complete in the tracker")
 	card = d.phone.seesButton("Confirm", "Other people see this", "SP-7")
 	if _, writes := d.youtrack.Requests(); writes > 0 {
