@@ -120,9 +120,12 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 	}
 	if a.OwnRows {
 		var failure error
+		// A lost connection is not the action's failure. Nothing was committed, so it is tried again.
+		var disconnected bool
 		err := s.claim.Commit(ctx, func(tx *db.Tx) error {
 			var outcome Outcome
 			if outcome, failure = try.do(ctx, env.In(tx)); failure != nil {
+				disconnected = tx.Raw.Conn().IsClosed()
 				return failure
 			}
 			if err := save(tx, *call); err != nil {
@@ -130,7 +133,7 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 			}
 			return s.followUp(ctx, tx, s.card.ChatID, outcome)
 		})
-		if failure == nil {
+		if failure == nil || disconnected {
 			return err
 		}
 		return s.record(ctx, *call, Outcome{})
