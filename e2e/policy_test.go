@@ -218,9 +218,9 @@ func TestBackgroundJobSurvivesAKillAsksInItsChatAndReportsBack(t *testing.T) {
 }
 
 func TestTimeZoneIsSetByItsCityAndShowsInThePrompt(t *testing.T) {
-	_, _, owner := onTelegram(t)
-	owner.ask("/timezone new york", "America/New_York")
+	_, _, owner := onTelegram(t, "BRIDGE_TIMEZONE=")
 	owner.ask("/timezone Atlantis", "do not know")
 	owner.ask("asia/tokyo", "Asia/Tokyo")
 	owner.ask("hello", "JST]")
+	owner.ask("/timezone new york", "America/New_York")
 }
