@@ -108,8 +108,8 @@ func (s *stage) measure(p probe) map[string]time.Duration {
 	return best
 }
 
-// goAhead is what a person says to have the model act.
-const goAhead = "Go ahead"
+// goAhead is what a person says to have the model act. It is no plain yes, which would decide a card.
+const goAhead = "Take the measurement"
 
 // script is a model that answers, or calls the action and repeats the line of its result that has the proof.
 func (p probe) script(r model.Request) model.Response {
