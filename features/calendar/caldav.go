@@ -24,6 +24,7 @@ type resource struct {
 	Principal string      `xml:"propstat>prop>current-user-principal>href"`
 	Home      string      `xml:"propstat>prop>calendar-home-set>href"`
 	Addresses []string    `xml:"propstat>prop>calendar-user-address-set>href"`
+	Outbox    string      `xml:"propstat>prop>schedule-outbox-URL>href"`
 	Calendar  *struct{}   `xml:"propstat>prop>resourcetype>calendar"`
 	Holds     []component `xml:"propstat>prop>supported-calendar-component-set>comp"`
 	Rights    []struct {
@@ -127,6 +128,37 @@ func (r *remote) addresses(ctx context.Context, from resource) []string {
 		return nil
 	}
 	return found[0].Addresses
+}
+
+// scheduling is what a server does about invitations (RFC 6638).
+type scheduling struct {
+	// automatic says that the server itself tells guests and organisers of what is written to the calendar.
+	automatic bool
+	// addresses are the user's mail addresses there, without "mailto:". The first is the one to invite from.
+	addresses []string
+}
+
+// scheduling asks afresh about one calendar. It fails if the server does not answer, since a guess could invite people twice.
+func (r *remote) scheduling(ctx context.Context, calendar *url.URL) (s scheduling, _ error) {
+	found, err := r.find(ctx, calendar, "0", "<current-user-principal/>")
+	if err != nil || strings.TrimSpace(found[0].Principal) == "" {
+		return s, err
+	}
+	principal, err := found[0].address.Parse(strings.TrimSpace(found[0].Principal))
+	if err != nil {
+		return s, errNotCalDAV
+	}
+	if found, err = r.find(ctx, principal, "0", "<c:calendar-user-address-set/><c:schedule-outbox-URL/>"); err != nil {
+		return s, err
+	}
+	for _, href := range found[0].Addresses {
+		if scheme, address, _ := strings.Cut(strings.TrimSpace(href), ":"); strings.EqualFold(scheme, "mailto") && address != "" {
+			s.addresses = append(s.addresses, address)
+		}
+	}
+	// A user with no outbox cannot schedule, and one with no mail address cannot reach anyone by theirs.
+	s.automatic = strings.TrimSpace(found[0].Outbox) != "" && len(s.addresses) > 0
+	return s, nil
 }
 
 // sync returns an account's calendars, and downloads only what has changed since old.
