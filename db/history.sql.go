@@ -286,88 +286,6 @@ func (q *Queries) RenameDialog(ctx context.Context, iD int64, title string) erro
 	return err
 }
 
-const searchMessages = `-- name: SearchMessages :many
-WITH hits AS MATERIALIZED (
-    SELECT m.id FROM messages AS m
-    WHERE m.role IN ('user', 'assistant') AND m.id > $2::bigint AND m.id <= $3::bigint
-        AND search_vector(m.text) @@ (SELECT search_query($4::text) && search_query(array_to_string($5::text[], ' ')))
-        AND m.text ~ ALL($5::text[])
-        AND (m.dialog_id IN (
-            SELECT d.id FROM dialogs AS d
-            WHERE d.workspace_id = $6 AND (d.person_id = $7 OR d.group_id = $8)
-                AND d.deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = d.id)
-        )) IS TRUE
-)
-SELECT said.id, said.dialog_id, said.role, said.text, said.created_at, said.person_id, said.outside, said.local_only, dialogs.title FROM said JOIN dialogs ON dialogs.id = said.dialog_id
-WHERE said.id = ANY(ARRAY(SELECT hits.id FROM hits ORDER BY hits.id DESC LIMIT $1::integer))
-ORDER BY said.id DESC
-`
-
-type SearchMessagesParams struct {
-	Most        int32
-	After       int64
-	Until       int64
-	Words       string
-	Names       []string
-	WorkspaceID int64
-	PersonID    *int64
-	GroupID     *int64
-}
-
-type SearchMessagesRow struct {
-	ID        int64
-	DialogID  int64
-	Role      Role
-	Text      string
-	CreatedAt time.Time
-	PersonID  int64
-	Outside   bool
-	LocalOnly bool
-	Title     string
-}
-
-// Names are stop words that a message must have as they are written.
-// The newest matches in a range of ids. The planner is kept from seeing the words and the
-// dialogs, either of which could make it parse every message instead of using the index.
-func (q *Queries) SearchMessages(ctx context.Context, arg SearchMessagesParams) ([]SearchMessagesRow, error) {
-	rows, err := q.db.Query(ctx, searchMessages,
-		arg.Most,
-		arg.After,
-		arg.Until,
-		arg.Words,
-		arg.Names,
-		arg.WorkspaceID,
-		arg.PersonID,
-		arg.GroupID,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SearchMessagesRow
-	for rows.Next() {
-		var i SearchMessagesRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.DialogID,
-			&i.Role,
-			&i.Text,
-			&i.CreatedAt,
-			&i.PersonID,
-			&i.Outside,
-			&i.LocalOnly,
-			&i.Title,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const setDialogDeleted = `-- name: SetDialogDeleted :exec
 UPDATE dialogs SET deleted_at = CASE WHEN $1::boolean THEN now() END WHERE id = $2
 `
@@ -375,17 +293,6 @@ UPDATE dialogs SET deleted_at = CASE WHEN $1::boolean THEN now() END WHERE id = 
 func (q *Queries) SetDialogDeleted(ctx context.Context, deleted bool, iD int64) error {
 	_, err := q.db.Exec(ctx, setDialogDeleted, deleted, iD)
 	return err
-}
-
-const stopWordsAmong = `-- name: StopWordsAmong :one
-SELECT ARRAY(SELECT word FROM unnest($1::text[]) AS word WHERE to_tsvector('russian', search_fold(word)) = '')::text[]
-`
-
-func (q *Queries) StopWordsAmong(ctx context.Context, words []string) ([]string, error) {
-	row := q.db.QueryRow(ctx, stopWordsAmong, words)
-	var column_1 []string
-	err := row.Scan(&column_1)
-	return column_1, err
 }
 
 const touchDialog = `-- name: TouchDialog :exec

@@ -116,18 +116,8 @@ type ListMemoriesParams struct {
 	Most      int32
 }
 
-type ListMemoriesRow struct {
-	ID          int64
-	PersonID    *int64
-	GroupID     *int64
-	WorkspaceID *int64
-	Text        string
-	Source      string
-	CreatedAt   time.Time
-}
-
 // The newest facts that a dialog may see, from an id down.
-func (q *Queries) ListMemories(ctx context.Context, arg ListMemoriesParams) ([]ListMemoriesRow, error) {
+func (q *Queries) ListMemories(ctx context.Context, arg ListMemoriesParams) ([]Memory, error) {
 	rows, err := q.db.Query(ctx, listMemories,
 		arg.Person,
 		arg.ChatGroup,
@@ -139,9 +129,9 @@ func (q *Queries) ListMemories(ctx context.Context, arg ListMemoriesParams) ([]L
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListMemoriesRow
+	var items []Memory
 	for rows.Next() {
-		var i ListMemoriesRow
+		var i Memory
 		if err := rows.Scan(
 			&i.ID,
 			&i.PersonID,
@@ -173,69 +163,4 @@ UPDATE dialogs SET snapshot = NULL WHERE id IN (
 func (q *Queries) RenewSnapshotsOfMemory(ctx context.Context, person *int64, chatGroup *int64, workspace *int64) error {
 	_, err := q.db.Exec(ctx, renewSnapshotsOfMemory, person, chatGroup, workspace)
 	return err
-}
-
-const searchMemories = `-- name: SearchMemories :many
-WITH asked AS MATERIALIZED (
-    SELECT search_query($6::text, '|')
-        || array_to_string(search_terms('every_word', array_to_string($4::text[], ' ')), ' | ')::tsquery AS query
-)
-SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories, asked
-WHERE shows_in(person_id, group_id, workspace_id, $1, $2, $3) AND memories.words @@ query
-ORDER BY ts_rank(memories.words, query) DESC, text ~ ANY($4::text[]) DESC, id DESC LIMIT $5
-`
-
-type SearchMemoriesParams struct {
-	Person    *int64
-	ChatGroup *int64
-	Workspace int64
-	Names     []string
-	Most      int32
-	Words     string
-}
-
-type SearchMemoriesRow struct {
-	ID          int64
-	PersonID    *int64
-	GroupID     *int64
-	WorkspaceID *int64
-	Text        string
-	Source      string
-	CreatedAt   time.Time
-}
-
-// The facts that have any of the words, best first. Names count even if they are stop words.
-func (q *Queries) SearchMemories(ctx context.Context, arg SearchMemoriesParams) ([]SearchMemoriesRow, error) {
-	rows, err := q.db.Query(ctx, searchMemories,
-		arg.Person,
-		arg.ChatGroup,
-		arg.Workspace,
-		arg.Names,
-		arg.Most,
-		arg.Words,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SearchMemoriesRow
-	for rows.Next() {
-		var i SearchMemoriesRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.PersonID,
-			&i.GroupID,
-			&i.WorkspaceID,
-			&i.Text,
-			&i.Source,
-			&i.CreatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }

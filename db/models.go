@@ -757,6 +757,16 @@ type MailVerdict struct {
 	Summary     string
 }
 
+type Memory struct {
+	ID          int64
+	PersonID    *int64
+	GroupID     *int64
+	WorkspaceID *int64
+	Text        string
+	Source      string
+	CreatedAt   time.Time
+}
+
 type Message struct {
 	ID         int64
 	DialogID   int64

@@ -1,17 +1,10 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
-	"time"
-	"unicode"
 
-	"github.com/jackc/pgx/v5"
-
-	"bridge/db"
-	"bridge/db/dbtest"
 	"bridge/internal/match"
 )
 
@@ -77,91 +70,6 @@ func TestAWordThatCanBeSeenFindsItsText(t *testing.T) {
 	owner.ask(`call recall {"query":"เชียงใหม่"}`, "Results:", "notes.txt")
 }
 
-func TestWhatWasStoredBeforeAnUpgradeIsFound(t *testing.T) {
-	t.Parallel()
-	b := &bridge{t: t, database: dbtest.URL(t)}
-	pool, err := db.Connect(t.Context(), b.database)
-	succeed(t, err)
-	defer pool.Close()
-	succeed(t, db.MigrateTo(t.Context(), pool, db.Version{Bridge: 11, River: db.KnownVersion().River}))
-	b.sql(`SET session_replication_role = replica; -- the rows need no dialog or person
-		INSERT INTO messages (dialog_id, turn_id, role, source, preface, text, postscript, call_id, failed, outside, local_only, position, tokens)
-		VALUES (1, 1, 'user', '', '', 'Will is at the café', '', '', false, false, false, 0, 0);
-		INSERT INTO memories (person_id, text, source, created_at) VALUES (1, 'Dana works in IT in Zürich', '', now())`)
-	store, err := db.Open(t.Context(), b.database)
-	succeed(t, err)
-	store.Close()
-	for _, query := range []string{
-		`messages WHERE role IN ('user', 'assistant') AND search_vector(text) @@ (search_query('cafe') && search_query('Will'))`,
-		`memories WHERE words @@ (search_query('zurich') && search_query('IT'))`,
-	} {
-		var n int
-		succeed(t, pool.QueryRow(t.Context(), "SELECT count(*) FROM "+query).Scan(&n))
-		if n != 1 {
-			t.Errorf("%d rows in %s", n, query)
-		}
-	}
-}
-
-func TestTheDatabaseFoldsEveryLetterAsBridgeDoes(t *testing.T) {
-	t.Parallel()
-	b := &bridge{t: t, database: dbtest.URL(t)}
-	store, err := db.Open(t.Context(), b.database)
-	succeed(t, err)
-	store.Close()
-	var letters []string
-	for r := range rune(0x10000) {
-		if unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.Cf) {
-			letters = append(letters, string(r))
-		}
-	}
-	b.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
-		var folded []string
-		err := conn.QueryRow(ctx, `SELECT ARRAY(SELECT replace(search_fold(letter), 'й', 'и') FROM unnest($1::text[]) AS letter)`, letters).Scan(&folded)
-		for i, got := range folded {
-			if want := match.Fold(letters[i]); got != want {
-				t.Errorf("%+q is %+q in the database, and %+q in Bridge", letters[i], got, want)
-			}
-		}
-		return err
-	})
-}
-
-func TestAnyTextCanBeIndexed(t *testing.T) {
-	t.Parallel()
-	b := &bridge{t: t, database: dbtest.URL(t)}
-	store, err := db.Open(t.Context(), b.database)
-	succeed(t, err)
-	store.Close()
-	var triples strings.Builder
-	for i := range 100_000 {
-		triples.WriteString(string([]rune{0x1200 + rune(i%64), 0x1200 + rune(i/64%64), 0x1200 + rune(i/4096)}))
-	}
-	var wide strings.Builder // long words of four-byte letters, all different
-	for i := range 1000 {
-		wide.WriteString(strings.Repeat(string([]rune{0x10428 + rune(i%40), 0x10428 + rune(i/40)}), 100) + " ")
-	}
-	b.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
-		ctx, cancel := context.WithTimeout(ctx, time.Minute)
-		defer cancel()
-		for i, text := range []string{
-			"", triples.String(), strings.Repeat("\ufdfa", 20_000), triples.String()[:450_000] + wide.String(),
-			strings.Repeat("\u0301\u0323", 130_000), strings.Repeat("\u0e48\u0e38", 130_000), strings.Repeat("a_", 130_000),
-		} {
-			var indexed bool
-			if err := conn.QueryRow(ctx, "SELECT search_vector($1) IS NOT NULL", text).Scan(&indexed); err != nil || !indexed {
-				return fmt.Errorf("text %d is not indexed: %w", i, err)
-			}
-		}
-		var found bool
-		err := conn.QueryRow(ctx, "SELECT search_vector($1) @@ search_query('zurich')", strings.Repeat("é ", 131_000)+"Zürich").Scan(&found)
-		if !found {
-			t.Error("the last word of a long message is not found")
-		}
-		return err
-	})
-}
-
 func TestRecallFindsANameThatOpensASentence(t *testing.T) {
 	b, _, owner, _ := inDiscord(t)
 	b.write("notes.txt", "Can has the keys\nWe can swim\n")
@@ -169,4 +77,38 @@ func TestRecallFindsANameThatOpensASentence(t *testing.T) {
 	owner.ask(`call recall {"query":"Can"}`, "Results:", "Can has the keys")
 	owner.ask(`call recall {"query":"who is An"}`, "Results:", `task "An needs a visa"`)
 	wantNot(t, "the chat", owner.transcript(), "swim")
+}
+
+func TestOneSearchCoversAllKindsBestFirstAndHasPages(t *testing.T) {
+	b, _, owner, member := inDiscord(t)
+	owner.ask("The blue kayak needs a paddle", "You said")
+	owner.ask("/memory add Owns a kayak", "Remembered")
+	owner.ask("/artifacts new Trip\nRent a kayak in Bled", "Trip")
+	b.write("boats.md", strings.Repeat("- another kayak\n", 9))
+	owner.ask("/new", "new dialog")
+	first := owner.ask("/search blue kayak", "1. The blue kayak", "10. ")
+	owner.press(first, "More")
+	want(t, "the two pages", first.Text+owner.sees("11. ").Text, "Fact #1", "Artifact #1: Trip", "boats.md")
+	member.ask("/search kayak", "No message")
+
+	owner.ask(`call recall {"query":"kayak in Bled"}`, "Results:", `in artifact 1 "Trip"`)
+	owner.ask("/permissions artifacts off", "✅")
+	wantNot(t, "a search without artifacts", owner.ask("/search Rent blue", "1. The blue kayak").Text, "Artifact")
+}
+
+func TestWhatBearsOnAMessageIsRecalledUnlessItWasForgotten(t *testing.T) {
+	b, say := overAPI(t, "BRIDGE_LLM_LOCAL=false")
+	b.write("inbox/letter.txt", "The ferry ticket costs 84 euros\n")
+	say("old", "The plumber quoted 340 euros for the boiler")
+	b.model.Script(perfectly(t, []string{`remember {"text":"The gate code is 7731"}`}))
+	say("old", "Remember that the gate code is 7731")
+	say("old", "/memory forget 1")
+	b.model.Script(obey)
+
+	say("new", "What did the plumber quote?")
+	want(t, "a related message's request", shown(b.lastRequest()), "Stored earlier", "340 euros")
+	for i, message := range []string{"Thanks a lot!", "What is the capital of Peru?", "What is the gate code?", "ferry ticket"} {
+		say(fmt.Sprint("other", i), message)
+		wantNot(t, "the request for "+message, shown(b.lastRequest()), "Stored earlier")
+	}
 }

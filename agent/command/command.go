@@ -11,6 +11,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/channels"
+	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/phrases"
 	"bridge/internal/text"
@@ -109,6 +110,16 @@ func Cannot(say *text.Printer, why error) string {
 // Button is a button that runs a command line. Where there are no buttons, any of the words does.
 func Button(label, line string, words ...string) channels.Button {
 	return channels.Button{Label: label, Command: line, Words: words}
+}
+
+// OfferMore adds the command for a list's next page: as a button, or as a line if no button can hold it.
+func (r *Response) OfferMore(say *text.Printer, line string) {
+	const longestButton = 64
+	if len(line) <= longestButton {
+		r.Buttons = append(r.Buttons, Button(say.Sprintf("More"), line, "more"))
+	} else {
+		r.Markdown += "\n\n" + say.Sprintf("For more, send %s", markup.Escape(line))
+	}
 }
 
 // Do is a response that is an action.

@@ -21,6 +21,7 @@ import (
 	"bridge/internal/text"
 	"bridge/llm"
 	"bridge/llm/models"
+	"bridge/search"
 	"bridge/work"
 )
 
@@ -122,6 +123,7 @@ type Services struct {
 	Outbox action.Outbox
 	Core   Core
 	Models *models.Set
+	Search *search.Index
 	// Speaks says that answers can be read aloud.
 	Speaks bool
 	// Box encrypts what must not be readable in the database.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"bridge/agent"
+	"bridge/agent/feature"
 	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/channels/discord"
@@ -12,12 +13,16 @@ import (
 	"bridge/channels/relay"
 	"bridge/channels/telegram"
 	"bridge/config"
+	"bridge/features/documents"
+	"bridge/features/files"
 	"bridge/internal/redact"
 	"bridge/llm"
 	"bridge/llm/anthropic"
 	"bridge/llm/models"
 	"bridge/llm/ollama"
 	"bridge/llm/openai"
+	"bridge/search"
+	"bridge/search/embed"
 	"bridge/voice"
 	"bridge/voice/audio"
 	"bridge/voice/local"
@@ -119,9 +124,27 @@ func (h *home) newInstance(guest bool) (instance, error) {
 	}
 	in.agent = agent.New(parts)
 	h.onClose(in.agent.Close)
-	features, err := h.features(in.agent.Services())
+	services := in.agent.Services()
+	services.Search = h.newIndex(services)
+	features, err := h.features(services)
 	in.agent.Install(features...)
 	return in, badSettings(err)
+}
+
+// newIndex returns the index. A guest only reads it.
+func (h *home) newIndex(s feature.Services) *search.Index {
+	embedder := embed.New(h.Config, h.db.Queries)
+	if embedder != nil {
+		h.onClose(embedder.Close)
+	}
+	index := search.New(search.Options{
+		DB: h.db, Embedder: embedder, Redactor: s.Redactor, Workspaces: s.Workspaces, MaxFile: int64(h.Limits.FileMiB) << 20,
+		ReadNote: files.SearchReader(s.Redactor), ReadDocument: documents.SearchReader(s, h.Home),
+	})
+	if !s.Guest {
+		index.Schedule(s.Work)
+	}
+	return index
 }
 
 // stopGrace is how long running work gets to finish. The rest resumes at the next start.

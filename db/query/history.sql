@@ -34,28 +34,6 @@ UPDATE dialogs SET deleted_at = CASE WHEN @deleted::boolean THEN now() END WHERE
 -- name: NewestMessage :one
 SELECT coalesce(max(id), 0)::bigint FROM messages;
 
--- name: StopWordsAmong :one
-SELECT ARRAY(SELECT word FROM unnest(@words::text[]) AS word WHERE to_tsvector('russian', search_fold(word)) = '')::text[];
-
--- name: SearchMessages :many
--- Names are stop words that a message must have as they are written.
--- The newest matches in a range of ids. The planner is kept from seeing the words and the
--- dialogs, either of which could make it parse every message instead of using the index.
-WITH hits AS MATERIALIZED (
-    SELECT m.id FROM messages AS m
-    WHERE m.role IN ('user', 'assistant') AND m.id > @after::bigint AND m.id <= @until::bigint
-        AND search_vector(m.text) @@ (SELECT search_query(@words::text) && search_query(array_to_string(@names::text[], ' ')))
-        AND m.text ~ ALL(@names::text[])
-        AND (m.dialog_id IN (
-            SELECT d.id FROM dialogs AS d
-            WHERE d.workspace_id = @workspace_id AND (d.person_id = sqlc.narg(person_id) OR d.group_id = sqlc.narg(group_id))
-                AND d.deleted_at IS NULL AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = d.id)
-        )) IS TRUE
-)
-SELECT said.*, dialogs.title FROM said JOIN dialogs ON dialogs.id = said.dialog_id
-WHERE said.id = ANY(ARRAY(SELECT hits.id FROM hits ORDER BY hits.id DESC LIMIT @most::integer))
-ORDER BY said.id DESC;
-
 -- name: HasLocalOnly :one
 -- Whether a search could meet what only a local model may read.
 SELECT EXISTS (

@@ -16,16 +16,6 @@ SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memo
 WHERE shows_in(person_id, group_id, workspace_id, sqlc.narg(person), sqlc.narg(chat_group), @workspace) AND id <= @from_id
 ORDER BY id DESC LIMIT @most;
 
--- name: SearchMemories :many
--- The facts that have any of the words, best first. Names count even if they are stop words.
-WITH asked AS MATERIALIZED (
-    SELECT search_query(@words::text, '|')
-        || array_to_string(search_terms('every_word', array_to_string(@names::text[], ' ')), ' | ')::tsquery AS query
-)
-SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories, asked
-WHERE shows_in(person_id, group_id, workspace_id, sqlc.narg(person), sqlc.narg(chat_group), @workspace) AND memories.words @@ query
-ORDER BY ts_rank(memories.words, query) DESC, text ~ ANY(@names::text[]) DESC, id DESC LIMIT @most;
-
 -- name: DeleteMemory :exec
 DELETE FROM memories WHERE id = $1;
 

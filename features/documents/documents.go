@@ -4,33 +4,31 @@ package documents
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
 	"bridge/agent/trust"
-	"bridge/internal/match"
 	"bridge/internal/redact"
+	"bridge/internal/text"
 	"bridge/internal/workdir"
 	"bridge/internal/worker"
+	"bridge/search"
 )
 
 // New returns the feature. It keeps its cache in Bridge's home folder.
 func New(services feature.Services, home string) feature.Feature {
-	r := Reader{Redactor: services.Redactor, CacheDir: filepath.Join(home, "cache"), UnpackedMiB: services.Limits.UnpackedMiB}
+	r := newReader(services, home)
 	capability := action.Capability{Name: "documents", Summary: "read PDF, Office, EPUB, CSV, HTML"}
 	return feature.Feature{
 		Actions: []*action.Action{action.New(action.Spec[input]{
 			ID: "read_document", Title: "Read document", Capability: capability, Apply: r.read,
 			Description: "Read a PDF, Office, EPUB, CSV, HTML or text file of the workspace.",
 		})},
-		Finders: []action.Finder{{Capability: capability, Find: r.find}},
 	}
 }
 
@@ -117,43 +115,28 @@ func (r Reader) convert(ctx context.Context, env action.Env, name string, conten
 	return e.show(r.Redactor), err
 }
 
-const (
-	// mostSearched is how many documents a search reads the start of.
-	mostSearched = 8
-	// excerptBytes is how much of a line is offered.
-	excerptBytes = 240
-)
+// searchedBytes is how much of a document's text is searched.
+const searchedBytes = 512 << 10
 
-// find reads the documents whose names fit best, and then the latest.
-func (r Reader) find(ctx context.Context, env action.Env, search *action.Search) error {
-	if !search.Thorough {
-		return nil
-	}
-	root, err := env.Folder.Open()
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	files := slices.DeleteFunc(root.Files(), func(f workdir.File) bool { return !workdir.IsDocument(f.Name) })
-	fit := func(f workdir.File) float64 { return search.Words.In(match.WordsOf(f.Name)).Weight() }
-	slices.SortStableFunc(files, func(a, b workdir.File) int { return cmp.Compare(fit(b), fit(a)) })
-	words := search.Words.String()
-	for _, f := range files[:min(len(files), mostSearched)] {
-		content, err := root.Read(f.Name)
+// SearchReader converts documents for the index.
+func SearchReader(services feature.Services, home string) search.Reader {
+	r := newReader(services, home)
+	return func(ctx context.Context, root workdir.Root, name string) (string, bool) {
+		content, err := root.Read(name)
 		if err != nil {
-			continue
+			return "", true
 		}
-		// One that cannot be read is still found by its name, and reading it says why.
-		shown, _ := r.convert(ctx, env, f.Name, content, input{})
+		shown, _ := r.convert(ctx, action.Env{Say: text.For("en"), PageBytes: searchedBytes}, name, content, input{})
+		var own strings.Builder
 		for line := range strings.Lines(shown) {
-			found := action.Found{Place: "in " + f.Name, Name: f.Name, Text: match.Excerpt(line, words, excerptBytes), From: trust.Outside}
-			if workdir.InInbox(f.Name) {
-				found.Place, found.Received = "in a received file", f.Name
-			}
-			if found.Text != "" && !strings.HasPrefix(line, "[") && !strings.HasPrefix(line, "---") {
-				search.Add(found)
+			if !strings.HasPrefix(line, "[") && !strings.HasPrefix(line, "---") { // Bridge has added these.
+				own.WriteString(line)
 			}
 		}
+		return own.String(), true
 	}
-	return ctx.Err()
+}
+
+func newReader(services feature.Services, home string) Reader {
+	return Reader{Redactor: services.Redactor, CacheDir: filepath.Join(home, "cache"), UnpackedMiB: services.Limits.UnpackedMiB}
 }

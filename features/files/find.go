@@ -9,14 +9,16 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/trust"
 	"bridge/internal/match"
+	"bridge/internal/redact"
 	"bridge/internal/workdir"
+	"bridge/search"
 )
 
 const (
 	// listingBytes bounds the names in the prompt, and longestName each of them.
 	listingBytes, longestName = 600, 80
-	// quickBytes and thoroughBytes are how much of the latest text files a search reads.
-	quickBytes, thoroughBytes = 256 << 10, 4 << 20
+	// quickBytes is how much of the latest text files a search reads.
+	quickBytes = 256 << 10
 )
 
 // listing tells the model which files there are. It leaves out names that are outside text.
@@ -53,8 +55,8 @@ func listing(ctx context.Context, env action.Env) (string, error) {
 	return "The user's files: " + strings.Join(names, ", "), nil
 }
 
-// find offers each file's name, and each line of the text files.
-func (r reader) find(ctx context.Context, env action.Env, search *action.Search) error {
+// find offers each file's name, and each line of the text files. A thorough search has those from the index.
+func (r reader) find(ctx context.Context, env action.Env, sought *action.Search) error {
 	folder, err := env.MarkedFolder(ctx)
 	if err != nil {
 		return err
@@ -64,15 +66,12 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 		return err
 	}
 	defer root.Close()
-	words, left := search.Words.String(), int64(quickBytes)
-	if search.Thorough {
-		left = thoroughBytes
-	}
+	words, left := sought.Words.String(), int64(quickBytes)
 	for _, f := range root.Files() {
 		received := workdir.InInbox(f.Name)
 		var content string
 		var outside bool
-		if f.Size <= left && !workdir.IsDocument(f.Name) && ctx.Err() == nil {
+		if !sought.Thorough && f.Size <= left && !workdir.IsDocument(f.Name) && ctx.Err() == nil {
 			left -= f.Size
 			content, outside = r.wholeText(root, f.Name)
 		}
@@ -82,25 +81,30 @@ func (r reader) find(ctx context.Context, env action.Env, search *action.Search)
 		} else if heading, _, _ := strings.Cut(content, "\n"); strings.HasPrefix(heading, "#") {
 			file.Name = heading
 		}
-		search.Add(file)
+		sought.Add(file)
 		for line := range strings.Lines(content) {
 			found := action.Found{
 				Place: "in " + f.Name, Text: match.Excerpt(withoutBullet(line), words, excerptBytes), From: trust.OutsideIf(outside),
 			}
-			if search.Thorough {
-				found.Name = search.Words.NamesIn(found.Text)
-			}
 			if received {
 				found.Place, found.Received = "in a received file", f.Name
-			} else if root.Marks.NameIsOutside(f.Name) && !search.Thorough {
+			} else if root.Marks.NameIsOutside(f.Name) {
 				found.Place = "in a file"
 			}
 			if !strings.HasPrefix(line, "#") {
-				search.Add(found)
+				sought.Add(found)
 			}
 		}
 	}
 	return nil
+}
+
+// SearchReader reads text files for the index.
+func SearchReader(redactor *redact.Redactor) search.Reader {
+	return func(_ context.Context, root workdir.Root, name string) (string, bool) {
+		root.Marks = workdir.Marks{} // They differ by reader, so they are added to each hit.
+		return reader{redactor}.wholeText(root, name)
+	}
 }
 
 // wholeText is empty for a file that is not text. It is redacted first, so that no search finds a secret.

@@ -46,14 +46,14 @@ func find(ctx context.Context, env action.Env, r reference) (db.Dialog, error) {
 func New(services feature.Services) feature.Feature {
 	h := history{services}
 	return feature.Feature{
-		Pages: pages,
+		Pages: h.pages(),
 		Actions: []*action.Action{
 			action.New(action.Spec[pageInput]{
 				ID: "list_dialogs", Title: "List dialogs", Description: "List the dialogs.", Capability: capability, Apply: list,
 			}),
 			action.New(action.Spec[searchInput]{
 				ID: "search_dialogs", Title: "Search dialogs",
-				Description: "Find messages that have all the words.", Capability: capability, Apply: searchAction,
+				Description: "Find messages, best first.", Capability: capability, Apply: h.searchAction,
 			}),
 			action.New(action.Spec[timelineInput]{
 				ID: "timeline", ToolName: "show_timeline", Title: "Timeline",
@@ -83,7 +83,10 @@ func New(services feature.Services) feature.Feature {
 				Name: "dialogs", Args: "[N|rename TITLE|delete]", Summary: "Continue an earlier dialog, from any channel",
 				Menu: true, Capability: capability, Run: h.dialogsCommand,
 			},
-			{Name: "search", Args: "WORDS", Summary: "Search your dialogs in this workspace", Capability: capability, Run: searchCommand},
+			{
+				Name: "search", Args: "WORDS", Summary: "Search your dialogs, facts and files", Detached: true,
+				Capability: capability, Run: h.searchCommand,
+			},
 			{Name: "timeline", Args: "[today|week]", Summary: "Show turns, decisions and results", Capability: capability, Run: timelineCommand},
 			{Name: "export", Summary: "Get this dialog as a Markdown file", Detached: true, Capability: capability, Run: h.exportCommand},
 		},

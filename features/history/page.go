@@ -15,6 +15,7 @@ import (
 	"bridge/internal/match"
 	"bridge/internal/paging"
 	"bridge/internal/text"
+	"bridge/search"
 )
 
 //go:embed page.html
@@ -23,11 +24,13 @@ var pageTemplate string
 //go:embed new.html
 var newTemplate string
 
-var pages = []feature.Page{{
-	Path: "/dialogs", Title: text.Key("Dialogs"), Order: 60, Template: pageTemplate, Show: feature.Showing(loadPage),
-}, {
-	Path: "#chat", Order: 20, Template: newTemplate,
-}}
+func (h history) pages() []feature.Page {
+	return []feature.Page{{
+		Path: "/dialogs", Title: text.Key("Dialogs"), Order: 60, Template: pageTemplate, Show: feature.Showing(h.loadPage),
+	}, {
+		Path: "#chat", Order: 20, Template: newTemplate,
+	}}
+}
 
 const (
 	dialogsShown = 30
@@ -35,9 +38,11 @@ const (
 )
 
 type dialogsPage struct {
-	Words   string
-	Hits    []db.SearchMessagesRow
-	Dialogs []db.ListDialogsRow
+	Words string
+	Hits  []search.Hit
+	// NextHits is the number of their next page, if there is one.
+	NextHits uint16
+	Dialogs  []db.ListDialogsRow
 	// Skip is how many dialogs come before the next page, if there is one.
 	Skip     int64
 	Chosen   db.Dialog
@@ -51,7 +56,7 @@ type entry struct {
 	Text string
 }
 
-func loadPage(ctx context.Context, env action.Env, query url.Values) (p dialogsPage, err error) {
+func (h history) loadPage(ctx context.Context, env action.Env, query url.Values) (p dialogsPage, err error) {
 	p.Chosen, err = env.DB.FindOwnDialog(ctx, db.FindOwnDialogParams{
 		ID: paging.Number(query, "dialog", env.Dialog.ID), WorkspaceID: env.Workspace.ID, PersonID: &env.Person.ID,
 	})
@@ -66,9 +71,13 @@ func loadPage(ctx context.Context, env action.Env, query url.Values) (p dialogsP
 		})
 		p.Dialogs, p.Skip = paging.Cut(p.Dialogs, dialogsShown, func(db.ListDialogsRow) int64 { return skip + dialogsShown })
 	} else {
-		p.Hits, err = search(ctx, env, text.Clip(p.Words, paging.MaxWords))
+		in := searchInput{Query: text.Clip(p.Words, paging.MaxWords), Page: uint16(min(max(paging.Number(query, "page", 1), 1), 1<<15))}
+		var more bool
+		if p.Hits, more, err = h.search(ctx, env, search.Everything, in); more {
+			p.NextHits = in.Page + 1
+		}
 		for i, hit := range p.Hits {
-			p.Hits[i].Text = match.Excerpt(hit.Text, p.Words, 200)
+			p.Hits[i].Title, p.Hits[i].Text = titleOf(env.Say, hit), match.Excerpt(hit.Text, p.Words, excerptBytes)
 		}
 	}
 	// A search shows no timeline until one of its hits has been chosen.

@@ -3,9 +3,8 @@ package history
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 
 	"bridge/agent/action"
@@ -13,69 +12,34 @@ import (
 	"bridge/agent/trust"
 	"bridge/channels"
 	"bridge/channels/markup"
-	"bridge/db"
 	"bridge/db/dialogstore"
 	"bridge/internal/match"
 	"bridge/internal/text"
+	"bridge/search"
 )
 
 const (
-	maxHits  = 8
-	maxQuery = 500
-	// firstRange is how many of the newest messages are searched first. A common word is found
-	// among them, and the rows of its other matches are never read. Each range reads all of a word's
-	// entries in the index, so they grow fast.
-	firstRange = 2000
+	maxQuery     = 500
+	excerptBytes = 200
 )
 
 var errLongQuery = text.Errorf("a search is up to %d bytes; give a few words", maxQuery)
 
-// search returns the newest messages that have all the words, on any branch. A stop word that is written
-// as a name, such as "Will", puts the messages that have it so before the others.
-func search(ctx context.Context, env action.Env, words string) (hits []db.SearchMessagesRow, err error) {
-	if len(words) > maxQuery {
-		return nil, errLongQuery
+// search returns a page of the best passages, on any branch. The first page is 0 or 1.
+func (h history) search(ctx context.Context, env action.Env, kinds search.Kind, in searchInput) (hits []search.Hit, more bool, err error) {
+	if len(in.Query) > maxQuery {
+		return nil, false, errLongQuery
 	}
-	words = db.Clean(words)
-	names := match.Names(words)
-	if len(names) > 0 {
-		if names, err = env.DB.StopWordsAmong(ctx, names); err != nil {
-			return nil, err
-		}
-	}
-	hits, err = newest(ctx, env, words, names)
-	if err != nil || len(names) == 0 || len(hits) == maxHits {
-		return hits, err
-	}
-	others, err := newest(ctx, env, words, []string{})
-	for _, other := range others {
-		if len(hits) < maxHits && !slices.ContainsFunc(hits, func(hit db.SearchMessagesRow) bool { return hit.ID == other.ID }) {
-			hits = append(hits, other)
-		}
-	}
-	return hits, err
-}
-
-func newest(ctx context.Context, env action.Env, words string, names []string) (hits []db.SearchMessagesRow, err error) {
-	query := db.SearchMessagesParams{
-		WorkspaceID: env.Workspace.ID, PersonID: env.Dialog.PersonID, GroupID: env.Dialog.GroupID, Words: words, Names: names,
-	}
-	query.Until, err = env.DB.NewestMessage(ctx)
-	for span := int64(firstRange); err == nil && query.Until > 0 && len(hits) < maxHits; span *= 64 {
-		var found []db.SearchMessagesRow
-		query.After, query.Most = query.Until-span, int32(maxHits-len(hits))
-		found, err = env.DB.SearchMessages(ctx, query)
-		hits = append(hits, found...)
-		query.Until = query.After
-	}
-	return hits, err
+	skip := int(max(in.Page, 1)-1) * search.PageSize
+	return h.Find(ctx, env, search.Query{Text: in.Query, Kinds: kinds, Skip: skip, Most: search.PageSize, MayReadPrivate: true})
 }
 
 type searchInput struct {
 	Query string `json:"query"`
+	Page  uint16 `json:"page,omitempty"`
 }
 
-func searchAction(ctx context.Context, env action.Env, in searchInput) (action.Outcome, error) {
+func (h history) searchAction(ctx context.Context, env action.Env, in searchInput) (action.Outcome, error) {
 	if !env.MayReadReceived() {
 		// It asks whether or not anything matches, since the model could otherwise test guesses.
 		withheld, err := env.DB.HasLocalOnly(ctx, env.Workspace.ID, env.Dialog.PersonID, env.Dialog.GroupID)
@@ -86,42 +50,69 @@ func searchAction(ctx context.Context, env action.Env, in searchInput) (action.O
 			return action.Outcome{From: trust.Private}, nil
 		}
 	}
-	hits, err := search(ctx, env, in.Query)
-	if err != nil {
-		return action.Outcome{}, err
-	}
-	var result strings.Builder
-	var from trust.Mark
+	hits, more, err := h.search(ctx, env, search.Message, in)
+	var outcome action.Outcome
 	for _, hit := range hits {
-		excerpt := match.Excerpt(hit.Text, in.Query, 600)
-		fmt.Fprintf(&result, "dialog %d, %s, %s: %s\n", hit.DialogID, hit.CreatedAt.In(env.Zone).Format(isoMinute), hit.Role, excerpt)
-		from = from.With(trust.Of(hit.Outside, hit.LocalOnly))
+		outcome.Text += hit.Describe(env.Zone) + "\n"
+		outcome.From = outcome.From.With(hit.From)
 	}
-	return action.Outcome{Text: cmp.Or(result.String(), "There is nothing."), From: from}, nil
+	if more {
+		outcome.Text += "The next page has more."
+	}
+	outcome.Text = cmp.Or(outcome.Text, "There is nothing.")
+	return outcome, err
 }
 
-func searchCommand(ctx context.Context, req command.Request) (command.Response, error) {
+// pageAndWords reads "WORDS" or "page N WORDS".
+func pageAndWords(args string) searchInput {
+	word, rest := command.FirstWord(args)
+	number, words := command.FirstWord(rest)
+	if page, err := strconv.ParseUint(number, 10, 15); word == "page" && err == nil && page > 0 && words != "" {
+		return searchInput{Query: words, Page: uint16(page)}
+	}
+	return searchInput{Query: args, Page: 1}
+}
+
+// titleOf says where a hit is from.
+func titleOf(say *text.Printer, hit search.Hit) string {
+	switch hit.Kind {
+	case search.Message:
+		return dialogstore.Title(say, hit.Title)
+	case search.Fact:
+		return say.Sprintf("Fact #%d", hit.ID)
+	case search.Artifact:
+		return say.Sprintf("Artifact #%d: %s", hit.ID, hit.Title)
+	default:
+		return hit.Title
+	}
+}
+
+func (h history) searchCommand(ctx context.Context, req command.Request) (command.Response, error) {
 	if req.Args == "" {
 		return command.Await(req.Say.Sprintf("Which words shall I look for?"), "/search")
 	}
-	hits, err := search(ctx, req.Env, req.Args)
-	switch {
-	case errors.Is(err, errLongQuery):
-		return req.Refuse(err)
-	case err != nil || len(hits) == 0:
-		return command.Note(req.Say.Sprintf("No message in this workspace has all of those words."), err)
+	in := pageAndWords(req.Args)
+	if len(in.Query) > maxQuery {
+		return req.Refuse(errLongQuery)
+	}
+	hits, more, err := h.search(ctx, req.Env, search.Everything, in)
+	if err != nil || len(hits) == 0 {
+		return command.Note(req.Say.Sprintf("No message, fact or file in this workspace fits those words."), err)
 	}
 	var sections []string
 	var buttons []channels.Button
-	places := map[int64]int{}
-	for _, hit := range hits {
-		if _, seen := places[hit.DialogID]; !seen {
-			n, title := len(sections)+1, dialogstore.Title(req.Say, hit.Title)
-			places[hit.DialogID] = n - 1
-			sections = append(sections, fmt.Sprintf("**%d. %s** · %s", n, markup.Escape(title), when(req.Env, hit.CreatedAt)))
-			buttons = append(buttons, opener(n, hit.DialogID, title))
+	offered := map[int64]bool{}
+	for i, hit := range hits {
+		n, title := int(in.Page-1)*search.PageSize+i+1, titleOf(req.Say, hit)
+		excerpt := markup.Escape(match.Excerpt(hit.Text, in.Query, excerptBytes))
+		sections = append(sections, fmt.Sprintf("**%d. %s** · %s\n%s", n, markup.Escape(title), when(req.Env, hit.At), excerpt))
+		if hit.Kind == search.Message && !offered[hit.Dialog] {
+			offered[hit.Dialog], buttons = true, append(buttons, opener(n, hit.Dialog, title))
 		}
-		sections[places[hit.DialogID]] += "\n- " + markup.Escape(match.Excerpt(hit.Text, req.Args, 200))
 	}
-	return command.Markdown(strings.Join(sections, "\n\n"), buttons...)
+	response, err := command.Markdown(strings.Join(sections, "\n\n"), buttons...)
+	if more {
+		response.OfferMore(req.Say, fmt.Sprintf("/search page %d %s", in.Page+1, in.Query))
+	}
+	return response, err
 }

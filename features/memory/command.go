@@ -10,11 +10,12 @@ import (
 
 	"bridge/agent/command"
 	"bridge/channels/markup"
+	"bridge/search"
 )
 
 const pageFacts = 8
 
-func memoryCommand(ctx context.Context, req command.Request) (command.Response, error) {
+func (s service) command(ctx context.Context, req command.Request) (command.Response, error) {
 	verb, rest := command.FirstWord(req.Args)
 	number, notNumber := strconv.ParseInt(strings.TrimPrefix(rest, "#"), 10, 64)
 	verb = strings.ToLower(verb)
@@ -26,36 +27,41 @@ func memoryCommand(ctx context.Context, req command.Request) (command.Response, 
 		return command.Do("remember", rememberInput{Text: rest, Scope: strings.TrimPrefix(verb, "add")})
 	case "forget", "delete":
 		if notNumber != nil {
-			return found(ctx, req, rest)
+			return s.found(ctx, req, rest, 1)
 		}
 		return command.Do("forget", forgetInput{ID: number})
 	case "search":
 		if rest == "" {
 			return command.Await(req.Say.Sprintf("What shall I look for?"), "/memory search")
 		}
-		return found(ctx, req, rest)
+		return s.found(ctx, req, rest, 1)
 	case "":
 		return page(ctx, req, math.MaxInt64)
+	case "page":
+		digits, words := command.FirstWord(rest)
+		if n, err := strconv.ParseUint(digits, 10, 15); err == nil && n > 0 && words != "" {
+			return s.found(ctx, req, words, int(n))
+		}
 	case "from":
 		if notNumber == nil {
 			return page(ctx, req, number)
 		}
 	}
-	return found(ctx, req, req.Args)
+	return s.found(ctx, req, req.Args, 1)
 }
 
-func found(ctx context.Context, req command.Request, words string) (command.Response, error) {
-	facts, err := search(ctx, req.Env, words, pageFacts+1)
+func (s service) found(ctx context.Context, req command.Request, words string, number int) (command.Response, error) {
+	facts, more, err := s.searchFacts(ctx, req.Env, words, number, search.PageSize)
 	response := show(req, facts, req.Say.Sprintf("No fact has those words."))
-	if len(facts) > pageFacts {
-		response.Markdown += "\n\n" + req.Say.Sprintf("These are the best matches; there are more.")
+	if more {
+		response.OfferMore(req.Say, fmt.Sprintf("/memory page %d %s", number+1, words))
 	}
 	return response, err
 }
 
 func page(ctx context.Context, req command.Request, from int64) (command.Response, error) {
 	facts, err := list(ctx, req.Env, from, pageFacts+1)
-	response := show(req, facts, req.Say.Sprintf("Nothing is remembered here."))
+	response := show(req, facts[:min(len(facts), pageFacts)], req.Say.Sprintf("Nothing is remembered here."))
 	if len(facts) > pageFacts {
 		older := command.Button(req.Say.Sprintf("Older"), fmt.Sprint("/memory from ", facts[pageFacts].ID), "older")
 		response.Buttons = append(response.Buttons, older)
@@ -76,7 +82,7 @@ func origin(f fact) string {
 
 func show(req command.Request, facts []fact, ifNone string) (response command.Response) {
 	var paragraphs []string
-	for _, f := range facts[:min(len(facts), pageFacts)] {
+	for _, f := range facts {
 		id := strconv.FormatInt(f.ID, 10)
 		about := fmt.Sprintf("%s · %s · %s", date(req.Env, f), markup.Escape(origin(f)), audience(req.Say, f))
 		paragraphs = append(paragraphs, fmt.Sprintf("**#%s** %s\n*%s*", id, markup.Escape(f.Text), about))

@@ -69,7 +69,7 @@ func (s service) remove(ctx context.Context, env action.Env, id int64) error {
 		Codes: f.PersonID != nil || f.GroupID != nil, // in other people's dialogs a number may mean something else
 	}
 	// By then this call's own record has been stored too.
-	env.Tx.Last("a forgotten fact", func() error { return s.core.Scrub(ctx, env.Tx, job) })
+	env.Tx.Last("a forgotten fact", func() error { return s.Core.Scrub(ctx, env.Tx, job) })
 	return renewSnapshots(ctx, env, f)
 }
 

@@ -4,10 +4,8 @@ package memory
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"math"
-	"net/url"
 	"strings"
 	"time"
 
@@ -16,8 +14,6 @@ import (
 	"bridge/agent/feature"
 	"bridge/agent/trust"
 	"bridge/db"
-	"bridge/internal/match"
-	"bridge/internal/paging"
 	"bridge/internal/text"
 	"bridge/llm"
 )
@@ -25,18 +21,18 @@ import (
 var capability = action.Capability{Name: "memory", Rank: 6, Mentions: `remember|forg[eo]t|запомн|забы|记住|忘`, From: trust.Own}
 
 const (
-	maxCharacters = 400
-	snapshotBytes = 2000
+	maxCharacters   = 400
+	snapshotBytes   = 2000
+	snapshotHeading = "# Remembered facts\n"
 	// snapshotFacts is more than can fit in snapshotBytes.
 	snapshotFacts = 150
-	recallFacts   = 20
 )
 
-type service struct{ core feature.Core }
+type service struct{ feature.Services }
 
 // New returns the feature.
 func New(services feature.Services) feature.Feature {
-	s := service{services.Core}
+	s := service{services}
 	return feature.Feature{
 		Actions: []*action.Action{
 			action.New(action.Spec[rememberInput]{
@@ -67,7 +63,7 @@ func New(services feature.Services) feature.Feature {
 			action.New(action.Spec[recallInput]{
 				ID: "recall", ToolName: "look_up", Title: "Recall", Description: "Search the kept facts.",
 				Everyday: &action.Form{
-					Description: "Search all the user's facts, notes, documents, plans and mail.", Fields: "query"},
+					Description: "Search the user's facts, dialogs, notes, documents, plans and mail.", Fields: "query page?"},
 				Small: &action.Form{
 					Name: "search_my_things", Description: "Find a detail in the user's notes and documents.", Fields: "query",
 					Examples: []llm.Example{
@@ -80,34 +76,23 @@ func New(services feature.Services) feature.Feature {
 		Finders: []action.Finder{{Capability: capability, Find: find}},
 		Commands: []command.Command{{
 			Name: "memory", Args: "[add FACT|search WORDS|forget N]", Summary: "List, add and delete remembered facts",
-			Menu: true, Capability: capability, Run: memoryCommand,
+			Menu: true, Capability: capability, Run: s.command,
 		}},
-		Pages: pages, Snapshot: snapshot,
+		Pages: s.pages(), Snapshot: snapshot, Recall: s.recallUnasked,
+		Scrubbed: func(_ context.Context, tx *db.Tx, _ []int64) error {
+			tx.After(func(bool) { services.Search.Unload() })
+			return nil
+		},
 	}
 }
 
-type fact = db.ListMemoriesRow
+type fact = db.Memory
 
 // list returns the newest facts that env may see, from an id down.
 func list(ctx context.Context, env action.Env, from int64, most int32) ([]fact, error) {
 	return env.DB.ListMemories(ctx, db.ListMemoriesParams{
 		Person: env.Dialog.PersonID, ChatGroup: env.Dialog.GroupID, Workspace: env.Workspace.ID, FromID: from, Most: most,
 	})
-}
-
-func search(ctx context.Context, env action.Env, words string, most int32) (facts []fact, err error) {
-	words = text.Clip(strings.TrimSpace(db.Clean(words)), 4*maxCharacters)
-	if words == "" {
-		return list(ctx, env, math.MaxInt64, most)
-	}
-	rows, err := env.DB.SearchMemories(ctx, db.SearchMemoriesParams{
-		Person: env.Dialog.PersonID, ChatGroup: env.Dialog.GroupID, Workspace: env.Workspace.ID,
-		Words: words, Names: match.Names(words), Most: most,
-	})
-	for _, row := range rows {
-		facts = append(facts, fact(row))
-	}
-	return facts, err
 }
 
 var errUnknown = text.Errorf("there is no such fact here; /memory lists them")
@@ -147,7 +132,7 @@ func snapshot(ctx context.Context, env action.Env) (string, error) {
 	}
 	const more = "There are more; find them with look_up."
 	var b strings.Builder
-	b.WriteString("# Remembered facts\n")
+	b.WriteString(snapshotHeading)
 	for _, f := range facts {
 		line := fmt.Sprintf("#%d %s (%s)\n", f.ID, f.Text, date(env, f))
 		if b.Len()+len(line)+len(more) > snapshotBytes {
@@ -156,31 +141,4 @@ func snapshot(ctx context.Context, env action.Env) (string, error) {
 		b.WriteString(line)
 	}
 	return b.String(), nil
-}
-
-//go:embed page.html
-var pageTemplate string
-
-var pages = []feature.Page{{
-	Path: "/memory", Title: text.Key("Memory"), Order: 90, Capability: capability.Name,
-	Template: pageTemplate, Show: feature.Showing(loadPage),
-}}
-
-const factsShown = 50
-
-type memoryPage struct {
-	Words string
-	Facts []fact
-	Next  int64
-}
-
-func loadPage(ctx context.Context, env action.Env, query url.Values) (p memoryPage, err error) {
-	p.Words = text.Clip(strings.TrimSpace(query.Get("q")), paging.MaxWords)
-	if p.Words != "" {
-		p.Facts, err = search(ctx, env, p.Words, factsShown)
-		return p, err
-	}
-	facts, err := list(ctx, env, paging.Number(query, "from", math.MaxInt64), factsShown+1)
-	p.Facts, p.Next = paging.Cut(facts, factsShown, func(f fact) int64 { return f.ID })
-	return p, err
 }

@@ -34,7 +34,6 @@ var plainForms = map[rune]string{
 }
 
 // Fold makes the spellings of a text alike: it drops case and accents, and any run of spaces becomes one.
-// The database's search_fold must treat letters the same, so a change here needs a migration.
 func Fold(s string) string { return string(AppendFold(make([]byte, 0, len(s)), []byte(s))) }
 
 // AppendFold appends [Fold] of s to folded.

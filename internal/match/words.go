@@ -25,6 +25,9 @@ var fillers = sync.OnceValue(func() map[string]bool {
 	return set
 })
 
+// IsFiller reports whether a folded word says nothing of which thing is meant.
+func IsFiller(word string) bool { return fillers()[word] }
+
 func isHan(r rune) bool { return unicode.Is(unicode.Han, r) }
 
 // unspacedScripts have no spaces between words, or join particles to them.

@@ -1,0 +1,187 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"bridge/db"
+)
+
+const (
+	// These are how many are read in one query.
+	dialogsAtOnce, artifactsAtOnce, vectorsAtOnce = 100, 20, 5000
+	// mostRemoved is how many passages may be passed over before a corpus is built again, if they are also most of it.
+	mostRemoved = 5000
+)
+
+// refreshing brings a corpus up to date, for the kinds that one query asks for.
+type refreshing struct {
+	*Index
+	*corpus
+	q     *db.Queries
+	scope Scope
+	query Query
+	start time.Time
+	// present has the sources that still exist.
+	present map[sourceKey]bool
+}
+
+// late reports whether the rest is left to the next search.
+func (r refreshing) late() bool { return r.query.Quick && time.Since(r.start) > quickLoading }
+
+func (x *Index) refresh(ctx context.Context, q *db.Queries, c *corpus, scope Scope, query Query) error {
+	if c.removed > max(mostRemoved, int32(len(c.passages))/2) {
+		c.empty()
+	}
+	rows, err := q.ListSearchSources(ctx, db.ListSearchSourcesParams{
+		Workspace: scope.Dialog.WorkspaceID, Person: scope.Dialog.PersonID, ChatGroup: scope.Dialog.GroupID,
+		Dialogs: query.Kinds&Message != 0, Facts: query.Kinds&Fact != 0, Artifacts: query.Kinds&Artifact != 0,
+	})
+	if err != nil {
+		return err
+	}
+	r := refreshing{Index: x, corpus: c, q: q, scope: scope, query: query, start: time.Now(), present: make(map[sourceKey]bool, len(rows))}
+	kinds := map[string]Kind{"dialog": Message, "fact": Fact, "artifact": Artifact}
+	changed := map[Kind][]db.ListSearchSourcesRow{}
+	var newestVector int64
+	for _, row := range rows {
+		key := sourceKey{kind: kinds[row.Kind], id: row.ID}
+		r.present[key] = true
+		if key.kind == 0 {
+			newestVector = row.ID
+		} else if s := c.sources[key]; (s == nil || s.version != row.Version) && !r.isShown(key, s) {
+			changed[key.kind] = append(changed[key.kind], row)
+		}
+	}
+	if err := r.readFacts(ctx, changed[Fact]); err != nil {
+		return err
+	}
+	if err := r.readArtifacts(ctx, changed[Artifact]); err != nil {
+		return err
+	}
+	if err := r.readDialogs(ctx, changed[Message]); err != nil {
+		return err
+	}
+	if err := r.readFiles(ctx); err != nil {
+		return err
+	}
+	for key, s := range c.sources {
+		if query.Kinds&key.kind != 0 && !r.present[key] {
+			c.remove(s)
+		}
+	}
+	return r.readVectors(ctx, newestVector)
+}
+
+// isShown reports whether all that a dialog has gained is left out by the query, so that it need not be read yet.
+func (r refreshing) isShown(key sourceKey, s *source) bool {
+	if key.kind != Message || key.id != r.scope.Dialog.ID || r.query.ShownFrom == 0 || s == nil {
+		return false
+	}
+	return len(s.items) > 0 && s.items[len(s.items)-1].id >= r.query.ShownFrom
+}
+
+func idsOf(rows []db.ListSearchSourcesRow) (ids []int64) {
+	for _, row := range rows {
+		ids = append(ids, row.ID)
+	}
+	return ids
+}
+
+func (r refreshing) readFacts(ctx context.Context, changed []db.ListSearchSourcesRow) error {
+	if len(changed) == 0 {
+		return nil
+	}
+	facts, err := r.q.ListFactsToSearch(ctx, idsOf(changed))
+	for _, f := range facts {
+		s := r.open(source{sourceKey: sourceKey{kind: Fact, id: f.ID}, text: f.Text})
+		r.add(&item{source: s, id: f.ID, at: f.CreatedAt.Unix()}, s.text)
+	}
+	return err
+}
+
+func (r refreshing) readArtifacts(ctx context.Context, changed []db.ListSearchSourcesRow) error {
+	for some := range slices.Chunk(changed, artifactsAtOnce) {
+		artifacts, err := r.q.ListArtifactsToSearch(ctx, idsOf(some))
+		if err != nil {
+			return err
+		}
+		for _, a := range artifacts {
+			s := r.open(source{
+				sourceKey: sourceKey{kind: Artifact, id: a.ID}, version: int64(a.Version), stamp: strconv.Itoa(int(a.Version)),
+				title: a.Name, text: r.Redactor.Text(a.Body), outside: a.Outside,
+			})
+			r.add(&item{source: s, id: a.ID, at: a.CreatedAt.Unix()}, s.text)
+		}
+	}
+	return nil
+}
+
+// readDialogs reads the latest first. A dialog's messages are committed in order, so only those after its last one are new.
+func (r refreshing) readDialogs(ctx context.Context, changed []db.ListSearchSourcesRow) error {
+	slices.SortFunc(changed, func(a, b db.ListSearchSourcesRow) int { return cmp.Compare(b.Version, a.Version) })
+	for some := range slices.Chunk(changed, dialogsAtOnce) {
+		if r.late() {
+			return nil
+		}
+		after := make([]int64, len(some))
+		for i, row := range some {
+			if s := r.sources[sourceKey{kind: Message, id: row.ID}]; s != nil && len(s.items) > 0 {
+				after[i] = s.items[len(s.items)-1].id
+			}
+		}
+		messages, err := r.q.ListMessagesToSearch(ctx, r.scope.Dialog.GroupID != nil, idsOf(some), after)
+		if err != nil {
+			return err
+		}
+		for _, row := range some {
+			key := sourceKey{kind: Message, id: row.ID}
+			if r.sources[key] == nil {
+				r.open(source{sourceKey: key})
+			}
+			r.sources[key].version = row.Version
+		}
+		for _, m := range messages {
+			s := r.sources[sourceKey{kind: Message, id: m.DialogID}]
+			r.add(&item{source: s, id: m.ID, at: m.CreatedAt.Unix(), speaker: r.speaker(m.Speaker), private: m.LocalOnly}, m.Text)
+		}
+	}
+	return nil
+}
+
+// readVectors reads those of new items, and those that have been stored since the last search.
+func (r refreshing) readVectors(ctx context.Context, newest int64) error {
+	if r.Embedder == nil || newest == 0 {
+		r.unread = nil
+		return nil
+	}
+	if newest > r.newestVector && len(r.unread) < len(r.items) {
+		keys, err := r.q.ListNewVectorKeys(ctx, r.newestVector, newest)
+		if err != nil {
+			return err
+		}
+		r.unread = append(r.unread, slices.DeleteFunc(keys, func(key string) bool { return r.items[key] == nil })...)
+	}
+	r.newestVector = newest
+	for len(r.unread) > 0 && !r.late() {
+		keys := r.unread[:min(len(r.unread), vectorsAtOnce)]
+		rows, err := r.q.ListVectors(ctx, keys, r.Embedder.Name())
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			it := r.items[row.Key]
+			if it == nil || it.source.stamp != row.Stamp || it.count == 0 || len(row.Vectors) == 0 {
+				continue
+			}
+			for i, v := range decode(row.Vectors, min(int(it.count), mostEmbedded)) {
+				r.passages[int(it.first)+i].vector = v
+			}
+		}
+		r.unread = r.unread[len(keys):]
+	}
+	return nil
+}
