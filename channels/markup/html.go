@@ -63,7 +63,11 @@ func (w *htmlWriter) node(node ast.Node) {
 	switch n := node.(type) {
 	case *ast.CodeBlock, *ast.FencedCodeBlock:
 		w.shows = w.shows || !isBlank(s)
-		w.out.WriteString(`<pre style="white-space:pre-wrap"><code>` + escapeHTML(s) + "</code></pre>")
+		code := "<code>"
+		if w.language(n) == "diff" {
+			code = `<code class="language-diff">`
+		}
+		w.out.WriteString(`<pre style="white-space:pre-wrap">` + code + escapeHTML(s) + "</code></pre>")
 	case *ast.ThematicBreak:
 		w.out.WriteString("<hr>")
 	case *ast.List:

@@ -134,13 +134,13 @@ func (c *console) showing(page feature.Page) handler {
 // Text has its < and > escaped, so these match only markup.
 var (
 	styled = lazy.Regexp(`(<\w+[^<>]*?) style="[^"]*"`)
-	diffed = lazy.Regexp(`<pre><code>((?:--- .*\n\+\+\+ .*\n)?@@ [^<]*)</code></pre>`)
+	diffed = lazy.Regexp(`<pre><code(?:>((?:--- .*\n\+\+\+ .*\n)?@@ [^<]*)| class="language-diff">([^<]*))</code></pre>`)
 )
 
 // markdown loads nothing: an image becomes a link. The styles that mail needs are dropped.
 func markdown(source string) template.HTML {
 	page := styled().ReplaceAllString(markup.HTML(source).Rich, "$1")
-	colourBlock := func(block string) string { return colour(diffed().FindStringSubmatch(block)[1]) }
+	colourBlock := func(block string) string { return colour(diffed().ReplaceAllString(block, "$1$2")) }
 	return template.HTML(diffed().ReplaceAllStringFunc(page, colourBlock))
 }
 
