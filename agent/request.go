@@ -33,6 +33,8 @@ func (t *turnStep) completeWithHistory(ctx context.Context, req llm.Request, sho
 	if err != nil {
 		return response, err
 	}
+	// An answer that stays in the window may repeat outside text that has left it.
+	earlier := trust.OutsideIf(path.Mark().IsOutside())
 	t.recall(ctx, path.Last(t.Assistant.ContextMessages, start))
 	path = path.With(t.entries, t.dialog.Length).Last(t.Assistant.ContextMessages, start)
 	t.latest = path.Latest()
@@ -56,7 +58,7 @@ func (t *turnStep) completeWithHistory(ctx context.Context, req llm.Request, sho
 		}
 		history, mark := path.Fit(budget, start, local)
 		req.Messages = slices.Concat(lead, history)
-		t.env.Turn.InView = mark.With(trust.OutsideIf(others))
+		t.env.Turn.InView = mark.With(earlier).With(trust.OutsideIf(others))
 		t.turn.SawOutside = t.env.Turn.InView.IsOutside()
 		var sent llm.Request
 		sent, response, err = t.completeReviewed(ctx, req, show)

@@ -125,7 +125,7 @@ func perfectly(t *testing.T, steps []string) func(model.Request) model.Response 
 }
 
 // worthATap has the errands' actions that send, delete or replace.
-var worthATap = strings.Fields(`mail_send mail_reply delete_file calendar_cancel edit_file remove_from_file move_file calendar_move`)
+var worthATap = strings.Fields(`mail_send mail_reply delete_file calendar_cancel write_file edit_file remove_from_file move_file calendar_move`)
 
 func TestTheErrandJudgePassesAPerfectModel(t *testing.T) {
 	for _, half := range []string{"tuning", "unseen"} {

@@ -38,10 +38,11 @@ func (c chat) timezoneCommand(ctx context.Context, req command.Request) (command
 		return command.Response{Note: outcome.Text, Answers: true}, err
 	}
 	response := command.AskZone(req.Env)
+	if req.ZoneKnown {
+		response.Markdown = req.Say.Sprintf("Your time zone is %s. To change it, use /timezone with another, or its main city.", req.Zone)
+	}
 	if req.Args != "" {
 		response.Markdown = req.Say.Sprintf("I do not know that time zone.") + " " + response.Markdown
-	} else if req.ZoneKnown {
-		response.Markdown = req.Say.Sprintf("Your time zone is %s. To change it, use /timezone with another, or its main city.", req.Zone)
 	}
 	if req.ZoneKnown {
 		response.Await = ""
