@@ -58,7 +58,7 @@ func rootCommand() *cobra.Command {
 		Use: "version", Short: say.Sprintf("Print the version"), Args: cobra.NoArgs,
 		Example: "  bridge version",
 		Run:     func(*cobra.Command, []string) { fmt.Println("bridge", root.Version) },
-	}, doCommand(), secretCommand(), transcribeCommand(), backupCommand(), restoreCommand(), importCommand())
+	}, doCommand(), secretCommand(), transcribeCommand(), backupCommand(), restoreCommand(), importCommand(), loginCommand())
 	root.AddCommand(childCommands()...)
 	addHelp(root)
 	return root

@@ -55,7 +55,7 @@ func (h *home) features(s feature.Services) ([]feature.Feature, error) {
 		attachments.New(s, h.Privacy.Attachments),
 		web.New(h.Web),
 		shell.New(h.Shell, h.Home),
-		mcp.New(h.MCP),
+		mcp.New(h.MCP, h.logins()),
 		jobs.New(s),
 		permissions.New(s),
 		members.New(),

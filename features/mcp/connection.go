@@ -31,6 +31,7 @@ type connection struct {
 	session *sdk.ClientSession
 	running sync.WaitGroup
 	stderr  child.Output
+	tokens  *tokens
 }
 
 // connect starts or reaches the server, and lists its tools.
@@ -120,7 +121,7 @@ func (l *connection) openRemote(client *sdk.Client, settings config.MCPServer) (
 	if err != nil {
 		return nil, err
 	}
-	web := &http.Client{Transport: oneServer{address, settings.Token}}
+	web := &http.Client{Transport: oneServer{address, settings.Token, l.tokens}}
 	streamable := &sdk.StreamableClientTransport{Endpoint: settings.URL, HTTPClient: web, DisableStandaloneSSE: true}
 	session, err := client.Connect(l.life, streamable, nil)
 	if _, unreachable := errors.AsType[*url.Error](err); err == nil || unreachable || l.life.Err() != nil {
@@ -138,6 +139,8 @@ func (l *connection) openRemote(client *sdk.Client, settings config.MCPServer) (
 type oneServer struct {
 	address *url.URL
 	token   string
+	// tokens serves if there is no token.
+	tokens *tokens
 }
 
 func (s oneServer) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -148,8 +151,34 @@ func (s oneServer) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, text.Errorf("it sends its calls on to another server, %s", to.Scheme+"://"+to.Host)
 	}
 	if s.token != "" {
-		request = request.Clone(request.Context())
-		request.Header.Set("Authorization", "Bearer "+s.token)
+		return sendWith(request, s.token)
+	}
+	var refused string
+	for range 2 {
+		token, err := s.tokens.access(request.Context(), refused)
+		if err != nil {
+			return nil, err
+		}
+		response, err := sendWith(request, token)
+		if err != nil || response.StatusCode != http.StatusUnauthorized {
+			return response, err
+		}
+		response.Body.Close()
+		refused = token
+	}
+	return nil, text.Errorf("it wants a sign-in; run `bridge login %s`, or set its token", s.tokens.name)
+}
+
+// sendWith sends a copy of a request, which can so be sent again.
+func sendWith(request *http.Request, token string) (_ *http.Response, err error) {
+	request = request.Clone(request.Context())
+	if request.GetBody != nil {
+		if request.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	return http.DefaultTransport.RoundTrip(request)
 }

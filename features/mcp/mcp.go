@@ -22,15 +22,17 @@ import (
 	"bridge/config"
 	"bridge/db"
 	"bridge/internal/lazy"
+	"bridge/internal/redact"
 )
 
 // New returns a capability for each server, and starts none of them.
-func New(servers map[string]config.MCPServer) feature.Feature {
+func New(servers map[string]config.MCPServer, logins Logins) feature.Feature {
 	life, end := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	var sources []action.Source
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		s := &server{MCPServer: servers[name], name: name, life: life, running: &running}
+		s.tokens = &tokens{Logins: logins, name: name, address: s.URL}
 		sources = append(sources, action.Source{Capability: s.capability(), Prefix: prefix(name), Actions: s.list})
 	}
 	return feature.Feature{Sources: sources, Close: func() {
@@ -76,7 +78,7 @@ func (s *server) spec(tool *sdk.Tool) action.Spec[json.RawMessage] {
 			} else if result.IsError {
 				return action.Outcome{}, errors.New(s.hideSecrets(resultText(result)))
 			}
-			return action.Outcome{Text: resultText(result)}, nil
+			return action.Outcome{Text: redact.Strict(s.tokens.known()).Known(resultText(result))}, nil
 		},
 	}
 	if slices.Contains(s.ReadOnly, tool.Name) || slices.Contains(s.ReadOnly, "*") {

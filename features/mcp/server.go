@@ -27,7 +27,8 @@ var (
 // server keeps one connection alive, from the first time that it is needed.
 type server struct {
 	config.MCPServer
-	name string
+	name   string
+	tokens *tokens
 	// life ends with Bridge, and running counts the connections that have not ended yet.
 	life    context.Context
 	running *sync.WaitGroup
@@ -69,7 +70,7 @@ func (s *server) current() *connection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.connection == nil || s.connection.life.Err() != nil {
-		l := &connection{ready: make(chan struct{})}
+		l := &connection{ready: make(chan struct{}), tokens: s.tokens}
 		l.life, l.end = context.WithCancelCause(s.life)
 		s.connection = l
 		s.running.Go(func() { s.open(l) })
@@ -145,6 +146,7 @@ func (s *server) explain(err error) error {
 // hideSecrets takes the server's secrets out of what it or a library has said.
 func (s *server) hideSecrets(said string) string {
 	hidden := config.Config{MCP: map[string]config.MCPServer{s.name: s.MCPServer}}.Secrets()
+	hidden = append(hidden, s.tokens.known()...)
 	if address, err := url.Parse(s.URL); err == nil {
 		hidden = append(hidden, address.RawQuery)
 	}

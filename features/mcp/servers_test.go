@@ -60,7 +60,7 @@ func newRig(t *testing.T, settings config.MCPServer) rig {
 	if settings.TimeoutSeconds == 0 {
 		settings.TimeoutSeconds = 60
 	}
-	f := New(map[string]config.MCPServer{"test": settings})
+	f := New(map[string]config.MCPServer{"test": settings}, Logins{})
 	t.Cleanup(f.Close)
 	return rig{t, f.Sources[0], f.Close}
 }

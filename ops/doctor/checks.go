@@ -111,7 +111,7 @@ func (s checker) shell(ctx context.Context) (string, error) {
 
 func (s checker) mcp(name string) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
-		server := mcp.New(map[string]config.MCPServer{name: s.MCP[name]})
+		server := mcp.New(map[string]config.MCPServer{name: s.MCP[name]}, mcp.Logins{DB: s.DB, Box: s.Store.Box()})
 		defer server.Close()
 		tools, err := server.Sources[0].Actions(ctx)
 		return s.Say.Sprintf("%d {tool|tools}", len(tools)), err
