@@ -9,6 +9,21 @@ import (
 	"context"
 )
 
+const isChoiceOpen = `-- name: IsChoiceOpen :one
+SELECT EXISTS (
+    SELECT FROM calls AS c WHERE c.dialog_id = $1 AND c.state = 'failed' AND strpos(c.result, $2::text) > 0
+        AND c.message_id > (SELECT max(m.id) FROM messages AS m WHERE m.dialog_id = $1 AND m.role = 'user')
+)
+`
+
+// Whether a call has failed with the choice among others, and the user has said nothing since.
+func (q *Queries) IsChoiceOpen(ctx context.Context, dialogID int64, choice string) (bool, error) {
+	row := q.db.QueryRow(ctx, isChoiceOpen, dialogID, choice)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const isMailboxShared = `-- name: IsMailboxShared :one
 SELECT EXISTS (
     SELECT FROM permissions LEFT JOIN people ON people.id = permissions.person_id
@@ -46,6 +61,34 @@ func (q *Queries) ListMailVerdicts(ctx context.Context, keys []string) ([]MailVe
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listTextsWithAddress = `-- name: ListTextsWithAddress :many
+SELECT said.text::text FROM (
+    SELECT m.text FROM messages AS m WHERE m.dialog_id = $1 AND m.role = 'user'
+    UNION ALL SELECT c.result FROM calls AS c WHERE c.dialog_id = $1 AND c.state = 'done'
+) AS said WHERE strpos(lower(said.text), $2::text) > 0 LIMIT 50
+`
+
+// What people and tools have said in a dialog, if it may have the address, which is in lower case.
+func (q *Queries) ListTextsWithAddress(ctx context.Context, dialogID int64, address string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listTextsWithAddress, dialogID, address)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var said_text string
+		if err := rows.Scan(&said_text); err != nil {
+			return nil, err
+		}
+		items = append(items, said_text)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

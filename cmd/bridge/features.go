@@ -63,7 +63,7 @@ func (h *home) features(s feature.Services) ([]feature.Feature, error) {
 		calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address),
 		tasks.New(s, h.Modules.Tasks),
 		reminders.New(s, h.Modules.Reminders),
-		mailbox,
+		mailbox.Feature,
 		brief.New(s),
 		openclaw.New(s.Redactor),
 	}, nil

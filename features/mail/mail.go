@@ -31,22 +31,29 @@ type service struct {
 	triaging sync.Mutex
 }
 
-// New returns the feature. It checks the settings, and uses no network. The store keeps a replaced OAuth refresh token.
-func New(services feature.Services, settings config.Mail, store *settingstore.Store) (feature.Feature, error) {
+// Mailbox is the feature, and in its methods what cmd/bridge can pass to other features.
+type Mailbox struct {
+	Feature feature.Feature
+	// service is nil while the module is off.
+	service *service
+}
+
+// New returns the mailbox. It checks the settings, and uses no network. The store keeps a replaced OAuth refresh token.
+func New(services feature.Services, settings config.Mail, store *settingstore.Store) (Mailbox, error) {
 	if !settings.Enabled {
 		why := config.SwitchedOff("modules.mail.enabled")
 		if !settings.Email().On() {
 			why = text.Errorf("no mailbox is connected; run `bridge setup` on the server, and restart Bridge")
 		}
-		return feature.Feature{Off: []feature.Off{{Capability: capability.Name, Command: "mail", Why: why}}}, nil
+		return Mailbox{Feature: feature.Feature{Off: []feature.Off{{Capability: capability.Name, Command: "mail", Why: why}}}}, nil
 	}
 	login, saveToken := store.Rotated(settings.Email())
 	account, err := mailio.NewAccount("modules.mail", mailio.Settings(login), saveToken)
 	if err != nil {
-		return feature.Feature{}, err
+		return Mailbox{}, err
 	}
 	s := &service{Services: services, account: account}
-	return feature.Feature{
+	return Mailbox{service: s, Feature: feature.Feature{
 		Module: "mail", Today: s.today, Hints: s.hints,
 		Actions: s.actions(), Finders: []action.Finder{{Capability: capability, Find: s.find}},
 		Commands: []command.Command{{
@@ -54,7 +61,7 @@ func New(services feature.Services, settings config.Mail, store *settingstore.St
 			Answers:  command.Answers{"reply …": phrases.IsAnyText, "move …": phrases.IsName},
 			Detached: true, Capability: capability, Run: s.command,
 		}},
-	}, nil
+	}}, nil
 }
 
 func (s *service) actions() []*action.Action {

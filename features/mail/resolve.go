@@ -2,7 +2,6 @@ package mail
 
 import (
 	"context"
-	"net/mail"
 	"slices"
 	"strings"
 
@@ -155,70 +154,6 @@ func (c session) resolveReply(ctx context.Context, in replyInput) (replyInput, e
 		return in, err
 	}
 	return in, action.Instead("mail_send", message{Answers: id, Text: in.Text})
-}
-
-// resolveRecipients replaces a model's names with the addresses that the user has written to.
-func (s *service) resolveRecipients(ctx context.Context, env action.Env, in message) (_ message, err error) {
-	for _, list := range [][]string{in.To, in.Cc, in.Bcc} {
-		for i, written := range list {
-			if env.Turn == nil || strings.Contains(written, "@") && !env.Small() {
-				continue
-			}
-			if list[i], err = inSession(s, session.addressOf)(ctx, env, written); err != nil {
-				return in, err
-			}
-		}
-	}
-	return in, nil
-}
-
-// addressOf never guesses. It takes an address only if the user or the mailbox has given it.
-func (c session) addressOf(ctx context.Context, written string) (string, error) {
-	sent, err := c.newestIn(ctx, c.folders.Find("Sent"), imap.SearchCriteria{}, recentMails)
-	if err != nil {
-		return "", err
-	}
-	var known []*mail.Address
-	for _, m := range sent {
-		known = append(known, m.Header.Addresses("To")...)
-	}
-	if strings.Contains(written, "@") {
-		return written, c.checkGiven(ctx, written, addressesIn(known))
-	}
-	words := match.WordsOf(written)
-	known = slices.DeleteFunc(known, func(a *mail.Address) bool {
-		local, _, _ := strings.Cut(a.Address, "@")
-		return len(words) == 0 || len(words.In(match.WordsOf(a.Name+" "+local))) < len(words)
-	})
-	switch addresses := slices.Compact(slices.Sorted(slices.Values(addressesIn(known)))); len(addresses) {
-	case 0:
-		return "", errUnknownRecipient(written)
-	case 1:
-		return addresses[0], nil
-	default:
-		return "", text.Errorf("%.80q could be %s; ask which", written, strings.Join(addresses, ", "))
-	}
-}
-
-func errUnknownRecipient(written string) error {
-	return refuse("the user has not written to %.80q before; "+
-		"if they have a mail from them, use mail_reply, or else ask for the address", written)
-}
-
-// checkGiven refuses an address that a small model has made up.
-func (c session) checkGiven(ctx context.Context, address string, writtenTo []string) error {
-	if typed, err := c.env.Typed(ctx, address); typed || err != nil || slices.Contains(writtenTo, address) {
-		return err
-	}
-	for _, id := range []string{"mail_search", "mail_read", "recall", "read_file", "read_document", "search_files"} {
-		if returned, err := c.env.Returned(ctx, id, address); returned || err != nil {
-			return err
-		}
-	}
-	if snapshot := c.env.Dialog.Snapshot; snapshot != nil && strings.Contains(*snapshot, address) {
-		return nil
-	}
-	return errUnknownRecipient(address)
 }
 
 func (s *service) find(ctx context.Context, env action.Env, search *action.Search) error {
