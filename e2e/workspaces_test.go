@@ -33,7 +33,7 @@ func TestWorkspaceIsCreatedSetUpDeletedAndErased(t *testing.T) {
 	owner.ask("/new", "new dialog")
 	wantNot(t, "the new folder", owner.ask("call list_files {}", "Results:").Text, "stray")
 	want(t, "the prompt", string(b.lastRequest().Body), "You guide in Oslo.")
-	owner.ask("/search said at home", "No message")
+	wantNot(t, "a search in the new workspace", owner.ask("/search said at home", "1. ").Text, "said at home")
 	owner.ask("/workspace nest Day one", "✅")
 	owner.ask("/workspace MAIN", "now in main")
 	owner.ask("/workspace delete", "cannot be deleted")
