@@ -113,7 +113,9 @@ func (x *Index) embedMessages(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	asked := db.ListUnembeddedMessagesParams{After: x.progress.newestMessage, Before: math.MaxInt64, Private: x.Embedder.Local(), Most: rowsAtOnce}
+	asked := db.ListUnembeddedMessagesParams{
+		After: x.progress.newestMessage, Before: math.MaxInt64, Private: x.Embedder.Local(), Most: rowsAtOnce,
+	}
 	for {
 		rows, err := x.DB.ListUnembeddedMessages(ctx, asked)
 		if err != nil {
@@ -223,7 +225,8 @@ func (x *Index) updateFiles(ctx context.Context, w db.ListWorkspacesToIndexRow, 
 				return err
 			}
 		}
-		if embeds && (x.Embedder.Local() || !workdir.InInbox(f.Name)) && !stored[db.ListIndexedFilesRow{Embedded: true, Path: f.Name, Stamp: f.stamp}] {
+		embedded := stored[db.ListIndexedFilesRow{Embedded: true, Path: f.Name, Stamp: f.stamp}]
+		if embeds && !embedded && (x.Embedder.Local() || !workdir.InInbox(f.Name)) {
 			if err := x.embedFile(ctx, w.ID, root, f); err != nil {
 				return err
 			}
