@@ -108,7 +108,10 @@ func TestSaysWhyAnImageCannotBeShown(t *testing.T) {
 	binary.BigEndian.PutUint32(bomb[16:], 30_000)
 	binary.BigEndian.PutUint32(bomb[20:], 30_000)
 	binary.BigEndian.PutUint32(bomb[29:], crc32.ChecksumIEEE(bomb[12:29]))
-	for fault, content := range map[string][]byte{"30000×30000 pixels": bomb, "damaged": whole[:45], "not a JPEG": []byte("\x00\x00\x00\x18ftypheic")} {
+	for fault, content := range map[string][]byte{
+		"30000×30000 pixels": bomb, "damaged": whole[:45], "not a JPEG": []byte("\x00\x00\x00\x18ftypavif"),
+		"a HEIC image": []byte("\xff\x00\x00\x18ftypheic"), "save it as JPEG": []byte("\x00\x00\x00\x18ftypmif1\x00\x00\x00\x00mif1heix"),
+	} {
 		if _, err := shrink(content, 100); err == nil || !strings.Contains(err.Error(), fault) {
 			t.Errorf("got %v, want %q", err, fault)
 		}

@@ -32,6 +32,9 @@ var decoding sync.Mutex
 // shrink returns an upright JPEG that fits a square, made from the pixels alone, so that it has
 // none of the original's metadata.
 func shrink(original []byte, side int) ([]byte, error) {
+	if isHEIC(original) {
+		return nil, text.Errorf("it is a HEIC image, which I cannot read; send it as a photo instead of a file, or save it as JPEG")
+	}
 	size, format, err := image.DecodeConfig(bytes.NewReader(original))
 	// A library may have registered TIFF, whose tiles can take more memory than its size suggests.
 	if err != nil || format == "tiff" || size.Width == 0 || size.Height == 0 {
@@ -50,6 +53,20 @@ func shrink(original []byte, side int) ([]byte, error) {
 	var encoded bytes.Buffer
 	err = jpeg.Encode(&encoded, fit(picture, side, orientation(original)), &jpeg.Options{Quality: 85})
 	return encoded.Bytes(), err
+}
+
+// isHEIC looks for the brands of HEVC pictures in the box that starts the file.
+func isHEIC(file []byte) bool {
+	if len(file) < 12 || string(file[4:8]) != "ftyp" {
+		return false
+	}
+	end := min(max(binary.BigEndian.Uint32(file), 12), uint32(len(file)))
+	for brand := range slices.Chunk(file[8:end], 4) {
+		if slices.Contains([]string{"heic", "heix", "heim", "heis", "hevc", "hevx"}, string(brand)) {
+			return true
+		}
+	}
+	return false
 }
 
 // fit scales a picture down to fit a square, and turns it upright as its EXIF orientation says.

@@ -1,4 +1,4 @@
-// Package documents reads PDF, Office, EPUB, CSV, HTML and text files. Every file is parsed in a
+// Package documents reads PDF, Office, OpenDocument, EPUB, mail, CSV, HTML and text files. Every file is parsed in a
 // process of its own, so that none can hang or crash Bridge.
 package documents
 
@@ -27,7 +27,7 @@ func New(services feature.Services, home string) feature.Feature {
 	return feature.Feature{
 		Actions: []*action.Action{action.New(action.Spec[input]{
 			ID: "read_document", Title: "Read document", Capability: capability, Apply: r.read,
-			Description: "Read a PDF, Office, EPUB, CSV, HTML or text file of the workspace.",
+			Description: "Read a PDF, Office, ODT, ODS, EPUB, EML, CSV, HTML or text file of the workspace.",
 		})},
 	}
 }

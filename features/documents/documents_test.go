@@ -159,7 +159,13 @@ func TestSaysWhyAFileCannotBeRead(t *testing.T) {
 		{"a.zip", "a zip archive", zipped(t, "a.txt", "a")},
 		{"a.bin", "format is unknown", []byte{1, 0, 2, 0xff}},
 		{"a.png", "view_image", []byte("\x89PNG\r\n\x1a\n")},
-		{"a.odt", "OpenDocument", zipped(t, "mimetype", "application/vnd.oasis.opendocument.text")},
+		{"a.odp", "ODP", zipped(t, "mimetype", odfType+"presentation")},
+		{"a.odg", "other than ODT or ODS", zipped(t, "mimetype", odfType+"graphics")},
+		{"a.odt", "damaged", zipped(t, "mimetype", odfType+"text")},
+		{"cut.ods", "damaged", zipped(t, "mimetype", odfType+"spreadsheet", odfContent, "<table><table-row><table-cell>")},
+		{"locked.odt", "encrypted", zipped(t, "mimetype", odfType+"text", "META-INF/manifest.xml", "<m><e><encryption-data/></e></m>")},
+		{"pgp.eml", "encrypted mail", []byte("Content-Type: multipart/encrypted; boundary=b\n\n--b\n\nx\n--b--")},
+		{"smime.eml", "encrypted mail", []byte("Content-Type: application/pkcs7-mime; smime-type=enveloped-data\n\nx")},
 		{"a.xlsb", "XLSB", zipped(t, "xl/workbook.bin", "")},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -43,24 +43,43 @@ func parseDOCX(archive *zip.Reader, body string) (document, error) {
 				return document{}, errDamaged
 			}
 			w.shapes = drawing{archive: archive, links: readRelations(archive, name)}
-			if part := strings.TrimSpace(notation.Join(w.runs(root, nil))); part != "" && !slices.Contains(parts, part) {
-				parts = append(parts, part)
-			}
+			parts = append(parts, notation.Join(w.runs(root, nil)))
+		}
+	}
+	pictures, _ := fs.Glob(archive, "word/media/*")
+	return wordProcessed("DOCX", parts, w.changes, pictures != nil)
+}
+
+// wordProcessed joins a body with its headers, notes and the like, and lists its tracked changes.
+func wordProcessed(format string, texts, changes []string, hasPictures bool) (document, error) {
+	var parts []string
+	for _, part := range texts {
+		if part = strings.TrimSpace(part); part != "" && !slices.Contains(parts, part) {
+			parts = append(parts, part)
 		}
 	}
 	var notes string
-	if pictures, _ := fs.Glob(archive, "word/media/*"); parts == nil && pictures != nil {
+	if parts == nil && hasPictures {
 		return document{}, text.Errorf("it has pictures but no text, so it is probably a scan; send its pages as photos")
-	} else if pictures != nil {
+	} else if hasPictures {
 		notes = "It has pictures, which may be scans. What they show is not read.\n"
 	}
-	if w.changes != nil {
+	if changes != nil {
 		notes += "Tracked changes are shown as accepted, and listed at the end.\n"
-		parts = append(parts, "Tracked changes:\n"+strings.Join(w.changes, "\n"))
+		parts = append(parts, "Tracked changes:\n"+strings.Join(changes, "\n"))
 	}
-	doc := inLines("DOCX", notation.Spaced(strings.Join(parts, "\n\n")))
+	doc := inLines(format, notation.Spaced(strings.Join(parts, "\n\n")))
 	doc.notes = notes
 	return doc, nil
+}
+
+// changeLines returns a tracked change's line, or none if it has no verb or no words.
+func changeLines(author, verb, words string) []string {
+	if words = strings.Join(strings.Fields(words), " "); words == "" || verb == "" {
+		return nil
+	}
+	words = notation.Style{Struck: verb == "deleted"}.Mark(words)
+	return []string{fmt.Sprintf("- %s %s: %s", cmp.Or(author, "Someone"), verb, words)}
 }
 
 func plain(text string) []notation.Run { return []notation.Run{{Text: text}} }
@@ -131,12 +150,7 @@ func (w *docxReader) inner(n node, outer formats) string { return notation.Join(
 // trackChange adds a change to the list, and returns what is left of its runs once it is accepted.
 func (w *docxReader) trackChange(change node, runs []notation.Run) []notation.Run {
 	verb := map[string]string{"ins": "inserted", "moveTo": "moved", "del": "deleted"}[change.name]
-	if words := strings.Join(strings.Fields(notation.Join(runs)), " "); words != "" && verb != "" {
-		if change.name == "del" {
-			words = notation.Style{Struck: true}.Mark(words)
-		}
-		w.changes = append(w.changes, fmt.Sprintf("- %s %s: %s", cmp.Or(change.attr("author"), "Someone"), verb, words))
-	}
+	w.changes = append(w.changes, changeLines(change.attr("author"), verb, notation.Join(runs))...)
 	if change.name == "del" || change.name == "moveFrom" {
 		return nil
 	}

@@ -54,14 +54,8 @@ func parseMSG(streams compound) (document, error) {
 	if address := cmp.Or(m.text("", msgSenderSMTP), m.text("", msgSenderAddress)); strings.Contains(address, "@") {
 		from = strings.TrimSpace(from + " <" + address + ">")
 	}
-	var head strings.Builder
-	for _, field := range [][2]string{
-		{"From", from}, {"To", m.text("", msgTo)}, {"Cc", m.text("", msgCc)}, {"Date", m.date()},
-		{"Subject", m.text("", msgSubject)}, {"Attached, and not read", strings.Join(attached, ", ")},
-	} {
-		if field[1] != "" {
-			head.WriteString(field[0] + ": " + field[1] + "\n")
-		}
+	head := mailHead{
+		from: from, to: m.text("", msgTo), cc: m.text("", msgCc), date: m.date(), subject: m.text("", msgSubject), attached: attached,
 	}
 	body, err := m.body()
 	doc := inLines("Outlook MSG", head.String()+"\n"+body)

@@ -20,7 +20,7 @@ import (
 	"bridge/internal/text"
 )
 
-const formatNames = "PDF, DOCX, XLSX, PPTX, EPUB, MSG, CSV, HTML"
+const formatNames = "PDF, DOCX, XLSX, PPTX, ODT, ODS, EPUB, EML, MSG, CSV, HTML"
 
 // These errors quote neither the file nor a parser's message about it.
 var (
@@ -41,6 +41,8 @@ func parse(content []byte, req request) (document, error) {
 		return document{}, text.Errorf("it is RTF; save it as DOCX or PDF")
 	case strings.HasPrefix(kind, "image/") && !utf8.Valid(content):
 		return document{}, text.Errorf("it is an image; use view_image")
+	case isEML(content, req.Extension):
+		return parseEML(content)
 	}
 	return parseText(content, req.Extension)
 }
@@ -64,8 +66,8 @@ func parseArchive(content []byte, req request) (document, error) {
 		room -= file.UncompressedSize64
 	}
 	declared, _ := fs.ReadFile(archive, "mimetype") // only EPUB and OpenDocument have it
-	if bytes.Contains(declared, []byte("opendocument")) {
-		return document{}, text.Errorf("it is an OpenDocument file (ODT, ODS or ODP); save it as DOCX, XLSX, PPTX or PDF")
+	if kind, isODF := strings.CutPrefix(strings.TrimSpace(string(declared)), odfType); isODF {
+		return parseODF(archive, kind, req)
 	}
 	for _, file := range archive.File {
 		switch isBody, _ := path.Match("word/document*.xml", file.Name); {

@@ -3,15 +3,12 @@ package documents
 import (
 	"archive/zip"
 	"bytes"
-	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 
-	"bridge/internal/notation"
 	"bridge/internal/redact"
 )
 
@@ -27,12 +24,16 @@ func parseXLSX(content []byte, archive *zip.Reader, req request) (document, erro
 	if err != nil {
 		return document{}, errDamaged
 	}
-	index, list := chooseSheet(book, req.Sheet)
-	if index < 0 {
-		return inLines(fmt.Sprintf("XLSX has no sheet %q; its sheets", req.Sheet), list), nil
+	sheets := sheetList{wanted: req.Sheet}
+	for _, name := range book.GetSheetList() {
+		visible, _ := book.GetSheetVisible(name)
+		sheets.add(name, visible)
 	}
-	name := book.GetSheetName(index)
-	details, err := readSheetDetails(archive, book.WorkBook.Sheets.Sheet[index].ID)
+	if !sheets.found {
+		return sheets.missing("XLSX"), nil
+	}
+	name := sheets.chosenName
+	details, err := readSheetDetails(archive, book.WorkBook.Sheets.Sheet[sheets.chosen].ID)
 	if err != nil {
 		return document{}, errDamaged
 	}
@@ -41,12 +42,9 @@ func parseXLSX(content []byte, archive *zip.Reader, req request) (document, erro
 	if err != nil {
 		return document{}, errDamaged
 	}
-	doc := document{title: fmt.Sprintf("XLSX sheet %q", name), unit: "row", count: details.lastRow, notes: dateNote(book) + details.notes()}
-	if book.SheetCount > 1 {
-		doc.notes += "Sheets: " + list + "\n"
-	}
+	doc := document{title: sheets.title("XLSX"), unit: "row", count: details.lastRow, notes: dateNote(book) + details.notes() + sheets.note()}
 	if len(details.merged) > 0 {
-		doc.notes += notation.MergedLeft + " and " + notation.MergedUp + " continue a merged cell.\n"
+		doc.notes += mergedNote
 	}
 	doc.part = shownRows(rows, details, req.From-marginRows)
 	return doc, nil
@@ -65,38 +63,16 @@ func shownRows(rows *excelize.Rows, details *sheetDetails, first int) func(n int
 			if at < first {
 				continue
 			}
-			label := strconv.Itoa(at)
-			if details.hidden[at] {
-				label += " (hidden)"
-			}
 			cells, err := rows.Columns()
 			if err != nil {
 				cells = []string{"(this row is damaged)"}
 			}
-			if row := sheetRow(label, details.complete(at, cells)); row != "" {
+			if row := sheetRow(rowLabel(at, details.hidden[at]), details.complete(at, cells)); row != "" {
 				shown[at] = row
 			}
 		}
 		return shown[n]
 	}
-}
-
-// chooseSheet finds a sheet by name, or else the first visible one, and lists them all.
-func chooseSheet(book *excelize.File, wanted string) (index int, list string) {
-	index = -1
-	var names []string
-	for i, name := range book.GetSheetList() {
-		visible, _ := book.GetSheetVisible(name)
-		if index < 0 && (wanted == "" && visible || strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted))) {
-			index = i
-		}
-		name = strconv.Quote(name)
-		if !visible {
-			name += " (hidden)"
-		}
-		names = append(names, name)
-	}
-	return index, strings.Join(names, ", ")
 }
 
 // dateNote lists the workbook's date formats, so that a reader knows whether 03/04 is in March or April.

@@ -82,7 +82,9 @@ func (s *sheetDetails) readCells(decoder *xml.Decoder) error {
 			element, err = readElement(decoder, start)
 			s.addCell(row, column, element)
 		case "col":
-			s.addColumns(element)
+			if isTrue(element.attr("hidden")) {
+				s.hideColumns(integer(element.attr("min")), integer(element.attr("max")))
+			}
 		case "mergeCell":
 			from, to, _ := strings.Cut(element.attr("ref"), ":")
 			left, top, _ := excelize.CellNameToCoordinates(from)
@@ -112,7 +114,7 @@ func (s *sheetDetails) addCell(row, column int, cell node) {
 	}
 	details.text = richText(inline, details.font)
 	if !valued {
-		details.text = "=" + formula.text + " (formula with no saved value)"
+		details.text = "=" + formula.text + noSavedValue
 	}
 	if details != (cellDetails{}) {
 		s.set(row, column, details)
@@ -136,12 +138,9 @@ func (s *sheetDetails) addBeside(row, column int, text string) {
 	}
 }
 
-func (s *sheetDetails) addColumns(columns node) {
-	if !isTrue(columns.attr("hidden")) {
-		return
-	}
-	from, _ := excelize.ColumnNumberToName(integer(columns.attr("min")))
-	if to, _ := excelize.ColumnNumberToName(integer(columns.attr("max"))); to != from {
+func (s *sheetDetails) hideColumns(first, last int) {
+	from, _ := excelize.ColumnNumberToName(first)
+	if to, _ := excelize.ColumnNumberToName(last); to != from {
 		from += ":" + to
 	}
 	s.hiddenColumns = append(s.hiddenColumns, from)

@@ -14,10 +14,10 @@ import (
 // node is an XML element, without its namespace. The zero node stands for a missing element, and has no attributes or children.
 type node struct {
 	name string
-	// text is the character data after the last child.
-	text     string
-	attrs    []xml.Attr
-	children []node
+	// text is the character data after the last child, and before that between the element and the tag before it.
+	text, before string
+	attrs        []xml.Attr
+	children     []node
 }
 
 func readXML(archive *zip.Reader, name string) (node, error) {
@@ -55,7 +55,7 @@ func readElement(decoder *xml.Decoder, start xml.StartElement) (node, error) {
 		case nil:
 			return node{}, err
 		case xml.StartElement:
-			open = append(open, node{name: token.Name.Local, attrs: token.Attr})
+			open = append(open, node{name: token.Name.Local, attrs: token.Attr, before: string(text)})
 			text = text[:0]
 		case xml.CharData:
 			text = append(text, token...)

@@ -59,7 +59,7 @@ func Stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) 
 
 // IsDocument reports whether a name is that of a format that has to be converted to be read.
 func IsDocument(name string) bool {
-	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".epub", ".msg"}, strings.ToLower(path.Ext(name)))
+	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".epub", ".eml", ".msg"}, strings.ToLower(path.Ext(name)))
 }
 
 // binaryExtensions are those of formats that are not text, besides the documents.
@@ -68,7 +68,8 @@ var binaryExtensions = strings.Fields(`.doc .xls .ppt .odt .ods .odp .pages .num
 
 // IsBinary reports whether a name is that of a format in which plain text would make a broken file.
 func IsBinary(name string) bool {
-	return IsDocument(name) || slices.Contains(binaryExtensions, strings.ToLower(path.Ext(name)))
+	extension := strings.ToLower(path.Ext(name))
+	return IsDocument(name) && extension != ".eml" || slices.Contains(binaryExtensions, extension) // a saved mail is text
 }
 
 // IsHidden reports whether a file, or a folder above it, has a name that starts with a dot.
