@@ -14,6 +14,7 @@ import (
 	"bridge/features/documents"
 	"bridge/features/shell"
 	"bridge/features/web"
+	"bridge/internal/office"
 	"bridge/search/embed"
 	"bridge/voice/local"
 )
@@ -132,6 +133,9 @@ func childCommands() []*cobra.Command {
 	}, {
 		Use: documents.Parser.Subcommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return documents.Parser.Serve() },
+	}, {
+		Use: office.Parser.Subcommand, Hidden: true,
+		RunE: func(*cobra.Command, []string) error { return office.Parser.Serve() },
 	}, {
 		Use: workerCommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return local.ServeWorker(os.Stdin, os.Stdout) },

@@ -42,7 +42,7 @@ func (h *home) features(s feature.Services) ([]feature.Feature, error) {
 	}
 	return []feature.Feature{
 		chat.New(s),
-		files.New(s.Redactor),
+		files.New(s.Redactor, s.Limits.UnpackedMiB),
 		support.Welcome(s, h.HasModel()),
 		history.New(s),
 		changes.New(),

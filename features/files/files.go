@@ -19,8 +19,9 @@ import (
 var capability = action.Capability{Name: "files", Rank: 4, From: trust.Own}
 
 // New returns the feature. Its actions are in the order in which the model sees them.
-func New(redactor *redact.Redactor) feature.Feature {
-	r := reader{redactor}
+// unpackedMiB is limits.unpacked_mib.
+func New(redactor *redact.Redactor, unpackedMiB int) feature.Feature {
+	r, w := reader{redactor}, writer{redactor, unpackedMiB}
 	read := reading("read_file", "Read file", "Read a list, note or document.", "path offset?", r.read)
 	read.Resolve = withRoot(resolveRead)
 	read.Small = &action.Form{
@@ -31,7 +32,7 @@ func New(redactor *redact.Redactor) feature.Feature {
 	}
 	return feature.Feature{
 		Actions: []*action.Action{
-			action.New(read), addAction(), removeAction(), writeAction(), editAction(),
+			action.New(read), addAction(w), removeAction(w), writeAction(w), editAction(w),
 			action.New(reading("list_files", "List files", "List a folder.", "path?", list)),
 			action.New(reading("search_files", "Search files", "Find exact text in files.", "query path?", r.search)),
 			moveAction(), deleteAction(), trustAction(),

@@ -55,7 +55,7 @@ func must(t *testing.T, err error) {
 }
 
 func find(id string) *action.Action {
-	all := New(redact.New([]string{knownSecret})).Actions
+	all := New(redact.New([]string{knownSecret}), 1).Actions
 	return all[slices.IndexFunc(all, func(a *action.Action) bool { return a.ID == id })]
 }
 

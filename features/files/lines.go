@@ -13,6 +13,7 @@ import (
 	"bridge/agent/action"
 	"bridge/internal/lazy"
 	"bridge/internal/match"
+	"bridge/internal/office"
 	"bridge/internal/text"
 	"bridge/internal/textedit"
 	"bridge/internal/workdir"
@@ -84,8 +85,8 @@ func (addInput) result(say *text.Printer, items string) string {
 	return say.Sprintf("Added: %s.", items)
 }
 
-func addAction() *action.Action {
-	spec := rewriting[addInput]("add_to_file", "Add to file", "Add items to a list, or lines to a note.")
+func addAction(w writer) *action.Action {
+	spec := rewriting[addInput](w, "add_to_file", "Add to file", "Add to a list, note or sheet (rows).")
 	spec.Risk, spec.Resolve = action.Low, withRoot(resolveAdd)
 	spec.Everyday = &action.Form{Fields: "path items"}
 	spec.Small = &action.Form{
@@ -100,7 +101,7 @@ func addAction() *action.Action {
 // resolveAdd starts a new file only if no other could be meant.
 func resolveAdd(ctx context.Context, env action.Env, root workdir.Root, in addInput) (addInput, error) {
 	meant, miss := env.MeantFile(root, in.Path)
-	otherKind := path.Ext(in.Path) != "" && path.Ext(in.Path) != path.Ext(meant) && !isNote(meant)
+	otherKind := path.Ext(in.Path) != "" && path.Ext(in.Path) != path.Ext(meant) && (!isNote(meant) || office.IsWorkbook(in.Path))
 	if !action.NoSuchFile(miss) && !otherKind {
 		in.Path = meant
 		if miss == nil && env.Small() {
@@ -202,8 +203,8 @@ func lineOf(name string, lines []string, item string) (int, error) {
 	return slices.IndexFunc(lines, func(line string) bool { return withoutBullet(line) == *picked }), nil
 }
 
-func removeAction() *action.Action {
-	spec := rewriting[removeInput]("remove_from_file", "Remove from file", "Take items off a list.")
+func removeAction(w writer) *action.Action {
+	spec := rewriting[removeInput](w, "remove_from_file", "Remove from file", "Take items off a list.")
 	spec.Resolve = withRoot(resolveRemove)
 	spec.Small = &action.Form{
 		Name: "remove_from_list", Fields: "path items",

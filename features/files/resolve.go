@@ -10,6 +10,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/internal/match"
+	"bridge/internal/office"
 	"bridge/internal/textedit"
 	"bridge/internal/workdir"
 )
@@ -70,7 +71,10 @@ func resolveWrite(ctx context.Context, env action.Env, root workdir.Root, in wri
 }
 
 func checkSeen(ctx context.Context, env action.Env, root workdir.Root, name string) error {
-	if !env.Small() {
+	switch {
+	case env.Small() && office.IsWorkbook(name):
+		return checkSheetSeen(ctx, env, name)
+	case !env.Small() || workdir.IsBinary(name):
 		return nil
 	}
 	old, _ := root.Read(path.Clean(name)) // the preview reports a failure

@@ -46,10 +46,12 @@ func (in writeInput) target() string { return in.Path }
 
 func (in writeInput) content([]byte, int64) ([]byte, string, error) {
 	if workdir.IsBinary(in.Path) {
-		return nil, "", text.Errorf("%q is not a text format, so it cannot be written; write .md, or .csv for a table", in.Path)
+		return nil, "", text.Errorf("%q is not a text format, so it cannot be written; write .md, .docx, .pdf or .xlsx", in.Path)
 	}
-	return append([]byte{}, in.Content...), "replaces all", nil
+	return append([]byte{}, in.Content...), replacesAll, nil
 }
+
+const replacesAll = "replaces all"
 
 type editInput struct {
 	Path string `json:"path"`
@@ -68,11 +70,17 @@ func (in editInput) content(old []byte, limit int64) ([]byte, string, error) {
 	return edited, fmt.Sprintf("%d × %.200q → %.200q", matches, in.Old, in.New), err
 }
 
-func rewriting[In rewrite](id, title, description string) action.Spec[In] {
+func rewriting[In rewrite](w writer, id, title, description string) action.Spec[In] {
 	return action.Spec[In]{
 		ID: id, Title: title, Description: description, Capability: capability, Risk: action.Medium,
 		Why: "This replaces or removes text of yours.", Hazard: action.InWorkspace,
-		Preview: withRoot(previewRewrite[In]), Apply: withRoot(applyRewrite[In]), Restore: restoring(restoreRewrite[In]),
+		Preview: withRoot(func(ctx context.Context, env action.Env, root workdir.Root, in In) (action.Preview, error) {
+			return w.preview(ctx, env, root, in)
+		}),
+		Apply: withRoot(func(ctx context.Context, env action.Env, root workdir.Root, in In) (action.Outcome, error) {
+			return w.apply(ctx, env, root, in)
+		}),
+		Restore: restoring(restoreRewrite[In]),
 	}
 }
 
@@ -86,13 +94,24 @@ type change struct {
 	effect           string
 	// outside says that someone else wrote the old content.
 	outside bool
+	// document is nil for a text file.
+	document *document
 }
 
-func plan(env action.Env, root workdir.Root, in rewrite) (c change, err error) {
+// begin returns a change with its name and its old content.
+func begin(root workdir.Root, in rewrite) (c change, err error) {
 	if c.name, err = root.Resolve(in.target()); err != nil {
 		return c, err
 	}
-	if c.old, err = root.Read(c.name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if c.old, err = root.Read(c.name); errors.Is(err, fs.ErrNotExist) {
+		return c, nil
+	}
+	return c, err
+}
+
+// plan works out a change to a text file.
+func plan(env action.Env, root workdir.Root, in rewrite) (c change, err error) {
+	if c, err = begin(root, in); err != nil {
 		return c, err
 	}
 	c.oldText = c.old
@@ -140,8 +159,8 @@ const (
 	wasMissing = 'm' // the first part of the path that did not exist
 )
 
-func previewRewrite[In rewrite](_ context.Context, env action.Env, root workdir.Root, in In) (action.Preview, error) {
-	c, err := plan(env, root, in)
+func (w writer) preview(ctx context.Context, env action.Env, root workdir.Root, in rewrite) (action.Preview, error) {
+	c, err := w.planAny(ctx, env, root, in)
 	if err != nil {
 		return action.Preview{}, err
 	}
@@ -154,15 +173,20 @@ func previewRewrite[In rewrite](_ context.Context, env action.Env, root workdir.
 		Stamp:   stamp(c.name, c.old), Leaves: stamp(c.name, c.new), Before: before,
 	}
 	preview.AlwaysAsks = preview.Why != ""
+	if c.document != nil {
+		preview.OnlyAdds = c.old == nil || c.document.added != nil
+		preview.Detail, preview.From = string(c.newText), nameMark(root, c.name)
+		return preview, nil
+	}
 	added, onlyAdds := textedit.Added(c.oldText, c.newText)
 	preview.OnlyAdds = onlyAdds
-	if _, appends := rewrite(in).(addInput); appends {
+	if _, appends := in.(addInput); appends {
 		// This shows nothing of the old text, so adding to a marked file brings no outside text into view.
 		preview.Detail, preview.From = string(added), nameMark(root, c.name)
 		return preview, nil
 	}
 	detail, whole := textedit.BoundedDiff(c.name, c.oldText, c.newText)
-	if _, edits := rewrite(in).(editInput); edits && !whole {
+	if _, edits := in.(editInput); edits && !whole {
 		detail = c.effect + "\n" + detail
 	}
 	preview.Detail, preview.Diff = detail, true
@@ -200,6 +224,8 @@ func receipt(say *text.Printer, in rewrite, c change) string {
 	switch {
 	case c.old == nil && !appends:
 		return say.Sprintf("Created %s.", action.Stress(c.name))
+	case c.document != nil && !appends:
+		return say.Sprintf("Replaced the text of %s.", action.Stress(c.name))
 	case bytes.Equal(c.oldText, c.newText):
 		return say.Sprintf("%s already says that.", c.name)
 	case onlyAdds && len(bytes.TrimSpace(added)) > 0:
@@ -225,8 +251,8 @@ func items(lines string) string {
 	return strings.Join(all, "; ")
 }
 
-func applyRewrite[In rewrite](ctx context.Context, env action.Env, root workdir.Root, in In) (action.Outcome, error) {
-	c, err := plan(env, root, in)
+func (w writer) apply(ctx context.Context, env action.Env, root workdir.Root, in rewrite) (action.Outcome, error) {
+	c, err := w.planAny(ctx, env, root, in)
 	if err != nil {
 		return action.Outcome{}, err
 	}
@@ -234,10 +260,13 @@ func applyRewrite[In rewrite](ctx context.Context, env action.Env, root workdir.
 		return action.Outcome{}, err
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("Saved, %d {byte|bytes}.", len(c.new)), Stamp: stamp(c.name, c.new)}
-	if items, ok := rewrite(in).(withResult); ok {
+	if items, ok := in.(withResult); ok {
 		outcome.Text = items.result(env.Say, c.effect)
 	}
 	outcome.Receipt = receipt(env.Say, in, c)
+	if c.document != nil {
+		outcome = w.documentOutcome(env, c, outcome)
+	}
 	if c.guessed != "" {
 		note := " " + env.Say.Sprintf("The file keeps its encoding, which seems to be %s.", c.guessed)
 		outcome.Text, outcome.Receipt = outcome.Text+note, outcome.Receipt+note
@@ -272,21 +301,21 @@ func restoreRewrite[In rewrite](_ context.Context, root workdir.Root, in In, sav
 	return nil
 }
 
-func writeAction() *action.Action {
-	spec := rewriting[writeInput]("write_file", "Write file", "Create a file, or replace all of its content.")
+func writeAction(w writer) *action.Action {
+	spec := rewriting[writeInput](w, "write_file", "Write file", "Create or replace a file. Markdown makes .docx .pdf .xlsx.")
 	spec.Resolve = withRoot(resolveWrite)
 	spec.Everyday = &action.Form{Fields: "path content"}
 	spec.Small = &action.Form{
-		Name: "create_file", Description: "Start a new list or note.", Fields: "path content",
+		Name: "create_file", Description: "Start a new list, note, .xlsx, .docx or .pdf.", Fields: "path content",
 		Examples: []llm.Example{{Says: "Start a list of herbs to grow: basil, mint", Input: `{"path":"herbs.md","content":"- basil\n- mint"}`}},
 	}
 	return action.New(spec)
 }
 
-func editAction() *action.Action {
-	spec := rewriting[editInput]("edit_file", "Edit file", "Replace a piece of text in a file.")
+func editAction(w writer) *action.Action {
+	spec := rewriting[editInput](w, "edit_file", "Edit file", "Replace text in a file.")
 	spec.Resolve = withRoot(resolveEdit)
 	spec.Everyday = &action.Form{Fields: "path old new all?"}
-	spec.Small = &action.Form{Name: "replace_in_file", Description: "Replace text in a file.", Fields: "path old new"}
+	spec.Small = &action.Form{Name: "replace_in_file", Fields: "path old new"}
 	return action.New(spec)
 }

@@ -64,6 +64,8 @@ func IsDocument(name string) bool {
 
 // binaryExtensions are those of formats that are not text, besides the documents.
 var binaryExtensions = strings.Fields(`.doc .xls .ppt .odt .ods .odp .pages .numbers .zip .gz .tar .7z .rar .exe .dll .sqlite
+	.docm .dotx .xlsm .xlsb .xltx .pptm .ppsx .odg .mobi .djvu .parquet .bz2 .xz .zst .tgz .jar .apk .dmg .iso .ttf .otf .woff .woff2
+	.heif .avif .psd .aac
 	.png .jpg .jpeg .gif .webp .bmp .tif .tiff .heic .ico .mp3 .m4a .ogg .oga .opus .wav .flac .mp4 .mov .mkv .webm .avi`)
 
 // IsBinary reports whether a name is that of a format in which plain text would make a broken file.

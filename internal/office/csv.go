@@ -1,0 +1,101 @@
+package office
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+
+	"bridge/internal/lazy"
+)
+
+var (
+	// csvOpening captures the sheet's name from a heading, and a separator that is declared.
+	csvOpening = lazy.Regexp(`^(?:#+ +([^\n]+)\n+)?(?:` + "```" + `\w*\n)?(?:sep=([^"\n])\n)?`)
+	// markdownRule is the line under a Markdown table's header.
+	markdownRule = lazy.Regexp(`^[ :|]*-[-: ]*\|[-:| ]*$`)
+)
+
+// readCSV reads rows with any common separator, or in the form of a Markdown table. columns, if it is not zero,
+// is how many cells a row is likely to have.
+func readCSV(content string, columns int) (s sheet) {
+	content = strings.Trim(strings.ReplaceAll(strings.TrimPrefix(content, "\ufeff"), "\r\n", "\n"), " \n")
+	opening := csvOpening().FindStringSubmatch(content)
+	s.name, content = strings.TrimSpace(opening[1]), strings.TrimSuffix(content[len(opening[0]):], "\n```")
+	separator := likeliestSeparator(content, columns)
+	if opening[2] != "" {
+		separator = []rune(opening[2])[0]
+	}
+	for _, record := range split(content, separator) {
+		row := make([]cell, len(record))
+		for i, field := range record {
+			row[i].spans = []span{{text: strings.TrimSpace(field)}}
+		}
+		s.rows = append(s.rows, row)
+	}
+	s.decimalComma = separator == ';'
+	return s
+}
+
+// likeliestSeparator returns the mark that divides the most rows, or zero if none divides over half of them.
+// A tie goes against the comma, which is also part of numbers and sentences.
+func likeliestSeparator(content string, columns int) (best rune) {
+	most := 0
+	for _, separator := range "\t|;,，" {
+		records, divided, fitting := split(content, separator), 0, 0
+		for _, record := range records {
+			if len(record) > 1 && (separator != ',' || columns > 1 || len(records[0]) > 1 || !hasDecimalComma(strings.Join(record, ","))) {
+				divided++
+			}
+			if len(record) == columns {
+				fitting++
+			}
+		}
+		if divided+fitting > most && 2*divided > len(records) || most == 0 && divided > 0 && len(records[0]) > 1 && len(records) == 2 {
+			best, most = separator, divided+fitting
+		}
+	}
+	return best
+}
+
+// split takes quotes as plain text in content that is not sound CSV, since a stray one would swallow the rows after it.
+func split(content string, separator rune) (records [][]string) {
+	if separator == '|' {
+		return splitAtBars(content)
+	}
+	if separator == 0 {
+		separator = '\x1f'
+	}
+	reader := csv.NewReader(strings.NewReader(content))
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	if all, err := reader.ReadAll(); err == nil {
+		return all
+	}
+	for line := range strings.SplitSeq(content, "\n") {
+		if strings.Contains(content, "\n") {
+			records = append(records, split(line, separator)...)
+		} else {
+			records = append(records, strings.Split(line, string(separator)))
+		}
+	}
+	return records
+}
+
+func splitAtBars(content string) (records [][]string) {
+	for line := range strings.Lines(content) {
+		line = strings.TrimSpace(line)
+		if line == "" || len(records) == 1 && markdownRule().MatchString(line) {
+			continue
+		}
+		if len(line) > 1 && line[0] == '|' && line[len(line)-1] == '|' {
+			line = line[1 : len(line)-1]
+		}
+		record := strings.Split(line, "|")
+		for i := len(record) - 2; i >= 0; i-- {
+			if start, escaped := strings.CutSuffix(record[i], `\`); escaped {
+				record = slices.Replace(record, i, i+2, start+"|"+record[i+1])
+			}
+		}
+		records = append(records, record)
+	}
+	return records
+}
