@@ -50,6 +50,19 @@ func TestASpreadsheetIsMadeSentAndAddedTo(t *testing.T) {
 		return bytes.Equal(now, sent)
 	})
 
+	// This workbook is from another program.
+	theirs, err := os.ReadFile("../features/documents/testdata/en.xlsx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.write("theirs.xlsx", string(theirs))
+	_, oldRows, _ := strings.Cut(b.readDocument("theirs.xlsx"), "\n")
+	owner.ask(`call add_to_file {"path":"theirs.xlsx","items":["Tea | 3"]}`, "Added Tea | 3")
+	want(t, "their sheet", b.readDocument("theirs.xlsx"), strings.TrimSpace(oldRows), "Tea | 3")
+
+	// The second call of a step builds on the first.
+	owner.ask(`call add_to_file {"path":"new.xlsx","items":["Item,Sum"]}`+"\n"+`call add_to_file {"path":"new.xlsx","items":["Tea,3"]}`, "from row 2")
+
 	b.write("broken.xlsx", "a,b")
 	owner.ask(`call add_to_file {"path":"broken.xlsx","items":["1,2"]}`, "not a workbook")
 	b.wantFile("broken.xlsx", "a,b")

@@ -52,6 +52,9 @@ func (w writer) planAny(ctx context.Context, env action.Env, root workdir.Root, 
 func (w writer) planDocument(ctx context.Context, env action.Env, c *change, in rewrite) (err error) {
 	add, adds := in.(addInput)
 	write, writes := in.(writeInput)
+	if c.effect = replacesAll; adds {
+		c.effect = text.Line(strings.Join(add.Items, "; "), 200)
+	}
 	switch {
 	case adds && office.IsWorkbook(c.name) && c.old != nil:
 		return w.planRows(ctx, env, c, add)
@@ -60,7 +63,7 @@ func (w writer) planDocument(ctx context.Context, env action.Env, c *change, in 
 	case !writes:
 		return text.Errorf("%q cannot be changed in place; read it, and write all of it again with write_file", c.name)
 	}
-	c.newText, c.effect = []byte(write.Content), replacesAll
+	c.newText = []byte(write.Content)
 	c.new, err = c.document.Make(office.Source{Text: write.Content, HTML: markup.HTML(write.Content).Rich})
 	return err
 }
@@ -76,7 +79,6 @@ func (w writer) planRows(ctx context.Context, env action.Env, c *change, in addI
 		return trust.Outside.Wrap(workdir.Explain(c.name, err))
 	}
 	c.document.added, c.new, c.newText = &added, added.Workbook, []byte(strings.Join(added.Rows, "\n"))
-	c.effect = text.Line(strings.Join(added.Rows, "; "), 200)
 	return nil
 }
 
@@ -86,10 +88,11 @@ var sending = action.Capability{Name: "attachments"}
 // documentOutcome sends a document that a model has written to the chat.
 func (w writer) documentOutcome(env action.Env, c change, outcome action.Outcome) action.Outcome {
 	if added := c.document.added; added != nil {
-		outcome.Text = env.Say.Sprintf("Added from row %d: %s.", added.FirstRow, c.effect)
-		outcome.Receipt = env.Say.Sprintf("Added %s to %s.", action.Stress(c.effect), c.name)
+		rows := text.Line(strings.Join(added.Rows, "; "), 200)
+		outcome.Text = env.Say.Sprintf("Added from row %d: %s.", added.FirstRow, rows)
+		outcome.Receipt = env.Say.Sprintf("Added %s to %s.", action.Stress(rows), c.name)
 		if added.FirstOfSeveral {
-			outcome.Receipt = env.Say.Sprintf("Added %s to the first sheet of %s.", action.Stress(c.effect), c.name)
+			outcome.Receipt = env.Say.Sprintf("Added %s to the first sheet of %s.", action.Stress(rows), c.name)
 			outcome.Text += " " + env.Say.Sprintf("That is on the first sheet. To choose another, start the items with %q.", "# NAME")
 		}
 		return outcome

@@ -174,7 +174,7 @@ func spansOf(node *html.Node, s style) (spans []span) {
 	case atom.Strong:
 		s.bold = true
 	case atom.Em:
-		s.italic = true
+		s.italic = s.italic || !isProduct(node)
 	case atom.Del:
 		s.struck = true
 	case atom.Code:
@@ -183,11 +183,25 @@ func spansOf(node *html.Node, s style) (spans []span) {
 	for child := range node.ChildNodes() {
 		spans = append(spans, spansOf(child, s)...)
 	}
+	if isProduct(node) {
+		return slices.Concat([]span{{"*", s}}, spans, []span{{"*", s}})
+	}
 	if to := strings.TrimPrefix(attribute(node, "href"), "mailto:"); to != "" && !strings.Contains(plain(spans), to) {
 		spans = append(spans, span{" (" + to + ")", s})
 	}
 	return spans
 }
+
+// isProduct reports whether an emphasis is the middle of something like 2*3*4, which must not become 234.
+func isProduct(node *html.Node) bool {
+	before, after := node.PrevSibling, node.NextSibling
+	if node.DataAtom != atom.Em || before == nil || after == nil || before.Type != html.TextNode || after.Type != html.TextNode {
+		return false
+	}
+	return factors().MatchString(before.Data[len(before.Data)-1:] + after.Data[:1])
+}
+
+var factors = lazy.Regexp(`^[\w)][\w(]$`)
 
 func attribute(node *html.Node, name string) string {
 	for _, a := range node.Attr {

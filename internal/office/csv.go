@@ -1,11 +1,13 @@
 package office
 
 import (
+	"cmp"
 	"encoding/csv"
 	"slices"
 	"strings"
 
 	"bridge/internal/lazy"
+	"bridge/internal/text"
 )
 
 var (
@@ -32,29 +34,42 @@ func readCSV(content string, columns int) (s sheet) {
 		}
 		s.rows = append(s.rows, row)
 	}
-	s.decimalComma = separator == ';'
+	s.separator = separator
 	return s
 }
 
-// likeliestSeparator returns the mark that divides the most rows, or zero if none divides over half of them.
+// likeliestSeparator returns the mark that divides the most rows, or zero if none divides the first or over half of them.
 // A tie goes against the comma, which is also part of numbers and sentences.
 func likeliestSeparator(content string, columns int) (best rune) {
 	most := 0
 	for _, separator := range "\t|;,，" {
 		records, divided, fitting := split(content, separator), 0, 0
 		for _, record := range records {
-			if len(record) > 1 && (separator != ',' || columns > 1 || len(records[0]) > 1 || !hasDecimalComma(strings.Join(record, ","))) {
+			// Under a header of one cell, "3,50" is a number.
+			_, isNumber := readNumber(strings.Join(record, string(separator)), false)
+			if len(record) > 1 && (!isNumber || cmp.Or(columns, len(records[0])) > 1) {
 				divided++
 			}
 			if len(record) == columns {
 				fitting++
 			}
 		}
-		if divided+fitting > most && 2*divided > len(records) || most == 0 && divided > 0 && len(records[0]) > 1 && len(records) == 2 {
+		if divided > 0 && divided+fitting > most && (2*divided > len(records) || len(records[0]) > 1) {
 			best, most = separator, divided+fitting
 		}
 	}
 	return best
+}
+
+// checkCommas refuses a row that commas have cut into more cells than there are columns, as in "Tea, 3,50".
+func (s sheet) checkCommas(columns int) error {
+	for _, row := range s.rows {
+		if s.separator == ',' && columns > 1 && len(row) > columns {
+			written := strings.Join(textsOf(row), ",")
+			return text.Errorf("the row %.80q has more cells than the header; put | between cells instead of commas", written)
+		}
+	}
+	return nil
 }
 
 // split takes quotes as plain text in content that is not sound CSV, since a stray one would swallow the rows after it.

@@ -95,6 +95,8 @@ func TestAWorkbookKeepsAllOfItsText(t *testing.T) {
 		"名称，数量\n茶，2":                    "Sheet1: '名称' '数量' / '茶' 2",
 		"# May\n```csv\na,b\n1,2\n```":  "May: 'a' 'b' / 1 2",
 		"| a | b |\n| x \\| y | 2 |":    "Sheet1: 'a' 'b' / 'x | y' 2",
+		"Sum\n1,200\n3,400":             "Sheet1: 'Sum' / 1200 / 3400",
+		"|a|b|\n|-|-|\n|2*3*4|*5*|":     "Sheet1: 'a' 'b' / '2*3*4' 5",
 		"Price\n3,50\n4,20":             "Sheet1: 'Price' / 3.5 / 4.2",
 		"a,b\n\"open,1\n5\" nails,2":    `Sheet1: 'a' 'b' / '"open' 1 / '5" nails' 2`,
 		"Телефон,Sum\n5551234,5551234":  "Sheet1: 'Телефон' 'Sum' / '5551234' 5551234",
@@ -113,6 +115,7 @@ func TestWhatCannotBeWrittenIsRefused(t *testing.T) {
 	for _, c := range []struct{ name, content, cause string }{
 		{"a.docx", " \n", "needs some text"},
 		{"a.xlsx", "a,b\n1," + strings.Repeat("x", 40000), "cell B2"},
+		{"a.xlsx", "Item, Sum\nTea, 3,50", "more cells than the header"},
 		{"a.pdf", "Hello שלום", "U+05E9 'ש'"},
 		{"a.pdf", strings.Repeat("|a", 21) + "|\n" + strings.Repeat("|-", 21) + "|", "over 20 columns"},
 	} {

@@ -1,6 +1,7 @@
 package office
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,8 +16,8 @@ type sheet struct {
 	rows [][]cell
 	// header is the index of the row that names the columns.
 	header int
-	// decimalComma says that a comma in a number is its decimal sign.
-	decimalComma bool
+	// separator is the one that the rows had, if they were CSV.
+	separator rune
 }
 
 func makeXLSX(source Source, blocks []block) ([]byte, error) {
@@ -25,7 +26,7 @@ func makeXLSX(source Source, blocks []block) ([]byte, error) {
 	for i, s := range sheetsOf(source, blocks) {
 		name, err := addSheet(book, i, &s)
 		if err == nil {
-			err = errors.Join(newCellWriter(book, name, s, s.headers()).write(1, 1), layOut(book, name, s))
+			err = cmp.Or(s.checkCommas(len(s.headers())), newCellWriter(book, name, s, s.headers()).write(1, 1), layOut(book, name, s))
 		}
 		if err != nil {
 			return nil, err
@@ -70,12 +71,20 @@ func sheetsOf(source Source, blocks []block) []sheet {
 		case b.kind == heading:
 			s.rows = append(s.rows, titleRow(plain(b.spans)))
 		case b.kind == numbered:
-			s.rows = append(s.rows, []cell{{spans: []span{{text: b.marker() + " " + plain(b.spans)}}}})
+			s.addLines(b.marker() + " " + plain(b.spans))
+		case strings.Contains(plain(b.spans), "\n"):
+			s.addLines(plain(b.spans))
 		default:
 			s.rows = append(s.rows, []cell{{spans: b.spans}})
 		}
 	}
 	return sheets
+}
+
+func (s *sheet) addLines(lines string) {
+	for line := range strings.SplitSeq(lines, "\n") {
+		s.rows = append(s.rows, []cell{{spans: []span{{text: line}}}})
+	}
 }
 
 func isAmount(c cell) bool { return amountPattern().MatchString(plain(c.spans)) }
@@ -146,5 +155,7 @@ func layOut(book *excelize.File, name string, s sheet) error {
 			return err
 		}
 	}
-	return nil
+	// It is printed one page wide.
+	return cmp.Or(book.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}),
+		book.SetPageLayout(name, &excelize.PageLayoutOptions{FitToWidth: new(1), FitToHeight: new(0)}))
 }

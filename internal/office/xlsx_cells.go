@@ -50,10 +50,12 @@ type cellWriter struct {
 	isLabel []bool
 	above   []neighbour
 	styles  map[look]int
+	// decimalComma says that a comma in a number is its decimal sign.
+	decimalComma bool
 }
 
 func newCellWriter(book *excelize.File, name string, s sheet, headers []string) *cellWriter {
-	w := &cellWriter{book: book, name: name, sheet: s, styles: map[look]int{}}
+	w := &cellWriter{book: book, name: name, sheet: s, styles: map[look]int{}, decimalComma: s.separator == ';'}
 	for _, header := range headers {
 		w.isLabel = append(w.isLabel, labelHeader().MatchString(header))
 	}
@@ -65,13 +67,21 @@ func newCellWriter(book *excelize.File, name string, s sheet, headers []string) 
 
 // write puts the rows at a place, which counts from 1.
 func (w *cellWriter) write(left, top int) error {
+	const lineHeight = 15
 	for n, row := range w.rows {
+		lines := 1
 		for i, c := range row {
+			lines = max(lines, 1+strings.Count(plain(c.spans), "\n"))
 			place, err := excelize.CoordinatesToCellName(left+i, top+n)
 			if err != nil {
 				return text.Errorf("a sheet cannot have so many rows or columns")
 			}
 			if err := w.writeCell(place, i, c); err != nil {
+				return err
+			}
+		}
+		if lines > 1 {
+			if err := w.book.SetRowHeight(w.name, top+n, min(float64(lines*lineHeight), excelize.MaxRowHeight)); err != nil {
 				return err
 			}
 		}

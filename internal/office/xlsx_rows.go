@@ -77,7 +77,7 @@ func addRows(workbook []byte, a Addition) (added Added, err error) {
 	}
 	w := newCellWriter(book, name, s, used.headers)
 	w.above = used.lastRow
-	if err := w.write(used.left, used.bottom+1); err != nil {
+	if err := cmp.Or(s.checkCommas(len(used.headers)), w.write(used.left, used.bottom+1)); err != nil {
 		return added, err
 	}
 	// The saved results of formulas may be out of date now.
@@ -173,7 +173,8 @@ func neighbourAt(book *excelize.File, name, place string) (n neighbour, err erro
 	}
 	// These are the ids of built-in formats.
 	const firstDate, lastDate, textID = 14, 17, 49
-	n.isDate = firstDate <= s.NumFmt && s.NumFmt <= lastDate || s.CustomNumFmt != nil && strings.Contains(strings.ToLower(*s.CustomNumFmt), "yy")
+	custom := strings.ToLower(*cmp.Or(s.CustomNumFmt, new("")))
+	n.isDate = firstDate <= s.NumFmt && s.NumFmt <= lastDate || strings.Contains(custom, "yy")
 	n.isText = s.NumFmt == textID
 	n.shown, err = book.GetCellValue(name, place)
 	return n, err
@@ -195,7 +196,8 @@ func extendTables(book *excelize.File, name string, u used, more int) error {
 			part, _ := stored.([]byte)
 			isTable := strings.HasPrefix(fmt.Sprint(path), "xl/tables/") && bytes.Contains(part, []byte(` displayName="`+t.Name+`"`))
 			if isTable && !totalsRow().Match(part) {
-				book.Pkg.Store(path, bytes.ReplaceAll(part, []byte(`ref="`+t.Range+`"`), fmt.Appendf(nil, `ref="%s:%s%d"`, start, column, bottom+more)))
+				longer := fmt.Appendf(nil, `ref="%s:%s%d"`, start, column, bottom+more)
+				book.Pkg.Store(path, bytes.ReplaceAll(part, []byte(`ref="`+t.Range+`"`), longer))
 			}
 		}
 	}
