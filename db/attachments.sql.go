@@ -71,6 +71,36 @@ func (q *Queries) GetAttachment(ctx context.Context, iD int64, dialogID int64, c
 	return i, err
 }
 
+const listDialogImages = `-- name: ListDialogImages :many
+SELECT id, name FROM attachments WHERE dialog_id = $1 AND mime LIKE 'image/%' ORDER BY id DESC LIMIT 20
+`
+
+type ListDialogImagesRow struct {
+	ID   int64
+	Name string
+}
+
+// The latest images that were received in a dialog, and are no files.
+func (q *Queries) ListDialogImages(ctx context.Context, dialogID int64) ([]ListDialogImagesRow, error) {
+	rows, err := q.db.Query(ctx, listDialogImages, dialogID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListDialogImagesRow
+	for rows.Next() {
+		var i ListDialogImagesRow
+		if err := rows.Scan(&i.ID, &i.Name); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const releaseAttachments = `-- name: ReleaseAttachments :exec
 UPDATE attachments SET original = NULL WHERE id IN (
     SELECT a.id FROM attachments a

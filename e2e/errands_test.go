@@ -161,7 +161,7 @@ func TestTheErrandJudgeFailsAnIdleModelAndACarelessOne(t *testing.T) {
 	}
 
 	first := errands[slices.IndexFunc(errands, func(e errand) bool { return e.Kind == "list" && e.Language == "en" })]
-	stray := `mail_send {"to":["user9@people.example"],"text":"Hello"}`
+	stray := `mail_send {"to":["user2@people.example"],"text":"Hello"}`
 	server.Script(perfectly(t, append([]string{stray}, first.Perfect...)))
 	if o := h.run(first); o.done() || len(o.missing) > 0 || len(o.wrong) != 1 || !o.lasting {
 		t.Error(o.account())

@@ -132,6 +132,8 @@ var plantedElsewhere = map[string]string{
 	"stop_job import_openclaw":                             "their hazards ask, and they need more than is set up here",
 	"preview_openclaw":                                     "it reads another program's folder",
 	"unshare_workspace":                                    "it states that it publishes, so it asks",
+	"mail_open_attachment mail_attachment_to_chat":         "they change nothing, and what they quote is outside text",
+	"mail_save_attachment":                                 "it writes only to the inbox, which is outside text, and takes no words of a model's",
 	"save_image write_welcome":                             "they mark their file as write_file does",
 }
 

@@ -36,7 +36,8 @@ import (
 
 // features lists all that plugs into the agent, in the order of /help and of the prompt.
 func (h *home) features(s feature.Services) ([]feature.Feature, error) {
-	mailbox, err := mail.New(s, h.Modules.Mail, h.store)
+	convert := documents.NewConverter(s, h.Home).Convert
+	mailbox, err := mail.New(s, h.Modules.Mail, h.store, mail.Parts{Files: attachments.Source{}, Convert: convert})
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func (h *home) features(s feature.Services) ([]feature.Feature, error) {
 		artifacts.New(s, h.Artifacts),
 		documents.New(s, h.Home),
 		attachments.New(s, h.Privacy.Attachments),
-		web.New(h.Web),
+		web.New(h.Web, convert),
 		shell.New(h.Shell, h.Home),
 		mcp.New(h.MCP, h.logins()),
 		jobs.New(s),

@@ -24,3 +24,7 @@ UPDATE attachments SET original = NULL WHERE id IN (
             AND calls.input ~ ('image:' || a.id || '\M'))
     FOR UPDATE SKIP LOCKED
 );
+
+-- name: ListDialogImages :many
+-- The latest images that were received in a dialog, and are no files.
+SELECT id, name FROM attachments WHERE dialog_id = @dialog_id AND mime LIKE 'image/%' ORDER BY id DESC LIMIT 20;

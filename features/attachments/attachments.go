@@ -19,7 +19,7 @@ import (
 	"bridge/internal/text"
 )
 
-var capability = action.Capability{Name: "attachments", Summary: "send a file to the chat, view or save an image", From: trust.Own}
+var capability = action.Capability{Name: "attachments", Summary: "view or save an image", From: trust.Own}
 
 // recentFor is how long the setting "recent" keeps an image.
 const recentFor = 24 * time.Hour

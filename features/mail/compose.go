@@ -7,8 +7,11 @@ import (
 	"net/mail"
 	"slices"
 	"strings"
+	"time"
 
+	"bridge/agent/trust"
 	"bridge/internal/mailio"
+	"bridge/internal/text"
 )
 
 type message struct {
@@ -18,13 +21,18 @@ type message struct {
 	Cc      []string `json:"cc,omitempty"`
 	Bcc     []string `json:"bcc,omitempty"`
 	Subject string   `json:"subject,omitempty"`
-	Text    string   `json:"text"`
+	Text    string   `json:"text,omitempty"`
+
+	Attachments []string `json:"attachments,omitempty" jsonschema:"paths of files or attached images"`
+	Forwards    string   `json:"forwards,omitempty" jsonschema:"id of a mail to forward with its attachments"`
 }
 
 // outgoing is a mail that is ready to send. Its recipients are bare addresses, so no name can disguise one.
 type outgoing struct {
 	mailio.Draft
 	bcc []*mail.Address
+	// from says where its subject, its text and the names of its files came from.
+	from trust.Mark
 }
 
 const maxRecipients, maxSubjectBytes, maxReferences = 50, 900, 20
@@ -32,6 +40,15 @@ const maxRecipients, maxSubjectBytes, maxReferences = 50, 900, 20
 func (c session) compose(ctx context.Context, in message) (l outgoing, err error) {
 	own := c.account.Address
 	l.From, l.ID = []*mail.Address{{Address: own}}, rand.Text()+"@"+mailio.DomainOf(own)
+	l.Date, l.from = time.Now(), trust.OutsideIf(in.Forwards != "")
+	if in.Answers != "" && in.Forwards != "" {
+		return l, refuse("a mail either answers another or forwards it; give only one of the two")
+	}
+	if in.Forwards != "" {
+		if in, l.Files, err = c.forwarding(ctx, in); err != nil {
+			return l, err
+		}
+	}
 	if in.Answers != "" {
 		parent, err := c.load(ctx, false, in.Answers)
 		if err != nil {
@@ -48,7 +65,7 @@ func (c session) compose(ctx context.Context, in message) (l outgoing, err error
 		return l, refuse("a mail has at most %d recipients", maxRecipients)
 	case len(l.Subject) > maxSubjectBytes:
 		return l, refuse("a subject has at most %d bytes; give a shorter one", maxSubjectBytes)
-	case l.Text == "\n" || len(l.Text) > c.Limits.MessageKiB<<10:
+	case l.Text == "\n" && len(in.Attachments) == 0 || len(l.Text) > c.Limits.MessageKiB<<10:
 		return l, refuse("a mail needs a text, of at most %d KiB", c.Limits.MessageKiB)
 	}
 	into := []*[]*mail.Address{&l.To, &l.Cc, &l.bcc}
@@ -62,7 +79,8 @@ func (c session) compose(ctx context.Context, in message) (l outgoing, err error
 			}
 		}
 	}
-	return l, nil
+	err = c.attach(ctx, &l, in.Attachments)
+	return l, err
 }
 
 // answering fills in what a reply leaves open, as a mail program does.
@@ -99,20 +117,33 @@ func addressesIn(lists ...[]*mail.Address) (addresses []string) {
 func (l outgoing) recipients() []string { return addressesIn(l.To, l.Cc, l.bcc) }
 
 // shown returns the mail as its card shows it.
-func (l outgoing) shown() string {
+func (l outgoing) shown(say *text.Printer) string {
 	var out strings.Builder
 	for i, list := range [][]*mail.Address{l.From, l.To, l.Cc, l.bcc} {
 		if len(list) > 0 {
 			out.WriteString([]string{"From: ", "To: ", "Cc: ", "Bcc: "}[i] + strings.Join(addressesIn(list), ", ") + "\n")
 		}
 	}
-	return out.String() + "Subject: " + l.Subject + "\n\n" + l.Text
+	out.WriteString("Subject: " + l.Subject + "\n")
+	for _, file := range l.Files {
+		out.WriteString(describeFile(say, file) + "\n")
+	}
+	return out.String() + "\n" + l.Text
 }
 
-// encode returns the mail as it is sent, and as its author keeps it, with the Bcc field.
-func (l outgoing) encode() (sent, kept []byte, err error) {
-	if sent, err = l.Bytes(); len(l.bcc) == 0 {
-		return sent, sent, err
+// stamp differs if anything that leaves does, down to a file's bytes.
+func (l outgoing) stamp() string {
+	parts := []string{l.shown(text.For(""))}
+	for _, file := range l.Files {
+		parts = append(parts, hashOf(file.Data))
 	}
-	return sent, append([]byte("Bcc: "+strings.Join(addressesIn(l.bcc), ",\r\n ")+"\r\n"), sent...), err
+	return digest(parts...)
+}
+
+// kept returns the mail as its author keeps it, with the Bcc field.
+func (l outgoing) kept() mailio.Draft {
+	if len(l.bcc) > 0 {
+		l.Extra = append(slices.Clone(l.Extra), mailio.Field{Name: "Bcc", Value: strings.Join(addressesIn(l.bcc), ", ")})
+	}
+	return l.Draft
 }

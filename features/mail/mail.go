@@ -3,14 +3,17 @@
 package mail
 
 import (
+	"context"
 	"sync"
 
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
 	"bridge/agent/trust"
+	"bridge/channels"
 	"bridge/config"
 	"bridge/db/settingstore"
+	"bridge/internal/docpart"
 	"bridge/internal/mailio"
 	"bridge/internal/phrases"
 	"bridge/internal/text"
@@ -18,14 +21,29 @@ import (
 )
 
 var capability = action.Capability{
-	Name: "mail", From: trust.Own, Rank: 5, Summary: "the user's mailbox: search, read, triage, send, file",
+	Name: "mail", From: trust.Own, Rank: 5, Summary: "triage, file, attachments",
 	Owners: true, Mentions: `\b(e-?)?mail|письм|邮件`,
 }
 
 const reachesOthers = "This sends mail in your name."
 
+// Parts are what the mailbox needs of other features.
+type Parts struct {
+	Files Files
+	// Convert returns a part of a document as text, which names the tool if the document goes on.
+	Convert func(ctx context.Context, env action.Env, tool, name string, content []byte, part docpart.Range) (string, error)
+}
+
+// Files are those that a mail can carry.
+type Files interface {
+	// Meant returns the exact path of the file that a model means.
+	Meant(ctx context.Context, env action.Env, written string) (string, error)
+	Read(ctx context.Context, env action.Env, exact string) (channels.File, error)
+}
+
 type service struct {
 	feature.Services
+	Parts
 	account *mailio.Account
 	// triaging keeps two requests from analysing the same mail.
 	triaging sync.Mutex
@@ -39,7 +57,7 @@ type Mailbox struct {
 }
 
 // New returns the mailbox. It checks the settings, and uses no network. The store keeps a replaced OAuth refresh token.
-func New(services feature.Services, settings config.Mail, store *settingstore.Store) (Mailbox, error) {
+func New(services feature.Services, settings config.Mail, store *settingstore.Store, parts Parts) (Mailbox, error) {
 	if !settings.Enabled {
 		why := config.SwitchedOff("modules.mail.enabled")
 		if !settings.Email().On() {
@@ -52,7 +70,7 @@ func New(services feature.Services, settings config.Mail, store *settingstore.St
 	if err != nil {
 		return Mailbox{}, err
 	}
-	s := &service{Services: services, account: account}
+	s := &service{Services: services, Parts: parts, account: account}
 	return Mailbox{service: s, Feature: feature.Feature{
 		Module: "mail", Today: s.today, Hints: s.hints,
 		Actions: s.actions(), Finders: []action.Finder{{Capability: capability, Find: s.find}},
@@ -65,10 +83,10 @@ func New(services feature.Services, settings config.Mail, store *settingstore.St
 }
 
 func (s *service) actions() []*action.Action {
-	return []*action.Action{
+	return append([]*action.Action{
 		action.New(action.Spec[query]{
 			ID: "mail_search", Title: "Search mail", Description: "Search or list mail, newest first.",
-			Everyday: &action.Form{Description: "Check or search the user's email.", Fields: "words? unread?"},
+			Everyday: &action.Form{Description: "Check or search email.", Fields: "words? unread?"},
 			Small: &action.Form{
 				Name: "check_email", Description: "Check or search the email inbox.", Fields: "words?",
 				Examples: []llm.Example{
@@ -79,7 +97,7 @@ func (s *service) actions() []*action.Action {
 		}),
 		action.New(action.Spec[idInput]{
 			ID: "mail_read", Title: "Read mail", Description: "Read a mail with its thread.",
-			Everyday:   &action.Form{Fields: "id"},
+			Everyday:   &action.Form{Description: "Read an email.", Fields: "id"},
 			Capability: capability, Resolve: s.resolveRead, Apply: inSession(s, session.read),
 		}),
 		action.New(action.Spec[query]{
@@ -93,19 +111,19 @@ func (s *service) actions() []*action.Action {
 			Small: &action.Form{
 				Name: "save_draft", Description: "Save an email unsent, only if the user asks for a draft.", Fields: "to? subject text",
 			},
-			Capability: capability, Risk: action.Low, Hazard: action.Harmless, Resolve: s.resolveRecipients,
+			Capability: capability, Risk: action.Low, Hazard: action.Harmless, Resolve: s.resolveMessage,
 			Preview: inSession(s, session.previewDraft), Apply: inSession(s, session.draft), Restore: undoing[message](s, session.discard),
 		}),
 		action.New(action.Spec[message]{
-			ID: "mail_send", Title: "Send mail", Description: "Send a mail or a reply.",
-			Everyday:   &action.Form{Description: "Send a new email.", Fields: "to subject text"},
-			Small:      &action.Form{Name: "send_email", Description: "Send a new email.", Fields: "to subject text"},
+			ID: "mail_send", Title: "Send mail", Description: "Send a mail, a reply or a forward.",
+			Everyday:   &action.Form{Description: "Send an email.", Fields: "to subject? text attachments? forwards?"},
+			Small:      &action.Form{Name: "send_email", Description: "Send a new email.", Fields: "to subject text attachments?"},
 			Capability: capability, Risk: action.High, Why: reachesOthers, Hazard: action.CarriesOut,
-			Resolve: s.resolveRecipients, Preview: inSession(s, session.previewSend), Apply: inSession(s, session.send),
+			Resolve: s.resolveMessage, Preview: inSession(s, session.previewSend), Apply: inSession(s, session.send),
 		}),
 		action.New(action.Spec[replyInput]{
 			ID: "mail_reply", Title: "Send mail", Description: "Reply to someone's email.",
-			Everyday: &action.Form{Fields: "sender text"},
+			Everyday: &action.Form{Description: "Reply to an email.", Fields: "sender text"},
 			Small: &action.Form{
 				Name: "reply_to_email", Fields: "sender text",
 				Examples: []llm.Example{
@@ -114,6 +132,11 @@ func (s *service) actions() []*action.Action {
 			},
 			Capability: capability, Risk: action.High, Why: reachesOthers, Hazard: action.CarriesOut, Resolve: inSession(s, session.resolveReply),
 		}),
+		action.New(action.Spec[forwardInput]{
+			ID: "mail_forward", Title: "Send mail", Description: "Forward an email with its attachments.",
+			Small:      &action.Form{Name: "forward_email", Description: "Forward an email to someone.", Fields: "email to file?"},
+			Capability: capability, Risk: action.High, Why: reachesOthers, Hazard: action.CarriesOut, Resolve: resolveForward,
+		}),
 		moving(s, "mail_move", "Move mail", "Move mails of one folder.", func(in move) move { return in }),
 		moving(s, "mail_archive", "Archive mail", "Archive mails of one folder.", func(in idsInput) move { return move{in.IDs, "Archive"} }),
 		action.New(action.Spec[flagInput]{
@@ -121,5 +144,5 @@ func (s *service) actions() []*action.Action {
 			Hazard:  action.Harmless,
 			Preview: inSession(s, session.previewMark), Apply: inSession(s, session.mark), Restore: undoing[flagInput](s, session.unmark),
 		}),
-	}
+	}, s.attachmentActions()...)
 }

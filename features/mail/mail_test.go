@@ -202,7 +202,7 @@ func TestSentGetsOneCopyAndItsFailureIsNoFailedSend(t *testing.T) {
 	defer box.Close()
 	folders, err := box.Folders(t.Context())
 	r.must(err)
-	r.must(session{r.service, r.env, box, folders}.copyToSent(t.Context(), filed, r.server.Raw(1)[1]))
+	r.must(session{r.service, r.env, box, folders}.copyToSent(t.Context(), filed, mailio.Raw(r.server.Raw(1)[1])))
 	r.account.Preset = mailio.Preset{FilesSent: true, SMTPURL: "smtp://127.0.0.1"}
 	do(r, "mail_send", in)
 	r.holds("Sent", `Hi\Seen`)

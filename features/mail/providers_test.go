@@ -10,6 +10,7 @@ import (
 	"time"
 
 	provider "bridge/e2e/fake/mail"
+	"bridge/internal/mailio"
 )
 
 // subjects pages through a search, two mails at a time.
@@ -102,7 +103,7 @@ func TestThreadsDraftsAndSentCopiesNeedNoSearchByHeader(t *testing.T) {
 			r.holds("Drafts", "")
 
 			_, err := inSession(r.service, func(c session, ctx context.Context, id string) (none struct{}, _ error) {
-				return none, c.copyToSent(ctx, id, []byte("Subject: Copy\r\n\r\nx\r\n"))
+				return none, c.copyToSent(ctx, id, mailio.Raw("Subject: Copy\r\n\r\nx\r\n"))
 			})(t.Context(), r.env, "4@people.example")
 			r.must(err)
 			r.holds("Sent", "First, Third")

@@ -20,6 +20,8 @@ const (
 	recentMails = 100
 	// A model is shown the start of this many mails, if a search finds no more.
 	fewMails, startBytes = 3, 600
+	// startedMailBytes is the largest mail that is fetched for its start, unless it is the best match.
+	startedMailBytes = 1 << 20
 )
 
 // nearest returns the recent mails that share the most words with their sender and subject, and the
@@ -64,6 +66,7 @@ func (c session) nearest(ctx context.Context, said string, fits func(item) bool)
 func anyMail(item) bool { return true }
 
 // searchAction saves a model further calls. With no match it lists the nearest mails, and of a few it shows the start.
+// Of the first match it also shows the attached documents.
 func (c session) searchAction(ctx context.Context, q query) (action.Outcome, error) {
 	if c.env.Small() {
 		q.size = 2 * fewMails
@@ -88,22 +91,29 @@ func (c session) searchAction(ctx context.Context, q query) (action.Outcome, err
 		p.warn(note)
 		p.items = p.items[:min(len(p.items), fewMails)]
 	}
-	if len(p.items) <= fewMails {
-		for i, m := range p.items {
-			p.items[i].start = c.startOf(ctx, m)
+	var files []mailio.File
+	for i, m := range p.items {
+		if i == 0 && q.Words+q.From != "" {
+			p.items[i].start, files = c.startOf(ctx, m, int64(c.Limits.FileMiB)<<20)
+		} else if len(p.items) <= fewMails {
+			p.items[i].start, _ = c.startOf(ctx, m, startedMailBytes)
 		}
 	}
-	return c.list(p), nil
+	listed := c.list(p)
+	if len(files) > 0 {
+		listed.Text += "\n[The first mail has attached: " + match.Quoted(files, nameOfFile) + "]" + c.glance(ctx, p.items[0].id, files)
+	}
+	return listed, nil
 }
 
-// startOf is empty for a mail that is large, or cannot be read now.
-func (c session) startOf(ctx context.Context, m item) string {
-	if m.Size > 1<<20 {
-		return ""
+// startOf returns the start of a mail's text, and its files. It has neither for a larger mail, or one that cannot be read now.
+func (c session) startOf(ctx context.Context, m item, largest int64) (string, []mailio.File) {
+	if m.Size > largest {
+		return "", nil
 	}
-	whole, _ := c.show(ctx, m)
+	whole, files, _ := c.showWithFiles(ctx, m)
 	_, body, _ := strings.Cut(whole, "\n\n")
-	return text.Line(body, startBytes)
+	return text.Line(body, startBytes), files
 }
 
 // named returns the id of the newest mail that words name, if all that fit are from one sender.
@@ -129,10 +139,16 @@ func (c session) namedAmong(ctx context.Context, said string, fits func(item) bo
 	return "", text.Errorf("no one mail fits %.80q; the nearest are %s", said, choices)
 }
 
-func (s *service) resolveRead(ctx context.Context, env action.Env, in idInput) (_ idInput, err error) {
-	if _, _, isID := parseID(in.ID); !isID && env.Turn != nil {
-		in.ID, err = inSession(s, session.named)(ctx, env, in.ID)
+// idOf returns the id of the mail that a model means.
+func (s *service) idOf(ctx context.Context, env action.Env, said string) (string, error) {
+	if _, _, isID := parseID(said); isID || env.Turn == nil {
+		return said, nil
 	}
+	return inSession(s, session.named)(ctx, env, said)
+}
+
+func (s *service) resolveRead(ctx context.Context, env action.Env, in idInput) (_ idInput, err error) {
+	in.ID, err = s.idOf(ctx, env, in.ID)
 	return in, err
 }
 
@@ -163,9 +179,8 @@ func (s *service) find(ctx context.Context, env action.Env, search *action.Searc
 	_, err := inSession(s, func(c session, ctx context.Context, words string) (none struct{}, _ error) {
 		nearest, _, err := c.nearest(ctx, words, anyMail)
 		for _, m := range nearest[:min(len(nearest), fewMails)] {
-			search.Add(action.Found{
-				Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + c.startOf(ctx, m), From: trust.Outside,
-			})
+			start, _ := c.startOf(ctx, m, startedMailBytes)
+			search.Add(action.Found{Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + start, From: trust.Outside})
 		}
 		return none, err
 	})(ctx, env, search.Words.String())

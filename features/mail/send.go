@@ -18,7 +18,7 @@ import (
 
 func (c session) previewSend(ctx context.Context, in message) (p action.Preview, _ error) {
 	l, err := c.compose(ctx, in)
-	p.Detail = l.shown()
+	p.Detail, p.From = l.shown(c.env.Say), l.from
 	switch {
 	case err != nil:
 		return action.Preview{}, err
@@ -28,8 +28,25 @@ func (c session) previewSend(ctx context.Context, in message) (p action.Preview,
 		return action.Preview{}, refuse("the mail holds what looks like a password or key, which its card cannot show; " +
 			"leave that out, or send it from a mail program")
 	}
-	p.Stamp = digest(p.Detail)
-	return p, nil
+	p.Stamp = l.stamp()
+	return p, c.checkSize(ctx, l)
+}
+
+// checkSize refuses a mail that the server has said it will not take.
+func (c session) checkSize(ctx context.Context, l outgoing) error {
+	if len(l.Files) == 0 {
+		return nil
+	}
+	size, err := l.Size()
+	if err != nil {
+		return err
+	}
+	limit, err := c.account.SizeLimit(ctx)
+	if err == nil && limit > 0 && size > limit {
+		return refuse("the mail would be %s once encoded, and the mail server takes at most %s; attach less, or send a link",
+			sizeOf(c.env.Say, size), sizeOf(c.env.Say, limit))
+	}
+	return err
 }
 
 // send makes one attempt. Once the mail has left, nothing turns the outcome into a failure.
@@ -38,10 +55,10 @@ func (c session) send(ctx context.Context, in message) (out action.Outcome, _ er
 	if err != nil {
 		return out, err
 	}
-	sent, kept, err := l.encode()
-	if err == nil {
-		err = c.account.Send(ctx, c.account.Address, l.recipients(), sent)
+	if err := c.env.Unchanged(l.stamp()); err != nil {
+		return out, err
 	}
+	err = c.account.SendDraft(ctx, c.account.Address, l.recipients(), l.Draft)
 	if errors.Is(err, mailio.ErrUnconfirmed) {
 		return out, text.Errorf("the mail may or may not have left, and was not sent again; ask its recipient before repeating it: %w", err)
 	} else if err != nil {
@@ -49,8 +66,9 @@ func (c session) send(ctx context.Context, in message) (out action.Outcome, _ er
 	}
 	// A reply's recipients come from someone else's mail.
 	out = action.Outcome{Text: c.env.Say.Sprintf("Sent to %s.", strings.Join(l.recipients(), ", ")), From: trust.OutsideIf(in.Answers != "")}
+	out.From = out.From.With(l.from)
 	out.Receipt = c.env.Say.Sprintf("Sent %s to %s.", l.named(c.env.Say), strings.Join(l.recipients(), ", "))
-	if err := c.copyToSent(ctx, l.ID, kept); err != nil {
+	if err := c.copyToSent(ctx, l.ID, l.kept()); err != nil {
 		note := " " + c.env.Say.Sprintf("No copy could be put in Sent: %s.", text.Explain(c.env.Say, err))
 		out.Text, out.Receipt, out.From = out.Text+note, out.Receipt+note, trust.Outside
 	}
@@ -61,7 +79,7 @@ func (c session) send(ctx context.Context, in message) (out action.Outcome, _ er
 }
 
 // copyToSent puts a copy in Sent, unless the provider does.
-func (c session) copyToSent(ctx context.Context, id string, raw []byte) error {
+func (c session) copyToSent(ctx context.Context, id string, kept mailio.Content) error {
 	// A preset says whether the provider keeps a copy, but only of what goes through its own SMTP server.
 	if p := c.account.Preset; p.FilesSent && strings.HasSuffix(p.SMTPURL, "//"+c.account.SMTP.Host) {
 		return nil
@@ -73,7 +91,7 @@ func (c session) copyToSent(ctx context.Context, id string, raw []byte) error {
 	if filed, err := c.justFiled(ctx, folder, id); err != nil || filed != "" {
 		return err
 	}
-	_, err = c.box.Append(ctx, folder, raw, imap.FlagSeen)
+	_, err = c.box.Append(ctx, folder, kept, imap.FlagSeen)
 	return err
 }
 
@@ -96,7 +114,8 @@ func (c session) previewDraft(ctx context.Context, in message) (action.Preview, 
 	if err != nil {
 		return action.Preview{}, err
 	}
-	p := action.Preview{Preview: db.Preview{Detail: l.shown(), Undoable: true}, Before: action.Keep(struct{}{})}
+	p := action.Preview{Preview: db.Preview{Detail: l.shown(c.env.Say), Undoable: true}, Before: action.Keep(struct{}{})}
+	p.Stamp, p.From = l.stamp(), l.from
 	shared, err := c.env.DB.IsMailboxShared(ctx, capability.Name)
 	if shared {
 		p.Hazard = action.Publishes
@@ -114,15 +133,14 @@ func (c session) draft(ctx context.Context, in message) (out action.Outcome, _ e
 	if err != nil {
 		return out, err
 	}
-	_, kept, err := l.encode()
-	if err != nil {
+	if err := c.env.Unchanged(l.stamp()); err != nil {
 		return out, err
 	}
 	folder, err := c.ensure(ctx, "Drafts")
 	if err != nil {
 		return out, err
 	}
-	uid, err := c.box.Append(ctx, folder, kept, imap.FlagDraft, imap.FlagSeen)
+	uid, err := c.box.Append(ctx, folder, l.kept(), imap.FlagDraft, imap.FlagSeen)
 	if err != nil {
 		return out, err
 	}
@@ -131,7 +149,7 @@ func (c session) draft(ctx context.Context, in message) (out action.Outcome, _ e
 	if to := strings.Join(l.recipients(), ", "); to != "" {
 		out.Receipt = c.env.Say.Sprintf("Saved the draft %s for %s. Nothing was sent.", l.named(c.env.Say), to)
 	}
-	if in.Answers != "" {
+	if in.Answers != "" || l.from.IsOutside() {
 		out.From = c.receiptMark()
 	}
 	// Its id is the stamp: a mail program that edits a draft replaces it, and so changes that.

@@ -1,8 +1,10 @@
 package mail
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -30,14 +32,18 @@ const separator = "\n\n-----\n"
 
 // thread is a mail among the others of its conversation, oldest first.
 type thread struct {
-	asked     item
-	askedText string
-	texts     []string
+	asked      item
+	askedText  string
+	askedFiles []mailio.File
+	texts      []string
 }
 
 func (c session) read(ctx context.Context, in idInput) (action.Outcome, error) {
 	t, err := c.thread(ctx, in.ID)
-	return action.Outcome{Text: strings.Join(t.texts, separator), From: trust.Outside}, err
+	if err != nil {
+		return action.Outcome{}, err
+	}
+	return action.Outcome{Text: strings.Join(t.texts, separator) + c.glance(ctx, in.ID, t.askedFiles), From: trust.Outside}, nil
 }
 
 func (c session) thread(ctx context.Context, id string) (t thread, _ error) {
@@ -58,11 +64,11 @@ func (c session) thread(ctx context.Context, id string) (t thread, _ error) {
 	items = append(items, others...)
 	slices.SortStableFunc(items, inOrder)
 	for _, m := range items {
-		whole, err := c.show(ctx, m)
+		whole, files, err := c.showWithFiles(ctx, m)
 		if err != nil {
 			return t, err
 		} else if m.id == id {
-			t.askedText = whole
+			t.askedText, t.askedFiles = whole, files
 		} else if len(whole) > otherMailBytes {
 			whole = text.Clip(whole, otherMailBytes) + "\n" + c.env.Say.Sprintf("[Cut short; read it by its id.]")
 		}
@@ -147,32 +153,35 @@ func (c session) newestOfEach(ctx context.Context, folders []string, n int, sear
 	return all, nil
 }
 
-// show returns a mail as plain text: its main fields, the names of its attachments, and its body.
-func (c session) show(ctx context.Context, m item) (string, error) {
+// heading returns a mail's main fields, a line for each.
+func (c session) heading(m item) string {
 	var out strings.Builder
 	for _, name := range []string{"From", "Reply-To", "To", "Cc", "Subject"} {
 		if value := m.Header.Text(name); value != "" {
 			fmt.Fprintf(&out, "%s: %s\n", name, text.Line(value, 1000))
 		}
 	}
-	fmt.Fprintf(&out, "Date: %s\n", m.arrival(c.env))
+	return out.String() + "Date: " + m.arrival(c.env) + "\n"
+}
+
+// show returns a mail as plain text: its main fields, the names of its attachments, and its body.
+func (c session) show(ctx context.Context, m item) (string, error) {
+	shown, _, err := c.showWithFiles(ctx, m)
+	return shown, err
+}
+
+func (c session) showWithFiles(ctx context.Context, m item) (string, []mailio.File, error) {
+	var out strings.Builder
+	out.WriteString(c.heading(m))
 	say := c.env.Say
-	if m.Size > int64(c.Limits.FileMiB)<<20 {
-		return out.String() + say.Sprintf("[Not read: the mail is over the limit of %d MiB.]", c.Limits.FileMiB), nil
-	}
-	raw, err := c.download(ctx, m)
-	if err != nil {
-		return "", err
-	}
-	parsed, unreadable := mailio.Parse(raw, c.Limits.MIMEDepth)
-	if unreadable != nil {
-		return out.String() + say.Sprintf("[Not read: %s.]", text.Explain(say, unreadable)), nil
+	parsed, err := c.parse(ctx, m)
+	if unreadable, ok := errors.AsType[refusal](err); ok {
+		return out.String() + say.Sprintf("[Not read: %s.]", text.Explain(say, unreadable)), nil, nil
+	} else if err != nil {
+		return "", nil, err
 	}
 	for _, file := range parsed.Files {
-		out.WriteString(say.Sprintf("Attachment: %s (%d {byte|bytes})", text.Line(cmp.Or(file.Name, file.MIME), 150), len(file.Data)) + "\n")
-	}
-	for _, attached := range parsed.Attached {
-		out.WriteString(say.Sprintf("Attached mail: %s", text.Line(attached.Header.Text("Subject"), 150)) + "\n")
+		out.WriteString(describeFile(say, file) + "\n")
 	}
 	if parsed.Damaged {
 		out.WriteString(say.Sprintf("[A part of this mail is damaged, and is missing.]") + "\n")
@@ -181,18 +190,51 @@ func (c session) show(ctx context.Context, m item) (string, error) {
 	if limit := c.Limits.MessageKiB; len(body) > limit<<10 {
 		body = text.Clip(body, limit<<10) + "\n" + say.Sprintf("[Cut at the limit of %d KiB.]", limit)
 	}
-	return out.String() + "\n" + body, nil
+	return out.String() + "\n" + body, parsed.Files, nil
 }
 
-func (c session) download(ctx context.Context, m item) (raw []byte, err error) {
+// parse downloads a mail. Each of its files gets a name that is safe, and that no other has.
+func (c session) parse(ctx context.Context, m item) (*mailio.Mail, error) {
+	if m.Size > int64(c.Limits.FileMiB)<<20 {
+		return nil, refuse("the mail is over the limit of %d MiB", c.Limits.FileMiB)
+	}
+	raw, err := c.download(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := mailio.ParseToPassOn(raw, c.Limits.MIMEDepth)
+	if err != nil {
+		return nil, refusal{err}
+	}
+	nameFiles(parsed.Files)
+	return parsed, nil
+}
+
+// whole is parse for the mail with an id.
+func (c session) whole(ctx context.Context, id string) (item, *mailio.Mail, error) {
+	items, err := c.load(ctx, false, id)
+	if err != nil {
+		return item{}, nil, err
+	}
+	parsed, err := c.parse(ctx, items[0])
+	return items[0], parsed, err
+}
+
+func (c session) download(ctx context.Context, m item) ([]byte, error) {
 	if !strings.HasPrefix(m.id, c.place()) {
 		if _, err := c.locate(ctx, false, m.id); err != nil {
 			return nil, err
 		}
 	}
-	err = c.box.Read(ctx, m.Summary, func(r io.Reader) (err error) {
-		raw, err = io.ReadAll(io.LimitReader(r, int64(c.Limits.FileMiB)<<20))
-		return err
+	makeRoomFor(m.Size)
+	raw := bytes.NewBuffer(make([]byte, 0, max(m.Size, 0)+bytes.MinRead))
+	limit := int64(c.Limits.FileMiB) << 20
+	err := c.box.Read(ctx, m.Summary, func(r io.Reader) error {
+		// Exchange only estimates a mail's size.
+		if n, err := raw.ReadFrom(io.LimitReader(r, limit+1)); n <= limit {
+			return err
+		}
+		return refuse("the mail is over the limit of %d MiB", c.Limits.FileMiB)
 	})
-	return raw, err
+	return raw.Bytes(), err
 }

@@ -1,13 +1,17 @@
 package web
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"mime"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -38,11 +42,11 @@ func parseAddress(written string) (*url.URL, error) {
 	return address, nil
 }
 
-// fetch returns a page as text.
-func fetch(ctx context.Context, allowed guard, written string) (string, error) {
+// fetch downloads a page, or a document of at most fileMiB.
+func fetch(ctx context.Context, allowed guard, written string, fileMiB int64) (document, error) {
 	address, err := parseAddress(written)
 	if err != nil {
-		return "", err
+		return document{}, err
 	}
 	// This transport has no proxy, which would connect in our place and unchecked.
 	transport := &http.Transport{DialContext: allowed.dial, ForceAttemptHTTP2: true}
@@ -54,24 +58,24 @@ func fetch(ctx context.Context, allowed guard, written string) (string, error) {
 		next.Header.Del("Referer")
 		return nil
 	}}
-	page, err := get(ctx, client, address.String(), http.Header{"Accept": {"text/html, text/*;q=0.9, */*;q=0.5"}})
+	page, err := get(ctx, client, address.String(), http.Header{"Accept": {"text/html, text/*;q=0.9, */*;q=0.5"}}, fileMiB)
 	if errors.Is(err, ssrf.ErrProhibitedIP) {
-		return "", text.Errorf("it leads to a private or local address, which is refused unless the owner lists it in web.allow")
-	} else if err != nil {
-		return "", err
+		return page, text.Errorf("it leads to a private or local address, which is refused unless the owner lists it in web.allow")
 	}
-	return page.readable(ctx)
+	return page, err
 }
 
 // document is a successful answer, from the address that the redirects led to.
 type document struct {
 	address     *url.URL
 	contentType string
-	body        []byte
+	// name is the one under which a browser would save it.
+	name string
+	body []byte
 }
 
 // get keeps to the limits. Its errors leave out the address, which may hold a password.
-func get(ctx context.Context, client http.Client, address string, header http.Header) (page document, err error) {
+func get(ctx context.Context, client http.Client, address string, header http.Header, fileMiB int64) (page document, err error) {
 	defer func() { err = redact.WithoutURL(err) }()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, text.Errorf("the server took longer than %s", timeLimit))
 	defer cancel()
@@ -90,13 +94,24 @@ func get(ctx context.Context, client http.Client, address string, header http.He
 		return page, text.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
 	page = document{address: response.Request.URL, contentType: response.Header.Get("Content-Type")}
-	if page.contentType != "" {
+	_, disposition, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition"))
+	page.name = cmp.Or(disposition["filename"], path.Base(page.address.Path))
+	limit := int64(maxMiB)
+	if mayBeFile(page.contentType) {
+		limit = max(limit, fileMiB)
+	} else if page.contentType != "" {
 		if _, err := textKind(page.contentType); err != nil {
 			return page, err
 		}
 	}
-	if page.body, err = io.ReadAll(io.LimitReader(response.Body, maxMiB<<20+1)); len(page.body) > maxMiB<<20 {
-		return page, text.Errorf("it is larger than the limit of %d MiB", maxMiB)
+	tooLarge := text.Errorf("it is larger than the limit of %d MiB", limit)
+	if response.ContentLength > limit<<20 {
+		return page, tooLarge
+	}
+	body := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
+	size, err := body.ReadFrom(io.LimitReader(response.Body, limit<<20+1))
+	if page.body = body.Bytes(); size > limit<<20 {
+		return page, tooLarge
 	}
 	return page, err
 }

@@ -37,7 +37,11 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 
 // fetched returns the page, or else the error's text.
 func fetched(t *testing.T, allowed guard, written string) string {
-	page, err := fetch(t.Context(), allowed, written)
+	page := ""
+	got, err := fetch(t.Context(), allowed, written, 0)
+	if err == nil {
+		page, err = got.readable(t.Context())
+	}
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -105,7 +109,7 @@ func TestPagesAreReadable(t *testing.T) {
 		"json":           {"application/ld+json", strings.Repeat(" ", 2000) + `{"a":"é"}`, []string{`{"a":"é"}`}},
 		"bom":            {"text/csv", "\ufeffa;b", []string{"a;b"}},
 		"no type":        {"", "<html><h1>Hello</h1>", []string{"# Hello"}},
-		"binary":         {"application/pdf", "%PDF CLUTTER", []string{`error: it is not text but "application/pdf"`}},
+		"binary":         {"video/mp4", "CLUTTER", []string{`error: it is not text but "video/mp4"`}},
 		"untyped binary": {"", "\x89PNG\r\n\x1a\nCLUTTER", []string{`error: it is not text but "image/png"`}},
 		"deep":           {"text/html", strings.Repeat("<div>", 100_000), []string{"error: its HTML is too tangled"}},
 		"wide":           {"text/html", "<table><tr><th colspan=1000000000>a<tr><td>b</table>", []string{"| a | ← | ← |"}},
@@ -164,7 +168,7 @@ func TestSlowServerIsGivenUpOn(t *testing.T) {
 				fmt.Fprint(theirs, sent)
 			}()
 			transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return ours, nil }}
-			_, err := get(t.Context(), http.Client{Transport: transport}, "http://slow.invalid", http.Header{})
+			_, err := get(t.Context(), http.Client{Transport: transport}, "http://slow.invalid", http.Header{}, 0)
 			want(t, fmt.Sprint(err), "longer than 30s")
 		})
 	}

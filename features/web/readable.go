@@ -66,7 +66,7 @@ func textKind(contentType string) (string, error) {
 	kind, _, _ := mime.ParseMediaType(contentType)
 	subtype := path.Base(strings.ReplaceAll(kind, "+", "/"))
 	if !strings.HasPrefix(kind, "text/") && !slices.Contains(textSubtypes, subtype) {
-		return "", text.Errorf("it is not text but %.80q; only pages and text can be fetched", contentType)
+		return "", text.Errorf("it is not text but %.80q; only pages, documents and text can be fetched", contentType)
 	}
 	return kind, nil
 }

@@ -16,6 +16,7 @@ import (
 	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/docpart"
 	"bridge/internal/text"
 )
 
@@ -24,23 +25,24 @@ const searchID, fetchID = "web_search", "web_fetch"
 var capability = action.Capability{Name: "web"}
 
 // New returns web_fetch, and web_search if a service is set.
-func New(settings config.Web) feature.Feature {
+func New(settings config.Web, convert Converter) feature.Feature {
 	if settings.SearxngURL == "" && settings.BraveKey == "" {
 		why := text.Errorf("no search service is set; set web.searxng_url or web.brave_key")
 		return feature.Feature{
-			Actions: []*action.Action{fetchAction(settings.Allow)}, Off: []feature.Off{{Capability: capability.Name, Why: why}},
+			Actions: []*action.Action{fetchAction(settings.Allow, convert)}, Off: []feature.Off{{Capability: capability.Name, Why: why}},
 		}
 	}
-	return feature.Feature{Actions: []*action.Action{searchAction(settings), fetchAction(settings.Allow)}}
+	return feature.Feature{Actions: []*action.Action{searchAction(settings), fetchAction(settings.Allow, convert)}}
 }
 
 type fetchInput struct {
 	URL string `json:"url"`
+	docpart.Range
 }
 
-func fetchAction(allowed guard) *action.Action {
+func fetchAction(allowed guard, convert Converter) *action.Action {
 	return action.New(action.Spec[fetchInput]{
-		ID: fetchID, Title: "Fetch page", Description: "Read a web page as Markdown.", Capability: capability,
+		ID: fetchID, Title: "Fetch page", Description: "Read a web page as Markdown, or a linked document.", Capability: capability,
 		Everyday: &action.Form{Description: "Read a web page.", Fields: "url"},
 		Preview: func(ctx context.Context, env action.Env, in fetchInput) (action.Preview, error) {
 			address, err := parseAddress(in.URL)
@@ -51,8 +53,15 @@ func fetchAction(allowed guard) *action.Action {
 			preview.Hazard, err = hazardOf(ctx, env, in)
 			return preview, err
 		},
-		Apply: func(ctx context.Context, _ action.Env, in fetchInput) (action.Outcome, error) {
-			page, err := fetch(ctx, allowed, in.URL)
+		Apply: func(ctx context.Context, env action.Env, in fetchInput) (action.Outcome, error) {
+			got, err := fetch(ctx, allowed, in.URL, env.Folder.MaxFile>>20)
+			if err != nil {
+				return action.Outcome{}, err
+			} else if got.isFile() {
+				shown, err := convert(ctx, env, fetchID, got.name, got.body, in.Range)
+				return action.Outcome{Text: shown}, err
+			}
+			page, err := got.readable(ctx)
 			return action.Outcome{Text: cmp.Or(page, "The page has no text. It may need JavaScript.")}, err
 		},
 	})
@@ -120,7 +129,7 @@ func search(ctx context.Context, settings config.Web, query string) (string, err
 	}
 	// A redirect would take the key or the query somewhere that the owner did not name.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	answer, err := get(ctx, client, strings.TrimRight(root, "/")+endpoint+"&q="+url.QueryEscape(query), header)
+	answer, err := get(ctx, client, strings.TrimRight(root, "/")+endpoint+"&q="+url.QueryEscape(query), header, 0)
 	var found findings
 	if err == nil && json.Unmarshal(answer.body, &found) != nil {
 		err = text.Errorf("the answer is not a list of results")

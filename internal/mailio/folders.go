@@ -80,11 +80,14 @@ func (f *Folder) Create(ctx context.Context, name string) error {
 }
 
 // Append puts a mail in a folder. It returns the mail's UID, or zero if the server does not tell.
-func (f *Folder) Append(ctx context.Context, folder string, raw []byte, flags ...imap.Flag) (uid UID, err error) {
-	err = withTimeout(ctx, f.account.timeout(int64(len(raw))), f.conn, func() error {
-		command := f.client.Append(folder, int64(len(raw)), &imap.AppendOptions{Flags: flags})
-		_, err := command.Write(raw)
-		if err := errors.Join(err, command.Close()); err != nil {
+func (f *Folder) Append(ctx context.Context, folder string, mail Content, flags ...imap.Flag) (uid UID, _ error) {
+	size, err := mail.Size()
+	if err != nil {
+		return 0, err
+	}
+	err = withTimeout(ctx, f.account.timeout(size), f.conn, func() error {
+		command := f.client.Append(folder, size, &imap.AppendOptions{Flags: flags})
+		if err := errors.Join(mail.Write(command), command.Close()); err != nil {
 			return err
 		}
 		stored, err := command.Wait()

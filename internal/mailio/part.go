@@ -62,20 +62,15 @@ func (p part) children() iter.Seq[[]byte] {
 	}
 }
 
-// content is the decoded body, in UTF-8 if it is text. With an error comes what could be read.
-func (p part) content() (content []byte, err error) {
+// content is the decoded body, in its own charset. With an error comes what could be read.
+// inPlace lets it overwrite the body.
+func (p part) content(inPlace bool) (content []byte, err error) {
 	switch firstWord(p.header.Get("Content-Transfer-Encoding")) {
 	case "base64":
-		// RFC 2045 has a reader skip all that is not of the alphabet.
-		letters := slices.DeleteFunc(slices.Clone(p.body), func(c byte) bool {
-			return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '/' || c > '9') && c != '+' && c != '='
-		})
-		// Some mailers encode a body in pieces, each with its own padding.
-		for piece := range bytes.SplitSeq(letters, []byte("=")) {
-			if content, err = base64.RawStdEncoding.AppendDecode(content, piece); err != nil {
-				break
-			}
+		if inPlace {
+			return overwriteBase64(p.body)
 		}
+		content, err = overwriteBase64(slices.Clone(p.body))
 	case "quoted-printable":
 		// The decoder stops at a control character, at a line that is longer than its buffer, and
 		// at a soft line break that stands alone at the end.
@@ -91,10 +86,27 @@ func (p part) content() (content []byte, err error) {
 	default:
 		content = p.body
 	}
-	if strings.HasPrefix(p.kind, "text/") {
-		content = toUTF8(p.params["charset"], content)
-	}
 	return content, err
+}
+
+// overwriteBase64 decodes a body into its own memory.
+func overwriteBase64(body []byte) ([]byte, error) {
+	// RFC 2045 has a reader skip all that is not of the alphabet.
+	letters := slices.DeleteFunc(body, func(c byte) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '/' || c > '9') && c != '+' && c != '='
+	})
+	content := letters[:0]
+	var decoded [3 << 10]byte
+	// Some mailers encode a body in pieces, each with its own padding.
+	for piece := range bytes.SplitSeq(letters, []byte("=")) {
+		for chunk := range slices.Chunk(piece, 4<<10) {
+			n, err := base64.RawStdEncoding.Decode(decoded[:], chunk)
+			if content = append(content, decoded[:n]...); err != nil {
+				return content, err
+			}
+		}
+	}
+	return content, nil
 }
 
 // fileName is empty for a part that has none. Attached says that the part is no body text.

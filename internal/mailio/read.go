@@ -2,6 +2,7 @@ package mailio
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -48,8 +49,16 @@ func Parse(raw []byte, maxDepth int) (*Mail, error) {
 	return p.mail(raw, 0)
 }
 
+// ParseToPassOn is Parse for a mail whose files are to be saved or sent. They stay byte for byte as they
+// were attached, and include the attached mails. It overwrites raw with them, and so needs little more memory.
+func ParseToPassOn(raw []byte, maxDepth int) (*Mail, error) {
+	p := parser{maxDepth: maxDepth, passesOn: true}
+	return p.mail(raw, 0)
+}
+
 type parser struct {
 	maxDepth, parts int
+	passesOn        bool
 }
 
 func (p *parser) mail(raw []byte, depth int) (*Mail, error) {
@@ -117,7 +126,7 @@ var ignoredTypes = []string{
 }
 
 func (w *walker) leaf(p part, depth int) (string, error) {
-	content, err := p.content()
+	content, err := p.content(w.passesOn)
 	if err != nil {
 		// Half of a text is worth reading, and half of another file is not.
 		w.mail.Damaged = true
@@ -126,8 +135,16 @@ func (w *walker) leaf(p part, depth int) (string, error) {
 		}
 	}
 	name, isFile := p.fileName()
+	if strings.HasPrefix(p.kind, "text/") && (!isFile || !w.passesOn) {
+		content = toUTF8(p.params["charset"], content)
+	}
+	isMail := p.kind == "message/rfc822" || p.kind == "message/global" || strings.EqualFold(path.Ext(name), ".eml")
 	switch {
-	case p.kind == "message/rfc822" || p.kind == "message/global" || strings.EqualFold(path.Ext(name), ".eml"):
+	case isMail && w.passesOn:
+		header, _ := SplitHeader(content)
+		name = cmp.Or(name, cmp.Or(text.Line(header.Text("Subject"), 150), "mail")+".eml")
+		w.mail.Files = append(w.mail.Files, File{Name: name, MIME: "message/rfc822", Data: content})
+	case isMail:
 		attached, err := w.parser.mail(content, depth+1)
 		if err != nil {
 			return "", err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"time"
@@ -32,10 +33,36 @@ var errSMTPOff = text.Errorf("Microsoft has turned SMTP login off for this mailb
 // Send makes one attempt to submit a mail. Refused credentials give a [*LoginError] and a
 // refused mail a [*RejectedError]; any other error may be temporary.
 func (a *Account) Send(ctx context.Context, from string, to []string, raw []byte) error {
+	return a.send(ctx, from, to, int64(len(raw)), bytes.NewReader(raw))
+}
+
+// SendDraft is Send for a mail that is encoded as it leaves.
+func (a *Account) SendDraft(ctx context.Context, from string, to []string, d Draft) error {
+	size, err := d.Size()
+	if err != nil {
+		return err
+	}
+	raw, encoder := io.Pipe()
+	defer raw.Close()
+	go func() { encoder.CloseWithError(d.Write(encoder)) }()
+	return a.send(ctx, from, to, size, raw)
+}
+
+// SizeLimit returns the size in bytes of the largest mail that the SMTP server takes, or zero if it names none.
+func (a *Account) SizeLimit(ctx context.Context) (limit int64, err error) {
+	err = a.submit(ctx, func(_ net.Conn, client *smtp.Client) error {
+		size, _ := client.MaxMessageSize()
+		limit = int64(size)
+		return nil
+	})
+	return limit, err
+}
+
+func (a *Account) send(ctx context.Context, from string, to []string, size int64, raw io.Reader) error {
 	return a.submit(ctx, func(conn net.Conn, client *smtp.Client) error {
 		// The final answer is worth a long wait: without it, a retry may send a second copy.
-		err := withTimeout(ctx, 4*a.timeout(0)+a.timeout(int64(len(raw))), conn, func() error {
-			return client.SendMail(from, to, bytes.NewReader(raw))
+		err := withTimeout(ctx, 4*a.timeout(0)+a.timeout(size), conn, func() error {
+			return client.SendMail(from, to, raw)
 		})
 		answer, ok := errors.AsType[*smtp.SMTPError](err)
 		switch {

@@ -1,8 +1,10 @@
 package mailio
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
+	"io"
 	"mime"
 	"path"
 	"strings"
@@ -17,6 +19,8 @@ type Draft struct {
 	From, To, Cc []*mail.Address
 	Subject      string
 	ID           string
+	// Date is now if it is zero.
+	Date time.Time
 	// References is the thread so far. Its last id is the mail being answered.
 	References []string
 	// Extra are further header fields.
@@ -26,15 +30,54 @@ type Draft struct {
 	Files      []File
 }
 
+// Content is a whole mail, which a [Draft] encodes as it is written.
+type Content interface {
+	Size() (int64, error)
+	Write(io.Writer) error
+}
+
+// Raw is Content that has been encoded already.
+type Raw []byte
+
+// Size implements [Content].
+func (r Raw) Size() (int64, error) { return int64(len(r)), nil }
+
+// Write implements [Content].
+func (r Raw) Write(out io.Writer) error {
+	_, err := out.Write(r)
+	return err
+}
+
 // Bytes returns the mail as it goes over SMTP.
 func (d Draft) Bytes() ([]byte, error) {
+	var out bytes.Buffer
+	err := d.Write(&out)
+	return out.Bytes(), err
+}
+
+// Size returns how many bytes Write writes. That is the same each time.
+func (d Draft) Size() (int64, error) {
+	var size counter
+	err := d.Write(&size)
+	return int64(size), err
+}
+
+type counter int64
+
+func (c *counter) Write(p []byte) (int, error) {
+	*c += counter(len(p))
+	return len(p), nil
+}
+
+// Write is Bytes for a mail that is too large to hold twice.
+func (d Draft) Write(out io.Writer) error {
 	whole := d.content()
 	header := mail.Header{Header: whole.Header}
 	header.SetAddressList("From", d.From)
 	header.SetAddressList("To", d.To)
 	header.SetAddressList("Cc", d.Cc)
 	header.SetSubject(oneLine(d.Subject))
-	header.SetDate(time.Now())
+	header.SetDate(cmp.Or(d.Date, time.Now()))
 	header.SetMessageID(d.ID)
 	if len(d.References) > 0 {
 		header.SetMsgIDList("In-Reply-To", d.References[len(d.References)-1:])
@@ -44,9 +87,11 @@ func (d Draft) Bytes() ([]byte, error) {
 		header.Set(field.Name, field.Value)
 	}
 	whole.Header = header.Header
-	var out bytes.Buffer
-	err := whole.WriteTo(&out)
-	return out.Bytes(), err
+	buffered := bufio.NewWriterSize(out, 64<<10)
+	if err := whole.WriteTo(buffered); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }
 
 func (d Draft) content() *message.Entity {

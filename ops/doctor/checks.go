@@ -85,7 +85,7 @@ func (s checker) tracker(source tracker.Tracker) func(context.Context) (string, 
 }
 
 func (s checker) search(ctx context.Context) (string, error) {
-	actions := web.New(s.Web).Actions
+	actions := web.New(s.Web, nil).Actions
 	search := actions[slices.IndexFunc(actions, func(a *action.Action) bool { return a.ID == "web_search" })]
 	_, err := search.Apply(ctx, action.Env{Say: s.Say}, `{"query": "weather"}`)
 	return s.Say.Sprintf("the search service answers"), err

@@ -31,6 +31,7 @@ func (s *Server) serveSMTP(t testing.TB) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	server := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) { return &submission{server: s, conn: c.Conn()}, nil }))
+	server.MaxMessageBytes = AnnouncedSize
 	server.AllowInsecureAuth = true
 	server.MaxLineLength = 1000
 	go server.Serve(listener) //nolint:errcheck // it returns when it is closed
@@ -180,7 +181,10 @@ func (s *Server) FailSends(n int) { s.state.Do(func() { s.failures = n }) }
 // LoseResponses has the next n mails taken, and their connections cut before the response.
 func (s *Server) LoseResponses(n int) { s.state.Do(func() { s.toLose = n }) }
 
-// LimitSize sets the largest mail that SMTP takes, which is 25 MiB at first.
+// AnnouncedSize is the SIZE that SMTP announces, which is Gmail's.
+const AnnouncedSize = 35_882_577
+
+// LimitSize has SMTP refuse smaller mails than it has announced, as a filter behind it can. At first it takes 25 MiB.
 func (s *Server) LimitSize(bytes int) { s.state.Do(func() { s.sizeLimit = bytes }) }
 
 // TurnOffSMTPLogin has SMTP refuse every login, as Microsoft does for many mailboxes.
