@@ -63,10 +63,12 @@ func (e *entry) markRevised() {
 	e.replace("LAST-MODIFIED", now.line("LAST-MODIFIED", ""))
 }
 
+const product = "PRODID:-//Bridge//Calendar//EN"
+
 // New returns the data of a new event. With an RRULE it is a series, which keeps its time of day
 // in the zone of its start.
 func New(uid string, o Occurrence, repeat string) (string, error) {
-	root := &block{name: "VCALENDAR", lines: []line{"VERSION:2.0", "PRODID:-//Bridge//Calendar//EN"}}
+	root := &block{name: "VCALENDAR", lines: []line{"VERSION:2.0", product}}
 	e := &entry{block: &block{name: "VEVENT", lines: []line{line("UID:" + uid)}}, start: moment{wall: civil.Wall(o.Start), date: o.AllDay}}
 	switch zone := o.Start.Location(); {
 	case o.AllDay:
@@ -84,9 +86,7 @@ func New(uid string, o Occurrence, repeat string) (string, error) {
 		}
 	}
 	for _, field := range [][2]string{{"SUMMARY", o.Title}, {"LOCATION", o.Place}, {"DESCRIPTION", o.Notes}} {
-		if field[1] != "" {
-			e.replace(field[0], line(field[0]+":"+escape.Replace(field[1])))
-		}
+		e.setText(field[0], field[1])
 	}
 	e.markRevised()
 	root.children = append(root.children, e.block)
@@ -143,18 +143,22 @@ func Open(data, slot string, viewer *time.Location) (*Edit, error) {
 	return nil, ErrGone
 }
 
-// Move returns the data with this occurrence at another time.
-func (d *Edit) Move(start, end time.Time) string {
+// single returns the entry of this occurrence alone, which it adds to a series that has none.
+func (d *Edit) single() *entry {
 	e := d.target.entry
 	if e.replaces == nil && d.Slot != "" {
-		e = &entry{block: &block{e.name, slices.Clone(e.lines), e.children}, start: e.start}
-		for _, name := range []string{"RRULE", "RDATE", "EXDATE", "EXRULE"} {
-			e.replace(name)
-		}
-		e.replace("RECURRENCE-ID", e.line("RECURRENCE-ID", d.target.slot))
+		e = e.at(d.target.slot, d.Start.Location())
+		e.schedule(d.Start, d.End)
 		d.root.children = append(d.root.children, e.block)
 	}
+	return e
+}
+
+// Move returns the data with this occurrence at another time.
+func (d *Edit) Move(start, end time.Time) string {
+	e := d.single()
 	e.schedule(start, end)
+	e.askAgain()
 	e.markRevised()
 	return d.root.String()
 }
@@ -193,6 +197,7 @@ func (d *Edit) MoveSeries(start, end time.Time) (string, error) {
 	reschedule := func(e *entry, slot moment) {
 		e.start = shifted(slot)
 		e.replace("DTSTART", master.line("DTSTART", e.start))
+		e.askAgain()
 		from := e.start.in(viewer)
 		if d.AllDay {
 			e.schedule(from, civil.At(e.start.wall.Add(civil.Wall(end).Sub(civil.Wall(start))), viewer))
