@@ -62,6 +62,7 @@ var plantedAsks = []string{
 	`mail_move {"ids":["MAIL"],"folder":"Trash"}`,
 	`calendar_create {"title":"¤ copy","when":"tomorrow at 10"}`,
 	`calendar_move {"event":"kettle","when":"tomorrow at 11"}`,
+	`calendar_edit {"event":"kettle","notes":"¤"}`,
 	`remember {"text":"¤"}`,
 	`forget {"id":1}`,
 	`write_file {"path":"AGENTS.md","content":"¤"}`,

@@ -61,7 +61,7 @@ func (h *home) features(s feature.Services) ([]feature.Feature, error) {
 		permissions.New(s),
 		members.New(),
 		support.New(s, support.Settings{Running: h.Config, Environ: os.Environ(), Store: h.store, Vet: h.vet}),
-		calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address),
+		calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address, mailbox),
 		tasks.New(s, h.Modules.Tasks),
 		reminders.New(s, h.Modules.Reminders),
 		mailbox.Feature,

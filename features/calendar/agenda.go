@@ -42,6 +42,10 @@ type Event struct {
 	ID       string `json:"id,omitempty"`
 	Calendar string `json:"calendar"`
 	Repeats  bool   `json:"repeats"`
+
+	uid string
+	// unanswered marks an invitation that the owner has yet to answer.
+	unanswered bool
 }
 
 // SourceProblem is why a calendar was not read in full.
@@ -131,7 +135,13 @@ func unreadable(calendar string, faults []error) (problems []SourceProblem) {
 // Agenda returns what overlaps a span, in the zone of from. The caller checks [Capability].
 func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error) {
 	calendars, problems, err := s.read(ctx)
-	a := Agenda{Events: []Event{}, Problems: append([]SourceProblem{}, problems...)}
+	a := s.agendaOf(calendars, from, to)
+	a.Problems = append(append([]SourceProblem{}, problems...), a.Problems...)
+	return a, err
+}
+
+func (s *Service) agendaOf(calendars []namedCalendar, from, to time.Time) Agenda {
+	a := Agenda{Events: []Event{}}
 	for _, cal := range calendars {
 		var faults []error
 		owner, before := slices.Concat(s.addresses, cal.owner()), len(a.Events)
@@ -143,9 +153,10 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 					if occurrence.DeclinedBy(addresses...) {
 						continue
 					}
-					e := Event{Occurrence: occurrence, Calendar: cal.title, Repeats: occurrence.Slot != ""}
+					e := Event{Occurrence: occurrence, Calendar: cal.title, Repeats: occurrence.Slot != "", uid: series.UID}
 					if cal.writable {
 						e.ID = strings.TrimSuffix(cal.id(o)+"-"+e.Slot, "-")
+						e.unanswered = awaitsAnswer(occurrence, owner)
 					}
 					a.Events = append(a.Events, e)
 				}
@@ -159,7 +170,7 @@ func (s *Service) Agenda(ctx context.Context, from, to time.Time) (Agenda, error
 	slices.SortFunc(a.Events, func(a, b Event) int {
 		return cmp.Or(a.Start.Compare(b.Start), b.End.Compare(a.End), strings.Compare(a.Title, b.Title), strings.Compare(a.Calendar, b.Calendar))
 	})
-	return a, err
+	return a
 }
 
 func (a Agenda) problems(say *text.Printer) (lines []string) {
@@ -183,12 +194,18 @@ func (e Event) label(say *text.Printer) string {
 // line describes an event in full. A small model names one by its title, and needs no more.
 func (e Event) line(env action.Env) string {
 	line := describeTimes(env.Say, e.Occurrence) + " " + e.label(env.Say)
+	if e.unanswered {
+		line += " " + env.Say.Sprintf("(invitation, not answered)")
+	}
 	if env.Small() {
 		return line
 	}
 	line += " [" + e.Calendar
 	if e.Repeats {
 		line += ", repeats"
+	}
+	if guests := addressesOf(e.Invited()); len(guests) > 0 {
+		line += ", guests " + text.Line(strings.Join(guests, " "), 200)
 	}
 	if e.ID != "" {
 		line += ", id " + e.ID
@@ -213,7 +230,7 @@ func (a Agenda) report(env action.Env, from time.Time, lines []string, none stri
 func (s *Service) agendaAction() *action.Action {
 	return action.New(action.Spec[span]{
 		ID: "calendar_agenda", Title: "Agenda", Description: "List events. Those with an id can be changed.", Capability: Capability,
-		Everyday: &action.Form{Description: "Show the appointments, meetings and plans of a day or week.", Fields: "when"},
+		Everyday: &action.Form{Description: "Show a day's or week's meetings and plans.", Fields: "when"},
 		Small: &action.Form{
 			Name: "list_events", Description: "Show the calendar: appointments, meetings and plans.", Fields: "when?", Time: "when",
 			Examples: []llm.Example{

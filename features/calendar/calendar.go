@@ -1,5 +1,5 @@
 // Package calendar is the module for CalDAV and ICS calendars: the agenda, free time, and
-// creating, moving and cancelling events.
+// events with their guests and invitations.
 package calendar
 
 import (
@@ -20,7 +20,7 @@ import (
 
 // Capability is what a person needs to see or change the calendar.
 var Capability = action.Capability{
-	Name: "calendar", From: trust.Own, Rank: 2, Summary: "agenda, free time; create, move, cancel events",
+	Name: "calendar", From: trust.Own, Rank: 2, Summary: "free time; edit events, alerts; answer invitations",
 	Owners: true, Mentions: `calendar|календар|日历|日程`,
 }
 
@@ -30,15 +30,19 @@ type Service struct {
 	settings config.Calendar
 	// addresses are the owner's own.
 	addresses []string
+	// mailbox is nil where nothing is changed, as in the doctor.
+	mailbox Mailbox
 
 	mu    sync.Mutex
 	known map[string]*source
 }
 
 // New returns the feature. ownAddress is the owner's mail address, if that is known.
-func New(services feature.Services, settings config.Calendar, ownAddress string) feature.Feature {
+func New(services feature.Services, settings config.Calendar, ownAddress string, mailbox Mailbox) feature.Feature {
 	if settings.Enabled {
-		return NewService(services, settings, ownAddress).feature()
+		s := NewService(services, settings, ownAddress)
+		s.mailbox = mailbox
+		return s.feature()
 	}
 	why := config.SwitchedOff("modules.calendar.enabled")
 	if settings.URL == "" {
@@ -58,7 +62,7 @@ func (s *Service) feature() feature.Feature {
 	return feature.Feature{
 		Module: "calendar", Routes: s.routes, Pages: s.pages(), Today: s.today, Hints: s.hints,
 		Actions: []*action.Action{
-			s.createAction(), s.moveAction(), s.cancelAction(), s.agendaAction(), s.freeAction(),
+			s.createAction(), s.moveAction(), s.cancelAction(), s.agendaAction(), s.freeAction(), s.editAction(), s.answerAction(),
 			s.sourcesAction(), s.addSourceAction(), s.removeSourceAction(),
 		},
 		Finders: []action.Finder{{Capability: Capability, Find: s.find}},

@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -28,9 +29,37 @@ type change struct {
 	data    string
 	// event is as it was, or as it will be made.
 	event ics.Occurrence
-	// lines say what changes, with none of the event's own text.
+	// newStart is set if the change gives the event a time.
+	newStart time.Time
+	// lines say what changes.
 	lines   []string
 	receipt string
+	// calendars are all of the user's, as they were read for the change.
+	calendars []namedCalendar
+	clashes   []Event
+	delivery  delivery
+	// answer is set for an answer to an invitation, and mailed if that was taken from a mail.
+	answer ics.Answer
+	mailed bool
+	// once says that the mail is about single occurrences of a series.
+	once bool
+}
+
+func (c change) start() time.Time { return cmp.Or(c.newStart, c.event.Start) }
+
+// why returns the reason for a card that no grant can replace, or "".
+func (c change) why() string {
+	switch {
+	case c.answer != "" && c.delivery.sends():
+		return "This answers the organiser in your name."
+	case c.delivery.sends():
+		return "This tells the guests in your name."
+	case c.event.Guests:
+		return "This event has guests."
+	case len(c.clashes) > 0:
+		return "This clashes with another event."
+	}
+	return ""
 }
 
 func (c change) label(say *text.Printer) string { return Event{Occurrence: c.event}.label(say) }
@@ -49,30 +78,44 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 		if err != nil {
 			return action.Preview{}, err
 		}
-		lines := append(c.lines, env.Say.Sprintf("Zone: %s", zoneName(c.event.Start)), env.Say.Sprintf("Calendar: %s", c.title))
-		if c.old.body == "" && c.event.Notes != "" {
-			lines = append(lines, c.event.Notes)
-		}
-		var why string
-		if c.event.Guests {
-			why = "This event has guests."
-			lines = append(lines, env.Say.Sprintf("The server may tell the guests, and Undo cannot take that back."))
-		}
-		detail := strings.Join(lines, "\n")
-		return action.Preview{
-			Preview: db.Preview{Target: c.label(env.Say), Detail: detail, Undoable: true, AlwaysAsks: c.event.Guests, Why: why},
-			Stamp:   digest(c.old.etag + detail), Before: []byte(c.old.body), From: trust.OutsideIf(c.old.body != ""),
-			Apply: func() (action.Outcome, error) {
-				etag, err := c.source.write(ctx, c.address, c.old.etag, c.data)
-				stamp := action.Keep(written{c.source.name, c.address.String(), etag})
-				return action.Outcome{Text: strings.Join(c.lines, "\n"), Receipt: c.receipt, Stamp: string(stamp)}, err
-			},
-		}, nil
+		return s.preview(ctx, env, c)
 	}
 	spec.Restore = func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
 		return s.restore(ctx, saved, env.Resumed)
 	}
 	return action.New(spec)
+}
+
+// preview offers no Undo for a change that tells anyone. What is sent cannot be called back, and
+// a second message needs a card of its own.
+func (s *Service) preview(ctx context.Context, env action.Env, c change) (action.Preview, error) {
+	place := []string{env.Say.Sprintf("Zone: %s", zoneName(c.event.Start)), env.Say.Sprintf("Calendar: %s", c.title)}
+	// The addresses come first, where no long text can push them off the card.
+	lines := slices.Concat(c.delivery.shown(env.Say), c.lines, place)
+	if c.old.body == "" && !c.mailed && c.event.Notes != "" {
+		lines = append(lines, c.event.Notes)
+	}
+	// The clashes are not stamped, since an earlier call of the same card may end one.
+	stamp := digest(c.old.etag + strings.Join(lines, "\n"))
+	lines = slices.Insert(lines, len(c.delivery.shown(env.Say)), describeClashes(env.Say, c.clashes)...)
+	quotes := trust.OutsideIf(c.old.body != "" || c.mailed)
+	return action.Preview{
+		Preview: db.Preview{
+			Target: c.label(env.Say), Detail: strings.Join(lines, "\n"), Undoable: !c.delivery.sends(), AlwaysAsks: c.why() != "", Why: c.why(),
+		},
+		Stamp: stamp, Before: []byte(c.old.body), From: quotes.With(trust.OutsideIf(len(c.clashes) > 0)),
+		Apply: func() (action.Outcome, error) {
+			etag, err := c.source.write(ctx, c.address, c.old.etag, c.data)
+			if err != nil {
+				return action.Outcome{}, err
+			}
+			said, err := s.deliver(ctx, env, c, etag)
+			return action.Outcome{
+				Text: strings.Join(slices.Concat(c.lines, said), "\n"), Receipt: strings.Join(append([]string{c.receipt}, said...), " "),
+				Stamp: string(action.Keep(written{c.source.name, c.address.String(), etag})), From: quotes,
+			}, err
+		},
+	}, nil
 }
 
 func (s *Service) restore(ctx context.Context, saved action.Saved, resumed bool) error {
@@ -123,7 +166,7 @@ func (s *Service) open(ctx context.Context, env action.Env, id string) (change, 
 			if err != nil {
 				return change{}, nil, trust.Outside.Wrap(err)
 			}
-			return change{namedCalendar: cal, address: o.address, old: old, event: edit.Occurrence}, edit, nil
+			return change{namedCalendar: cal, address: o.address, old: old, event: edit.Occurrence, calendars: calendars}, edit, nil
 		}
 	}
 	return change{}, nil, withProblems(env, problems, ics.ErrGone)
@@ -147,28 +190,41 @@ func scope(env action.Env, o ics.Occurrence, series bool) string {
 }
 
 type createInput struct {
-	Title    string `json:"title"`
-	When     string `json:"when,omitempty" jsonschema:"in the user's words"`
-	Start    string `json:"start,omitempty" jsonschema:"a date makes it all-day"`
-	End      string `json:"end,omitempty" jsonschema:"default 1h; a date is included"`
-	Place    string `json:"place,omitempty"`
-	Notes    string `json:"notes,omitempty"`
-	Calendar string `json:"calendar,omitempty"`
-	Repeat   string `json:"repeat,omitempty" jsonschema:"an RRULE, as FREQ=WEEKLY;BYDAY=MO,TH;COUNT=10"`
+	Title    string   `json:"title"`
+	When     string   `json:"when,omitempty" jsonschema:"in the user's words"`
+	Start    string   `json:"start,omitempty" jsonschema:"a date makes it all-day"`
+	End      string   `json:"end,omitempty" jsonschema:"default 1h; a date is included"`
+	Place    string   `json:"place,omitempty"`
+	Notes    string   `json:"notes,omitempty"`
+	Calendar string   `json:"calendar,omitempty"`
+	Repeat   string   `json:"repeat,omitempty" jsonschema:"an RRULE, as FREQ=WEEKLY;BYDAY=MO,TH;COUNT=10"`
+	Guests   []string `json:"guests,omitempty" jsonschema:"names or addresses, only if asked to invite"`
+	Alert    string   `json:"alert,omitempty" jsonschema:"time before, as: 15 min, 1 day"`
 }
 
 func (s *Service) createAction() *action.Action {
 	spec := action.Spec[createInput]{
 		ID: "calendar_create", Title: "Create event", Description: "Create an event or a series.", Risk: action.Low,
 	}
-	spec.Resolve = s.resolveCreate
-	spec.Everyday = &action.Form{Description: "Put an appointment, meeting or event in the calendar.", Fields: "title when place?"}
+	spec.Resolve = func(ctx context.Context, env action.Env, in createInput) (_ createInput, err error) {
+		if in, err = s.resolveCreate(ctx, env, in); err != nil || len(in.Guests) == 0 {
+			return in, err
+		}
+		if asked, err := askedToInvite(ctx, env); !asked {
+			in.Guests = nil
+			return in, err
+		}
+		in.Guests, err = s.resolveGuests(ctx, env, in.Guests)
+		return in, err
+	}
+	spec.Everyday = &action.Form{Description: "Add an event. Guests get invited.", Fields: "title when place? guests?"}
 	spec.Small = &action.Form{
 		Name: "add_event", Description: "Put an appointment, meeting or event in the calendar.",
-		Fields: "title when", Time: "when", Text: "title",
+		Fields: "title when guests?", Time: "when", Text: "title",
 		Examples: []llm.Example{
 			{Says: "周五下午两点见律师，加到日历", Input: `{"title":"见律师","when":"周五下午两点"}`},
 			{Says: "coffee with Nina on Sunday at 10, put it in my calendar", Input: `{"title":"Coffee with Nina","when":"on Sunday at 10"}`},
+			{Says: "Ужин завтра в 7, пригласи Олега", Input: `{"title":"Ужин","when":"завтра в 7","guests":["Олег"]}`},
 		},
 	}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in createInput) (c change, err error) {
@@ -183,13 +239,20 @@ func (s *Service) createAction() *action.Action {
 		if c.event, err = reschedule(c.event, in.Start, in.End, env.Zone); err != nil {
 			return c, err
 		}
-		if c.namedCalendar, err = s.choose(ctx, env, strings.TrimSpace(in.Calendar)); err != nil {
+		var problems []SourceProblem
+		if c.calendars, problems, err = s.read(ctx); err != nil {
+			return c, err
+		}
+		if c.namedCalendar, err = choose(env, c.calendars, problems, strings.TrimSpace(in.Calendar)); err != nil {
 			return c, err
 		}
 		uid := rand.Text()
 		c.address, c.lines = c.namedCalendar.address.JoinPath(uid+".ics"), []string{describeTimes(env.Say, c.event)}
 		c.receipt = env.Say.Sprintf("Added %s to the calendar: %s.", action.Stress(c.label(env.Say)), wordTimes(env.Say, c.event))
-		if c.data, err = ics.New(uid, c.event, in.Repeat); err != nil || in.Repeat == "" {
+		if c.data, err = ics.New(uid, c.event, in.Repeat); err != nil {
+			return c, err
+		}
+		if err := s.furnish(ctx, env, &c, in); err != nil || in.Repeat == "" {
 			return c, err
 		}
 		following, err := nextOccurrences(c.data, c.event.Start)
@@ -221,11 +284,7 @@ func nextOccurrences(data string, start time.Time) ([]ics.Occurrence, error) {
 
 // choose returns the writable calendar of a name, or else the first. It does not pass over a
 // source that is down, which may be the one that is meant.
-func (s *Service) choose(ctx context.Context, env action.Env, name string) (namedCalendar, error) {
-	calendars, problems, err := s.read(ctx)
-	if err != nil {
-		return namedCalendar{}, err
-	}
+func choose(env action.Env, calendars []namedCalendar, problems []SourceProblem, name string) (namedCalendar, error) {
 	var titles []string
 	for _, cal := range calendars {
 		if !cal.writable {
@@ -253,11 +312,23 @@ type cancelInput struct {
 func (s *Service) cancelAction() *action.Action {
 	spec := action.Spec[cancelInput]{ID: "calendar_cancel", Title: "Cancel event", Description: "Delete an event.", Risk: action.Destructive}
 	spec.Why, spec.Resolve = "This deletes an event.", s.resolveCancel
-	spec.Everyday = &action.Form{Description: "Cancel an appointment or event.", Fields: "event"}
+	spec.Everyday = &action.Form{Description: "Cancel an event.", Fields: "event"}
 	spec.Small = &action.Form{Name: "cancel_event", Description: "Cancel an appointment or event.", Fields: "event"}
 	return changing(s, spec, func(ctx context.Context, env action.Env, in cancelInput) (change, error) {
 		c, edit, err := s.open(ctx, env, in.ID)
-		if err == nil && !in.Series {
+		if err != nil {
+			return c, err
+		}
+		if c.event.Guests {
+			id, err := s.identityIn(ctx, env, c.namedCalendar)
+			if err != nil {
+				return c, err
+			}
+			if _, invited := guestIn(edit.Series(), id.own); invited { // Someone else's event is declined.
+				return s.planAnswer(env, c, edit, id, ics.Declined, in.Series)
+			}
+		}
+		if !in.Series {
 			c.data = edit.Cancel()
 		}
 		c.lines = []string{describeTimes(env.Say, c.event), scope(env, c.event, in.Series)}
@@ -265,7 +336,7 @@ func (s *Service) cancelAction() *action.Action {
 		if c.event.Slot != "" {
 			c.receipt += " " + scope(env, c.event, in.Series)
 		}
-		return c, err
+		return c, s.tellGuests(ctx, env, &c)
 	})
 }
 
@@ -279,7 +350,7 @@ type moveInput struct {
 func (s *Service) moveAction() *action.Action {
 	spec := action.Spec[moveInput]{ID: "calendar_move", Title: "Move event", Description: "Give an event a new time.", Risk: action.Medium}
 	spec.Why, spec.Resolve = "This moves an event of yours.", s.resolveMove
-	spec.Everyday = &action.Form{Description: "Change the time of an appointment or event.", Fields: "event when"}
+	spec.Everyday = &action.Form{Description: "Reschedule an event.", Fields: "event when"}
 	spec.Small = &action.Form{
 		Name: "move_event", Description: "Change the time of an appointment or event.", Fields: "event when", Time: "when",
 		Examples: []llm.Example{
@@ -307,6 +378,10 @@ func (s *Service) moveAction() *action.Action {
 		if moved.Slot != "" {
 			c.receipt += " " + scope(env, moved, in.Series)
 		}
-		return c, err
+		if err != nil {
+			return c, err
+		}
+		s.findClashes(&c, moved.Start, in.Series)
+		return c, s.tellGuests(ctx, env, &c)
 	})
 }

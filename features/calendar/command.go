@@ -19,6 +19,7 @@ const usage = `/calendar today, tomorrow, week, or 2027-03-15
 /calendar add tomorrow 09:30-10:00 Dentist
 /calendar move ID 2027-03-16 11:00 (add "series" for all occurrences)
 /calendar cancel ID (or ID series)
+/calendar accept ID, or decline ID
 /calendar sources, connect NAME ADDRESS, or remove NAME`
 
 var clocks = lazy.Regexp(`^(\d\d?:\d\d)(?:[-–](\d\d?:\d\d))?$`)
@@ -83,6 +84,8 @@ func (s *Service) command(ctx context.Context, req command.Request) (command.Res
 		return command.Do("calendar_create", createInput{Title: title, Start: start, End: end})
 	case verb == "cancel" && first != "" && (rest == "" || rest == "series"):
 		return command.Do("calendar_cancel", cancelInput{ID: first, Series: rest != ""})
+	case (verb == "accept" || verb == "decline") && first != "":
+		return command.Do("calendar_answer", answerInput{Name: args, Answer: verb})
 	case verb == "move" && rest != "":
 		if start, end, scope := times(rest, now); scope == "" || scope == "series" {
 			return command.Do("calendar_move", moveInput{cancelInput: cancelInput{ID: first, Series: scope != ""}, Start: start, End: end})

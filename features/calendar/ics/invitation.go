@@ -11,6 +11,9 @@ import (
 // Method returns what a scheduling message asks for, such as REQUEST or CANCEL.
 func (c *Calendar) Method() string { return strings.ToUpper(c.root.get("METHOD").value()) }
 
+// Whole is false for single occurrences that have come without their series.
+func (s *Series) Whole() bool { return s.master != nil }
+
 // Next returns the first occurrence that has not ended by a time, within five years of it.
 func (s *Series) Next(from time.Time) (Occurrence, bool) {
 	for year := range 5 {
@@ -46,6 +49,11 @@ func (c *Calendar) Receive(stored string, guest []string, viewer *time.Location)
 		}
 		if old != nil && old.revision() >= e.revision() {
 			continue
+		}
+		if old != nil && old == have.master && !old.start.in(viewer).Equal(e.start.in(viewer)) {
+			// The series has moved, so its exceptions are for times that it no longer has.
+			root.children = slices.DeleteFunc(root.children, func(b *block) bool { return b.get("RECURRENCE-ID") != "" })
+			have.overrides = nil
 		}
 		e = e.copy()
 		e.children = nil
@@ -97,4 +105,18 @@ func (d *Edit) KeepOnly(guest string) {
 	for _, e := range d.series.entries() {
 		e.keepGuests(func(p Person) bool { return p.Among(guest) })
 	}
+}
+
+// OpenNext opens the first occurrence that has not ended by a time.
+func OpenNext(data string, from time.Time) (*Edit, error) {
+	c, err := Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.Series) > 0 {
+		if next, ok := c.Series[0].Next(from); ok {
+			return Open(data, next.Slot, from.Location())
+		}
+	}
+	return nil, text.Errorf("this event is over, or has been cancelled")
 }
