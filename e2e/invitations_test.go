@@ -33,6 +33,7 @@ func newDiary(t *testing.T, schedules bool) *diary {
 	b, tg := newBridge(t), telegram.New(t)
 	d := &diary{t: t, bridge: b, box: mail.New(t), server: radicale.Start(t)}
 	d.server.Do(t, "MKCALENDAR", "/ann/work/", "")
+	d.box.Create(t, "Sent")
 	s, address := d.box.Settings(), d.server.URL
 	if schedules {
 		d.scheduler = d.server.Scheduling(t, mail.Bot)
