@@ -3,6 +3,7 @@ package mail
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 
 	"bridge/agent/action"
@@ -40,7 +41,7 @@ func (m Mailbox) SendInvitation(ctx context.Context, env action.Env, invitation 
 	}
 	// The mail has left, and the calendar has the event, so a missing copy loses nothing.
 	_, _ = inSession(m.service, func(c session, ctx context.Context, raw []byte) (none struct{}, _ error) {
-		return none, c.copyToSent(ctx, id, raw)
+		return none, c.copyToSent(ctx, id, mailio.Raw(raw))
 	})(ctx, env, raw)
 	return nil
 }
@@ -63,15 +64,13 @@ func (c session) invitations(ctx context.Context, said string) (all []mailio.Inv
 	if err != nil {
 		return nil, err
 	}
-	items = slices.DeleteFunc(items, func(m item) bool { return m.own || m.Size > int64(c.Limits.FileMiB)<<20 })
+	items = slices.DeleteFunc(items, func(m item) bool { return m.own })
 	for _, m := range items[:min(len(items), invitationMails)] {
-		raw, err := c.download(ctx, m)
-		if err != nil {
-			return nil, err
-		}
-		parsed, unreadable := mailio.Parse(raw, c.Limits.MIMEDepth)
-		if unreadable != nil {
+		parsed, err := c.parse(ctx, m)
+		if _, unreadable := errors.AsType[refusal](err); unreadable {
 			continue
+		} else if err != nil {
+			return nil, err
 		}
 		from := addressesIn(m.Header.Addresses("From"))
 		if data := parsed.Calendar(); data != "" && len(data) <= maxCalendarBytes && len(from) > 0 {
