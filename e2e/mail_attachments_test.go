@@ -240,7 +240,9 @@ func TestPaperworkAFileThatChangedOrHoldsASecretOrIsTooLargeDoesNotLeave(t *test
 
 func TestPaperworkAnAddressIsNeverGuessed(t *testing.T) {
 	p := newPaperwork(t)
-	p.wroteTo("Maria Chen <user8@people.example>")
+	for range 200 { // Only the server's search now finds Maria Lopez.
+		p.wroteTo("Maria Chen <user8@people.example>")
+	}
 	for _, fact := range []string{
 		"My dentist's email is user9@people.example", "Tom's lawyer is user10@people.example", "My plumber is Maria Novak",
 	} {

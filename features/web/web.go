@@ -90,7 +90,7 @@ type searchInput struct {
 func searchAction(settings config.Web) *action.Action {
 	return action.New(action.Spec[searchInput]{
 		ID: searchID, Title: "Search the web", Description: "Search the web.", Capability: capability,
-		Everyday: &action.Form{Description: "Search the web for news, weather or prices.", Fields: "query"},
+		Everyday: &action.Form{Fields: "query"},
 		Small:    &action.Form{Name: "search_the_web", Description: "Search the web for news, weather or prices.", Fields: "query"},
 		Preview: func(_ context.Context, _ action.Env, in searchInput) (action.Preview, error) {
 			if strings.TrimSpace(in.Query) == "" {
