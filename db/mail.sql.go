@@ -70,7 +70,7 @@ func (q *Queries) ListMailVerdicts(ctx context.Context, keys []string) ([]MailVe
 
 const listTextsWithAddress = `-- name: ListTextsWithAddress :many
 SELECT said.text::text FROM (
-    SELECT m.text FROM messages AS m WHERE m.dialog_id = $1 AND m.role = 'user'
+    SELECT concat_ws(' ', m.preface, m.text, m.postscript) AS text FROM messages AS m WHERE m.dialog_id = $1 AND m.role = 'user'
     UNION ALL SELECT c.result FROM calls AS c WHERE c.dialog_id = $1 AND c.state = 'done'
 ) AS said WHERE strpos(lower(said.text), $2::text) > 0 LIMIT 50
 `

@@ -14,7 +14,7 @@ SELECT EXISTS (
 -- name: ListTextsWithAddress :many
 -- What people and tools have said in a dialog, if it may have the address, which is in lower case.
 SELECT said.text::text FROM (
-    SELECT m.text FROM messages AS m WHERE m.dialog_id = @dialog_id AND m.role = 'user'
+    SELECT concat_ws(' ', m.preface, m.text, m.postscript) AS text FROM messages AS m WHERE m.dialog_id = @dialog_id AND m.role = 'user'
     UNION ALL SELECT c.result FROM calls AS c WHERE c.dialog_id = @dialog_id AND c.state = 'done'
 ) AS said WHERE strpos(lower(said.text), @address::text) > 0 LIMIT 50;
 
