@@ -269,6 +269,10 @@ func TestPaperworkAnAddressIsNeverGuessed(t *testing.T) {
 	p.owner.ask("Write to her", "has not chosen yet", "Results:")
 	want(t, "the request", shown(p.lastRequest()), "Maria Chen (user8@people.example)", "Maria Lopez (user7@people.example)")
 	p.owner.propose("Lopez, please", "To: user7@people.example")
+
+	p.write("AGENTS.md", "Reports go to user11@people.example.")
+	p.model.Script(perfectly(t, []string{sending("user11@people.example")}))
+	p.owner.propose("Send the report", "To: user11@people.example")
 }
 
 func TestPaperworkALargeAttachmentPassesThroughInLittleMemory(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/trust"
 	"bridge/db"
+	"bridge/internal/assistant"
 	"bridge/internal/lazy"
 	"bridge/internal/mailio"
 	"bridge/internal/match"
@@ -207,6 +208,9 @@ func (m Mailbox) checkGiven(ctx context.Context, env action.Env, written string)
 	facts, err := factsOf(ctx, env)
 	if snapshot := env.Dialog.Snapshot; snapshot != nil {
 		texts = append(texts, *snapshot)
+	}
+	if who, err := assistant.Load(env.Folder, env.Dialog.Assistant); err == nil {
+		texts = append(texts, who.Word(env.Variables(), "").System)
 	}
 	given := addressPattern().FindAllString(strings.ToLower(strings.Join(append(texts, facts...), "\n")), -1)
 	if err != nil || slices.Contains(given, address) {
