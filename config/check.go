@@ -92,6 +92,7 @@ var needs = map[string][]string{
 	"email.address":                {"password oauth_refresh_token"},
 	"email.password":               {"address"},
 	"email.oauth_refresh_token":    {"address", "oauth_client_id"},
+	"email.calendar_url":           {"oauth_refresh_token"},
 	"voice.api_key":                {"base_url"},
 	"speech.api_key":               {"base_url"},
 	"mcp.NAME.env":                 {"command"},

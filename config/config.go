@@ -208,7 +208,7 @@ type Reminders struct {
 
 // Calendar names the first source of events.
 type Calendar struct {
-	Enabled  bool   `key:"enabled"`  // Unless set, it is on once there is a URL.
+	Enabled  bool   `key:"enabled"`  // Unless set, it is on once there is a URL, here or in `modules.mail.calendar_url`.
 	URL      string `key:"url"`      // A CalDAV server, or an ICS address or file.
 	Username string `key:"username"` // The login name.
 	Password string `key:"password"` // Its password.
@@ -228,6 +228,9 @@ type Mail struct {
 	OAuthClientSecret string `key:"oauth_client_secret"`
 	OAuthRefreshToken string `key:"oauth_refresh_token"`
 	OAuthTokenURL     string `key:"oauth_token_url"`
+	// The calendar that the OAuth sign-in gives too: Microsoft Graph with the preset `outlook`, and else a CalDAV account.
+	// `bridge setup` sets it.
+	CalendarURL string `key:"calendar_url"`
 }
 
 // HTTP is the server for the [console](console.md), the API and the health checks.

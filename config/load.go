@@ -67,7 +67,7 @@ func (c *Config) resolve(entries []entry) {
 	}
 	for _, key := range c.keys() {
 		on := (kindOf(key) == "llm.local" || key == "speech.local") && isLoopback(c.text(sibling(key, "base_url"))) ||
-			key == "modules.calendar.enabled" && c.Modules.Calendar.URL != "" ||
+			key == "modules.calendar.enabled" && (c.Modules.Calendar.URL != "" || c.Modules.Mail.CalendarURL != "") ||
 			key == "modules.mail.enabled" && c.Modules.Mail.Email().On()
 		if on && !given[key] {
 			_ = c.set(key, "true") // always valid

@@ -35,6 +35,7 @@ var rules = map[string]rule{
 	"email.smtp_url":        address("smtps://smtp.example.com", "smtps", "smtp"),
 	"email.allow":           func(value string) (string, error) { return mailbox(strings.ToLower(value)) },
 	"email.oauth_token_url": address("https://example.com/oauth/token", "https", "http"),
+	"email.calendar_url":    address("https://graph.microsoft.com/v1.0", "https", "http"),
 	"voice.base_url":        apiRoot("http://localhost:8000/v1"),
 	"speech.base_url":       apiRoot("http://localhost:8880/v1"),
 	"http.listen":           listenAddress,

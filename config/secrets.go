@@ -21,8 +21,8 @@ var (
 var otherSecrets = map[string][]string{
 	"email.password":            {"address", "preset", "imap_url", "smtp_url"},
 	"email.oauth_client_secret": {"address", "preset", "oauth_token_url"},
-	// The access tokens that a refresh token is exchanged for go to the mail servers.
-	"email.oauth_refresh_token":          {"address", "preset", "oauth_token_url", "imap_url", "smtp_url"},
+	// The access tokens that a refresh token is exchanged for go to the mail servers and the calendar.
+	"email.oauth_refresh_token":          {"address", "preset", "oauth_token_url", "imap_url", "smtp_url", "calendar_url"},
 	"web.brave_key":                      {"brave_url"},
 	"mcp.NAME.env":                       {"command"},
 	"modules.tasks.bitrix24.webhook_url": {},

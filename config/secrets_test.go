@@ -29,7 +29,7 @@ func TestEachSecretIsTiedToItsServer(t *testing.T) {
 		"modules.calendar.password":          "url",
 		"modules.mail.password":              "address preset imap_url smtp_url",
 		"modules.mail.oauth_client_secret":   "address preset oauth_token_url",
-		"modules.mail.oauth_refresh_token":   "address preset oauth_token_url imap_url smtp_url",
+		"modules.mail.oauth_refresh_token":   "address preset oauth_token_url imap_url smtp_url calendar_url",
 	}
 	for _, key := range slices.Concat(schema().patterns, slices.Collect(maps.Keys(want))) {
 		var names []string

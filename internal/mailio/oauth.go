@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"bridge/internal/text"
 )
@@ -21,6 +22,8 @@ type SaveToken func(ctx context.Context, token string) error
 // tokens turns an OAuth refresh token into access tokens. It is safe for concurrent use.
 type tokens struct {
 	client oauth2.Config
+	// scopes are named in each refresh. Without them the provider gives all that was granted.
+	scopes []string
 	save   SaveToken // may be nil
 
 	mu    sync.Mutex
@@ -43,7 +46,7 @@ func (t *tokens) access(ctx context.Context, timeout time.Duration) (string, err
 	// A refresh that has begun is finished and stored, since it may retire the old token.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
-	token, err := t.client.TokenSource(ctx, t.token).Token()
+	token, err := t.current(ctx)
 	if err != nil {
 		return "", TokenError(err)
 	}
@@ -56,6 +59,25 @@ func (t *tokens) access(ctx context.Context, timeout time.Duration) (string, err
 		}
 	}
 	return token.AccessToken, nil
+}
+
+// current refreshes the token if need be. The library's own refresh cannot name scopes.
+func (t *tokens) current(ctx context.Context) (*oauth2.Token, error) {
+	if t.token.Valid() {
+		return t.token, nil
+	}
+	request := clientcredentials.Config{
+		ClientID: t.client.ClientID, ClientSecret: t.client.ClientSecret, Scopes: t.scopes,
+		TokenURL: t.client.Endpoint.TokenURL, AuthStyle: t.client.Endpoint.AuthStyle,
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {t.token.RefreshToken}},
+	}
+	return request.Token(TokenContext(ctx))
+}
+
+// TokenContext gives the OAuth library a client that follows no redirect, which would carry secrets to another server.
+func TokenContext(ctx context.Context) context.Context {
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: time.Minute, CheckRedirect: stay})
 }
 
 // expire makes the next login fetch a new access token.

@@ -17,6 +17,20 @@ type Preset struct {
 	OAuth     oauth2.Endpoint
 	Scopes    []string
 	OAuthHelp string
+	// OneResource says that an access token serves either the mailbox or the calendar, so each request for one names its scopes.
+	OneResource bool
+	// Calendar is empty unless a sign-in can give the account's calendar too.
+	Calendar CalendarPreset
+}
+
+// CalendarPreset is how a provider serves the calendar of a mailbox.
+type CalendarPreset struct {
+	// URL may hold {address}. It is Microsoft Graph's if Graph is set, and else CalDAV's.
+	URL   string
+	Graph bool
+	Scope string
+	// Help says what the OAuth client needs for it, such as RedirectURL if that is set.
+	Help, RedirectURL string
 }
 
 // Presets lists the known providers.
@@ -34,6 +48,10 @@ var Presets = []Preset{
 		Scopes: []string{"https://mail.google.com/"},
 		OAuthHelp: "In the Google Cloud console, make an OAuth client of the type Desktop app. " +
 			"Publish the app: while it is in testing, Google ends its logins after 7 days.",
+		Calendar: CalendarPreset{
+			URL: "https://apidata.googleusercontent.com/caldav/v2/{address}/user", Scope: "https://www.googleapis.com/auth/calendar",
+			Help: "For the calendar, enable the CalDAV API in the client's project.",
+		},
 	},
 	{
 		Name: "outlook", Title: "Outlook.com or Microsoft 365",
@@ -41,6 +59,7 @@ var Presets = []Preset{
 		IMAPURL: "imaps://outlook.office365.com", SMTPURL: "smtp://smtp.office365.com",
 		Receiver: "mx.microsoft.com", FilesSent: true,
 		OAuth: oauth2.Endpoint{
+			AuthURL:       "https://login.microsoftonline.com/common/oauth2/v2.0/authorize",
 			DeviceAuthURL: "https://login.microsoftonline.com/common/oauth2/v2.0/devicecode",
 			TokenURL:      "https://login.microsoftonline.com/common/oauth2/v2.0/token",
 		},
@@ -53,6 +72,13 @@ var Presets = []Preset{
 			"Then, at https://entra.microsoft.com, open App registrations and register an app for any organisation and personal accounts. " +
 			"Under Authentication, allow public client flows. It needs no secret. " +
 			"Without Azure, use an app that someone with a directory has registered in this way, or forward the mail to another provider.",
+		OneResource: true,
+		Calendar: CalendarPreset{
+			URL: "https://graph.microsoft.com/v1.0", Graph: true, Scope: "https://graph.microsoft.com/Calendars.ReadWrite",
+			Help: "For the calendar, open the app's Authentication page, add the platform Mobile and desktop applications, " +
+				"and give it the redirect URI http://localhost.",
+			RedirectURL: "http://localhost:8471",
+		},
 	},
 	{
 		Name: "fastmail", Title: "Fastmail",

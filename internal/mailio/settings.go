@@ -66,6 +66,9 @@ func (a *Account) useOAuth(section string, s Settings, save SaveToken) error {
 		client: oauth2.Config{ClientID: s.OAuthClientID, ClientSecret: s.OAuthClientSecret, Endpoint: endpoint},
 		save:   save, token: &oauth2.Token{RefreshToken: s.OAuthRefreshToken}, saved: s.OAuthRefreshToken,
 	}
+	if a.Preset.OneResource {
+		a.tokens.scopes = a.Preset.Scopes
+	}
 	a.loginFix = text.Errorf("check that the account has IMAP and SMTP turned on, and run `bridge setup` to sign in again")
 	return nil
 }

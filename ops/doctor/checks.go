@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"bridge/agent/action"
@@ -63,7 +64,12 @@ func (d Doctor) checks(settings config.Config) []check {
 
 func (s checker) mailbox(ctx context.Context) (string, error) {
 	settings, save := s.Store.Rotated(s.Modules.Mail.Email())
-	return mailio.CheckLogin(ctx, s.Say, "modules.mail", mailio.Settings(settings), save)
+	found, err := mailio.CheckLogin(ctx, s.Say, "modules.mail", mailio.Settings(settings), save)
+	if preset, _ := mailio.PresetFor(mailio.Settings(settings), strings.ToLower(settings.Address)); preset.Calendar.URL != "" &&
+		s.Modules.Mail.CalendarURL == "" {
+		found = s.Say.Sprintf("%s; to add its calendar, run `bridge setup`, choose Your own mailbox, and sign in with OAuth", found)
+	}
+	return found, err
 }
 
 func (s checker) calendar(ctx context.Context) (string, error) {

@@ -8,15 +8,18 @@ import (
 	"strings"
 
 	"bridge/channels"
+	"bridge/internal/mailio/mailsetup"
 	"bridge/internal/progress"
 	"bridge/internal/questions"
 	"bridge/internal/text"
+	"bridge/ops/doctor"
 	"bridge/voice"
 	"bridge/voice/local"
 )
 
 var calendarForm = questions.Form{
-	Help: "Give a CalDAV server, which Bridge can also change, or an ICS address or file, which it only reads.",
+	Help: "Give a CalDAV server, which Bridge can also change, or an ICS address or file, which it only reads. " +
+		"For Google or Outlook, skip this and choose Your own mailbox: one sign-in there gives the calendar too.",
 	Fields: []questions.Field{
 		{Key: "url", Question: "Calendar address"},
 		{Key: "username", Question: "Login name, or Enter for none"},
@@ -112,6 +115,27 @@ func (w *Wizard) interview(section string, interview questions.Interview) step {
 		}
 		return w.save(ctx, section, given)
 	}
+}
+
+// mailbox sets up the owner's mailbox, and tries the calendar that its sign-in gave.
+func (w *Wizard) mailbox(ctx context.Context) error {
+	before := w.Settings
+	if err := w.interview("modules.mail", mailsetup.OwnMailbox("modules.mail"))(ctx); err != nil {
+		return err
+	}
+	now := w.Settings.Modules
+	if now.Mail == before.Modules.Mail || now.Mail.CalendarURL == "" || !now.Calendar.Enabled {
+		return nil
+	}
+	if finding := w.Doctor.Test(ctx, w.Settings, "modules.calendar"); finding.Verdict == doctor.Failed {
+		w.Printf("The mailbox is saved, but the calendar does not work yet: %s\n", finding.Text)
+	} else {
+		w.Printf("The calendar works too: %s\n", finding.Text)
+	}
+	if before.Modules.Mail.Enabled && !before.Modules.Calendar.Enabled {
+		w.Printf("A Bridge that is running needs a restart for this module.\n")
+	}
+	return ctx.Err()
 }
 
 // channelNamed returns an empty description for a section that is not a channel's.

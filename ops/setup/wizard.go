@@ -10,7 +10,6 @@ import (
 
 	"bridge/channels"
 	"bridge/config"
-	"bridge/internal/mailio/mailsetup"
 	"bridge/internal/text"
 	"bridge/ops/doctor"
 )
@@ -69,8 +68,8 @@ func (w *Wizard) menu() []menuEntry {
 		{"Voice notes", false, w.voice},
 		{"A further model", false, w.furtherModel},
 		{"A role for a model", false, w.role},
-		{"Your calendar", modules.Calendar.URL != "", w.form("modules.calendar", calendarForm)},
-		{"Your own mailbox", modules.Mail.Email().On(), w.interview("modules.mail", mailsetup.OwnMailbox("modules.mail"))},
+		{"Your calendar", modules.Calendar.URL != "" || modules.Mail.CalendarURL != "", w.form("modules.calendar", calendarForm)},
+		{"Your own mailbox", modules.Mail.Email().On(), w.mailbox},
 		{"YouTrack", modules.Tasks.YouTrack.URL != "", w.form("modules.tasks.youtrack", youTrackForm)},
 		{"Bitrix24", modules.Tasks.Bitrix24.WebhookURL != "", w.form("modules.tasks.bitrix24", bitrix24Form)},
 	}...)

@@ -23,6 +23,8 @@ type interview struct {
 	// settings holds the answers so far, and owner the address from which the person writes to Bridge.
 	settings mailio.Settings
 	owner    string
+	// calendarURL is set if the sign-in gave the account's calendar too.
+	calendarURL string
 	// err is set once a prompt has failed. No other prompt is shown after that.
 	err error
 }
@@ -178,11 +180,14 @@ func (in *interview) askProvider(ctx context.Context) mailio.Preset {
 // askLogin returns an error if the provider refuses to sign in.
 func (in *interview) askLogin(ctx context.Context, preset mailio.Preset) error {
 	s := &in.settings
-	s.Password, s.OAuthRefreshToken = "", ""
+	s.Password, s.OAuthRefreshToken, in.calendarURL = "", "", ""
 	custom := preset.Name == ""
 	password := custom || preset.PasswordHelp != ""
 	oauth := custom || preset.OAuth.TokenURL != ""
 	if password && oauth {
+		if in.offersCalendar(preset) {
+			in.say("With OAuth, one sign-in gives the calendar too.")
+		}
 		oauth = in.choose(ctx, "How should Bridge log in?", "With a password", "With OAuth") == 1
 	}
 	if oauth {
@@ -224,7 +229,7 @@ func (in *interview) keys() map[string]string {
 		"imap_url": s.IMAPURL, "smtp_url": s.SMTPURL, "authserv_id": s.AuthservID,
 		"username": s.Username, "password": s.Password,
 		"oauth_client_id": s.OAuthClientID, "oauth_client_secret": s.OAuthClientSecret,
-		"oauth_refresh_token": s.OAuthRefreshToken, "oauth_token_url": s.OAuthTokenURL,
+		"oauth_refresh_token": s.OAuthRefreshToken, "oauth_token_url": s.OAuthTokenURL, "calendar_url": in.calendarURL,
 	} {
 		if value != "" {
 			keys[in.section+"."+key] = value

@@ -3,31 +3,31 @@ package mailsetup
 import (
 	"context"
 	"crypto/rand"
-	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"golang.org/x/oauth2"
 
 	"bridge/internal/mailio"
+	"bridge/internal/questions"
 	"bridge/internal/text"
 )
 
-// redirectURL is where the browser is sent with the code. Nothing listens there: the person
+// RedirectURL is where the browser is sent with the code. Nothing listens there: the person
 // copies the address, so the browser can be on any machine.
-const redirectURL = "http://127.0.0.1:8471"
+const RedirectURL = "http://127.0.0.1:8471"
 
 // askOAuth obtains the first refresh token. It returns an error if the provider gives none.
 func (in *interview) askOAuth(ctx context.Context, preset mailio.Preset) error {
 	s := &in.settings
-	client := oauth2.Config{Endpoint: preset.OAuth, Scopes: preset.Scopes, RedirectURL: redirectURL}
+	client := oauth2.Config{Endpoint: preset.OAuth, Scopes: preset.Scopes, RedirectURL: RedirectURL}
 	s.OAuthTokenURL = ""
 	if preset.Name == "" {
 		in.askEndpoints(ctx, &client)
 		s.OAuthTokenURL = client.Endpoint.TokenURL
 	}
 	in.say(preset.OAuthHelp)
+	withCalendar := in.wantsCalendar(ctx, preset)
 	in.askLine(ctx, "OAuth client id", &s.OAuthClientID, nil)
 	s.OAuthClientSecret = in.secret(ctx, "OAuth client secret (empty if it has none)")
 	if in.err != nil {
@@ -39,7 +39,12 @@ func (in *interview) askOAuth(ctx context.Context, preset mailio.Preset) error {
 	if client.Endpoint.DeviceAuthURL != "" {
 		signIn = in.signInByCode
 	}
-	token, err := signIn(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: time.Minute}), client)
+	if withCalendar {
+		signIn = func(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
+			return in.signInWithCalendar(ctx, client, preset)
+		}
+	}
+	token, err := signIn(mailio.TokenContext(ctx), client)
 	if err != nil {
 		return mailio.TokenError(err)
 	}
@@ -52,7 +57,7 @@ func (in *interview) askOAuth(ctx context.Context, preset mailio.Preset) error {
 
 func (in *interview) askEndpoints(ctx context.Context, client *oauth2.Config) {
 	address := &client.Endpoint.AuthURL
-	if in.choose(ctx, "How does the provider sign devices in?", "By a redirect to "+redirectURL, "By a device code") == 1 {
+	if in.choose(ctx, "How does the provider sign devices in?", "By a redirect to "+RedirectURL, "By a device code") == 1 {
 		address = &client.Endpoint.DeviceAuthURL
 	}
 	in.askLine(ctx, "Its authorization URL for that", address, mailio.CheckTokenURL)
@@ -73,26 +78,44 @@ func (in *interview) signInByCode(ctx context.Context, client oauth2.Config) (*o
 }
 
 func (in *interview) signInByAddress(ctx context.Context, client oauth2.Config) (*oauth2.Token, error) {
+	return SignInByAddress(ctx, in.prompter, client, in.settings.Address)
+}
+
+// refusal is the error code with which a provider ended a sign-in.
+type refusal string
+
+func (r refusal) Error() string { return r.Unwrap().Error() }
+
+// Unwrap returns its wording.
+func (r refusal) Unwrap() error { return text.Errorf("the sign-in ended with %q", string(r)) }
+
+// SignInByAddress runs the authorization code flow with PKCE. The person signs in to account on any device, and
+// pastes the address that the browser is sent to. The options go with the exchange of the code.
+func SignInByAddress(
+	ctx context.Context, prompter questions.Prompter, client oauth2.Config, account string, options ...oauth2.AuthCodeOption,
+) (*oauth2.Token, error) {
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	page := client.AuthCodeURL(state, oauth2.AccessTypeOffline, oauth2.ApprovalForce, oauth2.S256ChallengeOption(verifier),
-		oauth2.SetAuthURLParam("login_hint", in.settings.Address))
-	in.prompter.Printf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
-		"The browser then goes to a page that does not load. Copy that page's address.\n", in.settings.Address, page)
+		oauth2.SetAuthURLParam("login_hint", account))
+	prompter.Printf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
+		"The browser then goes to a page that does not load. Copy that page's address.\n", account, page)
 	var pasted string
 	var answer url.Values
+	in := interview{prompter: prompter}
 	in.askLine(ctx, "The address", &pasted, func(typed string) error {
 		_, query, _ := strings.Cut(typed, "?")
+		query, _, _ = strings.Cut(query, "#")
 		answer, _ = url.ParseQuery(query)
 		if answer.Get("state") != state {
-			return text.Errorf("paste the whole address, which starts with %s", redirectURL)
+			return text.Errorf("paste the whole address, which starts with %s", client.RedirectURL)
 		}
 		return nil
 	})
 	if in.err != nil {
 		return nil, in.err
 	}
-	if refusal := answer.Get("error"); refusal != "" {
-		return nil, text.Errorf("the sign-in ended with %q", refusal)
+	if code := answer.Get("error"); code != "" {
+		return nil, refusal(code)
 	}
-	return client.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(verifier))
+	return client.Exchange(mailio.TokenContext(ctx), answer.Get("code"), append(options, oauth2.VerifierOption(verifier))...)
 }
