@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"bridge/agent/trust"
+	"bridge/internal/mailio"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 )
@@ -30,6 +31,8 @@ var errTooLarge = text.Errorf("it is larger than the limit of %d MiB", maxBytes>
 type remote struct {
 	address *url.URL
 	login   *url.Userinfo
+	// signIn is set in place of login for the calendar that came with the mailbox.
+	signIn *mailio.CalendarLogin
 	client  http.Client
 	// slow has no limit on the wait for an answer, since listing a large calendar can take minutes.
 	slow *remote
@@ -92,12 +95,9 @@ func (r *remote) do(ctx context.Context, method string, to *url.URL, body string
 		if strings.Contains(strings.ToLower(r.address.Path+to.Path), "/owa/calendar/") {
 			req.Header.Set("User-Agent", browserAgent)
 		}
-		if password, _ := r.login.Password(); r.login != nil && r.trusts(to) {
-			req.SetBasicAuth(r.login.Username(), password)
-		}
-		resp, err := r.client.Do(req)
+		resp, err := r.send(req)
 		if err != nil {
-			return answer{}, unreachable(err)
+			return answer{}, err
 		}
 		data, err := readAll(resp.Body)
 		resp.Body.Close()
@@ -105,7 +105,9 @@ func (r *remote) do(ctx context.Context, method string, to *url.URL, body string
 			to = next
 			continue
 		}
-		if resp.StatusCode/100 != 2 {
+		if r.signIn != nil && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden) {
+			err = accessDenied{status(resp.StatusCode), r.signIn.Graph}
+		} else if resp.StatusCode/100 != 2 {
 			err = status(resp.StatusCode)
 		} else if err != nil && !errors.Is(err, errTooLarge) {
 			err = unreachable(err)
@@ -113,6 +115,20 @@ func (r *remote) do(ctx context.Context, method string, to *url.URL, body string
 		return answer{to, data, resp.Header.Get("ETag")}, err
 	}
 	return answer{}, text.Errorf("the server redirects in a circle")
+}
+
+func (r *remote) send(req *http.Request) (*http.Response, error) {
+	if r.signIn != nil {
+		return r.sendSignedIn(req)
+	}
+	if password, _ := r.login.Password(); r.login != nil && r.trusts(req.URL) {
+		req.SetBasicAuth(r.login.Username(), password)
+	}
+	resp, err := r.client.Do(req)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	return resp, nil
 }
 
 // trusts says whether the login may go to an address. iCloud hands accounts on to sibling hosts.

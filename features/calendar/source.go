@@ -62,7 +62,7 @@ type source struct {
 	// key is what it was made from.
 	key connection
 	// Exactly one of these is set.
-	remote *remote
+	remote *server
 	open   func() (*os.File, error)
 
 	// busy lets one check or write run at a time, and guards what discovery has found.
@@ -132,6 +132,12 @@ func (s *source) check(ctx context.Context) {
 func (s *source) fetch(ctx context.Context, old []*collection) (all []*collection, err error) {
 	if s.feed {
 		return s.fetchFeed(ctx, old)
+	}
+	if s.remote.outlook != nil {
+		return s.remote.outlook.sync(ctx, old)
+	}
+	if s.remote.signIn != nil {
+		return s.syncSignedIn(ctx, old)
 	}
 	if s.account == nil {
 		s.account, err = s.remote.discover(ctx, s.remote.address)
@@ -203,22 +209,42 @@ func (s *source) write(ctx context.Context, to *url.URL, etag, data string) (str
 	s.mu.Lock()
 	s.last.checked = time.Time{}
 	s.mu.Unlock()
-	method, absent := http.MethodPut, ""
-	if data == "" {
-		method = http.MethodDelete
-	} else if etag == "" {
-		absent = "*"
+	if s.remote.outlook != nil {
+		return s.remote.outlook.write(ctx, to, etag, data)
 	}
-	got, err := s.remote.do(ctx, method, to, data, "If-Match", etag, "If-None-Match", absent, "Content-Type", "text/calendar; charset=utf-8")
-	if _, refused := errors.AsType[status](err); err != nil && !refused {
-		return "", text.Errorf("%w; the change may or may not have been made, so look at the agenda", err)
-	}
+	got, err := s.put(ctx, to, etag, data)
 	if err != nil || data == "" {
-		return "", err
+		return "", inDoubt(err)
 	}
 	// A server that rewrites what it stores gives no ETag yet. If it still gives none, Undo refuses.
 	if !strings.HasPrefix(got.etag, `"`) {
 		got, _ = s.remote.get(ctx, to)
 	}
-	return cmp.Or(got.etag, `"unknown"`), nil
+	return cmp.Or(got.etag, unknownTag), nil
+}
+
+// unknownTag matches no object.
+const unknownTag = `"unknown"`
+
+func (s *source) put(ctx context.Context, to *url.URL, etag, data string) (answer, error) {
+	method, absent := http.MethodPut, ""
+	switch {
+	case data == "":
+		method = http.MethodDelete
+	case s.remote.signIn != nil:
+		return s.remote.putSignedIn(ctx, to, etag, data)
+	case etag == "":
+		absent = "*"
+	}
+	return s.remote.do(ctx, method, to, data, "If-Match", etag, "If-None-Match", absent, "Content-Type", "text/calendar; charset=utf-8")
+}
+
+// inDoubt says so if a failed write may have got through.
+func inDoubt(err error) error {
+	_, refused := errors.AsType[status](err)
+	_, denied := errors.AsType[accessDenied](err)
+	if _, unsent := errors.AsType[notSent](err); err == nil || refused || denied || unsent {
+		return err
+	}
+	return text.Errorf("%w; the change may or may not have been made, so look at the agenda", err)
 }

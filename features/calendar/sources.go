@@ -67,14 +67,14 @@ func (s *Service) connect(name string, c connection) (*source, error) {
 	if c.Password != "" {
 		address.User = url.UserPassword(cmp.Or(c.Username, address.User.Username()), c.Password)
 	}
-	src.remote = newRemote(address, c.MayBePrivate)
+	src.remote = &server{remote: newRemote(address, c.MayBePrivate)}
 	src.feed = src.feed || address.RawQuery != "" || filepath.Ext(address.Path) == ".ics"
 	return src, nil
 }
 
 func sealName(name string) string { return "calendar source " + name }
 
-// sources returns the configured source and then the stored ones, each with the copy that it has.
+// sources returns the configured source, that of the mailbox and then the stored ones, each with the copy that it has.
 func (s *Service) sources(ctx context.Context) (all []*source, problems []SourceProblem, err error) {
 	rows, err := s.services.DB.ListCalendarSources(ctx)
 	if err != nil {
@@ -98,6 +98,9 @@ func (s *Service) sources(ctx context.Context) (all []*source, problems []Source
 	}
 	if set := s.settings; set.URL != "" {
 		add(configured, connection{Address: set.URL, Username: set.Username, Password: set.Password, MayBePrivate: true}, nil)
+	}
+	if s.signedIn != nil {
+		all, s.known[s.signedIn.name] = append(all, s.signedIn), s.signedIn
 	}
 	for _, row := range rows {
 		var c connection

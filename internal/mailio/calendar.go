@@ -16,6 +16,8 @@ type CalendarLogin struct {
 	URL *url.URL
 	// Graph says that the server is Microsoft Graph, and not a CalDAV server.
 	Graph bool
+	// Schedules says that the provider is known to send invitations and answers itself.
+	Schedules bool
 
 	account *Account
 }
@@ -39,7 +41,8 @@ func NewCalendarLogin(section string, s Settings, calendarURL string, save SaveT
 		a.tokens.scopes = []string{a.Preset.Calendar.Scope, "offline_access"}
 	}
 	address, err := url.Parse(calendarURL)
-	return &CalendarLogin{Address: a.Address, URL: address, Graph: a.Preset.Calendar.Graph, account: a}, err
+	known := a.Preset.Calendar
+	return &CalendarLogin{Address: a.Address, URL: address, Graph: known.Graph, Schedules: known.URL != "", account: a}, err
 }
 
 // Token returns a current access token.

@@ -75,7 +75,11 @@ func (s checker) mailbox(ctx context.Context) (string, error) {
 func (s checker) calendar(ctx context.Context) (string, error) {
 	now := time.Now().In(s.Location())
 	services := feature.Services{DB: s.DB, Box: s.Store.Box(), Workspaces: s.Workspaces()}
-	calendars := calendar.NewService(services, s.Modules.Calendar, s.Modules.Mail.Address)
+	login, err := calendar.SignIn(s.Modules.Mail, s.Store)
+	if err != nil {
+		return "", err
+	}
+	calendars := calendar.NewService(services, s.Modules.Calendar, s.Modules.Mail.Address).With(login)
 	agenda, err := calendars.Agenda(ctx, now, now.AddDate(0, 0, 7))
 	for _, problem := range agenda.Problems {
 		err = errors.Join(err, errors.New(problem.Calendar+": "+problem.Reason))
