@@ -108,6 +108,9 @@ mcp.a.env = ["NODE_ENV=production", "ROOT=/srv/data2/projects/all", "TZ=America/
 func TestMailboxHasEverySettingOfItsChannel(t *testing.T) {
 	c := defaults()
 	for _, key := range c.keys() {
+		if key == "modules.mail.calendar_url" { // A channel has no calendar.
+			continue
+		}
 		if field, _ := c.field(key); strings.HasPrefix(key, "modules.mail.") && field.Kind() == reflect.String {
 			field.SetString(key)
 			twin, _ := c.field(kindOf(key))

@@ -41,6 +41,10 @@ func (h *home) features(s feature.Services) ([]feature.Feature, error) {
 	if err != nil {
 		return nil, err
 	}
+	signIn, err := calendar.SignIn(h.Modules.Mail, h.store)
+	if err != nil {
+		return nil, err
+	}
 	return []feature.Feature{
 		chat.New(s),
 		files.New(s.Redactor, s.Limits.UnpackedMiB),
@@ -61,7 +65,7 @@ func (h *home) features(s feature.Services) ([]feature.Feature, error) {
 		permissions.New(s),
 		members.New(),
 		support.New(s, support.Settings{Running: h.Config, Environ: os.Environ(), Store: h.store, Vet: h.vet}),
-		calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address, mailbox),
+		calendar.New(s, h.Modules.Calendar, h.Modules.Mail.Address, mailbox, signIn),
 		tasks.New(s, h.Modules.Tasks),
 		reminders.New(s, h.Modules.Reminders),
 		mailbox.Feature,

@@ -15,6 +15,7 @@ import (
 	"bridge/agent/trust"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/mailio"
 	"bridge/internal/text"
 )
 
@@ -32,20 +33,24 @@ type Service struct {
 	addresses []string
 	// mailbox is nil where nothing is changed, as in the doctor.
 	mailbox Mailbox
+	// signedIn is the source that came with the mailbox, if one did.
+	signedIn *source
 
 	mu    sync.Mutex
 	known map[string]*source
 }
 
-// New returns the feature. ownAddress is the owner's mail address, if that is known.
-func New(services feature.Services, settings config.Calendar, ownAddress string, mailbox Mailbox) feature.Feature {
+// New returns the feature. ownAddress is the owner's mail address, if that is known. login may be nil.
+func New(
+	services feature.Services, settings config.Calendar, ownAddress string, mailbox Mailbox, login *mailio.CalendarLogin,
+) feature.Feature {
 	if settings.Enabled {
-		s := NewService(services, settings, ownAddress)
+		s := NewService(services, settings, ownAddress).With(login)
 		s.mailbox = mailbox
 		return s.feature()
 	}
 	why := config.SwitchedOff("modules.calendar.enabled")
-	if settings.URL == "" {
+	if settings.URL == "" && login == nil {
 		why = text.Errorf("no calendar is connected; run `bridge setup` on the server, and restart Bridge")
 	}
 	return feature.Feature{Off: []feature.Off{

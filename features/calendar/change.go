@@ -89,6 +89,10 @@ func changing[In any](s *Service, spec action.Spec[In], plan func(context.Contex
 // preview offers no Undo for a change that tells anyone. What is sent cannot be called back, and
 // a second message needs a card of its own.
 func (s *Service) preview(ctx context.Context, env action.Env, c change) (action.Preview, error) {
+	if err := c.source.remote.vet(c.old.body, c.data); err != nil {
+		return action.Preview{}, trust.OutsideIf(c.old.body != "" || c.mailed).Wrap(err)
+	}
+	undoable := !c.delivery.sends() && c.source.remote.vet(c.data, c.old.body) == nil
 	place := []string{env.Say.Sprintf("Zone: %s", zoneName(c.event.Start)), env.Say.Sprintf("Calendar: %s", c.title)}
 	// The addresses come first, where no long text can push them off the card.
 	lines := slices.Concat(c.delivery.shown(env.Say), c.lines, place)
@@ -101,7 +105,7 @@ func (s *Service) preview(ctx context.Context, env action.Env, c change) (action
 	quotes := trust.OutsideIf(c.old.body != "" || c.mailed)
 	return action.Preview{
 		Preview: db.Preview{
-			Target: c.label(env.Say), Detail: strings.Join(lines, "\n"), Undoable: !c.delivery.sends(), AlwaysAsks: c.why() != "", Why: c.why(),
+			Target: c.label(env.Say), Detail: strings.Join(lines, "\n"), Undoable: undoable, AlwaysAsks: c.why() != "", Why: c.why(),
 		},
 		Stamp: stamp, Before: []byte(c.old.body), From: quotes.With(trust.OutsideIf(len(c.clashes) > 0)),
 		Apply: func() (action.Outcome, error) {

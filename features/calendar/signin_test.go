@@ -73,6 +73,8 @@ func TestOutlookGetsOnlyWhatChangedAndUndoBringsBackTheRest(t *testing.T) {
 	g.Put(t, "a", outlookEvent(15, `"subject":"Review","categories":["Red"],"sensitivity":"private","showAs":"oof",`+
 		`"body":{"contentType":"html","content":"<b>Bring</b> it"}`))
 	id := `{"id":"` + f.wantMarch("15 09:00")[0].ID + `"`
+	must(t, f.do("edit", id+`,"notes":"Leave it"}`)())
+	wantWrites(t, g, `PATCH a {"body":{"contentType":"text","content":"Leave it"}}`, `PATCH a {"body":{"contentType":"html"`)
 	undo := f.do("move", id+`,"start":"2027-03-16T11:00"}`)
 	wantWrites(t, g, `PATCH a {"start":{"dateTime":"2027-03-16T11:00:00","timeZone":"W. Europe Standard Time"},`+
 		`"end":{"dateTime":"2027-03-16T12:00:00","timeZone":"W. Europe Standard Time"}}`)
@@ -83,8 +85,10 @@ func TestOutlookGetsOnlyWhatChangedAndUndoBringsBackTheRest(t *testing.T) {
 	contains(t, wantWrites(t, g, "DELETE a", "POST"), `["Red"]`, `"private"`, `"oof"`, `"high"`, `"html"`, `"reminderMinutesBeforeStart":15`)
 	f.wantMarch("16 11:00")
 
-	g.Put(t, "b", outlookEvent(1, `"subject":"Papers","hasAttachments":true`))
-	contains(t, fmt.Sprint(f.do("cancel", `{"id":"`+f.wantMarch("1 09:00", "16 11:00")[0].ID+`"}`)()), "Deleted Items")
+	g.Put(t, "b", outlookEvent(1, `"subject":"Papers","isOnlineMeeting":true`))
+	id = `{"id":"` + f.wantMarch("1 09:00", "16 11:00")[0].ID + `"`
+	f.refuses("edit", id+`,"notes":"New"}`, "holds its link")
+	contains(t, fmt.Sprint(f.do("cancel", id+"}")()), "Deleted Items")
 }
 
 func TestAnOutlookSeriesKeepsItsZoneAndItsOccurrences(t *testing.T) {
@@ -158,12 +162,14 @@ func TestASignInGoesOnlyToItsOwnHostAndSaysWhatItLacks(t *testing.T) {
 
 func TestOutlookInvitesAndAnswersByItself(t *testing.T) {
 	f, g := newOutlook(t)
-	f.do("create", `{"title":"Lunch","start":"2027-03-19T13:00","guests":["bob@example.com"],"alerts":["30 minutes"]}`, "bob@example.com")
+	f.do("create", `{"title":"Lunch","start":"2027-03-19T13:00","guests":["bob@example.com"],"alert":"30 min"}`, "bob@example.com")
 	contains(t, wantWrites(t, g, "POST"), `"attendees":[{"emailAddress":{"address":"bob@example.com"},"type":"required"}]`, `BeforeStart":30`)
 	id := `{"id":"` + f.wantMarch("19 13:00")[0].ID + `"`
 	f.do("edit", id+`,"title":"Brunch"}`)
 	wantWrites(t, g, `= {"subject":"Brunch"}`)
-	f.refuses("edit", id+`,"alerts":["1 hour","1 day"]}`, "only one alert")
+	f.refuses("edit", id+`,"alert":"1 hour, 1 day"}`, "only one alert")
+	f.do("edit", id+`,"uninvite":["bob@example.com"],"alert":"none"}`)
+	wantWrites(t, g, `= {"attendees":[],"isReminderOn":false}`)
 
 	uid := hex.EncodeToString([]byte("\x04\x00vCal-Uid\x01\x00\x00\x00party@example.com\x00"))
 	g.Put(t, "p", outlookEvent(20, `"subject":"Party","isOrganizer":false,"iCalUId":"`+uid+`",`+

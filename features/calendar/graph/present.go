@@ -26,7 +26,9 @@ func Present(e Event, owner []string, kept *Kept) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		all[0].Kept = base64.StdEncoding.EncodeToString(encoded)
+		for i := range all { // The occurrences of an online meeting are online too.
+			all[i].Kept = base64.StdEncoding.EncodeToString(encoded)
+		}
 	}
 	return ics.WritePlain(all), nil
 }
