@@ -61,7 +61,9 @@ func withQuery(address *url.URL, query string) *url.URL {
 	return address
 }
 
-func eventAddress(calendar *url.URL, id string) *url.URL { return calendar.JoinPath("events", url.PathEscape(id)) }
+func eventAddress(calendar *url.URL, id string) *url.URL {
+	return calendar.JoinPath("events", url.PathEscape(id))
+}
 
 // call explains a failure by Graph's code for it, and never by its message.
 func (o *outlook) call(ctx context.Context, method string, to *url.URL, prefer, etag, body string) (string, error) {
@@ -301,12 +303,12 @@ func (o *outlook) take(ctx context.Context, calendar *url.URL, e graph.Event, st
 		}
 	}
 	address := eventAddress(calendar, e.ID)
-	if step.Delete {
+	switch {
+	case step.Delete:
 		_, err = o.call(ctx, http.MethodDelete, address, preferText, e.ETag, "")
-	} else if step.Write != nil {
+	case step.Write != nil:
 		_, err = o.send(ctx, http.MethodPatch, address, e.ETag, *step.Write)
-	}
-	if err == nil && step.Answer != "" {
+	default:
 		_, err = o.call(ctx, http.MethodPost, address.JoinPath(step.Answer), preferText, "", `{"sendResponse":true}`)
 	}
 	return err

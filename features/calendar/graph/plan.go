@@ -18,7 +18,7 @@ type Step struct {
 	Day string
 	// Write has only what changes, or all of a new event. It may be nil.
 	Write *Fields
-	// Answer is the action that replies to the organiser, such as "accept". It comes after Write.
+	// Answer is the action that replies to the organiser, such as "accept".
 	Answer string
 	Delete bool
 }
@@ -90,7 +90,9 @@ func occurrence(changed []ics.Plain, series ics.Plain, slot time.Time) ics.Plain
 	return series
 }
 
-func invited(p ics.Plain, owner []string) bool { return p.Organiser.Address != "" && !among(owner)(p.Organiser) }
+func invited(p ics.Plain, owner []string) bool {
+	return p.Organiser.Address != "" && !among(owner)(p.Organiser)
+}
 
 func keptOf(p ics.Plain) (kept Kept) {
 	// An event that was not read for a change has none.
@@ -121,6 +123,13 @@ func creation(p ics.Plain, owner []string) (Step, error) {
 var answers = map[string]string{"ACCEPTED": "accept", "TENTATIVE": "tentativelyAccept", "DECLINED": "decline"}
 
 func difference(have, want ics.Plain, owner []string) (step Step, err error) {
+	// An answer goes alone. Whatever else differs has come from the invitation's mail, which Outlook has applied in its own way.
+	if invited(have, owner) && status(have, owner) != status(want, owner) {
+		if step.Answer = answers[status(want, owner)]; step.Answer == "" {
+			err = text.Errorf("Outlook cannot take an answer back; give another answer instead")
+		}
+		return step, err
+	}
 	var f Fields
 	if have.Title != want.Title {
 		f.Subject = &want.Title
@@ -147,11 +156,10 @@ func difference(have, want ics.Plain, owner []string) (step Step, err error) {
 	if err := cmp.Or(f.setTimes(have, want), f.setAlert(have.Alerts, want.Alerts)); err != nil {
 		return step, err
 	}
-	if invited(want, owner) {
-		if step.Answer, err = answer(have, want, owner); err != nil {
-			return step, err
+	if now := guests(want, owner); !slices.Equal(guests(have, owner), now) {
+		if invited(want, owner) {
+			return step, text.Errorf("in Outlook, only the organiser changes the guests")
 		}
-	} else if now := guests(want, owner); !slices.Equal(guests(have, owner), now) {
 		f.Attendees = now
 	}
 	if !reflect.ValueOf(f).IsZero() {
@@ -203,21 +211,10 @@ func guests(p ics.Plain, owner []string) []attendee {
 	return all
 }
 
-// answer returns the action for the user's changed PARTSTAT, if it has changed.
-func answer(have, want ics.Plain, owner []string) (string, error) {
-	status := func(p ics.Plain) string {
-		if i := slices.IndexFunc(p.Parties, among(owner)); i >= 0 {
-			return p.Parties[i].Status
-		}
-		return ""
+// status returns the user's PARTSTAT.
+func status(p ics.Plain, owner []string) string {
+	if i := slices.IndexFunc(p.Parties, among(owner)); i >= 0 {
+		return p.Parties[i].Status
 	}
-	switch {
-	case !slices.Equal(guests(have, owner), guests(want, owner)):
-		return "", text.Errorf("in Outlook, only the organiser changes the guests")
-	case status(have) == status(want):
-		return "", nil
-	case answers[status(want)] == "":
-		return "", text.Errorf("Outlook cannot take an answer back; give another answer instead")
-	}
-	return answers[status(want)], nil
+	return ""
 }

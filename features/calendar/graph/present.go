@@ -75,6 +75,9 @@ var statuses = map[string]string{"accepted": "ACCEPTED", "organizer": "ACCEPTED"
 
 const unanswered = "NEEDS-ACTION"
 
+// newerThanAnyMail is the revision of someone else's meeting. Graph tells none, and Outlook applies each update as it arrives.
+const newerThanAnyMail = 1 << 20
+
 func (e Event) plain(owner []string, zoneID string, zone *time.Location) (ics.Plain, error) {
 	p := ics.Plain{
 		UID: e.uid(), Title: valueOf(e.Subject), Place: valueOf(e.Location).DisplayName, Notes: strings.TrimSpace(valueOf(e.Body).Content),
@@ -103,6 +106,7 @@ func (e Event) plain(owner []string, zoneID string, zone *time.Location) (ics.Pl
 		}
 		p.Parties[slices.IndexFunc(p.Parties, among(owner))].Status = cmp.Or(statuses[e.ResponseStatus.Response], unanswered)
 		p.Organiser = ics.Party{Address: e.Organizer.Mailbox.Address, Name: e.Organizer.Mailbox.Name}
+		p.Revision = newerThanAnyMail
 	case len(p.Parties) > 0:
 		// A personal account may be named by an internal address here.
 		p.Organiser = ics.Party{Address: owner[0], Name: e.Organizer.Mailbox.Name}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,6 +19,8 @@ type Plain struct {
 	Start, End              time.Time
 	ZoneID                  string
 	AllDay, Free, Cancelled bool
+	// Revision is the SEQUENCE. It is only written.
+	Revision int
 	// Rule is the RRULE, and Skipped are the EXDATEs. Replaces is set for one occurrence of a series.
 	Rule     string
 	Skipped  []time.Time
@@ -53,6 +56,7 @@ func WritePlain(all []Plain) string {
 			add(field[0], escape.Replace(field[1]))
 		}
 		add("RRULE", p.Rule)
+		add("SEQUENCE", strconv.Itoa(p.Revision))
 		add(keptName, p.Kept)
 		add("TRANSP", map[bool]string{true: "TRANSPARENT", false: "OPAQUE"}[p.Free])
 		if p.Cancelled {
@@ -119,7 +123,9 @@ func ReadPlain(data string) (all []Plain, _ error) {
 		return nil, text.Errorf("it is not one whole event")
 	}
 	s := c.Series[0]
-	slot := func(m moment) time.Time { return s.slot(m, time.UTC).in(time.UTC).In(cmp.Or(s.master.start.zone, time.UTC)) }
+	slot := func(m moment) time.Time {
+		return s.slot(m, time.UTC).in(time.UTC).In(cmp.Or(s.master.start.zone, time.UTC))
+	}
 	for _, e := range slices.Concat([]*entry{s.master}, s.overrides) {
 		p, err := e.plain()
 		if err != nil {
