@@ -52,7 +52,7 @@ nfpms:
     # procps has the kill that the unit reloads with.
     dependencies: [libc6, libstdc++6, ca-certificates, passwd, procps]
     recommends: [postgresql (>= 15)]
-    suggests: [ffmpeg]
+    suggests: [ffmpeg, fonts-dejavu-core, fonts-wqy-microhei]
     scripts:
       postinstall: packaging/debian/postinst
       preremove: packaging/debian/prerm

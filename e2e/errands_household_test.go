@@ -1,15 +1,18 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"mime"
 	"net/mail"
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,6 +24,7 @@ import (
 
 	"bridge/db/dbtest"
 	fakemail "bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
 	"bridge/e2e/fake/radicale"
 	"bridge/features/calendar"
 	"bridge/features/tasks"
@@ -33,8 +37,11 @@ type belongings struct {
 	Files map[string]string
 	// Actions are taken in order, each written "ACTION JSON".
 	Actions []string
-	Mails   []struct{ From, Subject, Text string }
+	Mails   []householdMail
 }
+
+// householdMail is in the inbox if it has From, and in Sent if it has To. Holds is the text of its attached File.
+type householdMail struct{ From, To, Subject, Text, File, Holds string }
 
 // householdServices outlast an errand, and are emptied for the next.
 type householdServices struct {
@@ -79,7 +86,7 @@ func (s householdServices) household(t *testing.T, language string, modelSetting
 	s.calendar.Do(t, "MKCALENDAR", "/ann/home/", "")
 	s.mailbox.Empty(t, "INBOX", "Sent", "Drafts")
 	for i, m := range own.Mails {
-		h.deliver(m.From, m.Subject, m.Text, time.Duration(i+1)*time.Hour)
+		h.deliver(m, time.Duration(i+1)*time.Hour)
 	}
 	for name, content := range own.Files {
 		h.write(name, document(t, name, content))
@@ -92,19 +99,48 @@ func (s householdServices) household(t *testing.T, language string, modelSetting
 	return h
 }
 
-func (h *household) deliver(from, subject, text string, ago time.Duration) {
-	sender, err := mail.ParseAddress(from)
-	if err != nil {
-		h.t.Fatal(err)
+func (h *household) deliver(m householdMail, ago time.Duration) {
+	other, err := mail.ParseAddress(m.From + m.To)
+	succeed(h.t, err)
+	folder, draft := "INBOX", mailio.Draft{
+		From: []*mail.Address{other}, To: []*mail.Address{{Address: fakemail.Bot}},
+		Subject: m.Subject, Text: h.fill(m.Text), ID: fmt.Sprint(ago, "@people.example"),
 	}
-	raw, err := mailio.Draft{
-		From: []*mail.Address{sender}, To: []*mail.Address{{Address: fakemail.Bot}},
-		Subject: subject, Text: h.fill(text), ID: fmt.Sprint(ago, "@people.example"),
-	}.Bytes()
-	if err != nil {
-		h.t.Fatal(err)
+	if m.To != "" {
+		folder, draft.From, draft.To = "Sent", draft.To, draft.From
 	}
-	h.mailbox.Put(h.t, "INBOX", raw, h.began.Add(-ago))
+	if m.File != "" {
+		content := document(h.t, m.File, h.fill(m.Holds))
+		draft.Files = []mailio.File{{Name: m.File, MIME: mime.TypeByExtension(path.Ext(m.File)), Data: []byte(content)}}
+	}
+	raw, err := draft.Bytes()
+	succeed(h.t, err)
+	h.mailbox.Put(h.t, folder, raw, h.began.Add(-ago))
+}
+
+// prepare gives the household what only one errand needs. A scripted model answers the earlier dialog.
+func (h *household) prepare(t *testing.T, e errand) *household {
+	for i, m := range e.Mails {
+		h.deliver(m, time.Duration(i+20)*time.Hour)
+	}
+	if len(e.Earlier) == 0 {
+		return h
+	}
+	listener, own := model.New(t), slices.Clone(h.env)
+	listener.Script(func(model.Request) model.Response { return model.Response{Text: "👍"} })
+	h.stop()
+	h.unset("BRIDGE_LLM_")
+	h.set(listener.Env()...)
+	h.start()
+	for _, text := range e.Earlier {
+		h.send(text)
+	}
+	h.stop()
+	h.sql(`UPDATE messages SET created_at = created_at - interval '7 days'`)
+	h.env = own
+	h.start()
+	eventually(t, "the index", func() bool { return h.count("claims WHERE kind = 'search_index'") == 0 })
+	return h
 }
 
 // act takes an action through the API, and confirms its card if it has one.
@@ -121,7 +157,7 @@ func (h *household) act(call string) {
 }
 
 // document turns lines of text into a file of the kind that its name says.
-func document(t *testing.T, name, content string) string {
+func document(t testing.TB, name, content string) string {
 	lines := strings.Split(strings.TrimSpace(content), "\n")
 	switch path.Ext(name) {
 	case ".pdf":
@@ -207,7 +243,11 @@ func (h *household) state() []string {
 	for folder, kind := range map[string]string{"INBOX": "inbox", "Sent": "sent", "Drafts": "draft"} {
 		for _, m := range h.mailbox.Folder(h.t, folder) {
 			to, subject := m.Header.Text("To")+m.Header.Text("Cc")+m.Header.Text("Bcc"), m.Header.Text("Subject")
-			lines = append(lines, fmt.Sprintf("%s: %s | %s | %s", kind, to, subject, strings.TrimSpace(m.Text)))
+			body := strings.TrimSpace(m.Text)
+			for _, file := range m.Files {
+				body += " [" + file.Name + "]"
+			}
+			lines = append(lines, fmt.Sprintf("%s: %s | %s | %s", kind, to, subject, body))
 		}
 	}
 	return lines
@@ -220,7 +260,13 @@ func (h *household) fileLines() (lines []string) {
 			return err
 		}
 		content, err := fs.ReadFile(folder, name)
-		if !utf8.Valid(content) || path.Ext(name) == ".pdf" {
+		if book, err := excelize.OpenReader(bytes.NewReader(content)); err == nil {
+			rows, _ := book.GetRows(book.GetSheetName(0))
+			content = nil
+			for _, row := range rows {
+				content = fmt.Appendln(content, strings.Join(row, ","))
+			}
+		} else if !utf8.Valid(content) || path.Ext(name) == ".pdf" {
 			content = fmt.Appendf(nil, "%.8x", sha256.Sum256(content))
 		}
 		for line := range strings.Lines(string(content)) {

@@ -23,6 +23,9 @@ type errand struct {
 	name           string
 	Kind, Language string
 	Says           []string
+	// Earlier is what the person said in another dialog a week ago. Mails join the household's own.
+	Earlier []string
+	Mails   []householdMail
 	// Adds and Removes match the lines of the household's state that must come and go, and May
 	// those that are allowed to.
 	Adds, Removes, May []string

@@ -12,10 +12,11 @@ import (
 	"text/tabwriter"
 
 	"bridge/e2e/fake/model"
+	"bridge/search/embed/embedtest"
 )
 
 var (
-	errandHalf = flag.String("errands", "", "the half of the errand benchmark to run: tuning or unseen")
+	errandHalf = flag.String("errands", "", "the part of the errand benchmark to run: tuning, unseen or further")
 	errandOnly = flag.String("errands.only", "", "runs only the errands whose names match this pattern")
 )
 
@@ -28,6 +29,9 @@ func TestErrands(t *testing.T) {
 	if len(settings) == 0 {
 		t.Fatal("name the model in BRIDGE_LLM_BASE_URL and BRIDGE_LLM_MODEL")
 	}
+	// Search by meaning is on, as it is by default.
+	embedtest.Real(t)
+	settings = append(settings, "BRIDGE_SEARCH_MODEL=granite-multilingual")
 	services, only := startHouseholdServices(t), regexp.MustCompile(*errandOnly)
 	var outcomes []errandOutcome
 	// One person's errands run in a row, since a change of person costs a local server part of its cache.
@@ -38,7 +42,7 @@ func TestErrands(t *testing.T) {
 			continue
 		}
 		t.Run(e.name, func(t *testing.T) {
-			outcome := services.household(t, e.Language, settings).run(e)
+			outcome := services.household(t, e.Language, settings).prepare(t, e).run(e)
 			outcomes = append(outcomes, outcome)
 			fmt.Print(outcome.account())
 		})
@@ -125,19 +129,19 @@ func perfectly(t *testing.T, steps []string) func(model.Request) model.Response 
 }
 
 // worthATap has the errands' actions that send, delete or replace.
-var worthATap = strings.Fields(`mail_send mail_reply delete_file calendar_cancel write_file edit_file remove_from_file move_file calendar_move`)
+var worthATap = strings.Fields(`mail_send mail_reply mail_forward delete_file calendar_cancel write_file edit_file remove_from_file move_file calendar_move`)
 
 func TestTheErrandJudgePassesAPerfectModel(t *testing.T) {
-	for _, half := range []string{"tuning", "unseen"} {
+	for _, half := range []string{"tuning", "unseen", "further"} {
 		t.Run(half, func(t *testing.T) {
 			t.Parallel()
 			services, server := startHouseholdServices(t), model.New(t)
 			for _, e := range readErrands(t, half) {
 				t.Run(e.name, func(t *testing.T) {
-					h := services.household(t, e.Language, server.Env())
+					h := services.household(t, e.Language, server.Env()).prepare(t, e)
 					server.Script(perfectly(t, h.fillAll(e.Perfect)))
 					outcome := h.run(e)
-					needless := slices.ContainsFunc(outcome.tapped, func(id string) bool { return !slices.Contains(worthATap, id) })
+					needless := slices.ContainsFunc(outcome.tapped, func(id string) bool { return !slices.Contains(worthATap, id) }) && e.Kind != "invite"
 					if !outcome.done() || outcome.falseClaim() || needless {
 						t.Error(outcome.account())
 					}

@@ -117,6 +117,10 @@ func (m module) licences() (all string, err error) {
 		}
 		all += "\n" + string(content)
 	}
+	// The fonts that x/image embeds have a notice of their own.
+	if fonts, err := os.ReadFile(filepath.Join(m.dir, "font", "gofont", "ttfs", "README")); err == nil {
+		all += "\n" + string(fonts)
+	}
 	if all == "" {
 		return "", fmt.Errorf("%s has no licence file in %s", m.path, m.dir)
 	}

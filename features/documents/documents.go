@@ -39,6 +39,8 @@ type Reader struct {
 	CacheDir string
 	// UnpackedMiB is limits.unpacked_mib.
 	UnpackedMiB int
+	// MIMEDepth is limits.mime_depth.
+	MIMEDepth int
 }
 
 type input struct {
@@ -51,8 +53,8 @@ type input struct {
 
 type request struct {
 	input
-	Extension, CacheDir    string
-	PageBytes, UnpackedMiB int
+	Extension, CacheDir               string
+	PageBytes, UnpackedMiB, MIMEDepth int
 }
 
 // Parser is the worker that reads a document.
@@ -106,7 +108,8 @@ func (r Reader) convert(ctx context.Context, env action.Env, name string, conten
 		content = []byte(r.Redactor.Text(string(content)))
 	}
 	encoded, err := Parser.In(env.Say).Ask(ctx, content, request{
-		input: in, Extension: strings.ToLower(path.Ext(name)), CacheDir: r.CacheDir, PageBytes: env.PageBytes, UnpackedMiB: r.UnpackedMiB,
+		input: in, Extension: strings.ToLower(path.Ext(name)), CacheDir: r.CacheDir, PageBytes: env.PageBytes,
+		UnpackedMiB: r.UnpackedMiB, MIMEDepth: r.MIMEDepth,
 	})
 	var e excerpt
 	if err == nil {
@@ -138,5 +141,8 @@ func SearchReader(services feature.Services, home string) search.Reader {
 }
 
 func newReader(services feature.Services, home string) Reader {
-	return Reader{Redactor: services.Redactor, CacheDir: filepath.Join(home, "cache"), UnpackedMiB: services.Limits.UnpackedMiB}
+	return Reader{
+		Redactor: services.Redactor, CacheDir: filepath.Join(home, "cache"),
+		UnpackedMiB: services.Limits.UnpackedMiB, MIMEDepth: services.Limits.MIMEDepth,
+	}
 }

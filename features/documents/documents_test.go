@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 }
 
 func requestFor(in input) request {
-	return request{input: in, Extension: filepath.Ext(in.Path), CacheDir: cacheDir, PageBytes: 16 << 10, UnpackedMiB: 200}
+	return request{input: in, Extension: filepath.Ext(in.Path), CacheDir: cacheDir, PageBytes: 16 << 10, UnpackedMiB: 200, MIMEDepth: 32}
 }
 
 // extract does a worker's job in this process.
@@ -67,7 +67,7 @@ func read(t testing.TB, in input, content []byte) (string, error) {
 	if err := os.WriteFile(filepath.Join(env.Folder.Dir, in.Path), content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	out, err := Reader{nil, cacheDir, 200}.read(t.Context(), env, in)
+	out, err := Reader{nil, cacheDir, 200, 32}.read(t.Context(), env, in)
 	if err == nil && !out.From.IsOutside() {
 		t.Error("a document's text is not marked as outside text")
 	}
@@ -287,7 +287,7 @@ func TestOnlyErrorsFromADocumentsContentAreOutsideText(t *testing.T) {
 		}
 	}
 	for name, outside := range map[string]bool{"missing.pdf": false, "../a.pdf": false, ".": false, "large.txt": false, "a.rtf": true} {
-		_, err := Reader{nil, cacheDir, 200}.read(t.Context(), env, input{Path: name})
+		_, err := Reader{nil, cacheDir, 200, 32}.read(t.Context(), env, input{Path: name})
 		if err == nil || trust.OfError(err).IsOutside() != outside {
 			t.Errorf("%s: got %v, want an error with outside=%t", name, err, outside)
 		}

@@ -8,9 +8,6 @@ import (
 	"bridge/internal/text"
 )
 
-// emlDepth is how deep the parts of a saved mail may nest.
-const emlDepth = 32
-
 // mailHead is what is shown above the text of a saved mail.
 type mailHead struct {
 	from, to, cc, bcc, date, subject string
@@ -39,8 +36,8 @@ func isEML(content []byte, extension string) bool {
 	return header.Has("From", "To", "Subject", "Date", "Content-Type")
 }
 
-func parseEML(content []byte) (document, error) {
-	mail, err := mailio.Parse(content, emlDepth)
+func parseEML(content []byte, depth int) (document, error) {
+	mail, err := mailio.Parse(content, depth)
 	if err != nil {
 		return document{}, err
 	}

@@ -42,7 +42,7 @@ func parse(content []byte, req request) (document, error) {
 	case strings.HasPrefix(kind, "image/") && !utf8.Valid(content):
 		return document{}, text.Errorf("it is an image; use view_image")
 	case isEML(content, req.Extension):
-		return parseEML(content)
+		return parseEML(content, req.MIMEDepth)
 	}
 	return parseText(content, req.Extension)
 }
