@@ -102,7 +102,8 @@ func (d accessDenied) Error() string { return d.Unwrap().Error() }
 // Unwrap returns its wording.
 func (d accessDenied) Unwrap() error {
 	if d.graph {
-		return text.Errorf("Microsoft refused access (%d); run `bridge setup`, sign in to your mailbox again, and allow the calendar", int(d.status))
+		return text.Errorf("Microsoft refused access (%d); run `bridge setup`, sign in to your mailbox again, and allow the calendar",
+			int(d.status))
 	}
 	return text.Errorf("the server refused access (%d); at Google, enable the CalDAV API for your OAuth client, "+
 		"and allow the calendar when you sign in to your mailbox in `bridge setup`", int(d.status))

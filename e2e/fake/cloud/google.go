@@ -54,8 +54,8 @@ func (g *Google) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 	case r.Method == "PROPFIND" || r.Method == "REPORT":
 		w.WriteHeader(http.StatusMultiStatus)
-		fmt.Fprintf(w, `<multistatus xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav" xmlns:s="http://calendarserver.org/ns/">%s</multistatus>`,
-			g.describe(r.URL.Path, string(body)))
+		const namespaces = `xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav" xmlns:s="http://calendarserver.org/ns/"`
+		fmt.Fprintf(w, "<multistatus %s>%s</multistatus>", namespaces, g.describe(r.URL.Path, string(body)))
 	default:
 		w.WriteHeader(g.object(r, string(body), w.Header()))
 		if r.Method == http.MethodGet {

@@ -71,7 +71,9 @@ func clock(t time.Time) time.Duration {
 	return wall.Sub(wall.Truncate(24 * time.Hour))
 }
 
-var statuses = map[string]string{"accepted": "ACCEPTED", "organizer": "ACCEPTED", "tentativelyAccepted": "TENTATIVE", "declined": "DECLINED"}
+var statuses = map[string]string{
+	"accepted": "ACCEPTED", "organizer": "ACCEPTED", "tentativelyAccepted": "TENTATIVE", "declined": "DECLINED",
+}
 
 const unanswered = "NEEDS-ACTION"
 

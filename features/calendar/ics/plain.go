@@ -146,8 +146,8 @@ func (e *entry) plain() (Plain, error) {
 	p := Plain{
 		UID: e.get("UID").text(), Title: e.get("SUMMARY").text(), Place: e.get("LOCATION").text(), Notes: e.get("DESCRIPTION").text(),
 		ZoneID: e.get("DTSTART").param("TZID"), AllDay: e.start.date, Rule: strings.Join(ruleParts(e.get("RRULE").value()), ";"),
-		Free: e.hasValue("TRANSP", "TRANSPARENT") || e.start.date && !e.hasValue("TRANSP", "OPAQUE"), Cancelled: e.hasValue("STATUS", "CANCELLED"),
-		Organiser: e.get("ORGANIZER").party(), Kept: e.get(keptName).value(),
+		Free:      e.hasValue("TRANSP", "TRANSPARENT") || e.start.date && !e.hasValue("TRANSP", "OPAQUE"),
+		Cancelled: e.hasValue("STATUS", "CANCELLED"), Organiser: e.get("ORGANIZER").party(), Kept: e.get(keptName).value(),
 	}
 	if len(e.rules) > 1 || len(e.exceptions)+len(e.added) > 0 || e.onward || e.backward {
 		return p, text.Errorf("it has several rules, an EXRULE, an RDATE or a RANGE")
