@@ -10,32 +10,39 @@ import (
 	"time"
 
 	"bridge/agent/dialog"
-	"bridge/agent/feature"
 	"bridge/db"
 	"bridge/internal/phrases"
 	"bridge/llm"
 )
 
-// restedBytes is the most that a request takes after a rest.
-const restedBytes = 14_000
+const (
+	// restedBytes is the most that a request takes after a rest, and wireBytes what a provider's format adds to a tool.
+	restedBytes, wireBytes = 14_000, 75
+	// Recall has recallBytes. After a rest it has what is left of them, but enough for one passage.
+	recallBytes, leastRecallBytes = 1500, 600
+)
+
+func (t *turnStep) hasRested() bool {
+	return t.dialog.HeadAt != nil && time.Since(*t.dialog.HeadAt) >= time.Duration(t.Profile.CacheMinutes)*time.Minute
+}
+
+// roomAfterRest is what the history and recall share.
+func (t *turnStep) roomAfterRest(req llm.Request) int {
+	return restedBytes - fixedBytes(req) - wireBytes*(len(req.Tools)+4) - dialog.Bytes(t.entries)
+}
 
 // rest takes a dialog's older turns out of the prompt if it has been quiet for so long that no provider holds
 // that any more. It reports whether it has.
 func (t *turnStep) rest(ctx context.Context, req llm.Request) (bool, error) {
-	if t.turn.ID != 0 || t.dialog.HeadAt == nil || len(t.entries) == 0 {
-		return false, nil
-	}
-	quiet := time.Since(*t.dialog.HeadAt)
-	if quiet < time.Duration(t.Profile.CacheMinutes)*time.Minute {
+	if t.turn.ID != 0 || !t.hasRested() || len(t.entries) == 0 {
 		return false, nil
 	}
 	path, err := dialog.Load(ctx, t.agent.DB.Queries, t.dialog, t.turn.Position, restedBytes)
 	if err != nil {
 		return false, err
 	}
-	room := restedBytes - fixedBytes(req) - wireBytes*(len(req.Tools)+4) - feature.RecallBytes - dialog.Bytes(t.entries)
-	goesOn := quiet < time.Hour || phrases.GoesOn(t.entries[len(t.entries)-1].Text)
-	last, summary := path.Rest(room, goesOn)
+	goesOn := time.Since(*t.dialog.HeadAt) < time.Hour || phrases.GoesOn(t.entries[len(t.entries)-1].Text)
+	last, summary := path.Rest(t.roomAfterRest(req)-recallBytes, goesOn)
 	if last == 0 {
 		return false, nil
 	}
@@ -50,11 +57,8 @@ func (t *turnStep) rest(ctx context.Context, req llm.Request) (bool, error) {
 	})
 }
 
-// wireBytes is what a provider's format adds to a tool.
-const wireBytes = 75
-
 // recall puts what the features find for a turn's first message before that, once.
-func (t *turnStep) recall(ctx context.Context, shown dialog.Path) {
+func (t *turnStep) recall(ctx context.Context, req llm.Request, shown dialog.Path) {
 	at := slices.IndexFunc(t.entries, func(e dialog.Entry) bool { return e.Role == db.RoleUser })
 	if t.recalled || t.turn.ID != 0 || at < 0 {
 		return
@@ -64,12 +68,16 @@ func (t *turnStep) recall(ctx context.Context, shown dialog.Path) {
 	if len(shown.Entries) > 0 {
 		from = shown.Entries[0].ID
 	}
+	room := recallBytes
+	if t.hasRested() {
+		room = min(max(t.roomAfterRest(req)-shown.Bytes(), leastRecallBytes), room)
+	}
 	message := dialog.Path{Entries: t.entries}.Latest().Asked
 	for _, f := range t.agent.features {
 		if f.Recall == nil {
 			continue
 		}
-		found, err := f.Recall(ctx, t.env, message, from)
+		found, err := f.Recall(ctx, t.env, message, from, room)
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("nothing was recalled", "error", err)
 		}

@@ -35,7 +35,7 @@ func (t *turnStep) completeWithHistory(ctx context.Context, req llm.Request, sho
 	}
 	// An answer that stays in the window may repeat outside text that has left it.
 	earlier := trust.OutsideIf(path.Mark().IsOutside())
-	t.recall(ctx, path.Last(t.Assistant.ContextMessages, start))
+	t.recall(ctx, req, path.Last(t.Assistant.ContextMessages, start))
 	path = path.With(t.entries, t.dialog.Length).Last(t.Assistant.ContextMessages, start)
 	t.latest = path.Latest()
 	local := t.mayReadFiles(t.Profile)

@@ -248,7 +248,8 @@ func (q *Queries) ListConvertedDocuments(ctx context.Context, iD int64, paths []
 }
 
 const listFactsToSearch = `-- name: ListFactsToSearch :many
-SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories WHERE id = ANY($1::bigint[]) ORDER BY id
+SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories
+WHERE id IN (SELECT unnest($1::bigint[])) ORDER BY id
 `
 
 func (q *Queries) ListFactsToSearch(ctx context.Context, ids []int64) ([]Memory, error) {
@@ -605,7 +606,9 @@ func (q *Queries) ListUnembeddedMessages(ctx context.Context, arg ListUnembedded
 }
 
 const listVectors = `-- name: ListVectors :many
-SELECT key, stamp, vectors FROM search_vectors WHERE key = ANY($1::text[]) AND model = $2
+SELECT search_vectors.key, search_vectors.stamp, search_vectors.vectors FROM (SELECT unnest($1::text[]) AS name) AS wanted,
+    LATERAL (SELECT id, key, message_id, memory_id, artifact_id, workspace_id, stamp, model, vectors FROM search_vectors WHERE search_vectors.key = wanted.name OFFSET 0) AS search_vectors
+WHERE search_vectors.model = $2
 `
 
 type ListVectorsRow struct {
@@ -614,6 +617,7 @@ type ListVectorsRow struct {
 	Vectors []byte
 }
 
+// With "= ANY", a prepared statement compares each row with every key.
 func (q *Queries) ListVectors(ctx context.Context, keys []string, model string) ([]ListVectorsRow, error) {
 	rows, err := q.db.Query(ctx, listVectors, keys, model)
 	if err != nil {

@@ -28,10 +28,11 @@ func withCalendar(t *testing.T, title string, start time.Time) []string {
 // atMidday is the setting for a zone in which the day will not end during a test.
 func atMidday() string { return fmt.Sprintf("BRIDGE_TIMEZONE=Etc/GMT%+d", time.Now().UTC().Hour()-12) }
 
-func TestEveryModuleAtOnceKeepsThePromptSmallAndTheOwnersDataPrivate(t *testing.T) {
+// withEveryModule starts Bridge on Telegram with all its features. The calendar has an event at start.
+func withEveryModule(t *testing.T, start time.Time) (*bridge, *telegram.Server, *mail.Server) {
 	b, tg, box, yt, b24, world := newBridge(t), telegram.New(t), mail.New(t), youtrack.New(t), bitrix24.New(t), newOutsideWorld(t)
 	yt.Put(youtrack.Issue{Key: "SP-1", Summary: "Payroll", Due: "2020-01-01"})
-	start, mailbox := time.Now().Add(14*time.Minute), box.Settings()
+	mailbox := box.Settings()
 	b.connect(tg, 1, 2)
 	b.set(yt.Env()...)
 	b.set(b24.Env()...)
@@ -41,6 +42,12 @@ func TestEveryModuleAtOnceKeepsThePromptSmallAndTheOwnersDataPrivate(t *testing.
 		"BRIDGE_MODULES_MAIL_ADDRESS="+mailbox.Address, "BRIDGE_MODULES_MAIL_PASSWORD="+mailbox.Password,
 		"BRIDGE_MODULES_MAIL_IMAP_URL="+mailbox.IMAPURL, "BRIDGE_MODULES_MAIL_SMTP_URL="+mailbox.SMTPURL)
 	b.start()
+	return b, tg, box
+}
+
+func TestEveryModuleAtOnceKeepsThePromptSmallAndTheOwnersDataPrivate(t *testing.T) {
+	start := time.Now().Add(14 * time.Minute)
+	b, tg, box := withEveryModule(t, start)
 	box.Write(t, 7, mail.Letter{Subject: "Lunch?", Text: "Are you free?"})
 	owner, member := newUser(t, tg, 1), newUser(t, tg, 2)
 
@@ -64,7 +71,7 @@ func TestEveryModuleAtOnceKeepsThePromptSmallAndTheOwnersDataPrivate(t *testing.
 	owner.seesButton("Dismiss", "Dentist starts at")
 	member.ask("/today", "Nothing is planned")
 	wantNot(t, "the member's chat", member.transcript(), "Dentist", "Payroll", "Lunch?")
-	wantNot(t, "the chat, the log and the database", owner.transcript()+b.log.String()+b.dump(), youtrack.Token, bitrix24.Code, radicale.Password, mailbox.Password)
+	wantNot(t, "the chat, the log and the database", owner.transcript()+b.log.String()+b.dump(), youtrack.Token, bitrix24.Code, radicale.Password, box.Settings().Password)
 
 	b.stop()
 	b.set("BRIDGE_MODULES_CALENDAR_ENABLED=false")

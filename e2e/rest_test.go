@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"bridge/e2e/fake/model"
 )
@@ -42,6 +43,30 @@ func TestAfterARestARequestIsSmallAndGoesOnFromTheLastExchange(t *testing.T) {
 	owner.ask("well?", "well?")
 	if last := b.lastRequest(); len(last.Body) > 14_000 || !strings.Contains(inView(last), "User: a long one") {
 		t.Fatalf("%d bytes:\n%s", len(last.Body), inView(last))
+	}
+}
+
+func TestARequestAfterARestIsSmallWithEveryFeatureAFullSnapshotAndRecall(t *testing.T) {
+	b, tg, _ := withEveryModule(t, time.Now().Add(48*time.Hour))
+	owner := newUser(t, tg, 1)
+	for n := range 60 {
+		b.write(fmt.Sprintf("a-list-of-things-%d.md", n), "")
+	}
+	for n := range 6 {
+		owner.ask(fmt.Sprintf("The plumber quoted %d euros for the boiler, %s", n, strings.Repeat("and so on ", 26)), fmt.Sprint("quoted ", n))
+	}
+	b.sql(`INSERT INTO memories (person_id, text, source, created_at)
+		SELECT id, 'fact number ' || n, 'a test', now() FROM people, generate_series(1, 300) AS n WHERE is_owner`)
+	for _, last := range []int{2, 20, 300} {
+		owner.ask(fmt.Sprintf("topic%dx %s", last, strings.Repeat("word ", last)), fmt.Sprintf("topic%dx", last))
+		b.restAnHour()
+		owner.ask(fmt.Sprint("What did the plumber quote for the boiler?", strings.Repeat("?", last%7)), "plumber")
+		r := b.lastRequest()
+		want(t, "the instructions", r.System, "with look_up.", " more")
+		want(t, "the request", shown(r), "Stored earlier", fmt.Sprintf("topic%dx", last))
+		if t.Logf("the request has %d bytes", len(r.Body)); len(r.Body) > 14_000 {
+			t.Errorf("that is over 14,000:\n%s", shown(r))
+		}
 	}
 }
 

@@ -90,10 +90,30 @@ func TestOneSearchCoversAllKindsBestFirstAndHasPages(t *testing.T) {
 	owner.press(first, "More")
 	want(t, "the two pages", first.Text+owner.sees("11. ").Text, "Fact #1", "Artifact #1: Trip", "boats.md")
 	member.ask("/search kayak", "No message")
+	found := b.run("", "do", "recall", `{"query":"blue kayak in Bled"}`).stdout
+	if want(t, "a person's recall", found, "needs a paddle", "in artifact 1", "boats.md"); !strings.HasPrefix(found, "#1 Owns a kayak") {
+		t.Errorf("the fact is not first:\n%s", found)
+	}
 
 	owner.ask(`call recall {"query":"kayak in Bled"}`, "Results:", `in artifact 1 "Trip"`)
 	owner.ask("/permissions artifacts off", "✅")
 	wantNot(t, "a search without artifacts", owner.ask("/search Rent blue", "1. The blue kayak").Text, "Artifact")
+}
+
+func TestALongFactThatWasRecalledOrLookedUpIsForgottenWhole(t *testing.T) {
+	b, say := overAPI(t)
+	say("old", "/memory add "+strings.Repeat("Длинное начало записи. ", 15)+"Запасной ключ лежит под фикусом")
+	b.sql(`INSERT INTO memories (person_id, text, source, created_at)
+		SELECT id, 'fact number ' || n, 'a test', now() FROM people, generate_series(1, 150) AS n WHERE is_owner`)
+	for thread, steps := range map[string][]string{"recalled": {"say Там."}, "sought": {`recall {"query":"запасной ключ"}`, "say Там."}} {
+		b.model.Script(perfectly(t, steps))
+		say(thread, "Где лежит запасной ключ?")
+		want(t, "the request", shown(b.lastRequest()), "фикусом")
+	}
+	say("old", "/memory forget 1")
+	if n := b.numberOf(`SELECT count(*) FROM messages WHERE text LIKE '%фикусом%'`); n > 0 {
+		t.Errorf("%d messages still have it", n)
+	}
 }
 
 func TestWhatBearsOnAMessageIsRecalledUnlessItWasForgotten(t *testing.T) {

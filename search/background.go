@@ -21,6 +21,8 @@ const (
 	interval = time.Minute
 	// thoroughInterval is the time between the passes that look at everything, such as a dialog that an Undo has brought back.
 	thoroughInterval = 15 * time.Minute
+	// longestPause is the longest time for which a model that fails is left alone.
+	longestPause = time.Hour
 	// These are how many texts go to the model, and how many rows are read, at once.
 	textsAtOnce, rowsAtOnce = 16, 64
 )
@@ -30,20 +32,33 @@ type progress struct {
 	thoroughAt time.Time
 	// newestMessage was the newest before the last pass that ended well.
 	newestMessage int64
-	failing       bool
+	// After failures in a row, nothing is embedded for a pause, until embedAt.
+	pause   time.Duration
+	embedAt time.Time
 }
 
-// Schedule has an engine keep the stored part of the index up to date. No turn wakes that work.
 func (x *Index) Schedule(engine *work.Engine) {
 	engine.Handle("search_index", work.Options{Every: interval}, func(ctx context.Context, _ *work.Claim) error {
-		// A model that is down is tried again by the next pass, and named in the log once.
-		err := x.Update(ctx, time.Since(x.progress.thoroughAt) > thoroughInterval)
-		if err != nil && ctx.Err() == nil && !x.progress.failing {
-			slog.Warn("new texts are found by words only, until indexing works", "error", x.Redactor.Text(err.Error()))
-		}
-		x.progress.failing = err != nil
+		x.pass(ctx)
 		return ctx.Err()
 	})
+}
+
+// pass names a failure in the log once. It tries the model less and less often, since each try may be a large download.
+func (x *Index) pass(ctx context.Context) {
+	p := &x.progress
+	pausing := time.Now().Before(p.embedAt)
+	switch err := x.Update(ctx, time.Since(p.thoroughAt) > thoroughInterval); {
+	case pausing || ctx.Err() != nil:
+	case err == nil:
+		p.pause = 0
+	default:
+		if p.pause == 0 {
+			slog.Warn("new texts are found by words only, until indexing works", "error", x.Redactor.Text(err.Error()))
+		}
+		p.pause = min(max(2*p.pause, interval/2), longestPause)
+		p.embedAt = time.Now().Add(p.pause)
+	}
 }
 
 // Update makes one pass: it converts documents, embeds what has no vectors, and drops the rows of files that have gone.
@@ -58,11 +73,12 @@ func (x *Index) Update(ctx context.Context, thorough bool) error {
 	}
 	// The first failure of the model ends the embedding, but files are still converted and dropped.
 	var failure error
-	if x.Embedder != nil {
+	embeds := x.Embedder != nil && time.Now().After(x.progress.embedAt)
+	if embeds {
 		failure = x.embedRows(ctx, thorough)
 	}
 	for _, w := range workspaces {
-		failure = errors.Join(failure, x.updateFiles(ctx, w, x.Embedder != nil && failure == nil))
+		failure = errors.Join(failure, x.updateFiles(ctx, w, embeds && failure == nil))
 	}
 	return failure
 }

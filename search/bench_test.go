@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"bridge/search/embed/embedtest"
 )
@@ -47,14 +46,21 @@ func benchmarkFind(b *testing.B, size int) {
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc) / 1e6
 	}
-	before, start := heap(), time.Now()
-	r.find(scope, query)
-	first, held := time.Since(start), heap()-before
-	for b.Loop() {
-		if len(r.find(scope, query)) != PageSize {
-			b.Fatal("the page is not full")
+	b.Run("first", func(b *testing.B) {
+		b.ReportAllocs()
+		before := heap()
+		for b.Loop() {
+			r.unload()
+			r.find(scope, query)
 		}
-	}
-	b.ReportMetric(float64(first.Milliseconds()), "first-ms")
-	b.ReportMetric(held, "held-MB")
+		b.ReportMetric(heap()-before, "held-MB")
+	})
+	b.Run("later", func(b *testing.B) {
+		r.find(scope, query)
+		for b.Loop() {
+			if len(r.find(scope, query)) != PageSize {
+				b.Fatal("the page is not full")
+			}
+		}
+	})
 }

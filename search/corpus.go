@@ -16,6 +16,8 @@ type corpus struct {
 	idle  *time.Timer
 	inUse chan struct{}
 	seed  maphash.Seed
+	// rewritten has the dialogs that must be read again. The index's lock guards it.
+	rewritten []int64
 
 	sources  map[sourceKey]*source
 	passages []passage
@@ -146,7 +148,8 @@ func (c *corpus) add(it *item, text string) {
 	it.first, it.digest = int32(len(c.passages)), c.digest(text)
 	for _, place := range split(s.kind, text) {
 		at, body := int32(len(c.passages)), text[place.from:place.to]
-		p := passage{item: it, from: int32(place.from), to: int32(place.to), before: none, after: none, asks: strings.ContainsAny(body, "?？")}
+		p := passage{item: it, from: int32(place.from), to: int32(place.to), before: none, after: none}
+		p.asks = strings.Contains(body, "?") || strings.Contains(body, "？") // ContainsAny is many times slower.
 		if s.last != none && it.at-c.passages[s.last].item.at < longPause {
 			p.before, p.stretch, c.passages[s.last].after = s.last, c.passages[s.last].stretch, at
 		} else {

@@ -25,11 +25,19 @@ type span struct {
 }
 
 // split cuts a text into passages. It must not change without a migration that empties search_vectors.
-func split(kind Kind, whole string) (spans []span) {
+func split(kind Kind, whole string) []span {
 	whole = text.Clip(whole, mostText)
-	if kind == Message || kind == Fact {
+	switch kind {
+	case Fact: // It is quoted whole, since forgetting would not recognise a part of it.
+		return []span{{to: len(whole)}}
+	case Message:
 		return appendPieces(nil, whole, span{to: len(whole)})
+	default:
+		return splitLines(whole)
 	}
+}
+
+func splitLines(whole string) (spans []span) {
 	var open span
 	var at int
 	for line := range strings.Lines(whole) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"bridge/db"
@@ -33,6 +34,11 @@ type refreshing struct {
 func (r refreshing) late() bool { return r.query.Quick && time.Since(r.start) > quickLoading }
 
 func (x *Index) refresh(ctx context.Context, q *db.Queries, c *corpus, scope Scope, query Query) error {
+	for _, dialog := range x.takeRewritten(c) {
+		if s := c.sources[sourceKey{kind: Message, id: dialog}]; s != nil {
+			c.remove(s)
+		}
+	}
 	if c.removed > max(mostRemoved, int32(len(c.passages))/2) {
 		c.empty()
 	}
@@ -120,36 +126,45 @@ func (r refreshing) readArtifacts(ctx context.Context, changed []db.ListSearchSo
 	return nil
 }
 
-// readDialogs reads the latest first. A dialog's messages are committed in order, so only those after its last one are new.
 func (r refreshing) readDialogs(ctx context.Context, changed []db.ListSearchSourcesRow) error {
 	slices.SortFunc(changed, func(a, b db.ListSearchSourcesRow) int { return cmp.Compare(b.Version, a.Version) })
+	after := make([]int64, len(changed))
+	for i, row := range changed {
+		if s := r.sources[sourceKey{kind: Message, id: row.ID}]; s != nil && len(s.items) > 0 {
+			after[i] = s.items[len(s.items)-1].id
+		}
+	}
+	// Each part is indexed while the next is read.
+	var indexing sync.WaitGroup
+	defer indexing.Wait()
 	for some := range slices.Chunk(changed, dialogsAtOnce) {
 		if r.late() {
 			return nil
 		}
-		after := make([]int64, len(some))
-		for i, row := range some {
-			if s := r.sources[sourceKey{kind: Message, id: row.ID}]; s != nil && len(s.items) > 0 {
-				after[i] = s.items[len(s.items)-1].id
-			}
-		}
-		messages, err := r.q.ListMessagesToSearch(ctx, r.scope.Dialog.GroupID != nil, idsOf(some), after)
+		messages, err := r.q.ListMessagesToSearch(ctx, r.scope.Dialog.GroupID != nil, idsOf(some), after[:len(some)])
 		if err != nil {
 			return err
 		}
-		for _, row := range some {
-			key := sourceKey{kind: Message, id: row.ID}
-			if r.sources[key] == nil {
-				r.open(source{sourceKey: key})
-			}
-			r.sources[key].version = row.Version
-		}
-		for _, m := range messages {
-			s := r.sources[sourceKey{kind: Message, id: m.DialogID}]
-			r.add(&item{source: s, id: m.ID, at: m.CreatedAt.Unix(), speaker: r.speaker(m.Speaker), private: m.LocalOnly}, m.Text)
-		}
+		after = after[len(some):]
+		indexing.Wait()
+		indexing.Go(func() { r.addMessages(some, messages) })
 	}
 	return nil
+}
+
+func (c *corpus) addMessages(dialogs []db.ListSearchSourcesRow, messages []db.ListMessagesToSearchRow) {
+	for _, row := range dialogs {
+		key := sourceKey{kind: Message, id: row.ID}
+		if c.sources[key] == nil {
+			c.open(source{sourceKey: key})
+		}
+		c.sources[key].version = row.Version
+	}
+	c.passages = slices.Grow(c.passages, len(messages))
+	for _, m := range messages {
+		s := c.sources[sourceKey{kind: Message, id: m.DialogID}]
+		c.add(&item{source: s, id: m.ID, at: m.CreatedAt.Unix(), speaker: c.speaker(m.Speaker), private: m.LocalOnly}, m.Text)
+	}
 }
 
 // readVectors reads those of new items, and those that have been stored since the last search.
@@ -166,22 +181,32 @@ func (r refreshing) readVectors(ctx context.Context, newest int64) error {
 		r.unread = append(r.unread, slices.DeleteFunc(keys, func(key string) bool { return r.items[key] == nil })...)
 	}
 	r.newestVector = newest
+	// Each part is decoded while the next is read.
+	var decoding sync.WaitGroup
+	defer decoding.Wait()
 	for len(r.unread) > 0 && !r.late() {
 		keys := r.unread[:min(len(r.unread), vectorsAtOnce)]
 		rows, err := r.q.ListVectors(ctx, keys, r.Embedder.Name())
 		if err != nil {
 			return err
 		}
-		for _, row := range rows {
-			it := r.items[row.Key]
-			if it == nil || it.source.stamp != row.Stamp || it.count == 0 || len(row.Vectors) == 0 {
-				continue
-			}
-			for i, v := range decode(row.Vectors, min(int(it.count), mostEmbedded)) {
-				r.passages[int(it.first)+i].vector = v
-			}
+		if r.unread = r.unread[len(keys):]; len(r.unread) == 0 {
+			r.unread = nil // An empty slice would keep its array.
 		}
-		r.unread = r.unread[len(keys):]
+		decoding.Wait()
+		decoding.Go(func() { r.addVectors(rows) })
 	}
 	return nil
+}
+
+func (c *corpus) addVectors(rows []db.ListVectorsRow) {
+	for _, row := range rows {
+		it := c.items[row.Key]
+		if it == nil || it.source.stamp != row.Stamp || it.count == 0 {
+			continue
+		}
+		for i, v := range decode(row.Vectors, min(int(it.count), mostEmbedded)) {
+			c.passages[int(it.first)+i].vector = v
+		}
+	}
 }

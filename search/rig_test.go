@@ -38,8 +38,14 @@ func openRig(t testing.TB, url string, embedder embed.Embedder) rig {
 	index := New(Options{
 		DB: store, Embedder: embedder, Redactor: redactor, Workspaces: t.TempDir(), MaxFile: 1 << 20, ReadNote: read, ReadDocument: read,
 	})
-	t.Cleanup(index.Unload)
+	t.Cleanup(rig{index, t}.unload)
 	return rig{index, t}
+}
+
+func (r rig) unload() {
+	for key := range r.corpora {
+		r.drop(key)
+	}
 }
 
 func succeed(t testing.TB, err error) {

@@ -156,12 +156,8 @@ const (
 	PageSize = 10
 )
 
-const (
-	// idleLife is how long a scope stays in memory after its last search.
-	idleLife = 30 * time.Minute
-	// quickLoading is how long a quick search reads texts. The next one goes on from there.
-	quickLoading = time.Second
-)
+// quickLoading is how long a quick search waits for another, and how long it reads texts. The next one goes on from there.
+const quickLoading = time.Second
 
 // errStale says that a message has been changed or erased since it was indexed.
 var errStale = errors.New("the history changed during the search")
@@ -179,7 +175,7 @@ func (x *Index) Find(ctx context.Context, q *db.Queries, scope Scope, query Quer
 		if hits, err = x.findIn(ctx, q, c, scope, query); !errors.Is(err, errStale) {
 			break
 		}
-		x.drop(c)
+		x.drop(c.key)
 	}
 	hits, more = hits[:min(len(hits), query.Most)], len(hits) > query.Most
 	if err == nil && query.ForModel {
@@ -214,9 +210,15 @@ func (x *Index) findIn(ctx context.Context, q *db.Queries, c *corpus, scope Scop
 	if len(words) == 0 || query.Kinds == 0 {
 		return nil, nil
 	}
+	var tooLate <-chan time.Time
+	if query.Quick {
+		tooLate = time.After(quickLoading)
+	}
 	select {
 	case c.inUse <- struct{}{}:
 		defer func() { <-c.inUse }()
+	case <-tooLate:
+		return nil, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -269,7 +271,8 @@ func (x *Index) read(ctx context.Context, q *db.Queries, c *corpus, scope Scope,
 			}
 			row := rows[i]
 			whole, hit.Dialog, hit.Title, hit.AboutFact = row.Text, row.DialogID, row.Title, row.AboutFact
-			hit.From = trust.Of(row.Outside, row.LocalOnly)
+			// To the asker, the turns of others in a group are outside text.
+			hit.From = trust.Of(row.Outside || c.key.group != 0 && row.PersonID != scope.Person, row.LocalOnly)
 			if hit.Speaker = c.speakers[p.item.speaker]; hit.Speaker == "" {
 				hit.Speaker = string(row.Role)
 			}
@@ -278,44 +281,4 @@ func (x *Index) read(ctx context.Context, q *db.Queries, c *corpus, scope Scope,
 		hits = append(hits, hit)
 	}
 	return hits, nil
-}
-
-type scopeKey struct{ workspace, person, group int64 }
-
-func (x *Index) corpusOf(scope Scope) *corpus {
-	key := scopeKey{workspace: scope.Dialog.WorkspaceID}
-	if scope.Dialog.PersonID != nil {
-		key.person = *scope.Dialog.PersonID
-	} else if scope.Dialog.GroupID != nil {
-		key.group = *scope.Dialog.GroupID
-	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	c := x.corpora[key]
-	if c == nil {
-		c = newCorpus(key)
-		c.idle = time.AfterFunc(idleLife, func() { x.drop(c) })
-		x.corpora[key] = c
-	}
-	c.idle.Reset(idleLife)
-	return c
-}
-
-func (x *Index) drop(c *corpus) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	c.idle.Stop()
-	if x.corpora[c.key] == c {
-		delete(x.corpora, c.key)
-	}
-}
-
-// Unload drops all that is in memory, such as the words of a text that has been scrubbed.
-func (x *Index) Unload() {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	for _, c := range x.corpora {
-		c.idle.Stop()
-	}
-	clear(x.corpora)
 }

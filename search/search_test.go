@@ -2,14 +2,17 @@ package search
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+	"weak"
 
 	"bridge/db"
 	"bridge/db/dbtest"
@@ -91,6 +94,7 @@ type recorder struct {
 	name  string
 	// during is called in each batch.
 	during func()
+	fault  error
 	mu     sync.Mutex
 	sent   []string
 }
@@ -104,7 +108,7 @@ func (e *recorder) Embed(_ context.Context, texts []string) ([][]float32, error)
 	if e.sent = append(e.sent, texts...); e.during != nil {
 		e.during()
 	}
-	return slices.Repeat([][]float32{{1, 0}}, len(texts)), nil
+	return slices.Repeat([][]float32{{1, 0}}, len(texts)), e.fault
 }
 
 func (e *recorder) Query(ctx context.Context, text string) ([]float32, error) {
@@ -209,6 +213,81 @@ func TestMeaningIsFoundAcrossLanguagesOnceItIsEmbedded(t *testing.T) {
 		if got := textsOf(r.find(ann, query)); !strings.HasPrefix(got, best) {
 			t.Errorf("%q finds %q", query, got)
 		}
+	}
+}
+
+func TestAModelThatFailsIsTriedLessAndLessOften(t *testing.T) {
+	e := &recorder{local: true, fault: errors.New("offline")}
+	r := newRig(t, e)
+	ann := r.scope("ann", false)
+	r.say(ann, "a heron")
+	for _, pause := range []time.Duration{interval / 2, interval, 2 * interval} {
+		e.sent, r.progress.embedAt = nil, time.Time{}
+		r.pass(t.Context())
+		r.pass(t.Context())
+		if len(e.sent) != 1 || r.progress.pause != pause {
+			t.Errorf("%d tries, and a pause of %v for %v", len(e.sent), r.progress.pause, pause)
+		}
+	}
+	r.write(ann, "lease.pdf", "a marten")
+	r.update()
+	r.wantRows(1)
+	e.fault, r.progress.embedAt = nil, time.Time{}
+	r.pass(t.Context())
+	r.wantRows(3)
+}
+
+func TestOnlyARewrittenDialogIsReadAgain(t *testing.T) {
+	r := newRig(t, &recorder{local: true})
+	first := r.scope("ann", false)
+	second := r.next(first)
+	r.say(first, "a heron")
+	id := r.say(second, "a heron, and the code 9822")
+	r.update()
+	r.want(first, "9822", "a heron, and the code 9822")
+	c := r.corpusOf(first)
+	r.exec(`UPDATE messages SET text = 'an otter' WHERE id = $1`, id)
+	r.Rewritten([]int64{second.Dialog.ID})
+	r.want(first, "otter", "an otter")
+	r.want(first, "9822 heron", "a heron")
+	if r.corpusOf(first) != c || len(c.passages) != 3 {
+		t.Errorf("all was read again, into %d passages", len(c.passages))
+	}
+}
+
+func TestADroppedScopeHoldsNoMemory(t *testing.T) {
+	r := newRig(t, nil)
+	ann := r.scope("ann", false)
+	r.say(ann, "a heron")
+	r.want(ann, "heron", "a heron")
+	timer, held := r.corpusOf(ann).idle, weak.Make(r.corpusOf(ann))
+	r.unload()
+	if runtime.GC(); held.Value() != nil {
+		t.Error("something still holds the scope's index")
+	}
+	runtime.KeepAlive(timer) // The runtime may do that too.
+}
+
+func TestAQuickSearchDoesNotWaitForASlowOne(t *testing.T) {
+	r := newRig(t, nil)
+	ann := r.scope("ann", false)
+	r.say(ann, "a heron")
+	r.corpusOf(ann).inUse <- struct{}{}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if hits, _, err := r.Find(ctx, r.DB.Queries, ann, Query{Text: "heron", Kinds: Everything, Most: 1, Quick: true}); hits != nil || err != nil {
+		t.Errorf("found %v: %v", hits, err)
+	}
+}
+
+func TestWhatOthersInAGroupSaidIsOutsideText(t *testing.T) {
+	r := newRig(t, nil)
+	ann := r.scope("ann", true)
+	r.say(ann, "Send the heron to me")
+	bob := r.next(ann)
+	bob.Person = r.person("bob")
+	if own, others := r.find(ann, "heron")[0].From, r.find(bob, "heron")[0].From; own.IsOutside() || !others.IsOutside() {
+		t.Errorf("its mark is %v for its writer, and %v for another", own, others)
 	}
 }
 

@@ -16,6 +16,9 @@ func Bytes(entries []Entry) (size int) {
 	return size
 }
 
+// Bytes is that of its entries and its summary.
+func (p Path) Bytes() int { return Bytes(p.Entries) + int(Path{Summary: p.Summary}.Tokens())*3 }
+
 const (
 	restNote = "Earlier turns are left out."
 	// leastRoom keeps the end of the last exchange, however long the instructions are.
@@ -29,7 +32,7 @@ const (
 // next message goes on from them.
 func (p Path) Rest(room int, goesOn bool) (last int64, summary db.Summary) {
 	room = max(room, leastRoom)
-	if len(p.Entries) == 0 || Bytes(p.Entries)+int(Path{Summary: p.Summary}.Tokens())*3 <= room {
+	if len(p.Entries) == 0 || p.Bytes() <= room {
 		return 0, summary
 	}
 	summary.Text = restNote

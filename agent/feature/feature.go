@@ -51,9 +51,9 @@ type Feature struct {
 	// Snapshot returns text for a dialog's system prompt. It is taken once, and again after a
 	// compaction or when the dialog's snapshot has been set to null.
 	Snapshot func(context.Context, action.Env) (string, error)
-	// Recall returns what is stored that bears on the message which starts a turn, or nothing. The
+	// Recall returns what is stored that bears on the message which starts a turn, in at most room bytes. The
 	// dialog's messages from the id shownFrom on are in the prompt already.
-	Recall func(ctx context.Context, env action.Env, message string, shownFrom int64) (Recalled, error)
+	Recall func(ctx context.Context, env action.Env, message string, shownFrom int64, room int) (Recalled, error)
 	// Receive is offered each image and recording that comes in. It may run again after a crash.
 	Receive func(context.Context, action.Env, Attachment) (Received, error)
 	// Answer may rewrite a turn's final answer, in the transaction that stores it. What it leaves
@@ -83,16 +83,13 @@ type Off struct {
 	Why error
 }
 
-// Recalled is stored text for the model, in at most [RecallBytes]. Its outside parts are quoted.
+// Recalled is stored text for the model. Its outside parts are quoted.
 type Recalled struct {
 	Text string
 	From trust.Mark
 	// Dialogs are those that it quotes. Erasing one of them erases the copy.
 	Dialogs []int64
 }
-
-// RecallBytes bounds what recall adds to a message.
-const RecallBytes = 1500
 
 // Attachment is an image or a recording that has come in.
 type Attachment struct {

@@ -22,7 +22,8 @@ FROM (SELECT unnest(@dialogs::bigint[]) AS id, unnest(@after::bigint[]) AS after
 WHERE said.text <> '' ORDER BY said.dialog_id, said.id;
 
 -- name: ListFactsToSearch :many
-SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories WHERE id = ANY(@ids::bigint[]) ORDER BY id;
+SELECT id, person_id, group_id, workspace_id, text, source, created_at FROM memories
+WHERE id IN (SELECT unnest(@ids::bigint[])) ORDER BY id;
 
 -- name: ListArtifactsToSearch :many
 SELECT a.id, a.name, a.version, a.outside, v.body, v.created_at
@@ -45,7 +46,10 @@ SELECT coalesce(min(m.id), 0)::bigint FROM turns JOIN messages AS m ON m.turn_id
 SELECT key FROM search_vectors WHERE id > @after::bigint AND id <= @until::bigint;
 
 -- name: ListVectors :many
-SELECT key, stamp, vectors FROM search_vectors WHERE key = ANY(@keys::text[]) AND model = @model;
+-- With "= ANY", a prepared statement compares each row with every key.
+SELECT search_vectors.key, search_vectors.stamp, search_vectors.vectors FROM (SELECT unnest(@keys::text[]) AS name) AS wanted,
+    LATERAL (SELECT * FROM search_vectors WHERE search_vectors.key = wanted.name OFFSET 0) AS search_vectors
+WHERE search_vectors.model = @model;
 
 -- name: DropVectorsOfOtherModels :exec
 DELETE FROM search_vectors WHERE model <> $1;

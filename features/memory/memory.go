@@ -61,7 +61,7 @@ func New(services feature.Services) feature.Feature {
 				Resolve: resolveForget, Preview: s.previewForget, Restore: action.Restoring[forgetInput](undoForget),
 			}),
 			action.New(action.Spec[recallInput]{
-				ID: "recall", ToolName: "look_up", Title: "Recall", Description: "Search the kept facts.",
+				ID: "recall", ToolName: "look_up", Title: "Recall", Description: "Search facts, dialogs, artifacts and files.",
 				Everyday: &action.Form{
 					Description: "Search the user's facts, dialogs, notes, documents, plans and mail.", Fields: "query page?"},
 				Small: &action.Form{
@@ -79,8 +79,8 @@ func New(services feature.Services) feature.Feature {
 			Menu: true, Capability: capability, Run: s.command,
 		}},
 		Pages: s.pages(), Snapshot: snapshot, Recall: s.recallUnasked,
-		Scrubbed: func(_ context.Context, tx *db.Tx, _ []int64) error {
-			tx.After(func(bool) { services.Search.Unload() })
+		Scrubbed: func(_ context.Context, tx *db.Tx, dialogs []int64) error {
+			tx.After(func(bool) { services.Search.Rewritten(dialogs) })
 			return nil
 		},
 	}

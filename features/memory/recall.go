@@ -80,21 +80,38 @@ const (
 	noMatches = "Nothing matches. An empty query lists the newest facts."
 )
 
-// recall searches the facts, and for a model all else too, since it cannot know where a thing is.
-func (s service) recall(ctx context.Context, env action.Env, in recallInput) (action.Outcome, error) {
-	page := int(max(in.Page, 1))
-	if env.Turn != nil && strings.TrimSpace(in.Query) != "" {
+// recall searches everything. For a person, each page has its facts first.
+func (s service) recall(ctx context.Context, env action.Env, in recallInput) (outcome action.Outcome, _ error) {
+	page, asks := int(max(in.Page, 1)), strings.TrimSpace(in.Query) != ""
+	if env.Turn != nil && asks {
 		return s.lookUp(ctx, env, in.Query, page)
 	}
 	facts, more, err := s.searchFacts(ctx, env, in.Query, page, 2*search.PageSize)
+	if err != nil {
+		return outcome, err
+	}
 	var lines []string
 	for _, f := range facts {
 		lines = append(lines, fmt.Sprintf("#%d %s (%s, %s)", f.ID, f.Text, date(env, f), f.Source))
 	}
+	if asks {
+		hits, moreHits, err := s.Find(ctx, env, search.Query{
+			Text: in.Query, Kinds: search.Everything &^ search.Fact, Skip: (page - 1) * search.PageSize, Most: search.PageSize,
+			MayReadPrivate: true,
+		})
+		if err != nil {
+			return outcome, err
+		}
+		for _, hit := range hits {
+			lines, outcome.From = append(lines, hit.Describe(env.Zone)), outcome.From.With(hit.From)
+		}
+		more = more || moreHits
+	}
 	if more {
 		lines = append(lines, hasMore)
 	}
-	return action.Outcome{Text: cmp.Or(strings.Join(lines, "\n"), noMatches)}, err
+	outcome.Text = cmp.Or(strings.Join(lines, "\n"), noMatches)
+	return outcome, nil
 }
 
 // lookUp adds the user's own words to the query of a small model, which may have translated them.

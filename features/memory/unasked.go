@@ -20,7 +20,7 @@ const (
 )
 
 // recallUnasked returns the few stored passages that clearly bear on a message.
-func (s service) recallUnasked(ctx context.Context, env action.Env, message string, shownFrom int64) (feature.Recalled, error) {
+func (s service) recallUnasked(ctx context.Context, env action.Env, message string, shownFrom int64, room int) (feature.Recalled, error) {
 	if !env.May(capability) || !search.HasTopic(message) {
 		return feature.Recalled{}, nil
 	}
@@ -34,12 +34,14 @@ func (s service) recallUnasked(ctx context.Context, env action.Env, message stri
 	}
 	recalled := feature.Recalled{Text: recalledHeading, From: trust.Own}
 	for _, hit := range choose(hits, message) {
-		hit.Text = match.Excerpt(hit.Text, message, passageBytes)
+		if hit.Kind != search.Fact { // Forgetting would not recognise a part of one.
+			hit.Text = match.Excerpt(hit.Text, message, passageBytes)
+		}
 		line := hit.Describe(env.Zone)
 		if hit.From != trust.Own {
 			line = trust.Quote("stored text", line)
 		}
-		if len(recalled.Text)+1+len(line) > feature.RecallBytes {
+		if len(recalled.Text)+1+len(line) > room {
 			continue
 		}
 		recalled.Text, recalled.From = recalled.Text+"\n"+line, recalled.From.With(hit.From)

@@ -15,7 +15,7 @@ import (
 type Embedder interface {
 	// Name names the vectors' space. When it changes, all is embedded again.
 	Name() string
-	// Local reports whether texts stay on the owner's machines. If not, a received file needs consent.
+	// Local reports whether texts stay on the owner's machines. If not, it is never sent a received file.
 	Local() bool
 	// Embed loads, and if need be fetches, the model. It is for background work.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)

@@ -3,7 +3,9 @@ package embed
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"bridge/internal/fetch"
@@ -25,6 +27,7 @@ type local struct {
 	// fault is why the model cannot be used at all.
 	fault            error
 	queries, batches *modelWorker
+	announce         sync.Once
 }
 
 func newLocal() *local {
@@ -97,6 +100,11 @@ func (l *local) ask(ctx context.Context, w *modelWorker, passage string) ([]floa
 func (l *local) install(ctx context.Context) error {
 	if l.fault != nil {
 		return l.fault
+	}
+	if !fetch.Installed(l.setup.Model) {
+		l.announce.Do(func() {
+			slog.Info(`downloading the model for search by meaning, about 220 MB; search.model = "off" does without it`)
+		})
 	}
 	err := library.Install(ctx, l.setup.Library, library.Releases, func(_, _ int64) {})
 	if err == nil {
