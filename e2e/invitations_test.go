@@ -127,7 +127,7 @@ func TestInvitationsGoByMailWhereTheServerSendsNone(t *testing.T) {
 	d.wroteTo("Nina Holm", 7)
 	d.wroteTo("Omar Said", 8)
 	d.wroteTo("Omar Khan", 9)
-	lunch := `calendar_create {"title":"Обед","start":"` + date + `T13:00","alert":"15 minutes before","guests":["%s"]}`
+	lunch := `calendar_create {"title":"Обед","start":"` + date + `T13:00","notes":"Bring cake","alert":"15 minutes before","guests":["%s"]}`
 	d.ask("call "+fmt.Sprintf(lunch, "Omar"), "user8@people.example", "user9@people.example", "ask the user which")
 	d.ask("call "+fmt.Sprintf(lunch, "Zoe"), "has not written to")
 
@@ -144,7 +144,7 @@ func TestInvitationsGoByMailWhereTheServerSendsNone(t *testing.T) {
 	uid := regexp.MustCompile(`UID:\w+`).FindString(first)
 
 	d.agrees(`calendar_edit {"event":"Обед","title":"Lunch","place":"Café, 2nd floor","invite":["Omar Said"]}`,
-		[]string{"Update to: user7@", "Invitation to: user8@", "Обед → Lunch"}, "Invited user8@", "Told user7@")
+		[]string{"Update to: user7@", "Invitation to: user8@", "Обед → Lunch", "Notes: Bring cake"}, "Invited user8@", "Told user7@")
 	want(t, "the update", d.mailed(7, 2, "REQUEST"), uid, "SUMMARY:Lunch", `LOCATION:Café\, 2nd floor`, "SEQUENCE:3")
 	d.mailed(8, 1, "REQUEST")
 

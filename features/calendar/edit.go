@@ -108,6 +108,9 @@ func (s *Service) planEdit(ctx context.Context, env action.Env, in editInput) (c
 	c.data = edit.Amend(a, in.Series)
 	changed := say.Sprintf("Changed %s, %s.", action.Stress(c.label(say)), wordTimes(say, c.event))
 	c.receipt = strings.Join(append([]string{changed}, done...), " ")
+	if len(a.Invite) > 0 && a.Notes == nil && c.event.Notes != "" { // The new guests will read them.
+		c.lines = append(c.lines, say.Sprintf("Notes")+": "+c.event.Notes)
+	}
 	return c, s.tellGuests(ctx, env, &c)
 }
 
