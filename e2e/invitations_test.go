@@ -14,6 +14,7 @@ import (
 	gomail "github.com/emersion/go-message/mail"
 
 	"bridge/e2e/fake/mail"
+	"bridge/e2e/fake/model"
 	"bridge/e2e/fake/radicale"
 	"bridge/e2e/fake/telegram"
 )
@@ -253,4 +254,16 @@ func TestEventWithoutGuestsAsksOnlyIfItClashes(t *testing.T) {
 	wantNot(t, "the calendar", d.stored(), "Gym")
 	d.press(card, "Confirm")
 	d.seesButton("Undo", "Added Gym")
+}
+
+func TestInvitationIsProposedForASmallModelOnlyIfTheUserAsksForOne(t *testing.T) {
+	server := radicale.Start(t)
+	server.Do(t, "MKCALENDAR", "/ann/work/", "")
+	b, owner := withProvider(t, model.SmallOllama, "BRIDGE_TIMEZONE=UTC", "BRIDGE_MODULES_CALENDAR_URL="+server.Scheduling(t, mail.Bot).URL,
+		"BRIDGE_MODULES_CALENDAR_USERNAME=ann", "BRIDGE_MODULES_CALENDAR_PASSWORD="+radicale.Password)
+	b.model.Script(stepping(`add_event {"title":"Coffee with Nina","when":"tomorrow at 10","guests":["Nina"]}`))
+	owner.say("Put coffee with Nina in my calendar tomorrow at 10")
+	owner.seesButton("Undo", "Added Coffee with Nina")
+	b.model.Script(stepping(`add_event {"title":"Lunch","when":"tomorrow at 13:00","guests":["nina@people.example"]}`))
+	owner.propose("Put lunch in my calendar tomorrow at 13:00, and invite nina@people.example", "Invitation to: nina@people.example")
 }

@@ -46,8 +46,9 @@ func wordAnswer(say *text.Printer, answer ics.Answer) string {
 
 func (s *Service) answerAction() *action.Action {
 	spec := action.Spec[answerInput]{
-		ID: "calendar_answer", Title: "Answer invitation", Description: "Accept or decline an invitation that is in a mail or on the calendar.",
-		Risk: action.High, Why: "This answers the organiser in your name.", Resolve: s.resolveAnswer,
+		ID: "calendar_answer", Title: "Answer invitation",
+		Description: "Accept or decline an invitation that is in a mail or on the calendar.",
+		Risk:        action.High, Why: "This answers the organiser in your name.", Resolve: s.resolveAnswer,
 		Small: &action.Form{
 			Name: "answer_invitation", Description: "Accept or decline an invitation.", Fields: "event answer",
 			Examples: []llm.Example{{Says: "Отклони приглашение на планёрку", Input: `{"event":"планёрка","answer":"decline"}`}},

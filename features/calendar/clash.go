@@ -31,11 +31,12 @@ func (s *Service) findClashes(c *change, start time.Time, series bool) {
 	}
 	for _, e := range s.agendaOf(c.calendars, start, taken[len(taken)-1].End.Add(time.Second)).Events {
 		overlaps := func(o ics.Occurrence) bool { return o.Start.Before(e.End) && e.Start.Before(o.End) }
-		copied := func(other Event) bool { return other.occasion() == e.occasion() }
-		if blocks(e.Occurrence) && e.uid != made.Series[0].UID && slices.ContainsFunc(taken, overlaps) && !slices.ContainsFunc(c.clashes, copied) {
+		if blocks(e.Occurrence) && e.uid != made.Series[0].UID && slices.ContainsFunc(taken, overlaps) {
 			c.clashes = append(c.clashes, e)
 		}
 	}
+	// A meeting may be in several calendars.
+	c.clashes = slices.CompactFunc(c.clashes, func(a, b Event) bool { return a.occasion() == b.occasion() })
 }
 
 func describeClashes(say *text.Printer, clashes []Event) (lines []string) {

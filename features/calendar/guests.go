@@ -84,7 +84,8 @@ func (id identity) inviting(a ics.Amendment, event *ics.Series) (ics.Amendment, 
 }
 
 func errNotOrganiser(organiser ics.Person) error {
-	return trust.Outside.Wrap(text.Errorf("only its organiser, %.100s, can change this event; you can accept or decline it", organiser.Address))
+	err := text.Errorf("only its organiser, %.100s, can change this event; you can accept or decline it", organiser.Address)
+	return trust.Outside.Wrap(err)
 }
 
 // resolveGuests replaces names with addresses. A script invites only those that it names exactly.
