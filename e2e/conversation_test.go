@@ -220,7 +220,7 @@ func TestTheOwnerCanAskForACardOnEveryChange(t *testing.T) {
 		want(t, "the card", c.shown(), "a card on every change", "- hat")
 		wantNot(t, "the card", c.shown(), always, "/dev/null", "+- hat")
 		c.wantFile("list.md", absent)
-	}, "BRIDGE_CARDS_EVERY_CHANGE=true")
+	}, cardOnEveryChange)
 }
 
 func TestInASharedWorkspaceACardSaysSoAndOthersLinesAreOutsideText(t *testing.T) {

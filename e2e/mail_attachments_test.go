@@ -134,9 +134,9 @@ func TestPaperworkALinkedDocumentIsReadLikeOne(t *testing.T) {
 			w.Header().Set("Content-Disposition", `attachment; filename="rows.csv"`)
 			fmt.Fprint(w, strings.Repeat("a row,of a long table\n", 2000)+"the end,84.20\n")
 		case "/large":
-			w.Write(make([]byte, 7<<20))
+			_, _ = w.Write(make([]byte, 7<<20))
 		default:
-			w.Write(docx.Data)
+			_, _ = w.Write(docx.Data)
 		}
 	}))
 	t.Cleanup(site.Close)

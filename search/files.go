@@ -51,7 +51,7 @@ func (r refreshing) readFiles(ctx context.Context) error {
 	}
 	root, err := r.scope.Folder.Open()
 	if err != nil {
-		return nil //nolint:nilerr // The rest is still searched, and the turn reports the folder.
+		return nil // The rest is still searched, and the turn reports the folder.
 	}
 	defer root.Close()
 	var documents []file

@@ -67,8 +67,9 @@ func emlText(mail *mailio.Mail) string {
 	if mail.Damaged {
 		whole += "\n(A part of this mail is damaged, and is missing.)"
 	}
+	parts := []string{whole}
 	for _, attached := range mail.Attached {
-		whole += "\n\n--- attached mail ---\n" + emlText(attached) + "\n--- end of the attached mail ---"
+		parts = append(parts, "--- attached mail ---\n"+emlText(attached)+"\n--- end of the attached mail ---")
 	}
-	return whole
+	return strings.Join(parts, "\n\n")
 }

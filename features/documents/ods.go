@@ -147,7 +147,8 @@ func (s *odsReader) changesNote() string {
 	if s.tracked.children == nil {
 		return ""
 	}
-	note := "Tracked changes are shown as accepted.\n"
+	var note strings.Builder
+	note.WriteString("Tracked changes are shown as accepted.\n")
 	for _, change := range s.tracked.children {
 		address := change.child("cell-address")
 		if !address.exists() || integer(address.attr("table")) != s.sheets.chosen || change.attr("acceptance-state") != "" {
@@ -156,7 +157,7 @@ func (s *odsReader) changesNote() string {
 		name, _ := excelize.CoordinatesToCellName(integer(address.attr("column"))+1, integer(address.attr("row"))+1)
 		before := s.cell(change.child("previous").child("change-track-table-cell"), odfContext{Style: notation.Style{Struck: true}})
 		author := cmp.Or(change.descendant("creator").text, "Someone")
-		note += fmt.Sprintf("- %s changed %s, which was %s\n", author, name, cmp.Or(before, "empty"))
+		fmt.Fprintf(&note, "- %s changed %s, which was %s\n", author, name, cmp.Or(before, "empty"))
 	}
-	return note
+	return note.String()
 }

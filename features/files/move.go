@@ -65,7 +65,7 @@ func (m move) run(root workdir.Root) error {
 	return workdir.Explain(m.to, root.SyncDir(path.Dir(m.to)))
 }
 
-func previewMove(ctx context.Context, env action.Env, root workdir.Root, in moveInput) (action.Preview, error) {
+func previewMove(ctx context.Context, _ action.Env, root workdir.Root, in moveInput) (action.Preview, error) {
 	m, err := planMove(ctx, root, in)
 	if err != nil {
 		return action.Preview{}, err

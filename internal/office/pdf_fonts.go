@@ -100,10 +100,10 @@ func (s *fontSet) close() {
 // glyph returns nil for a character that has no shape of its own, and for one that is missing.
 func (s *fontSet) glyph(char rune, st style) *glyph {
 	key := glyphKey{char, st.bold, st.code}
-	switch {
-	case char == '\n':
+	switch char {
+	case '\n':
 		key = glyphKey{char: char}
-	case char == '\u2028' || char == '\u2029':
+	case '\u2028', '\u2029':
 		return s.glyph('\n', st)
 	}
 	g, known := s.glyphs[key]

@@ -49,6 +49,7 @@ func ReadCheckpoint(file *os.File, prefix string, progress func(done, total int6
 // Err returns the first fault.
 func (c *Checkpoint) Err() error { return c.err }
 
+// Floats returns a whole tensor, which must have the shape.
 func (c *Checkpoint) Floats(name string, shape ...int) []float32 {
 	return c.Rows(name, 0, shape[0], shape...)
 }

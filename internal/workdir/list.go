@@ -59,7 +59,8 @@ func Stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) 
 
 // IsDocument reports whether a name is that of a format that has to be converted to be read.
 func IsDocument(name string) bool {
-	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".epub", ".eml", ".msg"}, strings.ToLower(path.Ext(name)))
+	extensions := []string{".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".epub", ".eml", ".msg"}
+	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }
 
 // binaryExtensions are those of formats that are not text, besides the documents.

@@ -25,6 +25,7 @@ type recogniser interface {
 	Transcribe(samples []float32, language string) (string, error)
 }
 
+// ServeWorker is the worker process. It answers requests until its input ends.
 func ServeWorker(stdin io.Reader, stdout io.Writer) error {
 	debug.SetGCPercent(10) // The heap is nearly all caches that live for good.
 	return worker.Serve(stdin, stdout, func(s setup) (func(passage) (string, error), error) {

@@ -51,8 +51,10 @@ const (
 	Version = "2.0.3"
 	// Releases is where its makers publish it.
 	Releases = "https://github.com/k2-fsa/sherpa-onnx/releases/download"
-	// Runtime and Sherpa are the names of the two libraries.
-	Runtime, Sherpa = "libonnxruntime", "libsherpa-onnx-c-api"
+	// Runtime is the name of ONNX Runtime's library.
+	Runtime = "libonnxruntime"
+	// Sherpa is the name of sherpa-onnx's.
+	Sherpa = "libsherpa-onnx-c-api"
 
 	platform = runtime.GOOS + "/" + runtime.GOARCH
 	// size is roughly that of any build's archive, for when no server has given it.
