@@ -154,6 +154,8 @@ type Form struct {
 	// Time and Text name the fields for which a small model can only copy a time, or words, from
 	// the user. It would otherwise work times out wrongly, and translate.
 	Time, Text string
+	// OnceLoaded keeps a Small form back until its capability has been loaded.
+	OnceLoaded bool
 }
 
 // Instead is the error by which a Resolve passes its call on to another action.

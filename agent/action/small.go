@@ -15,7 +15,7 @@ import (
 func (r *Registry) offerSmall(ctx context.Context, env Env, loaded []string) (tools []llm.Tool, loadable []Capability) {
 	rank := func(a *Action) int { return cmp.Or(a.Capability.Rank, math.MaxInt) }
 	for _, a := range slices.SortedStableFunc(slices.Values(r.all), func(a, b *Action) int { return cmp.Compare(rank(a), rank(b)) }) {
-		if a.Small != nil && env.May(a.Capability) {
+		if a.Small != nil && env.May(a.Capability) && (!a.Small.OnceLoaded || slices.Contains(loaded, a.Capability.Name)) {
 			tools = append(tools, a.small())
 		}
 	}

@@ -48,6 +48,7 @@ func New(services feature.Services, keep string) feature.Feature {
 			}),
 			action.New(action.Spec[viewInput]{
 				ID: "view_image", Title: "Look at image", Description: "Ask about an attached image, or one in the workspace.",
+				Small:      &action.Form{Description: "Look at the user's photo again.", Fields: "path question", OnceLoaded: true},
 				Capability: capability, Preview: a.previewView, Apply: a.view,
 			}),
 			action.New(action.Spec[saveInput]{

@@ -185,3 +185,14 @@ func TestSavingOverwritesNothingAndUndoLosesNothing(t *testing.T) {
 		t.Error("an undo removed a changed file")
 	}
 }
+
+func TestASmallModelIsOfferedALookOnlyOnceAPhotoHasCome(t *testing.T) {
+	var registry action.Registry
+	registry.Add(New(feature.Services{}, "recent").Actions...)
+	env := action.Env{Policy: db.GetPolicyRow{LetIn: true}, Turn: &action.Turn{Small: true}}
+	before, _ := registry.Offer(t.Context(), env, nil)
+	after, _ := registry.Offer(t.Context(), env, []string{capability.Name})
+	if len(after) != len(before)+1 || after[len(before)].Name != "view_image" {
+		t.Errorf("%d tools became %v", len(before), after)
+	}
+}

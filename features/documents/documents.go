@@ -13,6 +13,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/feature"
 	"bridge/agent/trust"
+	"bridge/internal/lazy"
 	"bridge/internal/redact"
 	"bridge/internal/text"
 	"bridge/internal/workdir"
@@ -121,6 +122,9 @@ func (r Reader) convert(ctx context.Context, env action.Env, name string, conten
 // searchedBytes is how much of a document's text is searched.
 const searchedBytes = 512 << 10
 
+// addedLine matches the notes and headings that Bridge puts among a document's own lines.
+var addedLine = lazy.Regexp(`^(?:\[[^\]]*\]|--- .* ---)\n?$`)
+
 // SearchReader converts documents for the index.
 func SearchReader(services feature.Services, home string) search.Reader {
 	r := newReader(services, home)
@@ -132,7 +136,7 @@ func SearchReader(services feature.Services, home string) search.Reader {
 		shown, _ := r.convert(ctx, action.Env{Say: text.For("en"), PageBytes: searchedBytes}, name, content, input{})
 		var own strings.Builder
 		for line := range strings.Lines(shown) {
-			if !strings.HasPrefix(line, "[") && !strings.HasPrefix(line, "---") { // Bridge has added these.
+			if !addedLine().MatchString(line) {
 				own.WriteString(line)
 			}
 		}
