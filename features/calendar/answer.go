@@ -254,6 +254,11 @@ func (s *Service) openMailed(ctx context.Context, env action.Env, mail string) (
 	if err != nil {
 		return c, nil, err
 	}
+	if c.source.remote.ownsInvitations() { // Only its own copy can be answered.
+		if data = c.old.body; data == "" {
+			return c, nil, text.Errorf("Google or Outlook has not put this invitation on the calendar, so answer it in their app")
+		}
+	}
 	from := time.Now().In(env.Zone)
 	if next, ok := sent.Series[0].Next(from); ok && !sent.Series[0].Whole() {
 		from, c.once = next.Start, true

@@ -134,6 +134,8 @@ func (r *remote) addresses(ctx context.Context, from resource) []string {
 type scheduling struct {
 	// automatic says that the server itself tells guests and organisers of what is written to the calendar.
 	automatic bool
+	// always says that it does so for everyone, whatever their SCHEDULE-AGENT.
+	always bool
 	// addresses are the user's mail addresses there, without "mailto:". The first is the one to invite from.
 	addresses []string
 }

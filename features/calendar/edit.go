@@ -71,10 +71,6 @@ func (s *Service) planEdit(ctx context.Context, env action.Env, in editInput) (c
 		}
 		return &value
 	}
-	if c.event.Guests && in.Title+in.Place+in.Notes == "" && len(in.Invite)+len(in.Uninvite) == 0 {
-		in.Series = true // An alert on one occurrence would make an exception of it, which a server sends to the guests.
-	}
-	c.lines = []string{describeTimes(say, c.event), scope(env, c.event, in.Series)}
 	a.Title = replacing(say.Sprintf("Title"), c.event.Title, in.Title)
 	a.Place = replacing(say.Sprintf("Place"), c.event.Place, in.Place)
 	a.Notes = replacing(say.Sprintf("Notes"), c.event.Notes, in.Notes)
@@ -93,19 +89,27 @@ func (s *Service) planEdit(ctx context.Context, env action.Env, in editInput) (c
 	if in.Series {
 		guests = edit.Series().Guests()
 	}
-	isNew := func(address string) bool { return !slices.Contains(addressesOf(c.event.Invited()), address) }
 	leaving := slices.DeleteFunc(guests, func(p ics.Person) bool { return !p.Among(in.Uninvite...) })
 	if len(leaving) > 0 {
 		line := say.Sprintf("No longer invited: %s.", listed(leaving))
 		c.lines, done = append(c.lines, line), append(done, line)
 	}
-	if len(done) == 0 && !slices.ContainsFunc(a.Invite, isNew) {
+	isNew := func(address string) bool {
+		return !ics.Person{Address: address}.Among(addressesOf(c.event.Invited())...)
+	}
+	onlyAlerts := a.Alerts != nil && len(done) == 1 && !slices.ContainsFunc(a.Invite, isNew)
+	if onlyAlerts && c.event.Guests && !in.Series {
+		// An alert on one occurrence would make an exception of it, which a server sends to the guests.
+		a, in.Series = ics.Amendment{Alerts: a.Alerts}, true
+	}
+	c.data = edit.Amend(a, in.Series)
+	if len(done) == 0 && len(ics.Notices(c.old.body, c.data, env.Zone)) == 0 {
 		return c, text.Errorf("that changes nothing; give a new title, place, notes, alert or guest")
 	}
+	c.lines = slices.Insert(c.lines, 0, describeTimes(say, c.event), scope(env, c.event, in.Series))
 	if c.event.Slot != "" {
 		done = append(done, scope(env, c.event, in.Series))
 	}
-	c.data = edit.Amend(a, in.Series)
 	changed := say.Sprintf("Changed %s, %s.", action.Stress(c.label(say)), wordTimes(say, c.event))
 	c.receipt = strings.Join(append([]string{changed}, done...), " ")
 	if len(a.Invite) > 0 && a.Notes == nil && c.event.Notes != "" { // The new guests will read them.

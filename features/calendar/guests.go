@@ -51,7 +51,14 @@ func (s *Service) ownIn(cal namedCalendar) []string {
 }
 
 // serves reports whether the server sends messages in a person's name.
-func (id identity) serves(p ics.Person) bool { return id.automatic && p.Among(id.addresses...) }
+func (id identity) serves(p ics.Person) bool {
+	return id.always || id.automatic && p.Among(id.addresses...)
+}
+
+// reaches reports whether the server writes to one person in the name of another.
+func (id identity) reaches(to, from ics.Person) bool {
+	return id.always || to.Agent == ics.ByServer && id.serves(from)
+}
 
 // guestIn returns the owner as a guest of someone else's event.
 func guestIn(event *ics.Series, own []string) (ics.Person, bool) {

@@ -16,7 +16,8 @@ import (
 // delivery is who learns of a change, and how. Nobody is reached in two ways.
 type delivery struct {
 	byServer, byMail []ics.Notice
-	// perhaps are the guests of an event that the server may send in someone else's name, as in a shared calendar.
+	// perhaps are those whom the server may tell as well: the guests of a series' other occurrences, or of
+	// an event that it may send in someone else's name, as in a shared calendar.
 	perhaps []ics.Person
 	untold  []ics.Person
 	sender  string
@@ -31,7 +32,7 @@ func (d *delivery) add(n ics.Notice, from ics.Person, id identity) {
 	for _, to := range n.To {
 		switch {
 		case to.Among(id.own...):
-		case to.Agent == ics.ByServer && id.serves(from):
+		case id.reaches(to, from):
 			server.To = append(server.To, to)
 		case (to.Agent == ics.ByServer || to.Agent == ics.ByClient) && id.sender != "" && mailio.IsPlainAddress(to.Address):
 			mail.To = append(mail.To, to)
@@ -72,6 +73,14 @@ func (s *Service) tellGuests(ctx context.Context, env action.Env, c *change) err
 			c.delivery.perhaps = append(c.delivery.perhaps, n.To...)
 		default:
 			c.delivery.untold = append(c.delivery.untold, n.To...)
+		}
+	}
+	if old, err := ics.Parse(c.old.body); err == nil && len(old.Series) == 1 && id.serves(organiser) {
+		named := slices.Concat(id.own, addressesOf(recipients(notices)), addressesOf(c.delivery.perhaps))
+		for _, guest := range old.Series[0].Guests() {
+			if id.reaches(guest, organiser) && !guest.Among(named...) {
+				c.delivery.perhaps = append(c.delivery.perhaps, guest)
+			}
 		}
 	}
 	return nil
@@ -149,7 +158,7 @@ func invitation(env action.Env, n ics.Notice, c change) mailio.Invitation {
 // nobody has learnt of the change, it is taken back, so that asking again does the whole of it.
 func (s *Service) deliver(ctx context.Context, env action.Env, c change, etag string) (said []string, _ error) {
 	d, say := c.delivery, env.Say
-	told, reached := slices.Clone(d.byServer), len(d.byServer) > 0
+	told, reached := slices.Clone(d.byServer), len(d.byServer)+len(d.perhaps) > 0
 	for _, n := range d.byMail {
 		err := s.mailbox.SendInvitation(ctx, env, invitation(env, n, c))
 		switch {

@@ -3,6 +3,8 @@ package calendar
 import (
 	"context"
 	"net/url"
+	"path"
+	"strings"
 
 	"bridge/features/calendar/graph"
 )
@@ -22,15 +24,21 @@ func (s *server) get(ctx context.Context, at *url.URL) (answer, error) {
 	return got, err
 }
 
-// scheduling knows that Google and Microsoft always tell guests and organisers themselves.
+// ownsInvitations is true of Google and Microsoft. They put received invitations and their updates on the calendar,
+// and tell guests and organisers of every change. Neither can be asked to leave that to Bridge.
+func (s *server) ownsInvitations() bool { return s.signIn != nil && s.signIn.Schedules }
+
 func (s *server) scheduling(ctx context.Context, calendar *url.URL) (scheduling, error) {
-	switch {
-	case s.outlook != nil:
-		return scheduling{automatic: true, addresses: s.outlook.addresses()}, nil
-	case s.signIn != nil && s.signIn.Schedules:
-		return scheduling{automatic: true, addresses: []string{s.signIn.Address}}, nil
+	if !s.ownsInvitations() {
+		return s.remote.scheduling(ctx, calendar)
 	}
-	return s.remote.scheduling(ctx, calendar)
+	addresses := []string{s.signIn.Address}
+	if s.outlook != nil {
+		addresses = s.outlook.addresses()
+	} else if name := path.Base(path.Dir(path.Clean(calendar.Path))); strings.HasSuffix(name, "@group.calendar.google.com") {
+		addresses = append(addresses, name) // Google names a further calendar as the organiser of what is made in it.
+	}
+	return scheduling{automatic: true, always: true, addresses: addresses}, nil
 }
 
 // vet refuses a change that the server cannot express, so that no card is shown for it. It uses no network.

@@ -91,7 +91,7 @@ func occurrence(changed []ics.Plain, series ics.Plain, slot time.Time) ics.Plain
 }
 
 func invited(p ics.Plain, owner []string) bool {
-	return p.Organiser.Address != "" && !among(owner)(p.Organiser)
+	return p.Organiser.Address != "" && !p.Organiser.Among(owner...)
 }
 
 func keptOf(p ics.Plain) (kept Kept) {
@@ -120,10 +120,9 @@ func creation(p ics.Plain, owner []string) (Step, error) {
 	return step, nil
 }
 
-var answers = map[string]string{"ACCEPTED": "accept", "TENTATIVE": "tentativelyAccept", "DECLINED": "decline"}
+var answers = map[ics.Answer]string{ics.Accepted: "accept", ics.Tentative: "tentativelyAccept", ics.Declined: "decline"}
 
 func difference(have, want ics.Plain, owner []string) (step Step, err error) {
-	// An answer goes alone. Whatever else differs has come from the invitation's mail, which Outlook has applied in its own way.
 	if invited(have, owner) && status(have, owner) != status(want, owner) {
 		if step.Answer = answers[status(want, owner)]; step.Answer == "" {
 			err = text.Errorf("Outlook cannot take an answer back; give another answer instead")
@@ -199,10 +198,10 @@ func (f *Fields) setAlert(have, want []time.Duration) error {
 // guests leaves out the organiser and the answers, which Outlook keeps itself. It is never nil.
 func guests(p ics.Plain, owner []string) []attendee {
 	all := []attendee{}
-	for _, party := range slices.DeleteFunc(slices.Clone(p.Parties), among(owner)) {
-		guest := attendee{Mailbox: Mailbox{party.Name, party.Address}, Type: "required"}
+	for _, person := range slices.DeleteFunc(slices.Clone(p.Attendees), among(owner)) {
+		guest := attendee{Mailbox: Mailbox{person.Name, person.Address}, Type: "required"}
 		for kind, role := range roles {
-			if role == party.Role {
+			if role == person.Role {
 				guest.Type = kind
 			}
 		}
@@ -212,9 +211,9 @@ func guests(p ics.Plain, owner []string) []attendee {
 }
 
 // status returns the user's PARTSTAT.
-func status(p ics.Plain, owner []string) string {
-	if i := slices.IndexFunc(p.Parties, among(owner)); i >= 0 {
-		return p.Parties[i].Status
+func status(p ics.Plain, owner []string) ics.Answer {
+	if i := slices.IndexFunc(p.Attendees, among(owner)); i >= 0 {
+		return p.Attendees[i].Answer
 	}
 	return ""
 }

@@ -71,14 +71,9 @@ func clock(t time.Time) time.Duration {
 	return wall.Sub(wall.Truncate(24 * time.Hour))
 }
 
-var statuses = map[string]string{
-	"accepted": "ACCEPTED", "organizer": "ACCEPTED", "tentativelyAccepted": "TENTATIVE", "declined": "DECLINED",
+var statuses = map[string]ics.Answer{
+	"accepted": ics.Accepted, "organizer": ics.Accepted, "tentativelyAccepted": ics.Tentative, "declined": ics.Declined,
 }
-
-const unanswered = "NEEDS-ACTION"
-
-// newerThanAnyMail is the revision of someone else's meeting. Graph tells none, and Outlook applies each update as it arrives.
-const newerThanAnyMail = 1 << 20
 
 func (e Event) plain(owner []string, zoneID string, zone *time.Location) (ics.Plain, error) {
 	p := ics.Plain{
@@ -95,29 +90,28 @@ func (e Event) plain(owner []string, zoneID string, zone *time.Location) (ics.Pl
 		p.Alerts = []time.Duration{time.Duration(valueOf(e.Reminder)) * time.Minute}
 	}
 	for _, a := range e.Attendees {
-		p.Parties = append(p.Parties, ics.Party{
+		p.Attendees = append(p.Attendees, ics.Person{
 			Address: strings.ToLower(a.Mailbox.Address), Name: a.Mailbox.Name,
-			Role: cmp.Or(roles[a.Type], roles["required"]), Status: cmp.Or(statuses[a.Status.Response], unanswered),
+			Role: cmp.Or(roles[a.Type], roles["required"]), Answer: cmp.Or(statuses[a.Status.Response], ics.Unanswered),
 		})
 	}
 	switch {
 	case !e.IsOrganizer:
 		// The list does not have the user's own answer, nor someone who was invited through a group.
-		if !slices.ContainsFunc(p.Parties, among(owner)) {
-			p.Parties = append(p.Parties, ics.Party{Address: owner[0], Role: roles["required"]})
+		if !slices.ContainsFunc(p.Attendees, among(owner)) {
+			p.Attendees = append(p.Attendees, ics.Person{Address: owner[0], Role: roles["required"]})
 		}
-		p.Parties[slices.IndexFunc(p.Parties, among(owner))].Status = cmp.Or(statuses[e.ResponseStatus.Response], unanswered)
-		p.Organiser = ics.Party{Address: e.Organizer.Mailbox.Address, Name: e.Organizer.Mailbox.Name}
-		p.Revision = newerThanAnyMail
-	case len(p.Parties) > 0:
+		p.Attendees[slices.IndexFunc(p.Attendees, among(owner))].Answer = cmp.Or(statuses[e.ResponseStatus.Response], ics.Unanswered)
+		p.Organiser = ics.Person{Address: e.Organizer.Mailbox.Address, Name: e.Organizer.Mailbox.Name}
+	case len(p.Attendees) > 0:
 		// A personal account may be named by an internal address here.
-		p.Organiser = ics.Party{Address: owner[0], Name: e.Organizer.Mailbox.Name}
+		p.Organiser = ics.Person{Address: owner[0], Name: e.Organizer.Mailbox.Name}
 	}
 	return p, cmp.Or(early, late)
 }
 
-func among(addresses []string) func(ics.Party) bool {
-	return func(p ics.Party) bool { return slices.Contains(addresses, p.Address) }
+func among(addresses []string) func(ics.Person) bool {
+	return func(p ics.Person) bool { return p.Among(addresses...) }
 }
 
 // uid returns the UID by which invitations name the event. Exchange wraps that of another program in its own.

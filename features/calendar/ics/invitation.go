@@ -26,16 +26,17 @@ func (s *Series) Next(from time.Time) (Occurrence, bool) {
 
 // Receive returns the data to store for a mailed invitation to a guest. The sender's alerts are left out. With no stored
 // copy, the event is marked so that the server sends no reply. With one, only newer revisions replace what that has.
+// Every occurrence gets the one organiser that a card shows, as the stored copy names them if there is one.
 func (c *Calendar) Receive(stored string, guest []string, viewer *time.Location) (string, error) {
 	sent := c.Series[0]
 	root := &block{name: "VCALENDAR", lines: []line{"VERSION:2.0", product}}
-	have, agent := &Series{}, ByClient
+	have, organiser := &Series{}, sent.organiserLine().sentBy(ByClient)
 	if stored != "" {
 		old, err := Parse(stored)
 		if err != nil || len(old.Series) != 1 || old.Series[0].Organiser().Address != sent.Organiser().Address {
 			return "", text.Errorf("the calendar has this event with another organiser, so the mail may be forged")
 		}
-		root, have, agent = old.root, old.Series[0], old.Series[0].Organiser().Agent
+		root, have, organiser = old.root, old.Series[0], old.Series[0].organiserLine()
 	}
 	for _, zone := range c.root.named("VTIMEZONE") {
 		if !slices.ContainsFunc(root.named("VTIMEZONE"), func(b *block) bool { return b.get("TZID").value() == zone.get("TZID").value() }) {
@@ -61,7 +62,7 @@ func (c *Calendar) Receive(stored string, guest []string, viewer *time.Location)
 			e.children = old.children
 			root.children = slices.DeleteFunc(root.children, func(b *block) bool { return b == old.block })
 		}
-		e.replace("ORGANIZER", e.get("ORGANIZER").with("SCHEDULE-AGENT", "").sentBy(agent))
+		e.replace("ORGANIZER", organiser)
 		if !slices.ContainsFunc(guest, e.lists) { // It came through a mailing list, or was forwarded.
 			e.lines = append(e.lines, line("ATTENDEE:mailto:"+guest[0]))
 		}

@@ -73,3 +73,22 @@ func TestAMoveAsksTheGuestsAgain(t *testing.T) {
 		t.Errorf("got %s, %v", moved, err)
 	}
 }
+
+func TestAMailCannotGiveAnOccurrenceAnotherOrganiser(t *testing.T) {
+	newer := strings.ReplaceAll(weekly, "SEQUENCE:", "SEQUENCE:1")
+	const own = "ORGANIZER:mailto:ann@x\r\nATTENDEE:"
+	for _, c := range []struct{ stored, mail string }{
+		{"", strings.Replace(newer, own, "ORGANIZER:mailto:eve@x\r\nATTENDEE:", 1)},
+		{weekly, strings.Replace(newer, own, "ORGANIZER:mailto:eve@x\r\nATTENDEE:", 1)},
+		{weekly, strings.ReplaceAll(newer, "ORGANIZER:mailto:ann@x", "ORGANIZER;EMAIL=ann@x:eve@x")},
+	} {
+		sent, err := Parse(c.mail)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := sent.Receive(c.stored, []string{"bob@x"}, time.UTC)
+		if err != nil || strings.Contains(got, "eve@x") || strings.Count(got, "mailto:ann@x") != 2 {
+			t.Errorf("got %s, %v", got, err)
+		}
+	}
+}

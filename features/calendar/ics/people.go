@@ -30,8 +30,10 @@ const (
 type Person struct {
 	// Address is in lower case. It is a URI for someone who has no mail address.
 	Address, Name string
-	Answer        Answer
-	Agent         Agent
+	// Role is the ROLE, such as OPT-PARTICIPANT.
+	Role   string
+	Answer Answer
+	Agent  Agent
 }
 
 // Among reports whether the person has one of the addresses.
@@ -45,8 +47,9 @@ func (l line) person() Person {
 		address = cmp.Or(strings.ToLower(l.param("EMAIL")), address)
 	}
 	return Person{
-		Address: address, Name: l.param("CN"), Answer: cmp.Or(Answer(strings.ToUpper(l.param("PARTSTAT"))), Unanswered),
-		Agent: cmp.Or(Agent(strings.ToUpper(l.param("SCHEDULE-AGENT"))), ByServer),
+		Address: address, Name: l.param("CN"), Role: strings.ToUpper(l.param("ROLE")),
+		Answer: cmp.Or(Answer(strings.ToUpper(l.param("PARTSTAT"))), Unanswered),
+		Agent:  cmp.Or(Agent(strings.ToUpper(l.param("SCHEDULE-AGENT"))), ByServer),
 	}
 }
 
@@ -115,13 +118,15 @@ func (s *Series) entries() []*entry {
 }
 
 // Organiser has no address if the event has no organiser.
-func (s *Series) Organiser() Person {
+func (s *Series) Organiser() Person { return s.organiserLine().person() }
+
+func (s *Series) organiserLine() line {
 	for _, e := range s.entries() {
-		if p := e.organiser(); p.Address != "" {
-			return p
+		if e.organiser().Address != "" {
+			return e.get("ORGANIZER")
 		}
 	}
-	return Person{}
+	return ""
 }
 
 // Guests returns the guests of all occurrences, each once.

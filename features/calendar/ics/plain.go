@@ -2,9 +2,7 @@ package ics
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,23 +17,18 @@ type Plain struct {
 	Start, End              time.Time
 	ZoneID                  string
 	AllDay, Free, Cancelled bool
-	// Revision is the SEQUENCE. It is only written.
-	Revision int
 	// Rule is the RRULE, and Skipped are the EXDATEs. Replaces is set for one occurrence of a series.
 	Rule     string
 	Skipped  []time.Time
 	Replaces time.Time
 
-	Organiser Party
-	Parties   []Party
+	Organiser Person
+	Attendees []Person
 	// Alerts say how long before the start to ring.
 	Alerts []time.Duration
 	// Kept is one line for the service's own use, which edits leave alone.
 	Kept string
 }
-
-// Party is an ORGANIZER or an ATTENDEE, with its CN, ROLE and PARTSTAT.
-type Party struct{ Address, Name, Role, Status string }
 
 const keptName = "X-BRIDGE-KEPT"
 
@@ -44,7 +37,7 @@ func NamedZone(id string) (*time.Location, error) { return new(block).zone(id) }
 
 // WritePlain returns the data of one event. The series comes before its changed occurrences.
 func WritePlain(all []Plain) string {
-	root := &block{name: "VCALENDAR", lines: []line{"VERSION:2.0", "PRODID:-//Bridge//Calendar//EN"}}
+	root := &block{name: "VCALENDAR", lines: []line{"VERSION:2.0", product}}
 	for _, p := range all {
 		b := &block{name: "VEVENT", lines: []line{p.timeLine("DTSTART", p.Start), p.timeLine("DTEND", p.End)}}
 		add := func(name, value string) {
@@ -53,10 +46,9 @@ func WritePlain(all []Plain) string {
 			}
 		}
 		for _, field := range [][2]string{{"UID", p.UID}, {"SUMMARY", p.Title}, {"LOCATION", p.Place}, {"DESCRIPTION", p.Notes}} {
-			add(field[0], escape.Replace(field[1]))
+			b.setText(field[0], field[1])
 		}
 		add("RRULE", p.Rule)
-		add("SEQUENCE", strconv.Itoa(p.Revision))
 		add(keptName, p.Kept)
 		add("TRANSP", map[bool]string{true: "TRANSPARENT", false: "OPAQUE"}[p.Free])
 		if p.Cancelled {
@@ -71,13 +63,10 @@ func WritePlain(all []Plain) string {
 		if p.Organiser.Address != "" {
 			b.lines = append(b.lines, p.Organiser.line("ORGANIZER"))
 		}
-		for _, party := range p.Parties {
-			b.lines = append(b.lines, party.line("ATTENDEE"))
+		for _, attendee := range p.Attendees {
+			b.lines = append(b.lines, attendee.line("ATTENDEE"))
 		}
-		for _, before := range p.Alerts {
-			trigger := line(fmt.Sprintf("TRIGGER:-PT%dM", before/time.Minute))
-			b.children = append(b.children, &block{name: "VALARM", lines: []line{"ACTION:DISPLAY", "DESCRIPTION:Reminder", trigger}})
-		}
+		b.setAlerts(p.Alerts)
 		root.children = append(root.children, b)
 	}
 	return root.String()
@@ -95,19 +84,14 @@ func (p Plain) timeLine(name string, t time.Time) line {
 // inParameter removes what would end a parameter or a line.
 var inParameter = strings.NewReplacer(`"`, "'", `\`, " ", "\r", " ", "\n", " ")
 
-func (p Party) line(name string) line {
+func (p Person) line(name string) line {
 	if p.Name != "" {
 		name += `;CN="` + inParameter.Replace(p.Name) + `"`
 	}
-	if p.Status != "" {
-		name += ";ROLE=" + p.Role + ";PARTSTAT=" + p.Status
+	if p.Answer != "" {
+		name += ";ROLE=" + p.Role + ";PARTSTAT=" + string(p.Answer)
 	}
 	return line(name + ":mailto:" + strings.NewReplacer("\r", "", "\n", "").Replace(p.Address))
-}
-
-func (l line) party() Party {
-	address := strings.TrimPrefix(strings.ToLower(l.value()), "mailto:")
-	return Party{address, l.param("CN"), strings.ToUpper(l.param("ROLE")), strings.ToUpper(l.param("PARTSTAT"))}
 }
 
 // ReadPlain is the reverse of [WritePlain]. It names what has no place in a [Plain].
@@ -147,7 +131,7 @@ func (e *entry) plain() (Plain, error) {
 		UID: e.get("UID").text(), Title: e.get("SUMMARY").text(), Place: e.get("LOCATION").text(), Notes: e.get("DESCRIPTION").text(),
 		ZoneID: e.get("DTSTART").param("TZID"), AllDay: e.start.date, Rule: strings.Join(ruleParts(e.get("RRULE").value()), ";"),
 		Free:      e.hasValue("TRANSP", "TRANSPARENT") || e.start.date && !e.hasValue("TRANSP", "OPAQUE"),
-		Cancelled: e.hasValue("STATUS", "CANCELLED"), Organiser: e.get("ORGANIZER").party(), Kept: e.get(keptName).value(),
+		Cancelled: e.hasValue("STATUS", "CANCELLED"), Organiser: e.get("ORGANIZER").person(), Kept: e.get(keptName).value(),
 	}
 	if len(e.rules) > 1 || len(e.exceptions)+len(e.added) > 0 || e.onward || e.backward {
 		return p, text.Errorf("it has several rules, an EXRULE, an RDATE or a RANGE")
@@ -155,7 +139,7 @@ func (e *entry) plain() (Plain, error) {
 	p.Start, p.End = instance{at: e.start, lasts: e.extent}.times(cmp.Or(e.start.zone, time.UTC))
 	for _, l := range e.lines {
 		if l.is("ATTENDEE") {
-			p.Parties = append(p.Parties, l.party())
+			p.Attendees = append(p.Attendees, l.person())
 		}
 	}
 	for _, alarm := range e.named("VALARM") {
