@@ -6,6 +6,8 @@ import (
 	"net/mail"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/emersion/go-imap/v2"
 
@@ -32,8 +34,18 @@ const (
 )
 
 var (
-	addressPattern = lazy.Regexp(`[\w.+%-]+(?:'[\w.+%-]+)*@[\w-]+(?:\.[\w-]+)*`)
-	possessive     = lazy.Regexp(`(\pL+)['’]s\b`)
+	// addressPattern takes in letters that no usable address has, so that a part of such an address never passes for one.
+	addressPattern = lazy.Regexp(strings.ReplaceAll(`[L.+%&-]+(?:'[L.+%&-]+)*@[L-]+(?:\.[L-]+)*`, "L", `\w\p{Latin}\p{Cyrillic}\pM`))
+	// nameWord is a run of Chinese, or a word of another script.
+	nameWord = lazy.Regexp(`\p{Han}+|[^\PL\p{Han}]+|\d+`)
+	// aroundName is what people say before or after a name or a role.
+	aroundName = lazy.Regexp(`(?i)^(?:(?:to|my|our|the|user['’]s|мо[йяеию]\pL{0,2}|наш\pL{0,3}) )+|^给?(?:我们?的?)?|['’]s\b|` +
+		` (?:e-?mail(?: address)?|address)$|的?(?:邮箱|地址)+$`)
+	// denial marks a fact that says who someone is not, or is no longer.
+	denial = lazy.Regexp(`(?i)(^|\PL)(not|no|was|were|had|former|previous|old|ex|or|не|или|бывш\pL+|стар(ый|ая))(\PL|$)|不|前`)
+	// ownerAfter captures whose someone is, as in "the accountant of Tom".
+	ownerAfter = lazy.Regexp(`\b(?:of|for) (\p{Lu}\pL+)`)
+	possessive = lazy.Regexp(`(\pL+)['’]s\b`)
 )
 
 // AddressOf returns the address that a name, a role such as "my accountant" or an address means, and never guesses.
@@ -49,14 +61,14 @@ func (m Mailbox) AddressOf(ctx context.Context, env action.Env, written string) 
 		return "", err
 	}
 	words := match.WordsOf(written, linkWords)
-	facts = slices.DeleteFunc(facts, func(fact string) bool { return !hasAll(match.WordsOf(withoutAddresses(fact)), words) })
+	facts = slices.DeleteFunc(facts, func(fact string) bool { return !mentions(withoutAddresses(fact), written) })
 	var known []*mail.Address
 	if m.readable(env) {
 		if known, err = inSession(m.service, session.writtenTo)(ctx, env, searchedNames(words, facts)); err != nil {
 			return "", err
 		}
 	}
-	fitting := slices.DeleteFunc(slices.Clone(known), func(a *mail.Address) bool { return !hasAll(nameOf(a), words) })
+	fitting := slices.DeleteFunc(slices.Clone(known), func(a *mail.Address) bool { return !mentions(nameOf(a), written) })
 	for _, fact := range facts {
 		fitting = append(fitting, meantBy(fact, words, known)...)
 	}
@@ -84,13 +96,26 @@ func errUnknownRecipient(written string) error {
 		"if they have a mail from them, use mail_reply, or else ask for the address", written)
 }
 
-func hasAll(have, wanted match.Words) bool {
-	return len(wanted) > 0 && len(wanted.In(have)) == len(wanted)
+// mentions reports whether a text has every word of a name, initials included. Only Russian may change an ending,
+// since Jan is not Jane. Chinese has to stand in one piece, since 王明 is not 王小明.
+func mentions(said, name string) bool {
+	said = match.Fold(said)
+	have := nameWord().FindAllString(said, -1)
+	wanted := nameWord().FindAllString(match.Fold(aroundName().ReplaceAllString(name, " ")), -1)
+	return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(word string) bool {
+		switch first, _ := utf8.DecodeRuneInString(word); {
+		case unicode.Is(unicode.Han, first):
+			return !strings.Contains(strings.ReplaceAll(said, " ", ""), word)
+		case unicode.Is(unicode.Latin, first):
+			return !slices.Contains(have, word)
+		}
+		return match.Words{word}.In(have) == nil
+	})
 }
 
-func nameOf(a *mail.Address) match.Words {
+func nameOf(a *mail.Address) string {
 	local, _, _ := strings.Cut(a.Address, "@")
-	return match.WordsOf(a.Name + " " + local)
+	return a.Name + " " + local
 }
 
 func withoutAddresses(s string) string { return addressPattern().ReplaceAllString(s, " ") }
@@ -131,9 +156,13 @@ func restOf(fact string, words match.Words) match.Words {
 }
 
 // meantBy returns whom a fact gives for the words, if it says no more than who that is. So "My accountant is Ann
-// Lee" counts, and neither "Tom's accountant is Ann Lee" nor "My accountant hates Ann Lee" does.
+// Lee" counts, and neither "Tom's accountant is Ann Lee" nor "My accountant was Ann Lee" does.
 func meantBy(fact string, words match.Words, known []*mail.Address) (meant []*mail.Address) {
-	for _, owner := range possessive().FindAllStringSubmatch(withoutAddresses(fact), -1) {
+	said := withoutAddresses(fact)
+	if denial().MatchString(said) {
+		return nil
+	}
+	for _, owner := range append(possessive().FindAllStringSubmatch(said, -1), ownerAfter().FindAllStringSubmatch(said, -1)...) {
 		if len(restOf(owner[1], words)) > 0 {
 			return nil
 		}
@@ -148,7 +177,7 @@ func meantBy(fact string, words match.Words, known []*mail.Address) (meant []*ma
 		}
 		return meant
 	}
-	return slices.DeleteFunc(slices.Clone(known), func(a *mail.Address) bool { return !hasAll(nameOf(a), rest) })
+	return slices.DeleteFunc(slices.Clone(known), func(a *mail.Address) bool { return !mentions(nameOf(a), rest.String()) })
 }
 
 // searchedNames returns a word of the name, and one of the name that each of a few facts may give.

@@ -3,7 +3,6 @@ package office
 import (
 	"cmp"
 	"encoding/csv"
-	"slices"
 	"strings"
 
 	"bridge/internal/lazy"
@@ -12,7 +11,11 @@ import (
 
 var (
 	// csvOpening captures the sheet's name from a heading, and a separator that is declared.
-	csvOpening = lazy.Regexp(`^(?:#+ +([^\n]+)\n+)?(?:` + "```" + `\w*\n)?(?:sep=([^"\n])\n)?`)
+	csvOpening = lazy.Regexp(`^(?:#+ +([^\n]+)\n+)?(?:` + "```" + `\w*\n)?(?:(?i:"?sep=)([^"\n])"?[,;\t ]*\n)?`)
+	// countHeader is a header such as "# of items,Name", which is no heading.
+	countHeader = lazy.Regexp(`^# [^\n]*(\t|[,;]\pL)`)
+	// unevenCommas matches a row that has a space after its commas, except inside a number.
+	unevenCommas = lazy.Regexp(`(?m)^(?:[^",\n]*, )+[^",\n]*\d,\d[^"\n]*$|^[^",\n]*\d,\d[^",\n]*(?:, [^",\n]*)+$`)
 	// markdownRule is the line under a Markdown table's header.
 	markdownRule = lazy.Regexp(`^[ :|]*-[-: ]*\|[-:| ]*$`)
 )
@@ -20,8 +23,11 @@ var (
 // readCSV reads rows with any common separator, or in the form of a Markdown table. columns, if it is not zero,
 // is how many cells a row is likely to have.
 func readCSV(content string, columns int) (s sheet) {
-	content = strings.Trim(strings.ReplaceAll(strings.TrimPrefix(content, "\ufeff"), "\r\n", "\n"), " \n")
+	content = strings.Trim(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(content, "\ufeff")), " \n")
 	opening := csvOpening().FindStringSubmatch(content)
+	if countHeader().MatchString(content) {
+		opening = make([]string, len(opening))
+	}
 	s.name, content = strings.TrimSpace(opening[1]), strings.TrimSuffix(content[len(opening[0]):], "\n```")
 	separator := likeliestSeparator(content, columns)
 	if opening[2] != "" {
@@ -34,7 +40,9 @@ func readCSV(content string, columns int) (s sheet) {
 		}
 		s.rows = append(s.rows, row)
 	}
-	s.separator = separator
+	if s.separator = separator; separator == ',' {
+		s.unevenRow = unevenCommas().FindString(content)
+	}
 	return s
 }
 
@@ -61,13 +69,16 @@ func likeliestSeparator(content string, columns int) (best rune) {
 	return best
 }
 
-// checkCommas refuses a row that commas have cut into more cells than there are columns, as in "Tea, 3,50".
+// checkCommas refuses a row that commas have cut into more cells than there are columns, or may have cut inside a number.
 func (s sheet) checkCommas(columns int) error {
 	for _, row := range s.rows {
 		if s.separator == ',' && columns > 1 && len(row) > columns {
 			written := strings.Join(textsOf(row), ",")
 			return text.Errorf("the row %.80q has more cells than the header; put | between cells instead of commas", written)
 		}
+	}
+	if s.unevenRow != "" {
+		return text.Errorf("a comma in the row %.80q may be part of a number; put | between cells instead of commas", s.unevenRow)
 	}
 	return nil
 }
@@ -104,13 +115,18 @@ func splitAtBars(content string) (records [][]string) {
 		if len(line) > 1 && line[0] == '|' && line[len(line)-1] == '|' {
 			line = line[1 : len(line)-1]
 		}
-		record := strings.Split(line, "|")
-		for i := len(record) - 2; i >= 0; i-- {
-			if start, escaped := strings.CutSuffix(record[i], `\`); escaped {
-				record = slices.Replace(record, i, i+2, start+"|"+record[i+1])
-			}
-		}
-		records = append(records, record)
+		records = append(records, cellsAtBars(line))
 	}
 	return records
+}
+
+// cellsAtBars divides a line at each bar that has no backslash before it.
+func cellsAtBars(line string) (cells []string) {
+	start := 0
+	for at := range len(line) + 1 {
+		if at == len(line) || line[at] == '|' && !strings.HasSuffix(line[:at], `\`) {
+			cells, start = append(cells, strings.ReplaceAll(line[start:at], `\|`, "|")), at+1
+		}
+	}
+	return cells
 }

@@ -103,6 +103,16 @@ func TestAWorkbookKeepsAllOfItsText(t *testing.T) {
 		"- milk\n- eggs, brown":         "Sheet1: 'milk' / 'eggs, brown'",
 		"# A/B\n|a|\n|-|\n|`1`|\n\nEnd": "Sheet1: 'A/B' / 'a' / '1' / 'End'",
 
+		"a;b\n4.99;0,5\n1,250;1,250":       "Sheet1: 'a' 'b' / 4.99 0.5 / 1250 1.25",
+		"a;b;c\n4.99;0,5;1,250":            "Sheet1: 'a' 'b' 'c' / 4.99 0.5 '1,250'",
+		"Rooms|Rent\n1,2|$1,250":           "Sheet1: 'Rooms' 'Rent' / 1.2 '$1,250'",
+		"a|b\n1.250 €|$1,250":              "Sheet1: 'a' 'b' / '1.250 €' 1250",
+		"a\n$1.799\n$2.10":                 "Sheet1: 'a' / 1.799 / 2.1",
+		"Month,Phone\nMay,29.99\nJune,$30": "Sheet1: 'Month' 'Phone' / 'May' 29.99 / 'June' 30",
+		"Staff,\nName,ZIP\rAnn,10115":      "Sheet1: 'Staff' / 'Name' 'ZIP' / 'Ann' '10115'",
+		"|a|b|\n|-|-|\n|1|2|3|":            "Sheet1: 'a' 'b' / 1 2 3",
+		"# of items,Name\n2,Tea":           "Sheet1: '# of items' 'Name' / 2 'Tea'",
+
 		"# X\n|a|\n|-|\n|**1**|\n# Y\nNote\n\n|b|\n|-|\n|p<br>q|\n# x\n|c|\n|-|": "X: 'a' / 1\nY: 'Note' / 'b' / 'p\nq'\nSheet3: 'x' / 'c'",
 	} {
 		if got := cells(t, made(t, "a.xlsx", content)); got != want {
@@ -116,6 +126,7 @@ func TestWhatCannotBeWrittenIsRefused(t *testing.T) {
 		{"a.docx", " \n", "needs some text"},
 		{"a.xlsx", "a,b\n1," + strings.Repeat("x", 40000), "cell B2"},
 		{"a.xlsx", "Item, Sum\nTea, 3,50", "more cells than the header"},
+		{"a.xlsx", "Item, Sum, Note\nTea, 3,50", "may be part of a number"},
 		{"a.pdf", "Hello שלום", "U+05E9 'ש'"},
 		{"a.pdf", strings.Repeat("|a", 21) + "|\n" + strings.Repeat("|-", 21) + "|", "over 20 columns"},
 	} {
@@ -243,6 +254,18 @@ func TestAddedRowsLeaveTheRestOfAWorkbook(t *testing.T) {
 	}
 	if _, err := addRows(file, Addition{[]string{"# June", "x"}, 10}); err == nil || !strings.Contains(err.Error(), `"Totals"`) {
 		t.Errorf("a missing sheet: %v", err)
+	}
+}
+
+func TestATableThatEndsInAnEmptyRowTakesInAllNewOnes(t *testing.T) {
+	book := open(t, made(t, "a.xlsx", "Shop,Sum"))
+	must(t, book.AddTable("Sheet1", &excelize.Table{Range: "A1:B2", Name: "Spent"}))
+	old, err := book.WriteToBuffer()
+	must(t, err)
+	added, err := addRows(old.Bytes(), Addition{[]string{"A,1", "B,2", "C,3"}, 10})
+	must(t, err)
+	if tables, _ := open(t, added.Workbook).GetTables("Sheet1"); tables[0].Range != "A1:B4" {
+		t.Errorf("the table is %s", tables[0].Range)
 	}
 }
 

@@ -1,6 +1,7 @@
 package office
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ var (
 	// These capture the whole part and the fraction.
 	pointPattern = lazy.Regexp(`^(0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,2}(?:\p{Zs}\d{3})+)(?:\.(\d+))?$`)
 	commaPattern = lazy.Regexp(`^(0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+|[1-9]\d{0,2}(?:\p{Zs}\d{3})+)(?:,(\d+))?$`)
+	// twoReadings matches an amount whose only sign may mark either its thousands or its fraction.
+	twoReadings = lazy.Regexp(`^\D*[1-9]\d{0,2}[.,]\d{3}\D*$`)
 	// labelHeader is the header of a column whose digits name something.
 	labelHeader = lazy.Regexp(`(?i)(^|\PL)(id|tel|(tele)?phones?|mobile|fax|zip|postcode|code|iban|sku|pin|` +
 		`тел|телефоны?|инн|код|индекс|артикул)(\PL|$)|电话|手机|邮编|编号|账号|证号`)
@@ -33,6 +36,33 @@ const (
 	// labelDigits is the length from which bare digits are more often a phone number or an id than an amount.
 	labelDigits = 10
 )
+
+// signs says which decimal signs some amounts have beyond doubt.
+type signs struct{ point, comma bool }
+
+func (s signs) with(other signs) signs { return signs{s.point || other.point, s.comma || other.comma} }
+
+// signsIn returns the decimal sign of a cell, if it is an amount that can have no other.
+func signsIn(written string) signs {
+	parts := amountPattern().FindStringSubmatch(written)
+	if parts == nil {
+		return signs{}
+	}
+	point, comma := pointPattern().FindStringSubmatch(parts[4]), commaPattern().FindStringSubmatch(parts[4])
+	return signs{point: comma == nil && point != nil && point[2] != "", comma: point == nil && comma != nil && comma[2] != ""}
+}
+
+// readAmount reads an amount such as "1,250" by the signs of its column, or else by those of its sheet. It stays text if
+// they disagree, or if money would get three decimals that its own column does not bear out.
+func readAmount(written string, column, sheet signs) (number, bool) {
+	known := cmp.Or(column, sheet)
+	n, ok := readNumber(written, known.comma)
+	if !ok || !twoReadings().MatchString(written) {
+		return n, ok
+	}
+	inDoubt := known.point && known.comma || n.isMoney() && n.decimals > 0 && column == signs{}
+	return n, !inDoubt
+}
 
 // readNumber reads an amount. decimalComma settles what "1,250" is. "1.250" is then in doubt, and stays text.
 func readNumber(written string, decimalComma bool) (n number, ok bool) {
@@ -73,11 +103,7 @@ func onlyDigits(char rune) rune {
 	return char
 }
 
-// hasDecimalComma reports whether a cell is an amount that can only have a decimal comma.
-func hasDecimalComma(written string) bool {
-	parts := amountPattern().FindStringSubmatch(written)
-	return parts != nil && strings.Contains(parts[4], ",") && commaPattern().MatchString(parts[4]) && !pointPattern().MatchString(parts[4])
-}
+func (n number) isMoney() bool { return n.before+n.after != "" && !n.isPercentage() }
 
 func (n number) isPercentage() bool { return strings.HasSuffix(n.after, "%") }
 

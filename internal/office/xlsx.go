@@ -18,6 +18,8 @@ type sheet struct {
 	header int
 	// separator is the one that the rows had, if they were CSV.
 	separator rune
+	// unevenRow is a row of CSV whose commas are not all alike, as in "Tea, 3,50".
+	unevenRow string
 }
 
 func makeXLSX(source Source, blocks []block) ([]byte, error) {
@@ -50,9 +52,11 @@ func sheetsOf(source Source, blocks []block) []sheet {
 	}
 	if tablesLeft == 0 && !isList {
 		s := readCSV(source.Text, 0)
-		for _, row := range s.rows[:min(len(s.rows), 1)] {
+		// A title may stand above the header.
+		s.header = max(slices.IndexFunc(s.rows, hasSeveral), 0)
+		for _, row := range s.rows[:min(len(s.rows), s.header+1)] {
 			for _, c := range row {
-				c.spans[0].bold = len(s.rows) > 1 && !slices.ContainsFunc(row, isAmount)
+				c.spans[0].bold = len(s.rows) > s.header+1 && !slices.ContainsFunc(row, isAmount)
 			}
 		}
 		return []sheet{s}
@@ -85,6 +89,10 @@ func (s *sheet) addLines(lines string) {
 	for line := range strings.SplitSeq(lines, "\n") {
 		s.rows = append(s.rows, []cell{{spans: []span{{text: line}}}})
 	}
+}
+
+func hasSeveral(row []cell) bool {
+	return len(slices.DeleteFunc(textsOf(row), func(written string) bool { return written == "" })) > 1
 }
 
 func isAmount(c cell) bool { return amountPattern().MatchString(plain(c.spans)) }

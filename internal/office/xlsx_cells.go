@@ -50,18 +50,23 @@ type cellWriter struct {
 	isLabel []bool
 	above   []neighbour
 	styles  map[look]int
-	// decimalComma says that a comma in a number is its decimal sign.
-	decimalComma bool
+	// columnSigns and sheetSigns are the decimal signs of the new cells.
+	columnSigns map[int]signs
+	sheetSigns  signs
 }
 
 func newCellWriter(book *excelize.File, name string, s sheet, headers []string) *cellWriter {
-	w := &cellWriter{book: book, name: name, sheet: s, styles: map[look]int{}, decimalComma: s.separator == ';'}
+	w := &cellWriter{book: book, name: name, sheet: s, styles: map[look]int{}, columnSigns: map[int]signs{}}
 	for _, header := range headers {
 		w.isLabel = append(w.isLabel, labelHeader().MatchString(header))
 	}
 	for _, row := range s.rows {
-		w.decimalComma = w.decimalComma || slices.ContainsFunc(row, func(c cell) bool { return hasDecimalComma(plain(c.spans)) })
+		for i, c := range row {
+			found := signsIn(plain(c.spans))
+			w.columnSigns[i], w.sheetSigns = w.columnSigns[i].with(found), w.sheetSigns.with(found)
+		}
 	}
+	w.sheetSigns = cmp.Or(w.sheetSigns, signs{comma: s.separator == ';'})
 	return w
 }
 
@@ -104,9 +109,12 @@ func (w *cellWriter) writeCell(place string, column int, c cell) error {
 	if !slices.ContainsFunc(c.spans, func(s span) bool { return s.style != c.spans[0].style }) {
 		l.style = c.spans[0].style
 	}
-	isLabel := l.code || above.isText || column < len(w.isLabel) && w.isLabel[column]
+	n, isNumber := readAmount(written, w.columnSigns[column], w.sheetSigns)
+	// Under "Phone" may also stand what the phone costs.
+	isPrice := isNumber && (n.isMoney() || n.decimals == 2)
+	isLabel := l.code || above.isText || column < len(w.isLabel) && w.isLabel[column] && !isPrice
 	var err error
-	if n, ok := readNumber(written, w.decimalComma); ok && !isLabel {
+	if isNumber && !isLabel {
 		l.format, l.keepsFormat = n.format(), above.shows(n)
 		err = w.book.SetCellFloat(w.name, place, n.value, -1, 64)
 	} else if day, ok := readDate(written); ok && !isLabel {

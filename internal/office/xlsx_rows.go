@@ -106,7 +106,7 @@ func readItems(items []string, columns int) sheet {
 	isFull := func(row []cell) bool { return len(row) == columns }
 	areRows := !slices.ContainsFunc(s.rows, isShort) || columns > 2 && slices.ContainsFunc(s.rows, isFull)
 	if columns > 1 && len(items) == columns && !areRows {
-		s.rows = [][]cell{nil}
+		s.rows, s.unevenRow = [][]cell{nil}, ""
 		for _, item := range items {
 			s.rows[0] = append(s.rows[0], cell{spans: []span{{text: strings.TrimSpace(item)}}})
 		}
@@ -182,21 +182,21 @@ func neighbourAt(book *excelize.File, name, place string) (n neighbour, err erro
 
 var totalsRow = lazy.Regexp(`totalsRowCount="[1-9]`)
 
-// extendTables has a table that ended at the last row take in the new ones, unless that row holds its totals.
+// extendTables has a table that reaches the last row take in the new ones, unless that row holds its totals.
 // excelize cannot resize a table, so the range is replaced in its part of the file.
 func extendTables(book *excelize.File, name string, u used, more int) error {
 	tables, err := book.GetTables(name)
 	for _, t := range tables {
 		start, end, _ := strings.Cut(t.Range, ":")
 		column, bottom, _ := excelize.SplitCellName(end)
-		if bottom != u.bottom {
+		if bottom < u.bottom || bottom >= u.bottom+more {
 			continue
 		}
 		for path, stored := range book.Pkg.Range {
 			part, _ := stored.([]byte)
 			isTable := strings.HasPrefix(fmt.Sprint(path), "xl/tables/") && bytes.Contains(part, []byte(` displayName="`+t.Name+`"`))
 			if isTable && !totalsRow().Match(part) {
-				longer := fmt.Appendf(nil, `ref="%s:%s%d"`, start, column, bottom+more)
+				longer := fmt.Appendf(nil, `ref="%s:%s%d"`, start, column, u.bottom+more)
 				book.Pkg.Store(path, bytes.ReplaceAll(part, []byte(`ref="`+t.Range+`"`), longer))
 			}
 		}
