@@ -104,7 +104,7 @@ func mentions(said, name string) bool {
 	wanted := nameWord().FindAllString(match.Fold(aroundName().ReplaceAllString(name, " ")), -1)
 	return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(word string) bool {
 		switch first, _ := utf8.DecodeRuneInString(word); {
-		case unicode.Is(unicode.Han, first):
+		case isChinese(first):
 			return !strings.Contains(strings.ReplaceAll(said, " ", ""), word)
 		case unicode.Is(unicode.Latin, first):
 			return !slices.Contains(have, word)
@@ -112,6 +112,8 @@ func mentions(said, name string) bool {
 		return match.Words{word}.In(have) == nil
 	})
 }
+
+func isChinese(char rune) bool { return unicode.Is(unicode.Han, char) }
 
 func nameOf(a *mail.Address) string {
 	local, _, _ := strings.Cut(a.Address, "@")
@@ -177,7 +179,13 @@ func meantBy(fact string, words match.Words, known []*mail.Address) (meant []*ma
 		}
 		return meant
 	}
-	return slices.DeleteFunc(slices.Clone(known), func(a *mail.Address) bool { return !mentions(nameOf(a), rest.String()) })
+	return slices.DeleteFunc(slices.Clone(known), func(a *mail.Address) bool {
+		// The rest lacks the characters of a Chinese name that are also fillers, so the fact has to hold the whole name.
+		if strings.ContainsFunc(rest.String(), isChinese) {
+			return !mentions(said, a.Name) || len(without(rest, match.WordsOf(a.Name))) > 0
+		}
+		return !mentions(nameOf(a), rest.String())
+	})
 }
 
 // searchedNames returns a word of the name, and one of the name that each of a few facts may give.

@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"fmt"
 	"net/mail"
 	"strings"
 	"testing"
@@ -25,7 +26,10 @@ func TestANameFitsOnlyThoseWhoHaveAllOfIt(t *testing.T) {
 }
 
 func TestAFactGivesAnAddressOnlyIfItSaysWhoSomeoneIsNow(t *testing.T) {
-	known := []*mail.Address{{Name: "Ann Lee", Address: "lee@example.com"}, {Name: "Jane Roe", Address: "roe@example.com"}}
+	known := []*mail.Address{
+		{Name: "Ann Lee", Address: "lee@example.com"}, {Name: "Jane Roe", Address: "roe@example.com"},
+		{Name: "王明", Address: "ming@example.com"}, {Name: "王一明", Address: "yiming@example.com"},
+	}
 	for fact, want := range map[string]string{
 		"My accountant is Ann Lee":                     "lee@example.com",
 		"The email of my accountant is no@example.com": "no@example.com",
@@ -34,6 +38,7 @@ func TestAFactGivesAnAddressOnlyIfItSaysWhoSomeoneIsNow(t *testing.T) {
 		"My accountant is Jan Roe":                     "",
 		"My accountant is not Ann Lee":                 "",
 		"My accountant was Ann Lee":                    "",
+		"我的 accountant 是王一明":                           "yiming@example.com",
 		"Former accountant: bob@example.com":           "",
 		"The accountant of Tom is bob@example.com":     "",
 	} {
@@ -41,4 +46,11 @@ func TestAFactGivesAnAddressOnlyIfItSaysWhoSomeoneIsNow(t *testing.T) {
 			t.Errorf("%q gives %q, want %q", fact, got, want)
 		}
 	}
+}
+
+func TestAReplyGoesOnlyToASenderWithThatName(t *testing.T) {
+	r := newRig(t)
+	r.put("INBOX", "Lunch", 0, "From: Jane Roe <user2@people.example>\n")
+	_, err := inSession(r.service, session.resolveReply)(t.Context(), r.env, replyInput{Sender: "Jan", Text: "Yes"})
+	r.want(fmt.Sprint(err), "no one mail fits", "Jane Roe")
 }

@@ -160,7 +160,7 @@ type replyInput struct {
 func (c session) resolveReply(ctx context.Context, in replyInput) (replyInput, error) {
 	words := match.WordsOf(in.Sender, kindWords)
 	id, err := c.namedAmong(ctx, in.Sender, func(m item) bool {
-		return strings.Contains(in.Sender, "@") || len(words.In(match.WordsOf(m.sender()))) == len(words)
+		return strings.Contains(in.Sender, "@") || mentions(m.sender(), in.Sender) || mentions(m.sender(), words.String())
 	})
 	if err != nil && strings.Contains(in.Sender, "@") {
 		// They have not written, so there is nothing to answer.
