@@ -18,6 +18,7 @@ import (
 
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/pasted"
 	"bridge/internal/secrets"
 	"bridge/internal/text"
 )
@@ -53,18 +54,18 @@ func (l Logins) SignIn(
 	options := &auth.AuthorizationCodeHandlerConfig{
 		PreregisteredClient: client, RedirectURL: RedirectURL, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
 		AuthorizationCodeFetcher: func(_ context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-			resource = queryOf(args.URL).Get("resource")
-			pasted, err := visit(args.URL)
-			switch answer := queryOf(pasted); {
-			case err != nil:
+			resource = pasted.Query(args.URL).Get("resource")
+			address, err := visit(args.URL)
+			if err != nil {
 				return nil, err
-			case answer.Has("error"):
-				return nil, text.Errorf("the sign-in ended with %q", answer.Get("error"))
-			case answer.Get("state") != queryOf(args.URL).Get("state"):
-				return nil, text.Errorf("paste the whole address, which starts with %s", RedirectURL)
-			default:
-				return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
 			}
+			answer, err := pasted.AnswerTo(args.URL, address)
+			if err != nil {
+				return nil, err
+			} else if answer.Refusal != "" {
+				return nil, answer.Refusal
+			}
+			return &auth.AuthorizationResult{Code: answer.Code, State: answer.State, Iss: answer.Issuer}, nil
 		},
 		NewTokenSource: func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			signedIn := login{ClientID: c.ClientID, ClientSecret: c.ClientSecret, Resource: resource, Endpoint: c.Endpoint, Token: *token}
@@ -86,12 +87,6 @@ func (l Logins) SignIn(
 		return err
 	}
 	return withoutResponse(handler.Authorize(ctx, request, response))
-}
-
-func queryOf(address string) url.Values {
-	_, query, _ := strings.Cut(strings.TrimSpace(address), "?")
-	values, _ := url.ParseQuery(query) // what cannot be read is missing
-	return values
 }
 
 // challenge has a server refuse a request, since its refusal may say where to sign in.

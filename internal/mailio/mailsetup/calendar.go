@@ -11,6 +11,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"bridge/internal/mailio"
+	"bridge/internal/pasted"
 )
 
 func (in *interview) offersCalendar(preset mailio.Preset) bool {
@@ -42,7 +43,7 @@ func (in *interview) signInWithCalendar(ctx context.Context, client oauth2.Confi
 		return SignInByAddress(ctx, in.prompter, client, in.settings.Address, options...)
 	}
 	token, err := signIn(preset.Scopes, calendar.Scope)
-	if preset.OneResource && errors.Is(err, refusal("invalid_scope")) {
+	if preset.OneResource && errors.Is(err, pasted.Refusal("invalid_scope")) {
 		// Consent is kept for the account, so the last refresh token serves both.
 		in.say("This account takes one request at a time, so sign in for the calendar, and then for the mailbox.")
 		if _, err = signIn([]string{calendar.Scope}); err == nil {

@@ -3,12 +3,12 @@ package mailsetup
 import (
 	"context"
 	"crypto/rand"
-	"net/url"
 	"strings"
 
 	"golang.org/x/oauth2"
 
 	"bridge/internal/mailio"
+	"bridge/internal/pasted"
 	"bridge/internal/questions"
 	"bridge/internal/text"
 )
@@ -81,14 +81,6 @@ func (in *interview) signInByAddress(ctx context.Context, client oauth2.Config) 
 	return SignInByAddress(ctx, in.prompter, client, in.settings.Address)
 }
 
-// refusal is the error code with which a provider ended a sign-in.
-type refusal string
-
-func (r refusal) Error() string { return r.Unwrap().Error() }
-
-// Unwrap returns its wording.
-func (r refusal) Unwrap() error { return text.Errorf("the sign-in ended with %q", string(r)) }
-
 // SignInByAddress runs the authorization code flow with PKCE. The person signs in to account on any device, and
 // pastes the address that the browser is sent to. The options go with the exchange of the code.
 func SignInByAddress(
@@ -99,23 +91,18 @@ func SignInByAddress(
 		oauth2.SetAuthURLParam("login_hint", account))
 	prompter.Printf("On any device, open this page and sign in as %s:\n\n%s\n\n"+
 		"The browser then goes to a page that does not load. Copy that page's address.\n", account, page)
-	var pasted string
-	var answer url.Values
+	var address string
+	var answer pasted.Answer
 	in := interview{prompter: prompter}
-	in.askLine(ctx, "The address", &pasted, func(typed string) error {
-		_, query, _ := strings.Cut(typed, "?")
-		query, _, _ = strings.Cut(query, "#")
-		answer, _ = url.ParseQuery(query)
-		if answer.Get("state") != state {
-			return text.Errorf("paste the whole address, which starts with %s", client.RedirectURL)
-		}
-		return nil
+	in.askLine(ctx, "The address", &address, func(typed string) (err error) {
+		answer, err = pasted.AnswerTo(page, typed)
+		return err
 	})
 	if in.err != nil {
 		return nil, in.err
 	}
-	if code := answer.Get("error"); code != "" {
-		return nil, refusal(code)
+	if answer.Refusal != "" {
+		return nil, answer.Refusal
 	}
-	return client.Exchange(mailio.TokenContext(ctx), answer.Get("code"), append(options, oauth2.VerifierOption(verifier))...)
+	return client.Exchange(mailio.TokenContext(ctx), answer.Code, append(options, oauth2.VerifierOption(verifier))...)
 }
