@@ -49,9 +49,9 @@ func newDiary(t *testing.T, schedules bool) *diary {
 	return d
 }
 
-// inDays returns a day to come, as the actions take it and as iCalendar writes it.
-func inDays(n int) (date, compact string) {
-	day := time.Now().UTC().AddDate(0, 0, n)
+// inFiveDays returns a day to come, as the actions take it and as iCalendar writes it.
+func inFiveDays() (date, compact string) {
+	day := time.Now().UTC().AddDate(0, 0, 5)
 	return day.Format(time.DateOnly), day.Format("20060102")
 }
 
@@ -74,11 +74,11 @@ func (d *diary) wroteTo(name string, user int) {
 }
 
 // receives delivers an invitation as Outlook writes one: in an alternative that has no file name.
-func (d *diary) receives(user int, subject, method, data string) {
+func (d *diary) receives(user int, subject, data string) {
 	d.box.Deliver(d.t, fmt.Appendf(nil, "From: %s\r\nTo: %s\r\nSubject: %s\r\nMessage-ID: <%d@people.example>\r\nMIME-Version: 1.0\r\n"+
 		"Content-Type: multipart/alternative; boundary=b\r\n\r\n--b\r\nContent-Type: text/plain\r\n\r\nPlease come.\r\n--b\r\n"+
-		"Content-Type: text/calendar; charset=utf-8; method=%s\r\n\r\n%s--b--\r\n",
-		d.box.Address(user), mail.Bot, subject, time.Now().UnixNano(), method, data))
+		"Content-Type: text/calendar; charset=utf-8; method=REQUEST\r\n\r\n%s--b--\r\n",
+		d.box.Address(user), mail.Bot, subject, time.Now().UnixNano(), data))
 }
 
 // mailed returns the calendar data of a user's nth and last mail, which must be a message that RFC 6047 allows.
@@ -124,7 +124,7 @@ func (d *diary) agrees(call string, card []string, receipt ...string) {
 
 func TestInvitationsGoByMailWhereTheServerSendsNone(t *testing.T) {
 	d := newDiary(t, false)
-	date, compact := inDays(5)
+	date, compact := inFiveDays()
 	d.wroteTo("Nina Holm", 7)
 	d.wroteTo("Omar Said", 8)
 	d.wroteTo("Omar Khan", 9)
@@ -165,7 +165,7 @@ func TestInvitationsGoByMailWhereTheServerSendsNone(t *testing.T) {
 
 func TestInvitationsGoOnlyByTheServerWhereItSchedules(t *testing.T) {
 	d := newDiary(t, true)
-	date, compact := inDays(5)
+	date, compact := inFiveDays()
 	d.wroteTo("Nina Holm", 7)
 	d.agrees(`calendar_create {"title":"Lunch","start":"`+date+`T13:00","guests":["Nina"]}`,
 		[]string{"Invitation to: user7@people.example", "server sends this"}, "Invited user7@")
@@ -185,7 +185,7 @@ func TestInvitationsGoOnlyByTheServerWhereItSchedules(t *testing.T) {
 	d.ask(`call calendar_move {"event":"Review","when":"at 11:00"}`, "only its organiser")
 	d.agrees(`calendar_answer {"event":"Review","answer":"decline"}`, []string{"Reply to: user7@", "server sends this"}, "Declined")
 	d.serverSent("REPLY user7@people.example DECLINED")
-	d.receives(7, "Review", "REQUEST", icalendar("REQUEST", review...))
+	d.receives(7, "Review", icalendar("REQUEST", review...))
 	d.agrees(`calendar_answer {"event":"Review","answer":"accept"}`, []string{"Reply to: user7@", "server sends this"}, "Accepted")
 	d.serverSent("REPLY user7@people.example ACCEPTED")
 	if mails := d.box.Raw(7); len(mails) > 0 {
@@ -194,7 +194,7 @@ func TestInvitationsGoOnlyByTheServerWhereItSchedules(t *testing.T) {
 
 	// The server knows nothing of this one.
 	review[0], review[2] = "UID:party", "SUMMARY:Party"
-	d.receives(7, "Party", "REQUEST", icalendar("REQUEST", review...))
+	d.receives(7, "Party", icalendar("REQUEST", review...))
 	d.agrees(`calendar_answer {"event":"Party","answer":"accept"}`, []string{"by mail from", "Clashes with: Review"}, "Accepted")
 	d.mailed(7, 1, "REPLY")
 	d.serverSent()
@@ -202,14 +202,14 @@ func TestInvitationsGoOnlyByTheServerWhereItSchedules(t *testing.T) {
 
 func TestInvitationInAMailIsAnsweredOnce(t *testing.T) {
 	d := newDiary(t, false)
-	_, compact := inDays(5)
+	_, compact := inFiveDays()
 	review := []string{
 		"UID:review", "SEQUENCE:4", "DTSTART:" + compact + "T090000Z", "ORGANIZER;CN=\"Holm: Nina\":mailto:user7@people.example",
 		"DURATION:PT1H", "SUMMARY:Budget review", "ATTENDEE;PARTSTAT=NEEDS-ACTION;RSVP=TRUE:MAILTO:" + strings.ToUpper(mail.Bot),
 		"ATTENDEE:mailto:user8@people.example", "BEGIN:VALARM", "ACTION:AUDIO", "TRIGGER:-PT9H", "END:VALARM",
 	}
 	const accept = `calendar_answer {"event":"the budget invitation","answer":"accept"}`
-	d.receives(7, "Budget review", "REQUEST", icalendar("REQUEST", review...))
+	d.receives(7, "Budget review", icalendar("REQUEST", review...))
 	d.agrees(accept, []string{"Budget review", "Reply to: user7@people.example", "Your answer: Accepted"}, "Accepted", "Told user7@")
 	reply := d.mailed(7, 1, "REPLY")
 	want(t, "the reply", reply, "UID:review", "SEQUENCE:4", "ATTENDEE;PARTSTAT=ACCEPTED:MAILTO:")
@@ -219,13 +219,13 @@ func TestInvitationInAMailIsAnsweredOnce(t *testing.T) {
 	d.ask("call "+accept, "that answer already")
 
 	review[1], review[2] = "SEQUENCE:5", "DTSTART:"+compact+"T150000Z"
-	d.receives(7, "Budget review", "REQUEST", icalendar("REQUEST", review...))
+	d.receives(7, "Budget review", icalendar("REQUEST", review...))
 	d.agrees(accept, []string{"15:00–16:00"}, "Accepted", "15:00")
 	want(t, "the reply", d.mailed(7, 2, "REPLY"), "SEQUENCE:5")
 	wantNot(t, "the calendar", d.stored(), "T090000Z")
 
 	review[1], review[3] = "SEQUENCE:6", "ORGANIZER:mailto:user9@people.example"
-	d.receives(9, "Budget review", "REQUEST", icalendar("REQUEST", review...))
+	d.receives(9, "Budget review", icalendar("REQUEST", review...))
 	d.ask("call "+accept, "another organiser")
 
 	d.agrees(`calendar_cancel {"event":"Budget review"}`, []string{"Reply to: user7@", "Your answer: Declined"}, "Declined")
@@ -237,7 +237,7 @@ func TestInvitationInAMailIsAnsweredOnce(t *testing.T) {
 
 func TestEventWithoutGuestsAsksOnlyIfItClashes(t *testing.T) {
 	d := newDiary(t, false)
-	date, compact := inDays(5)
+	date, compact := inFiveDays()
 	start := "DTSTART:" + compact + "T100000Z"
 	for name, lines := range map[string][]string{
 		"Dentist":  {"DTSTART:" + compact + "T110000Z", "DURATION:PT1H"},

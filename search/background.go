@@ -37,6 +37,7 @@ type progress struct {
 	embedAt time.Time
 }
 
+// Schedule has the engine bring the index up to date at an interval.
 func (x *Index) Schedule(engine *work.Engine) {
 	engine.Handle("search_index", work.Options{Every: interval}, func(ctx context.Context, _ *work.Claim) error {
 		x.pass(ctx)

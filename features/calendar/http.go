@@ -33,7 +33,7 @@ type remote struct {
 	login   *url.Userinfo
 	// signIn is set in place of login for the calendar that came with the mailbox.
 	signIn *mailio.CalendarLogin
-	client  http.Client
+	client http.Client
 	// slow has no limit on the wait for an answer, since listing a large calendar can take minutes.
 	slow *remote
 }
