@@ -156,7 +156,7 @@ func TestPaperworkTheBillIsForwardedToTheAccountantWithAPhoto(t *testing.T) {
 	p.owner.seesButton("Undo")
 	p.model.Script(func(r model.Request) model.Response {
 		if r.Last().Role == "tool" && strings.Contains(r.Last().Text, "A pear") {
-			input := `{"email":"electricity bill","to":"my accountant","text":"For the books.","file":"this photo"}`
+			input := `{"subject":"electricity bill","to":"my accountant","text":"For the books.","file":"this photo"}`
 			return model.Response{Calls: []model.Call{{Name: "mail_forward", Input: input}}}
 		}
 		return withEyes(r)
@@ -187,7 +187,15 @@ func TestPaperworkASmallModelNeedsOneCallForEachErrand(t *testing.T) {
 	want(t, "the result", b.lastRequest().Last().Text, "84.20")
 	wantNot(t, "the result", b.lastRequest().Last().Text, ": call ")
 
-	b.model.Script(perfectly(t, []string{`forward_email {"email":"electricity bill","to":"Maria"}`}))
+	b.model.Script(perfectly(t, []string{`search_my_things {"query":"electricity bill"}`, "say It is still due."}))
+	owner.ask("What does the electricity bill come to?", "It is still due.")
+	want(t, "the result of a general search", b.lastRequest().Last().Text, "84.20")
+
+	b.model.Script(perfectly(t, []string{`forward_email {"subject":"electricity bill","to":"Nobody"}`, "say What is their address?"}))
+	owner.ask("Forward it to Nobody", "What is their address?")
+	wantNot(t, "the refusal", b.lastRequest().Last().Text, "reply")
+
+	b.model.Script(perfectly(t, []string{`forward_email {"subject":"electricity bill","to":"Maria"}`}))
 	owner.confirm("Forward it to Maria", "To: user7@people.example", "Attachment: bill.csv (27 bytes)")
 	p.sendsTo(7, billCSV)
 
@@ -279,7 +287,7 @@ func TestPaperworkALargeAttachmentPassesThroughInLittleMemory(t *testing.T) {
 	p, scan := newPaperwork(t), noiseFile(25_000_000)
 	p.receives(scan)
 	p.owner.ask(`call mail_search {"words":"electricity"}`, "scan.bin")
-	p.owner.confirm(`call mail_forward {"email":"electricity","to":"Maria"}`, "Attachment: scan.bin (25.0 MB)")
+	p.owner.confirm(`call mail_forward {"subject":"electricity","to":"Maria"}`, "Attachment: scan.bin (25.0 MB)")
 	p.sendsTo(7, scan)
 	p.owner.say(`call mail_attachment_to_chat {"id":"electricity"}`)
 	p.getsInChat(scan)
@@ -296,7 +304,7 @@ func BenchmarkPaperwork(t *testing.B) {
 	for _, size := range []int{10_000, 25_000_000} {
 		for name, errand := range map[string]func(*user){
 			"read":    func(u *user) { u.ask(`call mail_search {"words":"electricity"}`, "[PDF, page") },
-			"forward": func(u *user) { u.confirm(`call mail_forward {"email":"electricity","to":"Maria"}`, "scan.bin") },
+			"forward": func(u *user) { u.confirm(`call mail_forward {"subject":"electricity","to":"Maria"}`, "scan.bin") },
 		} {
 			t.Run(fmt.Sprint(name, "/bytes=", size), func(t *testing.B) {
 				p := newPaperwork(t)

@@ -40,6 +40,7 @@ func TestACorrectionRetiresItsCardAndNoOther(t *testing.T) {
 		b.model.Script(perfectly(t, []string{fmt.Sprintf(`mail_send {"to":["user%s@people.example"],"subject":%q,"text":%q}`, to, subject, text)}))
 		return owner.propose(says, text, "user"+to)
 	}
+	owner.ask("My contacts are user7@people.example, user8@people.example and user9@people.example", "contacts")
 	first := propose("Mail Ann that we meet at 3", "7", "Meeting at 3", "We meet at 3.")
 	propose("Change it to 4", "7", "Meeting at 4", "We meet at 4.")
 	propose("To Bob, please", "8", "Meeting at 4", "We meet at 4.")

@@ -316,7 +316,7 @@ func TestHelpUsageAndCompletionTouchNoHome(t *testing.T) {
 	b.ends(0, []string{"secret", "set", "--help"}, "Example:", "bridge secret set llm.api_key", "Exit codes:")
 	b.ends(0, []string{"--version"}, "bridge ", " go1")
 	b.ends(0, []string{"completion", "zsh"}, "#compdef bridge")
-	b.ends(0, []string{"__complete", "do", ""}, "write_file\tCreate a file", "calendar_agenda")
+	b.ends(0, []string{"__complete", "do", ""}, "write_file\tCreate or", "calendar_agenda")
 	b.ends(0, []string{"__complete", "secret", "set", ""}, "telegram.token")
 	b.ends(2, []string{"docter"}, "doctor")
 	b.ends(2, []string{"help", "docter"}, "doctor")

@@ -17,17 +17,17 @@ import (
 const maxAttachments = 50
 
 type forwardInput struct {
-	Email string `json:"email" jsonschema:"its sender or subject, or its id"`
-	To    string `json:"to" jsonschema:"a name or an address"`
-	Text  string `json:"text,omitempty"`
-	File  string `json:"file,omitempty" jsonschema:"a further file or photo to attach"`
+	Subject string `json:"subject" jsonschema:"words of the mail's subject or sender, or its id"`
+	To      string `json:"to" jsonschema:"a name or an address"`
+	Text    string `json:"text,omitempty"`
+	File    string `json:"file,omitempty" jsonschema:"a further file or photo to attach"`
 }
 
 func resolveForward(_ context.Context, _ action.Env, in forwardInput) (forwardInput, error) {
-	if strings.TrimSpace(in.Email) == "" {
+	if strings.TrimSpace(in.Subject) == "" {
 		return in, refuse("name the mail to forward")
 	}
-	return in, action.Instead("mail_send", message{Forwards: in.Email, To: []string{in.To}, Text: in.Text, Attachments: []string{in.File}})
+	return in, action.Instead("mail_send", message{Forwards: in.Subject, To: []string{in.To}, Text: in.Text, Attachments: []string{in.File}})
 }
 
 // resolveMessage makes the recipients, the forwarded mail and the files exact.

@@ -134,7 +134,10 @@ func (s *service) actions() []*action.Action {
 		}),
 		action.New(action.Spec[forwardInput]{
 			ID: "mail_forward", Title: "Send mail", Description: "Forward an email with its attachments.",
-			Small:      &action.Form{Name: "forward_email", Description: "Forward an email to someone.", Fields: "email to file?"},
+			Small: &action.Form{
+				Name: "forward_email", Description: "Forward an email to someone.", Fields: "subject to file?",
+				Examples: []llm.Example{{Says: "Перешли билеты Борису", Input: `{"subject":"билеты","to":"Борис"}`}},
+			},
 			Capability: capability, Risk: action.High, Why: reachesOthers, Hazard: action.CarriesOut, Resolve: resolveForward,
 		}),
 		moving(s, "mail_move", "Move mail", "Move mails of one folder.", func(in move) move { return in }),

@@ -2,6 +2,7 @@ package mail
 
 import (
 	"context"
+	"errors"
 	"math"
 	"net/mail"
 	"slices"
@@ -91,9 +92,12 @@ func (m Mailbox) readable(env action.Env) bool { return m.service != nil && env.
 
 func asChoice(address string) string { return "(" + address + ")" }
 
+type unknownRecipientError struct{ error }
+
+func (e unknownRecipientError) Unwrap() error { return e.error }
+
 func errUnknownRecipient(written string) error {
-	return refuse("the user has not written to %.80q before; "+
-		"if they have a mail from them, use mail_reply, or else ask for the address", written)
+	return unknownRecipientError{refuse("the user has not written to %.80q before; ask for the address", written)}
 }
 
 // mentions reports whether a text has every word of a name, initials included. Only Russian may change an ending,
@@ -282,7 +286,12 @@ func (s *service) resolveRecipients(ctx context.Context, env action.Env, in mess
 	}
 	for _, list := range [][]string{in.To, in.Cc, in.Bcc} {
 		for i, written := range list {
-			if list[i], err = (Mailbox{service: s}).AddressOf(ctx, env, written); err != nil {
+			list[i], err = Mailbox{service: s}.AddressOf(ctx, env, written)
+			// A reply may be what is meant by a new mail, but is no way to forward one.
+			if _, unknown := errors.AsType[unknownRecipientError](err); unknown && in.Forwards == "" {
+				return in, refuse("the user has not written to %.80q before; "+
+					"if they have a mail from them, use mail_reply, or else ask for the address", written)
+			} else if err != nil {
 				return in, err
 			}
 		}

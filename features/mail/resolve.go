@@ -178,9 +178,16 @@ func (s *service) find(ctx context.Context, env action.Env, search *action.Searc
 	}
 	_, err := inSession(s, func(c session, ctx context.Context, words string) (none struct{}, _ error) {
 		nearest, _, err := c.nearest(ctx, words, anyMail)
-		for _, m := range nearest[:min(len(nearest), fewMails)] {
-			start, _ := c.startOf(ctx, m, startedMailBytes)
-			search.Add(action.Found{Kind: "a mail", Place: "with the id " + m.id, Text: m.title(env) + ": " + start, From: trust.Outside})
+		for i, m := range nearest[:min(len(nearest), fewMails)] {
+			largest, place := int64(startedMailBytes), "with the id "+m.id
+			if i == 0 {
+				largest = glancedFileBytes
+			}
+			start, files := c.startOf(ctx, m, largest)
+			if i == 0 {
+				place += c.glance(ctx, m.id, files)
+			}
+			search.Add(action.Found{Kind: "a mail", Place: place, Text: m.title(env) + ": " + start, From: trust.Outside})
 		}
 		return none, err
 	})(ctx, env, search.Words.String())

@@ -107,7 +107,7 @@ var question = lazy.Regexp(`(?i)^\PL*(?:and |so |а )?(?:` +
 	`(?:what|which|who|why)(?:['’]?s| [^a]| are| am)|(?:when|where)(?:['’]s| ` + be + `)|` +
 	`how (?:much|many|long|old|far|` + be + `)|` + be + ` (?:i|you|we|there|my|the|it)\b|did |` +
 	`(?:что|когда|где|как(?:ой|ая|ое|ие)|кто|почему|сколько|во сколько|ты \pL+л)(?:\PL|$))|` +
-	`\PLли\PL|什么|哪[些里个天]|几[点号]|多少|了吗|了没|有没有`)
+	`\PLли\PL|什么|哪[些里儿个天]|几[点号]|多少|了吗|了没|有没有`)
 
 // AsksAbout reports whether a message asks how things stand. "Can you add milk?" does not.
 func AsksAbout(message string) bool { return question().MatchString(message) }
