@@ -128,7 +128,7 @@ func edit(ctx context.Context, env action.Env, in editInput) (action.Preview, er
 }
 
 func (in editInput) receipt(say *text.Printer, name, before, after string) string {
-	added, onlyAdds := textedit.Added([]byte(before), []byte(after))
+	added, onlyAdds := textedit.Added([]byte(before), []byte(after), len(after))
 	switch {
 	case onlyAdds && len(bytes.TrimSpace(added)) > 0:
 		return say.Sprintf("Added %s to %s.", action.Stress(string(added)), name)
@@ -174,7 +174,7 @@ func revise(
 	}
 	preview = previewDiff(latest, []byte(body))
 	preview.Before = []byte(latest.Body)
-	_, preview.OnlyAdds = textedit.Added(preview.Before, []byte(body))
+	_, preview.OnlyAdds = textedit.Added(preview.Before, []byte(body), 0)
 	preview.Apply = func() (action.Outcome, error) {
 		outcome, err := addVersion(ctx, env, latest.Artifact, body)
 		outcome.Receipt = receipt(latest.Artifact.Name, latest.Body, body)

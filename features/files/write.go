@@ -178,10 +178,10 @@ func (w writer) preview(ctx context.Context, env action.Env, root workdir.Root, 
 		preview.Detail, preview.From = string(c.newText), nameMark(root, c.name)
 		return preview, nil
 	}
-	added, onlyAdds := textedit.Added(c.oldText, c.newText)
-	preview.OnlyAdds = onlyAdds
+	_, preview.OnlyAdds = textedit.Added(c.oldText, c.newText, 0)
 	if _, appends := in.(addInput); appends {
 		// This shows nothing of the old text, so adding to a marked file brings no outside text into view.
+		added, _ := textedit.Added(c.oldText, c.newText, len(c.newText))
 		preview.Detail, preview.From = string(added), nameMark(root, c.name)
 		return preview, nil
 	}
@@ -217,7 +217,7 @@ func whySpecial(root workdir.Root, c change) string {
 
 // receipt says what a rewrite has changed.
 func receipt(say *text.Printer, in rewrite, c change) string {
-	added, onlyAdds := textedit.Added(c.oldText, c.newText)
+	added, onlyAdds := textedit.Added(c.oldText, c.newText, quotedBytes)
 	edit, isEdit := in.(editInput)
 	_, appends := in.(addInput)
 	_, removes := in.(removeInput)
@@ -240,10 +240,13 @@ func receipt(say *text.Printer, in rewrite, c change) string {
 	return say.Sprintf("Replaced the text of %s.", action.Stress(c.name))
 }
 
+// quotedBytes is how much of a change is looked at for its receipt.
+const quotedBytes = 1000
+
 // items joins the first lines of a text, without their bullets.
 func items(lines string) string {
 	var all []string
-	for line := range strings.Lines(text.Clip(lines, 1000)) {
+	for line := range strings.Lines(text.Clip(lines, quotedBytes)) {
 		if line = strings.Trim(withoutBullet(line), ",; "); line != "" {
 			all = append(all, line)
 		}

@@ -8,15 +8,15 @@ import (
 )
 
 // Added returns what a change puts into a text, if it leaves the rest as it is: whole lines anywhere, or
-// whole words in one place.
-func Added(before, after []byte) (added []byte, only bool) {
+// whole words in one place. Of lines it returns the first most bytes.
+func Added(before, after []byte, most int) (added []byte, only bool) {
 	rest := before
 	for line := range bytes.Lines(after) {
 		old, later, _ := bytes.Cut(rest, []byte("\n"))
 		if len(rest) > 0 && bytes.Equal(bytes.TrimRight(old, "\r"), bytes.TrimRight(line, "\r\n")) {
 			rest = later
 		} else {
-			added = append(added, line...)
+			added = append(added, line[:min(len(line), most-len(added))]...)
 		}
 	}
 	if len(rest) == 0 {

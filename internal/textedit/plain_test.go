@@ -15,7 +15,7 @@ func TestAChangeThatOnlyAddsKeepsEveryWord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		head, tail := text.Draw(t, "head"), text.Draw(t, "tail")
 		before, after := head+text.Draw(t, "old")+tail, head+text.Draw(t, "new")+tail
-		if _, only := Added([]byte(before), []byte(after)); !only {
+		if _, only := Added([]byte(before), []byte(after), 2); !only {
 			return
 		}
 		rest := words(after)
