@@ -17,6 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"bridge/db"
 	"bridge/db/dbtest"
 	"bridge/e2e/fake"
 	"bridge/e2e/fake/model"
@@ -64,11 +65,21 @@ func newSerialHome(t testing.TB) *bridge {
 	return b
 }
 
+// migratedDatabase saves each test the time of the migrations.
+func migratedDatabase(t testing.TB) string {
+	t.Helper()
+	return dbtest.Filled(t, func(address string) {
+		store, err := db.Open(t.Context(), address)
+		succeed(t, err)
+		store.Close()
+	})
+}
+
 // newBridge has a database, a model that obeys, and a speech server.
 func newBridge(t testing.TB) *bridge {
 	t.Helper()
 	b := newHome(t)
-	b.database, b.model, b.speech = dbtest.URL(t), model.New(t), speech.New(t)
+	b.database, b.model, b.speech = migratedDatabase(t), model.New(t), speech.New(t)
 	b.model.Script(obey)
 	b.set(b.model.Env()...)
 	b.set("BRIDGE_DATABASE_URL="+b.database, "BRIDGE_VOICE_BASE_URL="+b.speech.URL)

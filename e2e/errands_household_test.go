@@ -22,7 +22,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/xuri/excelize/v2"
 
-	"bridge/db/dbtest"
 	fakemail "bridge/e2e/fake/mail"
 	"bridge/e2e/fake/model"
 	"bridge/e2e/fake/radicale"
@@ -73,7 +72,7 @@ func (s householdServices) household(t *testing.T, language string, modelSetting
 		t.Fatal(err)
 	}
 	h := &household{bridge: newSerialHome(t), mailbox: s.mailbox, language: language, began: time.Now().In(zone)}
-	h.database = dbtest.URL(t)
+	h.database = migratedDatabase(t)
 	box, own := s.mailbox.Settings(), s.all[language]
 	h.set(modelSettings...)
 	h.set("BRIDGE_DATABASE_URL="+h.database, "BRIDGE_HTTP_TOKEN="+apiToken, "BRIDGE_TIMEZONE="+zone.String(),

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -21,6 +22,7 @@ var (
 )
 
 // Run runs the tests beside one server in a temporary home, and returns TestMain's exit code.
+// That is in the folder BRIDGE_TEST_DATABASES if it is set, which saves time on a file system in memory.
 func Run(m *testing.M) int {
 	code, err := run(m)
 	if err != nil {
@@ -31,7 +33,7 @@ func Run(m *testing.M) int {
 }
 
 func run(m *testing.M) (code int, err error) {
-	home, err := os.MkdirTemp("", "bridge-dbtest-")
+	home, err := os.MkdirTemp(os.Getenv("BRIDGE_TEST_DATABASES"), "bridge-dbtest-")
 	if err != nil {
 		return 0, err
 	}
@@ -46,16 +48,38 @@ func run(m *testing.M) (code int, err error) {
 // test ends. Parallel tests may call it.
 func URL(t testing.TB) string {
 	t.Helper()
+	return copyOf(t, "template0")
+}
+
+var filled sync.Once
+
+// Filled is URL for a copy of one database, which the first call fills. fill must close its connections.
+func Filled(t testing.TB, fill func(address string)) string {
+	t.Helper()
+	filled.Do(func() {
+		execute(t, "CREATE DATABASE filled TEMPLATE template0")
+		fill(addressOf(t, "filled"))
+	})
+	return copyOf(t, "filled")
+}
+
+func copyOf(t testing.TB, template string) string {
+	t.Helper()
 	if server == nil {
 		t.Fatal("dbtest.URL needs a TestMain that calls dbtest.Run")
 	}
+	name := fmt.Sprintf("test_%d", databases.Add(1))
+	execute(t, "CREATE DATABASE "+name+" TEMPLATE "+template)
+	t.Cleanup(func() { execute(t, "DROP DATABASE "+name+" WITH (FORCE)") })
+	return addressOf(t, name)
+}
+
+func addressOf(t testing.TB, name string) string {
+	t.Helper()
 	address, err := url.Parse(server.URL())
 	if err != nil {
 		t.Fatal(err)
 	}
-	name := fmt.Sprintf("test_%d", databases.Add(1))
-	execute(t, "CREATE DATABASE "+name+" TEMPLATE template0")
-	t.Cleanup(func() { execute(t, "DROP DATABASE "+name+" WITH (FORCE)") })
 	address.Path = "/" + name
 	return address.String()
 }
