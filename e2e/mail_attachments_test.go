@@ -195,7 +195,7 @@ func TestPaperworkASmallModelNeedsOneCallForEachErrand(t *testing.T) {
 	owner.ask("Forward it to Nobody", "What is their address?")
 	wantNot(t, "the refusal", b.lastRequest().Last().Text, "reply")
 
-	b.model.Script(perfectly(t, []string{`forward_email {"subject":"electricity bill","to":"Maria"}`}))
+	b.model.Script(perfectly(t, []string{`forward_email {"subject":"electricity bill","to":"Maria","file":"power.pdf"}`}))
 	owner.confirm("Forward it to Maria", "To: user7@people.example", "Attachment: bill.csv (27 bytes)")
 	p.sendsTo(7, billCSV)
 

@@ -23,9 +23,19 @@ type forwardInput struct {
 	File    string `json:"file,omitempty" jsonschema:"a further file or photo to attach"`
 }
 
-func resolveForward(_ context.Context, _ action.Env, in forwardInput) (forwardInput, error) {
+func (s *service) resolveForward(ctx context.Context, env action.Env, in forwardInput) (forwardInput, error) {
 	if strings.TrimSpace(in.Subject) == "" {
 		return in, refuse("name the mail to forward")
+	}
+	if env.Small() && in.File != "" {
+		// A small model makes up a name for the mail's own attachment, which goes with it anyway.
+		typed, err := env.Typed(ctx, in.File)
+		if err != nil {
+			return in, err
+		}
+		if _, err := s.Files.Meant(ctx, env, in.File); action.NoSuchFile(err) && !typed {
+			in.File = ""
+		}
 	}
 	return in, action.Instead("mail_send", message{Forwards: in.Subject, To: []string{in.To}, Text: in.Text, Attachments: []string{in.File}})
 }

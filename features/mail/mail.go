@@ -138,7 +138,7 @@ func (s *service) actions() []*action.Action {
 				Name: "forward_email", Description: "Forward an email to someone.", Fields: "subject to file?",
 				Examples: []llm.Example{{Says: "Перешли билеты Борису", Input: `{"subject":"билеты","to":"Борис"}`}},
 			},
-			Capability: capability, Risk: action.High, Why: reachesOthers, Hazard: action.CarriesOut, Resolve: resolveForward,
+			Capability: capability, Risk: action.High, Why: reachesOthers, Hazard: action.CarriesOut, Resolve: s.resolveForward,
 		}),
 		moving(s, "mail_move", "Move mail", "Move mails of one folder.", func(in move) move { return in }),
 		moving(s, "mail_archive", "Archive mail", "Archive mails of one folder.", func(in idsInput) move { return move{in.IDs, "Archive"} }),
