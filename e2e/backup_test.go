@@ -176,7 +176,7 @@ func TestFailedRestoreLeavesNothingAndCanBeTriedAgain(t *testing.T) {
 }
 
 func TestOlderSchemaIsRestoredIntoBridgesOwnPostgreSQL(t *testing.T) {
-	b := newBridge(t)
+	b := newBridge(t).unmigrated()
 	pool, err := db.Connect(t.Context(), b.database)
 	succeed(t, err)
 	defer pool.Close()

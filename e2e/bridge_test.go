@@ -86,6 +86,13 @@ func newBridge(t testing.TB) *bridge {
 	return b
 }
 
+// unmigrated gives Bridge an empty database.
+func (b *bridge) unmigrated() *bridge {
+	b.database = dbtest.URL(b.t)
+	b.set("BRIDGE_DATABASE_URL=" + b.database)
+	return b
+}
+
 func (b *bridge) set(env ...string) { b.env = append(b.env, env...) }
 
 func (b *bridge) unset(prefix string) {

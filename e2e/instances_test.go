@@ -77,7 +77,7 @@ func upTo(n int) (numbers []int) {
 }
 
 func TestInstancesStartTogetherAndEachReceiverMovesWhenItsOwnDies(t *testing.T) {
-	b := newBridge(t)
+	b := newBridge(t).unmigrated()
 	for _, p := range []fake.Platform{telegram.New(t), discord.New(t), mail.New(t)} {
 		b.connect(p, 1)
 	}

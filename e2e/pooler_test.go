@@ -70,7 +70,7 @@ func forward(from net.Listener, socket string) {
 }
 
 func TestBridgeRunsThroughPgBouncer(t *testing.T) {
-	b, tg := newBridge(t), telegram.New(t)
+	b, tg := newBridge(t).unmigrated(), telegram.New(t)
 	b.connect(tg, 1)
 	b.set("BRIDGE_DATABASE_URL=" + throughPgBouncer(t, b.database))
 	b.start()
