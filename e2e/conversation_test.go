@@ -3,8 +3,10 @@ package e2e
 import (
 	"fmt"
 	"html"
+	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
+	"net/textproto"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +23,9 @@ type conversation struct {
 	*bridge
 	// user is nil in the console.
 	user    *user
-	visitor visitor
+	visitor *visitor
+	// earlierMessages and earlierCards count what came before the dialog that afresh started.
+	earlierMessages, earlierCards int
 }
 
 func inEveryChat(t *testing.T, test func(t *testing.T, c conversation), env ...string) {
@@ -40,11 +44,33 @@ func inEveryChat(t *testing.T, test func(t *testing.T, c conversation), env ...s
 			c.set(env...)
 			c.start()
 			if open == nil {
-				c.visitor = signIn(t, c.consoleLink())
+				visitor := signIn(t, c.consoleLink())
+				c.visitor = &visitor
 			}
 			test(t, c)
 		})
 	}
+}
+
+// inTurn runs the scenes on one Bridge, each in a dialog of its own.
+func inTurn(scenes ...func(*testing.T, conversation)) func(*testing.T, conversation) {
+	return func(t *testing.T, c conversation) {
+		for _, scene := range scenes {
+			scene(t, c.afresh())
+		}
+	}
+}
+
+// afresh starts a dialog with a model that obeys. What it returns sees no earlier message or card.
+func (c conversation) afresh() conversation {
+	c.t.Helper()
+	c.model.Script(obey)
+	c.tell("/new")
+	if c.user != nil {
+		c.earlierMessages = len(c.user.Messages(1))
+	}
+	c.earlierCards = c.count(shownCards)
+	return c
 }
 
 func (c conversation) do(step func()) {
@@ -64,6 +90,60 @@ func (c conversation) tell(text string) {
 	}
 }
 
+// ask sends a message, after which the chat must show each of the texts once more.
+func (c conversation) ask(text string, texts ...string) {
+	c.t.Helper()
+	before := c.shown()
+	c.tell(text)
+	after := c.shown()
+	for _, text := range texts {
+		if strings.Count(after, text) <= strings.Count(before, text) {
+			c.t.Fatalf("the reply lacks %q:\n%s", text, after)
+		}
+	}
+}
+
+func (c conversation) attach(name string, data []byte, caption string) {
+	c.t.Helper()
+	if c.user != nil {
+		c.do(func() { c.user.Attach(c.t, 1, name, data, caption) })
+		return
+	}
+	c.do(func() { c.upload(name, http.DetectContentType(data), data, caption) })
+}
+
+func (c conversation) speak(words string) {
+	c.t.Helper()
+	c.speech.Hear(words)
+	if c.user != nil {
+		c.do(func() { c.user.Speak(c.t, 1, note) })
+		return
+	}
+	c.do(func() { c.upload("voice.ogg", "audio/ogg", note, "") })
+}
+
+// upload sends the console's form as a browser does, with the file's type.
+func (c conversation) upload(name, mime string, data []byte, caption string) {
+	c.t.Helper()
+	var body strings.Builder
+	form := multipart.NewWriter(&body)
+	file, _ := form.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {multipart.FileContentDisposition("files", name)}, "Content-Type": {mime},
+	})
+	_, err := file.Write(data)
+	succeed(c.t, err, form.WriteField("text", caption), form.Close())
+	c.visitor.fetch(http.StatusOK, http.MethodPost, "/send", body.String(), "Content-Type", form.FormDataContentType())
+}
+
+// received returns a file that Bridge has sent.
+func (c conversation) received(name string) []byte {
+	c.t.Helper()
+	if c.user != nil {
+		return c.user.getsFile(name)
+	}
+	return []byte(c.visitor.get(http.StatusOK, c.lastOnPage(`href="(/files/\d+)" download>↓ `+name)))
+}
+
 // errand sends a message, for which the model takes the steps.
 func (c conversation) errand(t *testing.T, text string, steps ...string) {
 	t.Helper()
@@ -78,12 +158,30 @@ func (c conversation) tap(label string) {
 		c.do(func() { c.user.press(c.user.seesButton(label), label) })
 		return
 	}
-	buttons := regexp.MustCompile(`value="(/[^"]+)"[^>]*>`+label).FindAllStringSubmatch(c.page(), -1)
-	if buttons == nil {
-		c.t.Fatalf("there is no button %q:\n%s", label, c.shown())
-	}
-	c.visitor.post(http.StatusOK, "/press", "command", buttons[len(buttons)-1][1])
+	c.visitor.post(http.StatusOK, "/press", "command", c.lastOnPage(`value="(/[^"]+)"[^>]*>`+label))
 	c.settle()
+}
+
+// edit presses Edit on the newest card, and gives the correction.
+func (c conversation) edit(text string) {
+	c.t.Helper()
+	if c.user != nil {
+		c.user.Correct(c.t, 1, c.user.seesButton("Edit"), "Edit", text)
+	} else {
+		c.visitor.post(http.StatusOK, "/press", "command", c.lastOnPage(`name="answer"[^>]*><button name="command" value="([^"]+)"`), "answer", text)
+	}
+	c.model.Wait(c.t, asked(text))
+	c.settle()
+}
+
+// lastOnPage returns the pattern's group, in its last match in the console's chat.
+func (c conversation) lastOnPage(pattern string) string {
+	c.t.Helper()
+	found := regexp.MustCompile(pattern).FindAllStringSubmatch(c.page(), -1)
+	if found == nil {
+		c.t.Fatalf("nothing matches %s:\n%s", pattern, c.shown())
+	}
+	return found[len(found)-1][1]
 }
 
 func (c conversation) page() string {
@@ -97,7 +195,7 @@ func (c conversation) shown() (all string) {
 	if c.user == nil {
 		return strings.Join(strings.Fields(html.UnescapeString(tags.ReplaceAllString(c.page(), ""))), " ")
 	}
-	for _, m := range c.user.Messages(1) {
+	for _, m := range c.user.Messages(1)[c.earlierMessages:] {
 		all += m.Text + "\n" + strings.Join(labels(m), "\n") + "\n"
 	}
 	return all
@@ -106,80 +204,154 @@ func (c conversation) shown() (all string) {
 // wantMessages counts Bridge's messages, on the platforms that have such.
 func (c conversation) wantMessages(n int) {
 	c.t.Helper()
-	if c.user != nil && len(c.user.Messages(1)) != n {
-		c.t.Fatalf("there are %d messages, want %d:\n%s", len(c.user.Messages(1)), n, c.shown())
+	if c.user != nil && len(c.user.Messages(1))-c.earlierMessages != n {
+		c.t.Fatalf("there are %d messages, want %d:\n%s", len(c.user.Messages(1))-c.earlierMessages, n, c.shown())
 	}
 }
 
+const shownCards = "cards WHERE decided_by IS NOT NULL OR state = 'waiting'"
+
 func (c conversation) wantTaps(n int) {
 	c.t.Helper()
-	if cards := c.count("cards WHERE decided_by IS NOT NULL OR state = 'waiting'"); cards != n {
+	if cards := c.count(shownCards) - c.earlierCards; cards != n {
 		c.t.Fatalf("there have been %d cards, want %d:\n%s", cards, n, c.shown())
 	}
 }
 
-func TestWhatOnlyAddsTakesOneMessageAndOneUndo(t *testing.T) {
-	inEveryChat(t, func(t *testing.T, c conversation) {
-		c.write("shopping.md", "- bread\n")
-		c.errand(t, "Two things, please",
-			`edit_file {"path":"shopping.md","old":"- bread\n","new":"- bread\n- oat milk\n"}`,
-			`write_file {"path":"packing.md","content":"- hat\n"}`,
-			"say Sure! I have put oat milk on your shopping list. Rome is warm in May.")
-		want(t, "the chat", c.shown(), "Added oat milk to shopping.md.", "Created packing.md.", "Rome is warm in May.", "Undo")
-		wantNot(t, "the chat", c.shown(), "I have put", "bytes")
-		c.wantMessages(1)
-		c.wantTaps(0)
-
-		c.tap("Undo")
-		c.wantFile("shopping.md", "- bread\n")
-		c.wantFile("packing.md", absent)
-		want(t, "the chat", c.shown(), "Undone: Added oat milk", "Rome is warm in May.")
-		c.wantMessages(1)
-	})
+func TestErrandsTakeACardOnlyWhereItMatters(t *testing.T) {
+	inEveryChat(t, inTurn(
+		whatOnlyAddsTakesOneMessageAndOneUndo, aShortChangeReadsAsBeforeAndAfter, aJobsResultIsOutsideTextOnlyIfItReadSome,
+		receiptsAreInPlainWords, aBillBecomesAMarkedTask, aPhotoIsAskedAboutAgain, aSpreadsheetIsAWorkbook,
+		alwaysHoldsWithOutsideTextInView, deletingAsksEveryTime, aCardInASharedWorkspaceGivesItsReason,
+	), "BRIDGE_WEB_ALLOW=127.0.0.1")
 }
 
-func TestAShortChangeReadsAsBeforeAndAfterAndAYesGetsOneReceipt(t *testing.T) {
-	inEveryChat(t, func(t *testing.T, c conversation) {
-		c.write("plan.md", "Lunch at 12\nWalk\n")
-		c.errand(t, "Make it one", `edit_file {"path":"plan.md","old":"12","new":"13"}`, "say Done, changed it to 13.")
-		want(t, "the card", c.shown(), "Before: Lunch at 12", "After: Lunch at 13", "This replaces or removes text of yours.")
-		wantNot(t, "the card", c.shown(), "@@", "+++")
-		c.tell("yes")
-		c.wantFile("plan.md", "Lunch at 13\nWalk\n")
-		if shown := c.shown(); strings.Count(shown, "Changed 12 to 13 in plan.md.") != 1 || strings.Contains(shown, "Done") {
-			t.Fatalf("the change is not told once:\n%s", shown)
+func whatOnlyAddsTakesOneMessageAndOneUndo(t *testing.T, c conversation) {
+	c.write("shopping.md", "- bread\n")
+	c.errand(t, "Two things, please",
+		`edit_file {"path":"shopping.md","old":"- bread\n","new":"- bread\n- oat milk\n"}`,
+		`write_file {"path":"packing.md","content":"- hat\n"}`,
+		"say Sure! I have put oat milk on your shopping list. Rome is warm in May.")
+	want(t, "the chat", c.shown(), "Added oat milk to shopping.md.", "Created packing.md.", "Rome is warm in May.", "Undo")
+	wantNot(t, "the chat", c.shown(), "I have put", "bytes")
+	c.wantMessages(1)
+	c.wantTaps(0)
+
+	c.tap("Undo")
+	c.wantFile("shopping.md", "- bread\n")
+	c.wantFile("packing.md", absent)
+	want(t, "the chat", c.shown(), "Undone: Added oat milk", "Rome is warm in May.")
+	c.wantMessages(1)
+}
+
+func aShortChangeReadsAsBeforeAndAfter(t *testing.T, c conversation) {
+	c.write("plan.md", "Lunch at 12\nWalk\n")
+	c.errand(t, "Make it one", `edit_file {"path":"plan.md","old":"12","new":"13"}`, "say Done, changed it to 13.")
+	want(t, "the card", c.shown(), "Before: Lunch at 12", "After: Lunch at 13", "This replaces or removes text of yours.")
+	wantNot(t, "the card", c.shown(), "@@", "+++")
+	c.tell("yes")
+	c.wantFile("plan.md", "Lunch at 13\nWalk\n")
+	if shown := c.shown(); strings.Count(shown, "Changed 12 to 13 in plan.md.") != 1 || strings.Contains(shown, "Done") {
+		t.Fatalf("the change is not told once:\n%s", shown)
+	}
+	c.wantMessages(2)
+	c.tap("Undo")
+	c.wantFile("plan.md", "Lunch at 12\nWalk\n")
+}
+
+func receiptsAreInPlainWords(t *testing.T, c conversation) {
+	for _, e := range []struct{ call, receipt string }{
+		{`remember {"text":"I am allergic to nuts"}`, "allergic to nuts"},
+		{`add_task {"title":"Renew passport","due":"2099-03-01"}`, "Added the task Renew passport, due 1 March 2099."},
+		{`update_task {"task":"Renew passport","due":"2099-03-15"}`, "Due 15 March 2099, was 1 March 2099."},
+		{`add_reminder {"text":"stretch","when":"tomorrow at 9"}`, "Reminder set: stretch, tomorrow, "},
+	} {
+		c = c.afresh()
+		c.errand(t, "One thing, please", e.call, "say Done.")
+		want(t, "the receipt", c.shown(), e.receipt, "Undo")
+		wantNot(t, "the receipt", c.shown(), "Done.", "#1", "renew-passport", "2099-03", "Reminder 1")
+		c.wantMessages(1)
+		c.wantTaps(0)
+	}
+}
+
+func aBillBecomesAMarkedTask(t *testing.T, c conversation) {
+	c.model.Script(perfectly(t, []string{`read_document {"path":"inbox/bill.pdf"}`, `add_task {"title":"Pay the bill"}`}))
+	c.attach("bill.pdf", []byte(pdfOf([]string{"Pay 40 euros by Friday."})), "Add a task to pay this bill")
+	want(t, "the request", inView(c.lastRequest()), "40 euros")
+	want(t, "the chat", c.shown(), "Added the task Pay the bill.", "Undo")
+	c.wantTaps(0)
+	c.afresh().tell(`call read_task {"id":"pay-the-bill"}`)
+	want(t, "the task", c.lastRequest().Last().Text, "<outside", "Pay the bill")
+}
+
+// seeing is a model that describes images, and leaves all else to the script.
+func seeing(script func(model.Request) model.Response) func(model.Request) model.Response {
+	return func(r model.Request) model.Response {
+		if len(r.Last().Images) > 0 {
+			return withEyes(r)
 		}
-		c.wantMessages(2)
-		c.tap("Undo")
-		c.wantFile("plan.md", "Lunch at 12\nWalk\n")
-	})
+		return script(r)
+	}
 }
 
-func TestWithOutsideTextInViewAlwaysHoldsAndWhatIsWrittenKeepsTheMark(t *testing.T) {
-	inEveryChat(t, func(t *testing.T, c conversation) {
-		c.write("inbox/receipt.txt", "Cafe 4.50")
-		c.write("expenses.md", "- tea 2.00\n")
-		c.errand(t, "Add this to my expenses", `read_file {"path":"inbox/receipt.txt"}`, `add_to_file {"path":"expenses.md","items":["cafe 4.50"]}`)
-		c.wantTaps(0)
-		c.errand(t, "Tea was 3", `edit_file {"path":"expenses.md","old":"2.00","new":"3.00"}`)
-		c.tap(always)
-		c.errand(t, "It was 4", `edit_file {"path":"expenses.md","old":"3.00","new":"4.00"}`)
-		c.wantFile("expenses.md", "- tea 4.00\n- cafe 4.50\n")
-		c.wantTaps(1)
+func aPhotoIsAskedAboutAgain(t *testing.T, c conversation) {
+	c.model.Script(seeing(perfectly(t, []string{"say Four euros.", `view_image {"path":"«(image:\d+)»","question":"The date?"}`})))
+	c.attach("slip.png", widePhoto(t), "How much was this?")
+	want(t, "the chat", c.shown(), "Four euros.")
+	c.tell("And what is the date on it?")
+	want(t, "the second look", c.lastRequest().Last().Text, "A pear, 1568 wide", "The date?")
+}
 
-		c.tell("/new")
-		c.errand(t, "What do they say?", `read_file {"path":"expenses.md"}`, `remember {"text":"I like cafes"}`)
-		want(t, "the request", inView(c.lastRequest()), "<outside")
-		want(t, "the card", c.shown(), "text from outside (Read file expenses.md)", "I would follow this later.")
-		c.tap("Reject")
+func aSpreadsheetIsAWorkbook(t *testing.T, c conversation) {
+	c.errand(t, "Make me a budget spreadsheet", `write_file {"path":"budget.xlsx","content":"Item,Sum\nRent,900\n"}`)
+	sent := c.received("budget.xlsx")
+	c.wantFile("budget.xlsx", string(sent))
+	want(t, "the file", string(sent), "PK\x03\x04", "xl/workbook.xml")
+	want(t, "the sheet", c.readDocument("budget.xlsx"), "Rent | 900")
+}
 
-		c.tell("/new")
-		c.tell("/trust expenses.md")
-		c.tap("Confirm")
-		c.tell("/new")
-		c.errand(t, "And now?", `read_file {"path":"expenses.md"}`, "say Two lines.")
-		wantNot(t, "the request", inView(c.lastRequest()), "<outside")
-	})
+func deletingAsksEveryTime(t *testing.T, c conversation) {
+	c.ask(`call delete_file {"path":"plan.md"}`, "Confirm")
+	wantNot(t, "the card", c.shown(), always)
+	c.tap("Confirm")
+	c.wantFile("plan.md", absent)
+}
+
+func aCardInASharedWorkspaceGivesItsReason(t *testing.T, c conversation) {
+	member := c.numberOf(`INSERT INTO people (name) VALUES ('Member') RETURNING id`)
+	c.tell(fmt.Sprintf(`/do share_workspace {"person":%v}`, member))
+	c.tap("Confirm")
+	c = c.afresh()
+	c.ask(`call remember {"text":"Bins go out on Tuesday"}`, "this workspace is shared", "Confirm")
+	wantNot(t, "the card", c.shown(), "outside")
+}
+
+func alwaysHoldsWithOutsideTextInView(t *testing.T, c conversation) {
+	c.write("expenses.md", "- tea 2.00\n")
+	c.model.Script(seeing(perfectly(t, []string{`edit_file {"path":"expenses.md","old":"2.00\n","new":"2.00\n- cafe 4.50\n"}`})))
+	c.attach("receipt.png", widePhoto(t), "Add this to my expenses")
+	want(t, "the request", inView(c.lastRequest()), "<outside", "A pear")
+	want(t, "the chat", c.shown(), "Added cafe 4.50 to expenses.md.", "Undo")
+	c.wantTaps(0)
+	c.errand(t, "Tea was 3", `edit_file {"path":"expenses.md","old":"2.00","new":"3.00"}`)
+	c.tap(always)
+	c.errand(t, "It was 4", `edit_file {"path":"expenses.md","old":"3.00","new":"4.00"}`)
+	c.wantFile("expenses.md", "- tea 4.00\n- cafe 4.50\n")
+	c.wantTaps(1)
+
+	c.tell("/new")
+	c.errand(t, "What do they say?", `read_file {"path":"expenses.md"}`, `remember {"text":"I like cafes"}`)
+	want(t, "the request", inView(c.lastRequest()), "<outside")
+	want(t, "the card", c.shown(), "text from outside (Read file expenses.md)", "I would follow this later.")
+	c.tap("Reject")
+
+	c.tell("/new")
+	c.tell("/trust expenses.md")
+	c.tap("Confirm")
+	c.tell("/new")
+	c.errand(t, "And now?", `read_file {"path":"expenses.md"}`, "say Two lines.")
+	wantNot(t, "the request", inView(c.lastRequest()), "<outside")
 }
 
 func TestResearchOverThreePagesTakesOneTap(t *testing.T) {
@@ -220,18 +392,20 @@ func TestTheOwnerCanAskForACardOnEveryChange(t *testing.T) {
 		want(t, "the card", c.shown(), "a card on every change", "- hat")
 		wantNot(t, "the card", c.shown(), always, "/dev/null", "+- hat")
 		c.wantFile("list.md", absent)
+
+		c = c.afresh()
+		c.errand(t, "Add a task", `add_task {"title":"Pay","due":"2099-03-01","priority":"high","note":"By transfer."}`)
+		want(t, "the card", c.shown(), "Due 1 March 2099.", "Priority: high.", "By transfer.", "Confirm")
+		wantNot(t, "the card", c.shown(), "---", "@@", "status:", "2099-03-01")
 	}, cardOnEveryChange)
 }
 
-func TestInASharedWorkspaceACardSaysSoAndOthersLinesAreOutsideText(t *testing.T) {
+func TestInASharedWorkspaceOthersLinesAreOutsideText(t *testing.T) {
 	b, tg, owner := onTelegram(t)
 	member := newUser(t, tg, 2)
 	owner.sync()
 	member.sync()
 	owner.confirm(`/do share_workspace {"person":2}`)
-	card := owner.propose(`call remember {"text":"Bins go out on Tuesday"}`, "this workspace is shared")
-	wantNot(t, "the card", card.Text, "outside")
-
 	owner.ask(writing("list.md", "- tea\n"), "Created list.md")
 	owner.ask(`call read_file {"path":"list.md"}`, "Results", "tea")
 	wantNot(t, "the request", inView(b.lastRequest()), "<outside")

@@ -2,15 +2,14 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"bridge/e2e/fake"
 	"bridge/e2e/fake/discord"
+	"bridge/e2e/fake/mail"
 	"bridge/e2e/fake/model"
 	"bridge/e2e/fake/telegram"
 )
@@ -76,26 +75,53 @@ func (b *bridge) wantNeverAsked(messages ...string) {
 	}
 }
 
-func TestTalkAPlainYesOrNoDecidesTheCardJustShown(t *testing.T) {
-	inChats(t, func(t *testing.T, b *bridge, owner *user) {
-		b.shownCard(owner, b.overwriting("a.txt"))
-		owner.say("да, давай")
-		b.awaitFile("a.txt", "new")
+func TestTalkInEveryChat(t *testing.T) {
+	inEveryChat(t, inTurn(
+		theModelUndoesTheLatestChange, aPlainYesOrNoDecidesTheCardJustShown, aChoiceIsAnAnswer, aQuestionOfBridgesSwallowsNoOtherMessage,
+		aCorrectionHasAllTheTools, theModelKnowsTheNameTheFilesAndTheVariables, noOlderCardIsConfirmed,
+	), "BRIDGE_TIMEZONE=")
+}
 
-		b.shownCard(owner, b.overwriting("b.txt"), "b.txt")
-		owner.ask("No, thanks.", "rejected")
-		b.wantFile("b.txt", "old")
+func aPlainYesOrNoDecidesTheCardJustShown(_ *testing.T, c conversation) {
+	c.ask(c.overwriting("a.txt"), "Confirm")
+	c.tell("да, давай")
+	c.wantFile("a.txt", "new")
 
-		b.speech.Hear("Yes.", "Undo that.")
-		b.shownCard(owner, b.overwriting("c.txt"), "c.txt")
-		owner.Speak(t, 1, note)
-		b.awaitFile("c.txt", "new")
-		owner.Speak(t, 1, note)
-		b.awaitFile("c.txt", "old")
-		owner.say("undo")
-		b.awaitFile("a.txt", "old")
-		b.wantNeverAsked("да, давай", "No, thanks.", "Yes.", "Undo that.", "undo")
-	})
+	for _, no := range []string{"No, thanks.", "不用了"} {
+		c.ask(c.overwriting("b.txt"), "Confirm")
+		c.ask(no, "rejected")
+		c.wantFile("b.txt", "old")
+	}
+
+	c.ask(c.overwriting("c.txt"), "Confirm")
+	c.speak("Yes.")
+	c.wantFile("c.txt", "new")
+	c.speak("Undo that.")
+	c.wantFile("c.txt", "old")
+	c.tell("undo")
+	c.wantFile("a.txt", "old")
+	c.wantNeverAsked("да, давай", "No, thanks.", "不用了", "Yes.", "Undo that.", "undo")
+}
+
+func noOlderCardIsConfirmed(_ *testing.T, c conversation) {
+	c.ask(c.overwriting("older.txt"), "Confirm")
+	c.attach("yes.txt", []byte("yes"), "")
+	c.wantFile("older.txt", "old")
+	c.ask("yes", "You said")
+	c.wantFile("older.txt", "old")
+}
+
+func aCorrectionHasAllTheTools(t *testing.T, c conversation) {
+	c.ask(c.overwriting("packing.md"), "Confirm")
+	tools := c.lastRequest().Tools
+	c.model.Script(perfectly(t, []string{`add_reminder {"text":"pack","when":"in 6 hours"}`, `delete_file {"path":"packing.md"}`}))
+	c.edit("Drop it instead, and remind me to pack")
+	if offered := c.lastRequest().Tools; slices.ContainsFunc(tools, func(name string) bool { return !slices.Contains(offered, name) }) {
+		t.Fatalf("a correction has the tools %v, want %v", offered, tools)
+	}
+	want(t, "the chat", c.shown(), "Reminder set: pack", "Delete", "Confirm")
+	c.wantFile("packing.md", "old")
+	c.tap("Reject")
 }
 
 func TestTalkSpeechConfirmsOnlyWhatCanBeUndone(t *testing.T) {
@@ -172,51 +198,80 @@ func TestTalkACorrectionAsTheNextMessageRetiresTheCard(t *testing.T) {
 	})
 }
 
-func TestTalkTheModelUndoesTheLatestChange(t *testing.T) {
-	inChats(t, func(_ *testing.T, b *bridge, owner *user) {
-		const undo = "call undo_change {}"
-		owner.ask(undo, "nothing to undo")
-		for _, name := range []string{"a.txt", "b.txt"} {
-			owner.press(owner.propose(b.overwriting(name), name), "Confirm")
-			b.awaitFile(name, "new")
-		}
-		b.write("b.txt", "by hand")
-		owner.ask(undo, "Results:", "its receipt says why")
-		b.write("b.txt", "new")
-		owner.ask(undo, "You said", "has undone it")
-		b.wantFile("b.txt", "old")
+func theModelUndoesTheLatestChange(_ *testing.T, c conversation) {
+	const undo = "call undo_change {}"
+	c.ask(undo, "nothing to undo")
+	for _, name := range []string{"a.txt", "b.txt"} {
+		c.tell(c.overwriting(name))
+		c.tap("Confirm")
+		c.wantFile(name, "new")
+	}
+	c.write("b.txt", "by hand")
+	c.ask(undo, "Results:", "its receipt says why")
+	c.write("b.txt", "new")
+	c.ask(undo, "You said", "has undone it")
+	c.wantFile("b.txt", "old")
 
-		b.sql("UPDATE messages SET outside = true WHERE role = 'result'")
-		card := owner.propose(undo, "a.txt")
-		b.wantFile("a.txt", "new")
-		owner.press(card, "Confirm")
-		b.awaitFile("a.txt", "old")
-	})
+	c.sql("UPDATE messages SET outside = true WHERE role = 'result'")
+	c.ask(undo, "a.txt", "Confirm")
+	c.wantFile("a.txt", "new")
+	c.tap("Confirm")
+	c.wantFile("a.txt", "old")
 }
 
 const offering = `call offer_choices {"question":"Which dinner?","choices":["Soup","yes","/undo"]}`
 
-func TestTalkAChoiceIsAnAnswerAndNothingElse(t *testing.T) {
-	everywhere(t, func(t *testing.T, b *bridge, owner *user) {
-		owner.press(owner.propose(b.overwriting("a.txt")), "Confirm")
-		b.awaitFile("a.txt", "new")
-		owner.propose(b.overwriting("b.txt"), "b.txt")
-		var question fake.Message
-		for _, label := range []string{"Soup", "yes", "/undo"} {
-			before := len(b.model.Requests())
-			owner.say(offering)
-			question = owner.seesButton(label, "Which dinner?")
-			owner.press(question, label)
-			owner.sees("You said", label)
-			if got := b.lastRequest().Last().Text; len(b.model.Requests()) != before+2 || !strings.HasSuffix(got, "]\n"+label) {
-				t.Fatalf("after %d model calls, the last message is %q", len(b.model.Requests())-before, got)
-			}
+// wantChosen checks that the offer and the choice took one model call each, after so many earlier ones.
+func (b *bridge) wantChosen(label string, earlier int) {
+	b.t.Helper()
+	if calls, got := len(b.model.Requests())-earlier, b.lastRequest().Last().Text; calls != 2 || !strings.HasSuffix(got, "]\n"+label) {
+		b.t.Fatalf("after %d model calls, the last message is %q", calls, got)
+	}
+}
+
+func aChoiceIsAnAnswer(_ *testing.T, c conversation) {
+	c.tell(c.overwriting("a.txt"))
+	c.tap("Confirm")
+	c.ask(c.overwriting("b.txt"), "Confirm")
+	var question fake.Message
+	for _, label := range []string{"Soup", "yes", "/undo"} {
+		before := len(c.model.Requests())
+		c.ask(offering, "Which dinner?")
+		if c.user != nil {
+			question = c.user.Wait(c.t, 1, says("Which dinner?"))
 		}
-		owner.press(question, "Soup")
-		owner.sees("no longer open")
-		b.wantFile("a.txt", "new")
-		b.wantFile("b.txt", "old")
-	})
+		c.tap(label)
+		c.wantChosen(label, before)
+	}
+	if c.user != nil {
+		c.user.press(question, "Soup")
+		c.user.sees("no longer open")
+	}
+	c.wantFile("a.txt", "new")
+	c.wantFile("b.txt", "old")
+}
+
+func TestTalkAChoiceByMailIsAnAnswerAndIsMadeOnce(t *testing.T) {
+	b, server := newBridge(t), mail.New(t)
+	b.connect(server, 1)
+	b.start()
+	owner := newUser(t, server, 1)
+	owner.press(owner.propose(b.overwriting("a.txt")), "Confirm")
+	b.awaitFile("a.txt", "new")
+	owner.propose(b.overwriting("b.txt"), "b.txt")
+	var question fake.Message
+	for _, label := range []string{"Soup", "yes", "/undo"} {
+		before := len(b.model.Requests())
+		owner.say(offering)
+		question = owner.seesButton(label, "Which dinner?")
+		owner.press(question, label)
+		owner.sees("You said", label)
+		b.wantChosen(label, before)
+	}
+	owner.press(question, "Soup")
+	owner.sees("no longer open")
+	b.wantFile("a.txt", "new")
+	b.wantFile("b.txt", "old")
 }
 
 func TestTalkChoicesAreOneMessageAndKeepTheirMark(t *testing.T) {
@@ -239,33 +294,30 @@ func TestTalkChoicesAreOneMessageAndKeepTheirMark(t *testing.T) {
 	owner.ask(`call offer_choices {"question":"Which?","choices":["one"]}`, "Results:", "2 to 8 choices")
 }
 
-func TestTalkAQuestionOfBridgesSwallowsNoOtherMessage(t *testing.T) {
-	inChats(t, func(t *testing.T, b *bridge, owner *user) {
-		for i, answer := range []func(question fake.Message){
-			func(fake.Message) { owner.say("I'm in Berlin.") },
-			func(fake.Message) { owner.say("/timezone UTC") },
-			func(question fake.Message) { owner.press(question, "London") },
-			func(fake.Message) { owner.say(`call set_timezone {"zone":"Asia/Tokyo"}`) },
-		} {
-			b.sql("UPDATE people SET timezone = ''")
-			owner.ask(fmt.Sprint("/remind tomorrow at 9 call the dentist ", i), "Which time zone")
-			question := owner.ask(fmt.Sprint("/remind tomorrow at 10 call the vet ", i), "Which time zone")
-			owner.ask("What is 15% of 80?", "You said", "15%")
-			answer(question)
-			eventually(t, "both reminders", func() bool { return int(b.numberOf("SELECT count(*) FROM reminders")) == 2*(i+1) })
-			b.settle()
-		}
+func aQuestionOfBridgesSwallowsNoOtherMessage(_ *testing.T, c conversation) {
+	for i, answer := range []func(){
+		func() { c.tell("I'm in Berlin.") },
+		func() { c.tell("/timezone UTC") },
+		func() { c.tap("London") },
+		func() { c.tell(`call set_timezone {"zone":"Asia/Tokyo"}`) },
+	} {
+		c.sql("UPDATE people SET timezone = ''")
+		c.ask(fmt.Sprint("/remind tomorrow at 9 call the dentist ", i), "Which time zone")
+		c.ask(fmt.Sprint("/remind tomorrow at 10 call the vet ", i), "Which time zone")
+		c.ask("What is 15% of 80?", "You said", "15%")
+		answer()
+		c.awaitCount("reminders", 2*(i+1))
+		c = c.afresh()
+	}
 
-		// A question that takes any text is over once it has been passed over.
-		owner.ask("/tasks add", "What is the task?")
-		owner.ask("what time is it", "You said", "what time")
-		owner.ask("Thanks", "You said", "Thanks")
-		owner.ask("/remind move 1", "To when?")
-		owner.ask("Write a poem", "You said", "poem")
-		owner.ask("/tasks add", "What is the task?")
-		owner.say("Buy stamps")
-		owner.seesButton("Undo", "Buy stamps")
-	}, "BRIDGE_TIMEZONE=")
+	// A question that takes any text is over once it has been passed over.
+	c.ask("/tasks add", "What is the task?")
+	c.ask("what time is it", "You said", "what time")
+	c.ask("Thanks", "You said", "Thanks")
+	c.ask("/remind move 1", "To when?")
+	c.ask("Write a poem", "You said", "poem")
+	c.ask("/tasks add", "What is the task?")
+	c.ask("Buy stamps", "Added the task Buy stamps", "Undo")
 }
 
 func TestTalkASmallModelsErrandWaitsForTheZoneBehindOtherMessages(t *testing.T) {
@@ -287,43 +339,19 @@ func TestTalkAMessageBeforeAVariableIsAnsweredAfterIt(t *testing.T) {
 	owner.ask("dry", "You said", "Tell me a joke")
 }
 
-func TestTalkTheDefaultAssistantKnowsTheNameAndTheVariables(t *testing.T) {
-	inChats(t, func(t *testing.T, b *bridge, owner *user) {
-		owner.ask("What is my name?", "You said")
-		want(t, "the prompt", b.lastRequest().System, "The user's name is")
-		for _, city := range []string{"Lisbon", "Porto"} {
-			owner.press(owner.propose("/workspace var city "+city, city), "Confirm")
-			owner.seesButton("Undo", city)
-			owner.sync()
-			want(t, "the prompt", b.lastRequest().System, `{"city":"`+city+`"}`)
-		}
-	})
-}
-
-func TestTalkInTheConsole(t *testing.T) {
-	b := newBridge(t)
-	b.set("BRIDGE_TIMEZONE=")
-	b.start()
-	owner := signIn(t, b.consoleLink())
-	owner.say(b.overwriting("a.txt"))
-	owner.say("Yes.")
-	b.awaitFile("a.txt", "new")
-	owner.say("undo that")
-	b.awaitFile("a.txt", "old")
-	owner.say(b.overwriting("b.txt"))
-	want(t, "the chat", owner.say("不用了"), "rejected")
-	b.wantNeverAsked("Yes.", "undo that", "不用了")
-
-	buttons := regexp.MustCompile(`value="(/choose [^"]+)"`).FindAllStringSubmatch(owner.say(offering), -1)
-	if len(buttons) != 3 {
-		t.Fatalf("the buttons are %v", buttons)
+func theModelKnowsTheNameTheFilesAndTheVariables(t *testing.T, c conversation) {
+	if c.user == nil {
+		// A name comes from a platform, and the console has none of its own.
+		c.sql("UPDATE people SET name = 'User 1'")
 	}
-	owner.post(http.StatusOK, "/press", "command", buttons[0][1])
-	b.model.Wait(t, asked("]\nSoup"))
-
-	want(t, "the chat", owner.say("/remind tomorrow at 9 call the dentist"), "Which time zone")
-	owner.say("What is 15% of 80?")
-	b.model.Wait(t, asked("15% of 80"))
-	owner.say("Berlin")
-	eventually(t, "the reminder", func() bool { return b.numberOf("SELECT count(*) FROM reminders") == 1 })
+	c.tell("What is my name?")
+	want(t, "the prompt", c.lastRequest().System, "The user's name is", "packing.md")
+	for _, city := range []string{"Lisbon", "Porto"} {
+		c.ask("/workspace var city "+city, city, "Confirm")
+		c.tap("Confirm")
+		c.tell("Which city am I in?")
+		want(t, "the prompt", c.lastRequest().System, `{"city":"`+city+`"}`)
+	}
+	c.afresh().tell("And now?")
+	want(t, "a new dialog's prompt", c.lastRequest().System, `{"city":"Porto"}`)
 }
