@@ -168,7 +168,8 @@ func (c conversation) edit(text string) {
 	if c.user != nil {
 		c.user.Correct(c.t, 1, c.user.seesButton("Edit"), "Edit", text)
 	} else {
-		c.visitor.post(http.StatusOK, "/press", "command", c.lastOnPage(`name="answer"[^>]*><button name="command" value="([^"]+)"`), "answer", text)
+		command := c.lastOnPage(`name="answer"[^>]*><button name="command" value="([^"]+)"`)
+		c.visitor.post(http.StatusOK, "/press", "command", command, "answer", text)
 	}
 	c.model.Wait(c.t, asked(text))
 	c.settle()
