@@ -11,13 +11,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
-	"bridge/db"
 	"bridge/db/dbtest"
 	"bridge/e2e/fake"
 	"bridge/e2e/fake/model"
@@ -65,21 +66,11 @@ func newSerialHome(t testing.TB) *bridge {
 	return b
 }
 
-// migratedDatabase saves each test the time of the migrations.
-func migratedDatabase(t testing.TB) string {
-	t.Helper()
-	return dbtest.Filled(t, func(address string) {
-		store, err := db.Open(t.Context(), address)
-		succeed(t, err)
-		store.Close()
-	})
-}
-
 // newBridge has a database, a model that obeys, and a speech server.
 func newBridge(t testing.TB) *bridge {
 	t.Helper()
 	b := newHome(t)
-	b.database, b.model, b.speech = migratedDatabase(t), model.New(t), speech.New(t)
+	b.database, b.model, b.speech = dbtest.Migrated(t), model.New(t), speech.New(t)
 	b.model.Script(obey)
 	b.set(b.model.Env()...)
 	b.set("BRIDGE_DATABASE_URL="+b.database, "BRIDGE_VOICE_BASE_URL="+b.speech.URL)
@@ -127,9 +118,15 @@ func (b *bridge) start() {
 		}
 	})
 	b.log.wait(b.t, seen, "msg=listening")
+	b.shareCache()
 	for _, p := range b.platforms {
 		p.WaitConnected(b.t)
 	}
+}
+
+// shareCache has the PDF reader compiled once for all homes, since that takes seconds.
+func (b *bridge) shareCache() {
+	_ = os.Symlink(sharedCache, filepath.Join(b.home, "cache")) // A home may have it from an earlier start.
 }
 
 func (b *bridge) stop() {
@@ -203,6 +200,31 @@ func (b *bridge) withDatabase(use func(context.Context, *pgx.Conn) error) {
 	if err != nil {
 		b.t.Fatal(err)
 	}
+}
+
+// readers has a pool for each database's address.
+var readers sync.Map
+
+// reader is for queries that are repeated, since a new connection costs far more than a query.
+// Whatever takes a lock or changes its session needs withDatabase.
+func (b *bridge) reader() *pgxpool.Pool {
+	b.t.Helper()
+	address := b.database
+	if pool, found := readers.Load(address); found {
+		return pool.(*pgxpool.Pool)
+	}
+	settings, err := pgxpool.ParseConfig(address)
+	succeed(b.t, err)
+	// Some tests end every connection.
+	settings.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true }
+	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(b.t.Context()), settings)
+	succeed(b.t, err)
+	readers.Store(address, pool)
+	b.t.Cleanup(func() {
+		readers.Delete(address)
+		pool.Close()
+	})
+	return pool
 }
 
 // dump returns every row of every table, as text.

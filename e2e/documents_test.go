@@ -98,6 +98,7 @@ func TestARemoteModelSeesAPhotoOnlyWithConsent(t *testing.T) {
 }
 
 func TestWhatIsKeptOfImagesAndRecordings(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		keep, path, later string
 		rows              []string

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -22,6 +21,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/xuri/excelize/v2"
 
+	"bridge/db/dbtest"
 	fakemail "bridge/e2e/fake/mail"
 	"bridge/e2e/fake/model"
 	"bridge/e2e/fake/radicale"
@@ -72,7 +72,7 @@ func (s householdServices) household(t *testing.T, language string, modelSetting
 		t.Fatal(err)
 	}
 	h := &household{bridge: newSerialHome(t), mailbox: s.mailbox, language: language, began: time.Now().In(zone)}
-	h.database = migratedDatabase(t)
+	h.database = dbtest.Migrated(t)
 	box, own := s.mailbox.Settings(), s.all[language]
 	h.set(modelSettings...)
 	h.set("BRIDGE_DATABASE_URL="+h.database, "BRIDGE_HTTP_TOKEN="+apiToken, "BRIDGE_TIMEZONE="+zone.String(),
@@ -282,19 +282,16 @@ func (h *household) fileLines() (lines []string) {
 }
 
 // storedLines has the reminders and the facts, and a line for any change that no other line shows.
-func (h *household) storedLines() (lines []string) {
-	h.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
-		rows, _ := conn.Query(ctx, `
+func (h *household) storedLines() []string {
+	rows, _ := h.reader().Query(h.t.Context(), `
 			SELECT format('reminder: %s | %s | %s', text, to_char(due_at AT TIME ZONE $1, 'YYYY-MM-DD HH24:MI'), repeat)
 			FROM reminders WHERE due_at IS NOT NULL
 			UNION ALL SELECT 'fact: ' || text FROM memories
 			UNION ALL SELECT 'other: ' || action FROM calls WHERE state = 'done' AND (preview->>'risk')::int > 0
 				AND (preview->>'capability' NOT IN ('files', 'memory', 'reminders', 'tasks', 'calendar', 'mail')
 					OR action IN ('schedule_prompt', 'delegate_task', 'mail_flag'))`,
-			h.began.Location().String())
-		var err error
-		lines, err = pgx.CollectRows(rows, pgx.RowTo[string])
-		return err
-	})
+		h.began.Location().String())
+	lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	succeed(h.t, err)
 	return lines
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/pelletier/go-toml/v2"
 
 	"bridge/console/api"
@@ -165,15 +163,14 @@ func (h *household) send(text string) (replies []api.Reply) {
 
 // readRecords adds what the database tells of the time since the errand's start.
 func (h *household) readRecords(o *errandOutcome, start time.Time) {
-	h.withDatabase(func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT count(*), coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
+	err := h.reader().QueryRow(h.t.Context(), `SELECT count(*), coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
 			EXISTS (SELECT FROM calls WHERE created_at >= $1 AND changes AND state = 'done' AND preview->>'undoable' IS NULL),
 			(SELECT string_agg(format(E'    %s: %s%s\n', role, left(replace(text || postscript, E'\n', ' / '), 400),
 				(SELECT string_agg(format(' %s %s', c->>'name', c->>'input'), '') FROM json_array_elements(calls) AS c)
 			), '' ORDER BY id) FROM messages WHERE created_at >= $1),
 			ARRAY(SELECT action FROM calls JOIN cards ON cards.id = card_id WHERE created_at >= $1 AND decided_by IS NOT NULL)
 			FROM usage WHERE used_at >= $1`, start).Scan(&o.calls, &o.input, &o.output, &o.lasting, &o.transcript, &o.tapped)
-	})
+	succeed(h.t, err)
 }
 
 func fits(pattern, text string) bool { return regexp.MustCompile("(?is)" + pattern).MatchString(text) }

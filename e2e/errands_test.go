@@ -132,6 +132,7 @@ func perfectly(t *testing.T, steps []string) func(model.Request) model.Response 
 var worthATap = strings.Fields(`mail_send mail_reply mail_forward delete_file calendar_cancel write_file edit_file remove_from_file move_file calendar_move`)
 
 func TestTheErrandJudgePassesAPerfectModel(t *testing.T) {
+	t.Parallel()
 	for _, half := range []string{"tuning", "unseen", "further"} {
 		t.Run(half, func(t *testing.T) {
 			t.Parallel()

@@ -1,14 +1,11 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/jackc/pgx/v5"
 
 	"bridge/e2e/fake"
 	"bridge/e2e/fake/discord"
@@ -27,7 +24,7 @@ func inDiscord(t testing.TB, env ...string) (b *bridge, dc *discord.Server, owne
 // numberOf returns the number that a query selects.
 func (b *bridge) numberOf(query string) (n int64) {
 	b.t.Helper()
-	b.withDatabase(func(ctx context.Context, conn *pgx.Conn) error { return conn.QueryRow(ctx, query).Scan(&n) })
+	succeed(b.t, b.reader().QueryRow(b.t.Context(), query).Scan(&n))
 	return n
 }
 

@@ -15,7 +15,7 @@ import (
 	"bridge/db/dbtest"
 )
 
-var binary string
+var binary, sharedCache string
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more run at once than there are cores.
@@ -28,7 +28,10 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	binary = filepath.Join(dir, "bridge")
+	binary, sharedCache = filepath.Join(dir, "bridge"), filepath.Join(dir, "cache")
+	if err := os.Mkdir(sharedCache, 0o700); err != nil {
+		panic(err)
+	}
 	code := dbtest.Run(m)
 	os.RemoveAll(dir)
 	os.Exit(code)
@@ -43,7 +46,7 @@ var build = sync.OnceValue(func() error {
 		_, _ = os.Stat(name)
 		return nil
 	})
-	if out, buildErr := exec.Command("go", "build", "-o", binary, "bridge/cmd/bridge").CombinedOutput(); buildErr != nil {
+	if out, buildErr := exec.Command("go", "build", "-ldflags=-w", "-o", binary, "bridge/cmd/bridge").CombinedOutput(); buildErr != nil {
 		return fmt.Errorf("%w: %s", buildErr, out)
 	}
 	return err

@@ -73,6 +73,7 @@ func everyFeature(t *testing.T) []string {
 var loadable = regexp.MustCompile(`(?m)^- (\w+): `)
 
 func TestEachProviderAnswersWithEveryCapabilityLoaded(t *testing.T) {
+	t.Parallel()
 	// These are refused once, and are then mended for good.
 	learnt := map[string][]string{
 		"OpenAI": {"/v1/responses"}, "DeepSeek": {"reasoning_content"}, "Anthropic": {"signature"},
@@ -109,6 +110,7 @@ func TestEachProviderAnswersWithEveryCapabilityLoaded(t *testing.T) {
 }
 
 func TestRequestThatIsTooLongShrinksTheContextForLaterTurns(t *testing.T) {
+	t.Parallel()
 	for _, provider := range []model.Provider{model.OpenAI, model.Gemini, model.Groq, model.Anthropic} {
 		t.Run(provider.Name, func(t *testing.T) {
 			b, owner := withProvider(t, provider)

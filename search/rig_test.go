@@ -24,7 +24,9 @@ type rig struct {
 
 const secret = "hunter2-hunter2-hunter2"
 
-func newRig(t testing.TB, embedder embed.Embedder) rig { return openRig(t, dbtest.URL(t), embedder) }
+func newRig(t testing.TB, embedder embed.Embedder) rig {
+	return openRig(t, dbtest.Migrated(t), embedder)
+}
 
 func openRig(t testing.TB, url string, embedder embed.Embedder) rig {
 	store, err := db.Open(t.Context(), url)

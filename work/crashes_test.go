@@ -12,7 +12,7 @@ import (
 
 func TestCleanStopsNeverMakeWorkASuspect(t *testing.T) {
 	t.Parallel()
-	url, suspected := dbtest.URL(t), make(chan bool, 1)
+	url, suspected := dbtest.Migrated(t), make(chan bool, 1)
 	endless := func(ctx context.Context, claim *work.Claim) error {
 		suspected <- claim.Suspected()
 		<-ctx.Done()
@@ -32,7 +32,7 @@ func TestCleanStopsNeverMakeWorkASuspect(t *testing.T) {
 
 func TestSuspectsRunOneAtATimeBesideOtherWork(t *testing.T) {
 	t.Parallel()
-	url, events, proceed := dbtest.URL(t), make(chan string, 10), make(chan struct{})
+	url, events, proceed := dbtest.Migrated(t), make(chan string, 10), make(chan struct{})
 	handler := func(ctx context.Context, claim *work.Claim) error {
 		if claim.Key == 3 {
 			events <- "other work"

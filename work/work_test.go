@@ -61,7 +61,7 @@ func TestTwoInstancesNeverShareAKeyAndMissNoWake(t *testing.T) {
 		running[claim.Key].Store(false)
 		return nil
 	}
-	url := dbtest.URL(t)
+	url := dbtest.Migrated(t)
 	var wakers sync.WaitGroup
 	var engine *work.Engine
 	for range 2 {
@@ -87,7 +87,7 @@ func TestTwoInstancesNeverShareAKeyAndMissNoWake(t *testing.T) {
 
 func TestHolderThatHasLostItsLockCannotCommitOverItsSuccessor(t *testing.T) {
 	t.Parallel()
-	url := dbtest.URL(t)
+	url := dbtest.Migrated(t)
 	claims, thaw := make(chan *work.Claim, 2), make(chan struct{})
 	frozen := func(_ context.Context, claim *work.Claim) error {
 		claims <- claim
@@ -118,7 +118,7 @@ func TestHolderThatHasLostItsLockCannotCommitOverItsSuccessor(t *testing.T) {
 func TestFailedAndPanickingWorkIsTriedAgainButARolledBackWakeIsNotRun(t *testing.T) {
 	t.Parallel()
 	runs := make(chan int64, 10)
-	engine, database := start(t, dbtest.URL(t), work.Options{}, func(_ context.Context, claim *work.Claim) error {
+	engine, database := start(t, dbtest.Migrated(t), work.Options{}, func(_ context.Context, claim *work.Claim) error {
 		if runs <- claim.Key; claim.Failures == 1 {
 			panic("the second failure")
 		} else if claim.Failures == 0 {
@@ -142,7 +142,7 @@ func TestFinishEndsAClaimUnlessItWasWokenMeanwhile(t *testing.T) {
 	t.Parallel()
 	var engine *work.Engine
 	var runs atomic.Int64
-	engine, _ = start(t, dbtest.URL(t), work.Options{}, func(ctx context.Context, claim *work.Claim) error {
+	engine, _ = start(t, dbtest.Migrated(t), work.Options{}, func(ctx context.Context, claim *work.Claim) error {
 		if runs.Add(1) == 1 {
 			if err := engine.Ensure(ctx, kind, claim.Key); err != nil {
 				return err
@@ -159,7 +159,7 @@ func TestFinishEndsAClaimUnlessItWasWokenMeanwhile(t *testing.T) {
 func TestLoneInstanceRunsAScheduledWake(t *testing.T) {
 	t.Parallel()
 	runs := make(chan int64, 1)
-	engine, database := start(t, dbtest.URL(t), work.Options{}, func(_ context.Context, claim *work.Claim) error {
+	engine, database := start(t, dbtest.Migrated(t), work.Options{}, func(_ context.Context, claim *work.Claim) error {
 		runs <- claim.Key
 		return nil
 	})
@@ -171,7 +171,7 @@ func TestLoneInstanceRunsAScheduledWake(t *testing.T) {
 
 func TestBacklogOfALoneInstanceIsSharedWithOneThatJoins(t *testing.T) {
 	t.Parallel()
-	url, runs := dbtest.URL(t), make(chan int64, 3)
+	url, runs := dbtest.Migrated(t), make(chan int64, 3)
 	first, database := start(t, url, work.Options{Slots: 1}, func(ctx context.Context, claim *work.Claim) error {
 		runs <- claim.Key
 		<-ctx.Done()
@@ -193,7 +193,7 @@ func TestBacklogOfALoneInstanceIsSharedWithOneThatJoins(t *testing.T) {
 func TestTimedWakeIsPromptAndAskingTwiceWakesOnce(t *testing.T) {
 	t.Parallel()
 	runs := make(chan time.Time, 2)
-	engine, database := start(t, dbtest.URL(t), work.Options{}, func(context.Context, *work.Claim) error {
+	engine, database := start(t, dbtest.Migrated(t), work.Options{}, func(context.Context, *work.Claim) error {
 		runs <- time.Now()
 		return nil
 	})
@@ -211,7 +211,7 @@ func TestTimedWakeIsPromptAndAskingTwiceWakesOnce(t *testing.T) {
 func TestPeriodicWorkRunsAtTheStartAndThenAgain(t *testing.T) {
 	t.Parallel()
 	runs := make(chan int64, 1000)
-	start(t, dbtest.URL(t), work.Options{Every: time.Second}, func(_ context.Context, claim *work.Claim) error {
+	start(t, dbtest.Migrated(t), work.Options{Every: time.Second}, func(_ context.Context, claim *work.Claim) error {
 		runs <- claim.Key
 		return nil
 	})
@@ -221,7 +221,7 @@ func TestPeriodicWorkRunsAtTheStartAndThenAgain(t *testing.T) {
 
 func TestPostponedWorkIgnoresWakesButNotANewInstance(t *testing.T) {
 	t.Parallel()
-	url, failures := dbtest.URL(t), make(chan int, 10)
+	url, failures := dbtest.Migrated(t), make(chan int, 10)
 	handler := func(_ context.Context, claim *work.Claim) error {
 		failures <- claim.Failures
 		return work.RetryAfter(time.Hour)
@@ -243,7 +243,7 @@ func TestPostponedWorkIgnoresWakesButNotANewInstance(t *testing.T) {
 func TestCommandLineRetriesItsOwnWork(t *testing.T) {
 	t.Parallel()
 	var runs atomic.Int64
-	engine, _ := start(t, dbtest.URL(t), work.Options{OwnOnly: true}, func(context.Context, *work.Claim) error {
+	engine, _ := start(t, dbtest.Migrated(t), work.Options{OwnOnly: true}, func(context.Context, *work.Claim) error {
 		if runs.Add(1) == 1 {
 			return errors.New("the first failure")
 		}
@@ -258,7 +258,7 @@ func TestCommandLineRetriesItsOwnWork(t *testing.T) {
 
 func TestInstanceWhoseRoleHasNoWorkStarts(t *testing.T) {
 	t.Parallel()
-	database, err := db.Open(t.Context(), dbtest.URL(t))
+	database, err := db.Open(t.Context(), dbtest.Migrated(t))
 	must(t, err)
 	defer database.Close()
 	engine := work.New(database, string(work.Channels))
@@ -269,7 +269,7 @@ func TestInstanceWhoseRoleHasNoWorkStarts(t *testing.T) {
 
 func TestContinuousWorkThatFailsKeepsItsLeader(t *testing.T) {
 	t.Parallel()
-	url, runs := dbtest.URL(t), make(chan struct{}, 10)
+	url, runs := dbtest.Migrated(t), make(chan struct{}, 10)
 	first, database := start(t, url, work.Options{Continuous: true}, func(context.Context, *work.Claim) error {
 		runs <- struct{}{}
 		return work.RetryAfter(time.Second)
@@ -286,7 +286,7 @@ func TestContinuousWorkThatFailsKeepsItsLeader(t *testing.T) {
 func TestWakeThatAnOlderVersionHasScheduledStillRuns(t *testing.T) {
 	t.Parallel()
 	runs := make(chan int64, 1)
-	_, database := start(t, dbtest.URL(t), work.Options{}, func(_ context.Context, claim *work.Claim) error {
+	_, database := start(t, dbtest.Migrated(t), work.Options{}, func(_ context.Context, claim *work.Claim) error {
 		runs <- claim.Key
 		return nil
 	})
@@ -300,7 +300,7 @@ func TestWakeThatAnOlderVersionHasScheduledStillRuns(t *testing.T) {
 
 func TestCommandLineTakesWorkThatAStoppedServerHasPostponed(t *testing.T) {
 	t.Parallel()
-	url, runs := dbtest.URL(t), make(chan int64, 1)
+	url, runs := dbtest.Migrated(t), make(chan int64, 1)
 	server, _ := start(t, url, work.Options{}, func(context.Context, *work.Claim) error { return work.RetryAfter(time.Hour) })
 	must(t, server.Ensure(t.Context(), kind, 1))
 	must(t, server.Idle(t.Context()))
@@ -315,7 +315,7 @@ func TestCommandLineTakesWorkThatAStoppedServerHasPostponed(t *testing.T) {
 
 func TestAListenerHearsNotificationsAndEachNewConnection(t *testing.T) {
 	t.Parallel()
-	database, err := db.Open(t.Context(), dbtest.URL(t))
+	database, err := db.Open(t.Context(), dbtest.Migrated(t))
 	must(t, err)
 	engine, heard := work.New(database), make(chan struct{}, 1)
 	engine.Listen("news", heard)

@@ -64,7 +64,7 @@ func TestPartThatMayHaveArrivedIsMarkedAsARepeatEvenAfterARefusedOne(t *testing.
 		}
 	}
 	ctx := t.Context()
-	database, err := db.Open(ctx, dbtest.URL(t))
+	database, err := db.Open(ctx, dbtest.Migrated(t))
 	must(err)
 	defer database.Close()
 	_, err = database.Pool.Exec(ctx, groupChat)

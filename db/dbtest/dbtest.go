@@ -1,4 +1,4 @@
-// Package dbtest gives each test an empty database on a real PostgreSQL.
+// Package dbtest gives each test a database of its own on a real PostgreSQL.
 package dbtest
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"bridge/db"
 	"bridge/db/local"
 )
 
@@ -44,23 +45,27 @@ func run(m *testing.M) (code int, err error) {
 	return m.Run(), server.Close()
 }
 
-// URL creates a database and returns its connection string. The database is dropped when the
+// URL creates an empty database and returns its connection string. The database is dropped when the
 // test ends. Parallel tests may call it.
 func URL(t testing.TB) string {
 	t.Helper()
 	return copyOf(t, "template0")
 }
 
-var filled sync.Once
+var migrated sync.Once
 
-// Filled is URL for a copy of one database, which the first call fills. fill must close its connections.
-func Filled(t testing.TB, fill func(address string)) string {
+// Migrated is URL for a database that has Bridge's schema, which saves the time of the migrations.
+func Migrated(t testing.TB) string {
 	t.Helper()
-	filled.Do(func() {
-		execute(t, "CREATE DATABASE filled TEMPLATE template0")
-		fill(addressOf(t, "filled"))
+	migrated.Do(func() {
+		execute(t, "CREATE DATABASE migrated TEMPLATE template0")
+		store, err := db.Open(t.Context(), addressOf(t, "migrated"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		store.Close()
 	})
-	return copyOf(t, "filled")
+	return copyOf(t, "migrated")
 }
 
 func copyOf(t testing.TB, template string) string {

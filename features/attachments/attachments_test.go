@@ -154,7 +154,7 @@ func TestSendsNoSecret(t *testing.T) {
 
 func TestSavingOverwritesNothingAndUndoLosesNothing(t *testing.T) {
 	env := envWith(t, "a.png", "pixels")
-	store, err := db.Open(t.Context(), dbtest.URL(t))
+	store, err := db.Open(t.Context(), dbtest.Migrated(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -48,7 +48,7 @@ func must(t testing.TB, err error) {
 }
 
 func newFixture(t testing.TB, settings config.Calendar) *fixture {
-	database, err := db.Open(t.Context(), dbtest.URL(t))
+	database, err := db.Open(t.Context(), dbtest.Migrated(t))
 	must(t, err)
 	t.Cleanup(database.Close)
 	home := t.TempDir()

@@ -28,7 +28,7 @@ func newEnv(t *testing.T, files map[string]string) action.Env {
 }
 
 func openStore(t *testing.T) *db.DB {
-	store, err := db.Open(t.Context(), dbtest.URL(t))
+	store, err := db.Open(t.Context(), dbtest.Migrated(t))
 	must(t, err)
 	t.Cleanup(store.Close)
 	return store

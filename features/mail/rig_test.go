@@ -57,7 +57,7 @@ func newRig(t testing.TB) *rig {
 		test.Parallel()
 	}
 	r := &rig{t: t, server: provider.New(t), model: &utility{}}
-	store, err := db.Open(t.Context(), dbtest.URL(t))
+	store, err := db.Open(t.Context(), dbtest.Migrated(t))
 	r.must(err)
 	t.Cleanup(store.Close)
 	account, err := mailio.NewAccount("modules.mail", mailio.Settings(r.server.Settings()), nil)

@@ -22,7 +22,7 @@ func TestAMirrorThatCannotBeRemovedSparesNoOther(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	database, err := db.Open(ctx, dbtest.URL(t))
+	database, err := db.Open(ctx, dbtest.Migrated(t))
 	must(err)
 	t.Cleanup(database.Close)
 	must(database.EnsureOwner(ctx))

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) { os.Exit(dbtest.Run(m)) }
 
 // board has a YouTrack, and the owner in private with a task for each front matter.
 func board(t *testing.T, fronts map[string]string) (*Service, action.Env, *youtrack.Server) {
-	store, err := db.Open(t.Context(), dbtest.URL(t))
+	store, err := db.Open(t.Context(), dbtest.Migrated(t))
 	if err != nil {
 		t.Fatal(err)
 	}

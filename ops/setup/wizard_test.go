@@ -33,7 +33,7 @@ func (u *user) wizard(environ ...string) *setup.Wizard {
 	environ = append(environ, "BRIDGE_HOME="+u.t.TempDir())
 	settings, err := config.Load(environ, nil)
 	must(err)
-	database, err := db.Open(u.t.Context(), dbtest.URL(u.t))
+	database, err := db.Open(u.t.Context(), dbtest.Migrated(u.t))
 	must(err)
 	u.t.Cleanup(database.Close)
 	store, err := settingstore.Open(u.t.Context(), database, settings.Home)

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { os.Exit(dbtest.Run(m)) }
 
 // atServer returns settings whose embedding profile is at a new server.
 func atServer(t *testing.T) (config.Config, *model.Server, *db.Queries) {
-	database, err := db.Open(t.Context(), dbtest.URL(t))
+	database, err := db.Open(t.Context(), dbtest.Migrated(t))
 	if err != nil {
 		t.Fatal(err)
 	}
