@@ -14,10 +14,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/oauth"
 	"bridge/internal/pasted"
 	"bridge/internal/secrets"
 	"bridge/internal/text"
@@ -162,14 +162,10 @@ func (t *tokens) known() []string {
 	return []string{t.current.AccessToken, t.current.RefreshToken}
 }
 
-// refresh names the resource, as MCP demands and oauth2's own refresh cannot.
+// refresh names the resource, as MCP demands.
 func (l login) refresh(ctx context.Context) (oauth2.Token, error) {
-	request := clientcredentials.Config{
-		ClientID: l.ClientID, ClientSecret: l.ClientSecret, TokenURL: l.Endpoint.TokenURL, AuthStyle: l.Endpoint.AuthStyle,
-		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {l.Token.RefreshToken}, "resource": {l.Resource}},
-	}
-	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
+	client := oauth2.Config{ClientID: l.ClientID, ClientSecret: l.ClientSecret, Endpoint: l.Endpoint}
+	token, err := oauth.Refresh(ctx, client, l.Token.RefreshToken, url.Values{"resource": {l.Resource}})
 	if err != nil {
 		return l.Token, err
 	}

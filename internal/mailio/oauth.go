@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
+	"bridge/internal/oauth"
 	"bridge/internal/text"
 )
 
@@ -61,23 +61,14 @@ func (t *tokens) access(ctx context.Context, timeout time.Duration) (string, err
 	return token.AccessToken, nil
 }
 
-// current refreshes the token if need be. The library's own refresh cannot name scopes.
+// current refreshes the token if need be.
 func (t *tokens) current(ctx context.Context) (*oauth2.Token, error) {
 	if t.token.Valid() {
 		return t.token, nil
 	}
-	request := clientcredentials.Config{
-		ClientID: t.client.ClientID, ClientSecret: t.client.ClientSecret, Scopes: t.scopes,
-		TokenURL: t.client.Endpoint.TokenURL, AuthStyle: t.client.Endpoint.AuthStyle,
-		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {t.token.RefreshToken}},
-	}
-	return request.Token(TokenContext(ctx))
-}
-
-// TokenContext gives the OAuth library a client that follows no redirect, which would carry secrets to another server.
-func TokenContext(ctx context.Context) context.Context {
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: time.Minute, CheckRedirect: stay})
+	client := t.client
+	client.Scopes = t.scopes
+	return oauth.Refresh(ctx, client, t.token.RefreshToken, nil)
 }
 
 // expire makes the next login fetch a new access token.

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"bridge/internal/mailio"
+	"bridge/internal/oauth"
 	"bridge/internal/pasted"
 	"bridge/internal/questions"
 	"bridge/internal/text"
@@ -44,7 +45,7 @@ func (in *interview) askOAuth(ctx context.Context, preset mailio.Preset) error {
 			return in.signInWithCalendar(ctx, client, preset)
 		}
 	}
-	token, err := signIn(mailio.TokenContext(ctx), client)
+	token, err := signIn(oauth.Context(ctx), client)
 	if err != nil {
 		return mailio.TokenError(err)
 	}
@@ -104,5 +105,5 @@ func SignInByAddress(
 	if answer.Refusal != "" {
 		return nil, answer.Refusal
 	}
-	return client.Exchange(mailio.TokenContext(ctx), answer.Code, append(options, oauth2.VerifierOption(verifier))...)
+	return client.Exchange(oauth.Context(ctx), answer.Code, append(options, oauth2.VerifierOption(verifier))...)
 }
