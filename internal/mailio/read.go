@@ -158,7 +158,7 @@ func (w *walker) leaf(p part, depth int) (string, error) {
 		return unflow(clean(string(content)), strings.EqualFold(p.params["delsp"], "yes")), nil
 	case !isFile && (p.kind == "text/plain" || p.kind == "text/enriched"):
 		return clean(string(content)), nil
-	case len(content) > 0 && !slices.Contains(ignoredTypes, p.kind):
+	case (len(content) > 0 || isFile && w.passesOn) && !slices.Contains(ignoredTypes, p.kind):
 		id := strings.Trim(p.header.Get("Content-ID"), "<>")
 		w.mail.Files = append(w.mail.Files, File{Name: name, MIME: oneLine(p.kind), Data: content, contentID: id})
 	}

@@ -124,6 +124,15 @@ func TestOnlyThePicturesOfAMarkedSignatureAreDropped(t *testing.T) {
 	}
 }
 
+func TestAnEmptyAttachmentIsPassedOn(t *testing.T) {
+	parsed, err := ParseToPassOn([]byte("Content-Type: multipart/mixed; boundary=b\r\n\r\n"+
+		"--b\r\nContent-Type: text/csv\r\nContent-Disposition: attachment; filename=none.csv\r\n\r\n\r\n"+
+		"--b\r\nContent-Type: application/octet-stream\r\n\r\n\r\n--b--\r\n"), 8)
+	if err != nil || len(parsed.Files) != 1 || parsed.Files[0].Name != "none.csv" || len(parsed.Files[0].Data) > 0 {
+		t.Errorf("got %+v, %v", parsed, err)
+	}
+}
+
 func TestAFileNameInAnyCharsetIsDecoded(t *testing.T) {
 	for _, name := range []string{"filename*=ISO-8859-1''caf%E9.mp3", "filename*0*=iso-8859-1'fr'caf; filename*1*=%E9.mp3", "filename*=UTF-8''caf%C3%A9.mp3",
 		"filename==?utf-8?q?caf=C3=A9.mp3?=", `filename=cafe.mp3; FILENAME*=utf-8''caf%C3%A9.mp3;`, `size=1 ; filename = "café.mp3" x`} {
