@@ -47,7 +47,7 @@ type LLM struct {
 	ContextTokens int    `key:"context_tokens"` // The context size. With 0 it is [found out](models.md#context-size), or else 32,768.
 	// The minutes of quiet after which a dialog's older turns [leave the prompt](memory.md#after-a-rest).
 	// 0 is for a server that caches nothing.
-	CacheMinutes int `key:"cache_minutes"`
+	CacheMinutes int `key:"cache_minutes" least:"0"`
 	// What the model reads stays on your own machines, so files and images need no consent. Unless set, it is on for a
 	// loopback address: switch it off for a local proxy to a remote model.
 	Local       bool    `key:"local"`

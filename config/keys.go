@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -51,10 +52,12 @@ type keyTable struct {
 	patterns []string
 	// index has the path of field numbers to each key. For a named section, that is the map's number and then the field's.
 	index map[string][]int
+	// least has the least value of each whole number that states one, in a tag of that name.
+	least map[string]int64
 }
 
 var schema = sync.OnceValue(func() (table keyTable) {
-	table.index = map[string][]int{}
+	table.index, table.least = map[string][]int{}, map[string]int64{}
 	var walk func(section reflect.Type, prefix string, path []int)
 	walk = func(section reflect.Type, prefix string, path []int) {
 		for field := range section.Fields() {
@@ -66,6 +69,9 @@ var schema = sync.OnceValue(func() (table keyTable) {
 				walk(field.Type.Elem(), key+"."+anyName+".", path)
 			case key != "-":
 				table.patterns, table.index[key] = append(table.patterns, key), path
+				if least, err := strconv.ParseInt(field.Tag.Get("least"), 10, 64); err == nil {
+					table.least[key] = least
+				}
 			}
 		}
 	}
@@ -146,6 +152,16 @@ func (c *Config) field(key string) (value reflect.Value, save func()) {
 func defaultOf(key string) reflect.Value {
 	value, _ := new(defaults()).field(key)
 	return value
+}
+
+// leastOf returns the least value of a whole number. Unless its key states one, zero is allowed only as a
+// default that stands for "not set", since it would stop all work elsewhere.
+func leastOf(key string) int64 {
+	pattern, _ := splitName(key)
+	if least, stated := schema().least[pattern]; stated {
+		return least
+	}
+	return min(1, defaultOf(key).Int())
 }
 
 // nearestKey suggests a key for a wrong one. It also finds a name that is right but lacks its section, or sits in the wrong one.

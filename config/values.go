@@ -57,11 +57,7 @@ func (c *Config) set(key, value string) error {
 		}
 		field.SetBool(at%2 == 1)
 	case reflect.Int:
-		// Zero stands for "not set" where that is the default, and would stop all work elsewhere.
-		least := min(1, defaultOf(key).Int())
-		if strings.HasSuffix(key, ".cache_minutes") {
-			least = 0
-		}
+		least := leastOf(key)
 		number, err := strconv.ParseInt(value, 10, 64)
 		if err != nil || number < least || number > maxNumber {
 			return fmt.Errorf("must be a whole number from %d to %d, with no unit", least, maxNumber)
