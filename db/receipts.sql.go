@@ -51,13 +51,13 @@ func (q *Queries) HoldReceipt(ctx context.Context, id int64) (int64, error) {
 }
 
 const joinCard = `-- name: JoinCard :exec
-WITH moved AS (UPDATE calls SET card_id = $1::bigint WHERE card_id = $3::bigint)
-UPDATE cards SET tainted = true WHERE cards.id = $1::bigint AND $2::boolean
+WITH moved AS (UPDATE calls SET card_id = $1::bigint WHERE card_id = $2::bigint)
+UPDATE cards SET tainted = true WHERE cards.id = $1::bigint AND (SELECT earlier.tainted FROM cards earlier WHERE earlier.id = $2::bigint)
 `
 
-// Gives a card's calls to a later card, so that one Undo takes back a whole errand.
-func (q *Queries) JoinCard(ctx context.Context, later int64, tainted bool, iD int64) error {
-	_, err := q.db.Exec(ctx, joinCard, later, tainted, iD)
+// Gives a card's calls and its taint to a later card, so that one Undo takes back a whole errand.
+func (q *Queries) JoinCard(ctx context.Context, later int64, iD int64) error {
+	_, err := q.db.Exec(ctx, joinCard, later, iD)
 	return err
 }
 

@@ -110,7 +110,7 @@ func (s *settlement) askAgain(ctx context.Context) error {
 		if err := s.Work.WakeAt(ctx, tx, Kind, s.card.ID, s.card.ExpiresAt); err != nil {
 			return err
 		}
-		return s.update(ctx, tx, s.card, nil)
+		return s.update(ctx, tx, s.card, cardEvent{})
 	})
 }
 

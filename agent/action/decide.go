@@ -165,5 +165,5 @@ func (c *Cards) decline(ctx context.Context, tx *db.Tx, card db.Card) error {
 		return err
 	}
 	c.Host.CardChanged(ctx, tx, card.DialogID)
-	return c.update(ctx, tx, card, nil)
+	return c.update(ctx, tx, card, cardEvent{})
 }

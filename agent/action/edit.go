@@ -16,7 +16,7 @@ func (c *Cards) Edit(ctx context.Context, tx *db.Tx, card db.Card, by Decider) (
 	}
 	by.record(&card, db.CardStateEditing)
 	card.Token, card.Typed = newToken(), false
-	if err := c.update(ctx, tx, card, nil); err != nil {
+	if err := c.update(ctx, tx, card, cardEvent{}); err != nil {
 		return "", err
 	}
 	if err := c.Work.WakeAt(ctx, tx, Kind, card.ID, card.DecidedAt.Add(editLife)); err != nil {
@@ -36,7 +36,7 @@ func (c *Cards) CancelEdit(ctx context.Context, tx *db.Tx, card db.Card, by Deci
 		return standing(by.say(), card), nil
 	}
 	by.record(&card, db.CardStateWaiting)
-	return "", c.update(ctx, tx, card, nil)
+	return "", c.update(ctx, tx, card, cardEvent{})
 }
 
 // IsCardTopic reports whether a reply's topic is that of a card or a receipt.

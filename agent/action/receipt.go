@@ -61,9 +61,8 @@ func (c *Cards) Release(ctx context.Context, tx *db.Tx, dialog int64, answer str
 	}
 	slices.SortFunc(held, func(a, b db.Card) int { return int(a.ID - b.ID) })
 	for i, card := range held[:len(held)-1] {
-		if next := &held[i+1]; card.DecidedBy == nil && next.DecidedBy == nil {
-			next.Tainted = next.Tainted || card.Tainted
-			err = join(ctx, tx, card, next.ID)
+		if next := held[i+1]; card.DecidedBy == nil && next.DecidedBy == nil {
+			err = join(ctx, tx, card.ID, next.ID)
 		} else {
 			err = c.postHeld(ctx, tx, card)
 		}
@@ -77,8 +76,7 @@ func (c *Cards) Release(ctx context.Context, tx *db.Tx, dialog int64, answer str
 			return nil, err
 		}
 	}
-	reply, err := c.Render(ctx, tx.Queries, last)
-	reply.Anchor, reply.Interim = last.Anchor, true
+	reply, err := c.renderHeld(ctx, tx, last)
 	return &reply, err
 }
 
@@ -91,19 +89,24 @@ func (c *Cards) PostHeld(ctx context.Context, tx *db.Tx, dialog, chat int64) err
 	return c.Outbox.Post(ctx, tx, chat, *receipt)
 }
 
-func join(ctx context.Context, tx *db.Tx, card db.Card, later int64) error {
-	if err := tx.JoinCard(ctx, later, card.Tainted, card.ID); err != nil {
+func join(ctx context.Context, tx *db.Tx, card, later int64) error {
+	if err := tx.JoinCard(ctx, later, card); err != nil {
 		return err
 	}
-	return tx.DeleteCard(ctx, card.ID)
+	return tx.DeleteCard(ctx, card)
+}
+
+func (c *Cards) renderHeld(ctx context.Context, tx *db.Tx, card db.Card) (channels.Reply, error) {
+	reply, err := c.Render(ctx, tx.Queries, card)
+	reply.Anchor, reply.Interim = card.Anchor, true
+	return reply, err
 }
 
 func (c *Cards) postHeld(ctx context.Context, tx *db.Tx, card db.Card) error {
-	reply, err := c.Render(ctx, tx.Queries, card)
+	reply, err := c.renderHeld(ctx, tx, card)
 	if err != nil {
 		return err
 	}
-	reply.Anchor, reply.Interim = card.Anchor, true
 	return c.Outbox.Post(ctx, tx, card.ChatID, reply)
 }
 

@@ -74,7 +74,7 @@ func (c *Cards) lapse(ctx context.Context, tx *db.Tx, id int64) error {
 		return c.decline(ctx, tx, card)
 	case card.State == db.CardStateEditing && time.Since(*card.DecidedAt) >= editLife:
 		card.State = db.CardStateWaiting
-		return c.update(ctx, tx, card, nil)
+		return c.update(ctx, tx, card, cardEvent{})
 	}
 	return nil
 }
@@ -187,9 +187,10 @@ func (s *settlement) abandon(ctx context.Context) error {
 
 // finish makes the card a receipt, with the reasons why calls were not undone.
 func (s *settlement) finish(ctx context.Context, refusals map[int64]error) error {
+	event := cardEvent{undo: s.card.State == db.CardStateUndoing, refusals: refusals}
 	s.card.State, s.card.AppliedAt = db.CardStateApplied, cmp.Or(s.card.AppliedAt, new(time.Now()))
 	return s.claim.Commit(ctx, func(tx *db.Tx) error {
 		s.Host.CardChanged(ctx, tx, s.card.DialogID)
-		return s.update(ctx, tx, s.card, refusals)
+		return s.update(ctx, tx, s.card, event)
 	})
 }

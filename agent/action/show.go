@@ -42,9 +42,15 @@ func (c *Cards) Show(ctx context.Context, tx *db.Tx, card db.Card, chat int64, a
 	return c.Outbox.Post(ctx, tx, chat, reply)
 }
 
-// update saves a card and revises its copies, with the reasons why calls were not undone.
-// After a typed decision it posts a new copy too.
-func (c *Cards) update(ctx context.Context, tx *db.Tx, card db.Card, refusals map[int64]error) error {
+// cardEvent is what has just happened to a card.
+type cardEvent struct {
+	// undo says that it was an Undo. refusals has the reasons why calls were not undone.
+	undo     bool
+	refusals map[int64]error
+}
+
+// update saves a card and revises its copies. After a typed decision it posts a new copy too.
+func (c *Cards) update(ctx context.Context, tx *db.Tx, card db.Card, event cardEvent) error {
 	if err := save(ctx, tx, card); err != nil {
 		return err
 	}
@@ -56,7 +62,7 @@ func (c *Cards) update(ctx context.Context, tx *db.Tx, card db.Card, refusals ma
 	if err != nil {
 		return err
 	}
-	v.refusals = refusals
+	v.refusals = event.refusals
 	in := func(chat int64, reply channels.Reply) channels.Reply {
 		reply.Interim = turnGoesOn && card.State == db.CardStateApplied && card.ChatID == chat
 		if card.ChatID == chat {
@@ -66,7 +72,7 @@ func (c *Cards) update(ctx context.Context, tx *db.Tx, card db.Card, refusals ma
 	}
 	typedIn := func(chat int64) bool { return card.Typed && same(card.DecidedIn, chat) }
 	// After a typed yes, the new copy is the only receipt in that chat.
-	supersedes := card.State == db.CardStateApplied && refusals == nil
+	supersedes := card.State == db.CardStateApplied && !event.undo
 	rendered := v.reply()
 	err = c.Outbox.Revise(ctx, tx, rendered.Topic, func(chat int64) channels.Reply {
 		reply := in(chat, rendered)

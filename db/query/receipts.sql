@@ -8,9 +8,9 @@ WITH locked AS (SELECT id, held FROM cards WHERE cards.dialog_id = $1 AND (held 
 UPDATE cards SET held = false FROM locked WHERE cards.id = locked.id AND locked.held RETURNING cards.*;
 
 -- name: JoinCard :exec
--- Gives a card's calls to a later card, so that one Undo takes back a whole errand.
+-- Gives a card's calls and its taint to a later card, so that one Undo takes back a whole errand.
 WITH moved AS (UPDATE calls SET card_id = @later::bigint WHERE card_id = @id::bigint)
-UPDATE cards SET tainted = true WHERE cards.id = @later::bigint AND @tainted::boolean;
+UPDATE cards SET tainted = true WHERE cards.id = @later::bigint AND (SELECT earlier.tainted FROM cards earlier WHERE earlier.id = @id::bigint);
 
 -- name: DeleteCard :exec
 DELETE FROM cards WHERE id = $1;
