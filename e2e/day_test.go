@@ -249,17 +249,22 @@ func (d *workday) modelOutage() {
 }
 
 func (d *workday) reckoning() {
-	here := []string{
+	results := []string{
 		"Schedule brief", "Set reminder Позвонить в банк", "Add task Купить билеты", "Move reminder", "Archive · undone", "Move event Budget review",
 		"Delegate task", "Complete in the tracker", "Sent to user7@", "Sent to user6@", "agenda.md", "Set reminder stretch",
-		"The model default took", "The model deep took", "no price is set", "The cost in all is 0.",
 	}
+	receipts := []string{
+		"Scheduled: The daily brief", "Reminder set: Позвонить в банк", "Added the task Купить билеты", "17:00", "Archive · undone",
+		"Moved Budget review", "is being worked on", "Completed ", "to user7@", "to user6@", "agenda.md", "Reminder set: stretch",
+	}
+	costs := []string{"The model default took", "The model deep took", "no price is set", "The cost in all is 0."}
+	here := slices.Concat(results, costs)
 	d.thinks(loading("changes"), calling(`list_changes {}`), answering("Quite a lot, and it cost little.", append(here, "in other workspaces")...))
 	d.phone.ask("What did you change today, and what did it cost?", "Quite a lot")
 	wantNot(d.t, "the request", shown(d.lastRequest()), "Book a venue", "Acme Ltd")
 
 	requests := len(d.model.Requests())
-	report := d.phone.ask("/changes", slices.Concat(here, []string{"Book a venue", "in the workspace Acme"})...)
+	report := d.phone.ask("/changes", slices.Concat(receipts, costs, []string{"Book a venue", "in the workspace Acme"})...)
 	d.phone.press(report, "The day before")
 	d.phone.sees("0 changes", "No model was used.")
 	newUser(d.t, d.discord, 2).ask("/changes", "0 changes", "No model was used.")
@@ -273,7 +278,7 @@ func (d *workday) reckoning() {
 func (d *workday) inOtherLanguages() {
 	d.phone.ask("/language text ru", "по-русски")
 	d.phone.ask("/today", "Календарь", "Просрочено: Pay the rent", "Трекер bitrix24 недоступен")
-	d.phone.ask("/changes", "Создать напоминание", "откат выполнен", "токен")
+	d.phone.ask("/changes", "Убрать письма в архив", "откат выполнен", "токен")
 	d.phone.ask("/calendar add завтра 10:00-09:00 Обед", "конец должен быть позже начала")
 	d.phone.ask("/mail in:Nowhere", "такой папки нет")
 	d.phone.ask("/language text zh", "中文")

@@ -137,7 +137,12 @@ func describe(env action.Env, c db.ListChangesRow) string {
 	case db.CallStateUnknown:
 		parts = append(parts, env.Say.Sprintf("outcome unknown"))
 	default:
-		parts = append(parts, text.Line(c.Result, 160))
+		// The model needs the result, which has the ids.
+		if env.Turn == nil && c.Preview.Receipt != "" {
+			parts = []string{text.Line(action.Said(db.Call{Preview: c.Preview}), 300)}
+		} else {
+			parts = append(parts, text.Line(c.Result, 160))
+		}
 	}
 	if c.WorkspaceID != env.Workspace.ID {
 		parts = append(parts, env.Say.Sprintf("in the workspace %s", c.Workspace))
