@@ -113,6 +113,9 @@ func (r *commandRun) execute(ctx context.Context, line string) (err error) {
 	r.response, err = r.Execute(ctx, r.request)
 	if do := r.response.Do; err == nil && do != nil {
 		r.proposal = new(r.agent.cards.Consider(ctx, env, do.Action, do.Input))
+		if m := r.request.Inbound; !channels.IsCommand(m.Message.Text) && r.agent.hasModel() {
+			r.proposal.Preview.Answer = m.WordsAlone()
+		}
 		if err = r.proposal.Err; err != nil && !errors.Is(err, action.ErrNoZone) {
 			r.response.Markdown, r.proposal, err = env.Say.Sprintf("I cannot do that: %s.", markup.Escape(r.proposal.Result)), nil, nil
 		}

@@ -78,6 +78,8 @@ type Preview struct {
 	Source string `json:"source,omitempty"`
 	// Receipt says what the call has changed.
 	Receipt string `json:"receipt,omitempty"`
+	// Answer is the message that a question of Bridge's own took as its answer, and made this call of.
+	Answer string `json:"answer,omitempty"`
 	// Sends says that the call, though it only reads, has sent a file to the chat.
 	Sends bool `json:"sends,omitempty"`
 	// Discloses names the received files whose content the call would show to a remote model.

@@ -183,7 +183,7 @@ func (c *Cards) setPreview(call *db.Call, now checked) {
 	p, a := now.preview.Preview, now.action
 	p.Target, p.Detail = c.redactAround(p.Target, call.Input), c.redactAround(p.Detail, call.Input)
 	p.Title, p.Capability, p.Risk, p.Why = a.Title, a.Capability.Name, int(now.risk()), cmp.Or(p.Why, a.Why)
-	p.Cause, p.Source = call.Preview.Cause, call.Preview.Source
+	p.Cause, p.Source, p.Answer = call.Preview.Cause, call.Preview.Source, call.Preview.Answer
 	p.Discloses, p.SavesPrivate = call.Preview.Discloses, call.Preview.SavesPrivate
 	call.Preview, call.Stamp = p, now.preview.Stamp
 }

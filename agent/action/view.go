@@ -48,6 +48,10 @@ func (v view) reply() channels.Reply {
 		}
 		v.add(standing(v.say, v.card))
 	}
+	if len(reply.Buttons) > 0 && v.calls[0].Preview.Answer != "" {
+		mistaken := channels.Button{Label: v.say.Sprintf("Not my answer"), Command: "/mistaken " + Ref(v.card), Words: v.say.Words("mistaken")}
+		reply.Buttons = append(reply.Buttons, mistaken)
+	}
 	reply.Markdown, reply.Files = strings.Join(v.paragraphs, "\n\n"), v.files
 	return reply
 }

@@ -142,7 +142,7 @@ func (r *run) calls(ctx context.Context) error {
 	for _, call := range rows {
 		clean := db.ScrubCallParams{ID: call.ID, Input: call.Input, Preview: call.Preview, Result: r.without(call.Result)}
 		clean.Preview.Target, clean.Preview.Receipt = r.without(call.Preview.Target), r.without(call.Preview.Receipt)
-		clean.Preview.Source = r.without(call.Preview.Source)
+		clean.Preview.Source, clean.Preview.Answer = r.without(call.Preview.Source), r.without(call.Preview.Answer)
 		// Any other input may be needed for an Undo.
 		if call.Preview.Capability == r.Capability || !call.Changes {
 			clean.Input, clean.Preview.Detail = r.inInput(call.Input), r.without(call.Preview.Detail)

@@ -47,6 +47,7 @@ func (c chat) commands() []command.Command {
 		{Name: "resume", Summary: "End a pause", AtOnce: true, Run: c.resumeCommand},
 		{Name: "begin", Run: c.beginCommand},
 		{Name: "again", Run: againCommand},
+		{Name: "mistaken", AtOnce: true, Run: c.mistakenCommand},
 		{Name: "spoken", Run: c.spokenCommand},
 		{Name: choices.Command, Run: chooseCommand},
 	}

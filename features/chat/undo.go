@@ -34,6 +34,26 @@ func (c chat) undoCommand(ctx context.Context, req command.Request) (command.Res
 	return command.Note(cards.UndoLatest(ctx, req.Tx, req.Decider()))
 }
 
+// mistakenCommand takes back what a question made of a message that was not its answer, and gives the message to the model.
+func (c chat) mistakenCommand(ctx context.Context, req command.Request) (command.Response, error) {
+	cards := c.Core.Cards()
+	var words string
+	takeBack := func(ctx context.Context, tx *db.Tx, card db.Card, by action.Decider) (string, error) {
+		calls, err := tx.ListCardCalls(ctx, card.ID)
+		if err != nil || len(calls) == 0 || calls[0].Preview.Answer == "" || card.PersonID != by.Person.ID {
+			return req.Say.Sprintf("That card was not made from an answer of yours."), err
+		}
+		if words = calls[0].Preview.Answer; action.Waits(card.State) {
+			return cards.Reject(ctx, tx, card, by)
+		}
+		return cards.Undo(ctx, tx, card, by)
+	}
+	if note, err := cards.Decide(ctx, req.Tx, req.Args, req.Decider(), takeBack); note != "" || err != nil {
+		return command.Note(note, err)
+	}
+	return command.Response{Ask: &command.Ask{Text: words}}, nil
+}
+
 // previewUndo finds the change that /undo would take back.
 func (c chat) previewUndo(ctx context.Context, env action.Env, _ struct{}) (preview action.Preview, err error) {
 	card, err := env.DB.LockLatestChange(ctx, env.Person.ID, env.Chat.GroupID)

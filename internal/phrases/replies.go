@@ -54,11 +54,16 @@ func IsUndo(message string) bool { return undo().MatchString(plain(message)) }
 // MayDecide reports whether a whole message is one that can decide a card.
 func MayDecide(message string) bool { return IsYes(message) || IsNo(message) || IsUndo(message) }
 
+// order matches the start of a message that can only be meant for the assistant. "Call mum" may well be a task.
+var order = lazy.Regexp(`(?i)^\PL*(?:(?:please|also|and|oh|пожалуйста)\PL+)*(?:` +
+	`(?:(?:remind|tell|show|wake) me|(?:can|could|would|will) you|set (?:an? |the )?(?:reminder|timer|alarm)|` +
+	`напомни|покажи|расскажи|разбуди|поставь (?:напоминание|таймер|будильник))(?:\PL|$)|请?(?:提醒我|告诉我|帮我))`)
+
 // MayAnswer reports whether a message can be a text that Bridge has asked for, such as a title. A
-// question of one line cannot, nor can a request to undo.
+// question or an order of one line cannot, nor can a request to undo.
 func MayAnswer(message string) bool {
 	asks := strings.HasSuffix(message, "?") || strings.HasSuffix(message, "？") || OnlyAsks(message)
-	return strings.Contains(message, "\n") || !asks && !IsUndo(message)
+	return strings.Contains(message, "\n") || !asks && !order().MatchString(message) && !IsUndo(message)
 }
 
 // IsAnyText is the test for an answer that may well be a question, such as a reply to a mail.

@@ -27,10 +27,12 @@ func TestPlainReplies(t *testing.T) {
 	}
 }
 
-func TestAQuestionIsNoAnswer(t *testing.T) {
+func TestAQuestionOrAnOrderIsNoAnswer(t *testing.T) {
 	for message, want := range map[string]bool{
 		"Buy stamps": true, "do the dishes": true, "Why?\nBecause.": true, "купить марки": true,
 		"What is 15% of 80?": false, "what time is it": false, "Сколько будет 2+2": false, "几点了？": false, "undo": false,
+		"Remind me at 6 to call mum": false, "Please tell me a joke": false, "Напомни в 6 позвонить": false, "提醒我六点打电话": false,
+		"Remind Ann of the rent": true, "Show meters to the plumber": true, "напомнить Ане": true,
 	} {
 		if MayAnswer(message) != want {
 			t.Errorf("MayAnswer(%q) is not %v", message, want)

@@ -123,6 +123,7 @@ var answers = [][3]string{
 	{"undo", "откатить отменить", "撤销 撤銷"},
 	{"cancel", "отмена отменить", "取消"},
 	{"done", "готово", "完成"},
+	{"mistaken", "ошибка", "误会"},
 }
 
 // Words returns English answers such as "yes" in all languages, the printer's own first.
