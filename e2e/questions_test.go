@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"bridge/e2e/fake/telegram"
 )
 
 func TestAMessageThatAQuestionTookByMistakeReachesTheModel(t *testing.T) {
@@ -51,4 +53,19 @@ func TestAMessageThatAQuestionTookByMistakeReachesTheModel(t *testing.T) {
 
 	// The day's changes are worded as their receipts were.
 	owner.ask("/changes", strings.TrimPrefix(receipt.Text, "✅ "))
+}
+
+func TestOnlyWhoAnsweredCanSayThatItWasNotTheirAnswerAndMayTypeThat(t *testing.T) {
+	_, tg, owner := onTelegram(t)
+	member := newUser(t, tg, 2)
+	member.ask("/tasks add", "What is the task?")
+	member.say("Write a poem")
+	receipt := member.seesButton("Not my answer", "Write a poem")
+
+	// The owner may decide anyone's card, but gets no one's words.
+	owner.ask(receipt.Buttons[1].Data, "not made from an answer of yours")
+	wantNot(t, "the owner's chat", owner.transcript(), "poem")
+
+	tg.Private(2).Post(t, 2, telegram.Post{Text: "Mistaken.", ReplyTo: &receipt})
+	member.sees("You said", "Write a poem")
 }
