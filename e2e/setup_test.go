@@ -113,6 +113,33 @@ func TestSetupAddsEachPartAfterItsTestBesideARunningServer(t *testing.T) {
 	wantNot(t, "the database and the screen", b.dump()+b.log.String(), valueIn(tracker.Env(), "TOKEN"), valueIn(dc.Env(), "TOKEN"), "a-wrong-token")
 }
 
+func TestSetupHasOllamaDownloadAModelAndTriesItOnErrands(t *testing.T) {
+	b := newBridge(t)
+	b.unset("BRIDGE_LLM")
+	b.noLocalModels()
+	server := model.NewProvider(t, model.Ollama.Empty("mine:30b"))
+	server.Script(func(r model.Request) model.Response {
+		if asked("capital of Portugal")(r) {
+			return model.Response{Text: "Lisbon."}
+		}
+		return passesTheTest(r)
+	})
+	b.set("OLLAMA_HOST=" + strings.TrimSuffix(server.URL, "/v1"))
+
+	s := b.atTerminal("setup")
+	s.choose("The model")
+	for _, try := range [][2]string{{"typo", "file does not exist"}, {"mine:30b", "max retries exceeded"}, {"mine:30b", "It works"}} {
+		s.choose("On this machine")
+		s.choose("Another, by name")
+		s.answer("go back: ", try[0]+"\r")
+		s.answer(try[1], "")
+	}
+	s.answer("the model did 1 of 6 everyday errands", "")
+	s.choose("Nothing more")
+	s.wantCleanExit()
+	b.ends(0, []string{"chat", "What is the capital of Portugal?"}, "Lisbon.")
+}
+
 func TestSetupAddsTheOwnersMailbox(t *testing.T) {
 	b := newBridge(t)
 	box := mail.New(t).Settings()

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 
+	"github.com/mackerelio/go-osstat/memory"
+
 	"bridge/agent"
 	"bridge/channels/relay"
 	"bridge/config"
@@ -19,7 +21,10 @@ import (
 func (h *home) doctor() doctor.Doctor {
 	return doctor.Doctor{
 		Say: say, DB: h.db, Store: h.store, Channels: h.describeChannels, NewModel: h.newTestModel, NewTranscriber: newTranscriber,
-		NewAgent: func() (*agent.Agent, error) {
+		NewAgent: func(ctx context.Context) (*agent.Agent, error) {
+			if err := h.load(ctx); err != nil {
+				return nil, err
+			}
 			in, err := h.newInstance(true)
 			return in.agent, err
 		},
@@ -36,12 +41,21 @@ func (h *home) newTestModel(settings config.LLM) llm.Model {
 func (h *home) runWizard(ctx context.Context, questions func(*setup.Wizard, context.Context) error) error {
 	wizard := &setup.Wizard{
 		Terminal: setup.NewTerminal(os.Stdin, os.Stdout), Doctor: h.doctor(), ListModels: listModels,
-		Environ: os.Environ(), Settings: h.Config,
+		Environ: os.Environ(), Memory: totalMemory(), Settings: h.Config,
 	}
 	if err := questions(wizard, ctx); err != nil {
 		return err
 	}
 	return h.load(ctx)
+}
+
+// totalMemory is 0 if the system does not tell, which leaves only the smallest model to propose.
+func totalMemory() uint64 {
+	stats, err := memory.Get()
+	if err != nil {
+		return 0
+	}
+	return stats.Total
 }
 
 func (h *home) openAttended(ctx context.Context) error {

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"bridge/config"
-	"bridge/internal/plainjson"
 	"bridge/llm"
 	"bridge/llm/internal/wire"
 )
@@ -57,8 +56,7 @@ func Or(other llm.Model, settings config.LLM) llm.Model {
 	if settings.BaseURL == "" {
 		return other
 	}
-	root := strings.TrimSuffix(strings.TrimRight(settings.BaseURL, "/"), "/chat/completions")
-	root = strings.TrimSuffix(root, "/v1")
+	root := rootOf(settings.BaseURL)
 	return &model{
 		Model: other, settings: settings, root: root,
 		client: wire.NewBearerClient(settings.APIKey), origin: wire.NewOrigin("ollama", root, settings.Model),
@@ -117,7 +115,7 @@ func (m *model) load(ctx context.Context, info modelInfo) *modelInfo {
 
 // postName posts a request that has nothing but the model's name.
 func postName[T any](ctx context.Context, m *model, path string) (T, error) {
-	return wire.Fetch[T](ctx, m.client, http.MethodPost, m.root+path, []byte(`{"model":`+plainjson.String(m.settings.Model)+"}"))
+	return wire.Fetch[T](ctx, m.client, http.MethodPost, m.root+path, nameOnly(m.settings.Model))
 }
 
 // modelInfo is nil if the server is not Ollama, or does not run the model itself, or cannot tell now.
@@ -145,8 +143,7 @@ type description struct {
 }
 
 func (m *model) ask(ctx context.Context) (info *modelInfo, settled bool) {
-	server, err := wire.Get[struct{ Version string }](ctx, m.client, m.root+"/api/version")
-	if err != nil || server.Version == "" {
+	if found, err := version(ctx, m.client, m.root); found == "" {
 		return nil, !wire.Temporary(err)
 	}
 	d, err := postName[description](ctx, m, "/api/show")

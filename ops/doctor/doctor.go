@@ -30,8 +30,8 @@ type Doctor struct {
 	Channels       func(config.Config) []channels.Description
 	NewModel       func(config.LLM) llm.Model
 	NewTranscriber func(config.Config) (_ voice.Transcriber, release func(), err error)
-	// NewAgent returns a core that has every feature, and does no work.
-	NewAgent func() (*agent.Agent, error)
+	// NewAgent returns a core that has the stored settings and every feature, and does no work.
+	NewAgent func(context.Context) (*agent.Agent, error)
 	// Health returns what the channels' receivers have last reported.
 	Health func(context.Context, *db.Queries) ([]db.ListHealthRow, error)
 }

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"bridge/agent"
+	"bridge/config"
 	"bridge/db"
+	"bridge/internal/progress"
 	"bridge/internal/text"
 	"bridge/llm"
 )
@@ -53,9 +55,14 @@ func (e errand) doneIn(r agent.Rehearsal) bool {
 	})
 }
 
+// Errands runs only the check of the errands.
+func (d Doctor) Errands(ctx context.Context, settings config.Config) Finding {
+	return d.run(ctx, settings, check{"errands", true, errandsLimit, checker{d, settings}.errands})
+}
+
 // errands has the model work on a few everyday requests, in a folder of its own. Nothing is changed.
 func (s checker) errands(ctx context.Context) (string, error) {
-	core, err := s.NewAgent()
+	core, err := s.NewAgent(ctx)
 	if err != nil {
 		return "", warning(err)
 	}
@@ -75,6 +82,7 @@ func (s checker) errands(ctx context.Context) (string, error) {
 		if _, on := core.Cards().Capability(e.capability); !on && e.capability != "" {
 			continue
 		}
+		progress.Report(`"`+e.says+`"`, 0, 0)
 		start := time.Now()
 		rehearsal, err := core.Rehearse(ctx, folder, e.says, []string{"files", "memory", "reminders", "tasks"})
 		if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Fault != llm.Empty && failure.Fault != llm.Garbled {

@@ -76,23 +76,42 @@ func (w *Wizard) roleOf(ctx context.Context, profile string) error {
 
 // model asks for the model of a profile's section. A key goes only to the provider that the person has chosen.
 func (w *Wizard) model(ctx context.Context, section string) error {
-	return w.configure(ctx, section, func() (answers, error) {
-		for {
-			chosen, err := w.chooseSource(ctx, append(keysIn(w.Environ), w.runningServers(ctx)...))
-			if err != nil || chosen == nil {
+	var downloaded string
+	err := w.configure(ctx, section, func() (given answers, err error) {
+		for given == nil && err == nil {
+			var chosen *source
+			chosen, err = w.chooseSource(ctx, append(keysIn(w.Environ), w.runningServers(ctx)...))
+			switch {
+			case err != nil || chosen == nil:
 				return nil, err
-			} else if chosen.BaseURL == "" {
-				continue
-			}
-			if name, err := w.chooseModel(ctx, *chosen); err != nil || name != "" {
-				return answers{
-					section + ".provider": chosen.Provider, section + ".base_url": chosen.BaseURL,
-					section + ".api_key": chosen.APIKey, section + ".model": name,
-				}, err
+			case chosen == toDownload:
+				given, err = w.downloadModel(ctx, section)
+				downloaded = given["llm.model"]
+			case chosen.BaseURL != "":
+				given, err = w.modelAt(ctx, section, *chosen)
 			}
 		}
+		return given, err
 	})
+	if err != nil || downloaded == "" || w.Settings.LLM.Model != downloaded {
+		return err
+	}
+	return w.tryErrands(ctx)
 }
+
+// modelAt asks which of a source's models to use. It returns no answers if the person goes back.
+func (w *Wizard) modelAt(ctx context.Context, section string, s source) (answers, error) {
+	name, err := w.chooseModel(ctx, s)
+	if err != nil || name == "" {
+		return nil, err
+	}
+	return answers{
+		section + ".provider": s.Provider, section + ".base_url": s.BaseURL, section + ".api_key": s.APIKey, section + ".model": name,
+	}, nil
+}
+
+// toDownload stands for a model that Ollama has yet to fetch.
+var toDownload = &source{label: "On this machine: Ollama downloads a free model, with no account"}
 
 // chooseSource returns nil if the person skips the model, and a source with no address if they go back.
 func (t *Terminal) chooseSource(ctx context.Context, found []source) (*source, error) {
@@ -100,7 +119,8 @@ func (t *Terminal) chooseSource(ctx context.Context, found []source) (*source, e
 	for _, s := range found {
 		options = append(options, s.label)
 	}
-	options = append(options, "A provider, with an API key that I type", "A server at an address that I type", "Skip for now")
+	options = append(options, toDownload.label,
+		"A provider, with an API key that I type", "A server at an address that I type", "Skip for now")
 	at, err := t.Choose(ctx, "Where is the model that Bridge should use?", options...)
 	switch {
 	case err != nil:
@@ -108,8 +128,10 @@ func (t *Terminal) chooseSource(ctx context.Context, found []source) (*source, e
 	case at < len(found):
 		return &found[at], nil
 	case at == len(found):
-		return t.askService(ctx)
+		return toDownload, nil
 	case at == len(found)+1:
+		return t.askService(ctx)
+	case at == len(found)+2:
 		return t.askServer(ctx)
 	}
 	return nil, nil

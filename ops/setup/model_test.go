@@ -12,6 +12,7 @@ import (
 	"bridge/config"
 	"bridge/e2e/fake/model"
 	"bridge/llm"
+	"bridge/llm/ollama"
 	"bridge/llm/openai"
 )
 
@@ -38,11 +39,13 @@ func (u *user) findModel(newModel func(config.LLM) llm.Model, environ ...string)
 	})
 }
 
+func callFirstTool(r model.Request) model.Response {
+	return model.Response{Calls: []model.Call{{Name: r.Tools[0], Input: `{"text":"hello"}`}}}
+}
+
 func toolCaller(t *testing.T) *model.Server {
 	server := model.New(t)
-	server.Script(func(r model.Request) model.Response {
-		return model.Response{Calls: []model.Call{{Name: r.Tools[0], Input: `{"text":"hello"}`}}}
-	})
+	server.Script(callFirstTool)
 	return server
 }
 
@@ -117,9 +120,9 @@ func TestAModelThatFailsItsTestCanBeSavedAnyway(t *testing.T) {
 		u, server := newUser(t), model.New(t)
 		server.Script(func(model.Request) model.Response { return response })
 		outcome := u.findModel(openai.New)
-		u.answer("[1]: ", "2")
+		u.answer("[1]: ", "3")
 		u.answer("/v1: ", "not an address")
-		u.answer("[1]: ", "2")
+		u.answer("[1]: ", "3")
 		u.answer("/v1: ", strings.TrimSuffix(server.URL, "v1"))
 		u.answer("[1]: ", "")
 		u.answer("(hidden): ", "sk-typed")
@@ -155,11 +158,48 @@ func TestAModelKeepsItsPricesAndAServerItsLocalSwitch(t *testing.T) {
 func TestSkippingGivesNoSettings(t *testing.T) {
 	u := newUser(t)
 	outcome := u.findModel(openai.New)
-	u.answer("[1]: ", "") // a provider
+	u.answer("[1]: ", "") // Ollama
+	u.see("It does not answer at")
+	u.see("ollama.com")
+	u.answer("[Y/n] ", "") // still not there
+	u.answer("[Y/n] ", "n")
+	u.answer("[1]: ", "2") // a provider
 	u.answer("[1]: ", "")
 	u.answer("(hidden): ", "") // back
-	u.answer("[1]: ", "3")
+	u.answer("[1]: ", "4")
 	if got, err := outcome(); len(got) > 0 || err != nil {
 		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestTheProposedModelAndItsContextFitTheMemory(t *testing.T) {
+	const gib = 1 << 30
+	for _, c := range []struct {
+		memory         uint64
+		model, context string
+	}{
+		{0, "granite3.3:2b", "8192"}, {38 * gib / 10, "granite3.3:2b", "8192"}, {76 * gib / 10, "granite3.3:2b", "16384"},
+		{153 * gib / 10, "qwen3:8b", "16384"}, {62 * gib, "gpt-oss:20b", "32768"},
+	} {
+		u, server := newUser(t), model.NewProvider(t, model.Ollama.Empty(c.model))
+		server.Script(callFirstTool)
+		w := u.wizard("OLLAMA_HOST="+strings.TrimSuffix(server.URL, "/v1"), "LM_STUDIO_HOST=ftp://", "LLAMA_SERVER_HOST=ftp://")
+		w.Memory, w.Doctor.NewModel = c.memory, func(settings config.LLM) llm.Model { return ollama.Or(openai.New(settings), settings) }
+		outcome := start(func() (map[string]string, error) {
+			err := w.Menu(t.Context())
+			return w.Doctor.Store.Settings(), err
+		})
+		u.answer("[1]: ", "6") // a further model
+		u.answer("skip: ", "own")
+		for range 2 {
+			u.answer("[1]: ", "")
+			u.see("1) " + c.model + ", a download of")
+			u.answer("[1]: ", "")
+		}
+		u.answer("[1]: ", "") // no role
+		u.answer("[1]: ", "")
+		if got, err := outcome(); err != nil || got["profiles.own.model"] != c.model || got["profiles.own.context_tokens"] != c.context {
+			t.Errorf("with %d bytes: %v, %v", c.memory, got, err)
+		}
 	}
 }

@@ -56,8 +56,12 @@ func (s service) source(key string) source {
 	return source{s.name, config.LLM{Provider: s.provider, BaseURL: s.url, APIKey: key}, s.preferred}
 }
 
-var localServers = []struct{ name, hostVar, port string }{
-	{"Ollama", "OLLAMA_HOST", "11434"},
+type localServer struct{ name, hostVar, port string }
+
+var ollamaServer = localServer{"Ollama", "OLLAMA_HOST", "11434"}
+
+var localServers = []localServer{
+	ollamaServer,
 	{"LM Studio", "LM_STUDIO_HOST", "1234"},
 	{"llama-server", "LLAMA_SERVER_HOST", "8080"},
 	{"llama-server", "LLAMA_SERVER_HOST", "9931"}, // its newer default

@@ -21,6 +21,8 @@ type Wizard struct {
 	// ListModels asks a provider for the names of its models.
 	ListModels func(context.Context, config.LLM) ([]string, error)
 	Environ    []string
+	// Memory is how many bytes the machine has.
+	Memory uint64
 	// Settings are read again after each change to the store.
 	Settings config.Config
 }

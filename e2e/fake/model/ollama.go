@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -57,6 +59,54 @@ func (p Provider) Cold(ownContext int) Provider {
 		if pages[path] == nil {
 			pages[path] = handler
 		}
+	}
+	p.pages = pages
+	return p
+}
+
+// Empty returns Ollama with no model yet. Its library has the named ones, and the first pull of each breaks off halfway.
+func (p Provider) Empty(library ...string) Provider {
+	var mu sync.Mutex
+	var pulled string
+	begun := map[string]bool{}
+	pages := maps.Clone(p.pages)
+	pages["/v1/models"] = func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if pulled == "" {
+			page(`{"object":"list","data":null}`)(w, r)
+		} else {
+			listing(pulled, "")(w, r)
+		}
+	}
+	pages["POST /api/pull"] = func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		var wanted struct{ Model string }
+		if err := json.NewDecoder(r.Body).Decode(&wanted); err != nil || wanted.Model == "" {
+			http.Error(w, `{"error":"invalid model name"}`, http.StatusBadRequest)
+			return
+		}
+		// From here on the status is 200, whatever happens.
+		w.Header().Set("Content-Type", "application/x-ndjson")
+		fmt.Fprintln(w, `{"status":"pulling manifest"}`)
+		if !slices.Contains(library, wanted.Model) {
+			fmt.Fprintln(w, `{"error":"pull model manifest: file does not exist"}`)
+			return
+		}
+		const layer = `{"status":"pulling %[1]s","digest":"sha256:%[1]s","total":%d,"completed":%d}` + "\n"
+		fmt.Fprintf(w, layer, "aa", 1000, 500)
+		if !begun[wanted.Model] {
+			begun[wanted.Model] = true
+			fmt.Fprintln(w, `{"error":"max retries exceeded: unexpected EOF"}`)
+			return
+		}
+		fmt.Fprintf(w, layer, "aa", 1000, 1000)
+		fmt.Fprintf(w, layer, "bb", 20, 20)
+		for _, status := range []string{"verifying sha256 digest", "writing manifest", "success"} {
+			fmt.Fprintf(w, `{"status":%q}`+"\n", status)
+		}
+		pulled = wanted.Model
 	}
 	p.pages = pages
 	return p

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"net"
 	"net/http"
 	"net/url"
@@ -89,6 +90,29 @@ func Fetch[T any](ctx context.Context, c *Client, method, address string, questi
 		return value, c.exported(errNoAPI)
 	}
 	return value, nil
+}
+
+// Follow posts a question, and yields each JSON value of the answer as it comes. An error is an [*llm.Error], and comes last.
+func Follow[T any](ctx context.Context, c *Client, address string, question []byte) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var none T
+		response, err := c.send(ctx, http.MethodPost, address, question)
+		if err != nil {
+			yield(none, c.exported(err))
+			return
+		}
+		defer response.Body.Close()
+		for values := json.NewDecoder(response.Body); values.More(); {
+			var value T
+			if err := values.Decode(&value); err != nil {
+				yield(none, c.exported(err))
+				return
+			}
+			if !yield(value, nil) {
+				return
+			}
+		}
+	}
 }
 
 // send returns a response with status 200, or a failure.
