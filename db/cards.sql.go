@@ -191,6 +191,15 @@ func (q *Queries) FindEditedCard(ctx context.Context, arg FindEditedCardParams) 
 	return id, err
 }
 
+const forgetAnswer = `-- name: ForgetAnswer :exec
+UPDATE calls SET preview = (preview::jsonb - 'answer')::json WHERE id = $1
+`
+
+func (q *Queries) ForgetAnswer(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, forgetAnswer, id)
+	return err
+}
+
 const getCard = `-- name: GetCard :one
 SELECT id, dialog_id, person_id, chat_id, quiet, tainted, anchor, state, reason, revision, token, digest, decided_by, decided_in, decided_at, decided_with, typed, applied_at, expires_at, held, answer FROM cards WHERE id = $1
 `

@@ -151,7 +151,7 @@ func TestAssistantIsCreatedRenamedAndDeletedByCardsThatNoGrantCovers(t *testing.
 	b.sql(`INSERT INTO grants SELECT person_id, id, unnest(ARRAY['create_assistant', 'rename_assistant', 'write_file']) FROM workspaces WHERE person_id IS NOT NULL`)
 	owner.ask("poet", "instructions")
 	card := owner.propose("Rhyme.", "This changes my instructions.", "can be undone")
-	if !slices.Equal(labels(card), []string{"Confirm", "Edit", "Reject"}) {
+	if !slices.Equal(labels(card), []string{"Confirm", "Edit", "Reject", "Not my answer"}) {
 		t.Fatalf("the card offers %v", labels(card))
 	}
 	owner.press(card, "Confirm")

@@ -29,9 +29,9 @@ func TestAMessageThatAQuestionTookByMistakeReachesTheModel(t *testing.T) {
 
 	// A card that waits is rejected.
 	owner.ask("/assistant new poet", "What are its instructions?")
-	owner.say("Translate my letter")
+	owner.say("Tell me a joke")
 	owner.press(owner.seesButton("Not my answer", "poet"), "Not my answer")
-	owner.sees("You said", "Translate my letter")
+	owner.sees("You said", "Tell me a joke")
 	b.settle()
 	owner.ask("/pending", "No cards are waiting.")
 
@@ -68,4 +68,12 @@ func TestOnlyWhoAnsweredCanSayThatItWasNotTheirAnswerAndMayTypeThat(t *testing.T
 
 	tg.Private(2).Post(t, 2, telegram.Post{Text: "Mistaken.", ReplyTo: &receipt})
 	member.sees("You said", "Write a poem")
+	member.ask(receipt.Buttons[1].Data, "not made from an answer of yours")
+
+	// Words stay in the dialog that they were said in.
+	member.ask("/tasks add", "What is the task?")
+	member.say("Write to my doctor")
+	receipt = member.seesButton("Not my answer", "doctor")
+	member.ask("/new", "dialog")
+	member.ask(receipt.Buttons[1].Data, "another dialog")
 }

@@ -47,9 +47,9 @@ func (b *bridge) settle() {
 }
 
 // shownCard is propose for a user who takes a moment to read the card.
-func (b *bridge) shownCard(u *user, text string, texts ...string) fake.Message {
+func (b *bridge) shownCard(u *user, text string) fake.Message {
 	b.t.Helper()
-	card := u.propose(text, texts...)
+	card := u.propose(text)
 	b.settle()
 	return card
 }

@@ -84,6 +84,9 @@ UPDATE calls SET state = @state, preview = @preview, stamp = @stamp, result = @r
     local_only = @local_only::boolean OR EXISTS (SELECT FROM messages WHERE messages.id = message_id AND messages.local_only)
 WHERE calls.id = @id;
 
+-- name: ForgetAnswer :exec
+UPDATE calls SET preview = (preview::jsonb - 'answer')::json WHERE id = $1;
+
 -- name: DeclineCalls :exec
 UPDATE calls SET state = 'declined', result = @result WHERE card_id = @card_id::bigint AND state = 'waiting';
 

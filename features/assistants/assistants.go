@@ -46,12 +46,12 @@ func New(services feature.Services) feature.Feature {
 		Commands: []command.Command{
 			{
 				Name: "assistant", Args: "[NAME|new|show|rename|delete]", Summary: "Choose and manage assistants",
-				Answers:    command.Answers{"new": phrases.IsOneWord, "rename …": phrases.IsOneWord},
+				Answers:    command.Answers{"new": phrases.IsOneWord, "new …": phrases.MayInstruct, "rename …": phrases.IsOneWord},
 				Capability: capability, Run: assistantCommand,
 			},
 			{
 				Name: "skills", Args: "[NAME|new|delete]", Summary: "List and manage skills", Capability: capability, Run: skillsCommand,
-				Answers: command.Answers{"new": phrases.IsOneWord},
+				Answers: command.Answers{"new": phrases.IsOneWord, "new …": phrases.MayInstruct},
 			},
 		},
 	}

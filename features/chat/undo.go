@@ -43,6 +43,13 @@ func (c chat) mistakenCommand(ctx context.Context, req command.Request) (command
 		if err != nil || len(calls) == 0 || calls[0].Preview.Answer == "" || card.PersonID != by.Person.ID {
 			return req.Say.Sprintf("That card was not made from an answer of yours."), err
 		}
+		if card.DialogID != req.Dialog.ID {
+			return req.Say.Sprintf("That was said in another dialog, so I will not take it up here. The other buttons still work."), nil
+		}
+		// The words are handed on once, even if the Undo is then refused.
+		if err := tx.ForgetAnswer(ctx, calls[0].ID); err != nil {
+			return "", err
+		}
 		if words = calls[0].Preview.Answer; action.Waits(card.State) {
 			return cards.Reject(ctx, tx, card, by)
 		}

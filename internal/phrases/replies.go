@@ -62,8 +62,13 @@ var order = lazy.Regexp(`(?i)^\PL*(?:(?:please|also|and|oh|пожалуйста)
 // MayAnswer reports whether a message can be a text that Bridge has asked for, such as a title. A
 // question or an order of one line cannot, nor can a request to undo.
 func MayAnswer(message string) bool {
+	return MayInstruct(message) && (strings.Contains(message, "\n") || !order().MatchString(message))
+}
+
+// MayInstruct is MayAnswer for a text that may well be an order, such as an assistant's instructions.
+func MayInstruct(message string) bool {
 	asks := strings.HasSuffix(message, "?") || strings.HasSuffix(message, "？") || OnlyAsks(message)
-	return strings.Contains(message, "\n") || !asks && !order().MatchString(message) && !IsUndo(message)
+	return strings.Contains(message, "\n") || !asks && !IsUndo(message)
 }
 
 // IsAnyText is the test for an answer that may well be a question, such as a reply to a mail.
