@@ -51,7 +51,7 @@ nfpms:
       Its program is bridge-assistant, and also bridge, a name that iproute2 shares.
     # procps has the kill that the unit reloads with.
     dependencies: [libc6, libstdc++6, ca-certificates, passwd, procps]
-    recommends: [postgresql (>= 15)]
+    recommends: [postgresql (>= 15), espeak-ng]
     suggests: [ffmpeg, fonts-dejavu-core, fonts-wqy-microhei]
     scripts:
       postinstall: packaging/debian/postinst

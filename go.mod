@@ -68,6 +68,8 @@ require github.com/kljensen/snowball v0.10.0
 
 require github.com/mackerelio/go-osstat v0.2.9
 
+require github.com/RadhiFadlillah/whatlanggo v0.0.0-20240916001553-aac1f0f737fc
+
 require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect

@@ -46,8 +46,7 @@ type Parts struct {
 	Chats       Chats
 	Models      *models.Set
 	Transcriber voice.Transcriber
-	// Speaker is nil if there is none.
-	Speaker voice.Speaker
+	Speaker     voice.Speaker
 	// SpeakerIsLocal says that it runs on the user's own machines.
 	SpeakerIsLocal bool
 	Box            *secrets.Box
@@ -112,8 +111,8 @@ func New(parts Parts) *Agent {
 func (a *Agent) Services() feature.Services {
 	return feature.Services{
 		DB: a.DB, Work: a.Work, Guest: a.Guest, Outbox: a.Chats, Core: a,
-		Models: a.Models, Speaks: a.Speaker != nil,
-		Box: a.Box, Redactor: a.Redactor, Limits: a.Limits, Workspaces: a.Workspaces,
+		Models: a.Models,
+		Box:    a.Box, Redactor: a.Redactor, Limits: a.Limits, Workspaces: a.Workspaces,
 	}
 }
 

@@ -1,17 +1,20 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
 
-	"bridge/agent/command"
 	"bridge/channels"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/language"
 	"bridge/internal/text"
 	"bridge/llm"
 	"bridge/llm/models"
+	"bridge/voice"
 	"bridge/work"
 )
 
@@ -24,33 +27,38 @@ func (a *Agent) follow(ctx context.Context, claim *work.Claim) error {
 		return err
 	}
 	if row.Turn.ToSpeak != "" {
-		if err := a.speak(ctx, claim, row.Turn, text.For(row.Language)); err != nil {
+		if err := a.speak(ctx, claim, row.Turn, row.Person); err != nil {
 			return err
 		}
 	}
 	return a.suggestTitle(ctx, row.Turn)
 }
 
-// speaks reports whether the turn's answer is also to be read aloud.
-func (t *turnStep) speaks() bool {
+// speaks reports whether the turn's answer is also to be read aloud. One in a language that has no voice stays text.
+func (t *turnStep) speaks(speech string) bool {
 	mode := t.env.Person.VoiceReplies
 	wanted := mode == db.VoiceModeOn || mode == db.VoiceModeAuto && t.turn.ByVoice
-	return wanted && t.agent.Speaker != nil && t.dialog.JobID == nil && !t.agent.Chats.Limits(t.env.Chat.Channel).Mute
+	return wanted && t.dialog.JobID == nil && !t.agent.Chats.Limits(t.env.Chat.Channel).Mute &&
+		t.agent.Speaker.Speaks(languageOf(speech, t.env.Person))
 }
 
-func (a *Agent) speak(ctx context.Context, claim *work.Claim, turn db.Turn, say *text.Printer) error {
-	reply := channels.Reply{Markdown: command.NoSpeaker(say)}
-	if a.Speaker != nil {
-		audio, err := a.Speaker.Speak(ctx, turn.ToSpeak)
-		switch {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case err != nil:
-			slog.Warn("speech failed", "error", err)
-			reply.Markdown = say.Sprintf("I could not read that aloud: %s.", markup.Escape(text.Explain(say, err)))
-		default:
-			reply = channels.Reply{Files: []channels.File{{Name: "answer.ogg", MIME: "audio/ogg", Speech: true, Data: audio}}}
-		}
+// languageOf returns the language of a text that a person wrote, or that is written for them.
+func languageOf(words string, person db.Person) string {
+	return language.Of(words, cmp.Or(person.SpeechLanguage, person.Language, "en"))
+}
+
+func (a *Agent) speak(ctx context.Context, claim *work.Claim, turn db.Turn, person db.Person) error {
+	var reply channels.Reply
+	audio, err := a.Speaker.Speak(ctx, voice.Text{Words: turn.ToSpeak, Language: languageOf(turn.ToSpeak, person)})
+	switch say := text.For(person.Language); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, voice.ErrNoText): // The empty reply only ends the turn.
+	case err != nil:
+		slog.Warn("speech failed", "error", err)
+		reply.Markdown = say.Sprintf("I could not read that aloud: %s.", markup.Escape(text.Explain(say, err)))
+	default:
+		reply.Files = []channels.File{{Name: "answer.ogg", MIME: "audio/ogg", Speech: true, Data: audio}}
 	}
 	return claim.Commit(ctx, func(tx *db.Tx) error {
 		if err := tx.MarkSpoken(ctx, turn.ID); err != nil {

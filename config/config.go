@@ -114,11 +114,14 @@ type Voice struct {
 	APIKey  string `key:"api_key"`  // The key for that server.
 }
 
-// Speech is for spoken replies. There are none without a base URL.
+// Speech is for spoken replies, which are made on this machine unless it has a base URL.
 type Speech struct {
+	// Piper voices, such as `en_GB-cori-high`. Each reads its language on this machine, in place of the default voice.
+	PiperVoices []string `key:"piper_voices"`
+
 	BaseURL string `key:"base_url"` // An OpenAI-compatible server for `/audio/speech`.
 	APIKey  string `key:"api_key"`  // The key for that server.
-	Model   string `key:"model"`    // The model that speaks.
+	Model   string `key:"model"`    // The model that speaks at that server.
 	Voice   string `key:"voice"`    // Its voice.
 	// What it reads aloud stays on your own machines, so an answer that draws on a received file needs no consent. Unless set,
 	// it is on for a loopback address.

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"bridge/internal/lazy"
 )
 
 // rule checks a value that is not empty and returns its usual form. Its error completes a
@@ -38,6 +40,7 @@ var rules = map[string]rule{
 	"email.calendar_url":    address("https://graph.microsoft.com/v1.0", "https", "http"),
 	"voice.base_url":        apiRoot("http://localhost:8000/v1"),
 	"speech.base_url":       apiRoot("http://localhost:8880/v1"),
+	"speech.piper_voices":   piperVoice,
 	"http.listen":           listenAddress,
 	"work.only":             oneOf("channels", "turns", "voice"),
 	"http.public_url":       origin,
@@ -67,6 +70,15 @@ func ruleOf(key string) rule {
 		return token
 	}
 	return rules[kindOf(key)]
+}
+
+var piperVoiceName = lazy.Regexp(`^[a-z]{2}_[A-Z]{2}-[\pL\d_]+-(x_low|low|medium|high)$`)
+
+func piperVoice(value string) (string, error) {
+	if !piperVoiceName().MatchString(value) {
+		return "", errors.New("must be the name of a Piper voice, such as en_GB-cori-high")
+	}
+	return value, nil
 }
 
 func absolutePath(value string) (string, error) {

@@ -331,12 +331,12 @@ func (q *Queries) GetMessage(ctx context.Context, id int64) (Message, error) {
 }
 
 const getTurn = `-- name: GetTurn :one
-SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, turns.heard, people.language FROM turns JOIN people ON people.id = turns.person_id WHERE turns.id = $1
+SELECT turns.id, turns.dialog_id, turns.chat_id, turns.person_id, turns.anchor, turns.state, turns.position, turns.steps, turns.corrects, turns.only_these, turns.read_outside, turns.saw_outside, turns.by_voice, turns.to_speak, turns.started_at, turns.heard, people.id, people.name, people.is_owner, people.language, people.language_chosen, people.speech_language, people.timezone, people.voice_replies FROM turns JOIN people ON people.id = turns.person_id WHERE turns.id = $1
 `
 
 type GetTurnRow struct {
-	Turn     Turn
-	Language string
+	Turn   Turn
+	Person Person
 }
 
 func (q *Queries) GetTurn(ctx context.Context, id int64) (GetTurnRow, error) {
@@ -359,7 +359,14 @@ func (q *Queries) GetTurn(ctx context.Context, id int64) (GetTurnRow, error) {
 		&i.Turn.ToSpeak,
 		&i.Turn.StartedAt,
 		&i.Turn.Heard,
-		&i.Language,
+		&i.Person.ID,
+		&i.Person.Name,
+		&i.Person.IsOwner,
+		&i.Person.Language,
+		&i.Person.LanguageChosen,
+		&i.Person.SpeechLanguage,
+		&i.Person.Timezone,
+		&i.Person.VoiceReplies,
 	)
 	return i, err
 }

@@ -8,8 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"bridge/e2e/fake"
+	"bridge/e2e/fake/model"
 	"bridge/e2e/fake/telegram"
 	"bridge/voice/local"
+	"bridge/voice/piper"
 )
 
 // sample returns the path of a public sample.
@@ -87,5 +90,79 @@ func TestPinnedLanguageReachesTheRecogniser(t *testing.T) {
 	if uploads := b.speech.Uploads(); uploads[0].Language != "ru" || uploads[1].Language != "" || !strings.HasSuffix(uploads[0].Name, ".ogg") {
 		t.Fatalf("uploads: %+v", uploads)
 	}
-	owner.ask("/voice on", "speech.base_url")
+}
+
+// needsLocalVoices skips a test that hears and speaks on this machine, unless all is there for that.
+func needsLocalVoices(t *testing.T) {
+	t.Helper()
+	engine, speaker := local.New(local.Options{}), piper.New(nil)
+	defer engine.Close()
+	defer speaker.Close()
+	if os.Getenv("CI") == "" && (!engine.Ready() || !speaker.Ready("en") || piper.CheckProgram() != nil) {
+		t.Skip("this needs espeak-ng, and the speech model and a voice in the cache; set CI=1 to download those")
+	}
+}
+
+// spoken returns a voice note in which Bridge's own voice says the words.
+func (b *bridge) spoken(words string) []byte {
+	b.t.Helper()
+	file := filepath.Join(b.t.TempDir(), "note.ogg")
+	b.ends(0, []string{"speak", words, file})
+	audio, err := os.ReadFile(file)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return audio
+}
+
+// hears waits for a voice note, and returns what Bridge's own recogniser makes of it.
+func (b *bridge) hears(u *user) string {
+	b.t.Helper()
+	answer := u.await(func(m fake.Message) bool { return len(m.Files) == 1 && m.Files[0].Voice })
+	file := filepath.Join(b.t.TempDir(), "answer.ogg")
+	if err := os.WriteFile(file, answer.Files[0].Data, 0o600); err != nil {
+		b.t.Fatal(err)
+	}
+	return strings.ToLower(b.run("", "transcribe", file).stdout)
+}
+
+func TestAnswersAreSpokenOnThisMachineWithNoSetting(t *testing.T) {
+	needsLocalVoices(t)
+	b, tg := newBridge(t), telegram.New(t)
+	b.unset("BRIDGE_VOICE_")
+	b.connect(tg, 1)
+	b.model.Script(func(r model.Request) model.Response {
+		if asked("Japanese")(r) {
+			return model.Response{Text: "明日の朝、猫に餌をやります。"}
+		}
+		return model.Response{Text: "It will be **sunny** all [morning](https://example.com/weather)."}
+	})
+	b.start()
+	owner := newUser(t, tg, 1)
+	owner.ask("/voice auto", "also spoken")
+	owner.Speak(t, 1, b.spoken("What will the weather be like tomorrow?"))
+	owner.sees("🎤", "weather be like", "sunny")
+	want(t, "the spoken answer", b.hears(owner), "sunny all morning.")
+
+	// A language that has no voice gets text, and no complaint.
+	owner.ask("/voice on", "also spoken")
+	owner.ask("In Japanese, please", "猫")
+	owner.ask("And now?", "sunny")
+	b.hears(owner)
+	wantNot(t, "the chat", owner.transcript(), "aloud")
+
+	b.write("notes.md", "mine")
+	b.ends(1, []string{"speak", "Hello", b.path("notes.md")}, "not a voice note")
+	b.wantFile("notes.md", "mine")
+}
+
+func TestTheDoctorAndTheChatNameAMissingEspeak(t *testing.T) {
+	b, _, owner := onTelegram(t, "PATH="+t.TempDir())
+	b.model.Script(func(model.Request) model.Response { return model.Response{Text: "Good morning."} })
+	owner.ask("/voice on", "also spoken")
+	owner.ask("Hello", "Good morning")
+	owner.sees("could not read that aloud", "install espeak-ng")
+	report := b.run("", "doctor").stdout
+	wantRows(t, report, "warn", "speech")
+	want(t, "the report", report, "install espeak-ng")
 }

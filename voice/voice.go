@@ -40,8 +40,34 @@ type Progress struct {
 
 // Speaker reads text aloud. It is safe for concurrent use.
 type Speaker interface {
+	// Speaks reports whether it has a voice for a language, which is an ISO 639-1 code.
+	Speaks(language string) bool
 	// Speak returns the text as Ogg/Opus. It fails as a [Transcriber] does.
-	Speak(ctx context.Context, text string) ([]byte, error)
+	Speak(ctx context.Context, text Text) ([]byte, error)
+}
+
+// Text is plain text to read aloud, with a line for each paragraph.
+type Text struct {
+	Words string
+	// Language is an ISO 639-1 code.
+	Language string
+	// Fetching is as in a [Note].
+	Fetching func(Progress)
+}
+
+// ErrNoText says that a text has nothing that can be read aloud.
+var ErrNoText = text.Errorf("there is no text to read aloud")
+
+// StepLibrary names the download that recognition and speech both need.
+const StepLibrary = "Downloading the speech engine"
+
+// Step returns what tells report, which may be nil, of one step's progress.
+func Step(report func(Progress), what string) func(done, total int64) {
+	return func(done, total int64) {
+		if report != nil {
+			report(Progress{What: what, Done: done, Total: total})
+		}
+	}
 }
 
 // ErrSilence says that a recording holds no speech.

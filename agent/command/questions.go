@@ -45,8 +45,3 @@ func NoModel(say *text.Printer) string {
 	return say.Sprintf("No model is set up, so only commands work (see /help). " +
 		"To add one, run `bridge setup` on the server, or set `llm.base_url` and `llm.model`.")
 }
-
-// NoSpeaker says how to get spoken replies.
-func NoSpeaker(say *text.Printer) string {
-	return say.Sprintf("Spoken replies need a speech server. Set `speech.base_url`.")
-}

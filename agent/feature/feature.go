@@ -121,8 +121,6 @@ type Services struct {
 	Core   Core
 	Models *models.Set
 	Search *search.Index
-	// Speaks says that answers can be read aloud.
-	Speaks bool
 	// Box encrypts what must not be readable in the database.
 	Box      *secrets.Box
 	Redactor *redact.Redactor

@@ -17,6 +17,7 @@ import (
 	"bridge/internal/office"
 	"bridge/search/embed"
 	"bridge/voice/local"
+	"bridge/voice/piper"
 )
 
 // version is set by a release's linker, with -X main.version.
@@ -59,7 +60,8 @@ func rootCommand() *cobra.Command {
 		Use: "version", Short: say.Sprintf("Print the version"), Args: cobra.NoArgs,
 		Example: "  bridge version",
 		Run:     func(*cobra.Command, []string) { fmt.Println("bridge", root.Version) },
-	}, doCommand(), secretCommand(), transcribeCommand(), backupCommand(), restoreCommand(), importCommand(), loginCommand())
+	}, doCommand(), secretCommand(), transcribeCommand(), speakCommand(),
+		backupCommand(), restoreCommand(), importCommand(), loginCommand())
 	root.AddCommand(childCommands()...)
 	addHelp(root)
 	return root
@@ -139,6 +141,9 @@ func childCommands() []*cobra.Command {
 	}, {
 		Use: workerCommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return local.ServeWorker(os.Stdin, os.Stdout) },
+	}, {
+		Use: piper.WorkerCommand, Hidden: true,
+		RunE: func(*cobra.Command, []string) error { return piper.ServeWorker(os.Stdin, os.Stdout) },
 	}, {
 		Use: embed.WorkerCommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return embed.ServeWorker(os.Stdin, os.Stdout) },

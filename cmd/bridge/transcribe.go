@@ -26,9 +26,9 @@ func transcribeCommand() *cobra.Command {
 			"The line of a file that is silent or cannot be read is empty, and the reason goes to standard error."),
 		Example: "  bridge transcribe note.oga", ValidArgsFunction: completeFiles,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			language = strings.ToLower(language)
-			if language != "" && !voice.KnownLanguage(language) {
-				return exit{exitUsage, text.Errorf("--language %q is not known; give a two-letter code, such as en", language)}
+			language, err := checkLanguage(language)
+			if err != nil {
+				return err
 			}
 			return transcribe(cmd.Context(), names, language)
 		},
@@ -88,13 +88,26 @@ func transcribeFile(ctx context.Context, transcriber voice.Transcriber, name, la
 	}
 	defer file.Close()
 	defer progress.Start(name)()
+	note := voice.Note{Audio: io.NewSectionReader(file, 0, info.Size()), Language: language, Fetching: showFetching()}
+	return transcriber.Transcribe(ctx, note)
+}
+
+// showFetching draws a bar at a terminal. Elsewhere it prints a line for each step.
+func showFetching() func(voice.Progress) {
 	var announced atomic.Value
-	fetching := func(p voice.Progress) {
+	return func(p voice.Progress) {
 		what := text.Label(say, p.What)
 		progress.Report(what, p.Done, p.Total)
 		if announced.Swap(what) != what && !isTerminal(os.Stderr) {
 			fmt.Fprintf(os.Stderr, "%s (%d MB)\n", what, p.Total/1e6)
 		}
 	}
-	return transcriber.Transcribe(ctx, voice.Note{Audio: io.NewSectionReader(file, 0, info.Size()), Language: language, Fetching: fetching})
+}
+
+// checkLanguage returns the value of --language in lower case.
+func checkLanguage(code string) (string, error) {
+	if code = strings.ToLower(code); code != "" && !voice.KnownLanguage(code) {
+		return "", exit{exitUsage, text.Errorf("--language %q is not known; give a two-letter code, such as en", code)}
+	}
+	return code, nil
 }

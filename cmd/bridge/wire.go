@@ -26,6 +26,7 @@ import (
 	"bridge/voice"
 	"bridge/voice/audio"
 	"bridge/voice/local"
+	"bridge/voice/piper"
 	"bridge/voice/remote"
 	"bridge/work"
 )
@@ -121,6 +122,10 @@ func (h *home) newInstance(guest bool) (instance, error) {
 	}
 	if h.Speech.BaseURL != "" {
 		parts.Speaker, parts.SpeakerIsLocal = remote.NewSpeaker(h.Speech), h.Speech.Local
+	} else {
+		speaker := piper.New(h.Speech.PiperVoices)
+		h.onClose(speaker.Close)
+		parts.Speaker, parts.SpeakerIsLocal = speaker, true
 	}
 	in.agent = agent.New(parts)
 	h.onClose(in.agent.Close)

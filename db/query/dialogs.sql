@@ -152,7 +152,7 @@ FROM turns JOIN people ON people.id = turns.person_id JOIN chats ON chats.id = t
 WHERE turns.dialog_id = $1 AND turns.state = 'open';
 
 -- name: GetTurn :one
-SELECT sqlc.embed(turns), people.language FROM turns JOIN people ON people.id = turns.person_id WHERE turns.id = $1;
+SELECT sqlc.embed(turns), sqlc.embed(people) FROM turns JOIN people ON people.id = turns.person_id WHERE turns.id = $1;
 
 -- name: CreateTurn :one
 INSERT INTO turns (

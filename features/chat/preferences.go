@@ -92,8 +92,6 @@ func (c chat) voiceCommand(ctx context.Context, req command.Request) (command.Re
 	var menu command.Response
 	for _, m := range modes {
 		switch chosen := strings.EqualFold(req.Args, string(m.mode)); {
-		case chosen && m.mode != db.VoiceModeOff && !c.Speaks:
-			return command.Markdown(command.NoSpeaker(req.Say))
 		case chosen:
 			return command.Note(m.says, req.Tx.SetVoiceReplies(ctx, req.Person.ID, m.mode))
 		case m.mode == req.Person.VoiceReplies:

@@ -3,6 +3,7 @@ package fetch
 
 import (
 	"context"
+	"crypto/md5"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -27,7 +28,7 @@ var stall = 30 * time.Second
 // ErrHash says that a file is not the one that was pinned.
 var ErrHash = text.Errorf("its checksum is wrong")
 
-// Verify checks a file's SHA-256, given in hex.
+// Verify checks a file's SHA-256, given in hex. A sum of half that length is an MD5, for a publisher who gives no other.
 func Verify(path, sum string) error {
 	file, err := os.Open(path)
 	if err != nil {
@@ -35,6 +36,9 @@ func Verify(path, sum string) error {
 	}
 	defer file.Close()
 	hash := sha256.New()
+	if len(sum) == 2*md5.Size {
+		hash = md5.New()
+	}
 	if _, err := io.Copy(hash, file); err != nil {
 		return err
 	}
@@ -44,7 +48,7 @@ func Verify(path, sum string) error {
 	return nil
 }
 
-// Download fetches address into the file at path, and resumes if part of it is there. A result whose SHA-256 is not sum is
+// Download fetches address into the file at path, and resumes if part of it is there. A result that fails [Verify] is
 // deleted. Errors leave out the address, which may hold a password. The total in progress is 0 if the server does not give it.
 func Download(ctx context.Context, address, sum, path string, progress func(done, total int64)) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)

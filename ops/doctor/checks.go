@@ -24,6 +24,7 @@ import (
 	"bridge/internal/workdir"
 	"bridge/voice"
 	"bridge/voice/local"
+	"bridge/voice/piper"
 	"bridge/voice/remote"
 )
 
@@ -42,7 +43,7 @@ func (d Doctor) checks(settings config.Config) []check {
 		all = append(all, check{"profiles." + name, chats, modelLimit, s.profile(name, s.Profiles[name])})
 	}
 	all = append(all, check{"search", true, modelLimit, s.meaning})
-	all = append(all, check{"voice", true, modelLimit, s.recognition}, check{"speech", s.Speech.BaseURL != "", modelLimit, s.speech})
+	all = append(all, check{"voice", true, modelLimit, s.recognition}, check{"speech", true, modelLimit, s.speech})
 	for _, channel := range d.Channels(settings) {
 		run := func(ctx context.Context) (string, error) { return channel.Check(ctx, d.Say) }
 		all = append(all, check{channel.Name, channel.On, serviceLimit, run})
@@ -156,7 +157,21 @@ func beep() *bytes.Reader {
 	return bytes.NewReader(bytes.Join([][]byte{[]byte(header), make([]byte, 16000), bytes.Repeat(wave, 200)}, nil))
 }
 
+// speech has a test word spoken. It downloads nothing.
 func (s checker) speech(ctx context.Context) (string, error) {
-	_, err := remote.NewSpeaker(s.Speech).Speak(ctx, "Test.")
-	return s.Say.Sprintf("the server spoke a test word"), err
+	test := voice.Text{Words: "Test.", Language: "en"}
+	if s.Speech.BaseURL != "" {
+		_, err := remote.NewSpeaker(s.Speech).Speak(ctx, test)
+		return s.Say.Sprintf("the server spoke a test word"), err
+	}
+	if err := piper.CheckProgram(); err != nil {
+		return "", warning(err)
+	}
+	speaker := piper.New(s.Speech.PiperVoices)
+	defer speaker.Close()
+	if !speaker.Ready(test.Language) {
+		return s.Say.Sprintf("espeak-ng is there; a voice of about 60 MB is fetched for the first spoken reply"), nil
+	}
+	_, err := speaker.Speak(ctx, test)
+	return s.Say.Sprintf("this machine spoke a test word"), err
 }

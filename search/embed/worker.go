@@ -4,7 +4,6 @@ import (
 	"io"
 	"runtime/debug"
 
-	"bridge/internal/onnx"
 	"bridge/internal/onnx/library"
 	"bridge/internal/onnx/worker"
 	"bridge/search/embed/granite"
@@ -20,11 +19,7 @@ type setup struct{ Library, Model string }
 func ServeWorker(stdin io.Reader, stdout io.Writer) error { return worker.Serve(stdin, stdout, load) }
 
 func load(s setup) (func(string) ([]float32, error), error) {
-	file, err := library.File(s.Library, library.Runtime)
-	if err != nil {
-		return nil, err
-	}
-	runtime, err := onnx.Open(file, 1)
+	runtime, err := library.Open(s.Library, 1)
 	if err != nil {
 		return nil, err
 	}

@@ -199,7 +199,7 @@ func TestResamplingKeepsSpeechAndRemovesAliases(t *testing.T) {
 				input[i] += x
 			}
 		}
-		r := newResampler(rate)
+		r := newResampler(rate, Rate)
 		var got []float32
 		for part := range slices.Chunk(append(input, r.tail()...), rapid.IntRange(1, 3000).Draw(t, "block")) {
 			got = r.resample(got, part)

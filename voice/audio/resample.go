@@ -4,24 +4,24 @@ import "math"
 
 const minRate, maxRate = 1000, 768000
 
-// resampler converts a stream to [Rate] with a windowed sinc.
+// resampler converts a stream to another rate with a windowed sinc.
 type resampler struct {
-	rate int
+	from, to int
 	// filters has one filter for each fraction of an input sample that an output may lie at.
 	filters [][]float32
 	input   []float32
-	// at is where in input the next output's filter starts, in 1/Rate of a sample.
+	// at is where in input the next output's filter starts, in 1/to of a sample.
 	at int
 }
 
-func newResampler(rate int) *resampler {
-	if rate == Rate {
-		return &resampler{rate: rate}
+func newResampler(from, to int) *resampler {
+	if from == to {
+		return &resampler{}
 	}
 	const phases, zeroCrossings = 160, 16 // 160 phases are exact for 44.1 kHz.
-	cutoff := 0.96 * min(1, Rate/float64(rate))
+	cutoff := 0.96 * min(1, float64(to)/float64(from))
 	half := 2 * int(math.Ceil(zeroCrossings/cutoff/2))
-	r := &resampler{rate: rate, filters: make([][]float32, phases), input: make([]float32, half-1)}
+	r := &resampler{from: from, to: to, filters: make([][]float32, phases), input: make([]float32, half-1)}
 	for phase := range r.filters {
 		for tap := range 2 * half {
 			x := math.Pi * (float64(tap-half+1) - float64(phase)/phases)
@@ -42,11 +42,11 @@ func (r *resampler) resample(out, samples []float32) []float32 {
 		return append(out, samples...)
 	}
 	r.input = append(r.input, samples...)
-	for ; r.at/Rate+len(r.filters[0]) <= len(r.input); r.at += r.rate {
-		out = append(out, dot(r.filters[r.at%Rate*len(r.filters)/Rate], r.input[r.at/Rate:]))
+	for ; r.at/r.to+len(r.filters[0]) <= len(r.input); r.at += r.from {
+		out = append(out, dot(r.filters[r.at%r.to*len(r.filters)/r.to], r.input[r.at/r.to:]))
 	}
-	r.input = r.input[:copy(r.input, r.input[r.at/Rate:])]
-	r.at %= Rate
+	r.input = r.input[:copy(r.input, r.input[r.at/r.to:])]
+	r.at %= r.to
 	return out
 }
 

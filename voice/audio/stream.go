@@ -55,7 +55,7 @@ func Open(ctx context.Context, file *io.SectionReader, limit time.Duration) (*St
 	if s.Length > limit {
 		return nil, tooLong(limit)
 	}
-	s.resampler = newResampler(s.source.rate)
+	s.resampler = newResampler(s.source.rate, Rate)
 	return s, nil
 }
 

@@ -17,9 +17,8 @@ import (
 
 // The steps of the first use, as [voice.Progress] names them.
 const (
-	stepLibrary = "Downloading the speech engine"
-	stepModel   = "Downloading the speech model"
-	stepImport  = "Preparing the speech model"
+	stepModel  = "Downloading the speech model"
+	stepImport = "Preparing the speech model"
 )
 
 // setup says where the worker's files are, or will be.
@@ -53,16 +52,9 @@ func (e *Engine) Prepare(ctx context.Context, progress func(voice.Progress)) err
 	if e.fault != nil {
 		return e.fault
 	}
-	step := func(what string) func(done, total int64) {
-		return func(done, total int64) {
-			if progress != nil {
-				progress(voice.Progress{What: what, Done: done, Total: total})
-			}
-		}
-	}
-	err := e.installLibrary(ctx, step(stepLibrary))
+	err := e.installLibrary(ctx, voice.Step(progress, voice.StepLibrary))
 	if err == nil && e.setup.Whisper != "" {
-		err = e.installModel(ctx, step(stepModel), step(stepImport))
+		err = e.installModel(ctx, voice.Step(progress, stepModel), voice.Step(progress, stepImport))
 	}
 	if disk, ok := errors.AsType[*fs.PathError](err); ok {
 		err = text.Errorf("the speech engine could not be set up (%w); check that the cache folder can be written to and has 1.5 GB free", disk)

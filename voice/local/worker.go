@@ -2,18 +2,13 @@ package local
 
 import (
 	"io"
-	"runtime"
 	"runtime/debug"
 
-	"bridge/internal/onnx"
 	"bridge/internal/onnx/library"
 	"bridge/internal/onnx/worker"
 	"bridge/voice/sherpa"
 	"bridge/voice/whisper"
 )
-
-// maxThreads is where more cores stop helping: decoding is bound by memory.
-const maxThreads = 8
 
 // passage is a question to the worker, which answers with its text.
 type passage struct {
@@ -35,7 +30,7 @@ func ServeWorker(stdin io.Reader, stdout io.Writer) error {
 }
 
 func (s setup) load() (recogniser, error) {
-	threads := min(runtime.GOMAXPROCS(0), maxThreads)
+	threads := library.Threads()
 	if s.Whisper == "" {
 		file, err := library.File(s.Library, library.Sherpa)
 		if err != nil {
@@ -43,11 +38,7 @@ func (s setup) load() (recogniser, error) {
 		}
 		return sherpa.Load(file, s.Sherpa, threads)
 	}
-	file, err := library.File(s.Library, library.Runtime)
-	if err != nil {
-		return nil, err
-	}
-	engine, err := onnx.Open(file, threads)
+	engine, err := library.Open(s.Library, threads)
 	if err != nil {
 		return nil, err
 	}

@@ -108,7 +108,7 @@ func TestAnotherKindOfServerIsNamedAsTheFault(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(`{"status":"ok"}`)) })
 	_, err := NewTranscriber(config.Voice{BaseURL: url}).Transcribe(t.Context(), note("audio"))
 	wantReason(t, err, "voice.base_url")
-	_, err = NewSpeaker(config.Speech{BaseURL: url}).Speak(t.Context(), "Hello")
+	_, err = NewSpeaker(config.Speech{BaseURL: url}).Speak(t.Context(), voice.Text{Words: "Hello"})
 	wantReason(t, err, "speech.base_url")
 }
 
@@ -118,7 +118,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 		url := serve(t, http.RedirectHandler(elsewhere, status).ServeHTTP)
 		_, err := NewTranscriber(config.Voice{BaseURL: url, APIKey: "key"}).Transcribe(t.Context(), note("audio"))
 		wantReason(t, err, "voice.base_url redirects")
-		_, err = NewSpeaker(config.Speech{BaseURL: url, APIKey: "key"}).Speak(t.Context(), "Hello")
+		_, err = NewSpeaker(config.Speech{BaseURL: url, APIKey: "key"}).Speak(t.Context(), voice.Text{Words: "Hello"})
 		wantReason(t, err, "speech.base_url redirects")
 	}
 }
@@ -126,7 +126,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 func TestLongTextBecomesOneVoiceNote(t *testing.T) {
 	server := speech.New(t)
 	text := strings.Repeat("One more sentence. ", 300) + "The end."
-	ogg, err := NewSpeaker(config.Speech{BaseURL: server.URL, Model: "tts-1", Voice: "alloy"}).Speak(t.Context(), text)
+	ogg, err := NewSpeaker(config.Speech{BaseURL: server.URL, Model: "tts-1", Voice: "alloy"}).Speak(t.Context(), voice.Text{Words: text})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,9 +27,12 @@ func NewSpeaker(cfg config.Speech) voice.Speaker {
 	return speaker{server{"speech", cfg.BaseURL, cfg.APIKey}, cfg.Model, cfg.Voice}
 }
 
-func (s speaker) Speak(ctx context.Context, words string) ([]byte, error) {
+// Speaks leaves the language to the server.
+func (speaker) Speaks(string) bool { return true }
+
+func (s speaker) Speak(ctx context.Context, t voice.Text) ([]byte, error) {
 	var parts [][]byte
-	for _, passage := range passages(words) {
+	for _, passage := range passages(t.Words) {
 		part, err := s.read(ctx, passage)
 		if err != nil {
 			return nil, err
@@ -37,7 +40,7 @@ func (s speaker) Speak(ctx context.Context, words string) ([]byte, error) {
 		parts = append(parts, part)
 	}
 	if len(parts) == 0 {
-		return nil, text.Errorf("there is no text to read aloud")
+		return nil, voice.ErrNoText
 	}
 	note, err := audio.JoinOpus(parts...)
 	if err != nil {

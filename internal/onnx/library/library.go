@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"bridge/internal/fetch"
+	"bridge/internal/onnx"
 	"bridge/internal/text"
 )
 
@@ -76,6 +77,18 @@ func Install(ctx context.Context, folder, releases string, progress func(done, t
 		progress(0, size)
 		return builds[platform].fetch(ctx, releases, downloads, out, progress)
 	})
+}
+
+// Threads is how many a model may use. Beyond eight, more stop helping, since the models are bound by memory.
+func Threads() int { return min(runtime.GOMAXPROCS(0), 8) }
+
+// Open loads the ONNX Runtime in folder.
+func Open(folder string, threads int) (*onnx.Runtime, error) {
+	file, err := File(folder, Runtime)
+	if err != nil {
+		return nil, err
+	}
+	return onnx.Open(file, threads)
 }
 
 // File finds a library in folder, whatever version and suffix follow its name.
