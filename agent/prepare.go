@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"strings"
-	"sync"
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
@@ -17,7 +15,6 @@ import (
 	"bridge/channels/markup"
 	"bridge/db"
 	"bridge/internal/text"
-	"bridge/voice"
 	"bridge/work"
 )
 
@@ -27,6 +24,8 @@ type preparation struct {
 	db.GetInboundRow
 	env action.Env
 	say *text.Printer
+	// show tells the chat how far the work has come.
+	show func(markdown string)
 	// problems are told to the sender at once.
 	problems []string
 }
@@ -61,9 +60,9 @@ func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 	if err != nil {
 		return err
 	}
-	p := preparation{agent: a, GetInboundRow: row, env: env, say: env.Say}
 	stoppable, release := claim.Interruptible(ctx)
-	_, stopPreview := a.Chats.Preview(ctx, row.Chat, row.Inbound.Message.Anchor)
+	show, stopPreview := a.Chats.Preview(ctx, row.Chat, row.Inbound.Message.Anchor)
+	p := preparation{agent: a, GetInboundRow: row, env: env, say: env.Say, show: show}
 	if err = action.Safely(func() error { return p.gather(stoppable) }); err == nil {
 		err = stoppable.Err()
 	}
@@ -183,43 +182,6 @@ func (p *preparation) use(ctx context.Context, file feature.Attachment, name str
 	return nil
 }
 
-func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.SectionReader) {
-	var announcing sync.WaitGroup
-	defer announcing.Wait()
-	announce := sync.OnceFunc(func() { announcing.Go(func() { p.announceFetch(ctx) }) })
-	note := voice.Note{Audio: audio, Language: p.Person.SpeechLanguage, Fetching: func(voice.Progress) { announce() }}
-	heard, err := p.agent.Transcriber.Transcribe(ctx, note)
-
-	prepared, heard := &p.Inbound.Prepared, p.agent.Redactor.Text(heard)
-	switch {
-	case ctx.Err() != nil:
-		return
-	case errors.Is(err, voice.ErrSilence):
-		p.report(p.say.Sprintf("I heard nothing in that recording. Please say it again."))
-		return
-	case err != nil:
-		slog.Warn("transcription failed", "error", err)
-		p.report(p.say.Sprintf("I could not transcribe that recording: %s.", markup.Escape(text.Explain(p.say, err))))
-		return
-	case file.Forwarded:
-		quote := channels.Quote{Kind: channels.Forwarded, Text: heard, Written: file.Written, Own: file.Own}
-		p.Inbound.Message.Quotes = append(p.Inbound.Message.Quotes, quote)
-	default:
-		prepared.Heard = strings.TrimSpace(prepared.Heard + "\n" + heard)
-	}
-	prepared.Transcripts = append(prepared.Transcripts, heard)
-}
-
-func (p *preparation) announceFetch(ctx context.Context) {
-	notice := p.say.Sprintf("I am fetching the speech model, which happens only once. Your note will be answered when it is ready.")
-	err := p.agent.DB.InTx(ctx, func(tx *db.Tx) error {
-		return p.agent.Chats.Post(ctx, tx, p.Chat.ID, channels.Reply{Markdown: notice, Progress: true})
-	})
-	if err != nil && ctx.Err() == nil {
-		slog.Warn("a notice was not queued", "error", err)
-	}
-}
-
 func (p *preparation) store(ctx context.Context, tx *db.Tx) error {
 	m, prepared := p.Inbound.Message, p.Inbound.Prepared
 	if _, err := tx.MarkPrepared(ctx, p.Inbound.ID, m, prepared); db.Missing(err) {
@@ -234,7 +196,7 @@ func (p *preparation) store(ctx context.Context, tx *db.Tx) error {
 		}
 	}
 	if len(p.problems) > 0 {
-		reply := channels.Reply{Markdown: strings.Join(p.problems, "\n"), Anchor: m.Anchor, Interim: usable}
+		reply := channels.Reply{Markdown: strings.Join(p.problems, "\n"), Anchor: m.Anchor, Interim: usable, Streamed: true}
 		if err := p.agent.Chats.Post(ctx, tx, p.Chat.ID, reply); err != nil {
 			return err
 		}

@@ -446,6 +446,34 @@ func (q *Queries) ListForks(ctx context.Context, dialogID int64, headID int64) (
 	return items, nil
 }
 
+const listLatelyWritten = `-- name: ListLatelyWritten :many
+SELECT left(m.text, 200)::text
+FROM (SELECT id FROM dialogs WHERE person_id = $1::bigint AND head_id IS NOT NULL ORDER BY head_id DESC LIMIT 3) d,
+    LATERAL (SELECT id, text FROM messages WHERE dialog_id = d.id AND source <> '' ORDER BY id DESC LIMIT 10) m
+ORDER BY m.id DESC LIMIT 10
+`
+
+// The starts of what a person has last said in their newest private dialogs.
+func (q *Queries) ListLatelyWritten(ctx context.Context, person int64) ([]string, error) {
+	rows, err := q.db.Query(ctx, listLatelyWritten, person)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listPath = `-- name: ListPath :many
 WITH RECURSIVE path AS (
     SELECT m.id, m.parent_id, m.role, m.preface, m.text, m.postscript, m.calls, m.extra, m.call_id, m.failed, m.outside,

@@ -10,14 +10,17 @@ import (
 	"sync/atomic"
 	"testing"
 	"text/tabwriter"
+	"time"
 
 	"bridge/e2e/fake/model"
+	"bridge/e2e/fake/telegram"
 	"bridge/search/embed/embedtest"
 )
 
 var (
-	errandHalf = flag.String("errands", "", "the part of the errand benchmark to run: tuning, unseen or further")
-	errandOnly = flag.String("errands.only", "", "runs only the errands whose names match this pattern")
+	errandHalf   = flag.String("errands", "", "the part of the errand benchmark to run: tuning, unseen or further")
+	errandSpoken = flag.Bool("errands.spoken", false, "runs TestSpokenErrand")
+	errandOnly   = flag.String("errands.only", "", "runs only the errands whose names match this pattern")
 )
 
 // TestErrands is the errand benchmark. It asks the model that the BRIDGE_LLM_ variables name.
@@ -25,10 +28,7 @@ func TestErrands(t *testing.T) {
 	if *errandHalf == "" {
 		t.Skip("the errand benchmark needs a real model; docs/performance.md has its command")
 	}
-	settings := slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "BRIDGE_LLM_") })
-	if len(settings) == 0 {
-		t.Fatal("name the model in BRIDGE_LLM_BASE_URL and BRIDGE_LLM_MODEL")
-	}
+	settings := realModel(t)
 	// Search by meaning is on, as it is by default.
 	embedtest.Real(t)
 	settings = append(settings, "BRIDGE_SEARCH_MODEL=granite-multilingual")
@@ -48,6 +48,44 @@ func TestErrands(t *testing.T) {
 		})
 	}
 	fmt.Print(errandReport(outcomes))
+}
+
+func realModel(t *testing.T) (settings []string) {
+	t.Helper()
+	settings = slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "BRIDGE_LLM_") })
+	if len(settings) == 0 {
+		t.Fatal("name the model in BRIDGE_LLM_BASE_URL and BRIDGE_LLM_MODEL")
+	}
+	return settings
+}
+
+// TestSpokenErrand has a real model set reminders from voice notes, and answer by voice.
+func TestSpokenErrand(t *testing.T) {
+	if !*errandSpoken {
+		t.Skip("this needs a real model; docs/performance.md has its command")
+	}
+	b, tg := newBridge(t), telegram.New(t)
+	b.unset("BRIDGE_VOICE_")
+	b.unset("BRIDGE_LLM_")
+	b.set(realModel(t)...)
+	b.connect(tg, 1)
+	b.start()
+	b.ends(0, []string{"chat", "Hello"}) // This waits for a cold model, however long that takes.
+	owner := newUser(t, tg, 1)
+	owner.ask("/voice auto", "also spoken")
+	for i, errand := range []string{"feed the cat", "water the garden", "call the doctor"} {
+		note := b.spoken("Remind me tomorrow at nine in the morning to " + errand + ".")
+		began := time.Now()
+		owner.Speak(t, 1, note)
+		receipt := owner.seesButton("Undo", errand, "tomorrow", "9:00")
+		written := time.Since(began)
+		answer := owner.awaitVoice()
+		fmt.Printf("receipt after %.1f s, voice after %.1f s: %q\n", written.Seconds(), time.Since(began).Seconds(), receipt.Text)
+		want(t, "the spoken answer", b.wordsIn(answer), errand, "tomorrow")
+		if n := b.numberOf("SELECT count(*) FROM reminders"); int(n) != i+1 {
+			t.Fatalf("there are %v reminders", n)
+		}
+	}
 }
 
 // errandReport has a row for each kind of errand, for each language, and for all.

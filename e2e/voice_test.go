@@ -5,12 +5,14 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"bridge/e2e/fake"
 	"bridge/e2e/fake/model"
 	"bridge/e2e/fake/telegram"
+	"bridge/voice/audio"
 	"bridge/voice/local"
 	"bridge/voice/piper"
 )
@@ -31,14 +33,14 @@ func TestVoiceNoteIsUnderstoodOnThisMachine(t *testing.T) {
 	if os.Getenv("CI") == "" && !engine.Ready() {
 		t.Skip("the speech model is not in the cache; set CI=1 to download it")
 	}
-	audio, err := os.ReadFile(clip)
+	recording, err := os.ReadFile(clip)
 	if err != nil {
 		t.Fatal(err)
 	}
 	b := newBridge(t)
 	b.unset("BRIDGE_VOICE_")
 	damaged := filepath.Join(t.TempDir(), "damaged.oga")
-	if err := os.WriteFile(damaged, audio[:60], 0o600); err != nil {
+	if err := os.WriteFile(damaged, recording[:60], 0o600); err != nil {
 		t.Fatal(err)
 	}
 	got := b.run("", "transcribe", damaged, clip)
@@ -50,9 +52,9 @@ func TestVoiceNoteIsUnderstoodOnThisMachine(t *testing.T) {
 	b.connect(tg, 1)
 	b.start()
 	owner := newUser(t, tg, 1)
-	owner.Speak(t, 1, audio[:60])
+	owner.Speak(t, 1, recording[:60])
 	owner.sees("could not transcribe")
-	owner.Speak(t, 1, audio)
+	owner.Speak(t, 1, recording)
 	owner.sees("🎤", "You said", "young man")
 
 	// With the engine in the cache but no model, the chat hears of the download, and of its failure.
@@ -72,7 +74,7 @@ func TestVoiceNoteIsUnderstoodOnThisMachine(t *testing.T) {
 	b.stop()
 	b.set("XDG_CACHE_HOME="+cache, "HF_ENDPOINT="+hub.URL)
 	b.start()
-	owner.Speak(t, 1, audio)
+	owner.Speak(t, 1, recording)
 	owner.sees("fetching the speech model")
 	release <- struct{}{}
 	owner.sees("could not transcribe")
@@ -108,17 +110,21 @@ func (b *bridge) spoken(words string) []byte {
 	b.t.Helper()
 	file := filepath.Join(b.t.TempDir(), "note.ogg")
 	b.ends(0, []string{"speak", words, file})
-	audio, err := os.ReadFile(file)
+	recording, err := os.ReadFile(file)
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	return audio
+	return recording
 }
 
-// hears waits for a voice note, and returns what Bridge's own recogniser makes of it.
-func (b *bridge) hears(u *user) string {
+func (u *user) awaitVoice() fake.Message {
+	u.t.Helper()
+	return u.await(func(m fake.Message) bool { return len(m.Files) == 1 && m.Files[0].Voice })
+}
+
+// wordsIn returns what Bridge's own recogniser makes of a spoken answer.
+func (b *bridge) wordsIn(answer fake.Message) string {
 	b.t.Helper()
-	answer := u.await(func(m fake.Message) bool { return len(m.Files) == 1 && m.Files[0].Voice })
 	file := filepath.Join(b.t.TempDir(), "answer.ogg")
 	if err := os.WriteFile(file, answer.Files[0].Data, 0o600); err != nil {
 		b.t.Fatal(err)
@@ -142,13 +148,13 @@ func TestAnswersAreSpokenOnThisMachineWithNoSetting(t *testing.T) {
 	owner.ask("/voice auto", "also spoken")
 	owner.Speak(t, 1, b.spoken("What will the weather be like tomorrow?"))
 	owner.sees("🎤", "weather be like", "sunny")
-	want(t, "the spoken answer", b.hears(owner), "sunny all morning.")
+	want(t, "the spoken answer", b.wordsIn(owner.awaitVoice()), "sunny all morning.")
 
 	// A language that has no voice gets text, and no complaint.
 	owner.ask("/voice on", "also spoken")
 	owner.ask("In Japanese, please", "猫")
 	owner.ask("And now?", "sunny")
-	b.hears(owner)
+	owner.awaitVoice()
 	wantNot(t, "the chat", owner.transcript(), "aloud")
 
 	b.write("notes.md", "mine")
@@ -165,4 +171,41 @@ func TestTheDoctorAndTheChatNameAMissingEspeak(t *testing.T) {
 	report := b.run("", "doctor").stdout
 	wantRows(t, report, "warn", "speech")
 	want(t, "the report", report, "install espeak-ng")
+}
+
+func TestASpokenYesDecidesAndNamesAreSpelledAsInMemoryAndLists(t *testing.T) {
+	needsLocalVoices(t)
+	b, tg := newBridge(t), telegram.New(t)
+	b.unset("BRIDGE_VOICE_")
+	b.connect(tg, 1)
+	b.start()
+	owner := newUser(t, tg, 1)
+	b.write("guests.md", "# Guests\n\n- Jaxon\n")
+	owner.ask("/memory add My sister is called Caitlyn", "✅")
+	owner.Speak(t, 1, b.spoken("Please tell Caitlin that Jackson will be late."))
+	owner.sees("🎤", "Caitlyn", "Jaxon")
+
+	b.shownCard(owner, writing("guests.md", "nobody"))
+	owner.Speak(t, 1, b.spoken("Yes, please."))
+	b.awaitFile("guests.md", "nobody")
+}
+
+func TestALongRecordingShowsItsProgress(t *testing.T) {
+	needsLocalVoices(t)
+	b, tg := newBridge(t), telegram.New(t)
+	b.unset("BRIDGE_VOICE_")
+	b.connect(tg, 1)
+	b.start()
+	clip, err := os.ReadFile(sample(t, "speech/en-librivox-0870.oga"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	long, err := audio.JoinOpus(slices.Repeat([][]byte{clip}, 200)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	owner := newUser(t, tg, 1)
+	owner.Speak(t, 1, long)
+	tg.Private(1).WaitProgress(t, func(p telegram.Progress) bool { return strings.Contains(strings.Join(p.Drafts, ""), "% of 2") })
+	owner.ask("/stop", "Stopped")
 }

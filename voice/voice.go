@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"bridge/internal/text"
 )
@@ -24,11 +25,22 @@ type Transcriber interface {
 type Note struct {
 	// Audio is in any format, which is detected from its content.
 	Audio *io.SectionReader
-	// Language is an ISO 639-1 code, or empty to detect it.
-	Language string
+	Hints
 	// Fetching, if not nil, is called as the engine's files are first downloaded or
 	// prepared, which the note waits for. It must not block.
 	Fetching func(Progress)
+	// Heard, if not nil, is told after each passage but the last how much of the recording has been heard. It must not block.
+	Heard func(done, total time.Duration)
+}
+
+// Hints are what is known of a note before it is heard. Languages are ISO 639-1 codes.
+type Hints struct {
+	// Language is the note's, or empty to detect it.
+	Language string
+	// Usual is the language to expect of a note that is too short to tell. Only a local recogniser is given it, or the names.
+	Usual string
+	// Names may be said in it, and should then be spelled so. The likeliest come first.
+	Names []string
 }
 
 // Progress is how far one step of the first use has come, in bytes.

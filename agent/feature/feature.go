@@ -54,6 +54,8 @@ type Feature struct {
 	// Recall returns what is stored that bears on the message which starts a turn, in at most room bytes. The
 	// dialog's messages from the id shownFrom on are in the prompt already.
 	Recall func(ctx context.Context, env action.Env, message string, shownFrom int64, room int) (Recalled, error)
+	// Mentions returns short lines of the user's own, the newest first. The recogniser is told the names in them.
+	Mentions func(context.Context, action.Env) ([]string, error)
 	// Receive is offered each image and recording that comes in. It may run again after a crash.
 	Receive func(context.Context, action.Env, Attachment) (Received, error)
 	// Answer may rewrite a turn's final answer, in the transaction that stores it. What it leaves

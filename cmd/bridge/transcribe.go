@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -88,7 +89,10 @@ func transcribeFile(ctx context.Context, transcriber voice.Transcriber, name, la
 	}
 	defer file.Close()
 	defer progress.Start(name)()
-	note := voice.Note{Audio: io.NewSectionReader(file, 0, info.Size()), Language: language, Fetching: showFetching()}
+	note := voice.Note{Audio: io.NewSectionReader(file, 0, info.Size()), Hints: voice.Hints{Language: language}, Fetching: showFetching()}
+	note.Heard = func(done, total time.Duration) {
+		progress.Report(fmt.Sprintf("%s: %d%%", name, 100*done/max(done, total)), 0, 0)
+	}
 	return transcriber.Transcribe(ctx, note)
 }
 

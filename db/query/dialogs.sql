@@ -113,6 +113,13 @@ WITH RECURSIVE path AS (
 )
 SELECT id, source, text FROM path WHERE role = 'user';
 
+-- name: ListLatelyWritten :many
+-- The starts of what a person has last said in their newest private dialogs.
+SELECT left(m.text, 200)::text
+FROM (SELECT id FROM dialogs WHERE person_id = @person::bigint AND head_id IS NOT NULL ORDER BY head_id DESC LIMIT 3) d,
+    LATERAL (SELECT id, text FROM messages WHERE dialog_id = d.id AND source <> '' ORDER BY id DESC LIMIT 10) m
+ORDER BY m.id DESC LIMIT 10;
+
 -- name: ListForks :many
 -- The latest messages on the path to a head that have siblings, each with those siblings.
 WITH RECURSIVE path AS (

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -43,7 +44,12 @@ func (b bridge) hear(clip corpus.Clip) (string, time.Duration, error) {
 	if err != nil {
 		return "", 0, err
 	}
-	text, err := b.Transcribe(context.Background(), voice.Note{Audio: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))})
+	note := voice.Note{Audio: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}
+	if *usual {
+		note.Usual = clip.Language
+	}
+	note.Names = strings.Fields(*names)
+	text, err := b.Transcribe(context.Background(), note)
 	if errors.Is(err, voice.ErrSilence) {
 		err = nil
 	}

@@ -1,4 +1,4 @@
-// Command bench times local speech recognition beside whisper.cpp and faster-whisper, and scores
+// Command voicebench times local speech recognition beside whisper.cpp and faster-whisper, and scores
 // all three. It needs ffmpeg on PATH, and for the peers whisper-cli, and a python3 that has
 // faster-whisper. It prints Markdown.
 package main
@@ -28,6 +28,9 @@ var (
 	fastModel = flag.String("faster-whisper", "", "faster-whisper's model folder, or empty to leave it out")
 	rounds    = flag.Int("rounds", 3, "how often to time each note")
 	scored    = flag.String("score", "", `a folder of other clips to score in place of the samples, or "none"`)
+	usual     = flag.Bool("usual", false, "give Bridge each clip's language as the usual one")
+	names     = flag.String("names", "", "names to give Bridge as a hint, with spaces between them")
+	quickest  = flag.Bool("quickest", false, "run the peers only at their quickest settings")
 	verbose   = flag.Bool("v", false, "log each transcript")
 )
 
@@ -38,6 +41,8 @@ type result struct {
 	times  map[string][]time.Duration
 	scores map[string]corpus.Score
 	peak   int64
+	// silent counts the clips in which it heard nothing.
+	silent int
 }
 
 func main() {
@@ -75,11 +80,13 @@ func compare() error {
 		return err
 	}
 	engines := []engine{own}
-	if *cppModel != "" {
-		engines = append(engines, &whisperCpp{model: *cppModel}, &whisperCpp{model: *cppModel, greedy: true})
-	}
-	if *fastModel != "" {
-		engines = append(engines, &fasterWhisper{model: *fastModel}, &fasterWhisper{model: *fastModel, tuned: true})
+	for _, tuned := range slices.Compact([]bool{*quickest, true}) {
+		if *cppModel != "" {
+			engines = append(engines, &whisperCpp{model: *cppModel, greedy: tuned})
+		}
+		if *fastModel != "" {
+			engines = append(engines, &fasterWhisper{model: *fastModel, tuned: tuned})
+		}
 	}
 	results := make([]result, len(engines))
 	for i, e := range engines {
@@ -107,6 +114,9 @@ func measure(e engine, clips []corpus.Clip) (r result, err error) {
 		}
 		if *verbose {
 			log.Printf("%s, %s, %.2f s: %s", e, clip.Name, took.Seconds(), strings.TrimSpace(text))
+		}
+		if strings.TrimSpace(text) == "" {
+			r.silent++
 		}
 		r.times[clip.Name] = append(r.times[clip.Name], took)
 		group := clip.Language
@@ -141,6 +151,7 @@ func report(all []result) {
 	}
 	row(timed[0].name+" note, cold", func(r result) string { return fmt.Sprintf("%.2f s", r.cold.Seconds()) })
 	row("Peak memory", func(r result) string { return fmt.Sprintf("%d MiB", r.peak>>20) })
+	row("Clips with no words heard", func(r result) string { return fmt.Sprint(r.silent) })
 	for _, group := range slices.Sorted(maps.Keys(all[0].scores)) {
 		row("Error, "+group, func(r result) string {
 			score := r.scores[group]

@@ -37,6 +37,7 @@ func New(redactor *redact.Redactor, unpackedMiB int) feature.Feature {
 			action.New(reading("search_files", "Search files", "Find exact text in files.", "query path?", r.search)),
 			moveAction(), deleteAction(), trustAction(),
 		},
+		Mentions: mentions,
 		Commands: []command.Command{{
 			Name: "trust", Args: "PATH", Summary: "Count a file as your own text", Capability: capability, Run: trustCommand,
 		}},

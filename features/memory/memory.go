@@ -78,7 +78,7 @@ func New(services feature.Services) feature.Feature {
 			Name: "memory", Args: "[add FACT|search WORDS|forget N]", Summary: "List, add and delete remembered facts",
 			Menu: true, Capability: capability, Run: s.command,
 		}},
-		Pages: s.pages(), Snapshot: snapshot, Recall: s.recallUnasked,
+		Pages: s.pages(), Snapshot: snapshot, Mentions: mentions, Recall: s.recallUnasked,
 		Scrubbed: func(_ context.Context, tx *db.Tx, dialogs []int64) error {
 			tx.After(func(bool) { services.Search.Rewritten(dialogs) })
 			return nil
@@ -120,6 +120,17 @@ func audience(say *text.Printer, f fact) string {
 		return say.Sprintf("for you, in all your workspaces")
 	}
 	return say.Sprintf("for you, in this workspace")
+}
+
+func mentions(ctx context.Context, env action.Env) (lines []string, _ error) {
+	if !env.May(capability) {
+		return nil, nil
+	}
+	facts, err := list(ctx, env, math.MaxInt64, snapshotFacts)
+	for _, f := range facts {
+		lines = append(lines, f.Text)
+	}
+	return lines, err
 }
 
 func snapshot(ctx context.Context, env action.Env) (string, error) {

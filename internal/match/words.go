@@ -199,6 +199,31 @@ func Names(query string) []string {
 	return names
 }
 
+// mostNames is more than a recogniser can be told.
+const mostNames = 50
+
+// LikelyNames returns the capitalised words of some lines, each once. Those that begin a line come last, since they may be any word.
+func LikelyNames(lines []string) (names []string) {
+	var opening []string
+	for _, line := range lines {
+		for _, word := range Names(line) {
+			switch {
+			case fillers()[Fold(word)] || strings.ContainsFunc(word, unicode.IsDigit):
+			case strings.HasPrefix(line, word):
+				opening = append(opening, word)
+			case len(names) < mostNames && !slices.Contains(names, word):
+				names = append(names, word)
+			}
+		}
+	}
+	for _, word := range opening {
+		if len(names) < mostNames && !slices.Contains(names, word) {
+			names = append(names, word)
+		}
+	}
+	return names
+}
+
 // fillersAsNames returns the fillers that a text plainly uses as names, folded: "IT" among small letters,
 // or "An" after a word that has no capital.
 func fillersAsNames(text string) (names []string) {

@@ -140,7 +140,7 @@ func (s checker) recognition(ctx context.Context) (string, error) {
 		return "", warning(text.Errorf("the first voice note will wait for a download of about 1 GB; `bridge setup` can fetch it now"))
 	}
 	sound := beep()
-	_, err = transcriber.Transcribe(ctx, voice.Note{Audio: io.NewSectionReader(sound, 0, sound.Size()), Language: "en"})
+	_, err = transcriber.Transcribe(ctx, voice.Note{Audio: io.NewSectionReader(sound, 0, sound.Size()), Hints: voice.Hints{Language: "en"}})
 	if errors.Is(err, voice.ErrSilence) {
 		err = nil
 	}

@@ -15,6 +15,7 @@ import (
 	"bridge/ops/doctor"
 	"bridge/voice"
 	"bridge/voice/local"
+	"bridge/voice/piper"
 )
 
 var calendarForm = questions.Form{
@@ -148,7 +149,7 @@ func (w *Wizard) channelNamed(section string) channels.Description {
 	return channels.Description{}
 }
 
-// voice fetches the local recogniser's files ahead of the first voice note.
+// voice fetches the local recogniser's files, and a voice, ahead of the first voice note.
 func (w *Wizard) voice(ctx context.Context) error {
 	transcriber, release, err := w.Doctor.NewTranscriber(w.Settings)
 	if err != nil {
@@ -166,7 +167,12 @@ func (w *Wizard) voice(ctx context.Context) error {
 		return err
 	}
 	end := progress.Start(say.Sprintf("Voice notes"))
-	err = engine.Prepare(ctx, func(p voice.Progress) { progress.Report(text.Label(say, p.What), p.Done, p.Total) })
+	report := func(p voice.Progress) { progress.Report(text.Label(say, p.What), p.Done, p.Total) }
+	if err = engine.Prepare(ctx, report); err == nil && w.Settings.Speech.BaseURL == "" && piper.CheckProgram() == nil {
+		speaker := piper.New(w.Settings.Speech.PiperVoices)
+		defer speaker.Close()
+		_, err = speaker.Speak(ctx, voice.Text{Words: "1", Language: say.Tag, Fetching: report})
+	}
 	end()
 	if err != nil && ctx.Err() == nil {
 		w.Printf("That failed, and the first voice note will try again: %s\n", err)

@@ -70,20 +70,24 @@ func (e *Engine) Transcribe(ctx context.Context, note voice.Note) (string, error
 		return "", err
 	}
 	var transcript strings.Builder
-	for {
+	for done := time.Duration(0); ; {
 		samples, err := stream.Next()
 		if errors.Is(err, io.EOF) {
 			return voice.Heard(transcript.String())
 		} else if err != nil {
 			return "", err
 		}
+		if done > 0 && note.Heard != nil {
+			note.Heard(done, stream.Length)
+		}
+		done += time.Duration(len(samples)) * time.Second / audio.Rate
 		if !audio.MayBeSpeech(samples) {
 			continue
 		}
 		if err := e.Prepare(ctx, note.Fetching); err != nil {
 			return "", err
 		}
-		heard, err := e.hear(ctx, stream.Length, passage{Samples: samples, Language: note.Language})
+		heard, err := e.hear(ctx, stream.Length, passage{Samples: samples, Hints: note.Hints})
 		if err != nil {
 			return "", err
 		}

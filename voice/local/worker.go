@@ -6,18 +6,19 @@ import (
 
 	"bridge/internal/onnx/library"
 	"bridge/internal/onnx/worker"
+	"bridge/voice"
 	"bridge/voice/sherpa"
 	"bridge/voice/whisper"
 )
 
 // passage is a question to the worker, which answers with its text.
 type passage struct {
-	Samples  []float32
-	Language string
+	Samples []float32
+	voice.Hints
 }
 
 type recogniser interface {
-	Transcribe(samples []float32, language string) (string, error)
+	Transcribe(samples []float32, hints voice.Hints) (string, error)
 }
 
 // ServeWorker is the worker process. It answers requests until its input ends.
@@ -25,7 +26,7 @@ func ServeWorker(stdin io.Reader, stdout io.Writer) error {
 	debug.SetGCPercent(10) // The heap is nearly all caches that live for good.
 	return worker.Serve(stdin, stdout, func(s setup) (func(passage) (string, error), error) {
 		loaded, err := s.load()
-		return func(p passage) (string, error) { return loaded.Transcribe(p.Samples, p.Language) }, err
+		return func(p passage) (string, error) { return loaded.Transcribe(p.Samples, p.Hints) }, err
 	})
 }
 

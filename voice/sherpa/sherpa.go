@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bridge/internal/onnx/library"
+	"bridge/voice"
 	"bridge/voice/audio"
 )
 
@@ -103,8 +104,8 @@ func Load(library string, files Files, threads int) (*Recogniser, error) {
 	return r, nil
 }
 
-// Transcribe returns what is said in samples at [audio.Rate]. These models tell the language themselves.
-func (r *Recogniser) Transcribe(samples []float32, _ string) (string, error) {
+// Transcribe returns what is said in samples at [audio.Rate]. These models take no hints.
+func (r *Recogniser) Transcribe(samples []float32, _ voice.Hints) (string, error) {
 	stream := r.newStream(r.handle)
 	defer r.freeStream(stream)
 	r.accept(stream, audio.Rate, samples, int32(len(samples)))

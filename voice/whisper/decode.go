@@ -36,50 +36,79 @@ type segment struct {
 // confidence is the mean log probability of a token.
 func (d draft) confidence() float64 { return d.likelihood / float64(max(d.length, 1)) }
 
-// decode greedily transcribes, in one language, the samples that were last encoded. It gives up
-// once the likelihood is under floor, since that can only fall.
-func (m *Model) decode(samples int, language int32, floor float64) (d draft, err error) {
-	defer func() { d.text = m.textOf(d.segments) }()
-	m.length = 1 // Every draft shares the start token.
-	// The first timestamp is all but always zero, so it costs no step of its own.
-	next := []int32{language, m.Markers.Tasks.Transcribe, m.timestamp(0)}
-	d.segments = []segment{{to: samples}}
-	room := min(textPositions-4, maxTokensPerSecond*(1+samples/audio.Rate))
-	var tokens []int32
-	for open, steps := true, 1; !d.stuck; steps++ {
-		if d.likelihood < floor {
-			return d, nil
-		}
-		if err = m.feed(next...); err != nil {
-			return d, err
-		}
-		last := &d.segments[len(d.segments)-1]
-		token, likelihood := m.choose(*last, open)
-		next = []int32{token}
-		switch at := int(token-m.timestamp(0)) * positionSamples; {
-		case token == m.Markers.End && len(last.tokens) == 0:
-			d.segments = d.segments[:len(d.segments)-1]
-			if last.from >= minPiece {
-				d.resume = last.from
-			}
-			return d, nil
-		case token == m.Markers.End, !open && at >= samples:
-			return d, nil
-		case token < m.Markers.End:
-			last.tokens = append(last.tokens, token)
-			tokens = append(tokens, token)
-			d.likelihood += likelihood
-			d.length++
-		case open:
-			last.to, open = min(at, samples), false
-		default:
-			d.segments = append(d.segments, segment{from: at, to: samples})
-			open = true
-		}
-		d.stuck = steps == room || looped(tokens) > 0
+// writer is the greedy decoding of one row, in one language.
+type writer struct {
+	draft
+	samples  int
+	language int32
+	// floor is the likelihood under which it gives up, since that can only fall.
+	floor float64
+
+	tokens       []int32
+	steps        int
+	closed, done bool
+}
+
+// decode has the writers transcribe the rows that were last encoded, from the first on. A step costs little more for
+// several rows than for one, since most of its time goes into reading the weights. hint comes before each text.
+func (m *Model) decode(first int, writers []writer, hint []int32) error {
+	next := make([][]int32, len(writers))
+	for i := range writers {
+		// The first timestamp is all but always zero, so it costs no step of its own.
+		next[i] = append(slices.Clip(hint), m.Markers.Start, writers[i].language, m.Markers.Tasks.Transcribe, m.timestamp(0))
+		writers[i].segments = []segment{{to: writers[i].samples}}
 	}
-	d.segments = []segment{{0, samples, tokens[:len(tokens)-looped(tokens)]}}
-	return d, nil
+	for position := 0; len(writers) > 0; {
+		if err := m.feed(first, position, next); err != nil {
+			return err
+		}
+		position += len(next[0])
+		for i := range writers {
+			next[i] = next[i][:1] // A row that is done, between two that are not, is fed any token.
+			if w := &writers[i]; !w.done {
+				next[i][0] = m.advance(w, m.scoresOf(first+i), position == textPositions)
+			}
+		}
+		for len(writers) > 0 && writers[0].done {
+			first, writers, next = first+1, writers[1:], next[1:]
+		}
+		for len(writers) > 0 && writers[len(writers)-1].done {
+			writers, next = writers[:len(writers)-1], next[:len(next)-1]
+		}
+	}
+	return nil
+}
+
+// advance adds the best token to a draft, and returns it. full says that there is no room for another.
+func (m *Model) advance(w *writer, scores []float32, full bool) int32 {
+	last := &w.segments[len(w.segments)-1]
+	token, likelihood := m.choose(scores, *last, !w.closed)
+	switch at := int(token-m.timestamp(0)) * positionSamples; {
+	case token == m.Markers.End && len(last.tokens) == 0:
+		if last.from >= minPiece {
+			w.resume = last.from
+		}
+		w.segments, w.done = w.segments[:len(w.segments)-1], true
+	case token == m.Markers.End, w.closed && at >= w.samples:
+		w.done = true
+	case token < m.Markers.End:
+		last.tokens = append(last.tokens, token)
+		w.tokens = append(w.tokens, token)
+		w.likelihood += likelihood
+		w.length++
+	case !w.closed:
+		last.to, w.closed = min(at, w.samples), true
+	default:
+		w.segments, w.closed = append(w.segments, segment{from: at, to: w.samples}), false
+	}
+	w.steps++
+	if !w.done && (full || w.steps == maxTokensPerSecond*(1+w.samples/audio.Rate) || looped(w.tokens) > 0) {
+		w.segments, w.stuck = []segment{{0, w.samples, w.tokens[:len(w.tokens)-looped(w.tokens)]}}, true
+	}
+	if w.done = w.done || w.stuck || w.likelihood < w.floor; w.done {
+		w.text = m.textOf(w.segments)
+	}
+	return token
 }
 
 func (m *Model) textOf(segments []segment) string {
@@ -100,12 +129,12 @@ func (m *Model) timestamp(sample int) int32 {
 	return m.Markers.NoTimestamps + 1 + int32(sample/positionSamples)
 }
 
-// choose returns the best token that may follow, and its log probability. A segment is a
+// choose returns the best token that may follow, and if that is text, its log probability. A segment is a
 // timestamp, text and a timestamp, and time does not run backwards.
-func (m *Model) choose(last segment, open bool) (int32, float64) {
+func (m *Model) choose(scores []float32, last segment, open bool) (int32, float64) {
 	ban := func(from, to int32) {
-		for i := from; i < min(to, int32(len(m.scores))); i++ {
-			m.scores[i] = -math.MaxFloat32
+		for i := from; i < min(to, int32(len(scores))); i++ {
+			scores[i] = -math.MaxFloat32
 		}
 	}
 	for _, token := range m.Markers.Suppressed {
@@ -122,11 +151,22 @@ func (m *Model) choose(last segment, open bool) (int32, float64) {
 		ban(end+1, m.timestamp(last.from)+1)
 	}
 	// The chance of a timestamp is spread over many neighbours, so they compete as one.
-	if logSum(m.scores[end+1:]) > float64(slices.Max(m.scores[:end+1])) {
-		ban(0, end+1)
+	best, timestamps := highest(scores[:end+1]), logSum(scores[end+1:])
+	if timestamps > float64(scores[best]) {
+		return end + 1 + highest(scores[end+1:]), 0
 	}
-	best := int32(slices.Index(m.scores, slices.Max(m.scores)))
-	return best, float64(m.scores[best]) - logSum(m.scores)
+	return best, float64(scores[best]) - logSum(scores)
+}
+
+// highest returns the index of the best score. It is several times as quick as slices.Max, which looks out for NaN.
+func highest(scores []float32) int32 {
+	best, top := 0, scores[0]
+	for i, score := range scores {
+		if score > top {
+			best, top = i, score
+		}
+	}
+	return int32(best)
 }
 
 // looped returns how many of the last tokens only repeat the ones before, if they do so for
@@ -144,7 +184,7 @@ func looped(tokens []int32) int {
 
 // logSum is the log of the sum of the scores' exponentials.
 func logSum(scores []float32) float64 {
-	top, sum := slices.Max(scores), 0.0
+	top, sum := scores[highest(scores)], 0.0
 	for _, score := range scores {
 		if score-top > -16 { // The rest add nothing that matters.
 			sum += math.Exp(float64(score - top))

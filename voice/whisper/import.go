@@ -13,7 +13,7 @@ import (
 )
 
 // Layout changes whenever Import writes something else, so that older imports are not used.
-const Layout = "v2"
+const Layout = "v3"
 
 // CheckpointFiles are what Import reads: a model as the transformers library saves it.
 var CheckpointFiles = []string{"config.json", "generation_config.json", "vocab.json", "model.safetensors"}

@@ -42,7 +42,7 @@ func (n network) writeEncoder() {
 		r.change = n.project(layer+"self_attn.", n.attend(parts[0], parts[1], parts[2], attentionBias), "out_proj")
 		r.change = n.feedForward(layer, n.normalise(layer+"final_layer_norm", r))
 	}
-	x = n.normalise("encoder.layer_norm", r)
+	x = n.Op("Pad", n.normalise("encoder.layer_norm", r), onnx.Input[int64](n.Graph, "padding"))
 	for i := range 2 * n.DecoderLayers {
 		y := n.project(fmt.Sprintf("decoder.layers.%d.encoder_attn.", i/2), x, [...]string{"k_proj", "v_proj"}[i%2])
 		y = n.Op("Reshape", y, onnx.Vector(n.Graph, 1, -1, int64(n.Heads), int64(n.Width/n.Heads)))
@@ -103,7 +103,7 @@ func (n network) normalise(name string, r *residual) onnx.Value {
 	return out[0]
 }
 
-// attend adds attentionBias [1, 1, queries, keys] to the scores of attention.
+// attend adds attentionBias [rows, 1, queries, keys] to the scores of attention.
 func (n network) attend(query, key, value, attentionBias onnx.Value) onnx.Value {
 	return n.With("com.microsoft.MultiHeadAttention", onnx.Int("num_heads", n.Heads))(query, key, value, "", "", attentionBias)
 }

@@ -2,7 +2,9 @@ package whisper
 
 import (
 	"cmp"
+	"slices"
 
+	"bridge/voice"
 	"bridge/voice/audio"
 )
 
@@ -21,19 +23,49 @@ const (
 	minPiece = audio.Rate
 )
 
-// Transcribe returns what is said in at most 30 s at [audio.Rate], or "" if nothing is. The
-// language is an ISO 639-1 code, or empty to detect it.
-func (m *Model) Transcribe(samples []float32, language string) (string, error) {
-	return m.transcribe(samples, language, maxDepth)
+// A long passage is heard as up to maxPieces of about pieceSamples, which end at a pause within pieceLeeway of their due place.
+// Their steps are then taken together, and Whisper skips less.
+const maxPieces, pieceSamples, pieceLeeway = 3, 10 * audio.Rate, 2 * audio.Rate
+
+// Transcribe returns what is said in at most 30 s at [audio.Rate], or "" if nothing is.
+func (m *Model) Transcribe(samples []float32, hints voice.Hints) (string, error) {
+	return m.transcribe(cutUp(samples), hints, maxDepth)
 }
 
-func (m *Model) transcribe(samples []float32, language string, depth int) (string, error) {
-	if !audio.MayBeSpeech(samples) {
+func cutUp(samples []float32) (pieces [][]float32) {
+	count := min(maxPieces, 1+(len(samples)-pieceLeeway)/pieceSamples)
+	from := 0
+	for i := 1; i < count; i++ {
+		due := i * len(samples) / count
+		cut := audio.Pause(samples, due-pieceLeeway, due+pieceLeeway)
+		pieces, from = append(pieces, samples[from:cut]), cut
+	}
+	return append(pieces, samples[from:])
+}
+
+func (m *Model) transcribe(pieces [][]float32, hints voice.Hints, depth int) (text string, _ error) {
+	pieces = slices.DeleteFunc(pieces, func(samples []float32) bool { return !audio.MayBeSpeech(samples) })
+	if len(pieces) == 0 {
 		return "", nil
 	}
-	d, err := m.draft(samples, language)
-	if err != nil || d.segments == nil {
+	drafts, err := m.drafts(pieces, hints)
+	if err != nil {
 		return "", err
+	}
+	for i, d := range drafts {
+		words, err := m.complete(d, pieces[i], hints, depth)
+		if err != nil {
+			return "", err
+		}
+		text += words
+	}
+	return text, nil
+}
+
+// complete returns a draft's text, with any speech that it has missed.
+func (m *Model) complete(d draft, samples []float32, hints voice.Hints, depth int) (string, error) {
+	if d.segments == nil {
+		return "", nil
 	}
 	text := d.text
 	from, to, faulty := d.fault(samples)
@@ -42,18 +74,14 @@ func (m *Model) transcribe(samples []float32, language string, depth int) (strin
 		if d.resume == 0 {
 			return text, nil
 		}
-		rest, err := m.transcribe(samples[d.resume:], language, max(depth-1, 0))
+		rest, err := m.transcribe([][]float32{samples[d.resume:]}, hints, max(depth-1, 0))
 		return text + rest, err
 	}
 	cut := audio.Pause(samples, from, to)
-	first, err := m.transcribe(samples[:cut], language, depth-1)
-	if err != nil {
-		return "", err
-	}
-	second, err := m.transcribe(samples[cut:], language, depth-1)
+	again, err := m.transcribe([][]float32{samples[:cut], samples[cut:]}, hints, depth-1)
 	// Noise counts as sound too. If it caused the cut, the pieces hold no more words, and the uncut transcript is better.
-	if d.stuck || len(first+second) > len(text)+len(" you") {
-		text = first + second
+	if d.stuck || len(again) > len(text)+len(" you") {
+		text = again
 	}
 	return text, err
 }

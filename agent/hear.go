@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"bridge/channels"
+	"bridge/channels/markup"
+	"bridge/db"
+	"bridge/internal/language"
+	"bridge/internal/match"
+	"bridge/internal/text"
+	"bridge/voice"
+)
+
+// hear transcribes a recording into the message, or reports why it cannot.
+func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.SectionReader) {
+	var announcing sync.WaitGroup
+	defer announcing.Wait()
+	announce := sync.OnceFunc(func() { announcing.Go(func() { p.announceFetch(ctx) }) })
+	heard, err := p.agent.Transcriber.Transcribe(ctx, voice.Note{
+		Audio: audio, Hints: p.hints(ctx), Fetching: func(voice.Progress) { announce() },
+		Heard: func(done, total time.Duration) {
+			p.show(p.say.Sprintf("🎤 Listening: %d%% of %s", 100*done/max(done, total), p.say.Duration(total)))
+		},
+	})
+
+	prepared, heard := &p.Inbound.Prepared, p.agent.Redactor.Text(heard)
+	switch {
+	case ctx.Err() != nil:
+		return
+	case errors.Is(err, voice.ErrSilence):
+		p.report(p.say.Sprintf("I heard nothing in that recording. Please say it again."))
+		return
+	case err != nil:
+		slog.Warn("transcription failed", "error", err)
+		p.report(p.say.Sprintf("I could not transcribe that recording: %s.", markup.Escape(text.Explain(p.say, err))))
+		return
+	case file.Forwarded:
+		quote := channels.Quote{Kind: channels.Forwarded, Text: heard, Written: file.Written, Own: file.Own}
+		p.Inbound.Message.Quotes = append(p.Inbound.Message.Quotes, quote)
+	default:
+		prepared.Heard = strings.TrimSpace(prepared.Heard + "\n" + heard)
+	}
+	prepared.Transcripts = append(prepared.Transcripts, heard)
+}
+
+func (p *preparation) announceFetch(ctx context.Context) {
+	notice := p.say.Sprintf("I am fetching the speech model, which happens only once. Your note will be answered when it is ready.")
+	err := p.agent.DB.InTx(ctx, func(tx *db.Tx) error {
+		return p.agent.Chats.Post(ctx, tx, p.Chat.ID, channels.Reply{Markdown: notice, Progress: true})
+	})
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("a notice was not queued", "error", err)
+	}
+}
+
+// hints returns what helps to hear the sender. A note is still heard if that cannot be read.
+func (p *preparation) hints(ctx context.Context) voice.Hints {
+	written, err := p.env.DB.ListLatelyWritten(ctx, p.Person.ID)
+	var lines []string
+	for _, f := range p.agent.features {
+		if f.Mentions != nil {
+			more, failed := f.Mentions(ctx, p.env)
+			lines, err = append(lines, more...), errors.Join(err, failed)
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("hints for the recogniser could not be read", "error", err)
+	}
+	return voice.Hints{
+		Language: p.Person.SpeechLanguage, Usual: language.Of(strings.Join(written, "\n"), p.Person.Language),
+		Names: slices.DeleteFunc(match.LikelyNames(lines), func(name string) bool { return p.agent.Redactor.Text(name) != name }),
+	}
+}
