@@ -10,7 +10,7 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o /out/bridge ./cmd/bridg
 # The speech engine needs glibc and libstdc++, which rules out Alpine and an empty image.
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates libstdc++6 fonts-dejavu-core fonts-wqy-microhei \
+    && apt-get install -y --no-install-recommends ca-certificates espeak-ng libstdc++6 fonts-dejavu-core fonts-wqy-microhei \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 --create-home bridge
 COPY --from=build /out/bridge /usr/local/bin/

@@ -34,26 +34,24 @@ func (a *Agent) follow(ctx context.Context, claim *work.Claim) error {
 	return a.suggestTitle(ctx, row.Turn)
 }
 
-// speaks reports whether the turn's answer is also to be read aloud. One in a language that has no voice stays text.
-func (t *turnStep) speaks(speech string) bool {
+// speaks reports whether the turn's answer is also to be read aloud.
+func (t *turnStep) speaks() bool {
 	mode := t.env.Person.VoiceReplies
 	wanted := mode == db.VoiceModeOn || mode == db.VoiceModeAuto && t.turn.ByVoice
-	return wanted && t.dialog.JobID == nil && !t.agent.Chats.Limits(t.env.Chat.Channel).Mute &&
-		t.agent.Speaker.Speaks(languageOf(speech, t.env.Person))
-}
-
-// languageOf returns the language of a text that a person wrote, or that is written for them.
-func languageOf(words string, person db.Person) string {
-	return language.Of(words, cmp.Or(person.SpeechLanguage, person.Language, "en"))
+	return wanted && t.dialog.JobID == nil && !t.agent.Chats.Limits(t.env.Chat.Channel).Mute
 }
 
 func (a *Agent) speak(ctx context.Context, claim *work.Claim, turn db.Turn, person db.Person) error {
+	usual, err := a.usualLanguage(ctx, person)
+	if err != nil {
+		return err
+	}
 	var reply channels.Reply
-	audio, err := a.Speaker.Speak(ctx, voice.Text{Words: turn.ToSpeak, Language: languageOf(turn.ToSpeak, person)})
+	audio, err := a.Speaker.Speak(ctx, voice.Text{Words: turn.ToSpeak, Language: language.Of(turn.ToSpeak, cmp.Or(usual, "en"))})
 	switch say := text.For(person.Language); {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.Is(err, voice.ErrNoText): // The empty reply only ends the turn.
+	case errors.Is(err, voice.ErrNoText), errors.Is(err, voice.ErrNoVoice): // The answer stays text, and the empty reply ends the turn.
 	case err != nil:
 		slog.Warn("speech failed", "error", err)
 		reply.Markdown = say.Sprintf("I could not read that aloud: %s.", markup.Escape(text.Explain(say, err)))

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -63,7 +64,7 @@ func (p *preparation) announceFetch(ctx context.Context) {
 
 // hints returns what helps to hear the sender. A note is still heard if that cannot be read.
 func (p *preparation) hints(ctx context.Context) voice.Hints {
-	written, err := p.env.DB.ListLatelyWritten(ctx, p.Person.ID)
+	usual, err := p.agent.usualLanguage(ctx, p.Person)
 	var lines []string
 	for _, f := range p.agent.features {
 		if f.Mentions != nil {
@@ -75,7 +76,13 @@ func (p *preparation) hints(ctx context.Context) voice.Hints {
 		slog.Warn("hints for the recogniser could not be read", "error", err)
 	}
 	return voice.Hints{
-		Language: p.Person.SpeechLanguage, Usual: language.Of(strings.Join(written, "\n"), p.Person.Language),
+		Language: p.Person.SpeechLanguage, Usual: usual,
 		Names: slices.DeleteFunc(match.LikelyNames(lines), func(name string) bool { return p.agent.Redactor.Text(name) != name }),
 	}
+}
+
+// usualLanguage is the one that a person has lately written or spoken in. It is empty if nothing tells.
+func (a *Agent) usualLanguage(ctx context.Context, person db.Person) (string, error) {
+	written, err := a.DB.ListLatelyWritten(ctx, person.ID)
+	return language.Of(strings.Join(written, "\n"), cmp.Or(person.SpeechLanguage, person.Language)), err
 }

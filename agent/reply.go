@@ -104,7 +104,7 @@ func (t *turnStep) answer(response llm.Response) channels.Reply {
 func (t *turnStep) finish(speech string, mark trust.Mark) {
 	t.turn.State = db.TurnStateDone
 	switch {
-	case !t.speaks(speech):
+	case !t.speaks():
 	case mark.IsPrivate() && !t.agent.SpeakerIsLocal && !slices.Contains(t.env.Policy.Grants, action.ConsentGrant):
 		t.notices = append(t.notices, t.env.Say.Sprintf("This draws on a received file, so it is not sent to the speech server."))
 	default:

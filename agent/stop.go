@@ -34,7 +34,7 @@ func (s *dialogState) stop(ctx context.Context) error {
 			return err
 		}
 		say := text.For(by.Person.Language)
-		reply := channels.Reply{Markdown: say.Sprintf("Stopped."), Anchor: by.Inbound.Message.Anchor, Streamed: t != nil}
+		reply := channels.Reply{Markdown: say.Sprintf("Stopped."), Anchor: by.Inbound.Message.Anchor, Streamed: t != nil || stopped}
 		if t == nil && !stopped {
 			reply.Markdown = say.Sprintf("Nothing of yours is running.")
 		}

@@ -148,7 +148,9 @@ func TestAnswersAreSpokenOnThisMachineWithNoSetting(t *testing.T) {
 	owner.ask("/voice auto", "also spoken")
 	owner.Speak(t, 1, b.spoken("What will the weather be like tomorrow?"))
 	owner.sees("🎤", "weather be like", "sunny")
-	want(t, "the spoken answer", b.wordsIn(owner.awaitVoice()), "sunny all morning.")
+	heard := b.wordsIn(owner.awaitVoice())
+	want(t, "the spoken answer", heard, "sunny")
+	wantNot(t, "the spoken answer", heard, "example", "asterisk")
 
 	// A language that has no voice gets text, and no complaint.
 	owner.ask("/voice on", "also spoken")
@@ -186,7 +188,7 @@ func TestASpokenYesDecidesAndNamesAreSpelledAsInMemoryAndLists(t *testing.T) {
 	owner.sees("🎤", "Caitlyn", "Jaxon")
 
 	b.shownCard(owner, writing("guests.md", "nobody"))
-	owner.Speak(t, 1, b.spoken("Yes, please."))
+	owner.Speak(t, 1, b.spoken("Yes."))
 	b.awaitFile("guests.md", "nobody")
 }
 

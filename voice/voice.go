@@ -52,8 +52,6 @@ type Progress struct {
 
 // Speaker reads text aloud. It is safe for concurrent use.
 type Speaker interface {
-	// Speaks reports whether it has a voice for a language, which is an ISO 639-1 code.
-	Speaks(language string) bool
 	// Speak returns the text as Ogg/Opus. It fails as a [Transcriber] does.
 	Speak(ctx context.Context, text Text) ([]byte, error)
 }
@@ -72,6 +70,9 @@ var ErrNoText = text.Errorf("there is no text to read aloud")
 
 // StepLibrary names the download that recognition and speech both need.
 const StepLibrary = "Downloading the speech engine"
+
+// ErrNoVoice says that a text is in a language which cannot be read aloud.
+var ErrNoVoice = text.Errorf("there is no voice for that language; name one in speech.piper_voices")
 
 // Step returns what tells report, which may be nil, of one step's progress.
 func Step(report func(Progress), what string) func(done, total int64) {

@@ -46,14 +46,16 @@ func (c chat) mistakenCommand(ctx context.Context, req command.Request) (command
 		if card.DialogID != req.Dialog.ID {
 			return req.Say.Sprintf("That was said in another dialog, so I will not take it up here. The other buttons still work."), nil
 		}
-		// The words are handed on once, even if the Undo is then refused.
-		if err := tx.ForgetAnswer(ctx, calls[0].ID); err != nil {
-			return "", err
+		decide := cards.Undo
+		if action.Waits(card.State) {
+			decide = cards.Reject
 		}
-		if words = calls[0].Preview.Answer; action.Waits(card.State) {
-			return cards.Reject(ctx, tx, card, by)
+		if note, err := decide(ctx, tx, card, by); note != "" || err != nil {
+			return note, err
 		}
-		return cards.Undo(ctx, tx, card, by)
+		// The words are handed on once, even if the Undo later fails.
+		words = calls[0].Preview.Answer
+		return "", tx.ForgetAnswer(ctx, calls[0].ID)
 	}
 	if note, err := cards.Decide(ctx, req.Tx, req.Args, req.Decider(), takeBack); note != "" || err != nil {
 		return command.Note(note, err)

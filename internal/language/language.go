@@ -57,7 +57,7 @@ func among(words string, languages ...whatlanggo.Lang) whatlanggo.Info {
 	return whatlanggo.DetectWithOptions(words, whatlanggo.Options{Whitelist: allowed})
 }
 
-// withoutLoans drops the Latin letters of a text that has a fair share of others. Names of files and products are Latin
+// withoutLoans drops the Latin letters of a text that has a fair share of others, unless they make a sentence. Names of files and products are Latin
 // in any language.
 func withoutLoans(words string) string {
 	var latin, others int
@@ -70,7 +70,7 @@ func withoutLoans(words string) string {
 		}
 		return r
 	}, words)
-	if 5*others < latin {
+	if 5*others < latin || others < latin && len(strings.Fields(words))-len(strings.Fields(rest)) >= minWords {
 		return words
 	}
 	return rest

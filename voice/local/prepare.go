@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"runtime/debug"
+	"strings"
 
 	"bridge/internal/fetch"
 	"bridge/internal/onnx/library"
@@ -90,6 +93,18 @@ func (e *Engine) installModel(ctx context.Context, downloading, importing func(d
 		if err != nil {
 			return text.Errorf("the speech model could not be imported (%w); check voice.model", err)
 		}
+		removeOtherLayouts(e.setup.Whisper)
 		return nil
 	})
+}
+
+// removeOtherLayouts frees the disk of what other versions of Bridge have imported from the same checkpoint.
+func removeOtherLayouts(folder string) {
+	cache, name := filepath.Split(folder)
+	entries, _ := os.ReadDir(cache)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), strings.TrimSuffix(name, whisper.Layout)) && !strings.HasPrefix(entry.Name(), name) {
+			_ = os.RemoveAll(filepath.Join(cache, entry.Name())) // What stays only takes room.
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -173,5 +174,19 @@ func addMetadata(t *testing.T, path, key, value string) {
 	}
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestAnImportReplacesOnlyOtherLayoutsOfItsOwnCheckpoint(t *testing.T) {
+	cache, current := t.TempDir(), "small-1-"+whisper.Layout
+	kept := []string{"base-2-v1", current + ".lock", current + ".new"}
+	for _, name := range append(kept, "small-1-v1", "small-1-v1.lock") {
+		if err := os.Mkdir(filepath.Join(cache, name), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	removeOtherLayouts(filepath.Join(cache, current))
+	if left, _ := fs.Glob(os.DirFS(cache), "*"); !slices.Equal(left, kept) {
+		t.Errorf("left %q", left)
 	}
 }

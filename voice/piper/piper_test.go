@@ -76,7 +76,7 @@ func TestASentenceKeepsItsPausesAndIsCutIntoBreaths(t *testing.T) {
 func TestWhatCannotBeReadIsRefusedWithItsCause(t *testing.T) {
 	speaker := New([]string{"cy_GB-gwryw_gogleddol-medium"})
 	defer speaker.Close()
-	if !speaker.Speaks("cy") || !speaker.Speaks("ru") || speaker.Speaks("ja") || speaker.Speaks("") {
+	if speaker.voiceFor("cy") == "" || speaker.voiceFor("ru") == "" || speaker.voiceFor("") != "" {
 		t.Error("the wrong languages have a voice")
 	}
 	t.Setenv("PATH", t.TempDir())

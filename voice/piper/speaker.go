@@ -48,9 +48,6 @@ func New(voices []string) *Speaker {
 // Close ends the texts in progress with [context.Canceled], and returns once the worker is gone.
 func (s *Speaker) Close() { s.worker.Close() }
 
-// Speaks implements [voice.Speaker].
-func (s *Speaker) Speaks(language string) bool { return s.voiceFor(language) != "" }
-
 // Ready reports whether a language can be spoken with no download.
 func (s *Speaker) Ready(language string) bool {
 	folder, err := voiceFolder(s.voiceFor(language))
@@ -91,7 +88,7 @@ func (s *Speaker) Speak(ctx context.Context, t voice.Text) ([]byte, error) {
 func (s *Speaker) prepare(ctx context.Context, t voice.Text) (string, error) {
 	name := s.voiceFor(t.Language)
 	if name == "" {
-		return "", text.Errorf("there is no voice for the language %q; name one in speech.piper_voices", t.Language)
+		return "", voice.ErrNoVoice
 	}
 	folder, err := voiceFolder(name)
 	if err = errors.Join(s.fault, err, CheckProgram()); err != nil {

@@ -27,9 +27,6 @@ func NewSpeaker(cfg config.Speech) voice.Speaker {
 	return speaker{server{"speech", cfg.BaseURL, cfg.APIKey}, cfg.Model, cfg.Voice}
 }
 
-// Speaks leaves the language to the server.
-func (speaker) Speaks(string) bool { return true }
-
 func (s speaker) Speak(ctx context.Context, t voice.Text) ([]byte, error) {
 	var parts [][]byte
 	for _, passage := range passages(t.Words) {

@@ -25,7 +25,7 @@ var english = []rule{
 	{lazy.Regexp(`(\bthe )?\b([1-9]|[12]\d|3[01]) ` + months + `\b`), func(m []string) string {
 		return "the " + ordinal(m[2]) + " of " + month(m[3])
 	}},
-	{lazy.Regexp(`\b` + months + ` ([1-9]|[12]\d|3[01])\b([,.]\d| [AP]M| o'clock)?`), func(m []string) string {
+	{lazy.Regexp(`\b` + months + ` ([1-9]|[12]\d|3[01])\b([,.]\d| [AP]M| o'clock| oh \d| \d\d\b)?`), func(m []string) string {
 		if m[3] != "" {
 			return m[0]
 		}
@@ -34,6 +34,8 @@ var english = []rule{
 	{lazy.Regexp(`([$€£])(\d+(?:,\d{3})*)(?:\.(\d+))?( (?:thousand|million|billion))?`), sayMoney},
 	{lazy.Regexp(`\b(\d+(?:[.,]\d+)*) ?(km/h|km|cm|mm|kg|mg|ml|min|h|[kKMGT]B|[KMG]iB|mph|°C|°F)\b`), sayMeasure},
 	{lazy.Regexp(`(^|\s)(\d{1,4})-(\d{1,4})([\s.,;!?]|$)`), sayRange},
+	{lazy.Regexp(`(\d) ?\^ ?(\d)`), func(m []string) string { return m[1] + " to the power of " + m[2] }},
+	{lazy.Regexp(` ([*<>]) `), func(m []string) string { return " " + operators[m[1]] + " " }},
 	{lazy.Regexp(`#(\d)`), func(m []string) string { return "number " + m[1] }},
 	{lazy.Regexp(`\b(?:Mrs?|Ms|Dr|e\.g|i\.e|vs|approx)\.`), func(m []string) string { return abbreviations[m[0]] }},
 }
@@ -43,6 +45,8 @@ var abbreviations = map[string]string{
 	"Mr.": "Mister", "Mrs.": "Mrs", "Ms.": "Ms", "Dr.": "Doctor", "e.g.": "for example", "i.e.": "that is", "vs.": "versus",
 	"approx.": "about",
 }
+
+var operators = map[string]string{"*": "times", "<": "is less than", ">": "is greater than"}
 
 func halfOfDay(letter string) string { return strings.ToUpper(letter) + "M" }
 

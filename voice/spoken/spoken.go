@@ -43,11 +43,14 @@ func Text(words, language string) string {
 	case "zh":
 		rules = append(rules, chineseClock)
 	}
+	words = degrees.Replace(words)
 	for _, r := range rules {
 		words = r.apply(words)
 	}
 	return strings.Map(sayable, words)
 }
+
+var degrees = strings.NewReplacer("℃", "°C", "℉", "°F")
 
 // sayable turns separators into a pause, and drops pictures and whatever espeak-ng would take for a command.
 func sayable(r rune) rune {
@@ -56,7 +59,7 @@ func sayable(r rune) rune {
 		return r
 	case strings.ContainsRune("·•|→", r):
 		return ','
-	case strings.ContainsRune("[]<>*_`~", r), unicode.IsControl(r):
+	case strings.ContainsRune("[]<>*_`~^", r), unicode.IsControl(r):
 		return ' '
 	case unicode.In(r, unicode.So, unicode.Sk, unicode.Me, unicode.Cf, unicode.Co, unicode.Variation_Selector):
 		return -1

@@ -19,6 +19,8 @@ var readings = [][3]string{
 	{"en", "See https://www.example.com/a?b=1. Or (http://me:pw@example.org:80/).", "See example.com. Or (example.org)."},
 	{"en", "✅ Done 👍🏽 [[h@l'oU]]\x01", "Done h@l'oU"},
 	{"en", "The Sun is 5 hours away, and Marchers march.", "The Sun is 5 hours away, and Marchers march."},
+	{"en", "Mon 5 Jan 14:30 or 6 Jan 14:05", "Monday the 5th of January 2 30 PM or the 6th of January 2 oh 5 PM"},
+	{"en", "10^6, 3 * 4 < 20, 25℃", "10 to the power of 6, 3 times 4 is less than 20, 25 degrees Celsius"},
 	{"ru", "2027-01-05 в 19:00", "5 января 2027 в 19:00"},
 	{"zh", "明天09:30或19:00", "明天9点30分或19点"},
 	{"de", "Am 2027-01-05: https://example.de/x", "Am 2027-01-05: example.de"},
