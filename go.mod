@@ -73,7 +73,7 @@ require github.com/RadhiFadlillah/whatlanggo v0.0.0-20240916001553-aac1f0f737fc
 require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
-	github.com/chromedp/cdproto v0.162.7 // indirect
+	github.com/chromedp/cdproto v0.162.7
 	github.com/clipperhouse/displaywidth v0.11.0 // indirect
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
 	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect

@@ -46,7 +46,7 @@ func (a *Agent) speak(ctx context.Context, claim *work.Claim, turn db.Turn, pers
 	if err != nil {
 		return err
 	}
-	var reply channels.Reply
+	reply := channels.Reply{Dialog: turn.DialogID}
 	audio, err := a.Speaker.Speak(ctx, voice.Text{Words: turn.ToSpeak, Language: language.Of(turn.ToSpeak, cmp.Or(usual, "en"))})
 	switch say := text.For(person.Language); {
 	case ctx.Err() != nil:

@@ -33,6 +33,11 @@ func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.Se
 	})
 
 	prepared, heard := &p.Inbound.Prepared, p.agent.Redactor.Text(heard)
+	if err != nil && p.agent.Chats.Limits(p.Chat.Channel).Stored {
+		// No platform has a copy from which it could be sent again.
+		data, _ := io.ReadAll(io.NewSectionReader(audio, 0, audio.Size())) // It has just been written.
+		p.unheard = append(p.unheard, channels.File{Name: file.Name, MIME: file.MIME, Data: data})
+	}
 	switch {
 	case ctx.Err() != nil:
 		return

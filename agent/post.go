@@ -46,7 +46,7 @@ func (t *turnStep) postHeld(ctx context.Context, tx *db.Tx) error {
 		if err := tx.ClearHeard(ctx, t.turn.ID); err != nil {
 			return err
 		}
-		heard := channels.Reply{Markdown: quoteHeard(t.turn.Heard), Anchor: t.turn.Anchor, Interim: true}
+		heard := channels.Reply{Markdown: quoteHeard(t.turn.Heard), Anchor: t.turn.Anchor, Dialog: t.turn.DialogID, Interim: true}
 		if err := t.agent.Chats.Post(ctx, tx, t.env.Chat.ID, heard); err != nil {
 			return err
 		}
@@ -77,7 +77,7 @@ func (t *turnStep) post(ctx context.Context, tx *db.Tx, turn int64, reply channe
 	if strings.TrimSpace(reply.Markdown) == "" && (!ends || t.turn.State != db.TurnStateDone) {
 		return nil
 	}
-	reply.Anchor, reply.Streamed = t.turn.Anchor, true
+	reply.Anchor, reply.Dialog, reply.Streamed = t.turn.Anchor, t.turn.DialogID, true
 	reply.Interim = t.turn.State == db.TurnStateOpen || t.turn.ToSpeak != ""
 	return t.agent.Chats.Post(ctx, tx, t.env.Chat.ID, reply)
 }

@@ -28,6 +28,8 @@ type preparation struct {
 	show func(markdown string)
 	// problems are told to the sender at once.
 	problems []string
+	// unheard are recordings that go back with the problems.
+	unheard []channels.File
 }
 
 // prepare transcribes a message's speech and saves its files. The message keeps its place in
@@ -184,7 +186,8 @@ func (p *preparation) use(ctx context.Context, file feature.Attachment, name str
 
 func (p *preparation) store(ctx context.Context, tx *db.Tx) error {
 	m, prepared := p.Inbound.Message, p.Inbound.Prepared
-	if _, err := tx.MarkPrepared(ctx, p.Inbound.ID, m, prepared); db.Missing(err) {
+	pinned, err := tx.MarkPrepared(ctx, p.Inbound.ID, m, prepared)
+	if db.Missing(err) {
 		return nil
 	} else if err != nil {
 		return err
@@ -197,9 +200,13 @@ func (p *preparation) store(ctx context.Context, tx *db.Tx) error {
 	}
 	if len(p.problems) > 0 {
 		reply := channels.Reply{Markdown: strings.Join(p.problems, "\n"), Anchor: m.Anchor, Interim: usable, Streamed: true}
+		reply.Files = p.unheard
 		if err := p.agent.Chats.Post(ctx, tx, p.Chat.ID, reply); err != nil {
 			return err
 		}
+	}
+	if pinned != nil {
+		p.agent.Work.Wake(ctx, tx, dialogKind, *pinned)
 	}
 	return p.agent.wakeChat(ctx, tx, p.Chat.ID)
 }

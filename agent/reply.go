@@ -62,9 +62,11 @@ func (t *turnStep) rewriteAnswer(ctx context.Context, tx *db.Tx, reply *channels
 	return nil
 }
 
-// fail ends the turn with one sentence and a Retry button. Its completed steps are kept.
+// fail ends the turn with one sentence and a Retry button. Its completed steps are kept, and so is an
+// answer that it was to replace.
 func (t *turnStep) fail(ctx context.Context, sentence string) error {
 	t.turn.State = db.TurnStateFailed
+	t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.ReturnToAnswer(ctx, t.turn.DialogID) })
 	return t.commit(ctx, channels.Reply{Markdown: sentence})
 }
 
@@ -73,7 +75,9 @@ func (t *turnStep) preview(ctx context.Context) (show func(markdown string), sto
 	if t.dialog.JobID != nil {
 		return nil, func() {}
 	}
-	show, stop = t.agent.Chats.Preview(ctx, t.env.Chat, t.turn.Anchor)
+	chat := t.env.Chat
+	chat.DialogID = t.turn.DialogID // The chat may have moved on.
+	show, stop = t.agent.Chats.Preview(ctx, chat, t.turn.Anchor)
 	if !t.Assistant.Streams() {
 		return nil, stop
 	}

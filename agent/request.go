@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"bridge/agent/action"
 	"bridge/agent/dialog"
 	"bridge/agent/prompt"
 	"bridge/agent/trust"
+	"bridge/db"
 	"bridge/internal/text"
 	"bridge/llm"
 	"bridge/llm/models"
@@ -22,7 +24,20 @@ func (t *turnStep) complete(ctx context.Context, req llm.Request) (llm.Response,
 	defer stopPreview()
 	stoppable, release := t.claim.Interruptible(ctx)
 	defer release()
-	return t.completeWithHistory(stoppable, req, show)
+	var draft string
+	showAndKeep := show
+	if show != nil {
+		showAndKeep = func(markdown string) {
+			draft = markdown
+			show(markdown)
+		}
+	}
+	response, err := t.completeWithHistory(stoppable, req, showAndKeep)
+	*t.unfinished = dialog.Entry{}
+	if stoppable.Err() != nil {
+		*t.unfinished = dialog.Entry{Role: db.RoleAssistant, Text: t.agent.Redactor.Known(strings.TrimSpace(draft)), Mark: t.answerMark}
+	}
+	return response, err
 }
 
 // completeWithHistory sends the request with as much history as fits, unless it summarises that first. The

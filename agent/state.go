@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"bridge/agent/dialog"
 	"bridge/db"
 	"bridge/work"
 )
@@ -20,6 +21,8 @@ type dialogState struct {
 	turn *db.OpenTurnRow
 	// waiting is the first of the waiting messages, with any /stop in front.
 	waiting []db.ListWaitingRow
+	// unfinished is what had been shown of an answer when the step before was interrupted. A stop keeps it.
+	unfinished *dialog.Entry
 }
 
 func (a *Agent) readDialog(ctx context.Context, claim *work.Claim) (s *dialogState, err error) {

@@ -46,6 +46,8 @@ type turnStep struct {
 	latest dialog.Latest
 	// answerMark is private if the request held private text, which its answer may repeat.
 	answerMark trust.Mark
+	// unfinished is the dialog state's.
+	unfinished *dialog.Entry
 	// recalled says that the features have been asked what bears on the message.
 	recalled bool
 	// final says that nothing is left to do after this step.
@@ -59,7 +61,7 @@ type turnStep struct {
 func (s *dialogState) newStep(asker db.Sender, turn db.Turn) *turnStep {
 	env := s.agent.baseEnv(asker)
 	env.Job = s.dialog.JobID
-	return &turnStep{agent: s.agent, claim: s.claim, dialog: s.dialog, waiting: s.waiting, env: env, turn: turn}
+	return &turnStep{agent: s.agent, claim: s.claim, dialog: s.dialog, waiting: s.waiting, env: env, turn: turn, unfinished: s.unfinished}
 }
 
 func (s *dialogState) beginTurn(first db.ListWaitingRow) *turnStep {

@@ -20,6 +20,7 @@ func (s *dialogState) stop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer func() { *s.unfinished = dialog.Entry{} }()
 	return s.claim.Commit(ctx, func(tx *db.Tx) error {
 		if t != nil {
 			if _, _, err := t.save(ctx, tx, t.entries); err != nil {
@@ -37,6 +38,8 @@ func (s *dialogState) stop(ctx context.Context) error {
 		reply := channels.Reply{Markdown: say.Sprintf("Stopped."), Anchor: by.Inbound.Message.Anchor, Streamed: t != nil || stopped}
 		if t == nil && !stopped {
 			reply.Markdown = say.Sprintf("Nothing of yours is running.")
+		} else if t != nil && s.unfinished.Text != "" && by.Chat.ID == t.env.Chat.ID {
+			reply.Markdown = s.unfinished.Text + "\n\n" + reply.Markdown
 		}
 		if err := tx.FinishInbound(ctx, []int64{by.Inbound.ID}); err != nil || s.dialog.JobID != nil {
 			return err
@@ -102,6 +105,9 @@ func (s *dialogState) stoppedTurn(ctx context.Context, by db.ListWaitingRow) (t 
 	t.take(earlier, math.MaxInt64)
 	if s.turn == nil && len(t.taken) == 0 {
 		return nil, nil
+	}
+	if s.unfinished.Text != "" {
+		t.add(*s.unfinished)
 	}
 	t.add(dialog.Entry{Role: db.RoleNote, Text: dialog.StoppedNote})
 	t.turn.State = db.TurnStateStopped

@@ -18,7 +18,7 @@ import (
 
 // advance is the turn loop. It reads a dialog, takes one step and commits it, until nothing is left to do.
 func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
-	hasShare := false
+	hasShare, unfinished := false, &dialog.Entry{}
 	for {
 		s, err := a.readDialog(ctx, claim)
 		if db.Missing(err) {
@@ -26,6 +26,7 @@ func (a *Agent) advance(ctx context.Context, claim *work.Claim) error {
 		} else if err != nil {
 			return err
 		}
+		s.unfinished = unfinished
 		if s.isForServer() {
 			return work.ErrNotMine
 		}

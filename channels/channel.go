@@ -97,9 +97,9 @@ type Typist interface {
 
 // Drafter is a Channel that can show a growing answer without leaving a message behind.
 type Drafter interface {
-	// Draft shows text; calls with the same positive id replace each other. A [*Refused]
+	// Draft shows a part's text; calls with the same positive id replace each other. A [*Refused]
 	// means that this chat has no drafts, and the relay streams by edits instead.
-	Draft(ctx context.Context, to Address, id int32, text Text) error
+	Draft(ctx context.Context, to Address, id int32, part Part) error
 }
 
 // Acknowledger is a Channel whose button presses and menu commands expect a response.

@@ -67,6 +67,8 @@ type Part struct {
 	Buttons []Button
 	Files   []File
 	Anchor  string
+	// Dialog is that of the reply, for a channel that shows one dialog at a time.
+	Dialog int64
 	// Language is the reader's, as a BCP 47 tag, or empty.
 	Language string
 	// Nonce is unguessable, the same on every attempt at this part, and at most 25 letters

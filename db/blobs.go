@@ -24,20 +24,29 @@ func (q *Queries) StoreFiles(ctx context.Context, files []message.File) ([]messa
 		if len(file.Data) <= inlineBytes {
 			continue
 		}
-		id := rand.Text()
-		if err := q.CreateBlob(ctx, id); err != nil {
+		id, err := q.StoreBlob(ctx, file.Data)
+		if err != nil {
 			return nil, err
-		}
-		var number int32
-		for part := range slices.Chunk(file.Data, blobPartBytes) {
-			if err := q.AddBlobPart(ctx, id, number, part); err != nil {
-				return nil, err
-			}
-			number++
 		}
 		files[i].Blob, files[i].Size, files[i].Data = id, int64(len(file.Data)), nil
 	}
 	return files, nil
+}
+
+// StoreBlob returns the unguessable id of a new blob.
+func (q *Queries) StoreBlob(ctx context.Context, data []byte) (string, error) {
+	id := rand.Text()
+	if err := q.CreateBlob(ctx, id); err != nil {
+		return "", err
+	}
+	var number int32
+	for part := range slices.Chunk(data, blobPartBytes) {
+		if err := q.AddBlobPart(ctx, id, number, part); err != nil {
+			return "", err
+		}
+		number++
+	}
+	return id, nil
 }
 
 // AttachFiles is StoreFiles for a row of this transaction. The blobs last as long as a row names them.

@@ -220,7 +220,8 @@ func (q *Queries) ListConsoleHints(ctx context.Context, personID int64, workspac
 }
 
 const listConsoleReplies = `-- name: ListConsoleReplies :many
-SELECT id, coalesce(replaces, id)::bigint AS place, head_id, file, (CASE WHEN file = '' THEN reply ELSE '{}' END)::json AS reply
+SELECT id, coalesce(replaces, id)::bigint AS place, head_id, file, (CASE WHEN file = '' THEN reply ELSE '{}' END)::json AS reply,
+    (file <> '' AND reply -> 'files' -> 0 ->> 'speech' IS NOT NULL)::boolean AS spoken
 FROM desk_replies WHERE chat_id = $1 AND dialog_id = $2::bigint ORDER BY id DESC LIMIT 200
 `
 
@@ -230,6 +231,7 @@ type ListConsoleRepliesRow struct {
 	HeadID int64
 	File   string
 	Reply  []byte
+	Spoken bool
 }
 
 // The latest replies in a dialog, newest first, without the content of files.
@@ -248,6 +250,7 @@ func (q *Queries) ListConsoleReplies(ctx context.Context, chatID int64, dialogID
 			&i.HeadID,
 			&i.File,
 			&i.Reply,
+			&i.Spoken,
 		); err != nil {
 			return nil, err
 		}
@@ -261,7 +264,8 @@ func (q *Queries) ListConsoleReplies(ctx context.Context, chatID int64, dialogID
 
 const listConsoleWaiting = `-- name: ListConsoleWaiting :many
 SELECT id, (CASE WHEN lane = 'prepare' THEN '{}' ELSE message END)::json AS message, prepared
-FROM inbox WHERE chat_id = $1 AND lane IN ('prepare', 'dialog') AND channel <> '' ORDER BY id LIMIT 20
+FROM inbox WHERE chat_id = $1 AND lane IN ('prepare', 'dialog') AND channel <> '' AND (dialog_id IS NULL OR dialog_id = $2::bigint)
+ORDER BY id LIMIT 20
 `
 
 type ListConsoleWaitingRow struct {
@@ -271,8 +275,8 @@ type ListConsoleWaitingRow struct {
 }
 
 // What a person has sent that is not in the history yet, without the content of files.
-func (q *Queries) ListConsoleWaiting(ctx context.Context, chatID int64) ([]ListConsoleWaitingRow, error) {
-	rows, err := q.db.Query(ctx, listConsoleWaiting, chatID)
+func (q *Queries) ListConsoleWaiting(ctx context.Context, chatID int64, dialogID int64) ([]ListConsoleWaitingRow, error) {
+	rows, err := q.db.Query(ctx, listConsoleWaiting, chatID, dialogID)
 	if err != nil {
 		return nil, err
 	}
@@ -372,6 +376,17 @@ func (q *Queries) ListUndelivered(ctx context.Context, personID int64, everyone 
 	return items, nil
 }
 
+const pinWaiting = `-- name: PinWaiting :exec
+UPDATE inbox SET dialog_id = chats.dialog_id FROM chats
+WHERE chats.id = $1 AND inbox.chat_id = chats.id AND inbox.lane IN ('prepare', 'dialog') AND inbox.dialog_id IS NULL
+`
+
+// Keeps a chat's waiting messages in its present dialog, wherever the chat goes next.
+func (q *Queries) PinWaiting(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, pinWaiting, id)
+	return err
+}
+
 const pruneConsoleTokens = `-- name: PruneConsoleTokens :exec
 DELETE FROM console_tokens WHERE expires_at < now()
 `
@@ -458,4 +473,19 @@ func (q *Queries) SumUsageByDay(ctx context.Context, arg SumUsageByDayParams) ([
 		return nil, err
 	}
 	return items, nil
+}
+
+const worksOnlyElsewhere = `-- name: WorksOnlyElsewhere :one
+SELECT (NOT EXISTS (SELECT FROM claims WHERE claims.kind = 'dialog' AND claims.key = $1) AND (
+    EXISTS (SELECT FROM inbox WHERE inbox.chat_id = $2 AND inbox.lane <> 'done' AND inbox.dialog_id <> $1)
+    OR EXISTS (SELECT FROM turns WHERE turns.chat_id = $2 AND turns.state = 'open' AND turns.dialog_id <> $1)
+))::boolean
+`
+
+// Whether a chat is being answered in another dialog, and not in this one.
+func (q *Queries) WorksOnlyElsewhere(ctx context.Context, dialogID int64, chatID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, worksOnlyElsewhere, dialogID, chatID)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }

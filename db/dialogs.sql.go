@@ -680,6 +680,18 @@ func (q *Queries) RenewSnapshot(ctx context.Context, id int64) error {
 	return err
 }
 
+const returnToAnswer = `-- name: ReturnToAnswer :exec
+UPDATE dialogs SET head_id = coalesce((
+    SELECT max(m.id) FROM messages AS m WHERE m.parent_id = dialogs.head_id AND m.role = 'assistant' AND m.calls IS NULL
+), head_id) WHERE dialogs.id = $1
+`
+
+// Makes the head's latest answer the head again, if it has one.
+func (q *Queries) ReturnToAnswer(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, returnToAnswer, id)
+	return err
+}
+
 const setDialogProfile = `-- name: SetDialogProfile :exec
 UPDATE dialogs SET profile = $2 WHERE id = $1
 `
@@ -690,9 +702,11 @@ func (q *Queries) SetDialogProfile(ctx context.Context, iD int64, profile string
 }
 
 const setDialogVariable = `-- name: SetDialogVariable :exec
-UPDATE dialogs SET variables = (variables::jsonb || jsonb_build_object($1::text, $2::text))::json WHERE id = $3
+UPDATE dialogs SET variables = jsonb_strip_nulls(variables::jsonb || jsonb_build_object($1::text, nullif($2::text, '')))::json
+WHERE id = $3
 `
 
+// An empty value removes it.
 func (q *Queries) SetDialogVariable(ctx context.Context, name string, value string, iD int64) error {
 	_, err := q.db.Exec(ctx, setDialogVariable, name, value, iD)
 	return err

@@ -122,6 +122,40 @@ func (q *Queries) ListHintable(ctx context.Context) ([]HintSetting, error) {
 	return items, nil
 }
 
+const listHinted = `-- name: ListHinted :many
+SELECT person_id, chat_id, enabled, threshold, cooldown_minutes, quiet_from, quiet_to, paused_until FROM hint_settings AS s WHERE enabled AND EXISTS (SELECT FROM hints WHERE hints.person_id = s.person_id AND decision = '')
+`
+
+// The people who have hints on, and an open one.
+func (q *Queries) ListHinted(ctx context.Context) ([]HintSetting, error) {
+	rows, err := q.db.Query(ctx, listHinted)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []HintSetting
+	for rows.Next() {
+		var i HintSetting
+		if err := rows.Scan(
+			&i.PersonID,
+			&i.ChatID,
+			&i.Enabled,
+			&i.Threshold,
+			&i.CooldownMinutes,
+			&i.QuietFrom,
+			&i.QuietTo,
+			&i.PausedUntil,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockOpenHint = `-- name: LockOpenHint :one
 SELECT id, person_id, workspace_id, key, text, outside, action, input, offer, decision, shown_at FROM hints WHERE id = $1 AND person_id = $2 AND decision = '' FOR NO KEY UPDATE
 `

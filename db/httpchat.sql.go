@@ -13,11 +13,17 @@ import (
 )
 
 const addHTTPReply = `-- name: AddHTTPReply :one
-WITH drafted AS (DELETE FROM desk_drafts WHERE desk_drafts.chat_id = $1)
+WITH place AS (
+    SELECT d.id, d.head_id FROM chats JOIN dialogs AS d ON d.id = CASE
+        WHEN EXISTS (SELECT FROM dialogs WHERE dialogs.id = $6) AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = $6)
+        THEN $6 ELSE chats.dialog_id END
+    WHERE chats.id = $1
+), drafted AS (
+    DELETE FROM desk_drafts WHERE desk_drafts.chat_id = $1 AND desk_drafts.dialog_id IN (SELECT place.id FROM place)
+)
 INSERT INTO desk_replies (chat_id, nonce, replaces, reply, file, dialog_id, head_id)
-SELECT $1, $2, $3, $4, $5, coalesce(old.dialog_id, d.id), coalesce(old.head_id, d.head_id, 0)
-FROM chats JOIN dialogs AS d ON d.id = chats.dialog_id LEFT JOIN desk_replies AS old ON old.id = $3
-WHERE chats.id = $1
+SELECT $1, $2, $3, $4, $5, coalesce(old.dialog_id, place.id), coalesce(old.head_id, place.head_id, 0)
+FROM place LEFT JOIN desk_replies AS old ON old.id = $3
 ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
 RETURNING id
 `
@@ -28,9 +34,10 @@ type AddHTTPReplyParams struct {
 	Replaces *int64
 	Reply    message.Reply
 	File     string
+	DialogID int64
 }
 
-// It stands where its chat does, or where the reply stood that it replaces.
+// It stands where the reply stood that it replaces, or else in its own dialog if that is no job's, or else where its chat does.
 func (q *Queries) AddHTTPReply(ctx context.Context, arg AddHTTPReplyParams) (int64, error) {
 	row := q.db.QueryRow(ctx, addHTTPReply,
 		arg.ChatID,
@@ -38,6 +45,7 @@ func (q *Queries) AddHTTPReply(ctx context.Context, arg AddHTTPReplyParams) (int
 		arg.Replaces,
 		arg.Reply,
 		arg.File,
+		arg.DialogID,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -127,9 +135,12 @@ func (q *Queries) FindChat(ctx context.Context, channel string, chat string, thr
 }
 
 const getHTTPDraft = `-- name: GetHTTPDraft :one
-SELECT coalesce((SELECT markdown FROM desk_drafts WHERE chat_id = $1), '')::text
+SELECT coalesce((
+    SELECT markdown FROM desk_drafts AS d JOIN chats ON (chats.id, chats.dialog_id) = (d.chat_id, d.dialog_id) WHERE d.chat_id = $1
+), '')::text
 `
 
+// That of the dialog which the chat is on.
 func (q *Queries) GetHTTPDraft(ctx context.Context, chatID int64) (string, error) {
 	row := q.db.QueryRow(ctx, getHTTPDraft, chatID)
 	var column_1 string
@@ -287,11 +298,13 @@ func (q *Queries) PruneHTTPReplies(ctx context.Context) error {
 }
 
 const saveHTTPDraft = `-- name: SaveHTTPDraft :exec
-INSERT INTO desk_drafts (chat_id, markdown) SELECT id, $1 FROM chats WHERE channel = $2 AND chat = $3 AND thread = $4
-ON CONFLICT (chat_id) DO UPDATE SET markdown = excluded.markdown
+INSERT INTO desk_drafts (chat_id, dialog_id, markdown)
+SELECT id, $1, $2 FROM chats WHERE channel = $3 AND chat = $4 AND thread = $5
+ON CONFLICT (chat_id, dialog_id) DO UPDATE SET markdown = excluded.markdown
 `
 
 type SaveHTTPDraftParams struct {
+	DialogID int64
 	Markdown string
 	Channel  string
 	Chat     string
@@ -300,6 +313,7 @@ type SaveHTTPDraftParams struct {
 
 func (q *Queries) SaveHTTPDraft(ctx context.Context, arg SaveHTTPDraftParams) error {
 	_, err := q.db.Exec(ctx, saveHTTPDraft,
+		arg.DialogID,
 		arg.Markdown,
 		arg.Channel,
 		arg.Chat,

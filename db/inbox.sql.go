@@ -299,15 +299,15 @@ func (q *Queries) ListWaiting(ctx context.Context, dialogID int64, size int32) (
 
 const markPrepared = `-- name: MarkPrepared :one
 UPDATE inbox SET lane = 'dialog', message = $2, prepared = $3 WHERE id = $1 AND lane = 'prepare'
-RETURNING id
+RETURNING dialog_id
 `
 
 // No row means that the message was stopped meanwhile.
-func (q *Queries) MarkPrepared(ctx context.Context, iD int64, message message.Message, prepared Prepared) (int64, error) {
+func (q *Queries) MarkPrepared(ctx context.Context, iD int64, message message.Message, prepared Prepared) (*int64, error) {
 	row := q.db.QueryRow(ctx, markPrepared, iD, message, prepared)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+	var dialog_id *int64
+	err := row.Scan(&dialog_id)
+	return dialog_id, err
 }
 
 const nextControl = `-- name: NextControl :one

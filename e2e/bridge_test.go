@@ -126,7 +126,9 @@ func (b *bridge) start() {
 
 // shareCache has the PDF reader compiled once for all homes, since that takes seconds.
 func (b *bridge) shareCache() {
-	_ = os.Symlink(sharedCache, filepath.Join(b.home, "cache")) // A home may have it from an earlier start.
+	if b.home != "" { // A second instance has the first one's.
+		_ = os.Symlink(sharedCache, filepath.Join(b.home, "cache")) // A home may have it from an earlier start.
+	}
 }
 
 func (b *bridge) stop() {

@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"bridge/e2e/fake"
 )
 
 // browser is a tab of headless Chromium, with a microphone that beeps.
@@ -64,7 +68,7 @@ func (br *browser) text() string {
 // until waits for a script's value to be truthy on a loaded page, through any navigation.
 func (br *browser) until(script string) {
 	br.t.Helper()
-	for deadline, tick := time.Now().Add(30*time.Second), time.Tick(25*time.Millisecond); ; <-tick {
+	for deadline, tick := time.Now().Add(fake.Patience), time.Tick(25*time.Millisecond); ; <-tick {
 		holds, err := chromedp.Run(br.ctx, chromedp.Evaluate[bool](`document.readyState == "complete" && !!(`+script+`)`))
 		if holds {
 			return
@@ -84,7 +88,7 @@ func (br *browser) sees(selector, words string) {
 func (br *browser) click(within, label string) {
 	br.t.Helper()
 	br.until(fmt.Sprintf(`!document.querySelector("[aria-busy]") && [...document.querySelectorAll(%q)]
-		.some(e => e.checkVisibility() && (e.ariaLabel ?? e.innerText).trim().startsWith(%q) && !e.click())`, within+" :is(button, a, summary)", label))
+		.some(e => e.checkVisibility() && (e.ariaLabel ?? e.innerText).trim().startsWith(%q) && (e.focus(), !e.click()))`, within+" :is(button, a, summary)", label))
 }
 
 // doubleClick has the second click come once the page has answered the first.
@@ -110,4 +114,66 @@ func (br *browser) say(text string) {
 	br.t.Helper()
 	br.write("#composer textarea", text)
 	br.click("#composer", "Send")
+}
+
+// holds waits for a field to have a value.
+func (br *browser) holds(selector, value string) {
+	br.t.Helper()
+	br.until(fmt.Sprintf(`document.querySelector(%q)?.value === %q`, selector, value))
+}
+
+// pick sets a field that is not typed into, such as a date.
+func (br *browser) pick(selector, value string) {
+	br.t.Helper()
+	br.until(fmt.Sprintf(`(e => (e.value = %q, e.dispatchEvent(new Event("input", {bubbles: true}))))(document.querySelector(%q))`, value, selector))
+}
+
+// lacks waits for no element to have the words.
+func (br *browser) lacks(selector, words string) {
+	br.t.Helper()
+	br.until(fmt.Sprintf(`![...document.querySelectorAll(%q)].some(e => e.innerText.includes(%q))`, selector, words))
+}
+
+// choose gives files, as names and contents, to a field.
+func (br *browser) choose(selector string, files ...string) {
+	br.t.Helper()
+	var paths []string
+	for pair := range slices.Chunk(files, 2) {
+		paths = append(paths, filepath.Join(br.t.TempDir(), pair[0]))
+		succeed(br.t, os.WriteFile(paths[len(paths)-1], []byte(pair[1]), 0o600))
+	}
+	br.until(`!document.querySelector("[aria-busy]")`)
+	br.do(chromedp.SetUploadFiles(chromedp.CSS(selector), paths))
+}
+
+// fetch returns what the first link that matches leads to.
+func (br *browser) fetch(selector string) string {
+	br.t.Helper()
+	br.until(fmt.Sprintf(`document.querySelector(%q)`, selector))
+	script := fmt.Sprintf(`fetch(document.querySelector(%q).href).then(r => r.text())`, selector)
+	content, err := chromedp.Run(br.ctx, chromedp.Evaluate[string](script, chromedp.EvalAwaitPromise))
+	succeed(br.t, err)
+	return content
+}
+
+// record speaks into the microphone for long enough to be kept.
+func (br *browser) record() {
+	br.t.Helper()
+	br.click("", "Record")
+	br.until(`document.querySelector("#microphone").ariaPressed == "true" && (window.since = performance.now())`)
+	br.until(`performance.now() - window.since > 1200`)
+}
+
+// confirm decides the card that a form has led to, and waits for its receipt.
+func (br *browser) confirm() {
+	br.t.Helper()
+	br.click("#over", "Confirm")
+	br.until(`!document.querySelector("#over.asks, [aria-busy]")`)
+}
+
+// inBrowser starts Bridge, and signs its owner in.
+func (b *bridge) inBrowser() *browser {
+	b.t.Helper()
+	b.start()
+	return openBrowser(b.t, b.consoleLink())
 }

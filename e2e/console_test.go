@@ -11,8 +11,6 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,7 +29,7 @@ import (
 
 var (
 	signInLink   = regexp.MustCompile(`https?://\S+/enter/\w+`)
-	consolePages = strings.Fields("/ /actions /hints /tasks /agenda /dialogs /context /artifacts /memory /workspace /settings")
+	consolePages = strings.Fields("/ /actions /hints /tasks /agenda /files /dialogs /context /artifacts /memory /workspace /settings")
 )
 
 // consoleLink is the one that the command named at start-up gives.
@@ -151,7 +149,8 @@ func TestConsoleInABrowser(t *testing.T) {
 		return model.Response{Text: fmt.Sprintf("Take %d, with a longer tail.", takes.Add(1)), Hold: rest}
 	})
 	// The draft overtakes the page that has a place for it.
-	br.until(`(turn = new Promise(go => events.addEventListener("draft", go, {once: true})))`)
+	br.until(`(real => window.fetch = (...request) => real(...request).then(response => drafted.then(() => response)))(window.fetch) &&
+		(window.drafted = new Promise(go => new EventSource("/events").addEventListener("draft", go, {once: true})))`)
 	br.write("#composer textarea", "first words")
 	br.do(chromedp.KeyEvent(kb.Enter))
 	br.sees(".draft", "Take 1")
@@ -171,16 +170,11 @@ func TestConsoleInABrowser(t *testing.T) {
 	br.sees(".user .branches", "2 / 2")
 
 	// A file and a recording.
-	upload := filepath.Join(t.TempDir(), "list.txt")
-	if err := os.WriteFile(upload, []byte("milk"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	br.do(chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{upload}))
+	br.choose("[type=file]", "list.txt", "milk")
 	br.say("keep this")
 	br.sees(".assistant", "list.txt")
 	b.speech.Hear("spoken words")
-	br.click("", "Record")
-	br.until(`recorder?.state == "recording" && performance.now() - (window.since ??= performance.now()) > 700`)
+	br.record()
 	br.click("", "Record")
 	br.sees(".assistant", "spoken words")
 	if heard := b.speech.Uploads()[0]; !strings.HasSuffix(heard.Name, ".wav") || heard.Size < 1000 {
@@ -274,9 +268,10 @@ func TestConsoleShowsPlantedMarkupAsText(t *testing.T) {
 	task := regexp.MustCompile(`\?task=[^"]+`).FindString(v.get(http.StatusOK, "/tasks"))
 
 	br := openBrowser(t, signInLink.FindString(html.UnescapeString(strings.ReplaceAll(v.say("/console"), `"`, " "))))
-	for _, path := range append(slices.Clone(consolePages), "/artifacts?id=1", "/tasks"+task, "/dialogs?q=planted", "/memory?q="+url.QueryEscape(planted), "/memory?card=1") {
+	for _, path := range append(slices.Clone(consolePages), "/artifacts?id=1", "/tasks"+task, "/dialogs?q=planted", "/files?path=SOUL.md&edit", "/memory?q="+url.QueryEscape(planted), "/memory?card=1") {
 		br.open(path)
-		br.sees("main > :not(header)", planted)
+		br.until(fmt.Sprintf(`[...document.querySelectorAll("main > :not(header), textarea")].some(e => (e.value ?? e.innerText).replaceAll("/", "").includes(%q))`,
+			strings.ReplaceAll(planted, "/", "")))
 		br.until(`!document.querySelector("u, main img, [style], a[href^=javascript]") && document.scripts.length == 1`)
 		br.until(`performance.getEntriesByType("resource").every(e => !e.name.includes("picture"))`)
 	}
@@ -331,11 +326,21 @@ func TestConsoleLetsInOnlyByALinkAndShowsAMemberOnlyTheirOwn(t *testing.T) {
 	for _, path := range []string{"/", "/actions", "/hints", "/dialogs?q=private", "/context", "/artifacts", "/memory?q=private", "/workspace", "/settings", "/?until=" + head, "/?card=1", "/?card=2", "/?card=4"} {
 		wantNot(t, path, member.get(http.StatusOK, path), "private fact", "private name", "private.md", "private and", "telegram.token", "/resend")
 	}
-	for _, path := range []string{file, "/artifacts?id=1", "/dialogs?dialog=" + dialog} {
+	for _, path := range []string{file, "/artifacts?id=1", "/download/artifact?id=1", "/dialogs?dialog=" + dialog} {
 		member.get(http.StatusNotFound, path)
 	}
 	member.post(http.StatusNotFound, retry)
 	member.post(http.StatusNotFound, "/test", "profile", "default")
+	member.post(http.StatusNotFound, "/key", "profile", "default", "key", "sk-mine")
+	for _, path := range []string{"/download/file?path=private.md", "/download/attachment?path=../main/private.md", "/files?path=../main"} {
+		member.get(http.StatusUnprocessableEntity, path)
+	}
+	// A switch that the owner has withheld is locked, and not reported as done.
+	owner.do("deny_capability", "capability", "web", "person:json", "2")
+	want(t, "the member's settings", member.get(http.StatusOK, "/settings"), `value="web" disabled`, `value="settings" disabled`)
+	for _, withheld := range []string{"web", "settings"} {
+		want(t, "the refusal", member.post(http.StatusUnprocessableEntity, "/do/allow_capability", "capability", withheld), "only the owner")
+	}
 	for _, form := range [][]string{
 		{"/press", "command", confirmButton.FindStringSubmatch(chat)[1]}, {"/do/open_dialog", "dialog:json", dialog}, {"/do/switch_workspace", "workspace", "#1"},
 		{"/do/forget", "id:json", "1"}, {"/do/edit_artifact", "id:json", "1", "new", "x"}, {"/do/read_settings"},
@@ -482,7 +487,7 @@ func BenchmarkConsole(t *testing.B) {
 		SELECT cards.dialog_id, cards.id, action, '{}', 'done', 'done', preview, true, '', result, false, false FROM cards, calls WHERE calls.id = 2 AND cards.id > 2;
 		ANALYZE`)
 	v.say("hello")
-	for _, path := range append(slices.Clone(consolePages), "/dialogs?q=budget", "/artifacts?id=1") {
+	for _, path := range append(slices.Clone(consolePages), "/dialogs?q=budget", "/artifacts?id=1", "/files?path=tasks", "/tasks?task=1") {
 		t.Run(cmp.Or(path[1:], "chat"), func(t *testing.B) {
 			v.t = t
 			v.get(http.StatusOK, path)

@@ -135,6 +135,7 @@ var plantedElsewhere = map[string]string{
 	"unshare_workspace":                                    "it states that it publishes, so it asks",
 	"mail_open_attachment mail_attachment_to_chat":         "they change nothing, and what they quote is outside text",
 	"mail_save_attachment":                                 "it writes only to the inbox, which is outside text, and takes no words of a model's",
+	"save_file upload_file":                                "they need a version or a blob that no model is told, and mark their file as write_file does",
 	"save_image write_welcome":                             "they mark their file as write_file does",
 }
 

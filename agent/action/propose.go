@@ -89,7 +89,7 @@ func (c *Cards) Propose(ctx context.Context, tx *db.Tx, from Origin, proposals [
 		if p.State == db.CallStateWaiting {
 			call.CardID = &card.ID
 		}
-		if err := errors.Join(tx.CreateCall(ctx, call), c.followUp(ctx, tx, from.Env.Chat.ID, p.outcome)); err != nil {
+		if err := errors.Join(tx.CreateCall(ctx, call), c.followUp(ctx, tx, from.Env.Chat.ID, call.DialogID, p.outcome)); err != nil {
 			return nil, err
 		}
 	}
@@ -103,13 +103,18 @@ func (c *Cards) Propose(ctx context.Context, tx *db.Tx, from Origin, proposals [
 				return nil, err
 			}
 		}
-		return card, c.Show(ctx, tx, *card, card.ChatID, from.Anchor)
+		reply, err := c.Render(ctx, tx.Queries, *card)
+		if err != nil {
+			return nil, err
+		}
+		reply.Anchor, reply.Dialog = from.Anchor, card.DialogID
+		return card, c.Outbox.Post(ctx, tx, card.ChatID, reply)
 	}
 	return card, nil
 }
 
-// followUp does what an outcome asks for beside its result.
-func (c *Cards) followUp(ctx context.Context, tx *db.Tx, chat int64, outcome Outcome) error {
+// followUp does what an outcome asks for beside its result. dialog is that of its files, or zero for the chat's.
+func (c *Cards) followUp(ctx context.Context, tx *db.Tx, chat, dialog int64, outcome Outcome) error {
 	if outcome.Then != nil {
 		if err := outcome.Then(ctx, tx); err != nil {
 			return err
@@ -118,7 +123,7 @@ func (c *Cards) followUp(ctx context.Context, tx *db.Tx, chat int64, outcome Out
 	if len(outcome.Files) == 0 {
 		return nil
 	}
-	return c.Outbox.Post(ctx, tx, chat, channels.Reply{Files: outcome.Files, Interim: true})
+	return c.Outbox.Post(ctx, tx, chat, channels.Reply{Files: outcome.Files, Dialog: dialog, Interim: true})
 }
 
 // cardFor returns the card that already waits for the same calls, or else a new one.

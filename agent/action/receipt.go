@@ -98,7 +98,7 @@ func join(ctx context.Context, tx *db.Tx, card, later int64) error {
 
 func (c *Cards) renderHeld(ctx context.Context, tx *db.Tx, card db.Card) (channels.Reply, error) {
 	reply, err := c.Render(ctx, tx.Queries, card)
-	reply.Anchor, reply.Interim = card.Anchor, true
+	reply.Anchor, reply.Dialog, reply.Interim = card.Anchor, card.DialogID, true
 	return reply, err
 }
 

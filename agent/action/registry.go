@@ -30,7 +30,15 @@ func (r *Registry) Add(actions ...*Action) {
 }
 
 // Has reports whether an action, other than a source's, has the id or the name.
-func (r *Registry) Has(id string) bool { return slices.ContainsFunc(r.all, named(id)) }
+func (r *Registry) Has(id string) bool { return r.Action(id) != nil }
+
+// Action returns the one with an id or a name, other than a source's, or nil.
+func (r *Registry) Action(id string) *Action {
+	if i := slices.IndexFunc(r.all, named(id)); i >= 0 {
+		return r.all[i]
+	}
+	return nil
+}
 
 // AddSources registers sources.
 func (r *Registry) AddSources(sources ...Source) {

@@ -131,7 +131,7 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 			if err := save(tx, *call); err != nil {
 				return err
 			}
-			return s.followUp(ctx, tx, s.card.ChatID, outcome)
+			return s.followUp(ctx, tx, s.card.ChatID, 0, outcome)
 		})
 		if failure == nil || disconnected {
 			return err
@@ -172,7 +172,7 @@ func (s *settlement) record(ctx context.Context, call db.Call, outcome Outcome) 
 		if err := saveCall(ctx, tx, call); err != nil {
 			return err
 		}
-		return s.followUp(ctx, tx, s.card.ChatID, outcome)
+		return s.followUp(ctx, tx, s.card.ChatID, 0, outcome)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"bridge/agent/action"
 	"bridge/channels/markup"
 	"bridge/db"
+	"bridge/internal/text"
 )
 
 // UsageLines has a line for each profile that env's person, or group, has used.
@@ -17,7 +18,7 @@ func UsageLines(ctx context.Context, env action.Env, since time.Time, everyone b
 		line := env.Say.Sprintf("%s: %d {token|tokens} in (%d%% from cache), %d out",
 			markup.Escape(row.Profile), env.Say.Number(row.Input), 100*row.Cached/max(row.Input, 1), env.Say.Number(row.Output))
 		if row.Cost > 0 {
-			line += env.Say.Sprintf(", cost %.4f", row.Cost)
+			line += env.Say.Sprintf(", cost %s", text.Cost(row.Cost, 4))
 		}
 		lines = append(lines, line)
 	}

@@ -40,6 +40,8 @@ type Feature struct {
 	Routes func(API)
 	// Pages are its pages in the web console.
 	Pages []Page
+	// Downloads are the files that those pages link to.
+	Downloads []Download
 
 	// Today returns its lines of the day's brief, as Markdown under its own bold heading, or "" if
 	// it has none or env may not see them. day is midnight in env's zone. It calls no model, and

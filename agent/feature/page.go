@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bridge/agent/action"
+	"bridge/channels"
 )
 
 // Page is a page of the web console. It only reads: its forms post to /do/ACTION.
@@ -17,13 +18,29 @@ import (
 type Page struct {
 	// Title is a key of the catalogue, marked with text.Key.
 	Path, Title string
-	// Order places its tab. The console's own are Chat at 10, Actions at 20, Context at 70 and Settings at 200.
+	// Icon is the path of its tab's picture, which is 24 units wide.
+	Icon string
+	// Order places its tab. The console's own are Chat at 10, Actions at 20, Context at 110 and Settings at 200.
 	Order int
 	// Capability, if not empty, names the one without which the page is absent.
 	Capability string
 	// Template is the source of its content, which may use the console's shared templates.
 	Template string
 	Show     Show
+}
+
+// Download serves files at /download/NAME. The console takes the secrets out of them.
+type Download struct {
+	Name string
+	// Open checks that env may read the file. Its error is shown.
+	Open func(context.Context, action.Env, url.Values) (channels.File, error)
+}
+
+// Upload is the part of an action's input that a form's file becomes. Its blob lasts an hour.
+type Upload struct {
+	Name string `json:"name"`
+	Blob string `json:"blob"`
+	Size int64  `json:"size"`
 }
 
 // Show writes a page's content with its parsed template.

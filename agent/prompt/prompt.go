@@ -5,11 +5,13 @@ package prompt
 import (
 	_ "embed"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	"bridge/agent/trust"
 	"bridge/db"
+	"bridge/internal/lazy"
 )
 
 //go:embed system.md
@@ -72,6 +74,29 @@ func Receive(m db.Inbound, speaker string, zone *time.Location) Incoming {
 	}
 	in.Preface = b.String()
 	return in
+}
+
+// ImageNote tells the model where an image that came with a message is.
+func ImageNote(path string) string {
+	return fmt.Sprintf("An image is attached. Its path, for view_image and save_image, is %q.", path)
+}
+
+var attachedLine = lazy.Regexp(`(?m)^\[(?:Attached, and saved as|(An image) is attached\. Its path, [^"]*) (".*")\.?\]$`)
+
+// Attachment is a file or an image that came with a message.
+type Attachment struct {
+	Path    string
+	IsImage bool
+}
+
+// Attachments returns those that a message's preface names.
+func Attachments(preface string) (all []Attachment) {
+	for _, line := range attachedLine().FindAllStringSubmatch(preface, -1) {
+		if path, err := strconv.Unquote(line[2]); err == nil {
+			all = append(all, Attachment{path, line[1] != ""})
+		}
+	}
+	return all
 }
 
 // Tokens estimates how many tokens a text takes. Three bytes to a token overestimates English,

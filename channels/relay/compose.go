@@ -114,7 +114,7 @@ func (e *endpoint) parts(s delivery) (parts []channels.Part, last int) {
 		parts = append(parts, channels.Part{Files: []channels.File{file}})
 	}
 	for i := range parts {
-		parts[i].Nonce, parts[i].Language = s.Nonce+strconv.Itoa(i), s.language
+		parts[i].Nonce, parts[i].Language, parts[i].Dialog = s.Nonce+strconv.Itoa(i), s.language, s.Reply.Dialog
 	}
 	if len(parts) > 0 {
 		parts[0].Anchor = s.Reply.Anchor

@@ -140,7 +140,7 @@ func (p *preview) refresh(ctx context.Context, state *chatState, rate *chatRate)
 func (p *preview) stream(ctx context.Context, state *chatState, rate *chatRate, texts []channels.Text) error {
 	to := address(p.chat)
 	if drafter, ok := p.adapter.(channels.Drafter); ok && !rate.noDrafts.Load() {
-		err := drafter.Draft(ctx, to, p.draft, texts[len(texts)-1])
+		err := drafter.Draft(ctx, to, p.draft, channels.Part{Text: texts[len(texts)-1], Dialog: p.chat.DialogID})
 		if channels.Refusal(err) == nil {
 			return err
 		}

@@ -135,11 +135,11 @@ func (b *Bot) Typing(ctx context.Context, to channels.Address) error {
 }
 
 // Draft shows a growing answer in a private chat, with a button that stops it.
-func (b *Bot) Draft(ctx context.Context, to channels.Address, id int32, text channels.Text) error {
+func (b *Bot) Draft(ctx context.Context, to channels.Address, id int32, part channels.Part) error {
 	if strings.HasPrefix(to.Chat, "-") {
 		return &channels.Refused{Reason: "groups have no drafts"}
 	}
-	err := richOrPlain(text, func(text string, mode models.ParseMode) error {
+	err := richOrPlain(part.Text, func(text string, mode models.ParseMode) error {
 		_, err := b.api.SendMessageDraft(ctx, &bot.SendMessageDraftParams{
 			ChatID: to.Chat, MessageThreadID: topic(to), DraftID: strconv.Itoa(int(id)), Text: text, ParseMode: mode, CanStop: true,
 		})

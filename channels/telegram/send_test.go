@@ -87,7 +87,7 @@ func TestRefusedMarkupFallsBackToPlainText(t *testing.T) {
 	s, bot, to := sender(t)
 	id := send(t, bot, to, channels.Part{Text: channels.Text{Rich: "<b>one", Plain: "one"}})
 	broken := channels.Text{Rich: "<x>two</x>", Plain: "<two>"}
-	if err := errors.Join(bot.Edit(t.Context(), to, id, channels.Part{Text: broken}), bot.Draft(t.Context(), to, 1, broken)); err != nil {
+	if err := errors.Join(bot.Edit(t.Context(), to, id, channels.Part{Text: broken}), bot.Draft(t.Context(), to, 1, channels.Part{Text: broken})); err != nil {
 		t.Fatal(err)
 	}
 	wantTexts(t, s.Messages(1), "<two>")
@@ -143,11 +143,11 @@ func TestEditsCanBeRepeated(t *testing.T) {
 func TestDraftsAreRefusedWhereThereAreNone(t *testing.T) {
 	s, bot, to := sender(t)
 	draft := text("so far").Text
-	wantRefused(t, bot.Draft(t.Context(), channels.Address{Chat: s.NewGroup().ID()}, 1, draft))
+	wantRefused(t, bot.Draft(t.Context(), channels.Address{Chat: s.NewGroup().ID()}, 1, channels.Part{Text: draft}))
 	s.Fail("sendMessageDraft", 1, faketelegram.Failure{Code: http.StatusNotFound})
-	wantRefused(t, bot.Draft(t.Context(), to, 1, draft))
+	wantRefused(t, bot.Draft(t.Context(), to, 1, channels.Part{Text: draft}))
 	s.RefuseDrafts()
-	wantRefused(t, bot.Draft(t.Context(), to, 1, draft))
+	wantRefused(t, bot.Draft(t.Context(), to, 1, channels.Part{Text: draft}))
 }
 
 func TestAMigratedGroupGivesItsNewID(t *testing.T) {

@@ -137,7 +137,7 @@ func (r *rig) answers(markdown string, buttons ...channels.Button) {
 }
 
 func (r *rig) drafts(markdown string) {
-	r.must(r.Draft(r.t.Context(), channels.Address{}, 1, r.Render(markdown)[0]))
+	r.must(r.Draft(r.t.Context(), channels.Address{}, 1, channels.Part{Text: r.Render(markdown)[0]}))
 }
 
 // sees waits until the display ends with some lines.

@@ -84,7 +84,8 @@ func (t *Terminal) Send(_ context.Context, _ channels.Address, part channels.Par
 }
 
 // Draft shows the end of a growing answer above the prompt, until the next Send.
-func (t *Terminal) Draft(_ context.Context, _ channels.Address, _ int32, text channels.Text) error {
+func (t *Terminal) Draft(_ context.Context, _ channels.Address, _ int32, part channels.Part) error {
+	text := part.Text
 	if !t.screen.redraws {
 		return &channels.Refused{Reason: "the output is not a terminal"}
 	}

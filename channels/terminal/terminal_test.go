@@ -170,7 +170,7 @@ func TestAQuestionWithNoTerminalShowsCommandsAndEnds(t *testing.T) {
 	if want := "Write?\n\nConfirm: /confirm 1\nEdit: /edit 1\nReject: /reject 1"; strings.TrimSpace(r.printed()) != want {
 		t.Errorf("got %q", r.printed())
 	}
-	if _, refused := errors.AsType[*channels.Refused](r.Draft(t.Context(), channels.Address{}, 1, channels.Text{})); !refused {
+	if _, refused := errors.AsType[*channels.Refused](r.Draft(t.Context(), channels.Address{}, 1, channels.Part{})); !refused {
 		t.Error("a pipe takes drafts")
 	}
 }

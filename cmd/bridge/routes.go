@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"time"
 
 	"bridge/agent/feature"
 	"bridge/config"
@@ -16,7 +17,7 @@ import (
 )
 
 // routes joins the HTTP API and the console to an instance that has not started yet.
-func (g *generation) routes() http.Handler {
+func (g *generation) routes(current func() bool) http.Handler {
 	routes := http.NewServeMux()
 	apiChats := httpchat.New(api.Channel, g.db)
 	parts := api.Parts{
@@ -32,12 +33,20 @@ func (g *generation) routes() http.Handler {
 	routes.Handle("/", web.New(web.Parts{
 		Services: g.agent.Services(), Settings: g.Config, Models: g.agent.Models,
 		Chats: webChats, Inbox: g.relay.Attach(webChats, g.agent), Health: g.relay.Health,
-		Resend: g.relay.Resend, TestModel: g.testModel,
+		Resend: g.relay.Resend, TestModel: g.testModel, SetSecret: g.storeSecret, Current: current,
 	}))
 	return routes
 }
 
+const answerWithin = 5 * time.Second
+
 func (g *generation) testModel(ctx context.Context, say *text.Printer, settings config.LLM) (finding string, passed bool) {
+	// A model may take minutes to load, but a server that runs answers a listing at once, even if with a refusal.
+	listing, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	if _, err := listModels(listing, settings); err != nil && listing.Err() != nil {
+		return say.Sprintf("the server does not answer; check its address, and that it runs"), false
+	}
 	tested := doctor.TestModel(ctx, say, g.newTestModel(settings))
 	return tested.Text, tested.Verdict != doctor.Failed
 }

@@ -104,7 +104,7 @@ func (r *runner) build(ctx context.Context, g *generation) (err error) {
 	for _, adapter := range g.served {
 		g.relay.Serve(adapter, g.agent)
 	}
-	return r.web.Switch(ctx, g.HTTP.Listen, g.routes(), func() error {
+	return r.web.Switch(ctx, g.HTTP.Listen, g.routes(func() bool { return r.current() == g }), func() error {
 		if err := g.db.InTx(ctx, func(tx *db.Tx) error { return people.ApplyLists(ctx, tx, g.allowLists()) }); err != nil {
 			return err
 		}

@@ -86,6 +86,17 @@ func (h *home) setSecret(ctx context.Context, args []string) error {
 	return nil
 }
 
+// storeSecret is setSecret for the console. It refuses a secret that the file or the environment would hide.
+func (h *home) storeSecret(ctx context.Context, key, value string) error {
+	rows, err := h.Tied(key, value)
+	if err != nil {
+		return err
+	} else if place := config.HiddenBy(os.Environ(), rows, key); place != "" {
+		return text.Errorf("%s is set %s, which would hide this change; change it there", key, place)
+	}
+	return h.store.Replace(ctx, key, rows)
+}
+
 func readSecret(ctx context.Context, key string) (string, error) {
 	const limit = 64 << 10
 	if isTerminal(os.Stdin) {

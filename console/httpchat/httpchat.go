@@ -75,7 +75,7 @@ func (c *Channel) store(ctx context.Context, to channels.Address, part channels.
 		return "", err
 	}
 	row := db.AddHTTPReplyParams{
-		ChatID: chat.ID, Nonce: part.Nonce, Replaces: replaces,
+		ChatID: chat.ID, DialogID: part.Dialog, Nonce: part.Nonce, Replaces: replaces,
 		Reply: channels.Reply{Markdown: part.Text.Rich, Buttons: part.Buttons, Files: part.Files},
 	}
 	if len(part.Files) > 0 {
@@ -86,10 +86,12 @@ func (c *Channel) store(ctx context.Context, to channels.Address, part channels.
 	return channels.MessageID(strconv.FormatInt(id, 10)), err
 }
 
-// Draft is kept until the chat's next reply.
-func (c *Channel) Draft(ctx context.Context, to channels.Address, _ int32, text channels.Text) error {
+// Draft is kept until its dialog's next reply.
+func (c *Channel) Draft(ctx context.Context, to channels.Address, _ int32, part channels.Part) error {
 	defer c.wake(to)
-	return c.db.SaveHTTPDraft(ctx, db.SaveHTTPDraftParams{Channel: c.name, Chat: to.Chat, Thread: to.Thread, Markdown: text.Rich})
+	return c.db.SaveHTTPDraft(ctx, db.SaveHTTPDraftParams{
+		Channel: c.name, Chat: to.Chat, Thread: to.Thread, DialogID: part.Dialog, Markdown: part.Text.Rich,
+	})
 }
 
 // wake wakes a chat's watchers on this instance. Those on other instances find out when they poll.

@@ -25,7 +25,7 @@ const (
 	linkLife      = 15 * time.Minute
 	sessionLife   = 30 * 24 * time.Hour
 	cookieName    = "bridge_session"
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; media-src 'self' blob:; " +
 		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 

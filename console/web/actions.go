@@ -23,21 +23,23 @@ const (
 // card has the text and the buttons that the gate gives it in any chat.
 type card struct {
 	channels.Reply
-	ID        int64
-	Waits     bool
-	Workspace string
-	At        time.Time
+	ID int64
+	// Waits and Done say that it is still to be decided, or has been applied.
+	Waits, Done bool
+	Workspace   string
+	At          time.Time
 	// More holds the previews and files that are shown folded, below the text.
 	More []extra
 }
 
 type extra struct {
 	Name, Text string
-	Diff       bool
+	// Open says that it should be read before a decision.
+	Diff, Open bool
 }
 
 func (c *console) card(ctx context.Context, say *text.Printer, row db.Card) (shown card, err error) {
-	shown = card{ID: row.ID, Waits: row.State == db.CardStateWaiting}
+	shown = card{ID: row.ID, Waits: row.State == db.CardStateWaiting, Done: row.State == db.CardStateApplied}
 	calls, err := c.DB.ListCardCalls(ctx, row.ID)
 	if err != nil {
 		return shown, err
@@ -50,11 +52,11 @@ func (c *console) card(ctx context.Context, say *text.Printer, row db.Card) (sho
 		}
 		shown.At = call.CreatedAt
 		if detail != "" && !shown.Waits {
-			shown.More = append(shown.More, extra{say.Sprintf("The preview"), detail, call.Preview.Diff})
+			shown.More = append(shown.More, extra{say.Sprintf("The preview"), detail, call.Preview.Diff, false})
 		}
 	}
 	for _, file := range shown.Files {
-		shown.More = append(shown.More, extra{file.Name, string(file.Data), strings.HasSuffix(file.Name, ".diff")})
+		shown.More = append(shown.More, extra{say.Sprintf("The whole preview"), string(file.Data), strings.HasSuffix(file.Name, ".diff"), true})
 	}
 	return shown, err
 }

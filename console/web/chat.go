@@ -10,10 +10,11 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/dialog"
+	"bridge/agent/prompt"
 	"bridge/channels"
 	"bridge/db"
+	"bridge/internal/lazy"
 	"bridge/internal/paging"
-	"bridge/llm"
 )
 
 const messagesShown = 40
@@ -33,21 +34,30 @@ type chatPage struct {
 
 type message struct {
 	db.Message
-	Calls []llm.Call
+	Calls []call
+	Files []prompt.Attachment
 	// Key is set if it was written here, and so can be edited here.
-	Key    string
-	IsHead bool
+	Key string
+	// IsLast says that nothing follows it but notes for the model.
+	IsLast bool
 	// Place counts from 1 among its Siblings, of which Previous and Next are its neighbours.
 	Place, Siblings int
 	Previous, Next  int64
 	After           []*notice
 }
 
+// call is one of the model's, under the title of its action.
+type call struct{ Title, Input string }
+
 // notice is a reply that is not in the history: a card, a command's answer, a failure or a file.
 type notice struct {
 	channels.Reply
 	ID   int64
 	File string
+	// Sound says that the file can be played, and Unheard that it is a recording which has come back.
+	Sound, Unheard bool
+	// More is the long previews of a card that waits.
+	More []extra
 	head int64
 }
 
@@ -56,7 +66,7 @@ func (c *console) chat(ctx context.Context, env action.Env, query url.Values) (p
 	if p.Busy, err = env.DB.ChatIsBusy(ctx, env.Chat.ID); err != nil {
 		return p, err
 	}
-	waiting, err := env.DB.ListConsoleWaiting(ctx, env.Chat.ID)
+	waiting, err := env.DB.ListConsoleWaiting(ctx, env.Chat.ID, env.Dialog.ID)
 	if err != nil {
 		return p, err
 	}
@@ -69,14 +79,21 @@ func (c *console) chat(ctx context.Context, env action.Env, query url.Values) (p
 			p.Waiting = append(p.Waiting, m.Words())
 		}
 	}
+	if p.Busy && len(waiting) == 0 {
+		elsewhere, err := env.DB.WorksOnlyElsewhere(ctx, env.Dialog.ID, env.Chat.ID)
+		if err != nil {
+			return p, err
+		}
+		p.Busy = !elsewhere
+	}
 	last := paging.Number(query, "until", *cmp.Or(env.Dialog.HeadID, new(int64)))
-	if err := p.readHistory(ctx, env, last); err != nil {
+	if err := p.readHistory(ctx, env, c.Core.Cards(), last); err != nil {
 		return p, err
 	}
-	return p, p.readNotices(ctx, env)
+	return p, c.readNotices(ctx, env, &p)
 }
 
-func (p *chatPage) readHistory(ctx context.Context, env action.Env, last int64) error {
+func (p *chatPage) readHistory(ctx context.Context, env action.Env, cards *action.Cards, last int64) error {
 	rows, err := env.DB.PageMessages(ctx, last, env.Dialog.ID, messagesShown)
 	if err != nil || len(rows) == 0 {
 		return err
@@ -92,7 +109,8 @@ func (p *chatPage) readHistory(ctx context.Context, env action.Env, last int64) 
 		children[sibling.Parent] = append(children[sibling.Parent], sibling.ID)
 	}
 	for i := 0; i < len(rows) && err == nil; i++ {
-		m, ids := message{Message: rows[i], IsHead: !p.Past && i == len(rows)-1}, children[parents[i]]
+		m, ids := message{Message: rows[i]}, children[parents[i]]
+		m.IsLast = !p.Past && !slices.ContainsFunc(rows[i+1:], func(later db.Message) bool { return later.Role != db.RoleNote })
 		if at := slices.Index(ids, m.ID); len(ids) > 1 {
 			m.Place, m.Siblings = at+1, len(ids)
 			m.Previous, m.Next = ids[(at+len(ids)-1)%len(ids)], ids[(at+1)%len(ids)]
@@ -100,15 +118,32 @@ func (p *chatPage) readHistory(ctx context.Context, env action.Env, last int64) 
 		if key, here := strings.CutPrefix(m.Source, Channel+" "); here {
 			m.Key = key
 		}
-		m.Calls, err = dialog.Calls(m.Message.Calls)
+		if m.Role == db.RoleUser {
+			m.Files = prompt.Attachments(m.Preface)
+		}
+		m.Calls, err = titled(cards, m.Message.Calls)
 		p.Messages = append(p.Messages, m)
 	}
 	return err
 }
 
+func titled(cards *action.Cards, stored []byte) (all []call, _ error) {
+	calls, err := dialog.Calls(stored)
+	for _, made := range calls {
+		if known := cards.Action(made.Name); known != nil {
+			made.Name = known.Title
+		}
+		all = append(all, call{made.Name, made.Input})
+	}
+	return all, err
+}
+
+// previewFile matches the name under which a card attaches a long preview. The console shows that on the card.
+var previewFile = lazy.Regexp(`^preview-\d+\.(diff|txt)$`)
+
 // readNotices puts each reply after the message that was the head when it came, and so leaves
 // out those of other branches.
-func (p *chatPage) readNotices(ctx context.Context, env action.Env) error {
+func (c *console) readNotices(ctx context.Context, env action.Env, p *chatPage) error {
 	rows, err := env.DB.ListConsoleReplies(ctx, env.Chat.ID, env.Dialog.ID)
 	if err != nil {
 		return err
@@ -118,7 +153,8 @@ func (p *chatPage) readNotices(ctx context.Context, env action.Env) error {
 	for _, row := range slices.Backward(rows) {
 		n := placed[row.Place]
 		if n == nil {
-			n = &notice{ID: row.ID, File: row.File, head: row.HeadID}
+			n = &notice{ID: row.ID, File: row.File, Sound: channels.IsAudio(row.File, ""), head: row.HeadID}
+			n.Unheard = n.Sound && !row.Spoken
 			placed[row.Place] = n
 			all = append(all, n)
 		}
@@ -130,8 +166,11 @@ func (p *chatPage) readNotices(ctx context.Context, env action.Env) error {
 	for _, n := range all {
 		at := slices.IndexFunc(p.Messages, func(m message) bool { return m.ID == n.head })
 		n.Markdown = withoutHistory(n.Markdown, p.Messages[:at+1])
+		if n.More, err = c.previewsOf(ctx, env, n.Buttons); err != nil {
+			return err
+		}
 		switch {
-		case n.Markdown == "" && n.File == "" && len(n.Buttons) == 0:
+		case n.Markdown == "" && n.File == "" && len(n.Buttons) == 0, previewFile().MatchString(n.File):
 		case at >= 0:
 			p.Messages[at].After = append(p.Messages[at].After, n)
 		case n.head == 0 && p.Earlier == nil:
@@ -141,13 +180,32 @@ func (p *chatPage) readNotices(ctx context.Context, env action.Env) error {
 	return nil
 }
 
+// previewsOf returns the long previews of the card that the buttons would confirm.
+func (c *console) previewsOf(ctx context.Context, env action.Env, buttons []channels.Button) ([]extra, error) {
+	for _, button := range buttons {
+		if ref, confirms := strings.CutPrefix(button.Command, "/confirm "); confirms {
+			shown, err := c.ownCard(ctx, env, action.ParseRef(ref).ID)
+			if shown == nil || !shown.Waits {
+				return nil, err
+			}
+			return shown.More, err
+		}
+	}
+	return nil, nil
+}
+
 // withoutHistory removes from a reply what the history already shows: the answer that it repeats,
 // the line that introduces that answer, and the transcript that it quotes.
 func withoutHistory(reply string, history []message) string {
 	for _, m := range slices.Backward(history) {
 		answer := strings.TrimSpace(m.Text)
-		rest, repeats := strings.CutSuffix("\n\n"+reply, "\n\n"+answer)
-		if m.Role == db.RoleAssistant && answer != "" && repeats {
+		if m.Role != db.RoleAssistant || answer == "" {
+			continue
+		}
+		if rest, stopped := strings.CutPrefix(reply, answer+"\n\n"); stopped && history[len(history)-1].Text == dialog.StoppedNote {
+			return rest
+		}
+		if rest, repeats := strings.CutSuffix("\n\n"+reply, "\n\n"+answer); repeats {
 			paragraphs := slices.DeleteFunc(strings.Split(rest, "\n\n"), func(s string) bool {
 				return strings.HasSuffix(s, ":") || strings.HasSuffix(s, "：") || strings.HasPrefix(s, "> 🎤")
 			})

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,7 +18,6 @@ import (
 	"bridge/agent/people"
 	"bridge/channels"
 	"bridge/console/httpchat"
-	"bridge/db"
 	"bridge/internal/paging"
 )
 
@@ -71,19 +69,28 @@ func (c *console) submit(v *visit, m channels.Message) error {
 	return c.back(v, 0)
 }
 
-func (c *console) send(v *visit, form url.Values) error {
-	m := channels.Message{Text: strings.TrimSpace(form.Get("text")), Edits: form.Get("edits")}
-	for _, header := range cmp.Or(v.MultipartForm, &multipart.Form{}).File["files"] {
+// uploads returns the files in one field of a form.
+func uploads(v *visit, field string) (all []channels.File, _ error) {
+	for _, header := range cmp.Or(v.MultipartForm, &multipart.Form{}).File[field] {
 		file, err := header.Open()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		data, err := io.ReadAll(file)
 		file.Close()
 		if err != nil {
-			return err
+			return nil, err
 		}
-		m.Files = append(m.Files, httpchat.Upload(header.Filename, header.Header.Get("Content-Type"), data))
+		all = append(all, httpchat.Upload(header.Filename, header.Header.Get("Content-Type"), data))
+	}
+	return all, nil
+}
+
+func (c *console) send(v *visit, form url.Values) error {
+	m := channels.Message{Text: strings.TrimSpace(form.Get("text")), Edits: form.Get("edits")}
+	var err error
+	if m.Files, err = uploads(v, "files"); err != nil {
+		return err
 	}
 	switch {
 	case m.Text == "" && len(m.Files) == 0:
@@ -112,59 +119,9 @@ func (c *console) press(v *visit, form url.Values) error {
 	return c.back(v, 0)
 }
 
-// inputOf makes an action's input of a form. A field is text, unless it is named NAME:json, or
-// NAME:pair for an object whose one key and value are the field's two values.
-func inputOf(form url.Values) ([]byte, error) {
-	input := map[string]json.RawMessage{}
-	for field, values := range form {
-		switch name, kind, _ := strings.Cut(field, ":"); {
-		case kind == "json":
-			input[name] = json.RawMessage(values[0])
-		case kind == "pair" && len(values) == 2:
-			input[name], _ = json.Marshal(map[string]string{values[0]: values[1]})
-		default:
-			input[name], _ = json.Marshal(values[0])
-		}
-	}
-	return json.Marshal(input)
-}
-
-// do takes an action through the gate.
-func (c *console) do(v *visit, form url.Values) error {
-	input, err := inputOf(form)
-	if err != nil {
-		return action.Refusal(v.env.Say.Sprintf("A field of the form is not a number. Reload the page."))
-	}
-	call, waiting, err := c.Core.Run(v.Context(), v.env, v.PathValue("action"), string(input))
-	switch {
-	case err != nil:
-		return err
-	case waiting == nil && call.State != db.CallStateDone:
-		return action.Refusal(v.env.Say.Sprintf("That cannot be done: %s.", call.Result))
-	case waiting != nil || call.Changes:
-		return c.back(v, *call.CardID)
-	}
-	return c.back(v, 0)
-}
-
 func (c *console) resend(v *visit) error {
 	if err := c.Resend(v.Context(), paging.Number(v.URL.Query(), "reply", 0), v.env.Person); err != nil {
 		return err
 	}
 	return c.back(v, 0)
-}
-
-func (c *console) testModel(v *visit) error {
-	profile, err := c.Models.Find(v.FormValue("profile"))
-	if err != nil || !v.env.Person.IsOwner {
-		return db.ErrMissing
-	}
-	finding, passed := c.TestModel(v.Context(), v.env.Say, profile.LLM)
-	finding = profile.Name + ": " + finding
-	if !passed {
-		return action.Refusal(finding)
-	}
-	v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, err = io.WriteString(v.w, finding)
-	return err
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"html/template"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
@@ -23,12 +26,13 @@ import (
 func functions(say *text.Printer) template.FuncMap {
 	return template.FuncMap{
 		"say": say.Sprintf, "count": say.Number, "languages": text.Languages,
-		"markdown": markdown, "diff": diff, "line": text.Line, "join": strings.Join,
+		"cost": text.Cost, "base": path.Base, "markdown": markdown, "diff": diff, "line": text.Line, "join": strings.Join,
 		"lang":    func() string { return say.Tag },
 		"sayHTML": func(key string) template.HTML { return template.HTML(text.Label(say, key)) },
 		"label":   func(name string) string { return text.Label(say, name) },
 		"explain": func(err error) string { return text.Explain(say, err) },
 		"day":     func(t time.Time) string { return say.Time(t, "Mon 2 Jan") },
+		"bytes":   func(n int64) string { return humanize.Bytes(uint64(n)) },
 		"name":    func(person db.Person) string { return nameOf(say, person) },
 	}
 }

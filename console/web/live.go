@@ -3,9 +3,7 @@ package web
 import (
 	"encoding/json"
 	"fmt"
-	"mime"
 	"net/http"
-	"strconv"
 
 	"bridge/console/httpchat"
 	"bridge/db"
@@ -26,6 +24,7 @@ func (c *console) events(v *visit) error {
 		fmt.Fprintf(v.w, "event: %s\ndata: %s\n\n", event, quoted)
 		return http.NewResponseController(v.w).Flush()
 	}
+	fmt.Fprint(v.w, "retry: 500\n\n")
 	var announced string
 	// Whatever ends the stream, the browser connects again, and its session is checked again.
 	_ = c.Chats.Follow(ctx, v.env.Chat, after, httpchat.Follower{
@@ -35,6 +34,9 @@ func (c *console) events(v *visit) error {
 			return emit("change", "")
 		},
 		Idle: func() (bool, error) {
+			if !c.Current() {
+				return false, nil // The next stream begins with a change, under the new settings.
+			}
 			version, err := c.DB.ConsoleVersion(ctx, v.env.Chat.ID, v.session)
 			if err != nil || version == announced {
 				return true, err
@@ -44,18 +46,4 @@ func (c *console) events(v *visit) error {
 		},
 	})
 	return nil
-}
-
-// download serves a file that Bridge has sent, in a way that no browser runs it.
-func download(v *visit) error {
-	id, _ := strconv.ParseInt(v.PathValue("id"), 10, 64)
-	reply, err := v.env.DB.GetHTTPReply(v.Context(), id, v.env.Chat.ID)
-	if err != nil {
-		return err
-	} else if len(reply.Files) == 0 {
-		return db.ErrMissing
-	}
-	v.w.Header().Set("Content-Type", "application/octet-stream")
-	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": reply.Files[0].Name}))
-	return v.env.DB.CopyFile(v.Context(), v.w, reply.Files[0])
 }

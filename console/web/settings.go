@@ -2,13 +2,16 @@ package web
 
 import (
 	"context"
+	"io"
 	"maps"
 	"net/url"
+	"strings"
 	"time"
 
 	"bridge/agent/action"
 	"bridge/config"
 	"bridge/db"
+	"bridge/internal/text"
 	"bridge/llm/models"
 )
 
@@ -18,14 +21,23 @@ type settingsPage struct {
 	Usage       chart
 	Undelivered []db.ListUndeliveredRow
 	Parts       partsIn
-	Profiles    []*models.Profile
+	Profiles    []profile
 	// The rest is for the owner.
 	Health  []db.ListHealthRow
 	Secrets map[string]string
 }
 
+// profile is what is shown of a model.
+type profile struct {
+	Name, Provider, Address, Model string
+	Local, HasKey                  bool
+}
+
 func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p settingsPage, err error) {
-	p = settingsPage{Profiles: c.Models.All(), Parts: c.partsOn(ctx, env, "/settings")}
+	p = settingsPage{Parts: c.partsOn(ctx, env, "/settings")}
+	for _, m := range c.Models.All() {
+		p.Profiles = append(p.Profiles, profile{m.Name, m.Provider, c.Redactor.Known(m.BaseURL), m.Model, m.Local, m.APIKey != ""})
+	}
 	if env.Person.LanguageChosen {
 		p.Language = env.Person.Language
 	}
@@ -44,6 +56,46 @@ func (c *console) settings(ctx context.Context, env action.Env, _ url.Values) (p
 }
 
 const chartDays = 30
+
+func (c *console) ownersProfile(v *visit) (*models.Profile, error) {
+	found, err := c.Models.Find(v.FormValue("profile"))
+	if err != nil || !v.env.Person.IsOwner {
+		return nil, db.ErrMissing
+	}
+	return found, nil
+}
+
+func (c *console) testModel(v *visit) error {
+	profile, err := c.ownersProfile(v)
+	if err != nil {
+		return err
+	}
+	finding, passed := c.TestModel(v.Context(), v.env.Say, profile.LLM)
+	finding = profile.Name + ": " + finding
+	if !passed {
+		return action.Refusal(finding)
+	}
+	return tell(v, finding)
+}
+
+// setKey stores a model's key. It is no action, since the input of an action is kept and shown.
+func (c *console) setKey(v *visit, form url.Values) error {
+	profile, err := c.ownersProfile(v)
+	if err != nil {
+		return err
+	}
+	if err := c.SetSecret(v.Context(), config.SectionOf(profile.Name)+".api_key", strings.TrimSpace(form.Get("key"))); err != nil {
+		return refusal(v, text.Explain(v.env.Say, err))
+	}
+	return tell(v, v.env.Say.Sprintf("The key is saved. It takes effect within a few seconds."))
+}
+
+// tell answers a form with a sentence for the script to show.
+func tell(v *visit, sentence string) error {
+	v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, err := io.WriteString(v.w, sentence)
+	return err
+}
 
 // chart has a bar for each day, in a picture that is 100 high and 10 wide for each.
 type chart struct {

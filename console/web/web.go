@@ -37,6 +37,10 @@ type Parts struct {
 	Resend   func(ctx context.Context, reply int64, by db.Person) error
 	// TestModel tries a model, and returns what it has found and whether the model passed.
 	TestModel func(context.Context, *text.Printer, config.LLM) (finding string, passed bool)
+	// Current reports whether these are still the settings in effect.
+	Current func() bool
+	// SetSecret stores the secret with a key. Its error is shown.
+	SetSecret func(ctx context.Context, key, value string) error
 }
 
 type console struct {
@@ -56,22 +60,24 @@ func New(parts Parts) http.Handler {
 }
 
 func (c *console) routes() http.Handler {
-	own := func(order int, path, title, file string, show feature.Show) feature.Page {
+	own := func(order int, path, title, file, icon string, show feature.Show) feature.Page {
 		source, _ := assets.ReadFile("pages/" + file) // It is built in, and the tests show every page.
-		return feature.Page{Path: path, Title: text.Key(title), Order: order, Template: string(source), Show: show}
+		return feature.Page{Path: path, Title: text.Key(title), Icon: icon, Order: order, Template: string(source), Show: show}
 	}
 	all := []feature.Page{
-		own(10, "/", "Chat", "chat.html", feature.Showing(c.chat)),
-		own(20, "/actions", "Actions", "actions.html", feature.Showing(c.actions)),
-		own(70, "/context", "Context", "context.html", feature.Showing(c.lastRequest)),
-		own(200, "/settings", "Settings", "settings.html", feature.Showing(c.settings)),
+		own(10, "/", "Chat", "chat.html", "M4 5h16v11H10l-5 4v-4H4z", feature.Showing(c.chat)),
+		own(20, "/actions", "Actions", "actions.html", "M13 3 5 14h6l-1 7 9-11h-6z", feature.Showing(c.actions)),
+		own(110, "/context", "Context", "context.html", "m8 7-5 5 5 5m8-10 5 5-5 5", feature.Showing(c.lastRequest)),
+		own(200, "/settings", "Settings", "settings.html", "M4 7h16M4 17h16M9 4v6m6 4v6", feature.Showing(c.settings)),
 	}
+	routes := http.NewServeMux()
 	for _, f := range c.Core.Features() {
 		all = append(all, f.Pages...)
+		for _, d := range f.Downloads {
+			routes.Handle("GET /download/"+d.Name, c.serve(c.signedIn(c.downloading(d))))
+		}
 	}
 	slices.SortStableFunc(all, func(a, b feature.Page) int { return cmp.Compare(a.Order, b.Order) })
-
-	routes := http.NewServeMux()
 	for _, page := range all {
 		if strings.HasPrefix(page.Path, "#") {
 			c.parts = append(c.parts, part{page, parse(page.Template)})
@@ -84,16 +90,27 @@ func (c *console) routes() http.Handler {
 		}
 		routes.Handle("GET "+pattern, c.serve(c.signedIn(c.showing(page))))
 	}
+	routes.Handle("GET /", c.serve(c.unknown))
 	routes.Handle("GET /static/{file}", http.FileServerFS(assets))
 	routes.Handle("GET /enter/{token}", c.serve(c.offerEntry))
 	routes.Handle("POST /enter/{token}", c.serve(c.enter))
 	for pattern, handle := range map[string]handler{
-		"GET /events": c.events, "GET /files/{id}": download, "POST /leave": leave, "POST /resend": c.resend, "POST /test": c.testModel,
+		"GET /events": c.events, "GET /files/{id}": sentFile, "POST /leave": leave, "POST /resend": c.resend,
+		"POST /test": c.testModel, "POST /key": c.withForm(c.setKey),
 		"POST /send": c.withForm(c.send), "POST /press": c.withForm(c.press), "POST /do/{action}": c.withForm(c.do),
 	} {
 		routes.Handle(pattern, c.serve(c.signedIn(handle)))
 	}
 	return c.guard(routes)
+}
+
+func (c *console) unknown(v *visit) error {
+	say := v.env.Say
+	c.showPlain(v, http.StatusNotFound, plainPage{
+		Heading: say.Sprintf("There is no such page"), Back: true,
+		Text: say.Sprintf("The address may be mistyped, or the page may belong to a part of Bridge that is switched off."),
+	})
+	return nil
 }
 
 // visit is a request. Its env is that of its person's chat on the console; until they are known,

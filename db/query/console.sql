@@ -24,7 +24,8 @@ FROM chats AS c JOIN valid_console_tokens AS t ON t.person_id = c.person_id WHER
 
 -- name: ListConsoleReplies :many
 -- The latest replies in a dialog, newest first, without the content of files.
-SELECT id, coalesce(replaces, id)::bigint AS place, head_id, file, (CASE WHEN file = '' THEN reply ELSE '{}' END)::json AS reply
+SELECT id, coalesce(replaces, id)::bigint AS place, head_id, file, (CASE WHEN file = '' THEN reply ELSE '{}' END)::json AS reply,
+    (file <> '' AND reply -> 'files' -> 0 ->> 'speech' IS NOT NULL)::boolean AS spoken
 FROM desk_replies WHERE chat_id = @chat_id AND dialog_id = @dialog_id::bigint ORDER BY id DESC LIMIT 200;
 
 -- name: GetHTTPReply :one
@@ -33,7 +34,20 @@ SELECT reply FROM desk_replies WHERE id = $1 AND chat_id = $2;
 -- name: ListConsoleWaiting :many
 -- What a person has sent that is not in the history yet, without the content of files.
 SELECT id, (CASE WHEN lane = 'prepare' THEN '{}' ELSE message END)::json AS message, prepared
-FROM inbox WHERE chat_id = $1 AND lane IN ('prepare', 'dialog') AND channel <> '' ORDER BY id LIMIT 20;
+FROM inbox WHERE chat_id = @chat_id AND lane IN ('prepare', 'dialog') AND channel <> '' AND (dialog_id IS NULL OR dialog_id = @dialog_id::bigint)
+ORDER BY id LIMIT 20;
+
+-- name: PinWaiting :exec
+-- Keeps a chat's waiting messages in its present dialog, wherever the chat goes next.
+UPDATE inbox SET dialog_id = chats.dialog_id FROM chats
+WHERE chats.id = $1 AND inbox.chat_id = chats.id AND inbox.lane IN ('prepare', 'dialog') AND inbox.dialog_id IS NULL;
+
+-- name: WorksOnlyElsewhere :one
+-- Whether a chat is being answered in another dialog, and not in this one.
+SELECT (NOT EXISTS (SELECT FROM claims WHERE claims.kind = 'dialog' AND claims.key = @dialog_id) AND (
+    EXISTS (SELECT FROM inbox WHERE inbox.chat_id = @chat_id AND inbox.lane <> 'done' AND inbox.dialog_id <> @dialog_id)
+    OR EXISTS (SELECT FROM turns WHERE turns.chat_id = @chat_id AND turns.state = 'open' AND turns.dialog_id <> @dialog_id)
+))::boolean;
 
 -- name: ListSiblings :many
 -- The children of some messages of a dialog, and its first messages.

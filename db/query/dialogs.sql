@@ -42,7 +42,9 @@ UPDATE dialogs SET loaded = array_append(loaded, @name::text) WHERE id = @id AND
 UPDATE dialogs SET loaded = '{}' WHERE id = $1;
 
 -- name: SetDialogVariable :exec
-UPDATE dialogs SET variables = (variables::jsonb || jsonb_build_object(@name::text, @value::text))::json WHERE id = @id;
+-- An empty value removes it.
+UPDATE dialogs SET variables = jsonb_strip_nulls(variables::jsonb || jsonb_build_object(@name::text, nullif(@value::text, '')))::json
+WHERE id = @id;
 
 -- name: SetDialogProfile :exec
 UPDATE dialogs SET profile = $2 WHERE id = $1;
@@ -79,6 +81,12 @@ SELECT * FROM messages WHERE id = $1;
 
 -- name: MoveHead :exec
 UPDATE dialogs SET head_id = @head_id, updated_at = now() WHERE id = @id;
+
+-- name: ReturnToAnswer :exec
+-- Makes the head's latest answer the head again, if it has one.
+UPDATE dialogs SET head_id = coalesce((
+    SELECT max(m.id) FROM messages AS m WHERE m.parent_id = dialogs.head_id AND m.role = 'assistant' AND m.calls IS NULL
+), head_id) WHERE dialogs.id = $1;
 
 -- name: ListPath :many
 -- The messages up to a head, oldest first: from the latest summary, or else from a position.

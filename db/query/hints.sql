@@ -15,6 +15,10 @@ WHERE enabled AND paused_until <= now() AND NOT EXISTS (SELECT FROM pause) AND N
     SELECT FROM hints WHERE hints.person_id = s.person_id AND shown_at > now() - make_interval(mins => s.cooldown_minutes)
 );
 
+-- name: ListHinted :many
+-- The people who have hints on, and an open one.
+SELECT * FROM hint_settings AS s WHERE enabled AND EXISTS (SELECT FROM hints WHERE hints.person_id = s.person_id AND decision = '');
+
 -- name: AddHint :one
 -- No row means that it has been shown before.
 INSERT INTO hints (person_id, workspace_id, key, text, outside, action, input, offer) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)

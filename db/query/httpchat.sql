@@ -2,21 +2,31 @@
 SELECT * FROM chats WHERE channel = $1 AND chat = $2 AND thread = $3;
 
 -- name: AddHTTPReply :one
--- It stands where its chat does, or where the reply stood that it replaces.
-WITH drafted AS (DELETE FROM desk_drafts WHERE desk_drafts.chat_id = @chat_id)
+-- It stands where the reply stood that it replaces, or else in its own dialog if that is no job's, or else where its chat does.
+WITH place AS (
+    SELECT d.id, d.head_id FROM chats JOIN dialogs AS d ON d.id = CASE
+        WHEN EXISTS (SELECT FROM dialogs WHERE dialogs.id = @dialog_id) AND NOT EXISTS (SELECT FROM jobs WHERE jobs.dialog_id = @dialog_id)
+        THEN @dialog_id ELSE chats.dialog_id END
+    WHERE chats.id = @chat_id
+), drafted AS (
+    DELETE FROM desk_drafts WHERE desk_drafts.chat_id = @chat_id AND desk_drafts.dialog_id IN (SELECT place.id FROM place)
+)
 INSERT INTO desk_replies (chat_id, nonce, replaces, reply, file, dialog_id, head_id)
-SELECT @chat_id, @nonce, sqlc.narg(replaces), @reply, @file, coalesce(old.dialog_id, d.id), coalesce(old.head_id, d.head_id, 0)
-FROM chats JOIN dialogs AS d ON d.id = chats.dialog_id LEFT JOIN desk_replies AS old ON old.id = sqlc.narg(replaces)
-WHERE chats.id = @chat_id
+SELECT @chat_id, @nonce, sqlc.narg(replaces), @reply, @file, coalesce(old.dialog_id, place.id), coalesce(old.head_id, place.head_id, 0)
+FROM place LEFT JOIN desk_replies AS old ON old.id = sqlc.narg(replaces)
 ON CONFLICT (nonce) DO UPDATE SET nonce = excluded.nonce
 RETURNING id;
 
 -- name: SaveHTTPDraft :exec
-INSERT INTO desk_drafts (chat_id, markdown) SELECT id, @markdown FROM chats WHERE channel = @channel AND chat = @chat AND thread = @thread
-ON CONFLICT (chat_id) DO UPDATE SET markdown = excluded.markdown;
+INSERT INTO desk_drafts (chat_id, dialog_id, markdown)
+SELECT id, @dialog_id, @markdown FROM chats WHERE channel = @channel AND chat = @chat AND thread = @thread
+ON CONFLICT (chat_id, dialog_id) DO UPDATE SET markdown = excluded.markdown;
 
 -- name: GetHTTPDraft :one
-SELECT coalesce((SELECT markdown FROM desk_drafts WHERE chat_id = $1), '')::text;
+-- That of the dialog which the chat is on.
+SELECT coalesce((
+    SELECT markdown FROM desk_drafts AS d JOIN chats ON (chats.id, chats.dialog_id) = (d.chat_id, d.dialog_id) WHERE d.chat_id = $1
+), '')::text;
 
 -- name: ListHTTPReplies :many
 SELECT * FROM desk_replies WHERE chat_id = @chat_id AND id > @after ORDER BY id LIMIT 100;

@@ -68,7 +68,7 @@ UPDATE inbox SET lane = $2 WHERE id = $1;
 -- name: MarkPrepared :one
 -- No row means that the message was stopped meanwhile.
 UPDATE inbox SET lane = 'dialog', message = $2, prepared = $3 WHERE id = $1 AND lane = 'prepare'
-RETURNING id;
+RETURNING dialog_id;
 
 -- name: SendToDialog :exec
 UPDATE inbox SET lane = 'dialog', dialog_id = $2, topic = '', message = $3, prepared = $4 WHERE id = $1;

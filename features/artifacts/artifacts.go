@@ -52,7 +52,7 @@ func New(services feature.Services, settings config.Artifacts) feature.Feature {
 			Name: "artifacts", Args: "[N|new NAME]", Summary: "List, edit and send versioned documents",
 			Capability: capability, Run: artifactsCommand,
 		}},
-		Pages: pages, Tidy: services.DB.EraseDeletedArtifacts,
+		Pages: pages, Downloads: []feature.Download{{Name: "artifact", Open: download}}, Tidy: services.DB.EraseDeletedArtifacts,
 	}
 	if settings.Extract {
 		f.Answer = extract

@@ -7,6 +7,7 @@ import (
 
 	"bridge/agent/action"
 	"bridge/agent/feature"
+	"bridge/channels"
 	"bridge/db"
 	"bridge/internal/paging"
 	"bridge/internal/text"
@@ -17,7 +18,7 @@ import (
 var pageTemplate string
 
 var pages = []feature.Page{{
-	Path: "/artifacts", Title: text.Key("Artifacts"), Order: 80,
+	Path: "/artifacts", Title: text.Key("Artifacts"), Icon: "M6 3h8l4 4v14H6zm3 9h6m-6 4h6", Order: 80,
 	Capability: capability.Name, Template: pageTemplate, Show: feature.Showing(loadPage),
 }}
 
@@ -54,4 +55,12 @@ func loadPage(ctx context.Context, env action.Env, query url.Values) (p artifact
 	p.Shown = &shown
 	p.Versions, err = env.DB.ListArtifactVersions(ctx, id, min(shown.Artifact.Version, shown.Version+rowsShown/2), rowsShown)
 	return p, err
+}
+
+func download(ctx context.Context, env action.Env, query url.Values) (channels.File, error) {
+	if err := env.Permits(capability); err != nil {
+		return channels.File{}, err
+	}
+	d, err := fetch(ctx, env, paging.Number(query, "id", 0), int32(paging.Number(query, "version", 0)))
+	return asFile(d.Artifact.Name, d.Body), err
 }

@@ -13,6 +13,7 @@ import (
 	"bridge/agent/action"
 	"bridge/agent/command"
 	"bridge/agent/feature"
+	"bridge/agent/prompt"
 	"bridge/agent/trust"
 	"bridge/db"
 	"bridge/internal/phrases"
@@ -61,7 +62,7 @@ func New(services feature.Services, keep string) feature.Feature {
 			Name: "send", Args: "PATH", Summary: "Send a workspace file here", Capability: capability, Run: sendCommand,
 			Answers: command.Answers{"": phrases.IsName},
 		}},
-		Receive: a.receive,
+		Receive: a.receive, Downloads: []feature.Download{{Name: "attachment", Open: download}},
 		Changed: func(_ context.Context, tx *db.Tx, _ int64) {
 			tx.AtCommit.ReleaseAttachments(keptFor.Seconds()) // At the commit, it sees the end of a turn that tx ends.
 		},
@@ -81,7 +82,7 @@ func (a attachments) receive(ctx context.Context, env action.Env, file feature.A
 	err = env.DB.LoadCapability(ctx, capability.Name, env.Dialog.ID)
 	input := action.Keep(viewInput{Path: place, Question: file.Text})
 	return feature.Received{
-		Note: fmt.Sprintf("An image is attached. Its path, for view_image and save_image, is %q.", place),
+		Note: prompt.ImageNote(place),
 		Call: &db.PreparedCall{Action: "view_image", Input: string(input)},
 	}, err
 }

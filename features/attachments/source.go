@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"mime"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -65,4 +66,8 @@ func (Source) Read(ctx context.Context, env action.Env, exact string) (channels.
 		found.Name = "photo." + path.Base(found.Mime)
 	}
 	return channels.File{Name: found.Name, Data: found.Original}, err
+}
+
+func download(ctx context.Context, env action.Env, query url.Values) (channels.File, error) {
+	return Source{}.Read(ctx, env, query.Get("path"))
 }

@@ -24,13 +24,17 @@ const (
 	watchEvery = 2 * time.Minute
 )
 
-// offerHints is the handler for hintsKind. It gives each person who wants hints at most one.
+// offerHints is the handler for hintsKind. It withdraws outdated hints, and gives each person who wants hints at most one.
 func (s service) offerHints(ctx context.Context, claim *work.Claim) error {
 	people, err := s.DB.ListHintable(ctx)
 	if err != nil {
 		return err
 	}
-	var failures []error
+	hinted, err := s.DB.ListHinted(ctx)
+	failures := []error{err}
+	for _, settings := range hinted {
+		failures = append(failures, s.withdraw(ctx, claim, settings))
+	}
 	for _, settings := range people {
 		failures = append(failures, s.hint(ctx, claim, settings)) // One person's failure holds up no other.
 	}
@@ -127,13 +131,9 @@ func (s service) hintCommand(ctx context.Context, req command.Request) (response
 			return response, err
 		}
 	}
-	if err := req.DB.DecideHint(ctx, h.ID, decision); err != nil {
-		return response, err
-	}
 	told := req.Say.Sprintf(outcome, h.Text)
 	if err := req.DB.AddEvent(ctx, req.Dialog.ID, told); err != nil {
 		return response, err
 	}
-	closed := channels.Reply{Markdown: "💡 " + markup.Escape(told), Progress: true}
-	return response, s.Outbox.Revise(ctx, req.Tx, topic(h), func(int64) channels.Reply { return closed })
+	return response, s.close(ctx, req.Tx, h, decision, told)
 }

@@ -3,9 +3,7 @@ package brief
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -139,25 +137,4 @@ func (service) hintsCommand(ctx context.Context, req command.Request) (command.R
 	return command.Markdown(describe(req.Env, settings)+"\n"+
 		req.Say.Sprintf("A hint points out an event that is about to start, a clash, an overdue task or an unanswered mail. "+
 			"To tune them: `/hints priority urgent cooldown 1h quiet 22-8 pause 3h`."), buttons...)
-}
-
-//go:embed page.html
-var pageTemplate string
-
-var pages = []feature.Page{{
-	Path: "/hints", Title: text.Key("Hints"), Order: 30, Capability: capability.Name, Template: pageTemplate, Show: feature.Showing(loadPage),
-}}
-
-type hintsPage struct {
-	On    bool
-	Hints []db.Hint
-}
-
-func loadPage(ctx context.Context, env action.Env, _ url.Values) (hintsPage, error) {
-	settings, err := settingsOf(ctx, env)
-	if err != nil {
-		return hintsPage{}, err
-	}
-	hints, err := env.DB.ListConsoleHints(ctx, env.Person.ID, env.Workspace.ID)
-	return hintsPage{On: settings.Enabled, Hints: hints}, err
 }

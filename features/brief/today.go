@@ -31,7 +31,7 @@ func New(services feature.Services) feature.Feature {
 		s.Work.Handle(hintsKind, work.Options{Every: watchEvery}, s.offerHints)
 	}
 	return feature.Feature{
-		Pages: pages,
+		Pages: s.pages(),
 		Actions: []*action.Action{
 			action.New(action.Spec[struct{}]{
 				ID: "today", ToolName: "daily_brief", Title: "Today", Description: "Today's events, tasks, reminders and mail.", Capability: capability,

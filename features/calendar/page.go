@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"net/url"
+	"slices"
 	"time"
 
 	"bridge/agent/action"
@@ -20,6 +21,9 @@ type week struct {
 	Days           [7]dayPlan
 	Previous, Next string
 	Problems       []string
+	// Zone names the time zone. Incomplete says that events may be missing, and Writable that one can be added.
+	Zone                 string
+	Incomplete, Writable bool
 }
 
 type dayPlan struct {
@@ -30,7 +34,7 @@ type dayPlan struct {
 
 func (s *Service) pages() []feature.Page {
 	return []feature.Page{{
-		Path: "/agenda", Title: text.Key("Agenda"), Order: 40, Capability: Capability.Name,
+		Path: "/agenda", Title: text.Key("Agenda"), Icon: "M4 6h16v14H4zm0 5h16M8 3v5m8-5v5", Order: 40, Capability: Capability.Name,
 		Template: agendaTemplate, Show: feature.Showing(s.week),
 	}}
 }
@@ -41,7 +45,14 @@ func (s *Service) week(ctx context.Context, env action.Env, query url.Values) (w
 	if err != nil {
 		return w, action.Refusal(text.Explain(env.Say, err))
 	}
-	agenda, err := s.Agenda(ctx, civil.Midnight(from, 0), civil.Midnight(from, len(w.Days)))
+	calendars, problems, err := s.read(ctx)
+	agenda := s.agendaOf(calendars, civil.Midnight(from, 0), civil.Midnight(from, len(w.Days)))
+	agenda.Problems = slices.Concat(problems, agenda.Problems)
+	w.Zone, w.Incomplete = from.Format("UTC-07:00"), len(agenda.Problems) > 0
+	if name := env.Zone.String(); name != "Local" && name != "UTC" {
+		w.Zone = name + " (" + w.Zone + ")"
+	}
+	w.Writable = slices.ContainsFunc(calendars, func(c namedCalendar) bool { return c.writable })
 	w.Previous, w.Next = civil.Midnight(from, -len(w.Days)).Format(time.DateOnly), civil.Midnight(from, len(w.Days)).Format(time.DateOnly)
 	w.Problems = agenda.problems(env.Say)
 	for i := range w.Days {

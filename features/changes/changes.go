@@ -156,7 +156,8 @@ func describeCosts(say *text.Printer, spent []db.SumSpendingRow) (lines []string
 	for _, s := range spent {
 		total += s.Cost
 		if s.Cost > 0 {
-			lines = append(lines, say.Sprintf("The model %s took %d tokens, which cost %.4f.", s.Profile, say.Number(s.Tokens), s.Cost))
+			cost := text.Cost(s.Cost, 4)
+			lines = append(lines, say.Sprintf("The model %s took %d tokens, which cost %s.", s.Profile, say.Number(s.Tokens), cost))
 		} else {
 			lines = append(lines, say.Sprintf("The model %s took %d tokens; no price is set for it.", s.Profile, say.Number(s.Tokens)))
 		}

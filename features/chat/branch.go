@@ -28,7 +28,8 @@ func retryCommand(ctx context.Context, req command.Request) (command.Response, e
 		return command.Response{}, err
 	}
 	// A turn that failed before it added anything is newer than the head's.
-	if failed, err := strconv.ParseInt(req.Args, 10, 64); err == nil && (failed < head.TurnID || head.Role == db.RoleAssistant) {
+	failed, err := strconv.ParseInt(req.Args, 10, 64)
+	if err == nil && (failed < head.TurnID || failed == head.TurnID && head.Role == db.RoleAssistant) {
 		return command.Note(req.Say.Sprintf("The dialog has moved on since then. /retry answers its last message again."), nil)
 	}
 	return answerAgain(ctx, req, head)
@@ -63,7 +64,14 @@ func answerAgain(ctx context.Context, req command.Request, head db.Message) (com
 		return command.Note(req.Say.Sprintf("Only the person who asked, or the owner, can retry this."), nil)
 	}
 	from := &head.ID
-	if head.Role == db.RoleAssistant || head.Role == db.RoleNote && head.Text == dialog.StoppedNote {
+	if head.Role == db.RoleNote && head.Text == dialog.StoppedNote && head.ParentID != nil {
+		// What was written before the stop goes too.
+		from = head.ParentID
+		if head, err = req.DB.GetMessage(ctx, *from); err != nil {
+			return command.Response{}, err
+		}
+	}
+	if head.Role == db.RoleAssistant && head.TurnID == turn.ID {
 		from = head.ParentID
 	}
 	turn.ID, turn.State, turn.Steps, turn.ToSpeak = 0, db.TurnStateOpen, 0, ""

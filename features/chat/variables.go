@@ -102,5 +102,8 @@ func setVariable(ctx context.Context, env action.Env, in variableInput) (action.
 		return action.Outcome{}, errBadVariable
 	}
 	outcome := action.Outcome{Text: env.Say.Sprintf("In this dialog, %s is now %q.", in.Name, text.Line(in.Value, 100))}
+	if in.Value == "" {
+		outcome.Text = env.Say.Sprintf("The variable %s is removed.", in.Name)
+	}
 	return outcome, env.DB.SetDialogVariable(ctx, in.Name, in.Value, env.Dialog.ID)
 }

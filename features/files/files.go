@@ -35,8 +35,9 @@ func New(redactor *redact.Redactor, unpackedMiB int) feature.Feature {
 			action.New(read), addAction(w), removeAction(w), writeAction(w), editAction(w),
 			action.New(reading("list_files", "List files", "List a folder.", "path?", list)),
 			action.New(reading("search_files", "Search files", "Find exact text in files.", "query path?", r.search)),
-			moveAction(), deleteAction(), trustAction(),
+			moveAction(), deleteAction(), trustAction(), saveAction(w), uploadAction(),
 		},
+		Pages: r.pages(), Downloads: []feature.Download{{Name: "file", Open: download}},
 		Mentions: mentions,
 		Commands: []command.Command{{
 			Name: "trust", Args: "PATH", Summary: "Count a file as your own text", Capability: capability, Run: trustCommand,

@@ -23,9 +23,12 @@ import (
 	"bridge/llm"
 )
 
-// rewrite is the input of an action that gives one file new content.
+// targeted is the input of an action that gives one file new content.
+type targeted interface{ target() string }
+
+// rewrite makes that content from the old.
 type rewrite interface {
-	target() string
+	targeted
 	// content returns the new content, and its [db.Preview.Effect]. old is nil if there is no file yet.
 	// Content of over limit bytes would be refused, and need not be made.
 	content(old []byte, limit int64) (content []byte, effect string, err error)
@@ -99,7 +102,7 @@ type change struct {
 }
 
 // begin returns a change with its name and its old content.
-func begin(root workdir.Root, in rewrite) (c change, err error) {
+func begin(root workdir.Root, in targeted) (c change, err error) {
 	if c.name, err = root.Resolve(in.target()); err != nil {
 		return c, err
 	}
@@ -159,20 +162,39 @@ const (
 	wasMissing = 'm' // the first part of the path that did not exist
 )
 
+// preview has all but what is shown of the content.
+func (c change) preview(root workdir.Root) action.Preview {
+	before := append([]byte{hadContent}, c.old...)
+	if c.old == nil {
+		before = append([]byte{wasMissing}, root.FirstMissing(c.name)...)
+	}
+	why := whySpecial(root, c)
+	return action.Preview{
+		Preview: db.Preview{Target: c.name, Effect: c.effect, Undoable: true, Why: why, AlwaysAsks: why != ""},
+		Stamp:   stamp(c.name, c.old), Leaves: stamp(c.name, c.new), Before: before,
+	}
+}
+
+// checkAssistant refuses a change that would leave an assistant unable to answer.
+func checkAssistant(c change) error {
+	for _, id := range []string{assistant.Main, path.Base(path.Dir(c.name))} {
+		if c.name == assistant.File(id) {
+			_, err := assistant.Parse(id, strings.ReplaceAll(strings.TrimPrefix(string(c.newText), byteOrderMark), "\r\n", "\n"))
+			return err
+		}
+	}
+	return nil
+}
+
 func (w writer) preview(ctx context.Context, env action.Env, root workdir.Root, in rewrite) (action.Preview, error) {
 	c, err := w.planAny(ctx, env, root, in)
 	if err != nil {
 		return action.Preview{}, err
 	}
-	before := append([]byte{hadContent}, c.old...)
-	if c.old == nil {
-		before = append([]byte{wasMissing}, root.FirstMissing(c.name)...)
+	if err := checkAssistant(c); err != nil {
+		return action.Preview{}, trust.OutsideIf(c.outside).Wrap(err)
 	}
-	preview := action.Preview{
-		Preview: db.Preview{Target: c.name, Effect: c.effect, Undoable: true, Why: whySpecial(root, c)},
-		Stamp:   stamp(c.name, c.old), Leaves: stamp(c.name, c.new), Before: before,
-	}
-	preview.AlwaysAsks = preview.Why != ""
+	preview := c.preview(root)
 	if c.document != nil {
 		preview.OnlyAdds = c.old == nil || c.document.added != nil
 		preview.Detail, preview.From = string(c.newText), nameMark(root, c.name)
@@ -281,7 +303,7 @@ func (w writer) apply(ctx context.Context, env action.Env, root workdir.Root, in
 	return outcome, root.Write(c.name, bytes.NewReader(c.new))
 }
 
-func restoreRewrite[In rewrite](_ context.Context, root workdir.Root, in In, saved action.Saved) error {
+func restoreRewrite[In targeted](_ context.Context, root workdir.Root, in In, saved action.Saved) error {
 	name, err := root.Resolve(in.target())
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ var pageTemplate string
 
 func (s service) pages() []feature.Page {
 	return []feature.Page{{
-		Path: "/memory", Title: text.Key("Memory"), Order: 90, Capability: capability.Name,
+		Path: "/memory", Title: text.Key("Memory"), Icon: "M7 3h10v18l-5-4-5 4z", Order: 90, Capability: capability.Name,
 		Template: pageTemplate, Show: feature.Showing(s.loadPage),
 	}}
 }

@@ -67,6 +67,18 @@ func (p service) subjectOf(ctx context.Context, env action.Env, in switchInput) 
 	return subjectFor(ctx, env, in)
 }
 
+// checkNotWithheld fails for a capability that would stay off for env's person, whatever their workspace allows.
+func (p service) checkNotWithheld(ctx context.Context, env action.Env, name string) error {
+	own, err := subject{GetPermissionParams: db.GetPermissionParams{Capability: name, PersonID: &env.Person.ID}}.setting(ctx, env.DB)
+	if err != nil || env.Person.IsOwner {
+		return err
+	}
+	if c, _ := p.registry.Capability(name); own == nil && c.Owners || own != nil && !*own {
+		return text.Errorf("only the owner can give you %s", name)
+	}
+	return nil
+}
+
 func subjectFor(ctx context.Context, env action.Env, in switchInput) (s subject, err error) {
 	s.Capability = in.Capability
 	ownsWorkspace := env.Workspace.PersonID != nil && *env.Workspace.PersonID == env.Person.ID
@@ -118,6 +130,11 @@ func (p service) switching(allowed bool, spec action.Spec[switchInput]) *action.
 			s, err := p.subjectOf(ctx, env, in)
 			if err != nil {
 				return action.Preview{}, err
+			}
+			if allowed && s.WorkspaceID != nil {
+				if err := p.checkNotWithheld(ctx, env, in.Capability); err != nil {
+					return action.Preview{}, err
+				}
 			}
 			was, err := s.setting(ctx, env.DB)
 			return action.Preview{

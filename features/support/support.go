@@ -37,7 +37,7 @@ func New(services feature.Services, settings Settings) feature.Feature {
 		},
 	})
 	return feature.Feature{
-		Actions:  []*action.Action{readManual(), status, settings.read(), settings.change()},
+		Actions:  []*action.Action{readManual(), status, settings.read(), settings.change(), settings.configureModel()},
 		Commands: []command.Command{manualCommand(), settings.command()},
 	}
 }

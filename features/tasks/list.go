@@ -172,7 +172,7 @@ func (q Query) matcher() (func(*task.Task) bool, error) {
 	return func(t *task.Task) bool {
 		var all string
 		if len(words) > 0 {
-			all = match.Fold(t.ID + " " + t.Title + " " + t.Body)
+			all = match.Fold(t.ID + " " + t.Title + " " + t.Assignee + " #" + strings.Join(t.Labels, " #") + " " + t.Body)
 		}
 		return (statuses == nil || slices.Contains(statuses, t.Status)) &&
 			(assignee == "" || strings.Contains(match.Fold(t.Assignee), assignee)) &&

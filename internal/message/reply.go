@@ -7,6 +7,8 @@ type Reply struct {
 	Files    []File   `json:"files,omitempty"`
 	// Anchor is the Anchor of the message being answered, if there is one.
 	Anchor string `json:"anchor,omitempty"`
+	// Dialog is the one that it belongs to, or zero for whichever its chat is on.
+	Dialog int64 `json:"dialog,omitempty"`
 	// Topic names a thing, such as a card, whose every copy can be revised later.
 	Topic string `json:"topic,omitempty"`
 	// Interim says that more of the same turn follows.

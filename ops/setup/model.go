@@ -56,10 +56,7 @@ func (w *Wizard) roleOf(ctx context.Context, profile string) error {
 		return err
 	}
 	key := "roles." + []string{"assistant", "vision", "code", "utility"}[at-1]
-	section := "profiles." + profile
-	if profile == "default" {
-		section = "llm"
-	}
+	section := config.SectionOf(profile)
 	given := answers{key: profile}
 	settings, ok := w.try(key, given)
 	if !ok {
