@@ -37,6 +37,8 @@ type Chats interface {
 	Has(channel string) bool
 	Limits(channel string) channels.Limits
 	Health(ctx context.Context, q *db.Queries) ([]db.ListHealthRow, error)
+	// PostTo is Post for a chat that has been read already.
+	PostTo(ctx context.Context, tx *db.Tx, chat db.Chat, reply channels.Reply) error
 }
 
 // Parts is what an Agent is made of.

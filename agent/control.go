@@ -89,7 +89,7 @@ func (a *Agent) runCommand(ctx context.Context, claim *work.Claim, from db.Sende
 	}
 	return claim.Commit(ctx, func(tx *db.Tx) error {
 		// First, because a command may put its message back in line.
-		if err := finishWaiting(ctx, tx.Queries, m.ID); err != nil {
+		if err := tx.TakeInbound(ctx, m.ID); err != nil {
 			return err
 		}
 		run.request.Env = env.In(tx)

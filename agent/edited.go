@@ -45,16 +45,16 @@ func (s *dialogState) edited(ctx context.Context, row db.ListWaitingRow) (more b
 	t.take(s.waiting[:1], math.MaxInt64)
 	t.turn.State = db.TurnStateDone
 	return true, s.claim.Commit(ctx, func(tx *db.Tx) error {
-		turn, sibling, err := t.save(ctx, tx, t.entries)
+		saved, err := t.save(ctx, tx, t.entries)
 		if err != nil {
 			return err
 		}
 		if err := tx.MoveHead(ctx, head, s.dialog.Dialog.ID); err != nil {
 			return err
 		}
-		return t.post(ctx, tx, turn, channels.Reply{
+		return t.post(ctx, tx, saved, channels.Reply{
 			Markdown: t.env.Say.Sprintf("You have edited an earlier message. I can go on from there, and keep this branch too."),
-			Buttons:  []channels.Button{command.Button(t.env.Say.Sprintf("Branch from there"), fmt.Sprint("/branch ", *sibling), "branch")},
+			Buttons:  []channels.Button{command.Button(t.env.Say.Sprintf("Branch from there"), fmt.Sprint("/branch ", *saved.head), "branch")},
 		})
 	})
 }
@@ -71,7 +71,7 @@ func (s *dialogState) editedElsewhere(ctx context.Context, row db.ListWaitingRow
 	notice := text.For(row.Person.Language).Sprintf("The message that you edited is not part of this dialog, so I have left it. " +
 		"Send it anew if you want an answer.")
 	return true, s.claim.Commit(ctx, func(tx *db.Tx) error {
-		if err := finishWaiting(ctx, tx.Queries, m.ID); err != nil {
+		if err := tx.TakeInbound(ctx, m.ID); err != nil {
 			return err
 		}
 		return s.agent.Chats.Post(ctx, tx, m.ChatID, channels.Reply{Markdown: notice, Anchor: m.Message.Anchor})

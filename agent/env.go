@@ -66,7 +66,13 @@ func (a *Agent) baseEnv(from db.Sender) action.Env {
 }
 
 func (a *Agent) envOf(ctx context.Context, q *db.Queries, dialog db.GetDialogRow, from db.Sender) (env action.Env, err error) {
-	env = a.baseEnv(from)
+	env = a.envWithoutPolicy(q, dialog, from)
+	env.Policy, err = q.GetPolicy(ctx, from.Person.ID, dialog.Dialog.ID)
+	return env, err
+}
+
+func (a *Agent) envWithoutPolicy(q *db.Queries, dialog db.GetDialogRow, from db.Sender) action.Env {
+	env := a.baseEnv(from)
 	env.DB, env.Dialog, env.Workspace, env.Job = q, dialog.Dialog, dialog.Workspace, dialog.JobID
 	env.Folder = workdir.Folder{Dir: dialog.Workspace.Folder, MaxFile: int64(a.Limits.FileMiB) << 20}
 	if !filepath.IsAbs(env.Folder.Dir) {
@@ -75,8 +81,7 @@ func (a *Agent) envOf(ctx context.Context, q *db.Queries, dialog db.GetDialogRow
 	if zone := zoneNamed(from.Person.Timezone); zone != nil {
 		env.Zone, env.ZoneKnown = zone, true
 	}
-	env.Policy, err = q.GetPolicy(ctx, from.Person.ID, dialog.Dialog.ID)
-	return env, err
+	return env
 }
 
 var zones sync.Map

@@ -67,7 +67,7 @@ func (t *turnStep) tellOf(outage *models.Outage) {
 	if t.dialog.JobID == nil {
 		t.notices = append(t.notices, notice)
 	}
-	t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
+	t.atCommit(func(ctx context.Context, tx *db.Tx) error {
 		outage.MarkTold(chat)
 		if t.dialog.JobID == nil {
 			return nil

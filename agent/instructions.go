@@ -31,7 +31,7 @@ func (t *turnStep) beginRequest(ctx context.Context) (req llm.Request, err error
 		t.notices = append(t.notices, warning)
 	}
 	if warning != t.dialog.Dialog.Warning {
-		t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
+		t.atCommit(func(ctx context.Context, tx *db.Tx) error {
 			return tx.SetWarning(ctx, t.dialog.Dialog.ID, warning)
 		})
 	}

@@ -28,7 +28,7 @@ func (t *turnStep) record(req llm.Request, path dialog.Path, history int, usage 
 	if path.Summary != nil {
 		history--
 	}
-	t.atCommit(func(_ context.Context, tx *db.Tx, _ int64) error {
+	t.atCommit(func(_ context.Context, tx *db.Tx) error {
 		return lastrequest.Save(tx, t.dialog.Dialog.ID, req, path.Entries[len(path.Entries)-history:], account)
 	})
 }

@@ -46,7 +46,7 @@ func (t *turnStep) takeNews(ctx context.Context) error {
 			note.Text = trust.Quote("update", note.Text)
 		}
 		news = append(news, dialog.Entry{Role: db.RoleNote, Text: "[Update] " + note.Text, Mark: trust.Of(note.Outside, note.LocalOnly)})
-		t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.DeleteNote(ctx, note.ID) })
+		t.atCommit(func(ctx context.Context, tx *db.Tx) error { return tx.DeleteNote(ctx, note.ID) })
 	}
 	for _, call := range calls {
 		if told := action.News(call, share); told != "" {

@@ -54,9 +54,12 @@ func (t *turnStep) postHeld(ctx context.Context, tx *db.Tx) error {
 	return t.agent.cards.PostHeld(ctx, tx, t.dialog.Dialog.ID, t.env.Chat.ID)
 }
 
-func (t *turnStep) post(ctx context.Context, tx *db.Tx, turn int64, reply channels.Reply) (err error) {
+func (t *turnStep) post(ctx context.Context, tx *db.Tx, saved *savedStep, reply channels.Reply) (err error) {
 	if t.turn.State == db.TurnStateFailed {
-		reply.Buttons = []channels.Button{command.Button(t.env.Say.Sprintf("Retry"), fmt.Sprint("/retry ", turn), "retry")}
+		if err := tx.Flush(ctx); err != nil {
+			return err
+		}
+		reply.Buttons = []channels.Button{command.Button(t.env.Say.Sprintf("Retry"), fmt.Sprint("/retry ", saved.turn.ID), "retry")}
 	}
 	// A turn of one step has changed nothing.
 	ends := t.turn.State != db.TurnStateOpen && t.turn.ID != 0
@@ -79,7 +82,7 @@ func (t *turnStep) post(ctx context.Context, tx *db.Tx, turn int64, reply channe
 	}
 	reply.Anchor, reply.Dialog, reply.Streamed = t.turn.Anchor, t.turn.DialogID, true
 	reply.Interim = t.turn.State == db.TurnStateOpen || t.turn.ToSpeak != ""
-	return t.agent.Chats.Post(ctx, tx, t.env.Chat.ID, reply)
+	return t.agent.Chats.PostTo(ctx, tx, t.env.Chat, reply)
 }
 
 // dropEcho takes what the turn's receipts say off the start of its answer. The model still reads that, as the preface.

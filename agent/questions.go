@@ -39,7 +39,7 @@ func (t *turnStep) askVariable(ctx context.Context, v assistant.Variable) error 
 // stopToAsk ends the turn with a question of Bridge's own. It is taken up again after the answer.
 func (t *turnStep) stopToAsk(ctx context.Context, response command.Response) error {
 	t.turn.State = db.TurnStateStopped
-	t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
+	t.atCommit(func(ctx context.Context, tx *db.Tx) error {
 		saved, err := tx.GetDialog(ctx, t.dialog.Dialog.ID)
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ func (a *Agent) openQuestion(row db.ListWaitingRow) (asker command.Command, args
 // closeQuestion ends a question that a message has passed over, or it would take some later one as its answer.
 func (t *turnStep) closeQuestion(row db.ListWaitingRow) {
 	if asker, _, open := t.agent.openQuestion(row); open && !asker.Patient {
-		t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
+		t.atCommit(func(ctx context.Context, tx *db.Tx) error {
 			return tx.CloseQuestion(ctx, row.Chat.ID, row.Chat.AwaitedSince)
 		})
 	}

@@ -23,7 +23,7 @@ func (t *turnStep) completeDespiteRefusal(ctx context.Context, req llm.Request) 
 		if response, err := t.completeOrFallBack(ctx, fewer); !isRefusal(err) {
 			if err == nil {
 				t.notices = append(t.notices, t.env.Say.Sprintf("The model's server refuses some of the loaded tools, so I have put them away."))
-				t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error {
+				t.atCommit(func(ctx context.Context, tx *db.Tx) error {
 					return tx.UnloadCapabilities(ctx, t.dialog.Dialog.ID)
 				})
 			}

@@ -35,7 +35,7 @@ func (t *turnStep) commit(ctx context.Context, reply channels.Reply) error {
 				return err
 			}
 		}
-		turn, _, err := t.save(ctx, tx, entries)
+		saved, err := t.save(ctx, tx, entries)
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (t *turnStep) commit(ctx context.Context, reply channels.Reply) error {
 			}
 			return t.reportJob(ctx, tx, reply)
 		}
-		return t.post(ctx, tx, turn, reply)
+		return t.post(ctx, tx, saved, reply)
 	})
 }
 
@@ -66,7 +66,7 @@ func (t *turnStep) rewriteAnswer(ctx context.Context, tx *db.Tx, reply *channels
 // answer that it was to replace.
 func (t *turnStep) fail(ctx context.Context, sentence string) error {
 	t.turn.State = db.TurnStateFailed
-	t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.ReturnToAnswer(ctx, t.turn.DialogID) })
+	t.atCommit(func(ctx context.Context, tx *db.Tx) error { return tx.ReturnToAnswer(ctx, t.turn.DialogID) })
 	return t.commit(ctx, channels.Reply{Markdown: sentence})
 }
 
@@ -114,10 +114,5 @@ func (t *turnStep) finish(speech string, mark trust.Mark) {
 	default:
 		t.turn.ToSpeak = speech
 	}
-	if t.turn.ToSpeak != "" || t.agent.needsTitle(t.dialog, t.Profile) {
-		t.atCommit(func(ctx context.Context, tx *db.Tx, turn int64) error {
-			t.agent.Work.Wake(ctx, tx, followKind, turn)
-			return nil
-		})
-	}
+	t.hasSequel = t.turn.ToSpeak != "" || t.agent.needsTitle(t.dialog, t.Profile)
 }

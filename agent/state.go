@@ -21,16 +21,26 @@ type dialogState struct {
 	turn *db.OpenTurnRow
 	// waiting is the first of the waiting messages, with any /stop in front.
 	waiting []db.ListWaitingRow
+	// ownPolicy is that of a private dialog's person.
+	ownPolicy db.GetPolicyRow
 	// unfinished is what had been shown of an answer when the step before was interrupted. A stop keeps it.
 	unfinished *dialog.Entry
 }
 
 func (a *Agent) readDialog(ctx context.Context, claim *work.Claim) (s *dialogState, err error) {
 	s = &dialogState{agent: a, claim: claim}
-	if s.dialog, err = a.DB.GetDialog(ctx, claim.Key); err != nil {
-		return nil, err
-	}
-	s.waiting, err = a.DB.ListWaiting(ctx, claim.Key, mostWaiting)
+	err = a.DB.Together(ctx, func(q *db.Queries) (err error) {
+		s.dialog, err = q.GetDialog(ctx, claim.Key)
+		return err
+	}, func(q *db.Queries) (err error) {
+		s.waiting, err = q.ListWaiting(ctx, claim.Key, mostWaiting)
+		return err
+	}, func(q *db.Queries) (err error) {
+		if s.ownPolicy, err = q.GetPolicy(ctx, 0, claim.Key); db.Missing(err) {
+			return nil // It is a group's.
+		}
+		return err
+	})
 	if err == nil && s.dialog.InTurn {
 		s.turn = new(db.OpenTurnRow)
 		*s.turn, err = a.DB.OpenTurn(ctx, claim.Key)

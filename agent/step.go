@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -24,9 +23,10 @@ import (
 type turnStep struct {
 	agent *Agent
 	claim *work.Claim
-	// dialog and waiting are as the step found them.
-	dialog  db.GetDialogRow
-	waiting []db.ListWaitingRow
+	// dialog, ownPolicy and waiting are as the step found them.
+	ownPolicy db.GetPolicyRow
+	dialog    db.GetDialogRow
+	waiting   []db.ListWaitingRow
 	// env is the asker's. Until chooseAnswerer it has only who and where they are.
 	env action.Env
 	feature.Answerer
@@ -54,14 +54,19 @@ type turnStep struct {
 	final bool
 	// spent is the usage that has yet to be stored.
 	spent []db.RecordUsageParams
-	// writes commit with the turn, whose id they are given.
-	writes []func(ctx context.Context, tx *db.Tx, turn int64) error
+	// hasSequel says that the answer is to be spoken, or the dialog to be named.
+	hasSequel bool
+	// writes commit with the turn.
+	writes []func(context.Context, *db.Tx) error
 }
 
 func (s *dialogState) newStep(asker db.Sender, turn db.Turn) *turnStep {
 	env := s.agent.baseEnv(asker)
 	env.Job = s.dialog.JobID
-	return &turnStep{agent: s.agent, claim: s.claim, dialog: s.dialog, waiting: s.waiting, env: env, turn: turn, unfinished: s.unfinished}
+	return &turnStep{
+		agent: s.agent, claim: s.claim,
+		dialog: s.dialog, ownPolicy: s.ownPolicy, waiting: s.waiting, env: env, turn: turn, unfinished: s.unfinished,
+	}
 }
 
 func (s *dialogState) beginTurn(first db.ListWaitingRow) *turnStep {
@@ -81,8 +86,10 @@ func (s *dialogState) continueTurn() *turnStep {
 
 // chooseAnswerer reads who answers, and what they may do. obstacle says why nobody can.
 func (t *turnStep) chooseAnswerer(ctx context.Context) (obstacle, err error) {
-	env, err := t.agent.envOf(ctx, t.agent.DB.Queries, t.dialog, db.Sender{Person: t.env.Person, Chat: t.env.Chat})
-	if err != nil {
+	env := t.agent.envWithoutPolicy(t.agent.DB.Queries, t.dialog, db.Sender{Person: t.env.Person, Chat: t.env.Chat})
+	if own := t.dialog.Dialog.PersonID; own != nil && *own == env.Person.ID {
+		env.Policy = t.ownPolicy
+	} else if env.Policy, err = env.DB.GetPolicy(ctx, env.Person.ID, env.Dialog.ID); err != nil {
 		return nil, err
 	}
 	t.Answerer, obstacle = t.agent.AnswererOf(env)
@@ -103,7 +110,7 @@ func (t *turnStep) add(entry dialog.Entry) {
 	t.turn.ReadOutside = t.turn.ReadOutside || entry.Mark.IsOutside()
 }
 
-func (t *turnStep) atCommit(fn func(ctx context.Context, tx *db.Tx, turn int64) error) {
+func (t *turnStep) atCommit(fn func(context.Context, *db.Tx) error) {
 	t.writes = append(t.writes, fn)
 }
 
@@ -140,45 +147,38 @@ func source(m db.Inbound) string { return m.Channel + " " + cmp.Or(m.Edits, m.Ke
 
 func (t *turnStep) markTold(call db.Call) {
 	if call.Told != call.State {
-		t.atCommit(func(ctx context.Context, tx *db.Tx, _ int64) error { return tx.MarkTold(ctx, call.ID, call.State) })
+		t.atCommit(func(ctx context.Context, tx *db.Tx) error { return tx.MarkTold(ctx, call.ID, call.State) })
 	}
 }
 
-// save stores the step, and returns the turn's id and the dialog's new head.
-func (t *turnStep) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (turn int64, head *int64, err error) {
-	var batch db.Batch
-	var finished int64
+// savedStep is what storing a step has given. Its fields are set once the transaction has been flushed.
+type savedStep struct {
+	turn db.Turn
+	head *int64
+}
+
+// save stores the step. A plain answer needs nothing back, and so goes out with the commit.
+func (t *turnStep) save(ctx context.Context, tx *db.Tx, entries []dialog.Entry) (*savedStep, error) {
 	for _, id := range t.taken {
-		batch.TakeInbound(id, &finished)
+		tx.Next.TakeInbound(id)
 	}
-	saved := t.turn // The step keeps no id from a transaction that may fail.
-	dialog.SaveTurn(&batch, &saved)
-	if err := dialog.Append(&batch, t.dialog, t.turn.ID, entries, &head); err != nil {
-		return 0, nil, err
+	saved := &savedStep{turn: t.turn} // The step keeps no id from a transaction that may fail.
+	dialog.SaveTurn(&tx.Next, &saved.turn)
+	if err := dialog.Append(&tx.Next, t.dialog, t.turn.ID, entries, &saved.head); err != nil {
+		return nil, err
 	}
-	if err := tx.Send(ctx, &batch); err != nil {
-		return 0, nil, err
-	}
-	if int(finished) != len(t.taken) {
-		return 0, nil, errTaken
-	}
-	turn = saved.ID
-	t.saveUsage(tx, turn)
+	t.saveUsage(tx)
 	for _, write := range t.writes {
-		if err := write(ctx, tx, turn); err != nil {
-			return 0, nil, err
+		if err := write(ctx, tx); err != nil {
+			return nil, err
 		}
 	}
-	t.agent.changed(ctx, tx, t.dialog.Dialog.ID)
-	return turn, head, nil
-}
-
-var errTaken = errors.New("another dialog has taken the message")
-
-// finishWaiting finishes a message, and fails if it no longer waits.
-func finishWaiting(ctx context.Context, q *db.Queries, id int64) error {
-	if n, err := q.TakeInbound(ctx, id); err != nil || n == 1 {
-		return err
+	if t.hasSequel {
+		if err := tx.Flush(ctx); err != nil {
+			return nil, err
+		}
+		t.agent.Work.Wake(ctx, tx, followKind, saved.turn.ID)
 	}
-	return errTaken
+	t.agent.changed(ctx, tx, t.dialog.Dialog.ID)
+	return saved, nil
 }

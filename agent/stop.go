@@ -23,7 +23,7 @@ func (s *dialogState) stop(ctx context.Context) error {
 	defer func() { *s.unfinished = dialog.Entry{} }()
 	return s.claim.Commit(ctx, func(tx *db.Tx) error {
 		if t != nil {
-			if _, _, err := t.save(ctx, tx, t.entries); err != nil {
+			if _, err := t.save(ctx, tx, t.entries); err != nil {
 				return err
 			}
 			if err := t.postHeld(ctx, tx); err != nil {

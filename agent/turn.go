@@ -68,7 +68,7 @@ func (s *dialogState) step(ctx context.Context) (more bool, err error) {
 	next := s.next()
 	if s.turn != nil && next != nil && next.Inbound.Message.Text == "/"+beginCommand {
 		// A quick message has begun the dialog already, and this must not count as one that ends its turn.
-		return true, s.claim.Commit(ctx, func(tx *db.Tx) error { return finishWaiting(ctx, tx.Queries, next.Inbound.ID) })
+		return true, s.claim.Commit(ctx, func(tx *db.Tx) error { return tx.TakeInbound(ctx, next.Inbound.ID) })
 	}
 	if next != nil {
 		if decided, err := s.decideByWord(ctx, *next); decided || err != nil {

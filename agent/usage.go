@@ -21,10 +21,10 @@ func (t *turnStep) callModel(ctx context.Context, req llm.Request, progress func
 }
 
 // saveUsage has the step's usage stored with its turn.
-func (t *turnStep) saveUsage(tx *db.Tx, turn int64) {
+func (t *turnStep) saveUsage(tx *db.Tx) {
 	for _, usage := range t.spent {
-		usage.TurnID = &turn
-		tx.AtCommit.RecordUsage(usage)
+		usage.TurnID = new(t.turn.ID)
+		tx.Next.RecordUsage(usage)
 	}
 	tx.After(func(committed bool) {
 		if committed {

@@ -4,12 +4,11 @@ import (
 	"reflect"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"bridge/internal/message"
 )
 
-// Batch collects queries for one round trip; see [Tx.Send] and [Tx.AtCommit]. It has only the queries
+// Batch collects queries for one round trip; see [Tx.Next] and [Tx.AtCommit]. It has only the queries
 // on the path from a message to its answer. Each method queues the query of the same name in [Queries],
 // and a result is stored through its pointer when the batch is sent.
 type Batch struct{ queries pgx.Batch }
@@ -33,13 +32,11 @@ func scanInto(targets ...any) func(pgx.Row) error {
 // SaveCursor queues [Queries.SaveCursor].
 func (b *Batch) SaveCursor(channel, name, value string) { b.queue(saveCursor, channel, name, value) }
 
-// TakeInbound queues [Queries.TakeInbound], and adds its count to taken.
-func (b *Batch) TakeInbound(id int64, taken *int64) {
-	b.queue(takeInbound, id).Exec(func(tag pgconn.CommandTag) error {
-		*taken += tag.RowsAffected()
-		return nil
-	})
-}
+// TakeInbound queues [Queries.TakeInbound].
+func (b *Batch) TakeInbound(id int64) { b.queue(takeInbound, id) }
+
+// QueueOutbound queues [Queries.QueueOutbound].
+func (b *Batch) QueueOutbound(arg QueueOutboundParams) { b.queue(queueOutbound, argsOf(arg)...) }
 
 // CreateTurn queues [Queries.CreateTurn].
 func (b *Batch) CreateTurn(arg CreateTurnParams, id *int64) {

@@ -437,17 +437,14 @@ func (q *Queries) SubmitInbound(ctx context.Context, arg SubmitInboundParams) er
 	return err
 }
 
-const takeInbound = `-- name: TakeInbound :execrows
-UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = $1 AND lane <> 'done'
+const takeInbound = `-- name: TakeInbound :exec
+SELECT take_inbound($1)
 `
 
-// FinishInbound, for a message that another dialog may have taken after its chat moved.
-func (q *Queries) TakeInbound(ctx context.Context, id int64) (int64, error) {
-	result, err := q.db.Exec(ctx, takeInbound, id)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+// FinishInbound, which fails if another dialog has taken the message after its chat moved.
+func (q *Queries) TakeInbound(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, takeInbound, id)
+	return err
 }
 
 const wasStored = `-- name: WasStored :one

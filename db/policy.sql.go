@@ -81,7 +81,7 @@ SELECT
             WHERE w.id = d.workspace_id AND s.person_id <> w.person_id)
         OR EXISTS (SELECT FROM groups WHERE groups.workspace_id = d.workspace_id)
     ))::boolean AS shared
-FROM people AS p, dialogs AS d WHERE p.id = $1 AND d.id = $2
+FROM people AS p, dialogs AS d WHERE p.id = coalesce(nullif($1::bigint, 0), d.person_id) AND d.id = $2
 `
 
 type GetPolicyRow struct {
@@ -92,7 +92,7 @@ type GetPolicyRow struct {
 	Shared bool
 }
 
-// All that decides what a person may do in a dialog.
+// All that decides what a person may do in a dialog. A person_id of zero is the dialog's own person.
 func (q *Queries) GetPolicy(ctx context.Context, personID int64, dialogID int64) (GetPolicyRow, error) {
 	row := q.db.QueryRow(ctx, getPolicy, personID, dialogID)
 	var i GetPolicyRow

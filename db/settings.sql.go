@@ -67,6 +67,15 @@ func (q *Queries) ListSettings(ctx context.Context) ([]Setting, error) {
 	return items, nil
 }
 
+const notify = `-- name: Notify :exec
+SELECT pg_notify($1::text, '')
+`
+
+func (q *Queries) Notify(ctx context.Context, channel string) error {
+	_, err := q.db.Exec(ctx, notify, channel)
+	return err
+}
+
 const saveSetting = `-- name: SaveSetting :exec
 INSERT INTO settings (key, sealed) VALUES ($1, $2)
 ON CONFLICT (key) DO UPDATE SET sealed = excluded.sealed

@@ -14,13 +14,16 @@ import (
 // Tx runs queries in one transaction.
 type Tx struct {
 	*Queries
-	// Raw is the same transaction for a library, which must not end it.
-	Raw pgx.Tx
+	// Next is sent with the next query or the commit, and runs before it. Its error is that one's.
+	Next Batch
 	// AtCommit is sent in one round trip with the commit. Until then, no query sees its writes.
 	AtCommit Batch
 
-	last  map[string]func() error
-	after []func(committed bool)
+	conn *pgx.Conn
+	// library is the same transaction, once a library has asked for it.
+	library pgx.Tx
+	last    map[string]func() error
+	after   []func(committed bool)
 }
 
 // Last runs fn just before the commit, once for each name and in the order of the names.
@@ -31,12 +34,29 @@ func (tx *Tx) Last(name string, fn func() error) { tx.last[name] = fn }
 // not committed.
 func (tx *Tx) After(fn func(committed bool)) { tx.after = append(tx.after, fn) }
 
-// Send runs a batch's queries in order, and empties it.
+// Flush sends what is in Next, so that its results are set.
+func (tx *Tx) Flush(ctx context.Context) error { return tx.Send(ctx, &Batch{}) }
+
+// Send runs a batch's queries in order, after those in Next, and empties both.
 func (tx *Tx) Send(ctx context.Context, batch *Batch) error {
-	queries := batch.queries
-	*batch = Batch{}
-	return tx.Raw.SendBatch(ctx, &queries).Close()
+	queries := pgx.Batch{QueuedQueries: append(tx.Next.queries.QueuedQueries, batch.queries.QueuedQueries...)}
+	tx.Next, *batch = Batch{}, Batch{}
+	if queries.Len() == 0 {
+		return nil
+	}
+	return tx.conn.SendBatch(ctx, &queries).Close()
 }
+
+// ForLibrary returns the same transaction for a library, which must not end it.
+func (tx *Tx) ForLibrary(ctx context.Context) (_ pgx.Tx, err error) {
+	if err = tx.Flush(ctx); err == nil && tx.library == nil {
+		tx.library, err = tx.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: ";"}) // It has begun already.
+	}
+	return tx.library, err
+}
+
+// Disconnected reports whether the connection has been lost.
+func (tx *Tx) Disconnected() bool { return tx.conn.IsClosed() }
 
 // InTx commits what fn does, unless it fails. After a deadlock fn runs again.
 func (d *DB) InTx(ctx context.Context, fn func(*Tx) error) error {
@@ -52,16 +72,13 @@ func (d *DB) tryTx(ctx context.Context, fn func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	raw, err := conn.Begin(ctx)
-	if err != nil {
-		conn.Release()
-		return err
-	}
-	tx := &Tx{Queries: New(cleaning{raw}), Raw: raw, last: map[string]func() error{}}
+	tx := &Tx{conn: conn.Conn(), last: map[string]func() error{}}
+	tx.Queries = New(cleaning{pipeline{tx.conn, &tx.Next}})
+	tx.Next.queue("BEGIN")
 	committed := false
 	defer func() {
-		if !committed {
-			_ = raw.Rollback(ctx) // If this fails, the connection is closed.
+		if idle := tx.conn.PgConn().TxStatus() == 'I'; !idle {
+			_, _ = conn.Exec(ctx, "ROLLBACK") // If this fails, the pool closes the connection.
 		}
 		conn.Release()
 		for _, after := range tx.after {

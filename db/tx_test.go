@@ -35,6 +35,27 @@ func TestBatchesRunInOrderAndCommitOrFailWithTheirTransaction(t *testing.T) {
 			tx.AtCommit.SaveCursor("test", "cursor", "kept\x00")
 			return tx.SaveCursor(ctx, "test", "cursor", "first")
 		}, false},
+		{"what is next runs before a query, and what is at the commit after it", func(tx *db.Tx) error {
+			tx.AtCommit.SaveCursor("test", "cursor", "kept\x00")
+			tx.Next.SaveCursor("test", "cursor", "next")
+			rows, err := tx.ListCursors(ctx, "test")
+			if err == nil && rows[0].Value != "next" {
+				t.Errorf("the query saw %q", rows)
+			}
+			return err
+		}, false},
+		{"a message that no longer waits is taken along with the commit", func(tx *db.Tx) error {
+			tx.Next.SaveCursor("test", "cursor", "lost")
+			tx.Next.TakeInbound(1)
+			return nil
+		}, true},
+		{"a library writes, and the caller fails", func(tx *db.Tx) error {
+			raw, err := tx.ForLibrary(ctx)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return errors.Join(db.New(raw).SaveCursor(ctx, "test", "cursor", "lost"), errors.New("no"))
+		}, true},
 		{"the database refuses a query of the batch", func(tx *db.Tx) error {
 			tx.AtCommit.SaveCursor("test", "cursor", "lost")
 			tx.AtCommit.RecordUsage(db.RecordUsageParams{TurnID: new(int64(1))})

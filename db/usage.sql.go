@@ -12,7 +12,10 @@ import (
 
 const recordUsage = `-- name: RecordUsage :exec
 INSERT INTO usage (person_id, group_id, turn_id, profile, input_tokens, cached_tokens, output_tokens, cost)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+VALUES (
+    $1, $2, CASE $3::bigint WHEN 0 THEN currval('turns_id_seq') ELSE $3 END,
+    $4, $5, $6, $7, $8
+)
 `
 
 type RecordUsageParams struct {
@@ -26,6 +29,7 @@ type RecordUsageParams struct {
 	Cost         float64
 }
 
+// A turn_id of zero is the turn that this connection has just created.
 func (q *Queries) RecordUsage(ctx context.Context, arg RecordUsageParams) error {
 	_, err := q.db.Exec(ctx, recordUsage,
 		arg.PersonID,

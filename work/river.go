@@ -62,7 +62,10 @@ func (e *Engine) runJob(ctx context.Context, j *river.Job[job]) error {
 func (e *Engine) runTimedJob(ctx context.Context, j *river.Job[timedJob]) error {
 	return e.db.InTx(ctx, func(tx *db.Tx) error {
 		e.Wake(ctx, tx, j.Args.Work, j.Args.Key)
-		_, err := river.JobCompleteTx[*riverpgxv5.Driver](ctx, tx.Raw, j)
+		raw, err := tx.ForLibrary(ctx)
+		if err == nil {
+			_, err = river.JobCompleteTx[*riverpgxv5.Driver](ctx, raw, j)
+		}
 		return err
 	})
 }
@@ -146,13 +149,19 @@ func (e *Engine) sharedKinds() []string {
 // WakeAt wakes the work at a time, or a moment after it, if tx commits. Asking twice for one time wakes it once.
 func (e *Engine) WakeAt(ctx context.Context, tx *db.Tx, kind Kind, key int64, at time.Time) error {
 	options := &river.InsertOpts{Queue: timedQueue, ScheduledAt: at, UniqueOpts: unlessWaiting}
-	_, err := e.river.InsertTx(ctx, tx.Raw, timedJob{job{kind, key}, at.UTC()}, options)
+	raw, err := tx.ForLibrary(ctx)
+	if err == nil {
+		_, err = e.river.InsertTx(ctx, raw, timedJob{job{kind, key}, at.UTC()}, options)
+	}
 	return err
 }
 
 // enqueue offers the work to every instance that does its kind.
 func (e *Engine) enqueue(ctx context.Context, tx *db.Tx, j job) error {
-	_, err := e.river.InsertTx(ctx, tx.Raw, j, &river.InsertOpts{Queue: string(j.Work)})
+	raw, err := tx.ForLibrary(ctx)
+	if err == nil {
+		_, err = e.river.InsertTx(ctx, raw, j, &river.InsertOpts{Queue: string(j.Work)})
+	}
 	return err
 }
 

@@ -125,7 +125,7 @@ func (s *settlement) run(ctx context.Context, env Env, a *Action, call *db.Call,
 		err := s.claim.Commit(ctx, func(tx *db.Tx) error {
 			var outcome Outcome
 			if outcome, failure = try.do(ctx, env.In(tx)); failure != nil {
-				disconnected = tx.Raw.Conn().IsClosed()
+				disconnected = tx.Disconnected()
 				return failure
 			}
 			if err := save(tx, *call); err != nil {

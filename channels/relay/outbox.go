@@ -16,6 +16,16 @@ func (r *Relay) Post(ctx context.Context, tx *db.Tx, chat int64, reply channels.
 	return r.queue(ctx, tx, chat, reply, nil)
 }
 
+// PostTo is Post for a chat that has been read already. It needs no round trip of its own.
+func (r *Relay) PostTo(ctx context.Context, tx *db.Tx, chat db.Chat, reply channels.Reply) error {
+	row, err := outbound(ctx, tx, chat.ID, reply, nil)
+	if err == nil {
+		tx.Next.QueueOutbound(row)
+		r.work.Wake(ctx, tx, sendKind(chat.Channel), chat.ID)
+	}
+	return err
+}
+
 // Revise replaces every copy of a topic with what revision returns for the copy's chat.
 func (r *Relay) Revise(ctx context.Context, tx *db.Tx, topic string, revision func(chat int64) channels.Reply) error {
 	copies, err := tx.ListCopies(ctx, topic)
@@ -49,15 +59,19 @@ func (r *Relay) Resend(ctx context.Context, reply int64, by db.Person) error {
 	})
 }
 
+// outbound returns a reply's row, having stored its large files.
+func outbound(ctx context.Context, tx *db.Tx, chat int64, reply channels.Reply, revises *int64) (_ db.QueueOutboundParams, err error) {
+	reply.Markdown = db.Clean(reply.Markdown)
+	reply.Files, err = tx.AttachFiles(ctx, reply.Files)
+	return db.QueueOutboundParams{ChatID: chat, Reply: reply, Topic: reply.Topic, Revises: revises, Nonce: newNonce()}, err
+}
+
 func (r *Relay) queue(ctx context.Context, tx *db.Tx, chat int64, reply channels.Reply, revises *int64) error {
-	files, err := tx.AttachFiles(ctx, reply.Files)
+	row, err := outbound(ctx, tx, chat, reply, revises)
 	if err != nil {
 		return err
 	}
-	reply.Markdown, reply.Files = db.Clean(reply.Markdown), files
-	channel, err := tx.QueueOutbound(ctx, db.QueueOutboundParams{
-		ChatID: chat, Reply: reply, Topic: reply.Topic, Revises: revises, Nonce: newNonce(),
-	})
+	channel, err := tx.QueueOutbound(ctx, row)
 	if err != nil {
 		return err
 	}

@@ -77,9 +77,9 @@ UPDATE inbox SET lane = 'dialog', dialog_id = $2, topic = '', message = $3, prep
 -- Only the key stays, to recognise a repeat.
 UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = ANY(@ids::bigint[]);
 
--- name: TakeInbound :execrows
--- FinishInbound, for a message that another dialog may have taken after its chat moved.
-UPDATE inbox SET lane = 'done', message = '{}', prepared = '{}' WHERE id = $1 AND lane <> 'done';
+-- name: TakeInbound :exec
+-- FinishInbound, which fails if another dialog has taken the message after its chat moved.
+SELECT take_inbound(@id);
 
 -- name: WasStored :one
 SELECT EXISTS (SELECT FROM inbox WHERE channel = $1 AND key = $2);

@@ -1,5 +1,5 @@
 -- name: GetPolicy :one
--- All that decides what a person may do in a dialog.
+-- All that decides what a person may do in a dialog. A person_id of zero is the dialog's own person.
 SELECT
     ((p.is_owner OR EXISTS (SELECT FROM identities AS i WHERE i.person_id = p.id AND i.state = 'active'))
         AND d.deleted_at IS NULL AND can_reach(d.workspace_id, d.person_id, d.group_id))::boolean AS let_in,
@@ -16,7 +16,7 @@ SELECT
             WHERE w.id = d.workspace_id AND s.person_id <> w.person_id)
         OR EXISTS (SELECT FROM groups WHERE groups.workspace_id = d.workspace_id)
     ))::boolean AS shared
-FROM people AS p, dialogs AS d WHERE p.id = @person_id AND d.id = @dialog_id;
+FROM people AS p, dialogs AS d WHERE p.id = coalesce(nullif(@person_id::bigint, 0), d.person_id) AND d.id = @dialog_id;
 
 -- name: GetPermission :one
 SELECT allowed FROM permissions

@@ -1,6 +1,10 @@
 -- name: RecordUsage :exec
+-- A turn_id of zero is the turn that this connection has just created.
 INSERT INTO usage (person_id, group_id, turn_id, profile, input_tokens, cached_tokens, output_tokens, cost)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8);
+VALUES (
+    @person_id, @group_id, CASE sqlc.narg(turn_id)::bigint WHEN 0 THEN currval('turns_id_seq') ELSE sqlc.narg(turn_id) END,
+    @profile, @input_tokens, @cached_tokens, @output_tokens, @cost
+);
 
 -- name: SumUsage :many
 -- A person's usage in private, or a group's, or everyone's.

@@ -26,8 +26,7 @@ const ServerVariables = "variables"
 const Changes = "settings"
 
 func announce(ctx context.Context, tx *db.Tx) error {
-	_, err := tx.Raw.Exec(ctx, "NOTIFY "+Changes)
-	return err
+	return tx.Notify(ctx, Changes)
 }
 
 // Version changes whenever a stored setting does.

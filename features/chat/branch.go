@@ -76,12 +76,8 @@ func answerAgain(ctx context.Context, req command.Request, head db.Message) (com
 	}
 	turn.ID, turn.State, turn.Steps, turn.ToSpeak = 0, db.TurnStateOpen, 0, ""
 	turn.ChatID, turn.PersonID, turn.Anchor = req.Chat.ID, req.Person.ID, cmp.Or(req.Inbound.Message.Anchor, req.Chat.Anchor)
-	var batch db.Batch
-	dialog.SaveTurn(&batch, &turn)
-	if err := req.Tx.Send(ctx, &batch); err != nil {
-		return command.Response{}, err
-	}
-	return command.Response{}, req.DB.MoveHead(ctx, from, head.DialogID)
+	dialog.SaveTurn(&req.Tx.Next, &turn)
+	return command.Response{}, req.Tx.MoveHead(ctx, from, head.DialogID)
 }
 
 func branchCommand(ctx context.Context, req command.Request) (command.Response, error) {
