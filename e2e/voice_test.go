@@ -188,7 +188,7 @@ func TestASpokenYesDecidesAndNamesAreSpelledAsInMemoryAndLists(t *testing.T) {
 	owner.sees("🎤", "Caitlyn", "Jaxon")
 
 	b.shownCard(owner, writing("guests.md", "nobody"))
-	owner.Speak(t, 1, b.spoken("Yes."))
+	owner.Speak(t, 1, b.spoken("Yes, go ahead."))
 	b.awaitFile("guests.md", "nobody")
 }
 
