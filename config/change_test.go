@@ -76,3 +76,24 @@ func TestReplacingTakesOneWholeSectionAndRefusesWhatWouldBeHidden(t *testing.T) 
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestANewServerNeverBecomesLocalByWhatWasSetForTheOld(t *testing.T) {
+	for _, c := range []struct{ stored, here, elsewhere, want string }{
+		{stored: "false", want: "false"},
+		{stored: "true"},
+		{here: "BRIDGE_LLM_LOCAL=false"},
+		{here: "BRIDGE_LLM_LOCAL=true", want: "refused"},
+		{elsewhere: "BRIDGE_LLM_LOCAL=", want: "refused"},
+	} {
+		stored := map[string]string{"llm.model": "m", "llm.base_url": "http://localhost:1", "llm.local": c.stored}
+		moved := LLM{Provider: "openai", Model: "m", BaseURL: "http://localhost:2"}
+		rows, err := WithModel([]string{"BRIDGE_HOME=" + t.TempDir(), c.here}, []string{c.elsewhere}, stored, "llm", moved)
+		got := rows["llm.local"]
+		if err != nil && strings.Contains(err.Error(), "BRIDGE_LLM_LOCAL") {
+			got = "refused"
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %q, %v", c, got, err)
+		}
+	}
+}

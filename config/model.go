@@ -47,7 +47,17 @@ func WithModel(environ, elsewhere []string, stored map[string]string, section st
 		if place := HiddenBy(slices.Concat(elsewhere, environ), stored, section+".api_key"); place != "" {
 			return nil, fmt.Errorf("%s.api_key is set %s, and would go to the new server; change the server there", section, place)
 		}
-		outdated = []string{"api_key", "local"}
+		// The value of a variable that is set elsewhere is not known here.
+		local := section + ".local"
+		place := HiddenBy(slices.Concat(environ, elsewhere), stored, local)
+		if place != "" && (before.text(local) == "true" || place != HiddenBy(environ, stored, local)) {
+			return nil, fmt.Errorf("%s is set %s, and would hold for the new server; change the server there", local, place)
+		}
+		outdated = []string{"api_key"}
+		// A stored false stays, or a proxy at a loopback address would become local.
+		if saved := defaults(); saved.set(local, stored[local]) != nil || saved.text(local) != "false" {
+			outdated = append(outdated, "local")
+		}
 	}
 	if changed["model"] || outdated != nil {
 		outdated = append(outdated, "context_tokens", "input_price", "cached_price", "output_price")
