@@ -17,6 +17,8 @@ type Hint struct {
 	// button's label.
 	Accept *db.PreparedCall
 	Offer  string
+	// Spare marks one beyond the few that its module offers at a time. It is not shown, nor withdrawn if it was.
+	Spare bool
 }
 
 // Priority is how much a hint matters.

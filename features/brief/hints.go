@@ -69,7 +69,9 @@ func (s service) hint(ctx context.Context, claim *work.Claim, settings db.HintSe
 		}
 		return err
 	})
-	candidates := slices.DeleteFunc(slices.Concat(offered...), func(h feature.Hint) bool { return int32(h.Priority) < settings.Threshold })
+	candidates := slices.DeleteFunc(slices.Concat(offered...), func(h feature.Hint) bool {
+		return h.Spare || int32(h.Priority) < settings.Threshold
+	})
 	slices.SortStableFunc(candidates, func(a, b feature.Hint) int { return cmp.Compare(b.Priority, a.Priority) })
 	if len(candidates) == 0 {
 		return nil

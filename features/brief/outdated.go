@@ -17,7 +17,7 @@ import (
 // withdrawn is the decision on a hint whose cause has gone.
 const withdrawn = "withdrawn"
 
-// outdated returns the ids of the open hints that their module no longer offers. A module that fails keeps its hints.
+// outdated returns the ids of the open hints that their module no longer returns. A module that fails keeps its hints.
 func (s service) outdated(ctx context.Context, env action.Env, hints []db.Hint) map[int64]bool {
 	sources := s.sources()
 	gone := make([][]int64, len(sources))

@@ -4,6 +4,7 @@ package calendar
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -100,23 +101,28 @@ func (s *Service) routes(api feature.API) {
 	})
 }
 
-// agendaFor is empty for someone who may not see the calendar.
-func (s *Service) agendaFor(ctx context.Context, env action.Env, from time.Time) (Agenda, error) {
-	if env.May(Capability) {
-		return s.Agenda(ctx, from, from.AddDate(0, 0, 1))
-	}
-	return Agenda{}, nil
-}
-
 func (s *Service) today(ctx context.Context, env action.Env, day time.Time) (string, error) {
-	agenda, err := s.agendaFor(ctx, env, day)
+	if !env.May(Capability) {
+		return "", nil
+	}
+	agenda, err := s.Agenda(ctx, day, day.AddDate(0, 0, 1))
 	return agenda.markdown(env, day, env.Say.Sprintf("Calendar"), false), err
 }
 
 const soon = 15 * time.Minute
 
 func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hints []feature.Hint, err error) {
-	agenda, err := s.agendaFor(ctx, env, now.In(env.Zone))
+	if !env.May(Capability) {
+		return nil, nil
+	}
+	calendars, problems, err := s.read(ctx)
+	for _, p := range problems {
+		if !errors.Is(p.cause, errNoSource) {
+			err = errors.Join(err, p.cause)
+		}
+	}
+	now = now.In(env.Zone)
+	agenda := s.agendaOf(calendars, now, now.AddDate(0, 0, 1))
 	// latest is the busy event that ends last of those so far.
 	var latest Event
 	for _, e := range agenda.Events {

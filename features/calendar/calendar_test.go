@@ -264,6 +264,9 @@ func TestASourceThatIsDownIsNamedAndHidesNoOther(t *testing.T) {
 	if contains(t, brief, "**Calendar**", "Stand", "Match", "Events of club may be missing"); strings.Contains(brief, "8f3a") {
 		t.Errorf("the secret address is shown: %s", brief)
 	}
+	if hints, err := f.hints(t.Context(), f.env, march(15, 8, 50)); len(hints) != 1 || err == nil || strings.Contains(err.Error(), "8f3a") {
+		t.Errorf("hints: %v, %v", hints, err)
+	}
 	undo := f.do("remove_source", `{"name":"club"}`)
 	f.wantMarch("15 09:00", "22 09:00", "29 09:00")
 	must(t, undo())

@@ -96,10 +96,11 @@ func (s *service) hints(ctx context.Context, env action.Env, now time.Time) (hin
 		if m.verdict != nil && m.verdict.Urgent {
 			wait, priority = 4*time.Hour, feature.Urgent
 		}
-		if read, err := command.Do("mail_read", idInput{m.id}); err == nil && now.Sub(m.Arrived) >= wait && len(hints) < hintedMails {
+		if read, err := command.Do("mail_read", idInput{m.id}); err == nil && now.Sub(m.Arrived) >= wait {
 			hints = append(hints, feature.Hint{
 				Key: "mail unanswered " + m.key, Priority: priority, From: trust.Outside, Accept: read.Do, Offer: env.Say.Sprintf("Read it"),
-				Text: env.Say.Sprintf("The mail %q from %s has had no answer since %s.", m.subject(env), m.sender(), m.arrival(env)),
+				Text:  env.Say.Sprintf("The mail %q from %s has had no answer since %s.", m.subject(env), m.sender(), m.arrival(env)),
+				Spare: len(hints) >= hintedMails,
 			})
 		}
 	}

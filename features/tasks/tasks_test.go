@@ -75,6 +75,16 @@ func TestOverdueTasksAreHintsByThePersonsOwnDay(t *testing.T) {
 	}
 }
 
+func TestEveryOverdueTaskKeepsItsHintAndATrackerThatIsDownIsAnError(t *testing.T) {
+	late := "due: 2027-03-01"
+	s, env, yt := board(t, map[string]string{"a": late, "b": late, "c": late, "d": late, "e": late, "f": late})
+	yt.Fail(http.StatusBadGateway, -1)
+	hints, err := s.hints(t.Context(), env, time.Date(2027, 3, 13, 15, 0, 0, 0, time.UTC))
+	if err == nil || len(hints) != 6 || !hints[0].Spare || hints[1].Spare {
+		t.Fatalf("%v: %+v", err, hints)
+	}
+}
+
 func TestTrackersAndTheirFrozenListsAreOffInAGroupUntilGranted(t *testing.T) {
 	s, private, _ := board(t, dated)
 	first, err := s.List(t.Context(), private, Query{Limit: 1})

@@ -49,10 +49,10 @@ func (s *Service) today(ctx context.Context, env action.Env, day time.Time) (str
 func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hints []feature.Hint, _ error) {
 	page, err := s.dueBy(ctx, env, now.In(env.Zone).AddDate(0, 0, -1))
 	// Only the latest few are offered, so that a neglected board does not flood the chat.
-	for _, t := range page.Tasks[max(len(page.Tasks)-5, 0):] {
+	for i, t := range page.Tasks {
 		hint := feature.Hint{
 			Key: fmt.Sprint("overdue ", shortID(env, t), " ", t.Due), Priority: feature.Normal, From: trust.OutsideIf(t.Outside),
-			Text: env.Say.Sprintf("The task %q was due on %s.", text.Line(t.Title, 120), t.Due),
+			Text: env.Say.Sprintf("The task %q was due on %s.", text.Line(t.Title, 120), t.Due), Spare: i < len(page.Tasks)-5,
 		}
 		if t.Priority == task.Urgent {
 			hint.Priority = feature.Urgent
@@ -63,6 +63,11 @@ func (s *Service) hints(ctx context.Context, env action.Env, now time.Time) (hin
 			hint.Offer = env.Say.Sprintf("Mark done")
 		}
 		hints = append(hints, hint)
+	}
+	for _, from := range page.Sources {
+		if from.Error != "" {
+			err = fmt.Errorf("%s is down: %s", from.Name, from.Error)
+		}
 	}
 	return hints, err
 }
