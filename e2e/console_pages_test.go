@@ -189,7 +189,7 @@ func TestConsoleFilesAreBrowsedEditedUploadedAndDownloaded(t *testing.T) {
 	br.choose("#upload [type=file]", "dot.png", string(tinyPicture()), "page.html", "<script>alert(1)</script>")
 	br.sees("#over", "Uploaded")
 	br.sees("main", "dot.png")
-	br.choose("#upload [type=file]", "page.html", "other")
+	br.choose("#upload [type=file]", "page.html", "other", "new.txt", "new")
 	br.sees("#over", "replaces a file")
 	b.wantFile("trips/page.html", "<script>alert(1)</script>")
 	br.write("main .row [placeholder]", "ideas.md")

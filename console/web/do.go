@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/url"
@@ -58,43 +59,46 @@ func (c *console) do(v *visit, form url.Values) error {
 	if err != nil {
 		return err
 	}
-	var card int64
+	var card, firstWaiting int64
 	if len(files) == 0 {
-		card, err = c.run(v, form)
+		card, _, err = c.run(v, form)
 	}
 	for _, file := range files {
 		blob, failed := c.DB.StoreBlob(v.Context(), file.Data)
 		if failed == nil {
 			form.Set(uploadField+":json", string(action.Keep(feature.Upload{Name: file.Name, Blob: blob, Size: file.Size})))
-			card, failed = c.run(v, form)
+			var waits bool
+			if card, waits, failed = c.run(v, form); waits {
+				firstWaiting = cmp.Or(firstWaiting, card)
+			}
 		}
 		err = errors.Join(err, failed)
 	}
 	if err != nil {
 		return err
 	}
-	return c.back(v, card)
+	return c.back(v, cmp.Or(firstWaiting, card))
 }
 
 // run returns the card to show, or zero if the page itself shows the outcome.
-func (c *console) run(v *visit, form url.Values) (card int64, _ error) {
+func (c *console) run(v *visit, form url.Values) (card int64, waits bool, _ error) {
 	input, err := inputOf(form)
 	if err != nil {
-		return 0, action.Refusal(v.env.Say.Sprintf("A field of the form is not a number. Reload the page."))
+		return 0, false, action.Refusal(v.env.Say.Sprintf("A field of the form is not a number. Reload the page."))
 	}
 	id := v.PathValue("action")
 	// The action may move the chat. What has been sent is still answered where it was written.
 	if err := c.DB.PinWaiting(v.Context(), v.env.Chat.ID); err != nil {
-		return 0, err
+		return 0, false, err
 	}
 	call, waiting, err := c.Core.Run(v.Context(), v.env, id, string(input))
 	switch known := c.Core.Cards().Action(id); {
 	case err != nil:
-		return 0, err
+		return 0, false, err
 	case waiting == nil && call.State != db.CallStateDone:
-		return 0, refusal(v, call.Result)
+		return 0, false, refusal(v, call.Result)
 	case waiting != nil || call.Changes && (known == nil || !known.Navigates):
-		return *call.CardID, nil
+		return *call.CardID, waiting != nil, nil
 	}
-	return 0, nil
+	return 0, false, nil
 }

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bridge/agent/action"
+	"bridge/agent/feature"
 	"bridge/db"
 	"bridge/db/dbtest"
 	"bridge/internal/redact"
@@ -133,6 +134,24 @@ func TestEditKeepsAFilesLineEndsAndRefusesToGuess(t *testing.T) {
 	_, err := find("edit_file").Apply(t.Context(), env, encode(editInput{Path: "a", Old: "one\ntwo", New: "1\n2"}))
 	if got := snapshot(t, env)["/a"]; err != nil || got != "-rw-r----- \ufeff1\r\n2\r\ntwo\r\n" {
 		t.Fatalf("got %q, %v", got, err)
+	}
+}
+
+func TestAFileWithAnyLineEndsIsSavedAtTheVersionThatItsPageShows(t *testing.T) {
+	env := newEnv(t, map[string]string{"a": "\ufeffone\rtwo\r\n"})
+	shown, err := workdir.With(env.Folder, func(root workdir.Root) (string, error) { return root.Text("a") })
+	must(t, err)
+	applied(t, env, "save_file", encode(saveInput{Path: "a", Content: "new", Version: versionOf(shown)}))
+}
+
+func TestAnUploadThatWouldBreakAnAssistantIsRefused(t *testing.T) {
+	store, soul := openStore(t), "---\nname: Never closed\n"
+	blob, err := store.StoreBlob(t.Context(), []byte(soul))
+	must(t, err)
+	in := uploadInput{Upload: feature.Upload{Name: "SOUL.md", Blob: blob, Size: int64(len(soul))}}
+	_, err = find("upload_file").Preview(t.Context(), newWorkspace(t, store, nil), encode(in))
+	if err == nil || !strings.Contains(err.Error(), "never closed") {
+		t.Fatalf("got %v", err)
 	}
 }
 

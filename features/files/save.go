@@ -29,7 +29,7 @@ const byteOrderMark = "\ufeff"
 
 // versionOf is the same for a text in any encoding, and with any line ends.
 func versionOf(content string) string {
-	sum := sha256.Sum256([]byte(strings.ReplaceAll(strings.TrimPrefix(content, byteOrderMark), "\r", "")))
+	sum := sha256.Sum256([]byte(workdir.PlainLines(strings.TrimPrefix(content, byteOrderMark))))
 	return hex.EncodeToString(sum[:8])
 }
 
@@ -85,6 +85,9 @@ func previewUpload(ctx context.Context, env action.Env, root workdir.Root, in up
 	c, err := planUpload(ctx, env, root, in)
 	if err != nil {
 		return action.Preview{}, err
+	}
+	if err := checkAssistant(c); err != nil {
+		return action.Preview{}, trust.Outside.Wrap(err)
 	}
 	preview := c.preview(root)
 	preview.OnlyAdds, preview.Detail = c.old == nil, env.Say.Sprintf("%d {byte|bytes}", len(c.new))

@@ -179,7 +179,11 @@ func (c change) preview(root workdir.Root) action.Preview {
 func checkAssistant(c change) error {
 	for _, id := range []string{assistant.Main, path.Base(path.Dir(c.name))} {
 		if c.name == assistant.File(id) {
-			_, err := assistant.Parse(id, strings.ReplaceAll(strings.TrimPrefix(string(c.newText), byteOrderMark), "\r\n", "\n"))
+			soul, _, err := decode.Text(c.newText)
+			if err != nil {
+				return workdir.Explain(c.name, err)
+			}
+			_, err = assistant.Parse(id, workdir.PlainLines(soul))
 			return err
 		}
 	}

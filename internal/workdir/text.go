@@ -23,7 +23,12 @@ func (r Root) Text(name string) (string, error) {
 		return "", err
 	}
 	decoded, _, err := decode.Text(content)
-	return strings.ReplaceAll(strings.ReplaceAll(decoded, "\r\n", "\n"), "\r", "\n"), Explain(name, err)
+	return PlainLines(decoded), Explain(name, err)
+}
+
+// PlainLines turns every kind of line end into a line feed.
+func PlainLines(content string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\r", "\n")
 }
 
 var frontMatter = lazy.Regexp(`(?s)\A\s*?[ \t]*---[ \t]*(\n.*?)??\n[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
