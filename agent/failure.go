@@ -73,6 +73,9 @@ func internalFailure(say *text.Printer) string {
 // setAside tells a sender that their message cannot be handled, so that it blocks no other.
 func (a *Agent) setAside(ctx context.Context, claim *work.Claim, from db.Sender, m db.Inbound) error {
 	reply := channels.Reply{Markdown: internalFailure(text.For(from.Person.Language)), Anchor: m.Message.Anchor, Streamed: true}
+	if m.DialogID != nil {
+		reply.Dialog = *m.DialogID
+	}
 	return claim.Commit(ctx, func(tx *db.Tx) error {
 		if err := tx.FinishInbound(ctx, []int64{m.ID}); err != nil {
 			return err

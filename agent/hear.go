@@ -20,8 +20,8 @@ import (
 	"bridge/voice"
 )
 
-// hear transcribes a recording into the message, or reports why it cannot.
-func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.SectionReader) {
+// hear transcribes a recording into the message, or reports why it cannot. Silence is no failure.
+func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.SectionReader) (failed bool) {
 	var announcing sync.WaitGroup
 	defer announcing.Wait()
 	announce := sync.OnceFunc(func() { announcing.Go(func() { p.announceFetch(ctx) }) })
@@ -33,21 +33,16 @@ func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.Se
 	})
 
 	prepared, heard := &p.Inbound.Prepared, p.agent.Redactor.Text(heard)
-	if err != nil && p.agent.Chats.Limits(p.Chat.Channel).Stored {
-		// No platform has a copy from which it could be sent again.
-		data, _ := io.ReadAll(io.NewSectionReader(audio, 0, audio.Size())) // It has just been written.
-		p.unheard = append(p.unheard, channels.File{Name: file.Name, MIME: file.MIME, Data: data})
-	}
 	switch {
 	case ctx.Err() != nil:
-		return
+		return false
 	case errors.Is(err, voice.ErrSilence):
 		p.report(p.say.Sprintf("I heard nothing in that recording. Please say it again."))
-		return
+		return false
 	case err != nil:
 		slog.Warn("transcription failed", "error", err)
 		p.report(p.say.Sprintf("I could not transcribe that recording: %s.", markup.Escape(text.Explain(p.say, err))))
-		return
+		return true
 	case file.Forwarded:
 		quote := channels.Quote{Kind: channels.Forwarded, Text: heard, Written: file.Written, Own: file.Own}
 		p.Inbound.Message.Quotes = append(p.Inbound.Message.Quotes, quote)
@@ -55,6 +50,15 @@ func (p *preparation) hear(ctx context.Context, file channels.File, audio *io.Se
 		prepared.Heard = strings.TrimSpace(prepared.Heard + "\n" + heard)
 	}
 	prepared.Transcripts = append(prepared.Transcripts, heard)
+	return false
+}
+
+// giveBack returns a recording to its sender, if no platform has a copy from which it could be sent again.
+func (p *preparation) giveBack(file channels.File, audio *io.SectionReader) {
+	if p.agent.Chats.Limits(p.Chat.Channel).Stored {
+		data, _ := io.ReadAll(io.NewSectionReader(audio, 0, audio.Size())) // It has just been written.
+		p.unheard = append(p.unheard, channels.File{Name: file.Name, MIME: file.MIME, Data: data, Unheard: true})
+	}
 }
 
 func (p *preparation) announceFetch(ctx context.Context) {

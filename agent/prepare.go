@@ -52,13 +52,13 @@ func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 	if err != nil || row.Inbound.Lane != db.LanePrepare {
 		return a.Work.Ensure(ctx, prepareKind, claim.Key) // to begin again
 	}
-	// A command ahead of it may move the chat to another workspace, where its files then belong.
+	// A command ahead of it may move the chat to another workspace, where its files then belong, unless it has its own dialog.
 	if behind, err := a.DB.BehindCommand(ctx, row.Chat.ID, row.Inbound.ID); err != nil {
 		return err
-	} else if behind {
+	} else if behind && row.Inbound.DialogID == nil {
 		return nil // the dialog wakes it when it is first in line
 	}
-	env, err := a.EnvIn(ctx, a.DB.Queries, row.Chat.ID, row.Person.ID)
+	env, err := a.Env(ctx, a.DB.Queries, *cmp.Or(row.Inbound.DialogID, new(int64)), row.Chat.ID, row.Person.ID)
 	if err != nil {
 		return err
 	}
@@ -155,9 +155,7 @@ func (p *preparation) receive(ctx context.Context, file channels.File, key strin
 // use hears a recording, offers it or an image to the features, and saves any other file.
 func (p *preparation) use(ctx context.Context, file feature.Attachment, name string) error {
 	prepared, taken := &p.Inbound.Prepared, file.Speech
-	if file.Speech {
-		p.hear(ctx, file.File, file.Content)
-	}
+	failed := file.Speech && p.hear(ctx, file.File, file.Content)
 	for _, f := range p.agent.features {
 		if f.Receive == nil || !file.Speech && !strings.HasPrefix(file.MIME, "image/") {
 			continue
@@ -165,6 +163,9 @@ func (p *preparation) use(ctx context.Context, file feature.Attachment, name str
 		received, err := f.Receive(ctx, p.env, file)
 		if err != nil {
 			return err
+		}
+		if failed && received.MayKeep {
+			p.giveBack(file.File, file.Content)
 		}
 		if received.Note != "" {
 			prepared.Notes, taken = append(prepared.Notes, received.Note), true
@@ -200,7 +201,7 @@ func (p *preparation) store(ctx context.Context, tx *db.Tx) error {
 	}
 	if len(p.problems) > 0 {
 		reply := channels.Reply{Markdown: strings.Join(p.problems, "\n"), Anchor: m.Anchor, Interim: usable, Streamed: true}
-		reply.Files = p.unheard
+		reply.Files, reply.Dialog = p.unheard, *cmp.Or(pinned, new(int64))
 		if err := p.agent.Chats.Post(ctx, tx, p.Chat.ID, reply); err != nil {
 			return err
 		}

@@ -71,6 +71,22 @@ func (q *Queries) GetAttachment(ctx context.Context, iD int64, dialogID int64, c
 	return i, err
 }
 
+const getImageRemains = `-- name: GetImageRemains :one
+SELECT (original IS NULL)::boolean AS erased, (thumbnail IS NOT NULL)::boolean AS has_thumbnail FROM attachments WHERE id = $1
+`
+
+type GetImageRemainsRow struct {
+	Erased       bool
+	HasThumbnail bool
+}
+
+func (q *Queries) GetImageRemains(ctx context.Context, id int64) (GetImageRemainsRow, error) {
+	row := q.db.QueryRow(ctx, getImageRemains, id)
+	var i GetImageRemainsRow
+	err := row.Scan(&i.Erased, &i.HasThumbnail)
+	return i, err
+}
+
 const listDialogImages = `-- name: ListDialogImages :many
 SELECT id, name FROM attachments WHERE dialog_id = $1 AND mime LIKE 'image/%' ORDER BY id DESC LIMIT 20
 `
@@ -119,5 +135,16 @@ UPDATE attachments SET original = NULL WHERE id IN (
 // Erases each original of that age that no waiting message, open turn or undecided card can still need.
 func (q *Queries) ReleaseAttachments(ctx context.Context, seconds float64) error {
 	_, err := q.db.Exec(ctx, releaseAttachments, seconds)
+	return err
+}
+
+const releaseUnheard = `-- name: ReleaseUnheard :exec
+DELETE FROM desk_replies
+WHERE file <> '' AND created_at <= now() - make_interval(secs => $1) AND reply -> 'files' -> 0 ->> 'unheard' IS NOT NULL
+`
+
+// Erases each recording of that age that went back to its sender.
+func (q *Queries) ReleaseUnheard(ctx context.Context, seconds float64) error {
+	_, err := q.db.Exec(ctx, releaseUnheard, seconds)
 	return err
 }

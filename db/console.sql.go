@@ -379,9 +379,11 @@ func (q *Queries) ListUndelivered(ctx context.Context, personID int64, everyone 
 const pinWaiting = `-- name: PinWaiting :exec
 UPDATE inbox SET dialog_id = chats.dialog_id FROM chats
 WHERE chats.id = $1 AND inbox.chat_id = chats.id AND inbox.lane IN ('prepare', 'dialog') AND inbox.dialog_id IS NULL
+    AND NOT inbox.command
 `
 
-// Keeps a chat's waiting messages in its present dialog, wherever the chat goes next.
+// Keeps a chat's waiting messages in its present dialog, wherever the chat goes next. A command follows the chat, since
+// a message with a dialog of its own is never read as one.
 func (q *Queries) PinWaiting(ctx context.Context, id int64) error {
 	_, err := q.db.Exec(ctx, pinWaiting, id)
 	return err

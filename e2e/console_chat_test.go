@@ -30,6 +30,42 @@ func TestConsoleChatShowsAndKeepsAttachments(t *testing.T) {
 	br.sees(".user .branches", "2 / 2")
 	br.until(`!document.querySelector("#working") && document.querySelector(".user img")?.naturalWidth`)
 	want(t, "the request", shown(b.lastRequest()), "second try", `saved as "inbox/list.txt"`, "An image is attached")
+
+	b.settle()
+	b.sql("UPDATE attachments SET thumbnail = original, original = NULL")
+	br.open("/")
+	br.until(`document.querySelector(".user img")?.naturalWidth && document.querySelectorAll("[data-file]").length == 1`)
+	b.sql("UPDATE attachments SET thumbnail = NULL")
+	br.open("/")
+	br.sees(".user", "An erased image")
+}
+
+func TestConsoleFormLeavesAWaitingCommandACommandAndWaitingFilesWhereTheyWereSent(t *testing.T) {
+	b := newBridge(t)
+	b.set("BRIDGE_PRIVACY_ATTACHMENTS=metadata")
+	b.start()
+	v, rest := signIn(t, b.consoleLink()), make(chan struct{})
+	b.model.Script(func(model.Request) model.Response {
+		return model.Response{Text: "A slow answer, and so on.", Hold: rest}
+	})
+	b.speech.Fail(http.StatusBadRequest)
+	v.post(http.StatusOK, "/send", "text", "One")
+	eventually(t, "the request", func() bool { return len(b.model.Requests()) > 0 })
+	v.post(http.StatusOK, "/send", "text", "/retry")
+	v.upload(http.StatusOK, "list.txt", "milk")
+	v.upload(http.StatusOK, "voice.wav", "noise")
+	v.do("create_workspace", "name", "Work")
+	close(rest)
+	b.settle()
+	b.wantFile("inbox/list.txt", "milk")
+	for _, request := range b.model.Requests() {
+		wantNot(t, "a request", shown(request), "/retry")
+	}
+	wantNot(t, "the new dialog", v.get(http.StatusOK, "/"), "could not transcribe")
+	v.do("switch_workspace", "workspace", "main")
+	page := v.get(http.StatusOK, "/")
+	want(t, "the first dialog", page, "could not transcribe")
+	wantNot(t, "the first dialog", page, "<audio")
 }
 
 func TestConsoleChatLosesNoAnswerAndKeepsEachInItsDialog(t *testing.T) {

@@ -48,7 +48,7 @@ type Feature struct {
 	// names a source that is down instead of failing.
 	Today func(ctx context.Context, env action.Env, day time.Time) (string, error)
 	// Hints returns what deserves attention now, by rule. It is called every few minutes for
-	// each person who has hints on.
+	// each person who has hints on. If a source is down, it returns an error with the other sources' hints.
 	Hints func(ctx context.Context, env action.Env, now time.Time) ([]Hint, error)
 	// Snapshot returns text for a dialog's system prompt. It is taken once, and again after a
 	// compaction or when the dialog's snapshot has been set to null.
@@ -111,6 +111,8 @@ type Received struct {
 	Note string
 	// Call, if not nil, is made at the start of the turn, as if by the model.
 	Call *db.PreparedCall
+	// MayKeep lets a recording that could not be transcribed be stored, to be sent again.
+	MayKeep bool
 }
 
 // Services is what a feature may use.

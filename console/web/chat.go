@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ type chatPage struct {
 type message struct {
 	db.Message
 	Calls []call
-	Files []prompt.Attachment
+	Files []attachment
 	// Key is set if it was written here, and so can be edited here.
 	Key string
 	// IsLast says that nothing follows it but notes for the model.
@@ -44,6 +45,12 @@ type message struct {
 	Place, Siblings int
 	Previous, Next  int64
 	After           []*notice
+}
+
+// attachment is a file of a message, with what is left of it if it is a received image.
+type attachment struct {
+	prompt.Attachment
+	db.GetImageRemainsRow
 }
 
 // call is one of the model's, under the title of its action.
@@ -119,12 +126,28 @@ func (p *chatPage) readHistory(ctx context.Context, env action.Env, cards *actio
 			m.Key = key
 		}
 		if m.Role == db.RoleUser {
-			m.Files = prompt.Attachments(m.Preface)
+			m.Files, err = attachmentsOf(ctx, env, m.Preface)
+		} else {
+			m.Calls, err = titled(cards, m.Message.Calls)
 		}
-		m.Calls, err = titled(cards, m.Message.Calls)
 		p.Messages = append(p.Messages, m)
 	}
 	return err
+}
+
+func attachmentsOf(ctx context.Context, env action.Env, preface string) (all []attachment, err error) {
+	for _, named := range prompt.Attachments(preface) {
+		file, id := attachment{Attachment: named}, int64(0)
+		if _, notReceived := fmt.Sscanf(named.Path, "image:%d", &id); notReceived == nil {
+			if file.GetImageRemainsRow, err = env.DB.GetImageRemains(ctx, id); db.Missing(err) {
+				file.Erased = true
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, file)
+	}
+	return all, nil
 }
 
 func titled(cards *action.Cards, stored []byte) (all []call, _ error) {

@@ -28,3 +28,11 @@ UPDATE attachments SET original = NULL WHERE id IN (
 -- name: ListDialogImages :many
 -- The latest images that were received in a dialog, and are no files.
 SELECT id, name FROM attachments WHERE dialog_id = @dialog_id AND mime LIKE 'image/%' ORDER BY id DESC LIMIT 20;
+
+-- name: ReleaseUnheard :exec
+-- Erases each recording of that age that went back to its sender.
+DELETE FROM desk_replies
+WHERE file <> '' AND created_at <= now() - make_interval(secs => @seconds) AND reply -> 'files' -> 0 ->> 'unheard' IS NOT NULL;
+
+-- name: GetImageRemains :one
+SELECT (original IS NULL)::boolean AS erased, (thumbnail IS NOT NULL)::boolean AS has_thumbnail FROM attachments WHERE id = $1;

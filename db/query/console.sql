@@ -38,9 +38,11 @@ FROM inbox WHERE chat_id = @chat_id AND lane IN ('prepare', 'dialog') AND channe
 ORDER BY id LIMIT 20;
 
 -- name: PinWaiting :exec
--- Keeps a chat's waiting messages in its present dialog, wherever the chat goes next.
+-- Keeps a chat's waiting messages in its present dialog, wherever the chat goes next. A command follows the chat, since
+-- a message with a dialog of its own is never read as one.
 UPDATE inbox SET dialog_id = chats.dialog_id FROM chats
-WHERE chats.id = $1 AND inbox.chat_id = chats.id AND inbox.lane IN ('prepare', 'dialog') AND inbox.dialog_id IS NULL;
+WHERE chats.id = $1 AND inbox.chat_id = chats.id AND inbox.lane IN ('prepare', 'dialog') AND inbox.dialog_id IS NULL
+    AND NOT inbox.command;
 
 -- name: WorksOnlyElsewhere :one
 -- Whether a chat is being answered in another dialog, and not in this one.

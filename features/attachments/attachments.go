@@ -22,7 +22,7 @@ import (
 
 var capability = action.Capability{Name: "attachments", Summary: "view or save an image", From: trust.Own}
 
-// recentFor is how long the setting "recent" keeps an image.
+// recentFor is how long the setting "recent" keeps an image, or a recording that could not be transcribed.
 const recentFor = 24 * time.Hour
 
 type attachments struct {
@@ -66,7 +66,12 @@ func New(services feature.Services, keep string) feature.Feature {
 		Changed: func(_ context.Context, tx *db.Tx, _ int64) {
 			tx.AtCommit.ReleaseAttachments(keptFor.Seconds()) // At the commit, it sees the end of a turn that tx ends.
 		},
-		Tidy: func(ctx context.Context) error { return services.DB.ReleaseAttachments(ctx, keptFor.Seconds()) },
+		Tidy: func(ctx context.Context) error {
+			if err := services.DB.ReleaseAttachments(ctx, keptFor.Seconds()); err != nil || keep == "full" {
+				return err
+			}
+			return services.DB.ReleaseUnheard(ctx, keptFor.Seconds())
+		},
 	}
 }
 
@@ -76,7 +81,7 @@ func (a attachments) receive(ctx context.Context, env action.Env, file feature.A
 	}
 	place, err := a.store(ctx, env, file)
 	if err != nil || file.Speech {
-		return feature.Received{}, err
+		return feature.Received{MayKeep: a.keep == "recent" || a.keep == "full"}, err
 	}
 	// With view_image on offer, the model can look again when it is asked something else.
 	err = env.DB.LoadCapability(ctx, capability.Name, env.Dialog.ID)

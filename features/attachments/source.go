@@ -69,5 +69,9 @@ func (Source) Read(ctx context.Context, env action.Env, exact string) (channels.
 }
 
 func download(ctx context.Context, env action.Env, query url.Values) (channels.File, error) {
+	if query.Has("thumbnail") && env.May(capability) {
+		found, err := findImage(ctx, env, query.Get("path"))
+		return channels.File{Name: "thumbnail.jpg", Data: found.Thumbnail}, err
+	}
 	return Source{}.Read(ctx, env, query.Get("path"))
 }

@@ -109,6 +109,8 @@ type File struct {
 	// Speech marks audio: transcribed when it comes in, a voice note when it goes out.
 	// Outgoing speech is Ogg/Opus.
 	Speech bool `json:"speech,omitempty"`
+	// Unheard marks a recording that goes back to its sender, because it could not be transcribed.
+	Unheard bool `json:"unheard,omitempty"`
 	// Forwarded marks a file from another message. Its transcript is a Quote, and is outside text unless
 	// Own says that the sender made the file.
 	Forwarded bool `json:"forwarded,omitempty"`
