@@ -107,7 +107,7 @@ linters:
         ops:
           files: ["${base-path}/ops/**", "!$test"]
           list-mode: lax
-          allow: [bridge/ops/, bridge/features/, bridge/llm$, bridge/llm/models, bridge/voice, bridge/search, bridge/agent, bridge/channels$, bridge/channels/markup, bridge/work, bridge/db, bridge/config, bridge/internal/]
+          allow: [bridge/ops/, bridge/features/, bridge/llm$, bridge/llm/models, bridge/llm/ollama, bridge/voice, bridge/search, bridge/agent, bridge/channels$, bridge/channels/markup, bridge/work, bridge/db, bridge/config, bridge/internal/]
           deny:
             - { pkg: bridge/, desc: imports point down }
         # A feature with folders of its own needs a rule of its own.

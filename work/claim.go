@@ -38,8 +38,8 @@ type Claim struct {
 	wakes      int64
 	finished   bool
 	interrupts chan struct{}
-	// otherJoins is set if the instance was alone when it took the claim, and closes when it no longer is.
-	otherJoins <-chan struct{}
+	// fromQueue is set if the claim has been offered to other instances already.
+	fromQueue bool
 	// deaths counts the holders that have died since the last commit.
 	deaths int32
 	// endIsolation is set while the claim runs as the only suspect.
@@ -144,6 +144,7 @@ func (c *Claim) run() {
 		if !c.awaitSlot(ctx, service) {
 			return
 		}
+		service.served.Add(1)
 		defer func() { <-service.slots }()
 	}
 	for {
@@ -158,26 +159,47 @@ func (c *Claim) run() {
 	}
 }
 
-// awaitSlot reports whether the claim has got a slot. A backlog goes to the queue instead, once
-// another instance could share it, or this one is stopping.
+// shareAfter is how long a line for slots is watched. Passing work on costs more than waiting in a line that moves.
+const shareAfter = time.Second
+
+// awaitSlot reports whether the claim has got a slot. It goes to the queue instead if this instance is stopping, or
+// if the line is slow and another instance could share it.
 func (c *Claim) awaitSlot(ctx context.Context, service *service) bool {
 	select {
 	case service.slots <- struct{}{}:
 		return true
 	default:
 	}
-	stopping, otherJoins := c.session.continuous.Done(), c.otherJoins
 	if service.OwnOnly {
-		stopping, otherJoins = ctx.Done(), nil
+		return c.awaitSlotUntil(ctx, service, ctx.Done())
 	}
+	waiting, giveUp := context.WithCancel(c.session.continuous)
+	defer giveUp()
+	before := service.served.Load()
+	watch := time.AfterFunc(shareAfter, func() {
+		if c.fromQueue || service.served.Load()-before >= int64(service.Slots) {
+			return
+		}
+		if joins := c.engine.otherJoins(); joins != nil {
+			select {
+			case <-joins:
+			case <-waiting.Done():
+			}
+		}
+		giveUp()
+	})
+	defer watch.Stop()
+	return c.awaitSlotUntil(ctx, service, waiting.Done())
+}
+
+func (c *Claim) awaitSlotUntil(ctx context.Context, service *service, giveUp <-chan struct{}) bool {
 	select {
 	case service.slots <- struct{}{}:
 		return true
-	case <-otherJoins:
-	case <-stopping:
+	case <-giveUp:
+		_ = c.passOn(ctx) // If this fails, the sweep finds the claim.
+		return false
 	}
-	_ = c.passOn(ctx) // If this fails, the sweep finds the claim.
-	return false
 }
 
 func (c *Claim) passOn(ctx context.Context) error {

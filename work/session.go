@@ -221,9 +221,10 @@ func (e *Engine) sweep(s *session) error {
 	leaving := s.continuous.Err() != nil || e.draining.Err() != nil
 	wanted := db.FreeAbandonedClaimsParams{Instance: s.id, Suspect: suspectAfter, Kinds: e.sharedKinds()}
 	for _, kind := range wanted.Kinds {
-		switch {
-		case leaving || e.sessionFor(Kind(kind), false) == nil:
-		case e.services[Kind(kind)].OnLeaderOf != "":
+		switch service := e.services[Kind(kind)]; {
+		case leaving || e.sessionFor(Kind(kind)) == nil:
+		case service.Slots > 0 && len(service.slots) == service.Slots:
+		case service.OnLeaderOf != "":
 			wanted.LeaderOnly = append(wanted.LeaderOnly, kind)
 		default:
 			wanted.WithRoom = append(wanted.WithRoom, kind)

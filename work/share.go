@@ -37,16 +37,7 @@ func (s *Shares) Take(ctx context.Context, claim *Claim, party int64) (release f
 
 // yieldSlot frees the claim's slot, until resume has waited for another.
 func (c *Claim) yieldSlot() (resume func()) {
-	service := c.engine.services[c.kind]
-	count := func(change int) {
-		c.engine.mu.Lock()
-		defer c.engine.mu.Unlock()
-		service.taken += change
-	}
-	count(-1)
-	<-service.slots
-	return func() {
-		count(+1)
-		service.slots <- struct{}{}
-	}
+	slots := c.engine.services[c.kind].slots
+	<-slots
+	return func() { slots <- struct{}{} }
 }

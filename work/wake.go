@@ -9,9 +9,9 @@ import (
 
 func lockName(kind Kind, key int64) string { return fmt.Sprint(kind, " ", key) }
 
-// wake records the work and takes it, or queues it. With evenIfFull, a full instance takes it too.
-func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, evenIfFull bool) error {
-	s := e.sessionFor(j.Work, evenIfFull)
+// wake records the work and takes it, or queues it if this instance cannot do it.
+func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, fromQueue bool) error {
+	s := e.sessionFor(j.Work)
 	if s == nil {
 		// The claims that are queued for the commit go first, to keep the order of their locks.
 		if err := tx.Send(ctx, &tx.AtCommit); err != nil {
@@ -19,7 +19,7 @@ func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, evenIfFull bool) er
 		}
 		if busy, err := tx.RecordWake(ctx, string(j.Work), j.Key); err != nil || busy {
 			return err
-		} else if evenIfFull && e.services[j.Work].OnLeaderOf == "" {
+		} else if fromQueue && e.services[j.Work].OnLeaderOf == "" {
 			return errNoSession
 		}
 		return e.pass(ctx, tx, j)
@@ -27,13 +27,11 @@ func (e *Engine) wake(ctx context.Context, tx *db.Tx, j job, evenIfFull bool) er
 	var row db.Claim
 	tx.AtCommit.TakeClaim(db.TakeClaimParams{Kind: string(j.Work), Key: j.Key, Holder: s.id, Suspect: suspectAfter}, &row)
 	claim := &Claim{Key: j.Key, engine: e, session: s, kind: j.Work, interrupts: make(chan struct{}, 1)}
-	if !evenIfFull {
-		claim.otherJoins = e.otherJoins()
-	}
+	claim.fromQueue = fromQueue
 	e.count(j.Work, +1)
 	tx.After(func(committed bool) {
 		if committed && row.Fence != nil {
-			claim.Resumed = evenIfFull || row.Wakes > 1
+			claim.Resumed = fromQueue || row.Wakes > 1
 			e.launch(claim, row)
 		} else {
 			e.count(j.Work, -1)
@@ -86,15 +84,11 @@ func (e *Engine) Leads(continuous Kind) bool {
 }
 
 // sessionFor returns the session under which this instance can take a claim, or nil.
-func (e *Engine) sessionFor(kind Kind, evenIfFull bool) *session {
+func (e *Engine) sessionFor(kind Kind) *session {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	s := e.services[kind]
 	if s == nil || s.OnLeaderOf != "" && !e.session.leading(s.OnLeaderOf) {
-		return nil
-	}
-	// With nobody to pass it to, work waits for a slot here.
-	if full := s.Slots > 0 && s.taken >= s.Slots; full && !evenIfFull && e.alone == nil {
 		return nil
 	}
 	return e.session
@@ -124,7 +118,6 @@ func (e *Engine) count(kind Kind, change int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	s := e.services[kind]
-	s.taken += change
 	if s.Continuous || s.Every > 0 {
 		return
 	}

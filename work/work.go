@@ -13,6 +13,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -70,7 +71,7 @@ type service struct {
 	Options
 	handler Handler
 	slots   chan struct{}
-	taken   int // claims that run or wait for a slot; guarded by Engine.mu
+	served  atomic.Int64 // how many claims have had a slot
 }
 
 // Engine is one instance.

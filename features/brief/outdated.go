@@ -22,7 +22,9 @@ func (s service) outdated(ctx context.Context, env action.Env, hints []db.Hint) 
 	sources := s.sources()
 	gone := make([][]int64, len(sources))
 	askAll(ctx, sources, func(ctx context.Context, i int, m feature.Feature) error {
-		open := slices.DeleteFunc(slices.Clone(hints), func(h db.Hint) bool { return h.Decision != "" || !strings.HasPrefix(h.Key, m.Module+" ") })
+		open := slices.DeleteFunc(slices.Clone(hints), func(h db.Hint) bool {
+			return h.Decision != "" || !strings.HasPrefix(h.Key, m.Module+" ")
+		})
 		if len(open) == 0 || m.Hints == nil {
 			return nil
 		}

@@ -102,7 +102,8 @@ func (p *filesPage) readFolder(root workdir.Root, skip int64) error {
 		return "1" + strings.ToLower(e.Name())
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return cmp.Compare(order(a), order(b)) })
-	entries, p.Skip = paging.Cut(entries[min(skip, int64(len(entries))):], entriesShown, func(fs.DirEntry) int64 { return skip + entriesShown })
+	entries = entries[min(skip, int64(len(entries))):]
+	entries, p.Skip = paging.Cut(entries, entriesShown, func(fs.DirEntry) int64 { return skip + entriesShown })
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
 			p.Entries = append(p.Entries, shown(path.Join(p.Path, entry.Name()), info))

@@ -57,8 +57,8 @@ func among(words string, languages ...whatlanggo.Lang) whatlanggo.Info {
 	return whatlanggo.DetectWithOptions(words, whatlanggo.Options{Whitelist: allowed})
 }
 
-// withoutLoans drops the Latin letters of a text that has a fair share of others, unless they make a sentence. Names of files and products are Latin
-// in any language.
+// withoutLoans drops the Latin letters of a text that has a fair share of others, unless they make a sentence.
+// Names of files and products are Latin in any language.
 func withoutLoans(words string) string {
 	var latin, others int
 	rest := strings.Map(func(r rune) rune {
