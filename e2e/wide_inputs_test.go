@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"mime/quotedprintable"
 	"slices"
 	"strings"
 )
@@ -107,7 +108,7 @@ func pdfOf(lines []string) string {
 	return file.String() + fmt.Sprintf("xref\n0 %[1]d\n0000000000 65535 f \n%strailer\n<</Size %[1]d/Root 1 0 R>>\nstartxref\n%[3]d\n%%%%EOF\n", len(objects)+1, &index, file.Len())
 }
 
-// office packs the parts of a DOCX or an XLSX. A builder takes all that is written.
+// office packs the parts of a DOCX, an XLSX or an OpenDocument file. A builder takes all that is written.
 func office(parts map[string]string) string {
 	var file strings.Builder
 	archive := zip.NewWriter(&file)
@@ -163,4 +164,43 @@ func (a *author) xlsx(rows int) string {
 		"xl/sharedStrings.xml":     "<sst" + sheets + ">" + texts.String() + "</sst>",
 		"xl/worksheets/sheet1.xml": "<worksheet" + sheets + "><sheetData>" + cells.String() + "</sheetData></worksheet>",
 	})
+}
+
+// openDocument has the style "b", which is bold.
+func openDocument(kind, body string) string {
+	return office(map[string]string{
+		"mimetype": "application/vnd.oasis.opendocument." + kind,
+		"content.xml": `<office:document-content><office:automatic-styles><style:style style:name="b" style:family="text">` +
+			`<style:text-properties fo:font-weight="bold"/></style:style></office:automatic-styles>` +
+			"<office:body><office:" + kind + ">" + body + "</office:" + kind + "></office:body></office:document-content>",
+	})
+}
+
+func (a *author) odt(paragraphs int) string {
+	var body strings.Builder
+	for _, line := range a.ending(paragraphs) {
+		fmt.Fprintf(&body, `<text:p><text:span text:style-name="b">%s</text:span> %s</text:p>`, a.word(), line)
+	}
+	return openDocument("text", body.String())
+}
+
+// ods has the columns of xlsx.
+func (a *author) ods(rows int) string {
+	const cell = `<table:table-cell office:value-type="%s" office:%s="%[3]s"><text:p>%[3]s</text:p></table:table-cell>`
+	var body strings.Builder
+	for i, line := range a.ending(rows) {
+		fmt.Fprintf(&body, "<table:table-row>"+cell, "float", "value", fmt.Sprint(i+1))
+		fmt.Fprintf(&body, cell, "date", "date-value", fmt.Sprint("2026-03-", 10+a.IntN(20)))
+		fmt.Fprintf(&body, cell, "float", "value", fmt.Sprintf("%.2f", a.Float64()*9999))
+		fmt.Fprintf(&body, `<table:table-cell office:value-type="string"><text:p>%s</text:p></table:table-cell></table:table-row>`, line)
+	}
+	return openDocument("spreadsheet", `<table:table table:name="Costs">`+body.String()+"</table:table>")
+}
+
+func (a *author) eml(lines int) string {
+	var body strings.Builder
+	encoder := quotedprintable.NewWriter(&body)
+	_, _ = io.WriteString(encoder, strings.Join(a.ending(lines), "\n"))
+	_ = encoder.Close()
+	return "From: ann@people.example\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n" + body.String()
 }

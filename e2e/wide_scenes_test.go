@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,9 +12,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"bridge/e2e/fake"
 	"bridge/e2e/fake/mail"
 	"bridge/voice/audio"
 	"bridge/voice/local"
+	"bridge/voice/piper"
 )
 
 // scenes each fill a stage, start it if they need a server, and return what to time on it.
@@ -23,7 +26,9 @@ var scenes = []struct {
 }{
 	{"plain", turnScene}, {"voice", voiceScene}, {"whisper", whisperScene}, {"markdown", markdownScene}, {"diff", diffScene}, {"files", filesScene},
 	{"documents", documentsScene}, {"history", historyScene}, {"memory", memoryScene}, {"tasks", tasksScene},
-	{"agenda", agendaScene}, {"mailbox", mailboxScene},
+	{"agenda", agendaScene}, {"mailbox", mailboxScene}, {"attachment", attachmentScene}, {"ranked", rankedScene}, {"speak", speakScene},
+	{"formats", formatsScene}, {"writing", writingScene}, {"adding", addingScene}, {"changes", changesScene}, {"folder", folderScene},
+	{"import", importScene},
 }
 
 // The words that a search looks for and that prove it right. No generated text has them.
@@ -62,6 +67,24 @@ func whisperScene(s *stage) []probe {
 	}}}
 }
 
+func speakScene(s *stage) []probe {
+	speaker := piper.New(nil)
+	defer speaker.Close()
+	if !speaker.Ready("en") || piper.CheckProgram() != nil {
+		s.t.Skip("this needs espeak-ng, and an English voice in the cache")
+	}
+	var words string
+	for range s.scale {
+		words += fmt.Sprintf("Take bus %d. ", 1+s.IntN(20))
+	}
+	file := filepath.Join(s.t.TempDir(), "note.ogg")
+	return []probe{{title: "Reading aloud", size: s.scale, unit: "sentences", proof: "OpusHead", run: func() string {
+		s.ends(0, []string{"speak", "--language", "en", words, file})
+		note, _ := os.ReadFile(file)
+		return string(note)
+	}}}
+}
+
 func markdownScene(s *stage) []probe {
 	s.open()
 	return []probe{{title: "An answer in Markdown", size: s.scale, unit: "kB", answer: "# " + proof + "\n\n" + s.markdown(1000*s.scale), proof: proof}}
@@ -81,40 +104,53 @@ func diffScene(s *stage) []probe {
 }
 
 // notes writes files of about 2 kB, in folders, and returns how many.
-func (s *stage) notes() int {
-	for n := range 100 * s.scale {
+func (s *stage) notes(count int) int {
+	for n := range count {
 		s.write(fmt.Sprintf("notes/%d/%s-%d.md", s.IntN(s.scale), s.word(), n), strings.Join(s.lines(10+s.IntN(40)), "\n"))
 	}
-	return 100 * s.scale
+	return count
 }
 
 func filesScene(s *stage) []probe {
-	files := s.notes()
+	files := s.notes(100 * s.scale)
 	s.write("notes/last.md", s.sentence()+"\n"+strings.ToUpper(needle)+" "+proof)
 	s.open()
 	return []probe{{title: "File search", size: files, unit: "files", action: "search_files", input: `{"query":"` + needle + `"}`, proof: proof}}
 }
 
-// documentsScene reads the end of each file.
-func documentsScene(s *stage) (probes []probe) {
-	for _, d := range []struct {
-		format, unit string
-		size, last   int
-		content      func(int) string
-	}{
-		{"PDF", "pages", 3 * s.scale, 3 * s.scale, s.pdf}, {"DOCX", "paragraphs", 200 * s.scale, 200 * s.scale, s.docx},
-		{"XLSX", "rows", 1000 * s.scale, 1000 * s.scale, s.xlsx}, {"CSV", "rows", 1000 * s.scale, 1000 * s.scale, s.csv},
-		{"HTML", "paragraphs", 200 * s.scale, 400*s.scale - 1, s.html},
-	} {
+// longDocument is a file whose last part has the proof.
+type longDocument struct {
+	format, unit string
+	size, last   int
+	content      func(int) string
+}
+
+func (s *stage) readEnds(noChats bool, documents []longDocument) (probes []probe) {
+	for _, d := range documents {
 		name := "long." + strings.ToLower(d.format)
 		s.write(name, d.content(d.size))
 		probes = append(probes, probe{
-			title: "The end of a document, " + d.format, size: d.size, unit: d.unit, proof: proof,
+			title: "The end of a document, " + d.format, size: d.size, unit: d.unit, proof: proof, noChats: noChats,
 			action: "read_document", input: fmt.Sprintf(`{"path":%q,"from":%d}`, name, d.last),
 		})
 	}
 	s.open()
 	return probes
+}
+
+func documentsScene(s *stage) []probe {
+	return s.readEnds(false, []longDocument{
+		{"PDF", "pages", 3 * s.scale, 3 * s.scale, s.pdf}, {"DOCX", "paragraphs", 200 * s.scale, 200 * s.scale, s.docx},
+		{"XLSX", "rows", 1000 * s.scale, 1000 * s.scale, s.xlsx}, {"CSV", "rows", 1000 * s.scale, 1000 * s.scale, s.csv},
+		{"HTML", "paragraphs", 200 * s.scale, 400*s.scale - 1, s.html},
+	})
+}
+
+func formatsScene(s *stage) []probe {
+	return s.readEnds(true, []longDocument{
+		{"ODT", "paragraphs", 200 * s.scale, 200 * s.scale, s.odt}, {"ODS", "rows", 200 * s.scale, 200 * s.scale, s.ods},
+		{"EML", "lines", 200 * s.scale, 200 * s.scale, s.eml},
+	})
 }
 
 // converse stores texts as dialogs of 100 messages, in the owner's first workspace.
@@ -163,7 +199,7 @@ func historyScene(s *stage) []probe {
 }
 
 func (s *stage) backupAndRestore() []probe {
-	files, backup := s.notes(), filepath.Join(s.t.TempDir(), "backup.zip")
+	files, backup := s.notes(100*s.scale), filepath.Join(s.t.TempDir(), "backup.zip")
 	s.write("last.md", proof)
 	return []probe{
 		{title: "Backup, with those messages", size: files, unit: "files", proof: "Saved", run: func() string { return s.run("", "backup", backup).stdout }},
@@ -211,6 +247,22 @@ func memoryScene(s *stage) []probe {
 	}}
 }
 
+// rankedScene searches all kinds at once, by words alone. Nearly every passage has some of the query.
+func rankedScene(s *stage) []probe {
+	each := s.notes(100 * s.scale)
+	words := strings.Join(s.words[:3], " ") + " " + needle
+	s.write("notes/last.md", words+" "+proof)
+	s.open()
+	s.fetch(200, "POST", "/api/messages", message("hello"))
+	s.converse(1, s.lines(each)...)
+	s.remember(s.lines(each))
+	s.sql("ANALYZE")
+	return []probe{{
+		title: "Ranked search", size: 3 * each, unit: "notes, messages and facts", proof: proof,
+		action: "recall", input: `{"query":"` + words + `"}`, command: "/search " + words, page: "/dialogs?q=" + url.QueryEscape(words),
+	}}
+}
+
 func tasksScene(s *stage) []probe {
 	statuses, yesterday := strings.Fields("backlog todo in-progress review done cancelled"), time.Now().AddDate(0, 0, -1)
 	for n := range 100 * s.scale {
@@ -247,13 +299,30 @@ func agendaScene(s *stage) []probe {
 	return []probe{{title: "Agenda", size: 100 * s.scale, unit: "events", action: "calendar_agenda", input: today, command: "/calendar", page: "/agenda", proof: proof}}
 }
 
-func mailboxScene(s *stage) []probe {
+// withMailbox gives the owner one.
+func (s *stage) withMailbox() *mail.Server {
 	box := mail.New(s.t)
-	box.Fill(s.t, 500*s.scale)
-	box.Write(s.t, 7, mail.Letter{Subject: proof, Text: s.sentence()})
 	account := box.Settings()
 	s.set("BRIDGE_MODULES_MAIL_ADDRESS="+account.Address, "BRIDGE_MODULES_MAIL_PASSWORD="+account.Password,
 		"BRIDGE_MODULES_MAIL_IMAP_URL="+account.IMAPURL, "BRIDGE_MODULES_MAIL_SMTP_URL="+account.SMTPURL)
+	return box
+}
+
+func mailboxScene(s *stage) []probe {
+	box := s.withMailbox()
+	box.Fill(s.t, 500*s.scale)
+	box.Write(s.t, 7, mail.Letter{Subject: proof, Text: s.sentence()})
 	s.open()
 	return []probe{{title: "The inbox's first page", size: 500 * s.scale, unit: "mails", action: "mail_search", input: "{}", command: "/mail", proof: proof}}
+}
+
+func attachmentScene(s *stage) []probe {
+	rows := 200 * s.scale
+	s.withMailbox().Write(s.t, 7, mail.Letter{Subject: s.word(), Text: s.sentence(), Files: []fake.File{{Name: "long.csv", Data: []byte(s.csv(rows))}}})
+	s.open()
+	id, _, _ := strings.Cut(s.run("", "do", "mail_search", "{}").stdout, " ")
+	return []probe{{
+		title: "The end of a mail's attachment, CSV", size: rows, unit: "rows", proof: proof,
+		action: "mail_open_attachment", input: fmt.Sprintf(`{"id":%q,"from":%d}`, id, rows),
+	}}
 }

@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -32,6 +34,8 @@ type probe struct {
 
 	// The CLI and the API take an action directly. In a chat the model calls it, unless there is a command.
 	action, input, command string
+	// noChats leaves out the platforms, which take seconds, where another probe shows what they add.
+	noChats bool
 	// card says that the action ends at its preview.
 	card bool
 	// page is where the console shows it, if not in its chat.
@@ -43,6 +47,17 @@ type probe struct {
 	note []byte
 	// run is a command that only the CLI has. It is timed once, and returns its output.
 	run func() string
+	// visit is a request that only the console has. It returns the response.
+	visit func() string
+}
+
+// serial in an input becomes a new number for each request, so that a change is never a repeat.
+const serial = "¤"
+
+var serials atomic.Int64
+
+func (p probe) nextInput() string {
+	return strings.ReplaceAll(p.input, serial, fmt.Sprint(serials.Add(1)))
 }
 
 // stage is a Bridge with inputs of one scale.
@@ -91,10 +106,17 @@ func (s *stage) measure(p probe) map[string]time.Duration {
 	}
 	s.model.Script(p.script)
 	for round := range rounds {
-		succeed(s.t, s.pace.Wait(s.t.Context()))
-		for i, platform := range s.platforms {
-			began, answer := s.inChat(platform, p, round)
-			check(ways[i], began, answer)
+		if p.visit != nil {
+			began := time.Now()
+			check("Console", began, p.visit())
+			continue
+		}
+		if !p.noChats {
+			succeed(s.t, s.pace.Wait(s.t.Context()))
+			for i, platform := range s.platforms {
+				began, answer := s.inChat(platform, p, round)
+				check(ways[i], began, answer)
+			}
 		}
 		if p.note == nil {
 			began := time.Now()
@@ -122,7 +144,7 @@ func (p probe) script(r model.Request) model.Response {
 		}
 	case !strings.Contains(last.Text, goAhead):
 	case p.action != "":
-		return model.Response{Calls: []model.Call{{Name: p.action, Input: p.input}}}
+		return model.Response{Calls: []model.Call{{Name: p.action, Input: p.nextInput()}}}
 	default:
 		return model.Response{Text: cmp.Or(p.answer, p.proof)}
 	}
@@ -134,8 +156,8 @@ const dovecotDelay = 500 * time.Millisecond
 
 func (s *stage) inChat(platform fake.Platform, p probe, round int) (began time.Time, answer string) {
 	user := 1
-	if p.answer != "" {
-		user += round // the rest of a long answer keeps its chat busy
+	if p.answer != "" || p.action == "write_file" {
+		user += round // a long text keeps its chat busy, or fills its dialog
 	}
 	earlier := platform.Messages(user)
 	if began = time.Now(); p.note != nil {
@@ -155,7 +177,7 @@ func (s *stage) inChat(platform fake.Platform, p probe, round int) (began time.T
 func (s *stage) byCLI(p probe) string {
 	args := []string{"chat", goAhead}
 	if p.action != "" {
-		args = []string{"do", p.action, p.input}
+		args = []string{"do", p.action, p.nextInput()}
 	}
 	ended := s.run("", args...)
 	return ended.stdout + ended.stderr
@@ -164,9 +186,9 @@ func (s *stage) byCLI(p probe) string {
 func (s *stage) byAPI(p probe) string {
 	switch {
 	case p.card:
-		return s.fetch(http.StatusAccepted, "POST", "/api/actions/"+p.action, p.input)
+		return s.fetch(http.StatusAccepted, "POST", "/api/actions/"+p.action, p.nextInput())
 	case p.action != "":
-		return s.fetch(http.StatusOK, "POST", "/api/actions/"+p.action, p.input)
+		return s.fetch(http.StatusOK, "POST", "/api/actions/"+p.action, p.nextInput())
 	case p.note != nil:
 		files, _ := json.Marshal([]api.File{{Name: "note.ogg", MIME: "audio/ogg", Data: p.note}})
 		return s.fetch(http.StatusOK, "POST", "/api/messages", `{"files":`+string(files)+`}`)
