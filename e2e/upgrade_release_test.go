@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -135,10 +136,14 @@ var (
 	routeInUse = regexp.MustCompile("`(?:([A-Z]+) )?(/api/[^`? ]+|/metrics|/healthz|/readyz)")
 )
 
-func manualPage(t *testing.T, root, name string) string {
-	content, err := os.ReadFile(filepath.Join(root, "docs", name+".md"))
+func sourceFile(t *testing.T, root, name string) string {
+	content, err := os.ReadFile(filepath.Join(root, name))
 	succeed(t, err)
 	return string(content)
+}
+
+func manualPage(t *testing.T, root, name string) string {
+	return sourceFile(t, root, "docs/"+name+".md")
 }
 
 // referenceNames lists the settings, commands, flags, actions and input fields in the generated pages of a source tree.
@@ -194,7 +199,8 @@ func TestUpgradeKeepsEveryRoute(t *testing.T) {
 	document := decoded[struct {
 		Paths map[string]map[string]struct{}
 	}](t, b.fetch(200, "GET", "/api/openapi.json", ""))
-	routes := routeInUse.FindAllStringSubmatch(manualPage(t, folder, "api")+manualPage(t, folder, "tasks")+manualPage(t, folder, "calendar"), -1)
+	pages := manualPage(t, folder, "api") + manualPage(t, folder, "tasks") + manualPage(t, folder, "calendar")
+	routes := routeInUse.FindAllStringSubmatch(pages, -1)
 	if len(routes) < 15 {
 		t.Fatalf("only these routes were found in the release's pages: %q", routes)
 	}
@@ -202,6 +208,20 @@ func TestUpgradeKeepsEveryRoute(t *testing.T) {
 		method, path := cmp.Or(route[1], "GET"), route[2]
 		if _, described := document.Paths[path][strings.ToLower(method)]; !described {
 			b.fetch(200, method, path, "")
+		}
+	}
+}
+
+// A migration runs once, so a home of the release would never get a change to one that it has.
+func TestUpgradeLeavesTheReleasesMigrationsAlone(t *testing.T) {
+	folder := newHome(t).release().folder
+	released, err := fs.Glob(os.DirFS(folder), "db/migrations/*.sql")
+	if len(released) == 0 {
+		t.Fatal("the release has no migrations", err)
+	}
+	for _, name := range released {
+		if sourceFile(t, folder, name) != sourceFile(t, "..", name) {
+			t.Errorf("%s has changed since the release", name)
 		}
 	}
 }

@@ -45,21 +45,22 @@ var openUndos = []carriedChange{
 // Most of it goes through the API, since Telegram takes only one message a second.
 type usedHome struct {
 	*bridge
-	owner, member   *user
-	backup          string
-	cards, receipts []api.Card
-	card, receipt   fake.Message
+	owner, member, exporter *user
+	backup                  string
+	cards, receipts         []api.Card
+	card, receipt           fake.Message
 }
 
 // useRelease fills a home through the release's own interfaces, and takes a backup. The release then ends in mid-delivery.
 func useRelease(t *testing.T) *usedHome {
 	b, tg := newHome(t), telegram.New(t)
 	old := b.release()
-	h := &usedHome{bridge: b, owner: newUser(t, tg, 1), member: newUser(t, tg, 2), backup: filepath.Join(t.TempDir(), "bridge.zip")}
+	h := &usedHome{bridge: b, backup: filepath.Join(t.TempDir(), "bridge.zip")}
+	h.owner, h.member, h.exporter = newUser(t, tg, 1), newUser(t, tg, 2), newUser(t, tg, 3)
 	b.model = model.NewProvider(t, model.LlamaServer) // Not every provider takes the release's tools.
 	b.model.Script(obey)
 	b.set(b.model.Env()...)
-	b.connect(tg, 1, 2)
+	b.connect(tg, 1, 2, 3)
 	// From here on, neither Telegram nor the API works without its stored secret.
 	b.unset("BRIDGE_TELEGRAM_TOKEN")
 	old.ends(0, tg.Config().Token, "secret", "set", "telegram.token")
@@ -70,8 +71,12 @@ func useRelease(t *testing.T) *usedHome {
 	h.storeThings()
 	h.branchADialog()
 	h.beginChanges()
+	h.exporter.ask("words to export", "You said")
 	sending := tg.Hold("sendMessage")
 	h.member.say("a late reply")
+	sending.Wait(t)
+	sending = tg.Hold("sendDocument")
+	h.exporter.say("/export")
 	sending.Wait(t)
 	old.ends(0, "", "backup", h.backup)
 	b.kill()
@@ -104,7 +109,9 @@ func (h *usedHome) decide(card api.Card, decision, status string) api.Card {
 	h.t.Helper()
 	seen := len(h.log.String())
 	body := h.fetch(200, "POST", "/api/cards/"+card.Ref+"/decision", fmt.Sprintf(`{"decision":%q}`, decision))
-	want(h.t, "the card after "+decision, body, fmt.Sprintf(`"status":%q`, status))
+	if !strings.Contains(body, fmt.Sprintf(`"status":%q`, status)) {
+		h.t.Fatalf("after %s, the card\n%+v\nis\n%s", decision, card, body)
+	}
 	if card.Calls[0].Action == "change_setting" {
 		h.log.wait(h.t, seen, reloaded)
 	}
@@ -197,6 +204,7 @@ func (h *usedHome) goOnOnTelegram(t *testing.T) {
 	h.member.sees("You said", "a late reply")
 	wantNot(t, "the member's facts", h.member.ask("/memory", "Keeps bees", "#3 ").Text, "green tea")
 	h.member.wantOnce("a late reply")
+	want(t, "the late file", string(h.exporter.await(func(m fake.Message) bool { return len(m.Files) > 0 }).Files[0].Data), "words to export")
 	h.owner.seesButton("Done", "⏰ water the fern")
 	h.model.Wait(t, asked("count the herons"))
 	h.owner.sees("You said", "background job")
