@@ -21,6 +21,7 @@ type writer struct {
 	redactor *redact.Redactor
 	// unpackedMiB is limits.unpacked_mib.
 	unpackedMiB int
+	made        *lastMade
 }
 
 // document is what a change to an XLSX, DOCX or PDF file has besides its bytes.
@@ -49,7 +50,7 @@ func (w writer) planAny(ctx context.Context, env action.Env, root workdir.Root, 
 }
 
 // planDocument fills in a change to a document. Its newText is the text that is written, and its oldText is not read.
-func (w writer) planDocument(ctx context.Context, env action.Env, c *change, in rewrite) (err error) {
+func (w writer) planDocument(ctx context.Context, env action.Env, c *change, in rewrite) error {
 	add, adds := in.(addInput)
 	write, writes := in.(writeInput)
 	if c.effect = replacesAll; adds {
@@ -63,8 +64,11 @@ func (w writer) planDocument(ctx context.Context, env action.Env, c *change, in 
 	case !writes:
 		return text.Errorf("%q cannot be changed in place; read it, and write all of it again with write_file", c.name)
 	}
-	c.newText = []byte(write.Content)
-	c.new, err = c.document.Make(office.Source{Text: write.Content, HTML: markup.HTML(write.Content).Rich})
+	file, err := w.made.of(c, in, func() (madeFile, error) {
+		content, err := c.document.Make(office.Source{Text: write.Content, HTML: markup.HTML(write.Content).Rich})
+		return madeFile{content: content}, err
+	})
+	c.new, c.newText = file.content, []byte(write.Content)
 	return err
 }
 
@@ -74,11 +78,14 @@ func (w writer) planRows(ctx context.Context, env action.Env, c *change, in addI
 			return err
 		}
 	}
-	added, err := office.AddRows(ctx, env.Say, c.old, office.Addition{Items: in.Items, UnpackedMiB: w.unpackedMiB})
+	file, err := w.made.of(c, in, func() (madeFile, error) {
+		added, err := office.AddRows(ctx, env.Say, c.old, office.Addition{Items: in.Items, UnpackedMiB: w.unpackedMiB})
+		return madeFile{added.Workbook, &added}, err
+	})
 	if err != nil {
 		return trust.Outside.Wrap(workdir.Explain(c.name, err))
 	}
-	c.document.added, c.new, c.newText = &added, added.Workbook, []byte(strings.Join(added.Rows, "\n"))
+	c.document.added, c.new, c.newText = file.added, file.content, []byte(strings.Join(file.added.Rows, "\n"))
 	return nil
 }
 

@@ -21,7 +21,7 @@ var capability = action.Capability{Name: "files", Rank: 4, From: trust.Own}
 // New returns the feature. Its actions are in the order in which the model sees them.
 // unpackedMiB is limits.unpacked_mib.
 func New(redactor *redact.Redactor, unpackedMiB int) feature.Feature {
-	r, w := reader{redactor}, writer{redactor, unpackedMiB}
+	r, w := reader{redactor}, writer{redactor, unpackedMiB, new(lastMade)}
 	read := reading("read_file", "Read file", "Read a list, note or document.", "path offset?", r.read)
 	read.Resolve = withRoot(resolveRead)
 	read.Small = &action.Form{
