@@ -19,8 +19,9 @@ func writingScene(s *stage) (probes []probe) {
 		size                  int
 	}{{"DOCX", "kB", prose, s.scale}, {"PDF", "kB", prose, s.scale}, {"XLSX", "rows", s.csv(rows), rows}} {
 		probes = append(probes, probe{
-			title: "Writing a document, " + d.format, size: d.size, unit: d.unit, proof: "Saved", noChats: d.format != "DOCX", action: "write_file",
-			input: fmt.Sprintf(`{"path":"new-%s.%s","content":%s}`, serial, strings.ToLower(d.format), action.Keep(d.content)),
+			title: "Writing a document, " + d.format, size: d.size, unit: d.unit, proof: "Saved", noChats: d.format != "DOCX",
+			action: "write_file",
+			input:  fmt.Sprintf(`{"path":"new-%s.%s","content":%s}`, serial, strings.ToLower(d.format), action.Keep(d.content)),
 		})
 	}
 	s.open()
@@ -80,7 +81,8 @@ func folderScene(s *stage) []probe {
 		file, _ := form.CreateFormFile("upload", fmt.Sprint(serials.Add(1), ".bin"))
 		_, err := io.WriteString(file, content)
 		succeed(s.t, err, form.WriteField("folder", "many"), form.Close())
-		page, _ := s.console.fetch(http.StatusOK, "POST", "/do/upload_file?to=/files?path=many", body.String(), "Content-Type", form.FormDataContentType())
+		page, _ := s.console.fetch(http.StatusOK, "POST", "/do/upload_file?to=/files?path=many", body.String(),
+			"Content-Type", form.FormDataContentType())
 		return page
 	}
 	return []probe{
@@ -93,7 +95,8 @@ func folderScene(s *stage) []probe {
 func importScene(s *stage) []probe {
 	notes, source := s.notes(10*s.scale), s.t.TempDir()
 	succeed(s.t, os.Rename(s.path("notes"), source+"/memory"))
-	return []probe{{title: "Import from OpenClaw", size: notes, unit: "notes", proof: fmt.Sprint("files: ", notes, "."), run: func() string {
-		return s.run("", importing(source, "--yes")...).stdout
-	}}}
+	return []probe{{
+		title: "Import from OpenClaw", size: notes, unit: "notes", proof: fmt.Sprint("files: ", notes, "."),
+		run: func() string { return s.run("", importing(source, "--yes")...).stdout },
+	}}
 }
