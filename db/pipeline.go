@@ -9,15 +9,18 @@ import (
 )
 
 // pipeline sends each query in one round trip with those that wait before it.
-type pipeline struct {
-	conn    *pgx.Conn
-	waiting *Batch
-}
+type pipeline struct{ *Tx }
+
+// direct reports whether a query can go by itself.
+func (p pipeline) direct() bool { return p.failed == nil && p.Next.queries.Len() == 0 }
 
 // send returns the results, of which the query's own is the next.
 func (p pipeline) send(ctx context.Context, sql string, args []any) (pgx.BatchResults, error) {
-	batch := p.waiting.queries
-	*p.waiting = Batch{}
+	if p.failed != nil {
+		return nil, p.failed
+	}
+	batch := p.Next.queries
+	p.Next = Batch{}
 	before := batch.QueuedQueries
 	batch.Queue(sql, args...)
 	results := p.conn.SendBatch(ctx, &batch)
@@ -30,6 +33,7 @@ func (p pipeline) send(ctx context.Context, sql string, args []any) (pgx.BatchRe
 		}
 		if err != nil {
 			_ = results.Close() // It would say the same.
+			p.failed = err
 			return nil, err
 		}
 	}
@@ -37,7 +41,7 @@ func (p pipeline) send(ctx context.Context, sql string, args []any) (pgx.BatchRe
 }
 
 func (p pipeline) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	if p.waiting.queries.Len() == 0 {
+	if p.direct() {
 		return p.conn.Exec(ctx, sql, args...)
 	}
 	results, err := p.send(ctx, sql, args)
@@ -49,7 +53,7 @@ func (p pipeline) Exec(ctx context.Context, sql string, args ...any) (pgconn.Com
 }
 
 func (p pipeline) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	if p.waiting.queries.Len() == 0 {
+	if p.direct() {
 		return p.conn.Query(ctx, sql, args...)
 	}
 	results, err := p.send(ctx, sql, args)
@@ -65,7 +69,7 @@ func (p pipeline) Query(ctx context.Context, sql string, args ...any) (pgx.Rows,
 }
 
 func (p pipeline) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	if p.waiting.queries.Len() == 0 {
+	if p.direct() {
 		return p.conn.QueryRow(ctx, sql, args...)
 	}
 	return rowFunc(func(targets ...any) error {

@@ -20,6 +20,8 @@ type Tx struct {
 	AtCommit Batch
 
 	conn *pgx.Conn
+	// failed is the error of a batch. The server may not have seen that batch, nor the BEGIN in it, so nothing more is sent.
+	failed error
 	// library is the same transaction, once a library has asked for it.
 	library pgx.Tx
 	last    map[string]func() error
@@ -41,10 +43,10 @@ func (tx *Tx) Flush(ctx context.Context) error { return tx.Send(ctx, &Batch{}) }
 func (tx *Tx) Send(ctx context.Context, batch *Batch) error {
 	queries := pgx.Batch{QueuedQueries: append(tx.Next.queries.QueuedQueries, batch.queries.QueuedQueries...)}
 	tx.Next, *batch = Batch{}, Batch{}
-	if queries.Len() == 0 {
-		return nil
+	if tx.failed == nil && queries.Len() > 0 {
+		tx.failed = tx.conn.SendBatch(ctx, &queries).Close()
 	}
-	return tx.conn.SendBatch(ctx, &queries).Close()
+	return tx.failed
 }
 
 // ForLibrary returns the same transaction for a library, which must not end it.
@@ -73,7 +75,7 @@ func (d *DB) tryTx(ctx context.Context, fn func(*Tx) error) error {
 		return err
 	}
 	tx := &Tx{conn: conn.Conn(), last: map[string]func() error{}}
-	tx.Queries = New(cleaning{pipeline{tx.conn, &tx.Next}})
+	tx.Queries = New(cleaning{pipeline{tx}})
 	tx.Next.queue("BEGIN")
 	committed := false
 	defer func() {

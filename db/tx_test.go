@@ -1,6 +1,7 @@
 package db_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"strings"
@@ -47,6 +48,13 @@ func TestBatchesRunInOrderAndCommitOrFailWithTheirTransaction(t *testing.T) {
 		{"a message that no longer waits is taken along with the commit", func(tx *db.Tx) error {
 			tx.Next.SaveCursor("test", "cursor", "lost")
 			tx.Next.TakeInbound(1)
+			return nil
+		}, true},
+		{"the first query is never sent, and its error is ignored", func(tx *db.Tx) error {
+			ended, end := context.WithCancel(ctx)
+			end()
+			_ = tx.SaveCursor(ended, "test", "cursor", "lost")
+			_ = tx.SaveCursor(ctx, "test", "cursor", "lost")
 			return nil
 		}, true},
 		{"a library writes, and the caller fails", func(tx *db.Tx) error {

@@ -52,9 +52,9 @@ func (br *browser) inspect(axe, state string, l look, paths ...string) {
 }
 
 func TestConsolePagesFitAndAreAccessible(t *testing.T) {
-	axe, err := os.ReadFile(os.Getenv("BRIDGE_AXE"))
+	axe, err := os.ReadFile(os.Getenv("BRIDGE_TEST_AXE"))
 	if err != nil {
-		skipUnlessCI(t, "BRIDGE_AXE does not name axe-core's axe.min.js")
+		skipUnlessCI(t, "BRIDGE_TEST_AXE does not name axe-core's axe.min.js")
 	}
 	b := newBridge(t)
 	b.set(withCalendar(t, "Stand-up", time.Now().Add(26*time.Hour))...)

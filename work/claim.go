@@ -175,21 +175,30 @@ func (c *Claim) awaitSlot(ctx context.Context, service *service) bool {
 	}
 	waiting, giveUp := context.WithCancel(c.session.continuous)
 	defer giveUp()
-	before := service.served.Load()
-	watch := time.AfterFunc(shareAfter, func() {
-		if c.fromQueue || service.served.Load()-before >= int64(service.Slots) {
+	if !c.fromQueue {
+		go func() {
+			c.engine.awaitSlowLine(waiting, service)
+			giveUp()
+		}()
+	}
+	return c.awaitSlotUntil(ctx, service, waiting.Done())
+}
+
+// awaitSlowLine returns once the slots do not all turn over in shareAfter, and there is another instance.
+func (e *Engine) awaitSlowLine(ctx context.Context, service *service) {
+	for moves := true; moves; {
+		before := service.served.Load()
+		if backoff.Sleep(ctx, shareAfter) != nil {
 			return
 		}
-		if joins := c.engine.otherJoins(); joins != nil {
-			select {
-			case <-joins:
-			case <-waiting.Done():
-			}
+		moves = service.served.Load()-before >= int64(service.Slots)
+	}
+	if joins := e.otherJoins(); joins != nil {
+		select {
+		case <-joins:
+		case <-ctx.Done():
 		}
-		giveUp()
-	})
-	defer watch.Stop()
-	return c.awaitSlotUntil(ctx, service, waiting.Done())
+	}
 }
 
 func (c *Claim) awaitSlotUntil(ctx context.Context, service *service, giveUp <-chan struct{}) bool {

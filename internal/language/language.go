@@ -2,6 +2,7 @@
 package language
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,7 +14,7 @@ import (
 const (
 	// enough is how many bytes of a text are looked at.
 	enough = 2000
-	// A text is taken for another language than the expected one only if it has minWords, and is clearly more like that.
+	// A text is taken for another language than the expected one only if it has minWords different words, and is clearly more like that.
 	minWords, minConfidence = 5, 0.5
 )
 
@@ -32,12 +33,18 @@ func Of(words, usual string) string {
 			continue // It has another script.
 		}
 		duel := among(words, expected, found.Lang)
-		if duel.Lang == expected || duel.Confidence < minConfidence || len(strings.Fields(words)) < minWords {
+		if duel.Lang == expected || duel.Confidence < minConfidence || differentWords(words) < minWords {
 			return code
 		}
 		break
 	}
 	return found.Lang.Iso6391()
+}
+
+func differentWords(words string) int {
+	all := strings.FieldsFunc(words, func(r rune) bool { return !unicode.IsLetter(r) })
+	slices.Sort(all)
+	return len(slices.Compact(all))
 }
 
 func byCode(code string) (whatlanggo.Lang, bool) {

@@ -1,6 +1,7 @@
 package language_test
 
 import (
+	"strings"
 	"testing"
 
 	"bridge/internal/language"
@@ -14,7 +15,7 @@ func TestAShortTextIsInTheUsualLanguageUnlessItsScriptIsAnother(t *testing.T) {
 		{"Ich erinnere dich morgen früh daran, die Katze zu füttern.", "en", "de"},
 		{"Je vous rappellerai demain matin de nourrir le chat.", "", "fr"},
 		{"明日の朝、猫に餌をやるのを思い出させます。", "zh", "ja"}, {"Thank you in Japanese is ありがとう.", "en", "en"},
-		{"42", "de", "de"}, {"", "", ""},
+		{strings.Repeat("Take bus 18. ", 10), "en", "en"}, {"42", "de", "de"}, {"", "", ""},
 	} {
 		if got := language.Of(c[0], c[1]); got != c[2] {
 			t.Errorf("Of(%q, %q) = %q, want %q", c[0], c[1], got, c[2])
