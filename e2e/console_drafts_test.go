@@ -13,6 +13,7 @@ func TestConsoleKeepsWhatIsTypedUntilItIsSaved(t *testing.T) {
 	// A draft and its file outlast other pages, a live update, and a server that is away.
 	br.write("#composer textarea", "half a thought")
 	br.choose("[type=file]", "list.txt", "milk")
+	br.sees("#attached", "list.txt")
 	br.click("#menu", "Tasks")
 	br.sees("h1", "Tasks")
 	br.write("#new input", "half a task")

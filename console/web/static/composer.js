@@ -23,13 +23,15 @@ function stored(use) {
 let files = [];
 let shownFor;
 
-function setFiles(next) {
+// setFiles shows files only once they are kept, since leaving the page would cut the writing short.
+async function setFiles(next) {
   files = next;
+  const key = shownFor;
+  await stored((store) => store.put(next, key));
   const list = find("#attached");
+  if (!list) return;
   for (const link of list.querySelectorAll("a")) URL.revokeObjectURL(link.href);
   list.replaceChildren(...files.map((file) => chip(file, list.dataset.remove)));
-  const key = shownFor;
-  return stored((store) => store.put(next, key));
 }
 
 function chip(file, remove) {
