@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"strings"
-	"syscall"
 	"testing"
 
 	"bridge/e2e/fake"
@@ -56,21 +54,6 @@ func TestLaterCallOfACardDoesNotRunOnATargetThatAnEarlierOneChanged(t *testing.T
 	owner.sees("Results:", "target changed", "step before it")
 	b.wantFile("old/keep.txt", "precious")
 	b.wantFile("after.txt", absent)
-}
-
-func TestStopEndsARunningCardAndTheRestOfIt(t *testing.T) {
-	b, _, owner := onTelegram(t, "BRIDGE_SHELL_ENABLED=true", "BRIDGE_SHELL_UNCONFINED=true")
-	b.write("keep.txt", "x")
-	if err := syscall.Mkfifo(b.path("started"), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	owner.press(owner.propose(`call run_command {"command":"echo > started; sleep 50"}`+"\n"+`call delete_file {"path":"keep.txt"}`), "Confirm")
-	if _, err := os.ReadFile(b.path("started")); err != nil {
-		t.Fatal(err)
-	}
-	owner.ask("/stop", "Stopped.")
-	owner.sees("the user stopped")
-	b.wantFile("keep.txt", "x")
 }
 
 func TestMessageFromBeforeEditIsNoCorrection(t *testing.T) {

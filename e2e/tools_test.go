@@ -15,11 +15,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 	"unsafe"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sys/unix"
 
+	"bridge/e2e/fake"
 	"bridge/e2e/fake/model"
 )
 
@@ -195,8 +197,14 @@ func (b *bridge) heldPipe(name string) func() (released func()) {
 		b.t.Fatal(err)
 	}
 	return func() func() {
+		// Without a writer, opening the pipe would outlast the test.
+		giveUp := time.AfterFunc(fake.Patience, func() { _ = os.WriteFile(b.path(name), nil, 0o600) })
 		pipe, err := os.Open(b.path(name))
+		if !giveUp.Stop() || err != nil {
+			b.t.Fatal("no process has opened", name, err)
+		}
 		return func() {
+			err := pipe.SetReadDeadline(time.Now().Add(fake.Patience))
 			if _, readErr := io.ReadAll(pipe); errors.Join(err, readErr, pipe.Close()) != nil {
 				b.t.Fatal(err, readErr)
 			}
@@ -223,6 +231,17 @@ func TestShellIsTheOwnersAsksConsentAndEndsWithStopOrBridge(t *testing.T) {
 	released = held()
 	b.kill()
 	released()
+}
+
+func TestStopEndsARunningCardAndTheRestOfIt(t *testing.T) {
+	b, _, owner := onTelegram(t, "BRIDGE_SHELL_ENABLED=true", "BRIDGE_SHELL_UNCONFINED=true")
+	b.write("keep.txt", "x")
+	started := b.heldPipe("started")
+	owner.press(owner.propose(`call run_command {"command":"echo > started; sleep 50"}`+"\n"+`call delete_file {"path":"keep.txt"}`), "Confirm")
+	started()()
+	owner.ask("/stop", "Stopped.")
+	owner.sees("the user stopped")
+	b.wantFile("keep.txt", "x")
 }
 
 func TestMCPServerIsLoadedOnDemandAndItsCallsNeedACard(t *testing.T) {

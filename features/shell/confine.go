@@ -40,7 +40,7 @@ func offline(in input) bool { return !in.Network && confinable() && canWithholdN
 // command. It takes the arguments that [shell.run] gives, and returns only on failure.
 func Confine(args []string) error {
 	home, workspace, temporary, isOffline, command := args[0], args[1], args[2], args[3] == "true", args[4]
-	runtime.LockOSThread() // capabilities belong to a thread
+	runtime.LockOSThread() // The restrictions belong to this thread, and Exec ends the others.
 	rules := []landlock.Rule{
 		landlock.RWDirs(workspace, temporary).WithRefer().WithResolveUnix(),
 		landlock.RWFiles(os.DevNull),
@@ -49,8 +49,7 @@ func Confine(args []string) error {
 	for _, path := range resolve(system) {
 		rules = append(rules, readable(path, hidden)...)
 	}
-	restricted := landlock.Config{HandledAccessFS: landlock.V11.HandledAccessFS, Scoped: landlock.V11.Scoped}
-	if err := errors.Join(restricted.BestEffort().Restrict(rules...), dropCapabilities()); err != nil {
+	if err := restrictThread(rules); err != nil {
 		return err
 	}
 	if isOffline {
@@ -60,6 +59,20 @@ func Confine(args []string) error {
 		}
 	}
 	return syscall.Exec("/bin/sh", []string{"sh", "-c", "--", command}, os.Environ())
+}
+
+// restrictThread leaves the other threads alone. The library's Restrict covers them all, which Go refuses in a
+// program that can load C libraries, as Bridge does for speech.
+func restrictThread(rules []landlock.Rule) error {
+	restricted := landlock.Config{HandledAccessFS: landlock.V11.HandledAccessFS, Scoped: landlock.V11.Scoped}
+	ruleset, flags, err := restricted.BestEffort().NewRulesetFD(rules...)
+	if err != nil {
+		return err
+	}
+	if err := dropCapabilities(); err != nil || ruleset < 0 {
+		return err
+	}
+	return errors.Join(kernel.LandlockRestrictSelf(ruleset, flags), syscall.Close(ruleset))
 }
 
 // readable allows all of path but what is hidden. Landlock can only allow, so a folder with
