@@ -30,7 +30,7 @@ type Chats interface {
 	// Acknowledge responds to a press once tx commits, or reports that the channel cannot.
 	Acknowledge(tx *db.Tx, channel, ack, note string) bool
 	// Preview shows that an answer is on its way, and then its text so far, until stop.
-	Preview(ctx context.Context, chat db.Chat, anchor string) (show func(markdown string), stop func())
+	Preview(ctx context.Context, chat db.Chat, anchor string, soFar func() string) (stop func())
 	// Fetch copies up to limit+1 bytes of an incoming file, and returns how many.
 	Fetch(ctx context.Context, channel string, file channels.File, dst io.WriterAt, limit int64) (int64, error)
 	History(ctx context.Context, channel, ref string) ([]channels.Quote, error)

@@ -32,7 +32,7 @@ func cardState(rows []db.ListMessageCallsRow) db.CardState {
 
 // propose takes the calls through the gate. Reads run now, and again if this step is cut short.
 func (t *turnStep) propose(ctx context.Context, asked []llm.Call) error {
-	_, stopPreview := t.preview(ctx)
+	stopPreview := t.preview(ctx, &draft{})
 	defer stopPreview()
 	stoppable, release := t.claim.Interruptible(ctx)
 	defer release()

@@ -63,8 +63,9 @@ func (a *Agent) prepare(ctx context.Context, claim *work.Claim) error {
 		return err
 	}
 	stoppable, release := claim.Interruptible(ctx)
-	show, stopPreview := a.Chats.Preview(ctx, row.Chat, row.Inbound.Message.Anchor)
-	p := preparation{agent: a, GetInboundRow: row, env: env, say: env.Say, show: show}
+	var progress draft
+	stopPreview := a.Chats.Preview(ctx, row.Chat, row.Inbound.Message.Anchor, progress.showable)
+	p := preparation{agent: a, GetInboundRow: row, env: env, say: env.Say, show: progress.set}
 	if err = action.Safely(func() error { return p.gather(stoppable) }); err == nil {
 		err = stoppable.Err()
 	}

@@ -71,17 +71,13 @@ func (t *turnStep) fail(ctx context.Context, sentence string) error {
 }
 
 // preview shows the chat that the turn is at work. A job works unseen.
-func (t *turnStep) preview(ctx context.Context) (show func(markdown string), stop func()) {
+func (t *turnStep) preview(ctx context.Context, answer *draft) (stop func()) {
 	if t.dialog.JobID != nil {
-		return nil, func() {}
+		return func() {}
 	}
 	chat := t.env.Chat
 	chat.DialogID = t.turn.DialogID // The chat may have moved on.
-	show, stop = t.agent.Chats.Preview(ctx, chat, t.turn.Anchor)
-	if !t.Assistant.Streams() {
-		return nil, stop
-	}
-	return show, stop
+	return t.agent.Chats.Preview(ctx, chat, t.turn.Anchor, answer.showable)
 }
 
 // answer adds the model's response to the turn, and returns what the chat is told of it.

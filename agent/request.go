@@ -20,22 +20,20 @@ var errCompacted = text.Errorf("the history has been summarised")
 
 // complete is completeWithHistory with a preview, until the turn is stopped.
 func (t *turnStep) complete(ctx context.Context, req llm.Request) (llm.Response, error) {
-	show, stopPreview := t.preview(ctx)
+	var answer draft
+	stopPreview := t.preview(ctx, &answer)
 	defer stopPreview()
 	stoppable, release := t.claim.Interruptible(ctx)
 	defer release()
-	var draft string
-	showAndKeep := show
-	if show != nil {
-		showAndKeep = func(markdown string) {
-			draft = markdown
-			show(markdown)
-		}
+	var show func(string)
+	if t.dialog.JobID == nil && t.Assistant.Streams() {
+		show = answer.set
 	}
-	response, err := t.completeWithHistory(stoppable, req, showAndKeep)
+	response, err := t.completeWithHistory(stoppable, req, show)
 	*t.unfinished = dialog.Entry{}
 	if stoppable.Err() != nil {
-		*t.unfinished = dialog.Entry{Role: db.RoleAssistant, Text: t.agent.Redactor.Known(strings.TrimSpace(draft)), Mark: t.answerMark}
+		shown := t.agent.Redactor.Known(strings.TrimSpace(answer.showable()))
+		*t.unfinished = dialog.Entry{Role: db.RoleAssistant, Text: shown, Mark: t.answerMark}
 	}
 	return response, err
 }

@@ -53,23 +53,14 @@ func (t *turnStep) completeReviewed(ctx context.Context, req llm.Request, show f
 	return sent, response, err
 }
 
-// request makes one call of the model, and shows what can be shown of its answer meanwhile.
+// request makes one call of the model, and shows its answer meanwhile.
 func (t *turnStep) request(ctx context.Context, req llm.Request, show func(string)) (llm.Request, llm.Response, error) {
-	if show == nil {
-		return t.callModel(ctx, req, nil)
-	}
-	var read int
-	if t.progress(req.Messages).changed {
-		read = phrases.EchoBytes // A short answer may only repeat the receipt, and is then not sent.
+	if show == nil || !t.progress(req.Messages).changed {
+		return t.callModel(ctx, req, show)
 	}
 	return t.callModel(ctx, req, func(text string) {
-		// Each look reads all of it, so a long answer is looked at only as it grows by a part.
-		if len(text) < read+read/32 && (len(text) >= read || read == phrases.EchoBytes) {
-			return
-		}
-		read = len(text)
-		// A claim waits until it is known to be true.
-		if text = phrases.Draft(text); text != "" && phrases.Claims(text) == nil {
+		// A short answer may only repeat the receipt, and is then not sent.
+		if len(text) >= phrases.EchoBytes {
 			show(text)
 		}
 	})

@@ -70,17 +70,17 @@ func (s *chatState) takePreview() channels.MessageID {
 }
 
 // Preview shows, as far as the channel and its rates allow, that an answer is on its way,
-// until stop is called. show gives the Markdown so far; neither function blocks. The next
-// Streamed reply takes the preview's place.
-func (r *Relay) Preview(ctx context.Context, chat db.Chat, anchor string) (show func(markdown string), stop func()) {
+// until stop is called, which does not block. It asks soFar for the Markdown, from another
+// goroutine. The next Streamed reply takes the preview's place.
+func (r *Relay) Preview(ctx context.Context, chat db.Chat, anchor string, soFar func() string) (stop func()) {
 	e := r.endpoints[chat.Channel]
 	if e == nil || e.limits.Letters {
-		return func(string) {}, func() {}
+		return func() {}
 	}
-	p := &preview{endpoint: e, chat: chat, anchor: anchor, draft: 1 + rand.Int32N(math.MaxInt32-1)}
+	p := &preview{endpoint: e, chat: chat, anchor: anchor, soFar: soFar, draft: 1 + rand.Int32N(math.MaxInt32-1)}
 	ctx, cancel := context.WithCancel(ctx)
 	timer := time.AfterFunc(previewAfter, func() { p.run(ctx) })
-	return func(markdown string) { p.latest.Store(&markdown) }, func() { timer.Stop(); cancel() }
+	return func() { timer.Stop(); cancel() }
 }
 
 type preview struct {
@@ -88,7 +88,7 @@ type preview struct {
 	chat   db.Chat
 	anchor string
 	draft  int32
-	latest atomic.Pointer[string]
+	soFar  func() string
 
 	shown   string
 	shownAt time.Time
@@ -117,8 +117,8 @@ func (p *preview) run(ctx context.Context) {
 func (p *preview) refresh(ctx context.Context, state *chatState, rate *chatRate) error {
 	var markdown string
 	// An instance that will not deliver the answer shows only that it is being written.
-	if latest := p.latest.Load(); latest != nil && !p.lost && (!p.served || p.work.Leads(p.receiver())) {
-		markdown = *latest
+	if !p.lost && (!p.served || p.work.Leads(p.receiver())) {
+		markdown = p.soFar()
 	}
 	if markdown == p.shown && time.Since(p.shownAt) < typingEvery || !rate.allowPreview(p.overall) {
 		return nil
