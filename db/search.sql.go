@@ -281,12 +281,16 @@ func (q *Queries) ListFactsToSearch(ctx context.Context, ids []int64) ([]Memory,
 }
 
 const listFoundMessages = `-- name: ListFoundMessages :many
-SELECT said.id, said.dialog_id, said.role, said.text, said.created_at, said.person_id, said.outside, said.local_only, d.title, EXISTS (
-    SELECT FROM messages AS m JOIN messages AS same_turn ON same_turn.turn_id = m.turn_id JOIN calls ON calls.message_id = same_turn.id
-    WHERE m.id = said.id AND calls.action IN ('remember', 'forget')
+SELECT said.id, said.dialog_id, said.role, said.text, said.created_at, said.person_id, said.outside, said.local_only, searched_dialogs.title, EXISTS (
+    SELECT FROM messages AS m, LATERAL (SELECT id FROM messages WHERE messages.turn_id = m.turn_id OFFSET 0) AS same_turn,
+        LATERAL (SELECT action FROM calls WHERE calls.message_id = same_turn.id OFFSET 0) AS calls
+    WHERE m.id = said.id AND calls.action IN ('remember', 'forget') OFFSET 0
 ) AS about_fact
-FROM said JOIN searched_dialogs AS d ON d.id = said.dialog_id
-WHERE said.id = ANY($1::bigint[]) AND d.workspace_id = $2 AND (d.person_id = $3 OR d.group_id = $4)
+FROM (SELECT unnest($1::bigint[]) AS id) AS wanted,
+    LATERAL (SELECT id, dialog_id, role, text, created_at, person_id, outside, local_only FROM said WHERE said.id = wanted.id OFFSET 0) AS said,
+    LATERAL (SELECT id, workspace_id, person_id, group_id, title, head_id, updated_at FROM searched_dialogs WHERE searched_dialogs.id = said.dialog_id OFFSET 0) AS searched_dialogs
+WHERE searched_dialogs.workspace_id = $2
+    AND (searched_dialogs.person_id = $3 OR searched_dialogs.group_id = $4)
 `
 
 type ListFoundMessagesParams struct {
@@ -310,6 +314,7 @@ type ListFoundMessagesRow struct {
 }
 
 // Those of the messages that the reader may still see. A turn is about a fact if it has kept or forgotten one.
+// Each row is looked up by its key. As a join, this could read all of the reader's dialogs.
 func (q *Queries) ListFoundMessages(ctx context.Context, arg ListFoundMessagesParams) ([]ListFoundMessagesRow, error) {
 	rows, err := q.db.Query(ctx, listFoundMessages,
 		arg.Ids,

@@ -205,7 +205,16 @@ func hideMarkedTitles(ctx context.Context, q *db.Queries, person int64, hits []H
 	return nil
 }
 
+// findIn lets go of the corpus before it reads the hits, so that one person's searches wait less for each other.
 func (x *Index) findIn(ctx context.Context, q *db.Queries, c *corpus, scope Scope, query Query) ([]Hit, error) {
+	best, err := x.rankIn(ctx, q, c, scope, query)
+	if err != nil {
+		return nil, err
+	}
+	return x.read(ctx, q, c, scope, best)
+}
+
+func (x *Index) rankIn(ctx context.Context, q *db.Queries, c *corpus, scope Scope, query Query) ([]ranked, error) {
 	words := wordsOf(query.Text)
 	if len(words) == 0 || query.Kinds == 0 {
 		return nil, nil
@@ -238,47 +247,9 @@ func (x *Index) findIn(ctx context.Context, q *db.Queries, c *corpus, scope Scop
 		least := best[0].Coverage / 2
 		best = slices.DeleteFunc(best, func(c candidate) bool { return c.Coverage < least && !c.IsNear() && !c.Answers })
 	}
-	best = best[min(query.Skip, len(best)):min(query.Skip+query.Most+1, len(best))]
-	return x.read(ctx, q, c, scope, best)
-}
-
-// read makes hits of passages. Messages are read again with the scope's conditions, since only their rows show that
-// they have been scrubbed or erased.
-func (x *Index) read(ctx context.Context, q *db.Queries, c *corpus, scope Scope, best []candidate) (hits []Hit, err error) {
-	asked := db.ListFoundMessagesParams{Workspace: scope.Dialog.WorkspaceID, Person: scope.Dialog.PersonID, ChatGroup: scope.Dialog.GroupID}
-	for _, b := range best {
-		if it := c.passages[b.at].item; it.source.kind == Message {
-			asked.Ids = append(asked.Ids, it.id)
-		}
+	var page []ranked
+	for _, b := range best[min(query.Skip, len(best)):min(query.Skip+query.Most+1, len(best))] {
+		page = append(page, c.copyOut(b))
 	}
-	var rows []db.ListFoundMessagesRow
-	if len(asked.Ids) > 0 {
-		if rows, err = q.ListFoundMessages(ctx, asked); err != nil {
-			return nil, err
-		}
-	}
-	for _, b := range best {
-		p := c.passages[b.at]
-		s, whole := p.item.source, p.item.source.text
-		hit := Hit{
-			Kind: s.kind, ID: p.item.id, Title: s.title, At: time.Unix(p.item.at, 0), Match: b.Match,
-			From: trust.Of(s.outside || p.item.private, p.item.private),
-		}
-		if s.kind == Message {
-			i := slices.IndexFunc(rows, func(row db.ListFoundMessagesRow) bool { return row.ID == hit.ID })
-			if i < 0 || c.digest(rows[i].Text) != p.item.digest || rows[i].LocalOnly != p.item.private {
-				return nil, errStale
-			}
-			row := rows[i]
-			whole, hit.Dialog, hit.Title, hit.AboutFact = row.Text, row.DialogID, row.Title, row.AboutFact
-			// To the asker, the turns of others in a group are outside text.
-			hit.From = trust.Of(row.Outside || c.key.group != 0 && row.PersonID != scope.Person, row.LocalOnly)
-			if hit.Speaker = c.speakers[p.item.speaker]; hit.Speaker == "" {
-				hit.Speaker = string(row.Role)
-			}
-		}
-		hit.Text = strings.TrimSpace(x.Redactor.Part(whole, int(p.from), int(p.to)))
-		hits = append(hits, hit)
-	}
-	return hits, nil
+	return page, nil
 }

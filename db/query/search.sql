@@ -31,12 +31,17 @@ FROM artifacts AS a JOIN artifact_versions AS v ON v.artifact_id = a.id AND v.ve
 
 -- name: ListFoundMessages :many
 -- Those of the messages that the reader may still see. A turn is about a fact if it has kept or forgotten one.
-SELECT said.*, d.title, EXISTS (
-    SELECT FROM messages AS m JOIN messages AS same_turn ON same_turn.turn_id = m.turn_id JOIN calls ON calls.message_id = same_turn.id
-    WHERE m.id = said.id AND calls.action IN ('remember', 'forget')
+-- Each row is looked up by its key. As a join, this could read all of the reader's dialogs.
+SELECT said.*, searched_dialogs.title, EXISTS (
+    SELECT FROM messages AS m, LATERAL (SELECT id FROM messages WHERE messages.turn_id = m.turn_id OFFSET 0) AS same_turn,
+        LATERAL (SELECT action FROM calls WHERE calls.message_id = same_turn.id OFFSET 0) AS calls
+    WHERE m.id = said.id AND calls.action IN ('remember', 'forget') OFFSET 0
 ) AS about_fact
-FROM said JOIN searched_dialogs AS d ON d.id = said.dialog_id
-WHERE said.id = ANY(@ids::bigint[]) AND d.workspace_id = @workspace AND (d.person_id = sqlc.narg(person) OR d.group_id = sqlc.narg(chat_group));
+FROM (SELECT unnest(@ids::bigint[]) AS id) AS wanted,
+    LATERAL (SELECT * FROM said WHERE said.id = wanted.id OFFSET 0) AS said,
+    LATERAL (SELECT * FROM searched_dialogs WHERE searched_dialogs.id = said.dialog_id OFFSET 0) AS searched_dialogs
+WHERE searched_dialogs.workspace_id = @workspace
+    AND (searched_dialogs.person_id = sqlc.narg(person) OR searched_dialogs.group_id = sqlc.narg(chat_group));
 
 -- name: FirstMessageOfOpenTurn :one
 -- It is zero if the dialog has no open turn.
