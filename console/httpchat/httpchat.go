@@ -162,11 +162,19 @@ type position struct {
 
 // poll asks whether the chat is busy before it reads, so that idle means that all has been read.
 func (c *Channel) poll(ctx context.Context, chat int64, at *position, f Follower) (more bool, err error) {
-	busy, err := c.db.ChatIsBusy(ctx, chat)
-	if err != nil {
-		return false, err
-	}
-	replies, err := c.db.ListHTTPReplies(ctx, chat, at.after)
+	var busy bool
+	var replies []db.HTTPReply
+	var draft string
+	err = c.db.Together(ctx, func(q *db.Queries) (err error) {
+		busy, err = q.ChatIsBusy(ctx, chat)
+		return err
+	}, func(q *db.Queries) (err error) {
+		replies, err = q.ListHTTPReplies(ctx, chat, at.after)
+		return err
+	}, func(q *db.Queries) (err error) {
+		draft, err = q.GetHTTPDraft(ctx, chat)
+		return err
+	})
 	if err != nil {
 		return false, err
 	}
@@ -183,8 +191,7 @@ func (c *Channel) poll(ctx context.Context, chat int64, at *position, f Follower
 	} else if !busy {
 		return f.Idle()
 	}
-	draft, err := c.db.GetHTTPDraft(ctx, chat)
-	if err == nil && f.Draft != nil && draft != "" && draft != at.draft {
+	if f.Draft != nil && draft != "" && draft != at.draft {
 		err = f.Draft(draft)
 	}
 	at.draft = draft
