@@ -143,5 +143,5 @@ func (c Config) checkModels() (errs []error) {
 
 // SwitchedOff is the error that tells how to switch on the part that the setting key controls.
 func SwitchedOff(key string) error {
-	return text.Errorf("it is switched off; set %s to true in bridge.toml, and restart Bridge", key)
+	return text.Errorf("it is switched off; set %s to true in bridge.toml, unless you have just set it up, and restart Bridge", key)
 }

@@ -51,7 +51,7 @@ func (s *Server) Switch(ctx context.Context, address string, handler http.Handle
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return text.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8471", err)
+		return text.Errorf("http.listen: %w; stop what uses that address, or set another, such as 127.0.0.1:8480", err)
 	}
 	server, bound := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second}, listener.Addr().String()
 	go func() {

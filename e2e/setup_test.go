@@ -103,6 +103,7 @@ func TestSetupAddsEachPartAfterItsTestBesideARunningServer(t *testing.T) {
 	s.answer("(hidden): ", valueIn(dc.Env(), "TOKEN")+"\r")
 	s.answer("oauth2/authorize", "")
 	s.choose("Nothing more")
+	s.answer("Restart Bridge if it is running", "")
 	s.wantCleanExit()
 	dc.WaitConnected(t)
 	owner.sync()

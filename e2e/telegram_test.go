@@ -77,6 +77,7 @@ func TestOneInstancePollsAndAConflictIsVisibleUntilItClears(t *testing.T) {
 	tg.SetWebhook(true)
 	seen = b.log.wait(t, seen, "state=retrying")
 	want(t, "the status", b.run("", "chat", "/status").stdout, "telegram: retrying", "webhook")
+	want(t, "the doctor", b.run("", "doctor").stdout, "It keeps trying by itself.")
 	tg.SetWebhook(false)
 	owner.ask("/status", "telegram")
 	b.log.wait(t, seen, "state=connected")

@@ -66,13 +66,18 @@ func (h *home) openAttended(ctx context.Context) error {
 }
 
 func (h *home) setUp(ctx context.Context, _ []string) error {
+	before := h.Config
 	if err := h.runWizard(ctx, (*setup.Wizard).Menu); err != nil {
 		return err
 	}
 	if _, err := h.openChannels(); err != nil {
 		return err
 	}
-	_, _ = say.Fprintf(os.Stdout, "A Bridge that is running takes the settings up by itself. If none is, start one with `bridge`.\n")
+	if after := h.Config; len(after.KeepFixed(before)) > 0 {
+		_, _ = say.Fprintf(os.Stdout, "Restart Bridge if it is running. If it is not, start it with `bridge`.\n")
+	} else {
+		_, _ = say.Fprintf(os.Stdout, "A Bridge that is running takes the settings up by itself. If none is, start one with `bridge`.\n")
+	}
 	_, err := setup.OfferPairing(ctx, os.Stdout, h.db.Queries, h.describeChannels(h.Config))
 	return err
 }

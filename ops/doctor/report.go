@@ -125,9 +125,11 @@ func (s checker) server(ctx context.Context) (string, error) {
 		if !health.Running && !gaveUp {
 			continue
 		}
-		if health.State == channels.Retrying || health.State == channels.Stopped {
+		if detail := text.Label(s.Say, health.Detail); health.State == channels.Retrying {
+			err = errors.Join(err, text.Errorf("the server's last word on %s: %s\nIt keeps trying by itself.", health.Channel, detail))
+		} else if health.State == channels.Stopped {
 			err = errors.Join(err, text.Errorf("the server's last word on %s: %s\nOnce that is mended, start the server again.",
-				health.Channel, text.Label(s.Say, health.Detail)))
+				health.Channel, detail))
 		}
 		receiving = append(receiving, health.Channel)
 	}
