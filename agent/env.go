@@ -46,7 +46,7 @@ func (a *Agent) LocalEnv(ctx context.Context, channel string, person db.Person) 
 	var chat db.Chat
 	err := a.DB.InTx(ctx, func(tx *db.Tx) (err error) {
 		address := people.LocalAddress(person)
-		if err = tx.LockLocalChat(ctx, channel, address.Chat, address.Thread); err == nil {
+		if err = tx.LockLocalChat(ctx, channel, address.Chat); err == nil {
 			chat, err = people.ChatOf(ctx, tx, channel, channels.Message{Address: address}, person)
 		}
 		return err

@@ -17,7 +17,7 @@ import (
 // which has not been stored yet.
 func (a *Agent) Admit(ctx context.Context, tx *db.Tx, channel string, m *channels.Message) (*db.Sender, error) {
 	if m.From.Local {
-		if err := tx.LockLocalChat(ctx, channel, m.Address.Chat, m.Address.Thread); err != nil {
+		if err := tx.LockLocalChat(ctx, channel, m.Address.Chat); err != nil {
 			return nil, err
 		}
 	}

@@ -14,7 +14,7 @@ RETURNING sqlc.embed(people), sqlc.embed(chats);
 
 -- name: LockLocalChat :exec
 -- A chat that no platform carries has no single receiver, so several requests could create it at once.
-SELECT pg_advisory_xact_lock(hashtext(@channel::text), hashtext(@chat::text || '/' || @thread::text));
+SELECT pg_advisory_xact_lock(hashtext(@channel::text), hashtext(@chat::text));
 
 -- name: CreateChat :one
 INSERT INTO chats (channel, chat, thread, person_id, group_id, dialog_id, anchor) VALUES ($1, $2, $3, $4, $5, $6, $7)

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,20 +58,6 @@ func Confine(args []string) error {
 		}
 	}
 	return syscall.Exec("/bin/sh", []string{"sh", "-c", "--", command}, os.Environ())
-}
-
-// restrictThread leaves the other threads alone. The library's Restrict covers them all, which Go refuses in a
-// program that can load C libraries, as Bridge does for speech.
-func restrictThread(rules []landlock.Rule) error {
-	restricted := landlock.Config{HandledAccessFS: landlock.V11.HandledAccessFS, Scoped: landlock.V11.Scoped}
-	ruleset, flags, err := restricted.BestEffort().NewRulesetFD(rules...)
-	if err != nil {
-		return err
-	}
-	if err := dropCapabilities(); err != nil || ruleset < 0 {
-		return err
-	}
-	return errors.Join(kernel.LandlockRestrictSelf(ruleset, flags), syscall.Close(ruleset))
 }
 
 // readable allows all of path but what is hidden. Landlock can only allow, so a folder with

@@ -73,7 +73,8 @@ func TestCommandWorksInACleanPlace(t *testing.T) {
 	r.want("echo out; echo err >/dev/stderr; exit 3", "out\nerr / exit status 3")
 	r.want("env | grep -c planted", "0 / ")
 	r.want("-x", "not found")
-	if _, err := os.Stat(r.want("echo $TMPDIR", "bridge-shell-")); !errors.Is(err, os.ErrNotExist) {
+	r.want("tar cf a.tar --owner=1234 notes.txt && tar xf a.tar -C d", " / <nil>")
+	if _, err := os.Stat(r.want("mkdir -p ~/closed/d && chmod 0 ~/closed && echo $TMPDIR", "bridge-shell-")); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the temporary folder is left: %v", err)
 	}
 	if output := r.want("echo first; yes line | head -c 9000000; echo last", "left out]\nline\nline\n"); len(output) > 2*keptBytes+100 ||

@@ -157,7 +157,7 @@ func (s shell) run(ctx context.Context, workspace string, in input) (string, err
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(temporary)
+	defer removeAll(temporary)
 	limit := time.Duration(s.TimeoutSeconds) * time.Second
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, text.Errorf("it was ended after %s (shell.timeout_seconds)", limit))
 	defer cancel()
@@ -165,7 +165,8 @@ func (s shell) run(ctx context.Context, workspace string, in input) (string, err
 	output := &child.Output{Keep: keptBytes}
 	cmd := child.Bridge(ctx, Subcommand, s.home, workspace, temporary, strconv.FormatBool(offline(in)), in.Command)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = workspace, output, output
-	cmd.Env = append(cmd.Env, "HOME="+temporary, "TMPDIR="+temporary)
+	// As root, tar would try to restore owners, which a command may not change.
+	cmd.Env = append(cmd.Env, "HOME="+temporary, "TMPDIR="+temporary, "TAR_OPTIONS=--no-same-owner")
 	end, err := child.Start(cmd)
 	if err != nil {
 		return "", text.Errorf("it could not be started: %w", err)
@@ -178,4 +179,19 @@ func (s shell) run(ctx context.Context, workspace string, in input) (string, err
 		err = nil
 	}
 	return strings.TrimRight(output.String(), "\n"), err
+}
+
+// removeAll also removes read-only folders, such as those of Go's module cache.
+func removeAll(dir string) {
+	_ = os.Chmod(dir, 0o700)
+	if root, err := os.OpenRoot(dir); err == nil {
+		_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, _ error) error {
+			if entry != nil && entry.IsDir() {
+				_ = root.Chmod(name, 0o700)
+			}
+			return nil
+		})
+		root.Close()
+	}
+	_ = os.RemoveAll(dir) // It is in the system's temporary folder.
 }

@@ -1,6 +1,8 @@
 package shell
 
-func dropCapabilities() error { return nil }
+import "github.com/landlock-lsm/go-landlock/landlock"
+
+func restrictThread([]landlock.Rule) error { return nil }
 
 func canWithholdNetwork() bool { return false }
 

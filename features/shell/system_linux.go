@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/landlock-lsm/go-landlock/landlock"
+	kernel "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
 
@@ -50,6 +52,20 @@ func withholdNetwork(allowUnixSockets bool) error {
 		return errno
 	}
 	return nil
+}
+
+// restrictThread leaves the other threads alone. The library's Restrict covers them all, which Go refuses in a
+// program that can load C libraries, as Bridge does for speech.
+func restrictThread(rules []landlock.Rule) error {
+	restricted := landlock.Config{HandledAccessFS: landlock.V11.HandledAccessFS, Scoped: landlock.V11.Scoped}
+	ruleset, flags, err := restricted.BestEffort().NewRulesetFD(rules...)
+	if err != nil {
+		return err
+	}
+	if err := dropCapabilities(); err != nil || ruleset < 0 {
+		return err
+	}
+	return errors.Join(kernel.LandlockRestrictSelf(ruleset, flags), unix.Close(ruleset))
 }
 
 // dropCapabilities takes from root the powers that get round Landlock, such as making a device file.
