@@ -24,6 +24,7 @@ func TestCallsWrittenAsTextAreRead(t *testing.T) {
 		"```json\n{\"name\":\"list_files\",\"arguments\":{}}\n```":                                         list,
 		`remember({"text":"a"})`:                                                                           remember,
 		`<tool_call>{"name": "remember", "arguments": {"text": `:                                           "",
+		`{"name":"remember","arguments":{"te`:                                                              "",
 	} {
 		text, calls, attempted := WrittenCalls(answer, known)
 		for _, call := range calls {
@@ -35,7 +36,7 @@ func TestCallsWrittenAsTextAreRead(t *testing.T) {
 	}
 	for _, answer := range []string{
 		"A call looks like `<tool_call>`.", "Like this:\n```\n<tool_call>{\"name\":\"list_files\"}</tool_call>\n```",
-		`{"name": "Ann", "arguments": 3}`, `{"name": "remember", "age": 3}`, "[1, 2]", "remember {this}",
+		`{"name": "Ann", "arguments": 3}`, `{"name": "remember", "age": 3}`, "[1, 2]", "remember {this}", `{"name": "Ann", "ar`,
 	} {
 		if text, _, attempted := WrittenCalls(answer, known); attempted || text != answer {
 			t.Errorf("%s is taken for a call", answer)

@@ -57,6 +57,9 @@ func WrittenCalls(answer string, known func(name string) bool) (text string, cal
 		}
 	}
 	if !json.Valid([]byte(bare)) {
+		if strings.HasPrefix(bare, "{") && known(callInJSON(gjson.Parse(bare)).Name) {
+			return "", nil, true // It has been cut off, or is broken.
+		}
 		return answer, nil, false
 	}
 	if calls = readCalls(bare); len(calls) == 0 || !known(calls[0].Name) {
