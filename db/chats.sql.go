@@ -232,12 +232,13 @@ func (q *Queries) LockChatDialog(ctx context.Context, id int64) (int64, error) {
 }
 
 const lockLocalChat = `-- name: LockLocalChat :exec
-SELECT pg_advisory_xact_lock(hashtext($1::text), hashtext($2::text || '/' || $3::text))
+SELECT pg_advisory_xact_lock(hashtext($1::text), hashtext($2::text))
 `
 
 // A chat that no platform carries has no single receiver, so several requests could create it at once.
-func (q *Queries) LockLocalChat(ctx context.Context, channel string, chat string, thread string) error {
-	_, err := q.db.Exec(ctx, lockLocalChat, channel, chat, thread)
+// Its threads share the lock, so that they cannot pass the limit on waiting messages together.
+func (q *Queries) LockLocalChat(ctx context.Context, channel string, chat string) error {
+	_, err := q.db.Exec(ctx, lockLocalChat, channel, chat)
 	return err
 }
 

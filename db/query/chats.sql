@@ -14,6 +14,7 @@ RETURNING sqlc.embed(people), sqlc.embed(chats);
 
 -- name: LockLocalChat :exec
 -- A chat that no platform carries has no single receiver, so several requests could create it at once.
+-- Its threads share the lock, so that they cannot pass the limit on waiting messages together.
 SELECT pg_advisory_xact_lock(hashtext(@channel::text), hashtext(@chat::text));
 
 -- name: CreateChat :one
