@@ -58,7 +58,12 @@ func (br *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-func (br *browser) open(path string) { br.t.Helper(); br.do(chromedp.Navigate(br.site + path)) }
+// open waits for the page itself, since Navigate can return before it has been parsed.
+func (br *browser) open(path string) {
+	br.t.Helper()
+	br.do(chromedp.Navigate(br.site + path))
+	br.until("document.body")
+}
 
 func (br *browser) text() string {
 	text, _ := chromedp.Run(br.ctx, chromedp.Evaluate[string](`document.body.innerText`))
