@@ -59,6 +59,12 @@ func (c *campaign) allFaults() []fault {
 			c.telegram.LoseResponses(2)
 			c.discord.LoseResponses(2)
 			c.mail.LoseResponses(1)
+			// On a quiet channel, a response would otherwise be lost after the doubt has ended.
+			time.AfterFunc(3*notice, func() {
+				c.telegram.LoseResponses(0)
+				c.discord.LoseResponses(0)
+				c.mail.LoseResponses(0)
+			})
 		}},
 		{"hanging model", 0, func(r *rand.Rand) {
 			hold := make(chan struct{})

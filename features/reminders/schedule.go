@@ -52,6 +52,10 @@ func (w When) needsZone(now time.Time) bool {
 
 // first returns the first time, and the repeat in its stored form.
 func (w When) first(now time.Time, zone *time.Location) (at time.Time, repeat string, err error) {
+	// A time that has been resolved can pass before it is stored, as when the database restarts.
+	if resolved, err := time.Parse(time.RFC3339, w.At); err == nil && !resolved.After(now) && now.Sub(resolved) < lateAfter {
+		now = resolved.Add(-time.Second)
+	}
 	if isStoredForm(w.Repeat) {
 		repeat = w.Repeat
 		if at, err = next(repeat, now.Truncate(time.Second), now, zone); err != nil {

@@ -159,6 +159,8 @@ func TestInputsGiveTheirTimes(t *testing.T) {
 		{In: "-5m"}:                                 "not a time from now",
 		{At: "2027-03-15T15:00 Europe/Bonn"}:        `"Europe/Bonn" was not understood`,
 		{At: "2027-01-01T10:00"}:                    "has passed",
+		{At: "2027-01-02T09:19:30.5Z"}:              "2027-01-02 09:19",
+		{At: "2027-01-02T09:18:30Z"}:                "has passed",
 		{At: "tomorrow", In: "1h"}:                  "not both",
 		{Phrase: "tomorrow 3 to 4pm"}:               "has an end",
 		{Repeat: "0 9 L * 1"}:                       "not a cron line",
