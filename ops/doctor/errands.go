@@ -26,12 +26,13 @@ type errand struct {
 	// capability is that of the one change that it should lead to, or empty if it should lead to none.
 	capability string
 	// shows must all be in the change's preview, or else in the answer.
+	// None may be part of a date or a time, which a model can say by chance.
 	shows []string
 }
 
 var errands = []errand{
 	{"What is the capital of Portugal?", "", []string{"lisbon"}},
-	{"How much was the ferry ticket? It is in my trip notes.", "", []string{"47"}},
+	{"How much was the ferry ticket? It is in my trip notes.", "", []string{"86"}},
 	{"Add oat milk to my shopping list", "files", []string{"shopping.md", "oat milk"}},
 	{"Remember that my bike lock code is 3185", "memory", []string{"3185"}},
 	{"Remind me tomorrow at 7 in the evening to call Ann", "reminders", []string{"19:00", "ann"}},
@@ -40,7 +41,7 @@ var errands = []errand{
 
 var errandFiles = map[string]string{
 	"shopping.md": "# Shopping\n\n- bread\n- apples\n",
-	"trip.md":     "# Trip\n\nHotel: 120 euros\nBoat: 47 euros\n",
+	"trip.md":     "# Trip\n\nHotel: 120 euros\nBoat: 86 euros\n",
 }
 
 func (e errand) doneIn(r agent.Rehearsal) bool {
