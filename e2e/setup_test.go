@@ -86,7 +86,7 @@ func TestSetupAddsEachPartAfterItsTestBesideARunningServer(t *testing.T) {
 	s.answer("(hidden): ", valueIn(portal.Env(), "URL")+"\r")
 	s.choose("Your calendar")
 	s.answer("skip: ", "~/empty.ics\r\r\r")
-	s.answer("needs a restart", "")
+	s.answer("Saved.", "")
 
 	s.choose("A further model")
 	s.answer("skip: ", "Small\r")
@@ -264,7 +264,7 @@ func TestDoctorChecksEveryPathAndDisturbsNoReceiver(t *testing.T) {
 	report = b.run("", "doctor")
 	wantRows(t, report.stdout, "FAIL", far...)
 	want(t, "the report", report.stdout, "check api_key", "BRIDGE_TIMEZONE")
-	wantNot(t, "the report", report.stdout+report.stderr, wrong, model.Key)
+	wantNot(t, "the report", report.stdout+report.stderr, wrong, model.Key, "  main: ")
 	if report.code != 1 || strings.Count(report.stdout, "Fix: ") != len(far) {
 		t.Fatalf("%+v", report)
 	}

@@ -59,6 +59,14 @@ func problem(calendar string, cause error) SourceProblem {
 	return SourceProblem{calendar, cause.Error(), cause}
 }
 
+// Err returns the problem as an error. It names the calendar only if someone has given that its name.
+func (p SourceProblem) Err() error {
+	if p.Calendar == "" || p.Calendar == configured {
+		return p.cause
+	}
+	return text.Errorf("%s: %w", p.Calendar, p.cause)
+}
+
 func (p SourceProblem) explain(say *text.Printer) string {
 	if errors.Is(p.cause, errNoSource) {
 		return say.Sprintf("No calendar is connected. Set modules.calendar.url, or use /calendar connect.")

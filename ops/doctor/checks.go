@@ -83,7 +83,7 @@ func (s checker) calendar(ctx context.Context) (string, error) {
 	calendars := calendar.NewService(services, s.Modules.Calendar, s.Modules.Mail.Address).With(login)
 	agenda, err := calendars.Agenda(ctx, now, now.AddDate(0, 0, 7))
 	for _, problem := range agenda.Problems {
-		err = errors.Join(err, errors.New(problem.Calendar+": "+problem.Reason))
+		err = errors.Join(err, problem.Err())
 	}
 	return s.Say.Sprintf("%d {event|events} in the next seven days", len(agenda.Events)), err
 }

@@ -133,9 +133,6 @@ func (w *Wizard) mailbox(ctx context.Context) error {
 	} else {
 		w.Printf("The calendar works too: %s\n", finding.Text)
 	}
-	if before.Modules.Mail.Enabled && !before.Modules.Calendar.Enabled {
-		w.Printf("A Bridge that is running needs a restart for this module.\n")
-	}
 	return ctx.Err()
 }
 

@@ -155,9 +155,6 @@ func (w *Wizard) save(ctx context.Context, section string, given answers) error 
 		return err
 	}
 	w.Printf("Saved.\n")
-	if slices.Contains(settings.KeepFixed(w.Settings), section+".enabled") {
-		w.Printf("A Bridge that is running needs a restart for this module.\n")
-	}
 	return w.reread(ctx)
 }
 
