@@ -66,8 +66,8 @@ func (b *Batch) SaveSentRequest(opening string, account []byte, dialog int64) {
 func (b *Batch) ReleaseAttachments(seconds float64) { b.queue(releaseAttachments, seconds) }
 
 // FinishOutbound queues [Queries.FinishOutbound].
-func (b *Batch) FinishOutbound(reply message.Reply, lastSent string, ids []int64) {
-	b.queue(finishOutbound, reply, lastSent, ids)
+func (b *Batch) FinishOutbound(reply message.Reply, lastSent string, id int64) {
+	b.queue(finishOutbound, reply, lastSent, id)
 }
 
 // ClearFailures queues [Queries.ClearFailures].

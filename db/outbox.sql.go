@@ -39,12 +39,12 @@ func (q *Queries) FindSentMessage(ctx context.Context, firstID int64) (string, e
 
 const finishOutbound = `-- name: FinishOutbound :exec
 UPDATE outbox SET state = 'sent', reply = $1, last_sent = coalesce(nullif($2::text, ''), last_sent)
-WHERE id = ANY($3::bigint[])
+WHERE id = $3
 `
 
-// A sent reply keeps only what a later answer to it needs.
-func (q *Queries) FinishOutbound(ctx context.Context, reply message.Reply, lastSent string, ids []int64) error {
-	_, err := q.db.Exec(ctx, finishOutbound, reply, lastSent, ids)
+// A sent reply keeps only what a later answer to it needs. With a list of ids, PostgreSQL would plan this anew each time.
+func (q *Queries) FinishOutbound(ctx context.Context, reply message.Reply, lastSent string, iD int64) error {
+	_, err := q.db.Exec(ctx, finishOutbound, reply, lastSent, iD)
 	return err
 }
 

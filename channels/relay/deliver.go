@@ -184,5 +184,8 @@ func (s delivery) record(ctx context.Context, claim *work.Claim, sent sentPart) 
 
 // finish has tx mark the rows as sent. newest is the id of the chat's newest message, or empty if that has not changed.
 func (s delivery) finish(tx *db.Tx, newest string) {
-	tx.AtCommit.FinishOutbound(channels.Reply{Topic: s.Reply.Topic, Buttons: s.Reply.Buttons}, newest, s.ids)
+	kept := channels.Reply{Topic: s.Reply.Topic, Buttons: s.Reply.Buttons}
+	for _, id := range s.ids {
+		tx.AtCommit.FinishOutbound(kept, newest, id)
+	}
 }

@@ -28,9 +28,9 @@ WHERE chat_id = $1 AND state = 'waiting' AND parts_sent > 0 AND topic = '' AND r
 SELECT coalesce((SELECT last_sent FROM outbox WHERE chat_id = $1 AND last_sent <> '' ORDER BY id DESC LIMIT 1), '')::text;
 
 -- name: FinishOutbound :exec
--- A sent reply keeps only what a later answer to it needs.
+-- A sent reply keeps only what a later answer to it needs. With a list of ids, PostgreSQL would plan this anew each time.
 UPDATE outbox SET state = 'sent', reply = @reply, last_sent = coalesce(nullif(@last_sent::text, ''), last_sent)
-WHERE id = ANY(@ids::bigint[]);
+WHERE id = @id;
 
 -- name: RefuseOutbound :exec
 UPDATE outbox SET state = 'refused', refusal = @refusal, refused_as = (@ids::bigint[])[1] WHERE id = ANY(@ids::bigint[]);
