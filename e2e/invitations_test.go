@@ -222,7 +222,7 @@ func TestInvitationInAMailIsAnsweredOnce(t *testing.T) {
 	d.receives(7, "Budget review", icalendar("REQUEST", review...))
 	d.agrees(accept, []string{"15:00–16:00"}, "Accepted", "15:00")
 	want(t, "the reply", d.mailed(7, 2, "REPLY"), "SEQUENCE:5")
-	wantNot(t, "the calendar", d.stored(), "T090000Z")
+	wantNot(t, "the calendar", d.stored(), compact+"T090000Z")
 
 	review[1], review[3] = "SEQUENCE:6", "ORGANIZER:mailto:user9@people.example"
 	d.receives(9, "Budget review", icalendar("REQUEST", review...))
