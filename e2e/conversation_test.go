@@ -224,7 +224,7 @@ func TestErrandsTakeACardOnlyWhereItMatters(t *testing.T) {
 		whatOnlyAddsTakesOneMessageAndOneUndo, aShortChangeReadsAsBeforeAndAfter, aJobsResultIsOutsideTextOnlyIfItReadSome,
 		receiptsAreInPlainWords, aBillBecomesAMarkedTask, aPhotoIsAskedAboutAgain, aSpreadsheetIsAWorkbook,
 		alwaysHoldsWithOutsideTextInView, deletingAsksEveryTime, aCardInASharedWorkspaceGivesItsReason,
-	), "BRIDGE_WEB_ALLOW=127.0.0.1")
+	), atMidday(), "BRIDGE_WEB_ALLOW=127.0.0.1")
 }
 
 func whatOnlyAddsTakesOneMessageAndOneUndo(t *testing.T, c conversation) {

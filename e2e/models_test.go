@@ -20,7 +20,8 @@ func profile(t testing.TB, name string) (*model.Server, []string) {
 func TestModelIsOverriddenForOneDialogAndClearedBack(t *testing.T) {
 	fast, fastEnv := profile(t, "fast")
 	deep, deepEnv := profile(t, "deep")
-	b, _, owner := onTelegram(t, append(append(fastEnv, deepEnv...), "BRIDGE_PROFILES_FAST_INPUT_PRICE=1000", "BRIDGE_PROFILES_FAST_OUTPUT_PRICE=2000")...)
+	prices := []string{"BRIDGE_PROFILES_FAST_INPUT_PRICE=1000", "BRIDGE_PROFILES_FAST_OUTPUT_PRICE=2000"}
+	b, _, owner := onTelegram(t, slices.Concat(fastEnv, deepEnv, prices, []string{atMidday()})...)
 	b.write("SOUL.md", "---\nmodel: deep\n---\n")
 	owner.press(owner.ask("/model", "default", "deep", "fast"), "fast")
 	owner.sees("now uses fast")
@@ -44,7 +45,7 @@ func TestModelIsOverriddenForOneDialogAndClearedBack(t *testing.T) {
 func TestDailyBudgetStopsCalls(t *testing.T) {
 	for _, budget := range []string{"BRIDGE_BUDGET_DAILY_TOKENS=10", "BRIDGE_BUDGET_DAILY_COST=0.01"} {
 		t.Run(budget, func(t *testing.T) {
-			b, _, owner := onTelegram(t, budget, "BRIDGE_LLM_INPUT_PRICE=1000")
+			b, _, owner := onTelegram(t, atMidday(), budget, "BRIDGE_LLM_INPUT_PRICE=1000")
 			owner.sync()
 			failure := owner.ask("one more", "budget")
 			if n := len(b.model.Requests()); n != 1 {

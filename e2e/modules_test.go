@@ -25,7 +25,7 @@ func withCalendar(t *testing.T, title string, start time.Time) []string {
 	return []string{"BRIDGE_MODULES_CALENDAR_URL=" + server.URL, "BRIDGE_MODULES_CALENDAR_USERNAME=ann", "BRIDGE_MODULES_CALENDAR_PASSWORD=" + radicale.Password}
 }
 
-// atMidday is the setting for a zone in which the day will not end during a test.
+// atMidday is the setting for a zone in which neither midnight nor a morning's repeat will come during a test.
 func atMidday() string { return fmt.Sprintf("BRIDGE_TIMEZONE=Etc/GMT%+d", time.Now().UTC().Hour()-12) }
 
 // withEveryModule starts Bridge on Telegram with all its features. The calendar has an event at start.

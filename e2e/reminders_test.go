@@ -22,7 +22,12 @@ func (b *bridge) whileDown(statements string) {
 
 func TestReminderAsksForTheZoneOnceAndArrivesOnceWithoutAModel(t *testing.T) {
 	b, tg, owner := onTelegram(t, "BRIDGE_TIMEZONE=")
-	owner.press(owner.ask("/remind every day at 4pm water the fern", "Which time zone"), "Moscow")
+	// Neither 16:00 nor midnight may come in the chosen city during the test.
+	city := "Moscow"
+	if hour := time.Now().UTC().Hour(); hour == 12 || hour == 20 {
+		city = "London"
+	}
+	owner.press(owner.ask("/remind every day at 4pm water the fern", "Which time zone"), city)
 	owner.seesButton("Undo", "water the fern", "at 16:00, then")
 	owner.ask("/remind tea tomorrow at 4", "Reminder set: tea, tomorrow, ", "at 16:00.")
 	tg.EditLast(t, 1, "/remind tea tomorrow at 5")
@@ -60,7 +65,8 @@ func TestCorrectionMovesAReminderAndAScheduledPromptNeedsACard(t *testing.T) {
 		t.Errorf("the command should narrow the model to reminders: %v", tools)
 	}
 
-	owner.confirm(`call schedule_prompt {"text":"count the herons","repeat":"0 8 * * *"}`, "by myself each time", "count the herons")
+	owner.confirm(`call schedule_prompt {"text":"count the herons","at":"2099-01-02T08:00","repeat":"0 8 * * *"}`,
+		"by myself each time", "count the herons")
 	owner.sees("Results:")
 	owner.ask("/pause", "Paused")
 	b.whileDown(`UPDATE reminders SET due_at = now() WHERE kind = 'prompt'`)
@@ -108,7 +114,7 @@ func TestRepeatsFollowTheirPersonToAnotherZone(t *testing.T) {
 }
 
 func TestScheduledJobCannotBringItsOwnScheduleForward(t *testing.T) {
-	b, _, owner := onTelegram(t)
+	b, _, owner := onTelegram(t, atMidday())
 	owner.confirm(`/do schedule_prompt {"text":"call move_reminder {\"in\":\"1s\"}","repeat":"0 8 * * *"}`)
 	b.whileDown(`UPDATE reminders SET due_at = now()`)
 	owner.sees("more than was confirmed")
@@ -149,10 +155,12 @@ func overdue(b *bridge, names ...string) {
 }
 
 func TestTodayGathersEveryModuleWithNoModelAndCanBeScheduled(t *testing.T) {
-	b, _, owner := onTelegram(t)
+	zone := atMidday()
+	b, _, owner := onTelegram(t, zone)
 	overdue(b, "Rent")
 	owner.ask("/remind in 1 hour tea", "Reminder set")
-	b.sql(`UPDATE reminders SET due_at = date_trunc('day', now(), 'UTC') + interval '1 day' - interval '1 millisecond'`)
+	b.sql(fmt.Sprintf(`UPDATE reminders SET due_at = date_trunc('day', now(), '%s') + interval '1 day' - interval '1 millisecond'`,
+		strings.TrimPrefix(zone, "BRIDGE_TIMEZONE=")))
 	owner.propose(`/do schedule_prompt {"text":"count the herons","in":"48h"}`)
 	owner.press(owner.ask("/today", "Rent", "23:59 tea", "1 card is waiting"), "Every morning at 8")
 	owner.sees("Scheduled: The daily brief", "at 8:00")

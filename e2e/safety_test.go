@@ -301,7 +301,7 @@ func TestALogHasNoLinkButNamesTheCommandsThatGiveOne(t *testing.T) {
 }
 
 func TestEveryCallThatAServerTookCountsAgainstTheBudget(t *testing.T) {
-	b, _, owner := onTelegram(t, "BRIDGE_BUDGET_DAILY_TOKENS=1000")
+	b, _, owner := onTelegram(t, atMidday(), "BRIDGE_BUDGET_DAILY_TOKENS=1000")
 	for _, spend := range []func(){
 		func() {
 			b.model.Script(hang)

@@ -113,8 +113,8 @@ func TestUpgradeKeepsTheOtherCardsAndUndo(t *testing.T) {
 	}, []string{
 		`write_file {"path":"new.txt","content":"x"}`, `remember {"text":"Likes figs"}`, `add_task {"title":"Paint"}`,
 		`create_artifact {"name":"Four","content":"a"}`, `edit_artifact {"id":3,"new":"b"}`, `move_reminder {"id":1,"at":"2099-01-03T09:00"}`,
-		`add_reminder {"text":"cake","at":"2099-01-02T10:00"}`, `schedule_brief {"repeat":"0 8 * * *"}`, `rename_dialog {"title":"Odds"}`,
-		`delete_assistant {"id":"judge"}`, `deny_capability {"capability":"jobs"}`,
+		`add_reminder {"text":"cake","at":"2099-01-02T10:00"}`, `schedule_brief {"at":"2099-01-02T08:00","repeat":"0 8 * * *"}`,
+		`rename_dialog {"title":"Odds"}`, `delete_assistant {"id":"judge"}`, `deny_capability {"capability":"jobs"}`,
 	})
 	h.wantFile("ran.txt", "hi\n")
 	h.wantFile("new.txt", absent)

@@ -143,7 +143,7 @@ func (h *usedHome) storeThings() {
 	h.carryOut(`create_artifact {"name":"Recipe","content":"flour and eggs"}`)
 	h.carryOut(`add_task {"title":"Mend the fence"}`)
 	h.owner.ask("/remind in 1 hour water the fern", "Reminder 1")
-	h.owner.press(h.owner.propose(`/do schedule_prompt {"text":"count the herons","repeat":"0 8 * * *"}`), "Confirm")
+	h.owner.press(h.owner.propose(`/do schedule_prompt {"text":"count the herons","at":"2099-01-02T08:00","repeat":"0 8 * * *"}`), "Confirm")
 	h.owner.seesButton("Undo", "count the herons")
 	h.tell("/remind on 2099-01-02 at 9 see the dentist", "Reminder 3")
 }

@@ -76,13 +76,13 @@ func TestAWatchRemembersAndSpeaksOnlyOfNewsAndFailures(t *testing.T) {
 	inEveryChat(t, func(t *testing.T, c conversation) {
 		address, price := shop(t)
 		watchThePrice(t, c, address, price)
-	}, "BRIDGE_WEB_ALLOW=127.0.0.1")
+	}, atMidday(), "BRIDGE_WEB_ALLOW=127.0.0.1")
 }
 
 func TestAWatchMadeWithOutsideTextInViewWorksTheSame(t *testing.T) {
 	address, price := shop(t)
 	price.Store(40)
-	b, _, owner := onTelegram(t, "BRIDGE_WEB_ALLOW=127.0.0.1")
+	b, _, owner := onTelegram(t, atMidday(), "BRIDGE_WEB_ALLOW=127.0.0.1")
 	owner.ask(fetching(address), "costs 40")
 	watchThePrice(t, conversation{bridge: b, user: owner}, address, price)
 }
@@ -160,7 +160,7 @@ func aJobsResultIsOutsideTextOnlyIfItReadSome(t *testing.T, c conversation) {
 func TestAReminderWrittenWithOutsideTextInViewNeedsNoCardAndKeepsTheMark(t *testing.T) {
 	address, price := shop(t)
 	price.Store(40)
-	b, _, owner := onTelegram(t, "BRIDGE_WEB_ALLOW=127.0.0.1")
+	b, _, owner := onTelegram(t, atMidday(), "BRIDGE_WEB_ALLOW=127.0.0.1")
 	owner.ask(fetching(address), "costs 40")
 	owner.say(`call add_reminder {"text":"descale","when":"in 2 hours","for":"me"}`)
 	owner.seesButton("Undo", "Reminder set: descale")

@@ -93,7 +93,7 @@ call bind_group {"name":"#2"}
 call delete_workspace {"workspace":"#2"}`
 
 func TestSharingOpensFilesButNeverDialogs(t *testing.T) {
-	b, dc, owner, member := inDiscord(t, "BRIDGE_PRIVACY_MIRROR=true")
+	b, dc, owner, member := inDiscord(t, atMidday(), "BRIDGE_PRIVACY_MIRROR=true")
 	b.write("common.txt", "x")
 	owner.ask("walrus plans", "You said")
 	eventually(t, "the mirror", func() bool { return b.mirrored() != "" })
