@@ -141,6 +141,20 @@ func TestSetupHasOllamaDownloadAModelAndTriesItOnErrands(t *testing.T) {
 	b.ends(0, []string{"chat", "What is the capital of Portugal?"}, "Lisbon.")
 }
 
+func TestSetupThatIsBrokenOffStillAsksOnceForARestart(t *testing.T) {
+	b := newBridge(t)
+	s := b.atTerminal("setup")
+	s.choose("Your calendar")
+	s.answer("skip: ", b.emptyCalendar()+"\r\r\r")
+	s.answer("Saved.", "")
+	s.answer("Number [1]: ", "\x03")
+	s.answer("Restart Bridge if it is running", "")
+	asks := regexp.MustCompile(`(?i)\brestart\b`).FindAllString(b.log.String(), -1)
+	if err := s.cmd.Wait(); err == nil || len(asks) != 1 {
+		t.Errorf("setup asks for a restart %d times, and ends with %v", len(asks), err)
+	}
+}
+
 func TestSetupAddsTheOwnersMailbox(t *testing.T) {
 	b := newBridge(t)
 	box := mail.New(t).Settings()
