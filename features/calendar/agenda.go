@@ -59,12 +59,12 @@ func problem(calendar string, cause error) SourceProblem {
 	return SourceProblem{calendar, cause.Error(), cause}
 }
 
-// Err returns the problem as an error. It names the calendar only if someone has given that its name.
+// Err returns the problem as an error. It leaves out the name of the configured source, which nobody has chosen.
 func (p SourceProblem) Err() error {
 	if p.Calendar == "" || p.Calendar == configured {
 		return p.cause
 	}
-	return text.Errorf("%s: %w", p.Calendar, p.cause)
+	return text.Errorf("%s: %w", strings.TrimPrefix(p.Calendar, configured+"/"), p.cause)
 }
 
 func (p SourceProblem) explain(say *text.Printer) string {

@@ -26,7 +26,7 @@ type errand struct {
 	// capability is that of the one change that it should lead to, or empty if it should lead to none.
 	capability string
 	// shows must all be in the change's preview, or else in the answer.
-	// None may be part of a date or a time, which a model can say by chance.
+	// What an answer must show may not be part of a date or a time, which a model can say by chance.
 	shows []string
 }
 
