@@ -65,20 +65,8 @@ func (h *home) openAttended(ctx context.Context) error {
 	return h.open(ctx)
 }
 
-// offerMenu says afterwards whether a restart is needed, as it is even if the person breaks off after saving.
-func offerMenu(w *setup.Wizard, ctx context.Context) error {
-	before := w.Settings
-	err := w.Menu(ctx)
-	if after := w.Settings; len(after.KeepFixed(before)) > 0 {
-		_, _ = say.Fprintf(os.Stdout, "Restart Bridge if it is running. If it is not, start it with `bridge`.\n")
-	} else if err == nil {
-		_, _ = say.Fprintf(os.Stdout, "A Bridge that is running takes the settings up by itself. If none is, start one with `bridge`.\n")
-	}
-	return err
-}
-
 func (h *home) setUp(ctx context.Context, _ []string) error {
-	if err := h.runWizard(ctx, offerMenu); err != nil {
+	if err := h.runWizard(ctx, (*setup.Wizard).Menu); err != nil {
 		return err
 	}
 	if _, err := h.openChannels(); err != nil {

@@ -77,8 +77,20 @@ func (w *Wizard) menu() []menuEntry {
 	}...)
 }
 
-// Menu offers every part until the person chooses "Nothing more".
+// Menu offers the parts, and then says whether a restart is needed. It may be, even if the person has broken off.
 func (w *Wizard) Menu(ctx context.Context) error {
+	before := w.Settings
+	err := w.offerParts(ctx)
+	if after := w.Settings; len(after.KeepFixed(before)) > 0 {
+		w.Printf("Restart Bridge if it is running. If it is not, start it with `bridge`.\n")
+	} else if err == nil {
+		w.Printf("A Bridge that is running takes the settings up by itself. If none is, start one with `bridge`.\n")
+	}
+	return err
+}
+
+// offerParts offers every part until the person chooses "Nothing more".
+func (w *Wizard) offerParts(ctx context.Context) error {
 	for {
 		parts := w.menu()
 		var labels []string
