@@ -58,7 +58,7 @@ func (x *Index) refresh(ctx context.Context, q *db.Queries, c *corpus, scope Sco
 		r.present[key] = true
 		if key.kind == 0 {
 			newestVector = row.ID
-		} else if s := c.sources[key]; (s == nil || s.version != row.Version) && !r.isShown(key, row.Version, s) {
+		} else if s := c.sources[key]; (s == nil || s.version != row.Version) && !r.isShown(key, s) {
 			changed[key.kind] = append(changed[key.kind], row)
 		}
 	}
@@ -83,12 +83,9 @@ func (x *Index) refresh(ctx context.Context, q *db.Queries, c *corpus, scope Sco
 }
 
 // isShown reports whether all that a dialog has gained is left out by the query, so that it need not be read yet.
-func (r refreshing) isShown(key sourceKey, head int64, s *source) bool {
-	if key.kind != Message || key.id != r.scope.Dialog.ID || r.query.ShownFrom == 0 {
+func (r refreshing) isShown(key sourceKey, s *source) bool {
+	if key.kind != Message || key.id != r.scope.Dialog.ID || r.query.ShownFrom == 0 || s == nil {
 		return false
-	}
-	if s == nil {
-		return head == 0 // Nothing comes before the message that is being answered.
 	}
 	return len(s.items) > 0 && s.items[len(s.items)-1].id >= r.query.ShownFrom
 }

@@ -70,6 +70,18 @@ func TestWordsAreFoundInAnyForm(t *testing.T) {
 	}
 }
 
+func TestTheOtherBranchesOfADialogWithNoHeadAreFound(t *testing.T) {
+	r := newRig(t, nil)
+	group := r.scope("team", true)
+	said := r.say(group, "The code is 9822")
+	r.exec(`UPDATE dialogs SET head_id = NULL`)
+	hits, _, err := r.Find(t.Context(), r.DB.Queries, group, Query{Text: "9822", Kinds: Message, Most: 1, ShownFrom: said + 1})
+	succeed(t, err)
+	if got := textsOf(hits); got != "The code is 9822" {
+		t.Errorf("found %q", got)
+	}
+}
+
 func TestWhatWasStoredBeforeAnUpgradeIsFound(t *testing.T) {
 	url := dbtest.URL(t)
 	pool, err := db.Connect(t.Context(), url)
