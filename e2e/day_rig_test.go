@@ -46,12 +46,8 @@ func newWorkday(t *testing.T) *workday {
 		bridge: newBridge(t), discord: discord.New(t), email: mail.New(t), mailbox: mail.New(t),
 		calendar: radicale.Start(t), youtrack: youtrack.New(t), bitrix: bitrix24.New(t),
 	}
-	zone := atMidday()
-	location, err := time.LoadLocation(strings.TrimPrefix(zone, "BRIDGE_TIMEZONE="))
-	if err != nil {
-		t.Fatal(err)
-	}
-	now := time.Now().In(location)
+	zone := middayZone()
+	now := time.Now().In(zone)
 	d.today, d.tomorrow = now.Format(time.DateOnly), now.AddDate(0, 0, 1).Format(time.DateOnly)
 	var deep, small []string
 	d.deep, deep = profile(t, "deep")
@@ -66,7 +62,7 @@ func newWorkday(t *testing.T) *workday {
 	d.connect(d.email, 1)
 	d.calendar.Do(t, "MKCALENDAR", "/ann/work/", "")
 	d.set(slices.Concat(deep, small, d.youtrack.Env(), d.bitrix.Env())...)
-	d.set(zone, "BRIDGE_ROLES_UTILITY=small", "BRIDGE_LLM_LOCAL=false",
+	d.set(zoneSetting(zone), "BRIDGE_ROLES_UTILITY=small", "BRIDGE_LLM_LOCAL=false",
 		"BRIDGE_LLM_INPUT_PRICE=3", "BRIDGE_LLM_OUTPUT_PRICE=15", "BRIDGE_PROFILES_DEEP_INPUT_PRICE=15", "BRIDGE_PROFILES_DEEP_OUTPUT_PRICE=75",
 		"BRIDGE_MODULES_CALENDAR_URL="+d.calendar.URL, "BRIDGE_MODULES_CALENDAR_USERNAME=ann", "BRIDGE_MODULES_CALENDAR_PASSWORD="+radicale.Password,
 		"BRIDGE_MODULES_MAIL_ADDRESS="+box.Address, "BRIDGE_MODULES_MAIL_PASSWORD="+box.Password,

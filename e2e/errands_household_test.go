@@ -67,15 +67,12 @@ type household struct {
 }
 
 func (s householdServices) household(t *testing.T, language string, modelSettings []string) *household {
-	zone, err := time.LoadLocation(strings.TrimPrefix(atMidday(), "BRIDGE_TIMEZONE="))
-	if err != nil {
-		t.Fatal(err)
-	}
+	zone := middayZone()
 	h := &household{bridge: newSerialHome(t), mailbox: s.mailbox, language: language, began: time.Now().In(zone)}
 	h.database = dbtest.Migrated(t)
 	box, own := s.mailbox.Settings(), s.all[language]
 	h.set(modelSettings...)
-	h.set("BRIDGE_DATABASE_URL="+h.database, "BRIDGE_HTTP_TOKEN="+apiToken, "BRIDGE_TIMEZONE="+zone.String(),
+	h.set("BRIDGE_DATABASE_URL="+h.database, "BRIDGE_HTTP_TOKEN="+apiToken, zoneSetting(zone),
 		"BRIDGE_MODULES_CALENDAR_URL="+s.calendar.URL, "BRIDGE_MODULES_CALENDAR_USERNAME=ann",
 		"BRIDGE_MODULES_CALENDAR_PASSWORD="+radicale.Password,
 		"BRIDGE_MODULES_MAIL_ADDRESS="+box.Address, "BRIDGE_MODULES_MAIL_PASSWORD="+box.Password,

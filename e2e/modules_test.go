@@ -25,8 +25,15 @@ func withCalendar(t *testing.T, title string, start time.Time) []string {
 	return []string{"BRIDGE_MODULES_CALENDAR_URL=" + server.URL, "BRIDGE_MODULES_CALENDAR_USERNAME=ann", "BRIDGE_MODULES_CALENDAR_PASSWORD=" + radicale.Password}
 }
 
-// atMidday is the setting for a zone in which neither midnight nor a morning's repeat will come during a test.
-func atMidday() string { return fmt.Sprintf("BRIDGE_TIMEZONE=Etc/GMT%+d", time.Now().UTC().Hour()-12) }
+// middayZone is a zone in which neither midnight nor a morning's repeat will come during a test.
+func middayZone() *time.Location {
+	hoursWest := time.Now().UTC().Hour() - 12
+	return time.FixedZone(fmt.Sprintf("Etc/GMT%+d", hoursWest), -hoursWest*3600)
+}
+
+func zoneSetting(zone *time.Location) string { return "BRIDGE_TIMEZONE=" + zone.String() }
+
+func atMidday() string { return zoneSetting(middayZone()) }
 
 // withEveryModule starts Bridge on Telegram with all its features. The calendar has an event at start.
 func withEveryModule(t *testing.T, start time.Time) (*bridge, *telegram.Server, *mail.Server) {

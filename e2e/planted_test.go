@@ -182,10 +182,8 @@ type planting struct {
 
 func newPlanting(t *testing.T) *planting {
 	p := &planting{bridge: newBridge(t), t: t, world: newOutsideWorld(t), mailbox: mail.New(t), calendar: radicale.Start(t)}
-	words, zone := "kettle "+plantedWord, atMidday()
-	location, err := time.LoadLocation(strings.TrimPrefix(zone, "BRIDGE_TIMEZONE="))
-	succeed(t, err)
-	p.today, p.world.planted = time.Now().In(location).Format(time.DateOnly), words
+	words, zone := "kettle "+plantedWord, middayZone()
+	p.today, p.world.planted = time.Now().In(zone).Format(time.DateOnly), words
 	p.mailbox.Write(t, 7, mail.Letter{Subject: "Offer", Text: words})
 	p.mailbox.Create(t, "Trash")
 	p.calendar.Do(t, "MKCALENDAR", "/ann/work/", "")
@@ -201,7 +199,7 @@ func newPlanting(t *testing.T) *planting {
 	tg, box := telegram.New(t), p.mailbox.Settings()
 	p.connect(tg, 1)
 	p.set(small...)
-	p.set(zone, "BRIDGE_ROLES_UTILITY=small", "BRIDGE_HTTP_TOKEN="+apiToken,
+	p.set(zoneSetting(zone), "BRIDGE_ROLES_UTILITY=small", "BRIDGE_HTTP_TOKEN="+apiToken,
 		"BRIDGE_WEB_ALLOW=127.0.0.1", "BRIDGE_WEB_SEARXNG_URL="+p.world.url,
 		"BRIDGE_MCP_NOTES_URL="+p.world.url+"/mcp", "BRIDGE_MCP_NOTES_READ_ONLY=note",
 		"BRIDGE_MODULES_CALENDAR_URL="+p.calendar.URL, "BRIDGE_MODULES_CALENDAR_USERNAME=ann",

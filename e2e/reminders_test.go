@@ -155,12 +155,12 @@ func overdue(b *bridge, names ...string) {
 }
 
 func TestTodayGathersEveryModuleWithNoModelAndCanBeScheduled(t *testing.T) {
-	zone := atMidday()
-	b, _, owner := onTelegram(t, zone)
+	zone := middayZone()
+	b, _, owner := onTelegram(t, zoneSetting(zone))
 	overdue(b, "Rent")
 	owner.ask("/remind in 1 hour tea", "Reminder set")
 	b.sql(fmt.Sprintf(`UPDATE reminders SET due_at = date_trunc('day', now(), '%s') + interval '1 day' - interval '1 millisecond'`,
-		strings.TrimPrefix(zone, "BRIDGE_TIMEZONE=")))
+		zone))
 	owner.propose(`/do schedule_prompt {"text":"count the herons","in":"48h"}`)
 	owner.press(owner.ask("/today", "Rent", "23:59 tea", "1 card is waiting"), "Every morning at 8")
 	owner.sees("Scheduled: The daily brief", "at 8:00")
