@@ -120,12 +120,12 @@ func (w *Wizard) interview(section string, interview questions.Interview) step {
 
 // mailbox sets up the owner's mailbox, and tries the calendar that its sign-in gave.
 func (w *Wizard) mailbox(ctx context.Context) error {
-	before := w.Settings
+	before := w.Settings.Modules.Mail
 	if err := w.interview("modules.mail", mailsetup.OwnMailbox("modules.mail"))(ctx); err != nil {
 		return err
 	}
 	now := w.Settings.Modules
-	if now.Mail == before.Modules.Mail || now.Mail.CalendarURL == "" || !now.Calendar.Enabled {
+	if now.Mail == before || now.Mail.CalendarURL == "" || !now.Calendar.Enabled {
 		return nil
 	}
 	if finding := w.Doctor.Test(ctx, w.Settings, "modules.calendar"); finding.Verdict == doctor.Failed {
