@@ -171,7 +171,7 @@ func (q *Queries) CreateTurn(ctx context.Context, arg CreateTurnParams) (int64, 
 
 const ensureWorkspace = `-- name: EnsureWorkspace :one
 INSERT INTO workspaces (folder, name, person_id, group_id) VALUES ($1, $2, $3, $4)
-ON CONFLICT (folder) DO UPDATE SET folder = excluded.folder
+ON CONFLICT (folder) DO UPDATE SET assistant = workspaces.assistant
 RETURNING id
 `
 
@@ -182,6 +182,7 @@ type EnsureWorkspaceParams struct {
 	GroupID  *int64
 }
 
+// The update changes nothing. One of a unique column would hold up every new row that refers to the workspace.
 func (q *Queries) EnsureWorkspace(ctx context.Context, arg EnsureWorkspaceParams) (int64, error) {
 	row := q.db.QueryRow(ctx, ensureWorkspace,
 		arg.Folder,

@@ -153,6 +153,64 @@ func (q *Queries) FirstMessageOfOpenTurn(ctx context.Context, dialogID int64) (i
 	return column_1, err
 }
 
+const getSearchSources = `-- name: GetSearchSources :one
+SELECT dialogs.ids::bigint[] AS dialogs, dialogs.heads::bigint[] AS heads,
+    artifacts.ids::bigint[] AS artifacts, artifacts.versions::bigint[] AS versions,
+    ARRAY(
+        SELECT f.id FROM memories AS f
+        WHERE $1::boolean AND shows_in(f.person_id, f.group_id, f.workspace_id, $2, $3, $4)
+    )::bigint[] AS facts,
+    (SELECT coalesce(max(v.id), 0) FROM search_vectors AS v)::bigint AS newest_vector
+FROM (
+    SELECT array_agg(d.id) AS ids, array_agg(coalesce(d.head_id, 0)) AS heads FROM searched_dialogs AS d
+    WHERE $5::boolean AND d.workspace_id = $4 AND (d.person_id = $2 OR d.group_id = $3)
+) AS dialogs, (
+    SELECT array_agg(a.id) AS ids, array_agg(a.version) AS versions FROM artifacts AS a
+    WHERE $6::boolean AND a.workspace_id = $4 AND a.deleted_at IS NULL
+        AND shows_in(a.person_id, a.group_id, a.workspace_id, $2, $3, $4)
+) AS artifacts
+`
+
+type GetSearchSourcesParams struct {
+	Facts     bool
+	Person    *int64
+	ChatGroup *int64
+	Workspace int64
+	Dialogs   bool
+	Artifacts bool
+}
+
+type GetSearchSourcesRow struct {
+	Dialogs      []int64
+	Heads        []int64
+	Artifacts    []int64
+	Versions     []int64
+	Facts        []int64
+	NewestVector int64
+}
+
+// What a reader may search. A head or a version changes whenever its thing does. Arrays cost much less than a row for each.
+func (q *Queries) GetSearchSources(ctx context.Context, arg GetSearchSourcesParams) (GetSearchSourcesRow, error) {
+	row := q.db.QueryRow(ctx, getSearchSources,
+		arg.Facts,
+		arg.Person,
+		arg.ChatGroup,
+		arg.Workspace,
+		arg.Dialogs,
+		arg.Artifacts,
+	)
+	var i GetSearchSourcesRow
+	err := row.Scan(
+		&i.Dialogs,
+		&i.Heads,
+		&i.Artifacts,
+		&i.Versions,
+		&i.Facts,
+		&i.NewestVector,
+	)
+	return i, err
+}
+
 const keepConvertedDocument = `-- name: KeepConvertedDocument :exec
 INSERT INTO search_documents (workspace_id, path, stamp, text) VALUES ($1, $2, $3, $4)
 ON CONFLICT (workspace_id, path) DO UPDATE SET stamp = excluded.stamp, text = excluded.text
@@ -286,7 +344,7 @@ SELECT said.id, said.dialog_id, said.role, said.text, said.created_at, said.pers
         LATERAL (SELECT action FROM calls WHERE calls.message_id = same_turn.id OFFSET 0) AS calls
     WHERE m.id = said.id AND calls.action IN ('remember', 'forget') OFFSET 0
 ) AS about_fact
-FROM (SELECT unnest($1::bigint[]) AS id) AS wanted,
+FROM (SELECT unnest((SELECT $1::bigint[])) AS id) AS wanted,
     LATERAL (SELECT id, dialog_id, role, text, created_at, person_id, outside, local_only FROM said WHERE said.id = wanted.id OFFSET 0) AS said,
     LATERAL (SELECT id, workspace_id, person_id, group_id, title, head_id, updated_at FROM searched_dialogs WHERE searched_dialogs.id = said.dialog_id OFFSET 0) AS searched_dialogs
 WHERE searched_dialogs.workspace_id = $2
@@ -315,6 +373,7 @@ type ListFoundMessagesRow struct {
 
 // Those of the messages that the reader may still see. A turn is about a fact if it has kept or forgotten one.
 // Each row is looked up by its key. As a join, this could read all of the reader's dialogs.
+// The subquery around the array lets PostgreSQL keep its plan.
 func (q *Queries) ListFoundMessages(ctx context.Context, arg ListFoundMessagesParams) ([]ListFoundMessagesRow, error) {
 	rows, err := q.db.Query(ctx, listFoundMessages,
 		arg.Ids,
@@ -387,7 +446,7 @@ const listMessagesToSearch = `-- name: ListMessagesToSearch :many
 SELECT said.id, said.dialog_id, said.text, said.created_at, said.local_only,
     (CASE WHEN said.role = 'user' AND $1::boolean THEN (SELECT name FROM people WHERE people.id = said.person_id) ELSE '' END)::text
         AS speaker
-FROM (SELECT unnest($2::bigint[]) AS id, unnest($3::bigint[]) AS after) AS wanted,
+FROM (SELECT unnest((SELECT $2::bigint[])) AS id, unnest((SELECT $3::bigint[])) AS after) AS wanted,
     LATERAL (SELECT id, dialog_id, role, text, created_at, person_id, outside, local_only FROM said WHERE said.dialog_id = wanted.id AND said.id > wanted.after OFFSET 0) AS said
 WHERE said.text <> '' ORDER BY said.dialog_id, said.id
 `
@@ -402,6 +461,7 @@ type ListMessagesToSearchRow struct {
 }
 
 // What has been said in each dialog after the message that is given for it. Only a group's messages name their speaker.
+// The subqueries hide the arrays' lengths. Otherwise PostgreSQL would plan this anew for each short list.
 func (q *Queries) ListMessagesToSearch(ctx context.Context, inGroup bool, dialogs []int64, after []int64) ([]ListMessagesToSearchRow, error) {
 	rows, err := q.db.Query(ctx, listMessagesToSearch, inGroup, dialogs, after)
 	if err != nil {
@@ -446,63 +506,6 @@ func (q *Queries) ListNewVectorKeys(ctx context.Context, after int64, until int6
 			return nil, err
 		}
 		items = append(items, key)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listSearchSources = `-- name: ListSearchSources :many
-SELECT 'dialog'::text AS kind, d.id, coalesce(d.head_id, 0)::bigint AS version FROM searched_dialogs AS d
-WHERE $1::boolean AND d.workspace_id = $2 AND (d.person_id = $3 OR d.group_id = $4)
-UNION ALL
-SELECT 'fact', f.id, 0 FROM memories AS f
-WHERE $5::boolean AND shows_in(f.person_id, f.group_id, f.workspace_id, $3, $4, $2)
-UNION ALL
-SELECT 'artifact', a.id, a.version FROM artifacts AS a
-WHERE $6::boolean AND a.workspace_id = $2 AND a.deleted_at IS NULL
-    AND shows_in(a.person_id, a.group_id, a.workspace_id, $3, $4, $2)
-UNION ALL
-SELECT 'vectors', coalesce(max(v.id), 0), 0 FROM search_vectors AS v
-`
-
-type ListSearchSourcesParams struct {
-	Dialogs   bool
-	Workspace int64
-	Person    *int64
-	ChatGroup *int64
-	Facts     bool
-	Artifacts bool
-}
-
-type ListSearchSourcesRow struct {
-	Kind    string
-	ID      int64
-	Version int64
-}
-
-// What a reader may search. A version changes whenever its thing does. The row "vectors" has the id of the newest vector.
-func (q *Queries) ListSearchSources(ctx context.Context, arg ListSearchSourcesParams) ([]ListSearchSourcesRow, error) {
-	rows, err := q.db.Query(ctx, listSearchSources,
-		arg.Dialogs,
-		arg.Workspace,
-		arg.Person,
-		arg.ChatGroup,
-		arg.Facts,
-		arg.Artifacts,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListSearchSourcesRow
-	for rows.Next() {
-		var i ListSearchSourcesRow
-		if err := rows.Scan(&i.Kind, &i.ID, &i.Version); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

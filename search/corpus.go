@@ -18,6 +18,8 @@ type corpus struct {
 	seed  maphash.Seed
 	// rewritten has the dialogs that must be read again. The index's lock guards it.
 	rewritten []int64
+	// refreshes counts how often it has been brought up to date.
+	refreshes int64
 
 	sources  map[sourceKey]*source
 	passages []passage
@@ -46,6 +48,8 @@ type sourceKey struct {
 type source struct {
 	sourceKey
 	version int64
+	// seen is the last refresh that found it still to exist.
+	seen int64
 	// stamp is the version that its vectors must have.
 	stamp string
 	// A dialog has none of these three here.
@@ -125,7 +129,7 @@ func (c *corpus) open(s source) *source {
 	if old := c.sources[s.sourceKey]; old != nil {
 		c.remove(old)
 	}
-	s.last = none
+	s.last, s.seen = none, c.refreshes
 	c.sources[s.sourceKey] = &s
 	return &s
 }

@@ -59,7 +59,7 @@ func (r refreshing) readFiles(ctx context.Context) error {
 		key := sourceKey{kind: f.kind, path: f.Name}
 		switch s := r.sources[key]; {
 		case s != nil && s.stamp == f.stamp:
-			r.present[key] = true
+			s.seen = r.refreshes
 		case r.query.Kinds&f.kind == 0 || workdir.InInbox(f.Name) && !r.query.MayReadPrivate || r.late():
 		case f.kind == Document:
 			documents = append(documents, f)
@@ -97,7 +97,6 @@ func (r refreshing) readDocuments(ctx context.Context, root workdir.Root, docume
 
 func (r refreshing) addFile(f file, content string, outside bool) {
 	s := r.open(source{sourceKey: sourceKey{kind: f.kind, path: f.Name}, stamp: f.stamp, title: f.Name, text: content, outside: outside})
-	r.present[s.sourceKey] = true
 	r.add(&item{source: s, id: r.key.workspace, at: f.Modified.Unix(), private: workdir.InInbox(f.Name)}, content)
 }
 

@@ -26,8 +26,6 @@ type refreshing struct {
 	scope Scope
 	query Query
 	start time.Time
-	// present has the sources that still exist.
-	present map[sourceKey]bool
 }
 
 // late reports whether the rest is left to the next search.
@@ -42,62 +40,69 @@ func (x *Index) refresh(ctx context.Context, q *db.Queries, c *corpus, scope Sco
 	if c.removed > max(mostRemoved, int32(len(c.passages))/2) {
 		c.empty()
 	}
-	rows, err := q.ListSearchSources(ctx, db.ListSearchSourcesParams{
+	stored, err := q.GetSearchSources(ctx, db.GetSearchSourcesParams{
 		Workspace: scope.Dialog.WorkspaceID, Person: scope.Dialog.PersonID, ChatGroup: scope.Dialog.GroupID,
 		Dialogs: query.Kinds&Message != 0, Facts: query.Kinds&Fact != 0, Artifacts: query.Kinds&Artifact != 0,
 	})
 	if err != nil {
 		return err
 	}
-	r := refreshing{Index: x, corpus: c, q: q, scope: scope, query: query, start: time.Now(), present: make(map[sourceKey]bool, len(rows))}
-	kinds := map[string]Kind{"dialog": Message, "fact": Fact, "artifact": Artifact}
-	changed := map[Kind][]db.ListSearchSourcesRow{}
-	var newestVector int64
-	for _, row := range rows {
-		key := sourceKey{kind: kinds[row.Kind], id: row.ID}
-		r.present[key] = true
-		if key.kind == 0 {
-			newestVector = row.ID
-		} else if s := c.sources[key]; (s == nil || s.version != row.Version) && !r.isShown(key, s) {
-			changed[key.kind] = append(changed[key.kind], row)
-		}
-	}
-	if err := r.readFacts(ctx, changed[Fact]); err != nil {
+	c.refreshes++
+	r := refreshing{Index: x, corpus: c, q: q, scope: scope, query: query, start: time.Now()}
+	factVersions := make([]int64, len(stored.Facts)) // A fact never changes.
+	if err := r.readFacts(ctx, r.changed(Fact, stored.Facts, factVersions)); err != nil {
 		return err
 	}
-	if err := r.readArtifacts(ctx, changed[Artifact]); err != nil {
+	if err := r.readArtifacts(ctx, r.changed(Artifact, stored.Artifacts, stored.Versions)); err != nil {
 		return err
 	}
-	if err := r.readDialogs(ctx, changed[Message]); err != nil {
+	if err := r.readDialogs(ctx, r.changed(Message, stored.Dialogs, stored.Heads)); err != nil {
 		return err
 	}
 	if err := r.readFiles(ctx); err != nil {
 		return err
 	}
 	for key, s := range c.sources {
-		if query.Kinds&key.kind != 0 && !r.present[key] {
+		if query.Kinds&key.kind != 0 && s.seen != c.refreshes {
 			c.remove(s)
 		}
 	}
-	return r.readVectors(ctx, newestVector)
+	return r.readVectors(ctx, stored.NewestVector)
+}
+
+// change is a source that is new to the corpus, or has another version there.
+type change struct{ id, version int64 }
+
+// changed notes that some sources still exist, and returns those that must be read.
+func (r refreshing) changed(kind Kind, ids, versions []int64) (changes []change) {
+	for i, id := range ids {
+		s := r.sources[sourceKey{kind: kind, id: id}]
+		if s != nil {
+			s.seen = r.refreshes
+		}
+		if s == nil || s.version != versions[i] && !r.isShown(s) {
+			changes = append(changes, change{id, versions[i]})
+		}
+	}
+	return changes
 }
 
 // isShown reports whether all that a dialog has gained is left out by the query, so that it need not be read yet.
-func (r refreshing) isShown(key sourceKey, s *source) bool {
-	if key.kind != Message || key.id != r.scope.Dialog.ID || r.query.ShownFrom == 0 || s == nil {
+func (r refreshing) isShown(s *source) bool {
+	if s.kind != Message || s.id != r.scope.Dialog.ID || r.query.ShownFrom == 0 {
 		return false
 	}
 	return len(s.items) > 0 && s.items[len(s.items)-1].id >= r.query.ShownFrom
 }
 
-func idsOf(rows []db.ListSearchSourcesRow) (ids []int64) {
-	for _, row := range rows {
-		ids = append(ids, row.ID)
+func idsOf(changes []change) (ids []int64) {
+	for _, c := range changes {
+		ids = append(ids, c.id)
 	}
 	return ids
 }
 
-func (r refreshing) readFacts(ctx context.Context, changed []db.ListSearchSourcesRow) error {
+func (r refreshing) readFacts(ctx context.Context, changed []change) error {
 	if len(changed) == 0 {
 		return nil
 	}
@@ -109,7 +114,7 @@ func (r refreshing) readFacts(ctx context.Context, changed []db.ListSearchSource
 	return err
 }
 
-func (r refreshing) readArtifacts(ctx context.Context, changed []db.ListSearchSourcesRow) error {
+func (r refreshing) readArtifacts(ctx context.Context, changed []change) error {
 	for some := range slices.Chunk(changed, artifactsAtOnce) {
 		artifacts, err := r.q.ListArtifactsToSearch(ctx, idsOf(some))
 		if err != nil {
@@ -126,11 +131,11 @@ func (r refreshing) readArtifacts(ctx context.Context, changed []db.ListSearchSo
 	return nil
 }
 
-func (r refreshing) readDialogs(ctx context.Context, changed []db.ListSearchSourcesRow) error {
-	slices.SortFunc(changed, func(a, b db.ListSearchSourcesRow) int { return cmp.Compare(b.Version, a.Version) })
+func (r refreshing) readDialogs(ctx context.Context, changed []change) error {
+	slices.SortFunc(changed, func(a, b change) int { return cmp.Compare(b.version, a.version) })
 	after := make([]int64, len(changed))
-	for i, row := range changed {
-		if s := r.sources[sourceKey{kind: Message, id: row.ID}]; s != nil && len(s.items) > 0 {
+	for i, dialog := range changed {
+		if s := r.sources[sourceKey{kind: Message, id: dialog.id}]; s != nil && len(s.items) > 0 {
 			after[i] = s.items[len(s.items)-1].id
 		}
 	}
@@ -152,13 +157,13 @@ func (r refreshing) readDialogs(ctx context.Context, changed []db.ListSearchSour
 	return nil
 }
 
-func (c *corpus) addMessages(dialogs []db.ListSearchSourcesRow, messages []db.ListMessagesToSearchRow) {
-	for _, row := range dialogs {
-		key := sourceKey{kind: Message, id: row.ID}
+func (c *corpus) addMessages(dialogs []change, messages []db.ListMessagesToSearchRow) {
+	for _, dialog := range dialogs {
+		key := sourceKey{kind: Message, id: dialog.id}
 		if c.sources[key] == nil {
 			c.open(source{sourceKey: key})
 		}
-		c.sources[key].version = row.Version
+		c.sources[key].version = dialog.version
 	}
 	c.passages = slices.Grow(c.passages, len(messages))
 	for _, m := range messages {

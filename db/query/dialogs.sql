@@ -1,6 +1,7 @@
 -- name: EnsureWorkspace :one
+-- The update changes nothing. One of a unique column would hold up every new row that refers to the workspace.
 INSERT INTO workspaces (folder, name, person_id, group_id) VALUES ($1, $2, $3, $4)
-ON CONFLICT (folder) DO UPDATE SET folder = excluded.folder
+ON CONFLICT (folder) DO UPDATE SET assistant = workspaces.assistant
 RETURNING id;
 
 -- name: CreateDialog :one

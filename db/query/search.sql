@@ -1,23 +1,28 @@
--- name: ListSearchSources :many
--- What a reader may search. A version changes whenever its thing does. The row "vectors" has the id of the newest vector.
-SELECT 'dialog'::text AS kind, d.id, coalesce(d.head_id, 0)::bigint AS version FROM searched_dialogs AS d
-WHERE @dialogs::boolean AND d.workspace_id = @workspace AND (d.person_id = sqlc.narg(person) OR d.group_id = sqlc.narg(chat_group))
-UNION ALL
-SELECT 'fact', f.id, 0 FROM memories AS f
-WHERE @facts::boolean AND shows_in(f.person_id, f.group_id, f.workspace_id, sqlc.narg(person), sqlc.narg(chat_group), @workspace)
-UNION ALL
-SELECT 'artifact', a.id, a.version FROM artifacts AS a
-WHERE @artifacts::boolean AND a.workspace_id = @workspace AND a.deleted_at IS NULL
-    AND shows_in(a.person_id, a.group_id, a.workspace_id, sqlc.narg(person), sqlc.narg(chat_group), @workspace)
-UNION ALL
-SELECT 'vectors', coalesce(max(v.id), 0), 0 FROM search_vectors AS v;
+-- name: GetSearchSources :one
+-- What a reader may search. A head or a version changes whenever its thing does. Arrays cost much less than a row for each.
+SELECT dialogs.ids::bigint[] AS dialogs, dialogs.heads::bigint[] AS heads,
+    artifacts.ids::bigint[] AS artifacts, artifacts.versions::bigint[] AS versions,
+    ARRAY(
+        SELECT f.id FROM memories AS f
+        WHERE @facts::boolean AND shows_in(f.person_id, f.group_id, f.workspace_id, sqlc.narg(person), sqlc.narg(chat_group), @workspace)
+    )::bigint[] AS facts,
+    (SELECT coalesce(max(v.id), 0) FROM search_vectors AS v)::bigint AS newest_vector
+FROM (
+    SELECT array_agg(d.id) AS ids, array_agg(coalesce(d.head_id, 0)) AS heads FROM searched_dialogs AS d
+    WHERE @dialogs::boolean AND d.workspace_id = @workspace AND (d.person_id = sqlc.narg(person) OR d.group_id = sqlc.narg(chat_group))
+) AS dialogs, (
+    SELECT array_agg(a.id) AS ids, array_agg(a.version) AS versions FROM artifacts AS a
+    WHERE @artifacts::boolean AND a.workspace_id = @workspace AND a.deleted_at IS NULL
+        AND shows_in(a.person_id, a.group_id, a.workspace_id, sqlc.narg(person), sqlc.narg(chat_group), @workspace)
+) AS artifacts;
 
 -- name: ListMessagesToSearch :many
 -- What has been said in each dialog after the message that is given for it. Only a group's messages name their speaker.
+-- The subqueries hide the arrays' lengths. Otherwise PostgreSQL would plan this anew for each short list.
 SELECT said.id, said.dialog_id, said.text, said.created_at, said.local_only,
     (CASE WHEN said.role = 'user' AND @in_group::boolean THEN (SELECT name FROM people WHERE people.id = said.person_id) ELSE '' END)::text
         AS speaker
-FROM (SELECT unnest(@dialogs::bigint[]) AS id, unnest(@after::bigint[]) AS after) AS wanted,
+FROM (SELECT unnest((SELECT @dialogs::bigint[])) AS id, unnest((SELECT @after::bigint[])) AS after) AS wanted,
     LATERAL (SELECT * FROM said WHERE said.dialog_id = wanted.id AND said.id > wanted.after OFFSET 0) AS said
 WHERE said.text <> '' ORDER BY said.dialog_id, said.id;
 
@@ -32,12 +37,13 @@ FROM artifacts AS a JOIN artifact_versions AS v ON v.artifact_id = a.id AND v.ve
 -- name: ListFoundMessages :many
 -- Those of the messages that the reader may still see. A turn is about a fact if it has kept or forgotten one.
 -- Each row is looked up by its key. As a join, this could read all of the reader's dialogs.
+-- The subquery around the array lets PostgreSQL keep its plan.
 SELECT said.*, searched_dialogs.title, EXISTS (
     SELECT FROM messages AS m, LATERAL (SELECT id FROM messages WHERE messages.turn_id = m.turn_id OFFSET 0) AS same_turn,
         LATERAL (SELECT action FROM calls WHERE calls.message_id = same_turn.id OFFSET 0) AS calls
     WHERE m.id = said.id AND calls.action IN ('remember', 'forget') OFFSET 0
 ) AS about_fact
-FROM (SELECT unnest(@ids::bigint[]) AS id) AS wanted,
+FROM (SELECT unnest((SELECT @ids::bigint[])) AS id) AS wanted,
     LATERAL (SELECT * FROM said WHERE said.id = wanted.id OFFSET 0) AS said,
     LATERAL (SELECT * FROM searched_dialogs WHERE searched_dialogs.id = said.dialog_id OFFSET 0) AS searched_dialogs
 WHERE searched_dialogs.workspace_id = @workspace
