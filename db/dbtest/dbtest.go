@@ -17,6 +17,8 @@ import (
 	"bridge/db/local"
 )
 
+const folderVariable = "BRIDGE_TEST_DATABASES"
+
 var (
 	server    *local.Server
 	databases atomic.Int64
@@ -34,7 +36,7 @@ func Run(m *testing.M) int {
 }
 
 func run(m *testing.M) (code int, err error) {
-	home, err := os.MkdirTemp(os.Getenv("BRIDGE_TEST_DATABASES"), "bridge-dbtest-")
+	home, err := os.MkdirTemp(os.Getenv(folderVariable), "bridge-dbtest-")
 	if err != nil {
 		return 0, err
 	}
@@ -74,7 +76,11 @@ func copyOf(t testing.TB, template string) string {
 		t.Fatal("dbtest.URL needs a TestMain that calls dbtest.Run")
 	}
 	name := fmt.Sprintf("test_%d", databases.Add(1))
-	execute(t, "CREATE DATABASE "+name+" TEMPLATE "+template)
+	strategy := "WAL_LOG"
+	if os.Getenv(folderVariable) != "" {
+		strategy = "FILE_COPY" // It takes half the work, but waits for the disk.
+	}
+	execute(t, "CREATE DATABASE "+name+" TEMPLATE "+template+" STRATEGY "+strategy)
 	t.Cleanup(func() { execute(t, "DROP DATABASE "+name+" WITH (FORCE)") })
 	return addressOf(t, name)
 }
