@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -33,8 +34,9 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		// The library's error quotes the URL, and cannot always find the password in it.
 		return nil, errors.New("database.url is not a PostgreSQL URL; write it as postgres://user:password@host/name")
 	}
-	// Each connection is a process of the server, and none is held across a model call.
-	settings.MaxConns = 8
+	// None is held across a model call. Each is a process of the server that plans every query for itself,
+	// so a small machine is quicker with few.
+	settings.MaxConns = int32(min(max(runtime.NumCPU(), 4), 8))
 	settings.MaxConnIdleTime = 5 * time.Minute
 	// A pooler such as PgBouncer would refuse this as a startup parameter.
 	settings.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
