@@ -2,6 +2,7 @@ package feature
 
 import (
 	"context"
+	"errors"
 
 	"bridge/agent/action"
 	"bridge/agent/trust"
@@ -12,8 +13,12 @@ var searchedWith = map[search.Kind]string{
 	search.Message: "dialogs", search.Fact: "memory", search.Artifact: "artifacts", search.Note: "files", search.Document: "documents",
 }
 
-// Find searches what env may see of the query's kinds, and gives each hit its whole mark.
+// Find searches what env may see of the query's kinds, and gives each hit its whole mark. It refuses to run in a
+// transaction, since it may wait for another search that needs the connection.
 func (s Services) Find(ctx context.Context, env action.Env, query search.Query) (hits []search.Hit, more bool, err error) {
+	if env.Tx != nil {
+		return nil, false, errors.New("a search cannot run in a transaction")
+	}
 	for kind, capability := range searchedWith {
 		if !env.May(action.Capability{Name: capability}) {
 			query.Kinds &^= kind

@@ -76,7 +76,7 @@ func New(services feature.Services) feature.Feature {
 		Finders: []action.Finder{{Capability: capability, Find: find}},
 		Commands: []command.Command{{
 			Name: "memory", Args: "[add FACT|search WORDS|forget N]", Summary: "List, add and delete remembered facts",
-			Menu: true, Capability: capability, Run: s.command,
+			Menu: true, Detached: true, Capability: capability, Run: s.command,
 		}},
 		Pages: s.pages(), Snapshot: snapshot, Mentions: mentions, Recall: s.recallUnasked,
 		Scrubbed: func(_ context.Context, tx *db.Tx, dialogs []int64) error {
