@@ -144,6 +144,28 @@ func TestAPIFirstRequestsOfAChatMayComeAtOnce(t *testing.T) {
 	all.Wait()
 }
 
+// Work that holds one connection while it waits for another would stop for good here.
+func TestMoreTasksAndSearchesAtOnceThanThereAreConnectionsAllEnd(t *testing.T) {
+	b := newBridge(t)
+	b.set("BRIDGE_HTTP_TOKEN=" + apiToken)
+	b.start()
+	b.fetch(200, "POST", "/api/actions/remember", `{"text":"I like green tea"}`)
+	const each = 12
+	var all sync.WaitGroup
+	for i := range each {
+		all.Go(func() { b.fetch(200, "POST", "/api/actions/add_task", `{"title":"Buy milk"}`) })
+		for _, command := range []string{"/memory", "/search"} {
+			body := fmt.Sprintf(`{"text":"%s tea","thread":"%[1]s %d"}`, command, i)
+			all.Go(func() { want(t, command, b.fetch(200, "POST", "/api/messages", body), "green") })
+		}
+	}
+	all.Wait()
+	want(t, "the list", b.run("", "do", "list_tasks").stdout, fmt.Sprint("Tasks: ", each))
+	if marks := b.count("file_marks"); marks != each {
+		t.Errorf("%d tasks have a mark, want %d", marks, each)
+	}
+}
+
 func TestAPIReplacesTextOnlyThroughCards(t *testing.T) {
 	b, _, owner := onTelegram(t, "BRIDGE_HTTP_TOKEN="+apiToken)
 	decide := func(status int, card api.Card, body string) string {

@@ -204,19 +204,15 @@ func editing[In any](s *Service, id, title, description string, plan func(action
 				Stamp:   e.stampBefore(), Leaves: e.stamp(e.after), Before: e.before.Content, From: trust.OutsideIf(e.before.Outside),
 			}, err
 		}),
-		Apply: func(ctx context.Context, env action.Env, in In) (outcome action.Outcome, _ error) {
-			err := s.locked(ctx, env, func(root workdir.Root) error {
-				e, err := plan(env, root, in)
-				if err != nil {
-					return err
-				}
-				outcome = action.Outcome{Text: e.after.ID + ": " + details(env, &e.after.Task), Receipt: e.receipt(env), Stamp: e.stamp(e.after)}
-				return e.save(ctx, env, root)
-			})
-			return outcome, err
+		Apply: func(ctx context.Context, env action.Env, in In) (action.Outcome, error) {
+			e, err := s.save(ctx, env, func(env action.Env, root workdir.Root) (edit, error) { return plan(env, root, in) })
+			if err != nil {
+				return action.Outcome{}, err
+			}
+			return action.Outcome{Text: e.after.ID + ": " + details(env, &e.after.Task), Receipt: e.receipt(env), Stamp: e.stamp(e.after)}, nil
 		},
 		Restore: func(ctx context.Context, env action.Env, _ In, saved action.Saved) error {
-			return s.locked(ctx, env, func(root workdir.Root) error { return restore(root, saved) })
+			return s.locked(ctx, env, func(_ action.Env, root workdir.Root) error { return restore(root, saved) })
 		},
 	}
 }

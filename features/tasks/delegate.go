@@ -41,7 +41,7 @@ func (s *Service) delegateAction() *action.Action {
 			return action.Preview{Preview: db.Preview{Target: text.Line(t.Title, 100), Detail: in.Note}, From: trust.OutsideIf(t.Outside)}, err
 		},
 		Apply: func(ctx context.Context, env action.Env, in Delegation) (outcome action.Outcome, _ error) {
-			err := s.locked(ctx, env, func(root workdir.Root) (err error) {
+			err := s.locked(ctx, env, func(env action.Env, root workdir.Root) (err error) {
 				outcome, err = s.delegate(ctx, env, root, in)
 				return err
 			})
@@ -128,7 +128,7 @@ func (s *Service) jobEnded(ctx context.Context, tx *db.Tx, job db.Job, report *f
 		return false, err
 	}
 	var e edit
-	err = s.locked(ctx, env.In(tx), func(root workdir.Root) error {
+	err = s.locked(ctx, env.In(tx), func(env action.Env, root workdir.Root) error {
 		entry, err := s.local(env, id)
 		if err != nil {
 			return err

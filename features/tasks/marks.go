@@ -48,18 +48,32 @@ func setsText(c task.Change) bool {
 	return c.Title != nil || c.Assignee != nil || c.Labels != nil || c.Note != ""
 }
 
-// save writes a task, which keeps the mark of what is in view if it gains any text.
-func (e edit) save(ctx context.Context, env action.Env, root workdir.Root) error {
-	if setsText(e.change) {
-		target, err := root.Resolve(e.path)
-		if err != nil {
-			return err
-		}
-		if err := env.MarkFile(ctx, target, trust.Own, e.isNew()); err != nil {
-			return err
-		}
+// save writes the task that plan returns. If that gains any text, it keeps the mark of what is in view.
+// The mark is committed first, which gives up the lock, so the edit is then planned again.
+func (s *Service) save(ctx context.Context, env action.Env, plan func(action.Env, workdir.Root) (edit, error)) (e edit, err error) {
+	markedPath, saved := "", false
+	for err == nil && !saved {
+		err = s.locked(ctx, env, func(env action.Env, root workdir.Root) (err error) {
+			if e, err = plan(env, root); err != nil {
+				return err
+			}
+			if setsText(e.change) && e.path != markedPath {
+				return e.mark(ctx, env, root)
+			}
+			saved = true
+			return task.Save(root, e.path, e.after.Content)
+		})
+		markedPath = e.path
 	}
-	return task.Save(root, e.path, e.after.Content)
+	return e, err
+}
+
+func (e edit) mark(ctx context.Context, env action.Env, root workdir.Root) error {
+	target, err := root.Resolve(e.path)
+	if err != nil {
+		return err
+	}
+	return env.MarkFile(ctx, target, trust.Own, e.isNew())
 }
 
 // withMark has a delegation's note marked in the front matter, if a model wrote it with outside text in view.

@@ -154,8 +154,8 @@ func (s *Service) Get(ctx context.Context, env action.Env, id string) (task.Task
 }
 
 // locked runs fn as the one writer of the workspace's tasks, on any instance, until the
-// transaction ends.
-func (s *Service) locked(ctx context.Context, env action.Env, fn func(workdir.Root) error) error {
+// transaction ends. fn must query through the env that it is given, since those who wait may hold all other connections.
+func (s *Service) locked(ctx context.Context, env action.Env, fn func(action.Env, workdir.Root) error) error {
 	if env.Tx == nil {
 		return s.services.DB.InTx(ctx, func(tx *db.Tx) error { return s.locked(ctx, env.In(tx), fn) })
 	} else if err := env.DB.LockTasks(ctx, env.Dialog.WorkspaceID); err != nil {
@@ -170,5 +170,5 @@ func (s *Service) locked(ctx context.Context, env action.Env, fn func(workdir.Ro
 		return err
 	}
 	defer root.Close()
-	return fn(root)
+	return fn(env, root)
 }
